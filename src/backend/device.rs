@@ -1,0 +1,170 @@
+//! What every back end offers: the HIP runtime's services and a catalog of solvers.
+#![allow(unsafe_code)]
+
+use std::ops::RangeInclusive;
+use std::time::Duration;
+
+use super::Properties;
+use crate::error::Result;
+use crate::solver::{Catalog, Listed, Stream};
+use crate::tensor::Output;
+
+pub trait Backend: Sync {
+    /// Its value of `ANYROC_BACKEND`.
+    fn name(&self) -> &'static str;
+    /// At least 1.
+    fn device_count(&self) -> usize;
+    /// `ordinal` is below the count.
+    fn device(&'static self, ordinal: usize) -> Result<&'static dyn Device>;
+    /// The calling thread's device. On a GPU it is the vendor's, so a framework's choice counts too.
+    fn current_ordinal(&self) -> Result<usize>;
+    fn set_current_ordinal(&'static self, ordinal: usize) -> Result<()>;
+    /// Describes a device without starting it.
+    fn properties(&self, ordinal: usize) -> Result<Properties>;
+    fn can_access_peer(&self, ordinal: usize, peer: usize) -> Result<bool>;
+}
+
+/// A `hipEvent_t`: the vendor's own event on a GPU.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[repr(transparent)]
+pub struct Event(pub usize);
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct StreamOptions {
+    pub non_blocking: bool,
+    /// Lower numbers go first. One outside the device's range is moved into it.
+    pub priority: i32,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct EventOptions {
+    pub untimed: bool,
+    /// Whether a thread that waits for it sleeps rather than spins.
+    pub blocking: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MemoryKind {
+    Device,
+    /// Host memory that every device can reach at the same address.
+    Pinned,
+    Managed,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct PointerInfo {
+    pub kind: MemoryKind,
+    pub ordinal: usize,
+    /// The block that holds the pointer.
+    pub start: usize,
+    pub bytes: usize,
+}
+
+/// Rows of bytes, `pitch` apart.
+#[derive(Clone, Copy, Debug)]
+pub struct Region {
+    pub address: usize,
+    pub pitch: usize,
+}
+
+/// `height` rows of `width` bytes, neither 0, between host or device addresses. No pitch is below the width.
+#[derive(Clone, Copy, Debug)]
+pub struct Transfer {
+    pub to: Region,
+    pub from: Region,
+    pub width: usize,
+    pub height: usize,
+}
+
+impl Transfer {
+    pub fn linear(to: usize, from: usize, bytes: usize) -> Self {
+        let [to, from] = [to, from].map(|address| Region { address, pitch: bytes });
+        Self { to, from, width: bytes, height: 1 }
+    }
+}
+
+/// One device. No method changes which device is current for the caller.
+pub trait Device: Sync {
+    fn ordinal(&self) -> usize;
+    fn catalog(&'static self) -> &'static Catalog;
+    fn synchronize(&self) -> Result<()>;
+
+    /// Free and total bytes.
+    fn memory_info(&self) -> Result<(usize, usize)>;
+    /// `bytes` is not 0. The block is aligned to at least 256 bytes.
+    fn allocate(&self, kind: MemoryKind, bytes: usize) -> Result<usize>;
+    /// Releases a block of any kind once the device is idle. Any other address is an `InvalidPointer`.
+    ///
+    /// # Safety
+    /// Nothing may use the block afterwards.
+    unsafe fn free(&self, address: usize) -> Result<()>;
+    /// `None` for ordinary host memory.
+    fn pointer_info(&self, address: usize) -> Result<Option<PointerInfo>>;
+    /// Queues a copy. Ordinary host memory on either side is done with by the time this returns. A range that runs
+    /// out of a block from [`Self::allocate`] is refused.
+    ///
+    /// # Safety
+    /// Both regions must be valid until the copy is done.
+    unsafe fn copy(&self, transfer: Transfer, stream: Stream) -> Result<()>;
+    /// Queues setting `height` rows of `count` elements to `element`, which has 1, 2 or 4 bytes.
+    ///
+    /// # Safety
+    /// The region must be valid until that is done.
+    unsafe fn set(&self, to: Region, element: &[u8], count: usize, height: usize, stream: Stream) -> Result<()>;
+    /// Lends `work` device memory that what it queues on `stream` may use. It is aligned to 256 bytes.
+    fn with_scratch(&self, stream: Stream, bytes: usize, work: &mut dyn FnMut(Output) -> Result<()>) -> Result<()>;
+
+    /// From the most urgent to the least.
+    fn stream_priorities(&self) -> Result<RangeInclusive<i32>>;
+    fn create_stream(&self, options: StreamOptions) -> Result<Stream>;
+    fn destroy_stream(&self, stream: Stream) -> Result<()>;
+    fn stream_options(&self, stream: Stream) -> Result<StreamOptions>;
+    fn synchronize_stream(&self, stream: Stream) -> Result<()>;
+    fn stream_is_idle(&self, stream: Stream) -> Result<bool>;
+    /// Whether work on the stream is being recorded into a graph rather than run.
+    fn stream_is_capturing(&self, stream: Stream) -> Result<bool>;
+    fn wait_for_event(&self, stream: Stream, event: Event) -> Result<()>;
+
+    fn create_event(&self, options: EventOptions) -> Result<Event>;
+    fn destroy_event(&self, event: Event) -> Result<()>;
+    fn record_event(&self, event: Event, stream: Stream) -> Result<()>;
+    fn synchronize_event(&self, event: Event) -> Result<()>;
+    /// An event that was never recorded has happened.
+    fn event_has_happened(&self, event: Event) -> Result<bool>;
+    /// An unrecorded or untimed event is an `InvalidHandle`, and a pending one is `hipErrorNotReady`.
+    fn milliseconds_between(&self, start: Event, stop: Event) -> Result<f32>;
+}
+
+impl dyn Device {
+    /// Queues one call with the plan that its problem has, or gets.
+    pub fn run<Op: Listed>(&'static self, stream: Stream, problem: Op, args: &Op::Args) -> Result<()> {
+        self.catalog().of::<Op>().run(stream, problem, args)
+    }
+
+    /// Waits for what `work` queues on `stream` and says how long the device took over it.
+    pub fn time(&self, stream: Stream, work: &dyn Fn() -> Result<()>) -> Result<Duration> {
+        let (start, stop) = (TimingEvent::new(self)?, TimingEvent::new(self)?);
+        self.record_event(start.event, stream)?;
+        work()?;
+        self.record_event(stop.event, stream)?;
+        self.synchronize_event(stop.event)?;
+        Ok(Duration::from_secs_f32(self.milliseconds_between(start.event, stop.event)?.max(0.0) / 1e3))
+    }
+}
+
+struct TimingEvent<'a> {
+    device: &'a dyn Device,
+    event: Event,
+}
+
+impl<'a> TimingEvent<'a> {
+    fn new(device: &'a dyn Device) -> Result<Self> {
+        Ok(Self { device, event: device.create_event(EventOptions::default())? })
+    }
+}
+
+impl Drop for TimingEvent<'_> {
+    fn drop(&mut self) {
+        let _ = self.device.destroy_event(self.event);
+    }
+}

@@ -1,0 +1,46 @@
+//! The back ends, and the choice of one for the process.
+
+pub mod cpu;
+mod device;
+mod properties;
+
+use std::sync::LazyLock;
+
+pub use device::{Backend, Device, Event, EventOptions, MemoryKind, PointerInfo, Region, StreamOptions, Transfer};
+pub use properties::Properties;
+
+use crate::config::CONFIG;
+use crate::error::{Error, ErrorKind, Result};
+use crate::{error, log};
+
+/// Fails with `NoDevice` where the machine has no such device, and with any other kind where it has an unusable one.
+type Start = fn() -> Result<&'static dyn Backend>;
+
+/// In order of preference.
+pub const BACKENDS: &[(&str, Start)] = &[("cpu", cpu::start)];
+
+/// The process's back end, started by the first call.
+pub fn active() -> Result<&'static dyn Backend> {
+    static ACTIVE: LazyLock<Result<&'static dyn Backend>> = LazyLock::new(|| match &CONFIG.backend {
+        Some(name) => named(name)
+            .map_err(|fault| Error::new(ErrorKind::NoDevice, format_args!("ANYROC_BACKEND is {name}, but {fault}"))),
+        None => first_usable(),
+    });
+    ACTIVE.clone()
+}
+
+fn named(name: &str) -> Result<&'static dyn Backend> {
+    let found = BACKENDS.iter().find(|(known, _)| *known == name);
+    found.ok_or_else(|| error!(InvalidValue, "it must be rocm, cuda or cpu"))?.1()
+}
+
+fn first_usable() -> Result<&'static dyn Backend> {
+    for (name, start) in BACKENDS {
+        match start() {
+            Ok(backend) => return Ok(backend),
+            Err(fault) if fault.kind() == ErrorKind::NoDevice => log::info(fault.about(name)),
+            Err(fault) => log::warn(format_args!("a GPU is present, but the {name} back end cannot use it: {fault}")),
+        }
+    }
+    Err(error!(NoDevice, "no back end could start"))
+}

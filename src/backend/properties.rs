@@ -1,0 +1,37 @@
+/// What a device says of itself. `hipGetDeviceProperties` and `hipDeviceGetAttribute` both answer from here.
+#[derive(Clone, Debug, Default)]
+pub struct Properties {
+    pub name: String,
+    /// Such as `gfx942`, `sm_90` or `x86_64`.
+    pub architecture: String,
+    pub uuid: [u8; 16],
+    /// Major and minor.
+    pub capability: [i32; 2],
+    /// Domain, bus and device.
+    pub pci: [i32; 3],
+    pub integrated: bool,
+    pub ecc: bool,
+    pub managed_memory: bool,
+
+    pub processors: i32,
+    pub clock_khz: i32,
+    pub wave_size: i32,
+    pub max_threads_per_block: i32,
+    pub max_threads_per_processor: i32,
+    pub max_blocks_per_processor: i32,
+    pub max_block: [i32; 3],
+    pub max_grid: [i32; 3],
+    pub registers_per_block: i32,
+    pub registers_per_processor: i32,
+    pub copy_engines: i32,
+
+    pub memory_bytes: usize,
+    pub memory_clock_khz: i32,
+    pub memory_bus_bits: i32,
+    pub l2_bytes: usize,
+    pub constant_bytes: usize,
+    pub shared_bytes_per_block: usize,
+    /// What a block can have if its kernel asks.
+    pub max_shared_bytes_per_block: usize,
+    pub shared_bytes_per_processor: usize,
+}

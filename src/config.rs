@@ -1,0 +1,57 @@
+//! Every environment variable that the library reads. They are read once, at the first call.
+
+use std::path::PathBuf;
+use std::sync::LazyLock;
+
+pub struct Config {
+    /// `ANYROC_BACKEND`: the one back end to use.
+    pub backend: Option<String>,
+    /// `ANYROC_LOG`: print each choice of solver.
+    pub log: bool,
+    /// `ANYROC_SKIP_SOLVERS`: comma-separated beginnings of solver names to leave out.
+    pub skipped_solvers: Vec<String>,
+
+    /// `ANYROC_NUM_THREADS`: the size of the CPU pool, the caller included.
+    pub threads: Option<usize>,
+    /// `ANYROC_CPU_LEVEL`: the widest instruction set to use.
+    pub cpu_level: Option<String>,
+
+    /// `ANYROC_CACHE_DIR`, or the user's cache folder: where compiled kernels are kept.
+    pub cache_dir: Option<PathBuf>,
+    /// `ANYROC_CUDA_PATH`, then `CUDA_PATH` and `CUDA_HOME`: where to look for NVIDIA's libraries.
+    pub cuda_roots: Vec<PathBuf>,
+    /// `ANYROC_ROCM_PATH`, then `ROCM_PATH`: where to look for AMD's libraries.
+    pub rocm_roots: Vec<PathBuf>,
+}
+
+pub static CONFIG: LazyLock<Config> = LazyLock::new(|| Config {
+    backend: text("ANYROC_BACKEND"),
+    log: text("ANYROC_LOG").is_some_and(|value| value != "0"),
+    skipped_solvers: list("ANYROC_SKIP_SOLVERS"),
+    threads: text("ANYROC_NUM_THREADS").and_then(|value| value.parse().ok()).filter(|&count| count > 0),
+    cpu_level: text("ANYROC_CPU_LEVEL"),
+    cache_dir: path("ANYROC_CACHE_DIR")
+        .or_else(|| Some(path("XDG_CACHE_HOME")?.join("anyroc")))
+        .or_else(|| Some(path("HOME")?.join(".cache/anyroc"))),
+    cuda_roots: paths(&["ANYROC_CUDA_PATH", "CUDA_PATH", "CUDA_HOME"]),
+    rocm_roots: paths(&["ANYROC_ROCM_PATH", "ROCM_PATH"]),
+});
+
+fn text(name: &str) -> Option<String> {
+    Some(std::env::var_os(name)?.to_string_lossy().trim().to_lowercase()).filter(|value| !value.is_empty())
+}
+
+fn list(name: &str) -> Vec<String> {
+    let value = text(name).unwrap_or_default();
+    value.split(',').map(str::trim).filter(|item| !item.is_empty()).map(String::from).collect()
+}
+
+fn path(name: &str) -> Option<PathBuf> {
+    std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+}
+
+fn paths(names: &[&str]) -> Vec<PathBuf> {
+    let values = names.iter().filter_map(std::env::var_os);
+    let roots = values.flat_map(|value| std::env::split_paths(&value).collect::<Vec<_>>());
+    roots.filter(|root| !root.as_os_str().is_empty()).collect()
+}

@@ -1,0 +1,72 @@
+//! The one error type. `abi/` turns its kind into each interface's status and keeps its message for the caller.
+
+use std::fmt;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ErrorKind {
+    /// A null, destroyed or wrong-kind handle or descriptor.
+    InvalidHandle,
+    InvalidPointer,
+    InvalidSize,
+    InvalidValue,
+    /// A descriptor with no dimensions, which MIOpen reports apart from other bad values.
+    InvalidRank,
+    /// A valid request that this solver, back end or library does not take.
+    Unsupported,
+    OutOfMemory,
+    /// The back end could not start.
+    NoDevice,
+    /// A fault that HIP has its own `hipError_t` number for.
+    Hip(u32),
+    Internal,
+}
+
+/// Boxed, so that a `Result<()>` is one register on the hot path.
+#[derive(Clone, Debug)]
+pub struct Error(Box<(ErrorKind, String)>);
+
+impl Error {
+    #[cold]
+    pub fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
+        Self(Box::new((kind, message.to_string())))
+    }
+
+    pub fn kind(&self) -> ErrorKind {
+        self.0.0
+    }
+
+    /// Puts the argument or step that failed in front of the message.
+    #[cold]
+    pub fn about(self, subject: impl fmt::Display) -> Self {
+        Self::new(self.kind(), format_args!("{subject}: {self}"))
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0.1)
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// `error!(InvalidSize, "lda is {lda}")` makes an [`Error`].
+#[macro_export]
+macro_rules! error {
+    ($kind:ident $(($code:expr))?, $($message:tt)+) => {
+        $crate::error::Error::new($crate::error::ErrorKind::$kind $(($code))?, format_args!($($message)+))
+    };
+}
+
+/// `ensure!(lda >= m, InvalidSize, "lda is {lda}")` returns that error unless the condition holds.
+#[macro_export]
+macro_rules! ensure {
+    ($condition:expr, $($error:tt)+) => {
+        let holds: bool = $condition;
+        if !holds {
+            return Err($crate::error!($($error)+));
+        }
+    };
+}

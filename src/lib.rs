@@ -1,0 +1,16 @@
+//! The MIOpen, rocBLAS and HIP host interfaces on an AMD GPU, an NVIDIA GPU or a CPU.
+//!
+//! The supported interface is the C one in `include/`. The Rust modules are public only so that the tests and
+//! benchmarks can reach single solvers. Each module imports from those below it alone.
+
+pub mod backend;
+
+pub mod solver;
+
+pub mod ops;
+
+pub mod tensor;
+
+pub mod config;
+pub mod error;
+pub mod log;

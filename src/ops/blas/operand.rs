@@ -1,0 +1,104 @@
+//! Where the elements of a BLAS vector or matrix lie. A buffer starts at the operand's lowest address.
+
+use crate::ensure;
+use crate::error::Result;
+use crate::tensor::DataType;
+
+const MAX_SPAN: u128 = 1 << 56;
+
+/// Element `i` is at `origin() + i * step`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Vector {
+    pub len: usize,
+    /// May be negative or zero.
+    pub step: isize,
+}
+
+impl Vector {
+    /// `len` is positive. `name` is the increment's, for the message.
+    pub(super) fn new(name: &str, len: i64, step: i64) -> Result<Self> {
+        let reach = len as u128 * u128::from(step.unsigned_abs().max(1));
+        ensure!(reach < MAX_SPAN, InvalidSize, "{len} elements with {name} {step} reach beyond any address");
+        Ok(Self { len: len as usize, step: step as isize })
+    }
+
+    pub fn origin(&self) -> usize {
+        if self.step < 0 { self.span() - 1 } else { 0 }
+    }
+
+    pub fn span(&self) -> usize {
+        1 + (self.len - 1) * self.step.unsigned_abs()
+    }
+
+    pub fn bytes(&self, data_type: DataType) -> usize {
+        self.span() * data_type.size()
+    }
+}
+
+/// A batch of matrices after any transposition: element `(i, j)` of matrix `b` is at
+/// `origin() + b * batch_stride + i * row_stride() + j * column_stride()`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Matrix {
+    pub rows: usize,
+    pub columns: usize,
+    /// Whether the stored, column-major matrix is this one's transpose.
+    pub transposed: bool,
+    pub leading: usize,
+    pub batch: usize,
+    /// May be negative or zero, and is zero in a batch of one.
+    pub batch_stride: isize,
+}
+
+impl Matrix {
+    /// The sizes are not negative. `name` is the leading dimension's, for the message.
+    pub(super) fn new(name: &str, [rows, columns]: [i64; 2], transposed: bool, leading: i64) -> Result<Self> {
+        let (stored_rows, stored_columns) = if transposed { (columns, rows) } else { (rows, columns) };
+        ensure!(leading >= stored_rows, InvalidSize, "{name} is {leading}, less than the {stored_rows} stored rows");
+        let reach = leading as u128 * stored_columns as u128;
+        ensure!(
+            reach < MAX_SPAN,
+            InvalidSize,
+            "{stored_columns} columns with {name} {leading} reach beyond any address"
+        );
+        let [rows, columns, leading] = [rows, columns, leading].map(|size| size as usize);
+        Ok(Self { rows, columns, transposed, leading, batch: 1, batch_stride: 0 })
+    }
+
+    pub(super) fn batched(self, batch: i64, stride: i64) -> Result<Self> {
+        let stride = if batch > 1 { stride } else { 0 };
+        let reach = batch as u128 * u128::from(stride.unsigned_abs());
+        ensure!(reach < MAX_SPAN, InvalidSize, "{batch} matrices with stride {stride} reach beyond any address");
+        Ok(Self { batch: batch as usize, batch_stride: stride as isize, ..self })
+    }
+
+    pub fn row_stride(&self) -> usize {
+        if self.transposed { self.leading } else { 1 }
+    }
+
+    pub fn column_stride(&self) -> usize {
+        if self.transposed { 1 } else { self.leading }
+    }
+
+    /// The elements of the buffer that lie before the caller's pointer.
+    pub fn origin(&self) -> usize {
+        if self.batch_stride < 0 && !self.is_empty() { (self.batch - 1) * self.batch_stride.unsigned_abs() } else { 0 }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.rows == 0 || self.columns == 0 || self.batch == 0
+    }
+
+    pub fn span(&self) -> usize {
+        if self.is_empty() {
+            return 0;
+        }
+        let within = (self.rows - 1) * self.row_stride() + (self.columns - 1) * self.column_stride();
+        1 + within + (self.batch - 1) * self.batch_stride.unsigned_abs()
+    }
+
+    pub fn bytes(&self, data_type: DataType) -> usize {
+        self.span() * data_type.size()
+    }
+}

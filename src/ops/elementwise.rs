@@ -1,0 +1,163 @@
+//! `output = alpha * function(inputs) + beta * output`, element by element.
+
+use super::Operation;
+use super::activation::Activation;
+use crate::error::Result;
+use crate::tensor::{DataType, Input, Layout, Output, Tensor, Walk};
+use crate::{ensure, error};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Function {
+    /// Input `x`, converted to the output's type. Integers round to the nearest even and saturate; NaN gives 0.
+    Convert,
+    /// Input `x`. The coefficients are α, β and γ.
+    Activation(Activation),
+    /// Inputs `dy`, `x` and `y`. The coefficients are α, β and γ.
+    ActivationGradient(Activation),
+    /// `op(c₀·a, c₁·b)` of inputs `a` and `b`, with coefficients `c`.
+    Binary(BinaryOp),
+}
+
+/// `Min` and `Max` pass NaN on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum BinaryOp {
+    Add,
+    Mul,
+    Min,
+    Max,
+}
+
+impl Function {
+    pub fn input_count(self) -> usize {
+        match self {
+            Self::Convert | Self::Activation(_) => 1,
+            Self::Binary(_) => 2,
+            Self::ActivationGradient(_) => 3,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Elementwise {
+    pub function: Function,
+    /// The two types are the same float type, except in [`Function::Convert`].
+    pub input_type: DataType,
+    pub output_type: DataType,
+    /// The output, then the inputs. Those that the function lacks repeat the output's strides.
+    pub walk: Walk<4>,
+}
+
+/// An input may be the output itself.
+#[derive(Clone, Copy, Debug)]
+pub struct ElementwiseArgs {
+    pub inputs: [Input; 3],
+    pub output: Output,
+    pub alpha: f64,
+    pub beta: f64,
+    pub coefficients: [f64; 3],
+}
+
+impl Elementwise {
+    pub fn convert(x: &Tensor, y: &Tensor) -> Result<Self> {
+        for (name, tensor) in [("x", x), ("y", y)] {
+            let narrow = matches!(tensor.data_type, DataType::F8 | DataType::Bf8);
+            ensure!(!narrow, Unsupported, "{name} is {}, which can only be copied or set", tensor.data_type);
+        }
+        ensure!(x.lens() == y.lens(), InvalidSize, "x has lengths {:?}, but y has {:?}", x.lens(), y.lens());
+        y.check_writable("y")?;
+        let walk = Walk::new([y, x, y, y].map(|tensor| &tensor.layout));
+        Ok(Self { function: Function::Convert, input_type: x.data_type, output_type: y.data_type, walk })
+    }
+
+    pub fn activation(mode: Activation, x: &Tensor, y: &Tensor) -> Result<Self> {
+        Self::over_floats(Function::Activation(mode), ("y", y), &[("x", x)])
+    }
+
+    pub fn activation_gradient(mode: Activation, dy: &Tensor, x: &Tensor, y: &Tensor, dx: &Tensor) -> Result<Self> {
+        Self::over_floats(Function::ActivationGradient(mode), ("dx", dx), &[("dy", dy), ("x", x), ("y", y)])
+    }
+
+    /// `b` repeats along its dimensions of length 1. So may `a`, unless it has as many elements as `c`.
+    pub fn binary(op: BinaryOp, a: &Tensor, b: &Tensor, c: &Tensor) -> Result<Self> {
+        let repeated = |name: &str, tensor: &Tensor| match tensor.broadcast_to(c.lens()) {
+            Some(layout) => Ok(Tensor { layout, ..*tensor }),
+            None => Err(error!(
+                InvalidSize,
+                "{name} has lengths {:?}, which do not broadcast to {:?}",
+                tensor.lens(),
+                c.lens()
+            )),
+        };
+        let a = if a.elements() == c.elements() { *a } else { repeated("A", a)? };
+        Self::over_floats(Function::Binary(op), ("C", c), &[("A", &a), ("B", &repeated("B", b)?)])
+    }
+
+    fn over_floats(function: Function, (name, output): (&str, &Tensor), inputs: &[(&str, &Tensor)]) -> Result<Self> {
+        let data_type = output.data_type;
+        for (input_name, input) in inputs {
+            ensure!(
+                input.data_type == data_type,
+                InvalidValue,
+                "{input_name} is {}, but {name} is {data_type}",
+                input.data_type
+            );
+            // MIOpen answers "not implemented" to this mistake.
+            ensure!(
+                input.elements() == output.elements(),
+                Unsupported,
+                "{input_name} has {} elements, but {name} has {}",
+                input.elements(),
+                output.elements()
+            );
+        }
+        ensure!(data_type.is_float(), Unsupported, "{name} is {data_type}, but must be f16, bf16, f32 or f64");
+        output.check_writable(name)?;
+        let layouts: [&Layout; 4] =
+            std::array::from_fn(|at| &inputs.get(at.wrapping_sub(1)).map_or(output, |input| input.1).layout);
+        let walk = walk_in_index_order(layouts).ok_or_else(|| {
+            error!(InvalidSize, "the inputs and {name} differ in lengths, and their strides allow no common shape")
+        })?;
+        Ok(Self { function, input_type: data_type, output_type: data_type, walk })
+    }
+
+    /// f64 where f32 would lose digits of either type.
+    pub fn compute_type(&self) -> DataType {
+        let wide = |data_type| matches!(data_type, DataType::F64 | DataType::I32 | DataType::I64);
+        if wide(self.input_type) || wide(self.output_type) { DataType::F64 } else { DataType::F32 }
+    }
+}
+
+/// MIOpen pairs the elements of tensors whose lengths differ, so long as their counts agree.
+fn walk_in_index_order(layouts: [&Layout; 4]) -> Option<Walk<4>> {
+    if layouts.iter().all(|layout| layout.lens() == layouts[0].lens()) {
+        return Some(Walk::new(layouts));
+    }
+    layouts.iter().find_map(|model| {
+        let [a, b, c, d] = layouts.map(|layout| layout.reshaped(model.lens()));
+        Some(Walk::new([&a?, &b?, &c?, &d?]))
+    })
+}
+
+impl Operation for Elementwise {
+    type Args = ElementwiseArgs;
+    const NAME: &'static str = "elementwise";
+
+    fn buffers(&self, args: &Self::Args) -> impl IntoIterator<Item = (Input, usize)> {
+        let inputs = (0..self.function.input_count())
+            .map(|at| (args.inputs[at], self.walk.span(at + 1) * self.input_type.size()));
+        inputs.chain([(*args.output, self.walk.span(0) * self.output_type.size())])
+    }
+
+    fn check_aliasing(&self, args: &Self::Args) -> Result<()> {
+        for (at, input) in args.inputs[..self.function.input_count()].iter().enumerate() {
+            ensure!(
+                input.address() != args.output.address()
+                    || (self.walk.coincide(0, at + 1) && self.input_type.size() == self.output_type.size()),
+                InvalidPointer,
+                "the output is also an input, but with other strides or another element size"
+            );
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,31 @@
+//! One problem type an operation. A problem is valid by construction and free of pointers, so it is the cache key.
+//!
+//! Every operation writes `alpha * result + beta * old output` where it has those scalars, and never reads the old
+//! output when beta is 0.
+
+pub mod activation;
+pub mod blas;
+pub mod convolution;
+pub mod copy;
+pub mod elementwise;
+
+use std::fmt::Debug;
+use std::hash::Hash;
+
+use crate::error::Result;
+use crate::tensor::Input;
+
+pub trait Operation: Clone + Debug + Eq + Hash + Send + Sync + 'static {
+    /// What may change from call to call under one plan: buffers and scalars.
+    type Args;
+
+    const NAME: &'static str;
+
+    /// Every tensor operand of a call, with the bytes that the problem reaches in it.
+    fn buffers(&self, args: &Self::Args) -> impl IntoIterator<Item = (Input, usize)>;
+
+    /// Refuses buffers that alias in a way that the operation cannot honour.
+    fn check_aliasing(&self, _args: &Self::Args) -> Result<()> {
+        Ok(())
+    }
+}

@@ -1,0 +1,53 @@
+//! The list of operations. A new one is a line here.
+
+use super::{Dispatcher, Solver};
+use crate::ops::{self, Operation};
+
+/// An operation that a [`Catalog`] has a dispatcher for.
+pub trait Listed: Operation {
+    fn within(catalog: &Catalog) -> &Dispatcher<Self>;
+    fn within_mut(catalog: &mut Catalog) -> &mut Dispatcher<Self>;
+}
+
+macro_rules! catalog {
+    ($($field:ident: $operation:ty,)*) => {
+        /// One device's dispatchers.
+        #[derive(Default)]
+        pub struct Catalog {
+            $($field: Dispatcher<$operation>,)*
+        }
+
+        $(impl Listed for $operation {
+            fn within(catalog: &Catalog) -> &Dispatcher<Self> {
+                &catalog.$field
+            }
+
+            fn within_mut(catalog: &mut Catalog) -> &mut Dispatcher<Self> {
+                &mut catalog.$field
+            }
+        })*
+    };
+}
+
+catalog! {
+    convolution: ops::convolution::Convolution,
+    elementwise: ops::elementwise::Elementwise,
+    contiguous: ops::copy::Contiguous,
+    fill: ops::copy::Fill,
+    scal: ops::blas::Scal,
+    axpy: ops::blas::Axpy,
+    dot: ops::blas::Dot,
+    gemv: ops::blas::Gemv,
+    gemm: ops::blas::Gemm,
+}
+
+impl Catalog {
+    /// Lists a solver after those that its operation already has.
+    pub fn add<D: Sync, Op: Listed>(&mut self, device: &'static D, solver: Solver<D, Op>) {
+        Op::within_mut(self).add(device, solver);
+    }
+
+    pub fn of<Op: Listed>(&self) -> &Dispatcher<Op> {
+        Op::within(self)
+    }
+}

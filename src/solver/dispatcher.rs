@@ -1,0 +1,133 @@
+//! One operation's solvers on one device, and the plans chosen so far.
+
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use quick_cache::sync::Cache;
+
+use super::{Accuracy, Plan, Solver, Stream, Task};
+use crate::config::CONFIG;
+use crate::error::{Error, ErrorKind, Result};
+use crate::ops::Operation;
+use crate::{error, log};
+
+const CACHED_PLANS: usize = 2048;
+
+/// A solver bound to its device.
+pub trait Entry<Op: Operation>: Send + Sync {
+    fn name(&self) -> &'static str;
+    fn accuracy(&self) -> Accuracy;
+    fn suits(&self, task: &Task<Op>) -> bool;
+    /// The solver's guess at its fastest plan.
+    fn plan(&self, task: &Task<Op>) -> Result<Plan<Op>>;
+    /// Every plan that is worth timing.
+    fn variants(&self, task: &Task<Op>) -> Result<Vec<Plan<Op>>>;
+}
+
+impl<D: Sync, Op: Operation> Entry<Op> for (&'static D, Solver<D, Op>) {
+    fn name(&self) -> &'static str {
+        self.1.name
+    }
+
+    fn accuracy(&self) -> Accuracy {
+        self.1.accuracy
+    }
+
+    fn suits(&self, task: &Task<Op>) -> bool {
+        (self.1.suits)(self.0, task)
+    }
+
+    fn plan(&self, task: &Task<Op>) -> Result<Plan<Op>> {
+        (self.1.plan)(self.0, task)
+    }
+
+    fn variants(&self, task: &Task<Op>) -> Result<Vec<Plan<Op>>> {
+        match self.1.variants {
+            Some(variants) => variants(self.0, task),
+            None => Ok(vec![self.plan(task)?]),
+        }
+    }
+}
+
+pub struct Choice<Op: Operation> {
+    pub solver: &'static str,
+    pub plan: Plan<Op>,
+    /// Known once a search has timed it.
+    pub time: Option<Duration>,
+}
+
+pub struct Dispatcher<Op: Operation> {
+    entries: Vec<Box<dyn Entry<Op>>>,
+    choices: OnceLock<Cache<Task<Op>, Arc<Choice<Op>>>>,
+}
+
+impl<Op: Operation> Default for Dispatcher<Op> {
+    fn default() -> Self {
+        Self { entries: Vec::new(), choices: OnceLock::new() }
+    }
+}
+
+impl<Op: Operation> Dispatcher<Op> {
+    pub(super) fn add<D: Sync>(&mut self, device: &'static D, solver: Solver<D, Op>) {
+        if !CONFIG.skipped_solvers.iter().any(|prefix| solver.name.starts_with(prefix)) {
+            self.entries.push(Box::new((device, solver)));
+        }
+    }
+
+    /// In order of preference. The last takes every task.
+    pub fn entries(&self) -> &[Box<dyn Entry<Op>>] {
+        &self.entries
+    }
+
+    pub(super) fn choices(&self) -> &Cache<Task<Op>, Arc<Choice<Op>>> {
+        self.choices.get_or_init(|| Cache::new(CACHED_PLANS))
+    }
+
+    /// The plan that an earlier call or search settled on, or else that of the first solver to take the task.
+    pub fn choose(&self, task: &Task<Op>) -> Result<Arc<Choice<Op>>> {
+        match self.choices().get(task) {
+            Some(choice) => Ok(choice),
+            None => Ok(self.remember(task, self.first_to_succeed(task, |_| Ok(()))?)),
+        }
+    }
+
+    pub fn run(&self, stream: Stream, problem: Op, args: &Op::Args) -> Result<()> {
+        let task = Task::new(problem, args)?;
+        match (self.choose(&task)?.plan)(stream, args) {
+            Err(fault) if fault.kind() == ErrorKind::OutOfMemory => {
+                self.first_to_succeed(&task, |plan| plan(stream, args)).map(drop).map_err(|_| fault)
+            }
+            outcome => outcome,
+        }
+    }
+
+    #[cold]
+    fn first_to_succeed(&self, task: &Task<Op>, attempt: impl Fn(&Plan<Op>) -> Result<()>) -> Result<Choice<Op>> {
+        let (suited, others): (Vec<_>, Vec<_>) = self.entries.iter().partition(|entry| entry.suits(task));
+        let mut last_fault = None;
+        for entry in suited.into_iter().chain(others) {
+            match entry.plan(task).and_then(|plan| attempt(&plan).map(|()| plan)) {
+                Ok(plan) => return Ok(Choice { solver: entry.name(), plan, time: None }),
+                Err(fault) => last_fault = Some(passed_over(entry.name(), fault)),
+            }
+        }
+        Err(last_fault.unwrap_or_else(no_solver::<Op>))
+    }
+
+    pub(super) fn remember(&self, task: &Task<Op>, choice: Choice<Op>) -> Arc<Choice<Op>> {
+        log::info(format_args!("{} takes {:?}", choice.solver, task.problem));
+        let choice = Arc::new(choice);
+        self.choices().insert(task.clone(), Arc::clone(&choice));
+        choice
+    }
+}
+
+pub(super) fn passed_over(solver: &str, fault: Error) -> Error {
+    let fault = fault.about(solver);
+    log::info(&fault);
+    fault
+}
+
+pub(super) fn no_solver<Op: Operation>() -> Error {
+    error!(Unsupported, "no solver for {} is left; see ANYROC_SKIP_SOLVERS", Op::NAME)
+}

@@ -1,0 +1,11 @@
+//! Solvers turn problems into plans; a dispatcher chooses among them and remembers the choice.
+
+mod catalog;
+mod dispatcher;
+mod plan;
+mod search;
+
+pub use catalog::{Catalog, Listed};
+pub use dispatcher::{Choice, Dispatcher, Entry};
+pub use plan::{Accuracy, Plan, Solver, Stream, Task};
+pub use search::Stopwatch;

@@ -1,0 +1,87 @@
+//! What a back end implements.
+
+use crate::error::Result;
+use crate::ops::Operation;
+use crate::tensor::VECTOR_BYTES;
+
+/// A `hipStream_t`: the vendor's own stream on a GPU.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[repr(transparent)]
+pub struct Stream(pub usize);
+
+impl Stream {
+    pub const NULL: Self = Self(0);
+}
+
+/// All that a plan may depend on. It dereferences to the problem.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Task<Op> {
+    pub problem: Op,
+    /// Whether every buffer starts at a multiple of [`VECTOR_BYTES`].
+    pub aligned: bool,
+}
+
+impl<Op: Operation> Task<Op> {
+    /// Checks that the buffers fit the problem, which is what lets a plan trust them.
+    pub fn new(problem: Op, args: &Op::Args) -> Result<Self> {
+        problem.check_aliasing(args)?;
+        let mut address_bits = 0;
+        for (buffer, needed) in problem.buffers(args) {
+            assert!(buffer.bytes() >= needed, "{} needs {needed} bytes of a buffer of {}", Op::NAME, buffer.bytes());
+            address_bits |= if needed > 0 { buffer.address() } else { 0 };
+        }
+        Ok(Self { problem, aligned: address_bits % VECTOR_BYTES == 0 })
+    }
+}
+
+impl<Op> std::ops::Deref for Task<Op> {
+    type Target = Op;
+
+    fn deref(&self) -> &Op {
+        &self.problem
+    }
+}
+
+/// Queues one task's work on a stream. It gets all its scratch memory before it writes any output, so that another
+/// solver can take over when memory is short.
+pub type Plan<Op> = Box<dyn Fn(Stream, &<Op as Operation>::Args) -> Result<()> + Send + Sync>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Accuracy {
+    /// Sums the products themselves, so small integers come out bit for bit.
+    Exact,
+    /// May work in a transformed domain. Each f32 element is within 1e-4 of the largest output.
+    Bounded,
+}
+
+type Planner<D, Op, Made> = fn(&'static D, &Task<Op>) -> Result<Made>;
+
+/// One way to do an operation on a device of type `D`. It refuses a task with an `Unsupported` error that says why.
+pub struct Solver<D: 'static, Op: Operation> {
+    pub(super) name: &'static str,
+    pub(super) accuracy: Accuracy,
+    pub(super) plan: Planner<D, Op, Plan<Op>>,
+    pub(super) variants: Option<Planner<D, Op, Vec<Plan<Op>>>>,
+    pub(super) suits: fn(&D, &Task<Op>) -> bool,
+}
+
+impl<D, Op: Operation> Solver<D, Op> {
+    pub const fn exact(name: &'static str, plan: Planner<D, Op, Plan<Op>>) -> Self {
+        Self { name, accuracy: Accuracy::Exact, plan, variants: None, suits: |_, _| true }
+    }
+
+    pub const fn bounded(name: &'static str, plan: Planner<D, Op, Plan<Op>>) -> Self {
+        Self { accuracy: Accuracy::Bounded, ..Self::exact(name, plan) }
+    }
+
+    /// Gives a timed search several plans to try in place of the solver's one guess.
+    pub const fn with_variants(self, variants: Planner<D, Op, Vec<Plan<Op>>>) -> Self {
+        Self { variants: Some(variants), ..self }
+    }
+
+    /// Says where the solver is expected to beat those listed after it. Elsewhere it runs only if it wins a timed
+    /// search, or if nothing that suits takes the task.
+    pub const fn suited_to(self, suits: fn(&D, &Task<Op>) -> bool) -> Self {
+        Self { suits, ..self }
+    }
+}

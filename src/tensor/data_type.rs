@@ -1,0 +1,62 @@
+use std::fmt;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum DataType {
+    F16,
+    Bf16,
+    F32,
+    F64,
+    I8,
+    I32,
+    I64,
+    /// The two 8-bit floats can be described and copied, but take no part in arithmetic.
+    F8,
+    Bf8,
+}
+
+impl DataType {
+    pub const FLOATS: [Self; 4] = [Self::F32, Self::F16, Self::Bf16, Self::F64];
+
+    pub const fn size(self) -> usize {
+        match self {
+            Self::I8 | Self::F8 | Self::Bf8 => 1,
+            Self::F16 | Self::Bf16 => 2,
+            Self::F32 | Self::I32 => 4,
+            Self::F64 | Self::I64 => 8,
+        }
+    }
+
+    /// Whether this is one of [`Self::FLOATS`].
+    pub const fn is_float(self) -> bool {
+        matches!(self, Self::F16 | Self::Bf16 | Self::F32 | Self::F64)
+    }
+
+    /// The type in which sums of products of this one are kept.
+    pub const fn accumulator(self) -> Self {
+        match self {
+            Self::F16 | Self::Bf16 | Self::F32 | Self::F8 | Self::Bf8 => Self::F32,
+            Self::I8 | Self::I32 => Self::I32,
+            Self::F64 | Self::I64 => self,
+        }
+    }
+
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::F16 => "f16",
+            Self::Bf16 => "bf16",
+            Self::F32 => "f32",
+            Self::F64 => "f64",
+            Self::I8 => "i8",
+            Self::I32 => "i32",
+            Self::I64 => "i64",
+            Self::F8 => "f8",
+            Self::Bf8 => "bf8",
+        }
+    }
+}
+
+impl fmt::Display for DataType {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}

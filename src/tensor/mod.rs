@@ -1,0 +1,11 @@
+//! Element types, strided layouts and the memory that they describe.
+
+mod buffer;
+mod data_type;
+mod layout;
+mod walk;
+
+pub use buffer::{Input, Output, Scalar, VECTOR_BYTES};
+pub use data_type::DataType;
+pub use layout::{Dims, Layout, MAX_RANK, Tensor};
+pub use walk::{Axis, Walk};

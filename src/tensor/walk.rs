@@ -1,0 +1,92 @@
+//! The loop nest that visits several equally shaped layouts together.
+
+use super::{Layout, MAX_RANK};
+
+/// One loop: its length and each layout's stride in it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Axis<const N: usize> {
+    pub len: usize,
+    pub strides: [usize; N],
+}
+
+impl<const N: usize> Default for Axis<N> {
+    fn default() -> Self {
+        Self { len: 1, strides: [0; N] }
+    }
+}
+
+/// As few loops as possible, at least one, innermost first in the memory order of layout 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Walk<const N: usize>(tinyvec::ArrayVec<[Axis<N>; MAX_RANK]>);
+
+impl<const N: usize> Walk<N> {
+    /// The layouts must have equal lengths.
+    pub fn new(layouts: [&Layout; N]) -> Self {
+        let lens = layouts[0].lens().iter().enumerate().rev();
+        Self::from_axes(lens.map(|(dim, &len)| Axis { len, strides: layouts.map(|layout| layout.strides()[dim]) }))
+    }
+
+    pub fn from_axes(axes: impl IntoIterator<Item = Axis<N>>) -> Self {
+        let mut axes: tinyvec::ArrayVec<[Axis<N>; MAX_RANK]> = axes.into_iter().filter(|axis| axis.len > 1).collect();
+        if axes.is_empty() {
+            axes.push(Axis { len: 1, strides: [1; N] });
+        }
+        axes.sort_unstable_by_key(|axis| axis.strides[0]);
+        let mut last = 0;
+        for next in 1..axes.len() {
+            let (inner, outer) = (axes[last], axes[next]);
+            if inner.strides.map(|stride| stride * inner.len) == outer.strides {
+                axes[last].len *= outer.len;
+            } else {
+                last += 1;
+                axes[last] = outer;
+            }
+        }
+        axes.truncate(last + 1);
+        Self(axes)
+    }
+
+    pub fn axes(&self) -> &[Axis<N>] {
+        &self.0
+    }
+
+    pub fn elements(&self) -> usize {
+        self.0.iter().map(|axis| axis.len).product()
+    }
+
+    /// The elements that layout `which` spans.
+    pub fn span(&self, which: usize) -> usize {
+        1 + self.0.iter().map(|axis| (axis.len - 1) * axis.strides[which]).sum::<usize>()
+    }
+
+    /// Whether two of the layouts put every element at the same offset, as an in-place call needs.
+    pub fn coincide(&self, first: usize, second: usize) -> bool {
+        self.0.iter().all(|axis| axis.strides[first] == axis.strides[second])
+    }
+
+    /// Each layout's offset at the `index`th step of the nest.
+    pub fn offsets(&self, mut index: usize) -> [usize; N] {
+        let mut offsets = [0; N];
+        for axis in &self.0 {
+            for (offset, stride) in offsets.iter_mut().zip(axis.strides) {
+                *offset += index % axis.len * stride;
+            }
+            index /= axis.len;
+        }
+        offsets
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn dimensions_merge_where_every_layout_allows() {
+        let lens = [2, 3, 4, 5];
+        let (nchw, nhwc) = (Layout::packed(&lens).unwrap(), Layout::channels_last(&lens).unwrap());
+        assert_eq!(Walk::new([&nhwc, &nhwc]).axes(), [Axis { len: 120, strides: [1, 1] }]);
+        let axes = [(3, [1, 20]), (20, [3, 1]), (2, [60, 60])].map(|(len, strides)| Axis { len, strides });
+        assert_eq!(Walk::new([&nhwc, &nchw]).axes(), axes);
+    }
+}

@@ -1,7 +1,10 @@
 //! The CPU back end. Work runs at once, on the calling thread and the pool.
 
 mod blocks;
+pub mod memory;
+pub mod pool;
 mod runtime;
+pub mod simd;
 mod solvers;
 
 use std::sync::OnceLock;

@@ -1,0 +1,92 @@
+//! Working memory that a calling thread keeps from call to call, since fresh pages cost more than most kernels.
+
+use std::cell::RefCell;
+use std::marker::PhantomData;
+
+use bytemuck::Pod;
+
+use super::ViewMut;
+use crate::error;
+use crate::error::Result;
+
+const LINE: usize = 64;
+
+/// A thread keeps no more than this between calls.
+const KEPT_BYTES: usize = 256 << 20;
+
+thread_local! {
+    /// A stack, so that a repeated call gets each of its blocks back in the same role.
+    static SPARE: RefCell<Vec<Vec<u8>>> = const { RefCell::new(Vec::new()) };
+}
+
+/// Equal parts that each start on a cache line and hold whatever their last user left. The thread that makes the
+/// call gets it before any output is written, usually with one part for each thread of the job.
+pub struct Scratch<T> {
+    block: Vec<u8>,
+    len: usize,
+    parts: usize,
+    element: PhantomData<T>,
+}
+
+impl<T: Pod> Scratch<T> {
+    pub fn new(parts: usize, len: usize) -> Result<Self> {
+        let refusal = || error!(OutOfMemory, "no room for {parts} × {len} elements of scratch memory");
+        let part_bytes = len.checked_mul(size_of::<T>()).and_then(|bytes| bytes.checked_next_multiple_of(LINE));
+        let bytes = part_bytes.and_then(|bytes| bytes.checked_mul(parts)?.checked_add(LINE)).ok_or_else(refusal)?;
+        let mut block = SPARE.try_with(|spare| spare.borrow_mut().pop()).ok().flatten().unwrap_or_default();
+        if block.len() < bytes {
+            drop(block);
+            block = bytemuck::try_zeroed_vec(bytes).map_err(|()| refusal())?;
+        }
+        Ok(Self { block, len, parts, element: PhantomData })
+    }
+
+    /// Gives the view of a part from its number. Tasks can share the function.
+    pub fn parts<'a>(&'a mut self) -> impl Fn(usize) -> ViewMut<'a, T> + Copy + Sync {
+        let (len, pitch) = (self.len, (self.len * size_of::<T>()).next_multiple_of(LINE));
+        let skipped = self.block.as_ptr().addr().wrapping_neg() % LINE;
+        let all = ViewMut::of(&mut self.block).part(skipped, pitch * self.parts);
+        move |index| all.part(index * pitch, len * size_of::<T>()).cast()
+    }
+
+    /// The first part.
+    pub fn view(&mut self) -> ViewMut<'_, T> {
+        self.parts()(0)
+    }
+}
+
+impl<T> Drop for Scratch<T> {
+    fn drop(&mut self) {
+        // A thread that is ending has no stack left, and the block is simply freed.
+        _ = SPARE.try_with(|spare| {
+            let mut spare = spare.borrow_mut();
+            if self.block.len() + spare.iter().map(Vec::len).sum::<usize>() <= KEPT_BYTES {
+                spare.push(std::mem::take(&mut self.block));
+            }
+        });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::error::ErrorKind;
+
+    #[test]
+    fn parts_are_aligned_apart_and_reused() {
+        let addresses = || {
+            let mut scratch = Scratch::<f32>::new(2, 17).unwrap();
+            [0, 1].map(scratch.parts()).map(|part| part.as_ptr().addr())
+        };
+        let [first, second] = addresses();
+        assert_eq!((first % LINE, second - first), (0, 2 * LINE));
+        assert_eq!(addresses(), [first, second]);
+    }
+
+    #[test]
+    fn an_impossible_size_is_an_error() {
+        for len in [1 << 58, usize::MAX] {
+            assert_eq!(Scratch::<f64>::new(1, len).err().map(|fault| fault.kind()), Some(ErrorKind::OutOfMemory));
+        }
+    }
+}

@@ -1,0 +1,224 @@
+//! The thread pool. The caller works too, and never waits for a worker that has not started.
+//!
+//! Each thread begins on its own even share of the tasks, so that it meets the same data from call to call, and then
+//! takes from the others' shares. One job runs at a time: a concurrent or nested caller does its own tasks alone.
+#![allow(unsafe_code)]
+
+use std::any::Any;
+use std::ops::Range;
+use std::panic::{self, AssertUnwindSafe};
+use std::ptr::null_mut;
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicPtr, AtomicUsize};
+use std::sync::{Arc, LazyLock, Mutex, Once};
+use std::thread::{self, Thread};
+use std::time::{Duration, Instant};
+
+use crate::config::CONFIG;
+
+const MOST_THREADS: usize = 1024;
+
+/// How long an idle worker stays awake. It spans the gap between the layers of a network.
+const WAKEFUL: Duration = Duration::from_micros(500);
+
+/// The most threads that a job can have, the caller included.
+pub fn threads() -> usize {
+    static THREADS: LazyLock<usize> = LazyLock::new(|| {
+        CONFIG.threads.unwrap_or_else(|| thread::available_parallelism().map_or(1, usize::from)).min(MOST_THREADS)
+    });
+    *THREADS
+}
+
+/// The threads worth using when each should get at least `grain` of the `work`.
+#[inline]
+pub fn threads_for(work: usize, grain: usize) -> usize {
+    if work / 2 < grain { 1 } else { threads().min(work / grain) }
+}
+
+/// Calls `work(task, thread)` once for each task. Calls that overlap in time have different `thread`s, all below
+/// `threads`, so that number can pick a part of the scratch memory. A panic in a task comes back to the caller.
+#[inline]
+pub fn run(threads: usize, tasks: usize, work: impl Fn(usize, usize) + Sync) {
+    if threads < 2 || tasks < 2 || !run_together(threads.min(tasks), tasks, &work) {
+        (0..tasks).for_each(|task| work(task, 0));
+    }
+}
+
+/// Covers `0..len` with ranges of `chunk` and a shorter last one, as [`run`] does with tasks.
+#[inline]
+pub fn run_chunks(threads: usize, len: usize, chunk: usize, work: impl Fn(Range<usize>, usize) + Sync) {
+    run(threads, len.div_ceil(chunk), |task, thread| work(task * chunk..len.min((task + 1) * chunk), thread));
+}
+
+/// The `index`th of `parts` nearly equal ranges that cover `0..len`.
+#[inline]
+pub fn share(len: usize, parts: usize, index: usize) -> Range<usize> {
+    let start = |index: usize| len / parts * index + index.min(len % parts);
+    start(index)..start(index + 1)
+}
+
+/// Keeps its value off the cache lines of its neighbours.
+#[derive(Default)]
+#[repr(align(128))]
+struct Apart<T>(T);
+
+struct Job<'a> {
+    work: &'a (dyn Fn(usize, usize) + Sync),
+    tasks: usize,
+    /// The next task of each thread's share.
+    cursors: &'a [Apart<AtomicUsize>],
+    panic: Mutex<Option<Box<dyn Any + Send>>>,
+}
+
+impl Job<'_> {
+    fn drain(&self, thread: usize) {
+        let threads = self.cursors.len();
+        let outcome = panic::catch_unwind(AssertUnwindSafe(|| {
+            for owner in (thread..threads).chain(0..thread) {
+                let (cursor, end) = (&self.cursors[owner].0, share(self.tasks, threads, owner).end);
+                while cursor.load(Relaxed) < end
+                    && let task = cursor.fetch_add(1, Relaxed)
+                    && task < end
+                {
+                    (self.work)(task, thread);
+                }
+            }
+        }));
+        if let (Err(cause), Ok(mut slot)) = (outcome, self.panic.lock()) {
+            *slot = Some(cause);
+        }
+    }
+}
+
+/// Null, a job on offer, or [`TAKEN`] while the worker runs it.
+type Mailbox = Apart<AtomicPtr<()>>;
+const TAKEN: *mut () = std::ptr::dangling_mut();
+
+#[derive(Default)]
+struct Pool {
+    workers: Vec<(Arc<Mailbox>, Thread)>,
+    cursors: Vec<Apart<AtomicUsize>>,
+}
+
+/// Does nothing and returns false if the pool is in use.
+fn run_together(threads: usize, tasks: usize, work: &(dyn Fn(usize, usize) + Sync)) -> bool {
+    let Ok(mut pool) = pool().try_lock() else { return false };
+    let threads = pool.grow_to(threads.min(self::threads()));
+    let (workers, cursors) = (&pool.workers[..threads - 1], &pool.cursors[..threads]);
+    for (owner, cursor) in cursors.iter().enumerate() {
+        cursor.0.store(share(tasks, threads, owner).start, Relaxed);
+    }
+    let job = Job { work, tasks, cursors, panic: Mutex::new(None) };
+    let offer = (&raw const job).cast_mut().cast();
+    for (mailbox, worker) in workers {
+        mailbox.0.store(offer, Release);
+        worker.unpark();
+    }
+    job.drain(0);
+    for (mailbox, _) in workers {
+        if mailbox.0.compare_exchange(offer, null_mut(), Acquire, Acquire).is_err() {
+            while !spin_until(|| mailbox.0.load(Acquire).is_null()) {
+                thread::yield_now();
+            }
+        }
+    }
+    let cause = job.panic.into_inner().unwrap_or_default();
+    drop(pool);
+    cause.is_none_or(|cause| panic::resume_unwind(cause))
+}
+
+impl Pool {
+    /// Returns the threads at hand, which are fewer if the system refuses to start one.
+    fn grow_to(&mut self, threads: usize) -> usize {
+        while self.workers.len() + 1 < threads {
+            let (mailbox, index) = (Arc::<Mailbox>::default(), self.workers.len() + 1);
+            let (own, builder) = (Arc::clone(&mailbox), thread::Builder::new().name(format!("anyroc-{index}")));
+            let Ok(worker) = builder.spawn(move || serve(&own.0, index)) else { break };
+            self.workers.push((mailbox, worker.thread().clone()));
+        }
+        self.cursors.resize_with(self.workers.len() + 1, Apart::default);
+        threads.min(self.cursors.len())
+    }
+}
+
+fn serve(mailbox: &AtomicPtr<()>, thread: usize) {
+    loop {
+        let idle_since = Instant::now();
+        while !spin_until(|| !mailbox.load(Relaxed).is_null()) {
+            if idle_since.elapsed() < WAKEFUL { thread::yield_now() } else { thread::park() }
+        }
+        let offer = mailbox.load(Relaxed);
+        if !offer.is_null() && mailbox.compare_exchange(offer, TAKEN, Acquire, Relaxed).is_ok() {
+            // SAFETY: the caller keeps a job alive until it has withdrawn the offer or seen the mailbox emptied.
+            unsafe { &*offer.cast::<Job>() }.drain(thread);
+            mailbox.store(null_mut(), Release);
+        }
+    }
+}
+
+/// Gives up after a few microseconds.
+fn spin_until(done: impl Fn() -> bool) -> bool {
+    (0..128).any(|_| {
+        std::hint::spin_loop();
+        done()
+    })
+}
+
+/// This process's pool. The child of a `fork` has none of its parent's workers, so it starts another.
+fn pool() -> &'static Mutex<Pool> {
+    static POOL: AtomicPtr<Mutex<Pool>> = AtomicPtr::new(null_mut());
+    static WATCH_FORKS: Once = Once::new();
+    extern "C" fn forget_pool() {
+        POOL.store(null_mut(), Relaxed);
+    }
+    if POOL.load(Relaxed).is_null() {
+        // SAFETY: the handler only stores to an atomic, and the library is never unloaded.
+        WATCH_FORKS.call_once(|| _ = unsafe { libc::pthread_atfork(None, None, Some(forget_pool)) });
+        _ = POOL.compare_exchange(null_mut(), Box::into_raw(Box::default()), AcqRel, Relaxed);
+    }
+    // SAFETY: the pointer was set above or earlier, and a pool is never freed.
+    unsafe { &*POOL.load(Acquire) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn sum_of_tasks(tasks: usize) -> usize {
+        let sum = AtomicUsize::new(0);
+        run(4, tasks, |task, thread| {
+            assert!(thread < 4);
+            sum.fetch_add(task + 1, Relaxed);
+        });
+        sum.into_inner()
+    }
+
+    #[test]
+    fn concurrent_and_nested_callers_each_get_every_task_once() {
+        thread::scope(|scope| {
+            for _ in 0..3 {
+                scope.spawn(|| run(4, 200, |tasks, _| assert_eq!(sum_of_tasks(tasks), tasks * (tasks + 1) / 2)));
+            }
+        });
+    }
+
+    #[test]
+    fn a_panic_reaches_the_caller_and_leaves_the_pool_working() {
+        assert!(panic::catch_unwind(|| run(4, 100, |task, _| assert_ne!(task, 99))).is_err());
+        assert_eq!(sum_of_tasks(100), 5050);
+    }
+
+    #[test]
+    fn the_child_of_a_fork_has_a_pool() {
+        assert_eq!(sum_of_tasks(100), 5050);
+        let mut status = -1;
+        // SAFETY: the child runs one job and leaves without unwinding; the parent passes a live status word.
+        unsafe {
+            match libc::fork() {
+                0 => libc::_exit(i32::from(sum_of_tasks(100) != 5050)),
+                child => libc::waitpid(child, &mut status, 0),
+            };
+        }
+        assert_eq!(status, 0);
+    }
+}

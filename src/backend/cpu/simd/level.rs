@@ -1,0 +1,89 @@
+//! Which instruction set runs.
+
+use std::sync::LazyLock;
+
+use fearless_simd::Simd;
+
+use crate::config::CONFIG;
+use crate::log;
+
+#[cfg(target_arch = "x86_64")]
+type Baseline = fearless_simd::x86::Sse2;
+#[cfg(target_arch = "aarch64")]
+type Baseline = fearless_simd::aarch64::Neon;
+#[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
+type Baseline = fearless_simd::Fallback;
+
+/// The levels that kernels are compiled for: fewer than `fearless_simd` knows, since each is a copy of them all.
+#[derive(Clone, Copy, Debug)]
+pub enum Level {
+    /// What every processor of the architecture has: SSE2 or NEON.
+    Baseline(Baseline),
+    #[cfg(target_arch = "x86_64")]
+    Avx2(fearless_simd::x86::Avx2),
+    #[cfg(target_arch = "x86_64")]
+    Avx512(fearless_simd::x86::Avx512),
+}
+
+/// The widest level that the processor has and `ANYROC_CPU_LEVEL` allows.
+#[inline]
+pub fn level() -> Level {
+    static LEVEL: LazyLock<Level> = LazyLock::new(|| {
+        let level = widest_within(CONFIG.cpu_level.as_deref());
+        log::info(format_args!("the CPU runs at level {level:?}"));
+        level
+    });
+    *LEVEL
+}
+
+#[cfg(target_arch = "x86_64")]
+fn widest_within(limit: Option<&str>) -> Level {
+    let found = fearless_simd::Level::new();
+    let avx2 = found.as_avx2().filter(|_| !matches!(limit, Some("scalar" | "sse2")));
+    let avx512 = avx2.and(found.as_avx512()).filter(|_| limit != Some("avx2"));
+    let baseline = Level::Baseline(found.as_sse2().expect("x86-64 includes SSE2"));
+    avx512.map(Level::Avx512).or(avx2.map(Level::Avx2)).unwrap_or(baseline)
+}
+
+#[cfg(target_arch = "aarch64")]
+fn widest_within(_limit: Option<&str>) -> Level {
+    Level::Baseline(fearless_simd::Level::new().as_neon().expect("AArch64 includes NEON"))
+}
+
+#[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
+fn widest_within(_limit: Option<&str>) -> Level {
+    Level::Baseline(Baseline::new())
+}
+
+/// A constant, so that the other levels' code is not even compiled in `if const { is_avx512::<S>() }`.
+pub const fn is_avx512<S: Simd>() -> bool {
+    size_of::<S::u8s>() == 64
+}
+
+pub const fn is_avx2<S: Simd>() -> bool {
+    size_of::<S::u8s>() == 32
+}
+
+/// `dispatch!(simd => kernel(simd, …))` runs the expression, compiled for [`level`], with `simd` bound to its token.
+/// It goes inside a pool task, not around [`super::super::pool::run`].
+#[macro_export]
+#[doc(hidden)]
+macro_rules! dispatch_on_cpu_level {
+    (@enter $simd:ident, $kernel:expr) => {
+        fearless_simd::Simd::vectorize(
+            $simd,
+            #[inline(always)]
+            || $kernel,
+        )
+    };
+    ($simd:ident => $kernel:expr) => {
+        match $crate::backend::cpu::simd::level() {
+            $crate::backend::cpu::simd::Level::Baseline($simd) => $crate::dispatch_on_cpu_level!(@enter $simd, $kernel),
+            #[cfg(target_arch = "x86_64")]
+            $crate::backend::cpu::simd::Level::Avx2($simd) => $crate::dispatch_on_cpu_level!(@enter $simd, $kernel),
+            #[cfg(target_arch = "x86_64")]
+            $crate::backend::cpu::simd::Level::Avx512($simd) => $crate::dispatch_on_cpu_level!(@enter $simd, $kernel),
+        }
+    };
+}
+pub use dispatch_on_cpu_level as dispatch;

@@ -1,0 +1,119 @@
+mod reference;
+mod shapes;
+
+use anyroc::ops::convolution::Direction::{self, BackwardData, BackwardWeights, Forward};
+use anyroc::ops::convolution::{Convolution, ConvolutionArgs};
+use anyroc::tensor::DataType::{self, Bf16, F16, F32, F64, I8, I32};
+
+use crate::harness::{Case, Data, Operand, Random, check_gradient, evaluate};
+use reference::placement;
+use shapes::Shape;
+
+const NAMES: [&str; 3] = ["x", "w", "y"];
+
+/// The positions among `x`, `w` and `y` of the two inputs and the output.
+fn roles(direction: Direction, transposed: bool) -> [usize; 3] {
+    match direction {
+        Forward => [0, 1, 2],
+        BackwardData => [2, 1, 0],
+        BackwardWeights if transposed => [0, 2, 1],
+        BackwardWeights => [2, 0, 1],
+    }
+}
+
+fn call(shape: &Shape, direction: Direction, operands: Vec<Operand>, scalars: Option<[f64; 2]>) -> Case<Convolution> {
+    let problem = Convolution::new(direction, &shape.geometry, shape.tensors.each_ref(), scalars.is_some()).unwrap();
+    let [first, second, output] = roles(direction, shape.geometry.transposed);
+    let [alpha, beta] = scalars.unwrap_or([1.0, 0.0]);
+    Case::new(problem, operands, move |at| ConvolutionArgs {
+        inputs: [*at[first], *at[second]],
+        output: at[output],
+        alpha,
+        beta,
+    })
+}
+
+fn case(random: &mut Random, direction: Direction, [input, result]: [DataType; 2]) -> Case<Convolution> {
+    let wild = random.one_in(3);
+    let transposed = input != I8 && random.one_in(if wild { 3 } else { 12 });
+    let [.., output] = roles(direction, transposed);
+    let shape = Shape::draw(random, [input, input, result], output, transposed, wild);
+
+    let data = random.data(input);
+    // An alpha of 0 is left out: nothing says whether it must hide an infinite sum.
+    let scalars = random.one_in(4).then(|| [random.factor(data, F32), random.scalars(data, F32)[1]]);
+    let [alpha, beta] = scalars.unwrap_or([1.0, 0.0]);
+    let whole_range = input == I8 && (result != I8 || random.one_in(4));
+    let mut operands = Vec::from_iter((0..3).map(|at| {
+        let next = || if whole_range { random.byte() } else { random.value(data) };
+        Operand::scaled_by(if at == output { beta } else { 1.0 }, NAMES[at], placement(&shape.tensors[at]), next)
+    }));
+
+    let values = std::array::from_fn(|at| operands[at].values());
+    let [x, w, y] = &shape.tensors;
+    let filters = w.lens()[0];
+    let terms = match direction {
+        BackwardWeights => if transposed { x } else { y }.elements() / filters,
+        _ => w.elements() / shape.tensors[output].lens()[1],
+    };
+    // A repeated input gives terms of one sign, whose rounding errors add up rather than cancel.
+    let repeats = shape.tensors.iter().any(|tensor| tensor.overlaps_itself());
+    let roundings = if repeats { terms * terms } else { terms };
+    let sums = reference::sums(&shape, &values, output).into_iter().zip(&values[output]);
+    let estimates = sums.map(|(sum, &old)| sum.blend(alpha, beta, old).estimate(data, input.accumulator(), roundings));
+    let written = operands.remove(output).expecting(estimates);
+    operands.insert(output, written);
+
+    call(&shape, direction, operands, scalars)
+        .repeatable(shape.geometry.deterministic)
+        .noting(format!("{data:?}, alpha {alpha}, beta {beta}, transposed {transposed}"))
+}
+
+crate::suite! {
+    forward_f32: 200, |random| case(random, Forward, [F32; 2]);
+    forward_f64: 40, |random| case(random, Forward, [F64; 2]);
+    forward_f16: 50, |random| case(random, Forward, [F16; 2]);
+    forward_bf16: 40, |random| case(random, Forward, [Bf16; 2]);
+    forward_i8_to_i32: 20, |random| case(random, Forward, [I8, I32]);
+    forward_i8_to_f32: 15, |random| case(random, Forward, [I8, F32]);
+    forward_i8: 15, |random| case(random, Forward, [I8; 2]);
+    backward_data_f32: 130, |random| case(random, BackwardData, [F32; 2]);
+    backward_data_f64: 30, |random| case(random, BackwardData, [F64; 2]);
+    backward_data_f16: 40, |random| case(random, BackwardData, [F16; 2]);
+    backward_data_bf16: 30, |random| case(random, BackwardData, [Bf16; 2]);
+    backward_weights_f32: 130, |random| case(random, BackwardWeights, [F32; 2]);
+    backward_weights_f64: 30, |random| case(random, BackwardWeights, [F64; 2]);
+    backward_weights_f16: 40, |random| case(random, BackwardWeights, [F16; 2]);
+    backward_weights_bf16: 30, |random| case(random, BackwardWeights, [Bf16; 2]);
+}
+
+#[test]
+fn gradients_match_finite_differences() {
+    for (seed, mut random) in Random::series("convolution gradients", 12) {
+        let transposed = random.one_in(2);
+        let shape = loop {
+            let shape = Shape::draw(&mut random, [F64; 3], 2, transposed, true);
+            if !shape.tensors.iter().any(|tensor| tensor.overlaps_itself()) {
+                break shape;
+            }
+        };
+        let point = shape.tensors.map(|tensor| random.values(Data::Reals, tensor.elements()));
+        // One direction's result, with the values of one tensor replaced.
+        let run = |direction, replaced: usize, values: &[f64]| {
+            let operands = (0..3).map(|at| {
+                let values = if at == replaced { values } else { &point[at] };
+                Operand::from_values(NAMES[at], placement(&shape.tensors[at]), values)
+            });
+            evaluate(&call(&shape, direction, operands.collect(), None)).swap_remove(roles(direction, transposed)[2])
+        };
+        for (direction, varied) in [(BackwardData, 0), (BackwardWeights, 1)] {
+            check_gradient(
+                &mut random,
+                &point[varied],
+                |moved| run(Forward, varied, moved),
+                |dy| run(direction, 2, dy),
+            )
+            .unwrap_or_else(|fault| panic!("ANYROC_TEST_SEED={seed}: in {direction:?}, {fault}\n  {shape:?}"));
+        }
+    }
+}

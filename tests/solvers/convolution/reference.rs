@@ -1,0 +1,63 @@
+//! Convolution from its definition. Values are listed with the channel innermost.
+//!
+//! `Σ y·w·x`, over every position and tap that meet, is linear in each tensor. Each direction's result is the
+//! derivative of that sum by the tensor that it writes.
+
+use anyroc::tensor::Tensor;
+
+use super::shapes::Shape;
+use crate::harness::{Placement, Sum};
+
+pub fn placement(tensor: &Tensor) -> Placement {
+    Placement::permuted(tensor, (0..tensor.rank()).filter(|&dim| dim != 1).chain([1]))
+}
+
+/// The sums for the tensor at position `output` among `x`, `w` and `y`, from the values of the other two.
+pub fn sums(shape: &Shape, values: &[Vec<f64>; 3], output: usize) -> Vec<Sum> {
+    // The filter is laid at each position of the anchor, and reaches into the other image.
+    let (anchor, reached) = if shape.geometry.transposed { (0, 2) } else { (2, 0) };
+    let [anchor_lens, filter_lens, reached_lens] = [anchor, 1, reached].map(|at| shape.tensors[at].lens());
+    let [anchor_points, taps, reached_points] =
+        [anchor_lens, filter_lens, reached_lens].map(|lens| lens[2..].iter().product::<usize>());
+    let (filters, depth) = (filter_lens[0], filter_lens[1]);
+    let group_starts: Vec<_> = (0..filters).map(|filter| filter / (filters / shape.geometry.groups) * depth).collect();
+
+    let mut sums = vec![Sum::default(); shape.tensors[output].elements()];
+    for (position, tap, met) in meetings(shape, &anchor_lens[2..], &filter_lens[2..], &reached_lens[2..]) {
+        for image in 0..anchor_lens[0] {
+            for (filter, group_start) in group_starts.iter().enumerate() {
+                let at_anchor = (image * anchor_points + position) * filters + filter;
+                let at_filter = (filter * taps + tap) * depth;
+                let at_reached = (image * reached_points + met) * reached_lens[1] + group_start;
+                let (weights, pixels) = (&values[1][at_filter..][..depth], &values[reached][at_reached..][..depth]);
+                if output == anchor {
+                    sums[at_anchor].merge(Sum::of_products(weights, pixels));
+                } else {
+                    let (start, others) = if output == reached { (at_reached, weights) } else { (at_filter, pixels) };
+                    let factor = values[anchor][at_anchor];
+                    sums[start..].iter_mut().zip(others).for_each(|(sum, other)| sum.add(factor * other));
+                }
+            }
+        }
+    }
+    sums
+}
+
+/// Each anchor position and tap that land inside the other image, and where, all as row-major numbers.
+fn meetings(shape: &Shape, anchor: &[usize], filter: &[usize], reached: &[usize]) -> Vec<(usize, usize, usize)> {
+    let mut meetings = vec![(0, 0, 0)];
+    for (dim, window) in shape.geometry.windows.iter().enumerate() {
+        for (outer_position, outer_tap, outer_met) in std::mem::take(&mut meetings) {
+            for (position, tap) in
+                (0..anchor[dim]).flat_map(|position| (0..filter[dim]).map(move |tap| (position, tap)))
+            {
+                let met = (position * window.stride + tap * window.dilation).wrapping_sub(window.pad);
+                if met < reached[dim] {
+                    let position = outer_position * anchor[dim] + position;
+                    meetings.push((position, outer_tap * filter[dim] + tap, outer_met * reached[dim] + met));
+                }
+            }
+        }
+    }
+    meetings
+}

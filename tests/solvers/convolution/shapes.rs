@@ -1,0 +1,137 @@
+//! Random convolutions: wild ones that probe the definition, and the kinds that networks use and solvers specialise on.
+
+use anyroc::ops::convolution::{Geometry, Window};
+use anyroc::tensor::{DataType, Layout, Tensor};
+
+use crate::harness::Random;
+
+/// Keeps the reference to a few hundredths of a second.
+const MOST_PRODUCTS: usize = 30_000_000;
+const MOST_ELEMENTS: usize = 700_000;
+
+/// A convolution as its caller describes it.
+#[derive(Debug)]
+pub struct Shape {
+    pub geometry: Geometry,
+    /// `x`, `w` and `y`.
+    pub tensors: [Tensor; 3],
+}
+
+/// One spatial dimension.
+#[derive(Clone, Copy)]
+struct Extent {
+    image: usize,
+    taps: usize,
+    window: Window,
+}
+
+struct Sketch {
+    batch: usize,
+    groups: usize,
+    /// The channels of one group, in `x` and in `y`.
+    channels: [usize; 2],
+    extents: Vec<Extent>,
+}
+
+impl Shape {
+    /// `output` is the position among the tensors of the one that is written.
+    pub fn draw(random: &mut Random, types: [DataType; 3], output: usize, transposed: bool, wild: bool) -> Self {
+        let (geometry, lens) = loop {
+            let sketch = if wild { wild_sketch(random) } else { network_sketch(random) };
+            if let Some(fitting) = sketch.complete(random, transposed) {
+                break fitting;
+            }
+        };
+        let style = if wild { random.between(0, 5) } else { random.pick(&[0, 0, 0, 0, 0, 1, 1, 1, 1, 1, 2, 3]) };
+        let tensors = std::array::from_fn(|at| {
+            let lens = &lens[at];
+            let layout = match if style == 2 { random.between(0, 1) } else { style } {
+                0 => Layout::packed(lens).unwrap(),
+                1 => Layout::channels_last(lens).unwrap(),
+                _ if at == output => random.output_layout(lens),
+                _ => random.input_layout(lens),
+            };
+            Tensor::new(types[at], layout)
+        });
+        Self { geometry, tensors }
+    }
+}
+
+impl Sketch {
+    /// The geometry and the lengths of `x`, `w` and `y`, unless they are too large.
+    fn complete(mut self, random: &mut Random, transposed: bool) -> Option<(Geometry, [Vec<usize>; 3])> {
+        let [c, k] = self.channels;
+        let mut x = vec![self.batch, c * self.groups];
+        let mut w = if transposed { vec![c * self.groups, k] } else { vec![k * self.groups, c] };
+        let mut y = vec![self.batch, k * self.groups];
+        for Extent { image, taps, window } in &mut self.extents {
+            let span = (*taps - 1) * window.dilation + 1;
+            x.push(*image);
+            w.push(*taps);
+            y.push(if transposed {
+                window.output_pad = random.between(0, window.stride - 1);
+                ((*image - 1) * window.stride + span + window.output_pad).saturating_sub(2 * window.pad).max(1)
+            } else {
+                (*image + 2 * window.pad).saturating_sub(span) / window.stride + 1
+            });
+        }
+        let [x_count, w_count, y_count] = [&x, &w, &y].map(|lens| lens.iter().product::<usize>());
+        let products = if transposed { x_count } else { y_count } * (w_count / w[0]);
+        // The reference is slower where each visit brings few products.
+        let cost = products + 8 * products / w[1];
+        let windows = self.extents.iter().map(|extent| extent.window).collect();
+        let geometry = Geometry { windows, groups: self.groups, transposed, deterministic: random.one_in(5) };
+        (cost <= MOST_PRODUCTS && x_count + w_count + y_count <= MOST_ELEMENTS).then_some((geometry, [x, w, y]))
+    }
+}
+
+fn wild_sketch(random: &mut Random) -> Sketch {
+    let dimensions = random.between(1, 3);
+    let extents = (0..dimensions).map(|_| {
+        let (pad, stride) = (random.pick(&[0, 0, 1, 1, 2, 3, 6]), random.pick(&[1, 1, 1, 2, 2, 3, 5]));
+        let window = Window { pad, stride, dilation: random.pick(&[1, 1, 1, 2, 3]), output_pad: 0 };
+        Extent { image: random.spread(1, [300, 40, 14][dimensions - 1]), taps: random.spread(1, 7), window }
+    });
+    Sketch {
+        extents: extents.collect(),
+        batch: random.spread(1, 5),
+        groups: random.pick(&[1, 1, 1, 2, 3, 5, 17]),
+        channels: [random.spread(1, 20), random.spread(1, 20)],
+    }
+}
+
+fn network_sketch(random: &mut Random) -> Sketch {
+    let mut wide = || match random.one_in(6) {
+        true => random.spread(5, 150),
+        false => random.pick(&[8, 8, 16, 32]) * random.spread(1, 12),
+    };
+    let (c, k) = (wide(), wide());
+    let stride = random.pick(&[1, 1, 2]);
+    let narrow = random.pick(&[2, 4, 4, 8, 8, 16, 32]);
+    let (groups, channels, taps, stride) = match random.between(0, 15) {
+        0..=2 => (1, [c, k], 3, 1),
+        3 => (1, [c, k], 3, 2),
+        4..=6 => (1, [c, k], 1, stride),
+        7 => (1, [c.min(64), k], random.pick(&[5, 7]), stride),
+        8..=10 => (c, [1, random.pick(&[1, 1, 1, 1, 1, 2])], random.pick(&[3, 3, 3, 5, 7]), stride),
+        11 | 12 => (random.pick(&[2, 3, 4, 8, 16, 32]), [narrow; 2], random.pick(&[3, 3, 3, 1]), stride),
+        13 | 14 => (1, [random.pick(&[3, 3, 3, 1, 4]), k.min(96)], random.pick(&[3, 7]), random.pick(&[1, 2, 2])),
+        _ => {
+            let patch = random.pick(&[2, 4, 8, 16]);
+            (1, [if patch == 2 { c } else { 3 }, k], patch, patch)
+        }
+    };
+    let dimensions = random.pick(&[1, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 3]);
+    let dilation = if stride == 1 && taps > 1 && random.one_in(12) { 2 } else { 1 };
+    let pad = if taps % 2 == 0 || random.one_in(6) { 0 } else { taps / 2 * dilation };
+    let mut side = || match random.one_in(2) {
+        true => random.pick(&[7, 8, 14, 16, 28, 32, 56]),
+        false => random.spread(3, [400, 120, 16][dimensions - 1]),
+    };
+    let sides = [side(), side(), side()];
+    let square = random.one_in(2);
+    let window = Window { pad, stride, dilation, output_pad: 0 };
+    let extents =
+        (0..dimensions).map(|dim| Extent { image: sides[if square { 0 } else { dim }].max(taps), taps, window });
+    Sketch { extents: extents.collect(), batch: random.spread(1, 8), groups, channels }
+}

@@ -1,0 +1,99 @@
+//! The elementwise functions from their definitions.
+
+use anyroc::ops::activation::Activation::{self, *};
+use anyroc::ops::elementwise::{BinaryOp, Function};
+
+use crate::harness::Sum;
+
+/// A function's value. The magnitude is what one rounding anywhere in the formula is relative to: more than the
+/// value where terms cancel or an exponential magnifies. `None` where rounding decides which branch is taken.
+pub fn apply(function: Function, [a, b, c]: [f64; 3], coefficients: [f64; 3], epsilon: f64) -> Option<Sum> {
+    match function {
+        Function::Convert => Some(plain(a)),
+        Function::Activation(mode) => forward(mode, a, coefficients, epsilon),
+        Function::ActivationGradient(mode) => backward(mode, [a, b, c], coefficients, epsilon),
+        Function::Binary(op) => Some(binary(op, coefficients[0] * a, coefficients[1] * b)),
+    }
+}
+
+/// Whether small integers give exact results.
+pub fn is_piecewise_linear(function: Function) -> bool {
+    match function {
+        Function::Activation(mode) | Function::ActivationGradient(mode) => {
+            !matches!(mode, Logistic | Tanh | SoftRelu | Power | Elu)
+        }
+        Function::Convert | Function::Binary(_) => true,
+    }
+}
+
+fn plain(value: f64) -> Sum {
+    magnified(value, 1.0)
+}
+
+fn magnified(value: f64, factor: f64) -> Sum {
+    Sum { value, magnitude: if value == 0.0 { 0.0 } else { value.abs() * factor } }
+}
+
+/// The base of a power, and how much its own rounding is magnified by cancellation.
+fn power_base(x: f64, [alpha, beta, _]: [f64; 3], epsilon: f64) -> Option<(f64, f64)> {
+    let (base, terms) = (alpha + beta * x, alpha.abs() + (beta * x).abs());
+    let undecided = x.is_finite() && (base - epsilon).abs() < 1e-6 * terms;
+    (!undecided).then_some((base, terms / base))
+}
+
+fn forward(mode: Activation, x: f64, coefficients: [f64; 3], epsilon: f64) -> Option<Sum> {
+    let [alpha, beta, gamma] = coefficients;
+    let decay = 1.0 + (-x).max(0.0);
+    Some(match mode {
+        _ if x.is_nan() => plain(x),
+        Identity => plain(x),
+        Logistic => magnified(1.0 / (1.0 + (-x).exp()), decay),
+        Tanh => plain(beta * (alpha * x).tanh()),
+        Relu => plain(x.max(0.0)),
+        SoftRelu => magnified(x.max(0.0) + (-x.abs()).exp().ln_1p(), decay),
+        Abs => plain(x.abs()),
+        Power => match power_base(x, coefficients, epsilon)? {
+            (base, _) if base <= epsilon => plain(0.0),
+            (base, cancelled) => magnified(base.powf(gamma), 1.0 + gamma.abs() * (cancelled + base.ln().abs())),
+        },
+        ClippedRelu => plain(x.max(0.0).min(alpha)),
+        LeakyRelu => plain(if x > 0.0 { x } else { alpha * x }),
+        Elu => plain(if x > 0.0 { x } else { alpha * x.exp_m1() }),
+        Clamp => plain(x.min(beta).max(alpha)),
+    })
+}
+
+fn backward(mode: Activation, [dy, x, y]: [f64; 3], coefficients: [f64; 3], epsilon: f64) -> Option<Sum> {
+    let [alpha, beta, gamma] = coefficients;
+    let passed_if = |condition| plain(if condition { dy } else { 0.0 });
+    let times_sum = |factor: f64, a: f64, b: f64| Sum::of_products(&[factor; 2], &[a, b]);
+    Some(match mode {
+        Identity => plain(dy),
+        Logistic => times_sum(dy * y, 1.0, -y),
+        Tanh if beta.abs() <= epsilon => plain(0.0),
+        Tanh => times_sum(dy * alpha, beta, -y * y / beta),
+        Relu => passed_if(x > 0.0),
+        SoftRelu if x.is_nan() => return None,
+        SoftRelu => magnified(dy / (1.0 + (-x.min(50.0)).exp()), 1.0 + (-x).max(0.0)),
+        Abs => plain(if x > 0.0 { dy } else { -dy }),
+        Power => match power_base(x, coefficients, epsilon)? {
+            (base, _) if base <= epsilon => plain(0.0),
+            (base, cancelled) => magnified(dy * beta * gamma * y / base, 1.0 + cancelled),
+        },
+        ClippedRelu => passed_if(0.0 < x && x <= alpha),
+        LeakyRelu => plain(if x > 0.0 { dy } else { alpha * dy }),
+        Elu if x > 0.0 => plain(dy),
+        Elu => times_sum(dy, y, alpha),
+        Clamp => passed_if(alpha < x && x <= beta),
+    })
+}
+
+fn binary(op: BinaryOp, a: f64, b: f64) -> Sum {
+    match op {
+        _ if a.is_nan() || b.is_nan() => plain(f64::NAN),
+        BinaryOp::Add => Sum::of_products(&[a, b], &[1.0; 2]),
+        BinaryOp::Mul => plain(a * b),
+        BinaryOp::Min => plain(a.min(b)),
+        BinaryOp::Max => plain(a.max(b)),
+    }
+}

@@ -1,0 +1,128 @@
+use anyroc::ops::blas::{Gemm, GemmArgs, GemmShape, GemmTypes, Stored};
+use anyroc::tensor::DataType::{self, Bf16, F16, F32, F64, I8, I32};
+use anyroc::tensor::Input;
+
+use crate::harness::{Case, Data, Estimate, Operand, Placement, Random, Sum, blas_scalar};
+
+/// Keeps the reference to a few hundredths of a second.
+const MOST_PRODUCTS: usize = 40_000_000;
+const MOST_ELEMENTS: usize = 1_200_000;
+
+/// What cutting both factors to TF32 can change a product by.
+const TF32_ERROR: f64 = 1.0 / 512.0;
+
+/// `m`, `n`, `k` and the batch.
+fn sizes(random: &mut Random) -> [usize; 4] {
+    loop {
+        let ranges = match random.between(0, 15) {
+            0..=4 => [(1, 70), (1, 70), (1, 70), (1, 1)],
+            5 | 6 => [(1, 100), (1, 100), (1, 100), (2, 8)],
+            7 | 8 => [(2, 33), (2, 33), (2, 33), (8, 400)],
+            9 => [(64, 3000), (1, 17), (16, 1500), (1, 2)],
+            10 => [(1, 17), (64, 3000), (16, 1500), (1, 2)],
+            11 => [(1, 80), (1, 80), (1000, 20_000), (1, 2)],
+            12 => [(100, 5000), (100, 5000), (1, 40), (1, 1)],
+            13 | 14 => [(100, 600), (100, 600), (64, 1100), (1, 2)],
+            _ => [(1, 200), (1, 200), (1, 1), (1, 3)],
+        };
+        let [m, n, k, batch] = ranges.map(|(least, most)| random.size(least, most));
+        if m * n * k * batch <= MOST_PRODUCTS && (m * k + k * n + 2 * m * n) * batch <= MOST_ELEMENTS {
+            return [m, n, if k == 1 && random.one_in(2) { 0 } else { k }, batch];
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    Factor,
+    Addend,
+    Result,
+}
+
+fn stored(random: &mut Random, [rows, columns]: [usize; 2], batch: usize, role: Role, tidy: bool) -> Stored {
+    let transposed = role == Role::Factor && random.one_in(2);
+    let [rows, columns] = if transposed { [columns, rows] } else { [rows, columns] };
+    let mut leading = if tidy { rows } else { random.pick(&[rows, rows + 1, rows + 5, rows.next_multiple_of(8)]) };
+    let whole = leading * columns;
+    let batch_stride = match if tidy { 0 } else { random.between(0, 5) } {
+        1 if role != Role::Result => 0,
+        2 => -((whole + random.between(0, 1)) as i64),
+        3 => (whole | 1) as i64,
+        // The matrices take turns, column by column, as attention heads do.
+        4 => {
+            let own = leading;
+            leading *= batch;
+            own as i64
+        }
+        _ => whole as i64,
+    };
+    Stored { transposed, leading: leading as i64, batch_stride }
+}
+
+/// `A·B`, matrix by matrix and row by row, from the rows of `A` and the columns of `B`.
+fn products(rows: &[f64], columns: &[f64], [m, n, k, batch]: [usize; 4]) -> Vec<Sum> {
+    let mut sums = Vec::with_capacity(batch * m * n);
+    for matrix in 0..batch {
+        for i in 0..m {
+            let row = &rows[(matrix * m + i) * k..][..k];
+            sums.extend((0..n).map(|j| Sum::of_products(row, &columns[(matrix * n + j) * k..][..k])));
+        }
+    }
+    sums
+}
+
+fn case(random: &mut Random, [input, output, scalar]: [DataType; 3]) -> Case<Gemm> {
+    let sizes @ [m, n, k, batch] = sizes(random);
+    let (data, scalars_on_device, tidy) = (random.data(input), random.one_in(4), random.one_in(2));
+    let [mut alpha, beta] = random.scalars(data, scalar);
+    if scalar == I32 && random.one_in(8) {
+        alpha *= 1_000_003.0;
+    }
+    let (in_place, allows_tf32) = (!random.one_in(3), input == F32 && random.one_in(8));
+
+    let [a, b] = [[m, k], [k, n]].map(|lens| stored(random, lens, batch, Role::Factor, tidy));
+    let d = stored(random, [m, n], batch, Role::Result, tidy);
+    let c = if in_place { d } else { stored(random, [m, n], batch, Role::Addend, tidy) };
+    let mut shape = GemmShape::new([m, n, k].map(|size| size as i64), batch as i64, [a, b, c, d]).unwrap().unwrap();
+
+    let mut next = || if input == I8 { random.byte() } else { random.value(data) };
+    let a = Operand::scaled_by(alpha, "A", Placement::rows(input, &shape.a), &mut next);
+    let b = Operand::scaled_by(alpha, "B", Placement::columns(input, &shape.b), &mut next);
+    let c = Operand::scaled_by(beta, "C", Placement::rows(output, &shape.c), &mut next);
+    let estimates = products(&a.values(), &b.values(), sizes).into_iter().zip(c.values()).map(|(sum, old)| {
+        let sum = sum.blend(alpha, beta, old);
+        match input {
+            I8 => Estimate::exactly((sum.value as i64 as i32).into()),
+            _ if allows_tf32 && data == Data::Reals => Estimate::within(sum.value, TF32_ERROR * sum.magnitude),
+            _ => sum.estimate(data, input.accumulator(), k),
+        }
+    });
+
+    let (alpha_operand, alpha_argument) = blas_scalar("alpha", scalar, alpha, scalars_on_device);
+    let (beta_operand, beta_argument) = blas_scalar("beta", scalar, beta, scalars_on_device);
+    let mut operands = vec![alpha_operand, beta_operand, a, b];
+    match in_place {
+        true => operands.push(c.expecting(estimates)),
+        false => operands.extend([c, Operand::poisoned("D", Placement::rows(output, &shape.d)).expecting(estimates)]),
+    }
+    if alpha == 0.0 && !scalars_on_device {
+        shape = shape.without_product();
+    }
+    let problem = Gemm { shape, types: GemmTypes::new(input, output, scalar).unwrap(), scalars_on_device, allows_tf32 };
+    Case::new(problem, operands, move |at| {
+        let [a, b] = if shape.a.is_empty() { [Input::NONE; 2] } else { [*at[2], *at[3]] };
+        GemmArgs { alpha: alpha_argument(at[0]), a, b, beta: beta_argument(at[1]), c: *at[4], d: at[at.len() - 1] }
+    })
+    .noting(format!("{data:?}, alpha {alpha}, beta {beta}, in place {in_place}"))
+}
+
+crate::suite! {
+    f32: 200, |random| case(random, [F32, F32, F32]);
+    f64: 100, |random| case(random, [F64, F64, F64]);
+    f16: 60, |random| case(random, [F16, F16, F32]);
+    f16_with_f16_scalars: 30, |random| case(random, [F16, F16, F16]);
+    f16_to_f32: 30, |random| case(random, [F16, F32, F32]);
+    bf16: 60, |random| case(random, [Bf16, Bf16, F32]);
+    bf16_to_f32: 30, |random| case(random, [Bf16, F32, F32]);
+    i8_to_i32: 60, |random| case(random, [I8, I32, I32]);
+}

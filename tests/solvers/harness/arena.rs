@@ -1,0 +1,96 @@
+//! A case's operands in one block of device memory, with guard zones around each, and a stream to work on.
+#![allow(unsafe_code)]
+
+use std::ops::Range;
+
+use anyroc::backend::{self, Device, MemoryKind, StreamOptions, Transfer};
+use anyroc::error::Result;
+use anyroc::solver::{Accuracy, Stream};
+use anyroc::tensor::{Output, VECTOR_BYTES};
+
+use super::{Operand, Random};
+
+const GUARD_BYTES: usize = 2048;
+
+pub(super) fn device() -> &'static dyn Device {
+    backend::active().and_then(|backend| backend.device(0)).expect("a back end starts")
+}
+
+pub(super) struct Arena<'a> {
+    operands: &'a [Operand],
+    /// Each operand's bytes within the block.
+    places: Vec<Range<usize>>,
+    /// The block as each run finds it.
+    image: Vec<u8>,
+    address: usize,
+    stream: Stream,
+}
+
+impl<'a> Arena<'a> {
+    pub(super) fn new(operands: &'a [Operand], random: &mut Random) -> Self {
+        let (mut image, mut places) = (Vec::new(), Vec::new());
+        let aligned = !random.one_in(4);
+        for operand in operands {
+            let alignment = if aligned || random.one_in(3) { VECTOR_BYTES } else { operand.element_size() };
+            let start = image.len() + GUARD_BYTES + if random.one_in(3) { 0 } else { alignment * random.between(1, 7) };
+            let end = start + operand.bytes();
+            image.resize((end + GUARD_BYTES).next_multiple_of(256), operand.filler());
+            operand.write(&mut image[start..end]);
+            places.push(start..end);
+        }
+        let address = device().allocate(MemoryKind::Device, image.len()).expect("the case fits on the device");
+        let stream = device().create_stream(StreamOptions { non_blocking: true, priority: 0 }).expect("a new stream");
+        Self { operands, places, image, address, stream }
+    }
+
+    /// In the order of the operands.
+    pub(super) fn buffers(&self) -> Vec<Output> {
+        // SAFETY: each range is aligned for its elements and lies in the block, which only `run` uses.
+        self.places.iter().map(|place| unsafe { Output::new(self.address + place.start, place.len()) }).collect()
+    }
+
+    /// The block after `work`. Only the stream orders the three steps, so work that strays from it shows.
+    pub(super) fn run(&self, work: impl FnOnce(Stream) -> Result<()>) -> Result<Vec<u8>> {
+        let (device, bytes) = (device(), self.image.len());
+        let mut after = vec![0; bytes];
+        // SAFETY: both sides hold `bytes`, and the copy is done with host memory when it returns.
+        unsafe { device.copy(Transfer::linear(self.address, self.image.as_ptr() as usize, bytes), self.stream) }?;
+        work(self.stream)?;
+        // SAFETY: as above.
+        unsafe { device.copy(Transfer::linear(after.as_mut_ptr() as usize, self.address, bytes), self.stream) }?;
+        device.synchronize_stream(self.stream)?;
+        Ok(after)
+    }
+
+    pub(super) fn values(&self, after: &[u8]) -> Vec<Vec<f64>> {
+        self.operands
+            .iter()
+            .zip(&self.places)
+            .map(|(operand, place)| operand.values_in(&after[place.clone()]))
+            .collect()
+    }
+
+    /// Says what is wrong with the block after a run.
+    pub(super) fn check(&self, mut after: Vec<u8>, accuracy: Accuracy) -> Result<(), String> {
+        for (operand, place) in self.operands.iter().zip(&self.places) {
+            operand.check_and_undo(&mut after[place.clone()], accuracy)?;
+        }
+        if after == self.image {
+            return Ok(());
+        }
+        let changed = after.iter().zip(&self.image).take_while(|(after, before)| after == before).count();
+        let nearest = self.places.iter().rposition(|place| place.start <= changed + GUARD_BYTES).unwrap_or(0);
+        let (name, place) = (self.operands[nearest].name, &self.places[nearest]);
+        let byte = changed as isize - place.start as isize;
+        Err(format!("byte {byte} of {name}, which has {}, is no part of an output but changed", place.len()))
+    }
+}
+
+impl Drop for Arena<'_> {
+    fn drop(&mut self) {
+        // A fault that makes these fail was reported by the run that caused it.
+        let _ = device().destroy_stream(self.stream);
+        // SAFETY: the buffers are not used after their arena.
+        let _ = unsafe { device().free(self.address) };
+    }
+}

@@ -1,0 +1,109 @@
+//! Runs one case through every plan of every solver.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use anyroc::config::CONFIG;
+use anyroc::error::{Error, ErrorKind};
+use anyroc::log;
+use anyroc::ops::Operation;
+use anyroc::solver::{Entry, Listed, Task};
+use anyroc::tensor::Output;
+
+use super::arena::{Arena, device};
+use super::{Operand, Random};
+
+type Binder<Op> = Box<dyn Fn(&[Output]) -> <Op as Operation>::Args>;
+
+/// One call, with its data and the reference's answer.
+pub struct Case<Op: Operation> {
+    problem: Op,
+    operands: Vec<Operand>,
+    bind: Binder<Op>,
+    repeatable: bool,
+    note: String,
+}
+
+/// What one solver made of a case.
+pub(super) enum Verdict {
+    Right,
+    Refused,
+    Wrong(String),
+}
+
+impl<Op: Listed> Case<Op> {
+    /// `bind` makes the call's arguments from the operands' buffers, which it gets in the same order.
+    pub fn new(problem: Op, operands: Vec<Operand>, bind: impl Fn(&[Output]) -> Op::Args + 'static) -> Self {
+        Self { problem, operands, bind: Box::new(bind), repeatable: false, note: String::new() }
+    }
+
+    /// Says whether two runs of a plan must give the same bits.
+    pub fn repeatable(self, repeatable: bool) -> Self {
+        Self { repeatable, ..self }
+    }
+
+    /// Adds to a failure's message what the problem does not say, such as the scalars.
+    pub fn noting(self, note: String) -> Self {
+        Self { note, ..self }
+    }
+
+    /// Each solver's name and verdict.
+    pub(super) fn judge(&self, random: &mut Random) -> Vec<(&'static str, Verdict)> {
+        let arena = Arena::new(&self.operands, random);
+        let args = (self.bind)(&arena.buffers());
+        let task = Task::new(self.problem.clone(), &args).expect("the case is valid");
+        let entries = device().catalog().of::<Op>().entries();
+        assert!(!entries.is_empty(), "{} has no solver", Op::NAME);
+        let judge = |(position, entry): (usize, &dyn Entry<Op>)| {
+            log::info(format_args!("testing {} on {task:?}", entry.name()));
+            let must_take = position + 1 == entries.len() && CONFIG.skipped_solvers.is_empty();
+            let outcome = catch_unwind(AssertUnwindSafe(|| self.try_solver(entry, &task, &args, &arena)));
+            let wrong = |fault| Verdict::Wrong(format!("{fault}\n  {}\n  {task:?}", self.note));
+            let verdict = match outcome.unwrap_or_else(|_| Err("it panicked".into())) {
+                Ok(None) => Verdict::Right,
+                Ok(Some(refusal)) if must_take => wrong(format!("it is listed last, but refused: {refusal}")),
+                Ok(Some(_)) => Verdict::Refused,
+                Err(fault) => wrong(fault),
+            };
+            (entry.name(), verdict)
+        };
+        entries.iter().map(Box::as_ref).enumerate().map(judge).collect()
+    }
+
+    /// Gives the solver's refusal, if it has no plan.
+    fn try_solver(
+        &self,
+        entry: &dyn Entry<Op>,
+        task: &Task<Op>,
+        args: &Op::Args,
+        arena: &Arena,
+    ) -> Result<Option<Error>, String> {
+        let (mut plans, mut refusal) = (Vec::new(), None);
+        match entry.plan(task) {
+            Ok(plan) => plans.push(("its plan".to_string(), plan)),
+            Err(fault) if fault.kind() == ErrorKind::Unsupported => refusal = Some(fault),
+            Err(fault) => return Err(format!("planning failed: {fault}")),
+        }
+        match entry.variants(task) {
+            Ok(variants) => plans.extend((0..).map(|number| format!("variant {number}")).zip(variants)),
+            Err(fault) if fault.kind() == ErrorKind::Unsupported => {}
+            Err(fault) => return Err(format!("listing variants failed: {fault}")),
+        }
+        for (label, plan) in plans {
+            let run = || arena.run(|stream| plan(stream, args)).map_err(|fault| format!("{label} failed: {fault}"));
+            let after = run()?;
+            if self.repeatable && run()? != after {
+                return Err(format!("{label} gave other bits the second time"));
+            }
+            arena.check(after, entry.accuracy()).map_err(|fault| format!("in {label}, {fault}"))?;
+        }
+        Ok(refusal)
+    }
+}
+
+/// Each operand's values after a call with the solver that the library chooses.
+pub fn evaluate<Op: Listed>(case: &Case<Op>) -> Vec<Vec<f64>> {
+    let arena = Arena::new(&case.operands, &mut Random::new(0));
+    let args = (case.bind)(&arena.buffers());
+    let after = arena.run(|stream| device().run(stream, case.problem.clone(), &args));
+    arena.values(&after.unwrap_or_else(|fault| panic!("{fault}\n  {:?}", case.problem)))
+}

@@ -1,0 +1,65 @@
+//! Numbers to and from the bits of each element type.
+
+use anyroc::tensor::DataType;
+use half::{bf16, f16};
+
+/// The largest relative error of one rounding to a float type.
+pub fn unit_roundoff(data_type: DataType) -> f64 {
+    match data_type {
+        DataType::F16 => power_of_two(-11),
+        DataType::Bf16 => power_of_two(-8),
+        DataType::F32 => power_of_two(-24),
+        DataType::F64 => power_of_two(-53),
+        _ => 0.0,
+    }
+}
+
+/// The nearest value of the type, with ties to even. Integers saturate, and NaN gives them 0.
+pub fn round_to(data_type: DataType, value: f64) -> f64 {
+    decode(data_type, encode(data_type, value))
+}
+
+pub fn encode(data_type: DataType, value: f64) -> u64 {
+    match data_type {
+        DataType::F16 => f16::from_f64(round_to_grid(value, 10, -14)).to_bits().into(),
+        DataType::Bf16 => bf16::from_f64(round_to_grid(value, 7, -126)).to_bits().into(),
+        DataType::F32 => (value as f32).to_bits().into(),
+        DataType::F64 => value.to_bits(),
+        DataType::I8 => (value.round_ties_even() as i8 as u8).into(),
+        DataType::I32 => (value.round_ties_even() as i32 as u32).into(),
+        DataType::I64 => value.round_ties_even() as i64 as u64,
+        DataType::F8 | DataType::Bf8 => panic!("{data_type} takes no part in arithmetic"),
+    }
+}
+
+pub fn decode(data_type: DataType, bits: u64) -> f64 {
+    match data_type {
+        DataType::F16 => f16::from_bits(bits as u16).into(),
+        DataType::Bf16 => bf16::from_bits(bits as u16).into(),
+        DataType::F32 => f32::from_bits(bits as u32).into(),
+        DataType::F64 => f64::from_bits(bits),
+        DataType::I8 => (bits as i8).into(),
+        DataType::I32 => (bits as i32).into(),
+        DataType::I64 => bits as i64 as f64,
+        DataType::F8 | DataType::Bf8 => panic!("{data_type} takes no part in arithmetic"),
+    }
+}
+
+/// `half` may round twice on its way from f64, so it is given only values that it can hold.
+fn round_to_grid(value: f64, fraction_bits: i32, least_exponent: i32) -> f64 {
+    let exponent = (value.to_bits() >> 52 & 0x7ff) as i32 - 1023;
+    let spacing = power_of_two(exponent.max(least_exponent) - fraction_bits);
+    (value / spacing).round_ties_even() * spacing
+}
+
+fn power_of_two(exponent: i32) -> f64 {
+    f64::from_bits(((exponent + 1023) as u64) << 52)
+}
+
+#[test]
+fn half_types_round_once() {
+    let just_over_a_tie = 1.0 + power_of_two(-11) + power_of_two(-40);
+    assert_eq!(round_to(DataType::F16, just_over_a_tie), 1.0 + power_of_two(-10));
+    assert_eq!(round_to(DataType::F16, 65520.0), f64::INFINITY);
+    assert_eq!(round_to(DataType::Bf16, 257.0), 256.0);
+}

@@ -1,0 +1,20 @@
+//! What the operations' files share. It reaches memory through the `Device` trait alone.
+
+mod arena;
+mod driver;
+mod element;
+mod estimate;
+mod gradient;
+mod operand;
+mod random;
+mod scalar;
+mod suite;
+
+pub use driver::{Case, evaluate};
+pub use element::{round_to, unit_roundoff};
+pub use estimate::{Estimate, Sum};
+pub use gradient::check_gradient;
+pub use operand::{Operand, Placement};
+pub use random::{Data, Random};
+pub use scalar::blas_scalar;
+pub use suite::Suite;

@@ -1,0 +1,72 @@
+//! The tests of one operation, and the count of cases that each of its solvers took.
+
+use std::collections::BTreeMap;
+use std::io::Write;
+use std::sync::{Mutex, PoisonError};
+
+use anyroc::solver::Listed;
+
+use super::driver::Verdict;
+use super::{Case, Random};
+
+/// Declares an operation's tests, each as `name: cases, generator;`. They run side by side, and the last to finish
+/// checks that every solver took some case.
+#[macro_export]
+macro_rules! suite {
+    ($($name:ident: $cases:expr, $generate:expr;)+) => {
+        static SUITE: $crate::harness::Suite = $crate::harness::Suite::new([$(stringify!($name)),+].len());
+        $(#[test]
+        fn $name() {
+            SUITE.run(stringify!($name), $cases, &$generate);
+        })+
+    };
+}
+
+type Counts = BTreeMap<&'static str, usize>;
+
+/// The tests that have yet to finish, and the counts of the others.
+pub struct Suite(Mutex<(usize, Counts)>);
+
+impl Suite {
+    pub const fn new(tests: usize) -> Self {
+        Self(Mutex::new((tests, Counts::new())))
+    }
+
+    /// A wrong solver does not stop the test, so one run shows the first failure of each.
+    pub fn run<Op: Listed>(&self, test: &str, cases: usize, generate: &dyn Fn(&mut Random) -> Case<Op>) {
+        let (mut counts, mut failures) = (Counts::new(), BTreeMap::new());
+        for (seed, mut random) in Random::series(test, cases) {
+            for (solver, verdict) in generate(&mut random).judge(&mut random) {
+                *counts.entry(solver).or_default() += usize::from(!matches!(verdict, Verdict::Refused));
+                if let Verdict::Wrong(fault) = verdict {
+                    failures.entry(solver).or_insert((0, format!("ANYROC_TEST_SEED={seed}: {fault}"))).0 += 1;
+                }
+            }
+        }
+        println!("{}", summary(test, &counts));
+        let mut faults: Vec<_> = failures
+            .iter()
+            .map(|(solver, (count, first))| format!("{solver} failed {count} of {} cases. {first}", counts[solver]))
+            .collect();
+        if let Some(totals) = self.finish(counts) {
+            // Straight to stderr, which the test runner does not hide.
+            let _ = writeln!(std::io::stderr(), "{}", summary(Op::NAME, &totals));
+            let idle = totals.iter().filter(|(_, count)| **count == 0 && Random::scale() >= 1.0);
+            faults.extend(idle.map(|(solver, _)| format!("{solver} took no case in any test of {}", Op::NAME)));
+        }
+        assert!(faults.is_empty(), "{}", faults.join("\n\n"));
+    }
+
+    /// Gives the totals to the last test.
+    fn finish(&self, counts: Counts) -> Option<Counts> {
+        let (unfinished, totals) = &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        counts.into_iter().for_each(|(solver, count)| *totals.entry(solver).or_default() += count);
+        *unfinished -= 1;
+        (*unfinished == 0).then(|| totals.clone())
+    }
+}
+
+fn summary(subject: &str, counts: &Counts) -> String {
+    let counts: Vec<_> = counts.iter().map(|(solver, count)| format!("{solver} {count}")).collect();
+    format!("cases of {subject}: {}", counts.join(", "))
+}

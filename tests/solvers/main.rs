@@ -1,0 +1,18 @@
+//! Every solver of the active back end against a plain f64 reference, on seeded random problems.
+//!
+//! An operation is one file: a function that draws a [`harness::Case`], and a [`suite!`] that names its tests.
+//!
+//! | Variable | Effect |
+//! |---|---|
+//! | `ANYROC_TEST_CASES` | Multiplies the number of cases, such as `0.1` or `20`. Each test runs at least one. |
+//! | `ANYROC_TEST_SEED` | The seed of each test's first case. A failure prints the value that puts it first. |
+//! | `ANYROC_LOG` | Prints each run before it starts, which finds the cause of a crash. |
+
+mod harness;
+
+mod convolution;
+mod copy;
+mod elementwise;
+mod gemm;
+mod gemv;
+mod level1;

@@ -20,6 +20,8 @@ pub struct Config {
     pub cache_dir: Option<PathBuf>,
     /// `ANYROC_CUDA_PATH`, then `CUDA_PATH` and `CUDA_HOME`: where to look for NVIDIA's libraries.
     pub cuda_roots: Vec<PathBuf>,
+    /// `VIRTUAL_ENV`, `CONDA_PREFIX` and the folders above those on `PATH`: where pip may have put NVIDIA's libraries.
+    pub python_prefixes: Vec<PathBuf>,
     /// `ANYROC_ROCM_PATH`, then `ROCM_PATH`: where to look for AMD's libraries.
     pub rocm_roots: Vec<PathBuf>,
 }
@@ -34,6 +36,11 @@ pub static CONFIG: LazyLock<Config> = LazyLock::new(|| Config {
         .or_else(|| Some(path("XDG_CACHE_HOME")?.join("anyroc")))
         .or_else(|| Some(path("HOME")?.join(".cache/anyroc"))),
     cuda_roots: paths(&["ANYROC_CUDA_PATH", "CUDA_PATH", "CUDA_HOME"]),
+    python_prefixes: paths(&["VIRTUAL_ENV", "CONDA_PREFIX"])
+        .into_iter()
+        .chain(paths(&["PATH"]).iter().filter_map(|folder| Some(folder.parent()?.into())))
+        .filter(|prefix| prefix.is_absolute())
+        .collect(),
     rocm_roots: paths(&["ANYROC_ROCM_PATH", "ROCM_PATH"]),
 });
 

@@ -11,6 +11,8 @@ pub mod ops;
 
 pub mod tensor;
 
+pub mod sys;
+
 pub mod config;
 pub mod error;
 pub mod log;

@@ -1,7 +1,9 @@
 //! The back ends, and the choice of one for the process.
 
 pub mod cpu;
+mod cuda;
 mod device;
+pub mod gpu;
 mod properties;
 
 use std::sync::LazyLock;
@@ -17,7 +19,7 @@ use crate::{error, log};
 type Start = fn() -> Result<&'static dyn Backend>;
 
 /// In order of preference.
-pub const BACKENDS: &[(&str, Start)] = &[("cpu", cpu::start)];
+pub const BACKENDS: &[(&str, Start)] = &[("cuda", cuda::start), ("cpu", cpu::start)];
 
 /// The process's back end, started by the first call.
 pub fn active() -> Result<&'static dyn Backend> {

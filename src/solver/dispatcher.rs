@@ -17,6 +17,7 @@ const CACHED_PLANS: usize = 2048;
 pub trait Entry<Op: Operation>: Send + Sync {
     fn name(&self) -> &'static str;
     fn accuracy(&self) -> Accuracy;
+    fn availability(&self) -> Result<()>;
     fn suits(&self, task: &Task<Op>) -> bool;
     /// The solver's guess at its fastest plan.
     fn plan(&self, task: &Task<Op>) -> Result<Plan<Op>>;
@@ -31,6 +32,10 @@ impl<D: Sync, Op: Operation> Entry<Op> for (&'static D, Solver<D, Op>) {
 
     fn accuracy(&self) -> Accuracy {
         self.1.accuracy
+    }
+
+    fn availability(&self) -> Result<()> {
+        (self.1.availability)(self.0)
     }
 
     fn suits(&self, task: &Task<Op>) -> bool {

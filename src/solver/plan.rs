@@ -11,6 +11,11 @@ pub struct Stream(pub usize);
 
 impl Stream {
     pub const NULL: Self = Self(0);
+
+    /// Whether this is the null, legacy or per-thread stream.
+    pub fn is_built_in(self) -> bool {
+        self.0 <= 2
+    }
 }
 
 /// All that a plan may depend on. It dereferences to the problem.
@@ -63,11 +68,12 @@ pub struct Solver<D: 'static, Op: Operation> {
     pub(super) plan: Planner<D, Op, Plan<Op>>,
     pub(super) variants: Option<Planner<D, Op, Vec<Plan<Op>>>>,
     pub(super) suits: fn(&D, &Task<Op>) -> bool,
+    pub(super) availability: fn(&'static D) -> Result<()>,
 }
 
 impl<D, Op: Operation> Solver<D, Op> {
     pub const fn exact(name: &'static str, plan: Planner<D, Op, Plan<Op>>) -> Self {
-        Self { name, accuracy: Accuracy::Exact, plan, variants: None, suits: |_, _| true }
+        Self { name, accuracy: Accuracy::Exact, plan, variants: None, suits: |_, _| true, availability: |_| Ok(()) }
     }
 
     pub const fn bounded(name: &'static str, plan: Planner<D, Op, Plan<Op>>) -> Self {
@@ -83,5 +89,10 @@ impl<D, Op: Operation> Solver<D, Op> {
     /// search, or if nothing that suits takes the task.
     pub const fn suited_to(self, suits: fn(&D, &Task<Op>) -> bool) -> Self {
         Self { suits, ..self }
+    }
+
+    /// Says why the solver takes no task at all on this machine, such as a library that is not installed.
+    pub const fn available_if(self, availability: fn(&'static D) -> Result<()>) -> Self {
+        Self { availability, ..self }
     }
 }

@@ -15,8 +15,6 @@ use crate::solver::{Catalog, Stream};
 use crate::tensor::Output;
 use crate::{ensure, error};
 
-/// The null, legacy and per-thread streams.
-const BUILT_IN_STREAMS: RangeInclusive<usize> = 0..=2;
 const PRIORITIES: RangeInclusive<i32> = -1..=1;
 const HIP_CONTEXT_IS_DESTROYED: u32 = 709;
 
@@ -147,14 +145,14 @@ impl Device for Cpu {
     }
 
     fn destroy_stream(&self, stream: Stream) -> Result<()> {
-        ensure!(!BUILT_IN_STREAMS.contains(&stream.0), InvalidHandle, "stream {} is built in", stream.0);
+        ensure!(!stream.is_built_in(), InvalidHandle, "stream {} is built in", stream.0);
         self.stream_options(stream)?;
         STREAMS.lock().remove(&stream.0);
         Ok(())
     }
 
     fn stream_options(&self, stream: Stream) -> Result<StreamOptions> {
-        if BUILT_IN_STREAMS.contains(&stream.0) {
+        if stream.is_built_in() {
             return Ok(StreamOptions::default());
         }
         let options = STREAMS.lock().get(&stream.0).copied();

@@ -66,7 +66,13 @@ impl<Op: Listed> Case<Op> {
             };
             (entry.name(), verdict)
         };
-        entries.iter().map(Box::as_ref).enumerate().map(judge).collect()
+        entries
+            .iter()
+            .map(Box::as_ref)
+            .enumerate()
+            .filter(|(_, entry)| entry.availability().is_ok())
+            .map(judge)
+            .collect()
     }
 
     /// Gives the solver's refusal, if it has no plan.

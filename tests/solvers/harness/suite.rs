@@ -6,6 +6,7 @@ use std::sync::{Mutex, PoisonError};
 
 use anyroc::solver::Listed;
 
+use super::arena::device;
 use super::driver::Verdict;
 use super::{Case, Random};
 
@@ -51,6 +52,11 @@ impl Suite {
         if let Some(totals) = self.finish(counts) {
             // Straight to stderr, which the test runner does not hide.
             let _ = writeln!(std::io::stderr(), "{}", summary(Op::NAME, &totals));
+            for entry in device().catalog().of::<Op>().entries() {
+                if let Err(reason) = entry.availability() {
+                    let _ = writeln!(std::io::stderr(), "skipped solver {}: {reason}", entry.name());
+                }
+            }
             let idle = totals.iter().filter(|(_, count)| **count == 0 && Random::scale() >= 1.0);
             faults.extend(idle.map(|(solver, _)| format!("{solver} took no case in any test of {}", Op::NAME)));
         }

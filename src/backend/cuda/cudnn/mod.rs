@@ -1,0 +1,169 @@
+//! cuDNN's engines as convolution solvers.
+#![allow(unsafe_code)]
+
+mod describe;
+mod graph;
+
+use std::sync::{Arc, OnceLock};
+
+use self::describe::Graph;
+use self::graph::{Descriptor, Started};
+use crate::backend::Device;
+use crate::backend::gpu::Gpu;
+use crate::backend::gpu::convolution::repack::through_channels_last;
+use crate::error::Result;
+use crate::ops::convolution::{Convolution, ConvolutionArgs};
+use crate::solver::{Accuracy, Catalog, Plan, Solver, Stream, Task};
+use crate::sys::cudnn::{HEURISTIC_FALLBACK, HEURISTIC_INSTANT, attribute, descriptor, note};
+use crate::tensor::DataType;
+use crate::{ensure, error};
+
+/// How many of the heuristic's suggestions a search times.
+const SEARCHED_ENGINES: usize = 10;
+const SEARCHED_REPACKED_ENGINES: usize = 6;
+const SEARCHED_TRANSFORM_ENGINES: usize = 3;
+
+type Plans = Result<Vec<Plan<Convolution>>>;
+
+/// The library on one device, opened when a convolution first needs it.
+struct Cudnn {
+    gpu: &'static Gpu,
+    driver_major: i32,
+    started: OnceLock<Result<Started>>,
+}
+
+pub(super) fn add_solvers(gpu: &'static Gpu, driver_major: i32, catalog: &mut Catalog) {
+    let cudnn = Box::leak(Box::new(Cudnn { gpu, driver_major, started: OnceLock::new() }));
+    let solvers = [
+        Solver::exact("cudnn", |cudnn: &Cudnn, task| first(cudnn.plans(task, Accuracy::Exact, 1)))
+            .with_variants(|cudnn, task| cudnn.plans(task, Accuracy::Exact, SEARCHED_ENGINES))
+            .suited_to(|_, task| !gains_from_repacking(task)),
+        Solver::exact("cudnn-repacked", |cudnn: &Cudnn, task| first(cudnn.repacked_plans(task, 1)))
+            .with_variants(|cudnn, task| cudnn.repacked_plans(task, SEARCHED_REPACKED_ENGINES)),
+        Solver::bounded("cudnn-transform", |cudnn: &Cudnn, task| first(cudnn.plans(task, Accuracy::Bounded, 1)))
+            .with_variants(|cudnn, task| cudnn.plans(task, Accuracy::Bounded, SEARCHED_TRANSFORM_ENGINES))
+            .suited_to(|_, _| false),
+    ];
+    for solver in solvers {
+        catalog.add(cudnn, solver.available_if(|cudnn| cudnn.started().map(drop)));
+    }
+}
+
+fn first(plans: Plans) -> Result<Plan<Convolution>> {
+    plans.map(|mut plans| plans.swap_remove(0))
+}
+
+/// cuDNN's matrix kernels are channels-last, and its own conversions are slower than ours.
+fn gains_from_repacking(task: &Task<Convolution>) -> bool {
+    let channels_fill_vectors = task.group_inputs().is_multiple_of(8) && task.group_outputs().is_multiple_of(8);
+    task.x.data_type.size() == 2 && channels_fill_vectors && task.filter() != [1; 3] && !task.x.is_channels_last()
+}
+
+impl Cudnn {
+    fn started(&self) -> Result<&Started> {
+        let started = self.started.get_or_init(|| Started::new(self.gpu, self.driver_major));
+        started.as_ref().map_err(|fault| error!(Unsupported, "{fault}"))
+    }
+
+    fn repacked_plans(&'static self, task: &Task<Convolution>, most: usize) -> Plans {
+        let is_native = task.x.data_type.size() > 2 && describe::check(task).is_ok();
+        ensure!(!is_native, Unsupported, "cuDNN takes this layout as it is");
+        through_channels_last(self.gpu, task, |task| self.plans(task, Accuracy::Exact, most))
+    }
+
+    /// At least one plan, in the order of cuDNN's expectation.
+    fn plans(&'static self, task: &Task<Convolution>, accuracy: Accuracy, most: usize) -> Plans {
+        ensure!(
+            accuracy == Accuracy::Exact || task.x.data_type == DataType::F32,
+            Unsupported,
+            "transforms suit f32 alone"
+        );
+        describe::check(task)?;
+        let library = self.started()?;
+        let _entered = self.gpu.enter()?;
+        let graph = Arc::new(describe::graph(library, task)?);
+        let mut plans: Vec<Plan<Convolution>> = Vec::new();
+        for mode in [HEURISTIC_INSTANT, HEURISTIC_FALLBACK] {
+            let admitted = suggestions(library, &graph, mode)?
+                .into_iter()
+                .filter(|config| class_of(task, config) == Some(accuracy));
+            for engine in admitted.filter_map(|config| Engine::new(self.gpu, library, &graph, config).ok()).take(most) {
+                let engine = Arc::new(engine);
+                plans.push(Box::new(move |stream, args| engine.run(stream, args)));
+            }
+            if !plans.is_empty() {
+                return Ok(plans);
+            }
+        }
+        Err(error!(Unsupported, "no engine takes the problem at this accuracy"))
+    }
+}
+
+fn suggestions(library: &'static Started, graph: &Graph, mode: i32) -> Result<Vec<Descriptor>> {
+    let _handle_in_use = library.handle();
+    let heuristic = library
+        .descriptor(descriptor::HEURISTIC)?
+        .with(attribute::HEURISTIC_GRAPH, &[graph.graph.handle])?
+        .with(attribute::HEURISTIC_MODE, &[mode])?
+        .finalized()?;
+    match heuristic.count(attribute::HEURISTIC_RESULTS)? {
+        0 => Ok(Vec::new()),
+        count => heuristic.parts(attribute::HEURISTIC_RESULTS, descriptor::ENGINE_CONFIG, count),
+    }
+}
+
+/// `None` for an engine that would lose digits, or whose bits may vary when the caller forbids that.
+fn class_of(task: &Task<Convolution>, config: &Descriptor) -> Option<Accuracy> {
+    let engine = config.parts(attribute::CONFIG_ENGINE, descriptor::ENGINE, 1).ok()?.pop()?;
+    let notes = engine.values(attribute::ENGINE_NUMERICAL_NOTES, 10).ok()?;
+    let has = |note| notes.contains(&note);
+    let uses_tf32 = task.x.data_type == DataType::F32 && has(note::TENSOR_CORE);
+    let loses_digits =
+        uses_tf32 || has(note::DOWN_CONVERTS_INPUTS) || has(note::REDUCED_PRECISION_SUMS) || has(note::WINOGRAD_13X13);
+    let transforms = has(note::FFT) || has(note::WINOGRAD);
+    (!loses_digits && !(task.deterministic && has(note::NONDETERMINISTIC))).then_some(if transforms {
+        Accuracy::Bounded
+    } else {
+        Accuracy::Exact
+    })
+}
+
+struct Engine {
+    gpu: &'static Gpu,
+    library: &'static Started,
+    plan: Descriptor,
+    workspace_bytes: usize,
+    /// Set once a graph has captured the plan, which may own the code that the graph runs.
+    pinned: OnceLock<Arc<Engine>>,
+    _sources: (Descriptor, Arc<Graph>),
+}
+
+impl Engine {
+    fn new(gpu: &'static Gpu, library: &'static Started, graph: &Arc<Graph>, config: Descriptor) -> Result<Self> {
+        let handle = library.handle();
+        let plan = library
+            .descriptor(descriptor::PLAN)?
+            .with(attribute::PLAN_HANDLE, &[*handle])?
+            .with(attribute::PLAN_CONFIG, &[config.handle])?
+            .finalized()?;
+        let workspace_bytes = plan.values(attribute::PLAN_WORKSPACE_BYTES, 1)?.pop().unwrap_or(0) as usize;
+        ensure!(
+            workspace_bytes <= gpu.kept_scratch_bytes(),
+            Unsupported,
+            "it needs {workspace_bytes} bytes of workspace"
+        );
+        Ok(Self { gpu, library, plan, workspace_bytes, pinned: OnceLock::new(), _sources: (config, Arc::clone(graph)) })
+    }
+
+    fn run(self: &Arc<Self>, stream: Stream, args: &ConvolutionArgs) -> Result<()> {
+        let _entered = self.gpu.enter()?;
+        if self.gpu.stream_is_capturing(stream)? {
+            self.pinned.get_or_init(|| Arc::clone(self));
+        }
+        let addresses = [args.inputs[0], args.inputs[1], *args.output].map(|buffer| buffer.address());
+        self.gpu.scratch(stream, [self.workspace_bytes], |[workspace]| {
+            // SAFETY: the graph numbers the operands in this order, and the task's buffers cover them.
+            unsafe { self.library.execute(&self.plan, stream, addresses, workspace.address()) }
+        })
+    }
+}

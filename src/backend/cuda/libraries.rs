@@ -1,0 +1,52 @@
+//! Where NVIDIA's libraries are: in a toolkit, or in pip's `nvidia-*` packages.
+
+use std::path::{Path, PathBuf};
+
+use crate::config::CONFIG;
+use crate::error::Result;
+use crate::sys::{Library, subfolders};
+
+pub(super) fn driver() -> Result<Library> {
+    find(&["libcuda.so.1".into()], false)
+}
+
+/// The newest CUDA 12 or 13 build of `stem` that a driver of this major version can run.
+pub(super) fn toolkit_library(stem: &str, driver_major: i32) -> Result<Library> {
+    let names: Vec<_> = (12..=driver_major.min(13)).rev().map(|major| format!("{stem}.so.{major}")).collect();
+    find(&names, true)
+}
+
+pub(super) fn nvrtc(driver_major: i32) -> Result<Library> {
+    let library = toolkit_library("libnvrtc", driver_major)?;
+    // NVRTC opens its other half by name, which works outside the loader's path only if that is open already.
+    if let Some(builtins) = library.path.parent().and_then(|folder| subfolders(folder, "libnvrtc-builtins.so.").pop()) {
+        Library::open(&builtins)?;
+    }
+    Ok(library)
+}
+
+pub(super) fn cudnn() -> Result<Library> {
+    find(&["libcudnn.so.9".into()], true)
+}
+
+fn find(names: &[String], in_toolkit: bool) -> Result<Library> {
+    let chosen: Vec<_> = CONFIG.cuda_roots.iter().flat_map(|root| library_folders(root)).collect();
+    Library::find(names, &chosen, || if in_toolkit { usual_folders() } else { Vec::new() })
+}
+
+/// A root may be a toolkit, a folder of libraries or pip's `nvidia` folder.
+fn library_folders(root: &Path) -> Vec<PathBuf> {
+    let packages = if root.ends_with("nvidia") { subfolders(root, "cu") } else { Vec::new() };
+    [root.into(), root.join("lib64"), root.join("lib")]
+        .into_iter()
+        .chain(packages.iter().map(|package| package.join("lib")))
+        .collect()
+}
+
+fn usual_folders() -> Vec<PathBuf> {
+    let libraries = CONFIG.python_prefixes.iter().flat_map(|prefix| subfolders(&prefix.join("lib"), "python3"));
+    let pip =
+        libraries.flat_map(|python| ["site-packages/nvidia", "dist-packages/nvidia"].map(|folder| python.join(folder)));
+    let toolkits = ["/usr/local/cuda", "/opt/cuda"].map(PathBuf::from);
+    toolkits.into_iter().chain(pip).filter(|root| root.is_dir()).flat_map(|root| library_folders(&root)).collect()
+}

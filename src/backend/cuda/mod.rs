@@ -1,0 +1,8 @@
+//! The NVIDIA back end: the CUDA driver and NVRTC, with cuDNN and cuBLASLt as solvers where they are installed.
+
+mod cublas;
+mod cudnn;
+mod driver;
+mod libraries;
+
+pub(super) use driver::start;

@@ -1,0 +1,124 @@
+//! Source to machine code, through NVRTC or hipRTC. Neither needs a GPU.
+#![allow(unsafe_code)]
+
+use std::ffi::{CString, c_char, c_int};
+use std::ptr::null;
+
+use super::cache;
+use crate::error::Result;
+use crate::sys::rtc::Rtc;
+use crate::sys::{Dialect, Handle, Library};
+use crate::{ensure, error, log};
+
+/// What a kernel is compiled for.
+#[derive(Clone, Debug)]
+pub struct Target {
+    pub dialect: Dialect,
+    /// Such as `sm_90a` or `gfx942`.
+    pub architecture: String,
+    pub wave_size: usize,
+}
+
+impl Target {
+    fn options(&self) -> Vec<String> {
+        let specific = match self.dialect {
+            Dialect::Cuda => {
+                [format!("--gpu-architecture={}", self.architecture), "--device-as-default-execution-space".into()]
+            }
+            Dialect::Hip => [format!("--offload-arch={}", self.architecture), "-O3".into()],
+        };
+        specific.into_iter().chain(["-std=c++17".into(), format!("-DWAVE={}", self.wave_size)]).collect()
+    }
+}
+
+pub struct Compiler {
+    rtc: Rtc,
+    version: [c_int; 2],
+}
+
+impl Compiler {
+    pub fn new(library: &Library, dialect: Dialect) -> Result<Self> {
+        let rtc = Rtc::load(library, dialect)?;
+        let [mut major, mut minor] = [0; 2];
+        // SAFETY: the call writes two ints.
+        check(unsafe { (rtc.version)(&mut major, &mut minor) })?;
+        Ok(Self { rtc, version: [major, minor] })
+    }
+
+    /// Takes the code from the disk cache if it is there, and puts it there if not.
+    pub fn compile_cached(&self, name: &str, source: &str, target: &Target) -> Result<Vec<u8>> {
+        let key = cache::Key::of(format!("{:?}\n{:?}\n{source}", self.version, target.options()).as_bytes());
+        if let Some(code) = cache::read(&key) {
+            return Ok(code);
+        }
+        let code = self.compile(name, source, target)?;
+        cache::write(&key, &code);
+        Ok(code)
+    }
+
+    pub fn compile(&self, name: &str, source: &str, target: &Target) -> Result<Vec<u8>> {
+        let started = std::time::Instant::now();
+        let (text, file) = (c_string(source)?, c_string(&format!("{name}.hip"))?);
+        let options = target.options().iter().map(|option| c_string(option)).collect::<Result<Vec<_>>>()?;
+        let options: Vec<_> = options.iter().map(|option| option.as_ptr()).collect();
+
+        let mut program = Program { rtc: &self.rtc, handle: 0 };
+        // SAFETY: the strings end in nul and outlive the calls, and the first call writes one handle.
+        let status = unsafe {
+            check((self.rtc.create)(&mut program.handle, text.as_ptr(), file.as_ptr(), 0, null(), null()))?;
+            (self.rtc.compile)(program.handle, options.len() as c_int, options.as_ptr())
+        };
+        if status != 0 {
+            let log = program.read(self.rtc.log_size, self.rtc.log)?;
+            let log = String::from_utf8_lossy(&log);
+            return Err(error!(
+                Internal,
+                "kernel {name} does not compile for {}: {}",
+                target.architecture,
+                log.trim_end_matches(['\0', '\n'])
+            ));
+        }
+        log::info(format_args!("compiled {name} in {:.2?}", started.elapsed()));
+        program.read(self.rtc.code_size, self.rtc.code)
+    }
+}
+
+struct Program<'a> {
+    rtc: &'a Rtc,
+    handle: Handle,
+}
+
+impl Program<'_> {
+    fn read(
+        &self,
+        size: unsafe extern "C" fn(Handle, *mut usize) -> c_int,
+        content: unsafe extern "C" fn(Handle, *mut c_char) -> c_int,
+    ) -> Result<Vec<u8>> {
+        let mut len = 0;
+        // SAFETY: the program is alive, and the call writes one size.
+        check(unsafe { size(self.handle, &mut len) })?;
+        let mut bytes = vec![0u8; len + 1];
+        // SAFETY: the buffer has the size that the library asked for, and room for a nul.
+        check(unsafe { content(self.handle, bytes.as_mut_ptr().cast()) })?;
+        bytes.truncate(len);
+        Ok(bytes)
+    }
+}
+
+impl Drop for Program<'_> {
+    fn drop(&mut self) {
+        if self.handle != 0 {
+            // SAFETY: the program is ours and is not used again.
+            unsafe { (self.rtc.destroy)(&mut self.handle) };
+        }
+    }
+}
+
+fn check(status: c_int) -> Result<()> {
+    ensure!(status == 0, Internal, "the kernel compiler failed with status {status}");
+    Ok(())
+}
+
+fn c_string(text: &str) -> Result<CString> {
+    CString::new(text).map_err(|_| error!(Internal, "a kernel's source or options hold a nul byte"))
+}

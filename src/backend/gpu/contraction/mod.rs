@@ -1,0 +1,115 @@
+//! One description for every sum of products: GEMM, gemv, dot and the three directions of convolution.
+//!
+//! `D[row, column] = alpha * Σ A[row, depth] * B[depth, column] + beta * C[row, column]`, for each member of a batch.
+//! A row or depth index stands for up to four loops. Their spatial ones also move a place in a window over `A`, and
+//! `A` counts as zero wherever the two places add up to one outside it.
+
+mod launch;
+pub mod skinny;
+pub mod tiled;
+
+pub use launch::{Job, Operands, Schedule};
+
+use crate::tensor::DataType;
+
+/// Positions in a loop's strides.
+pub const A: usize = 0;
+pub const B: usize = 1;
+pub const C: usize = 2;
+pub const D: usize = 3;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Loop {
+    pub len: usize,
+    pub strides: [isize; 4],
+    /// How far one turn moves the place in the window.
+    pub step: isize,
+}
+
+impl Loop {
+    pub const UNIT: Self = Self::new(1, [0; 4]);
+
+    pub const fn new(len: usize, strides: [isize; 4]) -> Self {
+        Self { len, strides, step: 0 }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Space {
+    /// Innermost first.
+    pub spatial: [Loop; 3],
+    pub channel: Loop,
+    /// Whether the channel loop is inside the spatial ones.
+    pub channel_first: bool,
+}
+
+impl Space {
+    pub const fn linear(channel: Loop) -> Self {
+        Self { spatial: [Loop::UNIT; 3], channel, channel_first: true }
+    }
+
+    pub fn size(&self) -> usize {
+        self.spatial.iter().map(|dim| dim.len).product::<usize>() * self.channel.len
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Types {
+    pub input: DataType,
+    pub output: DataType,
+    /// Of alpha and beta, when they are on the device.
+    pub scalar: DataType,
+    /// What alpha and beta are applied in.
+    pub blend: DataType,
+}
+
+impl Types {
+    pub fn uniform(data_type: DataType) -> Self {
+        Self { input: data_type, output: data_type, scalar: data_type, blend: data_type.accumulator() }
+    }
+}
+
+/// The part of `A` that exists, in places.
+#[derive(Clone, Copy, Debug)]
+pub struct Window {
+    /// The place of the first row and depth index.
+    pub start: [isize; 3],
+    pub lens: [usize; 3],
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Contraction {
+    pub types: Types,
+    pub rows: Space,
+    /// The only part that may be empty.
+    pub depth: Space,
+    pub columns: Loop,
+    pub batch: Loop,
+    /// Each operand's offset when all indices are 0.
+    pub origins: [isize; 4],
+    /// `None` for plain matrices, whose spaces are linear.
+    pub window: Option<Window>,
+    /// Whether every buffer is aligned for vector access.
+    pub aligned: bool,
+}
+
+impl Contraction {
+    /// The same product of plain matrices with `A` and `B`, and rows and columns, exchanged.
+    pub fn transposed(&self) -> Self {
+        let exchanged = |[a, b, c, d]: [isize; 4]| [b, a, c, d];
+        let turned = |old: Loop| Loop::new(old.len, exchanged(old.strides));
+        Self {
+            rows: Space::linear(turned(self.columns)),
+            depth: Space::linear(turned(self.depth.channel)),
+            columns: turned(self.rows.channel),
+            batch: turned(self.batch),
+            origins: exchanged(self.origins),
+            ..*self
+        }
+    }
+
+    /// The elements of `D`.
+    pub fn outputs(&self) -> usize {
+        self.rows.size() * self.columns.len * self.batch.len
+    }
+}

@@ -1,0 +1,39 @@
+//! The kernel that takes any contraction.
+
+use super::{Contraction, Job, Schedule};
+use crate::backend::gpu::Gpu;
+use crate::backend::gpu::kernel::{Source, kernel_source};
+use crate::error::Result;
+
+const SOURCE: Source = kernel_source!("tiled", "contraction", "tiled");
+const THREADS: usize = 256;
+
+pub fn job(gpu: &'static Gpu, contraction: &Contraction) -> Result<Job> {
+    let fills_large_tiles = contraction.rows.size().min(contraction.columns.len) > 96
+        && contraction.outputs() >= gpu.processors() * 128 * 128
+        && contraction.types.input.accumulator().size() == 4;
+    let (rows, columns, side) = match contraction.columns.len {
+        ..=16 if contraction.rows.size() > 64 => (256, 16, 4),
+        _ if fills_large_tiles => (128, 128, 8),
+        _ => (64, 64, 4),
+    };
+    let member = SOURCE
+        .with_threads(THREADS)
+        .define("ROWS", rows)
+        .define("COLUMNS", columns)
+        .define("SIDE", side)
+        .define("Place", if farthest_place(contraction) < 1 << 27 { "u32" } else { "u64" });
+    let schedule = Schedule { rows, columns, depth_step: 16, wanted_tiles: 3 * gpu.processors(), least_depth: 128 };
+    contraction.job(gpu, member, schedule, 1)
+}
+
+/// A bound on how far from 0 any place or window edge lies.
+pub(super) fn farthest_place(contraction: &Contraction) -> usize {
+    let Some(window) = contraction.window else { return 0 };
+    let reach = |dim: usize| {
+        let loops = [contraction.rows.spatial[dim], contraction.depth.spatial[dim]];
+        let travel = loops.iter().map(|each| each.len.saturating_mul(each.step.unsigned_abs()));
+        travel.fold(window.start[dim].unsigned_abs() + window.lens[dim], usize::saturating_add)
+    };
+    (0..3).map(reach).max().unwrap_or(0)
+}

@@ -1,0 +1,150 @@
+//! Convolution as contractions that read the image in place, with no im2col buffer.
+
+use std::array::from_fn;
+
+use crate::backend::gpu::Gpu;
+use crate::backend::gpu::contraction::{self, A, B, C, Contraction, D, Job, Loop, Operands, Space, Types, tiled};
+use crate::error::Result;
+use crate::ops::convolution::{Convolution, Direction, Window};
+use crate::solver::{Plan, Solver, Task};
+use crate::tensor::{DataType, Tensor};
+
+pub const TILED: Solver<Gpu, Convolution> =
+    Solver::exact("gpu-conv-tiled", |gpu, task| plan(task, |part| tiled::job(gpu, part)));
+
+pub(super) fn plan(task: &Task<Convolution>, job: impl Fn(&Contraction) -> Result<Job>) -> Result<Plan<Convolution>> {
+    let jobs = contractions(task).iter().map(job).collect::<Result<Vec<_>>>()?;
+    // The windowed operand is A, and the weight gradient's is its second input.
+    let exchanged = task.direction == Direction::BackwardWeights;
+    Ok(Box::new(move |stream, args| {
+        let operands = Operands::new(args.alpha, args.inputs, args.beta, *args.output, args.output);
+        let operands = if exchanged { operands.transposed() } else { operands };
+        jobs.iter().try_for_each(|job| job(stream, &operands))
+    }))
+}
+
+/// One spatial dimension of the three tensors.
+#[derive(Clone, Copy)]
+struct Dimension {
+    window: Window,
+    /// Each as a length and a stride.
+    x: (usize, isize),
+    w: (usize, isize),
+    y: (usize, isize),
+}
+
+/// A loop that steps through `A`, `B` and the output.
+fn stepping(len: usize, [a, b, output]: [isize; 3]) -> Loop {
+    Loop::new(len, [a, b, output, output])
+}
+
+fn stride(tensor: &Tensor, dim: usize) -> isize {
+    tensor.strides()[dim] as isize
+}
+
+pub(super) fn contractions(task: &Task<Convolution>) -> Vec<Contraction> {
+    let Convolution { x, w, y, .. } = &task.problem;
+    let dims: [Dimension; 3] = from_fn(|dim| {
+        let [x, w, y] = [x, w, y].map(|tensor| (tensor.lens()[4 - dim], stride(tensor, 4 - dim)));
+        Dimension { window: task.windows[2 - dim], x, w, y }
+    });
+    let (inputs, outputs) = (task.group_inputs(), task.group_outputs());
+    let [x_group, w_group, y_group] =
+        [(x, 1, inputs), (w, 0, outputs), (y, 1, outputs)].map(|(tensor, dim, len)| stride(tensor, dim) * len as isize);
+    let (input, output) = (task.operands()[0].data_type, task.operands()[2].data_type);
+    let blend = if output.is_float() { output.accumulator() } else { DataType::F64 };
+
+    // The loops over y's pixels and w's taps as they move through x. `slot` is where the other tensor's stride goes.
+    let through_x = |step: fn(&Window) -> usize, other: fn(&Dimension) -> (usize, isize), slot: usize| {
+        dims.map(|dim| {
+            let (len, step) = (other(&dim).0, step(&dim.window) as isize);
+            let mut strides = [step.wrapping_mul(dim.x.1), 0, 0];
+            strides[slot] = other(&dim).1;
+            Loop { step, ..stepping(len, strides) }
+        })
+    };
+    let pixels = |slot, channel| Space {
+        spatial: through_x(|window| window.stride, |dim| dim.y, slot),
+        channel,
+        channel_first: false,
+    };
+    let taps = |slot, channel| Space {
+        spatial: through_x(|window| window.dilation, |dim| dim.w, slot),
+        channel,
+        channel_first: channels_first(x),
+    };
+    let start = dims.map(|dim| -(dim.window.pad as isize));
+    let forward = Contraction {
+        types: Types { input, output, scalar: blend, blend },
+        rows: pixels(2, stepping(task.batch(), [stride(x, 0), 0, stride(y, 0)])),
+        depth: taps(1, stepping(inputs, [stride(x, 1), stride(w, 1), 0])),
+        columns: stepping(outputs, [0, stride(w, 0), stride(y, 1)]),
+        batch: stepping(task.groups, [x_group, w_group, y_group]),
+        origins: [(0..3).fold(0, |sum: isize, dim| sum.wrapping_add(start[dim].wrapping_mul(dims[dim].x.1))), 0, 0, 0],
+        window: Some(contraction::Window { start, lens: dims.map(|dim| dim.x.0) }),
+        aligned: task.aligned,
+    };
+
+    match task.direction {
+        Direction::Forward => vec![forward],
+        Direction::BackwardWeights => vec![Contraction {
+            rows: taps(2, stepping(inputs, [stride(x, 1), 0, stride(w, 1)])),
+            depth: pixels(1, stepping(task.batch(), [stride(x, 0), stride(y, 0), 0])),
+            columns: stepping(outputs, [0, stride(y, 1), stride(w, 0)]),
+            batch: stepping(task.groups, [x_group, y_group, w_group]),
+            ..forward
+        }],
+        Direction::BackwardData => {
+            let blank = Contraction {
+                rows: Space {
+                    channel_first: false,
+                    ..Space::linear(stepping(task.batch(), [stride(y, 0), 0, stride(x, 0)]))
+                },
+                depth: Space {
+                    channel_first: channels_first(y),
+                    ..Space::linear(stepping(outputs, [stride(y, 1), stride(w, 0), 0]))
+                },
+                columns: stepping(inputs, [0, stride(w, 1), stride(x, 1)]),
+                batch: stepping(task.groups, [y_group, w_group, x_group]),
+                origins: [0; 4],
+                window: Some(contraction::Window { start: [0; 3], lens: dims.map(|dim| dim.y.0) }),
+                ..forward
+            };
+            (0..3).fold(vec![blank], |parts, dim| parts.iter().flat_map(|part| phases(part, dim, dims[dim])).collect())
+        }
+    }
+}
+
+fn channels_first(tensor: &Tensor) -> bool {
+    tensor.strides()[1] == 1
+}
+
+/// Inputs that are a stride apart meet the same taps, so each such phase of the data gradient is a unit-stride
+/// correlation of `y` with those taps. This fills in one dimension of `part` for each phase.
+fn phases(
+    part: &Contraction,
+    dim: usize,
+    Dimension { window, x, w, y }: Dimension,
+) -> impl Iterator<Item = Contraction> {
+    let Window { pad, stride, dilation, .. } = window;
+    let tap_period = stride / num_integer::gcd(stride, dilation);
+    let tap_step = -((tap_period * dilation / stride) as isize);
+    (0..stride.min(x.0)).map(move |phase| {
+        let shift = |tap: usize| (phase + pad) as isize - (tap * dilation) as isize;
+        let first_tap = (0..tap_period.min(w.0)).find(|&tap| shift(tap) % stride as isize == 0).unwrap_or(w.0);
+        let start = shift(first_tap) / stride as isize;
+
+        let mut part = *part;
+        part.rows.spatial[dim] =
+            Loop { step: 1, ..stepping((x.0 - phase).div_ceil(stride), [y.1, 0, x.1.wrapping_mul(stride as isize)]) };
+        let tap_strides = [y.1.wrapping_mul(tap_step), w.1.wrapping_mul(tap_period as isize), 0];
+        part.depth.spatial[dim] =
+            Loop { step: tap_step, ..stepping((w.0 - first_tap).div_ceil(tap_period), tap_strides) };
+        part.origins[A] = part.origins[A].wrapping_add(start.wrapping_mul(y.1));
+        part.origins[B] += first_tap as isize * w.1;
+        part.origins[D] += phase as isize * x.1;
+        part.origins[C] = part.origins[D];
+        part.window.iter_mut().for_each(|window| window.start[dim] = start);
+        part
+    })
+}

@@ -1,0 +1,299 @@
+//! The HIP runtime's services on one GPU. Pointers, streams and events are the vendor's own, and it checks them.
+#![allow(unsafe_code)]
+
+use std::ffi::c_int;
+use std::ops::RangeInclusive;
+use std::sync::OnceLock;
+
+use super::compiler::Target;
+use super::kernel::Loaded;
+use super::{Vendor, solvers};
+use crate::backend::{
+    Device, Event, EventOptions, MemoryKind, PointerInfo, Properties, Region, StreamOptions, Transfer,
+};
+use crate::error::{ErrorKind, Result};
+use crate::solver::{Catalog, Stream};
+use crate::sys::Handle;
+use crate::sys::runtime::{self, Runtime};
+use crate::tensor::Output;
+use crate::{ensure, error};
+
+pub struct Gpu {
+    pub(super) vendor: &'static dyn Vendor,
+    pub(super) runtime: &'static Runtime,
+    pub properties: Properties,
+    pub(super) target: Target,
+    pub(super) loaded: Loaded,
+    /// `None` where the driver has no memory pools.
+    pub(super) pool: OnceLock<Option<Handle>>,
+    ordinal: usize,
+    context: Handle,
+    catalog: OnceLock<Catalog>,
+}
+
+/// Keeps a device current, and gives the thread its own context back when dropped.
+pub struct Entered {
+    vendor: &'static dyn Vendor,
+    displaced: Option<Handle>,
+}
+
+impl Drop for Entered {
+    fn drop(&mut self) {
+        if let Some(context) = self.displaced {
+            let _ = self.vendor.set_current_context(context);
+        }
+    }
+}
+
+impl Gpu {
+    pub(super) fn new(vendor: &'static dyn Vendor, ordinal: usize) -> Result<Self> {
+        let properties = vendor.properties(ordinal)?;
+        Ok(Self {
+            vendor,
+            runtime: vendor.runtime(),
+            target: vendor.target(&properties),
+            properties,
+            loaded: Loaded::default(),
+            pool: OnceLock::new(),
+            ordinal,
+            context: vendor.context_of(ordinal)?,
+            catalog: OnceLock::new(),
+        })
+    }
+
+    pub fn enter(&self) -> Result<Entered> {
+        let displaced = Some(self.vendor.current_context()?).filter(|&current| current != self.context);
+        if displaced.is_some() {
+            self.vendor.set_current_context(self.context)?;
+        }
+        Ok(Entered { vendor: self.vendor, displaced })
+    }
+
+    pub fn processors(&self) -> usize {
+        self.properties.processors.max(1) as usize
+    }
+
+    /// Makes one runtime call with the device current.
+    pub(super) fn call(&self, call: impl FnOnce(&Runtime) -> c_int) -> Result<()> {
+        let _entered = self.enter()?;
+        self.runtime.check(call(self.runtime))
+    }
+
+    /// The same for a call that writes one result.
+    pub(super) fn get<T: Default>(&self, call: impl FnOnce(&Runtime, &mut T) -> c_int) -> Result<T> {
+        let _entered = self.enter()?;
+        self.runtime.get(|result| call(self.runtime, result))
+    }
+
+    fn is_ready(&self, query: impl FnOnce(&Runtime) -> c_int) -> Result<bool> {
+        let _entered = self.enter()?;
+        match query(self.runtime) {
+            runtime::NOT_READY => Ok(false),
+            code => self.runtime.check(code).map(|()| true),
+        }
+    }
+
+    /// Refuses rows that run out of their block, and says what memory they are in.
+    fn locate(&self, name: &str, region: Region, width: usize, height: usize) -> Result<Option<MemoryKind>> {
+        let Some(block) = self.pointer_info(region.address)? else { return Ok(None) };
+        let bytes = region.pitch.saturating_mul(height - 1).saturating_add(width);
+        let room = block.start + block.bytes - region.address;
+        ensure!(
+            bytes <= room,
+            InvalidSize,
+            "{name}: {bytes} bytes run past the end of its allocation, {room} bytes on"
+        );
+        Ok(Some(block.kind))
+    }
+}
+
+impl Device for Gpu {
+    fn ordinal(&self) -> usize {
+        self.ordinal
+    }
+
+    fn catalog(&'static self) -> &'static Catalog {
+        self.catalog.get_or_init(|| solvers::catalog(self))
+    }
+
+    fn synchronize(&self) -> Result<()> {
+        // SAFETY: the call takes nothing.
+        self.call(|api| unsafe { (api.synchronize)() })
+    }
+
+    fn memory_info(&self) -> Result<(usize, usize)> {
+        // SAFETY: the call writes two sizes.
+        self.get(|api, (free, total)| unsafe { (api.memory_info)(free, total) })
+    }
+
+    fn allocate(&self, kind: MemoryKind, bytes: usize) -> Result<usize> {
+        let attempt = || {
+            // SAFETY: each call writes one address.
+            self.get(|api, address| unsafe {
+                match kind {
+                    MemoryKind::Device => (api.allocate)(address, bytes),
+                    MemoryKind::Pinned => (api.allocate_pinned)(address, bytes, runtime::HOST_PORTABLE_AND_MAPPED),
+                    MemoryKind::Managed => (api.allocate_managed)(address, bytes, runtime::ATTACH_GLOBAL),
+                }
+            })
+        };
+        // Managed memory would be promised whatever the size, and hang the card when touched.
+        let beyond_card = kind != MemoryKind::Pinned && bytes > self.properties.memory_bytes;
+        ensure!(!beyond_card, OutOfMemory, "{bytes} bytes are more than the device's {}", self.properties.memory_bytes);
+        match attempt() {
+            Err(fault) if fault.kind() == ErrorKind::OutOfMemory => {
+                self.release_idle_scratch().and_then(|()| attempt())
+            }
+            outcome => outcome,
+        }
+    }
+
+    unsafe fn free(&self, address: usize) -> Result<()> {
+        let block = self.pointer_info(address)?.filter(|block| block.start == address);
+        let block = block.ok_or_else(|| error!(InvalidPointer, "{address:#x} is not the start of an allocation"))?;
+        self.synchronize()?;
+        // SAFETY: the driver knows the block, and the caller gives it up.
+        self.call(|api| unsafe {
+            if block.kind == MemoryKind::Pinned { (api.free_pinned)(address) } else { (api.free)(address) }
+        })
+    }
+
+    fn pointer_info(&self, address: usize) -> Result<Option<PointerInfo>> {
+        let _entered = self.enter()?;
+        self.vendor.pointer_info(address)
+    }
+
+    unsafe fn copy(&self, transfer: Transfer, stream: Stream) -> Result<()> {
+        let _entered = self.enter()?;
+        let to = self.locate("dst", transfer.to, transfer.width, transfer.height)?;
+        let from = self.locate("src", transfer.from, transfer.width, transfer.height)?;
+        // SAFETY: the caller vouches for both regions.
+        unsafe { self.vendor.copy(transfer, stream)? };
+        // HIP finishes such a copy before it returns; CUDA may only have staged it.
+        if (to.is_none() || from.is_none()) && !self.stream_is_capturing(stream)? {
+            self.synchronize_stream(stream)?;
+        }
+        Ok(())
+    }
+
+    unsafe fn set(
+        &self,
+        to: Region,
+        element: &[u8],
+        count: usize,
+        height: usize,
+        Stream(stream): Stream,
+    ) -> Result<()> {
+        let kind = self.locate("dst", to, count.saturating_mul(element.len()), height)?;
+        ensure!(kind.is_some(), InvalidPointer, "dst is ordinary host memory, which the GPU cannot set");
+        let set_row = |row: usize| {
+            let address = to.address + row * to.pitch;
+            // SAFETY: the caller vouches for the region.
+            self.call(|api| unsafe {
+                match *element {
+                    [a, b] => (api.set_16)(address, u16::from_ne_bytes([a, b]), count, stream),
+                    [a, b, c, d] => (api.set_32)(address, i32::from_ne_bytes([a, b, c, d]), count, stream),
+                    _ => (api.set_8)(address, element[0], count, stream),
+                }
+            })
+        };
+        match *element {
+            // SAFETY: as above.
+            [byte] if height > 1 => {
+                self.call(|api| unsafe { (api.set_rows)(to.address, to.pitch, byte.into(), count, height, stream) })
+            }
+            _ => (0..height).try_for_each(set_row),
+        }
+    }
+
+    fn with_scratch(&self, stream: Stream, bytes: usize, work: &mut dyn FnMut(Output) -> Result<()>) -> Result<()> {
+        self.scratch(stream, [bytes], |[block]| work(block))
+    }
+
+    fn stream_priorities(&self) -> Result<RangeInclusive<i32>> {
+        // SAFETY: the call writes two ints.
+        let (least, greatest) =
+            self.get(|api, (least, greatest)| unsafe { (api.stream_priorities)(least, greatest) })?;
+        Ok(greatest..=least)
+    }
+
+    fn create_stream(&self, options: StreamOptions) -> Result<Stream> {
+        let flags = if options.non_blocking { runtime::STREAM_NON_BLOCKING } else { 0 };
+        // SAFETY: the call writes one handle.
+        self.get(|api, stream| unsafe { (api.stream_create)(stream, flags, options.priority) }).map(Stream)
+    }
+
+    fn destroy_stream(&self, stream: Stream) -> Result<()> {
+        ensure!(!stream.is_built_in(), InvalidHandle, "stream {} is built in", stream.0);
+        // SAFETY: the stream is the vendor's own, as are the streams and events below.
+        self.call(|api| unsafe { (api.stream_destroy)(stream.0) })
+    }
+
+    fn stream_options(&self, stream: Stream) -> Result<StreamOptions> {
+        if stream.is_built_in() {
+            return Ok(StreamOptions::default());
+        }
+        // SAFETY: the call writes one int.
+        let flags = self.get(|api, flags| unsafe { (api.stream_flags)(stream.0, flags) })?;
+        // SAFETY: the call writes one int.
+        let priority = self.get(|api, priority| unsafe { (api.stream_priority)(stream.0, priority) })?;
+        Ok(StreamOptions { non_blocking: flags & runtime::STREAM_NON_BLOCKING != 0, priority })
+    }
+
+    fn synchronize_stream(&self, stream: Stream) -> Result<()> {
+        // SAFETY: the stream is the vendor's.
+        self.call(|api| unsafe { (api.stream_synchronize)(stream.0) })
+    }
+
+    fn stream_is_idle(&self, stream: Stream) -> Result<bool> {
+        // SAFETY: the stream is the vendor's.
+        self.is_ready(|api| unsafe { (api.stream_query)(stream.0) })
+    }
+
+    fn stream_is_capturing(&self, stream: Stream) -> Result<bool> {
+        // SAFETY: the stream is the vendor's, and the call writes one int.
+        Ok(stream != Stream::NULL
+            && self.get(|api, status| unsafe { (api.stream_capture_status)(stream.0, status) })? != 0)
+    }
+
+    fn wait_for_event(&self, stream: Stream, event: Event) -> Result<()> {
+        // SAFETY: the stream and the event are the vendor's.
+        self.call(|api| unsafe { (api.stream_wait)(stream.0, event.0, 0) })
+    }
+
+    fn create_event(&self, options: EventOptions) -> Result<Event> {
+        let flags = (u32::from(options.untimed) * runtime::EVENT_DISABLE_TIMING)
+            | (u32::from(options.blocking) * runtime::EVENT_BLOCKING_SYNC);
+        // SAFETY: the call writes one handle.
+        self.get(|api, event| unsafe { (api.event_create)(event, flags) }).map(Event)
+    }
+
+    fn destroy_event(&self, event: Event) -> Result<()> {
+        // SAFETY: the event is the vendor's.
+        self.call(|api| unsafe { (api.event_destroy)(event.0) })
+    }
+
+    fn record_event(&self, event: Event, stream: Stream) -> Result<()> {
+        // SAFETY: the stream and the event are the vendor's.
+        self.call(|api| unsafe { (api.event_record)(event.0, stream.0) })
+    }
+
+    fn synchronize_event(&self, event: Event) -> Result<()> {
+        // SAFETY: the event is the vendor's.
+        self.call(|api| unsafe { (api.event_synchronize)(event.0) })
+    }
+
+    fn event_has_happened(&self, event: Event) -> Result<bool> {
+        // SAFETY: the event is the vendor's.
+        self.is_ready(|api| unsafe { (api.event_query)(event.0) })
+    }
+
+    fn milliseconds_between(&self, start: Event, stop: Event) -> Result<f32> {
+        // SAFETY: the events are the vendor's, and the call writes one float.
+        let elapsed = self.get(|api, elapsed| unsafe { (api.event_elapsed)(elapsed, start.0, stop.0) });
+        elapsed.map_err(|fault| match fault.kind() {
+            ErrorKind::InvalidHandle => fault.about("start or stop was never recorded, or has hipEventDisableTiming"),
+            _ => fault,
+        })
+    }
+}

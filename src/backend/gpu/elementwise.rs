@@ -1,0 +1,151 @@
+//! Everything that one kernel does element by element: activations, conversions, copies along rows and fills.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::Gpu;
+use super::kernel::{Kernel, Source, kernel_source};
+use super::nest::{Nest, Scalar, bits_type, vector_width};
+use crate::error::Result;
+use crate::ops::activation::Activation;
+use crate::ops::copy::{Contiguous, Fill};
+use crate::ops::elementwise::{Elementwise, Function};
+use crate::solver::{Plan, Solver, Stream, Task};
+use crate::tensor::{Axis, DataType, MAX_RANK};
+
+pub(super) const ELEMENTWISE: Solver<Gpu, Elementwise> = Solver::exact("gpu-elementwise", plan_elementwise);
+pub(super) const COPY_ROWS: Solver<Gpu, Contiguous> = Solver::exact("gpu-copy-rows", plan_copy);
+pub(super) const FILL: Solver<Gpu, Fill> = Solver::exact("gpu-fill", plan_fill);
+
+const SOURCE: Source = kernel_source!("elementwise", "activation", "elementwise");
+const THREADS: usize = 256;
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Params {
+    /// The output, then the inputs.
+    pub addresses: [usize; 4],
+    pub alpha: Scalar,
+    pub beta: Scalar,
+    pub coefficients: [f64; 4],
+    pub bits: u64,
+    pub pieces: usize,
+    pub row_len: usize,
+    pub nest: Nest,
+}
+
+/// What the kernel computes, in its own terms.
+pub(super) struct Formula {
+    function: String,
+    mode: Activation,
+    inputs: usize,
+    /// Of the inputs, the output and the arithmetic.
+    types: [String; 3],
+    widest_element: usize,
+}
+
+impl Formula {
+    pub(super) fn numeric(function: impl Into<String>, inputs: usize, types: [DataType; 3]) -> Self {
+        let widest_element = types[0].size().max(types[1].size());
+        Self {
+            function: function.into(),
+            mode: Activation::Identity,
+            inputs,
+            types: types.map(|t| t.to_string()),
+            widest_element,
+        }
+    }
+
+    fn on_bits(function: &str, inputs: usize, element_size: usize) -> Self {
+        let types = [bits_type(element_size), bits_type(element_size), "f32".into()];
+        Self { function: function.into(), mode: Activation::Identity, inputs, types, widest_element: element_size }
+    }
+}
+
+/// The kernel for one formula and loop nest, with the parameters that calls share.
+pub(super) struct Sweep {
+    kernel: Kernel<Params>,
+    blocks: usize,
+    pub params: Params,
+}
+
+impl Sweep {
+    pub(super) fn new<const N: usize>(
+        gpu: &'static Gpu,
+        formula: &Formula,
+        axes: &[Axis<N>],
+        aligned: bool,
+    ) -> Result<Self> {
+        let (row, operands) = (axes[0], 0..=formula.inputs);
+        let dense = row.strides[0] == 1 && operands.clone().all(|operand| row.strides[operand] <= 1);
+        let moving = operands.filter(|&operand| row.strides[operand] != 0);
+        let steps = moving.flat_map(|operand| axes[1..].iter().map(move |axis| axis.strides[operand]));
+        let width = vector_width(aligned && dense, formula.widest_element, steps).min(1 << row.len.ilog2());
+        let repeated: usize =
+            (0..formula.inputs).map(|input| usize::from(width > 1 && row.strides[input + 1] == 0) << input).sum();
+
+        let mut axes = axes.to_vec();
+        axes[0] = Axis { len: row.len.div_ceil(width), strides: row.strides.map(|stride| stride * width) };
+        let pieces: usize = axes.iter().map(|axis| axis.len).product();
+        let pieces_a_thread = if width * formula.widest_element >= 16 { 2 } else { 4 };
+        let member = SOURCE
+            .with_threads(THREADS)
+            .define("FUNCTION_NAME", &formula.function)
+            .define("MODE_NAME", format_args!("{:?}", formula.mode))
+            .define("INPUTS", formula.inputs)
+            .define("In", &formula.types[0])
+            .define("Out", &formula.types[1])
+            .define("Compute", &formula.types[2])
+            .define("WIDTH", width)
+            .define("PIECES", pieces_a_thread)
+            .define("RAGGED", row.len % width != 0)
+            .define("REPEATED", repeated)
+            .define("MAX_RANK", if axes.len() == 1 { 1 } else { MAX_RANK });
+        Ok(Self {
+            kernel: gpu.kernel(member)?,
+            blocks: pieces.div_ceil(THREADS * pieces_a_thread),
+            params: Params { pieces, row_len: row.len, nest: Nest::new(&axes), ..Params::zeroed() },
+        })
+    }
+
+    pub(super) fn launch(&self, stream: Stream, params: &Params) -> Result<()> {
+        self.kernel.launch(stream, self.blocks, params)
+    }
+}
+
+fn plan_elementwise(gpu: &'static Gpu, task: &Task<Elementwise>) -> Result<Plan<Elementwise>> {
+    let (function, mode) = match task.function {
+        Function::Convert => ("Convert".into(), Activation::Identity),
+        Function::Activation(mode) => ("Activation".into(), mode),
+        Function::ActivationGradient(mode) => ("Gradient".into(), mode),
+        Function::Binary(op) => (format!("{op:?}"), Activation::Identity),
+    };
+    let types = [task.input_type, task.output_type, task.compute_type()];
+    let formula = Formula { mode, ..Formula::numeric(function, task.function.input_count(), types) };
+    let sweep = Sweep::new(gpu, &formula, task.walk.axes(), task.aligned)?;
+    let epsilon = Activation::epsilon(task.input_type);
+    Ok(Box::new(move |stream, args| {
+        let ([a, b, c], [first, second, third]) = (args.inputs, args.coefficients);
+        let params = Params {
+            addresses: [*args.output, a, b, c].map(|buffer| buffer.address()),
+            alpha: args.alpha.into(),
+            beta: args.beta.into(),
+            coefficients: [first, second, third, epsilon],
+            ..sweep.params
+        };
+        sweep.launch(stream, &params)
+    }))
+}
+
+fn plan_copy(gpu: &'static Gpu, task: &Task<Contiguous>) -> Result<Plan<Contiguous>> {
+    let sweep = Sweep::new(gpu, &Formula::on_bits("Copy", 1, task.element_size), task.walk.axes(), task.aligned)?;
+    Ok(Box::new(move |stream, args| {
+        sweep.launch(stream, &Params { addresses: [args.y.address(), args.x.address(), 0, 0], ..sweep.params })
+    }))
+}
+
+fn plan_fill(gpu: &'static Gpu, task: &Task<Fill>) -> Result<Plan<Fill>> {
+    let sweep = Sweep::new(gpu, &Formula::on_bits("Fill", 0, task.element_size), task.walk.axes(), task.aligned)?;
+    Ok(Box::new(move |stream, args| {
+        sweep.launch(stream, &Params { addresses: [args.y.address(), 0, 0, 0], bits: args.bits, ..sweep.params })
+    }))
+}

@@ -1,0 +1,51 @@
+// MIOpen's activation functions and their gradients, as ops/activation.rs defines them.
+
+enum class Activation { Identity, Logistic, Tanh, Relu, SoftRelu, Abs, Power, ClippedRelu, LeakyRelu, Elu, Clamp };
+
+template <class T> struct Coefficients {
+    T alpha, beta, gamma, epsilon;
+};
+
+template <Activation MODE, class T> INLINE T activate(T x, Coefficients<T> c) {
+    switch (MODE) {
+    case Activation::Identity: return x;
+    case Activation::Logistic: return 1 / (1 + exp(-x));
+    case Activation::Tanh: return c.beta * tanh(c.alpha * x);
+    case Activation::Relu: return x <= 0 ? 0 : x;
+    case Activation::SoftRelu: return (x > 0 ? x : 0) + log1p(exp(-fabs(x)));
+    case Activation::Abs: return fabs(x);
+    case Activation::Power: return c.alpha + c.beta * x <= c.epsilon ? 0 : pow(c.alpha + c.beta * x, c.gamma);
+    case Activation::ClippedRelu: return x != x ? x : smaller(c.alpha, larger(x, (T)0));
+    case Activation::LeakyRelu: return x > 0 ? x : c.alpha * x;
+    case Activation::Elu: return x > 0 ? x : c.alpha * expm1(x);
+    default: return x != x ? x : larger(c.alpha, smaller(c.beta, x));
+    }
+}
+
+template <Activation MODE, class T> INLINE T activation_gradient(T dy, T x, T y, Coefficients<T> c) {
+    switch (MODE) {
+    case Activation::Identity: return dy;
+    case Activation::Logistic: return dy * y * (1 - y);
+    case Activation::Tanh: return fabs(c.beta) <= c.epsilon ? 0 : dy * c.alpha * (c.beta - y * y / c.beta);
+    case Activation::Relu: return x > 0 ? dy : 0;
+    case Activation::SoftRelu: {
+        T t = exp(x > 50 ? 50 : x);
+        return dy * (t / (t + 1));
+    }
+    case Activation::Abs: return x > 0 ? dy : -dy;
+    case Activation::Power: return c.alpha + c.beta * x <= c.epsilon ? 0 : dy * c.beta * c.gamma * y / (c.alpha + c.beta * x);
+    case Activation::ClippedRelu: return x > 0 && x <= c.alpha ? dy : 0;
+    case Activation::LeakyRelu: return x > 0 ? dy : c.alpha * dy;
+    case Activation::Elu: return x > 0 ? dy : dy * (y + c.alpha);
+    default: return x > c.alpha && x <= c.beta ? dy : 0;
+    }
+}
+
+// The ones that a function's gradient reads, beside dy.
+constexpr __device__ bool gradient_reads_x(Activation mode) {
+    return mode != Activation::Identity && mode != Activation::Logistic && mode != Activation::Tanh;
+}
+
+constexpr __device__ bool gradient_reads_y(Activation mode) {
+    return mode == Activation::Logistic || mode == Activation::Tanh || mode == Activation::Power || mode == Activation::Elu;
+}

@@ -1,0 +1,104 @@
+// What the kernels share that compute D = alpha * A * B + beta * C over the index spaces of contraction/mod.rs.
+
+enum Operand { A, B, C, D };
+
+struct Loop {
+    Divisor len;
+    i64 strides[4];
+    i64 step;
+};
+
+// A row's or depth index's share of each operand's offset and of the place in A's window.
+struct Point {
+    i64 offset[4];
+    i64 place[3];
+};
+
+struct Space {
+    // Three spatial loops, innermost first, and a channel loop that goes inside or outside them.
+    Loop spatial[3], channel;
+    u64 channel_first, size;
+
+    template <class Index> INLINE Point locate(Index index) const {
+        Point point = {};
+        Index in_channel = index;
+        if (WINDOWED) {
+            if (channel_first) in_channel = channel.len.split(index);
+            UNROLL for (int dim = 0; dim < 3; dim++) {
+                i64 digit = spatial[dim].len.split(index);
+                point.place[dim] = digit * spatial[dim].step;
+                UNROLL for (int i = 0; i < 4; i++) point.offset[i] += digit * spatial[dim].strides[i];
+            }
+            if (!channel_first) in_channel = index;
+        }
+        UNROLL for (int i = 0; i < 4; i++) point.offset[i] += in_channel * channel.strides[i];
+        return point;
+    }
+};
+
+struct Params {
+    const In *a, *b;
+    const Out* c;
+    Out* d;
+    Scalar alpha, beta;
+    // Where the depth is split, each part's sums go here and the finishing kernel adds them in order.
+    Sum* partial_sums;
+    Space rows, depth;
+    Loop columns, batch;
+    i64 origins[4];
+    i64 window_start[3];
+    u64 window_lens[3];
+    Divisor row_tiles, column_tiles, splits, row_count;
+    u64 depth_a_split, tiles;
+};
+
+INLINE bool columns_run_first(const Params& p) {
+    i64 along_rows = (WINDOWED && !p.rows.channel_first ? p.rows.spatial[0] : p.rows.channel).strides[D];
+    return p.columns.strides[D] == 1 && along_rows != 1;
+}
+
+// One piece of a launch.
+struct Tile {
+    u64 row, column, split, batch;
+    u64 depth_start, depth_end;
+
+    INLINE Tile(const Params& p, u64 index, int rows, int columns) {
+        row = p.row_tiles.split(index) * rows;
+        column = p.column_tiles.split(index) * columns;
+        split = p.splits.split(index);
+        batch = index;
+        depth_start = split * p.depth_a_split;
+        bool ignored = p.alpha.get<Stored, Blend>() == 0;
+        depth_end = ignored ? depth_start : smaller(p.depth.size, depth_start + p.depth_a_split);
+    }
+
+    INLINE i64 start(const Params& p, Operand operand) const { return p.origins[operand] + batch * p.batch.strides[operand]; }
+};
+
+// Writes sums to D, or to the partial sums.
+struct Writer {
+    const Params& p;
+    Blend alpha, beta;
+    const Out* c;
+    Out* d;
+    Sum* partial;
+
+    INLINE Writer(const Params& p, u64 batch, u64 split, bool finishing = false) : p(p) {
+        alpha = p.alpha.get<Stored, Blend>();
+        beta = p.beta.get<Stored, Blend>();
+        c = p.c + p.origins[C] + batch * p.batch.strides[C];
+        d = p.d + p.origins[D] + batch * p.batch.strides[D];
+        u64 matrix = split * p.batch.len.value + batch;
+        partial = finishing || !p.partial_sums ? nullptr : p.partial_sums + matrix * p.rows.size * p.columns.len.value;
+    }
+
+    INLINE void write(u64 row, const Point& at, u64 column, Sum sum) const {
+        if (partial) {
+            partial[columns_run_first(p) ? row * p.columns.len.value + column : column * p.rows.size + row] = sum;
+            return;
+        }
+        Blend value = p.depth.size ? alpha * (Blend)sum : 0;
+        if (beta != 0) value += beta * convert<Blend>(c[at.offset[C] + column * p.columns.strides[C]]);
+        d[at.offset[D] + column * p.columns.strides[D]] = convert<Out>(value);
+    }
+};

@@ -1,0 +1,21 @@
+//! What both GPU vendors share: the runtime calls, the kernel compiler, scratch memory and our own solvers.
+
+mod cache;
+pub mod compiler;
+mod contraction;
+pub mod convolution;
+mod device;
+mod elementwise;
+pub mod gemm;
+mod kernel;
+mod nest;
+mod platform;
+mod scratch;
+mod solvers;
+mod transpose;
+mod vectors;
+mod vendor;
+
+pub use device::Gpu;
+pub use platform::Platform;
+pub use vendor::Vendor;

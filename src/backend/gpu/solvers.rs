@@ -1,0 +1,27 @@
+//! A GPU's solvers, each operation's in order of preference with the general one last.
+
+use super::{Gpu, convolution, elementwise, gemm, transpose, vectors};
+use crate::solver::Catalog;
+
+pub(super) fn catalog(gpu: &'static Gpu) -> Catalog {
+    let mut catalog = Catalog::default();
+
+    gpu.vendor.add_solvers(gpu, &mut catalog);
+
+    catalog.add(gpu, convolution::TILED);
+    catalog.add(gpu, gemm::SKINNY);
+    catalog.add(gpu, gemm::TILED);
+    catalog.add(gpu, vectors::GEMV);
+    catalog.add(gpu, vectors::DOT);
+    catalog.add(gpu, vectors::AXPY);
+    catalog.add(gpu, vectors::SCAL);
+
+    catalog.add(gpu, transpose::INTERLEAVED);
+    catalog.add(gpu, transpose::REGISTERS);
+    catalog.add(gpu, transpose::SHARED);
+    catalog.add(gpu, elementwise::COPY_ROWS);
+    catalog.add(gpu, elementwise::FILL);
+    catalog.add(gpu, elementwise::ELEMENTWISE);
+
+    catalog
+}

@@ -1,0 +1,36 @@
+//! What differs between NVIDIA and AMD.
+#![allow(unsafe_code)]
+
+use super::Gpu;
+use super::compiler::{Compiler, Target};
+use crate::backend::{PointerInfo, Properties, Transfer};
+use crate::error::Result;
+use crate::solver::{Catalog, Stream};
+use crate::sys::Handle;
+use crate::sys::runtime::Runtime;
+
+pub trait Vendor: Sync {
+    /// The back end's name.
+    fn name(&self) -> &'static str;
+    fn runtime(&self) -> &Runtime;
+    fn compiler(&self) -> &Compiler;
+    fn properties(&self, ordinal: usize) -> Result<Properties>;
+    fn target(&self, properties: &Properties) -> Target;
+    /// Lists the vendor's libraries as solvers.
+    fn add_solvers(&'static self, gpu: &'static Gpu, catalog: &mut Catalog);
+
+    /// What makes a device current: a context on NVIDIA, the ordinal on AMD.
+    fn context_of(&self, ordinal: usize) -> Result<Handle>;
+    fn current_context(&self) -> Result<Handle>;
+    fn set_current_context(&self, context: Handle) -> Result<()>;
+    fn current_ordinal(&self) -> Result<usize>;
+
+    // The device is current in the calls below.
+
+    fn pointer_info(&self, address: usize) -> Result<Option<PointerInfo>>;
+    /// # Safety
+    /// Both regions must be valid until the copy is done.
+    unsafe fn copy(&self, transfer: Transfer, stream: Stream) -> Result<()>;
+    /// Lets a kernel be launched with this much dynamic shared memory.
+    fn allow_shared_memory(&self, function: Handle, bytes: usize) -> Result<()>;
+}

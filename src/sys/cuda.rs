@@ -1,0 +1,93 @@
+//! The parts of CUDA's driver that HIP has in another shape.
+
+use std::ffi::{c_char, c_int, c_uint, c_void};
+
+use super::{Handle, function_table};
+
+/// What the toolkit's link-time stand-in for the driver answers to every call.
+pub const STUB_LIBRARY: c_int = 34;
+
+pub const FUNCTION_MAX_DYNAMIC_SHARED_BYTES: c_int = 8;
+
+pub const MEMORY_HOST: c_uint = 1;
+pub const MEMORY_UNIFIED: c_uint = 4;
+
+pub const POINTER_MEMORY_TYPE: c_int = 2;
+pub const POINTER_IS_MANAGED: c_int = 8;
+pub const POINTER_DEVICE_ORDINAL: c_int = 9;
+pub const POINTER_RANGE_START: c_int = 11;
+pub const POINTER_RANGE_SIZE: c_int = 12;
+
+#[derive(Clone, Copy)]
+#[repr(i32)]
+pub enum Attribute {
+    MaxThreadsPerBlock = 1,
+    MaxBlockX = 2,
+    MaxBlockY = 3,
+    MaxBlockZ = 4,
+    MaxGridX = 5,
+    MaxGridY = 6,
+    MaxGridZ = 7,
+    SharedBytesPerBlock = 8,
+    ConstantBytes = 9,
+    WarpSize = 10,
+    RegistersPerBlock = 12,
+    ClockKhz = 13,
+    Processors = 16,
+    Integrated = 18,
+    Ecc = 32,
+    PciBus = 33,
+    PciDevice = 34,
+    MemoryClockKhz = 36,
+    MemoryBusBits = 37,
+    L2Bytes = 38,
+    MaxThreadsPerProcessor = 39,
+    CopyEngines = 40,
+    PciDomain = 50,
+    CapabilityMajor = 75,
+    CapabilityMinor = 76,
+    SharedBytesPerProcessor = 81,
+    RegistersPerProcessor = 82,
+    ManagedMemory = 83,
+    MaxSharedBytesPerBlock = 97,
+    MaxBlocksPerProcessor = 106,
+}
+
+/// One side of a `CUDA_MEMCPY2D`.
+#[derive(Default)]
+#[repr(C)]
+pub struct CopySide {
+    pub x_bytes: usize,
+    pub y: usize,
+    pub memory_type: c_uint,
+    pub host: Handle,
+    pub device: Handle,
+    pub array: Handle,
+    pub pitch: usize,
+}
+
+#[repr(C)]
+pub struct Copy2d {
+    pub from: CopySide,
+    pub to: CopySide,
+    pub width: usize,
+    pub height: usize,
+}
+
+function_table! {
+    /// A `CUdevice` is its ordinal.
+    pub struct Cuda {
+        fn device_name(name: *mut c_char, capacity: c_int, device: c_int) -> c_int = "cuDeviceGetName";
+        fn device_uuid(uuid: *mut [u8; 16], device: c_int) -> c_int = "cuDeviceGetUuid_v2";
+        fn device_memory(bytes: *mut usize, device: c_int) -> c_int = "cuDeviceTotalMem_v2";
+        fn device_attribute(value: *mut c_int, attribute: Attribute, device: c_int) -> c_int = "cuDeviceGetAttribute";
+        fn primary_context(context: *mut Handle, device: c_int) -> c_int = "cuDevicePrimaryCtxRetain";
+        fn current_context(context: *mut Handle) -> c_int = "cuCtxGetCurrent";
+        fn set_current_context(context: Handle) -> c_int = "cuCtxSetCurrent";
+        fn current_device(device: *mut c_int) -> c_int = "cuCtxGetDevice";
+        fn pointer_attributes(count: c_uint, attributes: *const c_int, values: *const *mut c_void, address: Handle) -> c_int = "cuPointerGetAttributes";
+        fn copy(to: Handle, from: Handle, bytes: usize, stream: Handle) -> c_int = "cuMemcpyAsync";
+        fn copy_rows(copy: *const Copy2d, stream: Handle) -> c_int = "cuMemcpy2DAsync_v2";
+        fn set_function_attribute(function: Handle, attribute: c_int, value: c_int) -> c_int = "cuFuncSetAttribute";
+    }
+}

@@ -1,0 +1,96 @@
+//! Finding and opening a shared library, and filling a table from it.
+
+use std::path::{Path, PathBuf};
+
+use libloading::os::unix::{self, RTLD_LOCAL, RTLD_NOW};
+
+use crate::error::Result;
+use crate::{error, log};
+
+/// An open library. It is never closed, so its functions stay valid.
+#[derive(Clone)]
+pub struct Library {
+    library: &'static unix::Library,
+    /// A bare name if the system's loader found it.
+    pub path: PathBuf,
+}
+
+impl Library {
+    /// Opens the first of `names` that the process already has, so that a framework's copy is shared. Failing that it
+    /// tries the `chosen` folders, the loader's own path and then the `usual` folders.
+    pub fn find(names: &[String], chosen: &[PathBuf], usual: impl FnOnce() -> Vec<PathBuf>) -> Result<Self> {
+        let mut broken = None;
+        let mut search = |folders: &[PathBuf], flags| {
+            let mut paths = folders.iter().flat_map(|folder| names.iter().map(|name| folder.join(name)));
+            paths.find_map(|path| match Self::open_with(&path, flags) {
+                Ok(library) => Some(library),
+                Err(fault) => {
+                    broken = broken.take().or((path.is_absolute() && path.exists()).then_some(fault));
+                    None
+                }
+            })
+        };
+        let by_name = [PathBuf::new()];
+        let found = search(&by_name, libc::RTLD_NOLOAD)
+            .or_else(|| search(chosen, 0))
+            .or_else(|| search(&by_name, 0))
+            .or_else(|| search(&usual(), 0));
+        found.ok_or_else(|| broken.unwrap_or_else(|| error!(NoDevice, "{} was not found", names.join(" or "))))
+    }
+
+    pub fn open(path: &Path) -> Result<Self> {
+        Self::open_with(path, 0)
+    }
+
+    fn open_with(path: &Path, flags: libc::c_int) -> Result<Self> {
+        // SAFETY: only vendor libraries are named, and their initialisers may run in any process.
+        let opened = unsafe { unix::Library::open(Some(path), RTLD_NOW | RTLD_LOCAL | flags) };
+        let library = opened.map_err(|fault| {
+            let reason = std::error::Error::source(&fault).map_or(fault.to_string(), ToString::to_string);
+            error!(Unsupported, "{} does not load: {reason}", path.display())
+        })?;
+        log::info(format_args!("opened {}", path.display()));
+        Ok(Self { library: Box::leak(Box::new(library)), path: path.into() })
+    }
+
+    /// # Safety
+    /// `F` must be the function's type.
+    pub unsafe fn function<F: Copy>(&self, name: &str) -> Result<F> {
+        // SAFETY: the caller vouches for the type, and the library is never closed.
+        let symbol = unsafe { self.library.get::<F>(name) };
+        symbol
+            .map(|symbol| *symbol)
+            .map_err(|_| error!(Unsupported, "{} is too old: it has no {name}", self.path.display()))
+    }
+}
+
+/// The entries of a folder whose names begin with `prefix`, the highest version first.
+pub fn subfolders(folder: &Path, prefix: &str) -> Vec<PathBuf> {
+    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
+    let matching = entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(prefix));
+    let mut paths: Vec<_> = matching.map(|entry| entry.path()).collect();
+    paths.sort_by(|a, b| b.cmp(a));
+    paths
+}
+
+/// Declares a struct of function pointers and its `load`. Where both vendors have a function, NVIDIA's symbol comes
+/// first and AMD's second.
+macro_rules! function_table {
+    ($(#[$meta:meta])* pub struct $table:ident {
+        $($(#[$doc:meta])* fn $field:ident($($argument:ident: $type:ty),*) -> $result:ty = $($symbol:literal)|+;)*
+    }) => {
+        $(#[$meta])*
+        pub struct $table {
+            $($(#[$doc])* pub $field: unsafe extern "C" fn($($argument: $type),*) -> $result,)*
+        }
+
+        impl $table {
+            pub fn load(library: &$crate::sys::Library, dialect: $crate::sys::Dialect) -> $crate::error::Result<Self> {
+                let spelling = |symbols: &[&'static str]| symbols[(dialect as usize).min(symbols.len() - 1)];
+                // SAFETY: each declaration is the vendor's signature of the symbol beside it.
+                unsafe { Ok(Self { $($field: library.function(spelling(&[$($symbol),+]))?,)* }) }
+            }
+        }
+    };
+}
+pub(crate) use function_table;

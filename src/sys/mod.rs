@@ -1,0 +1,23 @@
+//! The loader, and one table of functions for each vendor library. Nothing here is linked at build time.
+#![allow(unsafe_code)]
+
+mod loader;
+
+pub mod cublas_lt;
+pub mod cuda;
+pub mod cudnn;
+pub mod rtc;
+pub mod runtime;
+
+pub(crate) use loader::function_table;
+pub use loader::{Library, subfolders};
+
+/// A vendor's opaque pointer, or an address on a device.
+pub type Handle = usize;
+
+/// Which spelling to load from a table whose functions both vendors have.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dialect {
+    Cuda,
+    Hip,
+}

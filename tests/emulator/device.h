@@ -1,0 +1,49 @@
+// What a GPU compiler builds in, for kernels that the emulator compiles as plain C++.
+#pragma once
+
+#include <math.h>
+#include <stddef.h>
+
+#define __device__
+#define __global__
+#define __launch_bounds__(...)
+#define __shared__ static thread_local
+#define DYNAMIC_SHARED(name) unsigned char* const name = emulator::dynamic_shared()
+
+namespace emulator {
+
+struct Index {
+    unsigned x;
+};
+
+Index thread_index();
+Index block_index();
+Index grid_size();
+unsigned char* dynamic_shared();
+
+// Lets the block's other threads run.
+void yield();
+void block_barrier();
+void named_barrier(int name, int threads);
+
+// Every lane of the wave gives up to LANE_BYTES, and gets all that were given, LANE_BYTES apart.
+constexpr size_t LANE_BYTES = 32;
+const unsigned char* gather_wave(const void* mine, size_t bytes);
+
+}  // namespace emulator
+
+#define threadIdx emulator::thread_index()
+#define blockIdx emulator::block_index()
+#define gridDim emulator::grid_size()
+
+inline void __syncthreads() { emulator::block_barrier(); }
+
+inline unsigned __umulhi(unsigned a, unsigned b) { return (unsigned long long)a * b >> 32; }
+
+#ifdef WAVE
+template <class T> T __shfl_xor(T value, int mask) {
+    const unsigned char* lanes = emulator::gather_wave(&value, sizeof value);
+    __builtin_memcpy(&value, lanes + (threadIdx.x % WAVE ^ mask) * emulator::LANE_BYTES, sizeof value);
+    return value;
+}
+#endif

@@ -1,0 +1,18 @@
+// An emulated GPU: one library that stands in for NVIDIA's driver and for NVRTC. It compiles our kernels with the host's
+// C++ compiler and runs their threads as coroutines, so that their logic is tested on a machine with no GPU.
+//
+// EMULATOR_WAVE sets the wave size (32 or 64), and EMULATOR_CAPABILITY the compute capability (such as 90). The
+// default, 0, keeps to the portable kernels and to 64 KB of shared memory. There are two devices.
+// EMULATOR_SOURCES names a folder that gets the source of each kernel that is compiled.
+#pragma once
+
+#include <stddef.h>
+
+namespace emulator {
+
+int setting(const char* name, int otherwise);
+
+// Runs one block after another on the calling thread.
+void run_grid(void (*kernel)(const void*), const void* params, unsigned blocks, unsigned threads, size_t shared_bytes);
+
+}  // namespace emulator

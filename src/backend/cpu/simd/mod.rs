@@ -1,9 +1,31 @@
 //! One source for every instruction set. A kernel is an `#[inline(always)]` function that is generic over
 //! `S: Simd`, entered through [`dispatch!`]; anything that it calls without inlining loses the instruction set.
 
+mod activation;
 mod element;
 mod level;
+mod math;
 
+pub use activation::{Activator, gradient_reads};
 pub use element::{Element, Real, Vector, lanes, with_float};
 pub use fearless_simd::prelude::*;
 pub use level::{Level, dispatch, is_avx2, is_avx512, level};
+pub use math::Math;
+
+/// `for_each_vector!(at, count in len, width => body)` covers `0..len` with whole vectors, for which `count` is a
+/// constant, and then a partial one.
+macro_rules! for_each_vector {
+    ($at:ident, $count:ident in $len:expr, $width:expr => $body:expr) => {{
+        let (len, mut $at): (usize, usize) = ($len, 0);
+        while $width <= len && $at <= len - $width {
+            let $count = $width;
+            $body;
+            $at += $width;
+        }
+        if $at < len {
+            let $count = len - $at;
+            $body;
+        }
+    }};
+}
+pub(crate) use for_each_vector;

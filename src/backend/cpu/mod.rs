@@ -1,11 +1,16 @@
 //! The CPU back end. Work runs at once, on the calling thread and the pool.
 
 mod blocks;
+mod copy;
+mod elementwise;
+mod gemv;
+mod level1;
 pub mod memory;
 pub mod pool;
 mod runtime;
 pub mod simd;
 mod solvers;
+mod sweep;
 
 use std::sync::OnceLock;
 

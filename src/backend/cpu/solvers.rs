@@ -9,6 +9,14 @@ pub(super) fn catalog(cpu: &'static Cpu) -> Catalog {
     // Convolution and GEMM.
 
     // Operations that memory bounds.
+    catalog.add(cpu, super::elementwise::BLOCKS);
+    catalog.add(cpu, super::copy::TILES);
+    catalog.add(cpu, super::copy::ROWS);
+    catalog.add(cpu, super::copy::FILL);
+    catalog.add(cpu, super::level1::SCAL);
+    catalog.add(cpu, super::level1::AXPY);
+    catalog.add(cpu, super::level1::DOT);
+    catalog.add(cpu, super::gemv::BANDS);
 
     catalog
 }

@@ -1,9 +1,11 @@
 //! The only way from the caller's buffers to values: bounds-checked views, and scratch memory.
 
 mod access;
+mod convert;
 mod scratch;
 mod view;
 
 pub use access::finish_streaming;
+pub use convert::{narrow_run, widen_run};
 pub use scratch::Scratch;
 pub use view::{View, ViewMut, scalar};

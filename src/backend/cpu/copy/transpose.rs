@@ -1,0 +1,145 @@
+//! Kernels that turn a tile: item `j` of input row `i` becomes item `i` of output row `j`.
+//!
+//! Rows lie wherever a table of byte offsets says, so one row may span several axes. In the cache, the shuffle unit
+//! bounds the speed: a square of `n` registers takes `log₂ n` shuffles for each.
+
+use super::runs::copy_bytes;
+use crate::backend::cpu::memory::{View, ViewMut};
+use crate::backend::cpu::simd::*;
+
+#[derive(Clone, Copy)]
+pub(super) struct Tile<'a> {
+    pub x: View<'a, u8>,
+    pub x_rows: &'a [usize],
+    pub y: ViewMut<'a, u8>,
+    pub y_rows: &'a [usize],
+}
+
+/// Turns a tile whose items have `item` bytes.
+pub(super) fn turn(tile: &Tile, item: usize) {
+    match item {
+        1 => turn_elements::<1>(tile),
+        2 => turn_elements::<2>(tile),
+        4 => turn_elements::<4>(tile),
+        8 => turn_elements::<8>(tile),
+        _ => turn_items(tile, item),
+    }
+}
+
+/// One item at a time.
+pub(super) fn turn_items(&Tile { x, x_rows, y, y_rows }: &Tile, item: usize) {
+    dispatch!(simd => for (j, &y_row) in y_rows.iter().enumerate() {
+        for (i, &x_row) in x_rows.iter().enumerate() {
+            copy_bytes(simd, x.part(x_row + j * item, item), y.part(y_row + i * item, item));
+        }
+    });
+}
+
+#[inline(never)]
+fn turn_elements<const SIZE: usize>(tile: &Tile) {
+    dispatch!(simd => turn_squares::<SIZE, _>(simd, *tile));
+}
+
+/// A square is one register of each of its output rows. Narrow elements travel in 32-bit lanes, from two or four
+/// input rows at once, so that no square needs more than 16 registers.
+#[inline(always)]
+fn turn_squares<const SIZE: usize, S: Simd>(simd: S, Tile { x, x_rows, y, y_rows }: Tile) {
+    let (height, width) = (S::u8s::LEN / SIZE, S::u8s::LEN / SIZE.max(4));
+    for (across, y_rows) in y_rows.chunks(width).enumerate() {
+        let x = x.skip(across * width * SIZE);
+        for (down, x_rows) in x_rows.chunks(height).enumerate() {
+            let square = Tile { x, x_rows, y: y.skip(down * S::u8s::LEN), y_rows };
+            if x_rows.len() == height && y_rows.len() == width {
+                turn_square::<SIZE, true, S>(simd, square);
+            } else {
+                turn_square::<SIZE, false, S>(simd, square);
+            }
+        }
+    }
+}
+
+/// Repeats its body for each register of a square, which keeps the square out of memory at any optimisation level.
+macro_rules! for_each_register {
+    ($index:ident < $count:expr => $body:expr) => {
+        for_each_register!(@each $index, $count, $body, 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15)
+    };
+    (@each $index:ident, $count:expr, $body:expr, $($value:literal)*) => {
+        $(if const { $value < $count } {
+            let $index: usize = $value;
+            $body
+        })*
+    };
+}
+
+const fn registers<const SIZE: usize, S: Simd>() -> usize {
+    size_of::<S::u8s>() / if SIZE == 8 { 8 } else { 4 }
+}
+
+#[inline(always)]
+fn turn_square<const SIZE: usize, const WHOLE: bool, S: Simd>(simd: S, square: Tile) {
+    let Tile { x_rows, y, y_rows, .. } = square;
+    let mut values = [S::u8s::splat(simd, 0); 16];
+    for_each_register!(at < registers::<SIZE, S>() => values[at] = gather::<SIZE, WHOLE, S>(simd, square, at));
+    values = riffle::<SIZE, S>(values);
+    if const { registers::<SIZE, S>() > 2 } {
+        values = riffle::<SIZE, S>(values);
+    }
+    if const { registers::<SIZE, S>() > 4 } {
+        values = riffle::<SIZE, S>(values);
+    }
+    if const { registers::<SIZE, S>() > 8 } {
+        values = riffle::<SIZE, S>(values);
+    }
+    if WHOLE {
+        for_each_register!(at < registers::<SIZE, S>() => y.store_bits(y_rows[at], values[at]));
+    } else {
+        for (&row, &bits) in y_rows.iter().zip(&values) {
+            y.skip(row).cast::<[u8; SIZE]>().store_first_bits(simd, 0, x_rows.len(), bits);
+        }
+    }
+}
+
+/// Interleaves the first half of the registers with the second. `log₂ n` of these transpose `n` registers.
+#[inline(always)]
+fn riffle<const SIZE: usize, S: Simd>(values: [S::u8s; 16]) -> [S::u8s; 16] {
+    let mut riffled = values;
+    for_each_register!(at < registers::<SIZE, S>() => {
+        let (a, b) = (values[at / 2], values[at / 2 + registers::<SIZE, S>() / 2]);
+        riffled[at] = if const { SIZE == 8 } { zip::<S, S::u64s>(a, b, at % 2) } else { zip::<S, S::u32s>(a, b, at % 2) };
+    });
+    riffled
+}
+
+/// The lower or upper half of the two registers' lanes, interleaved.
+#[inline(always)]
+fn zip<S: Simd, Lanes: SimdBase<S, ByteVector = S::u8s>>(a: S::u8s, b: S::u8s, half: usize) -> S::u8s {
+    let (low, high) = a.bitcast::<Lanes>().interleave(b.bitcast::<Lanes>());
+    if half == 0 { low.bitcast() } else { high.bitcast() }
+}
+
+/// One register of a square, before it is turned.
+#[inline(always)]
+fn gather<const SIZE: usize, const WHOLE: bool, S: Simd>(simd: S, square: Tile, register: usize) -> S::u8s {
+    if const { SIZE >= 4 } {
+        return load_row::<SIZE, WHOLE, S>(simd, square, register);
+    }
+    let mut lanes = S::u32s::splat(simd, 0);
+    for part in 0..4 / SIZE {
+        let row = load_row::<SIZE, WHOLE, S>(simd, square, register * (4 / SIZE) + part);
+        let halves = if const { SIZE == 1 } { row.widen().0 } else { row.bitcast() };
+        lanes |= halves.widen().0 << (part * SIZE * 8) as u32;
+    }
+    lanes.bitcast()
+}
+
+#[inline(always)]
+fn load_row<const SIZE: usize, const WHOLE: bool, S: Simd>(simd: S, square: Tile, row: usize) -> S::u8s {
+    let mut bytes = S::u8s::splat(simd, 0);
+    if WHOLE {
+        let from = square.x.part(square.x_rows[row], registers::<SIZE, S>() * SIZE);
+        ViewMut::of(bytes.as_mut_slice()).copy_from(0, from);
+    } else if let Some(&offset) = square.x_rows.get(row) {
+        bytes = square.x.skip(offset).cast::<[u8; SIZE]>().load_first_bits(simd, 0, square.y_rows.len());
+    }
+    bytes
+}

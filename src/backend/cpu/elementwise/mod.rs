@@ -1,0 +1,210 @@
+//! Elementwise functions, block by block.
+//!
+//! Kernels see only dense runs of f32 or f64. An operand in any other form passes through a buffer in the first-level
+//! cache: it is packed, then widened, and the output goes the same way back. So the code grows with the number of
+//! functions plus the number of types, not with their product.
+
+mod convert;
+mod kernels;
+
+use super::Cpu;
+use super::copy::{BlockCopy, block_copy};
+use super::memory::{Scratch, View, ViewMut, finish_streaming};
+use super::simd::Activator;
+use super::sweep::{self, Block, Blocks};
+use crate::error::Result;
+use crate::ops::activation::Activation;
+use crate::ops::elementwise::{Elementwise, ElementwiseArgs, Function};
+use crate::solver::{Plan, Solver};
+use crate::tensor::{Axis, DataType};
+use convert::{Compute, Conversions};
+use kernels::{Kernel, Runs};
+
+pub(super) const BLOCKS: Solver<Cpu, Elementwise> = Solver::exact("cpu-elementwise", |_, task| {
+    Ok(if task.compute_type() == DataType::F64 { plan::<f64>(task) } else { plan::<f32>(task) })
+});
+
+/// The elements of a block. Its five buffers fit the first-level cache.
+const BLOCK: usize = 1024;
+
+/// A thread's buffers: one for each input, then these.
+const RESULT: usize = 3;
+const PACKED: usize = 4;
+
+fn plan<R: Compute>(problem: &Elementwise) -> Plan<Elementwise> {
+    let work = Work::<R>::new(problem);
+    Box::new(move |_, args| work.run(args))
+}
+
+/// What moves one stored type.
+struct Storage<R> {
+    data_type: DataType,
+    copy: BlockCopy,
+    conversions: Conversions<R>,
+}
+
+impl<R: Compute> Storage<R> {
+    fn new(data_type: DataType) -> Self {
+        Self { data_type, copy: block_copy(data_type.size()), conversions: R::conversions(data_type) }
+    }
+}
+
+struct Work<R> {
+    function: Function,
+    kernel: Kernel<R>,
+    input: Storage<R>,
+    output: Storage<R>,
+    blocks: Blocks<4>,
+    threads: usize,
+    outgrows_caches: bool,
+    /// Whether the kernel can take the caller's buffers whole, on one thread.
+    is_one_run: bool,
+}
+
+/// What one call adds.
+struct Call<'a, R> {
+    inputs: [View<'a, u8>; 3],
+    output: ViewMut<'a, u8>,
+    activator: Activator<R>,
+    scalars: [R; 2],
+    streaming: bool,
+}
+
+impl<R: Compute> Work<R> {
+    fn new(problem: &Elementwise) -> Self {
+        let &Elementwise { function, input_type, output_type, ref walk, .. } = problem;
+        let threads = sweep::threads_for(walk.elements() * size_of::<R>() * cost(function));
+        let outgrows_caches = sweep::outgrows_caches(walk.elements() * output_type.size());
+        let is_dense = matches!(walk.axes(), [Axis { strides: [1, 1, 1, 1], .. }]);
+        let needs_no_buffer = is_dense && [input_type, output_type] == [R::TYPE; 2];
+        // Short blocks keep all of a thread's streams moving.
+        let block = if outgrows_caches && is_dense { sweep::PREFETCH_BYTES / output_type.size() } else { BLOCK };
+        Self {
+            function,
+            kernel: kernels::kernel(function),
+            input: Storage::new(input_type),
+            output: Storage::new(output_type),
+            blocks: Blocks::new(walk, block, output_type.size()),
+            threads,
+            outgrows_caches,
+            is_one_run: needs_no_buffer && threads == 1 && !outgrows_caches,
+        }
+    }
+
+    fn run(&self, args: &ElementwiseArgs) -> Result<()> {
+        let in_place = args.inputs.iter().any(|input| input.address() == args.output.address());
+        let call = Call {
+            inputs: args.inputs.each_ref().map(View::new),
+            output: ViewMut::new(&args.output),
+            activator: Activator::new(Activation::Identity, args.coefficients, self.input.data_type),
+            scalars: [args.alpha, args.beta].map(R::from_f64),
+            // An output that is also read is in the cache already.
+            streaming: self.outgrows_caches && !in_place && args.beta == 0.0,
+        };
+        if self.is_one_run && call.scalars == [R::ONE, R::ZERO] {
+            let output = call.output.cast().part(0, self.blocks.elements());
+            (self.kernel)(&call.activator, &Runs { inputs: call.inputs.map(View::cast), output, streaming: false });
+            return Ok(());
+        }
+        let mut scratch = Scratch::new(self.threads, (PACKED + 1) * BLOCK)?;
+        let buffers = scratch.parts();
+        sweep::share_out(self.threads, self.blocks.count(), |indices, thread| {
+            for block in sweep::interleaved(indices).filter_map(|index| self.blocks.get(index, args.output.address())) {
+                self.run_block(&call, &block, buffers(thread));
+            }
+            if call.streaming {
+                finish_streaming();
+            }
+        });
+        Ok(())
+    }
+
+    #[inline]
+    fn run_block(&self, call: &Call<R>, block: &Block<4>, buffers: ViewMut<R>) {
+        let buffer = |number: usize| buffers.part(number * BLOCK, block.elements());
+        let mut inputs = [*buffer(0); 3];
+        for (at, _) in kernels::reads(self.function).into_iter().enumerate().filter(|&(_, read)| read) {
+            inputs[at] = self.load(call.inputs[at], block, at + 1, buffer(at), buffer(PACKED).cast());
+        }
+
+        let Storage { data_type, copy, conversions } = &self.output;
+        let (is_packed, streaming) = (block.is_packed(0), call.streaming);
+        let in_output = call.output.skip(block.offsets[0] * data_type.size());
+        let is_final = *data_type == R::TYPE && call.scalars == [R::ONE, R::ZERO];
+        if is_final && is_packed {
+            let output = in_output.cast().part(0, block.elements());
+            return (self.kernel)(&call.activator, &Runs { inputs, output, streaming });
+        }
+        let mut result = inputs[0];
+        if self.function != Function::Convert {
+            (self.kernel)(&call.activator, &Runs { inputs, output: buffer(RESULT), streaming: false });
+            result = *buffer(RESULT);
+        }
+        if is_packed && !streaming {
+            return (conversions.narrow)(result, in_output, call.scalars);
+        }
+        let mut packed = result.cast();
+        if !is_final {
+            if call.scalars[1] != R::ZERO {
+                copy(*call.output, buffer(PACKED).cast(), &packing(block, 0), false);
+            }
+            (conversions.narrow)(result, buffer(PACKED).cast(), call.scalars);
+            packed = *buffer(PACKED).cast();
+        }
+        copy(packed, call.output, &unpacking(block), streaming);
+    }
+
+    /// The block of layout `which` as a dense run of the compute type, in the caller's memory if it lies so there.
+    #[inline]
+    fn load<'a>(
+        &self,
+        input: View<'a, u8>,
+        block: &Block<4>,
+        which: usize,
+        buffer: ViewMut<'a, R>,
+        spare: ViewMut<'a, u8>,
+    ) -> View<'a, R> {
+        let Storage { data_type, copy, conversions } = &self.input;
+        let is_wide = *data_type == R::TYPE;
+        let mut packed = input.skip(block.offsets[which] * data_type.size());
+        if !block.is_packed(which) {
+            let target = if is_wide { buffer.cast() } else { spare };
+            copy(input, target, &packing(block, which), false);
+            packed = *target;
+        }
+        if is_wide {
+            return packed.cast().part(0, buffer.len());
+        }
+        (conversions.widen)(packed, buffer);
+        *buffer
+    }
+}
+
+/// The copy of a block from layout `which` to a buffer.
+fn packing(block: &Block<4>, which: usize) -> Block<2> {
+    let Block { offsets, run, rows } = block;
+    Block {
+        offsets: [0, offsets[which]],
+        run: Axis { len: run.len, strides: [1, run.strides[which]] },
+        rows: Axis { len: rows.len, strides: [run.len, rows.strides[which]] },
+    }
+}
+
+/// The copy of a block from a buffer to the output, as one row if it has no gaps there.
+fn unpacking(block: &Block<4>) -> Block<2> {
+    let mut copy = packing(block, 0);
+    if block.is_packed(0) {
+        (copy.run.len, copy.rows.len) = (block.elements(), 1);
+    }
+    [&mut copy.offsets, &mut copy.run.strides, &mut copy.rows.strides].into_iter().for_each(|pair| pair.reverse());
+    copy
+}
+
+/// An element's time, as the number of elements that could be read or written in it.
+fn cost(function: Function) -> usize {
+    use Activation::{Elu, Logistic, Power, SoftRelu, Tanh};
+    match function {
+        Function::Activation(Logistic | Tanh | SoftRelu | Power | Elu) | Function::ActivationGradient(SoftRelu) => 8,
+        _ => 1 + function.input_count(),
+    }
+}

@@ -1,0 +1,29 @@
+//! Dense runs between a stored type and the type that it is computed in.
+
+use super::{View, ViewMut};
+use crate::backend::cpu::simd::*;
+
+const PREFETCH_BYTES: usize = 2048;
+
+/// Fills `to` from the start of `from`.
+#[inline(always)]
+pub fn widen_run<T: Element, S: Simd>(simd: S, from: View<T>, to: ViewMut<T::Real>) {
+    let from = from.part(0, to.len());
+    for_each_vector!(at, count in to.len(), lanes::<T, S>() => {
+        from.prefetch(at + PREFETCH_BYTES / size_of::<T>());
+        to.store_first(simd, at, count, from.load_first(simd, at, count));
+    });
+}
+
+/// Stores `alpha·from + beta·to` at the start of `to`, which a beta of 0 leaves unread.
+#[inline(always)]
+pub fn narrow_run<T: Element, S: Simd>(simd: S, from: View<T::Real>, to: ViewMut<T>, [alpha, beta]: [T::Real; 2]) {
+    let to = to.part(0, from.len());
+    for_each_vector!(at, count in from.len(), lanes::<T, S>() => {
+        let mut values = from.load_first(simd, at, count) * alpha;
+        if beta != T::Real::ZERO {
+            values = to.load_first(simd, at, count).mul_add(beta.splat(simd), values);
+        }
+        to.store_first(simd, at, count, values);
+    });
+}

@@ -1,0 +1,132 @@
+//! How operations that memory bounds go over their data.
+//!
+//! One core cannot fill the memory bus: its speed is the number of cache lines that it has in flight. The hardware
+//! prefetches each sequence of addresses only so far, so a thread advances through several at once.
+
+use std::ops::Range;
+
+use super::pool;
+use crate::tensor::{Axis, Walk};
+
+pub const LINE: usize = 64;
+
+/// The sequences that a thread advances through by turns.
+const STREAMS: usize = 4;
+
+/// How far ahead in a sequence a kernel asks for its input.
+pub const PREFETCH_BYTES: usize = 1024;
+
+/// About the time that handing work to another thread takes, in bytes moved.
+const GRAIN_BYTES: usize = 96 << 10;
+
+/// The threads worth using on this many bytes of inputs and outputs.
+pub fn threads_for(bytes: usize) -> usize {
+    pool::threads_for(bytes, GRAIN_BYTES)
+}
+
+/// Whether an output is too large to be of use in the caches, so that stores should pass them by. That saves reading
+/// each line before it is overwritten.
+pub fn outgrows_caches(bytes: usize) -> bool {
+    bytes >= 4 << 20 && bytes >= pool::threads() << 20
+}
+
+/// The range's numbers, taken by turns from its equal parts.
+#[inline(always)]
+pub fn interleaved(range: Range<usize>) -> impl Iterator<Item = usize> {
+    let (start, part) = (range.start, range.len() / STREAMS);
+    (0..range.len()).map(move |at| start + if at < part * STREAMS { at % STREAMS * part + at / STREAMS } else { at })
+}
+
+/// Covers `0..count` with a few ranges for each thread, so that one that falls behind can be helped.
+#[inline]
+pub fn share_out(threads: usize, count: usize, work: impl Fn(Range<usize>, usize) + Sync) {
+    if threads == 1 {
+        return work(0..count, 0);
+    }
+    pool::run_chunks(threads, count, count.div_ceil(8 * threads), work);
+}
+
+/// Two loops of a nest: `rows` of `run`, from `offsets` on.
+#[derive(Clone, Copy)]
+pub struct Block<const N: usize> {
+    pub offsets: [usize; N],
+    pub run: Axis<N>,
+    pub rows: Axis<N>,
+}
+
+impl<const N: usize> Block<N> {
+    pub fn elements(&self) -> usize {
+        self.run.len * self.rows.len
+    }
+
+    /// Whether layout `which` holds the block without gaps, row after row.
+    pub fn is_packed(&self, which: usize) -> bool {
+        self.run.strides[which] == 1 && (self.rows.len == 1 || self.rows.strides[which] == self.run.len)
+    }
+}
+
+/// A nest cut into blocks. Layout 0 is the output.
+pub struct Blocks<const N: usize> {
+    run: Axis<N>,
+    rows: Axis<N>,
+    outer: Walk<N>,
+    width: usize,
+    height: usize,
+    /// The blocks along a row, and down the rows.
+    counts: [usize; 2],
+    /// The output's element size if cuts within a row should fall on its cache lines, or else 0.
+    aligned_size: usize,
+}
+
+impl<const N: usize> Blocks<N> {
+    /// A block has at most `most` elements, a power of two that is at least a cache line of the output.
+    pub fn new(walk: &Walk<N>, most: usize, output_size: usize) -> Self {
+        let mut axes = walk.axes().to_vec();
+        let run = axes.remove(0);
+        // An input that the run crosses is read along its own innermost axis too, so that its lines are used whole.
+        let is_inner = |axis: &Axis<N>| (1..N).any(|which| (1..run.strides[which]).contains(&axis.strides[which]));
+        let crossing = (0..axes.len()).filter(|&at| is_inner(&axes[at])).min_by_key(|&at| least_stride(&axes[at]));
+        let rows = if axes.is_empty() { Axis::default() } else { axes.remove(crossing.unwrap_or(0)) };
+        let width = run.len.min(if crossing.is_some() { most / rows.len.next_power_of_two().min(16) } else { most });
+        let height = rows.len.min(most / width);
+        let aligned_size = if height == 1 && width < run.len && run.strides[0] == 1 { output_size } else { 0 };
+        let slack = LINE.checked_div(aligned_size).unwrap_or(0);
+        let counts = [(run.len + slack).div_ceil(width), rows.len.div_ceil(height)];
+        Self { run, rows, outer: Walk::from_axes(axes), width, height, counts, aligned_size }
+    }
+
+    pub fn elements(&self) -> usize {
+        self.run.len * self.rows.len * self.outer.elements()
+    }
+
+    pub fn count(&self) -> usize {
+        self.counts[0] * self.counts[1] * self.outer.elements()
+    }
+
+    /// Block number `index`, unless it is empty for an output at this address.
+    #[inline]
+    pub fn get(&self, index: usize, output_address: usize) -> Option<Block<N>> {
+        let [along, down] = self.counts;
+        let (column, row, mut offsets) = match index {
+            _ if index < along => (index, 0, [0; N]),
+            _ if index < along * down => (index % along, index / along, [0; N]),
+            _ => (index % along, index / along % down, self.outer.offsets(index / along / down)),
+        };
+        let top = row * self.height;
+        let skew = match self.aligned_size {
+            0 => 0,
+            size => ((output_address + (offsets[0] + top * self.rows.strides[0]) * size) % LINE) >> size.ilog2(),
+        };
+        let start = (column * self.width).saturating_sub(skew);
+        let end = self.run.len.min((column + 1) * self.width - skew);
+        for (which, offset) in offsets.iter_mut().enumerate() {
+            *offset += start * self.run.strides[which] + top * self.rows.strides[which];
+        }
+        let rows = Axis { len: self.height.min(self.rows.len - top), ..self.rows };
+        (start < end).then(|| Block { offsets, run: Axis { len: end - start, ..self.run }, rows })
+    }
+}
+
+fn least_stride<const N: usize>(axis: &Axis<N>) -> Option<usize> {
+    axis.strides[1..].iter().copied().filter(|&stride| stride > 0).min()
+}

@@ -3,6 +3,10 @@
 //! The supported interface is the C one in `include/`. The Rust modules are public only so that the tests and
 //! benchmarks can reach single solvers. Each module imports from those below it alone.
 
+mod abi;
+
+mod handles;
+
 pub mod backend;
 
 pub mod solver;

@@ -1,0 +1,117 @@
+//! The one panic boundary, and the message that a failed call leaves behind.
+
+use std::any::{Any, type_name};
+use std::cell::Cell;
+use std::collections::BTreeMap;
+use std::ffi::{CString, c_char};
+use std::io::Write;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Mutex, PoisonError};
+
+use crate::error;
+use crate::error::{Error, ErrorKind, Result};
+
+const MESSAGE_BYTES: usize = 1024;
+
+thread_local! {
+    /// It has no destructor, so it still works while the thread or the process exits.
+    static LAST_ERROR: Cell<[u8; MESSAGE_BYTES]> = const { Cell::new([0; MESSAGE_BYTES]) };
+}
+
+/// What one of the three interfaces returns.
+pub trait Status {
+    const SUCCESS: Self;
+    fn failure(kind: ErrorKind) -> Self;
+    /// Sees every status on its way out.
+    fn note(&self) {}
+}
+
+/// Runs the body of an export. The closure must be written in the export, whose name is taken from the closure's type.
+#[inline]
+pub fn guard<S: Status>(body: impl FnOnce() -> Result<()>) -> S {
+    guard_as(export_of(&body), || body().map(|()| S::SUCCESS))
+}
+
+/// Like [`guard`], for a body that picks its own status when it does not fail.
+#[inline]
+pub fn guard_as<S: Status>(export: Export, body: impl FnOnce() -> Result<S>) -> S {
+    let outcome = catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(|payload| Err(panicked(payload)));
+    let status = outcome.unwrap_or_else(|fault| S::failure(record(export, fault)));
+    status.note();
+    status
+}
+
+/// The path of a closure inside an export.
+#[derive(Clone, Copy)]
+pub struct Export(&'static str);
+
+pub fn export_of<F>(_closure: &F) -> Export {
+    Export(type_name::<F>())
+}
+
+impl Export {
+    /// ROCm's name for the function, or ours for one of our own.
+    fn name(self) -> &'static str {
+        let symbol = self.0.rsplit("::").find(|part| part.starts_with("anyroc_")).unwrap_or(self.0);
+        if self.0.contains("::ext::") { symbol } else { symbol.trim_start_matches("anyroc_") }
+    }
+}
+
+#[cold]
+fn panicked(payload: Box<dyn Any + Send>) -> Error {
+    let text = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
+    error!(Internal, "a bug in anyroc: {}", text.unwrap_or("a panic without a message"))
+}
+
+#[cold]
+fn record(export: Export, fault: Error) -> ErrorKind {
+    let mut message = [0; MESSAGE_BYTES];
+    // A message that is too long is cut short, and the last byte stays 0.
+    let _ = write!(&mut message[..MESSAGE_BYTES - 1], "{}: {fault}", export.name());
+    LAST_ERROR.set(message);
+    crate::log::info(format_args!("{}: {fault}", export.name()));
+    fault.kind()
+}
+
+/// Valid for as long as the thread lives.
+pub fn last_error() -> *const c_char {
+    LAST_ERROR.with(Cell::as_ptr).cast()
+}
+
+/// A C string that lives as long as the process. Callers pass a bounded set of texts.
+pub fn lasting_text(text: &str) -> *const c_char {
+    static TEXTS: Mutex<BTreeMap<String, CString>> = Mutex::new(BTreeMap::new());
+    let mut texts = TEXTS.lock().unwrap_or_else(PoisonError::into_inner);
+    texts.entry(text.into()).or_insert_with(|| CString::new(text).unwrap_or_default()).as_ptr()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    impl Status for Option<ErrorKind> {
+        const SUCCESS: Self = None;
+
+        fn failure(kind: ErrorKind) -> Self {
+            Some(kind)
+        }
+    }
+
+    fn anyroc_hipExample(body: fn() -> Result<()>) -> (Option<ErrorKind>, String) {
+        let status = guard(|| body().and(Ok(())));
+        (status, std::ffi::CStr::from_bytes_until_nul(&LAST_ERROR.get()).unwrap().to_string_lossy().into())
+    }
+
+    #[test]
+    fn a_panic_becomes_a_status_and_a_message_that_outlasts_the_next_success() {
+        let message = String::from("hipExample: a bug in anyroc: on purpose");
+        assert_eq!(anyroc_hipExample(|| panic!("on purpose")), (Some(ErrorKind::Internal), message.clone()));
+        assert_eq!(anyroc_hipExample(|| Ok(())), (None, message));
+    }
+
+    #[test]
+    fn a_long_message_is_cut_short() {
+        let (_, message) = anyroc_hipExample(|| Err(error!(InvalidValue, "{}", "x".repeat(5000))));
+        assert_eq!(message.len(), MESSAGE_BYTES - 1);
+    }
+}

@@ -1,0 +1,142 @@
+//! Devices and versions.
+
+use super::attribute::hipDeviceAttribute_t;
+use super::hipError_t;
+use super::properties::hipDeviceProp_tR0600;
+use crate::abi::current_device;
+use crate::abi::prelude::*;
+use crate::backend::{self, Properties};
+
+pub const HIP_VERSION_MAJOR: c_int = 7;
+pub const HIP_VERSION_MINOR: c_int = 2;
+pub const HIP_VERSION_PATCH: c_int = 53211;
+pub const HIP_VERSION: c_int = HIP_VERSION_MAJOR * 10_000_000 + HIP_VERSION_MINOR * 100_000 + HIP_VERSION_PATCH;
+
+/// A device's number.
+pub type hipDevice_t = c_int;
+
+pub fn ordinal(name: &str, device: c_int) -> Result<usize> {
+    let count = backend::active()?.device_count();
+    usize::try_from(device).ok().filter(|&ordinal| ordinal < count).ok_or_else(|| {
+        error!(Hip(hipError_t::hipErrorInvalidDevice as u32), "{name} is {device}, but the device count is {count}")
+    })
+}
+
+fn properties(name: &str, device: c_int) -> Result<Properties> {
+    backend::active()?.properties(ordinal(name, device)?)
+}
+
+/// Starts the back end, as any other call would. `flags` must be 0.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_hipInit(flags: c_uint) -> hipError_t {
+    guard(|| super::check_flags(flags, 0).and_then(|()| backend::active().map(drop)))
+}
+
+/// The version of HIP whose interface this is: `HIP_VERSION`.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_hipRuntimeGetVersion(runtimeVersion: Out<c_int>) -> hipError_t {
+    guard(|| runtimeVersion.write("runtimeVersion", HIP_VERSION))
+}
+
+/// The same number as `hipRuntimeGetVersion` gives.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_hipDriverGetVersion(driverVersion: Out<c_int>) -> hipError_t {
+    guard(|| driverVersion.write("driverVersion", HIP_VERSION))
+}
+
+/// The number of the back end's devices. If the back end cannot start, that is 0 and the call fails.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_hipGetDeviceCount(count: Out<c_int>) -> hipError_t {
+    guard(|| {
+        let backend = backend::active();
+        count.write("count", backend.as_ref().map_or(0, |backend| backend.device_count() as c_int))?;
+        backend.map(drop)
+    })
+}
+
+/// The calling thread's current device.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_hipGetDevice(deviceId: Out<c_int>) -> hipError_t {
+    guard(|| deviceId.write("deviceId", backend::active()?.current_ordinal()? as c_int))
+}
+
+/// Chooses the device for the calling thread's later allocations, streams, events and handles.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_hipSetDevice(deviceId: c_int) -> hipError_t {
+    guard(|| backend::active()?.set_current_ordinal(ordinal("deviceId", deviceId)?))
+}
+
+/// Checks a device's number, and gives it back.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_hipDeviceGet(device: Out<hipDevice_t>, ordinal: c_int) -> hipError_t {
+    guard(|| device.write("device", self::ordinal("ordinal", ordinal)? as c_int))
+}
+
+/// Waits for all the work of the current device.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_hipDeviceSynchronize() -> hipError_t {
+    guard(|| current_device()?.synchronize())
+}
+
+/// Describes a device. The header also offers this as `hipGetDeviceProperties`.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_hipGetDevicePropertiesR0600(prop: Out<hipDeviceProp_tR0600>, deviceId: c_int) -> hipError_t {
+    guard(|| prop.write("prop", properties("deviceId", deviceId)?.into()))
+}
+
+/// One figure from a device's properties.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_hipDeviceGetAttribute(
+    pi: Out<c_int>,
+    attr: Enum<hipDeviceAttribute_t>,
+    deviceId: c_int,
+) -> hipError_t {
+    guard(|| {
+        let device = properties("deviceId", deviceId)?.into();
+        pi.write("pi", attr.get("attr")?.of(&device))
+    })
+}
+
+/// A device's name, cut to fit `len` bytes with its closing 0.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_hipDeviceGetName(name: Out<c_char>, len: c_int, device: hipDevice_t) -> hipError_t {
+    guard(|| name.write_text("name", at_least(1, "len", len)?, &properties("device", device)?.name))
+}
+
+/// A device's PCI address, as in "0000:3b:00.0", cut to fit `len` bytes with its closing 0.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_hipDeviceGetPCIBusId(pciBusId: Out<c_char>, len: c_int, device: c_int) -> hipError_t {
+    guard(|| {
+        let [domain, bus, slot] = properties("device", device)?.pci;
+        pciBusId.write_text("pciBusId", at_least(1, "len", len)?, &format!("{domain:04x}:{bus:02x}:{slot:02x}.0"))
+    })
+}
+
+/// The bytes of memory that a device has.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_hipDeviceTotalMem(bytes: Out<usize>, device: hipDevice_t) -> hipError_t {
+    guard(|| bytes.write("bytes", properties("device", device)?.memory_bytes))
+}
+
+/// A device's generation, as its vendor numbers it.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_hipDeviceComputeCapability(
+    major: Out<c_int>,
+    minor: Out<c_int>,
+    device: hipDevice_t,
+) -> hipError_t {
+    guard(|| Out::write_each(["major", "minor"], [major, minor], properties("device", device)?.capability))
+}
+
+/// Whether one device can reach another's memory. A device is not its own peer.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_hipDeviceCanAccessPeer(
+    canAccessPeer: Out<c_int>,
+    deviceId: c_int,
+    peerDeviceId: c_int,
+) -> hipError_t {
+    guard(|| {
+        let (own, peer) = (ordinal("deviceId", deviceId)?, ordinal("peerDeviceId", peerDeviceId)?);
+        canAccessPeer.write("canAccessPeer", (own != peer && backend::active()?.can_access_peer(own, peer)?).into())
+    })
+}

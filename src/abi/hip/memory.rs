@@ -1,0 +1,213 @@
+//! Allocation, and what is known about a pointer.
+
+use std::ptr::null_mut;
+
+use super::{check_flags, hipError_t};
+use crate::abi::current_device;
+use crate::abi::prelude::*;
+use crate::backend::{MemoryKind, PointerInfo};
+
+/// The flags of `hipHostMalloc` are hints. Pinned memory is always coherent, and mapped on every device.
+pub const hipHostMallocDefault: c_uint = 0x0;
+pub const hipHostMallocPortable: c_uint = 0x1;
+pub const hipHostMallocMapped: c_uint = 0x2;
+pub const hipHostMallocWriteCombined: c_uint = 0x4;
+pub const hipHostMallocUncached: c_uint = 0x1000_0000;
+pub const hipHostMallocNumaUser: c_uint = 0x2000_0000;
+pub const hipHostMallocCoherent: c_uint = 0x4000_0000;
+pub const hipHostMallocNonCoherent: c_uint = 0x8000_0000;
+
+pub const hipMemAttachGlobal: c_uint = 0x1;
+pub const hipMemAttachHost: c_uint = 0x2;
+
+/// The rows of `hipMallocPitch` start at multiples of this, as every block does.
+const PITCH_ALIGNMENT: usize = 256;
+
+pub type hipDeviceptr_t = Out<c_void>;
+
+#[derive(Clone, Copy, Debug, VariantArray)]
+#[repr(C)]
+pub enum hipMemoryType {
+    /// Ordinary host memory.
+    hipMemoryTypeUnregistered = 0,
+    /// Pinned host memory.
+    hipMemoryTypeHost = 1,
+    hipMemoryTypeDevice = 2,
+    hipMemoryTypeManaged = 3,
+    hipMemoryTypeArray = 10,
+    hipMemoryTypeUnified = 11,
+}
+
+/// What is known about a pointer.
+#[repr(C)]
+pub struct hipPointerAttribute_t {
+    r#type: hipMemoryType,
+    /// -2 for ordinary host memory.
+    device: c_int,
+    /// The pointer as each side can use it, or null.
+    devicePointer: *mut c_void,
+    hostPointer: *mut c_void,
+    isManaged: c_int,
+    allocationFlags: c_uint,
+}
+
+impl hipPointerAttribute_t {
+    fn new(pointer: *mut c_void, info: Option<PointerInfo>) -> Self {
+        let kind = info.map(|info| info.kind);
+        let (r#type, devicePointer, hostPointer) = match kind {
+            None => (hipMemoryType::hipMemoryTypeUnregistered, null_mut(), null_mut()),
+            Some(MemoryKind::Device) => (hipMemoryType::hipMemoryTypeDevice, pointer, null_mut()),
+            Some(MemoryKind::Pinned) => (hipMemoryType::hipMemoryTypeHost, pointer, pointer),
+            Some(MemoryKind::Managed) => (hipMemoryType::hipMemoryTypeManaged, pointer, pointer),
+        };
+        let (device, isManaged) = (info.map_or(-2, |info| info.ordinal as c_int), kind == Some(MemoryKind::Managed));
+        Self { r#type, device, devicePointer, hostPointer, isManaged: isManaged.into(), allocationFlags: 0 }
+    }
+}
+
+/// As in HIP, the pointer is null after a size of 0 and after a failure.
+fn allocate(ptr: Out<*mut c_void>, kind: MemoryKind, size: usize) -> Result<()> {
+    ptr.write("ptr", null_mut())?;
+    if size == 0 {
+        return Ok(());
+    }
+    ptr.write("ptr", current_device()?.allocate(kind, size)? as *mut c_void)
+}
+
+fn allocate_pinned(ptr: Out<*mut c_void>, size: usize, flags: c_uint) -> Result<()> {
+    let coherence = hipHostMallocCoherent | hipHostMallocNonCoherent;
+    let placement = hipHostMallocDefault | hipHostMallocPortable | hipHostMallocMapped | hipHostMallocNumaUser;
+    check_flags(flags, coherence | placement | hipHostMallocWriteCombined | hipHostMallocUncached)?;
+    ensure!(flags & coherence != coherence, InvalidValue, "flags is {flags:#x}, both coherent and non-coherent");
+    allocate(ptr, MemoryKind::Pinned, size)
+}
+
+fn free(ptr: Out<c_void>) -> Result<()> {
+    if ptr.is_null() {
+        return Ok(());
+    }
+    // SAFETY: the C caller gives the block up.
+    unsafe { current_device()?.free(ptr.address()) }.map_err(|fault| fault.about("ptr"))
+}
+
+/// Allocates memory on the current device, aligned to 256 bytes. A size of 0 gives a null pointer.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_hipMalloc(ptr: Out<*mut c_void>, size: usize) -> hipError_t {
+    guard(|| allocate(ptr, MemoryKind::Device, size))
+}
+
+/// Allocates `height` rows of at least `width` bytes on the current device, and says how far apart they are.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_hipMallocPitch(
+    ptr: Out<*mut c_void>,
+    pitch: Out<usize>,
+    width: usize,
+    height: usize,
+) -> hipError_t {
+    guard(|| {
+        let (pitch, row) = (pitch.place("pitch")?, width.checked_next_multiple_of(PITCH_ALIGNMENT).unwrap_or(width));
+        allocate(ptr, MemoryKind::Device, row.saturating_mul(height)).map(|()| pitch.set(row))
+    })
+}
+
+/// Allocates memory that both the host and the devices can use.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_hipMallocManaged(ptr: Out<*mut c_void>, size: usize, flags: c_uint) -> hipError_t {
+    guard(|| {
+        let known = [hipMemAttachGlobal, hipMemAttachHost].contains(&flags);
+        ensure!(known, InvalidValue, "flags is {flags:#x}, but must be hipMemAttachGlobal or hipMemAttachHost");
+        allocate(ptr, MemoryKind::Managed, size)
+    })
+}
+
+/// Allocates pinned host memory, which every device can reach at the same address.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_hipHostMalloc(ptr: Out<*mut c_void>, size: usize, flags: c_uint) -> hipError_t {
+    guard(|| allocate_pinned(ptr, size, flags))
+}
+
+/// Another name for `hipHostMalloc`.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_hipHostAlloc(ptr: Out<*mut c_void>, size: usize, flags: c_uint) -> hipError_t {
+    guard(|| allocate_pinned(ptr, size, flags))
+}
+
+/// `hipHostMalloc` with the default flags.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_hipMallocHost(ptr: Out<*mut c_void>, size: usize) -> hipError_t {
+    guard(|| allocate(ptr, MemoryKind::Pinned, size))
+}
+
+/// Waits for the device, and releases a block of any kind. A null pointer is allowed.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_hipFree(ptr: Out<c_void>) -> hipError_t {
+    guard(|| free(ptr))
+}
+
+/// Another name for `hipFree`, meant for pinned memory.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_hipHostFree(ptr: Out<c_void>) -> hipError_t {
+    guard(|| free(ptr))
+}
+
+/// Another name for `hipHostFree`.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_hipFreeHost(ptr: Out<c_void>) -> hipError_t {
+    guard(|| free(ptr))
+}
+
+/// The address at which devices see pinned memory, which is the host's. `flags` must be 0.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_hipHostGetDevicePointer(
+    devPtr: Out<*mut c_void>,
+    hstPtr: Out<c_void>,
+    flags: c_uint,
+) -> hipError_t {
+    guard(|| {
+        check_flags(flags, 0)?;
+        let address = hstPtr.required("hstPtr")?;
+        let shared = current_device()?.pointer_info(address)?.is_some_and(|info| info.kind != MemoryKind::Device);
+        ensure!(shared, InvalidPointer, "hstPtr is {address:#x}, which is not pinned memory");
+        devPtr.write("devPtr", address as *mut c_void)
+    })
+}
+
+/// The free and total bytes of the current device. Either pointer may be null.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_hipMemGetInfo(free: Out<usize>, total: Out<usize>) -> hipError_t {
+    guard(|| {
+        let (free_bytes, total_bytes) = current_device()?.memory_info()?;
+        free.optional().set(free_bytes);
+        total.optional().set(total_bytes);
+        Ok(())
+    })
+}
+
+/// The start and size of the block that holds `dptr`. Either result may be null.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_hipMemGetAddressRange(
+    pbase: Out<*mut c_void>,
+    psize: Out<usize>,
+    dptr: hipDeviceptr_t,
+) -> hipError_t {
+    guard(|| {
+        let address = dptr.address();
+        let missing = || error!(Hip(hipError_t::hipErrorNotFound as u32), "dptr is {address:#x}, which is in no block");
+        let block = current_device()?.pointer_info(address)?.ok_or_else(missing)?;
+        pbase.optional().set(block.start as *mut c_void);
+        psize.optional().set(block.bytes);
+        Ok(())
+    })
+}
+
+/// Says what kind of memory `ptr` points into. Ordinary host memory is not an error.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_hipPointerGetAttributes(
+    attributes: Out<hipPointerAttribute_t>,
+    ptr: In<c_void>,
+) -> hipError_t {
+    guard(|| {
+        let info = current_device()?.pointer_info(ptr.required("ptr")?)?;
+        attributes.write("attributes", hipPointerAttribute_t::new(ptr.address() as *mut c_void, info))
+    })
+}

@@ -1,0 +1,21 @@
+//! The host side of HIP, declared in `hip/hip_runtime_api.h`. Calls work on the calling thread's current device.
+
+mod attribute;
+mod copy;
+mod device;
+mod event;
+mod memory;
+mod properties;
+mod status;
+mod stream;
+
+pub use status::hipError_t;
+pub use stream::hipStream_t;
+
+use super::prelude::*;
+
+/// Refuses flags beyond those that a call knows.
+fn check_flags(flags: c_uint, known: c_uint) -> Result<()> {
+    ensure!(flags & !known == 0, InvalidValue, "flags is {flags:#x}, but only the bits {known:#x} have a meaning");
+    Ok(())
+}

@@ -1,0 +1,122 @@
+//! Streams. On a GPU they are the vendor's own.
+
+use super::event::{hipEvent_t, non_null};
+use super::status::poll;
+use super::{check_flags, hipError_t};
+use crate::abi::current_device;
+use crate::abi::prelude::*;
+use crate::backend::StreamOptions;
+use crate::solver::Stream;
+
+/// A stream that waits for the null stream, and that the null stream waits for.
+pub const hipStreamDefault: c_uint = 0x0;
+/// A stream that is independent of the null stream.
+pub const hipStreamNonBlocking: c_uint = 0x1;
+
+/// cbindgen:ignore
+pub type hipStream_t = Stream;
+
+#[derive(Clone, Copy, Debug, VariantArray)]
+#[repr(C)]
+pub enum hipStreamCaptureStatus {
+    hipStreamCaptureStatusNone = 0,
+    hipStreamCaptureStatusActive = 1,
+    hipStreamCaptureStatusInvalidated = 2,
+}
+
+fn create(stream: Out<hipStream_t>, flags: c_uint, priority: c_int) -> Result<()> {
+    let place = stream.place("stream")?;
+    check_flags(flags, hipStreamNonBlocking)?;
+    let options = StreamOptions { non_blocking: flags == hipStreamNonBlocking, priority };
+    current_device()?.create_stream(options).map(|stream| place.set(stream))
+}
+
+/// Makes a stream on the current device.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_hipStreamCreate(stream: Out<hipStream_t>) -> hipError_t {
+    guard(|| create(stream, hipStreamDefault, 0))
+}
+
+/// Makes a stream that is `hipStreamDefault` or `hipStreamNonBlocking`.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_hipStreamCreateWithFlags(stream: Out<hipStream_t>, flags: c_uint) -> hipError_t {
+    guard(|| create(stream, flags, 0))
+}
+
+/// Makes a stream with a priority. Lower numbers go first, and one outside the device's range is moved into it.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_hipStreamCreateWithPriority(
+    stream: Out<hipStream_t>,
+    flags: c_uint,
+    priority: c_int,
+) -> hipError_t {
+    guard(|| create(stream, flags, priority))
+}
+
+/// The current device's stream priorities. The greatest is the lowest number. Either pointer may be null.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_hipDeviceGetStreamPriorityRange(
+    leastPriority: Out<c_int>,
+    greatestPriority: Out<c_int>,
+) -> hipError_t {
+    guard(|| {
+        let range = current_device()?.stream_priorities()?;
+        leastPriority.optional().set(*range.end());
+        greatestPriority.optional().set(*range.start());
+        Ok(())
+    })
+}
+
+/// Ends a stream. Work that is queued on it goes on.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_hipStreamDestroy(stream: hipStream_t) -> hipError_t {
+    guard(|| {
+        ensure!(stream != Stream::NULL, InvalidHandle, "stream is null");
+        current_device()?.destroy_stream(stream)
+    })
+}
+
+/// The flags that a stream was made with.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_hipStreamGetFlags(stream: hipStream_t, flags: Out<c_uint>) -> hipError_t {
+    guard(|| flags.write("flags", current_device()?.stream_options(stream)?.non_blocking.into()))
+}
+
+/// A stream's priority.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_hipStreamGetPriority(stream: hipStream_t, priority: Out<c_int>) -> hipError_t {
+    guard(|| priority.write("priority", current_device()?.stream_options(stream)?.priority))
+}
+
+/// Waits for all the work on a stream.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_hipStreamSynchronize(stream: hipStream_t) -> hipError_t {
+    guard(|| current_device()?.synchronize_stream(stream))
+}
+
+/// `hipSuccess` if a stream's work is done, and otherwise `hipErrorNotReady`.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_hipStreamQuery(stream: hipStream_t) -> hipError_t {
+    poll(|| current_device()?.stream_is_idle(stream))
+}
+
+/// Makes a stream's later work wait for an event's latest record. `flags` must be 0.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_hipStreamWaitEvent(stream: hipStream_t, event: hipEvent_t, flags: c_uint) -> hipError_t {
+    guard(|| {
+        check_flags(flags, 0)?;
+        current_device()?.wait_for_event(stream, non_null("event", event)?)
+    })
+}
+
+/// Whether a stream's work is being recorded into a graph rather than run.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_hipStreamIsCapturing(
+    stream: hipStream_t,
+    pCaptureStatus: Out<hipStreamCaptureStatus>,
+) -> hipError_t {
+    guard(|| {
+        let active = current_device()?.stream_is_capturing(stream)?;
+        pCaptureStatus.write("pCaptureStatus", hipStreamCaptureStatus::VARIANTS[usize::from(active)])
+    })
+}

@@ -1,0 +1,115 @@
+//! The one path behind every convolution entry point, in all three directions.
+
+use std::time::Duration;
+
+use super::convolution_descriptor::{miopenConvolutionDescriptor_t, miopenConvolutionFindMode_t};
+use super::{miopenHandle_t, miopenTensorDescriptor_t};
+use crate::abi::prelude::*;
+use crate::handles::{ConvolutionDescriptor, MiopenContext};
+use crate::ops::convolution::{Convolution, ConvolutionArgs, Direction};
+use crate::solver::{Dispatcher, Task};
+use crate::tensor::Tensor;
+
+/// The two inputs and the output, as the caller passed them.
+pub type Pointers = (In<c_void>, In<c_void>, Out<c_void>);
+
+/// A convolution call whose handle and descriptors have been looked up.
+pub struct Request {
+    pub context: MiopenContext,
+    direction: Direction,
+    descriptor: ConvolutionDescriptor,
+    /// In the order of [`operand_names`].
+    tensors: [Tensor; 3],
+}
+
+/// The two inputs, then the output.
+fn operand_names(direction: Direction) -> [&'static str; 3] {
+    match direction {
+        Direction::Forward => ["x", "w", "y"],
+        Direction::BackwardData => ["dy", "w", "dx"],
+        Direction::BackwardWeights => ["dy", "x", "dw"],
+    }
+}
+
+impl Request {
+    /// The descriptors are those of `x`, `w`, `y`; of `dy`, `w`, `dx`; or of `dy`, `x`, `dw`.
+    #[inline]
+    pub fn new(
+        direction: Direction,
+        handle: miopenHandle_t,
+        convDesc: miopenConvolutionDescriptor_t,
+        descriptors: [miopenTensorDescriptor_t; 3],
+    ) -> Result<Self> {
+        let (context, descriptor) = (handle.get("handle")?, convDesc.get("convDesc")?);
+        let names = operand_names(direction);
+        let tensor = |at: usize| descriptors[at].tensor(format_args!("{}Desc", names[at]));
+        Ok(Self { context, direction, descriptor, tensors: [tensor(0)?, tensor(1)?, tensor(2)?] })
+    }
+
+    pub fn problem(&self, scaled: bool) -> Result<Convolution> {
+        let [first, second, output] = &self.tensors;
+        let x_w_y = match self.direction {
+            Direction::Forward => [first, second, output],
+            Direction::BackwardData => [output, second, first],
+            Direction::BackwardWeights => [second, output, first],
+        };
+        Convolution::new(self.direction, &self.descriptor.geometry, x_w_y, scaled)
+    }
+
+    pub fn args(&self, (first, second, output): Pointers, alpha: f64, beta: f64) -> Result<ConvolutionArgs> {
+        let names = operand_names(self.direction);
+        let mut inputs = [first.input(names[0], &self.tensors[0])?, second.input(names[1], &self.tensors[1])?];
+        if self.direction == Direction::BackwardWeights && self.descriptor.geometry.transposed {
+            inputs.reverse();
+        }
+        Ok(ConvolutionArgs { inputs, output: output.output(names[2], &self.tensors[2])?, alpha, beta })
+    }
+
+    /// Runs the convolution. Every valid `algo` means the same: the best plan that we know for the problem.
+    pub fn run<Algorithm: VariantArray + Copy>(
+        &self,
+        algo: Enum<Algorithm>,
+        alpha: In<c_void>,
+        beta: In<c_void>,
+        pointers: Pointers,
+    ) -> Result<()> {
+        algo.get("algo")?;
+        self.run_scaled(alpha.factor("alpha", &self.tensors[2])?, beta.factor("beta", &self.tensors[2])?, pointers)
+    }
+
+    pub fn run_scaled(&self, alpha: f64, beta: f64, pointers: Pointers) -> Result<()> {
+        self.context.run(self.problem((alpha, beta) != (1.0, 0.0))?, &self.args(pointers, alpha, beta)?)
+    }
+
+    /// The caller's workspace is never used, since solvers take scratch memory from the device's own pool.
+    pub fn write_workspace_size(&self, workSpaceSize: Out<usize>) -> Result<()> {
+        self.problem(false)?;
+        workSpaceSize.write("workSpaceSize", 0)
+    }
+
+    /// Settles on the fastest plan, and gives its milliseconds, or 0 where nothing may be timed.
+    pub fn search(&self, pointers: Pointers) -> Result<f32> {
+        let (problem, args) = (self.problem(false)?, self.args(pointers, 1.0, 0.0)?);
+        let MiopenContext { device, stream, .. } = self.context;
+        let mode = miopenConvolutionFindMode_t::of(&self.descriptor);
+        let untimed = mode == miopenConvolutionFindMode_t::miopenConvolutionFindModeFast;
+        let choice = match untimed || device.stream_is_capturing(stream)? {
+            true => self.dispatcher().choose(&Task::new(problem, &args)?)?,
+            false => self.dispatcher().search(stream, problem, &args, &|work| device.time(stream, work))?,
+        };
+        Ok(milliseconds(choice.time))
+    }
+
+    /// Makes the plan that a call on aligned buffers will use, and gives its milliseconds, or 0 if it was never timed.
+    pub fn prepare(&self) -> Result<f32> {
+        Ok(milliseconds(self.dispatcher().choose(&Task { problem: self.problem(false)?, aligned: true })?.time))
+    }
+
+    fn dispatcher(&self) -> &'static Dispatcher<Convolution> {
+        self.context.device.catalog().of()
+    }
+}
+
+fn milliseconds(time: Option<Duration>) -> f32 {
+    time.unwrap_or_default().as_secs_f32() * 1e3
+}

@@ -1,0 +1,55 @@
+//! MIOpen's interface, declared in `miopen/miopen.h`.
+
+mod activation;
+mod convolution;
+mod convolution_descriptor;
+mod convolution_immediate;
+mod convolution_request;
+mod handle;
+mod status;
+mod tensor_descriptor;
+mod tensor_operation;
+
+pub use handle::miopenHandle_t;
+pub use status::miopenStatus_t;
+pub use tensor_descriptor::miopenTensorDescriptor_t;
+
+use super::prelude::*;
+use crate::tensor::{DataType, Input, Output, Tensor};
+
+/// A data pointer with its descriptor, both checked. It dereferences to the tensor.
+pub struct Described<Buffer> {
+    pub tensor: Tensor,
+    pub buffer: Buffer,
+}
+
+impl<Buffer> std::ops::Deref for Described<Buffer> {
+    type Target = Tensor;
+
+    fn deref(&self) -> &Tensor {
+        &self.tensor
+    }
+}
+
+impl In<c_void> {
+    /// The argument `name`, with the argument `{name}Desc`.
+    #[inline]
+    pub fn described(self, name: &str, descriptor: miopenTensorDescriptor_t) -> Result<Described<Input>> {
+        let tensor = descriptor.tensor(format_args!("{name}Desc"))?;
+        Ok(Described { buffer: self.input(name, &tensor)?, tensor })
+    }
+
+    /// An alpha or beta for `output`: a double if that is double, and otherwise a float.
+    pub fn factor(self, name: &str, output: &Tensor) -> Result<f64> {
+        self.number(name, if output.data_type == DataType::F64 { DataType::F64 } else { DataType::F32 })
+    }
+}
+
+impl Out<c_void> {
+    /// The argument `name`, with the argument `{name}Desc`.
+    #[inline]
+    pub fn described(self, name: &str, descriptor: miopenTensorDescriptor_t) -> Result<Described<Output>> {
+        let tensor = descriptor.tensor(format_args!("{name}Desc"))?;
+        Ok(Described { buffer: self.output(name, &tensor)?, tensor })
+    }
+}

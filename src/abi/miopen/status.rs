@@ -1,0 +1,46 @@
+use crate::abi::guard::{Status, lasting_text};
+use crate::abi::prelude::*;
+use crate::error::ErrorKind;
+
+/// What a call returns. After a failure, `anyroc_last_error` gives the cause.
+#[derive(Clone, Copy, Debug, VariantArray)]
+#[repr(C)]
+pub enum miopenStatus_t {
+    miopenStatusSuccess = 0,
+    /// The back end could not start.
+    miopenStatusNotInitialized = 1,
+    /// A tensor was given no dimensions.
+    miopenStatusInvalidValue = 2,
+    /// Any other invalid argument.
+    miopenStatusBadParm = 3,
+    miopenStatusAllocFailed = 4,
+    miopenStatusInternalError = 5,
+    /// The request is valid, but the library does not take it.
+    miopenStatusNotImplemented = 6,
+    miopenStatusUnknownError = 7,
+    miopenStatusUnsupportedOp = 8,
+    miopenStatusGpuOperationsSkipped = 9,
+    miopenStatusVersionMismatch = 10,
+}
+
+impl Status for miopenStatus_t {
+    const SUCCESS: Self = Self::miopenStatusSuccess;
+
+    fn failure(kind: ErrorKind) -> Self {
+        use ErrorKind::*;
+        match kind {
+            InvalidHandle | InvalidPointer | InvalidSize | InvalidValue => Self::miopenStatusBadParm,
+            InvalidRank => Self::miopenStatusInvalidValue,
+            Unsupported => Self::miopenStatusNotImplemented,
+            OutOfMemory => Self::miopenStatusAllocFailed,
+            NoDevice => Self::miopenStatusNotInitialized,
+            Hip(_) | Internal => Self::miopenStatusInternalError,
+        }
+    }
+}
+
+/// The name of a status. The text is never freed.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_miopenGetErrorString(error: Enum<miopenStatus_t>) -> *const c_char {
+    error.known().map_or(c"Unknown error status".as_ptr(), |status| lasting_text(&format!("{status:?}")))
+}

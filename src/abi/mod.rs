@@ -1,0 +1,34 @@
+//! The library's exports. Pointers and integers become checked values here.
+//!
+//! An export takes its arguments in the types of [`argument`], runs inside [`guard::guard`], and checks everything
+//! before it writes anything. Names follow ROCm's, and doc comments on exports and C types go into the headers.
+#![allow(unsafe_code, non_camel_case_types, non_snake_case, non_upper_case_globals, clippy::enum_variant_names)]
+
+mod ext;
+mod hip;
+mod miopen;
+mod rocblas;
+
+mod argument;
+mod guard;
+mod transfer;
+
+/// What every file of exports uses.
+mod prelude {
+    pub use std::ffi::{c_char, c_int, c_uint, c_void};
+
+    pub use strum::VariantArray;
+
+    pub use super::argument::{Bool, Enum, In, Out, Token, at_least, to_int};
+    pub use super::guard::guard;
+    pub use crate::error::Result;
+    pub use crate::{ensure, error};
+}
+
+use crate::backend::{self, Device};
+use crate::error::Result;
+
+fn current_device() -> Result<&'static dyn Device> {
+    let backend = backend::active()?;
+    backend.device(backend.current_ordinal()?)
+}

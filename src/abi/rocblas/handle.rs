@@ -1,0 +1,213 @@
+//! Handles, their modes, and the version.
+
+use super::types::rocblas_status;
+use crate::abi::current_device;
+use crate::abi::guard::{export_of, guard_as};
+use crate::abi::hip::hipStream_t;
+use crate::abi::prelude::*;
+use crate::handles::{BlasContext, Object, pages};
+
+pub const ROCBLAS_VERSION_MAJOR: c_int = 5;
+pub const ROCBLAS_VERSION_MINOR: c_int = 2;
+pub const ROCBLAS_VERSION_PATCH: c_int = 0;
+
+/// An address from [`pages`], or any other bits.
+///
+/// cbindgen:ignore
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct rocblas_handle(usize);
+
+impl rocblas_handle {
+    #[inline]
+    pub fn get(self) -> Result<BlasContext> {
+        BlasContext::table().read(pages::token(self.0)?, "handle", BlasContext::clone)
+    }
+
+    fn update<R>(self, change: impl FnOnce(&mut BlasContext) -> R) -> Result<R> {
+        BlasContext::table().update(pages::token(self.0)?, "handle", change)
+    }
+
+    /// Sets a flag from an enum whose second variant turns it on.
+    fn set_mode<E: VariantArray + Copy>(
+        self,
+        name: &str,
+        mode: Enum<E>,
+        flag: fn(&mut BlasContext) -> &mut bool,
+    ) -> Result<()> {
+        self.update(|context| mode.get(name).map(|_| *flag(context) = mode.number() == 1))?
+    }
+}
+
+/// The variant of a two-valued enum that stands for a flag.
+fn mode_of<E: VariantArray + Copy>(flag: bool) -> E {
+    E::VARIANTS[usize::from(flag)]
+}
+
+/// Where alpha, beta and scalar results are.
+#[derive(Clone, Copy, Debug, VariantArray)]
+#[repr(C)]
+pub enum rocblas_pointer_mode {
+    /// In host memory. They are read during the call, and a call with a scalar result waits for it.
+    rocblas_pointer_mode_host = 0,
+    /// In device memory. They are read and written when the work runs.
+    rocblas_pointer_mode_device = 1,
+}
+
+/// Whether results may vary from run to run.
+#[derive(Clone, Copy, Debug, VariantArray)]
+#[repr(C)]
+pub enum rocblas_atomics_mode {
+    rocblas_atomics_not_allowed = 0,
+    rocblas_atomics_allowed = 1,
+}
+
+#[derive(Clone, Copy, Debug, VariantArray)]
+#[repr(C)]
+pub enum rocblas_math_mode {
+    /// Float GEMMs have float accuracy.
+    rocblas_default_math = 0,
+    /// Float GEMMs may round their inputs to 10 bits of mantissa.
+    rocblas_xf32_xdl_math_op = 1,
+}
+
+fn version() -> String {
+    format!("{ROCBLAS_VERSION_MAJOR}.{ROCBLAS_VERSION_MINOR}.{ROCBLAS_VERSION_PATCH}.anyroc")
+}
+
+/// The bytes that `rocblas_get_version_string` needs, its closing 0 included.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_rocblas_get_version_string_size(len: Out<usize>) -> rocblas_status {
+    guard(|| len.write("len", version().len() + 1))
+}
+
+/// The version of rocBLAS whose interface this is.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_rocblas_get_version_string(buf: Out<c_char>, len: usize) -> rocblas_status {
+    guard(|| {
+        buf.required("buf")?;
+        buf.write_text("buf", at_least(version().len() + 1, "len", len)?, &version())
+    })
+}
+
+/// Starts the current device now rather than in the first call that needs it.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_rocblas_initialize() {
+    let _: rocblas_status = guard(|| current_device().map(|device| _ = device.catalog()));
+}
+
+/// Makes a handle that belongs to the current device, works on the null stream and takes scalars from the host.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_rocblas_create_handle(handle: Out<rocblas_handle>) -> rocblas_status {
+    guard(|| {
+        ensure!(!handle.is_null(), InvalidHandle, "handle is null");
+        let token = BlasContext::table().insert(BlasContext::new(current_device()?))?;
+        let page = pages::claim(token).inspect_err(|_| drop(BlasContext::table().remove(token, "handle")))?;
+        handle.write("handle", rocblas_handle(page))
+    })
+}
+
+/// Ends a handle. Work that it has queued goes on.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_rocblas_destroy_handle(handle: rocblas_handle) -> rocblas_status {
+    guard(|| BlasContext::table().remove(pages::token(handle.0)?, "handle").map(|_| pages::release(handle.0)))
+}
+
+/// Sends the handle's later work to a stream of its device.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_rocblas_set_stream(handle: rocblas_handle, stream: hipStream_t) -> rocblas_status {
+    guard(|| handle.update(|context| context.stream = stream))
+}
+
+/// The stream that the handle works on.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_rocblas_get_stream(handle: rocblas_handle, stream: Out<hipStream_t>) -> rocblas_status {
+    guard(|| stream.write("stream", handle.get()?.stream))
+}
+
+/// Says where alpha, beta and scalar results are.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_rocblas_set_pointer_mode(
+    handle: rocblas_handle,
+    pointer_mode: Enum<rocblas_pointer_mode>,
+) -> rocblas_status {
+    guard(|| handle.set_mode("pointer_mode", pointer_mode, |context| &mut context.scalars_on_device))
+}
+
+/// Where alpha, beta and scalar results are.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_rocblas_get_pointer_mode(
+    handle: rocblas_handle,
+    pointer_mode: Out<rocblas_pointer_mode>,
+) -> rocblas_status {
+    guard(|| pointer_mode.write("pointer_mode", mode_of(handle.get()?.scalars_on_device)))
+}
+
+/// Says whether results may vary from run to run. A new handle does not allow it.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_rocblas_set_atomics_mode(
+    handle: rocblas_handle,
+    atomics_mode: Enum<rocblas_atomics_mode>,
+) -> rocblas_status {
+    guard(|| handle.set_mode("atomics_mode", atomics_mode, |context| &mut context.allows_atomics))
+}
+
+/// Whether results may vary from run to run.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_rocblas_get_atomics_mode(
+    handle: rocblas_handle,
+    atomics_mode: Out<rocblas_atomics_mode>,
+) -> rocblas_status {
+    guard(|| atomics_mode.write("atomics_mode", mode_of(handle.get()?.allows_atomics)))
+}
+
+/// Says whether float GEMMs may trade accuracy for speed.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_rocblas_set_math_mode(
+    handle: rocblas_handle,
+    math_mode: Enum<rocblas_math_mode>,
+) -> rocblas_status {
+    guard(|| handle.set_mode("math_mode", math_mode, |context| &mut context.allows_tf32))
+}
+
+/// Whether float GEMMs may trade accuracy for speed.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_rocblas_get_math_mode(
+    handle: rocblas_handle,
+    math_mode: Out<rocblas_math_mode>,
+) -> rocblas_status {
+    guard(|| math_mode.write("math_mode", mode_of(handle.get()?.allows_tf32)))
+}
+
+/// Until `rocblas_stop_device_memory_size_query`, routines on the handle do nothing and answer
+/// `rocblas_status_size_unchanged`.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_rocblas_start_device_memory_size_query(handle: rocblas_handle) -> rocblas_status {
+    let start = || handle.update(|context| std::mem::replace(&mut context.in_size_query, true));
+    guard_as(export_of(&start), || start().map(|was_on| size_query_status(!was_on)))
+}
+
+/// Ends a size query. The size is 0, since the library has scratch memory of its own.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_rocblas_stop_device_memory_size_query(
+    handle: rocblas_handle,
+    size: Out<usize>,
+) -> rocblas_status {
+    let stop = |context: &mut BlasContext| {
+        if context.in_size_query {
+            size.write("size", 0)?;
+        }
+        Ok(size_query_status(std::mem::take(&mut context.in_size_query)))
+    };
+    guard_as(export_of(&stop), || handle.update(stop)?)
+}
+
+fn size_query_status(in_order: bool) -> rocblas_status {
+    if in_order { rocblas_status::rocblas_status_success } else { rocblas_status::rocblas_status_size_query_mismatch }
+}
+
+/// Whether a size query is under way on the handle.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_rocblas_is_device_memory_size_query(handle: rocblas_handle) -> bool {
+    handle.get().is_ok_and(|context| context.in_size_query)
+}

@@ -1,0 +1,77 @@
+//! What a MIOpen or rocBLAS handle holds. Each belongs to the device that was current when it was made.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use crate::backend::Device;
+use crate::error::Result;
+use crate::solver::{Listed, Stream};
+
+#[derive(Clone)]
+pub struct MiopenContext {
+    pub device: &'static dyn Device,
+    pub stream: Stream,
+    /// While profiling is on, the bits of the last call's milliseconds.
+    kernel_time: Option<Arc<AtomicU32>>,
+}
+
+impl MiopenContext {
+    pub fn new(device: &'static dyn Device, stream: Stream) -> Self {
+        Self { device, stream, kernel_time: None }
+    }
+
+    /// Queues one operation on the handle's stream. With profiling on, it also waits for it and notes its time.
+    pub fn run<Op: Listed>(&self, problem: Op, args: &Op::Args) -> Result<()> {
+        match &self.kernel_time {
+            None => self.device.run(self.stream, problem, args),
+            Some(time) => self.profile(time, &|| self.device.run(self.stream, problem.clone(), args)),
+        }
+    }
+
+    #[cold]
+    fn profile(&self, time: &AtomicU32, work: &dyn Fn() -> Result<()>) -> Result<()> {
+        if self.device.stream_is_capturing(self.stream)? {
+            return work();
+        }
+        time.store((self.device.time(self.stream, work)?.as_secs_f32() * 1e3).to_bits(), Ordering::Relaxed);
+        Ok(())
+    }
+
+    pub fn set_profiling(&mut self, enabled: bool) {
+        self.kernel_time = enabled.then(|| self.kernel_time.take().unwrap_or_default());
+    }
+
+    /// 0 unless profiling is on.
+    pub fn kernel_milliseconds(&self) -> f32 {
+        self.kernel_time.as_ref().map_or(0.0, |time| f32::from_bits(time.load(Ordering::Relaxed)))
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct BlasContext {
+    pub device: &'static dyn Device,
+    pub stream: Stream,
+    pub scalars_on_device: bool,
+    pub allows_atomics: bool,
+    pub allows_tf32: bool,
+    /// Whether routines are being asked how much workspace they need, rather than to run.
+    pub in_size_query: bool,
+}
+
+impl BlasContext {
+    pub fn new(device: &'static dyn Device) -> Self {
+        Self {
+            device,
+            stream: Stream::NULL,
+            scalars_on_device: false,
+            allows_atomics: false,
+            allows_tf32: false,
+            in_size_query: false,
+        }
+    }
+
+    /// Queues one operation on the handle's stream.
+    pub fn run<Op: Listed>(&self, problem: Op, args: &Op::Args) -> Result<()> {
+        self.device.run(self.stream, problem, args)
+    }
+}

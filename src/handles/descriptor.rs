@@ -1,0 +1,46 @@
+//! What MIOpen's descriptors hold. Each default is a newly created descriptor.
+
+use crate::ops::activation::Activation;
+use crate::ops::convolution::{Geometry, Window};
+use crate::tensor::Tensor;
+
+/// Empty until it is set.
+#[derive(Clone, Copy, Default)]
+pub struct TensorDescriptor(pub Option<Tensor>);
+
+#[derive(Clone, Copy)]
+pub struct ConvolutionDescriptor {
+    pub geometry: Geometry,
+    /// A `miopenConvolutionFindMode_t`, if the caller chose one.
+    pub find_mode: Option<i32>,
+    /// Two attributes that steer AMD's own kernels. They are kept only to be read back.
+    pub alternative_f16: i32,
+    pub f8_rounding: i32,
+}
+
+impl ConvolutionDescriptor {
+    pub fn new(windows: impl IntoIterator<Item = Window>, transposed: bool) -> Self {
+        let windows = windows.into_iter().collect();
+        let geometry = Geometry { windows, groups: 1, transposed, deterministic: false };
+        Self { geometry, find_mode: None, alternative_f16: -1, f8_rounding: 1 }
+    }
+}
+
+impl Default for ConvolutionDescriptor {
+    fn default() -> Self {
+        Self::new([Window::default(); 2], false)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct ActivationDescriptor {
+    pub mode: Activation,
+    /// α, β and γ.
+    pub coefficients: [f64; 3],
+}
+
+impl Default for ActivationDescriptor {
+    fn default() -> Self {
+        Self { mode: Activation::Identity, coefficients: [0.0; 3] }
+    }
+}

@@ -1,0 +1,40 @@
+//! The objects behind C handles and descriptors. A new kind is a line in the list here.
+//!
+//! A slot's lock is held only while its object is copied or changed, and no other lock is taken meanwhile.
+
+mod context;
+mod descriptor;
+pub mod pages;
+mod table;
+
+pub use context::{BlasContext, MiopenContext};
+pub use descriptor::{ActivationDescriptor, ConvolutionDescriptor, TensorDescriptor};
+pub use table::Table;
+
+/// Something that a C caller holds by a token. A call works on its own copy, so a racing destroy cannot hurt it.
+pub trait Object: Clone + Send + Sync + 'static {
+    fn table() -> &'static Table<Self>;
+}
+
+macro_rules! objects {
+    ($($object:ident: $noun:literal,)*) => {
+        enum Kind {
+            $($object,)*
+        }
+
+        $(impl Object for $object {
+            fn table() -> &'static Table<Self> {
+                static TABLE: Table<$object> = Table::new(Kind::$object as u8, $noun);
+                &TABLE
+            }
+        })*
+    };
+}
+
+objects! {
+    BlasContext: "a rocBLAS handle",
+    MiopenContext: "a MIOpen handle",
+    TensorDescriptor: "a tensor descriptor",
+    ConvolutionDescriptor: "a convolution descriptor",
+    ActivationDescriptor: "an activation descriptor",
+}

@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 
 use super::compiler::Target;
 use super::kernel::Loaded;
-use super::{Vendor, solvers};
+use super::{Lender, Vendor, solvers};
 use crate::backend::{
     Device, Event, EventOptions, MemoryKind, PointerInfo, Properties, Region, StreamOptions, Transfer,
 };
@@ -24,8 +24,7 @@ pub struct Gpu {
     pub properties: Properties,
     pub(super) target: Target,
     pub(super) loaded: Loaded,
-    /// `None` where the driver has no memory pools.
-    pub(super) pool: OnceLock<Option<Handle>>,
+    pub(super) lender: Box<dyn Lender>,
     ordinal: usize,
     context: Handle,
     catalog: OnceLock<Catalog>,
@@ -54,7 +53,7 @@ impl Gpu {
             target: vendor.target(&properties),
             properties,
             loaded: Loaded::default(),
-            pool: OnceLock::new(),
+            lender: vendor.lender(),
             ordinal,
             context: vendor.context_of(ordinal)?,
             catalog: OnceLock::new(),

@@ -18,4 +18,5 @@ mod vendor;
 
 pub use device::Gpu;
 pub use platform::Platform;
+pub use scratch::Lender;
 pub use vendor::Vendor;

@@ -1,7 +1,8 @@
-//! Scratch memory, from a stream-ordered pool of our own. During a capture it belongs to the graph.
+//! Scratch memory, lent in the order of a stream.
 #![allow(unsafe_code)]
 
 use std::ffi::c_int;
+use std::sync::OnceLock;
 
 use super::Gpu;
 use crate::backend::{Device, MemoryKind};
@@ -37,43 +38,66 @@ impl Gpu {
             "{total} bytes of scratch memory do not fit the device"
         );
         let _entered = self.enter()?;
-        let start = match self.pool() {
+        let mut work = Some(work);
+        self.lender.lend(self, stream, total, &mut |mut next| {
+            let blocks = sizes.map(|bytes| {
+                // SAFETY: the blocks are disjoint parts of a loan that ends only after the stream's work.
+                let block = unsafe { Output::new(next, bytes) };
+                next += bytes.next_multiple_of(ALIGNMENT);
+                block
+            });
+            work.take().map_or(Ok(()), |work| work(blocks))
+        })
+    }
+
+    pub(super) fn release_idle_scratch(&self) -> Result<()> {
+        self.lender.release_idle(self)
+    }
+}
+
+/// Where one device's scratch memory comes from.
+pub trait Lender: Send + Sync {
+    /// Calls `work` once, with the address of `bytes` that are its own until what it queues on `stream` is done.
+    /// The device is current.
+    fn lend(&self, gpu: &Gpu, stream: Stream, bytes: usize, work: &mut dyn FnMut(usize) -> Result<()>) -> Result<()>;
+    /// Gives the driver back what no work needs.
+    fn release_idle(&self, gpu: &Gpu) -> Result<()>;
+}
+
+/// A stream-ordered pool of the driver's, or `None` where it has none. During a capture a loan belongs to the graph.
+#[derive(Default)]
+pub(super) struct DriverPool(OnceLock<Option<Handle>>);
+
+impl Lender for DriverPool {
+    fn lend(&self, gpu: &Gpu, stream: Stream, bytes: usize, work: &mut dyn FnMut(usize) -> Result<()>) -> Result<()> {
+        let pool = *self.0.get_or_init(|| create_pool(gpu).ok());
+        let start = match pool {
             // SAFETY: the pool is ours, and the call writes one address.
-            Some(pool) => self.get(|api, address| unsafe { (api.pool_allocate)(address, total, pool, stream.0) })?,
-            None => self.allocate(MemoryKind::Device, total)?,
+            Some(pool) => gpu.get(|api, address| unsafe { (api.pool_allocate)(address, bytes, pool, stream.0) })?,
+            None => gpu.allocate(MemoryKind::Device, bytes)?,
         };
-        let mut next = start;
-        let outcome = work(sizes.map(|bytes| {
-            // SAFETY: the blocks are disjoint parts of an allocation that is released only after the stream's work.
-            let block = unsafe { Output::new(next, bytes) };
-            next += bytes.next_multiple_of(ALIGNMENT);
-            block
-        }));
+        let outcome = work(start);
         // SAFETY: the allocation is ours, and both calls wait for the work that uses it.
-        let released = unsafe {
-            if self.pool().is_some() { self.call(|api| (api.pool_free)(start, stream.0)) } else { self.free(start) }
-        };
+        let released =
+            unsafe { if pool.is_some() { gpu.call(|api| (api.pool_free)(start, stream.0)) } else { gpu.free(start) } };
         outcome.and(released)
     }
 
-    /// Gives the driver back what the pool holds and no work needs.
-    pub(super) fn release_idle_scratch(&self) -> Result<()> {
-        let Some(&Some(pool)) = self.pool.get() else { return Ok(()) };
-        self.synchronize()?;
+    fn release_idle(&self, gpu: &Gpu) -> Result<()> {
+        let Some(&Some(pool)) = self.0.get() else { return Ok(()) };
+        gpu.synchronize()?;
         // SAFETY: the pool is ours.
-        self.call(|api| unsafe { (api.pool_trim)(pool, 0) })
+        gpu.call(|api| unsafe { (api.pool_trim)(pool, 0) })
     }
+}
 
-    fn pool(&self) -> Option<Handle> {
-        *self.pool.get_or_init(|| {
-            let properties = PoolProperties::on_device(self.ordinal() as c_int);
-            let mut kept = self.kept_scratch_bytes() as u64;
-            // SAFETY: the first call reads the properties and writes one handle; the second reads a u64.
-            unsafe {
-                let pool = self.get(|api, pool| (api.pool_create)(pool, &properties)).ok()?;
-                self.call(|api| (api.pool_set)(pool, POOL_RELEASE_THRESHOLD, (&raw mut kept).cast())).ok()?;
-                Some(pool)
-            }
-        })
+fn create_pool(gpu: &Gpu) -> Result<Handle> {
+    let properties = PoolProperties::on_device(gpu.ordinal() as c_int);
+    let mut kept = gpu.kept_scratch_bytes() as u64;
+    // SAFETY: the first call reads the properties and writes one handle; the second reads a u64.
+    unsafe {
+        let pool = gpu.get(|api, pool| (api.pool_create)(pool, &properties))?;
+        gpu.call(|api| (api.pool_set)(pool, POOL_RELEASE_THRESHOLD, (&raw mut kept).cast()))?;
+        Ok(pool)
     }
 }

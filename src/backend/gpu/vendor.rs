@@ -1,8 +1,9 @@
 //! What differs between NVIDIA and AMD.
 #![allow(unsafe_code)]
 
-use super::Gpu;
 use super::compiler::{Compiler, Target};
+use super::scratch::DriverPool;
+use super::{Gpu, Lender};
 use crate::backend::{PointerInfo, Properties, Transfer};
 use crate::error::Result;
 use crate::solver::{Catalog, Stream};
@@ -18,6 +19,10 @@ pub trait Vendor: Sync {
     fn target(&self, properties: &Properties) -> Target;
     /// Lists the vendor's libraries as solvers.
     fn add_solvers(&'static self, gpu: &'static Gpu, catalog: &mut Catalog);
+    /// Makes one device's source of scratch memory.
+    fn lender(&'static self) -> Box<dyn Lender> {
+        Box::<DriverPool>::default()
+    }
 
     /// What makes a device current: a context on NVIDIA, the ordinal on AMD.
     fn context_of(&self, ordinal: usize) -> Result<Handle>;

@@ -102,6 +102,12 @@ impl<Op: Operation> Dispatcher<Op> {
             Err(fault) if fault.kind() == ErrorKind::OutOfMemory => {
                 self.first_to_succeed(&task, |plan| plan(stream, args)).map(drop).map_err(|_| fault)
             }
+            // A vendor library may find only now that it cannot build one of its kernels.
+            Err(fault) if fault.kind() == ErrorKind::Unsupported => {
+                let working = self.first_to_succeed(&task, |plan| plan(stream, args)).map_err(|_| fault)?;
+                self.remember(&task, working);
+                Ok(())
+            }
             outcome => outcome,
         }
     }

@@ -24,6 +24,8 @@ pub struct Config {
     pub python_prefixes: Vec<PathBuf>,
     /// `ANYROC_ROCM_PATH`, then `ROCM_PATH`: where to look for AMD's libraries.
     pub rocm_roots: Vec<PathBuf>,
+    /// `ROCBLAS_TENSILE_LIBPATH`: where AMD's rocBLAS has been told that its kernels are.
+    pub rocblas_kernels: Option<PathBuf>,
 }
 
 pub static CONFIG: LazyLock<Config> = LazyLock::new(|| Config {
@@ -42,6 +44,7 @@ pub static CONFIG: LazyLock<Config> = LazyLock::new(|| Config {
         .filter(|prefix| prefix.is_absolute())
         .collect(),
     rocm_roots: paths(&["ANYROC_ROCM_PATH", "ROCM_PATH"]),
+    rocblas_kernels: std::env::var_os("ROCBLAS_TENSILE_LIBPATH").map(PathBuf::from),
 });
 
 fn text(name: &str) -> Option<String> {

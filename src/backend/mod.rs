@@ -5,6 +5,7 @@ mod cuda;
 mod device;
 pub mod gpu;
 mod properties;
+mod rocm;
 
 use std::sync::LazyLock;
 
@@ -19,7 +20,7 @@ use crate::{error, log};
 type Start = fn() -> Result<&'static dyn Backend>;
 
 /// In order of preference.
-pub const BACKENDS: &[(&str, Start)] = &[("cuda", cuda::start), ("cpu", cpu::start)];
+pub const BACKENDS: &[(&str, Start)] = &[("rocm", rocm::start), ("cuda", cuda::start), ("cpu", cpu::start)];
 
 /// The process's back end, started by the first call.
 pub fn active() -> Result<&'static dyn Backend> {

@@ -1,13 +1,18 @@
 //! Finding and opening a shared library, and filling a table from it.
 
+use std::ffi::{CStr, OsStr, c_void};
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use libloading::os::unix::{self, RTLD_LOCAL, RTLD_NOW};
+use libloading::os::unix::{self, RTLD_LAZY, RTLD_LOCAL, RTLD_NOW};
 
-use crate::error::Result;
-use crate::{error, log};
+use crate::error::{ErrorKind, Result};
+use crate::{ensure, error, log};
 
-/// An open library. It is never closed, so its functions stay valid.
+/// What each of our jump libraries exports. They carry ROCm's sonames, so nothing else tells them from AMD's own.
+pub const JUMP_MARKER: &str = "anyroc_jump_library";
+
+/// An open vendor library. It is never closed, so its functions stay valid.
 #[derive(Clone)]
 pub struct Library {
     library: &'static unix::Library,
@@ -17,7 +22,7 @@ pub struct Library {
 
 impl Library {
     /// Opens the first of `names` that the process already has, so that a framework's copy is shared. Failing that it
-    /// tries the `chosen` folders, the loader's own path and then the `usual` folders.
+    /// tries the `chosen` folders, the loader's own path and then the `usual` folders. Our jump libraries are passed over.
     pub fn find(names: &[String], chosen: &[PathBuf], usual: impl FnOnce() -> Vec<PathBuf>) -> Result<Self> {
         let mut broken = None;
         let mut search = |folders: &[PathBuf], flags| {
@@ -25,7 +30,8 @@ impl Library {
             paths.find_map(|path| match Self::open_with(&path, flags) {
                 Ok(library) => Some(library),
                 Err(fault) => {
-                    broken = broken.take().or((path.is_absolute() && path.exists()).then_some(fault));
+                    let is_broken = fault.kind() == ErrorKind::Unsupported && path.is_absolute() && path.exists();
+                    broken = broken.take().or(is_broken.then_some(fault));
                     None
                 }
             })
@@ -49,8 +55,21 @@ impl Library {
             let reason = std::error::Error::source(&fault).map_or(fault.to_string(), ToString::to_string);
             error!(Unsupported, "{} does not load: {reason}", path.display())
         })?;
+        // Returning closes it again, so that no vendor library binds to it later.
+        ensure!(!is_marked(&library), NoDevice, "{} is one of anyroc's own jump libraries", path.display());
         log::info(format_args!("opened {}", path.display()));
         Ok(Self { library: Box::leak(Box::new(library)), path: path.into() })
+    }
+
+    /// The file in which the system's loader found `function`.
+    pub fn file_of(&self, function: &str) -> Option<PathBuf> {
+        // SAFETY: the address is only looked up, and a file's name lives as long as its library.
+        unsafe {
+            let address = self.function::<*const c_void>(function).ok()?;
+            let mut info: libc::Dl_info = std::mem::zeroed();
+            let found = libc::dladdr(address, &mut info) != 0 && !info.dli_fname.is_null();
+            found.then(|| OsStr::from_bytes(CStr::from_ptr(info.dli_fname).to_bytes()).into())
+        }
     }
 
     /// # Safety
@@ -64,6 +83,19 @@ impl Library {
     }
 }
 
+/// Whether the process has one of our jump libraries under this soname.
+pub fn is_jump_library_loaded(soname: &str) -> bool {
+    // SAFETY: with this flag nothing is loaded, so no initialiser runs.
+    let loaded = unsafe { unix::Library::open(Some(soname), RTLD_LAZY | RTLD_LOCAL | libc::RTLD_NOLOAD) };
+    loaded.is_ok_and(|library| is_marked(&library))
+}
+
+/// The search covers what the library depends on, so one that is bound to a jump library counts too.
+fn is_marked(library: &unix::Library) -> bool {
+    // SAFETY: the symbol is not used.
+    unsafe { library.get::<*const c_void>(JUMP_MARKER) }.is_ok()
+}
+
 /// The entries of a folder whose names begin with `prefix`, the highest version first.
 pub fn subfolders(folder: &Path, prefix: &str) -> Vec<PathBuf> {
     let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
@@ -73,8 +105,15 @@ pub fn subfolders(folder: &Path, prefix: &str) -> Vec<PathBuf> {
     paths
 }
 
-/// Declares a struct of function pointers and its `load`. Where both vendors have a function, NVIDIA's symbol comes
-/// first and AMD's second.
+/// A table's entry as it is written, for the test that has a compiler hold it against the vendor's header.
+pub struct Declaration {
+    pub symbols: &'static [&'static str],
+    /// The result's and then the arguments'.
+    pub types: &'static [&'static str],
+}
+
+/// Declares a struct of function pointers and its `load`, which takes one of each function's spellings. Where both
+/// vendors have a function, NVIDIA's symbol comes first and AMD's second.
 macro_rules! function_table {
     ($(#[$meta:meta])* pub struct $table:ident {
         $($(#[$doc:meta])* fn $field:ident($($argument:ident: $type:ty),*) -> $result:ty = $($symbol:literal)|+;)*
@@ -85,8 +124,14 @@ macro_rules! function_table {
         }
 
         impl $table {
-            pub fn load(library: &$crate::sys::Library, dialect: $crate::sys::Dialect) -> $crate::error::Result<Self> {
-                let spelling = |symbols: &[&'static str]| symbols[(dialect as usize).min(symbols.len() - 1)];
+            pub const DECLARATIONS: &[$crate::sys::Declaration] = &[$($crate::sys::Declaration {
+                symbols: &[$($symbol),+],
+                types: &[stringify!($result), $(stringify!($type)),*],
+            }),*];
+
+            pub fn load(library: &$crate::sys::Library, spelling: impl Into<usize>) -> $crate::error::Result<Self> {
+                let position = spelling.into();
+                let spelling = |symbols: &[&'static str]| symbols[position.min(symbols.len() - 1)];
                 // SAFETY: each declaration is the vendor's signature of the symbol beside it.
                 unsafe { Ok(Self { $($field: library.function(spelling(&[$($symbol),+]))?,)* }) }
             }

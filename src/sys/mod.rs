@@ -6,11 +6,14 @@ mod loader;
 pub mod cublas_lt;
 pub mod cuda;
 pub mod cudnn;
+pub mod hip;
+pub mod miopen;
+pub mod rocblas;
 pub mod rtc;
 pub mod runtime;
 
 pub(crate) use loader::function_table;
-pub use loader::{Library, subfolders};
+pub use loader::{Declaration, JUMP_MARKER, Library, is_jump_library_loaded, subfolders};
 
 /// A vendor's opaque pointer, or an address on a device.
 pub type Handle = usize;
@@ -20,4 +23,10 @@ pub type Handle = usize;
 pub enum Dialect {
     Cuda,
     Hip,
+}
+
+impl From<Dialect> for usize {
+    fn from(dialect: Dialect) -> Self {
+        dialect as Self
+    }
 }

@@ -25,7 +25,11 @@ impl Target {
             Dialect::Cuda => {
                 [format!("--gpu-architecture={}", self.architecture), "--device-as-default-execution-space".into()]
             }
-            Dialect::Hip => [format!("--offload-arch={}", self.architecture), "-O3".into()],
+            // RDNA runs waves of either size, and the kernel must get the one that it is told of.
+            Dialect::Hip => [
+                format!("--offload-arch={}", self.architecture),
+                if self.wave_size == 64 { "-mwavefrontsize64" } else { "-mno-wavefrontsize64" }.into(),
+            ],
         };
         specific.into_iter().chain(["-std=c++17".into(), format!("-DWAVE={}", self.wave_size)]).collect()
     }
@@ -33,7 +37,8 @@ impl Target {
 
 pub struct Compiler {
     rtc: Rtc,
-    version: [c_int; 2],
+    /// Keeps the code of different compilers apart in the cache.
+    version: String,
 }
 
 impl Compiler {
@@ -42,12 +47,15 @@ impl Compiler {
         let [mut major, mut minor] = [0; 2];
         // SAFETY: the call writes two ints.
         check(unsafe { (rtc.version)(&mut major, &mut minor) })?;
-        Ok(Self { rtc, version: [major, minor] })
+        // Every hipRTC says that it is 9.0, but its file is named after its release.
+        let file = library.file_of("hiprtcVersion").and_then(|file| file.canonicalize().ok()).unwrap_or_default();
+        let release = file.file_name().unwrap_or_default().display();
+        Ok(Self { rtc, version: format!("{:?}{release}", [major, minor]) })
     }
 
     /// Takes the code from the disk cache if it is there, and puts it there if not.
     pub fn compile_cached(&self, name: &str, source: &str, target: &Target) -> Result<Vec<u8>> {
-        let key = cache::Key::of(format!("{:?}\n{:?}\n{source}", self.version, target.options()).as_bytes());
+        let key = cache::Key::of(format!("{}\n{:?}\n{source}", self.version, target.options()).as_bytes());
         if let Some(code) = cache::read(&key) {
             return Ok(code);
         }

@@ -1,0 +1,87 @@
+//! Whether rocBLAS has kernels for a GPU. It calls `abort()` at its first GEMM if not, so we look where it will.
+
+use std::path::{Path, PathBuf};
+
+use crate::backend::gpu::Gpu;
+use crate::backend::rocm::runtime::processor;
+use crate::config::CONFIG;
+use crate::ensure;
+use crate::error::Result;
+use crate::sys::{Library, subfolders};
+
+/// Relative to the library's own folder, in rocBLAS's order.
+const PLACES: [&str; 4] = ["../../Tensile/library", "library", "../rocblas/library", "rocblas/library"];
+
+pub(in crate::backend::rocm) fn check_kernels(rocblas: &Library, gpu: &Gpu) -> Result<()> {
+    let folder = CONFIG.rocblas_kernels.clone().unwrap_or_else(|| {
+        let file = rocblas.file_of("rocblas_create_handle").unwrap_or_default();
+        kernel_folder(file.parent().unwrap_or(&file))
+    });
+    let processor = processor(&gpu.properties);
+    ensure!(
+        has_kernels(&folder, processor),
+        Unsupported,
+        "rocBLAS has no kernels for {processor} in {}",
+        folder.display()
+    );
+    Ok(())
+}
+
+fn kernel_folder(libraries: &Path) -> PathBuf {
+    // Debian puts a version in the last of the places.
+    let versioned = subfolders(&libraries.join("rocblas"), "").into_iter().map(|version| version.join("library"));
+    let found = PLACES.map(|place| libraries.join(place)).into_iter().chain(versioned).find(|place| place.exists());
+    found.unwrap_or_else(|| libraries.join(PLACES[3]))
+}
+
+/// There must be an index that rocBLAS would read, and code for the processor.
+fn has_kernels(folder: &Path, processor: &str) -> bool {
+    let folder = Some(folder.join(processor)).filter(|own| own.exists()).unwrap_or_else(|| folder.into());
+    let indices = [format!("_lazy_{processor}"), format!("_{processor}"), String::new()];
+    let is_code = |file: &PathBuf| {
+        let name = file.file_name().unwrap_or_default().to_string_lossy();
+        name.ends_with("co") && name.split(['_', '-', '.']).any(|part| part == processor)
+    };
+    indices.iter().any(|index| folder.join(format!("TensileLibrary{index}.dat")).is_file())
+        && subfolders(&folder, "").iter().any(is_code)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn install(files: &[&str]) -> tempfile::TempDir {
+        let root = tempfile::tempdir().unwrap();
+        for file in files.iter().map(|file| root.path().join("usr/lib").join(file)) {
+            std::fs::create_dir_all(file.parent().unwrap()).unwrap();
+            std::fs::write(file, "").unwrap();
+        }
+        root
+    }
+
+    fn serves(root: &tempfile::TempDir, processor: &str) -> bool {
+        has_kernels(&kernel_folder(&root.path().join("usr/lib")), processor)
+    }
+
+    #[test]
+    fn each_way_of_laying_kernels_out_is_found() {
+        for [index, code] in [
+            ["rocblas/library/TensileLibrary_lazy_gfx90a.dat", "rocblas/library/Kernels.so-000-gfx90a-xnack+.hsaco"],
+            ["rocblas/5/library/TensileLibrary_gfx90a.dat", "rocblas/5/library/TensileLibrary_gfx90a.co"],
+            ["rocblas/library/gfx90a/TensileLibrary_lazy_gfx90a.dat", "rocblas/library/gfx90a/Type_SS_gfx90a.co"],
+            ["library/TensileLibrary.dat", "library/TensileLibrary_gfx90a.co"],
+        ] {
+            let root = install(&[index, code]);
+            assert!(serves(&root, "gfx90a"), "{index}");
+            assert!(!serves(&root, "gfx1031") && !serves(&root, "gfx90"), "{index}");
+            assert!(!serves(&install(&[index]), "gfx90a") && !serves(&install(&[code]), "gfx90a"), "{index}");
+        }
+    }
+
+    #[test]
+    fn a_folder_that_rocblas_tries_first_hides_the_others() {
+        let files = ["rocblas/library/TensileLibrary_gfx942.dat", "rocblas/library/A_gfx942.co", "library/other"];
+        assert!(serves(&install(&files[..2]), "gfx942"));
+        assert!(!serves(&install(&files), "gfx942"));
+    }
+}

@@ -1,0 +1,70 @@
+"""Timing on one device, and the rates that bound any operation on it."""
+
+import statistics
+import time
+
+import torch
+
+from benches.library import Call
+
+
+class Machine:
+    def __init__(self, device: str) -> None:
+        torch.backends.cudnn.benchmark = True
+        torch.backends.cudnn.allow_tf32 = torch.backends.cuda.matmul.allow_tf32 = False
+        self.device, self.is_gpu = device, device == "cuda"
+        self._flop_rates: dict[torch.dtype, float] = {}
+        if self.is_gpu:
+            self._cache_sweeper = torch.zeros(64 << 20, dtype=torch.int32, device=device)
+        source = torch.randn(1 << (28 if self.is_gpu else 26), device=device)
+        target = torch.empty_like(source)
+        copy = min(self.seconds(lambda: target.copy_(source)) for _ in range(3))
+        self.byte_rate = 2 * source.nbytes / copy
+        self.launch = self.seconds(target[:1].zero_)
+
+    def __str__(self) -> str:
+        threads = f"{torch.get_num_threads()} CPU threads"
+        return (
+            f"{torch.cuda.get_device_name() if self.is_gpu else threads}, "
+            f"PyTorch {torch.__version__}, copy {self.byte_rate / 1e9:.0f} GB/s, "
+            f"empty launch {self.launch * 1e6:.1f} us"
+        )
+
+    def limit(self, flops: float, dtype: torch.dtype, bytes_moved: int) -> float:
+        arithmetic = flops and flops / self._flop_rate(dtype)
+        return max(arithmetic, bytes_moved / self.byte_rate, self.launch)
+
+    def seconds(self, call: Call) -> float:
+        return self._device_seconds(call) if self.is_gpu else wall_seconds(call)
+
+    def _flop_rate(self, dtype: torch.dtype) -> float:
+        if dtype not in self._flop_rates:
+            side = 8192 if self.is_gpu else 1536
+            a, b, c = (torch.randn(side, side, dtype=dtype, device=self.device) for _ in range(3))
+            best = min(self.seconds(lambda: torch.mm(a, b, out=c)) for _ in range(2))
+            self._flop_rates[dtype] = 2 * side**3 / best
+        return self._flop_rates[dtype]
+
+    def _device_seconds(self, call: Call) -> float:
+        """Median device time. Sweeping L2 first also keeps the queue full and hides host time."""
+        marks = [[torch.cuda.Event(enable_timing=True) for _ in range(2)] for _ in range(12)]
+        for start, stop in marks:
+            self._cache_sweeper.max()
+            start.record()
+            call()
+            stop.record()
+        torch.cuda.synchronize()
+        return statistics.median(start.elapsed_time(stop) for start, stop in marks[2:]) / 1e3
+
+
+def wall_seconds(call: Call) -> float:
+    """Median wall time, after a pause in which the other side's workers stop spinning."""
+    time.sleep(0.12)
+    call()
+    samples: list[float] = []
+    deadline = time.perf_counter() + 0.08
+    while len(samples) < 3 or time.perf_counter() < deadline:
+        start = time.perf_counter()
+        call()
+        samples.append(time.perf_counter() - start)
+    return statistics.median(samples)

@@ -1,0 +1,88 @@
+"""One row: check the library's result, time it between two timings of the peer, check again."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import torch
+
+from benches.case import Case, Results
+from benches.library import Call, Library
+from benches.machine import Machine
+from benches.operations import OPERATIONS
+from benches.workload import Row
+
+
+@dataclass
+class Measurement:
+    """Times are in seconds, and NaN where a failure came first."""
+
+    row: Row
+    limit: float = math.nan
+    peer: float = math.nan
+    peer_error: float = math.nan
+    ours: float = math.nan
+    ours_error: float = math.nan
+    failure: str = ""
+
+
+def measure(row: Row, machine: Machine, lib: Library | None) -> Measurement:
+    result = Measurement(row)
+    try:
+        case = OPERATIONS[row.op](row)
+        result.limit = machine.limit(case.flops, row.dtype, case.bytes_moved)
+        derive(case)
+        result.peer_error = error_of(case.peer(), case)
+        tolerance = max(case.tolerance[row.dtype], 2 * result.peer_error) if case.tolerance else 0
+        peers = [case.peer, *case.other_peers]
+        result.peer = min(map(machine.seconds, peers))
+        if lib:
+            call = case.ours(lib) if machine.is_gpu else awaited(case.ours(lib), lib)
+            verify(call, case, tolerance)
+            first = machine.seconds(call)
+            result.peer = min(result.peer, *map(machine.seconds, peers))
+            second = machine.seconds(call)
+            result.ours_error, result.ours = verify(call, case, tolerance), min(first, second)
+    except KeyError as fault:
+        result.failure = f"{fault} is missing or unknown"
+    except (RuntimeError, AttributeError, ValueError) as fault:
+        result.failure = str(fault)
+    return result
+
+
+def awaited(call: Call, lib: Library) -> Call:
+    return lambda: (call(), lib.dll.anyroc_hipDeviceSynchronize())
+
+
+def derive(case: Case) -> None:
+    for step in case.after_draw:
+        step()
+
+
+def verify(call: Call, case: Case, tolerance: float) -> float:
+    for tensor in case.inputs:
+        tensor.normal_()
+    derive(case)
+    for tensor in case.outputs:
+        tensor.fill_(math.nan)
+    call()
+    if not (error := error_of(case.outputs, case)) <= tolerance:
+        raise RuntimeError(f"wrong result, error {error:.1e}")
+    return error
+
+
+def error_of(results: Results, case: Case) -> float:
+    """The largest relative L2 error of any output; NaN if any is."""
+    # Autotuning a reference that runs three times would only cost GPU time.
+    torch.backends.cudnn.benchmark = False
+    try:
+        exact = case.exact()
+    finally:
+        torch.backends.cudnn.benchmark = True
+    pairs = zip(listed(results), listed(exact), strict=True)
+    errors = [(got.double() - wanted).norm() / wanted.norm() for got, wanted in pairs]
+    return torch.stack(errors).max().item()
+
+
+def listed(results: Results) -> Sequence[torch.Tensor]:
+    return [results] if isinstance(results, torch.Tensor) else results

@@ -1,0 +1,28 @@
+"""The operations that a workload list can name. Each turns a row into a case."""
+
+from collections.abc import Callable
+
+from benches.case import Case
+from benches.operations.batch_norm import batch_norm, batch_norm_relu
+from benches.operations.blas import gemm, gemv
+from benches.operations.convolution import conv, conv_bias_relu
+from benches.operations.elementwise import activation, contiguous, op_tensor
+from benches.operations.pooling import pooling
+from benches.operations.resnet import resnet50
+from benches.operations.softmax import softmax
+from benches.workload import Row
+
+OPERATIONS: dict[str, Callable[[Row], Case]] = {
+    "activation": activation,
+    "batch_norm": batch_norm,
+    "batch_norm_relu": batch_norm_relu,
+    "contiguous": contiguous,
+    "conv": conv,
+    "conv_bias_relu": conv_bias_relu,
+    "gemm": gemm,
+    "gemv": gemv,
+    "op_tensor": op_tensor,
+    "pooling": pooling,
+    "resnet50": resnet50,
+    "softmax": softmax,
+}

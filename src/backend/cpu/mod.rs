@@ -1,8 +1,10 @@
 //! The CPU back end. Work runs at once, on the calling thread and the pool.
 
 mod blocks;
+mod convolution;
 mod copy;
 mod elementwise;
+mod gemm;
 mod gemv;
 mod level1;
 pub mod memory;

@@ -39,8 +39,14 @@ pub fn threads_for(work: usize, grain: usize) -> usize {
 /// `threads`, so that number can pick a part of the scratch memory. A panic in a task comes back to the caller.
 #[inline]
 pub fn run(threads: usize, tasks: usize, work: impl Fn(usize, usize) + Sync) {
+    run_by_thread(threads, tasks, |tasks, thread| tasks.for_each(|task| work(task, thread)));
+}
+
+/// Like [`run`], but calls `work` once a thread, so that it can keep things from one of its tasks to the next.
+#[inline]
+pub fn run_by_thread(threads: usize, tasks: usize, work: impl Fn(Tasks, usize) + Sync) {
     if threads < 2 || tasks < 2 || !run_together(threads.min(tasks), tasks, &work) {
-        (0..tasks).for_each(|task| work(task, 0));
+        work(Tasks { cursors: &[], tasks, owner: 0, visits: 0..tasks }, 0);
     }
 }
 
@@ -62,8 +68,43 @@ pub fn share(len: usize, parts: usize, index: usize) -> Range<usize> {
 #[repr(align(128))]
 struct Apart<T>(T);
 
+/// Claims tasks for one thread. They mostly come in runs of consecutive numbers.
+pub struct Tasks<'a> {
+    cursors: &'a [Apart<AtomicUsize>],
+    tasks: usize,
+    owner: usize,
+    /// The shares still to visit, or the tasks themselves for a thread that works alone.
+    visits: Range<usize>,
+}
+
+impl Iterator for Tasks<'_> {
+    type Item = usize;
+
+    #[inline]
+    fn next(&mut self) -> Option<usize> {
+        if self.cursors.is_empty() { self.visits.next() } else { self.claim() }
+    }
+}
+
+impl Tasks<'_> {
+    fn claim(&mut self) -> Option<usize> {
+        while !self.visits.is_empty() {
+            let (cursor, end) = (&self.cursors[self.owner].0, share(self.tasks, self.cursors.len(), self.owner).end);
+            if cursor.load(Relaxed) < end
+                && let task = cursor.fetch_add(1, Relaxed)
+                && task < end
+            {
+                return Some(task);
+            }
+            self.owner = (self.owner + 1) % self.cursors.len();
+            self.visits.start += 1;
+        }
+        None
+    }
+}
+
 struct Job<'a> {
-    work: &'a (dyn Fn(usize, usize) + Sync),
+    work: &'a (dyn Fn(Tasks, usize) + Sync),
     tasks: usize,
     /// The next task of each thread's share.
     cursors: &'a [Apart<AtomicUsize>],
@@ -72,18 +113,8 @@ struct Job<'a> {
 
 impl Job<'_> {
     fn drain(&self, thread: usize) {
-        let threads = self.cursors.len();
-        let outcome = panic::catch_unwind(AssertUnwindSafe(|| {
-            for owner in (thread..threads).chain(0..thread) {
-                let (cursor, end) = (&self.cursors[owner].0, share(self.tasks, threads, owner).end);
-                while cursor.load(Relaxed) < end
-                    && let task = cursor.fetch_add(1, Relaxed)
-                    && task < end
-                {
-                    (self.work)(task, thread);
-                }
-            }
-        }));
+        let tasks = Tasks { cursors: self.cursors, tasks: self.tasks, owner: thread, visits: 0..self.cursors.len() };
+        let outcome = panic::catch_unwind(AssertUnwindSafe(|| (self.work)(tasks, thread)));
         if let (Err(cause), Ok(mut slot)) = (outcome, self.panic.lock()) {
             *slot = Some(cause);
         }
@@ -101,7 +132,7 @@ struct Pool {
 }
 
 /// Does nothing and returns false if the pool is in use.
-fn run_together(threads: usize, tasks: usize, work: &(dyn Fn(usize, usize) + Sync)) -> bool {
+fn run_together(threads: usize, tasks: usize, work: &(dyn Fn(Tasks, usize) + Sync)) -> bool {
     let Ok(mut pool) = pool().try_lock() else { return false };
     let threads = pool.grow_to(threads.min(self::threads()));
     let (workers, cursors) = (&pool.workers[..threads - 1], &pool.cursors[..threads]);

@@ -7,6 +7,8 @@ pub(super) fn catalog(cpu: &'static Cpu) -> Catalog {
     let mut catalog = Catalog::default();
 
     // Convolution and GEMM.
+    super::convolution::SOLVERS.into_iter().for_each(|solver| catalog.add(cpu, solver));
+    catalog.add(cpu, super::gemm::BLOCKED);
 
     // Operations that memory bounds.
     catalog.add(cpu, super::elementwise::BLOCKS);

@@ -70,7 +70,8 @@ impl Specialisation {
     }
 
     fn text(&self, params_bytes: usize) -> String {
-        let check = format!("static_assert(sizeof(Params) == {params_bytes}, \"Params differs from its Rust twin\");\n");
+        let check =
+            format!("static_assert(sizeof(Params) == {params_bytes}, \"Params differs from its Rust twin\");\n");
         [PRELUDE.files, &[&self.defines], self.source.files, &[&check]].concat().concat()
     }
 }

@@ -2,10 +2,12 @@
 
 mod access;
 mod convert;
+mod lookahead;
 mod scratch;
 mod view;
 
 pub use access::finish_streaming;
 pub use convert::{narrow_run, widen_run};
-pub use scratch::Scratch;
+pub use lookahead::Lookahead;
+pub use scratch::{Scratch, collect, try_collect};
 pub use view::{View, ViewMut, scalar};

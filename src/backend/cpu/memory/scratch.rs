@@ -67,6 +67,20 @@ impl<T> Drop for Scratch<T> {
     }
 }
 
+/// A table of `len` items for a plan, or an error if the caller's sizes make it too large.
+pub fn collect<T>(len: usize, mut item: impl FnMut(usize) -> T) -> Result<Vec<T>> {
+    try_collect(len, |index| Ok(item(index)))
+}
+
+pub fn try_collect<T>(len: usize, mut item: impl FnMut(usize) -> Result<T>) -> Result<Vec<T>> {
+    let mut items = Vec::new();
+    items.try_reserve_exact(len).map_err(|_| error!(OutOfMemory, "no room for a table of {len} entries"))?;
+    for index in 0..len {
+        items.push(item(index)?);
+    }
+    Ok(items)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -57,7 +57,15 @@ impl<'a, T: Pod> View<'a, T> {
         self.len == 0
     }
 
-    /// The first element, for kernels that check their whole reach once.
+    /// [`Self::part`] for a loop whose whole reach was checked beforehand.
+    ///
+    /// # Safety
+    /// The part must lie within this view.
+    #[inline(always)]
+    pub unsafe fn part_unchecked(self, at: usize, len: usize) -> Self {
+        Self { start: self.start.wrapping_add(at), len, ..self }
+    }
+
     #[inline(always)]
     pub fn as_ptr(self) -> *const T {
         self.start

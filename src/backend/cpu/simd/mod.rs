@@ -29,3 +29,18 @@ macro_rules! for_each_vector {
     }};
 }
 pub(crate) use for_each_vector;
+
+/// `unroll!(4, index => statement)` repeats the statement for each index, where an array must stay in registers.
+macro_rules! unroll {
+    (4, $($rest:tt)*) => { $crate::backend::cpu::simd::unroll!([0 1 2 3] $($rest)*) };
+    (6, $($rest:tt)*) => { $crate::backend::cpu::simd::unroll!([0 1 2 3 4 5] $($rest)*) };
+    (8, $($rest:tt)*) => { $crate::backend::cpu::simd::unroll!([0 1 2 3 4 5 6 7] $($rest)*) };
+    (16, $($rest:tt)*) => { $crate::backend::cpu::simd::unroll!([0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15] $($rest)*) };
+    ([$($value:literal)*] $index:ident => $body:expr) => {{
+        $({
+            let $index: usize = $value;
+            $body;
+        })*
+    }};
+}
+pub(crate) use unroll;

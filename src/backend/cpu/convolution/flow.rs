@@ -1,0 +1,177 @@
+//! A convolution as a gather from an input image to an output image, which makes forward and backward-data one job.
+
+use crate::backend::cpu::gemm::{Loop, Sink, Source, axis};
+use crate::backend::cpu::memory::collect;
+use crate::error::Result;
+use crate::ops::convolution::{Convolution, ConvolutionArgs, Direction, SPATIAL, Window, spatial};
+use crate::tensor::{DataType, Tensor};
+
+/// An `[n, c, d, h, w]` tensor.
+#[derive(Clone, Copy, Debug)]
+pub struct Image {
+    pub lens: [usize; SPATIAL],
+    pub strides: [usize; SPATIAL],
+    pub batch_stride: usize,
+    pub channel_stride: usize,
+}
+
+impl Image {
+    fn of(tensor: &Tensor) -> Self {
+        let strides = tensor.strides();
+        Self {
+            lens: spatial(tensor.lens()),
+            strides: spatial(strides),
+            batch_stride: strides[0],
+            channel_stride: strides[1],
+        }
+    }
+
+    pub fn is_channels_last(&self) -> bool {
+        self.channel_stride == 1
+    }
+}
+
+/// How the taps of one spatial dimension connect the images.
+///
+/// The output advances in steps of `period` positions while the input advances by `stride`. In each step, a tap adds
+/// the input at its offset to the output at its phase. Only a strided backward-data call has a period above 1.
+#[derive(Clone, Debug)]
+pub struct Taps {
+    pub period: usize,
+    pub stride: usize,
+    pub offsets: Vec<isize>,
+    /// A tap whose phase is not below the period reaches no output.
+    pub phases: Vec<usize>,
+}
+
+impl Taps {
+    fn new(window: Window, taps: usize, backward_into: Option<usize>) -> Result<Self> {
+        let reach = |tap: usize| (tap * window.dilation).min(1 << 62) as isize - window.pad as isize;
+        let stride = window.stride as isize;
+        Ok(match backward_into {
+            None => {
+                Self { period: 1, stride: window.stride, offsets: collect(taps, reach)?, phases: collect(taps, |_| 0)? }
+            }
+            Some(len) => Self {
+                period: window.stride.min(len),
+                stride: 1,
+                offsets: collect(taps, |tap| -reach(tap).div_euclid(stride))?,
+                phases: collect(taps, |tap| reach(tap).rem_euclid(stride) as usize)?,
+            },
+        })
+    }
+}
+
+/// For backward-weights it is the forward flow, whose output is then read and whose filter is written.
+#[derive(Clone, Debug)]
+pub struct Flow {
+    pub batch: usize,
+    pub groups: usize,
+    /// The channels of one group.
+    pub inputs: usize,
+    pub outputs: usize,
+    pub input: Image,
+    pub output: Image,
+    pub axes: [Taps; SPATIAL],
+    /// The filter's strides by group, input channel and output channel.
+    pub filter_strides: [usize; 3],
+    pub tap_strides: [usize; SPATIAL],
+    pub input_type: DataType,
+    pub output_type: DataType,
+}
+
+impl Flow {
+    pub fn new(problem: &Convolution) -> Result<Self> {
+        let backward = problem.direction == Direction::BackwardData;
+        let (x, y, w) = (Image::of(&problem.x), Image::of(&problem.y), problem.w.strides());
+        let (of_x, of_y) = ((x, problem.group_inputs(), w[1]), (y, problem.group_outputs(), w[0]));
+        let (from, to) = if backward { (of_y, of_x) } else { (of_x, of_y) };
+        let taps = |dim: usize| Taps::new(problem.windows[dim], problem.filter()[dim], backward.then_some(x.lens[dim]));
+        Ok(Self {
+            batch: problem.batch(),
+            groups: problem.groups,
+            inputs: from.1,
+            outputs: to.1,
+            input: from.0,
+            output: to.0,
+            axes: [taps(0)?, taps(1)?, taps(2)?],
+            filter_strides: [problem.group_outputs() * w[0], from.2, to.2],
+            tap_strides: spatial(w),
+            input_type: problem.x.data_type,
+            output_type: problem.y.data_type,
+        })
+    }
+
+    /// A call's inputs and output.
+    pub fn bind<'a>(&self, args: &'a ConvolutionArgs) -> ([Source<'a>; 2], Sink<'a>) {
+        let inputs = args.inputs.each_ref().map(|input| Source::new(input, self.input_type));
+        (inputs, Sink::new(&args.output, self.output_type, args.alpha, args.beta))
+    }
+
+    pub fn filter(&self) -> [usize; SPATIAL] {
+        self.axes.each_ref().map(|taps| taps.offsets.len())
+    }
+
+    pub fn taps(&self) -> usize {
+        self.filter().iter().product()
+    }
+
+    pub fn periods(&self) -> [usize; SPATIAL] {
+        self.axes.each_ref().map(|taps| taps.period)
+    }
+
+    pub fn phases(&self) -> usize {
+        self.periods().iter().product()
+    }
+
+    /// The images, and then the steps along each dimension.
+    pub fn steps(&self) -> [usize; 4] {
+        let [d, h, w] = [0, 1, 2].map(|dim| self.output.lens[dim].div_ceil(self.axes[dim].period));
+        [self.batch, d, h, w]
+    }
+
+    /// The taps that feed one phase of the output. Both are numbered in row-major order.
+    pub fn taps_of(&self, phase: usize) -> Result<Vec<usize>> {
+        let (phase, filter) = (unflatten(phase, self.periods()), self.filter());
+        let mut taps = collect(self.taps(), |tap| tap)?;
+        taps.retain(|&tap| (0..SPATIAL).all(|dim| self.axes[dim].phases[unflatten(tap, filter)[dim]] == phase[dim]));
+        taps.shrink_to_fit();
+        Ok(taps)
+    }
+
+    pub fn filter_at(&self, group: usize, input: usize, output: usize) -> usize {
+        group * self.filter_strides[0] + input * self.filter_strides[1] + output * self.filter_strides[2]
+    }
+
+    /// The loops that copy some channels of the filter to a block with these pitches by input, output and tap.
+    pub fn filter_loops(&self, [inputs, outputs]: [usize; 2], [input, output, tap]: [usize; 3]) -> [Loop; 5] {
+        let ([d, h, w], strides) = (self.filter(), self.tap_strides);
+        [
+            axis(inputs, self.filter_strides[1], input),
+            axis(outputs, self.filter_strides[2], output),
+            axis(d, strides[0], h * w * tap),
+            axis(h, strides[1], w * tap),
+            axis(w, strides[2], tap),
+        ]
+    }
+}
+
+/// The same loops for a copy in the other direction.
+pub fn reversed<const N: usize>(loops: [Loop; N]) -> [Loop; N] {
+    loops.map(|Loop { len, strides }| axis(len, strides[1], strides[0]))
+}
+
+/// The lengths and strides that loops read by.
+pub fn read_dims<const N: usize>(loops: [Loop; N]) -> [(usize, usize); N] {
+    loops.map(|axis| (axis.len, axis.strides[0]))
+}
+
+/// The position of the `index`th element in row-major order.
+#[inline]
+pub fn unflatten<const N: usize>(mut index: usize, lens: [usize; N]) -> [usize; N] {
+    let mut position = [0; N];
+    for dim in (0..N).rev().filter(|&dim| lens[dim] > 1) {
+        (position[dim], index) = (index % lens[dim], index / lens[dim]);
+    }
+    position
+}

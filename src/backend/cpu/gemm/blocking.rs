@@ -1,0 +1,140 @@
+//! How a product is cut into tasks and cache blocks.
+
+use super::cost::{Machine, cheapest, even_piece, pieces};
+use super::kernel::TILE_ROWS;
+use crate::backend::cpu::pool;
+use crate::tensor::DataType;
+
+/// One operand of a [`Product`].
+#[derive(Clone, Copy, Debug)]
+pub struct Operand {
+    pub origin: usize,
+    pub batch_stride: isize,
+    pub strides: [usize; 2],
+}
+
+impl Operand {
+    #[inline(always)]
+    pub fn at(&self, matrix: usize, [first, second]: [usize; 2]) -> usize {
+        let start = self.origin.wrapping_add_signed(matrix as isize * self.batch_stride);
+        start + first * self.strides[0] + second * self.strides[1]
+    }
+}
+
+/// `out[row][column] = Σ a[row][step] * b[column][step]` for each matrix of a batch. No size is 0.
+#[derive(Clone, Copy, Debug)]
+pub struct Product {
+    pub batch: usize,
+    pub rows: usize,
+    pub columns: usize,
+    pub depth: usize,
+    pub a: Operand,
+    pub b: Operand,
+    pub out: Operand,
+    pub input: DataType,
+    pub output: DataType,
+}
+
+impl Product {
+    /// The same work with `a` and `b` exchanged.
+    pub fn transposed(self) -> Self {
+        let out = Operand { strides: [self.out.strides[1], self.out.strides[0]], ..self.out };
+        Self { rows: self.columns, columns: self.rows, a: self.b, b: self.a, out, ..self }
+    }
+}
+
+/// An f32 holds any sum of this many products of i8 values exactly.
+pub const EXACT_I8_DEPTH: usize = 1024;
+
+/// The rows of `a` that are staged or fetched together.
+pub const BAND: usize = 8 * TILE_ROWS;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Blocking {
+    pub product: Product,
+    /// Whether `product` is the transpose of the one asked for.
+    pub swapped: bool,
+    /// The most that one task takes of each size.
+    pub rows: usize,
+    pub columns: usize,
+    pub depth: usize,
+    /// The steps that one pass over a task's output takes.
+    pub chunk: usize,
+    pub stages_a: bool,
+    pub packs_b: bool,
+    /// Whether the microkernel writes the caller's output.
+    pub direct: bool,
+    pub threads: usize,
+    pub cycles: f64,
+}
+
+impl Blocking {
+    /// The cheapest by the model. `real` is the type of the arithmetic.
+    pub fn choose(product: Product, real: DataType, machine: Machine) -> Self {
+        let mut options = Vec::new();
+        for (product, swapped) in [(product, false), (product.transposed(), true)] {
+            let Product { rows, columns, depth, .. } = product;
+            let small_output = (product.batch * rows).saturating_mul(columns) <= machine.cache / 4;
+            let most_parts = if small_output && product.input != DataType::I8 { pool::threads() } else { 1 };
+            for parts in [1, most_parts.div_ceil(4), most_parts] {
+                for columns in pieces(columns, machine.cache / 128, machine.panel) {
+                    for rows in pieces(rows, 4096, TILE_ROWS) {
+                        options.extend(Self::new(
+                            product,
+                            swapped,
+                            [rows, columns, depth.div_ceil(parts)],
+                            real,
+                            machine,
+                        ));
+                    }
+                }
+            }
+        }
+        cheapest(options, |option| option.cycles)
+    }
+
+    /// The tasks along the rows, columns and depth.
+    pub fn counts(&self) -> [usize; 3] {
+        let Product { rows, columns, depth, .. } = self.product;
+        [rows.div_ceil(self.rows), columns.div_ceil(self.columns), depth.div_ceil(self.depth)]
+    }
+
+    fn new(product: Product, swapped: bool, task: [usize; 3], real: DataType, machine: Machine) -> Option<Self> {
+        let (Product { a, b, out, .. }, [rows, columns, depth]) = (product, task);
+        let native = product.input == real;
+        let (a_in_rows, b_in_lines) = (a.strides[1] == 1 || depth == 1, b.strides[0] == 1 || columns == 1);
+        let direct = product.output == real && (out.strides[1] == 1 || columns == 1) && depth == product.depth;
+        if !direct && rows * columns > machine.cache / 2 {
+            return None;
+        }
+        let fits_nearest_cache = |stride: usize| stride.saturating_mul(depth) <= 256 * machine.line;
+        let packs_b = !native || !b_in_lines || (rows > 3 * TILE_ROWS && !fits_nearest_cache(b.strides[1]));
+        let a_is_compact = a.strides[1] <= 4 * machine.line || fits_nearest_cache(a.strides[1]);
+        let stages_a = !native || (!a_in_rows && (columns > 2 * machine.panel || !a_is_compact));
+        let deepest = match () {
+            // Each step is then a stream from memory, and the hardware follows only so many.
+            () if !packs_b && columns > machine.panel && !fits_nearest_cache(b.strides[1]) => 16,
+            () if !stages_a && !a_in_rows => 128,
+            () => (machine.cache * 2 / 5 / columns.next_multiple_of(machine.panel)).min(EXACT_I8_DEPTH),
+        };
+        let chunk = even_piece(depth, deepest, machine.line);
+        let mut blocking =
+            Self { product, swapped, rows, columns, depth, chunk, stages_a, packs_b, direct, threads: 1, cycles: 0.0 };
+
+        let [row_tasks, column_tasks, parts] = blocking.counts();
+        let tasks = (product.batch * parts).saturating_mul(row_tasks * column_tasks);
+        let passes = depth.div_ceil(chunk) as f64;
+        let mut cycles = 100.0 + passes * machine.multiply(rows, columns, chunk);
+        // Even without a copy, each operand has to reach the cache.
+        cycles += machine.copy(rows * depth, stages_a && !a_in_rows) * if stages_a { 1.0 } else { 0.4 };
+        cycles += machine.copy(rows * columns, false) * 0.4 * passes;
+        let reuses = if passes == 1.0 { row_tasks.min(tasks.div_ceil(pool::threads())) } else { 1 };
+        cycles += machine.copy(columns * depth, !b_in_lines) * if packs_b { 1.0 / reuses as f64 } else { 0.4 };
+        if !direct {
+            let writes = if product.input == DataType::I8 { passes } else { parts as f64 };
+            cycles += writes * machine.copy(rows * columns, out.strides[1] != 1);
+        }
+        (blocking.threads, blocking.cycles) = Machine::spread(tasks, cycles);
+        Some(blocking)
+    }
+}

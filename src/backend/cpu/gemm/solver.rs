@@ -1,0 +1,95 @@
+//! rocBLAS's GEMM as a [`Product`].
+
+use super::{Blocked, Operand, Product, Sink, Source, axis};
+use crate::backend::cpu::memory::{View, ViewMut, scalar};
+use crate::backend::cpu::simd::Real;
+use crate::backend::cpu::{Cpu, pool};
+use crate::error::Result;
+use crate::ops::blas::{Gemm, GemmArgs, Matrix};
+use crate::solver::{Plan, Solver, Task};
+use crate::tensor::DataType;
+
+pub const BLOCKED: Solver<Cpu, Gemm> = Solver::exact("cpu-gemm", |_, task| match task.types.input {
+    DataType::F64 => plan::<f64>(task),
+    _ => plan::<f32>(task),
+});
+
+fn plan<R: Real>(task: &Task<Gemm>) -> Result<Plan<Gemm>> {
+    let gemm = task.problem.clone();
+    let blocked = (gemm.sizes()[2] > 0).then(|| Blocked::<R>::new(product(&gemm))).transpose()?;
+    Ok(Box::new(move |_, args| {
+        let types = gemm.types;
+        let (alpha, beta) = (scalar(args.alpha, types.scalar), scalar(args.beta, types.scalar));
+        let sink = Sink::new(&args.d, types.output, alpha, beta).wrapping();
+        let prepare = || {
+            if beta != 0.0 && args.c.address() != args.d.address() {
+                copy_addend(&gemm, args);
+            }
+        };
+        match &blocked {
+            Some(blocked) if alpha != 0.0 => {
+                blocked.run([Source::new(&args.a, types.input), Source::new(&args.b, types.input)], sink, prepare)
+            }
+            _ => {
+                prepare();
+                scale_output::<R>(&gemm.d, sink);
+                Ok(())
+            }
+        }
+    }))
+}
+
+fn product(gemm: &Gemm) -> Product {
+    let operand =
+        |matrix: &Matrix, strides| Operand { origin: matrix.origin(), batch_stride: matrix.batch_stride, strides };
+    let ([rows, columns, depth], [a, b, d]) = (gemm.sizes(), [&gemm.a, &gemm.b, &gemm.d]);
+    Product {
+        batch: gemm.batch(),
+        rows,
+        columns,
+        depth,
+        a: operand(a, [a.row_stride(), a.column_stride()]),
+        b: operand(b, [b.column_stride(), b.row_stride()]),
+        out: operand(d, [1, d.leading]),
+        input: gemm.types.input,
+        output: gemm.types.output,
+    }
+}
+
+/// Where the `index`th column of the whole batch starts.
+fn column_start(matrix: &Matrix, index: usize) -> usize {
+    let start = matrix.origin().wrapping_add_signed((index / matrix.columns) as isize * matrix.batch_stride);
+    start + index % matrix.columns * matrix.leading
+}
+
+fn for_each_column(matrix: &Matrix, work: impl Fn(usize) + Sync) {
+    const GRAIN: usize = 1 << 15;
+    let columns = matrix.batch.saturating_mul(matrix.columns);
+    let threads = pool::threads_for(columns.saturating_mul(matrix.rows), GRAIN);
+    pool::run_chunks(threads, columns, GRAIN.div_ceil(matrix.rows), |range, _| range.for_each(&work));
+}
+
+/// Copies `C` to `D`, after which the call works in place.
+#[cold]
+fn copy_addend(gemm: &Gemm, args: &GemmArgs) {
+    let (c, d, size) = (View::<u8>::new(&args.c), ViewMut::<u8>::new(&args.d), gemm.types.output.size());
+    for_each_column(&gemm.d, |index| {
+        d.copy_from(
+            column_start(&gemm.d, index) * size,
+            c.part(column_start(&gemm.c, index) * size, gemm.d.rows * size),
+        );
+    });
+}
+
+#[cold]
+fn scale_output<R: Real>(d: &Matrix, mut sink: Sink) {
+    const RUN: usize = 256;
+    // Adding -0 keeps every value, the sign of a zero included.
+    let zeros = [if sink.beta == 0.0 { R::ZERO } else { -R::ZERO }; RUN];
+    sink.alpha = 1.0;
+    for_each_column(d, |index| {
+        for row in (0..d.rows).step_by(RUN) {
+            sink.write(View::of(&zeros), column_start(d, index) + row, &[axis(RUN.min(d.rows - row), 1, 1)]);
+        }
+    });
+}

@@ -1,0 +1,51 @@
+//! Offsets that stand in for strides, so that one microkernel reads matrices, images and filters alike.
+
+use crate::backend::cpu::memory::collect;
+use crate::error::Result;
+
+/// Where each value of one index lies in the two operands that it runs through.
+pub struct Table {
+    offsets: Vec<[usize; 2]>,
+    /// The largest offsets up to each entry, which make a bounds check of any prefix one comparison.
+    largest: Vec<[usize; 2]>,
+}
+
+/// The first entries of a [`Table`].
+#[derive(Clone, Copy)]
+pub struct Entries<'a> {
+    offsets: &'a [[usize; 2]],
+    largest: [usize; 2],
+}
+
+impl Table {
+    pub fn new(len: usize, entry: impl FnMut(usize) -> [usize; 2]) -> Result<Self> {
+        let offsets = collect(len, entry)?;
+        let mut so_far = [0; 2];
+        let largest = collect(len, |index| {
+            so_far = [0, 1].map(|side| so_far[side].max(offsets[index][side]));
+            so_far
+        })?;
+        Ok(Self { offsets, largest })
+    }
+
+    pub fn strided(len: usize, strides: [usize; 2]) -> Result<Self> {
+        Self::new(len, |index| strides.map(|stride| index * stride))
+    }
+
+    #[inline(always)]
+    pub fn first(&self, len: usize) -> Entries<'_> {
+        Entries { offsets: &self.offsets[..len], largest: len.checked_sub(1).map_or([0; 2], |last| self.largest[last]) }
+    }
+}
+
+impl<'a> Entries<'a> {
+    #[inline(always)]
+    pub fn offsets(self) -> &'a [[usize; 2]] {
+        self.offsets
+    }
+
+    #[inline(always)]
+    pub fn largest(self) -> [usize; 2] {
+        self.largest
+    }
+}

@@ -1,0 +1,298 @@
+//! Copies between the caller's tensors, of any type and strides, and scratch blocks of f32 or f64.
+//!
+//! Whole registers move where both sides have a unit stride: straight if it is on the same axis, and through a
+//! transpose in registers if not. The first-level cache or the shuffle port bounds the speed.
+
+use half::{bf16, f16};
+use tinyvec::ArrayVec;
+
+use crate::backend::cpu::memory::{Lookahead, View, ViewMut};
+use crate::backend::cpu::simd::*;
+use crate::tensor::{Axis, DataType, Input, Output};
+
+/// One loop of a copy, with the stride that it reads by and the one that it writes by.
+pub type Loop = Axis<2>;
+
+pub fn axis(len: usize, from: usize, to: usize) -> Loop {
+    Axis { len, strides: [from, to] }
+}
+
+/// An input of any type.
+#[derive(Clone, Copy)]
+pub struct Source<'a> {
+    bytes: View<'a, u8>,
+    data_type: DataType,
+}
+
+/// An output of any type, and how results enter it. All that happens to a finished result happens in [`Self::write`],
+/// except where [`Self::direct`] lets the microkernel do the same.
+#[derive(Clone, Copy)]
+pub struct Sink<'a> {
+    bytes: ViewMut<'a, u8>,
+    data_type: DataType,
+    pub alpha: f64,
+    pub beta: f64,
+    /// Whether i32 results wrap, as in GEMM, rather than saturate.
+    wraps: bool,
+}
+
+impl<'a> Source<'a> {
+    #[inline]
+    pub fn new(input: &'a Input, data_type: DataType) -> Self {
+        Self { bytes: View::new(input), data_type }
+    }
+
+    #[inline]
+    pub fn view<T: Element>(self) -> View<'a, T> {
+        assert_eq!(T::TYPE, self.data_type);
+        self.bytes.cast()
+    }
+
+    /// Widens the elements that `loops` reach from `at`.
+    pub fn read<R: Real>(self, at: usize, to: ViewMut<R>, loops: &[Loop]) {
+        let nest = &Nest::new(loops);
+        match (self.data_type, R::TYPE) {
+            (DataType::F32, _) => nest.copy::<f32, f32>(self.view().skip(at), to.cast(), PLAIN),
+            (DataType::F64, _) => nest.copy::<f64, f64>(self.view().skip(at), to.cast(), PLAIN),
+            (DataType::F16, _) => nest.copy::<f16, f32>(self.view().skip(at), to.cast(), PLAIN),
+            (DataType::Bf16, _) => nest.copy::<bf16, f32>(self.view().skip(at), to.cast(), PLAIN),
+            (_, DataType::F32) => nest.copy::<i8, f32>(self.view().skip(at), to.cast(), PLAIN),
+            _ => nest.each(self.view::<i8>().skip(at), to, |value, _| R::from(value)),
+        }
+    }
+
+    /// Queues the elements that `dims`, as lengths and strides, reach from `at`.
+    pub fn foresee(self, at: usize, dims: impl IntoIterator<Item = (usize, usize)>, ahead: &mut Lookahead) {
+        let size = self.data_type.size();
+        ahead.push(self.bytes.as_ptr().addr() + at * size, size, dims);
+    }
+}
+
+impl<'a> Sink<'a> {
+    #[inline]
+    pub fn new(output: &'a Output, data_type: DataType, alpha: f64, beta: f64) -> Self {
+        Self { bytes: ViewMut::new(output), data_type, alpha, beta, wraps: false }
+    }
+
+    /// The elements, for a kernel that applies alpha and beta itself.
+    #[inline]
+    pub fn direct<T: Element>(self) -> ViewMut<'a, T> {
+        assert_eq!(T::TYPE, self.data_type);
+        self.bytes.cast()
+    }
+
+    pub fn with_beta(self, beta: f64) -> Self {
+        Self { beta, ..self }
+    }
+
+    pub fn wrapping(self) -> Self {
+        Self { wraps: true, ..self }
+    }
+
+    pub fn as_source(self) -> Source<'a> {
+        Source { bytes: *self.bytes, data_type: self.data_type }
+    }
+
+    /// Finishes the elements that `loops` reach from `at`.
+    pub fn write<R: Real>(self, from: View<R>, at: usize, loops: &[Loop]) {
+        let (nest, scales) = (&Nest::new(loops), [self.alpha, self.beta]);
+        match (self.data_type, R::TYPE) {
+            (DataType::F32, DataType::F32) => nest.copy::<f32, f32>(from.cast(), self.direct().skip(at), scales),
+            (DataType::F64, _) => nest.copy::<f64, f64>(from.cast(), self.direct().skip(at), scales),
+            (DataType::F16, _) => nest.copy::<f32, f16>(from.cast(), self.direct().skip(at), scales),
+            (DataType::Bf16, _) => nest.copy::<f32, bf16>(from.cast(), self.direct().skip(at), scales),
+            (DataType::I32, _) if self.wraps => {
+                let [alpha, beta] = scales.map(|scale| scale as i32);
+                nest.each(from, self.direct::<i32>().skip(at), |sum, old| {
+                    alpha.wrapping_mul(sum.to_f64() as i32).wrapping_add(beta.wrapping_mul(old.get(0)))
+                })
+            }
+            (DataType::I32, _) => self.write_from_f64(nest, from, at, |value| value.round_ties_even() as i32),
+            (DataType::I8, _) => self.write_from_f64(nest, from, at, |value| value.round_ties_even() as i8),
+            _ => self.write_from_f64(nest, from, at, |value| value as f32),
+        }
+    }
+
+    fn write_from_f64<R: Real, T: Element>(self, nest: &Nest, from: View<R>, at: usize, narrow: impl Fn(f64) -> T) {
+        nest.each(from, self.direct::<T>().skip(at), |sum, old| {
+            let kept = if self.beta == 0.0 { 0.0 } else { self.beta * old.get(0).widen().to_f64() };
+            narrow(self.alpha * sum.to_f64() + kept)
+        })
+    }
+}
+
+/// An alpha and beta that change nothing.
+const PLAIN: [f64; 2] = [1.0, 0.0];
+
+/// Loops with neighbours merged. `along` has the smallest stride written, and `across` the smallest other one read.
+struct Nest {
+    along: Loop,
+    across: Loop,
+    outer: ArrayVec<[Loop; 6]>,
+}
+
+impl Nest {
+    #[inline]
+    fn new(loops: &[Loop]) -> Self {
+        let mut outer = ArrayVec::<[Loop; 6]>::new();
+        for &next in loops.iter().filter(|axis| axis.len != 1) {
+            let place = outer.iter().position(|axis| axis.strides[1] > next.strides[1]);
+            outer.insert(place.unwrap_or(outer.len()), next);
+        }
+        for index in (1..outer.len()).rev() {
+            let inner = outer[index - 1];
+            if inner.strides.map(|stride| stride * inner.len) == outer[index].strides {
+                outer[index - 1].len *= outer.remove(index).len;
+            }
+        }
+        let along = if outer.is_empty() { axis(1, 1, 1) } else { outer.remove(0) };
+        let nearest = (0..outer.len()).min_by_key(|&index| outer[index].strides[0].wrapping_sub(1));
+        Self { along, across: nearest.map_or(axis(1, 0, 0), |index| outer.remove(index)), outer }
+    }
+
+    /// Visits the offsets of the outer loops.
+    #[inline(always)]
+    fn planes(&self, mut visit: impl FnMut([usize; 2])) {
+        let (mut position, mut offsets) = ([0; 6], [0; 2]);
+        'planes: loop {
+            visit(offsets);
+            for (axis, index) in self.outer.iter().zip(&mut position) {
+                *index += 1;
+                if *index < axis.len {
+                    offsets = [offsets[0] + axis.strides[0], offsets[1] + axis.strides[1]];
+                    continue 'planes;
+                }
+                offsets = [0, 1].map(|side| offsets[side] - (axis.len - 1) * axis.strides[side]);
+                *index = 0;
+            }
+            return;
+        }
+    }
+
+    /// One element at a time. `convert` also gets a view of the element that it replaces.
+    #[inline(never)]
+    fn each<A: Element, B: Element>(&self, from: View<A>, to: ViewMut<B>, convert: impl Fn(A, View<B>) -> B) {
+        let Self { along, across, .. } = *self;
+        self.planes(|[read, written]| {
+            for line in 0..across.len {
+                let (from, to) =
+                    (from.skip(read + line * across.strides[0]), to.skip(written + line * across.strides[1]));
+                for index in 0..along.len {
+                    let slot = to.part(index * along.strides[1], 1);
+                    slot.set(0, convert(from.get(index * along.strides[0]), *slot));
+                }
+            }
+        })
+    }
+
+    #[inline(never)]
+    fn copy<A: Element, B: Element<Real = A::Real>>(&self, from: View<A>, to: ViewMut<B>, scales: [f64; 2]) {
+        let (&Self { along, across, .. }, [alpha, beta]) = (self, scales.map(A::Real::from_f64));
+        let plane = |[read, written]: [usize; 2]| Plane {
+            from: from.skip(read),
+            to: to.skip(written),
+            along,
+            across,
+            scales: (scales != PLAIN).then_some([alpha, beta]),
+        };
+        match (along.strides, across.strides[0]) {
+            ([1, 1], _) => self.planes(|at| dispatch!(simd => plane(at).copy(simd))),
+            ([_, 1], 1) => self.planes(|at| dispatch!(simd => plane(at).transpose(simd))),
+            ([2, 1], _) => self.planes(|at| dispatch!(simd => plane(at).copy_even(simd))),
+            _ if beta == A::Real::ZERO => self.each(from, to, |value, _| B::narrow(alpha * value.widen())),
+            _ => self.each(from, to, |value, old| B::narrow(alpha * value.widen() + beta * old.get(0).widen())),
+        }
+    }
+}
+
+/// The two innermost loops of a copy.
+#[derive(Clone, Copy)]
+struct Plane<'a, A: Element, B> {
+    from: View<'a, A>,
+    to: ViewMut<'a, B>,
+    along: Loop,
+    across: Loop,
+    scales: Option<[A::Real; 2]>,
+}
+
+impl<A: Element, B: Element<Real = A::Real>> Plane<'_, A, B> {
+    #[inline(always)]
+    fn put<S: Simd>(self, simd: S, at: usize, count: usize, mut values: Vector<A::Real, S>) {
+        let to = self.to.part(at, count);
+        if let Some([alpha, beta]) = self.scales {
+            values *= alpha;
+            if beta != A::Real::ZERO {
+                values = to.load_first(simd, 0, count).mul_add(beta, values);
+            }
+        }
+        to.store_first(simd, 0, count, values);
+    }
+
+    #[inline(always)]
+    fn copy<S: Simd>(self, simd: S) {
+        let (lanes, len) = (lanes::<A, S>(), self.along.len);
+        for line in 0..self.across.len {
+            let (from, written) = (self.from.part(line * self.across.strides[0], len), line * self.across.strides[1]);
+            for vector in 0..len / lanes {
+                self.put(simd, written + vector * lanes, lanes, from.load(simd, vector * lanes));
+            }
+            if let (done, tail @ 1..) = (len / lanes * lanes, len % lanes) {
+                self.put(simd, written + done, tail, from.load_first(simd, done, tail));
+            }
+        }
+    }
+
+    /// Reads every other element, as a convolution of stride 2 does.
+    #[inline(always)]
+    fn copy_even<S: Simd>(self, simd: S) {
+        let (lanes, len) = (lanes::<A, S>(), self.along.len);
+        for line in 0..self.across.len {
+            for first in (0..len).step_by(lanes) {
+                let count = lanes.min(len - first);
+                let from = self.from.part(line * self.across.strides[0] + 2 * first, 2 * count - 1);
+                let middle = lanes.min(from.len());
+                let (low, high) =
+                    (from.load_first(simd, 0, middle), from.load_first(simd, middle, from.len() - middle));
+                self.put(simd, line * self.across.strides[1] + first, count, low.unzip_low(high));
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn transpose<S: Simd>(self, simd: S) {
+        let (lanes, [read_pitch, written_pitch]) = (lanes::<A, S>(), [self.along.strides[0], self.across.strides[1]]);
+        let [columns, lines] = [self.along.len, self.across.len].map(|len| len.div_ceil(lanes));
+        // The inner loop follows the side whose lines lie far apart, which is the one less likely to be in the cache.
+        let reads_in_order = read_pitch >= written_pitch;
+        for outer in 0..if reads_in_order { columns } else { lines } {
+            for inner in 0..if reads_in_order { lines } else { columns } {
+                let [column, line] = if reads_in_order { [outer, inner] } else { [inner, outer] }.map(|at| at * lanes);
+                let (from, at) = (self.from.skip(column * read_pitch + line), line * written_pitch + column);
+                let sizes = [lanes.min(self.along.len - column), lanes.min(self.across.len - line)];
+                if sizes == [lanes; 2] && self.scales.is_none() {
+                    Self { from, scales: None, ..self }.transpose_square(simd, at, [lanes; 2]);
+                } else {
+                    Self { from, ..self }.transpose_square(simd, at, sizes);
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn transpose_square<S: Simd>(self, simd: S, at: usize, [columns, lines]: [usize; 2]) {
+        let lanes = lanes::<A, S>();
+        let mut square = [A::Real::ZERO.splat(simd); 16];
+        unroll!(16, column => if column < lanes && column < columns {
+            square[column] = self.from.load_first(simd, column * self.along.strides[0], lines);
+        });
+        unroll!(4, round => if 1 << round < lanes {
+            let old = square;
+            unroll!(8, pair => if pair < lanes / 2 {
+                (square[2 * pair], square[2 * pair + 1]) = old[pair].interleave(old[pair + lanes / 2]);
+            });
+        });
+        unroll!(16, line => if line < lanes && line < lines {
+            self.put(simd, at + line * self.across.strides[1], columns, square[line]);
+        });
+    }
+}

@@ -79,7 +79,13 @@ const fn registers<const SIZE: usize, S: Simd>() -> usize {
 fn turn_square<const SIZE: usize, const WHOLE: bool, S: Simd>(simd: S, square: Tile) {
     let Tile { x_rows, y, y_rows, .. } = square;
     let mut values = [S::u8s::splat(simd, 0); 16];
-    for_each_register!(at < registers::<SIZE, S>() => values[at] = gather::<SIZE, WHOLE, S>(simd, square, at));
+    if WHOLE {
+        for_each_register!(at < registers::<SIZE, S>() => values[at] = gather::<SIZE, true, S>(simd, square, at));
+    } else {
+        for (at, value) in values.iter_mut().enumerate().take((x_rows.len() * SIZE).div_ceil(SIZE.max(4))) {
+            *value = gather::<SIZE, false, S>(simd, square, at);
+        }
+    }
     values = riffle::<SIZE, S>(values);
     if const { registers::<SIZE, S>() > 2 } {
         values = riffle::<SIZE, S>(values);

@@ -14,12 +14,11 @@ pub(super) struct Runs<'a, R> {
     pub streaming: bool,
 }
 
-/// Of the activator, a kernel takes the coefficients alone.
 pub(super) type Kernel<R> = fn(&Activator<R>, &Runs<R>);
 
 /// Whether the function looks at each input.
-#[inline(always)]
-pub(super) fn reads(function: Function) -> [bool; 3] {
+#[inline]
+pub(super) const fn reads(function: Function) -> [bool; 3] {
     match function {
         Function::Convert | Function::Activation(_) => [true, false, false],
         Function::ActivationGradient(mode) => gradient_reads(mode),
@@ -28,31 +27,68 @@ pub(super) fn reads(function: Function) -> [bool; 3] {
 }
 
 pub(super) fn kernel<R: Real>(function: Function) -> Kernel<R> {
-    macro_rules! one_for_each {
-        ($value:expr, $kind:ident, $type:ident: $($variant:ident)*) => {
-            match $value {
-                $($type::$variant => |activator, runs| {
-                    dispatch!(simd => apply(simd, Function::$kind($type::$variant), *activator, runs))
-                },)*
-            }
-        };
-        ($mode:expr, $kind:ident) => {
-            one_for_each!($mode, $kind, Activation:
-                Identity Logistic Tanh Relu SoftRelu Abs Power ClippedRelu LeakyRelu Elu Clamp)
-        };
-    }
     match function {
         Function::Convert => kernel(Function::Activation(Activation::Identity)),
-        Function::Activation(mode) => one_for_each!(mode, Activation),
-        Function::ActivationGradient(mode) => one_for_each!(mode, ActivationGradient),
-        Function::Binary(op) => one_for_each!(op, Binary, BinaryOp: Add Mul Min Max),
+        Function::Activation(mode) => with_activation!(mode, MODE => run::<R, Forward<MODE>>),
+        Function::ActivationGradient(mode) => with_activation!(mode, MODE => run::<R, Backward<MODE>>),
+        Function::Binary(BinaryOp::Add) => run::<R, Binary<{ BinaryOp::Add as usize }>>,
+        Function::Binary(BinaryOp::Mul) => run::<R, Binary<{ BinaryOp::Mul as usize }>>,
+        Function::Binary(BinaryOp::Min) => run::<R, Binary<{ BinaryOp::Min as usize }>>,
+        Function::Binary(BinaryOp::Max) => run::<R, Binary<{ BinaryOp::Max as usize }>>,
     }
 }
 
+/// A function as a type, so that each kernel holds the code of one alone.
+trait Formula {
+    const FUNCTION: Function;
+    fn of<R: Real, S: Simd>(simd: S, activator: Activator<R>, inputs: [Vector<R, S>; 3]) -> Vector<R, S>;
+}
+
+struct Forward<const MODE: usize>;
+struct Backward<const MODE: usize>;
+struct Binary<const OP: usize>;
+
+impl<const MODE: usize> Formula for Forward<MODE> {
+    const FUNCTION: Function = Function::Activation(Activation::ALL[MODE]);
+
+    #[inline(always)]
+    fn of<R: Real, S: Simd>(simd: S, activator: Activator<R>, inputs: [Vector<R, S>; 3]) -> Vector<R, S> {
+        activator.forward::<MODE, S>(simd, inputs[0])
+    }
+}
+
+impl<const MODE: usize> Formula for Backward<MODE> {
+    const FUNCTION: Function = Function::ActivationGradient(Activation::ALL[MODE]);
+
+    #[inline(always)]
+    fn of<R: Real, S: Simd>(simd: S, activator: Activator<R>, inputs: [Vector<R, S>; 3]) -> Vector<R, S> {
+        activator.backward::<MODE, S>(simd, inputs)
+    }
+}
+
+impl<const OP: usize> Formula for Binary<OP> {
+    const FUNCTION: Function = Function::Binary([BinaryOp::Add, BinaryOp::Mul, BinaryOp::Min, BinaryOp::Max][OP]);
+
+    #[inline(always)]
+    fn of<R: Real, S: Simd>(_: S, activator: Activator<R>, inputs: [Vector<R, S>; 3]) -> Vector<R, S> {
+        let (a, b) = (inputs[0] * activator.coefficients[0], inputs[1] * activator.coefficients[1]);
+        match Self::FUNCTION {
+            Function::Binary(BinaryOp::Add) => a + b,
+            Function::Binary(BinaryOp::Mul) => a * b,
+            Function::Binary(BinaryOp::Min) => b.simd_eq(b).select(a.at_most(b), b),
+            _ => b.simd_eq(b).select(a.at_least(b), b),
+        }
+    }
+}
+
+fn run<R: Real, F: Formula>(activator: &Activator<R>, runs: &Runs<R>) {
+    dispatch!(simd => apply::<R, F, _>(simd, *activator, runs));
+}
+
 #[inline(always)]
-fn apply<R: Real, S: Simd>(simd: S, function: Function, activator: Activator<R>, runs: &Runs<R>) {
+fn apply<R: Real, F: Formula, S: Simd>(simd: S, activator: Activator<R>, runs: &Runs<R>) {
     let Runs { mut inputs, output, streaming } = *runs;
-    let (len, width, reads) = (output.len(), lanes::<R, S>(), reads(function));
+    let (len, width, reads) = (output.len(), lanes::<R, S>(), const { reads(F::FUNCTION) });
     for which in 0..3 {
         if reads[which] {
             inputs[which] = inputs[which].part(0, len);
@@ -66,33 +102,10 @@ fn apply<R: Real, S: Simd>(simd: S, function: Function, activator: Activator<R>,
                 values[which] = inputs[which].load_first(simd, at, count);
             }
         }
-        let result = evaluate(simd, function, activator, values);
+        let result = F::of(simd, activator, values);
         match streaming && count == width {
             true => output.stream_bits(simd, at, result.bitcast()),
             false => output.store_first(simd, at, count, result),
         }
     });
-}
-
-#[inline(always)]
-fn evaluate<R: Real, S: Simd>(
-    simd: S,
-    function: Function,
-    activator: Activator<R>,
-    values: [Vector<R, S>; 3],
-) -> Vector<R, S> {
-    match function {
-        Function::Convert => values[0],
-        Function::Activation(mode) => activator.with_mode(mode).forward(simd, values[0]),
-        Function::ActivationGradient(mode) => activator.with_mode(mode).backward(simd, values),
-        Function::Binary(op) => {
-            let (a, b) = (values[0] * activator.coefficients[0], values[1] * activator.coefficients[1]);
-            match op {
-                BinaryOp::Add => a + b,
-                BinaryOp::Mul => a * b,
-                BinaryOp::Min => b.is_nan().select(b, a.at_most(b)),
-                BinaryOp::Max => b.is_nan().select(b, a.at_least(b)),
-            }
-        }
-    }
 }

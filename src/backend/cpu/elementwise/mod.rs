@@ -96,7 +96,7 @@ impl<R: Compute> Work<R> {
         let call = Call {
             inputs: args.inputs.each_ref().map(View::new),
             output: ViewMut::new(&args.output),
-            activator: Activator::new(Activation::Identity, args.coefficients, self.input.data_type),
+            activator: Activator::new(args.coefficients, self.input.data_type),
             scalars: [args.alpha, args.beta].map(R::from_f64),
             // An output that is also read is in the cache already.
             streaming: self.outgrows_caches && !in_place && args.beta == 0.0,

@@ -6,6 +6,7 @@ mod element;
 mod level;
 mod math;
 
+pub(crate) use activation::with_activation;
 pub use activation::{Activator, gradient_reads};
 pub use element::{Element, Real, Vector, lanes, with_float};
 pub use fearless_simd::prelude::*;

@@ -1,6 +1,6 @@
 //! Elementary functions of f32 and f64 vectors, within 4 ulp over the whole range, subnormal results included.
 //!
-//! Each reduces its argument to a short interval, where a Taylor series converges in few terms.
+//! Each reduces its argument to a short interval, where a polynomial of few terms is enough.
 
 use std::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
 
@@ -16,14 +16,27 @@ struct Format {
     bias: f64,
     /// `e^x` rounds to 0 below the first and to infinity above the second.
     exp_range: [f64; 2],
-    exp_degree: u32,
+    /// `(e^r - 1 - r) / r²` for `|r| ≤ ln(2)/2`, from the constant term up.
+    exp_series: &'static [f64],
     ln_terms: u32,
 }
 
+/// Fitted for the least relative error in `e^r - 1`, which is 1.3e-8.
+const MINIMAX_SERIES: [f64; 5] = [0.499_999_97, 0.166_665_435, 0.041_667_2, 0.008_366_519, 0.001_388_252_1];
+
+const TAYLOR_SERIES: [f64; 12] = {
+    let (mut series, mut at) = ([0.5; 12], 1);
+    while at < series.len() {
+        series[at] = series[at - 1] / (at + 2) as f64;
+        at += 1;
+    }
+    series
+};
+
 const fn format<R>() -> Format {
     match size_of::<R>() {
-        4 => Format { fraction_bits: 23, bias: 127.0, exp_range: [-104.0, 89.0], exp_degree: 7, ln_terms: 5 },
-        _ => Format { fraction_bits: 52, bias: 1023.0, exp_range: [-746.0, 710.0], exp_degree: 13, ln_terms: 11 },
+        4 => Format { fraction_bits: 23, bias: 127.0, exp_range: [-104.0, 89.0], exp_series: &MINIMAX_SERIES, ln_terms: 5 },
+        _ => Format { fraction_bits: 52, bias: 1023.0, exp_range: [-746.0, 710.0], exp_series: &TAYLOR_SERIES, ln_terms: 11 },
     }
 }
 
@@ -52,19 +65,35 @@ pub trait Math<S: Simd>: SimdFloat<S, Element: Real, ByteVector = S::u8s> {
         let [low, high] = format::<Self::Element>().exp_range;
         // Lanes that give 0 do not get there by underflow, which takes a processor a hundred cycles.
         let (vanishes, zero) = (self.simd_lt(self.constant(low)), self.constant(0.0));
-        let (whole, rest) = split_exponent(vanishes.select(zero, self.at_most(self.constant(high))));
+        let (x, rounder) = (vanishes.select(zero, self.at_most(self.constant(high))), rounder(self, 0.0));
+        let whole = x.mul_add(self.constant(LOG2_E), rounder) - rounder;
         // Two factors, since the power itself may be out of range when the result is not.
-        let half = whole.mul_add(self.constant(0.5), rounder(self));
-        let (first, second) = (power_of_two(half), power_of_two(whole - (half - rounder(self)) + rounder(self)));
-        vanishes.select(zero, rest.mul_add(first, first) * second)
+        let half = whole.mul_add(self.constant(0.5), rounder);
+        let (first, second) = (power_of_two(half), power_of_two(whole - (half - rounder) + rounder));
+        vanishes.select(zero, exp_m1_near_zero(remainder(x, whole)).mul_add(first, first) * second)
     }
 
-    /// `e^x - 1`, for `x ≤ 0`.
+    /// `e^x` for `x ≤ 0`, which is a quarter cheaper than for any `x`.
+    #[inline(always)]
+    fn exp_of_negative(self) -> Self {
+        // The power is made 2^64 times too large, so that it is a normal number even if the result is not.
+        let (low, rounder) = (self.constant(format::<Self::Element>().exp_range[0]), rounder(self, 64.0));
+        let x = self.at_least(low);
+        let rounded = x.mul_add(self.constant(LOG2_E), rounder);
+        let scale = power_of_two(rounded);
+        let enlarged = exp_m1_near_zero(remainder(x, rounded - rounder)).mul_add(scale, scale);
+        self.simd_lt(low).select(self.constant(0.0), enlarged) * self.constant(1.0 / (1u128 << 64) as f64)
+    }
+
+    /// `e^x - 1` for `x ≤ 0`.
     #[inline(always)]
     fn exp_m1_of_negative(self) -> Self {
-        let (whole, rest) = split_exponent(self.at_least(self.constant(-40.0)));
-        let scale = power_of_two(whole + rounder(self));
-        rest.mul_add(scale, scale - self.constant(1.0))
+        let (x, rounder) = (self.at_least(self.constant(-40.0)), rounder(self, 0.0));
+        let rounded = x.mul_add(self.constant(LOG2_E), rounder);
+        let scale = power_of_two(rounded);
+        // One part of ln 2 is enough: the error grows only as the exponential fades beside the 1.
+        let rest = (rounded - rounder).mul_add(self.constant(-LN_2), x);
+        exp_m1_near_zero(rest).mul_add(scale, scale - self.constant(1.0))
     }
 
     #[inline(always)]
@@ -76,14 +105,14 @@ pub trait Math<S: Simd>: SimdFloat<S, Element: Real, ByteVector = S::u8s> {
     /// `1 / (1 + e^-x)`.
     #[inline(always)]
     fn logistic(self) -> Self {
-        let (small, one) = ((-self.abs()).exp(), self.constant(1.0));
+        let (small, one) = ((-self.abs()).exp_of_negative(), self.constant(1.0));
         self.simd_lt(self.constant(0.0)).select(small, one) / (small + one)
     }
 
     /// `ln(1 + e^x)`.
     #[inline(always)]
     fn softplus(self) -> Self {
-        let (small, half, zero) = ((-self.abs()).exp(), self.constant(0.5), self.constant(0.0));
+        let (small, half, zero) = ((-self.abs()).exp_of_negative(), self.constant(0.5), self.constant(0.0));
         let halved = small.simd_ge(half);
         let logarithm = ln_1p_near_zero(halved.select(small.mul_sub(half, half), small));
         logarithm + halved.select(self.constant(LN_2), zero) + self.at_least(zero)
@@ -129,11 +158,11 @@ pub trait Math<S: Simd>: SimdFloat<S, Element: Real, ByteVector = S::u8s> {
 
 impl<S: Simd, V: SimdFloat<S, Element: Real, ByteVector = S::u8s>> Math<S> for V {}
 
-/// Adding this rounds to a whole number, and leaves that number as a biased exponent in the lowest bits.
+/// Adding this rounds to a whole number, and leaves that number plus `extra` as a biased exponent in the lowest bits.
 #[inline(always)]
-fn rounder<S: Simd, V: Math<S>>(like: V) -> V {
+fn rounder<S: Simd, V: Math<S>>(like: V, extra: f64) -> V {
     let Format { fraction_bits, bias, .. } = format::<V::Element>();
-    like.constant((3u64 << (fraction_bits - 1)) as f64 + bias)
+    like.constant((3u64 << (fraction_bits - 1)) as f64 + bias + extra)
 }
 
 /// `2^n`, from `n` plus the [`rounder`].
@@ -142,25 +171,22 @@ fn power_of_two<S: Simd, V: Math<S>>(rounded: V) -> V {
     V::from_bits(rounded.to_bits() << format::<V::Element>().fraction_bits)
 }
 
-/// The whole `n` and the small `q` for which `e^x = 2^n·(1 + q)`.
+/// `x - whole·ln 2`.
 #[inline(always)]
-fn split_exponent<S: Simd, V: Math<S>>(x: V) -> (V, V) {
-    const INVERSE_FACTORIALS: [f64; 14] = {
-        let (mut table, mut at) = ([1.0; 14], 1);
-        while at < table.len() {
-            table[at] = table[at - 1] / at as f64;
-            at += 1;
-        }
-        table
-    };
-    let whole = x.mul_add(x.constant(LOG2_E), rounder(x)) - rounder(x);
-    let rest = whole.mul_add(x.constant(-LN_2_LOW), whole.mul_add(x.constant(-LN_2_HIGH), x));
-    let degree = format::<V::Element>().exp_degree as usize;
-    let mut series = x.constant(INVERSE_FACTORIALS[degree]);
-    for &coefficient in INVERSE_FACTORIALS[2..degree].iter().rev() {
-        series = series.mul_add(rest, x.constant(coefficient));
+fn remainder<S: Simd, V: Math<S>>(x: V, whole: V) -> V {
+    whole.mul_add(x.constant(-LN_2_LOW), whole.mul_add(x.constant(-LN_2_HIGH), x))
+}
+
+/// `e^r - 1` for `|r| ≤ ln(2)/2`. The even and odd terms make two chains, which run side by side.
+#[inline(always)]
+fn exp_m1_near_zero<S: Simd, V: Math<S>>(r: V) -> V {
+    let (series, square) = (const { format::<V::Element>().exp_series }, r * r);
+    let last = series.len() - 1;
+    let mut chains = [r.constant(series[last]), r.constant(series[last - 1])];
+    for term in (0..last - 1).rev() {
+        chains = [chains[1], chains[0].mul_add(square, r.constant(series[term]))];
     }
-    (whole, (series * rest).mul_add(rest, rest))
+    chains[0].mul_add(r, chains[1]).mul_add(square, r)
 }
 
 /// `ln(1 + f)` for `f` from -0.3 to 0.5. It is `2·atanh(s)` with `s = f/(2 + f)`, and `2s` is `f - s·f`.

@@ -139,7 +139,7 @@ impl Work {
 
     fn store<T: Element>(&self, Call { y, alpha, beta, .. }: Call<T>, top: usize, sums: View<T::Real>) {
         if self.problem.y.step == 1 {
-            return dispatch!(simd => narrow_run(simd, sums, y.skip(top), [alpha, beta]));
+            return dispatch!(simd => narrow_run(simd, sums, y.skip(top), [alpha, beta], false));
         }
         for row in 0..sums.len() {
             let (at, product) = (offset(self.problem.y, top + row), alpha * sums.get(row));

@@ -37,6 +37,14 @@ pub fn interleaved(range: Range<usize>) -> impl Iterator<Item = usize> {
     (0..range.len()).map(move |at| start + if at < part * STREAMS { at % STREAMS * part + at / STREAMS } else { at })
 }
 
+/// Covers a run of `T` with pieces, interleaved if it is long enough to come from memory.
+#[inline(always)]
+pub fn pieces<T>(len: usize) -> impl Iterator<Item = Range<usize>> {
+    let piece = if len * size_of::<T>() < GRAIN_BYTES { GRAIN_BYTES.next_power_of_two() } else { PREFETCH_BYTES };
+    let shift = (piece / size_of::<T>()).ilog2();
+    interleaved(0..len.div_ceil(1 << shift)).map(move |number| number << shift..len.min((number + 1) << shift))
+}
+
 /// Covers `0..count` with a few ranges for each thread, so that one that falls behind can be helped.
 #[inline]
 pub fn share_out(threads: usize, count: usize, work: impl Fn(Range<usize>, usize) + Sync) {
@@ -44,6 +52,19 @@ pub fn share_out(threads: usize, count: usize, work: impl Fn(Range<usize>, usize
         return work(0..count, 0);
     }
     pool::run_chunks(threads, count, count.div_ceil(8 * threads), work);
+}
+
+/// The same for a run of `len` elements of `size` bytes at `address`, which is cut between cache lines.
+#[inline]
+pub fn share_run(threads: usize, address: usize, len: usize, size: usize, work: impl Fn(Range<usize>) + Sync) {
+    if threads == 1 && len * size < GRAIN_BYTES {
+        return work(0..len);
+    }
+    let (head, line) = ((address.wrapping_neg() % LINE / size).min(len), LINE / size);
+    work(0..head);
+    share_out(threads, (len - head).div_ceil(line), |lines, _| {
+        work(head + lines.start * line..len.min(head + lines.end * line));
+    });
 }
 
 /// Two loops of a nest: `rows` of `run`, from `offsets` on.
@@ -88,15 +109,13 @@ impl<const N: usize> Blocks<N> {
         let crossing = (0..axes.len()).filter(|&at| is_inner(&axes[at])).min_by_key(|&at| least_stride(&axes[at]));
         let rows = if axes.is_empty() { Axis::default() } else { axes.remove(crossing.unwrap_or(0)) };
         let width = run.len.min(if crossing.is_some() { most / rows.len.next_power_of_two().min(16) } else { most });
-        let height = rows.len.min(most / width);
+        // Short rows come in numbers that fill whole cache lines.
+        let whole = (LINE / output_size) >> width.trailing_zeros().min((LINE / output_size).ilog2());
+        let height = rows.len.min(if most / width >= whole { most / width / whole * whole } else { most / width });
         let aligned_size = if height == 1 && width < run.len && run.strides[0] == 1 { output_size } else { 0 };
         let slack = LINE.checked_div(aligned_size).unwrap_or(0);
         let counts = [(run.len + slack).div_ceil(width), rows.len.div_ceil(height)];
         Self { run, rows, outer: Walk::from_axes(axes), width, height, counts, aligned_size }
-    }
-
-    pub fn elements(&self) -> usize {
-        self.run.len * self.rows.len * self.outer.elements()
     }
 
     pub fn count(&self) -> usize {

@@ -2,6 +2,7 @@
 
 mod runs;
 mod shuffle;
+mod stage;
 mod tiles;
 mod tiling;
 mod transpose;
@@ -64,7 +65,7 @@ fn copy_block<const SIZE: usize>(x: View<u8>, y: ViewMut<u8>, block: &Block<2>, 
             let x = x.skip((offsets[1] + i * run.strides[1] + j) * SIZE);
             let y = y.skip((offsets[0] + j * rows.strides[0] + i) * SIZE);
             let (x_rows, y_rows) = (&x_rows[..SIDE.min(run.len - i)], &y_rows[..SIDE.min(rows.len - j)]);
-            transpose::turn(&Tile { x, x_rows, y, y_rows }, SIZE);
+            transpose::turn(&Tile { x, x_rows, y, y_rows, streaming: false }, SIZE);
         }
     }
 }

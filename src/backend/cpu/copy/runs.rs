@@ -57,10 +57,20 @@ fn write_row<S: Simd, const REPEATS: bool>(simd: S, x: View<u8>, y: ViewMut<u8>,
 
 /// Copies the first line of `x` past the cache.
 #[inline(always)]
-pub(super) fn stream_line<S: Simd>(simd: S, x: View<u8>, y: ViewMut<u8>) {
+fn stream_line<S: Simd>(simd: S, x: View<u8>, y: ViewMut<u8>) {
     let (x, y) = (x.part(0, LINE), y.part(0, LINE));
     for vector in 0..LINE / S::u8s::LEN {
         y.stream_bits(simd, vector * S::u8s::LEN, x.load_bits(simd, vector * S::u8s::LEN));
+    }
+}
+
+/// Fills the whole lines of `y` from the start of `x`, past the cache.
+#[inline(always)]
+pub(super) fn stream_lines<S: Simd>(simd: S, x: View<u8>, y: ViewMut<u8>) {
+    let y = y.cast::<[u8; LINE]>();
+    let x = x.cast::<[u8; LINE]>().part(0, y.len());
+    for line in 0..y.len() {
+        stream_line(simd, x.part(line, 1).cast(), y.part(line, 1).cast());
     }
 }
 

@@ -1,11 +1,13 @@
 //! Permuted copies, tile by tile.
 //!
 //! A tile is read in strips of a few dozen input rows, as many as the hardware can prefetch at once, and each strip
-//! adds a line or two to every output row. A large output passes the cache by, which only whole lines can do. So a
-//! patch of the strip is turned into a small stage, and each output row carries its unfinished line to the next strip.
+//! adds a line or two to every output row. A large output passes the cache by, which only whole lines can do. If all
+//! rows start at the same place in a line, the strips are laid to match. If not, a patch of the strip is turned into a
+//! small stage, and each output row carries its unfinished line to the next strip.
 
-use super::runs::{SHORTEST_STREAM, copy_bytes, stream_line};
+use super::runs::SHORTEST_STREAM;
 use super::shuffle::{MOST_CHANNELS, Shuffle};
+use super::stage::Pieces;
 use super::tiling::Tiling;
 use super::transpose::{Tile, turn};
 use crate::backend::cpu::memory::{Scratch, View, ViewMut, finish_streaming};
@@ -32,7 +34,9 @@ pub(super) struct Tiles {
     /// Whether a patch is one run of the input, and whether it is one of the output.
     x_is_one_run: bool,
     y_is_one_run: bool,
-    /// Where a patch's output rows lie in the stage, each run with room for a line before it. Empty if there is none.
+    /// Whether a tile's output rows are whole lines apart, and its kernel can stream to them.
+    rows_align: bool,
+    /// Where a patch's output rows lie in the stage, each run with room for a line before it. Empty for a cached output.
     stage_rows: Vec<usize>,
 }
 
@@ -66,14 +70,22 @@ impl Tiles {
         let whole_runs = !y_is_one_run || height == along_y.len;
         let streams = sweep::outgrows_caches(bytes) && run >= SHORTEST_STREAM && whole_runs;
         let pitch = if y_is_one_run { strip * item } else { (strip * item).next_multiple_of(LINE) + LINE };
+        let rows_align = (item <= 8 && item.is_power_of_two() || item.is_multiple_of(LINE))
+            && along_x.offsets.iter().all(|offset| offset.is_multiple_of(LINE));
         let stage_rows = (0..if streams { patch } else { 0 }).map(|row| LINE + row * pitch).collect();
-        Ok(Self { tiling, threads, shuffle, strip, patch, x_is_one_run, y_is_one_run, stage_rows })
+        Ok(Self { tiling, threads, shuffle, strip, patch, x_is_one_run, y_is_one_run, rows_align, stage_rows })
     }
 
     pub(super) fn run(&self, x: View<u8>, y: ViewMut<u8>) -> Result<()> {
         let tile = |index| {
             let place = self.tiling.place(index);
-            Tile { x: x.skip(place.x), x_rows: place.x_rows, y: y.skip(place.y), y_rows: place.y_rows }
+            Tile {
+                x: x.skip(place.x),
+                x_rows: place.x_rows,
+                y: y.skip(place.y),
+                y_rows: place.y_rows,
+                streaming: false,
+            }
         };
         let Some(last_row) = self.stage_rows.last() else {
             sweep::share_out(self.threads, self.tiling.count(), |tiles, _| {
@@ -86,8 +98,11 @@ impl Tiles {
         let parts = scratch.parts();
         sweep::share_out(self.threads, self.tiling.count(), |tiles, thread| {
             let (stage, carried) = (parts(thread).part(0, stage_bytes), parts(thread).skip(stage_bytes));
-            for index in tiles {
-                dispatch!(simd => self.copy_streaming(simd, tile(index), stage, carried));
+            for tile in tiles.map(tile) {
+                match self.rows_before_a_line(tile) {
+                    Some(rows) => self.copy_aligned(tile, rows),
+                    None => dispatch!(simd => self.copy_staged(simd, tile, stage, carried)),
+                }
             }
             finish_streaming();
         });
@@ -109,40 +124,71 @@ impl Tiles {
         }
     }
 
+    /// The input rows that bring every output row to the start of a line, if that is possible and worth it.
+    fn rows_before_a_line(&self, tile: Tile) -> Option<usize> {
+        let (bytes, item) = (tile.y.as_ptr().addr().wrapping_neg() % LINE, self.tiling.item);
+        let rows_are_long = tile.x_rows.len() * item >= 16 * LINE;
+        (self.rows_align && (bytes == 0 || rows_are_long && bytes.is_multiple_of(item))).then_some(bytes / item)
+    }
+
+    /// Calls `work` with the first input and output row of each patch, once its input has been asked for.
     #[inline(always)]
-    fn copy_streaming<S: Simd>(&self, simd: S, tile: Tile, stage: ViewMut<u8>, carried: ViewMut<u8>) {
+    fn for_each_patch(&self, tile: Tile, mut work: impl FnMut(usize, usize, Tile)) {
         let (item, height, width) = (self.tiling.item, tile.x_rows.len(), tile.y_rows.len());
         let next = |(i, j)| if j + self.patch < width { (i, j + self.patch) } else { (i + self.strip, 0) };
         let (mut i, mut j) = (0, 0);
         let mut ahead = (0..LOOKAHEAD).fold((0, 0), |patch, _| next(patch));
         while i < height {
+            if self.shuffle.is_none() {
+                self.prefetch_patch(tile, ahead);
+            }
             let x_rows = &tile.x_rows[i..height.min(i + self.strip)];
             let y_rows = &tile.y_rows[j..width.min(j + self.patch)];
-            let (runs, bytes, carried, [opens, closes]) = match self.y_is_one_run {
-                true => (&y_rows[..1], y_rows.len() * height * item, carried, [j == 0, j + self.patch >= width]),
-                false => (y_rows, x_rows.len() * item, carried.skip(j * LINE), [i == 0, i + self.strip >= height]),
-            };
-            let y = tile.y.skip(i * item);
-            for (run, (&y_row, &stage_row)) in runs.iter().zip(&self.stage_rows).enumerate() {
-                let misaligned = |at: usize| !(y.as_ptr().addr() + at).is_multiple_of(LINE);
-                if !opens && misaligned(y_row) {
-                    stage.copy_from(stage_row - LINE, *carried.part(run * LINE, LINE));
-                }
-                // A partial line is read before it is written, and would hold up every store behind it.
-                for (is_partial, at) in [(opens, y_row), (closes, y_row + bytes)] {
-                    if is_partial && misaligned(at) {
-                        y.prefetch(at);
-                    }
-                }
-            }
-            self.prefetch_patch(tile, ahead);
-            self.turn(&Tile { x: tile.x.skip(j * item), x_rows, y: stage, y_rows: &self.stage_rows[..y_rows.len()] });
-            for (run, (&y_row, &stage_row)) in runs.iter().zip(&self.stage_rows).enumerate() {
-                let staged = stage.part(stage_row - LINE, LINE + bytes);
-                flush(simd, *staged, tile.y, y_row + i * item, [opens, closes], carried.part(run * LINE, LINE));
-            }
+            work(i, j, Tile { x: tile.x.skip(j * item), x_rows, y: tile.y.skip(i * item), y_rows, ..tile });
             ((i, j), ahead) = (next((i, j)), next(ahead));
         }
+    }
+
+    fn copy_aligned(&self, tile: Tile, head: usize) {
+        let (first, x_rows) = tile.x_rows.split_at(head);
+        if head > 0 {
+            self.turn(&Tile { x_rows: first, ..tile });
+        }
+        let tile = Tile { x_rows, y: tile.y.skip(head * self.tiling.item), streaming: true, ..tile };
+        match self.shuffle {
+            Some(_) => self.turn(&tile),
+            None => self.for_each_patch(tile, |_, _, patch| self.turn(&patch)),
+        }
+    }
+
+    #[inline(always)]
+    fn copy_staged<S: Simd>(&self, simd: S, tile: Tile, stage: ViewMut<u8>, carried: ViewMut<u8>) {
+        let (item, height, width) = (self.tiling.item, tile.x_rows.len(), tile.y_rows.len());
+        self.for_each_patch(
+            tile,
+            #[inline(always)]
+            |i, j, patch| {
+                let (rows, bytes) = (patch.y_rows.len(), patch.x_rows.len() * item);
+                let (runs, bytes, first_run, opens, closes) = match self.y_is_one_run {
+                    true => (1, rows * bytes, 0, j == 0, j + rows == width),
+                    false => (rows, bytes, j, i == 0, i + self.strip >= height),
+                };
+                let pieces = Pieces {
+                    y: tile.y,
+                    start: i * item,
+                    y_rows: &patch.y_rows[..runs],
+                    stage,
+                    stage_rows: &self.stage_rows[..runs],
+                    carried: carried.cast().part(first_run, runs),
+                    bytes,
+                    opens,
+                    closes,
+                };
+                pieces.prepare();
+                self.turn(&Tile { y: stage, y_rows: &self.stage_rows[..rows], ..patch });
+                pieces.flush(simd);
+            },
+        );
     }
 
     #[inline(always)]
@@ -155,35 +201,5 @@ impl Tiles {
         for line in 0..bytes.div_ceil(LINE) {
             rows.iter().for_each(|row| tile.x.prefetch(row + j * item + line * LINE));
         }
-    }
-}
-
-/// Adds a piece to the output run that has reached byte `at` of `y`. `staged` is the line before the piece, and then
-/// the piece, which is at least a line long unless it closes the run.
-#[inline(always)]
-fn flush<S: Simd>(
-    simd: S,
-    staged: View<u8>,
-    y: ViewMut<u8>,
-    at: usize,
-    [opens, closes]: [bool; 2],
-    carry: ViewMut<u8>,
-) {
-    let unfinished = (y.as_ptr().addr() + at) % LINE;
-    let start = if opens { LINE } else { LINE - unfinished };
-    let (mut from, mut to) = (staged.skip(start), y.part(at + start - LINE, staged.len() - start));
-    if opens && unfinished > 0 {
-        let head = to.len().min(LINE - unfinished);
-        copy_bytes(simd, from, to.part(0, head));
-        (from, to) = (from.skip(head), to.skip(head));
-    }
-    while to.len() >= LINE {
-        stream_line(simd, from, to);
-        (from, to) = (from.skip(LINE), to.skip(LINE));
-    }
-    if closes {
-        copy_bytes(simd, from, to);
-    } else if !to.is_empty() {
-        carry.copy_from(0, staged.part(staged.len() - LINE, LINE));
     }
 }

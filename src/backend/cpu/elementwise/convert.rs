@@ -3,20 +3,27 @@
 use bytemuck::Pod;
 use half::{bf16, f16};
 
+use super::kernels::{Kernel, activation_kernel, kernel};
 use crate::backend::cpu::memory::{View, ViewMut, narrow_run, widen_run};
 use crate::backend::cpu::simd::*;
+use crate::ops::elementwise::Function;
 use crate::tensor::DataType;
 
 pub(super) struct Conversions<R> {
     /// `to` sets the length.
     pub widen: fn(from: View<u8>, to: ViewMut<R>),
     /// Stores `alpha·from + beta·to`. `from` sets the length.
-    pub narrow: fn(from: View<R>, to: ViewMut<u8>, scalars: [R; 2]),
+    pub narrow: fn(from: View<R>, to: ViewMut<u8>, scalars: [R; 2], streaming: bool),
 }
 
 /// A compute type, which has conversions for the types that can lead to it.
 pub(super) trait Compute: Real {
     fn conversions(data_type: DataType) -> Conversions<Self>;
+
+    /// A kernel that takes runs of this stored type as they are, if there is one.
+    fn direct_kernel(function: Function, data_type: DataType) -> Option<Kernel<Self>> {
+        (data_type == Self::TYPE).then(|| kernel(function))
+    }
 }
 
 impl Compute for f32 {
@@ -28,6 +35,14 @@ impl Compute for f32 {
             _ => by_vectors::<f32>(),
         }
     }
+
+    fn direct_kernel(function: Function, data_type: DataType) -> Option<Kernel<f32>> {
+        match (function, data_type) {
+            (Function::Activation(mode), DataType::F16) => Some(activation_kernel::<f16>(mode)),
+            (Function::Activation(mode), DataType::Bf16) => Some(activation_kernel::<bf16>(mode)),
+            _ => (data_type == DataType::F32).then(|| kernel(function)),
+        }
+    }
 }
 
 impl Compute for f64 {
@@ -36,7 +51,7 @@ impl Compute for f64 {
             ($type:ty, $widen:expr, $narrow:expr) => {
                 Conversions {
                     widen: |from, to| widen_each::<$type>(from.cast(), to, $widen),
-                    narrow: |from, to, scalars| narrow_each::<$type>(from, to.cast(), scalars, $widen, $narrow),
+                    narrow: |from, to, scalars, _| narrow_each::<$type>(from, to.cast(), scalars, $widen, $narrow),
                 }
             };
             ($integer:ty) => {
@@ -58,7 +73,7 @@ impl Compute for f64 {
 fn by_vectors<T: Element>() -> Conversions<T::Real> {
     Conversions {
         widen: |from, to| dispatch!(simd => widen_run::<T, _>(simd, from.cast(), to)),
-        narrow: |from, to, scalars| dispatch!(simd => narrow_run::<T, _>(simd, from, to.cast(), scalars)),
+        narrow: |from, to, scalars, streaming| dispatch!(simd => narrow_run::<T, _>(simd, from, to.cast(), scalars, streaming)),
     }
 }
 

@@ -1,20 +1,22 @@
-//! Each function over dense runs of the compute type. Memory bounds all but the transcendental ones.
+//! Each function over dense runs. Memory bounds all but the transcendental ones.
+
+use std::ops::Range;
 
 use crate::backend::cpu::memory::{View, ViewMut};
 use crate::backend::cpu::simd::*;
-use crate::backend::cpu::sweep::PREFETCH_BYTES;
+use crate::backend::cpu::sweep::{self, LINE, PREFETCH_BYTES};
 use crate::ops::activation::Activation;
 use crate::ops::elementwise::{BinaryOp, Function};
 
 /// The inputs are at least as long as the output, and each is the output or apart from it.
-pub(super) struct Runs<'a, R> {
-    pub inputs: [View<'a, R>; 3],
-    pub output: ViewMut<'a, R>,
+pub(super) struct Runs<'a> {
+    pub inputs: [View<'a, u8>; 3],
+    pub output: ViewMut<'a, u8>,
     /// Whether whole vectors of the output pass the cache by.
     pub streaming: bool,
 }
 
-pub(super) type Kernel<R> = fn(&Activator<R>, &Runs<R>);
+pub(super) type Kernel<R> = fn(&Activator<R>, &Runs);
 
 /// Whether the function looks at each input.
 #[inline]
@@ -26,16 +28,22 @@ pub(super) const fn reads(function: Function) -> [bool; 3] {
     }
 }
 
+/// For runs of the compute type.
 pub(super) fn kernel<R: Real>(function: Function) -> Kernel<R> {
     match function {
         Function::Convert => kernel(Function::Activation(Activation::Identity)),
-        Function::Activation(mode) => with_activation!(mode, MODE => run::<R, Forward<MODE>>),
+        Function::Activation(mode) => activation_kernel::<R>(mode),
         Function::ActivationGradient(mode) => with_activation!(mode, MODE => run::<R, Backward<MODE>>),
         Function::Binary(BinaryOp::Add) => run::<R, Binary<{ BinaryOp::Add as usize }>>,
         Function::Binary(BinaryOp::Mul) => run::<R, Binary<{ BinaryOp::Mul as usize }>>,
         Function::Binary(BinaryOp::Min) => run::<R, Binary<{ BinaryOp::Min as usize }>>,
         Function::Binary(BinaryOp::Max) => run::<R, Binary<{ BinaryOp::Max as usize }>>,
     }
+}
+
+/// For runs of any float type. Only the commonest functions are worth the extra copies.
+pub(super) fn activation_kernel<T: Element>(mode: Activation) -> Kernel<T::Real> {
+    with_activation!(mode, MODE => run::<T, Forward<MODE>>)
 }
 
 /// A function as a type, so that each kernel holds the code of one alone.
@@ -81,31 +89,58 @@ impl<const OP: usize> Formula for Binary<OP> {
     }
 }
 
-fn run<R: Real, F: Formula>(activator: &Activator<R>, runs: &Runs<R>) {
-    dispatch!(simd => apply::<R, F, _>(simd, *activator, runs));
+fn run<T: Element, F: Formula>(activator: &Activator<T::Real>, runs: &Runs) {
+    dispatch!(simd => for piece in sweep::pieces::<T>(runs.output.len() / size_of::<T>()) {
+        apply::<T, F, _>(simd, *activator, runs, piece);
+    });
 }
 
 #[inline(always)]
-fn apply<R: Real, F: Formula, S: Simd>(simd: S, activator: Activator<R>, runs: &Runs<R>) {
-    let Runs { mut inputs, output, streaming } = *runs;
-    let (len, width, reads) = (output.len(), lanes::<R, S>(), const { reads(F::FUNCTION) });
+fn apply<T: Element, F: Formula, S: Simd>(simd: S, activator: Activator<T::Real>, runs: &Runs, piece: Range<usize>) {
+    let (output, reads) = (runs.output.cast::<T>().part(piece.start, piece.len()), const { reads(F::FUNCTION) });
+    let (mut inputs, mut values) = ([*output; 3], [T::Real::ZERO.splat(simd); 3]);
     for which in 0..3 {
         if reads[which] {
-            inputs[which] = inputs[which].part(0, len);
+            inputs[which] = runs.inputs[which].cast().part(piece.start, output.len());
         }
     }
-    let mut values = [R::ZERO.splat(simd); 3];
-    for_each_vector!(at, count in len, width => {
+    // A line is stored all at once: one that passes the cache by in parts costs several times as much.
+    let (width, line, mut at) = (lanes::<T, S>(), LINE / size_of::<T>(), 0);
+    while line <= output.len() && at <= output.len() - line {
+        let mut results = [values[0]; LINE / 8];
+        for (part, result) in results.iter_mut().enumerate().take(line / width) {
+            load(simd, &inputs, reads, at + part * width, width, &mut values);
+            *result = F::of(simd, activator, values);
+        }
         for which in 0..3 {
             if reads[which] {
-                inputs[which].prefetch(at + PREFETCH_BYTES / size_of::<R>());
-                values[which] = inputs[which].load_first(simd, at, count);
+                inputs[which].prefetch(at + PREFETCH_BYTES / size_of::<T>());
             }
         }
-        let result = F::of(simd, activator, values);
-        match streaming && count == width {
-            true => output.stream_bits(simd, at, result.bitcast()),
-            false => output.store_first(simd, at, count, result),
+        for (part, &result) in results.iter().enumerate().take(line / width) {
+            output.put(simd, at + part * width, width, result, runs.streaming);
         }
-    });
+        at += line;
+    }
+    while at < output.len() {
+        load(simd, &inputs, reads, at, output.len() - at, &mut values);
+        output.store_first(simd, at, output.len() - at, F::of(simd, activator, values));
+        at += width;
+    }
+}
+
+#[inline(always)]
+fn load<T: Element, S: Simd>(
+    simd: S,
+    inputs: &[View<T>; 3],
+    reads: [bool; 3],
+    at: usize,
+    count: usize,
+    values: &mut [Vector<T::Real, S>; 3],
+) {
+    for which in 0..3 {
+        if reads[which] {
+            values[which] = inputs[which].load_first(simd, at, count);
+        }
+    }
 }

@@ -1,6 +1,6 @@
 //! Elementwise functions, block by block.
 //!
-//! Kernels see only dense runs of f32 or f64. An operand in any other form passes through a buffer in the first-level
+//! Most kernels see only dense runs of f32 or f64. An operand in any other form passes through a buffer in the first-level
 //! cache: it is packed, then widened, and the output goes the same way back. So the code grows with the number of
 //! functions plus the number of types, not with their product.
 
@@ -57,8 +57,8 @@ struct Work<R> {
     blocks: Blocks<4>,
     threads: usize,
     outgrows_caches: bool,
-    /// Whether the kernel can take the caller's buffers whole, on one thread.
-    is_one_run: bool,
+    /// A kernel that can take the caller's buffers whole, and their elements.
+    direct: Option<(Kernel<R>, usize)>,
 }
 
 /// What one call adds.
@@ -70,24 +70,25 @@ struct Call<'a, R> {
     streaming: bool,
 }
 
+/// The offset and sizes of the block that an input gave last, and where that lies in the compute type.
+type Held<'a> = Option<([usize; 3], View<'a, u8>)>;
+
 impl<R: Compute> Work<R> {
     fn new(problem: &Elementwise) -> Self {
         let &Elementwise { function, input_type, output_type, ref walk, .. } = problem;
         let threads = sweep::threads_for(walk.elements() * size_of::<R>() * cost(function));
         let outgrows_caches = sweep::outgrows_caches(walk.elements() * output_type.size());
         let is_dense = matches!(walk.axes(), [Axis { strides: [1, 1, 1, 1], .. }]);
-        let needs_no_buffer = is_dense && [input_type, output_type] == [R::TYPE; 2];
-        // Short blocks keep all of a thread's streams moving.
-        let block = if outgrows_caches && is_dense { sweep::PREFETCH_BYTES / output_type.size() } else { BLOCK };
+        let direct = R::direct_kernel(function, input_type).filter(|_| is_dense && input_type == output_type);
         Self {
             function,
             kernel: kernels::kernel(function),
             input: Storage::new(input_type),
             output: Storage::new(output_type),
-            blocks: Blocks::new(walk, block, output_type.size()),
+            blocks: Blocks::new(walk, BLOCK, output_type.size()),
             threads,
             outgrows_caches,
-            is_one_run: needs_no_buffer && threads == 1 && !outgrows_caches,
+            direct: direct.map(|kernel| (kernel, walk.elements())),
         }
     }
 
@@ -101,16 +102,29 @@ impl<R: Compute> Work<R> {
             // An output that is also read is in the cache already.
             streaming: self.outgrows_caches && !in_place && args.beta == 0.0,
         };
-        if self.is_one_run && call.scalars == [R::ONE, R::ZERO] {
-            let output = call.output.cast().part(0, self.blocks.elements());
-            (self.kernel)(&call.activator, &Runs { inputs: call.inputs.map(View::cast), output, streaming: false });
+        if let Some((kernel, len)) = self.direct
+            && call.scalars == [R::ONE, R::ZERO]
+        {
+            let size = self.output.data_type.size();
+            sweep::share_run(self.threads, args.output.address(), len, size, |part| {
+                let (start, streaming) = (part.start * size, call.streaming);
+                let inputs = call.inputs.map(|input| input.skip(start.min(input.len())));
+                kernel(
+                    &call.activator,
+                    &Runs { inputs, output: call.output.part(start, part.len() * size), streaming },
+                );
+                if streaming {
+                    finish_streaming();
+                }
+            });
             return Ok(());
         }
         let mut scratch = Scratch::new(self.threads, (PACKED + 1) * BLOCK)?;
         let buffers = scratch.parts();
         sweep::share_out(self.threads, self.blocks.count(), |indices, thread| {
+            let mut held = [None; 3];
             for block in sweep::interleaved(indices).filter_map(|index| self.blocks.get(index, args.output.address())) {
-                self.run_block(&call, &block, buffers(thread));
+                self.run_block(&call, &block, buffers(thread), &mut held);
             }
             if call.streaming {
                 finish_streaming();
@@ -120,11 +134,18 @@ impl<R: Compute> Work<R> {
     }
 
     #[inline]
-    fn run_block(&self, call: &Call<R>, block: &Block<4>, buffers: ViewMut<R>) {
+    fn run_block<'a>(&self, call: &Call<'a, R>, block: &Block<4>, buffers: ViewMut<'a, R>, held: &mut [Held<'a>; 3]) {
         let buffer = |number: usize| buffers.part(number * BLOCK, block.elements());
-        let mut inputs = [*buffer(0); 3];
-        for (at, _) in kernels::reads(self.function).into_iter().enumerate().filter(|&(_, read)| read) {
-            inputs[at] = self.load(call.inputs[at], block, at + 1, buffer(at), buffer(PACKED).cast());
+        let (mut inputs, reads) = (call.inputs, kernels::reads(self.function));
+        for at in 0..3 {
+            // A repeated input, such as a bias, often gives the same block as last time.
+            let key = [block.offsets[at + 1], block.run.len, block.rows.len];
+            inputs[at] = match held[at] {
+                _ if !reads[at] => continue,
+                Some((last, loaded)) if last == key => loaded,
+                _ => self.load(call.inputs[at], block, at + 1, buffer(at), buffer(PACKED).cast()).cast(),
+            };
+            held[at] = Some((key, inputs[at]));
         }
 
         let Storage { data_type, copy, conversions } = &self.output;
@@ -132,23 +153,23 @@ impl<R: Compute> Work<R> {
         let in_output = call.output.skip(block.offsets[0] * data_type.size());
         let is_final = *data_type == R::TYPE && call.scalars == [R::ONE, R::ZERO];
         if is_final && is_packed {
-            let output = in_output.cast().part(0, block.elements());
+            let output = in_output.part(0, block.elements() * size_of::<R>());
             return (self.kernel)(&call.activator, &Runs { inputs, output, streaming });
         }
-        let mut result = inputs[0];
+        let mut result = inputs[0].cast();
         if self.function != Function::Convert {
-            (self.kernel)(&call.activator, &Runs { inputs, output: buffer(RESULT), streaming: false });
+            (self.kernel)(&call.activator, &Runs { inputs, output: buffer(RESULT).cast(), streaming: false });
             result = *buffer(RESULT);
         }
-        if is_packed && !streaming {
-            return (conversions.narrow)(result, in_output, call.scalars);
+        if is_packed {
+            return (conversions.narrow)(result, in_output, call.scalars, streaming);
         }
         let mut packed = result.cast();
         if !is_final {
             if call.scalars[1] != R::ZERO {
                 copy(*call.output, buffer(PACKED).cast(), &packing(block, 0), false);
             }
-            (conversions.narrow)(result, buffer(PACKED).cast(), call.scalars);
+            (conversions.narrow)(result, buffer(PACKED).cast(), call.scalars, false);
             packed = *buffer(PACKED).cast();
         }
         copy(packed, call.output, &unpacking(block), streaming);
@@ -190,12 +211,9 @@ fn packing(block: &Block<4>, which: usize) -> Block<2> {
     }
 }
 
-/// The copy of a block from a buffer to the output, as one row if it has no gaps there.
+/// The copy of a block from a buffer to the output.
 fn unpacking(block: &Block<4>) -> Block<2> {
     let mut copy = packing(block, 0);
-    if block.is_packed(0) {
-        (copy.run.len, copy.rows.len) = (block.elements(), 1);
-    }
     [&mut copy.offsets, &mut copy.run.strides, &mut copy.rows.strides].into_iter().for_each(|pair| pair.reverse());
     copy
 }

@@ -62,26 +62,26 @@ fn first_words<T>(count: usize) -> __m256i {
     )
 }
 
-/// Stores a register, past the cache if the address is a multiple of its size.
+/// Stores the first `count` bytes of a register, past the cache if the address is a multiple of that constant.
 ///
 /// # Safety
-/// A register's worth of bytes must be writable.
+/// The bytes must be writable and fit in a register.
 #[inline(always)]
-pub unsafe fn stream<S: Simd>(to: *mut u8, bytes: S::u8s) {
+pub unsafe fn stream<S: Simd>(to: *mut u8, count: usize, bytes: S::u8s) {
     let from = bytes.as_slice().as_ptr();
     // SAFETY: a vector carries the token for its instructions, and the alignment that they need is checked.
     unsafe {
         #[cfg(target_arch = "x86_64")]
-        if to.addr().is_multiple_of(S::u8s::LEN) {
-            return if const { is_avx512::<S>() } {
-                _mm512_stream_si512(to.cast(), from.cast::<__m512i>().read_unaligned())
-            } else if const { is_avx2::<S>() } {
-                _mm256_stream_si256(to.cast(), from.cast::<__m256i>().read_unaligned())
-            } else {
-                _mm_stream_si128(to.cast(), from.cast::<__m128i>().read_unaligned())
-            };
+        if to.addr().is_multiple_of(count) {
+            if const { is_avx512::<S>() } && count == 64 {
+                return _mm512_stream_si512(to.cast(), from.cast::<__m512i>().read_unaligned());
+            } else if const { is_avx512::<S>() || is_avx2::<S>() } && count == 32 {
+                return _mm256_stream_si256(to.cast(), from.cast::<__m256i>().read_unaligned());
+            } else if count == 16 {
+                return _mm_stream_si128(to.cast(), from.cast::<__m128i>().read_unaligned());
+            }
         }
-        from.copy_to_nonoverlapping(to, S::u8s::LEN);
+        from.copy_to_nonoverlapping(to, count);
     }
 }
 

@@ -17,13 +17,20 @@ pub fn widen_run<T: Element, S: Simd>(simd: S, from: View<T>, to: ViewMut<T::Rea
 
 /// Stores `alpha·from + beta·to` at the start of `to`, which a beta of 0 leaves unread.
 #[inline(always)]
-pub fn narrow_run<T: Element, S: Simd>(simd: S, from: View<T::Real>, to: ViewMut<T>, [alpha, beta]: [T::Real; 2]) {
+pub fn narrow_run<T: Element, S: Simd>(
+    simd: S,
+    from: View<T::Real>,
+    to: ViewMut<T>,
+    [alpha, beta]: [T::Real; 2],
+    streaming: bool,
+) {
     let to = to.part(0, from.len());
     for_each_vector!(at, count in from.len(), lanes::<T, S>() => {
+        from.prefetch(at + PREFETCH_BYTES / size_of::<T::Real>());
         let mut values = from.load_first(simd, at, count) * alpha;
         if beta != T::Real::ZERO {
             values = to.load_first(simd, at, count).mul_add(beta.splat(simd), values);
         }
-        to.store_first(simd, at, count, values);
+        to.put(simd, at, count, values, streaming);
     });
 }

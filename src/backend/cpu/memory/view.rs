@@ -216,8 +216,9 @@ impl<'a, T: Pod> ViewMut<'a, T> {
     /// Stores a register, past the cache if it lands at a multiple of its size. See [`super::finish_streaming`].
     #[inline(always)]
     pub fn stream_bits<S: Simd>(self, _: S, at: usize, bits: S::u8s) {
+        let to = self.part(at, S::u8s::LEN.div_ceil(size_of::<T>())).as_mut_ptr();
         // SAFETY: in bounds.
-        unsafe { access::stream::<S>(self.part(at, S::u8s::LEN.div_ceil(size_of::<T>())).as_mut_ptr().cast(), bits) }
+        unsafe { access::stream::<S>(to.cast(), S::u8s::LEN, bits) }
     }
 }
 
@@ -230,6 +231,17 @@ impl<T: Element> ViewMut<'_, T> {
             return self.store_bits(at, bytes);
         }
         self.copy_from(at, View::of(bytes.as_slice()).cast().part(0, lanes::<T, S>()));
+    }
+
+    /// As [`Self::store_first`], but with `streaming` a whole vector goes as in [`Self::stream_bits`].
+    #[inline(always)]
+    pub fn put<S: Simd>(self, simd: S, at: usize, count: usize, values: Vector<T::Real, S>, streaming: bool) {
+        if !streaming || count < lanes::<T, S>() {
+            return self.store_first(simd, at, count, values);
+        }
+        let to = self.part(at, lanes::<T, S>()).cast::<u8>();
+        // SAFETY: in bounds, and narrowed lanes fit in a register.
+        unsafe { access::stream::<S>(to.as_mut_ptr(), to.len(), T::narrow_vector(simd, values)) }
     }
 
     /// `count` elements, or [`lanes`] if that is fewer, narrowed.

@@ -35,8 +35,20 @@ const TAYLOR_SERIES: [f64; 12] = {
 
 const fn format<R>() -> Format {
     match size_of::<R>() {
-        4 => Format { fraction_bits: 23, bias: 127.0, exp_range: [-104.0, 89.0], exp_series: &MINIMAX_SERIES, ln_terms: 5 },
-        _ => Format { fraction_bits: 52, bias: 1023.0, exp_range: [-746.0, 710.0], exp_series: &TAYLOR_SERIES, ln_terms: 11 },
+        4 => Format {
+            fraction_bits: 23,
+            bias: 127.0,
+            exp_range: [-104.0, 89.0],
+            exp_series: &MINIMAX_SERIES,
+            ln_terms: 5,
+        },
+        _ => Format {
+            fraction_bits: 52,
+            bias: 1023.0,
+            exp_range: [-746.0, 710.0],
+            exp_series: &TAYLOR_SERIES,
+            ln_terms: 11,
+        },
     }
 }
 

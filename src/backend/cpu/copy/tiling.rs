@@ -15,8 +15,11 @@ const LONGEST_ITEM: usize = 1024;
 /// A row with this many items takes in no further axis.
 const LONG_ENOUGH: usize = 256;
 
-/// A tile's rows may each lie on a page of their own, and the second-level TLB must hold them all.
-const MOST_ROWS: usize = 1024;
+/// The most items in a tile's row, which bounds the tables.
+const LONGEST_ROW: usize = 4096;
+
+/// Every strip visits all of a tile's output rows. Each may have a page of its own, which the TLB must hold.
+const MOST_OUTPUT_ROWS: usize = 1024;
 
 /// The positions along the rows of one side, which are the rows of the other side.
 pub(super) struct Side {
@@ -99,11 +102,9 @@ impl Tiling {
         ensure!(lens[1] > 1 || item > problem.element_size, Unsupported, "the input has no dense rows");
 
         let outer = Walk::from_axes(axes);
-        // Rows that all lie in a few pages may be more, which keeps the other side's rows long.
-        let mut most = [0, 1].map(|side| {
-            let crowded = lens[1 - side] * item <= LINE;
-            (if crowded { 4 * MOST_ROWS } else { MOST_ROWS }).min(lens[side])
-        });
+        let y_rows_share_pages = lens[0] * item <= LINE;
+        let mut most =
+            [lens[0].min(LONGEST_ROW), lens[1].min(if y_rows_share_pages { LONGEST_ROW } else { MOST_OUTPUT_ROWS })];
         while outer.elements() * lens[0].div_ceil(most[0]) * lens[1].div_ceil(most[1]) < least_tiles
             && let side = usize::from(most[1] >= most[0])
             && most[side] > LINE

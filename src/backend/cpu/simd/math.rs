@@ -63,13 +63,14 @@ pub trait Math<S: Simd>: SimdFloat<S, Element: Real, ByteVector = S::u8s> {
     /// The larger of the two, or `self` if either is NaN.
     #[inline(always)]
     fn at_least(self, bound: Self) -> Self {
-        self.simd_lt(bound).select(bound, self)
+        // On x86 that is one instruction, whose second operand wins.
+        if cfg!(target_arch = "x86_64") { bound.max(self) } else { self.simd_lt(bound).select(bound, self) }
     }
 
     /// The smaller of the two, or `self` if either is NaN.
     #[inline(always)]
     fn at_most(self, bound: Self) -> Self {
-        self.simd_gt(bound).select(bound, self)
+        if cfg!(target_arch = "x86_64") { bound.min(self) } else { self.simd_gt(bound).select(bound, self) }
     }
 
     #[inline(always)]
@@ -92,9 +93,9 @@ pub trait Math<S: Simd>: SimdFloat<S, Element: Real, ByteVector = S::u8s> {
         let (low, rounder) = (self.constant(format::<Self::Element>().exp_range[0]), rounder(self, 64.0));
         let x = self.at_least(low);
         let rounded = x.mul_add(self.constant(LOG2_E), rounder);
-        let scale = power_of_two(rounded);
+        let scale = self.simd_lt(low).select(self.constant(0.0), power_of_two(rounded));
         let enlarged = exp_m1_near_zero(remainder(x, rounded - rounder)).mul_add(scale, scale);
-        self.simd_lt(low).select(self.constant(0.0), enlarged) * self.constant(1.0 / (1u128 << 64) as f64)
+        enlarged * self.constant(1.0 / (1u128 << 64) as f64)
     }
 
     /// `e^x - 1` for `x ≤ 0`.

@@ -152,5 +152,5 @@ impl Target {
     }
 }
 
-pub const ZERO: Scalar = Scalar::Host(0.0);
-pub const ONE: Scalar = Scalar::Host(1.0);
+pub(super) const ZERO: Scalar = Scalar::Host(0.0);
+pub(super) const ONE: Scalar = Scalar::Host(1.0);

@@ -1,0 +1,811 @@
+// Generated from src/abi/miopen by `make headers`.
+// MIOpen's interface, as anyroc offers it.
+//
+// Operations are queued on the handle's stream. Tensors are in device memory, and alpha and beta in host memory. With
+// a beta of 0 the old output is never read. A call that is refused writes nothing.
+#ifndef ANYROC_MIOPEN_H
+#define ANYROC_MIOPEN_H
+
+#include <hip/hip_runtime_api.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct miopenConvAlgoPerf_t miopenConvAlgoPerf_t;
+
+#define MIOPEN_VERSION_MAJOR 3
+
+#define MIOPEN_VERSION_MINOR 5
+
+#define MIOPEN_VERSION_PATCH 1
+
+// What a call returns. After a failure, `anyroc_last_error` gives the cause.
+typedef enum {
+    miopenStatusSuccess = 0,
+    // The back end could not start.
+    miopenStatusNotInitialized = 1,
+    // A tensor was given no dimensions.
+    miopenStatusInvalidValue = 2,
+    // Any other invalid argument.
+    miopenStatusBadParm = 3,
+    miopenStatusAllocFailed = 4,
+    miopenStatusInternalError = 5,
+    // The request is valid, but the library does not take it.
+    miopenStatusNotImplemented = 6,
+    miopenStatusUnknownError = 7,
+    miopenStatusUnsupportedOp = 8,
+    miopenStatusGpuOperationsSkipped = 9,
+    miopenStatusVersionMismatch = 10,
+} miopenStatus_t;
+
+// An activation function. The descriptor's `activAlpha`, `activBeta` and `activGamma` are a, b and g.
+typedef enum {
+    // x
+    miopenActivationPASTHRU = 0,
+    // 1 / (1 + exp(-x))
+    miopenActivationLOGISTIC = 1,
+    // b * tanh(a * x)
+    miopenActivationTANH = 2,
+    // max(x, 0), with NaN passed on
+    miopenActivationRELU = 3,
+    // log(1 + exp(x))
+    miopenActivationSOFTRELU = 4,
+    // |x|
+    miopenActivationABS = 5,
+    // pow(a + b * x, g), or 0 where the base is not positive
+    miopenActivationPOWER = 6,
+    // min(a, max(x, 0))
+    miopenActivationCLIPPEDRELU = 7,
+    // x where it is positive, else a * x
+    miopenActivationLEAKYRELU = 8,
+    // x where it is positive, else a * (exp(x) - 1)
+    miopenActivationELU = 9,
+    // max(a, min(b, x))
+    miopenActivationCLAMP = 10,
+} miopenActivationMode_t;
+
+// Every value runs the best plan that the library knows for the problem.
+typedef enum {
+    miopenConvolutionFwdAlgoGEMM = 0,
+    miopenConvolutionFwdAlgoDirect = 1,
+    miopenConvolutionFwdAlgoFFT = 2,
+    miopenConvolutionFwdAlgoWinograd = 3,
+    miopenConvolutionFwdAlgoImplicitGEMM = 5,
+} miopenConvFwdAlgorithm_t;
+
+// Every value runs the best plan that the library knows for the problem.
+typedef enum {
+    miopenConvolutionBwdDataAlgoGEMM = 0,
+    miopenConvolutionBwdDataAlgoDirect = 1,
+    miopenConvolutionBwdDataAlgoFFT = 2,
+    miopenConvolutionBwdDataAlgoWinograd = 3,
+    miopenTransposeBwdDataAlgoGEMM = 4,
+    miopenConvolutionBwdDataAlgoImplicitGEMM = 5,
+} miopenConvBwdDataAlgorithm_t;
+
+// Every value runs the best plan that the library knows for the problem.
+typedef enum {
+    miopenConvolutionBwdWeightsAlgoGEMM = 0,
+    miopenConvolutionBwdWeightsAlgoDirect = 1,
+    miopenConvolutionBwdWeightsAlgoWinograd = 3,
+    miopenConvolutionBwdWeightsAlgoImplicitGEMM = 5,
+} miopenConvBwdWeightsAlgorithm_t;
+
+typedef enum {
+    // Cross-correlation, with a filter of lengths (K, C / groups, ...).
+    miopenConvolution = 0,
+    // Its transpose, with a filter of lengths (C, K / groups, ...).
+    miopenTranspose = 1,
+    // An old name for `miopenConvolution`. The group count alone makes groups.
+    miopenGroupConv = 2,
+    // An old name for `miopenConvolution`.
+    miopenDepthwise = 3,
+} miopenConvolutionMode_t;
+
+typedef enum {
+    // -1, 0 or 1. It is kept and has no effect.
+    MIOPEN_CONVOLUTION_ATTRIB_FP16_ALT_IMPL = 0,
+    // 1 asks for the same bits on every run; 0 is the default.
+    MIOPEN_CONVOLUTION_ATTRIB_DETERMINISTIC = 1,
+    // 0 or 1. It is kept and has no effect.
+    MIOPEN_CONVOLUTION_ATTRIB_FP8_ROUNDING_MODE = 2,
+} miopenConvolutionAttrib_t;
+
+// How hard Find looks. The fast mode times nothing; every other one times each solver once for a problem.
+typedef enum {
+    miopenConvolutionFindModeNormal = 1,
+    miopenConvolutionFindModeFast = 2,
+    miopenConvolutionFindModeHybrid = 3,
+    miopenConvolutionFindModeDynamicHybrid = 5,
+    miopenConvolutionFindModeTrustVerify = 6,
+    miopenConvolutionFindModeTrustVerifyFull = 7,
+} miopenConvolutionFindMode_t;
+
+// The family that a solution belongs to.
+typedef enum {
+    miopenConvolutionAlgoGEMM = 0,
+    miopenConvolutionAlgoDirect = 1,
+    miopenConvolutionAlgoFFT = 2,
+    miopenConvolutionAlgoWinograd = 3,
+    miopenConvolutionAlgoImplicitGEMM = 5,
+} miopenConvAlgorithm_t;
+
+// An element type. The two 8-bit floats can only be copied and set.
+typedef enum {
+    miopenHalf = 0,
+    miopenFloat = 1,
+    miopenInt32 = 2,
+    miopenInt8 = 3,
+    miopenBFloat16 = 5,
+    miopenDouble = 6,
+    miopenFloat8_fnuz = 7,
+    miopenBFloat8_fnuz = 8,
+    miopenInt64 = 9,
+} miopenDataType_t;
+
+// The order of dimensions in memory, outermost first. The forms that end in c4 and c8 are not implemented.
+typedef enum {
+    miopenTensorNCHW = 0,
+    miopenTensorNHWC = 1,
+    miopenTensorCHWN = 2,
+    miopenTensorNCHWc4 = 3,
+    miopenTensorNCHWc8 = 4,
+    miopenTensorCHWNc4 = 5,
+    miopenTensorCHWNc8 = 6,
+    miopenTensorNCDHW = 7,
+    miopenTensorNDHWC = 8,
+} miopenTensorLayout_t;
+
+typedef struct miopenActivationDescriptor miopenActivationDescriptor;
+
+typedef struct miopenConvolutionDescriptor miopenConvolutionDescriptor;
+
+typedef struct miopenHandle miopenHandle;
+
+typedef struct miopenTensorDescriptor miopenTensorDescriptor;
+
+// An activation function with its coefficients a, b and g.
+typedef miopenActivationDescriptor *miopenActivationDescriptor_t;
+
+// A device and a stream to work on.
+typedef miopenHandle *miopenHandle_t;
+
+// An element type with one to eight lengths and strides. Strides count elements, and an input's may be 0.
+typedef miopenTensorDescriptor *miopenTensorDescriptor_t;
+
+// Padding, stride and dilation in one to three dimensions, with groups and options.
+typedef miopenConvolutionDescriptor *miopenConvolutionDescriptor_t;
+
+// A way to run a convolution. Its id stays valid across handles and processes.
+typedef struct {
+    // Milliseconds, or 0 if no Find has timed the problem.
+    float time;
+    size_t workspace_size;
+    uint64_t solution_id;
+    miopenConvAlgorithm_t algorithm;
+} miopenConvSolution_t;
+
+typedef hipStream_t miopenAcceleratorQueue_t;
+
+// Makes a descriptor of the identity function.
+miopenStatus_t anyroc_miopenCreateActivationDescriptor(miopenActivationDescriptor_t *activDesc);
+
+// Ends a descriptor. Work that was queued with it goes on.
+miopenStatus_t anyroc_miopenDestroyActivationDescriptor(miopenActivationDescriptor_t activDesc);
+
+// Chooses the function and its coefficients.
+miopenStatus_t anyroc_miopenSetActivationDescriptor(miopenActivationDescriptor_t activDesc,
+                                                    miopenActivationMode_t mode,
+                                                    double activAlpha,
+                                                    double activBeta,
+                                                    double activGamma);
+
+// Reads back a descriptor.
+miopenStatus_t anyroc_miopenGetActivationDescriptor(miopenActivationDescriptor_t activDesc,
+                                                    miopenActivationMode_t *mode,
+                                                    double *activAlpha,
+                                                    double *activBeta,
+                                                    double *activGamma);
+
+// `y = alpha * f(x) + beta * y`. `y` may be `x`. The scalars are floats, or doubles for double tensors.
+miopenStatus_t anyroc_miopenActivationForward(miopenHandle_t handle,
+                                              miopenActivationDescriptor_t activDesc,
+                                              const void *alpha,
+                                              miopenTensorDescriptor_t xDesc,
+                                              const void *x,
+                                              const void *beta,
+                                              miopenTensorDescriptor_t yDesc,
+                                              void *y);
+
+// `dx = alpha * dy * f'(x) + beta * dx`, where `y` is `f(x)`. `dx` may be any of the inputs.
+miopenStatus_t anyroc_miopenActivationBackward(miopenHandle_t handle,
+                                               miopenActivationDescriptor_t activDesc,
+                                               const void *alpha,
+                                               miopenTensorDescriptor_t yDesc,
+                                               const void *y,
+                                               miopenTensorDescriptor_t dyDesc,
+                                               const void *dy,
+                                               miopenTensorDescriptor_t xDesc,
+                                               const void *x,
+                                               const void *beta,
+                                               miopenTensorDescriptor_t dxDesc,
+                                               void *dx);
+
+// Checks the problem and answers 0, since the library has scratch memory of its own.
+miopenStatus_t anyroc_miopenConvolutionForwardGetWorkSpaceSize(miopenHandle_t handle,
+                                                               miopenTensorDescriptor_t wDesc,
+                                                               miopenTensorDescriptor_t xDesc,
+                                                               miopenConvolutionDescriptor_t convDesc,
+                                                               miopenTensorDescriptor_t yDesc,
+                                                               size_t *workSpaceSize);
+
+// Times every solver on these buffers, which may overwrite `y`, and keeps the fastest for all later calls with this
+// problem on this device. It returns one result. A repeated Find only looks that up, and nothing is timed while the
+// stream is being captured.
+miopenStatus_t anyroc_miopenFindConvolutionForwardAlgorithm(miopenHandle_t handle,
+                                                            miopenTensorDescriptor_t xDesc,
+                                                            const void *x,
+                                                            miopenTensorDescriptor_t wDesc,
+                                                            const void *w,
+                                                            miopenConvolutionDescriptor_t convDesc,
+                                                            miopenTensorDescriptor_t yDesc,
+                                                            void *y,
+                                                            int requestAlgoCount,
+                                                            int *returnedAlgoCount,
+                                                            miopenConvAlgoPerf_t *perfResults,
+                                                            void *workSpace,
+                                                            size_t workSpaceSize,
+                                                            bool exhaustiveSearch);
+
+// `y = alpha * convolution(x, w) + beta * y`.
+//
+// The scalars are floats, or doubles for double tensors. No Find need come first, and the workspace may be null.
+// The tensors share one float type, or `x` and `w` are int8 and `y` is int32, float or int8.
+miopenStatus_t anyroc_miopenConvolutionForward(miopenHandle_t handle,
+                                               const void *alpha,
+                                               miopenTensorDescriptor_t xDesc,
+                                               const void *x,
+                                               miopenTensorDescriptor_t wDesc,
+                                               const void *w,
+                                               miopenConvolutionDescriptor_t convDesc,
+                                               miopenConvFwdAlgorithm_t algo,
+                                               const void *beta,
+                                               miopenTensorDescriptor_t yDesc,
+                                               void *y,
+                                               void *workSpace,
+                                               size_t workSpaceSize);
+
+// Like `miopenConvolutionForwardGetWorkSpaceSize`, for a backward-data pass.
+miopenStatus_t anyroc_miopenConvolutionBackwardDataGetWorkSpaceSize(miopenHandle_t handle,
+                                                                    miopenTensorDescriptor_t dyDesc,
+                                                                    miopenTensorDescriptor_t wDesc,
+                                                                    miopenConvolutionDescriptor_t convDesc,
+                                                                    miopenTensorDescriptor_t dxDesc,
+                                                                    size_t *workSpaceSize);
+
+// Like `miopenFindConvolutionForwardAlgorithm`, for a backward-data pass.
+miopenStatus_t anyroc_miopenFindConvolutionBackwardDataAlgorithm(miopenHandle_t handle,
+                                                                 miopenTensorDescriptor_t dyDesc,
+                                                                 const void *dy,
+                                                                 miopenTensorDescriptor_t wDesc,
+                                                                 const void *w,
+                                                                 miopenConvolutionDescriptor_t convDesc,
+                                                                 miopenTensorDescriptor_t dxDesc,
+                                                                 void *dx,
+                                                                 int requestAlgoCount,
+                                                                 int *returnedAlgoCount,
+                                                                 miopenConvAlgoPerf_t *perfResults,
+                                                                 void *workSpace,
+                                                                 size_t workSpaceSize,
+                                                                 bool exhaustiveSearch);
+
+// `dx = alpha * gradient + beta * dx`, for the gradient of `miopenConvolutionForward` with respect to `x`.
+miopenStatus_t anyroc_miopenConvolutionBackwardData(miopenHandle_t handle,
+                                                    const void *alpha,
+                                                    miopenTensorDescriptor_t dyDesc,
+                                                    const void *dy,
+                                                    miopenTensorDescriptor_t wDesc,
+                                                    const void *w,
+                                                    miopenConvolutionDescriptor_t convDesc,
+                                                    miopenConvBwdDataAlgorithm_t algo,
+                                                    const void *beta,
+                                                    miopenTensorDescriptor_t dxDesc,
+                                                    void *dx,
+                                                    void *workSpace,
+                                                    size_t workSpaceSize);
+
+// Like `miopenConvolutionForwardGetWorkSpaceSize`, for a backward-weights pass.
+miopenStatus_t anyroc_miopenConvolutionBackwardWeightsGetWorkSpaceSize(miopenHandle_t handle,
+                                                                       miopenTensorDescriptor_t dyDesc,
+                                                                       miopenTensorDescriptor_t xDesc,
+                                                                       miopenConvolutionDescriptor_t convDesc,
+                                                                       miopenTensorDescriptor_t dwDesc,
+                                                                       size_t *workSpaceSize);
+
+// Like `miopenFindConvolutionForwardAlgorithm`, for a backward-weights pass.
+miopenStatus_t anyroc_miopenFindConvolutionBackwardWeightsAlgorithm(miopenHandle_t handle,
+                                                                    miopenTensorDescriptor_t dyDesc,
+                                                                    const void *dy,
+                                                                    miopenTensorDescriptor_t xDesc,
+                                                                    const void *x,
+                                                                    miopenConvolutionDescriptor_t convDesc,
+                                                                    miopenTensorDescriptor_t dwDesc,
+                                                                    void *dw,
+                                                                    int requestAlgoCount,
+                                                                    int *returnedAlgoCount,
+                                                                    miopenConvAlgoPerf_t *perfResults,
+                                                                    void *workSpace,
+                                                                    size_t workSpaceSize,
+                                                                    bool exhaustiveSearch);
+
+// `dw = alpha * gradient + beta * dw`, for the gradient of `miopenConvolutionForward` with respect to `w`.
+miopenStatus_t anyroc_miopenConvolutionBackwardWeights(miopenHandle_t handle,
+                                                       const void *alpha,
+                                                       miopenTensorDescriptor_t dyDesc,
+                                                       const void *dy,
+                                                       miopenTensorDescriptor_t xDesc,
+                                                       const void *x,
+                                                       miopenConvolutionDescriptor_t convDesc,
+                                                       miopenConvBwdWeightsAlgorithm_t algo,
+                                                       const void *beta,
+                                                       miopenTensorDescriptor_t dwDesc,
+                                                       void *dw,
+                                                       void *workSpace,
+                                                       size_t workSpaceSize);
+
+// Makes a descriptor of a 2-D convolution with no padding and unit strides.
+miopenStatus_t anyroc_miopenCreateConvolutionDescriptor(miopenConvolutionDescriptor_t *convDesc);
+
+// Ends a descriptor. Work that was queued with it goes on.
+miopenStatus_t anyroc_miopenDestroyConvolutionDescriptor(miopenConvolutionDescriptor_t convDesc);
+
+// Describes a 2-D convolution. Groups, output padding, attributes and the find mode return to their defaults.
+miopenStatus_t anyroc_miopenInitConvolutionDescriptor(miopenConvolutionDescriptor_t convDesc,
+                                                      miopenConvolutionMode_t c_mode,
+                                                      int pad_h,
+                                                      int pad_w,
+                                                      int stride_h,
+                                                      int stride_w,
+                                                      int dilation_h,
+                                                      int dilation_w);
+
+// Like `miopenInitConvolutionDescriptor`, in one to three spatial dimensions.
+miopenStatus_t anyroc_miopenInitConvolutionNdDescriptor(miopenConvolutionDescriptor_t convDesc,
+                                                        int spatialDim,
+                                                        const int *padA,
+                                                        const int *strideA,
+                                                        const int *dilationA,
+                                                        miopenConvolutionMode_t c_mode);
+
+// The number of spatial dimensions.
+miopenStatus_t anyroc_miopenGetConvolutionSpatialDim(miopenConvolutionDescriptor_t convDesc, int *spatialDim);
+
+// Reads back a 2-D descriptor.
+miopenStatus_t anyroc_miopenGetConvolutionDescriptor(miopenConvolutionDescriptor_t convDesc,
+                                                     miopenConvolutionMode_t *c_mode,
+                                                     int *pad_h,
+                                                     int *pad_w,
+                                                     int *stride_h,
+                                                     int *stride_w,
+                                                     int *dilation_h,
+                                                     int *dilation_w);
+
+// Reads back the first `requestedSpatialDim` dimensions of a descriptor. `spatialDim` and `c_mode` may be null.
+miopenStatus_t anyroc_miopenGetConvolutionNdDescriptor(miopenConvolutionDescriptor_t convDesc,
+                                                       int requestedSpatialDim,
+                                                       int *spatialDim,
+                                                       int *padA,
+                                                       int *strideA,
+                                                       int *dilationA,
+                                                       miopenConvolutionMode_t *c_mode);
+
+// Splits the channels into independent groups. As many groups as channels make a depthwise convolution.
+miopenStatus_t anyroc_miopenSetConvolutionGroupCount(miopenConvolutionDescriptor_t convDesc, int groupCount);
+
+// The number of groups.
+miopenStatus_t anyroc_miopenGetConvolutionGroupCount(miopenConvolutionDescriptor_t convDesc, int *groupCount);
+
+// Lengthens the output of a transposed 2-D convolution. Each amount must be less than its stride by the time of use.
+miopenStatus_t anyroc_miopenSetTransposeConvOutputPadding(miopenConvolutionDescriptor_t convDesc, int adj_h, int adj_w);
+
+// Like `miopenSetTransposeConvOutputPadding`, in the descriptor's number of dimensions.
+miopenStatus_t anyroc_miopenSetTransposeConvNdOutputPadding(miopenConvolutionDescriptor_t convDesc,
+                                                            int spatialDim,
+                                                            const int *adjA);
+
+// Sets one of the options in `miopenConvolutionAttrib_t`.
+miopenStatus_t anyroc_miopenSetConvolutionAttribute(miopenConvolutionDescriptor_t convDesc,
+                                                    miopenConvolutionAttrib_t attr,
+                                                    int value);
+
+// Reads back one of the options in `miopenConvolutionAttrib_t`.
+miopenStatus_t anyroc_miopenGetConvolutionAttribute(miopenConvolutionDescriptor_t convDesc,
+                                                    miopenConvolutionAttrib_t attr,
+                                                    int *value);
+
+// Says how hard Find looks for this convolution.
+miopenStatus_t anyroc_miopenSetConvolutionFindMode(miopenConvolutionDescriptor_t convDesc,
+                                                   miopenConvolutionFindMode_t findMode);
+
+// How hard Find looks for this convolution.
+miopenStatus_t anyroc_miopenGetConvolutionFindMode(miopenConvolutionDescriptor_t convDesc,
+                                                   miopenConvolutionFindMode_t *findMode);
+
+// The lengths of a 2-D convolution's output.
+miopenStatus_t anyroc_miopenGetConvolutionForwardOutputDim(miopenConvolutionDescriptor_t convDesc,
+                                                           miopenTensorDescriptor_t inputTensorDesc,
+                                                           miopenTensorDescriptor_t filterDesc,
+                                                           int *n,
+                                                           int *c,
+                                                           int *h,
+                                                           int *w);
+
+// The number of dimensions of a convolution's output, and their lengths.
+miopenStatus_t anyroc_miopenGetConvolutionNdForwardOutputDim(miopenConvolutionDescriptor_t convDesc,
+                                                             miopenTensorDescriptor_t inputTensorDesc,
+                                                             miopenTensorDescriptor_t filterDesc,
+                                                             int *nDim,
+                                                             int *outputTensorDimA);
+
+// Checks the problem and answers 1.
+miopenStatus_t anyroc_miopenConvolutionForwardGetSolutionCount(miopenHandle_t handle,
+                                                               miopenTensorDescriptor_t wDesc,
+                                                               miopenTensorDescriptor_t xDesc,
+                                                               miopenConvolutionDescriptor_t convDesc,
+                                                               miopenTensorDescriptor_t yDesc,
+                                                               size_t *solutionCount);
+
+// Lists the problem's one solution.
+miopenStatus_t anyroc_miopenConvolutionForwardGetSolution(miopenHandle_t handle,
+                                                          miopenTensorDescriptor_t wDesc,
+                                                          miopenTensorDescriptor_t xDesc,
+                                                          miopenConvolutionDescriptor_t convDesc,
+                                                          miopenTensorDescriptor_t yDesc,
+                                                          size_t maxSolutionCount,
+                                                          size_t *solutionCount,
+                                                          miopenConvSolution_t *solutions);
+
+// Checks the problem and answers 0, since the library has scratch memory of its own.
+miopenStatus_t anyroc_miopenConvolutionForwardGetSolutionWorkspaceSize(miopenHandle_t handle,
+                                                                       miopenTensorDescriptor_t wDesc,
+                                                                       miopenTensorDescriptor_t xDesc,
+                                                                       miopenConvolutionDescriptor_t convDesc,
+                                                                       miopenTensorDescriptor_t yDesc,
+                                                                       uint64_t solution_id,
+                                                                       size_t *workSpaceSize);
+
+// Plans the problem and compiles its kernels ahead of its first run.
+miopenStatus_t anyroc_miopenConvolutionForwardCompileSolution(miopenHandle_t handle,
+                                                              miopenTensorDescriptor_t wDesc,
+                                                              miopenTensorDescriptor_t xDesc,
+                                                              miopenConvolutionDescriptor_t convDesc,
+                                                              miopenTensorDescriptor_t yDesc,
+                                                              uint64_t solution_id);
+
+// `y = convolution(x, w)`. The workspace may be null.
+miopenStatus_t anyroc_miopenConvolutionForwardImmediate(miopenHandle_t handle,
+                                                        miopenTensorDescriptor_t wDesc,
+                                                        const void *w,
+                                                        miopenTensorDescriptor_t xDesc,
+                                                        const void *x,
+                                                        miopenConvolutionDescriptor_t convDesc,
+                                                        miopenTensorDescriptor_t yDesc,
+                                                        void *y,
+                                                        void *workSpace,
+                                                        size_t workSpaceSize,
+                                                        uint64_t solution_id);
+
+// Like `miopenConvolutionForwardGetSolutionCount`, for a backward-data pass.
+miopenStatus_t anyroc_miopenConvolutionBackwardDataGetSolutionCount(miopenHandle_t handle,
+                                                                    miopenTensorDescriptor_t dyDesc,
+                                                                    miopenTensorDescriptor_t wDesc,
+                                                                    miopenConvolutionDescriptor_t convDesc,
+                                                                    miopenTensorDescriptor_t dxDesc,
+                                                                    size_t *solutionCount);
+
+// Like `miopenConvolutionForwardGetSolution`, for a backward-data pass.
+miopenStatus_t anyroc_miopenConvolutionBackwardDataGetSolution(miopenHandle_t handle,
+                                                               miopenTensorDescriptor_t dyDesc,
+                                                               miopenTensorDescriptor_t wDesc,
+                                                               miopenConvolutionDescriptor_t convDesc,
+                                                               miopenTensorDescriptor_t dxDesc,
+                                                               size_t maxSolutionCount,
+                                                               size_t *solutionCount,
+                                                               miopenConvSolution_t *solutions);
+
+// Like `miopenConvolutionForwardGetSolutionWorkspaceSize`, for a backward-data pass.
+miopenStatus_t anyroc_miopenConvolutionBackwardDataGetSolutionWorkspaceSize(miopenHandle_t handle,
+                                                                            miopenTensorDescriptor_t dyDesc,
+                                                                            miopenTensorDescriptor_t wDesc,
+                                                                            miopenConvolutionDescriptor_t convDesc,
+                                                                            miopenTensorDescriptor_t dxDesc,
+                                                                            uint64_t solution_id,
+                                                                            size_t *workSpaceSize);
+
+// Like `miopenConvolutionForwardCompileSolution`, for a backward-data pass.
+miopenStatus_t anyroc_miopenConvolutionBackwardDataCompileSolution(miopenHandle_t handle,
+                                                                   miopenTensorDescriptor_t dyDesc,
+                                                                   miopenTensorDescriptor_t wDesc,
+                                                                   miopenConvolutionDescriptor_t convDesc,
+                                                                   miopenTensorDescriptor_t dxDesc,
+                                                                   uint64_t solution_id);
+
+// Like `miopenConvolutionForwardImmediate`, for a backward-data pass.
+miopenStatus_t anyroc_miopenConvolutionBackwardDataImmediate(miopenHandle_t handle,
+                                                             miopenTensorDescriptor_t dyDesc,
+                                                             const void *dy,
+                                                             miopenTensorDescriptor_t wDesc,
+                                                             const void *w,
+                                                             miopenConvolutionDescriptor_t convDesc,
+                                                             miopenTensorDescriptor_t dxDesc,
+                                                             void *dx,
+                                                             void *workSpace,
+                                                             size_t workSpaceSize,
+                                                             uint64_t solution_id);
+
+// Like `miopenConvolutionForwardGetSolutionCount`, for a backward-weights pass.
+miopenStatus_t anyroc_miopenConvolutionBackwardWeightsGetSolutionCount(miopenHandle_t handle,
+                                                                       miopenTensorDescriptor_t dyDesc,
+                                                                       miopenTensorDescriptor_t xDesc,
+                                                                       miopenConvolutionDescriptor_t convDesc,
+                                                                       miopenTensorDescriptor_t dwDesc,
+                                                                       size_t *solutionCount);
+
+// Like `miopenConvolutionForwardGetSolution`, for a backward-weights pass.
+miopenStatus_t anyroc_miopenConvolutionBackwardWeightsGetSolution(miopenHandle_t handle,
+                                                                  miopenTensorDescriptor_t dyDesc,
+                                                                  miopenTensorDescriptor_t xDesc,
+                                                                  miopenConvolutionDescriptor_t convDesc,
+                                                                  miopenTensorDescriptor_t dwDesc,
+                                                                  size_t maxSolutionCount,
+                                                                  size_t *solutionCount,
+                                                                  miopenConvSolution_t *solutions);
+
+// Like `miopenConvolutionForwardGetSolutionWorkspaceSize`, for a backward-weights pass.
+miopenStatus_t anyroc_miopenConvolutionBackwardWeightsGetSolutionWorkspaceSize(miopenHandle_t handle,
+                                                                               miopenTensorDescriptor_t dyDesc,
+                                                                               miopenTensorDescriptor_t xDesc,
+                                                                               miopenConvolutionDescriptor_t convDesc,
+                                                                               miopenTensorDescriptor_t dwDesc,
+                                                                               uint64_t solution_id,
+                                                                               size_t *workSpaceSize);
+
+// Like `miopenConvolutionForwardCompileSolution`, for a backward-weights pass.
+miopenStatus_t anyroc_miopenConvolutionBackwardWeightsCompileSolution(miopenHandle_t handle,
+                                                                      miopenTensorDescriptor_t dyDesc,
+                                                                      miopenTensorDescriptor_t xDesc,
+                                                                      miopenConvolutionDescriptor_t convDesc,
+                                                                      miopenTensorDescriptor_t dwDesc,
+                                                                      uint64_t solution_id);
+
+// Like `miopenConvolutionForwardImmediate`, for a backward-weights pass.
+miopenStatus_t anyroc_miopenConvolutionBackwardWeightsImmediate(miopenHandle_t handle,
+                                                                miopenTensorDescriptor_t dyDesc,
+                                                                const void *dy,
+                                                                miopenTensorDescriptor_t xDesc,
+                                                                const void *x,
+                                                                miopenConvolutionDescriptor_t convDesc,
+                                                                miopenTensorDescriptor_t dwDesc,
+                                                                void *dw,
+                                                                void *workSpace,
+                                                                size_t workSpaceSize,
+                                                                uint64_t solution_id);
+
+// The version of MIOpen whose interface this is. Any of the pointers may be null.
+miopenStatus_t anyroc_miopenGetVersion(size_t *major, size_t *minor, size_t *patch);
+
+// Makes a handle that belongs to the current device and works on the null stream.
+miopenStatus_t anyroc_miopenCreate(miopenHandle_t *handle);
+
+// Makes a handle that belongs to the current device and works on `stream`.
+miopenStatus_t anyroc_miopenCreateWithStream(miopenHandle_t *handle, miopenAcceleratorQueue_t stream);
+
+// Ends a handle. Work that it has queued goes on.
+miopenStatus_t anyroc_miopenDestroy(miopenHandle_t handle);
+
+// Sends the handle's later work to a stream of its device.
+miopenStatus_t anyroc_miopenSetStream(miopenHandle_t handle, miopenAcceleratorQueue_t streamID);
+
+// The stream that the handle works on.
+miopenStatus_t anyroc_miopenGetStream(miopenHandle_t handle, miopenAcceleratorQueue_t *streamID);
+
+// While profiling is on, each operation on the handle is timed, and its call waits for it.
+miopenStatus_t anyroc_miopenEnableProfiling(miopenHandle_t handle, bool enable);
+
+// The milliseconds that the handle's last operation took, or 0 if profiling is off.
+miopenStatus_t anyroc_miopenGetKernelTime(miopenHandle_t handle, float *time);
+
+// The name of a status. The text is never freed.
+const char *anyroc_miopenGetErrorString(miopenStatus_t error);
+
+// Makes a descriptor, which must be set before it is used.
+miopenStatus_t anyroc_miopenCreateTensorDescriptor(miopenTensorDescriptor_t *tensorDesc);
+
+// Ends a descriptor. Work that was queued with it goes on.
+miopenStatus_t anyroc_miopenDestroyTensorDescriptor(miopenTensorDescriptor_t tensorDesc);
+
+// Describes a packed NCHW tensor.
+miopenStatus_t anyroc_miopenSet4dTensorDescriptor(miopenTensorDescriptor_t tensorDesc,
+                                                  miopenDataType_t dataType,
+                                                  int n,
+                                                  int c,
+                                                  int h,
+                                                  int w);
+
+// Describes a four-dimensional tensor with any strides.
+miopenStatus_t anyroc_miopenSet4dTensorDescriptorEx(miopenTensorDescriptor_t tensorDesc,
+                                                    miopenDataType_t dataType,
+                                                    int n,
+                                                    int c,
+                                                    int h,
+                                                    int w,
+                                                    int nStride,
+                                                    int cStride,
+                                                    int hStride,
+                                                    int wStride);
+
+// Describes a tensor of one to eight dimensions. A null `stridesA` means packed, with the last dimension innermost.
+miopenStatus_t anyroc_miopenSetTensorDescriptor(miopenTensorDescriptor_t tensorDesc,
+                                                miopenDataType_t dataType,
+                                                int nbDims,
+                                                const int *dimsA,
+                                                const int *stridesA);
+
+// Like `miopenSetTensorDescriptor`, with 64-bit lengths and strides.
+miopenStatus_t anyroc_miopenSetTensorDescriptorV2(miopenTensorDescriptor_t tensorDesc,
+                                                  miopenDataType_t dataType,
+                                                  int nbDims,
+                                                  const size_t *dimsA,
+                                                  const size_t *stridesA);
+
+// Describes a packed tensor in a named layout. `lens` is in N, C, (D,) H, W order whatever the layout.
+miopenStatus_t anyroc_miopenSetNdTensorDescriptorWithLayout(miopenTensorDescriptor_t tensorDesc,
+                                                            miopenDataType_t dataType,
+                                                            miopenTensorLayout_t tensorLayout,
+                                                            const int *lens,
+                                                            int num_lens);
+
+// Reads back a four-dimensional descriptor.
+miopenStatus_t anyroc_miopenGet4dTensorDescriptor(miopenTensorDescriptor_t tensorDesc,
+                                                  miopenDataType_t *dataType,
+                                                  int *n,
+                                                  int *c,
+                                                  int *h,
+                                                  int *w,
+                                                  int *nStride,
+                                                  int *cStride,
+                                                  int *hStride,
+                                                  int *wStride);
+
+// The number of dimensions, which is 0 until the descriptor is set.
+miopenStatus_t anyroc_miopenGetTensorDescriptorSize(miopenTensorDescriptor_t tensorDesc, int *size);
+
+// Reads back a descriptor. Each array takes one `int` a dimension, and any of the three pointers may be null.
+miopenStatus_t anyroc_miopenGetTensorDescriptor(miopenTensorDescriptor_t tensorDesc,
+                                                miopenDataType_t *dataType,
+                                                int *dimsA,
+                                                int *stridesA);
+
+// The bytes from the tensor's first element to the end of its last, gaps included.
+miopenStatus_t anyroc_miopenGetTensorNumBytes(miopenTensorDescriptor_t tensorDesc, size_t *numBytes);
+
+// `y = alpha * x + beta * y`, between any two layouts of equal lengths, and any two types.
+//
+// The scalars have the tensors' type, or are floats if the two types differ. Between int8 tensors of three or more
+// dimensions they are floats too, and a plain copy may pad the channels with zeros to a multiple of 4, or drop them.
+miopenStatus_t anyroc_miopenTransformTensor(miopenHandle_t handle,
+                                            const void *alpha,
+                                            miopenTensorDescriptor_t xDesc,
+                                            const void *x,
+                                            const void *beta,
+                                            miopenTensorDescriptor_t yDesc,
+                                            void *y);
+
+// Sets every element of `y` to `*alpha`, which has the tensor's type.
+miopenStatus_t anyroc_miopenSetTensor(miopenHandle_t handle,
+                                      miopenTensorDescriptor_t yDesc,
+                                      void *y,
+                                      const void *alpha);
+
+// Multiplies every element of `y` by `*alpha`, which has the tensor's type.
+miopenStatus_t anyroc_miopenScaleTensor(miopenHandle_t handle,
+                                        miopenTensorDescriptor_t yDesc,
+                                        void *y,
+                                        const void *alpha);
+
+// What Find found.
+struct miopenConvAlgoPerf_t {
+    __extension__ union {
+        miopenConvFwdAlgorithm_t fwd_algo;
+        miopenConvBwdWeightsAlgorithm_t bwd_weights_algo;
+        miopenConvBwdDataAlgorithm_t bwd_data_algo;
+    };
+    // Milliseconds, or 0 if nothing was timed.
+    float time;
+    // The bytes of workspace that it needs.
+    size_t memory;
+};
+
+#define miopenConvolutionFindModeDefault miopenConvolutionFindModeDynamicHybrid
+
+#ifdef __cplusplus
+}
+#endif
+
+// The library exports each function with a prefix, so that it can share a process with ROCm.
+#define miopenCreateActivationDescriptor anyroc_miopenCreateActivationDescriptor
+#define miopenDestroyActivationDescriptor anyroc_miopenDestroyActivationDescriptor
+#define miopenSetActivationDescriptor anyroc_miopenSetActivationDescriptor
+#define miopenGetActivationDescriptor anyroc_miopenGetActivationDescriptor
+#define miopenActivationForward anyroc_miopenActivationForward
+#define miopenActivationBackward anyroc_miopenActivationBackward
+#define miopenConvolutionForwardGetWorkSpaceSize anyroc_miopenConvolutionForwardGetWorkSpaceSize
+#define miopenFindConvolutionForwardAlgorithm anyroc_miopenFindConvolutionForwardAlgorithm
+#define miopenConvolutionForward anyroc_miopenConvolutionForward
+#define miopenConvolutionBackwardDataGetWorkSpaceSize anyroc_miopenConvolutionBackwardDataGetWorkSpaceSize
+#define miopenFindConvolutionBackwardDataAlgorithm anyroc_miopenFindConvolutionBackwardDataAlgorithm
+#define miopenConvolutionBackwardData anyroc_miopenConvolutionBackwardData
+#define miopenConvolutionBackwardWeightsGetWorkSpaceSize anyroc_miopenConvolutionBackwardWeightsGetWorkSpaceSize
+#define miopenFindConvolutionBackwardWeightsAlgorithm anyroc_miopenFindConvolutionBackwardWeightsAlgorithm
+#define miopenConvolutionBackwardWeights anyroc_miopenConvolutionBackwardWeights
+#define miopenCreateConvolutionDescriptor anyroc_miopenCreateConvolutionDescriptor
+#define miopenDestroyConvolutionDescriptor anyroc_miopenDestroyConvolutionDescriptor
+#define miopenInitConvolutionDescriptor anyroc_miopenInitConvolutionDescriptor
+#define miopenInitConvolutionNdDescriptor anyroc_miopenInitConvolutionNdDescriptor
+#define miopenGetConvolutionSpatialDim anyroc_miopenGetConvolutionSpatialDim
+#define miopenGetConvolutionDescriptor anyroc_miopenGetConvolutionDescriptor
+#define miopenGetConvolutionNdDescriptor anyroc_miopenGetConvolutionNdDescriptor
+#define miopenSetConvolutionGroupCount anyroc_miopenSetConvolutionGroupCount
+#define miopenGetConvolutionGroupCount anyroc_miopenGetConvolutionGroupCount
+#define miopenSetTransposeConvOutputPadding anyroc_miopenSetTransposeConvOutputPadding
+#define miopenSetTransposeConvNdOutputPadding anyroc_miopenSetTransposeConvNdOutputPadding
+#define miopenSetConvolutionAttribute anyroc_miopenSetConvolutionAttribute
+#define miopenGetConvolutionAttribute anyroc_miopenGetConvolutionAttribute
+#define miopenSetConvolutionFindMode anyroc_miopenSetConvolutionFindMode
+#define miopenGetConvolutionFindMode anyroc_miopenGetConvolutionFindMode
+#define miopenGetConvolutionForwardOutputDim anyroc_miopenGetConvolutionForwardOutputDim
+#define miopenGetConvolutionNdForwardOutputDim anyroc_miopenGetConvolutionNdForwardOutputDim
+#define miopenConvolutionForwardGetSolutionCount anyroc_miopenConvolutionForwardGetSolutionCount
+#define miopenConvolutionForwardGetSolution anyroc_miopenConvolutionForwardGetSolution
+#define miopenConvolutionForwardGetSolutionWorkspaceSize anyroc_miopenConvolutionForwardGetSolutionWorkspaceSize
+#define miopenConvolutionForwardCompileSolution anyroc_miopenConvolutionForwardCompileSolution
+#define miopenConvolutionForwardImmediate anyroc_miopenConvolutionForwardImmediate
+#define miopenConvolutionBackwardDataGetSolutionCount anyroc_miopenConvolutionBackwardDataGetSolutionCount
+#define miopenConvolutionBackwardDataGetSolution anyroc_miopenConvolutionBackwardDataGetSolution
+#define miopenConvolutionBackwardDataGetSolutionWorkspaceSize anyroc_miopenConvolutionBackwardDataGetSolutionWorkspaceSize
+#define miopenConvolutionBackwardDataCompileSolution anyroc_miopenConvolutionBackwardDataCompileSolution
+#define miopenConvolutionBackwardDataImmediate anyroc_miopenConvolutionBackwardDataImmediate
+#define miopenConvolutionBackwardWeightsGetSolutionCount anyroc_miopenConvolutionBackwardWeightsGetSolutionCount
+#define miopenConvolutionBackwardWeightsGetSolution anyroc_miopenConvolutionBackwardWeightsGetSolution
+#define miopenConvolutionBackwardWeightsGetSolutionWorkspaceSize anyroc_miopenConvolutionBackwardWeightsGetSolutionWorkspaceSize
+#define miopenConvolutionBackwardWeightsCompileSolution anyroc_miopenConvolutionBackwardWeightsCompileSolution
+#define miopenConvolutionBackwardWeightsImmediate anyroc_miopenConvolutionBackwardWeightsImmediate
+#define miopenGetVersion anyroc_miopenGetVersion
+#define miopenCreate anyroc_miopenCreate
+#define miopenCreateWithStream anyroc_miopenCreateWithStream
+#define miopenDestroy anyroc_miopenDestroy
+#define miopenSetStream anyroc_miopenSetStream
+#define miopenGetStream anyroc_miopenGetStream
+#define miopenEnableProfiling anyroc_miopenEnableProfiling
+#define miopenGetKernelTime anyroc_miopenGetKernelTime
+#define miopenGetErrorString anyroc_miopenGetErrorString
+#define miopenCreateTensorDescriptor anyroc_miopenCreateTensorDescriptor
+#define miopenDestroyTensorDescriptor anyroc_miopenDestroyTensorDescriptor
+#define miopenSet4dTensorDescriptor anyroc_miopenSet4dTensorDescriptor
+#define miopenSet4dTensorDescriptorEx anyroc_miopenSet4dTensorDescriptorEx
+#define miopenSetTensorDescriptor anyroc_miopenSetTensorDescriptor
+#define miopenSetTensorDescriptorV2 anyroc_miopenSetTensorDescriptorV2
+#define miopenSetNdTensorDescriptorWithLayout anyroc_miopenSetNdTensorDescriptorWithLayout
+#define miopenGet4dTensorDescriptor anyroc_miopenGet4dTensorDescriptor
+#define miopenGetTensorDescriptorSize anyroc_miopenGetTensorDescriptorSize
+#define miopenGetTensorDescriptor anyroc_miopenGetTensorDescriptor
+#define miopenGetTensorNumBytes anyroc_miopenGetTensorNumBytes
+#define miopenTransformTensor anyroc_miopenTransformTensor
+#define miopenSetTensor anyroc_miopenSetTensor
+#define miopenScaleTensor anyroc_miopenScaleTensor
+
+#endif

@@ -1,0 +1,88 @@
+# make              lays out a relocatable dist/
+# make install      copies it to $(DESTDIR)$(PREFIX)
+# make run          builds and runs the quickstart
+# make test         runs every test on every back end present, or on the one that ANYROC_BACKEND names
+# make test-bundle  makes a folder whose `run` script does the same on a machine without Rust
+# make headers      writes include/ from src/abi
+# make lint         checks formatting, clippy's lints, and the headers as strict C and C++
+
+PREFIX ?= /usr/local
+CARGO ?= cargo
+TARGET := $(or $(CARGO_TARGET_DIR),target)
+BUNDLE := $(TARGET)/test-bundle
+VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
+
+CFLAGS ?= -O2
+CXXFLAGS ?= -O2
+STRICT := -Wall -Wextra -Werror -Iinclude/anyroc -Iinclude/anyroc/host
+LINK := -Ldist/lib -lanyroc -lm -pthread
+LIBRARY := dist/lib/libanyroc.so.0
+HEADERS := $(shell find include -name '*.h')
+
+programs = $(basename $(notdir $(wildcard $(1)/*.c $(1)/*.cpp)))
+EXAMPLES := $(addprefix $(TARGET)/examples-c/,$(call programs,examples-c))
+C_TESTS := $(addprefix $(TARGET)/tests-c/,$(call programs,tests/c))
+
+.PHONY: all install run examples test test-bundle headers lint clean cargo
+.DELETE_ON_ERROR:
+
+all: $(LIBRARY) dist/lib/pkgconfig/anyroc.pc $(addprefix dist/,$(HEADERS))
+
+# Cargo knows what is stale, so it always runs. Tests are built in the same call, to share the library's build.
+cargo:
+	@mkdir -p $(TARGET)
+	$(CARGO) build --release --lib $(CARGO_TARGETS) --message-format=json-render-diagnostics > $(TARGET)/artifacts.json
+
+$(LIBRARY): cargo
+	@cmp -s $(TARGET)/release/libanyroc.so $@ || install -D $(TARGET)/release/libanyroc.so $@
+	@ln -sf $(@F) $(@D)/libanyroc.so
+
+dist/lib/pkgconfig/anyroc.pc: include/anyroc.pc.in Cargo.toml
+	@mkdir -p $(@D)
+	@sed 's/@VERSION@/$(VERSION)/' $< > $@
+
+dist/include/%: include/%
+	@install -D -m 644 $< $@
+
+install: all
+	mkdir -p "$(DESTDIR)$(PREFIX)"
+	cp -RP --remove-destination dist/. "$(DESTDIR)$(PREFIX)"
+
+# The rules for the C and C++ programs of folder $(1), built in $(2). Each finds the library in a bundle or in dist/.
+define program_rules
+$(2)/%: $(1)/%.c $$(wildcard $(1)/*.h) $$(HEADERS) | $$(LIBRARY)
+	@mkdir -p $$(@D)
+	$$(CC) -std=c99 $$(STRICT) $$(CFLAGS) $$< -o $$@ $$(LINK) -Wl,-rpath,'$$$$ORIGIN/../lib:$$(CURDIR)/dist/lib'
+$(2)/%: $(1)/%.cpp $$(wildcard $(1)/*.h) $$(HEADERS) | $$(LIBRARY)
+	@mkdir -p $$(@D)
+	$$(CXX) -std=c++17 $$(STRICT) $$(CXXFLAGS) $$< -o $$@ $$(LINK) -Wl,-rpath,'$$$$ORIGIN/../lib:$$(CURDIR)/dist/lib'
+endef
+$(eval $(call program_rules,examples-c,$(TARGET)/examples-c))
+$(eval $(call program_rules,tests/c,$(TARGET)/tests-c))
+$(eval $(call program_rules,tests/bundle,$(TARGET)/tests-c))
+
+examples: all $(EXAMPLES)
+
+run: all $(TARGET)/examples-c/quickstart
+	$(TARGET)/examples-c/quickstart
+
+test-bundle: CARGO_TARGETS := --tests
+test-bundle: all $(EXAMPLES) $(C_TESTS) $(TARGET)/tests-c/probe
+	@tests/bundle/pack $(BUNDLE) $(TARGET) $(C_TESTS) $(TARGET)/examples-c/quickstart
+
+test: test-bundle
+	@tests/exports $(LIBRARY)
+	@$(BUNDLE)/run $(TARGET)/tests-source/*
+
+headers:
+	ANYROC_WRITE_HEADERS=1 $(CARGO) test --release --test headers
+
+lint:
+	$(CARGO) fmt --check
+	$(CARGO) clippy --release --all-targets -- -D warnings
+	$(CC) -std=c99 -pedantic $(STRICT) -fsyntax-only -x c $(HEADERS)
+	$(CXX) -std=c++11 -pedantic $(STRICT) -fsyntax-only -x c++ $(HEADERS)
+
+clean:
+	$(CARGO) clean
+	rm -rf dist

@@ -6,19 +6,23 @@ use crate::solver::Catalog;
 pub(super) fn catalog(cpu: &'static Cpu) -> Catalog {
     let mut catalog = Catalog::default();
 
-    // Convolution and GEMM.
-    super::convolution::SOLVERS.into_iter().for_each(|solver| catalog.add(cpu, solver));
-    catalog.add(cpu, super::gemm::BLOCKED);
+    // Convolution and GEMM. They are slow to compile, so a build for other work may leave them out.
+    if const { option_env!("BUILD_WITHOUT_CPU_MATRIX").is_none() } {
+        super::convolution::SOLVERS.into_iter().for_each(|solver| catalog.add(cpu, solver));
+        catalog.add(cpu, super::gemm::BLOCKED);
+    }
 
     // Operations that memory bounds.
-    catalog.add(cpu, super::elementwise::BLOCKS);
-    catalog.add(cpu, super::copy::TILES);
-    catalog.add(cpu, super::copy::ROWS);
-    catalog.add(cpu, super::copy::FILL);
-    catalog.add(cpu, super::level1::SCAL);
-    catalog.add(cpu, super::level1::AXPY);
-    catalog.add(cpu, super::level1::DOT);
-    catalog.add(cpu, super::gemv::BANDS);
+    if const { option_env!("BUILD_WITHOUT_CPU_STREAMING").is_none() } {
+        catalog.add(cpu, super::elementwise::BLOCKS);
+        catalog.add(cpu, super::copy::TILES);
+        catalog.add(cpu, super::copy::ROWS);
+        catalog.add(cpu, super::copy::FILL);
+        catalog.add(cpu, super::level1::SCAL);
+        catalog.add(cpu, super::level1::AXPY);
+        catalog.add(cpu, super::level1::DOT);
+        catalog.add(cpu, super::gemv::BANDS);
+    }
 
     catalog
 }

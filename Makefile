@@ -86,3 +86,5 @@ lint:
 clean:
 	$(CARGO) clean
 	rm -rf dist
+
+include examples-c/networks.mk benches/bench.mk

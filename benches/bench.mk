@@ -1,0 +1,21 @@
+# make bench        times every workload beside PyTorch on the GPU, or else the CPU, then the host's cost of a call
+#                   DEVICE=cpu|cuda  LISTS=core|networks|FILE  ONLY=REGEX  TSV=FILE  PYTHON=one with torch and numpy
+# make bench-host   the host's cost alone, which needs no Python
+
+DEVICE ?= $(ANYROC_BACKEND)
+HOST_COST := $(TARGET)/benches/host_cost
+MEASURE_HOST_COST = $(DEVICE:%=ANYROC_BACKEND=%) $(HOST_COST)
+
+.PHONY: bench bench-host
+
+bench: all $(HOST_COST)
+	scripts/python-with "torch numpy" -m benches $(LISTS) --lib $(LIBRARY) $(DEVICE:%=--device %) \
+		--only '$(value ONLY)' $(TSV:%=--tsv %)
+	@echo
+	@$(MEASURE_HOST_COST)
+
+bench-host: all $(HOST_COST)
+	@$(MEASURE_HOST_COST)
+
+$(HOST_COST): benches/host_cost.c $(SUPPORT) $(HEADERS) | $(LIBRARY)
+	$(link_with_support)

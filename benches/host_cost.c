@@ -1,0 +1,93 @@
+/* What a call costs the host: tiny problems that the library has seen before, and a repeated Find.
+ *
+ * On a GPU this is the time to queue the work, to be read beside the bare launch on the first
+ * line. On the CPU it includes the work. */
+#include <anyroc.h>
+#include <hip/hip_runtime_api.h>
+#include <miopen/miopen.h>
+#include <rocblas/rocblas.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "support/common.h"
+#include "support/tensor.h"
+
+/* A round is short enough never to fill a GPU's queue. */
+enum { ROUNDS = 51, CALLS_A_ROUND = 200 };
+
+typedef struct {
+    Tensor x, w, y;
+} Operands;
+
+static miopenHandle_t miopen;
+static rocblas_handle rocblas;
+static miopenActivationDescriptor_t relu;
+static miopenConvolutionDescriptor_t convolution;
+static miopenConvAlgoPerf_t best;
+static Operands tiny, large;
+
+static void bare_launch(void) { CHECK(hipMemsetAsync(tiny.y.data, 0, 4, NULL)); }
+
+static void gemm(void) {
+    CHECK(rocblas_sgemm(rocblas, rocblas_operation_none, rocblas_operation_none, 4, 4, 4, &ONE, tiny.x.data, 4,
+                        tiny.w.data, 4, &ZERO, tiny.y.data, 4));
+}
+
+static void activation(void) { CHECK(miopenActivationForward(miopen, relu, &ONE, ARG(tiny.x), &ZERO, ARG(tiny.y))); }
+
+static void convolve(void) {
+    CHECK(miopenConvolutionForward(miopen, &ONE, ARG(tiny.x), ARG(tiny.w), convolution, best.fwd_algo, &ZERO,
+                                   ARG(tiny.y), NULL, 0));
+}
+
+static void find_for(const Operands *o) {
+    int found;
+    CHECK(miopenFindConvolutionForwardAlgorithm(miopen, ARG(o->x), ARG(o->w), convolution, ARG(o->y), 1, &found, &best,
+                                                NULL, 0, false));
+}
+
+static void find(void) { find_for(&large); }
+
+static Operands new_operands(int channels, int side) {
+    Shape image = {1, channels, side, side}, filter = {channels, channels, 3, 3};
+    return (Operands){tensor_new(image, FLOAT_NCHW), tensor_new(filter, FLOAT_NCHW), tensor_new(image, FLOAT_NCHW)};
+}
+
+static int ascending(const void *a, const void *b) {
+    double difference = *(const double *)a - *(const double *)b;
+    return (difference > 0) - (difference < 0);
+}
+
+static void report(const char *name, void (*call)(void)) {
+    double rounds[ROUNDS], start = seconds();
+    call();
+    double first = seconds() - start;
+    for (int round = 0; round < ROUNDS; round++) {
+        CHECK(hipDeviceSynchronize());
+        start = seconds();
+        for (int i = 0; i < CALLS_A_ROUND; i++) call();
+        rounds[round] = (seconds() - start) / CALLS_A_ROUND;
+    }
+    qsort(rounds, ROUNDS, sizeof *rounds, ascending);
+    printf("%-28s %9.2f %10.0f\n", name, 1e3 * first, 1e9 * rounds[ROUNDS / 2]);
+}
+
+int main(void) {
+    CHECK(miopenCreate(&miopen));
+    CHECK(rocblas_create_handle(&rocblas));
+    CHECK(miopenCreateActivationDescriptor(&relu));
+    CHECK(miopenSetActivationDescriptor(relu, miopenActivationRELU, 0, 0, 0));
+    CHECK(miopenCreateConvolutionDescriptor(&convolution));
+    CHECK(miopenInitConvolutionDescriptor(convolution, miopenConvolution, 1, 1, 1, 1, 1, 1));
+    tiny = new_operands(4, 4);
+    large = new_operands(64, 56);
+
+    printf("# host cost on %s\n%-28s %9s %10s\n", anyroc_backend(), "call", "first_ms", "median_ns");
+    report("hipMemsetAsync, 4 bytes", bare_launch);
+    report("sgemm, 4x4x4", gemm);
+    report("ReLU, 64 elements", activation);
+    report("Find, 3x3 on 64x56x56", find);
+    find_for(&tiny);
+    report("convolution, 3x3 on 4x4x4", convolve);
+    return 0;
+}

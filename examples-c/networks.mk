@@ -1,0 +1,52 @@
+# make classify        runs ResNet-18 and ResNet-50 on a photograph, and fetches what it needs into .cache/
+#                      MODELS=resnet50  WEIGHTS=folder of MODEL.safetensors  PHOTO=any image  OPTIONS='--batch 8 --half'
+# make check-classify  compares their logits with PyTorch's
+# make train           trains a small CNN on handwritten digits
+
+DATA := .cache/data
+MODELS ?= resnet18 resnet50
+WEIGHTS ?= $(DATA)
+SUPPORT := $(wildcard examples-c/support/*)
+CLASSIFY := $(TARGET)/examples-c/classify
+TRAIN := $(TARGET)/examples-c/train
+PPM := $(DATA)/$(if $(PHOTO),converted,espresso).ppm
+CLASSIFY_NEEDS := all $(CLASSIFY) $(MODELS:%=$(WEIGHTS)/%.safetensors) $(PPM) $(DATA)/classes.txt
+
+fetch_with = scripts/python-with "$(1)" examples-c/tools/fetch.py
+
+define link_with_support
+@mkdir -p $(@D)
+$(CC) -std=c99 $(STRICT) -Iexamples-c $(CFLAGS) $(filter %.c,$^) -o $@ $(LINK) \
+	-Wl,-rpath,'$$ORIGIN/../lib:$(CURDIR)/dist/lib'
+endef
+
+.PHONY: classify check-classify train $(DATA)/converted.ppm
+
+classify: $(CLASSIFY_NEEDS)
+	@for model in $(MODELS); do \
+		echo; $(CLASSIFY) $(OPTIONS) $(WEIGHTS)/$$model.safetensors $(PPM) $(DATA)/classes.txt || exit; \
+	done
+
+check-classify: $(CLASSIFY_NEEDS)
+	@for model in $(MODELS); do \
+		scripts/python-with "timm numpy pillow" examples-c/tools/check_logits.py \
+			$(CLASSIFY) $$model $(WEIGHTS)/$$model.safetensors $(PPM) $(DATA)/classes.txt || exit; \
+	done
+
+train: all $(TRAIN) $(DATA)/digits.csv
+	$(TRAIN) $(DATA)/digits.csv
+
+$(CLASSIFY) $(TRAIN): $(TARGET)/%: %.c $(SUPPORT) $(HEADERS) | $(LIBRARY)
+	$(link_with_support)
+
+$(DATA)/%.safetensors:
+	$(call fetch_with,huggingface_hub) weights $@ $*
+
+$(DATA)/espresso.ppm:
+	$(call fetch_with,pip pillow) photo $@
+
+$(DATA)/converted.ppm:
+	$(call fetch_with,pillow) photo $@ "$(PHOTO)"
+
+$(DATA)/classes.txt $(DATA)/digits.csv:
+	$(call fetch_with,pip) $(basename $(@F)) $@

@@ -57,6 +57,19 @@ impl Layout {
         Self::new(lens, &strides[..lens.len()])
     }
 
+    /// The dimensions, innermost first. Those with stride 0 come last.
+    pub fn memory_order(&self) -> Dims {
+        let mut order: Dims = (0..self.rank()).rev().collect();
+        order.sort_by_key(|&dim| (self.strides[dim].wrapping_sub(1), self.lens[dim] > 1));
+        order
+    }
+
+    /// No gaps, with the dimensions nested as here. No length may be greater than it is here.
+    pub fn packed_alike(&self, lens: &[usize]) -> Self {
+        let packed = Self::packed_in_order(lens, self.memory_order().iter().rev().copied());
+        packed.expect("a part of a valid layout is valid")
+    }
+
     pub fn rank(&self) -> usize {
         self.lens.len()
     }

@@ -28,10 +28,16 @@ impl<const N: usize> Walk<N> {
 
     pub fn from_axes(axes: impl IntoIterator<Item = Axis<N>>) -> Self {
         let mut axes: tinyvec::ArrayVec<[Axis<N>; MAX_RANK]> = axes.into_iter().filter(|axis| axis.len > 1).collect();
+        axes.sort_unstable_by_key(|axis| axis.strides[0]);
+        Self::in_order(axes)
+    }
+
+    /// Keeps the loops in the order given, innermost first.
+    pub fn in_order(axes: impl IntoIterator<Item = Axis<N>>) -> Self {
+        let mut axes: tinyvec::ArrayVec<[Axis<N>; MAX_RANK]> = axes.into_iter().filter(|axis| axis.len > 1).collect();
         if axes.is_empty() {
             axes.push(Axis { len: 1, strides: [1; N] });
         }
-        axes.sort_unstable_by_key(|axis| axis.strides[0]);
         let mut last = 0;
         for next in 1..axes.len() {
             let (inner, outer) = (axes[last], axes[next]);

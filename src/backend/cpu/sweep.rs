@@ -84,6 +84,26 @@ impl<const N: usize> Block<N> {
     pub fn is_packed(&self, which: usize) -> bool {
         self.run.strides[which] == 1 && (self.rows.len == 1 || self.rows.strides[which] == self.run.len)
     }
+
+    /// The copy of the block from layout `which` to a buffer.
+    pub fn packing(&self, which: usize) -> Block<2> {
+        let Self { offsets, run, rows } = self;
+        Block {
+            offsets: [0, offsets[which]],
+            run: Axis { len: run.len, strides: [1, run.strides[which]] },
+            rows: Axis { len: rows.len, strides: [run.len, rows.strides[which]] },
+        }
+    }
+
+    /// The copy of the block from a buffer to the output, as one row if it has no gaps there.
+    pub fn unpacking(&self) -> Block<2> {
+        let mut copy = self.packing(0);
+        if self.is_packed(0) {
+            (copy.run.len, copy.rows.len) = (self.elements(), 1);
+        }
+        [&mut copy.offsets, &mut copy.run.strides, &mut copy.rows.strides].into_iter().for_each(|pair| pair.reverse());
+        copy
+    }
 }
 
 /// A nest cut into blocks. Layout 0 is the output.

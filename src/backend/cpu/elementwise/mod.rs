@@ -167,12 +167,12 @@ impl<R: Compute> Work<R> {
         let mut packed = result.cast();
         if !is_final {
             if call.scalars[1] != R::ZERO {
-                copy(*call.output, buffer(PACKED).cast(), &packing(block, 0), false);
+                copy(*call.output, buffer(PACKED).cast(), &block.packing(0), false);
             }
             (conversions.narrow)(result, buffer(PACKED).cast(), call.scalars, false);
             packed = *buffer(PACKED).cast();
         }
-        copy(packed, call.output, &unpacking(block), streaming);
+        copy(packed, call.output, &block.unpacking(), streaming);
     }
 
     /// The block of layout `which` as a dense run of the compute type, in the caller's memory if it lies so there.
@@ -190,7 +190,7 @@ impl<R: Compute> Work<R> {
         let mut packed = input.skip(block.offsets[which] * data_type.size());
         if !block.is_packed(which) {
             let target = if is_wide { buffer.cast() } else { spare };
-            copy(input, target, &packing(block, which), false);
+            copy(input, target, &block.packing(which), false);
             packed = *target;
         }
         if is_wide {
@@ -201,21 +201,10 @@ impl<R: Compute> Work<R> {
     }
 }
 
-/// The copy of a block from layout `which` to a buffer.
-fn packing(block: &Block<4>, which: usize) -> Block<2> {
-    let Block { offsets, run, rows } = block;
-    Block {
-        offsets: [0, offsets[which]],
-        run: Axis { len: run.len, strides: [1, run.strides[which]] },
-        rows: Axis { len: rows.len, strides: [run.len, rows.strides[which]] },
-    }
-}
-
-/// The copy of a block from a buffer to the output.
-fn unpacking(block: &Block<4>) -> Block<2> {
-    let mut copy = packing(block, 0);
-    [&mut copy.offsets, &mut copy.run.strides, &mut copy.rows.strides].into_iter().for_each(|pair| pair.reverse());
-    copy
+/// Applies an activation in place to a run of the compute type.
+pub(super) fn activate<R: super::simd::Real>(mode: Activation, activator: &Activator<R>, run: ViewMut<R>) {
+    let runs = Runs { inputs: [*run.cast(); 3], output: run.cast(), streaming: false };
+    kernels::activation_kernel::<R>(mode)(activator, &runs);
 }
 
 /// An element's time, as the number of elements that could be read or written in it.

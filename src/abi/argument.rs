@@ -263,11 +263,24 @@ impl<E: VariantArray + Copy + Debug> Display for Enum<E> {
 impl<T: Object> Out<Token<T>> {
     pub fn create(self, name: &str, object: T) -> Result<()> {
         let place = self.place(name)?;
-        T::table().insert(object).map(|token| place.set(Token(token, PhantomData)))
+        Token::create(object).map(|token| place.set(token))
     }
 }
 
 impl<T: Object> Token<T> {
+    pub fn create(object: T) -> Result<Self> {
+        T::table().insert(object).map(Self::from_bits)
+    }
+
+    /// Any bits will do, since every use checks them.
+    pub fn from_bits(bits: usize) -> Self {
+        Self(bits, PhantomData)
+    }
+
+    pub fn bits(self) -> usize {
+        self.0
+    }
+
     /// A copy of the object.
     #[inline]
     pub fn get(self, name: impl Display) -> Result<T> {

@@ -3,7 +3,9 @@
 pub mod cpu;
 mod cuda;
 mod device;
+mod fusion;
 pub mod gpu;
+mod groups;
 mod properties;
 mod rocm;
 

@@ -28,6 +28,11 @@ impl MiopenContext {
         }
     }
 
+    /// The same for work of several operations, which it queues straight on the device.
+    pub fn run_all(&self, work: &dyn Fn() -> Result<()>) -> Result<()> {
+        self.kernel_time.as_ref().map_or_else(work, |time| self.profile(time, work))
+    }
+
     #[cold]
     fn profile(&self, time: &AtomicU32, work: &dyn Fn() -> Result<()>) -> Result<()> {
         if self.device.stream_is_capturing(self.stream)? {

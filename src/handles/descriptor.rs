@@ -2,6 +2,7 @@
 
 use crate::ops::activation::Activation;
 use crate::ops::convolution::{Geometry, Window};
+use crate::ops::reduction::Rule;
 use crate::tensor::Tensor;
 
 /// Empty until it is set.
@@ -43,4 +44,11 @@ impl Default for ActivationDescriptor {
     fn default() -> Self {
         Self { mode: Activation::Identity, coefficients: [0.0; 3] }
     }
+}
+
+#[derive(Clone, Copy)]
+pub struct ReductionDescriptor {
+    pub rule: Rule,
+    /// A `miopenIndicesType_t`, which is read back even where no indices are wanted.
+    pub index_type: usize,
 }

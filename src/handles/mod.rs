@@ -4,11 +4,13 @@
 
 mod context;
 mod descriptor;
+mod fusion;
 pub mod pages;
 mod table;
 
 pub use context::{BlasContext, MiopenContext};
-pub use descriptor::{ActivationDescriptor, ConvolutionDescriptor, TensorDescriptor};
+pub use descriptor::{ActivationDescriptor, ConvolutionDescriptor, ReductionDescriptor, TensorDescriptor};
+pub use fusion::{FusionArgs, FusionPlan, FusionStep, StepArgs};
 pub use table::Table;
 
 /// Something that a C caller holds by a token. A call works on its own copy, so a racing destroy cannot hurt it.
@@ -37,4 +39,8 @@ objects! {
     TensorDescriptor: "a tensor descriptor",
     ConvolutionDescriptor: "a convolution descriptor",
     ActivationDescriptor: "an activation descriptor",
+    ReductionDescriptor: "a reduction descriptor",
+    FusionPlan: "a fusion plan",
+    FusionStep: "a step of a fusion plan",
+    FusionArgs: "a set of operator arguments",
 }

@@ -4,10 +4,15 @@
 //! output when beta is 0.
 
 pub mod activation;
+pub mod batch_norm;
 pub mod blas;
+pub mod chain;
 pub mod convolution;
 pub mod copy;
 pub mod elementwise;
+pub mod fused_convolution;
+pub mod fusion;
+pub mod reduction;
 
 use std::fmt::Debug;
 use std::hash::Hash;

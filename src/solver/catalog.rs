@@ -31,6 +31,10 @@ macro_rules! catalog {
 
 catalog! {
     convolution: ops::convolution::Convolution,
+    fused_convolution: ops::fused_convolution::FusedConvolution,
+    chain: ops::chain::Chain,
+    batch_norm: ops::batch_norm::BatchNorm,
+    reduction: ops::reduction::Reduction,
     elementwise: ops::elementwise::Elementwise,
     contiguous: ops::copy::Contiguous,
     fill: ops::copy::Fill,

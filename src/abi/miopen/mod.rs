@@ -1,11 +1,18 @@
 //! MIOpen's interface, declared in `miopen/miopen.h`.
 
 mod activation;
+mod batch_norm;
+mod batch_norm_request;
+mod broadcast;
 mod convolution;
 mod convolution_descriptor;
 mod convolution_immediate;
 mod convolution_request;
+mod fusion;
+mod fusion_args;
+mod fusion_plan;
 mod handle;
+mod reduction;
 mod status;
 mod tensor_descriptor;
 mod tensor_operation;

@@ -6,6 +6,7 @@ mod copy;
 mod elementwise;
 mod gemm;
 mod gemv;
+mod grouped;
 mod level1;
 pub mod memory;
 pub mod pool;

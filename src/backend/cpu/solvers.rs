@@ -24,5 +24,13 @@ pub(super) fn catalog(cpu: &'static Cpu) -> Catalog {
         catalog.add(cpu, super::gemv::BANDS);
     }
 
+    // Operations on groups of elements.
+    if const { option_env!("BUILD_WITHOUT_CPU_GROUPED").is_none() } {
+        catalog.add(cpu, super::grouped::CHAIN);
+        catalog.add(cpu, super::grouped::BATCH_NORM);
+        catalog.add(cpu, super::grouped::REDUCTION);
+    }
+    catalog.add(cpu, crate::backend::fusion::two_passes());
+
     catalog
 }

@@ -7,6 +7,7 @@ pub mod convolution;
 mod device;
 mod elementwise;
 pub mod gemm;
+mod grouped;
 mod kernel;
 mod nest;
 mod platform;

@@ -1,6 +1,6 @@
 //! A GPU's solvers, each operation's in order of preference with the general one last.
 
-use super::{Gpu, convolution, elementwise, gemm, transpose, vectors};
+use super::{Gpu, convolution, elementwise, gemm, grouped, transpose, vectors};
 use crate::solver::Catalog;
 
 pub(super) fn catalog(gpu: &'static Gpu) -> Catalog {
@@ -15,6 +15,11 @@ pub(super) fn catalog(gpu: &'static Gpu) -> Catalog {
     catalog.add(gpu, vectors::DOT);
     catalog.add(gpu, vectors::AXPY);
     catalog.add(gpu, vectors::SCAL);
+
+    catalog.add(gpu, grouped::CHAIN);
+    catalog.add(gpu, grouped::BATCH_NORM);
+    catalog.add(gpu, grouped::REDUCTION);
+    catalog.add(gpu, crate::backend::fusion::two_passes());
 
     catalog.add(gpu, transpose::INTERLEAVED);
     catalog.add(gpu, transpose::REGISTERS);

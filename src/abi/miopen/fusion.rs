@@ -1,0 +1,179 @@
+//! Running fused operations.
+
+use super::activation::miopenActivationDescriptor_t;
+use super::convolution::miopenConvFwdAlgorithm_t;
+use super::convolution_descriptor::miopenConvolutionDescriptor_t;
+use super::fusion_args::miopenOperatorArgs_t;
+use super::fusion_plan::miopenFusionPlanDescriptor_t;
+use super::{Described, miopenHandle_t, miopenStatus_t, miopenTensorDescriptor_t};
+use crate::abi::prelude::*;
+use crate::handles::{ActivationDescriptor, FusionArgs, FusionPlan, MiopenContext, StepArgs};
+use crate::ops::Operation;
+use crate::ops::chain::{Chain, ChainArgs, StageArgs};
+use crate::ops::convolution::ConvolutionArgs;
+use crate::ops::fused_convolution::{FusedConvolution, FusedConvolutionArgs};
+use crate::ops::fusion::{self, Pass, Problem};
+use crate::tensor::{Input, Output, Tensor};
+
+/// Runs a compiled plan. The tensors have the plan's lengths and type, and any strides. `output` may be `input` unless
+/// a convolution reads the one and writes the other.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_miopenExecuteFusionPlan(
+    handle: miopenHandle_t,
+    fusePlanDesc: miopenFusionPlanDescriptor_t,
+    inputDesc: miopenTensorDescriptor_t,
+    input: In<c_void>,
+    outputDesc: miopenTensorDescriptor_t,
+    output: Out<c_void>,
+    args: miopenOperatorArgs_t,
+) -> miopenStatus_t {
+    guard(|| {
+        let (x, y) = (input.described("input", inputDesc)?, output.described("output", outputDesc)?);
+        execute(&handle.get("handle")?, &fusePlanDesc.get("fusePlanDesc")?, &x, &y, &args.get("args")?)
+    })
+}
+
+/// `miopenExecuteFusionPlan`. The workspace may be null.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_miopenExecuteFusionPlan_v2(
+    handle: miopenHandle_t,
+    fusePlanDesc: miopenFusionPlanDescriptor_t,
+    inputDesc: miopenTensorDescriptor_t,
+    input: In<c_void>,
+    outputDesc: miopenTensorDescriptor_t,
+    output: Out<c_void>,
+    args: miopenOperatorArgs_t,
+    _workspace: Out<c_void>,
+    _workspaceSize: usize,
+) -> miopenStatus_t {
+    guard(|| {
+        let (x, y) = (input.described("input", inputDesc)?, output.described("output", outputDesc)?);
+        execute(&handle.get("handle")?, &fusePlanDesc.get("fusePlanDesc")?, &x, &y, &args.get("args")?)
+    })
+}
+
+/// `y = activation(alpha1 * convolution(x, w) + alpha2 * z + bias)`, for any activation. `z` may be `y`.
+///
+/// A null scalar is 1. `z` and its descriptor are not read if `alpha2` is 0, or if both `z` and `alpha2` are null.
+/// The workspace may be null.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_miopenConvolutionBiasActivationForward(
+    handle: miopenHandle_t,
+    alpha1: In<c_void>,
+    xDesc: miopenTensorDescriptor_t,
+    x: In<c_void>,
+    wDesc: miopenTensorDescriptor_t,
+    w: In<c_void>,
+    convDesc: miopenConvolutionDescriptor_t,
+    algo: Enum<miopenConvFwdAlgorithm_t>,
+    _workspace: Out<c_void>,
+    _workspaceSizeInBytes: usize,
+    alpha2: In<c_void>,
+    zDesc: miopenTensorDescriptor_t,
+    z: In<c_void>,
+    biasDesc: miopenTensorDescriptor_t,
+    bias: In<c_void>,
+    activationDesc: miopenActivationDescriptor_t,
+    yDesc: miopenTensorDescriptor_t,
+    y: Out<c_void>,
+) -> miopenStatus_t {
+    guard(|| {
+        let (context, geometry, _) = (handle.get("handle")?, convDesc.get("convDesc")?.geometry, algo.get("algo")?);
+        let ActivationDescriptor { mode, coefficients } = activationDesc.get("activationDesc")?;
+        let (x, w, y) = (x.described("x", xDesc)?, w.described("w", wDesc)?, y.described("y", yDesc)?);
+        let factor = |name, scalar: In<c_void>| if scalar.is_null() { Ok(1.0) } else { scalar.factor(name, &y) };
+        let (alpha, z_factor) = (factor("alpha1", alpha1)?, factor("alpha2", alpha2)?);
+        let has_z = z_factor != 0.0 && !(z.is_null() && alpha2.is_null());
+        let (bias, z) = (bias.described("bias", biasDesc)?, has_z.then(|| z.described("z", zDesc)).transpose()?);
+
+        let mut problem =
+            FusedConvolution::new(&geometry, [&x, &w, &y], [Some(&bias), z.as_deref()], mode, alpha != 1.0)?;
+        let convolution = ConvolutionArgs { inputs: [x.buffer, w.buffer], output: y.buffer, alpha, beta: 0.0 };
+        let z = z.map_or(Input::NONE, |z| z.buffer);
+        let mut args = FusedConvolutionArgs { convolution, bias: bias.buffer, z, z_factor, coefficients };
+        problem.absorb_z(&mut args)?;
+        context.run(problem, &args)
+    })
+}
+
+fn execute(
+    context: &MiopenContext,
+    plan: &FusionPlan,
+    x: &Described<Input>,
+    y: &Described<Output>,
+    args: &FusionArgs,
+) -> Result<()> {
+    ensure!(plan.is_compiled, InvalidValue, "fusePlanDesc is not compiled");
+    check_fits("inputDesc", x, &plan.input)?;
+    check_fits("outputDesc", y, &plan.output)?;
+    let checked = plan.steps.iter().enumerate().map(|(number, step)| match args.0.get(number) {
+        Some(Some((checked_for, args))) if checked_for == step => Ok(*args),
+        _ => Err(error!(InvalidValue, "args has nothing for step {number} of this plan")),
+    });
+    let args: Vec<_> = checked.collect::<Result<_>>()?;
+    let is_scaled = |number: usize| matches!(args[number], StepArgs::Convolution { alpha, .. } if alpha != 1.0);
+    let passes = fusion::passes(&plan.steps, x, y, is_scaled)?;
+
+    let MiopenContext { device, stream, .. } = *context;
+    let run = |scratch: Output| {
+        let mut input = x.buffer;
+        let calls = Vec::from_iter(passes.iter().map(|pass| {
+            let output = pass.scratch.as_ref().map_or(y.buffer, |bytes| scratch.skip(bytes.start));
+            bind(pass, &args, std::mem::replace(&mut input, *output), output)
+        }));
+        // Every refusal comes before the first write.
+        calls.iter().try_for_each(|call| match call {
+            Call::Convolution(problem, args) => problem.check_aliasing(args),
+            Call::Chain(problem, args) => problem.check_aliasing(args),
+        })?;
+        calls.iter().try_for_each(|call| match *call {
+            Call::Convolution(problem, ref args) => device.run(stream, problem.clone(), args),
+            Call::Chain(problem, ref args) => device.run(stream, problem.clone(), args),
+        })
+    };
+    context.run_all(&|| match passes.iter().filter_map(|pass| Some(pass.scratch.as_ref()?.end)).max() {
+        Some(bytes) => device.with_scratch(stream, bytes, &mut |scratch| run(scratch)),
+        None => run(Output::NONE),
+    })
+}
+
+fn check_fits(name: &str, given: &Tensor, planned: &Tensor) -> Result<()> {
+    let [given, planned] = [given, planned].map(|tensor| (tensor.data_type, tensor.lens()));
+    ensure!(
+        given == planned,
+        InvalidSize,
+        "{name} is {} {:?}, but the plan's is {} {:?}",
+        given.0,
+        given.1,
+        planned.0,
+        planned.1
+    );
+    Ok(())
+}
+
+#[expect(clippy::large_enum_variant, reason = "a plan has few calls, and they are made to be run at once")]
+enum Call<'a> {
+    Convolution(&'a FusedConvolution, FusedConvolutionArgs),
+    Chain(&'a Chain, ChainArgs),
+}
+
+fn bind<'a>(pass: &'a Pass, args: &[StepArgs], input: Input, output: Output) -> Call<'a> {
+    // A stage's affine step is its first, and its activation its last.
+    let stages = pass.stages.iter().map(|steps| match (args[steps.start], args[steps.end - 1]) {
+        (StepArgs::Stage(first), StepArgs::Stage(last)) => StageArgs { coefficients: last.coefficients, ..first },
+        _ => unreachable!("a stage holds no convolution"),
+    });
+    let chain = ChainArgs::new(input, output, &stages.collect::<Vec<_>>());
+    match (&pass.problem, args[pass.first]) {
+        (Problem::Convolution(problem), StepArgs::Convolution { w, alpha }) => {
+            let convolution = ConvolutionArgs { inputs: [input, w], output, alpha, beta: 0.0 };
+            let StageArgs { parameters: [_, bias, ..], coefficients, .. } = chain.stages[0];
+            Call::Convolution(
+                problem,
+                FusedConvolutionArgs { convolution, bias, z: Input::NONE, z_factor: 0.0, coefficients },
+            )
+        }
+        (Problem::Chain(problem), _) => Call::Chain(problem, chain),
+        _ => unreachable!("a convolution's arguments were checked against it"),
+    }
+}

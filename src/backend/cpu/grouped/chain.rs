@@ -1,0 +1,83 @@
+//! Chains: each stage's parameters become a table, and one pass applies them all.
+
+use std::ops::Range;
+
+use super::affine::COLUMNS;
+use super::pass::{Call, Pass};
+use super::runs;
+use crate::backend::cpu::memory::{Floats, ViewMut};
+use crate::backend::cpu::simd::*;
+use crate::backend::cpu::{Cpu, sweep};
+use crate::backend::groups::by_number;
+use crate::ops::activation::Activation;
+use crate::ops::chain::{Chain, ChainArgs, MAX_STAGES, StageArgs};
+use crate::solver::{Plan, Solver};
+use crate::tensor::{DataType, Walk};
+
+pub(crate) const CHAIN: Solver<Cpu, Chain> =
+    Solver::exact("cpu-chain", |_, task| Ok(with_float!(task.x.data_type, T => plan::<T>(task))));
+
+/// Where a stage finds each group's parameters.
+struct Source {
+    walk: Walk<1>,
+    /// Of the scale, bias, mean and variance.
+    types: [Option<DataType>; 4],
+    activation: Activation,
+}
+
+fn plan<T: Element>(problem: &Chain) -> Plan<Chain> {
+    let numbers = problem.y.packed_alike(&problem.parameter_lens());
+    let pass = Pass::<T>::new(&numbers, &problem.y, &problem.x, problem.z.as_deref());
+    let sources = Vec::from_iter(problem.stages.iter().map(|stage| Source {
+        walk: by_number(&numbers, [stage.affine.layout().unwrap_or(&numbers)]),
+        types: stage.affine.tensors().map(|tensor| Some(tensor?.data_type)),
+        activation: stage.activation,
+    }));
+    let threads = sweep::threads_for(numbers.elements() * sources.len() * COLUMNS * size_of::<T::Real>());
+    Box::new(move |_, args: &ChainArgs| {
+        let mut workspace = pass.workspace(sources.len())?;
+        {
+            let tables = workspace.tables();
+            sweep::share_out(threads, numbers.elements(), |groups, _| {
+                for (stage, source) in sources.iter().enumerate() {
+                    source.tabulate(&args.stages[stage], args.z_factor, groups.clone(), tables(stage));
+                }
+            });
+        }
+        let activations: [_; MAX_STAGES] = std::array::from_fn(|stage| {
+            let mode = sources.get(stage).map_or(Activation::Identity, |source| source.activation);
+            (mode, args.stages[stage].coefficients)
+        });
+        let (activations, scalars) = (&activations[..sources.len()], [args.alpha, args.beta]);
+        pass.run(&Call { y: args.y, x: args.x, z: args.z, activations, scalars }, &mut workspace);
+        Ok(())
+    })
+}
+
+impl Source {
+    fn tabulate<R: Real>(&self, args: &StageArgs, z_factor: f64, groups: Range<usize>, table: [ViewMut<R>; COLUMNS]) {
+        for (run, [offset]) in runs(&self.walk, groups) {
+            let [centre, scale, shift, weight] = table.map(|column| column.part(run.start, run.len()));
+            // The weights' column holds the variances for a moment.
+            let (variance, stride) = (weight, self.walk.axes()[0].strides[0]);
+            for (which, column) in [scale, shift, centre, variance].into_iter().enumerate() {
+                match self.types[which] {
+                    Some(data_type) => Floats(args.parameters[which], data_type).read(offset, stride, column),
+                    None => column.fill(if which == 0 { R::ONE } else { R::ZERO }),
+                }
+            }
+            if self.types[3].is_some() {
+                dispatch!(simd => divide_by_root(simd, scale, variance, R::from_f64(args.epsilon)));
+            }
+            weight.fill(R::from_f64(z_factor));
+        }
+    }
+}
+
+#[inline(always)]
+fn divide_by_root<R: Real, S: Simd>(simd: S, scale: ViewMut<R>, variance: ViewMut<R>, epsilon: R) {
+    for_each_vector!(at, count in scale.len(), lanes::<R, S>() => {
+        let root = (variance.load_first(simd, at, count) + epsilon).sqrt();
+        scale.store_first(simd, at, count, scale.load_first(simd, at, count) / root);
+    });
+}

@@ -1,0 +1,167 @@
+//! The way over the data that sums up each group.
+//!
+//! A kernel takes a slab: a few members each of some neighbouring groups, so few that sums in the narrow type stay
+//! accurate, and adds what it finds to totals in f64. Slabs follow memory, so small planes are read as long streams.
+//! Where there are too few groups to share out, the members are split too. The cuts depend on the problem alone, so
+//! the number of threads changes no bit.
+
+use std::ops::Range;
+
+use crate::backend::cpu::memory::{Scratch, ViewMut};
+use crate::backend::cpu::pool;
+use crate::backend::cpu::sweep::{self, PREFETCH_BYTES};
+use crate::backend::groups::Groups;
+use crate::error::Result;
+use crate::tensor::{Axis, Walk};
+
+/// About the bytes of one row of a slab, over all its groups.
+const TILE_BYTES: usize = 4096;
+const TASK_BYTES: usize = 64 << 10;
+const MOST_TASKS: usize = 256;
+
+/// Fewer members than this would not pay for totals of their own.
+const LEAST_MEMBERS_IN_A_SPLIT: usize = 256;
+
+#[derive(Clone, Copy)]
+pub(super) struct Slab {
+    pub offsets: [usize; 3],
+    /// The offset in layout 0 of the first group's first member, which may be in another slab.
+    pub origin: usize,
+    pub groups: Axis<3>,
+    pub rows: Axis<3>,
+    /// The loop that vectors lie along. If its length is 1, they lie across the groups.
+    pub run: Axis<3>,
+    /// How many elements further on in each layout to prefetch.
+    pub ahead: [usize; 3],
+}
+
+impl Slab {
+    /// The offsets of one group's members.
+    pub fn members(&self, group: usize) -> impl Iterator<Item = [usize; 3]> {
+        let Self { offsets, groups, rows, run, .. } = *self;
+        let offset = move |which: usize, row: usize, at: usize| {
+            offsets[which] + group * groups.strides[which] + row * rows.strides[which] + at * run.strides[which]
+        };
+        (0..rows.len).flat_map(move |row| (0..run.len).map(move |at| [0, 1, 2].map(|which| offset(which, row, at))))
+    }
+}
+
+/// A column for each kind of total, with an entry for each group of a slab.
+pub(super) type Totals<'a, const K: usize> = [ViewMut<'a, f64>; K];
+
+/// What one call does with the slabs.
+pub(super) struct Steps<'a, const K: usize> {
+    pub empty: [f64; K],
+    pub add: &'a (dyn Fn(&Slab, Totals<K>) + Sync),
+    pub merge: &'a (dyn Fn([f64; K], [f64; K]) -> [f64; K] + Sync),
+    /// Gets some groups, and totals whose entries are theirs in order.
+    pub conclude: &'a (dyn Fn(Range<usize>, Totals<K>) + Sync),
+}
+
+pub(super) struct Fold {
+    firsts: Walk<3>,
+    /// The whole of the loops that slabs are cut from, and those around them.
+    run: Axis<3>,
+    rows: Axis<3>,
+    outer: Walk<3>,
+    /// The most groups, rows and elements of a run that a slab has.
+    shape: [usize; 3],
+    ahead: [usize; 3],
+    splits: usize,
+    threads: usize,
+}
+
+impl Fold {
+    /// `inputs` counts the layouts that are read.
+    pub fn new(groups: &Groups, element_size: usize, inputs: usize) -> Self {
+        let Groups { firsts, members, across } = *groups;
+        let mut axes = members.axes().iter().copied();
+        let run = if across { Axis::default() } else { axes.next().unwrap_or_default() };
+        let rows = axes.next().unwrap_or_default();
+        let (piece, tile) = (PREFETCH_BYTES / element_size, TILE_BYTES / element_size);
+        let (shape, ahead) = match run.len {
+            1 if across => {
+                let height = if firsts.axes()[0].len > piece / 2 { 16 } else { 32 };
+                ([tile, height, 1], rows.strides.map(|stride| (height * stride).max(tile)))
+            }
+            len if len <= 4 * piece => ([tile.div_ceil(len), (4 * piece / len).min(8), len], [piece; 3]),
+            _ => ([1, 1, 4 * piece], [piece; 3]),
+        };
+        let bytes = firsts.elements() * members.elements() * element_size * inputs;
+        let (outer, threads) = (Walk::in_order(axes), sweep::threads_for(bytes));
+        let mut fold = Self { firsts, run, rows, outer, shape, ahead, splits: 1, threads };
+        let wanted = (bytes / TASK_BYTES).min(MOST_TASKS).div_ceil(fold.tiles());
+        fold.splits = wanted.min(members.elements() / LEAST_MEMBERS_IN_A_SPLIT).clamp(1, fold.slabs_in_a_tile());
+        fold
+    }
+
+    fn tiles(&self) -> usize {
+        let len = self.firsts.axes()[0].len;
+        len.div_ceil(self.shape[0]) * (self.firsts.elements() / len)
+    }
+
+    fn slabs_in_a_tile(&self) -> usize {
+        self.run.len.div_ceil(self.shape[2]) * self.rows.len.div_ceil(self.shape[1]) * self.outer.elements()
+    }
+
+    /// The groups of a tile.
+    fn tile(&self, index: usize) -> Range<usize> {
+        let (len, most) = (self.firsts.axes()[0].len, self.shape[0]);
+        let (line, start) = (index / len.div_ceil(most), index % len.div_ceil(most) * most);
+        line * len + start..line * len + len.min(start + most)
+    }
+
+    fn slab(&self, first: [usize; 3], groups: usize, index: usize) -> Slab {
+        let [_, height, width] = self.shape;
+        let (along, down) = (self.run.len.div_ceil(width), self.rows.len.div_ceil(height));
+        let (start, top, outer) = (index % along * width, index / along % down * height, index / along / down);
+        let outer = self.outer.offsets(outer);
+        let offset = |at: usize| first[at] + outer[at] + top * self.rows.strides[at] + start * self.run.strides[at];
+        Slab {
+            offsets: std::array::from_fn(offset),
+            origin: first[0],
+            groups: Axis { len: groups, ..self.firsts.axes()[0] },
+            rows: Axis { len: height.min(self.rows.len - top), ..self.rows },
+            run: Axis { len: width.min(self.run.len - start), ..self.run },
+            ahead: self.ahead,
+        }
+    }
+
+    pub fn run<const K: usize>(&self, steps: &Steps<K>) -> Result<()> {
+        let (tiles, splits, count) = (self.tiles(), self.splits, self.firsts.elements());
+        // Totals that no other task adds to need last only as long as their tile.
+        let (sets, len) = if splits == 1 { (self.threads, self.shape[0]) } else { (splits, count) };
+        let mut scratch = Scratch::new(sets * K, len)?;
+        let parts = scratch.parts();
+        let totals = |set: usize, entries: Range<usize>| -> Totals<K> {
+            std::array::from_fn(|column| parts(set * K + column).part(entries.start, entries.len()))
+        };
+        sweep::share_out(self.threads, tiles * splits, |tasks, thread| {
+            for task in tasks {
+                let (split, groups) = (task / tiles, self.tile(task % tiles));
+                let totals = if splits == 1 { totals(thread, 0..groups.len()) } else { totals(split, groups.clone()) };
+                totals.iter().zip(steps.empty).for_each(|(column, empty)| column.fill(empty));
+                let (first, slabs) = (self.firsts.offsets(groups.start), self.slabs_in_a_tile());
+                for index in pool::share(slabs, splits, split) {
+                    (steps.add)(&self.slab(first, groups.len(), index), totals);
+                }
+                if splits == 1 {
+                    (steps.conclude)(groups, totals);
+                }
+            }
+        });
+        if splits > 1 {
+            sweep::share_out(sweep::threads_for(count * splits * K * size_of::<f64>()), count, |groups, _| {
+                let merged = totals(0, groups.clone());
+                for other in (1..splits).map(|split| totals(split, groups.clone())) {
+                    for at in 0..groups.len() {
+                        let both = (steps.merge)(merged.map(|one| one.get(at)), other.map(|one| one.get(at)));
+                        merged.iter().zip(both).for_each(|(column, total)| column.set(at, total));
+                    }
+                }
+                (steps.conclude)(groups, merged);
+            });
+        }
+        Ok(())
+    }
+}

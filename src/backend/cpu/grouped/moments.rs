@@ -1,0 +1,126 @@
+//! Batch norm's sums over a slab: of `d` and `d²`, and for a backward pass of `dy` and `dy·d`. Memory bounds them.
+//!
+//! In the totals, `d` is `x` less its group's first member. Within a slab it is `x` less a value from that slab, which
+//! keeps the narrow sums small whatever the mean is; they are moved to the common origin in f64.
+
+use super::fold::{Slab, Totals};
+use crate::backend::cpu::memory::View;
+use crate::backend::cpu::simd::*;
+
+/// `K` is 2, or 4 to read `dy` too.
+pub(super) fn add<T: Element, const K: usize>(inputs: [View<T>; 2], slab: &Slab, totals: Totals<K>) {
+    let along = if slab.run.len == 1 { slab.groups } else { slab.run };
+    match (slab.run.len == 1, along.strides[..2] == [1, 1]) {
+        (true, true) => dispatch!(simd => across(simd, inputs, slab, totals)),
+        (false, true) => dispatch!(simd => within(simd, inputs, slab, totals)),
+        _ => one_by_one(inputs, slab, totals),
+    }
+}
+
+#[inline(always)]
+fn accumulate<R: Real, S: Simd, const K: usize>(sums: &mut [Vector<R, S>; K], d: Vector<R, S>, dy: Vector<R, S>) {
+    sums[0] += d;
+    sums[1] = d.mul_add(d, sums[1]);
+    if K == 4 {
+        sums[K - 2] += dy;
+        sums[K - 1] = dy.mul_add(d, sums[K - 1]);
+    }
+}
+
+/// The sums over `count` members, once each `d` is greater by `shift`.
+#[inline(always)]
+fn shifted<const K: usize>(mut sums: [f64; K], count: f64, shift: f64) -> [f64; K] {
+    sums[1] += shift * (2.0 * sums[0] + count * shift);
+    sums[0] += count * shift;
+    if K == 4 {
+        sums[K - 1] += shift * sums[K - 2];
+    }
+    sums
+}
+
+#[inline(always)]
+fn add_to<const K: usize>(totals: Totals<K>, group: usize, sums: [f64; K]) {
+    for column in 0..K {
+        totals[column].set(group, totals[column].get(group) + sums[column]);
+    }
+}
+
+#[inline(always)]
+fn across<T: Element, S: Simd, const K: usize>(simd: S, [x, dy]: [View<T>; 2], slab: &Slab, totals: Totals<K>) {
+    let Slab { offsets, origin, groups, rows, ahead, .. } = *slab;
+    let zero = T::Real::ZERO.splat(simd);
+    for_each_vector!(at, count in groups.len, lanes::<T, S>() => {
+        let (pivot, mut sums) = (x.load_first(simd, offsets[0] + at, count), [zero; K]);
+        for row in 0..rows.len {
+            let (in_x, in_dy) = (offsets[0] + at + row * rows.strides[0], offsets[1] + at + row * rows.strides[1]);
+            x.prefetch_far(in_x + ahead[0]);
+            let mut gradient = zero;
+            if K == 4 {
+                dy.prefetch_far(in_dy + ahead[1]);
+                gradient = dy.load_first(simd, in_dy, count);
+            }
+            accumulate::<T::Real, S, K>(&mut sums, x.load_first(simd, in_x, count) - pivot, gradient);
+        }
+        // Whole columns at a time, which the compiler turns into vectors of f64.
+        let (first, mut wide) = (x.load_first(simd, origin + at, count), [[0.0; 16]; K]);
+        for lane in 0..lanes::<T, S>() {
+            let narrow = std::array::from_fn(#[inline(always)] |column| sums[column].as_slice()[lane].to_f64());
+            let shift = pivot.as_slice()[lane].to_f64() - first.as_slice()[lane].to_f64();
+            let moved: [f64; K] = shifted(narrow, rows.len as f64, shift);
+            for column in 0..K {
+                wide[column][lane] = moved[column];
+            }
+        }
+        for column in 0..K {
+            let (totals, wide) = (totals[column].part(at, count), View::of(&wide[column]));
+            for_each_vector!(lane, some in count, lanes::<f64, S>() => {
+                totals.store_first(simd, lane, some, totals.load_first(simd, lane, some) + wide.load(simd, lane));
+            });
+        }
+    });
+}
+
+#[inline(always)]
+fn within<T: Element, S: Simd, const K: usize>(simd: S, [x, dy]: [View<T>; 2], slab: &Slab, totals: Totals<K>) {
+    let Slab { offsets, origin, groups, rows, run, ahead } = *slab;
+    let (zero, width) = (T::Real::ZERO.splat(simd), lanes::<T, S>());
+    let (head, tail) = (run.len.min(width), View::of(&[T::Real::ONE; 16]).load_first(simd, 0, run.len % width));
+    let share = T::Real::from_f64(1.0 / head as f64);
+    for group in 0..groups.len {
+        let (in_x, in_dy) = (offsets[0] + group * groups.strides[0], offsets[1] + group * groups.strides[1]);
+        // A mean of several, since an outlier would be far from every other member.
+        let pivot = (x.load_first(simd, in_x, head) * share).reduce_sum();
+        let mut sums = [zero; K];
+        for row in 0..rows.len {
+            let x = x.part(in_x + row * rows.strides[0], run.len);
+            let dy = if K == 4 { dy.part(in_dy + row * rows.strides[1], run.len) } else { x };
+            for_each_vector!(at, count in run.len, width => {
+                x.prefetch(at + ahead[0]);
+                if K == 4 {
+                    dy.prefetch(at + ahead[1]);
+                }
+                let d = x.load_first(simd, at, count) - pivot;
+                let d = if count == width { d } else { d * tail };
+                accumulate::<T::Real, S, K>(&mut sums, d, dy.load_first(simd, at, count));
+            });
+        }
+        let mut narrow = [0.0; K];
+        for column in 0..K {
+            narrow[column] = sums[column].reduce_sum().to_f64();
+        }
+        let first = x.load_first(simd, origin + group * groups.strides[0], 1).as_slice()[0];
+        add_to(totals, group, shifted(narrow, (rows.len * run.len) as f64, pivot.to_f64() - first.to_f64()));
+    }
+}
+
+fn one_by_one<T: Element, const K: usize>([x, dy]: [View<T>; 2], slab: &Slab, totals: Totals<K>) {
+    for group in 0..slab.groups.len {
+        let (first, mut sums) = (x.get(slab.origin + group * slab.groups.strides[0]).widen().to_f64(), [0.0; K]);
+        for [in_x, in_dy, _] in slab.members(group) {
+            let d = x.get(in_x).widen().to_f64() - first;
+            let gradient = if K == 4 { dy.get(in_dy).widen().to_f64() } else { 0.0 };
+            sums.iter_mut().zip([d, d * d, gradient, gradient * d]).for_each(|(sum, term)| *sum += term);
+        }
+        add_to(totals, group, sums);
+    }
+}

@@ -1,0 +1,54 @@
+// A reduction's totals for fold.hip: a value, and its index where those are wanted. ops/reduction.rs defines them.
+
+enum class Reducer { Sum, Product, Min, Max, AbsMax, Mean, Norm1, Norm2 };
+constexpr Reducer REDUCER = Reducer::REDUCER_NAME;
+constexpr bool SELECTS = REDUCER == Reducer::Min || REDUCER == Reducer::Max || REDUCER == Reducer::AbsMax;
+
+// The index of a total that has no member yet.
+constexpr u64 NO_INDEX = ~0ull;
+
+// The job's buffers and numbers.
+enum { RESULTS, INDICES };
+enum { ALPHA, BETA };
+
+template <class T> struct alignas(2 * sizeof(T)) Reduced {
+    T value;
+    u64 index;
+
+    static INLINE Reduced none() {
+        T infinity = bit_cast<f32>(0x7f800000);
+        return {REDUCER == Reducer::Min ? infinity : REDUCER == Reducer::Max ? -infinity : T(REDUCER == Reducer::Product), NO_INDEX};
+    }
+
+    INLINE void merge(const Reduced& other) {
+        if (!SELECTS) {
+            value = REDUCER == Reducer::Product ? value * other.value : value + other.value;
+            return;
+        }
+        bool wins = REDUCER == Reducer::Min ? other.value < value : other.value > value;
+        if (HAS_INDICES) wins |= other.value == value && other.index < index;
+        if (PROPAGATES_NAN) wins |= other.value != other.value && (value == value || (HAS_INDICES && other.index > index));
+        if (wins) *this = other;
+    }
+};
+
+typedef Reduced<f64> Total;
+
+struct Tally {
+    Reduced<Compute> so_far = Reduced<Compute>::none();
+
+    INLINE void start(Compute) {}
+
+    INLINE void add(Compute x, Compute, u64 index) {
+        Compute term = REDUCER == Reducer::Norm2 ? x * x : REDUCER == Reducer::Norm1 || REDUCER == Reducer::AbsMax ? fabs(x) : x;
+        so_far.merge({term, HAS_INDICES ? index : NO_INDEX});
+    }
+
+    INLINE Total total(u32, Stored) const { return {so_far.value, so_far.index}; }
+};
+
+INLINE void conclude(const Job& job, u64, const Offsets<3>& places, f64 members, const Total& total) {
+    f64 result = REDUCER == Reducer::Mean ? total.value / members : REDUCER == Reducer::Norm2 ? sqrt(total.value) : total.value;
+    job.buffers[RESULTS].blend(places.of[1], result, job.numbers[ALPHA], job.numbers[BETA]);
+    if (HAS_INDICES) ((StoredIndex*)job.buffers[INDICES].address)[places.of[2]] = total.index == NO_INDEX ? 0 : total.index;
+}

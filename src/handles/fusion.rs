@@ -1,0 +1,39 @@
+//! What a fusion plan, its steps and their arguments hold.
+
+use std::sync::Arc;
+
+use crate::ops::chain::StageArgs;
+use crate::ops::fusion::Step;
+use crate::tensor::{Input, Tensor};
+
+#[derive(Clone)]
+pub struct FusionPlan {
+    pub input: Tensor,
+    /// What the steps so far make of the input.
+    pub output: Tensor,
+    pub steps: Arc<Vec<Step>>,
+    /// The token of each step's [`FusionStep`], which ends with the plan.
+    pub tokens: Arc<Vec<usize>>,
+    pub is_compiled: bool,
+}
+
+#[derive(Clone, Copy)]
+pub struct FusionStep {
+    /// Its place in its plan.
+    pub number: usize,
+    pub step: Step,
+}
+
+#[derive(Clone, Copy)]
+pub enum StepArgs {
+    Convolution {
+        w: Input,
+        alpha: f64,
+    },
+    /// An activation fills only the coefficients, and an affine step the rest.
+    Stage(StageArgs),
+}
+
+/// By each step's number, its arguments and the step that they were checked against.
+#[derive(Clone, Default)]
+pub struct FusionArgs(pub Arc<Vec<Option<(Step, StepArgs)>>>);

@@ -1,0 +1,207 @@
+//! Batch normalisation by the batch's own statistics, and its gradient. With estimates it is a [`super::chain`].
+
+use super::Operation;
+use crate::error::Result;
+use crate::tensor::{DataType, Dims, Input, Layout, Output, Tensor};
+use crate::{ensure, error};
+
+/// Which elements share a mean and a variance.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Mode {
+    /// Those that differ only in their place in the batch.
+    PerActivation,
+    /// Those of one channel.
+    Spatial,
+}
+
+impl Mode {
+    /// The lengths of `x`, with 1 along the dimensions that statistics are taken over.
+    pub fn parameter_lens(self, x: &Layout) -> Result<Dims> {
+        ensure!(x.rank() >= 2, InvalidSize, "the data has 1 dimension, but needs a batch and channels");
+        let is_kept = |dim: usize| dim == 1 || (dim > 1 && self == Self::PerActivation);
+        Ok(x.lens().iter().enumerate().map(|(dim, &len)| if is_kept(dim) { len } else { 1 }).collect())
+    }
+}
+
+/// The scale, bias, mean and variance.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Parameters {
+    /// It has the lengths of [`Mode::parameter_lens`].
+    pub layout: Layout,
+    /// Float types, and f64 only beside f64 data.
+    pub types: [DataType; 4],
+}
+
+impl Parameters {
+    pub const NAMES: [&str; 4] = ["the scale", "the bias", "the mean", "the variance"];
+
+    /// The descriptors may have any rank, since MIOpen looks only at their types.
+    pub fn new(mode: Mode, x: &Tensor, tensors: [&Tensor; 4]) -> Result<Self> {
+        let lens = mode.parameter_lens(x)?;
+        let shaped = |at: usize| shape_parameter(Self::NAMES[at], tensors[at], x.data_type, &lens);
+        let layout = shaped(0)?;
+        for at in (1..4).filter(|&at| tensors[at] != tensors[0]) {
+            ensure!(
+                same_places(&shaped(at)?, &layout),
+                InvalidValue,
+                "{} has strides {:?}, but the scale has {:?}",
+                Self::NAMES[at],
+                tensors[at].strides(),
+                tensors[0].strides()
+            );
+        }
+        Ok(Self { layout, types: tensors.map(|tensor| tensor.data_type) })
+    }
+
+    /// In the order of [`Self::NAMES`].
+    pub fn tensor(&self, which: usize) -> Tensor {
+        Tensor::new(self.types[which], self.layout)
+    }
+}
+
+/// Checks a parameter's type against the data's, and gives its layout under `lens`.
+pub(super) fn shape_parameter(name: &str, parameter: &Tensor, data: DataType, lens: &[usize]) -> Result<Layout> {
+    let own = parameter.data_type;
+    ensure!(
+        own == data || (own.is_float() && own != DataType::F64),
+        InvalidValue,
+        "{name} is {own}, which does not go with {data} data"
+    );
+    let shaped = parameter.reshaped(lens);
+    shaped.ok_or_else(|| error!(InvalidSize, "{name} has lengths {:?}, but needs {lens:?}", parameter.lens()))
+}
+
+/// Whether two layouts of equal lengths put every element at the same offset.
+pub(super) fn same_places(a: &Layout, b: &Layout) -> bool {
+    a.dims().zip(b.dims()).all(|(a, b)| a == b || a.0 == 1)
+}
+
+/// Checks that the inputs match an output of a float type.
+pub(super) fn check_alike((name, output): (&str, &Tensor), inputs: &[(&str, &Tensor)]) -> Result<()> {
+    let (data_type, lens) = (output.data_type, output.lens());
+    for (other, input) in inputs {
+        ensure!(
+            input.data_type == data_type,
+            InvalidValue,
+            "{other} is {}, but {name} is {data_type}",
+            input.data_type
+        );
+        ensure!(input.lens() == lens, InvalidSize, "{other} has lengths {:?}, but {name} has {lens:?}", input.lens());
+    }
+    ensure!(data_type.is_float(), Unsupported, "{name} is {data_type}, but must be f16, bf16, f32 or f64");
+    output.check_writable(name)
+}
+
+/// Refuses an input that is the output under other strides.
+pub(super) fn check_in_place(name: &str, input: (Input, &Layout), output: (Output, &Layout)) -> Result<()> {
+    ensure!(
+        input.0.address() != output.0.address() || same_places(input.1, output.1),
+        InvalidPointer,
+        "{name} is also the output, but with other strides"
+    );
+    Ok(())
+}
+
+/// With `x̂ = (x - mean) / √(variance + ε)`, the output is `scale·x̂ + bias`, or that function's gradient.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct BatchNorm {
+    pub x: Tensor,
+    /// Only a backward pass has it.
+    pub dy: Option<Tensor>,
+    /// `y` or `dx`.
+    pub output: Tensor,
+    pub parameters: Parameters,
+}
+
+/// The output may be `x` or `dy`.
+#[derive(Clone, Copy, Debug)]
+pub struct BatchNormArgs {
+    pub x: Input,
+    pub scale: Input,
+    pub output: Output,
+    pub alpha: f64,
+    pub beta: f64,
+    pub epsilon: f64,
+    pub pass: Pass,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Pass {
+    Forward {
+        bias: Input,
+        /// The mean and the unbiased variance, which move towards the batch's by `average_factor`.
+        running: Option<[Output; 2]>,
+        average_factor: f64,
+        /// Gets the mean and `1 / √(variance + ε)`.
+        saved: Option<[Output; 2]>,
+    },
+    Backward {
+        dy: Input,
+        /// What a forward pass saved. Without it, both are worked out again.
+        saved: Option<[Input; 2]>,
+        /// Those of the scale and the bias. As in MIOpen, both have the bias's type.
+        gradients: [Output; 2],
+        /// The alpha and beta of the two gradients.
+        gradient_scalars: [f64; 2],
+    },
+}
+
+impl BatchNorm {
+    pub fn forward(mode: Mode, x: &Tensor, y: &Tensor, parameters: [&Tensor; 4]) -> Result<Self> {
+        check_alike(("y", y), &[("x", x)])?;
+        Self::new(mode, x, None, y, parameters)
+    }
+
+    pub fn backward(mode: Mode, [x, dy, dx]: [&Tensor; 3], parameters: [&Tensor; 4]) -> Result<Self> {
+        check_alike(("dx", dx), &[("x", x), ("dy", dy)])?;
+        Self::new(mode, x, Some(*dy), dx, parameters)
+    }
+
+    fn new(mode: Mode, x: &Tensor, dy: Option<Tensor>, output: &Tensor, parameters: [&Tensor; 4]) -> Result<Self> {
+        let parameters = Parameters::new(mode, x, parameters)?;
+        parameters.tensor(2).check_writable("the mean")?;
+        Ok(Self { x: *x, dy, output: *output, parameters })
+    }
+
+    /// The elements that share a mean.
+    pub fn members(&self) -> usize {
+        self.x.elements() / self.parameters.layout.elements()
+    }
+}
+
+impl Operation for BatchNorm {
+    type Args = BatchNormArgs;
+    const NAME: &'static str = "batch norm";
+
+    /// The output, `x` and `dy` come first.
+    fn buffers(&self, args: &Self::Args) -> impl IntoIterator<Item = (Input, usize)> {
+        const UNUSED: (Input, usize) = (Input::NONE, 0);
+        let span = self.parameters.layout.span();
+        let [scale, bias, mean, variance] = self.parameters.types.map(|data_type| span * data_type.size());
+        let statistics = |pair: Option<[Input; 2]>| pair.map_or([UNUSED; 2], |[a, b]| [(a, mean), (b, variance)]);
+        let (dy, [a, b], [c, d], e) = match (args.pass, &self.dy) {
+            (Pass::Forward { bias: buffer, running, saved, .. }, None) => {
+                let [running, saved] = [running, saved].map(|pair| statistics(pair.map(|pair| pair.map(|one| *one))));
+                (UNUSED, running, saved, (buffer, bias))
+            }
+            (Pass::Backward { dy, saved, gradients, .. }, Some(tensor)) => {
+                ((dy, tensor.bytes()), statistics(saved), gradients.map(|gradient| (*gradient, bias)), UNUSED)
+            }
+            _ => panic!("the arguments are those of the other pass"),
+        };
+        [(*args.output, self.output.bytes()), (args.x, self.x.bytes()), dy, (args.scale, scale), a, b, c, d, e]
+    }
+
+    fn check_aliasing(&self, args: &Self::Args) -> Result<()> {
+        check_in_place("x", (args.x, &self.x), (args.output, &self.output))?;
+        if let (Pass::Backward { dy, .. }, Some(tensor)) = (args.pass, &self.dy) {
+            check_in_place("dy", (dy, tensor), (args.output, &self.output))?;
+        }
+        let mut parameters = self.buffers(args).into_iter().skip(3);
+        let clashes = parameters.any(|(buffer, _)| buffer.address() == args.output.address());
+        ensure!(!clashes, InvalidPointer, "the output is also one of the parameters or statistics");
+        Ok(())
+    }
+}

@@ -39,8 +39,14 @@ train: all $(TRAIN) $(DATA)/digits.csv
 $(CLASSIFY) $(TRAIN): $(TARGET)/%: %.c $(SUPPORT) $(HEADERS) | $(LIBRARY)
 	$(link_with_support)
 
+$(TARGET)/tests-c/example_files: tests/c/example_files.c tests/c/check.h $(SUPPORT) $(HEADERS) | $(LIBRARY)
+	$(link_with_support)
+
 $(DATA)/%.safetensors:
 	$(call fetch_with,huggingface_hub) weights $@ $*
+
+%.safetensors:
+	$(error $@ is missing: WEIGHTS must hold a MODEL.safetensors for each of MODELS)
 
 $(DATA)/espresso.ppm:
 	$(call fetch_with,pip pillow) photo $@

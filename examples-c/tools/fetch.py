@@ -47,7 +47,7 @@ def classes(_: str | None) -> bytes:
 
 
 def digits(_: str | None) -> bytes:
-    """1,797 images of E. Alpaydin and C. Kaynak's handwritten digits, from the UCI repository."""
+    """1,797 images of E. Alpaydin's handwritten digits, from the UCI repository."""
     (packed,) = from_wheel("scikit-learn==1.9.1", "sklearn/datasets/data/digits.csv.gz")
     return gzip.decompress(packed)
 

@@ -6,6 +6,9 @@
 use std::ops::Range;
 
 use super::pool;
+use crate::error::Result;
+use crate::ops::Operation;
+use crate::solver::{Plan, Task};
 use crate::tensor::{Axis, Walk};
 
 pub const LINE: usize = 64;
@@ -27,7 +30,15 @@ pub fn threads_for(bytes: usize) -> usize {
 /// Whether an output is too large to be of use in the caches, so that stores should pass them by. That saves reading
 /// each line before it is overwritten.
 pub fn outgrows_caches(bytes: usize) -> bool {
-    bytes >= 4 << 20 && bytes >= pool::threads() << 20
+    bytes >= pool::threads().max(4) << 20
+}
+
+/// The variants of a solver whose one choice is whether stores pass the cache by.
+pub fn cached_and_streaming<Op: Operation>(
+    task: &Task<Op>,
+    plan: fn(&Op, bool) -> Result<Plan<Op>>,
+) -> Result<Vec<Plan<Op>>> {
+    Ok(vec![plan(task, false)?, plan(task, true)?])
 }
 
 /// The range's numbers, taken by turns from its equal parts.

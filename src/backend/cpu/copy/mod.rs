@@ -11,36 +11,49 @@ pub use runs::BlockCopy;
 
 use super::Cpu;
 use super::memory::{View, ViewMut, finish_streaming};
-use super::sweep::{self, Block, Blocks};
-use crate::ops::copy::{Contiguous, ContiguousArgs, Fill, FillArgs};
-use crate::solver::Solver;
+use super::sweep::{self, Block, Blocks, cached_and_streaming, outgrows_caches};
+use crate::error::Result;
+use crate::ops::copy::{Contiguous, Fill};
+use crate::solver::{Plan, Solver};
 use crate::tensor::{Axis, Walk};
 use tiles::Tiles;
 use transpose::Tile;
 
-pub(super) const TILES: Solver<Cpu, Contiguous> = Solver::exact("cpu-tiles", |_, task| {
-    let tiles = Tiles::new(task)?;
-    Ok(Box::new(move |_, args: &ContiguousArgs| tiles.run(View::new(&args.x), ViewMut::new(&args.y))))
-});
+pub(super) const TILES: Solver<Cpu, Contiguous> =
+    Solver::exact("cpu-tiles", |_, task| tiles(task, outgrows_caches(task.walk.elements() * task.element_size)))
+        .with_variants(|_, task| cached_and_streaming(task, tiles));
 
-pub(super) const ROWS: Solver<Cpu, Contiguous> = Solver::exact("cpu-rows", |_, task| {
-    let rows = Rows::new(&task.walk, task.element_size);
-    Ok(Box::new(move |_, args: &ContiguousArgs| {
+pub(super) const ROWS: Solver<Cpu, Contiguous> =
+    Solver::exact("cpu-rows", |_, task| rows(task, outgrows_caches(task.walk.elements() * task.element_size)))
+        .with_variants(|_, task| cached_and_streaming(task, rows));
+
+pub(super) const FILL: Solver<Cpu, Fill> =
+    Solver::exact("cpu-fill", |_, task| fill(task, outgrows_caches(task.walk.elements() * task.element_size)))
+        .with_variants(|_, task| cached_and_streaming(task, fill));
+
+fn tiles(problem: &Contiguous, streaming: bool) -> Result<Plan<Contiguous>> {
+    let tiles = Tiles::new(problem, streaming)?;
+    Ok(Box::new(move |_, args| tiles.run(View::new(&args.x), ViewMut::new(&args.y))))
+}
+
+fn rows(problem: &Contiguous, streaming: bool) -> Result<Plan<Contiguous>> {
+    let rows = Rows::new(&problem.walk, problem.element_size, streaming);
+    Ok(Box::new(move |_, args| {
         if args.x.address() != args.y.address() {
             rows.run(View::new(&args.x), ViewMut::new(&args.y));
         }
         Ok(())
     }))
-});
+}
 
-pub(super) const FILL: Solver<Cpu, Fill> = Solver::exact("cpu-fill", |_, task| {
-    let axes = task.walk.axes().iter().map(|axis| Axis { len: axis.len, strides: [axis.strides[0], 0] });
-    let rows = Rows::new(&Walk::from_axes(axes), task.element_size);
-    Ok(Box::new(move |_, args: &FillArgs| {
+fn fill(problem: &Fill, streaming: bool) -> Result<Plan<Fill>> {
+    let axes = problem.walk.axes().iter().map(|axis| Axis { len: axis.len, strides: [axis.strides[0], 0] });
+    let rows = Rows::new(&Walk::from_axes(axes), problem.element_size, streaming);
+    Ok(Box::new(move |_, args| {
         rows.run(View::of(&args.bits.to_le_bytes()), ViewMut::new(&args.y));
         Ok(())
     }))
-});
+}
 
 /// The copy of a block whose elements have `size` bytes.
 pub fn block_copy(size: usize) -> BlockCopy {
@@ -65,6 +78,8 @@ fn copy_block<const SIZE: usize>(x: View<u8>, y: ViewMut<u8>, block: &Block<2>, 
             let x = x.skip((offsets[1] + i * run.strides[1] + j) * SIZE);
             let y = y.skip((offsets[0] + j * rows.strides[0] + i) * SIZE);
             let (x_rows, y_rows) = (&x_rows[..SIDE.min(run.len - i)], &y_rows[..SIDE.min(rows.len - j)]);
+            // No hardware follows this many rows, so the next block's part of each is asked for.
+            x_rows.iter().for_each(|row| x.prefetch_far(row + y_rows.len() * SIZE));
             transpose::turn(&Tile { x, x_rows, y, y_rows, streaming: false }, SIZE);
         }
     }
@@ -79,9 +94,8 @@ struct Rows {
 }
 
 impl Rows {
-    fn new(walk: &Walk<2>, size: usize) -> Self {
+    fn new(walk: &Walk<2>, size: usize, streaming: bool) -> Self {
         let bytes = walk.elements() * size;
-        let streaming = sweep::outgrows_caches(bytes);
         let block_bytes = if streaming && walk.axes()[0].strides == [1, 1] { 1 << 10 } else { 8 << 10 };
         let blocks = Blocks::new(walk, block_bytes / size, size);
         Self { blocks, copy: block_copy(size), threads: sweep::threads_for(2 * bytes), streaming }

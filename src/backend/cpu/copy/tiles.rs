@@ -41,7 +41,7 @@ pub(super) struct Tiles {
 }
 
 impl Tiles {
-    pub(super) fn new(problem: &Contiguous) -> Result<Self> {
+    pub(super) fn new(problem: &Contiguous, streaming: bool) -> Result<Self> {
         let bytes = problem.walk.elements() * problem.element_size;
         let threads = sweep::threads_for(2 * bytes);
         let tiling = Tiling::new(problem, if threads == 1 { 1 } else { 4 * threads })?;
@@ -52,25 +52,26 @@ impl Tiles {
         let y_is_one_run = height <= 2 * STRIP_ROWS && height * item <= PATCH_BYTES && along_x.is_spaced(height * item);
         let x_is_one_run = !y_is_one_run && width * item <= LINE && along_y.is_spaced(width * item);
         let filling = |rows: usize| PATCH_BYTES.div_ceil(rows * item).next_multiple_of(per_line);
-        let strip = match () {
-            () if y_is_one_run => height,
-            () if x_is_one_run => filling(width),
-            () => (PATCH_BYTES / item).clamp(4, STRIP_ROWS).max(per_line),
+        let (strip, patch) = if y_is_one_run {
+            (height, filling(height).min(width))
+        } else if x_is_one_run {
+            (filling(width), width)
+        } else {
+            let strip = (PATCH_BYTES / item).clamp(4, STRIP_ROWS).max(per_line);
+            (strip, filling(strip).min(width))
         };
-        let patch = if x_is_one_run { width } else { filling(strip).min(width) };
 
-        let channels = |count: usize| item <= 8 && item.is_power_of_two() && (2..=MOST_CHANNELS).contains(&count);
-        let shuffle = match () {
-            () if x_is_one_run && width == along_x.len && channels(width) => Some(Shuffle::new(width, item, true)),
-            () if y_is_one_run && height == along_y.len && channels(height) => Some(Shuffle::new(height, item, false)),
-            () => None,
-        };
+        let is_element = item <= 8 && item.is_power_of_two();
+        let (channels, has_pixels) =
+            if x_is_one_run { (along_x.len, width == along_x.len) } else { (along_y.len, y_is_one_run) };
+        let shuffles = has_pixels && is_element && (2..=MOST_CHANNELS).contains(&channels);
+        let shuffle = shuffles.then(|| Shuffle::new(channels, item, x_is_one_run));
 
         let run = height * item * if y_is_one_run { width } else { 1 };
         let whole_runs = !y_is_one_run || height == along_y.len;
-        let streams = sweep::outgrows_caches(bytes) && run >= SHORTEST_STREAM && whole_runs;
+        let streams = streaming && run >= SHORTEST_STREAM && whole_runs;
         let pitch = if y_is_one_run { strip * item } else { (strip * item).next_multiple_of(LINE) + LINE };
-        let rows_align = (item <= 8 && item.is_power_of_two() || item.is_multiple_of(LINE))
+        let rows_align = (is_element || item.is_multiple_of(LINE))
             && along_x.offsets.iter().all(|offset| offset.is_multiple_of(LINE));
         let stage_rows = (0..if streams { patch } else { 0 }).map(|row| LINE + row * pitch).collect();
         Ok(Self { tiling, threads, shuffle, strip, patch, x_is_one_run, y_is_one_run, rows_align, stage_rows })

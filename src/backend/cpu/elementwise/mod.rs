@@ -21,8 +21,9 @@ use convert::{Compute, Conversions};
 use kernels::{Kernel, Runs};
 
 pub(super) const BLOCKS: Solver<Cpu, Elementwise> = Solver::exact("cpu-elementwise", |_, task| {
-    Ok(if task.compute_type() == DataType::F64 { plan::<f64>(task) } else { plan::<f32>(task) })
-});
+    plan(task, sweep::outgrows_caches(task.walk.elements() * task.output_type.size()))
+})
+.with_variants(|_, task| sweep::cached_and_streaming(task, plan));
 
 /// The elements of a block. Its five buffers fit the first-level cache.
 const BLOCK: usize = 1024;
@@ -31,9 +32,14 @@ const BLOCK: usize = 1024;
 const RESULT: usize = 3;
 const PACKED: usize = 4;
 
-fn plan<R: Compute>(problem: &Elementwise) -> Plan<Elementwise> {
-    let work = Work::<R>::new(problem);
-    Box::new(move |_, args| work.run(args))
+fn plan(problem: &Elementwise, may_stream: bool) -> Result<Plan<Elementwise>> {
+    fn boxed<R: Compute>(work: Work<R>) -> Plan<Elementwise> {
+        Box::new(move |_, args| work.run(args))
+    }
+    Ok(match problem.compute_type() {
+        DataType::F64 => boxed(Work::<f64>::new(problem, may_stream)),
+        _ => boxed(Work::<f32>::new(problem, may_stream)),
+    })
 }
 
 /// What moves one stored type.
@@ -56,7 +62,7 @@ struct Work<R> {
     output: Storage<R>,
     blocks: Blocks<4>,
     threads: usize,
-    outgrows_caches: bool,
+    may_stream: bool,
     /// A kernel that can take the caller's buffers whole, and their elements.
     direct: Option<(Kernel<R>, usize)>,
 }
@@ -74,10 +80,9 @@ struct Call<'a, R> {
 type Held<'a> = Option<([usize; 3], View<'a, u8>)>;
 
 impl<R: Compute> Work<R> {
-    fn new(problem: &Elementwise) -> Self {
+    fn new(problem: &Elementwise, may_stream: bool) -> Self {
         let &Elementwise { function, input_type, output_type, ref walk, .. } = problem;
         let threads = sweep::threads_for(walk.elements() * size_of::<R>() * cost(function));
-        let outgrows_caches = sweep::outgrows_caches(walk.elements() * output_type.size());
         let is_dense = matches!(walk.axes(), [Axis { strides: [1, 1, 1, 1], .. }]);
         let direct = R::direct_kernel(function, input_type).filter(|_| is_dense && input_type == output_type);
         Self {
@@ -87,7 +92,7 @@ impl<R: Compute> Work<R> {
             output: Storage::new(output_type),
             blocks: Blocks::new(walk, BLOCK, output_type.size()),
             threads,
-            outgrows_caches,
+            may_stream,
             direct: direct.map(|kernel| (kernel, walk.elements())),
         }
     }
@@ -100,7 +105,7 @@ impl<R: Compute> Work<R> {
             activator: Activator::new(args.coefficients, self.input.data_type),
             scalars: [args.alpha, args.beta].map(R::from_f64),
             // An output that is also read is in the cache already.
-            streaming: self.outgrows_caches && !in_place && args.beta == 0.0,
+            streaming: self.may_stream && !in_place && args.beta == 0.0,
         };
         if let Some((kernel, len)) = self.direct
             && call.scalars == [R::ONE, R::ZERO]

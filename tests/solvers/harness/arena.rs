@@ -32,7 +32,7 @@ impl<'a> Arena<'a> {
         let aligned = !random.one_in(4);
         for operand in operands {
             let alignment = if aligned || random.one_in(3) { VECTOR_BYTES } else { operand.element_size() };
-            let start = image.len() + GUARD_BYTES + if random.one_in(3) { 0 } else { alignment * random.between(1, 7) };
+            let start = image.len() + GUARD_BYTES + if random.one_in(2) { 0 } else { alignment * random.between(1, 7) };
             let end = start + operand.bytes();
             image.resize((end + GUARD_BYTES).next_multiple_of(256), operand.filler());
             operand.write(&mut image[start..end]);
@@ -92,5 +92,31 @@ impl Drop for Arena<'_> {
         let _ = device().destroy_stream(self.stream);
         // SAFETY: the buffers are not used after their arena.
         let _ = unsafe { device().free(self.address) };
+    }
+}
+
+#[test]
+fn a_wrong_element_and_any_stray_write_are_faults() {
+    use anyroc::backend::Region;
+    use anyroc::tensor::DataType;
+
+    use super::Placement;
+
+    let placement = Placement::new(DataType::I8, 0, [(2, 2)]);
+    let operands =
+        [Operand::poisoned("x", placement.clone()), Operand::poisoned("y", placement).expecting_bits(vec![7; 2])];
+    let arena = Arena::new(&operands, &mut Random::new(0));
+    let [x, y] = [0, 1].map(|at| arena.buffers()[at].address());
+    let verdict = |addresses: &[usize]| {
+        // SAFETY: every address is in the block.
+        let write = |stream, address| unsafe { device().set(Region { address, pitch: 1 }, &[7], 1, 1, stream) };
+        let after = arena.run(|stream| addresses.iter().try_for_each(|&address| write(stream, address)));
+        arena.check(after.unwrap(), Accuracy::Exact)
+    };
+    assert_eq!(verdict(&[y, y + 2]), Ok(()));
+    assert!(verdict(&[y]).unwrap_err().contains("1 of 2 elements of y"));
+    for (stray, place) in [(y + 1, "byte 1 of y"), (y - 1, "byte -1 of y"), (y + 3, "byte 3 of y"), (x, "byte 0 of x")]
+    {
+        assert!(verdict(&[y, y + 2, stray]).unwrap_err().contains(place), "{place}");
     }
 }

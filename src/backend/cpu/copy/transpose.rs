@@ -73,14 +73,14 @@ fn turn_squares<const SIZE: usize, S: Simd>(simd: S, Tile { x, x_rows, y, y_rows
             for (square, x_rows) in squares.iter_mut().zip(x_rows.chunks_exact(height)) {
                 *square = turn_square::<SIZE, true, S>(simd, x, x_rows, width);
             }
-            let y = y.skip(line * LINE);
+            let (y, squares) = (y.skip(line * LINE), &squares[..LINE / bytes]);
             if streaming {
-                for_each_register!(at < registers::<SIZE, S>() => for part in 0..LINE / bytes {
-                    y.part(y_rows[at], LINE).stream_bits(simd, part * bytes, squares[part][at]);
+                for_each_register!(at < registers::<SIZE, S>() => for (part, square) in squares.iter().enumerate() {
+                    y.part(y_rows[at], LINE).stream_bits(simd, part * bytes, square[at]);
                 });
             } else {
-                for_each_register!(at < registers::<SIZE, S>() => for part in 0..LINE / bytes {
-                    y.part(y_rows[at], LINE).store_bits(part * bytes, squares[part][at]);
+                for_each_register!(at < registers::<SIZE, S>() => for (part, square) in squares.iter().enumerate() {
+                    y.part(y_rows[at], LINE).store_bits(part * bytes, square[at]);
                 });
             }
         }

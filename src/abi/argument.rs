@@ -110,6 +110,7 @@ impl In<c_void> {
     }
 
     /// `span` elements in device memory, of which `before` lie below the pointer.
+    #[inline]
     pub fn input_range(self, name: &str, data_type: DataType, before: usize, span: usize) -> Result<Input> {
         let (address, size) = (self.required(name)?, data_type.size());
         ensure!(address & (size - 1) == 0, InvalidSize, "{name} is {address:#x}, which is not aligned for {data_type}");
@@ -190,6 +191,7 @@ impl Out<c_void> {
     }
 
     /// `span` elements in device memory, of which `before` lie below the pointer.
+    #[inline]
     pub fn output_range(self, name: &str, data_type: DataType, before: usize, span: usize) -> Result<Output> {
         let range = self.input_range(name, data_type, before, span)?;
         // SAFETY: as for an input, and the C caller passed it as writable.
@@ -284,7 +286,13 @@ impl<T: Object> Token<T> {
     /// A copy of the object.
     #[inline]
     pub fn get(self, name: impl Display) -> Result<T> {
-        T::table().read(self.0, name, T::clone)
+        self.read(name, |object| Ok(object.clone()))
+    }
+
+    /// Something made from the object, which saves copying a large one twice. `read` must not use another token.
+    #[inline]
+    pub fn read<R>(self, name: impl Display, read: impl FnOnce(&T) -> Result<R>) -> Result<R> {
+        T::table().read(self.0, name, read)
     }
 
     /// Changes the object. `change` must not use another handle or descriptor.

@@ -1,6 +1,6 @@
 //! The objects behind C handles and descriptors. A new kind is a line in the list here.
 //!
-//! A slot's lock is held only while its object is copied or changed, and no other lock is taken meanwhile.
+//! A slot's lock is held only while its object is read or changed, and no other lock is taken meanwhile.
 
 mod context;
 mod descriptor;

@@ -57,10 +57,10 @@ impl<T> Table<T> {
 
     /// Here and below, `name` is the argument's, for the message.
     #[inline]
-    pub fn read<R>(&self, token: usize, name: impl Display, read: impl FnOnce(&T) -> R) -> Result<R> {
+    pub fn read<R>(&self, token: usize, name: impl Display, read: impl FnOnce(&T) -> Result<R>) -> Result<R> {
         let slot = self.slot(token).map(|slot| slot.read().unwrap_or_else(PoisonError::into_inner));
         match slot.as_deref() {
-            Some(Slot { token: own, object: Some(object) }) if *own == token => Ok(read(object)),
+            Some(Slot { token: own, object: Some(object) }) if *own == token => read(object),
             _ => Err(self.refusal(token, &name)),
         }
     }
@@ -128,8 +128,8 @@ mod tests {
         assert_eq!(table.remove(old, "old").unwrap(), 1);
         let new = table.insert(2).unwrap();
         assert_eq!(new & INDEX_MASK, old & INDEX_MASK);
-        assert!(table.read(old, "old", |_| ()).is_err() && table.remove(old, "old").is_err());
-        assert_eq!(table.read(new, "new", |&value| value).unwrap(), 2);
+        assert!(table.read(old, "old", |_| Ok(())).is_err() && table.remove(old, "old").is_err());
+        assert_eq!(table.read(new, "new", |&value| Ok(value)).unwrap(), 2);
     }
 
     #[test]
@@ -138,9 +138,9 @@ mod tests {
         let tokens: Vec<_> = (0..1000).map(|value| table.insert(value).unwrap()).collect();
         other.insert(0).unwrap();
         for (value, &token) in tokens.iter().enumerate() {
-            assert_eq!(table.read(token, "token", |&value| value).unwrap(), value);
-            assert!(other.read(token, "token", |_| ()).is_err());
+            assert_eq!(table.read(token, "token", |&value| Ok(value)).unwrap(), value);
+            assert!(other.read(token, "token", |_| Ok(())).is_err());
         }
-        assert!([0, 1, FIRST_INDEX, usize::MAX].iter().all(|&junk| table.read(junk, "junk", |_| ()).is_err()));
+        assert!([0, 1, FIRST_INDEX, usize::MAX].iter().all(|&junk| table.read(junk, "junk", |_| Ok(())).is_err()));
     }
 }

@@ -59,12 +59,15 @@ static void gemv(void) {
 }
 
 static void gemm(void) {
-    Array a = ARRAY(miopenHalf, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15), b = ARRAY(miopenHalf, 5, 4, 3, 2, 1);
+    Array a = ARRAY(miopenHalf, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+    Array b = ARRAY(miopenHalf, 5, 4, 3, 2, 1);
     Array c = filled(miopenHalf, NAN, 4);
-    OK(rocblas_hgemm(handle, N, N, 3, 1, 5, scalar(miopenHalf, 1), a.data, 3, b.data, 5, scalar(miopenHalf, 0), c.data, 3));
+    OK(rocblas_hgemm(handle, N, N, 3, 1, 5, scalar(miopenHalf, 1), a.data, 3, b.data, 5, scalar(miopenHalf, 0),
+                     c.data, 3));
     HOLDS(c, 75, 90, 105, NAN);
     b = ARRAY(miopenHalf, 1, 0, 0, 1);
-    OK(rocblas_hgemm(handle, N, N, 2, 2, 2, scalar(miopenHalf, 1), b.data, 2, a.data, 2, scalar(miopenHalf, 0), c.data, 2));
+    OK(rocblas_hgemm(handle, N, N, 2, 2, 2, scalar(miopenHalf, 1), b.data, 2, a.data, 2, scalar(miopenHalf, 0),
+                     c.data, 2));
     HOLDS(c, 1, 2, 3, 4);
 
     a = ARRAY(miopenFloat, 2, 5), b = ARRAY(miopenFloat, 3), c = ARRAY(miopenFloat, NAN, 2);
@@ -126,6 +129,11 @@ static void modes_and_lifetime(void) {
     rocblas_math_mode math;
     size_t bytes = 1;
     char version[64];
+    OK(rocblas_get_commit_hash_string_size(&bytes));
+    REFUSED(rocblas_get_commit_hash_string(version, bytes - 1), rocblas_status_invalid_size, "len is");
+    OK(rocblas_get_commit_hash_string(version, bytes));
+    OK(rocblas_set_workspace(handle, NULL, 0));
+    CHECK(strlen(version) == bytes - 1 && rocblas_is_managing_device_memory(handle));
     OK(rocblas_get_version_string(version, sizeof version));
     OK(rocblas_set_math_mode(handle, rocblas_xf32_xdl_math_op));
     REFUSED(rocblas_set_math_mode(handle, (rocblas_math_mode)5), rocblas_status_invalid_value, "math_mode is 5");

@@ -36,7 +36,8 @@ static float run(miopenHandle_t handle, Array x, Array w, Array y) {
     auto yDesc = describe(miopenFloat, 4, lens, nullptr);
 
     miopenConvAlgoPerf_t best;
-    OK(miopenFindConvolutionForwardAlgorithm(handle, xDesc, x.data, wDesc, w.data, conv, yDesc, y.data, 1, &count, &best,
+    OK(miopenFindConvolutionForwardAlgorithm(handle, xDesc, x.data, wDesc, w.data, conv, yDesc, y.data, 1, &count,
+                                             &best,
                                              nullptr, 0, false));
     CHECK(count == 1);
     OK(miopenConvolutionForward(handle, &one, xDesc, x.data, wDesc, w.data, conv, best.fwd_algo, &zero, yDesc, y.data,

@@ -40,7 +40,8 @@ static void convolve(miopenHandle_t handle, miopenDataType_t type, int rank, boo
     miopenConvolutionDescriptor_t conv;
     Array result = filled(type, NAN, COUNT(ys));
     OK(miopenCreateConvolutionDescriptor(&conv));
-    OK(miopenInitConvolutionNdDescriptor(conv, rank - 2, INTS(0, 0, 0), INTS(1, 1, 1), INTS(1, 1, 1), miopenConvolution));
+    OK(miopenInitConvolutionNdDescriptor(conv, rank - 2, INTS(0, 0, 0), INTS(1, 1, 1), INTS(1, 1, 1),
+                                         miopenConvolution));
     OK(miopenConvolutionForward(handle, &one, x.descriptor, upload(type, xs, COUNT(xs)).data, w.descriptor,
                                 upload(type, ws, COUNT(ws)).data, conv, miopenConvolutionFwdAlgoImplicitGEMM, &zero,
                                 y.descriptor, result.data, NULL, 0));
@@ -52,7 +53,8 @@ int main(void) {
     const miopenDataType_t types[] = {miopenFloat, miopenHalf, miopenBFloat16};
     miopenHandle_t handle;
     OK(miopenCreate(&handle));
-    for (int variant = 0; variant < 12; variant++) convolve(handle, types[variant / 4], 4 + variant / 2 % 2, variant % 2);
+    for (int variant = 0; variant < 12; variant++)
+        convolve(handle, types[variant / 4], 4 + variant / 2 % 2, variant % 2);
     OK(miopenDestroy(handle));
     return finish();
 }

@@ -28,7 +28,9 @@ static void check_dot(rocblas_handle handle, miopenDataType_t type, Single singl
     for (int variant = 0; variant < 16; variant++) {
         int batch = variant & 4 ? 3 : 1, gap = variant & 8 ? 3 : 0;
         Matrix a(m, k, variant & 1, gap, batch), b(k, n, variant & 2, gap, batch), c(m, n, false, 0, batch);
-        auto on_device = [&](Matrix &matrix) { return (T *)upload(type, matrix.values.data(), matrix.values.size()).data; };
+        auto on_device = [&](Matrix &matrix) {
+            return (T *)upload(type, matrix.values.data(), matrix.values.size()).data;
+        };
         const T *A = on_device(a), *B = on_device(b), *C = on_device(c);
         Array result = filled(type, NAN, c.values.size());
         T alpha, beta, *D = (T *)result.data;
@@ -37,7 +39,8 @@ static void check_dot(rocblas_handle handle, miopenDataType_t type, Single singl
 
         OK(hipMemcpyAsync(D, C, c.values.size() * sizeof(T), hipMemcpyDeviceToDevice, stream));
         if (batch == 1)
-            OK(single(handle, b.operation(), a.operation(), n, m, k, &alpha, B, b.leading(), A, a.leading(), &beta, D, n));
+            OK(single(handle, b.operation(), a.operation(), n, m, k, &alpha, B, b.leading(), A, a.leading(), &beta, D,
+                      n));
         else
             OK(batched(handle, b.operation(), a.operation(), n, m, k, &alpha, B, b.leading(), b.batch_stride, A,
                        a.leading(), a.batch_stride, &beta, D, n, c.batch_stride, batch));

@@ -71,7 +71,8 @@ static inline uint16_t narrow_bits(double value, int mantissa) {
 
 static inline double narrow_value(uint16_t bits, int mantissa) {
     int bias = (1 << (14 - mantissa)) - 1, field = (bits & 0x7fff) >> mantissa, fraction = bits & ((1 << mantissa) - 1);
-    double size = field ? ldexp(fraction + (1 << mantissa), field - bias - mantissa) : ldexp(fraction, 1 - bias - mantissa);
+    double size = field ? ldexp(fraction + (1 << mantissa), field - bias - mantissa)
+                        : ldexp(fraction, 1 - bias - mantissa);
     if (field == 2 * bias + 1) size = fraction ? NAN : INFINITY;
     return bits & 0x8000 ? -size : size;
 }
@@ -127,7 +128,8 @@ static inline void download(Array array, double *values, size_t count) {
     free(host);
 }
 
-static inline void check_array(Array array, const double *want, size_t count, double slack, const char *file, int line) {
+static inline void check_array(Array array, const double *want, size_t count, double slack, const char *file,
+                               int line) {
     char fault[100] = "";
     double *got = (double *)calloc(count, sizeof *got);
     download(array, got, count);

@@ -128,7 +128,8 @@ static void bad_input(void) {
     BAD(miopenConvolutionForward(handle, &one, image, x.data, point, x.data, conv, (miopenConvFwdAlgorithm_t)4, &zero,
                                  image, y.data, NULL, 0), "algo is 4");
     BAD(miopenConvolutionBackwardData(handle, NULL, image, x.data, point, x.data, conv,
-                                      miopenConvolutionBwdDataAlgoGEMM, &zero, image, y.data, NULL, 0), "alpha is null");
+                                      miopenConvolutionBwdDataAlgoGEMM, &zero, image, y.data, NULL, 0),
+        "alpha is null");
     BAD(miopenFindConvolutionForwardAlgorithm(handle, image, x.data, point, x.data, conv, image, y.data, 0, &count,
                                               &found, NULL, 0, false), "requestAlgoCount is 0");
     BAD(miopenFindConvolutionForwardAlgorithm(handle, image, x.data, point, x.data, conv, image, y.data, 1, &count,

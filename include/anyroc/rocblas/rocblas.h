@@ -133,6 +133,12 @@ rocblas_status anyroc_rocblas_get_version_string_size(size_t *len);
 // The version of rocBLAS whose interface this is.
 rocblas_status anyroc_rocblas_get_version_string(char *buf, size_t len);
 
+// The bytes that `rocblas_get_commit_hash_string` needs, its closing 0 included.
+rocblas_status anyroc_rocblas_get_commit_hash_string_size(size_t *len);
+
+// Names this release of anyroc, where rocBLAS names its commit.
+rocblas_status anyroc_rocblas_get_commit_hash_string(char *buf, size_t len);
+
 // Starts the current device now rather than in the first call that needs it.
 void anyroc_rocblas_initialize(void);
 
@@ -175,6 +181,12 @@ rocblas_status anyroc_rocblas_stop_device_memory_size_query(rocblas_handle handl
 
 // Whether a size query is under way on the handle.
 bool anyroc_rocblas_is_device_memory_size_query(rocblas_handle handle);
+
+// Checks the handle and leaves the memory unused, since the library has scratch memory of its own.
+rocblas_status anyroc_rocblas_set_workspace(rocblas_handle handle, void *addr, size_t size);
+
+// True for every valid handle: the library always manages its own scratch memory.
+bool anyroc_rocblas_is_managing_device_memory(rocblas_handle handle);
 
 // Copies `n` elements of `elem_size` bytes from `x` on the host to `y` on the device, and waits.
 rocblas_status anyroc_rocblas_set_vector(rocblas_int n,
@@ -792,6 +804,8 @@ rocblas_status anyroc_rocblas_gemm_strided_batched_ex_64(rocblas_handle handle,
 // The library exports each function with a prefix, so that it can share a process with ROCm.
 #define rocblas_get_version_string_size anyroc_rocblas_get_version_string_size
 #define rocblas_get_version_string anyroc_rocblas_get_version_string
+#define rocblas_get_commit_hash_string_size anyroc_rocblas_get_commit_hash_string_size
+#define rocblas_get_commit_hash_string anyroc_rocblas_get_commit_hash_string
 #define rocblas_initialize anyroc_rocblas_initialize
 #define rocblas_create_handle anyroc_rocblas_create_handle
 #define rocblas_destroy_handle anyroc_rocblas_destroy_handle
@@ -806,6 +820,8 @@ rocblas_status anyroc_rocblas_gemm_strided_batched_ex_64(rocblas_handle handle,
 #define rocblas_start_device_memory_size_query anyroc_rocblas_start_device_memory_size_query
 #define rocblas_stop_device_memory_size_query anyroc_rocblas_stop_device_memory_size_query
 #define rocblas_is_device_memory_size_query anyroc_rocblas_is_device_memory_size_query
+#define rocblas_set_workspace anyroc_rocblas_set_workspace
+#define rocblas_is_managing_device_memory anyroc_rocblas_is_managing_device_memory
 #define rocblas_set_vector anyroc_rocblas_set_vector
 #define rocblas_set_vector_async anyroc_rocblas_set_vector_async
 #define rocblas_get_vector anyroc_rocblas_get_vector

@@ -42,8 +42,8 @@ impl In<c_void> {
     /// The argument `name`, with the argument `{name}Desc`.
     #[inline]
     pub fn described(self, name: &str, descriptor: miopenTensorDescriptor_t) -> Result<Described<Input>> {
-        let tensor = descriptor.tensor(format_args!("{name}Desc"))?;
-        Ok(Described { buffer: self.input(name, &tensor)?, tensor })
+        let bind = |tensor: &Tensor| Ok(Described { buffer: self.input(name, tensor)?, tensor: *tensor });
+        descriptor.with_tensor(format_args!("{name}Desc"), bind)
     }
 
     /// An alpha or beta for `output`: a double if that is double, and otherwise a float.
@@ -56,7 +56,7 @@ impl Out<c_void> {
     /// The argument `name`, with the argument `{name}Desc`.
     #[inline]
     pub fn described(self, name: &str, descriptor: miopenTensorDescriptor_t) -> Result<Described<Output>> {
-        let tensor = descriptor.tensor(format_args!("{name}Desc"))?;
-        Ok(Described { buffer: self.output(name, &tensor)?, tensor })
+        let bind = |tensor: &Tensor| Ok(Described { buffer: self.output(name, tensor)?, tensor: *tensor });
+        descriptor.with_tensor(format_args!("{name}Desc"), bind)
     }
 }

@@ -77,7 +77,14 @@ impl Token<TensorDescriptor> {
     /// What a descriptor that has been set says.
     #[inline]
     pub fn tensor(self, name: impl Display + Copy) -> Result<Tensor> {
-        self.get(name)?.0.ok_or_else(|| error!(InvalidValue, "{name} was created but never set"))
+        self.with_tensor(name, |tensor| Ok(*tensor))
+    }
+
+    #[inline]
+    pub fn with_tensor<R>(self, name: impl Display + Copy, read: impl FnOnce(&Tensor) -> Result<R>) -> Result<R> {
+        self.read(name, |descriptor| {
+            read(descriptor.0.as_ref().ok_or_else(|| error!(InvalidValue, "{name} was created but never set"))?)
+        })
     }
 
     fn describe(self, dataType: Enum<miopenDataType_t>, layout: Layout) -> Result<()> {

@@ -21,7 +21,7 @@ pub struct rocblas_handle(usize);
 impl rocblas_handle {
     #[inline]
     pub fn get(self) -> Result<BlasContext> {
-        BlasContext::table().read(pages::token(self.0)?, "handle", BlasContext::clone)
+        BlasContext::table().read(pages::token(self.0)?, "handle", |context| Ok(*context))
     }
 
     fn update<R>(self, change: impl FnOnce(&mut BlasContext) -> R) -> Result<R> {
@@ -71,6 +71,13 @@ pub enum rocblas_math_mode {
     rocblas_xf32_xdl_math_op = 1,
 }
 
+const RELEASE: &str = concat!("anyroc-", env!("CARGO_PKG_VERSION"));
+
+fn write_whole_text(buf: Out<c_char>, len: usize, text: &str) -> Result<()> {
+    buf.required("buf")?;
+    buf.write_text("buf", at_least(text.len() + 1, "len", len)?, text)
+}
+
 fn version() -> String {
     format!("{ROCBLAS_VERSION_MAJOR}.{ROCBLAS_VERSION_MINOR}.{ROCBLAS_VERSION_PATCH}.anyroc")
 }
@@ -84,10 +91,19 @@ pub extern "C" fn anyroc_rocblas_get_version_string_size(len: Out<usize>) -> roc
 /// The version of rocBLAS whose interface this is.
 #[unsafe(no_mangle)]
 pub extern "C" fn anyroc_rocblas_get_version_string(buf: Out<c_char>, len: usize) -> rocblas_status {
-    guard(|| {
-        buf.required("buf")?;
-        buf.write_text("buf", at_least(version().len() + 1, "len", len)?, &version())
-    })
+    guard(|| write_whole_text(buf, len, &version()))
+}
+
+/// The bytes that `rocblas_get_commit_hash_string` needs, its closing 0 included.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_rocblas_get_commit_hash_string_size(len: Out<usize>) -> rocblas_status {
+    guard(|| len.write("len", RELEASE.len() + 1))
+}
+
+/// Names this release of anyroc, where rocBLAS names its commit.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_rocblas_get_commit_hash_string(buf: Out<c_char>, len: usize) -> rocblas_status {
+    guard(|| write_whole_text(buf, len, RELEASE))
 }
 
 /// Starts the current device now rather than in the first call that needs it.
@@ -210,4 +226,20 @@ fn size_query_status(in_order: bool) -> rocblas_status {
 #[unsafe(no_mangle)]
 pub extern "C" fn anyroc_rocblas_is_device_memory_size_query(handle: rocblas_handle) -> bool {
     handle.get().is_ok_and(|context| context.in_size_query)
+}
+
+/// Checks the handle and leaves the memory unused, since the library has scratch memory of its own.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_rocblas_set_workspace(
+    handle: rocblas_handle,
+    _addr: Out<c_void>,
+    _size: usize,
+) -> rocblas_status {
+    guard(|| handle.get().map(drop))
+}
+
+/// True for every valid handle: the library always manages its own scratch memory.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_rocblas_is_managing_device_memory(handle: rocblas_handle) -> bool {
+    handle.get().is_ok()
 }

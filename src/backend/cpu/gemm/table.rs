@@ -32,6 +32,10 @@ impl Table {
         Self::new(len, |index| strides.map(|stride| index * stride))
     }
 
+    pub fn all(&self) -> Entries<'_> {
+        self.first(self.offsets.len())
+    }
+
     #[inline(always)]
     pub fn first(&self, len: usize) -> Entries<'_> {
         Entries { offsets: &self.offsets[..len], largest: len.checked_sub(1).map_or([0; 2], |last| self.largest[last]) }

@@ -69,6 +69,18 @@ impl Lookahead {
         taken
     }
 
+    /// Fetches the next `bytes` at once, or the rest of the current run.
+    #[inline(always)]
+    pub fn fetch_some(&mut self, bytes: usize) {
+        if !self.run.is_empty() || self.start_run() {
+            let end = self.run.end.min(self.run.start + bytes);
+            while self.run.start < end {
+                Self::fetch(self.run.start);
+                self.run.start += LINE;
+            }
+        }
+    }
+
     #[inline(always)]
     fn start_run(&mut self) -> bool {
         let Some(Region { start, bytes, loops, position }) = self.regions.first_mut() else { return false };

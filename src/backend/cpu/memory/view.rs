@@ -174,6 +174,15 @@ impl<'a, T: Pod> ViewMut<'a, T> {
         Self(self.0.skip(at))
     }
 
+    /// Consecutive parts of these lengths.
+    pub fn split<const N: usize>(self, lens: [usize; N]) -> [Self; N] {
+        let mut end = 0;
+        lens.map(|len| {
+            end += len;
+            self.part(end - len, len)
+        })
+    }
+
     #[inline(always)]
     pub fn cast<U: Pod>(self) -> ViewMut<'a, U> {
         ViewMut(self.0.cast())

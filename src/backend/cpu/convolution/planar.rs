@@ -1,0 +1,283 @@
+//! Groups with too few channels to fill a register, in any layout: registers run along the pixels instead.
+//!
+//! A patch is staged as planes in which consecutive steps are neighbours, so a whole plane is one long row of the
+//! microkernel, whose results in the padding are dropped. Unaligned loads bound the speed.
+
+use std::ops::Range;
+
+use super::flow::{Flow, reversed};
+use super::patch::Patches;
+use super::reduction::Reduction;
+use super::stage::{Order, Stage, Staged};
+use super::{Layout, Planned};
+use crate::backend::cpu::gemm::{Block, Loop, Machine, Table, axis, even_piece, piece_of};
+use crate::backend::cpu::memory::{Lookahead, Scratch, View, ViewMut, collect, try_collect};
+use crate::backend::cpu::pool;
+use crate::backend::cpu::simd::*;
+use crate::ensure;
+use crate::error::Result;
+use crate::ops::convolution::ConvolutionArgs;
+
+/// A patch of a few groups.
+#[derive(Clone)]
+struct Planes {
+    patches: Patches,
+    groups: usize,
+    input: Stage,
+    output: Stage,
+}
+
+impl Planes {
+    fn options(flow: &Flow, machine: Machine) -> Result<Vec<Self>> {
+        let narrow = flow.outputs < 2 * machine.line && flow.inputs * flow.taps() <= 2048 && flow.phases() <= 64;
+        ensure!(narrow, Unsupported, "each group has enough channels to fill registers");
+        let mut options = Vec::new();
+        for patches in Patches::options(flow.steps(), 4096) {
+            for channels in [1, 4, 16, 64] {
+                let groups = even_piece(flow.groups, channels / flow.inputs.min(flow.outputs), 1);
+                let input = Stage::input(flow, patches, Order::Planar(groups * flow.inputs), true, machine)?;
+                let output = Stage::output(flow, patches, Order::Planar(groups * flow.outputs), Some(&input), machine)?;
+                options.push(Self { patches, groups, input, output });
+            }
+        }
+        Ok(options)
+    }
+
+    /// The cycles for one task, if one group's arithmetic takes `products`.
+    fn cost(&self, flow: &Flow, products: f64, machine: Machine) -> f64 {
+        let copy = |stage: &Stage, channels: usize, turns: bool| {
+            let filled = if turns { channels.next_multiple_of(machine.line) as f64 / channels as f64 } else { 1.0 };
+            200.0 + machine.copy(stage.len, turns) * filled
+        };
+        let copies = copy(&self.input, self.groups * flow.inputs, flow.input.is_channels_last())
+            + copy(&self.output, self.groups * flow.outputs, flow.output.is_channels_last());
+        let held = self.input.len + self.output.len;
+        (copies + self.groups as f64 * products)
+            * machine.crowding(2 * held)
+            * if held > 512 * machine.line { 1.15 } else { 1.0 }
+    }
+
+    fn blocks(&self, flow: &Flow) -> usize {
+        flow.groups.div_ceil(self.groups)
+    }
+
+    /// The groups of a block, and their input and output channels.
+    fn channels(&self, flow: &Flow, block: usize) -> [Range<usize>; 3] {
+        let groups = piece_of(flow.groups, self.groups, block);
+        [1, flow.inputs, flow.outputs].map(|each| groups.start * each..groups.end * each)
+    }
+}
+
+/// The loops that copy the filters of some groups to a packed `[group][output][input][tap]` block.
+fn filter_loops(flow: &Flow, groups: usize) -> [Loop; 6] {
+    let depth = flow.inputs * flow.taps();
+    let [a, b, c, d, e] = flow.filter_loops([flow.inputs, flow.outputs], [flow.taps(), depth, 1]);
+    [a, b, c, d, e, axis(groups, flow.filter_strides[0], flow.outputs * depth)]
+}
+
+#[derive(Clone)]
+pub struct Planar {
+    planes: Planes,
+    threads: usize,
+    cycles: f64,
+}
+
+pub struct Tables {
+    rows: Table,
+    phases: Vec<Table>,
+}
+
+impl Layout for Planar {
+    type Tables = Tables;
+
+    fn options(flow: &Flow, machine: Machine) -> Result<Vec<Self>> {
+        let option = |planes: Planes| {
+            let columns = planes.input.step(planes.patches.steps() - 1) + 1;
+            let depth = (flow.inputs * flow.taps()).div_ceil(flow.phases());
+            let products = flow.phases() as f64 * (machine.multiply(flow.outputs.max(2), columns, depth) + 60.0);
+            let tasks = planes.blocks(flow).saturating_mul(planes.patches.count());
+            let (threads, cycles) = Machine::spread(tasks, planes.cost(flow, products, machine));
+            Self { planes, threads, cycles }
+        };
+        Ok(Planes::options(flow, machine)?.into_iter().map(option).collect())
+    }
+
+    fn cycles(&self) -> f64 {
+        self.cycles
+    }
+
+    fn tables(&self, flow: &Flow) -> Result<Tables> {
+        let Planes { input, output, .. } = &self.planes;
+        let phases = try_collect(flow.phases(), |phase| {
+            let taps = flow.taps_of(phase)?;
+            Table::new(flow.inputs * taps.len(), |step| {
+                let (channel, tap) = (step / taps.len(), taps[step % taps.len()]);
+                [channel * flow.taps() + tap, channel * input.channel_pitch + input.tap(tap)]
+            })
+        })?;
+        Ok(Tables { rows: Table::strided(flow.outputs, [flow.inputs * flow.taps(), output.channel_pitch])?, phases })
+    }
+
+    fn run<R: Real>(Planned { flow, layout, tables, machine }: &Planned<Self>, args: &ConvolutionArgs) -> Result<()> {
+        let Self { planes: ref planes @ Planes { patches, ref input, ref output, .. }, threads, .. } = *layout;
+        let ([image, filter], sink) = flow.bind(args);
+        let (filter_len, blocks) = (flow.outputs * flow.inputs * flow.taps(), planes.blocks(flow));
+        let lens = [input.len + machine.line, output.len, planes.groups * filter_len];
+        let mut scratch = Scratch::<R>::new(threads, lens.iter().sum())?;
+        let (scratch, count) = (scratch.parts(), blocks * patches.count());
+        // Tasks follow the input through memory.
+        let place = |task: usize| match flow.input.is_channels_last() {
+            true => (task % blocks, patches.get(task / blocks)),
+            false => (task / patches.count(), patches.get(task % patches.count())),
+        };
+        pool::run_by_thread(threads, count, |tasks, thread| {
+            let [staged, sums, packed] = scratch(thread).split(lens);
+            let (mut staged, mut ahead, mut kept) = (Staged::new(staged), Lookahead::default(), None);
+            for task in tasks {
+                let (block, patch) = place(task);
+                let [groups, inputs, outputs] = planes.channels(flow, block);
+                if kept.replace(block) != kept {
+                    filter.read(flow.filter_at(groups.start, 0, 0), packed, &filter_loops(flow, groups.len()));
+                }
+                input.load(image, patch, inputs, &mut staged);
+                ahead.clear();
+                output.foresee(sink.as_source(), patch, outputs.clone(), &mut ahead);
+                if task + 1 < count {
+                    let (block, patch) = place(task + 1);
+                    input.foresee(image, patch, planes.channels(flow, block)[1].clone(), &mut ahead);
+                }
+                let columns = input.step(patch.steps() - 1) + 1;
+                for (phase, steps) in tables.phases.iter().enumerate() {
+                    let sums = sums.skip(output.tap(phase));
+                    for group in 0..groups.len() {
+                        let block = Block {
+                            a: *packed.skip(group * filter_len),
+                            b: *staged.view.skip(group * flow.inputs * input.channel_pitch),
+                            out: sums.skip(group * flow.outputs * output.channel_pitch),
+                            rows: tables.rows.all(),
+                            steps: steps.all(),
+                            columns,
+                            panel_pitch: machine.panel,
+                            alpha: R::ONE,
+                            beta: R::ZERO,
+                        };
+                        block.multiply(&mut ahead);
+                    }
+                }
+                output.store(*sums, patch, outputs, sink);
+            }
+        });
+        Ok(())
+    }
+}
+
+/// Each element of the filter's gradient is a dot product of two planes.
+#[derive(Clone)]
+pub struct PlanarWeights {
+    planes: Planes,
+    reduction: Reduction,
+}
+
+pub struct WeightTables {
+    /// The offset of each row of steps, and of each channel's taps.
+    rows: Vec<usize>,
+    taps: Vec<usize>,
+}
+
+/// The dot products that share each load of `dy`.
+const TOGETHER: usize = 9;
+
+impl Layout for PlanarWeights {
+    type Tables = WeightTables;
+
+    fn options(flow: &Flow, machine: Machine) -> Result<Vec<Self>> {
+        let option = |planes: Planes| {
+            let (patches, depth) = (planes.patches, flow.inputs * flow.taps());
+            let vectors = patches.steps() / patches.extent[3] * patches.extent[3].div_ceil(machine.lanes);
+            let products = (flow.outputs * depth.next_multiple_of(TOGETHER) * (vectors + 10)) as f64;
+            let costs = [planes.cost(flow, products, machine), 200.0];
+            let len = planes.groups * flow.outputs * depth;
+            Self { reduction: Reduction::new(planes.blocks(flow), patches.count(), len, costs, machine), planes }
+        };
+        Ok(Planes::options(flow, machine)?.into_iter().map(option).collect())
+    }
+
+    fn cycles(&self) -> f64 {
+        self.reduction.cycles
+    }
+
+    fn tables(&self, flow: &Flow) -> Result<WeightTables> {
+        let (Planes { patches, input, .. }, taps) = (&self.planes, flow.taps());
+        Ok(WeightTables {
+            rows: collect(patches.steps() / patches.extent[3], |row| input.step(row * patches.extent[3]))?,
+            taps: collect(flow.inputs * taps, |index| index / taps * input.channel_pitch + input.tap(index % taps))?,
+        })
+    }
+
+    fn run<R: Real>(Planned { flow, layout, tables, .. }: &Planned<Self>, args: &ConvolutionArgs) -> Result<()> {
+        let Self { planes: ref planes @ Planes { patches, input: ref x, output: ref dy, .. }, reduction } = *layout;
+        let ([dy_source, x_source], sink) = flow.bind(args);
+        let mut scratch = Scratch::<R>::new(reduction.threads, x.len + dy.len)?;
+        let (scratch, depth) = (scratch.parts(), tables.taps.len());
+        let adder = |thread| {
+            let [mut x_staged, mut dy_staged] = scratch(thread).split([x.len, dy.len]).map(Staged::new);
+            let mut ahead = Lookahead::default();
+            move |block, share: Range<usize>, sums: ViewMut<R>| {
+                let [_, inputs, outputs] = planes.channels(flow, block);
+                sums.fill(R::ZERO);
+                for index in share.clone() {
+                    let patch = patches.get(index);
+                    x.load(x_source, patch, inputs.clone(), &mut x_staged);
+                    dy.load(dy_source, patch, outputs.clone(), &mut dy_staged);
+                    ahead.clear();
+                    if index + 1 < share.end {
+                        x.foresee(x_source, patches.get(index + 1), inputs.clone(), &mut ahead);
+                        dy.foresee(dy_source, patches.get(index + 1), outputs.clone(), &mut ahead);
+                    }
+                    let (rows, width) = (&tables.rows[..patch.steps() / patch.extent[3]], patch.extent[3]);
+                    for output in 0..outputs.len() {
+                        let x = *x_staged.view.skip(output / flow.outputs * flow.inputs * x.channel_pitch);
+                        let dy = *dy_staged.view.skip(output * dy.channel_pitch);
+                        for (batch, taps) in tables.taps.chunks(TOGETHER).enumerate() {
+                            let sums = sums.part(output * depth + batch * TOGETHER, taps.len());
+                            dispatch!(simd => add_dots(simd, [x, dy], taps, (rows, width), sums, &mut ahead));
+                        }
+                    }
+                }
+            }
+        };
+        reduction.run(adder, |_, block, sums| {
+            let [groups, ..] = planes.channels(flow, block);
+            sink.write(*sums, flow.filter_at(groups.start, 0, 0), &reversed(filter_loops(flow, groups.len())));
+        })
+    }
+}
+
+#[inline(always)]
+fn add_dots<R: Real, S: Simd>(
+    simd: S,
+    [x, dy]: [View<R>; 2],
+    taps: &[usize],
+    (rows, width): (&[usize], usize),
+    sums: ViewMut<R>,
+    ahead: &mut Lookahead,
+) {
+    let len = rows[rows.len() - 1] + width;
+    let (dy, x): (_, [_; TOGETHER]) =
+        (dy.part(0, len), std::array::from_fn(|tap| x.part(taps[tap.min(taps.len() - 1)], len)));
+    let mut totals = [R::ZERO.splat(simd); TOGETHER];
+    for &row in rows {
+        ahead.fetch_some(2 * width * size_of::<R>());
+        for_each_vector!(at, count in width, lanes::<R, S>() => {
+            let gradient = dy.load_first(simd, row + at, count);
+            for tap in 0..TOGETHER {
+                totals[tap] = x[tap].load_first(simd, row + at, count).mul_add(gradient, totals[tap]);
+            }
+        });
+    }
+    for tap in 0..TOGETHER {
+        if tap < taps.len() {
+            sums.set(tap, sums.get(tap) + totals[tap].reduce_sum());
+        }
+    }
+}

@@ -1,0 +1,194 @@
+//! Forward and backward-data. A task transforms a patch's inputs once and runs each of its panels over them. A thread
+//! keeps its transformed filter if that fits the cache, and otherwise transforms each piece just before its use.
+
+use std::ops::Range;
+
+use super::transform::transform;
+use super::{Places, Tiling, check, tiles};
+use crate::backend::cpu::convolution::direct::{foresee_filter, pack_filter, shifted};
+use crate::backend::cpu::convolution::flow::Flow;
+use crate::backend::cpu::convolution::patch::Patches;
+use crate::backend::cpu::convolution::stage::Staged;
+use crate::backend::cpu::convolution::{Layout, Planned};
+use crate::backend::cpu::gemm::{Block, Machine, Source, Table, even_piece, piece_of, pieces};
+use crate::backend::cpu::memory::{Lookahead, Scratch, ViewMut};
+use crate::backend::cpu::pool;
+use crate::backend::cpu::simd::Real;
+use crate::error::Result;
+use crate::ops::convolution::ConvolutionArgs;
+
+/// The input channels of the filter that are packed together, few enough to stay in the first-level cache.
+const PACKED_INPUTS: usize = 16;
+
+#[derive(Clone)]
+pub struct Winograd {
+    tiling: Tiling,
+    /// The output channels of a task.
+    columns: usize,
+    keeps_filter: bool,
+    threads: usize,
+    cycles: f64,
+}
+
+pub struct Tables {
+    places: Places,
+    rows: Table,
+    steps: Table,
+}
+
+impl Winograd {
+    fn new(flow: &Flow, tiling: Tiling, columns: usize, machine: Machine) -> Self {
+        let Tiling { patches, chunk, width, .. } = tiling;
+        let (chunks, panels) = (flow.inputs.div_ceil(chunk), columns.div_ceil(width));
+        let ([inputs, outputs, filter], [read, write, pack]) = (tiling.lens(), tiling.costs(flow, machine));
+        let keeps_filter = chunks * panels * filter <= machine.cache * 3 / 5 && patches.count() > 1;
+        let tasks = (flow.groups * flow.outputs.div_ceil(columns)).saturating_mul(patches.count());
+        let uses = if keeps_filter { patches.count().min(tasks.div_ceil(pool::threads())) } else { 1 };
+        let products = tiling.points() as f64 * (machine.multiply(patches.steps(), width, chunk) + 60.0);
+        let each = chunks as f64 * read + panels as f64 * (write + chunks as f64 * (products + pack / uses as f64));
+        let held = inputs + outputs + tiling.output.len + filter * if keeps_filter { chunks * panels } else { 1 };
+        let (threads, cycles) = Machine::spread(tasks, each * machine.crowding(held + chunks * inputs / 8));
+        Self { tiling, columns, keeps_filter, threads, cycles }
+    }
+}
+
+impl Layout for Winograd {
+    type Tables = Tables;
+
+    fn options(flow: &Flow, machine: Machine) -> Result<Vec<Self>> {
+        check(flow)?;
+        let (width, mut options) = (machine.panel.min(flow.outputs.next_multiple_of(machine.lanes)), Vec::new());
+        for (side, chunk) in [(4, 64), (4, 32), (2, 64), (2, 32)] {
+            let chunk = even_piece(flow.inputs, chunk, machine.line);
+            for patches in Patches::options(tiles(flow, side), 128) {
+                let tiling = Tiling::new(flow, side, patches, [chunk, width], machine)?;
+                let columns = pieces(flow.outputs, 2048, machine.panel);
+                options.extend(columns.into_iter().map(|columns| Self::new(flow, tiling.clone(), columns, machine)));
+            }
+        }
+        Ok(options)
+    }
+
+    fn cycles(&self) -> f64 {
+        self.cycles
+    }
+
+    fn tables(&self, _: &Flow) -> Result<Tables> {
+        let Tiling { patches, chunk, pitch, width, .. } = self.tiling;
+        let (rows, steps) = (Table::strided(patches.steps(), [pitch, width])?, Table::strided(chunk, [1, width])?);
+        Ok(Tables { places: self.tiling.places(false)?, rows, steps })
+    }
+
+    fn run<R: Real>(planned: &Planned<Self>, args: &ConvolutionArgs) -> Result<()> {
+        planned.convolve(args)
+    }
+}
+
+impl Planned<Winograd> {
+    fn convolve(&self, args: &ConvolutionArgs) -> Result<()> {
+        let Self { ref flow, ref tables, layout: Winograd { ref tiling, columns, keeps_filter, threads, .. }, .. } =
+            *self;
+        let Tiling { patches, chunk, width, planes, ref input, ref output, .. } = *tiling;
+        let ([image, filter], sink) = flow.bind(args);
+        let (chunks, panels, blocks) =
+            (flow.inputs.div_ceil(chunk), columns.div_ceil(width), flow.outputs.div_ceil(columns));
+        let ([inputs_len, outputs_len, filter_len], [input_squares, output_squares, _]) =
+            (tiling.lens(), tiling.squares(flow));
+        let lens = [
+            input.len,
+            inputs_len * if panels > 1 { chunks } else { 1 },
+            filter_len * if keeps_filter { chunks * panels } else { 1 },
+            outputs_len,
+            output.len.max(PACKED_INPUTS * 9 * width),
+        ];
+        let mut scratch = Scratch::<f32>::new(threads, lens.iter().sum())?;
+        let (scratch, count) = (scratch.parts(), flow.groups * blocks * patches.count());
+
+        // What a task's `round`th pass takes: the group, patch, and the input and output channels within the group.
+        let pass = |task: usize, round: usize| {
+            let (block, patch) = (task / patches.count(), patches.get(task % patches.count()));
+            let owned = piece_of(flow.outputs, columns, block % blocks);
+            let first = owned.start + round / chunks * width;
+            (block / blocks, patch, piece_of(flow.inputs, chunk, round % chunks), first..owned.end.min(first + width))
+        };
+        pool::run_by_thread(threads, count, |tasks, thread| {
+            let [staged, all_inputs, all_filters, sums, spare] = scratch(thread).split(lens);
+            let (mut staged, mut ahead, mut kept) = (Staged::new(staged), Lookahead::default(), None);
+            for task in tasks {
+                let packs = kept.replace(task / patches.count()) != kept || !keeps_filter;
+                for round in 0..chunks * panels {
+                    let (group, patch, inputs, outputs) = pass(task, round);
+                    if outputs.is_empty() {
+                        break;
+                    }
+                    let a = all_inputs.skip(if panels > 1 { round % chunks * inputs_len } else { 0 });
+                    let b = all_filters.skip(if keeps_filter { round * filter_len } else { 0 });
+                    if round < chunks {
+                        input.load(image, patch, shifted(&inputs, group * flow.inputs), &mut staged);
+                        let places = tables.places.inputs.first(patch.steps()).offsets();
+                        transform((*staged.view, input_squares[0]), (a, input_squares[1]), places, inputs.len());
+                    }
+                    if packs {
+                        self.transform_filter(filter, group, [&inputs, &outputs], spare, b);
+                    }
+
+                    let (closes, written) = (inputs.end == flow.inputs, shifted(&outputs, group * flow.outputs));
+                    ahead.clear();
+                    if closes {
+                        output.foresee(sink.as_source(), patch, written.clone(), &mut ahead);
+                    }
+                    let (next_task, next_round) =
+                        if round + 1 < chunks * panels { (task, round + 1) } else { (task + 1, 0) };
+                    if next_task < count {
+                        let (group, patch, inputs, outputs) = pass(next_task, next_round);
+                        if next_round < chunks {
+                            input.foresee(image, patch, shifted(&inputs, group * flow.inputs), &mut ahead);
+                        }
+                        if packs {
+                            foresee_filter(flow, filter, group, [&inputs, &outputs], &mut ahead);
+                        }
+                    }
+
+                    for point in 0..tiling.points() {
+                        let block = Block {
+                            a: *a.skip(point * planes[0]),
+                            b: *b.skip(point * planes[2]),
+                            out: sums.skip(point * planes[1]),
+                            rows: tables.rows.first(patch.steps()),
+                            steps: tables.steps.first(inputs.len()),
+                            columns: outputs.len().next_multiple_of(self.machine.lanes),
+                            panel_pitch: 0,
+                            alpha: 1.0,
+                            beta: if inputs.start == 0 { 0.0 } else { 1.0 },
+                        };
+                        block.multiply(&mut ahead);
+                    }
+                    if closes {
+                        let places = tables.places.outputs.first(patch.steps()).offsets();
+                        transform((*sums, output_squares[1]), (spare, output_squares[0]), places, outputs.len());
+                        output.store(*spare, patch, written, sink);
+                    }
+                }
+            }
+        });
+        Ok(())
+    }
+
+    fn transform_filter(
+        &self,
+        filter: Source,
+        group: usize,
+        [inputs, outputs]: [&Range<usize>; 2],
+        spare: ViewMut<f32>,
+        to: ViewMut<f32>,
+    ) {
+        let (width, [.., squares]) = (self.layout.tiling.width, self.layout.tiling.squares(&self.flow));
+        let packed = spare.part(0, PACKED_INPUTS * 9 * width);
+        for first in inputs.clone().step_by(PACKED_INPUTS) {
+            let some = first..inputs.end.min(first + PACKED_INPUTS);
+            pack_filter(&self.flow, filter, group, [&some, outputs], packed, width, self.machine);
+            let (places, to) = (self.tables.places.filter.first(some.len()), to.skip((first - inputs.start) * width));
+            transform((*packed, squares[0]), (to, squares[1]), places.offsets(), outputs.len());
+        }
+    }
+}

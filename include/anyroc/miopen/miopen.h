@@ -68,6 +68,22 @@ typedef enum {
     miopenActivationCLAMP = 10,
 } miopenActivationMode_t;
 
+// Which elements share a mean and a variance.
+typedef enum {
+    // Those that differ only in their place in the batch. The parameters are 1 x C x H x W.
+    miopenBNPerActivation = 0,
+    // Those of one channel. The parameters are 1 x C x 1 x 1.
+    miopenBNSpatial = 1,
+} miopenBatchNormMode_t;
+
+// An operation on two elements. The minimum and the maximum pass NaN on.
+typedef enum {
+    miopenTensorOpAdd = 0,
+    miopenTensorOpMul = 1,
+    miopenTensorOpMin = 2,
+    miopenTensorOpMax = 3,
+} miopenTensorOp_t;
+
 // Every value runs the best plan that the library knows for the problem.
 typedef enum {
     miopenConvolutionFwdAlgoGEMM = 0,
@@ -134,6 +150,29 @@ typedef enum {
     miopenConvolutionAlgoImplicitGEMM = 5,
 } miopenConvAlgorithm_t;
 
+// How a plan's steps are joined.
+typedef enum {
+    // Each step takes the output of the one before.
+    miopenVerticalFusion = 0,
+    // Not implemented, as in MIOpen.
+    miopenHorizontalFusion = 1,
+} miopenFusionDirection_t;
+
+// What a reduction makes of its elements.
+typedef enum {
+    MIOPEN_REDUCE_TENSOR_ADD = 0,
+    MIOPEN_REDUCE_TENSOR_MUL = 1,
+    MIOPEN_REDUCE_TENSOR_MIN = 2,
+    MIOPEN_REDUCE_TENSOR_MAX = 3,
+    // The largest absolute value.
+    MIOPEN_REDUCE_TENSOR_AMAX = 4,
+    MIOPEN_REDUCE_TENSOR_AVG = 5,
+    // The sum of absolute values.
+    MIOPEN_REDUCE_TENSOR_NORM1 = 6,
+    // The root of the sum of squares.
+    MIOPEN_REDUCE_TENSOR_NORM2 = 7,
+} miopenReduceTensorOp_t;
+
 // An element type. The two 8-bit floats can only be copied and set.
 typedef enum {
     miopenHalf = 0,
@@ -146,6 +185,29 @@ typedef enum {
     miopenBFloat8_fnuz = 8,
     miopenInt64 = 9,
 } miopenDataType_t;
+
+// What MIN, MAX and AMAX do with a NaN. The other operations always give NaN.
+typedef enum {
+    // They pass over it.
+    MIOPEN_NOT_PROPAGATE_NAN = 0,
+    // They give NaN, and the index of the last one.
+    MIOPEN_PROPAGATE_NAN = 1,
+} miopenNanPropagation_t;
+
+// Whether MIN, MAX and AMAX say which element they chose.
+typedef enum {
+    MIOPEN_REDUCE_TENSOR_NO_INDICES = 0,
+    // An index counts the reduced elements in row-major order, and names the first among equals.
+    MIOPEN_REDUCE_TENSOR_FLATTENED_INDICES = 1,
+} miopenReduceTensorIndices_t;
+
+// The size of a reduction's unsigned indices.
+typedef enum {
+    MIOPEN_32BIT_INDICES = 0,
+    MIOPEN_64BIT_INDICES = 1,
+    MIOPEN_16BIT_INDICES = 2,
+    MIOPEN_8BIT_INDICES = 3,
+} miopenIndicesType_t;
 
 // The order of dimensions in memory, outermost first. The forms that end in c4 and c8 are not implemented.
 typedef enum {
@@ -164,7 +226,15 @@ typedef struct miopenActivationDescriptor miopenActivationDescriptor;
 
 typedef struct miopenConvolutionDescriptor miopenConvolutionDescriptor;
 
+typedef struct miopenFusionOpDescriptor miopenFusionOpDescriptor;
+
+typedef struct miopenFusionPlanDescriptor miopenFusionPlanDescriptor;
+
 typedef struct miopenHandle miopenHandle;
+
+typedef struct miopenOperatorArgs miopenOperatorArgs;
+
+typedef struct miopenReduceTensorDescriptor miopenReduceTensorDescriptor;
 
 typedef struct miopenTensorDescriptor miopenTensorDescriptor;
 
@@ -189,7 +259,19 @@ typedef struct {
     miopenConvAlgorithm_t algorithm;
 } miopenConvSolution_t;
 
+// Any sequence of convolutions, biases, batch norms by estimates and activations.
+typedef miopenFusionPlanDescriptor *miopenFusionPlanDescriptor_t;
+
+// The arguments of a plan's steps. They serve any plan that has the same steps.
+typedef miopenOperatorArgs *miopenOperatorArgs_t;
+
+// One step of a plan. It ends with the plan.
+typedef miopenFusionOpDescriptor *miopenFusionOpDescriptor_t;
+
 typedef hipStream_t miopenAcceleratorQueue_t;
+
+// A reduction's operation and options.
+typedef miopenReduceTensorDescriptor *miopenReduceTensorDescriptor_t;
 
 // Makes a descriptor of the identity function.
 miopenStatus_t anyroc_miopenCreateActivationDescriptor(miopenActivationDescriptor_t *activDesc);
@@ -234,6 +316,161 @@ miopenStatus_t anyroc_miopenActivationBackward(miopenHandle_t handle,
                                                const void *beta,
                                                miopenTensorDescriptor_t dxDesc,
                                                void *dx);
+
+// Describes the parameters that go with `x`. They are packed floats, whatever the type and layout of `x`.
+miopenStatus_t anyroc_miopenDeriveBNTensorDescriptor(miopenTensorDescriptor_t derivedBnDesc,
+                                                     miopenTensorDescriptor_t xDesc,
+                                                     miopenBatchNormMode_t bn_mode);
+
+// `y = alpha * (bnScale * (x - mean) / sqrt(variance + epsilon) + bnBias) + beta * y`, with the batch's own mean and
+// biased variance. `y` may be `x`. The scalars are floats, or doubles for double tensors.
+//
+// The running pair moves towards the mean and the unbiased variance by `expAvgFactor`. The saved pair gets the mean
+// and `1 / sqrt(variance + epsilon)`. A pair with a null pointer in it is left alone.
+miopenStatus_t anyroc_miopenBatchNormalizationForwardTraining(miopenHandle_t handle,
+                                                              miopenBatchNormMode_t bn_mode,
+                                                              void *alpha,
+                                                              void *beta,
+                                                              miopenTensorDescriptor_t xDesc,
+                                                              const void *x,
+                                                              miopenTensorDescriptor_t yDesc,
+                                                              void *y,
+                                                              miopenTensorDescriptor_t bnScaleBiasMeanVarDesc,
+                                                              void *bnScale,
+                                                              void *bnBias,
+                                                              double expAvgFactor,
+                                                              void *resultRunningMean,
+                                                              void *resultRunningVariance,
+                                                              double epsilon,
+                                                              void *resultSaveMean,
+                                                              void *resultSaveInvVariance);
+
+// `miopenBatchNormalizationForwardTraining`, with a type for each parameter.
+miopenStatus_t anyroc_miopenBatchNormalizationForwardTraining_V2(miopenHandle_t handle,
+                                                                 miopenBatchNormMode_t bn_mode,
+                                                                 void *alpha,
+                                                                 void *beta,
+                                                                 miopenTensorDescriptor_t xDesc,
+                                                                 const void *x,
+                                                                 miopenTensorDescriptor_t yDesc,
+                                                                 void *y,
+                                                                 miopenTensorDescriptor_t scaleDesc,
+                                                                 miopenTensorDescriptor_t biasVarDesc,
+                                                                 miopenTensorDescriptor_t savedMeanDesc,
+                                                                 miopenTensorDescriptor_t savedVarDesc,
+                                                                 void *bnScale,
+                                                                 void *bnBias,
+                                                                 double expAvgFactor,
+                                                                 void *resultRunningMean,
+                                                                 void *resultRunningVariance,
+                                                                 double epsilon,
+                                                                 void *resultSaveMean,
+                                                                 void *resultSaveInvVariance);
+
+// `y = alpha * (bnScale * (x - estimatedMean) / sqrt(estimatedVariance + epsilon) + bnBias) + beta * y`. If either
+// estimate is null, the batch's own statistics are used. `y` may be `x`.
+miopenStatus_t anyroc_miopenBatchNormalizationForwardInference(miopenHandle_t handle,
+                                                               miopenBatchNormMode_t bn_mode,
+                                                               void *alpha,
+                                                               void *beta,
+                                                               miopenTensorDescriptor_t xDesc,
+                                                               const void *x,
+                                                               miopenTensorDescriptor_t yDesc,
+                                                               void *y,
+                                                               miopenTensorDescriptor_t bnScaleBiasMeanVarDesc,
+                                                               void *bnScale,
+                                                               void *bnBias,
+                                                               void *estimatedMean,
+                                                               void *estimatedVariance,
+                                                               double epsilon);
+
+// `miopenBatchNormalizationForwardInference`, with a type for each parameter.
+miopenStatus_t anyroc_miopenBatchNormalizationForwardInference_V2(miopenHandle_t handle,
+                                                                  miopenBatchNormMode_t bn_mode,
+                                                                  void *alpha,
+                                                                  void *beta,
+                                                                  miopenTensorDescriptor_t xDesc,
+                                                                  const void *x,
+                                                                  miopenTensorDescriptor_t yDesc,
+                                                                  void *y,
+                                                                  miopenTensorDescriptor_t scaleDesc,
+                                                                  miopenTensorDescriptor_t biasDesc,
+                                                                  miopenTensorDescriptor_t estMeanDesc,
+                                                                  miopenTensorDescriptor_t estVarianceDesc,
+                                                                  void *bnScale,
+                                                                  void *bnBias,
+                                                                  void *estimatedMean,
+                                                                  void *estimatedVariance,
+                                                                  double epsilon);
+
+// The gradients of a training pass: `dx`, with the first alpha and beta, and those of the scale and the bias, with the
+// second. If either saved pointer is null, both statistics are worked out from `x`. `dx` may be `x` or `dy`.
+miopenStatus_t anyroc_miopenBatchNormalizationBackward(miopenHandle_t handle,
+                                                       miopenBatchNormMode_t bn_mode,
+                                                       const void *alphaDataDiff,
+                                                       const void *betaDataDiff,
+                                                       const void *alphaParamDiff,
+                                                       const void *betaParamDiff,
+                                                       miopenTensorDescriptor_t xDesc,
+                                                       const void *x,
+                                                       miopenTensorDescriptor_t dyDesc,
+                                                       const void *dy,
+                                                       miopenTensorDescriptor_t dxDesc,
+                                                       void *dx,
+                                                       miopenTensorDescriptor_t bnScaleBiasDiffDesc,
+                                                       const void *bnScale,
+                                                       void *resultBnScaleDiff,
+                                                       void *resultBnBiasDiff,
+                                                       double epsilon,
+                                                       const void *savedMean,
+                                                       const void *savedInvVariance);
+
+// `miopenBatchNormalizationBackward`, with a type for each parameter. `biasDesc` describes both of their gradients.
+miopenStatus_t anyroc_miopenBatchNormalizationBackward_V2(miopenHandle_t handle,
+                                                          miopenBatchNormMode_t bn_mode,
+                                                          const void *alphaDataDiff,
+                                                          const void *betaDataDiff,
+                                                          const void *alphaParamDiff,
+                                                          const void *betaParamDiff,
+                                                          miopenTensorDescriptor_t xDesc,
+                                                          const void *x,
+                                                          miopenTensorDescriptor_t dyDesc,
+                                                          const void *dy,
+                                                          miopenTensorDescriptor_t dxDesc,
+                                                          void *dx,
+                                                          miopenTensorDescriptor_t scaleDesc,
+                                                          miopenTensorDescriptor_t biasDesc,
+                                                          miopenTensorDescriptor_t savedMeanDesc,
+                                                          miopenTensorDescriptor_t savedVarDesc,
+                                                          const void *bnScale,
+                                                          void *resultBnScaleDiff,
+                                                          void *resultBnBiasDiff,
+                                                          double epsilon,
+                                                          const void *savedMean,
+                                                          const void *savedInvVariance);
+
+// `C = op(alpha1 * A, alpha2 * B) + beta * C`. `A` and `B` repeat along their dimensions of length 1, and either may
+// be `C`. The scalars are floats, or doubles for double tensors.
+miopenStatus_t anyroc_miopenOpTensor(miopenHandle_t handle,
+                                     miopenTensorOp_t tensorOp,
+                                     const void *alpha1,
+                                     miopenTensorDescriptor_t aDesc,
+                                     const void *A,
+                                     const void *alpha2,
+                                     miopenTensorDescriptor_t bDesc,
+                                     const void *B,
+                                     const void *beta,
+                                     miopenTensorDescriptor_t cDesc,
+                                     void *C);
+
+// `y = alpha * (y + b) + beta * y`, so alpha 1 and beta 0 add the bias. `b` repeats along its dimensions of length 1.
+miopenStatus_t anyroc_miopenConvolutionForwardBias(miopenHandle_t handle,
+                                                   const void *alpha,
+                                                   miopenTensorDescriptor_t bDesc,
+                                                   const void *b,
+                                                   const void *beta,
+                                                   miopenTensorDescriptor_t yDesc,
+                                                   void *y);
 
 // Checks the problem and answers 0, since the library has scratch memory of its own.
 miopenStatus_t anyroc_miopenConvolutionForwardGetWorkSpaceSize(miopenHandle_t handle,
@@ -595,6 +832,144 @@ miopenStatus_t anyroc_miopenConvolutionBackwardWeightsImmediate(miopenHandle_t h
                                                                 size_t workSpaceSize,
                                                                 uint64_t solution_id);
 
+// Runs a compiled plan. The tensors have the plan's lengths and type, and any strides. `output` may be `input` unless
+// a convolution reads the one and writes the other.
+miopenStatus_t anyroc_miopenExecuteFusionPlan(miopenHandle_t handle,
+                                              miopenFusionPlanDescriptor_t fusePlanDesc,
+                                              miopenTensorDescriptor_t inputDesc,
+                                              const void *input,
+                                              miopenTensorDescriptor_t outputDesc,
+                                              void *output,
+                                              miopenOperatorArgs_t args);
+
+// `miopenExecuteFusionPlan`. The workspace may be null.
+miopenStatus_t anyroc_miopenExecuteFusionPlan_v2(miopenHandle_t handle,
+                                                 miopenFusionPlanDescriptor_t fusePlanDesc,
+                                                 miopenTensorDescriptor_t inputDesc,
+                                                 const void *input,
+                                                 miopenTensorDescriptor_t outputDesc,
+                                                 void *output,
+                                                 miopenOperatorArgs_t args,
+                                                 void *workspace,
+                                                 size_t workspaceSize);
+
+// `y = activation(alpha1 * convolution(x, w) + alpha2 * z + bias)`, for any activation. `z` may be `y`.
+//
+// A null scalar is 1. `z` and its descriptor are not read if `alpha2` is 0, or if both `z` and `alpha2` are null.
+// The workspace may be null.
+miopenStatus_t anyroc_miopenConvolutionBiasActivationForward(miopenHandle_t handle,
+                                                             const void *alpha1,
+                                                             miopenTensorDescriptor_t xDesc,
+                                                             const void *x,
+                                                             miopenTensorDescriptor_t wDesc,
+                                                             const void *w,
+                                                             miopenConvolutionDescriptor_t convDesc,
+                                                             miopenConvFwdAlgorithm_t algo,
+                                                             void *workspace,
+                                                             size_t workspaceSizeInBytes,
+                                                             const void *alpha2,
+                                                             miopenTensorDescriptor_t zDesc,
+                                                             const void *z,
+                                                             miopenTensorDescriptor_t biasDesc,
+                                                             const void *bias,
+                                                             miopenActivationDescriptor_t activationDesc,
+                                                             miopenTensorDescriptor_t yDesc,
+                                                             void *y);
+
+// Makes an empty set of arguments.
+miopenStatus_t anyroc_miopenCreateOperatorArgs(miopenOperatorArgs_t *args);
+
+// Ends a set of arguments. Work that was queued with it goes on.
+miopenStatus_t anyroc_miopenDestroyOperatorArgs(miopenOperatorArgs_t args);
+
+// Gives a convolution its filter, and a factor for its result unless `alpha` is null. `beta` is not read.
+miopenStatus_t anyroc_miopenSetOpArgsConvForward(miopenOperatorArgs_t args,
+                                                 miopenFusionOpDescriptor_t convOp,
+                                                 const void *alpha,
+                                                 const void *beta,
+                                                 const void *w);
+
+// Gives a bias its values. As in MIOpen, the scalars are not read.
+miopenStatus_t anyroc_miopenSetOpArgsBiasForward(miopenOperatorArgs_t args,
+                                                 miopenFusionOpDescriptor_t biasOp,
+                                                 const void *alpha,
+                                                 const void *beta,
+                                                 const void *bias);
+
+// Gives a batch norm its parameters and estimates. As in MIOpen, the scalars are not read.
+miopenStatus_t anyroc_miopenSetOpArgsBatchNormInference(miopenOperatorArgs_t args,
+                                                        miopenFusionOpDescriptor_t bnOp,
+                                                        const void *alpha,
+                                                        const void *beta,
+                                                        const void *bnScale,
+                                                        const void *bnBias,
+                                                        const void *estimatedMean,
+                                                        const void *estimatedVariance,
+                                                        double epsilon);
+
+// Gives an activation its coefficients. As in MIOpen, the scalars are not read.
+miopenStatus_t anyroc_miopenSetOpArgsActivForward(miopenOperatorArgs_t args,
+                                                  miopenFusionOpDescriptor_t activFwdOp,
+                                                  const void *alpha,
+                                                  const void *beta,
+                                                  double activAlpha,
+                                                  double activBeta,
+                                                  double activGamma);
+
+// Starts a plan with no steps.
+miopenStatus_t anyroc_miopenCreateFusionPlan(miopenFusionPlanDescriptor_t *fusePlanDesc,
+                                             miopenFusionDirection_t fuseDirection,
+                                             miopenTensorDescriptor_t inputDesc);
+
+// Ends a plan and its steps. Work that was queued with it goes on.
+miopenStatus_t anyroc_miopenDestroyFusionPlan(miopenFusionPlanDescriptor_t fusePlanDesc);
+
+// Adds a forward convolution.
+miopenStatus_t anyroc_miopenCreateOpConvForward(miopenFusionPlanDescriptor_t fusePlanDesc,
+                                                miopenFusionOpDescriptor_t *convOp,
+                                                miopenConvolutionDescriptor_t convDesc,
+                                                miopenTensorDescriptor_t wDesc);
+
+// Adds a bias, which repeats along its dimensions of length 1.
+miopenStatus_t anyroc_miopenCreateOpBiasForward(miopenFusionPlanDescriptor_t fusePlanDesc,
+                                                miopenFusionOpDescriptor_t *biasOp,
+                                                miopenTensorDescriptor_t bDesc);
+
+// Adds a batch norm by estimates.
+miopenStatus_t anyroc_miopenCreateOpBatchNormInference(miopenFusionPlanDescriptor_t fusePlanDesc,
+                                                       miopenFusionOpDescriptor_t *bnOp,
+                                                       miopenBatchNormMode_t bn_mode,
+                                                       miopenTensorDescriptor_t bnScaleBiasMeanVarDesc);
+
+// Adds an activation.
+miopenStatus_t anyroc_miopenCreateOpActivationForward(miopenFusionPlanDescriptor_t fusePlanDesc,
+                                                      miopenFusionOpDescriptor_t *activFwdOp,
+                                                      miopenActivationMode_t mode);
+
+// Gives a step by its number, from 0.
+miopenStatus_t anyroc_miopenFusionPlanGetOp(miopenFusionPlanDescriptor_t fusePlanDesc,
+                                            int op_idx,
+                                            miopenFusionOpDescriptor_t *op);
+
+// Checks the plan and prepares its kernels on the handle's device. Adding a step undoes this.
+miopenStatus_t anyroc_miopenCompileFusionPlan(miopenHandle_t handle, miopenFusionPlanDescriptor_t fusePlanDesc);
+
+// Answers 0, since the library has scratch memory of its own.
+miopenStatus_t anyroc_miopenFusionPlanGetWorkSpaceSize(miopenHandle_t handle,
+                                                       miopenFusionPlanDescriptor_t fusePlanDesc,
+                                                       size_t *workSpaceSize,
+                                                       miopenConvFwdAlgorithm_t algo);
+
+// Gives MIOpen's answer: direct, then Winograd. Each runs the best plan that the library knows.
+miopenStatus_t anyroc_miopenFusionPlanConvolutionGetAlgo(miopenFusionPlanDescriptor_t fusePlanDesc,
+                                                         int requestAlgoCount,
+                                                         int *returnedAlgoCount,
+                                                         miopenConvFwdAlgorithm_t *returnedAlgos);
+
+// Checks its arguments. Every algorithm runs the best plan that the library knows.
+miopenStatus_t anyroc_miopenFusionPlanConvolutionSetAlgo(miopenFusionPlanDescriptor_t fusePlanDesc,
+                                                         miopenConvFwdAlgorithm_t algo);
+
 // The version of MIOpen whose interface this is. Any of the pointers may be null.
 miopenStatus_t anyroc_miopenGetVersion(size_t *major, size_t *minor, size_t *patch);
 
@@ -618,6 +993,68 @@ miopenStatus_t anyroc_miopenEnableProfiling(miopenHandle_t handle, bool enable);
 
 // The milliseconds that the handle's last operation took, or 0 if profiling is off.
 miopenStatus_t anyroc_miopenGetKernelTime(miopenHandle_t handle, float *time);
+
+// Makes a descriptor of a sum in float.
+miopenStatus_t anyroc_miopenCreateReduceTensorDescriptor(miopenReduceTensorDescriptor_t *reduceTensorDesc);
+
+// Ends a descriptor. Work that was queued with it goes on.
+miopenStatus_t anyroc_miopenDestroyReduceTensorDescriptor(miopenReduceTensorDescriptor_t reduceTensorDesc);
+
+// Chooses the operation. Arithmetic is in double if the compute type or a tensor is double, and otherwise in float.
+miopenStatus_t anyroc_miopenSetReduceTensorDescriptor(miopenReduceTensorDescriptor_t reduceTensorDesc,
+                                                      miopenReduceTensorOp_t reduceTensorOp,
+                                                      miopenDataType_t reduceTensorCompType,
+                                                      miopenNanPropagation_t reduceTensorNanOpt,
+                                                      miopenReduceTensorIndices_t reduceTensorIndices,
+                                                      miopenIndicesType_t reduceTensorIndicesType);
+
+// Reads back a descriptor.
+miopenStatus_t anyroc_miopenGetReduceTensorDescriptor(miopenReduceTensorDescriptor_t reduceTensorDesc,
+                                                      miopenReduceTensorOp_t *reduceTensorOp,
+                                                      miopenDataType_t *reduceTensorCompType,
+                                                      miopenNanPropagation_t *reduceTensorNanOpt,
+                                                      miopenReduceTensorIndices_t *reduceTensorIndices,
+                                                      miopenIndicesType_t *reduceTensorIndicesType);
+
+// The bytes of one index for each element of `C`, or 0 if the reduction gives none.
+miopenStatus_t anyroc_miopenGetReductionIndicesSize(miopenHandle_t handle,
+                                                    miopenReduceTensorDescriptor_t reduceTensorDesc,
+                                                    miopenTensorDescriptor_t aDesc,
+                                                    miopenTensorDescriptor_t cDesc,
+                                                    size_t *sizeInBytes);
+
+// Checks the problem and answers 0, since the library has scratch memory of its own.
+miopenStatus_t anyroc_miopenGetReductionWorkspaceSize(miopenHandle_t handle,
+                                                      miopenReduceTensorDescriptor_t reduceTensorDesc,
+                                                      miopenTensorDescriptor_t aDesc,
+                                                      miopenTensorDescriptor_t cDesc,
+                                                      size_t *sizeInBytes);
+
+// `C = alpha * reduce(A) + beta * C`, over the dimensions in which `C` has length 1. The two may differ in float type.
+//
+// The scalars are floats, or doubles if `A` is double. The indices have no gaps, and their dimensions nest as those
+// of `C` do. The workspace may be null.
+miopenStatus_t anyroc_miopenReduceTensor(miopenHandle_t handle,
+                                         miopenReduceTensorDescriptor_t reduceTensorDesc,
+                                         void *indices,
+                                         size_t indicesSizeInBytes,
+                                         void *workspace,
+                                         size_t workspaceSizeInBytes,
+                                         const void *alpha,
+                                         miopenTensorDescriptor_t aDesc,
+                                         const void *A,
+                                         const void *beta,
+                                         miopenTensorDescriptor_t cDesc,
+                                         void *C);
+
+// `db = alpha * sum(dy) + beta * db`, where the sum is over every dimension but the channels.
+miopenStatus_t anyroc_miopenConvolutionBackwardBias(miopenHandle_t handle,
+                                                    const void *alpha,
+                                                    miopenTensorDescriptor_t dyDesc,
+                                                    const void *dy,
+                                                    const void *beta,
+                                                    miopenTensorDescriptor_t dbDesc,
+                                                    void *db);
 
 // The name of a status. The text is never freed.
 const char *anyroc_miopenGetErrorString(miopenStatus_t error);
@@ -743,6 +1180,15 @@ struct miopenConvAlgoPerf_t {
 #define miopenGetActivationDescriptor anyroc_miopenGetActivationDescriptor
 #define miopenActivationForward anyroc_miopenActivationForward
 #define miopenActivationBackward anyroc_miopenActivationBackward
+#define miopenDeriveBNTensorDescriptor anyroc_miopenDeriveBNTensorDescriptor
+#define miopenBatchNormalizationForwardTraining anyroc_miopenBatchNormalizationForwardTraining
+#define miopenBatchNormalizationForwardTraining_V2 anyroc_miopenBatchNormalizationForwardTraining_V2
+#define miopenBatchNormalizationForwardInference anyroc_miopenBatchNormalizationForwardInference
+#define miopenBatchNormalizationForwardInference_V2 anyroc_miopenBatchNormalizationForwardInference_V2
+#define miopenBatchNormalizationBackward anyroc_miopenBatchNormalizationBackward
+#define miopenBatchNormalizationBackward_V2 anyroc_miopenBatchNormalizationBackward_V2
+#define miopenOpTensor anyroc_miopenOpTensor
+#define miopenConvolutionForwardBias anyroc_miopenConvolutionForwardBias
 #define miopenConvolutionForwardGetWorkSpaceSize anyroc_miopenConvolutionForwardGetWorkSpaceSize
 #define miopenFindConvolutionForwardAlgorithm anyroc_miopenFindConvolutionForwardAlgorithm
 #define miopenConvolutionForward anyroc_miopenConvolutionForward
@@ -784,6 +1230,26 @@ struct miopenConvAlgoPerf_t {
 #define miopenConvolutionBackwardWeightsGetSolutionWorkspaceSize anyroc_miopenConvolutionBackwardWeightsGetSolutionWorkspaceSize
 #define miopenConvolutionBackwardWeightsCompileSolution anyroc_miopenConvolutionBackwardWeightsCompileSolution
 #define miopenConvolutionBackwardWeightsImmediate anyroc_miopenConvolutionBackwardWeightsImmediate
+#define miopenExecuteFusionPlan anyroc_miopenExecuteFusionPlan
+#define miopenExecuteFusionPlan_v2 anyroc_miopenExecuteFusionPlan_v2
+#define miopenConvolutionBiasActivationForward anyroc_miopenConvolutionBiasActivationForward
+#define miopenCreateOperatorArgs anyroc_miopenCreateOperatorArgs
+#define miopenDestroyOperatorArgs anyroc_miopenDestroyOperatorArgs
+#define miopenSetOpArgsConvForward anyroc_miopenSetOpArgsConvForward
+#define miopenSetOpArgsBiasForward anyroc_miopenSetOpArgsBiasForward
+#define miopenSetOpArgsBatchNormInference anyroc_miopenSetOpArgsBatchNormInference
+#define miopenSetOpArgsActivForward anyroc_miopenSetOpArgsActivForward
+#define miopenCreateFusionPlan anyroc_miopenCreateFusionPlan
+#define miopenDestroyFusionPlan anyroc_miopenDestroyFusionPlan
+#define miopenCreateOpConvForward anyroc_miopenCreateOpConvForward
+#define miopenCreateOpBiasForward anyroc_miopenCreateOpBiasForward
+#define miopenCreateOpBatchNormInference anyroc_miopenCreateOpBatchNormInference
+#define miopenCreateOpActivationForward anyroc_miopenCreateOpActivationForward
+#define miopenFusionPlanGetOp anyroc_miopenFusionPlanGetOp
+#define miopenCompileFusionPlan anyroc_miopenCompileFusionPlan
+#define miopenFusionPlanGetWorkSpaceSize anyroc_miopenFusionPlanGetWorkSpaceSize
+#define miopenFusionPlanConvolutionGetAlgo anyroc_miopenFusionPlanConvolutionGetAlgo
+#define miopenFusionPlanConvolutionSetAlgo anyroc_miopenFusionPlanConvolutionSetAlgo
 #define miopenGetVersion anyroc_miopenGetVersion
 #define miopenCreate anyroc_miopenCreate
 #define miopenCreateWithStream anyroc_miopenCreateWithStream
@@ -792,6 +1258,14 @@ struct miopenConvAlgoPerf_t {
 #define miopenGetStream anyroc_miopenGetStream
 #define miopenEnableProfiling anyroc_miopenEnableProfiling
 #define miopenGetKernelTime anyroc_miopenGetKernelTime
+#define miopenCreateReduceTensorDescriptor anyroc_miopenCreateReduceTensorDescriptor
+#define miopenDestroyReduceTensorDescriptor anyroc_miopenDestroyReduceTensorDescriptor
+#define miopenSetReduceTensorDescriptor anyroc_miopenSetReduceTensorDescriptor
+#define miopenGetReduceTensorDescriptor anyroc_miopenGetReduceTensorDescriptor
+#define miopenGetReductionIndicesSize anyroc_miopenGetReductionIndicesSize
+#define miopenGetReductionWorkspaceSize anyroc_miopenGetReductionWorkspaceSize
+#define miopenReduceTensor anyroc_miopenReduceTensor
+#define miopenConvolutionBackwardBias anyroc_miopenConvolutionBackwardBias
 #define miopenGetErrorString anyroc_miopenGetErrorString
 #define miopenCreateTensorDescriptor anyroc_miopenCreateTensorDescriptor
 #define miopenDestroyTensorDescriptor anyroc_miopenDestroyTensorDescriptor

@@ -15,4 +15,5 @@ mod copy;
 mod elementwise;
 mod gemm;
 mod gemv;
+mod grouped;
 mod level1;

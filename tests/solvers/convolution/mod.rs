@@ -1,3 +1,4 @@
+mod fused;
 mod reference;
 mod shapes;
 

@@ -1,4 +1,4 @@
-mod reference;
+pub mod reference;
 
 use anyroc::ops::activation::Activation;
 use anyroc::ops::elementwise::{BinaryOp, Elementwise, ElementwiseArgs, Function};

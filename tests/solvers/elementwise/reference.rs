@@ -2,6 +2,7 @@
 
 use anyroc::ops::activation::Activation::{self, *};
 use anyroc::ops::elementwise::{BinaryOp, Function};
+use anyroc::tensor::DataType;
 
 use crate::harness::Sum;
 
@@ -14,6 +15,15 @@ pub fn apply(function: Function, [a, b, c]: [f64; 3], coefficients: [f64; 3], ep
         Function::ActivationGradient(mode) => backward(mode, [a, b, c], coefficients, epsilon),
         Function::Binary(op) => Some(binary(op, coefficients[0] * a, coefficients[1] * b)),
     }
+}
+
+/// An activation of a value that is itself only within `slack` times its magnitude. The result's magnitude covers that.
+pub fn activate(mode: Activation, x: Sum, coefficients: [f64; 3], data_type: DataType, slack: f64) -> Option<Sum> {
+    let at = |side: f64| forward(mode, x.value + side * slack * x.magnitude, coefficients, Activation::epsilon(data_type));
+    let (below, mut result, above) = (at(-1.0)?, at(0.0)?, at(1.0)?);
+    result.magnitude += (below.value - result.value).abs().max((above.value - result.value).abs()) / slack.max(1e-300);
+    // A power may overflow in f32, or jump where its base passes ε.
+    (result.magnitude < 1e30 && (mode != Power || (below.value == 0.0) == (above.value == 0.0))).then_some(result)
 }
 
 /// Whether small integers give exact results.

@@ -1,0 +1,72 @@
+//! A convolution with its bias, residual and activation.
+
+use anyroc::ops::activation::Activation;
+use anyroc::ops::convolution::ConvolutionArgs;
+use anyroc::ops::fused_convolution::{FusedConvolution, FusedConvolutionArgs};
+use anyroc::tensor::DataType::{self, Bf16, F16, F32, F64};
+use anyroc::tensor::{Input, Layout, Tensor};
+
+use super::reference::{placement, sums};
+use super::shapes::Shape;
+use crate::elementwise::reference::activate;
+use crate::harness::{Case, Data, Estimate, Operand, Random, Sum, unit_roundoff};
+
+fn case(random: &mut Random, data_type: DataType) -> Case<FusedConvolution> {
+    let (wild, transposed) = (random.one_in(4), random.one_in(12));
+    let shape = Shape::draw(random, [data_type; 3], 2, transposed, wild);
+    let [x, w, y] = shape.tensors;
+    let by_channel = |(dim, &len)| if dim == 1 || (wild && random.one_in(4)) { len } else { 1 };
+    let bias_layout = Layout::packed(&Vec::from_iter(y.lens().iter().enumerate().map(by_channel))).unwrap();
+    let bias = Tensor::new(random.pick(&[data_type, data_type, F32]), bias_layout);
+    let z = Tensor::new(data_type, if wild { random.input_layout(y.lens()) } else { y.layout });
+    let (has_bias, has_z) = (!random.one_in(8), random.one_in(3));
+    // No steep one, since a bounded solver's error is measured after the activation.
+    let any = random.pick(&[Activation::Identity, Activation::ClippedRelu, Activation::LeakyRelu, Activation::Elu]);
+    let (activation, coefficients) = (random.pick(&[Activation::Relu, any]), [random.pick(&[0.5, 1.0]), 1.0, 1.0]);
+    let scalars = random.one_in(4).then(|| [random.factor(Data::Reals, F32), random.scalars(Data::Reals, F32)[1]]);
+    let ([alpha, beta], z_factor) = (scalars.unwrap_or([1.0, 0.0]), random.factor(Data::Reals, F32));
+
+    let terms = w.elements() / y.lens()[1];
+    let mut operands = Vec::from_iter([("x", x), ("w", w), ("y", y), ("z", z), ("the bias", bias)].map(|(name, tensor)| {
+        // Weights of a network's size keep the sums near 1, where the activations bend.
+        let size = if name == "w" { (terms as f64).sqrt().recip() } else { 1.0 };
+        let scalar = if name == "y" { beta } else { 1.0 };
+        Operand::scaled_by(scalar, name, placement(&tensor), || size * random.value(Data::Reals))
+    }));
+    let values = [0, 1, 2].map(|at| operands[at].values());
+    let (z_values, bias_values) = (operands[3].values(), operands[4].values());
+    let channels_last = |lens: &[usize]| [&lens[..1], &lens[2..], &lens[1..2]].concat();
+    let places = Layout::packed(&channels_last(bias.lens())).unwrap().broadcast_to(&channels_last(y.lens())).unwrap();
+    let repeats = shape.tensors.iter().any(|tensor| tensor.overlaps_itself());
+    let estimates = sums(&shape, &values, 2).into_iter().zip(places.offsets()).enumerate().map(|(at, (sum, place))| {
+        let product = sum.blend(alpha, beta, values[2][at]);
+        let sum = product.blend(1.0, f64::from(has_bias), bias_values[place]);
+        let sum = sum.blend(1.0, if has_z { z_factor } else { 0.0 }, z_values[at]);
+        let Estimate { value, slack } = sum.estimate(Data::Reals, data_type.accumulator(), if repeats { terms * terms } else { terms });
+        // The product may be rounded to the output's type first, where it may be subnormal in f16.
+        let slack = slack + unit_roundoff(data_type) * (product.value.abs() + 1e-4);
+        let result = activate(activation, Sum { value, magnitude: 0.0 }, coefficients, data_type, 0.0).unwrap();
+        let own = 16.0 * unit_roundoff(data_type.accumulator()) * result.value.abs();
+        Estimate::within(result.value, slack + own)
+    });
+    let written = operands.remove(2).expecting(estimates);
+    operands.insert(2, written);
+
+    let extras = [has_bias.then_some(&bias), has_z.then_some(&z)];
+    let problem = FusedConvolution::new(&shape.geometry, [&x, &w, &y], extras, activation, scalars.is_some()).unwrap();
+    Case::new(problem, operands, move |at| FusedConvolutionArgs {
+        convolution: ConvolutionArgs { inputs: [*at[0], *at[1]], output: at[2], alpha, beta },
+        bias: if has_bias { *at[4] } else { Input::NONE },
+        z: if has_z { *at[3] } else { Input::NONE },
+        z_factor,
+        coefficients,
+    })
+    .noting(format!("alpha {alpha}, beta {beta}, z factor {z_factor}, coefficients {coefficients:?}"))
+}
+
+crate::suite! {
+    fused_f32: 80, |random| case(random, F32);
+    fused_f64: 10, |random| case(random, F64);
+    fused_f16: 30, |random| case(random, F16);
+    fused_bf16: 15, |random| case(random, Bf16);
+}

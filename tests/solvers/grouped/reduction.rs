@@ -1,0 +1,100 @@
+use anyroc::ops::reduction::Reducer::{self, *};
+use anyroc::ops::reduction::{Reduction, ReductionArgs, Rule};
+use anyroc::tensor::DataType::{self, Bf16, F16, F32, F64, I8, I32, I64};
+use anyroc::tensor::{Layout, Output, Tensor};
+
+use super::{LARGE, MEDIUM, group_of_each, image_lens, roundings, tensors};
+use crate::harness::{self, Case, Data, Estimate, Operand, Placement, Random, unit_roundoff};
+
+/// The result over one group's members in row-major order, and its index.
+fn reference(rule: Rule, members: &[f64]) -> (harness::Sum, usize) {
+    let plain = |value: f64| harness::Sum { value, magnitude: value.abs() };
+    let sum = |term: &dyn Fn(f64) -> f64| {
+        let mut sum = harness::Sum::default();
+        members.iter().for_each(|&value| sum.add(term(value)));
+        sum
+    };
+    let select = |key: fn(f64) -> f64, sign: f64, otherwise: f64| {
+        if let Some(index) = members.iter().rposition(|value| value.is_nan() && rule.propagates_nan) {
+            return (plain(f64::NAN), index);
+        }
+        let numbers = members.iter().map(|&value| key(value)).enumerate().filter(|(_, value)| !value.is_nan());
+        let best = numbers.reduce(|best, next| if sign * next.1 > sign * best.1 { next } else { best });
+        best.map_or((plain(otherwise), 0), |(index, value)| (plain(value), index))
+    };
+    match rule.reducer {
+        Sum => (sum(&|value| value), 0),
+        Mean => (sum(&|value| value / members.len() as f64), 0),
+        Norm1 => (sum(&f64::abs), 0),
+        Norm2 => (plain(sum(&|value| value * value).value.sqrt()), 0),
+        Product => (plain(members.iter().product()), 0),
+        Min => select(|value| value, -1.0, f64::INFINITY),
+        Max => select(|value| value, 1.0, f64::NEG_INFINITY),
+        AbsMax => select(f64::abs, 1.0, 0.0),
+    }
+}
+
+fn case(random: &mut Random, data_type: DataType, reducers: &[Reducer], most: usize) -> Case<Reduction> {
+    let (rank, elements) = (random.between(1, 8), random.spread(1, most));
+    let lens = if random.one_in(3) && most == MEDIUM { random.lens(rank, elements) } else { image_lens(random, most) };
+    let like_a_bias = random.one_in(3);
+    let is_kept = |(dim, &len)| if if like_a_bias { dim == 1 } else { random.one_in(2) } { len } else { 1 };
+    let kept = Vec::from_iter(lens.iter().enumerate().map(is_kept));
+    let a = tensors(random, data_type, &lens)[1];
+    let layout = if random.one_in(2) { random.output_layout(&kept) } else { Layout::packed(&kept).unwrap() };
+    let c = Tensor::new(if random.one_in(6) { random.pick(&DataType::FLOATS) } else { data_type }, layout);
+    let (members, reducer) = (a.elements() / c.elements(), random.pick(reducers));
+    let index_type = random.pick(&[I32, I32, I64, if members <= 256 { I8 } else { I32 }]);
+    let rule = Rule {
+        reducer,
+        compute_type: random.pick(&[F32, F32, F32, data_type, F64]),
+        propagates_nan: random.one_in(2),
+        index_bytes: (!random.one_in(3)).then_some(index_type.size()),
+    };
+    let problem = Reduction::new(rule, &a, &c, ["a", "c"]).unwrap();
+
+    // Integers bring ties. Factors near ±1 keep a product in range, unless they repeat.
+    let (data, special_share) = (random.data(data_type), random.pick(&[0, 0, 1, 2, members]));
+    let input = Operand::new("a", Placement::tensor(&a), || match reducer {
+        Product => (1.0 + random.value(Data::Reals) * (8.0 / members as f64).min(0.5)) * random.pick(&[1.0, -1.0]),
+        _ if reducer.selects() && special_share > 0 && random.one_in(special_share) => {
+            random.pick(&[f64::NAN, f64::NAN, f64::INFINITY, f64::NEG_INFINITY])
+        }
+        _ => random.value(data),
+    });
+    let mut groups = vec![Vec::new(); c.elements()];
+    input.values().into_iter().zip(group_of_each(&kept, &lens)).for_each(|(value, group)| groups[group].push(value));
+    let results = Vec::from_iter(groups.iter().map(|members| reference(rule, members)));
+
+    let [alpha, beta] = [random.factor(Data::Integers, F32), random.scalars(Data::Integers, F32)[1]];
+    let output = Operand::scaled_by(beta, "c", Placement::tensor(&c), || random.value(data));
+    let is_wide = rule.compute_type == F64 || [a, c].iter().any(|tensor| tensor.data_type == F64);
+    // A wide value may pass through f32 on its way to a half type.
+    let roundoff = unit_roundoff(if is_wide && c.data_type.size() > 2 { F64 } else { F32 });
+    let roundings = match reducer {
+        Sum | Norm1 | Min | Max | AbsMax if data == Data::Integers => 0.0,
+        Min | Max | AbsMax => 2.0,
+        Product => 32.0 + members as f64,
+        _ => roundings(members, &[a]),
+    };
+    let sums = results.iter().zip(output.values()).map(|((sum, _), old)| sum.blend(alpha, beta, old));
+    let estimates = Vec::from_iter(sums.map(|sum| Estimate::within(sum.value, roundings * roundoff * sum.magnitude)));
+    let mut operands = vec![input, output.expecting(estimates)];
+    if problem.indices_bytes() > 0 {
+        let indices = Operand::poisoned("the indices", Placement::tensor(&Tensor::new(index_type, problem.indices())));
+        operands.push(indices.expecting_bits(results.iter().map(|&(_, index)| index as u64).collect()));
+    }
+    let bind = move |at: &[Output]| {
+        ReductionArgs { a: *at[0], c: at[1], indices: at.get(2).copied().unwrap_or(Output::NONE), alpha, beta }
+    };
+    Case::new(problem, operands, bind).repeatable(true).noting(format!("{data:?}, alpha {alpha}, beta {beta}"))
+}
+
+crate::suite! {
+    sums_f32: 80, |random| case(random, F32, &[Sum, Sum, Product, Mean, Norm1, Norm2], MEDIUM);
+    selections_f32: 100, |random| case(random, F32, &[Min, Max, AbsMax], MEDIUM);
+    reduction_f64: 40, |random| case(random, F64, &Reducer::ALL, MEDIUM);
+    reduction_f16: 60, |random| case(random, F16, &Reducer::ALL, MEDIUM);
+    reduction_bf16: 30, |random| case(random, Bf16, &Reducer::ALL, MEDIUM);
+    larger_than_the_caches: 4, |random| case(random, F32, &[Sum, Max], LARGE);
+}

@@ -3,11 +3,18 @@
 use crate::ops::activation::Activation;
 use crate::ops::convolution::{Geometry, Window};
 use crate::ops::reduction::Rule;
+use crate::ops::{lrn, pooling};
 use crate::tensor::Tensor;
 
 /// Empty until it is set.
 #[derive(Clone, Copy, Default)]
 pub struct TensorDescriptor(pub Option<Tensor>);
+
+#[derive(Clone, Copy, Default)]
+pub struct PoolingDescriptor(pub pooling::Settings);
+
+#[derive(Clone, Copy, Default)]
+pub struct LrnDescriptor(pub lrn::Settings);
 
 #[derive(Clone, Copy)]
 pub struct ConvolutionDescriptor {

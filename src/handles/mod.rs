@@ -9,7 +9,7 @@ pub mod pages;
 mod table;
 
 pub use context::{BlasContext, MiopenContext};
-pub use descriptor::{ActivationDescriptor, ConvolutionDescriptor, ReductionDescriptor, TensorDescriptor};
+pub use descriptor::{ActivationDescriptor, ConvolutionDescriptor, LrnDescriptor, PoolingDescriptor, ReductionDescriptor, TensorDescriptor};
 pub use fusion::{FusionArgs, FusionPlan, FusionStep, StepArgs};
 pub use table::Table;
 
@@ -38,6 +38,8 @@ objects! {
     MiopenContext: "a MIOpen handle",
     TensorDescriptor: "a tensor descriptor",
     ConvolutionDescriptor: "a convolution descriptor",
+    PoolingDescriptor: "a pooling descriptor",
+    LrnDescriptor: "an LRN descriptor",
     ActivationDescriptor: "an activation descriptor",
     ReductionDescriptor: "a reduction descriptor",
     FusionPlan: "a fusion plan",

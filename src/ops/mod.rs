@@ -13,6 +13,10 @@ pub mod elementwise;
 pub mod fused_convolution;
 pub mod fusion;
 pub mod reduction;
+pub mod lrn;
+mod operands;
+pub mod pooling;
+pub mod softmax;
 
 use std::fmt::Debug;
 use std::hash::Hash;

@@ -17,3 +17,6 @@ mod gemm;
 mod gemv;
 mod grouped;
 mod level1;
+mod lrn;
+mod pooling;
+mod softmax;

@@ -8,11 +8,15 @@ mod gemm;
 mod gemv;
 mod grouped;
 mod level1;
+mod lrn;
 pub mod memory;
 pub mod pool;
+mod pooling;
 mod runtime;
 pub mod simd;
+mod softmax;
 mod solvers;
+mod staging;
 mod sweep;
 
 use std::sync::OnceLock;

@@ -30,6 +30,14 @@ pub(super) fn catalog(cpu: &'static Cpu) -> Catalog {
         catalog.add(cpu, super::grouped::BATCH_NORM);
         catalog.add(cpu, super::grouped::REDUCTION);
     }
+    if const { option_env!("BUILD_WITHOUT_CPU_POOLING").is_none() } {
+        catalog.add(cpu, super::pooling::PLANES);
+        catalog.add(cpu, super::pooling::CHANNELS);
+        catalog.add(cpu, super::pooling::ROWS);
+        catalog.add(cpu, super::softmax::TILES);
+        catalog.add(cpu, super::softmax::PIECES);
+        catalog.add(cpu, super::lrn::LINES);
+    }
     catalog.add(cpu, crate::backend::fusion::two_passes());
 
     catalog

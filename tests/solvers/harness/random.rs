@@ -121,6 +121,16 @@ impl Random {
         Layout::new(lens, &strides).unwrap()
     }
 
+    /// Arrangement 0 is NCHW, 1 is NHWC, and any other is whatever an output or an input may have.
+    pub fn image_layout(&mut self, arrangement: usize, lens: &[usize], is_output: bool) -> Layout {
+        match arrangement {
+            0 => Layout::packed(lens).unwrap(),
+            1 => Layout::channels_last(lens).unwrap(),
+            _ if is_output => self.output_layout(lens),
+            _ => self.input_layout(lens),
+        }
+    }
+
     fn order(&mut self, rank: usize) -> Vec<usize> {
         let mut order: Vec<_> = (0..rank).collect();
         self.0.shuffle(&mut order);

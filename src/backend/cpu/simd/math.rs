@@ -73,6 +73,16 @@ pub trait Math<S: Simd>: SimdFloat<S, Element: Real, ByteVector = S::u8s> {
         if cfg!(target_arch = "x86_64") { bound.min(self) } else { self.simd_gt(bound).select(bound, self) }
     }
 
+    /// The first `count` lanes of this vector, and the others of `rest`.
+    #[inline(always)]
+    fn first_or(self, count: usize, rest: Self) -> Self {
+        if count >= Self::LEN {
+            self
+        } else {
+            Self::Mask::from_bitmask(self.token(), (1 << count) - 1).select(self, rest)
+        }
+    }
+
     #[inline(always)]
     fn exp(self) -> Self {
         let [low, high] = format::<Self::Element>().exp_range;

@@ -1,0 +1,139 @@
+//! Forward pooling of any layout, one row of the output at a time.
+//!
+//! The window's rows are folded into one line in the first-level cache, with margins that stand for the padding.
+//! Windows then move along that line, a vector of them at once if their stride is 1 or 2.
+
+use super::fold::Fold;
+use super::{Call, Runs, indices, offset, real};
+use crate::backend::cpu::memory::{View, ViewMut};
+use crate::backend::cpu::simd::*;
+use crate::backend::cpu::staging::{SLACK, coordinates};
+use crate::error::Result;
+use crate::ops::pooling::{Mode, Pooling};
+
+/// How far a vector of windows can reach beyond the line while one of them is within it.
+const MARGIN: usize = SLACK;
+
+/// A folded line, with its margins, and where its results go.
+struct Line<'a, R> {
+    problem: &'a Pooling,
+    identity: R,
+    values: View<'a, R>,
+    indices: View<'a, R>,
+    /// An average's divisor is the product of these two.
+    row_divisor: R,
+    column_divisors: View<'a, R>,
+    results: [ViewMut<'a, R>; 2],
+}
+
+pub(super) fn run<R: Real>(call: &Call<R>) -> Result<()> {
+    let (problem, [deep, high, wide]) = (call.problem, &call.problem.extents);
+    let lens: [usize; 4] = std::array::from_fn(|dim| problem.pooled.lens()[dim]);
+    let slide = match (problem.mode, problem.indices) {
+        (Mode::Max, Some(_)) => slide::<R, true, true>,
+        (Mode::Max, None) => slide::<R, true, false>,
+        _ => slide::<R, false, false>,
+    };
+    let runs = Runs { longest: wide.pooled, steps: [call.pooled[4], call.indices[4]] };
+    let buffers = [wide.image + 2 * MARGIN, wide.image + 2 * MARGIN, wide.pooled + SLACK];
+    call.share_out(lens.iter().product(), runs, buffers, &|steps, worker| {
+        let ([values, indices, divisors], identity) = (worker.buffers, R::from_f64(problem.identity()));
+        values.fill(identity);
+        fill_column_divisors(problem, divisors);
+        let mut fold = Fold::new(call, call.image[4]);
+        for [n, c, od, oh] in coordinates(steps, lens) {
+            fold.begin([values.skip(MARGIN), indices.skip(MARGIN)], wide.image);
+            for d in deep.held_by(od) {
+                for h in high.held_by(oh) {
+                    let index = problem.index_term(0, od, d).wrapping_add(problem.index_term(1, oh, h));
+                    fold.add(offset(&call.image, [n, c, d, h, 0]), index);
+                }
+            }
+            fold.finish(None);
+            let at = [n, c, od, oh, 0];
+            slide(&Line {
+                problem,
+                identity,
+                values: *values,
+                indices: *indices,
+                row_divisor: call.row_divisor(od, oh),
+                column_divisors: *divisors,
+                results: worker.runs([offset(&call.pooled, at), offset(&call.indices, at)], wide.pooled),
+            });
+        }
+    })
+}
+
+pub(super) fn fill_column_divisors<R: Real>(problem: &Pooling, divisors: ViewMut<R>) {
+    if problem.mode != Mode::Max {
+        (0..divisors.len()).for_each(|at| divisors.set(at, real(problem.divisor(2, at))));
+    }
+}
+
+fn slide<R: Real, const MAX: bool, const INDEXED: bool>(line: &Line<R>) {
+    match line.problem.extents[2].window.stride {
+        1 => dispatch!(simd => slide_vectors::<R, _, MAX, INDEXED, 1>(simd, line)),
+        2 => dispatch!(simd => slide_vectors::<R, _, MAX, INDEXED, 2>(simd, line)),
+        _ => slide_singly::<R, MAX, INDEXED>(line),
+    }
+}
+
+#[inline(always)]
+fn slide_vectors<R: Real, S: Simd, const MAX: bool, const INDEXED: bool, const STRIDE: usize>(simd: S, line: &Line<R>) {
+    let &Line { problem, identity, values, indices, row_divisor, column_divisors, results } = line;
+    let (wide, width) = (problem.extents[2], lanes::<R, S>());
+    let of_image = problem.indices.is_some_and(|indices| indices.of_image);
+    let ramp = indices::ramp::<R, S>(simd, if of_image { STRIDE as u32 } else { 0 });
+    for ow in (0..wide.pooled).step_by(width) {
+        let (mut result, mut winners) = (identity.splat(simd), indices::splat::<R, S>(simd, 0));
+        let start = wide.start(ow);
+        let origin = if of_image { 0 } else { start };
+        for w in start.max(-((STRIDE * width) as isize))..(start + wide.window.len as isize).min(wide.image as isize) {
+            let at = MARGIN.wrapping_add_signed(w);
+            let next = every_nth::<R, S, STRIDE>(simd, values, at);
+            if INDEXED {
+                let column = indices::add::<R, S>(ramp, indices::splat::<R, S>(simd, (w - origin) as u32));
+                let index = indices::add::<R, S>(every_nth::<R, S, STRIDE>(simd, indices, at), column);
+                // Columns come in order, but a later one may have its maximum in an earlier row.
+                let wins = next.simd_gt(result) | (next.simd_eq(result) & index.to_bits().simd_lt(winners.to_bits()));
+                winners = wins.select(index, winners);
+            }
+            result = if MAX { result.at_least(next) } else { result + next };
+        }
+        results[0].store(simd, ow, if MAX { result } else { result / (column_divisors.load(simd, ow) * row_divisor) });
+        if INDEXED {
+            results[1].store(simd, ow, winners);
+        }
+    }
+}
+
+#[inline(always)]
+fn every_nth<R: Real, S: Simd, const STRIDE: usize>(simd: S, line: View<R>, at: usize) -> Vector<R, S> {
+    let span = line.part(at, STRIDE * lanes::<R, S>());
+    if STRIDE == 1 { span.load(simd, 0) } else { span.load(simd, 0).unzip_low(span.load(simd, lanes::<R, S>())) }
+}
+
+fn slide_singly<R: Real, const MAX: bool, const INDEXED: bool>(line: &Line<R>) {
+    let &Line { problem, identity, values, indices, row_divisor, column_divisors, results } = line;
+    for ow in 0..problem.extents[2].pooled {
+        let (mut result, mut winner) = (identity, 0);
+        for w in problem.extents[2].held_by(ow) {
+            let next = values.get(MARGIN + w);
+            if INDEXED {
+                let index = indices::get(indices, MARGIN + w).wrapping_add(problem.index_term(2, ow, w));
+                winner = if next > result || (next == result && index < winner) { index } else { winner };
+            }
+            result = if !MAX {
+                result + next
+            } else if next > result {
+                next
+            } else {
+                result
+            };
+        }
+        results[0].set(ow, if MAX { result } else { result / (column_divisors.get(ow) * row_divisor) });
+        if INDEXED {
+            indices::set(results[1], ow, winner);
+        }
+    }
+}

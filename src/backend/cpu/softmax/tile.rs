@@ -1,0 +1,165 @@
+//! The passes over a tile whose rows are dense and whose sets are its rows or its columns.
+//!
+//! Each pass covers the whole tile before the next starts, so that short sets do not wait on their own reductions.
+//! The exponential bounds the pass that sums, which therefore prefetches the next tile.
+
+use crate::backend::cpu::memory::{View, ViewMut};
+use crate::backend::cpu::simd::*;
+use crate::backend::cpu::staging::Writer;
+use crate::ops::softmax::Function;
+
+/// Longer rows reach the writer in pieces.
+pub(super) const LONGEST_RUN: usize = 256;
+
+#[derive(Clone, Copy)]
+pub(super) struct Grid<'a, T> {
+    pub values: View<'a, T>,
+    pub pitch: usize,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Tile<'a, R> {
+    pub rows: usize,
+    pub len: usize,
+    pub inputs: [Grid<'a, R>; 2],
+    /// Keeps softmax's exponentials between two passes. Like the two below, it has slack at its end.
+    pub terms: ViewMut<'a, R>,
+    /// One for each set.
+    pub maxima: ViewMut<'a, R>,
+    pub totals: ViewMut<'a, R>,
+    /// The next tile of each input, whose elements have `size` bytes.
+    pub ahead: [Grid<'a, u8>; 2],
+    pub size: usize,
+}
+
+pub(super) struct Kernels<R: Real> {
+    /// Gradients have none. A maximum is finite or +∞, so that a piece of -∞ sums to 0.
+    pub maxima: fn(&Tile<R>),
+    pub totals: fn(&Tile<R>),
+    /// Uses the totals up. The last argument is the output's offset, its pitch and its stride along a row.
+    pub results: fn(&Tile<R>, &mut Writer<R>, [usize; 3]),
+}
+
+impl<R: Real> Kernels<R> {
+    pub fn new(function: Function, columns: bool) -> Self {
+        if columns { Self::oriented::<true>(function) } else { Self::oriented::<false>(function) }
+    }
+
+    fn oriented<const COLUMNS: bool>(function: Function) -> Self {
+        match function {
+            Function::Softmax => Passes::<COLUMNS, false, false>::kernels(),
+            Function::Log => Passes::<COLUMNS, false, true>::kernels(),
+            Function::Gradient => Passes::<COLUMNS, true, false>::kernels(),
+            Function::LogGradient => Passes::<COLUMNS, true, true>::kernels(),
+        }
+    }
+}
+
+struct Passes<const COLUMNS: bool, const GRADIENT: bool, const LOG: bool>;
+
+impl<const COLUMNS: bool, const GRADIENT: bool, const LOG: bool> Passes<COLUMNS, GRADIENT, LOG> {
+    fn kernels<R: Real>() -> Kernels<R> {
+        Kernels {
+            maxima: if GRADIENT { |_| () } else { |tile| dispatch!(simd => maxima::<R, _, COLUMNS>(simd, *tile)) },
+            totals: |tile| dispatch!(simd => Self::totals(simd, *tile)),
+            results: |tile, writer, output| dispatch!(simd => Self::results(simd, *tile, writer, output)),
+        }
+    }
+
+    /// The figures of the sets that a vector's lanes belong to.
+    #[inline(always)]
+    fn of_sets<R: Real, S: Simd>(simd: S, figures: ViewMut<R>, row: usize, at: usize) -> Vector<R, S> {
+        if COLUMNS { figures.load(simd, at) } else { figures.get(row).splat(simd) }
+    }
+
+    #[inline(always)]
+    fn totals<R: Real, S: Simd>(simd: S, tile: Tile<R>) {
+        let zero = R::ZERO.splat(simd);
+        for row in 0..tile.rows {
+            let ([first, second], mut sum) = (tile.row(row, GRADIENT), zero);
+            let (terms, row_maximum) = (tile.terms.skip(row * tile.len), Self::of_sets(simd, tile.maxima, row, 0));
+            for_each_vector!(at, count in tile.len, lanes::<R, S>() => {
+                for ahead in &tile.ahead[..1 + usize::from(GRADIENT)] {
+                    ahead.values.prefetch_far(row * ahead.pitch + at * tile.size);
+                }
+                let term = if GRADIENT {
+                    let dy = second.load_first(simd, at, count);
+                    if LOG { dy } else { dy * first.load_first(simd, at, count) }
+                } else {
+                    let maximum = if COLUMNS { tile.maxima.load(simd, at) } else { row_maximum };
+                    (first.load_first(simd, at, count) - maximum).exp_of_negative().first_or(count, zero)
+                };
+                if !GRADIENT && !LOG {
+                    terms.store(simd, at, term);
+                }
+                if COLUMNS {
+                    tile.totals.store(simd, at, if row == 0 { term } else { tile.totals.load(simd, at) + term });
+                } else {
+                    sum += term;
+                }
+            });
+            if !COLUMNS {
+                tile.totals.set(row, sum.reduce_sum());
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn results<R: Real, S: Simd>(simd: S, tile: Tile<R>, writer: &mut Writer<R>, [offset, pitch, step]: [usize; 3]) {
+        let sets = if COLUMNS { tile.len } else { tile.rows };
+        for at in (0..if GRADIENT { 0 } else { sets }).step_by(lanes::<R, S>()) {
+            let totals = tile.totals.load(simd, at).first_or(sets - at, R::ONE.splat(simd));
+            tile.totals.store(simd, at, if LOG { totals.ln() } else { totals.recip() });
+        }
+        for row in 0..tile.rows {
+            let ([first, second], terms) = (tile.row(row, GRADIENT), tile.terms.skip(row * tile.len));
+            let row_figures = [Self::of_sets(simd, tile.maxima, row, 0), Self::of_sets(simd, tile.totals, row, 0)];
+            for start in (0..tile.len).step_by(LONGEST_RUN) {
+                let len = LONGEST_RUN.min(tile.len - start);
+                let results = writer.run(offset + row * pitch + start * step, len);
+                for_each_vector!(within, count in len, lanes::<R, S>() => {
+                    let at = start + within;
+                    let total = if COLUMNS { tile.totals.load(simd, at) } else { row_figures[1] };
+                    let result = if GRADIENT {
+                        let (y, dy) = (first.load_first(simd, at, count), second.load_first(simd, at, count));
+                        if LOG { dy - y.exp() * total } else { y * (dy - total) }
+                    } else if LOG {
+                        let maximum = if COLUMNS { tile.maxima.load(simd, at) } else { row_figures[0] };
+                        first.load_first(simd, at, count) - maximum - total
+                    } else {
+                        terms.load_first(simd, at, count) * total
+                    };
+                    results.store(simd, within, result);
+                });
+            }
+        }
+    }
+}
+
+impl<'a, R: Real> Tile<'a, R> {
+    /// One row of both inputs, or of the only one twice.
+    #[inline(always)]
+    fn row(&self, row: usize, has_two: bool) -> [View<'a, R>; 2] {
+        [self.inputs[0], self.inputs[usize::from(has_two)]].map(|input| input.values.part(row * input.pitch, self.len))
+    }
+}
+
+#[inline(always)]
+fn maxima<R: Real, S: Simd, const COLUMNS: bool>(simd: S, tile: Tile<R>) {
+    let lowest = R::from_f64(if size_of::<R>() == 4 { f32::MIN.into() } else { f64::MIN }).splat(simd);
+    for row in 0..tile.rows {
+        // Two vectors by turns, so that neither waits for its last comparison.
+        let ([x, _], mut highest) = (tile.row(row, false), [lowest; 2]);
+        for_each_vector!(at, count in tile.len, lanes::<R, S>() => {
+            let next = x.load_first(simd, at, count);
+            if COLUMNS {
+                tile.maxima.store(simd, at, if row == 0 { lowest } else { tile.maxima.load(simd, at) }.at_least(next));
+            } else {
+                highest = [highest[1], highest[0].at_least(next.first_or(count, lowest))];
+            }
+        });
+        if !COLUMNS {
+            tile.maxima.set(row, highest[0].at_least(highest[1]).reduce_max());
+        }
+    }
+}

@@ -209,6 +209,58 @@ typedef enum {
     MIOPEN_8BIT_INDICES = 3,
 } miopenIndicesType_t;
 
+// Where the window lies.
+typedef enum {
+    // Along every spatial dimension, with an area of `lrnN` squared or cubed.
+    miopenLRNWithinChannel = 0,
+    // Along the channels, with an area of `lrnN`.
+    miopenLRNCrossChannel = 1,
+} miopenLRNMode_t;
+
+// What a window becomes.
+typedef enum {
+    // Its maximum, or the most negative finite value if it has nothing larger. NaN is passed over.
+    miopenPoolingMax = 0,
+    // Its sum, divided by the number of its positions that lie in the image.
+    miopenPoolingAverage = 1,
+    // Its sum, divided by the number of all its positions.
+    miopenPoolingAverageInclusive = 2,
+} miopenPoolingMode_t;
+
+// The type of max pooling's indices. Its largest value must exceed the number of positions.
+typedef enum {
+    miopenIndexUint8 = 0,
+    miopenIndexUint16 = 1,
+    miopenIndexUint32 = 2,
+    miopenIndexUint64 = 3,
+} miopenIndexType_t;
+
+// What max pooling's indices count, in row-major order.
+typedef enum {
+    // The positions of the window.
+    miopenPoolingWorkspaceIndexMask = 0,
+    // The positions of one channel of the image.
+    miopenPoolingWorkspaceIndexImage = 1,
+} miopenPoolingWorkspaceIndexMode_t;
+
+// What softmax computes. Every algorithm subtracts the maximum first, so none overflows.
+typedef enum {
+    // The same as `MIOPEN_SOFTMAX_ACCURATE`.
+    MIOPEN_SOFTMAX_FAST = 0,
+    // exp(x) / sum(exp(x))
+    MIOPEN_SOFTMAX_ACCURATE = 1,
+    // x - log(sum(exp(x)))
+    MIOPEN_SOFTMAX_LOG = 2,
+} miopenSoftmaxAlgorithm_t;
+
+// What softmax sums over.
+typedef enum {
+    // All of one sample.
+    MIOPEN_SOFTMAX_MODE_INSTANCE = 0,
+    // The channels of one position.
+    MIOPEN_SOFTMAX_MODE_CHANNEL = 1,
+} miopenSoftmaxMode_t;
+
 // The order of dimensions in memory, outermost first. The forms that end in c4 and c8 are not implemented.
 typedef enum {
     miopenTensorNCHW = 0,
@@ -232,7 +284,11 @@ typedef struct miopenFusionPlanDescriptor miopenFusionPlanDescriptor;
 
 typedef struct miopenHandle miopenHandle;
 
+typedef struct miopenLRNDescriptor miopenLRNDescriptor;
+
 typedef struct miopenOperatorArgs miopenOperatorArgs;
+
+typedef struct miopenPoolingDescriptor miopenPoolingDescriptor;
 
 typedef struct miopenReduceTensorDescriptor miopenReduceTensorDescriptor;
 
@@ -272,6 +328,12 @@ typedef hipStream_t miopenAcceleratorQueue_t;
 
 // A reduction's operation and options.
 typedef miopenReduceTensorDescriptor *miopenReduceTensorDescriptor_t;
+
+// The window and the coefficients of local response normalisation.
+typedef miopenLRNDescriptor *miopenLRNDescriptor_t;
+
+// A pooling mode with its window, and the form of max pooling's indices.
+typedef miopenPoolingDescriptor *miopenPoolingDescriptor_t;
 
 // Makes a descriptor of the identity function.
 miopenStatus_t anyroc_miopenCreateActivationDescriptor(miopenActivationDescriptor_t *activDesc);
@@ -1056,6 +1118,219 @@ miopenStatus_t anyroc_miopenConvolutionBackwardBias(miopenHandle_t handle,
                                                     miopenTensorDescriptor_t dbDesc,
                                                     void *db);
 
+// Makes a descriptor, which has no window until it is set.
+miopenStatus_t anyroc_miopenCreateLRNDescriptor(miopenLRNDescriptor_t *lrnDesc);
+
+// Ends a descriptor. Work that was queued with it goes on.
+miopenStatus_t anyroc_miopenDestroyLRNDescriptor(miopenLRNDescriptor_t lrnDesc);
+
+// Describes `y = x * pow(lrnK + lrnAlpha / area * sum(x * x), -lrnBeta)`. The window reaches `(lrnN - 1) / 2` behind
+// an element and `lrnN / 2` ahead, and its area is the same at the edges.
+miopenStatus_t anyroc_miopenSetLRNDescriptor(miopenLRNDescriptor_t lrnDesc,
+                                             miopenLRNMode_t mode,
+                                             unsigned int lrnN,
+                                             double lrnAlpha,
+                                             double lrnBeta,
+                                             double lrnK);
+
+// Reads back a descriptor.
+miopenStatus_t anyroc_miopenGetLRNDescriptor(miopenLRNDescriptor_t lrnDesc,
+                                             miopenLRNMode_t *mode,
+                                             unsigned int *lrnN,
+                                             double *lrnAlpha,
+                                             double *lrnBeta,
+                                             double *lrnK);
+
+// The bytes of the workspace that carries the forward pass's scales to the backward one: 4 for each element, or 8
+// for doubles.
+miopenStatus_t anyroc_miopenLRNGetWorkSpaceSize(miopenTensorDescriptor_t yDesc, size_t *workSpaceSize);
+
+// `y = alpha * lrn(x) + beta * y`. The scalars are floats, or doubles for double tensors. `workSpace` is written only
+// with `do_backward`.
+miopenStatus_t anyroc_miopenLRNForward(miopenHandle_t handle,
+                                       miopenLRNDescriptor_t lrnDesc,
+                                       const void *alpha,
+                                       miopenTensorDescriptor_t xDesc,
+                                       const void *x,
+                                       const void *beta,
+                                       miopenTensorDescriptor_t yDesc,
+                                       void *y,
+                                       bool do_backward,
+                                       void *workSpace);
+
+// `dx = alpha * gradient + beta * dx`. `y` and `workSpace` come from a forward pass with `do_backward`, an alpha of 1
+// and a beta of 0.
+miopenStatus_t anyroc_miopenLRNBackward(miopenHandle_t handle,
+                                        miopenLRNDescriptor_t lrnDesc,
+                                        const void *alpha,
+                                        miopenTensorDescriptor_t yDesc,
+                                        const void *y,
+                                        miopenTensorDescriptor_t dyDesc,
+                                        const void *dy,
+                                        miopenTensorDescriptor_t xDesc,
+                                        const void *x,
+                                        const void *beta,
+                                        miopenTensorDescriptor_t dxDesc,
+                                        void *dx,
+                                        const void *workSpace);
+
+// `y = alpha * pool(x) + beta * y`. The scalars are floats, or doubles for double tensors. A length of `y` may also
+// be the one that rounding up gives.
+//
+// Max pooling with `do_backward` leaves an index for each element of `y` in `workSpace`. They have no gaps, and
+// their channels come last if those of `y` do.
+miopenStatus_t anyroc_miopenPoolingForward(miopenHandle_t handle,
+                                           miopenPoolingDescriptor_t poolDesc,
+                                           const void *alpha,
+                                           miopenTensorDescriptor_t xDesc,
+                                           const void *x,
+                                           const void *beta,
+                                           miopenTensorDescriptor_t yDesc,
+                                           void *y,
+                                           bool do_backward,
+                                           void *workSpace,
+                                           size_t workSpaceSize);
+
+// `dx = alpha * gradient + beta * dx`. Max pooling needs the `workSpace` of a forward pass with `do_backward` and the
+// same `yDesc`. `x` and `y` are not read and may be null.
+miopenStatus_t anyroc_miopenPoolingBackward(miopenHandle_t handle,
+                                            miopenPoolingDescriptor_t poolDesc,
+                                            const void *alpha,
+                                            miopenTensorDescriptor_t yDesc,
+                                            const void *y,
+                                            miopenTensorDescriptor_t dyDesc,
+                                            const void *dy,
+                                            miopenTensorDescriptor_t xDesc,
+                                            const void *x,
+                                            const void *beta,
+                                            miopenTensorDescriptor_t dxDesc,
+                                            void *dx,
+                                            void *workSpace);
+
+// Makes a descriptor, which has no window until it is set.
+miopenStatus_t anyroc_miopenCreatePoolingDescriptor(miopenPoolingDescriptor_t *poolDesc);
+
+// Ends a descriptor. Work that was queued with it goes on.
+miopenStatus_t anyroc_miopenDestroyPoolingDescriptor(miopenPoolingDescriptor_t poolDesc);
+
+// Describes 2-D pooling. Indices return to `miopenIndexUint8` and `miopenPoolingWorkspaceIndexMask`.
+miopenStatus_t anyroc_miopenSet2dPoolingDescriptor(miopenPoolingDescriptor_t poolDesc,
+                                                   miopenPoolingMode_t mode,
+                                                   int windowHeight,
+                                                   int windowWidth,
+                                                   int pad_h,
+                                                   int pad_w,
+                                                   int stride_h,
+                                                   int stride_w);
+
+// Like `miopenSet2dPoolingDescriptor`, in one to three dimensions. In three, indices start as
+// `miopenPoolingWorkspaceIndexImage`.
+miopenStatus_t anyroc_miopenSetNdPoolingDescriptor(miopenPoolingDescriptor_t poolDesc,
+                                                   miopenPoolingMode_t mode,
+                                                   int nbDims,
+                                                   const int *windowDimA,
+                                                   const int *padA,
+                                                   const int *stridesA);
+
+// Reads back a descriptor of 2-D pooling.
+miopenStatus_t anyroc_miopenGet2dPoolingDescriptor(miopenPoolingDescriptor_t poolDesc,
+                                                   miopenPoolingMode_t *mode,
+                                                   int *windowHeight,
+                                                   int *windowWidth,
+                                                   int *pad_h,
+                                                   int *pad_w,
+                                                   int *stride_h,
+                                                   int *stride_w);
+
+// Reads back a descriptor, with at most `nbDimsRequested` entries of each array. Any result may be null.
+miopenStatus_t anyroc_miopenGetNdPoolingDescriptor(miopenPoolingDescriptor_t poolDesc,
+                                                   int nbDimsRequested,
+                                                   miopenPoolingMode_t *mode,
+                                                   int *nbDims,
+                                                   int *windowDimA,
+                                                   int *padA,
+                                                   int *stridesA);
+
+// Chooses the type of max pooling's indices. Call it after setting the window.
+miopenStatus_t anyroc_miopenSetPoolingIndexType(miopenPoolingDescriptor_t poolDesc, miopenIndexType_t index_type);
+
+// Reads back the type of the indices.
+miopenStatus_t anyroc_miopenGetPoolingIndexType(miopenPoolingDescriptor_t poolDesc, miopenIndexType_t *index_type);
+
+// Chooses what max pooling's indices count. Call it after setting the window.
+miopenStatus_t anyroc_miopenSetPoolingWorkSpaceIndexMode(miopenPoolingDescriptor_t poolDesc,
+                                                         miopenPoolingWorkspaceIndexMode_t workspace_index);
+
+// Reads back what the indices count.
+miopenStatus_t anyroc_miopenGetPoolingWorkSpaceIndexMode(miopenPoolingDescriptor_t poolDesc,
+                                                         miopenPoolingWorkspaceIndexMode_t *workspace_index);
+
+// The lengths of 2-D pooling's output: `(input + 2 * pad - window) / stride + 1`, and at least 1.
+miopenStatus_t anyroc_miopenGetPoolingForwardOutputDim(miopenPoolingDescriptor_t poolDesc,
+                                                       miopenTensorDescriptor_t tensorDesc,
+                                                       int *n,
+                                                       int *c,
+                                                       int *h,
+                                                       int *w);
+
+// The first `dims` lengths of the output, starting with its samples and channels.
+miopenStatus_t anyroc_miopenGetPoolingNdForwardOutputDim(miopenPoolingDescriptor_t poolDesc,
+                                                         miopenTensorDescriptor_t tensorDesc,
+                                                         int dims,
+                                                         int *tensorDimArr);
+
+// The bytes of max pooling's indices if they are `miopenIndexUint8`.
+miopenStatus_t anyroc_miopenPoolingGetWorkSpaceSize(miopenTensorDescriptor_t yDesc, size_t *workSpaceSize);
+
+// The bytes of max pooling's indices, or 0 for an average.
+miopenStatus_t anyroc_miopenPoolingGetWorkSpaceSizeV2(miopenPoolingDescriptor_t poolDesc,
+                                                      miopenTensorDescriptor_t yDesc,
+                                                      size_t *workSpaceSize);
+
+// `miopenSoftmaxForward_V2` with `MIOPEN_SOFTMAX_ACCURATE` and `MIOPEN_SOFTMAX_MODE_CHANNEL`.
+miopenStatus_t anyroc_miopenSoftmaxForward(miopenHandle_t handle,
+                                           const void *alpha,
+                                           miopenTensorDescriptor_t xDesc,
+                                           const void *x,
+                                           const void *beta,
+                                           miopenTensorDescriptor_t yDesc,
+                                           void *y);
+
+// `y = alpha * softmax(x) + beta * y`. `y` may be `x`. The scalars are floats, or doubles for double tensors.
+miopenStatus_t anyroc_miopenSoftmaxForward_V2(miopenHandle_t handle,
+                                              const void *alpha,
+                                              miopenTensorDescriptor_t xDesc,
+                                              const void *x,
+                                              const void *beta,
+                                              miopenTensorDescriptor_t yDesc,
+                                              void *y,
+                                              miopenSoftmaxAlgorithm_t algorithm,
+                                              miopenSoftmaxMode_t mode);
+
+// `miopenSoftmaxBackward_V2` with `MIOPEN_SOFTMAX_ACCURATE` and `MIOPEN_SOFTMAX_MODE_CHANNEL`.
+miopenStatus_t anyroc_miopenSoftmaxBackward(miopenHandle_t handle,
+                                            const void *alpha,
+                                            miopenTensorDescriptor_t yDesc,
+                                            const void *y,
+                                            miopenTensorDescriptor_t dyDesc,
+                                            const void *dy,
+                                            const void *beta,
+                                            miopenTensorDescriptor_t dxDesc,
+                                            void *dx);
+
+// `dx = alpha * gradient + beta * dx`, where `y` is the forward pass's result. `dx` may be `y` or `dy`.
+miopenStatus_t anyroc_miopenSoftmaxBackward_V2(miopenHandle_t handle,
+                                               const void *alpha,
+                                               miopenTensorDescriptor_t yDesc,
+                                               const void *y,
+                                               miopenTensorDescriptor_t dyDesc,
+                                               const void *dy,
+                                               const void *beta,
+                                               miopenTensorDescriptor_t dxDesc,
+                                               void *dx,
+                                               miopenSoftmaxAlgorithm_t algorithm,
+                                               miopenSoftmaxMode_t mode);
+
 // The name of a status. The text is never freed.
 const char *anyroc_miopenGetErrorString(miopenStatus_t error);
 
@@ -1266,6 +1541,33 @@ struct miopenConvAlgoPerf_t {
 #define miopenGetReductionWorkspaceSize anyroc_miopenGetReductionWorkspaceSize
 #define miopenReduceTensor anyroc_miopenReduceTensor
 #define miopenConvolutionBackwardBias anyroc_miopenConvolutionBackwardBias
+#define miopenCreateLRNDescriptor anyroc_miopenCreateLRNDescriptor
+#define miopenDestroyLRNDescriptor anyroc_miopenDestroyLRNDescriptor
+#define miopenSetLRNDescriptor anyroc_miopenSetLRNDescriptor
+#define miopenGetLRNDescriptor anyroc_miopenGetLRNDescriptor
+#define miopenLRNGetWorkSpaceSize anyroc_miopenLRNGetWorkSpaceSize
+#define miopenLRNForward anyroc_miopenLRNForward
+#define miopenLRNBackward anyroc_miopenLRNBackward
+#define miopenPoolingForward anyroc_miopenPoolingForward
+#define miopenPoolingBackward anyroc_miopenPoolingBackward
+#define miopenCreatePoolingDescriptor anyroc_miopenCreatePoolingDescriptor
+#define miopenDestroyPoolingDescriptor anyroc_miopenDestroyPoolingDescriptor
+#define miopenSet2dPoolingDescriptor anyroc_miopenSet2dPoolingDescriptor
+#define miopenSetNdPoolingDescriptor anyroc_miopenSetNdPoolingDescriptor
+#define miopenGet2dPoolingDescriptor anyroc_miopenGet2dPoolingDescriptor
+#define miopenGetNdPoolingDescriptor anyroc_miopenGetNdPoolingDescriptor
+#define miopenSetPoolingIndexType anyroc_miopenSetPoolingIndexType
+#define miopenGetPoolingIndexType anyroc_miopenGetPoolingIndexType
+#define miopenSetPoolingWorkSpaceIndexMode anyroc_miopenSetPoolingWorkSpaceIndexMode
+#define miopenGetPoolingWorkSpaceIndexMode anyroc_miopenGetPoolingWorkSpaceIndexMode
+#define miopenGetPoolingForwardOutputDim anyroc_miopenGetPoolingForwardOutputDim
+#define miopenGetPoolingNdForwardOutputDim anyroc_miopenGetPoolingNdForwardOutputDim
+#define miopenPoolingGetWorkSpaceSize anyroc_miopenPoolingGetWorkSpaceSize
+#define miopenPoolingGetWorkSpaceSizeV2 anyroc_miopenPoolingGetWorkSpaceSizeV2
+#define miopenSoftmaxForward anyroc_miopenSoftmaxForward
+#define miopenSoftmaxForward_V2 anyroc_miopenSoftmaxForward_V2
+#define miopenSoftmaxBackward anyroc_miopenSoftmaxBackward
+#define miopenSoftmaxBackward_V2 anyroc_miopenSoftmaxBackward_V2
 #define miopenGetErrorString anyroc_miopenGetErrorString
 #define miopenCreateTensorDescriptor anyroc_miopenCreateTensorDescriptor
 #define miopenDestroyTensorDescriptor anyroc_miopenDestroyTensorDescriptor

@@ -59,17 +59,16 @@ pub extern "C" fn anyroc_miopenPoolingBackward(
     poolDesc: miopenPoolingDescriptor_t,
     alpha: In<c_void>,
     yDesc: miopenTensorDescriptor_t,
-    y: In<c_void>,
+    _y: In<c_void>,
     dyDesc: miopenTensorDescriptor_t,
     dy: In<c_void>,
     xDesc: miopenTensorDescriptor_t,
-    x: In<c_void>,
+    _x: In<c_void>,
     beta: In<c_void>,
     dxDesc: miopenTensorDescriptor_t,
     dx: Out<c_void>,
     workSpace: Out<c_void>,
 ) -> miopenStatus_t {
-    _ = (x, y);
     guard(|| {
         let (context, dy, dx) = (handle.get("handle")?, dy.described("dy", dyDesc)?, dx.described("dx", dxDesc)?);
         let problem =

@@ -9,7 +9,10 @@ pub mod pages;
 mod table;
 
 pub use context::{BlasContext, MiopenContext};
-pub use descriptor::{ActivationDescriptor, ConvolutionDescriptor, LrnDescriptor, PoolingDescriptor, ReductionDescriptor, TensorDescriptor};
+pub use descriptor::{
+    ActivationDescriptor, ConvolutionDescriptor, LrnDescriptor, PoolingDescriptor, ReductionDescriptor,
+    TensorDescriptor,
+};
 pub use fusion::{FusionArgs, FusionPlan, FusionStep, StepArgs};
 pub use table::Table;
 

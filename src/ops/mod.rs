@@ -12,10 +12,10 @@ pub mod copy;
 pub mod elementwise;
 pub mod fused_convolution;
 pub mod fusion;
-pub mod reduction;
 pub mod lrn;
 mod operands;
 pub mod pooling;
+pub mod reduction;
 pub mod softmax;
 
 use std::fmt::Debug;

@@ -1,6 +1,6 @@
 //! A GPU's solvers, each operation's in order of preference with the general one last.
 
-use super::{Gpu, convolution, elementwise, gemm, grouped, transpose, vectors};
+use super::{Gpu, convolution, elementwise, gemm, grouped, lrn, pooling, sets, transpose, vectors};
 use crate::solver::Catalog;
 
 pub(super) fn catalog(gpu: &'static Gpu) -> Catalog {
@@ -20,6 +20,12 @@ pub(super) fn catalog(gpu: &'static Gpu) -> Catalog {
     catalog.add(gpu, grouped::BATCH_NORM);
     catalog.add(gpu, grouped::REDUCTION);
     catalog.add(gpu, crate::backend::fusion::two_passes());
+
+    catalog.add(gpu, pooling::GLOBAL_AVERAGE);
+    catalog.add(gpu, pooling::STRIPS);
+    catalog.add(gpu, pooling::PIXELS);
+    catalog.add(gpu, sets::SOFTMAX);
+    catalog.add(gpu, lrn::LRN);
 
     catalog.add(gpu, transpose::INTERLEAVED);
     catalog.add(gpu, transpose::REGISTERS);

@@ -1,0 +1,200 @@
+//! Softmax, and the mean that global pooling takes: how a block's threads share the sets out.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::Gpu;
+use super::kernel::{Kernel, Source, kernel_source};
+use super::nest::{Divisor, Nest, vector_width};
+use crate::error::Result;
+use crate::ops::softmax::{Function, Softmax, SoftmaxArgs};
+use crate::solver::{Solver, Stream};
+use crate::tensor::{Axis, DataType, MAX_RANK, VECTOR_BYTES, Walk};
+
+pub(super) const SOFTMAX: Solver<Gpu, Softmax> = Solver::exact("gpu-softmax", |gpu, task| {
+    let &Softmax { function, data_type, members, sets, .. } = &task.problem;
+    let work = Sets { function: Some(function), data_type, members, sets, columns: task.sets_interleave() };
+    let launcher = work.plan(gpu, task.aligned)?;
+    Ok(Box::new(move |stream, args| launcher.launch(stream, args)))
+});
+
+const SOURCE: Source = kernel_source!("sets", "blend", "sets");
+const USUAL_THREADS: usize = 256;
+const MOST_THREADS: usize = 1024;
+
+/// The elements of a thread in a staged tile.
+const STAGED_ELEMENTS: usize = 16;
+
+/// The kernel's `Phase`.
+const SUM_PARTS: u64 = 1;
+const FINISH_PARTS: u64 = 2;
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Params {
+    /// The output, the two inputs and the parts' figures.
+    addresses: [usize; 4],
+    scalars: [f64; 2],
+    phase: u64,
+    blocks: usize,
+    set_count: usize,
+    vectors: usize,
+    chunks_a_part: usize,
+    parts: Divisor,
+    sets: Nest,
+    members: Nest,
+}
+
+/// The walks are as in [`Softmax`].
+pub(super) struct Sets {
+    /// With none, each set has one output, which is its mean.
+    pub function: Option<Function>,
+    pub data_type: DataType,
+    pub members: Walk<3>,
+    pub sets: Walk<3>,
+    /// Whether neighbours in memory belong to different sets.
+    pub columns: bool,
+}
+
+/// The kernel's defines of the same names.
+#[derive(Clone, Copy, Default)]
+struct Shape {
+    threads: usize,
+    group: usize,
+    width: usize,
+    held: usize,
+    staged: bool,
+    streamed: bool,
+}
+
+impl Sets {
+    fn inputs(&self) -> usize {
+        self.function.map_or(1, Function::input_count)
+    }
+
+    /// The layouts that have an element for each member.
+    fn full_layouts(&self) -> std::ops::Range<usize> {
+        usize::from(self.function.is_none())..3
+    }
+
+    fn vector_width(&self, aligned: bool) -> usize {
+        let (along, across) = if self.columns { (&self.sets, &self.members) } else { (&self.members, &self.sets) };
+        let (layouts, run) = (if self.columns { 0..3 } else { self.full_layouts() }, along.axes()[0]);
+        let others = along.axes()[1..].iter().chain(across.axes()).filter(|axis| axis.len > 1);
+        let steps = others.flat_map(|axis| layouts.clone().map(|which| axis.strides[which]));
+        let is_dense = layouts.clone().all(|which| run.strides[which] == 1);
+        vector_width(aligned && is_dense, self.data_type.size(), steps.chain([run.len]))
+    }
+
+    fn members_are_dense(&self) -> bool {
+        matches!(self.members.axes(), [run] if self.full_layouts().all(|which| run.strides[which] == 1))
+    }
+
+    fn sets_are_packed(&self) -> bool {
+        let pitches =
+            [self.function.map_or(1, |_| self.members.elements()), self.members.elements(), self.members.elements()];
+        self.members_are_dense() && matches!(self.sets.axes(), [axis] if axis.strides == pitches)
+    }
+
+    fn shape(&self, aligned: bool) -> Shape {
+        let (size, members, mut width) = (self.data_type.size(), self.members.elements(), self.vector_width(aligned));
+        // What a thread can hold within the 64 registers that the largest block leaves it.
+        let mut elements = 128 / self.data_type.accumulator().size() / self.inputs();
+        let staged_elements = elements.min(STAGED_ELEMENTS);
+        let stages = aligned && width * size < VECTOR_BYTES && self.sets_are_packed();
+        if stages && members <= staged_elements * USUAL_THREADS / 8 {
+            let group = members.div_ceil(staged_elements).next_power_of_two();
+            let held = rounded_count(members.div_ceil(group));
+            return Shape { threads: USUAL_THREADS, group, width: 1, held, staged: true, streamed: false };
+        }
+        if !self.members_are_dense() && !self.columns {
+            elements /= 4;
+        }
+        let (group, least_sets);
+        if self.columns {
+            // Narrow vectors leave a thread more members, which saves sharing a set.
+            width = width.min((elements / members.next_power_of_two()).max(4 / size).max(1));
+            (group, least_sets) =
+                (members.div_ceil(elements / width).next_power_of_two(), (32 / (width * size)).max(1));
+        } else {
+            width = width.min(elements);
+            let (vectors, coalescing) = (members / width, 64 / (width * size));
+            let comfortable = vectors.div_ceil((elements / width).min(4 * VECTOR_BYTES / (width * size)));
+            let needed = vectors.div_ceil(elements / width);
+            (group, least_sets) =
+                (comfortable.min(USUAL_THREADS).max(needed).max(vectors.min(coalescing)).next_power_of_two(), 1);
+        }
+        let vectors = if self.columns { members } else { members / width };
+        if group * least_sets > MOST_THREADS {
+            let (threads, held) = (MOST_THREADS / 2, elements / width);
+            let sets = if self.columns { self.sets.elements().div_ceil(width).next_power_of_two().min(32) } else { 1 };
+            return Shape { threads, group: threads / sets, width, held, staged: false, streamed: true };
+        }
+        let threads = (group * if self.columns { 4 * least_sets } else { 1 }).clamp(USUAL_THREADS, MOST_THREADS);
+        Shape { threads, group, width, held: rounded_count(vectors.div_ceil(group)), staged: false, streamed: false }
+    }
+
+    pub fn plan(&self, gpu: &'static Gpu, aligned: bool) -> Result<Launcher> {
+        let Shape { threads, group, width, held, staged, streamed } = self.shape(aligned);
+        let columns = self.columns && !staged;
+        let in_vectors = |walk: &Walk<3>, width: usize| {
+            let mut axes = walk.axes().to_vec();
+            axes[0] = Axis { len: axes[0].len / width, strides: axes[0].strides.map(|stride| stride * width) };
+            (Nest::new(&axes), walk.elements() / width)
+        };
+        let lanes = if columns { width } else { 1 };
+        let ((sets, set_count), (members, vectors)) =
+            (in_vectors(&self.sets, lanes), in_vectors(&self.members, width / lanes));
+        let rounds = if staged { (STAGED_ELEMENTS / 2 / held).max(1) } else { 1 };
+        let (tiles, chunks) = (set_count.div_ceil(threads / group * rounds), vectors.div_ceil(group * held));
+        let chunks_a_part = chunks.div_ceil((4 * gpu.properties.processors as usize / tiles).max(1));
+        let parts = chunks.div_ceil(chunks_a_part);
+
+        let rank = |walk: &Walk<3>| if walk.axes().len() <= 2 { walk.axes().len() } else { MAX_RANK };
+        let member = SOURCE
+            .with_threads(threads)
+            .define("FUNCTION_NAME", self.function.map_or("Mean".into(), |function| format!("{function:?}")))
+            .define("T", self.data_type)
+            .define("Compute", self.data_type.accumulator())
+            .define("GROUP", group)
+            .define("WIDTH", width)
+            .define("HELD", held)
+            .define("ROUNDS", rounds)
+            .define("COLUMNS", columns)
+            .define("STAGED", staged)
+            .define("STREAMED", streamed)
+            .define("DENSE", self.members_are_dense() && !columns)
+            .define("MEMBER_RANK", rank(&self.members))
+            .define("SET_RANK", rank(&self.sets));
+        let partial_bytes =
+            if parts > 1 { set_count * parts * lanes * 2 * self.data_type.accumulator().size() } else { 0 };
+        let (blocks, parts) = (tiles * parts, Divisor::new(parts));
+        let params = Params { blocks, set_count, vectors, chunks_a_part, parts, sets, members, ..Params::zeroed() };
+        Ok(Launcher { gpu, kernel: gpu.kernel(member)?, params, partial_bytes })
+    }
+}
+
+/// One of a few values, since each is a kernel.
+fn rounded_count(count: usize) -> usize {
+    if count <= 4 { count.next_power_of_two() } else { count.next_multiple_of(4) }
+}
+
+pub(super) struct Launcher {
+    gpu: &'static Gpu,
+    kernel: Kernel<Params>,
+    params: Params,
+    partial_bytes: usize,
+}
+
+impl Launcher {
+    pub fn launch(&self, stream: Stream, args: &SoftmaxArgs) -> Result<()> {
+        self.gpu.scratch(stream, [self.partial_bytes], |[partials]| {
+            let addresses = [*args.output, args.inputs[0], args.inputs[1], *partials].map(|buffer| buffer.address());
+            let params = Params { addresses, scalars: [args.alpha, args.beta], ..self.params };
+            if partials.is_none() {
+                return self.kernel.launch(stream, params.blocks, &params);
+            }
+            self.kernel.launch(stream, params.blocks, &Params { phase: SUM_PARTS, ..params })?;
+            self.kernel.launch(stream, params.blocks, &Params { phase: FINISH_PARTS, ..params })
+        })
+    }
+}

@@ -35,6 +35,10 @@ static void gemm(void) {
 
 static void activation(void) { CHECK(miopenActivationForward(miopen, relu, &ONE, ARG(tiny.x), &ZERO, ARG(tiny.y))); }
 
+static void add(void) {
+    CHECK(miopenOpTensor(miopen, miopenTensorOpAdd, &ONE, ARG(tiny.x), &ONE, ARG(tiny.x), &ZERO, ARG(tiny.y)));
+}
+
 static void convolve(void) {
     CHECK(miopenConvolutionForward(miopen, &ONE, ARG(tiny.x), ARG(tiny.w), convolution, best.fwd_algo, &ZERO,
                                    ARG(tiny.y), NULL, 0));
@@ -86,6 +90,7 @@ int main(void) {
     report("hipMemsetAsync, 4 bytes", bare_launch);
     report("sgemm, 4x4x4", gemm);
     report("ReLU, 64 elements", activation);
+    report("OpTensor, 64 elements", add);
     report("Find, 3x3 on 64x56x56", find);
     find_for(&tiny);
     report("convolution, 3x3 on 4x4x4", convolve);

@@ -16,6 +16,8 @@ pub struct Config {
     /// `ANYROC_CPU_LEVEL`: the widest instruction set to use.
     pub cpu_level: Option<String>,
 
+    /// `ANYROC_SPLIT_F32`, unless 0: f32 products may run on matrix units, in parts that keep f32 accuracy.
+    pub splits_f32: bool,
     /// `ANYROC_CACHE_DIR`, or the user's cache folder: where compiled kernels are kept.
     pub cache_dir: Option<PathBuf>,
     /// `ANYROC_CUDA_PATH`, then `CUDA_PATH` and `CUDA_HOME`: where to look for NVIDIA's libraries.
@@ -34,6 +36,7 @@ pub static CONFIG: LazyLock<Config> = LazyLock::new(|| Config {
     skipped_solvers: list("ANYROC_SKIP_SOLVERS"),
     threads: text("ANYROC_NUM_THREADS").and_then(|value| value.parse().ok()).filter(|&count| count > 0),
     cpu_level: text("ANYROC_CPU_LEVEL"),
+    splits_f32: text("ANYROC_SPLIT_F32").is_none_or(|value| value != "0"),
     cache_dir: path("ANYROC_CACHE_DIR")
         .or_else(|| Some(path("XDG_CACHE_HOME")?.join("anyroc")))
         .or_else(|| Some(path("HOME")?.join(".cache/anyroc"))),

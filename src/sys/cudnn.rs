@@ -37,6 +37,8 @@ pub mod note {
     pub const FFT: i32 = 3;
     pub const NONDETERMINISTIC: i32 = 4;
     pub const WINOGRAD: i32 = 5;
+    pub const WINOGRAD_4X4: i32 = 6;
+    pub const WINOGRAD_6X6: i32 = 7;
     pub const WINOGRAD_13X13: i32 = 8;
 }
 

@@ -47,8 +47,9 @@ extern "C" {
 
 int nvrtcVersion(int* major, int* minor) {
     // No real version, so that the kernel cache keeps this code apart.
+    fs::path folder = own_path().parent_path();
     *major = 0;
-    *minor = (int)(std::hash<std::string>()(read_file(own_path().parent_path() / "device.h") + FLAGS) >> 33);
+    *minor = (int)(std::hash<std::string>()(read_file(folder / "device.h") + read_file(folder / "hopper.h") + FLAGS) >> 33);
     return 0;
 }
 

@@ -47,3 +47,5 @@ template <class T> T __shfl_xor(T value, int mask) {
     return value;
 }
 #endif
+
+#include "hopper.h"

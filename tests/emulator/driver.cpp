@@ -105,7 +105,8 @@ int cuDeviceGetAttribute(int* value, int attribute, int) {
     // Few processors, so that small problems reach the paths for large ones.
     const std::map<int, int> attributes = {
         {1, 1024}, {2, 1024}, {3, 1024}, {4, 64}, {5, INT32_MAX}, {6, 65535}, {7, 65535}, {8, 48 << 10},
-        {10, emulator::setting("EMULATOR_WAVE", 32)}, {16, 3}, {38, 1 << 20}, {39, 2048}, {75, capability / 10},
+        {10, emulator::setting("EMULATOR_WAVE", 32)}, {16, emulator::setting("EMULATOR_PROCESSORS", 3)},
+        {38, 1 << 20}, {39, 2048}, {75, capability / 10},
         {76, capability % 10}, {81, shared_limit()}, {97, shared_limit()}};
     return *value = attributes.count(attribute) ? attributes.at(attribute) : 1, OK;
 }

@@ -3,6 +3,7 @@
 //
 // EMULATOR_WAVE sets the wave size (32 or 64), and EMULATOR_CAPABILITY the compute capability (such as 90). The
 // default, 0, keeps to the portable kernels and to 64 KB of shared memory. There are two devices.
+// EMULATOR_PROCESSORS sets how many processors they report.
 // EMULATOR_SOURCES names a folder that gets the source of each kernel that is compiled.
 #pragma once
 

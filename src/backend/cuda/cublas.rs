@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 
 use super::libraries;
 use crate::backend::gpu::Gpu;
+use crate::backend::gpu::gemm::padding;
 use crate::error::Result;
 use crate::ops::blas::{Gemm, GemmArgs, Matrix};
 use crate::solver::{Catalog, Plan, Solver, Stream, Task};
@@ -14,7 +15,11 @@ use crate::sys::{Dialect, Handle};
 use crate::tensor::{DataType, Scalar, VECTOR_BYTES};
 use crate::{ensure, error};
 
-const SOLVER: Solver<Cublas, Gemm> = Solver::exact("cublas", plan);
+const PADDED: Solver<Cublas, Gemm> = Solver::exact("cublas-padded", |cublas: &Cublas, task| {
+    padding::through_padding(cublas.gpu, task, |task| plan(cublas, task))
+})
+.suited_to(|_, task| padding::pays(task));
+const DIRECT: Solver<Cublas, Gemm> = Solver::exact("cublas", plan);
 
 const MAX_WORKSPACE_BYTES: u64 = 32 << 20;
 
@@ -32,7 +37,9 @@ struct Started {
 
 pub(super) fn add_solvers(gpu: &'static Gpu, driver_major: i32, catalog: &mut Catalog) {
     let cublas = Box::leak(Box::new(Cublas { gpu, driver_major, started: OnceLock::new() }));
-    catalog.add(cublas, SOLVER.available_if(|cublas| cublas.started().map(drop)));
+    for solver in [PADDED, DIRECT] {
+        catalog.add(cublas, solver.available_if(|cublas| cublas.started().map(drop)));
+    }
 }
 
 impl Cublas {

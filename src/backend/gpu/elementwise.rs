@@ -19,6 +19,9 @@ pub(super) const FILL: Solver<Gpu, Fill> = Solver::exact("gpu-fill", plan_fill);
 const SOURCE: Source = kernel_source!("elementwise", "activation", "elementwise");
 const THREADS: usize = 256;
 
+/// The elements of a row that 32 threads share where the strides allow no vectors.
+const RUN: usize = 256;
+
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct Params {
@@ -83,10 +86,15 @@ impl Sweep {
         let repeated: usize =
             (0..formula.inputs).map(|input| usize::from(width > 1 && row.strides[input + 1] == 0) << input).sum();
 
+        let spread = width == 1 && row.len >= RUN / 2;
+        let (step, pieces_a_thread) = match width * formula.widest_element {
+            _ if spread => (RUN, RUN / 32),
+            16.. => (width, 2),
+            _ => (width, 4),
+        };
         let mut axes = axes.to_vec();
-        axes[0] = Axis { len: row.len.div_ceil(width), strides: row.strides.map(|stride| stride * width) };
-        let pieces: usize = axes.iter().map(|axis| axis.len).product();
-        let pieces_a_thread = if width * formula.widest_element >= 16 { 2 } else { 4 };
+        axes[0] = Axis { len: row.len.div_ceil(step), strides: row.strides.map(|stride| stride.wrapping_mul(step)) };
+        let pieces = axes.iter().map(|axis| axis.len).product::<usize>() * (step / width);
         let member = SOURCE
             .with_threads(THREADS)
             .define("FUNCTION_NAME", &formula.function)
@@ -97,6 +105,7 @@ impl Sweep {
             .define("Compute", &formula.types[2])
             .define("WIDTH", width)
             .define("PIECES", pieces_a_thread)
+            .define("SPREAD", spread)
             .define("RAGGED", row.len % width != 0)
             .define("REPEATED", repeated)
             .define("MAX_RANK", if axes.len() == 1 { 1 } else { MAX_RANK });

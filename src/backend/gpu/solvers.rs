@@ -1,15 +1,24 @@
 //! A GPU's solvers, each operation's in order of preference with the general one last.
 
-use super::{Gpu, convolution, elementwise, gemm, grouped, lrn, pooling, sets, transpose, vectors};
+use super::{Gpu, convolution, elementwise, gemm, grouped, lrn, pooling, sets, shifted_rows, transpose, vectors};
 use crate::solver::Catalog;
 
 pub(super) fn catalog(gpu: &'static Gpu) -> Catalog {
     let mut catalog = Catalog::default();
 
+    // Ours come first where they suit, and otherwise stand in for a vendor library that is missing or refuses.
+    catalog.add(gpu, convolution::STENCIL);
+    catalog.add(gpu, convolution::FEW_OUTPUTS);
+    catalog.add(gpu, convolution::PATCHES);
+    catalog.add(gpu, convolution::MATRIX_UNITS_REPACKED);
+    catalog.add(gpu, convolution::MATRIX_UNITS);
+    catalog.add(gpu, gemm::SKINNY);
+    catalog.add(gpu, gemm::SMALL);
+    catalog.add(gpu, gemm::MATRIX_UNITS);
+
     gpu.vendor.add_solvers(gpu, &mut catalog);
 
     catalog.add(gpu, convolution::TILED);
-    catalog.add(gpu, gemm::SKINNY);
     catalog.add(gpu, gemm::TILED);
     catalog.add(gpu, vectors::GEMV);
     catalog.add(gpu, vectors::DOT);
@@ -28,8 +37,9 @@ pub(super) fn catalog(gpu: &'static Gpu) -> Catalog {
     catalog.add(gpu, lrn::LRN);
 
     catalog.add(gpu, transpose::INTERLEAVED);
-    catalog.add(gpu, transpose::REGISTERS);
-    catalog.add(gpu, transpose::SHARED);
+    catalog.add(gpu, transpose::VECTORS);
+    catalog.add(gpu, transpose::ELEMENTS);
+    catalog.add(gpu, shifted_rows::SHIFTED_ROWS);
     catalog.add(gpu, elementwise::COPY_ROWS);
     catalog.add(gpu, elementwise::FILL);
     catalog.add(gpu, elementwise::ELEMENTWISE);

@@ -12,8 +12,8 @@ use crate::tensor::Axis;
 use crate::{ensure, error};
 
 pub(super) const INTERLEAVED: Solver<Gpu, Contiguous> = Solver::exact("gpu-transpose-channels", plan_interleaved);
-pub(super) const REGISTERS: Solver<Gpu, Contiguous> = Solver::exact("gpu-transpose-registers", plan_registers);
-pub(super) const SHARED: Solver<Gpu, Contiguous> = Solver::exact("gpu-transpose-shared", plan_shared);
+pub(super) const VECTORS: Solver<Gpu, Contiguous> = Solver::exact("gpu-transpose-vectors", plan_vectors);
+pub(super) const ELEMENTS: Solver<Gpu, Contiguous> = Solver::exact("gpu-transpose-elements", plan_elements);
 
 const SOURCE: Source = kernel_source!("transpose", "transpose");
 const THREADS: usize = 256;
@@ -101,6 +101,8 @@ impl Plane {
             .define("TILE_X", tile[X])
             .define("TILE_Y", tile[Y])
             .define("TILES_A_BLOCK", tiles_a_block)
+            .define("X_RANK", self.sides[X].len())
+            .define("Y_RANK", self.sides[Y].len())
             .define("X_TILES_FIRST", self.len(X) < self.len(Y));
         let kernel = gpu.kernel(member)?;
         let params = Params {
@@ -134,7 +136,7 @@ fn plan_interleaved(gpu: &'static Gpu, task: &Task<Contiguous>) -> Result<Plan<C
     plane.plan(gpu, task, SOURCE.with_threads(THREADS).define("SPLIT", mixed == X), tile, THREADS)
 }
 
-fn plan_registers(gpu: &'static Gpu, task: &Task<Contiguous>) -> Result<Plan<Contiguous>> {
+fn plan_vectors(gpu: &'static Gpu, task: &Task<Contiguous>) -> Result<Plan<Contiguous>> {
     let plane = Plane::new(task, SIDE_RANK)?;
     let widths = [Y, X].map(|operand| plane.width(task, operand).min(8));
     ensure!(
@@ -142,18 +144,19 @@ fn plan_registers(gpu: &'static Gpu, task: &Task<Contiguous>) -> Result<Plan<Con
         Unsupported,
         "the sizes allow no 8-byte accesses"
     );
-    // The 32 lanes of a tile are 8 by 4, with 8 on the side that has the narrower accesses, or else the longer one.
-    let wide_y = widths[Y] > widths[X] || plane.len(Y) < 8 * widths[Y];
-    let tile = if wide_y { [4 * widths[Y], 8 * widths[X]] } else { [8 * widths[Y], 4 * widths[X]] };
+    ensure!(plane.step(X) == 1 && plane.step(Y) == 1, Unsupported, "a side has gaps");
+    // The threads are 16 by 16, unless a side is too short for that.
+    let needed = [Y, X].map(|operand| (plane.len(operand) / widths[operand]).next_power_of_two().clamp(4, 16));
+    let lanes_x = if needed[Y] < needed[X] { THREADS / needed[Y] } else { needed[X] };
     let member = SOURCE
         .with_threads(THREADS)
-        .define("REGISTERS", 1)
+        .define("VECTORS", 1)
         .define("READ_WIDTH", widths[X])
         .define("WRITE_WIDTH", widths[Y]);
-    plane.plan(gpu, task, member, tile, THREADS / 32)
+    plane.plan(gpu, task, member, [THREADS / lanes_x * widths[Y], lanes_x * widths[X]], 1)
 }
 
-fn plan_shared(gpu: &'static Gpu, task: &Task<Contiguous>) -> Result<Plan<Contiguous>> {
+fn plan_elements(gpu: &'static Gpu, task: &Task<Contiguous>) -> Result<Plan<Contiguous>> {
     let plane = Plane::new(task, SIDE_RANK)?;
     let shorter = if plane.len(X) < plane.len(Y) { X } else { Y };
     let mut tile = [0; 2];
@@ -163,5 +166,5 @@ fn plan_shared(gpu: &'static Gpu, task: &Task<Contiguous>) -> Result<Plan<Contig
         _ => (64, if task.element_size <= 2 { 128 } else { 64 }),
     };
     ensure!(plane.len(1 - shorter) >= 16, Unsupported, "both sides are too short for a tile");
-    plane.plan(gpu, task, SOURCE.with_threads(THREADS).define("SHARED", 1), tile, 1)
+    plane.plan(gpu, task, SOURCE.with_threads(THREADS).define("ELEMENTS", 1), tile, 1)
 }

@@ -27,12 +27,13 @@ fn case(random: &mut Random, data_type: DataType) -> Case<FusedConvolution> {
     let ([alpha, beta], z_factor) = (scalars.unwrap_or([1.0, 0.0]), random.factor(Data::Reals, F32));
 
     let terms = w.elements() / y.lens()[1];
-    let mut operands = Vec::from_iter([("x", x), ("w", w), ("y", y), ("z", z), ("the bias", bias)].map(|(name, tensor)| {
-        // Weights of a network's size keep the sums near 1, where the activations bend.
-        let size = if name == "w" { (terms as f64).sqrt().recip() } else { 1.0 };
-        let scalar = if name == "y" { beta } else { 1.0 };
-        Operand::scaled_by(scalar, name, placement(&tensor), || size * random.value(Data::Reals))
-    }));
+    let mut operands =
+        Vec::from_iter([("x", x), ("w", w), ("y", y), ("z", z), ("the bias", bias)].map(|(name, tensor)| {
+            // Weights of a network's size keep the sums near 1, where the activations bend.
+            let size = if name == "w" { (terms as f64).sqrt().recip() } else { 1.0 };
+            let scalar = if name == "y" { beta } else { 1.0 };
+            Operand::scaled_by(scalar, name, placement(&tensor), || size * random.value(Data::Reals))
+        }));
     let values = [0, 1, 2].map(|at| operands[at].values());
     let (z_values, bias_values) = (operands[3].values(), operands[4].values());
     let channels_last = |lens: &[usize]| [&lens[..1], &lens[2..], &lens[1..2]].concat();
@@ -42,7 +43,8 @@ fn case(random: &mut Random, data_type: DataType) -> Case<FusedConvolution> {
         let product = sum.blend(alpha, beta, values[2][at]);
         let sum = product.blend(1.0, f64::from(has_bias), bias_values[place]);
         let sum = sum.blend(1.0, if has_z { z_factor } else { 0.0 }, z_values[at]);
-        let Estimate { value, slack } = sum.estimate(Data::Reals, data_type.accumulator(), if repeats { terms * terms } else { terms });
+        let Estimate { value, slack } =
+            sum.estimate(Data::Reals, data_type.accumulator(), if repeats { terms * terms } else { terms });
         // The product may be rounded to the output's type first, where it may be subnormal in f16.
         let slack = slack + unit_roundoff(data_type) * (product.value.abs() + 1e-4);
         let result = activate(activation, Sum { value, magnitude: 0.0 }, coefficients, data_type, 0.0).unwrap();

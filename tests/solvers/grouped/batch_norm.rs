@@ -25,7 +25,8 @@ struct Call {
 
 impl Call {
     fn draw(random: &mut Random, data_type: DataType, is_backward: bool, most: usize) -> Self {
-        let (mode, lens) = (random.pick(&[Mode::Spatial, Mode::Spatial, Mode::PerActivation]), image_lens(random, most));
+        let (mode, lens) =
+            (random.pick(&[Mode::Spatial, Mode::Spatial, Mode::PerActivation]), image_lens(random, most));
         let mut tensors = tensors(random, data_type, &lens);
         let in_place = if random.one_in(4) { random.between(1, 1 + usize::from(is_backward)) } else { 0 };
         tensors[in_place] = tensors[0];
@@ -167,14 +168,16 @@ fn case(random: &mut Random, data_type: DataType, is_backward: bool, most: usize
     } else {
         let y = groups.iter().enumerate().map(|(at, &group)| normalised(at).blend(scale[group], 1.0, bias[group]));
         results.push((call.in_place, y.collect(), call.scalars));
-        let means = of_groups(&|group| Sum { value: group.mean(), magnitude: group.spread + group.mean().abs() / 16.0 });
+        let means =
+            of_groups(&|group| Sum { value: group.mean(), magnitude: group.spread + group.mean().abs() / 16.0 });
         if call.has_saved {
             let inverses = of_groups(&|group| Sum { value: group.inverse, magnitude: group.inverse });
             results.extend([(5, means.clone(), [1.0, 0.0]), (6, inverses, [1.0, 0.0])]);
         }
         if call.has_running {
             let unbiased = members / (members - 1.0).max(1.0);
-            let variances = of_groups(&|group| times(Sum { value: group.variance, magnitude: group.spread.powi(2) }, unbiased));
+            let variances =
+                of_groups(&|group| times(Sum { value: group.variance, magnitude: group.spread.powi(2) }, unbiased));
             results.extend([(7, means, call.blending), (8, variances, call.blending)]);
         }
     }
@@ -185,7 +188,8 @@ fn case(random: &mut Random, data_type: DataType, is_backward: bool, most: usize
         let is_half = at > 2 && call.parameters.iter().any(|tensor| tensor.data_type.size() == 2);
         let narrowing = if is_half { unit_roundoff(F32) } else { 0.0 };
         let sums = sums.into_iter().zip(&values[at]).map(|(sum, &old)| sum.blend(alpha, beta, old));
-        let estimates = sums.map(|sum| Estimate::within(sum.value, slack * sum.magnitude + narrowing * sum.value.abs()));
+        let estimates =
+            sums.map(|sum| Estimate::within(sum.value, slack * sum.magnitude + narrowing * sum.value.abs()));
         let written = operands.remove(at).expecting(estimates);
         operands.insert(at, written);
     }

@@ -68,7 +68,9 @@ fn case(random: &mut Random, data_type: DataType, most: usize) -> Case<Chain> {
     }
     let estimates = results.into_iter().zip(old).map(|(result, old)| {
         let sum = result.map(|sum| sum.blend(alpha, beta, old));
-        sum.map_or(Estimate::ANY, |sum| Estimate::within(sum.value, slack * sum.magnitude + f64::from(f32::MIN_POSITIVE)))
+        sum.map_or(Estimate::ANY, |sum| {
+            Estimate::within(sum.value, slack * sum.magnitude + f64::from(f32::MIN_POSITIVE))
+        })
     });
     let written = operands.remove(in_place).expecting(estimates);
     operands.insert(in_place, written);
@@ -80,7 +82,15 @@ fn case(random: &mut Random, data_type: DataType, most: usize) -> Case<Chain> {
             epsilon,
             coefficients: coefficients[number],
         });
-        ChainArgs { x: *at[1], z: if has_z { *at[2] } else { Input::NONE }, z_factor, y: at[in_place], alpha, beta, stages }
+        ChainArgs {
+            x: *at[1],
+            z: if has_z { *at[2] } else { Input::NONE },
+            z_factor,
+            y: at[in_place],
+            alpha,
+            beta,
+            stages,
+        }
     })
     .noting(format!("alpha {alpha}, beta {beta}, coefficients {coefficients:?}, in place {in_place}"))
 }

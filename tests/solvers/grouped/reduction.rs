@@ -84,8 +84,12 @@ fn case(random: &mut Random, data_type: DataType, reducers: &[Reducer], most: us
         let indices = Operand::poisoned("the indices", Placement::tensor(&Tensor::new(index_type, problem.indices())));
         operands.push(indices.expecting_bits(results.iter().map(|&(_, index)| index as u64).collect()));
     }
-    let bind = move |at: &[Output]| {
-        ReductionArgs { a: *at[0], c: at[1], indices: at.get(2).copied().unwrap_or(Output::NONE), alpha, beta }
+    let bind = move |at: &[Output]| ReductionArgs {
+        a: *at[0],
+        c: at[1],
+        indices: at.get(2).copied().unwrap_or(Output::NONE),
+        alpha,
+        beta,
     };
     Case::new(problem, operands, bind).repeatable(true).noting(format!("{data:?}, alpha {alpha}, beta {beta}"))
 }

@@ -10,12 +10,12 @@ use self::describe::Graph;
 use self::graph::{Descriptor, Started};
 use crate::backend::Device;
 use crate::backend::gpu::Gpu;
-use crate::backend::gpu::convolution::repack::through_channels_last;
+use crate::backend::gpu::convolution::repack::through_layout;
 use crate::error::Result;
 use crate::ops::convolution::{Convolution, ConvolutionArgs};
 use crate::solver::{Accuracy, Catalog, Plan, Solver, Stream, Task};
 use crate::sys::cudnn::{HEURISTIC_FALLBACK, HEURISTIC_INSTANT, attribute, descriptor, note};
-use crate::tensor::DataType;
+use crate::tensor::{DataType, Layout};
 use crate::{ensure, error};
 
 /// How many of the heuristic's suggestions a search times.
@@ -68,7 +68,8 @@ impl Cudnn {
     fn repacked_plans(&'static self, task: &Task<Convolution>, most: usize) -> Plans {
         let is_native = task.x.data_type.size() > 2 && describe::check(task).is_ok();
         ensure!(!is_native, Unsupported, "cuDNN takes this layout as it is");
-        through_channels_last(self.gpu, task, |task| self.plans(task, Accuracy::Exact, most))
+        let layout = if task.x.data_type == DataType::F64 { Layout::packed } else { Layout::channels_last };
+        through_layout(layout, self.gpu, task, |task| self.plans(task, Accuracy::Exact, most))
     }
 
     /// At least one plan, in the order of cuDNN's expectation.
@@ -83,7 +84,9 @@ impl Cudnn {
         let _entered = self.gpu.enter()?;
         let graph = Arc::new(describe::graph(library, task)?);
         let mut plans: Vec<Plan<Convolution>> = Vec::new();
-        for mode in [HEURISTIC_INSTANT, HEURISTIC_FALLBACK] {
+        let is_guess = most == 1;
+        // The fallback list has the fastest engines for some shapes, such as those with few channels.
+        for (mode, most) in [(HEURISTIC_INSTANT, most), (HEURISTIC_FALLBACK, most.div_ceil(2))] {
             let admitted = suggestions(library, &graph, mode)?
                 .into_iter()
                 .filter(|config| class_of(task, config) == Some(accuracy));
@@ -91,11 +94,12 @@ impl Cudnn {
                 let engine = Arc::new(engine);
                 plans.push(Box::new(move |stream, args| engine.run(stream, args)));
             }
-            if !plans.is_empty() {
-                return Ok(plans);
+            if is_guess && !plans.is_empty() {
+                break;
             }
         }
-        Err(error!(Unsupported, "no engine takes the problem at this accuracy"))
+        ensure!(!plans.is_empty(), Unsupported, "no engine takes the problem at this accuracy");
+        Ok(plans)
     }
 }
 
@@ -120,7 +124,7 @@ fn class_of(task: &Task<Convolution>, config: &Descriptor) -> Option<Accuracy> {
     let uses_tf32 = task.x.data_type == DataType::F32 && has(note::TENSOR_CORE);
     let loses_digits =
         uses_tf32 || has(note::DOWN_CONVERTS_INPUTS) || has(note::REDUCED_PRECISION_SUMS) || has(note::WINOGRAD_13X13);
-    let transforms = has(note::FFT) || has(note::WINOGRAD);
+    let transforms = [note::FFT, note::WINOGRAD, note::WINOGRAD_4X4, note::WINOGRAD_6X6].into_iter().any(has);
     (!loses_digits && !(task.deterministic && has(note::NONDETERMINISTIC))).then_some(if transforms {
         Accuracy::Bounded
     } else {

@@ -73,9 +73,9 @@ impl From<Space> for SpaceParams {
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub struct Params {
-    pub operands: Operands,
-    pub partial_sums: usize,
+struct Params {
+    operands: Operands,
+    partial_sums: usize,
     rows: SpaceParams,
     depth: SpaceParams,
     columns: LoopParams,
@@ -88,7 +88,16 @@ pub struct Params {
     splits: Divisor,
     row_count: Divisor,
     depth_a_split: usize,
-    pub tiles: usize,
+    tiles: usize,
+    columns_first: usize,
+}
+
+/// The twin of a kernel's `Params` that derives from `Contraction`.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, packed)]
+struct Extended<Extra> {
+    contraction: Params,
+    extra: Extra,
 }
 
 /// How a kernel divides the work.
@@ -98,14 +107,37 @@ pub struct Schedule {
     pub columns: usize,
     /// A part of the depth is a multiple of this.
     pub depth_step: usize,
-    /// The depth is split, into parts no shorter than `least_depth`, while there are fewer tiles than this.
-    pub wanted_tiles: usize,
-    pub least_depth: usize,
+    /// Into how many parts, at most, the depth is split.
+    pub splits: usize,
+}
+
+impl Schedule {
+    pub const fn whole(rows: usize, columns: usize, depth_step: usize) -> Self {
+        Self { rows, columns, depth_step, splits: 1 }
+    }
+
+    /// Splits the depth, into parts no shorter than `least_depth`, while there are fewer tiles than wanted.
+    pub fn filling(self, contraction: &Contraction, wanted_tiles: usize, least_depth: usize) -> Self {
+        let splits = (wanted_tiles / self.tiles(contraction)).min(contraction.depth.size() / least_depth);
+        Self { splits: splits.max(1), ..self }
+    }
+
+    /// How many parts of the depth are not empty, and how long each is.
+    pub fn parts(&self, contraction: &Contraction) -> (usize, usize) {
+        let depth = contraction.depth.size().max(1);
+        let part = depth.div_ceil(self.splits).next_multiple_of(self.depth_step);
+        (depth.div_ceil(part), part)
+    }
+
+    pub fn tiles(&self, contraction: &Contraction) -> usize {
+        let whole = contraction.rows.size().div_ceil(self.rows) * contraction.columns.len.div_ceil(self.columns);
+        whole * contraction.batch.len * self.parts(contraction).0
+    }
 }
 
 impl Contraction {
     /// The defines that `contraction.hip` needs.
-    pub fn specialise(&self, member: Specialisation) -> Specialisation {
+    fn specialise(&self, member: Specialisation) -> Specialisation {
         member
             .define("In", self.types.input)
             .define("Out", self.types.output)
@@ -115,13 +147,8 @@ impl Contraction {
             .define("WINDOWED", self.window.is_some())
     }
 
-    pub fn params(&self, schedule: Schedule) -> Params {
-        let (rows, depth) = (self.rows.size(), self.depth.size());
-        let (row_tiles, column_tiles) = (rows.div_ceil(schedule.rows), self.columns.len.div_ceil(schedule.columns));
-        let whole_tiles = row_tiles * column_tiles * self.batch.len;
-        let splits = (schedule.wanted_tiles / whole_tiles).min(depth / schedule.least_depth).max(1);
-        let depth_a_split = depth.div_ceil(splits).max(1).next_multiple_of(schedule.depth_step);
-        let splits = depth.div_ceil(depth_a_split).max(1);
+    fn params(&self, schedule: Schedule) -> Params {
+        let (splits, depth_a_split) = schedule.parts(self);
         let window = self.window.unwrap_or(Window { start: [0; 3], lens: [1; 3] });
         Params {
             operands: Operands::zeroed(),
@@ -133,59 +160,49 @@ impl Contraction {
             origins: self.origins,
             window_start: window.start,
             window_lens: window.lens,
-            row_tiles: Divisor::new(row_tiles),
-            column_tiles: Divisor::new(column_tiles),
+            row_tiles: Divisor::new(self.rows.size().div_ceil(schedule.rows)),
+            column_tiles: Divisor::new(self.columns.len.div_ceil(schedule.columns)),
             splits: Divisor::new(splits),
-            row_count: Divisor::new(rows),
+            row_count: Divisor::new(self.rows.size()),
             depth_a_split,
-            tiles: whole_tiles * splits,
+            tiles: schedule.tiles(self),
+            columns_first: self.columns_first().into(),
         }
     }
 
-    /// Launches `member` over the tiles, and then adds up the parts if the depth was split.
-    pub fn job(
+    /// Launches `member`, and then adds up the parts if the depth was split. `extra` is what the kernel's parameters
+    /// have beyond the contraction.
+    pub fn job<Extra: Pod + Send + Sync>(
         &self,
         gpu: &'static Gpu,
         member: Specialisation,
         schedule: Schedule,
-        tiles_a_block: usize,
+        blocks: usize,
+        extra: Extra,
     ) -> Result<Job> {
         let kernel = gpu.kernel(self.specialise(member))?;
         let params = self.params(schedule);
-        let finisher = Finisher::new(gpu, self, &params)?;
+        let splits = schedule.parts(self).0;
+        let finish = (splits > 1).then(|| self.finishing_kernel(gpu, splits)).transpose()?;
+        let sums = if splits > 1 { splits * self.outputs() } else { 0 };
+        let scratch_bytes = sums * self.types.input.accumulator().size();
         Ok(Box::new(move |stream, &operands| {
-            gpu.scratch(stream, [finisher.scratch_bytes], |[sums]| {
-                let params = Params { operands, partial_sums: sums.address(), ..params };
-                kernel.launch(stream, params.tiles.div_ceil(tiles_a_block), &params)?;
-                finisher.launch(stream, &params)
+            gpu.scratch(stream, [scratch_bytes], |[sums]| {
+                let contraction = Params { operands, partial_sums: sums.address(), ..params };
+                kernel.launch(stream, blocks, &Extended { contraction, extra })?;
+                finish.map_or(Ok(()), |(kernel, blocks)| kernel.launch(stream, blocks, &contraction))
             })
         }))
     }
-}
 
-/// Adds up partial sums, if there are any.
-pub struct Finisher {
-    kernel: Option<(Kernel<Params>, usize)>,
-    pub scratch_bytes: usize,
-}
-
-impl Finisher {
-    pub fn new(gpu: &'static Gpu, contraction: &Contraction, params: &Params) -> Result<Self> {
-        let (splits, outputs) = (params.splits.value(), contraction.outputs());
-        if splits == 1 {
-            return Ok(Self { kernel: None, scratch_bytes: 0 });
-        }
-        let lanes = match splits {
-            ..16 => 1,
-            _ if outputs < 64 => 64,
+    /// The kernel and its number of blocks.
+    fn finishing_kernel(&self, gpu: &'static Gpu, splits: usize) -> Result<(Kernel<Params>, usize)> {
+        let lanes = match (splits, self.outputs()) {
+            (..16, _) | (_, 65536..) => 1,
+            (_, ..64) => 64,
             _ => 8,
         };
-        let kernel = gpu.kernel(contraction.specialise(FINISH.with_threads(FINISH_THREADS)).define("LANES", lanes))?;
-        let scratch_bytes = splits * outputs * contraction.types.input.accumulator().size();
-        Ok(Self { kernel: Some((kernel, outputs.div_ceil(FINISH_THREADS / lanes))), scratch_bytes })
-    }
-
-    pub fn launch(&self, stream: Stream, params: &Params) -> Result<()> {
-        self.kernel.map_or(Ok(()), |(kernel, blocks)| kernel.launch(stream, blocks, params))
+        let kernel = gpu.kernel(self.specialise(FINISH.with_threads(FINISH_THREADS)).define("LANES", lanes))?;
+        Ok((kernel, self.outputs().div_ceil(FINISH_THREADS / lanes)))
     }
 }

@@ -4,10 +4,15 @@
 //! A row or depth index stands for up to four loops. Their spatial ones also move a place in a window over `A`, and
 //! `A` counts as zero wherever the two places add up to one outside it.
 
+mod access;
+pub mod hopper;
 mod launch;
 pub mod skinny;
+pub mod small;
+pub mod stencil;
 pub mod tiled;
 
+pub use access::Along;
 pub use launch::{Job, Operands, Schedule};
 
 use crate::tensor::DataType;

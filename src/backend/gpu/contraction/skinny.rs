@@ -39,20 +39,17 @@ pub fn job(gpu: &'static Gpu, contraction: &Contraction) -> Result<Job> {
             .define("B_DENSE", depth.strides[B] == 1 && width_of(B, depth, contraction.columns) >= width);
         let groups = THREADS / LANES;
         let depth_step = LANES * width;
-        let schedule = Schedule {
-            rows: tile_rows,
-            columns,
-            depth_step,
-            wanted_tiles: wanted_blocks * groups / 2,
-            least_depth: 8 * depth_step,
-        };
-        contraction.job(gpu, member, schedule, groups)
+        let schedule = Schedule::whole(tile_rows, columns, depth_step).filling(
+            contraction,
+            wanted_blocks * groups / 2,
+            8 * depth_step,
+        );
+        contraction.job(gpu, member, schedule, schedule.tiles(contraction).div_ceil(groups), ())
     } else {
         let width = width_of(A, rows, depth).min(1 << rows.len.trailing_zeros());
         let member =
             member.define("ROWS", LANES * width).define("WIDTH", width).define("STEPS", 8).define("B_DENSE", false);
-        let schedule =
-            Schedule { rows: LANES * width, columns, depth_step: 64, wanted_tiles: wanted_blocks, least_depth: 256 };
-        contraction.job(gpu, member, schedule, 1)
+        let schedule = Schedule::whole(LANES * width, columns, 64).filling(contraction, wanted_blocks, 256);
+        contraction.job(gpu, member, schedule, schedule.tiles(contraction), ())
     }
 }

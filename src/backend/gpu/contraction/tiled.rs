@@ -23,12 +23,12 @@ pub fn job(gpu: &'static Gpu, contraction: &Contraction) -> Result<Job> {
         .define("COLUMNS", columns)
         .define("SIDE", side)
         .define("Place", if farthest_place(contraction) < 1 << 27 { "u32" } else { "u64" });
-    let schedule = Schedule { rows, columns, depth_step: 16, wanted_tiles: 3 * gpu.processors(), least_depth: 128 };
-    contraction.job(gpu, member, schedule, 1)
+    let schedule = Schedule::whole(rows, columns, 16).filling(contraction, 3 * gpu.processors(), 128);
+    contraction.job(gpu, member, schedule, schedule.tiles(contraction), ())
 }
 
 /// A bound on how far from 0 any place or window edge lies.
-pub(super) fn farthest_place(contraction: &Contraction) -> usize {
+fn farthest_place(contraction: &Contraction) -> usize {
     let Some(window) = contraction.window else { return 0 };
     let reach = |dim: usize| {
         let loops = [contraction.rows.spatial[dim], contraction.depth.spatial[dim]];

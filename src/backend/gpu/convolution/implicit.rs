@@ -2,17 +2,68 @@
 
 use std::array::from_fn;
 
+use super::repack::through_layout;
 use crate::backend::gpu::Gpu;
-use crate::backend::gpu::contraction::{self, A, B, C, Contraction, D, Job, Loop, Operands, Space, Types, tiled};
+use crate::backend::gpu::contraction::{
+    self, A, B, C, Contraction, D, Job, Loop, Operands, Space, Types, hopper, stencil, tiled,
+};
+use crate::ensure;
 use crate::error::Result;
 use crate::ops::convolution::{Convolution, Direction, Window};
 use crate::solver::{Plan, Solver, Task};
-use crate::tensor::{DataType, Tensor};
+use crate::tensor::{DataType, Layout, Tensor};
+
+pub const STENCIL: Solver<Gpu, Convolution> = Solver::exact("gpu-conv-stencil", |gpu, task| plan_stencil(gpu, task, 0))
+    .with_variants(|gpu, task| best_few(|rank| plan_stencil(gpu, task, rank)))
+    .suited_to(|_, task| task.groups > 1);
+
+pub const MATRIX_UNITS: Solver<Gpu, Convolution> =
+    Solver::exact("gpu-conv-matrix-units", |gpu, task| plan_matrix_units(gpu, task, 0))
+        .with_variants(|gpu, task| best_few(|rank| plan_matrix_units(gpu, task, rank)))
+        .suited_to(|_, task| task.x.data_type == DataType::F32 || !task.group_inputs().is_multiple_of(8))
+        .available_if(hopper::availability);
+
+/// The phases of a strided data gradient write every other pixel, which is slow unless channels are innermost.
+pub const MATRIX_UNITS_REPACKED: Solver<Gpu, Convolution> =
+    Solver::exact("gpu-conv-matrix-units-repacked", |gpu, task: &Task<Convolution>| {
+        let is_strided_gradient = task.direction == Direction::BackwardData && task.windows[2].stride > 1;
+        ensure!(
+            is_strided_gradient && task.x.data_type == DataType::F32 && !channels_first(&task.x),
+            Unsupported,
+            "repacking would not pay"
+        );
+        let plans = through_layout(Layout::channels_last, gpu, task, |task| Ok(vec![plan_matrix_units(gpu, task, 0)?]));
+        plans.map(|mut plans| plans.swap_remove(0))
+    })
+    .available_if(hopper::availability);
 
 pub const TILED: Solver<Gpu, Convolution> =
-    Solver::exact("gpu-conv-tiled", |gpu, task| plan(task, |part| tiled::job(gpu, part)));
+    Solver::exact("gpu-conv-tiled", |gpu, task| plan(task, |part| tiled::job(gpu, part))).suited_to(|_, _| false);
 
-pub(super) fn plan(task: &Task<Convolution>, job: impl Fn(&Contraction) -> Result<Job>) -> Result<Plan<Convolution>> {
+/// How many of a cost model's favourites a search times. Each may cost a compile.
+const SEARCHED_RANKS: usize = 2;
+
+fn best_few(plan: impl Fn(usize) -> Result<Plan<Convolution>>) -> Result<Vec<Plan<Convolution>>> {
+    Ok([plan(0)?].into_iter().chain((1..SEARCHED_RANKS).map_while(|rank| plan(rank).ok())).collect())
+}
+
+fn plan_stencil(gpu: &'static Gpu, task: &Task<Convolution>, rank: usize) -> Result<Plan<Convolution>> {
+    let finds_weights = task.direction == Direction::BackwardWeights;
+    plan(task, |part| {
+        if part.depth.size() == 0 { tiled::job(gpu, part) } else { stencil::job(gpu, part, finds_weights, rank) }
+    })
+}
+
+fn plan_matrix_units(gpu: &'static Gpu, task: &Task<Convolution>, rank: usize) -> Result<Plan<Convolution>> {
+    ensure!(
+        task.groups == 1 || task.group_inputs().min(task.group_outputs()) >= 8,
+        Unsupported,
+        "its groups would leave the units idle"
+    );
+    plan(task, |part| hopper::job(gpu, part, rank))
+}
+
+fn plan(task: &Task<Convolution>, job: impl Fn(&Contraction) -> Result<Job>) -> Result<Plan<Convolution>> {
     let jobs = contractions(task).iter().map(job).collect::<Result<Vec<_>>>()?;
     // The windowed operand is A, and the weight gradient's is its second input.
     let exchanged = task.direction == Direction::BackwardWeights;

@@ -1,6 +1,10 @@
 //! Our convolution solvers.
 
+mod few_outputs;
 mod implicit;
+mod patches;
 pub mod repack;
 
-pub(super) use implicit::TILED;
+pub(super) use few_outputs::FEW_OUTPUTS;
+pub(super) use implicit::{MATRIX_UNITS, MATRIX_UNITS_REPACKED, STENCIL, TILED};
+pub(super) use patches::PATCHES;

@@ -36,7 +36,7 @@ struct Space {
     }
 };
 
-struct Params {
+struct Contraction {
     const In *a, *b;
     const Out* c;
     Out* d;
@@ -50,41 +50,44 @@ struct Params {
     u64 window_lens[3];
     Divisor row_tiles, column_tiles, splits, row_count;
     u64 depth_a_split, tiles;
+    // Whether D, and so the partial sums, run along the columns.
+    u64 columns_first;
 };
 
-INLINE bool columns_run_first(const Params& p) {
-    i64 along_rows = (WINDOWED && !p.rows.channel_first ? p.rows.spatial[0] : p.rows.channel).strides[D];
-    return p.columns.strides[D] == 1 && along_rows != 1;
-}
+// One piece of a launch. Index is u32 where every count is below 2^31.
+template <class Index = u64> struct Tile {
+    Index row, column, split, batch;
+    Index depth_start, depth_end;
 
-// One piece of a launch.
-struct Tile {
-    u64 row, column, split, batch;
-    u64 depth_start, depth_end;
-
-    INLINE Tile(const Params& p, u64 index, int rows, int columns) {
+    INLINE Tile(const Contraction& p, Index index, int rows, int columns) {
+        // Neighbours share a tile of the larger operand, so that it is fetched once.
+        bool across = p.column_tiles.value < p.row_tiles.value;
+        if (across) column = p.column_tiles.split(index) * columns;
         row = p.row_tiles.split(index) * rows;
-        column = p.column_tiles.split(index) * columns;
+        if (!across) column = p.column_tiles.split(index) * columns;
         split = p.splits.split(index);
         batch = index;
-        depth_start = split * p.depth_a_split;
+        depth_start = split * (Index)p.depth_a_split;
         bool ignored = p.alpha.get<Stored, Blend>() == 0;
-        depth_end = ignored ? depth_start : smaller(p.depth.size, depth_start + p.depth_a_split);
+        depth_end = ignored ? depth_start : smaller<Index>(p.depth.size, depth_start + p.depth_a_split);
     }
 
-    INLINE i64 start(const Params& p, Operand operand) const { return p.origins[operand] + batch * p.batch.strides[operand]; }
+    INLINE i64 start(const Contraction& p, Operand operand) const { return p.origins[operand] + batch * p.batch.strides[operand]; }
 };
 
-// Writes sums to D, or to the partial sums.
+// Repeats the last of `count` things, so that every thread can read and only some write.
+template <class Index> INLINE Index within(Index index, u64 count) { return smaller<Index>(index, count - 1); }
+
+// Writes one matrix's sums to D, or to the partial sums.
 struct Writer {
-    const Params& p;
+    const Contraction& p;
     Blend alpha, beta;
     const Out* c;
     Out* d;
     Sum* partial;
 
-    INLINE Writer(const Params& p, u64 batch, u64 split, bool finishing = false) : p(p) {
-        alpha = p.alpha.get<Stored, Blend>();
+    INLINE Writer(const Contraction& p, u64 batch, u64 split, bool finishing = false) : p(p) {
+        alpha = p.depth.size ? p.alpha.get<Stored, Blend>() : 0;
         beta = p.beta.get<Stored, Blend>();
         c = p.c + p.origins[C] + batch * p.batch.strides[C];
         d = p.d + p.origins[D] + batch * p.batch.strides[D];
@@ -92,13 +95,18 @@ struct Writer {
         partial = finishing || !p.partial_sums ? nullptr : p.partial_sums + matrix * p.rows.size * p.columns.len.value;
     }
 
+    // An element of D. `adds` says that beta is not 0; kernels test that once, outside their unrolled loops.
+    INLINE Out blend(Sum sum, bool adds, i64 c_offset) const {
+        Blend value = alpha * (Blend)sum;
+        if (adds) value += beta * convert<Blend>(c[c_offset]);
+        return convert<Out>(value);
+    }
+
     INLINE void write(u64 row, const Point& at, u64 column, Sum sum) const {
         if (partial) {
-            partial[columns_run_first(p) ? row * p.columns.len.value + column : column * p.rows.size + row] = sum;
-            return;
+            partial[p.columns_first ? row * p.columns.len.value + column : column * p.rows.size + row] = sum;
+        } else {
+            d[at.offset[D] + column * p.columns.strides[D]] = blend(sum, beta != 0, at.offset[C] + column * p.columns.strides[C]);
         }
-        Blend value = p.depth.size ? alpha * (Blend)sum : 0;
-        if (beta != 0) value += beta * convert<Blend>(c[at.offset[C] + column * p.columns.strides[C]]);
-        d[at.offset[D] + column * p.columns.strides[D]] = convert<Out>(value);
     }
 };

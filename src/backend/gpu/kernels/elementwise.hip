@@ -1,5 +1,6 @@
 // output = alpha * FUNCTION(inputs) + beta * output over a loop nest. Memory bounds it, so each thread has PIECES
 // accesses of WIDTH elements in flight. The innermost loop counts those accesses; the last of a row may be short.
+// With SPREAD it counts runs of 32 * PIECES single elements instead, and a thread finds its place in the nest once.
 
 enum class Function { Copy, Fill, Convert, Activation, Gradient, Add, Mul, Min, Max, Axpy };
 constexpr Function FUNCTION = Function::FUNCTION_NAME;
@@ -69,12 +70,26 @@ template <int N> struct Piece {
 };
 
 KERNEL(p) {
+    static_assert(!SPREAD || 32 * PIECES == 1 << 8, "a run's stride shifts down to an element's");
     Compute alpha = p.alpha.get<In, Compute>(), beta = p.beta.get<In, Compute>();
     if (FUNCTION == Function::Axpy && alpha == 0) return;
     FOR_EACH_BLOCK(block, (p.pieces + THREADS * PIECES - 1) / (THREADS * PIECES)) {
         Piece<WIDTH> pieces[PIECES];
         Out* to[PIECES];
-        UNROLL for (int i = 0; i < PIECES; i++) {
+        if (SPREAD) {
+            u64 run = block * (THREADS / 32) + threadIdx.x / 32;
+            if (run * 32 * PIECES >= p.pieces) continue;
+            auto start = p.nest.locate<INPUTS + 1, MAX_RANK>(run);
+            u32 len = smaller<u64>(p.row_len - start.innermost * 32 * PIECES, 32 * PIECES);
+            UNROLL for (int i = 0; i < PIECES; i++) {
+                u32 element = i * 32 + threadIdx.x % 32;
+                auto at = start;
+                UNROLL for (int n = 0; n <= INPUTS; n++) at.of[n] += element * (p.nest.strides[0][n] >> 8);
+                to[i] = element < len ? p.output + at.of[0] : nullptr;
+                if (element < len) pieces[i].read(p, at, 0, beta);
+            }
+        }
+        UNROLL for (int i = 0; i < PIECES && !SPREAD; i++) {
             u64 index = (block * PIECES + i) * THREADS + threadIdx.x;
             to[i] = nullptr;
             if (index >= p.pieces) continue;

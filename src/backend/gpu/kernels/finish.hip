@@ -1,5 +1,7 @@
 // Adds the partial sums of a split contraction, always in the same order. LANES threads share an element of D.
 
+typedef Contraction Params;
+
 KERNEL(p) {
     u64 count = p.batch.len.value * p.rows.size * p.columns.len.value;
     constexpr int ELEMENTS = THREADS / LANES;
@@ -18,7 +20,7 @@ KERNEL(p) {
             __syncthreads();
         }
         if (index >= count || lane != 0) continue;
-        bool columns_first = columns_run_first(p);
+        bool columns_first = p.columns_first;
         u64 column = columns_first ? p.columns.len.split(index) : 0;
         u64 row = p.row_count.split(index);
         if (!columns_first) column = p.columns.len.split(index);

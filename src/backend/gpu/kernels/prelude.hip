@@ -17,8 +17,14 @@ struct bf16 { u16 bits; };
 #define INLINE __device__ inline __attribute__((always_inline))
 #define UNROLL _Pragma("unroll")
 #define KERNEL(params) extern "C" __global__ void __launch_bounds__(THREADS) ENTRY(const Params params)
+// The same, with few enough registers that `blocks` blocks fit one of NVIDIA's processors.
+#ifdef __CUDA_ARCH__
+#define RESIDENT_KERNEL(params, blocks) extern "C" __global__ void __launch_bounds__(THREADS, blocks) ENTRY(const Params params)
+#else
+#define RESIDENT_KERNEL(params, blocks) KERNEL(params)
+#endif
 #ifndef DYNAMIC_SHARED
-#define DYNAMIC_SHARED(name) extern __shared__ __attribute__((aligned(128))) u8 name[]
+#define DYNAMIC_SHARED(name) extern __shared__ __attribute__((aligned(1024))) u8 name[]
 #endif
 
 // Visits a block's share of `count` pieces of work.
@@ -99,6 +105,12 @@ template <> struct Word<1> { typedef u8 Type; };
 
 template <int N, class T> INLINE Vector<T, N> load(const T* from) {
     return bit_cast<Vector<T, N>>(*(const typename Word<sizeof(T) * N>::Type*)from);
+}
+
+template <int N, class T> INLINE Vector<T, N> load_or_zero(const T* from, bool exists) {
+    typename Word<sizeof(T) * N>::Type bits = {};
+    if (exists) bits = *(const decltype(bits)*)from;
+    return bit_cast<Vector<T, N>>(bits);
 }
 
 template <int N, class T> INLINE void store(T* to, Vector<T, N> value) {

@@ -4,15 +4,14 @@
 // ALONG_DEPTH: 32 lanes share ROWS rows and add their sums at the end.
 // Otherwise a thread owns WIDTH rows, and the block's slices of the depth meet in shared memory.
 
+typedef Contraction Params;
+
 template <int N> INLINE Vector<In, N> load_b(const Params& p, const In* b, u64 depth) {
     if (B_DENSE) return load<N>(b + depth);
     Vector<In, N> values;
     UNROLL for (int e = 0; e < N; e++) values.at[e] = b[(i64)(depth + e) * p.depth.channel.strides[B]];
     return values;
 }
-
-// Repeats the last of `count` things, so that every thread can read and only some write.
-INLINE i64 within(u64 index, u64 count) { return smaller(index, count - 1); }
 
 #if ALONG_DEPTH
 template <int N> INLINE void add_products(const Params& p, const In* (&a)[ROWS], const In* b, u64 depth, Sum (&sums)[ROWS][COLUMNS]) {
@@ -31,7 +30,7 @@ KERNEL(p) {
     u32 lane = threadIdx.x % LANES;
     FOR_EACH_BLOCK(block, (p.tiles + GROUPS - 1) / GROUPS) {
         u64 index = block * GROUPS + threadIdx.x / LANES;
-        Tile tile(p, within(index, p.tiles), ROWS, COLUMNS);
+        Tile<> tile(p, within(index, p.tiles), ROWS, COLUMNS);
         if (index >= p.tiles) tile.depth_end = tile.depth_start;
         const In *a[ROWS], *b = p.b + tile.start(p, B);
         UNROLL for (int r = 0; r < ROWS; r++) a[r] = p.a + tile.start(p, A) + within(tile.row + r, p.rows.size) * p.rows.channel.strides[A];
@@ -61,7 +60,7 @@ KERNEL(p) {
     __shared__ Sum shares[SLICES][ROWS];
     u32 lane = threadIdx.x % LANES, slice = threadIdx.x / LANES;
     FOR_EACH_BLOCK(index, p.tiles) {
-        Tile tile(p, index, ROWS, COLUMNS);
+        Tile<> tile(p, index, ROWS, COLUMNS);
         const In* a = p.a + tile.start(p, A) + smaller(tile.row + lane * WIDTH, p.rows.size - WIDTH) * p.rows.channel.strides[A];
         const In* b = p.b + tile.start(p, B);
 

@@ -1,6 +1,8 @@
 // Any contraction, on the plain arithmetic units, which bound it. A block stages ROWS x DEPTH of A and
 // DEPTH x COLUMNS of B in shared memory while it fetches the next step, and a thread keeps SIDE x SIDE sums.
 
+typedef Contraction Params;
+
 constexpr int DEPTH = 16;
 constexpr int ROW_THREADS = ROWS / SIDE, COLUMN_THREADS = COLUMNS / SIDE;
 constexpr int A_SHARE = ROWS * DEPTH / THREADS, B_SHARE = COLUMNS * DEPTH / THREADS;
@@ -37,12 +39,12 @@ KERNEL(p) {
     const Loop& first_row = WINDOWED && !p.rows.channel_first ? p.rows.spatial[0] : p.rows.channel;
     bool a_along_depth = first_depth.strides[A] == 1 && first_row.strides[A] != 1;
     bool b_along_depth = p.columns.strides[B] != 1;
-    bool columns_first = columns_run_first(p);
+    bool columns_first = p.columns_first;
     u32 row_thread = columns_first ? threadIdx.x / COLUMN_THREADS : threadIdx.x % ROW_THREADS;
     u32 column_thread = columns_first ? threadIdx.x % COLUMN_THREADS : threadIdx.x / ROW_THREADS;
 
     FOR_EACH_BLOCK(index, p.tiles) {
-        Tile tile(p, index, ROWS, COLUMNS);
+        Tile<> tile(p, index, ROWS, COLUMNS);
         const In* b = p.b + tile.start(p, B) + tile.column * p.columns.strides[B];
         u32 columns = smaller<u64>(COLUMNS, p.columns.len.value - tile.column);
 

@@ -1,8 +1,9 @@
 // Copies between layouts whose innermost loops differ. The loops that run along x's memory form one side of a plane,
 // those along y's the other, and the rest count planes. Memory bounds all three methods.
 //
-// REGISTERS: a thread moves READ_WIDTH x WRITE_WIDTH elements, in whole vectors both ways, with no shared memory.
-// SHARED: a block moves a tile of single elements, for sizes that allow no vectors.
+// VECTORS: a thread turns READ_WIDTH x WRITE_WIDTH elements over in registers. The vectors then change hands in shared
+// memory, so that neighbouring threads write neighbours, as they read them.
+// ELEMENTS: a block moves a tile of single elements through shared memory, for sizes that allow no vectors.
 // Otherwise one side is a few interleaved channels, x's if SPLIT, and a thread's elements are adjacent on that side.
 
 struct Params {
@@ -14,8 +15,6 @@ struct Params {
     Divisor x_tiles, y_tiles;
     u64 tiles;
 };
-
-constexpr int SIDE_RANK = 3;
 
 struct Tile {
     u64 i, o;
@@ -32,24 +31,36 @@ struct Tile {
     }
 };
 
-#if defined(REGISTERS)
+#if defined(VECTORS)
 INLINE void move(const Params& p, u64 block) {
-    constexpr int LANES_X = TILE_X / READ_WIDTH, LANES = LANES_X * (TILE_Y / WRITE_WIDTH);
-    u64 index = block * (THREADS / LANES) + threadIdx.x / LANES;
-    if (index >= p.tiles) return;
-    Tile tile(p, index);
-    u64 i = tile.i + threadIdx.x % LANES_X * READ_WIDTH, o = tile.o + threadIdx.x % LANES / LANES_X * WRITE_WIDTH;
-    if (i >= p.x_len || o >= p.y_len) return;
+    constexpr int LANES_X = TILE_X / READ_WIDTH, LANES_Y = TILE_Y / WRITE_WIDTH;
+    __shared__ Vector<T, WRITE_WIDTH> staged[TILE_X][LANES_Y];
+    Tile tile(p, block);
 
+    u32 lane = threadIdx.x % LANES_X, band = threadIdx.x / LANES_X;
+    u64 i = tile.i + lane * READ_WIDTH, o = tile.o + band * WRITE_WIDTH;
     Vector<T, READ_WIDTH> rows[WRITE_WIDTH];
-    UNROLL for (int r = 0; r < WRITE_WIDTH; r++) rows[r] = load<READ_WIDTH>(tile.x + p.along_y.locate<2, SIDE_RANK>(o + r).of[1] + i);
+    UNROLL for (int r = 0; r < WRITE_WIDTH; r++) {
+        rows[r] = load_or_zero<READ_WIDTH>(tile.x + p.along_y.locate<2, Y_RANK>(o + r).of[1] + i, i < p.x_len && o < p.y_len);
+    }
     UNROLL for (int c = 0; c < READ_WIDTH; c++) {
         Vector<T, WRITE_WIDTH> column;
         UNROLL for (int r = 0; r < WRITE_WIDTH; r++) column.at[r] = rows[r].at[c];
-        store<WRITE_WIDTH>(tile.y + p.along_x.locate<1, SIDE_RANK>(i + c).of[0] + o, column);
+        // The xor spreads the lanes over the banks.
+        store<WRITE_WIDTH>(staged[lane * READ_WIDTH + c][(band ^ lane) % LANES_Y].at, column);
     }
+    __syncthreads();
+
+    band = threadIdx.x % LANES_Y, lane = threadIdx.x / LANES_Y;
+    i = tile.i + lane * READ_WIDTH, o = tile.o + band * WRITE_WIDTH;
+    UNROLL for (int c = 0; c < READ_WIDTH; c++) {
+        if (i >= p.x_len || o >= p.y_len) continue;
+        auto column = load<WRITE_WIDTH>(staged[lane * READ_WIDTH + c][(band ^ lane) % LANES_Y].at);
+        store<WRITE_WIDTH>(tile.y + p.along_x.locate<1, X_RANK>(i + c).of[0] + o, column);
+    }
+    __syncthreads();
 }
-#elif defined(SHARED)
+#elif defined(ELEMENTS)
 INLINE void move(const Params& p, u64 block) {
     // An odd number of words a row keeps a column's elements in different banks.
     constexpr int PAD = sizeof(T) < 4 ? 4 / sizeof(T) : 1, COUNT = larger(TILE_X * TILE_Y / THREADS, 1);
@@ -58,8 +69,8 @@ INLINE void move(const Params& p, u64 block) {
 
     Tile tile(p, block);
     u32 columns = smaller<u64>(TILE_X, p.x_len - tile.i), rows = smaller<u64>(TILE_Y, p.y_len - tile.o);
-    for (u32 r = threadIdx.x; r < rows; r += THREADS) x_of_row[r] = p.along_y.locate<2, SIDE_RANK>(tile.o + r).of[1];
-    for (u32 c = THREADS - 1 - threadIdx.x; c < columns; c += THREADS) y_of_column[c] = p.along_x.locate<1, SIDE_RANK>(tile.i + c).of[0];
+    for (u32 r = threadIdx.x; r < rows; r += THREADS) x_of_row[r] = p.along_y.locate<2, Y_RANK>(tile.o + r).of[1];
+    for (u32 c = THREADS - 1 - threadIdx.x; c < columns; c += THREADS) y_of_column[c] = p.along_x.locate<1, X_RANK>(tile.i + c).of[0];
     __syncthreads();
 
     T held[COUNT];

@@ -1,15 +1,47 @@
 //! GEMM as a contraction.
 
+pub mod padding;
+
 use super::Gpu;
-use super::contraction::{Contraction, Job, Loop, Operands, Space, Types, skinny, tiled};
+use super::contraction::{Contraction, Job, Loop, Operands, Space, Types, hopper, skinny, small, tiled};
 use crate::error::Result;
 use crate::ops::blas::{Gemm, GemmTypes};
 use crate::solver::{Plan, Solver, Task};
+use crate::tensor::DataType;
 
 pub(super) const SKINNY: Solver<Gpu, Gemm> =
-    Solver::exact("gpu-gemm-skinny", |gpu, task| plan(task, |product| skinny::job(gpu, product)));
+    Solver::exact("gpu-gemm-skinny", |gpu, task| plan(task, |product| skinny::job(gpu, product))).suited_to(
+        |gpu, task| {
+            let [m, n, k] = task.sizes();
+            let most = match task.types.input {
+                DataType::F32 if hopper::availability(gpu).is_ok() => 4,
+                DataType::F32 | DataType::F64 => 8,
+                _ => 2,
+            };
+            k >= 128 && m.min(n) <= most
+        },
+    );
+
+pub(super) const SMALL: Solver<Gpu, Gemm> =
+    Solver::exact("gpu-gemm-small", |gpu, task| plan(task, |product| small::job(gpu, product)))
+        .suited_to(|_, task| task.types.input.size() > 2 || task.sizes().into_iter().all(|size| size < 32));
+
+pub(super) const MATRIX_UNITS: Solver<Gpu, Gemm> =
+    Solver::exact("gpu-gemm-matrix-units", |gpu, task| plan(task, |product| hopper::job(gpu, product, 0)))
+        .suited_to(|_, task| match task.types.input {
+            _ if task.sizes().into_iter().fold(task.batch(), usize::saturating_mul) < LEAST_MATRIX_UNIT_PRODUCTS => {
+                false
+            }
+            DataType::F32 => !task.allows_tf32,
+            _ => padding::is_misaligned(task) && !padding::pays(task),
+        })
+        .available_if(hopper::availability);
+
 pub(super) const TILED: Solver<Gpu, Gemm> =
-    Solver::exact("gpu-gemm-tiled", |gpu, task| plan(task, |product| tiled::job(gpu, product)));
+    Solver::exact("gpu-gemm-tiled", |gpu, task| plan(task, |product| tiled::job(gpu, product))).suited_to(|_, _| false);
+
+/// Below this many multiplications, a launch takes longer than the arithmetic on any unit.
+const LEAST_MATRIX_UNIT_PRODUCTS: usize = 1 << 24;
 
 fn contraction(task: &Task<Gemm>) -> Contraction {
     let ([m, n, k], GemmTypes { input, output, scalar, .. }) = (task.sizes(), task.types);

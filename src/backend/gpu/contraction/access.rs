@@ -1,0 +1,78 @@
+//! What a contraction's strides allow: which accesses can be vectors, and which need no test against the window.
+
+use std::ops::RangeInclusive;
+
+use super::{A, B, C, Contraction, D, Loop, Space};
+use crate::backend::gpu::nest::vector_width;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Along {
+    Rows,
+    Depth,
+    Columns,
+}
+
+impl Space {
+    /// The loops that turn, innermost first, each with the dimension of the window that it moves in.
+    fn loops(&self) -> impl Iterator<Item = (Loop, Option<usize>)> + use<> {
+        let spatial = self.spatial.into_iter().zip((0..3).map(Some));
+        let channel = |here: bool| here.then_some((self.channel, None));
+        let all = channel(self.channel_first).into_iter().chain(spatial).chain(channel(!self.channel_first));
+        all.filter(|(each, _)| each.len > 1)
+    }
+
+    /// The operand's stride between the first two indices, or 0 if there is only one.
+    pub fn first_stride(&self, operand: usize) -> usize {
+        self.loops().next().map_or(0, |(each, _)| each.strides[operand].unsigned_abs())
+    }
+
+    /// How far the operand's offset can get from its first value.
+    pub fn reach(&self, operand: usize) -> usize {
+        self.loops()
+            .map(|(each, _)| (each.len - 1).saturating_mul(each.strides[operand].unsigned_abs()))
+            .fold(0, usize::saturating_add)
+    }
+}
+
+impl Contraction {
+    /// The places that rows and depth reach in one dimension, if some are outside the window.
+    pub fn clipped_places(&self, dim: usize) -> Option<RangeInclusive<i128>> {
+        let window = self.window?;
+        let travels = [self.rows, self.depth]
+            .map(|space| (space.spatial[dim].len as i128 - 1).max(0) * space.spatial[dim].step as i128);
+        let end = |pick: fn(i128, i128) -> i128| window.start[dim] as i128 + pick(travels[0], 0) + pick(travels[1], 0);
+        let (first, last) = (end(i128::min), end(i128::max));
+        (first < 0 || last >= window.lens[dim] as i128).then_some(first..=last)
+    }
+
+    /// Whether neighbouring columns, rather than rows, are neighbours in `D`.
+    pub fn columns_first(&self) -> bool {
+        self.columns.len > 1 && self.columns.strides[D] == 1 && self.rows.first_stride(D) != 1
+    }
+
+    /// The most elements of an operand that one access can move along a side, from any index that is a multiple of that
+    /// number. They are all inside the window or all outside it.
+    pub fn width(&self, operand: usize, along: Along) -> usize {
+        let sides =
+            [(Along::Rows, self.rows), (Along::Depth, self.depth), (Along::Columns, Space::linear(self.columns))];
+        let (mut run, mut starts) =
+            (1, vec![self.origins[operand], self.batch.strides[operand] * isize::from(self.batch.len > 1)]);
+        for (side, space) in sides {
+            let mut unbroken = side == along;
+            for (each, dim) in space.loops() {
+                let clipped = operand == A && dim.is_some_and(|dim| self.clipped_places(dim).is_some());
+                unbroken &= each.strides[operand] == run as isize && !clipped;
+                if unbroken { run *= each.len } else { starts.push(each.strides[operand]) }
+            }
+        }
+        let element = if matches!(operand, C | D) { self.types.output } else { self.types.input };
+        vector_width(self.aligned, element.size(), starts.into_iter().map(isize::unsigned_abs).chain([run]))
+    }
+
+    /// Whether every count, and every offset that the depth or a tile's columns add, is far below 2^31.
+    pub fn has_small_indices(&self) -> bool {
+        let counts = [self.rows.size(), self.depth.size(), self.columns.len, self.outputs() / 64];
+        let reaches = [self.depth.reach(A), self.depth.reach(B), 256 * self.columns.strides[B].unsigned_abs()];
+        counts.into_iter().chain(reaches).all(|value| value < 1 << 30)
+    }
+}

@@ -1,0 +1,246 @@
+//! The kernel for convolutions whose groups have a few input channels.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::{A, B, Contraction, D, Job, Schedule, Space, Window};
+use crate::backend::gpu::Gpu;
+use crate::backend::gpu::kernel::{Source, kernel_source};
+use crate::backend::gpu::nest::{Divisor, vector_width};
+use crate::error::Result;
+use crate::tensor::VECTOR_BYTES;
+use crate::{ensure, error};
+
+const SOURCE: Source = kernel_source!("stencil", "contraction", "stencil");
+const THREADS: usize = 128;
+const MOST_LANES: usize = 48;
+
+/// The registers that a thread may fill with weights, and with weights and its patch of `y` together.
+const WEIGHT_REGISTERS: usize = 100;
+const HELD_REGISTERS: usize = 164;
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Extra {
+    lanes: Divisor,
+    lane_blocks: Divisor,
+    patches_across: Divisor,
+    patches_down: Divisor,
+    patches: usize,
+    parts: usize,
+}
+
+/// A convolution's contraction, with taps that go forward through `x`.
+struct Stencil {
+    contraction: Contraction,
+    finds_weights: bool,
+    pixels: Space,
+    taps: Space,
+    window: Window,
+    /// The operand that `y` is.
+    y: usize,
+}
+
+/// What one thread works on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Share {
+    groups: usize,
+    group_outputs: usize,
+    /// Across and down.
+    patch: [usize; 2],
+}
+
+/// The job with the thread's share that comes in place `rank`. `finds_weights` says that the rows are the taps.
+pub fn job(gpu: &'static Gpu, contraction: &Contraction, finds_weights: bool, rank: usize) -> Result<Job> {
+    let stencil = Stencil::new(contraction, finds_weights)?;
+    let share = stencil.shares().get(rank).copied();
+    stencil.job(gpu, share.ok_or_else(|| error!(Unsupported, "a thread's registers do not hold a group's weights"))?)
+}
+
+impl Stencil {
+    fn new(contraction: &Contraction, finds_weights: bool) -> Result<Self> {
+        let mut contraction = *contraction;
+        let mut window = contraction.window.ok_or_else(|| error!(Unsupported, "it is no convolution"))?;
+        let (y, w) = if finds_weights { (B, D) } else { (D, B) };
+        let (pixels, mut taps) =
+            if finds_weights { (contraction.depth, contraction.rows) } else { (contraction.rows, contraction.depth) };
+        ensure!(contraction.types.input.is_float(), Unsupported, "the tensors hold integers");
+        ensure!(taps.spatial.iter().all(|tap| tap.len <= 9), Unsupported, "the filter is longer than 9");
+        let is_planar =
+            pixels.spatial[2].len == 1 && taps.spatial[2].len == 1 && contraction.clipped_places(2).is_none();
+        ensure!(is_planar, Unsupported, "it has three dimensions");
+        let reach = |operand| {
+            [pixels, taps, Space::linear(contraction.columns), Space::linear(contraction.batch)]
+                .map(|space| space.reach(operand))
+        };
+        let sizes = [A, B, D]
+            .into_iter()
+            .flat_map(reach)
+            .chain([pixels.size(), contraction.columns.len * contraction.batch.len]);
+        let places = window.lens.into_iter().chain(window.start.map(isize::unsigned_abs));
+        ensure!(sizes.chain(places).all(|size| size < 1 << 29), Unsupported, "an offset needs more than 29 bits");
+
+        for (dim, tap) in taps.spatial.iter_mut().enumerate().take(2) {
+            ensure!(
+                tap.step.abs() == 1 && pixels.spatial[dim].step <= 2,
+                Unsupported,
+                "it is dilated, or has a stride above 2"
+            );
+            if tap.step < 0 {
+                let last = tap.len as isize - 1;
+                window.start[dim] -= last;
+                for operand in [A, w] {
+                    contraction.origins[operand] += last * tap.strides[operand];
+                    tap.strides[operand] *= -1;
+                }
+                tap.step = 1;
+            }
+        }
+        taps.channel_first = false;
+        *(if finds_weights { &mut contraction.rows } else { &mut contraction.depth }) = taps;
+        contraction.window = Some(window);
+        Ok(Self { contraction, finds_weights, pixels, taps, window, y })
+    }
+
+    /// The stride between an operand's channels, of which a group has `space.channel.len`.
+    fn channel_stride(&self, operand: usize) -> isize {
+        let inner = if operand == A { self.taps.channel } else { self.contraction.columns };
+        if inner.len > 1 { inner.strides[operand] } else { self.contraction.batch.strides[operand] }
+    }
+
+    fn is_channels_last(&self) -> bool {
+        self.channel_stride(A) == 1
+    }
+
+    fn registers(&self, share: Share) -> [usize; 2] {
+        let outputs = share.groups * share.group_outputs * self.contraction.types.input.accumulator().size() / 4;
+        [outputs * self.taps.size(), outputs * share.patch[0] * share.patch[1]]
+    }
+
+    /// Those that fit the registers, by the instructions that they spend on each output.
+    fn shares(&self) -> Vec<Share> {
+        let Contraction { columns, batch, .. } = self.contraction;
+        let is_depthwise = columns.len == 1 && self.taps.channel.len == 1;
+        let counts = |len: usize| [1, 2, 4].into_iter().filter(move |count| len.is_multiple_of(*count));
+        let channels: Vec<_> = if is_depthwise && self.is_channels_last() {
+            counts(batch.len).map(|groups| (groups, 1)).collect()
+        } else {
+            counts(columns.len).map(|outputs| (1, outputs)).collect()
+        };
+        let patches: &[[usize; 2]] =
+            if self.pixels.spatial[1].len == 1 { &[[8, 1], [4, 1]] } else { &[[8, 4], [4, 8], [4, 4], [8, 2], [4, 2]] };
+        let shares = channels.iter().flat_map(|&(groups, group_outputs)| {
+            patches.iter().map(move |&patch| Share { groups, group_outputs, patch })
+        });
+        let fits = |&share: &Share| {
+            let [weights, patch] = self.registers(share);
+            weights <= WEIGHT_REGISTERS && patch <= 64 && weights + patch <= HELD_REGISTERS
+        };
+        let mut shares: Vec<_> = shares.filter(fits).collect();
+        shares.sort_by_key(|&share| self.instructions(share));
+        shares
+    }
+
+    /// For all of one image's output channels.
+    fn instructions(&self, share: Share) -> usize {
+        let x_len =
+            |dim: usize| (share.patch[dim] - 1) * self.pixels.spatial[dim].step as usize + self.taps.spatial[dim].len;
+        let ([wide, deep], channels) = (self.vector(A, share), share.groups * self.taps.channel.len);
+        let x_loads = x_len(1) * (x_len(0).div_ceil(wide) + usize::from(wide > 1)) * channels / deep;
+        let conversions = usize::from(self.contraction.types.input.size() == 2) * x_len(0) * x_len(1) * channels;
+        let outputs = share.groups * share.group_outputs;
+        let patch = outputs * share.patch[0] * share.patch[1];
+        let y_accesses = patch / self.vector(self.y, share).iter().product::<usize>();
+        let a_patch = 40 + patch * (self.taps.size() + 2) + conversions + 6 * (x_loads + y_accesses);
+        // A planar patch that is wider than one vector makes each access of a wave skip every other sector.
+        let skips = !self.is_channels_last() && share.patch[0] * self.contraction.types.input.size() > VECTOR_BYTES;
+        (a_patch + usize::from(skips) * a_patch / 2) * self.patch_counts(share).iter().product::<usize>() * 4 / outputs
+    }
+
+    fn patch_counts(&self, share: Share) -> [usize; 2] {
+        [0, 1].map(|dim| self.pixels.spatial[dim].len.div_ceil(share.patch[dim]))
+    }
+
+    /// How many columns and how many channels one access to `x` or `y` covers. One of them is 1.
+    fn vector(&self, operand: usize, share: Share) -> [usize; 2] {
+        let Contraction { columns, batch, origins, aligned, types, .. } = self.contraction;
+        let (plane, inner) =
+            if operand == A { (self.taps, self.taps.channel.len) } else { (self.pixels, share.group_outputs) };
+        let ([across, down], image) =
+            ([0, 1].map(|dim| plane.spatial[dim].strides[operand]), self.pixels.channel.strides[operand]);
+        let width = |steps: &[isize]| {
+            vector_width(
+                aligned,
+                types.input.size(),
+                steps.iter().chain([&down, &image]).map(|step| step.unsigned_abs()),
+            )
+        };
+        let group = batch.strides[operand];
+        if self.channel_stride(operand) == 1 {
+            let next_thread = if batch.len > 1 { group * share.groups as isize } else { 0 };
+            return [1, width(&[origins[operand], across, next_thread, (share.groups * inner) as isize])];
+        }
+        let (len, first) =
+            if operand == A { (self.window.lens[0], self.window.start[0]) } else { (plane.spatial[0].len, 0) };
+        let steps = [
+            origins[operand] - first,
+            group,
+            self.channel_stride(operand),
+            columns.strides[operand],
+            len as isize,
+            share.patch[0] as isize,
+        ];
+        [if across == 1 { width(&steps) } else { 1 }, 1]
+    }
+
+    fn job(&self, gpu: &'static Gpu, share: Share) -> Result<Job> {
+        let Contraction { columns, batch, .. } = self.contraction;
+        let threads_across = columns.len * batch.len / (share.groups * share.group_outputs);
+        // In a planar layout the lanes of a block are the threads that read the same x.
+        let (sharing, most) =
+            if self.is_channels_last() { (threads_across, MOST_LANES) } else { (columns.len / share.group_outputs, 2) };
+        let useful_threads = |lanes: &usize| (THREADS / lanes * lanes * lanes.min(&16), *lanes);
+        let lanes = (1..=most).filter(|lanes| sharing.is_multiple_of(*lanes)).max_by_key(useful_threads).unwrap_or(1);
+        let (lane_blocks, slots) = (threads_across / lanes, THREADS / lanes);
+
+        let [across, down] = self.patch_counts(share);
+        let patches = across * down * self.pixels.channel.len;
+        let blocks_a_processor = match self.registers(share).iter().sum() {
+            ..=48 => 5,
+            49..=84 => 4,
+            85..=116 => 3,
+            _ => 2,
+        };
+        // Fetching or adding up the weights costs a block about as much as one round of patches.
+        let capacity = gpu.processors() * blocks_a_processor;
+        let cost = |parts: &usize| (lane_blocks * parts).div_ceil(capacity) * (patches.div_ceil(parts * slots) + 1);
+        let filling = (1..=8).map(|waves| (waves * capacity / lane_blocks).clamp(1, patches.div_ceil(slots)));
+        let wanted_parts = filling.min_by_key(cost).unwrap_or(1);
+        let schedule =
+            Schedule { splits: if self.finds_weights { wanted_parts } else { 1 }, ..Schedule::whole(1, 1, 1) };
+        let parts = if self.finds_weights { schedule.parts(&self.contraction).0 } else { wanted_parts };
+
+        let ([x_wide, x_deep], [y_wide, y_deep]) = (self.vector(A, share), self.vector(self.y, share));
+        let member = SOURCE
+            .with_threads(THREADS)
+            .define("BLOCKS", blocks_a_processor)
+            .define("MOST_LANES", most)
+            .define("FINDS_WEIGHTS", self.finds_weights)
+            .define("GROUPS", share.groups)
+            .define("GROUP_INPUTS", self.taps.channel.len)
+            .define("GROUP_OUTPUTS", share.group_outputs)
+            .define("FILTER_WIDTH", self.taps.spatial[0].len)
+            .define("FILTER_HEIGHT", self.taps.spatial[1].len)
+            .define("STRIDE_ACROSS", self.pixels.spatial[0].step)
+            .define("STRIDE_DOWN", self.pixels.spatial[1].step)
+            .define("TILE_WIDTH", share.patch[0])
+            .define("TILE_HEIGHT", share.patch[1])
+            .define("SKEW", self.window.start[0].rem_euclid(x_wide as isize))
+            .define("X_WIDE", x_wide)
+            .define("X_DEEP", x_deep)
+            .define("Y_WIDE", y_wide)
+            .define("Y_DEEP", y_deep);
+        let [lanes, lane_divisor, patches_across, patches_down] = [lanes, lane_blocks, across, down].map(Divisor::new);
+        let extra = Extra { lanes, lane_blocks: lane_divisor, patches_across, patches_down, patches, parts };
+        self.contraction.job(gpu, member, schedule, lane_blocks * parts, extra)
+    }
+}

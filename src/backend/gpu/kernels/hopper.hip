@@ -1,0 +1,56 @@
+// The instructions of NVIDIA's Hopper chips that our kernels use. The emulator has its own versions.
+
+#ifdef __CUDA_ARCH__
+namespace hopper {
+
+INLINE u32 shared_address(const void* pointer) { return (u32)__cvta_generic_to_shared(pointer); }
+
+// A barrier in shared memory that opens each time `arrivals` warps have arrived. Any thread may wait for it.
+struct Gate {
+    u64 state;
+
+    INLINE void init(u32 arrivals) { asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(shared_address(this)), "r"(arrivals)); }
+
+    INLINE void arrive() {
+        __syncwarp();
+        if (threadIdx.x % 32 == 0) asm volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(shared_address(this)) : "memory");
+    }
+
+    // Waits for the opening with this number. Number -1 is over at the start.
+    INLINE void wait(u32 opening) {
+        asm volatile("{\n.reg .pred open;\nagain:\n"
+                     "mbarrier.try_wait.parity.shared::cta.b64 open, [%0], %1;\n"
+                     "@!open bra again;\n}" ::"r"(shared_address(this)), "r"(opening & 1) : "memory");
+    }
+};
+
+// A barrier for the 128 threads of one group of warps.
+INLINE void sync_group(int name) { asm volatile("bar.sync %0, 128;" ::"r"(name) : "memory"); }
+
+// Makes this thread's stores to shared memory visible to the matrix units.
+INLINE void publish_shared() { asm volatile("fence.proxy.async.shared::cta;" ::: "memory"); }
+
+template <int COUNT> INLINE void give_up_registers() { asm volatile("setmaxnreg.dec.sync.aligned.u32 %0;" ::"n"(COUNT)); }
+template <int COUNT> INLINE void take_registers() { asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(COUNT)); }
+
+INLINE u32 warp_min(u32 value) { return __reduce_min_sync(~0u, value); }
+INLINE u32 warp_max(u32 value) { return __reduce_max_sync(~0u, value); }
+
+// Keeps the compiler from moving a use of these registers across the asynchronous products.
+template <int N> INLINE void pin(f32 (&values)[N]) { UNROLL for (int i = 0; i < N; i++) asm volatile("" : "+f"(values[i])::"memory"); }
+template <int N> INLINE void pin(u32 (&values)[N]) { UNROLL for (int i = 0; i < N; i++) asm volatile("" : "+r"(values[i])::"memory"); }
+
+INLINE void begin_products() { asm volatile("wgmma.fence.sync.aligned;" ::: "memory"); }
+INLINE void finish_products() { asm volatile("wgmma.commit_group.sync.aligned;\nwgmma.wait_group.sync.aligned 0;" ::: "memory"); }
+
+// sums (+)= A * B for a group of four warps. A is 64 rows of 8 words, in registers. B is words 8 * step to 8 * step + 7
+// of COLUMNS rows of 32 words, in which each 16 bytes' position is xor-ed with the row's number mod 8.
+// PRODUCT is the instruction's text and PRODUCT_SUMS its list of sums, which the preprocessor cannot count out.
+template <class T, int N> INLINE void multiply(f32 (&sums)[N], const u32* a, const u32* b, int step, bool adds) {
+    constexpr u64 SWIZZLE_128 = 1ull << 62, EIGHT_ROWS = 64ull << 32, UNUSED_STRIDE = 1ull << 16;
+    u64 matrix = SWIZZLE_128 | EIGHT_ROWS | UNUSED_STRIDE | ((shared_address(b) >> 4 & 0x3fff) + 2 * step);
+    asm volatile(PRODUCT : PRODUCT_SUMS : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(matrix), "r"((u32)adds));
+}
+
+}  // namespace hopper
+#endif

@@ -1,0 +1,67 @@
+// The functions of kernels/hopper.hip, from the PTX manual's account of the instructions.
+#pragma once
+
+namespace hopper {
+
+struct Gate {
+    unsigned short arrivals, waiting;
+    unsigned openings;
+
+    void init(unsigned warps) { *this = {(unsigned short)(32 * warps), 0, 0}; }
+
+    void arrive() {
+        if (++waiting == arrivals) waiting = 0, openings++;
+    }
+
+    void wait(unsigned opening) {
+        while (*(volatile unsigned*)&openings % 2 == opening % 2) emulator::yield();
+    }
+};
+
+inline void sync_group(int name) { emulator::named_barrier(name, 128); }
+inline void publish_shared() {}
+template <int COUNT> void give_up_registers() {}
+template <int COUNT> void take_registers() {}
+template <class Registers> void pin(Registers&) {}
+inline void begin_products() {}
+inline void finish_products() {}
+
+inline unsigned word_of(const unsigned char* lanes, int lane, int word) {
+    return ((const unsigned*)(lanes + lane * emulator::LANE_BYTES))[word];
+}
+
+inline unsigned warp_max(unsigned value) {
+    const unsigned char* lanes = emulator::gather_wave(&value, sizeof value);
+    for (int lane = 0; lane < 32; lane++) value = word_of(lanes, lane, 0) > value ? word_of(lanes, lane, 0) : value;
+    return value;
+}
+
+inline unsigned warp_min(unsigned value) { return ~warp_max(~value); }
+
+// The product of the one or two numbers in each of two words. `widen` is the prelude's.
+template <class T> double product(unsigned a, unsigned b) {
+    constexpr unsigned TF32 = sizeof(T) == 4 ? ~0x1fffu : ~0u;
+    a &= TF32, b &= TF32;
+    double sum = 0;
+    for (unsigned n = 0; n < 4 / sizeof(T); n++) {
+        T x = ((T*)&a)[n], y = ((T*)&b)[n];
+        if constexpr (sizeof(T) == 4) sum += (double)x * y; else sum += (double)widen(x) * widen(y);
+    }
+    return sum;
+}
+
+template <class T, int N> void multiply(float (&sums)[N], const unsigned* a, const unsigned* b, int step, bool adds) {
+    const unsigned char* lanes = emulator::gather_wave(a, 16);
+    unsigned quad = threadIdx.x % 32 / 4, own = threadIdx.x % 4;
+    for (int n = 0; n < N; n++) {
+        unsigned column = n / 4 * 8 + own * 2 + n % 2;
+        double sum = adds ? sums[n] : 0;
+        for (int k = 0; k < 8; k++) {
+            sum += product<T>(word_of(lanes, quad * 4 + k % 4, k / 4 * 2 + n / 2 % 2), b[column * 32 + ((step * 8 + k) ^ column % 8 * 4)]);
+        }
+        // The units round toward zero.
+        sums[n] = fabs((float)sum) > fabs(sum) && isfinite((float)sum) ? nextafterf(sum, 0) : sum;
+    }
+}
+
+}  // namespace hopper

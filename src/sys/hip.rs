@@ -51,7 +51,7 @@ pub struct DeviceProperties {
     pub l2_bytes: c_int,
     persisting_l2_bytes: c_int,
     pub max_threads_per_processor: c_int,
-    cache_features: [u8; 24],
+    cache_features: [u8; 20],
     pub registers_per_processor: c_int,
     pub managed_memory: c_int,
     host_access_features: [u8; 56],

@@ -2,6 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use anyroc::backend::Device;
 use anyroc::config::CONFIG;
 use anyroc::error::{Error, ErrorKind};
 use anyroc::log;
@@ -10,6 +11,7 @@ use anyroc::solver::{Entry, Listed, Task};
 use anyroc::tensor::Output;
 
 use super::arena::{Arena, device};
+use super::stage::{STAGE, Stage};
 use super::{Operand, Random};
 
 type Binder<Op> = Box<dyn Fn(&[Output]) -> <Op as Operation>::Args>;
@@ -51,12 +53,22 @@ impl<Op: Listed> Case<Op> {
         let arena = Arena::new(&self.operands, random);
         let args = (self.bind)(&arena.buffers());
         let task = Task::new(self.problem.clone(), &args).expect("the case is valid");
-        let entries = device().catalog().of::<Op>().entries();
+        STAGE.devices().iter().flat_map(|device| self.judge_on(*device, &task, &args, &arena)).collect()
+    }
+
+    fn judge_on(
+        &self,
+        device: &'static dyn Device,
+        task: &Task<Op>,
+        args: &Op::Args,
+        arena: &Arena,
+    ) -> Vec<(&'static str, Verdict)> {
+        let entries = device.catalog().of::<Op>().entries();
         assert!(!entries.is_empty(), "{} has no solver", Op::NAME);
         let judge = |(position, entry): (usize, &dyn Entry<Op>)| {
             log::info(format_args!("testing {} on {task:?}", entry.name()));
             let must_take = position + 1 == entries.len() && CONFIG.skipped_solvers.is_empty();
-            let outcome = catch_unwind(AssertUnwindSafe(|| self.try_solver(entry, &task, &args, &arena)));
+            let outcome = catch_unwind(AssertUnwindSafe(|| self.try_solver(entry, task, args, arena)));
             let wrong = |fault| Verdict::Wrong(format!("{fault}\n  {}\n  {task:?}", self.note));
             let verdict = match outcome.unwrap_or_else(|_| Err("it panicked".into())) {
                 Ok(None) => Verdict::Right,
@@ -94,9 +106,12 @@ impl<Op: Listed> Case<Op> {
             Err(fault) if fault.kind() == ErrorKind::Unsupported => {}
             Err(fault) => return Err(format!("listing variants failed: {fault}")),
         }
-        for (label, plan) in plans {
+        for (label, plan) in plans.into_iter().filter(|_| *STAGE >= Stage::Launch) {
             let run = || arena.run(|stream| plan(stream, args)).map_err(|fault| format!("{label} failed: {fault}"));
             let after = run()?;
+            if *STAGE < Stage::Check {
+                continue;
+            }
             if self.repeatable && run()? != after {
                 return Err(format!("{label} gave other bits the second time"));
             }

@@ -8,6 +8,7 @@ mod gradient;
 mod operand;
 mod random;
 mod scalar;
+mod stage;
 mod suite;
 
 pub use driver::{Case, evaluate};

@@ -3,6 +3,8 @@
 # make run          builds and runs the quickstart
 # make test         runs every test on every back end present, or on the one that ANYROC_BACKEND names
 # make test-bundle  makes a folder whose `run` script does the same on a machine without Rust
+# make check-kernels  compiles the GPU kernels with the real hipRTC and NVRTC, which it downloads
+# make check-rocm   tests the AMD back end against AMD's real libraries, which it downloads, without a GPU
 # make headers      writes include/ from src/abi
 # make lint         checks formatting, clippy's lints, and the headers as strict C and C++
 
@@ -82,6 +84,8 @@ lint:
 	$(CARGO) clippy --release --all-targets -- -D warnings
 	$(CC) -std=c99 -pedantic $(STRICT) -fsyntax-only -x c $(HEADERS)
 	$(CXX) -std=c++11 -pedantic $(STRICT) -fsyntax-only -x c++ $(HEADERS)
+
+include tests/kernels/check.mk tests/rocm/check.mk
 
 clean:
 	$(CARGO) clean

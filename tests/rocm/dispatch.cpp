@@ -1,0 +1,167 @@
+// dispatch GEMM CONVOLUTION: on the HIP double, checks whose kernels each call launches ("amd" or "ours"), and that it
+// launches them as promised: on the caller's stream and device, with no search unless asked, and fit for a graph.
+#include <algorithm>
+#include <functional>
+
+#include "../c/check.h"
+#include "double/records.h"
+
+using hip_double::Record;
+using hip_double::take_records;
+using Records = std::vector<Record>;
+using Call = std::function<void()>;
+
+// The double's own, as a framework would call them.
+extern "C" int hipStreamBeginCapture(hipStream_t stream, int mode);
+extern "C" int hipStreamEndCapture(hipStream_t stream, void **graph);
+
+namespace {
+
+const float ONE = 1, ZERO = 0;
+
+Records records_of(const Call &call) {
+    take_records();
+    call();
+    return take_records();
+}
+
+size_t count(const Records &records, const char *name) {
+    return count_if(records.begin(), records.end(), [&](auto &record) { return record.name == name; });
+}
+
+// One stream of one device, with the handles and buffers that its calls need.
+struct Lane {
+    int device;
+    hipStream_t stream;
+    miopenHandle_t miopen;
+    rocblas_handle rocblas;
+    miopenConvolutionDescriptor_t convolution;
+    miopenTensorDescriptor_t image, filter;
+    float *x, *w, *y;
+
+    Lane(int device, int batch, int channels) : device(device) {
+        const int image_lens[] = {batch, channels, 14, 14}, filter_lens[] = {channels, channels, 1, 1};
+        image = describe(miopenFloat, 4, image_lens, nullptr);
+        filter = describe(miopenFloat, 4, filter_lens, nullptr);
+        OK(hipSetDevice(device));
+        for (float **buffer : {&x, &w, &y}) *buffer = (float *)allocate(64 << 20);
+        OK(hipStreamCreateWithFlags(&stream, hipStreamNonBlocking));
+        OK(miopenCreateWithStream(&miopen, stream));
+        OK(rocblas_create_handle(&rocblas));
+        OK(rocblas_set_stream(rocblas, stream));
+        OK(miopenCreateConvolutionDescriptor(&convolution));
+        OK(miopenInitConvolutionDescriptor(convolution, miopenConvolution, 0, 0, 1, 1, 1, 1));
+        OK(hipSetDevice(0));
+    }
+
+    ~Lane() {
+        OK(miopenDestroyConvolutionDescriptor(convolution));
+        OK(rocblas_destroy_handle(rocblas));
+        OK(miopenDestroy(miopen));
+        OK(hipStreamDestroy(stream));
+    }
+
+    void forward(float alpha = 1) {
+        OK(miopenConvolutionForward(miopen, &alpha, image, x, filter, w, convolution, miopenConvolutionFwdAlgoGEMM, &ZERO, image, y, nullptr, 0));
+    }
+
+    void backward_data() {
+        OK(miopenConvolutionBackwardData(miopen, &ONE, image, y, filter, w, convolution, miopenConvolutionBwdDataAlgoGEMM, &ZERO, image, x, nullptr, 0));
+    }
+
+    void backward_weights() {
+        OK(miopenConvolutionBackwardWeights(miopen, &ONE, image, y, image, x, convolution, miopenConvolutionBwdWeightsAlgoGEMM, &ZERO, filter, w, nullptr, 0));
+    }
+
+    void find() {
+        miopenConvAlgoPerf_t found;
+        int count;
+        OK(miopenFindConvolutionForwardAlgorithm(miopen, image, x, filter, w, convolution, image, y, 1, &count, &found, nullptr, 0, false));
+    }
+
+    void gemm() { OK(rocblas_sgemm(rocblas, rocblas_operation_none, rocblas_operation_transpose, 200, 300, 100, &ONE, x, 200, w, 300, &ZERO, y, 200)); }
+
+    // Long enough to need scratch memory, whoever takes it.
+    void dot() {
+        OK(rocblas_set_pointer_mode(rocblas, rocblas_pointer_mode_device));
+        OK(rocblas_sdot(rocblas, 1 << 23, x, 1, w, 1, y));
+        OK(rocblas_set_pointer_mode(rocblas, rocblas_pointer_mode_host));
+    }
+
+    void check_launches(const Records &records, const std::string &owner) const {
+        CHECK(any_of(records.begin(), records.end(), [](auto &record) { return record.is_launch; }));
+        for (const Record &record : records) {
+            CHECK(record.device == device);
+            if (!record.is_launch) continue;
+            report(owner == (record.name.rfind("anyroc_", 0) ? "amd" : "ours"), __FILE__, __LINE__, record.name.c_str(), "has the wrong owner");
+            CHECK(record.stream == stream && !record.timed);
+        }
+    }
+
+    // The first call may load and allocate. Later ones only queue work, and a capture takes them.
+    void check(const std::string &owner, const Call &call) {
+        check_launches(records_of(call), owner);
+        Records again = records_of(call);
+        check_launches(again, owner);
+        for (const Record &record : again) report(record.stream == stream, __FILE__, __LINE__, record.name.c_str(), "is in a repeated call");
+        OK(hipStreamBeginCapture(stream, 0));
+        check_launches(records_of(call), owner);
+        OK(hipStreamEndCapture(stream, nullptr));
+        int current = -1;
+        CHECK(hipGetDevice(&current) == hipSuccess && current == 0);
+    }
+};
+
+void check_calls(int device, const std::string &gemm_owner, const std::string &convolution_owner) {
+    Lane lane(device, 4, 64);
+    lane.check(gemm_owner, [&] { lane.gemm(); });
+    lane.check(gemm_owner, [&] { lane.dot(); });
+    lane.check(convolution_owner, [&] { lane.forward(); });
+    lane.check(convolution_owner, [&] { lane.backward_data(); });
+    lane.check(convolution_owner, [&] { lane.backward_weights(); });
+    lane.check("ours", [&] { lane.forward(2); });
+}
+
+// MIOpen's own search shows as launches that it times.
+void check_find(bool miopen_searches) {
+    Lane lane(0, 2, 32);
+    auto has_timed = [](const Records &records) { return any_of(records.begin(), records.end(), [](auto &record) { return record.timed; }); };
+    CHECK(has_timed(records_of([&] { lane.find(); })) == miopen_searches);
+    CHECK(records_of([&] { lane.find(); }).empty());
+    CHECK(!has_timed(records_of([&] { lane.forward(); })));
+}
+
+void check_scratch() {
+    Lane first(0, 1, 1), second(0, 1, 1);
+    auto new_blocks = [](Lane &lane) { return count(records_of([&] { lane.dot(); }), "hipMalloc"); };
+    auto captured_blocks = [&](Lane &lane) {
+        OK(hipStreamBeginCapture(lane.stream, 0));
+        size_t blocks = new_blocks(lane) + new_blocks(lane);
+        OK(hipStreamEndCapture(lane.stream, nullptr));
+        return blocks;
+    };
+    first.dot();
+    CHECK(new_blocks(first) == 0);
+    // A block changes streams only when its work is done.
+    CHECK(new_blocks(second) == 1);
+    OK(hipStreamSynchronize(first.stream));
+    Lane third(0, 1, 1);
+    CHECK(new_blocks(third) == 0);
+    // Each graph keeps one block, which nothing else gets.
+    CHECK(captured_blocks(first) == 1 && captured_blocks(first) == 1);
+    CHECK(new_blocks(first) == 1);
+}
+
+}  // namespace
+
+int main(int argument_count, char **arguments) {
+    if (argument_count != 3) return puts("usage: dispatch amd|ours amd|ours"), 2;
+    std::string gemm_owner = arguments[1], convolution_owner = arguments[2];
+    int devices = 0;
+    CHECK(strcmp(anyroc_backend(), "rocm") == 0);
+    OK(hipGetDeviceCount(&devices));
+    check_scratch();
+    for (int device = 0; device < devices; device++) check_calls(device, gemm_owner, convolution_owner);
+    check_find(gemm_owner == "amd" && convolution_owner == "amd");
+    return finish();
+}

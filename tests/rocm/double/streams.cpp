@@ -1,0 +1,165 @@
+// The double's streams, events and captures, and its record of work.
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include <algorithm>
+#include <chrono>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <utility>
+
+#include "double.h"
+
+using namespace hip_double;
+
+struct ihipEvent_t {
+    bool timed;
+    hipStream_t stream;
+    // How many times its stream had been waited for when it was recorded.
+    std::optional<size_t> waits;
+    std::chrono::steady_clock::time_point time;
+};
+
+namespace {
+
+// Enough for any test that reads them.
+constexpr size_t MOST_RECORDS = 1 << 16;
+
+struct Stream {
+    unsigned flags;
+    int priority, device;
+    size_t waits;
+    unsigned long long capture;
+};
+
+struct State {
+    std::recursive_mutex lock;
+    std::map<hipStream_t, Stream> streams = {{nullptr, {}}, {hipStreamLegacy, {}}, {hipStreamPerThread, {}}};
+    std::vector<Record> records;
+    // No stream's or capture's number is used twice.
+    uintptr_t serial = 16;
+};
+
+// Never destroyed, since libraries call in as the process ends.
+State& state = *new State;
+
+thread_local hipStreamCaptureMode capture_mode = hipStreamCaptureModeGlobal;
+thread_local std::optional<hipStream_t> expected_stream;
+
+template <class Work> hipError_t on(hipStream_t handle, Work work) {
+    std::lock_guard lock(state.lock);
+    auto found = state.streams.find(handle);
+    return answer(found == state.streams.end() ? hipErrorContextIsDestroyed : work(found->second));
+}
+
+void record(Record record) {
+    if (state.records.size() < MOST_RECORDS) state.records.push_back(record);
+}
+
+bool is_pending(hipEvent_t event) {
+    std::lock_guard lock(state.lock);
+    auto found = state.streams.find(event->stream);
+    return found != state.streams.end() && event->waits == found->second.waits;
+}
+
+hipError_t capture_refusal() {
+    bool any = any_of(state.streams.begin(), state.streams.end(), [](auto& entry) { return entry.second.capture; });
+    return answer(any && capture_mode != hipStreamCaptureModeRelaxed ? hipErrorStreamCaptureUnsupported : hipSuccess);
+}
+
+}  // namespace
+
+std::vector<Record> hip_double::take_records() {
+    std::lock_guard lock(state.lock);
+    return std::exchange(state.records, {});
+}
+
+void hip_double::expect_stream(const hipStream_t* stream) {
+    expected_stream = stream && getenv("HIP_DOUBLE_ONE_STREAM") ? std::optional(*stream) : std::nullopt;
+}
+
+hipError_t hip_double::queue(const std::string& name, hipStream_t handle, bool is_launch, bool timed) {
+    if (expected_stream && *expected_stream != handle) {
+        fprintf(stderr, "HIP double: %s is on stream %p, not %p\n", name.c_str(), (void*)handle, (void*)*expected_stream);
+        abort();
+    }
+    return on(handle, [&](Stream& stream) {
+        record({name, handle, current_device(), is_launch, timed});
+        return handle > hipStreamPerThread && stream.device != current_device() ? hipErrorInvalidHandle : hipSuccess;
+    });
+}
+
+hipError_t hip_double::outside_capture(const char* name) {
+    std::lock_guard lock(state.lock);
+    record({name, nullptr, current_device(), false, false});
+    return capture_refusal();
+}
+
+hipError_t hipStreamCreateWithPriority(hipStream_t* stream, unsigned flags, int priority) {
+    std::lock_guard lock(state.lock);
+    *stream = (hipStream_t)(state.serial += 16);
+    state.streams[*stream] = {flags, std::clamp(priority, -1, 1), current_device(), 0, 0};
+    return hipSuccess;
+}
+
+hipError_t hipStreamCreateWithFlags(hipStream_t* stream, unsigned flags) { return hipStreamCreateWithPriority(stream, flags, 0); }
+hipError_t hipStreamDestroy(hipStream_t stream) { return on(stream, [&](Stream&) { return state.streams.erase(stream), hipSuccess; }); }
+hipError_t hipStreamGetFlags(hipStream_t stream, unsigned* flags) { return on(stream, [&](Stream& s) { return *flags = s.flags, hipSuccess; }); }
+hipError_t hipStreamGetPriority(hipStream_t stream, int* priority) { return on(stream, [&](Stream& s) { return *priority = s.priority, hipSuccess; }); }
+hipError_t hipStreamQuery(hipStream_t stream) { return on(stream, [](Stream& s) { return s.capture ? hipErrorStreamCaptureUnsupported : hipSuccess; }); }
+
+hipError_t hipStreamSynchronize(hipStream_t stream) {
+    return on(stream, [](Stream& s) { return s.waits++, s.capture ? hipErrorStreamCaptureUnsupported : outside_capture("hipStreamSynchronize"); });
+}
+
+hipError_t hipDeviceSynchronize() {
+    std::lock_guard lock(state.lock);
+    for (auto& entry : state.streams) entry.second.waits++;
+    return outside_capture("hipDeviceSynchronize");
+}
+
+// No event here belongs to a capture, and a capture may wait for no other.
+hipError_t hipStreamWaitEvent(hipStream_t stream, hipEvent_t event, unsigned) {
+    return on(stream, [&](Stream& s) { return !event ? hipErrorInvalidHandle : s.capture ? hipErrorStreamCaptureIsolation : hipSuccess; });
+}
+
+hipError_t hipStreamBeginCapture(hipStream_t stream, hipStreamCaptureMode) { return on(stream, [](Stream& s) { return s.capture = state.serial += 16, hipSuccess; }); }
+hipError_t hipStreamEndCapture(hipStream_t stream, hipGraph_t*) { return on(stream, [](Stream& s) { return s.capture = 0, hipSuccess; }); }
+hipError_t hipStreamIsCapturing(hipStream_t stream, hipStreamCaptureStatus* status) { return hipStreamGetCaptureInfo(stream, status, nullptr); }
+hipError_t hipThreadExchangeStreamCaptureMode(hipStreamCaptureMode* mode) { return std::swap(*mode, capture_mode), hipSuccess; }
+
+hipError_t hipStreamGetCaptureInfo(hipStream_t stream, hipStreamCaptureStatus* status, unsigned long long* id) {
+    return on(stream, [&](Stream& s) {
+        *status = s.capture ? hipStreamCaptureStatusActive : hipStreamCaptureStatusNone;
+        if (id) *id = s.capture;
+        return hipSuccess;
+    });
+}
+
+hipError_t hipEventCreateWithFlags(hipEvent_t* event, unsigned flags) { return *event = new ihipEvent_t{!(flags & hipEventDisableTiming), nullptr, {}, {}}, hipSuccess; }
+hipError_t hipEventCreate(hipEvent_t* event) { return hipEventCreateWithFlags(event, 0); }
+hipError_t hipEventDestroy(hipEvent_t event) { return event ? (delete event, hipSuccess) : answer(hipErrorInvalidHandle); }
+
+hipError_t hipEventRecord(hipEvent_t event, hipStream_t stream) {
+    return on(stream, [&](Stream& s) {
+        return event ? (*event = {event->timed, stream, s.waits, std::chrono::steady_clock::now()}, hipSuccess) : hipErrorInvalidHandle;
+    });
+}
+
+hipError_t hipEventQuery(hipEvent_t event) {
+    std::lock_guard lock(state.lock);
+    if (hipError_t status = event ? capture_refusal() : answer(hipErrorInvalidHandle)) return status;
+    return is_pending(event) ? hipErrorNotReady : hipSuccess;
+}
+
+hipError_t hipEventSynchronize(hipEvent_t event) {
+    return !event ? answer(hipErrorInvalidHandle) : is_pending(event) ? hipStreamSynchronize(event->stream) : hipSuccess;
+}
+
+hipError_t hipEventElapsedTime(float* milliseconds, hipEvent_t start, hipEvent_t stop) {
+    if (!start || !stop || !start->timed || !stop->timed || !start->waits || !stop->waits) return answer(hipErrorInvalidHandle);
+    *milliseconds = std::chrono::duration<float, std::milli>(stop->time - start->time).count();
+    return is_pending(stop) ? hipErrorNotReady : hipSuccess;
+}

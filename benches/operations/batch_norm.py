@@ -27,6 +27,7 @@ class Layer:
         self.scale, self.bias, self.mean, self.variance = self.parameters
         self.variance.uniform_(0.5, 2)
         self.saved = [torch.empty_like(self.mean) for _ in range(2)]  # mean, 1 / deviation
+        self.native_saved = [torch.empty_like(self.mean) for _ in range(2)]
 
     def describe_parameters(self, lib: Library) -> C.c_void_p:
         return lib.describe(self.scale.view(1, -1, 1, 1))
@@ -60,7 +61,7 @@ class Layer:
 
     def native(self, training: bool) -> Tensor:
         """PyTorch's own kernel, which need not allocate its output."""
-        outputs = {"out": self.y, "save_mean": self.saved[0].clone(), "save_invstd": self.saved[1].clone()}
+        outputs = {"out": self.y, "save_mean": self.native_saved[0], "save_invstd": self.native_saved[1]}
         settings = training, MOMENTUM, EPSILON
         return aten.native_batch_norm.out(self.x, *self.parameters, *settings, **outputs)[0]
 

@@ -54,6 +54,9 @@ def pooling(row: Row) -> Case:
     keeps_indices = pool.is_max and row.direction != "fwd"
     index_traffic = [torch.empty_like(y, dtype=torch.uint8)] if keeps_indices else []
 
+    # PyTorch has faster ways to average a whole image than its pooling kernels.
+    is_global = not pool.is_max and list(x.shape[2:]) == pool.window and not any(pool.pad)
+
     def peer_forward() -> Tensor:
         if pool.is_max:
             return aten.max_pool2d_with_indices.out(x, *pool.for_torch, out=y, indices=peer_indices)[0]
@@ -69,6 +72,7 @@ def pooling(row: Row) -> Case:
             ours=forward,
             peer=peer_forward,
             exact=lambda: pool(x.double()),
+            other_peers=[lambda: torch.mean(x, (2, 3), True, out=y)] if is_global else [],
             other_traffic=index_traffic,
         )
 
@@ -95,6 +99,7 @@ def pooling(row: Row) -> Case:
         ours=backward,
         peer=lambda: peer_backward(dy, x, dx),
         exact=lambda: peer_backward(dy.double(), x.double(), dx.double()),
+        other_peers=[lambda: torch.div(dy.expand_as(dx), x[0, 0].numel(), out=dx)] if is_global else [],
         after_draw=after_draw,
         other_traffic=index_traffic,
     )

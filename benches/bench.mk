@@ -1,12 +1,14 @@
 # make bench        times every workload beside PyTorch on the GPU, or else the CPU, then the host's cost of a call
 #                   DEVICE=cpu|cuda  LISTS=core|networks|FILE  ONLY=REGEX  TSV=FILE  PYTHON=one with torch and numpy
 # make bench-host   the host's cost alone, which needs no Python
+# make lint-python  checks the benchmarks and the examples' tools with ruff and mypy
 
 DEVICE ?= $(ANYROC_BACKEND)
 HOST_COST := $(TARGET)/benches/host_cost
+PYTHON_SOURCES := benches examples-c/tools
 MEASURE_HOST_COST = $(DEVICE:%=ANYROC_BACKEND=%) $(HOST_COST)
 
-.PHONY: bench bench-host
+.PHONY: bench bench-host lint-python
 
 bench: all $(HOST_COST)
 	scripts/python-with "torch numpy" -m benches $(LISTS) --lib $(LIBRARY) $(DEVICE:%=--device %) \
@@ -19,3 +21,8 @@ bench-host: all $(HOST_COST)
 
 $(HOST_COST): benches/host_cost.c $(SUPPORT) $(HEADERS) | $(LIBRARY)
 	$(link_with_support)
+
+lint-python:
+	scripts/python-with ruff -m ruff format --check $(PYTHON_SOURCES)
+	scripts/python-with ruff -m ruff check $(PYTHON_SOURCES)
+	scripts/python-with mypy -m mypy --cache-dir .cache/mypy --disallow-untyped-defs --ignore-missing-imports $(PYTHON_SOURCES)

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from typing import TypeAlias
 
 import torch
 
 from benches.library import Call, Library
 
-Results = torch.Tensor | Sequence[torch.Tensor]
+Results: TypeAlias = torch.Tensor | Sequence[torch.Tensor]
 
 # Relative L2 error allowed, or twice the peer's. Silent TF32 (3e-4) fails; f32 Winograd passes.
 TOLERANCE = {torch.float64: 1e-13, torch.float32: 2e-6, torch.float16: 1e-3, torch.bfloat16: 4e-3}

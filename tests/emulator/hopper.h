@@ -13,6 +13,11 @@ struct Gate {
         if (++waiting == arrivals) waiting = 0, openings++;
     }
 
+    void arrive_with_copy(void* to, const void* from, unsigned bytes) {
+        __builtin_memcpy(to, from, bytes);
+        for (int lane = 0; lane < 32; lane++) arrive();
+    }
+
     void wait(unsigned opening) {
         while (*(volatile unsigned*)&openings % 2 == opening % 2) emulator::yield();
     }

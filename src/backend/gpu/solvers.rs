@@ -28,6 +28,8 @@ pub(super) fn catalog(gpu: &'static Gpu) -> Catalog {
     catalog.add(gpu, grouped::CHAIN);
     catalog.add(gpu, grouped::BATCH_NORM);
     catalog.add(gpu, grouped::REDUCTION);
+    catalog.add(gpu, convolution::fused::STENCIL);
+    catalog.add(gpu, convolution::fused::MATRIX_UNITS);
     catalog.add(gpu, crate::backend::fusion::two_passes());
 
     catalog.add(gpu, pooling::GLOBAL_AVERAGE);

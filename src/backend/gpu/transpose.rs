@@ -128,7 +128,8 @@ fn plan_interleaved(gpu: &'static Gpu, task: &Task<Contiguous>) -> Result<Plan<C
     let plane = Plane::new(task, 1)?;
     let mixed = if plane.len(X) < plane.len(Y) { X } else { Y };
     let (planar, channels) = (1 - mixed, plane.len(mixed));
-    let adjacent = plane.step(mixed) == 1 && plane.sides[planar][0].strides[mixed] == channels;
+    let adjacent =
+        plane.step(mixed) == 1 && plane.step(planar) == 1 && plane.sides[planar][0].strides[mixed] == channels;
     ensure!(channels <= MOST_CHANNELS && adjacent, Unsupported, "neither side is a few interleaved channels");
     let starts = plane.others.iter().map(|axis| axis.strides[mixed]);
     let width = vector_width(task.aligned, task.element_size, starts).min(plane.width(task, planar));

@@ -76,6 +76,7 @@ fn dot(data_type: DataType, x: Vector, y: Vector, aligned: bool) -> Contraction 
         batch: Loop::UNIT,
         origins: [x.origin() as isize, y.origin() as isize, 0, 0],
         window: None,
+        fusion: None,
         aligned,
     }
 }

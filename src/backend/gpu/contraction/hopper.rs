@@ -8,13 +8,15 @@ use crate::ensure;
 use crate::error::Result;
 use crate::tensor::DataType;
 
-const SOURCE: Source = kernel_source!("matrix_units", "contraction", "hopper", "matrix_units");
+const SOURCE: Source = kernel_source!("matrix_units", "activation", "contraction", "hopper", "matrix_units");
 const GROUP_THREADS: usize = 128;
 const GROUP_ROWS: usize = 64;
 const STEP_BYTES: usize = 128;
 const STAGES: usize = 4;
-const TABLE_BYTES: usize = 7 << 10;
+/// What a stage holds beside `B`, and what a block needs beside its stages.
+const TABLE_BYTES: usize = 1 << 10;
 const PROCESSOR_REGISTERS: usize = 64 << 10;
+const COPYING_REGISTERS: usize = 40;
 
 /// A block's shape. Each is as tall as the registers allow.
 #[derive(Clone, Copy, Debug)]
@@ -58,33 +60,66 @@ pub fn job(gpu: &'static Gpu, contraction: &Contraction, rank: usize) -> Result<
     let threads = (shape.groups + 1) * GROUP_THREADS;
     let at_launch = PROCESSOR_REGISTERS / (threads * shape.blocks) / 8 * 8;
     let planes = if input == DataType::F32 { 2 } else { 1 };
-    let shared_bytes = STAGES * planes * shape.columns * STEP_BYTES + TABLE_BYTES;
+    let stage_bytes = planes * shape.columns * STEP_BYTES + TABLE_BYTES;
+    let is_prepared = is_worth_preparing(gpu, contraction, schedule);
+    let staging_registers = if is_prepared { COPYING_REGISTERS } else { shape.staging_registers };
     let (product, product_sums) = product_instruction(input, shape.columns);
-    let member = SOURCE
-        .with_threads(threads)
-        .shared_bytes(shared_bytes)
-        .define("SHARED_BYTES", shared_bytes)
+    let b_width = if b_along_depth && contraction.width(B, Along::Depth) == full_width { full_width } else { 1 };
+    let member = |threads, stages: usize, prepares: bool| {
+        let stages_b = prepares || !is_prepared;
+        SOURCE
+            .with_threads(threads)
+            .shared_bytes(stages * stage_bytes + TABLE_BYTES)
+            .define("SHARED_BYTES", stages * stage_bytes + TABLE_BYTES)
+            .define("PREPARES", u8::from(prepares))
+            .define("PREPARED", is_prepared)
+            .define("COLUMNS", shape.columns)
+            .define("CLIPPED", (0..3).any(|dim| contraction.clipped_places(dim).is_some()))
+            .define("B_ALONG_DEPTH", stages_b && b_along_depth)
+            .define("B_WIDTH", if stages_b { b_width } else { 1 })
+            .define("D_ACCESS_NAME", d_access)
+            .define("Written", written)
+            .define("PRODUCT", &product)
+            .define("PRODUCT_SUMS", &product_sums)
+    };
+    let multiplier = member(threads, STAGES, false)
         .define("GROUPS", shape.groups)
-        .define("COLUMNS", shape.columns)
         .define("BLOCKS", shape.blocks)
-        .define("STAGING_REGISTERS", shape.staging_registers)
-        .define(
-            "MULTIPLYING_REGISTERS",
-            (at_launch * (shape.groups + 1) - shape.staging_registers) / shape.groups / 8 * 8,
-        )
-        .define("CLIPPED", (0..3).any(|dim| contraction.clipped_places(dim).is_some()))
+        .define("STAGING_REGISTERS", staging_registers)
+        .define("MULTIPLYING_REGISTERS", (at_launch * (shape.groups + 1) - staging_registers) / shape.groups / 8 * 8)
         .define("A_ACCESS_NAME", a_access(contraction))
-        .define("B_ALONG_DEPTH", b_along_depth)
-        .define(
-            "B_WIDTH",
-            if b_along_depth && contraction.width(B, Along::Depth) == full_width { full_width } else { 1 },
-        )
-        .define("D_ACCESS_NAME", d_access)
-        .define("PARTIAL", is_partial)
-        .define("Written", written)
-        .define("PRODUCT", product)
-        .define("PRODUCT_SUMS", product_sums);
-    packed.job(gpu, member, schedule, schedule.tiles(contraction).min(gpu.processors() * shape.blocks), places)
+        .define("PARTIAL", is_partial);
+    let multiply = packed.job(
+        gpu,
+        multiplier,
+        schedule,
+        schedule.tiles(contraction).min(gpu.processors() * shape.blocks),
+        places,
+    )?;
+    if !is_prepared {
+        return Ok(multiply);
+    }
+
+    let all_rows = Schedule { rows: contraction.rows.size(), splits: 1, ..schedule };
+    let steps = all_rows.tiles(contraction) * contraction.depth.size().div_ceil(schedule.depth_step).max(1);
+    let preparer = member(GROUP_THREADS, 1, true).define("GROUPS", 1).define("A_ACCESS_NAME", "Single");
+    let prepare = Contraction { fusion: None, ..packed }.job(gpu, preparer, all_rows, steps, places)?;
+    Ok(Box::new(move |stream, operands| {
+        gpu.scratch(stream, [steps * stage_bytes], |[staged]| {
+            let operands = operands.with_staged(staged);
+            prepare(stream, &operands).and_then(|()| multiply(stream, &operands))
+        })
+    }))
+}
+
+/// Preparing `B` costs a launch and a pass over it, which must be small beside the product.
+fn is_worth_preparing(gpu: &Gpu, contraction: &Contraction, schedule: Schedule) -> bool {
+    let steps = schedule.tiles(contraction) * schedule.parts(contraction).1 / schedule.depth_step;
+    let prepared_elements =
+        contraction.depth.size() * contraction.columns.len.next_multiple_of(schedule.columns) * contraction.batch.len;
+    contraction.rows.size() >= 6 * schedule.rows
+        && steps >= 8 * gpu.processors()
+        && 8 * prepared_elements <= gpu.kept_scratch_bytes() / 2
 }
 
 fn a_access(contraction: &Contraction) -> &'static str {
@@ -105,8 +140,8 @@ fn d_access(contraction: &Contraction, is_partial: bool) -> &'static str {
             !by_columns && contraction.rows.size().is_multiple_of(2),
         )
     } else {
-        let vectors = contraction.width(D, Along::Columns) * contraction.types.output.size() == 16;
-        (vectors, contraction.width(D, Along::Rows) > 1 && contraction.rows.first_stride(C) == 1)
+        let width = |along| contraction.width(C, along).min(contraction.width(D, along));
+        (width(Along::Columns) * contraction.types.output.size() == 16, width(Along::Rows) > 1)
     };
     if vectors {
         "Vectors"
@@ -134,13 +169,13 @@ fn tilings(gpu: &Gpu, contraction: &Contraction) -> Vec<(Shape, Schedule)> {
     tilings
 }
 
-/// A rough time. A step lasts as long as the slowest of the matrix units, the threads' instructions and a load's latency.
+/// A rough time. The matrix units and the gather share one path to shared memory and the cache, so their costs add.
 fn cycles(gpu: &Gpu, contraction: &Contraction, shape: Shape, schedule: Schedule) -> usize {
     let (splits, depth) = schedule.parts(contraction);
     let groups = shape.groups * shape.blocks;
     let unit_cycles = if contraction.types.input == DataType::F32 { 6 } else { 2 } * shape.columns;
-    let gather_cycles = if a_access(contraction) == "Single" { 380 } else { 250 };
-    let step = (groups * unit_cycles.max(gather_cycles) + shape.blocks * 2 * shape.columns).max(1000);
+    let gather_cycles = if a_access(contraction) == "Single" { 450 } else { 280 };
+    let step = (groups * (unit_cycles + gather_cycles)).max(1200);
     let tile = depth / schedule.depth_step * step + groups * shape.columns * 6 + 500;
     let finish = if splits > 1 { 4000 + splits * contraction.outputs() / 300 } else { 0 };
     schedule.tiles(contraction).div_ceil(gpu.processors() * shape.blocks) * tile + finish

@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::solver::Stream;
 use crate::tensor::{Input, Output};
 
-const FINISH: Source = kernel_source!("finish", "contraction", "finish");
+const FINISH: Source = kernel_source!("finish", "activation", "contraction", "finish");
 const FINISH_THREADS: usize = 256;
 
 /// What changes from call to call.
@@ -20,11 +20,23 @@ pub struct Operands {
     pub addresses: [usize; 4],
     alpha: Scalar,
     beta: Scalar,
+    bias: usize,
+    coefficients: [f64; 4],
+    staged: usize,
 }
 
 impl Operands {
     pub fn new(alpha: impl Into<Scalar>, [a, b]: [Input; 2], beta: impl Into<Scalar>, c: Input, d: Output) -> Self {
-        Self { addresses: [a, b, c, *d].map(Input::address), alpha: alpha.into(), beta: beta.into() }
+        Self { addresses: [a, b, c, *d].map(Input::address), alpha: alpha.into(), beta: beta.into(), ..Self::zeroed() }
+    }
+
+    /// For a contraction that has a [`super::Fusion`]. The coefficients end with the activation's ε.
+    pub fn with_fusion(self, bias: Input, coefficients: [f64; 4]) -> Self {
+        Self { bias: bias.address(), coefficients, ..self }
+    }
+
+    pub(super) fn with_staged(self, staged: Output) -> Self {
+        Self { staged: staged.address(), ..self }
     }
 
     /// For [`Contraction::transposed`].
@@ -138,7 +150,15 @@ impl Schedule {
 impl Contraction {
     /// The defines that `contraction.hip` needs.
     fn specialise(&self, member: Specialisation) -> Specialisation {
+        let bias = self.fusion.and_then(|fusion| fusion.bias);
+        let member = match self.fusion {
+            Some(fusion) => {
+                member.define("FUSED", format_args!("{:?}", fusion.activation)).define("HAS_BIAS", bias.is_some())
+            }
+            None => member,
+        };
         member
+            .define("Bias", bias.unwrap_or(self.types.output))
             .define("In", self.types.input)
             .define("Out", self.types.output)
             .define("Sum", self.types.input.accumulator())

@@ -15,6 +15,7 @@ pub mod tiled;
 pub use access::Along;
 pub use launch::{Job, Operands, Schedule};
 
+use crate::ops::activation::Activation;
 use crate::tensor::DataType;
 
 /// Positions in a loop's strides.
@@ -82,8 +83,17 @@ pub struct Window {
     pub lens: [usize; 3],
 }
 
+/// What a fused convolution does to each element before it is written.
+#[derive(Clone, Copy, Debug)]
+pub struct Fusion {
+    /// The type of the bias, which has one element for each column of each member of the batch.
+    pub bias: Option<DataType>,
+    pub activation: Activation,
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Contraction {
+    pub fusion: Option<Fusion>,
     pub types: Types,
     pub rows: Space,
     /// The only part that may be empty.

@@ -7,7 +7,7 @@ use crate::backend::gpu::nest::vector_width;
 use crate::ensure;
 use crate::error::Result;
 
-const SOURCE: Source = kernel_source!("skinny", "contraction", "skinny");
+const SOURCE: Source = kernel_source!("skinny", "activation", "contraction", "skinny");
 const THREADS: usize = 256;
 const LANES: usize = 32;
 pub const MOST_COLUMNS: usize = 8;

@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::tensor::VECTOR_BYTES;
 use crate::{ensure, error};
 
-const SOURCE: Source = kernel_source!("stencil", "contraction", "stencil");
+const SOURCE: Source = kernel_source!("stencil", "activation", "contraction", "stencil");
 const THREADS: usize = 128;
 const MOST_LANES: usize = 48;
 

@@ -5,7 +5,7 @@ use crate::backend::gpu::Gpu;
 use crate::backend::gpu::kernel::{Source, kernel_source};
 use crate::error::Result;
 
-const SOURCE: Source = kernel_source!("tiled", "contraction", "tiled");
+const SOURCE: Source = kernel_source!("tiled", "activation", "contraction", "tiled");
 const THREADS: usize = 256;
 
 pub fn job(gpu: &'static Gpu, contraction: &Contraction) -> Result<Job> {

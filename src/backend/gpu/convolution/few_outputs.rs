@@ -16,7 +16,7 @@ use crate::tensor::{Input, Layout, Tensor};
 
 pub const FEW_OUTPUTS: Solver<Gpu, Convolution> = Solver::exact("gpu-conv-few-outputs", plan);
 
-const SOURCE: Source = kernel_source!("tap_sums", "contraction", "tap_sums");
+const SOURCE: Source = kernel_source!("tap_sums", "activation", "contraction", "tap_sums");
 const THREADS: usize = 256;
 const MOST_OUTPUTS: usize = 8;
 

@@ -134,6 +134,7 @@ pub(super) fn contractions(task: &Task<Convolution>) -> Vec<Contraction> {
         origins: [(0..3).fold(0, |sum: isize, dim| sum.wrapping_add(start[dim].wrapping_mul(dims[dim].x.1))), 0, 0, 0],
         window: Some(contraction::Window { start, lens: dims.map(|dim| dim.x.0) }),
         aligned: task.aligned,
+        fusion: None,
     };
 
     match task.direction {

@@ -1,6 +1,7 @@
 //! Our convolution solvers.
 
 mod few_outputs;
+pub(super) mod fused;
 mod implicit;
 mod patches;
 pub mod repack;

@@ -56,6 +56,7 @@ fn contraction(task: &Task<Gemm>) -> Contraction {
         batch: Loop::new(task.batch(), matrices.map(|matrix| matrix.batch_stride)),
         origins: matrices.map(|matrix| matrix.origin() as isize),
         window: None,
+        fusion: None,
         aligned: task.aligned,
     }
 }

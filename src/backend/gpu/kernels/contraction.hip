@@ -1,4 +1,5 @@
 // What the kernels share that compute D = alpha * A * B + beta * C over the index spaces of contraction/mod.rs.
+// A fused convolution then adds a bias to each column and applies an activation.
 
 enum Operand { A, B, C, D };
 
@@ -41,6 +42,10 @@ struct Contraction {
     const Out* c;
     Out* d;
     Scalar alpha, beta;
+    const Bias* bias;
+    f64 coefficients[4];
+    // B, as a kernel of its own has laid it out.
+    u8* staged;
     // Where the depth is split, each part's sums go here and the finishing kernel adds them in order.
     Sum* partial_sums;
     Space rows, depth;
@@ -85,28 +90,41 @@ struct Writer {
     const Out* c;
     Out* d;
     Sum* partial;
+    const Bias* bias;
 
     INLINE Writer(const Contraction& p, u64 batch, u64 split, bool finishing = false) : p(p) {
         alpha = p.depth.size ? p.alpha.get<Stored, Blend>() : 0;
         beta = p.beta.get<Stored, Blend>();
         c = p.c + p.origins[C] + batch * p.batch.strides[C];
         d = p.d + p.origins[D] + batch * p.batch.strides[D];
+        bias = p.bias + batch * p.columns.len.value;
         u64 matrix = split * p.batch.len.value + batch;
         partial = finishing || !p.partial_sums ? nullptr : p.partial_sums + matrix * p.rows.size * p.columns.len.value;
     }
 
-    // An element of D. `adds` says that beta is not 0; kernels test that once, outside their unrolled loops.
-    INLINE Out blend(Sum sum, bool adds, i64 c_offset) const {
-        Blend value = alpha * (Blend)sum;
-        if (adds) value += beta * convert<Blend>(c[c_offset]);
-        return convert<Out>(value);
+    // Writes N adjacent elements of D, which are `column_step` columns apart.
+    // `adds` says that beta is not 0; kernels test that once, outside their unrolled loops.
+    template <int N> INLINE void blend(Out* to, Vector<Sum, N> sums, bool adds, i64 c_offset, u64 column, int column_step) const {
+        auto values = load_or_zero<N>(c + c_offset, adds);
+        UNROLL for (int e = 0; e < N; e++) {
+            Blend value = alpha * (Blend)sums.at[e];
+            if (adds) value += beta * convert<Blend>(values.at[e]);
+#ifdef FUSED
+            if (HAS_BIAS) value += convert<Blend>((bias + column)[e * column_step]);
+            const f64* k = p.coefficients;
+            value = activate<Activation::FUSED, Blend>(value, {(Blend)k[0], (Blend)k[1], (Blend)k[2], (Blend)k[3]});
+#endif
+            values.at[e] = convert<Out>(value);
+        }
+        store<N>(to, values);
     }
 
     INLINE void write(u64 row, const Point& at, u64 column, Sum sum) const {
         if (partial) {
             partial[p.columns_first ? row * p.columns.len.value + column : column * p.rows.size + row] = sum;
         } else {
-            d[at.offset[D] + column * p.columns.strides[D]] = blend(sum, beta != 0, at.offset[C] + column * p.columns.strides[C]);
+            Out* to = d + at.offset[D] + column * p.columns.strides[D];
+            blend<1>(to, {sum}, beta != 0, at.offset[C] + column * p.columns.strides[C], column, 0);
         }
     }
 };

@@ -16,6 +16,13 @@ struct Gate {
         if (threadIdx.x % 32 == 0) asm volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(shared_address(this)) : "memory");
     }
 
+    // One thread arrives for its warp once the copy engine has moved these bytes from global to shared memory.
+    INLINE void arrive_with_copy(void* to, const void* from, u32 bytes) {
+        asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %3;\n"
+                     "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%1], [%2], %3, [%0];"
+                     ::"r"(shared_address(this)), "r"(shared_address(to)), "l"(from), "r"(bytes) : "memory");
+    }
+
     // Waits for the opening with this number. Number -1 is over at the start.
     INLINE void wait(u32 opening) {
         asm volatile("{\n.reg .pred open;\nagain:\n"

@@ -3,6 +3,7 @@
 // A block stays on its processor and takes tile after tile, in steps of 128 bytes of depth. One group of 128 threads
 // lays B out in shared memory and lists where each depth index lies in A. Each of GROUPS others gathers 64 rows of A
 // straight into registers, a step ahead, and multiplies. Any layout works, since both sides go through threads.
+// Where B is PREPARED by an earlier launch, the first group only has it copied in.
 //
 // An f32 is split into two TF32 numbers, and three products are summed. The units round their sums toward zero, so
 // these are moved into ordinary sums after every step. The units bound f32; the gather bounds the half types.
@@ -18,7 +19,7 @@ constexpr Access A_ACCESS = Access::A_ACCESS_NAME, D_ACCESS = Access::D_ACCESS_N
 
 constexpr bool SPLITS = Same<In, f32>::value;
 constexpr int ROWS = 64 * GROUPS, PER_WORD = 4 / sizeof(In), DEPTH = 32 * PER_WORD, SUMS = COLUMNS / 2;
-constexpr int STAGES = 4, TABLES = 8;
+constexpr int STAGES = 4;
 constexpr u32 PAST_THE_END = 1u << 31;
 
 // How many adjacent columns a thread's sums cover. B's rows are permuted to make it so.
@@ -56,11 +57,16 @@ struct Extent {
     }
 };
 
+// All that one step needs beside A.
+struct alignas(1024) Stage {
+    u32 b[SPLITS ? 2 : 1][COLUMNS][32];
+    Entry table[DEPTH];
+    Extent extents[4];
+};
+
 struct Shared {
-    u32 b[STAGES][SPLITS ? 2 : 1][COLUMNS][32];
-    alignas(16) Entry a_table[TABLES][DEPTH];
-    alignas(16) i32 b_table[TABLES][DEPTH];
-    Extent extents[STAGES][4];
+    Stage stages[STAGES];
+    i32 b_offsets[2][DEPTH];
     hopper::Gate full[STAGES], empty[STAGES];
 };
 
@@ -105,7 +111,9 @@ struct Stager {
         }
     }
 
-    INLINE void lay_out(u32 (*planes)[COLUMNS][32], Extent& extent) {
+    INLINE void lay_out(Stage& stage) {
+        auto planes = stage.b;
+        Extent extent;
         UNROLL for (int turn = 0; turn < TURNS; turn++) {
             u32 row = first_row + turn * TURN;
             auto swizzled = [&](u32 position) { return position ^ row % 8 * 4; };
@@ -126,45 +134,87 @@ struct Stager {
                 }
             }
         }
+        if (SPLITS) stage.extents[threadIdx.x % 128 / 32] = extent.over_warp();
     }
 };
+
+// Gives the entry of one depth index for A, and notes its offset in B.
+INLINE Entry look_up(const Params& p, const Tile<u32>& tile, u32 depth, i32& b_offset) {
+    Point at = p.depth.locate(depth);
+    b_offset = at.offset[B];
+    return {(i32)at.offset[A], depth < tile.depth_end ? place_of(at) : PAST_THE_END};
+}
+
+INLINE void fetch_b(const Params& p, Stager& stager, const Tile<u32>& tile, u32 depth, const i32* offsets) {
+    const In* b = p.b + tile.start(p, B) + tile.column * p.columns.strides[B];
+    stager.fetch(p, b, (u32)p.columns.len.value - tile.column, larger(tile.depth_end, depth) - depth, offsets);
+}
+
+INLINE Stage* staged_step(const Params& p, const Tile<u32>& tile, u32 depth) {
+    u64 steps = larger<u32>((p.depth.size + DEPTH - 1) / DEPTH, 1);
+    return (Stage*)p.staged + (tile.batch * p.column_tiles.value + tile.column / COLUMNS) * steps + depth / DEPTH;
+}
+
+#if PREPARES
+// Lays B out once, where many tiles would each do it. A tile of this launch has all the rows and all the depth.
+KERNEL(p) {
+    DYNAMIC_SHARED(memory);
+    Stage& stage = *(Stage*)memory;
+    i32* b_offsets = (i32*)(&stage + 1);
+    FOR_EACH_BLOCK(index, p.tiles * larger<u32>((p.depth.size + DEPTH - 1) / DEPTH, 1)) {
+        Tile<u32> tile(p, index % p.tiles, ROWS, COLUMNS);
+        u32 depth = index / p.tiles * DEPTH;
+        if (threadIdx.x < DEPTH) stage.table[threadIdx.x] = look_up(p, tile, depth + threadIdx.x, b_offsets[threadIdx.x]);
+        __syncthreads();
+        Stager stager(threadIdx.x);
+        fetch_b(p, stager, tile, depth, b_offsets);
+        stager.lay_out(stage);
+        __syncthreads();
+        u32* to = (u32*)staged_step(p, tile, depth);
+        UNROLL for (u32 word = 0; word < sizeof(Stage) / 4; word += 4 * THREADS) {
+            u32 own = word + 4 * threadIdx.x;
+            if (own < sizeof(Stage) / 4) store(to + own, load<4>((u32*)&stage + own));
+        }
+        __syncthreads();
+    }
+}
+#else
+INLINE void copy_b(const Params& p, Shared& shared) {
+    u32 step = 0;
+    for (u32 index = blockIdx.x; index < p.tiles; index += gridDim.x) {
+        Tile<u32> tile(p, index, ROWS, COLUMNS);
+        u32 depth = tile.depth_start;
+        do {
+            shared.empty[step % STAGES].wait(step / STAGES - 1);
+            shared.full[step % STAGES].arrive_with_copy(&shared.stages[step % STAGES], staged_step(p, tile, depth), sizeof(Stage));
+        } while (step++, (depth += DEPTH) < tile.depth_end);
+    }
+}
 
 INLINE void stage_b(const Params& p, Shared& shared, u32 thread) {
     u32 index = blockIdx.x;
     Tile<u32> tile(p, index, ROWS, COLUMNS);
     u32 depth = tile.depth_start;
-    auto fill_tables = [&](u32 step) {
-        u32 entry = (thread + step * DEPTH) % 128;
-        if (entry >= DEPTH) return;
-        Point at = p.depth.locate(depth + entry);
-        shared.a_table[step % TABLES][entry] = {(i32)at.offset[A], depth + entry < tile.depth_end ? place_of(at) : PAST_THE_END};
-        shared.b_table[step % TABLES][entry] = at.offset[B];
-    };
-
     Stager stager(thread);
-    Extent extent;
-    fill_tables(0);
+    Entry next;
+    if (thread < DEPTH) next = look_up(p, tile, depth + thread, shared.b_offsets[0][thread]);
     for (u32 step = 0; index < p.tiles; step++) {
         hopper::sync_group(1);
-        const In* b = p.b + tile.start(p, B) + tile.column * p.columns.strides[B];
-        stager.fetch(p, b, (u32)p.columns.len.value - tile.column, tile.depth_end - depth, shared.b_table[step % TABLES]);
+        fetch_b(p, stager, tile, depth, shared.b_offsets[step % 2]);
 
+        // The next step is looked up while this one's loads are under way.
         depth += DEPTH;
-        bool ends_tile = depth >= tile.depth_end;
-        if (ends_tile) {
+        if (depth >= tile.depth_end) {
             index += gridDim.x;
             tile = Tile<u32>(p, index, ROWS, COLUMNS);
             depth = tile.depth_start;
         }
-        fill_tables(step + 1);
+        Entry entry = next;
+        if (thread < DEPTH) next = look_up(p, tile, depth + thread, shared.b_offsets[(step + 1) % 2][thread]);
 
         shared.empty[step % STAGES].wait(step / STAGES - 1);
-        stager.lay_out(shared.b[step % STAGES], extent);
-        if (SPLITS && ends_tile) {
-            extent = extent.over_warp();
-            if (thread % 32 == 0) shared.extents[step % STAGES][thread / 32] = extent;
-            extent = {};
-        }
+        if (thread < DEPTH) shared.stages[step % STAGES].table[thread] = entry;
+        stager.lay_out(shared.stages[step % STAGES]);
         hopper::publish_shared();
         shared.full[step % STAGES].arrive();
     }
@@ -262,14 +312,17 @@ template <bool ADDS> INLINE void write_tile(const Params& p, const Tile<u32>& ti
         UNROLL for (int own = 0; own < SUMS / 2; own += WIDE) {
             i32 column = column_of(own / 2 * 8 + own % 2);
             if (column >= remaining) continue;
-            Vector<Written, TALL * WIDE> values;
+            Vector<f32, TALL * WIDE> values;
             UNROLL for (int e = 0; e < TALL * WIDE; e++) {
-                int across = e % WIDE, down = e / WIDE;
-                f32 sum = sums[(own + across) / 2 * 4 + (r + down) * 2 + (own + across) % 2];
-                i64 c_offset = at.offset[C] + down + (first_column + column + across) * p.columns.strides[C];
-                values.at[e] = PARTIAL ? convert<Written>(sum) : convert<Written>(writer.blend(sum, ADDS, c_offset));
+                int across = own + e % WIDE;
+                values.at[e] = sums[across / 2 * 4 + (r + e / WIDE) * 2 + across % 2];
             }
-            store<TALL * WIDE>(to + column * stride, values);
+            if (PARTIAL) {
+                store((f32*)(to + column * stride), values);
+            } else {
+                i64 c_offset = at.offset[C] + (first_column + column) * (WIDE > 1 ? 1 : p.columns.strides[C]);
+                writer.blend((Out*)(to + column * stride), values, ADDS, c_offset, first_column + (u64)column, WIDE > 1);
+            }
         }
     }
 }
@@ -284,7 +337,7 @@ INLINE void multiply_tiles(const Params& p, Shared& shared) {
     };
     auto fetch = [&](u32 step) {
         shared.full[step % STAGES].wait(step / STAGES);
-        gather.fetch(p, shared.a_table[step % TABLES]);
+        gather.fetch(p, shared.stages[step % STAGES].table);
     };
     begin(blockIdx.x);
     fetch(0);
@@ -303,10 +356,10 @@ INLINE void multiply_tiles(const Params& p, Shared& shared) {
 
             bool more = left > 1 || index + gridDim.x < p.tiles;
             if (left == 1 && more) begin(index + gridDim.x);
-            if (left == 1 && SPLITS) extent.merge(shared.extents[step % STAGES][threadIdx.x % 4]);
+            if (SPLITS) extent.merge(shared.stages[step % STAGES].extents[threadIdx.x % 4]);
             if (more) fetch(step + 1);
 
-            auto b = shared.b[step % STAGES];
+            auto b = shared.stages[step % STAGES].b;
             if (SPLITS) {
                 f32 part[SUMS];
                 hopper::begin_products();
@@ -343,15 +396,17 @@ RESIDENT_KERNEL(p, BLOCKS) {
     static_assert(sizeof(Shared) <= SHARED_BYTES, "the launch gives enough shared memory");
     Shared& shared = *(Shared*)memory;
     if (threadIdx.x < STAGES) {
-        shared.full[threadIdx.x].init(4);
+        shared.full[threadIdx.x].init(PREPARED ? 1 : 4);
         shared.empty[threadIdx.x].init(4 * GROUPS);
     }
     __syncthreads();
     if (threadIdx.x >= 128 * GROUPS) {
         hopper::give_up_registers<STAGING_REGISTERS>();
-        stage_b(p, shared, threadIdx.x - 128 * GROUPS);
+        if (!PREPARED) stage_b(p, shared, threadIdx.x - 128 * GROUPS);
+        if (PREPARED && threadIdx.x == 128 * GROUPS) copy_b(p, shared);
     } else {
         hopper::take_registers<MULTIPLYING_REGISTERS>();
         multiply_tiles(p, shared);
     }
 }
+#endif

@@ -38,9 +38,9 @@ KERNEL(p) {
 
         Writer writer(p, tile.batch, 0);
         UNROLL for (int j = 0; j < 4; j++) {
-            Vector<Out, 4> values;
-            UNROLL for (int i = 0; i < 4; i++) values.at[i] = writer.blend(sums[i][j], writer.beta != 0, tile.row + i + (tile.column + j) * p.columns.strides[C]);
-            store<4>(writer.d + tile.row + (tile.column + j) * p.columns.strides[D], values);
+            Out* to = writer.d + tile.row + (tile.column + j) * p.columns.strides[D];
+            i64 c_offset = tile.row + (tile.column + j) * p.columns.strides[C];
+            writer.blend<4>(to, {sums[0][j], sums[1][j], sums[2][j], sums[3][j]}, writer.beta != 0, c_offset, 0, 0);
         }
     }
 }

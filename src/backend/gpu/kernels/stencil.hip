@@ -53,12 +53,12 @@ struct Patch {
         });
     }
 
-    template <bool ADDS> INLINE void write_y(const Params& p, const Writer& writer, i32 first) {
+    template <bool ADDS> INLINE void write_y(const Params& p, const Writer& writer, i32 first, u32 first_column) {
         for_each_vector(p, [&](i32 offset, int k, int row, int column, bool exists) {
             if (!exists) return;
-            Vector<Out, Y_DEEP * Y_WIDE> values;
-            UNROLL for (int e = 0; e < Y_DEEP * Y_WIDE; e++) values.at[e] = writer.blend(y[k + e % Y_DEEP][row][column + e / Y_DEEP], ADDS, first + offset + e);
-            store<Y_DEEP * Y_WIDE>(writer.d + (first + offset), values);
+            Vector<Sum, Y_DEEP * Y_WIDE> sums;
+            UNROLL for (int e = 0; e < Y_DEEP * Y_WIDE; e++) sums.at[e] = y[k + e % Y_DEEP][row][column + e / Y_DEEP];
+            writer.blend(writer.d + (first + offset), sums, ADDS, first + offset, first_column + k, Y_DEEP > 1);
         });
     }
 
@@ -130,7 +130,11 @@ RESIDENT_KERNEL(p, BLOCKS) {
             }
             patch.correlate(p, x, w);
             if (FINDS_WEIGHTS) continue;
-            if (writer.beta != 0) patch.write_y<true>(p, writer, first); else patch.write_y<false>(p, writer, first);
+            if (writer.beta != 0) {
+                patch.write_y<true>(p, writer, first, column);
+            } else {
+                patch.write_y<false>(p, writer, first, column);
+            }
         }
 
         UNROLL for (int start = 0; FINDS_WEIGHTS && start < WEIGHTS; start += BATCH) {

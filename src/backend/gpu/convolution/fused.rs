@@ -1,0 +1,57 @@
+//! Fused convolutions that add the bias and apply the activation as they write their output.
+
+use super::implicit::contractions;
+use crate::backend::gpu::Gpu;
+use crate::backend::gpu::contraction::{Contraction, Fusion, Job, Operands, hopper, stencil};
+use crate::ensure;
+use crate::error::Result;
+use crate::ops::activation::Activation;
+use crate::ops::convolution::Direction;
+use crate::ops::fused_convolution::FusedConvolution;
+use crate::solver::{Plan, Solver, Task};
+use crate::tensor::DataType;
+
+pub const STENCIL: Solver<Gpu, FusedConvolution> =
+    Solver::exact("gpu-fused-stencil", |gpu, task| plan(task, |part| stencil::job(gpu, part, false, 0)))
+        .suited_to(|_, task| task.convolution.groups > 1);
+
+pub const MATRIX_UNITS: Solver<Gpu, FusedConvolution> =
+    Solver::exact("gpu-fused-matrix-units", |gpu, task| plan(task, |part| hopper::job(gpu, part, 0)))
+        .suited_to(|_, task| beats_two_passes(task))
+        .available_if(hopper::availability);
+
+/// Beyond this many products an output, the vendor's half-precision kernels gain more than a second pass costs.
+const DEEPEST_HALF_SUM: usize = 640;
+
+fn beats_two_passes(task: &FusedConvolution) -> bool {
+    let convolution = &task.convolution;
+    let depth = convolution.group_inputs() * convolution.filter().iter().product::<usize>();
+    let is_shallow = depth <= DEEPEST_HALF_SUM && (convolution.x.is_channels_last() || convolution.filter() == [1; 3]);
+    convolution.group_outputs() > 8
+        && (convolution.x.data_type == DataType::F32 || is_shallow || convolution.group_inputs() < 8)
+}
+
+fn plan(
+    task: &Task<FusedConvolution>,
+    job: impl FnOnce(&Contraction) -> Result<Job>,
+) -> Result<Plan<FusedConvolution>> {
+    let (convolution, y) = (&task.convolution, task.output());
+    ensure!(convolution.direction == Direction::Forward, Unsupported, "it is transposed");
+    let is_per_channel = task.bias.is_none_or(|bias| bias.lens() == [1, y.lens()[1], 1, 1, 1] && bias.is_packed());
+    ensure!(is_per_channel, Unsupported, "the bias is not one packed value a channel");
+    // z takes the place that the old output has in an unfused convolution.
+    let has_z = task.z.is_some();
+    ensure!(task.z.is_none_or(|z| z == *y), Unsupported, "z and y differ in layout");
+    ensure!(!has_z || !convolution.scaled, Unsupported, "it has z, and alpha and beta are not 1 and 0");
+
+    let plain = contractions(&Task { problem: convolution.clone(), aligned: task.aligned })[0];
+    let fusion = Fusion { bias: task.bias.map(|bias| bias.data_type), activation: task.activation };
+    let job = job(&Contraction { fusion: Some(fusion), ..plain })?;
+    let epsilon = Activation::epsilon(y.data_type);
+    Ok(Box::new(move |stream, args| {
+        let (own, [first, second, third]) = (&args.convolution, args.coefficients);
+        let (beta, c) = if has_z { (args.z_factor, args.z) } else { (own.beta, *own.output) };
+        let operands = Operands::new(own.alpha, own.inputs, beta, c, own.output);
+        job(stream, &operands.with_fusion(args.bias, [first, second, third, epsilon]))
+    }))
+}

@@ -3,6 +3,7 @@
 # make run          builds and runs the quickstart
 # make test         runs every test on every back end present, or on the one that ANYROC_BACKEND names
 # make test-bundle  makes a folder whose `run` script does the same on a machine without Rust
+# make check-emulator  runs the GPU solvers on an emulated GPU
 # make check-kernels  compiles the GPU kernels with the real hipRTC and NVRTC, which it downloads
 # make check-rocm   tests the AMD back end against AMD's real libraries, which it downloads, without a GPU
 # make headers      writes include/ from src/abi
@@ -85,7 +86,7 @@ lint:
 	$(CC) -std=c99 -pedantic $(STRICT) -fsyntax-only -x c $(HEADERS)
 	$(CXX) -std=c++11 -pedantic $(STRICT) -fsyntax-only -x c++ $(HEADERS)
 
-include tests/kernels/check.mk tests/rocm/check.mk
+include tests/emulator/check.mk tests/kernels/check.mk tests/rocm/check.mk
 
 clean:
 	$(CARGO) clean

@@ -7,8 +7,10 @@ use std::sync::OnceLock;
 use super::libraries;
 use crate::backend::gpu::Gpu;
 use crate::backend::gpu::gemm::padding;
+use crate::backend::gpu::staging::copier;
 use crate::error::Result;
 use crate::ops::blas::{Gemm, GemmArgs, Matrix};
+use crate::ops::copy::ContiguousArgs;
 use crate::solver::{Catalog, Plan, Solver, Stream, Task};
 use crate::sys::cublas_lt::{self as lt, CublasLt, Suggestion};
 use crate::sys::{Dialect, Handle};
@@ -180,6 +182,13 @@ fn plan(cublas: &'static Cublas, task: &Task<Gemm>) -> Result<Plan<Gemm>> {
     let sizes = matrices.iter().flat_map(|matrix| [matrix.rows, matrix.columns, matrix.leading, matrix.batch]);
     ensure!(sizes.max() <= Some(i32::MAX as usize), Unsupported, "a size needs more than 31 bits");
 
+    let has_fast_integers = !padding::is_misaligned(task) && task.a.transposed && !task.b.transposed;
+    ensure!(
+        task.types.input.is_float() || has_fast_integers,
+        Unsupported,
+        "it takes integers only aligned, with A transposed"
+    );
+
     let library = cublas.started()?;
     let _entered = cublas.gpu.enter()?;
     let (input, output) = (task.types.input, task.types.output);
@@ -210,7 +219,21 @@ fn plan(cublas: &'static Cublas, task: &Task<Gemm>) -> Result<Plan<Gemm>> {
     ensure!(found > 0 && suggestion.status == 0, Unsupported, "it has no algorithm for these sizes and alignments");
 
     let matmul = Matmul { gpu: cublas.gpu, matmul, layouts, suggestion, scalar_type: input.accumulator() };
-    Ok(Box::new(move |stream, args| matmul.run(stream, args)))
+    if output.size() > 2 {
+        return Ok(Box::new(move |stream, args| matmul.run(stream, args)));
+    }
+    // Told to add to D in place, the library rounds the product to the half type first. A copy of C prevents that.
+    let (gpu, addend) = (cublas.gpu, padding::tensor(&task.d, output)?);
+    let set_aside = copier(gpu, &addend, &addend, task.aligned)?;
+    Ok(Box::new(move |stream, args| {
+        if args.beta != Scalar::Host(1.0) || args.c.address() != args.d.address() {
+            return matmul.run(stream, args);
+        }
+        gpu.scratch(stream, [addend.bytes()], |[copy]| {
+            (set_aside.plan)(stream, &ContiguousArgs { x: args.c, y: copy })?;
+            matmul.run(stream, &GemmArgs { c: *copy, ..*args })
+        })
+    }))
 }
 
 impl Matmul {

@@ -17,7 +17,7 @@ mod scratch;
 mod sets;
 mod shifted_rows;
 mod solvers;
-mod staging;
+pub mod staging;
 mod transpose;
 mod vectors;
 mod vendor;

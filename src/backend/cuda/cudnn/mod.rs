@@ -12,7 +12,7 @@ use crate::backend::Device;
 use crate::backend::gpu::Gpu;
 use crate::backend::gpu::convolution::repack::through_layout;
 use crate::error::Result;
-use crate::ops::convolution::{Convolution, ConvolutionArgs};
+use crate::ops::convolution::{Convolution, ConvolutionArgs, Direction};
 use crate::solver::{Accuracy, Catalog, Plan, Solver, Stream, Task};
 use crate::sys::cudnn::{HEURISTIC_FALLBACK, HEURISTIC_INSTANT, attribute, descriptor, note};
 use crate::tensor::{DataType, Layout};
@@ -124,12 +124,20 @@ fn class_of(task: &Task<Convolution>, config: &Descriptor) -> Option<Accuracy> {
     let uses_tf32 = task.x.data_type == DataType::F32 && has(note::TENSOR_CORE);
     let loses_digits =
         uses_tf32 || has(note::DOWN_CONVERTS_INPUTS) || has(note::REDUCED_PRECISION_SUMS) || has(note::WINOGRAD_13X13);
+    // Such an engine adds into the output with atomics, which in a half type rounds every partial sum.
+    let varies = has(note::NONDETERMINISTIC);
+    if loses_digits || (varies && (task.deterministic || task.x.data_type.size() == 2)) {
+        return None;
+    }
     let transforms = [note::FFT, note::WINOGRAD, note::WINOGRAD_4X4, note::WINOGRAD_6X6].into_iter().any(has);
-    (!loses_digits && !(task.deterministic && has(note::NONDETERMINISTIC))).then_some(if transforms {
-        Accuracy::Bounded
-    } else {
-        Accuracy::Exact
-    })
+    Some(if transforms || may_hide_winograd(task) { Accuracy::Bounded } else { Accuracy::Exact })
+}
+
+/// One Winograd engine for f32 weight gradients has no note that says so.
+fn may_hide_winograd(task: &Convolution) -> bool {
+    let has_its_shape =
+        matches!(task.filter(), [1, 3, 3] | [1, 5, 5]) && task.windows.iter().all(|window| window.stride == 1);
+    task.direction == Direction::BackwardWeights && task.x.data_type == DataType::F32 && has_its_shape
 }
 
 struct Engine {

@@ -21,7 +21,7 @@ fn is_aligned(matrix: &Matrix, data_type: DataType) -> bool {
     steps.iter().all(|step| (step * data_type.size()).is_multiple_of(VECTOR_BYTES))
 }
 
-pub(super) fn is_misaligned(task: &Task<Gemm>) -> bool {
+pub fn is_misaligned(task: &Task<Gemm>) -> bool {
     let operands = [(task.a, task.types.input), (task.b, task.types.input), (task.d, task.types.output)];
     !task.aligned || operands.iter().any(|(matrix, data_type)| !is_aligned(matrix, *data_type))
 }
@@ -111,7 +111,8 @@ fn stored_sizes(matrix: &Matrix) -> (usize, usize) {
     if matrix.transposed { (matrix.columns, matrix.rows) } else { (matrix.rows, matrix.columns) }
 }
 
-fn tensor(matrix: &Matrix, data_type: DataType) -> Result<Tensor> {
+/// The batch stride must not be negative.
+pub fn tensor(matrix: &Matrix, data_type: DataType) -> Result<Tensor> {
     let (rows, columns) = stored_sizes(matrix);
     Ok(Tensor::new(
         data_type,

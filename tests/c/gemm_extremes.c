@@ -1,0 +1,63 @@
+// Infinities, NaN and subnormals come out of a large sgemm as plain f32 arithmetic gives them, whatever units it runs on.
+#include <float.h>
+
+#include "check.h"
+
+enum { SIDE = 256, ELEMENTS = SIDE * SIDE };
+
+static double a[ELEMENTS], b[ELEMENTS], got[ELEMENTS];
+
+// Between 1 and 2, with all 24 bits in use.
+static double full_mantissa(void) {
+    static uint32_t seed = 1;
+    return 1 + ((seed = seed * 1664525 + 1013904223) >> 9) * 0x1p-23;
+}
+
+static void draw(double a_scale, double b_scale) {
+    for (int at = 0; at < ELEMENTS; at++) {
+        a[at] = (float)(full_mantissa() * a_scale);
+        b[at] = (float)(full_mantissa() * b_scale);
+    }
+}
+
+static void check_product(rocblas_handle handle) {
+    const float one = 1, zero = 0;
+    Array c = filled(miopenFloat, NAN, ELEMENTS);
+    OK(rocblas_sgemm(handle, rocblas_operation_none, rocblas_operation_none, SIDE, SIDE, SIDE, &one,
+                     upload(miopenFloat, a, ELEMENTS).data, SIDE, upload(miopenFloat, b, ELEMENTS).data, SIDE, &zero,
+                     c.data, SIDE));
+    download(c, got, ELEMENTS);
+    int wrong = 0;
+    for (int at = 0; at < ELEMENTS; at++) {
+        double sum = 0;
+        for (int k = 0; k < SIDE; k++) sum += a[at % SIDE + k * SIDE] * b[k + at / SIDE * SIDE];
+        double wanted = (float)sum, slack = fabs(wanted) * 4e-6 + SIDE * 0x1p-149;
+        wrong += isfinite(wanted) ? !(fabs(got[at] - wanted) <= slack) : isnan(wanted) ? !isnan(got[at]) : got[at] != wanted;
+    }
+    CHECK(wrong == 0);
+}
+
+int main(void) {
+    rocblas_handle handle;
+    OK(rocblas_create_handle(&handle));
+
+    draw(1, 1);
+    a[3] = INFINITY, a[4 + 9 * SIDE] = -INFINITY, a[200 + 7 * SIDE] = NAN;
+    b[40 + 130 * SIDE] = INFINITY, b[0] = 0, b[SIDE] = 1;
+    check_product(handle);
+
+    // The largest finite number, which rounds up to infinity in a shorter mantissa.
+    draw(1, 0x1p-10);
+    a[17] = FLT_MAX;
+    check_product(handle);
+
+    // Subnormal and tiny inputs with ordinary results, on either side, and then subnormal results.
+    const double scales[][2] = {{0x1p-135, 0x1p100}, {0x1p100, 0x1p-135}, {0x1p-122, 1}, {0x1p-70, 0x1p-70}};
+    for (size_t at = 0; at < COUNT(scales); at++) {
+        draw(scales[at][0], scales[at][1]);
+        check_product(handle);
+    }
+
+    OK(rocblas_destroy_handle(handle));
+    return finish();
+}

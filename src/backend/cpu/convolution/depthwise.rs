@@ -24,7 +24,7 @@ pub struct Region {
     steps: [Range<usize>; SPATIAL],
     /// The offsets in the input and output at its first step.
     origin: [usize; 2],
-    /// Each tap's offset from that in the input, and in the packed filter.
+    /// Each tap's offset from that in the input, and in the packed filter, in the order of the input.
     taps: Vec<[usize; 2]>,
 }
 
@@ -65,7 +65,8 @@ fn regions(flow: &Flow, pitch: usize) -> Vec<Region> {
             taps = taps.into_iter().flat_map(extend).collect();
             written += (steps.start * axis.period + phase) * flow.output.strides[dim];
         }
-        let read = taps.iter().map(|tap| tap[0]).min().unwrap_or(0);
+        taps.sort_unstable();
+        let read = taps.first().map_or(0, |tap| tap[0]);
         let taps = taps.into_iter().map(|[at, tap]| [at - read, tap * pitch]).collect();
         Region { steps: [0, 1, 2].map(|dim| along[dim][chosen[dim]].1.clone()), origin: [read, written], taps }
     };

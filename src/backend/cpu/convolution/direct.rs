@@ -95,10 +95,13 @@ impl Layout for Direct {
         let (chunks, panels, blocks) =
             (flow.inputs.div_ceil(chunk), columns.div_ceil(width), flow.outputs.div_ceil(columns));
         let panel_len = chunk * flow.taps() * width;
-        let mut staged = Scratch::<R>::new(threads, input.len)?;
-        let mut packed = Scratch::<R>::new(threads, panel_len * if keeps_filter { chunks * panels } else { 1 })?;
-        let mut sums = Scratch::<R>::new(threads, output.len * if chunks > 1 { panels } else { 1 })?;
-        let (staged, packed, sums) = (staged.parts(), packed.parts(), sums.parts());
+        let lens = [
+            input.len,
+            panel_len * if keeps_filter { chunks * panels } else { 1 },
+            output.len * if chunks > 1 { panels } else { 1 },
+        ];
+        let mut scratch = Scratch::<R>::new(threads, lens.iter().sum())?;
+        let scratch = scratch.parts();
 
         let count = flow.groups * blocks * patches.count();
         // What a task's `round`th pass takes: the group, patch, and the input and output channels within the group.
@@ -109,7 +112,8 @@ impl Layout for Direct {
             (block / blocks, patch, piece_of(flow.inputs, chunk, round / panels), first..owned.end.min(first + width))
         };
         pool::run_by_thread(threads, count, |tasks, thread| {
-            let (mut staged, mut ahead, mut kept) = (Staged::new(staged(thread)), Lookahead::default(), None);
+            let [staged, packed, sums] = scratch(thread).split(lens);
+            let (mut staged, mut ahead, mut kept) = (Staged::new(staged), Lookahead::default(), None);
             for task in tasks {
                 let packs = kept.replace(task / patches.count()) != kept || !keeps_filter;
                 for round in 0..chunks * panels {
@@ -117,8 +121,8 @@ impl Layout for Direct {
                     if outputs.is_empty() {
                         continue;
                     }
-                    let panel = packed(thread).part(if keeps_filter { round * panel_len } else { 0 }, panel_len);
-                    let sums = sums(thread).skip(if chunks > 1 { round % panels * output.len } else { 0 });
+                    let panel = packed.part(if keeps_filter { round * panel_len } else { 0 }, panel_len);
+                    let sums = sums.skip(if chunks > 1 { round % panels * output.len } else { 0 });
                     if round % panels == 0 {
                         input.load(image, patch, shifted(&inputs, group * flow.inputs), &mut staged);
                     }

@@ -9,6 +9,7 @@ mod planar;
 mod pointwise;
 mod reduction;
 mod stage;
+mod strips;
 mod winograd;
 
 use self::depthwise::{Depthwise, DepthwiseWeights};

@@ -1,7 +1,7 @@
 //! Groups with too few channels to fill a register, in any layout: registers run along the pixels instead.
 //!
-//! A patch is staged as planes in which consecutive steps are neighbours, so a whole plane is one long row of the
-//! microkernel, whose results in the padding are dropped. Unaligned loads bound the speed.
+//! A patch is staged as planes in which consecutive steps are neighbours, so a whole plane is one long
+//! row, whose results in the padding are dropped. Unaligned loads bound the speed.
 
 use std::ops::Range;
 
@@ -9,9 +9,10 @@ use super::flow::{Flow, reversed};
 use super::patch::Patches;
 use super::reduction::Reduction;
 use super::stage::{Order, Stage, Staged};
+use super::strips::{STRIP, Strips, TOGETHER, add_dots};
 use super::{Layout, Planned};
-use crate::backend::cpu::gemm::{Block, Loop, Machine, Table, axis, even_piece, piece_of};
-use crate::backend::cpu::memory::{Lookahead, Scratch, View, ViewMut, collect, try_collect};
+use crate::backend::cpu::gemm::{Loop, Machine, Table, axis, even_piece, piece_of};
+use crate::backend::cpu::memory::{Lookahead, Scratch, ViewMut, collect, try_collect};
 use crate::backend::cpu::pool;
 use crate::backend::cpu::simd::*;
 use crate::ensure;
@@ -46,7 +47,11 @@ impl Planes {
     /// The cycles for one task, if one group's arithmetic takes `products`.
     fn cost(&self, flow: &Flow, products: f64, machine: Machine) -> f64 {
         let copy = |stage: &Stage, channels: usize, turns: bool| {
-            let filled = if turns { channels.next_multiple_of(machine.line) as f64 / channels as f64 } else { 1.0 };
+            let filled = if turns {
+                (channels.next_multiple_of(machine.line) + machine.line / 2) as f64 / channels as f64
+            } else {
+                1.0
+            };
             200.0 + machine.copy(stage.len, turns) * filled
         };
         let copies = copy(&self.input, self.groups * flow.inputs, flow.input.is_channels_last())
@@ -68,10 +73,10 @@ impl Planes {
     }
 }
 
-/// The loops that copy the filters of some groups to a packed `[group][output][input][tap]` block.
+/// The loops that copy the filters of some groups to a packed `[group][input][tap][output]` block.
 fn filter_loops(flow: &Flow, groups: usize) -> [Loop; 6] {
     let depth = flow.inputs * flow.taps();
-    let [a, b, c, d, e] = flow.filter_loops([flow.inputs, flow.outputs], [flow.taps(), depth, 1]);
+    let [a, b, c, d, e] = flow.filter_loops([flow.inputs, flow.outputs], [flow.taps() * flow.outputs, 1, flow.outputs]);
     [a, b, c, d, e, axis(groups, flow.filter_strides[0], flow.outputs * depth)]
 }
 
@@ -82,13 +87,9 @@ pub struct Planar {
     cycles: f64,
 }
 
-pub struct Tables {
-    rows: Table,
-    phases: Vec<Table>,
-}
-
 impl Layout for Planar {
-    type Tables = Tables;
+    /// For each phase, its steps' offsets in the filter and the input.
+    type Tables = Vec<Table>;
 
     fn options(flow: &Flow, machine: Machine) -> Result<Vec<Self>> {
         let option = |planes: Planes| {
@@ -106,23 +107,22 @@ impl Layout for Planar {
         self.cycles
     }
 
-    fn tables(&self, flow: &Flow) -> Result<Tables> {
-        let Planes { input, output, .. } = &self.planes;
-        let phases = try_collect(flow.phases(), |phase| {
+    fn tables(&self, flow: &Flow) -> Result<Vec<Table>> {
+        let input = &self.planes.input;
+        try_collect(flow.phases(), |phase| {
             let taps = flow.taps_of(phase)?;
             Table::new(flow.inputs * taps.len(), |step| {
                 let (channel, tap) = (step / taps.len(), taps[step % taps.len()]);
-                [channel * flow.taps() + tap, channel * input.channel_pitch + input.tap(tap)]
+                [(channel * flow.taps() + tap) * flow.outputs, channel * input.channel_pitch + input.tap(tap)]
             })
-        })?;
-        Ok(Tables { rows: Table::strided(flow.outputs, [flow.inputs * flow.taps(), output.channel_pitch])?, phases })
+        })
     }
 
     fn run<R: Real>(Planned { flow, layout, tables, machine }: &Planned<Self>, args: &ConvolutionArgs) -> Result<()> {
         let Self { planes: ref planes @ Planes { patches, ref input, ref output, .. }, threads, .. } = *layout;
         let ([image, filter], sink) = flow.bind(args);
         let (filter_len, blocks) = (flow.outputs * flow.inputs * flow.taps(), planes.blocks(flow));
-        let lens = [input.len + machine.line, output.len, planes.groups * filter_len];
+        let lens = [input.len + STRIP * machine.line, output.len, planes.groups * filter_len];
         let mut scratch = Scratch::<R>::new(threads, lens.iter().sum())?;
         let (scratch, count) = (scratch.parts(), blocks * patches.count());
         // Tasks follow the input through memory.
@@ -147,21 +147,19 @@ impl Layout for Planar {
                     input.foresee(image, patch, planes.channels(flow, block)[1].clone(), &mut ahead);
                 }
                 let columns = input.step(patch.steps() - 1) + 1;
-                for (phase, steps) in tables.phases.iter().enumerate() {
+                for (phase, steps) in tables.iter().enumerate() {
                     let sums = sums.skip(output.tap(phase));
                     for group in 0..groups.len() {
-                        let block = Block {
-                            a: *packed.skip(group * filter_len),
-                            b: *staged.view.skip(group * flow.inputs * input.channel_pitch),
+                        let strips = Strips {
+                            filter: *packed.skip(group * filter_len),
+                            input: *staged.view.skip(group * flow.inputs * input.channel_pitch),
                             out: sums.skip(group * flow.outputs * output.channel_pitch),
-                            rows: tables.rows.all(),
-                            steps: steps.all(),
-                            columns,
-                            panel_pitch: machine.panel,
-                            alpha: R::ONE,
-                            beta: R::ZERO,
+                            steps: steps.all().offsets(),
+                            planes: flow.outputs,
+                            plane_pitch: output.channel_pitch,
+                            len: columns,
                         };
-                        block.multiply(&mut ahead);
+                        strips.filter(&mut ahead);
                     }
                 }
                 output.store(*sums, patch, outputs, sink);
@@ -183,9 +181,6 @@ pub struct WeightTables {
     rows: Vec<usize>,
     taps: Vec<usize>,
 }
-
-/// The dot products that share each load of `dy`.
-const TOGETHER: usize = 9;
 
 impl Layout for PlanarWeights {
     type Tables = WeightTables;
@@ -239,8 +234,11 @@ impl Layout for PlanarWeights {
                         let x = *x_staged.view.skip(output / flow.outputs * flow.inputs * x.channel_pitch);
                         let dy = *dy_staged.view.skip(output * dy.channel_pitch);
                         for (batch, taps) in tables.taps.chunks(TOGETHER).enumerate() {
-                            let sums = sums.part(output * depth + batch * TOGETHER, taps.len());
-                            dispatch!(simd => add_dots(simd, [x, dy], taps, (rows, width), sums, &mut ahead));
+                            let sums = sums.skip(
+                                (output / flow.outputs * depth + batch * TOGETHER) * flow.outputs
+                                    + output % flow.outputs,
+                            );
+                            dispatch!(simd => add_dots(simd, [x, dy], taps, (rows, width), (sums, flow.outputs), &mut ahead));
                         }
                     }
                 }
@@ -250,34 +248,5 @@ impl Layout for PlanarWeights {
             let [groups, ..] = planes.channels(flow, block);
             sink.write(*sums, flow.filter_at(groups.start, 0, 0), &reversed(filter_loops(flow, groups.len())));
         })
-    }
-}
-
-#[inline(always)]
-fn add_dots<R: Real, S: Simd>(
-    simd: S,
-    [x, dy]: [View<R>; 2],
-    taps: &[usize],
-    (rows, width): (&[usize], usize),
-    sums: ViewMut<R>,
-    ahead: &mut Lookahead,
-) {
-    let len = rows[rows.len() - 1] + width;
-    let (dy, x): (_, [_; TOGETHER]) =
-        (dy.part(0, len), std::array::from_fn(|tap| x.part(taps[tap.min(taps.len() - 1)], len)));
-    let mut totals = [R::ZERO.splat(simd); TOGETHER];
-    for &row in rows {
-        ahead.fetch_some(2 * width * size_of::<R>());
-        for_each_vector!(at, count in width, lanes::<R, S>() => {
-            let gradient = dy.load_first(simd, row + at, count);
-            for tap in 0..TOGETHER {
-                totals[tap] = x[tap].load_first(simd, row + at, count).mul_add(gradient, totals[tap]);
-            }
-        });
-    }
-    for tap in 0..TOGETHER {
-        if tap < taps.len() {
-            sums.set(tap, sums.get(tap) + totals[tap].reduce_sum());
-        }
     }
 }

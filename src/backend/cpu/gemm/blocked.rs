@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use super::blocking::{BAND, Blocking, Product};
 use super::cost::Machine;
-use super::kernel::Block;
+use super::kernel::{Block, TILE_ROWS};
 use super::table::Table;
 use super::transfer::{Sink, Source, axis};
 use crate::backend::cpu::memory::{Lookahead, Scratch, View, ViewMut};
@@ -185,7 +185,10 @@ impl<R: Real> Blocked<R> {
                     alpha,
                     beta,
                 };
-                if self.blocking.cycles > 1e5 && self.blocking.packs_b {
+                if self.blocking.cycles > 1e5
+                    && self.blocking.rows > 3 * TILE_ROWS
+                    && self.blocking.columns > self.machine.lanes
+                {
                     self.foresee(worker, &Piece { steps: first..piece.steps.end, ..piece.clone() }, top, next_task);
                 }
                 block.multiply(&mut worker.ahead);

@@ -108,13 +108,15 @@ impl Blocking {
             return None;
         }
         let fits_nearest_cache = |stride: usize| stride.saturating_mul(depth) <= 256 * machine.line;
-        let packs_b = !native || !b_in_lines || (rows > 3 * TILE_ROWS && !fits_nearest_cache(b.strides[1]));
+        // Lines of `b` that lie close together are as good as packed, unless very many rows pay for their alignment.
+        let b_is_compact = (b.strides[1] <= 16 * machine.line && rows <= 3 * BAND) || fits_nearest_cache(b.strides[1]);
+        let packs_b = !native || !b_in_lines || (rows > 3 * TILE_ROWS && !b_is_compact);
         let a_is_compact = a.strides[1] <= 4 * machine.line || fits_nearest_cache(a.strides[1]);
         let stages_a = !native || (!a_in_rows && (columns > 2 * machine.panel || !a_is_compact));
         let deepest = match () {
             // Each step is then a stream from memory, and the hardware follows only so many.
-            () if !packs_b && columns > machine.panel && !fits_nearest_cache(b.strides[1]) => 16,
-            () if !stages_a && !a_in_rows => 128,
+            () if !packs_b && columns > machine.panel && !b_is_compact => 16,
+            () if !packs_b || (!stages_a && !a_in_rows) => 128,
             () => (machine.cache * 2 / 5 / columns.next_multiple_of(machine.panel)).min(EXACT_I8_DEPTH),
         };
         let chunk = even_piece(depth, deepest, machine.line);

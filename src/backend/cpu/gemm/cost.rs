@@ -45,7 +45,7 @@ impl Machine {
     }
 
     pub fn copy(self, elements: usize, transposing: bool) -> f64 {
-        100.0 + elements as f64 * (if transposing { 5.0 } else { 1.0 } / self.lanes as f64 + 2.5 / self.line as f64)
+        100.0 + elements as f64 * (if transposing { 5.0 } else { 1.0 } / self.lanes as f64 + 7.0 / self.line as f64)
     }
 
     /// The slowdown of a task that keeps this many elements in use.

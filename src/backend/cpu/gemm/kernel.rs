@@ -11,8 +11,8 @@ use crate::backend::cpu::simd::*;
 
 pub const TILE_ROWS: usize = 6;
 
-/// The most lines of a [`Lookahead`] that one tile fetches.
-const LINES_AHEAD: usize = 64;
+/// A tile of this many steps lasts long enough to fetch its output meanwhile.
+const LONG_TILE: usize = 24;
 
 const fn panel_vectors<S: Simd>() -> usize {
     if is_avx512::<S>() || cfg!(target_arch = "aarch64") { 4 } else { 2 }
@@ -62,7 +62,6 @@ impl<R: Real> Block<'_, R> {
         let (lanes, steps) = (lanes::<R, S>(), self.steps.offsets());
         let panel = lanes * panel_vectors::<S>();
         let [a_reach, b_reach] = if steps.is_empty() { [0; 2] } else { self.steps.largest().map(|last| last + 1) };
-        let mut lines = [0; LINES_AHEAD];
         let mut rest = self.rows.offsets();
         while !rest.is_empty() {
             // Two middling tiles are faster than a full one and a sliver.
@@ -73,10 +72,8 @@ impl<R: Real> Block<'_, R> {
                 let columns = panel.min(self.columns - first);
                 let vectors = columns.div_ceil(lanes);
                 let b = self.b.part(index * self.panel_pitch, b_reach + vectors * lanes - 1);
-                let wanted = LINES_AHEAD.min(steps.len() / 2);
-                let taken = if ahead.is_empty() { 0 } else { ahead.take(&mut lines[..wanted]) };
-                let out = self.out.skip(first);
-                let tile = Tile { block: self, rows, a_reach, b, out, columns, lines: &lines[..taken] };
+                let (lines, out) = (ahead.take(steps.len() / 2), self.out.skip(first));
+                let tile = Tile { block: self, rows, a_reach, b, out, columns, lines };
                 match height {
                     1 => tile.run_rows::<S, 1>(simd, vectors),
                     2 => tile.run_rows::<S, 2>(simd, vectors),
@@ -99,6 +96,7 @@ struct Tile<'a, R> {
     b: View<'a, R>,
     out: ViewMut<'a, R>,
     columns: usize,
+    /// Lines to fetch, one for each pair of steps.
     lines: &'a [usize],
 }
 
@@ -132,6 +130,12 @@ impl<R: Real> Tile<'_, R> {
         }
         let mut sums = [[R::ZERO.splat(simd); VECTORS]; ROWS];
         let (pairs, last) = block.steps.offsets().as_chunks::<2>();
+        if pairs.len() >= LONG_TILE / 2 {
+            for row in rows {
+                (0..(VECTORS * lanes * size_of::<R>()).div_ceil(64))
+                    .for_each(|line| self.out.prefetch(row[1] + line * 64 / size_of::<R>()));
+            }
+        }
         let (fetching, plain) = pairs.split_at(self.lines.len());
         for (pair, &line) in fetching.iter().zip(self.lines) {
             Lookahead::fetch(line);

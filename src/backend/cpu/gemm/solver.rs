@@ -1,6 +1,6 @@
 //! rocBLAS's GEMM as a [`Product`].
 
-use super::{Blocked, Operand, Product, Sink, Source, axis};
+use super::{Blocked, Operand, Product, Sink, Source, axis, small};
 use crate::backend::cpu::memory::{View, ViewMut, scalar};
 use crate::backend::cpu::simd::Real;
 use crate::backend::cpu::{Cpu, pool};
@@ -8,16 +8,47 @@ use crate::error::Result;
 use crate::ops::blas::{Gemm, GemmArgs, Matrix};
 use crate::solver::{Plan, Solver, Task};
 use crate::tensor::DataType;
+use crate::{ensure, error};
 
-pub const BLOCKED: Solver<Cpu, Gemm> = Solver::exact("cpu-gemm", |_, task| match task.types.input {
-    DataType::F64 => plan::<f64>(task),
-    _ => plan::<f32>(task),
+pub const SMALL: Solver<Cpu, Gemm> = Solver::exact("cpu-gemm-small", |_, task: &Task<Gemm>| {
+    ensure!(task.sizes().iter().all(|size| (1..=64).contains(size)), Unsupported, "the matrices are not small");
+    ensure!(!task.a.transposed, Unsupported, "A is transposed");
+    match task.types.input {
+        DataType::F32 => Ok(plan_small::<f32>(task)),
+        DataType::F64 => Ok(plan_small::<f64>(task)),
+        other => Err(error!(Unsupported, "{other} needs converting")),
+    }
+})
+.suited_to(|_, task| task.sizes().iter().fold(1usize, |work, &size| work.saturating_mul(size)) <= 1 << 15);
+
+pub const BLOCKED: Solver<Cpu, Gemm> = Solver::exact("cpu-gemm-blocked", |_, task| match task.types.input {
+    DataType::F64 => plan_blocked::<f64>(task),
+    _ => plan_blocked::<f32>(task),
 });
 
-fn plan<R: Real>(task: &Task<Gemm>) -> Result<Plan<Gemm>> {
-    let gemm = task.problem.clone();
-    let blocked = (gemm.sizes()[2] > 0).then(|| Blocked::<R>::new(product(&gemm))).transpose()?;
-    Ok(Box::new(move |_, args| {
+fn plan_small<R: Real>(gemm: &Gemm) -> Plan<Gemm> {
+    let product = product(gemm);
+    plan::<R>(gemm, move |inputs, sink, prepare| {
+        prepare();
+        small::multiply(&product, inputs.map(Source::view), sink.direct(), [sink.alpha, sink.beta].map(R::from_f64));
+        Ok(())
+    })
+}
+
+fn plan_blocked<R: Real>(gemm: &Gemm) -> Result<Plan<Gemm>> {
+    let blocked = (gemm.sizes()[2] > 0).then(|| Blocked::<R>::new(product(gemm))).transpose()?;
+    Ok(plan::<R>(gemm, move |inputs, sink, prepare| {
+        blocked.as_ref().map_or(Ok(()), |blocked| blocked.run(inputs, sink, prepare))
+    }))
+}
+
+/// Deals with the scalars and `C`. `multiply` calls its last argument before it writes, and only gets real products.
+fn plan<R: Real>(
+    gemm: &Gemm,
+    multiply: impl Fn([Source; 2], Sink, &dyn Fn()) -> Result<()> + Send + Sync + 'static,
+) -> Plan<Gemm> {
+    let gemm = gemm.clone();
+    Box::new(move |_, args| {
         let types = gemm.types;
         let (alpha, beta) = (scalar(args.alpha, types.scalar), scalar(args.beta, types.scalar));
         let sink = Sink::new(&args.d, types.output, alpha, beta).wrapping();
@@ -26,17 +57,13 @@ fn plan<R: Real>(task: &Task<Gemm>) -> Result<Plan<Gemm>> {
                 copy_addend(&gemm, args);
             }
         };
-        match &blocked {
-            Some(blocked) if alpha != 0.0 => {
-                blocked.run([Source::new(&args.a, types.input), Source::new(&args.b, types.input)], sink, prepare)
-            }
-            _ => {
-                prepare();
-                scale_output::<R>(&gemm.d, sink);
-                Ok(())
-            }
+        if alpha != 0.0 && gemm.sizes()[2] > 0 {
+            return multiply([Source::new(&args.a, types.input), Source::new(&args.b, types.input)], sink, &prepare);
         }
-    }))
+        prepare();
+        scale_output::<R>(&gemm.d, sink);
+        Ok(())
+    })
 }
 
 fn product(gemm: &Gemm) -> Product {

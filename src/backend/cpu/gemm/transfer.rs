@@ -196,6 +196,9 @@ impl Nest {
             scales: (scales != PLAIN).then_some([alpha, beta]),
         };
         match (along.strides, across.strides[0]) {
+            ([1, 1], _) if scales == PLAIN => {
+                self.planes(|at| dispatch!(simd => Plane { scales: None, ..plane(at) }.copy(simd)))
+            }
             ([1, 1], _) => self.planes(|at| dispatch!(simd => plane(at).copy(simd))),
             ([_, 1], 1) => self.planes(|at| dispatch!(simd => plane(at).transpose(simd))),
             ([2, 1], _) => self.planes(|at| dispatch!(simd => plane(at).copy_even(simd))),
@@ -232,13 +235,9 @@ impl<A: Element, B: Element<Real = A::Real>> Plane<'_, A, B> {
     fn copy<S: Simd>(self, simd: S) {
         let (lanes, len) = (lanes::<A, S>(), self.along.len);
         for line in 0..self.across.len {
-            let (from, written) = (self.from.part(line * self.across.strides[0], len), line * self.across.strides[1]);
-            for vector in 0..len / lanes {
-                self.put(simd, written + vector * lanes, lanes, from.load(simd, vector * lanes));
-            }
-            if let (done, tail @ 1..) = (len / lanes * lanes, len % lanes) {
-                self.put(simd, written + done, tail, from.load_first(simd, done, tail));
-            }
+            let (from, to) =
+                (self.from.part(line * self.across.strides[0], len), self.to.part(line * self.across.strides[1], len));
+            for_each_vector!(at, count in len, lanes => Self { to, ..self }.put(simd, at, count, from.load_first(simd, at, count)));
         }
     }
 

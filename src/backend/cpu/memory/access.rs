@@ -106,3 +106,9 @@ pub fn prefetch<const NEAR: bool>(address: *const u8) {
     #[cfg(not(target_arch = "x86_64"))]
     let _ = address;
 }
+
+/// Only advice, which the system may ignore.
+pub fn prefer_huge_pages(pages: &mut [u8]) {
+    // SAFETY: the range is ours, and this advice leaves its contents alone.
+    unsafe { libc::madvise(pages.as_mut_ptr().cast(), pages.len(), libc::MADV_HUGEPAGE) };
+}

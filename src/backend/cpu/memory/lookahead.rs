@@ -17,23 +17,22 @@ struct Region {
     position: [usize; 2],
 }
 
+/// The most lines that one turn hands out.
+const BATCH: usize = 64;
+
 /// A queue of regions. It is only a hint, so what does not fit is dropped.
 #[derive(Default)]
 pub struct Lookahead {
     regions: ArrayVec<[Region; 4]>,
     /// What is left of the current run.
     run: std::ops::Range<usize>,
+    batch: Vec<usize>,
 }
 
 impl Lookahead {
     pub fn clear(&mut self) {
         self.regions.clear();
         self.run = 0..0;
-    }
-
-    #[inline(always)]
-    pub fn is_empty(&self) -> bool {
-        self.run.is_empty() && self.regions.is_empty()
     }
 
     /// Queues the elements of `size` bytes that `dims`, as lengths and strides, reach from `start`.
@@ -51,33 +50,36 @@ impl Lookahead {
                 _ => {}
             }
         }
+        self.batch.resize(BATCH, 0);
         self.regions.try_push(region);
     }
 
-    /// Moves the next lines' addresses to `lines`, and returns how many there were.
+    /// The addresses of the next few lines.
     #[inline(always)]
-    pub fn take(&mut self, lines: &mut [usize]) -> usize {
-        let mut taken = 0;
-        while taken < lines.len() && (!self.run.is_empty() || self.start_run()) {
-            let count = self.run.len().div_ceil(LINE).min(lines.len() - taken);
-            for (index, line) in lines[taken..taken + count].iter_mut().enumerate() {
+    pub fn take(&mut self, most: usize) -> &[usize] {
+        if self.run.is_empty() && self.regions.is_empty() {
+            return &[];
+        }
+        let (wanted, mut taken) = (self.batch.len().min(most), 0);
+        while taken < wanted && (!self.run.is_empty() || self.start_run()) {
+            let count = self.run.len().div_ceil(LINE).min(wanted - taken);
+            for (index, line) in self.batch[taken..taken + count].iter_mut().enumerate() {
                 *line = self.run.start + index * LINE;
             }
             self.run.start += count * LINE;
             taken += count;
         }
-        taken
+        &self.batch[..taken]
     }
 
-    /// Fetches the next `bytes` at once, or the rest of the current run.
+    /// Fetches the next `bytes` at once.
     #[inline(always)]
     pub fn fetch_some(&mut self, bytes: usize) {
-        if !self.run.is_empty() || self.start_run() {
-            let end = self.run.end.min(self.run.start + bytes);
-            while self.run.start < end {
-                Self::fetch(self.run.start);
-                self.run.start += LINE;
-            }
+        let mut lines = bytes.div_ceil(LINE);
+        while lines > 0 && (!self.run.is_empty() || self.start_run()) {
+            let count = self.run.len().div_ceil(LINE).min(lines);
+            (0..count).for_each(|line| Self::fetch(self.run.start + line * LINE));
+            (self.run.start, lines) = (self.run.start + count * LINE, lines - count);
         }
     }
 

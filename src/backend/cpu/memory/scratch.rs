@@ -10,6 +10,7 @@ use crate::error;
 use crate::error::Result;
 
 const LINE: usize = 64;
+const HUGE_PAGE: usize = 2 << 20;
 
 /// A thread keeps no more than this between calls.
 const KEPT_BYTES: usize = 256 << 20;
@@ -32,11 +33,11 @@ impl<T: Pod> Scratch<T> {
     pub fn new(parts: usize, len: usize) -> Result<Self> {
         let refusal = || error!(OutOfMemory, "no room for {parts} × {len} elements of scratch memory");
         let part_bytes = len.checked_mul(size_of::<T>()).and_then(|bytes| bytes.checked_next_multiple_of(LINE));
-        let bytes = part_bytes.and_then(|bytes| bytes.checked_mul(parts)?.checked_add(LINE)).ok_or_else(refusal)?;
+        let bytes = part_bytes.and_then(|bytes| bytes.checked_mul(parts)).ok_or_else(refusal)?;
         let mut block = SPARE.try_with(|spare| spare.borrow_mut().pop()).ok().flatten().unwrap_or_default();
-        if block.len() < bytes {
+        if block.len().saturating_sub(lead(&block)) < bytes {
             drop(block);
-            block = bytemuck::try_zeroed_vec(bytes).map_err(|()| refusal())?;
+            block = bytes.checked_add(2 * alignment(bytes)).and_then(allocate).ok_or_else(refusal)?;
         }
         Ok(Self { block, len, parts, element: PhantomData })
     }
@@ -44,7 +45,7 @@ impl<T: Pod> Scratch<T> {
     /// Gives the view of a part from its number. Tasks can share the function.
     pub fn parts<'a>(&'a mut self) -> impl Fn(usize) -> ViewMut<'a, T> + Copy + Sync {
         let (len, pitch) = (self.len, (self.len * size_of::<T>()).next_multiple_of(LINE));
-        let skipped = self.block.as_ptr().addr().wrapping_neg() % LINE;
+        let skipped = lead(&self.block);
         let all = ViewMut::of(&mut self.block).part(skipped, pitch * self.parts);
         move |index| all.part(index * pitch, len * size_of::<T>()).cast()
     }
@@ -53,6 +54,27 @@ impl<T: Pod> Scratch<T> {
     pub fn view(&mut self) -> ViewMut<'_, T> {
         self.parts()(0)
     }
+}
+
+/// A large block sits on huge pages. Only then does it spread evenly over the second-level cache and spare the TLB.
+fn alignment(bytes: usize) -> usize {
+    if bytes < HUGE_PAGE / 16 { LINE } else { HUGE_PAGE }
+}
+
+/// The bytes at the start of a block that are skipped to align it.
+#[inline]
+fn lead(block: &[u8]) -> usize {
+    block.as_ptr().addr().wrapping_neg() & if block.len() < HUGE_PAGE { LINE - 1 } else { HUGE_PAGE - 1 }
+}
+
+#[cold]
+fn allocate(bytes: usize) -> Option<Vec<u8>> {
+    let mut block = bytemuck::try_zeroed_vec::<u8>(bytes).ok()?;
+    if bytes >= HUGE_PAGE {
+        let lead = lead(&block);
+        super::access::prefer_huge_pages(&mut block[lead..][..(bytes - lead) / HUGE_PAGE * HUGE_PAGE]);
+    }
+    Some(block)
 }
 
 impl<T> Drop for Scratch<T> {

@@ -48,6 +48,8 @@ impl Layout for WinogradWeights {
                     let blocks = flow.groups * flow.inputs.div_ceil(chunk) * flow.outputs.div_ceil(panels * width);
                     let products = tiling.points() as f64 * (machine.multiply(chunk, width, patches.steps()) + 60.0);
                     let held = tiling.input.len + tiling.output.len + inputs + outputs + panels * filter;
+                    // With one patch and one panel, consecutive blocks share their `dy`.
+                    let dy = if patches.count() * panels == 1 { dy / flow.inputs.div_ceil(chunk) as f64 } else { dy };
                     let costs =
                         [(x + panels as f64 * (dy + products)) * machine.crowding(held), panels as f64 * finish];
                     let reduction = Reduction::new(blocks, patches.count(), panels * filter, costs, machine);
@@ -92,6 +94,7 @@ impl Planned<WinogradWeights> {
             let [x_staged, dy_staged, a, b, _] = scratch(thread).split(lens);
             let (mut x_staged, mut dy_staged, mut ahead) =
                 (Staged::new(x_staged), Staged::new(dy_staged), Lookahead::default());
+            let mut transformed = None;
             move |block, share: Range<usize>, sums: ViewMut<f32>| {
                 let (group, inputs, outputs) = channels(block);
                 let (inputs, panels) = (shifted(&inputs, group * flow.inputs), outputs.len().div_ceil(width));
@@ -103,10 +106,12 @@ impl Planned<WinogradWeights> {
                     let places = tables.places.inputs.first(patch.steps()).offsets();
                     transform((*x_staged.view, x_squares[0]), (a, x_squares[1]), places, inputs.len());
                     for panel in 0..panels {
-                        dy.load(dy_source, patch, panel_of(panel), &mut dy_staged);
-                        let (places, columns) =
-                            (tables.places.outputs.first(patch.steps()).offsets(), panel_of(panel).len());
-                        transform((*dy_staged.view, dy_squares[0]), (b, dy_squares[1]), places, columns);
+                        let columns = panel_of(panel).len();
+                        if transformed.replace([index, panel_of(panel).start]) != transformed {
+                            dy.load(dy_source, patch, panel_of(panel), &mut dy_staged);
+                            let places = tables.places.outputs.first(patch.steps()).offsets();
+                            transform((*dy_staged.view, dy_squares[0]), (b, dy_squares[1]), places, columns);
+                        }
                         ahead.clear();
                         if panel + 1 < panels {
                             dy.foresee(dy_source, patch, panel_of(panel + 1), &mut ahead);

@@ -241,6 +241,10 @@ impl Operation for Convolution {
         [args.inputs[0], args.inputs[1], *args.output].into_iter().zip(self.operands().map(Tensor::bytes))
     }
 
+    fn is_deterministic(&self) -> bool {
+        self.deterministic
+    }
+
     fn check_aliasing(&self, args: &Self::Args) -> Result<()> {
         let in_place = args.inputs.iter().any(|input| input.address() == args.output.address());
         ensure!(!in_place, InvalidPointer, "the output is also an input, but a convolution cannot run in place");

@@ -33,6 +33,11 @@ pub trait Operation: Clone + Debug + Eq + Hash + Send + Sync + 'static {
     /// Every tensor operand of a call, with the bytes that the problem reaches in it.
     fn buffers(&self, args: &Self::Args) -> impl IntoIterator<Item = (Input, usize)>;
 
+    /// Whether every run must give the same bits, so that a timing must not choose the solver.
+    fn is_deterministic(&self) -> bool {
+        false
+    }
+
     /// Refuses buffers that alias in a way that the operation cannot honour.
     fn check_aliasing(&self, _args: &Self::Args) -> Result<()> {
         Ok(())

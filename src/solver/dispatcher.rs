@@ -113,7 +113,11 @@ impl<Op: Operation> Dispatcher<Op> {
     }
 
     #[cold]
-    fn first_to_succeed(&self, task: &Task<Op>, attempt: impl Fn(&Plan<Op>) -> Result<()>) -> Result<Choice<Op>> {
+    pub(super) fn first_to_succeed(
+        &self,
+        task: &Task<Op>,
+        attempt: impl Fn(&Plan<Op>) -> Result<()>,
+    ) -> Result<Choice<Op>> {
         let (suited, others): (Vec<_>, Vec<_>) = self.entries.iter().partition(|entry| entry.suits(task));
         let mut last_fault = None;
         for entry in suited.into_iter().chain(others) {

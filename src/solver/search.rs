@@ -55,6 +55,9 @@ impl<Op: Operation> Dispatcher<Op> {
 
     /// The plans that get through one untimed run. There is at least one.
     fn contenders(&self, task: &Task<Op>, stream: Stream, args: &Op::Args) -> Result<Vec<Choice<Op>>> {
+        if task.is_deterministic() {
+            return Ok(vec![self.first_to_succeed(task, |plan| plan(stream, args))?]);
+        }
         let (mut field, mut last_fault) = (Vec::new(), None);
         for entry in self.entries() {
             let mut note = |fault| last_fault = Some(passed_over(entry.name(), fault));

@@ -9,7 +9,9 @@ pub(super) fn catalog(cpu: &'static Cpu) -> Catalog {
     // Convolution and GEMM. They are slow to compile, so a build for other work may leave them out.
     if const { option_env!("BUILD_WITHOUT_CPU_MATRIX").is_none() } {
         super::convolution::SOLVERS.into_iter().for_each(|solver| catalog.add(cpu, solver));
+        catalog.add(cpu, super::convolution::FUSED);
         catalog.add(cpu, super::gemm::SMALL);
+        catalog.add(cpu, super::gemm::DOTS);
         catalog.add(cpu, super::gemm::BLOCKED);
     }
 

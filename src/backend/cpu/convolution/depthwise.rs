@@ -9,13 +9,13 @@ use super::flow::{Flow, Taps, reversed, unflatten};
 use super::patch::{Patch, Patches};
 use super::reduction::Reduction;
 use super::{Layout, Planned};
-use crate::backend::cpu::gemm::{Loop, Machine, axis};
+use crate::backend::cpu::gemm::{Loop, Machine, Sink, Source, axis};
 use crate::backend::cpu::memory::{Scratch, View, ViewMut};
 use crate::backend::cpu::pool;
 use crate::backend::cpu::simd::*;
 use crate::ensure;
 use crate::error::Result;
-use crate::ops::convolution::{ConvolutionArgs, SPATIAL};
+use crate::ops::convolution::SPATIAL;
 
 const PIXELS: usize = 4;
 
@@ -151,27 +151,24 @@ impl Layout for Depthwise {
         Ok(regions(flow, self.pitch))
     }
 
-    fn run<R: Real>(planned: &Planned<Self>, args: &ConvolutionArgs) -> Result<()> {
-        with_float!(planned.flow.input_type, T => planned.convolve::<T>(args))
+    fn run<R: Real>(planned: &Planned<Self>, inputs: [Source; 2], sink: Sink) -> Result<()> {
+        with_float!(planned.flow.input_type, T => planned.convolve::<T>(inputs, sink))
     }
 }
 
 impl Planned<Depthwise> {
-    fn convolve<T: Element>(&self, args: &ConvolutionArgs) -> Result<()> {
+    fn convolve<T: Element>(&self, [image, filter]: [Source; 2], sink: Sink) -> Result<()> {
         let (flow, Depthwise { patches, pitch, threads, .. }) = (&self.flow, self.layout);
-        let ([image, filter], sink) = flow.bind(args);
         let mut packed = Scratch::<T::Real>::new(1, flow.taps() * pitch)?;
         let packed = packed.view();
         filter.read(0, packed, &filter_loops(flow, pitch));
         let scales = [sink.alpha, sink.beta].map(T::Real::from_f64);
         let kernel = Gather::<T> { input: image.view(), filter: *packed, output: sink.direct(), scales };
         pool::run(threads, patches.count(), |task, _| {
-            for_each_run(
-                flow,
-                &self.tables,
-                patches.get(task),
-                |run| dispatch!(simd => sweep(simd, kernel, run, flow.groups)),
-            );
+            for_each_run(flow, &self.tables, patches.get(task), |run| {
+                dispatch!(simd => sweep(simd, kernel, run, flow.groups));
+                sink.finished([run.at[1], 0], &[axis(flow.groups, 1, 1), axis(run.pixels, run.strides[1], 0)]);
+            });
         });
         Ok(())
     }
@@ -204,15 +201,14 @@ impl Layout for DepthwiseWeights {
         Ok(regions(flow, self.pitch))
     }
 
-    fn run<R: Real>(planned: &Planned<Self>, args: &ConvolutionArgs) -> Result<()> {
-        with_float!(planned.flow.input_type, T => planned.convolve::<T>(args))
+    fn run<R: Real>(planned: &Planned<Self>, inputs: [Source; 2], sink: Sink) -> Result<()> {
+        with_float!(planned.flow.input_type, T => planned.convolve::<T>(inputs, sink))
     }
 }
 
 impl Planned<DepthwiseWeights> {
-    fn convolve<T: Element>(&self, args: &ConvolutionArgs) -> Result<()> {
+    fn convolve<T: Element>(&self, [dy, x]: [Source; 2], sink: Sink) -> Result<()> {
         let (flow, DepthwiseWeights { patches, pitch, reduction }) = (&self.flow, self.layout);
-        let ([dy, x], sink) = flow.bind(args);
         let add = |_, share: Range<usize>, sums: ViewMut<T::Real>| {
             sums.fill(T::Real::ZERO);
             let kernel = Correlate::<T> { x: x.view(), dy: dy.view(), sums };

@@ -9,14 +9,12 @@ use super::flow::{Flow, read_dims};
 use super::patch::Patches;
 use super::stage::{Order, Stage, Staged};
 use super::{Layout, Planned};
-use crate::backend::cpu::gemm::{Block, Machine, Source, Table, even_piece, piece_of, pieces};
+use crate::backend::cpu::gemm::{Block, Machine, Sink, Source, Table, even_piece, piece_of, pieces};
 use crate::backend::cpu::memory::{Lookahead, Scratch, ViewMut, try_collect};
 use crate::backend::cpu::pool;
 use crate::backend::cpu::simd::Real;
 use crate::error::Result;
-use crate::ops::convolution::ConvolutionArgs;
 
-#[derive(Clone)]
 pub struct Direct {
     patches: Patches,
     /// The output channels of a task and of a panel.
@@ -89,9 +87,12 @@ impl Layout for Direct {
         })
     }
 
-    fn run<R: Real>(Planned { flow, layout, tables, machine }: &Planned<Self>, args: &ConvolutionArgs) -> Result<()> {
+    fn run<R: Real>(
+        Planned { flow, layout, tables, machine }: &Planned<Self>,
+        [image, filter]: [Source; 2],
+        sink: Sink,
+    ) -> Result<()> {
         let Self { patches, columns, width, chunk, keeps_filter, ref input, ref output, threads, .. } = *layout;
-        let ([image, filter], sink) = flow.bind(args);
         let (chunks, panels, blocks) =
             (flow.inputs.div_ceil(chunk), columns.div_ceil(width), flow.outputs.div_ceil(columns));
         let panel_len = chunk * flow.taps() * width;

@@ -9,13 +9,11 @@ use super::patch::Patches;
 use super::reduction::Reduction;
 use super::stage::{Order, Stage, Staged};
 use super::{Layout, Planned};
-use crate::backend::cpu::gemm::{Block, Machine, Table, piece_of, pieces};
+use crate::backend::cpu::gemm::{Block, Machine, Sink, Source, Table, piece_of, pieces};
 use crate::backend::cpu::memory::{Lookahead, Scratch, ViewMut};
 use crate::backend::cpu::simd::Real;
 use crate::error::Result;
-use crate::ops::convolution::ConvolutionArgs;
 
-#[derive(Clone)]
 pub struct DirectWeights {
     patches: Patches,
     /// The output channels of a block and of a panel.
@@ -80,9 +78,12 @@ impl Layout for DirectWeights {
         Ok(Tables { rows: [rows(self.chunk)?, rows(flow.inputs % self.chunk)?], steps })
     }
 
-    fn run<R: Real>(Planned { flow, layout, tables, .. }: &Planned<Self>, args: &ConvolutionArgs) -> Result<()> {
+    fn run<R: Real>(
+        Planned { flow, layout, tables, .. }: &Planned<Self>,
+        [dy_source, x_source]: [Source; 2],
+        sink: Sink,
+    ) -> Result<()> {
         let Self { patches, columns, width, chunk, ref x, ref dy, reduction } = *layout;
-        let ([dy_source, x_source], sink) = flow.bind(args);
         let mut staged = Scratch::<R>::new(reduction.threads, x.len + dy.len)?;
         let (staged, panel_len) = (staged.parts(), chunk * flow.taps() * width);
         let channels = |block: usize| {

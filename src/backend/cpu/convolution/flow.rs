@@ -1,9 +1,9 @@
 //! A convolution as a gather from an input image to an output image, which makes forward and backward-data one job.
 
-use crate::backend::cpu::gemm::{Loop, Sink, Source, axis};
+use crate::backend::cpu::gemm::{Loop, axis};
 use crate::backend::cpu::memory::collect;
 use crate::error::Result;
-use crate::ops::convolution::{Convolution, ConvolutionArgs, Direction, SPATIAL, Window, spatial};
+use crate::ops::convolution::{Convolution, Direction, SPATIAL, Window, spatial};
 use crate::tensor::{DataType, Tensor};
 
 /// An `[n, c, d, h, w]` tensor.
@@ -77,7 +77,6 @@ pub struct Flow {
     pub filter_strides: [usize; 3],
     pub tap_strides: [usize; SPATIAL],
     pub input_type: DataType,
-    pub output_type: DataType,
 }
 
 impl Flow {
@@ -98,14 +97,7 @@ impl Flow {
             filter_strides: [problem.group_outputs() * w[0], from.2, to.2],
             tap_strides: spatial(w),
             input_type: problem.x.data_type,
-            output_type: problem.y.data_type,
         })
-    }
-
-    /// A call's inputs and output.
-    pub fn bind<'a>(&self, args: &'a ConvolutionArgs) -> ([Source<'a>; 2], Sink<'a>) {
-        let inputs = args.inputs.each_ref().map(|input| Source::new(input, self.input_type));
-        (inputs, Sink::new(&args.output, self.output_type, args.alpha, args.beta))
     }
 
     pub fn filter(&self) -> [usize; SPATIAL] {

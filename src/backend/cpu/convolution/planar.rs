@@ -9,15 +9,14 @@ use super::flow::{Flow, reversed};
 use super::patch::Patches;
 use super::reduction::Reduction;
 use super::stage::{Order, Stage, Staged};
-use super::strips::{STRIP, Strips, TOGETHER, add_dots};
+use super::strips::{Dots, STRIP, Strips, TOGETHER};
 use super::{Layout, Planned};
-use crate::backend::cpu::gemm::{Loop, Machine, Table, axis, even_piece, piece_of};
+use crate::backend::cpu::gemm::{Loop, Machine, Sink, Source, Table, axis, even_piece, piece_of};
 use crate::backend::cpu::memory::{Lookahead, Scratch, ViewMut, collect, try_collect};
 use crate::backend::cpu::pool;
-use crate::backend::cpu::simd::*;
+use crate::backend::cpu::simd::Real;
 use crate::ensure;
 use crate::error::Result;
-use crate::ops::convolution::ConvolutionArgs;
 
 /// A patch of a few groups.
 #[derive(Clone)]
@@ -80,7 +79,6 @@ fn filter_loops(flow: &Flow, groups: usize) -> [Loop; 6] {
     [a, b, c, d, e, axis(groups, flow.filter_strides[0], flow.outputs * depth)]
 }
 
-#[derive(Clone)]
 pub struct Planar {
     planes: Planes,
     threads: usize,
@@ -118,9 +116,12 @@ impl Layout for Planar {
         })
     }
 
-    fn run<R: Real>(Planned { flow, layout, tables, machine }: &Planned<Self>, args: &ConvolutionArgs) -> Result<()> {
+    fn run<R: Real>(
+        Planned { flow, layout, tables, machine }: &Planned<Self>,
+        [image, filter]: [Source; 2],
+        sink: Sink,
+    ) -> Result<()> {
         let Self { planes: ref planes @ Planes { patches, ref input, ref output, .. }, threads, .. } = *layout;
-        let ([image, filter], sink) = flow.bind(args);
         let (filter_len, blocks) = (flow.outputs * flow.inputs * flow.taps(), planes.blocks(flow));
         let lens = [input.len + STRIP * machine.line, output.len, planes.groups * filter_len];
         let mut scratch = Scratch::<R>::new(threads, lens.iter().sum())?;
@@ -170,7 +171,6 @@ impl Layout for Planar {
 }
 
 /// Each element of the filter's gradient is a dot product of two planes.
-#[derive(Clone)]
 pub struct PlanarWeights {
     planes: Planes,
     reduction: Reduction,
@@ -209,16 +209,19 @@ impl Layout for PlanarWeights {
         })
     }
 
-    fn run<R: Real>(Planned { flow, layout, tables, .. }: &Planned<Self>, args: &ConvolutionArgs) -> Result<()> {
+    fn run<R: Real>(
+        Planned { flow, layout, tables, .. }: &Planned<Self>,
+        [dy_source, x_source]: [Source; 2],
+        sink: Sink,
+    ) -> Result<()> {
         let Self { planes: ref planes @ Planes { patches, input: ref x, output: ref dy, .. }, reduction } = *layout;
-        let ([dy_source, x_source], sink) = flow.bind(args);
         let mut scratch = Scratch::<R>::new(reduction.threads, x.len + dy.len)?;
         let (scratch, depth) = (scratch.parts(), tables.taps.len());
         let adder = |thread| {
             let [mut x_staged, mut dy_staged] = scratch(thread).split([x.len, dy.len]).map(Staged::new);
             let mut ahead = Lookahead::default();
             move |block, share: Range<usize>, sums: ViewMut<R>| {
-                let [_, inputs, outputs] = planes.channels(flow, block);
+                let [groups, inputs, outputs] = planes.channels(flow, block);
                 sums.fill(R::ZERO);
                 for index in share.clone() {
                     let patch = patches.get(index);
@@ -229,17 +232,18 @@ impl Layout for PlanarWeights {
                         x.foresee(x_source, patches.get(index + 1), inputs.clone(), &mut ahead);
                         dy.foresee(dy_source, patches.get(index + 1), outputs.clone(), &mut ahead);
                     }
-                    let (rows, width) = (&tables.rows[..patch.steps() / patch.extent[3]], patch.extent[3]);
-                    for output in 0..outputs.len() {
-                        let x = *x_staged.view.skip(output / flow.outputs * flow.inputs * x.channel_pitch);
-                        let dy = *dy_staged.view.skip(output * dy.channel_pitch);
-                        for (batch, taps) in tables.taps.chunks(TOGETHER).enumerate() {
-                            let sums = sums.skip(
-                                (output / flow.outputs * depth + batch * TOGETHER) * flow.outputs
-                                    + output % flow.outputs,
-                            );
-                            dispatch!(simd => add_dots(simd, [x, dy], taps, (rows, width), (sums, flow.outputs), &mut ahead));
-                        }
+                    for group in 0..groups.len() {
+                        let dots = Dots {
+                            x: *x_staged.view.skip(group * flow.inputs * x.channel_pitch),
+                            dy: *dy_staged.view.skip(group * flow.outputs * dy.channel_pitch),
+                            sums: sums.skip(group * flow.outputs * depth),
+                            taps: &tables.taps,
+                            planes: flow.outputs,
+                            plane_pitch: dy.channel_pitch,
+                            rows: &tables.rows[..patch.steps() / patch.extent[3]],
+                            width: patch.extent[3],
+                        };
+                        dots.add(&mut ahead);
                     }
                 }
             }

@@ -1,24 +1,32 @@
 //! A 1×1 convolution as a plain GEMM on the caller's tensors.
 
+use super::algorithm::{Candidate, Runner};
 use super::flow::{Flow, Image};
-use crate::backend::cpu::gemm::{Blocked, Operand, Product};
+use crate::backend::cpu::gemm::{Blocked, Blocking, Operand, Product};
 use crate::backend::cpu::simd::Real;
 use crate::error::Result;
 use crate::ops::convolution::{Convolution, Direction};
-use crate::solver::Plan;
-use crate::tensor::{Axis, Walk};
+use crate::tensor::{Axis, DataType, Walk};
 use crate::{ensure, error};
 
-pub fn plan<R: Real>(problem: &Convolution) -> Result<Plan<Convolution>> {
-    let flow = Flow::new(problem)?;
-    let blocked = Blocked::<R>::new(product(problem, &flow)?)?;
-    Ok(Box::new(move |_, args| {
-        let (inputs, sink) = flow.bind(args);
-        blocked.run(inputs, sink, || ())
-    }))
+pub fn candidates(problem: &Convolution) -> Result<Vec<Candidate>> {
+    let product = product(problem, &Flow::new(problem)?)?;
+    Ok(if product.input == DataType::F64 { candidates_in::<f64>(product) } else { candidates_in::<f32>(product) })
 }
 
-pub fn product(problem: &Convolution, flow: &Flow) -> Result<Product> {
+fn candidates_in<R: Real>(product: Product) -> Vec<Candidate> {
+    let candidate = |blocking: Blocking| {
+        let build = move || -> Result<Runner> {
+            let blocked = Blocked::<R>::new(blocking)?;
+            Ok(Box::new(move |inputs, sink| blocked.run(inputs, sink, || ())))
+        };
+        Candidate { cycles: blocking.cycles, build: Box::new(build) }
+    };
+    Blocking::shortlist::<R>(product).into_iter().map(candidate).collect()
+}
+
+/// Its columns are the output's channels.
+fn product(problem: &Convolution, flow: &Flow) -> Result<Product> {
     let unmoved = problem.windows.iter().all(|window| window.pad == 0) && problem.image() == problem.output_image();
     ensure!(flow.taps() == 1 && unmoved && flow.groups == 1, Unsupported, "it is not a dense 1×1 filter of stride 1");
     ensure!(flow.input_type.is_float(), Unsupported, "the inputs are integers");
@@ -48,5 +56,5 @@ pub fn product(problem: &Convolution, flow: &Flow) -> Result<Product> {
         }
         _ => ([pixels.len, flow.outputs, flow.inputs], [image(0), filter, image(1)]),
     };
-    Ok(Product { batch: batch.len, rows, columns, depth, a, b, out, input: flow.input_type, output: flow.output_type })
+    Ok(Product { batch: batch.len, rows, columns, depth, a, b, out, input: flow.input_type, output: flow.input_type })
 }

@@ -189,7 +189,12 @@ impl Stage {
     }
 
     pub fn store<R: Real>(&self, staged: View<R>, patch: Patch, channels: Range<usize>, sink: Sink) {
-        self.boxes(patch, channels, |[at, place], loops| sink.write(staged.skip(place), at, &reversed(loops)));
+        self.boxes(patch, channels.clone(), |[at, place], loops| {
+            sink.write(staged.skip(place), at, &reversed(loops));
+            let by_channel: [_; 5] =
+                std::array::from_fn(|dim| axis(loops[dim].len, loops[dim].strides[0], usize::from(dim == 0)));
+            sink.finished([at, channels.start], &by_channel);
+        });
     }
 
     /// Queues what a load or store will touch.

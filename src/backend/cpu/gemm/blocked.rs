@@ -73,9 +73,9 @@ fn add<R: Real>(total: ViewMut<R>, part: View<R>) {
 }
 
 impl<R: Real> Blocked<R> {
-    pub fn new(product: Product) -> Result<Self> {
+    pub fn new(blocking: Blocking) -> Result<Self> {
         let machine = Machine::of::<R>();
-        let blocking = Blocking::choose(product, R::TYPE, machine);
+
         let Blocking { product: Product { a, b, out, .. }, chunk, .. } = blocking;
         let (a_pitch, sums_pitch) = (machine.pitch(chunk), machine.pitch(blocking.columns));
         let [a_row, a_step] = if blocking.stages_a { [a_pitch, 1] } else { a.strides };
@@ -192,6 +192,9 @@ impl<R: Real> Blocked<R> {
                     self.foresee(worker, &Piece { steps: first..piece.steps.end, ..piece.clone() }, top, next_task);
                 }
                 block.multiply(&mut worker.ahead);
+                if *direct && closes {
+                    self.announce(worker.sink, piece, top..top + rows);
+                }
             }
             if !direct && self.counts[2] == 1 && (closes || finishes_each_chunk) {
                 let beta = if finishes_each_chunk && !opens { 1.0 } else { worker.sink.beta };
@@ -277,5 +280,21 @@ impl<R: Real> Blocked<R> {
         let loops =
             [axis(piece.rows.len(), self.sums_pitch, out.strides[0]), axis(piece.columns.len(), 1, out.strides[1])];
         sink.write(sums, out.at(piece.matrix, [piece.rows.start, piece.columns.start]), &loops);
+        self.announce(sink, piece, piece.rows.clone());
+    }
+
+    /// Tells the sink of finished rows, with the columns of the product that was asked for as their channels.
+    #[inline]
+    fn announce(&self, sink: Sink, piece: &Piece, rows: Range<usize>) {
+        let (out, swapped) = (&self.blocking.product.out, self.blocking.swapped);
+        let start = [
+            out.at(piece.matrix, [rows.start, piece.columns.start]),
+            if swapped { rows.start } else { piece.columns.start },
+        ];
+        let loops = [
+            axis(rows.len(), out.strides[0], swapped.into()),
+            axis(piece.columns.len(), out.strides[1], (!swapped).into()),
+        ];
+        sink.finished(start, &loops);
     }
 }

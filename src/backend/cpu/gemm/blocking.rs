@@ -1,8 +1,9 @@
 //! How a product is cut into tasks and cache blocks.
 
-use super::cost::{Machine, cheapest, even_piece, pieces};
+use super::cost::{Machine, even_piece, pieces, shortlist};
 use super::kernel::TILE_ROWS;
 use crate::backend::cpu::pool;
+use crate::backend::cpu::simd::Real;
 use crate::tensor::DataType;
 
 /// One operand of a [`Product`].
@@ -69,9 +70,9 @@ pub struct Blocking {
 }
 
 impl Blocking {
-    /// The cheapest by the model. `real` is the type of the arithmetic.
-    pub fn choose(product: Product, real: DataType, machine: Machine) -> Self {
-        let mut options = Vec::new();
+    /// Those worth timing for arithmetic in `R`, the model's favourite first.
+    pub fn shortlist<R: Real>(product: Product) -> Vec<Self> {
+        let (real, machine, mut options) = (R::TYPE, Machine::of::<R>(), Vec::new());
         for (product, swapped) in [(product, false), (product.transposed(), true)] {
             let Product { rows, columns, depth, .. } = product;
             let small_output = (product.batch * rows).saturating_mul(columns) <= machine.cache / 4;
@@ -90,7 +91,7 @@ impl Blocking {
                 }
             }
         }
-        cheapest(options, |option| option.cycles)
+        shortlist(options, |option| option.cycles)
     }
 
     /// The tasks along the rows, columns and depth.
@@ -116,7 +117,7 @@ impl Blocking {
         let deepest = match () {
             // Each step is then a stream from memory, and the hardware follows only so many.
             () if !packs_b && columns > machine.panel && !b_is_compact => 16,
-            () if !packs_b || (!stages_a && !a_in_rows) => 128,
+            () if (!packs_b && columns > machine.lanes) || (!stages_a && !a_in_rows) => 128,
             () => (machine.cache * 2 / 5 / columns.next_multiple_of(machine.panel)).min(EXACT_I8_DEPTH),
         };
         let chunk = even_piece(depth, deepest, machine.line);
@@ -134,7 +135,7 @@ impl Blocking {
         cycles += machine.copy(columns * depth, !b_in_lines) * if packs_b { 1.0 / reuses as f64 } else { 0.4 };
         if !direct {
             let writes = if product.input == DataType::I8 { passes } else { parts as f64 };
-            cycles += writes * machine.copy(rows * columns, out.strides[1] != 1);
+            cycles += 1.5 * writes * machine.copy(rows * columns, out.strides[1] != 1);
         }
         (blocking.threads, blocking.cycles) = Machine::spread(tasks, cycles);
         Some(blocking)

@@ -58,7 +58,7 @@ impl Machine {
         let alone = tasks as f64 * each;
         let threads = pool::threads().min(tasks).min((alone / HANDOVER) as usize).max(1);
         // Threads never run quite evenly, and the last task to finish shows it.
-        let together = (tasks.div_ceil(threads) as f64 + 0.05) * each + HANDOVER;
+        let together = (tasks.div_ceil(threads) as f64 + 0.1) * each + HANDOVER;
         if together < alone { (threads, together) } else { (1, alone) }
     }
 }
@@ -81,7 +81,15 @@ pub fn pieces(len: usize, most: usize, unit: usize) -> Vec<usize> {
     lens
 }
 
-/// The first of the cheapest options, of which there is at least one.
-pub fn cheapest<T>(options: impl IntoIterator<Item = T>, cost: impl Fn(&T) -> f64) -> T {
-    options.into_iter().min_by(|a, b| cost(a).total_cmp(&cost(b))).expect("every list of options has one")
+/// The cheapest option, then a few that are far enough behind it and each other to be really different.
+pub fn shortlist<T>(mut options: Vec<T>, cost: impl Fn(&T) -> f64) -> Vec<T> {
+    options.sort_by(|a, b| cost(a).total_cmp(&cost(b)));
+    let (least, mut last) = (options.first().map_or(0.0, &cost), 0.0);
+    options.retain(|option| {
+        let wanted = cost(option) >= 1.02 * last && cost(option) <= 1.25 * least;
+        last = if wanted { cost(option) } else { last };
+        wanted
+    });
+    options.truncate(4);
+    options
 }

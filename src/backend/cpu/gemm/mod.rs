@@ -3,6 +3,7 @@
 mod blocked;
 mod blocking;
 mod cost;
+mod dots;
 mod kernel;
 mod small;
 mod solver;
@@ -10,9 +11,9 @@ mod table;
 mod transfer;
 
 pub(super) use blocked::{Blocked, add_parts, piece_of};
-pub(super) use blocking::{EXACT_I8_DEPTH, Operand, Product};
-pub(super) use cost::{Machine, cheapest, even_piece, pieces};
+pub(super) use blocking::{Blocking, EXACT_I8_DEPTH, Operand, Product};
+pub(super) use cost::{Machine, even_piece, pieces, shortlist};
 pub(super) use kernel::Block;
-pub(super) use solver::{BLOCKED, SMALL};
+pub(super) use solver::{BLOCKED, DOTS, SMALL};
 pub(super) use table::Table;
 pub(super) use transfer::{Loop, Sink, Source, axis};

@@ -1,8 +1,8 @@
 //! rocBLAS's GEMM as a [`Product`].
 
-use super::{Blocked, Operand, Product, Sink, Source, axis, small};
+use super::{Blocked, Blocking, Operand, Product, Sink, Source, axis, dots, small};
 use crate::backend::cpu::memory::{View, ViewMut, scalar};
-use crate::backend::cpu::simd::Real;
+use crate::backend::cpu::simd::{Element, Real, with_float};
 use crate::backend::cpu::{Cpu, pool};
 use crate::error::Result;
 use crate::ops::blas::{Gemm, GemmArgs, Matrix};
@@ -21,6 +21,19 @@ pub const SMALL: Solver<Cpu, Gemm> = Solver::exact("cpu-gemm-small", |_, task: &
 })
 .suited_to(|_, task| task.sizes().iter().fold(1usize, |work, &size| work.saturating_mul(size)) <= 1 << 15);
 
+pub const DOTS: Solver<Cpu, Gemm> = Solver::exact("cpu-gemm-dots", |_, task: &Task<Gemm>| {
+    let Product { rows, columns, a, b, input, .. } = product(task);
+    ensure!(rows.min(columns) <= dots::MOST_COLUMNS, Unsupported, "neither m nor n is small");
+    ensure!(a.strides[1] == 1 && b.strides[1] == 1, Unsupported, "A or B does not run along k");
+    ensure!(input.is_float(), Unsupported, "the inputs are integers");
+    Ok(with_float!(input, T => plan_dots::<T>(task)))
+})
+.suited_to(|_, task| {
+    // Summing a register's lanes costs about as much as this many steps of the blocked product.
+    let [m, n, k] = task.sizes();
+    k >= 32 * m.min(n) || m.max(n) <= dots::MOST_COLUMNS
+});
+
 pub const BLOCKED: Solver<Cpu, Gemm> = Solver::exact("cpu-gemm-blocked", |_, task| match task.types.input {
     DataType::F64 => plan_blocked::<f64>(task),
     _ => plan_blocked::<f32>(task),
@@ -35,8 +48,19 @@ fn plan_small<R: Real>(gemm: &Gemm) -> Plan<Gemm> {
     })
 }
 
+fn plan_dots<T: Element>(gemm: &Gemm) -> Plan<Gemm> {
+    let swapped = gemm.sizes()[0] < gemm.sizes()[1];
+    let product = if swapped { product(gemm).transposed() } else { product(gemm) };
+    plan::<T::Real>(gemm, move |[a, b], sink, prepare| {
+        prepare();
+        dots::multiply::<T>(&product, if swapped { [b, a] } else { [a, b] }.map(Source::view), sink);
+        Ok(())
+    })
+}
+
 fn plan_blocked<R: Real>(gemm: &Gemm) -> Result<Plan<Gemm>> {
-    let blocked = (gemm.sizes()[2] > 0).then(|| Blocked::<R>::new(product(gemm))).transpose()?;
+    let blocked =
+        (gemm.sizes()[2] > 0).then(|| Blocked::<R>::new(Blocking::shortlist::<R>(product(gemm))[0])).transpose()?;
     Ok(plan::<R>(gemm, move |inputs, sink, prepare| {
         blocked.as_ref().map_or(Ok(()), |blocked| blocked.run(inputs, sink, prepare))
     }))

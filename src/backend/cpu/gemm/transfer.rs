@@ -24,8 +24,10 @@ pub struct Source<'a> {
     data_type: DataType,
 }
 
-/// An output of any type, and how results enter it. All that happens to a finished result happens in [`Self::write`],
-/// except where [`Self::direct`] lets the microkernel do the same.
+/// Takes a finished block: where it starts and the loops over it, both as offsets in the output and as channels.
+type Epilogue<'a> = &'a (dyn Fn([usize; 2], &[Loop]) + Sync);
+
+/// An output of any type, and how results enter it.
 #[derive(Clone, Copy)]
 pub struct Sink<'a> {
     bytes: ViewMut<'a, u8>,
@@ -34,6 +36,7 @@ pub struct Sink<'a> {
     pub beta: f64,
     /// Whether i32 results wrap, as in GEMM, rather than saturate.
     wraps: bool,
+    epilogue: Option<Epilogue<'a>>,
 }
 
 impl<'a> Source<'a> {
@@ -71,7 +74,7 @@ impl<'a> Source<'a> {
 impl<'a> Sink<'a> {
     #[inline]
     pub fn new(output: &'a Output, data_type: DataType, alpha: f64, beta: f64) -> Self {
-        Self { bytes: ViewMut::new(output), data_type, alpha, beta, wraps: false }
+        Self { bytes: ViewMut::new(output), data_type, alpha, beta, wraps: false, epilogue: None }
     }
 
     /// The elements, for a kernel that applies alpha and beta itself.
@@ -87,6 +90,18 @@ impl<'a> Sink<'a> {
 
     pub fn wrapping(self) -> Self {
         Self { wraps: true, ..self }
+    }
+
+    pub fn then(self, epilogue: Epilogue<'a>) -> Self {
+        Self { epilogue: Some(epilogue), ..self }
+    }
+
+    /// A solver of images calls this once for each block of the output, when it has written it for the last time.
+    #[inline]
+    pub fn finished(self, start: [usize; 2], loops: &[Loop]) {
+        if let Some(epilogue) = self.epilogue {
+            epilogue(start, loops);
+        }
     }
 
     pub fn as_source(self) -> Source<'a> {

@@ -72,17 +72,6 @@ impl Lookahead {
         &self.batch[..taken]
     }
 
-    /// Fetches the next `bytes` at once.
-    #[inline(always)]
-    pub fn fetch_some(&mut self, bytes: usize) {
-        let mut lines = bytes.div_ceil(LINE);
-        while lines > 0 && (!self.run.is_empty() || self.start_run()) {
-            let count = self.run.len().div_ceil(LINE).min(lines);
-            (0..count).for_each(|line| Self::fetch(self.run.start + line * LINE));
-            (self.run.start, lines) = (self.run.start + count * LINE, lines - count);
-        }
-    }
-
     #[inline(always)]
     fn start_run(&mut self) -> bool {
         let Some(Region { start, bytes, loops, position }) = self.regions.first_mut() else { return false };

@@ -10,17 +10,15 @@ use crate::backend::cpu::convolution::flow::Flow;
 use crate::backend::cpu::convolution::patch::Patches;
 use crate::backend::cpu::convolution::stage::Staged;
 use crate::backend::cpu::convolution::{Layout, Planned};
-use crate::backend::cpu::gemm::{Block, Machine, Source, Table, even_piece, piece_of, pieces};
+use crate::backend::cpu::gemm::{Block, Machine, Sink, Source, Table, even_piece, piece_of, pieces};
 use crate::backend::cpu::memory::{Lookahead, Scratch, ViewMut};
 use crate::backend::cpu::pool;
 use crate::backend::cpu::simd::Real;
 use crate::error::Result;
-use crate::ops::convolution::ConvolutionArgs;
 
 /// The input channels of the filter that are packed together, few enough to stay in the first-level cache.
 const PACKED_INPUTS: usize = 16;
 
-#[derive(Clone)]
 pub struct Winograd {
     tiling: Tiling,
     /// The output channels of a task.
@@ -79,17 +77,16 @@ impl Layout for Winograd {
         Ok(Tables { places: self.tiling.places(false)?, rows, steps })
     }
 
-    fn run<R: Real>(planned: &Planned<Self>, args: &ConvolutionArgs) -> Result<()> {
-        planned.convolve(args)
+    fn run<R: Real>(planned: &Planned<Self>, inputs: [Source; 2], sink: Sink) -> Result<()> {
+        planned.convolve(inputs, sink)
     }
 }
 
 impl Planned<Winograd> {
-    fn convolve(&self, args: &ConvolutionArgs) -> Result<()> {
+    fn convolve(&self, [image, filter]: [Source; 2], sink: Sink) -> Result<()> {
         let Self { ref flow, ref tables, layout: Winograd { ref tiling, columns, keeps_filter, threads, .. }, .. } =
             *self;
         let Tiling { patches, chunk, width, planes, ref input, ref output, .. } = *tiling;
-        let ([image, filter], sink) = flow.bind(args);
         let (chunks, panels, blocks) =
             (flow.inputs.div_ceil(chunk), columns.div_ceil(width), flow.outputs.div_ceil(columns));
         let ([inputs_len, outputs_len, filter_len], [input_squares, output_squares, _]) =

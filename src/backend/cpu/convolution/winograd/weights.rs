@@ -11,16 +11,14 @@ use crate::backend::cpu::convolution::patch::Patches;
 use crate::backend::cpu::convolution::reduction::Reduction;
 use crate::backend::cpu::convolution::stage::Staged;
 use crate::backend::cpu::convolution::{Layout, Planned};
-use crate::backend::cpu::gemm::{Block, Machine, Table, even_piece, piece_of};
+use crate::backend::cpu::gemm::{Block, Machine, Sink, Source, Table, even_piece, piece_of};
 use crate::backend::cpu::memory::{Lookahead, Scratch, ViewMut};
 use crate::backend::cpu::simd::Real;
 use crate::error::Result;
-use crate::ops::convolution::ConvolutionArgs;
 
 /// The input channels of the result that are transformed back together.
 const FINISHED_INPUTS: usize = 16;
 
-#[derive(Clone)]
 pub struct WinogradWeights {
     tiling: Tiling,
     /// The panels of a block.
@@ -70,16 +68,15 @@ impl Layout for WinogradWeights {
         Ok(Tables { places: self.tiling.places(true)?, rows, steps })
     }
 
-    fn run<R: Real>(planned: &Planned<Self>, args: &ConvolutionArgs) -> Result<()> {
-        planned.convolve(args)
+    fn run<R: Real>(planned: &Planned<Self>, inputs: [Source; 2], sink: Sink) -> Result<()> {
+        planned.convolve(inputs, sink)
     }
 }
 
 impl Planned<WinogradWeights> {
-    fn convolve(&self, args: &ConvolutionArgs) -> Result<()> {
+    fn convolve(&self, [dy_source, x_source]: [Source; 2], sink: Sink) -> Result<()> {
         let Self { ref flow, ref tables, layout: WinogradWeights { ref tiling, panels, reduction }, .. } = *self;
         let Tiling { patches, chunk, width, planes, input: ref x, output: ref dy, .. } = *tiling;
-        let ([dy_source, x_source], sink) = flow.bind(args);
         let ([x_len, dy_len, panel_len], [x_squares, dy_squares, filter_squares]) =
             (tiling.lens(), tiling.squares(flow));
         let lens = [x.len, dy.len, x_len, dy_len, FINISHED_INPUTS * 9 * width];

@@ -40,14 +40,14 @@ impl Layout for Direct {
 
     fn options(flow: &Flow, machine: Machine) -> Result<Vec<Self>> {
         let (taps, phases, mut options) = (flow.taps(), flow.phases(), Vec::new());
-        let width = machine.panel.min(flow.outputs.next_multiple_of(machine.lanes));
+        let width = machine.width(flow.outputs, taps);
         let chunk =
             even_piece(flow.inputs, (machine.cache / 4 / width).min(1152) / taps, machine.line.min(1152 / taps).max(1));
         let chunks = flow.inputs.div_ceil(chunk);
         for patches in Patches::options(flow.steps(), (1024 / phases).max(6)) {
             let input = Stage::input(flow, patches, Order::like(&flow.input, chunk, machine), false, machine)?;
             let output = Stage::output(flow, patches, Order::Interleaved(width), None, machine)?;
-            for columns in pieces(flow.outputs, 2048, machine.panel) {
+            for columns in pieces(flow.outputs, 2048, width) {
                 let (panels, blocks) = (columns.div_ceil(width), flow.groups * flow.outputs.div_ceil(columns));
                 let filter = panels * width * chunks * chunk * taps;
                 let keeps_filter = filter <= machine.cache / 2 && patches.count() > 1;
@@ -156,7 +156,7 @@ impl Layout for Direct {
                             rows: tables.rows.first(patch.steps()),
                             steps: steps.first(inputs.len() * taps),
                             columns: outputs.len(),
-                            panel_pitch: 0,
+                            panel_pitch: machine.panel,
                             alpha: R::ONE,
                             beta: if inputs.start == 0 { R::ZERO } else { R::ONE },
                         };

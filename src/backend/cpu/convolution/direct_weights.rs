@@ -37,12 +37,12 @@ impl Layout for DirectWeights {
 
     fn options(flow: &Flow, machine: Machine) -> Result<Vec<Self>> {
         let (taps, mut options) = (flow.taps(), Vec::new());
-        let width = machine.panel.min(flow.outputs.next_multiple_of(machine.lanes));
+        let width = machine.width(flow.outputs, taps);
         for patches in Patches::options(flow.steps(), 448).into_iter().take(6) {
             let dy = Stage::output(flow, patches, Order::Interleaved(width), None, machine)?;
             for chunk in pieces(flow.inputs, 2304 / taps, machine.line.min(1152 / taps).max(1)) {
                 let x = Stage::input(flow, patches, Order::like(&flow.input, chunk, machine), false, machine)?;
-                for columns in pieces(flow.outputs, 1024, machine.panel) {
+                for columns in pieces(flow.outputs, 1024, width) {
                     let (panels, panel_len) = (columns.div_ceil(width), chunk * taps * width);
                     let blocks = flow.groups * flow.inputs.div_ceil(chunk) * flow.outputs.div_ceil(columns);
                     let copies = machine.copy(x.len, false)
@@ -79,7 +79,7 @@ impl Layout for DirectWeights {
     }
 
     fn run<R: Real>(
-        Planned { flow, layout, tables, .. }: &Planned<Self>,
+        Planned { flow, layout, tables, machine }: &Planned<Self>,
         [dy_source, x_source]: [Source; 2],
         sink: Sink,
     ) -> Result<()> {
@@ -119,7 +119,7 @@ impl Layout for DirectWeights {
                             rows: tables.rows[usize::from(inputs.len() < chunk)].first(inputs.len() * flow.taps()),
                             steps: tables.steps.first(patch.steps()),
                             columns: panel_of(panel).len(),
-                            panel_pitch: 0,
+                            panel_pitch: machine.panel,
                             alpha: R::ONE,
                             beta: if index == share.start { R::ZERO } else { R::ONE },
                         };

@@ -124,10 +124,15 @@ impl Flow {
 
     /// The taps that feed one phase of the output. Both are numbered in row-major order.
     pub fn taps_of(&self, phase: usize) -> Result<Vec<usize>> {
-        let (phase, filter) = (unflatten(phase, self.periods()), self.filter());
-        let mut taps = collect(self.taps(), |tap| tap)?;
-        taps.retain(|&tap| (0..SPATIAL).all(|dim| self.axes[dim].phases[unflatten(tap, filter)[dim]] == phase[dim]));
-        taps.shrink_to_fit();
+        let phase = unflatten(phase, self.periods());
+        let mut taps = vec![0];
+        for (axis, phase) in self.axes.iter().zip(phase) {
+            let mut own = collect(axis.phases.len(), |tap| tap)?;
+            own.retain(|&tap| axis.phases[tap] == phase);
+            taps = collect(taps.len() * own.len(), |index| {
+                taps[index / own.len()] * axis.phases.len() + own[index % own.len()]
+            })?;
+        }
         Ok(taps)
     }
 

@@ -20,7 +20,8 @@ fn candidates_in<R: Real>(product: Product) -> Vec<Candidate> {
             let blocked = Blocked::<R>::new(blocking)?;
             Ok(Box::new(move |inputs, sink| blocked.run(inputs, sink, || ())))
         };
-        Candidate { cycles: blocking.cycles, build: Box::new(build) }
+        // Measured against the direct solver, whose copies the model flatters, this wins when the two look level.
+        Candidate { cycles: 0.8 * blocking.cycles, build: Box::new(build) }
     };
     Blocking::shortlist::<R>(product).into_iter().map(candidate).collect()
 }

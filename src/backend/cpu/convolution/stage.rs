@@ -4,6 +4,7 @@
 //! element is held about once, rather than once a tap as in im2col, and never more often than that.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::flow::{Flow, Image, read_dims, reversed, unflatten};
 use super::patch::{Patch, Patches};
@@ -48,6 +49,7 @@ impl Span {
             places[tap] = [run, offsets[tap].abs_diff(runs[run].0) / stride];
             runs[run].1 = places[tap][1] + steps;
         }
+        runs.shrink_to_fit();
         let len = runs.iter().map(|run| run.1).max().unwrap_or(0);
 
         let (first, last) =
@@ -102,7 +104,8 @@ impl Order {
 #[derive(Clone, Debug)]
 pub struct Stage {
     image: Image,
-    spans: [Span; SPATIAL],
+    /// Shared, since every option of a plan holds a copy of its stages.
+    spans: Arc<[Span; SPATIAL]>,
     extent: [usize; 4],
     /// By image, and by element along each dimension.
     pitches: [usize; 4],
@@ -134,7 +137,15 @@ impl Stage {
             Order::Planar(planes) => (1, machine.pitch(pixels as usize), planes * machine.pitch(pixels as usize)),
         };
         let pitches = [d * h * w, h * w, w, 1].map(|pixels| pixels * pixel);
-        Ok(Self { image, spans, extent: patches.extent, pitches, run_pitch: images * pitches[0], channel_pitch, len })
+        Ok(Self {
+            image,
+            spans: Arc::new(spans),
+            extent: patches.extent,
+            pitches,
+            run_pitch: images * pitches[0],
+            channel_pitch,
+            len,
+        })
     }
 
     /// What the taps of a flow read. `split` is as for [`Span::new`].

@@ -113,7 +113,7 @@ impl Blocking {
         let b_is_compact = (b.strides[1] <= 16 * machine.line && rows <= 3 * BAND) || fits_nearest_cache(b.strides[1]);
         let packs_b = !native || !b_in_lines || (rows > 3 * TILE_ROWS && !b_is_compact);
         let a_is_compact = a.strides[1] <= 4 * machine.line || fits_nearest_cache(a.strides[1]);
-        let stages_a = !native || (!a_in_rows && (columns > 2 * machine.panel || !a_is_compact));
+        let stages_a = !native || (!a_in_rows && (columns > 8 * machine.line || !a_is_compact));
         let deepest = match () {
             // Each step is then a stream from memory, and the hardware follows only so many.
             () if !packs_b && columns > machine.panel && !b_is_compact => 16,
@@ -135,7 +135,7 @@ impl Blocking {
         cycles += machine.copy(columns * depth, !b_in_lines) * if packs_b { 1.0 / reuses as f64 } else { 0.4 };
         if !direct {
             let writes = if product.input == DataType::I8 { passes } else { parts as f64 };
-            cycles += 1.5 * writes * machine.copy(rows * columns, out.strides[1] != 1);
+            cycles += 2.5 * writes * machine.copy(rows * columns, out.strides[1] != 1);
         }
         (blocking.threads, blocking.cycles) = Machine::spread(tasks, cycles);
         Some(blocking)

@@ -37,6 +37,12 @@ impl Machine {
         (len.div_ceil(self.line) | 1) * self.line
     }
 
+    /// The output channels that a convolution stages together: one panel, or a few cache lines if the filter has one
+    /// tap, since copies then count for more and are slow on short runs.
+    pub fn width(self, channels: usize, taps: usize) -> usize {
+        channels.next_multiple_of(self.lanes).min(if taps == 1 { 4 * self.line } else { self.panel })
+    }
+
     pub fn multiply(self, rows: usize, columns: usize, depth: usize) -> f64 {
         let tiles = rows.div_ceil(TILE_ROWS) as f64 * columns.div_ceil(self.panel) as f64;
         let sums = rows as f64 * columns.div_ceil(self.lanes) as f64;

@@ -169,8 +169,8 @@ impl<R: Real> Tile<'_, R> {
         }
         for row in 0..ROWS {
             let out = self.out.part(rows[row][1], whole + tail);
-            for vector in 0..VECTORS - 1 {
-                out.store(simd, vector * lanes, sums[row][vector]);
+            for (vector, &sum) in sums[row][..VECTORS - 1].iter().enumerate() {
+                out.store(simd, vector * lanes, sum);
             }
             out.store_first(simd, whole, tail, sums[row][VECTORS - 1]);
         }

@@ -55,7 +55,7 @@ impl Layout for Winograd {
 
     fn options(flow: &Flow, machine: Machine) -> Result<Vec<Self>> {
         check(flow)?;
-        let (width, mut options) = (machine.panel.min(flow.outputs.next_multiple_of(machine.lanes)), Vec::new());
+        let (width, mut options) = (machine.width(flow.outputs, flow.taps()), Vec::new());
         for (side, chunk) in [(4, 64), (4, 32), (2, 64), (2, 32)] {
             let chunk = even_piece(flow.inputs, chunk, machine.line);
             for patches in Patches::options(tiles(flow, side), 128) {

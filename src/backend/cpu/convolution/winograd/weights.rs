@@ -37,7 +37,7 @@ impl Layout for WinogradWeights {
 
     fn options(flow: &Flow, machine: Machine) -> Result<Vec<Self>> {
         check(flow)?;
-        let (width, mut options) = (machine.panel.min(flow.outputs.next_multiple_of(machine.lanes)), Vec::new());
+        let (width, mut options) = (machine.width(flow.outputs, flow.taps()), Vec::new());
         for patches in Patches::options(tiles(flow, 4), 128) {
             for chunk in [128, 64, 32].map(|most| even_piece(flow.inputs, most, machine.line)) {
                 let tiling = Tiling::new(flow, 4, patches, [chunk, width], machine)?;

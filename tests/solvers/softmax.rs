@@ -71,9 +71,10 @@ impl Call {
 }
 
 fn draw_lens(random: &mut Random, elements: usize) -> Vec<usize> {
-    let members = random.size(1, elements);
-    match random.pick(&[2, 3, 4, 4, 4, 5]) {
-        2 | 3 => vec![elements / members, members, 1, 1],
+    let (members, few) = (random.size(1, elements), random.between(1, 6));
+    match random.pick(&[1, 2, 2, 4, 4, 4, 5]) {
+        1 => random.pick(&[[few, elements / few, 1, 1], [1, elements / few, 1, few]]).to_vec(),
+        2 => vec![elements / members, members, 1, 1],
         rank => random.lens(rank, elements),
     }
 }
@@ -139,12 +140,15 @@ fn case(random: &mut Random, functions: [Function; 2], types: &[DataType], sizes
 const FORWARD: [Function; 2] = [Function::Softmax, Function::Log];
 const BACKWARD: [Function; 2] = [Function::Gradient, Function::LogGradient];
 const MEDIUM: [usize; 2] = [20, 100_000];
+const LONG: [usize; 2] = [100_000, 400_000];
 
 crate::suite! {
     forward_wide: 120, |random| case(random, FORWARD, &[F32, F32, F64], MEDIUM);
     forward_halves: 80, |random| case(random, FORWARD, &[F16, Bf16], MEDIUM);
     backward_wide: 80, |random| case(random, BACKWARD, &[F32, F32, F64], MEDIUM);
     backward_halves: 60, |random| case(random, BACKWARD, &[F16, Bf16], MEDIUM);
+    long_forward: 30, |random| case(random, FORWARD, &DataType::FLOATS, LONG);
+    long_backward: 20, |random| case(random, BACKWARD, &DataType::FLOATS, LONG);
     larger_than_the_caches: 4, |random| case(random, [Function::Softmax, Function::Gradient], &[F32, F16], [2 << 20, 3 << 20]);
 }
 

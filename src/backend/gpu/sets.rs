@@ -24,6 +24,9 @@ const MOST_THREADS: usize = 1024;
 /// The elements of a thread in a staged tile.
 const STAGED_ELEMENTS: usize = 16;
 
+/// Shorter sets gain too little from full vectors to pay for their edges.
+const SHORTEST_PEELED: usize = 128;
+
 /// The kernel's `Phase`.
 const SUM_PARTS: u64 = 1;
 const FINISH_PARTS: u64 = 2;
@@ -37,6 +40,7 @@ struct Params {
     phase: u64,
     blocks: usize,
     set_count: usize,
+    members_a_set: usize,
     vectors: usize,
     chunks_a_part: usize,
     parts: Divisor,
@@ -63,6 +67,7 @@ struct Shape {
     width: usize,
     held: usize,
     staged: bool,
+    peeled: bool,
     streamed: bool,
 }
 
@@ -95,46 +100,81 @@ impl Sets {
         self.members_are_dense() && matches!(self.sets.axes(), [axis] if axis.strides == pitches)
     }
 
+    /// The elements that a thread can hold within the 64 registers that the largest block leaves it.
+    fn capacity(&self) -> usize {
+        let elements = 128 / self.data_type.accumulator().size() / self.inputs();
+        // Scattered members also cost registers for their offsets.
+        if self.columns || self.members_are_dense() { elements } else { elements / 4 }
+    }
+
     fn shape(&self, aligned: bool) -> Shape {
-        let (size, members, mut width) = (self.data_type.size(), self.members.elements(), self.vector_width(aligned));
-        // What a thread can hold within the 64 registers that the largest block leaves it.
-        let mut elements = 128 / self.data_type.accumulator().size() / self.inputs();
-        let staged_elements = elements.min(STAGED_ELEMENTS);
-        let stages = aligned && width * size < VECTOR_BYTES && self.sets_are_packed();
-        if stages && members <= staged_elements * USUAL_THREADS / 8 {
+        let (members, width) = (self.members.elements(), self.vector_width(aligned));
+        let full = VECTOR_BYTES / self.data_type.size();
+        let is_ragged = aligned && width < full && self.members_are_dense();
+        let staged_elements = self.capacity().min(STAGED_ELEMENTS);
+        // A block's sets must come to whole vectors.
+        if is_ragged && self.sets_are_packed() && members <= staged_elements * USUAL_THREADS / 8 {
             let group = members.div_ceil(staged_elements).next_power_of_two();
             let held = rounded_count(members.div_ceil(group));
-            return Shape { threads: USUAL_THREADS, group, width: 1, held, staged: true, streamed: false };
+            return Shape { threads: USUAL_THREADS, group, width: 1, held, staged: true, ..Shape::default() };
         }
-        if !self.members_are_dense() && !self.columns {
-            elements /= 4;
-        }
-        let (group, least_sets);
         if self.columns {
-            // Narrow vectors leave a thread more members, which saves sharing a set.
-            width = width.min((elements / members.next_power_of_two()).max(4 / size).max(1));
-            (group, least_sets) =
-                (members.div_ceil(elements / width).next_power_of_two(), (32 / (width * size)).max(1));
-        } else {
-            width = width.min(elements);
-            let (vectors, coalescing) = (members / width, 64 / (width * size));
-            let comfortable = vectors.div_ceil((elements / width).min(4 * VECTOR_BYTES / (width * size)));
-            let needed = vectors.div_ceil(elements / width);
-            (group, least_sets) =
-                (comfortable.min(USUAL_THREADS).max(needed).max(vectors.min(coalescing)).next_power_of_two(), 1);
+            return self.shape_of_columns(width);
         }
-        let vectors = if self.columns { members } else { members / width };
-        if group * least_sets > MOST_THREADS {
-            let (threads, held) = (MOST_THREADS / 2, elements / width);
-            let sets = if self.columns { self.sets.elements().div_ceil(width).next_power_of_two().min(32) } else { 1 };
-            return Shape { threads, group: threads / sets, width, held, staged: false, streamed: true };
+        let peeled = is_ragged && members >= SHORTEST_PEELED && self.full_layouts().all(|at| self.sets.coincide(at, 1));
+        Shape { peeled, ..self.shape_of_rows(if peeled { full } else { width.min(self.capacity()) }, peeled) }
+    }
+
+    fn shape_of_rows(&self, width: usize, peeled: bool) -> Shape {
+        let (vectors, most_held, bytes) =
+            (self.members.elements() / width, self.capacity() / width, width * self.data_type.size());
+        // A thread has 64 bytes in flight, and a group's access covers as many.
+        let comfortable = vectors.div_ceil(64 / bytes).min(USUAL_THREADS).max(vectors.min(64 / bytes));
+        let group =
+            comfortable.max(vectors.div_ceil(most_held)).max(if peeled { 2 * width } else { 1 }).next_power_of_two();
+        if group > MOST_THREADS {
+            // The largest block, since the fewer sets are under way, the more of them the cache keeps.
+            return Shape {
+                threads: MOST_THREADS,
+                group: MOST_THREADS,
+                width,
+                held: most_held.min(64 / bytes),
+                streamed: true,
+                ..Shape::default()
+            };
         }
-        let threads = (group * if self.columns { 4 * least_sets } else { 1 }).clamp(USUAL_THREADS, MOST_THREADS);
-        Shape { threads, group, width, held: rounded_count(vectors.div_ceil(group)), staged: false, streamed: false }
+        Shape {
+            threads: group.max(USUAL_THREADS),
+            group,
+            width,
+            held: rounded_count(vectors.div_ceil(group)),
+            ..Shape::default()
+        }
+    }
+
+    fn shape_of_columns(&self, widest: usize) -> Shape {
+        let (members, size) = (self.members.elements(), self.data_type.size());
+        // Narrow vectors leave a thread more members, which saves sharing a set.
+        let width = widest.min((self.capacity() / members.next_power_of_two()).max(4 / size).max(1));
+        let (most_held, sets_a_sector) = (self.capacity() / width, 32 / (width * size));
+        let group = members.div_ceil(most_held).next_power_of_two();
+        if group * sets_a_sector > MOST_THREADS {
+            let (threads, sets) = (MOST_THREADS / 2, (self.sets.elements() / width).next_power_of_two().min(32));
+            return Shape {
+                threads,
+                group: threads / sets,
+                width,
+                held: most_held,
+                streamed: true,
+                ..Shape::default()
+            };
+        }
+        let threads = (4 * group * sets_a_sector).clamp(USUAL_THREADS, MOST_THREADS);
+        Shape { threads, group, width, held: rounded_count(members.div_ceil(group)), ..Shape::default() }
     }
 
     pub fn plan(&self, gpu: &'static Gpu, aligned: bool) -> Result<Launcher> {
-        let Shape { threads, group, width, held, staged, streamed } = self.shape(aligned);
+        let Shape { threads, group, width, held, staged, peeled, streamed } = self.shape(aligned);
         let columns = self.columns && !staged;
         let in_vectors = |walk: &Walk<3>, width: usize| {
             let mut axes = walk.axes().to_vec();
@@ -161,6 +201,7 @@ impl Sets {
             .define("ROUNDS", rounds)
             .define("COLUMNS", columns)
             .define("STAGED", staged)
+            .define("PEELED", peeled)
             .define("STREAMED", streamed)
             .define("DENSE", self.members_are_dense() && !columns)
             .define("MEMBER_RANK", rank(&self.members))
@@ -168,7 +209,17 @@ impl Sets {
         let partial_bytes =
             if parts > 1 { set_count * parts * lanes * 2 * self.data_type.accumulator().size() } else { 0 };
         let (blocks, parts) = (tiles * parts, Divisor::new(parts));
-        let params = Params { blocks, set_count, vectors, chunks_a_part, parts, sets, members, ..Params::zeroed() };
+        let params = Params {
+            blocks,
+            set_count,
+            members_a_set: self.members.elements(),
+            vectors,
+            chunks_a_part,
+            parts,
+            sets,
+            members,
+            ..Params::zeroed()
+        };
         Ok(Launcher { gpu, kernel: gpu.kernel(member)?, params, partial_bytes })
     }
 }

@@ -21,10 +21,10 @@ KERNEL(p) {
             next[i] = p.dy[plane + (in_own[i] < WIDTH)];
         }
         UNROLL for (int i = 0; i < PIECES; i++) {
-            Compute gradients[WIDTH];
-            UNROLL for (int e = 0; e < WIDTH; e++) gradients[e] = e < in_own[i] ? widen(own[i]) : widen(next[i]);
+            Compute gradients[WIDTH], scaled[2] = {(Compute)p.alpha * widen(own[i]), (Compute)p.alpha * widen(next[i])};
+            UNROLL for (int e = 0; e < WIDTH; e++) gradients[e] = e < in_own[i] ? scaled[0] : scaled[1];
             T* dx = p.dx + (first + i * THREADS) * WIDTH;
-            if (first + i * THREADS < p.vectors) blend<WIDTH>(dx, dx, gradients, p.alpha, p.beta);
+            if (first + i * THREADS < p.vectors) blend<WIDTH>(dx, dx, gradients, 1, p.beta);
         }
     }
 }

@@ -2,8 +2,9 @@
 //
 // GROUP threads share a set and each holds HELD vectors of it in registers. A vector's WIDTH elements belong to one
 // set, or with COLUMNS to as many neighbouring ones. Short sets that do not fill vectors are STAGED: a block copies
-// many of them to shared memory and back with full vectors. A set too long for registers is STREAMED: it is read once
-// for its maximum and total and again for the results, and if sets are few, several blocks each take a part.
+// many of them to shared memory and back with full vectors. Longer ones are PEELED of the members outside their
+// aligned vectors. A set too long for registers is STREAMED: it is read once for its maximum and total and again for
+// the results, and if sets are few, several blocks each take a part.
 
 enum class Function { Softmax, Log, Gradient, LogGradient, Mean };
 constexpr Function FUNCTION = Function::FUNCTION_NAME;
@@ -27,7 +28,7 @@ struct Params {
     Figures* partials;
     f64 alpha, beta;
     Phase phase;
-    u64 blocks, set_count, vectors, chunks_a_part;
+    u64 blocks, set_count, members_a_set, vectors, chunks_a_part;
     Divisor parts;
     Nest sets, members;
 };
@@ -66,36 +67,50 @@ template <bool MAX> INLINE Compute over_group(Compute value) {
     return value;
 }
 
-// Where one set lies. Its results go to `output`, and the values that beta scales are at `old`.
+INLINE u32 rank_in_group() { return COLUMNS ? threadIdx.x / SETS : threadIdx.x % GROUP; }
+
+// Where one set's vectors lie. Its results go to `output`, and the values that beta scales are at `old`.
 struct Set {
     T* output;
     const T* old;
     const T* inputs[2];
     bool exists;
+    u64 vectors;
+    // The members before the first vector.
+    i32 head;
+
+    INLINE void peel(const Params& p) {
+        head = -((u64)inputs[0] / sizeof(T)) % WIDTH;
+        vectors = (p.members_a_set - head) / WIDTH;
+        inputs[0] += head, inputs[1] += head;
+        if (FUNCTION != Function::Mean) old = output += head;
+    }
 };
 
-INLINE u32 rank_in_group() { return COLUMNS ? threadIdx.x / SETS : threadIdx.x % GROUP; }
-
-// One thread's share of GROUP * HELD vectors of a set.
-struct Chunk {
-    Vector<T, WIDTH> held[INPUTS][HELD];
-    u64 first;
-    // The vectors of the set from `first` on, or at least a chunk's.
+// One thread's share of a set: COUNT vectors of N elements, which are GROUP vectors apart.
+template <int N, int COUNT> struct Share {
+    Vector<T, N> held[INPUTS][COUNT];
+    i64 first;
+    // The vectors of the set from `first` on, or at least the group's share.
     i32 remaining;
 
     INLINE bool has(int i) const { return i * GROUP < remaining; }
+    // A branch pays only where whole waves may have nothing.
+    INLINE bool skips(int i) const { return STREAMED && !has(i); }
 
-    INLINE i64 offset(const Params& p, int i, int operand) const {
-        if (DENSE) return first * WIDTH + i * GROUP * WIDTH;
-        return p.members.locate<3, MEMBER_RANK>(first + i * GROUP).of[operand];
+    // From vector i - 1 to vector i, and from the set to vector 0. Stepping one pointer saves registers.
+    INLINE i64 step(const Params& p, int i, int operand) const {
+        if (DENSE) return (i ? GROUP : first) * N;
+        if (MEMBER_RANK == 1) return (i ? GROUP : first) * p.members.strides[0][operand];
+        auto offset = [&](int i) { return p.members.locate<3, MEMBER_RANK>(first + i * GROUP).of[operand]; };
+        return offset(i) - (i ? offset(i - 1) : 0);
     }
 
-    INLINE Chunk(const Params& p, const Set& set, u64 number) {
-        first = number * (GROUP * HELD) + rank_in_group();
-        remaining = set.exists ? smaller<i64>(p.vectors - first, GROUP * HELD) : 0;
+    INLINE Share(const Params& p, const Set& set, i64 first, i32 remaining) : first(first), remaining(set.exists ? remaining : 0) {
         T absent = convert<T>(EXPONENTIATES ? bit_cast<f32>(0xff800000u) : 0.0f);
-        UNROLL for (int i = 0; i < HELD; i++) {
-            UNROLL for (int at = 0; at < INPUTS; at++) held[at][i] = load_or<WIDTH>(has(i), set.inputs[at] + offset(p, i, at + 1), absent);
+        const T* from[2] = {set.inputs[0], set.inputs[1]};
+        UNROLL for (int i = 0; i < COUNT; i++) {
+            UNROLL for (int at = 0; at < INPUTS; at++) held[at][i] = load_or<N>(has(i), from[at] += step(p, i, at + 1), absent);
         }
     }
 
@@ -103,16 +118,17 @@ struct Chunk {
     INLINE Compute dy(int i, int e) const { return widen(held[INPUTS - 1][i].at[e]); }
 
     INLINE Compute maximum(int lane, Compute highest) const {
-        UNROLL for (int i = 0; i < HELD; i++) {
-            UNROLL for (int e = lane; e < WIDTH; e += LANES) highest = fmax(highest, x(i, e));
+        UNROLL for (int i = 0; i < COUNT; i++) {
+            UNROLL for (int e = lane; e < N; e += LANES) highest = fmax(highest, x(i, e));
         }
         return highest;
     }
 
     INLINE Compute total(int lane, Compute maximum) const {
         Compute sum = 0;
-        UNROLL for (int i = 0; i < HELD; i++) {
-            UNROLL for (int e = lane; e < WIDTH; e += LANES) {
+        UNROLL for (int i = 0; i < COUNT; i++) {
+            if (skips(i)) break;
+            UNROLL for (int e = lane; e < N; e += LANES) {
                 sum += EXPONENTIATES ? exponential(x(i, e) - maximum) : FUNCTION == Function::Gradient ? x(i, e) * dy(i, e) : dy(i, e);
             }
         }
@@ -121,19 +137,41 @@ struct Chunk {
 
     // The totals have been through `finished`.
     INLINE void write(const Params& p, const Set& set, const Figures (&figures)[LANES]) const {
-        UNROLL for (int i = 0; i < HELD; i++) {
-            Compute results[WIDTH];
-            UNROLL for (int e = 0; e < WIDTH; e++) {
+        // One test of beta for all the vectors, so that the usual case has no branch among them.
+        if ((Compute)p.beta == 0) write_blended(p, set, figures, 0);
+        else write_blended(p, set, figures, p.beta);
+    }
+
+    INLINE void write_blended(const Params& p, const Set& set, const Figures (&figures)[LANES], Compute beta) const {
+        T* to = set.output;
+        const T* old = set.old;
+        UNROLL for (int i = 0; i < COUNT; i++) {
+            if (skips(i)) break;
+            Compute results[N];
+            UNROLL for (int e = 0; e < N; e++) {
                 Compute maximum = figures[e % LANES].maximum, total = figures[e % LANES].total;
                 if (FUNCTION == Function::Softmax) results[e] = exponential(x(i, e) - maximum) * total;
                 if (FUNCTION == Function::Log) results[e] = x(i, e) - maximum - total;
                 if (FUNCTION == Function::Gradient) results[e] = x(i, e) * (dy(i, e) - total);
                 if (FUNCTION == Function::LogGradient) results[e] = dy(i, e) - exponential(x(i, e)) * total;
             }
-            if (has(i)) blend<WIDTH>(set.output + offset(p, i, 0), set.old + offset(p, i, 0), results, p.alpha, p.beta);
+            to += step(p, i, 0), old += step(p, i, 0);
+            if (has(i)) blend<N, STREAMED>(to, STAGED ? old : to, results, p.alpha, beta);
         }
     }
 };
+
+INLINE Share<WIDTH, HELD> chunk_of(const Params& p, const Set& set, u64 number) {
+    i64 first = number * (GROUP * HELD) + rank_in_group();
+    return {p, set, first, (i32)smaller<i64>(set.vectors - first, GROUP * HELD)};
+}
+
+// The members before the first vector and after the last, one for each of the first threads.
+INLINE Share<1, 1> edges_of(const Params& p, const Set& set, bool wanted) {
+    i64 at = (i32)rank_in_group() - set.head;
+    if (at >= 0) at += set.vectors * WIDTH;
+    return {p, set, at, wanted && at + set.head < (i64)p.members_a_set};
+}
 
 INLINE Compute finished(Compute total) { return FUNCTION == Function::Softmax ? 1 / total : FUNCTION == Function::Log ? log(total) : total; }
 
@@ -141,21 +179,31 @@ INLINE Figures raised_to(Figures figures, Compute maximum) {
     return {maximum, EXPONENTIATES ? figures.total * exponential(figures.maximum - maximum) : figures.total};
 }
 
+template <class Held> INLINE void take_in(Figures (&figures)[LANES], const Held& share) {
+    UNROLL for (int lane = 0; lane < LANES; lane++) {
+        if (EXPONENTIATES) figures[lane] = raised_to(figures[lane], share.maximum(lane, figures[lane].maximum));
+        figures[lane].total += share.total(lane, figures[lane].maximum);
+    }
+}
+
 INLINE void write_mean(const Params& p, const Set& set, const Figures (&figures)[LANES]) {
     Compute means[LANES];
-    UNROLL for (int lane = 0; lane < LANES; lane++) means[lane] = figures[lane].total / (Compute)(p.vectors * (WIDTH / LANES));
+    UNROLL for (int lane = 0; lane < LANES; lane++) means[lane] = figures[lane].total / (Compute)p.members_a_set;
     if (set.exists && rank_in_group() == 0) blend<LANES>(set.output, set.old, means, p.alpha, p.beta);
 }
 
 INLINE void solve_held(const Params& p, const Set& set) {
-    Chunk chunk(p, set, 0);
+    auto chunk = chunk_of(p, set, 0);
+    auto edges = edges_of(p, set, PEELED);
     Figures figures[LANES];
     UNROLL for (int lane = 0; lane < LANES; lane++) {
-        Compute maximum = EXPONENTIATES ? over_group<true>(chunk.maximum(lane, LOWEST)) : 0;
-        figures[lane] = {maximum, finished(over_group<false>(chunk.total(lane, maximum)))};
+        Compute maximum = EXPONENTIATES ? over_group<true>(chunk.maximum(lane, PEELED ? edges.maximum(0, LOWEST) : LOWEST)) : 0;
+        Compute total = PEELED ? chunk.total(0, maximum) + edges.total(0, maximum) : chunk.total(lane, maximum);
+        figures[lane] = {maximum, finished(over_group<false>(total))};
     }
     if (FUNCTION == Function::Mean) return write_mean(p, set, figures);
     chunk.write(p, set, figures);
+    if (PEELED) edges.write(p, set, figures);
 }
 
 INLINE void solve_streamed(const Params& p, const Set& set, u64 number, u64 part) {
@@ -163,6 +211,7 @@ INLINE void solve_streamed(const Params& p, const Set& set, u64 number, u64 part
     u64 start = part * p.chunks_a_part, end = smaller(chunks, start + p.chunks_a_part);
     Figures figures[LANES], *partials = p.partials + number * p.parts.value * LANES;
     UNROLL for (int lane = 0; lane < LANES; lane++) figures[lane] = {LOWEST, 0};
+    auto edges = edges_of(p, set, PEELED && part == 0);
     if (p.phase == FINISH_PARTS) {
         for (u64 other = rank_in_group(); set.exists && other < p.parts.value; other += GROUP) {
             UNROLL for (int lane = 0; lane < LANES; lane++) {
@@ -172,13 +221,8 @@ INLINE void solve_streamed(const Params& p, const Set& set, u64 number, u64 part
             }
         }
     } else {
-        _Pragma("unroll 1") for (u64 at = start; at < end; at++) {
-            Chunk chunk(p, set, at);
-            UNROLL for (int lane = 0; lane < LANES; lane++) {
-                if (EXPONENTIATES) figures[lane] = raised_to(figures[lane], chunk.maximum(lane, figures[lane].maximum));
-                figures[lane].total += chunk.total(lane, figures[lane].maximum);
-            }
-        }
+        _Pragma("unroll 1") for (u64 at = start; at < end; at++) take_in(figures, chunk_of(p, set, at));
+        if (PEELED) take_in(figures, edges);
     }
     UNROLL for (int lane = 0; lane < LANES; lane++) {
         if (EXPONENTIATES) figures[lane] = raised_to(figures[lane], over_group<true>(figures[lane].maximum));
@@ -192,7 +236,8 @@ INLINE void solve_streamed(const Params& p, const Set& set, u64 number, u64 part
         return;
     }
     // Backwards, since the end is the likeliest to be in the cache still.
-    _Pragma("unroll 1") for (u64 at = end; at-- > start;) Chunk(p, set, at).write(p, set, figures);
+    _Pragma("unroll 1") for (u64 at = end; at-- > start;) chunk_of(p, set, at).write(p, set, figures);
+    if (PEELED) edges.write(p, set, figures);
 }
 
 // Copies a block's `count` elements, all of a thread's loads before its first store.
@@ -214,7 +259,7 @@ template <int TILE = THREADS * HELD * ROUNDS> INLINE void solve_staged(const Par
     __syncthreads();
     _Pragma("unroll 1") for (u32 round = 0; round < ROUNDS; round++) {
         u32 own = round * SETS + threadIdx.x / GROUP;
-        Set set = {tiles[0].at + own * len, p.output + start + own * len, {tiles[0].at + own * len, tiles[INPUTS - 1].at + own * len}, own < sets};
+        Set set = {tiles[0].at + own * len, p.output + start + own * len, {tiles[0].at + own * len, tiles[INPUTS - 1].at + own * len}, own < sets, len};
         if (FUNCTION == Function::Mean) set.old = set.output = p.output + first + own;
         solve_held(p, set);
     }
@@ -232,7 +277,8 @@ KERNEL(p) {
         u64 tile = block, part = STREAMED ? p.parts.split(tile) : 0;
         u64 number = tile * SETS + (COLUMNS ? threadIdx.x % SETS : threadIdx.x / GROUP);
         auto at = p.sets.locate<3, SET_RANK>(number);
-        Set set = {p.output + at.of[0], p.output + at.of[0], {p.inputs[0] + at.of[1], p.inputs[1] + at.of[2]}, number < p.set_count};
+        Set set = {p.output + at.of[0], p.output + at.of[0], {p.inputs[0] + at.of[1], p.inputs[1] + at.of[2]}, number < p.set_count, p.vectors};
+        if (PEELED) set.peel(p);
         if (STREAMED) solve_streamed(p, set, number, part);
         else solve_held(p, set);
 #endif

@@ -36,6 +36,7 @@ pub(super) fn catalog(cpu: &'static Cpu) -> Catalog {
     if const { option_env!("BUILD_WITHOUT_CPU_POOLING").is_none() } {
         catalog.add(cpu, super::pooling::PLANES);
         catalog.add(cpu, super::pooling::CHANNELS);
+        catalog.add(cpu, super::pooling::STRIPS);
         catalog.add(cpu, super::pooling::ROWS);
         catalog.add(cpu, super::softmax::TILES);
         catalog.add(cpu, super::softmax::PIECES);

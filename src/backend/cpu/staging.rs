@@ -3,6 +3,8 @@
 //! A kernel that works between these is compiled for f32 and f64 alone, and need not know of alpha, beta, the ends
 //! of vectors or stores that pass the cache by.
 
+use std::ops::Range;
+
 use super::memory::{View, ViewMut, finish_streaming, narrow_run, widen_run};
 use super::simd::*;
 use super::sweep::{self, LINE};
@@ -12,7 +14,7 @@ use crate::tensor::Output;
 pub const SLACK: usize = 32;
 
 /// A writer passes its elements on once it holds this many. Longer bursts of stores would stall the kernel.
-const HELD: usize = 256;
+const HELD: usize = 512;
 
 /// The moves of one stored type. In both, the dense run sets the length and `step` counts stored elements.
 #[derive(Clone, Copy)]
@@ -135,8 +137,8 @@ impl<'a, R: Real> Writer<'a, R> {
             self.start = offset;
         } else if self.len >= HELD {
             let size = self.storage.size;
-            let in_last_line = (self.target.memory.as_ptr().addr() + offset * size) % LINE >> size.trailing_zeros();
-            self.pass_on(if self.target.streaming { in_last_line } else { 0 });
+            let in_last_line = (self.target.memory.as_ptr().addr() + offset * size) % LINE;
+            self.pass_on(if self.target.streaming { in_last_line >> size.trailing_zeros() } else { 0 });
         }
         self.len += len;
         self.buffer.part(self.len - len, len + SLACK)
@@ -182,25 +184,33 @@ pub fn carved_len<const N: usize>(lens: [usize; N]) -> usize {
     lens.iter().fold(0, |sum: usize, len| sum.saturating_add(len.next_multiple_of(SLACK)))
 }
 
-/// The coordinates of a range of steps of a loop nest, outermost first.
+/// A range of steps of a loop nest, cut where the innermost loop starts again: each part's first coordinates,
+/// outermost first, and its range in the innermost loop.
 #[inline(always)]
-pub fn coordinates<const N: usize>(
-    steps: std::ops::Range<usize>,
+pub fn segments<const N: usize>(
+    steps: Range<usize>,
     lens: [usize; N],
-) -> impl Iterator<Item = [usize; N]> {
-    let (mut next, mut rest) = ([0; N], steps.start);
+) -> impl Iterator<Item = ([usize; N], Range<usize>)> {
+    let (mut next, mut rest, mut left) = ([0; N], steps.start, steps.len());
     for dim in (0..N).rev() {
         (next[dim], rest) = (rest % lens[dim], rest / lens[dim]);
     }
-    steps.map(move |_| {
-        let current = next;
+    std::iter::from_fn(move || {
+        let (first, count) = (next, left.min(lens[N - 1] - next[N - 1]));
+        let mut carry = count;
         for dim in (0..N).rev() {
-            next[dim] += 1;
-            if next[dim] < lens[dim] {
-                break;
-            }
-            next[dim] = 0;
+            let wraps = next[dim] + carry == lens[dim];
+            (next[dim], carry) = (if wraps { 0 } else { next[dim] + carry }, usize::from(wraps));
         }
-        current
+        left -= count;
+        (count > 0).then_some((first, first[N - 1]..first[N - 1] + count))
+    })
+}
+
+/// The coordinates of each step.
+#[inline(always)]
+pub fn coordinates<const N: usize>(steps: Range<usize>, lens: [usize; N]) -> impl Iterator<Item = [usize; N]> {
+    segments(steps, lens).flat_map(|(first, range)| {
+        range.map(move |last| std::array::from_fn(|dim| if dim == N - 1 { last } else { first[dim] }))
     })
 }

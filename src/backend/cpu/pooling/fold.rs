@@ -5,7 +5,11 @@
 use super::{Call, indices};
 use crate::backend::cpu::memory::{View, ViewMut};
 use crate::backend::cpu::simd::*;
+use crate::backend::cpu::sweep::LINE;
 use crate::ops::pooling::{Mode, Pooling};
+
+/// The vectors that a loop takes at once, to share its bookkeeping.
+pub(super) const UNROLLED: usize = 4;
 
 const GROUP: usize = 9;
 const PREFETCH_BYTES: usize = 4096;
@@ -76,39 +80,67 @@ fn fold_group<T: Element, S: Simd, const MAX: bool, const INDEXED: bool>(
     fold: &Fold<T::Real>,
     divisor: Option<T::Real>,
 ) {
-    let &Fold { step, identity, values, indices, continues, .. } = fold;
-    let (image, taps) = (fold.image.cast::<T>(), &fold.taps[..fold.count]);
-    for_each_vector!(at, count in values.len(), lanes::<T, S>() => {
-        let (mut result, mut winners) = (identity.splat(simd), indices::splat::<T::Real, S>(simd, 0));
-        if MAX && continues {
-            result = values.load_first(simd, at, count);
-            winners = if INDEXED { indices.load_first(simd, at, count) } else { winners };
+    let (len, width) = (fold.values.len(), lanes::<T, S>());
+    let unrolled = if fold.step == 1 { len - len % (UNROLLED * width) } else { 0 };
+    for at in (0..unrolled).step_by(UNROLLED * width) {
+        fold_vectors::<T, S, MAX, INDEXED, UNROLLED>(simd, fold, divisor, at, width);
+    }
+    for at in (unrolled..len).step_by(width) {
+        fold_vectors::<T, S, MAX, INDEXED, 1>(simd, fold, divisor, at, width.min(len - at));
+    }
+}
+
+/// `N` vectors of `count` elements each.
+#[inline(always)]
+fn fold_vectors<T: Element, S: Simd, const MAX: bool, const INDEXED: bool, const N: usize>(
+    simd: S,
+    fold: &Fold<T::Real>,
+    divisor: Option<T::Real>,
+    at: usize,
+    count: usize,
+) {
+    let (&Fold { step, identity, continues, .. }, width) = (fold, lanes::<T, S>());
+    let (image, values, indices) =
+        (fold.image.cast::<T>(), fold.values.part(at, N * count), fold.indices.part(at, N * count));
+    let (mut results, mut winners) = ([identity.splat(simd); N], [indices::splat::<T::Real, S>(simd, 0); N]);
+    for vector in 0..if MAX && continues { N } else { 0 } {
+        results[vector] = values.load_first(simd, vector * width, count);
+        if INDEXED {
+            winners[vector] = indices.load_first(simd, vector * width, count);
         }
-        for tap in taps {
-            let next = if step == 1 {
-                image.prefetch_far(tap.offset + at + PREFETCH_BYTES / size_of::<T>());
-                image.load_first(simd, tap.offset + at, count)
+    }
+    for tap in &fold.taps[..fold.count] {
+        let step = if N > 1 { 1 } else { step };
+        let run = image.part(tap.offset + at * step, (N * count - 1) * step + 1);
+        for (vector, (result, winner)) in results.iter_mut().zip(&mut winners).enumerate() {
+            if (vector * width * size_of::<T>()).is_multiple_of(LINE) {
+                run.prefetch_far(vector * width + PREFETCH_BYTES / size_of::<T>());
+            }
+            let next = if N > 1 {
+                run.load(simd, vector * width)
+            } else if step == 1 {
+                run.load_first(simd, 0, count)
             } else {
                 let mut gathered = identity.splat(simd);
-                gather(image.skip(tap.offset + at * step), step, &mut gathered.as_mut_slice()[..count]);
+                gather(run, step, &mut gathered.as_mut_slice()[..count]);
                 gathered
             };
             if INDEXED {
-                winners = next.simd_gt(result).select(indices::splat::<T::Real, S>(simd, tap.index), winners);
+                *winner = next.simd_gt(*result).select(indices::splat::<T::Real, S>(simd, tap.index), *winner);
             }
-            result = if MAX { result.at_least(next) } else { result + next };
+            *result = if MAX { result.at_least(next) } else { *result + next };
         }
+    }
+    let weight = divisor.map_or(T::Real::ONE, |divisor| T::Real::ONE / divisor);
+    for (vector, (mut result, winner)) in results.into_iter().zip(winners).enumerate() {
         if !MAX && continues {
-            result += values.load_first(simd, at, count);
+            result += values.load_first(simd, vector * width, count);
         }
-        if let Some(divisor) = divisor {
-            result /= divisor;
-        }
-        values.store_first(simd, at, count, result);
+        values.store_first(simd, vector * width, count, if MAX { result } else { result * weight });
         if INDEXED {
-            indices.store_first(simd, at, count, winners);
+            indices.store_first(simd, vector * width, count, winner);
         }
-    });
+    }
 }
 
 #[cold]

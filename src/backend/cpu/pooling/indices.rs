@@ -31,6 +31,12 @@ pub(super) fn where_equal<R: Real, S: Simd>(simd: S, [a, b]: [Vector<R, S>; 2], 
     a.to_bits().simd_eq(b.to_bits()).select(values, R::ZERO.splat(simd))
 }
 
+/// The index of the larger value, or the lower index of a tie. Each argument is a value and its index.
+#[inline(always)]
+pub(super) fn of_larger<R: Real, S: Simd>([a, at_a]: [Vector<R, S>; 2], [b, at_b]: [Vector<R, S>; 2]) -> Vector<R, S> {
+    (b.simd_gt(a) | (b.simd_eq(a) & at_b.to_bits().simd_lt(at_a.to_bits()))).select(at_b, at_a)
+}
+
 #[inline(always)]
 pub(super) fn get<R: Real>(buffer: View<R>, at: usize) -> u32 {
     buffer.cast().get(at * words::<R>())

@@ -6,6 +6,7 @@ mod indices;
 mod planes;
 mod rows;
 mod rows_backward;
+mod strips;
 
 use std::ops::Range;
 
@@ -16,7 +17,7 @@ use super::staging::{Storage, Target, Writer, carve, carved_len, writer_room};
 use super::sweep;
 use crate::ensure;
 use crate::error::Result;
-use crate::ops::pooling::{Pooling, PoolingArgs};
+use crate::ops::pooling::{Mode, Pooling, PoolingArgs};
 use crate::solver::{Plan, Solver};
 use crate::tensor::Layout;
 
@@ -30,6 +31,11 @@ pub(super) const CHANNELS: Solver<Cpu, Pooling> = Solver::exact("cpu-pooling-cha
     Ok(
         with_float!(task.data_type, T => plan::<T>(task, if task.backward { channels::backward::<T> } else { channels::forward })),
     )
+});
+
+pub(super) const STRIPS: Solver<Cpu, Pooling> = Solver::exact("cpu-pooling-strips", |_, task| {
+    strips::check(task)?;
+    Ok(with_float!(task.data_type, T => plan::<T>(task, strips::run::<T>)))
 });
 
 pub(super) const ROWS: Solver<Cpu, Pooling> = Solver::exact("cpu-pooling-rows", |_, task| {
@@ -91,6 +97,19 @@ impl<R: Real> Call<'_, R> {
     #[inline(always)]
     fn row_divisor(&self, od: usize, oh: usize) -> R {
         self.divisor(0, od) * self.divisor(1, oh)
+    }
+
+    /// Gives an average the reciprocal of what the width adds to each column's divisor.
+    fn fill_column_weights(&self, weights: ViewMut<R>) {
+        if self.problem.mode != Mode::Max {
+            (0..weights.len()).for_each(|at| weights.set(at, R::ONE / self.divisor(2, at)));
+        }
+    }
+
+    /// The offsets of one position in the image, the pooled tensor and the indices.
+    #[inline(always)]
+    fn offsets(&self, at: [usize; 5]) -> [usize; 3] {
+        [offset(&self.image, at), offset(&self.pooled, at), offset(&self.indices, at)]
     }
 
     /// Shares `count` steps out among the threads, each with buffers of these lengths.

@@ -1,11 +1,9 @@
 //! Global pooling of dense planes: each is one run, which becomes one number or comes from one.
 
-use std::ops::Range;
-
 use super::{Call, Runs, Worker, indices, real};
 use crate::backend::cpu::memory::View;
 use crate::backend::cpu::simd::*;
-use crate::backend::cpu::staging::coordinates;
+use crate::backend::cpu::staging::segments;
 use crate::ensure;
 use crate::error::Result;
 use crate::ops::pooling::{Extent, Mode, Pooling};
@@ -33,76 +31,70 @@ impl Nest {
     }
 
     pub fn run<T: Element>(self, call: &Call<T::Real>) -> Result<()> {
-        let count = self.lens[0] * self.lens[1];
-        if call.problem.backward {
-            let work =
-                |steps, worker: &mut Worker<T::Real>| dispatch!(simd => self.spread::<T, _>(simd, call, steps, worker));
-            return call.share_out(count, Runs { longest: PIECE, steps: [1; 2] }, [0; 3], &work);
-        }
-        let work =
-            |steps, worker: &mut Worker<T::Real>| dispatch!(simd => self.reduce::<T, _>(simd, call, steps, worker));
-        call.share_out(count, Runs { longest: 1, steps: [1; 2] }, [0; 3], &work)
+        let steps = if call.problem.backward { [1; 2] } else { [call.pooled[1], call.indices[1]] };
+        call.share_out(self.lens[0] * self.lens[1], Runs { longest: PIECE, steps }, [PIECE, 0, 0], &|steps, worker| {
+            for ([n, _], channels) in segments(steps, self.lens) {
+                for c in channels.clone().step_by(PIECE) {
+                    let (at, count) = (call.offsets([n, c, 0, 0, 0]), PIECE.min(channels.end - c));
+                    match (call.problem.backward, call.problem.mode) {
+                        (true, _) => dispatch!(simd => self.spread(simd, call, at, count, worker)),
+                        (_, Mode::Max) => dispatch!(simd => self.reduce::<T, _, true>(simd, call, at, count, worker)),
+                        _ => dispatch!(simd => self.reduce::<T, _, false>(simd, call, at, count, worker)),
+                    }
+                }
+            }
+        })
     }
 
-    /// Each plane's offset in the image, in the pooled tensor and in the indices.
+    /// Takes `count` channels, from these offsets in the image, the pooled tensor and the indices on.
     #[inline(always)]
-    fn offsets<R>(self, call: &Call<R>, steps: Range<usize>) -> impl Iterator<Item = [usize; 3]> {
-        let strides = [call.image, call.pooled, call.indices];
-        coordinates(steps, self.lens).map(move |[n, c]| strides.map(|strides| n * strides[0] + c * strides[1]))
-    }
-
-    #[inline(always)]
-    fn reduce<T: Element, S: Simd>(
+    fn reduce<T: Element, S: Simd, const MAX: bool>(
         self,
         simd: S,
         call: &Call<T::Real>,
-        steps: Range<usize>,
+        [image_at, pooled_at, index_at]: [usize; 3],
+        count: usize,
         worker: &mut Worker<T::Real>,
     ) {
-        let (identity, is_max) = (T::Real::from_f64(call.problem.identity()), call.problem.mode == Mode::Max);
-        for [image_at, pooled_at, index_at] in self.offsets(call, steps) {
-            let (plane, mut result) = (call.input().cast::<T>().part(image_at, self.plane), identity.splat(simd));
-            for start in (0..self.plane).step_by(PIECE) {
-                let (piece, mut partial) = (plane.part(start, PIECE.min(self.plane - start)), identity.splat(simd));
+        let (x, identity) = (call.input().cast::<T>(), T::Real::from_f64(call.problem.identity()));
+        let ([values, winners], pitch) = (worker.runs([pooled_at, index_at], count), call.image[1]);
+        for c in 0..count {
+            let (plane, mut result) = (x.part(image_at + c * pitch, self.plane), identity.splat(simd));
+            let mut rest = plane;
+            while !rest.is_empty() {
+                let (piece, mut partial) = (rest.part(0, PIECE.min(rest.len())), identity.splat(simd));
                 for_each_vector!(at, count in piece.len(), lanes::<T, S>() => {
                     piece.prefetch_far(at + PREFETCH_BYTES / size_of::<T>());
-                    let next = piece.load_first(simd, at, count);
-                    partial = if is_max { partial.at_least(next.first_or(count, partial)) } else { partial + next };
+                    let next = if count == lanes::<T, S>() { piece.load(simd, at) } else { piece.load_first(simd, at, count) };
+                    partial = if MAX { partial.at_least(next.first_or(count, partial)) } else { partial + next };
                 });
-                result = if is_max { result.at_least(partial) } else { result + partial };
+                (result, rest) =
+                    (if MAX { result.at_least(partial) } else { result + partial }, rest.skip(piece.len()));
             }
-            let result = if is_max { result.reduce_max() } else { result.reduce_sum() / real::<T::Real>(self.plane) };
-            worker.values.run(pooled_at, 1).set(0, result);
-            if let Some(writer) = &mut worker.indices {
-                let winner = if result > identity { position(simd, plane, result) } else { 0 };
-                indices::set(writer.run(index_at, 1), 0, winner as u32);
+            let result = if MAX { result.reduce_max() } else { result.reduce_sum() / real::<T::Real>(self.plane) };
+            values.set(c, result);
+            if MAX && call.problem.indices.is_some() {
+                indices::set(winners, c, if result > identity { position(simd, plane, result) as u32 } else { 0 });
             }
         }
     }
 
     #[inline(always)]
-    fn spread<T: Element, S: Simd>(
-        self,
-        simd: S,
-        call: &Call<T::Real>,
-        steps: Range<usize>,
-        worker: &mut Worker<T::Real>,
-    ) {
-        let (dy, stored) = (call.input().cast::<T>(), View::new(&call.args.indices));
-        for [image_at, pooled_at, index_at] in self.offsets(call, steps) {
-            let gradient = dy.load_first(simd, pooled_at, 1)[0];
-            let winner = call.problem.indices.map(|at| indices::read_one(stored, at.size, index_at) as usize);
-            let share =
-                if winner.is_some() { T::Real::ZERO } else { gradient / real::<T::Real>(self.plane) }.splat(simd);
-            for start in (0..self.plane).step_by(PIECE) {
+    fn spread<R: Real, S: Simd>(self, simd: S, call: &Call<R>, at: [usize; 3], count: usize, worker: &mut Worker<R>) {
+        let ([image_at, pooled_at, index_at], stored) = (at, View::new(&call.args.indices));
+        let dy = call.storage.view(call.input(), pooled_at, call.pooled[1], worker.buffers[0].part(0, count));
+        let (size, weight) = (call.problem.indices.map(|indices| indices.size), R::ONE / real::<R>(self.plane));
+        for c in 0..count {
+            let winner = size.map(|size| indices::read_one(stored, size, index_at + c * call.indices[1]) as usize);
+            let (share, mut start) = (if winner.is_some() { R::ZERO } else { dy.get(c) * weight }.splat(simd), 0);
+            while start < self.plane {
                 let len = PIECE.min(self.plane - start);
-                let dx = worker.values.run(image_at + start, len);
-                for at in (0..len).step_by(lanes::<T, S>()) {
-                    dx.store(simd, at, share);
-                }
+                let dx = worker.values.run(image_at + c * call.image[1] + start, len);
+                for_each_vector!(at, _count in len, lanes::<R, S>() => dx.store(simd, at, share));
                 if let Some(winner) = winner.filter(|winner| (start..start + len).contains(winner)) {
-                    dx.set(winner - start, gradient);
+                    dx.set(winner - start, dy.get(c));
                 }
+                start += len;
             }
         }
     }

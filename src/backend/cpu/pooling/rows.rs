@@ -4,7 +4,7 @@
 //! Windows then move along that line, a vector of them at once if their stride is 1 or 2.
 
 use super::fold::Fold;
-use super::{Call, Runs, indices, offset, real};
+use super::{Call, Runs, indices, offset};
 use crate::backend::cpu::memory::{View, ViewMut};
 use crate::backend::cpu::simd::*;
 use crate::backend::cpu::staging::{SLACK, coordinates};
@@ -20,9 +20,9 @@ struct Line<'a, R> {
     identity: R,
     values: View<'a, R>,
     indices: View<'a, R>,
-    /// An average's divisor is the product of these two.
-    row_divisor: R,
-    column_divisors: View<'a, R>,
+    /// An average's sum is multiplied by both of these.
+    row_weight: R,
+    column_weights: View<'a, R>,
     results: [ViewMut<'a, R>; 2],
 }
 
@@ -37,9 +37,9 @@ pub(super) fn run<R: Real>(call: &Call<R>) -> Result<()> {
     let runs = Runs { longest: wide.pooled, steps: [call.pooled[4], call.indices[4]] };
     let buffers = [wide.image + 2 * MARGIN, wide.image + 2 * MARGIN, wide.pooled + SLACK];
     call.share_out(lens.iter().product(), runs, buffers, &|steps, worker| {
-        let ([values, indices, divisors], identity) = (worker.buffers, R::from_f64(problem.identity()));
+        let ([values, indices, weights], identity) = (worker.buffers, R::from_f64(problem.identity()));
         values.fill(identity);
-        fill_column_divisors(problem, divisors);
+        call.fill_column_weights(weights);
         let mut fold = Fold::new(call, call.image[4]);
         for [n, c, od, oh] in coordinates(steps, lens) {
             fold.begin([values.skip(MARGIN), indices.skip(MARGIN)], wide.image);
@@ -56,18 +56,12 @@ pub(super) fn run<R: Real>(call: &Call<R>) -> Result<()> {
                 identity,
                 values: *values,
                 indices: *indices,
-                row_divisor: call.row_divisor(od, oh),
-                column_divisors: *divisors,
+                row_weight: R::ONE / call.row_divisor(od, oh),
+                column_weights: *weights,
                 results: worker.runs([offset(&call.pooled, at), offset(&call.indices, at)], wide.pooled),
             });
         }
     })
-}
-
-pub(super) fn fill_column_divisors<R: Real>(problem: &Pooling, divisors: ViewMut<R>) {
-    if problem.mode != Mode::Max {
-        (0..divisors.len()).for_each(|at| divisors.set(at, real(problem.divisor(2, at))));
-    }
 }
 
 fn slide<R: Real, const MAX: bool, const INDEXED: bool>(line: &Line<R>) {
@@ -80,7 +74,7 @@ fn slide<R: Real, const MAX: bool, const INDEXED: bool>(line: &Line<R>) {
 
 #[inline(always)]
 fn slide_vectors<R: Real, S: Simd, const MAX: bool, const INDEXED: bool, const STRIDE: usize>(simd: S, line: &Line<R>) {
-    let &Line { problem, identity, values, indices, row_divisor, column_divisors, results } = line;
+    let &Line { problem, identity, values, indices, row_weight, column_weights, results } = line;
     let (wide, width) = (problem.extents[2], lanes::<R, S>());
     let of_image = problem.indices.is_some_and(|indices| indices.of_image);
     let ramp = indices::ramp::<R, S>(simd, if of_image { STRIDE as u32 } else { 0 });
@@ -95,12 +89,11 @@ fn slide_vectors<R: Real, S: Simd, const MAX: bool, const INDEXED: bool, const S
                 let column = indices::add::<R, S>(ramp, indices::splat::<R, S>(simd, (w - origin) as u32));
                 let index = indices::add::<R, S>(every_nth::<R, S, STRIDE>(simd, indices, at), column);
                 // Columns come in order, but a later one may have its maximum in an earlier row.
-                let wins = next.simd_gt(result) | (next.simd_eq(result) & index.to_bits().simd_lt(winners.to_bits()));
-                winners = wins.select(index, winners);
+                winners = indices::of_larger::<R, S>([result, winners], [next, index]);
             }
             result = if MAX { result.at_least(next) } else { result + next };
         }
-        results[0].store(simd, ow, if MAX { result } else { result / (column_divisors.load(simd, ow) * row_divisor) });
+        results[0].store(simd, ow, if MAX { result } else { result * (column_weights.load(simd, ow) * row_weight) });
         if INDEXED {
             results[1].store(simd, ow, winners);
         }
@@ -114,7 +107,7 @@ fn every_nth<R: Real, S: Simd, const STRIDE: usize>(simd: S, line: View<R>, at: 
 }
 
 fn slide_singly<R: Real, const MAX: bool, const INDEXED: bool>(line: &Line<R>) {
-    let &Line { problem, identity, values, indices, row_divisor, column_divisors, results } = line;
+    let &Line { problem, identity, values, indices, row_weight, column_weights, results } = line;
     for ow in 0..problem.extents[2].pooled {
         let (mut result, mut winner) = (identity, 0);
         for w in problem.extents[2].held_by(ow) {
@@ -131,7 +124,7 @@ fn slide_singly<R: Real, const MAX: bool, const INDEXED: bool>(line: &Line<R>) {
                 result
             };
         }
-        results[0].set(ow, if MAX { result } else { result / (column_divisors.get(ow) * row_divisor) });
+        results[0].set(ow, if MAX { result } else { result * (column_weights.get(ow) * row_weight) });
         if INDEXED {
             indices::set(results[1], ow, winner);
         }

@@ -5,7 +5,6 @@
 
 use std::ops::Range;
 
-use super::rows::fill_column_divisors;
 use super::{Call, Runs, indices, offset};
 use crate::backend::cpu::memory::{View, ViewMut};
 use crate::backend::cpu::simd::*;
@@ -47,14 +46,14 @@ pub(super) fn run<R: Real>(call: &Call<R>) -> Result<()> {
         _ => gather_singly,
     };
     call.share_out(lens.iter().product(), runs, buffers, &|steps, worker| {
-        let [gradients, indices, divisors] = worker.buffers;
+        let [gradients, indices, weights] = worker.buffers;
         gradients.fill(R::ZERO);
-        fill_column_divisors(problem, divisors);
+        call.fill_column_weights(weights);
         for [n, c, d, band] in coordinates(steps, lens) {
             let rows = band * height..high.image.min((band + 1) * height);
             let windows = [deep.holding(d), high.holding(rows.start).start..high.holding(rows.end - 1).end];
             let band = Band { call, plane: [n, c], d, rows, windows, pitch, gradients, indices };
-            band.stage(*divisors);
+            band.stage(*weights);
             gather(&band, &mut worker.values);
         }
     })
@@ -68,7 +67,7 @@ impl<R: Real> Band<'_, R> {
         ((od - slices.start) * rows.len() + oh - rows.start) * self.pitch + SLACK
     }
 
-    fn stage(&self, column_divisors: View<R>) {
+    fn stage(&self, column_weights: View<R>) {
         let (call, problem, [n, c]) = (self.call, self.call.problem, self.plane);
         let (len, stored) = (problem.extents[2].pooled, problem.indices.map(|at| indices::storage::<R>(at.size)));
         for od in self.windows[0].clone() {
@@ -80,8 +79,8 @@ impl<R: Real> Band<'_, R> {
                     let from = View::new(&call.args.indices);
                     storage.load(from, offset(&call.indices, at), call.indices[4], self.indices.part(row, len));
                 } else {
-                    let row_divisor = call.row_divisor(od, oh);
-                    dispatch!(simd => divide(simd, self.gradients.skip(row), len, column_divisors, row_divisor));
+                    let row_weight = R::ONE / call.row_divisor(od, oh);
+                    dispatch!(simd => weigh(simd, self.gradients.skip(row), len, column_weights, row_weight));
                 }
             }
         }
@@ -101,9 +100,9 @@ impl<R: Real> Band<'_, R> {
 
 /// Whole vectors, since the zeros of a margin stay zeros.
 #[inline(always)]
-fn divide<R: Real, S: Simd>(simd: S, row: ViewMut<R>, len: usize, column_divisors: View<R>, row_divisor: R) {
+fn weigh<R: Real, S: Simd>(simd: S, row: ViewMut<R>, len: usize, column_weights: View<R>, row_weight: R) {
     for at in (0..len).step_by(lanes::<R, S>()) {
-        row.store(simd, at, row.load(simd, at) / (column_divisors.load(simd, at) * row_divisor));
+        row.store(simd, at, row.load(simd, at) * (column_weights.load(simd, at) * row_weight));
     }
 }
 

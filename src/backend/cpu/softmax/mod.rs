@@ -2,6 +2,7 @@
 //! Sets that are too large for that, or whose members need several loops, go piece by piece and are read twice.
 
 mod pieces;
+mod short;
 mod tile;
 
 use super::Cpu;
@@ -14,7 +15,7 @@ use crate::error::Result;
 use crate::ops::softmax::{Softmax, SoftmaxArgs};
 use crate::solver::{Plan, Solver};
 use crate::tensor::{Axis, Walk};
-use tile::{Grid, Kernels, Tile};
+use tile::{Ahead, Kernels, Tile};
 
 pub(super) const TILES: Solver<Cpu, Softmax> = Solver::exact(
     "cpu-softmax-tiles",
@@ -47,6 +48,7 @@ fn target<'a, R: Real>(args: &'a SoftmaxArgs, step: usize) -> Target<'a, R> {
 struct Tiles<R: Real> {
     storage: Storage<R>,
     kernels: Kernels<R>,
+    short: Option<short::Kernel<R>>,
     inputs: usize,
     /// Whether a set is a column of the tile rather than a row.
     columns: bool,
@@ -66,9 +68,11 @@ fn plan_tiles<R: Real>(problem: &Softmax, storage: Storage<R>) -> Result<Plan<So
     };
     let sets_a_tile = sets_a_tile.min(set.len);
     ensure!(sets_a_tile * member.len <= 2 * LARGE_TILE, Unsupported, "sets of {} outgrow the caches", member.len);
+    let is_short = !columns && member.len <= short::LONGEST && set.strides[0] == member.len * member.strides[0];
     let tiles = Tiles {
         storage,
         kernels: Kernels::new(problem.function, columns),
+        short: short::kernel(problem.function).filter(|_| is_short),
         inputs: problem.function.input_count(),
         columns,
         member,
@@ -89,7 +93,7 @@ impl<R: Real> Tiles<R> {
 
     fn run(&self, args: &SoftmaxArgs) -> Result<()> {
         let (elements, per_set) = (self.sets_a_tile * self.member.len + SLACK, self.sets_a_tile + SLACK);
-        let lens = [writer_room(tile::LONGEST_RUN), elements, elements, per_set, per_set];
+        let lens = [writer_room(SMALL_TILE), elements, elements, per_set, per_set];
         let mut scratch = Scratch::<R>::new(self.threads, carved_len(lens))?;
         let (parts, along) = (scratch.parts(), self.set.len.div_ceil(self.sets_a_tile));
         let target = target(args, self.shape(0)[1].strides[0]);
@@ -100,27 +104,37 @@ impl<R: Real> Tiles<R> {
                 let (start, outer) = (number % along * self.sets_a_tile, self.outer.offsets(number / along));
                 let offsets: [usize; 3] = std::array::from_fn(|which| outer[which] + start * self.set.strides[which]);
                 let [rows, run] = self.shape(self.sets_a_tile.min(self.set.len - start));
-                let mut inputs = [Grid { values: *first, pitch: 0 }; 2];
-                for (at, buffer) in [first, second].into_iter().enumerate().take(self.inputs) {
-                    let (from, offset) = (View::new(&args.inputs[at]), offsets[at + 1]);
-                    let (pitch, step) = (rows.strides[at + 1], run.strides[at + 1]);
-                    let mut values = *buffer;
-                    if pitch == run.len * step || rows.len == 1 {
-                        values = self.storage.view(from, offset, step, buffer.part(0, rows.len * run.len));
-                    } else {
-                        for row in 0..rows.len {
-                            self.storage.load(from, offset + row * pitch, step, buffer.part(row * run.len, run.len));
-                        }
+                let inputs = [(1, first), (2, second)].map(|(which, buffer)| {
+                    let buffer = buffer.part(0, rows.len * run.len);
+                    if which > self.inputs {
+                        return *buffer;
                     }
-                    inputs[at] = Grid { values, pitch: run.len };
-                }
+                    let (from, pitch, step) =
+                        (View::new(&args.inputs[which - 1]), rows.strides[which], run.strides[which]);
+                    if pitch == run.len * step || rows.len == 1 {
+                        return self.storage.view(from, offsets[which], step, buffer);
+                    }
+                    for row in 0..rows.len {
+                        self.storage.load(
+                            from,
+                            offsets[which] + row * pitch,
+                            step,
+                            buffer.part(row * run.len, run.len),
+                        );
+                    }
+                    *buffer
+                });
                 let ahead = [1, self.inputs].map(|which| {
                     let next = (offsets[which] + self.sets_a_tile * self.set.strides[which]) * self.storage.size;
                     let from = View::new(&args.inputs[which - 1]);
-                    Grid { values: from.skip(next.min(from.len())), pitch: rows.strides[which] * self.storage.size }
+                    Ahead { values: from.skip(next.min(from.len())), pitch: rows.strides[which] * self.storage.size }
                 });
                 let size = self.storage.size;
                 let tile = Tile { rows: rows.len, len: run.len, inputs, terms: second, maxima, totals, ahead, size };
+                if let Some(kernel) = self.short {
+                    kernel(&tile, writer.run(offsets[0], rows.len * run.len));
+                    continue;
+                }
                 (self.kernels.maxima)(&tile);
                 (self.kernels.totals)(&tile);
                 (self.kernels.results)(&tile, &mut writer, [offsets[0], rows.strides[0], run.strides[0]]);

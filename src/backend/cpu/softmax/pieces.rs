@@ -1,7 +1,7 @@
 //! Softmax over sets of any size and layout, in two sweeps that threads share piece by piece. The first finds each
 //! piece's maximum and total, these are merged for each set, and the second writes the results.
 
-use super::tile::{Grid, Kernels, LONGEST_RUN, Tile};
+use super::tile::{Ahead, Kernels, LONGEST_RUN, Tile};
 use super::{target, threads};
 use crate::backend::cpu::memory::{Scratch, View, ViewMut};
 use crate::backend::cpu::simd::*;
@@ -56,7 +56,7 @@ impl<R: Real> Pieces<R> {
                     (self.kernels.totals)(&tile);
                 }
                 for (at, len, offsets) in self.runs(number) {
-                    let inputs = tile.inputs.map(|input| Grid { values: input.values.skip(at), ..input });
+                    let inputs = tile.inputs.map(|input| input.skip(at));
                     tile.totals.set(0, total);
                     let run = Tile { len, inputs, terms: tile.terms.skip(at), ..tile };
                     (self.kernels.results)(&run, &mut writer, [offsets[0], 0, step]);
@@ -81,8 +81,8 @@ impl<R: Real> Pieces<R> {
     /// One piece, as a tile of one row.
     fn load<'a>(&self, args: &'a SoftmaxArgs, number: usize, buffers: [ViewMut<'a, R>; 4]) -> Tile<'a, R> {
         let ([first, second, maxima, totals], size) = (buffers, self.storage.size);
-        let inputs = [first, second].map(|buffer| Grid { values: *buffer, pitch: 0 });
-        let ahead = [Grid { values: *first.cast(), pitch: 0 }; 2];
+        let inputs = [*first, *second];
+        let ahead = [Ahead { values: *first.cast(), pitch: 0 }; 2];
         let mut tile = Tile { rows: 1, len: 0, inputs, terms: second, maxima, totals, ahead, size };
         for (at, len, offsets) in self.runs(number) {
             for (input, buffer) in [first, second].into_iter().enumerate().take(self.problem.function.input_count()) {

@@ -12,8 +12,8 @@ use crate::ops::softmax::Function;
 pub(super) const LONGEST_RUN: usize = 256;
 
 #[derive(Clone, Copy)]
-pub(super) struct Grid<'a, T> {
-    pub values: View<'a, T>,
+pub(super) struct Ahead<'a> {
+    pub values: View<'a, u8>,
     pub pitch: usize,
 }
 
@@ -21,14 +21,15 @@ pub(super) struct Grid<'a, T> {
 pub(super) struct Tile<'a, R> {
     pub rows: usize,
     pub len: usize,
-    pub inputs: [Grid<'a, R>; 2],
+    /// Row after row, without gaps.
+    pub inputs: [View<'a, R>; 2],
     /// Keeps softmax's exponentials between two passes. Like the two below, it has slack at its end.
     pub terms: ViewMut<'a, R>,
     /// One for each set.
     pub maxima: ViewMut<'a, R>,
     pub totals: ViewMut<'a, R>,
     /// The next tile of each input, whose elements have `size` bytes.
-    pub ahead: [Grid<'a, u8>; 2],
+    pub ahead: [Ahead<'a>; 2],
     pub size: usize,
 }
 
@@ -139,14 +140,22 @@ impl<const COLUMNS: bool, const GRADIENT: bool, const LOG: bool> Passes<COLUMNS,
 impl<'a, R: Real> Tile<'a, R> {
     /// One row of both inputs, or of the only one twice.
     #[inline(always)]
-    fn row(&self, row: usize, has_two: bool) -> [View<'a, R>; 2] {
-        [self.inputs[0], self.inputs[usize::from(has_two)]].map(|input| input.values.part(row * input.pitch, self.len))
+    pub fn row(&self, row: usize, has_two: bool) -> [View<'a, R>; 2] {
+        [
+            self.inputs[0].part(row * self.len, self.len),
+            self.inputs[usize::from(has_two)].part(row * self.len, self.len),
+        ]
     }
 }
 
 #[inline(always)]
+pub(super) fn lowest<R: Real>() -> R {
+    R::from_f64(if size_of::<R>() == 4 { f32::MIN.into() } else { f64::MIN })
+}
+
+#[inline(always)]
 fn maxima<R: Real, S: Simd, const COLUMNS: bool>(simd: S, tile: Tile<R>) {
-    let lowest = R::from_f64(if size_of::<R>() == 4 { f32::MIN.into() } else { f64::MIN }).splat(simd);
+    let lowest = lowest::<R>().splat(simd);
     for row in 0..tile.rows {
         // Two vectors by turns, so that neither waits for its last comparison.
         let ([x, _], mut highest) = (tile.row(row, false), [lowest; 2]);

@@ -21,8 +21,11 @@ const SOURCE: Source = kernel_source!("sets", "blend", "sets");
 const USUAL_THREADS: usize = 256;
 const MOST_THREADS: usize = 1024;
 
-/// The elements of a thread in a staged tile.
-const STAGED_ELEMENTS: usize = 16;
+/// The bytes that a thread should have in flight, and that a group's access should cover.
+const IN_FLIGHT: usize = 64;
+
+/// About the threads that fill a GPU.
+const ENOUGH_THREADS: usize = 1 << 17;
 
 /// Shorter sets gain too little from full vectors to pay for their edges.
 const SHORTEST_PEELED: usize = 128;
@@ -107,11 +110,17 @@ impl Sets {
         if self.columns || self.members_are_dense() { elements } else { elements / 4 }
     }
 
+    /// A thread's share of a staged tile. A mean keeps nothing in registers, and so can take more.
+    fn staged_elements(&self) -> usize {
+        let elements = IN_FLIGHT / self.data_type.size();
+        if self.function.is_some() { elements.min(self.capacity()) } else { 2 * elements }
+    }
+
     fn shape(&self, aligned: bool) -> Shape {
         let (members, width) = (self.members.elements(), self.vector_width(aligned));
         let full = VECTOR_BYTES / self.data_type.size();
         let is_ragged = aligned && width < full && self.members_are_dense();
-        let staged_elements = self.capacity().min(STAGED_ELEMENTS);
+        let staged_elements = self.staged_elements();
         // A block's sets must come to whole vectors.
         if is_ragged && self.sets_are_packed() && members <= staged_elements * USUAL_THREADS / 8 {
             let group = members.div_ceil(staged_elements).next_power_of_two();
@@ -119,7 +128,7 @@ impl Sets {
             return Shape { threads: USUAL_THREADS, group, width: 1, held, staged: true, ..Shape::default() };
         }
         if self.columns {
-            return self.shape_of_columns(width);
+            return if self.function.is_some() { self.shape_of_columns(width) } else { self.shape_of_means(width) };
         }
         let peeled = is_ragged && members >= SHORTEST_PEELED && self.full_layouts().all(|at| self.sets.coincide(at, 1));
         Shape { peeled, ..self.shape_of_rows(if peeled { full } else { width.min(self.capacity()) }, peeled) }
@@ -128,8 +137,7 @@ impl Sets {
     fn shape_of_rows(&self, width: usize, peeled: bool) -> Shape {
         let (vectors, most_held, bytes) =
             (self.members.elements() / width, self.capacity() / width, width * self.data_type.size());
-        // A thread has 64 bytes in flight, and a group's access covers as many.
-        let comfortable = vectors.div_ceil(64 / bytes).min(USUAL_THREADS).max(vectors.min(64 / bytes));
+        let comfortable = vectors.div_ceil(IN_FLIGHT / bytes).min(USUAL_THREADS).max(vectors.min(IN_FLIGHT / bytes));
         let group =
             comfortable.max(vectors.div_ceil(most_held)).max(if peeled { 2 * width } else { 1 }).next_power_of_two();
         if group > MOST_THREADS {
@@ -138,7 +146,7 @@ impl Sets {
                 threads: MOST_THREADS,
                 group: MOST_THREADS,
                 width,
-                held: most_held.min(64 / bytes),
+                held: most_held.min(IN_FLIGHT / bytes),
                 streamed: true,
                 ..Shape::default()
             };
@@ -173,6 +181,13 @@ impl Sets {
         Shape { threads, group, width, held: rounded_count(members.div_ceil(group)), ..Shape::default() }
     }
 
+    /// Means of columns are read once anyway, so they keep full vectors and share a set only for want of threads.
+    fn shape_of_means(&self, width: usize) -> Shape {
+        let (members, sets, held) = (self.members.elements(), self.sets.elements() / width, 8);
+        let group = (ENOUGH_THREADS / sets).clamp(1, members.div_ceil(held).min(USUAL_THREADS / 8)).next_power_of_two();
+        Shape { threads: USUAL_THREADS, group, width, held, streamed: members > group * held, ..Shape::default() }
+    }
+
     pub fn plan(&self, gpu: &'static Gpu, aligned: bool) -> Result<Launcher> {
         let Shape { threads, group, width, held, staged, peeled, streamed } = self.shape(aligned);
         let columns = self.columns && !staged;
@@ -184,7 +199,7 @@ impl Sets {
         let lanes = if columns { width } else { 1 };
         let ((sets, set_count), (members, vectors)) =
             (in_vectors(&self.sets, lanes), in_vectors(&self.members, width / lanes));
-        let rounds = if staged { (STAGED_ELEMENTS / 2 / held).max(1) } else { 1 };
+        let rounds = if staged { (self.staged_elements() / 2 / held).max(1) } else { 1 };
         let (tiles, chunks) = (set_count.div_ceil(threads / group * rounds), vectors.div_ceil(group * held));
         let chunks_a_part = chunks.div_ceil((4 * gpu.properties.processors as usize / tiles).max(1));
         let parts = chunks.div_ceil(chunks_a_part);

@@ -39,7 +39,11 @@ fn odd(random: &mut Random, most: usize) -> Shape {
 
 fn global(random: &mut Random, most: usize) -> Shape {
     let rank = random.pick(&[4, 4, 5]);
-    let lens = random.lens(rank, most);
+    let mut lens = random.lens(rank, most);
+    if random.one_in(2) {
+        let (channels, side) = (random.size(1, 300), random.size(2, 16));
+        lens = vec![(most / (channels * side * side)).max(1), channels, side, side];
+    }
     let windows = lens[2..].iter().map(|&len| Window { len, pad: 0, stride: 1 }).collect();
     (lens, windows)
 }

@@ -29,6 +29,11 @@ unsafe impl<T: Pod> Send for View<'_, T> {}
 // SAFETY: as for `Send`.
 unsafe impl<T: Pod> Sync for View<'_, T> {}
 
+/// A masked access reaches a whole register's bytes, so for a narrow type it would cross cache lines for nothing.
+const fn masks_are_free<T: Element, S: Simd>() -> bool {
+    is_avx512::<S>() && size_of::<T>() == size_of::<T::Real>()
+}
+
 #[cold]
 #[inline(never)]
 fn out_of_bounds(at: usize, count: usize, len: usize) -> ! {
@@ -141,7 +146,7 @@ impl<T: Element> View<'_, T> {
     /// `count` elements, or [`lanes`] if that is fewer, widened, and then zeros.
     #[inline(always)]
     pub fn load_first<S: Simd>(self, simd: S, at: usize, count: usize) -> Vector<T::Real, S> {
-        if !is_avx512::<S>() && count >= lanes::<T, S>() {
+        if const { !masks_are_free::<T, S>() } && count >= lanes::<T, S>() {
             return self.load(simd, at);
         }
         T::widen_vector(simd, self.load_first_bits(simd, at, count.min(lanes::<T, S>())))
@@ -256,7 +261,7 @@ impl<T: Element> ViewMut<'_, T> {
     /// `count` elements, or [`lanes`] if that is fewer, narrowed.
     #[inline(always)]
     pub fn store_first<S: Simd>(self, simd: S, at: usize, count: usize, values: Vector<T::Real, S>) {
-        if !is_avx512::<S>() && count >= lanes::<T, S>() {
+        if const { !masks_are_free::<T, S>() } && count >= lanes::<T, S>() {
             return self.store(simd, at, values);
         }
         self.store_first_bits(simd, at, count.min(lanes::<T, S>()), T::narrow_vector(simd, values));

@@ -17,6 +17,10 @@ pub enum Affine {
     Bias {
         bias: Tensor,
     },
+    #[non_exhaustive]
+    Scale {
+        scale: Tensor,
+    },
     /// `scale·(x - mean) / √(variance + ε) + bias`.
     Normalize(Parameters),
 }
@@ -35,7 +39,7 @@ impl Affine {
     pub fn layout(&self) -> Option<&Layout> {
         match self {
             Self::Identity => None,
-            Self::Bias { bias } => Some(bias),
+            Self::Bias { bias: only } | Self::Scale { scale: only } => Some(only),
             Self::Normalize(parameters) => Some(&parameters.layout),
         }
     }
@@ -45,6 +49,7 @@ impl Affine {
         match self {
             Self::Identity => [None; 4],
             Self::Bias { bias } => [None, Some(*bias), None, None],
+            Self::Scale { scale } => [Some(*scale), None, None, None],
             Self::Normalize(parameters) => std::array::from_fn(|which| Some(parameters.tensor(which))),
         }
     }
@@ -65,13 +70,16 @@ impl Stage {
 pub struct StageArgs {
     /// In the order of [`Affine::tensors`].
     pub parameters: [Input; 4],
+    /// They multiply the scale, which is 1 where there is none, and the bias.
+    pub factors: [f64; 2],
     pub epsilon: f64,
     /// The activation's α, β and γ.
     pub coefficients: [f64; 3],
 }
 
 impl StageArgs {
-    pub const NONE: Self = Self { parameters: [Input::NONE; 4], epsilon: 0.0, coefficients: [0.0; 3] };
+    pub const NONE: Self =
+        Self { parameters: [Input::NONE; 4], factors: [1.0; 2], epsilon: 0.0, coefficients: [0.0; 3] };
 
     pub fn bias(bias: Input) -> Self {
         Self { parameters: [Input::NONE, bias, Input::NONE, Input::NONE], ..Self::NONE }

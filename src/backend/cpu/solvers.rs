@@ -16,6 +16,7 @@ pub(super) fn catalog(cpu: &'static Cpu) -> Catalog {
     }
 
     // Operations that memory bounds.
+    catalog.add(cpu, crate::backend::broadcast::as_chain());
     if const { option_env!("BUILD_WITHOUT_CPU_STREAMING").is_none() } {
         catalog.add(cpu, super::elementwise::BLOCKS);
         catalog.add(cpu, super::copy::TILES);

@@ -121,6 +121,12 @@ impl Sweep {
     }
 }
 
+/// Whether rows start at addresses that rule out the widest accesses, as 7×7 planes do.
+pub(super) fn has_ragged_rows(_: &Gpu, task: &Task<Elementwise>) -> bool {
+    let axes = task.walk.axes();
+    axes.len() > 1 && !(axes[0].len * task.output_type.size()).is_multiple_of(crate::tensor::VECTOR_BYTES)
+}
+
 fn plan_elementwise(gpu: &'static Gpu, task: &Task<Elementwise>) -> Result<Plan<Elementwise>> {
     let (function, mode) = match task.function {
         Function::Convert => ("Convert".into(), Activation::Identity),

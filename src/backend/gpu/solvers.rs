@@ -44,6 +44,7 @@ pub(super) fn catalog(gpu: &'static Gpu) -> Catalog {
     catalog.add(gpu, shifted_rows::SHIFTED_ROWS);
     catalog.add(gpu, elementwise::COPY_ROWS);
     catalog.add(gpu, elementwise::FILL);
+    catalog.add(gpu, crate::backend::broadcast::as_chain().suited_to(elementwise::has_ragged_rows));
     catalog.add(gpu, elementwise::ELEMENTWISE);
 
     catalog

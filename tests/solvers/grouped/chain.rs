@@ -79,6 +79,7 @@ fn case(random: &mut Random, data_type: DataType, most: usize) -> Case<Chain> {
     Case::new(problem, operands, move |at| {
         let stages = std::array::from_fn(|number| StageArgs {
             parameters: places[number].map(|place| place.map_or(Input::NONE, |place: usize| *at[place])),
+            factors: [1.0; 2],
             epsilon,
             coefficients: coefficients[number],
         });

@@ -4,9 +4,9 @@ use super::affine::COLUMNS;
 use super::fold::{Fold, Steps};
 use super::pass::{Call, Pass};
 use super::{moments, runs};
-use crate::backend::cpu::Cpu;
 use crate::backend::cpu::memory::{Floats, View};
 use crate::backend::cpu::simd::*;
+use crate::backend::cpu::{Cpu, sweep};
 use crate::backend::groups::{Groups, by_number};
 use crate::ops::activation::Activation;
 use crate::ops::batch_norm::{self, BatchNorm, BatchNormArgs};
@@ -22,7 +22,8 @@ fn plan<T: Element, const K: usize>(problem: &BatchNorm) -> Plan<BatchNorm> {
     let BatchNorm { x, dy, output, parameters, .. } = problem;
     let numbers = output.packed_alike(parameters.layout.lens());
     let fold = Fold::new(&Groups::new(&numbers, [x, dy.as_ref().unwrap_or(x), x]), size_of::<T>(), K / 2);
-    let pass = Pass::<T>::new(&numbers, output, x, dy.as_deref());
+    let pass =
+        Pass::<T>::new(&numbers, output, x, dy.as_deref(), sweep::outgrows_caches(output.elements() * size_of::<T>()));
     let (places, types, members) = (by_number(&numbers, [x, &parameters.layout]), parameters.types, problem.members());
     Box::new(move |_, args| {
         let dy = if let batch_norm::Pass::Backward { dy, .. } = args.pass { dy } else { Input::NONE };

@@ -9,13 +9,16 @@ use crate::backend::cpu::memory::{Floats, ViewMut};
 use crate::backend::cpu::simd::*;
 use crate::backend::cpu::{Cpu, sweep};
 use crate::backend::groups::by_number;
+use crate::error::Result;
 use crate::ops::activation::Activation;
 use crate::ops::chain::{Chain, ChainArgs, MAX_STAGES, StageArgs};
 use crate::solver::{Plan, Solver};
 use crate::tensor::{DataType, Walk};
 
-pub(crate) const CHAIN: Solver<Cpu, Chain> =
-    Solver::exact("cpu-chain", |_, task| Ok(with_float!(task.x.data_type, T => plan::<T>(task))));
+pub(crate) const CHAIN: Solver<Cpu, Chain> = Solver::exact("cpu-chain", |_, task| {
+    plan(task, sweep::outgrows_caches(task.y.elements() * task.y.data_type.size()))
+})
+.with_variants(|_, task| sweep::cached_and_streaming(task, plan));
 
 /// Where a stage finds each group's parameters.
 struct Source {
@@ -25,9 +28,13 @@ struct Source {
     activation: Activation,
 }
 
-fn plan<T: Element>(problem: &Chain) -> Plan<Chain> {
+fn plan(problem: &Chain, may_stream: bool) -> Result<Plan<Chain>> {
+    Ok(with_float!(problem.x.data_type, T => plan_for::<T>(problem, may_stream)))
+}
+
+fn plan_for<T: Element>(problem: &Chain, may_stream: bool) -> Plan<Chain> {
     let numbers = problem.y.packed_alike(&problem.parameter_lens());
-    let pass = Pass::<T>::new(&numbers, &problem.y, &problem.x, problem.z.as_deref());
+    let pass = Pass::<T>::new(&numbers, &problem.y, &problem.x, problem.z.as_deref(), may_stream);
     let sources = Vec::from_iter(problem.stages.iter().map(|stage| Source {
         walk: by_number(&numbers, [stage.affine.layout().unwrap_or(&numbers)]),
         types: stage.affine.tensors().map(|tensor| Some(tensor?.data_type)),
@@ -63,7 +70,14 @@ impl Source {
             for (which, column) in [scale, shift, centre, variance].into_iter().enumerate() {
                 match self.types[which] {
                     Some(data_type) => Floats(args.parameters[which], data_type).read(offset, stride, column),
-                    None => column.fill(if which == 0 { R::ONE } else { R::ZERO }),
+                    // Adding -0 changes nothing, not even the sign of a zero.
+                    None => column.fill(R::from_f64([1.0, -0.0, 0.0, 1.0][which])),
+                }
+            }
+            for (column, factor) in [(scale, args.factors[0]), (shift, self.types[1].map_or(1.0, |_| args.factors[1]))]
+            {
+                if factor != 1.0 {
+                    (0..column.len()).for_each(|at| column.set(at, column.get(at) * R::from_f64(factor)));
                 }
             }
             if self.types[3].is_some() {

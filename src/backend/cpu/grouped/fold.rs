@@ -7,15 +7,27 @@
 
 use std::ops::Range;
 
+use bytemuck::Pod;
+
 use crate::backend::cpu::memory::{Scratch, ViewMut};
 use crate::backend::cpu::pool;
-use crate::backend::cpu::sweep::{self, PREFETCH_BYTES};
+use crate::backend::cpu::sweep::{self, LINE, PREFETCH_BYTES};
 use crate::backend::groups::Groups;
 use crate::error::Result;
 use crate::tensor::{Axis, Walk};
 
-/// About the bytes of one row of a slab, over all its groups.
-const TILE_BYTES: usize = 4096;
+/// The most groups in a slab whose vectors lie across them. Their narrow sums fit the first-level cache.
+const TILE: usize = 1024;
+
+/// The rows of such a slab: enough to pay for widening its sums, and few enough to keep them accurate.
+const HEIGHTS: [usize; 2] = [64, 256];
+
+/// The rows of such a slab that are added to the narrow sums at once, each from another part of it.
+const ROWS_IN_A_TURN: usize = 4;
+
+/// The runs that a slab takes a piece of, since one stream alone cannot keep memory busy.
+const STREAMS: usize = 8;
+
 const TASK_BYTES: usize = 64 << 10;
 const MOST_TASKS: usize = 256;
 
@@ -23,7 +35,7 @@ const MOST_TASKS: usize = 256;
 const LEAST_MEMBERS_IN_A_SPLIT: usize = 256;
 
 #[derive(Clone, Copy)]
-pub(super) struct Slab {
+pub(super) struct Slab<'a> {
     pub offsets: [usize; 3],
     /// The offset in layout 0 of the first group's first member, which may be in another slab.
     pub origin: usize,
@@ -31,11 +43,30 @@ pub(super) struct Slab {
     pub rows: Axis<3>,
     /// The loop that vectors lie along. If its length is 1, they lie across the groups.
     pub run: Axis<3>,
-    /// How many elements further on in each layout to prefetch.
-    pub ahead: [usize; 3],
+    /// Room for one more column of narrow sums than there are totals.
+    pub spare: ViewMut<'a, u8>,
 }
 
-impl Slab {
+impl<'a> Slab<'a> {
+    /// A column of narrow sums, with an entry for each group.
+    #[inline(always)]
+    pub fn column<R: Pod>(&self, number: usize) -> ViewMut<'a, R> {
+        self.spare.cast().part(number * (TILE + LINE), self.groups.len)
+    }
+
+    /// The rows are visited in this many turns. Turn `t` takes row `t`, and those that are so many further on.
+    #[inline(always)]
+    pub fn turns(&self) -> usize {
+        self.rows.len.div_ceil(ROWS_IN_A_TURN)
+    }
+
+    /// How far ahead to prefetch in layout `which`, from group `at` of a row: along it, or else in the next.
+    #[inline(always)]
+    pub fn ahead<T>(&self, which: usize, at: usize) -> usize {
+        let (piece, len) = (PREFETCH_BYTES / size_of::<T>(), self.groups.len);
+        if at + piece < len { piece } else { piece + self.rows.strides[which].saturating_sub(len) }
+    }
+
     /// The offsets of one group's members.
     pub fn members(&self, group: usize) -> impl Iterator<Item = [usize; 3]> {
         let Self { offsets, groups, rows, run, .. } = *self;
@@ -66,7 +97,6 @@ pub(super) struct Fold {
     outer: Walk<3>,
     /// The most groups, rows and elements of a run that a slab has.
     shape: [usize; 3],
-    ahead: [usize; 3],
     splits: usize,
     threads: usize,
 }
@@ -78,18 +108,15 @@ impl Fold {
         let mut axes = members.axes().iter().copied();
         let run = if across { Axis::default() } else { axes.next().unwrap_or_default() };
         let rows = axes.next().unwrap_or_default();
-        let (piece, tile) = (PREFETCH_BYTES / element_size, TILE_BYTES / element_size);
-        let (shape, ahead) = match run.len {
-            1 if across => {
-                let height = if firsts.axes()[0].len > piece / 2 { 16 } else { 32 };
-                ([tile, height, 1], rows.strides.map(|stride| (height * stride).max(tile)))
-            }
-            len if len <= 4 * piece => ([tile.div_ceil(len), (4 * piece / len).min(8), len], [piece; 3]),
-            _ => ([1, 1, 4 * piece], [piece; 3]),
+        let (piece, breadth) = (PREFETCH_BYTES / element_size, firsts.axes()[0].len.min(TILE));
+        let shape = match run.len {
+            1 => [TILE, (TASK_BYTES / (breadth * element_size)).clamp(HEIGHTS[0], HEIGHTS[1]), 1],
+            len if len <= piece => [(4 * piece).div_ceil(len), STREAMS, len],
+            _ => [STREAMS / rows.len.min(STREAMS), STREAMS, piece],
         };
         let bytes = firsts.elements() * members.elements() * element_size * inputs;
         let (outer, threads) = (Walk::in_order(axes), sweep::threads_for(bytes));
-        let mut fold = Self { firsts, run, rows, outer, shape, ahead, splits: 1, threads };
+        let mut fold = Self { firsts, run, rows, outer, shape, splits: 1, threads };
         let wanted = (bytes / TASK_BYTES).min(MOST_TASKS).div_ceil(fold.tiles());
         fold.splits = wanted.min(members.elements() / LEAST_MEMBERS_IN_A_SPLIT).clamp(1, fold.slabs_in_a_tile());
         fold
@@ -111,7 +138,7 @@ impl Fold {
         line * len + start..line * len + len.min(start + most)
     }
 
-    fn slab(&self, first: [usize; 3], groups: usize, index: usize) -> Slab {
+    fn slab<'a>(&self, first: [usize; 3], groups: usize, index: usize, spare: ViewMut<'a, u8>) -> Slab<'a> {
         let [_, height, width] = self.shape;
         let (along, down) = (self.run.len.div_ceil(width), self.rows.len.div_ceil(height));
         let (start, top, outer) = (index % along * width, index / along % down * height, index / along / down);
@@ -123,7 +150,7 @@ impl Fold {
             groups: Axis { len: groups, ..self.firsts.axes()[0] },
             rows: Axis { len: height.min(self.rows.len - top), ..self.rows },
             run: Axis { len: width.min(self.run.len - start), ..self.run },
-            ahead: self.ahead,
+            spare,
         }
     }
 
@@ -132,7 +159,8 @@ impl Fold {
         // Totals that no other task adds to need last only as long as their tile.
         let (sets, len) = if splits == 1 { (self.threads, self.shape[0]) } else { (splits, count) };
         let mut scratch = Scratch::new(sets * K, len)?;
-        let parts = scratch.parts();
+        let mut spares = Scratch::<f64>::new(self.threads, (K + 1) * (TILE + LINE))?;
+        let (parts, spares) = (scratch.parts(), spares.parts());
         let totals = |set: usize, entries: Range<usize>| -> Totals<K> {
             std::array::from_fn(|column| parts(set * K + column).part(entries.start, entries.len()))
         };
@@ -143,7 +171,7 @@ impl Fold {
                 totals.iter().zip(steps.empty).for_each(|(column, empty)| column.fill(empty));
                 let (first, slabs) = (self.firsts.offsets(groups.start), self.slabs_in_a_tile());
                 for index in pool::share(slabs, splits, split) {
-                    (steps.add)(&self.slab(first, groups.len(), index), totals);
+                    (steps.add)(&self.slab(first, groups.len(), index, spares(thread).cast()), totals);
                 }
                 if splits == 1 {
                     (steps.conclude)(groups, totals);

@@ -4,6 +4,7 @@
 //! entry in a table. Batch norm is one and then the other.
 
 mod affine;
+mod backlog;
 mod batch_norm;
 mod chain;
 mod fold;
@@ -17,6 +18,7 @@ pub(super) use reduction::REDUCTION;
 
 use std::ops::Range;
 
+use super::sweep::LINE;
 use crate::tensor::Walk;
 
 /// Cuts some steps of a nest into runs along its innermost loop, and gives each run's steps and first offsets.
@@ -27,4 +29,10 @@ fn runs<const N: usize>(walk: &Walk<N>, mut steps: Range<usize>) -> impl Iterato
         steps.start = run.end;
         (!run.is_empty()).then(|| (run.clone(), walk.offsets(run.start)))
     })
+}
+
+/// Whether a vector at element `at` of a row is the first in a cache line's worth, for what is done once a line.
+#[inline(always)]
+fn starts_line<T>(at: usize) -> bool {
+    (at * size_of::<T>()).is_multiple_of(LINE)
 }

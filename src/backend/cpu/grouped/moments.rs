@@ -4,8 +4,10 @@
 //! keeps the narrow sums small whatever the mean is; they are moved to the common origin in f64.
 
 use super::fold::{Slab, Totals};
-use crate::backend::cpu::memory::View;
+use super::starts_line;
+use crate::backend::cpu::memory::{View, widen_run};
 use crate::backend::cpu::simd::*;
+use crate::backend::cpu::sweep::PREFETCH_BYTES;
 
 /// `K` is 2, or 4 to read `dy` too.
 pub(super) fn add<T: Element, const K: usize>(inputs: [View<T>; 2], slab: &Slab, totals: Totals<K>) {
@@ -47,44 +49,51 @@ fn add_to<const K: usize>(totals: Totals<K>, group: usize, sums: [f64; K]) {
 
 #[inline(always)]
 fn across<T: Element, S: Simd, const K: usize>(simd: S, [x, dy]: [View<T>; 2], slab: &Slab, totals: Totals<K>) {
-    let Slab { offsets, origin, groups, rows, ahead, .. } = *slab;
-    let zero = T::Real::ZERO.splat(simd);
-    for_each_vector!(at, count in groups.len, lanes::<T, S>() => {
-        let (pivot, mut sums) = (x.load_first(simd, offsets[0] + at, count), [zero; K]);
-        for row in 0..rows.len {
-            let (in_x, in_dy) = (offsets[0] + at + row * rows.strides[0], offsets[1] + at + row * rows.strides[1]);
-            x.prefetch_far(in_x + ahead[0]);
-            let mut gradient = zero;
-            if K == 4 {
-                dy.prefetch_far(in_dy + ahead[1]);
-                gradient = dy.load_first(simd, in_dy, count);
+    let Slab { offsets, origin, groups, rows, .. } = *slab;
+    let (zero, width, turns) = (T::Real::ZERO.splat(simd), lanes::<T, S>(), slab.turns());
+    let (pivots, mut columns) = (slab.column::<T::Real>(K), [slab.column::<T::Real>(0); K]);
+    for (number, column) in columns.iter_mut().enumerate() {
+        *column = slab.column(number);
+        column.fill(T::Real::ZERO);
+    }
+    widen_run(simd, x.skip(offsets[0]), pivots);
+    for turn in 0..turns {
+        for_each_vector!(at, count in groups.len, width => {
+            let (pivot, mut sums, mut row) = (pivots.load_first(simd, at, count), [zero; K], turn);
+            while row < rows.len {
+                let (in_x, in_dy) = (offsets[0] + at + row * rows.strides[0], offsets[1] + at + row * rows.strides[1]);
+                if starts_line::<T>(at) {
+                    x.prefetch(in_x + slab.ahead::<T>(0, at));
+                    if K == 4 {
+                        dy.prefetch(in_dy + slab.ahead::<T>(1, at));
+                    }
+                }
+                let gradient = if K == 4 { dy.load_first(simd, in_dy, count) } else { zero };
+                accumulate::<T::Real, S, K>(&mut sums, x.load_first(simd, in_x, count) - pivot, gradient);
+                row += turns;
             }
-            accumulate::<T::Real, S, K>(&mut sums, x.load_first(simd, in_x, count) - pivot, gradient);
-        }
-        // Whole columns at a time, which the compiler turns into vectors of f64.
-        let (first, mut wide) = (x.load_first(simd, origin + at, count), [[0.0; 16]; K]);
-        for lane in 0..lanes::<T, S>() {
-            let narrow = std::array::from_fn(#[inline(always)] |column| sums[column].as_slice()[lane].to_f64());
-            let shift = pivot.as_slice()[lane].to_f64() - first.as_slice()[lane].to_f64();
-            let moved: [f64; K] = shifted(narrow, rows.len as f64, shift);
+            for (column, sum) in columns.iter().zip(sums) {
+                column.store_first(simd, at, count, column.load_first(simd, at, count) + sum);
+            }
+        });
+    }
+    for at in (0..groups.len).step_by(width) {
+        let firsts = x.load_first(simd, origin + at, width.min(groups.len - at));
+        for (group, first) in (at..groups.len).zip(firsts.as_slice()) {
+            let mut narrow = [0.0; K];
             for column in 0..K {
-                wide[column][lane] = moved[column];
+                narrow[column] = columns[column].get(group).to_f64();
             }
+            add_to(totals, group, shifted(narrow, rows.len as f64, pivots.get(group).to_f64() - first.to_f64()));
         }
-        for column in 0..K {
-            let (totals, wide) = (totals[column].part(at, count), View::of(&wide[column]));
-            for_each_vector!(lane, some in count, lanes::<f64, S>() => {
-                totals.store_first(simd, lane, some, totals.load_first(simd, lane, some) + wide.load(simd, lane));
-            });
-        }
-    });
+    }
 }
 
 #[inline(always)]
 fn within<T: Element, S: Simd, const K: usize>(simd: S, [x, dy]: [View<T>; 2], slab: &Slab, totals: Totals<K>) {
-    let Slab { offsets, origin, groups, rows, run, ahead } = *slab;
+    let Slab { offsets, origin, groups, rows, run, .. } = *slab;
     let (zero, width) = (T::Real::ZERO.splat(simd), lanes::<T, S>());
-    let (head, tail) = (run.len.min(width), View::of(&[T::Real::ONE; 16]).load_first(simd, 0, run.len % width));
+    let (head, ahead) = (run.len.min(width), PREFETCH_BYTES / size_of::<T>());
     let share = T::Real::from_f64(1.0 / head as f64);
     for group in 0..groups.len {
         let (in_x, in_dy) = (offsets[0] + group * groups.strides[0], offsets[1] + group * groups.strides[1]);
@@ -95,12 +104,13 @@ fn within<T: Element, S: Simd, const K: usize>(simd: S, [x, dy]: [View<T>; 2], s
             let x = x.part(in_x + row * rows.strides[0], run.len);
             let dy = if K == 4 { dy.part(in_dy + row * rows.strides[1], run.len) } else { x };
             for_each_vector!(at, count in run.len, width => {
-                x.prefetch(at + ahead[0]);
-                if K == 4 {
-                    dy.prefetch(at + ahead[1]);
+                if starts_line::<T>(at) {
+                    x.prefetch(at + ahead);
+                    if K == 4 {
+                        dy.prefetch(at + ahead);
+                    }
                 }
-                let d = x.load_first(simd, at, count) - pivot;
-                let d = if count == width { d } else { d * tail };
+                let d = (x.load_first(simd, at, count) - pivot).first_or(count, zero);
                 accumulate::<T::Real, S, K>(&mut sums, d, dy.load_first(simd, at, count));
             });
         }

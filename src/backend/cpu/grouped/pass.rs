@@ -4,6 +4,7 @@
 //! buffer in the first-level cache, block by block, and goes through the same kernel there.
 
 use super::affine::{self, COLUMNS, Kernel, Rows};
+use super::backlog::Backlog;
 use crate::backend::cpu::copy::block_copy;
 use crate::backend::cpu::elementwise::activate;
 use crate::backend::cpu::memory::{Scratch, View, ViewMut, finish_streaming, narrow_run, widen_run};
@@ -13,8 +14,9 @@ use crate::error::Result;
 use crate::ops::activation::Activation;
 use crate::tensor::{Input, Layout, Output, Walk};
 
-/// The elements of a block.
-const BLOCK: usize = 1024;
+/// The most elements and stored bytes of a block. Its buffers fit the first-level cache.
+const BLOCK: usize = 2048;
+const BLOCK_BYTES: usize = 4096;
 
 /// The places in a block's strides.
 const Y: usize = 0;
@@ -31,7 +33,7 @@ pub(super) struct Pass<T: Element> {
     /// For the first stage and the others.
     buffered: [Kernel<T::Real>; 2],
     threads: usize,
-    outgrows_caches: bool,
+    may_stream: bool,
 }
 
 pub(super) struct Call<'a> {
@@ -63,19 +65,19 @@ fn tables<'a, R: Real>(scratch: &'a mut Scratch<R>) -> impl Fn(usize) -> [ViewMu
 
 impl<T: Element> Pass<T> {
     /// `numbers` numbers the groups in the memory order of `y`.
-    pub fn new(numbers: &Layout, y: &Layout, x: &Layout, z: Option<&Layout>) -> Self {
+    pub fn new(numbers: &Layout, y: &Layout, x: &Layout, z: Option<&Layout>, may_stream: bool) -> Self {
         let table = numbers.broadcast_to(y.lens()).expect("the groups are those of this tensor");
         let walk = Walk::new([y, x, z.unwrap_or(x), &table]);
         let (run, bytes, has_z) = (walk.axes()[0], y.elements() * size_of::<T>(), z.is_some());
         let across = run.strides[TABLE] != 0;
         Self {
-            blocks: Blocks::new(&walk, BLOCK, size_of::<T>()),
+            blocks: Blocks::new(&walk, BLOCK.min(BLOCK_BYTES / size_of::<T>()), size_of::<T>()),
             groups: numbers.elements(),
             has_z,
             direct: (run.strides[..TABLE] == [1; 3]).then(|| affine::kernel(across, has_z)),
             buffered: [has_z, false].map(|has_z| affine::kernel(across, has_z)),
             threads: sweep::threads_for(bytes * (2 + usize::from(has_z))),
-            outgrows_caches: sweep::outgrows_caches(bytes),
+            may_stream,
         }
     }
 
@@ -89,22 +91,25 @@ impl<T: Element> Pass<T> {
         let (y, x, z) = (ViewMut::<T>::new(&call.y), View::new(&call.x), View::new(&call.z));
         // An output that is also read is in the cache already.
         let is_read = call.scalars[1] != 0.0 || [call.x, call.z].iter().any(|one| one.address() == call.y.address());
-        let streaming = self.outgrows_caches && !is_read;
+        let streaming = self.may_stream && !is_read;
         let direct = match *call.activations {
             [only] if call.scalars == [1.0, 0.0] => self.direct.zip(bounds(only)),
             _ => None,
         };
         let first_table = tables(0);
         sweep::share_out(self.threads, self.blocks.count(), |indices, thread| {
-            let buffers = buffers(thread);
-            for block in sweep::interleaved(indices).filter_map(|index| self.blocks.get(index, call.y.address())) {
+            let (buffers, mut backlog) = (buffers(thread), Backlog::empty());
+            let blocks = sweep::interleaved(indices).filter_map(|index| self.blocks.get(index, call.y.address()));
+            for (turn, block) in blocks.enumerate() {
                 let Some((kernel, bounds)) = direct else {
                     self.run_buffered(call, &block, &tables, buffers, streaming);
                     continue;
                 };
                 let Block { offsets, run, rows } = block;
-                let mut rows = Rows {
-                    y: y.skip(offsets[Y]),
+                let (place, buffer) = (y.skip(offsets[Y]), buffers.skip(turn % 2 * BLOCK).cast());
+                let is_sent_later = streaming && block.is_packed(Y);
+                kernel(&Rows {
+                    y: if is_sent_later { buffer } else { place },
                     x: x.skip(offsets[X]),
                     z: if self.has_z { z.skip(offsets[Z]) } else { z },
                     table: first_table.map(|column| *column.skip(offsets[TABLE])),
@@ -112,16 +117,14 @@ impl<T: Element> Pass<T> {
                     count: rows.len,
                     len: run.len,
                     bounds,
+                    backlog,
+                });
+                backlog = match is_sent_later {
+                    true => Backlog::new(*buffer.cast(), place.part(0, block.elements()).cast()),
+                    false => Backlog::empty(),
                 };
-                // Rows seldom fill whole cache lines, which only a block does.
-                if streaming {
-                    (rows.y, rows.pitches[Y]) = (buffers.cast(), run.len);
-                }
-                kernel(&rows);
-                if streaming {
-                    unpack(*rows.y, y, &block, true);
-                }
             }
+            dispatch!(simd => backlog.send_rest(simd));
             if streaming {
                 finish_streaming();
             }
@@ -154,6 +157,7 @@ impl<T: Element> Pass<T> {
                 count: block.rows.len,
                 len,
                 bounds: clamp.unwrap_or(UNBOUNDED.map(T::Real::from_f64)),
+                backlog: Backlog::empty(),
             });
             if clamp.is_none() {
                 activate(mode, &Activator::new(coefficients, T::TYPE), values);

@@ -3,10 +3,11 @@
 //! Vectors carry no indices: a slab whose best member matters is searched again, from the cache, to find it.
 
 use super::fold::{Fold, Slab, Steps, Totals};
-use super::runs;
+use super::{runs, starts_line};
 use crate::backend::cpu::Cpu;
 use crate::backend::cpu::memory::{Floats, View, ViewMut};
 use crate::backend::cpu::simd::*;
+use crate::backend::cpu::sweep::PREFETCH_BYTES;
 use crate::backend::groups::{Groups, by_number};
 use crate::ops::reduction::{Reducer, Reduction, Rule};
 use crate::solver::{Plan, Solver};
@@ -118,29 +119,40 @@ fn step<R: Real, S: Simd>(rule: Rule, total: Vector<R, S>, values: Vector<R, S>)
 
 #[inline(always)]
 fn by_vectors<T: Element, S: Simd>(simd: S, rule: Rule, a: View<T>, slab: &Slab, totals: Totals<2>) {
-    let Slab { offsets: [start, ..], groups, rows, run, ahead: [ahead, ..], .. } = *slab;
+    let Slab { offsets: [start, ..], groups, rows, run, .. } = *slab;
     let (identity, width) = (T::Real::from_f64(rule.reducer.identity()).splat(simd), lanes::<T, S>());
     if run.len == 1 {
-        return for_each_vector!(at, count in groups.len, width => {
-            let mut total = identity;
-            for offset in (0..rows.len).map(|row| start + at + row * rows.strides[0]) {
-                a.prefetch_far(offset + ahead);
-                total = step::<T::Real, S>(rule, total, a.load_first(simd, offset, count));
-            }
-            for (lane, value) in total.as_slice()[..count].iter().enumerate() {
-                add_value(rule, a, slab, at + lane, value.to_f64(), totals);
-            }
-        });
+        let (column, turns) = (slab.column::<T::Real>(0), slab.turns());
+        column.fill(T::Real::from_f64(rule.reducer.identity()));
+        for turn in 0..turns {
+            for_each_vector!(at, count in groups.len, width => {
+                let (mut total, mut row) = (column.load_first(simd, at, count), turn);
+                while row < rows.len {
+                    let offset = start + at + row * rows.strides[0];
+                    if starts_line::<T>(at) {
+                        a.prefetch(offset + slab.ahead::<T>(0, at));
+                    }
+                    total = step::<T::Real, S>(rule, total, a.load_first(simd, offset, count));
+                    row += turns;
+                }
+                column.store_first(simd, at, count, total);
+            });
+        }
+        for group in 0..groups.len {
+            add_value(rule, a, slab, group, column.get(group).to_f64(), totals);
+        }
+        return;
     }
-    let in_tail = View::of(&[T::Real::ONE; 16]).load_first(simd, 0, run.len % width).simd_eq(T::Real::ONE.splat(simd));
     for group in 0..groups.len {
         let mut total = identity;
         for row in 0..rows.len {
             let a = a.part(start + group * groups.strides[0] + row * rows.strides[0], run.len);
             for_each_vector!(at, count in run.len, width => {
-                a.prefetch(at + ahead);
+                if starts_line::<T>(at) {
+                    a.prefetch(at + PREFETCH_BYTES / size_of::<T>());
+                }
                 let values = a.load_first(simd, at, count);
-                total = step::<T::Real, S>(rule, total, if count == width { values } else { in_tail.select(values, identity) });
+                total = step::<T::Real, S>(rule, total, values.first_or(count, identity));
             });
         }
         let value = match rule.reducer.selects() || rule.reducer == Reducer::Product {

@@ -1,6 +1,8 @@
 //! Elements whose type is a run-time value.
 
-use super::{View, ViewMut};
+use half::{bf16, f16};
+
+use super::{View, ViewMut, widen_run};
 use crate::backend::cpu::simd::*;
 use crate::tensor::{DataType, Input, Output};
 
@@ -19,7 +21,15 @@ impl Floats<Input> {
         if self.1 == R::TYPE && stride == 1 {
             return to.copy_from(0, View::new(&self.0).part(at, to.len()));
         }
-        (0..to.len()).for_each(|index| to.set(index, R::from_f64(self.get(at + index * stride))));
+        match (self.1, R::TYPE, stride) {
+            (DataType::F16, DataType::F32, 1) => {
+                dispatch!(simd => widen_run(simd, View::<f16>::new(&self.0).skip(at), to.cast()))
+            }
+            (DataType::Bf16, DataType::F32, 1) => {
+                dispatch!(simd => widen_run(simd, View::<bf16>::new(&self.0).skip(at), to.cast()))
+            }
+            _ => (0..to.len()).for_each(|index| to.set(index, R::from_f64(self.get(at + index * stride)))),
+        }
     }
 }
 

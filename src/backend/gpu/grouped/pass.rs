@@ -25,6 +25,7 @@ pub(super) const ENTRY_LEN: usize = 4;
 pub(super) enum Origin {
     Identity,
     Bias,
+    Scale,
     Normalize,
     /// Ready ones, in the order of the groups.
     Table,
@@ -34,6 +35,7 @@ pub(super) enum Origin {
 #[repr(C)]
 pub(super) struct StageParams {
     parameters: [Floats; 4],
+    factors: [f64; 2],
     epsilon: f64,
     /// The activation's α, β, γ and ε.
     coefficients: [f64; 4],
@@ -102,6 +104,7 @@ fn plan_chain(gpu: &'static Gpu, task: &Task<Chain>) -> Result<Plan<Chain>> {
         let origin = match stage.affine {
             Affine::Identity => Origin::Identity,
             Affine::Bias { .. } => Origin::Bias,
+            Affine::Scale { .. } => Origin::Scale,
             Affine::Normalize(_) => Origin::Normalize,
         };
         (origin, stage.activation, stage.affine.layout().unwrap_or(&numbers))
@@ -116,7 +119,8 @@ fn plan_chain(gpu: &'static Gpu, task: &Task<Chain>) -> Result<Plan<Chain>> {
         for ((params, stage), types) in job.stages.iter_mut().zip(&args.stages).zip(&types) {
             let parameters = std::array::from_fn(|which| Floats::new(stage.parameters[which], types[which]));
             let [alpha, beta, gamma] = stage.coefficients;
-            *params = StageParams { parameters, epsilon: stage.epsilon, coefficients: [alpha, beta, gamma, least] };
+            let (factors, epsilon) = (stage.factors, stage.epsilon);
+            *params = StageParams { parameters, factors, epsilon, coefficients: [alpha, beta, gamma, least] };
         }
         pass.launch(stream, job)
     }))

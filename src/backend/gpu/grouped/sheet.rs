@@ -46,7 +46,8 @@ pub(super) struct Tiling {
     pub sheet: Sheet,
     across: bool,
     width: usize,
-    max_rank: usize,
+    /// The most loops that the columns and the rows may have.
+    ranks: [usize; 2],
 }
 
 impl Tiling {
@@ -89,8 +90,8 @@ impl Tiling {
             row_nest: Nest::new(&rows),
             ..Sheet::zeroed()
         };
-        let max_rank = if columns.len().max(rows.len()) <= 2 { 2 } else { MAX_RANK };
-        Self { sheet, across, width, max_rank }.with_steps(BATCH)
+        let ranks = [&columns, &rows].map(|axes| if axes.len() <= 2 { axes.len().max(1) } else { MAX_RANK });
+        Self { sheet, across, width, ranks }.with_steps(BATCH)
     }
 
     /// `steps` is a multiple of [`BATCH`].
@@ -122,7 +123,8 @@ impl Tiling {
             .define("ACROSS", self.across)
             .define("WIDTH", self.width)
             .define("BATCH", BATCH)
-            .define("MAX_RANK", self.max_rank)
+            .define("COLUMN_RANK", self.ranks[0])
+            .define("ROW_RANK", self.ranks[1])
     }
 }
 

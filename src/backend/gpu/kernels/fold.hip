@@ -48,34 +48,31 @@ INLINE void merge_partials(const Params& p) {
     }
 }
 
-// Adds a thread's rows to its tallies, and says how many members each got. Layout 2 holds a member's index.
-INLINE u32 tally_rows(const Params& p, const Seat& seat, const Offsets<3>& top, Tally (&tallies)[LANES]) {
-    const Sheet& sheet = p.sheet;
-    i64 index_step = ACROSS ? 0 : sheet.row_nest.strides[0][2] / WIDTH;
-    u32 count = 0;
-    _Pragma("unroll 1") for (u32 step = 0; step < sheet.steps; step += BATCH) {
-        u64 row = seat.row + step * seat.depth, indices[BATCH];
-        if (row >= sheet.rows) break;
-        Vector<Stored, WIDTH> values[BATCH][INPUTS];
-        UNROLL for (int i = 0; i < BATCH; i++) {
-            // A row past the end repeats the last, so that no branch parts the loads.
-            auto at = sheet.row_nest.locate<3, MAX_RANK>(smaller(row + i * seat.depth, sheet.rows - 1));
-            UNROLL for (int k = 0; k < INPUTS; k++) values[i][k] = load<WIDTH>(p.job.inputs[k] + top.of[k] + at.of[k]);
-            indices[i] = at.of[2];
-        }
-        if (step == 0) {
-            UNROLL for (int lane = 0; lane < LANES; lane++) tallies[lane].start(convert<Compute>(values[0][0].at[lane]));
-        }
-        UNROLL for (int i = 0; i < BATCH; i++) {
-            if (row + i * seat.depth >= sheet.rows) break;
-            count += WIDTH / LANES;
-            UNROLL for (int e = 0; e < WIDTH; e++) {
-                Compute first = convert<Compute>(values[i][0].at[e]), second = convert<Compute>(values[i][INPUTS - 1].at[e]);
-                tallies[e % LANES].add(first, second, indices[i] + e * index_step);
-            }
+// Adds N rows, all of which exist: after a branch the compiler would wait for each load before it asks for the next.
+// Layout 2 holds a member's index.
+template <int N> INLINE void take(const Params& p, const Seat& seat, const Offsets<3>& top, u32 step, Tally (&tallies)[LANES]) {
+    i64 index_step = ACROSS ? 0 : p.sheet.row_nest.strides[0][2] / WIDTH;
+    Offsets<3> down[N];
+    Packed values[N][INPUTS];
+    UNROLL for (int i = 0; i < N; i++) down[i] = p.sheet.down_to(seat.row + (step + i) * seat.depth);
+    UNROLL for (int i = 0; i < N; i++) {
+        UNROLL for (int k = 0; k < INPUTS; k++) values[i][k] = *(const Packed*)(p.job.inputs[k] + top.of[k] + down[i].of[k]);
+    }
+    UNROLL for (int lane = 0; lane < LANES; lane++) tallies[lane].start(step == 0, element(values[0][0], lane));
+    UNROLL for (int i = 0; i < N; i++) {
+        UNROLL for (int e = 0; e < WIDTH; e++) {
+            tallies[e % LANES].add(element(values[i][0], e), element(values[i][INPUTS - 1], e), down[i].of[2] + e * index_step);
         }
     }
-    return count;
+}
+
+// Adds a thread's rows to its tallies, and says how many members each got.
+INLINE u32 tally_rows(const Params& p, const Seat& seat, const Offsets<3>& top, Tally (&tallies)[LANES]) {
+    u64 rows_left = seat.row < p.sheet.rows ? p.sheet.rows - seat.row : 0;
+    u32 steps = ((smaller(rows_left, (u64)p.sheet.steps * seat.depth) + seat.depth - 1) << p.sheet.breadth_bits) / THREADS, step = 0;
+    _Pragma("unroll 1") for (; step + BATCH <= steps; step += BATCH) take<BATCH>(p, seat, top, step, tallies);
+    _Pragma("unroll 1") for (; step < steps; step++) take<1>(p, seat, top, step, tallies);
+    return steps * (WIDTH / LANES);
 }
 
 INLINE void gather(const Params& p) {
@@ -84,11 +81,13 @@ INLINE void gather(const Params& p) {
         Seat seat(sheet, block);
         bool exists = seat.column < sheet.columns;
         u64 column = exists ? seat.column : 0;
-        auto top = sheet.column_nest.locate<3, MAX_RANK>(column);
+        auto top = sheet.top_of(column);
         Stored firsts[LANES];
+        u64 group = column * LANES;
+        u32 place_in_group = ACROSS ? sheet.spread.split(group) : 0;
         UNROLL for (int lane = 0; lane < LANES; lane++) {
-            u64 group = column * LANES + lane;
-            firsts[lane] = p.job.inputs[0][top.of[0] + lane - (ACROSS ? (i64)sheet.spread.split(group) : 0)];
+            u32 groups_on = place_in_group + lane;
+            firsts[lane] = p.job.inputs[0][top.of[0] + lane - sheet.spread.split(groups_on)];
         }
         Tally tallies[LANES];
         u32 count = exists ? tally_rows(p, seat, top, tallies) : 0;
@@ -102,7 +101,8 @@ INLINE void gather(const Params& p) {
     }
 }
 
-KERNEL(p) {
+// Naming the blocks lets the compiler spend registers on loads in flight.
+RESIDENT_KERNEL(p, LANES * INPUTS * sizeof(Compute) > 32 ? 2 : 3) {
     if constexpr (MERGES) merge_partials(p);
     else gather(p);
 }

@@ -23,7 +23,7 @@ struct alignas(16) Total {
 struct Tally {
     Compute pivot = 0, sums[SUMS] = {};
 
-    INLINE void start(Compute x) { pivot = x; }
+    INLINE void start(bool is_first, Compute x) { pivot = is_first ? x : pivot; }
 
     INLINE void add(Compute x, Compute dy, u64) {
         Compute d = x - pivot, terms[4] = {d, d * d, dy, dy * d};

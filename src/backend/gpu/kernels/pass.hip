@@ -2,7 +2,7 @@
 // also adds weight * z. Memory bounds it: each thread asks for its BATCH vectors first, and while they are on their
 // way the block works out its groups' coefficients once, in shared memory.
 
-enum class Origin { Identity, Bias, Normalize, Table };
+enum class Origin { Identity, Bias, Scale, Normalize, Table };
 
 struct Stage {
     Origin origin;
@@ -16,7 +16,7 @@ constexpr __device__ Stage stage(int number) {
 
 struct StageParams {
     Floats scale, bias, mean, variance;
-    f64 epsilon, coefficients[4];
+    f64 factors[2], epsilon, coefficients[4];
 };
 
 struct Params {
@@ -37,10 +37,13 @@ template <int NUMBER> INLINE Entry find_entry(const Params& p, u64 group) {
     if (ORIGIN == Origin::Table) return load<4>(p.table + 4 * group);
     const StageParams& own = p.stages[NUMBER];
     i64 at = p.places.locate<NUMBER + 1>(group).of[NUMBER];
-    Entry entry = {{0, 1, ORIGIN == Origin::Identity ? 0 : own.bias.get<Compute>(at), (Compute)p.z_factor}};
+    // Adding -0 changes nothing, not even the sign of a zero.
+    Entry entry = {{0, (Compute)own.factors[0], -(Compute)0, (Compute)p.z_factor}};
+    if (ORIGIN == Origin::Scale || ORIGIN == Origin::Normalize) entry.at[1] *= own.scale.get<Compute>(at);
+    if (ORIGIN == Origin::Bias || ORIGIN == Origin::Normalize) entry.at[2] = (Compute)own.factors[1] * own.bias.get<Compute>(at);
     if (ORIGIN == Origin::Normalize) {
         entry.at[0] = own.mean.get<Compute>(at);
-        entry.at[1] = own.scale.get<Compute>(at) / sqrt(own.variance.get<Compute>(at) + (Compute)own.epsilon);
+        entry.at[1] /= sqrt(own.variance.get<Compute>(at) + (Compute)own.epsilon);
     }
     return entry;
 }
@@ -64,12 +67,12 @@ struct Entries {
 };
 
 template <int NUMBER = 0>
-INLINE void apply_stages(const Params& p, const Entries& entries, Vector<Stored, WIDTH> (&x)[BATCH],
-                         Vector<Stored, WIDTH> (&z)[BATCH], Compute (&values)[BATCH][WIDTH]) {
+INLINE void apply_stages(const Params& p, const Entries& entries, const Packed (&x)[BATCH], const Packed (&z)[BATCH],
+                         Compute (&values)[BATCH][WIDTH]) {
     constexpr bool ADDS_Z = HAS_Z && NUMBER == 0;
     DYNAMIC_SHARED(bytes);
     Compute* shared = (Compute*)bytes;
-    for (u32 at = threadIdx.x; at < entries.count; at += THREADS) {
+    _Pragma("unroll 1") for (u32 at = threadIdx.x; at < entries.count; at += THREADS) {
         Entry entry = find_entry<NUMBER>(p, entries.first_group + at);
         UNROLL for (int k = 0; k < 3 + ADDS_Z; k++) shared[entries.slot(at, k)] = entry.at[k];
     }
@@ -80,8 +83,8 @@ INLINE void apply_stages(const Params& p, const Entries& entries, Vector<Stored,
         Entry entry = {};
         UNROLL for (int k = 0; k < 3 + ADDS_Z; k++) entry.at[k] = shared[entries.slot(entries.of_lane[e % LANES], k)];
         UNROLL for (int i = 0; i < BATCH; i++) {
-            Compute value = ((NUMBER == 0 ? convert<Compute>(x[i].at[e]) : values[i][e]) - entry.at[0]) * entry.at[1] + entry.at[2];
-            if (ADDS_Z) value += entry.at[3] * convert<Compute>(z[i].at[e]);
+            Compute value = ((NUMBER == 0 ? element(x[i], e) : values[i][e]) - entry.at[0]) * entry.at[1] + entry.at[2];
+            if (ADDS_Z) value += entry.at[3] * element(z[i], e);
             values[i][e] = activate<stage(NUMBER).activation>(value, coefficients);
         }
     }
@@ -93,33 +96,31 @@ KERNEL(p) {
     const Sheet& sheet = p.sheet;
     u64 blocks = sheet.tiles.value * sheet.splits;
     Compute alpha = p.alpha, beta = p.beta;
+    bool is_scaled = alpha != 1 || beta != 0;
     FOR_EACH_BLOCK(block, blocks) {
         // Backwards, since the end of x is what the kernel before this one left in the cache.
         Seat seat(sheet, blocks - 1 - block);
         u64 column = smaller(seat.column, sheet.columns - 1);
-        auto top = sheet.column_nest.locate<3, MAX_RANK>(column);
-        Vector<Stored, WIDTH> x[BATCH], z[BATCH];
-        Stored* to[BATCH];
+        Offsets<3> top = sheet.top_of(column), down[BATCH];
+        UNROLL for (int i = 0; i < BATCH; i++) down[i] = sheet.down_to(seat.row + i * seat.depth);
+        Packed x[BATCH], z[BATCH];
         UNROLL for (int i = 0; i < BATCH; i++) {
-            u64 row = seat.row + i * seat.depth;
-            auto at = sheet.row_nest.locate<3, MAX_RANK>(row);
-            to[i] = seat.column < sheet.columns && row < sheet.rows ? p.y + top.of[0] + at.of[0] : nullptr;
-            x[i] = z[i] = {};
-            if (to[i]) x[i] = load<WIDTH>(p.x + top.of[1] + at.of[1]);
-            if (to[i] && HAS_Z) z[i] = load<WIDTH>(p.z + top.of[2] + at.of[2]);
+            x[i] = *(const Packed*)(p.x + top.of[1] + down[i].of[1]);
+            z[i] = HAS_Z ? *(const Packed*)(p.z + top.of[2] + down[i].of[2]) : x[i];
         }
         Compute values[BATCH][WIDTH];
         apply_stages(p, Entries(sheet, seat, column), x, z, values);
         UNROLL for (int i = 0; i < BATCH; i++) {
-            if (!to[i]) continue;
-            UNROLL for (int e = 0; e < WIDTH; e++) values[i][e] *= alpha;
-            Vector<Stored, WIDTH> y;
-            if (beta != 0) {
-                y = load<WIDTH>(to[i]);
-                UNROLL for (int e = 0; e < WIDTH; e++) values[i][e] += beta * convert<Compute>(y.at[e]);
+            if (seat.column >= sheet.columns || seat.row + i * seat.depth >= sheet.rows) break;
+            Stored* to = p.y + top.of[0] + down[i].of[0];
+            if (is_scaled) {
+                Packed old = {};
+                if (beta != 0) old = *(const Packed*)to;
+                UNROLL for (int e = 0; e < WIDTH; e++) values[i][e] = alpha * values[i][e] + beta * element(old, e);
             }
+            Vector<Stored, WIDTH> y;
             UNROLL for (int e = 0; e < WIDTH; e++) y.at[e] = convert<Stored>(values[i][e]);
-            store<WIDTH>(to[i], y);
+            store<WIDTH>(to, y);
         }
     }
 }

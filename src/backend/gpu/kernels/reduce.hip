@@ -37,7 +37,7 @@ typedef Reduced<f64> Total;
 struct Tally {
     Reduced<Compute> so_far = Reduced<Compute>::none();
 
-    INLINE void start(Compute) {}
+    INLINE void start(bool, Compute) {}
 
     INLINE void add(Compute x, Compute, u64 index) {
         Compute term = REDUCER == Reducer::Norm2 ? x * x : REDUCER == Reducer::Norm1 || REDUCER == Reducer::AbsMax ? fabs(x) : x;

@@ -3,6 +3,11 @@
 // The columns that one access covers.
 constexpr int LANES = ACROSS ? WIDTH : 1;
 
+// One access, still packed: the compiler would otherwise unpack each, and so wait for it, before it asks for the next.
+typedef Word<sizeof(Stored) * WIDTH>::Type Packed;
+
+INLINE Compute element(const Packed& packed, int at) { return convert<Compute>(bit_cast<Vector<Stored, WIDTH>>(packed).at[at]); }
+
 struct Sheet {
     u64 columns, rows;
     Divisor tiles;
@@ -10,6 +15,11 @@ struct Sheet {
     u32 steps, breadth_bits;
     Divisor spread;
     Nest column_nest, row_nest;
+
+    INLINE Offsets<3> top_of(u64 column) const { return column_nest.locate<3, COLUMN_RANK>(column); }
+
+    // A row past the end repeats the last, so that no branch parts a thread's loads.
+    INLINE Offsets<3> down_to(u64 row) const { return row_nest.locate<3, ROW_RANK>(smaller(row, rows - 1)); }
 };
 
 // A thread's place on the sheet. It may lie past the last column or row.

@@ -87,7 +87,7 @@ impl<R: Real> Call<'_, R> {
         )
     }
 
-    /// Leaves in `line` the sums over the outer dimensions' windows, from as far behind the piece as its window reaches.
+    /// Leaves in `line` the sums over the outer dimensions' windows, as far around the piece as its windows reach.
     #[inline(always)]
     fn sum_neighbours<S: Simd>(&self, simd: S, at: Position, len: usize, line: ViewMut<R>, buffers: [ViewMut<R>; 3]) {
         let dimensions = &self.problem.dimensions;
@@ -104,7 +104,8 @@ impl<R: Real> Call<'_, R> {
                     [(DY, 0), (Y, 1), (SCALES, 2)].map(|(which, at)| self.load(which, neighbour, reached, buffers[at]));
                 for_each_vector!(at, count in reached, lanes::<R, S>() => {
                     let product = dy.load_first(simd, at, count) * y.load_first(simd, at, count);
-                    sums.store_first(simd, at, count, sums.load(simd, at) + product / scale.load_first(simd, at, count));
+                    let term = product / scale.load_first(simd, at, count);
+                    sums.store_first(simd, at, count, sums.load(simd, at) + term);
                 });
             } else {
                 let x = self.load(X, neighbour, reached, buffers[0]);

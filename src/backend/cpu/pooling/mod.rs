@@ -28,9 +28,9 @@ pub(super) const PLANES: Solver<Cpu, Pooling> = Solver::exact("cpu-pooling-plane
 
 pub(super) const CHANNELS: Solver<Cpu, Pooling> = Solver::exact("cpu-pooling-channels", |_, task| {
     ensure!(task.has_dense_channels(), Unsupported, "the channels do not lie side by side");
-    Ok(
-        with_float!(task.data_type, T => plan::<T>(task, if task.backward { channels::backward::<T> } else { channels::forward })),
-    )
+    Ok(with_float!(task.data_type, T => {
+        plan::<T>(task, if task.backward { channels::backward::<T> } else { channels::forward })
+    }))
 });
 
 pub(super) const STRIPS: Solver<Cpu, Pooling> = Solver::exact("cpu-pooling-strips", |_, task| {

@@ -65,7 +65,8 @@ impl Nest {
                 let (piece, mut partial) = (rest.part(0, PIECE.min(rest.len())), identity.splat(simd));
                 for_each_vector!(at, count in piece.len(), lanes::<T, S>() => {
                     piece.prefetch_far(at + PREFETCH_BYTES / size_of::<T>());
-                    let next = if count == lanes::<T, S>() { piece.load(simd, at) } else { piece.load_first(simd, at, count) };
+                    let is_whole = count == lanes::<T, S>();
+                    let next = if is_whole { piece.load(simd, at) } else { piece.load_first(simd, at, count) };
                     partial = if MAX { partial.at_least(next.first_or(count, partial)) } else { partial + next };
                 });
                 (result, rest) =

@@ -65,7 +65,9 @@ fn gradient<R: Real, S: Simd>(simd: S, tile: Tile<R>, results: ViewMut<R>) {
         });
         prefetch(whole);
         let total = sum.reduce_sum();
-        for_each_vector!(at, _count in whole, width => results.store(simd, at, y.load(simd, at) * (dy.load(simd, at) - total)));
+        for_each_vector!(at, _count in whole, width => {
+            results.store(simd, at, y.load(simd, at) * (dy.load(simd, at) - total));
+        });
         results.store(simd, whole, last_y * (last_dy - total));
     }
 }

@@ -16,7 +16,8 @@ template <int N, class U> INLINE Vector<U, N> load_or(bool exists, const U* from
 
 // Stores alpha * result + beta * old. The old values are at `old`, and a beta of 0 leaves them unread.
 // With EVICTED, the results are the first to leave the cache.
-template <int N, bool EVICTED = false> INLINE void blend(T* to, const T* old, const Compute* results, Compute alpha, Compute beta) {
+template <int N, bool EVICTED = false>
+INLINE void blend(T* to, const T* old, const Compute* results, Compute alpha, Compute beta) {
     Vector<T, N> values;
     if (beta != 0) {
         values = load<N>(old);
@@ -27,7 +28,9 @@ template <int N, bool EVICTED = false> INLINE void blend(T* to, const T* old, co
 #ifdef __CUDA_ARCH__
     if constexpr (EVICTED && sizeof values == 16) {
         auto words = bit_cast<Vector<u32, 4>>(values);
-        asm volatile("st.cs.v4.u32 [%0], {%1, %2, %3, %4};" ::"l"(to), "r"(words.at[0]), "r"(words.at[1]), "r"(words.at[2]), "r"(words.at[3]) : "memory");
+        asm volatile("st.cs.v4.u32 [%0], {%1, %2, %3, %4};"
+                     ::"l"(to), "r"(words.at[0]), "r"(words.at[1]), "r"(words.at[2]), "r"(words.at[3])
+                     : "memory");
         return;
     }
 #endif

@@ -18,7 +18,9 @@ struct Params {
 struct Place {
     i64 offsets[OPERANDS];
 
-    INLINE Vector<T, WIDTH> read(const Params& p, Operand operand) const { return load<WIDTH>(p.operands[operand] + offsets[operand]); }
+    INLINE Vector<T, WIDTH> read(const Params& p, Operand operand) const {
+        return load<WIDTH>(p.operands[operand] + offsets[operand]);
+    }
 
     INLINE Place moved(const Dimension& along, i64 steps) const {
         Place next;
@@ -28,7 +30,8 @@ struct Place {
 };
 
 // Adds up the window in the dimensions below DIMS.
-template <int DIMS> INLINE void sum_window(const Params& p, const Place& place, const i64 (&position)[RANK], Compute (&sums)[WIDTH]) {
+template <int DIMS>
+INLINE void sum_window(const Params& p, const Place& place, const i64 (&position)[RANK], Compute (&sums)[WIDTH]) {
     if constexpr (DIMS == 0 && BACKWARD) {
         auto dy = place.read(p, DY), y = place.read(p, Y), scale = place.read(p, SCALES);
         UNROLL for (int e = 0; e < WIDTH; e++) sums[e] += widen(dy.at[e]) * widen(y.at[e]) / widen(scale.at[e]);
@@ -37,7 +40,8 @@ template <int DIMS> INLINE void sum_window(const Params& p, const Place& place, 
         UNROLL for (int e = 0; e < WIDTH; e++) sums[e] += widen(x.at[e]) * widen(x.at[e]);
     } else if constexpr (REACHING >> (DIMS - 1) & 1) {
         const Dimension& along = p.dimensions[DIMS - 1];
-        i64 first = -smaller(along.behind, position[DIMS - 1]), last = smaller<i64>(along.ahead, along.len.value - 1 - position[DIMS - 1]);
+        i64 first = -smaller(along.behind, position[DIMS - 1]);
+        i64 last = smaller<i64>(along.ahead, along.len.value - 1 - position[DIMS - 1]);
         for (i64 step = first; step <= last; step++) sum_window<DIMS - 1>(p, place.moved(along, step), position, sums);
     } else {
         sum_window<DIMS - 1>(p, place, position, sums);

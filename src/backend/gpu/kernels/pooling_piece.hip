@@ -21,14 +21,20 @@ struct Extent {
     INLINE Int first_holding(Int position) const { return windows(position + (Int)(pad + stride.value - window)); }
     INLINE Int end_holding(Int position) const { return windows(position + (Int)(pad + stride.value)); }
 
-    INLINE Compute divisor(Int at) const { return MODE == Mode::Average ? larger<Int>(end_held(at) - first_held(at), 1) : (Int)window; }
-    INLINE u32 index_term(Int at, Int position) const { return (u32)(position - (OF_IMAGE ? 0 : start(at))) * (u32)index_step; }
+    INLINE Compute divisor(Int at) const {
+        return MODE == Mode::Average ? larger<Int>(end_held(at) - first_held(at), 1) : (Int)window;
+    }
+    INLINE u32 index_term(Int at, Int position) const {
+        return (u32)(position - (OF_IMAGE ? 0 : start(at))) * (u32)index_step;
+    }
 };
 
 struct Strides {
     i64 of[5];
 
-    INLINE Int at(Int n, Int c, Int d, Int h, Int w) const { return n * (Int)of[0] + c * (Int)of[1] + d * (Int)of[2] + h * (Int)of[3] + w * (Int)of[4]; }
+    INLINE Int at(Int n, Int c, Int d, Int h, Int w) const {
+        return n * (Int)of[0] + c * (Int)of[1] + d * (Int)of[2] + h * (Int)of[3] + w * (Int)of[4];
+    }
 };
 
 struct Params {

@@ -11,7 +11,9 @@ INLINE void forward(const Params& p, const Piece& at) {
             u32 row_index = deep.index_term(at.d, d) + high.index_term(at.h, h);
             _Pragma("unroll 4") for (Int w = wide.first_held(at.w); w < wide.end_held(at.w); w++) {
                 auto x = load<LANES>(p.input + p.image.at(at.n, at.c, d, h, w));
-                UNROLL for (int e = 0; e < LANES; e++) absorb(results[e], winners[e], widen(x.at[e]), row_index + wide.index_term(at.w, w));
+                UNROLL for (int e = 0; e < LANES; e++) {
+                    absorb(results[e], winners[e], widen(x.at[e]), row_index + wide.index_term(at.w, w));
+                }
             }
         }
     }

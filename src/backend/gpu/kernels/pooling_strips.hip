@@ -9,7 +9,7 @@ constexpr int IMAGE_RUN = RUN * STRIDE_W;
 template <class U, int COUNT, int LEAD, int WIDTH> struct Row {
     Vector<U, LANES> pixels[COUNT];
 
-    // `row` is the address of column 0, `aligned` is the column of pixel LEAD, and a row that does not exist has no length.
+    // `row` is the address of column 0, and `aligned` is the column of pixel LEAD. A missing row has no length.
     INLINE void read(const U* row, Int aligned, Int len, Int stride, U absent) {
         UNROLL for (int i = 0; i < COUNT; i++) {
             Int column = aligned + i - LEAD;
@@ -30,7 +30,8 @@ INLINE void forward(const Params& p, const Piece& at) {
     Row<T, IMAGE_RUN - STRIDE_W + WINDOW_W, PAD_W, IMAGE_WIDTH> rows[WINDOW_H];
     UNROLL for (int r = 0; r < WINDOW_H; r++) {
         Int len = (Unsigned)(top + r) < (Int)high.image ? wide.image : 0;
-        rows[r].read(p.input + p.image.at(at.n, at.c, 0, top + r, 0), left + PAD_W, len, p.image.of[4], convert<T>((Compute)p.identity));
+        const T* row = p.input + p.image.at(at.n, at.c, 0, top + r, 0);
+        rows[r].read(row, left + PAD_W, len, p.image.of[4], convert<T>((Compute)p.identity));
     }
     UNROLL for (int first = 0; first < RUN; first += POOLED_WIDTH) {
         Int column = at.w * RUN + first;
@@ -68,10 +69,13 @@ INLINE void backward(const Params& p, const Piece& at) {
     UNROLL for (int r = 0; r < ROWS; r++) {
         Int row = at.h + r - ABOVE, len = (Unsigned)row < (Int)high.pooled ? wide.pooled : 0;
         dy[r].read(p.input + p.pooled.at(at.n, at.c, 0, row, 0), at.w * RUN, len, p.pooled.of[4], T{});
-        if (INDEXED) winners[r].read(p.indices + p.indexed.at(at.n, at.c, 0, row, 0), at.w * RUN, len, p.indexed.of[4], 0);
+        if (!INDEXED) continue;
+        winners[r].read(p.indices + p.indexed.at(at.n, at.c, 0, row, 0), at.w * RUN, len, p.indexed.of[4], 0);
     }
     UNROLL for (int r = 0; r < ROWS; r++) {
-        UNROLL for (int k = 0; k < COLUMNS; k++) weights[r][k] = 1 / high.divisor(at.h + r - ABOVE) * (1 / wide.divisor(at.w * RUN + k - BEFORE));
+        UNROLL for (int k = 0; k < COLUMNS; k++) {
+            weights[r][k] = 1 / high.divisor(at.h + r - ABOVE) * (1 / wide.divisor(at.w * RUN + k - BEFORE));
+        }
     }
     UNROLL for (int down = 0; down < STRIDE_H; down++) {
         UNROLL for (int first = 0; first < IMAGE_RUN; first += IMAGE_WIDTH) {
@@ -80,7 +84,8 @@ INLINE void backward(const Params& p, const Piece& at) {
             UNROLL for (int i = 0; i < IMAGE_WIDTH * LANES; i++) {
                 UNROLL for (int r = 0; r < ROWS; r++) {
                     UNROLL for (int k = 0; k < COLUMNS; k++) {
-                        int tap_h = down + PAD_H - (r - ABOVE) * STRIDE_H, tap_w = first + i / LANES + PAD_W - (k - BEFORE) * STRIDE_W;
+                        int tap_h = down + PAD_H - (r - ABOVE) * STRIDE_H;
+                        int tap_w = first + i / LANES + PAD_W - (k - BEFORE) * STRIDE_W;
                         if (tap_h < 0 || tap_h >= WINDOW_H || tap_w < 0 || tap_w >= WINDOW_W) continue;
                         Compute gradient = widen(dy[r].pixels[k].at[i % LANES]);
                         u32 own = OF_IMAGE ? h * (Int)wide.image + w + i / LANES : tap_h * WINDOW_W + tap_w;

@@ -1,4 +1,4 @@
-// Softmax, its gradients and the mean, over sets of elements. Memory bounds them, so a set is read once where it can be.
+// Softmax, its gradients and the mean, over sets of elements. Memory bounds them, so a set is read once if it can be.
 //
 // GROUP threads share a set and each holds HELD vectors of it in registers. A vector's WIDTH elements belong to one
 // set, or with COLUMNS to as many neighbouring ones. Short sets that do not fill vectors are STAGED: a block copies
@@ -49,7 +49,9 @@ template <bool MAX> INLINE Compute join(Compute a, Compute b) { return MAX ? fma
 // The maximum or the sum over a set's threads, in all of them. The whole block must call it.
 template <bool MAX> INLINE Compute over_group(Compute value) {
     constexpr int STEP = COLUMNS ? SETS : 1, HOP = STEP > WAVE ? STEP : WAVE, PARTS = STEP * GROUP / HOP;
-    UNROLL for (int mask = STEP; mask < STEP * GROUP && mask < WAVE; mask *= 2) value = join<MAX>(value, shuffle_xor(value, mask));
+    UNROLL for (int mask = STEP; mask < STEP * GROUP && mask < WAVE; mask *= 2) {
+        value = join<MAX>(value, shuffle_xor(value, mask));
+    }
     if constexpr (PARTS > 1) {
         __shared__ Compute shared[THREADS];
         __syncthreads();
@@ -106,11 +108,14 @@ template <int N, int COUNT> struct Share {
         return offset(i) - (i ? offset(i - 1) : 0);
     }
 
-    INLINE Share(const Params& p, const Set& set, i64 first, i32 remaining) : first(first), remaining(set.exists ? remaining : 0) {
+    INLINE Share(const Params& p, const Set& set, i64 first, i32 remaining)
+        : first(first), remaining(set.exists ? remaining : 0) {
         T absent = convert<T>(EXPONENTIATES ? bit_cast<f32>(0xff800000u) : 0.0f);
         const T* from[2] = {set.inputs[0], set.inputs[1]};
         UNROLL for (int i = 0; i < COUNT; i++) {
-            UNROLL for (int at = 0; at < INPUTS; at++) held[at][i] = load_or<N>(has(i), from[at] += step(p, i, at + 1), absent);
+            UNROLL for (int at = 0; at < INPUTS; at++) {
+                held[at][i] = load_or<N>(has(i), from[at] += step(p, i, at + 1), absent);
+            }
         }
     }
 
@@ -129,7 +134,8 @@ template <int N, int COUNT> struct Share {
         UNROLL for (int i = 0; i < COUNT; i++) {
             if (skips(i)) break;
             UNROLL for (int e = lane; e < N; e += LANES) {
-                sum += EXPONENTIATES ? exponential(x(i, e) - maximum) : FUNCTION == Function::Gradient ? x(i, e) * dy(i, e) : dy(i, e);
+                if (EXPONENTIATES) sum += exponential(x(i, e) - maximum);
+                else sum += FUNCTION == Function::Gradient ? x(i, e) * dy(i, e) : dy(i, e);
             }
         }
         return sum;
@@ -173,7 +179,9 @@ INLINE Share<1, 1> edges_of(const Params& p, const Set& set, bool wanted) {
     return {p, set, at, wanted && at + set.head < (i64)p.members_a_set};
 }
 
-INLINE Compute finished(Compute total) { return FUNCTION == Function::Softmax ? 1 / total : FUNCTION == Function::Log ? log(total) : total; }
+INLINE Compute finished(Compute total) {
+    return FUNCTION == Function::Softmax ? 1 / total : FUNCTION == Function::Log ? log(total) : total;
+}
 
 INLINE Figures raised_to(Figures figures, Compute maximum) {
     return {maximum, EXPONENTIATES ? figures.total * exponential(figures.maximum - maximum) : figures.total};
@@ -197,7 +205,8 @@ INLINE void solve_held(const Params& p, const Set& set) {
     auto edges = edges_of(p, set, PEELED);
     Figures figures[LANES];
     UNROLL for (int lane = 0; lane < LANES; lane++) {
-        Compute maximum = EXPONENTIATES ? over_group<true>(chunk.maximum(lane, PEELED ? edges.maximum(0, LOWEST) : LOWEST)) : 0;
+        Compute of_edges = PEELED ? edges.maximum(0, LOWEST) : LOWEST;
+        Compute maximum = EXPONENTIATES ? over_group<true>(chunk.maximum(lane, of_edges)) : 0;
         Compute total = PEELED ? chunk.total(0, maximum) + edges.total(0, maximum) : chunk.total(lane, maximum);
         figures[lane] = {maximum, finished(over_group<false>(total))};
     }
@@ -245,8 +254,12 @@ template <int MOST> INLINE void copy_tile(T* to, const T* from, u32 count) {
     constexpr int FULL = 16 / sizeof(T), TURNS = (MOST + THREADS * FULL - 1) / (THREADS * FULL);
     Vector<T, FULL> moving[TURNS];
     u32 first = threadIdx.x * FULL, whole = count / FULL * FULL;
-    UNROLL for (int i = 0; i < TURNS; i++) moving[i] = load_or<FULL>(first + i * THREADS * FULL < whole, from + first + i * THREADS * FULL, T{});
-    UNROLL for (int i = 0; i < TURNS; i++) if (first + i * THREADS * FULL < whole) store<FULL>(to + first + i * THREADS * FULL, moving[i]);
+    UNROLL for (int i = 0; i < TURNS; i++) {
+        moving[i] = load_or<FULL>(first + i * THREADS * FULL < whole, from + first + i * THREADS * FULL, T{});
+    }
+    UNROLL for (int i = 0; i < TURNS; i++) {
+        if (first + i * THREADS * FULL < whole) store<FULL>(to + first + i * THREADS * FULL, moving[i]);
+    }
     if (whole + threadIdx.x < count) to[whole + threadIdx.x] = from[whole + threadIdx.x];
 }
 
@@ -258,8 +271,9 @@ template <int TILE = THREADS * HELD * ROUNDS> INLINE void solve_staged(const Par
     UNROLL for (int at = 0; at < INPUTS; at++) copy_tile<TILE>(tiles[at].at, p.inputs[at] + start, sets * len);
     __syncthreads();
     _Pragma("unroll 1") for (u32 round = 0; round < ROUNDS; round++) {
-        u32 own = round * SETS + threadIdx.x / GROUP;
-        Set set = {tiles[0].at + own * len, p.output + start + own * len, {tiles[0].at + own * len, tiles[INPUTS - 1].at + own * len}, own < sets, len};
+        u32 own = round * SETS + threadIdx.x / GROUP, at = own * len;
+        Set set = {tiles[0].at + at, p.output + start + at, {tiles[0].at + at, tiles[INPUTS - 1].at + at},
+                   own < sets, len};
         if (FUNCTION == Function::Mean) set.old = set.output = p.output + first + own;
         solve_held(p, set);
     }
@@ -277,7 +291,8 @@ KERNEL(p) {
         u64 tile = block, part = STREAMED ? p.parts.split(tile) : 0;
         u64 number = tile * SETS + (COLUMNS ? threadIdx.x % SETS : threadIdx.x / GROUP);
         auto at = p.sets.locate<3, SET_RANK>(number);
-        Set set = {p.output + at.of[0], p.output + at.of[0], {p.inputs[0] + at.of[1], p.inputs[1] + at.of[2]}, number < p.set_count, p.vectors};
+        Set set = {p.output + at.of[0], p.output + at.of[0], {p.inputs[0] + at.of[1], p.inputs[1] + at.of[2]},
+                   number < p.set_count, p.vectors};
         if (PEELED) set.peel(p);
         if (STREAMED) solve_streamed(p, set, number, part);
         else solve_held(p, set);

@@ -18,7 +18,7 @@ pub struct Config {
 
     /// `ANYROC_SPLIT_F32`, unless 0: f32 products may run on matrix units, in parts that keep f32 accuracy.
     pub splits_f32: bool,
-    /// `ANYROC_CACHE_DIR`, or the user's cache folder: where compiled kernels are kept.
+    /// `ANYROC_CACHE_DIR`, or the user's cache folder: where compiled kernels and search results are kept.
     pub cache_dir: Option<PathBuf>,
     /// `ANYROC_CUDA_PATH`, then `CUDA_PATH` and `CUDA_HOME`: where to look for NVIDIA's libraries.
     pub cuda_roots: Vec<PathBuf>,

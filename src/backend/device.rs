@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::Properties;
 use crate::error::Result;
-use crate::solver::{Catalog, Listed, Stream};
+use crate::solver::{Archive, Catalog, Listed, Stream};
 use crate::tensor::Output;
 
 pub trait Backend: Sync {
@@ -87,6 +87,10 @@ impl Transfer {
 pub trait Device: Sync {
     fn ordinal(&self) -> usize;
     fn catalog(&'static self) -> &'static Catalog;
+    /// Where the results of searches outlast the process, if they do.
+    fn archive(&self) -> Option<&dyn Archive> {
+        None
+    }
     fn synchronize(&self) -> Result<()>;
 
     /// Free and total bytes.

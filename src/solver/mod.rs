@@ -8,4 +8,4 @@ mod search;
 pub use catalog::{Catalog, Listed};
 pub use dispatcher::{Choice, Dispatcher, Entry};
 pub use plan::{Accuracy, Plan, Solver, Stream, Task};
-pub use search::Stopwatch;
+pub use search::{Archive, Stopwatch};

@@ -12,6 +12,21 @@ use crate::ops::Operation;
 /// Runs some work and says how long the device took over it.
 pub type Stopwatch<'a> = &'a dyn Fn(&dyn Fn() -> Result<()>) -> Result<Duration>;
 
+/// Keeps the results of one device's searches for later processes. It may lose any of them.
+pub trait Archive: Sync {
+    fn read(&self, key: &str) -> Option<String>;
+    fn write(&self, key: &str, record: &str);
+}
+
+/// A recorded winner that takes this many times its recorded time is no longer the same plan, or no longer good.
+const STALE_FACTOR: f64 = 1.3;
+
+/// A plan, with its number among its solver's variants.
+struct Contender<Op: Operation> {
+    choice: Choice<Op>,
+    variant: usize,
+}
+
 /// After each round, only the plans within this factor of the best stay in. Clear losers cost one timed run.
 const MARGINS: [f64; 4] = [3.0, 1.5, 1.2, 1.0];
 
@@ -28,42 +43,56 @@ impl<Op: Operation> Dispatcher<Op> {
         problem: Op,
         args: &Op::Args,
         stopwatch: Stopwatch,
+        archive: Option<&dyn Archive>,
     ) -> Result<Arc<Choice<Op>>> {
         let task = Task::new(problem, args)?;
         if let Some(known) = self.choices().get(&task).filter(|choice| choice.time.is_some()) {
             return Ok(known);
         }
-        let mut field = self.contenders(&task, stream, args)?;
-        for margin in MARGINS {
-            for choice in &mut field {
-                let repeats = choice.time.map_or(1, repeats_for);
-                let time = stopwatch(&|| (0..repeats).try_for_each(|_| (choice.plan)(stream, args)))? / repeats;
-                choice.time = Some(choice.time.map_or(time, |best| best.min(time)));
-            }
-            field.sort_by_key(|choice| choice.time);
-            let cut = field[0].time.map(|best| best.mul_f64(margin).max(best));
-            for loser in field.extract_if(1.., |choice| choice.time > cut) {
-                log::info(format_args!("{} loses at {:?}", loser.solver, loser.time.unwrap_or_default()));
-            }
-            if field.len() == 1 {
-                break;
-            }
+        let measure = |choice: &mut Choice<Op>| {
+            let repeats = choice.time.map_or(1, repeats_for);
+            let time = stopwatch(&|| (0..repeats).try_for_each(|_| (choice.plan)(stream, args)))? / repeats;
+            choice.time = Some(choice.time.map_or(time, |best| best.min(time)));
+            Ok(())
+        };
+        // The same bits on every run rule out a choice by timing, in this process or an earlier one.
+        let archive = archive.filter(|_| !task.is_deterministic());
+        let key = format!("{:?} {task:?}", self.entries().iter().map(|entry| entry.name()).collect::<Vec<_>>());
+        if let Some(choice) = archive.and_then(|archive| self.revive(&task, &archive.read(&key)?, &measure)) {
+            return Ok(self.remember(&task, choice));
         }
-        log::info(format_args!("{} wins at {:?}", field[0].solver, field[0].time.unwrap_or_default()));
-        Ok(self.remember(&task, field.swap_remove(0)))
+
+        let Contender { choice, variant } = race(self.contenders(&task, stream, args)?, &measure)?;
+        if let Some(archive) = archive {
+            archive.write(&key, &format!("{} {variant} {}", choice.solver, choice.time.unwrap_or_default().as_nanos()));
+        }
+        Ok(self.remember(&task, choice))
+    }
+
+    /// The plan that a record names, if it is still as fast as it was.
+    fn revive(&self, task: &Task<Op>, record: &str, measure: Measure<Op>) -> Option<Choice<Op>> {
+        let [solver, variant, nanoseconds] = record.split(' ').collect::<Vec<_>>()[..] else { return None };
+        let entry = self.entries().iter().find(|entry| entry.name() == solver)?;
+        let plan = entry.variants(task).ok()?.into_iter().nth(variant.parse().ok()?)?;
+        let limit = Duration::from_nanos(nanoseconds.parse().ok()?).mul_f64(STALE_FACTOR);
+        let mut choice = Choice { solver: entry.name(), plan, time: None };
+        let is_fast = MARGINS.iter().any(|_| measure(&mut choice).is_ok() && choice.time <= Some(limit));
+        is_fast.then_some(choice)
     }
 
     /// The plans that get through one untimed run. There is at least one.
-    fn contenders(&self, task: &Task<Op>, stream: Stream, args: &Op::Args) -> Result<Vec<Choice<Op>>> {
+    fn contenders(&self, task: &Task<Op>, stream: Stream, args: &Op::Args) -> Result<Vec<Contender<Op>>> {
         if task.is_deterministic() {
-            return Ok(vec![self.first_to_succeed(task, |plan| plan(stream, args))?]);
+            return Ok(vec![Contender { choice: self.first_to_succeed(task, |plan| plan(stream, args))?, variant: 0 }]);
         }
         let (mut field, mut last_fault) = (Vec::new(), None);
         for entry in self.entries() {
             let mut note = |fault| last_fault = Some(passed_over(entry.name(), fault));
-            for plan in entry.variants(task).map_err(&mut note).unwrap_or_default() {
+            for (variant, plan) in entry.variants(task).map_err(&mut note).unwrap_or_default().into_iter().enumerate() {
                 match plan(stream, args) {
-                    Ok(()) => field.push(Choice { solver: entry.name(), plan, time: None }),
+                    Ok(()) => {
+                        field.push(Contender { choice: Choice { solver: entry.name(), plan, time: None }, variant })
+                    }
                     Err(fault) => note(fault),
                 }
             }
@@ -72,6 +101,105 @@ impl<Op: Operation> Dispatcher<Op> {
     }
 }
 
+/// Times a plan once more and keeps its best time.
+type Measure<'a, Op> = &'a dyn Fn(&mut Choice<Op>) -> Result<()>;
+
+fn race<Op: Operation>(mut field: Vec<Contender<Op>>, measure: Measure<Op>) -> Result<Contender<Op>> {
+    let report = |Contender { choice, variant }: &Contender<Op>, outcome| {
+        log::info(format_args!(
+            "{} variant {variant} {outcome} at {:?}",
+            choice.solver,
+            choice.time.unwrap_or_default()
+        ));
+    };
+    for (round, margin) in MARGINS.into_iter().enumerate() {
+        // Even a lone plan gets the second round, which repeats short work.
+        if round > 1 && field.len() == 1 {
+            break;
+        }
+        field.iter_mut().try_for_each(|contender| measure(&mut contender.choice))?;
+        field.sort_by_key(|contender| contender.choice.time);
+        let cut = field[0].choice.time.map(|best| best.mul_f64(margin));
+        field.extract_if(1.., |contender| contender.choice.time > cut).for_each(|loser| report(&loser, "loses"));
+    }
+    report(&field[0], "wins");
+    Ok(field.swap_remove(0))
+}
+
 fn repeats_for(time: Duration) -> u32 {
     (SHORTEST_MEASUREMENT.div_duration_f64(time) as u32).clamp(1, MOST_REPEATS)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::cell::Cell;
+    use std::collections::HashMap;
+    use std::sync::Mutex;
+
+    use super::*;
+    use crate::solver::{Plan, Solver};
+    use crate::tensor::Input;
+
+    /// Its plans do nothing but add their microseconds, times a slowdown, to a clock.
+    #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+    struct Wait;
+
+    struct Clock {
+        elapsed: Cell<u64>,
+        slowdown: u64,
+        runs: Cell<usize>,
+    }
+
+    impl Operation for Wait {
+        type Args = Clock;
+        const NAME: &'static str = "wait";
+
+        fn buffers(&self, _: &Clock) -> impl IntoIterator<Item = (Input, usize)> {
+            []
+        }
+    }
+
+    fn taking(microseconds: u64) -> Plan<Wait> {
+        Box::new(move |_, clock| {
+            clock.elapsed.update(|elapsed| elapsed + microseconds * clock.slowdown);
+            clock.runs.update(|runs| runs + 1);
+            Ok(())
+        })
+    }
+
+    impl Archive for Mutex<HashMap<String, String>> {
+        fn read(&self, key: &str) -> Option<String> {
+            self.lock().unwrap().get(key).cloned()
+        }
+
+        fn write(&self, key: &str, record: &str) {
+            self.lock().unwrap().insert(key.into(), record.into());
+        }
+    }
+
+    /// The winner's microseconds and the number of runs, in a new process.
+    fn search(archive: &dyn Archive, slowdown: u64) -> (u128, usize) {
+        let mut dispatcher = Dispatcher::default();
+        dispatcher.add(&(), Solver::exact("first", |_, _| Ok(taking(900))));
+        let second = Solver::exact("second", |_, _| Ok(taking(800)));
+        dispatcher.add(&(), second.with_variants(|_, _| Ok(vec![taking(800), taking(500)])));
+        let clock = Clock { elapsed: Cell::new(0), slowdown, runs: Cell::new(0) };
+        let stopwatch: Stopwatch = &|work| {
+            clock.elapsed.set(0);
+            work().map(|()| Duration::from_micros(clock.elapsed.get()))
+        };
+        let choice = dispatcher.search(Stream::NULL, Wait, &clock, stopwatch, Some(archive)).unwrap();
+        (choice.time.unwrap().as_micros(), clock.runs.get())
+    }
+
+    #[test]
+    fn a_record_saves_the_search_unless_it_is_stale_or_damaged() {
+        let archive = Mutex::new(HashMap::<String, String>::new());
+        let (time, full_search) = search(&archive, 1);
+        assert_eq!(time, 500);
+        assert_eq!(search(&archive, 1), (500, 1));
+        assert_eq!(search(&archive, 2), (1000, MARGINS.len() + full_search));
+        archive.lock().unwrap().values_mut().for_each(|record| *record = "second 7 x".into());
+        assert_eq!(search(&archive, 1), (500, full_search));
+    }
 }

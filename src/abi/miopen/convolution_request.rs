@@ -95,7 +95,9 @@ impl Request {
         let untimed = mode == miopenConvolutionFindMode_t::miopenConvolutionFindModeFast;
         let choice = match untimed || device.stream_is_capturing(stream)? {
             true => self.dispatcher().choose(&Task::new(problem, &args)?)?,
-            false => self.dispatcher().search(stream, problem, &args, &|work| device.time(stream, work))?,
+            false => {
+                self.dispatcher().search(stream, problem, &args, &|work| device.time(stream, work), device.archive())?
+            }
         };
         Ok(milliseconds(choice.time))
     }

@@ -152,8 +152,8 @@ impl Vendor for Nvidia {
         let mut values = [0usize; 5];
         let slots = values.each_mut().map(|value| std::ptr::from_mut(value).cast::<c_void>());
         // SAFETY: each attribute fills at most the low bytes of its own zeroed slot.
-        self.runtime
-            .check(unsafe { (self.cuda.pointer_attributes)(5, attributes.as_ptr(), slots.as_ptr(), address) })?;
+        let status = unsafe { (self.cuda.pointer_attributes)(5, attributes.as_ptr(), slots.as_ptr(), address) };
+        self.runtime.check(status)?;
         let [memory_type, managed, ordinal, start, bytes] = values;
         let kind = match memory_type as c_uint {
             0 => return Ok(None),

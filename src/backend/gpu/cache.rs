@@ -1,4 +1,4 @@
-//! Compiled kernels on disk. Every failure here only costs a compile.
+//! Compiled kernels and search results on disk. Every failure here only costs a compile or a search.
 //!
 //! An entry is a checksum followed by the content, and appears whole by a rename. It holds code that we run, so a
 //! folder or file that another user could have written is ignored.

@@ -7,12 +7,13 @@ use std::sync::OnceLock;
 
 use super::compiler::Target;
 use super::kernel::Loaded;
-use super::{Lender, Vendor, solvers};
+use super::{Lender, Vendor, cache, solvers};
 use crate::backend::{
     Device, Event, EventOptions, MemoryKind, PointerInfo, Properties, Region, StreamOptions, Transfer,
 };
+use crate::config::CONFIG;
 use crate::error::{ErrorKind, Result};
-use crate::solver::{Catalog, Stream};
+use crate::solver::{Archive, Catalog, Stream};
 use crate::sys::Handle;
 use crate::sys::runtime::{self, Runtime};
 use crate::tensor::Output;
@@ -84,6 +85,13 @@ impl Gpu {
         self.runtime.get(|result| call(self.runtime, result))
     }
 
+    fn search_key(&self, key: &str) -> cache::Key {
+        let Properties { name, processors, .. } = &self.properties;
+        cache::Key::of(
+            format!("search {} {name} {processors} {} {key}", env!("CARGO_PKG_VERSION"), CONFIG.splits_f32).as_bytes(),
+        )
+    }
+
     fn is_ready(&self, query: impl FnOnce(&Runtime) -> c_int) -> Result<bool> {
         let _entered = self.enter()?;
         match query(self.runtime) {
@@ -106,6 +114,16 @@ impl Gpu {
     }
 }
 
+impl Archive for Gpu {
+    fn read(&self, key: &str) -> Option<String> {
+        String::from_utf8(cache::read(&self.search_key(key))?).ok()
+    }
+
+    fn write(&self, key: &str, record: &str) {
+        cache::write(&self.search_key(key), record.as_bytes());
+    }
+}
+
 impl Device for Gpu {
     fn ordinal(&self) -> usize {
         self.ordinal
@@ -113,6 +131,10 @@ impl Device for Gpu {
 
     fn catalog(&'static self) -> &'static Catalog {
         self.catalog.get_or_init(|| solvers::catalog(self))
+    }
+
+    fn archive(&self) -> Option<&dyn Archive> {
+        Some(self)
     }
 
     fn synchronize(&self) -> Result<()> {
@@ -197,8 +219,8 @@ impl Device for Gpu {
             })
         };
         match *element {
-            // SAFETY: as above.
             [byte] if height > 1 => {
+                // SAFETY: as above.
                 self.call(|api| unsafe { (api.set_rows)(to.address, to.pitch, byte.into(), count, height, stream) })
             }
             _ => (0..height).try_for_each(set_row),

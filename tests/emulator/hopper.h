@@ -43,6 +43,11 @@ inline unsigned warp_max(unsigned value) {
 
 inline unsigned warp_min(unsigned value) { return ~warp_max(~value); }
 
+inline void load_fragment(unsigned* words, const unsigned* row) {
+    const unsigned char* lanes = emulator::gather_wave(row, 16);
+    for (int n = 0; n < 4; n++) words[n] = word_of(lanes, 8 * n + threadIdx.x % 32 / 4, threadIdx.x % 4);
+}
+
 // The product of the one or two numbers in each of two words. `widen` is the prelude's.
 template <class T> double product(unsigned a, unsigned b) {
     constexpr unsigned TF32 = sizeof(T) == 4 ? ~0x1fffu : ~0u;

@@ -65,6 +65,7 @@ impl Stencil {
             if finds_weights { (contraction.depth, contraction.rows) } else { (contraction.rows, contraction.depth) };
         ensure!(contraction.types.input.is_float(), Unsupported, "the tensors hold integers");
         ensure!(taps.spatial.iter().all(|tap| tap.len <= 9), Unsupported, "the filter is longer than 9");
+        ensure!(taps.channel.len <= 16, Unsupported, "a group has more than 16 channels");
         let is_planar =
             pixels.spatial[2].len == 1 && taps.spatial[2].len == 1 && contraction.clipped_places(2).is_none();
         ensure!(is_planar, Unsupported, "it has three dimensions");

@@ -26,7 +26,7 @@ const DEEPEST_HALF_SUM: usize = 640;
 fn beats_two_passes(task: &FusedConvolution) -> bool {
     let convolution = &task.convolution;
     let depth = convolution.group_inputs() * convolution.filter().iter().product::<usize>();
-    let is_shallow = depth <= DEEPEST_HALF_SUM && (convolution.x.is_channels_last() || convolution.filter() == [1; 3]);
+    let is_shallow = depth <= DEEPEST_HALF_SUM;
     convolution.group_outputs() > 8
         && (convolution.x.data_type == DataType::F32 || is_shallow || convolution.group_inputs() < 8)
 }

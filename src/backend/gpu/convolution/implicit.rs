@@ -20,7 +20,9 @@ pub const STENCIL: Solver<Gpu, Convolution> = Solver::exact("gpu-conv-stencil", 
 pub const MATRIX_UNITS: Solver<Gpu, Convolution> =
     Solver::exact("gpu-conv-matrix-units", |gpu, task| plan_matrix_units(gpu, task, 0))
         .with_variants(|gpu, task| best_few(|rank| plan_matrix_units(gpu, task, rank)))
-        .suited_to(|_, task| task.x.data_type == DataType::F32 || !task.group_inputs().is_multiple_of(8))
+        .suited_to(|_, task| {
+            task.x.data_type == DataType::F32 || !task.group_inputs().is_multiple_of(8) || saves_repacking(task)
+        })
         .available_if(hopper::availability);
 
 /// The phases of a strided data gradient write every other pixel, which is slow unless channels are innermost.
@@ -45,6 +47,17 @@ const SEARCHED_RANKS: usize = 2;
 
 fn best_few(plan: impl Fn(usize) -> Result<Plan<Convolution>>) -> Result<Vec<Plan<Convolution>>> {
     Ok([plan(0)?].into_iter().chain((1..SEARCHED_RANKS).map_while(|rank| plan(rank).ok())).collect())
+}
+
+/// A small filter over planar halves is read in patches, where the vendor's kernels would need a copy on each side.
+fn saves_repacking(task: &Convolution) -> bool {
+    let is_plain =
+        task.windows.iter().all(|window| window.stride == 1 && window.dilation == 1) && task.filter() == [1, 3, 3];
+    let [_, height, width] = task.image();
+    let fits_patches = task.group_inputs().is_multiple_of(64)
+        && task.group_outputs().is_multiple_of(64)
+        && (height * width).is_multiple_of(2);
+    task.direction != Direction::BackwardWeights && is_plain && fits_patches && width <= 128 && !channels_first(&task.x)
 }
 
 fn plan_stencil(gpu: &'static Gpu, task: &Task<Convolution>, rank: usize) -> Result<Plan<Convolution>> {

@@ -43,6 +43,12 @@ template <int COUNT> INLINE void take_registers() { asm volatile("setmaxnreg.inc
 INLINE u32 warp_min(u32 value) { return __reduce_min_sync(~0u, value); }
 INLINE u32 warp_max(u32 value) { return __reduce_max_sync(~0u, value); }
 
+// Word n of thread t comes from word t % 4 of the 16 bytes at which lane 8 * n + t / 4 points.
+INLINE void load_fragment(u32* words, const u32* row) {
+    asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
+                 : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3]) : "r"(shared_address(row)) : "memory");
+}
+
 // Keeps the compiler from moving a use of these registers across the asynchronous products.
 template <int N> INLINE void pin(f32 (&values)[N]) { UNROLL for (int i = 0; i < N; i++) asm volatile("" : "+f"(values[i])::"memory"); }
 template <int N> INLINE void pin(u32 (&values)[N]) { UNROLL for (int i = 0; i < N; i++) asm volatile("" : "+r"(values[i])::"memory"); }

@@ -118,7 +118,8 @@ static void bad_input(void) {
 #define BACKWARD(xDesc, x, yDesc, pDesc, scale)                                                                      \
     miopenBatchNormalizationBackward(handle, miopenBNSpatial, &one, &zero, &one, &zero, xDesc, x, data, p, yDesc, \
                                      y.data, pDesc, scale, statistic.data, statistic.data, 1e-5, NULL, NULL)
-#define ALL_BAD(words, ...) BAD(TRAIN(__VA_ARGS__), words), BAD(INFER(__VA_ARGS__), words), BAD(BACKWARD(__VA_ARGS__), words)
+#define ALL_BAD(words, ...) \
+    BAD(TRAIN(__VA_ARGS__), words), BAD(INFER(__VA_ARGS__), words), BAD(BACKWARD(__VA_ARGS__), words)
     ALL_BAD("x is null", data, NULL, data, pair, p);
     ALL_BAD("xDesc is null", NULL, x, data, pair, p);
     ALL_BAD("bnScale is null", data, x, data, pair, NULL);

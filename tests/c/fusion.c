@@ -36,7 +36,8 @@ static void add_step(miopenFusionPlanDescriptor_t plan, miopenOperatorArgs_t arg
         OK(miopenSetOpArgsBiasForward(args, op, &one, &zero, bias.data));
     } else if (step == 'N') {
         OK(miopenCreateOpBatchNormInference(plan, &op, miopenBNSpatial, pair));
-        OK(miopenSetOpArgsBatchNormInference(args, op, NULL, NULL, scale.data, bias.data, scale.data, variance.data, 0));
+        OK(miopenSetOpArgsBatchNormInference(args, op, NULL, NULL, scale.data, bias.data, scale.data, variance.data,
+                                             0));
     } else {
         OK(miopenCreateOpActivationForward(plan, &op, miopenActivationLEAKYRELU));
         OK(miopenSetOpArgsActivForward(args, op, &one, &zero, 0.5, 0, 0));
@@ -126,7 +127,8 @@ static void convolution_bias_activation(void) {
     for (int at = 0; at < LEN; at++) added[at] = 2 * plain[at] + 2 * residuals[at];
     for (const char *step = "BA"; *step; step++) apply(*step, plain), apply(*step, added);
 
-    Array x = upload(miopenFloat, inputs, LEN), z = upload(miopenFloat, residuals, LEN), y = filled(miopenFloat, NAN, LEN);
+    Array x = upload(miopenFloat, inputs, LEN), z = upload(miopenFloat, residuals, LEN);
+    Array y = filled(miopenFloat, NAN, LEN);
 #define FUSED(alpha1, alpha2, zDesc, z, biasDesc, y)                                                              \
     miopenConvolutionBiasActivationForward(handle, alpha1, image, x.data, filter, w.data, convolution,            \
                                            miopenConvolutionFwdAlgoDirect, NULL, 0, alpha2, zDesc, z, biasDesc, \
@@ -149,7 +151,8 @@ static void convolution_bias_activation(void) {
 int main(void) {
     OK(miopenCreate(&handle));
     OK(miopenCreateConvolutionDescriptor(&convolution));
-    image = PACKED(miopenFloat, 2, 2, 3, 3), filter = PACKED(miopenFloat, 2, 2, 1, 1), pair = PACKED(miopenFloat, 1, 2, 1, 1);
+    image = PACKED(miopenFloat, 2, 2, 3, 3), filter = PACKED(miopenFloat, 2, 2, 1, 1);
+    pair = PACKED(miopenFloat, 1, 2, 1, 1);
     w = upload(miopenFloat, weights, 4), bias = upload(miopenFloat, biases, 2);
     scale = upload(miopenFloat, scales, 2), variance = upload(miopenFloat, variances, 2);
     const char *chains[] = {"C", "A", "CB", "CA", "CBA", "CBNA", "CNA", "NA", "AB", "NACBA", "CBACBACN", "BBANNAABNA"};

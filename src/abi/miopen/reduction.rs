@@ -193,7 +193,7 @@ fn room_for_indices(problem: &Reduction, indices: Out<c_void>, bytes: usize) -> 
     let (Some(size), needed) = (problem.rule.index_bytes, problem.indices_bytes()) else { return Ok(Output::NONE) };
     ensure!(bytes >= needed, InvalidSize, "indicesSizeInBytes is {bytes}, but the indices need {needed}");
     let address = indices.address();
-    ensure!(address % size == 0, InvalidSize, "indices is {address:#x}, which is not aligned to {size} bytes");
+    ensure!(address.is_multiple_of(size), InvalidSize, "indices is {address:#x}, which is not aligned to {size} bytes");
     indices.output_range("indices", DataType::I8, 0, needed)
 }
 

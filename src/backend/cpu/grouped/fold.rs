@@ -9,7 +9,7 @@ use std::ops::Range;
 
 use bytemuck::Pod;
 
-use crate::backend::cpu::memory::{Scratch, ViewMut};
+use crate::backend::cpu::memory::{Scratch, View, ViewMut};
 use crate::backend::cpu::pool;
 use crate::backend::cpu::sweep::{self, LINE, PREFETCH_BYTES};
 use crate::backend::groups::Groups;
@@ -48,16 +48,38 @@ pub(super) struct Slab<'a> {
 }
 
 impl<'a> Slab<'a> {
+    /// The loop that vectors would lie along.
+    pub fn along(&self) -> Axis<3> {
+        if self.run.len == 1 { self.groups } else { self.run }
+    }
+
     /// A column of narrow sums, with an entry for each group.
     #[inline(always)]
     pub fn column<R: Pod>(&self, number: usize) -> ViewMut<'a, R> {
         self.spare.cast().part(number * (TILE + LINE), self.groups.len)
     }
 
-    /// The rows are visited in this many turns. Turn `t` takes row `t`, and those that are so many further on.
+    /// The rows that are taken together, turn by turn, and those that are left over.
     #[inline(always)]
-    pub fn turns(&self) -> usize {
-        self.rows.len.div_ceil(ROWS_IN_A_TURN)
+    pub fn turns(&self) -> (impl Iterator<Item = [usize; ROWS_IN_A_TURN]>, Range<usize>) {
+        let turns = self.rows.len / ROWS_IN_A_TURN;
+        let together = (0..turns).map(move |turn| std::array::from_fn(|part| part * turns + turn));
+        (together, turns * ROWS_IN_A_TURN..self.rows.len)
+    }
+
+    /// Some rows of layout `which`, where they are dense.
+    #[inline(always)]
+    pub fn rows_of<'v, T: Pod, const N: usize>(
+        &self,
+        all: View<'v, T>,
+        which: usize,
+        rows: [usize; N],
+    ) -> [View<'v, T>; N] {
+        let mut views = [all; N];
+        for at in 0..N {
+            views[at] = all.part(self.offsets[which] + rows[at] * self.rows.strides[which], self.groups.len);
+        }
+        views
     }
 
     /// How far ahead to prefetch in layout `which`, from group `at` of a row: along it, or else in the next.

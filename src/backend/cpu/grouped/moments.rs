@@ -5,14 +5,13 @@
 
 use super::fold::{Slab, Totals};
 use super::starts_line;
-use crate::backend::cpu::memory::{View, widen_run};
+use crate::backend::cpu::memory::{View, ViewMut, widen_run};
 use crate::backend::cpu::simd::*;
 use crate::backend::cpu::sweep::PREFETCH_BYTES;
 
 /// `K` is 2, or 4 to read `dy` too.
 pub(super) fn add<T: Element, const K: usize>(inputs: [View<T>; 2], slab: &Slab, totals: Totals<K>) {
-    let along = if slab.run.len == 1 { slab.groups } else { slab.run };
-    match (slab.run.len == 1, along.strides[..2] == [1, 1]) {
+    match (slab.run.len == 1, slab.along().strides[..2] == [1, 1]) {
         (true, true) => dispatch!(simd => across(simd, inputs, slab, totals)),
         (false, true) => dispatch!(simd => within(simd, inputs, slab, totals)),
         _ => one_by_one(inputs, slab, totals),
@@ -50,32 +49,18 @@ fn add_to<const K: usize>(totals: Totals<K>, group: usize, sums: [f64; K]) {
 #[inline(always)]
 fn across<T: Element, S: Simd, const K: usize>(simd: S, [x, dy]: [View<T>; 2], slab: &Slab, totals: Totals<K>) {
     let Slab { offsets, origin, groups, rows, .. } = *slab;
-    let (zero, width, turns) = (T::Real::ZERO.splat(simd), lanes::<T, S>(), slab.turns());
+    let (width, (turns, rest)) = (lanes::<T, S>(), slab.turns());
     let (pivots, mut columns) = (slab.column::<T::Real>(K), [slab.column::<T::Real>(0); K]);
     for (number, column) in columns.iter_mut().enumerate() {
         *column = slab.column(number);
         column.fill(T::Real::ZERO);
     }
     widen_run(simd, x.skip(offsets[0]), pivots);
-    for turn in 0..turns {
-        for_each_vector!(at, count in groups.len, width => {
-            let (pivot, mut sums, mut row) = (pivots.load_first(simd, at, count), [zero; K], turn);
-            while row < rows.len {
-                let (in_x, in_dy) = (offsets[0] + at + row * rows.strides[0], offsets[1] + at + row * rows.strides[1]);
-                if starts_line::<T>(at) {
-                    x.prefetch(in_x + slab.ahead::<T>(0, at));
-                    if K == 4 {
-                        dy.prefetch(in_dy + slab.ahead::<T>(1, at));
-                    }
-                }
-                let gradient = if K == 4 { dy.load_first(simd, in_dy, count) } else { zero };
-                accumulate::<T::Real, S, K>(&mut sums, x.load_first(simd, in_x, count) - pivot, gradient);
-                row += turns;
-            }
-            for (column, sum) in columns.iter().zip(sums) {
-                column.store_first(simd, at, count, column.load_first(simd, at, count) + sum);
-            }
-        });
+    for turn in turns {
+        add_rows(simd, [x, dy], slab, turn, *pivots, columns);
+    }
+    for row in rest {
+        add_rows(simd, [x, dy], slab, [row], *pivots, columns);
     }
     for at in (0..groups.len).step_by(width) {
         let firsts = x.load_first(simd, origin + at, width.min(groups.len - at));
@@ -87,6 +72,41 @@ fn across<T: Element, S: Simd, const K: usize>(simd: S, [x, dy]: [View<T>; 2], s
             add_to(totals, group, shifted(narrow, rows.len as f64, pivots.get(group).to_f64() - first.to_f64()));
         }
     }
+}
+
+#[inline(always)]
+fn add_rows<T: Element, S: Simd, const K: usize, const N: usize>(
+    simd: S,
+    [x, dy]: [View<T>; 2],
+    slab: &Slab,
+    rows: [usize; N],
+    pivots: View<T::Real>,
+    columns: [ViewMut<T::Real>; K],
+) {
+    let (slab, x) = (*slab, slab.rows_of(x, 0, rows));
+    let dy = if K == 4 { slab.rows_of(dy, 1, rows) } else { x };
+    for_each_vector!(at, count in slab.groups.len, lanes::<T, S>() => {
+        let pivot = pivots.load_first(simd, at, count);
+        let mut sums = [pivot; K];
+        for column in 0..K {
+            sums[column] = columns[column].load_first(simd, at, count);
+        }
+        for row in 0..N {
+            let (d, gradient) = (x[row].load_first(simd, at, count) - pivot, dy[row].load_first(simd, at, count));
+            accumulate::<T::Real, S, K>(&mut sums, d, gradient);
+        }
+        for column in 0..K {
+            columns[column].store_first(simd, at, count, sums[column]);
+        }
+        if starts_line::<T>(at) {
+            for row in 0..N {
+                x[row].prefetch(at + slab.ahead::<T>(0, at));
+                if K == 4 {
+                    dy[row].prefetch(at + slab.ahead::<T>(1, at));
+                }
+            }
+        }
+    });
 }
 
 #[inline(always)]

@@ -74,10 +74,12 @@ fn kernel<T: Element>(rule: Rule) -> Kernel {
             match rule.reducer {
                 _ if rule.compute_type != <T::Real as Element>::TYPE => one_by_one::<T>,
                 $(Reducer::$reducer $(| Reducer::$alike)? => |rule, a, slab, totals| {
-                    if if slab.run.len == 1 { slab.groups } else { slab.run }.strides[0] != 1 {
+                    if slab.along().strides[0] != 1 {
                         return one_by_one::<T>(rule, a, slab, totals);
                     }
-                    dispatch!(simd => by_vectors::<T, _>(simd, Rule { reducer: Reducer::$reducer, ..rule }, a.cast(), slab, totals))
+                    const REDUCER: Reducer = Reducer::$reducer;
+                    let a = a.cast::<T>();
+                    dispatch!(simd => by_vectors(simd, Rule { reducer: REDUCER, ..rule }, a, slab, totals))
                 },)*
             }
         };
@@ -122,21 +124,13 @@ fn by_vectors<T: Element, S: Simd>(simd: S, rule: Rule, a: View<T>, slab: &Slab,
     let Slab { offsets: [start, ..], groups, rows, run, .. } = *slab;
     let (identity, width) = (T::Real::from_f64(rule.reducer.identity()).splat(simd), lanes::<T, S>());
     if run.len == 1 {
-        let (column, turns) = (slab.column::<T::Real>(0), slab.turns());
+        let (column, (turns, rest)) = (slab.column::<T::Real>(0), slab.turns());
         column.fill(T::Real::from_f64(rule.reducer.identity()));
-        for turn in 0..turns {
-            for_each_vector!(at, count in groups.len, width => {
-                let (mut total, mut row) = (column.load_first(simd, at, count), turn);
-                while row < rows.len {
-                    let offset = start + at + row * rows.strides[0];
-                    if starts_line::<T>(at) {
-                        a.prefetch(offset + slab.ahead::<T>(0, at));
-                    }
-                    total = step::<T::Real, S>(rule, total, a.load_first(simd, offset, count));
-                    row += turns;
-                }
-                column.store_first(simd, at, count, total);
-            });
+        for turn in turns {
+            add_rows(simd, rule, a, slab, turn, column);
+        }
+        for row in rest {
+            add_rows(simd, rule, a, slab, [row], column);
         }
         for group in 0..groups.len {
             add_value(rule, a, slab, group, column.get(group).to_f64(), totals);
@@ -164,6 +158,28 @@ fn by_vectors<T: Element, S: Simd>(simd: S, rule: Rule, a: View<T>, slab: &Slab,
         };
         add_value(rule, a, slab, group, value, totals);
     }
+}
+
+#[inline(always)]
+fn add_rows<T: Element, S: Simd, const N: usize>(
+    simd: S,
+    rule: Rule,
+    a: View<T>,
+    slab: &Slab,
+    rows: [usize; N],
+    column: ViewMut<T::Real>,
+) {
+    let (slab, rows) = (*slab, slab.rows_of(a, 0, rows));
+    for_each_vector!(at, count in slab.groups.len, lanes::<T, S>() => {
+        let mut total = column.load_first(simd, at, count);
+        for row in rows {
+            total = step::<T::Real, S>(rule, total, row.load_first(simd, at, count));
+            if starts_line::<T>(at) {
+                row.prefetch(at + slab.ahead::<T>(0, at));
+            }
+        }
+        column.store_first(simd, at, count, total);
+    });
 }
 
 /// Adds what vectors made of one group's members in a slab.

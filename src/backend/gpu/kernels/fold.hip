@@ -50,18 +50,22 @@ INLINE void merge_partials(const Params& p) {
 
 // Adds N rows, all of which exist: after a branch the compiler would wait for each load before it asks for the next.
 // Layout 2 holds a member's index.
-template <int N> INLINE void take(const Params& p, const Seat& seat, const Offsets<3>& top, u32 step, Tally (&tallies)[LANES]) {
+template <int N>
+INLINE void take(const Params& p, const Seat& seat, const Offsets<3>& top, u32 step, Tally (&tallies)[LANES]) {
     i64 index_step = ACROSS ? 0 : p.sheet.row_nest.strides[0][2] / WIDTH;
     Offsets<3> down[N];
     Packed values[N][INPUTS];
     UNROLL for (int i = 0; i < N; i++) down[i] = p.sheet.down_to(seat.row + (step + i) * seat.depth);
     UNROLL for (int i = 0; i < N; i++) {
-        UNROLL for (int k = 0; k < INPUTS; k++) values[i][k] = *(const Packed*)(p.job.inputs[k] + top.of[k] + down[i].of[k]);
+        UNROLL for (int k = 0; k < INPUTS; k++) {
+            values[i][k] = *(const Packed*)(p.job.inputs[k] + top.of[k] + down[i].of[k]);
+        }
     }
     UNROLL for (int lane = 0; lane < LANES; lane++) tallies[lane].start(step == 0, element(values[0][0], lane));
     UNROLL for (int i = 0; i < N; i++) {
         UNROLL for (int e = 0; e < WIDTH; e++) {
-            tallies[e % LANES].add(element(values[i][0], e), element(values[i][INPUTS - 1], e), down[i].of[2] + e * index_step);
+            u64 index = down[i].of[2] + e * index_step;
+            tallies[e % LANES].add(element(values[i][0], e), element(values[i][INPUTS - 1], e), index);
         }
     }
 }
@@ -69,7 +73,8 @@ template <int N> INLINE void take(const Params& p, const Seat& seat, const Offse
 // Adds a thread's rows to its tallies, and says how many members each got.
 INLINE u32 tally_rows(const Params& p, const Seat& seat, const Offsets<3>& top, Tally (&tallies)[LANES]) {
     u64 rows_left = seat.row < p.sheet.rows ? p.sheet.rows - seat.row : 0;
-    u32 steps = ((smaller(rows_left, (u64)p.sheet.steps * seat.depth) + seat.depth - 1) << p.sheet.breadth_bits) / THREADS, step = 0;
+    u32 reach = smaller(rows_left, (u64)p.sheet.steps * seat.depth);
+    u32 steps = ((reach + seat.depth - 1) << p.sheet.breadth_bits) / THREADS, step = 0;
     _Pragma("unroll 1") for (; step + BATCH <= steps; step += BATCH) take<BATCH>(p, seat, top, step, tallies);
     _Pragma("unroll 1") for (; step < steps; step++) take<1>(p, seat, top, step, tallies);
     return steps * (WIDTH / LANES);

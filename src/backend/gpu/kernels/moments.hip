@@ -67,7 +67,9 @@ INLINE void conclude(const Job& job, u64 group, const Offsets<3>& places, f64 me
         buffers[SAVED_MEAN].blend(at, blended[0], 1, 0);
         buffers[SAVED_INVERSE].blend(at, inverse, 1, 0);
     }
-    UNROLL for (int i = 0; i < 2; i++) buffers[FIRST_BLENDED + i].blend(at, blended[i], job.numbers[ALPHA], job.numbers[BETA]);
+    UNROLL for (int i = 0; i < 2; i++) {
+        buffers[FIRST_BLENDED + i].blend(at, blended[i], job.numbers[ALPHA], job.numbers[BETA]);
+    }
     // The shift makes up for what the centre loses to rounding.
     Compute centre = first + past_first;
     shift += slope * (centre - first - past_first);

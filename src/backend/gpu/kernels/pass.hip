@@ -40,7 +40,9 @@ template <int NUMBER> INLINE Entry find_entry(const Params& p, u64 group) {
     // Adding -0 changes nothing, not even the sign of a zero.
     Entry entry = {{0, (Compute)own.factors[0], -(Compute)0, (Compute)p.z_factor}};
     if (ORIGIN == Origin::Scale || ORIGIN == Origin::Normalize) entry.at[1] *= own.scale.get<Compute>(at);
-    if (ORIGIN == Origin::Bias || ORIGIN == Origin::Normalize) entry.at[2] = (Compute)own.factors[1] * own.bias.get<Compute>(at);
+    if (ORIGIN == Origin::Bias || ORIGIN == Origin::Normalize) {
+        entry.at[2] = (Compute)own.factors[1] * own.bias.get<Compute>(at);
+    }
     if (ORIGIN == Origin::Normalize) {
         entry.at[0] = own.mean.get<Compute>(at);
         entry.at[1] /= sqrt(own.variance.get<Compute>(at) + (Compute)own.epsilon);
@@ -59,11 +61,12 @@ struct Entries {
         u32 columns = smaller(sheet.columns - seat.first_column, (u64)1 << sheet.breadth_bits);
         auto group_of = [&](u32 place) { return ACROSS ? sheet.spread.divide_small(skipped + place) : place; };
         count = group_of(columns * LANES - 1) + 1;
-        UNROLL for (int lane = 0; lane < LANES; lane++) of_lane[lane] = group_of((column - seat.first_column) * LANES + lane);
+        u32 own = (column - seat.first_column) * LANES;
+        UNROLL for (int lane = 0; lane < LANES; lane++) of_lane[lane] = group_of(own + lane);
     }
 
     // A gap after every 32 keeps threads that are a vector apart in different banks.
-    INLINE u32 slot(u32 entry, int coefficient) const { return coefficient * (count + count / 32) + entry + entry / 32; }
+    INLINE u32 slot(u32 entry, int k) const { return k * (count + count / 32) + entry + entry / 32; }
 };
 
 template <int NUMBER = 0>

@@ -17,7 +17,9 @@ template <class T> struct alignas(2 * sizeof(T)) Reduced {
 
     static INLINE Reduced none() {
         T infinity = bit_cast<f32>(0x7f800000);
-        return {REDUCER == Reducer::Min ? infinity : REDUCER == Reducer::Max ? -infinity : T(REDUCER == Reducer::Product), NO_INDEX};
+        if (REDUCER == Reducer::Min) return {infinity, NO_INDEX};
+        if (REDUCER == Reducer::Max) return {-infinity, NO_INDEX};
+        return {T(REDUCER == Reducer::Product), NO_INDEX};
     }
 
     INLINE void merge(const Reduced& other) {
@@ -27,7 +29,8 @@ template <class T> struct alignas(2 * sizeof(T)) Reduced {
         }
         bool wins = REDUCER == Reducer::Min ? other.value < value : other.value > value;
         if (HAS_INDICES) wins |= other.value == value && other.index < index;
-        if (PROPAGATES_NAN) wins |= other.value != other.value && (value == value || (HAS_INDICES && other.index > index));
+        bool is_later = HAS_INDICES && other.index > index;
+        if (PROPAGATES_NAN) wins |= other.value != other.value && (value == value || is_later);
         if (wins) *this = other;
     }
 };
@@ -40,7 +43,8 @@ struct Tally {
     INLINE void start(bool, Compute) {}
 
     INLINE void add(Compute x, Compute, u64 index) {
-        Compute term = REDUCER == Reducer::Norm2 ? x * x : REDUCER == Reducer::Norm1 || REDUCER == Reducer::AbsMax ? fabs(x) : x;
+        constexpr bool DROPS_SIGN = REDUCER == Reducer::Norm1 || REDUCER == Reducer::AbsMax;
+        Compute term = REDUCER == Reducer::Norm2 ? x * x : DROPS_SIGN ? fabs(x) : x;
         so_far.merge({term, HAS_INDICES ? index : NO_INDEX});
     }
 
@@ -48,7 +52,10 @@ struct Tally {
 };
 
 INLINE void conclude(const Job& job, u64, const Offsets<3>& places, f64 members, const Total& total) {
-    f64 result = REDUCER == Reducer::Mean ? total.value / members : REDUCER == Reducer::Norm2 ? sqrt(total.value) : total.value;
+    f64 result = total.value;
+    if (REDUCER == Reducer::Mean) result /= members;
+    if (REDUCER == Reducer::Norm2) result = sqrt(result);
     job.buffers[RESULTS].blend(places.of[1], result, job.numbers[ALPHA], job.numbers[BETA]);
-    if (HAS_INDICES) ((StoredIndex*)job.buffers[INDICES].address)[places.of[2]] = total.index == NO_INDEX ? 0 : total.index;
+    StoredIndex* indices = (StoredIndex*)job.buffers[INDICES].address;
+    if (HAS_INDICES) indices[places.of[2]] = total.index == NO_INDEX ? 0 : total.index;
 }

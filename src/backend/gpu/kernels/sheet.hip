@@ -6,7 +6,9 @@ constexpr int LANES = ACROSS ? WIDTH : 1;
 // One access, still packed: the compiler would otherwise unpack each, and so wait for it, before it asks for the next.
 typedef Word<sizeof(Stored) * WIDTH>::Type Packed;
 
-INLINE Compute element(const Packed& packed, int at) { return convert<Compute>(bit_cast<Vector<Stored, WIDTH>>(packed).at[at]); }
+INLINE Compute element(const Packed& packed, int at) {
+    return convert<Compute>(bit_cast<Vector<Stored, WIDTH>>(packed).at[at]);
+}
 
 struct Sheet {
     u64 columns, rows;

@@ -158,6 +158,40 @@ typedef enum {
     miopenHorizontalFusion = 1,
 } miopenFusionDirection_t;
 
+// Where the window lies.
+typedef enum {
+    // Along every spatial dimension, with an area of `lrnN` squared or cubed.
+    miopenLRNWithinChannel = 0,
+    // Along the channels, with an area of `lrnN`.
+    miopenLRNCrossChannel = 1,
+} miopenLRNMode_t;
+
+// What a window becomes.
+typedef enum {
+    // Its maximum, or the most negative finite value if it has nothing larger. NaN is passed over.
+    miopenPoolingMax = 0,
+    // Its sum, divided by the number of its positions that lie in the image.
+    miopenPoolingAverage = 1,
+    // Its sum, divided by the number of all its positions.
+    miopenPoolingAverageInclusive = 2,
+} miopenPoolingMode_t;
+
+// The type of max pooling's indices. Its largest value must exceed the number of positions.
+typedef enum {
+    miopenIndexUint8 = 0,
+    miopenIndexUint16 = 1,
+    miopenIndexUint32 = 2,
+    miopenIndexUint64 = 3,
+} miopenIndexType_t;
+
+// What max pooling's indices count, in row-major order.
+typedef enum {
+    // The positions of the window.
+    miopenPoolingWorkspaceIndexMask = 0,
+    // The positions of one channel of the image.
+    miopenPoolingWorkspaceIndexImage = 1,
+} miopenPoolingWorkspaceIndexMode_t;
+
 // What a reduction makes of its elements.
 typedef enum {
     MIOPEN_REDUCE_TENSOR_ADD = 0,
@@ -208,40 +242,6 @@ typedef enum {
     MIOPEN_16BIT_INDICES = 2,
     MIOPEN_8BIT_INDICES = 3,
 } miopenIndicesType_t;
-
-// Where the window lies.
-typedef enum {
-    // Along every spatial dimension, with an area of `lrnN` squared or cubed.
-    miopenLRNWithinChannel = 0,
-    // Along the channels, with an area of `lrnN`.
-    miopenLRNCrossChannel = 1,
-} miopenLRNMode_t;
-
-// What a window becomes.
-typedef enum {
-    // Its maximum, or the most negative finite value if it has nothing larger. NaN is passed over.
-    miopenPoolingMax = 0,
-    // Its sum, divided by the number of its positions that lie in the image.
-    miopenPoolingAverage = 1,
-    // Its sum, divided by the number of all its positions.
-    miopenPoolingAverageInclusive = 2,
-} miopenPoolingMode_t;
-
-// The type of max pooling's indices. Its largest value must exceed the number of positions.
-typedef enum {
-    miopenIndexUint8 = 0,
-    miopenIndexUint16 = 1,
-    miopenIndexUint32 = 2,
-    miopenIndexUint64 = 3,
-} miopenIndexType_t;
-
-// What max pooling's indices count, in row-major order.
-typedef enum {
-    // The positions of the window.
-    miopenPoolingWorkspaceIndexMask = 0,
-    // The positions of one channel of the image.
-    miopenPoolingWorkspaceIndexImage = 1,
-} miopenPoolingWorkspaceIndexMode_t;
 
 // What softmax computes. Every algorithm subtracts the maximum first, so none overflows.
 typedef enum {
@@ -326,14 +326,14 @@ typedef miopenFusionOpDescriptor *miopenFusionOpDescriptor_t;
 
 typedef hipStream_t miopenAcceleratorQueue_t;
 
-// A reduction's operation and options.
-typedef miopenReduceTensorDescriptor *miopenReduceTensorDescriptor_t;
-
 // The window and the coefficients of local response normalisation.
 typedef miopenLRNDescriptor *miopenLRNDescriptor_t;
 
 // A pooling mode with its window, and the form of max pooling's indices.
 typedef miopenPoolingDescriptor *miopenPoolingDescriptor_t;
+
+// A reduction's operation and options.
+typedef miopenReduceTensorDescriptor *miopenReduceTensorDescriptor_t;
 
 // Makes a descriptor of the identity function.
 miopenStatus_t anyroc_miopenCreateActivationDescriptor(miopenActivationDescriptor_t *activDesc);
@@ -1056,68 +1056,6 @@ miopenStatus_t anyroc_miopenEnableProfiling(miopenHandle_t handle, bool enable);
 // The milliseconds that the handle's last operation took, or 0 if profiling is off.
 miopenStatus_t anyroc_miopenGetKernelTime(miopenHandle_t handle, float *time);
 
-// Makes a descriptor of a sum in float.
-miopenStatus_t anyroc_miopenCreateReduceTensorDescriptor(miopenReduceTensorDescriptor_t *reduceTensorDesc);
-
-// Ends a descriptor. Work that was queued with it goes on.
-miopenStatus_t anyroc_miopenDestroyReduceTensorDescriptor(miopenReduceTensorDescriptor_t reduceTensorDesc);
-
-// Chooses the operation. Arithmetic is in double if the compute type or a tensor is double, and otherwise in float.
-miopenStatus_t anyroc_miopenSetReduceTensorDescriptor(miopenReduceTensorDescriptor_t reduceTensorDesc,
-                                                      miopenReduceTensorOp_t reduceTensorOp,
-                                                      miopenDataType_t reduceTensorCompType,
-                                                      miopenNanPropagation_t reduceTensorNanOpt,
-                                                      miopenReduceTensorIndices_t reduceTensorIndices,
-                                                      miopenIndicesType_t reduceTensorIndicesType);
-
-// Reads back a descriptor.
-miopenStatus_t anyroc_miopenGetReduceTensorDescriptor(miopenReduceTensorDescriptor_t reduceTensorDesc,
-                                                      miopenReduceTensorOp_t *reduceTensorOp,
-                                                      miopenDataType_t *reduceTensorCompType,
-                                                      miopenNanPropagation_t *reduceTensorNanOpt,
-                                                      miopenReduceTensorIndices_t *reduceTensorIndices,
-                                                      miopenIndicesType_t *reduceTensorIndicesType);
-
-// The bytes of one index for each element of `C`, or 0 if the reduction gives none.
-miopenStatus_t anyroc_miopenGetReductionIndicesSize(miopenHandle_t handle,
-                                                    miopenReduceTensorDescriptor_t reduceTensorDesc,
-                                                    miopenTensorDescriptor_t aDesc,
-                                                    miopenTensorDescriptor_t cDesc,
-                                                    size_t *sizeInBytes);
-
-// Checks the problem and answers 0, since the library has scratch memory of its own.
-miopenStatus_t anyroc_miopenGetReductionWorkspaceSize(miopenHandle_t handle,
-                                                      miopenReduceTensorDescriptor_t reduceTensorDesc,
-                                                      miopenTensorDescriptor_t aDesc,
-                                                      miopenTensorDescriptor_t cDesc,
-                                                      size_t *sizeInBytes);
-
-// `C = alpha * reduce(A) + beta * C`, over the dimensions in which `C` has length 1. The two may differ in float type.
-//
-// The scalars are floats, or doubles if `A` is double. The indices have no gaps, and their dimensions nest as those
-// of `C` do. The workspace may be null.
-miopenStatus_t anyroc_miopenReduceTensor(miopenHandle_t handle,
-                                         miopenReduceTensorDescriptor_t reduceTensorDesc,
-                                         void *indices,
-                                         size_t indicesSizeInBytes,
-                                         void *workspace,
-                                         size_t workspaceSizeInBytes,
-                                         const void *alpha,
-                                         miopenTensorDescriptor_t aDesc,
-                                         const void *A,
-                                         const void *beta,
-                                         miopenTensorDescriptor_t cDesc,
-                                         void *C);
-
-// `db = alpha * sum(dy) + beta * db`, where the sum is over every dimension but the channels.
-miopenStatus_t anyroc_miopenConvolutionBackwardBias(miopenHandle_t handle,
-                                                    const void *alpha,
-                                                    miopenTensorDescriptor_t dyDesc,
-                                                    const void *dy,
-                                                    const void *beta,
-                                                    miopenTensorDescriptor_t dbDesc,
-                                                    void *db);
-
 // Makes a descriptor, which has no window until it is set.
 miopenStatus_t anyroc_miopenCreateLRNDescriptor(miopenLRNDescriptor_t *lrnDesc);
 
@@ -1286,6 +1224,68 @@ miopenStatus_t anyroc_miopenPoolingGetWorkSpaceSize(miopenTensorDescriptor_t yDe
 miopenStatus_t anyroc_miopenPoolingGetWorkSpaceSizeV2(miopenPoolingDescriptor_t poolDesc,
                                                       miopenTensorDescriptor_t yDesc,
                                                       size_t *workSpaceSize);
+
+// Makes a descriptor of a sum in float.
+miopenStatus_t anyroc_miopenCreateReduceTensorDescriptor(miopenReduceTensorDescriptor_t *reduceTensorDesc);
+
+// Ends a descriptor. Work that was queued with it goes on.
+miopenStatus_t anyroc_miopenDestroyReduceTensorDescriptor(miopenReduceTensorDescriptor_t reduceTensorDesc);
+
+// Chooses the operation. Arithmetic is in double if the compute type or a tensor is double, and otherwise in float.
+miopenStatus_t anyroc_miopenSetReduceTensorDescriptor(miopenReduceTensorDescriptor_t reduceTensorDesc,
+                                                      miopenReduceTensorOp_t reduceTensorOp,
+                                                      miopenDataType_t reduceTensorCompType,
+                                                      miopenNanPropagation_t reduceTensorNanOpt,
+                                                      miopenReduceTensorIndices_t reduceTensorIndices,
+                                                      miopenIndicesType_t reduceTensorIndicesType);
+
+// Reads back a descriptor.
+miopenStatus_t anyroc_miopenGetReduceTensorDescriptor(miopenReduceTensorDescriptor_t reduceTensorDesc,
+                                                      miopenReduceTensorOp_t *reduceTensorOp,
+                                                      miopenDataType_t *reduceTensorCompType,
+                                                      miopenNanPropagation_t *reduceTensorNanOpt,
+                                                      miopenReduceTensorIndices_t *reduceTensorIndices,
+                                                      miopenIndicesType_t *reduceTensorIndicesType);
+
+// The bytes of one index for each element of `C`, or 0 if the reduction gives none.
+miopenStatus_t anyroc_miopenGetReductionIndicesSize(miopenHandle_t handle,
+                                                    miopenReduceTensorDescriptor_t reduceTensorDesc,
+                                                    miopenTensorDescriptor_t aDesc,
+                                                    miopenTensorDescriptor_t cDesc,
+                                                    size_t *sizeInBytes);
+
+// Checks the problem and answers 0, since the library has scratch memory of its own.
+miopenStatus_t anyroc_miopenGetReductionWorkspaceSize(miopenHandle_t handle,
+                                                      miopenReduceTensorDescriptor_t reduceTensorDesc,
+                                                      miopenTensorDescriptor_t aDesc,
+                                                      miopenTensorDescriptor_t cDesc,
+                                                      size_t *sizeInBytes);
+
+// `C = alpha * reduce(A) + beta * C`, over the dimensions in which `C` has length 1. The two may differ in float type.
+//
+// The scalars are floats, or doubles if `A` is double. The indices have no gaps, and their dimensions nest as those
+// of `C` do. The workspace may be null.
+miopenStatus_t anyroc_miopenReduceTensor(miopenHandle_t handle,
+                                         miopenReduceTensorDescriptor_t reduceTensorDesc,
+                                         void *indices,
+                                         size_t indicesSizeInBytes,
+                                         void *workspace,
+                                         size_t workspaceSizeInBytes,
+                                         const void *alpha,
+                                         miopenTensorDescriptor_t aDesc,
+                                         const void *A,
+                                         const void *beta,
+                                         miopenTensorDescriptor_t cDesc,
+                                         void *C);
+
+// `db = alpha * sum(dy) + beta * db`, where the sum is over every dimension but the channels.
+miopenStatus_t anyroc_miopenConvolutionBackwardBias(miopenHandle_t handle,
+                                                    const void *alpha,
+                                                    miopenTensorDescriptor_t dyDesc,
+                                                    const void *dy,
+                                                    const void *beta,
+                                                    miopenTensorDescriptor_t dbDesc,
+                                                    void *db);
 
 // `miopenSoftmaxForward_V2` with `MIOPEN_SOFTMAX_ACCURATE` and `MIOPEN_SOFTMAX_MODE_CHANNEL`.
 miopenStatus_t anyroc_miopenSoftmaxForward(miopenHandle_t handle,
@@ -1533,14 +1533,6 @@ struct miopenConvAlgoPerf_t {
 #define miopenGetStream anyroc_miopenGetStream
 #define miopenEnableProfiling anyroc_miopenEnableProfiling
 #define miopenGetKernelTime anyroc_miopenGetKernelTime
-#define miopenCreateReduceTensorDescriptor anyroc_miopenCreateReduceTensorDescriptor
-#define miopenDestroyReduceTensorDescriptor anyroc_miopenDestroyReduceTensorDescriptor
-#define miopenSetReduceTensorDescriptor anyroc_miopenSetReduceTensorDescriptor
-#define miopenGetReduceTensorDescriptor anyroc_miopenGetReduceTensorDescriptor
-#define miopenGetReductionIndicesSize anyroc_miopenGetReductionIndicesSize
-#define miopenGetReductionWorkspaceSize anyroc_miopenGetReductionWorkspaceSize
-#define miopenReduceTensor anyroc_miopenReduceTensor
-#define miopenConvolutionBackwardBias anyroc_miopenConvolutionBackwardBias
 #define miopenCreateLRNDescriptor anyroc_miopenCreateLRNDescriptor
 #define miopenDestroyLRNDescriptor anyroc_miopenDestroyLRNDescriptor
 #define miopenSetLRNDescriptor anyroc_miopenSetLRNDescriptor
@@ -1564,6 +1556,14 @@ struct miopenConvAlgoPerf_t {
 #define miopenGetPoolingNdForwardOutputDim anyroc_miopenGetPoolingNdForwardOutputDim
 #define miopenPoolingGetWorkSpaceSize anyroc_miopenPoolingGetWorkSpaceSize
 #define miopenPoolingGetWorkSpaceSizeV2 anyroc_miopenPoolingGetWorkSpaceSizeV2
+#define miopenCreateReduceTensorDescriptor anyroc_miopenCreateReduceTensorDescriptor
+#define miopenDestroyReduceTensorDescriptor anyroc_miopenDestroyReduceTensorDescriptor
+#define miopenSetReduceTensorDescriptor anyroc_miopenSetReduceTensorDescriptor
+#define miopenGetReduceTensorDescriptor anyroc_miopenGetReduceTensorDescriptor
+#define miopenGetReductionIndicesSize anyroc_miopenGetReductionIndicesSize
+#define miopenGetReductionWorkspaceSize anyroc_miopenGetReductionWorkspaceSize
+#define miopenReduceTensor anyroc_miopenReduceTensor
+#define miopenConvolutionBackwardBias anyroc_miopenConvolutionBackwardBias
 #define miopenSoftmaxForward anyroc_miopenSoftmaxForward
 #define miopenSoftmaxForward_V2 anyroc_miopenSoftmaxForward_V2
 #define miopenSoftmaxBackward anyroc_miopenSoftmaxBackward

@@ -5,6 +5,10 @@ use crate::solver::Catalog;
 
 pub(super) fn catalog(cpu: &'static Cpu) -> Catalog {
     let mut catalog = Catalog::default();
+    // The solvers are most of the compile time, and only the harness in `tests/` runs them.
+    if const { cfg!(test) } {
+        return catalog;
+    }
 
     // Convolution and GEMM. They are slow to compile, so a build for other work may leave them out.
     if const { option_env!("BUILD_WITHOUT_CPU_MATRIX").is_none() } {

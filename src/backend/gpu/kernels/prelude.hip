@@ -115,7 +115,21 @@ template <int N, class T> INLINE Vector<T, N> load_or_zero(const T* from, bool e
 
 template <int N, class T> INLINE void store(T* to, Vector<T, N> value) {
     typedef typename Word<sizeof(T) * N>::Type Bits;
-    *(Bits*)to = bit_cast<Bits>(value);
+    Bits bits = bit_cast<Bits>(value);
+#ifdef __CUDA_ARCH__
+    // Left to itself, NVRTC breaks some vector stores to global memory into words.
+    if constexpr (sizeof bits == 16) {
+        if (__isGlobal(to)) {
+            asm volatile("st.global.v4.b32 [%0], {%1, %2, %3, %4};" ::"l"(__cvta_generic_to_global(to)),
+                         "r"(bits.at[0]), "r"(bits.at[1]), "r"(bits.at[2]), "r"(bits.at[3]) : "memory");
+            return;
+        }
+    } else if constexpr (sizeof bits == 8) {
+        *(u64*)to = bit_cast<u64>(bits);
+        return;
+    }
+#endif
+    *(Bits*)to = bits;
 }
 
 // The value of the lane whose number differs from this one's by `mask`. The whole wave must call it.

@@ -128,7 +128,9 @@ impl Tiling {
             }
         };
         let step = (groups * (multiplying + loading)).max(staging);
-        let tile = depth / schedule.depth_step * step + groups * shape.columns * 6 + 500;
+        // A tile of one step that stages its own B has only the other groups to hide that wait behind.
+        let exposed = if depth == schedule.depth_step && !self.is_prepared { 4000 / groups } else { 0 };
+        let tile = depth / schedule.depth_step * step + exposed * shape.columns / 32 + groups * shape.columns * 6 + 500;
         let finish = if splits > 1 { LAUNCH_CYCLES + splits * contraction.outputs() / 300 } else { 0 };
         let b_bytes = contraction.depth.size() * contraction.columns.len * contraction.batch.len * self.input.size();
         let prepare = if self.is_prepared { LAUNCH_CYCLES + b_bytes / 500 } else { 0 };

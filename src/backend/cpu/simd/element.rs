@@ -131,9 +131,9 @@ impl Element for f16 {
     }
 
     #[inline(always)]
-    fn widen_vector<S: Simd>(simd: S, bytes: S::u8s) -> S::f32s {
+    fn widen_vector<S: Simd>(_: S, bytes: S::u8s) -> S::f32s {
         #[cfg(target_arch = "x86_64")]
-        if let Some(converted) = x86::convert(simd, bytes, x86::widen_16, x86::widen_8) {
+        if let Some(converted) = x86::convert(bytes.token(), bytes, x86::widen_16, x86::widen_8) {
             return converted.bitcast();
         }
         // Multiplying by 2^112 moves the exponent to f32's bias, subnormals included.

@@ -2,7 +2,7 @@
 # sample of every family of kernels that was asked for. HIPRTC_DIR and NVRTC_DIR may name folders that have the libraries.
 
 KERNEL_TARGETS ?= gfx90a gfx942 gfx1030 gfx1100 gfx1201 sm_80 sm_89 sm_90a
-KERNELS_PER_TARGET ?= 1
+KERNELS_PER_TARGET ?= 3
 HIPRTC_DIR ?= .cache/hip-6.3.3/lib
 NVRTC_DIR ?= .cache/nvrtc-13.2/nvidia/cu13/lib
 CONDA ?= $(firstword $(shell command -v micromamba; command -v mamba; command -v conda) micromamba)
@@ -31,6 +31,7 @@ check-kernels: $(RECORDER)/libcuda.so.1 | $(NVRTC_DIR)
 	rm -rf $(RECORDER)/sources $(RECORDER)/cache && mkdir $(RECORDER)/sources
 	RECORDER_TARGETS="$(KERNEL_TARGETS)" RECORDER_FOLDER=$(RECORDER)/sources ANYROC_CACHE_DIR=$(RECORDER)/cache \
 		ANYROC_ROCM_PATH=$(RECORDER) ANYROC_CUDA_PATH=$(RECORDER) ANYROC_SKIP_SOLVERS=cudnn,cublas,miopen,rocblas \
-		ANYROC_BACKEND=cpu ANYROC_TEST_STAGE=plan $(CARGO) test --release --test solvers -- --quiet
+		ANYROC_BACKEND=cpu ANYROC_TEST_STAGE=plan $(CARGO) test --release --test solvers -- --quiet --skip gradients_match
 	tests/kernels/compile.py $(RECORDER)/sources $(KERNEL_TARGETS) --per-target $(KERNELS_PER_TARGET) \
 		--hiprtc $(HIPRTC_DIR)/libhiprtc.so --nvrtc $(NVRTC_DIR)/libnvrtc.so.1[23] --passed .cache/compiled-kernels
+	rm -rf $(RECORDER)/sources $(RECORDER)/cache

@@ -107,7 +107,7 @@ def main() -> int:
     parser.add_argument("--hiprtc", type=Path, required=True, help="the library")
     parser.add_argument("--nvrtc", type=Path, required=True, help="the library")
     parser.add_argument("--passed", type=Path, required=True, help="a folder that remembers what has compiled")
-    parser.add_argument("--per-target", type=int, default=1, help="specialisations of a family for each target")
+    parser.add_argument("--per-target", type=int, required=True, help="specialisations of a family for each target")
     arguments = parser.parse_args()
     arguments.passed.mkdir(parents=True, exist_ok=True)
 

@@ -57,7 +57,9 @@ impl Suite {
                     let _ = writeln!(std::io::stderr(), "skipped solver {}: {reason}", entry.name());
                 }
             }
-            let idle = totals.iter().filter(|(_, count)| **count == 0 && Random::scale() >= 1.0);
+            // Which solutions MIOpen has depends on the card, and on who built it.
+            let idle = totals.iter().filter(|(solver, count)| **count == 0 && !solver.starts_with("miopen"));
+            let idle = idle.filter(|_| Random::scale() >= 1.0);
             faults.extend(idle.map(|(solver, _)| format!("{solver} took no case in any test of {}", Op::NAME)));
         }
         assert!(faults.is_empty(), "{}", faults.join("\n\n"));

@@ -34,7 +34,7 @@ class Recording:
     def read(path: Path) -> "Recording":
         text = path.read_text()
         target = re.findall(r"^\S+=(\w+)", text)[0]
-        family, specialisation = re.findall(r"#define ENTRY (\w+)\n(.*?)#line", text, re.S)[0]
+        family, specialisation = re.findall(r"#define ENTRY (\w+)\n(.*?)#line", text, re.DOTALL)[0]
         defines = re.findall(r"#define (\S+) ?(.*)", specialisation)
         files = [("file", name) for name in re.findall(r'#line 1 "(.+)"', text)]
         return Recording(path, target, family, frozenset(defines + files))
@@ -126,7 +126,7 @@ def main() -> int:
     files = {str(path.relative_to(KERNELS)) for path in KERNELS.rglob("*.hip")}
     faults += [f"kernels/{name} is in no specialisation that a solver test plans" for name in sorted(files - covered)]
     print(*faults, sep="\n\n", end="\n" if faults else "")
-    print(f"{len(chosen)} of {len(recordings)} specialisations compiled, from {len(covered)} files: {len(faults)} faults")
+    print(f"{len(chosen)} of {len(recordings)} specialisations, from {len(covered)} files: {len(faults)} faults")
     return 1 if faults else 0
 
 

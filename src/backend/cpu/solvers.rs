@@ -10,43 +10,35 @@ pub(super) fn catalog(cpu: &'static Cpu) -> Catalog {
         return catalog;
     }
 
-    // Convolution and GEMM. They are slow to compile, so a build for other work may leave them out.
-    if const { option_env!("BUILD_WITHOUT_CPU_MATRIX").is_none() } {
-        super::convolution::SOLVERS.into_iter().for_each(|solver| catalog.add(cpu, solver));
-        catalog.add(cpu, super::convolution::FUSED);
-        catalog.add(cpu, super::gemm::SMALL);
-        catalog.add(cpu, super::gemm::DOTS);
-        catalog.add(cpu, super::gemm::BLOCKED);
-    }
+    // Convolution and GEMM.
+    super::convolution::SOLVERS.into_iter().for_each(|solver| catalog.add(cpu, solver));
+    catalog.add(cpu, super::convolution::FUSED);
+    catalog.add(cpu, super::gemm::SMALL);
+    catalog.add(cpu, super::gemm::DOTS);
+    catalog.add(cpu, super::gemm::BLOCKED);
 
     // Operations that memory bounds.
     catalog.add(cpu, crate::backend::broadcast::as_chain());
-    if const { option_env!("BUILD_WITHOUT_CPU_STREAMING").is_none() } {
-        catalog.add(cpu, super::elementwise::BLOCKS);
-        catalog.add(cpu, super::copy::TILES);
-        catalog.add(cpu, super::copy::ROWS);
-        catalog.add(cpu, super::copy::FILL);
-        catalog.add(cpu, super::level1::SCAL);
-        catalog.add(cpu, super::level1::AXPY);
-        catalog.add(cpu, super::level1::DOT);
-        catalog.add(cpu, super::gemv::BANDS);
-    }
+    catalog.add(cpu, super::elementwise::BLOCKS);
+    catalog.add(cpu, super::copy::TILES);
+    catalog.add(cpu, super::copy::ROWS);
+    catalog.add(cpu, super::copy::FILL);
+    catalog.add(cpu, super::level1::SCAL);
+    catalog.add(cpu, super::level1::AXPY);
+    catalog.add(cpu, super::level1::DOT);
+    catalog.add(cpu, super::gemv::BANDS);
 
     // Operations on groups of elements.
-    if const { option_env!("BUILD_WITHOUT_CPU_GROUPED").is_none() } {
-        catalog.add(cpu, super::grouped::CHAIN);
-        catalog.add(cpu, super::grouped::BATCH_NORM);
-        catalog.add(cpu, super::grouped::REDUCTION);
-    }
-    if const { option_env!("BUILD_WITHOUT_CPU_POOLING").is_none() } {
-        catalog.add(cpu, super::pooling::PLANES);
-        catalog.add(cpu, super::pooling::CHANNELS);
-        catalog.add(cpu, super::pooling::STRIPS);
-        catalog.add(cpu, super::pooling::ROWS);
-        catalog.add(cpu, super::softmax::TILES);
-        catalog.add(cpu, super::softmax::PIECES);
-        catalog.add(cpu, super::lrn::LINES);
-    }
+    catalog.add(cpu, super::grouped::CHAIN);
+    catalog.add(cpu, super::grouped::BATCH_NORM);
+    catalog.add(cpu, super::grouped::REDUCTION);
+    catalog.add(cpu, super::pooling::PLANES);
+    catalog.add(cpu, super::pooling::CHANNELS);
+    catalog.add(cpu, super::pooling::STRIPS);
+    catalog.add(cpu, super::pooling::ROWS);
+    catalog.add(cpu, super::softmax::TILES);
+    catalog.add(cpu, super::softmax::PIECES);
+    catalog.add(cpu, super::lrn::LINES);
     catalog.add(cpu, crate::backend::fusion::two_passes());
 
     catalog

@@ -29,12 +29,11 @@ pub fn check(task: &Task<Convolution>) -> Result<bool> {
         let span = (task.filter()[dim] - 1) * window.dilation + 1;
         ensure!(span <= task.image()[dim] + 2 * window.pad, Unsupported, "the filter is larger than the padded image");
     }
-    let is_depthwise_gradient =
-        task.direction == Direction::BackwardWeights && task.groups > 1 && task.group_inputs() == 1;
+    let is_grouped_gradient = task.direction == Direction::BackwardWeights && task.groups > 1;
     ensure!(
-        !is_depthwise_gradient || task.x.data_type.size() > 2,
+        !is_grouped_gradient || task.x.data_type.size() > 2,
         Unsupported,
-        "it adds up depthwise weight gradients in the half type"
+        "it adds up grouped weight gradients in the half type"
     );
     // In f64 its channels-last engines give NaN for some problems.
     if task.x.data_type != DataType::F64 && tensors.iter().all(|tensor| tensor.is_channels_last()) {

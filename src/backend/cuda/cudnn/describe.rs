@@ -29,11 +29,14 @@ pub fn check(task: &Task<Convolution>) -> Result<bool> {
         let span = (task.filter()[dim] - 1) * window.dilation + 1;
         ensure!(span <= task.image()[dim] + 2 * window.pad, Unsupported, "the filter is larger than the padded image");
     }
-    let is_grouped_gradient = task.direction == Direction::BackwardWeights && task.groups > 1;
+    // Its direct weight-gradient engines, for groups and few channels, round partial sums to a half type and do not say so.
+    let fills_matrix_units = task.groups == 1
+        && [task.group_inputs(), task.group_outputs()].iter().all(|&count| count >= 16 && count.is_multiple_of(8));
+    let is_half_gradient = task.direction == Direction::BackwardWeights && task.x.data_type.size() == 2;
     ensure!(
-        !is_grouped_gradient || task.x.data_type.size() > 2,
+        fills_matrix_units || !is_half_gradient,
         Unsupported,
-        "it adds up grouped weight gradients in the half type"
+        "it may add up this weight gradient in the half type"
     );
     // In f64 its channels-last engines give NaN for some problems.
     if task.x.data_type != DataType::F64 && tensors.iter().all(|tensor| tensor.is_channels_last()) {

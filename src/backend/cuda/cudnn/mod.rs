@@ -126,7 +126,7 @@ fn class_of(task: &Task<Convolution>, config: &Descriptor) -> Option<Accuracy> {
         uses_tf32 || has(note::DOWN_CONVERTS_INPUTS) || has(note::REDUCED_PRECISION_SUMS) || has(note::WINOGRAD_13X13);
     // Such an engine adds into the output with atomics, which in a half type rounds every partial sum.
     let varies = has(note::NONDETERMINISTIC);
-    // Some direct weight-gradient engines do that without a note.
+    // Weight-gradient engines off the matrix units are not trusted to say so.
     let may_round = varies || (task.direction == Direction::BackwardWeights && !has(note::TENSOR_CORE));
     if loses_digits || (varies && task.deterministic) || (may_round && task.x.data_type.size() == 2) {
         return None;

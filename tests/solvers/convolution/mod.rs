@@ -39,7 +39,18 @@ fn case(random: &mut Random, direction: Direction, [input, result]: [DataType; 2
     let transposed = input != I8 && random.one_in(if wild { 3 } else { 12 });
     let [.., output] = roles(direction, transposed);
     let shape = Shape::draw(random, [input, input, result], output, transposed, wild);
+    case_of(random, shape, direction)
+}
 
+fn few_outputs_case(random: &mut Random, data_type: DataType) -> Case<Convolution> {
+    let shape = Shape::with_few_outputs(random, data_type);
+    case_of(random, shape, Forward)
+}
+
+fn case_of(random: &mut Random, shape: Shape, direction: Direction) -> Case<Convolution> {
+    let [input, _, result] = shape.tensors.map(|tensor| tensor.data_type);
+    let transposed = shape.geometry.transposed;
+    let [.., output] = roles(direction, transposed);
     let data = random.data(input);
     // An alpha of 0 is left out: nothing says whether it must hide an infinite sum.
     let scalars = random.one_in(4).then(|| [random.factor(data, F32), random.scalars(data, F32)[1]]);
@@ -78,6 +89,8 @@ crate::suite! {
     forward_i8_to_i32: 20, |random| case(random, Forward, [I8, I32]);
     forward_i8_to_f32: 15, |random| case(random, Forward, [I8, F32]);
     forward_i8: 15, |random| case(random, Forward, [I8; 2]);
+    few_outputs_f32: 12, |random| few_outputs_case(random, F32);
+    few_outputs_f16: 12, |random| few_outputs_case(random, F16);
     backward_data_f32: 130, |random| case(random, BackwardData, [F32; 2]);
     backward_data_f64: 30, |random| case(random, BackwardData, [F64; 2]);
     backward_data_f16: 40, |random| case(random, BackwardData, [F16; 2]);

@@ -36,8 +36,24 @@ struct Sketch {
 impl Shape {
     /// `output` is the position among the tensors of the one that is written.
     pub fn draw(random: &mut Random, types: [DataType; 3], output: usize, transposed: bool, wild: bool) -> Self {
+        Self::from_sketches(random, if wild { wild_sketch } else { network_sketch }, types, output, transposed, wild)
+    }
+
+    /// A forward convolution from many channels to a few, as a decoder's last layer is.
+    pub fn with_few_outputs(random: &mut Random, data_type: DataType) -> Self {
+        Self::from_sketches(random, few_outputs_sketch, [data_type; 3], 2, false, false)
+    }
+
+    fn from_sketches(
+        random: &mut Random,
+        sketch: fn(&mut Random) -> Sketch,
+        types: [DataType; 3],
+        output: usize,
+        transposed: bool,
+        wild: bool,
+    ) -> Self {
         let (geometry, lens) = loop {
-            let sketch = if wild { wild_sketch(random) } else { network_sketch(random) };
+            let sketch = sketch(random);
             if let Some(fitting) = sketch.complete(random, transposed) {
                 break fitting;
             }
@@ -134,4 +150,18 @@ fn network_sketch(random: &mut Random) -> Sketch {
     let extents =
         (0..dimensions).map(|dim| Extent { image: sides[if square { 0 } else { dim }].max(taps), taps, window });
     Sketch { extents: extents.collect(), batch: random.spread(1, 8), groups, channels }
+}
+
+fn few_outputs_sketch(random: &mut Random) -> Sketch {
+    let extents = (0..random.pick(&[1, 2, 2, 2, 3])).map(|_| {
+        let window = Window { pad: random.between(0, 2), dilation: random.pick(&[1, 1, 2]), ..Window::default() };
+        Extent { image: random.spread(5, 24), taps: random.between(2, 3), window }
+    });
+    let extents = extents.collect();
+    Sketch {
+        extents,
+        batch: random.between(1, 3),
+        groups: 1,
+        channels: [random.pick(&[57, 64, 128]), random.between(1, 4)],
+    }
 }

@@ -2,6 +2,8 @@
 //! their places, so that the reference needs no copy of them.
 #![allow(unsafe_code)]
 
+use std::cell::{Ref, RefCell};
+
 use anyroc::backend::{Device, MemoryKind, Transfer};
 use anyroc::error::Result;
 use anyroc::solver::Stream;
@@ -45,6 +47,11 @@ pub fn scramble(number: usize) -> usize {
 /// Which of the numbers from -2 to 2 a real element, or a part of a complex one, is.
 fn digit(array: usize, part: usize) -> usize {
     (scramble(4 * part + array) * 5) >> 32
+}
+
+fn fill_with_digits<const BYTES: usize>(host: &mut [u8], array: usize, digits: &[Vec<u8>; 5]) {
+    let parts = host.as_chunks_mut::<BYTES>().0.iter_mut().enumerate();
+    parts.for_each(|(part, bytes)| bytes.copy_from_slice(&digits[digit(array, part)][..BYTES]));
 }
 
 pub fn value(array: usize, offset: usize, data_type: DataType) -> Complex64 {
@@ -103,13 +110,15 @@ pub struct Buffers<'a> {
     device: &'a dyn Device,
     arrays: &'a [Array],
     pub blocks: Vec<Output>,
+    /// Room for any one array. Fresh pages for each copy would take longer than the copy.
+    host: RefCell<Vec<u8>>,
 }
 
 impl<'a> Buffers<'a> {
     pub fn new(device: &'a dyn Device, arrays: &'a [Array]) -> Result<Self> {
         // The host holds a copy of one array at a time, in the same memory if the device is the CPU.
-        let sizes = arrays.iter().map(Array::bytes);
-        let (needed, (free, _)) = (sizes.clone().sum::<usize>() + sizes.max().unwrap_or(0), device.memory_info()?);
+        let largest = arrays.iter().map(Array::bytes).max().unwrap_or(0);
+        let (needed, (free, _)) = (arrays.iter().map(Array::bytes).sum::<usize>() + largest, device.memory_info()?);
         ensure!(
             needed <= free,
             OutOfMemory,
@@ -117,7 +126,7 @@ impl<'a> Buffers<'a> {
             needed >> 20,
             free >> 20
         );
-        let mut buffers = Self { device, arrays, blocks: Vec::new() };
+        let mut buffers = Self { device, arrays, blocks: Vec::new(), host: zeroed(largest)?.into() };
         for (at, array) in arrays.iter().enumerate() {
             let address = device.allocate(MemoryKind::Device, array.bytes().max(1))?;
             // SAFETY: the block is aligned, and ours until it is dropped.
@@ -130,15 +139,23 @@ impl<'a> Buffers<'a> {
     /// Gives an array its first content.
     pub fn fill(&self, at: usize) -> Result<()> {
         let Array { data_type, content, .. } = self.arrays[at];
-        let mut host = zeroed(self.arrays[at].bytes())?;
+        let mut host = self.host.borrow_mut();
+        let host = &mut host[..self.arrays[at].bytes()];
         match content {
             Content::Random => {
                 let digits = [-2.0, -1.0, 0.0, 1.0, 2.0].map(|number| encode(number, data_type.part()));
-                let parts = host.chunks_exact_mut(data_type.part().size()).enumerate();
-                parts.for_each(|(part, bytes)| bytes.copy_from_slice(&digits[digit(at, part)]));
+                match data_type.part().size() {
+                    1 => fill_with_digits::<1>(host, at, &digits),
+                    2 => fill_with_digits::<2>(host, at, &digits),
+                    4 => fill_with_digits::<4>(host, at, &digits),
+                    _ => fill_with_digits::<8>(host, at, &digits),
+                }
             }
             Content::Unwritten => host.fill(0xff),
-            Content::All(number) => host = encode_whole(number, data_type).repeat(self.arrays[at].len),
+            Content::All(number) => {
+                let element = encode_whole(number, data_type);
+                host.chunks_exact_mut(element.len()).for_each(|bytes| bytes.copy_from_slice(&element));
+            }
             Content::Pointers { array, step } => {
                 let addresses = (self.blocks[array].address()..).step_by(step.max(1));
                 host.as_chunks_mut()
@@ -151,14 +168,15 @@ impl<'a> Buffers<'a> {
         self.copy(self.blocks[at].address(), host.as_ptr() as usize, host.len())
     }
 
-    pub fn download(&self, at: usize) -> Result<Vec<u8>> {
-        let mut host = zeroed(self.arrays[at].bytes())?;
-        self.copy(host.as_mut_ptr() as usize, self.blocks[at].address(), host.len()).map(|()| host)
+    pub fn download(&self, at: usize) -> Result<Ref<'_, [u8]>> {
+        let bytes = self.arrays[at].bytes();
+        self.copy(self.host.borrow_mut().as_mut_ptr() as usize, self.blocks[at].address(), bytes)?;
+        Ok(Ref::map(self.host.borrow(), |host| &host[..bytes]))
     }
 
     fn copy(&self, to: usize, from: usize, bytes: usize) -> Result<()> {
         if bytes > 0 {
-            // SAFETY: one side is a whole block and the other a vector of its size, which is done with on return.
+            // SAFETY: one side is a whole block and the other a vector of at least its size, which is done with on return.
             unsafe { self.device.copy(Transfer::linear(to, from, bytes), Stream::NULL)? };
         }
         Ok(())

@@ -1,5 +1,5 @@
 /* first_find TYPE LAYOUT DIRECTION N C K SIDE FILTER STRIDE GROUPS
- * prints the milliseconds of a process's first Find, and of its second, which has one more image. */
+ * prints the milliseconds of a process's first Find and of the call after it, and then the same with one more image. */
 #include <hip/hip_runtime_api.h>
 #include <miopen/miopen.h>
 #include <stdio.h>
@@ -35,7 +35,14 @@ int main(int argc, char **argv) {
         CHECK(!strcmp(argv[3], "bwd")   ? FIND(miopenFindConvolutionBackwardDataAlgorithm, y, w, x)
               : !strcmp(argv[3], "wrw") ? FIND(miopenFindConvolutionBackwardWeightsAlgorithm, y, x, w)
                                         : FIND(miopenFindConvolutionForwardAlgorithm, x, w, y));
-        printf(" %6.0f", 1e3 * (seconds() - start));
+        double searched = seconds();
+        const float one = 1, zero = 0;
+#define CALL(name, a, b, algorithm, result) name(miopen, &one, ARG(a), ARG(b), convolution, best.algorithm, &zero, ARG(result), NULL, 0)
+        CHECK(!strcmp(argv[3], "bwd")   ? CALL(miopenConvolutionBackwardData, y, w, bwd_data_algo, x)
+              : !strcmp(argv[3], "wrw") ? CALL(miopenConvolutionBackwardWeights, y, x, bwd_weights_algo, w)
+                                        : CALL(miopenConvolutionForward, x, w, fwd_algo, y));
+        CHECK(hipDeviceSynchronize());
+        printf(" %6.0f %6.0f", 1e3 * (searched - start), 1e3 * (seconds() - searched));
     }
     return 0;
 }

@@ -3,6 +3,7 @@
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+use once_cell::sync::OnceCell;
 use quick_cache::sync::Cache;
 
 use super::{Accuracy, Plan, Solver, Stream, Task};
@@ -25,6 +26,8 @@ pub trait Entry<Op: Operation>: Send + Sync {
     fn plan(&self, task: &Task<Op>) -> Result<Plan<Op>>;
     /// Every plan that is worth timing.
     fn variants(&self, task: &Task<Op>) -> Result<Vec<Plan<Op>>>;
+    /// If the solver's library has yet to start, a plan that makes one of its variants when it first runs.
+    fn postponed(&self, task: &Task<Op>, variant: usize) -> Option<Plan<Op>>;
 }
 
 impl<D: Sync, Op: Operation> Entry<Op> for (&'static D, Solver<D, Op>) {
@@ -57,6 +60,18 @@ impl<D: Sync, Op: Operation> Entry<Op> for (&'static D, Solver<D, Op>) {
             Some(variants) => variants(self.0, task),
             None => Ok(vec![self.plan(task)?]),
         }
+    }
+
+    fn postponed(&self, task: &Task<Op>, variant: usize) -> Option<Plan<Op>> {
+        let (entry, task, made) = ((self.0, Solver { ..self.1 }), task.clone(), OnceCell::new());
+        let plan: Plan<Op> = Box::new(move |stream, args| {
+            let make = || {
+                let plan = entry.variants(&task)?.into_iter().nth(variant);
+                plan.ok_or_else(|| error!(Unsupported, "it no longer has a variant {variant}"))
+            };
+            made.get_or_try_init(make)?(stream, args)
+        });
+        (!(self.1.is_started)(self.0)).then_some(plan)
     }
 }
 

@@ -77,6 +77,7 @@ pub struct Solver<D: 'static, Op: Operation> {
     pub(super) suits: fn(&D, &Task<Op>) -> bool,
     pub(super) contends: fn(&D, &Task<Op>) -> bool,
     pub(super) availability: fn(&'static D) -> Result<()>,
+    pub(super) is_started: fn(&D) -> bool,
 }
 
 impl<D, Op: Operation> Solver<D, Op> {
@@ -89,6 +90,7 @@ impl<D, Op: Operation> Solver<D, Op> {
             suits: |_, _| true,
             contends: |_, _| true,
             availability: |_| Ok(()),
+            is_started: |_| true,
         }
     }
 
@@ -116,5 +118,10 @@ impl<D, Op: Operation> Solver<D, Op> {
     /// Says why the solver takes no task at all on this machine, such as a library that is not installed.
     pub const fn available_if(self, availability: fn(&'static D) -> Result<()>) -> Self {
         Self { availability, ..self }
+    }
+
+    /// For a library that is slow to start. A search that finds this solver on record leaves that to the first call.
+    pub const fn started_if(self, is_started: fn(&D) -> bool) -> Self {
+        Self { is_started, ..self }
     }
 }

@@ -1,7 +1,6 @@
 //! The timed search behind MIOpen's Find.
 
 use std::sync::Arc;
-
 use std::time::Duration;
 
 use super::dispatcher::{no_solver, passed_over};
@@ -76,12 +75,16 @@ impl<Op: Operation> Dispatcher<Op> {
         Ok(self.remember(&task, choice))
     }
 
-    /// The plan that a record names, if it is still as fast as it was.
+    /// The plan that a record names, if it is still as fast as it was. It is taken on trust if timing it would start a
+    /// library, which takes far longer than the rest of a search.
     fn revive(&self, task: &Task<Op>, record: &str, measure: Measure<Op>) -> Option<Choice<Op>> {
         let [solver, variant, nanoseconds] = record.split(' ').collect::<Vec<_>>()[..] else { return None };
         let entry = self.entries().iter().find(|entry| entry.name() == solver)?;
-        let (variant, limit) =
-            (variant.parse().ok()?, Duration::from_nanos(nanoseconds.parse().ok()?).mul_f64(STALE_FACTOR));
+        let (variant, time) = (variant.parse().ok()?, Duration::from_nanos(nanoseconds.parse().ok()?));
+        if let Some(plan) = entry.postponed(task, variant) {
+            return Some(Choice { time: Some(time), ..Choice::new(entry.name(), plan) });
+        }
+        let limit = time.mul_f64(STALE_FACTOR);
         let if_fast = |plan| {
             let mut choice = Choice::new(entry.name(), plan);
             let is_fast = MARGINS.iter().any(|_| measure(&mut choice).is_ok() && choice.time <= Some(limit));
@@ -166,6 +169,7 @@ mod tests {
     use std::cell::Cell;
     use std::collections::HashMap;
     use std::sync::Mutex;
+    use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
     use super::*;
     use crate::solver::Solver;
@@ -236,6 +240,34 @@ mod tests {
         let solver = || Solver::exact("only", |_, _| Ok(taking(500)));
         assert_eq!(search(solver()), Some(Duration::from_micros(500)));
         assert_eq!(search(solver().with_variants(|_, _| Ok(vec![taking(400)]))), Some(Duration::from_micros(500)));
+    }
+
+    #[test]
+    fn a_record_leaves_the_start_of_a_library_to_the_first_call() {
+        let archive = Mutex::new(HashMap::<String, String>::new());
+        let clock = Clock { elapsed: Cell::new(0), slowdown: 1, runs: Cell::new(0) };
+        let search = || {
+            let started: &AtomicBool = Box::leak(Box::default());
+            let solver = Solver::exact("library", |_: &AtomicBool, _| Ok(taking(800))).with_variants(|started, _| {
+                started.store(true, Relaxed);
+                Ok(vec![taking(800), taking(500)])
+            });
+            let mut dispatcher = Dispatcher::default();
+            dispatcher.add(started, solver.started_if(|started| started.load(Relaxed)));
+            let stopwatch: Stopwatch = &|work, _| {
+                clock.elapsed.set(0);
+                work().map(|()| Duration::from_micros(clock.elapsed.take()))
+            };
+            let time = dispatcher.search(Stream::NULL, Wait, &clock, stopwatch, Some(&archive)).unwrap().time;
+            assert_eq!(time, Some(Duration::from_micros(500)));
+            let was_started = started.load(Relaxed);
+            dispatcher.run(Stream::NULL, Wait, &clock).unwrap();
+            (was_started, clock.elapsed.take())
+        };
+        assert_eq!(search(), (true, 500));
+        assert_eq!(search(), (false, 500));
+        archive.lock().unwrap().values_mut().for_each(|record| *record = "library 2 500000".into());
+        assert_eq!(search(), (false, 800));
     }
 
     #[test]

@@ -24,6 +24,11 @@ impl<T> Startup<T> {
         outcome.as_ref().map_err(|fault| error!(Unsupported, "{fault}"))
     }
 
+    /// Whether it has succeeded, or failed for good.
+    pub fn is_over(&self) -> bool {
+        self.outcome.get().is_some()
+    }
+
     #[cold]
     fn attempt(&self, start: impl FnOnce() -> Result<T>) -> Result<&Result<T>> {
         let _alone = self.attempt.lock().unwrap_or_else(PoisonError::into_inner);

@@ -46,7 +46,8 @@ pub(super) fn add_solvers(gpu: &'static Gpu, driver_major: i32, catalog: &mut Ca
             .suited_to(|_, _| false),
     ];
     for solver in solvers {
-        catalog.add(cudnn, solver.available_if(|cudnn| cudnn.started().map(drop)));
+        let solver = solver.available_if(|cudnn| cudnn.started().map(drop));
+        catalog.add(cudnn, solver.started_if(|cudnn| cudnn.started.is_over()));
     }
 }
 

@@ -7,7 +7,7 @@ struct Gate {
     unsigned short arrivals, waiting;
     unsigned openings;
 
-    void init(unsigned warps) { *this = {(unsigned short)(32 * warps), 0, 0}; }
+    void init(unsigned threads) { *this = {(unsigned short)threads, 0, 0}; }
 
     void arrive() {
         if (++waiting == arrivals) waiting = 0, openings++;
@@ -15,7 +15,7 @@ struct Gate {
 
     void arrive_with_copy(void* to, const void* from, unsigned bytes) {
         __builtin_memcpy(to, from, bytes);
-        for (int lane = 0; lane < 32; lane++) arrive();
+        arrive();
     }
 
     void wait(unsigned opening) {

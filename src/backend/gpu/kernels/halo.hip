@@ -129,7 +129,7 @@ INLINE void fill_chunks(const Params& p, Shared& shared, u32 team, u32 thread) {
             if (first == 0) {
                 shared.empty[slot].wait(lap - 1);
                 bool has_weights = p.keeps_weights && index != blockIdx.x;
-                if (has_weights && thread < 32) shared.full[slot].arrive();
+                if (has_weights && thread == 0) shared.full[slot].arrive();
                 if (!has_weights && thread == 0) {
                     u32 cells = 2 * PAIRS * TILE_CHANNELS, set = tile.group * p.column_tiles.value + tile.column / TILE_CHANNELS;
                     const Cell* weights = (const Cell*)p.staged + (u64)(set * p.chunks + chunk) * cells;
@@ -228,8 +228,8 @@ EAGER_KERNEL(p, 1) {
     DYNAMIC_SHARED(memory);
     static_assert(sizeof(Shared) <= FIXED_BYTES, "the launch gives enough shared memory");
     Shared& shared = *(Shared*)memory;
-    if (threadIdx.x < MOST_SLOTS) shared.full[threadIdx.x].init(5), shared.empty[threadIdx.x].init(4);
-    if (threadIdx.x < 2) shared.turns[threadIdx.x].init(4);
+    if (threadIdx.x < MOST_SLOTS) shared.full[threadIdx.x].init(128 + 1), shared.empty[threadIdx.x].init(128);
+    if (threadIdx.x < 2) shared.turns[threadIdx.x].init(128);
     for (u32 slot = 0, filler = PHASES * CHUNK_CELLS * p.plane_cells + threadIdx.x; slot < p.slots.value && filler < p.stage_cells; slot++) {
         shared.patch(p, slot)[filler] = {};
     }

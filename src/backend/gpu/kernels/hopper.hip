@@ -5,18 +5,15 @@ namespace hopper {
 
 INLINE u32 shared_address(const void* pointer) { return (u32)__cvta_generic_to_shared(pointer); }
 
-// A barrier in shared memory that opens each time `arrivals` warps have arrived. Any thread may wait for it.
+// A barrier in shared memory that opens each time `arrivals` threads have arrived. Any thread may wait for it.
 struct Gate {
     u64 state;
 
     INLINE void init(u32 arrivals) { asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(shared_address(this)), "r"(arrivals)); }
 
-    INLINE void arrive() {
-        __syncwarp();
-        if (threadIdx.x % 32 == 0) asm volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(shared_address(this)) : "memory");
-    }
+    INLINE void arrive() { asm volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(shared_address(this)) : "memory"); }
 
-    // One thread arrives for its warp once the copy engine has moved these bytes from global to shared memory.
+    // Arrives once the copy engine has moved these bytes from global to shared memory.
     INLINE void arrive_with_copy(void* to, const void* from, u32 bytes) {
         asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %3;\n"
                      "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%1], [%2], %3, [%0];"

@@ -28,7 +28,7 @@ struct Patches {
 
     INLINE void init() {
         if (threadIdx.x < 32) zeros[threadIdx.x] = 0;
-        if (threadIdx.x < 2) full[threadIdx.x].init(PATCH_THREADS / 32), empty[threadIdx.x].init(4 * GROUPS);
+        if (threadIdx.x < 2) full[threadIdx.x].init(PATCH_THREADS), empty[threadIdx.x].init(128 * GROUPS);
     }
 
     // A piece is 16 bytes of channels by PIXEL_WIDTH pixels, which a planar image makes a thread turn over.

@@ -190,8 +190,8 @@ RESIDENT_KERNEL(p, BLOCKS) {
     static_assert(sizeof(Shared) <= FIXED_BYTES, "the launch gives enough shared memory");
     Shared& shared = *(Shared*)memory;
     if (threadIdx.x < STAGES) {
-        shared.full[threadIdx.x].init(PREPARED ? 1 : 4);
-        shared.empty[threadIdx.x].init(4 * GROUPS);
+        shared.full[threadIdx.x].init(PREPARED ? 1 : 128);
+        shared.empty[threadIdx.x].init(128 * GROUPS);
     }
     shared.patches.init();
     __syncthreads();

@@ -1,5 +1,6 @@
 //! Finding and opening a shared library, and filling a table from it.
 
+use std::cmp::Reverse;
 use std::ffi::{CStr, OsStr, c_void};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -107,8 +108,12 @@ pub fn subfolders(folder: &Path, prefix: &str) -> Vec<PathBuf> {
     let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
     let matching = entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(prefix));
     let mut paths: Vec<_> = matching.map(|entry| entry.path()).collect();
-    paths.sort_by(|a, b| b.cmp(a));
+    paths.sort_by_cached_key(|path| Reverse((numbers_in(path.file_name().unwrap_or_default()), path.clone())));
     paths
+}
+
+fn numbers_in(name: &OsStr) -> Vec<u64> {
+    name.to_string_lossy().split(|letter: char| !letter.is_ascii_digit()).filter_map(|run| run.parse().ok()).collect()
 }
 
 /// A table's entry as it is written, for the test that has a compiler hold it against the vendor's header.
@@ -145,3 +150,16 @@ macro_rules! function_table {
     };
 }
 pub(crate) use function_table;
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn versions_are_ordered_as_numbers() {
+        let (root, names) = (tempfile::tempdir().unwrap(), ["rocm-7.10.0", "rocm-7.2.1", "rocm-6.4.3", "other-9"]);
+        let folders = names.map(|name| root.path().join(name));
+        folders.iter().for_each(|folder| std::fs::create_dir(folder).unwrap());
+        assert_eq!(subfolders(root.path(), "rocm-"), folders[..3]);
+    }
+}

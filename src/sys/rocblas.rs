@@ -5,6 +5,7 @@ use std::ffi::{c_char, c_int, c_uint};
 use super::{Handle, function_table};
 
 pub const MEMORY_ERROR: c_int = 5;
+pub const INTERNAL_ERROR: c_int = 6;
 /// The three statuses that report on a call which succeeded.
 pub const PERF_DEGRADED: c_int = 7;
 pub const SIZE_INCREASED: c_int = 9;

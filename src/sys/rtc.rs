@@ -21,3 +21,13 @@ function_table! {
         fn code(program: Handle, code: *mut c_char) -> c_int = "nvrtcGetCUBIN" | "hiprtcGetCode";
     }
 }
+
+function_table! {
+    /// What hipRTC lacks.
+    pub struct Nvrtc {
+        fn chip_count(count: *mut c_int) -> c_int = "nvrtcGetNumSupportedArchs";
+        fn chips(chips: *mut c_int) -> c_int = "nvrtcGetSupportedArchs";
+        fn ptx_size(program: Handle, bytes: *mut usize) -> c_int = "nvrtcGetPTXSize";
+        fn ptx(program: Handle, text: *mut c_char) -> c_int = "nvrtcGetPTX";
+    }
+}

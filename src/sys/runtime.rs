@@ -38,6 +38,8 @@ impl PoolProperties {
 }
 
 function_table! {
+    /// CUDA 13's header gives `prefetch`, `advise`, `capture_info` and `event_elapsed` later versions, and its driver
+    /// keeps the symbols of these.
     pub struct Runtime {
         fn init(flags: c_uint) -> c_int = "cuInit" | "hipInit";
         fn error_string(code: c_int, text: *mut *const c_char) -> c_int = "cuGetErrorString" | "hipDrvGetErrorString";

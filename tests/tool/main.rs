@@ -85,3 +85,16 @@ fn info_says_what_is_wrong_with_a_library_and_how_to_mend_it() {
         assert!(info.out.contains(words), "{words:?} is not in {}", info.out);
     }
 }
+
+#[test]
+fn a_cudnn_that_lacks_its_graph_library_is_not_called() {
+    let folder = tempfile::tempdir().unwrap();
+    let source = folder.path().join("cudnn.c");
+    // NVIDIA's does the same.
+    let forwards = "#include <dlfcn.h>\n#include <stdlib.h>\nint cudnnCreate(void) { abort(); }\n\
+                    size_t cudnnGetVersion(void) { if (!dlopen(\"libcudnn_graph.so.9\", RTLD_NOW)) abort(); return 90100; }";
+    std::fs::write(&source, forwards).unwrap();
+    let library = folder.path().join("libcudnn.so.9");
+    compile(command("cc").args(["-shared", "-fPIC"]).arg(&source).arg("-ldl").arg("-o").arg(library));
+    assert_eq!(end(tool().arg("info").env("ANYROC_CUDA_PATH", folder.path())).status, 0);
+}

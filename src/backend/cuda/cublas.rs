@@ -4,6 +4,7 @@
 use std::ffi::{CStr, c_char, c_int, c_void};
 
 use super::libraries;
+use crate::backend::gpu::blas::vendor::gemm;
 use crate::backend::gpu::gemm::padding;
 use crate::backend::gpu::staging::copier;
 use crate::backend::gpu::{Gpu, Startup};
@@ -27,7 +28,7 @@ pub(super) const MAX_WORKSPACE_BYTES: u64 = 32 << 20;
 /// The library on one device, opened when a GEMM first needs it.
 struct Cublas {
     gpu: &'static Gpu,
-    driver_major: i32,
+    newest_toolkit: i32,
     started: Startup<Started>,
 }
 
@@ -37,8 +38,8 @@ struct Started {
     handle: Handle,
 }
 
-pub(super) fn add_solvers(gpu: &'static Gpu, driver_major: i32, catalog: &mut Catalog) {
-    let cublas = Box::leak(Box::new(Cublas { gpu, driver_major, started: Startup::default() }));
+pub(super) fn add_solvers(gpu: &'static Gpu, newest_toolkit: i32, catalog: &mut Catalog) {
+    let cublas = Box::leak(Box::new(Cublas { gpu, newest_toolkit, started: Startup::default() }));
     for solver in [PADDED, DIRECT] {
         catalog.add(cublas, solver.available_if(|cublas| cublas.started().map(drop)));
     }
@@ -47,7 +48,7 @@ pub(super) fn add_solvers(gpu: &'static Gpu, driver_major: i32, catalog: &mut Ca
 impl Cublas {
     fn started(&self) -> Result<&Started> {
         let start = || {
-            let library = libraries::toolkit_library("libcublasLt", self.driver_major)?;
+            let library = libraries::toolkit_library("libcublasLt", self.newest_toolkit)?;
             let mut started = Started { gpu: self.gpu, api: CublasLt::load(&library, Dialect::Cuda)?, handle: 0 };
             let _entered = self.gpu.enter()?;
             // SAFETY: the call writes one handle.
@@ -183,13 +184,7 @@ struct Matmul {
 }
 
 fn plan(cublas: &'static Cublas, task: &Task<Gemm>) -> Result<Plan<Gemm>> {
-    ensure!(!task.scalars_on_device, Unsupported, "it may read A and B when an alpha on the device is 0");
-    ensure!(task.sizes()[2] > 0, Unsupported, "k is 0");
-    let matrices = [task.a, task.b, task.c, task.d];
-    ensure!(matrices.iter().all(|matrix| matrix.batch_stride >= 0), Unsupported, "a batch stride is negative");
-    let sizes = matrices.iter().flat_map(|matrix| [matrix.rows, matrix.columns, matrix.leading, matrix.batch]);
-    ensure!(sizes.max() <= Some(i32::MAX as usize), Unsupported, "a size needs more than 31 bits");
-
+    gemm::check(task, c_int::MAX as usize)?;
     let has_fast_integers = !padding::is_misaligned(task) && task.a.transposed && !task.b.transposed;
     ensure!(
         task.types.input.is_float() || has_fast_integers,
@@ -247,7 +242,7 @@ fn plan(cublas: &'static Cublas, task: &Task<Gemm>) -> Result<Plan<Gemm>> {
 impl Matmul {
     fn run(&self, stream: Stream, args: &GemmArgs) -> Result<()> {
         let (library, Suggestion { algorithm, workspace_bytes, .. }) = (self.matmul.library, &self.suggestion);
-        let [alpha, beta] = [self.bits(args.alpha)?, self.bits(args.beta)?];
+        let [alpha, beta] = gemm::scalars(args, self.scalar_type)?;
         let [a, b, c, d] = self.layouts.each_ref().map(|layout| layout.handle);
         let _entered = self.gpu.enter()?;
         self.gpu.scratch(stream, [*workspace_bytes], |[workspace]| {
@@ -272,16 +267,6 @@ impl Matmul {
                     stream.0,
                 )
             })
-        })
-    }
-
-    /// The scalar in the low bytes.
-    fn bits(&self, scalar: Scalar) -> Result<u64> {
-        let Scalar::Host(value) = scalar else { return Err(error!(Internal, "a scalar is on the device")) };
-        Ok(match self.scalar_type {
-            DataType::F64 => value.to_bits(),
-            DataType::I32 => (value as i32).cast_unsigned().into(),
-            _ => (value as f32).to_bits().into(),
         })
     }
 }

@@ -18,7 +18,7 @@ use crate::sys::{Dialect, Handle, Library, cublas};
 /// The library on one device, opened when a call first needs it.
 struct Routines {
     gpu: &'static Gpu,
-    driver_major: i32,
+    newest_toolkit: i32,
     started: Startup<Started>,
 }
 
@@ -28,14 +28,14 @@ struct Started {
     handle: Mutex<Handle>,
 }
 
-pub(super) fn add_solvers(gpu: &'static Gpu, driver_major: i32, catalog: &mut Catalog) {
-    vendor::add_solvers(Box::leak(Box::new(Routines { gpu, driver_major, started: Startup::default() })), catalog);
+pub(super) fn add_solvers(gpu: &'static Gpu, newest_toolkit: i32, catalog: &mut Catalog) {
+    vendor::add_solvers(Box::leak(Box::new(Routines { gpu, newest_toolkit, started: Startup::default() })), catalog);
 }
 
 impl Routines {
     fn started(&self) -> Result<&Started> {
         let start = || {
-            let library = libraries::toolkit_library("libcublas", self.driver_major)?;
+            let library = libraries::toolkit_library("libcublas", self.newest_toolkit)?;
             let (api, mut handle) = (cublas::Cublas::load(&library, Dialect::Cuda)?, 0);
             let _entered = self.gpu.enter()?;
             // SAFETY: the call writes one handle.

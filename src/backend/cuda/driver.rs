@@ -8,6 +8,7 @@ use once_cell::sync::OnceCell;
 use super::scratch::Reserve;
 use super::{cublas, cublas_routines, cudnn, libraries};
 use crate::backend::gpu::compiler::{Compiler, Target};
+use crate::backend::gpu::ptx::{Chip, KnownChips};
 use crate::backend::gpu::{Gpu, Launch, Lender, Platform, Vendor};
 use crate::backend::{Backend, MemoryKind, PointerInfo, Properties, Region, Transfer};
 use crate::error::{ErrorKind, Result};
@@ -22,7 +23,8 @@ struct Nvidia {
     cuda: Cuda,
     reflection: Option<Reflection>,
     compiler: Compiler,
-    driver_major: i32,
+    known_chips: KnownChips,
+    newest_toolkit: i32,
     overlaps_launches: bool,
     /// Each device's primary context, retained on first use and for good.
     contexts: Vec<OnceCell<Handle>>,
@@ -30,7 +32,7 @@ struct Nvidia {
 
 pub fn start() -> Result<&'static dyn Backend> {
     let library = libraries::driver()?;
-    let (runtime, cuda) = (Runtime::load(&library, Dialect::Cuda)?, Cuda::load(&library, Dialect::Cuda)?);
+    let runtime = Runtime::load(&library, Dialect::Cuda)?;
     let count = Platform::count_devices(&runtime).map_err(|fault| match fault.kind() {
         ErrorKind::Hip(code) if code == cuda::STUB_LIBRARY as u32 => {
             error!(NoDevice, "libcuda.so.1 is the toolkit's stub")
@@ -39,16 +41,33 @@ pub fn start() -> Result<&'static dyn Backend> {
     })?;
     // SAFETY: the call writes one int.
     let version = runtime.get(|version| unsafe { (runtime.driver_version)(version) })?;
-    let (driver_major, overlaps_launches) = (version / 1000, version >= cuda::FIRST_VERSION_TO_CAPTURE_OVERLAPS);
+    let driver_major = version / 1000;
     ensure!(driver_major >= 12, Unsupported, "the driver is for CUDA {driver_major}, and 12 or later is needed");
-    let nvrtc = libraries::nvrtc(driver_major)
-        .map_err(|fault| error!(Unsupported, "{fault}; install NVRTC, or name its folder in ANYROC_CUDA_PATH"))?;
-    let compiler = Compiler::new(&nvrtc, Dialect::Cuda)?;
-    let (reflection, contexts) = (Reflection::load(&library, Dialect::Cuda).ok(), vec![OnceCell::new(); count]);
-    Ok(Platform::start(
-        Nvidia { runtime, cuda, reflection, compiler, driver_major, overlaps_launches, contexts },
-        count,
-    ))
+    let cuda = Cuda::load(&library, Dialect::Cuda)?;
+
+    let chips: Vec<_> = (0..count as c_int).filter_map(|device| chip_of(&runtime, &cuda, device).ok()).collect();
+    let newest_toolkit = libraries::newest_toolkit(driver_major, &chips);
+    let nvrtc = libraries::nvrtc(newest_toolkit).map_err(|fault| {
+        error!(Unsupported, "{fault}; install CUDA {newest_toolkit}'s NVRTC, or name its folder in ANYROC_CUDA_PATH")
+    })?;
+    let mut compiler = Compiler::new(&nvrtc, Dialect::Cuda)?;
+    let nvidia = Nvidia {
+        runtime,
+        cuda,
+        reflection: Reflection::load(&library, Dialect::Cuda).ok(),
+        known_chips: KnownChips::adapt(&mut compiler, &nvrtc, &chips)?,
+        compiler,
+        newest_toolkit,
+        overlaps_launches: version >= cuda::FIRST_VERSION_TO_CAPTURE_OVERLAPS,
+        contexts: vec![OnceCell::new(); count],
+    };
+    Ok(Platform::start(nvidia, count))
+}
+
+fn chip_of(runtime: &Runtime, cuda: &Cuda, device: c_int) -> Result<Chip> {
+    // SAFETY: the call writes one int.
+    let int = |attribute| runtime.get(|value| unsafe { (cuda.device_attribute)(value, attribute, device) });
+    Ok(10 * int(Attribute::CapabilityMajor)? + int(Attribute::CapabilityMinor)?)
 }
 
 impl Vendor for Nvidia {
@@ -111,19 +130,21 @@ impl Vendor for Nvidia {
     }
 
     fn target(&self, properties: &Properties) -> Target {
-        // The suffix unlocks Hopper's own matrix instructions.
-        let suffix = if properties.capability == [9, 0] { "a" } else { "" };
+        let [major, minor] = properties.capability;
+        let chip = 10 * major + minor;
+        // The suffix unlocks Hopper's own matrix instructions, which later chips lack.
+        let suffix = if chip == 90 { "a" } else { "" };
         Target {
             dialect: Dialect::Cuda,
-            architecture: properties.architecture.clone() + suffix,
+            architecture: format!("sm_{}{suffix}", self.known_chips.nearest(chip)),
             wave_size: properties.wave_size as usize,
         }
     }
 
     fn add_solvers(&'static self, gpu: &'static Gpu, catalog: &mut Catalog) {
-        cudnn::add_solvers(gpu, self.driver_major, catalog);
-        cublas::add_solvers(gpu, self.driver_major, catalog);
-        cublas_routines::add_solvers(gpu, self.driver_major, catalog);
+        cudnn::add_solvers(gpu, self.newest_toolkit, catalog);
+        cublas::add_solvers(gpu, self.newest_toolkit, catalog);
+        cublas_routines::add_solvers(gpu, self.newest_toolkit, catalog);
     }
 
     fn convolutions_version(&self) -> usize {

@@ -3,6 +3,7 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::backend::gpu::ptx::Chip;
 use crate::backend::survey::{Finding, Query};
 use crate::config::CONFIG;
 use crate::error::Result;
@@ -12,23 +13,33 @@ pub(super) fn driver() -> Result<Library> {
     find(&["libcuda.so.1".into()], false)
 }
 
-/// The newest CUDA 12 or 13 build of `stem` that a driver of this major version can run.
-pub(super) fn toolkit_library(stem: &str, driver_major: i32) -> Result<Library> {
-    let names: Vec<_> = (12..=driver_major.min(13)).rev().map(|major| format!("{stem}.so.{major}")).collect();
+/// The newest CUDA whose libraries can run here. CUDA 13's driver serves Maxwell, Pascal and Volta, but they do not.
+pub(super) fn newest_toolkit(driver_major: i32, chips: &[Chip]) -> i32 {
+    if chips.iter().all(|chip| (50..75).contains(chip)) { 12 } else { driver_major.min(13) }
+}
+
+/// A build of `stem` for CUDA `newest`, or else for an earlier one down to 12.
+pub(super) fn toolkit_library(stem: &str, newest: i32) -> Result<Library> {
+    let names: Vec<_> = (12..=newest).rev().map(|major| format!("{stem}.so.{major}")).collect();
     find(&names, true)
 }
 
-pub(super) fn nvrtc(driver_major: i32) -> Result<Library> {
-    let library = toolkit_library("libnvrtc", driver_major)?;
+pub(super) fn nvrtc(newest: i32) -> Result<Library> {
+    let library = toolkit_library("libnvrtc", newest)?;
     // NVRTC opens its other half by name, which works outside the loader's path only if that is open already.
-    if let Some(builtins) = library.path.parent().and_then(|folder| subfolders(folder, "libnvrtc-builtins.so.").pop()) {
+    let name = format!("libnvrtc-builtins.so.{}.", library.path.extension().unwrap_or_default().display());
+    if let Some(builtins) = library.path.parent().and_then(|folder| subfolders(folder, &name).into_iter().next()) {
         Library::open(&builtins)?;
     }
     Ok(library)
 }
 
 pub(super) fn cudnn() -> Result<Library> {
-    find(&["libcudnn.so.9".into()], true)
+    let library = find(&["libcudnn.so.9".into()], true)?;
+    // It forwards every call of ours to this part, and aborts the process if that does not load.
+    let folder = library.file_of("cudnnCreate").and_then(|file| Some(file.parent()?.into()));
+    Library::find(&["libcudnn_graph.so.9".into()], folder.as_slice(), Vec::new)?;
+    Ok(library)
 }
 
 pub fn survey() -> Vec<Finding> {
@@ -38,7 +49,7 @@ pub fn survey() -> Vec<Finding> {
     let driver =
         unsafe { Finding::new("driver", driver(), ("cuDriverGetVersion", Query::Packed(&[1000, 10])), advice) };
     let major = driver.found.as_ref().ok().and_then(|(_, version)| version.split('.').next()?.parse().ok());
-    let (major, parts) = (major.unwrap_or(13).max(12), &[10000, 100, 1]);
+    let (major, parts) = (major.unwrap_or(13).clamp(12, 13), &[10000, 100, 1]);
     let others = [
         (
             "NVRTC",
@@ -84,4 +95,15 @@ fn usual_folders() -> Vec<PathBuf> {
         libraries.flat_map(|python| ["site-packages/nvidia", "dist-packages/nvidia"].map(|folder| python.join(folder)));
     let toolkits = ["/usr/local/cuda", "/opt/cuda"].map(PathBuf::from);
     toolkits.into_iter().chain(pip).filter(|root| root.is_dir()).flat_map(|root| library_folders(&root)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn chips_before_turing_get_cuda_12() {
+        assert_eq!([[61, 70], [70, 75], [90, 90]].map(|chips| newest_toolkit(13, &chips)), [12, 13, 13]);
+        assert_eq!([12, 14].map(|driver| newest_toolkit(driver, &[90])), [12, 13]);
+    }
 }

@@ -17,6 +17,7 @@ mod nest;
 mod platform;
 mod pooling;
 mod program;
+pub mod ptx;
 mod scratch;
 mod sets;
 mod shifted_rows;

@@ -20,9 +20,9 @@ pub struct Started {
 }
 
 impl Started {
-    pub fn new(gpu: &'static Gpu, driver_major: i32) -> Result<Self> {
+    pub fn new(gpu: &'static Gpu, newest_toolkit: i32) -> Result<Self> {
         // Some engines open cuBLASLt by name, which works outside the loader's path only if it is open already.
-        let _ = libraries::toolkit_library("libcublasLt", driver_major);
+        let _ = libraries::toolkit_library("libcublasLt", newest_toolkit);
         let started = Self { gpu, api: Cudnn::load(&libraries::cudnn()?, Dialect::Cuda)?, handle: Mutex::new(0) };
         let _entered = gpu.enter()?;
         // SAFETY: the call writes one handle.

@@ -29,12 +29,12 @@ type Plans = Result<Vec<Plan<Convolution>>>;
 /// The library on one device, opened when a convolution first needs it.
 struct Cudnn {
     gpu: &'static Gpu,
-    driver_major: i32,
+    newest_toolkit: i32,
     started: Startup<Started>,
 }
 
-pub(super) fn add_solvers(gpu: &'static Gpu, driver_major: i32, catalog: &mut Catalog) {
-    let cudnn = Box::leak(Box::new(Cudnn { gpu, driver_major, started: Startup::default() }));
+pub(super) fn add_solvers(gpu: &'static Gpu, newest_toolkit: i32, catalog: &mut Catalog) {
+    let cudnn = Box::leak(Box::new(Cudnn { gpu, newest_toolkit, started: Startup::default() }));
     let solvers = [
         Solver::exact("cudnn", |cudnn: &Cudnn, task| first(cudnn.plans(task, Accuracy::Exact, 1)))
             .with_variants(|cudnn, task| cudnn.plans(task, Accuracy::Exact, SEARCHED_ENGINES))
@@ -51,7 +51,7 @@ pub(super) fn add_solvers(gpu: &'static Gpu, driver_major: i32, catalog: &mut Ca
     }
 }
 
-/// 0 where there is no cuDNN. Asking loads only the small library that opens the others.
+/// 0 where there is no cuDNN. Asking loads its graph library, but no engines.
 pub(super) fn version() -> usize {
     static VERSION: OnceLock<usize> = OnceLock::new();
     let api = || super::libraries::cudnn().and_then(|library| crate::sys::cudnn::Cudnn::load(&library, Dialect::Cuda));
@@ -71,7 +71,7 @@ fn gains_from_repacking(task: &Task<Convolution>) -> bool {
 
 impl Cudnn {
     fn started(&self) -> Result<&Started> {
-        self.started.get(|| Started::new(self.gpu, self.driver_major))
+        self.started.get(|| Started::new(self.gpu, self.newest_toolkit))
     }
 
     fn repacked_plans(&'static self, task: &Task<Convolution>, most: usize) -> Plans {

@@ -9,6 +9,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub(super) use self::kernels::check_kernels;
 use super::libraries::Install;
+use crate::backend::blas::beyond_retry;
 use crate::backend::gpu::blas::vendor::{self, Invocation, Library as _, Modes};
 use crate::backend::gpu::{Gpu, Startup};
 use crate::error::Result;
@@ -39,6 +40,27 @@ pub(super) fn add_solvers(gpu: &'static Gpu, install: &'static Install, catalog:
 impl Rocblas {
     fn started(&self) -> Result<&Started> {
         self.started.get(|| Started::new(self.gpu, self.install))
+    }
+
+    /// Gives `work` the handle, set to the stream and to a workspace of this size.
+    fn with_handle(
+        &self,
+        stream: Stream,
+        modes: Modes,
+        workspace_bytes: usize,
+        work: impl FnOnce(&Started, Handle) -> Result<()>,
+    ) -> Result<()> {
+        let library = self.started()?;
+        let _entered = self.gpu.enter()?;
+        self.gpu.scratch(stream, [workspace_bytes], |[workspace]| {
+            let handle = library.handle_in(modes)?;
+            // SAFETY: the handle is ours, and the workspace is lent for this stream's work.
+            unsafe {
+                library.check((library.api.set_workspace)(*handle, workspace.address(), workspace_bytes))?;
+                library.check((library.api.set_stream)(*handle, stream.0))?;
+            }
+            work(library, *handle)
+        })
     }
 }
 
@@ -118,16 +140,10 @@ impl vendor::Library for Rocblas {
     }
 
     fn run(&self, stream: Stream, modes: Modes, workspace_bytes: usize, call: Invocation) -> Result<()> {
-        let library = self.started()?;
-        let _entered = self.gpu.enter()?;
-        self.gpu.scratch(stream, [workspace_bytes], |[workspace]| {
-            let handle = library.handle_in(modes)?;
-            // SAFETY: the handle is ours, and the workspace is lent for this stream's work.
-            unsafe {
-                library.check((library.api.set_workspace)(*handle, workspace.address(), workspace_bytes))?;
-                library.check((library.api.set_stream)(*handle, stream.0))?;
-            }
-            library.check(call(*handle))
+        self.with_handle(stream, modes, workspace_bytes, |library, handle| match call(handle) {
+            // A routine is several kernels, of which some may have run.
+            status @ (api::MEMORY_ERROR | api::INTERNAL_ERROR) => library.check(status).map_err(beyond_retry),
+            status => library.check(status),
         })
     }
 }

@@ -31,7 +31,8 @@ impl Gpu {
         sizes: [usize; N],
         work: impl FnOnce([Output; N]) -> Result<()>,
     ) -> Result<()> {
-        let total = sizes.iter().fold(0usize, |total, bytes| total.saturating_add(bytes.next_multiple_of(ALIGNMENT)));
+        let padded = sizes.iter().map(|bytes| bytes.checked_next_multiple_of(ALIGNMENT).unwrap_or(usize::MAX));
+        let total = padded.fold(0, usize::saturating_add);
         if total == 0 {
             return work([Output::NONE; N]);
         }

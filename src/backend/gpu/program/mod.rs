@@ -12,7 +12,11 @@ use crate::error::Result;
 use crate::sys::Dialect;
 use crate::{ensure, error};
 
+/// Both compilers' statuses.
+const OUT_OF_MEMORY: c_int = 1;
 const INVALID_OPTION: c_int = 5;
+
+/// HIP's error.
 const INVALID_SOURCE: u32 = 300;
 
 /// What hipRTC has built in, and so what an install without AMD's headers can still offer.
@@ -105,6 +109,7 @@ impl Compiler {
             program.expressions.iter().try_for_each(|name| check((rtc.add_expression)(unit.handle, name.as_ptr())))?;
             (rtc.compile)(unit.handle, options.len() as c_int, pointers(&options).as_ptr())
         };
+        ensure!(status != OUT_OF_MEMORY, OutOfMemory, "the host has no room to compile the program");
         *log = String::from_utf8_lossy(&unit.read(rtc.log_size, rtc.log)?).trim_end_matches('\0').into();
         let first_error = log.lines().find(|line| line.contains("error")).unwrap_or(log);
         ensure!(status != INVALID_OPTION, InvalidValue, "{first_error}");

@@ -1,3 +1,5 @@
+//! A device's name, limits and sizes.
+
 /// What a device says of itself. `hipGetDeviceProperties` and `hipDeviceGetAttribute` both answer from here.
 #[derive(Clone, Debug, Default)]
 pub struct Properties {

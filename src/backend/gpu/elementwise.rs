@@ -10,7 +10,7 @@ use crate::ops::activation::Activation;
 use crate::ops::copy::{Contiguous, Fill};
 use crate::ops::elementwise::{Elementwise, Function};
 use crate::solver::{Plan, Solver, Stream, Task};
-use crate::tensor::{Axis, DataType, MAX_RANK};
+use crate::tensor::{Axis, MAX_RANK, VECTOR_BYTES};
 
 pub(super) const ELEMENTWISE: Solver<Gpu, Elementwise> = Solver::exact("gpu-elementwise", plan_elementwise);
 pub(super) const COPY_ROWS: Solver<Gpu, Contiguous> = Solver::exact("gpu-copy-rows", plan_copy);
@@ -24,20 +24,20 @@ const RUN: usize = 256;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub(super) struct Params {
+struct Params {
     /// The output, then the inputs.
-    pub addresses: [usize; 4],
-    pub alpha: Scalar,
-    pub beta: Scalar,
-    pub coefficients: [f64; 4],
-    pub bits: u64,
-    pub pieces: usize,
-    pub row_len: usize,
-    pub nest: Nest,
+    addresses: [usize; 4],
+    alpha: Scalar,
+    beta: Scalar,
+    coefficients: [f64; 4],
+    bits: u64,
+    pieces: usize,
+    row_len: usize,
+    nest: Nest,
 }
 
 /// What the kernel computes, in its own terms.
-pub(super) struct Formula {
+struct Formula {
     function: String,
     mode: Activation,
     inputs: usize,
@@ -47,15 +47,16 @@ pub(super) struct Formula {
 }
 
 impl Formula {
-    pub(super) fn numeric(function: impl Into<String>, inputs: usize, types: [DataType; 3]) -> Self {
-        let widest_element = types[0].size().max(types[1].size());
-        Self {
-            function: function.into(),
-            mode: Activation::Identity,
-            inputs,
-            types: types.map(|t| t.to_string()),
-            widest_element,
-        }
+    fn numeric(problem: &Elementwise) -> Self {
+        let (function, mode) = match problem.function {
+            Function::Convert => ("Convert".into(), Activation::Identity),
+            Function::Activation(mode) => ("Activation".into(), mode),
+            Function::ActivationGradient(mode) => ("Gradient".into(), mode),
+            Function::Binary(op) => (format!("{op:?}"), Activation::Identity),
+        };
+        let types = [problem.input_type, problem.output_type, problem.compute_type()].map(|one| one.to_string());
+        let widest_element = problem.input_type.size().max(problem.output_type.size());
+        Self { function, mode, inputs: problem.function.input_count(), types, widest_element }
     }
 
     fn on_bits(function: &str, inputs: usize, element_size: usize) -> Self {
@@ -65,19 +66,14 @@ impl Formula {
 }
 
 /// The kernel for one formula and loop nest, with the parameters that calls share.
-pub(super) struct Sweep {
+struct Sweep {
     kernel: Kernel<Params>,
     blocks: usize,
-    pub params: Params,
+    params: Params,
 }
 
 impl Sweep {
-    pub(super) fn new<const N: usize>(
-        gpu: &'static Gpu,
-        formula: &Formula,
-        axes: &[Axis<N>],
-        aligned: bool,
-    ) -> Result<Self> {
+    fn new<const N: usize>(gpu: &'static Gpu, formula: &Formula, axes: &[Axis<N>], aligned: bool) -> Result<Self> {
         let (row, operands) = (axes[0], 0..=formula.inputs);
         let dense = row.strides[0] == 1 && operands.clone().all(|operand| row.strides[operand] <= 1);
         let moving = operands.filter(|&operand| row.strides[operand] != 0);
@@ -116,7 +112,7 @@ impl Sweep {
         })
     }
 
-    pub(super) fn launch(&self, stream: Stream, params: &Params) -> Result<()> {
+    fn launch(&self, stream: Stream, params: &Params) -> Result<()> {
         self.kernel.launch(stream, self.blocks, params)
     }
 }
@@ -124,19 +120,11 @@ impl Sweep {
 /// Whether rows start at addresses that rule out the widest accesses, as 7×7 planes do.
 pub(super) fn has_ragged_rows(_: &Gpu, task: &Task<Elementwise>) -> bool {
     let axes = task.walk.axes();
-    axes.len() > 1 && !(axes[0].len * task.output_type.size()).is_multiple_of(crate::tensor::VECTOR_BYTES)
+    axes.len() > 1 && !(axes[0].len * task.output_type.size()).is_multiple_of(VECTOR_BYTES)
 }
 
 fn plan_elementwise(gpu: &'static Gpu, task: &Task<Elementwise>) -> Result<Plan<Elementwise>> {
-    let (function, mode) = match task.function {
-        Function::Convert => ("Convert".into(), Activation::Identity),
-        Function::Activation(mode) => ("Activation".into(), mode),
-        Function::ActivationGradient(mode) => ("Gradient".into(), mode),
-        Function::Binary(op) => (format!("{op:?}"), Activation::Identity),
-    };
-    let types = [task.input_type, task.output_type, task.compute_type()];
-    let formula = Formula { mode, ..Formula::numeric(function, task.function.input_count(), types) };
-    let sweep = Sweep::new(gpu, &formula, task.walk.axes(), task.aligned)?;
+    let sweep = Sweep::new(gpu, &Formula::numeric(task), task.walk.axes(), task.aligned)?;
     let epsilon = Activation::epsilon(task.input_type);
     Ok(Box::new(move |stream, args| {
         let ([a, b, c], [first, second, third]) = (args.inputs, args.coefficients);

@@ -1,4 +1,4 @@
-//! Twins of the prelude's parameter types.
+//! Twins of the prelude's parameter types, and the widths and ranks on which kernels over them are specialised.
 
 use bytemuck::{Pod, Zeroable};
 
@@ -44,6 +44,11 @@ impl Nest {
         }
         nest
     }
+}
+
+/// The most loops that a kernel is compiled to walk, for a nest of this many. Only short nests get kernels of their own.
+pub fn compiled_rank(loops: usize) -> usize {
+    if loops <= 2 { loops.max(1) } else { MAX_RANK }
 }
 
 /// An alpha or beta: the value, unless the address is not 0.

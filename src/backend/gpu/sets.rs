@@ -4,11 +4,11 @@ use bytemuck::{Pod, Zeroable};
 
 use super::Gpu;
 use super::kernel::{Kernel, Source, kernel_source};
-use super::nest::{Divisor, Nest, vector_width};
+use super::nest::{Divisor, Nest, compiled_rank, vector_width};
 use crate::error::Result;
 use crate::ops::softmax::{Function, Softmax, SoftmaxArgs};
 use crate::solver::{Solver, Stream};
-use crate::tensor::{Axis, DataType, MAX_RANK, VECTOR_BYTES, Walk};
+use crate::tensor::{Axis, DataType, VECTOR_BYTES, Walk};
 
 pub(super) const SOFTMAX: Solver<Gpu, Softmax> = Solver::exact("gpu-softmax", |gpu, task| {
     let &Softmax { function, data_type, members, sets, .. } = &task.problem;
@@ -201,10 +201,9 @@ impl Sets {
             (in_vectors(&self.sets, lanes), in_vectors(&self.members, width / lanes));
         let rounds = if staged { (self.staged_elements() / 2 / held).max(1) } else { 1 };
         let (tiles, chunks) = (set_count.div_ceil(threads / group * rounds), vectors.div_ceil(group * held));
-        let chunks_a_part = chunks.div_ceil((4 * gpu.properties.processors as usize / tiles).max(1));
+        let chunks_a_part = chunks.div_ceil((4 * gpu.processors() / tiles).max(1));
         let parts = chunks.div_ceil(chunks_a_part);
 
-        let rank = |walk: &Walk<3>| if walk.axes().len() <= 2 { walk.axes().len() } else { MAX_RANK };
         let member = SOURCE
             .with_threads(threads)
             .define("FUNCTION_NAME", self.function.map_or("Mean".into(), |function| format!("{function:?}")))
@@ -219,8 +218,8 @@ impl Sets {
             .define("PEELED", peeled)
             .define("STREAMED", streamed)
             .define("DENSE", self.members_are_dense() && !columns)
-            .define("MEMBER_RANK", rank(&self.members))
-            .define("SET_RANK", rank(&self.sets));
+            .define("MEMBER_RANK", compiled_rank(self.members.axes().len()))
+            .define("SET_RANK", compiled_rank(self.sets.axes().len()));
         let partial_bytes =
             if parts > 1 { set_count * parts * lanes * 2 * self.data_type.accumulator().size() } else { 0 };
         let (blocks, parts) = (tiles * parts, Divisor::new(parts));

@@ -1,11 +1,11 @@
 //! Element-by-element work on vectors and matrices.
 
-use super::launch::{Launch, Params, along_lines, has_adjacent_rows, specialise};
+use super::launch::{Launch, Params, along_lines, has_adjacent_rows, is_plain, specialise};
 use crate::backend::gpu::Gpu;
 use crate::backend::gpu::kernel::{Source, kernel_source};
 use crate::ensure;
 use crate::error::Result;
-use crate::ops::blas::{Combine, Formula, Operand, Rest};
+use crate::ops::blas::{Combine, Formula, Operand};
 use crate::solver::{Plan, Solver, Task};
 
 const LINES: Source = kernel_source!("blas_combine_lines", "blas", "blas_lines", "blas_formula", "blas_combine_lines");
@@ -37,8 +37,7 @@ fn downwards(problem: &Combine) -> Combine {
 }
 
 fn plan_lines(gpu: &'static Gpu, task: &Task<Combine>) -> Result<Plan<Combine>> {
-    let is_plain = task.operands().all(|operand| operand.is_general() && operand.rest == Rest::Zero);
-    ensure!(is_plain, Unsupported, "an operand has a structure");
+    ensure!(task.operands().all(is_plain), Unsupported, "an operand has a structure");
     ensure!(!matches!(task.kind, Formula::MirroredSum | Formula::Identity), Unsupported, "the formula has one");
     Ok(along_lines(gpu, LINES, &downwards(task), task.kind as u64)?.into_plan())
 }

@@ -45,6 +45,11 @@ impl From<&Operand> for View {
     }
 }
 
+/// Whether every element is stored, and stands for itself.
+pub fn is_plain(operand: &Operand) -> bool {
+    operand.is_general() && operand.rest == Rest::Zero
+}
+
 /// Whether memory runs down the columns rather than along the rows.
 pub fn has_adjacent_rows(operand: &Operand) -> bool {
     match (operand.sizes, operand.growth, operand.strides.map(isize::unsigned_abs)) {
@@ -138,7 +143,7 @@ impl Params {
 }
 
 /// The element types of the first three operands. One that is not used gets that of the first which is.
-pub fn element_types<K, const IN: usize, const OUT: usize>(problem: &Problem<K, IN, OUT>) -> [DataType; 3] {
+fn element_types<K, const IN: usize, const OUT: usize>(problem: &Problem<K, IN, OUT>) -> [DataType; 3] {
     let used = |operand: &&Operand| operand.sizes != [0, 0];
     let stand_in = problem.operands().find(used).unwrap_or(&problem.outputs[0]);
     [0, 1, 2].map(|place| problem.operands().nth(place).filter(used).unwrap_or(stand_in).data_type)

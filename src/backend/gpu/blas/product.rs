@@ -1,13 +1,13 @@
 //! The products that do not ride on a GEMM: those of level 2, small ones and tropical ones.
 
-use super::launch::{BLOCKS_A_PROCESSOR, Launch, Params, THREADS, specialise};
+use super::launch::{BLOCKS_A_PROCESSOR, Launch, Params, THREADS, is_plain, specialise};
 use crate::backend::Device;
 use crate::backend::gpu::Gpu;
 use crate::backend::gpu::contraction::{Contraction, Loop, Operands, Space, Types, skinny};
 use crate::backend::gpu::kernel::{Source, Specialisation, kernel_source};
 use crate::ensure;
 use crate::error::Result;
-use crate::ops::blas::{Args, Combine, Factor, Formula, Multiplication, Operand, Product, Rest, Scalars};
+use crate::ops::blas::{Args, Combine, Factor, Formula, Multiplication, Operand, Product, Scalars};
 use crate::solver::{Plan, Solver, Task};
 use crate::tensor::{DataType, Input, Scalar};
 
@@ -36,10 +36,6 @@ pub const DIRECT: Solver<Gpu, Product> = Solver::exact("gpu-product", plan_direc
     let [m, n, k] = task.sizes();
     k <= 32 || (k <= 256 && (m * n).saturating_mul(task.batch()) <= 1 << 18)
 });
-
-fn is_plain(operand: &Operand) -> bool {
-    operand.is_general() && operand.rest == Rest::Zero
-}
 
 fn with_alignment(member: Specialisation, task: &Task<Product>) -> Specialisation {
     let is_aligned = task.aligned && task.operands().all(|operand| !operand.batch.listed);

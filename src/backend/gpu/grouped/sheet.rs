@@ -8,9 +8,9 @@
 use bytemuck::{Pod, Zeroable};
 
 use crate::backend::gpu::kernel::{Source, Specialisation};
-use crate::backend::gpu::nest::{Divisor, Nest, vector_width};
+use crate::backend::gpu::nest::{Divisor, Nest, compiled_rank, vector_width};
 use crate::backend::groups::Groups;
-use crate::tensor::{Axis, DataType, Input, MAX_RANK, VECTOR_BYTES};
+use crate::tensor::{Axis, DataType, Input, VECTOR_BYTES};
 
 pub(super) const THREADS: usize = 256;
 
@@ -90,7 +90,7 @@ impl Tiling {
             row_nest: Nest::new(&rows),
             ..Sheet::zeroed()
         };
-        let ranks = [&columns, &rows].map(|axes| if axes.len() <= 2 { axes.len().max(1) } else { MAX_RANK });
+        let ranks = [&columns, &rows].map(|axes| compiled_rank(axes.len()));
         Self { sheet, across, width, ranks }.with_steps(BATCH)
     }
 
@@ -106,7 +106,7 @@ impl Tiling {
     }
 
     /// The columns that one access covers.
-    pub fn lanes(&self) -> usize {
+    fn lanes(&self) -> usize {
         if self.across { self.width } else { 1 }
     }
 

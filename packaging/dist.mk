@@ -7,10 +7,10 @@ SONAMES := libamdhip64.so.6 libamdhip64.so.7 libhiprtc.so.6 libhiprtc.so.7 libro
 NEWEST := $(filter-out %.6 %.4,$(SONAMES))
 ROCM_PACKAGES := hip hiprtc rocblas miopen
 ROCM_HEADERS := $(filter-out anyroc.h,$(patsubst host/%,%,$(HEADERS:include/anyroc/%=%)))
-MANUAL := README.md $(wildcard docs/*.md examples-c/*.c examples-c/support/*) \
+MANUAL := README.md $(wildcard docs/*.md docs/*.svg examples-c/*.c examples-c/support/*) \
 	$(shell find examples \( -name target -o -name build -o -name __pycache__ \) -prune -o -type f -print)
 
-DIST := $(LIBRARY) $(if $(wildcard src/main.rs src/bin),dist/bin/anyroc) $(addprefix dist/,$(HEADERS)) \
+DIST := $(LIBRARY) dist/bin/anyroc $(addprefix dist/,$(HEADERS)) \
 	dist/lib/pkgconfig/anyroc.pc $(addprefix dist/lib/cmake/anyroc/anyroc-config,.cmake -version.cmake) \
 	$(addprefix dist/share/anyroc/,$(MANUAL)) \
 	$(addprefix $(ROCM)/lib/,$(SONAMES) $(basename $(NEWEST))) \

@@ -26,8 +26,9 @@ pub const AS_GEMM: Solver<Gpu, Product> = as_gemm::<Gpu>().suited_to(|gpu, task|
 
 pub const PRODUCT_IN_HALVES: Solver<Gpu, Product> = product_in_halves::<Gpu, LEAF>().suited_to(|gpu, task| {
     let is_ours = task.scalars.on_device || task.batch() > 1 || outruns_vendor(gpu, task.arithmetic(), &task.sizes());
-    // cuBLAS's trmm falls further short of its GEMM than the halves do.
-    let gains = task.kind == Multiplication::InPlace && hopper::availability(gpu).is_ok();
+    // cuBLAS's trmm falls further short of its GEMM than the halves do, except in complex f64.
+    let gains =
+        task.kind == Multiplication::InPlace && task.arithmetic() != DataType::C64 && hopper::availability(gpu).is_ok();
     (is_ours || gains) && has_large_triangle(task)
 });
 

@@ -5,6 +5,7 @@ use crate::backend::gpu::Gpu;
 use crate::backend::gpu::kernel::{Source, kernel_source};
 use crate::ensure;
 use crate::error::Result;
+use crate::tensor::VECTOR_BYTES;
 
 const SOURCE: Source = kernel_source!("small", "activation", "contraction", "small");
 const THREADS: usize = 128;
@@ -12,27 +13,23 @@ const LONGEST_SIDE: usize = 32;
 
 pub fn job(gpu: &'static Gpu, contraction: &Contraction) -> Result<Job> {
     let sides = [contraction.rows.size(), contraction.columns.len, contraction.depth.size()];
-    let is_tiny = sides.iter().all(|&side| side <= LONGEST_SIDE && side.is_multiple_of(4));
-    ensure!(is_tiny, Unsupported, "a size is above {LONGEST_SIDE} or no multiple of 4");
-    ensure!(
-        contraction.window.is_none() && contraction.outputs() < 1 << 34,
-        Unsupported,
-        "it is no batch of plain matrices"
-    );
+    ensure!(sides.iter().all(|&side| side <= LONGEST_SIDE), Unsupported, "a size is above {LONGEST_SIDE}");
+    ensure!(contraction.window.is_none(), Unsupported, "it is no batch of plain matrices");
     let has_vectors = |operand, along| {
         let element = if matches!(operand, C | D) { contraction.types.output } else { contraction.types.input };
-        contraction.width(operand, along) >= 4.min(16 / element.size())
+        contraction.width(operand, along) >= 4.min(VECTOR_BYTES / element.size())
     };
     let [a_along_depth, b_along_depth] = [A, B].map(|operand| has_vectors(operand, Along::Depth));
     let readable = (a_along_depth || has_vectors(A, Along::Rows)) && (b_along_depth || has_vectors(B, Along::Columns));
-    ensure!(
-        readable && has_vectors(C, Along::Rows) && has_vectors(D, Along::Rows),
-        Unsupported,
-        "the strides allow no vectors"
-    );
+    let writable = has_vectors(C, Along::Rows) && has_vectors(D, Along::Rows);
+    let takes_vectors = readable && writable && sides.iter().all(|side| side.is_multiple_of(4));
 
-    let member =
-        SOURCE.with_threads(THREADS).define("A_ALONG_DEPTH", a_along_depth).define("B_ALONG_DEPTH", b_along_depth);
-    let schedule = Schedule::whole(4, 4, 4);
+    let schedule = Schedule::whole(if takes_vectors { 4 } else { 1 }, 4, 4);
+    ensure!(schedule.tiles(contraction) < 1 << 31, Unsupported, "the batch needs more than 2^31 threads");
+    let member = SOURCE
+        .with_threads(THREADS)
+        .define("TALL", schedule.rows)
+        .define("A_ALONG_DEPTH", takes_vectors && a_along_depth)
+        .define("B_ALONG_DEPTH", takes_vectors && b_along_depth);
     contraction.job(gpu, member, schedule, schedule.tiles(contraction).div_ceil(THREADS), ())
 }

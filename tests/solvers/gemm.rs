@@ -77,7 +77,8 @@ fn case(random: &mut Random, types: [DataType; 3]) -> Case<Gemm> {
 }
 
 fn tiny_batch_case(random: &mut Random, data_type: DataType) -> Case<Gemm> {
-    let [m, n, k] = [(); 3].map(|()| 4 * random.between(1, 8));
+    let step = random.pick(&[4, 4, 1]);
+    let [m, n, k] = [(); 3].map(|()| step * random.between(1, 32 / step));
     let batch = random.spread(2, 200);
     case_of(random, [data_type, data_type, F32], [m, n, k, batch])
 }
@@ -85,7 +86,7 @@ fn tiny_batch_case(random: &mut Random, data_type: DataType) -> Case<Gemm> {
 /// Such as the scores of attention.
 fn shallow_case(random: &mut Random, data_type: DataType) -> Case<Gemm> {
     let sizes =
-        [(100, 600), (20, 200), (8, 256 / data_type.size()), (1, 3)].map(|(least, most)| random.size(least, most));
+        [(100, 600), (20, 300), (8, 256 / data_type.size()), (1, 3)].map(|(least, most)| random.size(least, most));
     case_of(random, [data_type, data_type, F32], sizes)
 }
 

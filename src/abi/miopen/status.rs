@@ -32,7 +32,7 @@ impl Status for miopenStatus_t {
             InvalidHandle | InvalidPointer | InvalidSize | InvalidValue => Self::miopenStatusBadParm,
             InvalidRank => Self::miopenStatusInvalidValue,
             Unsupported => Self::miopenStatusNotImplemented,
-            OutOfMemory => Self::miopenStatusAllocFailed,
+            OutOfMemory | Hip(2) => Self::miopenStatusAllocFailed,
             NoDevice => Self::miopenStatusNotInitialized,
             Hip(_) | Internal => Self::miopenStatusInternalError,
         }

@@ -7,6 +7,7 @@ pub(super) fn catalog(gpu: &'static Gpu) -> Catalog {
     let mut catalog = Catalog::default();
 
     // Ours come first where they suit, and otherwise stand in for a vendor library that is missing or refuses.
+    catalog.add(gpu, convolution::SLABS);
     catalog.add(gpu, convolution::STENCIL);
     catalog.add(gpu, convolution::FEW_OUTPUTS);
     catalog.add(gpu, convolution::PATCHES);

@@ -53,6 +53,11 @@ fn many_pixels_case(random: &mut Random, data_type: DataType) -> Case<Convolutio
     case_of(random, shape, direction)
 }
 
+fn few_channels_case(random: &mut Random, data_type: DataType) -> Case<Convolution> {
+    let shape = Shape::with_few_channels(random, data_type);
+    case_of(random, shape, BackwardWeights)
+}
+
 fn case_of(random: &mut Random, shape: Shape, direction: Direction) -> Case<Convolution> {
     let [input, _, result] = shape.tensors.map(|tensor| tensor.data_type);
     let transposed = shape.geometry.transposed;
@@ -98,6 +103,8 @@ crate::suite! {
     few_outputs_f32: 12, |random| few_outputs_case(random, F32);
     few_outputs_f16: 12, |random| few_outputs_case(random, F16);
     many_pixels_f16: 20, |random| many_pixels_case(random, F16);
+    few_channels_f16: 30, |random| few_channels_case(random, F16);
+    few_channels_bf16: 10, |random| few_channels_case(random, Bf16);
     backward_data_f32: 130, |random| case(random, BackwardData, [F32; 2]);
     backward_data_f64: 30, |random| case(random, BackwardData, [F64; 2]);
     backward_data_f16: 40, |random| case(random, BackwardData, [F16; 2]);

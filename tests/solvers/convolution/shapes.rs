@@ -49,6 +49,11 @@ impl Shape {
         Self::from_sketches(random, many_pixels_sketch, [data_type; 3], output, false, false)
     }
 
+    /// The weight gradient of a stem, or of groups of up to 64 channels.
+    pub fn with_few_channels(random: &mut Random, data_type: DataType) -> Self {
+        Self::from_sketches(random, few_channels_sketch, [data_type; 3], 1, false, false)
+    }
+
     fn from_sketches(
         random: &mut Random,
         sketch: fn(&mut Random) -> Sketch,
@@ -177,4 +182,16 @@ fn many_pixels_sketch(random: &mut Random) -> Sketch {
     let extents = [(); 2].map(|()| Extent { image: random.size(20, 220), taps, window });
     let channels = [random.pick(&[3, 3, 8, 16, 24, 40, 72]), random.pick(&[3, 8, 16, 72])];
     Sketch { extents: extents.into(), batch: random.spread(1, 6), groups: 1, channels }
+}
+
+fn few_channels_sketch(random: &mut Random) -> Sketch {
+    let width = random.pick(&[1, 2, 4, 8, 16, 24, 32, 48, 64]);
+    let (groups, channels, taps) = match random.between(0, 5) {
+        0 | 1 => (1, [random.pick(&[1, 3, 3, 4, 6, 8]), random.pick(&[5, 16, 32, 64])], random.pick(&[3, 5, 7])),
+        2 => (random.between(1, 3), [8 * random.between(1, 4), 8 * random.between(1, 4)], 3),
+        _ => (random.between(2, 2 + 144 / width), [width; 2], random.pick(&[1, 2, 3, 3, 3])),
+    };
+    let window = Window { pad: random.between(0, taps / 2), stride: random.pick(&[1, 2]), ..Window::default() };
+    let extents = (0..random.pick(&[1, 2, 2, 2, 2])).map(|_| Extent { image: random.size(7, 60), taps, window });
+    Sketch { extents: extents.collect(), batch: random.spread(1, 12), groups, channels }
 }

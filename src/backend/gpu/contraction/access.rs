@@ -45,6 +45,11 @@ impl Contraction {
         (first < 0 || last >= window.lens[dim] as i128).then_some(first..=last)
     }
 
+    /// Whether nothing moves in the window's third dimension.
+    pub fn is_planar(&self) -> bool {
+        self.rows.spatial[2].len == 1 && self.depth.spatial[2].len == 1 && self.clipped_places(2).is_none()
+    }
+
     pub fn is_clipped(&self) -> bool {
         (0..3).any(|dim| self.clipped_places(dim).is_some())
     }

@@ -17,7 +17,7 @@ const FINISH_THREADS: usize = 256;
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct Operands {
-    pub addresses: [usize; 4],
+    addresses: [usize; 4],
     alpha: Scalar,
     beta: Scalar,
     bias: usize,

@@ -10,7 +10,7 @@ use crate::error::Result;
 const SOURCE: Source = kernel_source!("skinny", "activation", "contraction", "skinny");
 const THREADS: usize = 256;
 const LANES: usize = 32;
-pub const MOST_COLUMNS: usize = 8;
+const MOST_COLUMNS: usize = 8;
 
 pub fn job(gpu: &'static Gpu, contraction: &Contraction) -> Result<Job> {
     let (rows, depth) = (contraction.rows.channel, contraction.depth.channel);

@@ -7,7 +7,7 @@ use crate::backend::gpu::Gpu;
 use crate::backend::gpu::kernel::{Source, kernel_source};
 use crate::backend::gpu::nest::{Divisor, vector_width};
 use crate::error::Result;
-use crate::tensor::VECTOR_BYTES;
+
 use crate::{ensure, error};
 
 const SOURCE: Source = kernel_source!("stencil", "activation", "contraction", "stencil");
@@ -36,6 +36,9 @@ struct Stencil {
     pixels: Space,
     taps: Space,
     window: Window,
+    spread: [usize; 2],
+    /// How many zeros come before the first pixel of `x` that a patch meets.
+    lead: [usize; 2],
     /// The operand that `y` is.
     y: usize,
 }
@@ -49,26 +52,38 @@ struct Share {
     patch: [usize; 2],
 }
 
-/// The job with the thread's share that comes in place `rank`. `finds_weights` says that the rows are the taps.
-pub fn job(gpu: &'static Gpu, contraction: &Contraction, finds_weights: bool, rank: usize) -> Result<Job> {
-    let stencil = Stencil::new(contraction, finds_weights)?;
+/// What the contraction is to its convolution.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    /// The rows are pixels. The window holds those of `A` this far apart, across and down, with zeros between.
+    Image { spread: [usize; 2] },
+    /// The rows are the taps.
+    Weights,
+}
+
+impl Role {
+    pub const FORWARD: Self = Self::Image { spread: [1; 2] };
+}
+
+/// The job with the thread's share that comes in place `rank`.
+pub fn job(gpu: &'static Gpu, contraction: &Contraction, role: Role, rank: usize) -> Result<Job> {
+    let stencil = Stencil::new(contraction, role)?;
     let share = stencil.shares().get(rank).copied();
     stencil.job(gpu, share.ok_or_else(|| error!(Unsupported, "a thread's registers do not hold a group's weights"))?)
 }
 
 impl Stencil {
-    fn new(contraction: &Contraction, finds_weights: bool) -> Result<Self> {
+    fn new(contraction: &Contraction, role: Role) -> Result<Self> {
+        let (finds_weights, spread) = if let Role::Image { spread } = role { (false, spread) } else { (true, [1; 2]) };
         let mut contraction = contraction.with_forward_taps();
-        let window = contraction.window.ok_or_else(|| error!(Unsupported, "it is no convolution"))?;
+        let mut window = contraction.window.ok_or_else(|| error!(Unsupported, "it is no convolution"))?;
         let y = if finds_weights { B } else { D };
         let (pixels, mut taps) =
             if finds_weights { (contraction.depth, contraction.rows) } else { (contraction.rows, contraction.depth) };
         ensure!(contraction.types.input.is_float(), Unsupported, "the tensors hold integers");
         ensure!(taps.spatial.iter().all(|tap| tap.len <= 9), Unsupported, "the filter is longer than 9");
         ensure!(taps.channel.len <= 16, Unsupported, "a group has more than 16 channels");
-        let is_planar =
-            pixels.spatial[2].len == 1 && taps.spatial[2].len == 1 && contraction.clipped_places(2).is_none();
-        ensure!(is_planar, Unsupported, "it has three dimensions");
+        ensure!(contraction.is_planar(), Unsupported, "it has three dimensions");
         ensure!(contraction.has_small_offsets(), Unsupported, "an offset needs more than 29 bits");
         let is_dense = (0..2).all(|dim| taps.spatial[dim].step == 1 && pixels.spatial[dim].step <= 2);
         ensure!(is_dense, Unsupported, "it is dilated, or has a stride above 2");
@@ -76,7 +91,15 @@ impl Stencil {
         taps.channel_first = false;
         *(if finds_weights { &mut contraction.rows } else { &mut contraction.depth }) = taps;
 
-        Ok(Self { contraction, finds_weights, pixels, taps, window, y })
+        // From here on the window counts the pixels of x, without the zeros.
+        let lead = [0, 1].map(|dim| (-window.start[dim]).rem_euclid(spread[dim] as isize) as usize);
+        for dim in 0..2 {
+            let start = (window.start[dim] + lead[dim] as isize) / spread[dim] as isize;
+            let shift = (start - window.start[dim]).wrapping_mul(taps.spatial[dim].strides[A]);
+            (window.start[dim], contraction.origins[A]) = (start, contraction.origins[A].wrapping_add(shift));
+        }
+        contraction.window = Some(window);
+        Ok(Self { contraction, finds_weights, pixels, taps, window, spread, lead, y })
     }
 
     /// The stride between an operand's channels, of which a group has `space.channel.len`.
@@ -104,14 +127,20 @@ impl Stencil {
         } else {
             counts(columns.len).map(|outputs| (1, outputs)).collect()
         };
-        let patches: &[[usize; 2]] =
-            if self.pixels.spatial[1].len == 1 { &[[8, 1], [4, 1]] } else { &[[8, 4], [4, 8], [4, 4], [8, 2], [4, 2]] };
+        let patches: &[[usize; 2]] = match (self.pixels.spatial[1].len, self.is_channels_last()) {
+            (1, _) => &[[8, 1], [4, 1]],
+            (_, true) => &[[8, 4], [4, 8], [4, 4], [8, 2], [4, 2]],
+            (_, false) => &[[8, 4], [4, 8], [4, 4], [8, 2], [4, 2], [2, 8], [2, 4], [1, 8]],
+        };
         let shares = channels.iter().flat_map(|&(groups, group_outputs)| {
             patches.iter().map(move |&patch| Share { groups, group_outputs, patch })
         });
         let fits = |&share: &Share| {
             let [weights, patch] = self.registers(share);
-            weights <= WEIGHT_REGISTERS && patch <= 64 && weights + patch <= HELD_REGISTERS
+            share.patch[0].is_multiple_of(self.spread[0])
+                && weights <= WEIGHT_REGISTERS
+                && patch <= 64
+                && weights + patch <= HELD_REGISTERS
         };
         let mut shares: Vec<_> = shares.filter(fits).collect();
         shares.sort_by_key(|&share| self.instructions(share));
@@ -120,18 +149,23 @@ impl Stencil {
 
     /// For all of one image's output channels.
     fn instructions(&self, share: Share) -> usize {
-        let x_len =
-            |dim: usize| (share.patch[dim] - 1) * self.pixels.spatial[dim].step as usize + self.taps.spatial[dim].len;
+        let x_len = |dim: usize| {
+            let places = (share.patch[dim] - 1) * self.pixels.spatial[dim].step as usize + self.taps.spatial[dim].len;
+            places.div_ceil(self.spread[dim])
+        };
         let ([wide, deep], channels) = (self.vector(A, share), share.groups * self.taps.channel.len);
         let x_loads = x_len(1) * (x_len(0).div_ceil(wide) + usize::from(wide > 1)) * channels / deep;
         let conversions = usize::from(self.contraction.types.input.size() == 2) * x_len(0) * x_len(1) * channels;
         let outputs = share.groups * share.group_outputs;
         let patch = outputs * share.patch[0] * share.patch[1];
         let y_accesses = patch / self.vector(self.y, share).iter().product::<usize>();
-        let a_patch = 40 + patch * (self.taps.size() + 2) + conversions + 6 * (x_loads + y_accesses);
-        // A planar patch that is wider than one vector makes each access of a wave skip every other sector.
-        let skips = !self.is_channels_last() && share.patch[0] * self.contraction.types.input.size() > VECTOR_BYTES;
-        (a_patch + usize::from(skips) * a_patch / 2) * self.patch_counts(share).iter().product::<usize>() * 4 / outputs
+        let products = patch * self.taps.size() / (self.spread[0] * self.spread[1]);
+        let a_patch = 40 + products + 2 * patch + conversions + 6 * (x_loads + y_accesses);
+        // Where a row of a planar patch is several vectors, each access of a wave takes only part of every sector.
+        let (size, y_wide) = (self.contraction.types.input.size(), self.vector(self.y, share)[0]);
+        let wasted_sectors = if self.is_channels_last() { 0 } else { (share.patch[0] - y_wide) * size };
+        let waste = y_accesses * wasted_sectors * if self.finds_weights { 2 } else { 4 };
+        (a_patch + waste) * self.patch_counts(share).iter().product::<usize>() * 4 / outputs
     }
 
     fn patch_counts(&self, share: Share) -> [usize; 2] {
@@ -157,15 +191,17 @@ impl Stencil {
             let next_thread = if batch.len > 1 { group * share.groups as isize } else { 0 };
             return [1, width(&[origins[operand], across, next_thread, (share.groups * inner) as isize])];
         }
-        let (len, first) =
-            if operand == A { (self.window.lens[0], self.window.start[0]) } else { (plane.spatial[0].len, 0) };
+        let (len, first, next_patch) = match operand {
+            A => (self.window.lens[0], self.window.start[0], share.patch[0] / self.spread[0]),
+            _ => (plane.spatial[0].len, 0, share.patch[0]),
+        };
         let steps = [
             origins[operand] - first,
             group,
             self.channel_stride(operand),
             columns.strides[operand],
             len as isize,
-            share.patch[0] as isize,
+            next_patch as isize,
         ];
         [if across == 1 { width(&steps) } else { 1 }, 1]
     }
@@ -210,6 +246,10 @@ impl Stencil {
             .define("FILTER_HEIGHT", self.taps.spatial[1].len)
             .define("STRIDE_ACROSS", self.pixels.spatial[0].step)
             .define("STRIDE_DOWN", self.pixels.spatial[1].step)
+            .define("SPREAD_ACROSS", self.spread[0])
+            .define("SPREAD_DOWN", self.spread[1])
+            .define("LEAD_ACROSS", self.lead[0])
+            .define("LEAD_DOWN", self.lead[1])
             .define("TILE_WIDTH", share.patch[0])
             .define("TILE_HEIGHT", share.patch[1])
             .define("SKEW", self.window.start[0].rem_euclid(x_wide as isize))

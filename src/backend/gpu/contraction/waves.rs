@@ -10,11 +10,10 @@ use crate::tensor::{DataType, VECTOR_BYTES};
 
 const SOURCE: Source =
     kernel_source!("waves", "activation", "contraction", "places", "wave_matrix", "wave_stage", "waves");
-const SHALLOW: Source = kernel_source!("shallow", "activation", "contraction", "wave_matrix", "wave_stage", "shallow");
 
 /// A wave's share of a tile, in both directions.
 const WAVE_SIDE: usize = 32;
-const STEP_BYTES: usize = 128;
+pub(super) const STEP_BYTES: usize = 128;
 
 enum Units {
     Nvidia,
@@ -47,17 +46,16 @@ pub fn takes(gpu: &Gpu, input: DataType) -> bool {
     }
 }
 
-fn check(gpu: &Gpu, contraction: &Contraction) -> Result<()> {
+pub(super) fn check(gpu: &Gpu, contraction: &Contraction) -> Result<()> {
     availability(gpu)?;
     let input = contraction.types.input;
     ensure!(takes(gpu, input), Unsupported, "the units take no {input}, or ANYROC_SPLIT_F32 is 0");
     ensure!(contraction.has_small_offsets(), Unsupported, "an offset needs more than 29 bits");
-
     Ok(())
 }
 
 /// How the threads of this many waves read tiles of this size.
-fn with_reading(
+pub(super) fn with_reading(
     member: Specialisation,
     contraction: &Contraction,
     [rows, columns]: [usize; 2],
@@ -103,26 +101,4 @@ pub fn job(gpu: &'static Gpu, contraction: &Contraction) -> Result<Job> {
         .define("PARTIAL", schedule.parts(contraction).0 > 1);
     let (packed, places) = contraction.with_packed_places()?;
     packed.job(gpu, member, schedule, schedule.tiles(contraction), places)
-}
-
-/// For plain matrices with little depth.
-pub fn shallow_job(gpu: &'static Gpu, contraction: &Contraction) -> Result<Job> {
-    const WAVES: usize = 8;
-    check(gpu, contraction)?;
-    let (rows, depth_step) = (contraction.rows.channel, STEP_BYTES / contraction.types.input.size());
-    let steps = contraction.depth.size().div_ceil(depth_step).max(1);
-    ensure!(steps <= 2, Unsupported, "the depth is more than {} bytes", 2 * STEP_BYTES);
-    let is_by_columns = contraction.window.is_none() && rows.strides[C] == 1 && rows.strides[D] == 1;
-    ensure!(is_by_columns, Unsupported, "the output's columns are not contiguous");
-
-    let tile_rows = rows.len.div_ceil(rows.len.div_ceil(WAVES * WAVE_SIDE)).next_multiple_of(WAVE_SIDE);
-    let strips = rows.len.div_ceil(tile_rows) * contraction.batch.len;
-    let tile_columns =
-        contraction.columns.len.div_ceil((4 * gpu.processors()).div_ceil(strips)).next_multiple_of(WAVE_SIDE);
-    let staged_bytes = (1 + steps * (tile_rows + WAVE_SIDE) / 8 * 73) * VECTOR_BYTES;
-    let member = SHALLOW.with_threads(WAVES * gpu.target.wave_size).define("STEPS", steps);
-    let member = with_reading(member, contraction, [WAVES * WAVE_SIDE, WAVE_SIDE], WAVES)
-        .shared_bytes(staged_bytes + WAVE_SIDE * (WAVES * WAVE_SIDE + 4) * size_of::<f32>());
-    let schedule = Schedule::whole(tile_rows, tile_columns, depth_step);
-    contraction.job(gpu, member, schedule, schedule.tiles(contraction), [tile_rows as u32, tile_columns as u32])
 }

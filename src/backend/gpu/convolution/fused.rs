@@ -11,14 +11,15 @@ use crate::ops::fused_convolution::FusedConvolution;
 use crate::solver::{Plan, Solver, Task};
 use crate::tensor::DataType;
 
-pub const STENCIL: Solver<Gpu, FusedConvolution> =
-    Solver::exact("gpu-fused-stencil", |gpu, task| plan(task, |part| stencil::job(gpu, part, false, 0)))
-        .suited_to(|_, task| task.convolution.groups > 1);
+pub const STENCIL: Solver<Gpu, FusedConvolution> = Solver::exact("gpu-fused-stencil", |gpu, task| {
+    plan(task, |part| stencil::job(gpu, part, stencil::Role::FORWARD, 0))
+})
+.suited_to(|_, task| task.convolution.groups > 1);
 
 pub const HALO: Solver<Gpu, FusedConvolution> =
     Solver::exact("gpu-fused-halo", |gpu, task: &Task<FusedConvolution>| {
         ensure!(task.z.is_none(), Unsupported, "it has z");
-        check_halo(&task.convolution).and_then(|()| plan(task, |part| halo::job(gpu, part, 0)))
+        check_halo(&task.convolution).and_then(|()| plan(task, |part| halo::job(gpu, part)))
     })
     .suited_to(|_, task| suits_halo(&task.convolution))
     .available_if(hopper::availability);

@@ -1,12 +1,15 @@
 //! Convolution as contractions that read the image in place, with no im2col buffer.
 
 use std::array::from_fn;
+use std::mem::replace;
 use std::time::{Duration, Instant};
 
 use super::repack::through_layout;
+use crate::backend::blas::beyond_retry;
 use crate::backend::gpu::Gpu;
+use crate::backend::gpu::contraction::stencil::Role;
 use crate::backend::gpu::contraction::{
-    self, A, B, C, Contraction, D, Job, Loop, Operands, Space, Types, halo, hopper, stencil, tiled, waves,
+    self, A, B, C, Contraction, D, Job, Loop, Operands, Space, Types, halo, hopper, slabs, stencil, tiled, waves,
 };
 use crate::ensure;
 use crate::error::Result;
@@ -16,12 +19,20 @@ use crate::tensor::{DataType, Layout, Tensor};
 
 pub const STENCIL: Solver<Gpu, Convolution> = Solver::exact("gpu-conv-stencil", |gpu, task| plan_stencil(gpu, task, 0))
     .with_variants(|gpu, task| best_few(|rank| plan_stencil(gpu, task, rank)))
-    .suited_to(|_, task| task.groups > 1);
+    .suited_to(|_, task| task.groups > 1 && !has_wide_half_groups(task));
 
-pub const HALO: Solver<Gpu, Convolution> = Solver::exact("gpu-conv-halo", |gpu, task| plan_halo(gpu, task, 0))
+pub const HALO: Solver<Gpu, Convolution> = Solver::exact("gpu-conv-halo", plan_halo)
     .suited_to(|_, task| suits_halo(task))
     .contending_if(|_, task| suits_halo(task))
     .available_if(hopper::availability);
+
+pub const SLABS: Solver<Gpu, Convolution> = Solver::exact("gpu-conv-slabs", |gpu, task: &Task<Convolution>| {
+    ensure!(task.direction == Direction::BackwardWeights, Unsupported, "it does not find weights");
+    plan(task, |part| slabs::job(gpu, part))
+})
+.suited_to(|_, task| suits_slabs(task))
+.contending_if(|_, task| task.groups == 1 || task.group_inputs() > 1)
+.available_if(waves::availability);
 
 pub const WAVES: Solver<Gpu, Convolution> = Solver::exact("gpu-conv-waves", |gpu, task| {
     check_groups(task).and_then(|()| plan(task, |part| waves::job(gpu, part)))
@@ -67,7 +78,7 @@ fn best_few(plan: impl Fn(usize) -> Result<Plan<Convolution>>) -> Result<Vec<Pla
 /// The phases of a strided data gradient write every other pixel, which is slow unless channels are innermost.
 fn gains_from_repacking(task: &Convolution) -> bool {
     let is_strided_gradient = task.direction == Direction::BackwardData && task.windows[2].stride > 1;
-    is_strided_gradient && task.x.data_type == DataType::F32 && !channels_first(&task.x) && !task.scaled
+    is_strided_gradient && task.x.data_type == DataType::F32 && !channels_last(&task.x) && !task.scaled
 }
 
 /// A small filter over planar halves is read in patches, where the vendor's kernels would need a copy on each side.
@@ -78,14 +89,39 @@ fn saves_repacking(task: &Convolution) -> bool {
     let fits_patches = task.group_inputs().is_multiple_of(64)
         && task.group_outputs().is_multiple_of(64)
         && (height * width).is_multiple_of(2);
-    task.direction != Direction::BackwardWeights && is_plain && fits_patches && width <= 128 && !channels_first(&task.x)
+    task.direction != Direction::BackwardWeights && is_plain && fits_patches && width <= 128 && !channels_last(&task.x)
+}
+
+/// The vendor's matrix kernels are best at these, if they need no copies and keep their sums in f32.
+fn has_wide_half_groups(task: &Convolution) -> bool {
+    let is_wide = task.groups > 1 && task.group_inputs().is_multiple_of(8) && task.group_outputs().is_multiple_of(8);
+    is_wide && task.x.data_type.size() == 2 && channels_last(&task.x) && task.direction != Direction::BackwardWeights
+}
+
+/// The stencil is better at the smallest groups, and the vendor's kernels at whole layers that fill their tiles.
+fn suits_slabs(task: &Convolution) -> bool {
+    match (task.groups, channels_last(&task.x)) {
+        (1, true) => task.group_inputs() <= 32 && task.filter() != [1; 3],
+        (1, false) => task.filter() != [1; 3],
+        (_, true) => task.group_inputs() > 1,
+        (_, false) => task.group_inputs() >= 8,
+    }
 }
 
 fn plan_stencil(gpu: &'static Gpu, task: &Task<Convolution>, rank: usize) -> Result<Plan<Convolution>> {
-    let finds_weights = task.direction == Direction::BackwardWeights;
-    plan(task, |part| {
-        if part.depth.size() == 0 { tiled::job(gpu, part) } else { stencil::job(gpu, part, finds_weights, rank) }
-    })
+    // The phases of a data gradient would each write every other pixel, so the kernel takes them all at once.
+    let mut whole = task.clone();
+    let spread = [2, 1].map(|dim| match &mut whole.problem.windows[dim] {
+        Window { stride: stride @ 2, dilation: 1, .. } if task.direction == Direction::BackwardData => {
+            replace(stride, 1)
+        }
+        _ => 1,
+    });
+    let role = if task.direction == Direction::BackwardWeights { Role::Weights } else { Role::Image { spread } };
+    plan(
+        &whole,
+        |part| if part.depth.size() == 0 { tiled::job(gpu, part) } else { stencil::job(gpu, part, role, rank) },
+    )
 }
 
 /// The vendor's kernels need a copy on each side of planar tensors, and leave the units idle on narrow layers.
@@ -94,12 +130,12 @@ pub(super) fn suits_halo(task: &Convolution) -> bool {
     let is_dense = task.windows.iter().all(|window| window.dilation <= 2);
     let is_strided = task.windows.iter().any(|window| window.stride > 1);
     let has_many_pixels = task.y.elements() / task.y.lens()[1] >= 2048;
-    let layout_suits = match (is_strided, channels_first(&task.x)) {
+    let layout_suits = match (is_strided, channels_last(&task.x)) {
         (false, is_channels_last) => is_narrow || !is_channels_last,
         (true, true) => task.direction == Direction::Forward && task.group_inputs() <= 16,
         (true, false) => task.direction == Direction::Forward,
     };
-    task.filter()[2] > 1 && is_dense && has_many_pixels && layout_suits
+    task.filter()[2] > 1 && is_dense && has_many_pixels && layout_suits && !has_wide_half_groups(task)
 }
 
 pub(super) fn check_halo(task: &Convolution) -> Result<()> {
@@ -115,8 +151,8 @@ fn check_groups(task: &Convolution) -> Result<()> {
     Ok(())
 }
 
-fn plan_halo(gpu: &'static Gpu, task: &Task<Convolution>, rank: usize) -> Result<Plan<Convolution>> {
-    check_halo(task).and_then(|()| plan(task, |part| halo::job(gpu, part, rank)))
+fn plan_halo(gpu: &'static Gpu, task: &Task<Convolution>) -> Result<Plan<Convolution>> {
+    check_halo(task).and_then(|()| plan(task, |part| halo::job(gpu, part)))
 }
 
 fn plan_matrix_units(gpu: &'static Gpu, task: &Task<Convolution>, rank: usize) -> Result<Plan<Convolution>> {
@@ -130,7 +166,9 @@ fn plan(task: &Task<Convolution>, job: impl Fn(&Contraction) -> Result<Job>) -> 
     Ok(Box::new(move |stream, args| {
         let operands = Operands::new(args.alpha, args.inputs, args.beta, *args.output, args.output);
         let operands = if exchanged { operands.transposed() } else { operands };
-        jobs.iter().try_for_each(|job| job(stream, &operands))
+        // Another solver may start over after a fault, unless beta has been applied to some phases.
+        let after = |done: usize, fault| if done > 0 && args.beta != 0.0 { beyond_retry(fault) } else { fault };
+        jobs.iter().enumerate().try_for_each(|(done, job)| job(stream, &operands).map_err(|fault| after(done, fault)))
     }))
 }
 
@@ -182,7 +220,7 @@ pub(super) fn contractions(task: &Task<Convolution>) -> Vec<Contraction> {
     let taps = |slot, channel| Space {
         spatial: through_x(|window| window.dilation, |dim| dim.w, slot),
         channel,
-        channel_first: channels_first(x),
+        channel_first: channels_last(x),
     };
     let start = dims.map(|dim| -(dim.window.pad as isize));
     let forward = Contraction {
@@ -213,7 +251,7 @@ pub(super) fn contractions(task: &Task<Convolution>) -> Vec<Contraction> {
                     ..Space::linear(stepping(task.batch(), [stride(y, 0), 0, stride(x, 0)]))
                 },
                 depth: Space {
-                    channel_first: channels_first(y),
+                    channel_first: channels_last(y),
                     ..Space::linear(stepping(outputs, [stride(y, 1), stride(w, 0), 0]))
                 },
                 columns: stepping(inputs, [0, stride(w, 1), stride(x, 1)]),
@@ -227,7 +265,7 @@ pub(super) fn contractions(task: &Task<Convolution>) -> Vec<Contraction> {
     }
 }
 
-fn channels_first(tensor: &Tensor) -> bool {
+fn channels_last(tensor: &Tensor) -> bool {
     tensor.strides()[1] == 1
 }
 

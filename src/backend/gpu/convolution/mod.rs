@@ -7,5 +7,5 @@ mod patches;
 pub mod repack;
 
 pub(super) use few_outputs::FEW_OUTPUTS;
-pub(super) use implicit::{HALO, MATRIX_UNITS, MATRIX_UNITS_REPACKED, STENCIL, TILED, WAVES};
+pub(super) use implicit::{HALO, MATRIX_UNITS, MATRIX_UNITS_REPACKED, SLABS, STENCIL, TILED, WAVES};
 pub(super) use patches::PATCHES;

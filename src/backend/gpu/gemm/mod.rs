@@ -3,7 +3,9 @@
 pub mod padding;
 
 use super::Gpu;
-use super::contraction::{Contraction, Job, Loop, Operands, Space, Types, hopper, skinny, small, tiled, waves};
+use super::contraction::{
+    Contraction, Job, Loop, Operands, Space, Types, hopper, shallow, skinny, small, tiled, waves,
+};
 use crate::error::Result;
 use crate::ops::blas::{Gemm, GemmTypes};
 use crate::solver::{Plan, Solver, Task};
@@ -36,7 +38,7 @@ pub(super) const MATRIX_UNITS: Solver<Gpu, Gemm> =
         .available_if(hopper::availability);
 
 pub(super) const SHALLOW: Solver<Gpu, Gemm> =
-    Solver::exact("gpu-gemm-shallow", |gpu, task| plan(task, |product| waves::shallow_job(gpu, product)))
+    Solver::exact("gpu-gemm-shallow", |gpu, task| plan(task, |product| shallow::job(gpu, product)))
         .suited_to(|_, task| {
             let [m, n, k] = task.sizes();
             let is_shallower_than_a_tile = task.types.input == DataType::F32 && k <= 32;

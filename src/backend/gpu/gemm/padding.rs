@@ -1,14 +1,15 @@
 //! Vendors' fast half-precision kernels need columns of whole, aligned 16-byte vectors. This copies matrices into that shape.
 
 use crate::backend::Device;
+use crate::backend::blas::beyond_retry;
 use crate::backend::gpu::Gpu;
 use crate::backend::gpu::staging::{Staging, copier};
+use crate::ensure;
 use crate::error::Result;
 use crate::ops::blas::{Gemm, GemmArgs, GemmShape, Matrix};
 use crate::ops::copy::{ContiguousArgs, Fill, FillArgs};
 use crate::solver::{Plan, Task};
 use crate::tensor::{DataType, Layout, Scalar, Tensor, VECTOR_BYTES};
-use crate::{ensure, error};
 
 /// Copies cost little beside a product whose sizes are all at least this.
 const LEAST_SIZE: usize = 192;
@@ -69,9 +70,8 @@ fn in_two_parts(
     Ok(Box::new(move |stream, args| {
         first(stream, args)?;
         let c = if args.beta == Scalar::Host(0.0) { args.c } else { args.c.skip(d_skip) };
-        // Most of D is written, so no other solver may start over.
         (rest.plan)(stream, &GemmArgs { a: args.a.skip(a_skip), c, d: args.d.skip(d_skip), ..*args })
-            .map_err(|fault| error!(Internal, "the last rows of a product failed: {fault}"))
+            .map_err(beyond_retry)
     }))
 }
 

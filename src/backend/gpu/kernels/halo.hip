@@ -154,7 +154,7 @@ INLINE void write_tile(const Params& p, Shared& shared, const FrameTile& tile, u
 
     constexpr int ACROSS = SQUARE / D_WIDTH, TURN = 128 / ACROSS, BATCH = 4;
     u32 inner = thread % ACROSS * D_WIDTH, outer = thread / ACROSS;
-    Out* d = writer.d + (tile.column + (CHANNELS_FIRST ? inner : outer)) * p.columns.strides[D];
+    Out* d = writer.d + (tile.column + (CHANNELS_LAST ? inner : outer)) * p.columns.strides[D];
     auto square = shared.squares[team];
     UNROLL for (int start = 0; start < PIXELS; start += SQUARE) {
         int positions = smaller(SQUARE, PIXELS - start);
@@ -163,20 +163,20 @@ INLINE void write_tile(const Params& p, Shared& shared, const FrameTile& tile, u
             Vector<Out, 8> values;
             UNROLL for (int e = 0; e < 8; e++) values.at[e] = finished((start + first) / 2 + e);
             u32 channel = thread / 32 * 16 + thread / 8 % 2 * 8, position = first + thread / 16 % 2 * 8;
-            Out* line = CHANNELS_FIRST ? &square[position + thread % 8][channel] : &square[channel + thread % 8][position];
-            hopper::store_fragment<CHANNELS_FIRST>(line, bit_cast<Cell>(values).at);
+            Out* line = CHANNELS_LAST ? &square[position + thread % 8][channel] : &square[channel + thread % 8][position];
+            hopper::store_fragment<CHANNELS_LAST>(line, bit_cast<Cell>(values).at);
         }
         hopper::sync_group(1 + team);
         const i32* offsets = shared.offsets[team] + start;
-        i32 offset = !CHANNELS_FIRST && inner < positions ? offsets[inner] : -1;
-        _Pragma("unroll 2") for (int first = 0; first < (CHANNELS_FIRST ? positions : SQUARE); first += BATCH * TURN) {
+        i32 offset = !CHANNELS_LAST && inner < positions ? offsets[inner] : -1;
+        _Pragma("unroll 2") for (int first = 0; first < (CHANNELS_LAST ? positions : SQUARE); first += BATCH * TURN) {
             Vector<Out, D_WIDTH> values[BATCH];
             i32 to[BATCH];
             UNROLL for (int n = 0; n < BATCH; n++) {
                 u32 line = first + n * TURN;
                 values[n] = load<D_WIDTH>(&square[outer + line][inner]);
-                if (CHANNELS_FIRST) to[n] = line < positions && inner < channels ? offsets[outer + line] : -1;
-                if (!CHANNELS_FIRST) to[n] = offset >= 0 && outer + line < channels ? offset + line * (i32)p.columns.strides[D] : -1;
+                if (CHANNELS_LAST) to[n] = line < positions && inner < channels ? offsets[outer + line] : -1;
+                if (!CHANNELS_LAST) to[n] = offset >= 0 && outer + line < channels ? offset + line * (i32)p.columns.strides[D] : -1;
             }
             UNROLL for (int n = 0; n < BATCH; n++) if (to[n] >= 0) store(d + to[n], values[n]);
         }

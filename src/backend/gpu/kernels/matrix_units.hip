@@ -194,6 +194,7 @@ RESIDENT_KERNEL(p, BLOCKS) {
         shared.empty[threadIdx.x].init(128 * GROUPS);
     }
     shared.patches.init();
+    hopper::publish_shared();
     __syncthreads();
     if (threadIdx.x >= 128 * GROUPS) {
         hopper::give_up_registers<STAGING_REGISTERS>();

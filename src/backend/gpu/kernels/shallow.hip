@@ -1,84 +1,149 @@
 // Plain matrices whose depth is at most STEPS steps, so that writing D bounds the product.
 //
-// A block keeps up to 256 rows of A in shared memory and takes slab after slab of 32 columns. A column of sums is put in
-// shared memory as far from a multiple of four as it lies in D, so that all but its ends leave in aligned vectors.
+// A block puts all that its tile needs of A and B in shared memory. Columns that are PERIOD apart lie alike in D, so a
+// wave takes 16 such columns, and starts its rows where a vector does. It hands the rows to the units in an order that
+// leaves each lane with RUN adjacent ones, which go straight from its registers to D. Only the runs that a column's ends
+// cut short pass through shared memory, so that each leaves in one request.
 
 struct Params : Contraction {
     u32 tile_rows, tile_columns;
 };
 
-constexpr int ROWS = 256, WAVES = THREADS / WAVE, WIDTH = 4, LINE = ROWS + WIDTH, SLAB_CELLS = staged_cells(COLUMNS);
+constexpr int ROWS = 256, WAVES = THREADS / WAVE, PERIOD = COLUMNS / 16, WIDTH = 16 / sizeof(Out);
+constexpr int RUN = larger(WIDTH, LANE_ROWS), RUN_BLOCKS = RUN / LANE_ROWS, LANE_COLUMNS = BLOCK_SUMS / LANE_ROWS;
 
-RESIDENT_KERNEL(p, SPLITS ? 2 : 3) {
+
+typedef f32 RunSums[RUN_BLOCKS][BLOCK_SUMS];
+
+struct alignas(16) Shared {
+    Out ends[COLUMNS][2][RUN];
+    // The last tile that could not be split.
+    u32 plain_tile;
+};
+
+struct Staged {
+    Cell *a, *b;
+    // Between one step and the next.
+    u32 a_cells, b_cells;
+};
+
+struct Area : Tile<u32> {
+    u32 rows, columns;
+
+    INLINE Area(const Params& p, u32 index) : Tile<u32>(p, index, p.tile_rows, p.tile_columns) {
+        rows = smaller<u32>(p.rows.size - row, p.tile_rows);
+        columns = smaller<u32>(p.columns.len.value - column, p.tile_columns);
+    }
+
+    INLINE i32 offset(const Params& p, Operand operand, u32 own_row, u32 own_column) const {
+        return row + own_row + (column + own_column) * (u32)p.columns.strides[operand];
+    }
+
+    // How far a column starts after a sector of memory does.
+    INLINE u32 skew(const Params& p, const Writer& writer, u32 own_column) const {
+        return ((u32)((u64)writer.d / sizeof(Out)) + offset(p, D, 0, own_column)) % smaller(PERIOD, 2 * WIDTH);
+    }
+};
+
+// Says whether a number cannot be split.
+INLINE bool stage_step(const Params& p, const Staged& staged, const Area& area, int step) {
+    auto finder = [&](Operand operand, u32 first, u32 count, u32 stride) {
+        return [&p, &area, operand, step, first, count, stride](u32 line, u32 depth, i32& offset) {
+            offset = (first + line) * stride + (step * DEPTH + depth) * (u32)p.depth.channel.strides[operand];
+            return (line < count) & (step * DEPTH + depth < area.depth_end);
+        };
+    };
+    Fetched<ROWS, A_ALONG_DEPTH, A_WIDTH> a;
+    Fetched<COLUMNS, B_ALONG_DEPTH, B_WIDTH> b;
+    a.read(p.a + area.start(p, A), finder(A, area.row, area.rows, p.rows.channel.strides[A]));
+    b.read(p.b + area.start(p, B), finder(B, area.column, area.columns, p.columns.strides[B]));
+    return a.write(staged.a + step * staged.a_cells, p.tile_rows) | b.write(staged.b + step * staged.b_cells, p.tile_columns);
+}
+
+template <bool ADDS> INLINE void write_runs(const Params& p, Shared& shared, const Writer& writer, const Area& area, u32 first, u32 phase, const RunSums& sums) {
+    u32 own = unhoisted(lane()), row = first + row_team(sum_row(0, own)) * RUN;
+    bool is_whole = row < area.rows && row + RUN <= area.rows, is_end = !is_whole && row + RUN - 1 < area.rows + RUN - 1;
+    UNROLL for (int n = 0; n < LANE_COLUMNS; n++) {
+        u32 column = phase + PERIOD * sum_column(sum_number(0, n), own);
+        auto sum = [&](int e) { return sums[e / LANE_ROWS][sum_number(e % LANE_ROWS, n)]; };
+        Out* to = writer.d + area.offset(p, D, row, column);
+        // C may lie otherwise than D, so adding to it takes no vectors.
+        UNROLL for (int e = 0; e < RUN && ADDS; e++) {
+            if (row + e < area.rows && column < area.columns) writer.blend<1>(to + e, {sum(e)}, true, area.offset(p, C, row + e, column), 0, 0);
+        }
+        UNROLL for (int start = 0; start < RUN && !ADDS; start += WIDTH) {
+            Vector<Out, WIDTH> values;
+            UNROLL for (int e = 0; e < WIDTH; e++) values.at[e] = convert<Out>(writer.alpha * sum(start + e));
+            if (is_whole && column < area.columns) store(to + start, values);
+            if (is_end) store(&shared.ends[column][(i32)row >= 0][start], values);
+        }
+    }
+}
+
+INLINE void write_ends(const Params& p, const Shared& shared, const Writer& writer, const Area& area) {
+    constexpr int TURN = THREADS / (2 * RUN);
+    static_assert(TURN % PERIOD == 0, "a thread's columns lie alike");
+    u32 element = threadIdx.x % RUN, is_tail = threadIdx.x / RUN % 2, column = threadIdx.x / (2 * RUN);
+    u32 skew = area.skew(p, writer, column) % RUN, first = (is_tail ? (area.rows + skew) / RUN * RUN : 0) - skew, row = first + element;
+    if (row >= area.rows || ((i32)first >= 0) != is_tail) return;
+    _Pragma("unroll 4") for (; column < area.columns; column += TURN) writer.d[area.offset(p, D, row, column)] = shared.ends[column][is_tail][element];
+}
+
+INLINE void multiply_columns(const Params& p, Shared& shared, const Staged& staged, const Writer& writer, const Area& area, u32 phase, bool is_plain) {
+    auto b_line = [&](u32 line) { return staged.b + staged_cells(smaller(phase + PERIOD * line, area.columns - 1)); };
+    Fragment y[2 * STEPS];
+    UNROLL for (int n = 0; n < 2 * STEPS; n++) y[n].read<B>([&](u32 line, u32 cell) { return b_line(line) + n / 2 * staged.b_cells + n % 2 * 4 + cell; });
+
+    _Pragma("unroll 1") for (u32 first = -area.skew(p, writer, phase); (i32)first < (i32)area.rows; first += 16 * RUN_BLOCKS) {
+        auto a_line = [&](int i, u32 line) { return staged.a + staged_cells(smaller(first + row_team(line) * RUN + i * LANE_ROWS + row_rank(line), area.rows - 1)); };
+        RunSums sums = {};
+        if (is_plain) {
+            u32 own = unhoisted(lane());
+            _Pragma("unroll 1") for (u32 depth = 0; depth < STEPS * DEPTH; depth++) {
+                auto element = [&](const Cell* line, u32 cells) { return widen(((const In*)(line + depth / DEPTH * cells))[depth % DEPTH]); };
+                UNROLL for (int n = 0; n < RUN_BLOCKS * BLOCK_SUMS; n++) {
+                    int i = n / BLOCK_SUMS, e = n % BLOCK_SUMS;
+                    sums[i][e] += element(a_line(i, sum_row(e, own)), staged.a_cells) * element(b_line(sum_column(e, own)), staged.b_cells);
+                }
+            }
+        } else {
+            UNROLL for (int n = 0; n < 2 * STEPS; n++) {
+                UNROLL for (int i = 0; i < RUN_BLOCKS; i++) {
+                    Fragment x;
+                    x.read<A>([&](u32 line, u32 cell) { return a_line(i, line) + n / 2 * staged.a_cells + n % 2 * 4 + cell; });
+                    multiply(sums[i], x, y[n]);
+                }
+            }
+        }
+        if (writer.beta != 0) {
+            write_runs<true>(p, shared, writer, area, first, phase, sums);
+        } else {
+            write_runs<false>(p, shared, writer, area, first, phase, sums);
+        }
+    }
+}
+
+RESIDENT_KERNEL(p, 2) {
     DYNAMIC_SHARED(memory);
-    // Whether A, and which slab of B, cannot be split.
-    u32 &plain_rows = ((u32*)memory)[0], &plain_slab = ((u32*)memory)[1];
-    u32 a_cells = staged_cells(p.tile_rows),  wave = threadIdx.x / WAVE, own_row = wave * WAVE_ROWS;
-    Cell *b_staged = (Cell*)memory + 1, *a_staged = b_staged + STEPS * SLAB_CELLS;
-    f32* staged_sums = (f32*)(a_staged + STEPS * a_cells);
+    static_assert(sizeof(Shared) <= FIXED_BYTES, "the launch gives enough shared memory");
+    Shared& shared = *(Shared*)memory;
+    Cell* cells = (Cell*)(&shared + 1);
+    Staged staged = {cells, cells + STEPS * staged_cells(p.tile_rows), staged_cells(p.tile_rows), staged_cells(p.tile_columns)};
+    if (SPLITS && threadIdx.x == 0) shared.plain_tile = ~0u;
+    if (SPLITS) __syncthreads();
 
     FOR_EACH_BLOCK(index, p.tiles) {
-        Tile<u32> tile(p, index, p.tile_rows, p.tile_columns);
-        u32 rows = smaller<u32>(p.rows.size - tile.row, p.tile_rows), end = smaller<u32>(p.columns.len.value, tile.column + p.tile_columns);
-        auto finder = [&](Operand operand, int step, u32 first, u32 count, i32 stride) {
-            return [&p, &tile, operand, step, first, count, stride](u32 line, u32 depth, i32& offset) {
-                offset = (first + line) * stride + (step * DEPTH + depth) * (i32)p.depth.channel.strides[operand];
-                return (line < count) & (step * DEPTH + depth < tile.depth_end);
-            };
-        };
-        Fetched<COLUMNS, B_ALONG_DEPTH, B_WIDTH> b[STEPS];
-        auto fetch_slab = [&](u32 first) {
-            UNROLL for (int step = 0; step < STEPS; step++) b[step].read(p.b + tile.start(p, B), finder(B, step, first, end - first, p.columns.strides[B]));
-        };
-        fetch_slab(tile.column);
-        if (threadIdx.x == 0) plain_rows = false, plain_slab = ~0u;
+        Area area(p, index);
+        bool is_unsplittable = false;
+        UNROLL for (int step = 0; step < STEPS; step++) is_unsplittable |= stage_step(p, staged, area, step);
+        if (is_unsplittable) shared.plain_tile = index;
         __syncthreads();
-        UNROLL for (int step = 0; step < STEPS; step++) {
-            Fetched<ROWS, A_ALONG_DEPTH, A_WIDTH> a;
-            a.read(p.a + tile.start(p, A), finder(A, step, tile.row, rows, p.rows.channel.strides[A]));
-            if (a.write(a_staged + step * a_cells, p.tile_rows)) plain_rows = true;
-        }
-
-        Writer writer(p, tile.batch, 0);
-        i32 d_stride = p.columns.strides[D];
-        // Slabs start at multiples of four columns, so their columns lie alike.
-        auto skew = [&](u32 column) { return ((u32)((u64)(writer.d + tile.row) / sizeof(Out)) + column * d_stride) % WIDTH; };
-        for (u32 first = tile.column; first < end; first += COLUMNS) {
-            UNROLL for (int step = 0; step < STEPS; step++) if (b[step].write(b_staged + step * SLAB_CELLS, COLUMNS)) plain_slab = first;
-            __syncthreads();
-            if (first + COLUMNS < end) fetch_slab(first + COLUMNS);
-            if (own_row < rows) {
-                WaveSums sums = {};
-                _Pragma("unroll 1") for (int step = 0; step < STEPS; step++) {
-                    multiply_step(sums, a_staged + step * a_cells + staged_cells(own_row), b_staged + step * SLAB_CELLS, plain_rows || plain_slab == first);
-                }
-                UNROLL for (int n = 0; n < DOWN * ACROSS * BLOCK_SUMS; n++) {
-                    int i = n / BLOCK_SUMS / ACROSS, j = n / BLOCK_SUMS % ACROSS, e = n % BLOCK_SUMS;
-                    (staged_sums + sum_column(e) * LINE + skew(sum_column(e) % WIDTH) + own_row + sum_row(e))[16 * j * LINE + 16 * i] = sums[i][j][e];
-                }
-            }
-            __syncthreads();
-
-            // A wave's columns are WAVES apart, and so have one skew. C may lie otherwise than D, so adding to it takes no vectors.
-            constexpr int OWN_COLUMNS = COLUMNS / WAVES, LANES = WAVE / OWN_COLUMNS;
-            u32 lead = skew(wave), head = smaller((WIDTH - lead) % WIDTH, rows), own = unhoisted(lane());
-            u32 tail = writer.beta != 0 ? head : head + (rows - head) / WIDTH * WIDTH;
-            const f32* sums = staged_sums + wave * LINE + lead;
-            Out* d = writer.d + (i32)(tile.row + (first + wave) * d_stride);
-            _Pragma("unroll 1") for (u32 row = head + own * WIDTH; row < tail; row += WAVE * WIDTH) {
-                Vector<f32, WIDTH> values[OWN_COLUMNS];
-                UNROLL for (int n = 0; n < OWN_COLUMNS; n++) values[n] = load<WIDTH>(sums + row + n * WAVES * LINE);
-                UNROLL for (int n = 0; n < OWN_COLUMNS; n++) {
-                    if (first + wave + n * WAVES < end) writer.blend(d + row + n * WAVES * d_stride, values[n], false, 0, 0, 0);
-                }
-            }
-            u32 further = own / LANES * WAVES, column = first + wave + further;
-            _Pragma("unroll 1") for (u32 n = own % LANES; n < head + rows - tail && column < end; n += LANES) {
-                u32 row = n < head ? n : tail + n - head;
-                i32 c_offset = tile.row + row + column * (i32)p.columns.strides[C];
-                writer.blend<1>(d + (i32)(row + further * d_stride), {sums[further * LINE + row]}, writer.beta != 0, c_offset, 0, 0);
-            }
+        Writer writer(p, area.batch, 0);
+        bool is_plain = !HAS_UNITS || (SPLITS && shared.plain_tile == (u32)index);
+        _Pragma("unroll 1") for (u32 phase = threadIdx.x / WAVE; phase < smaller<u32>(PERIOD, area.columns); phase += WAVES) {
+            multiply_columns(p, shared, staged, writer, area, phase, is_plain);
         }
         __syncthreads();
+        if (writer.beta == 0) write_ends(p, shared, writer, area);
     }
 }

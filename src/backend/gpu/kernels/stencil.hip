@@ -4,6 +4,8 @@
 // A thread keeps the weights of OUTPUTS output channels in registers for its whole life, or their gradients. It takes
 // one TILE_HEIGHT x TILE_WIDTH patch of y after another and reads the patch of x under it through the cache. Its
 // accesses are vectors along the width or along the channels, whichever is adjacent in memory.
+//
+// A strided data gradient sees x with its pixels SPREAD apart and zeros between, the first of them LEAD into a patch.
 
 struct Params : Contraction {
     // A block is `lanes` threads across the channels by as many slots as fit, each slot with patches of its own.
@@ -15,11 +17,20 @@ constexpr Operand Y = FINDS_WEIGHTS ? B : D;
 constexpr int OUTPUTS = GROUPS * GROUP_OUTPUTS, TAPS = GROUP_INPUTS * FILTER_HEIGHT * FILTER_WIDTH, WEIGHTS = OUTPUTS * TAPS;
 
 // A row of x is read from SKEW elements before the patch, where a vector begins.
-constexpr int X_ROWS = (TILE_HEIGHT - 1) * STRIDE_DOWN + FILTER_HEIGHT;
-constexpr int X_COLUMNS = (SKEW + (TILE_WIDTH - 1) * STRIDE_ACROSS + FILTER_WIDTH + X_WIDE - 1) / X_WIDE * X_WIDE;
+constexpr int X_ROWS = ((TILE_HEIGHT - 1) * STRIDE_DOWN + FILTER_HEIGHT - 1 - LEAD_DOWN) / SPREAD_DOWN + 1;
+constexpr int X_SPAN = ((TILE_WIDTH - 1) * STRIDE_ACROSS + FILTER_WIDTH - 1 - LEAD_ACROSS) / SPREAD_ACROSS + 1;
+constexpr int X_COLUMNS = (SKEW + X_SPAN + X_WIDE - 1) / X_WIDE * X_WIDE;
 
 INLINE const Space& pixels(const Params& p) { return FINDS_WEIGHTS ? p.depth : p.rows; }
 INLINE const Space& taps(const Params& p) { return FINDS_WEIGHTS ? p.rows : p.depth; }
+
+// Where a weight lies, by its number among those of the output channels from `first_output` on.
+INLINE i32 weight_offset(const Params& p, u32 first_output, u32 number) {
+    u32 group = first_output + number / TAPS, column = p.columns.len.split(group), tap = number % TAPS;
+    auto along = [](const Loop& loop, u32 index) { return index * (u32)loop.strides[B]; };
+    return (u32)p.origins[B] + along(p.batch, group) + along(p.columns, column) + along(taps(p).channel, tap / (FILTER_HEIGHT * FILTER_WIDTH))
+        + along(taps(p).spatial[1], tap / FILTER_WIDTH % FILTER_HEIGHT) + along(taps(p).spatial[0], tap % FILTER_WIDTH);
+}
 
 struct Patch {
     u32 image, top, left;
@@ -65,8 +76,9 @@ struct Patch {
     INLINE void correlate(const Params& p, const In* from, Sum (&w)[OUTPUTS][GROUP_INPUTS][FILTER_HEIGHT][FILTER_WIDTH]) {
         i32 column_stride = X_WIDE > 1 ? 1 : taps(p).spatial[0].strides[A], row_stride = taps(p).spatial[1].strides[A];
         i32 channel_stride = GROUP_INPUTS == 1 ? p.batch.strides[A] : taps(p).channel.strides[A];
-        u32 x_top = top * STRIDE_DOWN + (i32)p.window_start[1], x_left = left * STRIDE_ACROSS + (i32)p.window_start[0] - SKEW;
-        from += (i32)(image * (i32)pixels(p).channel.strides[A] + top * STRIDE_DOWN * row_stride + (left * STRIDE_ACROSS - SKEW) * column_stride);
+        u32 x_top = top * STRIDE_DOWN / SPREAD_DOWN, x_left = left * STRIDE_ACROSS / SPREAD_ACROSS - SKEW;
+        from += (i32)(image * (i32)pixels(p).channel.strides[A] + x_top * row_stride + x_left * column_stride);
+        x_top += (i32)p.window_start[1], x_left += (i32)p.window_start[0];
 
         UNROLL for (int first = 0; first < GROUPS * GROUP_INPUTS; first += X_DEEP) {
             UNROLL for (int row = 0; row < X_ROWS; row++) {
@@ -78,12 +90,14 @@ struct Patch {
                     UNROLL for (int e = 0; e < X_DEEP * X_WIDE; e++) x[e % X_DEEP][column + e / X_DEEP] = convert<Sum>(values.at[e]);
                 }
                 UNROLL for (int y_row = 0; y_row < TILE_HEIGHT; y_row++) {
-                    int r = row - y_row * STRIDE_DOWN;
+                    int r = LEAD_DOWN + row * SPREAD_DOWN - y_row * STRIDE_DOWN;
                     if (r < 0 || r >= FILTER_HEIGHT) continue;
                     UNROLL for (int n = 0; n < X_DEEP * GROUP_OUTPUTS * FILTER_WIDTH * TILE_WIDTH; n++) {
                         int column = n % TILE_WIDTH, s = n / TILE_WIDTH % FILTER_WIDTH, pair = n / (TILE_WIDTH * FILTER_WIDTH);
                         int channel = first + pair / GROUP_OUTPUTS, k = channel / GROUP_INPUTS * GROUP_OUTPUTS + pair % GROUP_OUTPUTS;
-                        Sum pixel = x[channel - first][SKEW + column * STRIDE_ACROSS + s];
+                        int place = column * STRIDE_ACROSS + s - LEAD_ACROSS;
+                        if (place % SPREAD_ACROSS != 0) continue;
+                        Sum pixel = x[channel - first][SKEW + place / SPREAD_ACROSS];
                         Sum &weight = w[k][channel % GROUP_INPUTS][r][s], &output = y[k][y_row][column];
                         if (FINDS_WEIGHTS) weight += pixel * output; else output += pixel * weight;
                     }
@@ -108,10 +122,15 @@ RESIDENT_KERNEL(p, BLOCKS) {
         };
 
         if (!FINDS_WEIGHTS) {
-            _Pragma("unroll 4") for (u32 n = threadIdx.x; n < lanes * WEIGHTS; n += THREADS) {
-                u32 group = first_output + n / TAPS, column = p.columns.len.split(group);
-                i32 offset = p.origins[B] + group * p.batch.strides[B] + column * p.columns.strides[B] + taps(p).locate(n % TAPS).offset[B];
-                passing[n / WEIGHTS * (WEIGHTS | 1) + n % WEIGHTS] = convert<Sum>(p.b[offset]);
+            constexpr int TURNS = (MOST_LANES * WEIGHTS + THREADS - 1) / THREADS;
+            In fetched[TURNS];
+            UNROLL for (int turn = 0; turn < TURNS; turn++) {
+                u32 n = turn * THREADS + threadIdx.x;
+                if (n < lanes * WEIGHTS) fetched[turn] = p.b[weight_offset(p, first_output, n)];
+            }
+            UNROLL for (int turn = 0; turn < TURNS; turn++) {
+                u32 n = turn * THREADS + threadIdx.x;
+                if (n < lanes * WEIGHTS) passing[n / WEIGHTS * (WEIGHTS | 1) + n % WEIGHTS] = convert<Sum>(fetched[turn]);
             }
             __syncthreads();
             UNROLL for (int n = 0; n < WEIGHTS; n++) weight(n) = passing[lane * (WEIGHTS | 1) + n];
@@ -137,6 +156,8 @@ RESIDENT_KERNEL(p, BLOCKS) {
             }
         }
 
+        // Unless they run along the columns, a block's partial sums are adjacent and in the order of `which`.
+        Sum* adjacent = p.columns_first ? nullptr : Writer(p, 0, part).partial;
         UNROLL for (int start = 0; FINDS_WEIGHTS && start < WEIGHTS; start += BATCH) {
             int count = smaller(BATCH, WEIGHTS - start);
             UNROLL for (int n = 0; n < count; n++) passing[n * (THREADS + 1) + threadIdx.x] = weight(start + n);
@@ -145,6 +166,10 @@ RESIDENT_KERNEL(p, BLOCKS) {
                 Sum sum = 0;
                 _Pragma("unroll 8") for (u32 other = 0; other < slots; other++) sum += passing[n % count * (THREADS + 1) + other * lanes + n / count];
                 u32 which = n / count * WEIGHTS + start + n % count, tap = which % TAPS;
+                if (adjacent) {
+                    adjacent[(u64)first_output * TAPS + which] = sum;
+                    continue;
+                }
                 u32 group = first_output + which / TAPS, column = p.columns.len.split(group);
                 Writer(p, group, part).write(tap, taps(p).locate(tap), column, sum);
             }

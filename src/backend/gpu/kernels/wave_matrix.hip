@@ -21,7 +21,9 @@ INLINE u32 unhoisted(u32 value) {
 #if defined(__CUDA_ARCH__)
 
 constexpr bool HAS_UNITS = true, SPLITS = Same<In, f32>::value;
-constexpr int FRAGMENT_CELLS = 2;
+constexpr int FRAGMENT_CELLS = 2, LANE_ROWS = 2;
+constexpr bool INTERLEAVES_ROWS = true;
+INLINE constexpr int sum_number(int row, int column) { return column % 2 + 2 * row + column / 2 * 4; }
 INLINE u32 sum_row(int n, u32 own = lane()) { return own / 4 + n / 2 % 2 * 8; }
 INLINE u32 sum_column(int n, u32 own = lane()) { return own % 4 * 2 + n % 2 + n / 4 * 8; }
 
@@ -31,6 +33,16 @@ template <Operand SIDE, class CellAt> INLINE Cell read_cell(int n, CellAt cell_a
     const Cell* from = cell_at(lane() % 8 + 8 * (SIDE == A ? inner : outer), 2 * n + (SIDE == A ? outer : inner));
     Cell words;
     asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
+                 : "=r"(words.at[0]), "=r"(words.at[1]), "=r"(words.at[2]), "=r"(words.at[3]) : "r"((u32)__cvta_generic_to_shared(from)) : "memory");
+    return words;
+}
+
+// The same for half types where `lines_at(depth)` points at the 16 lines' adjacent elements.
+template <Operand SIDE, class LinesAt> INLINE Cell read_turned_cell(int n, LinesAt lines_at) {
+    u32 inner = lane() / 8 % 2, outer = lane() / 16;
+    const In* from = lines_at(16 * n + lane() % 8 + 8 * (SIDE == A ? outer : inner)) + 8 * (SIDE == A ? inner : outer);
+    Cell words;
+    asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];"
                  : "=r"(words.at[0]), "=r"(words.at[1]), "=r"(words.at[2]), "=r"(words.at[3]) : "r"((u32)__cvta_generic_to_shared(from)) : "memory");
     return words;
 }
@@ -60,20 +72,31 @@ template <class T, int N> INLINE Lanes<T, N> part(const Cell* cells, int n) { re
 constexpr bool HAS_UNITS = false;
 #endif
 constexpr bool SPLITS = false;
+constexpr int LANE_ROWS = BLOCK_SUMS;
+INLINE constexpr int sum_number(int row, int) { return row; }
 INLINE u32 sum_column(int, u32 own = lane()) { return own % 16; }
 
 #ifdef __GFX11__
 // Both halves of a wave hold the whole fragment.
 constexpr int FRAGMENT_CELLS = 4;
+constexpr bool INTERLEAVES_ROWS = true;
 INLINE u32 fragment_cell(int n) { return n; }
 INLINE u32 sum_row(int n, u32 own = lane()) { return 2 * n + own / 16; }
 #else
 constexpr int FRAGMENT_CELLS = 64 / WAVE;
+constexpr bool INTERLEAVES_ROWS = false;
 INLINE u32 fragment_cell(int n) { return lane() / 16 * FRAGMENT_CELLS + n; }
 INLINE u32 sum_row(int n, u32 own = lane()) { return own / 16 * BLOCK_SUMS + n; }
 #endif
 
 template <Operand, class CellAt> INLINE Cell read_cell(int n, CellAt cell_at) { return *cell_at(lane() % 16, fragment_cell(n)); }
+
+template <Operand, class LinesAt> INLINE Cell read_turned_cell(int n, LinesAt lines_at) {
+    Vector<In, sizeof(Cell) / sizeof(In)> values;
+    UNROLL for (u32 e = 0; e < sizeof(Cell) / sizeof(In); e++) values.at[e] = lines_at(8 * fragment_cell(n) + e)[lane() % 16];
+    return bit_cast<Cell>(values);
+}
+
 
 INLINE void multiply_on_units(f32* sums, const Cell* a, const Cell* b) {
 #if defined(__GFX9__) || defined(__GFX11__) || defined(__GFX12__)
@@ -98,6 +121,11 @@ INLINE void multiply_on_units(f32* sums, const Cell* a, const Cell* b) {
 
 #endif
 
+// A lane's sums lie in LANE_ROWS rows, and `sum_number` finds one by its row and column among the lane's own.
+// The lanes that have the same rows are a team. These give a row's team, and its place among that team's rows.
+INLINE u32 row_team(u32 row) { return INTERLEAVES_ROWS ? row % (16 / LANE_ROWS) : row / LANE_ROWS; }
+INLINE u32 row_rank(u32 row) { return INTERLEAVES_ROWS ? row / (16 / LANE_ROWS) : row % LANE_ROWS; }
+
 // Where SPLITS, an f32 goes to the units as a high and a low TF32 number.
 struct Fragment {
     Cell high[FRAGMENT_CELLS], low[FRAGMENT_CELLS];
@@ -108,6 +136,10 @@ struct Fragment {
             high[n] = read_cell<SIDE>(n, cell_at);
             UNROLL for (int e = 0; e < 4 && SPLITS; e++) split_for_tf32(high[n].at[e], high[n].at[e], low[n].at[e]);
         }
+    }
+
+    template <Operand SIDE, class LinesAt> INLINE void read_turned(LinesAt lines_at) {
+        UNROLL for (int n = 0; n < FRAGMENT_CELLS; n++) high[n] = read_turned_cell<SIDE>(n, lines_at);
     }
 };
 

@@ -6,7 +6,7 @@ mod tiling;
 use bytemuck::{Pod, Zeroable};
 
 use self::frame::Side;
-use self::tiling::{FIXED_BYTES, Tiling, tilings};
+use self::tiling::{FIXED_BYTES, Tiling, cheapest_tiling};
 use super::hopper::{self, Factors, with_product};
 use super::{Contraction, Job, Schedule};
 use crate::backend::gpu::Gpu;
@@ -36,8 +36,8 @@ struct Extra {
     origins_of_cells: [u16; MOST_CELLS],
 }
 
-/// The job whose tiling the cost model puts in place `rank`. The rows must be pixels, alpha 1 and beta 0.
-pub fn job(gpu: &'static Gpu, contraction: &Contraction, rank: usize) -> Result<Job> {
+/// The rows must be pixels, alpha 1 and beta 0.
+pub fn job(gpu: &'static Gpu, contraction: &Contraction) -> Result<Job> {
     hopper::availability(gpu)?;
     let input = contraction.types.input;
     ensure!(matches!(input, DataType::F16 | DataType::Bf16), Unsupported, "the inputs are {input}");
@@ -47,7 +47,7 @@ pub fn job(gpu: &'static Gpu, contraction: &Contraction, rank: usize) -> Result<
     let (across, down) = (Side::of(&contraction, 0), Side::of(&contraction, 1));
     let sides =
         across.zip(down).ok_or_else(|| error!(Unsupported, "its stride is above 2, or its dilation above 64"))?;
-    let tiling = tilings(gpu, &contraction, sides.into()).get(rank).copied();
+    let tiling = cheapest_tiling(gpu, &contraction, sides.into());
     let tiling = tiling.ok_or_else(|| error!(Unsupported, "the filter's reach does not fit shared memory"))?;
 
     let weight_bytes = tiling.weight_sets * tiling.chunks() * tiling.chunk_weight_bytes();
@@ -71,7 +71,7 @@ pub fn job(gpu: &'static Gpu, contraction: &Contraction, rank: usize) -> Result<
         .define("CELL_CHANNELS", cell_channels)
         .define("HAS_RAGGED_CHUNK", is_ragged)
         .define("LOADS_IN_FLIGHT", tiling.loads_in_flight())
-        .define("CHANNELS_FIRST", contraction.columns_first())
+        .define("CHANNELS_LAST", contraction.columns_first())
         .define("D_WIDTH", tiling.d_width);
     let multiply = contraction.job(gpu, member, schedule, tiling.blocks(gpu), extra)?;
     Ok(super::with_staged_b(gpu, weight_bytes, lay_out, multiply))

@@ -37,8 +37,8 @@ pub(super) struct Tiling {
     pub weight_sets: usize,
 }
 
-/// Those that fit, cheapest first.
-pub(super) fn tilings(gpu: &Gpu, contraction: &Contraction, sides: [Side; 2]) -> Vec<Tiling> {
+/// `None` if none fits.
+pub(super) fn cheapest_tiling(gpu: &Gpu, contraction: &Contraction, sides: [Side; 2]) -> Option<Tiling> {
     let (channels, by_columns) = (contraction.depth.channel, contraction.columns_first());
     let a_has_cells = channels.strides[A] == 1
         && channels.len.is_multiple_of(CELL_CHANNELS)
@@ -72,8 +72,7 @@ pub(super) fn tilings(gpu: &Gpu, contraction: &Contraction, sides: [Side; 2]) ->
             }
         }
     }
-    tilings.sort_by_cached_key(|tiling| tiling.cycles(gpu, contraction));
-    tilings
+    tilings.into_iter().min_by_key(|tiling| tiling.cycles(gpu, contraction))
 }
 
 /// The most elements of `D` that one access can write within a line of an image.

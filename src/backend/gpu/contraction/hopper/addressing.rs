@@ -6,6 +6,7 @@ use super::STEP_BYTES;
 use crate::backend::gpu::contraction::places::Places;
 use crate::backend::gpu::contraction::{A, Along, C, Contraction, D};
 use crate::backend::gpu::nest::{Divisor, vector_width};
+use crate::tensor::VECTOR_BYTES;
 
 /// What the kernel's parameters have beyond the contraction.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -105,7 +106,7 @@ impl Images {
 }
 
 pub(super) fn a_access(contraction: &Contraction) -> &'static str {
-    if contraction.width(A, Along::Depth) * contraction.types.input.size() == 16 {
+    if contraction.width(A, Along::Depth) * contraction.types.input.size() == VECTOR_BYTES {
         "Vectors"
     } else if contraction.width(A, Along::Rows) > 1 {
         "RowPairs"
@@ -123,7 +124,7 @@ pub(super) fn d_access(contraction: &Contraction, is_partial: bool) -> &'static 
         )
     } else {
         let width = |along| contraction.width(C, along).min(contraction.width(D, along));
-        (width(Along::Columns) * contraction.types.output.size() == 16, width(Along::Rows) > 1)
+        (width(Along::Columns) * contraction.types.output.size() == VECTOR_BYTES, width(Along::Rows) > 1)
     };
     if vectors {
         "Vectors"

@@ -12,7 +12,7 @@ use crate::backend::gpu::Gpu;
 use crate::backend::gpu::kernel::{Source, Specialisation, kernel_source};
 use crate::config::CONFIG;
 use crate::error::Result;
-use crate::tensor::DataType;
+use crate::tensor::{DataType, VECTOR_BYTES};
 use crate::{ensure, error};
 
 const GATHERING: Source = kernel_source!(
@@ -120,7 +120,8 @@ fn with_layout_of_b(
 ) -> Specialisation {
     let (input, is_partial) = (contraction.types.input, tiling.schedule.parts(contraction).0 > 1);
     let along_depth = reads_b && (contraction.columns.strides[B] != 1 || contraction.columns.len == 1);
-    let width = Some(contraction.width(B, Along::Depth)).filter(|width| along_depth && width * input.size() == 16);
+    let width =
+        Some(contraction.width(B, Along::Depth)).filter(|width| along_depth && width * input.size() == VECTOR_BYTES);
     with_product(member, input, tiling.shape.columns, Factors::AInRegisters)
         .define("COLUMNS", tiling.shape.columns)
         // Patches test once a step, which is not worth a second kernel.

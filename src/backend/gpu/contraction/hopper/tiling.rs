@@ -4,7 +4,7 @@ use super::addressing::{Images, a_access};
 use super::{GROUP_ROWS, STAGES, STEP_BYTES};
 use crate::backend::gpu::Gpu;
 use crate::backend::gpu::contraction::{Along, B, Contraction, Schedule};
-use crate::tensor::DataType;
+use crate::tensor::{DataType, VECTOR_BYTES};
 
 /// What a stage holds beside `B`, and what a block needs beside its stages and patches.
 pub(super) const TABLE_BYTES: usize = 1 << 10;
@@ -120,7 +120,7 @@ impl Tiling {
         let (loading, staging) = match self.patch_pixels {
             Some(pixels) => (90, 16 * pixels * contraction.depth.channel.len / contraction.depth.size()),
             None => {
-                let b_has_vectors = contraction.width(B, Along::Depth) * self.input.size() == 16;
+                let b_has_vectors = contraction.width(B, Along::Depth) * self.input.size() == VECTOR_BYTES;
                 let a_column = if self.is_prepared {
                     0
                 } else if b_has_vectors {

@@ -17,8 +17,9 @@ pub mod tensor;
 
 pub mod sys;
 
+pub mod log;
+
 mod host;
 
 pub mod config;
 pub mod error;
-pub mod log;

@@ -1,6 +1,7 @@
 //! The objects behind C handles and descriptors. A new kind is a line in the list here.
 //!
-//! A slot's lock is held only while its object is read or changed, and no other lock is taken meanwhile.
+//! A slot's lock is held only while its object is read or changed, and no other slot's is taken meanwhile. A tensor is
+//! checked against its allocation under that lock, so nothing that holds a list of allocations may use a token.
 
 mod context;
 mod descriptor;

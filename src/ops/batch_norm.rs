@@ -1,6 +1,7 @@
 //! Batch normalisation by the batch's own statistics, and its gradient. With estimates it is a [`super::chain`].
 
 use super::Operation;
+use super::operands::{check_alike, check_in_place, same_places};
 use crate::error::Result;
 use crate::tensor::{DataType, Dims, Input, Layout, Output, Tensor};
 use crate::{ensure, error};
@@ -70,37 +71,6 @@ pub(super) fn shape_parameter(name: &str, parameter: &Tensor, data: DataType, le
     );
     let shaped = parameter.reshaped(lens);
     shaped.ok_or_else(|| error!(InvalidSize, "{name} has lengths {:?}, but needs {lens:?}", parameter.lens()))
-}
-
-/// Whether two layouts of equal lengths put every element at the same offset.
-pub(super) fn same_places(a: &Layout, b: &Layout) -> bool {
-    a.dims().zip(b.dims()).all(|(a, b)| a == b || a.0 == 1)
-}
-
-/// Checks that the inputs match an output of a float type.
-pub(super) fn check_alike((name, output): (&str, &Tensor), inputs: &[(&str, &Tensor)]) -> Result<()> {
-    let (data_type, lens) = (output.data_type, output.lens());
-    for (other, input) in inputs {
-        ensure!(
-            input.data_type == data_type,
-            InvalidValue,
-            "{other} is {}, but {name} is {data_type}",
-            input.data_type
-        );
-        ensure!(input.lens() == lens, InvalidSize, "{other} has lengths {:?}, but {name} has {lens:?}", input.lens());
-    }
-    ensure!(data_type.is_float(), Unsupported, "{name} is {data_type}, but must be f16, bf16, f32 or f64");
-    output.check_writable(name)
-}
-
-/// Refuses an input that is the output under other strides.
-pub(super) fn check_in_place(name: &str, input: (Input, &Layout), output: (Output, &Layout)) -> Result<()> {
-    ensure!(
-        input.0.address() != output.0.address() || same_places(input.1, output.1),
-        InvalidPointer,
-        "{name} is also the output, but with other strides"
-    );
-    Ok(())
 }
 
 /// With `x̂ = (x - mean) / √(variance + ε)`, the output is `scale·x̂ + bias`, or that function's gradient.

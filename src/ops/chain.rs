@@ -2,7 +2,8 @@
 
 use super::Operation;
 use super::activation::Activation;
-use super::batch_norm::{Mode, Parameters, check_alike, check_in_place, shape_parameter};
+use super::batch_norm::{Mode, Parameters, shape_parameter};
+use super::operands::{check_alike, check_in_place};
 use crate::ensure;
 use crate::error::Result;
 use crate::tensor::{Dims, Input, Layout, Output, Tensor};

@@ -5,7 +5,7 @@ use crate::error::Result;
 use crate::tensor::{DataType, Dims, Input, Layout, Output, Tensor};
 use crate::{ensure, error};
 
-/// The spatial dimensions of every problem. One with fewer gets leading ones of length 1.
+/// The spatial dimensions of every convolution and pooling. One with fewer gets leading ones of length 1.
 pub const SPATIAL: usize = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

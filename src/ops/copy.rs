@@ -1,6 +1,7 @@
 //! Operations that move bits without reading them as numbers.
 
 use super::Operation;
+use super::operands::{check_same_lens, check_same_type};
 use crate::ensure;
 use crate::error::Result;
 use crate::tensor::{Input, Output, Tensor, Walk};
@@ -23,8 +24,8 @@ pub struct ContiguousArgs {
 
 impl Contiguous {
     pub fn new(x: &Tensor, y: &Tensor) -> Result<Self> {
-        ensure!(x.data_type == y.data_type, InvalidValue, "x is {}, but y is {}", x.data_type, y.data_type);
-        ensure!(x.lens() == y.lens(), InvalidSize, "x has lengths {:?}, but y has {:?}", x.lens(), y.lens());
+        check_same_type(("x", x), ("y", y))?;
+        check_same_lens(("x", x), ("y", y))?;
         y.check_writable("y")?;
         Ok(Self { element_size: x.data_type.size(), walk: Walk::new([&y.layout, &x.layout]) })
     }

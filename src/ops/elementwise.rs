@@ -2,6 +2,7 @@
 
 use super::Operation;
 use super::activation::Activation;
+use super::operands::{check_float, check_same_lens, check_same_type};
 use crate::error::Result;
 use crate::tensor::{DataType, Input, Layout, Output, Tensor, Walk};
 use crate::{ensure, error};
@@ -64,7 +65,7 @@ impl Elementwise {
             let narrow = matches!(tensor.data_type, DataType::F8 | DataType::Bf8);
             ensure!(!narrow, Unsupported, "{name} is {}, which can only be copied or set", tensor.data_type);
         }
-        ensure!(x.lens() == y.lens(), InvalidSize, "x has lengths {:?}, but y has {:?}", x.lens(), y.lens());
+        check_same_lens(("x", x), ("y", y))?;
         y.check_writable("y")?;
         let walk = Walk::new([y, x, y, y].map(|tensor| &tensor.layout));
         Ok(Self { function: Function::Convert, input_type: x.data_type, output_type: y.data_type, walk })
@@ -108,14 +109,8 @@ impl Elementwise {
     }
 
     fn checked_walk((name, output): (&str, &Tensor), inputs: &[(&str, &Tensor)]) -> Result<Walk<4>> {
-        let data_type = output.data_type;
-        for (input_name, input) in inputs {
-            ensure!(
-                input.data_type == data_type,
-                InvalidValue,
-                "{input_name} is {}, but {name} is {data_type}",
-                input.data_type
-            );
+        for &(input_name, input) in inputs {
+            check_same_type((input_name, input), (name, output))?;
             // MIOpen answers "not implemented" to this mistake.
             ensure!(
                 input.elements() == output.elements(),
@@ -125,7 +120,7 @@ impl Elementwise {
                 output.elements()
             );
         }
-        ensure!(data_type.is_float(), Unsupported, "{name} is {data_type}, but must be f16, bf16, f32 or f64");
+        check_float((name, output))?;
         output.check_writable(name)?;
         let layouts: [&Layout; 4] =
             std::array::from_fn(|at| &inputs.get(at.wrapping_sub(1)).map_or(output, |input| input.1).layout);

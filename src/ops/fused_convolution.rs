@@ -2,9 +2,9 @@
 
 use super::Operation;
 use super::activation::Activation;
-use super::batch_norm::{check_alike, check_in_place};
 use super::chain::{Affine, Chain, ChainArgs, Stage, StageArgs};
 use super::convolution::{Convolution, ConvolutionArgs, Direction, Geometry, with_five_dims};
+use super::operands::{check_alike, check_in_place};
 use crate::ensure;
 use crate::error::Result;
 use crate::tensor::{Input, Tensor};

@@ -76,7 +76,7 @@ impl Lrn {
         ensure!(len > 0, InvalidValue, "the LRN descriptor has not been set");
         ensure!(k != 0.0, InvalidValue, "lrnK is 0, which would make the scale of a window of zeros 0");
         check_one_float_type(&tensors)?;
-        check_same_lens(&tensors)?;
+        tensors.iter().try_for_each(|&tensor| check_same_lens(tensor, tensors[0]))?;
         let [(name, output), (_, x), (_, y), (_, dy)] = tensors;
         let rank = output.rank();
         ensure!((3..=5).contains(&rank), InvalidSize, "{name} has {rank} dimensions, but LRN takes 3 to 5");

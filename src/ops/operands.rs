@@ -2,26 +2,52 @@
 
 use crate::ensure;
 use crate::error::Result;
-use crate::tensor::Tensor;
+use crate::tensor::{Input, Layout, Output, Tensor};
 
-pub(super) fn check_one_float_type(tensors: &[(&str, &Tensor)]) -> Result<()> {
-    let (first, data_type) = (tensors[0].0, tensors[0].1.data_type);
-    for (name, tensor) in tensors {
-        ensure!(
-            tensor.data_type == data_type,
-            InvalidValue,
-            "{name} is {}, but {first} is {data_type}",
-            tensor.data_type
-        );
-    }
-    ensure!(data_type.is_float(), Unsupported, "{first} is {data_type}, but must be f16, bf16, f32 or f64");
+type Named<'a> = (&'a str, &'a Tensor);
+
+pub(super) fn check_same_type((name, tensor): Named, (other_name, other): Named) -> Result<()> {
+    let (own, wanted) = (tensor.data_type, other.data_type);
+    ensure!(own == wanted, InvalidValue, "{name} is {own}, but {other_name} is {wanted}");
     Ok(())
 }
 
-pub(super) fn check_same_lens(tensors: &[(&str, &Tensor)]) -> Result<()> {
-    let (first, lens) = (tensors[0].0, tensors[0].1.lens());
-    for (name, tensor) in tensors {
-        ensure!(tensor.lens() == lens, InvalidSize, "{name} has lengths {:?}, but {first} has {lens:?}", tensor.lens());
-    }
+pub(super) fn check_same_lens((name, tensor): Named, (other_name, other): Named) -> Result<()> {
+    let (own, wanted) = (tensor.lens(), other.lens());
+    ensure!(own == wanted, InvalidSize, "{name} has lengths {own:?}, but {other_name} has {wanted:?}");
+    Ok(())
+}
+
+pub(super) fn check_float((name, &Tensor { data_type, .. }): Named) -> Result<()> {
+    ensure!(data_type.is_float(), Unsupported, "{name} is {data_type}, but must be f16, bf16, f32 or f64");
+    Ok(())
+}
+
+pub(super) fn check_one_float_type(tensors: &[Named]) -> Result<()> {
+    tensors.iter().try_for_each(|&tensor| check_same_type(tensor, tensors[0]))?;
+    check_float(tensors[0])
+}
+
+/// Checks that the inputs match an output of a float type, which can be written.
+pub(super) fn check_alike(output: Named, inputs: &[Named]) -> Result<()> {
+    inputs
+        .iter()
+        .try_for_each(|&input| check_same_type(input, output).and_then(|()| check_same_lens(input, output)))?;
+    check_float(output)?;
+    output.1.check_writable(output.0)
+}
+
+/// Whether two layouts of equal lengths put every element at the same offset.
+pub(super) fn same_places(a: &Layout, b: &Layout) -> bool {
+    a.dims().zip(b.dims()).all(|(a, b)| a == b || a.0 == 1)
+}
+
+/// Refuses an input that is the output under other strides.
+pub(super) fn check_in_place(name: &str, input: (Input, &Layout), output: (Output, &Layout)) -> Result<()> {
+    ensure!(
+        input.0.address() != output.0.address() || same_places(input.1, output.1),
+        InvalidPointer,
+        "{name} is also the output, but with other strides"
+    );
     Ok(())
 }

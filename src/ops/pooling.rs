@@ -3,13 +3,12 @@
 use std::ops::Range;
 
 use super::Operation;
+pub use super::convolution::SPATIAL;
+use super::convolution::with_five_dims;
 use super::operands::{check_one_float_type, check_same_lens};
 use crate::ensure;
 use crate::error::Result;
 use crate::tensor::{DataType, Dims, Input, Layout, Output, Tensor};
-
-/// Every problem has this many spatial dimensions: depth, height and width.
-pub const SPATIAL: usize = 3;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Mode {
@@ -153,11 +152,11 @@ impl Pooling {
     /// `x` and `y` are those of the forward pass, whose values play no part.
     pub fn backward(settings: &Settings, y: &Tensor, dy: &Tensor, x: &Tensor, dx: &Tensor) -> Result<Self> {
         check_one_float_type(&[("x", x), ("y", y), ("dy", dy), ("dx", dx)])?;
-        check_same_lens(&[("y", y), ("dy", dy)])?;
-        check_same_lens(&[("x", x), ("dx", dx)])?;
+        check_same_lens(("dy", dy), ("y", y))?;
+        check_same_lens(("dx", dx), ("x", x))?;
         dx.check_writable("dx")?;
         let forward = Self::new(settings, x, y, true)?;
-        Ok(Self { backward: true, image: with_all_dimensions(dx)?, pooled: with_all_dimensions(dy)?, ..forward })
+        Ok(Self { backward: true, image: with_five_dims(dx)?.layout, pooled: with_five_dims(dy)?.layout, ..forward })
     }
 
     fn new(settings: &Settings, x: &Tensor, y: &Tensor, has_indices: bool) -> Result<Self> {
@@ -175,7 +174,7 @@ impl Pooling {
             y.lens(),
             x.lens()
         );
-        let (image, pooled) = (with_all_dimensions(x)?, with_all_dimensions(y)?);
+        let (image, pooled) = (with_five_dims(x)?.layout, with_five_dims(y)?.layout);
         let missing = SPATIAL - settings.windows.len();
         let extents = std::array::from_fn(|dim| Extent {
             window: dim.checked_sub(missing).map_or_else(Window::default, |given| settings.windows[given]),
@@ -245,15 +244,6 @@ impl Indices {
         let layout = if y.strides()[1] == 1 { Layout::channels_last(y.lens()) } else { Layout::packed(y.lens()) }?;
         Ok(Self { size, of_image, steps: [(lens[1] * lens[2]) as u32, lens[2] as u32, 1], layout })
     }
-}
-
-fn with_all_dimensions(layout: &Layout) -> Result<Layout> {
-    let (mut lens, mut strides) = ([1; SPATIAL + 2], [0; SPATIAL + 2]);
-    for (dim, (len, stride)) in layout.dims().enumerate() {
-        let to = if dim < 2 { dim } else { dim + lens.len() - layout.rank() };
-        (lens[to], strides[to]) = (len, if len == 1 { 0 } else { stride });
-    }
-    Layout::new(&lens, &strides)
 }
 
 impl Operation for Pooling {

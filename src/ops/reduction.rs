@@ -1,6 +1,7 @@
 //! `c = alpha·reduce(a) + beta·c`, over the dimensions in which `c` has length 1.
 
 use super::Operation;
+use super::operands::{check_float, check_same_type};
 use crate::ensure;
 use crate::error::Result;
 use crate::tensor::{DataType, Dims, Input, Layout, Output, Tensor};
@@ -90,8 +91,8 @@ impl Reduction {
             a.lens()
         );
         if !types.iter().all(|data_type| data_type.is_float()) {
-            ensure!(types[0] == types[1], InvalidValue, "{input} is {}, but {output} is {}", types[0], types[1]);
-            ensure!(false, Unsupported, "{input} is {}, but must be f16, bf16, f32 or f64", types[0]);
+            check_same_type((input, a), (output, c))?;
+            check_float((input, a))?;
         }
         c.check_writable(output)?;
 

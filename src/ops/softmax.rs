@@ -72,7 +72,7 @@ impl Softmax {
 
     fn new(function: Function, scope: Scope, tensors: [(&str, &Tensor); 3]) -> Result<Self> {
         check_one_float_type(&tensors)?;
-        check_same_lens(&tensors)?;
+        tensors.iter().try_for_each(|&tensor| check_same_lens(tensor, tensors[0]))?;
         let (name, output) = tensors[0];
         ensure!(output.rank() >= 2, InvalidSize, "{name} has one dimension, but softmax needs samples and channels");
         output.check_writable(name)?;

@@ -1,3 +1,5 @@
+//! Element types.
+
 use std::fmt;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -1,3 +1,5 @@
+//! MIOpen's statuses.
+
 use crate::abi::guard::{Status, lasting_text};
 use crate::abi::prelude::*;
 use crate::error::ErrorKind;

@@ -6,7 +6,7 @@ use super::placement::hipInvalidDeviceId;
 use super::{check_flags, hipError_t};
 use crate::abi::prelude::*;
 use crate::abi::{allocations, current_device};
-use crate::backend::{MemoryKind, PointerInfo};
+use crate::backend::{Device, MemoryKind, PointerInfo};
 
 /// The flags of `hipHostMalloc` are hints. Pinned memory is always coherent, and mapped on every device.
 pub const hipHostMallocDefault: c_uint = 0x0;
@@ -69,15 +69,31 @@ impl hipPointerAttribute_t {
     }
 }
 
-/// As in HIP, the pointer is null after a size of 0 and after a failure.
-fn allocate(ptr: Out<*mut c_void>, kind: MemoryKind, size: usize) -> Result<()> {
-    ptr.write("ptr", null_mut())?;
+/// Gives the caller the block that `make` allocates. As in HIP, it is null after a size of 0 and after a failure.
+pub fn hand_out(
+    (name, ptr): (&str, Out<*mut c_void>),
+    size: usize,
+    make: impl FnOnce(&dyn Device) -> Result<usize>,
+) -> Result<()> {
+    ptr.write(name, null_mut())?;
     if size == 0 {
         return Ok(());
     }
-    let address = current_device()?.allocate(kind, size)?;
+    let address = make(current_device()?)?;
     allocations::add(address, size);
-    ptr.write("ptr", address as *mut c_void)
+    ptr.write(name, address as *mut c_void)
+}
+
+/// Has `release` end the caller's block, unless the pointer is null.
+pub fn take_back(name: &str, ptr: Out<c_void>, release: impl FnOnce(&dyn Device) -> Result<()>) -> Result<()> {
+    if ptr.is_null() {
+        return Ok(());
+    }
+    allocations::remove(ptr.address(), || release(current_device()?)).map_err(|fault| fault.about(name))
+}
+
+fn allocate(ptr: Out<*mut c_void>, kind: MemoryKind, size: usize) -> Result<()> {
+    hand_out(("ptr", ptr), size, |device| device.allocate(kind, size))
 }
 
 fn allocate_pinned(ptr: Out<*mut c_void>, size: usize, flags: c_uint) -> Result<()> {
@@ -89,12 +105,8 @@ fn allocate_pinned(ptr: Out<*mut c_void>, size: usize, flags: c_uint) -> Result<
 }
 
 fn free(ptr: Out<c_void>) -> Result<()> {
-    if ptr.is_null() {
-        return Ok(());
-    }
     // SAFETY: the C caller gives the block up.
-    let release = || unsafe { current_device()?.free(ptr.address()) };
-    allocations::remove(ptr.address(), release).map_err(|fault| fault.about("ptr"))
+    take_back("ptr", ptr, |device| unsafe { device.free(ptr.address()) })
 }
 
 /// Allocates memory on the current device, aligned to 256 bytes. A size of 0 gives a null pointer.

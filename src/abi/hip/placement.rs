@@ -1,12 +1,11 @@
 //! Registered host memory, allocation in the order of a stream, and hints on where managed memory should lie.
 
-use std::ptr::null_mut;
-
 use super::device::ordinal;
 use super::hipError_t::{self, hipErrorHostMemoryAlreadyRegistered, hipErrorHostMemoryNotRegistered};
+use super::memory::{hand_out, take_back};
 use super::{check_flags, hipStream_t};
+use crate::abi::current_device;
 use crate::abi::prelude::*;
-use crate::abi::{allocations, current_device};
 use crate::backend::{Hint, MemoryKind};
 
 /// The flags of `hipHostRegister` are hints. Registered memory is always mapped on every device.
@@ -87,28 +86,14 @@ pub extern "C" fn anyroc_hipHostUnregister(hostPtr: Out<c_void>) -> hipError_t {
 /// and has this address at every launch.
 #[unsafe(no_mangle)]
 pub extern "C" fn anyroc_hipMallocAsync(dev_ptr: Out<*mut c_void>, size: usize, stream: hipStream_t) -> hipError_t {
-    guard(|| {
-        dev_ptr.write("dev_ptr", null_mut())?;
-        if size == 0 {
-            return Ok(());
-        }
-        let address = current_device()?.allocate_on(stream, size)?;
-        allocations::add(address, size);
-        dev_ptr.write("dev_ptr", address as *mut c_void)
-    })
+    guard(|| hand_out(("dev_ptr", dev_ptr), size, |device| device.allocate_on(stream, size)))
 }
 
 /// Releases device memory after the stream's earlier work, without waiting. A null pointer is allowed.
 #[unsafe(no_mangle)]
 pub extern "C" fn anyroc_hipFreeAsync(dev_ptr: Out<c_void>, stream: hipStream_t) -> hipError_t {
-    guard(|| match dev_ptr.address() {
-        0 => Ok(()),
-        address => {
-            // SAFETY: the C caller gives the block up.
-            let release = || unsafe { current_device()?.free_on(stream, address) };
-            allocations::remove(address, release).map_err(|fault| fault.about("dev_ptr"))
-        }
-    })
+    // SAFETY: the C caller gives the block up.
+    guard(|| take_back("dev_ptr", dev_ptr, |device| unsafe { device.free_on(stream, dev_ptr.address()) }))
 }
 
 /// Asks for managed memory to be moved to a device or to `hipCpuDeviceId`. Other memory stays where it is.

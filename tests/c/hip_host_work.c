@@ -12,6 +12,9 @@ static hipMemoryType type_of(const void *pointer) {
 static void registration(void) {
     enum { BYTES = 1 << 16 };
     char *host = calloc(2, BYTES), *device = allocate(BYTES), *mapped = NULL;
+    int is_offered = 0;
+    OK(hipDeviceGetAttribute(&is_offered, hipDeviceAttributeHostRegisterSupported, 0));
+    CHECK(is_offered == 1);
     OK(hipHostRegister(host, BYTES, hipHostRegisterMapped));
     CHECK(type_of(host + 100) == hipMemoryTypeHost);
     REFUSED(hipHostRegister(host, BYTES, 0), hipErrorHostMemoryAlreadyRegistered, "pinned already");

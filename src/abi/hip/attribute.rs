@@ -130,6 +130,7 @@ impl hipDeviceAttribute_t {
             Self::hipDeviceAttributeConcurrentKernels => device.concurrentKernels,
             Self::hipDeviceAttributeConcurrentManagedAccess => device.concurrentManagedAccess,
             Self::hipDeviceAttributeDeviceOverlap => device.deviceOverlap,
+            Self::hipDeviceAttributeHostRegisterSupported => device.hostRegisterSupported,
             Self::hipDeviceAttributeIntegrated => device.integrated,
             Self::hipDeviceAttributeL2CacheSize => device.l2CacheSize,
             Self::hipDeviceAttributeComputeCapabilityMajor => device.major,

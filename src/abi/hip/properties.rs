@@ -175,6 +175,7 @@ impl From<Properties> for hipDeviceProp_tR0600 {
             // Every back end promises these.
             memPitch: c_int::MAX as usize,
             canMapHostMemory: 1,
+            hostRegisterSupported: 1,
             unifiedAddressing: 1,
             streamPrioritiesSupported: 1,
             ..Zeroable::zeroed()

@@ -360,8 +360,13 @@ impl<T: Object> Token<T> {
         self.update(name, |old| *old = object)
     }
 
+    /// Ends the token, and gives the object as the last change left it.
+    pub fn take(self, name: &str) -> Result<T> {
+        T::table().remove(self.0, name)
+    }
+
     pub fn destroy(self, name: &str) -> Result<()> {
-        T::table().remove(self.0, name).map(drop)
+        self.take(name).map(drop)
     }
 }
 

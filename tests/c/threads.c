@@ -8,7 +8,7 @@
 #include "host.h"
 #include "network.h"
 
-enum { THREADS = 32, SEEDS = 4 };
+enum { THREADS = 32, SEEDS = 4, ROUNDS = 200 };
 
 static const float one = 1, zero = 0;
 static Model model;
@@ -96,6 +96,87 @@ static void a_racing_destroy_gives_the_result_or_a_status(void) {
     replace_contested(true);
 }
 
+static miopenFusionPlanDescriptor_t contested_plan;
+static miopenFusionOpDescriptor_t last_step;
+
+// One thread adds steps until the other has destroyed the plan.
+static void *extend_or_destroy(void *number) {
+    miopenFusionOpDescriptor_t step;
+    pthread_barrier_wait(&start);
+    if (number) OK(miopenDestroyFusionPlan(contested_plan));
+    else
+        while (!miopenCreateOpActivationForward(contested_plan, &step, miopenActivationRELU)) last_step = step;
+    return NULL;
+}
+
+static void a_step_ends_with_its_plan_however_late_it_came(void) {
+    miopenOperatorArgs_t args;
+    OK(miopenCreateOperatorArgs(&args));
+    for (long round = scaled(200, 10); round > 0; round--) {
+        OK(miopenCreateFusionPlan(&contested_plan, miopenVerticalFusion, model.image));
+        OK(miopenCreateOpActivationForward(contested_plan, &last_step, miopenActivationRELU));
+        on_threads(2, extend_or_destroy);
+        REFUSED(miopenSetOpArgsActivForward(args, last_step, &one, &zero, 0, 0, 0), miopenStatusBadParm, "destroyed");
+    }
+    OK(miopenDestroyOperatorArgs(args));
+}
+
+static hipStream_t common_stream;
+static hipEvent_t common_event;
+static hipGraphExec_t common_graph;
+static long host_calls;
+
+static void count_call(void *calls) { __sync_fetch_and_add((long *)calls, 1); }
+
+static void count_callback(hipStream_t stream, hipError_t status, void *calls) {
+    if (stream == common_stream && status == hipSuccess) count_call(calls);
+}
+
+static hipGraphExec_t graph_of_one_call(void) {
+    hipGraph_t graph = NULL;
+    hipGraphExec_t exec = NULL;
+    OK(hipStreamBeginCapture(hipStreamPerThread, hipStreamCaptureModeRelaxed));
+    OK(hipLaunchHostFunc(hipStreamPerThread, count_call, &host_calls));
+    OK(hipStreamEndCapture(hipStreamPerThread, &graph));
+    OK(hipGraphInstantiate(&exec, graph, NULL, NULL, 0));
+    OK(hipGraphDestroy(graph));
+    return exec;
+}
+
+// Each round makes four calls on the host.
+static void *queue_on_the_common_stream(void *number) {
+    pthread_barrier_wait(&start);
+    for (int round = 0; round < ROUNDS; round++) {
+        int *block = NULL, value = round * THREADS + (int)(size_t)number, got = -1;
+        hipGraphExec_t own = graph_of_one_call();
+        OK(hipMallocAsync((void **)&block, sizeof *block, common_stream));
+        OK(hipMemsetD32Async(block, value, 1, common_stream));
+        OK(hipLaunchHostFunc(common_stream, count_call, &host_calls));
+        OK(hipStreamAddCallback(common_stream, count_callback, &host_calls, 0));
+        OK(hipGraphLaunch(common_graph, common_stream));
+        OK(hipGraphLaunch(own, common_stream));
+        OK(hipEventRecord(common_event, common_stream));
+        OK(hipStreamWaitEvent(hipStreamPerThread, common_event, 0));
+        OK(hipMemcpyWithStream(&got, block, sizeof got, hipMemcpyDeviceToHost, common_stream));
+        OK(hipFreeAsync(block, common_stream));
+        OK(hipGraphExecDestroy(own));
+        CHECK(got == value);
+    }
+    return NULL;
+}
+
+static void threads_share_a_stream_an_event_and_a_graph(void) {
+    OK(hipStreamCreateWithFlags(&common_stream, hipStreamNonBlocking));
+    OK(hipEventCreate(&common_event));
+    common_graph = graph_of_one_call();
+    on_threads(4, queue_on_the_common_stream);
+    OK(hipStreamSynchronize(common_stream));
+    CHECK(host_calls == 4 * ROUNDS * 4);
+    OK(hipGraphExecDestroy(common_graph));
+    OK(hipEventDestroy(common_event));
+    OK(hipStreamDestroy(common_stream));
+}
+
 // Bits that make the processor treat denormals as 0, as programs built with -ffast-math set them.
 #ifdef __x86_64__
 #include <xmmintrin.h>
@@ -166,6 +247,9 @@ int main(void) {
                                                                           : new_model(miopenFloat, 4, 8, 8);
     threads_that_share_descriptors_agree_with_one();
     a_racing_destroy_gives_the_result_or_a_status();
+    a_step_ends_with_its_plan_however_late_it_came();
+    // A GPU's driver keeps these objects, and CUDA lets only one thread at a time use a graph.
+    if (on_cpu()) threads_share_a_stream_an_event_and_a_graph();
     if (getenv("ANYROC_TEST_UNDER_VALGRIND")) puts("skipped: the floating-point mode, which Valgrind does not model");
     else on_threads(1, work_in_an_odd_float_mode);
     the_current_device_stays();

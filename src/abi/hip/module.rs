@@ -138,8 +138,7 @@ pub extern "C" fn anyroc_hipModuleLoad(module: Out<hipModule_t>, fname: In<c_cha
 #[unsafe(no_mangle)]
 pub extern "C" fn anyroc_hipModuleUnload(module: hipModule_t) -> hipError_t {
     guard(|| {
-        let functions = module.get("module")?.functions;
-        module.destroy("module")?;
+        let functions = module.take("module")?.functions;
         functions.lock().drain().try_for_each(|(_, token)| hipFunction_t::from_bits(token).destroy("function"))
     })
 }
@@ -156,6 +155,8 @@ pub extern "C" fn anyroc_hipModuleGetFunction(
         let Module { image, functions } = module.get("module")?;
         let mut functions = functions.lock();
         if !functions.contains_key(&name) {
+            // An unload that came before the lock would never end a new function.
+            module.get("module")?;
             functions.insert(name.clone(), Token::create(image.function(&name)?)?.bits());
         }
         place.set(Token::from_bits(functions[&name]));

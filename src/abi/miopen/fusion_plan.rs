@@ -71,8 +71,7 @@ pub extern "C" fn anyroc_miopenCreateFusionPlan(
 #[unsafe(no_mangle)]
 pub extern "C" fn anyroc_miopenDestroyFusionPlan(fusePlanDesc: miopenFusionPlanDescriptor_t) -> miopenStatus_t {
     guard(|| {
-        let plan = fusePlanDesc.get("fusePlanDesc")?;
-        fusePlanDesc.destroy("fusePlanDesc")?;
+        let plan = fusePlanDesc.take("fusePlanDesc")?;
         plan.tokens.iter().try_for_each(|&bits| miopenFusionOpDescriptor_t::from_bits(bits).destroy("a step"))
     })
 }

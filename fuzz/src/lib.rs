@@ -20,7 +20,7 @@ fn scratch() -> PathBuf {
     config::CONFIG.cache_dir.clone().expect("ANYROC_CACHE_DIR is set")
 }
 
-/// Writes an entry and edits its file as the bytes say. A read must give what was written, or nothing.
+/// Writes an entry and edits its file as the bytes say. A read must give nothing unless the file is a whole entry.
 ///
 /// # Safety
 /// `bytes` must hold `size` of them.
@@ -45,7 +45,14 @@ pub unsafe extern "C" fn fuzz_cache(bytes: *const u8, size: usize) {
         }
     }
     fs::write(&path, &file).unwrap();
-    assert_eq!(cache::read(&key).as_deref(), (file == whole).then_some(content));
+    // libFuzzer watches `memcmp`, and so can give new content its checksum. That is an entry, and no damage.
+    match cache::read(&key) {
+        Some(found) => {
+            cache::write(&key, &found);
+            assert_eq!(fs::read(&path).unwrap(), file);
+        }
+        None => assert_ne!(file, whole),
+    }
 }
 
 #[derive(Parser)]

@@ -8,6 +8,7 @@
 # make check-dropin tests the tarball, the jump libraries, the CMake packages and training under MPI
 # make check-emulator  runs the GPU solvers on an emulated GPU
 # make check-valgrind  runs the C tests under Valgrind
+# make check-asan   runs them and the solver harness under AddressSanitizer, and check-tsan under ThreadSanitizer
 # make check-sanitizer runs every GPU kernel under compute-sanitizer, on an NVIDIA GPU
 # make check-kernels  compiles the GPU kernels with the real hipRTC and NVRTC, which it downloads
 # make check-rocm   tests the AMD back end against AMD's real libraries, which it downloads, without a GPU
@@ -24,6 +25,8 @@ CARGO ?= cargo
 TARGET := $(or $(CARGO_TARGET_DIR),target)
 BUNDLE := $(TARGET)/test-bundle
 VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
+# Naming the target keeps a checker's instrumentation out of build scripts.
+HOST_TRIPLE = $(shell rustc --print host-tuple)
 
 CFLAGS ?= -O2
 CXXFLAGS ?= -O2
@@ -61,8 +64,11 @@ $(eval $(call program_rules,examples-c,$(TARGET)/examples-c))
 $(eval $(call program_rules,tests/c,$(TARGET)/tests-c))
 $(eval $(call program_rules,tests/bundle,$(TARGET)/tests-c))
 
+# The C tests are also built for each sanitizer.
+builds_of = $(foreach folder,$(TARGET) $(TARGET)/asan $(TARGET)/tsan,$(addprefix $(folder)/tests-c/,$(1)))
+
 # It must be able to unload the library.
-$(TARGET)/tests-c/reload: LINK := -ldl -pthread
+$(call builds_of,reload): LINK := -ldl -pthread
 
 examples: all $(EXAMPLES)
 

@@ -1,19 +1,66 @@
 # make check-valgrind: the C tests on the CPU under Memcheck, with leaks as errors. VALGRIND_TESTS picks some.
+# make check-asan, make check-tsan: the same tests and the solver harness under AddressSanitizer or ThreadSanitizer.
+#   SANITIZED_TESTS picks some. They need clang, and `rustup component add rust-src`.
 # make check-sanitizer: see tests/bundle/sanitize.
 
-# Those left out are too large, replace malloc, or measure memory or threads, which Valgrind changes.
-VALGRIND_TESTS ?= $(filter-out cpu_resources flat_memory large_sizes out_of_memory,$(notdir $(C_TESTS)))
+# Those left out are too large, replace malloc, or measure memory or threads, which a checker changes.
+CHECKED_TESTS := $(filter-out cpu_resources flat_memory large_sizes out_of_memory,$(notdir $(C_TESTS)))
+VALGRIND_TESTS ?= $(CHECKED_TESTS)
+# The examples' readers of files have a rule of their own, and are left to Valgrind.
+SANITIZED_TESTS ?= $(filter-out example_files,$(CHECKED_TESTS)) solvers
+SANITIZED_CASES ?= 0.1
+
+.PHONY: check-valgrind check-asan check-tsan check-sanitizer
+
 # Valgrind has no AVX-512, and runs one thread at a time.
 VALGRIND := ANYROC_BACKEND=cpu ANYROC_CPU_LEVEL=avx2 ANYROC_TEST_CASES=0.02 ANYROC_TEST_UNDER_VALGRIND=1 \
 	valgrind --quiet --error-exitcode=9 --fair-sched=yes --suppressions=tests/valgrind.supp \
 	--leak-check=full --show-leak-kinds=definite --errors-for-leak-kinds=definite
 
-.PHONY: check-valgrind check-sanitizer
-
 check-valgrind: $(addprefix valgrind-,$(VALGRIND_TESTS))
 
 valgrind-%: $(TARGET)/tests-c/%
 	$(VALGRIND) $<
+
+SANITIZED := ANYROC_BACKEND=cpu ANYROC_NUM_THREADS=3 ANYROC_TEST_CASES=$(SANITIZED_CASES)
+# The tests ask for more memory than there is, and expect a status.
+asan_SETTINGS := ASAN_OPTIONS=allocator_may_return_null=1
+# ThreadSanitizer does not see an access of more than 16 bytes. The child of a fork starts a pool of its own.
+tsan_SETTINGS := TSAN_OPTIONS=allocator_may_return_null=1:die_after_fork=0 ANYROC_CPU_LEVEL=sse2
+
+# Checks in line, and red zones in the library's own frames, make the kernels several times as slow to compile.
+address_FLAGS := -Cllvm-args=-asan-instrumentation-with-call-threshold=0 -Cllvm-args=-asan-stack=0 -Clto=off
+
+# $(call sanitized_cargo,FOLDER,SANITIZER,COMMAND). The standard library is built too, since its locks would otherwise
+# look like races. The harness finds the sanitizer's functions among the program's symbols.
+sanitized_cargo = RUSTC_BOOTSTRAP=1 RUSTFLAGS='-Zsanitizer=$(2) -Clink-arg=-rdynamic $($(2)_FLAGS)' \
+	CARGO_PROFILE_DEV_OPT_LEVEL=1 $(CARGO) $(3) -Zbuild-std --target $(HOST_TRIPLE) --target-dir $(1)
+
+# The rules for sanitizer $(1), which compilers call $(2), in folder $(3). A C program links to Rust's copy of the
+# run-time part, which is the one that the library was compiled for, and finds the library as it would in a bundle.
+define sanitizer_rules
+$(call program_rules,tests/c,$(3)/tests-c)
+$(3)/tests-c/%: private CC := clang
+$(3)/tests-c/%: private CXX := clang++
+$(3)/tests-c/%: private STRICT += -fsanitize=$(2) -fno-sanitize-link-runtime -rdynamic \
+	-Wl,--whole-archive $$(wildcard $$(shell rustc --print target-libdir)/*rt.$(1).a) -Wl,--no-whole-archive -lm
+
+.SECONDARY: $(addprefix $(3)/tests-c/,$(CHECKED_TESTS))
+.PHONY: $(1)-library $(1)-solvers
+check-$(1): $(addprefix $(1)-,$(SANITIZED_TESTS))
+
+$(1)-library:
+	$$(call sanitized_cargo,$(3),$(2),build --lib --test solvers)
+	@install -D $(3)/$$(HOST_TRIPLE)/debug/libanyroc.so $(3)/lib/libanyroc.so.0
+
+$(1)-solvers: $(1)-library
+	$(SANITIZED) $($(1)_SETTINGS) $$(call sanitized_cargo,$(3),$(2),test --test solvers) -- --quiet --test-threads=1
+
+$(1)-%: $(3)/tests-c/% $(1)-library
+	$(SANITIZED) $($(1)_SETTINGS) $$<
+endef
+$(eval $(call sanitizer_rules,asan,address,$(TARGET)/asan))
+$(eval $(call sanitizer_rules,tsan,thread,$(TARGET)/tsan))
 
 check-sanitizer: test-bundle
 	$(BUNDLE)/sanitize

@@ -6,10 +6,8 @@
 #include <sys/mount.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
-#include "check.h"
+#include "host.h"
 
 static const float one = 1, zero = 0;
 
@@ -167,20 +165,13 @@ static void scratch_is_flat_at_ten_times_the_batch(void) {
 }
 
 int main(void) {
-    void (*const scenarios[])(void) = {
-        threads_follow_the_affinity_mask, the_variable_overrides_the_mask, a_quota_of_one_leaves_no_workers,
-        a_quota_of_two_leaves_one,        idle_workers_never_wake,         scratch_is_flat_at_ten_times_the_batch,
-    };
     setenv("ANYROC_BACKEND", "cpu", 1);
     unsetenv("ANYROC_NUM_THREADS");
-    int failures = 0;
-    for (size_t at = 0; at < COUNT(scenarios); at++) {
-        int status = -1;
-        if (fork() == 0) {
-            scenarios[at]();
-            return finish();
-        }
-        failures += wait(&status) < 0 || status != 0;
-    }
-    return failures != 0;
+    IN_CHILD(threads_follow_the_affinity_mask);
+    IN_CHILD(the_variable_overrides_the_mask);
+    IN_CHILD(a_quota_of_one_leaves_no_workers);
+    IN_CHILD(a_quota_of_two_leaves_one);
+    IN_CHILD(idle_workers_never_wake);
+    IN_CHILD(scratch_is_flat_at_ten_times_the_batch);
+    return finish_parent();
 }

@@ -195,7 +195,6 @@ __attribute__((noinline)) static void grow_stack(void) {
 
 // As under `ulimit -v`, in a program that has used up its heap.
 static void life_in_little_address_space(void) {
-
     grow_stack();
     getrlimit(RLIMIT_AS, &limit);
     limit.rlim_cur = footprint().mapped;

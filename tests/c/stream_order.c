@@ -6,21 +6,23 @@ static miopenHandle_t miopen;
 static rocblas_handle rocblas;
 
 static void a_transform_follows_a_long_gemm(void) {
-    enum { SIDE = 768, ELEMENTS = SIDE * SIDE };
-    static double expected[ELEMENTS];
+    enum { LONGEST = 768 };
+    static double expected[LONGEST * LONGEST];
+    // The host cannot run ahead of the CPU back end, however long the work.
+    const int side = strcmp(anyroc_backend(), "cpu") ? LONGEST : 96, elements = side * side;
     const float one = 1, zero = 0;
-    Array ones = filled(miopenFloat, 1, ELEMENTS), x = filled(miopenFloat, 0, ELEMENTS);
-    Array y = filled(miopenFloat, NAN, ELEMENTS);
-    miopenTensorDescriptor_t matrix = PACKED(miopenFloat, SIDE, SIDE);
+    Array ones = filled(miopenFloat, 1, elements), x = filled(miopenFloat, 0, elements);
+    Array y = filled(miopenFloat, NAN, elements);
+    miopenTensorDescriptor_t matrix = PACKED(miopenFloat, side, side);
     // The second round has its plans, so the host runs ahead of the device.
     for (int round = 1; round <= 2; round++) {
         for (int repeat = 0; repeat < 4; repeat++)
-            OK(rocblas_sgemm(rocblas, rocblas_operation_none, rocblas_operation_none, SIDE, SIDE, SIDE, &one, ones.data,
-                             SIDE, ones.data, SIDE, &one, x.data, SIDE));
+            OK(rocblas_sgemm(rocblas, rocblas_operation_none, rocblas_operation_none, side, side, side, &one, ones.data,
+                             side, ones.data, side, &one, x.data, side));
         OK(miopenTransformTensor(miopen, &one, matrix, x.data, &zero, matrix, y.data));
         OK(hipStreamSynchronize(stream));
-        for (int at = 0; at < ELEMENTS; at++) expected[at] = round * 4 * SIDE;
-        SAME(y, expected, ELEMENTS);
+        for (int at = 0; at < elements; at++) expected[at] = round * 4 * side;
+        SAME(y, expected, elements);
     }
 }
 

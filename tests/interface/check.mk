@@ -1,6 +1,6 @@
 # The tests that go through every export get the list of them from the headers.
 
-SWEEPS := $(addprefix $(TARGET)/tests-c/,every_export call_sequences)
+SWEEPS := $(call builds_of,every_export call_sequences)
 
 $(TARGET)/tests-c/interface.inc: tests/interface/list $(HEADERS)
 	@mkdir -p $(@D)
@@ -8,4 +8,3 @@ $(TARGET)/tests-c/interface.inc: tests/interface/list $(HEADERS)
 
 $(SWEEPS): $(TARGET)/tests-c/interface.inc $(wildcard tests/c/exports/*.h)
 $(SWEEPS): private STRICT += -I$(TARGET)/tests-c
-$(SWEEPS): private LINK += -ldl

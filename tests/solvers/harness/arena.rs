@@ -1,6 +1,7 @@
 //! A case's operands in one block of device memory, with guard zones around each, and a stream to work on.
 #![allow(unsafe_code)]
 
+use std::ffi::CStr;
 use std::ops::Range;
 
 use anyroc::backend::{self, Device, MemoryKind, StreamOptions, Transfer};
@@ -61,7 +62,9 @@ impl<'a> Arena<'a> {
         let mut after = vec![0; bytes];
         // SAFETY: both sides hold `bytes`, and the copy is done with host memory when it returns.
         unsafe { device.copy(Transfer::linear(self.address, self.image.as_ptr() as usize, bytes), self.stream) }?;
+        let closed = ClosedGuards::of(self);
         work(self.stream)?;
+        drop(closed);
         // SAFETY: as above.
         unsafe { device.copy(Transfer::linear(after.as_mut_ptr() as usize, self.address, bytes), self.stream) }?;
         device.synchronize_stream(self.stream)?;
@@ -89,6 +92,35 @@ impl<'a> Arena<'a> {
         let (name, place) = (self.operands[nearest].name, &self.places[nearest]);
         let byte = changed as isize - place.start as isize;
         Err(format!("byte {byte} of {name}, which has {}, is no part of an output but changed", place.len()))
+    }
+}
+
+/// While it lasts, AddressSanitizer reports any access to the guard zones. They cannot show a read by themselves.
+struct ClosedGuards<'a>(&'a Arena<'a>);
+
+impl<'a> ClosedGuards<'a> {
+    fn of(arena: &'a Arena) -> Self {
+        mark(c"__asan_poison_memory_region", arena.address, arena.image.len());
+        arena.places.iter().for_each(|place| mark(UNPOISON, arena.address + place.start, place.len()));
+        Self(arena)
+    }
+}
+
+impl Drop for ClosedGuards<'_> {
+    fn drop(&mut self) {
+        mark(UNPOISON, self.0.address, self.0.image.len());
+    }
+}
+
+const UNPOISON: &CStr = c"__asan_unpoison_memory_region";
+
+/// Calls one of AddressSanitizer's functions on a range, if the program has it.
+fn mark(function: &CStr, address: usize, bytes: usize) {
+    // SAFETY: both functions have this type, and change only the sanitizer's record of the range.
+    unsafe {
+        let found: Option<unsafe extern "C" fn(usize, usize)> =
+            std::mem::transmute(libc::dlsym(libc::RTLD_DEFAULT, function.as_ptr()));
+        found.inspect(|function| function(address, bytes));
     }
 }
 

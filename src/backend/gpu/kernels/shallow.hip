@@ -10,7 +10,7 @@ struct Params : Contraction {
 };
 
 constexpr int ROWS = 256, WAVES = THREADS / WAVE, PERIOD = COLUMNS / 16, WIDTH = 16 / sizeof(Out);
-constexpr int RUN = larger(WIDTH, LANE_ROWS), RUN_BLOCKS = RUN / LANE_ROWS, LANE_COLUMNS = BLOCK_SUMS / LANE_ROWS;
+constexpr int RUN = WIDTH > LANE_ROWS ? WIDTH : LANE_ROWS, RUN_BLOCKS = RUN / LANE_ROWS, LANE_COLUMNS = BLOCK_SUMS / LANE_ROWS;
 
 
 typedef f32 RunSums[RUN_BLOCKS][BLOCK_SUMS];

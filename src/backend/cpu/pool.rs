@@ -23,6 +23,9 @@ const STACK_BYTES: usize = 2 << 20;
 /// How long an idle worker stays awake. It spans the gap between the layers of a network.
 const WAKEFUL: Duration = Duration::from_micros(500);
 
+/// How long a waiting thread keeps its core. On a busy machine, one that yields is away for milliseconds.
+const TENACIOUS: Duration = Duration::from_micros(50);
+
 /// The most threads that a job can have, the caller included.
 pub fn threads() -> usize {
     static THREADS: LazyLock<usize> = LazyLock::new(|| {
@@ -155,9 +158,7 @@ fn run_together(threads: usize, tasks: usize, work: &(dyn Fn(Tasks, usize) + Syn
     job.drain(0);
     for mailbox in workers.iter().map(|worker| &worker.mailbox) {
         if mailbox.0.compare_exchange(offer, null_mut(), Acquire, Acquire).is_err() {
-            while !spin_until(|| mailbox.0.load(Acquire).is_null()) {
-                thread::yield_now();
-            }
+            wait_until(|| mailbox.0.load(Acquire).is_null(), thread::yield_now);
         }
     }
     let cause = job.panic.into_inner().unwrap_or_default();
@@ -183,10 +184,7 @@ impl Pool {
 
 fn serve(mailbox: &AtomicPtr<()>, bell: &Bell, thread: usize) {
     loop {
-        let idle_since = Instant::now();
-        while !spin_until(|| !mailbox.load(Relaxed).is_null()) {
-            if idle_since.elapsed() < WAKEFUL { thread::yield_now() } else { bell.wait() }
-        }
+        wait_until(|| !mailbox.load(Relaxed).is_null(), || bell.wait());
         let offer = mailbox.load(Relaxed);
         if !offer.is_null() && mailbox.compare_exchange(offer, TAKEN, Acquire, Relaxed).is_ok() {
             // SAFETY: the caller keeps a job alive until it has withdrawn the offer or seen the mailbox emptied.
@@ -196,12 +194,20 @@ fn serve(mailbox: &AtomicPtr<()>, bell: &Bell, thread: usize) {
     }
 }
 
-/// Gives up after a few microseconds.
-fn spin_until(done: impl Fn() -> bool) -> bool {
-    (0..128).any(|_| {
+/// Spins, then yields between its spins, and at last calls `rest` between them.
+fn wait_until(done: impl Fn() -> bool, rest: impl Fn()) {
+    let spin = |_| {
         std::hint::spin_loop();
         done()
-    })
+    };
+    let mut since = None;
+    while !(0..128).any(spin) {
+        match since.get_or_insert_with(Instant::now).elapsed() {
+            waited if waited >= WAKEFUL => rest(),
+            waited if waited >= TENACIOUS => thread::yield_now(),
+            _ => {}
+        }
+    }
 }
 
 /// This process's pool. The child of a `fork` has none of its parent's workers, so it starts another.

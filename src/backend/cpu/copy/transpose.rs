@@ -8,19 +8,6 @@ use crate::backend::cpu::memory::{View, ViewMut};
 use crate::backend::cpu::simd::*;
 use crate::backend::cpu::sweep::LINE;
 
-/// Repeats its body for each register of a square, which keeps the square out of memory at any optimisation level.
-macro_rules! for_each_register {
-    ($index:ident < $count:expr => $body:expr) => {
-        for_each_register!(@each $index, $count, $body, 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15)
-    };
-    (@each $index:ident, $count:expr, $body:expr, $($value:literal)*) => {
-        $(if const { $value < $count } {
-            let $index: usize = $value;
-            $body
-        })*
-    };
-}
-
 #[derive(Clone, Copy)]
 pub(super) struct Tile<'a> {
     pub x: View<'a, u8>,
@@ -75,12 +62,16 @@ fn turn_squares<const SIZE: usize, S: Simd>(simd: S, Tile { x, x_rows, y, y_rows
             }
             let (y, squares) = (y.skip(line * LINE), &squares[..LINE / bytes]);
             if streaming {
-                for_each_register!(at < registers::<SIZE, S>() => for (part, square) in squares.iter().enumerate() {
-                    y.part(y_rows[at], LINE).stream_bits(simd, part * bytes, square[at]);
+                unroll!(16, at => if at < width {
+                    for (part, square) in squares.iter().enumerate() {
+                        y.part(y_rows[at], LINE).stream_bits(simd, part * bytes, square[at]);
+                    }
                 });
             } else {
-                for_each_register!(at < registers::<SIZE, S>() => for (part, square) in squares.iter().enumerate() {
-                    y.part(y_rows[at], LINE).store_bits(part * bytes, square[at]);
+                unroll!(16, at => if at < width {
+                    for (part, square) in squares.iter().enumerate() {
+                        y.part(y_rows[at], LINE).store_bits(part * bytes, square[at]);
+                    }
                 });
             }
         }
@@ -120,7 +111,9 @@ fn turn_square<const SIZE: usize, const WHOLE: bool, S: Simd>(
     let square = Square { x, x_rows, columns };
     let mut values = [S::u8s::splat(simd, 0); 16];
     if WHOLE {
-        for_each_register!(at < registers::<SIZE, S>() => values[at] = gather::<SIZE, true, S>(simd, square, at));
+        unroll!(16, at => if at < registers::<SIZE, S>() {
+            values[at] = gather::<SIZE, true, S>(simd, square, at);
+        });
     } else {
         for (at, value) in values.iter_mut().enumerate().take((x_rows.len() * SIZE).div_ceil(SIZE.max(4))) {
             *value = gather::<SIZE, false, S>(simd, square, at);

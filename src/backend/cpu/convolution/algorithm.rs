@@ -16,7 +16,7 @@ pub trait Layout: Sized + Send + Sync + 'static {
     /// The model's guess at its time.
     fn cycles(&self) -> f64;
     /// What is too costly to work out for every option.
-    fn tables(&self, flow: &Flow) -> Result<Self::Tables>;
+    fn tables(&self, flow: &Flow, machine: Machine) -> Result<Self::Tables>;
     fn run<R: Real>(planned: &Planned<Self>, inputs: [Source; 2], sink: Sink) -> Result<()>;
 }
 
@@ -62,7 +62,7 @@ fn candidates_of<L: Layout>(problem: &Convolution) -> Result<Vec<Candidate>> {
     let candidate = |layout: L| {
         let (flow, cycles) = (flow.clone(), layout.cycles());
         let build = move || -> Result<Runner> {
-            let planned = Planned { tables: layout.tables(&flow)?, flow, layout, machine };
+            let planned = Planned { tables: layout.tables(&flow, machine)?, flow, layout, machine };
             Ok(Box::new(move |inputs, sink| run(&planned, inputs, sink)))
         };
         Candidate { cycles, build: Box::new(build) }

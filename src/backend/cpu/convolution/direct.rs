@@ -5,15 +5,17 @@
 
 use std::ops::Range;
 
-use super::flow::{Flow, read_dims};
-use super::patch::Patches;
+use super::channels::Channels;
+use super::flow::{Flow, unflatten};
+use super::patch::{Patch, Patches};
 use super::stage::{Order, Stage, Staged};
 use super::{Layout, Planned};
-use crate::backend::cpu::gemm::{Block, Machine, Sink, Source, Table, even_piece, piece_of, pieces};
-use crate::backend::cpu::memory::{Lookahead, Scratch, ViewMut, try_collect};
+use crate::backend::cpu::gemm::{Block, Machine, Sink, Source, Table, even_piece, pieces};
+use crate::backend::cpu::memory::{Lookahead, Scratch, try_collect};
 use crate::backend::cpu::pool;
 use crate::backend::cpu::simd::Real;
 use crate::error::Result;
+use crate::ops::convolution::SPATIAL;
 use crate::tensor::DataType;
 
 pub struct Direct {
@@ -34,8 +36,35 @@ pub struct Direct {
 
 pub struct Tables {
     rows: Table,
-    /// For each phase, its taps in one channel and its steps over a chunk.
-    phases: Vec<(usize, Table)>,
+    /// For each choice of taps and each phase, how many of them it takes and its steps over a chunk.
+    choices: Vec<(Taps, Vec<(usize, Table)>)>,
+}
+
+/// Along each dimension, the taps that a patch takes.
+type Taps = [Range<usize>; SPATIAL];
+
+/// A dilated filter leaves out those that meet only padding. Others have too few to pay for more tables.
+fn taps_at(flow: &Flow, patch: Patch) -> Taps {
+    [0, 1, 2].map(|dim| match (&flow.axes[dim], patch.origin[dim + 1]) {
+        (axis, first)
+            if axis.offsets.len() <= 7 && axis.offsets.windows(2).any(|pair| pair[0].abs_diff(pair[1]) > 2) =>
+        {
+            axis.meeting(first..first + patch.extent[dim + 1], flow.input.lens[dim])
+        }
+        (axis, _) => 0..axis.offsets.len(),
+    })
+}
+
+impl Direct {
+    fn steps(&self, flow: &Flow, choice: &Taps, phase: usize) -> Result<(usize, Table)> {
+        let mut taps = flow.taps_of(phase)?;
+        taps.retain(|&tap| unflatten(tap, flow.filter()).iter().zip(choice).all(|(tap, taken)| taken.contains(tap)));
+        let steps = Table::new(self.chunk * taps.len(), |step| {
+            let (channel, tap) = (step / taps.len(), taps[step % taps.len()]);
+            [channel * self.input.channel_pitch + self.input.tap(tap), (channel * flow.taps() + tap) * self.width]
+        })?;
+        Ok((taps.len(), steps))
+    }
 }
 
 impl Layout for Direct {
@@ -43,7 +72,7 @@ impl Layout for Direct {
 
     fn options(flow: &Flow, machine: Machine) -> Result<Vec<Self>> {
         let (taps, phases, mut options) = (flow.taps(), flow.phases(), Vec::new());
-        let width = machine.width(flow.outputs, taps);
+        let width = flow.width(machine);
         let chunk =
             even_piece(flow.inputs, (machine.cache / 4 / width).min(1152) / taps, machine.line.min(1152 / taps).max(1));
         let chunks = flow.inputs.div_ceil(chunk);
@@ -52,6 +81,11 @@ impl Layout for Direct {
         for patches in Patches::options(flow.steps(), (1024 / phases).max(6)) {
             let input = Stage::input(flow, patches, Order::like(&flow.input, chunk, machine), false, machine)?;
             let output = Stage::output(flow, patches, Order::Interleaved(width), None, machine)?;
+            let samples = patches.in_one_image().min(16);
+            let taken =
+                |sample| taps_at(flow, patches.get(sample * patches.in_one_image() / samples)).map(|taps| taps.len());
+            let taken =
+                (0..samples).map(|sample| taken(sample).iter().product::<usize>()).sum::<usize>().div_ceil(samples);
             for columns in pieces(flow.outputs, 2048, width) {
                 let (panels, blocks) = (columns.div_ceil(width), flow.groups * flow.outputs.div_ceil(columns));
                 let filter = panels * width * chunks * chunk * taps;
@@ -63,8 +97,9 @@ impl Layout for Direct {
                 let copies = chunks as f64 * machine.copy(input.len, false)
                     + panels as f64 * machine.copy(output.len, !flow.output.is_channels_last())
                     + machine.copy(filter, flow.filter_strides[2] != 1) / uses as f64;
-                let products = machine.multiply(patches.steps(), columns, (chunk * taps).div_ceil(phases));
-                let each = (products * (chunks * phases) as f64 + copies) * machine.crowding(held);
+                let products = machine.multiply(patches.steps(), columns, (chunk * taken).div_ceil(phases));
+                let each =
+                    (products * (chunks * phases) as f64 + copies) * machine.crowding(held) * flow.scatter(machine);
                 let (threads, cycles) = Machine::spread(tasks, each);
                 let (input, output) = (input.clone(), output.clone());
                 options.push(Self {
@@ -88,17 +123,16 @@ impl Layout for Direct {
         self.cycles
     }
 
-    fn tables(&self, flow: &Flow) -> Result<Tables> {
-        let phases = try_collect(flow.phases(), |phase| {
-            let taps = flow.taps_of(phase)?;
-            let steps = Table::new(self.chunk * taps.len(), |step| {
-                let (channel, tap) = (step / taps.len(), taps[step % taps.len()]);
-                [channel * self.input.channel_pitch + self.input.tap(tap), (channel * flow.taps() + tap) * self.width]
-            })?;
-            Ok((taps.len(), steps))
-        })?;
+    fn tables(&self, flow: &Flow, _: Machine) -> Result<Tables> {
+        let mut choices = Vec::new();
+        for choice in (0..self.patches.in_one_image()).map(|index| taps_at(flow, self.patches.get(index))) {
+            if choices.iter().all(|(known, _)| *known != choice) {
+                let phases = try_collect(flow.phases(), |phase| self.steps(flow, &choice, phase))?;
+                choices.push((choice, phases));
+            }
+        }
         let written = |step| if self.in_place { self.output.step_in_image(step) } else { self.output.step(step) };
-        Ok(Tables { rows: Table::new(self.patches.steps(), |step| [self.input.step(step), written(step)])?, phases })
+        Ok(Tables { rows: Table::new(self.patches.steps(), |step| [self.input.step(step), written(step)])?, choices })
     }
 
     fn run<R: Real>(
@@ -120,12 +154,13 @@ impl Layout for Direct {
         let scratch = scratch.parts();
 
         let count = flow.groups * blocks * patches.count();
-        // What a task's `round`th pass takes: the group, patch, and the input and output channels within the group.
+        // What a task's `round`th pass takes, if anything.
         let pass = |task: usize, round: usize| {
-            let (block, patch) = (task / patches.count(), patches.get(task % patches.count()));
-            let owned = piece_of(flow.outputs, columns, block % blocks);
-            let first = owned.start + round % panels * width;
-            (block / blocks, patch, piece_of(flow.inputs, chunk, round / panels), first..owned.end.min(first + width))
+            let block = Channels::of_block(flow, [flow.inputs, columns], task / patches.count());
+            Some((
+                patches.get(task % patches.count()),
+                block.chunk(chunk, round / panels)?.panel(width, round % panels)?,
+            ))
         };
         pool::run_by_thread(threads, count, |tasks, thread| {
             let [staged, packed, sums] = scratch(thread).split(lens);
@@ -133,41 +168,34 @@ impl Layout for Direct {
             for task in tasks {
                 let packs = kept.replace(task / patches.count()) != kept || !keeps_filter;
                 for round in 0..chunks * panels {
-                    let (group, patch, inputs, outputs) = pass(task, round);
-                    if outputs.is_empty() {
-                        continue;
-                    }
+                    let Some((patch, own)) = pass(task, round) else { continue };
                     let panel = packed.part(if keeps_filter { round * panel_len } else { 0 }, panel_len);
                     let sums = sums.skip(if chunks > 1 { round % panels * output.len } else { 0 });
                     if round % panels == 0 {
-                        input.load(image, patch, shifted(&inputs, group * flow.inputs), &mut staged);
+                        input.load(image, patch, own.image_inputs(flow), &mut staged);
                     }
                     if packs {
-                        pack_filter(flow, filter, group, [&inputs, &outputs], panel, width, *machine);
+                        own.pack_filter(flow, filter, panel, width, *machine);
                     }
 
-                    let (closes, written) = (inputs.end == flow.inputs, shifted(&outputs, group * flow.outputs));
+                    let (closes, written) = (own.inputs.end == flow.inputs, own.image_outputs(flow));
                     ahead.clear();
                     let (next_task, next_round) =
                         if round + 1 < chunks * panels { (task, round + 1) } else { (task + 1, 0) };
                     if closes && !in_place {
                         output.foresee(sink.as_source(), patch, written.clone(), &mut ahead);
                     }
-                    if next_task < count {
-                        let (group, patch, inputs, outputs) = pass(next_task, next_round);
+                    if next_task < count
+                        && let Some((patch, next)) = pass(next_task, next_round)
+                    {
                         if in_place {
-                            output.foresee(
-                                sink.as_source(),
-                                patch,
-                                shifted(&outputs, group * flow.outputs),
-                                &mut ahead,
-                            );
+                            output.foresee(sink.as_source(), patch, next.image_outputs(flow), &mut ahead);
                         }
                         if next_round % panels == 0 {
-                            input.foresee(image, patch, shifted(&inputs, group * flow.inputs), &mut ahead);
+                            input.foresee(image, patch, next.image_inputs(flow), &mut ahead);
                         }
                         if packs {
-                            foresee_filter(flow, filter, group, [&inputs, &outputs], &mut ahead);
+                            next.foresee_filter(flow, filter, &mut ahead);
                         }
                     }
 
@@ -175,16 +203,18 @@ impl Layout for Direct {
                         true => {
                             (sink.direct().skip(output.start_in_image(patch, written.start)), [sink.alpha, sink.beta])
                         }
-                        false => (sums, [1.0, if inputs.start == 0 { 0.0 } else { 1.0 }]),
+                        false => (sums, [1.0, if own.inputs.start == 0 { 0.0 } else { 1.0 }]),
                     };
-                    for (phase, (taps, steps)) in tables.phases.iter().enumerate() {
+                    let choice = taps_at(flow, patch);
+                    let (_, phases) = tables.choices.iter().find(|known| known.0 == choice).expect("all are listed");
+                    for (phase, (taps, steps)) in phases.iter().enumerate() {
                         let block = Block {
                             a: *staged.view,
                             b: *panel,
                             out: sums.skip(output.tap(phase)),
                             rows: tables.rows.first(patch.steps()),
-                            steps: steps.first(inputs.len() * taps),
-                            columns: outputs.len(),
+                            steps: steps.first(own.inputs.len() * taps),
+                            columns: own.outputs.len(),
                             panel_pitch: machine.panel,
                             alpha: R::from_f64(alpha),
                             beta: R::from_f64(beta),
@@ -201,37 +231,4 @@ impl Layout for Direct {
         });
         Ok(())
     }
-}
-
-pub fn shifted(range: &Range<usize>, by: usize) -> Range<usize> {
-    range.start + by..range.end + by
-}
-
-/// Lays some channels of a group's filter out by input, tap and output, with `width` outputs to a line.
-pub fn pack_filter<R: Real>(
-    flow: &Flow,
-    filter: Source,
-    group: usize,
-    [inputs, outputs]: [&Range<usize>; 2],
-    panel: ViewMut<R>,
-    width: usize,
-    machine: Machine,
-) {
-    if !outputs.len().is_multiple_of(machine.lanes) {
-        // The spare lanes are multiplied too, and stale subnormals in them would be slow.
-        panel.fill(R::ZERO);
-    }
-    let loops = flow.filter_loops([inputs.len(), outputs.len()], [flow.taps() * width, 1, width]);
-    filter.read(flow.filter_at(group, inputs.start, outputs.start), panel, &loops);
-}
-
-pub fn foresee_filter(
-    flow: &Flow,
-    filter: Source,
-    group: usize,
-    [inputs, outputs]: [&Range<usize>; 2],
-    ahead: &mut Lookahead,
-) {
-    let dims = read_dims(flow.filter_loops([inputs.len(), outputs.len()], [0; 3]));
-    filter.foresee(flow.filter_at(group, inputs.start, outputs.start), dims, ahead);
 }

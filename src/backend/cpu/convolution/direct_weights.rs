@@ -3,14 +3,14 @@
 //! It is [`super::direct`] with two roles exchanged: the microkernel's rows are input channels and taps, and its depth
 //! is the steps of a patch. Staged `dy` is already a packed panel.
 
-use super::direct::shifted;
-use super::flow::{Flow, reversed, unflatten};
+use super::channels::Channels;
+use super::flow::Flow;
 use super::patch::Patches;
-use super::reduction::Reduction;
+use super::reduction::{Addition, Reduction, Term};
 use super::stage::{Order, Stage, Staged};
 use super::{Layout, Planned};
-use crate::backend::cpu::gemm::{Block, Machine, Sink, Source, Table, piece_of, pieces};
-use crate::backend::cpu::memory::{Lookahead, Scratch, ViewMut};
+use crate::backend::cpu::gemm::{Block, Machine, Sink, Source, Table, pieces};
+use crate::backend::cpu::memory::{Lookahead, Scratch};
 use crate::backend::cpu::simd::Real;
 use crate::error::Result;
 
@@ -37,7 +37,7 @@ impl Layout for DirectWeights {
 
     fn options(flow: &Flow, machine: Machine) -> Result<Vec<Self>> {
         let (taps, mut options) = (flow.taps(), Vec::new());
-        let width = machine.width(flow.outputs, taps);
+        let width = flow.width(machine);
         for patches in Patches::options(flow.steps(), 448).into_iter().take(6) {
             let dy = Stage::output(flow, patches, Order::Interleaved(width), None, machine)?;
             for chunk in pieces(flow.inputs, 2304 / taps, machine.line.min(1152 / taps).max(1)) {
@@ -49,7 +49,7 @@ impl Layout for DirectWeights {
                         + panels as f64 * machine.copy(dy.len, !flow.output.is_channels_last());
                     let add = machine.multiply(chunk * taps, columns, patches.steps()) + copies;
                     let costs = [
-                        add * machine.crowding(x.len + dy.len + panels * panel_len),
+                        add * machine.crowding(x.len + dy.len + panels * panel_len) * flow.scatter(machine),
                         machine.copy(panels * panel_len, true),
                     ];
                     let reduction = Reduction::new(blocks, patches.count(), panels * panel_len, costs, machine);
@@ -64,7 +64,7 @@ impl Layout for DirectWeights {
         self.reduction.cycles
     }
 
-    fn tables(&self, flow: &Flow) -> Result<Tables> {
+    fn tables(&self, flow: &Flow, _: Machine) -> Result<Tables> {
         let (x, taps) = (&self.x, flow.taps());
         let rows = |channels: usize| {
             Table::new(channels * taps, |row| {
@@ -86,54 +86,41 @@ impl Layout for DirectWeights {
         let Self { patches, columns, width, chunk, ref x, ref dy, reduction } = *layout;
         let mut staged = Scratch::<R>::new(reduction.threads, x.len + dy.len)?;
         let (staged, panel_len) = (staged.parts(), chunk * flow.taps() * width);
-        let channels = |block: usize| {
-            let [group, outputs, inputs] =
-                unflatten(block, [flow.groups, flow.outputs.div_ceil(columns), flow.inputs.div_ceil(chunk)]);
-            (group, piece_of(flow.inputs, chunk, inputs), piece_of(flow.outputs, columns, outputs))
-        };
+        let channels = |block: usize| Channels::of_block(flow, [chunk, columns], block);
         let adder = |thread| {
-            let (mut x_staged, mut dy_staged) =
-                (Staged::new(staged(thread).part(0, x.len)), Staged::new(staged(thread).skip(x.len)));
+            let [mut x_staged, mut dy_staged] = staged(thread).split([x.len, dy.len]).map(Staged::new);
             let mut ahead = Lookahead::default();
-            move |block, share: std::ops::Range<usize>, sums: ViewMut<R>| {
-                let (group, inputs, outputs) = channels(block);
-                let (inputs, panels) = (shifted(&inputs, group * flow.inputs), outputs.len().div_ceil(width));
-                let panel_of =
-                    |panel| shifted(&piece_of(outputs.len(), width, panel), group * flow.outputs + outputs.start);
-                for index in share.clone() {
-                    let patch = patches.get(index);
-                    x.load(x_source, patch, inputs.clone(), &mut x_staged);
-                    for panel in 0..panels {
-                        dy.load(dy_source, patch, panel_of(panel), &mut dy_staged);
-                        ahead.clear();
-                        if panel + 1 < panels {
-                            dy.foresee(dy_source, patch, panel_of(panel + 1), &mut ahead);
-                        } else if index + 1 < share.end {
-                            dy.foresee(dy_source, patches.get(index + 1), panel_of(0), &mut ahead);
-                            x.foresee(x_source, patches.get(index + 1), inputs.clone(), &mut ahead);
-                        }
-                        let block = Block {
-                            a: *x_staged.view,
-                            b: *dy_staged.view,
-                            out: sums.skip(panel * panel_len),
-                            rows: tables.rows[usize::from(inputs.len() < chunk)].first(inputs.len() * flow.taps()),
-                            steps: tables.steps.first(patch.steps()),
-                            columns: panel_of(panel).len(),
-                            panel_pitch: machine.panel,
-                            alpha: R::ONE,
-                            beta: if index == share.start { R::ZERO } else { R::ONE },
-                        };
-                        block.multiply(&mut ahead);
+            move |Addition { term, sums, opens, next }: Addition<R>| {
+                let (own, patch) = (channels(term.block), patches.get(term.patch));
+                x.load(x_source, patch, own.image_inputs(flow), &mut x_staged);
+                for (index, panel) in own.panels(width).enumerate() {
+                    dy.load(dy_source, patch, panel.image_outputs(flow), &mut dy_staged);
+                    ahead.clear();
+                    if let Some(following) = own.panel(width, index + 1) {
+                        dy.foresee(dy_source, patch, following.image_outputs(flow), &mut ahead);
+                    } else if let Some(Term { block, patch }) = next {
+                        let (first, patch) = (channels(block).first_panel(width), patches.get(patch));
+                        dy.foresee(dy_source, patch, first.image_outputs(flow), &mut ahead);
+                        x.foresee(x_source, patch, first.image_inputs(flow), &mut ahead);
                     }
+                    let block = Block {
+                        a: *x_staged.view,
+                        b: *dy_staged.view,
+                        out: sums.skip(index * panel_len),
+                        rows: tables.rows[usize::from(own.inputs.len() < chunk)].first(own.inputs.len() * flow.taps()),
+                        steps: tables.steps.first(patch.steps()),
+                        columns: panel.outputs.len(),
+                        panel_pitch: machine.panel,
+                        alpha: R::ONE,
+                        beta: if opens { R::ZERO } else { R::ONE },
+                    };
+                    block.multiply(&mut ahead);
                 }
             }
         };
-        reduction.run(adder, |_, block, sums| {
-            let (group, inputs, outputs) = channels(block);
-            for (panel, first) in outputs.clone().step_by(width).enumerate() {
-                let loops =
-                    flow.filter_loops([inputs.len(), width.min(outputs.end - first)], [flow.taps() * width, 1, width]);
-                sink.write(*sums.skip(panel * panel_len), flow.filter_at(group, inputs.start, first), &reversed(loops));
+        reduction.run(adder, columns.div_ceil(width), |_, [block, index], sums| {
+            if let Some(panel) = channels(block).panel(width, index) {
+                panel.write_filter(flow, *sums.skip(index * panel_len), width, sink);
             }
         })
     }

@@ -1,6 +1,8 @@
 //! A convolution as a gather from an input image to an output image, which makes forward and backward-data one job.
 
-use crate::backend::cpu::gemm::{Loop, axis};
+use std::ops::Range;
+
+use crate::backend::cpu::gemm::{Loop, Machine, axis};
 use crate::backend::cpu::memory::collect;
 use crate::error::Result;
 use crate::ops::convolution::{Convolution, Direction, SPATIAL, Window, spatial};
@@ -64,6 +66,13 @@ impl Taps {
                 phases: collect(taps, |tap| reach(tap).rem_euclid(stride) as usize)?,
             },
         })
+    }
+
+    /// The taps that meet an input of `len` at any of these steps, or that lie between such taps.
+    pub fn meeting(&self, steps: Range<usize>, len: usize) -> Range<usize> {
+        let [first, last] = [steps.start, steps.end - 1].map(|step| (step * self.stride) as isize);
+        let meets = |offset: &isize| last + offset >= 0 && first + offset < len as isize;
+        self.offsets.iter().position(meets).unwrap_or(0)..self.offsets.iter().rposition(meets).map_or(0, |tap| tap + 1)
     }
 }
 
@@ -139,6 +148,22 @@ impl Flow {
             })?;
         }
         Ok(taps)
+    }
+
+    /// The output channels that are staged together: one panel, or a few cache lines if the filter has one tap, since
+    /// copies then count for more and are slow on short runs.
+    pub fn width(&self, machine: Machine) -> usize {
+        self.outputs.next_multiple_of(machine.lanes).min(if self.taps() == 1 {
+            4 * machine.line
+        } else {
+            machine.panel
+        })
+    }
+
+    /// The slowdown of an algorithm that takes one group at a time, where that uses little of each cache line.
+    pub fn scatter(&self, machine: Machine) -> f64 {
+        let lines = self.inputs.min(self.outputs) as f64 / machine.line as f64;
+        if self.groups > 1 && self.input.is_channels_last() { (1.0 + 0.25 / (lines * lines)).min(2.5) } else { 1.0 }
     }
 
     pub fn filter_at(&self, group: usize, input: usize, output: usize) -> usize {

@@ -1,13 +1,13 @@
 //! Convolution in all three directions. Every plan here gives the same bits on every run.
 
 mod algorithm;
+mod channels;
 mod depthwise;
 mod direct;
 mod direct_weights;
 mod flow;
 mod fused;
 mod patch;
-mod pixels;
 mod planar;
 mod pointwise;
 mod reduction;

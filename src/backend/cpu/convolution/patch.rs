@@ -49,6 +49,11 @@ impl Patches {
         self.counts().iter().product()
     }
 
+    /// So many come first, and the rest repeat them in other images.
+    pub fn in_one_image(&self) -> usize {
+        self.counts()[1..].iter().product()
+    }
+
     pub fn get(&self, index: usize) -> Patch {
         let position = unflatten(index, self.counts());
         let origin = [0, 1, 2, 3].map(|dim| position[dim] * self.extent[dim]);

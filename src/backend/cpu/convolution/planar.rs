@@ -7,12 +7,12 @@ use std::ops::Range;
 
 use super::flow::{Flow, reversed};
 use super::patch::Patches;
-use super::reduction::Reduction;
+use super::reduction::{Addition, Reduction, Term};
 use super::stage::{Order, Stage, Staged};
 use super::strips::{Dots, STRIP, Strips, TOGETHER};
 use super::{Layout, Planned};
 use crate::backend::cpu::gemm::{Loop, Machine, Sink, Source, Table, axis, even_piece, piece_of};
-use crate::backend::cpu::memory::{Lookahead, Scratch, ViewMut, collect, try_collect};
+use crate::backend::cpu::memory::{Lookahead, Scratch, collect, try_collect};
 use crate::backend::cpu::pool;
 use crate::backend::cpu::simd::Real;
 use crate::ensure;
@@ -105,7 +105,7 @@ impl Layout for Planar {
         self.cycles
     }
 
-    fn tables(&self, flow: &Flow) -> Result<Vec<Table>> {
+    fn tables(&self, flow: &Flow, _: Machine) -> Result<Vec<Table>> {
         let input = &self.planes.input;
         try_collect(flow.phases(), |phase| {
             let taps = flow.taps_of(phase)?;
@@ -202,7 +202,7 @@ impl Layout for PlanarWeights {
         self.reduction.cycles
     }
 
-    fn tables(&self, flow: &Flow) -> Result<WeightTables> {
+    fn tables(&self, flow: &Flow, _: Machine) -> Result<WeightTables> {
         let (Planes { patches, input, .. }, taps) = (&self.planes, flow.taps());
         Ok(WeightTables {
             rows: collect(patches.steps() / patches.extent[3], |row| input.step(row * patches.extent[3]))?,
@@ -221,35 +221,35 @@ impl Layout for PlanarWeights {
         let adder = |thread| {
             let [mut x_staged, mut dy_staged] = scratch(thread).split([x.len, dy.len]).map(Staged::new);
             let mut ahead = Lookahead::default();
-            move |block, share: Range<usize>, sums: ViewMut<R>| {
-                let [groups, inputs, outputs] = planes.channels(flow, block);
-                sums.fill(R::ZERO);
-                for index in share.clone() {
-                    let patch = patches.get(index);
-                    x.load(x_source, patch, inputs.clone(), &mut x_staged);
-                    dy.load(dy_source, patch, outputs.clone(), &mut dy_staged);
-                    ahead.clear();
-                    if index + 1 < share.end {
-                        x.foresee(x_source, patches.get(index + 1), inputs.clone(), &mut ahead);
-                        dy.foresee(dy_source, patches.get(index + 1), outputs.clone(), &mut ahead);
-                    }
-                    for group in 0..groups.len() {
-                        let dots = Dots {
-                            x: *x_staged.view.skip(group * flow.inputs * x.channel_pitch),
-                            dy: *dy_staged.view.skip(group * flow.outputs * dy.channel_pitch),
-                            sums: sums.skip(group * flow.outputs * depth),
-                            taps: &tables.taps,
-                            planes: flow.outputs,
-                            plane_pitch: dy.channel_pitch,
-                            rows: &tables.rows[..patch.steps() / patch.extent[3]],
-                            width: patch.extent[3],
-                        };
-                        dots.add(&mut ahead);
-                    }
+            move |Addition { term, sums, opens, next }: Addition<R>| {
+                let ([groups, inputs, outputs], patch) = (planes.channels(flow, term.block), patches.get(term.patch));
+                if opens {
+                    sums.fill(R::ZERO);
+                }
+                x.load(x_source, patch, inputs, &mut x_staged);
+                dy.load(dy_source, patch, outputs, &mut dy_staged);
+                ahead.clear();
+                if let Some(Term { block, patch }) = next {
+                    let [_, inputs, outputs] = planes.channels(flow, block);
+                    x.foresee(x_source, patches.get(patch), inputs, &mut ahead);
+                    dy.foresee(dy_source, patches.get(patch), outputs, &mut ahead);
+                }
+                for group in 0..groups.len() {
+                    let dots = Dots {
+                        x: *x_staged.view.skip(group * flow.inputs * x.channel_pitch),
+                        dy: *dy_staged.view.skip(group * flow.outputs * dy.channel_pitch),
+                        sums: sums.skip(group * flow.outputs * depth),
+                        taps: &tables.taps,
+                        planes: flow.outputs,
+                        plane_pitch: dy.channel_pitch,
+                        rows: &tables.rows[..patch.steps() / patch.extent[3]],
+                        width: patch.extent[3],
+                    };
+                    dots.add(&mut ahead);
                 }
             }
         };
-        reduction.run(adder, |_, block, sums| {
+        reduction.run(adder, 1, |_, [block, _], sums| {
             let [groups, ..] = planes.channels(flow, block);
             sink.write(*sums, flow.filter_at(groups.start, 0, 0), &reversed(filter_loops(flow, groups.len())));
         })

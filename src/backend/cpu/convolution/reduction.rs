@@ -1,7 +1,5 @@
 //! What every backward-weights solver shares: a sum over the batch that gives the same bits on every run.
 
-use std::ops::Range;
-
 use crate::backend::cpu::gemm::{Machine, add_parts};
 use crate::backend::cpu::memory::{Scratch, ViewMut};
 use crate::backend::cpu::pool;
@@ -21,6 +19,23 @@ pub struct Reduction {
     pub cycles: f64,
 }
 
+/// One patch of one block.
+#[derive(Clone, Copy)]
+pub struct Term {
+    pub block: usize,
+    pub patch: usize,
+}
+
+/// A term to add to some sums.
+pub struct Addition<'a, R> {
+    pub term: Term,
+    pub sums: ViewMut<'a, R>,
+    /// Whether the sums hold nothing yet.
+    pub opens: bool,
+    /// The term that the thread is likely to get after this one, which is worth fetching.
+    pub next: Option<Term>,
+}
+
 impl Reduction {
     /// `costs` are the cycles to add one patch to a block, and to finish a block.
     pub fn new(blocks: usize, patches: usize, len: usize, [add, finish]: [f64; 2], machine: Machine) -> Self {
@@ -28,8 +43,9 @@ impl Reduction {
         let option = |parts: usize| {
             let tasks = blocks.saturating_mul(parts);
             let (threads, cycles) = Machine::spread(tasks, patches.div_ceil(parts) as f64 * add);
-            let merge = 2.0 * (parts - 1) as f64 * machine.copy(len, false);
-            let cycles = cycles + blocks.div_ceil(threads) as f64 * (finish + merge);
+            // A part's sums go to another core's cache and back.
+            let merge = if parts > 1 { 3.0 * tasks as f64 * machine.copy(len, false) / threads as f64 } else { 0.0 };
+            let cycles = cycles + merge + blocks.div_ceil(threads) as f64 * finish;
             Self { blocks, patches, parts, len, threads, cycles }
         };
         let counts = [threads.div_ceil(blocks), threads.div_ceil(2 * blocks), (2 * threads).div_ceil(blocks), threads];
@@ -37,38 +53,44 @@ impl Reduction {
         splits.fold(option(1), |best, next| if next.cycles < best.cycles { next } else { best })
     }
 
-    /// `adder(thread)` makes a function that sets a block's sums to the total over some patches. `finish` gets the
-    /// thread, a block and its whole sums.
-    pub fn run<R: Real, Add: FnMut(usize, Range<usize>, ViewMut<R>)>(
+    /// `adder(thread)` makes the function that does that thread's additions. `finish` gets a thread, a block, one of
+    /// its `pieces` and its whole sums.
+    pub fn run<R: Real, Add: FnMut(Addition<R>)>(
         &self,
         adder: impl Fn(usize) -> Add + Sync,
-        finish: impl Fn(usize, usize, ViewMut<R>) + Sync,
+        pieces: usize,
+        finish: impl Fn(usize, [usize; 2], ViewMut<R>) + Sync,
     ) -> Result<()> {
         let Self { blocks, patches, parts, len, threads, .. } = *self;
         let mut sums = Scratch::<R>::new(if parts > 1 { blocks * parts } else { threads }, len)?;
         let sums = sums.parts();
+        // A thread's tasks are the blocks of one part, so that it reads one stretch of the batch.
+        let terms = |task: usize| {
+            pool::share(patches, parts, task / blocks).map(move |patch| Term { block: task % blocks, patch })
+        };
         pool::run_by_thread(threads, blocks * parts, |tasks, thread| {
             let mut add = adder(thread);
             for task in tasks {
-                // A thread's tasks are the blocks of one part, so that it reads one stretch of the batch.
-                add(
-                    task % blocks,
-                    pool::share(patches, parts, task / blocks),
-                    sums(if parts > 1 { task } else { thread }),
-                );
+                let own = sums(if parts > 1 { task } else { thread });
+                let mut following = (task..blocks * parts).flat_map(terms).skip(1);
+                for (index, term) in terms(task).enumerate() {
+                    add(Addition { term, sums: own, opens: index == 0, next: following.next() });
+                }
                 if parts == 1 {
-                    finish(thread, task, sums(thread));
+                    (0..pieces).for_each(|piece| finish(thread, [task, piece], own));
                 }
             }
         });
         if parts > 1 {
-            const SLICE: usize = 4096;
+            const SLICE: usize = 1024;
             let slices = len.div_ceil(SLICE);
             pool::run(threads, blocks * slices, |task, _| {
                 let (block, at) = (task / slices, task % slices * SLICE);
                 add_parts(parts, |part| sums(part * blocks + block).part(at, SLICE.min(len - at)));
             });
-            pool::run(threads, blocks, |block, thread| finish(thread, block, sums(block)));
+            pool::run(threads, blocks * pieces, |task, thread| {
+                finish(thread, [task / pieces, task % pieces], sums(task / pieces))
+            });
         }
         Ok(())
     }

@@ -125,13 +125,13 @@ impl Blocking {
             () => (machine.cache * 2 / 5 / columns.next_multiple_of(machine.panel)).min(EXACT_I8_DEPTH),
         };
         let chunk = even_piece(depth, deepest, machine.line.min(deepest));
-        // Reading it back from the last cache is faster than turning it again.
+        // Reading it back from the last cache is faster than turning it again, as long as all threads' copies fit.
         let keeps_a = stages_a
             && !a_in_rows
             && depth == product.depth
             && columns < product.columns
             && rows > BAND
-            && rows * depth <= 4 * machine.cache;
+            && rows * depth <= 8 * machine.cache / pool::threads().max(2);
         let mut blocking = Self {
             product,
             swapped,

@@ -2,8 +2,8 @@
 
 use std::sync::LazyLock;
 
-use super::kernel::{TILE_ROWS, Widths};
-use crate::backend::cpu::simd::Real;
+use super::kernel::{TILE_ROWS, panel_vectors};
+use crate::backend::cpu::simd::*;
 use crate::backend::cpu::{pool, system_figure};
 
 /// Handing work to another thread and waiting for it.
@@ -11,7 +11,8 @@ const HANDOVER: f64 = 4000.0;
 
 #[derive(Clone, Copy)]
 pub struct Machine {
-    /// The elements in a register.
+    /// The vector registers, and the elements in one.
+    pub registers: usize,
     pub lanes: usize,
     /// The columns of a tile.
     pub panel: usize,
@@ -28,19 +29,17 @@ impl Machine {
                 0 => 1 << 20,
                 kib => kib.clamp(512, 2048) << 10,
             });
-        let Widths { lanes, panel } = Widths::of::<R>();
-        Self { lanes, panel, line: 64 / size_of::<R>(), cache: *CACHE_BYTES / size_of::<R>() }
+        fn at<R: Real, S: Simd>(_: S) -> Machine {
+            let (registers, lanes) = (if has_32_registers::<S>() { 32 } else { 16 }, lanes::<R, S>());
+            let [line, cache] = [64, *CACHE_BYTES].map(|bytes| bytes / size_of::<R>());
+            Machine { registers, lanes, panel: lanes * panel_vectors::<S>(), line, cache }
+        }
+        dispatch!(simd => at::<R, _>(simd))
     }
 
     /// A row pitch that keeps rows aligned and spreads them over the sets of the cache.
     pub fn pitch(self, len: usize) -> usize {
         (len.div_ceil(self.line) | 1) * self.line
-    }
-
-    /// The output channels that a convolution stages together: one panel, or a few cache lines if the filter has one
-    /// tap, since copies then count for more and are slow on short runs.
-    pub fn width(self, channels: usize, taps: usize) -> usize {
-        channels.next_multiple_of(self.lanes).min(if taps == 1 { 4 * self.line } else { self.panel })
     }
 
     pub fn multiply(self, rows: usize, columns: usize, depth: usize) -> f64 {

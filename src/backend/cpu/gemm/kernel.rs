@@ -27,24 +27,8 @@ const PACKED_B: usize = 1;
 /// So are the elements of each row of `a`.
 const PACKED_BOTH: usize = 2;
 
-const fn panel_vectors<S: Simd>() -> usize {
+pub const fn panel_vectors<S: Simd>() -> usize {
     if has_32_registers::<S>() { 4 } else { 2 }
-}
-
-/// The columns of a register and of a panel.
-#[derive(Clone, Copy)]
-pub struct Widths {
-    pub lanes: usize,
-    pub panel: usize,
-}
-
-impl Widths {
-    pub fn of<R: Real>() -> Self {
-        fn at<R: Real, S: Simd>(_: S) -> Widths {
-            Widths { lanes: lanes::<R, S>(), panel: lanes::<R, S>() * panel_vectors::<S>() }
-        }
-        dispatch!(simd => at::<R, _>(simd))
-    }
 }
 
 /// `out[row][column] = alpha * Σ a[row][step] * b[step][column] + beta * out[row][column]`.

@@ -1,4 +1,5 @@
-//! Small matrices, alone or in a batch, with no tables, and in place where their type and strides allow.
+//! Small matrices, alone or in a batch, with no tables, and in place where their type and strides allow. In place,
+//! `B` and `D` may have any number of columns.
 //!
 //! A tile is one or two registers of a column of `D` by up to eight columns. Loads bound the speed of one matrix, and
 //! memory that of a long batch.
@@ -25,18 +26,32 @@ struct Matrices<'a, R> {
     b: View<'a, R>,
     out: ViewMut<'a, R>,
     scales: [R; 2],
+    /// From each of the three to what is worth fetching. It may wrap.
+    ahead: [usize; 3],
 }
 
 /// The rows of `a` and `out` must have stride 1.
 #[inline]
 pub fn multiply<R: Real>(product: &Product, [a, b]: [View<R>; 2], out: ViewMut<R>, scales: [R; 2]) {
-    let all = Matrices { a, b, out, scales };
-    if product.batch == 1 {
+    let all = Matrices { a, b, out, scales, ahead: [AHEAD / size_of::<R>(); 3] };
+    let column = product.rows.max(8) * product.depth;
+    let each = column.saturating_mul(product.columns);
+    if product.batch == 1 && each <= 4 * GRAIN {
         return multiply_some(product, &all, 0..1);
     }
-    let each = product.rows.max(8) * product.columns * product.depth;
     let threads = pool::threads_for(product.batch.saturating_mul(each), GRAIN);
-    pool::run_chunks(threads, product.batch, GRAIN.div_ceil(each), |range, _| multiply_some(product, &all, range));
+    if each <= GRAIN || product.batch >= threads * 4 {
+        return pool::run_chunks(threads, product.batch, GRAIN.div_ceil(each), |range, _| {
+            multiply_some(product, &all, range)
+        });
+    }
+    for matrix in 0..product.batch {
+        pool::run_chunks(threads, product.columns, GRAIN.div_ceil(column).next_multiple_of(8), |columns, _| {
+            let [b, out] = [product.b.strides[0], product.out.strides[1]].map(|stride| columns.start * stride);
+            let some = Matrices { b: all.b.skip(b), out: all.out.skip(out), ..all };
+            multiply_some(&Product { columns: columns.len(), ..*product }, &some, matrix..matrix + 1);
+        });
+    }
 }
 
 /// For any type and strides: a few matrices at a time pass through the first-level cache as packed `R`.
@@ -70,11 +85,15 @@ pub fn multiply_staged<R: Real>(product: &Product, [a, b]: [Source; 2], sink: Si
         };
         a.read(product.a.at(range.start, [0, 0]), own_a, &loops([rows, depth], product.a, staged.a));
         b.read(product.b.at(range.start, [0, 0]), own_b, &loops([columns, depth], product.b, staged.b));
-        multiply_some(
-            &staged,
-            &Matrices { a: *own_a, b: *own_b, out: sums, scales: [R::ONE, R::ZERO] },
-            0..range.len(),
+        // Where the caller's matrices are packed too, the kernel then fetches the next few.
+        let ahead = [(a, product.a, own_a), (b, product.b, own_b), (sink.as_source(), product.out, sums)].map(
+            |(source, operand, own)| {
+                source.address(operand.at(range.end.min(batch - 1), [0, 0])).wrapping_sub(own.as_ptr().addr())
+                    / size_of::<R>()
+            },
         );
+        let all = Matrices { a: *own_a, b: *own_b, out: sums, scales: [R::ONE, R::ZERO], ahead };
+        multiply_some(&staged, &all, 0..range.len());
         sink.write(*sums, product.out.at(range.start, [0, 0]), &loops([rows, columns], staged.out, product.out));
     });
     Ok(())
@@ -116,7 +135,7 @@ impl<R: Real> Matrices<'_, R> {
     fn run<S: Simd, const VECTORS: usize, const WIDTH: usize>(self, simd: S, product: &Product, rows: usize) -> usize {
         let (a_step, [b_column, b_step], last) = (product.a.strides[1], product.b.strides, product.depth - 1);
         let (a, b) = (self.a.part(0, last * a_step + rows), self.b.part(0, (WIDTH - 1) * b_column + last * b_step + 1));
-        let (lanes, ahead) = (lanes::<R, S>(), AHEAD / size_of::<R>());
+        let (lanes, ahead) = (lanes::<R, S>(), self.ahead);
         let count = |vector: usize| if vector + 1 < VECTORS { lanes } else { (rows - vector * lanes).min(lanes) };
         let mut sums = [[R::ZERO.splat(simd); VECTORS]; WIDTH];
         for step in 0..product.depth {
@@ -126,7 +145,7 @@ impl<R: Real> Matrices<'_, R> {
                 let part = unsafe { a.part_unchecked(step * a_step + vector * lanes, count(vector)) };
                 *values = part.load_first(simd, 0, count(vector));
                 if (vector * S::u8s::LEN).is_multiple_of(64) {
-                    part.prefetch_far(ahead);
+                    part.prefetch_far(ahead[0]);
                 }
             }
             for (column, sums) in sums.iter_mut().enumerate() {
@@ -142,8 +161,8 @@ impl<R: Real> Matrices<'_, R> {
             let (column, vector) = (index / VECTORS, index % VECTORS);
             let out = self.out.part(column * product.out.strides[1] + vector * lanes, count(vector));
             if (vector * S::u8s::LEN).is_multiple_of(64) {
-                b.prefetch_far(column * b_column + vector * lanes + ahead);
-                out.prefetch_far(ahead);
+                b.prefetch_far(ahead[1].wrapping_add(column * b_column + vector * lanes));
+                out.prefetch_far(ahead[2]);
             }
             let sum = sums[column][vector] * alpha;
             let result = if beta == R::ZERO { sum } else { out.load_first(simd, 0, out.len()).mul_add(beta, sum) };

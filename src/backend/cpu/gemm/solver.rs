@@ -11,10 +11,19 @@ use crate::solver::{Plan, Solver, Task};
 use crate::tensor::DataType;
 
 pub const SMALL: Solver<Cpu, Gemm> = Solver::exact("cpu-gemm-small", |_, task: &Task<Gemm>| {
-    ensure!(task.sizes().iter().all(|size| (1..=64).contains(size)), Unsupported, "the matrices are not small");
+    let [m, n, k] = task.sizes();
+    let is_small = |size: usize| (1..=64).contains(&size);
+    ensure!(
+        is_small(m) && is_small(k) && (is_small(n) || (n > 0 && is_in_place(task))),
+        Unsupported,
+        "the matrices are not small"
+    );
     Ok(if task.types.input == DataType::F64 { plan_small::<f64>(task) } else { plan_small::<f32>(task) })
 })
-.suited_to(|_, task| task.sizes().iter().fold(1usize, |work, &size| work.saturating_mul(size)) <= 1 << 15);
+.suited_to(|_, task| {
+    let [m, n, k] = task.sizes();
+    if n > 64 { m.max(k) <= 8 } else { m.saturating_mul(n).saturating_mul(k) <= 1 << 15 }
+});
 
 pub const DOTS: Solver<Cpu, Gemm> = Solver::exact("cpu-gemm-dots", |_, task: &Task<Gemm>| {
     let Product { rows, columns, a, b, input, .. } = product(task);
@@ -34,9 +43,14 @@ pub const BLOCKED: Solver<Cpu, Gemm> = Solver::exact("cpu-gemm-blocked", |_, tas
     _ => plan_blocked::<f32>(task),
 });
 
+/// Whether the kernel for small matrices can use them as they are.
+fn is_in_place(gemm: &Gemm) -> bool {
+    !gemm.a.transposed && matches!(gemm.types.input, DataType::F32 | DataType::F64)
+}
+
 fn plan_small<R: Real>(gemm: &Gemm) -> Plan<Gemm> {
     let product = product(gemm);
-    if gemm.a.transposed || product.input != R::TYPE {
+    if !is_in_place(gemm) {
         return plan::<R>(gemm, move |inputs, sink, prepare| {
             small::multiply_staged::<R>(&product, inputs, sink, prepare)
         });

@@ -3,6 +3,7 @@
 
 mod activation;
 mod element;
+mod lanewise;
 mod level;
 mod math;
 mod settle;
@@ -12,9 +13,10 @@ pub(crate) use activation::with_activation;
 pub use activation::{Activator, gradient_reads};
 pub use element::{Element, Real, Vector, lanes, with_float};
 pub use fearless_simd::prelude::*;
+pub use lanewise::{Chosen, Mask, exchanged};
 pub use level::{Level, dispatch, has_32_registers, is_avx2, is_avx512, level};
 pub use math::Math;
-pub use settle::settled;
+pub use settle::{settled, stepped};
 pub use transpose::{side, transposed};
 
 /// `for_each_vector!(at, count in len, width => body)` covers `0..len` with whole vectors, for which `count` is a
@@ -41,6 +43,9 @@ macro_rules! unroll {
     (6, $($rest:tt)*) => { $crate::backend::cpu::simd::unroll!([0 1 2 3 4 5] $($rest)*) };
     (8, $($rest:tt)*) => { $crate::backend::cpu::simd::unroll!([0 1 2 3 4 5 6 7] $($rest)*) };
     (16, $($rest:tt)*) => { $crate::backend::cpu::simd::unroll!([0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15] $($rest)*) };
+
+
+    (18, $($rest:tt)*) => { $crate::backend::cpu::simd::unroll!([0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17] $($rest)*) };
     ([$($value:literal)*] $index:ident => $body:expr) => {{
         $({
             let $index: usize = $value;

@@ -1,4 +1,4 @@
-//! Keeps a tile's sums in registers.
+//! Keeps the compiler from rearranging a tile's values and offsets.
 #![allow(unsafe_code)]
 
 use std::arch::asm;
@@ -23,6 +23,18 @@ pub fn settled<S: Simd, V: SimdBase<S>>(mut value: V) -> V {
         }
     }
     value
+}
+
+/// `at + step`, in one instruction. Left alone, the compiler multiplies anew for each access of an unrolled loop.
+#[inline(always)]
+pub fn stepped(at: usize, step: usize) -> usize {
+    let mut next = at.wrapping_add(step);
+    #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+    // SAFETY: the assembly is a comment.
+    unsafe {
+        asm!("/* {0} */", inout(reg) next, options(pure, nomem, nostack, preserves_flags))
+    };
+    next
 }
 
 macro_rules! through_register {

@@ -1,16 +1,14 @@
 //! Forward and backward-data. A task transforms a patch's inputs once and runs each of its panels over them. A thread
 //! keeps its transformed filter if that fits the cache, and otherwise transforms each piece just before its use.
 
-use std::ops::Range;
-
 use super::transform::transform;
 use super::{Places, Tiling, check, tiles};
-use crate::backend::cpu::convolution::direct::{foresee_filter, pack_filter, shifted};
+use crate::backend::cpu::convolution::channels::Channels;
 use crate::backend::cpu::convolution::flow::Flow;
 use crate::backend::cpu::convolution::patch::Patches;
 use crate::backend::cpu::convolution::stage::Staged;
 use crate::backend::cpu::convolution::{Layout, Planned};
-use crate::backend::cpu::gemm::{Block, Machine, Sink, Source, Table, even_piece, piece_of, pieces};
+use crate::backend::cpu::gemm::{Block, Machine, Sink, Source, Table, even_piece, pieces};
 use crate::backend::cpu::memory::{Lookahead, Scratch, ViewMut};
 use crate::backend::cpu::pool;
 use crate::backend::cpu::simd::Real;
@@ -45,7 +43,8 @@ impl Winograd {
         let products = tiling.points() as f64 * (machine.multiply(patches.steps(), width, chunk) + 60.0);
         let each = chunks as f64 * read + panels as f64 * (write + chunks as f64 * (products + pack / uses as f64));
         let held = inputs + outputs + tiling.output.len + filter * if keeps_filter { chunks * panels } else { 1 };
-        let (threads, cycles) = Machine::spread(tasks, each * machine.crowding(held + chunks * inputs / 8));
+        let (threads, cycles) =
+            Machine::spread(tasks, each * machine.crowding(held + chunks * inputs / 8) * flow.scatter(machine));
         Self { tiling, columns, keeps_filter, threads, cycles }
     }
 }
@@ -55,13 +54,18 @@ impl Layout for Winograd {
 
     fn options(flow: &Flow, machine: Machine) -> Result<Vec<Self>> {
         check(flow)?;
-        let (width, mut options) = (machine.width(flow.outputs, flow.taps()), Vec::new());
-        for (side, chunk) in [(4, 64), (4, 32), (2, 64), (2, 32)] {
-            let chunk = even_piece(flow.inputs, chunk, machine.line);
-            for patches in Patches::options(tiles(flow, side), 128) {
-                let tiling = Tiling::new(flow, side, patches, [chunk, width], machine)?;
-                let columns = pieces(flow.outputs, 2048, machine.panel);
-                options.extend(columns.into_iter().map(|columns| Self::new(flow, tiling.clone(), columns, machine)));
+        let (width, mut options) = (flow.width(machine), Vec::new());
+        // Narrower panels let more threads each transform a part of the filter of their own.
+        let idles = flow.groups * flow.outputs.div_ceil(width) < pool::threads() && width == 4 * machine.lanes;
+        for width in [width].into_iter().chain(idles.then_some(width / 2)) {
+            for (side, chunk) in [(4, 64), (4, 32), (2, 64), (2, 32)] {
+                let chunk = even_piece(flow.inputs, chunk, machine.line);
+                for patches in Patches::options(tiles(flow, side), 128) {
+                    let tiling = Tiling::new(flow, side, patches, [chunk, width], machine)?;
+                    let columns = pieces(flow.outputs, 2048, width);
+                    options
+                        .extend(columns.into_iter().map(|columns| Self::new(flow, tiling.clone(), columns, machine)));
+                }
             }
         }
         Ok(options)
@@ -71,7 +75,7 @@ impl Layout for Winograd {
         self.cycles
     }
 
-    fn tables(&self, _: &Flow) -> Result<Tables> {
+    fn tables(&self, _: &Flow, _: Machine) -> Result<Tables> {
         let Tiling { patches, chunk, pitch, width, .. } = self.tiling;
         let (rows, steps) = (Table::strided(patches.steps(), [pitch, width])?, Table::strided(chunk, [1, width])?);
         Ok(Tables { places: self.tiling.places(false)?, rows, steps })
@@ -101,12 +105,13 @@ impl Planned<Winograd> {
         let mut scratch = Scratch::<f32>::new(threads, lens.iter().sum())?;
         let (scratch, count) = (scratch.parts(), flow.groups * blocks * patches.count());
 
-        // What a task's `round`th pass takes: the group, patch, and the input and output channels within the group.
+        // What a task's `round`th pass takes, if anything.
         let pass = |task: usize, round: usize| {
-            let (block, patch) = (task / patches.count(), patches.get(task % patches.count()));
-            let owned = piece_of(flow.outputs, columns, block % blocks);
-            let first = owned.start + round / chunks * width;
-            (block / blocks, patch, piece_of(flow.inputs, chunk, round % chunks), first..owned.end.min(first + width))
+            let block = Channels::of_block(flow, [flow.inputs, columns], task / patches.count());
+            Some((
+                patches.get(task % patches.count()),
+                block.chunk(chunk, round % chunks)?.panel(width, round / chunks)?,
+            ))
         };
         pool::run_by_thread(threads, count, |tasks, thread| {
             let [staged, all_inputs, all_filters, sums, spare] = scratch(thread).split(lens);
@@ -114,35 +119,34 @@ impl Planned<Winograd> {
             for task in tasks {
                 let packs = kept.replace(task / patches.count()) != kept || !keeps_filter;
                 for round in 0..chunks * panels {
-                    let (group, patch, inputs, outputs) = pass(task, round);
-                    if outputs.is_empty() {
-                        break;
-                    }
+                    let Some((patch, own)) = pass(task, round) else { break };
+                    let Channels { inputs, outputs, .. } = &own;
                     let a = all_inputs.skip(if panels > 1 { round % chunks * inputs_len } else { 0 });
                     let b = all_filters.skip(if keeps_filter { round * filter_len } else { 0 });
                     if round < chunks {
-                        input.load(image, patch, shifted(&inputs, group * flow.inputs), &mut staged);
+                        input.load(image, patch, own.image_inputs(flow), &mut staged);
                         let places = tables.places.inputs.first(patch.steps()).offsets();
                         transform((*staged.view, input_squares[0]), (a, input_squares[1]), places, inputs.len());
                     }
                     if packs {
-                        self.transform_filter(filter, group, [&inputs, &outputs], spare, b);
+                        self.transform_filter(filter, &own, spare, b);
                     }
 
-                    let (closes, written) = (inputs.end == flow.inputs, shifted(&outputs, group * flow.outputs));
+                    let (closes, written) = (inputs.end == flow.inputs, own.image_outputs(flow));
                     ahead.clear();
                     if closes {
                         output.foresee(sink.as_source(), patch, written.clone(), &mut ahead);
                     }
                     let (next_task, next_round) =
                         if round + 1 < chunks * panels { (task, round + 1) } else { (task + 1, 0) };
-                    if next_task < count {
-                        let (group, patch, inputs, outputs) = pass(next_task, next_round);
+                    if next_task < count
+                        && let Some((patch, next)) = pass(next_task, next_round)
+                    {
                         if next_round < chunks {
-                            input.foresee(image, patch, shifted(&inputs, group * flow.inputs), &mut ahead);
+                            input.foresee(image, patch, next.image_inputs(flow), &mut ahead);
                         }
                         if packs {
-                            foresee_filter(flow, filter, group, [&inputs, &outputs], &mut ahead);
+                            next.foresee_filter(flow, filter, &mut ahead);
                         }
                     }
 
@@ -171,21 +175,14 @@ impl Planned<Winograd> {
         Ok(())
     }
 
-    fn transform_filter(
-        &self,
-        filter: Source,
-        group: usize,
-        [inputs, outputs]: [&Range<usize>; 2],
-        spare: ViewMut<f32>,
-        to: ViewMut<f32>,
-    ) {
+    fn transform_filter(&self, filter: Source, channels: &Channels, spare: ViewMut<f32>, to: ViewMut<f32>) {
         let (width, [.., squares]) = (self.layout.tiling.width, self.layout.tiling.squares(&self.flow));
         let packed = spare.part(0, PACKED_INPUTS * 9 * width);
-        for first in inputs.clone().step_by(PACKED_INPUTS) {
-            let some = first..inputs.end.min(first + PACKED_INPUTS);
-            pack_filter(&self.flow, filter, group, [&some, outputs], packed, width, self.machine);
-            let (places, to) = (self.tables.places.filter.first(some.len()), to.skip((first - inputs.start) * width));
-            transform((*packed, squares[0]), (to, squares[1]), places.offsets(), outputs.len());
+        for (index, some) in (0..).map_while(|index| channels.chunk(PACKED_INPUTS, index)).enumerate() {
+            some.pack_filter(&self.flow, filter, packed, width, self.machine);
+            let (places, to) =
+                (self.tables.places.filter.first(some.inputs.len()), to.skip(index * PACKED_INPUTS * width));
+            transform((*packed, squares[0]), (to, squares[1]), places.offsets(), some.outputs.len());
         }
     }
 }

@@ -3,7 +3,6 @@
 use super::call::{Call, Pointer};
 use super::types::{rocblas_diagonal, rocblas_fill, rocblas_operation};
 use crate::abi::prelude::*;
-use crate::error::Error;
 use crate::ops::blas::{Operand, Rest};
 use crate::tensor::{DataType, Input, Output};
 
@@ -78,17 +77,20 @@ impl<P: Copy> Array<P> {
     }
 
     /// A vector of level 2, whose increment must not be 0.
+    #[inline(always)]
     pub fn stepping(&self, call: &Call, len: usize) -> Result<Shaped<P>> {
         ensure!(self.step != 0, InvalidSize, "inc{} must not be 0", self.name);
         self.vector(call, len)
     }
 
+    #[inline(always)]
     pub fn leading(&self, least: usize) -> Result<usize> {
         let (step, name) = (self.step, || self.name.replace('A', "a").replace('B', "b").replace('C', "c"));
         ensure!(i128::from(step) >= least as i128, InvalidSize, "ld{} is {step}, but must be at least {least}", name());
         Ok(step as usize)
     }
 
+    #[inline(always)]
     pub fn matrix(&self, call: &Call, sizes: [usize; 2]) -> Result<Shaped<P>> {
         self.shaped(call, Operand::matrix(self.data_type()?, sizes, self.leading(sizes[0])?))
     }
@@ -143,6 +145,7 @@ impl<P: Copy> Shaped<P> {
         Self { operand, ..*self }
     }
 
+    #[inline(always)]
     pub fn under(&self, op: rocblas_operation) -> Self {
         match op {
             rocblas_operation::rocblas_operation_none => *self,
@@ -152,6 +155,7 @@ impl<P: Copy> Shaped<P> {
     }
 
     /// The transpose, or the conjugate transpose.
+    #[inline(always)]
     pub fn turned(&self, conjugates: bool) -> Self {
         self.with(if conjugates { self.transpose().conjugate() } else { self.transpose() })
     }
@@ -178,7 +182,7 @@ impl<P: Copy> Shaped<P> {
 
 impl Shaped<In<c_void>> {
     /// An empty operand may be null.
-    #[inline]
+    #[inline(always)]
     pub fn input(&self) -> Result<Input> {
         if self.is_empty() {
             return Ok(Input::NONE);
@@ -189,7 +193,7 @@ impl Shaped<In<c_void>> {
 }
 
 impl Shaped<Out<c_void>> {
-    #[inline]
+    #[inline(always)]
     pub fn output(&self) -> Result<Output> {
         let (data_type, before, span) = self.extent()?;
         self.pointer.output_range(self.name, data_type, before, span)
@@ -199,13 +203,6 @@ impl Shaped<Out<c_void>> {
     pub fn as_source(&self) -> Shaped<In<c_void>> {
         Shaped { name: self.name, pointer: *self.pointer, operand: self.operand }
     }
-}
-
-/// rocBLAS does not know where allocations end, so the null pointer that it would report goes before any other fault.
-#[cold]
-pub fn null_first(fault: Error, inputs: &[&Shaped<In<c_void>>], outputs: &[&Shaped<Out<c_void>>]) -> Error {
-    let all = outputs.iter().map(|output| output.as_source()).chain(inputs.iter().map(|&&input| input));
-    all.filter(|own| !own.is_empty()).find_map(|own| own.pointer.required(own.name).err()).unwrap_or(fault)
 }
 
 /// Sizes that must not be negative, each with its name.

@@ -1,10 +1,7 @@
 //! What the generated exports hand to a routine: the same values whatever its type, form and index width.
 
-use std::array::from_fn;
-
 use num_complex::Complex64;
 
-use super::array::{Shaped, null_first};
 use super::handle::rocblas_handle;
 use super::types::{rocblas_datatype, rocblas_status};
 use crate::abi::argument::number_from_bits;
@@ -12,8 +9,7 @@ use crate::abi::guard::{Export, export_of, guard_as};
 use crate::abi::prelude::*;
 use crate::abi::transfer;
 use crate::handles::BlasContext;
-use crate::ops::blas::{Args, Batch, Factor, Kind, Operand, Problem, Scalars};
-use crate::solver::Listed;
+use crate::ops::blas::{Batch, Factor, Operand};
 use crate::tensor::{DataType, Input, Output};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -126,42 +122,6 @@ impl std::ops::Deref for Call {
 
     fn deref(&self) -> &BlasContext {
         &self.context
-    }
-}
-
-/// A problem whose arguments have all been checked.
-pub struct Checked<K, const IN: usize, const OUT: usize> {
-    pub problem: Problem<K, IN, OUT>,
-    pub args: Args<IN, OUT>,
-}
-
-impl<K: Kind, const IN: usize, const OUT: usize> Checked<K, IN, OUT>
-where
-    Problem<K, IN, OUT>: Listed<Args = Args<IN, OUT>>,
-{
-    #[inline(always)]
-    pub fn new(
-        kind: K,
-        [alpha, beta]: [Typed; 2],
-        inputs: [&Shaped<In<c_void>>; IN],
-        outputs: [&Shaped<Out<c_void>>; OUT],
-    ) -> Result<Self> {
-        let (alpha, beta, types) = (alpha.factor, beta.factor, [alpha.data_type, beta.data_type]);
-        let mut args = Args { alpha, beta, inputs: [Input::NONE; IN], outputs: [Output::NONE; OUT] };
-        for (buffer, output) in args.outputs.iter_mut().zip(outputs) {
-            *buffer = output.output().map_err(|fault| null_first(fault, &inputs, &outputs))?;
-        }
-        for (buffer, input) in args.inputs.iter_mut().zip(inputs) {
-            *buffer = input.input().map_err(|fault| null_first(fault, &inputs, &outputs))?;
-        }
-        let scalars = Scalars { types, on_device: [alpha, beta].iter().any(|own| matches!(own, Factor::Device(_))) };
-        let (inputs, outputs) = (from_fn(|at| inputs[at].operand), from_fn(|at| outputs[at].operand));
-        Ok(Self { problem: Problem { kind, inputs, outputs, scalars }, args })
-    }
-
-    #[inline(never)]
-    pub fn run(&self, call: &Call) -> Result<()> {
-        call.run(self.problem, &self.args)
     }
 }
 

@@ -1,7 +1,8 @@
 //! Routines that take their types as arguments, apart from GEMM. Most check the types and go on as their plain twins.
 
 use super::array::{Source, Target, sizes};
-use super::call::{Call, Checked, Results, Scalar, Type};
+use super::call::{Call, Results, Scalar, Type};
+use super::checked::Checked;
 use super::product::bring_addend;
 use super::types::*;
 use super::{level1, level3};

@@ -207,10 +207,10 @@ impl Request {
         proceeds: &dyn Fn() -> Result<bool>,
     ) -> Result<()> {
         let ([m, n, k], ops) = (shape.sizes(), [self.trans[0].get("transA")?, self.trans[1].get("transB")?]);
-        let factors = [self.a.after(call, ops[0], [m, k])?, self.b.after(call, ops[1], [k, n])?];
+        let mut factors = [self.a.after(call, ops[0], [m, k])?, self.b.after(call, ops[1], [k, n])?];
         let (c, d) = (self.c.matrix(call, [m, n])?, self.d.matrix(call, [m, n])?);
         let c = if scalars[1].is(0.0) { d.as_source() } else { c };
-        let product = product::check(call, Multiplication::Plain, Weights::Known(scalars), factors, d)?;
+        let product = product::check(call, Multiplication::Plain, Weights::Known(scalars), &mut factors, &d)?;
         c.input()?;
         self.check_members_apart(call, &shape.d)?;
         if !proceeds()? {

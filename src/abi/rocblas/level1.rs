@@ -3,7 +3,8 @@
 use num_complex::Complex64;
 
 use super::array::{Shaped, Source, Target};
-use super::call::{Call, Checked, Form, Results, Scalar, Typed};
+use super::call::{Call, Form, Results, Scalar, Typed};
+use super::checked::Checked;
 use crate::abi::prelude::*;
 use crate::backend;
 use crate::handles::BlasContext;
@@ -15,8 +16,8 @@ pub fn scal(call: &Call, n: i64, alpha: Scalar, x: Target) -> Result<()> {
         return Ok(());
     }
     let (alpha, x) = (call.scalar(alpha, false)?, x.vector(call, n as usize)?);
-    let scaling =
-        Checked::new(Formula::Scale, [alpha, alpha.with(0.0)], [&x.as_source(), &x.as_source().unused()], [&x])?;
+    let (old, unused) = (x.as_source(), x.as_source().unused());
+    let scaling = Checked::new(Formula::Scale, [alpha, alpha.with(0.0)], [&old, &unused], [&x])?;
     if alpha.is(1.0) { Ok(()) } else { scaling.run(call) }
 }
 
@@ -43,26 +44,27 @@ pub fn axpy(call: &Call, n: i64, alpha: Scalar, x: Source, y: Target) -> Result<
         return Ok(());
     }
     let (x, y) = (x.vector(call, n as usize)?, y.vector(call, if y.step == 0 { 1 } else { n as usize })?);
-    let sum = Checked::new(Formula::Sum, [alpha, alpha.with(1.0)], [&x, &y.as_source()], [&y])?;
-    if x.sizes == y.sizes { sum.run(call) } else { add_total(call, sum) }
+    let old = y.as_source();
+    let sum = Checked::new(Formula::Sum, [alpha, alpha.with(1.0)], [&x, &old], [&y])?;
+    if x.sizes[0] == y.sizes[0] { sum.run(call) } else { add_total(call, alpha, [x.operand, y.operand], sum.args) }
 }
 
 /// With an increment of 0, the one element of `y` takes the total of `x`.
 #[cold]
-fn add_total(call: &Call, Checked { problem, args }: Checked<Formula, 2, 1>) -> Result<()> {
-    let [x, y] = problem.inputs;
+fn add_total(call: &Call, alpha: Typed, [x, y]: [Operand; 2], args: Args<2, 1>) -> Result<()> {
     let total = Operand::dense(x.data_type.accumulator(), [1, 1], x.batch.count);
+    let scalars = Scalars { types: [alpha.data_type; 2], on_device: matches!(alpha.factor, Factor::Device(_)) };
     call.device.with_scratch(call.stream, total.bytes(), &mut |scratch| {
         reduce(call, Measure::Total, [(x, args.inputs[0]), (Operand::NONE, Input::NONE)], total, scratch)?;
         let args = Args { inputs: [*scratch, args.inputs[1]], ..args };
-        Checked { problem: Problem { inputs: [total, y], ..problem }, args }.run(call)
+        call.run(Problem { kind: Formula::Sum, inputs: [total, y], outputs: [y], scalars }, &args)
     })
 }
 
 fn reduce(call: &Call, kind: Measure, [x, y]: [(Operand, Input); 2], results: Operand, buffer: Output) -> Result<()> {
     let scalars = Scalars::on_host(x.0.data_type.accumulator());
     let args = Args { alpha: Factor::ONE, beta: Factor::ZERO, inputs: [x.1, y.1], outputs: [buffer] };
-    Checked { problem: Problem { kind, inputs: [x.0, y.0], outputs: [results], scalars }, args }.run(call)
+    call.run(Problem { kind, inputs: [x.0, y.0], outputs: [results], scalars }, &args)
 }
 
 pub fn dot(call: &Call, conjugates: bool, n: i64, x: Source, y: Source, results: Results) -> Result<()> {

@@ -8,6 +8,7 @@ use crate::abi::prelude::*;
 use crate::ops::blas::{Multiplication, Rest};
 
 /// An empty matrix leaves `y` unscaled.
+#[inline(always)]
 fn times_vector(call: &Call, alpha: Scalar, a: Shaped<In<c_void>>, x: Source, beta: Scalar, y: Target) -> Result<()> {
     let (x, y) = (x.stepping(call, a.sizes[1])?, y.stepping(call, a.sizes[0])?);
     if a.is_empty() { Ok(()) } else { multiply(call, Multiplication::Plain, Weights::Both(alpha, beta), [a, x], y) }

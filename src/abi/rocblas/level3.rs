@@ -1,12 +1,13 @@
 //! Matrix-matrix routines, apart from GEMM.
 
 use super::array::{Half, Source, Target, sizes};
-use super::call::{Call, Checked, Scalar, Typed};
+use super::call::{Call, Scalar, Typed};
+use super::checked::Checked;
 use super::product::{self, Weights, multiply, solve};
 use super::types::rocblas_operation::*;
 use super::types::{rocblas_diagonal, rocblas_fill, rocblas_operation, rocblas_side};
 use crate::abi::prelude::*;
-use crate::ops::blas::{Args, Formula, Multiplication, Operand, Problem, Rest, Substitution};
+use crate::ops::blas::{Args, Formula, Multiplication, Operand, Problem, Rest, Scalars, Substitution};
 use crate::tensor::Input;
 
 pub fn gemmt(
@@ -104,15 +105,14 @@ pub fn trmm(
     let (is_left, half, op) = (side.is_left()?, Half::triangular(uplo, diag)?, trans.get("trans")?);
     let [m, n] = sizes(["m", "n"], [m, n])?;
     let (triangle, other) = (a.matrix(call, [if is_left { m } else { n }; 2])?, b.matrix(call, [m, n])?);
-    let factors =
+    let mut factors =
         if is_left { [triangle.halved(half).under(op), other] } else { [other, triangle.halved(half).under(op)] };
-    let weights = Weights::Alpha(alpha, 0.0);
-    let Some(product) = product::check(call, Multiplication::InPlace, weights, factors, c.matrix(call, [m, n])?)?
-    else {
+    let (weights, c) = (Weights::Alpha(alpha, 0.0), c.matrix(call, [m, n])?);
+    let Some(product) = product::check(call, Multiplication::InPlace, weights, &mut factors, &c)? else {
         return Ok(());
     };
-    let is_apart = b.pointer.address() != c.pointer.address();
-    ensure!(is_apart || b.step == c.step, InvalidValue, "B is C, but ldb is {} and ldc is {}", b.step, c.step);
+    let (is_apart, ldc) = (b.pointer.address() != c.pointer.address(), c.strides[1] as i64);
+    ensure!(is_apart || b.step == ldc, InvalidValue, "B is C, but ldb is {} and ldc is {ldc}", b.step);
     product.run(call)
 }
 
@@ -148,19 +148,19 @@ pub fn trtri(
     if a.is_empty() {
         return Ok(());
     }
-    let Checked { problem, args } = Checked::new(Substitution, Typed::unused(&a), [&a], [&inverse])?;
-    let (copy, scalars) = (Operand::dense(a.data_type, [n, n], a.batch.count), problem.scalars);
+    let args = Checked::new(Substitution, Typed::unused(&a), [&a], [&inverse])?.args;
+    let (copy, scalars) = (Operand::dense(a.data_type, [n, n], a.batch.count), Scalars::on_host(a.data_type));
     copy.check_reach("A")?;
     let combine = |kind, from: (Operand, Input), to, buffer| {
         let problem = Problem { kind, inputs: [from.0, Operand::NONE], outputs: [to], scalars };
         let args = Args { alpha: args.alpha, beta: args.beta, inputs: [from.1, Input::NONE], outputs: [buffer] };
-        Checked { problem, args }.run(call)
+        call.run(problem, &args)
     };
     call.device.with_scratch(call.stream, copy.bytes(), &mut |scratch| {
         combine(Formula::Copy, (a.operand, args.inputs[0]), copy, scratch)?;
         combine(Formula::Identity, (Operand::NONE, Input::NONE), inverse.operand, args.outputs[0])?;
-        let problem = Problem { inputs: [a.with(copy).halved(half).operand], ..problem };
-        Checked { problem, args: Args { inputs: [*scratch], ..args } }.run(call)
+        let (inputs, outputs) = ([a.with(copy).halved(half).operand], [inverse.operand]);
+        call.run(Problem { kind: Substitution, inputs, outputs, scalars }, &Args { inputs: [*scratch], ..args })
     })
 }
 

@@ -7,6 +7,7 @@
 
 mod array;
 mod call;
+mod checked;
 mod extended;
 mod gemm;
 mod handle;

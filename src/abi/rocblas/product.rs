@@ -1,7 +1,8 @@
 //! The scalars and pointers of products and solves, whose rules all of levels 2 and 3 share.
 
 use super::array::Shaped;
-use super::call::{Call, Checked, Scalar, Typed};
+use super::call::{Call, Scalar, Typed};
+use super::checked::Checked;
 use crate::abi::prelude::*;
 use crate::ops::blas::{Formula, Multiplication, Operand, Substitution};
 
@@ -16,24 +17,27 @@ pub enum Weights {
 
 pub type Factors = [Shaped<In<c_void>>; 2];
 
+#[inline(always)]
 pub fn multiply(
     call: &Call,
     kind: Multiplication,
     weights: Weights,
-    ab: Factors,
+    mut ab: Factors,
     c: Shaped<Out<c_void>>,
 ) -> Result<()> {
-    check(call, kind, weights, ab, c)?.map_or(Ok(()), |product| product.run(call))
+    let Some(product) = check(call, kind, weights, &mut ab, &c)? else { return Ok(()) };
+    product.run(call)
 }
 
 /// Gives nothing if the call changes nothing. With `k` = 0, alpha is never read and counts as 0.
-pub fn check(
+#[inline(always)]
+pub fn check<'a>(
     call: &Call,
     kind: Multiplication,
     weights: Weights,
-    [mut a, mut b]: Factors,
-    c: Shaped<Out<c_void>>,
-) -> Result<Option<Checked<Multiplication, 2, 1>>> {
+    [a, b]: &'a mut Factors,
+    c: &'a Shaped<Out<c_void>>,
+) -> Result<Option<Checked<'a, Multiplication, 2, 1>>> {
     if c.is_empty() {
         return Ok(None);
     }
@@ -53,7 +57,7 @@ pub fn check(
         a.operand = Operand::dense(a.data_type, [c.sizes[0], 0], c.batch.count);
         b.operand = Operand::dense(b.data_type, [0, c.sizes[1]], c.batch.count);
     }
-    Checked::new(kind, [alpha, beta], [&a, &b], [&c]).map(Some)
+    Checked::new(kind, [alpha, beta], [a, b], [c]).map(Some)
 }
 
 /// `b = alpha * inverse(a) * b`, where alpha is 1 if it is not given.

@@ -9,7 +9,7 @@ use super::script::{Factors, ONE_AND_ZERO, Placed, Script, THE_CALLS};
 use crate::backend::Device;
 use crate::ensure;
 use crate::error::Result;
-use crate::ops::blas::{ALL, Factor, Formula, Multiplication, Operand, Product, Scalars, Solve, Substitution};
+use crate::ops::blas::{Factor, Formula, Multiplication, Operand, Product, Scalars, Solve, Substitution};
 use crate::solver::{Plan, Solver, Task};
 
 /// For trmm, and for products whose output is a triangle. A triangle of at most `LEAF` rows is left to other solvers.
@@ -24,8 +24,11 @@ pub const fn solve_in_halves<D: Device, const LEAF: usize>() -> Solver<D, Solve>
 /// The rows and the columns of the stored block between a triangle's halves.
 fn corner(triangle: &Operand, leaf: usize) -> Result<[Range<usize>; 2]> {
     let n = triangle.sizes[0];
-    let is_full = triangle.growth == [0; 2] && matches!(triangle.band, [0, ALL] | [ALL, 0]);
-    ensure!(is_full && n > leaf, Unsupported, "no operand is a triangle in full storage with over {leaf} rows");
+    ensure!(
+        triangle.is_full_triangle() && n > leaf,
+        Unsupported,
+        "no operand is a triangle in full storage with over {leaf} rows"
+    );
     let middle = (n / 2).next_multiple_of(leaf);
     Ok(if triangle.is_upper() { [0..middle, middle..n] } else { [middle..n, 0..middle] })
 }

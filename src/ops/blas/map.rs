@@ -2,15 +2,13 @@
 
 use std::ops::Range;
 
-use super::Matrix;
+use super::{MAX_SPAN, Matrix};
 use crate::ensure;
 use crate::error::Result;
 use crate::tensor::DataType;
 
 /// More diagonals than any matrix has.
 pub const ALL: usize = 1 << 60;
-
-const MAX_SPAN: u128 = 1 << 56;
 
 /// What the elements outside an operand's band are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -97,7 +95,7 @@ impl Operand {
     }
 
     /// A negative step starts at the far end.
-    #[inline]
+    #[inline(always)]
     pub fn vector(data_type: DataType, len: usize, step: isize) -> Self {
         let origin = if step < 0 { len.saturating_sub(1).saturating_mul(step.unsigned_abs()) } else { 0 };
         Self { origin, strides: [step, 0], ..Self::matrix(data_type, [len, 1], 0) }
@@ -147,6 +145,11 @@ impl Operand {
         self.band == [ALL; 2]
     }
 
+    /// Whether it is a triangle that is neither banded nor packed.
+    pub fn is_full_triangle(&self) -> bool {
+        self.growth == [0; 2] && matches!(self.band, [0, ALL] | [ALL, 0])
+    }
+
     pub fn is_mirrored(&self) -> bool {
         matches!(self.rest, Rest::Symmetric | Rest::Hermitian)
     }
@@ -171,6 +174,34 @@ impl Operand {
     pub fn stored_rows(&self, column: usize) -> Range<usize> {
         let end = self.sizes[0].min(column + self.band[0] + 1);
         column.saturating_sub(self.band[1]).min(end)..end
+    }
+
+    /// Those of some rows that a column stores.
+    #[inline(always)]
+    pub fn stored_among(&self, rows: &Range<usize>, column: usize) -> Range<usize> {
+        let stored = self.stored_rows(column);
+        let end = stored.end.min(rows.end);
+        stored.start.max(rows.start).min(end)..end
+    }
+
+    /// The `index`th of `parts` ranges of columns that store about as much each, and start at multiples of `unit`.
+    pub fn share(&self, parts: usize, index: usize, unit: usize) -> Range<usize> {
+        let (columns, is_wide) = (self.sizes[1], self.band[0] + self.band[1] + 1 >= self.sizes[0]);
+        let cut = |part: usize| {
+            let share = part as f64 / parts as f64;
+            // The area of a triangle grows with the square of the columns from its tip.
+            let share = match self.band {
+                [0, _] if is_wide => share.sqrt(),
+                [_, 0] if is_wide => 1.0 - (1.0 - share).sqrt(),
+                _ => share,
+            };
+            if part == parts {
+                columns
+            } else {
+                columns.min(((share * columns as f64) as usize).next_multiple_of(unit))
+            }
+        };
+        cut(index)..cut(index + 1)
     }
 
     /// The rows that a column of a triangle stores, less the diagonal.
@@ -206,14 +237,25 @@ impl Operand {
         (self.is_general() && self.origin == 0 && !self.conjugated && !listed).then_some(matrix)
     }
 
+    /// What tells most operands apart, in one word.
+    #[inline(always)]
+    pub(super) fn digest(&self) -> usize {
+        let shape = self.sizes[0] ^ self.sizes[1] << 16 ^ self.batch.count << 32 ^ (self.data_type as usize) << 58;
+        let places = self.strides[0] ^ self.strides[1] << 16 ^ self.batch.stride << 28;
+        shape ^ (places as usize ^ self.band[0] << 8).rotate_left(23)
+    }
+
     /// Refuses an operand whose offsets would overflow. All the methods that give offsets rely on it.
-    #[inline]
+    #[inline(always)]
     pub fn check_reach(&self, name: &str) -> Result<()> {
-        let Self { sizes: [rows, columns], strides, batch, .. } = *self;
-        let magnitudes = [strides[0], strides[1], batch.stride].map(isize::unsigned_abs);
-        if magnitudes.into_iter().fold(rows | columns | batch.count | self.origin, |all, own| all | own) < 1 << 26 {
-            return Ok(());
-        }
+        let Self { sizes: [rows, columns], strides: [down, across], origin, batch, .. } = *self;
+        let strides = down.unsigned_abs() | across.unsigned_abs() | batch.stride.unsigned_abs();
+        if (rows | columns | batch.count | origin | strides) < 1 << 26 { Ok(()) } else { self.check_far_reach(name) }
+    }
+
+    #[cold]
+    fn check_far_reach(self, name: &str) -> Result<()> {
+        let Self { sizes: [rows, columns], strides, batch, .. } = self;
         let reach = |len: usize, stride: isize, growth: i8| {
             len.saturating_sub(1) as u128 * if growth == 0 { stride.unsigned_abs().max(1) } else { len } as u128
         };
@@ -229,7 +271,7 @@ impl Operand {
     }
 
     /// The elements from the start of one member to the end of its last.
-    #[inline]
+    #[inline(always)]
     pub fn member_span(&self) -> usize {
         if self.is_empty() {
             return 0;
@@ -242,7 +284,7 @@ impl Operand {
     }
 
     /// The size of the buffer: the array of pointers, or all the members from the lowest address on.
-    #[inline]
+    #[inline(always)]
     pub fn bytes(&self) -> usize {
         match self.is_empty() {
             true => 0,
@@ -252,18 +294,8 @@ impl Operand {
     }
 
     /// The elements of a strided batch that is not empty.
-    #[inline]
+    #[inline(always)]
     pub fn span(&self) -> usize {
         self.member_span() + (self.batch.count - 1) * self.batch.stride.unsigned_abs()
-    }
-}
-
-/// Only what tells most operands apart, since every call pays for it.
-impl std::hash::Hash for Operand {
-    #[inline]
-    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
-        let shape = self.sizes[0] ^ self.sizes[1] << 20 ^ self.batch.count << 40 ^ (self.data_type as usize) << 58;
-        let places = self.strides[0] ^ self.strides[1] << 20 ^ self.batch.stride << 36;
-        state.write_u128((shape as u128) << 64 | (places as usize ^ self.band[0] << 8) as u128);
     }
 }

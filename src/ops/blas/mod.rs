@@ -2,10 +2,13 @@
 
 mod gemm;
 mod map;
-mod operand;
+mod matrix;
 mod problem;
 
 pub use gemm::{Gemm, GemmArgs, GemmShape, GemmTypes, Stored};
 pub use map::{ALL, Batch, Operand, Rest};
-pub use operand::Matrix;
+pub use matrix::Matrix;
 pub use problem::*;
+
+/// More elements than any address space holds, and few enough that no offset overflows.
+const MAX_SPAN: u128 = 1 << 56;

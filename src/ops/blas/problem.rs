@@ -4,7 +4,7 @@
 //! in [`Problem::arithmetic`], and a result is rounded once, when it is stored.
 
 use std::fmt::Debug;
-use std::hash::Hash;
+use std::hash::{Hash, Hasher};
 
 use num_complex::Complex64;
 
@@ -39,7 +39,7 @@ impl From<Factor> for Scalar {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Scalars {
     /// Of alpha and beta. A real one may go with complex operands, and f32 or a half type with half operands.
     pub types: [DataType; 2],
@@ -53,13 +53,24 @@ impl Scalars {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Problem<K, const IN: usize, const OUT: usize> {
     pub kind: K,
     pub inputs: [Operand; IN],
     /// These may be read too.
     pub outputs: [Operand; OUT],
     pub scalars: Scalars,
+}
+
+/// One word for the operands, since every call looks its problem up. Those that collide are still told apart.
+impl<K: Hash, const IN: usize, const OUT: usize> Hash for Problem<K, IN, OUT> {
+    #[inline(always)]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.kind.hash(state);
+        state.write_usize(
+            self.inputs.iter().fold(self.outputs[0].digest(), |word, own| word.rotate_left(11) ^ own.digest()),
+        );
+    }
 }
 
 /// Each buffer is as [`Operand::bytes`] says. That it is aligned says nothing about the members of a list.

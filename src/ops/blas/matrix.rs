@@ -2,11 +2,10 @@
 
 use std::hash::{Hash, Hasher};
 
+use super::MAX_SPAN;
 use crate::ensure;
 use crate::error::Result;
 use crate::tensor::DataType;
-
-const MAX_SPAN: u128 = 1 << 56;
 
 /// A batch of matrices after any transposition: element `(i, j)` of matrix `b` is at
 /// `origin() + b * batch_stride + i * row_stride() + j * column_stride()`.

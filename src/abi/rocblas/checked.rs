@@ -1,0 +1,69 @@
+//! The last checks of a call, those of its pointers, and its way to the device.
+//!
+//! Copying operands about is much of a tiny call, so this is all inlined and they are copied just once.
+
+use super::array::Shaped;
+use super::call::{Call, Typed};
+use crate::abi::prelude::*;
+use crate::ops::blas::{Args, Factor, Kind, Operand, Problem, Scalars};
+use crate::solver::{Listed, Task};
+use crate::tensor::{Input, Output, VECTOR_BYTES};
+
+/// A problem whose arguments have all been checked.
+pub struct Checked<'a, K, const IN: usize, const OUT: usize> {
+    kind: K,
+    scalars: Scalars,
+    inputs: [&'a Shaped<In<c_void>>; IN],
+    outputs: [&'a Shaped<Out<c_void>>; OUT],
+    pub args: Args<IN, OUT>,
+}
+
+impl<'a, K: Kind, const IN: usize, const OUT: usize> Checked<'a, K, IN, OUT>
+where
+    Problem<K, IN, OUT>: Listed<Args = Args<IN, OUT>>,
+{
+    #[inline(always)]
+    pub fn new(
+        kind: K,
+        [alpha, beta]: [Typed; 2],
+        inputs: [&'a Shaped<In<c_void>>; IN],
+        outputs: [&'a Shaped<Out<c_void>>; OUT],
+    ) -> Result<Self> {
+        // rocBLAS does not know where allocations end, so the null pointer that it would report goes first.
+        for output in &outputs {
+            output.pointer.required(output.name)?;
+        }
+        for input in &inputs {
+            if !input.is_empty() {
+                input.pointer.required(input.name)?;
+            }
+        }
+        let (alpha, beta, types) = (alpha.factor, beta.factor, [alpha.data_type, beta.data_type]);
+        let mut args = Args { alpha, beta, inputs: [Input::NONE; IN], outputs: [Output::NONE; OUT] };
+        for (buffer, output) in args.outputs.iter_mut().zip(&outputs) {
+            *buffer = output.output()?;
+        }
+        for (buffer, input) in args.inputs.iter_mut().zip(&inputs) {
+            *buffer = input.input()?;
+        }
+        let on_device = matches!((alpha, beta), (Factor::Device(_), _) | (_, Factor::Device(_)));
+        Ok(Self { kind, scalars: Scalars { types, on_device }, inputs, outputs, args })
+    }
+
+    #[inline(always)]
+    pub fn run(&self, call: &Call) -> Result<()> {
+        let Self { kind, scalars, .. } = *self;
+        let problem = Problem { kind, inputs: [Operand::NONE; IN], outputs: [Operand::NONE; OUT], scalars };
+        // Each buffer was made to its operand's measure, so of `Task::bind` only the alignment is left to find.
+        let buffers = self.args.inputs.iter().chain(self.args.outputs.iter().map(|output| &**output));
+        let mut task = Task { problem, aligned: buffers.fold(0, |bits, own| bits | own.address()) % VECTOR_BYTES == 0 };
+        for (operand, input) in task.problem.inputs.iter_mut().zip(&self.inputs) {
+            *operand = input.operand;
+        }
+        for (operand, output) in task.problem.outputs.iter_mut().zip(&self.outputs) {
+            *operand = output.operand;
+        }
+
+        call.device.run_task(call.stream, &task, &self.args)
+    }
+}

@@ -96,8 +96,20 @@ fn matrix_vector_case(random: &mut Random) -> Case<Product> {
 fn outer_case(random: &mut Random) -> Case<Product> {
     let own = random.pick(&FOUR_TYPES);
     let setting = Setting::draw(random, own);
-    let ([m, n], storage) =
-        ([(); 2].map(|()| setting.size(random, 400)), random.pick(&[Storage::Full, Storage::Packed]));
+    let sizes = [(); 2].map(|()| setting.size(random, 400));
+    update(random, setting, own, sizes)
+}
+
+/// The same on a matrix that outgrows the caches of a small CPU.
+fn large_outer_case(random: &mut Random) -> Case<Product> {
+    let (own, least) = random.pick(&[(F64, 1024), (C32, 1024), (C64, 725)]);
+    let setting = Setting { count: 1, ..Setting::draw(random, own) };
+    let sizes = [(); 2].map(|()| random.between(least, least + 40));
+    update(random, setting, own, sizes)
+}
+
+fn update(random: &mut Random, setting: Setting, own: DataType, [m, n]: [usize; 2]) -> Case<Product> {
+    let storage = random.pick(&[Storage::Full, Storage::Packed]);
     let (kind, c) = match random.one_in(3) {
         true => (Multiplication::Plain, Shape::general(own, [m, n])),
         false => (
@@ -137,6 +149,18 @@ fn structured_input_case(random: &mut Random) -> Case<Product> {
     let setting = Setting::draw(random, own);
     let (n, other) =
         (if random.one_in(4) { random.between(100, 300) } else { setting.size(random, 150) }, setting.size(random, 80));
+    structured_input(random, Setting { count: setting.count.min(3), ..setting }, own, [n, other])
+}
+
+/// The same with a `k` that is more than the CPU packs at once.
+fn deep_input_case(random: &mut Random) -> Case<Product> {
+    let own = random.pick(&[F64, C32, C64]);
+    let setting = Setting { count: 1, ..Setting::draw(random, own) };
+    let sizes = [random.between(490, 560), random.between(2, 12)];
+    structured_input(random, setting, own, sizes)
+}
+
+fn structured_input(random: &mut Random, setting: Setting, own: DataType, [n, other]: [usize; 2]) -> Case<Product> {
     let (kind, a) = match random.one_in(3) {
         true => (Multiplication::Plain, Shape::triangle(random, own, n, Storage::Full, &MIRRORS)),
         false => {
@@ -145,7 +169,7 @@ fn structured_input_case(random: &mut Random) -> Case<Product> {
     };
     let (tall, wide) = (Shape::general(own, [n, other]), Shape::general(own, [other, n]));
     let shapes = random.pick(&[[a, tall, tall], [wide, a, wide]]);
-    finish(random, Setting { count: setting.count.min(3), ..setting }, kind, own, shapes)
+    finish(random, setting, kind, own, shapes)
 }
 
 /// syrk, syr2k, gemmt and their Hermitian and extended kin.
@@ -154,8 +178,11 @@ fn structured_output_case(random: &mut Random) -> Case<Product> {
         random.pick(&[[F16, F16, F32], [F16, F32, F32], [Bf16, Bf16, F32], [F32, F32, F64], [F32, F64, F64]]);
     let [input, output, scalar] = random.pick(&[[F32; 3], [F64; 3], [C32; 3], [C64; 3], extended]);
     let setting = Setting::draw(random, input);
-    let (n, k) =
-        (if random.one_in(4) { random.between(100, 300) } else { setting.size(random, 150) }, setting.size(random, 50));
+    let (n, k) = match random.between(0, 11) {
+        0..3 => (random.between(100, 300), setting.size(random, 50)),
+        3 => (setting.size(random, 30), random.between(500, 1200)),
+        _ => (setting.size(random, 150), setting.size(random, 50)),
+    };
     let ([a, b, _], c) =
         (general(random, [input, output], [n, n, k]), Shape::triangle(random, output, n, Storage::Full, &MIRRORS));
     let kind = if input == scalar && random.one_in(3) { Multiplication::Mirrored } else { Multiplication::Plain };
@@ -175,8 +202,10 @@ fn tropical_case(random: &mut Random) -> Case<Product> {
 crate::suite! {
     matrix_vector: 400, matrix_vector_case;
     outer: 150, outer_case;
+    large_outer: 6, large_outer_case;
     gemm: 150, gemm_case;
     structured_inputs: 120, structured_input_case;
+    deep_inputs: 16, deep_input_case;
     structured_outputs: 120, structured_output_case;
     tropical: 40, tropical_case;
 }

@@ -5,7 +5,8 @@
 
 use std::ops::Range;
 
-use super::elements::{Elements, ElementsMut, factors, is_dense, runs_along_rows};
+use super::convert::factors;
+use super::elements::{Elements, ElementsMut, is_dense, runs_along_rows};
 use super::number::{Number, with_number};
 use super::{members, runs};
 use crate::backend::cpu::memory::{Scratch, View, ViewMut};
@@ -118,8 +119,7 @@ impl Work {
                     sides.into_iter().filter(|side| side.1).for_each(|(side, _)| side.stage(&rows, &columns));
                 }
                 for j in columns {
-                    let stored = c.map.stored_rows(j);
-                    let rows = &(rows.start.max(stored.start)..rows.end.min(stored.end));
+                    let rows = &c.map.stored_among(&rows, j);
                     if rows.is_empty() {
                         continue;
                     }

@@ -2,81 +2,16 @@
 
 use std::ops::Range;
 
-use bytemuck::Pod;
 use half::{bf16, f16};
-use num_complex::{Complex32, Complex64};
 
+use super::convert::{element, narrow, set_element, widen};
 use super::number::Number;
+use super::runs::{self, ranges};
 use crate::backend::cpu::gemm::{Sink, Source, axis};
-use crate::backend::cpu::memory::{View, ViewMut, narrow_run, widen_run};
-use crate::backend::cpu::simd::{Element, Real, dispatch};
-use crate::ops::blas::{Factor, Operand, Rest, Scalars};
+use crate::backend::cpu::memory::{View, ViewMut};
+use crate::backend::cpu::simd::Element;
+use crate::ops::blas::{Operand, Rest};
 use crate::tensor::{DataType, Input, Output};
-
-/// A type that operands store.
-trait Stored: Pod {
-    fn load<N: Number>(self) -> N;
-    fn store<N: Number>(value: N) -> Self;
-}
-
-macro_rules! stored {
-    ($($type:ty: |$own:ident| $load:expr, |$wide:ident| $store:expr;)*) => {$(
-        impl Stored for $type {
-            #[inline(always)]
-            fn load<N: Number>(self) -> N {
-                let $own = self;
-                N::from_wide($load)
-            }
-
-            #[inline(always)]
-            fn store<N: Number>(value: N) -> Self {
-                let $wide = value.to_wide();
-                $store
-            }
-        }
-    )*};
-}
-
-stored! {
-    f16: |own| own.to_f64().into(), |wide| f16::from_f32(wide.re as f32);
-    bf16: |own| own.to_f64().into(), |wide| bf16::from_f32(wide.re as f32);
-    f32: |own| f64::from(own).into(), |wide| wide.re as f32;
-    f64: |own| own.into(), |wide| wide.re;
-    i8: |own| f64::from(own).into(), |wide| wide.re as i8;
-    i32: |own| f64::from(own).into(), |wide| wide.re as i32;
-    i64: |own| (own as f64).into(), |wide| wide.re as i64;
-    Complex32: |own| own.to_wide(), |wide| Complex32::from_wide(wide);
-    Complex64: |own| own, |wide| wide;
-}
-
-macro_rules! with_stored {
-    ($data_type:expr, $name:ident => $body:expr) => {
-        with_stored!(@arms $data_type, $name, $body,
-            F16 f16, Bf16 bf16, F32 f32, F64 f64, I8 i8, I32 i32, I64 i64, C32 Complex32, C64 Complex64)
-    };
-    (@arms $data_type:expr, $name:ident, $body:expr, $($variant:ident $type:ty),*) => {
-        match $data_type {
-            $(DataType::$variant => {
-                type $name = $type;
-                $body
-            })*
-            other => unreachable!("BLAS has no {other}"),
-        }
-    };
-}
-
-fn element<N: Number>(bytes: View<u8>, data_type: DataType, at: usize) -> N {
-    with_stored!(data_type, T => bytes.cast::<T>().get(at).load())
-}
-
-/// The values of a call's alpha and beta.
-#[inline]
-pub fn factors<N: Number>(scalars: &Scalars, factors: [Factor; 2]) -> [N; 2] {
-    [0, 1].map(|which| match &factors[which] {
-        Factor::Host(value) => N::from_wide(*value),
-        Factor::Device(input) => element(View::new(input), scalars.types[which], 0),
-    })
-}
 
 /// One member of an operand.
 #[derive(Clone, Copy)]
@@ -107,6 +42,10 @@ impl<'a> Elements<'a> {
     #[inline]
     pub fn new(map: Operand, input: &'a Input) -> Self {
         Self { map, bytes: View::new(input) }
+    }
+
+    pub fn of<N: Number>(map: Operand, view: View<'a, N>) -> Self {
+        Self { map, bytes: view.cast() }
     }
 
     #[inline]
@@ -184,8 +123,7 @@ impl<'a> Elements<'a> {
 
     pub fn read_into<N: Number>(&self, rows: Range<usize>, column: usize, to: ViewMut<N>) {
         let gather = |from: &Self| {
-            let stored = from.map.stored_rows(column);
-            let (start, end) = (stored.start.max(rows.start), stored.end.min(rows.end));
+            let Range { start, end } = from.map.stored_among(&rows, column);
             if start < end {
                 from.gather(start, column, to.part(start - rows.start, end - start));
             }
@@ -218,7 +156,7 @@ impl<'a> Elements<'a> {
             (own, _) => offsets.for_each(|(index, at)| to.set(index, element(self.bytes, own, at))),
         }
         if map.conjugated {
-            super::runs::conjugate(to);
+            runs::conjugate(to);
         }
     }
 
@@ -227,7 +165,18 @@ impl<'a> Elements<'a> {
         let mirror = self.map.is_mirrored().then(|| self.mirror()).filter(|own| own.stores_as_is(&rows, &columns));
         let from = mirror.as_ref().unwrap_or(self);
         let Some([down, across]) = from.block_strides::<N>(&rows, &columns) else {
-            return (0..).zip(columns).for_each(|(at, j)| self.read_into(rows.clone(), j, to.skip(at * pitch)));
+            // Halves that miss the diagonal go through registers, and the others stay in the first-level cache.
+            let is_large = rows.len().max(columns.len()) > 32 && (self.map.is_mirrored() || runs_along_rows(&self.map));
+            let halves = |all: &Range<usize>| ranges(all.clone(), all.len().div_ceil(2).next_multiple_of(16));
+            let corner = |i: usize, j: usize| to.skip((j - columns.start) * pitch + i - rows.start);
+            return match (is_large, rows.len() > columns.len()) {
+                (false, _) => columns.clone().for_each(|j| self.read_into(rows.clone(), j, corner(rows.start, j))),
+                (_, true) => halves(&rows).for_each(|own| {
+                    self.read_block(own.clone(), columns.clone(), corner(own.start, columns.start), pitch)
+                }),
+                (_, false) => halves(&columns)
+                    .for_each(|own| self.read_block(rows.clone(), own.clone(), corner(rows.start, own.start), pitch)),
+            };
         };
         let (start, loops) = (
             from.map.offset([rows.start, columns.start]),
@@ -238,7 +187,7 @@ impl<'a> Elements<'a> {
             _ => Source::of(from.bytes, DataType::F64).read::<f64>(start, to.cast(), &loops),
         }
         if from.map.conjugated {
-            (0..columns.len()).for_each(|at| super::runs::conjugate(to.part(at * pitch, rows.len())));
+            (0..columns.len()).for_each(|at| runs::conjugate(to.part(at * pitch, rows.len())));
         }
     }
 
@@ -261,12 +210,33 @@ impl<'a> ElementsMut<'a> {
         Self { elements: self.elements.transpose(), ..*self }
     }
 
-    pub fn set<N: Number>(&self, at: [usize; 2], value: N) {
-        self.put(self.map.offset(at), value);
+    /// The whole buffer of an operand whose type is `N`.
+    pub fn all<N: Number>(&self) -> ViewMut<'a, N> {
+        self.bytes.cast()
     }
 
-    fn put<N: Number>(&self, at: usize, value: N) {
-        with_stored!(self.map.data_type, T => self.bytes.cast().set(at, T::store(value)));
+    /// Multiplies the stored part of a block with dense columns, as a beta does: 0 reads nothing and 1 changes nothing.
+    pub fn scale<N: Number>(&self, rows: Range<usize>, columns: Range<usize>, factor: N) {
+        for j in if factor == N::ONE { 0..0 } else { columns } {
+            let rows = self.map.stored_among(&rows, j);
+            if self.map.rest == Rest::Hermitian && rows.contains(&j) {
+                self.make_real::<N>(j);
+            }
+            if !rows.is_empty() {
+                let to = self.all().part(self.map.offset([rows.start, j]), rows.len());
+                runs::blend([N::ZERO, factor], || *to, || *to, to);
+                self.write(rows.start, j, *to);
+            }
+        }
+    }
+
+    /// Drops the imaginary part of an element on a Hermitian diagonal.
+    pub fn make_real<N: Number>(&self, at: usize) {
+        self.set([at, at], self.get::<N>([at, at]));
+    }
+
+    pub fn set<N: Number>(&self, at: [usize; 2], value: N) {
+        set_element(self.bytes, self.map.data_type, self.map.offset(at), value);
     }
 
     /// Where to put new values for some stored rows of a column, which [`Self::write`] then gets: in place, or `spare`.
@@ -297,10 +267,10 @@ impl<'a> ElementsMut<'a> {
                 narrow::<bf16>(values.cast(), self.bytes.cast().skip(start))
             }
             (own, _) if own == N::TYPE => offsets.for_each(|(index, at)| self.bytes.cast().set(at, values.get(index))),
-            _ => offsets.for_each(|(index, at)| self.put(at, values.get(index))),
+            (own, _) => offsets.for_each(|(index, at)| set_element(self.bytes, own, at, values.get(index))),
         }
         if map.rest == Rest::Hermitian && (top..top + values.len()).contains(&column) {
-            self.set([column, column], values.get(column - top).real_part());
+            self.make_real::<N>(column);
         }
     }
 
@@ -338,12 +308,4 @@ fn offsets(map: &Operand, top: usize, column: usize, len: usize) -> impl Iterato
         (next, step) = (next.wrapping_add_signed(step), step + growth);
         (index, at)
     })
-}
-
-fn widen<T: Element<Real = f32>>(from: View<T>, to: ViewMut<f32>) {
-    dispatch!(simd => widen_run(simd, from, to));
-}
-
-fn narrow<T: Element<Real = f32>>(from: View<f32>, to: ViewMut<T>) {
-    dispatch!(simd => narrow_run(simd, from, to, [Real::ONE, Real::ZERO], false));
 }

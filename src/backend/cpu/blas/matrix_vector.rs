@@ -1,16 +1,17 @@
 //! A matrix of any storage and structure times a vector. Reading the matrix bounds it, so it is read once, along its
 //! stored lines, and several lines at a time.
 //!
-//! A line that is a column is spread over the sums, one that is a row is gathered into a sum, and a line of a symmetric
-//! matrix is both. Where it can, a task owns a band of the output and keeps its sums in the first-level cache.
+//! Where it can, a task owns a band of the output and keeps its sums in the first-level cache.
 //! Otherwise each task has a whole set of sums, and those are added in a fixed order afterwards.
 
 use std::ops::Range;
 
-use super::elements::{Elements, ElementsMut, factors, runs_along_rows};
+use super::convert::factors;
+use super::elements::{Elements, ElementsMut, runs_along_rows};
+use super::lines::Lines;
 use super::members;
 use super::number::{Number, with_runs};
-use super::runs::{self, Lines};
+use super::runs::{self, ranges};
 use crate::backend::cpu::memory::{Scratch, View, ViewMut};
 use crate::backend::cpu::simd::*;
 use crate::backend::cpu::{Cpu, pool, sweep};
@@ -73,18 +74,10 @@ impl Work {
         // Cuts go across the lines where there are enough of them, which keeps each task's reads long.
         let cuts_lines = lines.is_general() && len > 8 * count;
         let owns_bands = !mirrored && (threads == 1 || cuts_lines != along_rows || longest < band / 8 && len > band);
-        // The area of a triangle grows with the square of the lines from its tip.
-        let cut = |part: usize| {
-            let share = part as f64 / threads as f64;
-            let share = match () {
-                () if lines.is_general() || longest < len => share,
-                () if lines.is_upper() => share.sqrt(),
-                () => 1.0 - (1.0 - share).sqrt(),
-            };
-            let all = if cuts_lines { len } else { count };
-            if part == threads { all } else { all.min(((share * all as f64) as usize).next_multiple_of(16)) }
+        let part = |at| match cuts_lines {
+            true => [lines.transpose().share(threads, at, 16), 0..count],
+            false => [0..len, lines.share(threads, at, 16)],
         };
-        let part = |at| if cuts_lines { [cut(at)..cut(at + 1), 0..count] } else { [0..len, cut(at)..cut(at + 1)] };
         let parts = (0..if owns_bands { 0 } else { threads }).map(part).collect();
         let bands = rows.div_ceil(band).max(if owns_bands && threads > 1 { 4 * threads } else { 1 });
         let height = rows.div_ceil(bands).next_multiple_of(if along_rows { 8 } else { 64 }).min(rows);
@@ -154,9 +147,8 @@ fn multiply<N: Number, T: Element<Real = N::Part>>(
     let (&Operands { a, x, sums, top }, [below, above]) = (operands, work.lines.band);
     let task = Task { map: &work.lines, parts: a.parts::<T>(), x, sums, top, conjugated: work.conjugated };
     let reached = down.start.max(across.start.saturating_sub(above))..down.end.min(across.end + below);
-    for first in reached.clone().step_by(BAND_BYTES / size_of::<N>()) {
-        let rows = first..reached.end.min(first + BAND_BYTES / size_of::<N>());
-        let lines = across.start.max(first.saturating_sub(below))..across.end.min(rows.end + above);
+    for rows in ranges(reached, BAND_BYTES / size_of::<N>()) {
+        let lines = across.start.max(rows.start.saturating_sub(below))..across.end.min(rows.end + above);
         match (work.spreads, work.gathers) {
             (true, false) => dispatch!(simd => task.band::<_, true, false>(simd, rows, lines)),
             (false, _) => dispatch!(simd => task.band::<_, false, true>(simd, rows, lines)),
@@ -167,11 +159,6 @@ fn multiply<N: Number, T: Element<Real = N::Part>>(
                     unreachable!("no symmetric matrix has a half type")
                 }
             }
-        }
-    }
-    if work.lines.rest != Rest::Zero {
-        for at in down.start.max(across.start)..down.end.min(across.end) {
-            sums.set(at - top, sums.get(at - top) + a.get::<N>([at, at]) * x.get(at));
         }
     }
 }
@@ -192,68 +179,90 @@ impl<N: Number, T: Element<Real = N::Part>> Task<'_, N, T> {
     fn within(self, line: usize, rows: &Range<usize>) -> Range<usize> {
         let stored =
             if self.map.rest == Rest::Zero { self.map.stored_rows(line) } else { self.map.rows_off_diagonal(line) };
-        let end = stored.end.min(rows.end);
-        stored.start.max(rows.start).min(end)..end
+        stored.start.max(rows.start).min(rows.end)..stored.end.min(rows.end).max(rows.start)
     }
 
     #[inline(always)]
     fn band<S: Simd, const SPREADS: bool, const GATHERS: bool>(self, simd: S, rows: Range<usize>, lines: Range<usize>) {
-        let (count, is_general) = (if N::IS_COMPLEX { 4 } else { 8 }, self.map.is_general());
-        let groups = if self.map.band[0] + self.map.band[1] >= 64 { lines.len() / count } else { 0 };
+        let count = 8 / N::PARTS;
+        let groups = lines.len() / count;
         // Distant lines are separate streams from memory, but only neighbours in a triangle have most rows in common.
-        let (next, apart) = if is_general { (1, groups) } else { (count, 1) };
-        let shared = |first: usize| {
-            let [head, tail] = [self.within(first, &rows), self.within(first + count - 1, &rows)];
-            Some(head.start.max(tail.start)..head.end.min(tail.end)).filter(|own| !own.is_empty()).unwrap_or_default()
-        };
+        let (next, apart) = if self.map.is_general() { (1, groups) } else { (count, 1) };
         for first in (0..groups).map(|group| lines.start + group * next) {
-            let common = if is_general { rows.clone() } else { shared(first) };
             if const { N::IS_COMPLEX } {
-                self.group::<S, SPREADS, GATHERS, 4>(simd, common, first, apart);
+                self.group::<S, SPREADS, GATHERS, 4>(simd, &rows, first, [next, apart]);
             } else {
-                self.group::<S, SPREADS, GATHERS, 8>(simd, common, first, apart);
+                self.group::<S, SPREADS, GATHERS, 8>(simd, &rows, first, [next, apart]);
             }
         }
-        let mut common = 0..0;
-        for line in if is_general { lines.start + groups * count } else { lines.start }..lines.end {
-            if (line - lines.start).is_multiple_of(count) {
-                common = if line - lines.start < groups * count { shared(line) } else { 0..0 };
+        for line in lines.start + groups * count..lines.end {
+            self.group::<S, SPREADS, GATHERS, 1>(simd, &rows, line, [1, 0]);
+        }
+    }
+
+    /// Lines that are `apart`, from `first` on. The next group starts `next` lines further on.
+    #[inline(always)]
+    fn group<S: Simd, const SPREADS: bool, const GATHERS: bool, const COUNT: usize>(
+        self,
+        simd: S,
+        band: &Range<usize>,
+        first: usize,
+        [next, apart]: [usize; 2],
+    ) {
+        let (map, line) = (self.map, |which: usize| first + which * apart);
+        let (mut rows, mut common) = (band.clone(), band.clone());
+        if !map.is_general() {
+            let [head, tail] = [self.within(first, band), self.within(line(COUNT - 1), band)];
+            // A start on the grid of registers keeps the loads aligned, if the lines are.
+            let start = head.start - (head.start - band.start) % (lanes::<T, S>() / N::PARTS).max(1);
+            (rows, common) = (start..tail.end.max(start), tail.start..head.end);
+        }
+        let place = |row: usize| row.saturating_sub(rows.start) * N::PARTS;
+        let mut totals = [N::ZERO; COUNT];
+        if !rows.is_empty() {
+            // Strides grow only in packed storage, whose groups are neighbours.
+            let growth = isize::from(map.growth[1]);
+            let stride = map.strides[1] + growth * first as isize;
+            let (mut at, mut step) = (map.offset([rows.start, first]), stride * apart as isize);
+            let (mut lines, mut factors) = ([self.parts; COUNT], [N::ZERO; COUNT]);
+            for which in 0..COUNT {
+                lines[which] = self.parts.part(at * N::PARTS, rows.len() * N::PARTS);
+                factors[which] = if SPREADS { self.x.get(line(which)) } else { N::ZERO };
+                (at, step) = (at.wrapping_add_signed(step), step + growth);
             }
-            let own = self.within(line, &rows);
-            for rest in [own.start..own.end.min(common.start), own.start.max(common.end)..own.end] {
-                self.group::<S, SPREADS, GATHERS, 1>(simd, rest, line, 0);
+            let sums = if SPREADS { self.sums.skip(rows.start - self.top) } else { self.sums };
+            let x = if GATHERS { self.x.skip(rows.start) } else { self.x };
+            let (common, next) =
+                (place(common.start)..place(common.end), (stride as usize).wrapping_mul(next * N::PARTS));
+            totals = Lines { lines, common, next, conjugated: self.conjugated }.multiply::<N, S, SPREADS, GATHERS>(
+                simd,
+                (factors, sums),
+                x,
+                #[inline(always)]
+                |which| {
+                    let own = self.within(line(which), band);
+                    place(own.start)..place(own.end)
+                },
+            );
+        }
+        let add = |at: usize, value: N| self.sums.set(at - self.top, self.sums.get(at - self.top) + value);
+        for which in 0..if GATHERS { COUNT } else { 0 } {
+            add(line(which), totals[which]);
+        }
+        if map.rest != Rest::Zero {
+            for at in first.max(band.start)..band.end.min(first + COUNT) {
+                add(at, self.diagonal(at) * self.x.get(at));
             }
         }
     }
 
     #[inline(always)]
-    fn group<S: Simd, const SPREADS: bool, const GATHERS: bool, const COUNT: usize>(
-        self,
-        simd: S,
-        rows: Range<usize>,
-        first: usize,
-        apart: usize,
-    ) {
-        if rows.is_empty() {
-            return;
+    fn diagonal(self, at: usize) -> N {
+        if self.map.rest == Rest::Unit {
+            return N::ONE;
         }
-        // Strides grow only in packed storage, whose groups are neighbours.
-        let growth = isize::from(self.map.growth[1]);
-        let (mut at, mut step) =
-            (self.map.offset([rows.start, first]), self.map.strides[1] * apart as isize + growth * first as isize);
-        let (mut lines, mut factors) = ([self.parts; COUNT], [N::ZERO; COUNT]);
-        for which in 0..COUNT {
-            lines[which] = self.parts.part(at * N::PARTS, rows.len() * N::PARTS);
-            factors[which] = if SPREADS { self.x.get(first + which * apart) } else { N::ZERO };
-            (at, step) = (at.wrapping_add_signed(step), step + growth);
-        }
-        let sums = if SPREADS { self.sums.skip(rows.start - self.top) } else { self.sums };
-        let x = if GATHERS { self.x.skip(rows.start) } else { self.x };
-        let totals =
-            Lines { lines, conjugated: self.conjugated }.multiply::<N, S, SPREADS, GATHERS>(simd, (factors, sums), x);
-        for (which, total) in totals.into_iter().enumerate().filter(|_| GATHERS) {
-            let at = first + which * apart - self.top;
-            self.sums.set(at, self.sums.get(at) + total);
-        }
+        let parts = self.parts.part(self.map.offset([at, at]) * N::PARTS, N::PARTS);
+        let value = N::from_parts(parts.get(0).widen(), parts.get(N::PARTS - 1).widen());
+        if self.map.rest == Rest::Hermitian { value.real_part() } else { value.conjugate_if(self.map.conjugated) }
     }
 }

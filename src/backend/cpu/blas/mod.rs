@@ -2,11 +2,13 @@
 //!
 //! A solver here is written for one member of a batch and one [`number::Number`], and [`members`] makes a plan of it.
 //! It sees operands as dense runs, which [`elements`] lends in place or gathers from any type and storage, and does
-//! its arithmetic with the few vector loops of [`runs`].
+//! its arithmetic with the vector loops of [`runs`] and [`lines`], or with GEMM's microkernel.
 
 mod combine;
+mod convert;
 mod elements;
 mod givens;
+mod lines;
 mod matrix_vector;
 mod members;
 mod number;
@@ -14,9 +16,11 @@ mod outer;
 mod reduce;
 mod rotate;
 mod runs;
+mod slabs;
 mod solve;
 mod tropical;
 mod vectors;
+mod zone;
 
 use super::Cpu;
 use crate::backend::blas::{plan_as_gemm, product_in_halves, solve_in_halves};
@@ -39,6 +43,7 @@ pub(super) fn add_solvers(cpu: &'static Cpu, catalog: &mut Catalog) {
 
     catalog.add(cpu, matrix_vector::LINES);
     catalog.add(cpu, outer::COLUMNS);
+    catalog.add(cpu, slabs::SLABS);
     catalog.add(cpu, product_in_halves::<_, 128>());
     catalog.add(cpu, AS_GEMM);
 

@@ -147,7 +147,7 @@ fn dot_at<N: Number, T: Element<Real = N::Part>, S: Simd>(simd: S, x: View<T>, y
         });
         total.merge(own);
     }
-    total.total(simd, conjugates)
+    Products::totals(simd, [total], conjugates)[0]
 }
 
 /// `Σ |x|`, or `Σ (scale * x)²`.
@@ -186,6 +186,6 @@ fn most<N: Number, S: Simd>(simd: S, x: View<N>, sign: f64) -> f64 {
         }
         best = own.simd_gt(best).select(own, best);
     }
-    let rest = (whole * size_of::<N::Part>() / size_of::<N>()..x.len()).map(|at| sign * size(x.get(at)));
+    let rest = (whole / N::PARTS..x.len()).map(|at| sign * size(x.get(at)));
     best.as_slice().iter().map(|lane| lane.to_f64()).chain(rest).fold(f64::NEG_INFINITY, f64::max)
 }

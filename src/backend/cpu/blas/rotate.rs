@@ -1,6 +1,7 @@
 //! Mixes two vectors through a 2 × 2 matrix, piece by piece. Memory bounds it.
 
-use super::elements::{Elements, ElementsMut, factors, is_dense};
+use super::convert::factors;
+use super::elements::{Elements, ElementsMut, is_dense};
 use super::members;
 use super::number::{Number, with_number};
 use super::runs::Multiplier;

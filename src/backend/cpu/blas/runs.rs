@@ -3,6 +3,8 @@
 //! Complex numbers stay interleaved in a register. A product is then the register times the real part, plus the
 //! register with each pair exchanged times the imaginary part, under alternating signs.
 
+use std::ops::Range;
+
 use super::number::Number;
 use crate::backend::cpu::memory::{View, ViewMut};
 use crate::backend::cpu::simd::*;
@@ -27,11 +29,7 @@ pub fn exchanged<R: Real, S: Simd>(values: Vector<R, S>) -> Vector<R, S> {
 
 #[inline(always)]
 fn alternating<R: Real, S: Simd>(simd: S, pair: [R; 2]) -> Vector<R, S> {
-    let mut result = pair[0].splat(simd);
-    for slot in result.as_mut_slice().iter_mut().skip(1).step_by(2) {
-        *slot = pair[1];
-    }
-    result
+    pair[0].splat(simd).interleave(pair[1].splat(simd)).0
 }
 
 /// A factor in the form that multiplies a register.
@@ -65,7 +63,7 @@ impl<N: Number, S: Simd> Multiplier<N, S> {
 
 /// A dot product under way.
 #[derive(Clone, Copy)]
-pub struct Products<N: Number, S: Simd>([Register<N, S>; 2]);
+pub struct Products<N: Number, S: Simd>(pub [Register<N, S>; 2]);
 
 impl<N: Number, S: Simd> Products<N, S> {
     #[inline(always)]
@@ -86,16 +84,32 @@ impl<N: Number, S: Simd> Products<N, S> {
         self.0 = [self.0[0] + other.0[0], self.0[1] + other.0[1]];
     }
 
-    /// `conjugates` is about the first factors.
+    /// The values of up to eight real or four complex ones. `conjugates` is about the first factors.
     #[inline(always)]
-    pub fn total(self, simd: S, conjugates: bool) -> N {
-        let ([straight, crossed], one) = (self.0, <N::Part as Real>::ONE);
-        let signs = alternating(simd, [one, -one]);
-        match N::IS_COMPLEX {
-            true if conjugates => N::from_parts(straight.reduce_sum(), (crossed * signs).reduce_sum()),
-            true => N::from_parts((straight * signs).reduce_sum(), crossed.reduce_sum()),
-            false => N::from_parts(straight.reduce_sum(), one),
+    pub fn totals<const COUNT: usize>(simd: S, all: [Self; COUNT], conjugates: bool) -> [N; COUNT] {
+        let (one, lanes) = (<N::Part as Real>::ONE, lanes::<N::Part, S>());
+        let (mut sums, signs) = ([zero::<N, S>(simd); 8], alternating(simd, [one, -one]));
+        for (which, Self([straight, crossed])) in all.into_iter().enumerate() {
+            match N::IS_COMPLEX {
+                true if conjugates => [sums[2 * which], sums[2 * which + 1]] = [straight, crossed * signs],
+                true => [sums[2 * which], sums[2 * which + 1]] = [straight * signs, crossed],
+                false => sums[which] = straight,
+            }
         }
+        // Each round adds neighbouring lanes and so joins two registers, which shares the shuffles among them all.
+        unroll!(4, round => if 1 << round < lanes {
+            let count = ((COUNT * N::PARTS) >> round).max(1);
+            unroll!(4, pair => if 2 * pair < count {
+                let (left, right) = (sums[2 * pair], sums[(2 * pair + 1).min(count - 1)]);
+                sums[pair] = left.unzip_low(right) + left.unzip_high(right);
+            });
+        });
+        let mut totals = [N::ZERO; COUNT];
+        for (which, total) in totals.iter_mut().enumerate() {
+            let part = |at: usize| sums[at / lanes].as_slice()[at % lanes];
+            *total = N::from_parts(part(which * N::PARTS), part((which + 1) * N::PARTS - 1));
+        }
+        totals
     }
 }
 
@@ -175,56 +189,16 @@ pub fn conjugate<N: Number>(run: ViewMut<N>) {
     (0..run.len()).for_each(|at| run.set(at, run.get(at).conjugate_if(true)));
 }
 
-/// Some lines of a matrix, all as long, and what they take part in.
-pub struct Lines<'a, T, const COUNT: usize> {
-    pub lines: [View<'a, T>; COUNT],
-    /// Whether the lines are conjugated as they are spread, and as they are gathered.
-    pub conjugated: [bool; 2],
+/// Covers a range with pieces of `len`, and a shorter last one.
+#[inline(always)]
+pub fn ranges(all: Range<usize>, len: usize) -> impl DoubleEndedIterator<Item = Range<usize>> {
+    all.clone().step_by(len).map(move |start| start..all.end.min(start + len))
 }
 
-impl<T: Element, const COUNT: usize> Lines<'_, T, COUNT> {
-    /// With `SPREADS`, adds each line times its factor to `sums`. With `GATHERS`, gives each line's dot product with
-    /// `x`. A symmetric matrix does both for one reading.
-    #[inline(always)]
-    pub fn multiply<N: Number<Part = T::Real>, S: Simd, const SPREADS: bool, const GATHERS: bool>(
-        &self,
-        simd: S,
-        (factors, sums): ([N; COUNT], ViewMut<N>),
-        x: View<N>,
-    ) -> [N; COUNT] {
-        /// Many lines leave room in the memory pipeline for only a short lead on each.
-        const LEAD_BYTES: usize = 512;
-        let len = self.lines[0].len();
-        let sums = sums.cast::<N::Part>().part(0, if SPREADS { len } else { 0 });
-        let x = x.cast::<N::Part>().part(0, if GATHERS { len } else { 0 });
-        let mut multipliers = [Multiplier::new(simd, N::ZERO, false); COUNT];
-        let (mut lines, mut products) = (self.lines, [Products::<N, S>::new(simd); COUNT]);
-        for which in 0..COUNT {
-            lines[which] = lines[which].part(0, len);
-            multipliers[which] = Multiplier::new(simd, factors[which], self.conjugated[0]);
-        }
-        for_each_vector!(at, count in len, lanes::<N::Part, S>() => {
-            // The running sum joins last: it rounds less often, and short lines do not wait for it.
-            let mut spread = zero::<N, S>(simd);
-            let across = if GATHERS { x.load_first(simd, at, count) } else { spread };
-            for which in 0..COUNT {
-                lines[which].prefetch(at + LEAD_BYTES / size_of::<T>());
-                let values = lines[which].load_first(simd, at, count);
-                if SPREADS {
-                    spread = multipliers[which].add_to(spread, values);
-                }
-                if GATHERS {
-                    products[which].add(values, across);
-                }
-            }
-            if SPREADS {
-                sums.store_first(simd, at, count, sums.load_first(simd, at, count) + spread);
-            }
-        });
-        let mut totals = [N::ZERO; COUNT];
-        for which in 0..if GATHERS { COUNT } else { 0 } {
-            totals[which] = products[which].total(simd, self.conjugated[1]);
-        }
-        totals
-    }
+/// The element to prefetch at `at` in one of several runs of `len`, when the run that follows it starts `next` elements
+/// on. So many runs leave room in the memory pipeline for only a short lead on each.
+#[inline(always)]
+pub fn ahead<T>(at: usize, len: usize, next: usize) -> usize {
+    let early = at + PREFETCH_BYTES / 2 / size_of::<T>();
+    early.wrapping_add(if early < len { 0 } else { next.wrapping_sub(len) })
 }

@@ -3,10 +3,14 @@
 //! Each step waits for the one before, so a small triangle with many right-hand sides takes those across a register,
 //! where loads from the first-level cache bound it. Otherwise each column goes alone along the triangle's stored lines.
 
-use super::elements::{Elements, ElementsMut, factors, runs_along_rows};
+use num_complex::Complex64;
+
+use super::convert::factors;
+use super::elements::{Elements, ElementsMut, runs_along_rows};
+use super::lines::Lines;
 use super::members;
 use super::number::{Number, with_number};
-use super::runs::{self, Lines, Multiplier, zero};
+use super::runs::{self, Multiplier, zero};
 use crate::backend::cpu::memory::{Scratch, View, ViewMut};
 use crate::backend::cpu::simd::*;
 use crate::backend::cpu::{Cpu, pool, sweep};
@@ -59,15 +63,16 @@ fn by_lines<N: Number>(alpha: N, a: &Elements, b: &ElementsMut) -> Result<()> {
             let at = if backwards { n - 1 - step } else { step };
             let (rows, mut value) = (lines.map.rows_off_diagonal(at), x.get(at));
             let stored = lines.stored::<N>(rows.clone(), at, spare).cast::<N::Part>();
-            let line = Lines { lines: [stored], conjugated: [lines.map.conjugated; 2] };
+            let (len, conjugated) = (stored.len(), [lines.map.conjugated; 2]);
+            let line = Lines { lines: [stored], common: 0..len, next: len, conjugated };
             let rest = x.skip(rows.start);
             if gathers {
-                value = value - line.multiply::<N, _, false, true>(simd, ([value], rest), *rest)[0];
+                value = value - line.multiply::<N, _, false, true>(simd, ([value], rest), *rest, |_| 0..len)[0];
             }
             value = value.over(lines.get([at, at]));
             x.set(at, value);
             if !gathers {
-                line.multiply::<N, _, true, false>(simd, ([-value], rest), *rest);
+                line.multiply::<N, _, true, false>(simd, ([-value], rest), *rest, |_| 0..len);
             }
         });
         b.write(0, column, *x);
@@ -106,22 +111,29 @@ fn solve_panel<N: Number, S: Simd>(
 ) {
     let (lanes, pitch) = (lanes::<N::Part, S>(), PANEL_BYTES / size_of::<N::Part>());
     let (n, alpha) = (panel.len() / pitch, Multiplier::new(simd, alpha, false));
-    for left in (0..columns * size_of::<N>() / size_of::<N::Part>()).step_by(TILE * lanes) {
+    let times_i = Multiplier::new(simd, N::from_wide(Complex64::I), false);
+    for left in (0..columns * N::PARTS).step_by(TILE * lanes) {
         for step in 0..n {
             let i = if is_upper { n - 1 - step } else { step };
             let (row, own) = (triangle.part(i * n, n), panel.part(i * pitch + left, TILE * lanes));
-            let mut sums = [zero::<N, S>(simd); TILE];
+            // The real and the imaginary parts of the triangle have sums of their own, which spares the shuffles.
+            let mut sums = [[zero::<N, S>(simd); TILE]; 2];
             // The row that was solved last comes last, so that the steps overlap.
             for earlier in 0..step {
                 let l = if is_upper { n - 1 - earlier } else { earlier };
-                let (factor, solved) =
-                    (Multiplier::new(simd, row.get(l), false), panel.part(l * pitch + left, TILE * lanes));
-                unroll!(4, at => sums[at] = factor.add_to(sums[at], solved.load(simd, at * lanes)));
+                let (factors, solved) = (row.get(l).parts(), panel.part(l * pitch + left, TILE * lanes));
+                unroll!(4, at => {
+                    let values = solved.load(simd, at * lanes);
+                    unroll!([0 1] part => if part < N::PARTS {
+                        sums[part][at] = values.mul_add(factors[part].splat(simd), sums[part][at]);
+                    });
+                });
             }
             let diagonal = row.get(i);
             let inverse = Multiplier::new(simd, if diagonal.is_real() { N::ONE } else { N::ONE.over(diagonal) }, false);
             unroll!(4, at => {
-                let rest = alpha.times(own.load(simd, at * lanes)) - sums[at];
+                let known = if N::IS_COMPLEX { times_i.add_to(sums[0][at], sums[1][at]) } else { sums[0][at] };
+                let rest = alpha.times(own.load(simd, at * lanes)) - known;
                 let solved = if diagonal.is_real() { rest / diagonal.parts()[0] } else { inverse.times(rest) };
                 own.store(simd, at * lanes, solved);
             });

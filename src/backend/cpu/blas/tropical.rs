@@ -3,7 +3,8 @@
 //! A task keeps a piece of a column of the output in the first-level cache and passes over a dense copy of `a`, so
 //! loads bound it.
 
-use super::elements::{Elements, ElementsMut, factors};
+use super::convert::factors;
+use super::elements::{Elements, ElementsMut};
 use super::number::Number;
 use super::{members, runs};
 use crate::backend::cpu::memory::{Scratch, View, ViewMut};

@@ -1,6 +1,6 @@
 //! scal and axpy on dense vectors, in place and with none of the set-up that matrices need.
 
-use super::elements::factors;
+use super::convert::factors;
 use super::members;
 use super::number::{Number, with_runs};
 use super::runs::weighted_sum_of_parts;

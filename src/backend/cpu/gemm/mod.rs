@@ -14,7 +14,7 @@ mod transfer;
 pub(super) use blocked::{Blocked, add_parts, piece_of};
 pub(super) use blocking::{Blocking, EXACT_I8_DEPTH, Operand, Product};
 pub(super) use cost::{Machine, even_piece, pieces, shortlist};
-pub(super) use kernel::Block;
+pub(super) use kernel::{Block, TILE_ROWS};
 pub(super) use nest::{Loop, axis};
 pub(super) use solver::{BLOCKED, DOTS, SMALL};
 pub(super) use table::{Entries, Table};

@@ -42,6 +42,7 @@ impl<T: Element, const COUNT: usize> Lines<'_, T, COUNT> {
             multipliers: [Multiplier::new(simd, N::ZERO, false); COUNT],
             products: [Products::new(simd); COUNT],
         };
+        #[allow(clippy::needless_range_loop, reason = "a loop of constant length keeps the arrays in registers")]
         for which in 0..COUNT {
             pass.lines[which] = self.lines[which].part(0, len);
             pass.multipliers[which] = Multiplier::new(simd, factors[which], self.conjugated[0]);

@@ -246,6 +246,7 @@ impl<N: Number, T: Element<Real = N::Part>> Task<'_, N, T> {
             );
         }
         let add = |at: usize, value: N| self.sums.set(at - self.top, self.sums.get(at - self.top) + value);
+        #[allow(clippy::needless_range_loop, reason = "a loop of constant length keeps the arrays in registers")]
         for which in 0..if GATHERS { COUNT } else { 0 } {
             add(line(which), totals[which]);
         }

@@ -107,10 +107,12 @@ impl<'a, N: Number> Update<'a, N> {
     }
 }
 
+type Term<'a, N, S> = (Multiplier<N, S>, View<'a, <N as Number>::Part>);
+
 /// `to += Σ factor * run`, in parts of numbers.
 #[derive(Clone, Copy)]
 struct Column<'a, N: Number, S: Simd, const RANK: usize> {
-    terms: [(Multiplier<N, S>, View<'a, N::Part>); RANK],
+    terms: [Term<'a, N, S>; RANK],
     to: ViewMut<'a, N::Part>,
     /// About how far on the next column starts.
     next: usize,

@@ -97,7 +97,7 @@ fn plan<N: Number>(problem: &Product) -> Result<Plan<Product>> {
     let work = Work {
         problem: *problem,
         wedge,
-        lanes: (machine.lanes / N::PARTS).max(1),
+        lanes: (machine.tile_lanes / N::PARTS).max(1),
         panel,
         height,
         parts,

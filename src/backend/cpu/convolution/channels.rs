@@ -59,7 +59,7 @@ impl Channels {
         width: usize,
         machine: Machine,
     ) {
-        if !self.outputs.len().is_multiple_of(machine.lanes) {
+        if !self.outputs.len().is_multiple_of(machine.tile_lanes) {
             // The spare lanes are multiplied too, and stale subnormals in them would be slow.
             packed.fill(R::ZERO);
         }

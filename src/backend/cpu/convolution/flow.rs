@@ -153,7 +153,7 @@ impl Flow {
     /// The output channels that are staged together: one panel, or a few cache lines if the filter has one tap, since
     /// copies then count for more and are slow on short runs.
     pub fn width(&self, machine: Machine) -> usize {
-        self.outputs.next_multiple_of(machine.lanes).min(if self.taps() == 1 {
+        self.outputs.next_multiple_of(machine.tile_lanes).min(if self.taps() == 1 {
             4 * machine.line
         } else {
             machine.panel

@@ -160,7 +160,7 @@ impl<R: Real> Blocked<R> {
 
     fn multiply(&self, worker: &mut Worker<R>, piece: &Piece, sums: ViewMut<R>, next_task: Option<usize>) {
         let Blocking { product, chunk, direct, .. } = &self.blocking;
-        let packs = self.blocking.packs_b || piece.columns.len() & (self.machine.lanes - 1) != 0;
+        let packs = self.blocking.packs_b || piece.columns.len() & (self.machine.tile_lanes - 1) != 0;
         // An f32 holds only one chunk's sum of integers exactly.
         let finishes_each_chunk = product.input == DataType::I8;
         let (mut first, is_staged) = (piece.steps.start, self.is_kept(worker, piece));
@@ -208,7 +208,7 @@ impl<R: Real> Blocked<R> {
                 };
                 if self.blocking.cycles > 1e5
                     && self.blocking.rows > 3 * TILE_ROWS
-                    && self.blocking.columns > self.machine.lanes
+                    && self.blocking.columns > self.machine.tile_lanes
                 {
                     self.foresee(worker, &Piece { steps: first..piece.steps.end, ..piece.clone() }, top, next_task);
                 }
@@ -292,7 +292,7 @@ impl<R: Real> Blocked<R> {
             }
             if tail > 0 {
                 let last = worker.packed.part(whole * steps * panel, steps * panel);
-                if tail & (self.machine.lanes - 1) != 0 {
+                if tail & (self.machine.tile_lanes - 1) != 0 {
                     // The spare lanes are multiplied too, and stale subnormals in them would be slow.
                     last.fill(R::ZERO);
                 }

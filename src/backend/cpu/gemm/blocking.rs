@@ -121,7 +121,7 @@ impl Blocking {
         let deepest = match () {
             // Each step is then a stream from memory, and the hardware follows only so many.
             () if !packs_b && columns > machine.panel && !b_is_compact => 12,
-            () if (!packs_b && columns > machine.lanes) || (!stages_a && !a_in_rows) => 128,
+            () if (!packs_b && columns > machine.tile_lanes) || (!stages_a && !a_in_rows) => 128,
             () => (machine.cache * 2 / 5 / columns.next_multiple_of(machine.panel)).min(EXACT_I8_DEPTH),
         };
         let chunk = even_piece(depth, deepest, machine.line.min(deepest));

@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use super::kernel::{TILE_ROWS, panel_vectors};
+use crate::backend::cpu::memory::{Multiplier, width, with_multiplier};
 use crate::backend::cpu::simd::*;
 use crate::backend::cpu::{pool, system_figure};
 
@@ -14,7 +15,8 @@ pub struct Machine {
     /// The vector registers, and the elements in one.
     pub registers: usize,
     pub lanes: usize,
-    /// The columns of a tile.
+    /// The columns in one register of a tile, which may be wider than those, and in a whole tile.
+    pub tile_lanes: usize,
     pub panel: usize,
     /// The elements in a cache line.
     pub line: usize,
@@ -29,12 +31,16 @@ impl Machine {
                 0 => 1 << 20,
                 kib => kib.clamp(512, 2048) << 10,
             });
-        fn at<R: Real, S: Simd>(_: S) -> Machine {
-            let (registers, lanes) = (if has_32_registers::<S>() { 32 } else { 16 }, lanes::<R, S>());
-            let [line, cache] = [64, *CACHE_BYTES].map(|bytes| bytes / size_of::<R>());
-            Machine { registers, lanes, panel: lanes * panel_vectors::<S>(), line, cache }
+        fn vectors<R: Real, S: Simd>(_: S) -> [usize; 2] {
+            [S::REGISTERS, lanes::<R, S>()]
         }
-        dispatch!(simd => at::<R, _>(simd))
+        fn tiles<R: Real, M: Multiplier>(_: M) -> [usize; 2] {
+            [width::<R, M>(), width::<R, M>() * panel_vectors::<M>()]
+        }
+        let [registers, lanes] = dispatch!(simd => vectors::<R, _>(simd));
+        let [tile_lanes, panel] = with_multiplier!(unit => tiles::<R, _>(unit));
+        let [line, cache] = [64, *CACHE_BYTES].map(|bytes| bytes / size_of::<R>());
+        Self { registers, lanes, tile_lanes, panel, line, cache }
     }
 
     /// A row pitch that keeps rows aligned and spreads them over the sets of the cache.
@@ -44,7 +50,7 @@ impl Machine {
 
     pub fn multiply(self, rows: usize, columns: usize, depth: usize) -> f64 {
         let tiles = rows.div_ceil(TILE_ROWS) as f64 * columns.div_ceil(self.panel) as f64;
-        let sums = rows as f64 * columns.div_ceil(self.lanes) as f64;
+        let sums = rows as f64 * columns.div_ceil(self.tile_lanes) as f64;
         // Two multipliers, each with four cycles of latency.
         (sums / 2.0).max(tiles * 4.0) * depth as f64 + tiles * 30.0 + sums
     }

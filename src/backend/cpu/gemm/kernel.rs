@@ -9,8 +9,8 @@
 use std::ops::Range;
 
 use super::table::Entries;
-use crate::backend::cpu::memory::{Lookahead, View, ViewMut};
-use crate::backend::cpu::simd::*;
+use crate::backend::cpu::memory::{Lookahead, Multiplier, View, ViewMut, width, with_multiplier};
+use crate::backend::cpu::simd::{Real, unroll};
 
 pub const TILE_ROWS: usize = 6;
 
@@ -27,8 +27,8 @@ const PACKED_B: usize = 1;
 /// So are the elements of each row of `a`.
 const PACKED_BOTH: usize = 2;
 
-pub const fn panel_vectors<S: Simd>() -> usize {
-    if has_32_registers::<S>() { 4 } else { 2 }
+pub const fn panel_vectors<M: Multiplier>() -> usize {
+    if M::REGISTERS == 32 { 4 } else { 2 }
 }
 
 /// `out[row][column] = alpha * Σ a[row][step] * b[step][column] + beta * out[row][column]`.
@@ -51,13 +51,13 @@ pub struct Block<'a, R> {
 
 impl<R: Real> Block<'_, R> {
     pub fn multiply(&self, ahead: &mut Lookahead) {
-        dispatch!(simd => self.multiply_at(simd, ahead))
+        with_multiplier!(unit => self.multiply_at(unit, ahead))
     }
 
     #[inline(always)]
-    fn multiply_at<S: Simd>(&self, simd: S, ahead: &mut Lookahead) {
-        let (lanes, mut rest) = (lanes::<R, S>(), self.rows.offsets());
-        let panel = lanes * panel_vectors::<S>();
+    fn multiply_at<M: Multiplier>(&self, unit: M, ahead: &mut Lookahead) {
+        let (lanes, mut rest) = (width::<R, M>(), self.rows.offsets());
+        let panel = lanes * panel_vectors::<M>();
         if rest.is_empty() || self.columns == 0 {
             return;
         }
@@ -77,7 +77,7 @@ impl<R: Real> Block<'_, R> {
             (rows, rest) = rest.split_at(height * count);
             for (panels, columns) in [(0..whole, panel), (whole..panels, last)] {
                 if !panels.is_empty() {
-                    Tiles { block: self, rows, panels, columns }.run(simd, height, ahead);
+                    Tiles { block: self, rows, panels, columns }.run(unit, height, ahead);
                 }
             }
         }
@@ -109,58 +109,58 @@ struct Tiles<'a, R> {
 
 impl<R: Real> Tiles<'_, R> {
     #[inline(always)]
-    fn run<S: Simd>(&self, simd: S, height: usize, ahead: &mut Lookahead) {
-        let (vectors, [a_step, b_step]) = (self.columns.div_ceil(lanes::<R, S>()), self.block.steps.strides());
-        let is_whole = height == TILE_ROWS && vectors == panel_vectors::<S>();
+    fn run<M: Multiplier>(&self, unit: M, height: usize, ahead: &mut Lookahead) {
+        let (vectors, [a_step, b_step]) = (self.columns.div_ceil(width::<R, M>()), self.block.steps.strides());
+        let is_whole = height == TILE_ROWS && vectors == panel_vectors::<M>();
         match height {
-            _ if is_whole && b_step == Some(vectors * lanes::<R, S>()) => match a_step {
-                Some(1) => self.run_whole::<S, PACKED_BOTH>(simd, ahead),
-                _ => self.run_whole::<S, PACKED_B>(simd, ahead),
+            _ if is_whole && b_step == Some(vectors * width::<R, M>()) => match a_step {
+                Some(1) => self.run_whole::<M, PACKED_BOTH>(unit, ahead),
+                _ => self.run_whole::<M, PACKED_B>(unit, ahead),
             },
-            1 => self.run_rows::<S, 1>(simd, vectors, ahead),
-            2 => self.run_rows::<S, 2>(simd, vectors, ahead),
-            3 => self.run_rows::<S, 3>(simd, vectors, ahead),
-            4 => self.run_rows::<S, 4>(simd, vectors, ahead),
-            5 => self.run_rows::<S, 5>(simd, vectors, ahead),
-            _ => self.run_rows::<S, 6>(simd, vectors, ahead),
+            1 => self.run_rows::<M, 1>(unit, vectors, ahead),
+            2 => self.run_rows::<M, 2>(unit, vectors, ahead),
+            3 => self.run_rows::<M, 3>(unit, vectors, ahead),
+            4 => self.run_rows::<M, 4>(unit, vectors, ahead),
+            5 => self.run_rows::<M, 5>(unit, vectors, ahead),
+            _ => self.run_rows::<M, 6>(unit, vectors, ahead),
         }
     }
 
     #[inline(always)]
-    fn run_whole<S: Simd, const STEPS: usize>(&self, simd: S, ahead: &mut Lookahead) {
-        if const { panel_vectors::<S>() == 2 } {
-            self.enter::<S, TILE_ROWS, 2, STEPS>(simd, ahead)
+    fn run_whole<M: Multiplier, const STEPS: usize>(&self, unit: M, ahead: &mut Lookahead) {
+        if const { panel_vectors::<M>() == 2 } {
+            self.enter::<M, TILE_ROWS, 2, STEPS>(unit, ahead)
         } else {
-            self.enter::<S, TILE_ROWS, 4, STEPS>(simd, ahead)
+            self.enter::<M, TILE_ROWS, 4, STEPS>(unit, ahead)
         }
     }
 
     #[inline(always)]
-    fn run_rows<S: Simd, const ROWS: usize>(&self, simd: S, vectors: usize, ahead: &mut Lookahead) {
+    fn run_rows<M: Multiplier, const ROWS: usize>(&self, unit: M, vectors: usize, ahead: &mut Lookahead) {
         match vectors {
-            1 => self.enter::<S, ROWS, 1, BY_TABLE>(simd, ahead),
-            _ if const { panel_vectors::<S>() == 2 } => self.enter::<S, ROWS, 2, BY_TABLE>(simd, ahead),
-            2 => self.enter::<S, ROWS, 2, BY_TABLE>(simd, ahead),
-            3 => self.enter::<S, ROWS, 3, BY_TABLE>(simd, ahead),
-            _ => self.enter::<S, ROWS, 4, BY_TABLE>(simd, ahead),
+            1 => self.enter::<M, ROWS, 1, BY_TABLE>(unit, ahead),
+            _ if const { panel_vectors::<M>() == 2 } => self.enter::<M, ROWS, 2, BY_TABLE>(unit, ahead),
+            2 => self.enter::<M, ROWS, 2, BY_TABLE>(unit, ahead),
+            3 => self.enter::<M, ROWS, 3, BY_TABLE>(unit, ahead),
+            _ => self.enter::<M, ROWS, 4, BY_TABLE>(unit, ahead),
         }
     }
 
     /// A function of its own for each size, so that each has all the registers.
     #[inline(never)]
-    fn enter<S: Simd, const ROWS: usize, const VECTORS: usize, const STEPS: usize>(
+    fn enter<M: Multiplier, const ROWS: usize, const VECTORS: usize, const STEPS: usize>(
         &self,
-        simd: S,
+        unit: M,
         ahead: &mut Lookahead,
     ) {
-        simd.vectorize(
+        unit.enter(
             #[inline(always)]
             || {
-                let lines = self.block.steps.offsets().len() / TURN * Tile::<R, S, ROWS, VECTORS>::LINES_A_TURN;
+                let lines = self.block.steps.offsets().len() / TURN * Tile::<R, M, ROWS, VECTORS>::LINES_A_TURN;
                 for rows in self.rows.as_chunks::<ROWS>().0 {
                     for panel in self.panels.clone() {
-                        let lines = ahead.take_aside(simd, lines);
-                        let tile = Tile::<R, S, ROWS, VECTORS>::new(simd, self.block, rows, panel);
+                        let lines = ahead.take_aside(unit.portable(), lines);
+                        let tile = Tile::<R, M, ROWS, VECTORS>::new(unit, self.block, rows, panel);
                         let sums = tile.sum::<STEPS>(self.block.steps.offsets(), lines);
                         tile.store(sums, self.columns, self.block.alpha, self.block.beta);
                     }
@@ -170,8 +170,8 @@ impl<R: Real> Tiles<'_, R> {
     }
 }
 
-struct Tile<'a, R: Real, S: Simd, const ROWS: usize, const VECTORS: usize> {
-    simd: S,
+struct Tile<'a, R: Real, M: Multiplier, const ROWS: usize, const VECTORS: usize> {
+    unit: M,
     /// Each row's start. These three views are read beyond their ends, as far as the block's check allows.
     a: [View<'a, R>; ROWS],
     b: View<'a, R>,
@@ -179,37 +179,37 @@ struct Tile<'a, R: Real, S: Simd, const ROWS: usize, const VECTORS: usize> {
     rows: &'a [[usize; 2]; ROWS],
 }
 
-type Sums<R, S, const ROWS: usize, const VECTORS: usize> = [[Vector<R, S>; VECTORS]; ROWS];
+type Sums<R, M, const ROWS: usize, const VECTORS: usize> = [[<M as Multiplier>::Register<R>; VECTORS]; ROWS];
 
-impl<'a, R: Real, S: Simd, const ROWS: usize, const VECTORS: usize> Tile<'a, R, S, ROWS, VECTORS> {
+impl<'a, R: Real, M: Multiplier, const ROWS: usize, const VECTORS: usize> Tile<'a, R, M, ROWS, VECTORS> {
     /// The lines that a turn fetches for later. More would make the loads of `b` wait for them.
-    const LINES_A_TURN: usize = panel_vectors::<S>() / 2;
+    const LINES_A_TURN: usize = panel_vectors::<M>() / 2;
 
     #[inline(always)]
-    fn new(simd: S, block: &Block<'a, R>, rows: &'a [[usize; 2]; ROWS], panel: usize) -> Self {
+    fn new(unit: M, block: &Block<'a, R>, rows: &'a [[usize; 2]; ROWS], panel: usize) -> Self {
         let mut a = [block.a; ROWS];
         // SAFETY: these views are empty.
         let (b, out) = unsafe {
             (0..ROWS).for_each(|row| a[row] = block.a.part_unchecked(rows[row][0], 0));
-            let first = panel * lanes::<R, S>() * panel_vectors::<S>();
+            let first = panel * width::<R, M>() * panel_vectors::<M>();
             (block.b.part_unchecked(panel * block.panel_pitch, 0), block.out.part_unchecked(first, 0))
         };
-        Self { simd, a, b, out, rows }
+        Self { unit, a, b, out, rows }
     }
 
     #[inline(always)]
-    fn sum<const STEPS: usize>(&self, steps: &[[usize; 2]], lines: &[usize]) -> Sums<R, S, ROWS, VECTORS> {
+    fn sum<const STEPS: usize>(&self, steps: &[[usize; 2]], lines: &[usize]) -> Sums<R, M, ROWS, VECTORS> {
         if steps.len() >= LONG_TILE {
             for row in self.rows {
-                (0..(VECTORS * S::u8s::LEN).div_ceil(64))
+                (0..(VECTORS * M::BYTES).div_ceil(64))
                     .for_each(|line| self.out.prefetch(row[1] + line * 64 / size_of::<R>()));
             }
         }
         let offsets = |step: usize, listed: [usize; 2]| match STEPS {
             BY_TABLE => listed,
-            _ => [if STEPS == PACKED_B { listed[0] } else { step }, step * VECTORS * lanes::<R, S>()],
+            _ => [if STEPS == PACKED_B { listed[0] } else { step }, step * VECTORS * width::<R, M>()],
         };
-        let mut sums = [[R::ZERO.splat(self.simd); VECTORS]; ROWS];
+        let mut sums = [[self.unit.splat(R::ZERO); VECTORS]; ROWS];
         let ((turns, rest), mut lines) = (steps.as_chunks::<TURN>(), lines.chunks_exact(Self::LINES_A_TURN));
         for (turn, listed) in turns.iter().enumerate() {
             if let Some(lines) = lines.next() {
@@ -224,27 +224,27 @@ impl<'a, R: Real, S: Simd, const ROWS: usize, const VECTORS: usize> Tile<'a, R, 
     }
 
     #[inline(always)]
-    fn step(&self, [in_a, in_b]: [usize; 2], sums: &mut Sums<R, S, ROWS, VECTORS>) {
-        let (simd, lanes) = (self.simd, lanes::<R, S>());
+    fn step(&self, [in_a, in_b]: [usize; 2], sums: &mut Sums<R, M, ROWS, VECTORS>) {
+        let (unit, lanes) = (self.unit, width::<R, M>());
         // SAFETY: `check_reach` found these registers in bounds at the largest offset of any step.
         let b = unsafe { self.b.part_unchecked(in_b, VECTORS * lanes) };
-        let mut line = [R::ZERO.splat(simd); VECTORS];
+        let mut line = [unit.splat(R::ZERO); VECTORS];
         for (vector, slot) in line.iter_mut().enumerate() {
-            *slot = b.load(simd, vector * lanes);
+            *slot = unit.load(b, vector * lanes);
         }
         #[allow(clippy::needless_range_loop, reason = "a row indexes both its operand and its sums")]
         for row in 0..ROWS {
             // SAFETY: `check_reach` found the largest step of the furthest row in bounds.
-            let factor = unsafe { self.a[row].part_unchecked(in_a, 1) }.get(0).splat(simd);
+            let factor = unsafe { self.a[row].part_unchecked(in_a, 1) }.get(0);
             for vector in 0..VECTORS {
-                sums[row][vector] = settled(factor.mul_add(line[vector], sums[row][vector]));
+                sums[row][vector] = unit.settled::<R>(unit.mul_add(line[vector], factor, sums[row][vector]));
             }
         }
     }
 
     #[inline(always)]
-    fn store(&self, mut sums: Sums<R, S, ROWS, VECTORS>, columns: usize, alpha: R, beta: R) {
-        let (simd, lanes) = (self.simd, lanes::<R, S>());
+    fn store(&self, mut sums: Sums<R, M, ROWS, VECTORS>, columns: usize, alpha: R, beta: R) {
+        let (unit, lanes) = (self.unit, width::<R, M>());
         let whole = (VECTORS - 1) * lanes;
         let tail = (columns - whole).min(lanes);
         let mut out = [self.out; ROWS];
@@ -254,23 +254,23 @@ impl<'a, R: Real, S: Simd, const ROWS: usize, const VECTORS: usize> Tile<'a, R, 
         }
         if alpha != R::ONE {
             for sum in sums.as_flattened_mut() {
-                *sum *= alpha;
+                *sum = *sum * alpha;
             }
         }
         if beta != R::ZERO {
             for row in 0..ROWS {
                 for (vector, sum) in sums[row].iter_mut().enumerate() {
                     let at = vector * lanes;
-                    let old = if at < whole { out[row].load(simd, at) } else { out[row].load_first(simd, at, tail) };
-                    *sum = old.mul_add(beta, *sum);
+                    let old = if at < whole { unit.load(*out[row], at) } else { unit.load_first(*out[row], at, tail) };
+                    *sum = unit.mul_add(old, beta, *sum);
                 }
             }
         }
         for row in 0..ROWS {
             for (vector, &sum) in sums[row][..VECTORS - 1].iter().enumerate() {
-                out[row].store(simd, vector * lanes, sum);
+                unit.store(out[row], vector * lanes, sum);
             }
-            out[row].store_first(simd, whole, tail, sums[row][VECTORS - 1]);
+            unit.store_first(out[row], whole, tail, sums[row][VECTORS - 1]);
         }
     }
 }

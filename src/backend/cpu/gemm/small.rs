@@ -6,9 +6,9 @@
 #![allow(unsafe_code)]
 
 use super::{Operand, Product, Sink, Source, axis};
-use crate::backend::cpu::memory::{Scratch, View, ViewMut};
+use crate::backend::cpu::memory::{Multiplier, Scratch, View, ViewMut, width, with_multiplier};
 use crate::backend::cpu::pool;
-use crate::backend::cpu::simd::*;
+use crate::backend::cpu::simd::{Real, unroll};
 use crate::error::Result;
 
 /// The multiplications that are worth a thread, and a task.
@@ -100,14 +100,14 @@ pub fn multiply_staged<R: Real>(product: &Product, [a, b]: [Source; 2], sink: Si
 }
 
 fn multiply_some<R: Real>(product: &Product, all: &Matrices<R>, range: std::ops::Range<usize>) {
-    dispatch!(simd => for matrix in range {
-        multiply_one(simd, product, *all, matrix);
+    with_multiplier!(unit => for matrix in range {
+        multiply_one(unit, product, *all, matrix);
     })
 }
 
 #[inline(always)]
-fn multiply_one<R: Real, S: Simd>(simd: S, product: &Product, all: Matrices<R>, matrix: usize) {
-    let lanes = lanes::<R, S>();
+fn multiply_one<R: Real, M: Multiplier>(unit: M, product: &Product, all: Matrices<R>, matrix: usize) {
+    let lanes = width::<R, M>();
     for row in (0..product.rows).step_by(2 * lanes) {
         let (mut column, rows) = (0, (2 * lanes).min(product.rows - row));
         while column < product.columns {
@@ -118,12 +118,12 @@ fn multiply_one<R: Real, S: Simd>(simd: S, product: &Product, all: Matrices<R>, 
                 ..all
             };
             column += match (rows > lanes, product.columns - column) {
-                (true, 8..) if const { has_32_registers::<S>() } => tile.run::<S, 2, 8>(simd, product, rows),
-                (true, 4..) => tile.run::<S, 2, 4>(simd, product, rows),
-                (true, _) => tile.run::<S, 2, 1>(simd, product, rows),
-                (false, 8..) => tile.run::<S, 1, 8>(simd, product, rows),
-                (false, 4..) => tile.run::<S, 1, 4>(simd, product, rows),
-                (false, _) => tile.run::<S, 1, 1>(simd, product, rows),
+                (true, 8..) if const { M::REGISTERS == 32 } => tile.run::<M, 2, 8>(unit, product, rows),
+                (true, 4..) => tile.run::<M, 2, 4>(unit, product, rows),
+                (true, _) => tile.run::<M, 2, 1>(unit, product, rows),
+                (false, 8..) => tile.run::<M, 1, 8>(unit, product, rows),
+                (false, 4..) => tile.run::<M, 1, 4>(unit, product, rows),
+                (false, _) => tile.run::<M, 1, 1>(unit, product, rows),
             };
         }
     }
@@ -132,27 +132,32 @@ fn multiply_one<R: Real, S: Simd>(simd: S, product: &Product, all: Matrices<R>, 
 impl<R: Real> Matrices<'_, R> {
     /// Only the last of the `VECTORS` may be partly filled. Returns `WIDTH`.
     #[inline(always)]
-    fn run<S: Simd, const VECTORS: usize, const WIDTH: usize>(self, simd: S, product: &Product, rows: usize) -> usize {
+    fn run<M: Multiplier, const VECTORS: usize, const WIDTH: usize>(
+        self,
+        unit: M,
+        product: &Product,
+        rows: usize,
+    ) -> usize {
         let (a_step, [b_column, b_step], last) = (product.a.strides[1], product.b.strides, product.depth - 1);
         let (a, b) = (self.a.part(0, last * a_step + rows), self.b.part(0, (WIDTH - 1) * b_column + last * b_step + 1));
-        let (lanes, ahead) = (lanes::<R, S>(), self.ahead);
+        let (lanes, ahead) = (width::<R, M>(), self.ahead);
         let count = |vector: usize| if vector + 1 < VECTORS { lanes } else { (rows - vector * lanes).min(lanes) };
-        let mut sums = [[R::ZERO.splat(simd); VECTORS]; WIDTH];
+        let mut sums = [[unit.splat(R::ZERO); VECTORS]; WIDTH];
         for step in 0..product.depth {
-            let mut line = [R::ZERO.splat(simd); VECTORS];
+            let mut line = [unit.splat(R::ZERO); VECTORS];
             for (vector, values) in line.iter_mut().enumerate() {
                 // SAFETY: `a` was cut to reach the last row of the last step.
                 let part = unsafe { a.part_unchecked(step * a_step + vector * lanes, count(vector)) };
-                *values = part.load_first(simd, 0, count(vector));
-                if (vector * S::u8s::LEN).is_multiple_of(64) {
+                *values = unit.load_first(part, 0, count(vector));
+                if (vector * M::BYTES).is_multiple_of(64) {
                     part.prefetch_far(ahead[0]);
                 }
             }
             for (column, sums) in sums.iter_mut().enumerate() {
                 // SAFETY: `b` was cut to reach the last step of the last column.
-                let factor = unsafe { b.part_unchecked(column * b_column + step * b_step, 1) }.get(0).splat(simd);
+                let factor = unsafe { b.part_unchecked(column * b_column + step * b_step, 1) }.get(0);
                 for vector in 0..VECTORS {
-                    sums[vector] = settled(factor.mul_add(line[vector], sums[vector]));
+                    sums[vector] = unit.settled::<R>(unit.mul_add(line[vector], factor, sums[vector]));
                 }
             }
         }
@@ -160,13 +165,15 @@ impl<R: Real> Matrices<'_, R> {
         unroll!(16, index => if index < WIDTH * VECTORS {
             let (column, vector) = (index / VECTORS, index % VECTORS);
             let out = self.out.part(column * product.out.strides[1] + vector * lanes, count(vector));
-            if (vector * S::u8s::LEN).is_multiple_of(64) {
+            if (vector * M::BYTES).is_multiple_of(64) {
                 b.prefetch_far(ahead[1].wrapping_add(column * b_column + vector * lanes));
                 out.prefetch_far(ahead[2]);
             }
-            let sum = sums[column][vector] * alpha;
-            let result = if beta == R::ZERO { sum } else { out.load_first(simd, 0, out.len()).mul_add(beta, sum) };
-            out.store_first(simd, 0, out.len(), result);
+            let mut sum = sums[column][vector] * alpha;
+            if beta != R::ZERO {
+                sum = unit.mul_add(unit.load_first(*out, 0, out.len()), beta, sum);
+            }
+            unit.store_first(out, 0, out.len(), sum);
         });
         WIDTH
     }

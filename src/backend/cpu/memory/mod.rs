@@ -4,12 +4,17 @@ mod access;
 mod convert;
 mod floats;
 mod lookahead;
+mod multiplier;
 mod scratch;
 mod view;
+#[cfg(target_arch = "x86_64")]
+mod zmm;
 
 pub use access::finish_streaming;
 pub use convert::{narrow_run, widen_run};
 pub use floats::Floats;
 pub use lookahead::Lookahead;
+pub(crate) use multiplier::with_multiplier;
+pub use multiplier::{Multiplier, width};
 pub use scratch::{Scratch, collect, try_collect};
 pub use view::{View, ViewMut, scalar};

@@ -20,9 +20,21 @@ pub enum Level {
     /// What every processor of the architecture has: SSE2 or NEON.
     Baseline(Baseline),
     #[cfg(target_arch = "x86_64")]
-    Avx2(fearless_simd::x86::Avx2),
+    Avx2(fearless_simd::x86::Avx2, Option<Avx512F>),
     #[cfg(target_arch = "x86_64")]
-    Avx512(fearless_simd::x86::Avx512),
+    Avx512(fearless_simd::x86::Avx512, Avx512F),
+}
+
+/// Proof of the AVX-512 that Skylake has (F, VL and DQ). It serves as a `Multiplier`.
+#[cfg(target_arch = "x86_64")]
+#[derive(Clone, Copy, Debug)]
+pub struct Avx512F(fearless_simd::x86::Avx2);
+
+#[cfg(target_arch = "x86_64")]
+impl Avx512F {
+    pub fn avx2(self) -> fearless_simd::x86::Avx2 {
+        self.0
+    }
 }
 
 /// As `ANYROC_CPU_LEVEL` spells it.
@@ -33,9 +45,11 @@ impl std::fmt::Display for Level {
             Self::Baseline(_) if cfg!(target_arch = "aarch64") => "neon",
             Self::Baseline(_) => "scalar",
             #[cfg(target_arch = "x86_64")]
-            Self::Avx2(_) => "avx2",
+            Self::Avx2(_, None) => "avx2",
             #[cfg(target_arch = "x86_64")]
-            Self::Avx512(_) => "avx512",
+            Self::Avx2(_, Some(_)) => "avx512f",
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx512(..) => "avx512",
         })
     }
 }
@@ -54,10 +68,17 @@ pub fn level() -> Level {
 #[cfg(target_arch = "x86_64")]
 fn widest_within(limit: Option<&str>) -> Level {
     let found = fearless_simd::Level::new();
-    let avx2 = found.as_avx2().filter(|_| !matches!(limit, Some("scalar" | "sse2")));
-    let avx512 = avx2.and(found.as_avx512()).filter(|_| limit != Some("avx2"));
-    let baseline = Level::Baseline(found.as_sse2().expect("x86-64 includes SSE2"));
-    avx512.map(Level::Avx512).or(avx2.map(Level::Avx2)).unwrap_or(baseline)
+    let Some(avx2) = found.as_avx2().filter(|_| !matches!(limit, Some("scalar" | "sse2"))) else {
+        return Level::Baseline(found.as_sse2().expect("x86-64 includes SSE2"));
+    };
+    let has_foundation = is_x86_feature_detected!("avx512f")
+        && is_x86_feature_detected!("avx512vl")
+        && is_x86_feature_detected!("avx512dq");
+    let foundation = (has_foundation && limit != Some("avx2")).then_some(Avx512F(avx2));
+    match (found.as_avx512().filter(|_| limit != Some("avx512f")), foundation) {
+        (Some(avx512), Some(foundation)) => Level::Avx512(avx512, foundation),
+        _ => Level::Avx2(avx2, foundation),
+    }
 }
 
 #[cfg(target_arch = "aarch64")]
@@ -100,9 +121,9 @@ macro_rules! dispatch_on_cpu_level {
         match $crate::backend::cpu::simd::level() {
             $crate::backend::cpu::simd::Level::Baseline($simd) => $crate::dispatch_on_cpu_level!(@enter $simd, $kernel),
             #[cfg(target_arch = "x86_64")]
-            $crate::backend::cpu::simd::Level::Avx2($simd) => $crate::dispatch_on_cpu_level!(@enter $simd, $kernel),
+            $crate::backend::cpu::simd::Level::Avx2($simd, _) => $crate::dispatch_on_cpu_level!(@enter $simd, $kernel),
             #[cfg(target_arch = "x86_64")]
-            $crate::backend::cpu::simd::Level::Avx512($simd) => $crate::dispatch_on_cpu_level!(@enter $simd, $kernel),
+            $crate::backend::cpu::simd::Level::Avx512($simd, _) => $crate::dispatch_on_cpu_level!(@enter $simd, $kernel),
         }
     };
 }

@@ -14,8 +14,12 @@ pub use activation::{Activator, gradient_reads};
 pub use element::{Element, Real, Vector, lanes, with_float};
 pub use fearless_simd::prelude::*;
 pub use lanewise::{Chosen, Mask, exchanged};
+#[cfg(target_arch = "x86_64")]
+pub use level::Avx512F;
 pub use level::{Level, dispatch, has_32_registers, is_avx2, is_avx512, level};
 pub use math::Math;
+#[cfg(target_arch = "x86_64")]
+pub use settle::settled_zmm;
 pub use settle::{settled, stepped};
 pub use transpose::{side, transposed};
 
@@ -43,8 +47,6 @@ macro_rules! unroll {
     (6, $($rest:tt)*) => { $crate::backend::cpu::simd::unroll!([0 1 2 3 4 5] $($rest)*) };
     (8, $($rest:tt)*) => { $crate::backend::cpu::simd::unroll!([0 1 2 3 4 5 6 7] $($rest)*) };
     (16, $($rest:tt)*) => { $crate::backend::cpu::simd::unroll!([0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15] $($rest)*) };
-
-
     (18, $($rest:tt)*) => { $crate::backend::cpu::simd::unroll!([0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17] $($rest)*) };
     ([$($value:literal)*] $index:ident => $body:expr) => {{
         $({

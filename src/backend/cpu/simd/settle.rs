@@ -25,6 +25,15 @@ pub fn settled<S: Simd, V: SimdBase<S>>(mut value: V) -> V {
     value
 }
 
+/// [`settled`] for a bare register.
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+pub fn settled_zmm(_: super::Avx512F, mut value: std::arch::x86_64::__m512) -> std::arch::x86_64::__m512 {
+    // SAFETY: the token proves the registers.
+    unsafe { in_zmm(&raw mut value) };
+    value
+}
+
 /// `at + step`, in one instruction. Left alone, the compiler multiplies anew for each access of an unrolled loop.
 #[inline(always)]
 pub fn stepped(at: usize, step: usize) -> usize {

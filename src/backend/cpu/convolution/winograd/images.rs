@@ -56,7 +56,7 @@ impl Layout for Winograd {
         check(flow)?;
         let (width, mut options) = (flow.width(machine), Vec::new());
         // Narrower panels let more threads each transform a part of the filter of their own.
-        let idles = flow.groups * flow.outputs.div_ceil(width) < pool::threads() && width == 4 * machine.lanes;
+        let idles = flow.groups * flow.outputs.div_ceil(width) < pool::threads() && width == 4 * machine.tile_lanes;
         for width in [width].into_iter().chain(idles.then_some(width / 2)) {
             for (side, chunk) in [(4, 64), (4, 32), (2, 64), (2, 32)] {
                 let chunk = even_piece(flow.inputs, chunk, machine.line);
@@ -157,7 +157,7 @@ impl Planned<Winograd> {
                             out: sums.skip(point * planes[1]),
                             rows: tables.rows.first(patch.steps()),
                             steps: tables.steps.first(inputs.len()),
-                            columns: outputs.len().next_multiple_of(self.machine.lanes),
+                            columns: outputs.len().next_multiple_of(self.machine.tile_lanes),
                             panel_pitch: 0,
                             alpha: 1.0,
                             beta: if inputs.start == 0 { 0.0 } else { 1.0 },

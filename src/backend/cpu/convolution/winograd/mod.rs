@@ -111,7 +111,7 @@ impl Tiling {
 
     /// The cycles to stage and transform the inputs, outputs and filter.
     fn costs(&self, flow: &Flow, machine: Machine) -> [f64; 3] {
-        let [inputs, outputs, filter] = self.lens().map(|len| 4.0 * len as f64 / machine.lanes as f64);
+        let [inputs, outputs, filter] = self.lens().map(|len| 4.0 * len as f64 / machine.tile_lanes as f64);
         [
             inputs + machine.copy(self.input.len, !flow.input.is_channels_last()),
             outputs + machine.copy(self.output.len, !flow.output.is_channels_last()),

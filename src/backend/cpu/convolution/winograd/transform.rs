@@ -3,8 +3,8 @@
 //! Three taps over two or four outputs are a product of polynomials, found from its values at 0, ±A, (±B) and
 //! infinity. The Lagrange weights ride on the input transform, which leaves the filter's as cheap as it can be.
 
-use crate::backend::cpu::memory::{View, ViewMut};
-use crate::backend::cpu::simd::*;
+use crate::backend::cpu::memory::{Multiplier, View, ViewMut, width, with_multiplier};
+use crate::backend::cpu::simd::unroll;
 
 /// Exact in binary, and with a product near 1, which loses several times less accuracy than the textbook's 1 and 2.
 const A: f32 = 0.625;
@@ -64,18 +64,18 @@ fn run<const FROM: usize, const TO: usize>(
     places: &[[usize; 2]],
     channels: usize,
 ) {
-    dispatch!(simd => run_at::<_, FROM, TO>(simd, from, to, places, channels))
+    with_multiplier!(unit => run_at::<_, FROM, TO>(unit, from, to, places, channels))
 }
 
 #[inline(always)]
-fn run_at<S: Simd, const FROM: usize, const TO: usize>(
-    simd: S,
+fn run_at<M: Multiplier, const FROM: usize, const TO: usize>(
+    unit: M,
     (from, read): (View<f32>, Square),
     (to, written): (ViewMut<f32>, Square),
     places: &[[usize; 2]],
     channels: usize,
 ) {
-    let (lanes, zero) = (lanes::<f32, S>(), 0f32.splat(simd));
+    let (lanes, zero) = (width::<f32, M>(), unit.splat(0f32));
     let lens = [read.reach() + lanes, written.reach() + lanes];
     for place in places {
         for vector in 0..channels.div_ceil(lanes) {
@@ -84,16 +84,16 @@ fn run_at<S: Simd, const FROM: usize, const TO: usize>(
             let mut columns = [[zero; 6]; 6];
             unroll!(6, j => if j < FROM {
                 unroll!(6, i => if i < FROM {
-                    columns[j][i] = from.load(simd, read.offsets[0][i] + read.offsets[1][j]);
+                    columns[j][i] = unit.load(from, read.offsets[0][i] + read.offsets[1][j]);
                 });
-                columns[j] = line::<S, FROM, TO>(columns[j]);
+                columns[j] = line::<M, FROM, TO>(unit, columns[j]);
             });
             unroll!(6, i => if i < TO {
                 let [a, b, c, d, e, f] = &columns;
-                let row = line::<S, FROM, TO>([a[i], b[i], c[i], d[i], e[i], f[i]]);
+                let row = line::<M, FROM, TO>(unit, [a[i], b[i], c[i], d[i], e[i], f[i]]);
                 unroll!(6, j => if j < TO {
                     let value = if FROM == TO { row[j] * (weights::<TO>()[i] * weights::<TO>()[j]) as f32 } else { row[j] };
-                    to.store(simd, written.offsets[0][i] + written.offsets[1][j], value);
+                    unit.store(to, written.offsets[0][i] + written.offsets[1][j], value);
                 });
             });
         }
@@ -110,44 +110,44 @@ fn weights<const POINTS: usize>() -> [f64; 6] {
 
 /// The transform in one dimension. Entries past `FROM` are ignored, and those past `TO` mean nothing.
 #[inline(always)]
-fn line<S: Simd, const FROM: usize, const TO: usize>(v: [S::f32s; 6]) -> [S::f32s; 6] {
+fn line<M: Multiplier, const FROM: usize, const TO: usize>(unit: M, v: [M::Register<f32>; 6]) -> [M::Register<f32>; 6] {
     let (a2, b2) = (A * A, B * B);
     match (FROM, TO) {
         (4, 4) => [v[0] - v[2], v[2] + v[1], v[2] - v[1], v[3] - v[1], v[0], v[0]],
         (3, 4) => [v[0], v[0] + v[2] + v[1], v[0] + v[2] - v[1], v[2], v[0], v[0]],
         (4, 2) => [v[0] + v[1] + v[2], v[1] - v[2] + v[3], v[0], v[0], v[0], v[0]],
         (6, 6) => {
-            let (even_a, odd_a) = (v[2].mul_add(-b2, v[4]), v[1].mul_add(-b2, v[3]));
-            let (even_b, odd_b) = (v[2].mul_add(-a2, v[4]), v[1].mul_add(-a2, v[3]));
-            let first = v[0].mul_add(a2 * b2, v[2].mul_add(-a2 - b2, v[4]));
-            let last = v[1].mul_add(a2 * b2, v[3].mul_add(-a2 - b2, v[5]));
+            let (even_a, odd_a) = (unit.mul_add(v[2], -b2, v[4]), unit.mul_add(v[1], -b2, v[3]));
+            let (even_b, odd_b) = (unit.mul_add(v[2], -a2, v[4]), unit.mul_add(v[1], -a2, v[3]));
+            let first = unit.mul_add(v[0], a2 * b2, unit.mul_add(v[2], -a2 - b2, v[4]));
+            let last = unit.mul_add(v[1], a2 * b2, unit.mul_add(v[3], -a2 - b2, v[5]));
             [
                 first,
-                odd_a.mul_add(A, even_a),
-                odd_a.mul_add(-A, even_a),
-                odd_b.mul_add(B, even_b),
-                odd_b.mul_add(-B, even_b),
+                unit.mul_add(odd_a, A, even_a),
+                unit.mul_add(odd_a, -A, even_a),
+                unit.mul_add(odd_b, B, even_b),
+                unit.mul_add(odd_b, -B, even_b),
                 last,
             ]
         }
         (_, 6) => {
-            let (even_a, even_b) = (v[2].mul_add(a2, v[0]), v[2].mul_add(b2, v[0]));
+            let (even_a, even_b) = (unit.mul_add(v[2], a2, v[0]), unit.mul_add(v[2], b2, v[0]));
             let (odd_a, odd_b) =
-                if FROM == 4 { (v[3].mul_add(a2, v[1]), v[3].mul_add(b2, v[1])) } else { (v[1], v[1]) };
+                if FROM == 4 { (unit.mul_add(v[3], a2, v[1]), unit.mul_add(v[3], b2, v[1])) } else { (v[1], v[1]) };
             [
                 v[0],
-                odd_a.mul_add(A, even_a),
-                odd_a.mul_add(-A, even_a),
-                odd_b.mul_add(B, even_b),
-                odd_b.mul_add(-B, even_b),
+                unit.mul_add(odd_a, A, even_a),
+                unit.mul_add(odd_a, -A, even_a),
+                unit.mul_add(odd_b, B, even_b),
+                unit.mul_add(odd_b, -B, even_b),
                 v[FROM - 1],
             ]
         }
         _ => {
             let (even_a, odd_a, even_b, odd_b) = (v[1] + v[2], v[1] - v[2], v[3] + v[4], v[3] - v[4]);
-            let square = even_a.mul_add(a2, if TO == 3 { even_b.mul_add(b2, v[5]) } else { even_b * b2 });
-            let cube = odd_a.mul_add(a2 * A, odd_b.mul_add(b2 * B, v[5]));
-            [v[0] + even_a + even_b, odd_a.mul_add(A, odd_b * B), square, cube, v[0], v[0]]
+            let square = unit.mul_add(even_a, a2, if TO == 3 { unit.mul_add(even_b, b2, v[5]) } else { even_b * b2 });
+            let cube = unit.mul_add(odd_a, a2 * A, unit.mul_add(odd_b, b2 * B, v[5]));
+            [v[0] + even_a + even_b, unit.mul_add(odd_a, A, odd_b * B), square, cube, v[0], v[0]]
         }
     }
 }

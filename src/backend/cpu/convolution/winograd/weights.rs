@@ -118,7 +118,7 @@ impl Planned<WinogradWeights> {
                             out: sums.skip(index * panel_len + point * planes[2]),
                             rows: tables.rows.first(own.inputs.len()),
                             steps: tables.steps.first(patch.steps()),
-                            columns: outputs.len().next_multiple_of(self.machine.lanes),
+                            columns: outputs.len().next_multiple_of(self.machine.tile_lanes),
                             panel_pitch: 0,
                             alpha: 1.0,
                             beta: if opens { 0.0 } else { 1.0 },

@@ -47,6 +47,9 @@ class Machine:
 
     def _device_seconds(self, call: Call) -> float:
         """Median device time. Sweeping L2 first also keeps the queue full and hides host time."""
+        # After heavy work a card is at its power limit, which would slow the side that came next.
+        torch.cuda.synchronize()
+        time.sleep(0.1)
         marks = [[torch.cuda.Event(enable_timing=True) for _ in range(2)] for _ in range(12)]
         for start, stop in marks:
             self._cache_sweeper.max()

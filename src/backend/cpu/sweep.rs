@@ -4,6 +4,7 @@
 //! prefetches each sequence of addresses only so far, so a thread advances through several at once.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use super::pool;
 use crate::error::Result;
@@ -12,9 +13,6 @@ use crate::solver::{Plan, Task};
 use crate::tensor::{Axis, Walk};
 
 pub const LINE: usize = 64;
-
-/// The sequences that a thread advances through by turns.
-const STREAMS: usize = 4;
 
 /// How far ahead in a sequence a kernel asks for its input.
 pub const PREFETCH_BYTES: usize = 1024;
@@ -41,11 +39,24 @@ pub fn cached_and_streaming<Op: Operation>(
     Ok(vec![plan(task, false)?, plan(task, true)?])
 }
 
+/// The sequences that a thread advances through by turns, a power of two. AMD's cores lose speed beyond two.
+static STREAMS: LazyLock<usize> = LazyLock::new(|| if is_amd() { 2 } else { 4 });
+
+fn is_amd() -> bool {
+    // The last four letters of "AuthenticAMD".
+    #[cfg(target_arch = "x86_64")]
+    return std::arch::x86_64::__cpuid(0).ecx == u32::from_le_bytes(*b"cAMD");
+    #[cfg(not(target_arch = "x86_64"))]
+    false
+}
+
 /// The range's numbers, taken by turns from its equal parts.
 #[inline(always)]
 pub fn interleaved(range: Range<usize>) -> impl Iterator<Item = usize> {
-    let (start, part) = (range.start, range.len() / STREAMS);
-    (0..range.len()).map(move |at| start + if at < part * STREAMS { at % STREAMS * part + at / STREAMS } else { at })
+    let shift = STREAMS.trailing_zeros();
+    let (start, part) = (range.start, range.len() >> shift);
+    (0..range.len())
+        .map(move |at| start + if at < part << shift { at % (1 << shift) * part + (at >> shift) } else { at })
 }
 
 /// Covers a run of `T` with pieces, interleaved if it is long enough to come from memory.

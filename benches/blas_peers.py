@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Sequence
 from enum import Enum
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy  # noqa: F401
 import torch
@@ -62,10 +62,24 @@ def cublas(name: str, arguments: Sequence[Argument], result: Tensor | None) -> C
     return call
 
 
-def openblas(name: str, arguments: Sequence[Argument], result: Tensor | None) -> Call:
+def openblas_function(name: str) -> Any:
     library = loaded("openblas")
-    symbols = [symbol for symbol in (f"scipy_{name}_64_", f"{name}_64_", f"{name}_") if hasattr(library, symbol)]
-    function = getattr(library, symbols[0] if symbols else name)
+    symbols = [symbol for symbol in (f"scipy_{name}64_", f"{name}64_") if hasattr(library, symbol)]
+    return getattr(library, symbols[0] if symbols else name)
+
+
+def openblas_kernels() -> str:
+    """The processor that OpenBLAS tunes for. OPENBLAS_CORETYPE or an old build can make it a slower one."""
+    try:
+        core_name = openblas_function("openblas_get_corename")
+    except RuntimeError:
+        return "no OpenBLAS"
+    core_name.restype = C.c_char_p
+    return f"OpenBLAS for {core_name().decode()}"
+
+
+def openblas(name: str, arguments: Sequence[Argument], result: Tensor | None) -> Call:
+    function = openblas_function(f"{name}_")
 
     def by_reference(a: Argument) -> object:
         if isinstance(a, Option):

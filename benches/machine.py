@@ -5,6 +5,7 @@ import time
 
 import torch
 
+from benches.blas_peers import openblas_kernels
 from benches.library import Call
 
 
@@ -23,10 +24,12 @@ class Machine:
         self.launch = self.seconds(target[:1].zero_)
 
     def __str__(self) -> str:
-        threads = f"{torch.get_num_threads()} CPU threads"
+        if self.is_gpu:
+            hardware = torch.cuda.get_device_name()
+        else:
+            hardware = f"{torch.get_num_threads()} CPU threads, {openblas_kernels()}"
         return (
-            f"{torch.cuda.get_device_name() if self.is_gpu else threads}, "
-            f"PyTorch {torch.__version__}, copy {self.byte_rate / 1e9:.0f} GB/s, "
+            f"{hardware}, PyTorch {torch.__version__}, copy {self.byte_rate / 1e9:.0f} GB/s, "
             f"empty launch {self.launch * 1e6:.1f} us"
         )
 

@@ -39,8 +39,14 @@ pub fn cached_and_streaming<Op: Operation>(
     Ok(vec![plan(task, false)?, plan(task, true)?])
 }
 
-/// The sequences that a thread advances through by turns, a power of two. AMD's cores lose speed beyond two.
-static STREAMS: LazyLock<usize> = LazyLock::new(|| if is_amd() { 2 } else { 4 });
+/// The sequences that a thread advances through by turns, a power of two. AMD's cores do best with one.
+static STREAMS: LazyLock<usize> = LazyLock::new(|| if is_amd() { 1 } else { 4 });
+
+/// How many elements ahead a kernel that goes by [`pieces`] asks for its input. Fewer sequences need a longer lead.
+#[inline(always)]
+pub fn lead<T>() -> usize {
+    (4 * PREFETCH_BYTES / size_of::<T>()) >> STREAMS.trailing_zeros()
+}
 
 fn is_amd() -> bool {
     // The last four letters of "AuthenticAMD".

@@ -127,8 +127,8 @@ fn pieces<R>(len: usize) -> impl Iterator<Item = Range<usize>> {
 }
 
 #[inline(always)]
-fn load_ahead<T: Element, S: Simd>(simd: S, run: View<T>, at: usize, count: usize) -> Vector<T::Real, S> {
-    run.prefetch(at + PREFETCH_BYTES / size_of::<T>());
+fn load_ahead<T: Element, S: Simd>(simd: S, run: View<T>, lead: usize, at: usize, count: usize) -> Vector<T::Real, S> {
+    run.prefetch(at + lead);
     run.load_first(simd, at, count)
 }
 
@@ -139,11 +139,11 @@ fn dot<N: Number, T: Element<Real = N::Part>>(x: View<T>, y: View<T>, conjugates
 
 #[inline(always)]
 fn dot_at<N: Number, T: Element<Real = N::Part>, S: Simd>(simd: S, x: View<T>, y: View<T>, conjugates: bool) -> N {
-    let mut total = Products::<N, S>::new(simd);
+    let (mut total, lead) = (Products::<N, S>::new(simd), sweep::lead::<T>());
     for piece in pieces::<T>(x.len()) {
         let (x, y, mut own) = (x.part(piece.start, piece.len()), y.part(piece.start, piece.len()), Products::new(simd));
         for_each_vector!(at, count in x.len(), lanes::<T, S>() => {
-            own.add(load_ahead(simd, x, at, count), load_ahead(simd, y, at, count));
+            own.add(load_ahead(simd, x, lead, at, count), load_ahead(simd, y, lead, at, count));
         });
         total.merge(own);
     }
@@ -154,11 +154,11 @@ fn dot_at<N: Number, T: Element<Real = N::Part>, S: Simd>(simd: S, x: View<T>, y
 fn sum<R: Real, const SQUARES: bool>(x: View<R>, scale: f64) -> f64 {
     #[inline(always)]
     fn at_level<R: Real, S: Simd, const SQUARES: bool>(simd: S, x: View<R>, scale: R) -> f64 {
-        let mut total = R::ZERO.splat(simd);
+        let (mut total, lead) = (R::ZERO.splat(simd), sweep::lead::<R>());
         for piece in pieces::<R>(x.len()) {
             let (x, mut own) = (x.part(piece.start, piece.len()), R::ZERO.splat(simd));
             for_each_vector!(at, count in x.len(), lanes::<R, S>() => {
-                let values = load_ahead(simd, x, at, count);
+                let values = load_ahead(simd, x, lead, at, count);
                 own = if SQUARES { (values * scale).mul_add(values * scale, own) } else { own + values.abs() };
             });
             total += own;
@@ -173,11 +173,11 @@ fn sum<R: Real, const SQUARES: bool>(x: View<R>, scale: f64) -> f64 {
 fn most<N: Number, S: Simd>(simd: S, x: View<N>, sign: f64) -> f64 {
     let (parts, lanes) = (x.cast::<N::Part>(), lanes::<N::Part, S>());
     let (whole, lowest) = (parts.len() / lanes * lanes, zero::<N, S>(simd) + N::Part::from_f64(f64::NEG_INFINITY));
-    let mut best = lowest;
+    let (mut best, lead) = (lowest, sweep::lead::<N::Part>());
     for piece in pieces::<N::Part>(whole) {
         let (parts, mut own) = (parts.part(piece.start, piece.len()), lowest);
         for at in (0..parts.len()).step_by(lanes) {
-            let mut sizes = load_ahead(simd, parts, at, lanes).abs();
+            let mut sizes = load_ahead(simd, parts, lead, at, lanes).abs();
             if N::IS_COMPLEX {
                 sizes += exchanged::<N::Part, S>(sizes);
             }

@@ -7,7 +7,6 @@ use super::number::{Number, with_number};
 use super::runs::Multiplier;
 use crate::backend::cpu::memory::{Scratch, View, ViewMut};
 use crate::backend::cpu::simd::*;
-use crate::backend::cpu::sweep::PREFETCH_BYTES;
 use crate::backend::cpu::{Cpu, sweep};
 use crate::error::Result;
 use crate::ops::blas::{Args, Factor, Rotate, Rotation};
@@ -87,11 +86,12 @@ fn mix_at<N: Number, S: Simd>(
     for at in 0..4 {
         entries[at] = Multiplier::new(simd, matrix[at], false);
     }
+    let lead = sweep::lead::<N::Part>();
     for piece in sweep::pieces::<N::Part>(to[0].len()) {
         let (start, len) = (piece.start, piece.len());
         let (from, to) = (from.map(|run| run.part(start, len)), to.map(|run| run.part(start, len)));
         for_each_vector!(at, count in len, lanes::<N::Part, S>() => {
-            from.iter().for_each(|run| run.prefetch(at + PREFETCH_BYTES / size_of::<N::Part>()));
+            from.iter().for_each(|run| run.prefetch(at + lead));
             let (x, y) = (from[0].load_first(simd, at, count), from[1].load_first(simd, at, count));
             to[0].store_first(simd, at, count, if swaps { y } else { entries[0].add_to(entries[1].times(y), x) });
             to[1].store_first(simd, at, count, if swaps { x } else { entries[3].add_to(entries[2].times(x), y) });

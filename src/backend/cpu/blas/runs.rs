@@ -147,8 +147,8 @@ fn add_terms_at<N: Number, T: Element<Real = N::Part>, S: Simd, const TERMS: usi
         factors[term] = Multiplier::new(simd, terms[term].0, false);
     }
     // A short first piece keeps the other stores from straddling cache lines.
-    let lead = to.as_ptr().addr().wrapping_neg() % sweep::LINE / size_of::<T>() / N::PARTS * N::PARTS;
-    let head = if to.len() < 256 { to.len() } else { lead };
+    let skew = to.as_ptr().addr().wrapping_neg() % sweep::LINE / size_of::<T>() / N::PARTS * N::PARTS;
+    let (head, lead) = (if to.len() < 256 { to.len() } else { skew }, sweep::lead::<T>());
     let (mut piece, mut rest) = (0..head, sweep::pieces::<T>(to.len() - head));
     loop {
         let to = to.part(piece.start, piece.len());
@@ -157,7 +157,7 @@ fn add_terms_at<N: Number, T: Element<Real = N::Part>, S: Simd, const TERMS: usi
             runs[term] = terms[term].1.part(piece.start, piece.len());
         }
         for_each_vector!(at, count in to.len(), lanes::<T, S>() => {
-            runs.iter().for_each(|run| run.prefetch(at + PREFETCH_BYTES / size_of::<T>()));
+            runs.iter().for_each(|run| run.prefetch(at + lead));
             let mut sums = factors[0].times(runs[0].load_first(simd, at, count));
             for term in 1..TERMS {
                 sums = factors[term].add_to(sums, runs[term].load_first(simd, at, count));

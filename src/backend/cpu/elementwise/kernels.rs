@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::backend::cpu::memory::{View, ViewMut};
 use crate::backend::cpu::simd::*;
-use crate::backend::cpu::sweep::{self, LINE, PREFETCH_BYTES};
+use crate::backend::cpu::sweep::{self, LINE};
 use crate::ops::activation::Activation;
 use crate::ops::elementwise::{BinaryOp, Function};
 
@@ -105,7 +105,7 @@ fn apply<T: Element, F: Formula, S: Simd>(simd: S, activator: Activator<T::Real>
         }
     }
     // A line is stored all at once: one that passes the cache by in parts costs several times as much.
-    let (width, line, mut at) = (lanes::<T, S>(), LINE / size_of::<T>(), 0);
+    let (width, line, lead, mut at) = (lanes::<T, S>(), LINE / size_of::<T>(), sweep::lead::<T>(), 0);
     while line <= output.len() && at <= output.len() - line {
         let mut results = [values[0]; LINE / 8];
         for (part, result) in results.iter_mut().enumerate().take(line / width) {
@@ -114,7 +114,7 @@ fn apply<T: Element, F: Formula, S: Simd>(simd: S, activator: Activator<T::Real>
         }
         for which in 0..3 {
             if reads[which] {
-                inputs[which].prefetch(at + PREFETCH_BYTES / size_of::<T>());
+                inputs[which].prefetch(at + lead);
             }
         }
         for (part, &result) in results.iter().enumerate().take(line / width) {

@@ -64,9 +64,10 @@ struct Side<'a, N> {
 }
 
 impl<'a, N: Number> Side<'a, N> {
-    fn stage(&mut self, rows: &Range<usize>, columns: &Range<usize>) {
+    /// An input that is stored like the output may be the output, whose mirror image another thread is writing.
+    fn stage(&mut self, output: &Operand, rows: &Range<usize>, columns: &Range<usize>) {
         let map = &self.elements.map;
-        if !map.is_empty() && (map.is_mirrored() || runs_along_rows(map)) {
+        if !map.is_empty() && ((map.is_mirrored() && map != output) || runs_along_rows(map)) {
             self.elements.read_block(rows.clone(), columns.clone(), self.spare, rows.len());
             self.staged = Some([rows.start, columns.start, rows.len()]);
         }
@@ -116,7 +117,9 @@ impl Work {
                 if self.turns {
                     let sides =
                         [(&mut a, true), (&mut mirror, kind == Formula::MirroredSum), (&mut b, beta != N::ZERO)];
-                    sides.into_iter().filter(|side| side.1).for_each(|(side, _)| side.stage(&rows, &columns));
+                    for (side, _) in sides.into_iter().filter(|side| side.1) {
+                        side.stage(&self.problem.outputs[0], &rows, &columns);
+                    }
                 }
                 for j in columns {
                     let rows = &c.map.stored_among(&rows, j);

@@ -9,6 +9,10 @@ VALGRIND_TESTS ?= $(CHECKED_TESTS)
 # The examples' readers of files have a rule of their own, and are left to Valgrind.
 SANITIZED_TESTS ?= $(filter-out example_files,$(CHECKED_TESTS)) solvers
 SANITIZED_CASES ?= 0.1
+# Random sequences pass outputs that overlap inputs, on which the workers are bound to race.
+tsan_LEFT_OUT := call_sequences
+# The harness's test of its own guard zones writes into them.
+SANITIZED_HARNESS := --quiet --test-threads=1 --skip any_stray_write
 
 .PHONY: check-valgrind check-asan check-tsan check-sanitizer
 
@@ -47,14 +51,14 @@ $(3)/tests-c/%: private STRICT += -fsanitize=$(2) -fno-sanitize-link-runtime -rd
 
 .SECONDARY: $(addprefix $(3)/tests-c/,$(CHECKED_TESTS))
 .PHONY: $(1)-library $(1)-solvers
-check-$(1): $(addprefix $(1)-,$(SANITIZED_TESTS))
+check-$(1): $(addprefix $(1)-,$(filter-out $($(1)_LEFT_OUT),$(SANITIZED_TESTS)))
 
 $(1)-library:
 	$$(call sanitized_cargo,$(3),$(2),build --lib --test solvers)
 	@install -D $(3)/$$(HOST_TRIPLE)/debug/libanyroc.so $(3)/lib/libanyroc.so.0
 
 $(1)-solvers: $(1)-library
-	$(SANITIZED) $($(1)_SETTINGS) $$(call sanitized_cargo,$(3),$(2),test --test solvers) -- --quiet --test-threads=1
+	$(SANITIZED) $($(1)_SETTINGS) $$(call sanitized_cargo,$(3),$(2),test --test solvers) -- $(SANITIZED_HARNESS)
 
 $(1)-%: $(3)/tests-c/% $(1)-library
 	$(SANITIZED) $($(1)_SETTINGS) $$<

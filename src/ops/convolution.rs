@@ -196,6 +196,12 @@ impl Convolution {
         spatial(self.y.lens())
     }
 
+    /// The classes of output pixels that meet different taps. Only a strided data gradient has more than one.
+    pub fn phases(&self) -> usize {
+        let periods = self.windows.iter().zip(self.image()).map(|(window, len)| window.stride.min(len));
+        if self.direction == Direction::BackwardData { periods.product() } else { 1 }
+    }
+
     /// Whether the depth dimension does nothing, so that a 2-D routine can take the problem.
     pub fn is_planar(&self) -> bool {
         [self.image(), self.filter(), self.output_image()].iter().all(|lens| lens[0] == 1) && self.windows[0].pad == 0

@@ -43,11 +43,22 @@ pub struct Tables {
 /// Along each dimension, the taps that a patch takes.
 type Taps = [Range<usize>; SPATIAL];
 
+/// Above this many patches and phases in an image, few of them are near its padding, and all take every tap.
+const MOST_CHOOSING: usize = 1 << 14;
+
+/// How many patches, from the first, show every choice of taps.
+fn choosing(flow: &Flow, patches: Patches) -> Option<usize> {
+    Some(patches.in_one_image()).filter(|count| count.saturating_mul(flow.phases()) <= MOST_CHOOSING)
+}
+
 /// A dilated filter leaves out those that meet only padding. Others have too few to pay for more tables.
-fn taps_at(flow: &Flow, patch: Patch) -> Taps {
+fn taps_at(flow: &Flow, patches: Patches, patch: Patch) -> Taps {
+    let chooses = choosing(flow, patches).is_some();
     [0, 1, 2].map(|dim| match (&flow.axes[dim], patch.origin[dim + 1]) {
         (axis, first)
-            if axis.offsets.len() <= 7 && axis.offsets.windows(2).any(|pair| pair[0].abs_diff(pair[1]) > 2) =>
+            if chooses
+                && axis.offsets.len() <= 7
+                && axis.offsets.windows(2).any(|pair| pair[0].abs_diff(pair[1]) > 2) =>
         {
             axis.meeting(first..first + patch.extent[dim + 1], flow.input.lens[dim])
         }
@@ -82,8 +93,9 @@ impl Layout for Direct {
             let input = Stage::input(flow, patches, Order::like(&flow.input, chunk, machine), false, machine)?;
             let output = Stage::output(flow, patches, Order::Interleaved(width), None, machine)?;
             let samples = patches.in_one_image().min(16);
-            let taken =
-                |sample| taps_at(flow, patches.get(sample * patches.in_one_image() / samples)).map(|taps| taps.len());
+            let taken = |sample| {
+                taps_at(flow, patches, patches.get(sample * patches.in_one_image() / samples)).map(|taps| taps.len())
+            };
             let taken =
                 (0..samples).map(|sample| taken(sample).iter().product::<usize>()).sum::<usize>().div_ceil(samples);
             for columns in pieces(flow.outputs, 2048, width) {
@@ -125,7 +137,8 @@ impl Layout for Direct {
 
     fn tables(&self, flow: &Flow, _: Machine) -> Result<Tables> {
         let mut choices = Vec::new();
-        for choice in (0..self.patches.in_one_image()).map(|index| taps_at(flow, self.patches.get(index))) {
+        for index in 0..choosing(flow, self.patches).unwrap_or(1) {
+            let choice = taps_at(flow, self.patches, self.patches.get(index));
             if choices.iter().all(|(known, _)| *known != choice) {
                 let phases = try_collect(flow.phases(), |phase| self.steps(flow, &choice, phase))?;
                 choices.push((choice, phases));
@@ -205,7 +218,7 @@ impl Layout for Direct {
                         }
                         false => (sums, [1.0, if own.inputs.start == 0 { 0.0 } else { 1.0 }]),
                     };
-                    let choice = taps_at(flow, patch);
+                    let choice = taps_at(flow, patches, patch);
                     let (_, phases) = tables.choices.iter().find(|known| known.0 == choice).expect("all are listed");
                     for (phase, (taps, steps)) in phases.iter().enumerate() {
                         let block = Block {

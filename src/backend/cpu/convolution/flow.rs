@@ -4,9 +4,13 @@ use std::ops::Range;
 
 use crate::backend::cpu::gemm::{Loop, Machine, axis};
 use crate::backend::cpu::memory::collect;
+use crate::ensure;
 use crate::error::Result;
 use crate::ops::convolution::{Convolution, Direction, SPATIAL, Window, spatial};
 use crate::tensor::{DataType, Tensor};
+
+/// A plan's tables have entries for each tap and each phase. This bounds both counts, and so the cost of planning.
+const MOST_ENTRIES: usize = 1 << 20;
 
 /// An `[n, c, d, h, w]` tensor.
 #[derive(Clone, Copy, Debug)]
@@ -49,23 +53,31 @@ pub struct Taps {
     pub offsets: Vec<isize>,
     /// A tap whose phase is not below the period reaches no output.
     pub phases: Vec<usize>,
+    /// The taps in the order of their phases.
+    by_phase: Vec<usize>,
 }
 
 impl Taps {
     fn new(window: Window, taps: usize, backward_into: Option<usize>) -> Result<Self> {
         let reach = |tap: usize| (tap * window.dilation).min(1 << 62) as isize - window.pad as isize;
         let stride = window.stride as isize;
-        Ok(match backward_into {
-            None => {
-                Self { period: 1, stride: window.stride, offsets: collect(taps, reach)?, phases: collect(taps, |_| 0)? }
-            }
-            Some(len) => Self {
-                period: window.stride.min(len),
-                stride: 1,
-                offsets: collect(taps, |tap| -reach(tap).div_euclid(stride))?,
-                phases: collect(taps, |tap| reach(tap).rem_euclid(stride) as usize)?,
-            },
-        })
+        let (period, stride, offsets, phases) = match backward_into {
+            None => (1, window.stride, collect(taps, reach)?, collect(taps, |_| 0)?),
+            Some(len) => (
+                window.stride.min(len),
+                1,
+                collect(taps, |tap| -reach(tap).div_euclid(stride))?,
+                collect(taps, |tap| reach(tap).rem_euclid(stride) as usize)?,
+            ),
+        };
+        let mut by_phase = collect(taps, |tap| tap)?;
+        by_phase.sort_unstable_by_key(|&tap| (phases[tap], tap));
+        Ok(Self { period, stride, offsets, phases, by_phase })
+    }
+
+    fn of_phase(&self, phase: usize) -> &[usize] {
+        let before = |phase: usize| self.by_phase.partition_point(|&tap| self.phases[tap] < phase);
+        &self.by_phase[before(phase)..before(phase + 1)]
     }
 
     /// The taps that meet an input of `len` at any of these steps, or that lie between such taps.
@@ -94,7 +106,12 @@ pub struct Flow {
 }
 
 impl Flow {
+    pub fn holds(problem: &Convolution) -> bool {
+        problem.filter().iter().product::<usize>().max(problem.phases()) <= MOST_ENTRIES
+    }
+
     pub fn new(problem: &Convolution) -> Result<Self> {
+        ensure!(Self::holds(problem), Unsupported, "the filter or the stride spans more than {MOST_ENTRIES} positions");
         let backward = problem.direction == Direction::BackwardData;
         let (x, y, w) = (Image::of(&problem.x), Image::of(&problem.y), problem.w.strides());
         let (of_x, of_y) = ((x, problem.group_inputs(), w[1]), (y, problem.group_outputs(), w[0]));
@@ -141,8 +158,7 @@ impl Flow {
         let phase = unflatten(phase, self.periods());
         let mut taps = vec![0];
         for (axis, phase) in self.axes.iter().zip(phase) {
-            let mut own = collect(axis.phases.len(), |tap| tap)?;
-            own.retain(|&tap| axis.phases[tap] == phase);
+            let own = axis.of_phase(phase);
             taps = collect(taps.len() * own.len(), |index| {
                 taps[index / own.len()] * axis.phases.len() + own[index % own.len()]
             })?;

@@ -14,6 +14,7 @@ mod reduction;
 mod solvers;
 mod stage;
 mod strips;
+mod untabled;
 mod winograd;
 
 use algorithm::{Layout, Planned};

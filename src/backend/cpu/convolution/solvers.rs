@@ -4,9 +4,10 @@ use super::algorithm::{Candidate, Runner, bind, candidates};
 use super::depthwise::{Depthwise, DepthwiseWeights};
 use super::direct::Direct;
 use super::direct_weights::DirectWeights;
+use super::flow::Flow;
 use super::planar::{Planar, PlanarWeights};
-use super::pointwise;
 use super::winograd::{Winograd, WinogradWeights};
+use super::{pointwise, untabled};
 use crate::backend::cpu::Cpu;
 use crate::error::Result;
 use crate::ops::convolution::Convolution;
@@ -28,7 +29,10 @@ const ALGORITHMS: [Algorithm; 5] = [
     candidates::<Depthwise, DepthwiseWeights>,
     candidates::<Planar, PlanarWeights>,
     candidates::<Winograd, WinogradWeights>,
-    candidates::<Direct, DirectWeights>,
+    |problem| match Flow::holds(problem) {
+        true => candidates::<Direct, DirectWeights>(problem),
+        false => Ok(vec![untabled::candidate(problem)]),
+    },
 ];
 
 /// An algorithm that the model puts further behind than this gets only one plan in a timed search.

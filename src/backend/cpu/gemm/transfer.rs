@@ -45,6 +45,13 @@ impl<'a> Source<'a> {
         self.bytes.cast()
     }
 
+    pub fn get(self, at: usize) -> f64 {
+        match self.data_type {
+            DataType::I8 => self.view::<i8>().get(at).into(),
+            float => with_float!(float, T => self.view::<T>().get(at).widen().to_f64()),
+        }
+    }
+
     /// Widens the elements that `loops` reach from `at`.
     pub fn read<R: Real>(self, at: usize, to: ViewMut<R>, loops: &[Loop]) {
         let nest = &Nest::new(loops);

@@ -63,6 +63,9 @@ pub const TILED: Solver<Gpu, Convolution> =
         .suited_to(|_, _| false)
         .contending_if(|gpu, task| !waves::takes(gpu, task.x.data_type));
 
+/// Each phase of a data gradient is planned and launched on its own.
+const MOST_PHASES: usize = 1 << 16;
+
 /// How many of a cost model's favourites a search times. Each may cost a compile.
 const SEARCHED_RANKS: usize = 2;
 
@@ -160,6 +163,7 @@ fn plan_matrix_units(gpu: &'static Gpu, task: &Task<Convolution>, rank: usize) -
 }
 
 fn plan(task: &Task<Convolution>, job: impl Fn(&Contraction) -> Result<Job>) -> Result<Plan<Convolution>> {
+    ensure!(task.phases() <= MOST_PHASES, Unsupported, "the strides multiply to more than {MOST_PHASES}");
     let jobs = contractions(task).iter().map(job).collect::<Result<Vec<_>>>()?;
     // The windowed operand is A, and the weight gradient's is its second input.
     let exchanged = task.direction == Direction::BackwardWeights;

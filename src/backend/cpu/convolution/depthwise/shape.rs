@@ -58,7 +58,7 @@ fn lanes_for(flow: &Flow, machine: Machine) -> Result<Lanes> {
 /// Whether it is a depthwise 3×3 filter of stride 1 without gaps, of which every output meets the image.
 fn can_slide(flow: &Flow) -> bool {
     let fits = |dim: usize| {
-        let Taps { period, stride, ref offsets, ref phases } = flow.axes[dim];
+        let Taps { period, stride, ref offsets, ref phases, .. } = flow.axes[dim];
         let ends = [offsets[0], offsets[offsets.len() - 1]];
         let (first, last) = (ends[0].min(ends[1]), ends[0].max(ends[1]));
         let is_met = last >= 0 && flow.output.lens[dim].saturating_add_signed(first) <= flow.input.lens[dim];

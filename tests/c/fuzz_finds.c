@@ -65,7 +65,6 @@ static void a_huge_convolution_is_planned_at_once(void) {
     OK(miopenDestroyConvolutionDescriptor(conv));
 }
 
-// The vendor's library may take what our GPU kernels do not.
 static void a_gradient_of_a_trillion_phases_gets_an_answer(void) {
     miopenTensorDescriptor_t x = PACKED(miopenFloat, 1, 1, 1 << 20, 1 << 20), one = PACKED(miopenFloat, 1, 1, 1, 1);
     miopenConvolutionDescriptor_t conv;
@@ -73,8 +72,8 @@ static void a_gradient_of_a_trillion_phases_gets_an_answer(void) {
     OK(miopenInitConvolutionDescriptor(conv, miopenConvolution, 0, 0, 1 << 20, 1 << 20, 1, 1));
     miopenConvSolution_t solution;
     size_t count = 0;
-    miopenStatus_t status = miopenConvolutionBackwardDataGetSolution(handle, one, one, conv, x, 1, &count, &solution);
-    CHECK(status ? strstr(anyroc_last_error(), "strides multiply") != NULL : count == 1);
+    OK(miopenConvolutionBackwardDataGetSolution(handle, one, one, conv, x, 1, &count, &solution));
+    CHECK(count == 1);
     OK(miopenDestroyConvolutionDescriptor(conv));
 }
 
@@ -121,6 +120,11 @@ static void a_filter_or_stride_too_large_for_tables_gives_right_sums(void) {
     convolves_a_row(miopenHalf, LARGE + 7, 3, 1, LARGE, 2);
 }
 
+static void more_phases_than_a_gpu_plan_holds_give_right_sums(void) {
+    const int STRIDE = (1 << 16) + 1;
+    convolves_a_row(miopenHalf, STRIDE + 7, 3, 1, STRIDE, 2);
+}
+
 int main(void) {
     OK(miopenCreate(&handle));
     OK(rocblas_create_handle(&blas));
@@ -132,6 +136,7 @@ int main(void) {
     }
     a_pooling_index_outside_its_window_selects_nothing();
     a_gradient_of_a_trillion_phases_gets_an_answer();
+    more_phases_than_a_gpu_plan_holds_give_right_sums();
     OK(miopenDestroy(handle));
     OK(rocblas_destroy_handle(blas));
     return finish();

@@ -1,7 +1,7 @@
 //! Forward convolution from many channels to a few, which would leave most of a matrix unit idle. One pass multiplies
 //! each pixel of `x` by every tap of every filter, and a second adds up the products that belong to each output.
 
-use super::implicit::contractions;
+use super::implicit::first_contraction;
 use super::repack::channels_last;
 use crate::backend::gpu::Gpu;
 use crate::backend::gpu::contraction::{A, Contraction, Operands, Schedule, Types, hopper, tiled, waves};
@@ -48,7 +48,7 @@ fn plan(gpu: &'static Gpu, task: &Task<Convolution>) -> Result<Plan<Convolution>
     let filters = with_five_dims(&Tensor::new(w.data_type, Layout::packed(&[outputs * taps, inputs, 1])?))?;
     let pointwise =
         Convolution { w: filters, y: products, windows: [Window::default(); SPATIAL], ..task.problem.clone() };
-    let pointwise = contractions(&Task { problem: pointwise, aligned: task.aligned })[0];
+    let pointwise = first_contraction(&Task { problem: pointwise, aligned: task.aligned });
     let on_hopper = || match task.x.data_type {
         DataType::F32 => hopper::job(gpu, &pointwise, 0).ok(),
         _ => None,
@@ -77,7 +77,7 @@ fn plan(gpu: &'static Gpu, task: &Task<Convolution>) -> Result<Plan<Convolution>
 /// A depthwise convolution over the products, in which each tap has a plane of its own.
 fn gathering(task: &Task<Convolution>, products: &Tensor) -> Contraction {
     let mut gathering =
-        contractions(&Task { problem: Convolution { x: *products, ..task.problem.clone() }, aligned: false })[0];
+        first_contraction(&Task { problem: Convolution { x: *products, ..task.problem.clone() }, aligned: false });
     let mut plane_step = products.strides()[1] as isize;
     for tap in &mut gathering.depth.spatial {
         tap.strides[A] += plane_step;

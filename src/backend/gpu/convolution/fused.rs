@@ -1,6 +1,6 @@
 //! Fused convolutions that add the bias and apply the activation as they write their output.
 
-use super::implicit::{check_halo, contractions, suits_halo};
+use super::implicit::{check_halo, first_contraction, suits_halo};
 use crate::backend::gpu::Gpu;
 use crate::backend::gpu::contraction::{Contraction, Fusion, Job, Operands, halo, hopper, stencil};
 use crate::ensure;
@@ -53,7 +53,7 @@ fn plan(
     ensure!(task.z.is_none_or(|z| z == *y), Unsupported, "z and y differ in layout");
     ensure!(!has_z || !convolution.scaled, Unsupported, "it has z, and alpha and beta are not 1 and 0");
 
-    let plain = contractions(&Task { problem: convolution.clone(), aligned: task.aligned })[0];
+    let plain = first_contraction(&Task { problem: convolution.clone(), aligned: task.aligned });
     let fusion = Fusion { bias: task.bias.map(|bias| bias.data_type), activation: task.activation };
     let job = job(&Contraction { fusion: Some(fusion), ..plain })?;
     let epsilon = Activation::epsilon(y.data_type);

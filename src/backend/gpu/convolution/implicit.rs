@@ -1,6 +1,8 @@
 //! Convolution as contractions that read the image in place, with no im2col buffer.
 
 use std::array::from_fn;
+use std::borrow::Borrow;
+use std::iter::once;
 use std::mem::replace;
 use std::time::{Duration, Instant};
 
@@ -13,8 +15,9 @@ use crate::backend::gpu::contraction::{
 };
 use crate::ensure;
 use crate::error::Result;
+use crate::ops::Operation;
 use crate::ops::convolution::{Convolution, Direction, Window};
-use crate::solver::{Plan, Solver, Task};
+use crate::solver::{Plan, Solver, Stream, Task};
 use crate::tensor::{DataType, Layout, Tensor};
 
 pub const STENCIL: Solver<Gpu, Convolution> = Solver::exact("gpu-conv-stencil", |gpu, task| plan_stencil(gpu, task, 0))
@@ -58,12 +61,11 @@ pub const MATRIX_UNITS_REPACKED: Solver<Gpu, Convolution> =
     })
     .available_if(hopper::availability);
 
-pub const TILED: Solver<Gpu, Convolution> =
-    Solver::exact("gpu-conv-tiled", |gpu, task| plan(task, |part| tiled::job(gpu, part)))
-        .suited_to(|_, _| false)
-        .contending_if(|gpu, task| !waves::takes(gpu, task.x.data_type));
+pub const TILED: Solver<Gpu, Convolution> = Solver::exact("gpu-conv-tiled", plan_tiled)
+    .suited_to(|_, _| false)
+    .contending_if(|gpu, task| !waves::takes(gpu, task.x.data_type) || task.phases() > MOST_PHASES);
 
-/// Each phase of a data gradient is planned and launched on its own.
+/// How many phases of a data gradient a plan may hold. Each is a launch of its own.
 const MOST_PHASES: usize = 1 << 16;
 
 /// How many of a cost model's favourites a search times. Each may cost a compile.
@@ -162,18 +164,38 @@ fn plan_matrix_units(gpu: &'static Gpu, task: &Task<Convolution>, rank: usize) -
     check_groups(task).and_then(|()| plan(task, |part| hopper::job(gpu, part, rank)))
 }
 
+/// This kernel takes any contraction, so phases too many to hold can wait for their launch to be planned.
+fn plan_tiled(gpu: &'static Gpu, task: &Task<Convolution>) -> Result<Plan<Convolution>> {
+    if task.phases() <= MOST_PHASES {
+        return plan(task, |part| tiled::job(gpu, part));
+    }
+    let task = task.clone();
+    Ok(Box::new(move |stream, args| {
+        launch(contractions(&task).map(|part| tiled::job(gpu, &part)), task.direction, stream, args)
+    }))
+}
+
 fn plan(task: &Task<Convolution>, job: impl Fn(&Contraction) -> Result<Job>) -> Result<Plan<Convolution>> {
     ensure!(task.phases() <= MOST_PHASES, Unsupported, "the strides multiply to more than {MOST_PHASES}");
-    let jobs = contractions(task).iter().map(job).collect::<Result<Vec<_>>>()?;
+    let jobs = contractions(task).map(|part| job(&part)).collect::<Result<Vec<_>>>()?;
+    let direction = task.direction;
+    Ok(Box::new(move |stream, args| launch(jobs.iter().map(Ok), direction, stream, args)))
+}
+
+fn launch(
+    jobs: impl Iterator<Item = Result<impl Borrow<Job>>>,
+    direction: Direction,
+    stream: Stream,
+    args: &<Convolution as Operation>::Args,
+) -> Result<()> {
+    let operands = Operands::new(args.alpha, args.inputs, args.beta, *args.output, args.output);
     // The windowed operand is A, and the weight gradient's is its second input.
-    let exchanged = task.direction == Direction::BackwardWeights;
-    Ok(Box::new(move |stream, args| {
-        let operands = Operands::new(args.alpha, args.inputs, args.beta, *args.output, args.output);
-        let operands = if exchanged { operands.transposed() } else { operands };
-        // Another solver may start over after a fault, unless beta has been applied to some phases.
-        let after = |done: usize, fault| if done > 0 && args.beta != 0.0 { beyond_retry(fault) } else { fault };
-        jobs.iter().enumerate().try_for_each(|(done, job)| job(stream, &operands).map_err(|fault| after(done, fault)))
-    }))
+    let operands = if direction == Direction::BackwardWeights { operands.transposed() } else { operands };
+    // Another solver may start over after a fault, unless beta has been applied to some phases.
+    let after = |done: usize, fault| if done > 0 && args.beta != 0.0 { beyond_retry(fault) } else { fault };
+    jobs.enumerate().try_for_each(|(done, job)| {
+        job.and_then(|job| job.borrow()(stream, &operands)).map_err(|fault| after(done, fault))
+    })
 }
 
 /// One spatial dimension of the three tensors.
@@ -195,7 +217,12 @@ fn stride(tensor: &Tensor, dim: usize) -> isize {
     tensor.strides()[dim] as isize
 }
 
-pub(super) fn contractions(task: &Task<Convolution>) -> Vec<Contraction> {
+/// The only contraction of a problem that has one phase.
+pub(super) fn first_contraction(task: &Task<Convolution>) -> Contraction {
+    contractions(task).next().expect("a convolution has at least one phase")
+}
+
+fn contractions(task: &Task<Convolution>) -> Box<dyn Iterator<Item = Contraction>> {
     let Convolution { x, w, y, .. } = &task.problem;
     let dims: [Dimension; 3] = from_fn(|dim| {
         let [x, w, y] = [x, w, y].map(|tensor| (tensor.lens()[4 - dim], stride(tensor, 4 - dim)));
@@ -240,14 +267,14 @@ pub(super) fn contractions(task: &Task<Convolution>) -> Vec<Contraction> {
     };
 
     match task.direction {
-        Direction::Forward => vec![forward],
-        Direction::BackwardWeights => vec![Contraction {
+        Direction::Forward => Box::new(once(forward)),
+        Direction::BackwardWeights => Box::new(once(Contraction {
             rows: taps(2, stepping(inputs, [stride(x, 1), 0, stride(w, 1)])),
             depth: pixels(1, stepping(task.batch(), [stride(x, 0), stride(y, 0), 0])),
             columns: stepping(outputs, [0, stride(y, 1), stride(w, 0)]),
             batch: stepping(task.groups, [x_group, y_group, w_group]),
             ..forward
-        }],
+        })),
         Direction::BackwardData => {
             let blank = Contraction {
                 rows: Space {
@@ -264,7 +291,8 @@ pub(super) fn contractions(task: &Task<Convolution>) -> Vec<Contraction> {
                 window: Some(contraction::Window { start: [0; 3], lens: dims.map(|dim| dim.y.0) }),
                 ..forward
             };
-            (0..3).fold(vec![blank], |parts, dim| parts.iter().flat_map(|part| phases(part, dim, dims[dim])).collect())
+            let along = |dim: usize| move |part| phases(part, dim, dims[dim]);
+            Box::new(along(0)(blank).flat_map(along(1)).flat_map(along(2)))
         }
     }
 }
@@ -276,7 +304,7 @@ fn channels_last(tensor: &Tensor) -> bool {
 /// Inputs that are a stride apart meet the same taps, so each such phase of the data gradient is a unit-stride
 /// correlation of `y` with those taps. This fills in one dimension of `part` for each phase.
 fn phases(
-    part: &Contraction,
+    part: Contraction,
     dim: usize,
     Dimension { window, x, w, y }: Dimension,
 ) -> impl Iterator<Item = Contraction> {
@@ -288,7 +316,7 @@ fn phases(
         let first_tap = (0..tap_period.min(w.0)).find(|&tap| shift(tap) % stride as isize == 0).unwrap_or(w.0);
         let start = shift(first_tap) / stride as isize;
 
-        let mut part = *part;
+        let mut part = part;
         part.rows.spatial[dim] =
             Loop { step: 1, ..stepping((x.0 - phase).div_ceil(stride), [y.1, 0, x.1.wrapping_mul(stride as isize)]) };
         let tap_strides = [y.1.wrapping_mul(tap_step), w.1.wrapping_mul(tap_period as isize), 0];

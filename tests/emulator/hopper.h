@@ -31,6 +31,7 @@ template <class Registers> void pin(Registers&) {}
 inline void begin_products() {}
 inline void close_products() {}
 inline void finish_earlier_products() {}
+inline void finish_closed_products() {}
 inline void finish_products() {}
 
 inline unsigned word_of(const unsigned char* lanes, int lane, int word) {
@@ -47,9 +48,15 @@ inline unsigned warp_max(unsigned value) {
 
 inline unsigned warp_min(unsigned value) { return ~warp_max(~value); }
 
-inline void load_fragment(unsigned* words, const unsigned* row) {
+template <bool TURNED = false> void load_fragment(unsigned* words, const void* row) {
     const unsigned char* lanes = emulator::gather_wave(row, 16);
-    for (int n = 0; n < 4; n++) words[n] = word_of(lanes, 8 * n + threadIdx.x % 32 / 4, threadIdx.x % 4);
+    for (unsigned n = 0, quad = threadIdx.x % 32 / 4; n < 4; n++) {
+        words[n] = 0;
+        for (unsigned half = 0; half < 2; half++) {
+            unsigned own = threadIdx.x % 4 * 2 + half, line = TURNED ? own : quad, place = TURNED ? quad : own;
+            words[n] |= (word_of(lanes, 8 * n + line, place / 2) >> place % 2 * 16 & 0xffff) << half * 16;
+        }
+    }
 }
 
 template <bool TURNED> void store_fragment(void* row, const unsigned* words) {
@@ -96,6 +103,19 @@ template <class T, int N> void multiply_cells(float (&sums)[N], const void* a, u
         unsigned row = threadIdx.x % 128 / 32 * 16 + threadIdx.x % 32 / 4 + n / 2 % 2 * 8, column = n / 4 * 8 + threadIdx.x % 4 * 2 + n % 2;
         double sum = adds ? sums[n] : 0;
         for (int k = 0; k < 8; k++) sum += product<T>(word(a, a_pair, row, k), word(b, b_pair, column, k));
+        sums[n] = truncated(sum);
+    }
+}
+
+template <bool A_TURNED, bool B_TURNED, class T, int N> void multiply_panels(float (&sums)[N], const T* a, const T* b, int step) {
+    auto element = [](const T* lines, bool turned, unsigned row, unsigned depth) {
+        unsigned line = turned ? row / 64 * 64 + depth : row, inner = turned ? row % 64 : depth;
+        return (double)widen(lines[line * 64 + (inner ^ line % 8 * 8)]);
+    };
+    for (int n = 0; n < N; n++) {
+        unsigned row = threadIdx.x % 128 / 32 * 16 + threadIdx.x % 32 / 4 + n / 2 % 2 * 8, column = n / 4 * 8 + threadIdx.x % 4 * 2 + n % 2;
+        double sum = sums[n];
+        for (int k = 16 * step; k < 16 * step + 16; k++) sum += element(a, A_TURNED, row, k) * element(b, B_TURNED, column, k);
         sums[n] = truncated(sum);
     }
 }

@@ -12,6 +12,7 @@ pub(super) fn catalog(gpu: &'static Gpu) -> Catalog {
     catalog.add(gpu, convolution::FEW_OUTPUTS);
     catalog.add(gpu, convolution::PATCHES);
     catalog.add(gpu, convolution::HALO);
+    catalog.add(gpu, convolution::POINTWISE);
     catalog.add(gpu, convolution::MATRIX_UNITS_REPACKED);
     catalog.add(gpu, convolution::MATRIX_UNITS);
     catalog.add(gpu, gemm::SKINNY);
@@ -44,6 +45,7 @@ pub(super) fn catalog(gpu: &'static Gpu) -> Catalog {
     catalog.add(gpu, grouped::REDUCTION);
     catalog.add(gpu, convolution::fused::STENCIL);
     catalog.add(gpu, convolution::fused::HALO);
+    catalog.add(gpu, convolution::fused::POINTWISE);
     catalog.add(gpu, convolution::fused::MATRIX_UNITS);
     catalog.add(gpu, crate::backend::fusion::two_passes());
 

@@ -14,6 +14,16 @@ use crate::harness::{Case, Data, Estimate, Operand, Random, Sum, unit_roundoff};
 fn case(random: &mut Random, data_type: DataType) -> Case<FusedConvolution> {
     let (wild, transposed) = (random.one_in(4), random.one_in(12));
     let shape = Shape::draw(random, [data_type; 3], 2, transposed, wild);
+    case_of(random, shape, wild)
+}
+
+fn one_tap_case(random: &mut Random, data_type: DataType) -> Case<FusedConvolution> {
+    let shape = Shape::with_one_tap(random, data_type, 2);
+    case_of(random, shape, false)
+}
+
+fn case_of(random: &mut Random, shape: Shape, wild: bool) -> Case<FusedConvolution> {
+    let data_type = shape.tensors[2].data_type;
     let [x, w, y] = shape.tensors;
     let by_channel = |(dim, &len)| if dim == 1 || (wild && random.one_in(4)) { len } else { 1 };
     let bias_layout = Layout::packed(&Vec::from_iter(y.lens().iter().enumerate().map(by_channel))).unwrap();
@@ -70,5 +80,6 @@ crate::suite! {
     fused_f32: 80, |random| case(random, F32);
     fused_f64: 10, |random| case(random, F64);
     fused_f16: 30, |random| case(random, F16);
+    fused_one_tap_f16: 20, |random| one_tap_case(random, F16);
     fused_bf16: 15, |random| case(random, Bf16);
 }

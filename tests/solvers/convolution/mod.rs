@@ -53,6 +53,12 @@ fn many_pixels_case(random: &mut Random, data_type: DataType) -> Case<Convolutio
     case_of(random, shape, direction)
 }
 
+fn one_tap_case(random: &mut Random, data_type: DataType) -> Case<Convolution> {
+    let direction = random.pick(&[Forward, BackwardData]);
+    let shape = Shape::with_one_tap(random, data_type, roles(direction, false)[2]);
+    case_of(random, shape, direction)
+}
+
 fn few_channels_case(random: &mut Random, data_type: DataType) -> Case<Convolution> {
     let shape = Shape::with_few_channels(random, data_type);
     case_of(random, shape, BackwardWeights)
@@ -103,6 +109,7 @@ crate::suite! {
     few_outputs_f32: 12, |random| few_outputs_case(random, F32);
     few_outputs_f16: 12, |random| few_outputs_case(random, F16);
     many_pixels_f16: 20, |random| many_pixels_case(random, F16);
+    one_tap_f16: 30, |random| one_tap_case(random, F16);
     few_channels_f16: 30, |random| few_channels_case(random, F16);
     few_channels_bf16: 10, |random| few_channels_case(random, Bf16);
     backward_data_f32: 130, |random| case(random, BackwardData, [F32; 2]);

@@ -49,6 +49,11 @@ impl Shape {
         Self::from_sketches(random, many_pixels_sketch, [data_type; 3], output, false, false)
     }
 
+    /// A filter of one tap, on planes of every alignment, with enough tiles and channels to go round a ring of stages.
+    pub fn with_one_tap(random: &mut Random, data_type: DataType, output: usize) -> Self {
+        Self::from_sketches(random, one_tap_sketch, [data_type; 3], output, false, false)
+    }
+
     /// The weight gradient of a stem, or of groups of up to 64 channels.
     pub fn with_few_channels(random: &mut Random, data_type: DataType) -> Self {
         Self::from_sketches(random, few_channels_sketch, [data_type; 3], 1, false, false)
@@ -182,6 +187,14 @@ fn many_pixels_sketch(random: &mut Random) -> Sketch {
     let extents = [(); 2].map(|()| Extent { image: random.size(20, 220), taps, window });
     let channels = [random.pick(&[3, 3, 8, 16, 24, 40, 72]), random.pick(&[3, 8, 16, 72])];
     Sketch { extents: extents.into(), batch: random.spread(1, 6), groups: 1, channels }
+}
+
+fn one_tap_sketch(random: &mut Random) -> Sketch {
+    let window = Window { stride: random.pick(&[1, 1, 1, 2]), ..Window::default() };
+    let longest = random.pick(&[15, 60, 250]);
+    let extents = [(); 2].map(|()| Extent { image: random.between(5, longest), taps: 1, window });
+    let channels = [(); 2].map(|()| random.pick(&[3, 8, 8, 20, 64, 72, 136, 264]));
+    Sketch { extents: extents.into(), batch: random.spread(1, 9), groups: random.pick(&[1, 1, 1, 2]), channels }
 }
 
 fn few_channels_sketch(random: &mut Random) -> Sketch {

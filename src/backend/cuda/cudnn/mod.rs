@@ -9,6 +9,7 @@ use std::sync::{Arc, OnceLock};
 use self::describe::Graph;
 use self::graph::{Descriptor, Started};
 use crate::backend::Device;
+use crate::backend::gpu::convolution::is_tiny;
 use crate::backend::gpu::convolution::repack::through_layout;
 use crate::backend::gpu::{Gpu, Startup};
 use crate::ensure;
@@ -38,15 +39,18 @@ pub(super) fn add_solvers(gpu: &'static Gpu, newest_toolkit: i32, catalog: &mut 
     let solvers = [
         Solver::exact("cudnn", |cudnn: &Cudnn, task| first(cudnn.plans(task, Accuracy::Exact, 1)))
             .with_variants(|cudnn, task| cudnn.plans(task, Accuracy::Exact, SEARCHED_ENGINES))
-            .suited_to(|_, task| !gains_from_repacking(task)),
+            .suited_to(|cudnn, task| !gains_from_repacking(task) && !is_tiny(cudnn.gpu, task)),
         Solver::exact("cudnn-repacked", |cudnn: &Cudnn, task| first(cudnn.repacked_plans(task, 1)))
-            .with_variants(|cudnn, task| cudnn.repacked_plans(task, SEARCHED_REPACKED_ENGINES)),
+            .with_variants(|cudnn, task| cudnn.repacked_plans(task, SEARCHED_REPACKED_ENGINES))
+            .suited_to(|cudnn, task| !is_tiny(cudnn.gpu, task)),
         Solver::bounded("cudnn-transform", |cudnn: &Cudnn, task| first(cudnn.plans(task, Accuracy::Bounded, 1)))
             .with_variants(|cudnn, task| cudnn.plans(task, Accuracy::Bounded, SEARCHED_TRANSFORM_ENGINES))
             .suited_to(|_, _| false),
     ];
     for solver in solvers {
-        let solver = solver.available_if(|cudnn| cudnn.started().map(drop));
+        let solver = solver
+            .available_if(|cudnn| cudnn.started().map(drop))
+            .contending_if(|cudnn, task| !is_tiny(cudnn.gpu, task));
         catalog.add(cudnn, solver.started_if(|cudnn| cudnn.started.is_over()));
     }
 }

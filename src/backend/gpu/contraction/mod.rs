@@ -9,6 +9,7 @@ pub mod halo;
 pub mod hopper;
 mod launch;
 mod places;
+pub mod pointwise;
 pub mod shallow;
 pub mod skinny;
 pub mod slabs;

@@ -1,7 +1,7 @@
 //! Forward convolution from many channels to a few, which would leave most of a matrix unit idle. One pass multiplies
 //! each pixel of `x` by every tap of every filter, and a second adds up the products that belong to each output.
 
-use super::implicit::first_contraction;
+use super::lowering::first_contraction;
 use super::repack::channels_last;
 use crate::backend::gpu::Gpu;
 use crate::backend::gpu::contraction::{A, Contraction, Operands, Schedule, Types, hopper, tiled, waves};

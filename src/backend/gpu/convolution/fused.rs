@@ -1,8 +1,9 @@
 //! Fused convolutions that add the bias and apply the activation as they write their output.
 
-use super::implicit::{check_halo, first_contraction, suits_halo};
+use super::implicit::{DEEPEST_HALF_SUM, check_halo, check_pointwise, suits_halo, suits_pointwise};
+use super::lowering::first_contraction;
 use crate::backend::gpu::Gpu;
-use crate::backend::gpu::contraction::{Contraction, Fusion, Job, Operands, halo, hopper, stencil};
+use crate::backend::gpu::contraction::{Contraction, Fusion, Job, Operands, halo, hopper, pointwise, stencil};
 use crate::ensure;
 use crate::error::Result;
 use crate::ops::activation::Activation;
@@ -24,13 +25,17 @@ pub const HALO: Solver<Gpu, FusedConvolution> =
     .suited_to(|_, task| suits_halo(&task.convolution))
     .available_if(hopper::availability);
 
+pub const POINTWISE: Solver<Gpu, FusedConvolution> =
+    Solver::exact("gpu-fused-pointwise", |gpu, task: &Task<FusedConvolution>| {
+        check_pointwise(&task.convolution).and_then(|()| plan(task, |part| pointwise::job(gpu, part)))
+    })
+    .suited_to(|gpu, task| suits_pointwise(gpu, &task.convolution))
+    .available_if(hopper::availability);
+
 pub const MATRIX_UNITS: Solver<Gpu, FusedConvolution> =
     Solver::exact("gpu-fused-matrix-units", |gpu, task| plan(task, |part| hopper::job(gpu, part, 0)))
         .suited_to(|_, task| beats_two_passes(task))
         .available_if(hopper::availability);
-
-/// Beyond this many products an output, the vendor's half-precision kernels gain more than a second pass costs.
-const DEEPEST_HALF_SUM: usize = 640;
 
 fn beats_two_passes(task: &FusedConvolution) -> bool {
     let convolution = &task.convolution;

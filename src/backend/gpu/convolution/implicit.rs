@@ -1,24 +1,23 @@
-//! Convolution as contractions that read the image in place, with no im2col buffer.
+//! The solvers that read the image in place, with no im2col buffer, and where each suits.
 
-use std::array::from_fn;
 use std::borrow::Borrow;
-use std::iter::once;
 use std::mem::replace;
 use std::time::{Duration, Instant};
 
+use super::lowering::{channels_last, contractions};
 use super::repack::through_layout;
 use crate::backend::blas::beyond_retry;
 use crate::backend::gpu::Gpu;
 use crate::backend::gpu::contraction::stencil::Role;
 use crate::backend::gpu::contraction::{
-    self, A, B, C, Contraction, D, Job, Loop, Operands, Space, Types, halo, hopper, slabs, stencil, tiled, waves,
+    Contraction, Job, Operands, halo, hopper, pointwise, slabs, stencil, tiled, waves,
 };
 use crate::ensure;
 use crate::error::Result;
 use crate::ops::Operation;
 use crate::ops::convolution::{Convolution, Direction, Window};
 use crate::solver::{Plan, Solver, Stream, Task};
-use crate::tensor::{DataType, Layout, Tensor};
+use crate::tensor::{DataType, Layout};
 
 pub const STENCIL: Solver<Gpu, Convolution> = Solver::exact("gpu-conv-stencil", |gpu, task| plan_stencil(gpu, task, 0))
     .with_variants(|gpu, task| best_few(|rank| plan_stencil(gpu, task, rank)))
@@ -28,6 +27,12 @@ pub const HALO: Solver<Gpu, Convolution> = Solver::exact("gpu-conv-halo", plan_h
     .suited_to(|_, task| suits_halo(task))
     .contending_if(|_, task| suits_halo(task))
     .available_if(hopper::availability);
+
+pub const POINTWISE: Solver<Gpu, Convolution> = Solver::exact("gpu-conv-pointwise", |gpu, task| {
+    check_pointwise(task).and_then(|()| plan(task, |part| pointwise::job(gpu, part)))
+})
+.suited_to(|gpu, task| suits_pointwise(gpu, task) && !channels_last(&task.x))
+.available_if(hopper::availability);
 
 pub const SLABS: Solver<Gpu, Convolution> = Solver::exact("gpu-conv-slabs", |gpu, task: &Task<Convolution>| {
     ensure!(task.direction == Direction::BackwardWeights, Unsupported, "it does not find weights");
@@ -47,8 +52,9 @@ pub const WAVES: Solver<Gpu, Convolution> = Solver::exact("gpu-conv-waves", |gpu
 pub const MATRIX_UNITS: Solver<Gpu, Convolution> =
     Solver::exact("gpu-conv-matrix-units", |gpu, task| plan_matrix_units(gpu, task, 0))
         .with_variants(|gpu, task| best_few(|rank| plan_matrix_units(gpu, task, rank)))
-        .suited_to(|_, task| {
-            task.x.data_type == DataType::F32 || !task.group_inputs().is_multiple_of(8) || saves_repacking(task)
+        .suited_to(|gpu, task| {
+            let is_odd = !task.group_inputs().is_multiple_of(8);
+            task.x.data_type == DataType::F32 || is_odd || saves_repacking(task) || is_tiny(gpu, task)
         })
         .contending_if(|_, task| !gains_from_repacking(task))
         .available_if(hopper::availability);
@@ -65,6 +71,12 @@ pub const TILED: Solver<Gpu, Convolution> = Solver::exact("gpu-conv-tiled", plan
     .suited_to(|_, _| false)
     .contending_if(|gpu, task| !waves::takes(gpu, task.x.data_type) || task.phases() > MOST_PHASES);
 
+/// Beyond this many products an output, the vendor's half-precision kernels gain more than a second pass costs.
+pub(super) const DEEPEST_HALF_SUM: usize = 640;
+
+/// Up to this many products, our kernels take about as long as the host does to launch one.
+const TINY_PRODUCTS: usize = 1 << 19;
+
 /// How many phases of a data gradient a plan may hold. Each is a launch of its own.
 const MOST_PHASES: usize = 1 << 16;
 
@@ -78,6 +90,13 @@ fn best_few(plan: impl Fn(usize) -> Result<Plan<Convolution>>) -> Result<Vec<Pla
     let started = Instant::now();
     let ranks = (1..SEARCHED_RANKS).take_while(|_| started.elapsed() < PATIENCE);
     Ok([plan(0)?].into_iter().chain(ranks.map_while(|rank| plan(rank).ok())).collect())
+}
+
+/// Whether a vendor's library would cost the host more than it could save the device. A search sees only the latter.
+pub fn is_tiny(gpu: &Gpu, task: &Convolution) -> bool {
+    let products = task.y.elements().saturating_mul(task.w.elements() / task.w.lens()[0]);
+    let is_one_launch = task.direction != Direction::BackwardWeights && task.phases() == 1;
+    products <= TINY_PRODUCTS && is_one_launch && waves::takes(gpu, task.x.data_type)
 }
 
 /// The phases of a strided data gradient write every other pixel, which is slow unless channels are innermost.
@@ -150,6 +169,26 @@ pub(super) fn check_halo(task: &Convolution) -> Result<()> {
     check_groups(task)
 }
 
+/// The vendor's kernels gain on deep sums, even with copies around them, unless our kernel reads planes in vectors and
+/// has tiles for much of the chip.
+pub(super) fn suits_pointwise(gpu: &Gpu, task: &Convolution) -> bool {
+    let [inputs, _, outputs] = task.operands().map(|tensor| tensor.lens()[1] / task.groups);
+    let plane = task.output_image().iter().product::<usize>();
+    let tiles = (task.batch() * plane).div_ceil(pointwise::TILE_PIXELS) * outputs.div_ceil(pointwise::GROUP_CHANNELS);
+    let has_plane_vectors = !channels_last(&task.x) && task.image() == task.output_image() && plane.is_multiple_of(2);
+    let keeps_up = inputs <= DEEPEST_HALF_SUM || (has_plane_vectors && 2 * tiles * task.groups >= gpu.processors());
+    let moves_vectors = !channels_last(&task.x) || (inputs.is_multiple_of(8) && outputs.is_multiple_of(8));
+    keeps_up && moves_vectors && (task.groups == 1 || inputs.min(outputs) >= 32)
+}
+
+pub(super) fn check_pointwise(task: &Convolution) -> Result<()> {
+    ensure!(task.direction != Direction::BackwardWeights, Unsupported, "it finds weights");
+    ensure!(task.filter() == [1; 3], Unsupported, "it has several taps");
+    let is_strided = task.windows.iter().any(|window| window.stride > 1);
+    ensure!(task.direction == Direction::Forward || !is_strided, Unsupported, "no tap meets some of the outputs");
+    check_groups(task)
+}
+
 fn check_groups(task: &Convolution) -> Result<()> {
     let fills_units = task.groups == 1 || task.group_inputs().min(task.group_outputs()) >= 8;
     ensure!(fills_units, Unsupported, "its groups would leave the units idle");
@@ -195,138 +234,5 @@ fn launch(
     let after = |done: usize, fault| if done > 0 && args.beta != 0.0 { beyond_retry(fault) } else { fault };
     jobs.enumerate().try_for_each(|(done, job)| {
         job.and_then(|job| job.borrow()(stream, &operands)).map_err(|fault| after(done, fault))
-    })
-}
-
-/// One spatial dimension of the three tensors.
-#[derive(Clone, Copy)]
-struct Dimension {
-    window: Window,
-    /// Each as a length and a stride.
-    x: (usize, isize),
-    w: (usize, isize),
-    y: (usize, isize),
-}
-
-/// A loop that steps through `A`, `B` and the output.
-fn stepping(len: usize, [a, b, output]: [isize; 3]) -> Loop {
-    Loop::new(len, [a, b, output, output])
-}
-
-fn stride(tensor: &Tensor, dim: usize) -> isize {
-    tensor.strides()[dim] as isize
-}
-
-/// The only contraction of a problem that has one phase.
-pub(super) fn first_contraction(task: &Task<Convolution>) -> Contraction {
-    contractions(task).next().expect("a convolution has at least one phase")
-}
-
-fn contractions(task: &Task<Convolution>) -> Box<dyn Iterator<Item = Contraction>> {
-    let Convolution { x, w, y, .. } = &task.problem;
-    let dims: [Dimension; 3] = from_fn(|dim| {
-        let [x, w, y] = [x, w, y].map(|tensor| (tensor.lens()[4 - dim], stride(tensor, 4 - dim)));
-        Dimension { window: task.windows[2 - dim], x, w, y }
-    });
-    let (inputs, outputs) = (task.group_inputs(), task.group_outputs());
-    let [x_group, w_group, y_group] =
-        [(x, 1, inputs), (w, 0, outputs), (y, 1, outputs)].map(|(tensor, dim, len)| stride(tensor, dim) * len as isize);
-    let (input, output) = (task.operands()[0].data_type, task.operands()[2].data_type);
-    let blend = if output.is_float() { output.accumulator() } else { DataType::F64 };
-
-    // The loops over y's pixels and w's taps as they move through x. `slot` is where the other tensor's stride goes.
-    let through_x = |step: fn(&Window) -> usize, other: fn(&Dimension) -> (usize, isize), slot: usize| {
-        dims.map(|dim| {
-            let (len, step) = (other(&dim).0, step(&dim.window) as isize);
-            let mut strides = [step.wrapping_mul(dim.x.1), 0, 0];
-            strides[slot] = other(&dim).1;
-            Loop { step, ..stepping(len, strides) }
-        })
-    };
-    let pixels = |slot, channel| Space {
-        spatial: through_x(|window| window.stride, |dim| dim.y, slot),
-        channel,
-        channel_first: false,
-    };
-    let taps = |slot, channel| Space {
-        spatial: through_x(|window| window.dilation, |dim| dim.w, slot),
-        channel,
-        channel_first: channels_last(x),
-    };
-    let start = dims.map(|dim| -(dim.window.pad as isize));
-    let forward = Contraction {
-        types: Types { input, output, scalar: blend, blend },
-        rows: pixels(2, stepping(task.batch(), [stride(x, 0), 0, stride(y, 0)])),
-        depth: taps(1, stepping(inputs, [stride(x, 1), stride(w, 1), 0])),
-        columns: stepping(outputs, [0, stride(w, 0), stride(y, 1)]),
-        batch: stepping(task.groups, [x_group, w_group, y_group]),
-        origins: [(0..3).fold(0, |sum: isize, dim| sum.wrapping_add(start[dim].wrapping_mul(dims[dim].x.1))), 0, 0, 0],
-        window: Some(contraction::Window { start, lens: dims.map(|dim| dim.x.0) }),
-        aligned: task.aligned,
-        fusion: None,
-    };
-
-    match task.direction {
-        Direction::Forward => Box::new(once(forward)),
-        Direction::BackwardWeights => Box::new(once(Contraction {
-            rows: taps(2, stepping(inputs, [stride(x, 1), 0, stride(w, 1)])),
-            depth: pixels(1, stepping(task.batch(), [stride(x, 0), stride(y, 0), 0])),
-            columns: stepping(outputs, [0, stride(y, 1), stride(w, 0)]),
-            batch: stepping(task.groups, [x_group, y_group, w_group]),
-            ..forward
-        })),
-        Direction::BackwardData => {
-            let blank = Contraction {
-                rows: Space {
-                    channel_first: false,
-                    ..Space::linear(stepping(task.batch(), [stride(y, 0), 0, stride(x, 0)]))
-                },
-                depth: Space {
-                    channel_first: channels_last(y),
-                    ..Space::linear(stepping(outputs, [stride(y, 1), stride(w, 0), 0]))
-                },
-                columns: stepping(inputs, [0, stride(w, 1), stride(x, 1)]),
-                batch: stepping(task.groups, [y_group, w_group, x_group]),
-                origins: [0; 4],
-                window: Some(contraction::Window { start: [0; 3], lens: dims.map(|dim| dim.y.0) }),
-                ..forward
-            };
-            let along = |dim: usize| move |part| phases(part, dim, dims[dim]);
-            Box::new(along(0)(blank).flat_map(along(1)).flat_map(along(2)))
-        }
-    }
-}
-
-fn channels_last(tensor: &Tensor) -> bool {
-    tensor.strides()[1] == 1
-}
-
-/// Inputs that are a stride apart meet the same taps, so each such phase of the data gradient is a unit-stride
-/// correlation of `y` with those taps. This fills in one dimension of `part` for each phase.
-fn phases(
-    part: Contraction,
-    dim: usize,
-    Dimension { window, x, w, y }: Dimension,
-) -> impl Iterator<Item = Contraction> {
-    let Window { pad, stride, dilation, .. } = window;
-    let tap_period = stride / num_integer::gcd(stride, dilation);
-    let tap_step = -((tap_period * dilation / stride) as isize);
-    (0..stride.min(x.0)).map(move |phase| {
-        let shift = |tap: usize| (phase + pad) as isize - (tap * dilation) as isize;
-        let first_tap = (0..tap_period.min(w.0)).find(|&tap| shift(tap) % stride as isize == 0).unwrap_or(w.0);
-        let start = shift(first_tap) / stride as isize;
-
-        let mut part = part;
-        part.rows.spatial[dim] =
-            Loop { step: 1, ..stepping((x.0 - phase).div_ceil(stride), [y.1, 0, x.1.wrapping_mul(stride as isize)]) };
-        let tap_strides = [y.1.wrapping_mul(tap_step), w.1.wrapping_mul(tap_period as isize), 0];
-        part.depth.spatial[dim] =
-            Loop { step: tap_step, ..stepping((w.0 - first_tap).div_ceil(tap_period), tap_strides) };
-        part.origins[A] = part.origins[A].wrapping_add(start.wrapping_mul(y.1));
-        part.origins[B] += first_tap as isize * w.1;
-        part.origins[D] += phase as isize * x.1;
-        part.origins[C] = part.origins[D];
-        part.window.iter_mut().for_each(|window| window.start[dim] = start);
-        part
     })
 }

@@ -41,13 +41,17 @@ INLINE u32 from_lane(u32 value, u32 lane) { return __shfl_sync(~0u, value, lane)
 INLINE u32 warp_min(u32 value) { return __reduce_min_sync(~0u, value); }
 INLINE u32 warp_max(u32 value) { return __reduce_max_sync(~0u, value); }
 
-// Word n of thread t comes from word t % 4 of the 16 bytes at which lane 8 * n + t / 4 points.
-INLINE void load_fragment(u32* words, const u32* row) {
-    asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
-                 : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3]) : "r"(shared_address(row)) : "memory");
+// Word n of thread t comes from word t % 4 of the 16 bytes at which lane 8 * n + t / 4 points. If TURNED, each 8 x 8
+// square of half-words is transposed on its way.
+template <bool TURNED = false> INLINE void load_fragment(u32* words, const void* row) {
+#define LOAD(mode) \
+    asm volatile("ldmatrix.sync.aligned.m8n8.x4" mode ".shared.b16 {%0, %1, %2, %3}, [%4];" \
+                 : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3]) : "r"(shared_address(row)) : "memory")
+    if (TURNED) LOAD(".trans"); else LOAD("");
+#undef LOAD
 }
 
-// The reverse. If TURNED, each 8 x 8 square of half-words is transposed on its way.
+// The reverse.
 template <bool TURNED> INLINE void store_fragment(void* row, const u32* words) {
 #define STORE(mode) \
     asm volatile("stmatrix.sync.aligned.m8n8.x4" mode ".shared.b16 [%0], {%1, %2, %3, %4};" \
@@ -64,6 +68,7 @@ INLINE void begin_products() { asm volatile("wgmma.fence.sync.aligned;" ::: "mem
 INLINE void close_products() { asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory"); }
 // Waits for all but those since the last `close_products`.
 INLINE void finish_earlier_products() { asm volatile("wgmma.commit_group.sync.aligned;\nwgmma.wait_group.sync.aligned 1;" ::: "memory"); }
+INLINE void finish_closed_products() { asm volatile("wgmma.wait_group.sync.aligned 0;" ::: "memory"); }
 INLINE void finish_products() { asm volatile("wgmma.commit_group.sync.aligned;\nwgmma.wait_group.sync.aligned 0;" ::: "memory"); }
 
 // sums (+)= A * B for a group of four warps. A is 64 rows of 8 words, in registers. B is words 8 * step to 8 * step + 7
@@ -81,6 +86,17 @@ template <class T, int N> INLINE void multiply_cells(f32 (&sums)[N], const void*
     constexpr u64 EIGHT_ROWS = 8ull << 32;
     auto matrix = [&](const void* cells, u32 pair) { return EIGHT_ROWS | ((shared_address(cells) >> 4 & 0x3fff) + pair); };
     asm volatile(PRODUCT : PRODUCT_SUMS : "l"(matrix(a, a_pair)), "l"(matrix(b, b_pair)), "r"((u32)adds));
+}
+
+// sums += A * B over depths 16 * step to 16 * step + 15 of 64. Each factor is in shared memory, as lines of 64 halves in
+// which each 16 bytes' position is xor-ed with the line's number mod 8. A line is one row or column, or if TURNED, as
+// PRODUCT must say too, one depth of 64 rows or columns.
+template <bool A_TURNED, bool B_TURNED, class T, int N> INLINE void multiply_panels(f32 (&sums)[N], const T* a, const T* b, int step) {
+    constexpr u64 SWIZZLE_128 = 1ull << 62, EIGHT_LINES = 64ull << 32, NEXT_64_COLUMNS = 512ull << 16;
+    auto matrix = [&](const T* lines, bool turned) {
+        return SWIZZLE_128 | EIGHT_LINES | NEXT_64_COLUMNS | ((shared_address(lines) >> 4 & 0x3fff) + (turned ? 128 : 2) * step);
+    };
+    asm volatile(PRODUCT : PRODUCT_SUMS : "l"(matrix(a, A_TURNED)), "l"(matrix(b, B_TURNED)), "r"(1));
 }
 
 }  // namespace hopper

@@ -91,34 +91,60 @@ INLINE void mend(const Params& p, const Tile<u32>& tile, f32 doubtful_below, f32
     }
 }
 
-template <bool ADDS> INLINE void write_tile(const Params& p, const Tile<u32>& tile, const Writer& writer, const f32 (&sums)[SUMS]) {
-    constexpr int TALL = D_ACCESS == Access::RowPairs ? 2 : 1, WIDE = D_ACCESS == Access::Vectors ? RUN : 1;
-    u32 first_column = tile.column + own_column(0);
-    i32 remaining = (u32)p.columns.len.value - first_column;
-    i64 stride = WIDE > 1 ? 1 : !PARTIAL ? p.columns.strides[D] : p.columns_first ? 1 : p.rows.size;
-    UNROLL for (int r = 0; r < 2; r += TALL) {
-        u32 row = tile.row + own_row(r);
-        if (row >= (u32)p.rows.size) continue;
-        Point at = p.rows.locate(row);
-        Written* to = PARTIAL ? (Written*)writer.partial + (p.columns_first ? row * p.columns.len.value : row) : (Written*)writer.d + at.offset[D];
-        to += first_column * stride;
-        UNROLL for (int own = 0; own < SUMS / 2; own += WIDE) {
-            i32 column = column_of(own / 2 * 8 + own % 2);
-            if (column >= remaining) continue;
-            Vector<f32, TALL * WIDE> values;
-            UNROLL for (int e = 0; e < TALL * WIDE; e++) {
-                int across = own + e % WIDE;
-                values.at[e] = sums[across / 2 * 4 + (r + e / WIDE) * 2 + across % 2];
+// A thread's part of a tile of D, in runs that one access covers.
+struct Runs {
+    static constexpr int TALL = D_ACCESS == Access::RowPairs ? 2 : 1, WIDE = D_ACCESS == Access::Vectors ? RUN : 1, LENGTH = TALL * WIDE;
+    u32 first_row, first_column;
+
+    static INLINE constexpr int sum_number(int r, int own, int e) {
+        int across = own + e % WIDE;
+        return across / 2 * 4 + (r + e / WIDE) * 2 + across % 2;
+    }
+
+    static INLINE constexpr i32 column(int own) { return column_of(own / 2 * 8 + own % 2); }
+
+    INLINE i32 columns(const Params& p, u32 row) const { return row < (u32)p.rows.size ? (u32)p.columns.len.value - first_column : 0; }
+
+    // Adds C to the sums. A load that followed a store could not start before it, so all come first.
+    INLINE void add_old(const Params& p, const Writer& writer, f32 (&sums)[SUMS]) const {
+        i64 stride = WIDE > 1 ? 1 : p.columns.strides[C];
+        UNROLL for (int r = 0; r < 2; r += TALL) {
+            u32 row = first_row + own_row(r);
+            const Out* from = writer.c + p.rows.locate(row).offset[C] + first_column * stride;
+            Vector<Out, LENGTH> old[SUMS / 2 / WIDE];
+            UNROLL for (int own = 0; own < SUMS / 2; own += WIDE) {
+                old[own / WIDE] = load_or_zero<LENGTH>(from + column(own) * stride, column(own) < columns(p, row));
             }
-            if (PARTIAL) {
-                store((f32*)(to + column * stride), values);
-            } else {
-                i64 c_offset = at.offset[C] + (first_column + column) * (WIDE > 1 ? 1 : p.columns.strides[C]);
-                writer.blend((Out*)(to + column * stride), values, ADDS, c_offset, first_column + (u64)column, WIDE > 1);
+            UNROLL for (int own = 0; own < SUMS / 2; own += WIDE) {
+                UNROLL for (int e = 0; e < LENGTH; e++) sums[sum_number(r, own, e)] += writer.beta * widen(old[own / WIDE].at[e]);
             }
         }
     }
-}
+
+    INLINE void finish(const Params& p, const Writer& writer, f32 (&sums)[SUMS]) const {
+        UNROLL for (int n = 0; n < SUMS; n++) sums[n] *= writer.alpha;
+        if (writer.beta != 0) add_old(p, writer, sums);
+        UNROLL for (int own = 0; own < SUMS / 2; own++) {
+            f32 bias = writer.bias_of(within<u32>(first_column + column(own), p.columns.len.value));
+            UNROLL for (int r = 0; r < 2; r++) sums[sum_number(r, own, 0)] = writer.fused(sums[sum_number(r, own, 0)], bias);
+        }
+    }
+
+    INLINE void write(const Params& p, const Writer& writer, const f32 (&sums)[SUMS]) const {
+        i64 stride = WIDE > 1 ? 1 : !PARTIAL ? p.columns.strides[D] : p.columns_first ? 1 : p.rows.size;
+        UNROLL for (int r = 0; r < 2; r += TALL) {
+            u32 row = first_row + own_row(r);
+            Written* to = PARTIAL ? (Written*)writer.partial + (p.columns_first ? row * p.columns.len.value : row)
+                                  : (Written*)writer.d + p.rows.locate(row).offset[D];
+            to += first_column * stride;
+            UNROLL for (int own = 0; own < SUMS / 2; own += WIDE) {
+                Vector<Written, LENGTH> values;
+                UNROLL for (int e = 0; e < LENGTH; e++) values.at[e] = convert<Written>(sums[sum_number(r, own, e)]);
+                if (column(own) < columns(p, row)) store(to + column(own) * stride, values);
+            }
+        }
+    }
+};
 
 INLINE void multiply_tiles(const Params& p, Shared& shared) {
     Gather gather;
@@ -177,11 +203,9 @@ INLINE void multiply_tiles(const Params& p, Shared& shared) {
         Tile<u32> tile(p, index, ROWS, COLUMNS);
         if (SPLITS) mend(p, tile, extent.over_warp().doubtful_below(), sums);
         Writer writer(p, tile.batch, tile.split);
-        if (!PARTIAL && writer.beta != 0) {
-            write_tile<true>(p, tile, writer, sums);
-        } else {
-            write_tile<false>(p, tile, writer, sums);
-        }
+        Runs runs{tile.row, tile.column + own_column(0)};
+        if (!PARTIAL) runs.finish(p, writer, sums);
+        runs.write(p, writer, sums);
     }
 }
 

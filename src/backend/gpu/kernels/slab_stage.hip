@@ -1,16 +1,5 @@
 // How a block copies a rectangle of pixels from a tensor of any layout to shared memory.
 
-// Fills a cell of shared memory from `from`, or with zeros. It is there once the thread has called `finish_copies`.
-#ifdef __CUDA_ARCH__
-INLINE void start_copy(Cell* to, const void* from, bool exists) {
-    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"((u32)__cvta_generic_to_shared(to)), "l"(__cvta_generic_to_global(from)), "r"(exists ? 16 : 0) : "memory");
-}
-INLINE void finish_copies() { asm volatile("cp.async.wait_all;" ::: "memory"); }
-#else
-INLINE void start_copy(Cell* to, const void* from, bool exists) { *to = load_or_zero<4>((const u32*)from, exists); }
-INLINE void finish_copies() {}
-#endif
-
 // Where a rectangle of pixels lies in its tensor.
 struct Rectangle {
     const In* corner;
@@ -43,7 +32,7 @@ template <int WIDTH, int HEIGHT, int CHANNELS, int LINE, bool HAS_CELLS> struct 
         for_each_run([&](int turn, u32 x, u32 y, int further, u32 channel) {
             bool is_inside = (from.left + x < from.width) & (from.top + y + further < from.height);
             const In* run = from.corner + (i32)(x * from.across + y * from.down + channel * (HAS_CELLS ? 1 : from.deeper)) + (i64)from.down * further;
-            if (HAS_CELLS) return start_copy((Cell*)&(to + y)[further][x][channel], run, is_inside & (channel < from.channels));
+            if (HAS_CELLS) return start_copy<sizeof(Cell)>((Cell*)&(to + y)[further][x][channel], run, is_inside & (channel < from.channels));
             UNROLL for (int e = 0; e < RUN; e++) held[turn][e] = is_inside & (channel + e < from.channels) ? *(const u16*)(run + (i64)from.deeper * e) : 0;
         });
     }

@@ -59,20 +59,21 @@ pub fn job(gpu: &'static Gpu, contraction: &Contraction) -> Result<Job> {
 
     let cell_channels = tiling.channels.min(CELL_CHANNELS);
     let is_ragged = !tiling.a_has_cells && !tiling.channels.is_multiple_of(tiling.chunk_cells * cell_channels);
-    let member = with_product(SOURCE.with_threads(512), input, tiling.pixels, Factors::BothShared)
-        .shared_bytes(tiling.shared_bytes())
-        .define("FIXED_BYTES", FIXED_BYTES)
-        .define("PIXELS", tiling.pixels)
-        .define("PAIRS", tiling.cells() / 2)
-        .define("CHUNK_CELLS", tiling.chunk_cells)
-        .define("PHASES_ACROSS", sides.0.phases)
-        .define("PHASES_DOWN", sides.1.phases)
-        .define("A_HAS_CELLS", tiling.a_has_cells)
-        .define("CELL_CHANNELS", cell_channels)
-        .define("HAS_RAGGED_CHUNK", is_ragged)
-        .define("LOADS_IN_FLIGHT", tiling.loads_in_flight())
-        .define("CHANNELS_LAST", contraction.columns_first())
-        .define("D_WIDTH", tiling.d_width);
+    let member =
+        with_product(SOURCE.with_threads(512), input, tiling.pixels, Factors::BothShared { turned: [false; 2] })
+            .shared_bytes(tiling.shared_bytes())
+            .define("FIXED_BYTES", FIXED_BYTES)
+            .define("PIXELS", tiling.pixels)
+            .define("PAIRS", tiling.cells() / 2)
+            .define("CHUNK_CELLS", tiling.chunk_cells)
+            .define("PHASES_ACROSS", sides.0.phases)
+            .define("PHASES_DOWN", sides.1.phases)
+            .define("A_HAS_CELLS", tiling.a_has_cells)
+            .define("CELL_CHANNELS", cell_channels)
+            .define("HAS_RAGGED_CHUNK", is_ragged)
+            .define("LOADS_IN_FLIGHT", tiling.loads_in_flight())
+            .define("CHANNELS_LAST", contraction.columns_first())
+            .define("D_WIDTH", tiling.d_width);
     let multiply = contraction.job(gpu, member, schedule, tiling.blocks(gpu), extra)?;
     Ok(super::with_staged_b(gpu, weight_bytes, lay_out, multiply))
 }

@@ -136,7 +136,10 @@ fn with_layout_of_b(
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Factors {
     AInRegisters,
-    BothShared,
+    /// A factor is turned if its lines in shared memory run across the depth.
+    BothShared {
+        turned: [bool; 2],
+    },
 }
 
 /// Defines the text of a `wgmma` with this many columns, and its list of sums, for `hopper.hip`.
@@ -149,14 +152,16 @@ pub(super) fn with_product(
     let list =
         |numbers: std::ops::Range<usize>, item: fn(usize) -> String| numbers.map(item).collect::<Vec<_>>().join(",");
     let (count, operand) = (columns / 2, |number| format!("%{number}"));
-    let (a, b, untransposed) = match factors {
-        Factors::AInRegisters => (format!("{{{}}}", list(count..count + 4, operand)), count + 4, ", 0"),
-        Factors::BothShared => (operand(count), count + 1, ", 0, 0"),
+    let (a, b, transposes) = match factors {
+        Factors::AInRegisters => (format!("{{{}}}", list(count..count + 4, operand)), count + 4, ", 0".into()),
+        Factors::BothShared { turned } => {
+            (operand(count), count + 1, turned.map(|is| format!(", {}", u8::from(is))).concat())
+        }
     };
-    let (depth, name, untransposed) =
-        if input == DataType::F32 { (8, "tf32", "") } else { (16, input.name(), untransposed) };
+    let (depth, name, transposes) =
+        if input == DataType::F32 { (8, "tf32", "") } else { (16, input.name(), &*transposes) };
     let text = format!(
-        r#""{{ .reg .pred adds; setp.ne.b32 adds, %{}, 0; wgmma.mma_async.sync.aligned.m64n{columns}k{depth}.f32.{name}.{name} {{{}}}, {a}, %{b}, adds, 1, 1{untransposed}; }}""#,
+        r#""{{ .reg .pred adds; setp.ne.b32 adds, %{}, 0; wgmma.mma_async.sync.aligned.m64n{columns}k{depth}.f32.{name}.{name} {{{}}}, {a}, %{b}, adds, 1, 1{transposes}; }}""#,
         b + 1,
         list(0..count, operand),
     );

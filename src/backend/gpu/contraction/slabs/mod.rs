@@ -12,7 +12,8 @@ use crate::backend::gpu::nest::Divisor;
 use crate::ensure;
 use crate::error::Result;
 
-const SOURCE: Source = kernel_source!("slabs", "activation", "contraction", "wave_matrix", "slab_stage", "slabs");
+const SOURCE: Source =
+    kernel_source!("slabs", "activation", "contraction", "wave_matrix", "copies", "slab_stage", "slabs");
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]

@@ -26,6 +26,16 @@ impl Space {
         self.loops().next().map_or(0, |(each, _)| each.strides[operand].unsigned_abs())
     }
 
+    /// The same indices as one loop, if each loop goes on where the one inside it ends.
+    fn as_one_loop(&self) -> Option<Loop> {
+        let mut loops = self.loops().map(|(each, _)| each);
+        let first = loops.next().unwrap_or(Loop::new(self.size(), [0; 4]));
+        loops.try_fold(Loop::new(first.len, first.strides), |inner, outer| {
+            let goes_on = outer.strides == inner.strides.map(|stride| stride.wrapping_mul(inner.len as isize));
+            goes_on.then_some(Loop::new(inner.len * outer.len, inner.strides))
+        })
+    }
+
     /// How far the operand's offset can get from its first value.
     pub fn reach(&self, operand: usize) -> usize {
         self.loops()
@@ -52,6 +62,13 @@ impl Contraction {
 
     pub fn is_clipped(&self) -> bool {
         (0..3).any(|dim| self.clipped_places(dim).is_some())
+    }
+
+    /// The same without a window, which spares a kernel the divisions that find a row, if the strides allow that.
+    pub fn as_plain_matrices(&self) -> Option<Self> {
+        let [rows, depth] = [self.rows, self.depth].map(|space| space.as_one_loop().map(Space::linear));
+        let is_whole = !self.is_clipped() && self.depth.size() > 0;
+        is_whole.then_some(Self { rows: rows?, depth: depth?, window: None, ..*self })
     }
 
     /// For `A` and `B`, whether neighbours in the depth, rather than neighbouring rows or columns, are neighbours in memory.

@@ -25,7 +25,9 @@ pub fn job(gpu: &'static Gpu, contraction: &Contraction) -> Result<Job> {
     ensure!(matches!(input, DataType::F16 | DataType::Bf16), Unsupported, "the inputs are {input}");
     ensure!(!contraction.is_clipped(), Unsupported, "windows reach outside the image");
     ensure!(contraction.has_small_offsets(), Unsupported, "an offset needs more than 29 bits");
+    ensure!(contraction.origins == [0; 4], Unsupported, "an operand does not start at its first element");
 
+    let contraction = &contraction.as_plain_matrices().unwrap_or(*contraction);
     let (groups, blocks) = block_shape(gpu, contraction);
     let schedule = Schedule::whole(TILE_PIXELS, groups * GROUP_CHANNELS, DEPTH);
     let shared_bytes = STAGES * (schedule.rows + schedule.columns) * DEPTH * ELEMENT_BYTES;

@@ -31,7 +31,7 @@ pub const HALO: Solver<Gpu, Convolution> = Solver::exact("gpu-conv-halo", plan_h
 pub const POINTWISE: Solver<Gpu, Convolution> = Solver::exact("gpu-conv-pointwise", |gpu, task| {
     check_pointwise(task).and_then(|()| plan(task, |part| pointwise::job(gpu, part)))
 })
-.suited_to(|gpu, task| suits_pointwise(gpu, task) && !channels_last(&task.x))
+.suited_to(|gpu, task| suits_pointwise(gpu, task) && !is_aligned_gemm(task))
 .available_if(hopper::availability);
 
 pub const SLABS: Solver<Gpu, Convolution> = Solver::exact("gpu-conv-slabs", |gpu, task: &Task<Convolution>| {
@@ -179,6 +179,12 @@ pub(super) fn suits_pointwise(gpu: &Gpu, task: &Convolution) -> bool {
     let keeps_up = inputs <= DEEPEST_HALF_SUM || (has_plane_vectors && 2 * tiles * task.groups >= gpu.processors());
     let moves_vectors = !channels_last(&task.x) || (inputs.is_multiple_of(8) && outputs.is_multiple_of(8));
     keeps_up && moves_vectors && (task.groups == 1 || inputs.min(outputs) >= 32)
+}
+
+/// The vendor takes such a filter of one tap as it lies, with tiles larger than ours.
+fn is_aligned_gemm(task: &Convolution) -> bool {
+    let lens = [task.group_inputs(), task.group_outputs(), task.image().iter().product()];
+    channels_last(&task.x) || (task.image() == task.output_image() && lens.iter().all(|len| len.is_multiple_of(8)))
 }
 
 pub(super) fn check_pointwise(task: &Convolution) -> Result<()> {

@@ -111,12 +111,15 @@ struct Writer {
 #ifdef FUSED
     INLINE Blend bias_of(u64 column) const { return HAS_BIAS ? convert<Blend>(bias[column]) : 0; }
 
-    INLINE Blend fused(Blend value, Blend bias) const {
+    INLINE Blend activated(Blend value) const {
         const f64* k = p.coefficients;
-        return activate<Activation::FUSED, Blend>(HAS_BIAS ? value + bias : value, {(Blend)k[0], (Blend)k[1], (Blend)k[2], (Blend)k[3]});
+        return activate<Activation::FUSED, Blend>(value, {(Blend)k[0], (Blend)k[1], (Blend)k[2], (Blend)k[3]});
     }
+
+    INLINE Blend fused(Blend value, Blend bias) const { return activated(HAS_BIAS ? value + bias : value); }
 #else
     INLINE Blend bias_of(u64) const { return 0; }
+    INLINE Blend activated(Blend value) const { return value; }
     INLINE Blend fused(Blend value, Blend) const { return value; }
 #endif
 

@@ -17,6 +17,13 @@ template <int PLACES, int CHANNELS, bool PLANAR, int WIDTH> struct Panel {
         return (inner / 64 * LINES + line) * 64 + (inner % 64 ^ line % 8 * 8);
     }
 
+    // The index that lies some places and channels after `own`. Neither sum may carry.
+    static INLINE u32 further(u32 own, u32 places, u32 channels) { return (own ^ index(places, channels) % 64) + index(places, channels) / 64 * 64; }
+
+    static INLINE u32 own_index(int turn) {
+        return further(index(own_place(0), own_channel(0)), PLANAR ? 0 : turn * TURN, PLANAR ? turn * TURN : 0);
+    }
+
     // Moves to the places from `first` on, of `count`.
     template <class Locator> INLINE void aim(u32 first, u32 count, Locator offset_of) {
         UNROLL for (int n = 0; n < (PLANAR ? 1 : TURNS); n++) {
@@ -43,8 +50,6 @@ template <int PLACES, int CHANNELS, bool PLANAR, int WIDTH> struct Panel {
 
         INLINE void skip(int turns) { start = global(turns), channels -= turns * TURN; }
     };
-
-    static INLINE u32 own_index(int turn) { return (index(own_place(0), own_channel(0)) ^ turn * TURN % 8 * 8) + turn * TURN * 64; }
 
     // What the tensor lacks becomes zero. Single elements are too small for `start_copy`, and are waited for here.
     INLINE void start_reading(In* shared, const In* tensor, u32 stride, u32 channels) const {

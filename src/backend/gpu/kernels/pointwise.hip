@@ -34,7 +34,9 @@ struct Cursor {
         panel.aim(tile.row, p.rows.size, [&](u32 row) { return (i32)p.rows.locate(row).offset[operand]; });
     }
 
-    INLINE i64 output_start(const Params& p, Operand operand) const { return tile.start(p, operand) + tile.column * p.columns.strides[operand]; }
+    INLINE u32 start(const Params& p, Operand operand) const { return tile.batch * (u32)p.batch.strides[operand]; }
+    INLINE u32 depth_start(const Params& p, Operand operand) const { return start(p, operand) + depth * (u32)p.depth.channel.strides[operand]; }
+    INLINE u32 output_start(const Params& p, Operand operand) const { return start(p, operand) + tile.column * (u32)p.columns.strides[operand]; }
     INLINE u32 outputs_left(const Params& p) const { return (u32)p.columns.len.value - tile.column; }
 };
 
@@ -52,8 +54,8 @@ struct Reader {
         if (at.multiplies()) {
             const i64* strides = p.depth.channel.strides;
             u32 left = at.tile.depth_end - at.depth;
-            weights.start_reading(stage.factors.weights, p.b + at.tile.start(p, B) + at.depth * strides[B], strides[B], left);
-            image.start_reading(stage.factors.image, p.a + at.tile.start(p, A) + at.depth * strides[A], strides[A], left);
+            weights.start_reading(stage.factors.weights, p.b + at.depth_start(p, B), strides[B], left);
+            image.start_reading(stage.factors.image, p.a + at.depth_start(p, A), strides[A], left);
         } else if (adds) {
             Output old;
             at.aim(p, old, C);
@@ -64,21 +66,24 @@ struct Reader {
 };
 
 // Sum `n` of a thread lies in the second of its two channels if `n & 2`, and at pixel `n / 4 * 8 + n % 2` after its first.
-INLINE void finish_tile(const Params& p, const Cursor& at, Stage& stage, const f32 (&sums)[SUMS], const f32 (&biases)[2]) {
-    Writer writer(p, at.tile.batch, 0);
+template <bool ADDS> INLINE void blend(const Writer& writer, Stage& stage, const f32 (&sums)[SUMS], const f32 (&biases)[2]) {
     u32 channel = threadIdx.x / 32 * 16 + threadIdx.x / 8 % 2 * 8, pixel = threadIdx.x / 16 % 2 * 8;
     (D_PLANAR ? channel : pixel) += threadIdx.x % 8;
+    u32 own = Output::index(pixel, channel);
     UNROLL for (int first = 0; first < PIXELS; first += 16) {
-        Out* line = stage.output + Output::index(first + pixel, channel);
+        Out* line = stage.output + Output::further(own, first, 0);
         Vector<u32, 4> words = {};
-        if (writer.beta != 0) hopper::load_fragment<!D_PLANAR>(words.at, line);
+        if (ADDS) hopper::load_fragment<!D_PLANAR>(words.at, line);
         auto values = bit_cast<Vector<Out, 8>>(words);
         UNROLL for (int e = 0; e < 8; e++) {
-            f32 value = writer.alpha * sums[first / 2 + e] + writer.beta * widen(values.at[e]);
-            values.at[e] = convert<Out>(writer.fused(value, biases[e / 2 % 2]));
+            f32 value = writer.alpha * sums[first / 2 + e] + biases[e / 2 % 2];
+            values.at[e] = convert<Out>(writer.activated(ADDS ? value + writer.beta * widen(values.at[e]) : value));
         }
         hopper::store_fragment<!D_PLANAR>(line, bit_cast<Vector<u32, 4>>(values).at);
     }
+}
+
+INLINE void write_tile(const Params& p, const Cursor& at, const Stage& stage) {
     Output output;
     at.aim(p, output, D);
     __syncthreads();
@@ -91,9 +96,10 @@ RESIDENT_KERNEL(p, BLOCKS) {
     Stage* stages = (Stage*)memory;
     Cursor at(p, blockIdx.x);
     Reader reader{at};
-    bool adds = Writer(p, 0, 0).beta != 0;
+    Writer writer(p, 0, 0);
+    bool adds = writer.beta != 0;
     // This tells the compiler that a warp agrees on it.
-    u32 group = hopper::from_lane(threadIdx.x / 128, 0);
+    u32 warp = hopper::from_lane(threadIdx.x / 32, 0);
     f32 sums[SUMS] = {}, biases[2];
 
     // The first turns only fill the ring.
@@ -104,7 +110,7 @@ RESIDENT_KERNEL(p, BLOCKS) {
         u32 current = free == STAGES - 1 ? 0 : free + 1;
         Stage& stage = stages[current];
         if (empty == 0 && at.multiplies()) {
-            const In* weights = stage.factors.weights + group * 64 * DEPTH;
+            const In* weights = stage.factors.weights + warp / 4 * 64 * DEPTH;
             hopper::pin(sums);
             hopper::begin_products();
             UNROLL for (int k = 0; k < DEPTH / 16; k++) hopper::multiply_panels<B_PLANAR, A_PLANAR>(sums, weights, stage.factors.image, k);
@@ -114,8 +120,8 @@ RESIDENT_KERNEL(p, BLOCKS) {
         close_copies();
         free = current;
         UNROLL for (int r = 0; r < 2 && at.depth == 0; r++) {
-            u32 channel = at.tile.column + threadIdx.x / 32 * 16 + threadIdx.x % 32 / 4 + 8 * r;
-            biases[r] = Writer(p, at.tile.batch, 0).bias_of(within(channel, p.columns.len.value));
+            u32 channel = at.tile.column + warp * 16 + threadIdx.x % 32 / 4 + 8 * r;
+            biases[r] = writer.bias_of(at.tile.batch * (u32)p.columns.len.value + within(channel, p.columns.len.value));
         }
         hopper::finish_closed_products();
         hopper::pin(sums);
@@ -125,7 +131,8 @@ RESIDENT_KERNEL(p, BLOCKS) {
             continue;
         }
         if (!at.multiplies()) {
-            finish_tile(p, at, stage, sums, biases);
+            if (warp * 16 < at.outputs_left(p)) adds ? blend<true>(writer, stage, sums, biases) : blend<false>(writer, stage, sums, biases);
+            write_tile(p, at, stage);
             UNROLL for (int n = 0; n < SUMS; n++) sums[n] = 0;
         }
         at.advance(p);

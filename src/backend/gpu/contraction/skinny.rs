@@ -32,13 +32,14 @@ pub fn job(gpu: &'static Gpu, contraction: &Contraction) -> Result<Job> {
         let width = width_of(A, depth, rows);
         // Several rows share each read of B, which matters when B has several columns.
         let tile_rows = if rows.len < 4 { 1 } else { columns.clamp(2, 4) };
+        let depth_step = LANES * width;
+        let is_one_long_sum = columns == 1 && tile_rows > 1 && depth.len >= 16 * depth_step;
         let member = member
             .define("ROWS", tile_rows)
             .define("WIDTH", width)
-            .define("STEPS", 8 / tile_rows.max(2))
+            .define("STEPS", if is_one_long_sum { 8 } else { 8 / tile_rows.max(2) })
             .define("B_DENSE", depth.strides[B] == 1 && width_of(B, depth, contraction.columns) >= width);
         let groups = THREADS / LANES;
-        let depth_step = LANES * width;
         let schedule = Schedule::whole(tile_rows, columns, depth_step).filling(
             contraction,
             wanted_blocks * groups / 2,

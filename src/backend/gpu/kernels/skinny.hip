@@ -55,7 +55,8 @@ KERNEL(p) {
     }
 }
 #else
-KERNEL(p) {
+// With one column and no bound (0), NVRTC would save registers by keeping two loads in flight in place of STEPS.
+RESIDENT_KERNEL(p, COLUMNS == 1 ? 4 : 0) {
     constexpr int LANES = ROWS / WIDTH, SLICES = THREADS / LANES;
     __shared__ Sum shares[SLICES][ROWS];
     u32 lane = threadIdx.x % LANES, slice = threadIdx.x / LANES;

@@ -64,6 +64,11 @@ fn few_channels_case(random: &mut Random, data_type: DataType) -> Case<Convoluti
     case_of(random, shape, BackwardWeights)
 }
 
+fn square_filter_case(random: &mut Random) -> Case<Convolution> {
+    let shape = Shape::with_square_filter(random);
+    case_of(random, shape, BackwardWeights)
+}
+
 fn case_of(random: &mut Random, shape: Shape, direction: Direction) -> Case<Convolution> {
     let [input, _, result] = shape.tensors.map(|tensor| tensor.data_type);
     let transposed = shape.geometry.transposed;
@@ -117,6 +122,7 @@ crate::suite! {
     backward_data_f16: 40, |random| case(random, BackwardData, [F16; 2]);
     backward_data_bf16: 30, |random| case(random, BackwardData, [Bf16; 2]);
     backward_weights_f32: 130, |random| case(random, BackwardWeights, [F32; 2]);
+    square_filter_weights_f32: 16, square_filter_case;
     backward_weights_f64: 30, |random| case(random, BackwardWeights, [F64; 2]);
     backward_weights_f16: 40, |random| case(random, BackwardWeights, [F16; 2]);
     backward_weights_bf16: 30, |random| case(random, BackwardWeights, [Bf16; 2]);

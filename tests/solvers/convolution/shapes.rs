@@ -59,6 +59,11 @@ impl Shape {
         Self::from_sketches(random, few_channels_sketch, [data_type; 3], 1, false, false)
     }
 
+    /// The f32 weight gradient of a layer that a vendor may give to Winograd's method.
+    pub fn with_square_filter(random: &mut Random) -> Self {
+        Self::from_sketches(random, square_filter_sketch, [DataType::F32; 3], 1, false, false)
+    }
+
     fn from_sketches(
         random: &mut Random,
         sketch: fn(&mut Random) -> Sketch,
@@ -195,6 +200,14 @@ fn one_tap_sketch(random: &mut Random) -> Sketch {
     let extents = [(); 2].map(|()| Extent { image: random.between(5, longest), taps: 1, window });
     let channels = [(); 2].map(|()| random.pick(&[3, 8, 8, 20, 64, 72, 136, 264]));
     Sketch { extents: extents.into(), batch: random.spread(1, 9), groups: random.pick(&[1, 1, 1, 2]), channels }
+}
+
+fn square_filter_sketch(random: &mut Random) -> Sketch {
+    let taps = random.pick(&[3, 5, 5]);
+    let extent =
+        Extent { image: random.pick(&[14, 16, 27]), taps, window: Window { pad: taps / 2, ..Window::default() } };
+    let channels = [random.pick(&[16, 32]), random.pick(&[32, 64])];
+    Sketch { extents: vec![extent; 2], batch: random.between(1, 4), groups: 1, channels }
 }
 
 fn few_channels_sketch(random: &mut Random) -> Sketch {

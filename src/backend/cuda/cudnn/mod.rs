@@ -135,8 +135,11 @@ fn class_of(task: &Task<Convolution>, config: &Descriptor) -> Option<Accuracy> {
     let notes = engine.values(attribute::ENGINE_NUMERICAL_NOTES, 10).ok()?;
     let has = |note| notes.contains(&note);
     let uses_tf32 = task.x.data_type == DataType::F32 && has(note::TENSOR_CORE);
+    // For 5×5 filters, the Winograd engine that has no note errs by more than a bounded solver may.
+    let may_hide_large_tiles = may_hide_winograd(task) && task.filter() == [1, 5, 5] && !has(note::FFT);
+    let has_large_tiles = has(note::WINOGRAD_13X13) || may_hide_large_tiles;
     let loses_digits =
-        uses_tf32 || has(note::DOWN_CONVERTS_INPUTS) || has(note::REDUCED_PRECISION_SUMS) || has(note::WINOGRAD_13X13);
+        uses_tf32 || has_large_tiles || has(note::DOWN_CONVERTS_INPUTS) || has(note::REDUCED_PRECISION_SUMS);
     // Such an engine adds into the output with atomics, which in a half type rounds every partial sum.
     let varies = has(note::NONDETERMINISTIC);
     // Weight-gradient engines off the matrix units are not trusted to say so.

@@ -106,7 +106,7 @@ pub trait Device: Capturing + Sync {
         None
     }
     /// Queues work that displaces what the device has cached, and says whether it could.
-    fn sweep_cache(&self, _: Stream) -> bool {
+    fn sweep_cache(&'static self, _: Stream) -> bool {
         false
     }
     /// What runs a program's own kernels, or why nothing does.
@@ -226,11 +226,27 @@ impl dyn Device {
         Ok(Duration::from_secs_f32(self.milliseconds_between(start.event, stop.event)?.max(0.0) / 1e3))
     }
 
-    /// One run's time, for a search. A GPU runs it once behind a sweep of its cache, as a layer of a network finds its
+    /// One run's time, for a search. A GPU runs it behind a sweep of its cache, as a layer of a network finds its
     /// weights; the sweep also hides the host's time, which would otherwise decide between short plans.
-    pub fn time_contender(&self, stream: Stream, work: &dyn Fn() -> Result<()>, repeats: u32) -> Result<Duration> {
-        let repeats = if self.sweep_cache(stream) { 1 } else { repeats };
-        Ok(self.time(stream, &|| (0..repeats).try_for_each(|_| work()))? / repeats)
+    pub fn time_contender(
+        &'static self,
+        stream: Stream,
+        work: &dyn Fn() -> Result<()>,
+        repeats: u32,
+    ) -> Result<Duration> {
+        // Single runs of a short plan differ by more than close contenders do, so it gets the median of a few.
+        const SHORT_RUN: Duration = Duration::from_micros(300);
+        const SAMPLES: usize = 5;
+
+        if !self.sweep_cache(stream) {
+            return Ok(self.time(stream, &|| (0..repeats).try_for_each(|_| work()))? / repeats);
+        }
+        let mut times = vec![self.time(stream, work)?];
+        while times[0] < SHORT_RUN && times.len() < SAMPLES && self.sweep_cache(stream) {
+            times.push(self.time(stream, work)?);
+        }
+        times.sort_unstable();
+        Ok(times[times.len() / 2])
     }
 }
 

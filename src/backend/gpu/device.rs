@@ -8,7 +8,7 @@ use std::sync::OnceLock;
 use super::compiler::Target;
 use super::graph::Begun;
 use super::kernel::Loaded;
-use super::{Lender, Vendor, cache, solvers};
+use super::{Lender, Vendor, cache, solvers, sweep};
 use crate::backend::{
     Device, Event, EventOptions, Hint, HostFunction, MemoryKind, Modules, PointerInfo, Properties, Region,
     StreamOptions, Transfer,
@@ -143,11 +143,8 @@ impl Device for Gpu {
         self.catalog.get_or_init(|| solvers::catalog(self))
     }
 
-    fn sweep_cache(&self, stream: Stream) -> bool {
-        let bytes = 2 * self.properties.l2_bytes;
-        // SAFETY: the block is ours until the stream has set it.
-        let set = |[block]: [Output; 1]| self.call(|api| unsafe { (api.set_8)(block.address(), 0, bytes, stream.0) });
-        bytes > 0 && self.scratch(stream, [bytes], set).is_ok()
+    fn sweep_cache(&'static self, stream: Stream) -> bool {
+        self.properties.l2_bytes > 0 && sweep::sweep_cache(self, stream).is_ok()
     }
 
     fn archive(&self) -> Option<&dyn Archive> {

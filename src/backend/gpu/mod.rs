@@ -24,6 +24,7 @@ mod shifted_rows;
 mod solvers;
 pub mod staging;
 mod startup;
+mod sweep;
 mod transpose;
 mod vendor;
 

@@ -1,6 +1,6 @@
 # make check-valgrind: the C tests on the CPU under Memcheck, with leaks as errors. VALGRIND_TESTS picks some.
 # make check-asan, make check-tsan: the same tests and the solver harness under AddressSanitizer or ThreadSanitizer.
-#   SANITIZED_TESTS picks some. They need clang, and `rustup component add rust-src`.
+#   SANITIZED_TESTS picks some. They need clang with its run-time libraries, and `rustup component add rust-src`.
 # make check-sanitizer: see tests/bundle/sanitize.
 
 # Those left out are too large, replace malloc, or measure memory or threads, which a checker changes.

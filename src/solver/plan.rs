@@ -58,11 +58,12 @@ impl<Op> std::ops::Deref for Task<Op> {
 /// solver can take over when memory is short.
 pub type Plan<Op> = Box<dyn Fn(Stream, &<Op as Operation>::Args) -> Result<()> + Send + Sync>;
 
+/// Every solver keeps each output within 1e-4 of the sum of its own terms' magnitudes, plus the output type's rounding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Accuracy {
-    /// Sums the products themselves, so small integers come out bit for bit.
+    /// Also no worse than plain arithmetic in the accumulator's type: where no product or partial sum rounds, it is exact.
     Exact,
-    /// May work in a transformed domain. Each f32 element is within 1e-4 of the largest output.
+    /// Promises no more, so it may work in a transformed domain.
     Bounded,
 }
 

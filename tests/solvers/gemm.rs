@@ -2,7 +2,7 @@ use anyroc::ops::blas::{Gemm, GemmArgs, GemmShape, GemmTypes, Stored};
 use anyroc::tensor::DataType::{self, Bf16, F16, F32, F64, I8, I32};
 use anyroc::tensor::Input;
 
-use crate::harness::{Case, Data, Estimate, Operand, Placement, Random, Sum, blas_scalar};
+use crate::harness::{Case, Data, Estimate, Factors, Operand, Placement, Random, Sum, blas_scalar};
 
 /// Keeps the reference to a few hundredths of a second.
 const MOST_PRODUCTS: usize = 40_000_000;
@@ -90,30 +90,53 @@ fn shallow_case(random: &mut Random, data_type: DataType) -> Case<Gemm> {
     case_of(random, [data_type, data_type, F32], sizes)
 }
 
-fn case_of(random: &mut Random, [input, output, scalar]: [DataType; 3], sizes: [usize; 4]) -> Case<Gemm> {
+/// A small output of up to two million terms.
+fn long_sum_case(random: &mut Random, data_type: DataType) -> Case<Gemm> {
+    let longest = random.pick(&[2, 6, 40]);
+    let [m, n] = [(); 2].map(|()| random.size(1, longest));
+    let k = (4 * MOST_ELEMENTS / (m + n)).min(2 * MOST_PRODUCTS / (m * n));
+    let (k, factors) = (random.size(k / 2, k), Factors::for_long_sums(random));
+    case_with(random, [data_type, F32, F32], [m, n, k, 1], factors)
+}
+
+fn case_of(random: &mut Random, types: [DataType; 3], sizes: [usize; 4]) -> Case<Gemm> {
     let [m, n, k, batch] = sizes;
-    let (data, scalars_on_device, tidy) = (random.data(input), random.one_in(4), random.one_in(2));
-    let [mut alpha, beta] = random.scalars(data, scalar);
+    let factors = Factors::draw(random, types[0], [batch * m * k, batch * k * n], k);
+    case_with(random, types, sizes, factors)
+}
+
+fn case_with(random: &mut Random, types: [DataType; 3], sizes: [usize; 4], factors: Factors) -> Case<Gemm> {
+    let [input, output, scalar] = types;
+    let [m, n, k, batch] = sizes;
+    let (scalars_on_device, tidy) = (random.one_in(4), random.one_in(2));
+    let [mut alpha, beta] = factors.scalars().map_or([1.0, 0.0], |data| random.scalars(data, scalar));
     if scalar == I32 && random.one_in(8) {
         alpha *= 1_000_003.0;
     }
-    let (in_place, allows_tf32) = (!random.one_in(3), input == F32 && random.one_in(8));
+    let (in_place, allows_tf32) = (!random.one_in(3), input == F32 && !factors.is_extreme() && random.one_in(8));
 
     let [a, b] = [[m, k], [k, n]].map(|lens| stored(random, lens, batch, Role::Factor, tidy));
     let d = stored(random, [m, n], batch, Role::Result, tidy);
     let c = if in_place { d } else { stored(random, [m, n], batch, Role::Addend, tidy) };
     let mut shape = GemmShape::new([m, n, k].map(|size| size as i64), batch as i64, [a, b, c, d]).unwrap().unwrap();
 
-    let mut next = || if input == I8 { random.byte() } else { random.value(data) };
-    let a = Operand::scaled_by(alpha, "A", Placement::rows(input, &shape.a), &mut next);
-    let b = Operand::scaled_by(alpha, "B", Placement::columns(input, &shape.b), &mut next);
-    let c = Operand::scaled_by(beta, "C", Placement::rows(output, &shape.c), &mut next);
+    let placements = [Placement::rows(input, &shape.a), Placement::columns(input, &shape.b)];
+    let [a, b] = [0, 1].map(|at| {
+        let mut values = factors.values(random, at, &[batch, [m, n][at], k], |index| index / k).into_iter();
+        let next = || if input == I8 { random.byte() } else { values.next().unwrap() };
+        Operand::scaled_by(alpha, ["A", "B"][at], placements[at].clone(), next)
+    });
+    let next = || if input == I8 { random.byte() } else { random.value(factors.addend()) };
+    let c = Operand::scaled_by(beta, "C", Placement::rows(output, &shape.c), next);
     let estimates = products(&a.values(), &b.values(), sizes).into_iter().zip(c.values()).map(|(sum, old)| {
         let sum = sum.blend(alpha, beta, old);
         match input {
             I8 => Estimate::exactly((sum.value as i64 as i32).into()),
-            _ if allows_tf32 && data == Data::Reals => Estimate::within(sum.value, TF32_ERROR * sum.magnitude),
-            _ => sum.estimate(data, input.accumulator(), k),
+            _ => {
+                let cut = allows_tf32 && factors.addend() != Data::Integers;
+                let estimate = factors.estimate(sum, input.accumulator(), k, false);
+                estimate.widened(if cut { TF32_ERROR * sum.magnitude } else { 0.0 })
+            }
         }
     });
 
@@ -132,7 +155,7 @@ fn case_of(random: &mut Random, [input, output, scalar]: [DataType; 3], sizes: [
         let [a, b] = if shape.a.is_empty() { [Input::NONE; 2] } else { [*at[2], *at[3]] };
         GemmArgs { alpha: alpha_argument(at[0]), a, b, beta: beta_argument(at[1]), c: *at[4], d: at[at.len() - 1] }
     })
-    .noting(format!("{data:?}, alpha {alpha}, beta {beta}, in place {in_place}"))
+    .noting(format!("{factors:?}, alpha {alpha}, beta {beta}, in place {in_place}"))
 }
 
 crate::suite! {
@@ -147,5 +170,7 @@ crate::suite! {
     tiny_batch_f16: 10, |random| tiny_batch_case(random, F16);
     shallow_f32: 10, |random| shallow_case(random, F32);
     shallow_f16: 10, |random| shallow_case(random, F16);
+    long_sum_f32: 8, |random| long_sum_case(random, F32);
+    long_sum_bf16: 3, |random| long_sum_case(random, Bf16);
     i8_to_i32: 60, |random| case(random, [I8, I32, I32]);
 }

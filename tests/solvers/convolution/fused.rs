@@ -2,14 +2,15 @@
 
 use anyroc::ops::activation::Activation;
 use anyroc::ops::convolution::ConvolutionArgs;
+use anyroc::ops::elementwise::Function;
 use anyroc::ops::fused_convolution::{FusedConvolution, FusedConvolutionArgs};
 use anyroc::tensor::DataType::{self, Bf16, F16, F32, F64};
 use anyroc::tensor::{Input, Layout, Tensor};
 
-use super::reference::{placement, sums};
+use super::reference::{draw_factors, draw_values, may_be_nan, placement, sums};
 use super::shapes::Shape;
-use crate::elementwise::reference::activate;
-use crate::harness::{Case, Data, Estimate, Operand, Random, Sum, unit_roundoff};
+use crate::elementwise::reference::apply;
+use crate::harness::{Case, Data, Estimate, Operand, Random, round_to, smallest_subnormal, unit_roundoff};
 
 fn case(random: &mut Random, data_type: DataType) -> Case<FusedConvolution> {
     let (wild, transposed) = (random.one_in(4), random.one_in(12));
@@ -30,36 +31,44 @@ fn case_of(random: &mut Random, shape: Shape, wild: bool) -> Case<FusedConvoluti
     let bias = Tensor::new(random.pick(&[data_type, data_type, F32]), bias_layout);
     let z = Tensor::new(data_type, if wild { random.input_layout(y.lens()) } else { y.layout });
     let (has_bias, has_z) = (!random.one_in(8), random.one_in(3));
-    // No steep one, since a bounded solver's error is measured after the activation.
+    // No steep one, so that the sum's bound holds after the activation too.
     let any = random.pick(&[Activation::Identity, Activation::ClippedRelu, Activation::LeakyRelu, Activation::Elu]);
     let (activation, coefficients) = (random.pick(&[Activation::Relu, any]), [random.pick(&[0.5, 1.0]), 1.0, 1.0]);
     let scalars = random.one_in(4).then(|| [random.factor(Data::Reals, F32), random.scalars(Data::Reals, F32)[1]]);
     let ([alpha, beta], z_factor) = (scalars.unwrap_or([1.0, 0.0]), random.factor(Data::Reals, F32));
 
-    let terms = w.elements() / y.lens()[1];
-    let mut operands =
-        Vec::from_iter([("x", x), ("w", w), ("y", y), ("z", z), ("the bias", bias)].map(|(name, tensor)| {
-            // Weights of a network's size keep the sums near 1, where the activations bend.
-            let size = if name == "w" { (terms as f64).sqrt().recip() } else { 1.0 };
+    let (terms, factors) = (shape.terms(2), draw_factors(random, &shape, 2));
+    let tensors = [("x", x), ("w", w), ("y", y), ("z", z), ("the bias", bias)];
+    let mut operands = Vec::from_iter(tensors.into_iter().enumerate().map(|(at, (name, tensor))| {
+        if at >= 2 {
             let scalar = if name == "y" { beta } else { 1.0 };
-            Operand::scaled_by(scalar, name, placement(&tensor), || size * random.value(Data::Reals))
-        }));
+            return Operand::scaled_by(scalar, name, placement(&tensor), || random.value(Data::Reals));
+        }
+        // Weights of a network's size keep the sums near 1, where the activations bend.
+        let size = if name == "w" { (terms as f64).sqrt().recip() } else { 1.0 };
+        let mut values = draw_values(random, &shape, &factors, at, 2).into_iter();
+        Operand::new(name, placement(&tensor), || size * values.next().unwrap())
+    }));
     let values = [0, 1, 2].map(|at| operands[at].values());
     let (z_values, bias_values) = (operands[3].values(), operands[4].values());
     let channels_last = |lens: &[usize]| [&lens[..1], &lens[2..], &lens[1..2]].concat();
     let places = Layout::packed(&channels_last(bias.lens())).unwrap().broadcast_to(&channels_last(y.lens())).unwrap();
-    let repeats = shape.tensors.iter().any(|tensor| tensor.overlaps_itself());
+    let like = if factors.is_ordinary() && !shape.repeats_elements() { Data::Reals } else { Data::NonNegative };
+    let may_be_nan = may_be_nan(&shape, &values, 2);
+    let activate = |x| apply(Function::Activation(activation), [x; 3], coefficients, 0.0).unwrap().value;
     let estimates = sums(&shape, &values, 2).into_iter().zip(places.offsets()).enumerate().map(|(at, (sum, place))| {
         let product = sum.blend(alpha, beta, values[2][at]);
         let sum = product.blend(1.0, f64::from(has_bias), bias_values[place]);
         let sum = sum.blend(1.0, if has_z { z_factor } else { 0.0 }, z_values[at]);
-        let Estimate { value, slack } =
-            sum.estimate(Data::Reals, data_type.accumulator(), if repeats { terms * terms } else { terms });
-        // The product may be rounded to the output's type first, where it may be subnormal in f16.
-        let slack = slack + unit_roundoff(data_type) * (product.value.abs() + 1e-4);
-        let result = activate(activation, Sum { value, magnitude: 0.0 }, coefficients, data_type, 0.0).unwrap();
-        let own = 16.0 * unit_roundoff(data_type.accumulator()) * result.value.abs();
-        Estimate::within(result.value, slack + own)
+        let estimate = sum.estimate(like, data_type.accumulator(), terms).through(activate);
+        // The product may be rounded to the output's type first.
+        let rounding = match product.value.abs() {
+            size if !size.is_finite() || product.magnitude == 0.0 => 0.0,
+            size if round_to(data_type, size + estimate.slack).is_infinite() => return Estimate::ANY,
+            size => unit_roundoff(data_type) * size + smallest_subnormal(data_type),
+        };
+        let own = 16.0 * unit_roundoff(data_type.accumulator()) * estimate.value.abs();
+        estimate.widened(rounding + own).or_nan_if(may_be_nan[at])
     });
     let written = operands.remove(2).expecting(estimates);
     operands.insert(2, written);
@@ -73,7 +82,8 @@ fn case_of(random: &mut Random, shape: Shape, wild: bool) -> Case<FusedConvoluti
         z_factor,
         coefficients,
     })
-    .noting(format!("alpha {alpha}, beta {beta}, z factor {z_factor}, coefficients {coefficients:?}"))
+    .vendors_spread_nan(shape.geometry.transposed && !factors.is_finite())
+    .noting(format!("{factors:?}, alpha {alpha}, beta {beta}, z factor {z_factor}, coefficients {coefficients:?}"))
 }
 
 crate::suite! {

@@ -6,7 +6,7 @@ use anyroc::ops::convolution::Direction::{self, BackwardData, BackwardWeights, F
 use anyroc::ops::convolution::{Convolution, ConvolutionArgs};
 use anyroc::tensor::DataType::{self, Bf16, F16, F32, F64, I8, I32};
 
-use crate::harness::{Case, Data, Operand, Random, check_gradient, evaluate};
+use crate::harness::{Case, Data, Factors, Operand, Random, check_gradient, evaluate};
 use reference::placement;
 use shapes::Shape;
 
@@ -69,38 +69,50 @@ fn square_filter_case(random: &mut Random) -> Case<Convolution> {
     case_of(random, shape, BackwardWeights)
 }
 
+fn long_sum_case(random: &mut Random, direction: Direction) -> Case<Convolution> {
+    let shape = Shape::with_long_sums(random, F32, roles(direction, false)[2]);
+    let factors = Factors::for_long_sums(random);
+    case_with(random, shape, direction, factors)
+}
+
 fn case_of(random: &mut Random, shape: Shape, direction: Direction) -> Case<Convolution> {
+    let factors = reference::draw_factors(random, &shape, roles(direction, shape.geometry.transposed)[2]);
+    case_with(random, shape, direction, factors)
+}
+
+fn case_with(random: &mut Random, shape: Shape, direction: Direction, factors: Factors) -> Case<Convolution> {
     let [input, _, result] = shape.tensors.map(|tensor| tensor.data_type);
     let transposed = shape.geometry.transposed;
     let [.., output] = roles(direction, transposed);
-    let data = random.data(input);
     // An alpha of 0 is left out: nothing says whether it must hide an infinite sum.
-    let scalars = random.one_in(4).then(|| [random.factor(data, F32), random.scalars(data, F32)[1]]);
+    let scalars = factors.scalars().filter(|_| random.one_in(4));
+    let scalars = scalars.map(|data| [random.factor(data, F32), random.scalars(data, F32)[1]]);
     let [alpha, beta] = scalars.unwrap_or([1.0, 0.0]);
     let whole_range = input == I8 && (result != I8 || random.one_in(4));
     let mut operands = Vec::from_iter((0..3).map(|at| {
-        let next = || if whole_range { random.byte() } else { random.value(data) };
-        Operand::scaled_by(if at == output { beta } else { 1.0 }, NAMES[at], placement(&shape.tensors[at]), next)
+        let (scalar, placement) = (if at == output { beta } else { 1.0 }, placement(&shape.tensors[at]));
+        if whole_range || at == output {
+            let next = || if whole_range { random.byte() } else { random.value(factors.addend()) };
+            return Operand::scaled_by(scalar, NAMES[at], placement, next);
+        }
+        Operand::from_values(NAMES[at], placement, &reference::draw_values(random, &shape, &factors, at, output))
     }));
 
     let values = std::array::from_fn(|at| operands[at].values());
-    let [x, w, y] = &shape.tensors;
-    let filters = w.lens()[0];
-    let terms = match direction {
-        BackwardWeights => if transposed { x } else { y }.elements() / filters,
-        _ => w.elements() / shape.tensors[output].lens()[1],
-    };
-    // A repeated input gives terms of one sign, whose rounding errors add up rather than cancel.
-    let repeats = shape.tensors.iter().any(|tensor| tensor.overlaps_itself());
-    let roundings = if repeats { terms * terms } else { terms };
-    let sums = reference::sums(&shape, &values, output).into_iter().zip(&values[output]);
-    let estimates = sums.map(|(sum, &old)| sum.blend(alpha, beta, old).estimate(data, input.accumulator(), roundings));
+    let (terms, repeats) = (shape.terms(output), shape.repeats_elements());
+    let may_be_nan = reference::may_be_nan(&shape, &values, output);
+    let estimates = reference::sums(&shape, &values, output).into_iter().enumerate().map(|(at, sum)| {
+        let sum = sum.blend(alpha, beta, values[output][at]);
+        factors.estimate(sum, input.accumulator(), terms, repeats).or_nan_if(may_be_nan[at])
+    });
     let written = operands.remove(output).expecting(estimates);
     operands.insert(output, written);
 
+    let is_gradient = direction != if transposed { BackwardData } else { Forward };
     call(&shape, direction, operands, scalars)
         .repeatable(shape.geometry.deterministic)
-        .noting(format!("{data:?}, alpha {alpha}, beta {beta}, transposed {transposed}"))
+        .vendors_spread_nan(is_gradient && !factors.is_finite())
+        .noting(format!("{factors:?}, alpha {alpha}, beta {beta}, transposed {transposed}"))
 }
 
 crate::suite! {
@@ -123,6 +135,9 @@ crate::suite! {
     backward_data_bf16: 30, |random| case(random, BackwardData, [Bf16; 2]);
     backward_weights_f32: 130, |random| case(random, BackwardWeights, [F32; 2]);
     square_filter_weights_f32: 16, square_filter_case;
+    long_sum_forward_f32: 4, |random| long_sum_case(random, Forward);
+    long_sum_backward_data_f32: 4, |random| long_sum_case(random, BackwardData);
+    long_sum_backward_weights_f32: 10, |random| long_sum_case(random, BackwardWeights);
     backward_weights_f64: 30, |random| case(random, BackwardWeights, [F64; 2]);
     backward_weights_f16: 40, |random| case(random, BackwardWeights, [F16; 2]);
     backward_weights_bf16: 30, |random| case(random, BackwardWeights, [Bf16; 2]);

@@ -6,10 +6,48 @@
 use anyroc::tensor::Tensor;
 
 use super::shapes::Shape;
-use crate::harness::{Placement, Sum};
+use crate::harness::{Factors, Placement, Random, Sum};
 
 pub fn placement(tensor: &Tensor) -> Placement {
     Placement::permuted(tensor, (0..tensor.rank()).filter(|&dim| dim != 1).chain([1]))
+}
+
+/// The positions among `x`, `w` and `y` of the two that give the one at `output`.
+pub fn inputs(output: usize) -> [usize; 2] {
+    [[1, 2], [0, 2], [0, 1]][output]
+}
+
+/// The values of the input at position `at`.
+pub fn draw_values(random: &mut Random, shape: &Shape, factors: &Factors, at: usize, output: usize) -> Vec<f64> {
+    let tensor = &shape.tensors[at];
+    let (count, outermost, channels) = (tensor.elements(), tensor.lens()[0], tensor.lens()[1]);
+    let (anchor, each) = (if shape.geometry.transposed { 0 } else { 2 }, count / outermost);
+    // What one output can read: a channel of an image, an image or a filter, or one channel of a group's filters.
+    let set_of = |index: usize| match output {
+        1 => index % channels,
+        _ if at != 1 || output == anchor => index / each,
+        _ => index / (count / shape.geometry.groups) * channels + index % channels,
+    };
+    let lens = [&[outermost], &tensor.lens()[2..], &[channels]].concat();
+    factors.values(random, usize::from(at == inputs(output)[1]), &lens, set_of)
+}
+
+/// Which outputs have a weight that is not finite over the padding, where the filter is laid at each output.
+/// Such an output reads its whole filter, so the product with 0 may be formed or left out. No gradient may form it.
+pub fn may_be_nan(shape: &Shape, values: &[Vec<f64>; 3], output: usize) -> Vec<bool> {
+    let is_forward = output == if shape.geometry.transposed { 0 } else { 2 };
+    if !is_forward || values[1].iter().all(|weight| weight.is_finite()) {
+        return vec![false; shape.tensors[output].elements()];
+    }
+    let marks: [Vec<f64>; 3] =
+        std::array::from_fn(|at| values[at].iter().map(|value| f64::from(at != 1 || !value.is_finite())).collect());
+    let totals = Vec::from_iter(marks[1].chunks(shape.terms(output)).map(|filter| filter.iter().sum::<f64>()));
+    sums(shape, &marks, output).iter().zip(totals.iter().cycle()).map(|(met, &total)| met.value < total).collect()
+}
+
+pub fn draw_factors(random: &mut Random, shape: &Shape, output: usize) -> Factors {
+    let counts = inputs(output).map(|at| shape.tensors[at].elements());
+    Factors::draw(random, shape.tensors[1].data_type, counts, shape.terms(output))
 }
 
 /// The sums for the tensor at position `output` among `x`, `w` and `y`, from the values of the other two.

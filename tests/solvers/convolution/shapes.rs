@@ -64,6 +64,25 @@ impl Shape {
         Self::from_sketches(random, square_filter_sketch, [DataType::F32; 3], 1, false, false)
     }
 
+    /// Sums of up to two million terms: over the pixels in a weight gradient, and otherwise over channels and taps.
+    pub fn with_long_sums(random: &mut Random, data_type: DataType, output: usize) -> Self {
+        let (geometry, lens) = long_sums_sketch(random, output).complete(random, false);
+        Self::laid_out(random, geometry, lens, [data_type; 3], output, false)
+    }
+
+    /// The products in each sum of the tensor at position `output`, counting those with padding.
+    pub fn terms(&self, output: usize) -> usize {
+        let [x, w, y] = &self.tensors;
+        match output {
+            1 => if self.geometry.transposed { x } else { y }.elements() / w.lens()[0],
+            _ => w.elements() / self.tensors[output].lens()[1],
+        }
+    }
+
+    pub fn repeats_elements(&self) -> bool {
+        self.tensors.iter().any(|tensor| tensor.overlaps_itself())
+    }
+
     fn from_sketches(
         random: &mut Random,
         sketch: fn(&mut Random) -> Sketch,
@@ -73,11 +92,22 @@ impl Shape {
         wild: bool,
     ) -> Self {
         let (geometry, lens) = loop {
-            let sketch = sketch(random);
-            if let Some(fitting) = sketch.complete(random, transposed) {
-                break fitting;
+            let (geometry, lens) = sketch(random).complete(random, transposed);
+            if is_affordable(&lens, transposed) {
+                break (geometry, lens);
             }
         };
+        Self::laid_out(random, geometry, lens, types, output, wild)
+    }
+
+    fn laid_out(
+        random: &mut Random,
+        geometry: Geometry,
+        lens: [Vec<usize>; 3],
+        types: [DataType; 3],
+        output: usize,
+        wild: bool,
+    ) -> Self {
         let style = if wild { random.between(0, 5) } else { random.pick(&[0, 0, 0, 0, 0, 1, 1, 1, 1, 1, 2, 3]) };
         let tensors = std::array::from_fn(|at| {
             let lens = &lens[at];
@@ -94,8 +124,8 @@ impl Shape {
 }
 
 impl Sketch {
-    /// The geometry and the lengths of `x`, `w` and `y`, unless they are too large.
-    fn complete(mut self, random: &mut Random, transposed: bool) -> Option<(Geometry, [Vec<usize>; 3])> {
+    /// The geometry and the lengths of `x`, `w` and `y`.
+    fn complete(mut self, random: &mut Random, transposed: bool) -> (Geometry, [Vec<usize>; 3]) {
         let [c, k] = self.channels;
         let mut x = vec![self.batch, c * self.groups];
         let mut w = if transposed { vec![c * self.groups, k] } else { vec![k * self.groups, c] };
@@ -111,14 +141,32 @@ impl Sketch {
                 (*image + 2 * window.pad).saturating_sub(span) / window.stride + 1
             });
         }
-        let [x_count, w_count, y_count] = [&x, &w, &y].map(|lens| lens.iter().product::<usize>());
-        let products = if transposed { x_count } else { y_count } * (w_count / w[0]);
-        // The reference is slower where each visit brings few products.
-        let cost = products + 8 * products / w[1];
         let windows = self.extents.iter().map(|extent| extent.window).collect();
         let geometry = Geometry { windows, groups: self.groups, transposed, deterministic: random.one_in(5) };
-        (cost <= MOST_PRODUCTS && x_count + w_count + y_count <= MOST_ELEMENTS).then_some((geometry, [x, w, y]))
+        (geometry, [x, w, y])
     }
+}
+
+fn is_affordable(lens: &[Vec<usize>; 3], transposed: bool) -> bool {
+    let [x_count, w_count, y_count] = lens.each_ref().map(|lens| lens.iter().product::<usize>());
+    let products = if transposed { x_count } else { y_count } * (w_count / lens[1][0]);
+    // The reference is slower where each visit brings few products.
+    products + 8 * products / lens[1][1] <= MOST_PRODUCTS && x_count + w_count + y_count <= MOST_ELEMENTS
+}
+
+fn long_sums_sketch(random: &mut Random, output: usize) -> Sketch {
+    let taps = random.pick(&[1, 3, 3]);
+    let window = Window { pad: taps / 2, ..Window::default() };
+    if output == 1 {
+        let (groups, width): (usize, usize) = random.pick(&[(1, 1), (1, 2), (4, 1), (16, 1), (2, 4), (1, 8), (1, 16)]);
+        let (pixels, image) = (2_000_000 / (groups * width * width.div_ceil(4)), random.pick(&[14, 56, 250]));
+        let batch = pixels.div_ceil(image * image);
+        return Sketch { extents: vec![Extent { image, taps, window }; 2], batch, groups, channels: [width; 2] };
+    }
+    let few = random.pick(&[1, 3, 32]);
+    let many = random.size(100_000, 400_000) / (taps * taps * few.min(8));
+    let channels = if output == 2 { [many, few] } else { [few, many] };
+    Sketch { extents: vec![Extent { image: 4, taps, window }; 2], batch: 1, groups: 1, channels }
 }
 
 fn wild_sketch(random: &mut Random) -> Sketch {

@@ -6,9 +6,10 @@ use std::ops::Range;
 
 use anyroc::backend::{self, Device, MemoryKind, StreamOptions, Transfer};
 use anyroc::error::Result;
-use anyroc::solver::{Accuracy, Stream};
+use anyroc::solver::Stream;
 use anyroc::tensor::{Output, VECTOR_BYTES};
 
+use super::estimate::Allowance;
 use super::{Operand, Random};
 
 const GUARD_BYTES: usize = 2048;
@@ -80,9 +81,9 @@ impl<'a> Arena<'a> {
     }
 
     /// Says what is wrong with the block after a run.
-    pub(super) fn check(&self, mut after: Vec<u8>, accuracy: Accuracy) -> Result<(), String> {
+    pub(super) fn check(&self, mut after: Vec<u8>, allowance: Allowance) -> Result<(), String> {
         for (operand, place) in self.operands.iter().zip(&self.places) {
-            operand.check_and_undo(&mut after[place.clone()], accuracy)?;
+            operand.check_and_undo(&mut after[place.clone()], allowance)?;
         }
         if after == self.image {
             return Ok(());
@@ -136,6 +137,7 @@ impl Drop for Arena<'_> {
 #[test]
 fn a_wrong_element_and_any_stray_write_are_faults() {
     use anyroc::backend::Region;
+    use anyroc::solver::Accuracy;
     use anyroc::tensor::DataType;
 
     use super::Placement;
@@ -149,7 +151,7 @@ fn a_wrong_element_and_any_stray_write_are_faults() {
         // SAFETY: every address is in the block.
         let write = |stream, address| unsafe { device().set(Region { address, pitch: 1 }, &[7], 1, 1, stream) };
         let after = arena.run(|stream| addresses.iter().try_for_each(|&address| write(stream, address)));
-        arena.check(after.unwrap(), Accuracy::Exact)
+        arena.check(after.unwrap(), Allowance { accuracy: Accuracy::Exact, spreads_nan: false })
     };
     assert_eq!(verdict(&[y, y + 2]), Ok(()));
     assert!(verdict(&[y]).unwrap_err().contains("1 of 2 elements of y"));

@@ -11,8 +11,12 @@ use anyroc::solver::{Entry, Listed, Task};
 use anyroc::tensor::Output;
 
 use super::arena::{Arena, device};
+use super::estimate::Allowance;
 use super::stage::{STAGE, Stage};
 use super::{Operand, Random};
+
+/// How the names start of the solvers that may run a vendor's convolution kernel.
+const VENDOR_CONVOLUTIONS: [&str; 3] = ["cudnn", "miopen", "convolution-then-chain"];
 
 type Binder<Op> = Box<dyn Fn(&[Output]) -> <Op as Operation>::Args>;
 
@@ -22,6 +26,7 @@ pub struct Case<Op: Operation> {
     operands: Vec<Operand>,
     bind: Binder<Op>,
     repeatable: bool,
+    vendors_spread_nan: bool,
     note: String,
 }
 
@@ -35,12 +40,24 @@ pub(super) enum Verdict {
 impl<Op: Listed> Case<Op> {
     /// `bind` makes the call's arguments from the operands' buffers, which it gets in the same order.
     pub fn new(problem: Op, operands: Vec<Operand>, bind: impl Fn(&[Output]) -> Op::Args + 'static) -> Self {
-        Self { problem, operands, bind: Box::new(bind), repeatable: false, note: String::new() }
+        Self {
+            problem,
+            operands,
+            bind: Box::new(bind),
+            repeatable: false,
+            vendors_spread_nan: false,
+            note: String::new(),
+        }
     }
 
     /// Says whether two runs of a plan must give the same bits.
     pub fn repeatable(self, repeatable: bool) -> Self {
         Self { repeatable, ..self }
+    }
+
+    /// Says whether a vendor's kernel may put NaN in any output, as its gradients do with an input that is not finite.
+    pub fn vendors_spread_nan(self, vendors_spread_nan: bool) -> Self {
+        Self { vendors_spread_nan, ..self }
     }
 
     /// Adds to a failure's message what the problem does not say, such as the scalars.
@@ -106,6 +123,8 @@ impl<Op: Listed> Case<Op> {
             Err(fault) if fault.kind() == ErrorKind::Unsupported => {}
             Err(fault) => return Err(format!("listing variants failed: {fault}")),
         }
+        let is_vendors = VENDOR_CONVOLUTIONS.iter().any(|prefix| entry.name().starts_with(prefix));
+        let allowance = Allowance { accuracy: entry.accuracy(), spreads_nan: self.vendors_spread_nan && is_vendors };
         for (label, plan) in plans.into_iter().filter(|_| *STAGE >= Stage::Launch) {
             let run = || arena.run(|stream| plan(stream, args)).map_err(|fault| format!("{label} failed: {fault}"));
             let after = run()?;
@@ -115,7 +134,7 @@ impl<Op: Listed> Case<Op> {
             if self.repeatable && run()? != after {
                 return Err(format!("{label} gave other bits the second time"));
             }
-            arena.check(after, entry.accuracy()).map_err(|fault| format!("in {label}, {fault}"))?;
+            arena.check(after, allowance).map_err(|fault| format!("in {label}, {fault}"))?;
         }
         Ok(refusal)
     }

@@ -14,6 +14,29 @@ pub fn unit_roundoff(data_type: DataType) -> f64 {
     }
 }
 
+/// The largest finite value of a float type.
+pub fn largest(data_type: DataType) -> f64 {
+    match data_type {
+        DataType::F16 => f16::MAX.into(),
+        DataType::Bf16 => bf16::MAX.into(),
+        DataType::F32 => f32::MAX.into(),
+        _ => f64::MAX,
+    }
+}
+
+pub fn smallest_normal(data_type: DataType) -> f64 {
+    match data_type {
+        DataType::F16 => power_of_two(-14),
+        DataType::Bf16 | DataType::F32 => power_of_two(-126),
+        _ => f64::MIN_POSITIVE,
+    }
+}
+
+/// Also the spacing of the subnormal numbers. It is 0 for an integer type.
+pub fn smallest_subnormal(data_type: DataType) -> f64 {
+    2.0 * unit_roundoff(data_type) * smallest_normal(data_type)
+}
+
 /// The nearest value of the type, with ties to even. Integers saturate, and NaN gives them 0.
 pub fn round_to(data_type: DataType, value: f64) -> f64 {
     decode(data_type, encode(data_type, value))

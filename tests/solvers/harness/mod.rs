@@ -1,9 +1,11 @@
 //! What the operations' files share. It reaches memory through the `Device` trait alone.
 
 mod arena;
+mod data;
 mod driver;
 mod element;
 mod estimate;
+mod factors;
 mod gradient;
 mod operand;
 mod random;
@@ -11,11 +13,13 @@ mod scalar;
 mod stage;
 mod suite;
 
+pub use data::Data;
 pub use driver::{Case, evaluate};
-pub use element::{round_to, unit_roundoff};
+pub use element::{round_to, smallest_subnormal, unit_roundoff};
 pub use estimate::{Estimate, Sum};
+pub use factors::Factors;
 pub use gradient::check_gradient;
 pub use operand::{Operand, Placement};
-pub use random::{Data, Random};
+pub use random::Random;
 pub use scalar::blas_scalar;
 pub use suite::Suite;

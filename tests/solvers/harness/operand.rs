@@ -1,11 +1,10 @@
 //! One buffer of a case: what it holds before the call, and what it must hold after.
 
 use anyroc::ops::blas::Matrix;
-use anyroc::solver::Accuracy;
 use anyroc::tensor::{DataType, Tensor};
 
 use super::element::{decode, encode};
-use super::estimate::{Estimate, bounded_slack};
+use super::estimate::{Allowance, Estimate};
 
 /// Repeated, this byte is a NaN in every float type.
 const POISON: u8 = 0xff;
@@ -73,7 +72,7 @@ fn matrix_dims(matrix: &Matrix) -> [(usize, isize); 3] {
 enum Expected {
     Unchanged,
     Bits(Vec<u64>),
-    Numbers { estimates: Vec<Estimate>, bounded_slack: f64 },
+    Numbers(Vec<Estimate>),
 }
 
 /// It is an input, which must not change, until it is told what to expect.
@@ -137,8 +136,7 @@ impl Operand {
     pub fn expecting(self, estimates: impl IntoIterator<Item = Estimate>) -> Self {
         let estimates: Vec<_> = estimates.into_iter().collect();
         assert_eq!(estimates.len(), self.bits.len(), "the reference must give each element of {}", self.name);
-        let bounded_slack = bounded_slack(self.placement.data_type, &estimates);
-        Self { expected: Expected::Numbers { estimates, bounded_slack }, ..self }
+        Self { expected: Expected::Numbers(estimates), ..self }
     }
 
     pub fn expecting_bits(self, bits: Vec<u64>) -> Self {
@@ -184,7 +182,7 @@ impl Operand {
     }
 
     /// Checks the elements that the call was to write, then undoes them, so that any change that is left is a fault.
-    pub(super) fn check_and_undo(&self, memory: &mut [u8], accuracy: Accuracy) -> Result<(), String> {
+    pub(super) fn check_and_undo(&self, memory: &mut [u8], allowance: Allowance) -> Result<(), String> {
         let data_type = self.placement.data_type;
         let found = self.read(memory).enumerate();
         match &self.expected {
@@ -192,13 +190,12 @@ impl Operand {
             Expected::Bits(bits) => self.report(found.filter(|&(at, found)| found != bits[at]), |at, found| {
                 format!("{found:#x}, not {:#x}", bits[at])
             }),
-            Expected::Numbers { estimates, bounded_slack } => {
-                let least = if accuracy == Accuracy::Bounded { *bounded_slack } else { 0.0 };
+            Expected::Numbers(estimates) => {
                 let wrong =
-                    found.filter(|&(at, bits)| !estimates[at].admits(data_type, decode(data_type, bits), least));
+                    found.filter(|&(at, bits)| !estimates[at].admits(data_type, decode(data_type, bits), allowance));
                 self.report(wrong, |at, bits| {
-                    let Estimate { value, slack } = estimates[at];
-                    format!("{:?}, not {value:?} ± {:.1e}", decode(data_type, bits), slack.max(least))
+                    let (value, slack) = (estimates[at].value, estimates[at].slack_for(allowance.accuracy));
+                    format!("{:?}, not {value:?} ± {slack:.1e}", decode(data_type, bits))
                 })
             }
         }?;

@@ -1,19 +1,10 @@
-//! Seeded sizes, layouts and data.
+//! Seeded sizes, layouts and scalars.
 
 use std::str::FromStr;
 
 use anyroc::tensor::{DataType, Layout};
 
-use super::round_to;
-
-/// The kind of numbers in a case.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Data {
-    /// So small that no sum of products rounds, in any order.
-    Integers,
-    /// Between -1 and 1, using every bit of the type.
-    Reals,
-}
+use super::{Data, round_to};
 
 pub struct Random(fastrand::Rng);
 
@@ -43,6 +34,11 @@ impl Random {
 
     pub fn bits(&mut self) -> u64 {
         self.0.u64(..)
+    }
+
+    /// From 0 up to 1.
+    pub(super) fn fraction(&mut self) -> f64 {
+        self.0.f64()
     }
 
     pub fn one_in(&mut self, count: usize) -> bool {
@@ -138,22 +134,6 @@ impl Random {
         order
     }
 
-    /// The kind of data for inputs of this type.
-    pub fn data(&mut self, data_type: DataType) -> Data {
-        if data_type.is_float() && self.one_in(2) { Data::Reals } else { Data::Integers }
-    }
-
-    pub fn value(&mut self, data: Data) -> f64 {
-        match data {
-            Data::Integers => self.0.i32(-4..=4).into(),
-            Data::Reals => self.0.f64() * 2.0 - 1.0,
-        }
-    }
-
-    pub fn values(&mut self, data: Data, count: usize) -> Vec<f64> {
-        (0..count).map(|_| self.value(data)).collect()
-    }
-
     /// Any i8 at all, since products of the extremes are what overflow a narrow sum.
     pub fn byte(&mut self) -> f64 {
         self.0.i8(..).into()
@@ -163,7 +143,7 @@ impl Random {
     pub fn factor(&mut self, data: Data, data_type: DataType) -> f64 {
         let factor = match data {
             Data::Integers => self.pick(&[1.0, -1.0, 2.0, 0.75, -1.5, 3.0]),
-            Data::Reals => (1.25 + self.value(data)) * self.pick(&[1.0, -1.0]),
+            _ => (1.25 + self.value(Data::Reals)) * self.pick(&[1.0, -1.0]),
         };
         round_to(data_type, factor)
     }

@@ -1,6 +1,6 @@
 //! The back ends, and the choice of one for the process.
 
-mod blas;
+pub(crate) mod blas;
 mod broadcast;
 pub mod cpu;
 mod cuda;

@@ -252,8 +252,10 @@ impl Operation for Convolution {
     }
 
     fn check_aliasing(&self, args: &Self::Args) -> Result<()> {
-        let in_place = args.inputs.iter().any(|input| input.address() == args.output.address());
-        ensure!(!in_place, InvalidPointer, "the output is also an input, but a convolution cannot run in place");
+        let [first, second, output] = self.operands();
+        let in_place =
+            [first, second].into_iter().zip(args.inputs).any(|(input, at)| input.overlaps(at, output, *args.output));
+        ensure!(!in_place, InvalidPointer, "the output overlaps an input, but a convolution cannot run in place");
         Ok(())
     }
 }

@@ -40,8 +40,9 @@ impl Operation for Contiguous {
     }
 
     fn check_aliasing(&self, args: &Self::Args) -> Result<()> {
-        let reorders_in_place = args.x.address() == args.y.address() && !self.walk.coincide(0, 1);
-        ensure!(!reorders_in_place, InvalidPointer, "x and y are one buffer, but their strides differ");
+        let is_same = args.x.address() == args.y.address() && self.walk.coincide(0, 1);
+        let is_safe = is_same || !self.walk.overlap((0, self.element_size, *args.y), (1, self.element_size, args.x));
+        ensure!(is_safe, InvalidPointer, "x and y overlap, but their starts or strides differ");
         Ok(())
     }
 }

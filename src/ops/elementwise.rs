@@ -159,11 +159,13 @@ impl Operation for Elementwise {
 
     fn check_aliasing(&self, args: &Self::Args) -> Result<()> {
         for (at, input) in args.inputs[..self.function.input_count()].iter().enumerate() {
+            let [size, output_size] = [self.input_type, self.output_type].map(DataType::size);
+            let is_same =
+                input.address() == args.output.address() && self.walk.coincide(0, at + 1) && size == output_size;
             ensure!(
-                input.address() != args.output.address()
-                    || (self.walk.coincide(0, at + 1) && self.input_type.size() == self.output_type.size()),
+                is_same || !self.walk.overlap((0, output_size, *args.output), (at + 1, size, *input)),
                 InvalidPointer,
-                "the output is also an input, but with other strides or another element size"
+                "the output overlaps an input, but with other strides, another start or another element size"
             );
         }
         Ok(())

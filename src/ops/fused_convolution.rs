@@ -96,8 +96,10 @@ impl Operation for FusedConvolution {
     }
 
     fn check_aliasing(&self, args: &Self::Args) -> Result<()> {
-        for (name, buffer) in [("the bias", args.bias), ("z", args.z)] {
-            ensure!(buffer.address() != args.convolution.output.address(), InvalidPointer, "{name} is also the output");
+        for (name, tensor, buffer) in [("the bias", &self.bias, args.bias), ("z", &self.z, args.z)] {
+            let overlaps =
+                tensor.as_ref().is_some_and(|own| own.overlaps(buffer, self.output(), *args.convolution.output));
+            ensure!(!overlaps, InvalidPointer, "{name} overlaps the output");
         }
         self.convolution.check_aliasing(&args.convolution)
     }

@@ -42,12 +42,13 @@ pub(super) fn same_places(a: &Layout, b: &Layout) -> bool {
     a.dims().zip(b.dims()).all(|(a, b)| a == b || a.0 == 1)
 }
 
-/// Refuses an input that is the output under other strides.
-pub(super) fn check_in_place(name: &str, input: (Input, &Layout), output: (Output, &Layout)) -> Result<()> {
+/// Refuses an input that overlaps the output, unless it is the very same elements.
+pub(super) fn check_in_place(name: &str, input: (Input, &Tensor), output: (Output, &Tensor)) -> Result<()> {
+    let is_same = input.0.address() == output.0.address() && same_places(input.1, output.1);
     ensure!(
-        input.0.address() != output.0.address() || same_places(input.1, output.1),
+        is_same || !input.1.overlaps(input.0, output.1, *output.0),
         InvalidPointer,
-        "{name} is also the output, but with other strides"
+        "{name} overlaps the output, but with other strides or another start"
     );
     Ok(())
 }

@@ -141,7 +141,8 @@ impl Operation for Reduction {
 
     fn check_aliasing(&self, args: &Self::Args) -> Result<()> {
         let (a, c, indices) = (args.a.address(), args.c.address(), args.indices.address());
-        ensure!(a != c, InvalidPointer, "the output is also the input, but a reduction cannot run in place");
+        let in_place = self.a.overlaps(args.a, &self.c, *args.c);
+        ensure!(!in_place, InvalidPointer, "the output overlaps the input, but a reduction cannot run in place");
         ensure!(indices != a && indices != c, InvalidPointer, "the indices are also the input or the output");
         Ok(())
     }

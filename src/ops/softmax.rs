@@ -108,8 +108,13 @@ impl Operation for Softmax {
     fn check_aliasing(&self, args: &Self::Args) -> Result<()> {
         for (at, input) in args.inputs[..self.function.input_count()].iter().enumerate() {
             let coincides = self.members.coincide(0, at + 1) && self.sets.coincide(0, at + 1);
-            let is_output = input.address() == args.output.address();
-            ensure!(!is_output || coincides, InvalidPointer, "the output is also an input, but with other strides");
+            if !input.meets(*args.output) || (input.address() == args.output.address() && coincides) {
+                continue;
+            }
+            let (walk, size) =
+                (Walk::in_order([self.members.axes(), self.sets.axes()].concat()), self.data_type.size());
+            let overlaps = walk.overlap((0, size, *args.output), (at + 1, size, *input));
+            ensure!(!overlaps, InvalidPointer, "the output overlaps an input, but with other strides or another start");
         }
         Ok(())
     }

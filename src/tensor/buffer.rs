@@ -34,6 +34,13 @@ impl Input {
         self.bytes == 0
     }
 
+    /// Whether the two ranges have a byte in common. The arrays in them may still only interleave.
+    #[inline(always)]
+    pub const fn meets(self, other: Self) -> bool {
+        self.address.wrapping_sub(other.address) < other.bytes && self.bytes > 0
+            || other.address.wrapping_sub(self.address) < self.bytes && other.bytes > 0
+    }
+
     /// The part from byte `offset` on.
     pub fn skip(self, offset: usize) -> Self {
         assert!(offset <= self.bytes, "offset {offset} is outside a buffer of {} bytes", self.bytes);

@@ -1,6 +1,6 @@
 //! Lengths and strides whose extent is known to fit in memory.
 
-use super::DataType;
+use super::{DataType, Footprint, Input};
 use crate::ensure;
 use crate::error::Result;
 
@@ -210,6 +210,13 @@ impl Tensor {
     /// The bytes from the first element to the end of the last.
     pub fn bytes(&self) -> usize {
         self.span() * self.data_type.size()
+    }
+
+    /// Whether two tensors in these buffers share a byte.
+    #[inline]
+    pub fn overlaps(&self, buffer: Input, other: &Self, other_buffer: Input) -> bool {
+        let footprint = |of: &Self, at: Input| Footprint::new(at.address(), of.data_type.size(), of.dims());
+        buffer.meets(other_buffer) && footprint(self, buffer).overlaps(&footprint(other, other_buffer))
     }
 
     /// Refuses a layout that cannot be written. `name` is the argument's, for the message.

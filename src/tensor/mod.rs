@@ -2,10 +2,12 @@
 
 mod buffer;
 mod data_type;
+mod footprint;
 mod layout;
 mod walk;
 
 pub use buffer::{Input, Output, Scalar, VECTOR_BYTES};
 pub use data_type::DataType;
+pub use footprint::Footprint;
 pub use layout::{Dims, Layout, MAX_RANK, Tensor};
 pub use walk::{Axis, Walk};

@@ -1,6 +1,6 @@
 //! The loop nest that visits several equally shaped layouts together.
 
-use super::{Layout, MAX_RANK};
+use super::{Footprint, Input, Layout, MAX_RANK};
 
 /// One loop: its length and each layout's stride in it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -80,6 +80,15 @@ impl<const N: usize> Walk<N> {
     /// Whether two of the layouts put every element at the same offset, as an in-place call needs.
     pub fn coincide(&self, first: usize, second: usize) -> bool {
         self.0.iter().all(|axis| axis.strides[first] == axis.strides[second])
+    }
+
+    /// Whether two of the layouts share a byte. Each comes with its element size and its buffer.
+    #[inline]
+    pub fn overlap(&self, first: (usize, usize, Input), second: (usize, usize, Input)) -> bool {
+        let footprint = |(which, size, buffer): (usize, usize, Input)| {
+            Footprint::new(buffer.address(), size, self.0.iter().map(|axis| (axis.len, axis.strides[which])))
+        };
+        first.2.meets(second.2) && footprint(first).overlaps(&footprint(second))
     }
 
     /// Each layout's offset at the `index`th step of the nest.

@@ -111,7 +111,7 @@ static void bad_input(void) {
     BAD(miopenSetTensor(handle, rows, y.data, NULL), "alpha is null");
     BAD(miopenScaleTensor(handle, repeated, y.data, &two), "overlap");
     BAD(anyroc_contiguous(handle, rows, NULL, rows, y.data), "anyroc_contiguous: x is null");
-    BAD(anyroc_contiguous(handle, columns, y.data, rows, y.data), "one buffer");
+    BAD(anyroc_contiguous(handle, columns, y.data, rows, y.data), "overlap");
     BAD(anyroc_contiguous(handle, rows, x.data, (miopenTensorDescriptor_t)activation, y.data), "yDesc is 0x");
     HOLDS(y, 5, 6, 7, 8);
 }

@@ -3,7 +3,7 @@
 use super::call::{Call, Pointer};
 use super::types::{rocblas_diagonal, rocblas_fill, rocblas_operation};
 use crate::abi::prelude::*;
-use crate::ops::blas::{Operand, Rest};
+use crate::ops::blas::{ALL, Operand, Rest};
 use crate::tensor::{DataType, Input, Output};
 
 /// A vector or matrix argument, as the caller gave it. It dereferences to its pointer.
@@ -102,8 +102,6 @@ impl<P: Copy> Array<P> {
     }
 
     pub fn banded(&self, call: &Call, sizes: [usize; 2], band: [usize; 2]) -> Result<Shaped<P>> {
-        let fits = sizes.iter().chain(&band).all(|&size| size <= i32::MAX as usize) || sizes.contains(&0);
-        ensure!(fits, InvalidSize, "{} has sizes {sizes:?} and band {band:?}, which must fit 31 bits", self.name);
         self.shaped(call, Operand::banded(self.data_type()?, sizes, band, self.leading(band[0] + band[1] + 1)?))
     }
 
@@ -172,6 +170,9 @@ impl<P: Copy> Shaped<P> {
     /// The type of the buffer's elements, those below the pointer, and all of them.
     #[inline(always)]
     fn extent(&self) -> Result<(DataType, usize, usize)> {
+        let Operand { sizes, band, .. } = self.operand;
+        let fits = band.contains(&ALL) || (sizes[0] | sizes[1] | band[0] | band[1]) <= i32::MAX as usize;
+        ensure!(fits, InvalidSize, "{} has sizes {sizes:?} and band {band:?}, which must fit 31 bits", self.name);
         self.check_reach(self.name)?;
         Ok(match self.batch.listed {
             true => (DataType::I64, 0, self.batch.count),

@@ -5,7 +5,7 @@
 use super::array::Shaped;
 use super::call::{Call, Typed};
 use crate::abi::prelude::*;
-use crate::ops::blas::{Args, Factor, Kind, Operand, Problem, Scalars};
+use crate::ops::blas::{Args, Factor, Kind, Operand, Problem, Scalars, check_apart};
 use crate::solver::{Listed, Task};
 use crate::tensor::{Input, Output, VECTOR_BYTES};
 
@@ -52,6 +52,25 @@ where
 
     #[inline(always)]
     pub fn run(&self, call: &Call) -> Result<()> {
+        self.check_apart()?;
+        self.queue(call)
+    }
+
+    #[inline(always)]
+    pub fn check_apart(&self) -> Result<()> {
+        let output = |at: usize| (self.outputs[at].name, &self.outputs[at].operand, *self.args.outputs[at]);
+        for at in 0..OUT {
+            for (input, buffer) in self.inputs.iter().zip(self.args.inputs) {
+                check_apart(self.kind, (input.name, &input.operand, buffer), output(at))?;
+            }
+            (0..at).try_for_each(|earlier| check_apart(self.kind, output(earlier), output(at)))?;
+        }
+        Ok(())
+    }
+
+    /// [`Self::run`] without its check.
+    #[inline(always)]
+    pub fn queue(&self, call: &Call) -> Result<()> {
         let Self { kind, scalars, .. } = *self;
         let problem = Problem { kind, inputs: [Operand::NONE; IN], outputs: [Operand::NONE; OUT], scalars };
         // Each buffer was made to its operand's measure, so of `Task::bind` only the alignment is left to find.

@@ -3,7 +3,7 @@
 use super::array::{Source, Target, sizes};
 use super::call::{Call, Results, Scalar, Type};
 use super::checked::Checked;
-use super::product::bring_addend;
+use super::product::after_addend;
 use super::types::*;
 use super::{level1, level3};
 use crate::abi::prelude::*;
@@ -176,8 +176,8 @@ pub fn geam_ex(
         rocblas_geam_ex_operation::rocblas_geam_ex_operation_plus_min => Multiplication::PlusMin,
     };
     let product = Checked::new(kind, [alpha, beta], [&a, &b], [&d])?;
-    if !beta.is(0.0) {
-        bring_addend(call, c, d)?;
+    if !alpha.is(0.0) {
+        product.check_apart()?;
     }
-    product.run(call)
+    after_addend(call, if beta.is(0.0) { d.as_source() } else { c }, d, || product.queue(call))
 }

@@ -2,6 +2,7 @@
 
 use super::array::{Source, Target};
 use super::call::{Call, Form, Scalar, Typed};
+use super::checked::Checked;
 use super::handle::rocblas_handle;
 use super::product::{self, Weights};
 use super::types::{
@@ -30,7 +31,11 @@ pub fn gemm(
     let request = Request { trans: [transA, transB], sizes: [m, n, k], alpha, a, b, beta, c: c.as_source(), d: c };
     let Some(shape) = request.shape(call)? else { return Ok(()) };
     let [alpha, beta] = request.scalars(call)?;
-    if alpha.is(0.0) && beta.is(1.0) { Ok(()) } else { request.finish(call, shape, [alpha, beta], || Ok(true)) }
+    if alpha.is(0.0) && beta.is(1.0) {
+        return Ok(());
+    }
+    let outcome = request.finish(call, shape, [alpha, beta], || Ok(true));
+    outcome.or_else(|fault| product::unless_idle(call, Weights::Both(request.alpha, request.beta), fault))
 }
 
 pub fn gemm_ex(
@@ -53,7 +58,9 @@ pub fn gemm_ex(
     let request = Request { trans: [transA, transB], sizes: [m, n, k], alpha, a, b, beta, c, d };
     let Some(shape) = request.shape(call)? else { return Ok(()) };
     d.pointer.required("d")?;
-    request.finish(call, shape, request.scalars(call)?, || {
+    let scalars = request.scalars(call)?;
+    request.check_in_place()?;
+    let outcome = request.finish(call, shape, scalars, || {
         let is_indexed = algo.get("algo")? == rocblas_gemm_algo::rocblas_gemm_algo_solution_index;
         ensure!(
             !is_indexed || index <= SOLUTION,
@@ -61,7 +68,11 @@ pub fn gemm_ex(
             "solution_index is {index}, but the last is {SOLUTION}"
         );
         Ok(flags & rocblas_gemm_flags::rocblas_gemm_flags_check_solution_index as u32 == 0)
-    })
+    });
+    if !request.is_in_place() {
+        return outcome;
+    }
+    outcome.or_else(|fault| product::unless_idle(call, Weights::Both(alpha, beta), fault))
 }
 
 pub fn gemm_solutions(
@@ -156,7 +167,11 @@ impl Request {
             |array: &Source, transposed| Stored { transposed, leading: array.step, batch_stride: array.batch_stride };
         let a = stored(&self.a, self.trans[0].transposes("transA")?);
         let b = stored(&self.b, self.trans[1].transposes("transB")?);
-        GemmShape::new(self.sizes, call.batch_count, [a, b, stored(&self.c, false), stored(&self.d.as_source(), false)])
+        GemmShape::of_any_reach(
+            self.sizes,
+            call.batch_count,
+            [a, b, stored(&self.c, false), stored(&self.d.as_source(), false)],
+        )
     }
 
     /// With `k` = 0, alpha is never read and counts as 0.
@@ -178,12 +193,16 @@ impl Request {
         [alpha, beta]: [Typed; 2],
         proceeds: impl Fn() -> Result<bool>,
     ) -> Result<()> {
-        self.check_in_place()?;
-        let Some(types) = self.types(beta.data_type)?.filter(|_| call.form != Form::Listed) else {
+        let types = self.types(beta.data_type)?;
+        if alpha.is(0.0) && beta.is(1.0) && self.is_in_place() {
+            return proceeds().map(drop);
+        }
+        let Some(types) = types.filter(|_| call.form != Form::Listed) else {
             return self.as_product(call, shape, [alpha, beta], &proceeds);
         };
         let shape = if alpha.is(0.0) { shape.without_product() } else { shape };
         let (shape, c) = if beta.is(0.0) { (shape.without_addend(), self.d.as_source()) } else { (shape, self.c) };
+        let shape = shape.within_reach()?;
         let args = GemmArgs {
             d: self.d.pointer.output_range(self.d.name, types.output, shape.d.origin(), shape.d.span())?,
             c: input(&c, types.output, &shape.c)?,
@@ -212,12 +231,12 @@ impl Request {
         let c = if scalars[1].is(0.0) { d.as_source() } else { c };
         let product = product::check(call, Multiplication::Plain, Weights::Known(scalars), &mut factors, &d)?;
         c.input()?;
-        self.check_members_apart(call, &shape.d)?;
+        self.check_members_apart(call, &shape.without_product().without_addend().within_reach()?.d)?;
         if !proceeds()? {
             return Ok(());
         }
-        product::bring_addend(call, c, d)?;
-        product.map_or(Ok(()), |product| product.run(call))
+        product.as_ref().map_or(Ok(()), Checked::check_apart)?;
+        product::after_addend(call, c, d, || product.as_ref().map_or(Ok(()), |product| product.queue(call)))
     }
 
     /// The outputs of a batch may take turns, as attention heads do, but not share elements.
@@ -232,9 +251,14 @@ impl Request {
     }
 
     #[inline(always)]
+    fn is_in_place(&self) -> bool {
+        self.c.pointer.address() == self.d.pointer.address()
+    }
+
+    #[inline(always)]
     fn check_in_place(&self) -> Result<()> {
         let Self { c, d, .. } = self;
-        if c.pointer.address() == d.pointer.address() {
+        if self.is_in_place() {
             ensure!(c.step == d.step, InvalidSize, "c is d, but ldc is {} and ldd is {}", c.step, d.step);
             let (stride_c, stride_d) = (c.batch_stride, d.batch_stride);
             ensure!(stride_c == stride_d, InvalidSize, "c is d, but stride_c is {stride_c} and stride_d is {stride_d}");

@@ -16,9 +16,11 @@ pub fn scal(call: &Call, n: i64, alpha: Scalar, x: Target) -> Result<()> {
         return Ok(());
     }
     let (alpha, x) = (call.scalar(alpha, false)?, x.vector(call, n as usize)?);
+    if alpha.is(1.0) {
+        return x.pointer.required(x.name).map(drop);
+    }
     let (old, unused) = (x.as_source(), x.as_source().unused());
-    let scaling = Checked::new(Formula::Scale, [alpha, alpha.with(0.0)], [&old, &unused], [&x])?;
-    if alpha.is(1.0) { Ok(()) } else { scaling.run(call) }
+    Checked::new(Formula::Scale, [alpha, alpha.with(0.0)], [&old, &unused], [&x])?.run(call)
 }
 
 pub fn copy(call: &Call, n: i64, x: Source, y: Target) -> Result<()> {

@@ -7,6 +7,7 @@ use super::product::{self, Weights, multiply, solve};
 use super::types::rocblas_operation::*;
 use super::types::{rocblas_diagonal, rocblas_fill, rocblas_operation, rocblas_side};
 use crate::abi::prelude::*;
+use crate::backend::blas::beyond_retry;
 use crate::ops::blas::{Args, Formula, Multiplication, Operand, Problem, Rest, Scalars, Substitution};
 use crate::tensor::Input;
 
@@ -160,7 +161,8 @@ pub fn trtri(
         combine(Formula::Copy, (a.operand, args.inputs[0]), copy, scratch)?;
         combine(Formula::Identity, (Operand::NONE, Input::NONE), inverse.operand, args.outputs[0])?;
         let (inputs, outputs) = ([a.with(copy).halved(half).operand], [inverse.operand]);
-        call.run(Problem { kind: Substitution, inputs, outputs, scalars }, &Args { inputs: [*scratch], ..args })
+        let solve = Problem { kind: Substitution, inputs, outputs, scalars };
+        call.run(solve, &Args { inputs: [*scratch], ..args }).map_err(beyond_retry)
     })
 }
 
@@ -186,6 +188,9 @@ pub fn geam(
         return Ok(());
     }
     let (alpha, beta) = (call.scalar(alpha, a.pointer.is_null())?, call.scalar(beta, b.pointer.is_null())?);
+    if alpha.is(0.0) && beta.is(1.0) && b.pointer.address() == c.pointer.address() && b.batch == c.batch {
+        return c.pointer.required(c.name).map(drop);
+    }
     let [a, b] = [(alpha, a), (beta, b)].map(|(factor, input)| if factor.is(0.0) { input.unused() } else { input });
     Checked::new(Formula::Sum, [alpha, beta], [&a, &b], [&c])?.run(call)
 }

@@ -4,6 +4,8 @@ use super::array::Shaped;
 use super::call::{Call, Scalar, Typed};
 use super::checked::Checked;
 use crate::abi::prelude::*;
+use crate::backend::blas::beyond_retry;
+use crate::error::{Error, ErrorKind};
 use crate::ops::blas::{Formula, Multiplication, Operand, Substitution};
 
 /// A product's alpha and beta.
@@ -13,6 +15,30 @@ pub enum Weights {
     /// With a beta that the routine implies.
     Alpha(Scalar, f64),
     Known([Typed; 2]),
+}
+
+impl Weights {
+    #[inline(always)]
+    fn read(self, call: &Call, has_product: bool, decisive: bool) -> Result<[Typed; 2]> {
+        Ok(match self {
+            Self::Both(alpha, beta) => {
+                let beta = call.scalar(beta, decisive)?;
+                [if has_product { call.scalar(alpha, decisive)? } else { beta.with(0.0) }, beta]
+            }
+            Self::Alpha(alpha, beta) => call.scalar(alpha, decisive).map(|alpha| [alpha, alpha.with(beta)])?,
+            Self::Known(known) => known,
+        })
+    }
+}
+
+/// Withdraws a refusal of sizes if the scalars on the device turn out to be 0 and 1, so that nothing is touched.
+#[cold]
+pub fn unless_idle(call: &Call, weights: Weights, fault: Error) -> Result<()> {
+    let may_read = fault.kind() == ErrorKind::InvalidSize
+        && call.scalars_on_device
+        && matches!(call.device.stream_is_capturing(call.stream), Ok(false));
+    let is_idle = may_read && weights.read(call, true, true).is_ok_and(|[alpha, beta]| alpha.is(0.0) && beta.is(1.0));
+    if is_idle { Ok(()) } else { Err(fault) }
 }
 
 pub type Factors = [Shaped<In<c_void>>; 2];
@@ -42,14 +68,7 @@ pub fn check<'a>(
         return Ok(None);
     }
     let decisive = c.pointer.is_null() || (!a.is_empty() && (a.pointer.is_null() || b.pointer.is_null()));
-    let [alpha, beta] = match weights {
-        Weights::Both(alpha, beta) => {
-            let beta = call.scalar(beta, decisive)?;
-            [if a.is_empty() { beta.with(0.0) } else { call.scalar(alpha, decisive)? }, beta]
-        }
-        Weights::Alpha(alpha, beta) => call.scalar(alpha, decisive).map(|alpha| [alpha, alpha.with(beta)])?,
-        Weights::Known(known) => known,
-    };
+    let [alpha, beta] = weights.read(call, !a.is_empty(), decisive)?;
     if alpha.is(0.0) && beta.is(1.0) {
         return Ok(None);
     }
@@ -57,7 +76,9 @@ pub fn check<'a>(
         a.operand = Operand::dense(a.data_type, [c.sizes[0], 0], c.batch.count);
         b.operand = Operand::dense(b.data_type, [0, c.sizes[1]], c.batch.count);
     }
-    Checked::new(kind, [alpha, beta], [a, b], [c]).map(Some)
+    Checked::new(kind, [alpha, beta], [a, b], [c])
+        .map(Some)
+        .or_else(|fault| unless_idle(call, weights, fault).map(|()| None))
 }
 
 /// `b = alpha * inverse(a) * b`, where alpha is 1 if it is not given.
@@ -72,10 +93,16 @@ pub fn solve(call: &Call, alpha: Option<Scalar>, a: Shaped<In<c_void>>, b: Shape
     }
 }
 
-/// Brings the addend of a routine that has a separate output into that output, so that it can work in place.
-pub fn bring_addend(call: &Call, c: Shaped<In<c_void>>, d: Shaped<Out<c_void>>) -> Result<()> {
+/// Brings the addend of a routine that has a separate output into that output, where `work` then finds it.
+pub fn after_addend(
+    call: &Call,
+    c: Shaped<In<c_void>>,
+    d: Shaped<Out<c_void>>,
+    work: impl FnOnce() -> Result<()>,
+) -> Result<()> {
     if c.pointer.address() == d.pointer.address() {
-        return Ok(());
+        return work();
     }
-    Checked::new(Formula::Copy, Typed::unused(&d), [&c, &c.unused()], [&d])?.run(call)
+    Checked::new(Formula::Copy, Typed::unused(&d), [&c, &c.unused()], [&d])?.run(call)?;
+    work().map_err(beyond_retry)
 }

@@ -6,4 +6,4 @@ mod script;
 
 pub(super) use as_gemm::{as_gemm, plan_as_gemm};
 pub(super) use halves::{product_in_halves, solve_in_halves};
-pub(super) use script::beyond_retry;
+pub(crate) use script::beyond_retry;

@@ -23,18 +23,31 @@ pub struct GemmShape {
 }
 
 impl GemmShape {
+    /// Gives nothing if the output is empty.
+    pub fn new(sizes: [i64; 3], batch: i64, stored: [Stored; 4]) -> Result<Option<Self>> {
+        Self::of_any_reach(sizes, batch, stored)?.map(Self::within_reach).transpose()
+    }
+
+    /// As [`Self::new`], for a call that may turn out to touch nothing. Only [`Self::within_reach`] makes it safe to
+    /// compute offsets.
     #[inline(always)]
-    pub fn new([m, n, k]: [i64; 3], batch: i64, [a, b, c, d]: [Stored; 4]) -> Result<Option<Self>> {
+    pub(crate) fn of_any_reach([m, n, k]: [i64; 3], batch: i64, [a, b, c, d]: [Stored; 4]) -> Result<Option<Self>> {
         for (name, size) in [("m", m), ("n", n), ("k", k), ("batch_count", batch)] {
             ensure!(size >= 0, InvalidSize, "{name} is {size}, but must not be negative");
         }
         let shape = Self {
-            a: Matrix::new("lda", [m, k], a.transposed, a.leading)?.batched(batch, a.batch_stride)?,
-            b: Matrix::new("ldb", [k, n], b.transposed, b.leading)?.batched(batch, b.batch_stride)?,
-            c: Matrix::new("ldc", [m, n], false, c.leading)?.batched(batch, c.batch_stride)?,
-            d: Matrix::new("ldd", [m, n], false, d.leading)?.batched(batch, d.batch_stride)?,
+            a: Matrix::new("lda", [m, k], a.transposed, a.leading)?.batched(batch, a.batch_stride),
+            b: Matrix::new("ldb", [k, n], b.transposed, b.leading)?.batched(batch, b.batch_stride),
+            c: Matrix::new("ldc", [m, n], false, c.leading)?.batched(batch, c.batch_stride),
+            d: Matrix::new("ldd", [m, n], false, d.leading)?.batched(batch, d.batch_stride),
         };
         Ok((!shape.d.is_empty()).then_some(shape))
+    }
+
+    #[inline(always)]
+    pub(crate) fn within_reach(self) -> Result<Self> {
+        let (a, b) = (self.a.within_reach("lda")?, self.b.within_reach("ldb")?);
+        Ok(Self { a, b, c: self.c.within_reach("ldc")?, d: self.d.within_reach("ldd")? })
     }
 
     /// The same call with `k` = 0, for an alpha that is known to be 0.
@@ -145,5 +158,27 @@ impl Operation for Gemm {
             (args.c, self.c.bytes(output)),
             (*args.d, self.d.bytes(output)),
         ]
+    }
+
+    #[inline(always)]
+    fn check_aliasing(&self, args: &Self::Args) -> Result<()> {
+        let is_shifted = args.c.address() != args.d.address() && args.c.meets(*args.d);
+        if args.a.meets(*args.d) || args.b.meets(*args.d) || is_shifted { self.check_interleaved(args) } else { Ok(()) }
+    }
+}
+
+impl Gemm {
+    #[cold]
+    fn check_interleaved(&self, args: &GemmArgs) -> Result<()> {
+        let GemmTypes { input, output, .. } = self.types;
+        let d = self.d.footprint(output, *args.d);
+        let addend = if args.c.address() == args.d.address() { Input::NONE } else { args.c };
+        for (name, matrix, data_type, buffer) in
+            [("A", self.a, input, args.a), ("B", self.b, input, args.b), ("C", self.c, output, addend)]
+        {
+            let overlaps = !buffer.is_none() && !matrix.is_empty() && matrix.footprint(data_type, buffer).overlaps(&d);
+            ensure!(!overlaps, InvalidValue, "the output overlaps {name}");
+        }
+        Ok(())
     }
 }

@@ -103,7 +103,11 @@ impl Operand {
 
     /// `leading` is more than the sum of `band`.
     pub fn banded(data_type: DataType, sizes: [usize; 2], band: [usize; 2], leading: usize) -> Self {
-        Self { origin: band[1], band: band.map(|count| count.min(ALL)), ..Self::matrix(data_type, sizes, leading - 1) }
+        Self {
+            origin: band[1],
+            band: band.map(|count| count.min(ALL - 1)),
+            ..Self::matrix(data_type, sizes, leading - 1)
+        }
     }
 
     /// A triangle whose columns follow each other without gaps.

@@ -36,24 +36,34 @@ impl Matrix {
     /// The sizes are not negative. `name` is the leading dimension's, for the message.
     #[inline(always)]
     pub(super) fn new(name: &str, [rows, columns]: [i64; 2], transposed: bool, leading: i64) -> Result<Self> {
-        let (stored_rows, stored_columns) = if transposed { (columns, rows) } else { (rows, columns) };
+        let stored_rows = if transposed { columns } else { rows };
         ensure!(leading >= stored_rows, InvalidSize, "{name} is {leading}, less than the {stored_rows} stored rows");
-        let reach = leading as u128 * stored_columns as u128;
-        ensure!(
-            reach < MAX_SPAN,
-            InvalidSize,
-            "{stored_columns} columns with {name} {leading} reach beyond any address"
-        );
         let [rows, columns, leading] = [rows, columns, leading].map(|size| size as usize);
         Ok(Self { rows, columns, transposed, leading, batch: 1, batch_stride: 0 })
     }
 
     #[inline(always)]
-    pub(super) fn batched(self, batch: i64, stride: i64) -> Result<Self> {
-        let stride = if batch > 1 { stride } else { 0 };
-        let reach = batch as u128 * u128::from(stride.unsigned_abs());
-        ensure!(reach < MAX_SPAN, InvalidSize, "{batch} matrices with stride {stride} reach beyond any address");
-        Ok(Self { batch: batch as usize, batch_stride: stride as isize, ..self })
+    pub(super) fn batched(self, batch: i64, stride: i64) -> Self {
+        Self { batch: batch as usize, batch_stride: if batch > 1 { stride as isize } else { 0 }, ..self }
+    }
+
+    /// Refuses a matrix whose offsets would overflow. An empty one gets strides with which they cannot.
+    #[inline(always)]
+    pub(super) fn within_reach(self, name: &str) -> Result<Self> {
+        let Self { leading, batch, batch_stride, .. } = self;
+        let columns = if self.transposed { self.rows } else { self.columns };
+        let [within, across] =
+            [(leading, columns), (batch, batch_stride.unsigned_abs())].map(|(a, b)| a as u128 * b as u128);
+        if within.max(across) >= MAX_SPAN && self.is_empty() {
+            return Ok(Self {
+                leading: if self.transposed { self.columns } else { self.rows },
+                batch_stride: 0,
+                ..self
+            });
+        }
+        ensure!(within < MAX_SPAN, InvalidSize, "{columns} columns with {name} {leading} reach beyond any address");
+        ensure!(across < MAX_SPAN, InvalidSize, "{batch} matrices with stride {batch_stride} reach beyond any address");
+        Ok(self)
     }
 
     pub fn row_stride(&self) -> usize {

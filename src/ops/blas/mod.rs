@@ -3,11 +3,13 @@
 mod gemm;
 mod map;
 mod matrix;
+mod overlap;
 mod problem;
 
 pub use gemm::{Gemm, GemmArgs, GemmShape, GemmTypes, Stored};
 pub use map::{ALL, Batch, Operand, Rest};
 pub use matrix::Matrix;
+pub use overlap::check_apart;
 pub use problem::*;
 
 /// More elements than any address space holds, and few enough that no offset overflows.

@@ -84,6 +84,9 @@ pub struct Args<const IN: usize, const OUT: usize> {
 
 pub trait Kind: Copy + Debug + Eq + Hash + Send + Sync + 'static {
     const NAME: &'static str;
+
+    /// Whether an operand may be the very elements of an output.
+    fn works_in_place(self) -> bool;
 }
 
 impl<K, const IN: usize, const OUT: usize> Problem<K, IN, OUT> {
@@ -168,6 +171,12 @@ impl Product {
         [self.outputs[0].sizes[0], self.outputs[0].sizes[1], self.inputs[0].sizes[1]]
     }
 
+    /// The most products in one element of the output, which a band makes fewer than `k`.
+    pub fn terms(&self) -> usize {
+        let width = |own: &Operand| (own.band[0] + own.band[1] + 1) << u32::from(own.is_mirrored());
+        self.inputs.iter().map(width).fold(self.sizes()[2], usize::min)
+    }
+
     pub fn is_tropical(&self) -> bool {
         matches!(self.kind, Multiplication::MinPlus | Multiplication::PlusMin)
     }
@@ -246,13 +255,24 @@ pub enum Construction {
     Modified,
 }
 
-macro_rules! names {
-    ($($kind:ty: $name:literal),*) => {$(
+macro_rules! kinds {
+    ($($kind:ty: $name:literal, $in_place:expr;)*) => {$(
         impl Kind for $kind {
             const NAME: &'static str = $name;
+
+            #[inline(always)]
+            fn works_in_place(self) -> bool {
+                $in_place(self)
+            }
         }
     )*};
 }
 
-names!(Formula: "combine", Multiplication: "product", Substitution: "solve");
-names!(Measure: "reduce", Rotation: "rotate", Construction: "givens");
+kinds! {
+    Formula: "combine", |_| true;
+    Multiplication: "product", |kind| kind == Multiplication::InPlace;
+    Substitution: "solve", |_| false;
+    Measure: "reduce", |_| true;
+    Rotation: "rotate", |_| true;
+    Construction: "givens", |_| true;
+}

@@ -8,7 +8,7 @@ use crate::backend::cpu::memory::View;
 use crate::backend::cpu::{pool, sweep};
 use crate::ensure;
 use crate::error::Result;
-use crate::ops::blas::{Args, Batch, Kind, Operand, Problem};
+use crate::ops::blas::{Args, Batch, Kind, Operand, Problem, check_apart};
 use crate::solver::{Plan, Task};
 use crate::tensor::{Input, Output};
 
@@ -39,6 +39,15 @@ pub fn plan<K: Kind, const IN: usize, const OUT: usize>(
     Ok(Box::new(move |stream, args| {
         let buffers = args.inputs.into_iter().chain(args.outputs.map(|output| *output));
         problem.operands().zip(buffers).try_for_each(|(operand, buffer)| check_list(operand, buffer))?;
+        // Only here can the entries of different lists be compared.
+        for index in 0..if problem.outputs[0].batch.listed { count } else { 0 } {
+            let output =
+                ("an entry of a batch", &member.outputs[0], find(&problem.outputs[0], *args.outputs[0], index));
+            for at in 0..IN {
+                let input = ("its input", &member.inputs[at], find(&problem.inputs[at], args.inputs[at], index));
+                check_apart(problem.kind, input, output)?;
+            }
+        }
         let fault = OnceLock::new();
         sweep::share_out(threads, count, |members, _| {
             for index in members.take_while(|_| fault.get().is_none()) {

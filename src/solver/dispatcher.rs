@@ -1,5 +1,6 @@
 //! One operation's solvers on one device, and the plans chosen so far.
 
+use std::cell::Cell;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
@@ -135,17 +136,28 @@ impl<Op: Operation> Dispatcher<Op> {
     /// `task` must have been bound to `args`.
     pub(crate) fn run_task(&self, stream: Stream, task: &Task<Op>, args: &Op::Args) -> Result<()> {
         match (self.choose(task)?.plan)(stream, args) {
-            Err(fault) if fault.kind() == ErrorKind::OutOfMemory => {
-                self.first_to_succeed(task, |plan| plan(stream, args)).map(drop).map_err(|_| fault)
-            }
+            Err(fault) if fault.kind() == ErrorKind::OutOfMemory => self.retry(stream, task, args, fault).map(drop),
             // A vendor library may find only now that it cannot build one of its kernels.
             Err(fault) if fault.kind() == ErrorKind::Unsupported => {
-                let working = self.first_to_succeed(task, |plan| plan(stream, args)).map_err(|_| fault)?;
-                self.remember(task, working);
+                self.remember(task, self.retry(stream, task, args, fault)?);
                 Ok(())
             }
             outcome => outcome,
         }
+    }
+
+    /// Runs the first plan that works. A plan that fails with the output partly written ends the search.
+    #[cold]
+    fn retry(&self, stream: Stream, task: &Task<Op>, args: &Op::Args, fault: Error) -> Result<Choice<Op>> {
+        let final_fault = Cell::new(None);
+        let working = self.first_to_succeed(task, |plan| match plan(stream, args) {
+            Err(fault) if !matches!(fault.kind(), ErrorKind::OutOfMemory | ErrorKind::Unsupported) => {
+                final_fault.set(Some(fault));
+                Ok(())
+            }
+            outcome => outcome,
+        });
+        final_fault.take().map_or(working.map_err(|_| fault), Err)
     }
 
     #[cold]

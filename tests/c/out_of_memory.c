@@ -175,6 +175,28 @@ static void life_with_failing_malloc(void) {
     life();
 }
 
+// y += convolution + bias, and then an activation that takes a second pass. If that pass ran short after the first,
+// another try would add the convolution twice. Its table has an entry for each element, so it needs the most memory.
+static void residual_with_failing_malloc(void) {
+    enum { CHANNELS = 4, SIDE = 128, LEN = CHANNELS * SIDE * SIDE };
+    const float one = 1;
+    miopenHandle_t handle;
+    miopenConvolutionDescriptor_t convolution;
+    miopenActivationDescriptor_t absolute;
+    OK(miopenCreate(&handle));
+    OK(miopenCreateConvolutionDescriptor(&convolution));
+    OK(miopenCreateActivationDescriptor(&absolute));
+    OK(miopenSetActivationDescriptor(absolute, miopenActivationABS, 0, 0, 0));
+    miopenTensorDescriptor_t image = PACKED(miopenFloat, 1, CHANNELS, SIDE, SIDE);
+    miopenTensorDescriptor_t filter = PACKED(miopenFloat, CHANNELS, CHANNELS, 1, 1);
+    Array ones = filled(miopenFloat, 1, LEN), y = filled(miopenFloat, 10, LEN);
+    host_runs_out = true;
+    CALL(miopenConvolutionBiasActivationForward(handle, &one, image, ones.data, filter, ones.data, convolution,
+                                                miopenConvolutionFwdAlgoGEMM, NULL, 0, &one, image, y.data, image,
+                                                ones.data, absolute, image, y.data));
+    HOLDS(y, 10 + CHANNELS + 1);
+}
+
 static void life_with_failing_device(void) {
     *(bool (**)(void))emulator_symbol("emulator_memory_runs_out") = runs_out;
     life();
@@ -238,6 +260,7 @@ int main(void) {
     if (on_cpu()) {
         IN_CHILD(life);
         fail_at_each_allocation(life_with_failing_malloc, step, "malloc");
+        fail_at_each_allocation(residual_with_failing_malloc, 1, "malloc in a fused convolution");
         for (slack = 0; slack < 128 << 20; slack += (size_t)step * (4 << 10) + slack / 8)
             try_child(life_in_little_address_space, "spare bytes of address space:", (long)slack);
         summarise("ulimit -v");

@@ -7,6 +7,7 @@ use super::fusion_args::miopenOperatorArgs_t;
 use super::fusion_plan::miopenFusionPlanDescriptor_t;
 use super::{Described, miopenHandle_t, miopenStatus_t, miopenTensorDescriptor_t};
 use crate::abi::prelude::*;
+use crate::backend::blas::beyond_retry;
 use crate::handles::{ActivationDescriptor, FusionArgs, FusionPlan, MiopenContext, StepArgs};
 use crate::ops::Operation;
 use crate::ops::chain::{Chain, ChainArgs, StageArgs};
@@ -126,9 +127,13 @@ fn execute(
             Call::Convolution(problem, args) => problem.check_aliasing(args),
             Call::Chain(problem, args) => problem.check_aliasing(args),
         })?;
-        calls.iter().try_for_each(|call| match *call {
-            Call::Convolution(problem, ref args) => device.run(stream, problem.clone(), args),
-            Call::Chain(problem, ref args) => device.run(stream, problem.clone(), args),
+        let first_write = passes.iter().take_while(|pass| pass.scratch.is_some()).count();
+        calls.iter().enumerate().try_for_each(|(number, call)| {
+            let outcome = match *call {
+                Call::Convolution(problem, ref args) => device.run(stream, problem.clone(), args),
+                Call::Chain(problem, ref args) => device.run(stream, problem.clone(), args),
+            };
+            if number > first_write { outcome.map_err(beyond_retry) } else { outcome }
         })
     };
     context.run_all(&|| match passes.iter().filter_map(|pass| Some(pass.scratch.as_ref()?.end)).max() {

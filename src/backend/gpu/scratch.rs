@@ -7,6 +7,7 @@ use std::fmt::Display;
 use once_cell::sync::OnceCell;
 
 use super::Gpu;
+use crate::backend::blas::beyond_retry;
 use crate::backend::{Device, MemoryKind};
 use crate::error::{Error, ErrorKind, Result};
 use crate::solver::Stream;
@@ -42,16 +43,18 @@ impl Gpu {
             "{total} bytes of scratch memory do not fit the device"
         );
         let _entered = self.enter()?;
-        let mut work = Some(work);
-        self.lender.lend(self, stream, total, &mut |mut next| {
+        let (mut work, mut is_done) = (Some(work), false);
+        let outcome = self.lender.lend(self, stream, total, &mut |mut next| {
             let blocks = sizes.map(|bytes| {
                 // SAFETY: the blocks are disjoint parts of a loan that ends only after the stream's work.
                 let block = unsafe { Output::new(next, bytes) };
                 next += bytes.next_multiple_of(ALIGNMENT);
                 block
             });
-            work.take().map_or(Ok(()), |work| work(blocks))
-        })
+            work.take().map_or(Ok(()), |work| work(blocks)).inspect(|()| is_done = true)
+        });
+        // Ending the loan can fail too, and the work must not then run a second time.
+        if is_done { outcome.map_err(beyond_retry) } else { outcome }
     }
 
     /// Tries an allocation for `stream`, and again without the idle scratch memory if that is what stands in its way.

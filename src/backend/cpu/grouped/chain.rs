@@ -8,17 +8,16 @@ use super::runs;
 use crate::backend::cpu::memory::{Floats, ViewMut};
 use crate::backend::cpu::simd::*;
 use crate::backend::cpu::{Cpu, sweep};
+use crate::backend::fusion::{SecondPass, TwoPasses};
 use crate::backend::groups::by_number;
 use crate::error::Result;
 use crate::ops::activation::Activation;
 use crate::ops::chain::{Chain, ChainArgs, MAX_STAGES, StageArgs};
-use crate::solver::{Plan, Solver};
+use crate::solver::{Plan, Solver, Task};
 use crate::tensor::{DataType, Walk};
 
-pub(crate) const CHAIN: Solver<Cpu, Chain> = Solver::exact("cpu-chain", |_, task| {
-    plan(task, sweep::outgrows_caches(task.y.elements() * task.y.data_type.size()))
-})
-.with_variants(|_, task| sweep::cached_and_streaming(task, plan));
+pub(crate) const CHAIN: Solver<Cpu, Chain> = Solver::exact("cpu-chain", |_, task| plan(task, outgrows_caches(task)))
+    .with_variants(|_, task| sweep::cached_and_streaming(task, plan));
 
 /// Where a stage finds each group's parameters.
 struct Source {
@@ -29,10 +28,21 @@ struct Source {
 }
 
 fn plan(problem: &Chain, may_stream: bool) -> Result<Plan<Chain>> {
-    Ok(with_float!(problem.x.data_type, T => plan_for::<T>(problem, may_stream)))
+    let chain = with_float!(problem.x.data_type, T => plan_for::<T>(problem, may_stream));
+    Ok(Box::new(move |stream, args| chain(stream, args, &|| Ok(()))))
 }
 
-fn plan_for<T: Element>(problem: &Chain, may_stream: bool) -> Plan<Chain> {
+impl TwoPasses for Cpu {
+    fn second_pass(&'static self, task: &Task<Chain>) -> Result<SecondPass> {
+        Ok(with_float!(task.x.data_type, T => plan_for::<T>(task, outgrows_caches(task))))
+    }
+}
+
+fn outgrows_caches(problem: &Chain) -> bool {
+    sweep::outgrows_caches(problem.y.elements() * problem.y.data_type.size())
+}
+
+fn plan_for<T: Element>(problem: &Chain, may_stream: bool) -> SecondPass {
     let numbers = problem.y.packed_alike(&problem.parameter_lens());
     let pass = Pass::<T>::new(&numbers, &problem.y, &problem.x, problem.z.as_deref(), may_stream);
     let sources = Vec::from_iter(problem.stages.iter().map(|stage| Source {
@@ -41,8 +51,9 @@ fn plan_for<T: Element>(problem: &Chain, may_stream: bool) -> Plan<Chain> {
         activation: stage.activation,
     }));
     let threads = sweep::threads_for(numbers.elements() * sources.len() * COLUMNS * size_of::<T::Real>());
-    Box::new(move |_, args: &ChainArgs| {
+    Box::new(move |_, args: &ChainArgs, first_pass| {
         let mut workspace = pass.workspace(sources.len())?;
+        first_pass()?;
         {
             let tables = workspace.tables();
             sweep::share_out(threads, numbers.elements(), |groups, _| {

@@ -5,6 +5,7 @@ use bytemuck::Zeroable;
 use super::fold::{self, Fold};
 use super::pass::{self, ENTRY_LEN, Origin};
 use super::sheet::{Floats, Tiling};
+use crate::backend::blas::beyond_retry;
 use crate::backend::gpu::Gpu;
 use crate::backend::gpu::kernel::{Source, kernel_source};
 use crate::backend::groups::{Groups, by_number};
@@ -36,10 +37,9 @@ fn plan(gpu: &'static Gpu, task: &Task<BatchNorm>) -> Result<Plan<BatchNorm>> {
             let job = fold_job(args, types, Floats::new(*table, compute_type));
             fold.launch(stream, job, partials)?;
             let (addresses, table) = ([args.output.address(), job.inputs[0], job.inputs[1]], table.address());
-            pass.launch(
-                stream,
-                pass::Job { addresses, table, alpha: args.alpha, beta: args.beta, ..Zeroable::zeroed() },
-            )
+            let job = pass::Job { addresses, table, alpha: args.alpha, beta: args.beta, ..Zeroable::zeroed() };
+            // The fold has blended the running statistics or the gradients.
+            pass.launch(stream, job).map_err(beyond_retry)
         })
     }))
 }

@@ -3,6 +3,9 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::sheet::{BATCH, Floats, Sheet, Tiling};
+use crate::backend::Device;
+use crate::backend::blas::beyond_retry;
+use crate::backend::fusion::{SecondPass, TwoPasses};
 use crate::backend::gpu::Gpu;
 use crate::backend::gpu::kernel::{Kernel, Source, kernel_source};
 use crate::backend::gpu::nest::Nest;
@@ -95,6 +98,17 @@ impl Pass {
 
     pub fn launch(&self, stream: Stream, job: Job) -> Result<()> {
         self.kernel.launch(stream, self.blocks, &Params { job, ..self.params })
+    }
+}
+
+impl TwoPasses for Gpu {
+    fn second_pass(&'static self, task: &Task<Chain>) -> Result<SecondPass> {
+        let chain = self.catalog().of().choose(task)?;
+        // It needs no memory of ours, but the driver may still refuse its launch.
+        Ok(Box::new(move |stream, args, first_pass| {
+            first_pass()?;
+            (chain.plan)(stream, args).map_err(beyond_retry)
+        }))
     }
 }
 

@@ -89,6 +89,105 @@ fn a_command_may_be_given_as_words_or_in_quotes() {
 }
 
 #[test]
+fn every_command_on_a_line_is_read() {
+    let bare = CONVOLUTION.trim_start_matches("MIOpenDriver ");
+    let (start, end) = GEMM.split_at(GEMM.find("-k").unwrap());
+    let words = |line: &str| format!("{:?}", Vec::from_iter(line.split(' ')));
+    let texts = [
+        format!("{GEMM} && ./bin/{CONVOLUTION}; {GEMM}"),
+        format!("{GEMM}|tee log||/opt/rocm/bin/{CONVOLUTION}&"),
+        format!("{GEMM}, ./{CONVOLUTION}"),
+        format!("{GEMM}; {bare}"),
+        format!("{GEMM}\n$DRIVER {bare}"),
+        format!("{start}\\\n  {end} && {CONVOLUTION}"),
+        format!("{GEMM}\n{}", CONVOLUTION.replace(" -g", " -m\nconv -g")),
+        format!("Both `{GEMM}` and `{}` fail.", CONVOLUTION.replace("MIOpenDriver", "miopendriver")),
+        format!("[{GEMM:?},{CONVOLUTION:?}]"),
+        format!("[\n  {GEMM:?},\n  {bare:?}\n]"),
+        format!("['{GEMM}', '{CONVOLUTION}']"),
+        format!("{{\"log\": {:?}, \"count\": 2}}", format!("{GEMM}\n{CONVOLUTION}\n")),
+        format!("[{}, {}]", words(GEMM), words(CONVOLUTION)),
+        format!("run({}); run({})", words(GEMM), words(CONVOLUTION)).replace('"', "'"),
+    ];
+    for text in texts {
+        let listed = list(text.as_bytes());
+        assert_eq!((listed.out, listed.err), (format!("{GEMM}\n{CONVOLUTION}\n"), String::new()), "from {text}");
+    }
+}
+
+#[test]
+fn a_rocblas_profile_is_read() {
+    let entries = "rocblas_function: \"rocblas_dgemm_64\", atomics_mode: atomics_allowed, transA: 'T', transB: 'N', M: 5, \
+        N: 6, K: 7, alpha: -1.5, lda: 7, ldb: 8, beta: 2.0, ldc: 9, call_count: 12";
+    let sorted = Vec::from_iter(BTreeSet::from_iter(entries.split(", ")));
+    let texts = [
+        format!("epoch 1\r\n- {{ {entries} }}\r\ndone"),
+        format!("[rank0]: - {{ {} }}", entries.replace(" N:", "\n    N:")),
+        format!("- {}\n", entries.replace(", ", "\n \n# a note\n  ")),
+        format!("Tests:\n- {}  # slow\n", sorted.join("\n  ")),
+    ];
+    for text in texts {
+        let problems = problems(&text);
+        assert!(problems.len() == 1 && problems[0]["command"] == GEMM && problems[0]["calls"] == 12, "from {text}");
+    }
+    let mixed = "- { rocblas_function: \"rocblas_gemm_strided_batched_ex\", a_type: \"bf16_r\", b_type: \"bf16_r\", \
+        c_type: \"f32_r\", d_type: \"f32_r\", compute_type: \"f32_r\", M: 3, stride_a: 0, batch_count: 4, algo: 0, \
+        solution_index: 0, flags: none, call_count: 1 }\n\
+        - { rocblas_function: \"rocblas_saxpy\", N: 3, incx: 1, call_count: 7 }";
+    let listed = list(mixed.as_bytes());
+    let flags = "-f gemm_strided_batched_ex --a_type bf16_r --b_type bf16_r -m 3 --stride_a 0 --batch_count 4";
+    assert_eq!(listed.out.trim_end(), understood(&format!("rocblas-bench {flags}")));
+    assert!(listed.status == 0 && listed.err.contains("saxpy (7)"), "{listed:?}");
+}
+
+#[test]
+fn a_grouped_transposed_convolution_has_the_channels_that_its_writer_meant() {
+    // From 8 channels to 12 in 2 groups, which is the gradient of a convolution from 12 to 8.
+    let plain = "MIOpenDriver conv -n 1 -c 12 -H 9 -W 9 -k 8 -y 3 -x 3 -p 1 -q 1 -u 2 -v 2 -l 1 -j 1 -g 2 -F 2\n";
+    let line = |k: &str, end: &str| {
+        format!(
+            "MIOpenDriver conv -n 1 -c 8 -H 5 -W 5 {k} -y 3 -x 3 -p 1 -q 1 -u 2 -v 2 -l 1 -j 1 -m trans -g 2 -F 1{end}"
+        )
+    };
+    for (text, note) in [
+        (line("-k 6", " -t 1"), "12 output channels, since -k 6 is read as those of one group"),
+        (line("-k 6", " -t 1 -S 85"), "write --out_channels 6"),
+        (line("-k 12", ""), "-k 12 is read as all of them"),
+        (line("--out_channels 12", " -t 1"), ""),
+    ] {
+        let listed = list(text.as_bytes());
+        assert!(
+            listed.out == plain && listed.err.contains(note) && listed.err.is_empty() == note.is_empty(),
+            "{listed:?}"
+        );
+    }
+}
+
+#[test]
+fn a_convolution_needs_no_flags() {
+    let defaults = understood("MIOpenDriver conv -n 100") + "\n";
+    assert_eq!(understood("$ ./bin/MIOpenDriver conv") + "\n", defaults);
+    for words in [&["MIOpenDriver", "conv"][..], &["./bin/MIOpenDriver conv"], &["conv"]] {
+        assert_eq!(end(tool().args(["bench", "--list"]).args(words)).out, defaults, "from {words:?}");
+    }
+}
+
+#[test]
+fn what_only_looks_like_a_command_is_counted() {
+    let others = [
+        "rocblas_sgemm,N,T,5,6,7,1,0x7f00,5,0x7f80,6,0,0x7fc0,5,atomics_allowed",
+        "hipblaslt-bench -m 5 -n 6 -k 7",
+        "$BENCH -f gemm -m 5",
+        "MIOpenDriver conv $FLAGS",
+        "-k 64 -y 3",
+    ];
+    let listed = list(format!("{GEMM}\n{}", others.join("\n")).as_bytes());
+    let note = "anyroc: standard input:2: skipped text that only looks like a command, here and in 4 more lines\n";
+    assert_eq!((listed.status, listed.out.trim_end(), &*listed.err), (0, GEMM, note));
+    assert!(list(format!("{GEMM}\nrocblas-bench -f gemm -m 0").as_bytes()).err.contains("empty GEMM (1)"));
+}
+
+#[test]
 fn a_bad_line_is_named_and_the_others_still_run() {
     let faults = [
         ("MIOpenDriver conv -n 1,024", "'1,024'"),
@@ -102,6 +201,9 @@ fn a_bad_line_is_named_and_the_others_still_run() {
         ("MIOpenDriver conv --in_layout NCHWc", "NCHWc"),
         ("MIOpenDriver convint8 -F 2", "i8"),
         ("rocblas-bench -m 3", "no function"),
+        ("rocblas-bench --yaml calls.yaml", "the YAML file itself"),
+        ("- { rocblas_function: \"rocblas_sgemm\", M: 3, N", "cut short"),
+        ("- { rocblas_function: \"rocblas_sgemm\", rows: 3 }", "'--rows"),
         ("rocblas-bench -f gemm -r f8_r", "f8_r"),
         ("rocblas-bench -f gemm --alpha nan", "a number"),
         ("rocblas-bench -f gemm_ex --a_type f16_r", "each pair must agree"),

@@ -172,8 +172,30 @@ impl Flags {
     }
 }
 
+/// MIOpenDriver's `-k` counts all the output channels, but MIOpen's log gives those of one group if the convolution is
+/// transposed. A logged line is known by how it ends.
+fn output_channels(words: &[String], geometry: &Geometry, given: usize, note: &dyn Fn(String)) -> usize {
+    let groups = geometry.groups;
+    if !geometry.transposed || groups == 1 || !words.iter().any(|word| word == "-k") {
+        return given;
+    }
+    let ending =
+        |words: &[String; 8]| [0, 1, 2, 4, 6].map(|at| words[at].as_str()) == ["-m", "trans", "-g", "-F", "-t"];
+    let (all, reading, other) = match words.array_windows().any(ending) || !given.is_multiple_of(groups) {
+        true => (given * groups, "those of one group, as in MIOpen's log", given),
+        false => (given, "all of them, as in MIOpenDriver", given * groups),
+    };
+    let remedy = if other.is_multiple_of(groups) {
+        format!("; for {other}, write --out_channels {other}")
+    } else {
+        String::new()
+    };
+    note(format!("{all} output channels, since -k {given} is read as {reading}{remedy}"));
+    all
+}
+
 /// One case for each direction that the flags ask for.
-pub fn cases(data_type: DataType, words: &[String]) -> Result<Vec<Box<dyn Workload>>> {
+pub fn cases(data_type: DataType, words: &[String], note: &dyn Fn(String)) -> Result<Vec<Box<dyn Workload>>> {
     let flags: Flags = flags::parse(words, IGNORED)?;
     ensure!((2..=3).contains(&flags.spatial_dim), InvalidValue, "--spatial_dim must be 2 or 3");
     let image = flags.spatial([flags.in_d, flags.in_h, flags.in_w]);
@@ -181,8 +203,9 @@ pub fn cases(data_type: DataType, words: &[String]) -> Result<Vec<Box<dyn Worklo
     let geometry = flags.geometry(&image, &filter)?;
     let ([n, c, k], groups) =
         ([flags.batchsize, flags.in_channels, flags.out_channels].map(|size| size as usize), geometry.groups);
+    let k = output_channels(words, &geometry, k, note);
     ensure!(
-        c % groups == 0 && k % groups == 0,
+        c.is_multiple_of(groups) && k.is_multiple_of(groups),
         InvalidValue,
         "{c} and {k} channels do not divide into {groups} groups"
     );

@@ -6,6 +6,7 @@ mod flags;
 mod gemm;
 mod lines;
 mod measure;
+mod profile;
 mod report;
 
 use std::collections::{BTreeMap, HashMap};
@@ -20,7 +21,7 @@ use anyroc::log::warn;
 use anyroc::ops::command::CONVOLUTIONS;
 use anyroc::{ensure, error};
 
-use self::lines::{MIOPEN_DRIVER, ROCBLAS_BENCH};
+use self::lines::{Command, MIOPEN_DRIVER, ROCBLAS_BENCH, is_convolution};
 use self::measure::{Verdict, Workload};
 use crate::Outcome;
 
@@ -89,9 +90,21 @@ fn texts(input: &[OsString]) -> Result<Vec<(String, String)>> {
     let words: Vec<_> = input.iter().map(|word| word.to_string_lossy()).collect();
     let is_typed =
         |word: &str| (word.starts_with('-') && word != "-") || word.contains(" -") && !Path::new(word).exists();
-    if words.iter().any(|word| is_typed(word)) {
-        let starts_line = |word: &str| word.contains(MIOPEN_DRIVER) || word.contains(ROCBLAS_BENCH);
-        let mut text = String::from(if words[0].starts_with('-') { ROCBLAS_BENCH } else { "" });
+    let starts_line = |word: &str| word.contains(MIOPEN_DRIVER) || word.contains(ROCBLAS_BENCH);
+    // A command needs no flags, and its program may well exist as a file.
+    let names_operation = match &words[..] {
+        [program, operation, ..] if program.trim_end_matches(".exe").ends_with(MIOPEN_DRIVER) => {
+            !Path::new(&**operation).exists()
+        }
+        [first, ..] => first.split_whitespace().last().is_some_and(is_convolution) && !Path::new(&**first).exists(),
+        [] => false,
+    };
+    if names_operation || words.iter().any(|word| is_typed(word)) {
+        let mut text = String::from(match &words[0] {
+            first if first.starts_with('-') => ROCBLAS_BENCH,
+            first if is_convolution(first) => MIOPEN_DRIVER,
+            _ => "",
+        });
         words.iter().for_each(|word| text.extend([if starts_line(word) { "\n" } else { " " }, word]));
         return Ok(vec![(String::new(), text)]);
     }
@@ -116,15 +129,21 @@ enum Meaning {
     Other(String),
 }
 
-fn understand(words: &[String]) -> Result<Meaning> {
+/// `note` says how an ambiguous command was read.
+fn understand(words: &[String], note: &dyn Fn(String)) -> Result<Meaning> {
     match (words[0].as_str(), &words[1..]) {
         (MIOPEN_DRIVER, [operation, flags @ ..]) => match CONVOLUTIONS.iter().find(|(name, _)| name == operation) {
-            Some(&(_, data_type)) => convolution::cases(data_type, flags).map(Meaning::Cases),
+            Some(&(_, data_type)) => convolution::cases(data_type, flags, note).map(Meaning::Cases),
             None => Ok(Meaning::Other(operation.clone())),
         },
         (ROCBLAS_BENCH, flags) => {
             let mut parts = flags.iter().flat_map(|word| word.split('='));
             let function = parts.find(|word| ["-f", "--function"].contains(word)).and_then(|_| parts.next());
+            ensure!(
+                !flags.iter().any(|word| word.starts_with("--yaml")),
+                InvalidValue,
+                "give the YAML file itself to anyroc bench"
+            );
             match function.ok_or_else(|| error!(InvalidValue, "it names no function, as in -f gemm"))? {
                 name if gemm::FUNCTIONS.contains(&name) => gemm::cases(flags).map(Meaning::Cases),
                 name => Ok(Meaning::Other(name.into())),
@@ -137,33 +156,54 @@ fn understand(words: &[String]) -> Result<Meaning> {
 impl Agenda {
     /// A bad line is reported at once, and the others still run.
     fn add(&mut self, source: &str, text: &str) {
-        // A log repeats a few lines very often.
-        let (mut distinct, mut places) = (Vec::new(), HashMap::new());
-        for line in lines::commands(text) {
-            let place = *places.entry(line.words.clone()).or_insert(distinct.len());
-            if place == distinct.len() {
-                distinct.push((line, 0));
-            }
-            distinct[place].1 += 1;
+        let place = |line: usize| if source.is_empty() { String::new() } else { format!("{source}:{line}: ") };
+        let mut text = text.replace("\r\n", "\n").replace('\r', "\n");
+        let (mut commands, cut_short) = profile::extract(&mut text);
+        let found = lines::find(&text);
+        commands.extend(found.commands);
+        commands.sort_by_key(|command| command.line);
+        for line in cut_short {
+            self.bad_lines += 1;
+            warn(format_args!("{}a rocBLAS profile record is cut short", place(line)));
         }
-        for (line, calls) in distinct {
-            match understand(&line.words) {
+
+        // A log repeats a few lines very often.
+        let (mut distinct, mut places) = (Vec::<Command>::new(), HashMap::new());
+        for command in commands {
+            let place = *places.entry(command.words.clone()).or_insert(distinct.len());
+            match distinct.get_mut(place) {
+                Some(first) => first.calls = first.calls.saturating_add(command.calls),
+                None => distinct.push(command),
+            }
+        }
+        for Command { line, words, calls } in distinct {
+            match understand(&words, &|note| warn(format_args!("{}{}: {note}", place(line), words[0]))) {
+                Ok(Meaning::Cases(cases)) if cases.is_empty() => self.skip("empty GEMM".into(), calls),
                 Ok(Meaning::Cases(cases)) => cases.into_iter().for_each(|workload| self.add_case(workload, calls)),
-                Ok(Meaning::Other(operation)) => *self.skipped.entry(operation).or_default() += calls,
+                Ok(Meaning::Other(operation)) => self.skip(operation, calls),
                 Err(fault) => {
                     self.bad_lines += 1;
-                    let place = if source.is_empty() { String::new() } else { format!("{source}:{}: ", line.number) };
-                    warn(format_args!("{place}{}: {fault}", line.words[0]));
+                    warn(format_args!("{}{}: {fault}", place(line), words[0]));
                 }
             }
         }
+        if let [first, others @ ..] = &found.unread[..] {
+            let others =
+                if others.is_empty() { String::new() } else { format!(", here and in {} more lines", others.len()) };
+            warn(format_args!("{}skipped text that only looks like a command{}", place(*first), others));
+        }
+    }
+
+    fn skip(&mut self, operation: String, calls: usize) {
+        let count = self.skipped.entry(operation).or_default();
+        *count = count.saturating_add(calls);
     }
 
     fn add_case(&mut self, workload: Box<dyn Workload>, calls: usize) {
         let command = workload.command();
         let place = *self.places.entry(command.clone()).or_insert(self.items.len());
         match self.items.get_mut(place) {
-            Some(item) => item.calls += calls,
+            Some(item) => item.calls = item.calls.saturating_add(calls),
             None => self.items.push(Item { command, calls, workload }),
         }
     }

@@ -3,11 +3,11 @@
 //! With `scale = k + α/area · Σx²` over each element's window, `y = x·scale^-β`. The gradient is
 //! `dx = dy·scale^-β - 2αβ/area · x · Σ(dy·y/scale)`, over the elements whose windows hold this one.
 
-use super::Operation;
 use super::operands::{check_one_float_type, check_same_lens};
+use super::{MAX_F32_TERMS, Operation};
 use crate::ensure;
 use crate::error::Result;
-use crate::tensor::{Axis, DataType, Dims, Input, Layout, Output, Tensor};
+use crate::tensor::{Axis, DataType, Dims, Input, Layout, Output, Tensor, Walk};
 
 /// What an LRN descriptor says.
 #[derive(Clone, Copy, Debug, Default)]
@@ -109,6 +109,12 @@ impl Lrn {
         self.dimensions.iter().map(|dimension| dimension.axis.len).product()
     }
 
+    /// Whether a window has more terms than an f32 accumulator should take.
+    pub fn has_long_sums(&self) -> bool {
+        let terms = self.dimensions.iter().map(|at| at.axis.len.min(at.reach[0] + at.reach[1] + 1));
+        self.data_type != DataType::F64 && terms.product::<usize>() > MAX_F32_TERMS
+    }
+
     pub fn input_count(&self) -> usize {
         if self.backward { 4 } else { 1 }
     }
@@ -147,7 +153,10 @@ impl Operation for Lrn {
     fn check_aliasing(&self, args: &Self::Args) -> Result<()> {
         let is_input =
             |buffer: Output| args.inputs[..self.input_count()].iter().any(|at| at.address() == buffer.address());
-        ensure!(!is_input(args.output), InvalidPointer, "LRN cannot work in place");
+        let (walk, size) = (Walk::in_order(self.dimensions.map(|at| at.axis)), self.data_type.size());
+        let overlaps = |at: usize| walk.overlap((0, size, *args.output), (at + 1, size, args.inputs[at]));
+        let in_place = (0..self.input_count()).any(overlaps);
+        ensure!(!in_place, InvalidPointer, "the output overlaps an input, but LRN cannot work in place");
         let is_shared = is_input(args.kept_scales) || args.kept_scales.address() == args.output.address();
         ensure!(!self.keeps_scales || !is_shared, InvalidPointer, "the workspace is also one of the tensors");
         Ok(())

@@ -25,6 +25,10 @@ use std::hash::Hash;
 use crate::error::Result;
 use crate::tensor::Input;
 
+/// The most terms that one f32 accumulator takes. Each addition loses up to 2⁻²⁴ of the sum so far, so this many stay
+/// within 1e-4 of the terms' magnitudes. Longer sums are split, or kept in f64.
+pub const MAX_F32_TERMS: usize = 1024;
+
 pub trait Operation: Clone + Debug + Eq + Hash + Send + Sync + 'static {
     /// What may change from call to call under one plan: buffers and scalars.
     type Args;

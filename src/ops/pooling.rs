@@ -2,17 +2,18 @@
 
 use std::ops::Range;
 
-use super::Operation;
 pub use super::convolution::SPATIAL;
 use super::convolution::with_five_dims;
 use super::operands::{check_one_float_type, check_same_lens};
+use super::{MAX_F32_TERMS, Operation};
 use crate::ensure;
 use crate::error::Result;
 use crate::tensor::{DataType, Dims, Input, Layout, Output, Tensor};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Mode {
-    /// Starts from the most negative finite value at index 0, skips NaN and keeps the first of a tie.
+    /// Starts from -∞ at the window's first position in the image, skips NaN and keeps the first of a tie. With no
+    /// such position, the result is the most negative finite value at index 0.
     #[default]
     Max,
     /// Divides by the number of positions that lie in the image. With none, the result is 0.
@@ -201,8 +202,23 @@ impl Pooling {
         layouts.map(|layout| layout.strides()[1]).all(|stride| stride == 1) && self.image.lens()[1] > 1
     }
 
-    /// The result of a window that holds nothing.
+    /// Whether an output sums more terms than an f32 accumulator should.
+    pub fn has_long_sums(&self) -> bool {
+        let terms = |Extent { window, image, pooled }| match self.backward {
+            true => window.len.div_ceil(window.stride).min(pooled),
+            false => window.len.min(image),
+        };
+        let is_sum = self.backward || self.mode != Mode::Max;
+        is_sum && self.data_type != DataType::F64 && self.extents.map(terms).iter().product::<usize>() > MAX_F32_TERMS
+    }
+
+    /// The value that changes no window's result.
     pub fn identity(&self) -> f64 {
+        if self.mode == Mode::Max { f64::NEG_INFINITY } else { 0.0 }
+    }
+
+    /// The result of a window of nothing but padding.
+    pub fn empty_result(&self) -> f64 {
         match self.data_type {
             _ if self.mode != Mode::Max => 0.0,
             DataType::F16 => half::f16::MIN.into(),
@@ -225,6 +241,12 @@ impl Pooling {
         let Some(indices) = &self.indices else { return 0 };
         let origin = if indices.of_image { 0 } else { self.extents[dim].start(at) };
         ((position as isize - origin) as u32).wrapping_mul(indices.steps[dim])
+    }
+
+    /// The same for the window's first position in the image.
+    #[inline(always)]
+    pub fn first_index_term(&self, dim: usize, at: usize) -> u32 {
+        self.index_term(dim, at, self.extents[dim].held_by(at).start)
     }
 }
 
@@ -257,7 +279,9 @@ impl Operation for Pooling {
 
     fn check_aliasing(&self, args: &Self::Args) -> Result<()> {
         let [input, output, indices] = [args.input, *args.output, *args.indices].map(Input::address);
-        ensure!(input != output, InvalidPointer, "pooling cannot work in place");
+        let [from, to] = self.flow().map(|layout| Tensor::new(self.data_type, *layout));
+        let in_place = from.overlaps(args.input, &to, *args.output);
+        ensure!(!in_place, InvalidPointer, "the output overlaps the input, but pooling cannot work in place");
         let is_apart = self.indices.is_none() || (indices != input && indices != output);
         ensure!(is_apart, InvalidPointer, "the workspace is also one of the tensors");
         Ok(())

@@ -119,6 +119,45 @@ static void windows_of_pure_padding(void) {
     HOLDS(around, -1, 8, -1);
 }
 
+// With every solver: windows of 2 and 3 at strides of 1 to 3, and of the whole image, in both layouts.
+static void windows_of_minus_infinity(void) {
+    enum { CHANNELS = 2, SIDE = 6, LEN = CHANNELS * SIDE * SIDE };
+    const int windows[][3] = {{2, 0, 2}, {3, 1, 2}, {3, 1, 1}, {3, 1, 3}, {5, 2, 3}, {SIDE, 0, 1}};
+    for (size_t at = 0; at < COUNT(windows) * 8; at++) {
+        int len = windows[at / 8][0], pad = windows[at / 8][1], stride = windows[at / 8][2];
+        int side = (SIDE + 2 * pad - len) / stride + 1, pixel = at & 1 ? CHANNELS : 1;
+        double mask = at & 2 ? -FLT_MAX : -INFINITY, maxima[LEN], gradients[LEN] = {0};
+        miopenTensorDescriptor_t xDesc = describe(miopenFloat, 4, INTS(1, CHANNELS, SIDE, SIDE),
+                                                  INTS(LEN, at & 1 ? 1 : SIDE * SIDE, SIDE * pixel, pixel));
+        miopenTensorDescriptor_t yDesc = describe(miopenFloat, 4, INTS(1, CHANNELS, side, side),
+                                                  INTS(LEN, at & 1 ? 1 : side * side, side * pixel, pixel));
+        for (int out = 0; out < CHANNELS * side * side; out++) {
+            int h = out / side % side * stride - pad, w = out % side * stride - pad;
+            maxima[out] = mask;
+            gradients[out / (side * side) * (at & 1 ? 1 : SIDE * SIDE) + ((h > 0) * h * SIDE + (w > 0) * w) * pixel]++;
+        }
+        Array y = filled(miopenFloat, NAN, LEN), dx = filled(miopenFloat, NAN, LEN);
+        void *indices = allocate(LEN);
+        OK(miopenSet2dPoolingDescriptor(pooling, miopenPoolingMax, len, len, pad, pad, stride, stride));
+        OK(miopenSetPoolingWorkSpaceIndexMode(pooling, at & 4 ? miopenPoolingWorkspaceIndexImage
+                                                              : miopenPoolingWorkspaceIndexMask));
+        OK(forward(xDesc, filled(miopenFloat, mask, LEN), yDesc, y, indices, LEN));
+        OK(backward(yDesc, filled(miopenFloat, 1, LEN), xDesc, dx, indices));
+        SAME(y, maxima, (size_t)(CHANNELS * side * side));
+        SAME(dx, gradients, LEN);
+    }
+}
+
+// As AMD's driver calls it.
+static void a_workspace_size_of_0_is_unknown(void) {
+    miopenTensorDescriptor_t xDesc = PACKED(miopenFloat, 1, 1, 2, 2), yDesc = PACKED(miopenFloat, 1, 1, 1, 1);
+    Array y = filled(miopenFloat, NAN, 1), index = filled(miopenInt8, -1, 1);
+    OK(miopenSet2dPoolingDescriptor(pooling, miopenPoolingMax, 2, 2, 0, 0, 2, 2));
+    OK(forward(xDesc, ARRAY(miopenFloat, 1, 2, 4, 3), yDesc, y, index.data, 0));
+    HOLDS(y, 4);
+    HOLDS(index, 2);
+}
+
 static void averages_with_scalars(void) {
     miopenTensorDescriptor_t xDesc = PACKED(miopenFloat, 1, 1, 1, 3), yDesc = PACKED(miopenFloat, 1, 1, 1, 2);
     Array x = ARRAY(miopenFloat, 2, 4, 8), y = ARRAY(miopenFloat, 10, 20);
@@ -169,6 +208,8 @@ int main(void) {
     the_gradient_goes_to_the_maximum();
     indices_count_the_window_or_the_image();
     windows_of_pure_padding();
+    windows_of_minus_infinity();
+    a_workspace_size_of_0_is_unknown();
     averages_with_scalars();
     bad_input();
     OK(miopenDestroyPoolingDescriptor(pooling));

@@ -1119,7 +1119,7 @@ miopenStatus_t anyroc_miopenLRNBackward(miopenHandle_t handle,
 // be the one that rounding up gives.
 //
 // Max pooling with `do_backward` leaves an index for each element of `y` in `workSpace`. They have no gaps, and
-// their channels come last if those of `y` do.
+// their channels come last if those of `y` do. A `workSpaceSize` of 0 means that the size is not known.
 miopenStatus_t anyroc_miopenPoolingForward(miopenHandle_t handle,
                                            miopenPoolingDescriptor_t poolDesc,
                                            const void *alpha,

@@ -22,7 +22,7 @@ fn indices(problem: &Pooling, workSpace: Out<c_void>) -> Result<Output> {
 /// be the one that rounding up gives.
 ///
 /// Max pooling with `do_backward` leaves an index for each element of `y` in `workSpace`. They have no gaps, and
-/// their channels come last if those of `y` do.
+/// their channels come last if those of `y` do. A `workSpaceSize` of 0 means that the size is not known.
 #[unsafe(no_mangle)]
 pub extern "C" fn anyroc_miopenPoolingForward(
     handle: miopenHandle_t,
@@ -42,7 +42,7 @@ pub extern "C" fn anyroc_miopenPoolingForward(
         let problem = Pooling::forward(&poolDesc.settings()?, &x, &y, do_backward.get())?;
         let (indices, needed) = (indices(&problem, workSpace)?, problem.index_bytes());
         ensure!(
-            workSpaceSize >= needed,
+            workSpaceSize == 0 || workSpaceSize >= needed,
             InvalidSize,
             "workSpaceSize is {workSpaceSize}, but the indices take {needed}"
         );

@@ -12,8 +12,12 @@ use crate::error::Result;
 use crate::ops::lrn::{Lrn, LrnArgs};
 use crate::solver::{Plan, Solver};
 
-pub(super) const LINES: Solver<Cpu, Lrn> =
-    Solver::exact("cpu-lrn", |_, task| Ok(with_float!(task.data_type, T => plan(task, Storage::of::<T>()))));
+pub(super) const LINES: Solver<Cpu, Lrn> = Solver::exact("cpu-lrn", |_, task| {
+    Ok(with_float!(task.data_type, T => match task.has_long_sums() {
+        true => plan(task, Storage::widened::<T>()),
+        false => plan(task, Storage::of::<T>()),
+    }))
+});
 
 const PIECE: usize = 1024;
 

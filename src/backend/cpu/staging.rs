@@ -59,6 +59,27 @@ impl<R: Real> Storage<R> {
     }
 }
 
+impl Storage<f64> {
+    /// For a kernel whose sums are too long for `T`'s own compute type, and so dwarf these scalar moves.
+    pub fn widened<T: Element>() -> Self {
+        Self {
+            size: size_of::<T>(),
+            is_wide: false,
+            read: |from, step, to| {
+                (0..to.len()).for_each(|at| to.set(at, from.cast::<T>().get(at * step).widen().to_f64()))
+            },
+            write: |from, to| {
+                let (memory, [alpha, beta]) = (to.memory.cast::<T>(), to.scalars);
+                for (at, place) in (0..from.len()).map(|at| (at, at * to.step)) {
+                    let value = alpha * from.get(at);
+                    let value = if beta == 0.0 { value } else { value + beta * memory.get(place).widen().to_f64() };
+                    memory.set(place, T::narrow(T::Real::from_f64(value)));
+                }
+            },
+        }
+    }
+}
+
 /// Where runs go, as `alpha·run + beta·old`.
 #[derive(Clone, Copy)]
 pub struct Target<'a, R> {

@@ -8,6 +8,7 @@ use super::nest::{Divisor, vector_width};
 use crate::error::Result;
 use crate::ops::lrn::Lrn;
 use crate::solver::{Plan, Solver, Task};
+use crate::tensor::DataType;
 
 pub(super) const LRN: Solver<Gpu, Lrn> = Solver::exact("gpu-lrn", plan);
 
@@ -49,7 +50,7 @@ fn plan(gpu: &'static Gpu, task: &Task<Lrn>) -> Result<Plan<Lrn>> {
     let member = SOURCE
         .with_threads(THREADS)
         .define("T", task.data_type)
-        .define("Compute", task.data_type.accumulator())
+        .define("Compute", if task.has_long_sums() { DataType::F64 } else { task.data_type.accumulator() })
         .define("BACKWARD", task.backward)
         .define("WIDTH", width)
         .define("RANK", task.dimensions.iter().filter(|dimension| dimension.axis.len > 1).count().max(1))

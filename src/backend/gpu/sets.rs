@@ -6,6 +6,7 @@ use super::Gpu;
 use super::kernel::{Kernel, Source, kernel_source};
 use super::nest::{Divisor, Nest, compiled_rank, vector_width};
 use crate::error::Result;
+use crate::ops::MAX_F32_TERMS;
 use crate::ops::softmax::{Function, Softmax, SoftmaxArgs};
 use crate::solver::{Solver, Stream};
 use crate::tensor::{Axis, DataType, VECTOR_BYTES, Walk};
@@ -29,6 +30,9 @@ const ENOUGH_THREADS: usize = 1 << 17;
 
 /// Shorter sets gain too little from full vectors to pay for their edges.
 const SHORTEST_PEELED: usize = 128;
+
+/// A thread adds each chunk to a running total, which softmax also rescales, so that it rounds several times.
+const MAX_CHUNKS_A_PART: usize = MAX_F32_TERMS / 4;
 
 /// The kernel's `Phase`.
 const SUM_PARTS: u64 = 1;
@@ -201,7 +205,7 @@ impl Sets {
             (in_vectors(&self.sets, lanes), in_vectors(&self.members, width / lanes));
         let rounds = if staged { (self.staged_elements() / 2 / held).max(1) } else { 1 };
         let (tiles, chunks) = (set_count.div_ceil(threads / group * rounds), vectors.div_ceil(group * held));
-        let chunks_a_part = chunks.div_ceil((4 * gpu.processors() / tiles).max(1));
+        let chunks_a_part = chunks.div_ceil((4 * gpu.processors() / tiles).max(1)).min(MAX_CHUNKS_A_PART);
         let parts = chunks.div_ceil(chunks_a_part);
 
         let member = SOURCE

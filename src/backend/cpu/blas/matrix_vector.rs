@@ -2,7 +2,8 @@
 //! stored lines, and several lines at a time.
 //!
 //! Where it can, a task owns a band of the output and keeps its sums in the first-level cache.
-//! Otherwise each task has a whole set of sums, and those are added in a fixed order afterwards.
+//! Otherwise each task has a whole set of sums, and those are added in a fixed order afterwards. Long f32
+//! sums go in blocks, which meet in f64.
 
 use std::ops::Range;
 
@@ -17,8 +18,10 @@ use crate::backend::cpu::simd::*;
 use crate::backend::cpu::{Cpu, pool, sweep};
 use crate::ensure;
 use crate::error::Result;
+use crate::ops::MAX_F32_TERMS;
 use crate::ops::blas::{Args, Multiplication, Operand, Product, Rest};
 use crate::solver::{Plan, Solver};
+use crate::tensor::DataType;
 
 pub const LINES: Solver<Cpu, Product> = Solver::exact("cpu-matrix-vector", |_, task| {
     let ([m, n, k], stored) = (task.sizes(), task.inputs[0].data_type);
@@ -47,6 +50,8 @@ struct Work {
     height: usize,
     /// The rows and columns of `lines` for each task that has a whole set of sums.
     parts: Vec<[Range<usize>; 2]>,
+    /// The terms in a block, if the sums are long.
+    block: Option<usize>,
 }
 
 /// Adds the products of some rows and columns of the lines.
@@ -82,7 +87,24 @@ impl Work {
         let bands = rows.div_ceil(band).max(if owns_bands && threads > 1 { 4 * threads } else { 1 });
         let height = rows.div_ceil(bands).next_multiple_of(if along_rows { 8 } else { 64 }).min(rows);
         let (spreads, gathers) = (!along_rows || mirrored, along_rows || mirrored);
-        Self { problem, matrix_at, lines, spreads, gathers, conjugated, threads, height, parts }
+        // An accumulator gets one term for every four or eight lines that are spread. A line is gathered band by band,
+        // with as many terms in each lane.
+        let block = if spreads { 4 * MAX_F32_TERMS } else { band * MAX_F32_TERMS / 4 };
+        let is_long = problem.arithmetic().part() == DataType::F32 && problem.terms() > block;
+        let block = is_long.then_some(block);
+        Self { problem, matrix_at, lines, spreads, gathers, conjugated, threads, height, parts, block }
+    }
+
+    /// Sets the sums to the products of some rows and columns of the lines.
+    fn sum<N: Number>(&self, kernel: Kernel<N>, operands: &Operands<N>, zone: [Range<usize>; 2], totals: ViewMut<f64>) {
+        operands.sums.fill(N::ZERO);
+        let Some(block) = self.block else { return kernel(self, operands, zone) };
+        let depth = usize::from(self.spreads);
+        runs::sum_in_blocks(ranges(zone[depth].clone(), block), operands.sums, totals, |terms| {
+            let mut zone = zone.clone();
+            zone[depth] = terms;
+            kernel(self, operands, zone);
+        });
     }
 
     fn run<N: Number>(&self, args: &Args<2, 1>, kernel: Kernel<N>) -> Result<()> {
@@ -92,9 +114,11 @@ impl Work {
         }
         let ([rows, _, depth], parts) = (self.problem.sizes(), if alpha == N::ZERO { 0 } else { self.parts.len() });
         let [pitch, x_len, height] = [rows, depth, self.height].map(|len| len.next_multiple_of(16));
-        let lens = [parts * pitch, x_len, self.threads * 2 * height];
+        let totals_len = self.block.map_or(0, |_| 2 * if parts > 0 { pitch } else { height });
+        let lens = [parts * pitch, x_len, self.threads * 2 * height, self.threads * totals_len];
         let mut scratch = Scratch::<N>::new(1, lens.iter().sum())?;
-        let [partial, x_spare, own] = scratch.view().split(lens);
+        let [partial, x_spare, own, totals] = scratch.view().split(lens);
+        let totals = |thread: usize| totals.part(thread * totals_len, totals_len).cast();
         let given = Elements::new(self.problem.inputs[1], &args.inputs[1 - self.matrix_at]);
         let mut x = *x_spare;
         match self.problem.kind {
@@ -108,10 +132,9 @@ impl Work {
         );
 
         let part = |at: usize, rows: &Range<usize>| partial.part(at * pitch + rows.start, rows.len());
-        pool::run(self.threads, parts, |at, _| {
-            let sums = part(at, &(0..rows));
-            sums.fill(N::ZERO);
-            kernel(self, &Operands { a: &a, x, sums, top: 0 }, self.parts[at].clone());
+        pool::run(self.threads, parts, |at, thread| {
+            let operands = Operands { a: &a, x, sums: part(at, &(0..rows)), top: 0 };
+            self.sum(kernel, &operands, self.parts[at].clone(), totals(thread));
         });
         pool::run_chunks(self.threads, rows, self.height, |rows, thread| {
             let [mut sums, spare] = own.skip(thread * 2 * height).split([rows.len(); 2]);
@@ -119,9 +142,8 @@ impl Work {
                 sums = part(0, &rows);
                 (1..parts).for_each(|at| runs::weighted_sum([(N::ONE, *sums), (N::ONE, *part(at, &rows))], sums));
             } else if alpha != N::ZERO {
-                let block = if self.spreads { [rows.clone(), 0..depth] } else { [0..depth, rows.clone()] };
-                sums.fill(N::ZERO);
-                kernel(self, &Operands { a: &a, x, sums, top: rows.start }, block);
+                let zone = if self.spreads { [rows.clone(), 0..depth] } else { [0..depth, rows.clone()] };
+                self.sum(kernel, &Operands { a: &a, x, sums, top: rows.start }, zone, totals(thread));
             }
             let to = y.room(rows.clone(), 0, spare);
             runs::blend([alpha, beta], || *sums, || y.read(rows.clone(), 0, spare), to);

@@ -56,9 +56,16 @@ pub trait Number:
             let ([re, im], by) = (self.parts(), divisor.parts()[0]);
             return Self::from_parts(re / by, im / by);
         }
-        let (wide, by) = (self.to_wide(), divisor.to_wide());
-        let scale = by.re.abs().max(by.im.abs());
-        Self::from_wide(wide / scale / (by / scale))
+        let (size, direction) = divisor.normalized();
+        Self::from_wide(self.to_wide() / size.to_f64() * direction.to_wide().inv())
+    }
+
+    /// A complex number as its larger part's size times a number of about 1, whose inverse is always in range.
+    #[inline(always)]
+    fn normalized(self) -> (Self::Part, Self) {
+        let [re, im] = self.parts();
+        let size = Self::Part::from_f64(re.to_f64().abs().max(im.to_f64().abs()));
+        (size, Self::from_parts(re / size, im / size))
     }
 }
 

@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use super::number::Number;
-use crate::backend::cpu::memory::{View, ViewMut};
+use crate::backend::cpu::memory::{View, ViewMut, add_to_f64};
 use crate::backend::cpu::simd::*;
 use crate::backend::cpu::sweep::{self, PREFETCH_BYTES};
 
@@ -201,4 +201,22 @@ pub fn ranges(all: Range<usize>, len: usize) -> impl DoubleEndedIterator<Item = 
 pub fn ahead<T>(at: usize, len: usize, next: usize) -> usize {
     let early = at + PREFETCH_BYTES / 2 / size_of::<T>();
     early.wrapping_add(if early < len { 0 } else { next.wrapping_sub(len) })
+}
+
+/// Lets `add` add each block of a long sum's terms to `sums`. Each block starts from zero, and the old values and the
+/// blocks meet in `totals`, which has an f64 for each part of a sum.
+pub fn sum_in_blocks<N: Number>(
+    blocks: impl Iterator<Item = Range<usize>>,
+    sums: ViewMut<N>,
+    totals: ViewMut<f64>,
+    mut add: impl FnMut(Range<usize>),
+) {
+    let (parts, totals) = (sums.cast::<N::Part>(), totals.part(0, sums.len() * N::PARTS));
+    totals.fill(0.0);
+    for block in blocks {
+        add_to_f64(*parts, totals);
+        sums.fill(N::ZERO);
+        add(block);
+    }
+    (0..parts.len()).for_each(|at| parts.set(at, N::Part::from_f64(totals.get(at) + parts.get(at).to_f64())));
 }

@@ -19,6 +19,7 @@ use crate::backend::cpu::simd::*;
 use crate::backend::cpu::{Cpu, pool, sweep};
 use crate::ensure;
 use crate::error::Result;
+use crate::ops::MAX_F32_TERMS;
 use crate::ops::blas::{Args, Multiplication, Operand, Product};
 use crate::solver::{Plan, Solver, Task};
 
@@ -91,6 +92,8 @@ fn plan<N: Number>(problem: &Product) -> Result<Plan<Product>> {
     };
     let height = height.next_multiple_of(panel);
     let chunk = deepest(height).min(k.next_multiple_of(BAND));
+    // Each chunk is added to the output, and half of the error that a sum may have is the microkernel's.
+    ensure!(size_of::<N::Part>() == 8 || k <= chunk * MAX_F32_TERMS / 2, Unsupported, "k is too large for f32 sums");
 
     let pitch = |of: Operand| of.strides[1].unsigned_abs() * N::PARTS;
     let columns = |out: usize| Table::strided(BAND.min(n), [pitch(staged.unwrap_or(b)), out]);

@@ -130,11 +130,13 @@ fn solve_panel<N: Number, S: Simd>(
                 });
             }
             let diagonal = row.get(i);
-            let inverse = Multiplier::new(simd, if diagonal.is_real() { N::ONE } else { N::ONE.over(diagonal) }, false);
+            let (size, direction) =
+                if diagonal.is_real() { (diagonal.parts()[0], N::ONE) } else { diagonal.normalized() };
+            let inverse = Multiplier::new(simd, N::ONE.over(direction), false);
             unroll!(4, at => {
                 let known = if N::IS_COMPLEX { times_i.add_to(sums[0][at], sums[1][at]) } else { sums[0][at] };
-                let rest = alpha.times(own.load(simd, at * lanes)) - known;
-                let solved = if diagonal.is_real() { rest / diagonal.parts()[0] } else { inverse.times(rest) };
+                let rest = (alpha.times(own.load(simd, at * lanes)) - known) / size;
+                let solved = if diagonal.is_real() { rest } else { inverse.times(rest) };
                 own.store(simd, at * lanes, solved);
             });
         }

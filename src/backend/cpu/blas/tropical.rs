@@ -3,6 +3,8 @@
 //! A task keeps a piece of a column of the output in the first-level cache and passes over a dense copy of `a`, so
 //! loads bound it.
 
+use std::ops::Range;
+
 use super::convert::factors;
 use super::elements::{Elements, ElementsMut};
 use super::number::Number;
@@ -11,6 +13,7 @@ use crate::backend::cpu::memory::{Scratch, View, ViewMut};
 use crate::backend::cpu::pool;
 use crate::backend::cpu::simd::*;
 use crate::error::Result;
+use crate::ops::MAX_F32_TERMS;
 use crate::ops::blas::{Args, Multiplication, Product};
 use crate::solver::{Plan, Task};
 use crate::tensor::DataType;
@@ -35,7 +38,8 @@ fn multiply<R: Real + Number>(problem: &Product, args: &Args<2, 1>) -> Result<()
     let depth = if is_ignored { k.min(1) } else { k };
     let threads = pool::threads_for(m.saturating_mul(n).saturating_mul(depth), 1 << 16);
     let (mut dense, mut scratch) = (Scratch::<R>::new(1, m.saturating_mul(depth))?, Scratch::new(threads, HEIGHT)?);
-    let (dense, own) = (dense.view(), scratch.parts());
+    let mut totals = Scratch::new(threads, HEIGHT)?;
+    let (dense, own, totals) = (dense.view(), scratch.parts(), totals.parts());
     if is_ignored || k == 0 {
         dense.fill(zero)
     } else {
@@ -46,10 +50,17 @@ fn multiply<R: Real + Number>(problem: &Product, args: &Args<2, 1>) -> Result<()
         let rows = top..m.min(top + HEIGHT);
         let to = c.room(rows.clone(), j, own(thread));
         runs::blend([zero, beta], || *to, || c.read(rows.clone(), j, own(thread)), to);
-        dispatch!(simd => for l in 0..depth {
-            let factor = if is_ignored { zero } else { b.get([l, j]) };
-            step(simd, problem.kind, alpha, *dense.part(l * m + top, to.len()), factor, to);
-        });
+        let take = |steps: Range<usize>| {
+            dispatch!(simd => for l in steps.clone() {
+                let factor = if is_ignored { zero } else { b.get([l, j]) };
+                step(simd, problem.kind, alpha, *dense.part(l * m + top, to.len()), factor, to);
+            })
+        };
+        if problem.kind == Multiplication::PlusMin && depth > MAX_F32_TERMS {
+            runs::sum_in_blocks(runs::ranges(0..depth, MAX_F32_TERMS), to, totals(thread), take);
+        } else {
+            take(0..depth);
+        }
         c.write(top, j, *to);
     });
     Ok(())

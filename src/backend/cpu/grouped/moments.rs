@@ -1,11 +1,11 @@
 //! Batch norm's sums over a slab: of `d` and `d²`, and for a backward pass of `dy` and `dy·d`. Memory bounds them.
 //!
-//! In the totals, `d` is `x` less its group's first member. Within a slab it is `x` less a value from that slab, which
-//! keeps the narrow sums small whatever the mean is; they are moved to the common origin in f64.
+//! In the totals, `d` is `x` less its group's first member. Within a slab it is `x` less a typical value of that slab,
+//! which keeps the narrow sums small whatever the mean is; they are moved to the common origin in f64.
 
 use super::fold::{Slab, Totals};
 use super::starts_line;
-use crate::backend::cpu::memory::{View, ViewMut, widen_run};
+use crate::backend::cpu::memory::{View, ViewMut};
 use crate::backend::cpu::simd::*;
 use crate::backend::cpu::sweep::PREFETCH_BYTES;
 
@@ -48,14 +48,20 @@ fn add_to<const K: usize>(totals: Totals<K>, group: usize, sums: [f64; K]) {
 
 #[inline(always)]
 fn across<T: Element, S: Simd, const K: usize>(simd: S, [x, dy]: [View<T>; 2], slab: &Slab, totals: Totals<K>) {
-    let Slab { offsets, origin, groups, rows, .. } = *slab;
+    let Slab { origin, groups, rows, .. } = *slab;
     let (width, (turns, rest)) = (lanes::<T, S>(), slab.turns());
     let (pivots, mut columns) = (slab.column::<T::Real>(K), [slab.column::<T::Real>(0); K]);
     for (number, column) in columns.iter_mut().enumerate() {
         *column = slab.column(number);
         column.fill(T::Real::ZERO);
     }
-    widen_run(simd, x.skip(offsets[0]), pivots);
+    // A median, since an outlier would be far from every other member.
+    let samples = slab.rows_of(x, 0, [0, rows.len / 3, 2 * rows.len / 3]);
+    for_each_vector!(at, count in groups.len, width => {
+        let (a, b) = (samples[0].load_first(simd, at, count), samples[1].load_first(simd, at, count));
+        let median = a.at_most(b).at_least(a.at_least(b).at_most(samples[2].load_first(simd, at, count)));
+        pivots.store_first(simd, at, count, median);
+    });
     for turn in turns {
         add_rows(simd, [x, dy], slab, turn, *pivots, columns);
     }
@@ -114,32 +120,38 @@ fn within<T: Element, S: Simd, const K: usize>(simd: S, [x, dy]: [View<T>; 2], s
     let Slab { offsets, origin, groups, rows, run, .. } = *slab;
     let (zero, width) = (T::Real::ZERO.splat(simd), lanes::<T, S>());
     let (head, ahead) = (run.len.min(width), PREFETCH_BYTES / size_of::<T>());
-    let share = T::Real::from_f64(1.0 / head as f64);
+    let (share, members) = (T::Real::from_f64(1.0 / head as f64), (rows.len * run.len) as f64);
     for group in 0..groups.len {
         let (in_x, in_dy) = (offsets[0] + group * groups.strides[0], offsets[1] + group * groups.strides[1]);
-        // A mean of several, since an outlier would be far from every other member.
-        let pivot = (x.load_first(simd, in_x, head) * share).reduce_sum();
-        let mut sums = [zero; K];
-        for row in 0..rows.len {
-            let x = x.part(in_x + row * rows.strides[0], run.len);
-            let dy = if K == 4 { dy.part(in_dy + row * rows.strides[1], run.len) } else { x };
-            for_each_vector!(at, count in run.len, width => {
-                if starts_line::<T>(at) {
-                    x.prefetch(at + ahead);
-                    if K == 4 {
-                        dy.prefetch(at + ahead);
+        let (mut pivot, mut has_moved) = ((x.load_first(simd, in_x, head) * share).reduce_sum(), false);
+        let narrow = loop {
+            let mut sums = [zero; K];
+            for row in 0..rows.len {
+                let x = x.part(in_x + row * rows.strides[0], run.len);
+                let dy = if K == 4 { dy.part(in_dy + row * rows.strides[1], run.len) } else { x };
+                for_each_vector!(at, count in run.len, width => {
+                    if starts_line::<T>(at) {
+                        x.prefetch(at + ahead);
+                        if K == 4 {
+                            dy.prefetch(at + ahead);
+                        }
                     }
-                }
-                let d = (x.load_first(simd, at, count) - pivot).first_or(count, zero);
-                accumulate::<T::Real, S, K>(&mut sums, d, dy.load_first(simd, at, count));
-            });
-        }
-        let mut narrow = [0.0; K];
-        for column in 0..K {
-            narrow[column] = sums[column].reduce_sum().to_f64();
-        }
+                    let d = (x.load_first(simd, at, count) - pivot).first_or(count, zero);
+                    accumulate::<T::Real, S, K>(&mut sums, d, dy.load_first(simd, at, count));
+                });
+            }
+            let mut narrow = [0.0; K];
+            for column in 0..K {
+                narrow[column] = sums[column].reduce_sum().to_f64();
+            }
+            // An outlier has put the pivot over three deviations from the mean, where the sums would cancel.
+            if has_moved || narrow[0] * narrow[0] <= 0.9 * members * narrow[1] {
+                break narrow;
+            }
+            (pivot, has_moved) = (pivot + T::Real::from_f64(narrow[0] / members), true);
+        };
         let first = x.load_first(simd, origin + group * groups.strides[0], 1).as_slice()[0];
-        add_to(totals, group, shifted(narrow, (rows.len * run.len) as f64, pivot.to_f64() - first.to_f64()));
+        add_to(totals, group, shifted(narrow, members, pivot.to_f64() - first.to_f64()));
     }
 }
 

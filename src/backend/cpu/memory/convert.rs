@@ -34,3 +34,16 @@ pub fn narrow_run<T: Element, S: Simd>(
         to.put(simd, at, count, values, streaming);
     });
 }
+
+/// Adds a run to the start of `totals`.
+#[inline(always)]
+pub fn add_to_f64<R: Real>(run: View<R>, totals: ViewMut<f64>) {
+    // The compiler makes vectors of arrays, but not of views that may alias.
+    let (octets, totals) = (run.cast::<[R; 8]>(), totals.part(0, run.len()));
+    for at in 0..octets.len() {
+        let (terms, mut sums) = (octets.get(at), totals.cast::<[f64; 8]>().get(at));
+        (0..8).for_each(|lane| sums[lane] += terms[lane].to_f64());
+        totals.cast().set(at, sums);
+    }
+    (8 * octets.len()..run.len()).for_each(|at| totals.set(at, totals.get(at) + run.get(at).to_f64()));
+}

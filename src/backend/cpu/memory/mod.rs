@@ -11,7 +11,7 @@ mod view;
 mod zmm;
 
 pub use access::finish_streaming;
-pub use convert::{narrow_run, widen_run};
+pub use convert::{add_to_f64, narrow_run, widen_run};
 pub use floats::Floats;
 pub use lookahead::Lookahead;
 pub(crate) use multiplier::with_multiplier;

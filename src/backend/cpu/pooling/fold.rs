@@ -3,7 +3,7 @@
 //! A few runs at a time meet in a register, so that even a window as large as the image is read in order.
 
 use super::{Call, indices};
-use crate::backend::cpu::memory::{View, ViewMut};
+use crate::backend::cpu::memory::{View, ViewMut, add_to_f64};
 use crate::backend::cpu::simd::*;
 use crate::backend::cpu::sweep::LINE;
 use crate::ops::pooling::{Mode, Pooling};
@@ -11,7 +11,10 @@ use crate::ops::pooling::{Mode, Pooling};
 /// The vectors that a loop takes at once, to share its bookkeeping.
 pub(super) const UNROLLED: usize = 4;
 
+/// The runs in a group. Long sums take more, to repay the move of each group's sum into f64.
 const GROUP: usize = 9;
+const LONG_GROUP: usize = 48;
+
 const PREFETCH_BYTES: usize = 4096;
 
 /// The start of a run, and the index of its elements.
@@ -26,9 +29,11 @@ pub(super) struct Fold<'a, R> {
     image: View<'a, u8>,
     step: usize,
     identity: R,
+    empty_result: R,
     values: ViewMut<'a, R>,
     indices: ViewMut<'a, R>,
-    taps: [Tap; GROUP],
+    taps: [Tap; LONG_GROUP],
+    group: usize,
     count: usize,
     /// Whether `values` holds the result of earlier taps.
     continues: bool,
@@ -47,9 +52,21 @@ pub(super) fn kernel<T: Element>(problem: &Pooling) -> Kernel<T::Real> {
 impl<'a, R: Real> Fold<'a, R> {
     /// For runs whose elements are `step` apart.
     pub fn new(call: &'a Call<R>, step: usize) -> Self {
-        let (identity, none) = (R::from_f64(call.problem.identity()), ViewMut::of(&mut []));
-        let (kernel, image, taps) = (call.fold, call.input(), [Tap::default(); GROUP]);
-        Self { kernel, image, step, identity, values: none, indices: none, taps, count: 0, continues: false }
+        let [identity, empty_result] = [call.problem.identity(), call.problem.empty_result()].map(R::from_f64);
+        let (kernel, image, taps, none) = (call.fold, call.input(), [Tap::default(); LONG_GROUP], ViewMut::of(&mut []));
+        Self {
+            kernel,
+            image,
+            step,
+            identity,
+            empty_result,
+            values: none,
+            indices: none,
+            taps,
+            group: if call.problem.has_long_sums() { LONG_GROUP } else { GROUP },
+            count: 0,
+            continues: false,
+        }
     }
 
     #[inline(always)]
@@ -59,7 +76,7 @@ impl<'a, R: Real> Fold<'a, R> {
 
     #[inline(always)]
     pub fn add(&mut self, offset: usize, index: u32) {
-        if self.count == GROUP {
+        if self.count == self.group {
             (self.kernel)(self, None);
             (self.count, self.continues) = (0, true);
         }
@@ -80,13 +97,27 @@ fn fold_group<T: Element, S: Simd, const MAX: bool, const INDEXED: bool>(
     fold: &Fold<T::Real>,
     divisor: Option<T::Real>,
 ) {
+    for_each_part::<T, S>(
+        simd,
+        fold,
+        #[inline(always)]
+        |at, count, is_unrolled| match is_unrolled {
+            true => fold_vectors::<T, S, MAX, INDEXED, UNROLLED>(simd, fold, divisor, at, count),
+            false => fold_vectors::<T, S, MAX, INDEXED, 1>(simd, fold, divisor, at, count),
+        },
+    );
+}
+
+/// Gives `work` where each part of the runs starts, the elements in a vector of it, and whether it has [`UNROLLED`].
+#[inline(always)]
+fn for_each_part<T: Element, S: Simd>(_: S, fold: &Fold<impl Real>, work: impl Fn(usize, usize, bool)) {
     let (len, width) = (fold.values.len(), lanes::<T, S>());
     let unrolled = if fold.step == 1 { len - len % (UNROLLED * width) } else { 0 };
     for at in (0..unrolled).step_by(UNROLLED * width) {
-        fold_vectors::<T, S, MAX, INDEXED, UNROLLED>(simd, fold, divisor, at, width);
+        work(at, width, true);
     }
     for at in (unrolled..len).step_by(width) {
-        fold_vectors::<T, S, MAX, INDEXED, 1>(simd, fold, divisor, at, width.min(len - at));
+        work(at, width.min(len - at), false);
     }
 }
 
@@ -99,38 +130,18 @@ fn fold_vectors<T: Element, S: Simd, const MAX: bool, const INDEXED: bool, const
     at: usize,
     count: usize,
 ) {
-    let (&Fold { step, identity, continues, .. }, width) = (fold, lanes::<T, S>());
-    let (image, values, indices) =
-        (fold.image.cast::<T>(), fold.values.part(at, N * count), fold.indices.part(at, N * count));
-    let (mut results, mut winners) = ([identity.splat(simd); N], [indices::splat::<T::Real, S>(simd, 0); N]);
+    let (continues, width) = (fold.continues, lanes::<T, S>());
+    let (values, indices) = (fold.values.part(at, N * count), fold.indices.part(at, N * count));
+    let (start, first) =
+        if MAX && fold.count == 0 { (fold.empty_result, 0) } else { (fold.identity, fold.taps[0].index) };
+    let (mut results, mut winners) = ([start.splat(simd); N], [indices::splat::<T::Real, S>(simd, first); N]);
     for vector in 0..if MAX && continues { N } else { 0 } {
         results[vector] = values.load_first(simd, vector * width, count);
         if INDEXED {
             winners[vector] = indices.load_first(simd, vector * width, count);
         }
     }
-    for tap in &fold.taps[..fold.count] {
-        let step = if N > 1 { 1 } else { step };
-        let run = image.part(tap.offset + at * step, (N * count - 1) * step + 1);
-        for (vector, (result, winner)) in results.iter_mut().zip(&mut winners).enumerate() {
-            if (vector * width * size_of::<T>()).is_multiple_of(LINE) {
-                run.prefetch_far(vector * width + PREFETCH_BYTES / size_of::<T>());
-            }
-            let next = if N > 1 {
-                run.load(simd, vector * width)
-            } else if step == 1 {
-                run.load_first(simd, 0, count)
-            } else {
-                let mut gathered = identity.splat(simd);
-                gather(run, step, &mut gathered.as_mut_slice()[..count]);
-                gathered
-            };
-            if INDEXED {
-                *winner = next.simd_gt(*result).select(indices::splat::<T::Real, S>(simd, tap.index), *winner);
-            }
-            *result = if MAX { result.at_least(next) } else { *result + next };
-        }
-    }
+    fold_taps::<T, S, MAX, INDEXED, N>(simd, fold, at, count, [&mut results, &mut winners]);
     let weight = divisor.map_or(T::Real::ONE, |divisor| T::Real::ONE / divisor);
     for (vector, (mut result, winner)) in results.into_iter().zip(winners).enumerate() {
         if !MAX && continues {
@@ -139,6 +150,63 @@ fn fold_vectors<T: Element, S: Simd, const MAX: bool, const INDEXED: bool, const
         values.store_first(simd, vector * width, count, if MAX { result } else { result * weight });
         if INDEXED {
             indices.store_first(simd, vector * width, count, winner);
+        }
+    }
+}
+
+/// The [`Kernel`] for long sums. Only a group's few runs meet in the narrow type.
+pub(super) fn sum_in_f64<T: Element>(fold: &Fold<f64>, divisor: Option<f64>) {
+    #[inline(always)]
+    fn add_vectors<T: Element, S: Simd, const N: usize>(simd: S, fold: &Fold<f64>, at: usize, count: usize) {
+        let [mut sums, mut unused] = [[T::Real::ZERO.splat(simd); N]; 2];
+        fold_taps::<T, S, false, false, N>(simd, fold, at, count, [&mut sums, &mut unused]);
+        for (vector, sums) in sums.iter().enumerate() {
+            add_to_f64(View::of(&sums.as_slice()[..count]), fold.values.skip(at + vector * count));
+        }
+    }
+    let len = fold.values.len();
+    if !fold.continues {
+        fold.values.fill(0.0);
+    }
+    dispatch!(simd => for_each_part::<T, _>(simd, fold, #[inline(always)] |at, count, is_unrolled| match is_unrolled {
+        true => add_vectors::<T, _, UNROLLED>(simd, fold, at, count),
+        false => add_vectors::<T, _, 1>(simd, fold, at, count),
+    }));
+    if let Some(divisor) = divisor {
+        (0..len).for_each(|at| fold.values.set(at, fold.values.get(at) / divisor));
+    }
+}
+
+/// Takes a group's taps into `N` vectors of results and of indices.
+#[inline(always)]
+fn fold_taps<T: Element, S: Simd, const MAX: bool, const INDEXED: bool, const N: usize>(
+    simd: S,
+    fold: &Fold<impl Real>,
+    at: usize,
+    count: usize,
+    [results, winners]: [&mut [Vector<T::Real, S>; N]; 2],
+) {
+    let (image, width) = (fold.image.cast::<T>(), lanes::<T, S>());
+    for tap in &fold.taps[..fold.count] {
+        let step = if N > 1 { 1 } else { fold.step };
+        let run = image.part(tap.offset + at * step, (N * count - 1) * step + 1);
+        for (vector, (result, winner)) in results.iter_mut().zip(winners.iter_mut()).enumerate() {
+            if (vector * width * size_of::<T>()).is_multiple_of(LINE) {
+                run.prefetch_far(vector * width + PREFETCH_BYTES / size_of::<T>());
+            }
+            let next = if N > 1 {
+                run.load(simd, vector * width)
+            } else if step == 1 {
+                run.load_first(simd, 0, count)
+            } else {
+                let mut gathered = T::Real::ZERO.splat(simd);
+                gather(run, step, &mut gathered.as_mut_slice()[..count]);
+                gathered
+            };
+            if INDEXED {
+                *winner = next.simd_gt(*result).select(indices::splat::<T::Real, S>(simd, tap.index), *winner);
+            }
+            *result = if MAX { result.at_least(next) } else { *result + next };
         }
     }
 }

@@ -1,4 +1,6 @@
 //! Pooling. Vectors run along the channels, along whole planes or along rows, whichever the layouts keep dense.
+//!
+//! Sums that are too long for f32 are kept in f64.
 
 mod channels;
 mod fold;
@@ -28,8 +30,10 @@ pub(super) const PLANES: Solver<Cpu, Pooling> = Solver::exact("cpu-pooling-plane
 
 pub(super) const CHANNELS: Solver<Cpu, Pooling> = Solver::exact("cpu-pooling-channels", |_, task| {
     ensure!(task.has_dense_channels(), Unsupported, "the channels do not lie side by side");
-    Ok(with_float!(task.data_type, T => {
-        plan::<T>(task, if task.backward { channels::backward::<T> } else { channels::forward })
+    ensure!(!task.backward || !task.has_long_sums(), Unsupported, "too many windows overlap for f32 sums");
+    Ok(with_float!(task.data_type, T => match task.has_long_sums() {
+        true => plan_in_f64::<T>(task, channels::forward),
+        false => plan::<T>(task, if task.backward { channels::backward::<T> } else { channels::forward }),
     }))
 });
 
@@ -39,20 +43,38 @@ pub(super) const STRIPS: Solver<Cpu, Pooling> = Solver::exact("cpu-pooling-strip
 });
 
 pub(super) const ROWS: Solver<Cpu, Pooling> = Solver::exact("cpu-pooling-rows", |_, task| {
-    Ok(with_float!(task.data_type, T => plan::<T>(task, if task.backward { rows_backward::run } else { rows::run })))
+    Ok(with_float!(task.data_type, T => match task.has_long_sums() {
+        true => plan_in_f64::<T>(task, if task.backward { rows_backward::run } else { rows::run }),
+        false => plan::<T>(task, if task.backward { rows_backward::run } else { rows::run }),
+    }))
 });
 
 fn plan<T: Element>(
     problem: &Pooling,
     run: impl Fn(&Call<T::Real>) -> Result<()> + Send + Sync + 'static,
 ) -> Plan<Pooling> {
-    let (problem, fold) = (problem.clone(), fold::kernel::<T>(problem));
+    plan_with(problem.clone(), Storage::of::<T>(), fold::kernel::<T>(problem), run)
+}
+
+fn plan_in_f64<T: Element>(problem: &Pooling, run: fn(&Call<f64>) -> Result<()>) -> Plan<Pooling> {
+    plan_with(problem.clone(), Storage::widened::<T>(), fold::sum_in_f64::<T>, run)
+}
+
+fn plan_with<R: Real>(
+    problem: Pooling,
+    storage: Storage<R>,
+    fold: fold::Kernel<R>,
+    run: impl Fn(&Call<R>) -> Result<()> + Send + Sync + 'static,
+) -> Plan<Pooling> {
     let strides = |layout: &Layout| std::array::from_fn(|dim| layout.strides()[dim]);
     let (image, pooled) = (strides(&problem.image), strides(&problem.pooled));
     let indices = problem.indices.map_or([0; 5], |indices| strides(&indices.layout));
-    let threads = sweep::threads_for((problem.image.elements() + problem.pooled.elements()) * size_of::<T::Real>());
-    let storage = Storage::of::<T>();
-    Box::new(move |_, args| run(&Call { problem: &problem, args, storage, fold, image, pooled, indices, threads }))
+    let threads = sweep::threads_for((problem.image.elements() + problem.pooled.elements()) * size_of::<R>());
+    let wide = problem.extents[2];
+    let has_empty_columns = [0, wide.pooled - 1].iter().any(|&at| wide.held_by(at).is_empty());
+    Box::new(move |_, args| {
+        run(&Call { problem: &problem, args, storage, fold, image, pooled, indices, has_empty_columns, threads })
+    })
 }
 
 /// What every kernel works from.
@@ -65,6 +87,8 @@ struct Call<'a, R> {
     image: [usize; 5],
     pooled: [usize; 5],
     indices: [usize; 5],
+    /// Whether the first or the last window of a row misses the image.
+    has_empty_columns: bool,
     threads: usize,
 }
 
@@ -99,10 +123,37 @@ impl<R: Real> Call<'_, R> {
         self.divisor(0, od) * self.divisor(1, oh)
     }
 
-    /// Gives an average the reciprocal of what the width adds to each column's divisor.
-    fn fill_column_weights(&self, weights: ViewMut<R>) {
+    /// What the width adds to the result in each column: for an average the reciprocal of its part of the divisor, and
+    /// for a maximum its part of the index of the window's first position.
+    fn fill_column_terms(&self, terms: ViewMut<R>) {
         if self.problem.mode != Mode::Max {
-            (0..weights.len()).for_each(|at| weights.set(at, R::ONE / self.divisor(2, at)));
+            (0..terms.len()).for_each(|at| terms.set(at, R::ONE / self.divisor(2, at)));
+        } else if self.problem.indices.is_some() && !self.problem.backward {
+            (0..terms.len()).for_each(|at| indices::set(terms, at, self.problem.first_index_term(2, at)));
+        }
+    }
+
+    /// Overwrites the maxima and the indices of those windows in a row that hold nothing but padding.
+    #[inline(always)]
+    fn fill_empty_windows(&self, is_row_empty: bool, results: [ViewMut<R>; 2]) {
+        if is_row_empty || self.has_empty_columns {
+            self.fill_windows_outside(if is_row_empty { [0; 2] } else { self.occupied() }, results);
+        }
+    }
+
+    /// The start and the end of the windows of a row that reach the image.
+    fn occupied(&self) -> [usize; 2] {
+        let wide = self.problem.extents[2];
+        [wide.holding(0).start, wide.holding(wide.image - 1).end]
+    }
+
+    #[cold]
+    fn fill_windows_outside(&self, [start, end]: [usize; 2], [values, winners]: [ViewMut<R>; 2]) {
+        for ow in (0..start).chain(end..self.problem.extents[2].pooled) {
+            values.set(ow, R::from_f64(self.problem.empty_result()));
+            if self.problem.indices.is_some() {
+                indices::set(winners, ow, 0);
+            }
         }
     }
 

@@ -11,7 +11,8 @@ use crate::tensor::Layout;
 
 const PREFETCH_BYTES: usize = 4096;
 
-/// Sums start afresh after this many elements, which keeps them accurate, and gradients leave in such pieces.
+/// Sums start afresh after this many elements, and move into f64 after this many such pieces. Gradients leave in
+/// such pieces too.
 const PIECE: usize = 512;
 
 #[derive(Clone, Copy)]
@@ -60,7 +61,7 @@ impl Nest {
         let ([values, winners], pitch) = (worker.runs([pooled_at, index_at], count), call.image[1]);
         for c in 0..count {
             let (plane, mut result) = (x.part(image_at + c * pitch, self.plane), identity.splat(simd));
-            let mut rest = plane;
+            let (mut rest, mut carried) = (plane, 0.0);
             while !rest.is_empty() {
                 let (piece, mut partial) = (rest.part(0, PIECE.min(rest.len())), identity.splat(simd));
                 for_each_vector!(at, count in piece.len(), lanes::<T, S>() => {
@@ -69,10 +70,17 @@ impl Nest {
                     let next = if is_whole { piece.load(simd, at) } else { piece.load_first(simd, at, count) };
                     partial = if MAX { partial.at_least(next.first_or(count, partial)) } else { partial + next };
                 });
-                (result, rest) =
-                    (if MAX { result.at_least(partial) } else { result + partial }, rest.skip(piece.len()));
+                result = if MAX { result.at_least(partial) } else { result + partial };
+                rest = rest.skip(piece.len());
+                if !MAX && (self.plane - rest.len()).is_multiple_of(PIECE * PIECE) {
+                    carried += std::mem::replace(&mut result, identity.splat(simd)).reduce_sum().to_f64();
+                }
             }
-            let result = if MAX { result.reduce_max() } else { result.reduce_sum() / real::<T::Real>(self.plane) };
+            let result = if MAX {
+                result.reduce_max()
+            } else {
+                (result.reduce_sum() + T::Real::from_f64(carried)) / real::<T::Real>(self.plane)
+            };
             values.set(c, result);
             if MAX && call.problem.indices.is_some() {
                 indices::set(winners, c, if result > identity { position(simd, plane, result) as u32 } else { 0 });

@@ -20,9 +20,11 @@ struct Line<'a, R> {
     identity: R,
     values: View<'a, R>,
     indices: View<'a, R>,
-    /// An average's sum is multiplied by both of these.
+    /// An average's sum is multiplied by this and its column's term.
     row_weight: R,
-    column_weights: View<'a, R>,
+    /// This and its column's term add up to the index of a window's first position.
+    row_index: u32,
+    column_terms: View<'a, R>,
     results: [ViewMut<'a, R>; 2],
 }
 
@@ -37,9 +39,9 @@ pub(super) fn run<R: Real>(call: &Call<R>) -> Result<()> {
     let runs = Runs { longest: wide.pooled, steps: [call.pooled[4], call.indices[4]] };
     let buffers = [wide.image + 2 * MARGIN, wide.image + 2 * MARGIN, wide.pooled + SLACK];
     call.share_out(lens.iter().product(), runs, buffers, &|steps, worker| {
-        let ([values, indices, weights], identity) = (worker.buffers, R::from_f64(problem.identity()));
+        let ([values, indices, column_terms], identity) = (worker.buffers, R::from_f64(problem.identity()));
         values.fill(identity);
-        call.fill_column_weights(weights);
+        call.fill_column_terms(column_terms);
         let mut fold = Fold::new(call, call.image[4]);
         for [n, c, od, oh] in coordinates(steps, lens) {
             fold.begin([values.skip(MARGIN), indices.skip(MARGIN)], wide.image);
@@ -51,15 +53,20 @@ pub(super) fn run<R: Real>(call: &Call<R>) -> Result<()> {
             }
             fold.finish(None);
             let at = [n, c, od, oh, 0];
+            let results = worker.runs([offset(&call.pooled, at), offset(&call.indices, at)], wide.pooled);
             slide(&Line {
                 problem,
                 identity,
                 values: *values,
                 indices: *indices,
                 row_weight: R::ONE / call.row_divisor(od, oh),
-                column_weights: *weights,
-                results: worker.runs([offset(&call.pooled, at), offset(&call.indices, at)], wide.pooled),
+                row_index: problem.first_index_term(0, od).wrapping_add(problem.first_index_term(1, oh)),
+                column_terms: *column_terms,
+                results,
             });
+            if problem.mode == Mode::Max {
+                call.fill_empty_windows(deep.held_by(od).is_empty() || high.held_by(oh).is_empty(), results);
+            }
         }
     })
 }
@@ -74,7 +81,7 @@ fn slide<R: Real, const MAX: bool, const INDEXED: bool>(line: &Line<R>) {
 
 #[inline(always)]
 fn slide_vectors<R: Real, S: Simd, const MAX: bool, const INDEXED: bool, const STRIDE: usize>(simd: S, line: &Line<R>) {
-    let &Line { problem, identity, values, indices, row_weight, column_weights, results } = line;
+    let &Line { problem, identity, values, indices, row_weight, row_index, column_terms, results } = line;
     let (wide, width) = (problem.extents[2], lanes::<R, S>());
     let of_image = problem.indices.is_some_and(|indices| indices.of_image);
     let ramp = indices::ramp::<R, S>(simd, if of_image { STRIDE as u32 } else { 0 });
@@ -93,9 +100,11 @@ fn slide_vectors<R: Real, S: Simd, const MAX: bool, const INDEXED: bool, const S
             }
             result = if MAX { result.at_least(next) } else { result + next };
         }
-        results[0].store(simd, ow, if MAX { result } else { result * (column_weights.load(simd, ow) * row_weight) });
+        let terms = column_terms.load(simd, ow);
+        results[0].store(simd, ow, if MAX { result } else { result * (terms * row_weight) });
         if INDEXED {
-            results[1].store(simd, ow, winners);
+            let first = indices::add::<R, S>(terms, indices::splat::<R, S>(simd, row_index));
+            results[1].store(simd, ow, result.simd_gt(identity.splat(simd)).select(winners, first));
         }
     }
 }
@@ -107,9 +116,9 @@ fn every_nth<R: Real, S: Simd, const STRIDE: usize>(simd: S, line: View<R>, at: 
 }
 
 fn slide_singly<R: Real, const MAX: bool, const INDEXED: bool>(line: &Line<R>) {
-    let &Line { problem, identity, values, indices, row_weight, column_weights, results } = line;
+    let &Line { problem, identity, values, indices, row_weight, row_index, column_terms, results } = line;
     for ow in 0..problem.extents[2].pooled {
-        let (mut result, mut winner) = (identity, 0);
+        let (mut result, mut winner) = (identity, indices::get(column_terms, ow).wrapping_add(row_index));
         for w in problem.extents[2].held_by(ow) {
             let next = values.get(MARGIN + w);
             if INDEXED {
@@ -124,7 +133,7 @@ fn slide_singly<R: Real, const MAX: bool, const INDEXED: bool>(line: &Line<R>) {
                 result
             };
         }
-        results[0].set(ow, if MAX { result } else { result * (column_weights.get(ow) * row_weight) });
+        results[0].set(ow, if MAX { result } else { result * (column_terms.get(ow) * row_weight) });
         if INDEXED {
             indices::set(results[1], ow, winner);
         }

@@ -48,7 +48,7 @@ pub(super) fn run<R: Real>(call: &Call<R>) -> Result<()> {
     call.share_out(lens.iter().product(), runs, buffers, &|steps, worker| {
         let [gradients, indices, weights] = worker.buffers;
         gradients.fill(R::ZERO);
-        call.fill_column_weights(weights);
+        call.fill_column_terms(weights);
         for [n, c, d, band] in coordinates(steps, lens) {
             let rows = band * height..high.image.min((band + 1) * height);
             let windows = [deep.holding(d), high.holding(rows.start).start..high.holding(rows.end - 1).end];

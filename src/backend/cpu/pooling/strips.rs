@@ -20,6 +20,7 @@ const PREFETCH_BYTES: usize = 4096;
 pub(super) fn check(problem: &Pooling) -> Result<()> {
     let [deep, _, wide] = problem.extents;
     ensure!(deep.window == Window::default() && deep.image == 1, Unsupported, "it is not 2-D");
+    ensure!(!problem.has_long_sums(), Unsupported, "the window is too tall for f32 sums");
     let Window { len, pad, stride } = wide.window;
     ensure!(stride == 2 && matches!((len, pad), (2, 0) | (3, 0 | 1)), Unsupported, "it has another window");
     let layouts = [&problem.image, &problem.pooled].into_iter().chain(problem.indices.as_ref().map(|at| &at.layout));
@@ -31,7 +32,7 @@ pub(super) fn run<T: Element>(call: &Call<T::Real>) -> Result<()> {
     let (problem, lens) = (call.problem, call.problem.flow()[1].lens());
     let (rows, runs) = ([lens[0], lens[1], lens[3]], Runs { longest: lens[4], steps: [1; 2] });
     call.share_out(rows.iter().product(), runs, [problem.extents[2].pooled + 2 * SLACK, 0, 0], &|steps, worker| {
-        call.fill_column_weights(worker.buffers[0]);
+        call.fill_column_terms(worker.buffers[0]);
         match (problem.backward, problem.mode, problem.indices.is_some()) {
             (false, Mode::Max, true) => dispatch!(simd => forward::<T, _, true, true>(simd, call, steps, rows, worker)),
             (false, Mode::Max, _) => dispatch!(simd => forward::<T, _, true, false>(simd, call, steps, rows, worker)),
@@ -60,7 +61,7 @@ fn forward<T: Element, S: Simd, const MAX: bool, const INDEXED: bool>(
     worker: &mut Worker<T::Real>,
 ) {
     let (problem, [_, high, wide], width) = (call.problem, call.problem.extents, lanes::<T, S>());
-    let (x, pitch, weights) = (call.input().cast::<T>(), call.image[3], worker.buffers[0]);
+    let (x, pitch, column_terms) = (call.input().cast::<T>(), call.image[3], worker.buffers[0]);
     let (has_third, first_pair) = (wide.window.len == 3, wide.window.len - 2 - wide.window.pad);
     let nothing = [T::Real::from_f64(problem.identity()).splat(simd), indices::splat::<T::Real, S>(simd, 0)];
     let (of_image, index_step) = problem.indices.map_or((false, 0), |at| (at.of_image, at.steps[1]));
@@ -127,10 +128,15 @@ fn forward<T: Element, S: Simd, const MAX: bool, const INDEXED: bool>(
                     let third = [before[0].first_or(1, turned[0]), before[1].first_or(1, turned[1])];
                     (best, before) = (join::<T::Real, S, MAX, INDEXED>(best, column(third, -1)), turned);
                 }
-                values.store(simd, ow, if MAX { best[0] } else { best[0] * (weights.load(simd, ow) * row_weight) });
+                let terms = column_terms.load(simd, ow);
+                values.store(simd, ow, if MAX { best[0] } else { best[0] * (terms * row_weight) });
                 if INDEXED {
-                    winners.store(simd, ow, best[0].simd_gt(nothing[0]).select(best[1], nothing[1]));
+                    let first = indices::add::<T::Real, S>(terms, indices::splat::<T::Real, S>(simd, top_index));
+                    winners.store(simd, ow, best[0].simd_gt(nothing[0]).select(best[1], first));
                 }
+            }
+            if MAX {
+                call.fill_empty_windows(rows.is_empty(), [values, winners]);
             }
         }
     }

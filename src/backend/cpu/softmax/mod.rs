@@ -93,12 +93,12 @@ impl<R: Real> Tiles<R> {
 
     fn run(&self, args: &SoftmaxArgs) -> Result<()> {
         let (elements, per_set) = (self.sets_a_tile * self.member.len + SLACK, self.sets_a_tile + SLACK);
-        let lens = [writer_room(SMALL_TILE), elements, elements, per_set, per_set];
+        let lens = [writer_room(SMALL_TILE), elements, elements, per_set, per_set, 2 * per_set];
         let mut scratch = Scratch::<R>::new(self.threads, carved_len(lens))?;
         let (parts, along) = (scratch.parts(), self.set.len.div_ceil(self.sets_a_tile));
         let target = target(args, self.shape(0)[1].strides[0]);
         sweep::share_out(self.threads, along * self.outer.elements(), |numbers, thread| {
-            let [buffer, first, second, maxima, totals] = carve(parts(thread), lens);
+            let [buffer, first, second, maxima, totals, carried] = carve(parts(thread), lens);
             let mut writer = Writer::new(self.storage, target, buffer);
             for number in numbers {
                 let (start, outer) = (number % along * self.sets_a_tile, self.outer.offsets(number / along));
@@ -129,8 +129,9 @@ impl<R: Real> Tiles<R> {
                     let from = View::new(&args.inputs[which - 1]);
                     Ahead { values: from.skip(next.min(from.len())), pitch: rows.strides[which] * self.storage.size }
                 });
-                let size = self.storage.size;
-                let tile = Tile { rows: rows.len, len: run.len, inputs, terms: second, maxima, totals, ahead, size };
+                let (size, carried) = (self.storage.size, carried.cast());
+                let tile =
+                    Tile { rows: rows.len, len: run.len, inputs, terms: second, maxima, totals, carried, ahead, size };
                 if let Some(kernel) = self.short {
                     kernel(&tile, writer.run(offsets[0], rows.len * run.len));
                     continue;

@@ -83,7 +83,8 @@ impl<R: Real> Pieces<R> {
         let ([first, second, maxima, totals], size) = (buffers, self.storage.size);
         let inputs = [*first, *second];
         let ahead = [Ahead { values: *first.cast(), pitch: 0 }; 2];
-        let mut tile = Tile { rows: 1, len: 0, inputs, terms: second, maxima, totals, ahead, size };
+        let carried = ViewMut::of(&mut []);
+        let mut tile = Tile { rows: 1, len: 0, inputs, terms: second, maxima, totals, carried, ahead, size };
         for (at, len, offsets) in self.runs(number) {
             for (input, buffer) in [first, second].into_iter().enumerate().take(self.problem.function.input_count()) {
                 let (from, offset) = (View::new(&args.inputs[input]), offsets[input + 1]);

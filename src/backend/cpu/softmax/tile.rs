@@ -3,9 +3,10 @@
 //! Each pass covers the whole tile before the next starts, so that short sets do not wait on their own reductions.
 //! The exponential bounds the pass that sums, which therefore prefetches the next tile.
 
-use crate::backend::cpu::memory::{View, ViewMut};
+use crate::backend::cpu::memory::{View, ViewMut, add_to_f64};
 use crate::backend::cpu::simd::*;
 use crate::backend::cpu::staging::Writer;
+use crate::ops::MAX_F32_TERMS;
 use crate::ops::softmax::Function;
 
 /// Longer rows reach the writer in pieces.
@@ -28,6 +29,8 @@ pub(super) struct Tile<'a, R> {
     /// One for each set.
     pub maxima: ViewMut<'a, R>,
     pub totals: ViewMut<'a, R>,
+    /// The totals of long columns, which get those above block by block.
+    pub carried: ViewMut<'a, f64>,
     /// The next tile of each input, whose elements have `size` bytes.
     pub ahead: [Ahead<'a>; 2],
     pub size: usize,
@@ -75,34 +78,59 @@ impl<const COLUMNS: bool, const GRADIENT: bool, const LOG: bool> Passes<COLUMNS,
 
     #[inline(always)]
     fn totals<R: Real, S: Simd>(simd: S, tile: Tile<R>) {
-        let zero = R::ZERO.splat(simd);
-        for row in 0..tile.rows {
-            let ([first, second], mut sum) = (tile.row(row, GRADIENT), zero);
-            let (terms, row_maximum) = (tile.terms.skip(row * tile.len), Self::of_sets(simd, tile.maxima, row, 0));
-            for_each_vector!(at, count in tile.len, lanes::<R, S>() => {
-                for ahead in &tile.ahead[..1 + usize::from(GRADIENT)] {
-                    ahead.values.prefetch_far(row * ahead.pitch + at * tile.size);
-                }
-                let term = if GRADIENT {
-                    let dy = second.load_first(simd, at, count);
-                    if LOG { dy } else { dy * first.load_first(simd, at, count) }
-                } else {
-                    let maximum = if COLUMNS { tile.maxima.load(simd, at) } else { row_maximum };
-                    (first.load_first(simd, at, count) - maximum).exp_of_negative().first_or(count, zero)
-                };
-                if !GRADIENT && !LOG {
-                    terms.store(simd, at, term);
-                }
-                if COLUMNS {
-                    tile.totals.store(simd, at, if row == 0 { term } else { tile.totals.load(simd, at) + term });
-                } else {
-                    sum += term;
-                }
-            });
-            if !COLUMNS {
-                tile.totals.set(row, sum.reduce_sum());
-            }
+        let (block, is_long) = (MAX_F32_TERMS * lanes::<R, S>(), COLUMNS && tile.rows > MAX_F32_TERMS);
+        if is_long {
+            tile.carried.fill(0.0);
         }
+        for row in 0..tile.rows {
+            if COLUMNS {
+                Self::add_terms(simd, &tile, row, 0, tile.len);
+                if is_long && ((row + 1).is_multiple_of(MAX_F32_TERMS) || row + 1 == tile.rows) {
+                    add_to_f64(*tile.totals.part(0, tile.len), tile.carried);
+                }
+                continue;
+            }
+            let (mut start, mut total) = (0, 0.0);
+            while start < tile.len {
+                total += Self::add_terms(simd, &tile, row, start, block.min(tile.len - start)).reduce_sum().to_f64();
+                start += block;
+            }
+            tile.totals.set(row, R::from_f64(total));
+        }
+        if is_long {
+            (0..tile.len).for_each(|at| tile.totals.set(at, R::from_f64(tile.carried.get(at))));
+        }
+    }
+
+    /// Takes `len` elements of a row from `start` on. It adds to the totals of columns, or else gives the row's sums.
+    #[inline(always)]
+    fn add_terms<R: Real, S: Simd>(simd: S, tile: &Tile<R>, row: usize, start: usize, len: usize) -> Vector<R, S> {
+        let (zero, [first, second]) = (R::ZERO.splat(simd), tile.row(row, GRADIENT));
+        let (first, second, terms) =
+            (first.part(start, len), second.part(start, len), tile.terms.skip(row * tile.len + start));
+        let (mut sum, row_maximum) = (zero, Self::of_sets(simd, tile.maxima, row, 0));
+        for_each_vector!(at, count in len, lanes::<R, S>() => {
+            for ahead in &tile.ahead[..1 + usize::from(GRADIENT)] {
+                ahead.values.prefetch_far(row * ahead.pitch + (start + at) * tile.size);
+            }
+            let term = if GRADIENT {
+                let dy = second.load_first(simd, at, count);
+                if LOG { dy } else { dy * first.load_first(simd, at, count) }
+            } else {
+                let maximum = if COLUMNS { tile.maxima.load(simd, at) } else { row_maximum };
+                (first.load_first(simd, at, count) - maximum).exp_of_negative().first_or(count, zero)
+            };
+            if !GRADIENT && !LOG {
+                terms.store(simd, at, term);
+            }
+            if COLUMNS {
+                let starts_block = row.is_multiple_of(MAX_F32_TERMS);
+                tile.totals.store(simd, at, if starts_block { term } else { tile.totals.load(simd, at) + term });
+            } else {
+                sum += term;
+            }
+        });
+        sum
     }
 
     #[inline(always)]

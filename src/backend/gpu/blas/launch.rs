@@ -168,6 +168,7 @@ pub struct Launch {
     kernel: Kernel<Params>,
     params: Params,
     blocks: usize,
+    max_blocks: usize,
     /// The parameters of a second launch, and the bytes that the first leaves for it.
     finish: Option<(Params, usize)>,
 }
@@ -175,11 +176,22 @@ pub struct Launch {
 impl Launch {
     /// With a block for each tile.
     pub fn new(gpu: &'static Gpu, member: Specialisation, params: Params) -> Result<Self> {
-        Ok(Self { gpu, kernel: gpu.kernel(member)?, params, blocks: params.tiles, finish: None })
+        Ok(Self {
+            gpu,
+            kernel: gpu.kernel(member)?,
+            params,
+            blocks: params.tiles,
+            max_blocks: usize::MAX,
+            finish: None,
+        })
     }
 
     pub fn with_threads_a_tile(self, threads: usize) -> Self {
         Self { blocks: (self.params.tiles * threads).div_ceil(THREADS), ..self }
+    }
+
+    pub fn with_max_blocks(self, max_blocks: usize) -> Self {
+        Self { max_blocks, ..self }
     }
 
     pub fn finished_by(self, params: Params, part_bytes: usize) -> Self {
@@ -187,14 +199,25 @@ impl Launch {
     }
 
     pub fn run<const IN: usize, const OUT: usize>(&self, stream: Stream, args: &Args<IN, OUT>) -> Result<()> {
-        let launch = |mut params: Params, blocks, parts| {
+        self.run_around(stream, args, || Ok(()))
+    }
+
+    /// Queues other work between the first launch and the second.
+    pub fn run_around<const IN: usize, const OUT: usize>(
+        &self,
+        stream: Stream,
+        args: &Args<IN, OUT>,
+        between: impl FnOnce() -> Result<()>,
+    ) -> Result<()> {
+        let launch = |mut params: Params, blocks: usize, parts| {
             params.bind(args);
             params.parts = parts;
-            self.kernel.launch(stream, blocks, &params)
+            self.kernel.launch(stream, blocks.min(self.max_blocks), &params)
         };
         let Some((finish, part_bytes)) = self.finish else { return launch(self.params, self.blocks, 0) };
         self.gpu.scratch(stream, [part_bytes], |[parts]| {
             launch(self.params, self.blocks, parts.address())?;
+            between()?;
             launch(finish, finish.tiles, parts.address())
         })
     }

@@ -1,6 +1,7 @@
 //! The solvers that turn level 3 into GEMMs. They come before a vendor's routines where our GEMM is the faster one, and
 //! otherwise stand in for those.
 
+use super::vendor;
 use crate::backend::blas::{as_gemm, product_in_halves, solve_in_halves};
 use crate::backend::gpu::Gpu;
 use crate::backend::gpu::contraction::hopper;
@@ -29,7 +30,7 @@ pub const PRODUCT_IN_HALVES: Solver<Gpu, Product> = product_in_halves::<Gpu, LEA
     // cuBLAS's trmm falls further short of its GEMM than the halves do, except in complex f64.
     let gains =
         task.kind == Multiplication::InPlace && task.arithmetic() != DataType::C64 && hopper::availability(gpu).is_ok();
-    (is_ours || gains) && has_large_triangle(task)
+    (is_ours || gains || vendor::has_long_sums(task)) && has_large_triangle(task)
 });
 
 pub const SOLVE_IN_HALVES: Solver<Gpu, Solve> = solve_in_halves::<Gpu, LEAF>().suited_to(|gpu, task| {

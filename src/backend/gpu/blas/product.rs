@@ -7,6 +7,7 @@ use crate::backend::gpu::contraction::{Contraction, Loop, Operands, Space, Types
 use crate::backend::gpu::kernel::{Source, Specialisation, kernel_source};
 use crate::ensure;
 use crate::error::Result;
+use crate::ops::MAX_F32_TERMS;
 use crate::ops::blas::{Args, Combine, Factor, Formula, Multiplication, Operand, Product, Scalars};
 use crate::solver::{Plan, Solver, Task};
 use crate::tensor::{DataType, Input, Scalar};
@@ -17,7 +18,8 @@ const MULTIPLYING: Source = kernel_source!("blas_product", "blas", "blas_output"
 
 const MATVEC_OUTPUTS: usize = 64;
 const LEAST_MATVEC_DEPTH: usize = 256;
-const MOST_MATVEC_DEPTH: usize = 1 << 30;
+/// At least four threads share a block's depth.
+const MAX_MATVEC_DEPTH: usize = 4 * MAX_F32_TERMS;
 const PRODUCT_TILE: [usize; 2] = [32, 32];
 
 pub const GEMV: Solver<Gpu, Product> = Solver::exact("gpu-gemv", plan_gemv);
@@ -84,7 +86,7 @@ fn plan_matvec(gpu: &'static Gpu, task: &Task<Product>) -> Result<Plan<Product>>
     let (depth, row_tiles) = (k.min(MATVEC_OUTPUTS + band).max(1), m.div_ceil(MATVEC_OUTPUTS));
     // A triangle leaves half of the tiles idle, and short ones share its work out evenly.
     let wanted_splits = (4 * BLOCKS_A_PROCESSOR * gpu.processors()).div_ceil(row_tiles * task.batch());
-    let extent = depth.div_ceil(wanted_splits).next_multiple_of(LEAST_MATVEC_DEPTH).min(MOST_MATVEC_DEPTH);
+    let extent = depth.div_ceil(wanted_splits).next_multiple_of(LEAST_MATVEC_DEPTH).min(MAX_MATVEC_DEPTH);
     let splits = depth.div_ceil(extent);
 
     let finish = Params::tiled(&problem, [THREADS, 1]).of_kind(problem.kind as u64).with_extent(splits);
@@ -103,6 +105,7 @@ fn plan_matvec(gpu: &'static Gpu, task: &Task<Product>) -> Result<Plan<Product>>
 fn plan_direct(gpu: &'static Gpu, task: &Task<Product>) -> Result<Plan<Product>> {
     let launch = |problem: &Product| {
         let member = specialise(MULTIPLYING, problem).define("TROPICAL", u8::from(problem.is_tropical()));
+        let member = member.define("MAX_TERMS", MAX_F32_TERMS);
         Launch::new(gpu, member, Params::tiled(problem, PRODUCT_TILE).of_kind(problem.kind as u64))
     };
     let shared = usize::from(!is_plain(&task.inputs[0]));

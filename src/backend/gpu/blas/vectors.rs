@@ -4,6 +4,7 @@ use super::launch::{BLOCKS_A_PROCESSOR, Launch, Params, THREADS, along_lines, sh
 use crate::backend::gpu::Gpu;
 use crate::backend::gpu::kernel::{Source, kernel_source};
 use crate::error::Result;
+use crate::ops::MAX_F32_TERMS;
 use crate::ops::blas::{Construction, Givens, Reduce, Rotate};
 use crate::solver::{Plan, Solver, Task};
 
@@ -27,7 +28,8 @@ pub const GIVENS: Solver<Gpu, Givens> = Solver::exact("gpu-givens", |gpu, task| 
 fn plan_reduce(gpu: &'static Gpu, task: &Task<Reduce>) -> Result<Plan<Reduce>> {
     let rounds = task.inputs[0].sizes[0].div_ceil(THREADS * share_of_line(task));
     let most_splits = (4 * BLOCKS_A_PROCESSOR * gpu.processors()).div_ceil(task.batch());
-    let splits = if rounds <= ROUNDS_OF_A_LAUNCH { 1 } else { rounds.div_ceil(rounds.div_ceil(most_splits)) };
+    let rounds_a_block = rounds.div_ceil(most_splits).min(MAX_F32_TERMS / share_of_line(task));
+    let splits = if rounds <= ROUNDS_OF_A_LAUNCH { 1 } else { rounds.div_ceil(rounds_a_block) };
     let member = specialise(REDUCING, task)
         .define("MEASURE", format_args!("{:?}", task.kind))
         .define("TALLY_BYTES", TALLY_BYTES);

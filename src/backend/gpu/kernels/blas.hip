@@ -60,6 +60,12 @@ template <class X> INLINE X scaled(X factor, X x) { return imaginary_part(factor
 
 typedef Parts<T>::Real Real;
 
+// The type that gathers the pieces of a long sum.
+template <class X> struct Widened { typedef X Type; };
+template <> struct Widened<f32> { typedef f64 Type; };
+template <> struct Widened<c32> { typedef c64 Type; };
+typedef Widened<T>::Type Wide;
+
 // The twins of the types below are in blas/launch.rs.
 
 enum Format : u64 { HALF, BRAIN, SINGLE, DOUBLE, INTEGER };

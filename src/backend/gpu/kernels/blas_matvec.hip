@@ -113,7 +113,9 @@ KERNEL(p) {
         T sum = output.multiplies && !p.finishing ? block_sums(p, tile) : T{};
         if (i >= rows || (threadIdx.x >= OUTPUTS && !p.finishing)) continue;
         if (p.finishing) {
-            _Pragma("unroll 8") for (i64 split = 0; split < splits; split++) sum += parts[first_part + split * rows];
+            Wide total = {};
+            _Pragma("unroll 8") for (i64 split = 0; split < splits; split++) total += cast<Wide>(parts[first_part + split * rows]);
+            sum = cast<T>(total);
         } else if (parts) {
             parts[first_part + tile.column * rows] = sum;
             continue;

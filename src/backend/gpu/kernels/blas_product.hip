@@ -10,7 +10,11 @@ static_assert(HALF_SIDE * HALF_SIDE == THREADS, "the threads cover the tile");
 INLINE void multiply(const Params& p, const Output& output, u64 batch, i64 row, i64 column, u32 x, u32 y, T (&sums)[2][2]) {
     __shared__ T a[SIDE][SIDE + 1], b[SIDE][SIDE + 1];
     auto staged = [&](auto value) { return TROPICAL ? scaled(output.alpha, cast<T>(value)) : cast<T>(value); };
+    Wide totals[2][2] = {};
     for (i64 start = 0; start < p.a.sizes[1]; start += SIDE) {
+        if (start > 0 && start % MAX_TERMS == 0 && p.kind != MIN_PLUS) {
+            FOR_EACH_SUM(i, j) totals[i][j] += cast<Wide>(sums[i][j]), sums[i][j] = T{};
+        }
         bool is_a_zero = !p.a.is(MIRRORED) && !p.a.meets_band(row, start, SIDE, SIDE);
         if (is_a_zero || (!p.b.is(MIRRORED) && !p.b.meets_band(start, column, SIDE, SIDE))) continue;
         __syncthreads();
@@ -31,6 +35,9 @@ INLINE void multiply(const Params& p, const Output& output, u64 batch, i64 row, 
 #endif
             }
         }
+    }
+    if (p.a.sizes[1] > MAX_TERMS) {
+        FOR_EACH_SUM(i, j) sums[i][j] = cast<T>(totals[i][j] + cast<Wide>(sums[i][j]));
     }
 }
 

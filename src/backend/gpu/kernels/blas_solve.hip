@@ -1,31 +1,74 @@
 // Substitution with a triangle in any storage, for COLUMNS right-hand sides a block. The chain of divisions bounds it.
 // The rows go in panels: 32 lanes solve one column of a panel among themselves, and then each thread takes the panel's
 // share off one of the rows to come.
+//
+// With GUARDS it runs before and after a vendor's routine, as blas/solve.rs explains. `parts` then holds a flag for each
+// batch entry, and from byte `extent` on the copy of B.
 
 constexpr int PANEL = 32, COLUMNS = THREADS / PANEL;
 
 template <class R> INLINE R quotient(R x, R divisor) { return x / divisor; }
 
-// Scaling by a power of two is exact, and keeps the square of the divisor in range.
+template <class R> INLINE Complex<R> times_two_to(int exponent, Complex<R> x) { return {ldexp(x.re, exponent), ldexp(x.im, exponent)}; }
+
+template <class X> INLINE Real larger_part(X x) { return fmax(fabs(real_part(x)), fabs(imaginary_part(x))); }
+
+// Both numbers are scaled to about 1, which is exact and keeps their products in range.
 template <class R> INLINE Complex<R> quotient(Complex<R> x, Complex<R> divisor) {
-    R size = larger(fabs(divisor.re), fabs(divisor.im)), shrink;
-    if constexpr (sizeof(R) == 4) shrink = 1 / bit_cast<f32>(larger(bit_cast<u32>(size) >> 23, 1u) << 23);
-    else shrink = 1 / bit_cast<f64>(larger(bit_cast<u64>(size) >> 52, 1ull) << 52);
-    Complex<R> near_one = shrink * divisor;
-    return shrink * (x * conjugate(near_one) / (near_one.re * near_one.re + near_one.im * near_one.im));
+    if (divisor.im == 0) return x / divisor.re;
+    int above = 0, below = 0;
+    frexp(larger_part(x), &above), frexp(larger_part(divisor), &below);
+    x = times_two_to(-above, x), divisor = times_two_to(-below, divisor);
+    return times_two_to(above - below, x * conjugate(divisor) / (divisor.re * divisor.re + divisor.im * divisor.im));
+}
+
+// Whether an element of the diagonal has an inverse, or if complex a square, near the ends of the type's range. The
+// whole block calls it.
+INLINE bool has_extreme_diagonal(const Params& p, u64 batch) {
+    constexpr bool IS_REAL = Parts<T>::COUNT == 1;
+    constexpr Real LIMIT = sizeof(Real) == 4 ? (IS_REAL ? 0x1p100 : 0x1p50) : (IS_REAL ? 0x1p960 : 0x1p480);
+    __shared__ bool found;
+    const T* a = p.a.member<T>(batch);
+    bool sees_one = false;
+    _Pragma("unroll 8") for (i64 i = threadIdx.x; i < p.a.sizes[0]; i += THREADS) {
+        Real size = larger_part(a[p.a.offset(i, i)]);
+        sees_one |= size > LIMIT || (size > 0 && size < 1 / LIMIT);
+    }
+    __syncthreads();
+    if (threadIdx.x == 0) found = false;
+    __syncthreads();
+    if (sees_one) found = true;
+    __syncthreads();
+    return found;
 }
 
 KERNEL(p) {
     __shared__ T corner[PANEL][PANEL + 1], solved[PANEL][COLUMNS];
     T alpha = p.alpha.get();
     i64 order = p.a.sizes[0], panels = (order + PANEL - 1) / PANEL;
-    bool is_upper = p.a.band[0] == 0;
+    bool is_upper = p.a.band[0] == 0, is_extreme = false;
     int lane = threadIdx.x % PANEL, own = threadIdx.x / PANEL;
+    u64 checked_batch = ~0ull;
     FOR_EACH_BLOCK(index, p.tiles) {
         Tile tile(p, index, 0, COLUMNS);
         int columns = smaller<i64>(p.b.sizes[1] - tile.column, COLUMNS);
         T* b = p.b.member<T>(tile.batch) + p.b.along(1, tile.column);
-        auto element = [&](i64 row, int column) -> T& { return b[row * p.b.strides[0] + column * p.b.strides[1]]; };
+        i64 down = p.b.strides[0], across = p.b.strides[1];
+        auto element = [&](i64 row, int column) -> T& { return b[row * down + column * across]; };
+        if (GUARDS) {
+            bool* flag = (bool*)p.parts + tile.batch;
+            if (tile.batch != checked_batch) is_extreme = p.finishing ? *flag : has_extreme_diagonal(p, tile.batch);
+            checked_batch = tile.batch;
+            if (!p.finishing && tile.column == 0 && threadIdx.x == 0) *flag = is_extreme;
+            if (!is_extreme) continue;
+            T* copy = (T*)((u8*)p.parts + p.extent) + (tile.batch * p.b.sizes[1] + tile.column) * order;
+            for (i64 row = lane; row < order && own < columns; row += PANEL) {
+                if (p.finishing) element(row, own) = copy[own * order + row];
+                else copy[own * order + row] = element(row, own);
+            }
+            if (p.finishing) continue;
+            b = copy, down = 1, across = order;
+        }
         if (!equals(alpha, 1) && own < columns) {
             for (i64 row = lane; row < order; row += PANEL) element(row, own) = equals(alpha, 0) ? T{} : scaled(alpha, element(row, own));
         }

@@ -61,7 +61,11 @@ INLINE void take(const Params& p, const Seat& seat, const Offsets<3>& top, u32 s
             values[i][k] = *(const Packed*)(p.job.inputs[k] + top.of[k] + down[i].of[k]);
         }
     }
-    UNROLL for (int lane = 0; lane < LANES; lane++) tallies[lane].start(step == 0, element(values[0][0], lane));
+    if (step == 0) {
+        UNROLL for (int lane = 0; lane < LANES; lane++) {
+            tallies[lane].start(element(values[0][0], lane), element(values[N / 2][0], lane), element(values[N - 1][0], lane));
+        }
+    }
     UNROLL for (int i = 0; i < N; i++) {
         UNROLL for (int e = 0; e < WIDTH; e++) {
             u64 index = down[i].of[2] + e * index_step;

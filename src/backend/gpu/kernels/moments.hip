@@ -1,7 +1,8 @@
 // Batch norm's totals for fold.hip: the sums of d and d², and for a backward pass of dy and dy·d.
 //
-// In a total, d is x less its group's first member. In a thread's tally it is x less the first value that the thread
-// saw, which keeps the narrow sums small whatever the mean is; they are moved to the common origin in f64.
+// In a total, d is x less its group's first member. In a thread's tally it is x less the median of the first three
+// values that the thread saw, which keeps the narrow sums small whatever the mean is and wherever an outlier lies. They
+// are moved to the common origin in f64.
 
 constexpr bool BACKWARD = INPUTS == 2;
 constexpr int SUMS = 2 * INPUTS;
@@ -23,7 +24,7 @@ struct alignas(16) Total {
 struct Tally {
     Compute pivot = 0, sums[SUMS] = {};
 
-    INLINE void start(bool is_first, Compute x) { pivot = is_first ? x : pivot; }
+    INLINE void start(Compute a, Compute b, Compute c) { pivot = fmax(fmin(a, b), fmin(fmax(a, b), c)); }
 
     INLINE void add(Compute x, Compute dy, u64) {
         Compute d = x - pivot, terms[4] = {d, d * d, dy, dy * d};

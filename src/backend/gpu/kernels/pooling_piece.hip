@@ -11,6 +11,7 @@ struct Extent {
     INLINE Int start(Int at) const { return at * (Int)stride.value - (Int)pad; }
     INLINE Int first_held(Int at) const { return larger<Int>(start(at), 0); }
     INLINE Int end_held(Int at) const { return smaller<Int>(start(at) + (Int)window, image); }
+    INLINE bool is_empty(Int at) const { return first_held(at) >= end_held(at); }
 
     // The windows that start at or before a position of the padded image, counted from one stride earlier.
     INLINE Int windows(Int reach) const {
@@ -41,7 +42,7 @@ struct Params {
     const T* input;
     T* output;
     Index* indices;
-    f64 alpha, beta, identity;
+    f64 alpha, beta, empty_result;
     u64 pieces;
     // The pieces along the channels, the depth, the height and the width.
     Divisor counts[4];
@@ -62,6 +63,8 @@ struct Piece {
         n = number;
     }
 };
+
+INLINE Compute identity() { return MODE == Mode::Max ? bit_cast<f32>(0xff800000u) : 0.0f; }
 
 INLINE void absorb(Compute& result, u32& winner, Compute next, u32 index) {
     if (MODE != Mode::Max) {

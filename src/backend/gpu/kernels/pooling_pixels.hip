@@ -4,8 +4,14 @@
 INLINE void forward(const Params& p, const Piece& at) {
     const Extent &deep = p.extents[0], &high = p.extents[1], &wide = p.extents[2];
     Compute results[LANES];
-    u32 winners[LANES] = {};
-    UNROLL for (int e = 0; e < LANES; e++) results[e] = p.identity;
+    u32 winners[LANES];
+    bool is_empty = deep.is_empty(at.d) || high.is_empty(at.h) || wide.is_empty(at.w);
+    u32 first = deep.index_term(at.d, deep.first_held(at.d)) + high.index_term(at.h, high.first_held(at.h)) +
+                wide.index_term(at.w, wide.first_held(at.w));
+    UNROLL for (int e = 0; e < LANES; e++) {
+        results[e] = is_empty ? (Compute)p.empty_result : identity();
+        winners[e] = is_empty ? 0 : first;
+    }
     for (Int d = deep.first_held(at.d); d < deep.end_held(at.d); d++) {
         for (Int h = high.first_held(at.h); h < high.end_held(at.h); h++) {
             u32 row_index = deep.index_term(at.d, d) + high.index_term(at.h, h);

@@ -31,7 +31,7 @@ INLINE void forward(const Params& p, const Piece& at) {
     UNROLL for (int r = 0; r < WINDOW_H; r++) {
         Int len = (Unsigned)(top + r) < (Int)high.image ? wide.image : 0;
         const T* row = p.input + p.image.at(at.n, at.c, 0, top + r, 0);
-        rows[r].read(row, left + PAD_W, len, p.image.of[4], convert<T>((Compute)p.identity));
+        rows[r].read(row, left + PAD_W, len, p.image.of[4], convert<T>(identity()));
     }
     UNROLL for (int first = 0; first < RUN; first += POOLED_WIDTH) {
         Int column = at.w * RUN + first;
@@ -39,12 +39,16 @@ INLINE void forward(const Params& p, const Piece& at) {
         Vector<Index, POOLED_WIDTH * LANES> indices;
         UNROLL for (int i = 0; i < POOLED_WIDTH * LANES; i++) {
             int start = (first + i / LANES) * STRIDE_W;
-            u32 winner = 0;
-            results[i] = p.identity;
+            auto index = [&](Int r, Int k) -> u32 {
+                return OF_IMAGE ? (top + r) * (Int)wide.image + left + start + k : r * WINDOW_W + k;
+            };
+            // The padding is narrower than a window, so only one that a ceiling mode adds can miss the image.
+            bool is_empty = MODE == Mode::Max && (top >= (Int)high.image || left + start >= (Int)wide.image);
+            u32 winner = is_empty ? 0 : index(PAD_H ? larger<Int>(-top, 0) : 0, start < PAD_W ? larger<Int>(-left - start, 0) : 0);
+            results[i] = is_empty ? (Compute)p.empty_result : identity();
             UNROLL for (int r = 0; r < WINDOW_H; r++) {
                 UNROLL for (int k = 0; k < WINDOW_W; k++) {
-                    u32 index = OF_IMAGE ? (top + r) * (Int)wide.image + left + start + k : r * WINDOW_W + k;
-                    absorb(results[i], winner, widen(rows[r].pixels[start + k].at[i % LANES]), index);
+                    absorb(results[i], winner, widen(rows[r].pixels[start + k].at[i % LANES]), index(r, k));
                 }
             }
             if (MODE != Mode::Max) results[i] *= 1 / (high.divisor(at.h) * wide.divisor(column + i / LANES));

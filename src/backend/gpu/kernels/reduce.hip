@@ -40,7 +40,7 @@ typedef Reduced<f64> Total;
 struct Tally {
     Reduced<Compute> so_far = Reduced<Compute>::none();
 
-    INLINE void start(bool, Compute) {}
+    INLINE void start(Compute, Compute, Compute) {}
 
     INLINE void add(Compute x, Compute, u64 index) {
         constexpr bool DROPS_SIGN = REDUCER == Reducer::Norm1 || REDUCER == Reducer::AbsMax;

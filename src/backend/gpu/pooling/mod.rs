@@ -11,7 +11,7 @@ use crate::ensure;
 use crate::error::Result;
 use crate::ops::pooling::{Pooling, Window};
 use crate::solver::{Plan, Solver, Task};
-use crate::tensor::{Layout, VECTOR_BYTES};
+use crate::tensor::{DataType, Layout, VECTOR_BYTES};
 
 pub(super) use global::GLOBAL_AVERAGE;
 pub(super) const STRIPS: Solver<Gpu, Pooling> = Solver::exact("gpu-pooling-strips", plan_strips);
@@ -38,7 +38,7 @@ struct Params {
     /// The input, the output and the indices.
     addresses: [usize; 3],
     scalars: [f64; 2],
-    identity: f64,
+    empty_result: f64,
     pieces: usize,
     counts: [Divisor; 4],
     /// Of the image, the pooled tensor and the indices.
@@ -104,7 +104,7 @@ fn plan(gpu: &'static Gpu, task: &Task<Pooling>, member: Specialisation, piece: 
         .define("MODE_NAME", format_args!("{:?}", task.mode))
         .define("BACKWARD", task.backward)
         .define("T", task.data_type)
-        .define("Compute", task.data_type.accumulator())
+        .define("Compute", if task.has_long_sums() { DataType::F64 } else { task.data_type.accumulator() })
         .define("INDEXED", task.indices.is_some())
         .define("Index", bits_type(task.indices.map_or(1, |indices| indices.size)))
         .define("OF_IMAGE", task.indices.is_some_and(|indices| indices.of_image))
@@ -118,8 +118,13 @@ fn plan(gpu: &'static Gpu, task: &Task<Pooling>, member: Specialisation, piece: 
         let Window { len, pad, stride } = extent.window;
         Extent { sizes: [len, pad, extent.image, extent.pooled, step], stride: Divisor::new(stride) }
     });
-    let mut params =
-        Params { identity: task.identity(), pieces, counts: counts.map(Divisor::new), extents, ..Params::zeroed() };
+    let mut params = Params {
+        empty_result: task.empty_result(),
+        pieces,
+        counts: counts.map(Divisor::new),
+        extents,
+        ..Params::zeroed()
+    };
     params.strides.iter_mut().zip(layouts).for_each(|(strides, layout)| strides.copy_from_slice(layout.strides()));
     let kernel = gpu.kernel(member)?;
     Ok(Box::new(move |stream, args| {

@@ -64,19 +64,31 @@ fn bind(problem: Lrn, settings: &Settings, operands: Vec<Operand>, [alpha, beta]
     Case::new(problem, operands, args).noting(format!("alpha {alpha}, beta {beta}, {settings:?}"))
 }
 
-fn case(random: &mut Random, backward: bool) -> Case<Lrn> {
+/// Windows of more terms than an f32 accumulator takes.
+fn draw_long(random: &mut Random, _: usize) -> (Settings, Vec<usize>) {
+    let settings = draw(random, 1).0;
+    match settings.across_channels {
+        true => (Settings { len: 2500, ..settings }, vec![1, random.between(1030, 1300), random.between(1, 2)]),
+        false => (Settings { len: 70, ..settings }, vec![1, random.between(1, 2), 33, random.between(33, 38)]),
+    }
+}
+
+fn case(random: &mut Random, backward: bool, draw: fn(&mut Random, usize) -> (Settings, Vec<usize>)) -> Case<Lrn> {
     let (elements, data_type, data) = (random.spread(10, 20_000), random.pick(&DataType::FLOATS), Data::Reals);
     let ((settings, lens), arrangement) = (draw(random, elements), random.between(0, 2));
     let [output, x, y, dy] = [true, false, false, false]
         .map(|is_output| Tensor::new(data_type, random.image_layout(arrangement, &lens, is_output)));
     let scalars = if random.one_in(2) { [1.0, 0.0] } else { [random.factor(data, F32), random.scalars(data, F32)[1]] };
-    let mut filled = |name, tensor| Operand::new(name, Placement::tensor(tensor), || 3.0 * random.value(data));
-    let mut operands = vec![filled("x", &x)];
+    let x_data = if random.one_in(3) { random.squarable_data(data_type, x.elements()) } else { data };
+    let mut filled = |name, tensor, data| Operand::new(name, Placement::tensor(tensor), || 3.0 * random.value(data));
+    let mut operands = vec![filled("x", &x, x_data)];
     let exact_scales = scales(&settings, &lens, &operands[0].values());
-    let estimate = |sum: Sum| sum.estimate(data, data_type.accumulator(), area(&settings, &lens) as usize);
+    // A power loses as many roundings as the scale's logarithm, which only hard data make large.
+    let terms = area(&settings, &lens) as usize + if x_data == data { 0 } else { 64 };
+    let estimate = |sum: Sum| sum.estimate(x_data, data_type.accumulator(), terms);
 
     let (problem, results, kept) = if backward {
-        operands.extend([filled("y", &y), filled("dy", &dy)]);
+        operands.extend([filled("y", &y, data), filled("dy", &dy, data)]);
         operands.push(Operand::from_values("the scales", scales_placement(&y), &exact_scales));
         let values: [_; 4] = std::array::from_fn(|at| operands[at].values());
         let results = gradients(&settings, &lens, values.each_ref().map(Vec::as_slice));
@@ -99,8 +111,10 @@ fn case(random: &mut Random, backward: bool) -> Case<Lrn> {
 }
 
 crate::suite! {
-    forward: 120, |random| case(random, false);
-    backward: 120, |random| case(random, true);
+    forward: 120, |random| case(random, false, draw);
+    backward: 120, |random| case(random, true, draw);
+    forward_long_sums: 4, |random| case(random, false, draw_long);
+    backward_long_sums: 4, |random| case(random, true, draw_long);
 }
 
 #[test]

@@ -107,16 +107,27 @@ fn case(random: &mut Random, functions: [Function; 2], types: &[DataType], sizes
     // Masks are -∞, and may cover long stretches. NaN and +∞ spoil their own set alone.
     let masked = if function.is_gradient() { 0 } else { random.pick(&[0, 0, 0, 1, 9]) };
     let spoils = !function.is_gradient() && random.one_in(6);
+    // Of x, or of dy. Beside a logit of 18, each of the other terms is too small to change an f32 sum.
+    let hard_data = random.one_in(3).then(|| match random.between(0, 3) {
+        0 => random.constant(),
+        1 => Data::Outliers { value: 18.0, one_in: call.members() },
+        _ => random.hard_data(data_type, elements),
+    });
     let mut position = 0;
     let mut operands = vec![Operand::new("the first input", call.placement(1), || {
         position += 1;
         match position % call.members() * 10 / call.members() {
             tenth if tenth < masked => f64::NEG_INFINITY,
             _ if spoils && random.one_in(3 * call.members()) => random.pick(&[f64::NAN, f64::INFINITY]),
+            _ if let (Some(data), false) = (hard_data, function.is_gradient()) => random.value(data),
             _ => centre + range * random.value(data),
         }
     })];
-    operands.extend(function.is_gradient().then(|| Operand::new("dy", call.placement(2), || random.value(data))));
+    operands.extend(
+        function
+            .is_gradient()
+            .then(|| Operand::new("dy", call.placement(2), || random.value(hard_data.unwrap_or(data)))),
+    );
 
     let (first, last) = (operands[0].values(), operands[count - 1].values());
     let sets = first.chunks(call.members()).zip(last.chunks(call.members()));
@@ -131,7 +142,12 @@ fn case(random: &mut Random, functions: [Function; 2], types: &[DataType], sizes
     let estimates =
         sets.flat_map(|(first, dy)| reference(function, first, dy)).zip(output.values()).map(|(result, old)| {
             let result = result.blend(scalars[0], scalars[1], old);
-            Estimate::within(result.value, roundings * unit_roundoff(compute) * result.magnitude + underflow)
+            match hard_data {
+                Some(data) => result.estimate(data, compute, call.members()).widened(underflow),
+                None => {
+                    Estimate::within(result.value, roundings * unit_roundoff(compute) * result.magnitude + underflow)
+                }
+            }
         });
     operands.insert(in_place.unwrap_or(count), output.expecting(estimates));
     call.with(operands).repeatable(random.one_in(4))

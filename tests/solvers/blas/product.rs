@@ -4,7 +4,7 @@ use num_complex::Complex64;
 
 use super::FOUR_TYPES;
 use super::stored::{Bound, Setting, Shape, Storage, any_storage, case};
-use crate::harness::{Case, Random};
+use crate::harness::{Case, Data, Random};
 
 const MIRRORS: [Rest; 2] = [Rest::Symmetric, Rest::Hermitian];
 const TRIANGLES: [Rest; 2] = [Rest::Zero, Rest::Unit];
@@ -16,6 +16,12 @@ fn finish(
     scalar: DataType,
     shapes: [Shape; 3],
 ) -> Case<Product> {
+    let is_tropical = matches!(kind, Multiplication::MinPlus | Multiplication::PlusMin);
+    let hard = setting.or_hard(random, shapes[0].data_type, shapes[0].sizes[0] * shapes[0].sizes[1]);
+    // A solver for level 3 multiplies by the zeros outside a triangle or a band.
+    let has_zeros = kind == Multiplication::InPlace || matches!(shapes[0].storage, Storage::Banded(_));
+    let is_defined = !matches!(hard.data, Data::NonFinite { .. }) || !(has_zeros || is_tropical);
+    let setting = if is_defined && kind != Multiplication::MinPlus { hard } else { setting };
     let is_hermitian = shapes[2].triangle.is_some_and(|own| own.1 == Rest::Hermitian);
     let types = [scalar, if is_hermitian { scalar.part() } else { scalar }];
     let [alpha, mut beta] = setting.factors(random, types);
@@ -24,7 +30,6 @@ fn finish(
         beta = Complex64::ZERO;
     }
     let [a, b] = [0, 1].map(|at| shapes[at].input(random, setting).scaled_by(alpha));
-    let is_tropical = matches!(kind, Multiplication::MinPlus | Multiplication::PlusMin);
     let is_skipped = alpha == Complex64::ZERO && !setting.on_device && !is_tropical;
     let aliases = in_place && !is_skipped && !random.one_in(3);
     let c = shapes[2].output(random, setting).scaled_by(if aliases { alpha } else { beta });
@@ -189,6 +194,20 @@ fn structured_output_case(random: &mut Random) -> Case<Product> {
     finish(random, Setting { count: setting.count.min(3), ..setting }, kind, scalar, [a, b, c])
 }
 
+/// gemv, syrk, complex GEMM and geam_ex, with a small output and a large `k`.
+fn long_sum_case(random: &mut Random) -> Case<Product> {
+    let (own, m, k) = (random.pick(&[F32, C32]), random.between(1, 3), random.size(50_000, 150_000));
+    let setting = Setting::for_long_sums(random, own);
+    let [a, b, c] = general(random, [own; 2], [m, m, k]);
+    let (kind, shapes) = match random.between(0, 3) {
+        0 | 1 => (Multiplication::Plain, [a, Shape::vector(random, own, k), Shape::vector(random, own, m)]),
+        2 => (Multiplication::Plain, [a, b, Shape::triangle(random, own, m, Storage::Full, &MIRRORS)]),
+        _ => (if own == F32 { Multiplication::PlusMin } else { Multiplication::Plain }, [a, b, c]),
+    };
+    let setting = Setting { listed: setting.listed && kind == Multiplication::Plain, ..setting };
+    finish(random, setting, kind, own, shapes)
+}
+
 /// geam_ex.
 fn tropical_case(random: &mut Random) -> Case<Product> {
     let own = random.pick(&[F16, F32, F64]);
@@ -207,5 +226,6 @@ crate::suite! {
     structured_inputs: 120, structured_input_case;
     deep_inputs: 16, deep_input_case;
     structured_outputs: 120, structured_output_case;
+    long_sums: 16, long_sum_case;
     tropical: 40, tropical_case;
 }

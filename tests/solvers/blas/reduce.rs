@@ -25,6 +25,7 @@ fn dot_case(random: &mut Random) -> Case<Reduce> {
         random.pick(&[(F32, F32), (F64, F64), (C32, C32), (C64, C64), (F16, F16), (Bf16, Bf16), (F32, F64)]);
     let setting = Setting::draw(random, own);
     let len = setting.size(random, 100_000);
+    let setting = setting.or_hard(random, own, len);
     let [x, mut y] = [(); 2].map(|()| Shape::vector(random, own, len));
     if random.one_in(10) {
         y.storage = Storage::Vector(0);
@@ -59,7 +60,8 @@ fn size_case(random: &mut Random) -> Case<Reduce> {
     };
     let scale = 2f64.powi(random.pick(&[0, 0, reach, -reach, reach * 2 / 3, -reach * 2 / 3]));
     let mut x = Shape { storage: Storage::Vector(step), ..Shape::general(own, [len, 1]) }.input(random, setting);
-    x.fill(|_| Complex64::new(random.value(Data::Reals), random.value(Data::Reals)) * scale);
+    let data = if scale == 1.0 { setting.or_hard(random, own, len).data } else { Data::Reals };
+    x.fill(|_| Complex64::new(random.value(data), random.value(data)) * scale);
     let xs = columns(&x);
     let sizes = results(random, setting, own.part()).expecting(|member, _| {
         let values = xs[member].iter().map(|value| value / scale);
@@ -67,7 +69,7 @@ fn size_case(random: &mut Random) -> Case<Reduce> {
             Measure::Norm => values.map(|value| value.norm_sqr()).sum::<f64>().sqrt(),
             _ => values.map(|value| value.l1_norm()).sum(),
         };
-        Bound::of((size * scale).into()).rounded(Data::Reals, own.accumulator(), len)
+        Bound::of((size * scale).into()).rounded(data, own.accumulator(), len)
     });
     case(kind, no_factors(setting, own), [Some(x), Some(Stored::none())], [sizes])
 }

@@ -1,4 +1,5 @@
 use anyroc::ops::blas::{Rest, Solve, Substitution};
+use anyroc::tensor::DataType;
 use num_complex::Complex64;
 
 use super::FOUR_TYPES;
@@ -24,18 +25,26 @@ fn solve_case(random: &mut Random, is_vector: bool) -> Case<Solve> {
     // From the right, a conjugate transpose arrives as the conjugate alone.
     shape.transposed ^= b.transposed;
     let mut a = shape.input(random, setting);
+    // Both operands may lie near an end of the type's range, where an inverse or a square leaves it.
+    let exponent = if own.part() == DataType::F64 { 1000 } else { 118 };
+    let is_unit = shape.triangle.is_some_and(|(_, rest)| rest == Rest::Unit);
+    let scale = 2f64.powi(if is_unit { 0 } else { random.pick(&[0, 0, 0, exponent, -exponent]) });
     // The diagonal dominates, so that errors do not grow from row to row.
     a.fill(|[i, j]| {
         let [re, im] = [(); 2].map(|()| random.value(Data::Reals));
-        if i == j { Complex64::new(re + 2f64.copysign(re), im) } else { Complex64::new(re, im) / (2 * n) as f64 }
+        scale
+            * if i == j { Complex64::new(re + 2f64.copysign(re), im) } else { Complex64::new(re, im) / (2 * n) as f64 }
     });
-    let (a, b) = (a.scaled_by(alpha), b.output(random, setting).scaled_by(alpha));
+    let b = b.output(random, Setting { data: Data::Scaled(scale), ..setting });
+    let (a, b) = (a.scaled_by(alpha), b.scaled_by(alpha));
+    let unscaled =
+        |rows: &[Vec<Complex64>]| Vec::from_iter(rows.iter().map(|row| row.iter().map(|own| own / scale).collect()));
 
     let solutions: Vec<_> = a
         .matrices()
         .iter()
         .zip(b.matrices())
-        .map(|(rows, right)| substitute(rows, a.map.is_upper(), alpha, &right))
+        .map(|(rows, right)| substitute(&unscaled(rows), a.map.is_upper(), alpha, &unscaled(&right)))
         .collect();
     let b = b.expecting(|member, [i, j]| solutions[member][i][j].rounded(Data::Reals, own, n));
     case(Substitution, (setting, [own; 2], [alpha, Complex64::ZERO]), [Some(a)], [b])

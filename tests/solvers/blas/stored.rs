@@ -5,7 +5,7 @@ use anyroc::solver::Listed;
 use anyroc::tensor::{DataType, Input, Output};
 use num_complex::Complex64;
 
-use crate::harness::{Case, Data, Estimate, Operand, Placement, Random, round_to, unit_roundoff};
+use crate::harness::{Case, Data, Estimate, Operand, Placement, Random, Sum, round_to};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Storage {
@@ -29,6 +29,18 @@ impl Setting {
     pub fn draw(random: &mut Random, data_type: DataType) -> Self {
         let (data, count) = (random.data(data_type.part()), random.pick(&[1, 1, 1, 2, 3, 9]));
         Self { data, count, listed: random.one_in(4), on_device: random.one_in(3) }
+    }
+
+    /// Often with hard data, in which the operands' products stay in range.
+    pub fn or_hard(self, random: &mut Random, data_type: DataType, count: usize) -> Self {
+        let is_hard = data_type.part().is_float() && random.one_in(3);
+        Self { data: if is_hard { random.squarable_data(data_type.part(), count) } else { self.data }, ..self }
+    }
+
+    /// For sums that are too long for one f32 accumulator.
+    pub fn for_long_sums(random: &mut Random, data_type: DataType) -> Self {
+        let data = if random.one_in(4) { Data::NonNegative } else { random.constant() };
+        Self { data, count: 1, ..Self::draw(random, data_type) }
     }
 
     /// A size up to `most` that leaves a batch no more work than one matrix.
@@ -79,15 +91,18 @@ impl Bound {
         match factor == Complex64::ZERO {
             true => self,
             false => {
-                Self { value: self.value + factor * other.value, slack: self.slack + factor.l1_norm() * other.slack }
+                // The product of two real numbers has no imaginary part, even if one is infinite.
+                let is_real = factor.im == 0.0 && other.value.im == 0.0;
+                let term = if is_real { (factor.re * other.value.re).into() } else { factor * other.value };
+                Self { value: self.value + term, slack: self.slack + factor.l1_norm() * other.slack }
             }
         }
     }
 
     /// Turns the size of so many terms into the error that adding them may leave.
     pub fn rounded(self, data: Data, arithmetic: DataType, terms: usize) -> Self {
-        let roundings = if data == Data::Integers { 0.0 } else { 16.0 + (terms as f64).sqrt() };
-        Self { slack: self.slack * roundings * unit_roundoff(arithmetic.part()), ..self }
+        let unit = Sum { value: 0.0, magnitude: 1.0 }.estimate(data, arithmetic.part(), terms);
+        Self { slack: self.slack * unit.slack, ..self }
     }
 }
 
@@ -256,8 +271,11 @@ impl Stored {
         let operand =
             Operand::from_values(name, placement, &self.values.iter().copied().flat_map(split).collect::<Vec<_>>());
         let Some(expected) = &self.expected else { return operand };
-        operand
-            .expecting(expected.iter().flat_map(|own| split(own.value).map(|value| Estimate::within(value, own.slack))))
+        // Which parts of a complex number an infinity reaches, and whether as NaN, depends on the formula.
+        let estimate = |value, slack: f64| {
+            if parts == 2 && !slack.is_finite() { Estimate::ANY } else { Estimate::within(value, slack) }
+        };
+        operand.expecting(expected.iter().flat_map(|own| split(own.value).map(|value| estimate(value, own.slack))))
     }
 }
 

@@ -129,10 +129,20 @@ fn case(random: &mut Random, data_type: DataType, is_backward: bool, most: usize
     let (members, roundoff) = ((groups.len() / count) as f64, unit_roundoff(data_type.accumulator()));
     // Sums of squares about 0 would lose every digit of the variance to the largest of these.
     let mean = random.pick(&[0.0, 0.0, 3.0, -0.03 / unit_roundoff(data_type)]);
+    let hard_data = (data_type != F64 && random.one_in(3)).then(|| random.squarable_data(data_type, groups.len()));
+    // The first members are the likeliest to be taken for typical ones.
+    let mut outliers_left = if hard_data.is_some() && random.one_in(3) { random.between(1, 2) } else { 0 };
     let mut operands = Vec::from_iter((0..9).map(|at| {
         let scalar = [call.scalars[1], 1.0, 1.0, 1.0, 1.0, 0.0, 0.0, call.blending[1], call.blending[1]][at];
-        let centre = if at == 1 { mean } else { 0.0 };
-        Operand::scaled_by(scalar, NAMES[at], placements[at].clone(), || centre + random.value(Data::Reals))
+        Operand::scaled_by(scalar, NAMES[at], placements[at].clone(), || match (at, hard_data) {
+            (1, _) if outliers_left > 0 => {
+                outliers_left -= 1;
+                60_000.0
+            }
+            (1, Some(data)) => random.value(data),
+            (1, None) => mean + random.value(Data::Reals),
+            _ => random.value(Data::Reals),
+        })
     }));
     let mut all = statistics(&operands[1].values(), &groups, count, call.epsilon, roundoff);
     if is_backward && call.has_saved {
@@ -182,18 +192,21 @@ fn case(random: &mut Random, data_type: DataType, is_backward: bool, most: usize
         }
     }
 
-    let slack = roundings(members as usize, &call.tensors) * roundoff;
+    let slack = if hard_data.is_some() { 1e-4 } else { roundings(members as usize, &call.tensors) * roundoff };
     for (at, sums, [alpha, beta]) in results {
         // A value may pass through f32 on its way to a half type.
         let is_half = at > 2 && call.parameters.iter().any(|tensor| tensor.data_type.size() == 2);
         let narrowing = if is_half { unit_roundoff(F32) } else { 0.0 };
-        let sums = sums.into_iter().zip(&values[at]).map(|(sum, &old)| sum.blend(alpha, beta, old));
-        let estimates =
-            sums.map(|sum| Estimate::within(sum.value, slack * sum.magnitude + narrowing * sum.value.abs()));
+        let sums = sums.into_iter().zip(&values[at]).map(|(sum, &old)| (sum.magnitude, sum.blend(alpha, beta, old)));
+        // An infinity or a NaN may spoil its own group in either way, even through an alpha of 0.
+        let estimates = sums.map(|(magnitude, sum)| match magnitude.is_finite() {
+            true => Estimate::within(sum.value, slack * sum.magnitude + narrowing * sum.value.abs()),
+            false => Estimate::ANY,
+        });
         let written = operands.remove(at).expecting(estimates);
         operands.insert(at, written);
     }
-    call.with(operands)
+    call.with(operands).noting(format!("{hard_data:?}, {call:?}"))
 }
 
 crate::suite! {

@@ -55,6 +55,12 @@ fn case(random: &mut Random, data_type: DataType, reducers: &[Reducer], most: us
 
     // Integers bring ties. Factors near ±1 keep a product in range, unless they repeat.
     let (data, special_share) = (random.data(data_type), random.pick(&[0, 0, 1, 2, members]));
+    let is_hard = reducer != Product && random.one_in(if most == MEDIUM { 3 } else { 2 });
+    let data = match reducer {
+        _ if !is_hard => data,
+        Norm2 => random.squarable_data(data_type, a.elements()),
+        _ => random.hard_data(data_type, a.elements()),
+    };
     let input = Operand::new("a", Placement::tensor(&a), || match reducer {
         Product => (1.0 + random.value(Data::Reals) * (8.0 / members as f64).min(0.5)) * random.pick(&[1.0, -1.0]),
         _ if reducer.selects() && special_share > 0 && random.one_in(special_share) => {
@@ -67,10 +73,11 @@ fn case(random: &mut Random, data_type: DataType, reducers: &[Reducer], most: us
     let results = Vec::from_iter(groups.iter().map(|members| reference(rule, members)));
 
     let [alpha, beta] = [random.factor(Data::Integers, F32), random.scalars(Data::Integers, F32)[1]];
-    let output = Operand::scaled_by(beta, "c", Placement::tensor(&c), || random.value(data));
+    let output =
+        Operand::scaled_by(beta, "c", Placement::tensor(&c), || random.value(if is_hard { Data::Reals } else { data }));
     let is_wide = rule.compute_type == F64 || [a, c].iter().any(|tensor| tensor.data_type == F64);
     // A wide value may pass through f32 on its way to a half type.
-    let roundoff = unit_roundoff(if is_wide && c.data_type.size() > 2 { F64 } else { F32 });
+    let accumulator = if is_wide && c.data_type.size() > 2 { F64 } else { F32 };
     let roundings = match reducer {
         Sum | Norm1 | Min | Max | AbsMax if data == Data::Integers => 0.0,
         Min | Max | AbsMax => 2.0,
@@ -78,7 +85,10 @@ fn case(random: &mut Random, data_type: DataType, reducers: &[Reducer], most: us
         _ => roundings(members, &[a]),
     };
     let sums = results.iter().zip(output.values()).map(|((sum, _), old)| sum.blend(alpha, beta, old));
-    let estimates = Vec::from_iter(sums.map(|sum| Estimate::within(sum.value, roundings * roundoff * sum.magnitude)));
+    let estimates = Vec::from_iter(sums.map(|sum| match is_hard && !reducer.selects() {
+        true => sum.estimate(data, accumulator, members),
+        false => Estimate::within(sum.value, roundings * unit_roundoff(accumulator) * sum.magnitude),
+    }));
     let mut operands = vec![input, output.expecting(estimates)];
     if problem.indices_bytes() > 0 {
         let indices = Operand::poisoned("the indices", Placement::tensor(&Tensor::new(index_type, problem.indices())));

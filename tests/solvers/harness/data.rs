@@ -72,6 +72,17 @@ impl Random {
         }
     }
 
+    /// Hard data whose squares and products stay within f32's range.
+    pub fn squarable_data(&mut self, data_type: DataType, count: usize) -> Data {
+        loop {
+            match self.hard_data(data_type, count) {
+                Data::Scaled(_) => {}
+                Data::Outliers { value, one_in } => return Data::Outliers { value: value.clamp(-1e8, 1e8), one_in },
+                data => return data,
+            }
+        }
+    }
+
     /// One whose sums round the same way time after time.
     pub fn constant(&mut self) -> Data {
         Data::Constant(self.pick(&[0.7, 0.7, 0.1, 1.0 / 3.0, -1.1]))

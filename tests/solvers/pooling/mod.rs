@@ -48,6 +48,26 @@ fn global(random: &mut Random, most: usize) -> Shape {
     (lens, windows)
 }
 
+/// A few windows of very many positions.
+fn large(random: &mut Random, most: usize) -> Shape {
+    let (rank, channels) = (random.pick(&[3, 4, 4, 5]), random.pick(&[1, 2, 5]));
+    let lens = [&[1, channels][..], &random.lens(rank - 2, most / channels)].concat();
+    let window =
+        |&len: &usize| Window { len: (len - random.between(0, 1)).max(1), pad: 0, stride: random.spread(1, 3) };
+    let windows = lens[2..].iter().map(window).collect();
+    (lens, windows)
+}
+
+/// Very many windows over each of a few positions.
+fn overlapping(random: &mut Random, _: usize) -> Shape {
+    let lens = vec![1, random.pick(&[1, 2, 5]), random.between(1, 2), random.between(1, 3)];
+    let window = |_| {
+        let len = random.between(40, 200);
+        Window { len, pad: len - 1, stride: random.pick(&[1, 1, 2]) }
+    };
+    (lens, (0..2).map(window).collect())
+}
+
 fn lowest(data_type: DataType) -> f64 {
     match data_type {
         F16 => -65504.0,
@@ -89,9 +109,14 @@ fn case(
     shape: fn(&mut Random, usize) -> Shape,
     most: usize,
 ) -> Case<Pooling> {
-    let elements = random.spread(if most > 1 << 20 { most / 2 } else { 200 }, most);
+    let elements = random.spread(if most > MEDIUM { most / 2 } else { 200 }, most);
     let (shape, data_type) = (shape(random, elements), random.pick(types));
     let (settings, lens, data) = (draw_settings(random, &shape), shape.0, random.data(data_type));
+    let input_data = match random.between(0, 5) {
+        0 | 1 => random.hard_data(data_type, elements),
+        2 | 3 if settings.windows.iter().any(|window| window.len >= 40) => random.constant(),
+        _ => data,
+    };
     let mut pooled = settings.output_lens(&Layout::packed(&lens).unwrap()).unwrap();
     if random.one_in(6) {
         for (dim, window) in (2..).zip(&settings.windows) {
@@ -104,15 +129,17 @@ fn case(
     let scalars = if random.one_in(2) { [1.0, 0.0] } else { [random.factor(data, F32), random.scalars(data, F32)[1]] };
 
     let (is_max, windows) = (settings.mode == Mode::Max, Windows::new(&settings, &lens, &pooled));
-    let rarity_of_specials = if is_max && random.one_in(3) { random.pick(&[2, 10]) } else { usize::MAX };
+    let rarity_of_specials = if is_max && random.one_in(3) { random.pick(&[1, 2, 10]) } else { usize::MAX };
+    let specials = [f64::NEG_INFINITY, lowest(data_type), f64::NEG_INFINITY, f64::NAN, f64::INFINITY];
+    let specials = &specials[..random.pick(&[1, 2, 5, 5])];
     let image = Operand::new("x", Placement::tensor(&x), || match random.one_in(rarity_of_specials) {
-        true => random.pick(&[f64::NAN, f64::NEG_INFINITY, f64::NEG_INFINITY, lowest(data_type), f64::INFINITY]),
-        false => random.value(data),
+        true => random.pick(specials),
+        false => random.value(input_data),
     });
     let (maxima, mut winners) = windows.maxima(&image.values(), lowest(data_type));
     let (problem, input, results, indices) = if backward {
         let forward_y = if arrangement == 2 { Tensor::new(data_type, random.output_layout(&pooled)) } else { y };
-        let dy = Operand::new("dy", Placement::tensor(&y), || random.value(data));
+        let dy = Operand::new("dy", Placement::tensor(&y), || random.value(input_data));
         if random.one_in(5) {
             winners.iter_mut().for_each(|index| *index = random.bits() >> 56);
         }
@@ -136,13 +163,19 @@ fn case(
     let placement = Placement::tensor(if backward { &x } else { &y });
     let output = Operand::scaled_by(scalars[1], "the output", placement, || random.value(data));
     let is_exact = is_max && !backward && scalars == [1.0, 0.0];
+    let kind = match input_data {
+        // The errors of a repeated element add up rather than cancel.
+        _ if [&x, &y].iter().any(|tensor| tensor.overlaps_itself()) => Data::Constant(1.0),
+        // A divisor rounds even these.
+        Data::Integers => Data::Reals,
+        _ => input_data,
+    };
+    let terms = windows.terms(backward);
     let estimates = Vec::from_iter(results.into_iter().zip(output.values()).map(|(result, old)| match result {
         _ if is_exact => Estimate::exactly(result.value),
         // Scaling the most negative value may overflow before or after the old output joins it.
         _ if result.value == lowest(data_type) => Estimate::ANY,
-        _ => {
-            result.blend(scalars[0], scalars[1], old).estimate(Data::Reals, data_type.accumulator(), windows.largest())
-        }
+        _ => result.blend(scalars[0], scalars[1], old).estimate(kind, data_type.accumulator(), terms),
     }));
     bind(problem.unwrap(), [input, output.expecting(estimates)].into_iter().chain(indices).collect(), scalars)
 }
@@ -160,6 +193,8 @@ crate::suite! {
     backward_usual_halves: 50, |random| case(random, true, HALVES, usual, MEDIUM);
     backward_odd: 120, |random| case(random, true, &DataType::FLOATS, odd, MEDIUM);
     backward_global: 60, |random| case(random, true, &DataType::FLOATS, global, MEDIUM);
+    forward_long_sums: 16, |random| case(random, false, &[F32, F32, F32, F16], large, 400_000);
+    backward_long_sums: 12, |random| case(random, true, &[F32, F32, F32, F16], overlapping, MEDIUM);
     larger_than_the_caches: 3, |random| case(random, true, &[F32, F16], usual, 5 << 20);
 }
 

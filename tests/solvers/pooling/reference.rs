@@ -42,8 +42,11 @@ impl Windows {
         }
     }
 
-    pub fn largest(&self) -> usize {
-        self.members.iter().map(Vec::len).max().unwrap_or(0)
+    /// The most terms in an output's sum.
+    pub fn terms(&self, backward: bool) -> usize {
+        let mut holders = vec![0; self.plane];
+        self.members.iter().flatten().for_each(|member| holders[member.in_image] += 1);
+        if backward { holders.into_iter().max() } else { self.members.iter().map(Vec::len).max() }.unwrap_or(0)
     }
 
     /// Each output's plane's offset, and its window.
@@ -51,11 +54,12 @@ impl Windows {
         (0..planes).flat_map(move |plane| self.members.iter().map(move |members| (plane * self.plane, &members[..])))
     }
 
-    /// Each maximum and its index.
+    /// Each maximum and its index. `lowest` is that of a window of pure padding.
     pub fn maxima(&self, x: &[f64], lowest: f64) -> (Vec<Sum>, Vec<u64>) {
         let maximum = |(plane, members): (usize, &[Member])| {
             let candidates = members.iter().map(|member| (x[plane + member.in_image], member.index));
-            let (value, index) = candidates.fold((lowest, 0), |best, next| if next.0 > best.0 { next } else { best });
+            let start = members.first().map_or((lowest, 0), |first| (f64::NEG_INFINITY, first.index));
+            let (value, index) = candidates.fold(start, |best, next| if next.0 > best.0 { next } else { best });
             (Sum { value, magnitude: value.abs() }, index)
         };
         self.over(x.len() / self.plane).map(maximum).unzip()

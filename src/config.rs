@@ -13,6 +13,8 @@ pub struct Config {
 
     /// `ANYROC_NUM_THREADS`: the size of the CPU pool, the caller included.
     pub threads: Option<usize>,
+    /// Whether one of OpenMP's variables asks it to bind threads to cores.
+    pub openmp_binds: bool,
     /// `ANYROC_CPU_LEVEL`: the widest instruction set to use.
     pub cpu_level: Option<String>,
 
@@ -36,6 +38,8 @@ pub static CONFIG: LazyLock<Config> = LazyLock::new(|| Config {
         .unwrap_or_else(|| ["MIOPEN_ENABLE_LOGGING_CMD", "ROCBLAS_LAYER"].map(switch).contains(&Some(true))),
     skipped_solvers: list("ANYROC_SKIP_SOLVERS"),
     threads: text("ANYROC_NUM_THREADS").and_then(|value| value.parse().ok()).filter(|&count| count > 0),
+    openmp_binds: switch("OMP_PROC_BIND")
+        .unwrap_or_else(|| ["OMP_PLACES", "GOMP_CPU_AFFINITY", "KMP_AFFINITY"].map(switch).contains(&Some(true))),
     cpu_level: text("ANYROC_CPU_LEVEL"),
     splits_f32: text("ANYROC_SPLIT_F32").is_none_or(|value| value != "0"),
     cache_dir: path("ANYROC_CACHE_DIR")

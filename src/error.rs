@@ -1,5 +1,6 @@
 //! The one error type. `abi/` turns its kind into each interface's status and keeps its message for the caller.
 
+use std::any::Any;
 use std::fmt;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -31,6 +32,12 @@ impl Error {
     #[cold]
     pub fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
         Self(Box::new((kind, message.to_string())))
+    }
+
+    #[cold]
+    pub fn from_panic(payload: Box<dyn Any + Send>) -> Self {
+        let text = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
+        Self::new(ErrorKind::Internal, format_args!("a bug in anyroc: {}", text.unwrap_or("a panic without a message")))
     }
 
     pub fn kind(&self) -> ErrorKind {

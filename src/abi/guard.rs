@@ -1,6 +1,6 @@
 //! The one panic boundary, and the message that a failed call leaves behind.
 
-use std::any::{Any, type_name};
+use std::any::type_name;
 use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::ffi::{CString, c_char};
@@ -10,7 +10,7 @@ use std::sync::{Mutex, PoisonError};
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::host::{StandardFloats, memory, process};
-use crate::{ensure, error};
+use crate::ensure;
 
 const MESSAGE_BYTES: usize = 1024;
 
@@ -43,7 +43,7 @@ pub fn guard_as<S: Status>(export: Export, body: impl FnOnce() -> Result<S>) -> 
         }
         body()
     };
-    let outcome = catch_unwind(AssertUnwindSafe(admitted)).unwrap_or_else(|payload| Err(panicked(payload)));
+    let outcome = catch_unwind(AssertUnwindSafe(admitted)).unwrap_or_else(|payload| Err(Error::from_panic(payload)));
     let status = outcome.unwrap_or_else(|fault| record(export, fault).map_or(S::SUCCESS, S::failure));
     status.note();
     status
@@ -78,12 +78,6 @@ fn admit_in_shortage(export: Export) -> Result<()> {
     Ok(())
 }
 
-#[cold]
-fn panicked(payload: Box<dyn Any + Send>) -> Error {
-    let text = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
-    error!(Internal, "a bug in anyroc: {}", text.unwrap_or("a panic without a message"))
-}
-
 /// `None` where the fault is no failure: a driver that has shut down at exit has released everything already.
 #[cold]
 fn record(export: Export, fault: Error) -> Option<ErrorKind> {
@@ -113,6 +107,7 @@ pub fn lasting_text(text: &str) -> *const c_char {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::error;
 
     impl Status for Option<ErrorKind> {
         const SUCCESS: Self = None;

@@ -24,10 +24,12 @@ pub enum Order {
 }
 
 impl Order {
-    fn submit(self, device: &dyn Device, work: impl FnOnce(Stream) -> Result<()>) -> Result<()> {
+    fn submit(self, device: &dyn Device, work: impl Fn(Stream) -> Result<()>) -> Result<()> {
         match self {
             Self::Now => Self::AwaitedOn(Stream::NULL).submit(device, work),
-            Self::AwaitedOn(stream) => work(stream).and_then(|()| device.synchronize_stream(stream)),
+            Self::AwaitedOn(stream) => {
+                device.run_blocking(stream, &mut |stream| work(stream).and_then(|()| device.synchronize_stream(stream)))
+            }
             Self::QueuedOn(stream) => work(stream),
         }
     }

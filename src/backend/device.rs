@@ -11,7 +11,7 @@ use crate::config::CONFIG;
 use crate::error::Result;
 use crate::log;
 use crate::ops::command::command;
-use crate::solver::{Archive, Catalog, Choice, Listed, Stream, Task};
+use crate::solver::{Archive, Catalog, Choice, Listed, Stopwatch, Stream, Task};
 pub use crate::sys::runtime::HostFunction;
 use crate::tensor::Output;
 
@@ -162,6 +162,17 @@ pub trait Device: Capturing + Sync {
     /// Whether work on the stream is being recorded into a graph rather than run.
     fn stream_is_capturing(&self, stream: Stream) -> Result<bool>;
     fn wait_for_event(&self, stream: Stream, event: Event) -> Result<()>;
+    /// Makes the graph that the stream is capturing wait, at each launch, for the event's latest record.
+    fn capture_external_wait(&self, stream: Stream, event: Event) -> Result<()>;
+    /// Calls `work` with the stream to give a plan, unless that must wait for a host function. A GPU's plans only queue
+    /// work, so they never must.
+    fn run_inline(&self, stream: Stream, work: &dyn Fn(Stream) -> Result<()>) -> Option<Result<()>> {
+        Some(work(stream))
+    }
+    /// The same for work that waits for its stream anyway. On the CPU it starts once the stream's earlier work is done.
+    fn run_blocking(&self, stream: Stream, work: &mut dyn FnMut(Stream) -> Result<()>) -> Result<()> {
+        work(stream)
+    }
     /// Queues a call of `function` with `data`.
     ///
     /// # Safety
@@ -190,15 +201,15 @@ impl dyn Device {
     /// `task` must have been bound to `args`.
     #[inline(always)]
     pub(crate) fn run_task<Op: Listed>(&'static self, stream: Stream, task: &Task<Op>, args: &Op::Args) -> Result<()> {
-        match Watch::exists() {
-            false => self.catalog().of::<Op>().run_task(stream, task, args),
-            true => self.run_watched(stream, task, args),
-        }
+        let run = |stream| self.catalog().of::<Op>().run_task(stream, task, args);
+        let outcome = if Watch::exists() { None } else { self.run_inline(stream, &run) };
+        outcome.unwrap_or_else(|| self.submit_task(stream, task, args))
     }
 
+    /// Makes the call a closure, which can be logged, captured or queued.
     #[cold]
     #[inline(never)]
-    fn run_watched<Op: Listed>(&'static self, stream: Stream, task: &Task<Op>, args: &Op::Args) -> Result<()> {
+    fn submit_task<Op: Listed>(&'static self, stream: Stream, task: &Task<Op>, args: &Op::Args) -> Result<()> {
         let (dispatcher, task, args) = (self.catalog().of::<Op>(), task.clone(), args.clone());
         let work = move |stream| {
             if !CONFIG.log || log::is_within_call() {
@@ -214,6 +225,20 @@ impl dyn Device {
     pub fn prepare<Op: Listed>(&'static self, task: &Task<Op>) -> Result<Arc<Choice<Op>>> {
         let choose = || self.catalog().of::<Op>().choose(task);
         if Watch::exists() { despite_captures(self, choose) } else { choose() }
+    }
+
+    /// Times a problem's plans and keeps the fastest, unless that has been done.
+    pub fn search<Op: Listed>(&'static self, stream: Stream, problem: Op, args: &Op::Args) -> Result<Arc<Choice<Op>>> {
+        let (dispatcher, task) = (self.catalog().of::<Op>(), Task::new(problem, args)?);
+        let mut choice = dispatcher.searched(&task);
+        if choice.is_none() {
+            self.run_blocking(stream, &mut |stream| {
+                let stopwatch: Stopwatch = &|work, repeats| self.time_contender(stream, work, repeats);
+                choice = Some(dispatcher.search(stream, task.problem.clone(), args, stopwatch, self.archive())?);
+                Ok(())
+            })?;
+        }
+        Ok(choice.expect("a search that succeeds has a winner"))
     }
 
     /// Waits for what `work` queues on `stream` and says how long the device took over it.

@@ -38,7 +38,7 @@ pub trait Capturing {
     fn capture_on(&self, stream: Stream) -> Result<Option<Capture>>;
     /// Sets the calling thread's mode, and gives its old one.
     fn exchange_capture_mode(&self, mode: CaptureMode) -> Result<CaptureMode>;
-    /// Does a library call while some stream may be capturing, or records it if `stream` is.
+    /// Does a library call in the order of its stream while some stream may be capturing, or records it if `stream` is.
     fn submit(&self, stream: Stream, work: Work) -> Result<()>;
 }
 

@@ -1,6 +1,8 @@
 //! Living in someone else's process: its memory, threads, floating-point mode, forks and exit.
 #![allow(unsafe_code)]
 
+pub mod affinity;
+pub mod cgroup;
 mod float_mode;
 pub mod memory;
 pub mod process;

@@ -1,6 +1,9 @@
 //! What happens to the process as a whole: forks, its exit, and a stderr that nobody reads.
 
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::marker::PhantomData;
+use std::ptr::null_mut;
+use std::sync::Once;
+use std::sync::atomic::{AtomicPtr, AtomicU32, Ordering};
 
 use rustix::io::Errno;
 
@@ -46,6 +49,62 @@ fn gpu_loss(code: u32) -> Error {
     match code {
         DEINITIALIZED => error!(Hip(code), "the process is exiting, and the GPU's driver has shut down"),
         _ => error!(Hip(code), "the GPU was started before a fork, so only the parent process can use it"),
+    }
+}
+
+/// `before` runs on a thread that is about to fork, and `after` in the parent once it has.
+pub fn around_forks(before: extern "C" fn(), after: extern "C" fn()) {
+    // SAFETY: both are safe functions, and the library is never unloaded.
+    unsafe { libc::pthread_atfork(Some(before), Some(after), None) };
+}
+
+/// The forks between the process that loaded the library and this one.
+static FORKS: AtomicU32 = AtomicU32::new(0);
+
+/// A lazy value that the child of a fork makes anew, because the parent's refers to threads that the child lacks.
+pub struct PerProcess<T> {
+    current: AtomicPtr<Generation<T>>,
+    make: fn() -> T,
+    shared: PhantomData<T>,
+}
+
+struct Generation<T> {
+    forks: u32,
+    value: T,
+    /// Keeps the parent's value reachable, so that leak checkers pass over it.
+    _inherited: *mut Self,
+}
+
+impl<T> PerProcess<T> {
+    pub const fn new(make: fn() -> T) -> Self {
+        Self { current: AtomicPtr::new(null_mut()), make, shared: PhantomData }
+    }
+
+    #[inline]
+    pub fn get(&'static self) -> &'static T {
+        let current = self.current.load(Ordering::Acquire);
+        // SAFETY: a generation that has been published is never changed or freed.
+        match unsafe { current.as_ref() } {
+            Some(generation) if generation.forks == FORKS.load(Ordering::Relaxed) => &generation.value,
+            _ => self.replace(current),
+        }
+    }
+
+    #[cold]
+    fn replace(&'static self, stale: *mut Generation<T>) -> &'static T {
+        static COUNT_FORKS: Once = Once::new();
+        extern "C" fn count() {
+            FORKS.fetch_add(1, Ordering::Relaxed);
+        }
+        // SAFETY: the handler only adds to an atomic, and the library is never unloaded.
+        COUNT_FORKS.call_once(|| _ = unsafe { libc::pthread_atfork(None, None, Some(count)) });
+        let generation = Generation { forks: FORKS.load(Ordering::Relaxed), value: (self.make)(), _inherited: stale };
+        let new = Box::into_raw(Box::new(generation));
+        if self.current.compare_exchange(stale, new, Ordering::AcqRel, Ordering::Relaxed).is_err() {
+            // SAFETY: another thread was first, so the box was never shared.
+            drop(unsafe { Box::from_raw(new) });
+        }
+        self.get()
     }
 }
 

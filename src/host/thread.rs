@@ -53,6 +53,7 @@ unsafe fn start(stack_bytes: usize, work: Work) -> Option<libc::pthread_t> {
         work();
         null_mut()
     }
+    let cpus = super::affinity::wider_mask();
     // The thread inherits the mask, so the program's signals go to the program's threads.
     let _blocked = BlockedSignals::all_but(&[SIGBUS, SIGFPE, SIGILL, SIGPROF, SIGSEGV, SIGSYS, SIGTRAP]);
     let (mut attributes, mut thread, work) = (MaybeUninit::uninit(), 0, Box::into_raw(Box::new(work)));
@@ -60,6 +61,7 @@ unsafe fn start(stack_bytes: usize, work: Work) -> Option<libc::pthread_t> {
     unsafe {
         libc::pthread_attr_init(attributes.as_mut_ptr());
         libc::pthread_attr_setstacksize(attributes.as_mut_ptr(), stack_bytes);
+        cpus.map(|cpus| libc::pthread_attr_setaffinity_np(attributes.as_mut_ptr(), size_of_val(&cpus), &cpus));
         let status = libc::pthread_create(&mut thread, attributes.as_ptr(), run, work.cast());
         libc::pthread_attr_destroy(attributes.as_mut_ptr());
         if status != 0 {

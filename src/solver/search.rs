@@ -50,7 +50,7 @@ impl<Op: Operation> Dispatcher<Op> {
         archive: Option<&dyn Archive>,
     ) -> Result<Arc<Choice<Op>>> {
         let task = Task::new(problem, args)?;
-        if let Some(known) = self.choices().get(&task).filter(|choice| choice.time.is_some()) {
+        if let Some(known) = self.searched(&task) {
             return Ok(known);
         }
         let measure = |choice: &mut Choice<Op>| {
@@ -73,6 +73,11 @@ impl<Op: Operation> Dispatcher<Op> {
             archive.write(&key, &format!("{} {variant} {}", choice.solver, choice.time.unwrap_or_default().as_nanos()));
         }
         Ok(self.remember(&task, choice))
+    }
+
+    /// The winner of an earlier search.
+    pub fn searched(&self, task: &Task<Op>) -> Option<Arc<Choice<Op>>> {
+        self.choices().get(task).filter(|choice| choice.time.is_some())
     }
 
     /// The plan that a record names, if it is still as fast as it was. It is taken on trust if timing it would start a

@@ -10,6 +10,7 @@ pub const NOT_READY: c_int = 600;
 pub const STREAM_NON_BLOCKING: c_uint = 1;
 pub const EVENT_BLOCKING_SYNC: c_uint = 1;
 pub const EVENT_DISABLE_TIMING: c_uint = 2;
+pub const EVENT_WAIT_EXTERNAL: c_uint = 1;
 pub const HOST_PORTABLE_AND_MAPPED: c_uint = 3;
 pub const ATTACH_GLOBAL: c_uint = 1;
 pub const CAPTURE_INVALIDATED: c_int = 2;

@@ -1,8 +1,10 @@
-// What the CPU back end takes from its host: threads, time while idle, and scratch memory. The library settles these
+// What the CPU back end takes from its host: threads, time while idle, and memory. The library settles these
 // once a process, so each scenario runs in a child of its own.
 #define _GNU_SOURCE
 #include <glob.h>
+#include <pthread.h>
 #include <sched.h>
+#include <sys/mman.h>
 #include <sys/mount.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -10,6 +12,8 @@
 #include "host.h"
 
 static const float one = 1, zero = 0;
+// What a process that binds nothing counts. It is shared with the children.
+static int *unbound_processors;
 
 static void multiply(int side, int batch, void *in, void *out) {
     rocblas_handle handle;
@@ -29,17 +33,25 @@ static void *zeros(size_t bytes) {
 static void work_for_many_threads(void) { multiply(512, 1, zeros(1 << 20), zeros(1 << 20)); }
 
 typedef struct {
-    int count, asleep;
+    int count, asleep, fewest_cpus;
     long switches;
 } Workers;
 
+static int cpus_of(pid_t thread) {
+    cpu_set_t mask;
+    CHECK(sched_getaffinity(thread, sizeof mask, &mask) == 0);
+    return CPU_COUNT(&mask);
+}
+
 // Every thread but this one.
 static Workers workers(void) {
-    Workers found = {0, 0, 0};
+    Workers found = {0, 0, CPU_SETSIZE, 0};
     glob_t tasks;
     CHECK(glob("/proc/self/task/*/status", 0, NULL, &tasks) == 0);
     for (size_t at = 0; at < tasks.gl_pathc; at++) {
-        if (atoi(tasks.gl_pathv[at] + strlen("/proc/self/task/")) == getpid()) continue;
+        pid_t thread = atoi(tasks.gl_pathv[at] + strlen("/proc/self/task/"));
+        if (thread == getpid()) continue;
+        if (cpus_of(thread) < found.fewest_cpus) found.fewest_cpus = cpus_of(thread);
         FILE *status = fopen(tasks.gl_pathv[at], "r");
         for (char line[4096]; fgets(line, sizeof line, status);) {
             if (strstr(line, "ctxt_switches:")) found.switches += atol(strchr(line, ':') + 1);
@@ -74,18 +86,67 @@ static void the_variable_overrides_the_mask(void) {
     CHECK(workers().count == 2);
 }
 
+static void *pin_and_work(void *unused) { return keep_to_one_processor(), work_for_many_threads(), unused; }
+
+// The library counts the processors as it would for an unbound caller, and its workers may use them all.
+static void check_pool_is_unbound(int cpus, void (*bind_and_work)(void)) {
+    hipDeviceProp_t device;
+    bind_and_work();
+    OK(hipGetDeviceProperties(&device, 0));
+    CHECK(device.multiProcessorCount == *unbound_processors && (workers().count > 0) == (*unbound_processors > 1));
+    CHECK(workers().fewest_cpus >= cpus);
+}
+
+static void work_on_a_pinned_thread(void) {
+    pthread_t thread;
+    CHECK(pthread_create(&thread, NULL, pin_and_work, NULL) == 0 && pthread_join(thread, NULL) == 0);
+    // The kernel lists a thread for a moment after it has been joined.
+    usleep(50000);
+}
+
+static void one_pinned_thread_does_not_shrink_the_pool(void) { check_pool_is_unbound(cpus_of(0), work_on_a_pinned_thread); }
+
+// GNU's OpenMP binds the thread that loads it.
+static void work_under_openmp(void) {
+    setenv("OMP_PROC_BIND", "true", 1);
+    if (!dlopen("libgomp.so.1", RTLD_NOW | RTLD_LOCAL)) {
+        puts("skipped: OpenMP's binding, which needs libgomp");
+        exit(0);
+    }
+    work_for_many_threads();
+    CHECK(cpus_of(0) == 1);
+}
+
+static void openmps_binding_does_not_shrink_the_pool(void) { check_pool_is_unbound(cpus_of(0), work_under_openmp); }
+
+static void taskset_holds_under_openmp(void) {
+    keep_to_one_processor();
+    work_under_openmp();
+    CHECK(workers().count == 0);
+}
+
+static void count_unbound_processors(void) {
+    hipDeviceProp_t device;
+    OK(hipGetDeviceProperties(&device, 0));
+    *unbound_processors = device.multiProcessorCount;
+}
+
 static bool put(const char *path, const char *format, int number) {
     FILE *file = fopen(path, "w");
     return file && fprintf(file, format, number) > 0 && fclose(file) == 0;
 }
 
-// Shows this process alone a made-up cgroup, of either version, that allows it some processors.
-static bool pretend_quota(int processors) {
+// Shows this process alone an empty folder for its cgroup, and enters it.
+static bool pretend_cgroup(void) {
     int user = (int)getuid(), group = (int)getgid();
     return unshare(CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWCGROUP) == 0 && put("/proc/self/uid_map", "0 %d 1", user) &&
            put("/proc/self/setgroups", "deny", 0) && put("/proc/self/gid_map", "0 %d 1", group) &&
-           mount("none", "/sys/fs/cgroup", "tmpfs", 0, NULL) == 0 && chdir("/sys/fs/cgroup") == 0 &&
-           put("cgroup.controllers", "cpu", 0) && put("cpu.max", "%d00000 100000", processors) &&
+           mount("none", "/sys/fs/cgroup", "tmpfs", 0, NULL) == 0 && chdir("/sys/fs/cgroup") == 0;
+}
+
+// In either version of cgroups.
+static bool pretend_quota(int processors) {
+    return pretend_cgroup() && put("cgroup.controllers", "cpu", 0) && put("cpu.max", "%d00000 100000", processors) &&
            mkdir("cpu", 0700) == 0 && put("cpu/cpu.cfs_quota_us", "%d00000", processors) &&
            put("cpu/cpu.cfs_period_us", "100000", 0);
 }
@@ -103,6 +164,32 @@ static void check_quota(int processors) {
 
 static void a_quota_of_one_leaves_no_workers(void) { check_quota(1); }
 static void a_quota_of_two_leaves_one(void) { check_quota(2); }
+
+// 256 MiB, of which 100 are used. 36 of those are page cache.
+static void check_memory_limit(const char *folder, const char *limit, const char *usage, const char *cache) {
+    size_t free = 0, total = 0;
+    void *block;
+    if (!pretend_cgroup()) {
+        puts("skipped: the cgroup's memory limit, which needs a user namespace");
+        return;
+    }
+    mkdir(folder, 0700);
+    CHECK(chdir(folder) == 0 && put(limit, "%d\n", 256 << 20) && put(usage, "%d\n", 100 << 20));
+    CHECK(put("memory.stat", cache, 36 << 20));
+    OK(hipMemGetInfo(&free, &total));
+    CHECK(total == 256 << 20 && free == 192 << 20);
+    OK(hipDeviceTotalMem(&total, 0));
+    CHECK(total == 256 << 20);
+    REFUSED(hipMalloc(&block, 300 << 20), hipErrorOutOfMemory, "more than");
+}
+
+static void memory_follows_a_v1_cgroup(void) {
+    check_memory_limit("memory", "memory.limit_in_bytes", "memory.usage_in_bytes", "rss 1\ntotal_inactive_file %d\n");
+}
+
+static void memory_follows_a_v2_cgroup(void) {
+    check_memory_limit(".", "memory.max", "memory.current", "anon 1\ninactive_file %d\n");
+}
 
 static void idle_workers_never_wake(void) {
     setenv("ANYROC_NUM_THREADS", "3", 1);
@@ -168,6 +255,13 @@ int main(void) {
     setenv("ANYROC_BACKEND", "cpu", 1);
     unsetenv("ANYROC_NUM_THREADS");
     IN_CHILD(threads_follow_the_affinity_mask);
+    unbound_processors = mmap(NULL, sizeof(int), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    IN_CHILD(count_unbound_processors);
+    IN_CHILD(one_pinned_thread_does_not_shrink_the_pool);
+    IN_CHILD(openmps_binding_does_not_shrink_the_pool);
+    IN_CHILD(taskset_holds_under_openmp);
+    IN_CHILD(memory_follows_a_v1_cgroup);
+    IN_CHILD(memory_follows_a_v2_cgroup);
     IN_CHILD(the_variable_overrides_the_mask);
     IN_CHILD(a_quota_of_one_leaves_no_workers);
     IN_CHILD(a_quota_of_two_leaves_one);

@@ -8,7 +8,7 @@ static rocblas_handle rocblas;
 static void a_transform_follows_a_long_gemm(void) {
     enum { LONGEST = 768 };
     static double expected[LONGEST * LONGEST];
-    // The host cannot run ahead of the CPU back end, however long the work.
+    // Without a host function, the host cannot run ahead of the CPU back end.
     const int side = strcmp(anyroc_backend(), "cpu") ? LONGEST : 96, elements = side * side;
     const float one = 1, zero = 0;
     Array ones = filled(miopenFloat, 1, elements), x = filled(miopenFloat, 0, elements);

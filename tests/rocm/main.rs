@@ -94,7 +94,7 @@ fn constants() -> String {
             NOT_READY = hipErrorNotReady, STREAM_NON_BLOCKING = hipStreamNonBlocking,
             EVENT_BLOCKING_SYNC = hipEventBlockingSync, EVENT_DISABLE_TIMING = hipEventDisableTiming,
             HOST_PORTABLE_AND_MAPPED = hipHostMallocPortable | hipHostMallocMapped, ATTACH_GLOBAL = hipMemAttachGlobal,
-            POOL_RELEASE_THRESHOLD = hipMemPoolAttrReleaseThreshold,
+            POOL_RELEASE_THRESHOLD = hipMemPoolAttrReleaseThreshold, EVENT_WAIT_EXTERNAL = hipEventWaitExternal,
             CAPTURE_INVALIDATED = hipStreamCaptureStatusInvalidated,
             GRAPH_FREES_ON_LAUNCH = hipGraphInstantiateFlagAutoFreeOnLaunch,
             FUNCTION_MAX_THREADS = HIP_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK,

@@ -25,8 +25,7 @@ unsafe extern "C" fn call_back(pending: *mut c_void) {
     }
 }
 
-/// Calls `fn` after the stream's earlier work and before its later work. A graph can hold it. The CPU back end calls it
-/// on the calling thread, and a GPU's driver on a thread of its own.
+/// Calls `fn` after the stream's earlier work and before its later work. It runs on another thread, and a graph can hold it.
 #[unsafe(no_mangle)]
 pub extern "C" fn anyroc_hipLaunchHostFunc(
     stream: hipStream_t,

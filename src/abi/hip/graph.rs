@@ -17,7 +17,7 @@ pub type hipGraphExec_t = Token<GraphExec>;
 pub type hipGraphNode_t = usize;
 
 /// Which threads may not make calls that could disturb a capture, such as `hipMalloc`: all, the one that began it, or
-/// none. The CPU back end allows them in every mode.
+/// none.
 #[derive(Clone, Copy, Debug, VariantArray)]
 #[repr(C)]
 pub enum hipStreamCaptureMode {

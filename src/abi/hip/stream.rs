@@ -13,6 +13,10 @@ pub const hipStreamDefault: c_uint = 0x0;
 /// A stream that is independent of the null stream.
 pub const hipStreamNonBlocking: c_uint = 0x1;
 
+pub const hipEventWaitDefault: c_uint = 0x0;
+/// On a capturing stream, the graph waits at each launch for the event's latest record. Otherwise it has no effect.
+pub const hipEventWaitExternal: c_uint = 0x1;
+
 /// cbindgen:ignore
 pub type hipStream_t = Stream;
 
@@ -92,11 +96,15 @@ pub extern "C" fn anyroc_hipStreamQuery(stream: hipStream_t) -> hipError_t {
     poll(|| current_device()?.stream_is_idle(stream))
 }
 
-/// Makes a stream's later work wait for an event's latest record. `flags` must be 0.
+/// Makes a stream's later work wait for an event's latest record.
 #[unsafe(no_mangle)]
 pub extern "C" fn anyroc_hipStreamWaitEvent(stream: hipStream_t, event: hipEvent_t, flags: c_uint) -> hipError_t {
     guard(|| {
-        check_flags(flags, 0)?;
-        current_device()?.wait_for_event(stream, non_null("event", event)?)
+        check_flags(flags, hipEventWaitDefault | hipEventWaitExternal)?;
+        let (device, event) = (current_device()?, non_null("event", event)?);
+        match flags == hipEventWaitExternal && device.stream_is_capturing(stream)? {
+            true => device.capture_external_wait(stream, event),
+            false => device.wait_for_event(stream, event),
+        }
     })
 }

@@ -95,13 +95,7 @@ impl Request {
         let untimed = mode == miopenConvolutionFindMode_t::miopenConvolutionFindModeFast;
         let choice = match untimed || device.stream_is_capturing(stream)? {
             true => device.prepare(&Task::new(problem, &args)?)?,
-            false => device.catalog().of::<Convolution>().search(
-                stream,
-                problem,
-                &args,
-                &|work, repeats| device.time_contender(stream, work, repeats),
-                device.archive(),
-            )?,
+            false => device.search(stream, problem, &args)?,
         };
         Ok(milliseconds(choice.time))
     }

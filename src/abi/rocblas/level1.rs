@@ -156,6 +156,7 @@ fn construct(call: &Call, kind: Construction, input: Option<Source>, [a, b, c, l
     let outputs = [&a.vector(call, 1)?, &b.vector(call, 1)?, &c.vector(call, 1)?, &last];
     let construction = Checked::new(kind, Typed::unused(&last), [&input], outputs)?;
     // In host pointer mode every operand is on the host.
-    let context = if call.scalars_on_device { call.context } else { BlasContext::new(backend::cpu::device()) };
+    let on_host = || BlasContext { stream: backend::cpu::IMMEDIATE, ..BlasContext::new(backend::cpu::device()) };
+    let context = if call.scalars_on_device { call.context } else { on_host() };
     construction.run(&Call { context, ..*call })
 }

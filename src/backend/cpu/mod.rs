@@ -1,4 +1,4 @@
-//! The CPU back end. Work runs at once, on the calling thread and the pool.
+//! The CPU back end. Work runs on the calling thread and the pool, unless a host function is ahead of it.
 
 mod blas;
 mod blocks;
@@ -6,23 +6,31 @@ mod capture;
 mod convolution;
 mod copy;
 mod elementwise;
+mod events;
 mod gemm;
+mod graph;
 mod grouped;
+mod lock;
 mod lrn;
 pub mod memory;
 pub mod pool;
 mod pooling;
+mod queue;
 mod runtime;
 pub mod simd;
 mod softmax;
 mod solvers;
 mod staging;
+mod streams;
 mod sweep;
 
 use std::sync::OnceLock;
 
+pub use streams::IMMEDIATE;
+
 use super::{Backend, Device, Properties};
 use crate::error::Result;
+use crate::host::affinity;
 use crate::solver::Catalog;
 
 /// The back end and its one device.
@@ -63,7 +71,7 @@ impl Backend for Cpu {
     }
 
     fn properties(&self, _ordinal: usize) -> Result<Properties> {
-        let processors = std::thread::available_parallelism().map_or(1, usize::from) as i32;
+        let processors = affinity::cpu_count() as i32;
         let l2_kib = system_figure("/sys/devices/system/cpu/cpu0/cache/index2/size", "");
         Ok(Properties {
             name: system_field("/proc/cpuinfo", "model name").unwrap_or_else(|| "CPU".into()),

@@ -8,13 +8,15 @@ use std::any::Any;
 use std::ops::Range;
 use std::panic::{self, AssertUnwindSafe};
 use std::ptr::null_mut;
-use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicPtr, AtomicUsize};
-use std::sync::{Arc, LazyLock, Mutex, Once};
+use std::sync::{Arc, LazyLock, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use crate::config::CONFIG;
+use crate::host::affinity;
+use crate::host::process::PerProcess;
 use crate::host::thread::{Bell, detach};
 
 const MOST_THREADS: usize = 1024;
@@ -29,7 +31,7 @@ const TENACIOUS: Duration = Duration::from_micros(50);
 /// The most threads that a job can have, the caller included.
 pub fn threads() -> usize {
     static THREADS: LazyLock<usize> = LazyLock::new(|| {
-        CONFIG.threads.unwrap_or_else(|| thread::available_parallelism().map_or(1, usize::from)).min(MOST_THREADS)
+        CONFIG.threads.unwrap_or_else(affinity::cpu_count).min(MOST_THREADS)
     });
     *THREADS
 }
@@ -141,9 +143,11 @@ struct Pool {
     cursors: Vec<Apart<AtomicUsize>>,
 }
 
+static POOL: PerProcess<Mutex<Pool>> = PerProcess::new(Mutex::default);
+
 /// Does nothing and returns false if the pool is in use.
 fn run_together(threads: usize, tasks: usize, work: &(dyn Fn(Tasks, usize) + Sync)) -> bool {
-    let Ok(mut pool) = pool().try_lock() else { return false };
+    let Ok(mut pool) = POOL.get().try_lock() else { return false };
     let threads = pool.grow_to(threads.min(self::threads()));
     let (workers, cursors) = (&pool.workers[..threads - 1], &pool.cursors[..threads]);
     for (owner, cursor) in cursors.iter().enumerate() {
@@ -208,22 +212,6 @@ fn wait_until(done: impl Fn() -> bool, rest: impl Fn()) {
             _ => {}
         }
     }
-}
-
-/// This process's pool. The child of a `fork` has none of its parent's workers, so it starts another.
-fn pool() -> &'static Mutex<Pool> {
-    static POOL: AtomicPtr<Mutex<Pool>> = AtomicPtr::new(null_mut());
-    static WATCH_FORKS: Once = Once::new();
-    extern "C" fn forget_pool() {
-        POOL.store(null_mut(), Relaxed);
-    }
-    if POOL.load(Relaxed).is_null() {
-        // SAFETY: the handler only stores to an atomic, and the library is never unloaded.
-        WATCH_FORKS.call_once(|| _ = unsafe { libc::pthread_atfork(None, None, Some(forget_pool)) });
-        _ = POOL.compare_exchange(null_mut(), Box::into_raw(Box::default()), AcqRel, Relaxed);
-    }
-    // SAFETY: the pointer was set above or earlier, and a pool is never freed.
-    unsafe { &*POOL.load(Acquire) }
 }
 
 #[cfg(test)]

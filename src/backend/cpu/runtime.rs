@@ -1,77 +1,30 @@
-//! The HIP runtime on the host. Work is done before its call returns, unless its stream is capturing, so streams
-//! and events only keep records.
+//! The HIP runtime on the host. Work is done before its call returns, unless it is captured or must follow a host
+//! function.
 #![allow(unsafe_code)]
 
-use std::collections::BTreeMap;
 use std::ops::{Range, RangeInclusive};
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::time::Instant;
+use std::sync::Arc;
 
 use tinyvec::ArrayVec;
 
 use super::blocks::{self, Block, Known};
-use super::capture::{self, Mark};
-use super::{Cpu, solvers, system_figure};
+use super::graph::Node;
+use super::memory::Scratch;
+use super::queue::{self, Step};
+use super::streams::{self, IMMEDIATE, StreamId};
+use super::{Cpu, capture, events, solvers, system_figure};
 use crate::backend::{
-    Capturing, Device, Event, EventOptions, HostFunction, MemoryKind, Modules, PointerInfo, Region, StreamOptions,
-    Transfer,
+    Device, Event, EventOptions, HostFunction, MemoryKind, Modules, PointerInfo, Region, StreamOptions, Transfer, Work,
 };
-use crate::error::{Error, Result};
+use crate::error::Result;
+use crate::host::cgroup;
 use crate::solver::{Catalog, Stream};
 use crate::tensor::Output;
 use crate::{ensure, error};
 
 const PRIORITIES: RangeInclusive<i32> = -1..=1;
-const HIP_CONTEXT_IS_DESTROYED: u32 = 709;
-const HIP_CAPTURED_EVENT: u32 = 907;
-
-/// Objects under numbers that are never used twice.
-struct Registry<T>(Mutex<BTreeMap<usize, T>>);
-
-impl<T> Registry<T> {
-    const fn new() -> Self {
-        Self(Mutex::new(BTreeMap::new()))
-    }
-
-    fn lock(&self) -> MutexGuard<'_, BTreeMap<usize, T>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn insert(&self, object: T) -> usize {
-        // Far from small integers, which a caller might pass by mistake.
-        static NEXT: AtomicUsize = AtomicUsize::new(0x5 << 56);
-        let number = NEXT.fetch_add(16, Ordering::Relaxed);
-        self.lock().insert(number, object);
-        number
-    }
-}
-
-#[derive(Clone)]
-struct EventState {
-    options: EventOptions,
-    recorded: Option<Instant>,
-    /// Set in place of a time by a stream that is capturing.
-    mark: Option<Mark>,
-}
-
-static STREAMS: Registry<StreamOptions> = Registry::new();
-static EVENTS: Registry<EventState> = Registry::new();
-
-fn event_state(event: Event) -> Result<EventState> {
-    EVENTS.lock().get(&event.0).cloned().ok_or_else(|| no_such_event(event))
-}
-
-/// The state of an event that the host asks about, which is not possible for a point in a graph.
-fn settled_state(event: Event) -> Result<EventState> {
-    let state = event_state(event)?;
-    ensure!(state.mark.is_none(), Hip(HIP_CAPTURED_EVENT), "the event was last recorded on a capturing stream");
-    Ok(state)
-}
-
-fn no_such_event(event: Event) -> Error {
-    error!(InvalidHandle, "event {:#x} was destroyed or never created", event.0)
-}
+/// Below this size, reading the memory limits would cost more than a block's first use.
+const MIN_CHECKED_BYTES: usize = 64 << 20;
 
 fn check_rows(region: Region, width: usize, height: usize) -> Result<()> {
     blocks::check_range(region.address, region.pitch.saturating_mul(height - 1).saturating_add(width))
@@ -80,7 +33,7 @@ fn check_rows(region: Region, width: usize, height: usize) -> Result<()> {
 impl Cpu {
     fn new_block(&self, kind: MemoryKind, bytes: usize) -> Result<Known> {
         // The kernel may promise more than it has and kill the process later; a GPU would refuse now.
-        if bytes >= 1 << 30 {
+        if bytes >= MIN_CHECKED_BYTES {
             let (_, total) = self.memory_info()?;
             ensure!(total == 0 || bytes <= total, OutOfMemory, "{bytes} bytes are more than the host's {total}");
         }
@@ -102,43 +55,56 @@ impl Device for Cpu {
     }
 
     fn synchronize(&self) -> Result<()> {
-        Ok(())
+        capture::refuse_device_wait()?;
+        queue::wait_for_device().and_then(|()| queue::report_failure(|_| true))
     }
 
     fn memory_info(&self) -> Result<(usize, usize)> {
         let [free, total] = ["MemAvailable", "MemTotal"].map(|key| system_figure("/proc/meminfo", key) << 10);
-        Ok((free, total))
+        Ok(cgroup::limit_memory(free, total))
     }
 
     fn allocate(&self, kind: MemoryKind, bytes: usize) -> Result<usize> {
+        capture::refuse_unsafe_call()?;
         Ok(self.new_block(kind, bytes)?.list())
     }
 
     unsafe fn free(&self, address: usize) -> Result<()> {
-        // SAFETY: the caller gives the block up.
-        blocks::allocation_at(address).map(|block| unsafe { block.unlist() })
+        let block = blocks::allocation_at(address)?;
+        capture::refuse_unsafe_call().and_then(|()| queue::wait_for_device())?;
+        // SAFETY: the caller gives the block up, and the work that it queued is done.
+        unsafe { block.unlist() };
+        Ok(())
     }
 
     fn allocate_on(&self, stream: Stream, bytes: usize) -> Result<usize> {
-        let mut block = self.new_block(MemoryKind::Device, bytes)?;
-        block.is_captured = self.capture_on(stream)?.is_some();
+        let (stream, mut block) = (streams::checked(stream)?, self.new_block(MemoryKind::Device, bytes)?);
+        block.is_captured = capture::takes(stream)?;
         let again = block.clone();
-        capture::record(stream, move |_| {
+        let list_again = move |_| {
             again.list();
             Ok(())
-        })?;
+        };
+        match block.is_captured {
+            true => capture::record(stream, Node::Work(Box::new(list_again)))?,
+            false => capture::refuse_unsafe_call()?,
+        }
         Ok(block.list())
     }
 
     unsafe fn free_on(&self, stream: Stream, address: usize) -> Result<()> {
-        let block = blocks::allocation_at(address)?;
-        let outlasts_launch = self.capture_on(stream)?.is_some() && !block.is_captured;
-        ensure!(!outlasts_launch, InvalidPointer, "a graph can free only what a graph allocates, and not {address:#x}");
-        let again = block.clone();
-        // SAFETY: the caller gives the block up, now and at the end of each launch.
+        let (block, stream) = (blocks::allocation_at(address)?, streams::checked(stream)?);
+        if capture::takes(stream)? {
+            ensure!(block.is_captured, InvalidPointer, "a graph can free only what a graph allocates, and not {address:#x}");
+        } else {
+            capture::refuse_unsafe_call()?;
+        }
+        let owner = block.clone();
+        // SAFETY: the caller gives the block up, now or at the end of each launch. The closure keeps its memory until
+        // the stream's earlier work is done.
         unsafe {
-            capture::record(stream, move |_| {
-                again.unlist();
+            capture::submit(stream, move |_| {
+                owner.unlist();
                 Ok(())
             })?;
             block.unlist();
@@ -147,11 +113,12 @@ impl Device for Cpu {
     }
 
     fn register(&self, range: Range<usize>) -> Result<()> {
-        blocks::register(range)
+        capture::refuse_unsafe_call().and_then(|()| blocks::register(range))
     }
 
     fn unregister(&self, address: usize) -> Result<()> {
-        blocks::unregister(address)
+        capture::refuse_unsafe_call()?;
+        queue::wait_for_device().and_then(|()| blocks::unregister(address))
     }
 
     fn mapped_address(&self, address: usize) -> Result<usize> {
@@ -163,10 +130,10 @@ impl Device for Cpu {
     }
 
     unsafe fn copy(&self, Transfer { to, from, width, height }: Transfer, stream: Stream) -> Result<()> {
-        self.stream_options(stream)?;
+        let stream = streams::checked(stream)?;
         check_rows(to, width, height).map_err(|fault| fault.about("dst"))?;
         check_rows(from, width, height).map_err(|fault| fault.about("src"))?;
-        capture::queue(stream, move |_| {
+        let copy = move |_| {
             for row in 0..height {
                 // SAFETY: the caller vouches for both regions, and `copy` allows them to overlap.
                 unsafe {
@@ -178,15 +145,20 @@ impl Device for Cpu {
                 }
             }
             Ok(())
-        })
+        };
+        let is_pageable = [to, from].iter().any(|region| blocks::find(region.address).is_none());
+        match is_pageable && !capture::takes(stream)? {
+            true => queue::run_in_order(stream, || copy(IMMEDIATE)),
+            false => capture::submit(stream, copy),
+        }
     }
 
     unsafe fn set(&self, to: Region, element: &[u8], count: usize, height: usize, stream: Stream) -> Result<()> {
-        self.stream_options(stream)?;
+        let stream = streams::checked(stream)?;
         let width = count.saturating_mul(element.len());
         check_rows(to, width, height).map_err(|fault| fault.about("dst"))?;
         let element: ArrayVec<[u8; 4]> = element.iter().copied().collect();
-        capture::queue(stream, move |_| {
+        capture::submit(stream, move |_| {
             for row in 0..height {
                 // SAFETY: the caller lends the region for writing, and the slice is only written.
                 let row = unsafe { std::slice::from_raw_parts_mut((to.address + row * to.pitch) as *mut u8, width) };
@@ -201,20 +173,24 @@ impl Device for Cpu {
     }
 
     fn with_scratch(&self, stream: Stream, bytes: usize, work: &mut dyn FnMut(Output) -> Result<()>) -> Result<()> {
-        if capture::mark(stream).is_some() {
+        let stream = StreamId::from(stream);
+        if capture::is_capturing(stream) {
             let block = Block::new(bytes)?;
             // SAFETY: the graph gets both the block and the work.
             let scratch = unsafe { Output::new(block.address, bytes) };
-            let _held = capture::record(stream, move |_| {
-                let _owned = &block;
-                Ok(())
-            })?;
-            return work(scratch);
+            return capture::record(stream, Node::Work(queue::keep(block))).and_then(|()| work(scratch));
         }
-        let mut block = super::memory::Scratch::<u8>::new(1, bytes.saturating_add(256))?;
+        let mut block = Scratch::<u8>::new(1, bytes.saturating_add(256))?;
         let address = block.view().as_mut_ptr().expose_provenance().next_multiple_of(256);
-        // SAFETY: the block is ours alone and outlives the work, which is done when it returns.
-        work(unsafe { Output::new(address, bytes) })
+        // SAFETY: the block is ours alone. The work is done when it returns, or else the block follows it in the queue.
+        let outcome = work(unsafe { Output::new(address, bytes) });
+        if stream.is_behind_queue() {
+            let block = Arc::new(block);
+            if queue::push(stream, vec![Step::Work(queue::keep(Arc::clone(&block)))]).is_err() {
+                std::mem::forget(block);
+            }
+        }
+        outcome
     }
 
     fn stream_priorities(&self) -> Result<RangeInclusive<i32>> {
@@ -223,83 +199,93 @@ impl Device for Cpu {
 
     fn create_stream(&self, options: StreamOptions) -> Result<Stream> {
         let priority = options.priority.clamp(*PRIORITIES.start(), *PRIORITIES.end());
-        Ok(Stream(STREAMS.insert(StreamOptions { priority, ..options })))
+        streams::create(StreamOptions { priority, ..options })
     }
 
     fn destroy_stream(&self, stream: Stream) -> Result<()> {
-        ensure!(!stream.is_built_in(), InvalidHandle, "stream {} is built in", stream.0);
-        self.stream_options(stream)?;
-        STREAMS.lock().remove(&stream.0);
-        capture::abandon(stream);
-        Ok(())
+        streams::destroy(stream)
     }
 
     fn stream_options(&self, stream: Stream) -> Result<StreamOptions> {
-        if stream.is_built_in() {
-            return Ok(StreamOptions::default());
-        }
-        let options = STREAMS.lock().get(&stream.0).copied();
-        options.ok_or_else(|| {
-            error!(Hip(HIP_CONTEXT_IS_DESTROYED), "stream {:#x} was destroyed or never created", stream.0)
-        })
+        streams::options(stream)
     }
 
     fn synchronize_stream(&self, stream: Stream) -> Result<()> {
-        self.stream_options(stream).and_then(|_| capture::refuse_wait(stream))
+        if stream == IMMEDIATE {
+            return Ok(());
+        }
+        let stream = streams::checked(stream)?;
+        capture::refuse_wait(stream)?;
+        queue::wait_for(|other| stream.includes(other))?;
+        stream.wait_for_running();
+        queue::report_failure(|other| stream.includes(other))
     }
 
     fn stream_is_idle(&self, stream: Stream) -> Result<bool> {
-        self.synchronize_stream(stream).map(|()| true)
+        let stream = streams::checked(stream)?;
+        capture::refuse_wait(stream)?;
+        let is_idle = !queue::has_steps(|other| stream.includes(other)) && !stream.is_running();
+        queue::report_failure(|other| stream.includes(other)).map(|()| is_idle)
     }
 
     fn stream_is_capturing(&self, stream: Stream) -> Result<bool> {
-        self.capture_on(stream).map(|capture| capture.is_some())
+        streams::checked(stream).map(capture::is_capturing)
     }
 
     fn wait_for_event(&self, stream: Stream, event: Event) -> Result<()> {
-        self.stream_options(stream).and(event_state(event))?.mark.map_or(Ok(()), |mark| capture::follow(stream, &mark))
+        events::wait_on(streams::checked(stream)?, event)
     }
 
-    unsafe fn call_host(&self, stream: Stream, function: HostFunction, data: usize) -> Result<()> {
-        self.stream_options(stream)?;
-        capture::queue(stream, move |_| {
-            // SAFETY: the caller vouches for the call.
-            unsafe { function(data as *mut _) };
-            Ok(())
+    fn capture_external_wait(&self, stream: Stream, event: Event) -> Result<()> {
+        events::capture_external_wait(stream.into(), event)
+    }
+
+    fn run_inline(&self, stream: Stream, work: &dyn Fn(Stream) -> Result<()>) -> Option<Result<()>> {
+        StreamId::from(stream).run_inline(|| work(IMMEDIATE))
+    }
+
+    fn run_blocking(&self, stream: Stream, work: &mut dyn FnMut(Stream) -> Result<()>) -> Result<()> {
+        let stream = streams::checked(stream)?;
+        capture::refuse_wait(stream)?;
+        queue::run_in_order(stream, || {
+            queue::report_failure(|other| stream.includes(other)).and_then(|()| work(IMMEDIATE))
         })
     }
 
+    unsafe fn call_host(&self, stream: Stream, function: HostFunction, data: usize) -> Result<()> {
+        let stream = streams::checked(stream)?;
+        let call: Work = Box::new(move |_| {
+            // SAFETY: the caller vouches for the call.
+            unsafe { function(data as *mut _) };
+            Ok(())
+        });
+        match capture::takes(stream)? {
+            true => capture::record(stream, Node::HostFunction(call)),
+            false => queue::push(stream, vec![Step::HostFunction(call)]).map(drop),
+        }
+    }
+
     fn create_event(&self, options: EventOptions) -> Result<Event> {
-        Ok(Event(EVENTS.insert(EventState { options, recorded: None, mark: None })))
+        Ok(events::create(options))
     }
 
     fn destroy_event(&self, event: Event) -> Result<()> {
-        EVENTS.lock().remove(&event.0).map(drop).ok_or_else(|| no_such_event(event))
+        events::destroy(event)
     }
 
     fn record_event(&self, event: Event, stream: Stream) -> Result<()> {
-        self.stream_options(stream)?;
-        let (mark, mut events) = (capture::mark(stream), EVENTS.lock());
-        let state = events.get_mut(&event.0).ok_or_else(|| no_such_event(event))?;
-        (state.recorded, state.mark) = (Some(Instant::now()), mark);
-        Ok(())
+        events::record(event, streams::checked(stream)?)
     }
 
     fn synchronize_event(&self, event: Event) -> Result<()> {
-        settled_state(event).map(drop)
+        events::synchronize(event)
     }
 
     fn event_has_happened(&self, event: Event) -> Result<bool> {
-        settled_state(event).map(|_| true)
+        events::has_happened(event)
     }
 
     fn milliseconds_between(&self, start: Event, stop: Event) -> Result<f32> {
-        let moment = |name, event| {
-            let state = settled_state(event)?;
-            ensure!(!state.options.untimed, InvalidHandle, "{name} was created with hipEventDisableTiming");
-            state.recorded.ok_or_else(|| error!(InvalidHandle, "{name} was never recorded"))
-        };
-        let (start, stop) = (moment("start", start)?, moment("stop", stop)?);
-        Ok((stop.duration_since(start).as_secs_f32() - start.duration_since(stop).as_secs_f32()) * 1e3)
+        events::milliseconds_between(start, stop)
     }
 }

@@ -341,6 +341,11 @@ impl Device for Gpu {
         self.call(|api| unsafe { (api.stream_wait)(stream.0, event.0, 0) })
     }
 
+    fn capture_external_wait(&self, stream: Stream, event: Event) -> Result<()> {
+        // SAFETY: the stream and the event are the vendor's.
+        self.call(|api| unsafe { (api.stream_wait)(stream.0, event.0, runtime::EVENT_WAIT_EXTERNAL) })
+    }
+
     unsafe fn call_host(&self, stream: Stream, function: HostFunction, data: usize) -> Result<()> {
         // SAFETY: the stream is the vendor's, and the caller vouches for the call.
         self.call(|api| unsafe { (api.call_host)(stream.0, function, data) })

@@ -125,6 +125,9 @@ class Arena {
         std::string message = anyroc_last_error();
         if (!is_on_cpu() && function.name.find("Capture") == std::string::npos && hipDeviceSynchronize())
             fault = "left the device broken";
+        // Later calls would be queued behind a host function, and write after they have returned.
+        if (is_on_cpu() && !status && matches(function.name, "hipLaunchHostFunc|hipStreamAddCallback|hipGraphLaunch"))
+            wait_for_host_functions();
         is_changed = memcmp(before, bytes, BYTES);
         if (is_answer(function, status)) return 0;
 
@@ -140,6 +143,15 @@ class Arena {
     std::string last_message;
 
   private:
+    // Unlike the calls that synchronise, a free in the relaxed mode waits for the device and spoils no capture.
+    static void wait_for_host_functions() {
+        void *block = nullptr;
+        hipStreamCaptureMode mode = hipStreamCaptureModeRelaxed;
+        (void)hipThreadExchangeStreamCaptureMode(&mode);
+        (void)hipMalloc(&block, 1), (void)hipFree(block);
+        (void)hipThreadExchangeStreamCaptureMode(&mode);
+    }
+
     using List = char *[MEMBERS];
     List *lists;
 

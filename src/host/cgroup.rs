@@ -1,0 +1,59 @@
+//! The memory limits of the process's cgroup, which is how a container's size is set.
+
+use std::fs::read_to_string;
+use std::path::Path;
+
+/// The names that one version of cgroups has.
+struct Version {
+    controller: &'static str,
+    mount: &'static str,
+    limit: &'static str,
+    usage: &'static str,
+    /// The lines of `memory.stat` for the page cache, which counts as used but gives way.
+    cache: [&'static str; 2],
+}
+
+const VERSIONS: [Version; 2] = [
+    Version {
+        controller: "memory",
+        mount: "/sys/fs/cgroup/memory",
+        limit: "memory.limit_in_bytes",
+        usage: "memory.usage_in_bytes",
+        cache: ["total_active_file ", "total_inactive_file "],
+    },
+    Version {
+        controller: "",
+        mount: "/sys/fs/cgroup",
+        limit: "memory.max",
+        usage: "memory.current",
+        cache: ["active_file ", "inactive_file "],
+    },
+];
+
+/// Lowers the host's free and total bytes to what the cgroup and each of its ancestors allow.
+pub fn limit_memory(mut free: usize, mut total: usize) -> (usize, usize) {
+    let memberships = read_to_string("/proc/self/cgroup").unwrap_or_default();
+    for version in &VERSIONS {
+        let own = memberships.lines().filter_map(|line| line.split_once(':')?.1.split_once(':')).find_map(
+            |(controllers, path)| controllers.split(',').any(|name| name == version.controller).then_some(path),
+        );
+        // A container may have only its own cgroup mounted, at the root, whatever the path says.
+        for path in Path::new(own.unwrap_or("").trim_start_matches('/')).ancestors() {
+            if let Some((room, limit)) = version.room_and_limit(&Path::new(version.mount).join(path)) {
+                (free, total) = (free.min(room), total.min(limit));
+            }
+        }
+    }
+    (free, total)
+}
+
+impl Version {
+    fn room_and_limit(&self, folder: &Path) -> Option<(usize, usize)> {
+        let number = |name| read_to_string(folder.join(name)).ok()?.trim().parse::<usize>().ok();
+        let limit = number(self.limit)?;
+        let statistics = read_to_string(folder.join("memory.stat")).unwrap_or_default();
+        let figure = |key| statistics.lines().find_map(|line| line.strip_prefix(key)?.parse::<usize>().ok());
+        let used = number(self.usage).unwrap_or(0).saturating_sub(self.cache.into_iter().filter_map(figure).sum());
+        Some((limit.saturating_sub(used), limit))
+    }
+}

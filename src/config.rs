@@ -24,7 +24,7 @@ pub struct Config {
     pub cache_dir: Option<PathBuf>,
     /// `ANYROC_CUDA_PATH`, then `CUDA_PATH` and `CUDA_HOME`: where to look for NVIDIA's libraries.
     pub cuda_roots: Vec<PathBuf>,
-    /// `VIRTUAL_ENV`, `CONDA_PREFIX` and the folders above those on `PATH`: where pip may have put NVIDIA's libraries.
+    /// `VIRTUAL_ENV`, `CONDA_PREFIX` and the folders above those on `PATH`: where pip may have put a vendor's libraries.
     pub python_prefixes: Vec<PathBuf>,
     /// `ANYROC_ROCM_PATH`, then `ROCM_PATH`: where to look for AMD's libraries.
     pub rocm_roots: Vec<PathBuf>,

@@ -115,7 +115,7 @@ fn a_panic_becomes_an_internal_error() {
         let none = ROCBLAS_NONE;
         // SAFETY: `x` and `y` hold the matrices.
         let square = || unsafe { anyroc_rocblas_sgemm(blas, none, none, 2, 2, 2, &1.0, x, 2, x, 2, &0.0, y, 2) };
-        let gemm = Gemm { shape, types, scalars_on_device: false, allows_tf32: false };
+        let gemm = Gemm { shape, types, scalars_on_device: false, allows_tf32: false, fp16_alt: Default::default() };
         check(gemm, fail, "rocblas_sgemm", ROCBLAS_INTERNAL_ERROR, square);
         device().synchronize().unwrap();
         // SAFETY: the block is pinned, and the device is done with it.

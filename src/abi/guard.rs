@@ -8,9 +8,9 @@ use std::io::Write;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Mutex, PoisonError};
 
+use crate::ensure;
 use crate::error::{Error, ErrorKind, Result};
 use crate::host::{StandardFloats, memory, process};
-use crate::ensure;
 
 const MESSAGE_BYTES: usize = 1024;
 

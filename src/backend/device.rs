@@ -9,11 +9,11 @@ use super::graph::{Watch, despite_captures};
 use super::{Capturing, Modules, Properties};
 use crate::config::CONFIG;
 use crate::error::Result;
-use crate::log;
 use crate::ops::command::command;
 use crate::solver::{Archive, Catalog, Choice, Listed, Stopwatch, Stream, Task};
 pub use crate::sys::runtime::HostFunction;
 use crate::tensor::Output;
+use crate::{error, log};
 
 pub trait Backend: Sync {
     /// Its value of `ANYROC_BACKEND`.
@@ -112,6 +112,10 @@ pub trait Device: Capturing + Sync {
     /// What runs a program's own kernels, or why nothing does.
     fn modules(&'static self) -> Result<&'static dyn Modules>;
     fn synchronize(&self) -> Result<()>;
+    /// Lets this device's kernels reach the memory of a peer that it can access, or ends that.
+    fn set_peer_access(&self, _peer: usize, _is_enabled: bool) -> Result<()> {
+        Err(error!(Unsupported, "the device has no peers"))
+    }
 
     /// Free and total bytes.
     fn memory_info(&self) -> Result<(usize, usize)>;

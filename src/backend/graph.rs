@@ -3,10 +3,23 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use crate::error::Result;
+use crate::error;
+use crate::error::{Error, Result};
 use crate::solver::Stream;
 
 pub const CAPTURE_UNSUPPORTED: u32 = 900;
+pub(super) const CAPTURE_INVALIDATED: u32 = 901;
+pub(super) const CAPTURE_UNJOINED: u32 = 904;
+pub(super) const CAPTURE_ISOLATION: u32 = 905;
+const ILLEGAL_STATE: u32 = 401;
+
+pub(super) fn invalidated_capture() -> Error {
+    error!(Hip(CAPTURE_INVALIDATED), "an earlier call that no graph can hold has spoilt the capture")
+}
+
+pub(super) fn second_capture() -> Error {
+    error!(Hip(ILLEGAL_STATE), "stream is capturing already")
+}
 
 /// A checked call that queues its work on the stream that it is given.
 pub type Work = Box<dyn Fn(Stream) -> Result<()> + Send + Sync>;
@@ -23,14 +36,14 @@ pub enum CaptureMode {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Capture {
-    /// Unique in the process.
+    /// Unique in the process. A GPU does not give that of a spoilt capture.
     pub id: u64,
     /// A call that no graph can hold has spoilt it.
     pub invalidated: bool,
 }
 
 pub trait Capturing {
-    /// `stream` is not the null stream, and is not capturing.
+    /// `stream` is not the null stream.
     fn begin_capture(&self, stream: Stream, mode: CaptureMode) -> Result<()>;
     /// `stream` is capturing.
     fn end_capture(&'static self, stream: Stream) -> Result<Arc<dyn Graph>>;

@@ -14,6 +14,10 @@ pub struct Properties {
     pub integrated: bool,
     pub ecc: bool,
     pub managed_memory: bool,
+    /// Whether the host may touch managed memory while the device runs.
+    pub concurrent_managed_access: bool,
+    /// Whether `hipMallocAsync` works.
+    pub memory_pools: bool,
 
     pub processors: i32,
     pub clock_khz: i32,

@@ -21,16 +21,15 @@ pub struct ConvolutionDescriptor {
     pub geometry: Geometry,
     /// A `miopenConvolutionFindMode_t`, if the caller chose one.
     pub find_mode: Option<i32>,
-    /// Two attributes that steer AMD's own kernels. They are kept only to be read back.
-    pub alternative_f16: i32,
+    /// It is kept only to be read back.
     pub f8_rounding: i32,
 }
 
 impl ConvolutionDescriptor {
     pub fn new(windows: impl IntoIterator<Item = Window>, transposed: bool) -> Self {
         let windows = windows.into_iter().collect();
-        let geometry = Geometry { windows, groups: 1, transposed, deterministic: false };
-        Self { geometry, find_mode: None, alternative_f16: -1, f8_rounding: 1 }
+        let geometry = Geometry { windows, groups: 1, transposed, deterministic: false, fp16_alt: None };
+        Self { geometry, find_mode: None, f8_rounding: 1 }
     }
 }
 

@@ -36,9 +36,8 @@ pub fn cpu_count() -> usize {
 
 /// The process's CPUs, unless the calling thread may run on them all. The kernel keeps any mask within the cpuset.
 pub(super) fn wider_mask() -> Option<cpu_set_t> {
-    static BEFORE_OPENMP: LazyLock<Option<cpu_set_t>> = LazyLock::new(|| {
-        CONFIG.openmp_binds.then(|| openmp_places().or_else(|| *MASK_AT_LOAD.get()?)).flatten()
-    });
+    static BEFORE_OPENMP: LazyLock<Option<cpu_set_t>> =
+        LazyLock::new(|| CONFIG.openmp_binds.then(|| openmp_places().or_else(|| *MASK_AT_LOAD.get()?)).flatten());
     let own = mask_of(0)?;
     let masks = [Some(own), mask_of(rustix::process::getpid().as_raw_pid()), *BEFORE_OPENMP];
     // SAFETY: both functions only read their sets, and each CPU is within the size of a set.

@@ -2,7 +2,7 @@
 #![allow(unsafe_code)]
 
 pub mod affinity;
-pub mod cgroup;
+pub mod capacity;
 mod float_mode;
 pub mod memory;
 pub mod process;

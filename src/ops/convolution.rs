@@ -56,6 +56,8 @@ pub struct Geometry {
     pub transposed: bool,
     /// Asks for the same bits on every run.
     pub deterministic: bool,
+    /// Whether the caller has turned [`Convolution::fp16_alt`] on or off.
+    pub fp16_alt: Option<bool>,
 }
 
 impl Geometry {
@@ -117,6 +119,9 @@ pub struct Convolution {
     pub windows: [Window; SPATIAL],
     pub groups: usize,
     pub deterministic: bool,
+    /// Whether subnormal f16 inputs must count, even at the price of [`super::blas::Fp16Alt`]. As in MIOpen, that is
+    /// the default for both gradients.
+    pub fp16_alt: bool,
     /// Whether alpha and beta may be other than 1 and 0.
     pub scaled: bool,
 }
@@ -155,7 +160,9 @@ impl Convolution {
             *slot = Window { output_pad: 0, ..*window };
         }
         let (x, w, y) = (with_five_dims(x)?, with_five_dims(w)?, with_five_dims(y)?);
-        Ok(Self { direction, x, w, y, windows, groups: geometry.groups, deterministic: geometry.deterministic, scaled })
+        let fp16_alt = x.data_type == DataType::F16 && geometry.fp16_alt.unwrap_or(direction != Direction::Forward);
+        let Geometry { groups, deterministic, .. } = *geometry;
+        Ok(Self { direction, x, w, y, windows, groups, deterministic, fp16_alt, scaled })
     }
 
     /// The two inputs, then the output.

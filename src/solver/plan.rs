@@ -11,6 +11,8 @@ pub struct Stream(pub usize);
 
 impl Stream {
     pub const NULL: Self = Self(0);
+    /// Names a different stream on each thread.
+    pub const PER_THREAD: Self = Self(2);
 
     /// Whether this is the null, legacy or per-thread stream.
     pub fn is_built_in(self) -> bool {

@@ -52,8 +52,10 @@ pub enum Attribute {
     SharedBytesPerProcessor = 81,
     RegistersPerProcessor = 82,
     ManagedMemory = 83,
+    ConcurrentManagedAccess = 89,
     MaxSharedBytesPerBlock = 97,
     MaxBlocksPerProcessor = 106,
+    MemoryPools = 115,
 }
 
 /// One side of a `CUDA_MEMCPY2D`.
@@ -108,6 +110,8 @@ function_table! {
         fn current_context(context: *mut Handle) -> c_int = "cuCtxGetCurrent";
         fn set_current_context(context: Handle) -> c_int = "cuCtxSetCurrent";
         fn current_device(device: *mut c_int) -> c_int = "cuCtxGetDevice";
+        fn enable_peer_access(peer: Handle, flags: c_uint) -> c_int = "cuCtxEnablePeerAccess";
+        fn disable_peer_access(peer: Handle) -> c_int = "cuCtxDisablePeerAccess";
         fn pointer_attributes(count: c_uint, attributes: *const c_int, values: *const *mut c_void, address: Handle) -> c_int = "cuPointerGetAttributes";
         fn copy(to: Handle, from: Handle, bytes: usize, stream: Handle) -> c_int = "cuMemcpyAsync";
         fn copy_rows(copy: *const Copy2d, stream: Handle) -> c_int = "cuMemcpy2DAsync_v2";

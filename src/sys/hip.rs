@@ -55,9 +55,13 @@ pub struct DeviceProperties {
     cache_features: [u8; 20],
     pub registers_per_processor: c_int,
     pub managed_memory: c_int,
-    host_access_features: [u8; 56],
+    board_features: [u8; 20],
+    pub concurrent_managed_access: c_int,
+    host_access_features: [u8; 32],
     pub max_blocks_per_processor: c_int,
-    other_features: [u8; 444],
+    registration_features: [u8; 28],
+    pub memory_pools: c_int,
+    other_features: [u8; 412],
     /// With the target's features, such as `gfx942:sramecc+:xnack-`.
     pub architecture: [u8; 256],
     pub shared_bytes_per_processor: usize,
@@ -82,6 +86,8 @@ function_table! {
         fn take_last_error() -> c_int = "hipGetLastError";
         fn current_device(device: *mut c_int) -> c_int = "hipGetDevice";
         fn set_current_device(device: c_int) -> c_int = "hipSetDevice";
+        fn enable_peer_access(peer: c_int, flags: c_uint) -> c_int = "hipDeviceEnablePeerAccess";
+        fn disable_peer_access(peer: c_int) -> c_int = "hipDeviceDisablePeerAccess";
         fn pointer_attributes(attributes: *mut PointerAttributes, address: Handle) -> c_int = "hipPointerGetAttributes";
         fn address_range(start: *mut Handle, bytes: *mut usize, address: Handle) -> c_int = "hipMemGetAddressRange";
         fn copy(to: Handle, from: Handle, bytes: usize, kind: c_int, stream: Handle) -> c_int = "hipMemcpyAsync";

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use libloading::os::unix::{self, RTLD_LAZY, RTLD_LOCAL, RTLD_NOW};
 
+use crate::config::CONFIG;
 use crate::error::{ErrorKind, Result};
 use crate::{ensure, error, log};
 
@@ -49,6 +50,10 @@ impl Library {
 
     pub fn open(path: &Path) -> Result<Self> {
         Self::open_with(path, 0)
+    }
+
+    pub fn loaded(name: &str) -> Option<Self> {
+        Self::open_with(Path::new(name), libc::RTLD_NOLOAD).ok()
     }
 
     fn open_with(path: &Path, flags: libc::c_int) -> Result<Self> {
@@ -110,6 +115,12 @@ pub fn subfolders(folder: &Path, prefix: &str) -> Vec<PathBuf> {
     let mut paths: Vec<_> = matching.map(|entry| entry.path()).collect();
     paths.sort_by_cached_key(|path| Reverse((numbers_in(path.file_name().unwrap_or_default()), path.clone())));
     paths
+}
+
+/// Where pip installs, in the Python environments that the process was started from.
+pub fn site_packages() -> impl Iterator<Item = PathBuf> {
+    let pythons = CONFIG.python_prefixes.iter().flat_map(|prefix| subfolders(&prefix.join("lib"), "python3"));
+    pythons.flat_map(|python| ["site-packages", "dist-packages"].map(|folder| python.join(folder)))
 }
 
 fn numbers_in(name: &OsStr) -> Vec<u64> {

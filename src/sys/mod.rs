@@ -15,7 +15,7 @@ pub mod rtc;
 pub mod runtime;
 
 pub(crate) use loader::function_table;
-pub use loader::{Declaration, JUMP_MARKER, Library, is_jump_library_loaded, subfolders};
+pub use loader::{Declaration, JUMP_MARKER, Library, is_jump_library_loaded, site_packages, subfolders};
 
 /// A vendor's opaque pointer, or an address on a device.
 pub type Handle = usize;

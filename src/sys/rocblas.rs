@@ -24,6 +24,8 @@ pub const NO_ATOMICS: c_int = 0;
 pub const DEFAULT_MATH: c_int = 0;
 pub const XF32_MATH: c_int = 1;
 pub const STANDARD_ALGORITHM: c_int = 0;
+pub const FP16_ALT: c_uint = 4;
+pub const FP16_ALT_ROUNDED: c_uint = 16;
 
 function_table! {
     pub struct Rocblas {

@@ -20,7 +20,7 @@ static const char *const OPTIONAL =
     "miopenSetOpArgs*.alpha|miopenSetOpArgs*.beta|*BiasActivationForward.alpha?|"
     "*.userData|*.stridesA|*.resultRunning*|*.resultSave*|*.estimated*|*.saved*|miopen*Convolution*.work[sS]pace|"
     "*FusionPlan*.workspace|miopenReduceTensor.workspace|*.list_array|rocblas_trsm*.invA|rocblas_set_workspace.*|*.fitness|*Free*.*ptr|"
-    "hipMemGet*.[fpt]*|*.pId|*.pErrorNode|*.pLogBuffer|hipModuleLoadDataEx.option*|*.kernelParams|*.extra|"
+    "hipPointerGetAttributes.ptr|hipMemGet*.[fpt]*|*.pId|*.pErrorNode|*.pLogBuffer|hipModuleLoadDataEx.option*|*.kernelParams|*.extra|"
     "hiprtcCreateProgram.name|hiprtcCompileProgram.options|*PriorityRange.*|miopenGetVersion.*|hipModuleGetGlobal.[db]*";
 // These are never looked at, or not for their size.
 static const char *const UNUSED =
@@ -75,6 +75,7 @@ class Sweep {
     const char *what_is_missing() const {
         if (matches(function->name, "hipLaunchKernel")) return "a program that hipcc built";
         if (function->name == "hipModuleLoad") return "a file";
+        if (matches(function->name, "hipDevice*ablePeerAccess")) return "a peer";
         if (arena.last_message.find("Desc is not compiled") != std::string::npos && !is_on_cpu()) return "--kernels";
         return is_on_cpu() && matches(function->name, "hipModule*|hipFunc*|hiprtcCompile*|hiprtcGet[LC]*") ? "a GPU" : nullptr;
     }

@@ -89,6 +89,9 @@ static void streams_fork_and_join(void) {
         OK(hipGraphExecDestroy(exec));
     }
     REFUSED(hipStreamEndCapture(stream, &graph), hipErrorStreamCaptureUnjoined, "hipStreamEndCapture");
+    // Both streams work again.
+    OK(hipMemsetAsync(device, 0, 4, side) || hipStreamSynchronize(side));
+    work_runs_only_when_launched(stream);
     OK(hipEventDestroy(fork));
     OK(hipEventDestroy(join));
 }
@@ -113,6 +116,7 @@ static void a_wait_spoils_the_capture(void) {
     CHECK(graph == NULL);
     OK(hipStreamSynchronize(stream));
     OK(hipGraphExecDestroy(empty));
+    work_runs_only_when_launched(stream);
 }
 
 static void bad_input(void) {

@@ -1,4 +1,4 @@
-// Registered and managed memory, allocation in the order of a stream, host functions and contexts.
+// Registered and managed memory, allocation in the order of a stream, host functions, contexts and peers.
 #include "check.h"
 
 static hipStream_t stream;
@@ -111,6 +111,20 @@ static void contexts_name_devices(void) {
     REFUSED(hipCtxSetCurrent((hipCtx_t)&count), hipErrorInvalidContext, "ctx is");
 }
 
+static void peers_can_be_enabled(void) {
+    int count = 0, can = 0;
+    OK(hipGetDeviceCount(&count));
+    OK(hipDeviceCanAccessPeer(&can, 0, count - 1));
+    REFUSED(hipDeviceEnablePeerAccess(0, 0), hipErrorInvalidDevice, "no peer");
+    REFUSED(hipDeviceDisablePeerAccess(count), hipErrorInvalidDevice, "device count");
+    if (!can) return;
+    REFUSED(hipDeviceEnablePeerAccess(count - 1, 1), hipErrorInvalidValue, "flags");
+    OK(hipDeviceEnablePeerAccess(count - 1, 0));
+    REFUSED(hipDeviceEnablePeerAccess(count - 1, 0), hipErrorPeerAccessAlreadyEnabled, "hipDeviceEnablePeerAccess");
+    OK(hipDeviceDisablePeerAccess(count - 1));
+    REFUSED(hipDeviceDisablePeerAccess(count - 1), hipErrorPeerAccessNotEnabled, "hipDeviceDisablePeerAccess");
+}
+
 int main(void) {
     OK(hipStreamCreateWithFlags(&stream, hipStreamNonBlocking));
     registration();
@@ -118,6 +132,7 @@ int main(void) {
     managed_memory();
     host_functions_keep_their_place();
     contexts_name_devices();
+    peers_can_be_enabled();
     OK(hipStreamDestroy(stream));
     return finish();
 }

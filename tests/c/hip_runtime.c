@@ -53,6 +53,9 @@ static void allocation(void) {
     OK(hipHostFree(pinned));
     OK(hipPointerGetAttributes(&about, &about));
     CHECK(about.type == hipMemoryTypeUnregistered);
+    about.type = hipMemoryTypeDevice;
+    OK(hipPointerGetAttributes(&about, NULL));
+    CHECK(about.type == hipMemoryTypeUnregistered && !about.devicePointer && !about.hostPointer);
 }
 
 static void copies_and_fills(void) {
@@ -113,7 +116,8 @@ static void streams_and_events(void) {
     OK(hipMemsetAsync(large, 7, bytes, first));
     OK(hipEventRecord(stop, first));
     OK(hipEventRecord(untimed, first));
-    OK(hipStreamWaitEvent(second, untimed, 0));
+    OK(hipStreamWaitEvent(second, untimed, hipEventWaitExternal));
+    REFUSED(hipStreamWaitEvent(second, untimed, 2), hipErrorInvalidValue, "flags is 0x2");
     OK(hipMemcpyDtoDAsync(copy.data, large + bytes - 1, 1, second));
     OK(hipStreamSynchronize(second));
     OK(hipStreamQuery(second));

@@ -243,6 +243,7 @@ static void queued_work_keeps_what_it_needs(void) {
     enum { SIDE = 32 };
     Model model = new_model(miopenFloat, 2, 8, 8);
     char *expected = plain_results(&model, 1);
+    pthread_t opener = pthread_self();
     hipStream_t stream;
     OK(hipStreamCreateWithFlags(&stream, hipStreamNonBlocking));
     Run run = new_run(&model, stream, 1);
@@ -254,6 +255,8 @@ static void queued_work_keeps_what_it_needs(void) {
         clear();
         spoil_results(&run);
         if (is_gated) close_gate(stream);
+        // A GPU's driver may wait for the host function when it allocates.
+        if (is_gated && !on_cpu()) opener = start(open_gate_soon, NULL);
         run_network(&run);
         OK(hipMallocAsync((void **)&block, LENGTH * sizeof *block, stream));
         OK(hipMemcpyDtoDAsync(block, ones.data, LENGTH * sizeof *block, stream));
@@ -263,12 +266,10 @@ static void queued_work_keeps_what_it_needs(void) {
             OK(rocblas_strtri(run.rocblas, rocblas_fill_upper, rocblas_diagonal_non_unit, SIDE, triangles[at].data, SIDE,
                               inverses[at].data, SIDE));
         alpha = NAN;
-        if (!is_gated) continue;
-        CHECK(!is_passed());
-        if (!on_cpu()) open_gate();
-        OK(hipStreamDestroy(stream));
-        if (on_cpu()) open_gate();
     }
+    OK(hipStreamDestroy(stream));
+    if (on_cpu()) CHECK(!is_passed()), open_gate();
+    else join(opener);
     check_sums(3);
     use_stream(&run, NULL);
     GIVES(&run, expected);

@@ -18,5 +18,6 @@ check-emulator: test-bundle $(EMULATOR)/libcuda.so.1
 	$(EMULATED) EMULATOR_WAVE=64 $(BUNDLE)/each/solvers --quiet
 	$(EMULATED) EMULATOR_CAPABILITY=90 $(BUNDLE)/each/solvers --quiet convolution::f convolution::backward_weights_f gemm::f16
 	$(EMULATED) EMULATOR_CAPABILITY=90 $(BUNDLE)/each/gemm_extremes
-	for test in hip_runtime hip_host_work hip_capture hip_modules graph_replay extents every_export fuzz_finds; do $(EMULATED) $(BUNDLE)/each/$$test || exit; done
-	for test in stream_networks out_of_memory processes threads flat_memory; do $(EMULATED) $(BUNDLE)/each/$$test || exit; done
+	for test in hip_runtime hip_host_work hip_capture capture_refusals hip_modules graph_replay extents every_export fuzz_finds; do $(EMULATED) $(BUNDLE)/each/$$test || exit; done
+	for test in graph_replay managed_memory; do $(EMULATED) EMULATOR_LIMITED=1 $(BUNDLE)/each/$$test || exit; done
+	for test in managed_memory stream_networks out_of_memory processes threads flat_memory; do $(EMULATED) $(BUNDLE)/each/$$test || exit; done

@@ -1,4 +1,5 @@
 // The CUDA driver over host memory. Work is done before its call returns, unless a capture takes it.
+// With EMULATOR_LIMITED=1 it is a device without memory pools or concurrent access to managed memory.
 
 #include <stdint.h>
 #include <stdlib.h>
@@ -11,6 +12,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <set>
 
 #include "driver.h"
 
@@ -61,7 +63,7 @@ std::mutex allocations_lock;
 std::map<char*, Allocation>& allocations = *new std::map<char*, Allocation>;
 
 int allocate(char** address, size_t bytes, Memory memory) {
-    if (runs_out() || bytes > MEMORY_BYTES || posix_memalign((void**)address, 256, bytes)) return OUT_OF_MEMORY;
+    if (runs_out() || (bytes > MEMORY_BYTES && memory != MANAGED) || posix_memalign((void**)address, 256, bytes)) return OUT_OF_MEMORY;
     // NaN in every float type, so that a read before a write shows.
     memset(*address, 0xff, std::min<size_t>(bytes, 16 << 20));
     std::lock_guard lock(allocations_lock);
@@ -84,6 +86,15 @@ size_t used_bytes() {
     size_t bytes = objects * OBJECT_BYTES;
     for (auto& [address, allocation] : allocations) bytes += allocation.memory == PINNED ? 0 : allocation.bytes;
     return std::min(bytes, MEMORY_BYTES);
+}
+
+bool is_limited() { return setting("EMULATOR_LIMITED", 0); }
+
+std::set<std::pair<uintptr_t, uintptr_t>> enabled_peers;
+
+int release_now(char* address) {
+    int status = outside_captures();
+    return status ? status : release(address);
 }
 
 int allocate_now(char** address, size_t bytes, Memory memory) {
@@ -111,7 +122,7 @@ int cuDeviceGetAttribute(int* value, int attribute, int) {
         {1, 1024}, {2, 1024}, {3, 1024}, {4, 64}, {5, INT32_MAX}, {6, 65535}, {7, 65535}, {8, 48 << 10},
         {10, emulator::setting("EMULATOR_WAVE", 32)}, {16, emulator::setting("EMULATOR_PROCESSORS", 3)},
         {38, 1 << 20}, {39, 2048}, {75, capability / 10},
-        {76, capability % 10}, {81, shared_limit()}, {97, shared_limit()}};
+        {76, capability % 10}, {81, shared_limit()}, {89, !is_limited()}, {97, shared_limit()}, {115, !is_limited()}};
     return *value = attributes.count(attribute) ? attributes.at(attribute) : 1, OK;
 }
 
@@ -119,20 +130,22 @@ int cuDevicePrimaryCtxRetain(uintptr_t* primary, int device) { return *primary =
 int cuCtxGetCurrent(uintptr_t* current) { return *current = context, OK; }
 int cuCtxSetCurrent(uintptr_t current) { return context = current, OK; }
 int cuCtxGetDevice(int* device) { return in_context([&] { *device = context - 1; }); }
-int cuCtxSynchronize() { return in_context([] {}); }
+int cuCtxSynchronize() { return wait_for_device(); }
+int cuCtxEnablePeerAccess(uintptr_t peer, unsigned) { return enabled_peers.emplace(context, peer).second ? OK : PEER_ALREADY_ENABLED; }
+int cuCtxDisablePeerAccess(uintptr_t peer) { return enabled_peers.erase({context, peer}) ? OK : PEER_NOT_ENABLED; }
 int cuCtxGetStreamPriorityRange(int* least, int* greatest) { return in_context([&] { *least = 0, *greatest = -5; }); }
 
 int cuMemGetInfo_v2(size_t* free, size_t* total) { return in_context([&] { *total = MEMORY_BYTES, *free = *total - used_bytes(); }); }
 int cuMemAlloc_v2(char** address, size_t bytes) { return allocate_now(address, bytes, DEVICE); }
 int cuMemHostAlloc(char** address, size_t bytes, unsigned) { return allocate_now(address, bytes, PINNED); }
 int cuMemAllocManaged(char** address, size_t bytes, unsigned) { return allocate_now(address, bytes, MANAGED); }
-int cuMemFree_v2(char* address) { return release(address); }
-int cuMemFreeHost(char* address) { return release(address); }
-int cuMemPoolCreate(uintptr_t* pool, const void*) { return create([&] { *pool = context; }); }
+int cuMemFree_v2(char* address) { return release_now(address); }
+int cuMemFreeHost(char* address) { return release_now(address); }
+int cuMemPoolCreate(uintptr_t* pool, const void*) { return is_limited() ? NOT_SUPPORTED : create([&] { *pool = context; }); }
 int cuMemPoolSetAttribute(uintptr_t, int, void*) { return OK; }
 int cuMemPoolTrimTo(uintptr_t, size_t) { return OK; }
 int cuMemAllocFromPoolAsync(char** address, size_t bytes, uintptr_t, Stream*) { return allocate(address, bytes, DEVICE); }
-int cuMemAllocAsync(char** address, size_t bytes, Stream*) { return allocate(address, bytes, DEVICE); }
+int cuMemAllocAsync(char** address, size_t bytes, Stream*) { return is_limited() ? NOT_SUPPORTED : allocate(address, bytes, DEVICE); }
 // A graph keeps what it allocates for as long as it lives.
 int cuMemFreeAsync(char* address, Stream* stream) {
     return is_capturing(stream) ? queue(stream, [kept = std::shared_ptr<char>(address, release)] {}) : release(address);

@@ -11,7 +11,8 @@ namespace emulator {
 
 enum Status {
     OK = 0, INVALID_VALUE = 1, OUT_OF_MEMORY = 2, INVALID_IMAGE = 200, INVALID_CONTEXT = 201, INVALID_HANDLE = 400, NOT_FOUND = 500,
-    OUT_OF_RESOURCES = 701, CAPTURE_UNSUPPORTED = 900, CAPTURE_INVALIDATED = 901, CAPTURE_UNMATCHED = 903, CAPTURE_UNJOINED = 904
+    OUT_OF_RESOURCES = 701, PEER_ALREADY_ENABLED = 704, PEER_NOT_ENABLED = 705, NOT_SUPPORTED = 801, CAPTURE_UNSUPPORTED = 900,
+    CAPTURE_INVALIDATED = 901, CAPTURE_UNMATCHED = 903, CAPTURE_UNJOINED = 904, CAPTURE_IMPLICIT = 906
 };
 
 struct Stream {
@@ -34,8 +35,9 @@ bool runs_out();
 bool is_capturing(Stream* stream);
 // Does a step now, or adds it to the stream's capture.
 int queue(Stream* stream, std::function<void()> step);
-// These two spoil a capture that forbids them.
+// These three spoil a capture that forbids them.
 int wait_for(Stream* stream);
+int wait_for_device();
 int outside_captures();
 // Events carry a capture from stream to stream.
 void note_record(const void* event, Stream* stream);

@@ -5,6 +5,7 @@
 #include <memory>
 #include <mutex>
 #include <set>
+#include <thread>
 #include <utility>
 #include <vector>
 
@@ -15,7 +16,9 @@ namespace emulator {
 struct Graph {
     unsigned long long id;
     Stream* origin;
-    bool relaxed, invalidated;
+    int mode;
+    std::thread::id thread;
+    bool invalidated;
     std::vector<std::function<void()>> steps;
     // The streams whose last step the origin does not yet follow.
     std::set<Stream*> unjoined;
@@ -23,7 +26,7 @@ struct Graph {
 
 namespace {
 
-constexpr int RELAXED = 2;
+enum Mode { GLOBAL, THREAD_LOCAL, RELAXED };
 
 std::recursive_mutex lock;
 auto& capturing = *new std::map<Stream*, std::shared_ptr<Graph>>;
@@ -35,12 +38,28 @@ std::shared_ptr<Graph> capture_on(Stream* stream) {
     return capturing.count(stream) ? capturing[stream] : nullptr;
 }
 
+template <class Forbids> int refuse(int status, Forbids forbids) {
+    std::lock_guard held(lock);
+    bool is_refused = false;
+    for (auto& [stream, graph] : capturing) {
+        if (forbids(stream, *graph)) is_refused = graph->invalidated = true;
+    }
+    return is_refused ? status : OK;
+}
+
+// The null stream waits for blocking streams.
+int refuse_implicit(Stream* used) {
+    auto is_blocking = [](Stream* stream, Graph&) { return (uintptr_t)stream <= 2 || !stream->flags; };
+    return (uintptr_t)used < 2 ? refuse(CAPTURE_IMPLICIT, is_blocking) : OK;
+}
+
 }  // namespace
 
 bool is_capturing(Stream* stream) { return capture_on(stream) != nullptr; }
 
 int queue(Stream* stream, std::function<void()> step) {
     auto graph = capture_on(stream);
+    if (int status = refuse_implicit(stream)) return status;
     if (!graph) return in_context(step);
     if (graph->invalidated) return CAPTURE_INVALIDATED;
     graph->unjoined.insert(stream);
@@ -48,16 +67,18 @@ int queue(Stream* stream, std::function<void()> step) {
 }
 
 int wait_for(Stream* stream) {
-    auto graph = capture_on(stream);
-    return graph ? (graph->invalidated = true, CAPTURE_UNSUPPORTED) : in_context([] {});
+    if (int status = refuse(CAPTURE_UNSUPPORTED, [&](Stream* other, Graph&) { return other == stream; })) return status;
+    if (int status = refuse_implicit(stream)) return status;
+    return context ? outside_captures() : INVALID_CONTEXT;
 }
 
+int wait_for_device() { return context ? refuse(CAPTURE_UNSUPPORTED, [](Stream*, Graph&) { return true; }) : INVALID_CONTEXT; }
+
 int outside_captures() {
-    std::lock_guard held(lock);
-    for (auto& [stream, graph] : capturing) {
-        if (mode != RELAXED && !graph->relaxed) return wait_for(stream);
-    }
-    return OK;
+    return refuse(CAPTURE_UNSUPPORTED, [](Stream*, Graph& graph) {
+        if (mode == RELAXED || graph.mode == RELAXED) return false;
+        return (mode == GLOBAL && graph.mode == GLOBAL) || graph.thread == std::this_thread::get_id();
+    });
 }
 
 void note_record(const void* event, Stream* stream) {
@@ -83,7 +104,7 @@ using Handle = std::shared_ptr<Graph>;
 int cuStreamBeginCapture_v2(Stream* stream, int mode) {
     static std::atomic<unsigned> serial;
     std::lock_guard held(lock);
-    return capturing[stream] = Handle(new Graph{++serial, stream, mode == RELAXED, false, {}, {}}), OK;
+    return capturing[stream] = Handle(new Graph{++serial, stream, mode, std::this_thread::get_id(), false, {}, {}}), OK;
 }
 
 int cuStreamEndCapture(Stream* stream, Handle** made) {
@@ -97,7 +118,7 @@ int cuStreamEndCapture(Stream* stream, Handle** made) {
 
 int cuStreamGetCaptureInfo(Stream* stream, int* status, unsigned long long* id) {
     Handle graph = capture_on(stream);
-    return *status = graph ? 1 + graph->invalidated : 0, *id = graph ? graph->id : 0, OK;
+    return *status = graph ? 1 + graph->invalidated : 0, *id = graph && !graph->invalidated ? graph->id : 0, OK;
 }
 
 int cuStreamIsCapturing(Stream* stream, int* status) {

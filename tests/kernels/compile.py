@@ -3,6 +3,9 @@
 
 Each family of kernels is compiled for each target that asked for it. The sample is chosen so that, over one vendor's
 targets, as many values of each #define as possible are seen. A file in kernels/ that is in no sample is a failure.
+
+So is a kernel whose wgmma instructions ptxas serialises. That depends on its version, so the oldest NVRTC that anyroc
+supports compiles the kernels that have any too.
 """
 
 import argparse
@@ -94,8 +97,11 @@ def compile_one(recording: Recording, library: Path, passed: Path) -> str:
     log = ctypes.create_string_buffer(size.value + 1)
     call("GetProgramLog", program, log)
     call("DestroyProgram", ctypes.byref(program))
+    complaints = log.value.decode()
     if status:
-        return f"{recording} does not compile (status {status}):\n{log.value.decode()[:3000]}"
+        return f"{recording} does not compile with {library} (status {status}):\n{complaints[:3000]}"
+    if serialised := re.search(r".*wgmma.* serialized.*", complaints):
+        return f"{recording} is slow with {library}:\n{serialised[0]}"
     stamp.touch()
     return ""
 
@@ -106,6 +112,7 @@ def main() -> int:
     parser.add_argument("targets", nargs="+", help="the targets, each of which must have asked for kernels")
     parser.add_argument("--hiprtc", type=Path, required=True, help="the library")
     parser.add_argument("--nvrtc", type=Path, required=True, help="the library")
+    parser.add_argument("--oldest-nvrtc", type=Path, required=True, help="the library")
     parser.add_argument("--passed", type=Path, required=True, help="a folder that remembers what has compiled")
     parser.add_argument("--per-target", type=int, required=True, help="specialisations of a family for each target")
     arguments = parser.parse_args()
@@ -114,7 +121,9 @@ def main() -> int:
     recordings = [Recording.read(path) for path in sorted(arguments.recorded.iterdir())]
     chosen = choose(recordings, arguments.per_target)
     with ProcessPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        jobs = [pool.submit(compile_one, one, getattr(arguments, one.compiler), arguments.passed) for one in chosen]
+        work = [(one, getattr(arguments, one.compiler)) for one in chosen]
+        work += [(one, arguments.oldest_nvrtc) for one in chosen if ("file", "hopper.hip") in one.features]
+        jobs = [pool.submit(compile_one, one, library, arguments.passed) for one, library in work]
         faults = [fault for job in jobs if (fault := job.result())]
 
     for target in arguments.targets:

@@ -1,9 +1,11 @@
 // dispatch GEMM CONVOLUTION: on the HIP double, checks whose kernels each call launches ("amd" or "ours"), and that it
 // launches them as promised: on the caller's stream and device, with no search unless asked, and fit for a graph.
+#include <dlfcn.h>
 #include <hip/hiprtc.h>
 
 #include <algorithm>
 #include <functional>
+#include <tuple>
 
 #include "../c/check.h"
 #include "double/records.h"
@@ -18,6 +20,46 @@ using Call = std::function<void()>;
 #undef hipStreamEndCapture
 extern "C" int hipStreamBeginCapture(hipStream_t stream, int mode);
 extern "C" int hipStreamEndCapture(hipStream_t stream, hipGraph_t *graph);
+#undef hipStreamDestroy
+#undef hipStreamQuery
+extern "C" int hipStreamDestroy(hipStream_t stream);
+extern "C" int hipStreamQuery(hipStream_t stream);
+
+namespace {
+
+// What anyroc has last told AMD's libraries.
+struct {
+    size_t workspace_bytes, size_queries;
+    unsigned gemm_flags;
+    int fp16_alt = -2;
+} told;
+
+void *real_symbol(void *library, const char *name) {
+    static auto next = (decltype(&dlsym))dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.34");
+    return next(library, name);
+}
+
+// Gives a function that shows its arguments to `note` and then passes them on.
+template <class Function, class Note> void *watched(void *real, Note note) {
+    static Function *passed_to;
+    static Note noted = note;
+    passed_to = (Function *)real;
+    return (void *)static_cast<Function *>([](auto... arguments) { return noted(arguments...), passed_to(arguments...); });
+}
+
+}  // namespace
+
+// anyroc finds AMD's functions through this one.
+extern "C" void *dlsym(void *library, const char *name) {
+    void *real = real_symbol(library, name);
+#define WATCH(function, ...) \
+    if (real && !strcmp(name, #function)) return watched<decltype(anyroc_##function)>(real, __VA_ARGS__)
+    WATCH(rocblas_set_workspace, [](auto, auto, size_t bytes) { told.workspace_bytes = bytes; });
+    WATCH(rocblas_start_device_memory_size_query, [](auto) { told.size_queries++; });
+    WATCH(rocblas_gemm_strided_batched_ex, [](auto... all) { told.gemm_flags = std::get<sizeof...(all) - 1>(std::tuple(all...)); });
+    WATCH(miopenSetConvolutionAttribute, [](auto, auto, int value) { told.fp16_alt = value; });
+    return real;
+}
 
 namespace {
 
@@ -43,10 +85,10 @@ struct Lane {
     miopenTensorDescriptor_t image, filter;
     float *x, *w, *y;
 
-    Lane(int device, int batch, int channels) : device(device) {
+    Lane(int device, int batch, int channels, miopenDataType_t type = miopenFloat) : device(device) {
         const int image_lens[] = {batch, channels, 14, 14}, filter_lens[] = {channels, channels, 1, 1};
-        image = describe(miopenFloat, 4, image_lens, nullptr);
-        filter = describe(miopenFloat, 4, filter_lens, nullptr);
+        image = describe(type, 4, image_lens, nullptr);
+        filter = describe(type, 4, filter_lens, nullptr);
         OK(hipSetDevice(device));
         for (float **buffer : {&x, &w, &y}) *buffer = (float *)allocate(64 << 20);
         OK(hipStreamCreateWithFlags(&stream, hipStreamNonBlocking));
@@ -84,6 +126,11 @@ struct Lane {
     }
 
     void gemm() { OK(rocblas_sgemm(rocblas, rocblas_operation_none, rocblas_operation_transpose, 200, 300, 100, &ONE, x, 200, w, 300, &ZERO, y, 200)); }
+
+    void gemm(rocblas_datatype type, int side, int k, unsigned flags = 0) {
+        OK(rocblas_gemm_ex(rocblas, rocblas_operation_none, rocblas_operation_transpose, side, side, k, &ONE, x, type, side, w, type, side, &ZERO, y, type, side,
+                           y, type, side, rocblas_datatype_f32_r, rocblas_gemm_algo_standard, 0, flags));
+    }
 
     // Long enough to need scratch memory, whoever takes it.
     void dot() {
@@ -173,6 +220,76 @@ void check_scratch() {
     CHECK(new_blocks(fifth) == 0 && new_blocks(sixth) == 0);
 }
 
+// A framework warms up, captures and destroys its streams without telling us.
+void check_foreign_streams() {
+    auto all_calls = [](Lane &lane) { lane.gemm(), lane.dot(), lane.forward(); };
+    hipGraph_t graph;
+    Lane first(0, 4, 64), second(0, 4, 64);
+    for (int is_done = 0; is_done < 2; is_done++) {
+        all_calls(first);
+        if (is_done) OK(hipStreamSynchronize(first.stream));
+        OK(hipStreamBeginCapture(first.stream, hipStreamCaptureModeGlobal));
+        all_calls(first);
+        all_calls(second);
+        OK(hipStreamEndCapture(first.stream, &graph));
+    }
+    for (int round = 0; round < 3; round++) {
+        Lane brief(0, 4, 64);
+        all_calls(brief);
+    }
+
+    OK(hipStreamBeginCapture(first.stream, hipStreamCaptureModeGlobal));
+    CHECK(hipStreamQuery(first.stream) && hipStreamEndCapture(first.stream, &graph) == hipErrorStreamCaptureInvalidated);
+    OK(anyroc_hipStreamBeginCapture(first.stream, hipStreamCaptureModeGlobal));
+    all_calls(first);
+    OK(anyroc_hipStreamEndCapture(first.stream, &graph));
+    OK(hipGraphDestroy(graph));
+}
+
+void check_gemm_workspace(const std::string &processor) {
+    Lane lane(0, 1, 1);
+    size_t queries = told.size_queries, wanted = processor == "gfx942" ? 128 << 20 : 32 << 20;
+    for (auto type : {rocblas_datatype_f16_r, rocblas_datatype_bf16_r, rocblas_datatype_f32_r}) {
+        told.workspace_bytes = 0;
+        Records records = records_of([&] { lane.gemm(type, 128, 65536); });
+        CHECK(told.size_queries == queries && told.workspace_bytes == wanted);
+        // A split of K is followed by its reduction.
+        auto launches = count_if(records.begin(), records.end(), [](auto &record) { return record.is_launch; });
+        if (processor == "gfx942" && type == rocblas_datatype_f32_r) CHECK(launches > 1);
+    }
+    told.workspace_bytes = 0;
+    OK(rocblas_ssymm(lane.rocblas, rocblas_side_left, rocblas_fill_upper, 512, 512, &ONE, lane.x, 512, lane.w, 512, &ZERO, lane.y, 512));
+    CHECK(told.workspace_bytes >= wanted);
+}
+
+void check_fp16_alt(const std::string &processor) {
+    const bool flushes = processor == "gfx90a";
+    Lane lane(0, 4, 64, miopenHalf);
+    for (unsigned flags : {0, 4, 20}) {
+        lane.gemm(rocblas_datatype_f16_r, 256, 256, flags);
+        CHECK(told.gemm_flags == (flushes ? flags : 0));
+    }
+    told.gemm_flags = 99;
+    const auto half = rocblas_datatype_f16_r;
+    OK(rocblas_gemm_batched_ex(lane.rocblas, rocblas_operation_transpose, rocblas_operation_none, 512, 512, 512, &ONE, lane.x, half, 512, lane.w, half, 512,
+                               &ZERO, lane.y, half, 512, lane.y, half, 512, 1, rocblas_datatype_f32_r, rocblas_gemm_algo_standard, 0, 4));
+    CHECK(told.gemm_flags == (flushes ? 99 : 0));
+
+    // Only a problem's first call describes it to MIOpen.
+    auto attribute_in = [](const Call &call) { return told.fp16_alt = -2, call(), told.fp16_alt; };
+    CHECK(attribute_in([&] { lane.forward(); }) == 0);
+    CHECK(attribute_in([&] { lane.backward_data(); }) == flushes);
+    CHECK(attribute_in([&] { lane.backward_weights(); }) == flushes);
+    OK(miopenSetConvolutionAttribute(lane.convolution, MIOPEN_CONVOLUTION_ATTRIB_FP16_ALT_IMPL, 1));
+    CHECK(attribute_in([&] { lane.forward(); }) == flushes);
+    OK(miopenSetConvolutionAttribute(lane.convolution, MIOPEN_CONVOLUTION_ATTRIB_FP16_ALT_IMPL, 0));
+    CHECK(attribute_in([&] { lane.backward_data(); }) == 0);
+
+    // An alpha leaves the convolution to our kernels, of which `waves` has the matrix instructions.
+    Lane large(0, 64, 256, miopenHalf);
+    CHECK(count(records_of([&] { large.forward(2); }), "anyroc_waves") == !flushes);
+}
+
 // The real hipRTC compiles it, with or without AMD's headers.
 void check_own_kernel() {
     const char *source = "#include <hip/hip_runtime.h>\n#include <hip/hip_fp16.h>\n"
@@ -210,5 +327,13 @@ int main(int argument_count, char **arguments) {
     check_own_kernel();
     for (int device = 0; device < devices; device++) check_calls(device, gemm_owner, convolution_owner);
     check_find(gemm_owner == "amd" && convolution_owner == "amd");
+    check_foreign_streams();
+    if (gemm_owner == "amd" && convolution_owner == "amd") {
+        hipDeviceProp_t device;
+        OK(hipGetDeviceProperties(&device, 0));
+        std::string processor(device.gcnArchName, strcspn(device.gcnArchName, ":"));
+        check_gemm_workspace(processor);
+        check_fp16_alt(processor);
+    }
     return finish();
 }

@@ -67,7 +67,8 @@ fn structs() -> String {
             pci_bus: pciBusID, pci_device: pciDeviceID, pci_domain: pciDomainID, copy_engines: asyncEngineCount,
             memory_clock_khz: memoryClockRate, memory_bus_bits: memoryBusWidth, l2_bytes: l2CacheSize,
             max_threads_per_processor: maxThreadsPerMultiProcessor, registers_per_processor: regsPerMultiprocessor,
-            managed_memory: managedMemory, max_blocks_per_processor: maxBlocksPerMultiProcessor,
+            managed_memory: managedMemory, concurrent_managed_access: concurrentManagedAccess,
+            memory_pools: memoryPoolsSupported, max_blocks_per_processor: maxBlocksPerMultiProcessor,
             architecture: gcnArchName, shared_bytes_per_processor: maxSharedMemoryPerMultiProcessor
         }
         PointerAttributes = hipPointerAttribute_t {
@@ -118,7 +119,8 @@ fn constants() -> String {
             I8 = rocblas_datatype_i8_r, I32 = rocblas_datatype_i32_r, BF16 = rocblas_datatype_bf16_r,
             SCALARS_ON_HOST = rocblas_pointer_mode_host, SCALARS_ON_DEVICE = rocblas_pointer_mode_device,
             NO_ATOMICS = rocblas_atomics_not_allowed, DEFAULT_MATH = rocblas_default_math,
-            XF32_MATH = rocblas_xf32_xdl_math_op, STANDARD_ALGORITHM = rocblas_gemm_algo_standard
+            XF32_MATH = rocblas_xf32_xdl_math_op, STANDARD_ALGORITHM = rocblas_gemm_algo_standard,
+            FP16_ALT = rocblas_gemm_flags_fp16_alt_impl, FP16_ALT_ROUNDED = rocblas_gemm_flags_fp16_alt_impl_rnz
         }
     }
 }

@@ -150,7 +150,13 @@ fn case_with(random: &mut Random, types: [DataType; 3], sizes: [usize; 4], facto
     if alpha == 0.0 && !scalars_on_device {
         shape = shape.without_product();
     }
-    let problem = Gemm { shape, types: GemmTypes::new(input, output, scalar).unwrap(), scalars_on_device, allows_tf32 };
+    let problem = Gemm {
+        shape,
+        types: GemmTypes::new(input, output, scalar).unwrap(),
+        scalars_on_device,
+        allows_tf32,
+        fp16_alt: Default::default(),
+    };
     Case::new(problem, operands, move |at| {
         let [a, b] = if shape.a.is_empty() { [Input::NONE; 2] } else { [*at[2], *at[3]] };
         GemmArgs { alpha: alpha_argument(at[0]), a, b, beta: beta_argument(at[1]), c: *at[4], d: at[at.len() - 1] }

@@ -126,7 +126,8 @@ typedef enum miopenConvolutionMode_t {
 } miopenConvolutionMode_t;
 
 typedef enum miopenConvolutionAttrib_t {
-    // -1, 0 or 1. It is kept and has no effect.
+    // On gfx90a, 1 keeps subnormal f16 inputs and lets all inputs be cut to bf16, and 0 lets subnormal ones be flushed.
+    // The default, -1, is 1 for both gradients and 0 otherwise. Other devices always keep them.
     MIOPEN_CONVOLUTION_ATTRIB_FP16_ALT_IMPL = 0,
     // 1 asks for the same bits on every run; 0 is the default.
     MIOPEN_CONVOLUTION_ATTRIB_DETERMINISTIC = 1,

@@ -151,13 +151,15 @@ typedef enum rocblas_geam_ex_operation_ {
     rocblas_geam_ex_operation_plus_min = 1,
 } rocblas_geam_ex_operation;
 
-// Bits for the `flags` of the extended GEMMs. All but one are hints to AMD's kernels, and have no effect.
+// Bits for the `flags` of the extended GEMMs. Those without a comment are hints, and have no effect.
 typedef enum rocblas_gemm_flags_ {
     rocblas_gemm_flags_none = 0,
     rocblas_gemm_flags_use_cu_efficiency = 2,
+    // On gfx90a, keeps subnormal f16 inputs and lets all inputs be cut to bf16. Other devices always keep them.
     rocblas_gemm_flags_fp16_alt_impl = 4,
     // Checks the call and does not run it.
     rocblas_gemm_flags_check_solution_index = 8,
+    // The same as `rocblas_gemm_flags_fp16_alt_impl`, but the inputs are rounded.
     rocblas_gemm_flags_fp16_alt_impl_rnz = 16,
     rocblas_gemm_flags_stochastic_rounding = 32,
 } rocblas_gemm_flags;

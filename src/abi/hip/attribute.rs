@@ -147,6 +147,7 @@ impl hipDeviceAttribute_t {
             Self::hipDeviceAttributeMaxThreadsPerMultiProcessor => device.maxThreadsPerMultiProcessor,
             Self::hipDeviceAttributeMemoryBusWidth => device.memoryBusWidth,
             Self::hipDeviceAttributeMemoryClockRate => device.memoryClockRate,
+            Self::hipDeviceAttributeMemoryPoolsSupported => device.memoryPoolsSupported,
             Self::hipDeviceAttributeMultiprocessorCount => device.multiProcessorCount,
             Self::hipDeviceAttributePhysicalMultiProcessorCount => device.multiProcessorCount,
             Self::hipDeviceAttributePciBusId => device.pciBusID,

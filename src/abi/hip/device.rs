@@ -163,3 +163,26 @@ pub extern "C" fn anyroc_hipDeviceCanAccessPeer(
         canAccessPeer.write("canAccessPeer", (own != peer && backend::active()?.can_access_peer(own, peer)?).into())
     })
 }
+
+fn set_peer_access(peerDeviceId: c_int, is_enabled: bool) -> Result<()> {
+    let (device, peer) = (current_device()?, ordinal("peerDeviceId", peerDeviceId)?);
+    ensure!(
+        backend::active()?.can_access_peer(device.ordinal(), peer)?,
+        Hip(hipError_t::hipErrorInvalidDevice as u32),
+        "peerDeviceId is {peer}, which is no peer of device {}",
+        device.ordinal()
+    );
+    device.set_peer_access(peer, is_enabled)
+}
+
+/// Lets the current device's kernels reach a peer's memory. `flags` must be 0.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_hipDeviceEnablePeerAccess(peerDeviceId: c_int, flags: c_uint) -> hipError_t {
+    guard(|| super::check_flags(flags, 0).and_then(|()| set_peer_access(peerDeviceId, true)))
+}
+
+/// Undoes `hipDeviceEnablePeerAccess`.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_hipDeviceDisablePeerAccess(peerDeviceId: c_int) -> hipError_t {
+    guard(|| set_peer_access(peerDeviceId, false))
+}

@@ -86,7 +86,6 @@ pub extern "C" fn anyroc_hipStreamBeginCapture(stream: hipStream_t, mode: Enum<h
     guard(|| {
         let (device, mode) = (current_device()?, capture_mode(mode)?);
         ensure!(stream.0 > 1, Hip(hipErrorStreamCaptureUnsupported as u32), "the null stream cannot be captured");
-        ensure!(device.capture_on(stream)?.is_none(), Hip(hipErrorIllegalState as u32), "stream is capturing already");
         device.begin_capture(stream, mode)
     })
 }

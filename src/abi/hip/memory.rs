@@ -129,7 +129,7 @@ pub extern "C" fn anyroc_hipMallocPitch(
     })
 }
 
-/// Allocates memory that both the host and the devices can use.
+/// Allocates memory that both the host and the devices can use. It may be larger than a GPU's own.
 #[unsafe(no_mangle)]
 pub extern "C" fn anyroc_hipMallocManaged(ptr: Out<*mut c_void>, size: usize, flags: c_uint) -> hipError_t {
     guard(|| {
@@ -222,14 +222,14 @@ pub extern "C" fn anyroc_hipMemGetAddressRange(
     })
 }
 
-/// Says what kind of memory `ptr` points into. Ordinary host memory is not an error.
+/// Says what kind of memory `ptr` points into. Ordinary host memory and null are no errors.
 #[unsafe(no_mangle)]
 pub extern "C" fn anyroc_hipPointerGetAttributes(
     attributes: Out<hipPointerAttribute_t>,
     ptr: In<c_void>,
 ) -> hipError_t {
     guard(|| {
-        let info = current_device()?.pointer_info(ptr.required("ptr")?)?;
+        let info = current_device()?.pointer_info(ptr.address())?;
         attributes.write("attributes", hipPointerAttribute_t::new(ptr.address() as *mut c_void, info)?)
     })
 }

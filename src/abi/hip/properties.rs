@@ -145,7 +145,8 @@ impl From<Properties> for hipDeviceProp_tR0600 {
             integrated: device.integrated.into(),
             ECCEnabled: device.ecc.into(),
             managedMemory: device.managed_memory.into(),
-            concurrentManagedAccess: device.managed_memory.into(),
+            concurrentManagedAccess: device.concurrent_managed_access.into(),
+            memoryPoolsSupported: device.memory_pools.into(),
 
             multiProcessorCount: device.processors,
             clockRate: device.clock_khz,

@@ -26,7 +26,8 @@ pub enum miopenConvolutionMode_t {
 #[derive(Clone, Copy, Debug, VariantArray)]
 #[repr(C)]
 pub enum miopenConvolutionAttrib_t {
-    /// -1, 0 or 1. It is kept and has no effect.
+    /// On gfx90a, 1 keeps subnormal f16 inputs and lets all inputs be cut to bf16, and 0 lets subnormal ones be flushed.
+    /// The default, -1, is 1 for both gradients and 0 otherwise. Other devices always keep them.
     MIOPEN_CONVOLUTION_ATTRIB_FP16_ALT_IMPL = 0,
     /// 1 asks for the same bits on every run; 0 is the default.
     MIOPEN_CONVOLUTION_ATTRIB_DETERMINISTIC = 1,
@@ -264,7 +265,9 @@ pub extern "C" fn anyroc_miopenSetConvolutionAttribute(
     guard(|| {
         convDesc.update("convDesc", |descriptor| {
             match (attr.get("attr")?, value) {
-                (MIOPEN_CONVOLUTION_ATTRIB_FP16_ALT_IMPL, -1..=1) => descriptor.alternative_f16 = value,
+                (MIOPEN_CONVOLUTION_ATTRIB_FP16_ALT_IMPL, -1..=1) => {
+                    descriptor.geometry.fp16_alt = (value >= 0).then_some(value == 1)
+                }
                 (MIOPEN_CONVOLUTION_ATTRIB_DETERMINISTIC, 0..=1) => descriptor.geometry.deterministic = value == 1,
                 (MIOPEN_CONVOLUTION_ATTRIB_FP8_ROUNDING_MODE, 0..=1) => descriptor.f8_rounding = value,
                 _ => return Err(error!(InvalidValue, "value is {value}, which {attr} does not take")),
@@ -285,7 +288,7 @@ pub extern "C" fn anyroc_miopenGetConvolutionAttribute(
     guard(|| {
         let descriptor = convDesc.get("convDesc")?;
         let current = match attr.get("attr")? {
-            MIOPEN_CONVOLUTION_ATTRIB_FP16_ALT_IMPL => descriptor.alternative_f16,
+            MIOPEN_CONVOLUTION_ATTRIB_FP16_ALT_IMPL => descriptor.geometry.fp16_alt.map_or(-1, c_int::from),
             MIOPEN_CONVOLUTION_ATTRIB_DETERMINISTIC => descriptor.geometry.deterministic.into(),
             MIOPEN_CONVOLUTION_ATTRIB_FP8_ROUNDING_MODE => descriptor.f8_rounding,
         };

@@ -9,7 +9,7 @@ use super::types::{
     rocblas_datatype, rocblas_gemm_algo, rocblas_gemm_flags, rocblas_int, rocblas_operation, rocblas_status,
 };
 use crate::abi::prelude::*;
-use crate::ops::blas::{Factor, Gemm, GemmArgs, GemmShape, GemmTypes, Matrix, Multiplication, Stored};
+use crate::ops::blas::{Factor, Fp16Alt, Gemm, GemmArgs, GemmShape, GemmTypes, Matrix, Multiplication, Stored};
 use crate::tensor::{DataType, Input, Layout};
 
 /// The index of the one solution. Smaller ones run the same plan, so indices that were tuned on ROCm still work.
@@ -34,7 +34,7 @@ pub fn gemm(
     if alpha.is(0.0) && beta.is(1.0) {
         return Ok(());
     }
-    let outcome = request.finish(call, shape, [alpha, beta], || Ok(true));
+    let outcome = request.finish(call, shape, [alpha, beta], Fp16Alt::Off, || Ok(true));
     outcome.or_else(|fault| product::unless_idle(call, Weights::Both(request.alpha, request.beta), fault))
 }
 
@@ -60,14 +60,20 @@ pub fn gemm_ex(
     d.pointer.required("d")?;
     let scalars = request.scalars(call)?;
     request.check_in_place()?;
-    let outcome = request.finish(call, shape, scalars, || {
+    let has = |flag: rocblas_gemm_flags| flags & flag as u32 != 0;
+    let fp16_alt = match () {
+        () if has(rocblas_gemm_flags::rocblas_gemm_flags_fp16_alt_impl_rnz) => Fp16Alt::Rounded,
+        () if has(rocblas_gemm_flags::rocblas_gemm_flags_fp16_alt_impl) => Fp16Alt::Truncated,
+        () => Fp16Alt::Off,
+    };
+    let outcome = request.finish(call, shape, scalars, fp16_alt, || {
         let is_indexed = algo.get("algo")? == rocblas_gemm_algo::rocblas_gemm_algo_solution_index;
         ensure!(
             !is_indexed || index <= SOLUTION,
             InvalidValue,
             "solution_index is {index}, but the last is {SOLUTION}"
         );
-        Ok(flags & rocblas_gemm_flags::rocblas_gemm_flags_check_solution_index as u32 == 0)
+        Ok(!has(rocblas_gemm_flags::rocblas_gemm_flags_check_solution_index))
     });
     if !request.is_in_place() {
         return outcome;
@@ -191,6 +197,7 @@ impl Request {
         call: &Call,
         shape: GemmShape,
         [alpha, beta]: [Typed; 2],
+        fp16_alt: Fp16Alt,
         proceeds: impl Fn() -> Result<bool>,
     ) -> Result<()> {
         let types = self.types(beta.data_type)?;
@@ -214,7 +221,12 @@ impl Request {
         self.check_members_apart(call, &shape.d)?;
         let scalars_on_device = matches!(beta.factor, Factor::Device(_));
         let allows_tf32 = call.allows_tf32 && types.input == DataType::F32;
-        if proceeds()? { call.run(Gemm { shape, types, scalars_on_device, allows_tf32 }, &args) } else { Ok(()) }
+        let fp16_alt = if types.input == DataType::F16 { fp16_alt } else { Fp16Alt::Off };
+        if proceeds()? {
+            call.run(Gemm { shape, types, scalars_on_device, allows_tf32, fp16_alt }, &args)
+        } else {
+            Ok(())
+        }
     }
 
     #[inline(never)]

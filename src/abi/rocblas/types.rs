@@ -205,15 +205,17 @@ pub enum rocblas_gemm_algo {
     rocblas_gemm_algo_solution_index = 1,
 }
 
-/// Bits for the `flags` of the extended GEMMs. All but one are hints to AMD's kernels, and have no effect.
+/// Bits for the `flags` of the extended GEMMs. Those without a comment are hints, and have no effect.
 #[derive(Clone, Copy, Debug, VariantArray)]
 #[repr(C)]
 pub enum rocblas_gemm_flags {
     rocblas_gemm_flags_none = 0,
     rocblas_gemm_flags_use_cu_efficiency = 2,
+    /// On gfx90a, keeps subnormal f16 inputs and lets all inputs be cut to bf16. Other devices always keep them.
     rocblas_gemm_flags_fp16_alt_impl = 4,
     /// Checks the call and does not run it.
     rocblas_gemm_flags_check_solution_index = 8,
+    /// The same as `rocblas_gemm_flags_fp16_alt_impl`, but the inputs are rounded.
     rocblas_gemm_flags_fp16_alt_impl_rnz = 16,
     rocblas_gemm_flags_stochastic_rounding = 32,
 }

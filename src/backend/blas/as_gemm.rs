@@ -10,7 +10,8 @@ use super::script::{Factors, ONE_AND_ZERO, Placed, Script, THE_CALLS};
 use crate::backend::Device;
 use crate::error::Result;
 use crate::ops::blas::{
-    Batch, Factor, Formula, Gemm, GemmArgs, GemmShape, GemmTypes, Matrix, Multiplication, Operand, Product, Scalars,
+    Batch, Factor, Formula, Fp16Alt, Gemm, GemmArgs, GemmShape, GemmTypes, Matrix, Multiplication, Operand, Product,
+    Scalars,
 };
 use crate::solver::{Plan, Solver, Task};
 use crate::tensor::DataType;
@@ -125,8 +126,12 @@ fn gemm(script: &mut Script, [a, b, d]: [Placed; 3], scalars_on_device: bool, fa
     };
     let shape = GemmShape { a: matrix(&a)?, b: matrix(&b)?, c: matrix(&d)?, d: matrix(&d)? };
     let types = GemmTypes::new(a.data_type, d.data_type, a.data_type.accumulator())?;
-    script.add(Gemm { shape, types, scalars_on_device, allows_tf32: false }, &[a, b, d], move |frame| {
-        let ([alpha, beta], d) = (factors(frame)?.map(Into::into), frame.output(&d));
-        Some(GemmArgs { alpha, a: frame.input(&a), b: frame.input(&b), beta, c: *d, d })
-    })
+    script.add(
+        Gemm { shape, types, scalars_on_device, allows_tf32: false, fp16_alt: Fp16Alt::Unknown },
+        &[a, b, d],
+        move |frame| {
+            let ([alpha, beta], d) = (factors(frame)?.map(Into::into), frame.output(&d));
+            Some(GemmArgs { alpha, a: frame.input(&a), b: frame.input(&b), beta, c: *d, d })
+        },
+    )
 }

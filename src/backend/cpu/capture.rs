@@ -8,26 +8,20 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use super::graph::{Node, Recorded};
 use super::streams::{self, StreamId};
 use super::{Cpu, queue};
-use crate::backend::graph::Watch;
+use crate::backend::graph::{CAPTURE_ISOLATION, CAPTURE_UNJOINED, Watch, invalidated_capture, second_capture};
 use crate::backend::{CAPTURE_UNSUPPORTED, Capture, CaptureMode, Capturing, Graph, Work};
 use crate::error::{Error, Result};
+use crate::host::thread::this_thread;
 use crate::solver::Stream;
 use crate::{ensure, error};
 
-const INVALIDATED: u32 = 901;
 const MERGE: u32 = 902;
 const UNMATCHED: u32 = 903;
-const UNJOINED: u32 = 904;
-const ISOLATION: u32 = 905;
 const IMPLICIT: u32 = 906;
 const CAPTURED_EVENT: u32 = 907;
 const WRONG_THREAD: u32 = 908;
 
 thread_local!(static MODE: Cell<CaptureMode> = const { Cell::new(CaptureMode::Global) });
-
-fn this_thread() -> usize {
-    MODE.with(|mode| mode.as_ptr().addr())
-}
 
 /// A point in a capture: how many calls had been recorded at each stream's last one that it follows.
 #[derive(Clone)]
@@ -63,10 +57,6 @@ fn with_recording<T>(stream: StreamId, work: impl FnOnce(&mut Recording) -> T) -
 fn invalidate(is_chosen: impl Fn(&Recording) -> bool) -> bool {
     let spoil = |recording: &mut Recording| recording.invalidated = true;
     Watch::exists() && recordings().iter_mut().filter(|recording| is_chosen(recording)).map(spoil).count() > 0
-}
-
-fn invalidated() -> Error {
-    error!(Hip(INVALIDATED), "an earlier call that no graph can hold has spoilt the capture")
 }
 
 /// The null stream waits for blocking streams, which is not possible for work that is only being recorded.
@@ -108,7 +98,10 @@ pub(super) fn captured_event(mark: &Mark) -> Error {
 /// Spoils the capture of a stream that was to wait for work outside it.
 pub(super) fn isolated(stream: StreamId) -> Error {
     invalidate(|recording| recording.streams.contains_key(&stream));
-    error!(Hip(ISOLATION), "the event was recorded outside the stream's capture, which needs hipEventWaitExternal")
+    error!(
+        Hip(CAPTURE_ISOLATION),
+        "the event was recorded outside the stream's capture, which needs hipEventWaitExternal"
+    )
 }
 
 /// Whether new work on the stream is to be recorded.
@@ -133,7 +126,7 @@ pub(super) fn record(stream: StreamId, node: Node) -> Result<()> {
         recording.streams.entry(stream).and_modify(|mark| _ = mark.follows.insert(stream, count));
         !recording.invalidated
     };
-    if with_recording(stream, add) == Some(true) { Ok(()) } else { Err(invalidated()) }
+    if with_recording(stream, add) == Some(true) { Ok(()) } else { Err(invalidated_capture()) }
 }
 
 /// Does `work` in the stream's order, or at each launch of the graph that the stream is capturing.
@@ -163,7 +156,10 @@ pub(super) fn abandon(stream: StreamId) {
 impl Capturing for Cpu {
     fn begin_capture(&self, stream: Stream, mode: CaptureMode) -> Result<()> {
         static NEXT: AtomicU64 = AtomicU64::new(1);
-        let (id, origin) = (NEXT.fetch_add(1, Ordering::Relaxed), StreamId::from(stream));
+        let (id, origin) = (NEXT.fetch_add(1, Ordering::Relaxed), streams::checked(stream)?);
+        if is_capturing(origin) {
+            return Err(second_capture());
+        }
         recordings().push(Recording {
             id,
             origin,
@@ -186,11 +182,15 @@ impl Capturing for Cpu {
         ensure!(may_end, Hip(WRONG_THREAD), "another thread began the capture, and not in the relaxed mode");
         let recording = recordings.swap_remove(position);
         if recording.invalidated {
-            return Err(invalidated());
+            return Err(invalidated_capture());
         }
         let end = &recording.streams[&stream];
         let is_joined = recording.streams.iter().all(|(other, mark)| mark.follows.get(other) == end.follows.get(other));
-        ensure!(is_joined, Hip(UNJOINED), "the stream has not waited for the work of another that joined its capture");
+        ensure!(
+            is_joined,
+            Hip(CAPTURE_UNJOINED),
+            "the stream has not waited for the work of another that joined its capture"
+        );
         Ok(Arc::new(Recorded::new(recording.nodes)))
     }
 

@@ -19,7 +19,10 @@ const HIP_NOT_READY: u32 = 600;
 enum Record {
     Never,
     /// `end` is `None` if the stream had nothing queued.
-    At { time: Arc<OnceLock<Instant>>, end: Option<Point> },
+    At {
+        time: Arc<OnceLock<Instant>>,
+        end: Option<Point>,
+    },
     Captured(Mark),
 }
 

@@ -78,6 +78,8 @@ impl Backend for Cpu {
             architecture: std::env::consts::ARCH.into(),
             integrated: true,
             managed_memory: true,
+            concurrent_managed_access: true,
+            memory_pools: true,
             processors,
             clock_khz: system_figure("/proc/cpuinfo", "cpu MHz") as i32 * 1000,
             // No kernel is launched here, but programs divide by these and size their work from them.

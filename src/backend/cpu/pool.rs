@@ -30,9 +30,8 @@ const TENACIOUS: Duration = Duration::from_micros(50);
 
 /// The most threads that a job can have, the caller included.
 pub fn threads() -> usize {
-    static THREADS: LazyLock<usize> = LazyLock::new(|| {
-        CONFIG.threads.unwrap_or_else(affinity::cpu_count).min(MOST_THREADS)
-    });
+    static THREADS: LazyLock<usize> =
+        LazyLock::new(|| CONFIG.threads.unwrap_or_else(affinity::cpu_count).min(MOST_THREADS));
     *THREADS
 }
 

@@ -12,12 +12,12 @@ use super::graph::Node;
 use super::memory::Scratch;
 use super::queue::{self, Step};
 use super::streams::{self, IMMEDIATE, StreamId};
-use super::{Cpu, capture, events, solvers, system_figure};
+use super::{Cpu, capture, events, solvers};
 use crate::backend::{
     Device, Event, EventOptions, HostFunction, MemoryKind, Modules, PointerInfo, Region, StreamOptions, Transfer, Work,
 };
 use crate::error::Result;
-use crate::host::cgroup;
+use crate::host::capacity;
 use crate::solver::{Catalog, Stream};
 use crate::tensor::Output;
 use crate::{ensure, error};
@@ -60,8 +60,7 @@ impl Device for Cpu {
     }
 
     fn memory_info(&self) -> Result<(usize, usize)> {
-        let [free, total] = ["MemAvailable", "MemTotal"].map(|key| system_figure("/proc/meminfo", key) << 10);
-        Ok(cgroup::limit_memory(free, total))
+        Ok(capacity::free_and_total())
     }
 
     fn allocate(&self, kind: MemoryKind, bytes: usize) -> Result<usize> {
@@ -95,7 +94,11 @@ impl Device for Cpu {
     unsafe fn free_on(&self, stream: Stream, address: usize) -> Result<()> {
         let (block, stream) = (blocks::allocation_at(address)?, streams::checked(stream)?);
         if capture::takes(stream)? {
-            ensure!(block.is_captured, InvalidPointer, "a graph can free only what a graph allocates, and not {address:#x}");
+            ensure!(
+                block.is_captured,
+                InvalidPointer,
+                "a graph can free only what a graph allocates, and not {address:#x}"
+            );
         } else {
             capture::refuse_unsafe_call()?;
         }

@@ -32,8 +32,6 @@ const NON_BLOCKING: usize = 4;
 const SLOTS: usize = 1 << (SERIAL_SHIFT - SLOT_SHIFT);
 const SLOTS_PER_PAGE: usize = 256;
 
-const PER_THREAD: Stream = Stream(2);
-
 /// Work on this stream runs at once, in no order with any other. Plans are given it, so that what they queue in turn
 /// runs as a part of their own call.
 pub const IMMEDIATE: Stream = Stream(TAG | 8);
@@ -87,7 +85,7 @@ impl From<Stream> for StreamId {
     fn from(stream: Stream) -> Self {
         match stream {
             _ if stream.0 & TAG_MASK == TAG => Self(stream.0),
-            PER_THREAD => own_stream(),
+            Stream::PER_THREAD => own_stream(),
             _ => Self::NULL,
         }
     }

@@ -9,7 +9,7 @@ use super::scratch::Reserve;
 use super::{cublas, cublas_routines, cudnn, libraries};
 use crate::backend::gpu::compiler::{Compiler, Target};
 use crate::backend::gpu::ptx::{Chip, KnownChips};
-use crate::backend::gpu::{Gpu, Launch, Lender, Platform, Vendor};
+use crate::backend::gpu::{FreeList, Gpu, Launch, Lender, Platform, Vendor};
 use crate::backend::{Backend, MemoryKind, PointerInfo, Properties, Region, Transfer};
 use crate::error::{ErrorKind, Result};
 use crate::solver::{Catalog, Stream};
@@ -107,6 +107,8 @@ impl Vendor for Nvidia {
             integrated: int(Attribute::Integrated)? != 0,
             ecc: int(Attribute::Ecc)? != 0,
             managed_memory: int(Attribute::ManagedMemory)? != 0,
+            concurrent_managed_access: int(Attribute::ConcurrentManagedAccess)? != 0,
+            memory_pools: int(Attribute::MemoryPools)? != 0,
             processors: int(Attribute::Processors)?,
             clock_khz: int(Attribute::ClockKhz)?,
             wave_size: int(Attribute::WarpSize)?,
@@ -151,8 +153,12 @@ impl Vendor for Nvidia {
         cudnn::version()
     }
 
-    fn lender(&'static self) -> Box<dyn Lender> {
-        Box::new(Reserve::new(&self.runtime, &self.cuda))
+    fn lender(&'static self, properties: &Properties) -> Box<dyn Lender> {
+        if properties.memory_pools {
+            Box::new(Reserve::new(&self.runtime, &self.cuda))
+        } else {
+            Box::<FreeList>::default()
+        }
     }
 
     fn context_of(&self, ordinal: usize) -> Result<Handle> {
@@ -177,6 +183,14 @@ impl Vendor for Nvidia {
         }
         // SAFETY: the call writes one int.
         self.runtime.get(|device| unsafe { (self.cuda.current_device)(device) }).map(|device| device as usize)
+    }
+
+    fn set_peer_access(&self, peer: usize, is_enabled: bool) -> Result<()> {
+        let peer = self.context_of(peer)?;
+        // SAFETY: the context came from the driver.
+        self.runtime.check(unsafe {
+            if is_enabled { (self.cuda.enable_peer_access)(peer, 0) } else { (self.cuda.disable_peer_access)(peer) }
+        })
     }
 
     fn pointer_info(&self, address: usize) -> Result<Option<PointerInfo>> {

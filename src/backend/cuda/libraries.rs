@@ -7,7 +7,7 @@ use crate::backend::gpu::ptx::Chip;
 use crate::backend::survey::{Finding, Query};
 use crate::config::CONFIG;
 use crate::error::Result;
-use crate::sys::{Library, subfolders};
+use crate::sys::{Library, site_packages, subfolders};
 
 pub(super) fn driver() -> Result<Library> {
     find(&["libcuda.so.1".into()], false)
@@ -90,9 +90,7 @@ fn library_folders(root: &Path) -> Vec<PathBuf> {
 }
 
 fn usual_folders() -> Vec<PathBuf> {
-    let libraries = CONFIG.python_prefixes.iter().flat_map(|prefix| subfolders(&prefix.join("lib"), "python3"));
-    let pip =
-        libraries.flat_map(|python| ["site-packages/nvidia", "dist-packages/nvidia"].map(|folder| python.join(folder)));
+    let pip = site_packages().map(|packages| packages.join("nvidia"));
     let toolkits = ["/usr/local/cuda", "/opt/cuda"].map(PathBuf::from);
     toolkits.into_iter().chain(pip).filter(|root| root.is_dir()).flat_map(|root| library_folders(&root)).collect()
 }

@@ -53,11 +53,12 @@ impl Compiler {
         let [mut major, mut minor] = [0; 2];
         // SAFETY: the call writes two ints.
         check(unsafe { (rtc.version)(&mut major, &mut minor) })?;
-        // Every hipRTC says that it is 9.0, but its file is named after its release.
+        // Every hipRTC says that it is 9.0, but its file is named after its release. In PyTorch's wheel only its size tells.
         let symbol = if dialect == Dialect::Hip { "hiprtcVersion" } else { "nvrtcVersion" };
         let file = library.file_of(symbol).and_then(|file| file.canonicalize().ok()).unwrap_or_default();
         let release = file.file_name().unwrap_or_default().display();
-        Ok(Self { rtc, version: format!("{:?}{release}", [major, minor]), file })
+        let bytes = file.metadata().map_or(0, |about| about.len());
+        Ok(Self { rtc, version: format!("{:?}{release} {bytes}", [major, minor]), file })
     }
 
     /// Takes the code from the disk cache if it is there, and puts it there if not.

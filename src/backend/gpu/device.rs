@@ -9,13 +9,14 @@ use super::compiler::Target;
 use super::graph::Begun;
 use super::kernel::Loaded;
 use super::{Lender, Vendor, cache, solvers, sweep};
+use crate::backend::graph::despite_captures;
 use crate::backend::{
     Device, Event, EventOptions, Hint, HostFunction, MemoryKind, Modules, PointerInfo, Properties, Region,
     StreamOptions, Transfer,
 };
 use crate::config::CONFIG;
 use crate::error::{ErrorKind, Result};
-use crate::host::process;
+use crate::host::{capacity, process};
 use crate::solver::{Archive, Catalog, Stream};
 use crate::sys::Handle;
 use crate::sys::runtime::{self, Runtime};
@@ -56,9 +57,9 @@ impl Gpu {
             vendor,
             runtime: vendor.runtime(),
             target: vendor.target(&properties),
+            lender: vendor.lender(&properties),
             properties,
             loaded: Loaded::default(),
-            lender: vendor.lender(),
             begun: Begun::default(),
             ordinal,
             context: vendor.context_of(ordinal)?,
@@ -79,6 +80,11 @@ impl Gpu {
         self.properties.processors.max(1) as usize
     }
 
+    /// Whether the matrix instructions take subnormal f16 inputs for 0, as the MI200's do.
+    pub fn mfma_flushes_f16(&self) -> bool {
+        self.target.architecture == "gfx90a"
+    }
+
     /// Makes one runtime call with the device current.
     pub(super) fn call(&self, call: impl FnOnce(&Runtime) -> c_int) -> Result<()> {
         let _entered = self.enter()?;
@@ -97,12 +103,17 @@ impl Gpu {
         cache::Key::of(format!("search {versions:?} {name} {processors} {} {key}", CONFIG.splits_f32).as_bytes())
     }
 
-    fn is_ready(&self, query: impl FnOnce(&Runtime) -> c_int) -> Result<bool> {
+    pub(super) fn is_ready(&self, query: impl FnOnce(&Runtime) -> c_int) -> Result<bool> {
         let _entered = self.enter()?;
         match query(self.runtime) {
             runtime::NOT_READY => Ok(false),
             code => self.runtime.check(code).map(|()| true),
         }
+    }
+
+    /// A wait for the whole device spoils every capture, in any mode. During one, the driver's own wait must do.
+    fn synchronize_unless_capturing(&self) -> Result<()> {
+        if self.begun.is_empty() { self.synchronize() } else { Ok(()) }
     }
 
     fn allocation_at(&self, address: usize) -> Result<PointerInfo> {
@@ -160,6 +171,11 @@ impl Device for Gpu {
         self.call(|api| unsafe { (api.synchronize)() })
     }
 
+    fn set_peer_access(&self, peer: usize, is_enabled: bool) -> Result<()> {
+        let _entered = self.enter()?;
+        self.vendor.set_peer_access(peer, is_enabled).inspect_err(|_| self.vendor.forget_error())
+    }
+
     fn memory_info(&self) -> Result<(usize, usize)> {
         // SAFETY: the call writes two sizes.
         self.get(|api, (free, total)| unsafe { (api.memory_info)(free, total) })
@@ -176,15 +192,18 @@ impl Device for Gpu {
                 }
             })
         };
-        // Managed memory would be promised whatever the size, and hang the card when touched.
-        let beyond_card = kind != MemoryKind::Pinned && bytes > self.properties.memory_bytes;
-        ensure!(!beyond_card, OutOfMemory, "{bytes} bytes are more than the device's {}", self.properties.memory_bytes);
+        // Managed memory spills to the host. It would be promised whatever the size, and hang the card when touched.
+        if kind != MemoryKind::Pinned && bytes > self.properties.memory_bytes {
+            let on_host = if kind == MemoryKind::Managed { capacity::free_and_total().1 } else { 0 };
+            let limit = self.properties.memory_bytes + on_host;
+            ensure!(bytes <= limit, OutOfMemory, "{bytes} bytes are more than the {limit} that the device can have");
+        }
         self.insist_on(Stream::NULL, attempt)
     }
 
     unsafe fn free(&self, address: usize) -> Result<()> {
         let block = self.allocation_at(address)?;
-        self.synchronize()?;
+        self.synchronize_unless_capturing()?;
         // SAFETY: the driver knows the block, and the caller gives it up.
         self.call(|api| unsafe {
             if block.kind == MemoryKind::Pinned { (api.free_pinned)(address) } else { (api.free)(address) }
@@ -213,7 +232,7 @@ impl Device for Gpu {
     }
 
     fn unregister(&self, address: usize) -> Result<()> {
-        self.synchronize()?;
+        self.synchronize_unless_capturing()?;
         // SAFETY: the driver checks the address.
         self.call(|api| unsafe { (api.unregister)(address) })
     }
@@ -237,7 +256,7 @@ impl Device for Gpu {
 
     fn pointer_info(&self, address: usize) -> Result<Option<PointerInfo>> {
         let _entered = self.enter()?;
-        self.vendor.pointer_info(address)
+        if address == 0 { Ok(None) } else { self.vendor.pointer_info(address) }
     }
 
     unsafe fn copy(&self, transfer: Transfer, stream: Stream) -> Result<()> {
@@ -248,7 +267,7 @@ impl Device for Gpu {
         unsafe { self.vendor.copy(transfer, stream)? };
         // HIP finishes such a copy before it returns; CUDA may only have staged it.
         if (to.is_none() || from.is_none()) && !self.stream_is_capturing(stream)? {
-            self.synchronize_stream(stream)?;
+            despite_captures(self, || self.synchronize_stream(stream))?;
         }
         Ok(())
     }
@@ -306,7 +325,9 @@ impl Device for Gpu {
         let _entered = self.enter()?;
         self.lender.stream_ends(self, stream).unwrap_or_else(log::info);
         // SAFETY: the stream is the vendor's own, as are the streams and events below.
-        self.call(|api| unsafe { (api.stream_destroy)(stream.0) })
+        self.call(|api| unsafe { (api.stream_destroy)(stream.0) })?;
+        self.begun.remove(stream).into_iter().for_each(|capture| self.lender.graph_is_gone(capture));
+        Ok(())
     }
 
     fn stream_options(&self, stream: Stream) -> Result<StreamOptions> {

@@ -5,37 +5,87 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::Gpu;
-use crate::backend::graph::{Watch, despite_captures};
+use crate::backend::graph::{self, CAPTURE_UNJOINED, Watch, despite_captures, second_capture};
 use crate::backend::{Capture, CaptureMode, Capturing, Executable, Graph, Work};
-use crate::error::Result;
+use crate::error::{Error, ErrorKind, Result};
+use crate::host::thread::this_thread;
+use crate::log;
 use crate::solver::Stream;
-use crate::sys::Handle;
 use crate::sys::runtime::{CAPTURE_INVALIDATED, GRAPH_FREES_ON_LAUNCH};
+use crate::sys::{Dialect, Handle};
 
-/// The captures that were begun through us, by their ids.
+/// The ids of the captures that were begun through us, by their streams and, for a thread's own, that thread.
 #[derive(Default)]
-pub(super) struct Begun(Mutex<HashMap<u64, Watch>>);
+pub(super) struct Begun(Mutex<HashMap<(Stream, usize), (u64, Watch)>>);
 
 impl Begun {
-    fn lock(&self) -> MutexGuard<'_, HashMap<u64, Watch>> {
+    fn lock(&self) -> MutexGuard<'_, HashMap<(Stream, usize), (u64, Watch)>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn key(stream: Stream) -> (Stream, usize) {
+        (stream, if stream == Stream::PER_THREAD { this_thread() } else { 0 })
+    }
+
+    fn id_on(&self, stream: Stream) -> Option<u64> {
+        self.lock().get(&Self::key(stream)).map(|(id, _)| *id)
+    }
+
+    pub(super) fn remove(&self, stream: Stream) -> Option<u64> {
+        self.lock().remove(&Self::key(stream)).map(|(id, _)| id)
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        !Watch::exists() || self.lock().is_empty()
+    }
+}
+
+impl Gpu {
+    /// After a capture that failed, HIP leaves its streams marked as capturing, and they refuse all work. Only the end
+    /// of a sound capture clears that. The query invalidates one that is marked as active, so that another can begin.
+    fn clear_failed_capture(&self, Stream(stream): Stream) -> Result<()> {
+        // SAFETY: the stream is the vendor's, and the graph is ours from its making to its end.
+        unsafe {
+            let _ = self.call(|api| (api.stream_query)(stream));
+            self.call(|api| (api.begin_capture)(stream, CaptureMode::Relaxed as i32))?;
+            let graph = self.get(|api, graph| (api.end_capture)(stream, graph))?;
+            self.call(|api| (api.graph_destroy)(graph))
+        }
     }
 }
 
 impl Capturing for Gpu {
     fn begin_capture(&self, stream: Stream, mode: CaptureMode) -> Result<()> {
+        match self.capture_on(stream)? {
+            // Another library's capture has failed and ended.
+            Some(Capture { invalidated: true, .. })
+                if self.target.dialect == Dialect::Hip && self.begun.id_on(stream).is_none() =>
+            {
+                self.clear_failed_capture(stream)?
+            }
+            Some(_) => return Err(second_capture()),
+            None => {}
+        }
         // SAFETY: the stream is the vendor's.
         self.call(|api| unsafe { (api.begin_capture)(stream.0, mode as i32) })?;
-        self.begun.lock().extend(self.capture_on(stream)?.map(|capture| (capture.id, Watch::new())));
+        let begun = self.capture_on(stream)?.map(|capture| (Begun::key(stream), (capture.id, Watch::new())));
+        self.begun.lock().extend(begun);
         Ok(())
     }
 
     fn end_capture(&'static self, stream: Stream) -> Result<Arc<dyn Graph>> {
-        let capture = self.capture_on(stream)?.map_or(0, |capture| capture.id);
+        let reported = self.capture_on(stream)?.map_or(0, |capture| capture.id);
+        let capture = self.begun.id_on(stream).unwrap_or(reported);
         // SAFETY: the stream is the vendor's, and the call writes one handle.
         let handle = self.get(|api, graph| unsafe { (api.end_capture)(stream.0, graph) });
+        let kind = handle.as_ref().err().map(Error::kind);
+        if matches!(kind, Some(ErrorKind::Hip(graph::CAPTURE_INVALIDATED | CAPTURE_UNJOINED)))
+            && self.capture_on(stream)?.is_some()
+        {
+            self.clear_failed_capture(stream).unwrap_or_else(log::info);
+        }
         if self.capture_on(stream)?.is_none() {
-            self.begun.lock().remove(&capture);
+            self.begun.remove(stream);
             if handle.is_err() {
                 self.lender.graph_is_gone(capture);
             }

@@ -7,6 +7,8 @@ mod contraction;
 pub mod convolution;
 mod device;
 mod elementwise;
+mod fence;
+mod free_list;
 pub mod gemm;
 mod graph;
 mod grouped;
@@ -29,6 +31,8 @@ mod transpose;
 mod vendor;
 
 pub use device::Gpu;
+pub use fence::Fence;
+pub use free_list::FreeList;
 pub use kernel::Launch;
 pub use platform::Platform;
 pub use scratch::{DriverPool, Lender};

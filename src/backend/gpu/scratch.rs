@@ -7,8 +7,8 @@ use std::fmt::Display;
 use once_cell::sync::OnceCell;
 
 use super::Gpu;
+use crate::backend::Device;
 use crate::backend::blas::beyond_retry;
-use crate::backend::{Device, MemoryKind};
 use crate::error::{Error, ErrorKind, Result};
 use crate::solver::Stream;
 use crate::sys::Handle;
@@ -60,7 +60,12 @@ impl Gpu {
     /// Tries an allocation for `stream`, and again without the idle scratch memory if that is what stands in its way.
     pub(super) fn insist_on(&self, stream: Stream, attempt: impl Fn() -> Result<usize>) -> Result<usize> {
         match attempt() {
-            Err(fault) if fault.kind() == ErrorKind::OutOfMemory && !self.stream_is_capturing(stream)? => {
+            // Releasing waits for the device, which would spoil a capture.
+            Err(fault)
+                if fault.kind() == ErrorKind::OutOfMemory
+                    && self.begun.is_empty()
+                    && !self.stream_is_capturing(stream)? =>
+            {
                 self.release_idle_scratch().map_err(|_| fault).and_then(|()| attempt())
             }
             outcome => outcome,
@@ -101,17 +106,13 @@ pub trait Lender: Send + Sync {
     fn graph_is_gone(&self, _capture: u64) {}
 }
 
-/// A stream-ordered pool of the driver's, or `None` where it has none. During a capture a loan belongs to the graph.
+/// A stream-ordered pool of the driver's. During a capture a loan belongs to the graph.
 #[derive(Default)]
-pub struct DriverPool(OnceCell<Option<Handle>>);
+pub struct DriverPool(OnceCell<Handle>);
 
 impl DriverPool {
     pub fn take(&self, gpu: &Gpu, stream: Stream, bytes: usize) -> Result<usize> {
-        let create = || match create_pool(gpu) {
-            Err(fault) if fault.kind() == ErrorKind::OutOfMemory => Err(fault),
-            outcome => Ok(outcome.ok()),
-        };
-        let Some(pool) = *self.0.get_or_try_init(create)? else { return gpu.allocate(MemoryKind::Device, bytes) };
+        let pool = *self.0.get_or_try_init(|| create_pool(gpu))?;
         // SAFETY: the pool is ours, and the call writes one address.
         gpu.insist_on(stream, || gpu.get(|api, address| unsafe { (api.pool_allocate)(address, bytes, pool, stream.0) }))
     }
@@ -119,9 +120,8 @@ impl DriverPool {
     /// # Safety
     /// The block came from [`Self::take`], and all work that uses it is done or queued on `stream`.
     pub unsafe fn give_back(&self, gpu: &Gpu, stream: Stream, address: usize) -> Result<()> {
-        let is_pooled = matches!(self.0.get(), Some(Some(_)));
-        // SAFETY: the caller gives the block up, and both calls wait for the work that uses it.
-        unsafe { if is_pooled { gpu.call(|api| (api.pool_free)(address, stream.0)) } else { gpu.free(address) } }
+        // SAFETY: the caller gives the block up, and the call waits for the stream's work.
+        gpu.call(|api| unsafe { (api.pool_free)(address, stream.0) })
     }
 }
 
@@ -134,7 +134,7 @@ impl Lender for DriverPool {
     }
 
     fn release_idle(&self, gpu: &Gpu) -> Result<()> {
-        let Some(&Some(pool)) = self.0.get() else { return Ok(()) };
+        let Some(&pool) = self.0.get() else { return Ok(()) };
         gpu.synchronize()?;
         // SAFETY: the pool is ours.
         gpu.call(|api| unsafe { (api.pool_trim)(pool, 0) })

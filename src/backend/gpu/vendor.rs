@@ -24,7 +24,7 @@ pub trait Vendor: Sync {
         0
     }
     /// Makes one device's source of scratch memory.
-    fn lender(&'static self) -> Box<dyn Lender>;
+    fn lender(&'static self, properties: &Properties) -> Box<dyn Lender>;
 
     /// What makes a device current: a context on NVIDIA, the ordinal on AMD.
     fn context_of(&self, ordinal: usize) -> Result<Handle>;
@@ -36,6 +36,7 @@ pub trait Vendor: Sync {
 
     // The device is current in the calls below.
 
+    fn set_peer_access(&self, peer: usize, is_enabled: bool) -> Result<()>;
     fn pointer_info(&self, address: usize) -> Result<Option<PointerInfo>>;
     /// # Safety
     /// Both regions must be valid until the copy is done.

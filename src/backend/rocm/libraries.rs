@@ -1,4 +1,4 @@
-//! Where AMD's libraries are, and when they must be left alone.
+//! Where AMD's libraries are: in an install, in pip's `rocm-sdk` packages or in PyTorch's wheel. And when they must be left alone.
 #![allow(unsafe_code)]
 
 use std::path::{Path, PathBuf};
@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use crate::backend::survey::{Finding, Query};
 use crate::config::CONFIG;
 use crate::error::Result;
-use crate::sys::{Library, is_jump_library_loaded, subfolders};
+use crate::sys::{Library, is_jump_library_loaded, site_packages, subfolders};
 use crate::{ensure, error};
 
 const HIP: [&str; 2] = ["libamdhip64.so.7", "libamdhip64.so.6"];
@@ -29,7 +29,7 @@ pub(super) fn runtime() -> Result<Library> {
         ensure!(Path::new(DRIVER_NODE).exists(), NoDevice, "{reason}");
         return Err(error!(Unsupported, "{reason}; take that one file off the library path"));
     }
-    find(&HIP, None)
+    Library::loaded(without_version(HIP[0])).map_or_else(|| find(&HIP, None), Ok)
 }
 
 impl Install {
@@ -89,21 +89,44 @@ pub fn survey() -> Vec<Finding> {
     [hip].into_iter().chain(others).collect()
 }
 
-fn find(names: &[&str], first: Option<&Path>) -> Result<Library> {
-    let names: Vec<_> = names.iter().map(ToString::to_string).collect();
+/// `beside` is the runtime's folder.
+fn find(names: &[&str], beside: Option<&Path>) -> Result<Library> {
+    // In pip's packages the runtime and the other libraries are two folders below the same one.
+    let sibling_packages = beside.and_then(|folder| folder.parent()?.parent()).into_iter().flat_map(sdk_folders);
     let roots = CONFIG.rocm_roots.iter().flat_map(|root| library_folders(root));
-    let chosen: Vec<_> = first.map(PathBuf::from).into_iter().chain(roots).collect();
-    Library::find(&names, &chosen, usual_folders)
+    let chosen: Vec<_> = beside.map(PathBuf::from).into_iter().chain(sibling_packages).chain(roots).collect();
+    // PyTorch's copies have no version in their names. A link of that name may lead to any release.
+    let bundled_in = |folders: &[PathBuf]| {
+        let mut files = folders.iter().map(|folder| folder.join(without_version(names[0])));
+        files.find(|file| file.symlink_metadata().is_ok_and(|about| about.is_file()))
+    };
+    let bundled = bundled_in(&chosen).map(|file| file.display().to_string());
+    let names: Vec<_> = names.iter().map(ToString::to_string).chain(bundled).collect();
+    // Only the runtime is taken from a wheel that nobody has named, so that one process never mixes two installs.
+    Library::find(&names, &chosen, usual_folders).or_else(|fault| match beside {
+        None => bundled_in(&usual_folders()).map_or(Err(fault), |file| Library::open(&file)),
+        Some(_) => Err(fault),
+    })
 }
 
-/// A root may be a prefix or a folder of libraries.
-fn library_folders(root: &Path) -> [PathBuf; 4] {
+fn without_version(soname: &str) -> &str {
+    soname.rsplit_once('.').map_or(soname, |(name, _)| name)
+}
+
+fn sdk_folders(packages: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    subfolders(packages, "_rocm_sdk_").into_iter().map(|package| package.join("lib"))
+}
+
+/// A root may be a prefix, a folder of libraries or a folder of Python packages.
+fn library_folders(root: &Path) -> Vec<PathBuf> {
     let multiarch = format!("lib/{}-linux-gnu", std::env::consts::ARCH);
-    [root.into(), root.join("lib"), root.join("lib64"), root.join(multiarch)]
+    let fixed = ["", "lib", "lib64", &multiarch].map(|folder| root.join(folder));
+    fixed.into_iter().chain(sdk_folders(root)).chain([root.join("torch/lib")]).collect()
 }
 
 /// The system's own folders are named too, since a jump library on the loader's path hides what they hold.
 fn usual_folders() -> Vec<PathBuf> {
-    let roots = ["/opt/rocm".into()].into_iter().chain(subfolders(Path::new("/opt"), "rocm-")).chain(["/usr".into()]);
-    roots.filter(|root| root.is_dir()).flat_map(|root| library_folders(&root)).collect()
+    let installs =
+        ["/opt/rocm".into()].into_iter().chain(subfolders(Path::new("/opt"), "rocm-")).chain(["/usr".into()]);
+    installs.chain(site_packages()).filter(|root| root.is_dir()).flat_map(|root| library_folders(&root)).collect()
 }

@@ -4,7 +4,6 @@ mod libraries;
 mod miopen;
 mod rocblas;
 mod runtime;
-mod scratch;
 
 pub(super) use libraries::survey;
 pub(super) use runtime::start;

@@ -8,10 +8,9 @@ use rustix::fs::Access;
 use rustix::io::Errno;
 
 use super::libraries::{self, DRIVER_NODE, Install};
-use super::scratch::Shelf;
 use super::{miopen, rocblas};
 use crate::backend::gpu::compiler::{Compiler, Target};
-use crate::backend::gpu::{Gpu, Lender, Platform, Vendor};
+use crate::backend::gpu::{FreeList, Gpu, Lender, Platform, Vendor};
 use crate::backend::{Backend, MemoryKind, PointerInfo, Properties, Transfer};
 use crate::error;
 use crate::error::{Error, ErrorKind, Result};
@@ -94,6 +93,8 @@ impl Vendor for Amd {
             integrated: device.integrated != 0,
             ecc: device.ecc != 0,
             managed_memory: device.managed_memory != 0,
+            concurrent_managed_access: device.concurrent_managed_access != 0,
+            memory_pools: device.memory_pools != 0,
             processors: device.processors,
             clock_khz: device.clock_khz,
             wave_size: device.wave_size,
@@ -127,8 +128,8 @@ impl Vendor for Amd {
         rocblas::add_solvers(gpu, &self.install, catalog);
     }
 
-    fn lender(&'static self) -> Box<dyn Lender> {
-        Box::<Shelf>::default()
+    fn lender(&'static self, _: &Properties) -> Box<dyn Lender> {
+        Box::<FreeList>::default()
     }
 
     fn context_of(&self, ordinal: usize) -> Result<Handle> {
@@ -154,10 +155,15 @@ impl Vendor for Amd {
         unsafe { (self.hip.take_last_error)() };
     }
 
+    fn set_peer_access(&self, peer: usize, is_enabled: bool) -> Result<()> {
+        let peer = peer as c_int;
+        // SAFETY: the calls take no pointer.
+        self.runtime.check(unsafe {
+            if is_enabled { (self.hip.enable_peer_access)(peer, 0) } else { (self.hip.disable_peer_access)(peer) }
+        })
+    }
+
     fn pointer_info(&self, address: usize) -> Result<Option<PointerInfo>> {
-        if address == 0 {
-            return Ok(None);
-        }
         // SAFETY: the call fills one such struct, and only looks the address up.
         let found: PointerAttributes =
             self.runtime.get(|found| unsafe { (self.hip.pointer_attributes)(found, address) })?;

@@ -124,6 +124,19 @@ pub struct Gemm {
     pub scalars_on_device: bool,
     /// Whether the caller lets f32 inputs be rounded to 10 bits of mantissa.
     pub allows_tf32: bool,
+    pub fp16_alt: Fp16Alt,
+}
+
+/// AMD's alternate implementation of f16. Where the matrix instructions flush subnormal f16 inputs, it keeps them by
+/// cutting all inputs to bf16. A solver that keeps them anyway ignores it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Fp16Alt {
+    #[default]
+    Off,
+    Truncated,
+    Rounded,
+    /// The caller's choice is not known, so inputs may be neither flushed nor cut.
+    Unknown,
 }
 
 /// `c` may be `d`, with the same layout.

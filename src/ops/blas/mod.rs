@@ -6,7 +6,7 @@ mod matrix;
 mod overlap;
 mod problem;
 
-pub use gemm::{Gemm, GemmArgs, GemmShape, GemmTypes, Stored};
+pub use gemm::{Fp16Alt, Gemm, GemmArgs, GemmShape, GemmTypes, Stored};
 pub use map::{ALL, Batch, Operand, Rest};
 pub use matrix::Matrix;
 pub use overlap::check_apart;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <set>
 #include <sstream>
 #include <utility>
 
@@ -14,6 +15,7 @@ namespace {
 
 constexpr size_t MEMORY_BYTES = 16ull << 30;
 
+std::set<std::pair<int, int>> enabled_peers;
 thread_local int current;
 thread_local hipError_t last_error;
 
@@ -54,6 +56,8 @@ hipError_t hipGetDeviceCount(int* count) { return *count = processors().size(), 
 hipError_t hipGetDevice(int* device) { return *device = current, hipSuccess; }
 hipError_t hipSetDevice(int device) { return exists(device) ? (current = device, hipSuccess) : answer(hipErrorInvalidDevice); }
 hipError_t hipDeviceCanAccessPeer(int* can, int, int) { return *can = 1, hipSuccess; }
+hipError_t hipDeviceEnablePeerAccess(int peer, unsigned) { return answer(enabled_peers.emplace(current, peer).second ? hipSuccess : hipErrorPeerAccessAlreadyEnabled); }
+hipError_t hipDeviceDisablePeerAccess(int peer) { return answer(enabled_peers.erase({current, peer}) ? hipSuccess : hipErrorPeerAccessNotEnabled); }
 hipError_t hipDeviceTotalMem(size_t* bytes, hipDevice_t) { return *bytes = MEMORY_BYTES, hipSuccess; }
 hipError_t hipMemGetInfo(size_t* free, size_t* total) { return *free = *total = MEMORY_BYTES, hipSuccess; }
 hipError_t hipDeviceGetStreamPriorityRange(int* least, int* greatest) { return *least = 1, *greatest = -1, hipSuccess; }
@@ -79,7 +83,7 @@ hipError_t hipGetDeviceProperties(hipDeviceProp_t* properties, int device) {
     p.regsPerBlock = p.regsPerMultiprocessor = 64 << 10;
     p.l2CacheSize = 4 << 20;
     p.clockRate = 2100000;
-    p.managedMemory = 1;
+    p.managedMemory = p.concurrentManagedAccess = p.memoryPoolsSupported = 1;
     p.pciBusID = device + 1;
     return hipSuccess;
 }

@@ -1,5 +1,7 @@
 // A test double of the HIP runtime, on which AMD's real MIOpen and rocBLAS run without a GPU. Memory is the host's.
-// Kernels are loaded and their launches recorded, but not run. Work counts as pending until someone waits for it.
+// Kernels are loaded and their launches recorded, but not run. Work counts as pending until someone waits for it,
+// or has asked about it a hundred times. It is as strict as the strictest of HIP 6.2 to 7.2, and ends the process
+// where that would read a destroyed stream.
 //
 // HIP_DOUBLE_DEVICES lists the devices' processors; the default is gfx942.
 // With HIP_DOUBLE_ONE_STREAM set, a thread that has uploaded on a stream may use no other until it downloads.

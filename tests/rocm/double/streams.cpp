@@ -19,7 +19,9 @@ using namespace hip_double;
 struct Capture {
     unsigned long long id;
     hipStream_t origin;
-    bool invalidated;
+    hipStreamCaptureMode mode;
+    // HIP leaves the streams of a capture that has failed in it, until a later one on the same origin ends well.
+    bool invalidated, has_ended;
     std::vector<std::function<void()>> effects;
     // The streams whose last work the origin does not yet follow.
     std::set<hipStream_t> unjoined;
@@ -35,6 +37,7 @@ struct ihipEvent_t {
     std::optional<size_t> waits;
     std::chrono::steady_clock::time_point time;
     std::shared_ptr<Capture> capture;
+    int polls;
 };
 
 namespace {
@@ -66,8 +69,11 @@ thread_local std::optional<hipStream_t> expected_stream;
 template <class Work> hipError_t on(hipStream_t handle, Work work) {
     std::lock_guard lock(state.lock);
     auto found = state.streams.find(handle);
-    return answer(found == state.streams.end() ? hipErrorContextIsDestroyed : work(found->second));
+    if (found == state.streams.end()) fprintf(stderr, "HIP double: stream %p is used after its end\n", (void*)handle), abort();
+    return answer(work(found->second));
 }
+
+bool is_active(const Stream& stream) { return stream.capture && !stream.capture->invalidated; }
 
 void record(Record record) {
     if (state.records.size() < MOST_RECORDS) state.records.push_back(record);
@@ -76,12 +82,22 @@ void record(Record record) {
 bool is_pending(hipEvent_t event) {
     std::lock_guard lock(state.lock);
     auto found = state.streams.find(event->stream);
-    return found != state.streams.end() && event->waits == found->second.waits;
+    return found != state.streams.end() && event->waits == found->second.waits && ++event->polls < 100;
 }
 
-hipError_t capture_refusal() {
-    bool any = any_of(state.streams.begin(), state.streams.end(), [](auto& entry) { return entry.second.capture != nullptr; });
-    return answer(any && capture_mode != hipStreamCaptureModeRelaxed ? hipErrorStreamCaptureUnsupported : hipSuccess);
+// Spoils the captures that forbid a call.
+hipError_t capture_refusal(bool in_any_mode = false) {
+    hipError_t status = hipSuccess;
+    for (auto& [handle, stream] : state.streams) {
+        if (!stream.capture || stream.capture->has_ended) continue;
+        if (!in_any_mode && (capture_mode == hipStreamCaptureModeRelaxed || stream.capture->mode == hipStreamCaptureModeRelaxed)) continue;
+        stream.capture->invalidated = true, status = hipErrorStreamCaptureUnsupported;
+    }
+    return answer(status);
+}
+
+hipError_t wait_refusal(Stream& stream) {
+    return stream.capture ? (stream.capture->invalidated = true, hipErrorStreamCaptureUnsupported) : capture_refusal();
 }
 
 }  // namespace
@@ -135,23 +151,28 @@ hipError_t hipStreamCreateWithFlags(hipStream_t* stream, unsigned flags) { retur
 hipError_t hipStreamDestroy(hipStream_t stream) { return on(stream, [&](Stream&) { return state.streams.erase(stream), hipSuccess; }); }
 hipError_t hipStreamGetFlags(hipStream_t stream, unsigned* flags) { return on(stream, [&](Stream& s) { return *flags = s.flags, hipSuccess; }); }
 hipError_t hipStreamGetPriority(hipStream_t stream, int* priority) { return on(stream, [&](Stream& s) { return *priority = s.priority, hipSuccess; }); }
-hipError_t hipStreamQuery(hipStream_t stream) { return on(stream, [](Stream& s) { return s.capture ? hipErrorStreamCaptureUnsupported : hipSuccess; }); }
+hipError_t hipStreamQuery(hipStream_t stream) { return stream ? on(stream, wait_refusal) : hipSuccess; }
 
 hipError_t hipStreamSynchronize(hipStream_t stream) {
-    return on(stream, [](Stream& s) { return s.waits++, s.capture ? (s.capture->invalidated = true, hipErrorStreamCaptureUnsupported) : outside_capture("hipStreamSynchronize"); });
+    return on(stream, [](Stream& s) { return s.waits++, s.capture ? wait_refusal(s) : outside_capture("hipStreamSynchronize"); });
 }
 
 hipError_t hipDeviceSynchronize() {
     std::lock_guard lock(state.lock);
+    if (hipError_t status = capture_refusal(true)) return status;
     for (auto& entry : state.streams) entry.second.waits++;
     return outside_capture("hipDeviceSynchronize");
 }
 
-// An event carries its capture to the stream, and a capture may wait for no other event.
-hipError_t hipStreamWaitEvent(hipStream_t stream, hipEvent_t event, unsigned) {
+// An event carries its capture to the stream. No other event may be waited for if either stream is capturing.
+hipError_t hipStreamWaitEvent(hipStream_t stream, hipEvent_t event, unsigned flags) {
     return on(stream, [&](Stream& s) {
         if (!event) return hipErrorInvalidHandle;
-        if (!event->capture || !is_capturing(event->capture->origin)) return s.capture ? hipErrorStreamCaptureIsolation : hipSuccess;
+        if (flags == hipEventWaitExternal) return s.capture ? hipSuccess : hipErrorInvalidHandle;
+        if (!state.streams.count(event->stream)) return hipSuccess;
+        if (!event->capture || event->capture->has_ended) {
+            return s.capture || is_active(state.streams[event->stream]) ? hipErrorStreamCaptureIsolation : hipSuccess;
+        }
         s.capture = event->capture;
         if (stream == s.capture->origin) s.capture->unjoined.erase(event->stream);
         return hipSuccess;
@@ -160,19 +181,25 @@ hipError_t hipStreamWaitEvent(hipStream_t stream, hipEvent_t event, unsigned) {
 
 hipError_t hipLaunchHostFunc(hipStream_t stream, hipHostFn_t function, void* data) { return perform("host function", stream, [=] { function(data); }); }
 
-hipError_t hipStreamBeginCapture(hipStream_t stream, hipStreamCaptureMode) {
-    return on(stream, [&](Stream& s) { return s.capture.reset(new Capture{state.serial += 16, stream, false, {}, {}}), hipSuccess; });
+hipError_t hipStreamBeginCapture(hipStream_t stream, hipStreamCaptureMode mode) {
+    return on(stream, [&](Stream& s) {
+        if (is_active(s)) return hipErrorIllegalState;
+        return s.capture.reset(new Capture{state.serial += 16, stream, mode, false, false, {}, {}}), hipSuccess;
+    });
 }
 
 hipError_t hipStreamEndCapture(hipStream_t stream, hipGraph_t* graph) {
     return on(stream, [&](Stream& s) {
         auto capture = s.capture;
-        for (auto& entry : state.streams) {
-            if (entry.second.capture == capture) entry.second.capture = nullptr;
-        }
+        if (!capture) return hipErrorIllegalState;
+        if (std::exchange(capture->has_ended, true)) return hipErrorStreamCaptureWrongThread;
         capture->unjoined.erase(stream);
         if (capture->invalidated) return hipErrorStreamCaptureInvalidated;
-        return capture->unjoined.size() ? hipErrorStreamCaptureUnjoined : (*graph = new ihipGraph{capture}, hipSuccess);
+        if (capture->unjoined.size()) return hipErrorStreamCaptureUnjoined;
+        for (auto& entry : state.streams) {
+            if (entry.second.capture && entry.second.capture->origin == stream) entry.second.capture = nullptr;
+        }
+        return *graph = new ihipGraph{capture}, hipSuccess;
     });
 }
 
@@ -186,25 +213,28 @@ hipError_t hipThreadExchangeStreamCaptureMode(hipStreamCaptureMode* mode) { retu
 hipError_t hipStreamGetCaptureInfo(hipStream_t stream, hipStreamCaptureStatus* status, unsigned long long* id) {
     return on(stream, [&](Stream& s) {
         *status = hipStreamCaptureStatus(s.capture ? 1 + s.capture->invalidated : 0);
-        if (id) *id = s.capture ? s.capture->id : 0;
+        if (id && is_active(s)) *id = s.capture->id;
         return hipSuccess;
     });
 }
 
-hipError_t hipEventCreateWithFlags(hipEvent_t* event, unsigned flags) { return *event = new ihipEvent_t{!(flags & hipEventDisableTiming), nullptr, {}, {}, {}}, hipSuccess; }
+hipError_t hipEventCreateWithFlags(hipEvent_t* event, unsigned flags) { return *event = new ihipEvent_t{!(flags & hipEventDisableTiming), nullptr, {}, {}, {}, 0}, hipSuccess; }
 hipError_t hipEventCreate(hipEvent_t* event) { return hipEventCreateWithFlags(event, 0); }
 hipError_t hipEventDestroy(hipEvent_t event) { return event ? (delete event, hipSuccess) : answer(hipErrorInvalidHandle); }
 
 hipError_t hipEventRecord(hipEvent_t event, hipStream_t stream) {
     return on(stream, [&](Stream& s) {
-        return event ? (*event = {event->timed, stream, s.waits, std::chrono::steady_clock::now(), s.capture}, hipSuccess) : hipErrorInvalidHandle;
+        return event ? (*event = {event->timed, stream, s.waits, std::chrono::steady_clock::now(), s.capture, 0}, hipSuccess) : hipErrorInvalidHandle;
     });
 }
 
 hipError_t hipEventQuery(hipEvent_t event) {
-    std::lock_guard lock(state.lock);
-    if (hipError_t status = event ? capture_refusal() : answer(hipErrorInvalidHandle)) return status;
-    return is_pending(event) ? hipErrorNotReady : hipSuccess;
+    if (!event) return answer(hipErrorInvalidHandle);
+    return on(event->stream, [&](Stream& s) {
+        if (is_active(s)) return s.capture->invalidated = true, hipErrorCapturedEvent;
+        if (hipError_t status = capture_refusal()) return status;
+        return is_pending(event) ? hipErrorNotReady : hipSuccess;
+    });
 }
 
 hipError_t hipEventSynchronize(hipEvent_t event) {

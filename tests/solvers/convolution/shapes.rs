@@ -142,7 +142,8 @@ impl Sketch {
             });
         }
         let windows = self.extents.iter().map(|extent| extent.window).collect();
-        let geometry = Geometry { windows, groups: self.groups, transposed, deterministic: random.one_in(5) };
+        let geometry =
+            Geometry { windows, groups: self.groups, transposed, deterministic: random.one_in(5), fp16_alt: None };
         (geometry, [x, w, y])
     }
 }

@@ -130,6 +130,11 @@ typedef struct {
 // A stream that is independent of the null stream.
 #define hipStreamNonBlocking 1
 
+#define hipEventWaitDefault 0
+
+// On a capturing stream, the graph waits at each launch for the event's latest record. Otherwise it has no effect.
+#define hipEventWaitExternal 1
+
 // What a call returns, with the text that `hipGetErrorString` has for it. `anyroc_last_error` gives the cause.
 typedef enum hipError_t {
     // no error
@@ -410,7 +415,7 @@ typedef enum hipDeviceAttribute_t {
 } hipDeviceAttribute_t;
 
 // Which threads may not make calls that could disturb a capture, such as `hipMalloc`: all, the one that began it, or
-// none. The CPU back end allows them in every mode.
+// none.
 typedef enum hipStreamCaptureMode {
     hipStreamCaptureModeGlobal = 0,
     hipStreamCaptureModeThreadLocal = 1,
@@ -627,9 +632,10 @@ typedef struct hipPointerAttribute_t {
     unsigned int allocationFlags;
 } hipPointerAttribute_t;
 
-// Calls `fn` after the stream's earlier work and before its later work. A graph can hold it. The CPU back end calls it
-// on the calling thread, and a GPU's driver on a thread of its own.
-hipError_t anyroc_hipLaunchHostFunc(hipStream_t stream, hipHostFn_t fn, void *userData);
+// Calls `fn` after the stream's earlier work and before its later work. It runs on another thread, and a graph can hold it.
+hipError_t anyroc_hipLaunchHostFunc(hipStream_t stream,
+                                    hipHostFn_t fn,
+                                    void *userData);
 
 // The older form of `hipLaunchHostFunc`, which a graph cannot hold. `flags` must be 0.
 hipError_t anyroc_hipStreamAddCallback(hipStream_t stream,
@@ -779,6 +785,12 @@ hipError_t anyroc_hipDeviceComputeCapability(int *major, int *minor, hipDevice_t
 // Whether one device can reach another's memory. A device is not its own peer.
 hipError_t anyroc_hipDeviceCanAccessPeer(int *canAccessPeer, int deviceId, int peerDeviceId);
 
+// Lets the current device's kernels reach a peer's memory. `flags` must be 0.
+hipError_t anyroc_hipDeviceEnablePeerAccess(int peerDeviceId, unsigned int flags);
+
+// Undoes `hipDeviceEnablePeerAccess`.
+hipError_t anyroc_hipDeviceDisablePeerAccess(int peerDeviceId);
+
 // Makes an event on the current device.
 hipError_t anyroc_hipEventCreate(hipEvent_t *event);
 
@@ -844,7 +856,7 @@ hipError_t anyroc_hipMalloc(void **ptr, size_t size);
 // Allocates `height` rows of at least `width` bytes on the current device, and says how far apart they are.
 hipError_t anyroc_hipMallocPitch(void **ptr, size_t *pitch, size_t width, size_t height);
 
-// Allocates memory that both the host and the devices can use.
+// Allocates memory that both the host and the devices can use. It may be larger than a GPU's own.
 hipError_t anyroc_hipMallocManaged(void **ptr, size_t size, unsigned int flags);
 
 // Allocates pinned host memory, which every device can reach at the same address.
@@ -876,7 +888,7 @@ hipError_t anyroc_hipMemGetInfo(size_t *free, size_t *total);
 // The start and size of the block that holds `dptr`. Either result may be null.
 hipError_t anyroc_hipMemGetAddressRange(void **pbase, size_t *psize, hipDeviceptr_t dptr);
 
-// Says what kind of memory `ptr` points into. Ordinary host memory is not an error.
+// Says what kind of memory `ptr` points into. Ordinary host memory and null are no errors.
 hipError_t anyroc_hipPointerGetAttributes(hipPointerAttribute_t *attributes, const void *ptr);
 
 // Loads code from `hiprtcGetCode` onto the current device. On NVIDIA a cubin, a fatbin or PTX will do too, and code for
@@ -1002,7 +1014,7 @@ hipError_t anyroc_hipStreamSynchronize(hipStream_t stream);
 // `hipSuccess` if a stream's work is done, and otherwise `hipErrorNotReady`.
 hipError_t anyroc_hipStreamQuery(hipStream_t stream);
 
-// Makes a stream's later work wait for an event's latest record. `flags` must be 0.
+// Makes a stream's later work wait for an event's latest record.
 hipError_t anyroc_hipStreamWaitEvent(hipStream_t stream, hipEvent_t event, unsigned int flags);
 
 // Other names for the same things.
@@ -1065,6 +1077,8 @@ hipError_t anyroc_hipStreamWaitEvent(hipStream_t stream, hipEvent_t event, unsig
 #define hipDeviceTotalMem anyroc_hipDeviceTotalMem
 #define hipDeviceComputeCapability anyroc_hipDeviceComputeCapability
 #define hipDeviceCanAccessPeer anyroc_hipDeviceCanAccessPeer
+#define hipDeviceEnablePeerAccess anyroc_hipDeviceEnablePeerAccess
+#define hipDeviceDisablePeerAccess anyroc_hipDeviceDisablePeerAccess
 #define hipEventCreate anyroc_hipEventCreate
 #define hipEventCreateWithFlags anyroc_hipEventCreateWithFlags
 #define hipEventDestroy anyroc_hipEventDestroy

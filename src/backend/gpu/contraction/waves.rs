@@ -40,6 +40,7 @@ pub fn availability(gpu: &Gpu) -> Result<()> {
 /// Whether the units multiply this type, as the settings allow.
 pub fn takes(gpu: &Gpu, input: DataType) -> bool {
     match (units(gpu), input) {
+        (_, DataType::F16) if gpu.mfma_flushes_f16() => false,
         (Some(_), DataType::F16 | DataType::Bf16) | (Some(Units::Cdna), DataType::F32) => true,
         (Some(Units::Nvidia), DataType::F32) => CONFIG.splits_f32,
         _ => false,

@@ -6,7 +6,7 @@ use crate::backend::gpu::Gpu;
 use crate::backend::gpu::convolution::repack::channels_last;
 use crate::backend::gpu::staging::Staging;
 use crate::error::Result;
-use crate::ops::blas::{Gemm, GemmArgs, GemmShape, GemmTypes, Stored};
+use crate::ops::blas::{Fp16Alt, Gemm, GemmArgs, GemmShape, GemmTypes, Stored};
 use crate::ops::convolution::{Convolution, Direction, SPATIAL, spatial};
 use crate::solver::{Plan, Solver, Task};
 use crate::tensor::{Layout, Scalar, Tensor};
@@ -78,7 +78,8 @@ fn plan(gpu: &'static Gpu, task: &Task<Convolution>) -> Result<Plan<Convolution>
     let d = stored(false, sizes[0]);
     let shape = GemmShape::new(sizes, 1, [a, b, d, d])?.ok_or_else(|| error!(Internal, "a convolution is empty"))?;
     let types = GemmTypes::new(data_type, data_type, data_type.accumulator())?;
-    let problem = Gemm { shape, types, scalars_on_device: false, allows_tf32: false };
+    let fp16_alt = if task.fp16_alt { Fp16Alt::Truncated } else { Fp16Alt::Off };
+    let problem = Gemm { shape, types, scalars_on_device: false, allows_tf32: false, fp16_alt };
     let gemm = gpu.catalog().of().choose(&Task { problem, aligned: true })?;
     let staging = Staging::new(gpu, own, wanted, task.aligned)?;
     Ok(Box::new(move |stream, args| {

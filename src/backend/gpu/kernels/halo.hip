@@ -189,6 +189,11 @@ INLINE void multiply_tiles(const Params& p, Shared& shared, u32 team, u32 thread
     constexpr u32 WEIGHT_PAIR = TILE_CHANNELS << 16;
     for (u32 round = team, index = blockIdx.x + team * gridDim.x; index < p.frame_tiles; round += 2, index += 2 * gridDim.x) {
         f32 sums[SUMS];
+#if __CUDACC_VER_MAJOR__ == 12
+        // Its ptxas would define the accumulators inside the loop, and then serialise every wgmma (C7515).
+        UNROLL for (int n = 0; n < SUMS; n++) sums[n] = 0;
+        hopper::pin(sums);
+#endif
         u32 last_slot;
         shared.turns[team].wait((round + 1) / 2 - 1);
         _Pragma("unroll 1") for (u32 chunk = 0; chunk < p.chunks; chunk++) {

@@ -107,41 +107,44 @@ impl Described {
             let [a, b, output] = self.tensors.each_ref().map(|tensor| tensor.handle);
             let [a_data, b_data, output_data, workspace] = buffers.map(|buffer| buffer.address());
             let workspace = if buffers[3].is_none() { 0 } else { workspace };
-            let (session, mut found, mut count) = (self.library.session_on(own_stream)?, Found::default(), 0);
-            gpu.wait_for_event(own_stream, self.library.last_gemm)?;
-            #[rustfmt::skip]
-            // SAFETY: the buffers cover their descriptors, and there is room for the one result asked for.
-            let status = unsafe {
-                (self.calls.find)(
-                    session.handle, a, a_data, b, b_data, self.convolution.handle, output, output_data,
-                    1, &mut count, &mut found, workspace, buffers[3].bytes(), false,
-                )
-            };
-            gpu.synchronize_stream(own_stream).and(self.library.check(status))
+            let (mut found, mut count) = (Found::default(), 0);
+            self.library.with_session(own_stream, |session| {
+                session.last_gemm.order_before(gpu, own_stream)?;
+                #[rustfmt::skip]
+                // SAFETY: the buffers cover their descriptors, and there is room for the one result asked for.
+                let status = unsafe {
+                    (self.calls.find)(
+                        session.handle, a, a_data, b, b_data, self.convolution.handle, output, output_data,
+                        1, &mut count, &mut found, workspace, buffers[3].bytes(), false,
+                    )
+                };
+                gpu.synchronize_stream(own_stream).and(self.library.check(status))
+            })
         })
     }
 
     pub(super) fn run(&self, stream: Stream, solution: &Solution, args: &ConvolutionArgs) -> Result<()> {
-        let Started { gpu, last_gemm, .. } = *self.library;
+        let gpu = self.library.gpu;
         let [a, b, convolution, output] = self.descriptors();
         let [a_data, b_data] = self.ordered(args.inputs).map(|input| input.address());
         let _entered = gpu.enter()?;
         // A capture may not wait for work outside it.
         let takes_turns = solution.algorithm == api::GEMM && !gpu.stream_is_capturing(stream)?;
         gpu.scratch(stream, [solution.workspace_bytes], |[workspace]| {
-            let session = self.library.session_on(stream)?;
-            if takes_turns {
-                gpu.wait_for_event(stream, last_gemm)?;
-            }
-            #[rustfmt::skip]
-            // SAFETY: the task's buffers cover their descriptors, and the workspace is lent for this stream's work.
-            self.library.check(unsafe {
-                (self.calls.run)(
-                    session.handle, a, a_data, b, b_data, convolution, output, args.output.address(),
-                    workspace.address(), workspace.bytes(), solution.id,
-                )
-            })?;
-            if takes_turns { gpu.record_event(last_gemm, stream) } else { Ok(()) }
+            self.library.with_session(stream, |session| {
+                if takes_turns {
+                    session.last_gemm.order_before(gpu, stream)?;
+                }
+                #[rustfmt::skip]
+                // SAFETY: the task's buffers cover their descriptors, and the workspace is lent for this stream's work.
+                self.library.check(unsafe {
+                    (self.calls.run)(
+                        session.handle, a, a_data, b, b_data, convolution, output, args.output.address(),
+                        workspace.address(), workspace.bytes(), solution.id,
+                    )
+                })?;
+                if takes_turns { session.last_gemm.record(gpu, stream) } else { Ok(()) }
+            })
         })
     }
 }
@@ -174,8 +177,8 @@ fn describe_windows(library: &Started, problem: &Convolution, skipped: usize) ->
         let mode = api::CROSS_CORRELATION;
         library.check((library.api.convolution_set)(handle, dimensions, pads, strides, dilations, mode))?;
         library.check((library.api.convolution_set_groups)(handle, problem.groups as c_int))?;
-        // Left on, gfx90a would cut the f16 inputs of both gradients to bf16's digits.
-        library.check((library.api.convolution_set_attribute)(handle, api::ATTRIBUTE_FP16_ALT, 0))?;
+        let fp16_alt = problem.fp16_alt && library.gpu.mfma_flushes_f16();
+        library.check((library.api.convolution_set_attribute)(handle, api::ATTRIBUTE_FP16_ALT, fp16_alt.into()))?;
     }
     Ok(descriptor)
 }

@@ -4,10 +4,10 @@
 use std::ffi::{CStr, c_int};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use crate::backend::gpu::Gpu;
+use crate::backend::gpu::{Fence, Gpu};
 use crate::backend::rocm::libraries::Install;
-use crate::backend::rocm::rocblas::check_kernels;
-use crate::backend::{Device, Event, EventOptions, StreamOptions};
+use crate::backend::rocm::rocblas::{check_kernels, lend_stream};
+use crate::backend::{Device, StreamOptions};
 use crate::error;
 use crate::error::Result;
 use crate::ops::convolution::Direction;
@@ -21,8 +21,6 @@ pub(super) struct Started {
     directions: [Convolving; 3],
     /// Whether the GEMMs that MIOpen hands to rocBLAS can run. Otherwise they would abort the process.
     pub(super) has_gemm: bool,
-    /// Follows the last such GEMM. They share one workspace, so each waits for the one before on any stream.
-    pub(super) last_gemm: Event,
     /// Where searches run.
     pub(super) own_stream: Stream,
     /// One handle, since each has its own compiled kernels.
@@ -31,7 +29,9 @@ pub(super) struct Started {
 
 pub(super) struct Session {
     pub(super) handle: Handle,
-    stream: Stream,
+    /// Follows the last GEMM that MIOpen has handed to rocBLAS. They share one workspace, so each waits for the one
+    /// before on any stream.
+    pub(super) last_gemm: Fence,
 }
 
 impl Started {
@@ -43,9 +43,8 @@ impl Started {
             api: Miopen::load(&library, Dialect::Hip)?,
             directions: [direction(0)?, direction(1)?, direction(2)?],
             has_gemm: check_kernels(&install.rocblas()?, gpu).is_ok(),
-            last_gemm: gpu.create_event(EventOptions { untimed: true, blocking: false })?,
             own_stream: gpu.create_stream(StreamOptions { non_blocking: true, priority: 0 })?,
-            session: Mutex::new(Session { handle: 0, stream: Stream::NULL }),
+            session: Mutex::new(Session { handle: 0, last_gemm: Fence::new(gpu)? }),
         };
         let _entered = gpu.enter()?;
         // SAFETY: the call writes one handle.
@@ -66,15 +65,13 @@ impl Started {
         self.session.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub(super) fn session_on(&self, stream: Stream) -> Result<MutexGuard<'_, Session>> {
+    /// Gives `work` the handle, set to the stream. The device must be current.
+    pub(super) fn with_session(&self, stream: Stream, work: impl FnOnce(&mut Session) -> Result<()>) -> Result<()> {
         let mut session = self.session();
-        // MIOpen reads all the device's properties again whenever it is given a stream.
-        if session.stream != stream {
-            // SAFETY: the handle is alive, and the lock makes it ours.
-            self.check(unsafe { (self.api.set_stream)(session.handle, stream.0) })?;
-            session.stream = stream;
-        }
-        Ok(session)
+        let handle = session.handle;
+        // SAFETY: the handle is alive, and the lock makes it ours.
+        let set_stream = |stream: Stream| self.check(unsafe { (self.api.set_stream)(handle, stream.0) });
+        lend_stream(self.gpu, stream, set_stream, || work(&mut session))
     }
 
     /// Any failure of MIOpen's leaves the problem to another solver.

@@ -1,16 +1,17 @@
 //! rocBLAS's GEMM for every real type.
 #![allow(unsafe_code)]
 
-use std::ffi::c_int;
+use std::ffi::{c_int, c_uint};
 
 use super::Rocblas;
-use crate::backend::gpu::blas::vendor::{Library, Modes, gemm};
+use crate::backend::gpu::blas::vendor::{Modes, gemm};
+use crate::error;
 use crate::error::Result;
-use crate::ops::blas::{Gemm, Matrix};
+use crate::ops::blas::{Fp16Alt, Gemm, Matrix};
 use crate::solver::{Plan, Task};
 use crate::sys::blas::Choice;
 use crate::sys::{Dialect, Handle, rocblas as api};
-use crate::tensor::{DataType, Input, VECTOR_BYTES};
+use crate::tensor::{DataType, Input};
 
 /// rocBLAS gives a batch one dimension of its grid.
 const MOST_MATRICES: usize = u16::MAX as usize;
@@ -20,23 +21,36 @@ pub(super) fn plan(rocblas: &'static Rocblas, task: &Task<Gemm>) -> Result<Plan<
     let (api, gemm) = (&rocblas.started()?.api, task.problem.clone());
     // With f16 scalars rocBLAS would add in f16 too, so it is always given the accumulator's type.
     let accumulator = gemm.types.input.accumulator();
-    let modes = Modes { result_on_device: false, allows_tf32: gemm.allows_tf32 };
-    let (twos, stand_ins) = ([gemm::bits(2.0, accumulator); 2], [1, 1, 1, 2].map(|place| place * VECTOR_BYTES));
-    // SAFETY: a size query only compares the addresses and checks their alignment.
-    let bytes = rocblas.workspace_bytes(modes, &|handle| unsafe { call(api, handle, &gemm, twos, stand_ins) })?;
+    let modes = Modes { result_on_device: false, allows_tf32: gemm.allows_tf32, is_level3: true };
+    // There is no size query: hipBLASLt, to which rocBLAS may hand a GEMM, would launch its kernel during one.
+    let bytes = rocblas.gemm_workspace_bytes();
+    let flags = match gemm.fp16_alt {
+        _ if gemm.types.input != DataType::F16 || !rocblas.gpu.mfma_flushes_f16() => 0,
+        Fp16Alt::Off => 0,
+        Fp16Alt::Truncated => api::FP16_ALT,
+        Fp16Alt::Rounded => api::FP16_ALT | api::FP16_ALT_ROUNDED,
+        Fp16Alt::Unknown => return Err(error!(Unsupported, "it would flush subnormal inputs, or cut all to bf16")),
+    };
     Ok(Box::new(move |stream, args| {
         let scalars = gemm::scalars(args, accumulator)?;
         let addresses = [args.a, args.b, args.c, *args.d].map(Input::address);
         rocblas.with_handle(stream, modes, bytes, |library, handle| {
             // SAFETY: the task's buffers cover the problem.
-            library.check(unsafe { call(api, handle, &gemm, scalars, addresses) })
+            library.check(unsafe { call(api, handle, &gemm, scalars, addresses, flags) })
         })
     }))
 }
 
 /// # Safety
-/// The addresses must be those of `A`, `B`, `C` and `D`, unless the handle is in a size query.
-unsafe fn call(api: &api::Rocblas, handle: Handle, gemm: &Gemm, scalars: [u64; 2], addresses: [usize; 4]) -> c_int {
+/// The addresses must be those of `A`, `B`, `C` and `D`.
+unsafe fn call(
+    api: &api::Rocblas,
+    handle: Handle,
+    gemm: &Gemm,
+    scalars: [u64; 2],
+    addresses: [usize; 4],
+    flags: c_uint,
+) -> c_int {
     let [alpha, beta] = scalars.each_ref().map(|bits| std::ptr::from_ref(bits) as Handle);
     let [input, output, compute] =
         [gemm.types.input, gemm.types.output, gemm.types.input.accumulator()].map(type_number);
@@ -51,7 +65,7 @@ unsafe fn call(api: &api::Rocblas, handle: Handle, gemm: &Gemm, scalars: [u64; 2
             handle, operation(&gemm.a), operation(&gemm.b), m, n, k,
             alpha, a.0, input, a.1, a.2, b.0, input, b.1, b.2,
             beta, c.0, output, c.1, c.2, d.0, output, d.1, d.2,
-            gemm.batch() as c_int, compute, api::STANDARD_ALGORITHM, 0, 0,
+            gemm.batch() as c_int, compute, api::STANDARD_ALGORITHM, 0, flags,
         )
     };
     status

@@ -10,7 +10,8 @@ use crate::error::Result;
 use crate::sys::{Library, subfolders};
 
 /// Relative to the library's own folder, in rocBLAS's order.
-const PLACES: [&str; 4] = ["../../Tensile/library", "library", "../rocblas/library", "rocblas/library"];
+const PLACES: [&str; 5] =
+    ["../../Tensile/library", "library", "../rocblas/library", "../Tensile/library", "rocblas/library"];
 
 pub(in crate::backend::rocm) fn check_kernels(rocblas: &Library, gpu: &Gpu) -> Result<()> {
     let folder = CONFIG.rocblas_kernels.clone().unwrap_or_else(|| {
@@ -19,7 +20,7 @@ pub(in crate::backend::rocm) fn check_kernels(rocblas: &Library, gpu: &Gpu) -> R
     });
     let processor = processor(&gpu.properties);
     ensure!(
-        has_kernels(&folder, processor),
+        has_kernels(&folder, &gpu.properties.architecture),
         Unsupported,
         "rocBLAS has no kernels for {processor} in {}",
         folder.display()
@@ -31,12 +32,16 @@ fn kernel_folder(libraries: &Path) -> PathBuf {
     // Debian puts a version in the last of the places.
     let versioned = subfolders(&libraries.join("rocblas"), "").into_iter().map(|version| version.join("library"));
     let found = PLACES.map(|place| libraries.join(place)).into_iter().chain(versioned).find(|place| place.exists());
-    found.unwrap_or_else(|| libraries.join(PLACES[3]))
+    found.unwrap_or_else(|| libraries.join(PLACES[PLACES.len() - 1]))
 }
 
-/// There must be an index that rocBLAS would read, and code for the processor.
-fn has_kernels(folder: &Path, processor: &str) -> bool {
-    let folder = Some(folder.join(processor)).filter(|own| own.exists()).unwrap_or_else(|| folder.into());
+/// There must be an index that rocBLAS would read, and code for the processor. `architecture` has the features.
+fn has_kernels(folder: &Path, architecture: &str) -> bool {
+    let mut parts = architecture.split(':');
+    let processor = parts.next().unwrap_or_default();
+    let with_xnack = parts.find(|feature| feature.starts_with("xnack")).map(|xnack| format!("{processor}-{xnack}"));
+    let own = with_xnack.into_iter().chain([processor.into()]).map(|name| folder.join(name)).find(|own| own.exists());
+    let folder = own.unwrap_or_else(|| folder.into());
     let indices = [format!("_lazy_{processor}"), format!("_{processor}"), String::new()];
     let is_code = |file: &PathBuf| {
         let name = file.file_name().unwrap_or_default().to_string_lossy();
@@ -76,6 +81,14 @@ mod tests {
             assert!(!serves(&root, "gfx1031") && !serves(&root, "gfx90"), "{index}");
             assert!(!serves(&install(&[index]), "gfx90a") && !serves(&install(&[code]), "gfx90a"), "{index}");
         }
+    }
+
+    #[test]
+    fn a_folder_for_one_xnack_mode_serves_that_mode() {
+        let files = ["TensileLibrary_lazy_gfx942.dat", "A_gfx942.co"]
+            .map(|file| format!("rocblas/library/gfx942-xnack-/{file}"));
+        let root = install(&files.each_ref().map(String::as_str));
+        assert!(serves(&root, "gfx942:sramecc+:xnack-") && !serves(&root, "gfx942:sramecc+:xnack+"));
     }
 
     #[test]

@@ -9,9 +9,11 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub(super) use self::kernels::check_kernels;
 use super::libraries::Install;
+use super::runtime::processor;
 use crate::backend::blas::beyond_retry;
 use crate::backend::gpu::blas::vendor::{self, Invocation, Library as _, Modes};
 use crate::backend::gpu::{Gpu, Startup};
+use crate::backend::graph::despite_captures;
 use crate::error::Result;
 use crate::solver::{Catalog, Solver, Stream};
 use crate::sys::blas::Routine;
@@ -37,9 +39,35 @@ pub(super) fn add_solvers(gpu: &'static Gpu, install: &'static Install, catalog:
     vendor::add_solvers(rocblas, catalog);
 }
 
+/// Does `work` with a rocBLAS handle, or a MIOpen handle that has one inside, set to a stream of the caller's.
+///
+/// The handle goes back to the null stream afterwards, because `rocblas_set_stream` reads the stream that it replaces,
+/// which may have been destroyed by then. It also queries the new one, which a capture elsewhere forbids.
+pub(super) fn lend_stream(
+    gpu: &Gpu,
+    stream: Stream,
+    set_stream: impl Fn(Stream) -> Result<()>,
+    work: impl FnOnce() -> Result<()>,
+) -> Result<()> {
+    if stream == Stream::NULL {
+        return work();
+    }
+    despite_captures(gpu, || set_stream(stream))?;
+    let outcome = work();
+    outcome.and(set_stream(Stream::NULL))
+}
+
 impl Rocblas {
     fn started(&self) -> Result<&Started> {
         self.started.get(|| Started::new(self.gpu, self.install))
+    }
+
+    /// What rocBLAS gives a handle of its own. It picks a GEMM's kernel by the workspace at hand, and splits K only if
+    /// that has room, while a size query answers 0 for all but the half types.
+    fn gemm_workspace_bytes(&self) -> usize {
+        let processor = processor(&self.gpu.properties);
+        let bytes = if processor.starts_with("gfx94") || processor.starts_with("gfx95") { 128 << 20 } else { 32 << 20 };
+        self.gpu.kept_scratch_bytes().min(bytes)
     }
 
     /// Gives `work` the handle, set to the stream and to a workspace of this size.
@@ -55,11 +83,10 @@ impl Rocblas {
         self.gpu.scratch(stream, [workspace_bytes], |[workspace]| {
             let handle = library.handle_in(modes)?;
             // SAFETY: the handle is ours, and the workspace is lent for this stream's work.
-            unsafe {
-                library.check((library.api.set_workspace)(*handle, workspace.address(), workspace_bytes))?;
-                library.check((library.api.set_stream)(*handle, stream.0))?;
-            }
-            work(library, *handle)
+            library.check(unsafe { (library.api.set_workspace)(*handle, workspace.address(), workspace_bytes) })?;
+            // SAFETY: the handle is ours, and the stream is HIP's.
+            let set_stream = |stream: Stream| library.check(unsafe { (library.api.set_stream)(*handle, stream.0) });
+            lend_stream(self.gpu, stream, set_stream, || work(library, *handle))
         })
     }
 }
@@ -123,7 +150,7 @@ impl vendor::Library for Rocblas {
         Routine::find(&self.started()?.library, symbol)
     }
 
-    /// The query also fails if rocBLAS has no kernel for the problem.
+    /// These routines answer a query before they reach a GEMM, and leave its workspace out.
     fn workspace_bytes(&self, modes: Modes, call: Invocation) -> Result<usize> {
         let library = self.started()?;
         let _entered = self.gpu.enter()?;
@@ -136,7 +163,7 @@ impl vendor::Library for Rocblas {
             library.check(status)?;
         }
         ensure!(bytes <= self.gpu.kept_scratch_bytes(), Unsupported, "it needs {bytes} bytes of workspace");
-        Ok(bytes)
+        Ok(bytes + if modes.is_level3 { self.gemm_workspace_bytes() } else { 0 })
     }
 
     fn run(&self, stream: Stream, modes: Modes, workspace_bytes: usize, call: Invocation) -> Result<()> {

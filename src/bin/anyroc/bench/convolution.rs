@@ -168,7 +168,7 @@ impl Flags {
             Window { pad, stride: strides[dim], dilation: dilations[dim], output_pad: output_pads[dim] }
         };
         let (windows, groups) = ((0..self.spatial_dim).map(window).collect(), self.group_count.max(1) as usize);
-        Ok(Geometry { windows, groups, transposed, deterministic: self.deterministic != 0 })
+        Ok(Geometry { windows, groups, transposed, deterministic: self.deterministic != 0, fp16_alt: None })
     }
 }
 

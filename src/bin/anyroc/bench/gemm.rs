@@ -167,7 +167,13 @@ pub fn cases(words: &[String]) -> Result<Vec<Box<dyn Workload>>> {
     let shape =
         GemmShape::new([d.sizes[0], d.sizes[1], a.sizes[1]].map(|size| size as i64), d.batch.count as i64, stored)?;
     let types = GemmTypes::new(a.data_type, d.data_type, call.compute)?;
-    let problem = |shape| Gemm { shape, types, scalars_on_device: on_device, allows_tf32: flags.math_mode == 1 };
+    let problem = |shape| Gemm {
+        shape,
+        types,
+        scalars_on_device: on_device,
+        allows_tf32: flags.math_mode == 1,
+        fp16_alt: Default::default(),
+    };
     let args = move |buffers: &[Output], [alpha, beta]: [Factor; 2]| {
         let (c, d) = (*buffers[if call.is_apart { C } else { D }], buffers[D]);
         GemmArgs { alpha: alpha.into(), a: *buffers[0], b: *buffers[1], beta: beta.into(), c, d }

@@ -1,4 +1,4 @@
-//! The memory limits of the process's cgroup, which is how a container's size is set.
+//! How much memory the host has for this process. A container's size is a limit on its cgroup.
 
 use std::fs::read_to_string;
 use std::path::Path;
@@ -30,8 +30,10 @@ const VERSIONS: [Version; 2] = [
     },
 ];
 
-/// Lowers the host's free and total bytes to what the cgroup and each of its ancestors allow.
-pub fn limit_memory(mut free: usize, mut total: usize) -> (usize, usize) {
+/// The free and total bytes, within what the cgroup and each of its ancestors allow. They are 0 without `/proc`.
+pub fn free_and_total() -> (usize, usize) {
+    let system = read_to_string("/proc/meminfo").unwrap_or_default();
+    let [mut free, mut total] = ["MemAvailable:", "MemTotal:"].map(|key| figure(&system, key).unwrap_or(0) << 10);
     let memberships = read_to_string("/proc/self/cgroup").unwrap_or_default();
     for version in &VERSIONS {
         let own = memberships.lines().filter_map(|line| line.split_once(':')?.1.split_once(':')).find_map(
@@ -47,13 +49,18 @@ pub fn limit_memory(mut free: usize, mut total: usize) -> (usize, usize) {
     (free, total)
 }
 
+/// The number that follows `key` at the start of a line.
+fn figure(text: &str, key: &str) -> Option<usize> {
+    text.lines().find_map(|line| line.strip_prefix(key)?.split_whitespace().next()?.parse().ok())
+}
+
 impl Version {
     fn room_and_limit(&self, folder: &Path) -> Option<(usize, usize)> {
         let number = |name| read_to_string(folder.join(name)).ok()?.trim().parse::<usize>().ok();
         let limit = number(self.limit)?;
         let statistics = read_to_string(folder.join("memory.stat")).unwrap_or_default();
-        let figure = |key| statistics.lines().find_map(|line| line.strip_prefix(key)?.parse::<usize>().ok());
-        let used = number(self.usage).unwrap_or(0).saturating_sub(self.cache.into_iter().filter_map(figure).sum());
+        let cache = self.cache.into_iter().filter_map(|key| figure(&statistics, key)).sum();
+        let used = number(self.usage).unwrap_or(0).saturating_sub(cache);
         Some((limit.saturating_sub(used), limit))
     }
 }

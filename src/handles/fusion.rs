@@ -15,6 +15,8 @@ pub struct FusionPlan {
     /// The token of each step's [`FusionStep`], which ends with the plan.
     pub tokens: Arc<Vec<usize>>,
     pub is_compiled: bool,
+    /// Whether its convolutions were given the direct algorithm.
+    pub exact: bool,
 }
 
 #[derive(Clone, Copy)]

@@ -124,6 +124,8 @@ pub struct Convolution {
     pub fp16_alt: bool,
     /// Whether alpha and beta may be other than 1 and 0.
     pub scaled: bool,
+    /// Whether the caller asked for the direct algorithm, which rules out a bounded solver such as Winograd.
+    pub exact: bool,
 }
 
 /// Alpha and beta apply in f32, or in f64 for f64 and integer outputs, which round to nearest even and saturate.
@@ -162,7 +164,7 @@ impl Convolution {
         let (x, w, y) = (with_five_dims(x)?, with_five_dims(w)?, with_five_dims(y)?);
         let fp16_alt = x.data_type == DataType::F16 && geometry.fp16_alt.unwrap_or(direction != Direction::Forward);
         let Geometry { groups, deterministic, .. } = *geometry;
-        Ok(Self { direction, x, w, y, windows, groups, deterministic, fp16_alt, scaled })
+        Ok(Self { direction, x, w, y, windows, groups, deterministic, fp16_alt, scaled, exact: false })
     }
 
     /// The two inputs, then the output.
@@ -256,6 +258,10 @@ impl Operation for Convolution {
 
     fn is_deterministic(&self) -> bool {
         self.deterministic
+    }
+
+    fn relaxed(&self) -> Option<Self> {
+        self.exact.then(|| Self { exact: false, ..*self })
     }
 
     fn check_aliasing(&self, args: &Self::Args) -> Result<()> {

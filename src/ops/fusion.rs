@@ -48,7 +48,14 @@ pub struct Pass {
 }
 
 /// `y` has the lengths and type of the last step's output. `is_scaled` says so of a convolution, by its number.
-pub fn passes(steps: &[Step], x: &Tensor, y: &Tensor, is_scaled: impl Fn(usize) -> bool) -> Result<Vec<Pass>> {
+/// `exact` goes to every convolution.
+pub fn passes(
+    steps: &[Step],
+    x: &Tensor,
+    y: &Tensor,
+    exact: bool,
+    is_scaled: impl Fn(usize) -> bool,
+) -> Result<Vec<Pass>> {
     let is_convolution = |step: &Step| matches!(step, Step::Convolution { .. });
     let (mut passes, mut input, mut start, mut used) = (Vec::new(), *x, 0, 0usize);
     // A convolution cannot run in place, so each starts a section that has a buffer of its own.
@@ -67,8 +74,9 @@ pub fn passes(steps: &[Step], x: &Tensor, y: &Tensor, is_scaled: impl Fn(usize) 
             let fused = if fuses { std::mem::take(&mut stages) } else { Vec::new() };
             let Stage { affine, activation } = fused.first().map_or(Stage::IDENTITY, |(stage, _)| *stage);
             let (tensors, bias) = ([&input, w, &output], affine.tensors()[1]);
-            let problem =
+            let mut problem =
                 FusedConvolution::new(geometry, tensors, [bias.as_ref(), None], activation, is_scaled(start))?;
+            problem.convolution.exact = exact;
             push(Problem::Convolution(problem), start, &fused);
             input = output;
         }

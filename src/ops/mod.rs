@@ -43,6 +43,11 @@ pub trait Operation: Clone + Debug + Eq + Hash + Send + Sync + 'static {
         false
     }
 
+    /// If the problem asks for an exact solver, the same one without that.
+    fn relaxed(&self) -> Option<Self> {
+        None
+    }
+
     /// Refuses buffers that alias in a way that the operation cannot honour.
     fn check_aliasing(&self, _args: &Self::Args) -> Result<()> {
         Ok(())

@@ -120,6 +120,13 @@ impl<Op: Operation> Dispatcher<Op> {
 
     /// The plan that an earlier call or search settled on, or else that of the first solver to take the task.
     pub fn choose(&self, task: &Task<Op>) -> Result<Arc<Choice<Op>>> {
+        // A search cannot know which algorithm the caller will ask for, so its choice counts wherever it may.
+        if let Some(problem) = task.relaxed()
+            && let Some(choice) = self.choices().get(&Task { problem, aligned: task.aligned })
+            && self.entries.iter().any(|entry| entry.name() == choice.solver && entry.accuracy() == Accuracy::Exact)
+        {
+            return Ok(choice);
+        }
         match self.choices().get(task) {
             Some(choice) => Ok(choice),
             None => Ok(self.remember(task, self.first_to_succeed(task, |_| Ok(()))?)),
@@ -166,7 +173,9 @@ impl<Op: Operation> Dispatcher<Op> {
         task: &Task<Op>,
         attempt: impl Fn(&Plan<Op>) -> Result<()>,
     ) -> Result<Choice<Op>> {
-        let (suited, others): (Vec<_>, Vec<_>) = self.entries.iter().partition(|entry| entry.suits(task));
+        let needs_exact = task.relaxed().is_some();
+        let allowed = self.entries.iter().filter(|entry| !needs_exact || entry.accuracy() == Accuracy::Exact);
+        let (suited, others): (Vec<_>, Vec<_>) = allowed.partition(|entry| entry.suits(task));
         let (mut last_fault, mut shortage) = (None, None);
         for entry in suited.into_iter().chain(others) {
             match entry.plan(task).and_then(|plan| attempt(&plan).map(|()| plan)) {

@@ -63,7 +63,7 @@ pub type Plan<Op> = Box<dyn Fn(Stream, &<Op as Operation>::Args) -> Result<()> +
 /// Every solver keeps each output within 1e-4 of the sum of its own terms' magnitudes, plus the output type's rounding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Accuracy {
-    /// Also no worse than plain arithmetic in the accumulator's type: where no product or partial sum rounds, it is exact.
+    /// Also no worse than plain arithmetic in the accumulator's type, so exact where no product or partial sum rounds.
     Exact,
     /// Promises no more, so it may work in a transformed domain.
     Bounded,

@@ -1026,13 +1026,13 @@ miopenStatus_t anyroc_miopenFusionPlanGetWorkSpaceSize(miopenHandle_t handle,
                                                        size_t *workSpaceSize,
                                                        miopenConvFwdAlgorithm_t algo);
 
-// Gives MIOpen's answer: direct, then Winograd. Each runs the best plan that the library knows.
+// Gives MIOpen's answer: direct, then Winograd.
 miopenStatus_t anyroc_miopenFusionPlanConvolutionGetAlgo(miopenFusionPlanDescriptor_t fusePlanDesc,
                                                          int requestAlgoCount,
                                                          int *returnedAlgoCount,
                                                          miopenConvFwdAlgorithm_t *returnedAlgos);
 
-// Checks its arguments. Every algorithm runs the best plan that the library knows.
+// The direct algorithm rules out Winograd's method. Any other runs the best plan that the library knows.
 miopenStatus_t anyroc_miopenFusionPlanConvolutionSetAlgo(miopenFusionPlanDescriptor_t fusePlanDesc,
                                                          miopenConvFwdAlgorithm_t algo);
 

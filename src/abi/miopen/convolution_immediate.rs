@@ -128,7 +128,7 @@ pub extern "C" fn anyroc_miopenConvolutionForwardImmediate(
 ) -> miopenStatus_t {
     guard(|| {
         let request = Request::new(Forward, handle, convDesc, [xDesc, wDesc, yDesc])?;
-        request.solution(solution_id)?.run_scaled(1.0, 0.0, (x, w, y))
+        request.solution(solution_id)?.run_unscaled((x, w, y))
     })
 }
 
@@ -213,7 +213,7 @@ pub extern "C" fn anyroc_miopenConvolutionBackwardDataImmediate(
 ) -> miopenStatus_t {
     guard(|| {
         let request = Request::new(BackwardData, handle, convDesc, [dyDesc, wDesc, dxDesc])?;
-        request.solution(solution_id)?.run_scaled(1.0, 0.0, (dy, w, dx))
+        request.solution(solution_id)?.run_unscaled((dy, w, dx))
     })
 }
 
@@ -298,6 +298,6 @@ pub extern "C" fn anyroc_miopenConvolutionBackwardWeightsImmediate(
 ) -> miopenStatus_t {
     guard(|| {
         let request = Request::new(BackwardWeights, handle, convDesc, [dyDesc, xDesc, dwDesc])?;
-        request.solution(solution_id)?.run_scaled(1.0, 0.0, (dy, x, dw))
+        request.solution(solution_id)?.run_unscaled((dy, x, dw))
     })
 }

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use super::convolution::miopenConvFwdAlgorithm_t;
 use super::convolution_descriptor::{miopenConvolutionDescriptor_t, miopenConvolutionFindMode_t};
 use super::{miopenHandle_t, miopenTensorDescriptor_t};
 use crate::abi::prelude::*;
@@ -20,6 +21,11 @@ pub struct Request {
     descriptor: ConvolutionDescriptor,
     /// In the order of [`operand_names`].
     tensors: [Tensor; 3],
+}
+
+/// Whether a valid `algo` is the direct one, which has the same number in every direction.
+pub fn is_direct<Algorithm: VariantArray + Copy>(algo: Enum<Algorithm>) -> Result<bool> {
+    algo.get("algo").map(|_| algo.number() == miopenConvFwdAlgorithm_t::miopenConvolutionFwdAlgoDirect as c_int)
 }
 
 /// The two inputs, then the output.
@@ -65,7 +71,7 @@ impl Request {
         Ok(ConvolutionArgs { inputs, output: output.output(names[2], &self.tensors[2])?, alpha, beta })
     }
 
-    /// Runs the convolution. Every valid `algo` means the same: the best plan that we know for the problem.
+    /// Runs the convolution. Any valid `algo` gets the best plan that we know, which for the direct one must be exact.
     pub fn run<Algorithm: VariantArray + Copy>(
         &self,
         algo: Enum<Algorithm>,
@@ -73,12 +79,15 @@ impl Request {
         beta: In<c_void>,
         pointers: Pointers,
     ) -> Result<()> {
-        algo.get("algo")?;
-        self.run_scaled(alpha.factor("alpha", &self.tensors[2])?, beta.factor("beta", &self.tensors[2])?, pointers)
+        let exact = is_direct(algo)?;
+        let (alpha, beta) = (alpha.factor("alpha", &self.tensors[2])?, beta.factor("beta", &self.tensors[2])?);
+        let mut problem = self.problem((alpha, beta) != (1.0, 0.0))?;
+        problem.exact = exact;
+        self.context.run(problem, &self.args(pointers, alpha, beta)?)
     }
 
-    pub fn run_scaled(&self, alpha: f64, beta: f64, pointers: Pointers) -> Result<()> {
-        self.context.run(self.problem((alpha, beta) != (1.0, 0.0))?, &self.args(pointers, alpha, beta)?)
+    pub fn run_unscaled(&self, pointers: Pointers) -> Result<()> {
+        self.context.run(self.problem(false)?, &self.args(pointers, 1.0, 0.0)?)
     }
 
     /// The caller's workspace is never used, since solvers take scratch memory from the device's own pool.

@@ -3,6 +3,7 @@
 use super::activation::miopenActivationDescriptor_t;
 use super::convolution::miopenConvFwdAlgorithm_t;
 use super::convolution_descriptor::miopenConvolutionDescriptor_t;
+use super::convolution_request::is_direct;
 use super::fusion_args::miopenOperatorArgs_t;
 use super::fusion_plan::miopenFusionPlanDescriptor_t;
 use super::{Described, miopenHandle_t, miopenStatus_t, miopenTensorDescriptor_t};
@@ -79,7 +80,7 @@ pub extern "C" fn anyroc_miopenConvolutionBiasActivationForward(
     y: Out<c_void>,
 ) -> miopenStatus_t {
     guard(|| {
-        let (context, geometry, _) = (handle.get("handle")?, convDesc.get("convDesc")?.geometry, algo.get("algo")?);
+        let (context, geometry, exact) = (handle.get("handle")?, convDesc.get("convDesc")?.geometry, is_direct(algo)?);
         let ActivationDescriptor { mode, coefficients } = activationDesc.get("activationDesc")?;
         let (x, w, y) = (x.described("x", xDesc)?, w.described("w", wDesc)?, y.described("y", yDesc)?);
         let factor = |name, scalar: In<c_void>| if scalar.is_null() { Ok(1.0) } else { scalar.factor(name, &y) };
@@ -92,6 +93,7 @@ pub extern "C" fn anyroc_miopenConvolutionBiasActivationForward(
         let convolution = ConvolutionArgs { inputs: [x.buffer, w.buffer], output: y.buffer, alpha, beta: 0.0 };
         let z = z.map_or(Input::NONE, |z| z.buffer);
         let mut args = FusedConvolutionArgs { convolution, bias: bias.buffer, z, z_factor, coefficients };
+        problem.convolution.exact = exact;
         problem.absorb_z(&mut args)?;
         context.run(problem, &args)
     })
@@ -113,7 +115,7 @@ fn execute(
     });
     let args: Vec<_> = checked.collect::<Result<_>>()?;
     let is_scaled = |number: usize| matches!(args[number], StepArgs::Convolution { alpha, .. } if alpha != 1.0);
-    let passes = fusion::passes(&plan.steps, x, y, is_scaled)?;
+    let passes = fusion::passes(&plan.steps, x, y, plan.exact, is_scaled)?;
 
     let MiopenContext { device, stream, .. } = *context;
     let run = |scratch: Output| {

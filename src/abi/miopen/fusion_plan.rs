@@ -6,6 +6,7 @@ use super::activation::miopenActivationMode_t;
 use super::batch_norm::miopenBatchNormMode_t;
 use super::convolution::miopenConvFwdAlgorithm_t;
 use super::convolution_descriptor::miopenConvolutionDescriptor_t;
+use super::convolution_request::is_direct;
 use super::{miopenHandle_t, miopenStatus_t, miopenTensorDescriptor_t};
 use crate::abi::prelude::*;
 use crate::handles::{FusionPlan, FusionStep};
@@ -61,8 +62,14 @@ pub extern "C" fn anyroc_miopenCreateFusionPlan(
         let (direction, input) = (fuseDirection.get("fuseDirection")?, inputDesc.tensor("inputDesc")?);
         let is_vertical = matches!(direction, miopenFusionDirection_t::miopenVerticalFusion);
         ensure!(is_vertical, Unsupported, "fuseDirection is {direction:?}, but plans are vertical");
-        let plan =
-            FusionPlan { input, output: input, steps: Arc::default(), tokens: Arc::default(), is_compiled: false };
+        let plan = FusionPlan {
+            input,
+            output: input,
+            steps: Arc::default(),
+            tokens: Arc::default(),
+            is_compiled: false,
+            exact: false,
+        };
         fusePlanDesc.create("fusePlanDesc", plan)
     })
 }
@@ -150,7 +157,7 @@ pub extern "C" fn anyroc_miopenCompileFusionPlan(
     guard(|| {
         let (device, plan) = (handle.get("handle")?.device, fusePlanDesc.get("fusePlanDesc")?);
         ensure!(!plan.steps.is_empty(), InvalidValue, "fusePlanDesc has no steps");
-        for pass in fusion::passes(&plan.steps, &plan.input, &plan.output, |_| false)? {
+        for pass in fusion::passes(&plan.steps, &plan.input, &plan.output, plan.exact, |_| false)? {
             match pass.problem {
                 Problem::Convolution(problem) => drop(device.prepare(&Task { problem, aligned: true })?),
                 Problem::Chain(problem) => drop(device.prepare(&Task { problem, aligned: true })?),
@@ -176,7 +183,7 @@ pub extern "C" fn anyroc_miopenFusionPlanGetWorkSpaceSize(
     })
 }
 
-/// Gives MIOpen's answer: direct, then Winograd. Each runs the best plan that the library knows.
+/// Gives MIOpen's answer: direct, then Winograd.
 #[unsafe(no_mangle)]
 pub extern "C" fn anyroc_miopenFusionPlanConvolutionGetAlgo(
     fusePlanDesc: miopenFusionPlanDescriptor_t,
@@ -195,11 +202,14 @@ pub extern "C" fn anyroc_miopenFusionPlanConvolutionGetAlgo(
     })
 }
 
-/// Checks its arguments. Every algorithm runs the best plan that the library knows.
+/// The direct algorithm rules out Winograd's method. Any other runs the best plan that the library knows.
 #[unsafe(no_mangle)]
 pub extern "C" fn anyroc_miopenFusionPlanConvolutionSetAlgo(
     fusePlanDesc: miopenFusionPlanDescriptor_t,
     algo: Enum<miopenConvFwdAlgorithm_t>,
 ) -> miopenStatus_t {
-    guard(|| fusePlanDesc.get("fusePlanDesc").and(algo.get("algo")).map(drop))
+    guard(|| {
+        let exact = fusePlanDesc.get("fusePlanDesc").and(is_direct(algo))?;
+        fusePlanDesc.update("fusePlanDesc", |plan| plan.exact = exact)
+    })
 }

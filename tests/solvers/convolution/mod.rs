@@ -1,3 +1,4 @@
+mod correlated;
 mod fused;
 mod reference;
 mod shapes;
@@ -69,6 +70,21 @@ fn square_filter_case(random: &mut Random) -> Case<Convolution> {
     case_of(random, shape, BackwardWeights)
 }
 
+fn large_filter_case(random: &mut Random, data_type: DataType) -> Case<Convolution> {
+    let shape = Shape::with_large_filter(random, data_type);
+    case_of(random, shape, BackwardData)
+}
+
+fn correlated_case(random: &mut Random) -> Case<Convolution> {
+    let direction = random.pick(&[Forward, BackwardData]);
+    let [image, _, output] = roles(direction, false);
+    let shape = Shape::with_3x3_filter(random, output);
+    let mut inputs: [Vec<f64>; 3] = Default::default();
+    inputs[image] = correlated::image(random, &shape, image);
+    inputs[1] = correlated::filter(random, &shape, output);
+    case_on(random, shape, direction, Factors::both(Data::NonNegative), inputs)
+}
+
 fn long_sum_case(random: &mut Random, direction: Direction) -> Case<Convolution> {
     let shape = Shape::with_long_sums(random, F32, roles(direction, false)[2]);
     let factors = Factors::for_long_sums(random);
@@ -81,6 +97,21 @@ fn case_of(random: &mut Random, shape: Shape, direction: Direction) -> Case<Conv
 }
 
 fn case_with(random: &mut Random, shape: Shape, direction: Direction, factors: Factors) -> Case<Convolution> {
+    let [.., output] = roles(direction, shape.geometry.transposed);
+    let draw =
+        |at| if at == output { Vec::new() } else { reference::draw_values(random, &shape, &factors, at, output) };
+    let inputs = [0, 1, 2].map(draw);
+    case_on(random, shape, direction, factors, inputs)
+}
+
+/// `inputs` has the values of `x`, `w` and `y`, but for the one that is written.
+fn case_on(
+    random: &mut Random,
+    shape: Shape,
+    direction: Direction,
+    factors: Factors,
+    inputs: [Vec<f64>; 3],
+) -> Case<Convolution> {
     let [input, _, result] = shape.tensors.map(|tensor| tensor.data_type);
     let transposed = shape.geometry.transposed;
     let [.., output] = roles(direction, transposed);
@@ -95,7 +126,7 @@ fn case_with(random: &mut Random, shape: Shape, direction: Direction, factors: F
             let next = || if whole_range { random.byte() } else { random.value(factors.addend()) };
             return Operand::scaled_by(scalar, NAMES[at], placement, next);
         }
-        Operand::from_values(NAMES[at], placement, &reference::draw_values(random, &shape, &factors, at, output))
+        Operand::from_values(NAMES[at], placement, &inputs[at])
     }));
 
     let values = std::array::from_fn(|at| operands[at].values());
@@ -135,6 +166,9 @@ crate::suite! {
     backward_data_bf16: 30, |random| case(random, BackwardData, [Bf16; 2]);
     backward_weights_f32: 130, |random| case(random, BackwardWeights, [F32; 2]);
     square_filter_weights_f32: 16, square_filter_case;
+    correlated_f32: 40, correlated_case;
+    large_filter_f32: 24, |random| large_filter_case(random, F32);
+    large_filter_f16: 8, |random| large_filter_case(random, F16);
     long_sum_forward_f32: 4, |random| long_sum_case(random, Forward);
     long_sum_backward_data_f32: 4, |random| long_sum_case(random, BackwardData);
     long_sum_backward_weights_f32: 10, |random| long_sum_case(random, BackwardWeights);

@@ -70,6 +70,17 @@ impl Shape {
         Self::laid_out(random, geometry, lens, [data_type; 3], output, false)
     }
 
+    /// The f32 layers that Winograd's method suits, with few enough tiles that one of them decides.
+    pub fn with_3x3_filter(random: &mut Random, output: usize) -> Self {
+        Self::from_sketches(random, three_by_three_sketch, [DataType::F32; 3], output, false, false)
+    }
+
+    /// Data gradients whose taps, rather than channels, can fill a register.
+    pub fn with_large_filter(random: &mut Random, data_type: DataType) -> Self {
+        let wild = random.one_in(3);
+        Self::from_sketches(random, large_filter_sketch, [data_type; 3], 0, false, wild)
+    }
+
     /// The products in each sum of the tensor at position `output`, counting those with padding.
     pub fn terms(&self, output: usize) -> usize {
         let [x, w, y] = &self.tensors;
@@ -257,6 +268,34 @@ fn square_filter_sketch(random: &mut Random) -> Sketch {
         Extent { image: random.pick(&[14, 16, 27]), taps, window: Window { pad: taps / 2, ..Window::default() } };
     let channels = [random.pick(&[16, 32]), random.pick(&[32, 64])];
     Sketch { extents: vec![extent; 2], batch: random.between(1, 4), groups: 1, channels }
+}
+
+fn three_by_three_sketch(random: &mut Random) -> Sketch {
+    let window = Window { pad: random.between(0, 1), ..Window::default() };
+    let extents = [(); 2].map(|()| Extent { image: random.between(6, 14), taps: 3, window });
+    Sketch {
+        extents: extents.into(),
+        batch: 1,
+        groups: 1,
+        channels: [(); 2].map(|()| random.pick(&[16, 64, 64, 128, 256])),
+    }
+}
+
+fn large_filter_sketch(random: &mut Random) -> Sketch {
+    let dimensions = random.between(1, 3);
+    let extents = (0..dimensions).map(|_| {
+        let taps = random.size(1, [3000, 40, 10][dimensions - 1]);
+        let stride = random.pick(&[1, taps.div_ceil(4), taps.div_ceil(2), taps, taps + 3]);
+        let window =
+            Window { pad: random.pick(&[0, taps / 2]), stride, dilation: random.pick(&[1, 1, 1, 2]), output_pad: 0 };
+        Extent { image: taps + random.spread(1, [400, 40, 10][dimensions - 1] * stride) - 1, taps, window }
+    });
+    Sketch {
+        extents: extents.collect(),
+        batch: random.spread(1, 5),
+        groups: random.pick(&[1, 1, 1, 3]),
+        channels: [random.pick(&[1, 1, 3, 3, 21]), random.spread(1, 700)],
+    }
 }
 
 fn few_channels_sketch(random: &mut Random) -> Sketch {

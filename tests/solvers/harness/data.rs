@@ -118,7 +118,7 @@ impl Random {
         (-2.0 * (1.0 - self.fraction()).ln()).sqrt() * (std::f64::consts::TAU * self.fraction()).cos()
     }
 
-    /// Zeroes or rescales some slices along one dimension of a row-major array: dead channels, pruned taps, masked rows.
+    /// Zeroes or rescales some slices of a row-major array, like dead channels, pruned taps or masked rows.
     pub fn vary_slices(&mut self, values: &mut [f64], lens: &[usize]) {
         let dim = self.between(0, lens.len() - 1);
         let (gain, one_in) = (self.pick(&[0.0, 0.0, 1.0 / 4096.0, 256.0]), self.pick(&[2, 2, 8]));

@@ -62,7 +62,7 @@ impl Factors {
         Self { data: [constant, other], pattern: Pattern::Dense }
     }
 
-    /// The values of one factor, as a row-major array of `lens`. No output reads from two of the sets that `set_of` numbers.
+    /// One factor, as a row-major array of `lens`. No output reads from two of the sets that `set_of` numbers.
     pub fn values(
         &self,
         random: &mut Random,

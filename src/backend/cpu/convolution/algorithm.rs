@@ -55,7 +55,7 @@ pub fn candidates<Images: Layout, Weights: Layout>(problem: &Convolution) -> Res
     }
 }
 
-fn candidates_of<L: Layout>(problem: &Convolution) -> Result<Vec<Candidate>> {
+pub fn candidates_of<L: Layout>(problem: &Convolution) -> Result<Vec<Candidate>> {
     let (flow, wide) = (Flow::new(problem)?, needs_f64(problem));
     let machine = if wide { Machine::of::<f64>() } else { Machine::of::<f32>() };
     let run = if wide { L::run::<f64> } else { L::run::<f32> };

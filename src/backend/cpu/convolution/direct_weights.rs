@@ -5,11 +5,12 @@
 
 use super::channels::Channels;
 use super::flow::Flow;
+use super::padding::{Region, is_finite, meets_padding};
 use super::patch::Patches;
 use super::reduction::{Addition, Reduction, Term};
 use super::stage::{Order, Stage, Staged};
 use super::{Layout, Planned};
-use crate::backend::cpu::gemm::{Block, Machine, Sink, Source, Table, pieces};
+use crate::backend::cpu::gemm::{Block, Cascade, Machine, Sink, Source, Table, pieces};
 use crate::backend::cpu::memory::{Lookahead, Scratch};
 use crate::backend::cpu::simd::Real;
 use crate::error::Result;
@@ -32,6 +33,11 @@ pub struct Tables {
     steps: Table,
 }
 
+/// The rows from one channel to the next and from one tap to the next. The rows of a tile share cache lines of `x`.
+fn row_strides(x: &Stage, channels: usize, taps: usize) -> [usize; 2] {
+    if x.channel_pitch == 1 { [1, channels] } else { [taps, 1] }
+}
+
 impl Layout for DirectWeights {
     type Tables = Tables;
 
@@ -52,7 +58,9 @@ impl Layout for DirectWeights {
                         add * machine.crowding(x.len + dy.len + panels * panel_len) * flow.scatter(machine),
                         machine.copy(panels * panel_len, true),
                     ];
-                    let reduction = Reduction::new(blocks, patches.count(), panels * panel_len, costs, machine);
+                    let cascade = Cascade::new(patches.steps(), 1);
+                    let reduction =
+                        Reduction::new(blocks, patches.count(), panels * panel_len, cascade, costs, machine);
                     options.push(Self { patches, columns, width, chunk, x: x.clone(), dy: dy.clone(), reduction });
                 }
             }
@@ -67,10 +75,9 @@ impl Layout for DirectWeights {
     fn tables(&self, flow: &Flow, _: Machine) -> Result<Tables> {
         let (x, taps) = (&self.x, flow.taps());
         let rows = |channels: usize| {
+            let [by_channel, by_tap] = row_strides(x, channels, taps);
             Table::new(channels * taps, |row| {
-                // The rows of one tile should share cache lines of `x`.
-                let (channel, tap) =
-                    if x.channel_pitch == 1 { (row % channels, row / channels) } else { (row / taps, row % taps) };
+                let (channel, tap) = (row / by_channel % channels, row / by_tap % taps);
                 [channel * x.channel_pitch + x.tap(tap), (channel * taps + tap) * self.width]
             })
         };
@@ -89,7 +96,7 @@ impl Layout for DirectWeights {
         let channels = |block: usize| Channels::of_block(flow, [chunk, columns], block);
         let adder = |thread| {
             let [mut x_staged, mut dy_staged] = staged(thread).split([x.len, dy.len]).map(Staged::new);
-            let mut ahead = Lookahead::default();
+            let (mut ahead, mut rows, mut steps) = (Lookahead::default(), Vec::new(), Vec::new());
             move |Addition { term, sums, opens, next }: Addition<R>| {
                 let (own, patch) = (channels(term.block), patches.get(term.patch));
                 x.load(x_source, patch, own.image_inputs(flow), &mut x_staged);
@@ -114,7 +121,22 @@ impl Layout for DirectWeights {
                         alpha: R::ONE,
                         beta: if opens { R::ZERO } else { R::ONE },
                     };
-                    block.multiply(&mut ahead);
+                    if !meets_padding(flow, patch) || is_finite(block.b, patch.steps(), width, block.columns) {
+                        block.multiply(&mut ahead);
+                        continue;
+                    }
+                    if opens {
+                        block.out.part(0, panel_len).fill(R::ZERO);
+                    }
+                    for region in Region::all(flow, patch) {
+                        let (channels, taps) = (own.inputs.len(), region.inside(0..flow.taps()));
+                        let [by_channel, by_tap] = row_strides(x, channels, flow.taps());
+                        let inside =
+                            taps.iter().flat_map(|tap| (0..channels).map(move |at| at * by_channel + tap * by_tap));
+                        let (rows, steps) =
+                            (block.rows.select(inside, &mut rows), block.steps.select(region.steps(), &mut steps));
+                        Block { rows, steps, beta: R::ONE, ..block }.multiply(&mut ahead);
+                    }
                 }
             }
         };

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::patch::Patch;
 use crate::backend::cpu::gemm::{Loop, Machine, axis};
 use crate::backend::cpu::memory::collect;
 use crate::ensure;
@@ -35,6 +36,17 @@ impl Image {
     /// Of the first channel at `[n, d, h, w]`.
     pub fn offset(&self, [image, d, h, w]: [usize; 4]) -> usize {
         image * self.batch_stride + d * self.strides[0] + h * self.strides[1] + w * self.strides[2]
+    }
+
+    /// The loops that copy some channels of a box to a block with these strides by pixel and by channel.
+    pub fn loops(&self, [images, d, h, w]: [usize; 4], channels: usize, [pixel, channel]: [usize; 2]) -> [Loop; 5] {
+        [
+            axis(channels, self.channel_stride, channel),
+            axis(images, self.batch_stride, d * h * w * pixel),
+            axis(d, self.strides[0], h * w * pixel),
+            axis(h, self.strides[1], w * pixel),
+            axis(w, self.strides[2], pixel),
+        ]
     }
 
     pub fn is_channels_last(&self) -> bool {
@@ -83,14 +95,23 @@ impl Taps {
     /// The taps that meet an input of `len` at any of these steps, or that lie between such taps.
     pub fn meeting(&self, steps: Range<usize>, len: usize) -> Range<usize> {
         let [first, last] = [steps.start, steps.end - 1].map(|step| (step * self.stride) as isize);
-        let meets = |offset: &isize| last + offset >= 0 && first + offset < len as isize;
-        self.offsets.iter().position(meets).unwrap_or(0)..self.offsets.iter().rposition(meets).map_or(0, |tap| tap + 1)
+        let (is_before, is_beyond) =
+            (|offset: &isize| last + offset < 0, |offset: &isize| first + offset >= len as isize);
+        let offsets = &self.offsets;
+        // The offsets rise in a forward flow and fall in a backward one.
+        let taps = match offsets[0] <= offsets[offsets.len() - 1] {
+            true => offsets.partition_point(is_before)..offsets.partition_point(|offset| !is_beyond(offset)),
+            false => offsets.partition_point(is_beyond)..offsets.partition_point(|offset| !is_before(offset)),
+        };
+        if taps.is_empty() { 0..0 } else { taps }
     }
 }
 
 /// For backward-weights it is the forward flow, whose output is then read and whose filter is written.
 #[derive(Clone, Debug)]
 pub struct Flow {
+    pub direction: Direction,
+    pub windows: [Window; SPATIAL],
     pub batch: usize,
     pub groups: usize,
     /// The channels of one group.
@@ -103,6 +124,8 @@ pub struct Flow {
     pub filter_strides: [usize; 3],
     pub tap_strides: [usize; SPATIAL],
     pub input_type: DataType,
+    /// As [`Convolution::exact`].
+    pub exact: bool,
 }
 
 impl Flow {
@@ -118,6 +141,8 @@ impl Flow {
         let (from, to) = if backward { (of_y, of_x) } else { (of_x, of_y) };
         let taps = |dim: usize| Taps::new(problem.windows[dim], problem.filter()[dim], backward.then_some(x.lens[dim]));
         Ok(Self {
+            direction: problem.direction,
+            windows: problem.windows,
             batch: problem.batch(),
             groups: problem.groups,
             inputs: from.1,
@@ -128,6 +153,7 @@ impl Flow {
             filter_strides: [problem.group_outputs() * w[0], from.2, to.2],
             tap_strides: spatial(w),
             input_type: problem.x.data_type,
+            exact: problem.exact,
         })
     }
 
@@ -151,6 +177,11 @@ impl Flow {
     pub fn steps(&self) -> [usize; 4] {
         let [d, h, w] = [0, 1, 2].map(|dim| self.output.lens[dim].div_ceil(self.axes[dim].period));
         [self.batch, d, h, w]
+    }
+
+    /// All the steps as one patch.
+    pub fn whole(&self) -> Patch {
+        Patch { origin: [0; 4], extent: self.steps() }
     }
 
     /// The taps that feed one phase of the output. Both are numbered in row-major order.
@@ -202,6 +233,11 @@ impl Flow {
 /// The same loops for a copy in the other direction.
 pub fn reversed<const N: usize>(loops: [Loop; N]) -> [Loop; N] {
     loops.map(|Loop { len, strides }| axis(len, strides[1], strides[0]))
+}
+
+/// The loops that read a box of an image, channels first, as offsets in the image and as channels.
+pub fn by_channel(loops: [Loop; 5]) -> [Loop; 5] {
+    std::array::from_fn(|dim| axis(loops[dim].len, loops[dim].strides[0], usize::from(dim == 0)))
 }
 
 /// The lengths and strides that loops read by.

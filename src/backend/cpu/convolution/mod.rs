@@ -2,11 +2,13 @@
 
 mod algorithm;
 mod channels;
+mod col2im;
 mod depthwise;
 mod direct;
 mod direct_weights;
 mod flow;
 mod fused;
+mod padding;
 mod patch;
 mod planar;
 mod pointwise;

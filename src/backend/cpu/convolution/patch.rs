@@ -41,6 +41,11 @@ impl Patches {
         options
     }
 
+    /// A cut along any dimensions, for a kernel that needs no table of offsets or whose extents keep to the rule.
+    pub fn boxes(lens: [usize; 4], extent: [usize; 4]) -> Self {
+        Self { lens, extent }
+    }
+
     pub fn steps(&self) -> usize {
         self.extent.iter().product()
     }

@@ -6,12 +6,13 @@
 use std::ops::Range;
 
 use super::flow::{Flow, reversed};
-use super::patch::Patches;
+use super::padding::{Region, is_finite, meets_padding};
+use super::patch::{Patch, Patches};
 use super::reduction::{Addition, Reduction, Term};
 use super::stage::{Order, Stage, Staged};
 use super::strips::{Dots, STRIP, Strips, TOGETHER};
 use super::{Layout, Planned};
-use crate::backend::cpu::gemm::{Loop, Machine, Sink, Source, Table, axis, even_piece, piece_of};
+use crate::backend::cpu::gemm::{Cascade, Loop, MAX_CHAIN, Machine, Sink, Source, Table, axis, even_piece, piece_of};
 use crate::backend::cpu::memory::{Lookahead, Scratch, collect, try_collect};
 use crate::backend::cpu::pool;
 use crate::backend::cpu::simd::Real;
@@ -29,7 +30,9 @@ struct Planes {
 
 impl Planes {
     fn options(flow: &Flow, machine: Machine) -> Result<Vec<Self>> {
-        let narrow = flow.outputs < 2 * machine.line && flow.inputs * flow.taps() <= 2048 && flow.phases() <= 64;
+        // A deep patch crowds the cache, which pays only where the direct solver would leave most lanes idle.
+        let max_depth = if flow.outputs <= 4 { 1 << 16 } else { 2048 };
+        let narrow = flow.outputs < 2 * machine.line && flow.inputs * flow.taps() <= max_depth && flow.phases() <= 64;
         ensure!(narrow, Unsupported, "each group has enough channels to fill registers");
         let mut options = Vec::new();
         for patches in Patches::options(flow.steps(), 4096) {
@@ -86,8 +89,8 @@ pub struct Planar {
 }
 
 impl Layout for Planar {
-    /// For each phase, its steps' offsets in the filter and the input.
-    type Tables = Vec<Table>;
+    /// For each phase, its taps, and its steps' offsets in the filter and the input.
+    type Tables = Vec<(Vec<usize>, Table)>;
 
     fn options(flow: &Flow, machine: Machine) -> Result<Vec<Self>> {
         let option = |planes: Planes| {
@@ -105,14 +108,15 @@ impl Layout for Planar {
         self.cycles
     }
 
-    fn tables(&self, flow: &Flow, _: Machine) -> Result<Vec<Table>> {
+    fn tables(&self, flow: &Flow, _: Machine) -> Result<Self::Tables> {
         let input = &self.planes.input;
         try_collect(flow.phases(), |phase| {
             let taps = flow.taps_of(phase)?;
-            Table::new(flow.inputs * taps.len(), |step| {
+            let steps = Table::new(flow.inputs * taps.len(), |step| {
                 let (channel, tap) = (step / taps.len(), taps[step % taps.len()]);
                 [(channel * flow.taps() + tap) * flow.outputs, channel * input.channel_pitch + input.tap(tap)]
-            })
+            })?;
+            Ok((taps, steps))
         })
     }
 
@@ -134,11 +138,13 @@ impl Layout for Planar {
         pool::run_by_thread(threads, count, |tasks, thread| {
             let [staged, sums, packed] = scratch(thread).split(lens);
             let (mut staged, mut ahead, mut kept) = (Staged::new(staged), Lookahead::default(), None);
+            let mut is_filter_finite = true;
             for task in tasks {
                 let (block, patch) = place(task);
                 let [groups, inputs, outputs] = planes.channels(flow, block);
                 if kept.replace(block) != kept {
                     filter.read(flow.filter_at(groups.start, 0, 0), packed, &filter_loops(flow, groups.len()));
+                    is_filter_finite = is_finite(*packed, groups.len(), filter_len, filter_len);
                 }
                 input.load(image, patch, inputs, &mut staged);
                 ahead.clear();
@@ -148,7 +154,7 @@ impl Layout for Planar {
                     input.foresee(image, patch, planes.channels(flow, block)[1].clone(), &mut ahead);
                 }
                 let columns = input.step(patch.steps() - 1) + 1;
-                for (phase, steps) in tables.iter().enumerate() {
+                for (phase, (taps, steps)) in tables.iter().enumerate() {
                     let sums = sums.skip(output.tap(phase));
                     for group in 0..groups.len() {
                         let strips = Strips {
@@ -162,12 +168,27 @@ impl Layout for Planar {
                             traffic: 1 + input.len.div_ceil(output.len),
                         };
                         strips.filter(&mut ahead);
+                        if !is_filter_finite && !is_finite(strips.filter, 1, filter_len, filter_len) {
+                            redo_borders(flow, (input, patch), taps, strips);
+                        }
                     }
                 }
                 output.store(*sums, patch, outputs, sink);
             }
         });
         Ok(())
+    }
+}
+
+/// Filters the steps that meet padding again, without the taps that lie over it.
+fn redo_borders<R: Real>(flow: &Flow, (input, patch): (&Stage, Patch), taps: &[usize], all: Strips<R>) {
+    let (mut steps, mut ahead) = (Vec::new(), Lookahead::default());
+    for region in Region::all(flow, patch).filter(|region| !region.has_every_tap()) {
+        let steps = all.steps.select(region.places(flow.inputs, taps.iter().copied()), &mut steps);
+        for at in region.rows().map(|row| input.step(row)) {
+            Strips { input: all.input.skip(at), out: all.out.skip(at), steps, len: region.width(), ..all }
+                .filter(&mut ahead);
+        }
     }
 }
 
@@ -178,24 +199,28 @@ pub struct PlanarWeights {
 }
 
 pub struct WeightTables {
-    /// The offset of each row of steps, and of each channel's taps.
+    /// The offset of each row of steps.
     rows: Vec<usize>,
-    taps: Vec<usize>,
+    /// Those of each channel's taps, in `x` and in the sums.
+    taps: Table,
 }
 
 impl Layout for PlanarWeights {
     type Tables = WeightTables;
 
     fn options(flow: &Flow, machine: Machine) -> Result<Vec<Self>> {
+        let vectors =
+            |patches: Patches| patches.steps() / patches.extent[3] * patches.extent[3].div_ceil(machine.lanes);
         let option = |planes: Planes| {
-            let (patches, depth) = (planes.patches, flow.inputs * flow.taps());
-            let vectors = patches.steps() / patches.extent[3] * patches.extent[3].div_ceil(machine.lanes);
+            let (patches, depth, vectors) = (planes.patches, flow.inputs * flow.taps(), vectors(planes.patches));
             let products = (flow.outputs * depth.next_multiple_of(TOGETHER) * (vectors + 10)) as f64;
             let costs = [planes.cost(flow, products, machine), 200.0];
             let len = planes.groups * flow.outputs * depth;
-            Self { reduction: Reduction::new(planes.blocks(flow), patches.count(), len, costs, machine), planes }
+            let (blocks, cascade) = (planes.blocks(flow), Cascade::new(vectors, 1));
+            Self { reduction: Reduction::new(blocks, patches.count(), len, cascade, costs, machine), planes }
         };
-        Ok(Planes::options(flow, machine)?.into_iter().map(option).collect())
+        let options = Planes::options(flow, machine)?.into_iter();
+        Ok(options.filter(|planes| vectors(planes.patches) <= MAX_CHAIN).map(option).collect())
     }
 
     fn cycles(&self) -> f64 {
@@ -206,7 +231,9 @@ impl Layout for PlanarWeights {
         let (Planes { patches, input, .. }, taps) = (&self.planes, flow.taps());
         Ok(WeightTables {
             rows: collect(patches.steps() / patches.extent[3], |row| input.step(row * patches.extent[3]))?,
-            taps: collect(flow.inputs * taps, |index| index / taps * input.channel_pitch + input.tap(index % taps))?,
+            taps: Table::new(flow.inputs * taps, |index| {
+                [index / taps * input.channel_pitch + input.tap(index % taps), index * flow.outputs]
+            })?,
         })
     }
 
@@ -217,7 +244,7 @@ impl Layout for PlanarWeights {
     ) -> Result<()> {
         let Self { planes: ref planes @ Planes { patches, input: ref x, output: ref dy, .. }, reduction } = *layout;
         let mut scratch = Scratch::<R>::new(reduction.threads, x.len + dy.len)?;
-        let (scratch, depth) = (scratch.parts(), tables.taps.len());
+        let (scratch, depth) = (scratch.parts(), flow.inputs * flow.taps());
         let adder = |thread| {
             let [mut x_staged, mut dy_staged] = scratch(thread).split([x.len, dy.len]).map(Staged::new);
             let mut ahead = Lookahead::default();
@@ -234,18 +261,27 @@ impl Layout for PlanarWeights {
                     x.foresee(x_source, patches.get(patch), inputs, &mut ahead);
                     dy.foresee(dy_source, patches.get(patch), outputs, &mut ahead);
                 }
-                for group in 0..groups.len() {
-                    let dots = Dots {
-                        x: *x_staged.view.skip(group * flow.inputs * x.channel_pitch),
-                        dy: *dy_staged.view.skip(group * flow.outputs * dy.channel_pitch),
-                        sums: sums.skip(group * flow.outputs * depth),
-                        taps: &tables.taps,
-                        planes: flow.outputs,
-                        plane_pitch: dy.channel_pitch,
-                        rows: &tables.rows[..patch.steps() / patch.extent[3]],
-                        width: patch.extent[3],
-                    };
-                    dots.add(&mut ahead);
+                let dots = |group: usize| Dots {
+                    x: *x_staged.view.skip(group * flow.inputs * x.channel_pitch),
+                    dy: *dy_staged.view.skip(group * flow.outputs * dy.channel_pitch),
+                    sums: sums.skip(group * flow.outputs * depth),
+                    taps: tables.taps.all().offsets(),
+                    planes: flow.outputs,
+                    plane_pitch: dy.channel_pitch,
+                    rows: &tables.rows[..patch.steps() / patch.extent[3]],
+                    width: patch.extent[3],
+                };
+                let (channels, len) = (groups.len() * flow.outputs, dy.step(patch.steps() - 1) + 1);
+                if !meets_padding(flow, patch) || is_finite(*dy_staged.view, channels, dy.channel_pitch, len) {
+                    return (0..groups.len()).for_each(|group| dots(group).add(&mut ahead));
+                }
+                let mut taps = Vec::new();
+                for region in Region::all(flow, patch) {
+                    let taps =
+                        tables.taps.all().select(region.places(flow.inputs, 0..flow.taps()), &mut taps).offsets();
+                    let rows = &Vec::from_iter(region.rows().map(|row| x.step(row)));
+                    (0..groups.len())
+                        .for_each(|group| Dots { taps, rows, width: region.width(), ..dots(group) }.add(&mut ahead));
                 }
             }
         };

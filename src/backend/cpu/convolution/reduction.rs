@@ -1,12 +1,12 @@
-//! What every backward-weights solver shares: a sum over the batch that gives the same bits on every run.
+//! What col2im and every backward-weights solver share: a long sum that gives the same bits on every run.
 
-use crate::backend::cpu::gemm::{Machine, add_parts};
+use crate::backend::cpu::gemm::{Cascade, Machine, add_parts};
 use crate::backend::cpu::memory::{Scratch, ViewMut};
 use crate::backend::cpu::pool;
 use crate::backend::cpu::simd::Real;
 use crate::error::Result;
 
-/// Blocks of the filter, each a sum over patches. Where blocks are too few to keep the threads busy, each is summed
+/// Blocks of the output, each a sum over patches. Where blocks are too few to keep the threads busy, each is summed
 /// in parts that the plan fixes, and the parts are then added in order.
 #[derive(Clone, Copy, Debug)]
 pub struct Reduction {
@@ -15,6 +15,7 @@ pub struct Reduction {
     parts: usize,
     /// The elements of one block's sums.
     len: usize,
+    cascade: Cascade,
     pub threads: usize,
     pub cycles: f64,
 }
@@ -38,7 +39,14 @@ pub struct Addition<'a, R> {
 
 impl Reduction {
     /// `costs` are the cycles to add one patch to a block, and to finish a block.
-    pub fn new(blocks: usize, patches: usize, len: usize, [add, finish]: [f64; 2], machine: Machine) -> Self {
+    pub fn new(
+        blocks: usize,
+        patches: usize,
+        len: usize,
+        cascade: Cascade,
+        [add, finish]: [f64; 2],
+        machine: Machine,
+    ) -> Self {
         let threads = pool::threads();
         let option = |parts: usize| {
             let tasks = blocks.saturating_mul(parts);
@@ -46,7 +54,7 @@ impl Reduction {
             // A part's sums go to another core's cache and back.
             let merge = if parts > 1 { 3.0 * tasks as f64 * machine.copy(len, false) / threads as f64 } else { 0.0 };
             let cycles = cycles + merge + blocks.div_ceil(threads) as f64 * finish;
-            Self { blocks, patches, parts, len, threads, cycles }
+            Self { blocks, patches, parts, len, cascade, threads, cycles }
         };
         let counts = [threads.div_ceil(blocks), threads.div_ceil(2 * blocks), (2 * threads).div_ceil(blocks), threads];
         let splits = counts.into_iter().filter(|_| blocks < 4 * threads).map(|parts| option(parts.min(patches)));
@@ -61,9 +69,10 @@ impl Reduction {
         pieces: usize,
         finish: impl Fn(usize, [usize; 2], ViewMut<R>) + Sync,
     ) -> Result<()> {
-        let Self { blocks, patches, parts, len, threads, .. } = *self;
+        let Self { blocks, patches, parts, len, cascade, threads, .. } = *self;
         let mut sums = Scratch::<R>::new(if parts > 1 { blocks * parts } else { threads }, len)?;
-        let sums = sums.parts();
+        let mut totals = Scratch::<R>::new(threads, cascade.totals_len::<R>(patches.div_ceil(parts), len))?;
+        let (sums, totals) = (sums.parts(), totals.parts());
         // A thread's tasks are the blocks of one part, so that it reads one stretch of the batch.
         let terms = |task: usize| {
             pool::share(patches, parts, task / blocks).map(move |patch| Term { block: task % blocks, patch })
@@ -73,8 +82,10 @@ impl Reduction {
             for task in tasks {
                 let own = sums(if parts > 1 { task } else { thread });
                 let mut following = (task..blocks * parts).flat_map(terms).skip(1);
-                for (index, term) in terms(task).enumerate() {
-                    add(Addition { term, sums: own, opens: index == 0, next: following.next() });
+                let passes = terms(task).len();
+                for (pass, term) in terms(task).enumerate() {
+                    add(Addition { term, sums: own, opens: cascade.opens(pass), next: following.next() });
+                    cascade.carry([pass, passes], own, totals(thread));
                 }
                 if parts == 1 {
                     (0..pieces).for_each(|piece| finish(thread, [task, piece], own));

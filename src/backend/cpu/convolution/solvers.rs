@@ -1,34 +1,37 @@
 //! The algorithms as solvers. Without a timed search, the cost model chooses among them.
 
-use super::algorithm::{Candidate, Runner, bind, candidates};
+use super::algorithm::{Candidate, Runner, bind, candidates, candidates_of};
+use super::col2im::Col2im;
 use super::depthwise::{Depthwise, DepthwiseWeights};
 use super::direct::Direct;
 use super::direct_weights::DirectWeights;
 use super::flow::Flow;
 use super::planar::{Planar, PlanarWeights};
-use super::winograd::{Winograd, WinogradWeights};
+use super::winograd::Winograd;
 use super::{pointwise, untabled};
 use crate::backend::cpu::Cpu;
 use crate::error::Result;
 use crate::ops::convolution::Convolution;
 use crate::solver::{Plan, Solver, Task};
 
-pub const SOLVERS: [Solver<Cpu, Convolution>; 5] = [
+pub const SOLVERS: [Solver<Cpu, Convolution>; 6] = [
     tuned::<0>(Solver::exact("cpu-conv-pointwise", favourite::<0>)),
     tuned::<1>(Solver::exact("cpu-conv-depthwise", favourite::<1>)),
     tuned::<2>(Solver::exact("cpu-conv-planar", favourite::<2>)),
     tuned::<3>(Solver::bounded("cpu-conv-winograd", favourite::<3>)),
-    tuned::<4>(Solver::exact("cpu-conv-direct", favourite::<4>)),
+    tuned::<4>(Solver::exact("cpu-conv-col2im", favourite::<4>)),
+    tuned::<5>(Solver::exact("cpu-conv-direct", favourite::<5>)),
 ];
 
 type Algorithm = fn(&Convolution) -> Result<Vec<Candidate>>;
 
 /// In the order of [`SOLVERS`].
-const ALGORITHMS: [Algorithm; 5] = [
+const ALGORITHMS: [Algorithm; 6] = [
     pointwise::candidates,
     candidates::<Depthwise, DepthwiseWeights>,
     candidates::<Planar, PlanarWeights>,
-    candidates::<Winograd, WinogradWeights>,
+    candidates_of::<Winograd>,
+    candidates_of::<Col2im>,
     |problem| match Flow::holds(problem) {
         true => candidates::<Direct, DirectWeights>(problem),
         false => Ok(vec![untabled::candidate(problem)]),

@@ -6,7 +6,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::flow::{Flow, Image, read_dims, reversed, unflatten};
+use super::flow::{Flow, Image, by_channel, read_dims, reversed, unflatten};
 use super::patch::{Patch, Patches};
 use crate::backend::cpu::gemm::{Loop, Machine, Sink, Source, axis};
 use crate::backend::cpu::memory::{Lookahead, View, ViewMut, collect};
@@ -252,9 +252,4 @@ impl Stage {
             visit([at, place], loops);
         }
     }
-}
-
-/// The loops of a box as offsets in the image and as channels.
-fn by_channel(loops: [Loop; 5]) -> [Loop; 5] {
-    std::array::from_fn(|dim| axis(loops[dim].len, loops[dim].strides[0], usize::from(dim == 0)))
 }

@@ -1,7 +1,7 @@
 //! The kernels of [`super::planar`]. Each tap is an unaligned load of the input, and those bound the speed.
 #![allow(unsafe_code)]
 
-use crate::backend::cpu::gemm::Entries;
+use crate::backend::cpu::gemm::{Entries, MAX_CHAIN};
 use crate::backend::cpu::memory::{Lookahead, View, ViewMut};
 use crate::backend::cpu::simd::*;
 
@@ -28,24 +28,37 @@ pub struct Strips<'a, R> {
 
 impl<R: Real> Strips<'_, R> {
     pub fn filter(&self, ahead: &mut Lookahead) {
+        for (index, steps) in self.steps.chunks(MAX_CHAIN).enumerate() {
+            Self { steps, ..*self }.filter_chain(index > 0, ahead);
+        }
+    }
+
+    /// `adds` says whether the output holds the sums of earlier steps.
+    fn filter_chain(&self, adds: bool, ahead: &mut Lookahead) {
         let mut plane = 0;
         while plane < self.planes {
             plane += match self.planes - plane {
-                4.. => dispatch!(simd => self.sweep_several::<_, 4>(simd, plane, ahead)),
-                3 => dispatch!(simd => self.sweep_several::<_, 3>(simd, plane, ahead)),
-                _ => dispatch!(simd => self.sweep::<_, 1, STRIP>(simd, plane, ahead)),
+                4.. => dispatch!(simd => self.sweep_several::<_, 4>(simd, plane, adds, ahead)),
+                3 => dispatch!(simd => self.sweep_several::<_, 3>(simd, plane, adds, ahead)),
+                _ => dispatch!(simd => self.sweep::<_, 1, STRIP>(simd, plane, adds, ahead)),
             };
         }
     }
 
     #[inline(always)]
-    fn sweep_several<S: Simd, const PLANES: usize>(self, simd: S, plane: usize, ahead: &mut Lookahead) -> usize {
+    fn sweep_several<S: Simd, const PLANES: usize>(
+        self,
+        simd: S,
+        plane: usize,
+        adds: bool,
+        ahead: &mut Lookahead,
+    ) -> usize {
         if const { has_32_registers::<S>() } {
-            self.sweep::<S, PLANES, 4>(simd, plane, ahead)
+            self.sweep::<S, PLANES, 4>(simd, plane, adds, ahead)
         } else if const { PLANES == 3 } {
-            self.sweep::<S, PLANES, 3>(simd, plane, ahead)
+            self.sweep::<S, PLANES, 3>(simd, plane, adds, ahead)
         } else {
-            self.sweep::<S, PLANES, 2>(simd, plane, ahead)
+            self.sweep::<S, PLANES, 2>(simd, plane, adds, ahead)
         }
     }
 
@@ -55,6 +68,7 @@ impl<R: Real> Strips<'_, R> {
         self,
         simd: S,
         plane: usize,
+        adds: bool,
         ahead: &mut Lookahead,
     ) -> usize {
         let (lanes, steps, [last_weight, last_tap]) = (lanes::<R, S>(), self.steps.offsets(), self.steps.largest());
@@ -83,6 +97,9 @@ impl<R: Real> Strips<'_, R> {
                 }
                 unroll!(4, index => if index < PLANES {
                     let out = self.out.part((plane + index) * self.plane_pitch + first, self.len - first);
+                    unroll!(8, vector => if adds && vector < VECTORS && vector * lanes < out.len() {
+                        sums[index][vector] += out.load_first(simd, vector * lanes, out.len() - vector * lanes);
+                    });
                     unroll!(8, vector => if vector < VECTORS && out.len() >= width {
                         out.store(simd, vector * lanes, sums[index][vector]);
                     } else if vector < VECTORS && vector * lanes < out.len() {
@@ -100,9 +117,9 @@ impl<R: Real> Strips<'_, R> {
 pub struct Dots<'a, R> {
     pub x: View<'a, R>,
     pub dy: View<'a, R>,
-    /// The products are added to it, by tap and then by plane.
     pub sums: ViewMut<'a, R>,
-    pub taps: &'a [usize],
+    /// Each one's offset in `x`, and in the sums, where its planes are neighbours.
+    pub taps: &'a [[usize; 2]],
     pub planes: usize,
     pub plane_pitch: usize,
     pub rows: &'a [usize],
@@ -132,7 +149,7 @@ impl<R: Real> Dots<'_, R> {
     #[inline(always)]
     fn sweep<S: Simd, const PLANES: usize>(self, simd: S, first: usize, plane: usize, ahead: &mut Lookahead) -> usize {
         let (taps, len) = (&self.taps[first..], self.rows[self.rows.len() - 1] + self.width);
-        let x: [_; TOGETHER] = std::array::from_fn(|tap| self.x.part(taps[tap.min(taps.len() - 1)], len));
+        let x: [_; TOGETHER] = std::array::from_fn(|tap| self.x.part(taps[tap.min(taps.len() - 1)][0], len));
         let dy: [_; PLANES] = std::array::from_fn(|index| self.dy.part((plane + index) * self.plane_pitch, len));
         let mut totals = [[R::ZERO.splat(simd); PLANES]; TOGETHER];
         let pairs = (self.width * size_of::<R>()).div_ceil(64);
@@ -156,7 +173,7 @@ impl<R: Real> Dots<'_, R> {
             });
         });
         unroll!(16, tap => if tap < TOGETHER && tap < taps.len() {
-            let sums = self.sums.part((first + tap) * self.planes + plane, PLANES);
+            let sums = self.sums.part(taps[tap][1] + plane, PLANES);
             for (index, total) in totals[tap].into_iter().enumerate() {
                 sums.set(index, sums.get(index) + total.reduce_sum());
             }

@@ -7,6 +7,7 @@
 use std::ops::Range;
 
 use super::blocking::{BAND, Blocking, Product};
+use super::cascade::Cascade;
 use super::cost::Machine;
 use super::kernel::{Block, TILE_ROWS};
 use super::nest::axis;
@@ -22,6 +23,7 @@ pub struct Blocked<R> {
     blocking: Blocking,
     machine: Machine,
     counts: [usize; 3],
+    cascade: Cascade,
     /// The row pitches of staged `a` and of a block of sums.
     a_pitch: usize,
     sums_pitch: usize,
@@ -47,6 +49,7 @@ struct Worker<'a, R> {
     sink: Sink<'a>,
     staged: ViewMut<'a, R>,
     packed: ViewMut<'a, R>,
+    totals: ViewMut<'a, R>,
     /// The offset in `b` and the sizes of what `packed` holds.
     holds: [usize; 3],
     /// The offset in `a` and the rows of what `staged` keeps.
@@ -58,6 +61,30 @@ struct Worker<'a, R> {
 #[inline(always)]
 pub fn piece_of(len: usize, piece: usize, index: usize) -> Range<usize> {
     index * piece..len.min((index + 1) * piece)
+}
+
+/// Lays a matrix out as the microkernel's `b`: panel by panel, with a line for each step.
+pub fn pack_panels<R: Real>(
+    source: Source,
+    at: usize,
+    [columns, steps]: [usize; 2],
+    [column, step]: [usize; 2],
+    packed: ViewMut<R>,
+    machine: Machine,
+) {
+    let panel = machine.panel;
+    let (whole, tail, down) = (columns / panel, columns % panel, axis(steps, step, panel));
+    if whole > 0 {
+        source.read(at, packed, &[axis(panel, column, 1), down, axis(whole, panel * column, steps * panel)]);
+    }
+    if tail > 0 {
+        let last = packed.part(whole * steps * panel, steps * panel);
+        if tail & (machine.tile_lanes - 1) != 0 {
+            // The spare lanes are multiplied too, and stale subnormals in them would be slow.
+            last.fill(R::ZERO);
+        }
+        source.read(at + whole * panel * column, last, &[axis(tail, column, 1), down]);
+    }
 }
 
 /// Adds the parts after the first to the first, always in the same order.
@@ -86,6 +113,7 @@ impl<R: Real> Blocked<R> {
             rows: Table::strided(BAND, [a_row, if blocking.direct { out.strides[0] } else { sums_pitch }])?,
             steps: [Table::strided(chunk, [a_step, b.strides[1]])?, Table::strided(chunk, [a_step, machine.panel])?],
             counts: blocking.counts(),
+            cascade: Cascade::new(chunk, 1),
             blocking,
             machine,
             a_pitch,
@@ -105,21 +133,20 @@ impl<R: Real> Blocked<R> {
         };
         let packed_len = chunk * columns.next_multiple_of(self.machine.panel);
         let sums_len = if direct { 0 } else { rows * self.sums_pitch };
-        let mut own = Scratch::<R>::new(threads, staged_len + packed_len + sums_len)?;
+        let totals_len =
+            if direct { 0 } else { self.cascade.totals_len::<R>(self.blocking.depth.div_ceil(chunk), sums_len) };
+        let lens = [staged_len, packed_len, sums_len, totals_len];
+        let mut own = Scratch::<R>::new(threads, lens.iter().sum())?;
         let mut shared = (parts > 1).then(|| Scratch::<R>::new(1, blocks * parts * sums_len)).transpose()?;
         let (own, shared) = (own.parts(), shared.as_mut().map(Scratch::view));
         prepare();
 
         pool::run_by_thread(threads, blocks * parts, |tasks, thread| {
-            let (staged, packed) = (own(thread).part(0, staged_len), own(thread).part(staged_len, packed_len));
-            let mut worker =
-                Worker { a, b, sink, staged, packed, holds: [0; 3], keeps: [0; 2], ahead: Lookahead::default() };
+            let ([staged, packed, own_sums, totals], ahead) = (own(thread).split(lens), Lookahead::default());
+            let mut worker = Worker { a, b, sink, staged, packed, totals, holds: [0; 3], keeps: [0; 2], ahead };
             for task in tasks {
                 let piece = self.piece(task);
-                let sums = match shared {
-                    Some(shared) => shared.part(task * sums_len, sums_len),
-                    None => own(thread).skip(staged_len + packed_len),
-                };
+                let sums = shared.map_or(own_sums, |shared| shared.part(task * sums_len, sums_len));
                 self.multiply(&mut worker, &piece, sums, (task + 1 < blocks * parts).then_some(task + 1));
             }
         });
@@ -163,10 +190,11 @@ impl<R: Real> Blocked<R> {
         let packs = self.blocking.packs_b || piece.columns.len() & (self.machine.tile_lanes - 1) != 0;
         // An f32 holds only one chunk's sum of integers exactly.
         let finishes_each_chunk = product.input == DataType::I8;
-        let (mut first, is_staged) = (piece.steps.start, self.is_kept(worker, piece));
-        while first < piece.steps.end {
+        let (passes, is_staged) = (piece.steps.len().div_ceil(*chunk), self.is_kept(worker, piece));
+        for pass in 0..passes {
+            let first = piece.steps.start + pass * chunk;
             let steps = first..piece.steps.end.min(first + chunk);
-            let (opens, closes) = (first == piece.steps.start, steps.end == piece.steps.end);
+            let (opens, closes) = (pass == 0, pass + 1 == passes);
             let b_at = product.b.at(piece.matrix, [piece.columns.start, first]);
             let b = if packs {
                 self.pack(worker, b_at, piece.columns.len(), steps.len())
@@ -176,7 +204,7 @@ impl<R: Real> Blocked<R> {
             let [alpha, beta] = match (direct, opens) {
                 (true, true) => [worker.sink.alpha, worker.sink.beta],
                 (true, false) => [worker.sink.alpha, 1.0],
-                (false, _) => [1.0, if opens || finishes_each_chunk { 0.0 } else { 1.0 }],
+                (false, _) => [1.0, if self.cascade.opens(pass) || finishes_each_chunk { 0.0 } else { 1.0 }],
             }
             .map(R::from_f64);
             for top in piece.rows.clone().step_by(BAND) {
@@ -217,11 +245,13 @@ impl<R: Real> Blocked<R> {
                     self.announce(worker.sink, piece, top..top + rows);
                 }
             }
+            if !direct && !finishes_each_chunk {
+                self.cascade.carry([pass, passes], sums, worker.totals);
+            }
             if !direct && self.counts[2] == 1 && (closes || finishes_each_chunk) {
                 let beta = if finishes_each_chunk && !opens { 1.0 } else { worker.sink.beta };
                 self.finish(worker.sink.with_beta(beta), piece, *sums);
             }
-            first = steps.end;
         }
         worker.keeps = [product.a.at(piece.matrix, [piece.rows.start, 0]), piece.rows.len()];
     }
@@ -281,23 +311,7 @@ impl<R: Real> Blocked<R> {
 
     fn pack<'a>(&self, worker: &mut Worker<'a, R>, at: usize, columns: usize, steps: usize) -> View<'a, R> {
         if std::mem::replace(&mut worker.holds, [at, columns, steps]) != [at, columns, steps] {
-            let ([column, step], panel) = (self.blocking.product.b.strides, self.machine.panel);
-            let (whole, tail, down) = (columns / panel, columns % panel, axis(steps, step, panel));
-            if whole > 0 {
-                worker.b.read(
-                    at,
-                    worker.packed,
-                    &[axis(panel, column, 1), down, axis(whole, panel * column, steps * panel)],
-                );
-            }
-            if tail > 0 {
-                let last = worker.packed.part(whole * steps * panel, steps * panel);
-                if tail & (self.machine.tile_lanes - 1) != 0 {
-                    // The spare lanes are multiplied too, and stale subnormals in them would be slow.
-                    last.fill(R::ZERO);
-                }
-                worker.b.read(at + whole * panel * column, last, &[axis(tail, column, 1), down]);
-            }
+            pack_panels(worker.b, at, [columns, steps], self.blocking.product.b.strides, worker.packed, self.machine);
         }
         *worker.packed
     }

@@ -1,5 +1,6 @@
 //! How a product is cut into tasks and cache blocks.
 
+use super::cascade::Cascade;
 use super::cost::{Machine, even_piece, pieces, shortlist};
 use super::kernel::TILE_ROWS;
 use crate::backend::cpu::pool;
@@ -106,10 +107,6 @@ impl Blocking {
         let (Product { a, b, out, .. }, [rows, columns, depth]) = (product, task);
         let native = product.input == real;
         let (a_in_rows, b_in_lines) = (a.strides[1] == 1 || depth == 1, b.strides[0] == 1 || columns == 1);
-        let direct = product.output == real && (out.strides[1] == 1 || columns == 1) && depth == product.depth;
-        if !direct && rows * columns > machine.cache / 2 {
-            return None;
-        }
         let fits_nearest_cache = |stride: usize| stride.saturating_mul(depth) <= 256 * machine.line;
         // Lines of `b` that lie close together are as good as packed, unless very many rows pay for their alignment.
         // Narrow tiles gain more from a packed `b`, whose offsets they need not look up.
@@ -125,6 +122,13 @@ impl Blocking {
             () => (machine.cache * 2 / 5 / columns.next_multiple_of(machine.panel)).min(EXACT_I8_DEPTH),
         };
         let chunk = even_piece(depth, deepest, machine.line.min(deepest));
+        let direct = product.output == real
+            && (out.strides[1] == 1 || columns == 1)
+            && depth == product.depth
+            && !Cascade::new(chunk, 1).needs_totals(depth.div_ceil(chunk));
+        if !direct && rows * columns > machine.cache / 2 {
+            return None;
+        }
         // Reading it back from the last cache is faster than turning it again, as long as all threads' copies fit.
         let keeps_a = stages_a
             && !a_in_rows

@@ -4,7 +4,7 @@
 //! The depth goes in chunks that keep the columns in the first-level cache. The rows are read once, and memory bounds
 //! the speed.
 
-use super::{Product, Sink, axis, even_piece, piece_of};
+use super::{Cascade, MAX_CHAIN, Machine, Product, Sink, axis, even_piece, piece_of};
 use crate::backend::cpu::memory::{View, ViewMut};
 use crate::backend::cpu::pool;
 use crate::backend::cpu::simd::*;
@@ -22,13 +22,19 @@ const GRAIN: usize = 1 << 15;
 /// The steps of `a` and `b` must have stride 1.
 pub fn multiply<T: Element>(product: &Product, [a, b]: [View<T>; 2], sink: Sink) {
     let Product { batch, rows, columns, depth, out, .. } = *product;
-    let (bands, chunk) = (rows.div_ceil(TASK_ROWS), even_piece(depth, CHUNK_BYTES / size_of::<T>() / columns, 64));
+    let lanes = Machine::of::<T::Real>().lanes;
+    let chunk = even_piece(depth, (CHUNK_BYTES / size_of::<T>() / columns).min(MAX_CHAIN * lanes), 64);
+    let (bands, passes, cascade) = (rows.div_ceil(TASK_ROWS), depth.div_ceil(chunk), Cascade::new(chunk / lanes, 1));
     let threads = pool::threads_for(batch.saturating_mul(rows * depth), GRAIN);
     pool::run(threads, batch.saturating_mul(bands), |task, _| {
         let (matrix, rows) = (task / bands, piece_of(rows, TASK_ROWS, task % bands));
         let mut sums = [T::Real::ZERO; TASK_ROWS * MOST_COLUMNS];
         let (sums, pitch) = (ViewMut::of(&mut sums), product.a.strides[0]);
-        for first in (0..depth).step_by(chunk) {
+        let mut totals = cascade.needs_totals(passes).then(|| [0f64; TASK_ROWS * MOST_COLUMNS]);
+        for (pass, first) in (0..depth).step_by(chunk).enumerate() {
+            if pass > 0 && cascade.opens(pass) {
+                sums.fill(T::Real::ZERO);
+            }
             let (len, b) = (chunk.min(depth - first), b.skip(product.b.at(matrix, [0, first])));
             for top in rows.clone().step_by(TILE_ROWS) {
                 // A tile at the edge repeats its last row.
@@ -40,6 +46,9 @@ pub fn multiply<T: Element>(product: &Product, [a, b]: [View<T>; 2], sink: Sink)
                 };
                 let tile = Tile { a: std::array::from_fn(row), b, sums: sums.skip(top - rows.start), next };
                 dispatch!(simd => tile.sweep(simd, columns, product.b.strides[0]));
+            }
+            if let Some(totals) = &mut totals {
+                cascade.carry([pass, passes], sums, ViewMut::of(totals).cast());
             }
         }
         let loops = [axis(rows.len(), 1, out.strides[0]), axis(columns, TASK_ROWS, out.strides[1])];

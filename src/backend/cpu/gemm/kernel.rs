@@ -8,6 +8,7 @@
 
 use std::ops::Range;
 
+use super::cascade::MAX_CHAIN;
 use super::table::Entries;
 use crate::backend::cpu::memory::{Lookahead, Multiplier, View, ViewMut, width, with_multiplier};
 use crate::backend::cpu::simd::{Real, unroll};
@@ -51,7 +52,17 @@ pub struct Block<'a, R> {
 
 impl<R: Real> Block<'_, R> {
     pub fn multiply(&self, ahead: &mut Lookahead) {
+        if self.steps.offsets().len() > MAX_CHAIN {
+            return self.multiply_in_chains(ahead);
+        }
         with_multiplier!(unit => self.multiply_at(unit, ahead))
+    }
+
+    #[cold]
+    fn multiply_in_chains(&self, ahead: &mut Lookahead) {
+        for (index, steps) in self.steps.chunks(MAX_CHAIN).enumerate() {
+            Self { steps, beta: if index == 0 { self.beta } else { R::ONE }, ..*self }.multiply(ahead);
+        }
     }
 
     #[inline(always)]

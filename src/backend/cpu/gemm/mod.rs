@@ -2,6 +2,7 @@
 
 mod blocked;
 mod blocking;
+mod cascade;
 mod cost;
 mod dots;
 mod kernel;
@@ -11,8 +12,9 @@ mod solver;
 mod table;
 mod transfer;
 
-pub(super) use blocked::{Blocked, add_parts, piece_of};
-pub(super) use blocking::{Blocking, EXACT_I8_DEPTH, Operand, Product};
+pub(super) use blocked::{Blocked, add_parts, pack_panels, piece_of};
+pub(super) use blocking::{BAND, Blocking, EXACT_I8_DEPTH, Operand, Product};
+pub(super) use cascade::{Cascade, MAX_CHAIN, MAX_ROUNDINGS};
 pub(super) use cost::{Machine, even_piece, pieces, shortlist};
 pub(super) use kernel::{Block, TILE_ROWS};
 pub(super) use nest::{Loop, axis};

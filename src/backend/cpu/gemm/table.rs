@@ -55,9 +55,26 @@ impl<'a> Entries<'a> {
         self.offsets
     }
 
+    /// No offset is larger.
     #[inline(always)]
     pub fn largest(self) -> [usize; 2] {
         self.largest
+    }
+
+    /// The entries at some places, as copies in `room`.
+    pub fn select<'b>(self, places: impl Iterator<Item = usize>, room: &'b mut Vec<[usize; 2]>) -> Entries<'b> {
+        room.clear();
+        room.extend(places.map(|place| self.offsets[place]));
+        Entries { offsets: room, largest: self.largest, strides: [None; 2] }
+    }
+
+    /// Consecutive pieces of at most `len` entries. There is one even if it is empty.
+    #[inline(always)]
+    pub fn chunks(self, len: usize) -> impl Iterator<Item = Self> {
+        (0..self.offsets.len().max(1)).step_by(len).map(move |first| {
+            let offsets = &self.offsets[first..self.offsets.len().min(first + len)];
+            Self { offsets, strides: if first == 0 { self.strides } else { [None; 2] }, ..self }
+        })
     }
 
     /// Each operand's stride, if its offsets are the multiples of one.

@@ -10,7 +10,7 @@ use super::shape::{Lanes, Shape};
 use super::tiles::Tiles;
 use crate::backend::cpu::convolution::flow::Flow;
 use crate::backend::cpu::convolution::patch::{Patch, Patches};
-use crate::backend::cpu::gemm::{Machine, even_piece, piece_of};
+use crate::backend::cpu::gemm::{MAX_ROUNDINGS, Machine, even_piece, piece_of};
 use crate::backend::cpu::memory::View;
 use crate::backend::cpu::pool;
 use crate::backend::cpu::simd::*;
@@ -68,11 +68,18 @@ impl Cut {
                 1000.0 + patches.steps() as f64 * (40.0 + units as f64 * each + machine.copy(moved, false) / 4.0);
             Self { shape, patches, groups, packing, cycles }
         };
-        Ok(Patches::options(cells, (most / moved).clamp(1, image)).into_iter().map(option).collect())
+        // A weight's gradient may round once for each register of a task.
+        let tiles = (most / moved).min(MAX_ROUNDINGS / shape.registers);
+        Ok(Patches::options(cells, tiles.clamp(1, image)).into_iter().map(option).collect())
     }
 
     pub fn blocks(&self, flow: &Flow) -> usize {
         flow.groups.div_ceil(self.groups)
+    }
+
+    /// Those of one unit in a task.
+    pub fn registers(&self) -> usize {
+        self.patches.steps() * self.shape.registers
     }
 
     pub fn tables(&self, flow: &Flow, machine: Machine) -> Result<Tables> {

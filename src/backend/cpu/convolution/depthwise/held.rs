@@ -39,25 +39,29 @@ impl<T: Element, S: Simd> Line<'_, T, S> {
         _ = (at, fetched);
     }
 
-    /// Visits the places of a stroke, with what it loads at each unless that is padding.
+    /// Visits the places of a stroke, with what it loads at each unless that is padding, and whether none of the last
+    /// `recent` places is.
     #[inline(always)]
     fn for_each_place<const TAPS: usize>(
         self,
         stroke: Stroke,
         inside: Inside<T, S>,
-        mut visit: impl FnMut(usize, Option<Register<T, S>>),
+        recent: usize,
+        mut visit: impl FnMut(usize, Option<Register<T, S>>, bool),
     ) {
-        let mut at = self.at[0].wrapping_add(stroke.at);
+        let (mut at, missing) = (self.at[0].wrapping_add(stroke.at), !stroke.places);
         unroll!(18, place => if place < Self::HELD + TAPS - 1 {
-            if stroke.places & 1 << place != 0 {
+            if missing & ((2 << place) - (1 << (place + 1).saturating_sub(recent))) == 0 {
                 // SAFETY: the stroke has this place, and only `hold` comes here.
-                visit(place, Some(unsafe { self.load(at, inside) }));
+                visit(place, Some(unsafe { self.load(at, inside) }), true);
             } else {
                 cold_path();
                 if place + 1 >= self.registers + TAPS {
                     return;
                 }
-                visit(place, None);
+                let is_inside = recent > 1 && missing & 1 << place == 0;
+                // SAFETY: as above.
+                visit(place, if is_inside { Some(unsafe { self.load(at, inside) }) } else { None }, false);
             }
             at = stepped(at, self.steps.line[0]);
         });
@@ -81,8 +85,9 @@ impl<T: Element, S: Simd> Line<'_, T, S> {
             self.for_each_place::<TAPS>(
                 stroke,
                 inside,
+                1,
                 #[inline(always)]
-                |place, values| {
+                |place, values, _| {
                     for (tap, &weight) in weights.iter().enumerate() {
                         if let (Some(sum), Some(values)) = (sums[..Self::HELD].get_mut(place.wrapping_sub(tap)), values)
                         {
@@ -104,11 +109,14 @@ impl<T: Element, S: Simd> Line<'_, T, S> {
             self.for_each_place::<TAPS>(
                 stroke,
                 inside,
+                TAPS,
                 #[inline(always)]
-                |place, loaded| {
+                |place, loaded, is_whole| {
                     values[place] = loaded.unwrap_or(zero);
-                    if let Some(output) = (place + 1).checked_sub(TAPS) {
-                        for (tap, total) in totals[output % sets].iter_mut().enumerate() {
+                    let Some(output) = (place + 1).checked_sub(TAPS) else { return };
+                    for (tap, total) in totals[output % sets].iter_mut().enumerate() {
+                        // So would the zeros of the padding.
+                        if is_whole || stroke.places & 1 << (output + tap) != 0 {
                             *total = self.add_product(inside, [*total, values[output + tap], gradients[output]]);
                         }
                     }

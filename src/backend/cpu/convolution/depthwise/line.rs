@@ -82,7 +82,7 @@ impl<T: Element, S: Simd> Line<'_, T, S> {
     pub fn weights<const TAPS: usize>(self, filter: View<T::Real>, stroke: Stroke) -> [Register<T, S>; TAPS] {
         let mut weights = [T::Real::ZERO.splat(self.simd); TAPS];
         for (weight, at) in weights.iter_mut().zip(stroke.weights) {
-            *weight = self.weight(filter, at);
+            *weight = self.masked(self.inside(stroke), self.weight(filter, at));
         }
         weights
     }
@@ -91,7 +91,7 @@ impl<T: Element, S: Simd> Line<'_, T, S> {
     pub fn add_totals<const TAPS: usize>(self, sums: ViewMut<T::Real>, stroke: Stroke, totals: [Register<T, S>; TAPS]) {
         for (total, at) in totals.into_iter().zip(stroke.weights) {
             let sum = sums.part(self.filter + at, lanes::<T, S>());
-            sum.store(self.simd, 0, sum.load(self.simd, 0) + total);
+            sum.store(self.simd, 0, sum.load(self.simd, 0) + self.masked(self.inside(stroke), total));
         }
     }
 
@@ -125,6 +125,12 @@ impl<T: Element, S: Simd> Line<'_, T, S> {
             Lanes::EvenColumns => first.unzip_low(load(lanes::<T, S>())),
             Lanes::DoubledColumns => first.zip_low(first),
         };
+        self.masked(inside, values)
+    }
+
+    /// Both factors need this, or else their products do: a masked 0 times an infinity is NaN.
+    #[inline(always)]
+    pub fn masked(self, inside: Inside<T, S>, values: Register<T, S>) -> Register<T, S> {
         if let Some(inside) = inside { inside.factor(values) } else { values }
     }
 

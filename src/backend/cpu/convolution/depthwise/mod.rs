@@ -16,7 +16,7 @@ use self::line::{Correlate, Gather};
 use super::flow::Flow;
 use super::reduction::{Addition, Reduction, Term};
 use super::{Layout, Planned};
-use crate::backend::cpu::gemm::{Machine, Sink, Source, axis, piece_of};
+use crate::backend::cpu::gemm::{Cascade, Machine, Sink, Source, axis, piece_of};
 use crate::backend::cpu::memory::Scratch;
 use crate::backend::cpu::pool;
 use crate::backend::cpu::simd::*;
@@ -96,9 +96,10 @@ impl Layout for DepthwiseWeights {
     fn options(flow: &Flow, machine: Machine) -> Result<Vec<Self>> {
         let option = |cut: Cut| {
             let costs = [cut.cycles, machine.copy(cut.packing.len, false)];
+            let (blocks, cascade) = (cut.blocks(flow), Cascade::new(0, cut.registers()));
             Self {
                 cut,
-                reduction: Reduction::new(cut.blocks(flow), cut.patches.count(), cut.packing.len, costs, machine),
+                reduction: Reduction::new(blocks, cut.patches.count(), cut.packing.len, cascade, costs, machine),
             }
         };
         Ok(Cut::options(flow, machine.lanes, machine)?.into_iter().map(option).collect())

@@ -63,7 +63,8 @@ impl<T: Element> Step<T> for Gather<'_, T> {
                     output,
                     #[inline(always)]
                     |values, inside, weight| {
-                        sum = line.add_product(inside, [sum, values, line.weight(self.filter, weight)]);
+                        sum = line
+                            .add_product(inside, [sum, values, line.masked(inside, line.weight(self.filter, weight))]);
                     },
                 );
                 total += line.exchanged(sum, turn);
@@ -84,7 +85,7 @@ impl<T: Element> Step<T> for Correlate<'_, T> {
                     output,
                     #[inline(always)]
                     |values, inside, weight| {
-                        let sum = self.sums.skip(line.filter + weight);
+                        let (sum, gradient) = (self.sums.skip(line.filter + weight), line.masked(inside, gradient));
                         sum.store(line.simd, 0, line.add_product(inside, [sum.load(line.simd, 0), values, gradient]));
                     },
                 );

@@ -1,7 +1,7 @@
 //! The shape of a tile: a line of registers, whose lanes are channels or columns.
 
 use crate::backend::cpu::convolution::flow::{Flow, Taps};
-use crate::backend::cpu::gemm::{Machine, even_piece};
+use crate::backend::cpu::gemm::{MAX_ROUNDINGS, Machine, even_piece};
 use crate::error::Result;
 use crate::{ensure, error};
 
@@ -43,6 +43,7 @@ fn lanes_for(flow: &Flow, machine: Machine) -> Result<Lanes> {
     ensure!(inputs.max(outputs) <= 16, Unsupported, "each group has many channels");
     let few_windows = flow.taps() <= 256 && flow.phases() <= 64 && output.lens.iter().all(|&len| len <= 1 << 16);
     ensure!(few_windows, Unsupported, "the tiles would need too large tables");
+    ensure!(inputs * flow.taps() <= MAX_ROUNDINGS, Unsupported, "each sum is too long for one register");
     let holds_groups = inputs == outputs && machine.lanes.is_multiple_of(inputs);
     if holds_groups && input.is_channels_last() && output.is_channels_last() {
         return Ok(Lanes::Channels);

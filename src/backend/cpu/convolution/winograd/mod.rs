@@ -2,21 +2,22 @@
 //!
 //! A tile of 4×4 or 2×2 outputs and its inputs are transformed to 36 or 16 points, and each point is then a GEMM over
 //! channels. Transformed data lives only in a thread's scratch memory, so the second-level cache sets the blocking.
+//! A patch whose data would make it too inexact goes to the direct solver.
 
+mod guard;
 mod images;
 mod transform;
-mod weights;
 
 pub use images::Winograd;
-pub use weights::WinogradWeights;
 
 use self::transform::Square;
 use super::flow::{Flow, Image};
-use super::patch::Patches;
+use super::patch::{Patch, Patches};
 use super::stage::{Order, Span, Stage};
 use crate::backend::cpu::gemm::{Machine, Table};
 use crate::ensure;
 use crate::error::Result;
+use crate::ops::convolution::Direction;
 use crate::tensor::DataType;
 
 /// The geometry of one patch of tiles, for a chunk of input channels and a panel of output channels.
@@ -47,6 +48,9 @@ fn check(flow: &Flow) -> Result<()> {
     let unit_strides = flow.phases() == 1
         && flow.axes.iter().all(|taps| taps.stride == 1 && taps.phases.iter().all(|&phase| phase == 0));
     ensure!(flow.taps() == 9 && fits(1) && fits(2) && unit_strides, Unsupported, "it is not a 3×3 filter of stride 1");
+    // Its sums run over tiles, in which one zero of `dy` leaves the guard without a floor.
+    ensure!(flow.direction != Direction::BackwardWeights, Unsupported, "backward-weights is not supported");
+    ensure!(!flow.exact, Unsupported, "the caller asked for a direct convolution");
     let single = flow.input_type.accumulator() == DataType::F32;
     ensure!(single, Unsupported, "{} asks for more accuracy than the transforms keep", flow.input_type);
     ensure!(flow.inputs >= 4 && flow.outputs >= 4, Unsupported, "there are too few channels to pay for the transforms");
@@ -82,9 +86,10 @@ impl Tiling {
         (self.side + 2).pow(2)
     }
 
-    /// The room for all points of the transformed inputs, outputs and filter.
+    /// The room for the transformed inputs, outputs and filter: their points, and then the guard's planes.
     fn lens(&self) -> [usize; 3] {
-        self.planes.map(|plane| self.points() * plane)
+        let planes = self.points() + guard::PLANES;
+        [planes * self.planes[0], (planes + 1) * self.planes[1], planes * self.planes[2]]
     }
 
     /// The squares of the inputs, outputs and filter: as staged, and as transformed.
@@ -98,20 +103,36 @@ impl Tiling {
         ]
     }
 
-    /// `backward` is for the filter's gradient, where outputs are read and the filter is written.
-    fn places(&self, backward: bool) -> Result<Places> {
+    fn places(&self) -> Result<Places> {
         let (tiles, width) = (self.patches.steps(), self.width);
-        let order = |[first, second]: [usize; 2]| if backward { [second, first] } else { [first, second] };
         Ok(Places {
             inputs: Table::new(tiles, |tile| [self.input.step(tile), tile * self.pitch])?,
-            outputs: Table::new(tiles, |tile| order([tile * width, self.output.step(tile)]))?,
-            filter: Table::strided(self.chunk, order([9 * width, width]))?,
+            outputs: Table::new(tiles, |tile| [tile * width, self.output.step(tile)])?,
+            filter: Table::strided(self.chunk, [9 * width, width])?,
         })
+    }
+
+    /// The pixels of a patch of tiles.
+    fn pixels(&self, flow: &Flow, Patch { mut origin, mut extent }: Patch) -> Patch {
+        for dim in [2, 3] {
+            origin[dim] *= self.side;
+            extent[dim] = (extent[dim] * self.side).min(flow.output.lens[dim - 1] - origin[dim]);
+        }
+        Patch { origin, extent }
+    }
+
+    /// The direct solver's cut, in which each patch of tiles is one patch or, if it is part of a row, a few.
+    fn direct_patches(&self, flow: &Flow) -> Patches {
+        let (lens, mut extent) = (flow.steps(), self.pixels(flow, self.patches.get(0)).extent);
+        if extent[3] < lens[3] {
+            extent[2] = 1;
+        }
+        Patches::boxes(lens, extent)
     }
 
     /// The cycles to stage and transform the inputs, outputs and filter.
     fn costs(&self, flow: &Flow, machine: Machine) -> [f64; 3] {
-        let [inputs, outputs, filter] = self.lens().map(|len| 4.0 * len as f64 / machine.tile_lanes as f64);
+        let [inputs, outputs, filter] = self.lens().map(|len| 5.0 * len as f64 / machine.tile_lanes as f64);
         [
             inputs + machine.copy(self.input.len, !flow.input.is_channels_last()),
             outputs + machine.copy(self.output.len, !flow.output.is_channels_last()),

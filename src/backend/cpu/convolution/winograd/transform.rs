@@ -24,6 +24,15 @@ impl Square {
         Self { side, offsets: [along(side), along(1)] }
     }
 
+    pub fn side(&self) -> usize {
+        self.side
+    }
+
+    #[inline(always)]
+    pub fn offset(&self, i: usize, j: usize) -> usize {
+        self.offsets[0][i] + self.offsets[1][j]
+    }
+
     /// Reverses the rows or the columns.
     pub fn flipped(mut self, flips: [bool; 2]) -> Self {
         self.offsets
@@ -46,10 +55,8 @@ impl Square {
 pub fn transform(from: (View<f32>, Square), to: (ViewMut<f32>, Square), places: &[[usize; 2]], channels: usize) {
     let run = match (from.1.side, to.1.side) {
         (6, 6) => run::<6, 6>,
-        (4, 6) => run::<4, 6>,
         (3, 6) => run::<3, 6>,
         (6, 4) => run::<6, 4>,
-        (6, 3) => run::<6, 3>,
         (4, 4) => run::<4, 4>,
         (3, 4) => run::<3, 4>,
         (4, 2) => run::<4, 2>,
@@ -84,7 +91,7 @@ fn run_at<M: Multiplier, const FROM: usize, const TO: usize>(
             let mut columns = [[zero; 6]; 6];
             unroll!(6, j => if j < FROM {
                 unroll!(6, i => if i < FROM {
-                    columns[j][i] = unit.load(from, read.offsets[0][i] + read.offsets[1][j]);
+                    columns[j][i] = unit.load(from, read.offset(i, j));
                 });
                 columns[j] = line::<M, FROM, TO>(unit, columns[j]);
             });
@@ -93,7 +100,7 @@ fn run_at<M: Multiplier, const FROM: usize, const TO: usize>(
                 let row = line::<M, FROM, TO>(unit, [a[i], b[i], c[i], d[i], e[i], f[i]]);
                 unroll!(6, j => if j < TO {
                     let value = if FROM == TO { row[j] * (weights::<TO>()[i] * weights::<TO>()[j]) as f32 } else { row[j] };
-                    unit.store(to, written.offsets[0][i] + written.offsets[1][j], value);
+                    unit.store(to, written.offset(i, j), value);
                 });
             });
         }
@@ -106,6 +113,12 @@ fn weights<const POINTS: usize>() -> [f64; 6] {
     let (a2, b2) = (f64::from(A * A), f64::from(B * B));
     let (at_a, at_b) = (0.5 / (a2 * (a2 - b2)), 0.5 / (b2 * (b2 - a2)));
     if POINTS == 4 { [1.0, 0.5, 0.5, 1.0, 0.0, 0.0] } else { [1.0 / (a2 * b2), at_a, at_a, at_b, at_b, 1.0] }
+}
+
+/// The most that the sum at a point counts in any output, along one dimension.
+#[inline(always)]
+pub fn gain<const POINTS: usize>(point: usize) -> f32 {
+    if POINTS == 6 && matches!(point, 3 | 4) { B * B * B } else { 1.0 }
 }
 
 /// The transform in one dimension. Entries past `FROM` are ignored, and those past `TO` mean nothing.
@@ -130,22 +143,20 @@ fn line<M: Multiplier, const FROM: usize, const TO: usize>(unit: M, v: [M::Regis
                 last,
             ]
         }
-        (_, 6) => {
+        (3, 6) => {
             let (even_a, even_b) = (unit.mul_add(v[2], a2, v[0]), unit.mul_add(v[2], b2, v[0]));
-            let (odd_a, odd_b) =
-                if FROM == 4 { (unit.mul_add(v[3], a2, v[1]), unit.mul_add(v[3], b2, v[1])) } else { (v[1], v[1]) };
             [
                 v[0],
-                unit.mul_add(odd_a, A, even_a),
-                unit.mul_add(odd_a, -A, even_a),
-                unit.mul_add(odd_b, B, even_b),
-                unit.mul_add(odd_b, -B, even_b),
-                v[FROM - 1],
+                unit.mul_add(v[1], A, even_a),
+                unit.mul_add(v[1], -A, even_a),
+                unit.mul_add(v[1], B, even_b),
+                unit.mul_add(v[1], -B, even_b),
+                v[2],
             ]
         }
         _ => {
             let (even_a, odd_a, even_b, odd_b) = (v[1] + v[2], v[1] - v[2], v[3] + v[4], v[3] - v[4]);
-            let square = unit.mul_add(even_a, a2, if TO == 3 { unit.mul_add(even_b, b2, v[5]) } else { even_b * b2 });
+            let square = unit.mul_add(even_a, a2, even_b * b2);
             let cube = unit.mul_add(odd_a, a2 * A, unit.mul_add(odd_b, b2 * B, v[5]));
             [v[0] + even_a + even_b, unit.mul_add(odd_a, A, odd_b * B), square, cube, v[0], v[0]]
         }

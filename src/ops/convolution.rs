@@ -261,7 +261,7 @@ impl Operation for Convolution {
     }
 
     fn relaxed(&self) -> Option<Self> {
-        self.exact.then(|| Self { exact: false, ..*self })
+        self.exact.then_some(Self { exact: false, ..*self })
     }
 
     fn check_aliasing(&self, args: &Self::Args) -> Result<()> {

@@ -294,7 +294,7 @@ fn large_filter_sketch(random: &mut Random) -> Sketch {
         extents: extents.collect(),
         batch: random.spread(1, 5),
         groups: random.pick(&[1, 1, 1, 3]),
-        channels: [random.pick(&[1, 1, 3, 3, 21]), random.spread(1, 700)],
+        channels: [random.pick(&[1, 1, 3, 3, 21]), random.spread(1, 700).min(random.pick(&[1, 700, 700, 700]))],
     }
 }
 

@@ -3,6 +3,7 @@
 //! The GEMM's M is the pixels of `dy`, its N is taps and channels of `dx`, and its K is channels of `dy`. So taps fill
 //! the registers where channels cannot, and no padding is multiplied. A block is a box of `dx`, whose sums stay in
 //! scratch memory; pixels of `dy` that reach two boxes are multiplied for both. The multipliers bound the speed.
+#![allow(unsafe_code)]
 
 use std::ops::Range;
 
@@ -118,8 +119,9 @@ impl Col2im {
             (most_reaching(flow, boxes), typical_reaching(flow, boxes), taps.steps() * channels);
         // Many columns pay for a transpose, which gives the microkernel its fastest form.
         let transposes = !flow.input.is_channels_last() && columns > 8 * machine.line;
+        let pitch = if chunk < machine.line { chunk } else { machine.pitch(chunk) };
         let (dy_strides, dy_len) = match flow.input.is_channels_last() || transposes {
-            true => ([machine.pitch(chunk), 1], most * machine.pitch(chunk)),
+            true => ([pitch, 1], most * pitch),
             false => ([1, machine.pitch(most)], chunk * machine.pitch(most)),
         };
         let blocks = (flow.groups * flow.outputs.div_ceil(channels)).saturating_mul(boxes.count());
@@ -139,7 +141,7 @@ impl Col2im {
         let add = 1000.0
             + machine.copy(pixels * chunk, transposes) / taps.count() as f64
             + pack / uses as f64
-            + machine.multiply(pixels, columns, chunk)
+            + if chunk == 1 { 0.0 } else { machine.multiply(pixels, columns, chunk) }
             + scatter;
         let write = match (channels == 1, flow.output.is_channels_last()) {
             (true, true) if flow.output.strides[2] > 1 => gather(len, flow.output.strides[2]),
@@ -245,6 +247,11 @@ impl Layout for Col2im {
                         source.foresee(at, read_dims(loops), &mut ahead);
                     }
                 }
+                // With one channel of `dy`, as in depthwise upsampling, the products are multiples of the filter.
+                if steps == 1 {
+                    let lines = Lines { values: *packed, factors: *staged, strides: [0, dy_strides[0]] };
+                    return piece.scatter(flow, 0..pixels, lines, sums);
+                }
                 for top in (0..pixels).step_by(band) {
                     let rows = top..pixels.min(top + band);
                     let block = Block {
@@ -259,7 +266,12 @@ impl Layout for Col2im {
                         beta: R::ZERO,
                     };
                     block.multiply(&mut ahead);
-                    dispatch!(simd => piece.scatter(simd, flow, rows, (*products, pitch), sums));
+                    piece.scatter(
+                        flow,
+                        rows,
+                        Lines { values: *products, factors: View::of(&[R::ONE]), strides: [pitch, 0] },
+                        sums,
+                    );
                 }
             }
         };
@@ -272,6 +284,15 @@ impl Layout for Col2im {
             sink.finished([at, channels.start], &by_channel(loops));
         })
     }
+}
+
+/// The products of some pixels: for each, a line of values times a factor.
+#[derive(Clone, Copy)]
+struct Lines<'a, R> {
+    values: View<'a, R>,
+    factors: View<'a, R>,
+    /// From one pixel to the next, in both.
+    strides: [usize; 2],
 }
 
 /// One term of one block.
@@ -320,33 +341,46 @@ impl Piece {
     }
 
     /// Adds the products of some pixels to the box's sums, which have their channels innermost.
+    fn scatter<R: Real>(&self, flow: &Flow, pixels: Range<usize>, lines: Lines<R>, sums: ViewMut<R>) {
+        dispatch!(simd => self.scatter_at(simd, flow, pixels, lines, sums))
+    }
+
     #[inline(always)]
-    fn scatter<R: Real, S: Simd>(
+    fn scatter_at<R: Real, S: Simd>(
         &self,
         simd: S,
         flow: &Flow,
         pixels: Range<usize>,
-        (products, pitch): (View<R>, usize),
+        lines: Lines<R>,
         sums: ViewMut<R>,
     ) {
         let ([_, depth, height, width], [.., filter_height, filter_width]) = (self.target.extent, self.taps.extent);
         let (channels, dilations) = (self.channels.outputs.len(), flow.windows.map(|window| window.dilation));
+        // A dilation beyond the box leaves at most one row in it.
+        let row_strides = [filter_width, dilations[1].min(height) * width].map(|pixels| pixels * channels);
         let mut pixel = unflatten(pixels.start, self.pixels.extent);
         let [mut planes, mut rows] = [0, 1].map(|dim| self.landing(flow, dim, pixel[dim + 1]));
         for line in 0..pixels.len() {
-            let (products, (columns, w)) = (products.part(line * pitch, pitch), self.landing(flow, 2, pixel[3]));
+            let (values, factor) =
+                (lines.values.skip(line * lines.strides[0]), lines.factors.get(line * lines.strides[1]));
+            let (columns, w) = self.landing(flow, 2, pixel[3]);
             // Taps without gaps make one run.
             let (runs, len) =
                 if dilations[2] == 1 { (columns.len().min(1), columns.len()) } else { (columns.len(), 1) };
-            for (index, plane) in planes.0.clone().enumerate() {
-                let d = pixel[0] * depth + planes.1 + index * dilations[0];
-                for (index, row) in rows.0.clone().enumerate() {
-                    let from = (plane * filter_height + row) * filter_width + columns.start;
-                    let to = (d * height + rows.1 + index * dilations[1]) * width + w;
-                    for run in 0..runs {
-                        let [from, to] = [from + run, to + run * dilations[2]].map(|at| at * channels);
-                        add_run(simd, products, from, sums, to, len * channels);
-                    }
+            for (index, plane) in planes.0.clone().enumerate().filter(|_| !rows.0.is_empty()) {
+                let from = (plane * filter_height + rows.0.start) * filter_width + columns.start;
+                let to = ((pixel[0] * depth + planes.1 + index * dilations[0]) * height + rows.1) * width + w;
+                for run in 0..runs {
+                    let (values, sums) =
+                        (values.skip((from + run) * channels), sums.skip((to + run * dilations[2]) * channels));
+                    add_rows(
+                        simd,
+                        values,
+                        factor,
+                        sums,
+                        axis(rows.0.len(), row_strides[0], row_strides[1]),
+                        len * channels,
+                    );
                 }
             }
             pixel[3] += 1;
@@ -372,14 +406,23 @@ impl Piece {
     }
 }
 
-/// Both views need room for a whole register at the run's last element. Masked stores are slow on some processors.
+/// Adds `factor` times some rows of `len` values to the sums. Both views need room for a whole register at a row's last
+/// element, since masked stores are slow on some processors.
 #[inline(always)]
-fn add_run<R: Real, S: Simd>(simd: S, products: View<R>, from: usize, sums: ViewMut<R>, to: usize, len: usize) {
-    let (lanes, zero) = (lanes::<R, S>(), R::ZERO.splat(simd));
-    let (products, sums) =
-        (products.part(from, len.next_multiple_of(lanes)), sums.part(to, len.next_multiple_of(lanes)));
-    for_each_vector!(at, count in len, lanes => {
-        let values = products.load(simd, at);
-        sums.store(simd, at, sums.load(simd, at) + if count < lanes { values.first_or(count, zero) } else { values });
-    });
+fn add_rows<R: Real, S: Simd>(simd: S, values: View<R>, factor: R, sums: ViewMut<R>, rows: Loop, len: usize) {
+    let (lanes, factor) = (lanes::<R, S>(), factor.splat(simd));
+    let reach = rows.strides.map(|stride| (rows.len - 1) * stride + len.next_multiple_of(lanes));
+    let (values, sums) = (values.part(0, reach[0]), sums.part(0, reach[1]));
+    for row in 0..rows.len {
+        for_each_vector!(at, count in len, lanes => {
+            // SAFETY: both views were cut to hold the last register of the last row.
+            let (values, sums) = unsafe {
+                let [from, to] = [row * rows.strides[0] + at, row * rows.strides[1] + at];
+                (values.part_unchecked(from, lanes), sums.part_unchecked(to, lanes))
+            };
+            // The spare lanes may hold stale subnormals, which are slow, and the factor may be infinite.
+            let (values, old) = (values.load(simd, 0).first_or(count, R::ZERO.splat(simd)), sums.load(simd, 0));
+            sums.store(simd, 0, values.mul_add(factor, old).first_or(count, old));
+        });
+    }
 }

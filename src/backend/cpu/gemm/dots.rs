@@ -30,7 +30,7 @@ pub fn multiply<T: Element>(product: &Product, [a, b]: [View<T>; 2], sink: Sink)
         let (matrix, rows) = (task / bands, piece_of(rows, TASK_ROWS, task % bands));
         let mut sums = [T::Real::ZERO; TASK_ROWS * MOST_COLUMNS];
         let (sums, pitch) = (ViewMut::of(&mut sums), product.a.strides[0]);
-        let mut totals = cascade.needs_totals(passes).then(|| [0f64; TASK_ROWS * MOST_COLUMNS]);
+        let mut totals = cascade.needs_totals(passes).then_some([0f64; TASK_ROWS * MOST_COLUMNS]);
         for (pass, first) in (0..depth).step_by(chunk).enumerate() {
             if pass > 0 && cascade.opens(pass) {
                 sums.fill(T::Real::ZERO);

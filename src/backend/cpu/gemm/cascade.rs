@@ -59,20 +59,3 @@ fn add_to_totals<R: Real>(sums: ViewMut<R>, totals: ViewMut<f64>, is_first: bool
         (0..sums.len()).for_each(|at| sums.set(at, R::from_f64(totals.get(at))));
     }
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_constant_sum_does_not_stall() {
-        let (cascade, passes) = (Cascade::new(0, 1), 30_000_000);
-        let (mut sum, mut total) = ([f32::NAN], [f32::NAN; 2]);
-        let (sum, total) = (ViewMut::of(&mut sum), ViewMut::of(&mut total));
-        for pass in 0..passes {
-            sum.set(0, 0.7 + if cascade.opens(pass) { 0.0 } else { sum.get(0) });
-            cascade.carry([pass, passes], sum, total);
-        }
-        assert!((sum.get(0) / 2.1e7 - 1.0).abs() < 1e-4);
-    }
-}

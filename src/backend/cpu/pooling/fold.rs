@@ -186,9 +186,8 @@ fn fold_taps<T: Element, S: Simd, const MAX: bool, const INDEXED: bool, const N:
     count: usize,
     [results, winners]: [&mut [Vector<T::Real, S>; N]; 2],
 ) {
-    let (image, width) = (fold.image.cast::<T>(), lanes::<T, S>());
+    let (image, width, step) = (fold.image.cast::<T>(), lanes::<T, S>(), if N > 1 { 1 } else { fold.step });
     for tap in &fold.taps[..fold.count] {
-        let step = if N > 1 { 1 } else { fold.step };
         let run = image.part(tap.offset + at * step, (N * count - 1) * step + 1);
         for (vector, (result, winner)) in results.iter_mut().zip(winners.iter_mut()).enumerate() {
             if (vector * width * size_of::<T>()).is_multiple_of(LINE) {

@@ -6,14 +6,17 @@ use crate::backend::cpu::simd::*;
 use crate::backend::cpu::staging::segments;
 use crate::ensure;
 use crate::error::Result;
+use crate::ops::MAX_F32_TERMS;
 use crate::ops::pooling::{Extent, Mode, Pooling};
 use crate::tensor::Layout;
 
 const PREFETCH_BYTES: usize = 4096;
 
-/// Sums start afresh after this many elements, and move into f64 after this many such pieces. Gradients leave in
-/// such pieces too.
+/// Sums start afresh after this many elements, which keeps them accurate, and gradients leave in such pieces.
 const PIECE: usize = 512;
+
+/// A sum moves into f64 after this many elements.
+const BLOCK: usize = PIECE * MAX_F32_TERMS / 2;
 
 #[derive(Clone, Copy)]
 pub(super) struct Nest {
@@ -60,26 +63,13 @@ impl Nest {
         let (x, identity) = (call.input().cast::<T>(), T::Real::from_f64(call.problem.identity()));
         let ([values, winners], pitch) = (worker.runs([pooled_at, index_at], count), call.image[1]);
         for c in 0..count {
-            let (plane, mut result) = (x.part(image_at + c * pitch, self.plane), identity.splat(simd));
-            let (mut rest, mut carried) = (plane, 0.0);
-            while !rest.is_empty() {
-                let (piece, mut partial) = (rest.part(0, PIECE.min(rest.len())), identity.splat(simd));
-                for_each_vector!(at, count in piece.len(), lanes::<T, S>() => {
-                    piece.prefetch_far(at + PREFETCH_BYTES / size_of::<T>());
-                    let is_whole = count == lanes::<T, S>();
-                    let next = if is_whole { piece.load(simd, at) } else { piece.load_first(simd, at, count) };
-                    partial = if MAX { partial.at_least(next.first_or(count, partial)) } else { partial + next };
-                });
-                result = if MAX { result.at_least(partial) } else { result + partial };
-                rest = rest.skip(piece.len());
-                if !MAX && (self.plane - rest.len()).is_multiple_of(PIECE * PIECE) {
-                    carried += std::mem::replace(&mut result, identity.splat(simd)).reduce_sum().to_f64();
-                }
-            }
+            let plane = x.part(image_at + c * pitch, self.plane);
             let result = if MAX {
-                result.reduce_max()
+                fold_run::<T, S, true>(simd, plane, identity).reduce_max()
+            } else if self.plane <= BLOCK {
+                fold_run::<T, S, false>(simd, plane, identity).reduce_sum() / real::<T::Real>(self.plane)
             } else {
-                (result.reduce_sum() + T::Real::from_f64(carried)) / real::<T::Real>(self.plane)
+                T::Real::from_f64(long_sum(plane) / self.plane as f64)
             };
             values.set(c, result);
             if MAX && call.problem.indices.is_some() {
@@ -107,6 +97,31 @@ impl Nest {
             }
         }
     }
+}
+
+/// The maximum or the sum in each lane.
+#[inline(always)]
+fn fold_run<T: Element, S: Simd, const MAX: bool>(simd: S, run: View<T>, identity: T::Real) -> Vector<T::Real, S> {
+    let (mut rest, mut result) = (run, identity.splat(simd));
+    while !rest.is_empty() {
+        let (piece, mut partial) = (rest.part(0, PIECE.min(rest.len())), identity.splat(simd));
+        for_each_vector!(at, count in piece.len(), lanes::<T, S>() => {
+            piece.prefetch_far(at + PREFETCH_BYTES / size_of::<T>());
+            let is_whole = count == lanes::<T, S>();
+            let next = if is_whole { piece.load(simd, at) } else { piece.load_first(simd, at, count) };
+            partial = if MAX { partial.at_least(next.first_or(count, partial)) } else { partial + next };
+        });
+        (result, rest) = (if MAX { result.at_least(partial) } else { result + partial }, rest.skip(piece.len()));
+    }
+    result
+}
+
+#[inline(never)]
+fn long_sum<T: Element>(run: View<T>) -> f64 {
+    let blocks = (0..run.len()).step_by(BLOCK).map(|start| run.part(start, BLOCK.min(run.len() - start)));
+    blocks
+        .map(|block| dispatch!(simd => fold_run::<T, _, false>(simd, block, T::Real::ZERO).reduce_sum()).to_f64())
+        .sum()
 }
 
 /// Where a value first occurs in a run that has it. The zeros of a short vector come after all of its elements.

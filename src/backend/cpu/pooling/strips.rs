@@ -61,9 +61,11 @@ fn forward<T: Element, S: Simd, const MAX: bool, const INDEXED: bool>(
     worker: &mut Worker<T::Real>,
 ) {
     let (problem, [_, high, wide], width) = (call.problem, call.problem.extents, lanes::<T, S>());
-    let (x, pitch, column_terms) = (call.input().cast::<T>(), call.image[3], worker.buffers[0]);
+    let (x, pitch, weights) = (call.input().cast::<T>(), call.image[3], worker.buffers[0]);
     let (has_third, first_pair) = (wide.window.len == 3, wide.window.len - 2 - wide.window.pad);
-    let nothing = [T::Real::from_f64(problem.identity()).splat(simd), indices::splat::<T::Real, S>(simd, 0)];
+    let identity = T::Real::from_f64(problem.identity()).splat(simd);
+    // The padding on the left must lose even a tie with -∞, which its lower index would win.
+    let padding = if MAX { T::Real::from_f64(f64::NAN).splat(simd) } else { identity };
     let (of_image, index_step) = problem.indices.map_or((false, 0), |at| (at.of_image, at.steps[1]));
     let ramp = indices::ramp::<T::Real, S>(simd, 2 * u32::from(of_image));
     for ([n, c, _], pooled_rows) in segments(steps, lens) {
@@ -73,6 +75,7 @@ fn forward<T: Element, S: Simd, const MAX: bool, const INDEXED: bool>(
             let ([values, winners], rows) = (worker.runs(at, wide.pooled), high.held_by(oh));
             let (top, top_index) = (image_at + rows.start * pitch, problem.index_term(1, oh, rows.start));
             let row_weight = if MAX { T::Real::ONE } else { T::Real::ONE / call.divisor(1, oh) };
+            let nothing = [identity, indices::splat::<T::Real, S>(simd, top_index)];
             // Folds the window's rows over two vectors of columns, of which `count` exist.
             let down = inlined(
                 #[inline(always)]
@@ -100,7 +103,7 @@ fn forward<T: Element, S: Simd, const MAX: bool, const INDEXED: bool>(
                     found
                 },
             );
-            let mut before = if first_pair > 0 { down(0, 1)[0] } else { nothing };
+            let mut before = if first_pair > 0 { down(0, 1)[0] } else { [padding, nothing[1]] };
             for ow in (0..wide.pooled).step_by(width) {
                 let w = 2 * ow + first_pair;
                 let [low, high] = if w + 2 * width <= wide.image {
@@ -128,11 +131,9 @@ fn forward<T: Element, S: Simd, const MAX: bool, const INDEXED: bool>(
                     let third = [before[0].first_or(1, turned[0]), before[1].first_or(1, turned[1])];
                     (best, before) = (join::<T::Real, S, MAX, INDEXED>(best, column(third, -1)), turned);
                 }
-                let terms = column_terms.load(simd, ow);
-                values.store(simd, ow, if MAX { best[0] } else { best[0] * (terms * row_weight) });
+                values.store(simd, ow, if MAX { best[0] } else { best[0] * (weights.load(simd, ow) * row_weight) });
                 if INDEXED {
-                    let first = indices::add::<T::Real, S>(terms, indices::splat::<T::Real, S>(simd, top_index));
-                    winners.store(simd, ow, best[0].simd_gt(nothing[0]).select(best[1], first));
+                    winners.store(simd, ow, best[1]);
                 }
             }
             if MAX {

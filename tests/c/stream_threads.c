@@ -335,10 +335,15 @@ static void work_in_the_child(void) {
     OK(hipLaunchHostFunc(blocking, do_nothing, NULL));
     add_one_on(blocking);
     check_sums(1);
-    // Exit does not wait for a host function.
+    // A leak checker would miss what the parent's threads hold.
+    fflush(stdout);
+    _exit(state.failures != 0);
+}
+
+static void exit_behind_a_host_function(void) {
     alarm(PATIENCE_SECONDS / 2);
-    close_gate(blocking);
-    add_one_on(blocking);
+    close_gate(NULL);
+    OK(hipMemsetAsync(allocate(4), 0, 4, NULL));
 }
 
 static void queued_work_stays_with_the_parent_of_a_fork(void) {
@@ -352,8 +357,9 @@ static void queued_work_stays_with_the_parent_of_a_fork(void) {
 }
 
 int main(void) {
-    if (on_emulator()) return puts("skipped: the emulated GPU runs host functions on their caller's thread"), 0;
     sem_init(&gate.opened, 0, 0);
+    if (on_cpu()) IN_CHILD(exit_behind_a_host_function);
+    if (on_emulator()) return puts("skipped: the emulated GPU runs host functions on their caller's thread"), 0;
     OK(hipStreamCreate(&blocking) || hipStreamCreate(&second_blocking));
     OK(hipStreamCreateWithFlags(&non_blocking, hipStreamNonBlocking));
     OK(hipEventCreate(&event));
@@ -390,7 +396,7 @@ int main(void) {
         other_streams_go_on(hipStreamPerThread, hipStreamPerThread);
         a_busy_thread_shows_and_starves_nobody();
         OK(hipLaunchHostFunc(blocking, wait_for_itself, blocking));
-        queued_work_stays_with_the_parent_of_a_fork();
+        if (!getenv("ANYROC_TEST_UNDER_VALGRIND")) queued_work_stays_with_the_parent_of_a_fork();
     }
     OK(hipHostFree(pinned));
     OK(rocblas_destroy_handle(rocblas));

@@ -221,6 +221,10 @@ RESIDENT_KERNEL(p, BLOCKS) {
     hopper::publish_shared();
     __syncthreads();
     if (threadIdx.x >= 128 * GROUPS) {
+#if __CUDACC_VER_MAJOR__ == 12 && __CUDACC_VER_MINOR__ == 0
+        // Its ptxas refuses a decrease that changes nothing (C7406).
+        if constexpr (STAGING_REGISTERS != MULTIPLYING_REGISTERS)
+#endif
         hopper::give_up_registers<STAGING_REGISTERS>();
         u32 thread = threadIdx.x - 128 * GROUPS;
         if (!PREPARED) stage_b(p, shared, thread);

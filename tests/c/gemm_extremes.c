@@ -58,6 +58,22 @@ int main(void) {
         check_product(handle);
     }
 
+    // Infinities that meet each other, in sums that stay infinite.
+    draw(1, -1);
+    for (int at = 0; at < ELEMENTS; at += 301) a[at] = INFINITY, b[at] = -INFINITY;
+    check_product(handle);
+
+    // A fill value among ordinary numbers and among tiny ones, on either side. The other factor skips it in places.
+    for (int run = 0; run < 4; run++) {
+        double *masked = run % 2 ? a : b, *other = run % 2 ? b : a;
+        draw(1, 1);
+        for (int at = 0; at < ELEMENTS; at++) {
+            masked[at] = at % 7 ? (float)(masked[at] * (run < 2 ? 1 : 0x1p-130)) : 9.96921e36f;
+            other[at] = at % SIDE == at / SIDE || at % 1021 == 0 ? other[at] : 0;
+        }
+        check_product(handle);
+    }
+
     OK(rocblas_destroy_handle(handle));
     return finish();
 }

@@ -24,6 +24,16 @@ struct Gate {
 };
 
 inline void sync_group(int name) { emulator::named_barrier(name, 128); }
+
+inline bool sync_group_any(int name, bool holds) {
+    __shared__ bool votes[128];
+    votes[threadIdx.x % 128] = holds;
+    sync_group(name);
+    for (bool vote : votes) holds |= vote;
+    sync_group(name);
+    return holds;
+}
+
 inline void publish_shared() {}
 template <int COUNT> void give_up_registers() {}
 template <int COUNT> void take_registers() {}
@@ -46,6 +56,7 @@ inline unsigned warp_max(unsigned value) {
     return value;
 }
 
+inline bool any(bool holds) { return warp_max(holds); }
 inline unsigned warp_min(unsigned value) { return ~warp_max(~value); }
 
 template <bool TURNED = false> void load_fragment(unsigned* words, const void* row) {
@@ -67,29 +78,24 @@ template <bool TURNED> void store_fragment(void* row, const unsigned* words) {
     }
 }
 
-// The product of the one or two numbers in each of two words. `widen` is the prelude's.
+// The product of the two numbers in each of two words. `widen` is the prelude's.
 template <class T> double product(unsigned a, unsigned b) {
-    constexpr unsigned TF32 = sizeof(T) == 4 ? ~0x1fffu : ~0u;
-    a &= TF32, b &= TF32;
     double sum = 0;
-    for (unsigned n = 0; n < 4 / sizeof(T); n++) {
-        T x = ((T*)&a)[n], y = ((T*)&b)[n];
-        if constexpr (sizeof(T) == 4) sum += (double)x * y; else sum += (double)widen(x) * widen(y);
-    }
+    for (unsigned n = 0; n < 2; n++) sum += (double)widen(((T*)&a)[n]) * widen(((T*)&b)[n]);
     return sum;
 }
 
 // The units round toward zero.
 inline float truncated(double sum) { return fabs((float)sum) > fabs(sum) && isfinite((float)sum) ? nextafterf(sum, 0) : sum; }
 
-template <class T, int N> void multiply(float (&sums)[N], const unsigned* a, const unsigned* b, int step, bool adds) {
+template <class T, int N, int WORDS> void multiply(float (&sums)[N], const unsigned* a, const unsigned (*b)[WORDS], int first_row, int step, bool adds) {
     const unsigned char* lanes = emulator::gather_wave(a, 16);
     unsigned quad = threadIdx.x % 32 / 4, own = threadIdx.x % 4;
     for (int n = 0; n < N; n++) {
         unsigned column = n / 4 * 8 + own * 2 + n % 2;
         double sum = adds ? sums[n] : 0;
         for (int k = 0; k < 8; k++) {
-            sum += product<T>(word_of(lanes, quad * 4 + k % 4, k / 4 * 2 + n / 2 % 2), b[column * 32 + ((step * 8 + k) ^ column % 8 * 4)]);
+            sum += product<T>(word_of(lanes, quad * 4 + k % 4, k / 4 * 2 + n / 2 % 2), b[first_row + column][(step * 8 + k) ^ column * WORDS / 32 % (WORDS / 4) * 4]);
         }
         sums[n] = truncated(sum);
     }

@@ -26,6 +26,7 @@ mod shifted_rows;
 mod solvers;
 pub mod staging;
 mod startup;
+pub(super) mod summation;
 mod sweep;
 mod transpose;
 mod vendor;

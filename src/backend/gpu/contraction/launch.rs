@@ -140,6 +140,11 @@ impl Schedule {
         Self { splits: splits.max(1), ..self }
     }
 
+    /// Splits the depth further if an accumulator that rounds once for every `terms` would lose accuracy.
+    pub fn accurate(self, contraction: &Contraction, terms: usize) -> Self {
+        Self { splits: self.splits.max(contraction.depth.size().div_ceil(contraction.max_depth(terms))), ..self }
+    }
+
     /// How many parts of the depth are not empty, and how long each is.
     pub fn parts(&self, contraction: &Contraction) -> (usize, usize) {
         let depth = contraction.depth.size().max(1);
@@ -219,6 +224,19 @@ impl Contraction {
                 finish.map_or(Ok(()), |(kernel, blocks)| kernel.launch(stream, blocks, &contraction))
             })
         }))
+    }
+
+    /// The end of a split-K whose partial sums come from elsewhere, as `splits` dense copies of `D`.
+    pub fn reduction(
+        &self,
+        gpu: &'static Gpu,
+        splits: usize,
+    ) -> Result<impl Fn(Stream, &Operands, Input) -> Result<()> + use<>> {
+        let (kernel, blocks) = self.finishing_kernel(gpu, splits)?;
+        let params = Params { splits: Divisor::new(splits), ..self.params(Schedule::whole(1, 1, 1)) };
+        Ok(move |stream, &operands: &Operands, sums: Input| {
+            kernel.launch(stream, blocks, &Params { operands, partial_sums: sums.address(), ..params })
+        })
     }
 
     /// The kernel and its number of blocks.

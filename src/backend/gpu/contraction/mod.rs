@@ -22,6 +22,7 @@ pub use access::Along;
 use launch::with_staged_b;
 pub use launch::{Job, Operands, Schedule};
 
+use super::summation::MAX_ROUNDINGS;
 use crate::ops::activation::Activation;
 use crate::tensor::DataType;
 
@@ -142,6 +143,11 @@ impl Contraction {
             tap.step = -tap.step;
         }
         self
+    }
+
+    /// The depth that one accumulator may take, if it rounds once for every `terms`.
+    pub fn max_depth(&self, terms: usize) -> usize {
+        if self.types.input.accumulator() == DataType::F32 { MAX_ROUNDINGS * terms } else { usize::MAX }
     }
 
     /// The elements of `D`.

@@ -1,6 +1,6 @@
 //! The kernel for half-typed convolutions of one tap on Hopper's matrix units.
 
-use super::hopper::{self, Factors, with_product};
+use super::hopper::{self, Factors, check_unsplit_depth, with_product};
 use super::{A, Along, B, C, Contraction, D, Job, Schedule};
 use crate::backend::gpu::Gpu;
 use crate::backend::gpu::kernel::{Source, kernel_source};
@@ -24,6 +24,7 @@ pub fn job(gpu: &'static Gpu, contraction: &Contraction) -> Result<Job> {
     let input = contraction.types.input;
     ensure!(matches!(input, DataType::F16 | DataType::Bf16), Unsupported, "the inputs are {input}");
     ensure!(!contraction.is_clipped(), Unsupported, "windows reach outside the image");
+    check_unsplit_depth(contraction)?;
     ensure!(contraction.has_small_offsets(), Unsupported, "an offset needs more than 29 bits");
     ensure!(contraction.origins == [0; 4], Unsupported, "an operand does not start at its first element");
 

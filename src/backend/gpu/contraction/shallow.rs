@@ -9,7 +9,8 @@ use crate::error::Result;
 
 use crate::tensor::VECTOR_BYTES;
 
-const SOURCE: Source = kernel_source!("shallow", "activation", "contraction", "wave_matrix", "wave_stage", "shallow");
+const SOURCE: Source =
+    kernel_source!("shallow", "activation", "contraction", "bf16x3", "wave_matrix", "wave_stage", "shallow");
 const WAVES: usize = 8;
 const MOST_STEPS: usize = 2;
 const MOST_ROWS: usize = 256;

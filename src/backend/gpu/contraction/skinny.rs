@@ -40,17 +40,17 @@ pub fn job(gpu: &'static Gpu, contraction: &Contraction) -> Result<Job> {
             .define("STEPS", if is_one_long_sum { 8 } else { 8 / tile_rows.max(2) })
             .define("B_DENSE", depth.strides[B] == 1 && width_of(B, depth, contraction.columns) >= width);
         let groups = THREADS / LANES;
-        let schedule = Schedule::whole(tile_rows, columns, depth_step).filling(
-            contraction,
-            wanted_blocks * groups / 2,
-            8 * depth_step,
-        );
+        let schedule = Schedule::whole(tile_rows, columns, depth_step)
+            .filling(contraction, wanted_blocks * groups / 2, 8 * depth_step)
+            .accurate(contraction, LANES);
         contraction.job(gpu, member, schedule, schedule.tiles(contraction).div_ceil(groups), ())
     } else {
         let width = width_of(A, rows, depth).min(1 << rows.len.trailing_zeros());
         let member =
             member.define("ROWS", LANES * width).define("WIDTH", width).define("STEPS", 8).define("B_DENSE", false);
-        let schedule = Schedule::whole(LANES * width, columns, 64).filling(contraction, wanted_blocks / 2, 256);
+        let schedule = Schedule::whole(LANES * width, columns, 64)
+            .filling(contraction, wanted_blocks / 2, 256)
+            .accurate(contraction, THREADS / LANES);
         contraction.job(gpu, member, schedule, schedule.tiles(contraction), ())
     }
 }

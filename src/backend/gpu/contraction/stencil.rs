@@ -229,8 +229,10 @@ impl Stencil {
         let cost = |parts: &usize| (lane_blocks * parts).div_ceil(capacity) * (patches.div_ceil(parts * slots) + 1);
         let filling = (1..=8).map(|waves| (waves * capacity / lane_blocks).clamp(1, patches.div_ceil(slots)));
         let wanted_parts = filling.min_by_key(cost).unwrap_or(1);
-        let schedule =
-            Schedule { splits: if self.finds_weights { wanted_parts } else { 1 }, ..Schedule::whole(1, 1, 1) };
+        let schedule = match self.finds_weights {
+            true => Schedule { splits: wanted_parts, ..Schedule::whole(1, 1, 1) }.accurate(&self.contraction, slots),
+            false => Schedule::whole(1, 1, 1),
+        };
         let parts = if self.finds_weights { schedule.parts(&self.contraction).0 } else { wanted_parts };
 
         let ([x_wide, x_deep], [y_wide, y_deep]) = (self.vector(A, share), self.vector(self.y, share));
@@ -252,6 +254,10 @@ impl Stencil {
             .define("LEAD_DOWN", self.lead[1])
             .define("TILE_WIDTH", share.patch[0])
             .define("TILE_HEIGHT", share.patch[1])
+            .define(
+                "IS_RAGGED",
+                self.finds_weights && (0..2).any(|dim| !self.pixels.spatial[dim].len.is_multiple_of(share.patch[dim])),
+            )
             .define("SKEW", self.window.start[0].rem_euclid(x_wide as isize))
             .define("X_WIDE", x_wide)
             .define("X_DEEP", x_deep)

@@ -3,10 +3,14 @@
 use super::{Contraction, Job, Schedule};
 use crate::backend::gpu::Gpu;
 use crate::backend::gpu::kernel::{Source, kernel_source};
+use crate::backend::gpu::summation::MAX_ROUNDINGS;
 use crate::error::Result;
 
 const SOURCE: Source = kernel_source!("tiled", "activation", "contraction", "tiled");
 const THREADS: usize = 256;
+
+/// After this much depth a thread moves its sums to a second level of accumulators.
+const RUN_DEPTH: usize = MAX_ROUNDINGS;
 
 pub fn job(gpu: &'static Gpu, contraction: &Contraction) -> Result<Job> {
     let fills_large_tiles = contraction.rows.size().min(contraction.columns.len) > 96
@@ -22,8 +26,11 @@ pub fn job(gpu: &'static Gpu, contraction: &Contraction) -> Result<Job> {
         .define("ROWS", rows)
         .define("COLUMNS", columns)
         .define("SIDE", side)
+        .define("RUN_DEPTH", RUN_DEPTH)
         .define("Place", if farthest_place(contraction) < 1 << 27 { "u32" } else { "u64" });
-    let schedule = Schedule::whole(rows, columns, 16).filling(contraction, 3 * gpu.processors(), 128);
+    let schedule = Schedule::whole(rows, columns, 16)
+        .filling(contraction, 3 * gpu.processors(), 128)
+        .accurate(contraction, RUN_DEPTH / 2);
     contraction.job(gpu, member, schedule, schedule.tiles(contraction), ())
 }
 

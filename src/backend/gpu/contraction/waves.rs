@@ -3,13 +3,14 @@
 use super::{A, Along, B, C, Contraction, D, Job, Schedule};
 use crate::backend::gpu::Gpu;
 use crate::backend::gpu::kernel::{Source, Specialisation, kernel_source};
+use crate::backend::gpu::summation::TENSOR_CORE_TERMS;
 use crate::config::CONFIG;
 use crate::ensure;
 use crate::error::Result;
 use crate::tensor::{DataType, VECTOR_BYTES};
 
 const SOURCE: Source =
-    kernel_source!("waves", "activation", "contraction", "places", "wave_matrix", "wave_stage", "waves");
+    kernel_source!("waves", "activation", "contraction", "places", "bf16x3", "wave_matrix", "wave_stage", "waves");
 
 /// A wave's share of a tile, in both directions.
 const WAVE_SIDE: usize = 32;
@@ -90,6 +91,8 @@ pub fn job(gpu: &'static Gpu, contraction: &Contraction) -> Result<Job> {
     let depth_step = STEP_BYTES / input.size();
     let schedule =
         Schedule::whole(rows, columns, depth_step).filling(contraction, blocks * gpu.processors(), 4 * depth_step);
+    // The sums of f32 round once a fragment.
+    let schedule = schedule.accurate(contraction, if input == DataType::F32 { 16 } else { TENSOR_CORE_TERMS });
 
     let along = if contraction.columns_first() { Along::Columns } else { Along::Rows };
     let d_width = contraction.width(C, along).min(contraction.width(D, along)).min(VECTOR_BYTES / size_of::<f32>());

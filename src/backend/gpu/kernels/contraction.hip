@@ -83,12 +83,6 @@ template <class Index = u64> struct Tile {
 // Repeats the last of `count` things, so that every thread can read and only some write.
 template <class Index> INLINE Index within(Index index, u64 count) { return smaller<Index>(index, count - 1); }
 
-// The bits of the nearest TF32 number to an f32, and of the rest.
-INLINE void split_for_tf32(u32 bits, u32& high, u32& low) {
-    high = (bits + 0x1000) & ~0x1fffu;
-    low = bit_cast<u32>(bit_cast<f32>(bits) - bit_cast<f32>(high));
-}
-
 // Writes one matrix's sums to D, or to the partial sums.
 struct Writer {
     const Contraction& p;

@@ -10,8 +10,12 @@ KERNEL(p) {
     FOR_EACH_BLOCK(block, (count + ELEMENTS - 1) / ELEMENTS) {
         u64 index = block * ELEMENTS + slot;
         Sum sum = 0;
-        if (index < count) {
-            _Pragma("unroll 8") for (u64 split = lane; split < p.splits.value; split += LANES) sum += p.partial_sums[split * count + index];
+        // In two levels, so that no accumulator rounds too often.
+        _Pragma("unroll 1") for (u64 first = lane; index < count && first < p.splits.value; first += 256 * LANES) {
+            u64 end = smaller(first + 256 * LANES, p.splits.value);
+            Sum run = 0;
+            _Pragma("unroll 8") for (u64 split = first; split < end; split += LANES) run += p.partial_sums[split * count + index];
+            sum += run;
         }
         if (LANES > 1) {
             shares[lane][slot] = sum;

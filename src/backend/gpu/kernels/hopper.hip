@@ -31,12 +31,20 @@ struct Gate {
 // A barrier for the 128 threads of one group of warps.
 INLINE void sync_group(int name) { asm volatile("bar.sync %0, 128;" ::"r"(name) : "memory"); }
 
+// The same, and says whether `holds` is true in any of them.
+INLINE bool sync_group_any(int name, bool holds) {
+    u32 any;
+    asm volatile("{ .reg .pred p; setp.ne.u32 p, %2, 0; bar.red.or.pred p, %1, 128, p; selp.u32 %0, 1, 0, p; }" : "=r"(any) : "r"(name), "r"((u32)holds) : "memory");
+    return any;
+}
+
 // Makes this thread's stores to shared memory visible to the matrix units.
 INLINE void publish_shared() { asm volatile("fence.proxy.async.shared::cta;" ::: "memory"); }
 
 template <int COUNT> INLINE void give_up_registers() { asm volatile("setmaxnreg.dec.sync.aligned.u32 %0;" ::"n"(COUNT)); }
 template <int COUNT> INLINE void take_registers() { asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(COUNT)); }
 
+INLINE bool any(bool holds) { return __any_sync(~0u, holds); }
 INLINE u32 from_lane(u32 value, u32 lane) { return __shfl_sync(~0u, value, lane); }
 INLINE u32 warp_min(u32 value) { return __reduce_min_sync(~0u, value); }
 INLINE u32 warp_max(u32 value) { return __reduce_max_sync(~0u, value); }
@@ -72,11 +80,15 @@ INLINE void finish_closed_products() { asm volatile("wgmma.wait_group.sync.align
 INLINE void finish_products() { asm volatile("wgmma.commit_group.sync.aligned;\nwgmma.wait_group.sync.aligned 0;" ::: "memory"); }
 
 // sums (+)= A * B for a group of four warps. A is 64 rows of 8 words, in registers. B is words 8 * step to 8 * step + 7
-// of COLUMNS rows of 32 words, in which each 16 bytes' position is xor-ed with the row's number mod 8.
+// of COLUMNS rows from `first_row` on. A row has 32 or 16 words, with the 128-byte or 64-byte swizzle.
 // PRODUCT is the instruction's text and PRODUCT_SUMS its list of sums, which the preprocessor cannot count out.
-template <class T, int N> INLINE void multiply(f32 (&sums)[N], const u32* a, const u32* b, int step, bool adds) {
-    constexpr u64 SWIZZLE_128 = 1ull << 62, EIGHT_ROWS = 64ull << 32, UNUSED_STRIDE = 1ull << 16;
-    u64 matrix = SWIZZLE_128 | EIGHT_ROWS | UNUSED_STRIDE | ((shared_address(b) >> 4 & 0x3fff) + 2 * step);
+template <class T, int N, int WORDS>
+INLINE void multiply(f32 (&sums)[N], const u32* a, const u32 (*b)[WORDS], int first_row, int step, bool adds) {
+    constexpr u32 SWIZZLE = (WORDS == 32 ? 1u : 2u) << 30, EIGHT_ROWS = 2 * WORDS, UNUSED_STRIDE = 1 << 16;
+    u32 address = (shared_address(b) >> 4 & 0x3fff) + (UNUSED_STRIDE + first_row * WORDS / 4 + 2 * step);
+    // Given 64-bit arithmetic, the compiler spends several instructions between one wgmma and the next.
+    u64 matrix;
+    asm("mov.b64 %0, {%1, %2};" : "=l"(matrix) : "r"(address), "n"(SWIZZLE | EIGHT_ROWS));
     asm volatile(PRODUCT : PRODUCT_SUMS : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(matrix), "r"((u32)adds));
 }
 

@@ -5,8 +5,6 @@ struct Patches {
     INLINE void fill(const Params&, u32) {}
 };
 
-INLINE const In* element_of_a(const Params&, const In* a, i64 offset, u32) { return a + offset; }
-
 // A thread's 8 words of each of its two rows of A. They stay as loaded until they are needed, so that no load is waited for.
 struct Gather {
     static constexpr int ELEMENTS = 8 * PER_WORD;
@@ -44,6 +42,9 @@ struct Gather {
             }
         }
     }
+
+    // Between them, the lanes of a warp have the greatest magnitude in its f32 fragment.
+    INLINE u32 bound(const u32 (&bits)[16]) const { return max_magnitude(bits); }
 
     INLINE u32 word(int r, int n) const {
         if (SPLITS || A_ACCESS == Access::Vectors) return held[r][n];

@@ -22,6 +22,8 @@ INLINE u32 word_in_patch(u32 pixel, u32 vector) { return pixel * 32 + (vector ^ 
 struct Patches {
     alignas(128) u32 zeros[32];
     hopper::Gate full[2], empty[2];
+    // For f32, the bits of the greatest magnitude that each filling warp has put in each patch.
+    u32 magnitudes[2][PATCH_THREADS / 32];
 
     // The two patches follow this struct.
     INLINE u32* words(const Params& p, u32 serial) { return (u32*)(this + 1) + serial % 2 * p.patch_words; }
@@ -60,6 +62,7 @@ struct Patches {
             i32 start = patch_start(p, tile);
             u32 count = pixel_of(p, tile.row + ROWS - 1) + p.highest_tap + 1 - start;
             for (u32 channel = vector * PER_VECTOR; channel < p.depth.channel.len.value; channel += DEPTH, serial++) {
+                u32 magnitude = 0;
                 _Pragma("unroll 1") for (u32 first = 0; first < count; first += IN_FLIGHT * TURN) {
                     Piece pieces[IN_FLIGHT];
                     UNROLL for (int n = 0; n < IN_FLIGHT; n++) {
@@ -71,9 +74,12 @@ struct Patches {
                     UNROLL for (int n = 0; n < IN_FLIGHT; n++) {
                         u32 pixel = first + n * TURN + thread / 8 * PIXEL_WIDTH;
                         if (pixel >= count) continue;
+                        if constexpr (SPLITS) magnitude = larger(magnitude, max_magnitude(bit_cast<Vector<u32, sizeof(Piece) / 4>>(pieces[n]).at));
                         UNROLL for (int e = 0; e < PIXEL_WIDTH; e++) store((In*)(words(p, serial) + word_in_patch(pixel + e, vector)), pieces[n].channels(e));
                     }
                 }
+                if (SPLITS) magnitude = hopper::warp_max(magnitude);
+                if (SPLITS && thread % 32 == 0) magnitudes[serial % 2][thread / 32] = magnitude;
                 full[serial % 2].arrive();
             }
         }
@@ -82,7 +88,7 @@ struct Patches {
 
 // Each lane points at one row's 16 bytes, and the warp shares out what they all point at.
 struct Gather {
-    u32 pixel, place, tap = 0, serial = 0;
+    u32 pixel, place, magnitude, tap = 0, serial = 0;
     u32 held[16];
 
     INLINE void begin(const Params& p, const Tile<u32>& tile) {
@@ -92,7 +98,10 @@ struct Gather {
     }
 
     INLINE void fetch(const Params& p, Patches& patches, const Entry* table) {
-        if (tap == 0) patches.full[serial % 2].wait(serial / 2);
+        if (tap == 0) {
+            patches.full[serial % 2].wait(serial / 2);
+            if (SPLITS) magnitude = patches.magnitudes[serial % 2][threadIdx.x / 4 % (PATCH_THREADS / 32)];
+        }
         Entry entry = table[0];
         bool inside = is_inside(p, place, entry.place);
         const u32* words = inside ? patches.words(p, serial) : patches.zeros;
@@ -103,6 +112,9 @@ struct Gather {
             tap = 0, serial++;
         }
     }
+
+    // Between them, the quads of a warp have the greatest magnitude in the patch.
+    INLINE u32 bound(const u32 (&)[16]) const { return magnitude; }
 
     INLINE u32 word(int r, int n) const { return held[2 * n + r]; }
 };

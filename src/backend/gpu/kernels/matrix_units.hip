@@ -5,10 +5,8 @@
 // or has them copied in if an earlier launch has PREPARED them. Each of GROUPS others takes 64 rows of A into
 // registers, a step ahead, and multiplies.
 //
-// An f32 is split into two TF32 numbers, and three products are summed. The units round their sums toward zero, so
-// these are moved into ordinary sums after every step. The units bound f32; the gather bounds the half types.
-
-constexpr bool IN_PATCHES = A_ACCESS == Access::Patches;
+// An f32 is split into three bf16 parts. The tensor cores round their sums toward zero, so these are moved into ordinary
+// sums after every step. The tensor cores bound f32; the gather bounds the half types.
 
 struct Shared {
     Stage stages[STAGES];
@@ -34,15 +32,21 @@ INLINE void copy_b(const Params& p, Shared& shared) {
 }
 
 INLINE void stage_b(const Params& p, Shared& shared, u32 thread) {
+    // Splitting takes about as long as a load, so where the registers allow, a step is laid out while the next one loads.
+    constexpr u32 LAG = SPLITS && COLUMNS <= 64;
     u32 index = blockIdx.x;
     Tile<u32> tile(p, index, ROWS, COLUMNS);
     u32 depth = tile.depth_start;
-    Stager stager(thread);
-    Entry next;
+    Stager loading(thread);
+    Entry loading_entry, next;
     if (thread < DEPTH) next = look_up(p, tile, depth + thread, shared.b_offsets[0][thread]);
-    for (u32 step = 0; index < p.tiles; step++) {
-        hopper::sync_group(1);
-        fetch_b(p, stager, tile, depth, shared.b_offsets[step % 2]);
+    for (u32 turn = 0, has_loaded = false; index < p.tiles || (LAG && has_loaded); turn++) {
+        Stager loaded = loading;
+        Entry entry = loading_entry;
+        // Orders the tables of offsets, as the barrier in `lay_out` does for f32.
+        if (!SPLITS || turn <= LAG) hopper::sync_group(1);
+        has_loaded = index < p.tiles;
+        if (has_loaded) fetch_b(p, loading, tile, depth, shared.b_offsets[turn % 2]);
 
         // The next step is looked up while this one's loads are under way.
         depth += DEPTH;
@@ -51,12 +55,14 @@ INLINE void stage_b(const Params& p, Shared& shared, u32 thread) {
             tile = Tile<u32>(p, index, ROWS, COLUMNS);
             depth = tile.depth_start;
         }
-        Entry entry = next;
-        if (thread < DEPTH) next = look_up(p, tile, depth + thread, shared.b_offsets[(step + 1) % 2][thread]);
+        loading_entry = next;
+        if (thread < DEPTH) next = look_up(p, tile, depth + thread, shared.b_offsets[(turn + 1) % 2][thread]);
+        if (turn < LAG) continue;
 
+        u32 step = turn - LAG;
         shared.empty[step % STAGES].wait(step / STAGES - 1);
-        if (thread < DEPTH) shared.stages[step % STAGES].table[thread] = entry;
-        stager.lay_out(shared.stages[step % STAGES]);
+        if (thread < DEPTH) shared.stages[step % STAGES].table[thread] = LAG ? entry : loading_entry;
+        (LAG ? loaded : loading).lay_out(shared.stages[step % STAGES]);
         hopper::publish_shared();
         shared.full[step % STAGES].arrive();
     }
@@ -65,30 +71,55 @@ INLINE void stage_b(const Params& p, Shared& shared, u32 thread) {
 // Sum `n` of a thread lies in its row `n / 2 % 2`, and in this column.
 INLINE u32 own_column(u32 n) { return column_of(threadIdx.x % 4 * 2) + column_of(n / 4 * 8 + n % 2); }
 
-// Splitting turns an infinity into NaN and drops the last bits of tiny numbers. Such sums are done again in plain f32.
-INLINE void mend(const Params& p, const Tile<u32>& tile, f32 doubtful_below, f32 (&sums)[SUMS]) {
-    auto is_sound = [&](f32 sum) { return fabsf(sum) >= doubtful_below && fabsf(sum) <= 0x1p127f; };
-    bool all_sound = true;
-    UNROLL for (int n = 0; n < SUMS; n++) all_sound &= is_sound(sums[n]);
-    if (all_sound) return;
+// Adds one step's product to the sums. `prefetch` loads the next step's A, once this one's has left the gather.
+template <class Prefetch> INLINE void multiply_halves(f32 (&sums)[SUMS], const Gather& gather, const Stage& stage, Prefetch prefetch) {
+    u32 a[16];
+    UNROLL for (int n = 0; n < 16; n++) a[n] = gather.word(n % 2, n / 2);
+    hopper::pin(a);
+    prefetch();
+    hopper::pin(sums);
+    hopper::begin_products();
+    UNROLL for (int k = 0; k < 4; k++) hopper::multiply<In>(sums, a + 4 * k, stage.b[0], 0, k, true);
+    hopper::finish_products();
+    hopper::pin(sums);
+}
 
-    u64 unsound = 0;
-    UNROLL for (int n = 0; n < SUMS; n++) unsound |= (u64)!is_sound(sums[n]) << n;
-    _Pragma("unroll 1") for (u32 n = 0; n < SUMS; n++) {
-        u32 row = tile.row + own_row(n / 2 % 2), column = tile.column + own_column(n);
-        if (!(unsound >> n & 1) || row >= p.rows.size || column >= p.columns.len.value) continue;
-        Point from = p.rows.locate(row);
-        const In* a = p.a + tile.start(p, A);
-        const In* b = p.b + tile.start(p, B) + column * p.columns.strides[B];
-        f32 sum = 0;
-        _Pragma("unroll 1") for (u32 depth = tile.depth_start; depth < tile.depth_end; depth++) {
-            Point at = p.depth.locate(depth);
-            if (!is_inside(p, p.place_start + place_of(from), place_of(at))) continue;
-            u32 tap = depth, channel = p.depth.channel.len.split(tap);
-            sum += widen(*element_of_a(p, a, from.offset[A] + (i32)at.offset[A], channel)) * widen(b[(i32)at.offset[B]]);
+// The same for f32.
+template <class Prefetch> INLINE void multiply_parts(f32 (&sums)[SUMS], const Gather& gather, const Stage& stage, Prefetch prefetch) {
+    u32 bits[16];
+    UNROLL for (int n = 0; n < 16; n++) bits[n] = gather.word(n / 2 % 2, n / 4 * 2 + n % 2);
+    f32 scale = power_of_two(FULL_SHIFT), unscale = power_of_two(-2 * FULL_SHIFT);
+    if (__builtin_expect(hopper::any(gather.bound(bits) >= stage.full_shift_limit()), 0)) {
+        Exponents exponents = Exponents::over_warp(bits, max_magnitude(bits));
+        ScaleOfB b(stage.exponents);
+        scale = power_of_two(b.shift_of_a(exponents));
+        unscale = power_of_two(-b.shift_of_a(exponents) - b.shift);
+        if (!b.multiplies_exactly(exponents)) {
+            multiply_step_unsplit(sums, bits, stage, b);
+            // The warp must still take part in its group's wgmma, whose result it drops.
+            UNROLL for (int n = 0; n < 16; n++) bits[n] = 0;
+            unscale = 0;
         }
-        UNROLL for (int other = 0; other < SUMS; other++) sums[other] = other == n ? sum : sums[other];
     }
+    f32 values[16];
+    UNROLL for (int n = 0; n < 16; n++) values[n] = bit_cast<f32>(bits[n]) * scale;
+    hopper::pin(values);
+    prefetch();
+
+    // The second half of the step is split while the first half's small products run. Both large ones come last.
+    f32 step_sums[SUMS];
+    Bf16x3<4> a[2];
+    auto multiply = [&](int k, int n) { hopper::multiply<bf16>(step_sums, a[k].parts[part_of_a(n)], stage.b[0], part_of_b(n) * COLUMNS, k, k + n > 0); };
+    UNROLL for (int k = 0; k < 2; k++) {
+        UNROLL for (int n = 0; n < 4; n++) a[k].template split<true>(n, values[8 * k + 2 * n], values[8 * k + 2 * n + 1]);
+        UNROLL for (int part = 0; part < 3; part++) hopper::pin(a[k].parts[part]);
+        hopper::begin_products();
+        UNROLL for (int n = 0; n < PART_PRODUCTS - 1; n++) multiply(k, n);
+    }
+    UNROLL for (int k = 0; k < 2; k++) multiply(k, PART_PRODUCTS - 1);
+    hopper::finish_products();
+    hopper::pin(step_sums);
+    UNROLL for (int n = 0; n < SUMS && unscale != 0; n++) sums[n] += step_sums[n] * unscale;
 }
 
 // A thread's part of a tile of D, in runs that one access covers.
@@ -164,44 +195,21 @@ INLINE void multiply_tiles(const Params& p, Shared& shared) {
 
     for (u32 index = blockIdx.x; index < p.tiles; index += gridDim.x) {
         f32 sums[SUMS] = {};
-        Extent extent;
         for (u32 left = steps_of_tile; left > 0; left--, step++) {
-            u32 high[16], low[16];
-            UNROLL for (int n = 0; n < 16; n++) {
-                high[n] = gather.word(n % 2, n / 2);
-                if (SPLITS) extent.split(high[n], high[n], low[n]);
-            }
-            hopper::pin(high);
-            if (SPLITS) hopper::pin(low);
-
-            bool more = left > 1 || index + gridDim.x < p.tiles;
-            if (left == 1 && more) begin(index + gridDim.x);
-            if (SPLITS) extent.merge(shared.stages[step % STAGES].extents[threadIdx.x % 4]);
-            if (more) fetch(step + 1);
-
-            auto b = shared.stages[step % STAGES].b;
-            if (SPLITS) {
-                f32 part[SUMS];
-                hopper::begin_products();
-                // The small products come first, so that only four additions round at full size.
-                UNROLL for (int k = 0; k < 4; k++) hopper::multiply<In>(part, low + 4 * k, b[0][0], k, k > 0);
-                UNROLL for (int k = 0; k < 4; k++) hopper::multiply<In>(part, high + 4 * k, b[SPLITS][0], k, true);
-                UNROLL for (int k = 0; k < 4; k++) hopper::multiply<In>(part, high + 4 * k, b[0][0], k, true);
-                hopper::finish_products();
-                hopper::pin(part);
-                UNROLL for (int n = 0; n < SUMS; n++) sums[n] += part[n];
+            auto prefetch = [&] {
+                bool more = left > 1 || index + gridDim.x < p.tiles;
+                if (left == 1 && more) begin(index + gridDim.x);
+                if (more) fetch(step + 1);
+            };
+            if constexpr (SPLITS) {
+                multiply_parts(sums, gather, shared.stages[step % STAGES], prefetch);
             } else {
-                hopper::pin(sums);
-                hopper::begin_products();
-                UNROLL for (int k = 0; k < 4; k++) hopper::multiply<In>(sums, high + 4 * k, b[0][0], k, true);
-                hopper::finish_products();
-                hopper::pin(sums);
+                multiply_halves(sums, gather, shared.stages[step % STAGES], prefetch);
             }
             shared.empty[step % STAGES].arrive();
         }
 
         Tile<u32> tile(p, index, ROWS, COLUMNS);
-        if (SPLITS) mend(p, tile, extent.over_warp().doubtful_below(), sums);
         Writer writer(p, tile.batch, tile.split);
         Runs runs{tile.row, tile.column + own_column(0)};
         if (!PARTIAL) runs.finish(p, writer, sums);

@@ -13,7 +13,7 @@ constexpr int ROWS = 256, WAVES = THREADS / WAVE, PERIOD = COLUMNS / 16, WIDTH =
 constexpr int RUN = WIDTH > LANE_ROWS ? WIDTH : LANE_ROWS, RUN_BLOCKS = RUN / LANE_ROWS, LANE_COLUMNS = BLOCK_SUMS / LANE_ROWS;
 
 
-typedef f32 RunSums[RUN_BLOCKS][BLOCK_SUMS];
+typedef f32 RunSums[RUN_BLOCKS][1][BLOCK_SUMS];
 
 struct alignas(16) Shared {
     Out ends[COLUMNS][2][RUN];
@@ -65,7 +65,7 @@ template <bool ADDS> INLINE void write_runs(const Params& p, Shared& shared, con
     bool is_whole = row < area.rows && row + RUN <= area.rows, is_end = !is_whole && row + RUN - 1 < area.rows + RUN - 1;
     UNROLL for (int n = 0; n < LANE_COLUMNS; n++) {
         u32 column = phase + PERIOD * sum_column(sum_number(0, n), own);
-        auto sum = [&](int e) { return sums[e / LANE_ROWS][sum_number(e % LANE_ROWS, n)]; };
+        auto sum = [&](int e) { return sums[e / LANE_ROWS][0][sum_number(e % LANE_ROWS, n)]; };
         Out* to = writer.d + area.offset(p, D, row, column);
         // C may lie otherwise than D, so adding to it takes no vectors.
         UNROLL for (int e = 0; e < RUN && ADDS; e++) {
@@ -98,20 +98,16 @@ INLINE void multiply_columns(const Params& p, Shared& shared, const Staged& stag
         auto a_line = [&](int i, u32 line) { return staged.a + staged_cells(smaller(first + row_team(line) * RUN + i * LANE_ROWS + row_rank(line), area.rows - 1)); };
         RunSums sums = {};
         if (is_plain) {
-            u32 own = unhoisted(lane());
-            _Pragma("unroll 1") for (u32 depth = 0; depth < STEPS * DEPTH; depth++) {
-                auto element = [&](const Cell* line, u32 cells) { return widen(((const In*)(line + depth / DEPTH * cells))[depth % DEPTH]); };
-                UNROLL for (int n = 0; n < RUN_BLOCKS * BLOCK_SUMS; n++) {
-                    int i = n / BLOCK_SUMS, e = n % BLOCK_SUMS;
-                    sums[i][e] += element(a_line(i, sum_row(e, own)), staged.a_cells) * element(b_line(sum_column(e, own)), staged.b_cells);
-                }
+            _Pragma("unroll 1") for (u32 step = 0; step < STEPS; step++) {
+                multiply_plainly(sums, [&](int i, u32 line) { return a_line(i, line) + step * staged.a_cells; },
+                                 [&](int, u32 line) { return b_line(line) + step * staged.b_cells; });
             }
         } else {
             UNROLL for (int n = 0; n < 2 * STEPS; n++) {
                 UNROLL for (int i = 0; i < RUN_BLOCKS; i++) {
                     Fragment x;
                     x.read<A>([&](u32 line, u32 cell) { return a_line(i, line) + n / 2 * staged.a_cells + n % 2 * 4 + cell; });
-                    multiply(sums[i], x, y[n]);
+                    multiply(sums[i][0], x, y[n]);
                 }
             }
         }

@@ -92,8 +92,11 @@ struct Patch {
                 UNROLL for (int y_row = 0; y_row < TILE_HEIGHT; y_row++) {
                     int r = LEAD_DOWN + row * SPREAD_DOWN - y_row * STRIDE_DOWN;
                     if (r < 0 || r >= FILTER_HEIGHT) continue;
+                    // Past the image y is zero, but x may be infinite or NaN.
+                    u32 columns = top + y_row < (u32)pixels(p).spatial[1].len.value ? (u32)pixels(p).spatial[0].len.value - left : 0;
                     UNROLL for (int n = 0; n < X_DEEP * GROUP_OUTPUTS * FILTER_WIDTH * TILE_WIDTH; n++) {
                         int column = n % TILE_WIDTH, s = n / TILE_WIDTH % FILTER_WIDTH, pair = n / (TILE_WIDTH * FILTER_WIDTH);
+                        if (IS_RAGGED && column >= columns) continue;
                         int channel = first + pair / GROUP_OUTPUTS, k = channel / GROUP_INPUTS * GROUP_OUTPUTS + pair % GROUP_OUTPUTS;
                         int place = column * STRIDE_ACROSS + s - LEAD_ACROSS;
                         if (place % SPREAD_ACROSS != 0) continue;

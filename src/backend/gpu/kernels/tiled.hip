@@ -83,6 +83,8 @@ KERNEL(p) {
         __syncthreads();
 
         Sum sums[SIDE][SIDE] = {};
+        // These are seldom used, and `volatile` keeps them out of the registers.
+        volatile Sum totals[SIDE * SIDE];
         for (u64 start = tile.depth_start; start < tile.depth_end; start += DEPTH) {
             UNROLL for (int n = 0; n < A_SHARE; n++) {
                 Fetched<ROWS> e(n, a_along_depth);
@@ -106,6 +108,15 @@ KERNEL(p) {
                 }
             }
             __syncthreads();
+
+            u64 done = start + DEPTH - tile.depth_start;
+            bool is_last = start + DEPTH >= tile.depth_end;
+            if (is_last ? done <= RUN_DEPTH : done % RUN_DEPTH != 0) continue;
+            UNROLL for (int n = 0; n < SIDE * SIDE; n++) {
+                Sum &sum = sums[n / SIDE][n % SIDE], total = done > RUN_DEPTH ? totals[n] + sum : sum;
+                totals[n] = total;
+                sum = is_last ? total : 0;
+            }
         }
 
         Writer writer(p, tile.batch, tile.split);

@@ -47,18 +47,21 @@ template <Operand SIDE, class LinesAt> INLINE Cell read_turned_cell(int n, Lines
     return words;
 }
 
-INLINE void multiply_on_units(f32* sums, const Cell* a, const Cell* b) {
-    UNROLL for (int n = 0; n < 4; n++) {
-        f32* d = sums + n % 2 * 4;
-        const u32 *x = a[n / 2].at, *y = b[n / 2].at + n % 2 * 2;
-#define MMA(shape_and_types)                                                                                         \
-    asm("mma.sync.aligned." shape_and_types ".f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"   \
-        : "+f"(d[0]), "+f"(d[1]), "+f"(d[2]), "+f"(d[3])                                                             \
+// Over 16 of depth. The parts of an f32 are bf16.
+INLINE void mma(f32* sums, const u32* x, const u32* b) {
+    UNROLL for (int n = 0; n < 2; n++) {
+        f32* d = sums + 4 * n;
+        const u32* y = b + 2 * n;
+#define MMA(types)                                                                                                       \
+    asm("mma.sync.aligned.m16n8k16.row.col.f32." types ".f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};" \
+        : "+f"(d[0]), "+f"(d[1]), "+f"(d[2]), "+f"(d[3])                                                                 \
         : "r"(x[0]), "r"(x[1]), "r"(x[2]), "r"(x[3]), "r"(y[0]), "r"(y[1]))
-        if (Same<In, f16>::value) MMA("m16n8k16.row.col.f32.f16.f16");
-        if (Same<In, bf16>::value) MMA("m16n8k16.row.col.f32.bf16.bf16");
-        if (Same<In, f32>::value) MMA("m16n8k8.row.col.f32.tf32.tf32");
+        if (Same<In, f16>::value) MMA("f16.f16"); else MMA("bf16.bf16");
     }
+}
+
+INLINE void multiply_on_units(f32* sums, const Cell* a, const Cell* b) {
+    UNROLL for (int n = 0; n < FRAGMENT_CELLS; n++) mma(sums, a[n].at, b[n].at);
 }
 
 #else
@@ -126,29 +129,51 @@ INLINE void multiply_on_units(f32* sums, const Cell* a, const Cell* b) {
 INLINE u32 row_team(u32 row) { return INTERLEAVES_ROWS ? row % (16 / LANE_ROWS) : row / LANE_ROWS; }
 INLINE u32 row_rank(u32 row) { return INTERLEAVES_ROWS ? row / (16 / LANE_ROWS) : row % LANE_ROWS; }
 
-// Where SPLITS, an f32 goes to the units as a high and a low TF32 number.
 struct Fragment {
-    Cell high[FRAGMENT_CELLS], low[FRAGMENT_CELLS];
+    Cell cells[FRAGMENT_CELLS];
+    // What goes to the units where SPLITS.
+    Bf16x3<4> split;
 
     // `cell_at(line, cell)` says where a cell is in shared memory.
     template <Operand SIDE, class CellAt> INLINE void read(CellAt cell_at) {
-        UNROLL for (int n = 0; n < FRAGMENT_CELLS; n++) {
-            high[n] = read_cell<SIDE>(n, cell_at);
-            UNROLL for (int e = 0; e < 4 && SPLITS; e++) split_for_tf32(high[n].at[e], high[n].at[e], low[n].at[e]);
-        }
+        UNROLL for (int n = 0; n < FRAGMENT_CELLS; n++) cells[n] = read_cell<SIDE>(n, cell_at);
+        UNROLL for (int e = 0; e < 4 && SPLITS; e++) split.split(e, bit_cast<f32>(cells[0].at[e]), bit_cast<f32>(cells[FRAGMENT_CELLS - 1].at[e]));
     }
 
     template <Operand SIDE, class LinesAt> INLINE void read_turned(LinesAt lines_at) {
-        UNROLL for (int n = 0; n < FRAGMENT_CELLS; n++) high[n] = read_turned_cell<SIDE>(n, lines_at);
+        UNROLL for (int n = 0; n < FRAGMENT_CELLS; n++) cells[n] = read_turned_cell<SIDE>(n, lines_at);
     }
 };
 
 INLINE void multiply(f32 (&sums)[BLOCK_SUMS], const Fragment& a, const Fragment& b) {
-    if (!SPLITS) return multiply_on_units(sums, a.high, b.high);
-    // The units round toward zero, so the small products come first and the total is kept outside them.
-    f32 part[BLOCK_SUMS] = {};
-    multiply_on_units(part, a.low, b.high);
-    multiply_on_units(part, a.high, b.low);
-    multiply_on_units(part, a.high, b.high);
-    UNROLL for (int n = 0; n < BLOCK_SUMS; n++) sums[n] += part[n];
+    if (sizeof(In) == 2) return multiply_on_units(sums, a.cells, b.cells);
+    // The total is kept outside the units. It then rounds once a fragment, and to nearest, where NVIDIA's round toward zero.
+    f32 product[BLOCK_SUMS] = {};
+#ifdef __CUDA_ARCH__
+    UNROLL for (int n = 0; n < PART_PRODUCTS; n++) mma(product, a.split.parts[part_of_a(n)], b.split.parts[part_of_b(n)]);
+#else
+    multiply_on_units(product, a.cells, b.cells);
+#endif
+    UNROLL for (int n = 0; n < BLOCK_SUMS; n++) sums[n] += product[n];
+}
+
+// Adds the products of one step of 8 cells in plain arithmetic, for DOWN by ACROSS blocks. `a_line(block, line)` and
+// `b_line` say where a line's step starts in shared memory.
+template <int DOWN, int ACROSS, class ALine, class BLine>
+INLINE void multiply_plainly(f32 (&sums)[DOWN][ACROSS][BLOCK_SUMS], ALine a_line, BLine b_line) {
+    constexpr int PER_CELL = sizeof(Cell) / sizeof(In);
+    u32 own = unhoisted(lane());
+    f32 step_sums[DOWN][ACROSS][BLOCK_SUMS] = {};
+    _Pragma("unroll 1") for (u32 cell = 0; cell < 8; cell++) {
+        UNROLL for (int n = 0; n < DOWN * ACROSS * BLOCK_SUMS; n++) {
+            int i = n / BLOCK_SUMS / ACROSS, j = n / BLOCK_SUMS % ACROSS, e = n % BLOCK_SUMS;
+            auto x = load<PER_CELL>((const In*)(a_line(i, sum_row(e, own)) + cell));
+            auto y = load<PER_CELL>((const In*)(b_line(j, sum_column(e, own)) + cell));
+            UNROLL for (int k = 0; k < PER_CELL; k++) step_sums[i][j][e] += widen(x.at[k]) * widen(y.at[k]);
+        }
+    }
+    UNROLL for (int n = 0; n < DOWN * ACROSS * BLOCK_SUMS; n++) {
+        int i = n / BLOCK_SUMS / ACROSS, j = n / BLOCK_SUMS % ACROSS, e = n % BLOCK_SUMS;
+        sums[i][j][e] += step_sums[i][j][e];
+    }
 }

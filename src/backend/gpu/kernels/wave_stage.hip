@@ -69,15 +69,8 @@ template <int LINES, bool ALONG_DEPTH, int WIDTH> struct Fetched {
 // `a` and `b` are the wave's first lines. A step that cannot be split is done in plain f32.
 INLINE void multiply_step(WaveSums& sums, const Cell* a, const Cell* b, bool is_unsplittable) {
     if (!HAS_UNITS || (SPLITS && is_unsplittable)) {
-        u32 own = unhoisted(lane());
-        _Pragma("unroll 1") for (u32 depth = 0; depth < DEPTH; depth++) {
-            auto element = [&](const Cell* lines, int block, u32 line) { return widen(((const In*)(lines + staged_cells(16 * block) + staged_cells(line)))[depth]); };
-            UNROLL for (int n = 0; n < DOWN * ACROSS * BLOCK_SUMS; n++) {
-                int i = n / BLOCK_SUMS / ACROSS, j = n / BLOCK_SUMS % ACROSS, e = n % BLOCK_SUMS;
-                sums[i][j][e] += element(a, i, sum_row(e, own)) * element(b, j, sum_column(e, own));
-            }
-        }
-        return;
+        auto lines = [](const Cell* first) { return [first](int block, u32 line) { return first + staged_cells(16 * block) + staged_cells(line); }; };
+        return multiply_plainly(sums, lines(a), lines(b));
     }
     _Pragma("unroll (SPLITS ? 1 : 2)") for (int half = 0; half < 2; half++) {
         Fragment x, y[ACROSS];

@@ -7,7 +7,7 @@ use bytemuck::{Pod, Zeroable};
 
 use self::frame::Side;
 use self::tiling::{FIXED_BYTES, Tiling, cheapest_tiling};
-use super::hopper::{self, Factors, with_product};
+use super::hopper::{self, Factors, check_unsplit_depth, with_product};
 use super::{Contraction, Job, Schedule};
 use crate::backend::gpu::Gpu;
 use crate::backend::gpu::kernel::{Source, kernel_source};
@@ -42,6 +42,7 @@ pub fn job(gpu: &'static Gpu, contraction: &Contraction) -> Result<Job> {
     let input = contraction.types.input;
     ensure!(matches!(input, DataType::F16 | DataType::Bf16), Unsupported, "the inputs are {input}");
     ensure!(contraction.depth.size() > 0, Unsupported, "no tap meets some of the outputs");
+    check_unsplit_depth(contraction)?;
     ensure!(contraction.has_small_offsets(), Unsupported, "an offset needs more than 29 bits");
     let contraction = contraction.with_forward_taps();
     let (across, down) = (Side::of(&contraction, 0), Side::of(&contraction, 1));

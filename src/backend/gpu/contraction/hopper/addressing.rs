@@ -64,6 +64,8 @@ impl Images {
         let width = vector_width(plain.aligned, size, starts.into_iter().chain(steps));
         let fits = !plain.rows.channel_first
             && plain.depth.size() > 0
+            // With one tap and single elements, a patch would only add a copy.
+            && (plain.depth.size() > plain.depth.channel.len || width > 1)
             && (plain.depth.channel.len * size).is_multiple_of(STEP_BYTES)
             && plain.origins[A] == start * pixel_stride
             && all_pixels.max(start.unsigned_abs()) < 1 << 29

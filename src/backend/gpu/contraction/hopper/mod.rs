@@ -10,6 +10,7 @@ use self::tiling::{TABLE_BYTES, Tiling, tilings};
 use super::{Along, B, Contraction, Job, Schedule};
 use crate::backend::gpu::Gpu;
 use crate::backend::gpu::kernel::{Source, Specialisation, kernel_source};
+use crate::backend::gpu::summation::TENSOR_CORE_TERMS;
 use crate::config::CONFIG;
 use crate::error::Result;
 use crate::tensor::{DataType, VECTOR_BYTES};
@@ -21,7 +22,10 @@ const GATHERING: Source = kernel_source!(
     "contraction",
     "places",
     "hopper",
+    "bf16x3",
+    "matrix_scale",
     "matrix_stage",
+    "matrix_fallback",
     "matrix_gather",
     "matrix_units"
 );
@@ -31,12 +35,24 @@ const IN_PATCHES: Source = kernel_source!(
     "contraction",
     "places",
     "hopper",
+    "bf16x3",
+    "matrix_scale",
     "matrix_stage",
+    "matrix_fallback",
     "matrix_patch",
     "matrix_units"
 );
-const PREPARING: Source =
-    kernel_source!("matrix_prepare", "activation", "contraction", "places", "hopper", "matrix_stage", "matrix_prepare");
+const PREPARING: Source = kernel_source!(
+    "matrix_prepare",
+    "activation",
+    "contraction",
+    "places",
+    "hopper",
+    "bf16x3",
+    "matrix_scale",
+    "matrix_stage",
+    "matrix_prepare"
+);
 
 const GROUP_THREADS: usize = 128;
 const GROUP_ROWS: usize = 64;
@@ -49,6 +65,18 @@ const ADDRESSING_REGISTERS: usize = 40;
 
 pub fn availability(gpu: &Gpu) -> Result<()> {
     ensure!(gpu.target.architecture == "sm_90a", Unsupported, "it needs an NVIDIA Hopper chip");
+    Ok(())
+}
+
+/// Other Hopper chips, such as the H800 and the H20, have their f64 units cut down.
+fn has_fast_f64(gpu: &Gpu) -> bool {
+    ["H100", "H200"].iter().any(|model| gpu.properties.name.contains(model))
+}
+
+/// For the half-typed kernels that have no split-K.
+pub(super) fn check_unsplit_depth(contraction: &Contraction) -> Result<()> {
+    let max_depth = contraction.max_depth(TENSOR_CORE_TERMS);
+    ensure!(contraction.depth.size() <= max_depth, Unsupported, "a sum has more than {max_depth} terms");
     Ok(())
 }
 
@@ -71,7 +99,8 @@ pub fn job(gpu: &'static Gpu, contraction: &Contraction, rank: usize) -> Result<
     extra.patch_words = (tiling.patch_pixels.unwrap_or(0) * STEP_BYTES / size_of::<u32>()) as u32;
 
     let blocks = schedule.tiles(contraction).min(gpu.processors() * shape.blocks);
-    let multiply = packed.job(gpu, multiplier(&walked, &tiling, images.as_ref()), schedule, blocks, extra)?;
+    let member = multiplier(&walked, &tiling, images.as_ref()).define("HAS_FAST_F64", u8::from(has_fast_f64(gpu)));
+    let multiply = packed.job(gpu, member, schedule, blocks, extra)?;
     if !tiling.is_prepared {
         return Ok(multiply);
     }
@@ -158,10 +187,9 @@ pub(super) fn with_product(
             (operand(count), count + 1, turned.map(|is| format!(", {}", u8::from(is))).concat())
         }
     };
-    let (depth, name, transposes) =
-        if input == DataType::F32 { (8, "tf32", "") } else { (16, input.name(), &*transposes) };
+    let name = if input == DataType::F32 { DataType::Bf16 } else { input }.name();
     let text = format!(
-        r#""{{ .reg .pred adds; setp.ne.b32 adds, %{}, 0; wgmma.mma_async.sync.aligned.m64n{columns}k{depth}.f32.{name}.{name} {{{}}}, {a}, %{b}, adds, 1, 1{transposes}; }}""#,
+        r#""{{ .reg .pred adds; setp.ne.b32 adds, %{}, 0; wgmma.mma_async.sync.aligned.m64n{columns}k16.f32.{name}.{name} {{{}}}, {a}, %{b}, adds, 1, 1{transposes}; }}""#,
         b + 1,
         list(0..count, operand),
     );

@@ -4,6 +4,7 @@ use super::addressing::{Images, a_access};
 use super::{GROUP_ROWS, STAGES, STEP_BYTES};
 use crate::backend::gpu::Gpu;
 use crate::backend::gpu::contraction::{Along, B, Contraction, Schedule};
+use crate::backend::gpu::summation::TENSOR_CORE_TERMS;
 use crate::tensor::{DataType, VECTOR_BYTES};
 
 /// What a stage holds beside `B`, and what a block needs beside its stages and patches.
@@ -27,7 +28,7 @@ const fn shape(groups: usize, columns: usize, blocks: usize, staging_registers: 
     Shape { groups, columns, blocks, staging_registers }
 }
 
-const F32_SHAPES: &[Shape] = &[shape(2, 128, 1, 88), shape(3, 64, 1, 56), shape(1, 64, 2, 72), shape(3, 32, 1, 56)];
+const F32_SHAPES: &[Shape] = &[shape(2, 128, 1, 104), shape(3, 64, 1, 80), shape(1, 64, 2, 88), shape(3, 32, 1, 80)];
 const HALF_SHAPES: &[Shape] = &[shape(2, 128, 1, 120), shape(3, 64, 1, 80), shape(1, 64, 2, 104), shape(4, 32, 1, 64)];
 const F32_PATCH_SHAPES: &[Shape] = &[shape(2, 128, 1, 88), shape(3, 64, 1, 80)];
 const HALF_PATCH_SHAPES: &[Shape] = &[shape(3, 128, 1, 104), shape(4, 64, 1, 96), shape(2, 128, 1, 168)];
@@ -49,12 +50,15 @@ pub(super) fn tilings(gpu: &Gpu, contraction: &Contraction, images: Option<&Imag
     let (shapes, patch_shapes) =
         if input == DataType::F32 { (F32_SHAPES, F32_PATCH_SHAPES) } else { (HALF_SHAPES, HALF_PATCH_SHAPES) };
     let whole = |shape: Shape| Schedule::whole(shape.groups * GROUP_ROWS, shape.columns, STEP_BYTES / input.size());
+    // The sums of f32 round once a step.
+    let terms = if input == DataType::F32 { STEP_BYTES / input.size() } else { TENSOR_CORE_TERMS };
     let cycles = |tiling: &Tiling| tiling.cycles(gpu, contraction);
 
     let gathering = shapes.iter().filter_map(|&shape| {
         let (whole, slots) = (whole(shape), gpu.processors() * shape.blocks);
-        let schedules =
-            [0, 1, 2, 4, 6, 8].map(|half_waves| whole.filling(contraction, half_waves * slots / 2, whole.depth_step));
+        let schedules = [0, 1, 2, 4, 6, 8].map(|half_waves| {
+            whole.filling(contraction, half_waves * slots / 2, whole.depth_step).accurate(contraction, terms)
+        });
         let tiling = |schedule| Tiling {
             shape,
             schedule,
@@ -74,7 +78,8 @@ pub(super) fn tilings(gpu: &Gpu, contraction: &Contraction, images: Option<&Imag
             input,
         };
         let fits = tiling.shared_bytes() <= gpu.properties.max_shared_bytes_per_block
-            && has_room_to_prepare(gpu, contraction, schedule);
+            && has_room_to_prepare(gpu, contraction, schedule)
+            && contraction.depth.size() <= contraction.max_depth(terms);
         fits.then_some(tiling)
     });
     let mut tilings: Vec<_> = gathering.chain(in_patches).collect();
@@ -98,8 +103,9 @@ fn has_room_to_prepare(gpu: &Gpu, contraction: &Contraction, schedule: Schedule)
 
 impl Tiling {
     pub(super) fn stage_bytes(&self) -> usize {
-        let planes = if self.input == DataType::F32 { 2 } else { 1 };
-        planes * self.shape.columns * STEP_BYTES + TABLE_BYTES
+        // An f32 becomes three bf16 parts.
+        let element_bytes = if self.input == DataType::F32 { 6 } else { 2 };
+        element_bytes * self.shape.columns * self.schedule.depth_step + TABLE_BYTES
     }
 
     pub(super) fn fixed_bytes(&self) -> usize {

@@ -9,11 +9,12 @@ use super::{Contraction, Job, Schedule, Space, waves};
 use crate::backend::gpu::Gpu;
 use crate::backend::gpu::kernel::{Source, Specialisation, kernel_source};
 use crate::backend::gpu::nest::Divisor;
+use crate::backend::gpu::summation::TENSOR_CORE_TERMS;
 use crate::ensure;
 use crate::error::Result;
 
 const SOURCE: Source =
-    kernel_source!("slabs", "activation", "contraction", "wave_matrix", "copies", "slab_stage", "slabs");
+    kernel_source!("slabs", "activation", "contraction", "bf16x3", "wave_matrix", "copies", "slab_stage", "slabs");
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -43,6 +44,7 @@ pub fn job(gpu: &'static Gpu, contraction: &Contraction) -> Result<Job> {
     let tiles_a_part = all_tiles.div_ceil((tiling.blocks(gpu) * gpu.processors() / slabs).max(1));
     // The kernel writes only partial sums.
     let schedule = Schedule { splits: all_tiles.div_ceil(tiles_a_part).max(2), ..Schedule::whole(1, 1, 1) };
+    let schedule = schedule.accurate(&contraction, TENSOR_CORE_TERMS);
     let parts = schedule.parts(&contraction).0;
 
     let [slab_count, tiles_across, tiles_down] = [slabs, across, down].map(Divisor::new);

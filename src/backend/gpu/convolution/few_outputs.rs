@@ -2,15 +2,14 @@
 //! each pixel of `x` by every tap of every filter, and a second adds up the products that belong to each output.
 
 use super::lowering::first_contraction;
-use super::repack::channels_last;
+use super::repack::Filters;
 use crate::backend::gpu::Gpu;
 use crate::backend::gpu::contraction::{A, Contraction, Operands, Schedule, Types, hopper, tiled, waves};
 use crate::backend::gpu::kernel::{Source, kernel_source};
-use crate::backend::gpu::staging::copier;
+use crate::backend::gpu::summation::MAX_ROUNDINGS;
 use crate::ensure;
 use crate::error::Result;
 use crate::ops::convolution::{Convolution, Direction, SPATIAL, Window, with_five_dims};
-use crate::ops::copy::ContiguousArgs;
 use crate::solver::{Plan, Solver, Task};
 use crate::tensor::{DataType, Input, Layout, Tensor};
 
@@ -33,6 +32,7 @@ fn plan(gpu: &'static Gpu, task: &Task<Convolution>) -> Result<Plan<Convolution>
         Unsupported,
         "the products would outweigh x"
     );
+    ensure!(taps <= MAX_ROUNDINGS, Unsupported, "the filter has more than {MAX_ROUNDINGS} taps");
 
     let sum_type = task.x.data_type.accumulator();
     let products = Layout::packed(&[&[task.batch(), outputs * taps][..], &task.image()].concat())?;
@@ -44,10 +44,8 @@ fn plan(gpu: &'static Gpu, task: &Task<Convolution>) -> Result<Plan<Convolution>
         "an offset needs more than 29 bits"
     );
 
-    let w = channels_last(&task.w)?;
-    let filters = with_five_dims(&Tensor::new(w.data_type, Layout::packed(&[outputs * taps, inputs, 1])?))?;
-    let pointwise =
-        Convolution { w: filters, y: products, windows: [Window::default(); SPATIAL], ..task.problem.clone() };
+    let w = with_five_dims(&Tensor::new(task.w.data_type, Layout::packed(&[outputs * taps, inputs, 1])?))?;
+    let pointwise = Convolution { w, y: products, windows: [Window::default(); SPATIAL], ..task.problem.clone() };
     let pointwise = first_contraction(&Task { problem: pointwise, aligned: task.aligned });
     let on_hopper = || match task.x.data_type {
         DataType::F32 => hopper::job(gpu, &pointwise, 0).ok(),
@@ -59,15 +57,11 @@ fn plan(gpu: &'static Gpu, task: &Task<Convolution>) -> Result<Plan<Convolution>
     let schedule = Schedule::whole(THREADS, 1, 1);
     let add_up = gathering.job(gpu, SOURCE.with_threads(THREADS), schedule, schedule.tiles(&gathering), ())?;
 
-    let reorder = (!task.w.is_channels_last()).then(|| copier(gpu, &task.w, &w, task.aligned)).transpose()?;
-    let sizes = [products.bytes(), if reorder.is_some() { w.bytes() } else { 0 }];
+    let filters = Filters::new(gpu, task, false)?;
+    let sizes = [products.bytes(), filters.scratch_bytes()];
     Ok(Box::new(move |stream, args| {
         gpu.scratch(stream, sizes, |[products, reordered]| {
-            let [x, mut w] = args.inputs;
-            if let Some(reorder) = &reorder {
-                (reorder.plan)(stream, &ContiguousArgs { x: w, y: reordered })?;
-                w = *reordered;
-            }
+            let (x, w) = (args.inputs[0], filters.prepare(stream, args.inputs[1], reordered)?);
             multiply(stream, &Operands::new(1.0, [x, w], 0.0, Input::NONE, products))?;
             add_up(stream, &Operands::new(args.alpha, [*products, Input::NONE], args.beta, *args.output, args.output))
         })

@@ -53,7 +53,8 @@ pub const MATRIX_UNITS: Solver<Gpu, Convolution> =
     Solver::exact("gpu-conv-matrix-units", |gpu, task| plan_matrix_units(gpu, task, 0))
         .with_variants(|gpu, task| best_few(|rank| plan_matrix_units(gpu, task, rank)))
         .suited_to(|gpu, task| {
-            let is_odd = !task.group_inputs().is_multiple_of(8);
+            // Each phase is a launch of ours, and the vendor has one for all.
+            let is_odd = !task.group_inputs().is_multiple_of(8) && task.phases() <= 8;
             task.x.data_type == DataType::F32 || is_odd || saves_repacking(task) || is_tiny(gpu, task)
         })
         .contending_if(|_, task| !gains_from_repacking(task))

@@ -1,12 +1,13 @@
 //! Lends a solver that wants packed tensors to problems that have other layouts.
 
 use crate::backend::gpu::Gpu;
-use crate::backend::gpu::staging::Staging;
+use crate::backend::gpu::staging::{Copier, Staging, copier};
 use crate::ensure;
 use crate::error::Result;
 use crate::ops::convolution::{Convolution, ConvolutionArgs, with_five_dims};
-use crate::solver::{Plan, Task};
-use crate::tensor::{Layout, Tensor};
+use crate::ops::copy::ContiguousArgs;
+use crate::solver::{Plan, Stream, Task};
+use crate::tensor::{Input, Layout, Output, Tensor};
 
 pub(super) fn channels_last(tensor: &Tensor) -> Result<Tensor> {
     laid_out(tensor, Layout::channels_last)
@@ -14,6 +15,32 @@ pub(super) fn channels_last(tensor: &Tensor) -> Result<Tensor> {
 
 fn laid_out(tensor: &Tensor, layout: fn(&[usize]) -> Result<Layout>) -> Result<Tensor> {
     with_five_dims(&Tensor::new(tensor.data_type, layout(tensor.lens())?))
+}
+
+/// The filters as a dense matrix, copied to channels-last order in scratch memory unless they lie so already.
+pub(super) struct Filters {
+    pub tensor: Tensor,
+    reorder: Option<Copier>,
+}
+
+impl Filters {
+    /// `is_usable` says that the caller can take `w` in the order that it has.
+    pub(super) fn new(gpu: &'static Gpu, task: &Task<Convolution>, is_usable: bool) -> Result<Self> {
+        if is_usable || task.w.is_channels_last() {
+            return Ok(Self { tensor: task.w, reorder: None });
+        }
+        let tensor = channels_last(&task.w)?;
+        Ok(Self { reorder: Some(copier(gpu, &task.w, &tensor, task.aligned)?), tensor })
+    }
+
+    pub(super) fn scratch_bytes(&self) -> usize {
+        if self.reorder.is_some() { self.tensor.bytes() } else { 0 }
+    }
+
+    pub(super) fn prepare(&self, stream: Stream, w: Input, scratch: Output) -> Result<Input> {
+        let Some(reorder) = &self.reorder else { return Ok(w) };
+        (reorder.plan)(stream, &ContiguousArgs { x: w, y: scratch }).map(|()| *scratch)
+    }
 }
 
 /// Plans the task with its tensors in `layout` by `inner`, and wraps each plan in the copies that this takes.

@@ -94,6 +94,7 @@ pub mod attribute {
     pub const PACK_IDS: Attribute<i64> = integer(1000);
     pub const PACK_ADDRESSES: Attribute<Handle> = typed(1001, 6);
     pub const PACK_WORKSPACE: Attribute<Handle> = typed(1003, 6);
+    pub const ENGINE_NUMBER: Attribute<i64> = integer(1301);
     pub const ENGINE_NUMERICAL_NOTES: Attribute<i32> = typed(1303, 11);
 
     /// The numbers of a convolution operation's alpha, beta, convolution, `w`, `x` and `y`.

@@ -11,6 +11,7 @@ pub(super) fn catalog(gpu: &'static Gpu) -> Catalog {
     catalog.add(gpu, convolution::STENCIL);
     catalog.add(gpu, convolution::FEW_OUTPUTS);
     catalog.add(gpu, convolution::PATCHES);
+    catalog.add(gpu, convolution::COL2IM);
     catalog.add(gpu, convolution::HALO);
     catalog.add(gpu, convolution::POINTWISE);
     catalog.add(gpu, convolution::MATRIX_UNITS_REPACKED);
@@ -20,6 +21,7 @@ pub(super) fn catalog(gpu: &'static Gpu) -> Catalog {
     catalog.add(gpu, gemm::SHALLOW);
     catalog.add(gpu, gemm::WAVES);
     catalog.add(gpu, gemm::MATRIX_UNITS);
+    catalog.add(gpu, gemm::split_k::SPLIT_K);
     catalog.add(gpu, blas::UPDATE);
     catalog.add(gpu, blas::GEMV);
     catalog.add(gpu, blas::AS_GEMM);

@@ -42,6 +42,9 @@ pub fn check(task: &Task<Convolution>) -> Result<bool> {
     if task.x.data_type != DataType::F64 && tensors.iter().all(|tensor| tensor.is_channels_last()) {
         Ok(true)
     } else if tensors.iter().all(|tensor| tensor.is_packed()) {
+        // In cuDNN 9.14, an engine then reads the other tensors as channels-last too.
+        let is_ambiguous = task.x.data_type.size() == 2 && task.y.is_channels_last();
+        ensure!(!is_ambiguous, Unsupported, "y could be taken for channels-last, and the other tensors could not");
         Ok(false)
     } else {
         Err(error!(Unsupported, "the tensors are not all packed in one order that it gets right"))

@@ -11,11 +11,12 @@ use self::graph::{Descriptor, Started};
 use crate::backend::Device;
 use crate::backend::gpu::convolution::is_tiny;
 use crate::backend::gpu::convolution::repack::through_layout;
+use crate::backend::gpu::summation::check_vendor_convolution;
 use crate::backend::gpu::{Gpu, Startup};
 use crate::ensure;
 use crate::error::Result;
 use crate::ops::convolution::{Convolution, ConvolutionArgs, Direction};
-use crate::solver::{Accuracy, Catalog, Plan, Solver, Stream, Task};
+use crate::solver::{Catalog, Plan, Solver, Stream, Task};
 use crate::sys::Dialect;
 use crate::sys::cudnn::{HEURISTIC_FALLBACK, HEURISTIC_INSTANT, attribute, descriptor, note};
 use crate::tensor::{DataType, Layout};
@@ -23,7 +24,6 @@ use crate::tensor::{DataType, Layout};
 /// How many of the heuristic's suggestions a search times.
 const SEARCHED_ENGINES: usize = 10;
 const SEARCHED_REPACKED_ENGINES: usize = 6;
-const SEARCHED_TRANSFORM_ENGINES: usize = 3;
 
 type Plans = Result<Vec<Plan<Convolution>>>;
 
@@ -37,15 +37,12 @@ struct Cudnn {
 pub(super) fn add_solvers(gpu: &'static Gpu, newest_toolkit: i32, catalog: &mut Catalog) {
     let cudnn = Box::leak(Box::new(Cudnn { gpu, newest_toolkit, started: Startup::default() }));
     let solvers = [
-        Solver::exact("cudnn", |cudnn: &Cudnn, task| first(cudnn.plans(task, Accuracy::Exact, 1)))
-            .with_variants(|cudnn, task| cudnn.plans(task, Accuracy::Exact, SEARCHED_ENGINES))
+        Solver::exact("cudnn", |cudnn: &Cudnn, task| first(cudnn.plans(task, 1)))
+            .with_variants(|cudnn, task| cudnn.plans(task, SEARCHED_ENGINES))
             .suited_to(|cudnn, task| !gains_from_repacking(task) && !is_tiny(cudnn.gpu, task)),
         Solver::exact("cudnn-repacked", |cudnn: &Cudnn, task| first(cudnn.repacked_plans(task, 1)))
             .with_variants(|cudnn, task| cudnn.repacked_plans(task, SEARCHED_REPACKED_ENGINES))
             .suited_to(|cudnn, task| !is_tiny(cudnn.gpu, task)),
-        Solver::bounded("cudnn-transform", |cudnn: &Cudnn, task| first(cudnn.plans(task, Accuracy::Bounded, 1)))
-            .with_variants(|cudnn, task| cudnn.plans(task, Accuracy::Bounded, SEARCHED_TRANSFORM_ENGINES))
-            .suited_to(|_, _| false),
     ];
     for solver in solvers {
         let solver = solver
@@ -82,17 +79,14 @@ impl Cudnn {
         let is_native = task.x.data_type.size() > 2 && describe::check(task).is_ok();
         ensure!(!is_native, Unsupported, "cuDNN takes this layout as it is");
         let layout = if task.x.data_type == DataType::F64 { Layout::packed } else { Layout::channels_last };
-        through_layout(layout, self.gpu, task, |task| self.plans(task, Accuracy::Exact, most))
+        through_layout(layout, self.gpu, task, |task| self.plans(task, most))
     }
 
     /// At least one plan, in the order of cuDNN's expectation.
-    fn plans(&'static self, task: &Task<Convolution>, accuracy: Accuracy, most: usize) -> Plans {
-        ensure!(
-            accuracy == Accuracy::Exact || task.x.data_type == DataType::F32,
-            Unsupported,
-            "transforms suit f32 alone"
-        );
+    fn plans(&'static self, task: &Task<Convolution>, most: usize) -> Plans {
+        ensure!(!may_hide_winograd(task), Unsupported, "its Winograd engine cannot be told from the others");
         describe::check(task)?;
+        check_vendor_convolution(self.gpu, task)?;
         let library = self.started()?;
         let _entered = self.gpu.enter()?;
         let graph = Arc::new(describe::graph(library, task)?);
@@ -100,9 +94,7 @@ impl Cudnn {
         let is_guess = most == 1;
         // The fallback list has the fastest engines for some shapes, such as those with few channels.
         for (mode, most) in [(HEURISTIC_INSTANT, most), (HEURISTIC_FALLBACK, most.div_ceil(2))] {
-            let admitted = suggestions(library, &graph, mode)?
-                .into_iter()
-                .filter(|config| class_of(task, config) == Some(accuracy));
+            let admitted = suggestions(library, &graph, mode)?.into_iter().filter(|config| is_accurate(task, config));
             for engine in admitted.filter_map(|config| Engine::new(self.gpu, library, &graph, config).ok()).take(most) {
                 let engine = Arc::new(engine);
                 plans.push(Box::new(move |stream, args| engine.run(stream, args)));
@@ -111,7 +103,7 @@ impl Cudnn {
                 break;
             }
         }
-        ensure!(!plans.is_empty(), Unsupported, "no engine takes the problem at this accuracy");
+        ensure!(!plans.is_empty(), Unsupported, "no engine that takes the problem is accurate enough");
         Ok(plans)
     }
 }
@@ -129,26 +121,39 @@ fn suggestions(library: &'static Started, graph: &Graph, mode: i32) -> Result<Ve
     }
 }
 
-/// `None` for an engine that would lose digits, or whose bits may vary when the caller forbids that.
-fn class_of(task: &Task<Convolution>, config: &Descriptor) -> Option<Accuracy> {
-    let engine = config.parts(attribute::CONFIG_ENGINE, descriptor::ENGINE, 1).ok()?.pop()?;
-    let notes = engine.values(attribute::ENGINE_NUMERICAL_NOTES, 10).ok()?;
+/// False for an engine that would lose digits, or whose bits may vary when the caller forbids that.
+fn is_accurate(task: &Task<Convolution>, config: &Descriptor) -> bool {
+    let facts = || {
+        let engine = config.parts(attribute::CONFIG_ENGINE, descriptor::ENGINE, 1).ok()?.pop()?;
+        let number = engine.values(attribute::ENGINE_NUMBER, 1).ok()?.pop()?;
+        Some((number, engine.values(attribute::ENGINE_NUMERICAL_NOTES, 10).ok()?))
+    };
+    let Some((number, notes)) = facts() else { return false };
     let has = |note| notes.contains(&note);
     let uses_tf32 = task.x.data_type == DataType::F32 && has(note::TENSOR_CORE);
-    // For 5×5 filters, the Winograd engine that has no note errs by more than a bounded solver may.
-    let may_hide_large_tiles = may_hide_winograd(task) && task.filter() == [1, 5, 5] && !has(note::FFT);
-    let has_large_tiles = has(note::WINOGRAD_13X13) || may_hide_large_tiles;
-    let loses_digits =
-        uses_tf32 || has_large_tiles || has(note::DOWN_CONVERTS_INPUTS) || has(note::REDUCED_PRECISION_SUMS);
-    // Such an engine adds into the output with atomics, which in a half type rounds every partial sum.
-    let varies = has(note::NONDETERMINISTIC);
-    // Weight-gradient engines off the matrix units are not trusted to say so.
-    let may_round = varies || (task.direction == Direction::BackwardWeights && !has(note::TENSOR_CORE));
-    if loses_digits || (varies && task.deterministic) || (may_round && task.x.data_type.size() == 2) {
-        return None;
+    // A transform spreads one large input's rounding error over outputs that never read it.
+    let transforms =
+        [note::FFT, note::WINOGRAD, note::WINOGRAD_4X4, note::WINOGRAD_6X6, note::WINOGRAD_13X13].into_iter().any(has);
+    let loses_digits = uses_tf32 || transforms || has(note::DOWN_CONVERTS_INPUTS) || has(note::REDUCED_PRECISION_SUMS);
+    // Such an engine adds into the output with atomics, which round a half type's partial sums and flush f32 subnormals.
+    let uses_atomics = has(note::NONDETERMINISTIC) && (task.deterministic || task.x.data_type != DataType::F64);
+    // Weight-gradient engines off the matrix units are not trusted to say that they round.
+    let may_round =
+        task.direction == Direction::BackwardWeights && task.x.data_type.size() == 2 && !has(note::TENSOR_CORE);
+    !(loses_digits || uses_atomics || may_round || faulty_engines(task).contains(&number))
+}
+
+/// Engines that give wrong results and have no note to say so, by their numbers in cuDNN 9.
+fn faulty_engines(task: &Convolution) -> &'static [i64] {
+    match (task.x.data_type, task.direction) {
+        // It writes 0 for minus infinity.
+        (DataType::F16, Direction::Forward) => &[47],
+        // They flush subnormal results to 0.
+        (DataType::Bf16, Direction::Forward) => &[27, 45, 46],
+        (DataType::Bf16, Direction::BackwardData) => &[57],
+        (DataType::Bf16, Direction::BackwardWeights) => &[33, 49],
+        _ => &[],
     }
-    let transforms = [note::FFT, note::WINOGRAD, note::WINOGRAD_4X4, note::WINOGRAD_6X6].into_iter().any(has);
-    Some(if transforms || may_hide_winograd(task) { Accuracy::Bounded } else { Accuracy::Exact })
 }
 
 /// One Winograd engine for f32 weight gradients has no note that says so.

@@ -1,6 +1,7 @@
 //! GEMM as a contraction.
 
 pub mod padding;
+pub mod split_k;
 
 use super::Gpu;
 use super::contraction::{

@@ -9,14 +9,15 @@ use std::sync::Arc;
 use self::described::Described;
 use self::library::Started;
 use super::libraries::Install;
+use crate::backend::gpu::summation::check_vendor_convolution;
 use crate::backend::gpu::{Gpu, Startup};
 use crate::error::Result;
 use crate::ops::convolution::Convolution;
-use crate::solver::{Accuracy, Catalog, Plan, Solver, Task};
+use crate::solver::{Catalog, Plan, Solver, Task};
 use crate::sys::miopen::{GEMM, Solution};
 use crate::{ensure, log};
 
-/// How many of MIOpen's best solutions in each class a search times beside our kernels.
+/// How many of MIOpen's best solutions a search times beside our kernels.
 const SEARCHED_SOLUTIONS: usize = 2;
 
 /// The library on one device, opened when a convolution first needs it.
@@ -28,16 +29,10 @@ struct Miopen {
 
 pub(super) fn add_solvers(gpu: &'static Gpu, install: &'static Install, catalog: &mut Catalog) {
     let miopen = Box::leak(Box::new(Miopen { gpu, install, started: Startup::default() }));
-    let solvers = [
-        Solver::bounded("miopen-bounded", |miopen: &Miopen, task| miopen.offer(task)?.guess(Accuracy::Bounded))
-            .with_variants(|miopen, task| miopen.offer(task)?.search(Accuracy::Bounded))
-            .suited_to(|miopen, task| miopen.offer(task).is_ok_and(|offer| offer.favours(Accuracy::Bounded))),
-        Solver::exact("miopen", |miopen: &Miopen, task| miopen.offer(task)?.guess(Accuracy::Exact))
-            .with_variants(|miopen, task| miopen.offer(task)?.search(Accuracy::Exact)),
-    ];
-    for solver in solvers {
-        catalog.add(miopen, solver.available_if(|miopen| miopen.started().map(drop)));
-    }
+    let solver = Solver::exact("miopen", |miopen: &Miopen, task| miopen.offer(task)?.guess())
+        .with_variants(|miopen, task| miopen.offer(task)?.search())
+        .available_if(|miopen| miopen.started().map(drop));
+    catalog.add(miopen, solver);
 }
 
 impl Miopen {
@@ -47,6 +42,7 @@ impl Miopen {
 
     fn offer<'a>(&self, task: &'a Task<Convolution>) -> Result<Offer<'a>> {
         policy::check(task)?;
+        check_vendor_convolution(self.gpu, task)?;
         let library = self.started()?;
         Ok(Offer { library, problem: task, described: Arc::new(Described::new(library, task)?) })
     }
@@ -61,52 +57,39 @@ struct Offer<'a> {
 
 impl Offer<'_> {
     /// The solutions that may run here, fastest first.
-    fn usable(&self) -> Result<impl Iterator<Item = (Solution, Accuracy)>> {
+    fn usable(&self) -> Result<impl Iterator<Item = Solution>> {
         let can_run = |solution: &Solution| {
             (solution.algorithm != GEMM || self.library.has_gemm)
                 && solution.workspace_bytes <= self.library.gpu.kept_scratch_bytes()
         };
         let solutions = self.described.solutions()?.into_iter().filter(can_run);
-        Ok(solutions.filter_map(|solution| Some((solution, policy::accuracy(self.problem, &solution)?))))
+        Ok(solutions.filter(|solution| policy::is_accurate(self.problem, solution)))
     }
 
-    /// The same without the naive ones, which are no match for our own kernels unless a search says so.
-    fn promising(&self) -> Result<impl Iterator<Item = (Solution, Accuracy)>> {
-        Ok(self.usable()?.filter(|(solution, _)| !policy::is_naive(solution)))
+    /// The naive solutions are no match for our own kernels unless a search says so.
+    fn guess(&self) -> Result<Plan<Convolution>> {
+        Ok(self.plans(self.usable()?.filter(|solution| !policy::is_naive(solution)), 1)?.swap_remove(0))
     }
 
-    fn favours(&self, accuracy: Accuracy) -> bool {
-        self.promising().is_ok_and(|mut solutions| solutions.next().is_some_and(|(_, class)| class == accuracy))
-    }
-
-    fn guess(&self, accuracy: Accuracy) -> Result<Plan<Convolution>> {
-        Ok(self.plans(self.promising()?, accuracy, 1)?.swap_remove(0))
-    }
-
-    fn search(&self, accuracy: Accuracy) -> Result<Vec<Plan<Convolution>>> {
+    fn search(&self) -> Result<Vec<Plan<Convolution>>> {
         // Find cannot be told to leave its GEMMs out.
         if self.library.has_gemm {
             self.described.search().unwrap_or_else(|fault| log::info(fault.about("MIOpen's Find")));
         }
-        self.plans(self.usable()?, accuracy, SEARCHED_SOLUTIONS)
+        self.plans(self.usable()?, SEARCHED_SOLUTIONS)
     }
 
-    /// At least one plan, from the first solutions of this accuracy that compile.
-    fn plans(
-        &self,
-        solutions: impl Iterator<Item = (Solution, Accuracy)>,
-        accuracy: Accuracy,
-        most: usize,
-    ) -> Result<Vec<Plan<Convolution>>> {
-        let plan = |(solution, _)| -> Option<Plan<Convolution>> {
+    /// At least one plan, from the first solutions that compile.
+    fn plans(&self, solutions: impl Iterator<Item = Solution>, most: usize) -> Result<Vec<Plan<Convolution>>> {
+        let plan = |solution| -> Option<Plan<Convolution>> {
             let compiled = self.described.compile(solution);
             let solution = compiled.map_err(|fault| log::info(fault.about(format_args!("{solution:?}")))).ok()?;
             log::info(format_args!("MIOpen has compiled {solution:?}"));
             let described = Arc::clone(&self.described);
             Some(Box::new(move |stream, args| described.run(stream, &solution, args)))
         };
-        let plans: Vec<_> = solutions.filter(|(_, class)| *class == accuracy).filter_map(plan).take(most).collect();
-        ensure!(!plans.is_empty(), Unsupported, "MIOpen has no worthwhile solution of this accuracy");
+        let plans: Vec<_> = solutions.filter_map(plan).take(most).collect();
+        ensure!(!plans.is_empty(), Unsupported, "MIOpen has no worthwhile solution that is accurate enough");
         Ok(plans)
     }
 }

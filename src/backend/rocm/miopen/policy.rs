@@ -6,12 +6,15 @@ use std::ops::RangeInclusive;
 use crate::ensure;
 use crate::error::Result;
 use crate::ops::convolution::{Convolution, Direction};
-use crate::solver::{Accuracy, Task};
+use crate::solver::Task;
 use crate::sys::miopen::{self as api, Solution};
 use crate::tensor::DataType;
 
 /// MIOpen's last resort in each direction: a thread to an output, adding in f64. It never renumbers its solutions.
 const NAIVE: RangeInclusive<u64> = 85..=87;
+
+/// Its forward and backward-data kernels in assembly. Their split-K gathers bf16 in f32, but f16 perhaps in the output.
+const ASSEMBLY_NHWC: RangeInclusive<u64> = 107..=108;
 
 /// Many of MIOpen's kernels keep byte offsets in an int.
 const MOST_BYTES: usize = c_int::MAX as usize;
@@ -41,8 +44,9 @@ pub(super) fn is_naive(solution: &Solution) -> bool {
     NAIVE.contains(&solution.id)
 }
 
-/// `None` for a solution that keeps long sums in a half type, or that we do not know.
-pub(super) fn accuracy(problem: &Convolution, solution: &Solution) -> Option<Accuracy> {
+/// False for a transform, which lets an input's error reach outputs that never read it, for a solution that may keep
+/// partial sums in a half type, and for one that we do not know.
+pub(super) fn is_accurate(problem: &Convolution, solution: &Solution) -> bool {
     // Otherwise the products of each tap, or of each image, are stored before they are added up.
     let is_one_gemm = match problem.direction {
         Direction::Forward => true,
@@ -50,12 +54,12 @@ pub(super) fn accuracy(problem: &Convolution, solution: &Solution) -> Option<Acc
         Direction::BackwardWeights => false,
     };
     match (problem.x.data_type, solution.algorithm) {
-        _ if is_naive(solution) => Some(Accuracy::Exact),
-        (DataType::F32, api::GEMM | api::DIRECT | api::IMPLICIT_GEMM) => Some(Accuracy::Exact),
-        (DataType::F32, api::WINOGRAD | api::FFT) => Some(Accuracy::Bounded),
-        (_, api::GEMM) if is_one_gemm => Some(Accuracy::Exact),
-        // It adds in f32, but may split a sum and gather the parts in the output.
-        (_, api::IMPLICIT_GEMM) => Some(Accuracy::Bounded),
-        _ => None,
+        _ if is_naive(solution) => true,
+        (DataType::F32, api::GEMM | api::DIRECT | api::IMPLICIT_GEMM) => true,
+        (_, api::GEMM) => is_one_gemm,
+        (data_type, api::IMPLICIT_GEMM) if ASSEMBLY_NHWC.contains(&solution.id) => data_type == DataType::Bf16,
+        // The other forward kernels have no split-K.
+        (_, api::IMPLICIT_GEMM) => problem.direction == Direction::Forward,
+        _ => false,
     }
 }

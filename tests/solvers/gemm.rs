@@ -91,12 +91,12 @@ fn shallow_case(random: &mut Random, data_type: DataType) -> Case<Gemm> {
 }
 
 /// A small output of up to two million terms.
-fn long_sum_case(random: &mut Random, data_type: DataType) -> Case<Gemm> {
+fn long_sum_case(random: &mut Random, input: DataType, output: DataType) -> Case<Gemm> {
     let longest = random.pick(&[2, 6, 40]);
     let [m, n] = [(); 2].map(|()| random.size(1, longest));
     let k = (4 * MOST_ELEMENTS / (m + n)).min(2 * MOST_PRODUCTS / (m * n));
     let (k, factors) = (random.size(k / 2, k), Factors::for_long_sums(random));
-    case_with(random, [data_type, F32, F32], [m, n, k, 1], factors)
+    case_with(random, [input, output, F32], [m, n, k, 1], factors)
 }
 
 fn case_of(random: &mut Random, types: [DataType; 3], sizes: [usize; 4]) -> Case<Gemm> {
@@ -134,7 +134,7 @@ fn case_with(random: &mut Random, types: [DataType; 3], sizes: [usize; 4], facto
             I8 => Estimate::exactly((sum.value as i64 as i32).into()),
             _ => {
                 let cut = allows_tf32 && factors.addend() != Data::Integers;
-                let estimate = factors.estimate(sum, input.accumulator(), k, false);
+                let estimate = factors.estimate(sum, input, k, false);
                 estimate.widened(if cut { TF32_ERROR * sum.magnitude } else { 0.0 })
             }
         }
@@ -176,7 +176,8 @@ crate::suite! {
     tiny_batch_f16: 10, |random| tiny_batch_case(random, F16);
     shallow_f32: 10, |random| shallow_case(random, F32);
     shallow_f16: 10, |random| shallow_case(random, F16);
-    long_sum_f32: 8, |random| long_sum_case(random, F32);
-    long_sum_bf16: 3, |random| long_sum_case(random, Bf16);
+    long_sum_f32: 8, |random| long_sum_case(random, F32, F32);
+    long_sum_bf16: 3, |random| long_sum_case(random, Bf16, Bf16);
+    long_sum_bf16_to_f32: 3, |random| long_sum_case(random, Bf16, F32);
     i8_to_i32: 60, |random| case(random, [I8, I32, I32]);
 }

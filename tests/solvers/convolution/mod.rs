@@ -134,7 +134,7 @@ fn case_on(
     let may_be_nan = reference::may_be_nan(&shape, &values, output);
     let estimates = reference::sums(&shape, &values, output).into_iter().enumerate().map(|(at, sum)| {
         let sum = sum.blend(alpha, beta, values[output][at]);
-        factors.estimate(sum, input.accumulator(), terms, repeats).or_nan_if(may_be_nan[at])
+        factors.estimate(sum, input, terms, repeats).or_nan_if(may_be_nan[at])
     });
     let written = operands.remove(output).expecting(estimates);
     operands.insert(output, written);

@@ -3,6 +3,7 @@
 //! `Σ y·w·x`, over every position and tap that meet, is linear in each tensor. Each direction's result is the
 //! derivative of that sum by the tensor that it writes.
 
+use anyroc::backend;
 use anyroc::tensor::Tensor;
 
 use super::shapes::Shape;
@@ -32,17 +33,33 @@ pub fn draw_values(random: &mut Random, shape: &Shape, factors: &Factors, at: us
     factors.values(random, usize::from(at == inputs(output)[1]), &lens, set_of)
 }
 
-/// Which outputs have a weight that is not finite over the padding, where the filter is laid at each output.
-/// Such an output reads its whole filter, so the product with 0 may be formed or left out. No gradient may form it.
+/// Which outputs have a term that is the padding times a number that is not finite, and may form it or leave it out.
+///
+/// A forward output reads its whole filter. A GPU's gradients are implicit GEMMs too, with `dy` in the place of the
+/// weights or with the padding around `dy`. The CPU's gradients must leave such terms out.
 pub fn may_be_nan(shape: &Shape, values: &[Vec<f64>; 3], output: usize) -> Vec<bool> {
-    let is_forward = output == if shape.geometry.transposed { 0 } else { 2 };
-    if !is_forward || values[1].iter().all(|weight| weight.is_finite()) {
-        return vec![false; shape.tensors[output].elements()];
+    let anchor = if shape.geometry.transposed { 0 } else { 2 };
+    let (factor, count) = (if output == 1 { anchor } else { 1 }, shape.tensors[output].elements());
+    let is_cpu = backend::active().is_ok_and(|backend| backend.name() == "cpu");
+    if (output != anchor && is_cpu) || values[factor].iter().all(|value| value.is_finite()) {
+        return vec![false; count];
     }
-    let marks: [Vec<f64>; 3] =
-        std::array::from_fn(|at| values[at].iter().map(|value| f64::from(at != 1 || !value.is_finite())).collect());
-    let totals = Vec::from_iter(marks[1].chunks(shape.terms(output)).map(|filter| filter.iter().sum::<f64>()));
-    sums(shape, &marks, output).iter().zip(totals.iter().cycle()).map(|(met, &total)| met.value < total).collect()
+    let marks: [Vec<f64>; 3] = std::array::from_fn(|at| {
+        values[at].iter().map(|value| f64::from(at != factor || !value.is_finite())).collect()
+    });
+    let met = sums(shape, &marks, output);
+
+    // With the padding, an output meets every element of the factor that has its channel.
+    let (filters, depth) = (shape.tensors[1].lens()[0], shape.tensors[1].lens()[1]);
+    let (filter_len, channels) = (shape.tensors[1].elements() / filters, shape.tensors[output].lens()[1]);
+    let channel_of = |at: usize| match output {
+        1 => at % filters,
+        _ if output == anchor => at / filter_len,
+        _ => at / filter_len / (filters / shape.geometry.groups) * depth + at % depth,
+    };
+    let mut totals = vec![0.0; filters.max(channels)];
+    marks[factor].iter().enumerate().for_each(|(at, mark)| totals[channel_of(at)] += mark);
+    (0..count).map(|at| met[at].value < totals[if output == 1 { at / filter_len } else { at % channels }]).collect()
 }
 
 pub fn draw_factors(random: &mut Random, shape: &Shape, output: usize) -> Factors {

@@ -54,6 +54,11 @@ impl Estimate {
         Self { value: function(self.value), ..self }
     }
 
+    /// Holds an exact solver to no more than a bounded one.
+    pub(super) fn bounded(self) -> Self {
+        Self { slack: self.bounded_slack, ..self }
+    }
+
     pub fn or_nan_if(self, may_be_nan: bool) -> Self {
         Self { may_be_nan, ..self }
     }

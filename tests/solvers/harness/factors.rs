@@ -2,6 +2,7 @@
 
 use anyroc::tensor::DataType;
 
+use super::element::smallest_normal;
 use super::{Data, Estimate, Random, Sum};
 
 /// The significant bits of an f32.
@@ -113,14 +114,17 @@ impl Factors {
     }
 
     /// `repeats` says that a factor's elements share memory. That can repeat a one-hot element, or give terms one sign.
-    pub fn estimate(&self, sum: Sum, accumulator: DataType, terms: usize, repeats: bool) -> Estimate {
+    pub fn estimate(&self, sum: Sum, input: DataType, terms: usize, repeats: bool) -> Estimate {
         let like = match self.pattern {
             Pattern::OneHot(_) if repeats => Data::NonNegative,
             _ if self.is_exact() => Data::Integers,
             _ if self.is_ordinary() && !repeats => Data::Reals,
             _ => Data::NonNegative,
         };
-        sum.estimate(like, accumulator, terms)
+        let estimate = sum.estimate(like, input.accumulator(), terms);
+        // Tensor cores align a subnormal factor's product as if it had no leading zeros, and so keep fewer of its bits.
+        let is_tiny = |data: &Data| matches!(data, Data::Scaled(scale) if *scale <= 4.0 * smallest_normal(input));
+        if input.size() == 2 && self.data.iter().any(is_tiny) { estimate.bounded() } else { estimate }
     }
 }
 

@@ -79,6 +79,28 @@ impl Slots {
     }
 }
 
+/// What a call on one stream touches, found once.
+struct Located {
+    own: &'static Slot,
+    /// The queued steps of the other streams that it is ordered with, or else its own again.
+    implied: &'static AtomicUsize,
+    null_lock: Option<&'static TicketLock>,
+}
+
+pub(super) type Held = (Guard<'static>, Option<Guard<'static>>);
+
+impl Located {
+    #[inline(always)]
+    fn lock(&self) -> Held {
+        (self.own.lock.write(), self.null_lock.map(TicketLock::read))
+    }
+
+    #[inline(always)]
+    fn is_behind_queue(&self) -> bool {
+        self.own.queued.load(Acquire) | self.implied.load(Acquire) != 0
+    }
+}
+
 impl From<Stream> for StreamId {
     /// A handle keeps whatever stream it is given, and one that was never ours counts as the null stream.
     #[inline]
@@ -114,23 +136,24 @@ impl StreamId {
         self == other || (self == Self::NULL && other.is_blocking())
     }
 
-    #[inline]
-    pub(super) fn lock(self) -> (Guard<'static>, Option<Guard<'static>>) {
+    #[inline(always)]
+    fn locate(self) -> Located {
         let slots = slots();
-        (slots.of(self).lock.write(), self.is_blocking().then(|| slots.null.lock.read()))
+        let own = slots.of(self);
+        match self {
+            Self::NULL => Located { own, implied: &slots.queued_on_blocking, null_lock: None },
+            _ if self.is_blocking() => Located { own, implied: &slots.null.queued, null_lock: Some(&slots.null.lock) },
+            _ => Located { own, implied: &own.queued, null_lock: None },
+        }
+    }
+
+    pub(super) fn lock(self) -> Held {
+        self.locate().lock()
     }
 
     /// Whether the queue has steps that new work must follow.
-    #[inline]
     pub(super) fn is_behind_queue(self) -> bool {
-        let slots = slots();
-        let implied = match self {
-            Self::IMMEDIATE => return false,
-            Self::NULL => slots.queued_on_blocking.load(Acquire),
-            _ if self.is_blocking() => slots.null.queued.load(Acquire),
-            _ => 0,
-        };
-        implied + slots.of(self).queued.load(Acquire) != 0
+        self != Self::IMMEDIATE && self.locate().is_behind_queue()
     }
 
     pub(super) fn count_queued(self, change: isize) {
@@ -148,8 +171,12 @@ impl StreamId {
             return Some(work());
         }
         // The first test spares a wait for the queue's own work. The second sees a step that has just been queued.
-        let _held = (!self.is_behind_queue()).then(|| self.lock())?;
-        (!self.is_behind_queue()).then(work)
+        let stream = self.locate();
+        if stream.is_behind_queue() {
+            return None;
+        }
+        let _held = stream.lock();
+        (!stream.is_behind_queue()).then(work)
     }
 
     /// Whether some thread is running work that the stream includes.

@@ -29,8 +29,8 @@ pub fn max_vendor_depth(input: DataType, output: DataType) -> usize {
     }
 }
 
-/// Refuses a convolution whose sums are too long for a vendor's library. Those split a weight gradient's until its
-/// tiles fill the chip.
+/// Refuses a convolution whose sums are too long for a vendor's library. Their half-typed kernels split a weight
+/// gradient's until its tiles fill the chip, but some of their f32 kernels never do.
 pub fn check_vendor_convolution(gpu: &Gpu, problem: &Convolution) -> Result<()> {
     let (outputs, filter) = (problem.group_outputs(), problem.w.elements() / problem.w.lens()[0]);
     let depth = match problem.direction {
@@ -38,7 +38,8 @@ pub fn check_vendor_convolution(gpu: &Gpu, problem: &Convolution) -> Result<()> 
         Direction::BackwardData => (outputs * (filter / problem.group_inputs())).div_ceil(problem.phases()),
         Direction::BackwardWeights => {
             let tiles = outputs.div_ceil(VENDOR_TILE) * filter.div_ceil(VENDOR_TILE) * problem.groups;
-            problem.y.elements() / problem.y.lens()[1] / (gpu.processors() / tiles).max(1)
+            let splits = if problem.x.data_type.size() == 2 { (gpu.processors() / tiles).max(1) } else { 1 };
+            problem.y.elements() / problem.y.lens()[1] / splits
         }
     };
     let max_depth = max_vendor_depth(problem.x.data_type, problem.x.data_type);

@@ -91,7 +91,8 @@ fn plan(gpu: &'static Gpu, task: &Task<Convolution>) -> Result<Plan<Convolution>
     let filters = Filters::new(gpu, task, task.w.is_packed())?;
     let chunk = images.div_ceil(images.div_ceil(fitting));
     let whole = Chunk::new(gpu, task, &filters.tensor, chunk)?;
-    let rest = (images % chunk > 0).then(|| Chunk::new(gpu, task, &filters.tensor, images % chunk)).transpose()?;
+    let rest =
+        (!images.is_multiple_of(chunk)).then(|| Chunk::new(gpu, task, &filters.tensor, images % chunk)).transpose()?;
     let [dy_step, dx_step] = [&task.y, &task.x].map(|tensor| tensor.strides()[0] * tensor.data_type.size());
     Ok(Box::new(move |stream, args| {
         gpu.scratch(stream, [whole.product_bytes, filters.scratch_bytes()], |[products, reordered]| {

@@ -1,22 +1,17 @@
 """One row: check the library's result, time it between two timings of the peer, check again."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import torch
 
 from benches.case import Case, Results
+from benches.data import DATA, TIMED
 from benches.library import Call, Library
 from benches.machine import Machine
 from benches.operations import OPERATIONS
 from benches.workload import Row
-
-DATA: dict[str, Callable[[torch.Tensor], object]] = {
-    "normal": lambda tensor: tensor.normal_(),
-    "positive": lambda tensor: tensor.uniform_(),
-    "wide": lambda tensor: tensor.normal_().mul_(torch.empty_like(tensor).uniform_(-30, 30).exp2_()),
-}
 
 
 @dataclass
@@ -45,6 +40,9 @@ def measure(row: Row, machine: Machine, lib: Library | None) -> Measurement:
         if lib:
             call = case.ours(lib) if machine.is_gpu else awaited(case.ours(lib), lib)
             verify(call, row, case, tolerance)
+            if "timed" in row.settings:
+                TIMED[row.settings["timed"]](case.inputs[0])
+                result.peer = math.inf
             first = machine.seconds(call)
             result.peer = min(result.peer, *map(machine.seconds, peers))
             second = machine.seconds(call)

@@ -145,13 +145,15 @@ fn is_accurate(task: &Task<Convolution>, config: &Descriptor) -> bool {
 
 /// Engines that give wrong results and have no note to say so, by their numbers in cuDNN 9.
 fn faulty_engines(task: &Convolution) -> &'static [i64] {
-    // 47 writes 0 for minus infinity, 2 rounds partial sums to the half type, and the others flush subnormal results.
+    // 47 writes 0 for minus infinity, 2 rounds partial sums to the half type, and 70 gets NCHW wrong. The others flush
+    // subnormal results.
     match (task.x.data_type, task.direction) {
         (DataType::F16, Direction::Forward) => &[47],
         (DataType::F16, Direction::BackwardData) => &[2],
+        (DataType::F16, Direction::BackwardWeights) => &[70],
         (DataType::Bf16, Direction::Forward) => &[27, 45, 46],
         (DataType::Bf16, Direction::BackwardData) => &[2, 57],
-        (DataType::Bf16, Direction::BackwardWeights) => &[33, 49],
+        (DataType::Bf16, Direction::BackwardWeights) => &[33, 49, 70],
         _ => &[],
     }
 }

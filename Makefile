@@ -93,7 +93,7 @@ headers:
 	@tests/interface/check --add
 
 lint:
-	$(CARGO) fmt --check
+	$(CARGO) fmt --all --check
 	$(CARGO) clippy --release --all-targets -- -D warnings
 	$(CC) -std=c99 -pedantic $(STRICT) -fsyntax-only -x c $(HEADERS)
 	$(CXX) -std=c++11 -pedantic $(STRICT) -fsyntax-only -x c++ $(HEADERS)

@@ -1,25 +1,7 @@
 //! The MIOpen, rocBLAS and HIP host interfaces on an AMD GPU, an NVIDIA GPU or a CPU.
 //!
-//! The supported interface is the C one in `include/`. The Rust modules are public only so that the tests and
-//! benchmarks can reach single solvers. Each module imports from those below it alone.
+//! The supported interface is the C one in `include/`. [`backend`] is public only for the tool and the tests.
 
 mod abi;
-
-mod handles;
-
 pub mod backend;
-
-pub mod solver;
-
-pub mod ops;
-
-pub mod tensor;
-
-pub mod sys;
-
-pub mod log;
-
-mod host;
-
-pub mod config;
-pub mod error;
+mod handles;

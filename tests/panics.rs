@@ -6,12 +6,13 @@
 use std::ffi::{CStr, c_char, c_int};
 use std::sync::Barrier;
 
-use anyroc::backend::cpu::pool;
-use anyroc::backend::{self, Device, MemoryKind};
-use anyroc::ops::blas::{Gemm, GemmShape, GemmTypes, Stored};
-use anyroc::ops::copy::Fill;
-use anyroc::solver::{Choice, Listed, Stream, Task};
-use anyroc::tensor::{DataType, Layout, Tensor};
+use anyroc::backend;
+use anyroc_core::device::{Device, MemoryKind};
+use anyroc_core::ops::blas::{Gemm, GemmShape, GemmTypes, Stored};
+use anyroc_core::ops::copy::Fill;
+use anyroc_core::solver::{Choice, Listed, Stream, Task};
+use anyroc_core::tensor::{DataType, Layout, Tensor};
+use anyroc_cpu::runtime::pool;
 
 const MIOPEN_FLOAT: c_int = 1;
 const MIOPEN_INTERNAL_ERROR: c_int = 5;

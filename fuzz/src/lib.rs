@@ -1,20 +1,17 @@
 //! The fuzz targets that need Rust. The library's exports pass through, for the one that `driver.cpp` holds.
 
-// The included sources look for these at the crate's root.
-use anyroc::{config, log};
+use anyroc_core::{config, log};
+use anyroc_core::config;
+use clap::Parser;
 
 type Outcome = Result<std::process::ExitCode, Box<dyn std::error::Error>>;
 
-#[path = "../../src/bin/anyroc/bench/mod.rs"]
+#[path = "../../crates/tool/src/bench/mod.rs"]
 mod bench;
-#[path = "../../src/backend/gpu/cache.rs"]
+#[path = "../../crates/gpu/src/jit/cache.rs"]
 mod cache;
 
-use std::fs;
-use std::os::unix::ffi::OsStrExt;
-use std::path::PathBuf;
 
-use clap::Parser;
 
 fn scratch() -> PathBuf {
     config::CONFIG.cache_dir.clone().expect("ANYROC_CACHE_DIR is set")

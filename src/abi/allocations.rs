@@ -5,12 +5,14 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{PoisonError, RwLock};
 
+use anyroc_core::ensure;
+use anyroc_core::error::Result;
+
 use super::current_device;
-use crate::ensure;
-use crate::error::Result;
 
 const FINGERPRINTS: usize = 2048;
 const ODD_BITS: u64 = 0x9e37_79b9_7f4a_7c15;

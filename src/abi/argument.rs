@@ -8,14 +8,14 @@ use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::fmt::{Debug, Display};
 use std::marker::PhantomData;
 
+use anyroc_core::error::Result;
+use anyroc_core::tensor::{DataType, Input, Output, Tensor};
+use anyroc_core::{ensure, error};
 use half::{bf16, f16};
 use strum::VariantArray;
 
 use super::allocations;
-use crate::error::Result;
 use crate::handles::Object;
-use crate::tensor::{DataType, Input, Output, Tensor};
-use crate::{ensure, error};
 
 /// A `const T*`.
 #[repr(transparent)]

@@ -8,9 +8,9 @@ use std::io::Write;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Mutex, PoisonError};
 
-use crate::ensure;
-use crate::error::{Error, ErrorKind, Result};
-use crate::host::{StandardFloats, memory, process};
+use anyroc_core::ensure;
+use anyroc_core::error::{Error, ErrorKind, Result};
+use anyroc_core::host::{StandardFloats, memory, process};
 
 const MESSAGE_BYTES: usize = 1024;
 
@@ -88,7 +88,7 @@ fn record(export: Export, fault: Error) -> Option<ErrorKind> {
     // A message that is too long is cut short, and the last byte stays 0.
     let _ = write!(&mut message[..MESSAGE_BYTES - 1], "{}: {fault}", export.name());
     LAST_ERROR.set(message);
-    crate::log::info(format_args!("{}: {fault}", export.name()));
+    anyroc_core::log::info(format_args!("{}: {fault}", export.name()));
     Some(fault.kind())
 }
 
@@ -107,7 +107,7 @@ pub fn lasting_text(text: &str) -> *const c_char {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::error;
+    use anyroc_core::error;
 
     impl Status for Option<ErrorKind> {
         const SUCCESS: Self = None;

@@ -23,12 +23,14 @@ mod prelude {
 
     pub use super::argument::{Bool, Enum, In, Out, Token, at_least, to_int};
     pub use super::guard::guard;
-    pub use crate::error::Result;
-    pub use crate::{ensure, error};
+    pub use anyroc_core::error::Result;
+    pub use anyroc_core::{ensure, error};
 }
 
-use crate::backend::{self, Device};
-use crate::error::Result;
+use anyroc_core::device::Device;
+use anyroc_core::error::Result;
+
+use crate::backend;
 
 fn current_device() -> Result<&'static dyn Device> {
     let backend = backend::active()?;

@@ -1,9 +1,10 @@
 //! Copies and fills of the caller's memory, which HIP and rocBLAS share.
 
+use anyroc_core::device::{Device, Region, Transfer};
+use anyroc_core::solver::Stream;
+use anyroc_core::tensor::{Input, Output};
+
 use super::prelude::*;
-use crate::backend::{Device, Region, Transfer};
-use crate::solver::Stream;
-use crate::tensor::{Input, Output};
 
 /// Rows of bytes that a pointer argument starts.
 #[derive(Clone, Copy)]

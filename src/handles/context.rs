@@ -3,9 +3,9 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use crate::backend::{Device, Event};
-use crate::error::Result;
-use crate::solver::{Listed, Stream, Task};
+use anyroc_core::device::{Device, Event};
+use anyroc_core::error::Result;
+use anyroc_core::solver::{Listed, Stream, Task};
 
 #[derive(Clone)]
 pub struct MiopenContext {

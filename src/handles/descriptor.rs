@@ -1,10 +1,10 @@
 //! What MIOpen's descriptors hold. Each default is a newly created descriptor.
 
-use crate::ops::activation::Activation;
-use crate::ops::convolution::{Geometry, Window};
-use crate::ops::reduction::Rule;
-use crate::ops::{lrn, pooling};
-use crate::tensor::Tensor;
+use anyroc_core::ops::activation::Activation;
+use anyroc_core::ops::convolution::{Geometry, Window};
+use anyroc_core::ops::reduction::Rule;
+use anyroc_core::ops::{lrn, pooling};
+use anyroc_core::tensor::Tensor;
 
 /// Empty until it is set.
 #[derive(Clone, Copy, Default)]

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use crate::ops::chain::StageArgs;
-use crate::ops::fusion::Step;
-use crate::tensor::{Input, Tensor};
+use anyroc_core::ops::chain::StageArgs;
+use anyroc_core::ops::fusion::Step;
+use anyroc_core::tensor::{Input, Tensor};
 
 #[derive(Clone)]
 pub struct FusionPlan {

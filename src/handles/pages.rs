@@ -7,8 +7,8 @@
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use crate::error::Result;
-use crate::{ensure, error};
+use anyroc_core::error::Result;
+use anyroc_core::{ensure, error};
 
 const PAGE_BYTES: usize = 4096;
 const PAGES: usize = 16384;

@@ -4,15 +4,17 @@ use std::collections::HashMap;
 use std::ffi::CString;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use crate::backend::{self, Binary, Device, Program};
+use anyroc_core::device::{Binary, Device, Program};
 
-pub type Graph = (&'static dyn Device, Arc<dyn backend::Graph>);
-pub type GraphExec = (&'static dyn Device, Arc<dyn backend::Executable>);
-pub type Function = Arc<dyn backend::Function>;
+use anyroc_core::device;
+
+pub type Graph = (&'static dyn Device, Arc<dyn device::Graph>);
+pub type GraphExec = (&'static dyn Device, Arc<dyn device::Executable>);
+pub type Function = Arc<dyn device::Function>;
 
 #[derive(Clone)]
 pub struct Module {
-    pub image: Arc<dyn backend::Module>,
+    pub image: Arc<dyn device::Module>,
     /// The tokens of the functions that were asked for, which end with the module.
     pub functions: Shared<HashMap<CString, usize>>,
 }

@@ -6,8 +6,8 @@
 use std::fmt::Display;
 use std::sync::{Mutex, OnceLock, PoisonError, RwLock};
 
-use crate::error::{Error, Result};
-use crate::{ensure, error};
+use anyroc_core::error::{Error, Result};
+use anyroc_core::{ensure, error};
 
 const INDEX_BITS: u32 = 24;
 const INDEX_MASK: usize = (1 << INDEX_BITS) - 1;

@@ -20,7 +20,7 @@ from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-KERNELS = Path(__file__).resolve().parents[2] / "src/backend/gpu/kernels"
+KERNELS = Path(__file__).resolve().parents[2] / "crates/gpu/src/kernels"
 
 # What a specialisation holds: a #define with its value, or a file.
 Feature = tuple[str, str]

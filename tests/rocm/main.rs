@@ -4,13 +4,13 @@ use std::fmt::Write;
 use std::mem::offset_of;
 use std::process::Command;
 
-use anyroc::sys::Dialect;
-use anyroc::sys::blas::Choice;
-use anyroc::sys::hip::{self, DeviceProperties, Hip, PointerAttributes};
-use anyroc::sys::miopen::{self, Convolving, Found, Miopen, Solution};
-use anyroc::sys::rocblas::{self, Rocblas};
-use anyroc::sys::rtc::Rtc;
-use anyroc::sys::runtime::{self, PoolProperties, Runtime};
+use anyroc_gpu::sys::Dialect;
+use anyroc_gpu::sys::blas::Choice;
+use anyroc_gpu::sys::hip::{self, DeviceProperties, Hip, PointerAttributes};
+use anyroc_gpu::sys::miopen::{self, Convolving, Found, Miopen, Solution};
+use anyroc_gpu::sys::rocblas::{self, Rocblas};
+use anyroc_gpu::sys::rtc::Rtc;
+use anyroc_gpu::sys::runtime::{self, PoolProperties, Runtime};
 
 /// A Rust type as `twins.h` spells it.
 fn spelled(rust: &str) -> String {

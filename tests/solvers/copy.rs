@@ -1,7 +1,7 @@
 //! Contiguous and Fill, on random bits.
 
-use anyroc::ops::copy::{Contiguous, ContiguousArgs, Fill, FillArgs};
-use anyroc::tensor::{DataType, Layout, MAX_RANK, Tensor};
+use anyroc_core::ops::copy::{Contiguous, ContiguousArgs, Fill, FillArgs};
+use anyroc_core::tensor::{DataType, Layout, MAX_RANK, Tensor};
 
 use crate::harness::{Case, Operand, Placement, Random};
 

@@ -1,6 +1,6 @@
-use anyroc::ops::blas::{Gemm, GemmArgs, GemmShape, GemmTypes, Stored};
-use anyroc::tensor::DataType::{self, Bf16, F16, F32, F64, I8, I32};
-use anyroc::tensor::Input;
+use anyroc_core::ops::blas::{Gemm, GemmArgs, GemmShape, GemmTypes, Stored};
+use anyroc_core::tensor::DataType::{self, Bf16, F16, F32, F64, I8, I32};
+use anyroc_core::tensor::Input;
 
 use crate::harness::{Case, Data, Estimate, Factors, Operand, Placement, Random, Sum, blas_scalar};
 

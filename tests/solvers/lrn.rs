@@ -1,6 +1,6 @@
-use anyroc::ops::lrn::{Lrn, LrnArgs, Settings};
-use anyroc::tensor::DataType::{self, F32, F64};
-use anyroc::tensor::{Input, Layout, Output, Tensor};
+use anyroc_core::ops::lrn::{Lrn, LrnArgs, Settings};
+use anyroc_core::tensor::DataType::{self, F32, F64};
+use anyroc_core::tensor::{Input, Layout, Output, Tensor};
 
 use crate::harness::{Case, Data, Estimate, Operand, Placement, Random, Sum, check_gradient, evaluate};
 

@@ -1,6 +1,6 @@
-use anyroc::ops::softmax::{Function, Scope, Softmax, SoftmaxArgs};
-use anyroc::tensor::DataType::{self, Bf16, F16, F32, F64};
-use anyroc::tensor::{Output, Tensor};
+use anyroc_core::ops::softmax::{Function, Scope, Softmax, SoftmaxArgs};
+use anyroc_core::tensor::DataType::{self, Bf16, F16, F32, F64};
+use anyroc_core::tensor::{Output, Tensor};
 
 use crate::harness::{Case, Data, Estimate, Operand, Placement, Random, Sum, check_gradient, evaluate, unit_roundoff};
 

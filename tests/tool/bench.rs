@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use jzon::JsonValue;
+use serde_json::Value;
 
 use crate::{Ended, ROOT, command, compile, dist, end, end_with_input, tool};
 
@@ -21,10 +21,10 @@ fn understood(text: &str) -> String {
     listed.out.trim_end().into()
 }
 
-fn problems(input: &str) -> Vec<JsonValue> {
+fn problems(input: &str) -> Vec<Value> {
     let ran = end_with_input(tool().args(["bench", "--json"]), input.as_bytes());
     assert_eq!(ran.status, 0, "{}{}", ran.out, ran.err);
-    jzon::parse(&ran.out).unwrap()["problems"].as_array().unwrap().clone()
+    serde_json::from_str::<Value>(&ran.out).unwrap()["problems"].as_array().unwrap().clone()
 }
 
 #[test]

@@ -1,10 +1,11 @@
 //! Our own additions, declared in `anyroc.h`.
 
+use anyroc_core::ops::copy::{Contiguous, ContiguousArgs};
+
 use super::guard::{last_error, lasting_text};
 use super::miopen::{miopenHandle_t, miopenStatus_t, miopenTensorDescriptor_t};
 use super::prelude::*;
 use crate::backend;
-use crate::ops::copy::{Contiguous, ContiguousArgs};
 
 /// Copies `x` to `y` bit for bit. The two have equal lengths and type; `x` may be permuted, sliced or broadcast.
 #[unsafe(no_mangle)]

@@ -1,11 +1,13 @@
 //! Devices and versions.
 
+use anyroc_core::device::Properties;
+
 use super::attribute::hipDeviceAttribute_t;
 use super::hipError_t;
 use super::properties::hipDeviceProp_tR0600;
 use crate::abi::current_device;
 use crate::abi::prelude::*;
-use crate::backend::{self, Properties};
+use crate::backend;
 
 pub const HIP_VERSION_MAJOR: c_int = 7;
 pub const HIP_VERSION_MINOR: c_int = 2;

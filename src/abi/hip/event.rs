@@ -1,10 +1,11 @@
 //! Events. On a GPU they are the vendor's own.
 
+use anyroc_core::device::{Event, EventOptions};
+
 use super::status::poll;
 use super::{check_flags, hipError_t, hipStream_t};
 use crate::abi::current_device;
 use crate::abi::prelude::*;
-use crate::backend::{Event, EventOptions};
 
 pub const hipEventDefault: c_uint = 0x0;
 /// A thread that waits for the event sleeps rather than spins.

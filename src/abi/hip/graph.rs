@@ -2,11 +2,12 @@
 
 use std::ffi::c_ulonglong;
 
+use anyroc_core::device::{Capture, CaptureMode, Device};
+
 use super::hipError_t::{self, hipErrorIllegalState, hipErrorStreamCaptureUnsupported};
 use super::hipStream_t;
 use crate::abi::current_device;
 use crate::abi::prelude::*;
-use crate::backend::{Capture, CaptureMode, Device};
 use crate::handles::{Graph, GraphExec};
 
 /// cbindgen:ignore
@@ -75,7 +76,7 @@ fn instantiate(pGraphExec: Out<hipGraphExec_t>, graph: hipGraph_t, flags: c_ulon
 }
 
 /// HIP calls a bad graph an invalid value.
-fn as_invalid_value(fault: crate::error::Error) -> crate::error::Error {
+fn as_invalid_value(fault: anyroc_core::error::Error) -> anyroc_core::error::Error {
     error!(InvalidValue, "{fault}")
 }
 

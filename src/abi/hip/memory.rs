@@ -2,11 +2,12 @@
 
 use std::ptr::null_mut;
 
+use anyroc_core::device::{Device, MemoryKind, PointerInfo};
+
 use super::placement::hipInvalidDeviceId;
 use super::{check_flags, hipError_t};
 use crate::abi::prelude::*;
 use crate::abi::{allocations, current_device};
-use crate::backend::{Device, MemoryKind, PointerInfo};
 
 /// The flags of `hipHostMalloc` are hints. Pinned memory is always coherent, and mapped on every device.
 pub const hipHostMallocDefault: c_uint = 0x0;

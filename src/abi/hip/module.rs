@@ -2,14 +2,15 @@
 
 use std::os::unix::ffi::OsStrExt;
 
+use anyroc_core::device::{Arguments, Launch};
+use anyroc_gpu::sys::hip::LAUNCH_END;
+use anyroc_gpu::sys::runtime::{LAUNCH_BUFFER, LAUNCH_BUFFER_SIZE};
+
 use super::memory::hipDeviceptr_t;
 use super::{hipError_t, hipStream_t};
 use crate::abi::current_device;
 use crate::abi::prelude::*;
-use crate::backend::{Arguments, Launch};
 use crate::handles::{Function, Module};
-use crate::sys::hip::LAUNCH_END;
-use crate::sys::runtime::{LAUNCH_BUFFER, LAUNCH_BUFFER_SIZE};
 
 /// cbindgen:ignore
 pub type hipModule_t = Token<Module>;

@@ -1,12 +1,13 @@
 //! Registered host memory, allocation in the order of a stream, and hints on where managed memory should lie.
 
+use anyroc_core::device::{Hint, MemoryKind};
+
 use super::device::ordinal;
 use super::hipError_t::{self, hipErrorHostMemoryAlreadyRegistered, hipErrorHostMemoryNotRegistered};
 use super::memory::{hand_out, take_back};
 use super::{check_flags, hipStream_t};
 use crate::abi::current_device;
 use crate::abi::prelude::*;
-use crate::backend::{Hint, MemoryKind};
 
 /// The flags of `hipHostRegister` are hints. Registered memory is always mapped on every device.
 pub const hipHostRegisterDefault: c_uint = 0x0;

@@ -1,9 +1,9 @@
 //! HIP's record of a device, filled from the back end's [`Properties`].
 
+use anyroc_core::device::Properties;
 use bytemuck::Zeroable;
 
 use crate::abi::prelude::*;
-use crate::backend::Properties;
 
 #[derive(Zeroable)]
 #[repr(C)]

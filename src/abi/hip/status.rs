@@ -2,11 +2,11 @@
 
 use std::cell::Cell;
 
+use anyroc_core::error::ErrorKind;
 use strum::EnumMessage;
 
 use crate::abi::guard::{Status, export_of, guard_as, lasting_text};
 use crate::abi::prelude::*;
-use crate::error::ErrorKind;
 
 /// What a call returns, with the text that `hipGetErrorString` has for it. `anyroc_last_error` gives the cause.
 #[derive(Clone, Copy, Debug, PartialEq, VariantArray, EnumMessage)]

@@ -1,12 +1,13 @@
 //! Streams. On a GPU they are the vendor's own.
 
+use anyroc_core::device::StreamOptions;
+use anyroc_core::solver::Stream;
+
 use super::event::{hipEvent_t, non_null};
 use super::status::poll;
 use super::{check_flags, hipError_t};
 use crate::abi::current_device;
 use crate::abi::prelude::*;
-use crate::backend::StreamOptions;
-use crate::solver::Stream;
 
 /// A stream that waits for the null stream, and that the null stream waits for.
 pub const hipStreamDefault: c_uint = 0x0;

@@ -2,14 +2,14 @@
 
 use std::ffi::CString;
 
+use anyroc_core::device::{Binary, Program};
+use anyroc_core::error::{Error, ErrorKind};
+use hiprtcResult::*;
+
 use super::current_device;
 use super::guard::{Status, lasting_text};
 use super::prelude::*;
-use crate::backend::{Binary, Program};
-use crate::error::{Error, ErrorKind};
 use crate::handles::{Compilation, RtcProgram};
-
-use hiprtcResult::*;
 
 /// What a call returns. `anyroc_last_error` gives the cause.
 #[derive(Clone, Copy, Debug, PartialEq, VariantArray)]

@@ -1,11 +1,12 @@
 //! Activation descriptors and the two passes.
 
+use anyroc_core::ops::activation::Activation;
+use anyroc_core::ops::elementwise::{Elementwise, ElementwiseArgs};
+use anyroc_core::tensor::Input;
+
 use super::{miopenHandle_t, miopenStatus_t, miopenTensorDescriptor_t};
 use crate::abi::prelude::*;
 use crate::handles::ActivationDescriptor;
-use crate::ops::activation::Activation;
-use crate::ops::elementwise::{Elementwise, ElementwiseArgs};
-use crate::tensor::Input;
 
 /// An activation function with its coefficients a, b and g.
 pub type miopenActivationDescriptor_t = Token<ActivationDescriptor>;

@@ -1,11 +1,12 @@
 //! Batch normalisation.
 
+use anyroc_core::ops::batch_norm::Mode;
+use anyroc_core::tensor::{DataType, Layout, Tensor};
+
 use super::batch_norm_request::{Backward, Forward};
 use super::{miopenHandle_t, miopenStatus_t, miopenTensorDescriptor_t};
 use crate::abi::prelude::*;
 use crate::handles::TensorDescriptor;
-use crate::ops::batch_norm::Mode;
-use crate::tensor::{DataType, Layout, Tensor};
 
 /// Which elements share a mean and a variance.
 #[derive(Clone, Copy, Debug, VariantArray)]

@@ -1,13 +1,14 @@
 //! The paths behind the batch-norm entry points, which their V2 forms share.
 
+use anyroc_core::ops::activation::Activation;
+use anyroc_core::ops::batch_norm::{BatchNorm, BatchNormArgs, Mode, Parameters, Pass};
+use anyroc_core::ops::chain::{Affine, Chain, ChainArgs, Stage, StageArgs};
+use anyroc_core::tensor::{Input, Output, Tensor};
+
 use super::batch_norm::miopenBatchNormMode_t;
 use super::{Described, miopenHandle_t, miopenTensorDescriptor_t};
 use crate::abi::prelude::*;
 use crate::handles::MiopenContext;
-use crate::ops::activation::Activation;
-use crate::ops::batch_norm::{BatchNorm, BatchNormArgs, Mode, Parameters, Pass};
-use crate::ops::chain::{Affine, Chain, ChainArgs, Stage, StageArgs};
-use crate::tensor::{Input, Output, Tensor};
 
 /// A descriptor and its data, as the caller passed them.
 type Operand<Pointer> = (miopenTensorDescriptor_t, Pointer);

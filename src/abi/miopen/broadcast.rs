@@ -1,9 +1,10 @@
 //! Arithmetic between a tensor and one that repeats: `miopenOpTensor` and a convolution's bias.
 
+use anyroc_core::ops::elementwise::{BinaryOp, Elementwise, ElementwiseArgs};
+use anyroc_core::tensor::Input;
+
 use super::{Described, miopenHandle_t, miopenStatus_t, miopenTensorDescriptor_t};
 use crate::abi::prelude::*;
-use crate::ops::elementwise::{BinaryOp, Elementwise, ElementwiseArgs};
-use crate::tensor::Input;
 
 /// An operation on two elements. The minimum and the maximum pass NaN on.
 #[derive(Clone, Copy, Debug, VariantArray)]

@@ -1,10 +1,11 @@
 //! Convolution: workspace queries, Find and the three passes.
 
+use anyroc_core::ops::convolution::Direction::{BackwardData, BackwardWeights, Forward};
+
 use super::convolution_descriptor::miopenConvolutionDescriptor_t;
 use super::convolution_request::{Pointers, Request};
 use super::{miopenHandle_t, miopenStatus_t, miopenTensorDescriptor_t};
 use crate::abi::prelude::*;
-use crate::ops::convolution::Direction::{BackwardData, BackwardWeights, Forward};
 
 /// Every value runs the best plan that the library knows for the problem.
 #[derive(Clone, Copy, Debug, VariantArray)]

@@ -1,11 +1,12 @@
 //! Convolution descriptors and output sizes.
 
+use anyroc_core::ops::convolution::{Geometry, SPATIAL, Window};
+use anyroc_core::tensor::Dims;
+
 use super::tensor_descriptor::{read_dims, to_ints};
 use super::{miopenStatus_t, miopenTensorDescriptor_t};
 use crate::abi::prelude::*;
 use crate::handles::ConvolutionDescriptor;
-use crate::ops::convolution::{Geometry, SPATIAL, Window};
-use crate::tensor::Dims;
 
 /// Padding, stride and dilation in one to three dimensions, with groups and options.
 pub type miopenConvolutionDescriptor_t = Token<ConvolutionDescriptor>;

@@ -1,10 +1,11 @@
 //! Convolution in immediate mode. Each problem has one solution: the best plan that the library knows for it.
 
+use anyroc_core::ops::convolution::Direction::{BackwardData, BackwardWeights, Forward};
+
 use super::convolution_descriptor::miopenConvolutionDescriptor_t;
 use super::convolution_request::Request;
 use super::{miopenHandle_t, miopenStatus_t, miopenTensorDescriptor_t};
 use crate::abi::prelude::*;
-use crate::ops::convolution::Direction::{BackwardData, BackwardWeights, Forward};
 
 const SOLUTION_ID: u64 = 1;
 

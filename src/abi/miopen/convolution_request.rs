@@ -2,14 +2,15 @@
 
 use std::time::Duration;
 
+use anyroc_core::ops::convolution::{Convolution, ConvolutionArgs, Direction};
+use anyroc_core::solver::Task;
+use anyroc_core::tensor::Tensor;
+
 use super::convolution::miopenConvFwdAlgorithm_t;
 use super::convolution_descriptor::{miopenConvolutionDescriptor_t, miopenConvolutionFindMode_t};
 use super::{miopenHandle_t, miopenTensorDescriptor_t};
 use crate::abi::prelude::*;
 use crate::handles::{ConvolutionDescriptor, MiopenContext};
-use crate::ops::convolution::{Convolution, ConvolutionArgs, Direction};
-use crate::solver::Task;
-use crate::tensor::Tensor;
 
 /// The two inputs and the output, as the caller passed them.
 pub type Pointers = (In<c_void>, In<c_void>, Out<c_void>);

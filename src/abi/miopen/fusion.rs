@@ -1,5 +1,13 @@
 //! Running fused operations.
 
+use anyroc_core::composite::blas::beyond_retry;
+use anyroc_core::ops::Operation;
+use anyroc_core::ops::chain::{Chain, ChainArgs, StageArgs};
+use anyroc_core::ops::convolution::ConvolutionArgs;
+use anyroc_core::ops::fused_convolution::{FusedConvolution, FusedConvolutionArgs};
+use anyroc_core::ops::fusion::{self, Pass, Problem};
+use anyroc_core::tensor::{Input, Output, Tensor};
+
 use super::activation::miopenActivationDescriptor_t;
 use super::convolution::miopenConvFwdAlgorithm_t;
 use super::convolution_descriptor::miopenConvolutionDescriptor_t;
@@ -8,14 +16,7 @@ use super::fusion_args::miopenOperatorArgs_t;
 use super::fusion_plan::miopenFusionPlanDescriptor_t;
 use super::{Described, miopenHandle_t, miopenStatus_t, miopenTensorDescriptor_t};
 use crate::abi::prelude::*;
-use crate::backend::blas::beyond_retry;
 use crate::handles::{ActivationDescriptor, FusionArgs, FusionPlan, MiopenContext, StepArgs};
-use crate::ops::Operation;
-use crate::ops::chain::{Chain, ChainArgs, StageArgs};
-use crate::ops::convolution::ConvolutionArgs;
-use crate::ops::fused_convolution::{FusedConvolution, FusedConvolutionArgs};
-use crate::ops::fusion::{self, Pass, Problem};
-use crate::tensor::{Input, Output, Tensor};
 
 /// Runs a compiled plan. The tensors have the plan's lengths and type, and any strides. `output` may be `input` unless
 /// a convolution reads the one and writes the other.

@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
+use anyroc_core::ops::chain::{Affine, StageArgs};
+use anyroc_core::ops::fusion::Step;
+
 use super::batch_norm_request::estimates;
 use super::fusion_plan::miopenFusionOpDescriptor_t;
 use super::miopenStatus_t;
 use crate::abi::prelude::*;
 use crate::handles::{FusionArgs, FusionStep, StepArgs};
-use crate::ops::chain::{Affine, StageArgs};
-use crate::ops::fusion::Step;
 
 /// The arguments of a plan's steps. They serve any plan that has the same steps.
 pub type miopenOperatorArgs_t = Token<FusionArgs>;

@@ -2,6 +2,12 @@
 
 use std::sync::Arc;
 
+use anyroc_core::ops::batch_norm::Parameters;
+use anyroc_core::ops::chain::Affine;
+use anyroc_core::ops::fusion::{self, Problem, Step};
+use anyroc_core::solver::Task;
+use anyroc_core::tensor::Tensor;
+
 use super::activation::miopenActivationMode_t;
 use super::batch_norm::miopenBatchNormMode_t;
 use super::convolution::miopenConvFwdAlgorithm_t;
@@ -10,11 +16,6 @@ use super::convolution_request::is_direct;
 use super::{miopenHandle_t, miopenStatus_t, miopenTensorDescriptor_t};
 use crate::abi::prelude::*;
 use crate::handles::{FusionPlan, FusionStep};
-use crate::ops::batch_norm::Parameters;
-use crate::ops::chain::Affine;
-use crate::ops::fusion::{self, Problem, Step};
-use crate::solver::Task;
-use crate::tensor::Tensor;
 
 /// Any sequence of convolutions, biases, batch norms by estimates and activations.
 pub type miopenFusionPlanDescriptor_t = Token<FusionPlan>;

@@ -1,11 +1,12 @@
 //! Handles, their streams and profiling.
 
+use anyroc_core::solver::Stream;
+
 use super::miopenStatus_t;
 use crate::abi::current_device;
 use crate::abi::hip::hipStream_t;
 use crate::abi::prelude::*;
 use crate::handles::MiopenContext;
-use crate::solver::Stream;
 
 pub const MIOPEN_VERSION_MAJOR: usize = 3;
 pub const MIOPEN_VERSION_MINOR: usize = 5;

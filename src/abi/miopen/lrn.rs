@@ -1,10 +1,11 @@
 //! Local response normalisation: its descriptors and the two passes.
 
+use anyroc_core::ops::lrn::{Lrn, LrnArgs, Settings};
+use anyroc_core::tensor::{Input, Output};
+
 use super::{miopenHandle_t, miopenStatus_t, miopenTensorDescriptor_t};
 use crate::abi::prelude::*;
 use crate::handles::LrnDescriptor;
-use crate::ops::lrn::{Lrn, LrnArgs, Settings};
-use crate::tensor::{Input, Output};
 
 /// The window and the coefficients of local response normalisation.
 pub type miopenLRNDescriptor_t = Token<LrnDescriptor>;

@@ -25,8 +25,9 @@ pub use handle::miopenHandle_t;
 pub use status::miopenStatus_t;
 pub use tensor_descriptor::miopenTensorDescriptor_t;
 
+use anyroc_core::tensor::{DataType, Input, Output, Tensor};
+
 use super::prelude::*;
-use crate::tensor::{DataType, Input, Output, Tensor};
 
 /// A data pointer with its descriptor, both checked. It dereferences to the tensor.
 pub struct Described<Buffer> {

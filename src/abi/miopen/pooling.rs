@@ -1,10 +1,11 @@
 //! The two passes of pooling.
 
+use anyroc_core::ops::pooling::{Pooling, PoolingArgs};
+use anyroc_core::tensor::{DataType, Output};
+
 use super::pooling_descriptor::miopenPoolingDescriptor_t;
 use super::{miopenHandle_t, miopenStatus_t, miopenTensorDescriptor_t};
 use crate::abi::prelude::*;
-use crate::ops::pooling::{Pooling, PoolingArgs};
-use crate::tensor::{DataType, Output};
 
 fn indices(problem: &Pooling, workSpace: Out<c_void>) -> Result<Output> {
     let Some(indices) = problem.indices else { return Ok(Output::NONE) };

@@ -1,10 +1,11 @@
 //! Pooling descriptors, and the sizes that follow from them.
 
+use anyroc_core::ops::pooling::{Mode, SPATIAL, Settings, Window};
+
 use super::tensor_descriptor::{read_dims, to_ints};
 use super::{miopenStatus_t, miopenTensorDescriptor_t};
 use crate::abi::prelude::*;
 use crate::handles::PoolingDescriptor;
-use crate::ops::pooling::{Mode, SPATIAL, Settings, Window};
 
 /// A pooling mode with its window, and the form of max pooling's indices.
 pub type miopenPoolingDescriptor_t = Token<PoolingDescriptor>;

@@ -1,12 +1,13 @@
 //! Reductions, and the gradient of a convolution's bias.
 
+use anyroc_core::ops::batch_norm::Mode;
+use anyroc_core::ops::reduction::{Reducer, Reduction, ReductionArgs, Rule};
+use anyroc_core::tensor::{DataType, Output, Tensor};
+
 use super::tensor_descriptor::miopenDataType_t;
 use super::{miopenHandle_t, miopenStatus_t, miopenTensorDescriptor_t};
 use crate::abi::prelude::*;
 use crate::handles::ReductionDescriptor;
-use crate::ops::batch_norm::Mode;
-use crate::ops::reduction::{Reducer, Reduction, ReductionArgs, Rule};
-use crate::tensor::{DataType, Output, Tensor};
 
 /// A reduction's operation and options.
 pub type miopenReduceTensorDescriptor_t = Token<ReductionDescriptor>;

@@ -1,9 +1,10 @@
 //! Softmax and its gradient.
 
+use anyroc_core::ops::softmax::{Scope, Softmax, SoftmaxArgs};
+use anyroc_core::tensor::Input;
+
 use super::{miopenHandle_t, miopenStatus_t, miopenTensorDescriptor_t};
 use crate::abi::prelude::*;
-use crate::ops::softmax::{Scope, Softmax, SoftmaxArgs};
-use crate::tensor::Input;
 
 /// What softmax computes. Every algorithm subtracts the maximum first, so none overflows.
 #[derive(Clone, Copy, Debug, PartialEq, VariantArray)]

@@ -1,8 +1,9 @@
 //! MIOpen's statuses.
 
+use anyroc_core::error::ErrorKind;
+
 use crate::abi::guard::{Status, lasting_text};
 use crate::abi::prelude::*;
-use crate::error::ErrorKind;
 
 /// What a call returns. After a failure, `anyroc_last_error` gives the cause.
 #[derive(Clone, Copy, Debug, VariantArray)]

@@ -2,10 +2,11 @@
 
 use std::fmt::Display;
 
+use anyroc_core::tensor::{DataType, Dims, Layout, MAX_RANK, Tensor};
+
 use super::miopenStatus_t;
 use crate::abi::prelude::*;
 use crate::handles::TensorDescriptor;
-use crate::tensor::{DataType, Dims, Layout, MAX_RANK, Tensor};
 
 /// An element type with one to eight lengths and strides. Strides count elements, and an input's may be 0.
 pub type miopenTensorDescriptor_t = Token<TensorDescriptor>;

@@ -1,11 +1,12 @@
 //! Operations on whole tensors: transform, set and scale.
 
+use anyroc_core::ops::copy::{Contiguous, ContiguousArgs, Fill, FillArgs};
+use anyroc_core::ops::elementwise::{Elementwise, ElementwiseArgs};
+use anyroc_core::tensor::{DataType, Dims, Input, Layout, Output, Tensor};
+
 use super::{Described, miopenHandle_t, miopenStatus_t, miopenTensorDescriptor_t};
 use crate::abi::prelude::*;
 use crate::handles::MiopenContext;
-use crate::ops::copy::{Contiguous, ContiguousArgs, Fill, FillArgs};
-use crate::ops::elementwise::{Elementwise, ElementwiseArgs};
-use crate::tensor::{DataType, Dims, Input, Layout, Output, Tensor};
 
 /// `y = alpha * x + beta * y`, between any two layouts of equal lengths, and any two types.
 ///

@@ -1,10 +1,11 @@
 //! Vector and matrix arguments. Their sizes are checked as they get a shape, and their pointers as they become buffers.
 
+use anyroc_core::ops::blas::{ALL, Operand, Rest};
+use anyroc_core::tensor::{DataType, Input, Output};
+
 use super::call::{Call, Pointer};
 use super::types::{rocblas_diagonal, rocblas_fill, rocblas_operation};
 use crate::abi::prelude::*;
-use crate::ops::blas::{ALL, Operand, Rest};
-use crate::tensor::{DataType, Input, Output};
 
 /// A vector or matrix argument, as the caller gave it. It dereferences to its pointer.
 #[derive(Clone, Copy)]

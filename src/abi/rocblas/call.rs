@@ -1,5 +1,7 @@
 //! What the generated exports hand to a routine: the same values whatever its type, form and index width.
 
+use anyroc_core::ops::blas::{Batch, Factor, Operand};
+use anyroc_core::tensor::{DataType, Input, Output};
 use num_complex::Complex64;
 
 use super::handle::rocblas_handle;
@@ -9,8 +11,6 @@ use crate::abi::guard::{Export, export_of, guard_as};
 use crate::abi::prelude::*;
 use crate::abi::transfer;
 use crate::handles::BlasContext;
-use crate::ops::blas::{Batch, Factor, Operand};
-use crate::tensor::{DataType, Input, Output};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Form {

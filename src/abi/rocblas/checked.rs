@@ -2,12 +2,13 @@
 //!
 //! Copying operands about is much of a tiny call, so this is all inlined and they are copied just once.
 
+use anyroc_core::ops::blas::{Args, Factor, Kind, Operand, Problem, Scalars, check_apart};
+use anyroc_core::solver::{Listed, Task};
+use anyroc_core::tensor::{Input, Output, VECTOR_BYTES};
+
 use super::array::Shaped;
 use super::call::{Call, Typed};
 use crate::abi::prelude::*;
-use crate::ops::blas::{Args, Factor, Kind, Operand, Problem, Scalars, check_apart};
-use crate::solver::{Listed, Task};
-use crate::tensor::{Input, Output, VECTOR_BYTES};
 
 /// A problem whose arguments have all been checked.
 pub struct Checked<'a, K, const IN: usize, const OUT: usize> {

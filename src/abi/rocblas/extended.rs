@@ -1,5 +1,8 @@
 //! Routines that take their types as arguments, apart from GEMM. Most check the types and go on as their plain twins.
 
+use anyroc_core::ops::blas::{Batch, Measure, Multiplication, Operand, Rest};
+use anyroc_core::tensor::DataType::{self, Bf16, C32, C64, F16, F32, F64};
+
 use super::array::{Source, Target, sizes};
 use super::call::{Call, Results, Scalar, Type};
 use super::checked::Checked;
@@ -7,8 +10,6 @@ use super::product::after_addend;
 use super::types::*;
 use super::{level1, level3};
 use crate::abi::prelude::*;
-use crate::ops::blas::{Batch, Measure, Multiplication, Operand, Rest};
-use crate::tensor::DataType::{self, Bf16, C32, C64, F16, F32, F64};
 
 type Execution = Enum<rocblas_datatype>;
 

@@ -1,5 +1,8 @@
 //! GEMM. A real one on strided matrices takes the shortest way to its plan, and the others go as general products.
 
+use anyroc_core::ops::blas::{Factor, Fp16Alt, Gemm, GemmArgs, GemmShape, GemmTypes, Matrix, Multiplication, Stored};
+use anyroc_core::tensor::{DataType, Input, Layout};
+
 use super::array::{Source, Target};
 use super::call::{Call, Form, Scalar, Typed};
 use super::checked::Checked;
@@ -9,8 +12,6 @@ use super::types::{
     rocblas_datatype, rocblas_gemm_algo, rocblas_gemm_flags, rocblas_int, rocblas_operation, rocblas_status,
 };
 use crate::abi::prelude::*;
-use crate::ops::blas::{Factor, Fp16Alt, Gemm, GemmArgs, GemmShape, GemmTypes, Matrix, Multiplication, Stored};
-use crate::tensor::{DataType, Input, Layout};
 
 /// The index of the one solution. Smaller ones run the same plan, so indices that were tuned on ROCm still work.
 const SOLUTION: i32 = i32::MAX - 1;

@@ -1,10 +1,11 @@
 //! Handles, their modes, and the version.
 
+use anyroc_core::device::{Event, MemoryKind};
+
 use super::types::rocblas_status;
 use crate::abi::current_device;
 use crate::abi::hip::{hipEvent_t, hipStream_t};
 use crate::abi::prelude::*;
-use crate::backend::{Event, MemoryKind};
 use crate::handles::{BlasContext, Object, pages};
 
 pub const ROCBLAS_VERSION_MAJOR: c_int = 5;

@@ -1,15 +1,14 @@
 //! Vector routines. A size or batch count that is not positive is no error here.
 
+use anyroc_core::ops::blas::{Args, Construction, Factor, Formula, Measure, Operand, Problem, Rotation, Scalars};
+use anyroc_core::tensor::{Input, Output};
 use num_complex::Complex64;
 
 use super::array::{Shaped, Source, Target};
 use super::call::{Call, Form, Results, Scalar, Typed};
 use super::checked::Checked;
 use crate::abi::prelude::*;
-use crate::backend;
 use crate::handles::BlasContext;
-use crate::ops::blas::{Args, Construction, Factor, Formula, Measure, Operand, Problem, Rotation, Scalars};
-use crate::tensor::{Input, Output};
 
 pub fn scal(call: &Call, n: i64, alpha: Scalar, x: Target) -> Result<()> {
     if call.is_idle(n) || x.step <= 0 {
@@ -156,7 +155,7 @@ fn construct(call: &Call, kind: Construction, input: Option<Source>, [a, b, c, l
     let outputs = [&a.vector(call, 1)?, &b.vector(call, 1)?, &c.vector(call, 1)?, &last];
     let construction = Checked::new(kind, Typed::unused(&last), [&input], outputs)?;
     // In host pointer mode every operand is on the host.
-    let on_host = || BlasContext { stream: backend::cpu::IMMEDIATE, ..BlasContext::new(backend::cpu::device()) };
+    let on_host = || BlasContext { stream: anyroc_cpu::IMMEDIATE, ..BlasContext::new(anyroc_cpu::device()) };
     let context = if call.scalars_on_device { call.context } else { on_host() };
     construction.run(&Call { context, ..*call })
 }

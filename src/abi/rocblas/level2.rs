@@ -1,11 +1,12 @@
 //! Matrix-vector routines. Each function serves every storage of its routine, and its Hermitian twin.
 
+use anyroc_core::ops::blas::{Multiplication, Rest};
+
 use super::array::{Half, Shaped, Source, Storage, Target, sizes};
 use super::call::{Call, Scalar, Typed};
 use super::product::{Weights, multiply, solve};
 use super::types::{rocblas_diagonal, rocblas_fill, rocblas_operation};
 use crate::abi::prelude::*;
-use crate::ops::blas::{Multiplication, Rest};
 
 /// An empty matrix leaves `y` unscaled.
 #[inline(always)]

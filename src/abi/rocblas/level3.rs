@@ -1,15 +1,16 @@
 //! Matrix-matrix routines, apart from GEMM.
 
+use anyroc_core::composite::blas::beyond_retry;
+use anyroc_core::ops::blas::{Args, Formula, Multiplication, Operand, Problem, Rest, Scalars, Substitution};
+use anyroc_core::tensor::Input;
+
 use super::array::{Half, Source, Target, sizes};
 use super::call::{Call, Scalar, Typed};
 use super::checked::Checked;
 use super::product::{self, Weights, multiply, solve};
-use super::types::rocblas_operation::*;
-use super::types::{rocblas_diagonal, rocblas_fill, rocblas_operation, rocblas_side};
+use super::types::rocblas_operation::{self, *};
+use super::types::{rocblas_diagonal, rocblas_fill, rocblas_side};
 use crate::abi::prelude::*;
-use crate::backend::blas::beyond_retry;
-use crate::ops::blas::{Args, Formula, Multiplication, Operand, Problem, Rest, Scalars, Substitution};
-use crate::tensor::Input;
 
 pub fn gemmt(
     call: &Call,

@@ -1,12 +1,13 @@
 //! The scalars and pointers of products and solves, whose rules all of levels 2 and 3 share.
 
+use anyroc_core::composite::blas::beyond_retry;
+use anyroc_core::error::{Error, ErrorKind};
+use anyroc_core::ops::blas::{Formula, Multiplication, Operand, Substitution};
+
 use super::array::Shaped;
 use super::call::{Call, Scalar, Typed};
 use super::checked::Checked;
 use crate::abi::prelude::*;
-use crate::backend::blas::beyond_retry;
-use crate::error::{Error, ErrorKind};
-use crate::ops::blas::{Formula, Multiplication, Operand, Substitution};
 
 /// A product's alpha and beta.
 #[derive(Clone, Copy)]

@@ -1,9 +1,10 @@
 //! rocBLAS's scalar types, enums and statuses.
 
+use anyroc_core::error::ErrorKind;
+use anyroc_core::tensor::DataType;
+
 use crate::abi::guard::{Status, lasting_text};
 use crate::abi::prelude::*;
-use crate::error::ErrorKind;
-use crate::tensor::DataType;
 
 pub type rocblas_int = i32;
 

@@ -1,10 +1,11 @@
 //! Workspace. Routines use the library's own scratch memory, so these calls matter only to libraries built on rocBLAS.
 
+use anyroc_core::device::MemoryKind;
+
 use super::handle::rocblas_handle;
 use super::types::rocblas_status;
 use crate::abi::guard::{Export, Status, export_of, guard_as};
 use crate::abi::prelude::*;
-use crate::backend::MemoryKind;
 use crate::handles::{BlasContext, BlasLoan, Object};
 
 /// Each part of a loan starts at a multiple of this.
@@ -132,7 +133,7 @@ fn release(loan: &BlasLoan) -> Result<()> {
 }
 
 /// ROCm answers a bad loan as it does a bad pointer.
-fn as_pointer_fault(fault: crate::error::Error) -> crate::error::Error {
+fn as_pointer_fault(fault: anyroc_core::error::Error) -> anyroc_core::error::Error {
     error!(InvalidPointer, "{fault}")
 }
 

@@ -1,5 +1,5 @@
-use anyroc::ops::blas::{Combine, Formula, Rest};
-use anyroc::tensor::DataType::{self, Bf16, C32, C64, F16, F32, F64, I8, I32};
+use anyroc_core::ops::blas::{Combine, Formula, Rest};
+use anyroc_core::tensor::DataType::{self, Bf16, C32, C64, F16, F32, F64, I8, I32};
 use num_complex::Complex64;
 
 use super::FOUR_TYPES;

@@ -7,6 +7,6 @@ mod rotations;
 mod solve;
 mod stored;
 
-use anyroc::tensor::DataType::{self, C32, C64, F32, F64};
+use anyroc_core::tensor::DataType::{self, C32, C64, F32, F64};
 
 const FOUR_TYPES: [DataType; 4] = [F32, F64, C32, C64];

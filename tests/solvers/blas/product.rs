@@ -1,5 +1,5 @@
-use anyroc::ops::blas::{GemmTypes, Multiplication, Operand as Map, Product, Rest};
-use anyroc::tensor::DataType::{self, Bf16, C32, C64, F16, F32, F64};
+use anyroc_core::ops::blas::{GemmTypes, Multiplication, Operand as Map, Product, Rest};
+use anyroc_core::tensor::DataType::{self, Bf16, C32, C64, F16, F32, F64};
 use num_complex::Complex64;
 
 use super::FOUR_TYPES;

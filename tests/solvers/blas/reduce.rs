@@ -1,5 +1,5 @@
-use anyroc::ops::blas::{Batch, Measure, Reduce};
-use anyroc::tensor::DataType::{self, Bf16, C32, C64, F16, F32, F64, I32, I64};
+use anyroc_core::ops::blas::{Batch, Measure, Reduce};
+use anyroc_core::tensor::DataType::{self, Bf16, C32, C64, F16, F32, F64, I32, I64};
 use num_complex::Complex64;
 
 use super::FOUR_TYPES;

@@ -1,5 +1,5 @@
-use anyroc::ops::blas::{Rest, Solve, Substitution};
-use anyroc::tensor::DataType;
+use anyroc_core::ops::blas::{Rest, Solve, Substitution};
+use anyroc_core::tensor::DataType;
 use num_complex::Complex64;
 
 use super::FOUR_TYPES;

@@ -1,8 +1,8 @@
 //! Operands of BLAS cases: where a caller would put their elements, and the full matrices that those stand for.
 
-use anyroc::ops::blas::{Args, Batch, Factor, Kind, Operand as Map, Problem, Rest, Scalars};
-use anyroc::solver::Listed;
-use anyroc::tensor::{DataType, Input, Output};
+use anyroc_core::ops::blas::{Args, Batch, Factor, Kind, Operand as Map, Problem, Rest, Scalars};
+use anyroc_core::solver::Listed;
+use anyroc_core::tensor::{DataType, Input, Output};
 use num_complex::Complex64;
 
 use crate::harness::{Case, Data, Estimate, Operand, Placement, Random, Sum, round_to};

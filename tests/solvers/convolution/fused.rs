@@ -1,11 +1,11 @@
 //! A convolution with its bias, residual and activation.
 
-use anyroc::ops::activation::Activation;
-use anyroc::ops::convolution::ConvolutionArgs;
-use anyroc::ops::elementwise::Function;
-use anyroc::ops::fused_convolution::{FusedConvolution, FusedConvolutionArgs};
-use anyroc::tensor::DataType::{self, Bf16, F16, F32, F64};
-use anyroc::tensor::{Input, Layout, Tensor};
+use anyroc_core::ops::activation::Activation;
+use anyroc_core::ops::convolution::ConvolutionArgs;
+use anyroc_core::ops::elementwise::Function;
+use anyroc_core::ops::fused_convolution::{FusedConvolution, FusedConvolutionArgs};
+use anyroc_core::tensor::DataType::{self, Bf16, F16, F32, F64};
+use anyroc_core::tensor::{Input, Layout, Tensor};
 
 use super::reference::{draw_factors, draw_values, may_be_nan, placement, sums};
 use super::shapes::Shape;

@@ -3,9 +3,9 @@ mod fused;
 mod reference;
 mod shapes;
 
-use anyroc::ops::convolution::Direction::{self, BackwardData, BackwardWeights, Forward};
-use anyroc::ops::convolution::{Convolution, ConvolutionArgs};
-use anyroc::tensor::DataType::{self, Bf16, F16, F32, F64, I8, I32};
+use anyroc_core::ops::convolution::Direction::{self, BackwardData, BackwardWeights, Forward};
+use anyroc_core::ops::convolution::{Convolution, ConvolutionArgs};
+use anyroc_core::tensor::DataType::{self, Bf16, F16, F32, F64, I8, I32};
 
 use crate::harness::{Case, Data, Factors, Operand, Random, check_gradient, evaluate};
 use reference::placement;

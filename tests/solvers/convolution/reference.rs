@@ -4,7 +4,7 @@
 //! derivative of that sum by the tensor that it writes.
 
 use anyroc::backend;
-use anyroc::tensor::Tensor;
+use anyroc_core::tensor::Tensor;
 
 use super::shapes::Shape;
 use crate::harness::{Factors, Placement, Random, Sum};

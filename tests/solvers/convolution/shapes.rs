@@ -1,7 +1,7 @@
 //! Random convolutions: wild ones that probe the definition, and the kinds that networks use and solvers specialise on.
 
-use anyroc::ops::convolution::{Geometry, Window};
-use anyroc::tensor::{DataType, Layout, Tensor};
+use anyroc_core::ops::convolution::{Geometry, Window};
+use anyroc_core::tensor::{DataType, Layout, Tensor};
 
 use crate::harness::Random;
 

@@ -1,9 +1,9 @@
 pub mod reference;
 
-use anyroc::ops::activation::Activation;
-use anyroc::ops::elementwise::{BinaryOp, Elementwise, ElementwiseArgs, Function};
-use anyroc::tensor::DataType::{self, Bf16, F16, F32, F64, I8, I32, I64};
-use anyroc::tensor::{Input, Layout, MAX_RANK, Tensor};
+use anyroc_core::ops::activation::Activation;
+use anyroc_core::ops::elementwise::{BinaryOp, Elementwise, ElementwiseArgs, Function};
+use anyroc_core::tensor::DataType::{self, Bf16, F16, F32, F64, I8, I32, I64};
+use anyroc_core::tensor::{Input, Layout, MAX_RANK, Tensor};
 
 use crate::harness::{Case, Data, Estimate, Operand, Placement, Random, check_gradient, evaluate, unit_roundoff};
 

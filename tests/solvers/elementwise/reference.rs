@@ -1,8 +1,8 @@
 //! The elementwise functions from their definitions.
 
-use anyroc::ops::activation::Activation::{self, *};
-use anyroc::ops::elementwise::{BinaryOp, Function};
-use anyroc::tensor::DataType;
+use anyroc_core::ops::activation::Activation::{self, *};
+use anyroc_core::ops::elementwise::{BinaryOp, Function};
+use anyroc_core::tensor::DataType;
 
 use crate::harness::Sum;
 

@@ -1,6 +1,6 @@
-use anyroc::ops::batch_norm::{BatchNorm, BatchNormArgs, Mode, Pass};
-use anyroc::tensor::DataType::{self, Bf16, F16, F32, F64};
-use anyroc::tensor::{Layout, Tensor};
+use anyroc_core::ops::batch_norm::{BatchNorm, BatchNormArgs, Mode, Pass};
+use anyroc_core::tensor::DataType::{self, Bf16, F16, F32, F64};
+use anyroc_core::tensor::{Layout, Tensor};
 
 use super::{LARGE, MEDIUM, group_of_each, image_lens, parameter_type, roundings, tensors};
 use crate::harness::{Case, Data, Estimate, Operand, Placement, Random, Sum, check_gradient, evaluate, unit_roundoff};
@@ -55,7 +55,7 @@ impl Call {
             true => BatchNorm::backward(self.mode, [x, dy, output], parameters),
             false => BatchNorm::forward(self.mode, x, output, parameters),
         };
-        let bind = move |at: &[anyroc::tensor::Output]| {
+        let bind = move |at: &[anyroc_core::tensor::Output]| {
             let (saved, blended) = (self.has_saved.then_some([at[5], at[6]]), [at[7], at[8]]);
             let pass = if self.is_backward {
                 let saved = saved.map(|pair| pair.map(|buffer| *buffer));

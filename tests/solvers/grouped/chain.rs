@@ -1,8 +1,8 @@
-use anyroc::ops::activation::Activation;
-use anyroc::ops::batch_norm::{Mode, Parameters};
-use anyroc::ops::chain::{Affine, Chain, ChainArgs, MAX_STAGES, Stage, StageArgs};
-use anyroc::tensor::DataType::{self, Bf16, F16, F32, F64};
-use anyroc::tensor::{Input, Layout, Tensor};
+use anyroc_core::ops::activation::Activation;
+use anyroc_core::ops::batch_norm::{Mode, Parameters};
+use anyroc_core::ops::chain::{Affine, Chain, ChainArgs, MAX_STAGES, Stage, StageArgs};
+use anyroc_core::tensor::DataType::{self, Bf16, F16, F32, F64};
+use anyroc_core::tensor::{Input, Layout, Tensor};
 
 use super::{LARGE, MEDIUM, group_of_each, image_lens, parameter_type, tensors};
 use crate::elementwise::reference::activate;

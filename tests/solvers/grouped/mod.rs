@@ -4,7 +4,7 @@ mod batch_norm;
 mod chain;
 mod reduction;
 
-use anyroc::tensor::{DataType, Layout, Tensor};
+use anyroc_core::tensor::{DataType, Layout, Tensor};
 
 use crate::harness::Random;
 

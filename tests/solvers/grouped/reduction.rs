@@ -1,7 +1,7 @@
-use anyroc::ops::reduction::Reducer::{self, *};
-use anyroc::ops::reduction::{Reduction, ReductionArgs, Rule};
-use anyroc::tensor::DataType::{self, Bf16, F16, F32, F64, I8, I32, I64};
-use anyroc::tensor::{Layout, Output, Tensor};
+use anyroc_core::ops::reduction::Reducer::{self, *};
+use anyroc_core::ops::reduction::{Reduction, ReductionArgs, Rule};
+use anyroc_core::tensor::DataType::{self, Bf16, F16, F32, F64, I8, I32, I64};
+use anyroc_core::tensor::{Layout, Output, Tensor};
 
 use super::{LARGE, MEDIUM, group_of_each, image_lens, roundings, tensors};
 use crate::harness::{self, Case, Data, Estimate, Operand, Placement, Random, unit_roundoff};

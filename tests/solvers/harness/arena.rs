@@ -4,10 +4,11 @@
 use std::ffi::CStr;
 use std::ops::Range;
 
-use anyroc::backend::{self, Device, MemoryKind, StreamOptions, Transfer};
-use anyroc::error::Result;
-use anyroc::solver::Stream;
-use anyroc::tensor::{Output, VECTOR_BYTES};
+use anyroc::backend;
+use anyroc_core::device::{Device, MemoryKind, StreamOptions, Transfer};
+use anyroc_core::error::Result;
+use anyroc_core::solver::Stream;
+use anyroc_core::tensor::{Output, VECTOR_BYTES};
 
 use super::estimate::Allowance;
 use super::{Operand, Random};
@@ -136,9 +137,9 @@ impl Drop for Arena<'_> {
 
 #[test]
 fn a_wrong_element_and_any_stray_write_are_faults() {
-    use anyroc::backend::Region;
-    use anyroc::solver::Accuracy;
-    use anyroc::tensor::DataType;
+    use anyroc_core::device::Region;
+    use anyroc_core::solver::Accuracy;
+    use anyroc_core::tensor::DataType;
 
     use super::Placement;
 

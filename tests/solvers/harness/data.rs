@@ -1,6 +1,6 @@
 //! The kinds of numbers that a case is filled with.
 
-use anyroc::tensor::DataType;
+use anyroc_core::tensor::DataType;
 
 use super::Random;
 use super::element::{largest, smallest_normal};

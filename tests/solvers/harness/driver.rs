@@ -2,13 +2,13 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use anyroc::backend::Device;
-use anyroc::config::CONFIG;
-use anyroc::error::{Error, ErrorKind};
-use anyroc::log;
-use anyroc::ops::Operation;
-use anyroc::solver::{Entry, Listed, Task};
-use anyroc::tensor::Output;
+use anyroc_core::config::CONFIG;
+use anyroc_core::device::Device;
+use anyroc_core::error::{Error, ErrorKind};
+use anyroc_core::log;
+use anyroc_core::ops::Operation;
+use anyroc_core::solver::{Entry, Listed, Task};
+use anyroc_core::tensor::Output;
 
 use super::arena::{Arena, device};
 use super::estimate::Allowance;

@@ -1,6 +1,6 @@
 //! Numbers to and from the bits of each element type.
 
-use anyroc::tensor::DataType;
+use anyroc_core::tensor::DataType;
 use half::{bf16, f16};
 
 /// The largest relative error of one rounding to a float type.

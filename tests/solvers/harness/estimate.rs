@@ -1,7 +1,7 @@
 //! A reference's answer for one element, and how far a solver may be from it.
 
-use anyroc::solver::Accuracy;
-use anyroc::tensor::DataType;
+use anyroc_core::solver::Accuracy;
+use anyroc_core::tensor::DataType;
 
 use super::element::largest;
 use super::{Data, round_to, smallest_subnormal, unit_roundoff};

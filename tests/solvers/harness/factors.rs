@@ -1,6 +1,6 @@
 //! The data of a sum of products, such as a GEMM or a convolution, and the accuracy that it calls for.
 
-use anyroc::tensor::DataType;
+use anyroc_core::tensor::DataType;
 
 use super::element::smallest_normal;
 use super::{Data, Estimate, Random, Sum};

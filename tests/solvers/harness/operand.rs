@@ -1,7 +1,7 @@
 //! One buffer of a case: what it holds before the call, and what it must hold after.
 
-use anyroc::ops::blas::Matrix;
-use anyroc::tensor::{DataType, Tensor};
+use anyroc_core::ops::blas::Matrix;
+use anyroc_core::tensor::{DataType, Tensor};
 
 use super::element::{decode, encode};
 use super::estimate::{Allowance, Estimate};

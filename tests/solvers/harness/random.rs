@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use anyroc::tensor::{DataType, Layout};
+use anyroc_core::tensor::{DataType, Layout};
 
 use super::{Data, round_to};
 

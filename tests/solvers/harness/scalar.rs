@@ -1,6 +1,6 @@
 //! rocBLAS scalars in either pointer mode.
 
-use anyroc::tensor::{DataType, Output, Scalar};
+use anyroc_core::tensor::{DataType, Output, Scalar};
 
 use super::{Operand, Placement};
 

@@ -2,7 +2,8 @@
 
 use std::sync::LazyLock;
 
-use anyroc::backend::{BACKENDS, Device};
+use anyroc::backend::BACKENDS;
+use anyroc_core::device::Device;
 
 use super::arena::device;
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io::Write;
 use std::sync::{Mutex, PoisonError};
 
-use anyroc::solver::Listed;
+use anyroc_core::solver::Listed;
 
 use super::arena::device;
 use super::driver::Verdict;

@@ -1,8 +1,8 @@
 mod reference;
 
-use anyroc::ops::pooling::{Mode, Pooling, PoolingArgs, Settings, Window};
-use anyroc::tensor::DataType::{self, Bf16, F16, F32, F64, I8, I32, I64};
-use anyroc::tensor::{Layout, Output, Tensor};
+use anyroc_core::ops::pooling::{Mode, Pooling, PoolingArgs, Settings, Window};
+use anyroc_core::tensor::DataType::{self, Bf16, F16, F32, F64, I8, I32, I64};
+use anyroc_core::tensor::{Layout, Output, Tensor};
 
 use crate::harness::{Case, Data, Estimate, Operand, Placement, Random, check_gradient, evaluate};
 use reference::Windows;

@@ -1,6 +1,6 @@
 //! Pooling as its definition has it, over packed values in NCHW order.
 
-use anyroc::ops::pooling::{Mode, Settings};
+use anyroc_core::ops::pooling::{Mode, Settings};
 
 use crate::harness::Sum;
 

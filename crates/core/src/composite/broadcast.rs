@@ -1,0 +1,44 @@
+//! Sums and products with a repeating operand, as chains, whose kernels keep that operand in registers.
+
+use crate::device::Device;
+use crate::ensure;
+use crate::error::Result;
+use crate::ops::chain::{Affine, Chain, ChainArgs, Stage, StageArgs};
+use crate::ops::elementwise::{BinaryOp, Elementwise, ElementwiseArgs, Function};
+use crate::solver::{Plan, Solver, Task};
+use crate::tensor::{Axis, Dims, Input, Layout, Tensor};
+
+/// With fewer repeats than this, making a table of the operand costs more than it saves.
+const LEAST_REPEATS: usize = 16;
+
+pub const fn as_chain<D: Device>() -> Solver<D, Elementwise> {
+    Solver::exact("broadcast-as-chain", |device: &'static D, task| plan(device, task))
+}
+
+fn plan(device: &'static dyn Device, task: &Task<Elementwise>) -> Result<Plan<Elementwise>> {
+    let adds = task.function == Function::Binary(BinaryOp::Add);
+    ensure!(adds || task.function == Function::Binary(BinaryOp::Mul), Unsupported, "it is not a sum or a product");
+    let tensor = |which: usize, len: fn(&Axis<4>) -> usize| {
+        let axes = task.walk.axes().iter().rev();
+        let (lens, strides): (Dims, Dims) = axes.map(|axis| (len(axis), axis.strides[which])).unzip();
+        Layout::new(&lens, &strides).map(|layout| Tensor::new(task.output_type, layout))
+    };
+    let (c, a, b) = (tensor(0, |axis| axis.len)?, tensor(1, |axis| axis.len)?, tensor(2, |axis| axis.len)?);
+    let distinct = tensor(2, |axis| if axis.strides[2] == 0 { 1 } else { axis.len })?;
+    let (affine, z) = match distinct.elements() * LEAST_REPEATS <= c.elements() {
+        true if adds => (Affine::Bias { bias: distinct }, None),
+        true => (Affine::Scale { scale: distinct }, None),
+        false => (Affine::Identity, Some(&b)),
+    };
+    // Wider types are summed where they lie by the general solver.
+    ensure!(z.is_none() || (adds && c.data_type.size() == 2), Unsupported, "the second operand hardly repeats");
+    let problem = Chain::new(&a, z, &c, vec![Stage { affine, ..Stage::IDENTITY }])?;
+    let chain = device.catalog().of().choose(&Task { problem, aligned: task.aligned })?;
+    Ok(Box::new(move |stream, args: &ElementwiseArgs| {
+        let ([a, b, _], [of_a, of_b, _]) = (args.inputs, args.coefficients);
+        let factors = if adds { [of_a, of_b] } else { [of_a * of_b, 1.0] };
+        let stage = StageArgs { parameters: [b, b, Input::NONE, Input::NONE], factors, ..StageArgs::NONE };
+        let plain = ChainArgs::new(a, args.output, &[stage]);
+        (chain.plan)(stream, &ChainArgs { z: b, z_factor: of_b, alpha: args.alpha, beta: args.beta, ..plain })
+    }))
+}

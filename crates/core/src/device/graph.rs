@@ -1,0 +1,97 @@
+//! Stream capture: work that is recorded once and launched many times.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use crate::error;
+use crate::error::{Error, Result};
+use crate::solver::Stream;
+
+pub const CAPTURE_UNSUPPORTED: u32 = 900;
+pub const CAPTURE_INVALIDATED: u32 = 901;
+pub const CAPTURE_UNJOINED: u32 = 904;
+pub const CAPTURE_ISOLATION: u32 = 905;
+const ILLEGAL_STATE: u32 = 401;
+
+pub fn invalidated_capture() -> Error {
+    error!(Hip(CAPTURE_INVALIDATED), "an earlier call that no graph can hold has spoilt the capture")
+}
+
+pub fn second_capture() -> Error {
+    error!(Hip(ILLEGAL_STATE), "stream is capturing already")
+}
+
+/// A checked call that queues its work on the stream that it is given.
+pub type Work = Box<dyn Fn(Stream) -> Result<()> + Send + Sync>;
+
+/// Which calls a capture forbids. The numbers are both vendors'.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(i32)]
+pub enum CaptureMode {
+    #[default]
+    Global = 0,
+    ThreadLocal = 1,
+    Relaxed = 2,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Capture {
+    /// Unique in the process. A GPU does not give that of a spoilt capture.
+    pub id: u64,
+    /// A call that no graph can hold has spoilt it.
+    pub invalidated: bool,
+}
+
+pub trait Capturing {
+    /// `stream` is not the null stream.
+    fn begin_capture(&self, stream: Stream, mode: CaptureMode) -> Result<()>;
+    /// `stream` is capturing.
+    fn end_capture(&'static self, stream: Stream) -> Result<Arc<dyn Graph>>;
+    /// The capture that is recording the stream's work.
+    fn capture_on(&self, stream: Stream) -> Result<Option<Capture>>;
+    /// Sets the calling thread's mode, and gives its old one.
+    fn exchange_capture_mode(&self, mode: CaptureMode) -> Result<CaptureMode>;
+    /// Does a library call in the order of its stream while some stream may be capturing, or records it if `stream` is.
+    fn submit(&self, stream: Stream, work: Work) -> Result<()>;
+}
+
+/// Makes calls that a driver refuses during a capture unless the thread says that no graph depends on them.
+pub fn despite_captures<T>(device: &dyn Capturing, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    let mode = device.exchange_capture_mode(CaptureMode::Relaxed)?;
+    let outcome = work();
+    device.exchange_capture_mode(mode).and(outcome)
+}
+
+pub trait Graph: Send + Sync {
+    /// With `frees_on_launch`, a launch first releases what the one before allocated and did not free.
+    fn instantiate(self: Arc<Self>, frees_on_launch: bool) -> Result<Arc<dyn Executable>>;
+}
+
+/// It keeps whatever its graph owns.
+pub trait Executable: Send + Sync {
+    fn launch(&self, stream: Stream) -> Result<()>;
+}
+
+static WATCHES: AtomicUsize = AtomicUsize::new(0);
+
+/// While one exists, library calls take the slow path that captures and logs. Both then cost the fast path one load.
+pub struct Watch(());
+
+impl Watch {
+    pub fn new() -> Self {
+        WATCHES.fetch_add(1, Ordering::Relaxed);
+        Self(())
+    }
+
+    /// Whoever hands a capturing stream to another thread orders that thread's load after the count's change.
+    #[inline]
+    pub fn exists() -> bool {
+        WATCHES.load(Ordering::Relaxed) != 0
+    }
+}
+
+impl Drop for Watch {
+    fn drop(&mut self) {
+        WATCHES.fetch_sub(1, Ordering::Relaxed);
+    }
+}

@@ -1,0 +1,14 @@
+//! Element types, strided layouts and the memory that they describe.
+
+mod buffer;
+mod data_type;
+mod footprint;
+pub mod groups;
+mod layout;
+mod walk;
+
+pub use buffer::{Input, Output, Scalar, VECTOR_BYTES};
+pub use data_type::DataType;
+pub use footprint::Footprint;
+pub use layout::{Dims, Layout, MAX_RANK, Tensor};
+pub use walk::{Axis, Walk};

@@ -1,0 +1,164 @@
+//! Element-by-element formulas, which memory bounds.
+//!
+//! A task is a tile of the output. Where every operand is dense the tile is a long part of a column, done in place.
+//! An input that runs the other way is first turned round in the first-level cache.
+
+use std::ops::Range;
+
+use anyroc_core::error::Result;
+use anyroc_core::ops::blas::{Args, Combine, Formula, Operand, Rest};
+use anyroc_core::solver::{Plan, Solver};
+
+use super::convert::factors;
+use super::elements::{Elements, ElementsMut, is_dense, runs_along_rows};
+use super::number::{Number, with_number};
+use super::{members, runs};
+use crate::memory::{Scratch, View, ViewMut};
+use crate::{Cpu, sweep};
+
+pub const TILES: Solver<Cpu, Combine> =
+    Solver::exact("cpu-combine", |_, task| members::plan(task, |task| Ok(with_number!(task, N => plan::<N>(task)))));
+
+/// The bytes of a tile that is staged.
+const TILE_BYTES: usize = 32 << 10;
+
+struct Work {
+    problem: Combine,
+    threads: usize,
+    /// The rows and columns of a tile.
+    tile: [usize; 2],
+    /// The elements that each of `a`, its transpose, `b` and `c` may need for staging.
+    spare: usize,
+    turns: bool,
+}
+
+fn plan<N: Number>(problem: &Combine) -> Plan<Combine> {
+    let mut problem = *problem;
+    if runs_along_rows(&problem.outputs[0]) {
+        problem.inputs = problem.inputs.map(Operand::transpose);
+        problem.outputs = problem.outputs.map(Operand::transpose);
+    }
+    let ([a, b], [rows, columns]) = (problem.inputs, problem.outputs[0].sizes);
+    let used = || problem.operands().filter(|operand| !operand.is_empty());
+    let threads = sweep::threads_for(rows.saturating_mul(columns).saturating_mul(used().count() * size_of::<N>()));
+    let turns = problem.kind == Formula::MirroredSum
+        || (a.is_mirrored() && a != problem.outputs[0])
+        || [a, b].iter().any(|input| input.is_general() && runs_along_rows(input));
+    let is_plain = |operand: &Operand| is_dense::<N>(operand) && operand.is_general() && !operand.conjugated;
+    let staged = TILE_BYTES / size_of::<N>();
+    let (tile, spare) = match () {
+        () if turns => ([rows.min(staged / 64), columns.min(64)], rows.min(staged / 64) * columns.min(64)),
+        () if used().all(is_plain) && threads == 1 => ([rows, 1], 0),
+        () if used().all(is_plain) => ([rows.div_ceil((8 * threads).div_ceil(columns)).next_multiple_of(64), 1], 0),
+        () => ([rows.min(staged / 8), 1], rows.min(staged / 8)),
+    };
+    let work = Work { problem, threads, tile, spare, turns };
+    Box::new(move |_, args| work.run::<N>(args))
+}
+
+/// An input within one tile.
+struct Side<'a, N> {
+    elements: &'a Elements<'a>,
+    spare: ViewMut<'a, N>,
+    /// The first row and column and the pitch of the tile in `spare`, if it is there.
+    staged: Option<[usize; 3]>,
+}
+
+impl<'a, N: Number> Side<'a, N> {
+    /// An input that is stored like the output may be the output, whose mirror image another thread is writing.
+    fn stage(&mut self, output: &Operand, rows: &Range<usize>, columns: &Range<usize>) {
+        let map = &self.elements.map;
+        if !map.is_empty() && ((map.is_mirrored() && map != output) || runs_along_rows(map)) {
+            self.elements.read_block(rows.clone(), columns.clone(), self.spare, rows.len());
+            self.staged = Some([rows.start, columns.start, rows.len()]);
+        }
+    }
+
+    #[inline]
+    fn read(&self, rows: &Range<usize>, column: usize) -> View<'a, N> {
+        match self.staged {
+            Some([top, left, pitch]) => *self.spare.part((column - left) * pitch + rows.start - top, rows.len()),
+            None => self.elements.read(rows.clone(), column, self.spare),
+        }
+    }
+}
+
+impl Work {
+    fn run<N: Number>(&self, args: &Args<2, 1>) -> Result<()> {
+        let Combine { kind, inputs, outputs: [c], scalars } = self.problem;
+        let [alpha, beta] = factors::<N>(&scalars, [args.alpha, args.beta]);
+        let is_sum = matches!(kind, Formula::Sum | Formula::MirroredSum);
+        let keeps_b = is_sum && (alpha, beta) == (N::ZERO, N::ONE);
+        // Only the stored part of `b` is read, so it need not be mirrored.
+        let as_stored = |map: Operand| {
+            if keeps_b || map.rest == Rest::Symmetric { Operand { rest: Rest::Zero, ..map } } else { map }
+        };
+        if keeps_b && inputs[1] == c && args.inputs[1].address() == args.outputs[0].address() {
+            return Ok(());
+        }
+        let (a, b) = (Elements::new(inputs[0], &args.inputs[0]), Elements::new(as_stored(inputs[1]), &args.inputs[1]));
+        let mirror = a.transpose().conjugate_if(c.rest == Rest::Hermitian);
+        let (mirror_alpha, c) =
+            (alpha.conjugate_if(c.rest == Rest::Hermitian), ElementsMut::new(as_stored(c), &args.outputs[0]));
+
+        let mut scratch = Scratch::<N>::new(self.threads, 4 * self.spare)?;
+        let (own, [height, width], [all_rows, all_columns]) = (scratch.parts(), self.tile, c.map.sizes);
+        let down = all_rows.div_ceil(height);
+        sweep::share_out(self.threads, down * all_columns.div_ceil(width), |tiles, thread| {
+            let [spares @ .., spare] = own(thread).split([self.spare; 4]);
+            let side = |elements, at: usize| Side { elements, spare: spares[at], staged: None };
+            let [mut a, mut mirror, mut b] = [side(&a, 0), side(&mirror, 1), side(&b, 2)];
+            for tile in tiles {
+                let [top, left] =
+                    if down == 1 { [0, tile * width] } else { [tile % down * height, tile / down * width] };
+                let (rows, columns) = (top..all_rows.min(top + height), left..all_columns.min(left + width));
+                if rows.start >= c.map.stored_rows(columns.end - 1).end || rows.end <= c.map.stored_rows(left).start {
+                    continue;
+                }
+                if self.turns {
+                    let sides =
+                        [(&mut a, true), (&mut mirror, kind == Formula::MirroredSum), (&mut b, beta != N::ZERO)];
+                    for (side, _) in sides.into_iter().filter(|side| side.1) {
+                        side.stage(&self.problem.outputs[0], &rows, &columns);
+                    }
+                }
+                for j in columns {
+                    let rows = &c.map.stored_among(&rows, j);
+                    if rows.is_empty() {
+                        continue;
+                    }
+                    let to = c.room(rows.clone(), j, spare);
+                    let mut values = *to;
+                    match kind {
+                        _ if keeps_b => values = b.read(rows, j),
+                        Formula::Copy => values = a.read(rows, j),
+                        Formula::Scale => runs::weighted_sum([(alpha, a.read(rows, j))], to),
+                        Formula::MirroredSum if alpha != N::ZERO => {
+                            let [first, second] = [(alpha, a.read(rows, j)), (mirror_alpha, mirror.read(rows, j))];
+                            match beta == N::ZERO {
+                                true => runs::weighted_sum([first, second], to),
+                                false => runs::weighted_sum([(beta, b.read(rows, j)), first, second], to),
+                            }
+                        }
+                        Formula::Sum | Formula::MirroredSum => {
+                            runs::blend([alpha, beta], || a.read(rows, j), || b.read(rows, j), to);
+                        }
+                        Formula::Times if b.elements.map.strides[0] == 0 => {
+                            runs::weighted_sum([(b.elements.get([0, j]), a.read(rows, j))], to);
+                        }
+                        Formula::Times => {
+                            let (a, b) = (a.read(rows, j), b.read(rows, j));
+                            (0..to.len()).for_each(|at| to.set(at, a.get(at) * b.get(at)));
+                        }
+                        Formula::Identity => {
+                            (0..to.len())
+                                .for_each(|at| to.set(at, if rows.start + at == j { N::ONE } else { N::ZERO }));
+                        }
+                    }
+                    c.write(rows.start, j, values);
+                }
+            }
+        });
+        Ok(())
+    }
+}

@@ -1,0 +1,101 @@
+//! Mixes two vectors through a 2 × 2 matrix, piece by piece. Memory bounds it.
+
+use anyroc_core::error::Result;
+use anyroc_core::ops::blas::{Args, Factor, Rotate, Rotation};
+use anyroc_core::solver::{Plan, Solver};
+
+use super::convert::factors;
+use super::elements::{Elements, ElementsMut, is_dense};
+use super::members;
+use super::number::{Number, with_number};
+use super::runs::Multiplier;
+use crate::memory::{Scratch, View, ViewMut};
+use crate::simd::*;
+use crate::{Cpu, sweep};
+
+pub const PIECES: Solver<Cpu, Rotate> =
+    Solver::exact("cpu-rotate", |_, task| members::plan(task, |task| Ok(with_number!(task, N => plan::<N>(**task)))));
+
+fn plan<N: Number>(problem: Rotate) -> Plan<Rotate> {
+    Box::new(move |_, args| rotate::<N>(&problem, args))
+}
+
+/// The matrix, row by row, unless the call changes nothing.
+fn matrix<N: Number>(problem: &Rotate, args: &Args<1, 2>) -> Option<[N; 4]> {
+    let real = |value: f64| N::from_wide(value.into());
+    match (problem.kind, args.alpha, args.beta) {
+        (Rotation::Swap, ..) => Some([N::ZERO, N::ONE, N::ONE, N::ZERO]),
+        (Rotation::Matrix, Factor::Host(top), Factor::Host(bottom)) => {
+            Some([top.re, top.im, bottom.re, bottom.im].map(real))
+        }
+        (Rotation::Modified, ..) => {
+            let parameters = Elements::new(problem.inputs[0], &args.inputs[0]);
+            Rotation::modified_matrix(std::array::from_fn(|at| parameters.get([at, 0]))).map(|all| all.map(real))
+        }
+        _ => {
+            let [c, s] = factors::<N>(&problem.scalars, [args.alpha, args.beta]);
+            Some([c.real_part(), s, -s.conjugate_if(true), c.real_part()])
+        }
+    }
+}
+
+fn rotate<N: Number>(problem: &Rotate, args: &Args<1, 2>) -> Result<()> {
+    let Some(matrix) = matrix::<N>(problem, args) else { return Ok(()) };
+    let [x, y] = [0, 1].map(|at| ElementsMut::new(problem.outputs[at], &args.outputs[at]));
+    let (len, swaps) = (x.map.sizes[0], problem.kind == Rotation::Swap);
+    let threads = sweep::threads_for(len.saturating_mul(4 * size_of::<N>()));
+    let (threads, piece, spare) = match () {
+        () if x.map.strides[0] == 0 || y.map.strides[0] == 0 => (1, 1, 1),
+        () if problem.outputs.iter().all(is_dense::<N>) => {
+            (threads, len.div_ceil(8 * threads).next_multiple_of(1024), 0)
+        }
+        () => (threads, 512, 512),
+    };
+    let mut scratch = Scratch::<N>::new(threads, 2 * spare)?;
+    let own = scratch.parts();
+    sweep::share_out(threads, len.div_ceil(piece), |numbers, thread| {
+        let [first, second] = own(thread).split([spare; 2]);
+        for rows in numbers.map(|number| number * piece..len.min((number + 1) * piece)) {
+            let from = [x.read(rows.clone(), 0, first), y.read(rows.clone(), 0, second)];
+            let to = [x.room(rows.clone(), 0, first), y.room(rows.clone(), 0, second)];
+            if matrix.iter().all(|entry| entry.is_real()) {
+                mix(matrix.map(|entry| entry.parts()[0]), swaps, from.map(View::cast), to.map(ViewMut::cast));
+            } else {
+                mix(matrix, swaps, from, to);
+            }
+            x.write(rows.start, 0, *to[0]);
+            y.write(rows.start, 0, *to[1]);
+        }
+    });
+    Ok(())
+}
+
+#[inline(never)]
+fn mix<N: Number>(matrix: [N; 4], swaps: bool, from: [View<N>; 2], to: [ViewMut<N>; 2]) {
+    dispatch!(simd => mix_at(simd, matrix, swaps, from.map(View::cast), to.map(ViewMut::cast)));
+}
+
+#[inline(always)]
+fn mix_at<N: Number, S: Simd>(
+    simd: S,
+    matrix: [N; 4],
+    swaps: bool,
+    from: [View<N::Part>; 2],
+    to: [ViewMut<N::Part>; 2],
+) {
+    let mut entries = [Multiplier::new(simd, N::ZERO, false); 4];
+    for at in 0..4 {
+        entries[at] = Multiplier::new(simd, matrix[at], false);
+    }
+    let lead = sweep::lead::<N::Part>();
+    for piece in sweep::pieces::<N::Part>(to[0].len()) {
+        let (start, len) = (piece.start, piece.len());
+        let (from, to) = (from.map(|run| run.part(start, len)), to.map(|run| run.part(start, len)));
+        for_each_vector!(at, count in len, lanes::<N::Part, S>() => {
+            from.iter().for_each(|run| run.prefetch(at + lead));
+            let (x, y) = (from[0].load_first(simd, at, count), from[1].load_first(simd, at, count));
+            to[0].store_first(simd, at, count, if swaps { y } else { entries[0].add_to(entries[1].times(y), x) });
+            to[1].store_first(simd, at, count, if swaps { x } else { entries[3].add_to(entries[2].times(x), y) });
+        });
+    }
+}

@@ -1,0 +1,140 @@
+//! Takes a tile through the channels of a block, in the form of the kernel that suits it.
+
+#![allow(unsafe_code)]
+
+use std::ops::Range;
+
+use super::held::Hold;
+use super::line::{Line, Steps};
+use super::plain::Step;
+use super::shape::{Lanes, STROKE};
+use super::sliding::Slide;
+use super::tiles::Tile;
+use crate::memory::View;
+use crate::simd::*;
+
+pub trait Kernel<T: Element>: Hold<T> + Slide<T> + Step<T> {}
+impl<T: Element, K: Hold<T> + Slide<T> + Step<T>> Kernel<T> for K {}
+
+/// A register of channels, or an output plane, with its offsets from the start of its block.
+#[derive(Clone, Copy)]
+pub struct Unit {
+    pub channel: usize,
+    pub input: usize,
+    pub output: usize,
+    pub filter: usize,
+    /// The part of the input that it fetches ahead.
+    pub fetched: usize,
+}
+
+/// What a task's tiles share.
+#[derive(Clone, Copy)]
+pub struct Block<'a, T, K> {
+    pub kernel: K,
+    pub slides: bool,
+    pub input: View<'a, T>,
+    pub steps: Steps,
+    pub units: &'a [Unit],
+    pub channels: usize,
+    /// The distance to the next task in the input and the output. Each tile fetches its counterpart there.
+    pub ahead: [usize; 2],
+}
+
+impl<T: Element, K: Kernel<T>> Block<'_, T, K> {
+    #[inline(always)]
+    pub fn run<S: Simd>(&self, simd: S, tile: Tile) {
+        // The fast forms take long to compile, and hardly a processor has nothing better than SSE2.
+        if const { !is_avx2::<S>() && !has_32_registers::<S>() } {
+            self.step(simd, tile)
+        } else if self.stays_inside::<S>(tile) {
+            // SAFETY: just checked.
+            unsafe { self.run_inside(simd, tile) }
+        } else {
+            self.run_at_end(simd, tile)
+        }
+    }
+
+    /// # Safety
+    /// The tile must stay inside.
+    #[inline(always)]
+    unsafe fn run_inside<S: Simd>(&self, simd: S, tile: Tile) {
+        macro_rules! form {
+            ($lanes:ident, $($method:tt)*) => {
+                // SAFETY: the caller's promise.
+                self.enter(simd, tile, || Lanes::$lanes, #[inline(always)] |kernel, line| unsafe { kernel.$($method)*(line) })
+            };
+        }
+        match (self.steps.lanes, self.slides.then(|| tile.window.strokes[STROKE - 1].len())) {
+            (Lanes::Channels, None) => form!(Channels, hold),
+            (Lanes::Columns, None) => form!(Columns, hold),
+            (Lanes::EvenColumns, None) => form!(EvenColumns, hold),
+            (Lanes::DoubledColumns, None) => form!(DoubledColumns, hold),
+            (Lanes::Channels, Some(3)) => form!(Channels, slide::<S, 3>),
+            (Lanes::Channels, Some(2)) => form!(Channels, slide::<S, 2>),
+            (Lanes::Columns, Some(3)) => form!(Columns, slide::<S, 3>),
+            _ => self.step(simd, tile),
+        }
+    }
+
+    fn step<S: Simd>(&self, simd: S, tile: Tile) {
+        self.enter(
+            simd,
+            tile,
+            || self.steps.lanes,
+            #[inline(always)]
+            |kernel, line| kernel.step(line),
+        )
+    }
+
+    /// Whether every load of a tile, for every unit and turn, is within the input.
+    #[inline(always)]
+    fn stays_inside<S: Simd>(&self, tile: Tile) -> bool {
+        let (Steps { lanes: kind, turns, turn, .. }, &Range { start, end }) = (self.steps, &tile.window.reach);
+        let first = tile.at[0].wrapping_add(self.units[0].input).wrapping_add_signed(start);
+        let last = tile.at[0].wrapping_add(self.units[self.units.len() - 1].input).wrapping_add_signed(end);
+        let beyond = (turns - 1) * turn[0] + kind.loads() * lanes::<T, S>() - 1;
+        first <= last && last.saturating_add(beyond) <= self.input.len()
+    }
+
+    /// At either end of the tensor, the whole registers of some units stick out of it.
+    #[cold]
+    #[inline(never)]
+    fn run_at_end<S: Simd>(&self, simd: S, tile: Tile) {
+        for block in self.units.chunks(1).map(|units| Self { units, ..*self }) {
+            if block.stays_inside::<S>(tile) { block.run(simd, tile) } else { block.step(simd, tile) }
+        }
+    }
+
+    /// A function of its own for each form, so that each has all the registers. `kind` is a function so that it can
+    /// be a constant.
+    #[inline(never)]
+    fn enter<S: Simd>(&self, simd: S, tile: Tile, kind: impl Fn() -> Lanes, form: impl Fn(K, Line<T, S>)) {
+        simd.vectorize(
+            #[inline(always)]
+            || {
+                let (Self { kernel, input, steps, units, channels, ahead, .. }, Tile { at, window }) = (*self, tile);
+                let steps = Steps { lanes: kind(), ..steps };
+                // The last loads of a window are those that no tile before it has made.
+                let newest = (window.reach.end as usize)
+                    .wrapping_sub(steps.line[0].wrapping_mul(window.registers - 1))
+                    .wrapping_sub(1);
+                for unit in units {
+                    let count = if steps.lanes == Lanes::Channels { channels - unit.channel } else { window.columns };
+                    let line = Line {
+                        simd,
+                        input,
+                        window,
+                        steps,
+                        at: [at[0].wrapping_add(unit.input), at[1] + unit.output],
+                        filter: unit.filter,
+                        registers: window.registers,
+                        count: count.min(lanes::<T, S>()),
+                        fetched: at[0].wrapping_add(newest).wrapping_add(ahead[0]).wrapping_add(unit.fetched),
+                        ahead: ahead[1],
+                    };
+                    form(kernel, line);
+                }
+            },
+        )
+    }
+}

@@ -1,0 +1,95 @@
+//! The kernels for any tile, one output at a time and with every access checked. They are slow, and serve the tiles
+//! whose whole registers would stick out of the tensor.
+
+use super::line::{Correlate, Gather, Inside, Line, Register};
+use super::shape::Lanes;
+use crate::memory::View;
+use crate::simd::*;
+
+pub trait Step<T: Element>: Copy {
+    fn step<S: Simd>(self, line: Line<T, S>);
+}
+
+impl<T: Element, S: Simd> Line<'_, T, S> {
+    /// Visits what one output meets: the input, its lanes, and the weight's offset.
+    #[inline(always)]
+    fn for_each_tap(self, output: usize, mut visit: impl FnMut(Register<T, S>, Inside<T, S>, usize)) {
+        for (last, strokes) in self.window.strokes.iter().enumerate() {
+            for &stroke in strokes {
+                let inside = self.inside(stroke);
+                for tap in (0..last + 1).filter(|tap| stroke.places & 1 << (output + tap) != 0) {
+                    let at =
+                        self.at[0].wrapping_add(stroke.at).wrapping_add(self.steps.line[0].wrapping_mul(output + tap));
+                    let values = self.arrange(
+                        inside,
+                        #[inline(always)]
+                        |beyond| clipped(self.simd, self.input, at.wrapping_add(beyond)),
+                    );
+                    visit(values, inside, stroke.weights[tap]);
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn exchanged(self, values: Register<T, S>, turn: usize) -> Register<T, S> {
+        if self.steps.lanes == Lanes::Channels { exchanged::<T::Real, S>(values, turn) } else { values }
+    }
+}
+
+/// The register at `at`, which may have wrapped, with zeros for what is outside the view.
+#[inline(always)]
+fn clipped<T: Element, S: Simd>(simd: S, input: View<T>, at: usize) -> Register<T, S> {
+    #[cold]
+    fn one_by_one<T: Element>(input: View<T>, at: usize) -> [T; 16] {
+        let element = |at: usize| if at < input.len() { input.get(at) } else { T::zeroed() };
+        std::array::from_fn(|lane| element(at.wrapping_add(lane)))
+    }
+    match at < input.len().saturating_sub(lanes::<T, S>()) {
+        true => input.load(simd, at),
+        false => View::of(&one_by_one(input, at)).load(simd, 0),
+    }
+}
+
+impl<T: Element> Step<T> for Gather<'_, T> {
+    #[inline(always)]
+    fn step<S: Simd>(self, line: Line<T, S>) {
+        let zero = T::Real::ZERO.splat(line.simd);
+        for output in 0..line.registers {
+            let mut total = zero;
+            for turn in 0..line.steps.turns {
+                let (line, mut sum) = (line.in_turn(turn), zero);
+                line.for_each_tap(
+                    output,
+                    #[inline(always)]
+                    |values, inside, weight| {
+                        sum = line
+                            .add_product(inside, [sum, values, line.masked(inside, line.weight(self.filter, weight))]);
+                    },
+                );
+                total += line.exchanged(sum, turn);
+            }
+            line.store(self.output.part(line.at[1] + output * line.steps.line[1], line.count), self.scales, total);
+        }
+    }
+}
+
+impl<T: Element> Step<T> for Correlate<'_, T> {
+    #[inline(always)]
+    fn step<S: Simd>(self, line: Line<T, S>) {
+        for output in 0..line.registers {
+            let gradient = line.gradient(self.dy.part(line.at[1] + output * line.steps.line[1], line.count));
+            for turn in 0..line.steps.turns {
+                let (line, gradient) = (line.in_turn(turn), line.exchanged(gradient, turn));
+                line.for_each_tap(
+                    output,
+                    #[inline(always)]
+                    |values, inside, weight| {
+                        let (sum, gradient) = (self.sums.skip(line.filter + weight), line.masked(inside, gradient));
+                        sum.store(line.simd, 0, line.add_product(inside, [sum.load(line.simd, 0), values, gradient]));
+                    },
+                );
+            }
+        }
+    }
+}

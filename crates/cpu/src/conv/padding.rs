@@ -1,0 +1,114 @@
+//! Keeps an infinity or NaN from the zeros of a stage's padding, since their product would be a NaN that no term gives.
+//!
+//! A kernel whose other factor is not finite goes through its patch by regions, each with only the taps that are inside
+//! the image there.
+
+use std::ops::Range;
+
+use anyroc_core::ops::convolution::SPATIAL;
+
+use super::flow::{Flow, unflatten};
+use super::patch::Patch;
+use crate::memory::View;
+use crate::simd::*;
+
+/// A box of a patch's steps, in each of its images, at all of which the same taps are inside the input.
+pub struct Region {
+    extent: [usize; 4],
+    filter: [usize; SPATIAL],
+    /// They count from the patch's origin.
+    steps: [Range<usize>; SPATIAL],
+    taps: [Range<usize>; SPATIAL],
+}
+
+impl Region {
+    /// Those that make up a patch.
+    pub fn all(flow: &Flow, patch: Patch) -> impl Iterator<Item = Self> {
+        let runs = [0, 1, 2].map(|dim| {
+            let mut runs: Vec<[Range<usize>; 2]> = Vec::new();
+            for step in 0..patch.extent[dim + 1] {
+                let taps = taps_inside(flow, dim, patch.origin[dim + 1] + step);
+                match runs.last_mut() {
+                    Some([steps, known]) if *known == taps => steps.end += 1,
+                    _ => runs.push([step..step + 1, taps]),
+                }
+            }
+            runs
+        });
+        let (counts, filter) = (runs.each_ref().map(Vec::len), flow.filter());
+        (0..counts.iter().product()).map(move |index| {
+            let chosen = unflatten(index, counts);
+            let [steps, taps] = [0, 1].map(|side| [0, 1, 2].map(|dim| runs[dim][chosen[dim]][side].clone()));
+            Self { extent: patch.extent, filter, steps, taps }
+        })
+    }
+
+    /// The number in the patch of each row's first step.
+    pub fn rows(&self) -> impl Iterator<Item = usize> {
+        let ([images, depth, height, width], [planes, rows, columns]) = (self.extent, &self.steps);
+        let planes = (0..images).flat_map(move |image| planes.clone().map(move |plane| image * depth + plane));
+        planes.flat_map(move |plane| rows.clone().map(move |row| (plane * height + row) * width + columns.start))
+    }
+
+    pub fn width(&self) -> usize {
+        self.steps[2].len()
+    }
+
+    /// The numbers of its steps in the patch.
+    pub fn steps(&self) -> impl Iterator<Item = usize> {
+        self.rows().flat_map(|first| first..first + self.width())
+    }
+
+    pub fn has_every_tap(&self) -> bool {
+        self.taps.each_ref().map(Range::len) == self.filter
+    }
+
+    /// In a list that goes through `taps` for each of some channels, the places of those that are inside the input.
+    pub fn places(&self, channels: usize, taps: impl ExactSizeIterator<Item = usize>) -> impl Iterator<Item = usize> {
+        let (count, inside) = (taps.len(), self.inside(taps));
+        let (mut start, mut index) = (0, 0);
+        (0..channels * inside.len()).map(move |_| {
+            let place = start + inside[index];
+            (start, index) = if index + 1 == inside.len() { (start + count, 0) } else { (start, index + 1) };
+            place
+        })
+    }
+
+    /// The places among `taps` of those that are inside the input.
+    pub fn inside(&self, taps: impl Iterator<Item = usize>) -> Vec<usize> {
+        let is_inside = |tap| unflatten(tap, self.filter).iter().zip(&self.taps).all(|(tap, own)| own.contains(tap));
+        taps.enumerate().filter(|&(_, tap)| is_inside(tap)).map(|(place, _)| place).collect()
+    }
+}
+
+fn taps_inside(flow: &Flow, dim: usize, step: usize) -> Range<usize> {
+    flow.axes[dim].meeting(step..step + 1, flow.input.lens[dim])
+}
+
+/// Whether a tap lies over the padding at any step of the patch.
+pub fn meets_padding(flow: &Flow, Patch { origin, extent }: Patch) -> bool {
+    (0..SPATIAL).any(|dim| {
+        let ends = [origin[dim + 1], origin[dim + 1] + extent[dim + 1] - 1];
+        ends.iter().any(|&step| taps_inside(flow, dim, step).len() < flow.axes[dim].offsets.len())
+    })
+}
+
+/// Whether `count` runs of `len` values, which start `pitch` apart, hold no infinity or NaN.
+pub fn is_finite<R: Real>(values: View<R>, count: usize, pitch: usize, len: usize) -> bool {
+    #[inline(always)]
+    fn scan<R: Real, S: Simd>(simd: S, values: View<R>, count: usize, pitch: usize, len: usize) -> bool {
+        let mut seen = S::u8s::splat(simd, 0);
+        for run in 0..count {
+            let run = values.part(run * pitch, len);
+            for_each_vector!(at, count in len, lanes::<R, S>() => {
+                let values = run.load_first(simd, at, count);
+                #[allow(clippy::eq_op, reason = "the difference is 0 just where the value is finite")]
+                let difference = values - values;
+                seen |= difference.bitcast::<S::u8s>();
+            });
+        }
+        seen.as_slice().iter().all(|&byte| byte == 0)
+    }
+    let [count, len] = if len == pitch { [1, count * len] } else { [count, len] };
+    dispatch!(simd => scan(simd, values, count, pitch, len))
+}

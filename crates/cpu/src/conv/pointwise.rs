@@ -1,0 +1,62 @@
+//! A 1×1 convolution as a plain GEMM on the caller's tensors.
+
+use anyroc_core::error::Result;
+use anyroc_core::ops::convolution::{Convolution, Direction};
+use anyroc_core::tensor::{Axis, DataType, Walk};
+use anyroc_core::{ensure, error};
+
+use super::algorithm::{Candidate, Runner};
+use super::flow::{Flow, Image};
+use crate::gemm::{Blocked, Blocking, Operand, Product};
+use crate::simd::Real;
+
+pub fn candidates(problem: &Convolution) -> Result<Vec<Candidate>> {
+    let product = product(problem, &Flow::new(problem)?)?;
+    Ok(if product.input == DataType::F64 { candidates_in::<f64>(product) } else { candidates_in::<f32>(product) })
+}
+
+fn candidates_in<R: Real>(product: Product) -> Vec<Candidate> {
+    let candidate = |blocking: Blocking| {
+        let build = move || -> Result<Runner> {
+            let blocked = Blocked::<R>::new(blocking)?;
+            Ok(Box::new(move |inputs, sink| blocked.run(inputs, sink, || ())))
+        };
+        // Measured against the direct solver, whose copies the model flatters, this wins when the two look level.
+        Candidate { cycles: 0.8 * blocking.cycles, build: Box::new(build) }
+    };
+    Blocking::shortlist::<R>(product).into_iter().map(candidate).collect()
+}
+
+/// Its columns are the output's channels.
+fn product(problem: &Convolution, flow: &Flow) -> Result<Product> {
+    let unmoved = problem.windows.iter().all(|window| window.pad == 0) && problem.image() == problem.output_image();
+    ensure!(flow.taps() == 1 && unmoved && flow.groups == 1, Unsupported, "it is not a dense 1×1 filter of stride 1");
+    ensure!(flow.input_type.is_float(), Unsupported, "the inputs are integers");
+
+    let images = [&flow.input, &flow.output];
+    let spatial = (0..3).map(|dim| Axis { len: flow.input.lens[dim], strides: images.map(|image| image.strides[dim]) });
+    let walk =
+        Walk::from_axes(spatial.chain([Axis { len: flow.batch, strides: images.map(|image| image.batch_stride) }]));
+    let (pixels, batch) = match *walk.axes() {
+        [pixels] => (pixels, Axis::default()),
+        [pixels, batch] if problem.direction != Direction::BackwardWeights => (pixels, batch),
+        _ => return Err(error!(Unsupported, "the pixels are not evenly spaced")),
+    };
+    let image = |side: usize| {
+        let Image { channel_stride, .. } = *images[side];
+        Operand {
+            origin: 0,
+            batch_stride: batch.strides[side] as isize,
+            strides: [pixels.strides[side], channel_stride],
+        }
+    };
+    let filter = Operand { origin: 0, batch_stride: 0, strides: [flow.filter_strides[2], flow.filter_strides[1]] };
+    let turned = |operand: Operand| Operand { strides: [operand.strides[1], operand.strides[0]], ..operand };
+    let ([rows, columns, depth], [a, b, out]) = match problem.direction {
+        Direction::BackwardWeights => {
+            ([flow.outputs, flow.inputs, pixels.len], [turned(image(1)), turned(image(0)), filter])
+        }
+        _ => ([pixels.len, flow.outputs, flow.inputs], [image(0), filter, image(1)]),
+    };
+    Ok(Product { batch: batch.len, rows, columns, depth, a, b, out, input: flow.input_type, output: flow.input_type })
+}

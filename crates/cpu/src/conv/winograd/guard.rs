@@ -1,0 +1,215 @@
+//! Decides where Winograd's method keeps each output within 1e-4 of the sum of its own terms' magnitudes.
+//!
+//! Its rounding errors follow the whole tile and the whole 3×3 kernel, however small one output's terms are. So each
+//! tile and kernel gets two more planes beside its points, which the same GEMM sums over the channels:
+//!
+//! | Plane | Of a tile | Of a kernel | Their sum of products |
+//! |---|---|---|---|
+//! | Floor | A window's least sum of magnitudes | The least magnitude | At most the magnitude of any output's terms |
+//! | Energy | The sum of squares | The same | The squared size of errors that are independent between channels |
+//!
+//! Where the channels' terms have one sign, the errors follow the sums at the points, so those are measured too.
+//!
+//! The limits are statistical, since a worst-case bound would refuse all data. The harness's correlated data
+//! looks for what passes them and still errs too much.
+
+use anyroc_core::tensor::DataType;
+
+use super::transform::{Square, gain};
+use crate::conv::flow::Flow;
+use crate::gemm::Source;
+use crate::memory::{View, ViewMut};
+use crate::simd::*;
+
+/// The planes that the guard adds to the points of each factor. The sums have one more, for the points' peak energy.
+pub const PLANES: usize = 2;
+
+/// How many times the floor the roots of the energy and of the points' energy may be. An output errs by up to about 35
+/// roundings of the first or 9 of the second, and 1e-4 is 1,677 roundings.
+const MAX_ROOTS: [f32; 2] = [24.0, 112.0];
+
+/// Sums of squares start from these. An underflow, in them or in their product, would be slow and hide errors.
+const MIN_ROW_ENERGY: f32 = 1e-23;
+const MIN_KERNEL_ENERGY: f32 = 1e-14;
+
+/// Equal terms round the same way each time, so a kernel that repeats one of this many before it gets no floor.
+const RECENT_KERNELS: usize = 8;
+
+/// Whether the data has so few bits that a direct convolution might be exact, going by a sample.
+pub fn may_be_exact(flow: &Flow, [image, filter]: [Source; 2]) -> bool {
+    const SAMPLES: u64 = 32;
+    let mut significands = [1u32 << 23; 2];
+    let mut stays_short = |sample: u64| {
+        let mut state = sample;
+        let mut below = |len: usize| {
+            state = (state + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 1;
+            (state >> 24) as usize % len
+        };
+        let [group, input, output] = [flow.groups, flow.inputs, flow.outputs].map(&mut below);
+        let [d, h, w] = flow.input.lens;
+        let pixel = flow.input.offset([flow.batch, d, h, w].map(&mut below));
+        let tap = below(3) * flow.tap_strides[1] + below(3) * flow.tap_strides[2];
+        significands[0] |=
+            image.view::<f32>().get(pixel + (group * flow.inputs + input) * flow.input.channel_stride).to_bits();
+        significands[1] |= filter.view::<f32>().get(flow.filter_at(group, input, output) + tap).to_bits();
+        // A product has at least one bit fewer than its two factors.
+        significands.iter().map(|bits| 24 - bits.trailing_zeros()).sum::<u32>() <= 25
+    };
+    flow.input_type == DataType::F32 && (0..SAMPLES).all(&mut stays_short)
+}
+
+/// Writes the floor and energy of each tile. `outputs` gives the rows and columns of a tile that are inside the image.
+pub fn measure_tiles(
+    from: (View<f32>, Square),
+    planes: [ViewMut<f32>; PLANES],
+    places: &[[usize; 2]],
+    channels: usize,
+    outputs: impl Fn(usize) -> [usize; 2],
+) {
+    for (tile, &[read, written]) in places.iter().enumerate() {
+        let (from, planes) = ((from.0.skip(read), &from.1), planes.map(|plane| plane.skip(written)));
+        match (from.1.side(), outputs(tile)) {
+            (6, outputs) => dispatch!(simd => measure_tile::<_, 6>(simd, from, planes, channels, outputs)),
+            (_, outputs) => dispatch!(simd => measure_tile::<_, 4>(simd, from, planes, channels, outputs)),
+        }
+    }
+}
+
+#[inline(always)]
+fn measure_tile<S: Simd, const SIDE: usize>(
+    simd: S,
+    (from, square): (View<f32>, &Square),
+    [floors, energies]: [ViewMut<f32>; PLANES],
+    channels: usize,
+    [rows, columns]: [usize; 2],
+) {
+    let zero = 0f32.splat(simd);
+    for at in (0..channels).step_by(lanes::<f32, S>()) {
+        let (mut floor, mut energy, mut total) = (f32::INFINITY.splat(simd), zero, zero);
+        // In each row, the sums of three neighbours.
+        let mut sums = [[zero; 4]; 6];
+        unroll!(6, i => if i < SIDE {
+            let (mut row, mut squares) = ([zero; 6], MIN_ROW_ENERGY.splat(simd));
+            unroll!(6, j => if j < SIDE {
+                row[j] = from.load(simd, at + square.offset(i, j)).abs();
+                squares = row[j].mul_add(row[j], squares);
+            });
+            unroll!(4, j => if j + 2 < SIDE {
+                // Neighbouring windows share a pair.
+                sums[i][j] = (row[j | 1] + row[(j | 1) + 1]) + row[j + 2 * (j % 2)];
+                if let Some(top) = i.checked_sub(2) && top < rows && j < columns {
+                    floor = floor.min(sums[top][j] + sums[top + 1][j] + sums[i][j]);
+                }
+            });
+            (energy, total) = (energy + squares, total + sums[i][0] + sums[i][SIDE - 3]);
+        });
+        floors.store(simd, at, floor);
+        energies.store(simd, at, total.simd_eq(0.0).select(zero, energy));
+    }
+}
+
+/// Writes the floor and energy of each kernel, for `channels` outputs at each of `places`.
+pub fn measure_kernels(
+    from: (View<f32>, Square),
+    planes: [ViewMut<f32>; PLANES],
+    places: &[[usize; 2]],
+    channels: usize,
+) {
+    dispatch!(simd => measure_kernels_at(simd, from, planes, places, channels))
+}
+
+#[inline(always)]
+fn measure_kernels_at<S: Simd>(
+    simd: S,
+    (from, square): (View<f32>, Square),
+    [floors, energies]: [ViewMut<f32>; PLANES],
+    places: &[[usize; 2]],
+    channels: usize,
+) {
+    let zero = 0f32.splat(simd);
+    for at in (0..channels).step_by(lanes::<f32, S>()) {
+        let mut recent = [zero; RECENT_KERNELS];
+        for (index, &[read, written]) in places.iter().enumerate() {
+            let (mut floor, mut energy, mut total) = (f32::INFINITY.splat(simd), MIN_KERNEL_ENERGY.splat(simd), zero);
+            unroll!(16, tap => if tap < 9 {
+                let size = from.load(simd, read + at + square.offset(tap / 3, tap % 3)).abs();
+                (floor, energy, total) = (floor.min(size), size.mul_add(size, energy), total + size);
+            });
+            let mut nearest = energy;
+            for earlier in recent {
+                nearest = nearest.min((energy - earlier).abs());
+            }
+            recent[index % RECENT_KERNELS] = energy;
+            floors.store(simd, written + at, (nearest * 1024.0).simd_lt(energy).select(zero, floor));
+            energies.store(simd, written + at, total.simd_eq(0.0).select(zero, energy));
+        }
+    }
+}
+
+/// The sums of a patch for one panel: each plane has a line of `columns` for each tile.
+#[derive(Clone, Copy)]
+pub struct Sums<'a> {
+    pub planes: ViewMut<'a, f32>,
+    pub plane_pitch: usize,
+    /// The points along a side.
+    pub side: usize,
+    pub tiles: usize,
+    pub width: usize,
+    pub columns: usize,
+}
+
+impl Sums<'_> {
+    /// Whether the energy is within `slack` times its limit. A NaN or an infinity fails.
+    pub fn is_energy_within(self, slack: f32) -> bool {
+        dispatch!(simd => self.is_within(simd, 1, slack * MAX_ROOTS[0]))
+    }
+
+    pub fn is_peak_within(self) -> bool {
+        dispatch!(simd => self.is_within(simd, 2, MAX_ROOTS[1]))
+    }
+
+    /// Call it after each chunk of channels, since later ones may cancel the sums but not their errors.
+    pub fn update_peak(self, opens: bool) {
+        match self.side {
+            6 => dispatch!(simd => self.update_peak_at::<_, 6>(simd, opens)),
+            _ => dispatch!(simd => self.update_peak_at::<_, 4>(simd, opens)),
+        }
+    }
+
+    /// The `index`th after the points.
+    #[inline(always)]
+    fn plane(&self, index: usize) -> ViewMut<'_, f32> {
+        self.planes.skip((self.side * self.side + index) * self.plane_pitch)
+    }
+
+    #[inline(always)]
+    fn is_within<S: Simd>(self, simd: S, plane: usize, max_root: f32) -> bool {
+        let (floors, energies, mut failed) = (self.plane(0), self.plane(plane), 0f32.splat(simd));
+        for tile in 0..self.tiles {
+            for at in (tile * self.width..tile * self.width + self.columns).step_by(lanes::<f32, S>()) {
+                let limit = floors.load(simd, at) * max_root;
+                failed = (limit * limit - energies.load(simd, at)).simd_ge(0.0).select(failed, 1f32.splat(simd));
+            }
+        }
+        failed.reduce_sum() == 0.0
+    }
+
+    #[inline(always)]
+    fn update_peak_at<S: Simd, const SIDE: usize>(self, simd: S, opens: bool) {
+        let (peaks, zero) = (self.plane(2), 0f32.splat(simd));
+        for tile in 0..self.tiles {
+            for at in (tile * self.width..tile * self.width + self.columns).step_by(lanes::<f32, S>()) {
+                let mut energy = zero;
+                unroll!(6, i => if i < SIDE {
+                    let mut row = zero;
+                    unroll!(6, j => if j < SIDE {
+                        let sum = self.planes.load(simd, (i * SIDE + j) * self.plane_pitch + at) * gain::<SIDE>(j);
+                        row = sum.mul_add(sum, row);
+                    });
+                    energy = row.mul_add(gain::<SIDE>(i).powi(2), energy);
+                });
+                peaks.store(simd, at, if opens { energy } else { energy.max(peaks.load(simd, at)) });
+            }
+        }
+    }
+}

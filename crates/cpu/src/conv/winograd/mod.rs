@@ -1,0 +1,143 @@
+//! 3×3 filters of stride 1 by Winograd's method, which needs up to four times fewer multiplications.
+//!
+//! A tile of 4×4 or 2×2 outputs and its inputs are transformed to 36 or 16 points, and each point is then a GEMM over
+//! channels. Transformed data lives only in a thread's scratch memory, so the second-level cache sets the blocking.
+//! A patch whose data would make it too inexact goes to the direct solver.
+
+mod guard;
+mod images;
+mod transform;
+
+pub use images::Winograd;
+
+use anyroc_core::ensure;
+use anyroc_core::error::Result;
+use anyroc_core::ops::convolution::Direction;
+use anyroc_core::tensor::DataType;
+
+use self::transform::Square;
+use super::flow::{Flow, Image};
+use super::patch::{Patch, Patches};
+use super::stage::{Order, Span, Stage};
+use crate::gemm::{Machine, Table};
+
+/// The geometry of one patch of tiles, for a chunk of input channels and a panel of output channels.
+#[derive(Clone)]
+struct Tiling {
+    /// The outputs along a tile's side.
+    side: usize,
+    patches: Patches,
+    chunk: usize,
+    /// The room for one tile's chunk, and for its panel.
+    pitch: usize,
+    width: usize,
+    input: Stage,
+    output: Stage,
+    /// The room for one point of the transformed inputs, outputs and filter.
+    planes: [usize; 3],
+}
+
+/// The places of each transform, as offsets in what it reads and what it writes.
+pub struct Places {
+    inputs: Table,
+    outputs: Table,
+    filter: Table,
+}
+
+fn check(flow: &Flow) -> Result<()> {
+    let fits = |dim: usize| matches!(flow.axes[dim].offsets[..], [a, b, c] if a.abs_diff(b) == 1 && a.abs_diff(c) == 2);
+    let unit_strides = flow.phases() == 1
+        && flow.axes.iter().all(|taps| taps.stride == 1 && taps.phases.iter().all(|&phase| phase == 0));
+    ensure!(flow.taps() == 9 && fits(1) && fits(2) && unit_strides, Unsupported, "it is not a 3×3 filter of stride 1");
+    // Its sums run over tiles, in which one zero of `dy` leaves the guard without a floor.
+    ensure!(flow.direction != Direction::BackwardWeights, Unsupported, "backward-weights is not supported");
+    ensure!(!flow.exact, Unsupported, "the caller asked for a direct convolution");
+    let single = flow.input_type.accumulator() == DataType::F32;
+    ensure!(single, Unsupported, "{} asks for more accuracy than the transforms keep", flow.input_type);
+    ensure!(flow.inputs >= 4 && flow.outputs >= 4, Unsupported, "there are too few channels to pay for the transforms");
+    Ok(())
+}
+
+/// The images and tiles of the batch.
+fn tiles(flow: &Flow, side: usize) -> [usize; 4] {
+    let [batch, depth, height, width] = flow.steps();
+    [batch, depth, height.div_ceil(side), width.div_ceil(side)]
+}
+
+impl Tiling {
+    fn new(flow: &Flow, side: usize, patches: Patches, [chunk, width]: [usize; 2], machine: Machine) -> Result<Self> {
+        let pitch = chunk.next_multiple_of(machine.line);
+        let stage = |image: Image, firsts: [isize; 3], len: usize, pitch: usize| {
+            let span = |dim: usize, len, stride| Span::window(firsts[dim], len, stride, patches.extent[dim + 1], false);
+            Stage::new(
+                image,
+                [span(0, 1, 1)?, span(1, len, side)?, span(2, len, side)?],
+                patches,
+                Order::Interleaved(pitch),
+                machine,
+            )
+        };
+        let firsts = flow.axes.each_ref().map(|taps| taps.offsets[0].min(taps.offsets[taps.offsets.len() - 1]));
+        let (input, output) = (stage(flow.input, firsts, side + 2, pitch)?, stage(flow.output, [0; 3], side, width)?);
+        let planes = [patches.steps() * pitch, patches.steps() * width, chunk * width].map(|len| machine.pitch(len));
+        Ok(Self { side, patches, chunk, pitch, width, input, output, planes })
+    }
+
+    fn points(&self) -> usize {
+        (self.side + 2).pow(2)
+    }
+
+    /// The room for the transformed inputs, outputs and filter: their points, and then the guard's planes.
+    fn lens(&self) -> [usize; 3] {
+        let planes = self.points() + guard::PLANES;
+        [planes * self.planes[0], (planes + 1) * self.planes[1], planes * self.planes[2]]
+    }
+
+    /// The squares of the inputs, outputs and filter: as staged, and as transformed.
+    fn squares(&self, flow: &Flow) -> [[Square; 2]; 3] {
+        let [inputs, outputs, filter] = self.planes.map(|plane| Square::new(self.side + 2, |point| point * plane));
+        let flips = [1, 2].map(|dim| flow.axes[dim].offsets[0] > flow.axes[dim].offsets[1]);
+        [
+            [Square::new(self.side + 2, |index| self.input.tap(index)), inputs],
+            [Square::new(self.side, |index| self.output.tap(index)), outputs],
+            [Square::new(3, |tap| tap * self.width).flipped(flips), filter],
+        ]
+    }
+
+    fn places(&self) -> Result<Places> {
+        let (tiles, width) = (self.patches.steps(), self.width);
+        Ok(Places {
+            inputs: Table::new(tiles, |tile| [self.input.step(tile), tile * self.pitch])?,
+            outputs: Table::new(tiles, |tile| [tile * width, self.output.step(tile)])?,
+            filter: Table::strided(self.chunk, [9 * width, width])?,
+        })
+    }
+
+    /// The pixels of a patch of tiles.
+    fn pixels(&self, flow: &Flow, Patch { mut origin, mut extent }: Patch) -> Patch {
+        for dim in [2, 3] {
+            origin[dim] *= self.side;
+            extent[dim] = (extent[dim] * self.side).min(flow.output.lens[dim - 1] - origin[dim]);
+        }
+        Patch { origin, extent }
+    }
+
+    /// The direct solver's cut, in which each patch of tiles is one patch or, if it is part of a row, a few.
+    fn direct_patches(&self, flow: &Flow) -> Patches {
+        let (lens, mut extent) = (flow.steps(), self.pixels(flow, self.patches.get(0)).extent);
+        if extent[3] < lens[3] {
+            extent[2] = 1;
+        }
+        Patches::boxes(lens, extent)
+    }
+
+    /// The cycles to stage and transform the inputs, outputs and filter.
+    fn costs(&self, flow: &Flow, machine: Machine) -> [f64; 3] {
+        let [inputs, outputs, filter] = self.lens().map(|len| 5.0 * len as f64 / machine.tile_lanes as f64);
+        [
+            inputs + machine.copy(self.input.len, !flow.input.is_channels_last()),
+            outputs + machine.copy(self.output.len, !flow.output.is_channels_last()),
+            filter + machine.copy(9 * self.chunk * self.width, flow.filter_strides[2] != 1),
+        ]
+    }
+}

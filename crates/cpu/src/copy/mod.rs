@@ -1,0 +1,115 @@
+//! Contiguous and Fill. A fill is a copy from one element that repeats.
+
+mod runs;
+mod shuffle;
+mod stage;
+mod tiles;
+mod tiling;
+mod transpose;
+
+pub use runs::BlockCopy;
+
+use anyroc_core::error::Result;
+use anyroc_core::ops::copy::{Contiguous, Fill};
+use anyroc_core::solver::{Plan, Solver};
+use anyroc_core::tensor::{Axis, Walk};
+
+use crate::Cpu;
+use crate::memory::{View, ViewMut, finish_streaming};
+use crate::sweep::{self, Block, Blocks, cached_and_streaming, outgrows_caches};
+use tiles::Tiles;
+use transpose::Tile;
+
+pub(super) const TILES: Solver<Cpu, Contiguous> =
+    Solver::exact("cpu-tiles", |_, task| tiles(task, outgrows_caches(task.walk.elements() * task.element_size)))
+        .with_variants(|_, task| cached_and_streaming(task, tiles));
+
+pub(super) const ROWS: Solver<Cpu, Contiguous> =
+    Solver::exact("cpu-rows", |_, task| rows(task, outgrows_caches(task.walk.elements() * task.element_size)))
+        .with_variants(|_, task| cached_and_streaming(task, rows));
+
+pub(super) const FILL: Solver<Cpu, Fill> =
+    Solver::exact("cpu-fill", |_, task| fill(task, outgrows_caches(task.walk.elements() * task.element_size)))
+        .with_variants(|_, task| cached_and_streaming(task, fill));
+
+fn tiles(problem: &Contiguous, streaming: bool) -> Result<Plan<Contiguous>> {
+    let tiles = Tiles::new(problem, streaming)?;
+    Ok(Box::new(move |_, args| tiles.run(View::new(&args.x), ViewMut::new(&args.y))))
+}
+
+fn rows(problem: &Contiguous, streaming: bool) -> Result<Plan<Contiguous>> {
+    let rows = Rows::new(&problem.walk, problem.element_size, streaming);
+    Ok(Box::new(move |_, args| {
+        if args.x.address() != args.y.address() {
+            rows.run(View::new(&args.x), ViewMut::new(&args.y));
+        }
+        Ok(())
+    }))
+}
+
+fn fill(problem: &Fill, streaming: bool) -> Result<Plan<Fill>> {
+    let axes = problem.walk.axes().iter().map(|axis| Axis { len: axis.len, strides: [axis.strides[0], 0] });
+    let rows = Rows::new(&Walk::from_axes(axes), problem.element_size, streaming);
+    Ok(Box::new(move |_, args| {
+        rows.run(View::of(&args.bits.to_le_bytes()), ViewMut::new(&args.y));
+        Ok(())
+    }))
+}
+
+/// The copy of a block whose elements have `size` bytes.
+pub fn block_copy(size: usize) -> BlockCopy {
+    match size {
+        1 => copy_block::<1>,
+        2 => copy_block::<2>,
+        4 => copy_block::<4>,
+        _ => copy_block::<8>,
+    }
+}
+
+fn copy_block<const SIZE: usize>(x: View<u8>, y: ViewMut<u8>, block: &Block<2>, streaming: bool) {
+    const SIDE: usize = 64;
+    let Block { offsets, run, rows } = *block;
+    if run.strides[0] != 1 || run.strides[1] < 2 || rows.strides[1] != 1 || run.len.min(rows.len) < 4 {
+        return runs::copy_rows::<[u8; SIZE]>(x, y, block, streaming);
+    }
+    let [x_rows, y_rows] =
+        [run.strides[1], rows.strides[0]].map(|pitch| std::array::from_fn::<_, SIDE, _>(|at| at * pitch * SIZE));
+    for j in (0..rows.len).step_by(SIDE) {
+        for i in (0..run.len).step_by(SIDE) {
+            let x = x.skip((offsets[1] + i * run.strides[1] + j) * SIZE);
+            let y = y.skip((offsets[0] + j * rows.strides[0] + i) * SIZE);
+            let (x_rows, y_rows) = (&x_rows[..SIDE.min(run.len - i)], &y_rows[..SIDE.min(rows.len - j)]);
+            // No hardware follows this many rows, so the next block's part of each is asked for.
+            x_rows.iter().for_each(|row| x.prefetch_far(row + y_rows.len() * SIZE));
+            transpose::turn(&Tile { x, x_rows, y, y_rows, streaming: false }, SIZE);
+        }
+    }
+}
+
+/// Any copy, block by block in the output's order.
+struct Rows {
+    blocks: Blocks<2>,
+    copy: BlockCopy,
+    threads: usize,
+    streaming: bool,
+}
+
+impl Rows {
+    fn new(walk: &Walk<2>, size: usize, streaming: bool) -> Self {
+        let bytes = walk.elements() * size;
+        let block_bytes = if streaming && walk.axes()[0].strides == [1, 1] { 1 << 10 } else { 8 << 10 };
+        let blocks = Blocks::new(walk, block_bytes / size, size);
+        Self { blocks, copy: block_copy(size), threads: sweep::threads_for(2 * bytes), streaming }
+    }
+
+    fn run(&self, x: View<u8>, y: ViewMut<u8>) {
+        sweep::share_out(self.threads, self.blocks.count(), |indices, _| {
+            for block in sweep::interleaved(indices).filter_map(|index| self.blocks.get(index, y.as_ptr().addr())) {
+                (self.copy)(x, y, &block, self.streaming);
+            }
+            if self.streaming {
+                finish_streaming();
+            }
+        });
+    }
+}

@@ -1,0 +1,111 @@
+//! Copies of a block, row by row: whole vectors where the output is dense, and single elements elsewhere.
+
+use bytemuck::Pod;
+
+use crate::memory::{View, ViewMut};
+use crate::simd::*;
+use crate::sweep::{Block, LINE, PREFETCH_BYTES};
+
+/// A shorter row is mostly partial lines, which cannot pass the cache by.
+pub(super) const SHORTEST_STREAM: usize = 4 * LINE;
+
+/// Copies a block from `x`, its layout 1, to `y`, its layout 0. With `streaming`, long rows pass the cache by.
+pub type BlockCopy = fn(x: View<u8>, y: ViewMut<u8>, block: &Block<2>, streaming: bool);
+
+pub(super) fn copy_rows<T: Pod>(x: View<u8>, y: ViewMut<u8>, block: &Block<2>, streaming: bool) {
+    let (x, y) = (x.cast::<T>().skip(block.offsets[1]), y.cast::<T>().skip(block.offsets[0]));
+    dispatch!(simd => copy_rows_with(simd, x, y, block, streaming));
+}
+
+#[inline(always)]
+fn copy_rows_with<T: Pod, S: Simd>(simd: S, x: View<T>, y: ViewMut<T>, block: &Block<2>, streaming: bool) {
+    let (len, [y_step, x_step]) = (block.run.len, block.run.strides);
+    let streaming = streaming && len * size_of::<T>() >= SHORTEST_STREAM;
+    for row in 0..block.rows.len {
+        let x = x.part(row * block.rows.strides[1], (len - 1) * x_step + 1);
+        let y = y.part(row * block.rows.strides[0], (len - 1) * y_step + 1);
+        match [y_step, x_step] {
+            [1, 1] => write_row::<S, false>(simd, x.cast(), y.cast(), streaming),
+            [1, 0] => {
+                let mut pattern = [0u8; LINE];
+                ViewMut::of(&mut pattern).cast().fill(x.get(0));
+                write_row::<S, true>(simd, View::of(&pattern), y.cast(), streaming);
+            }
+            _ => (0..len).for_each(|at| y.set(at * y_step, x.get(at * x_step))),
+        }
+    }
+}
+
+/// Fills `y` from `x`, which is one line of equal elements if `REPEATS`.
+#[inline(always)]
+fn write_row<S: Simd, const REPEATS: bool>(simd: S, x: View<u8>, y: ViewMut<u8>, streaming: bool) {
+    if !streaming {
+        return write_cached::<S, REPEATS>(simd, x, y);
+    }
+    let source = |at| if REPEATS { x } else { x.skip(at) };
+    let mut at = y.as_ptr().addr().wrapping_neg() % LINE;
+    write_cached::<S, REPEATS>(simd, x, y.part(0, at));
+    while at + LINE <= y.len() {
+        if !REPEATS {
+            x.prefetch(at + PREFETCH_BYTES);
+        }
+        stream_line(simd, source(at), y.skip(at));
+        at += LINE;
+    }
+    write_cached::<S, REPEATS>(simd, source(at), y.skip(at));
+}
+
+/// Copies the first line of `x` past the cache.
+#[inline(always)]
+fn stream_line<S: Simd>(simd: S, x: View<u8>, y: ViewMut<u8>) {
+    let (x, y) = (x.part(0, LINE), y.part(0, LINE));
+    for vector in 0..LINE / S::u8s::LEN {
+        y.stream_bits(simd, vector * S::u8s::LEN, x.load_bits(simd, vector * S::u8s::LEN));
+    }
+}
+
+/// Fills the whole lines of `y` from the start of `x`, past the cache.
+#[inline(always)]
+pub(super) fn stream_lines<S: Simd>(simd: S, x: View<u8>, y: ViewMut<u8>) {
+    let y = y.cast::<[u8; LINE]>();
+    let x = x.cast::<[u8; LINE]>().part(0, y.len());
+    for line in 0..y.len() {
+        stream_line(simd, x.part(line, 1).cast(), y.part(line, 1).cast());
+    }
+}
+
+/// Fills `y` from the start of `x`.
+#[inline(always)]
+pub(super) fn copy_bytes<S: Simd>(simd: S, x: View<u8>, y: ViewMut<u8>) {
+    write_cached::<S, false>(simd, x, y);
+}
+
+/// Any length is covered by moves of one size, of which the last overlaps the one before.
+#[inline(always)]
+fn write_cached<S: Simd, const REPEATS: bool>(simd: S, x: View<u8>, y: ViewMut<u8>) {
+    #[inline(always)]
+    fn two_moves<const SIZE: usize, const REPEATS: bool>(x: View<u8>, y: ViewMut<u8>) {
+        for at in [0, y.len() - SIZE] {
+            y.part(at, SIZE).cast().set(0, x.part(if REPEATS { 0 } else { at }, SIZE).cast::<[u8; SIZE]>().get(0));
+        }
+    }
+    let (len, width) = (y.len(), S::u8s::LEN);
+    let x = if REPEATS { x } else { x.part(0, len) };
+    match len {
+        _ if len >= width => {
+            let mut at = 0;
+            while at < len - width {
+                y.store_bits(at, x.load_bits::<S, S::u8s>(simd, if REPEATS { 0 } else { at }));
+                at += width;
+            }
+            y.store_bits(len - width, x.load_bits::<S, S::u8s>(simd, if REPEATS { 0 } else { len - width }));
+        }
+        32.. => two_moves::<32, REPEATS>(x, y),
+        16.. => two_moves::<16, REPEATS>(x, y),
+        8.. => two_moves::<8, REPEATS>(x, y),
+        4.. => two_moves::<4, REPEATS>(x, y),
+        2.. => two_moves::<2, REPEATS>(x, y),
+        1 => y.set(0, x.get(0)),
+        0 => {}
+    }
+}

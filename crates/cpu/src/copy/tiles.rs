@@ -1,0 +1,207 @@
+//! Permuted copies, tile by tile.
+//!
+//! A tile is read in strips of a few dozen input rows, as many as the hardware can prefetch at once, and each strip
+//! adds a line or two to every output row. A large output passes the cache by, which only whole lines can do. If all
+//! rows start at the same place in a line, the strips are laid to match. If not, a patch of the strip is turned into a
+//! small stage, and each output row carries its unfinished line to the next strip.
+
+use anyroc_core::error::Result;
+use anyroc_core::ops::copy::Contiguous;
+
+use super::runs::SHORTEST_STREAM;
+use super::shuffle::{MOST_CHANNELS, Shuffle};
+use super::stage::Pieces;
+use super::tiling::Tiling;
+use super::transpose::{Tile, turn};
+use crate::memory::{Scratch, View, ViewMut, finish_streaming};
+use crate::simd::*;
+use crate::sweep::{self, LINE};
+
+const STRIP_ROWS: usize = 32;
+
+/// The least that a patch should hold to be worth a call.
+const PATCH_BYTES: usize = 2048;
+
+/// How many patches ahead the input is asked for.
+const LOOKAHEAD: usize = 2;
+
+pub(super) struct Tiles {
+    tiling: Tiling,
+    threads: usize,
+    shuffle: Option<Shuffle>,
+    /// The input rows of a strip, and the output rows of a patch.
+    strip: usize,
+    patch: usize,
+    /// Whether a patch is one run of the input, and whether it is one of the output.
+    x_is_one_run: bool,
+    y_is_one_run: bool,
+    /// Whether a tile's output rows are whole lines apart, and its kernel can stream to them.
+    rows_align: bool,
+    /// Where a patch's output rows lie in the stage, each run with room for a line before it. Empty for a cached output.
+    stage_rows: Vec<usize>,
+}
+
+impl Tiles {
+    pub(super) fn new(problem: &Contiguous, streaming: bool) -> Result<Self> {
+        let bytes = problem.walk.elements() * problem.element_size;
+        let threads = sweep::threads_for(2 * bytes);
+        let tiling = Tiling::new(problem, if threads == 1 { 1 } else { 4 * threads })?;
+        let Tiling { item, along_y, along_x, .. } = &tiling;
+        let (item, [height, width]) = (*item, [along_y, along_x].map(|side| side.offsets.len()));
+        let per_line = LINE.div_ceil(item);
+
+        let y_is_one_run = height <= 2 * STRIP_ROWS && height * item <= PATCH_BYTES && along_x.is_spaced(height * item);
+        let x_is_one_run = !y_is_one_run && width * item <= LINE && along_y.is_spaced(width * item);
+        let filling = |rows: usize| PATCH_BYTES.div_ceil(rows * item).next_multiple_of(per_line);
+        let (strip, patch) = if y_is_one_run {
+            (height, filling(height).min(width))
+        } else if x_is_one_run {
+            (filling(width), width)
+        } else {
+            let strip = (PATCH_BYTES / item).clamp(4, STRIP_ROWS).max(per_line);
+            (strip, filling(strip).min(width))
+        };
+
+        let is_element = item <= 8 && item.is_power_of_two();
+        let (channels, has_pixels) =
+            if x_is_one_run { (along_x.len, width == along_x.len) } else { (along_y.len, y_is_one_run) };
+        let shuffles = has_pixels && is_element && (2..=MOST_CHANNELS).contains(&channels);
+        let shuffle = shuffles.then(|| Shuffle::new(channels, item, x_is_one_run));
+
+        let run = height * item * if y_is_one_run { width } else { 1 };
+        let whole_runs = !y_is_one_run || height == along_y.len;
+        let streams = streaming && run >= SHORTEST_STREAM && whole_runs;
+        let pitch = if y_is_one_run { strip * item } else { (strip * item).next_multiple_of(LINE) + LINE };
+        let rows_align = (is_element || item.is_multiple_of(LINE))
+            && along_x.offsets.iter().all(|offset| offset.is_multiple_of(LINE));
+        let stage_rows = (0..if streams { patch } else { 0 }).map(|row| LINE + row * pitch).collect();
+        Ok(Self { tiling, threads, shuffle, strip, patch, x_is_one_run, y_is_one_run, rows_align, stage_rows })
+    }
+
+    pub(super) fn run(&self, x: View<u8>, y: ViewMut<u8>) -> Result<()> {
+        let tile = |index| {
+            let place = self.tiling.place(index);
+            Tile {
+                x: x.skip(place.x),
+                x_rows: place.x_rows,
+                y: y.skip(place.y),
+                y_rows: place.y_rows,
+                streaming: false,
+            }
+        };
+        let Some(last_row) = self.stage_rows.last() else {
+            sweep::share_out(self.threads, self.tiling.count(), |tiles, _| {
+                tiles.for_each(|index| self.copy_cached(tile(index)));
+            });
+            return Ok(());
+        };
+        let stage_bytes = (last_row + self.strip * self.tiling.item).next_multiple_of(LINE);
+        let mut scratch = Scratch::new(self.threads, stage_bytes + self.tiling.along_x.offsets.len() * LINE)?;
+        let parts = scratch.parts();
+        sweep::share_out(self.threads, self.tiling.count(), |tiles, thread| {
+            let (stage, carried) = (parts(thread).part(0, stage_bytes), parts(thread).skip(stage_bytes));
+            for tile in tiles.map(tile) {
+                match self.rows_before_a_line(tile) {
+                    Some(rows) => self.copy_aligned(tile, rows),
+                    None => dispatch!(simd => self.copy_staged(simd, tile, stage, carried)),
+                }
+            }
+            finish_streaming();
+        });
+        Ok(())
+    }
+
+    fn turn(&self, tile: &Tile) {
+        match &self.shuffle {
+            Some(shuffle) => shuffle.turn(tile),
+            None => turn(tile, self.tiling.item),
+        }
+    }
+
+    /// Through the cache, stores are the dearer side, so the output rows get long pieces.
+    fn copy_cached(&self, tile: Tile) {
+        let rows = self.strip.max(8 * STRIP_ROWS);
+        for (strip, x_rows) in tile.x_rows.chunks(rows).enumerate() {
+            self.turn(&Tile { x_rows, y: tile.y.skip(strip * rows * self.tiling.item), ..tile });
+        }
+    }
+
+    /// The input rows that bring every output row to the start of a line, if that is possible and worth it.
+    fn rows_before_a_line(&self, tile: Tile) -> Option<usize> {
+        let (bytes, item) = (tile.y.as_ptr().addr().wrapping_neg() % LINE, self.tiling.item);
+        let rows_are_long = tile.x_rows.len() * item >= 16 * LINE;
+        (self.rows_align && (bytes == 0 || rows_are_long && bytes.is_multiple_of(item))).then_some(bytes / item)
+    }
+
+    /// Calls `work` with the first input and output row of each patch, once its input has been asked for.
+    #[inline(always)]
+    fn for_each_patch(&self, tile: Tile, mut work: impl FnMut(usize, usize, Tile)) {
+        let (item, height, width) = (self.tiling.item, tile.x_rows.len(), tile.y_rows.len());
+        let next = |(i, j)| if j + self.patch < width { (i, j + self.patch) } else { (i + self.strip, 0) };
+        let (mut i, mut j) = (0, 0);
+        let mut ahead = (0..LOOKAHEAD).fold((0, 0), |patch, _| next(patch));
+        while i < height {
+            if self.shuffle.is_none() {
+                self.prefetch_patch(tile, ahead);
+            }
+            let x_rows = &tile.x_rows[i..height.min(i + self.strip)];
+            let y_rows = &tile.y_rows[j..width.min(j + self.patch)];
+            work(i, j, Tile { x: tile.x.skip(j * item), x_rows, y: tile.y.skip(i * item), y_rows, ..tile });
+            ((i, j), ahead) = (next((i, j)), next(ahead));
+        }
+    }
+
+    fn copy_aligned(&self, tile: Tile, head: usize) {
+        let (first, x_rows) = tile.x_rows.split_at(head);
+        if head > 0 {
+            self.turn(&Tile { x_rows: first, ..tile });
+        }
+        let tile = Tile { x_rows, y: tile.y.skip(head * self.tiling.item), streaming: true, ..tile };
+        match self.shuffle {
+            Some(_) => self.turn(&tile),
+            None => self.for_each_patch(tile, |_, _, patch| self.turn(&patch)),
+        }
+    }
+
+    #[inline(always)]
+    fn copy_staged<S: Simd>(&self, simd: S, tile: Tile, stage: ViewMut<u8>, carried: ViewMut<u8>) {
+        let (item, height, width) = (self.tiling.item, tile.x_rows.len(), tile.y_rows.len());
+        self.for_each_patch(
+            tile,
+            #[inline(always)]
+            |i, j, patch| {
+                let (rows, bytes) = (patch.y_rows.len(), patch.x_rows.len() * item);
+                let (runs, bytes, first_run, opens, closes) = match self.y_is_one_run {
+                    true => (1, rows * bytes, 0, j == 0, j + rows == width),
+                    false => (rows, bytes, j, i == 0, i + self.strip >= height),
+                };
+                let pieces = Pieces {
+                    y: tile.y,
+                    start: i * item,
+                    y_rows: &patch.y_rows[..runs],
+                    stage,
+                    stage_rows: &self.stage_rows[..runs],
+                    carried: carried.cast().part(first_run, runs),
+                    bytes,
+                    opens,
+                    closes,
+                };
+                pieces.prepare();
+                self.turn(&Tile { y: stage, y_rows: &self.stage_rows[..rows], ..patch });
+                pieces.flush(simd);
+            },
+        );
+    }
+
+    #[inline(always)]
+    fn prefetch_patch(&self, tile: Tile, (i, j): (usize, usize)) {
+        let item = self.tiling.item;
+        let rows = &tile.x_rows[i.min(tile.x_rows.len())..(i + self.strip).min(tile.x_rows.len())];
+        let bytes = self.patch.min(tile.y_rows.len() - j) * item;
+        let (rows, bytes) =
+            if self.x_is_one_run { (&rows[..rows.len().min(1)], rows.len() * bytes) } else { (rows, bytes) };
+        for line in 0..bytes.div_ceil(LINE) {
+            rows.iter().for_each(|row| tile.x.prefetch(row + j * item + line * LINE));
+        }
+    }
+}

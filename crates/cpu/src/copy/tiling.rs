@@ -1,0 +1,134 @@
+//! Cuts a permuted copy into tiles whose rows are long and dense on both sides.
+//!
+//! An item is what both layouts keep together: one element, or a short run of them. An output row takes in the
+//! output's innermost axes until it is long enough, and an input row the input's. All offsets here count bytes.
+
+use anyroc_core::ensure;
+use anyroc_core::error::Result;
+use anyroc_core::ops::copy::Contiguous;
+use anyroc_core::tensor::{Axis, Walk};
+
+use crate::sweep::LINE;
+
+/// A longer item is copied at full speed by itself.
+const LONGEST_ITEM: usize = 1024;
+
+/// A row with this many items takes in no further axis.
+const LONG_ENOUGH: usize = 256;
+
+/// The most items in a tile's row, which bounds the tables.
+const LONGEST_ROW: usize = 4096;
+
+/// Every strip visits all of a tile's output rows. Each may have a page of its own, which the TLB must hold.
+const MOST_OUTPUT_ROWS: usize = 1024;
+
+/// The positions along the rows of one side, which are the rows of the other side.
+pub(super) struct Side {
+    pub len: usize,
+    /// The other side's offset at each position within a tile.
+    pub offsets: Vec<usize>,
+    /// How far those move from one tile to the next.
+    pitch: usize,
+}
+
+impl Side {
+    /// The axes follow one another without gaps on this side. A tile cuts only the last.
+    fn new(axes: &[Axis<2>], other: usize, most: usize) -> Self {
+        let (mut offsets, mut pitch) = (vec![0], 0);
+        for (at, axis) in axes.iter().enumerate() {
+            let mut len = axis.len;
+            if at + 1 == axes.len() {
+                // Tiles of equal size, with whole squares in each where the length allows.
+                let room = (most / offsets.len()).max(1);
+                let whole = LINE >> offsets.len().trailing_zeros().min(LINE.ilog2());
+                let even = len.div_ceil(len.div_ceil(room));
+                len = len.min(if whole <= room { even.next_multiple_of(whole) } else { even });
+            }
+            let stride = axis.strides[other];
+            offsets = (0..len).flat_map(|index| offsets.iter().map(move |offset| offset + index * stride)).collect();
+            pitch = len * stride;
+        }
+        Self { len: axes.iter().map(|axis| axis.len).product(), offsets, pitch }
+    }
+
+    fn tiles(&self) -> usize {
+        self.len.div_ceil(self.offsets.len())
+    }
+
+    /// Whether the other side's rows within a tile are `bytes` apart.
+    pub fn is_spaced(&self, bytes: usize) -> bool {
+        self.offsets.iter().enumerate().all(|(at, &offset)| offset == at * bytes)
+    }
+}
+
+pub(super) struct Tiling {
+    pub item: usize,
+    /// Along the output's rows.
+    pub along_y: Side,
+    pub along_x: Side,
+    outer: Walk<2>,
+}
+
+/// Where a tile starts, and its rows from there.
+pub(super) struct Place<'a> {
+    pub x: usize,
+    pub x_rows: &'a [usize],
+    pub y: usize,
+    pub y_rows: &'a [usize],
+}
+
+impl Tiling {
+    /// There are at least about `least_tiles`, if the rows allow.
+    pub fn new(problem: &Contiguous, least_tiles: usize) -> Result<Self> {
+        let mut item = problem.element_size;
+        let in_bytes = |axis: &Axis<2>| Axis { strides: axis.strides.map(|stride| stride * item), ..*axis };
+        let mut axes: Vec<_> = problem.walk.axes().iter().map(in_bytes).collect();
+        if axes[0].strides == [item; 2] {
+            item *= axes.remove(0).len;
+        }
+        ensure!(item <= LONGEST_ITEM, Unsupported, "the layouts share runs of {item} bytes");
+
+        // Whichever row is shorter has the first claim on an axis that would continue both.
+        let (mut rows, mut lens) = ([Vec::new(), Vec::new()], [1, 1]);
+        let continues = |axes: &[Axis<2>], side: usize, len: usize| {
+            axes.iter().position(|axis| len < LONG_ENOUGH && axis.strides[side] == len * item).map(|at| (side, at))
+        };
+        while let Some((side, at)) =
+            (0..2).filter_map(|side| continues(&axes, side, lens[side])).min_by_key(|&(side, _)| lens[side])
+        {
+            lens[side] *= axes[at].len;
+            rows[side].push(axes.remove(at));
+        }
+        ensure!(lens[0] > 1, Unsupported, "the output has no dense rows to gather");
+        ensure!(lens[1] > 1 || item > problem.element_size, Unsupported, "the input has no dense rows");
+
+        let outer = Walk::from_axes(axes);
+        let y_rows_share_pages = lens[0] * item <= LINE;
+        let mut most =
+            [lens[0].min(LONGEST_ROW), lens[1].min(if y_rows_share_pages { LONGEST_ROW } else { MOST_OUTPUT_ROWS })];
+        while outer.elements() * lens[0].div_ceil(most[0]) * lens[1].div_ceil(most[1]) < least_tiles
+            && let side = usize::from(most[1] >= most[0])
+            && most[side] > LINE
+        {
+            most[side] = most[side].div_ceil(2);
+        }
+        Ok(Self { item, along_y: Side::new(&rows[0], 1, most[0]), along_x: Side::new(&rows[1], 0, most[1]), outer })
+    }
+
+    pub fn count(&self) -> usize {
+        self.along_y.tiles() * self.along_x.tiles() * self.outer.elements()
+    }
+
+    pub fn place(&self, index: usize) -> Place<'_> {
+        let (along_y, along_x) = (&self.along_y, &self.along_x);
+        let (j, rest) = (index % along_x.tiles(), index / along_x.tiles());
+        let (i, [y, x]) = (rest % along_y.tiles(), self.outer.offsets(rest / along_y.tiles()));
+        let (first_i, first_j) = (i * along_y.offsets.len(), j * along_x.offsets.len());
+        Place {
+            x: x + i * along_y.pitch + first_j * self.item,
+            x_rows: &along_y.offsets[..along_y.offsets.len().min(along_y.len - first_i)],
+            y: y + j * along_x.pitch + first_i * self.item,
+            y_rows: &along_x.offsets[..along_x.offsets.len().min(along_x.len - first_j)],
+        }
+    }
+}

@@ -1,0 +1,150 @@
+//! Kernels that turn a tile: item `j` of input row `i` becomes item `i` of output row `j`.
+//!
+//! Rows lie wherever a table of byte offsets says, so one row may span several axes. In the cache, the shuffle unit
+//! bounds the speed.
+
+use super::runs::{copy_bytes, stream_lines};
+use crate::memory::{View, ViewMut};
+use crate::simd::*;
+use crate::sweep::LINE;
+
+#[derive(Clone, Copy)]
+pub(super) struct Tile<'a> {
+    pub x: View<'a, u8>,
+    pub x_rows: &'a [usize],
+    pub y: ViewMut<'a, u8>,
+    pub y_rows: &'a [usize],
+    /// Whether the output rows start on cache lines, and are to pass the cache by.
+    pub streaming: bool,
+}
+
+/// Turns a tile whose items have `item` bytes.
+pub(super) fn turn(tile: &Tile, item: usize) {
+    match item {
+        1 => turn_elements::<1>(tile),
+        2 => turn_elements::<2>(tile),
+        4 => turn_elements::<4>(tile),
+        8 => turn_elements::<8>(tile),
+        _ => turn_items(tile, item),
+    }
+}
+
+/// One item at a time.
+pub(super) fn turn_items(&Tile { x, x_rows, y, y_rows, streaming }: &Tile, item: usize) {
+    let streaming = streaming && item.is_multiple_of(LINE);
+    dispatch!(simd => for (j, &y_row) in y_rows.iter().enumerate() {
+        let (x, y) = (x.skip(j * item), y.skip(y_row));
+        for (i, &x_row) in x_rows.iter().enumerate() {
+            let (from, to) = (x.part(x_row, item), y.part(i * item, item));
+            if streaming { stream_lines(simd, from, to) } else { copy_bytes(simd, from, to) }
+        }
+    });
+}
+
+#[inline(never)]
+fn turn_elements<const SIZE: usize>(tile: &Tile) {
+    dispatch!(simd => turn_squares::<SIZE, _>(simd, *tile));
+}
+
+/// A square is one register of each of its output rows. Narrow elements travel in 32-bit lanes, from two or four
+/// input rows at once, so that no square needs more than 16 registers.
+#[inline(always)]
+fn turn_squares<const SIZE: usize, S: Simd>(simd: S, Tile { x, x_rows, y, y_rows, streaming }: Tile) {
+    let (bytes, height, width) = (S::u8s::LEN, S::u8s::LEN / SIZE, registers::<SIZE, S>());
+    for (across, y_rows) in y_rows.chunks(width).enumerate() {
+        let x = x.skip(across * width * SIZE);
+        // Each line of the output is stored all at once, from as many squares as that takes.
+        let lines = if y_rows.len() == width { x_rows.len() * SIZE / LINE } else { 0 };
+        for (line, x_rows) in x_rows.chunks_exact(LINE / SIZE).take(lines).enumerate() {
+            let mut squares = [[S::u8s::splat(simd, 0); 16]; LINE / 16];
+            for (square, x_rows) in squares.iter_mut().zip(x_rows.chunks_exact(height)) {
+                *square = turn_square::<SIZE, true, S>(simd, x, x_rows, width);
+            }
+            let (y, squares) = (y.skip(line * LINE), &squares[..LINE / bytes]);
+            if streaming {
+                unroll!(16, at => if at < width {
+                    for (part, square) in squares.iter().enumerate() {
+                        y.part(y_rows[at], LINE).stream_bits(simd, part * bytes, square[at]);
+                    }
+                });
+            } else {
+                unroll!(16, at => if at < width {
+                    for (part, square) in squares.iter().enumerate() {
+                        y.part(y_rows[at], LINE).store_bits(part * bytes, square[at]);
+                    }
+                });
+            }
+        }
+        for (down, x_rows) in x_rows[lines * LINE / SIZE..].chunks(height).enumerate() {
+            let square = turn_square::<SIZE, false, S>(simd, x, x_rows, y_rows.len());
+            for (&row, &bits) in y_rows.iter().zip(&square) {
+                let y = y.skip(row + lines * LINE + down * bytes);
+                if x_rows.len() == height {
+                    y.store_bits(0, bits)
+                } else {
+                    y.cast::<[u8; SIZE]>().store_first_bits(simd, 0, x_rows.len(), bits)
+                }
+            }
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Square<'a> {
+    x: View<'a, u8>,
+    x_rows: &'a [usize],
+    columns: usize,
+}
+
+const fn registers<const SIZE: usize, S: Simd>() -> usize {
+    side::<S>(if SIZE == 8 { 8 } else { 4 })
+}
+
+/// The first `columns` elements of some rows, turned. A `WHOLE` square has all of both.
+#[inline(always)]
+fn turn_square<const SIZE: usize, const WHOLE: bool, S: Simd>(
+    simd: S,
+    x: View<u8>,
+    x_rows: &[usize],
+    columns: usize,
+) -> [S::u8s; 16] {
+    let square = Square { x, x_rows, columns };
+    let mut values = [S::u8s::splat(simd, 0); 16];
+    if WHOLE {
+        unroll!(16, at => if at < registers::<SIZE, S>() {
+            values[at] = gather::<SIZE, true, S>(simd, square, at);
+        });
+    } else {
+        for (at, value) in values.iter_mut().enumerate().take((x_rows.len() * SIZE).div_ceil(SIZE.max(4))) {
+            *value = gather::<SIZE, false, S>(simd, square, at);
+        }
+    }
+    if const { SIZE == 8 } { transposed::<u64, S>(values) } else { transposed::<u32, S>(values) }
+}
+
+/// One register of a square, before it is turned.
+#[inline(always)]
+fn gather<const SIZE: usize, const WHOLE: bool, S: Simd>(simd: S, square: Square, register: usize) -> S::u8s {
+    if const { SIZE >= 4 } {
+        return load_row::<SIZE, WHOLE, S>(simd, square, register);
+    }
+    let mut lanes = S::u32s::splat(simd, 0);
+    for part in 0..4 / SIZE {
+        let row = load_row::<SIZE, WHOLE, S>(simd, square, register * (4 / SIZE) + part);
+        let halves = if const { SIZE == 1 } { row.widen().0 } else { row.bitcast() };
+        lanes |= halves.widen().0 << (part * SIZE * 8) as u32;
+    }
+    lanes.bitcast()
+}
+
+#[inline(always)]
+fn load_row<const SIZE: usize, const WHOLE: bool, S: Simd>(simd: S, square: Square, row: usize) -> S::u8s {
+    let mut bytes = S::u8s::splat(simd, 0);
+    if WHOLE {
+        let from = square.x.part(square.x_rows[row], registers::<SIZE, S>() * SIZE);
+        ViewMut::of(bytes.as_mut_slice()).copy_from(0, from);
+    } else if let Some(&offset) = square.x_rows.get(row) {
+        bytes = square.x.skip(offset).cast::<[u8; SIZE]>().load_first_bits(simd, 0, square.columns);
+    }
+    bytes
+}

@@ -1,0 +1,213 @@
+//! Nested loops that copy elements and convert them.
+//!
+//! Whole registers move where both sides have a unit stride: straight if it is on the same axis, and through a
+//! transpose in registers if not. The first-level cache or the shuffle port bounds the speed.
+
+use anyroc_core::tensor::Axis;
+use tinyvec::ArrayVec;
+
+use crate::memory::{View, ViewMut};
+use crate::simd::*;
+
+/// One loop of a copy, with the stride that it reads by and the one that it writes by.
+pub type Loop = Axis<2>;
+
+pub fn axis(len: usize, from: usize, to: usize) -> Loop {
+    Axis { len, strides: [from, to] }
+}
+
+/// An alpha and beta that change nothing.
+pub const PLAIN: [f64; 2] = [1.0, 0.0];
+
+/// Loops with neighbours merged. `along` has the smallest stride written, and `across` the smallest other one read.
+pub struct Nest {
+    along: Loop,
+    across: Loop,
+    outer: ArrayVec<[Loop; 6]>,
+}
+
+impl Nest {
+    #[inline]
+    pub fn new(loops: &[Loop]) -> Self {
+        let mut outer = ArrayVec::<[Loop; 6]>::new();
+        for &next in loops.iter().filter(|axis| axis.len != 1) {
+            let place = outer.iter().position(|axis| axis.strides[1] > next.strides[1]);
+            outer.insert(place.unwrap_or(outer.len()), next);
+        }
+        for index in (1..outer.len()).rev() {
+            let inner = outer[index - 1];
+            if inner.strides.map(|stride| stride * inner.len) == outer[index].strides {
+                outer[index - 1].len *= outer.remove(index).len;
+            }
+        }
+        let along = if outer.is_empty() { axis(1, 1, 1) } else { outer.remove(0) };
+        let nearest = (0..outer.len()).min_by_key(|&index| outer[index].strides[0].wrapping_sub(1));
+        Self { along, across: nearest.map_or(axis(1, 0, 0), |index| outer.remove(index)), outer }
+    }
+
+    /// Visits the offsets of the outer loops.
+    #[inline(always)]
+    fn planes(&self, mut visit: impl FnMut([usize; 2])) {
+        let (mut position, mut offsets) = ([0; 6], [0; 2]);
+        'planes: loop {
+            visit(offsets);
+            for (axis, index) in self.outer.iter().zip(&mut position) {
+                *index += 1;
+                if *index < axis.len {
+                    offsets = [offsets[0] + axis.strides[0], offsets[1] + axis.strides[1]];
+                    continue 'planes;
+                }
+                offsets = [0, 1].map(|side| offsets[side] - (axis.len - 1) * axis.strides[side]);
+                *index = 0;
+            }
+            return;
+        }
+    }
+
+    /// One element at a time. `convert` also gets a view of the element that it replaces.
+    #[inline(never)]
+    pub fn each<A: Element, B: Element>(&self, from: View<A>, to: ViewMut<B>, convert: impl Fn(A, View<B>) -> B) {
+        let Self { along, across, .. } = *self;
+        self.planes(|[read, written]| {
+            for line in 0..across.len {
+                let (from, to) =
+                    (from.skip(read + line * across.strides[0]), to.skip(written + line * across.strides[1]));
+                for index in 0..along.len {
+                    let slot = to.part(index * along.strides[1], 1);
+                    slot.set(0, convert(from.get(index * along.strides[0]), *slot));
+                }
+            }
+        })
+    }
+
+    /// Writes whole numbers to i32, as `alpha * from + beta * to`.
+    #[inline(never)]
+    pub fn add_wrapping(&self, from: View<f32>, to: ViewMut<i32>, [alpha, beta]: [i32; 2]) {
+        let Self { along, across, .. } = *self;
+        if along.strides != [1, 1] {
+            return self
+                .each(from, to, |sum, old| alpha.wrapping_mul(sum as i32).wrapping_add(beta.wrapping_mul(old.get(0))));
+        }
+        #[inline(always)]
+        fn run<S: Simd>(simd: S, from: View<f32>, to: ViewMut<i32>, [alpha, beta]: [i32; 2]) {
+            for_each_vector!(at, count in to.len(), S::i32s::LEN => {
+                let mut result = from.load_first(simd, at, count).to_int::<S::i32s>() * alpha;
+                if beta != 0 {
+                    result += to.load_first_bits(simd, at, count).bitcast::<S::i32s>() * beta;
+                }
+                to.store_first_bits(simd, at, count, result.bitcast());
+            });
+        }
+        self.planes(|[read, written]| {
+            dispatch!(simd => for line in 0..across.len {
+                let to = to.part(written + line * across.strides[1], along.len);
+                run(simd, from.part(read + line * across.strides[0], along.len), to, [alpha, beta]);
+            })
+        })
+    }
+
+    #[inline(never)]
+    pub fn copy<A: Element, B: Element<Real = A::Real>>(&self, from: View<A>, to: ViewMut<B>, scales: [f64; 2]) {
+        let (&Self { along, across, .. }, [alpha, beta]) = (self, scales.map(A::Real::from_f64));
+        let plane = |[read, written]: [usize; 2]| Plane {
+            from: from.skip(read),
+            to: to.skip(written),
+            along,
+            across,
+            scales: (scales != PLAIN).then_some([alpha, beta]),
+        };
+        match (along.strides, across.strides[0]) {
+            ([1, 1], _) if scales == PLAIN => {
+                self.planes(|at| dispatch!(simd => Plane { scales: None, ..plane(at) }.copy(simd)))
+            }
+            ([1, 1], _) => self.planes(|at| dispatch!(simd => plane(at).copy(simd))),
+            ([_, 1], 1) => self.planes(|at| dispatch!(simd => plane(at).transpose(simd))),
+            ([2, 1], _) => self.planes(|at| dispatch!(simd => plane(at).copy_even(simd))),
+            _ if beta == A::Real::ZERO => self.each(from, to, |value, _| B::narrow(alpha * value.widen())),
+            _ => self.each(from, to, |value, old| B::narrow(alpha * value.widen() + beta * old.get(0).widen())),
+        }
+    }
+}
+
+/// The two innermost loops of a copy.
+#[derive(Clone, Copy)]
+struct Plane<'a, A: Element, B> {
+    from: View<'a, A>,
+    to: ViewMut<'a, B>,
+    along: Loop,
+    across: Loop,
+    scales: Option<[A::Real; 2]>,
+}
+
+impl<A: Element, B: Element<Real = A::Real>> Plane<'_, A, B> {
+    #[inline(always)]
+    fn put<S: Simd>(self, simd: S, at: usize, count: usize, mut values: Vector<A::Real, S>) {
+        let to = self.to.part(at, count);
+        if let Some([alpha, beta]) = self.scales {
+            values *= alpha;
+            if beta != A::Real::ZERO {
+                values = to.load_first(simd, 0, count).mul_add(beta, values);
+            }
+        }
+        to.store_first(simd, 0, count, values);
+    }
+
+    #[inline(always)]
+    fn copy<S: Simd>(self, simd: S) {
+        let (lanes, len) = (lanes::<A, S>(), self.along.len);
+        for line in 0..self.across.len {
+            let (from, to) =
+                (self.from.part(line * self.across.strides[0], len), self.to.part(line * self.across.strides[1], len));
+            for_each_vector!(at, count in len, lanes => Self { to, ..self }.put(simd, at, count, from.load_first(simd, at, count)));
+        }
+    }
+
+    /// Reads every other element, as a convolution of stride 2 does.
+    #[inline(always)]
+    fn copy_even<S: Simd>(self, simd: S) {
+        let (lanes, len) = (lanes::<A, S>(), self.along.len);
+        for line in 0..self.across.len {
+            for first in (0..len).step_by(lanes) {
+                let count = lanes.min(len - first);
+                let from = self.from.part(line * self.across.strides[0] + 2 * first, 2 * count - 1);
+                let middle = lanes.min(from.len());
+                let (low, high) =
+                    (from.load_first(simd, 0, middle), from.load_first(simd, middle, from.len() - middle));
+                self.put(simd, line * self.across.strides[1] + first, count, low.unzip_low(high));
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn transpose<S: Simd>(self, simd: S) {
+        let (lanes, [read_pitch, written_pitch]) = (lanes::<A, S>(), [self.along.strides[0], self.across.strides[1]]);
+        let [columns, lines] = [self.along.len, self.across.len].map(|len| len.div_ceil(lanes));
+        // The inner loop follows the side whose lines lie far apart, which is the one less likely to be in the cache.
+        let reads_in_order = read_pitch >= written_pitch;
+        for outer in 0..if reads_in_order { columns } else { lines } {
+            for inner in 0..if reads_in_order { lines } else { columns } {
+                let [column, line] = if reads_in_order { [outer, inner] } else { [inner, outer] }.map(|at| at * lanes);
+                let (from, at) = (self.from.skip(column * read_pitch + line), line * written_pitch + column);
+                let sizes = [lanes.min(self.along.len - column), lanes.min(self.across.len - line)];
+                if sizes == [lanes; 2] && self.scales.is_none() {
+                    Self { from, scales: None, ..self }.transpose_square(simd, at, [lanes; 2]);
+                } else {
+                    Self { from, ..self }.transpose_square(simd, at, sizes);
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn transpose_square<S: Simd>(self, simd: S, at: usize, [columns, lines]: [usize; 2]) {
+        let lanes = lanes::<A, S>();
+        let mut square = [S::u8s::splat(simd, 0); 16];
+        unroll!(16, column => if column < lanes && column < columns {
+            square[column] = self.from.load_first(simd, column * self.along.strides[0], lines).bitcast();
+        });
+        let square = transposed::<A::Real, S>(square);
+        unroll!(16, line => if line < lanes && line < lines {
+            self.put(simd, at + line * self.across.strides[1], columns, square[line].bitcast());
+        });
+    }
+}

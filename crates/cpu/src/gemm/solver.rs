@@ -1,0 +1,162 @@
+//! rocBLAS's GEMM as a [`Product`].
+
+use anyroc_core::ensure;
+use anyroc_core::error::Result;
+use anyroc_core::ops::blas::{Gemm, GemmArgs, Matrix};
+use anyroc_core::solver::{Plan, Solver, Task};
+use anyroc_core::tensor::DataType;
+
+use super::{Blocked, Blocking, Operand, Product, Sink, Source, axis, dots, small};
+use crate::Cpu;
+use crate::memory::{View, ViewMut, scalar};
+use crate::runtime::pool;
+use crate::simd::{Element, Real, with_float};
+
+pub const SMALL: Solver<Cpu, Gemm> = Solver::exact("cpu-gemm-small", |_, task: &Task<Gemm>| {
+    let [m, n, k] = task.sizes();
+    let is_small = |size: usize| (1..=64).contains(&size);
+    ensure!(
+        is_small(m) && is_small(k) && (is_small(n) || (n > 0 && is_in_place(task))),
+        Unsupported,
+        "the matrices are not small"
+    );
+    Ok(if task.types.input == DataType::F64 { plan_small::<f64>(task) } else { plan_small::<f32>(task) })
+})
+.suited_to(|_, task| {
+    let [m, n, k] = task.sizes();
+    if n > 64 { m.max(k) <= 8 } else { m.saturating_mul(n).saturating_mul(k) <= 1 << 15 }
+});
+
+pub const DOTS: Solver<Cpu, Gemm> = Solver::exact("cpu-gemm-dots", |_, task: &Task<Gemm>| {
+    let Product { rows, columns, a, b, input, .. } = product(task);
+    ensure!(rows.min(columns) <= dots::MOST_COLUMNS, Unsupported, "neither m nor n is small");
+    ensure!(a.strides[1] == 1 && b.strides[1] == 1, Unsupported, "A or B does not run along k");
+    ensure!(input.is_float(), Unsupported, "the inputs are integers");
+    Ok(with_float!(input, T => plan_dots::<T>(task)))
+})
+.suited_to(|_, task| {
+    // Summing a register's lanes costs about as much as this many steps of the blocked product.
+    let [m, n, k] = task.sizes();
+    k >= 32 * m.min(n) || m.max(n) <= dots::MOST_COLUMNS
+});
+
+pub const BLOCKED: Solver<Cpu, Gemm> = Solver::exact("cpu-gemm-blocked", |_, task| match task.types.input {
+    DataType::F64 => plan_blocked::<f64>(task),
+    _ => plan_blocked::<f32>(task),
+});
+
+/// Whether the kernel for small matrices can use them as they are.
+fn is_in_place(gemm: &Gemm) -> bool {
+    !gemm.a.transposed && matches!(gemm.types.input, DataType::F32 | DataType::F64)
+}
+
+fn plan_small<R: Real>(gemm: &Gemm) -> Plan<Gemm> {
+    let product = product(gemm);
+    if !is_in_place(gemm) {
+        return plan::<R>(gemm, move |inputs, sink, prepare| {
+            small::multiply_staged::<R>(&product, inputs, sink, prepare)
+        });
+    }
+    plan::<R>(gemm, move |inputs, sink, prepare| {
+        prepare();
+        small::multiply(&product, inputs.map(Source::view), sink.direct(), [sink.alpha, sink.beta].map(R::from_f64));
+        Ok(())
+    })
+}
+
+fn plan_dots<T: Element>(gemm: &Gemm) -> Plan<Gemm> {
+    let swapped = gemm.sizes()[0] < gemm.sizes()[1];
+    let product = if swapped { product(gemm).transposed() } else { product(gemm) };
+    plan::<T::Real>(gemm, move |[a, b], sink, prepare| {
+        prepare();
+        dots::multiply::<T>(&product, if swapped { [b, a] } else { [a, b] }.map(Source::view), sink);
+        Ok(())
+    })
+}
+
+fn plan_blocked<R: Real>(gemm: &Gemm) -> Result<Plan<Gemm>> {
+    let blocked =
+        (gemm.sizes()[2] > 0).then(|| Blocked::<R>::new(Blocking::shortlist::<R>(product(gemm))[0])).transpose()?;
+    Ok(plan::<R>(gemm, move |inputs, sink, prepare| {
+        blocked.as_ref().map_or(Ok(()), |blocked| blocked.run(inputs, sink, prepare))
+    }))
+}
+
+/// Deals with the scalars and `C`. `multiply` calls its last argument before it writes, and only gets real products.
+fn plan<R: Real>(
+    gemm: &Gemm,
+    multiply: impl Fn([Source; 2], Sink, &dyn Fn()) -> Result<()> + Send + Sync + 'static,
+) -> Plan<Gemm> {
+    let gemm = gemm.clone();
+    Box::new(move |_, args| {
+        let types = gemm.types;
+        let (alpha, beta) = (scalar(args.alpha, types.scalar), scalar(args.beta, types.scalar));
+        let sink = Sink::new(&args.d, types.output, alpha, beta).wrapping();
+        let prepare = || {
+            if beta != 0.0 && args.c.address() != args.d.address() {
+                copy_addend(&gemm, args);
+            }
+        };
+        if alpha != 0.0 && gemm.sizes()[2] > 0 {
+            return multiply([Source::new(&args.a, types.input), Source::new(&args.b, types.input)], sink, &prepare);
+        }
+        prepare();
+        scale_output::<R>(&gemm.d, sink);
+        Ok(())
+    })
+}
+
+fn product(gemm: &Gemm) -> Product {
+    let operand =
+        |matrix: &Matrix, strides| Operand { origin: matrix.origin(), batch_stride: matrix.batch_stride, strides };
+    let ([rows, columns, depth], [a, b, d]) = (gemm.sizes(), [&gemm.a, &gemm.b, &gemm.d]);
+    Product {
+        batch: gemm.batch(),
+        rows,
+        columns,
+        depth,
+        a: operand(a, [a.row_stride(), a.column_stride()]),
+        b: operand(b, [b.column_stride(), b.row_stride()]),
+        out: operand(d, [1, d.leading]),
+        input: gemm.types.input,
+        output: gemm.types.output,
+    }
+}
+
+/// Where the `index`th column of the whole batch starts.
+fn column_start(matrix: &Matrix, index: usize) -> usize {
+    let start = matrix.origin().wrapping_add_signed((index / matrix.columns) as isize * matrix.batch_stride);
+    start + index % matrix.columns * matrix.leading
+}
+
+fn for_each_column(matrix: &Matrix, work: impl Fn(usize) + Sync) {
+    const GRAIN: usize = 1 << 15;
+    let columns = matrix.batch.saturating_mul(matrix.columns);
+    let threads = pool::threads_for(columns.saturating_mul(matrix.rows), GRAIN);
+    pool::run_chunks(threads, columns, GRAIN.div_ceil(matrix.rows), |range, _| range.for_each(&work));
+}
+
+/// Copies `C` to `D`, after which the call works in place.
+#[cold]
+fn copy_addend(gemm: &Gemm, args: &GemmArgs) {
+    let (c, d, size) = (View::<u8>::new(&args.c), ViewMut::<u8>::new(&args.d), gemm.types.output.size());
+    for_each_column(&gemm.d, |index| {
+        d.copy_from(
+            column_start(&gemm.d, index) * size,
+            c.part(column_start(&gemm.c, index) * size, gemm.d.rows * size),
+        );
+    });
+}
+
+#[cold]
+fn scale_output<R: Real>(d: &Matrix, mut sink: Sink) {
+    const RUN: usize = 256;
+    // Adding -0 keeps every value, the sign of a zero included.
+    let zeros = [if sink.beta == 0.0 { R::ZERO } else { -R::ZERO }; RUN];
+    sink.alpha = 1.0;
+    for_each_column(d, |index| {
+        for row in (0..d.rows).step_by(RUN) {
+            sink.write(View::of(&zeros), column_start(d, index) + row, &[axis(RUN.min(d.rows - row), 1, 1)]);
+        }
+    });
+}

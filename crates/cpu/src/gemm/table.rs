@@ -1,0 +1,86 @@
+//! Offsets that stand in for strides, so that one microkernel reads matrices, images and filters alike.
+
+use anyroc_core::error::Result;
+
+use crate::memory::collect;
+
+/// Where each value of one index lies in the two operands that it runs through.
+pub struct Table {
+    offsets: Vec<[usize; 2]>,
+    /// The largest offsets up to each entry, which make a bounds check of any prefix one comparison.
+    largest: Vec<[usize; 2]>,
+    strides: [Option<usize>; 2],
+}
+
+/// The first entries of a [`Table`].
+#[derive(Clone, Copy)]
+pub struct Entries<'a> {
+    offsets: &'a [[usize; 2]],
+    largest: [usize; 2],
+    strides: [Option<usize>; 2],
+}
+
+impl Table {
+    pub fn new(len: usize, entry: impl FnMut(usize) -> [usize; 2]) -> Result<Self> {
+        let offsets = collect(len, entry)?;
+        let mut so_far = [0; 2];
+        let largest = collect(len, |index| {
+            so_far = [0, 1].map(|side| so_far[side].max(offsets[index][side]));
+            so_far
+        })?;
+        let strides = [0, 1].map(|side| {
+            let stride = offsets.get(1)?[side];
+            offsets.iter().enumerate().all(|(index, at)| index.checked_mul(stride) == Some(at[side])).then_some(stride)
+        });
+        Ok(Self { offsets, largest, strides })
+    }
+
+    pub fn strided(len: usize, strides: [usize; 2]) -> Result<Self> {
+        Self::new(len, |index| strides.map(|stride| index * stride))
+    }
+
+    pub fn all(&self) -> Entries<'_> {
+        self.first(self.offsets.len())
+    }
+
+    #[inline(always)]
+    pub fn first(&self, len: usize) -> Entries<'_> {
+        let largest = len.checked_sub(1).map_or([0; 2], |last| self.largest[last]);
+        Entries { offsets: &self.offsets[..len], largest, strides: self.strides }
+    }
+}
+
+impl<'a> Entries<'a> {
+    #[inline(always)]
+    pub fn offsets(self) -> &'a [[usize; 2]] {
+        self.offsets
+    }
+
+    /// No offset is larger.
+    #[inline(always)]
+    pub fn largest(self) -> [usize; 2] {
+        self.largest
+    }
+
+    /// The entries at some places, as copies in `room`.
+    pub fn select<'b>(self, places: impl Iterator<Item = usize>, room: &'b mut Vec<[usize; 2]>) -> Entries<'b> {
+        room.clear();
+        room.extend(places.map(|place| self.offsets[place]));
+        Entries { offsets: room, largest: self.largest, strides: [None; 2] }
+    }
+
+    /// Consecutive pieces of at most `len` entries. There is one even if it is empty.
+    #[inline(always)]
+    pub fn chunks(self, len: usize) -> impl Iterator<Item = Self> {
+        (0..self.offsets.len().max(1)).step_by(len).map(move |first| {
+            let offsets = &self.offsets[first..self.offsets.len().min(first + len)];
+            Self { offsets, strides: if first == 0 { self.strides } else { [None; 2] }, ..self }
+        })
+    }
+
+    /// Each operand's stride, if its offsets are the multiples of one.
+    #[inline(always)]
+    pub fn strides(self) -> [Option<usize>; 2] {
+        self.strides
+    }
+}

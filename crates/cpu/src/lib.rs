@@ -1,0 +1,109 @@
+//! The CPU back end. Work runs on the calling thread and the pool, unless a host function is ahead of it.
+
+mod blas;
+mod conv;
+mod copy;
+mod elementwise;
+mod gemm;
+mod grouped;
+mod lrn;
+pub mod memory;
+mod pooling;
+pub mod runtime;
+pub mod simd;
+mod softmax;
+mod solvers;
+mod staging;
+mod sweep;
+
+use std::sync::OnceLock;
+
+use anyroc_core::device::{Backend, Device, Properties};
+use anyroc_core::error::Result;
+use anyroc_core::host::affinity;
+use anyroc_core::solver::Catalog;
+
+pub use runtime::streams::IMMEDIATE;
+
+/// The back end and its one device.
+pub struct Cpu {
+    catalog: OnceLock<Catalog>,
+}
+
+static CPU: Cpu = Cpu { catalog: OnceLock::new() };
+
+pub fn start() -> Result<&'static dyn Backend> {
+    Ok(&CPU)
+}
+
+/// For work on host memory, whichever back end is active.
+pub fn device() -> &'static dyn Device {
+    &CPU
+}
+
+impl Backend for Cpu {
+    fn name(&self) -> &'static str {
+        "cpu"
+    }
+
+    fn device_count(&self) -> usize {
+        1
+    }
+
+    fn device(&'static self, _ordinal: usize) -> Result<&'static dyn Device> {
+        Ok(self)
+    }
+
+    fn current_ordinal(&self) -> Result<usize> {
+        Ok(0)
+    }
+
+    fn set_current_ordinal(&self, _ordinal: usize) -> Result<()> {
+        Ok(())
+    }
+
+    fn properties(&self, _ordinal: usize) -> Result<Properties> {
+        let processors = affinity::cpu_count() as i32;
+        let l2_kib = system_figure("/sys/devices/system/cpu/cpu0/cache/index2/size", "");
+        Ok(Properties {
+            name: system_field("/proc/cpuinfo", "model name").unwrap_or_else(|| "CPU".into()),
+            architecture: std::env::consts::ARCH.into(),
+            integrated: true,
+            managed_memory: true,
+            concurrent_managed_access: true,
+            memory_pools: true,
+            processors,
+            clock_khz: system_figure("/proc/cpuinfo", "cpu MHz") as i32 * 1000,
+            // No kernel is launched here, but programs divide by these and size their work from them.
+            wave_size: 32,
+            max_threads_per_block: 1024,
+            max_threads_per_processor: 1024,
+            max_blocks_per_processor: 1,
+            max_block: [1024; 3],
+            max_grid: [i32::MAX, 65535, 65535],
+            shared_bytes_per_block: 64 << 10,
+            max_shared_bytes_per_block: 64 << 10,
+            shared_bytes_per_processor: 64 << 10,
+            memory_bytes: self.memory_info()?.1,
+            l2_bytes: l2_kib << 10,
+            ..Properties::default()
+        })
+    }
+
+    fn can_access_peer(&self, _ordinal: usize, _peer: usize) -> Result<bool> {
+        Ok(false)
+    }
+}
+
+/// The text after `key` and its colon in a file of the kernel's.
+fn system_field(path: &str, key: &str) -> Option<String> {
+    let text = std::fs::read_to_string(path).ok()?;
+    let value = text.lines().find_map(|line| line.strip_prefix(key))?;
+    Some(value.trim_start_matches([':', ' ', '\t']).into())
+}
+
+/// The whole number that a field starts with, or 0.
+fn system_figure(path: &str, key: &str) -> usize {
+    let field = system_field(path, key).unwrap_or_default();
+    field.split(|c: char| !c.is_ascii_digit()).next().and_then(|digits| digits.parse().ok()).unwrap_or(0)
+}

@@ -1,0 +1,159 @@
+//! Local response normalisation, a piece of the innermost dimension at a time.
+//!
+//! The neighbouring runs' terms add up in a line whose margins are zeros, and a window then moves along that line if
+//! the innermost dimension has one. The power bounds the speed, except for the usual β of ¾, which takes two roots.
+
+use anyroc_core::error::Result;
+use anyroc_core::ops::lrn::{Lrn, LrnArgs};
+use anyroc_core::solver::{Plan, Solver};
+
+use crate::memory::{Scratch, View, ViewMut};
+use crate::simd::*;
+use crate::staging::{SLACK, Storage, Target, Writer, carve, carved_len, coordinates, writer_room};
+use crate::{Cpu, sweep};
+
+pub(super) const LINES: Solver<Cpu, Lrn> = Solver::exact("cpu-lrn", |_, task| {
+    Ok(with_float!(task.data_type, T => match task.has_long_sums() {
+        true => plan(task, Storage::widened::<T>()),
+        false => plan(task, Storage::of::<T>()),
+    }))
+});
+
+const PIECE: usize = 1024;
+
+/// An element costs about as much as moving this many.
+const COST: usize = 8;
+
+/// The layouts, as the problem numbers them.
+const OUTPUT: usize = 0;
+const X: usize = 1;
+const Y: usize = 2;
+const DY: usize = 3;
+const SCALES: usize = 4;
+
+fn plan<R: Real>(problem: &Lrn, storage: Storage<R>) -> Plan<Lrn> {
+    let problem = problem.clone();
+    Box::new(move |_, args| Call { problem: &problem, args, storage }.run())
+}
+
+struct Call<'a, R> {
+    problem: &'a Lrn,
+    args: &'a LrnArgs,
+    storage: Storage<R>,
+}
+
+/// A position in each dimension, innermost first.
+type Position = [usize; 5];
+
+impl<R: Real> Call<'_, R> {
+    fn run(&self) -> Result<()> {
+        let (&Self { problem, args, storage }, inner) = (self, self.problem.dimensions[0]);
+        let threads = sweep::threads_for(problem.elements() * size_of::<R>() * COST);
+        let widest = PIECE + inner.reach[0] + inner.reach[1] + SLACK;
+        let buffer_lens = [writer_room(PIECE), writer_room(PIECE), widest, widest, widest, widest];
+        let mut scratch = Scratch::new(threads, carved_len(buffer_lens))?;
+        let parts = scratch.parts();
+        let mut lens = problem.dimensions.map(|dimension| dimension.axis.len);
+        lens[0] = lens[0].div_ceil(PIECE);
+        lens.reverse();
+        let [output_step, scale_step] = [OUTPUT, SCALES].map(|which| inner.axis.strides[which].max(1));
+        sweep::share_out(threads, lens.iter().product(), |steps, thread| {
+            let [output, scales, line, buffers @ ..] = carve(parts(thread), buffer_lens);
+            let mut output =
+                Writer::new(storage, Target::new(&args.output, output_step, args.alpha, args.beta), output);
+            let mut scales = Writer::new(storage, Target::new(&args.kept_scales, scale_step, 1.0, 0.0), scales);
+            for mut at in coordinates(steps, lens) {
+                at.reverse();
+                at[0] *= PIECE;
+                let len = PIECE.min(inner.axis.len - at[0]);
+                let results = output.run(self.offset(OUTPUT, at), len);
+                let kept = problem.keeps_scales.then(|| scales.run(self.offset(SCALES, at), len));
+                dispatch!(simd => {
+                    self.sum_neighbours(simd, at, len, line, buffers);
+                    self.finish(simd, at, len, *line, buffers, (results, kept));
+                });
+            }
+        });
+        Ok(())
+    }
+
+    fn offset(&self, which: usize, at: Position) -> usize {
+        self.problem.dimensions.iter().zip(at).map(|(dimension, at)| at * dimension.axis.strides[which]).sum()
+    }
+
+    fn load<'b>(&'b self, which: usize, at: Position, len: usize, buffer: ViewMut<'b, R>) -> View<'b, R> {
+        let from = View::new(&self.args.inputs[which - X]);
+        self.storage.view(
+            from,
+            self.offset(which, at),
+            self.problem.dimensions[0].axis.strides[which],
+            buffer.part(0, len),
+        )
+    }
+
+    /// Leaves in `line` the sums over the outer dimensions' windows, as far around the piece as its windows reach.
+    #[inline(always)]
+    fn sum_neighbours<S: Simd>(&self, simd: S, at: Position, len: usize, line: ViewMut<R>, buffers: [ViewMut<R>; 3]) {
+        let dimensions = &self.problem.dimensions;
+        let mut around: [_; 5] = std::array::from_fn(|dim| dimensions[dim].around(at[dim]));
+        let (first, [behind, ahead]) = (around[0].start, dimensions[0].reach);
+        let reached = dimensions[0].around(at[0] + len - 1).end - first;
+        around[0] = first..first + 1;
+        line.part(0, behind + len + ahead + SLACK).fill(R::ZERO);
+        let (sums, lens) = (line.skip(first + behind - at[0]), around.each_ref().map(|range| range.len()));
+        for step in coordinates(0..lens.iter().product(), lens) {
+            let neighbour = std::array::from_fn(|dim| around[dim].start + step[dim]);
+            if self.problem.backward {
+                let [dy, y, scale] =
+                    [(DY, 0), (Y, 1), (SCALES, 2)].map(|(which, at)| self.load(which, neighbour, reached, buffers[at]));
+                for_each_vector!(at, count in reached, lanes::<R, S>() => {
+                    let product = dy.load_first(simd, at, count) * y.load_first(simd, at, count);
+                    let term = product / scale.load_first(simd, at, count);
+                    sums.store_first(simd, at, count, sums.load(simd, at) + term);
+                });
+            } else {
+                let x = self.load(X, neighbour, reached, buffers[0]);
+                for_each_vector!(at, count in reached, lanes::<R, S>() => {
+                    let x = x.load_first(simd, at, count);
+                    sums.store(simd, at, x.mul_add(x, sums.load(simd, at)));
+                });
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn finish<S: Simd>(
+        &self,
+        simd: S,
+        at: Position,
+        len: usize,
+        line: View<R>,
+        buffers: [ViewMut<R>; 3],
+        (results, kept): (ViewMut<R>, Option<ViewMut<R>>),
+    ) {
+        let (problem, [behind, ahead]) = (self.problem, self.problem.dimensions[0].reach);
+        let [_, beta, k] = self.args.coefficients.map(R::from_f64);
+        let weight = R::from_f64(problem.weight(self.args.coefficients));
+        let x = self.load(X, at, len, buffers[0]);
+        let saved =
+            problem.backward.then(|| [self.load(DY, at, len, buffers[1]), self.load(SCALES, at, len, buffers[2])]);
+        for at in (0..len).step_by(lanes::<R, S>()) {
+            let (x, mut sum) = (x.load_first(simd, at, len - at), line.load(simd, at));
+            for shift in 1..=behind + ahead {
+                sum += line.load(simd, at + shift);
+            }
+            let (scale, scaled, correction) = match saved {
+                Some([dy, scale]) => {
+                    (scale.load_first(simd, at, len - at), dy.load_first(simd, at, len - at), sum * weight * x)
+                }
+                None => (sum * weight + k, x, R::ZERO.splat(simd)),
+            };
+            if let Some(kept) = kept {
+                kept.store(simd, at, scale);
+            }
+            let root = scale.sqrt();
+            let result = if beta.to_f64() == 0.75 { scaled / (root * root.sqrt()) } else { scaled * scale.pow(-beta) };
+            results.store(simd, at, result + correction);
+        }
+    }
+}

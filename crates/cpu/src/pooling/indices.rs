@@ -1,0 +1,134 @@
+//! Indices in registers and buffers. One takes the place of a value, so that the values' masks select it: it is a u32
+//! beside an f32, and the same u32 twice beside an f64.
+
+use crate::memory::{View, ViewMut};
+use crate::simd::*;
+use crate::staging::Storage;
+
+const fn words<R>() -> usize {
+    size_of::<R>() / 4
+}
+
+#[inline(always)]
+pub(super) fn splat<R: Real, S: Simd>(simd: S, index: u32) -> Vector<R, S> {
+    S::u32s::splat(simd, index).bitcast()
+}
+
+/// Each lane's number times `step`.
+#[inline(always)]
+pub(super) fn ramp<R: Real, S: Simd>(simd: S, step: u32) -> Vector<R, S> {
+    (S::u32s::from_fn(simd, |word| (word / words::<R>()) as u32) * step).bitcast()
+}
+
+#[inline(always)]
+pub(super) fn add<R: Real, S: Simd>(a: Vector<R, S>, b: Vector<R, S>) -> Vector<R, S> {
+    (a.bitcast::<S::u32s>() + b.bitcast::<S::u32s>()).bitcast()
+}
+
+/// `values` where the two vectors of indices agree, and 0 elsewhere.
+#[inline(always)]
+pub(super) fn where_equal<R: Real, S: Simd>(simd: S, [a, b]: [Vector<R, S>; 2], values: Vector<R, S>) -> Vector<R, S> {
+    a.to_bits().simd_eq(b.to_bits()).select(values, R::ZERO.splat(simd))
+}
+
+/// The index of the larger value, or the lower index of a tie. Each argument is a value and its index.
+#[inline(always)]
+pub(super) fn of_larger<R: Real, S: Simd>([a, at_a]: [Vector<R, S>; 2], [b, at_b]: [Vector<R, S>; 2]) -> Vector<R, S> {
+    (b.simd_gt(a) | (b.simd_eq(a) & at_b.to_bits().simd_lt(at_a.to_bits()))).select(at_b, at_a)
+}
+
+#[inline(always)]
+pub(super) fn get<R: Real>(buffer: View<R>, at: usize) -> u32 {
+    buffer.cast().get(at * words::<R>())
+}
+
+#[inline(always)]
+pub(super) fn set<R: Real>(buffer: ViewMut<R>, at: usize, index: u32) {
+    buffer.part(at, 1).cast().fill(index);
+}
+
+/// One stored index of `size` bytes.
+pub(super) fn read_one(from: View<u8>, size: usize, at: usize) -> u32 {
+    match size {
+        1 => from.get(at).into(),
+        2 => from.cast::<u16>().get(at).into(),
+        4 => from.cast::<u32>().get(at),
+        _ => from.cast::<u64>().get(at) as u32,
+    }
+}
+
+fn write_one(to: ViewMut<u8>, size: usize, at: usize, index: u32) {
+    match size {
+        1 => to.set(at, index as u8),
+        2 => to.cast().set(at, index as u16),
+        4 => to.cast().set(at, index),
+        _ => to.cast().set(at, u64::from(index)),
+    }
+}
+
+/// `count` stored indices of `size` bytes, which are at most a vector's.
+#[inline(always)]
+pub(super) fn load<R: Real, S: Simd>(simd: S, from: View<u8>, size: usize, at: usize, count: usize) -> Vector<R, S> {
+    let loaded: S::u32s = match size {
+        1 => from.load_first_bits(simd, at, count).widen().0.widen().0,
+        2 => from.cast::<u16>().load_first_bits(simd, at, count).bitcast::<S::u16s>().widen().0,
+        4 => from.cast::<u32>().load_first_bits(simd, at, count).bitcast(),
+        _ => {
+            let (from, half) = (from.cast::<u64>(), count.min(S::u64s::LEN));
+            let low: S::u64s = from.load_first_bits(simd, at, half).bitcast();
+            low.saturating_narrow(from.load_first_bits(simd, at + half, count - half).bitcast::<S::u64s>())
+        }
+    };
+    if words::<R>() == 1 { loaded.bitcast() } else { loaded.zip_low(loaded).bitcast() }
+}
+
+#[inline(always)]
+fn store<R: Real, S: Simd>(simd: S, to: ViewMut<u8>, size: usize, at: usize, count: usize, indices: Vector<R, S>) {
+    let indices: S::u32s = indices.bitcast();
+    let indices = if words::<R>() == 1 { indices } else { indices.unzip_low(indices) };
+    let halves = indices.relaxed_narrow(indices);
+    match size {
+        1 => to.store_first_bits(simd, at, count, halves.relaxed_narrow(halves)),
+        2 => to.cast::<u16>().store_first_bits(simd, at, count, halves.bitcast()),
+        4 => to.cast::<u32>().store_first_bits(simd, at, count, indices.bitcast()),
+        _ => {
+            let (to, half, (low, high)) = (to.cast::<u64>(), count.min(S::u64s::LEN), indices.widen());
+            to.store_first_bits(simd, at, half, low.bitcast());
+            to.store_first_bits(simd, at + half, count - half, high.bitcast());
+        }
+    }
+}
+
+pub(super) fn storage<R: Real>(size: usize) -> Storage<R> {
+    [sized::<R, 1>, sized::<R, 2>, sized::<R, 4>, sized::<R, 8>][size.ilog2() as usize]()
+}
+
+fn sized<R: Real, const SIZE: usize>() -> Storage<R> {
+    Storage {
+        size: SIZE,
+        is_wide: false,
+        read: |from, step, to| match step {
+            1 => dispatch!(simd => read_dense(simd, from, SIZE, to)),
+            _ => (0..to.len()).for_each(|at| set(to, at, read_one(from, SIZE, at * step))),
+        },
+        write: |from, to| match to.step {
+            1 => dispatch!(simd => write_dense(simd, from, SIZE, to.memory)),
+            step => (0..from.len()).for_each(|at| write_one(to.memory, SIZE, at * step, get(from, at))),
+        },
+    }
+}
+
+#[inline(always)]
+fn read_dense<R: Real, S: Simd>(simd: S, from: View<u8>, size: usize, to: ViewMut<R>) {
+    from.prefetch(16 * to.len() * size);
+    for_each_vector!(at, count in to.len(), lanes::<R, S>() => {
+        to.store_first(simd, at, count, load::<R, S>(simd, from, size, at, count));
+    });
+}
+
+#[inline(always)]
+fn write_dense<R: Real, S: Simd>(simd: S, from: View<R>, size: usize, to: ViewMut<u8>) {
+    for_each_vector!(at, count in from.len(), lanes::<R, S>() => {
+        store::<R, S>(simd, to, size, at, count, from.load_first(simd, at, count));
+    });
+}

@@ -1,0 +1,207 @@
+//! Pooling. Vectors run along the channels, along whole planes or along rows, whichever the layouts keep dense.
+//!
+//! Sums that are too long for f32 are kept in f64.
+
+mod channels;
+mod fold;
+mod indices;
+mod planes;
+mod rows;
+mod rows_backward;
+mod strips;
+
+use std::ops::Range;
+
+use anyroc_core::ensure;
+use anyroc_core::error::Result;
+use anyroc_core::ops::pooling::{Mode, Pooling, PoolingArgs};
+use anyroc_core::solver::{Plan, Solver};
+use anyroc_core::tensor::Layout;
+
+use crate::memory::{Scratch, View, ViewMut};
+use crate::simd::*;
+use crate::staging::{Storage, Target, Writer, carve, carved_len, writer_room};
+use crate::{Cpu, sweep};
+
+pub(super) const PLANES: Solver<Cpu, Pooling> = Solver::exact("cpu-pooling-planes", |_, task| {
+    let nest = planes::Nest::new(task)?;
+    Ok(with_float!(task.data_type, T => plan::<T>(task, move |call| nest.run::<T>(call))))
+});
+
+pub(super) const CHANNELS: Solver<Cpu, Pooling> = Solver::exact("cpu-pooling-channels", |_, task| {
+    ensure!(task.has_dense_channels(), Unsupported, "the channels do not lie side by side");
+    ensure!(!task.backward || !task.has_long_sums(), Unsupported, "too many windows overlap for f32 sums");
+    Ok(with_float!(task.data_type, T => match task.has_long_sums() {
+        true => plan_in_f64::<T>(task, channels::forward),
+        false => plan::<T>(task, if task.backward { channels::backward::<T> } else { channels::forward }),
+    }))
+});
+
+pub(super) const STRIPS: Solver<Cpu, Pooling> = Solver::exact("cpu-pooling-strips", |_, task| {
+    strips::check(task)?;
+    Ok(with_float!(task.data_type, T => plan::<T>(task, strips::run::<T>)))
+});
+
+pub(super) const ROWS: Solver<Cpu, Pooling> = Solver::exact("cpu-pooling-rows", |_, task| {
+    Ok(with_float!(task.data_type, T => match task.has_long_sums() {
+        true => plan_in_f64::<T>(task, if task.backward { rows_backward::run } else { rows::run }),
+        false => plan::<T>(task, if task.backward { rows_backward::run } else { rows::run }),
+    }))
+});
+
+fn plan<T: Element>(
+    problem: &Pooling,
+    run: impl Fn(&Call<T::Real>) -> Result<()> + Send + Sync + 'static,
+) -> Plan<Pooling> {
+    plan_with(problem.clone(), Storage::of::<T>(), fold::kernel::<T>(problem), run)
+}
+
+fn plan_in_f64<T: Element>(problem: &Pooling, run: fn(&Call<f64>) -> Result<()>) -> Plan<Pooling> {
+    plan_with(problem.clone(), Storage::widened::<T>(), fold::sum_in_f64::<T>, run)
+}
+
+fn plan_with<R: Real>(
+    problem: Pooling,
+    storage: Storage<R>,
+    fold: fold::Kernel<R>,
+    run: impl Fn(&Call<R>) -> Result<()> + Send + Sync + 'static,
+) -> Plan<Pooling> {
+    let strides = |layout: &Layout| std::array::from_fn(|dim| layout.strides()[dim]);
+    let (image, pooled) = (strides(&problem.image), strides(&problem.pooled));
+    let indices = problem.indices.map_or([0; 5], |indices| strides(&indices.layout));
+    let threads = sweep::threads_for((problem.image.elements() + problem.pooled.elements()) * size_of::<R>());
+    let wide = problem.extents[2];
+    let has_empty_columns = [0, wide.pooled - 1].iter().any(|&at| wide.held_by(at).is_empty());
+    Box::new(move |_, args| {
+        run(&Call { problem: &problem, args, storage, fold, image, pooled, indices, has_empty_columns, threads })
+    })
+}
+
+/// What every kernel works from.
+struct Call<'a, R> {
+    problem: &'a Pooling,
+    args: &'a PoolingArgs,
+    storage: Storage<R>,
+    fold: fold::Kernel<R>,
+    /// The strides of the three layouts.
+    image: [usize; 5],
+    pooled: [usize; 5],
+    indices: [usize; 5],
+    /// Whether the first or the last window of a row misses the image.
+    has_empty_columns: bool,
+    threads: usize,
+}
+
+/// One thread's way to the outputs, and its buffers.
+struct Worker<'a, R: Real> {
+    values: Writer<'a, R>,
+    /// For a forward pass that keeps indices.
+    indices: Option<Writer<'a, R>>,
+    buffers: [ViewMut<'a, R>; 3],
+}
+
+/// The runs that a kernel writes.
+struct Runs {
+    longest: usize,
+    /// The strides along a run of the output and of the indices.
+    steps: [usize; 2],
+}
+
+impl<R: Real> Call<'_, R> {
+    fn input(&self) -> View<'_, u8> {
+        View::new(&self.args.input)
+    }
+
+    #[inline(always)]
+    fn divisor(&self, dim: usize, at: usize) -> R {
+        real(self.problem.divisor(dim, at))
+    }
+
+    /// What the depth and the height add to an average's divisor.
+    #[inline(always)]
+    fn row_divisor(&self, od: usize, oh: usize) -> R {
+        self.divisor(0, od) * self.divisor(1, oh)
+    }
+
+    /// What the width adds to the result in each column: for an average the reciprocal of its part of the divisor, and
+    /// for a maximum its part of the index of the window's first position.
+    fn fill_column_terms(&self, terms: ViewMut<R>) {
+        if self.problem.mode != Mode::Max {
+            (0..terms.len()).for_each(|at| terms.set(at, R::ONE / self.divisor(2, at)));
+        } else if self.problem.indices.is_some() && !self.problem.backward {
+            (0..terms.len()).for_each(|at| indices::set(terms, at, self.problem.first_index_term(2, at)));
+        }
+    }
+
+    /// Overwrites the maxima and the indices of those windows in a row that hold nothing but padding.
+    #[inline(always)]
+    fn fill_empty_windows(&self, is_row_empty: bool, results: [ViewMut<R>; 2]) {
+        if is_row_empty || self.has_empty_columns {
+            self.fill_windows_outside(if is_row_empty { [0; 2] } else { self.occupied() }, results);
+        }
+    }
+
+    /// The start and the end of the windows of a row that reach the image.
+    fn occupied(&self) -> [usize; 2] {
+        let wide = self.problem.extents[2];
+        [wide.holding(0).start, wide.holding(wide.image - 1).end]
+    }
+
+    #[cold]
+    fn fill_windows_outside(&self, [start, end]: [usize; 2], [values, winners]: [ViewMut<R>; 2]) {
+        for ow in (0..start).chain(end..self.problem.extents[2].pooled) {
+            values.set(ow, R::from_f64(self.problem.empty_result()));
+            if self.problem.indices.is_some() {
+                indices::set(winners, ow, 0);
+            }
+        }
+    }
+
+    /// The offsets of one position in the image, the pooled tensor and the indices.
+    #[inline(always)]
+    fn offsets(&self, at: [usize; 5]) -> [usize; 3] {
+        [offset(&self.image, at), offset(&self.pooled, at), offset(&self.indices, at)]
+    }
+
+    /// Shares `count` steps out among the threads, each with buffers of these lengths.
+    fn share_out(
+        &self,
+        count: usize,
+        Runs { longest, steps }: Runs,
+        [first, second, third]: [usize; 3],
+        work: &(dyn Fn(Range<usize>, &mut Worker<R>) + Sync),
+    ) -> Result<()> {
+        let &Self { problem, args, .. } = self;
+        let written = problem.indices.filter(|_| !problem.backward).map(|indices| indices::storage(indices.size));
+        let lens = [writer_room(longest), written.map_or(0, |_| writer_room(longest)), first, second, third];
+        let mut scratch = Scratch::new(self.threads, carved_len(lens))?;
+        let parts = scratch.parts();
+        let target = Target::new(&args.output, steps[0].max(1), args.alpha, args.beta);
+        let index_target = Target::new(&args.indices, steps[1].max(1), 1.0, 0.0);
+        sweep::share_out(self.threads, count, |steps, thread| {
+            let [values, indices, buffers @ ..] = carve(parts(thread), lens);
+            let indices = written.map(|storage| Writer::new(storage, index_target, indices));
+            work(steps, &mut Worker { values: Writer::new(self.storage, target, values), indices, buffers });
+        });
+        Ok(())
+    }
+}
+
+impl<'a, R: Real> Worker<'a, R> {
+    /// Room for a run of values and one of indices. With no indices to keep, the second is not to be touched.
+    #[inline(always)]
+    fn runs(&mut self, [values_at, indices_at]: [usize; 2], len: usize) -> [ViewMut<'a, R>; 2] {
+        let values = self.values.run(values_at, len);
+        [values, self.indices.as_mut().map_or(values, |writer| writer.run(indices_at, len))]
+    }
+}
+
+#[inline(always)]
+fn offset(strides: &[usize; 5], at: [usize; 5]) -> usize {
+    (0..5).map(|dim| strides[dim] * at[dim]).sum()
+}
+
+#[inline(always)]
+fn real<R: Real>(count: usize) -> R {
+    R::from_f64(count as isize as f64)
+}

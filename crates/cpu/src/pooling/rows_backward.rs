@@ -1,0 +1,178 @@
+//! Backward pooling of any layout, one band of the image's rows at a time.
+//!
+//! The rows of `dy` and of the indices that a band needs are staged with margins of zeros. Each row of `dx` then
+//! gathers from them and is written once. With a stride of 2, its even and its odd columns are a vector each.
+
+use std::ops::Range;
+
+use anyroc_core::error::Result;
+use anyroc_core::ops::pooling::{Pooling, Window};
+
+use super::{Call, Runs, indices, offset};
+use crate::memory::{View, ViewMut};
+use crate::simd::*;
+use crate::staging::{SLACK, Writer, coordinates};
+
+/// The elements of a band, whose staged rows then fit the first-level cache.
+const BAND: usize = 2048;
+
+/// Rows `rows` of slice `d`, in one channel of one sample.
+struct Band<'a, R> {
+    call: &'a Call<'a, R>,
+    plane: [usize; 2],
+    d: usize,
+    rows: Range<usize>,
+    /// The slices and the rows of `dy` that are staged.
+    windows: [Range<usize>; 2],
+    pitch: usize,
+    gradients: ViewMut<'a, R>,
+    indices: ViewMut<'a, R>,
+}
+
+pub(super) fn run<R: Real>(call: &Call<R>) -> Result<()> {
+    let (problem, [deep, high, wide]) = (call.problem, &call.problem.extents);
+    let height = (BAND / wide.image).clamp(1, high.image);
+    let lens = [problem.image.lens()[0], problem.image.lens()[1], deep.image, high.image.div_ceil(height)];
+    let slices = deep.window.len.div_ceil(deep.window.stride).min(deep.pooled);
+    let rows = (height - 1 + high.window.len).div_ceil(high.window.stride).min(high.pooled);
+    let pitch = wide.pooled.next_multiple_of(SLACK) + SLACK;
+    let staged = slices * rows * pitch + SLACK;
+    let buffers = [staged, problem.indices.map_or(0, |_| staged), wide.pooled + SLACK];
+    let runs = Runs { longest: wide.image, steps: [call.image[4], 1] };
+    let gather = match (problem.indices.is_some(), wide.window.stride) {
+        (true, 1) => gather_vectors::<R, true, 1>,
+        (true, 2) => gather_vectors::<R, true, 2>,
+        (false, 1) => gather_vectors::<R, false, 1>,
+        (false, 2) => gather_vectors::<R, false, 2>,
+        _ => gather_singly,
+    };
+    call.share_out(lens.iter().product(), runs, buffers, &|steps, worker| {
+        let [gradients, indices, weights] = worker.buffers;
+        gradients.fill(R::ZERO);
+        call.fill_column_terms(weights);
+        for [n, c, d, band] in coordinates(steps, lens) {
+            let rows = band * height..high.image.min((band + 1) * height);
+            let windows = [deep.holding(d), high.holding(rows.start).start..high.holding(rows.end - 1).end];
+            let band = Band { call, plane: [n, c], d, rows, windows, pitch, gradients, indices };
+            band.stage(*weights);
+            gather(&band, &mut worker.values);
+        }
+    })
+}
+
+impl<R: Real> Band<'_, R> {
+    /// Where a staged row starts, after its margin.
+    #[inline(always)]
+    fn row(&self, od: usize, oh: usize) -> usize {
+        let [slices, rows] = &self.windows;
+        ((od - slices.start) * rows.len() + oh - rows.start) * self.pitch + SLACK
+    }
+
+    fn stage(&self, column_weights: View<R>) {
+        let (call, problem, [n, c]) = (self.call, self.call.problem, self.plane);
+        let (len, stored) = (problem.extents[2].pooled, problem.indices.map(|at| indices::storage::<R>(at.size)));
+        for od in self.windows[0].clone() {
+            for oh in self.windows[1].clone() {
+                let (at, row) = ([n, c, od, oh, 0], self.row(od, oh));
+                let gradients = self.gradients.part(row, len);
+                call.storage.load(call.input(), offset(&call.pooled, at), call.pooled[4], gradients);
+                if let Some(storage) = &stored {
+                    let from = View::new(&call.args.indices);
+                    storage.load(from, offset(&call.indices, at), call.indices[4], self.indices.part(row, len));
+                } else {
+                    let row_weight = R::ONE / call.row_divisor(od, oh);
+                    dispatch!(simd => weigh(simd, self.gradients.skip(row), len, column_weights, row_weight));
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn output<'w>(&self, writer: &mut Writer<'w, R>, h: usize) -> ViewMut<'w, R> {
+        let [n, c] = self.plane;
+        writer.run(offset(&self.call.image, [n, c, self.d, h, 0]), self.call.problem.extents[2].image)
+    }
+
+    #[inline(always)]
+    fn row_index(&self, problem: &Pooling, [od, oh]: [usize; 2], h: usize) -> u32 {
+        problem.index_term(0, od, self.d).wrapping_add(problem.index_term(1, oh, h))
+    }
+}
+
+/// Whole vectors, since the zeros of a margin stay zeros.
+#[inline(always)]
+fn weigh<R: Real, S: Simd>(simd: S, row: ViewMut<R>, len: usize, column_weights: View<R>, row_weight: R) {
+    for at in (0..len).step_by(lanes::<R, S>()) {
+        row.store(simd, at, row.load(simd, at) * (column_weights.load(simd, at) * row_weight));
+    }
+}
+
+fn gather_vectors<R: Real, const MAX: bool, const STRIDE: usize>(band: &Band<R>, writer: &mut Writer<R>) {
+    dispatch!(simd => gather_vectors_with::<R, _, MAX, STRIDE>(simd, band, writer));
+}
+
+/// Column `STRIDE·j + phase` is position `phase + pad - STRIDE·shift` of window `j + shift`.
+#[inline(always)]
+fn gather_vectors_with<R: Real, S: Simd, const MAX: bool, const STRIDE: usize>(
+    simd: S,
+    band: &Band<R>,
+    writer: &mut Writer<R>,
+) {
+    let (problem, width) = (band.call.problem, lanes::<R, S>());
+    let ([_, high, wide], gradients, stored) = (problem.extents, band.gradients, band.indices);
+    let Window { len, pad, .. } = wide.window;
+    let [len, pad, stride] = [len, pad, STRIDE].map(|size| size as isize);
+    let shifts = (pad - len).div_euclid(stride) + 1..(pad + stride - 1) / stride + 1;
+    let of_image = problem.indices.is_some_and(|indices| indices.of_image);
+    let ramp = indices::ramp::<R, S>(simd, if of_image { STRIDE as u32 } else { 0 });
+    for h in band.rows.clone() {
+        let (dx, rows) = (band.output(writer, h), high.holding(h));
+        for w in (0..wide.image).step_by(STRIDE * width) {
+            let (j, mut sums) = ((w / STRIDE) as isize, [R::ZERO.splat(simd); STRIDE]);
+            let shifts = shifts.start.max(-j - width as isize)..shifts.end.min(wide.pooled as isize - j);
+            for od in band.windows[0].clone() {
+                for oh in rows.clone() {
+                    let (row, row_index) = (band.row(od, oh), band.row_index(problem, [od, oh], h));
+                    for shift in shifts.clone() {
+                        let (at, first_tap) = (row.wrapping_add_signed(j + shift), pad - stride * shift);
+                        let gradient = gradients.load(simd, at);
+                        let winners = if MAX { stored.load(simd, at) } else { gradient };
+                        let first = row_index.wrapping_add(if of_image { w as u32 } else { first_tap as u32 });
+                        for (phase, sum) in sums.iter_mut().enumerate() {
+                            if (0..len).contains(&(first_tap + phase as isize)) {
+                                let own = indices::splat::<R, S>(simd, first.wrapping_add(phase as u32));
+                                let pair = [winners, indices::add::<R, S>(own, ramp)];
+                                *sum += if MAX { indices::where_equal::<R, S>(simd, pair, gradient) } else { gradient };
+                            }
+                        }
+                    }
+                }
+            }
+            let (low, high) = if STRIDE == 2 { sums[0].interleave(sums[STRIDE - 1]) } else { (sums[0], sums[0]) };
+            dx.store(simd, w, low);
+            if STRIDE == 2 {
+                dx.store(simd, w + width, high);
+            }
+        }
+    }
+}
+
+fn gather_singly<R: Real>(band: &Band<R>, writer: &mut Writer<R>) {
+    let (problem, [_, high, wide]) = (band.call.problem, &band.call.problem.extents);
+    for h in band.rows.clone() {
+        let dx = band.output(writer, h);
+        dx.fill(R::ZERO);
+        for (od, oh) in band.windows[0].clone().flat_map(|od| high.holding(h).map(move |oh| (od, oh))) {
+            let (row, row_index) = (band.row(od, oh), band.row_index(problem, [od, oh], h));
+            for ow in 0..wide.pooled {
+                let (gradient, mut columns) = (band.gradients.get(row + ow), wide.held_by(ow));
+                if problem.indices.is_some() {
+                    let first = row_index.wrapping_add(problem.index_term(2, ow, columns.start));
+                    let winner = columns.start + indices::get(*band.indices, row + ow).wrapping_sub(first) as usize;
+                    columns = winner..columns.end.min(winner + 1);
+                }
+                columns.for_each(|w| dx.set(w, dx.get(w) + gradient));
+            }
+        }
+    }
+}

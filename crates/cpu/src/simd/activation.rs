@@ -1,0 +1,119 @@
+//! The activation functions and their gradients on vectors.
+
+use anyroc_core::ops::activation::Activation;
+use anyroc_core::tensor::DataType;
+
+use super::*;
+
+/// `with_activation!(mode, MODE => expression)` evaluates the expression with `MODE` as that mode's constant.
+macro_rules! with_activation {
+    ($mode:expr, $name:ident => $body:expr) => {
+        with_activation!(@arms $mode, $name, $body,
+            Identity Logistic Tanh Relu SoftRelu Abs Power ClippedRelu LeakyRelu Elu Clamp)
+    };
+    (@arms $mode:expr, $name:ident, $body:expr, $($variant:ident)*) => {
+        match $mode {
+            $(anyroc_core::ops::activation::Activation::$variant => {
+                const $name: usize = anyroc_core::ops::activation::Activation::$variant as usize;
+                $body
+            })*
+        }
+    };
+}
+pub(crate) use with_activation;
+
+/// A `match` whose other arms are not even compiled. Inlining them all first tripled the build time.
+macro_rules! match_constant {
+    ($mode:ident { $($variant:ident => $body:expr,)* }) => {
+        $(if const { $mode == Activation::$variant as usize } { $body } else)* { unreachable!("no mode {}", $mode) }
+    };
+}
+
+/// The coefficients of any mode. Its functions take the mode from [`with_activation!`].
+#[derive(Clone, Copy)]
+pub struct Activator<R> {
+    /// α, β and γ.
+    pub coefficients: [R; 3],
+    epsilon: R,
+}
+
+impl<R: Real> Activator<R> {
+    /// `data_type` is the tensors'.
+    pub fn new(coefficients: [f64; 3], data_type: DataType) -> Self {
+        Self { coefficients: coefficients.map(R::from_f64), epsilon: R::from_f64(Activation::epsilon(data_type)) }
+    }
+
+    #[inline(always)]
+    pub fn forward<const MODE: usize, S: Simd>(self, simd: S, x: Vector<R, S>) -> Vector<R, S> {
+        let [alpha, beta, gamma] = self.coefficients;
+        let (alpha, beta, zero) = (alpha.splat(simd), beta.splat(simd), R::ZERO.splat(simd));
+        match_constant!(MODE {
+            Identity => x,
+            Logistic => x.logistic(),
+            Tanh => beta * (alpha * x).tanh(),
+            Relu => x.at_least(zero),
+            SoftRelu => x.softplus(),
+            Abs => x.abs(),
+            Power => {
+                let (base, epsilon) = (x.mul_add(beta, alpha), self.epsilon.splat(simd));
+                base.simd_le(epsilon).select(zero, power(base.at_least(epsilon), gamma))
+            },
+            ClippedRelu => x.at_least(zero).at_most(alpha),
+            LeakyRelu => x.simd_gt(zero).select(x, alpha * x),
+            Elu => x.simd_gt(zero).select(x, alpha * x.at_most(zero).exp_m1_of_negative()),
+            Clamp => x.at_most(beta).at_least(alpha),
+        })
+    }
+
+    /// `dx`.
+    #[inline(always)]
+    pub fn backward<const MODE: usize, S: Simd>(self, simd: S, [dy, x, y]: [Vector<R, S>; 3]) -> Vector<R, S> {
+        let [alpha, beta, gamma] = self.coefficients;
+        let (alpha, beta, zero) = (alpha.splat(simd), beta.splat(simd), R::ZERO.splat(simd));
+        let (epsilon, positive) = (self.epsilon.splat(simd), x.simd_gt(zero));
+        match_constant!(MODE {
+            Identity => dy,
+            Logistic => dy * y * (R::ONE.splat(simd) - y),
+            Tanh => beta.abs().simd_le(epsilon).select(zero, dy * alpha * (beta - y * y * beta.recip())),
+            Relu => positive.select(dy, zero),
+            SoftRelu => dy * x.logistic(),
+            Abs => positive.select(dy, -dy),
+            Power => {
+                let base = x.mul_add(beta, alpha);
+                base.simd_le(epsilon).select(zero, dy * (beta * gamma) * y / base)
+            },
+            ClippedRelu => (positive & x.simd_le(alpha)).select(dy, zero),
+            LeakyRelu => positive.select(dy, alpha * dy),
+            Elu => positive.select(dy, dy * (y + alpha)),
+            Clamp => (x.simd_gt(alpha) & x.simd_le(beta)).select(dy, zero),
+        })
+    }
+}
+
+/// Whether [`Activator::backward`] looks at `dy`, `x` and `y`.
+pub const fn gradient_reads(mode: Activation) -> [bool; 3] {
+    use Activation::*;
+    [true, !matches!(mode, Identity | Logistic | Tanh), matches!(mode, Logistic | Tanh | Power | Elu)]
+}
+
+/// The usual exponents need no logarithm.
+#[inline(always)]
+fn power<S: Simd, V: Math<S>>(base: V, exponent: V::Element) -> V {
+    match exponent.to_f64() {
+        1.0 => base,
+        2.0 => base * base,
+        3.0 => base * base * base,
+        0.5 => base.sqrt(),
+        -0.5 => base.sqrt().recip(),
+        -1.0 => base.recip(),
+        _ => any_power(base, exponent),
+    }
+}
+
+#[inline(never)]
+fn any_power<S: Simd, V: Math<S>>(base: V, exponent: V::Element) -> V {
+    base.token().vectorize(
+        #[inline(always)]
+        || base.pow(exponent),
+    )
+}

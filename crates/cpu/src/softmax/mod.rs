@@ -1,0 +1,146 @@
+//! Softmax. A tile of whole sets stays in the caches through its passes, so memory is read once and written once.
+//! Sets that are too large for that, or whose members need several loops, go piece by piece and are read twice.
+
+mod pieces;
+mod short;
+mod tile;
+
+use anyroc_core::ensure;
+use anyroc_core::error::Result;
+use anyroc_core::ops::softmax::{Softmax, SoftmaxArgs};
+use anyroc_core::solver::{Plan, Solver};
+use anyroc_core::tensor::{Axis, Walk};
+
+use crate::memory::{Scratch, View};
+use crate::simd::*;
+use crate::staging::{SLACK, Storage, Target, Writer, carve, carved_len, writer_room};
+use crate::{Cpu, sweep};
+use tile::{Ahead, Kernels, Tile};
+
+pub(super) const TILES: Solver<Cpu, Softmax> = Solver::exact(
+    "cpu-softmax-tiles",
+    |_, task| with_float!(task.data_type, T => plan_tiles(task, Storage::of::<T>())),
+);
+
+pub(super) const PIECES: Solver<Cpu, Softmax> = Solver::exact("cpu-softmax-pieces", |_, task| {
+    Ok(with_float!(task.data_type, T => pieces::plan(task, Storage::of::<T>())))
+});
+
+/// The elements of a tile whose buffers fit the first-level cache, and of one that fits the second.
+const SMALL_TILE: usize = 1 << 10;
+const LARGE_TILE: usize = 1 << 17;
+
+/// A tile of interleaved sets has rows this long if it can, since memory serves short runs slowly.
+const LONG_ROW: usize = 512;
+
+/// The exponential makes an element cost about as much as moving this many.
+const COST: usize = 4;
+
+fn threads<R>(problem: &Softmax) -> usize {
+    sweep::threads_for(problem.elements() * size_of::<R>() * COST)
+}
+
+fn target<'a, R: Real>(args: &'a SoftmaxArgs, step: usize) -> Target<'a, R> {
+    let in_place = args.inputs.iter().any(|input| input.address() == args.output.address());
+    Target::new(&args.output, step, args.alpha, args.beta).also_read(in_place)
+}
+
+struct Tiles<R: Real> {
+    storage: Storage<R>,
+    kernels: Kernels<R>,
+    short: Option<short::Kernel<R>>,
+    inputs: usize,
+    /// Whether a set is a column of the tile rather than a row.
+    columns: bool,
+    member: Axis<3>,
+    set: Axis<3>,
+    outer: Walk<3>,
+    sets_a_tile: usize,
+    threads: usize,
+}
+
+fn plan_tiles<R: Real>(problem: &Softmax, storage: Storage<R>) -> Result<Plan<Softmax>> {
+    let (member, set, columns) = (problem.members.axes()[0], problem.sets.axes()[0], problem.sets_interleave());
+    ensure!(problem.members.axes().len() == 1, Unsupported, "the members of a set are not evenly spaced");
+    let sets_a_tile = match columns {
+        true => (LARGE_TILE / 2 / member.len).clamp(SLACK, LONG_ROW) / SLACK * SLACK,
+        false => (SMALL_TILE / member.len).max(1),
+    };
+    let sets_a_tile = sets_a_tile.min(set.len);
+    ensure!(sets_a_tile * member.len <= 2 * LARGE_TILE, Unsupported, "sets of {} outgrow the caches", member.len);
+    let is_short = !columns && member.len <= short::LONGEST && set.strides[0] == member.len * member.strides[0];
+    let tiles = Tiles {
+        storage,
+        kernels: Kernels::new(problem.function, columns),
+        short: short::kernel(problem.function).filter(|_| is_short),
+        inputs: problem.function.input_count(),
+        columns,
+        member,
+        set,
+        outer: Walk::from_axes(problem.sets.axes()[1..].iter().copied()),
+        sets_a_tile,
+        threads: threads::<R>(problem),
+    };
+    Ok(Box::new(move |_, args| tiles.run(args)))
+}
+
+impl<R: Real> Tiles<R> {
+    /// The rows of a tile of this many sets, and what runs along each.
+    fn shape(&self, sets: usize) -> [Axis<3>; 2] {
+        let set = Axis { len: sets, ..self.set };
+        if self.columns { [self.member, set] } else { [set, self.member] }
+    }
+
+    fn run(&self, args: &SoftmaxArgs) -> Result<()> {
+        let (elements, per_set) = (self.sets_a_tile * self.member.len + SLACK, self.sets_a_tile + SLACK);
+        let lens = [writer_room(SMALL_TILE), elements, elements, per_set, per_set, 2 * per_set];
+        let mut scratch = Scratch::<R>::new(self.threads, carved_len(lens))?;
+        let (parts, along) = (scratch.parts(), self.set.len.div_ceil(self.sets_a_tile));
+        let target = target(args, self.shape(0)[1].strides[0]);
+        sweep::share_out(self.threads, along * self.outer.elements(), |numbers, thread| {
+            let [buffer, first, second, maxima, totals, carried] = carve(parts(thread), lens);
+            let mut writer = Writer::new(self.storage, target, buffer);
+            for number in numbers {
+                let (start, outer) = (number % along * self.sets_a_tile, self.outer.offsets(number / along));
+                let offsets: [usize; 3] = std::array::from_fn(|which| outer[which] + start * self.set.strides[which]);
+                let [rows, run] = self.shape(self.sets_a_tile.min(self.set.len - start));
+                let inputs = [(1, first), (2, second)].map(|(which, buffer)| {
+                    let buffer = buffer.part(0, rows.len * run.len);
+                    if which > self.inputs {
+                        return *buffer;
+                    }
+                    let (from, pitch, step) =
+                        (View::new(&args.inputs[which - 1]), rows.strides[which], run.strides[which]);
+                    if pitch == run.len * step || rows.len == 1 {
+                        return self.storage.view(from, offsets[which], step, buffer);
+                    }
+                    for row in 0..rows.len {
+                        self.storage.load(
+                            from,
+                            offsets[which] + row * pitch,
+                            step,
+                            buffer.part(row * run.len, run.len),
+                        );
+                    }
+                    *buffer
+                });
+                let ahead = [1, self.inputs].map(|which| {
+                    let next = (offsets[which] + self.sets_a_tile * self.set.strides[which]) * self.storage.size;
+                    let from = View::new(&args.inputs[which - 1]);
+                    Ahead { values: from.skip(next.min(from.len())), pitch: rows.strides[which] * self.storage.size }
+                });
+                let (size, carried) = (self.storage.size, carried.cast());
+                let tile =
+                    Tile { rows: rows.len, len: run.len, inputs, terms: second, maxima, totals, carried, ahead, size };
+                if let Some(kernel) = self.short {
+                    kernel(&tile, writer.run(offsets[0], rows.len * run.len));
+                    continue;
+                }
+                (self.kernels.maxima)(&tile);
+                (self.kernels.totals)(&tile);
+                (self.kernels.results)(&tile, &mut writer, [offsets[0], rows.strides[0], run.strides[0]]);
+            }
+        });
+        Ok(())
+    }
+}

@@ -1,0 +1,56 @@
+//! The solvers that turn level 3 into GEMMs. They come before a vendor's routines where our GEMM is the faster one, and
+//! otherwise stand in for those.
+
+use anyroc_core::composite::blas::{as_gemm, product_in_halves, solve_in_halves};
+use anyroc_core::config::CONFIG;
+use anyroc_core::ops::blas::{Multiplication, Operand, Product, Solve};
+use anyroc_core::solver::Solver;
+use anyroc_core::tensor::DataType;
+
+use crate::contraction::wgmma;
+use crate::runtime::Gpu;
+use crate::vendor::blas;
+
+/// Up to this many rows, a GEMM over a whole triangle takes less time than three over its parts.
+const WHOLE_TRIANGLE: usize = 2048;
+
+/// A triangle of this many rows is never halved.
+const LEAF: usize = 128;
+
+/// From this size on, the matrix units make up for the copies around them.
+const LEAST_SIZE: usize = 1024;
+
+pub const AS_GEMM: Solver<Gpu, Product> = as_gemm::<Gpu>().suited_to(|gpu, task| {
+    let is_gemm = task.kind == Multiplication::Plain
+        && task.operands().all(|operand| !operand.data_type.is_complex() && operand.as_matrix().is_some());
+    is_gemm || (outruns_vendor(gpu, task.arithmetic(), &task.sizes()) && !has_large_triangle(task))
+});
+
+pub const PRODUCT_IN_HALVES: Solver<Gpu, Product> = product_in_halves::<Gpu, LEAF>().suited_to(|gpu, task| {
+    let is_ours = task.scalars.on_device || task.batch() > 1 || outruns_vendor(gpu, task.arithmetic(), &task.sizes());
+    // cuBLAS's trmm falls further short of its GEMM than the halves do, except in complex f64.
+    let gains =
+        task.kind == Multiplication::InPlace && task.arithmetic() != DataType::C64 && wgmma::availability(gpu).is_ok();
+    (is_ours || gains || blas::has_long_sums(task)) && has_large_triangle(task)
+});
+
+pub const SOLVE_IN_HALVES: Solver<Gpu, Solve> = solve_in_halves::<Gpu, LEAF>().suited_to(|gpu, task| {
+    let sizes = task.outputs[0].sizes;
+    let is_large = sizes.iter().all(|&size| size > WHOLE_TRIANGLE) && wgmma::availability(gpu).is_ok();
+    outruns_vendor(gpu, task.arithmetic(), &sizes) || (is_large && task.arithmetic() == DataType::C64)
+});
+
+fn has_large_triangle(product: &Product) -> bool {
+    let is_halved = |operand: &Operand| !operand.is_general() && operand.sizes[0] > WHOLE_TRIANGLE;
+    match product.kind {
+        _ if product.sizes().iter().any(|&size| size < LEAF) => false,
+        Multiplication::Plain => is_halved(&product.outputs[0]),
+        Multiplication::InPlace => product.inputs.iter().any(is_halved),
+        _ => false,
+    }
+}
+
+fn outruns_vendor(gpu: &Gpu, arithmetic: DataType, sizes: &[usize]) -> bool {
+    let has_matrix_units = CONFIG.splits_f32 && wgmma::availability(gpu).is_ok();
+    has_matrix_units && arithmetic.part() == DataType::F32 && sizes.iter().all(|&size| size >= LEAST_SIZE)
+}

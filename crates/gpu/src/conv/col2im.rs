@@ -1,0 +1,194 @@
+//! The data gradient as a GEMM and col2im. The GEMM multiplies each pixel of `dy` by every tap of every input channel,
+//! so few channels still fill its tiles and a stride costs no launches. col2im then adds up each element's products.
+
+use anyroc_core::composite::blas::beyond_retry;
+use anyroc_core::ensure;
+use anyroc_core::error::Result;
+use anyroc_core::ops::convolution::{Convolution, ConvolutionArgs, Direction, SPATIAL, Window, with_five_dims};
+use anyroc_core::solver::{Plan, Solver, Stream, Task};
+use anyroc_core::tensor::{DataType, Input, Layout, Output, Tensor, VECTOR_BYTES};
+use bytemuck::{Pod, Zeroable};
+use num_integer::Integer;
+
+use super::lowering::{channels_last, first_contraction};
+use super::repack::Filters;
+use crate::contraction::{Job, Operands, mma, tiled, wgmma};
+use crate::jit::kernel::{Kernel, Source, kernel_source};
+use crate::nest::Divisor;
+use crate::runtime::Gpu;
+use crate::vendor::summation::MAX_ROUNDINGS;
+
+pub const COL2IM: Solver<Gpu, Convolution> = Solver::exact("gpu-conv-col2im", plan)
+    .suited_to(|_, task| expected_gain(task) > 1.2)
+    .contending_if(|_, task| expected_gain(task) > 0.6);
+
+const SOURCE: Source = kernel_source!("col2im", "blend", "col2im");
+const THREADS: usize = 256;
+
+/// The kernel's offsets and coordinates have 32 bits.
+const MAX_INDEX: usize = 1 << 29;
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Side {
+    divisors: [Divisor; 4],
+    counts: [u32; 4],
+    strides: [usize; 3],
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Params {
+    products: usize,
+    dx: usize,
+    scalars: [f64; 2],
+    sides: [Side; SPATIAL],
+    channels: [Divisor; 2],
+    strides: [usize; 5],
+    count: usize,
+}
+
+/// The time of an implicit GEMM over this solver's, from an H100's rates in nanoseconds.
+fn expected_gain(task: &Convolution) -> f64 {
+    const LAUNCH: f64 = 4000.0;
+    const BYTES: f64 = 2500.0;
+    const GATHERED_ELEMENTS: f64 = 200.0;
+    if task.direction != Direction::BackwardData {
+        return 0.0;
+    }
+    // Multiplications, and the columns that a tile's loads of A cost as much as.
+    let (implicit_rate, gemm_rate, loading) = match task.x.data_type.size() {
+        2 => (3e5, 1.2e5, 48.0),
+        4 => (6e4, 4e4, 48.0),
+        _ => (1e4, 1e4, 0.0),
+    };
+    let padded = |len: f64| (len / 32.0).ceil() * 32.0;
+    let volume = |lens: [usize; SPATIAL]| lens.iter().map(|&len| len as f64).product::<f64>();
+    let (inputs, outputs, taps) = (task.group_inputs() as f64, task.group_outputs() as f64, volume(task.filter()));
+    let [x_pixels, y_pixels] =
+        [task.image(), task.output_image()].map(|lens| volume(lens) * (task.batch() * task.groups) as f64);
+
+    let depth = outputs * taps / volume(task.windows.map(|window| window.stride));
+    // A vendor's half-typed kernels take all the phases at once.
+    let is_vendors = task.x.data_type.size() == 2 && task.group_inputs().is_multiple_of(8);
+    let launches = if is_vendors { 1 } else { task.phases() };
+    let implicit = launches as f64 * LAUNCH + x_pixels * padded(depth) * (padded(inputs) + loading) / implicit_rate;
+    let gemm = y_pixels * padded(outputs) * padded(inputs * taps) / gemm_rate;
+    let traffic = 2.0 * y_pixels * inputs * taps * task.x.data_type.accumulator().size() as f64 / BYTES;
+    implicit / (2.0 * LAUNCH + gemm + traffic + x_pixels * inputs / GATHERED_ELEMENTS)
+}
+
+fn plan(gpu: &'static Gpu, task: &Task<Convolution>) -> Result<Plan<Convolution>> {
+    ensure!(task.direction == Direction::BackwardData, Unsupported, "only backward-data is supported");
+    let images = task.batch();
+    let products =
+        (task.y.elements() / images / task.group_outputs()).saturating_mul(task.w.elements() / task.w.lens()[0]);
+    let max_products = MAX_INDEX.min(gpu.kept_scratch_bytes() / 2 / task.x.data_type.accumulator().size());
+    let fitting = (max_products / products).min(MAX_INDEX / (task.x.elements() / images));
+    let is_near = |window: &Window| window.pad.max(window.stride).max(window.dilation) < MAX_INDEX;
+    ensure!(fitting > 0 && task.windows.iter().all(is_near), Unsupported, "one image has too many products");
+
+    let filters = Filters::new(gpu, task, task.w.is_packed())?;
+    let chunk = images.div_ceil(images.div_ceil(fitting));
+    let whole = Chunk::new(gpu, task, &filters.tensor, chunk)?;
+    let rest =
+        (!images.is_multiple_of(chunk)).then(|| Chunk::new(gpu, task, &filters.tensor, images % chunk)).transpose()?;
+    let [dy_step, dx_step] = [&task.y, &task.x].map(|tensor| tensor.strides()[0] * tensor.data_type.size());
+    Ok(Box::new(move |stream, args| {
+        gpu.scratch(stream, [whole.product_bytes, filters.scratch_bytes()], |[products, reordered]| {
+            let w = filters.prepare(stream, args.inputs[1], reordered)?;
+            (0..images).step_by(chunk).try_for_each(|first| {
+                let (dy, dx) = (args.inputs[0].skip(first * dy_step), args.output.skip(first * dx_step));
+                let part = rest.as_ref().filter(|_| first + chunk > images).unwrap_or(&whole);
+                let outcome = part.run(stream, &ConvolutionArgs { inputs: [dy, w], output: dx, ..*args }, products);
+                outcome.map_err(|fault| if first > 0 && args.beta != 0.0 { beyond_retry(fault) } else { fault })
+            })
+        })
+    }))
+}
+
+/// The two launches for as many images as have their products in scratch memory at once.
+struct Chunk {
+    multiply: Job,
+    gather: Kernel<Params>,
+    params: Params,
+    product_bytes: usize,
+}
+
+impl Chunk {
+    fn new(gpu: &'static Gpu, task: &Task<Convolution>, w: &Tensor, images: usize) -> Result<Self> {
+        let (data_type, columns) = (task.x.data_type, w.elements() / w.lens()[0]);
+        // Neighbours in dx take neighbouring pixels under a short stride, and neighbouring taps under a long one.
+        let has_channel_runs = channels_last(w) && task.group_inputs() >= 8;
+        let is_planar = task.windows[2].stride < 8 && task.output_image()[2] >= 8 && !has_channel_runs;
+        let lens = [&[images, task.groups * columns][..], &task.output_image()].concat();
+        let layout = if is_planar { Layout::packed(&lens) } else { Layout::channels_last(&lens) }?;
+        let products = with_five_dims(&Tensor::new(data_type.accumulator(), layout))?;
+
+        let dy = Layout::new(&[&[images], &task.y.lens()[1..]].concat(), task.y.strides())?;
+        let pointwise = Convolution {
+            x: products,
+            w: with_five_dims(&Tensor::new(data_type, Layout::packed(&[w.lens()[0], columns, 1])?))?,
+            y: Tensor::new(data_type, dy),
+            windows: [Window::default(); SPATIAL],
+            ..task.problem.clone()
+        };
+        let is_step_aligned =
+            images == task.batch() || task.y.strides()[0].is_multiple_of(VECTOR_BYTES / data_type.size());
+        let gemm = first_contraction(&Task { problem: pointwise, aligned: task.aligned && is_step_aligned });
+        let gemm = gemm.as_plain_matrices().unwrap_or(gemm);
+        let multiply =
+            wgmma::job(gpu, &gemm, 0).or_else(|_| mma::job(gpu, &gemm)).or_else(|_| tiled::job(gpu, &gemm))?;
+
+        let is_used = |dim: usize| task.image()[dim] * task.output_image()[dim] * task.filter()[dim] > 1;
+        let unused = (0..SPATIAL - 1).take_while(|&dim| !is_used(dim) && task.windows[dim].pad == 0).count();
+        let terms = (0..SPATIAL).map(|dim| task.filter()[dim].min(task.output_image()[dim])).product::<usize>();
+        let member = SOURCE
+            .with_threads(THREADS)
+            .define("T", data_type)
+            .define("Sum", products.data_type)
+            .define("Compute", products.data_type)
+            .define("Total", if terms > MAX_ROUNDINGS { DataType::F64 } else { products.data_type })
+            .define("RANK", SPATIAL - unused)
+            .define("CHANNELS_LAST", channels_last(&task.x));
+        let params = params(task, w, &products);
+        Ok(Self { multiply, gather: gpu.kernel(member)?, params, product_bytes: products.bytes() })
+    }
+
+    fn run(&self, stream: Stream, args: &ConvolutionArgs, products: Output) -> Result<()> {
+        (self.multiply)(stream, &Operands::new(1.0, args.inputs, 0.0, Input::NONE, products))?;
+        let (products, dx) = (products.address(), args.output.address());
+        let params = Params { products, dx, scalars: [args.alpha, args.beta], ..self.params };
+        self.gather.launch(stream, params.count.div_ceil(THREADS), &params)
+    }
+}
+
+/// A product's column is its weight's offset within a filter of `w`.
+fn params(task: &Convolution, w: &Tensor, products: &Tensor) -> Params {
+    let (dx, column_stride) = (&task.x, products.strides()[1]);
+    let side = |dim: usize| {
+        let Window { pad, stride, dilation, .. } = task.windows[dim - 2];
+        let euclid = (dilation as isize).extended_gcd(&(stride as isize));
+        let common = euclid.gcd as usize;
+        let inverse = euclid.x.rem_euclid((stride / common) as isize) as usize;
+        Side {
+            divisors: [dx.lens()[dim], common, stride / common, dilation / common].map(Divisor::new),
+            counts: [pad, products.lens()[dim], w.lens()[dim], inverse].map(|count| count as u32),
+            strides: [dx.strides()[dim], products.strides()[dim], w.strides()[dim] * column_stride],
+        }
+    };
+    let group_stride = w.elements() / w.lens()[0] * column_stride;
+    Params {
+        sides: [4, 3, 2].map(side),
+        channels: [dx.lens()[1], task.group_inputs()].map(Divisor::new),
+        strides: [
+            dx.strides()[0],
+            dx.strides()[1],
+            products.strides()[0],
+            group_stride,
+            w.strides()[1] * column_stride,
+        ],
+        count: dx.elements() / task.batch() * products.lens()[0],
+        ..Params::zeroed()
+    }
+}

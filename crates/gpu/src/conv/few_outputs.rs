@@ -1,0 +1,86 @@
+//! Forward convolution from many channels to a few, which would leave most of a matrix unit idle. One pass multiplies
+//! each pixel of `x` by every tap of every filter, and a second adds up the products that belong to each output.
+
+use anyroc_core::ensure;
+use anyroc_core::error::Result;
+use anyroc_core::ops::convolution::{Convolution, Direction, SPATIAL, Window, with_five_dims};
+use anyroc_core::solver::{Plan, Solver, Task};
+use anyroc_core::tensor::{DataType, Input, Layout, Tensor};
+
+use super::lowering::first_contraction;
+use super::repack::Filters;
+use crate::contraction::{A, Contraction, Operands, Schedule, Types, mma, tiled, wgmma};
+use crate::jit::kernel::{Source, kernel_source};
+use crate::runtime::Gpu;
+use crate::vendor::summation::MAX_ROUNDINGS;
+
+pub const FEW_OUTPUTS: Solver<Gpu, Convolution> = Solver::exact("gpu-conv-few-outputs", plan);
+
+const SOURCE: Source = kernel_source!("tap_sums", "activation", "contraction", "tap_sums");
+const THREADS: usize = 256;
+const MOST_OUTPUTS: usize = 8;
+
+fn plan(gpu: &'static Gpu, task: &Task<Convolution>) -> Result<Plan<Convolution>> {
+    let (inputs, outputs, taps) = (task.group_inputs(), task.group_outputs(), task.filter().iter().product::<usize>());
+    let is_plain = task.direction == Direction::Forward && task.groups == 1 && task.x.data_type.is_float();
+    ensure!(
+        is_plain && task.windows.iter().all(|window| window.stride == 1),
+        Unsupported,
+        "it is no dense, unit-stride forward pass"
+    );
+    ensure!(
+        taps > 1 && outputs <= MOST_OUTPUTS && outputs * taps <= 2 * inputs,
+        Unsupported,
+        "the products would outweigh x"
+    );
+    ensure!(taps <= MAX_ROUNDINGS, Unsupported, "the filter has more than {MAX_ROUNDINGS} taps");
+
+    let sum_type = task.x.data_type.accumulator();
+    let products = Layout::packed(&[&[task.batch(), outputs * taps][..], &task.image()].concat())?;
+    let products = with_five_dims(&Tensor::new(sum_type, products))?;
+    let places = task.windows.iter().flat_map(|window| [window.pad, window.dilation]).max().unwrap_or(0);
+    ensure!(
+        products.elements().max(task.y.elements()).max(places * taps) < 1 << 29,
+        Unsupported,
+        "an offset needs more than 29 bits"
+    );
+
+    let w = with_five_dims(&Tensor::new(task.w.data_type, Layout::packed(&[outputs * taps, inputs, 1])?))?;
+    let pointwise = Convolution { w, y: products, windows: [Window::default(); SPATIAL], ..task.problem.clone() };
+    let pointwise = first_contraction(&Task { problem: pointwise, aligned: task.aligned });
+    let on_hopper = || match task.x.data_type {
+        DataType::F32 => wgmma::job(gpu, &pointwise, 0).ok(),
+        _ => None,
+    };
+    let multiply =
+        on_hopper().map_or_else(|| mma::job(gpu, &pointwise), Ok).or_else(|_| tiled::job(gpu, &pointwise))?;
+    let gathering = gathering(task, &products);
+    let schedule = Schedule::whole(THREADS, 1, 1);
+    let add_up = gathering.job(gpu, SOURCE.with_threads(THREADS), schedule, schedule.tiles(&gathering), ())?;
+
+    let filters = Filters::new(gpu, task, false)?;
+    let sizes = [products.bytes(), filters.scratch_bytes()];
+    Ok(Box::new(move |stream, args| {
+        gpu.scratch(stream, sizes, |[products, reordered]| {
+            let (x, w) = (args.inputs[0], filters.prepare(stream, args.inputs[1], reordered)?);
+            multiply(stream, &Operands::new(1.0, [x, w], 0.0, Input::NONE, products))?;
+            add_up(stream, &Operands::new(args.alpha, [*products, Input::NONE], args.beta, *args.output, args.output))
+        })
+    }))
+}
+
+/// A depthwise convolution over the products, in which each tap has a plane of its own.
+fn gathering(task: &Task<Convolution>, products: &Tensor) -> Contraction {
+    let mut gathering =
+        first_contraction(&Task { problem: Convolution { x: *products, ..task.problem.clone() }, aligned: false });
+    let mut plane_step = products.strides()[1] as isize;
+    for tap in &mut gathering.depth.spatial {
+        tap.strides[A] += plane_step;
+        plane_step *= tap.len as isize;
+    }
+    gathering.depth.channel.len = 1;
+    gathering.batch = gathering.columns;
+    gathering.batch.strides[A] = plane_step;
+    gathering.columns.len = 1;
+    Contraction { types: Types { input: products.data_type, ..gathering.types }, ..gathering }
+}

@@ -1,0 +1,111 @@
+//! Split-K around any GEMM solver, for sums too long for a vendor's kernels to keep accurate.
+//!
+//! K is cut into chunks. A small product takes several at a time as a batch, each with partial sums of its own.
+
+use anyroc_core::composite::blas::beyond_retry;
+use anyroc_core::device::Device;
+use anyroc_core::ensure;
+use anyroc_core::error::Result;
+use anyroc_core::ops::blas::{Gemm, GemmArgs, GemmShape, GemmTypes, Matrix};
+use anyroc_core::solver::{Plan, Solver, Stream, Task};
+use anyroc_core::tensor::{DataType, Scalar};
+
+use super::contraction;
+use crate::contraction::Operands;
+use crate::runtime::Gpu;
+use crate::vendor::summation::{VENDOR_TILE, max_vendor_depth};
+
+pub const SPLIT_K: Solver<Gpu, Gemm> = Solver::exact("gpu-gemm-split-k", plan)
+    // The chunks of a batch run one after another, which needs enough tiles to fill the chip.
+    .suited_to(|gpu, task| task.batch() == 1 || 2 * tiles(task) >= gpu.processors());
+
+/// Chunks are multiples of this, which keeps them aligned.
+const CHUNK_STEP: usize = 512;
+
+/// The longest K that a vendor's GEMM may take.
+pub fn max_vendor_k(gemm: &Gemm) -> usize {
+    if gemm.allows_tf32 { usize::MAX } else { max_vendor_depth(gemm.types.input, gemm.types.output) }
+}
+
+fn tiles(gemm: &Gemm) -> usize {
+    gemm.d.rows.div_ceil(VENDOR_TILE) * gemm.d.columns.div_ceil(VENDOR_TILE) * gemm.batch()
+}
+
+fn plan(gpu: &'static Gpu, task: &Task<Gemm>) -> Result<Plan<Gemm>> {
+    let (k, input) = (task.sizes()[2], task.types.input);
+    ensure!(k > max_vendor_k(task), Unsupported, "k needs no split");
+    ensure!(!task.scalars_on_device, Unsupported, "the scalars are on the device");
+    let wanted_width = if task.batch() == 1 { (gpu.processors() / tiles(task)).max(1) } else { 1 };
+    let chunks = k.div_ceil(max_vendor_depth(input, DataType::F32)).max(wanted_width);
+    let chunk = k.div_ceil(chunks).next_multiple_of(CHUNK_STEP);
+    let width = wanted_width.min(k / chunk);
+
+    let is_in_place = width == 1 && task.types.output == DataType::F32;
+    let [rows, columns, _] = task.sizes();
+    let batch = task.batch() * width;
+    let batch_stride = if batch > 1 { (rows * columns) as isize } else { 0 };
+    let sums = if is_in_place { task.d } else { Matrix { leading: rows, batch, batch_stride, ..task.d } };
+    let first_c = if is_in_place { task.c } else { sums };
+    let pass = |c, count, depth| Pass::new(gpu, task, [c, sums], count, depth);
+    let (round, rest) = (width * chunk, k % (width * chunk));
+    let mut passes = vec![(pass(first_c, width, chunk)?, 1), (pass(sums, width, chunk)?, k / round - 1)];
+    for (count, depth) in [(rest / chunk, chunk), (1, rest % chunk)] {
+        if count * depth > 0 {
+            passes.push((pass(sums, count, depth)?, 1));
+        }
+    }
+
+    let steps = [task.a.column_stride(), task.b.row_stride()].map(|stride| stride * input.size());
+    let accumulate = move |stream, mut args: GemmArgs| {
+        let (a, b, mut done) = (args.a, args.b, 0);
+        for pass in passes.iter().flat_map(|(pass, repeats)| std::iter::repeat_n(pass, *repeats)) {
+            (args.a, args.b) = (a.skip(done * steps[0]), b.skip(done * steps[1]));
+            pass.run(stream, &args)
+                .map_err(|fault| if is_in_place && done > 0 { beyond_retry(fault) } else { fault })?;
+            (args.beta, args.c, done) = (Scalar::Host(1.0), *args.d, done + pass.depth);
+        }
+        Ok(())
+    };
+    if is_in_place {
+        return Ok(Box::new(move |stream, args| accumulate(stream, *args)));
+    }
+    let reduce = contraction(task).reduction(gpu, width)?;
+    Ok(Box::new(move |stream, args| {
+        gpu.scratch(stream, [sums.bytes(DataType::F32)], |[d]| {
+            accumulate(stream, GemmArgs { alpha: Scalar::Host(1.0), beta: Scalar::Host(0.0), c: *d, d, ..*args })?;
+            reduce(stream, &Operands::new(args.alpha, [args.a, args.b], args.beta, args.c, args.d), *d)
+        })
+    }))
+}
+
+/// One GEMM over some adjacent chunks.
+struct Pass {
+    gpu: &'static Gpu,
+    problem: Gemm,
+    /// Of all its chunks together.
+    depth: usize,
+}
+
+impl Pass {
+    fn new(gpu: &'static Gpu, task: &Task<Gemm>, [c, d]: [Matrix; 2], count: usize, chunk: usize) -> Result<Self> {
+        let batched = |matrix: Matrix, stride: usize| match task.batch() {
+            1 => Matrix { batch: count, batch_stride: if count > 1 { stride as isize } else { 0 }, ..matrix },
+            _ => matrix,
+        };
+        let shape = GemmShape {
+            a: batched(Matrix { columns: chunk, ..task.a }, chunk * task.a.column_stride()),
+            b: batched(Matrix { rows: chunk, ..task.b }, chunk * task.b.row_stride()),
+            c: batched(c, c.batch_stride.unsigned_abs()),
+            d: batched(d, d.batch_stride.unsigned_abs()),
+        };
+        let types = GemmTypes::new(task.types.input, DataType::F32, DataType::F32)?;
+        let problem = Gemm { shape, types, ..task.problem };
+        // Planned now, so that no call compiles.
+        gpu.catalog().of().choose(&Task { problem: problem.clone(), aligned: task.aligned })?;
+        Ok(Self { gpu, problem, depth: count * chunk })
+    }
+
+    fn run(&self, stream: Stream, args: &GemmArgs) -> Result<()> {
+        (self.gpu as &dyn Device).run(stream, self.problem.clone(), args)
+    }
+}

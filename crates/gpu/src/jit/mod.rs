@@ -1,0 +1,7 @@
+//! Compiling kernels at run time: ours, and a program's own.
+
+pub mod cache;
+pub mod compiler;
+pub mod kernel;
+pub mod program;
+pub mod ptx;

@@ -1,0 +1,60 @@
+//! What differs between NVIDIA and AMD.
+#![allow(unsafe_code)]
+
+use anyroc_core::device::{PointerInfo, Properties, Transfer};
+use anyroc_core::error::Result;
+use anyroc_core::solver::{Catalog, Stream};
+
+use super::{Gpu, Lender};
+use crate::jit::compiler::{Compiler, Target};
+use crate::jit::kernel::Launch;
+use crate::sys::Handle;
+use crate::sys::runtime::Runtime;
+
+pub trait Vendor: Sync {
+    /// The back end's name.
+    fn name(&self) -> &'static str;
+    fn runtime(&self) -> &Runtime;
+    fn compiler(&self) -> &Compiler;
+    fn properties(&self, ordinal: usize) -> Result<Properties>;
+    fn target(&self, properties: &Properties) -> Target;
+    /// Lists the vendor's libraries as solvers.
+    fn add_solvers(&'static self, gpu: &'static Gpu, catalog: &mut Catalog);
+    /// The version of its library of convolutions, where the compiler's does not imply that.
+    fn convolutions_version(&self) -> usize {
+        0
+    }
+    /// Makes one device's source of scratch memory.
+    fn lender(&'static self, properties: &Properties) -> Box<dyn Lender>;
+
+    /// What makes a device current: a context on NVIDIA, the ordinal on AMD.
+    fn context_of(&self, ordinal: usize) -> Result<Handle>;
+    fn current_context(&self) -> Result<Handle>;
+    fn set_current_context(&self, context: Handle) -> Result<()>;
+    fn current_ordinal(&self) -> Result<usize>;
+    /// Follows a failure that we get over, which the program must not find when it asks the runtime for its last error.
+    fn forget_error(&self) {}
+
+    // The device is current in the calls below.
+
+    fn set_peer_access(&self, peer: usize, is_enabled: bool) -> Result<()>;
+    fn pointer_info(&self, address: usize) -> Result<Option<PointerInfo>>;
+    /// # Safety
+    /// Both regions must be valid until the copy is done.
+    unsafe fn copy(&self, transfer: Transfer, stream: Stream) -> Result<()>;
+    /// Where a kernel's last argument ends, if the driver tells.
+    fn argument_bytes(&self, _function: Handle) -> Option<usize> {
+        None
+    }
+
+    /// Queues one of our kernels.
+    ///
+    /// # Safety
+    /// The parameters must be the kernel's, and all that they point at valid until it is done.
+    unsafe fn launch(&self, launch: &Launch) -> Result<()> {
+        // SAFETY: the caller vouches for the launch.
+        unsafe { launch.plainly(self.runtime()) }
+    }
+    /// Lets a kernel be launched with this much dynamic shared memory.
+    fn allow_shared_memory(&self, function: Handle, bytes: usize) -> Result<()>;
+}

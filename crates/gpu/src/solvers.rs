@@ -1,0 +1,72 @@
+//! A GPU's solvers, each operation's in order of preference with the general one last.
+
+use anyroc_core::solver::Catalog;
+
+use crate::runtime::Gpu;
+use crate::{blas, conv, elementwise, gemm, grouped, lrn, pooling, sets, shifted_rows, transpose};
+
+pub(super) fn catalog(gpu: &'static Gpu) -> Catalog {
+    let mut catalog = Catalog::default();
+
+    // Ours come first where they suit, and otherwise stand in for a vendor library that is missing or refuses.
+    catalog.add(gpu, conv::SLABS);
+    catalog.add(gpu, conv::STENCIL);
+    catalog.add(gpu, conv::FEW_OUTPUTS);
+    catalog.add(gpu, conv::PATCHES);
+    catalog.add(gpu, conv::COL2IM);
+    catalog.add(gpu, conv::HALO);
+    catalog.add(gpu, conv::POINTWISE);
+    catalog.add(gpu, conv::MATRIX_UNITS_REPACKED);
+    catalog.add(gpu, conv::MATRIX_UNITS);
+    catalog.add(gpu, gemm::SKINNY);
+    catalog.add(gpu, gemm::SMALL);
+    catalog.add(gpu, gemm::SHALLOW);
+    catalog.add(gpu, gemm::WAVES);
+    catalog.add(gpu, gemm::MATRIX_UNITS);
+    catalog.add(gpu, gemm::split_k::SPLIT_K);
+    catalog.add(gpu, blas::UPDATE);
+    catalog.add(gpu, blas::GEMV);
+    catalog.add(gpu, blas::AS_GEMM);
+    catalog.add(gpu, blas::PRODUCT_IN_HALVES);
+    catalog.add(gpu, blas::SOLVE_IN_HALVES);
+
+    gpu.vendor.add_solvers(gpu, &mut catalog);
+
+    catalog.add(gpu, conv::WAVES);
+    catalog.add(gpu, conv::TILED);
+    catalog.add(gpu, gemm::TILED);
+    catalog.add(gpu, blas::MATVEC);
+    catalog.add(gpu, blas::DIRECT);
+    catalog.add(gpu, blas::SUBSTITUTION);
+    catalog.add(gpu, blas::COMBINE_LINES);
+    catalog.add(gpu, blas::COMBINE_TILES);
+    catalog.add(gpu, blas::REDUCE);
+    catalog.add(gpu, blas::ROTATE);
+    catalog.add(gpu, blas::GIVENS);
+
+    catalog.add(gpu, grouped::CHAIN);
+    catalog.add(gpu, grouped::BATCH_NORM);
+    catalog.add(gpu, grouped::REDUCTION);
+    catalog.add(gpu, conv::fused::STENCIL);
+    catalog.add(gpu, conv::fused::HALO);
+    catalog.add(gpu, conv::fused::POINTWISE);
+    catalog.add(gpu, conv::fused::MATRIX_UNITS);
+    catalog.add(gpu, anyroc_core::composite::fusion::two_passes());
+
+    catalog.add(gpu, pooling::GLOBAL_AVERAGE);
+    catalog.add(gpu, pooling::STRIPS);
+    catalog.add(gpu, pooling::PIXELS);
+    catalog.add(gpu, sets::SOFTMAX);
+    catalog.add(gpu, lrn::LRN);
+
+    catalog.add(gpu, transpose::INTERLEAVED);
+    catalog.add(gpu, transpose::VECTORS);
+    catalog.add(gpu, transpose::ELEMENTS);
+    catalog.add(gpu, shifted_rows::SHIFTED_ROWS);
+    catalog.add(gpu, elementwise::COPY_ROWS);
+    catalog.add(gpu, elementwise::FILL);
+    catalog.add(gpu, anyroc_core::composite::broadcast::as_chain().suited_to(elementwise::has_ragged_rows));
+    catalog.add(gpu, elementwise::ELEMENTWISE);
+
+    catalog
+}

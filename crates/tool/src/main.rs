@@ -1,0 +1,39 @@
+//! The `anyroc` tool. It has its own copy of the library's Rust side, through which it reaches single solvers.
+
+mod bench;
+mod info;
+mod run;
+
+use std::io::ErrorKind;
+use std::process::ExitCode;
+
+use clap::Parser;
+
+type Outcome = Result<ExitCode, Box<dyn std::error::Error>>;
+
+/// Runs ROCm programs on an AMD GPU, an NVIDIA GPU or a CPU, and shows why they do what they do.
+#[derive(Parser)]
+#[command(name = "anyroc", version)]
+enum Command {
+    /// Lists the back ends with their devices and libraries, and how to mend those that are unusable
+    Info,
+    /// Starts a program that was built for ROCm, after saying what in it cannot work
+    Run(run::Options),
+    /// Checks and times every solver on MIOpenDriver and rocblas-bench command lines
+    Bench(bench::Options),
+}
+
+fn main() -> ExitCode {
+    let outcome = match Command::parse() {
+        Command::Info => info::main(),
+        Command::Run(options) => run::main(options),
+        Command::Bench(options) => bench::main(options),
+    };
+    outcome.unwrap_or_else(|fault| {
+        // A reader such as `head` may leave early.
+        if fault.downcast_ref::<std::io::Error>().is_none_or(|fault| fault.kind() != ErrorKind::BrokenPipe) {
+            anyroc_core::log::warn(fault);
+        }
+        ExitCode::FAILURE
+    })
+}

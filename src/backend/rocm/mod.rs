@@ -1,9 +1,0 @@
-//! The AMD back end: the HIP runtime and hipRTC, with MIOpen and rocBLAS as solvers where they are installed.
-
-mod libraries;
-mod miopen;
-mod rocblas;
-mod runtime;
-
-pub(super) use libraries::survey;
-pub(super) use runtime::start;

@@ -33,23 +33,35 @@ pub fn guard<S: Status>(body: impl FnOnce() -> Result<()>) -> S {
     guard_as(export_of(&body), || body().map(|()| S::SUCCESS))
 }
 
+/// Like [`guard`], for a call that ends work or gives memory back. It runs even when the host is out of memory, and
+/// succeeds if the driver has shut down at exit.
+#[inline]
+pub fn guard_release<S: Status>(body: impl FnOnce() -> Result<()>) -> S {
+    run(export_of(&body), true, || body().map(|()| S::SUCCESS))
+}
+
 /// Like [`guard`], for a body that picks its own status when it does not fail.
 #[inline]
 pub fn guard_as<S: Status>(export: Export, body: impl FnOnce() -> Result<S>) -> S {
+    run(export, false, body)
+}
+
+#[inline]
+fn run<S: Status>(export: Export, releases: bool, body: impl FnOnce() -> Result<S>) -> S {
     let _floats = StandardFloats::enter();
     let admitted = || {
         if memory::is_short() {
-            admit_in_shortage(export)?;
+            admit_in_shortage(releases)?;
         }
         body()
     };
     let outcome = catch_unwind(AssertUnwindSafe(admitted)).unwrap_or_else(|payload| Err(Error::from_panic(payload)));
-    let status = outcome.unwrap_or_else(|fault| record(export, fault).map_or(S::SUCCESS, S::failure));
+    let status = outcome.unwrap_or_else(|fault| record(export, releases, fault).map_or(S::SUCCESS, S::failure));
     status.note();
     status
 }
 
-/// The path of a closure inside an export.
+/// The path of a closure inside an export. It only names the export in messages.
 #[derive(Clone, Copy)]
 pub struct Export(&'static str);
 
@@ -63,25 +75,19 @@ impl Export {
         let symbol = self.0.rsplit("::").find(|part| part.starts_with("anyroc_")).unwrap_or(self.0);
         if self.0.contains("::ext::") { symbol } else { symbol.trim_start_matches("anyroc_") }
     }
-
-    /// Whether it is one of the calls with which a program ends work and gives memory back.
-    fn winds_down(self) -> bool {
-        let words = ["Destroy", "destroy", "Free", "free", "Unload", "Unregister", "Synchronize", "EndCapture"];
-        words.iter().any(|word| self.name().contains(word))
-    }
 }
 
 /// The allocator's reserve is for the calls that were under way when the host's memory ran out.
 #[cold]
-fn admit_in_shortage(export: Export) -> Result<()> {
-    ensure!(memory::recover() || export.winds_down(), OutOfMemory, "the host is out of memory");
+fn admit_in_shortage(releases: bool) -> Result<()> {
+    ensure!(memory::recover() || releases, OutOfMemory, "the host is out of memory");
     Ok(())
 }
 
 /// `None` where the fault is no failure: a driver that has shut down at exit has released everything already.
 #[cold]
-fn record(export: Export, fault: Error) -> Option<ErrorKind> {
-    if fault.kind() == ErrorKind::Hip(process::DEINITIALIZED) && export.winds_down() {
+fn record(export: Export, releases: bool, fault: Error) -> Option<ErrorKind> {
+    if fault.kind() == ErrorKind::Hip(process::DEINITIALIZED) && releases {
         return None;
     }
     let mut message = [0; MESSAGE_BYTES];

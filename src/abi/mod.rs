@@ -22,7 +22,7 @@ mod prelude {
     pub use strum::VariantArray;
 
     pub use super::argument::{Bool, Enum, In, Out, Token, at_least, to_int};
-    pub use super::guard::guard;
+    pub use super::guard::{guard, guard_release};
     pub use anyroc_core::error::Result;
     pub use anyroc_core::{ensure, error};
 }

@@ -49,6 +49,18 @@ impl Error {
     pub fn about(self, subject: impl fmt::Display) -> Self {
         Self::new(self.kind(), format_args!("{subject}: {self}"))
     }
+
+    /// For an error that came after some output was written: the dispatcher then tries no other solver.
+    #[cold]
+    pub fn after_output(self) -> Self {
+        const HIP_OUT_OF_MEMORY: u32 = 2;
+        let kind = match self.kind() {
+            ErrorKind::OutOfMemory => ErrorKind::Hip(HIP_OUT_OF_MEMORY),
+            ErrorKind::Unsupported => ErrorKind::Internal,
+            _ => return self,
+        };
+        Self::new(kind, format_args!("{self}, with the output partly written"))
+    }
 }
 
 impl fmt::Display for Error {

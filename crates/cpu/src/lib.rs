@@ -18,7 +18,7 @@ mod sweep;
 
 use std::sync::OnceLock;
 
-use anyroc_core::device::{Backend, Device, Properties};
+use anyroc_core::device::{Backend, Device, Memory, Properties};
 use anyroc_core::error::Result;
 use anyroc_core::host::affinity;
 use anyroc_core::solver::Catalog;

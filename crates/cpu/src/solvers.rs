@@ -33,7 +33,8 @@ pub(super) fn catalog(cpu: &'static Cpu) -> Catalog {
     catalog.add(cpu, crate::softmax::TILES);
     catalog.add(cpu, crate::softmax::PIECES);
     catalog.add(cpu, crate::lrn::LINES);
-    catalog.add(cpu, anyroc_core::composite::fusion::two_passes());
+    catalog.add(cpu, anyroc_core::composite::fusion::convolution_then_chain());
+    catalog.add(cpu, anyroc_core::composite::fusion::gemm_then_chain());
 
     catalog
 }

@@ -8,9 +8,9 @@ use anyroc_core::solver::{Plan, Solver, Stream, Task};
 use anyroc_core::tensor::{Axis, MAX_RANK, VECTOR_BYTES};
 use bytemuck::{Pod, Zeroable};
 
-use crate::jit::kernel::{Kernel, Source, kernel_source};
 use crate::nest::{Nest, Scalar, bits_type, vector_width};
 use crate::runtime::Gpu;
+use crate::runtime::kernel::{Kernel, Source, kernel_source};
 
 pub(super) const ELEMENTWISE: Solver<Gpu, Elementwise> = Solver::exact("gpu-elementwise", plan_elementwise);
 pub(super) const COPY_ROWS: Solver<Gpu, Contiguous> = Solver::exact("gpu-copy-rows", plan_copy);

@@ -6,9 +6,9 @@ use anyroc_core::solver::{Plan, Solver, Task};
 use anyroc_core::tensor::DataType;
 use bytemuck::{Pod, Zeroable};
 
-use crate::jit::kernel::{Source, kernel_source};
 use crate::nest::{Divisor, vector_width};
 use crate::runtime::Gpu;
+use crate::runtime::kernel::{Source, kernel_source};
 
 pub(super) const LRN: Solver<Gpu, Lrn> = Solver::exact("gpu-lrn", plan);
 

@@ -7,9 +7,9 @@ use anyroc_core::solver::{Solver, Stream};
 use anyroc_core::tensor::{Axis, DataType, VECTOR_BYTES, Walk};
 use bytemuck::{Pod, Zeroable};
 
-use crate::jit::kernel::{Kernel, Source, kernel_source};
 use crate::nest::{Divisor, Nest, compiled_rank, vector_width};
 use crate::runtime::Gpu;
+use crate::runtime::kernel::{Kernel, Source, kernel_source};
 
 pub(super) const SOFTMAX: Solver<Gpu, Softmax> = Solver::exact("gpu-softmax", |gpu, task| {
     let &Softmax { function, data_type, members, sets, .. } = &task.problem;

@@ -7,9 +7,9 @@ use anyroc_core::solver::{Plan, Solver, Task};
 use anyroc_core::tensor::{Axis, VECTOR_BYTES};
 use bytemuck::{Pod, Zeroable};
 
-use crate::jit::kernel::{Source, kernel_source};
 use crate::nest::{Nest, bits_type, vector_width};
 use crate::runtime::Gpu;
+use crate::runtime::kernel::{Source, kernel_source};
 
 pub(super) const SHIFTED_ROWS: Solver<Gpu, Contiguous> = Solver::exact("gpu-copy-shifted-rows", plan);
 

@@ -2,10 +2,12 @@
 
 use anyroc_core::solver::Catalog;
 
-use crate::runtime::Gpu;
+use crate::runtime::{Gpu, Solvers};
 use crate::{blas, conv, elementwise, gemm, grouped, lrn, pooling, sets, shifted_rows, transpose};
 
-pub(super) fn catalog(gpu: &'static Gpu) -> Catalog {
+pub const SOLVERS: Solvers = Solvers { catalog, flush_l2: crate::l2_flush::flush };
+
+fn catalog(gpu: &'static Gpu) -> Catalog {
     let mut catalog = Catalog::default();
 
     // Ours come first where they suit, and otherwise stand in for a vendor library that is missing or refuses.
@@ -51,7 +53,8 @@ pub(super) fn catalog(gpu: &'static Gpu) -> Catalog {
     catalog.add(gpu, conv::fused::HALO);
     catalog.add(gpu, conv::fused::POINTWISE);
     catalog.add(gpu, conv::fused::MATRIX_UNITS);
-    catalog.add(gpu, anyroc_core::composite::fusion::two_passes());
+    catalog.add(gpu, anyroc_core::composite::fusion::convolution_then_chain());
+    catalog.add(gpu, anyroc_core::composite::fusion::gemm_then_chain());
 
     catalog.add(gpu, pooling::GLOBAL_AVERAGE);
     catalog.add(gpu, pooling::STRIPS);

@@ -7,9 +7,9 @@ use anyroc_core::tensor::Axis;
 use anyroc_core::{ensure, error};
 use bytemuck::{Pod, Zeroable};
 
-use crate::jit::kernel::{Source, Specialisation, kernel_source};
 use crate::nest::{Divisor, Nest, bits_type, vector_width};
 use crate::runtime::Gpu;
+use crate::runtime::kernel::{Source, Specialisation, kernel_source};
 
 pub(super) const INTERLEAVED: Solver<Gpu, Contiguous> = Solver::exact("gpu-transpose-channels", plan_interleaved);
 pub(super) const VECTORS: Solver<Gpu, Contiguous> = Solver::exact("gpu-transpose-vectors", plan_vectors);

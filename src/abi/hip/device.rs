@@ -9,6 +9,10 @@ use crate::abi::current_device;
 use crate::abi::prelude::*;
 use crate::backend;
 
+/// The host, where a hint names a device.
+pub const hipCpuDeviceId: c_int = -1;
+pub const hipInvalidDeviceId: c_int = -2;
+
 pub const HIP_VERSION_MAJOR: c_int = 7;
 pub const HIP_VERSION_MINOR: c_int = 2;
 pub const HIP_VERSION_PATCH: c_int = 53211;
@@ -100,7 +104,7 @@ pub extern "C" fn anyroc_hipDeviceGet(device: Out<hipDevice_t>, ordinal: c_int) 
 /// Waits for all the work of the current device.
 #[unsafe(no_mangle)]
 pub extern "C" fn anyroc_hipDeviceSynchronize() -> hipError_t {
-    guard(|| current_device()?.synchronize())
+    guard_release(|| current_device()?.synchronize())
 }
 
 /// Describes a device. The header also offers this as `hipGetDeviceProperties`.

@@ -49,7 +49,7 @@ pub extern "C" fn anyroc_hipEventCreateWithFlags(event: Out<hipEvent_t>, flags: 
 /// Ends an event. Streams that wait for it still do.
 #[unsafe(no_mangle)]
 pub extern "C" fn anyroc_hipEventDestroy(event: hipEvent_t) -> hipError_t {
-    guard(|| current_device()?.destroy_event(non_null("event", event)?))
+    guard_release(|| current_device()?.destroy_event(non_null("event", event)?))
 }
 
 /// Makes an event stand for the work that is on `stream` so far.
@@ -61,7 +61,7 @@ pub extern "C" fn anyroc_hipEventRecord(event: hipEvent_t, stream: hipStream_t) 
 /// Waits for an event. One that was never recorded has happened.
 #[unsafe(no_mangle)]
 pub extern "C" fn anyroc_hipEventSynchronize(event: hipEvent_t) -> hipError_t {
-    guard(|| current_device()?.synchronize_event(non_null("event", event)?))
+    guard_release(|| current_device()?.synchronize_event(non_null("event", event)?))
 }
 
 /// `hipSuccess` if an event has happened, and otherwise `hipErrorNotReady`.

@@ -94,7 +94,7 @@ pub extern "C" fn anyroc_hipStreamBeginCapture(stream: hipStream_t, mode: Enum<h
 /// Ends a capture on the stream that began it. If the capture has failed, the graph is null.
 #[unsafe(no_mangle)]
 pub extern "C" fn anyroc_hipStreamEndCapture(stream: hipStream_t, pGraph: Out<hipGraph_t>) -> hipError_t {
-    guard(|| {
+    guard_release(|| {
         let device = current_device()?;
         ensure!(device.capture_on(stream)?.is_some(), Hip(hipErrorIllegalState as u32), "stream is not capturing");
         pGraph.write("pGraph", Token::from_bits(0))?;
@@ -175,11 +175,11 @@ pub extern "C" fn anyroc_hipGraphLaunch(graphExec: hipGraphExec_t, stream: hipSt
 /// Ends a graph. What was instantiated from it goes on working.
 #[unsafe(no_mangle)]
 pub extern "C" fn anyroc_hipGraphDestroy(graph: hipGraph_t) -> hipError_t {
-    guard(|| graph.destroy("graph").map_err(as_invalid_value))
+    guard_release(|| graph.destroy("graph").map_err(as_invalid_value))
 }
 
 /// Ends an instantiated graph. A launch that is queued goes on.
 #[unsafe(no_mangle)]
 pub extern "C" fn anyroc_hipGraphExecDestroy(graphExec: hipGraphExec_t) -> hipError_t {
-    guard(|| graphExec.destroy("graphExec").map_err(as_invalid_value))
+    guard_release(|| graphExec.destroy("graphExec").map_err(as_invalid_value))
 }

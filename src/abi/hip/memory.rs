@@ -4,7 +4,7 @@ use std::ptr::null_mut;
 
 use anyroc_core::device::{Device, MemoryKind, PointerInfo};
 
-use super::placement::hipInvalidDeviceId;
+use super::device::hipInvalidDeviceId;
 use super::{check_flags, hipError_t};
 use crate::abi::prelude::*;
 use crate::abi::{allocations, current_device};
@@ -161,19 +161,19 @@ pub extern "C" fn anyroc_hipMallocHost(ptr: Out<*mut c_void>, size: usize) -> hi
 /// Waits for the device, and releases a block of any kind. A null pointer is allowed.
 #[unsafe(no_mangle)]
 pub extern "C" fn anyroc_hipFree(ptr: Out<c_void>) -> hipError_t {
-    guard(|| free(ptr))
+    guard_release(|| free(ptr))
 }
 
 /// Another name for `hipFree`, meant for pinned memory.
 #[unsafe(no_mangle)]
 pub extern "C" fn anyroc_hipHostFree(ptr: Out<c_void>) -> hipError_t {
-    guard(|| free(ptr))
+    guard_release(|| free(ptr))
 }
 
 /// Another name for `hipHostFree`.
 #[unsafe(no_mangle)]
 pub extern "C" fn anyroc_hipFreeHost(ptr: Out<c_void>) -> hipError_t {
-    guard(|| free(ptr))
+    guard_release(|| free(ptr))
 }
 
 /// The address at which devices see pinned memory. Only that of registered memory may differ from the host's. `flags` must be 0.

@@ -13,11 +13,14 @@ mod properties;
 mod status;
 mod stream;
 
+use anyroc_core::solver::Stream;
 pub(super) use event::hipEvent_t;
 pub use status::hipError_t;
-pub use stream::hipStream_t;
 
 use super::prelude::*;
+
+/// cbindgen:ignore
+pub type hipStream_t = Stream;
 
 /// Refuses flags beyond those that a call knows.
 fn check_flags(flags: c_uint, known: c_uint) -> Result<()> {

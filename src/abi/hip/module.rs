@@ -138,7 +138,7 @@ pub extern "C" fn anyroc_hipModuleLoad(module: Out<hipModule_t>, fname: In<c_cha
 /// Ends a module and its functions.
 #[unsafe(no_mangle)]
 pub extern "C" fn anyroc_hipModuleUnload(module: hipModule_t) -> hipError_t {
-    guard(|| {
+    guard_release(|| {
         let functions = module.take("module")?.functions;
         functions.lock().drain().try_for_each(|(_, token)| hipFunction_t::from_bits(token).destroy("function"))
     })

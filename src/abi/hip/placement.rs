@@ -2,7 +2,7 @@
 
 use anyroc_core::device::{Hint, MemoryKind};
 
-use super::device::ordinal;
+use super::device::{hipCpuDeviceId, ordinal};
 use super::hipError_t::{self, hipErrorHostMemoryAlreadyRegistered, hipErrorHostMemoryNotRegistered};
 use super::memory::{hand_out, take_back};
 use super::{check_flags, hipStream_t};
@@ -17,10 +17,6 @@ pub const hipHostRegisterIoMemory: c_uint = 0x4;
 pub const hipHostRegisterReadOnly: c_uint = 0x8;
 pub const hipExtHostRegisterCoarseGrained: c_uint = 0x8;
 pub const hipExtHostRegisterUncached: c_uint = 0x8000_0000;
-
-/// The host, where a hint names a device.
-pub const hipCpuDeviceId: c_int = -1;
-pub const hipInvalidDeviceId: c_int = -2;
 
 #[derive(Clone, Copy, Debug, VariantArray)]
 #[repr(C)]
@@ -71,7 +67,7 @@ pub extern "C" fn anyroc_hipHostRegister(hostPtr: Out<c_void>, sizeBytes: usize,
 /// Waits for the device, and undoes the `hipHostRegister` that was given this pointer.
 #[unsafe(no_mangle)]
 pub extern "C" fn anyroc_hipHostUnregister(hostPtr: Out<c_void>) -> hipError_t {
-    guard(|| {
+    guard_release(|| {
         let (address, device) = (hostPtr.required("hostPtr")?, current_device()?);
         let is_pinned = device.pointer_info(address)?.is_some_and(|block| block.kind == MemoryKind::Pinned);
         ensure!(
@@ -94,7 +90,7 @@ pub extern "C" fn anyroc_hipMallocAsync(dev_ptr: Out<*mut c_void>, size: usize, 
 #[unsafe(no_mangle)]
 pub extern "C" fn anyroc_hipFreeAsync(dev_ptr: Out<c_void>, stream: hipStream_t) -> hipError_t {
     // SAFETY: the C caller gives the block up.
-    guard(|| take_back("dev_ptr", dev_ptr, |device| unsafe { device.free_on(stream, dev_ptr.address()) }))
+    guard_release(|| take_back("dev_ptr", dev_ptr, |device| unsafe { device.free_on(stream, dev_ptr.address()) }))
 }
 
 /// Asks for managed memory to be moved to a device or to `hipCpuDeviceId`. Other memory stays where it is.

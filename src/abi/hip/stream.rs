@@ -5,7 +5,7 @@ use anyroc_core::solver::Stream;
 
 use super::event::{hipEvent_t, non_null};
 use super::status::poll;
-use super::{check_flags, hipError_t};
+use super::{check_flags, hipError_t, hipStream_t};
 use crate::abi::current_device;
 use crate::abi::prelude::*;
 
@@ -17,9 +17,6 @@ pub const hipStreamNonBlocking: c_uint = 0x1;
 pub const hipEventWaitDefault: c_uint = 0x0;
 /// On a capturing stream, the graph waits at each launch for the event's latest record. Otherwise it has no effect.
 pub const hipEventWaitExternal: c_uint = 0x1;
-
-/// cbindgen:ignore
-pub type hipStream_t = Stream;
 
 fn create(stream: Out<hipStream_t>, flags: c_uint, priority: c_int) -> Result<()> {
     let place = stream.place("stream")?;
@@ -67,7 +64,7 @@ pub extern "C" fn anyroc_hipDeviceGetStreamPriorityRange(
 /// Ends a stream. Work that is queued on it goes on.
 #[unsafe(no_mangle)]
 pub extern "C" fn anyroc_hipStreamDestroy(stream: hipStream_t) -> hipError_t {
-    guard(|| {
+    guard_release(|| {
         ensure!(stream != Stream::NULL, InvalidHandle, "stream is null");
         current_device()?.destroy_stream(stream)
     })
@@ -88,7 +85,7 @@ pub extern "C" fn anyroc_hipStreamGetPriority(stream: hipStream_t, priority: Out
 /// Waits for all the work on a stream.
 #[unsafe(no_mangle)]
 pub extern "C" fn anyroc_hipStreamSynchronize(stream: hipStream_t) -> hipError_t {
-    guard(|| current_device()?.synchronize_stream(stream))
+    guard_release(|| current_device()?.synchronize_stream(stream))
 }
 
 /// `hipSuccess` if a stream's work is done, and otherwise `hipErrorNotReady`.

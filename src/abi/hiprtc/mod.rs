@@ -121,7 +121,7 @@ pub extern "C" fn anyroc_hiprtcCreateProgram(
 /// Ends a program, and the lowered names that it gave.
 #[unsafe(no_mangle)]
 pub extern "C" fn anyroc_hiprtcDestroyProgram(prog: Out<hiprtcProgram>) -> hiprtcResult {
-    guard(|| prog.read("prog")?.destroy("prog"))
+    guard_release(|| prog.read("prog")?.destroy("prog"))
 }
 
 /// Names a kernel or a variable, such as `scale<float>` or `&total`, whose symbol will be asked for.

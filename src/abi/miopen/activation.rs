@@ -56,7 +56,7 @@ pub extern "C" fn anyroc_miopenCreateActivationDescriptor(
 /// Ends a descriptor. Work that was queued with it goes on.
 #[unsafe(no_mangle)]
 pub extern "C" fn anyroc_miopenDestroyActivationDescriptor(activDesc: miopenActivationDescriptor_t) -> miopenStatus_t {
-    guard(|| activDesc.destroy("activDesc"))
+    guard_release(|| activDesc.destroy("activDesc"))
 }
 
 /// Chooses the function and its coefficients.

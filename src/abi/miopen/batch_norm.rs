@@ -1,28 +1,11 @@
 //! Batch normalisation.
 
-use anyroc_core::ops::batch_norm::Mode;
 use anyroc_core::tensor::{DataType, Layout, Tensor};
 
-use super::batch_norm_request::{Backward, Forward};
+use super::batch_norm_request::{Backward, Forward, miopenBatchNormMode_t};
 use super::{miopenHandle_t, miopenStatus_t, miopenTensorDescriptor_t};
 use crate::abi::prelude::*;
 use crate::handles::TensorDescriptor;
-
-/// Which elements share a mean and a variance.
-#[derive(Clone, Copy, Debug, VariantArray)]
-#[repr(C)]
-pub enum miopenBatchNormMode_t {
-    /// Those that differ only in their place in the batch. The parameters are 1 x C x H x W.
-    miopenBNPerActivation = 0,
-    /// Those of one channel. The parameters are 1 x C x 1 x 1.
-    miopenBNSpatial = 1,
-}
-
-impl Enum<miopenBatchNormMode_t> {
-    pub fn mode(self) -> Result<Mode> {
-        Ok([Mode::PerActivation, Mode::Spatial][self.get("bn_mode")? as usize])
-    }
-}
 
 /// Describes the parameters that go with `x`. They are packed floats, whatever the type and layout of `x`.
 #[unsafe(no_mangle)]

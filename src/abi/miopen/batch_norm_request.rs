@@ -5,13 +5,28 @@ use anyroc_core::ops::batch_norm::{BatchNorm, BatchNormArgs, Mode, Parameters, P
 use anyroc_core::ops::chain::{Affine, Chain, ChainArgs, Stage, StageArgs};
 use anyroc_core::tensor::{Input, Output, Tensor};
 
-use super::batch_norm::miopenBatchNormMode_t;
 use super::{Described, miopenHandle_t, miopenTensorDescriptor_t};
 use crate::abi::prelude::*;
 use crate::handles::MiopenContext;
 
 /// A descriptor and its data, as the caller passed them.
 type Operand<Pointer> = (miopenTensorDescriptor_t, Pointer);
+
+/// Which elements share a mean and a variance.
+#[derive(Clone, Copy, Debug, VariantArray)]
+#[repr(C)]
+pub enum miopenBatchNormMode_t {
+    /// Those that differ only in their place in the batch. The parameters are 1 x C x H x W.
+    miopenBNPerActivation = 0,
+    /// Those of one channel. The parameters are 1 x C x 1 x 1.
+    miopenBNSpatial = 1,
+}
+
+impl Enum<miopenBatchNormMode_t> {
+    pub fn mode(self) -> Result<Mode> {
+        Ok([Mode::PerActivation, Mode::Spatial][self.get("bn_mode")? as usize])
+    }
+}
 
 pub struct Forward {
     context: MiopenContext,

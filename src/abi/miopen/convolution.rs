@@ -3,42 +3,11 @@
 use anyroc_core::ops::convolution::Direction::{BackwardData, BackwardWeights, Forward};
 
 use super::convolution_descriptor::miopenConvolutionDescriptor_t;
-use super::convolution_request::{Pointers, Request};
+use super::convolution_request::{
+    Pointers, Request, miopenConvBwdDataAlgorithm_t, miopenConvBwdWeightsAlgorithm_t, miopenConvFwdAlgorithm_t,
+};
 use super::{miopenHandle_t, miopenStatus_t, miopenTensorDescriptor_t};
 use crate::abi::prelude::*;
-
-/// Every value runs the best plan that the library knows for the problem.
-#[derive(Clone, Copy, Debug, VariantArray)]
-#[repr(C)]
-pub enum miopenConvFwdAlgorithm_t {
-    miopenConvolutionFwdAlgoGEMM = 0,
-    miopenConvolutionFwdAlgoDirect = 1,
-    miopenConvolutionFwdAlgoFFT = 2,
-    miopenConvolutionFwdAlgoWinograd = 3,
-    miopenConvolutionFwdAlgoImplicitGEMM = 5,
-}
-
-/// Every value runs the best plan that the library knows for the problem.
-#[derive(Clone, Copy, Debug, VariantArray)]
-#[repr(C)]
-pub enum miopenConvBwdDataAlgorithm_t {
-    miopenConvolutionBwdDataAlgoGEMM = 0,
-    miopenConvolutionBwdDataAlgoDirect = 1,
-    miopenConvolutionBwdDataAlgoFFT = 2,
-    miopenConvolutionBwdDataAlgoWinograd = 3,
-    miopenTransposeBwdDataAlgoGEMM = 4,
-    miopenConvolutionBwdDataAlgoImplicitGEMM = 5,
-}
-
-/// Every value runs the best plan that the library knows for the problem.
-#[derive(Clone, Copy, Debug, VariantArray)]
-#[repr(C)]
-pub enum miopenConvBwdWeightsAlgorithm_t {
-    miopenConvolutionBwdWeightsAlgoGEMM = 0,
-    miopenConvolutionBwdWeightsAlgoDirect = 1,
-    miopenConvolutionBwdWeightsAlgoWinograd = 3,
-    miopenConvolutionBwdWeightsAlgoImplicitGEMM = 5,
-}
 
 /// The header spells this out by hand, since its first field is an anonymous union of the three enums.
 ///

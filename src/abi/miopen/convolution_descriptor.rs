@@ -114,7 +114,7 @@ pub extern "C" fn anyroc_miopenCreateConvolutionDescriptor(
 /// Ends a descriptor. Work that was queued with it goes on.
 #[unsafe(no_mangle)]
 pub extern "C" fn anyroc_miopenDestroyConvolutionDescriptor(convDesc: miopenConvolutionDescriptor_t) -> miopenStatus_t {
-    guard(|| convDesc.destroy("convDesc"))
+    guard_release(|| convDesc.destroy("convDesc"))
 }
 
 /// Describes a 2-D convolution. Groups, output padding, attributes and the find mode return to their defaults.

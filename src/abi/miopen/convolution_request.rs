@@ -6,11 +6,43 @@ use anyroc_core::ops::convolution::{Convolution, ConvolutionArgs, Direction};
 use anyroc_core::solver::Task;
 use anyroc_core::tensor::Tensor;
 
-use super::convolution::miopenConvFwdAlgorithm_t;
 use super::convolution_descriptor::{miopenConvolutionDescriptor_t, miopenConvolutionFindMode_t};
 use super::{miopenHandle_t, miopenTensorDescriptor_t};
 use crate::abi::prelude::*;
 use crate::handles::{ConvolutionDescriptor, MiopenContext};
+
+/// Every value runs the best plan that the library knows for the problem.
+#[derive(Clone, Copy, Debug, VariantArray)]
+#[repr(C)]
+pub enum miopenConvFwdAlgorithm_t {
+    miopenConvolutionFwdAlgoGEMM = 0,
+    miopenConvolutionFwdAlgoDirect = 1,
+    miopenConvolutionFwdAlgoFFT = 2,
+    miopenConvolutionFwdAlgoWinograd = 3,
+    miopenConvolutionFwdAlgoImplicitGEMM = 5,
+}
+
+/// Every value runs the best plan that the library knows for the problem.
+#[derive(Clone, Copy, Debug, VariantArray)]
+#[repr(C)]
+pub enum miopenConvBwdDataAlgorithm_t {
+    miopenConvolutionBwdDataAlgoGEMM = 0,
+    miopenConvolutionBwdDataAlgoDirect = 1,
+    miopenConvolutionBwdDataAlgoFFT = 2,
+    miopenConvolutionBwdDataAlgoWinograd = 3,
+    miopenTransposeBwdDataAlgoGEMM = 4,
+    miopenConvolutionBwdDataAlgoImplicitGEMM = 5,
+}
+
+/// Every value runs the best plan that the library knows for the problem.
+#[derive(Clone, Copy, Debug, VariantArray)]
+#[repr(C)]
+pub enum miopenConvBwdWeightsAlgorithm_t {
+    miopenConvolutionBwdWeightsAlgoGEMM = 0,
+    miopenConvolutionBwdWeightsAlgoDirect = 1,
+    miopenConvolutionBwdWeightsAlgoWinograd = 3,
+    miopenConvolutionBwdWeightsAlgoImplicitGEMM = 5,
+}
 
 /// The two inputs and the output, as the caller passed them.
 pub type Pointers = (In<c_void>, In<c_void>, Out<c_void>);
@@ -107,12 +139,12 @@ impl Request {
             true => device.prepare(&Task::new(problem, &args)?)?,
             false => device.search(stream, problem, &args)?,
         };
-        Ok(milliseconds(choice.time))
+        Ok(milliseconds(choice.time()))
     }
 
     /// Makes the plan that a call on aligned buffers will use, and gives its milliseconds, or 0 if it was never timed.
     pub fn prepare(&self) -> Result<f32> {
-        Ok(milliseconds(self.context.device.prepare(&Task { problem: self.problem(false)?, aligned: true })?.time))
+        Ok(milliseconds(self.context.device.prepare(&Task { problem: self.problem(false)?, aligned: true })?.time()))
     }
 }
 

@@ -1,17 +1,18 @@
 //! Running fused operations.
 
-use anyroc_core::composite::blas::beyond_retry;
+use anyroc_core::composite::{Composite, Run};
 use anyroc_core::ops::Operation;
 use anyroc_core::ops::chain::{Chain, ChainArgs, StageArgs};
 use anyroc_core::ops::convolution::ConvolutionArgs;
-use anyroc_core::ops::fused_convolution::{FusedConvolution, FusedConvolutionArgs};
+use anyroc_core::ops::epilogue::EpilogueArgs;
+use anyroc_core::ops::fused::{FusedConvolution, FusedConvolutionArgs};
 use anyroc_core::ops::fusion::{self, Pass, Problem};
 use anyroc_core::tensor::{Input, Output, Tensor};
 
 use super::activation::miopenActivationDescriptor_t;
-use super::convolution::miopenConvFwdAlgorithm_t;
 use super::convolution_descriptor::miopenConvolutionDescriptor_t;
 use super::convolution_request::is_direct;
+use super::convolution_request::miopenConvFwdAlgorithm_t;
 use super::fusion_args::miopenOperatorArgs_t;
 use super::fusion_plan::miopenFusionPlanDescriptor_t;
 use super::{Described, miopenHandle_t, miopenStatus_t, miopenTensorDescriptor_t};
@@ -93,8 +94,9 @@ pub extern "C" fn anyroc_miopenConvolutionBiasActivationForward(
             FusedConvolution::new(&geometry, [&x, &w, &y], [Some(&bias), z.as_deref()], mode, alpha != 1.0)?;
         let convolution = ConvolutionArgs { inputs: [x.buffer, w.buffer], output: y.buffer, alpha, beta: 0.0 };
         let z = z.map_or(Input::NONE, |z| z.buffer);
-        let mut args = FusedConvolutionArgs { convolution, bias: bias.buffer, z, z_factor, coefficients };
-        problem.convolution.exact = exact;
+        let epilogue = EpilogueArgs { bias: bias.buffer, z, z_factor, coefficients };
+        let mut args = FusedConvolutionArgs { base: convolution, epilogue };
+        problem.base.exact = exact;
         problem.absorb_z(&mut args)?;
         context.run(problem, &args)
     })
@@ -118,11 +120,13 @@ fn execute(
     let is_scaled = |number: usize| matches!(args[number], StepArgs::Convolution { alpha, .. } if alpha != 1.0);
     let passes = fusion::passes(&plan.steps, x, y, plan.exact, is_scaled)?;
 
-    let MiopenContext { device, stream, .. } = *context;
-    let run = |scratch: Output| {
+    let mut composite = Composite::new(context.device);
+    let scratch =
+        composite.scratch(passes.iter().filter_map(|pass| Some(pass.scratch.as_ref()?.end)).max().unwrap_or(0));
+    let body = |run: &Run| {
         let mut input = x.buffer;
         let calls = Vec::from_iter(passes.iter().map(|pass| {
-            let output = pass.scratch.as_ref().map_or(y.buffer, |bytes| scratch.skip(bytes.start));
+            let output = pass.scratch.as_ref().map_or(y.buffer, |bytes| run.buffer(scratch).skip(bytes.start));
             bind(pass, &args, std::mem::replace(&mut input, *output), output)
         }));
         // Every refusal comes before the first write.
@@ -130,19 +134,12 @@ fn execute(
             Call::Convolution(problem, args) => problem.check_aliasing(args),
             Call::Chain(problem, args) => problem.check_aliasing(args),
         })?;
-        let first_write = passes.iter().take_while(|pass| pass.scratch.is_some()).count();
-        calls.iter().enumerate().try_for_each(|(number, call)| {
-            let outcome = match *call {
-                Call::Convolution(problem, ref args) => device.run(stream, problem.clone(), args),
-                Call::Chain(problem, ref args) => device.run(stream, problem.clone(), args),
-            };
-            if number > first_write { outcome.map_err(beyond_retry) } else { outcome }
+        calls.iter().try_for_each(|call| match *call {
+            Call::Convolution(problem, ref args) => run.call(problem.clone(), args),
+            Call::Chain(problem, ref args) => run.call(problem.clone(), args),
         })
     };
-    context.run_all(&|| match passes.iter().filter_map(|pass| Some(pass.scratch.as_ref()?.end)).max() {
-        Some(bytes) => device.with_scratch(stream, bytes, &mut |scratch| run(scratch)),
-        None => run(Output::NONE),
-    })
+    context.run_all(&|| composite.run(context.stream, &body))
 }
 
 fn check_fits(name: &str, given: &Tensor, planned: &Tensor) -> Result<()> {
@@ -176,10 +173,8 @@ fn bind<'a>(pass: &'a Pass, args: &[StepArgs], input: Input, output: Output) -> 
         (Problem::Convolution(problem), StepArgs::Convolution { w, alpha }) => {
             let convolution = ConvolutionArgs { inputs: [input, w], output, alpha, beta: 0.0 };
             let StageArgs { parameters: [_, bias, ..], coefficients, .. } = chain.stages[0];
-            Call::Convolution(
-                problem,
-                FusedConvolutionArgs { convolution, bias, z: Input::NONE, z_factor: 0.0, coefficients },
-            )
+            let epilogue = EpilogueArgs { bias, z: Input::NONE, z_factor: 0.0, coefficients };
+            Call::Convolution(problem, FusedConvolutionArgs { base: convolution, epilogue })
         }
         (Problem::Chain(problem), _) => Call::Chain(problem, chain),
         _ => unreachable!("a convolution's arguments were checked against it"),

@@ -41,7 +41,7 @@ pub extern "C" fn anyroc_miopenCreateOperatorArgs(args: Out<miopenOperatorArgs_t
 /// Ends a set of arguments. Work that was queued with it goes on.
 #[unsafe(no_mangle)]
 pub extern "C" fn anyroc_miopenDestroyOperatorArgs(args: miopenOperatorArgs_t) -> miopenStatus_t {
-    guard(|| args.destroy("args"))
+    guard_release(|| args.destroy("args"))
 }
 
 /// Gives a convolution its filter, and a factor for its result unless `alpha` is null. `beta` is not read.

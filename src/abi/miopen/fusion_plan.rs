@@ -9,10 +9,10 @@ use anyroc_core::solver::Task;
 use anyroc_core::tensor::Tensor;
 
 use super::activation::miopenActivationMode_t;
-use super::batch_norm::miopenBatchNormMode_t;
-use super::convolution::miopenConvFwdAlgorithm_t;
+use super::batch_norm_request::miopenBatchNormMode_t;
 use super::convolution_descriptor::miopenConvolutionDescriptor_t;
 use super::convolution_request::is_direct;
+use super::convolution_request::miopenConvFwdAlgorithm_t;
 use super::{miopenHandle_t, miopenStatus_t, miopenTensorDescriptor_t};
 use crate::abi::prelude::*;
 use crate::handles::{FusionPlan, FusionStep};
@@ -78,7 +78,7 @@ pub extern "C" fn anyroc_miopenCreateFusionPlan(
 /// Ends a plan and its steps. Work that was queued with it goes on.
 #[unsafe(no_mangle)]
 pub extern "C" fn anyroc_miopenDestroyFusionPlan(fusePlanDesc: miopenFusionPlanDescriptor_t) -> miopenStatus_t {
-    guard(|| {
+    guard_release(|| {
         let plan = fusePlanDesc.take("fusePlanDesc")?;
         plan.tokens.iter().try_for_each(|&bits| miopenFusionOpDescriptor_t::from_bits(bits).destroy("a step"))
     })

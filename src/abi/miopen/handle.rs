@@ -44,7 +44,7 @@ pub extern "C" fn anyroc_miopenCreateWithStream(
 /// Ends a handle. Work that it has queued goes on.
 #[unsafe(no_mangle)]
 pub extern "C" fn anyroc_miopenDestroy(handle: miopenHandle_t) -> miopenStatus_t {
-    guard(|| handle.destroy("handle"))
+    guard_release(|| handle.destroy("handle"))
 }
 
 /// Sends the handle's later work to a stream of its device.

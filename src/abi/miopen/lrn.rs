@@ -29,7 +29,7 @@ pub extern "C" fn anyroc_miopenCreateLRNDescriptor(lrnDesc: Out<miopenLRNDescrip
 /// Ends a descriptor. Work that was queued with it goes on.
 #[unsafe(no_mangle)]
 pub extern "C" fn anyroc_miopenDestroyLRNDescriptor(lrnDesc: miopenLRNDescriptor_t) -> miopenStatus_t {
-    guard(|| lrnDesc.destroy("lrnDesc"))
+    guard_release(|| lrnDesc.destroy("lrnDesc"))
 }
 
 /// Describes `y = x * pow(lrnK + lrnAlpha / area * sum(x * x), -lrnBeta)`. The window reaches `(lrnN - 1) / 2` behind

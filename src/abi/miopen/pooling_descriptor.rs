@@ -71,7 +71,7 @@ pub extern "C" fn anyroc_miopenCreatePoolingDescriptor(poolDesc: Out<miopenPooli
 /// Ends a descriptor. Work that was queued with it goes on.
 #[unsafe(no_mangle)]
 pub extern "C" fn anyroc_miopenDestroyPoolingDescriptor(poolDesc: miopenPoolingDescriptor_t) -> miopenStatus_t {
-    guard(|| poolDesc.destroy("poolDesc"))
+    guard_release(|| poolDesc.destroy("poolDesc"))
 }
 
 /// Describes 2-D pooling. Indices return to `miopenIndexUint8` and `miopenPoolingWorkspaceIndexMask`.

@@ -80,7 +80,7 @@ pub extern "C" fn anyroc_miopenCreateReduceTensorDescriptor(
 pub extern "C" fn anyroc_miopenDestroyReduceTensorDescriptor(
     reduceTensorDesc: miopenReduceTensorDescriptor_t,
 ) -> miopenStatus_t {
-    guard(|| reduceTensorDesc.destroy("reduceTensorDesc"))
+    guard_release(|| reduceTensorDesc.destroy("reduceTensorDesc"))
 }
 
 /// Chooses the operation. Arithmetic is in double if the compute type or a tensor is double, and otherwise in float.

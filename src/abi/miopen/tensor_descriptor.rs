@@ -139,7 +139,7 @@ pub extern "C" fn anyroc_miopenCreateTensorDescriptor(tensorDesc: Out<miopenTens
 /// Ends a descriptor. Work that was queued with it goes on.
 #[unsafe(no_mangle)]
 pub extern "C" fn anyroc_miopenDestroyTensorDescriptor(tensorDesc: miopenTensorDescriptor_t) -> miopenStatus_t {
-    guard(|| tensorDesc.destroy("tensorDesc"))
+    guard_release(|| tensorDesc.destroy("tensorDesc"))
 }
 
 /// Describes a packed NCHW tensor.

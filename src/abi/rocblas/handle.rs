@@ -136,7 +136,7 @@ pub extern "C" fn anyroc_rocblas_create_handle(handle: Out<rocblas_handle>) -> r
 /// Ends a handle. Work that it has queued goes on.
 #[unsafe(no_mangle)]
 pub extern "C" fn anyroc_rocblas_destroy_handle(handle: rocblas_handle) -> rocblas_status {
-    guard(|| BlasContext::table().remove(pages::token(handle.0)?, "handle").map(|_| pages::release(handle.0)))
+    guard_release(|| BlasContext::table().remove(pages::token(handle.0)?, "handle").map(|_| pages::release(handle.0)))
 }
 
 /// Sends the handle's later work to a stream of its device.

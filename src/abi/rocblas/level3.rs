@@ -1,6 +1,6 @@
 //! Matrix-matrix routines, apart from GEMM.
 
-use anyroc_core::composite::blas::beyond_retry;
+use anyroc_core::composite::Composite;
 use anyroc_core::ops::blas::{Args, Formula, Multiplication, Operand, Problem, Rest, Scalars, Substitution};
 use anyroc_core::tensor::Input;
 
@@ -153,17 +153,23 @@ pub fn trtri(
     let args = Checked::new(Substitution, Typed::unused(&a), [&a], [&inverse])?.args;
     let (copy, scalars) = (Operand::dense(a.data_type, [n, n], a.batch.count), Scalars::on_host(a.data_type));
     copy.check_reach("A")?;
-    let combine = |kind, from: (Operand, Input), to, buffer| {
-        let problem = Problem { kind, inputs: [from.0, Operand::NONE], outputs: [to], scalars };
-        let args = Args { alpha: args.alpha, beta: args.beta, inputs: [from.1, Input::NONE], outputs: [buffer] };
-        call.run(problem, &args)
-    };
-    call.device.with_scratch(call.stream, copy.bytes(), &mut |scratch| {
-        combine(Formula::Copy, (a.operand, args.inputs[0]), copy, scratch)?;
+    let mut composite = Composite::new(call.device);
+    let scratch = composite.scratch(copy.bytes());
+    composite.run(call.stream, &|run| {
+        let combine = |kind, from: (Operand, Input), to, buffer| {
+            let problem = Problem { kind, inputs: [from.0, Operand::NONE], outputs: [to], scalars };
+            run.call(
+                problem,
+                &Args { alpha: args.alpha, beta: args.beta, inputs: [from.1, Input::NONE], outputs: [buffer] },
+            )
+        };
+        combine(Formula::Copy, (a.operand, args.inputs[0]), copy, run.buffer(scratch))?;
         combine(Formula::Identity, (Operand::NONE, Input::NONE), inverse.operand, args.outputs[0])?;
         let (inputs, outputs) = ([a.with(copy).halved(half).operand], [inverse.operand]);
-        let solve = Problem { kind: Substitution, inputs, outputs, scalars };
-        call.run(solve, &Args { inputs: [*scratch], ..args }).map_err(beyond_retry)
+        run.call(
+            Problem { kind: Substitution, inputs, outputs, scalars },
+            &Args { inputs: [*run.buffer(scratch)], ..args },
+        )
     })
 }
 

@@ -1,6 +1,5 @@
 //! The scalars and pointers of products and solves, whose rules all of levels 2 and 3 share.
 
-use anyroc_core::composite::blas::beyond_retry;
 use anyroc_core::error::{Error, ErrorKind};
 use anyroc_core::ops::blas::{Formula, Multiplication, Operand, Substitution};
 
@@ -105,5 +104,5 @@ pub fn after_addend(
         return work();
     }
     Checked::new(Formula::Copy, Typed::unused(&d), [&c, &c.unused()], [&d])?.run(call)?;
-    work().map_err(beyond_retry)
+    work().map_err(Error::after_output)
 }

@@ -184,7 +184,7 @@ macro_rules! loan_exports {
 
         #[unsafe(no_mangle)]
         pub extern "C" fn anyroc_rocblas_device_malloc_free(ptr: Loan) -> rocblas_status {
-            guard(|| match ptr.bits() {
+            guard_release(|| match ptr.bits() {
                 0 => Ok(()),
                 token => release(&BlasLoan::table().remove(token, "ptr").map_err(as_pointer_fault)?),
             })

@@ -3,7 +3,8 @@
 use anyroc_core::ops::activation::Activation;
 use anyroc_core::ops::convolution::ConvolutionArgs;
 use anyroc_core::ops::elementwise::Function;
-use anyroc_core::ops::fused_convolution::{FusedConvolution, FusedConvolutionArgs};
+use anyroc_core::ops::epilogue::EpilogueArgs;
+use anyroc_core::ops::fused::{FusedConvolution, FusedConvolutionArgs};
 use anyroc_core::tensor::DataType::{self, Bf16, F16, F32, F64};
 use anyroc_core::tensor::{Input, Layout, Tensor};
 
@@ -76,11 +77,13 @@ fn case_of(random: &mut Random, shape: Shape, wild: bool) -> Case<FusedConvoluti
     let extras = [has_bias.then_some(&bias), has_z.then_some(&z)];
     let problem = FusedConvolution::new(&shape.geometry, [&x, &w, &y], extras, activation, scalars.is_some()).unwrap();
     Case::new(problem, operands, move |at| FusedConvolutionArgs {
-        convolution: ConvolutionArgs { inputs: [*at[0], *at[1]], output: at[2], alpha, beta },
-        bias: if has_bias { *at[4] } else { Input::NONE },
-        z: if has_z { *at[3] } else { Input::NONE },
-        z_factor,
-        coefficients,
+        base: ConvolutionArgs { inputs: [*at[0], *at[1]], output: at[2], alpha, beta },
+        epilogue: EpilogueArgs {
+            bias: if has_bias { *at[4] } else { Input::NONE },
+            z: if has_z { *at[3] } else { Input::NONE },
+            z_factor,
+            coefficients,
+        },
     })
     .vendors_spread_nan(shape.geometry.transposed && !factors.is_finite())
     .noting(format!("{factors:?}, alpha {alpha}, beta {beta}, z factor {z_factor}, coefficients {coefficients:?}"))

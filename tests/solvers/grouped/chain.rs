@@ -2,7 +2,7 @@ use anyroc_core::ops::activation::Activation;
 use anyroc_core::ops::batch_norm::{Mode, Parameters};
 use anyroc_core::ops::chain::{Affine, Chain, ChainArgs, MAX_STAGES, Stage, StageArgs};
 use anyroc_core::tensor::DataType::{self, Bf16, F16, F32, F64};
-use anyroc_core::tensor::{Input, Layout, Tensor};
+use anyroc_core::tensor::{Input, Layout, Output, Tensor};
 
 use super::{LARGE, MEDIUM, group_of_each, image_lens, parameter_type, tensors};
 use crate::elementwise::reference::activate;
@@ -91,6 +91,7 @@ fn case(random: &mut Random, data_type: DataType, most: usize) -> Case<Chain> {
             alpha,
             beta,
             stages,
+            workspace: Output::NONE,
         }
     })
     .noting(format!("alpha {alpha}, beta {beta}, coefficients {coefficients:?}, in place {in_place}"))

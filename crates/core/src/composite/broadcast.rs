@@ -1,5 +1,6 @@
 //! Sums and products with a repeating operand, as chains, whose kernels keep that operand in registers.
 
+use super::Composite;
 use crate::device::Device;
 use crate::ensure;
 use crate::error::Result;
@@ -33,12 +34,13 @@ fn plan(device: &'static dyn Device, task: &Task<Elementwise>) -> Result<Plan<El
     // Wider types are summed where they lie by the general solver.
     ensure!(z.is_none() || (adds && c.data_type.size() == 2), Unsupported, "the second operand hardly repeats");
     let problem = Chain::new(&a, z, &c, vec![Stage { affine, ..Stage::IDENTITY }])?;
-    let chain = device.catalog().of().choose(&Task { problem, aligned: task.aligned })?;
-    Ok(Box::new(move |stream, args: &ElementwiseArgs| {
+    let mut composite = Composite::new(device);
+    let chain = composite.step(problem, task.aligned)?;
+    Ok(composite.plan::<Elementwise>(move |run, args: &ElementwiseArgs| {
         let ([a, b, _], [of_a, of_b, _]) = (args.inputs, args.coefficients);
         let factors = if adds { [of_a, of_b] } else { [of_a * of_b, 1.0] };
         let stage = StageArgs { parameters: [b, b, Input::NONE, Input::NONE], factors, ..StageArgs::NONE };
         let plain = ChainArgs::new(a, args.output, &[stage]);
-        (chain.plan)(stream, &ChainArgs { z: b, z_factor: of_b, alpha: args.alpha, beta: args.beta, ..plain })
+        run.step(&chain, &ChainArgs { z: b, z_factor: of_b, alpha: args.alpha, beta: args.beta, ..plain })
     }))
 }

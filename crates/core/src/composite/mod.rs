@@ -1,5 +1,10 @@
-//! Solvers made of other solvers, which any device can use.
+//! Solvers made of other solvers, which any device can use, and the one [`Composite`] that builds them.
 
 pub mod blas;
 pub mod broadcast;
 pub mod fusion;
+mod sequence;
+mod staging;
+
+pub use sequence::{Composite, Run, Scratch, Step};
+pub use staging::{Staged, Staging};

@@ -107,13 +107,15 @@ pub struct ChainArgs {
     pub alpha: f64,
     pub beta: f64,
     pub stages: [StageArgs; MAX_STAGES],
+    /// If this is too small, the plan allocates its own.
+    pub workspace: Output,
 }
 
 impl ChainArgs {
     /// With no `z`, alpha 1 and beta 0.
     pub fn new(x: Input, y: Output, stages: &[StageArgs]) -> Self {
         let stages = std::array::from_fn(|at| stages.get(at).copied().unwrap_or(StageArgs::NONE));
-        Self { x, z: Input::NONE, z_factor: 0.0, y, alpha: 1.0, beta: 0.0, stages }
+        Self { x, z: Input::NONE, z_factor: 0.0, y, alpha: 1.0, beta: 0.0, stages, workspace: Output::NONE }
     }
 }
 
@@ -143,6 +145,14 @@ impl Chain {
 impl Operation for Chain {
     type Args = ChainArgs;
     const NAME: &'static str = "chain";
+
+    fn output(args: &Self::Args) -> Option<Output> {
+        Some(args.y)
+    }
+
+    fn with_workspace(args: ChainArgs, workspace: Output) -> ChainArgs {
+        ChainArgs { workspace, ..args }
+    }
 
     fn buffers(&self, args: &Self::Args) -> impl IntoIterator<Item = (Input, usize)> {
         let z_bytes = self.z.as_ref().map_or(0, Tensor::bytes);

@@ -7,7 +7,7 @@ use std::fmt::Write;
 use super::Operation;
 use super::blas::{Args, Batch, Factor, Gemm, GemmArgs, Multiplication, Operand, Product};
 use super::convolution::{Convolution, ConvolutionArgs, Direction, with_five_dims};
-use super::fused_convolution::{FusedConvolution, FusedConvolutionArgs};
+use super::fused::{FusedConvolution, FusedConvolutionArgs};
 use crate::tensor::{DataType, Layout, Scalar, Tensor};
 
 /// MIOpenDriver's word for a convolution of each type.
@@ -41,8 +41,7 @@ pub fn command<Op: Operation>(problem: &Op, args: &Op::Args) -> String {
         write(problem.downcast_ref()?, args.downcast_ref()?)
     }
     let call: (&dyn Any, &dyn Any) = (problem, args);
-    let fused =
-        |fused: &FusedConvolution, args: &FusedConvolutionArgs| convolution(&fused.convolution, &args.convolution);
+    let fused = |fused: &FusedConvolution, args: &FusedConvolutionArgs| convolution(&fused.base, &args.base);
     let line = written(call, convolution)
         .or_else(|| written(call, fused))
         .or_else(|| written(call, gemm))

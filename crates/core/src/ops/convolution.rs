@@ -251,6 +251,14 @@ impl Operation for Convolution {
     type Args = ConvolutionArgs;
     const NAME: &'static str = "convolution";
 
+    fn output(args: &Self::Args) -> Option<Output> {
+        Some(args.output)
+    }
+
+    fn is_idempotent(args: &Self::Args) -> bool {
+        args.beta == 0.0
+    }
+
     fn buffers(&self, args: &Self::Args) -> impl IntoIterator<Item = (Input, usize)> {
         [args.inputs[0], args.inputs[1], *args.output].into_iter().zip(self.operands().map(Tensor::bytes))
     }

@@ -35,6 +35,10 @@ impl Operation for Contiguous {
     type Args = ContiguousArgs;
     const NAME: &'static str = "contiguous";
 
+    fn output(args: &Self::Args) -> Option<Output> {
+        Some(args.y)
+    }
+
     fn buffers(&self, args: &Self::Args) -> impl IntoIterator<Item = (Input, usize)> {
         [(args.x, self.walk.span(1) * self.element_size), (*args.y, self.walk.span(0) * self.element_size)]
     }
@@ -73,6 +77,10 @@ impl Fill {
 impl Operation for Fill {
     type Args = FillArgs;
     const NAME: &'static str = "fill";
+
+    fn output(args: &Self::Args) -> Option<Output> {
+        Some(args.y)
+    }
 
     fn buffers(&self, args: &Self::Args) -> impl IntoIterator<Item = (Input, usize)> {
         [(*args.y, self.walk.span(0) * self.element_size)]

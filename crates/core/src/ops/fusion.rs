@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::activation::Activation;
 use super::chain::{Affine, Chain, MAX_STAGES, Stage};
 use super::convolution::Geometry;
-use super::fused_convolution::FusedConvolution;
+use super::fused::FusedConvolution;
 use crate::error::Result;
 use crate::tensor::{Layout, Tensor};
 
@@ -76,7 +76,7 @@ pub fn passes(
             let (tensors, bias) = ([&input, w, &output], affine.tensors()[1]);
             let mut problem =
                 FusedConvolution::new(geometry, tensors, [bias.as_ref(), None], activation, is_scaled(start))?;
-            problem.convolution.exact = exact;
+            problem.base.exact = exact;
             push(Problem::Convolution(problem), start, &fused);
             input = output;
         }

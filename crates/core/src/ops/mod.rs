@@ -11,7 +11,8 @@ pub mod command;
 pub mod convolution;
 pub mod copy;
 pub mod elementwise;
-pub mod fused_convolution;
+pub mod epilogue;
+pub mod fused;
 pub mod fusion;
 pub mod lrn;
 mod operands;
@@ -23,7 +24,7 @@ use std::fmt::Debug;
 use std::hash::Hash;
 
 use crate::error::Result;
-use crate::tensor::Input;
+use crate::tensor::{Input, Output};
 
 /// The most terms that one f32 accumulator takes. Each addition loses up to 2⁻²⁴ of the sum so far, so this many stay
 /// within 1e-4 of the terms' magnitudes. Longer sums are split, or kept in f64.
@@ -37,6 +38,21 @@ pub trait Operation: Clone + Debug + Eq + Hash + Send + Sync + 'static {
 
     /// Every tensor operand of a call, with the bytes that the problem reaches in it.
     fn buffers(&self, args: &Self::Args) -> impl IntoIterator<Item = (Input, usize)>;
+
+    /// The buffer that a call writes, if there is just one.
+    fn output(_args: &Self::Args) -> Option<Output> {
+        None
+    }
+
+    /// Whether the call reads nothing that it writes, so that it can start over after a partial run.
+    fn is_idempotent(_args: &Self::Args) -> bool {
+        false
+    }
+
+    /// Lends a call the workspace that its solver asks for.
+    fn with_workspace(args: Self::Args, _workspace: Output) -> Self::Args {
+        args
+    }
 
     /// Whether every run must give the same bits, so that a timing must not choose the solver.
     fn is_deterministic(&self) -> bool {

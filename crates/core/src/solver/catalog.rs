@@ -31,7 +31,8 @@ macro_rules! catalog {
 
 catalog! {
     convolution: ops::convolution::Convolution,
-    fused_convolution: ops::fused_convolution::FusedConvolution,
+    fused_convolution: ops::fused::FusedConvolution,
+    fused_gemm: ops::fused::FusedGemm,
     chain: ops::chain::Chain,
     batch_norm: ops::batch_norm::BatchNorm,
     reduction: ops::reduction::Reduction,

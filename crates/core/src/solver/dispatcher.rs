@@ -7,7 +7,7 @@ use std::time::Duration;
 use once_cell::sync::OnceCell;
 use quick_cache::sync::Cache;
 
-use super::{Accuracy, Plan, Solver, Stream, Task};
+use super::{Accuracy, Plan, Ranked, Solution, Solver, Stream, Task};
 use crate::config::CONFIG;
 use crate::error::{Error, ErrorKind, Result};
 use crate::host::memory;
@@ -23,6 +23,7 @@ pub trait Entry<Op: Operation>: Send + Sync {
     fn availability(&self) -> Result<()>;
     fn suits(&self, task: &Task<Op>) -> bool;
     fn contends(&self, task: &Task<Op>) -> bool;
+    fn workspace_bytes(&self, task: &Task<Op>) -> usize;
     /// The solver's guess at its fastest plan.
     fn plan(&self, task: &Task<Op>) -> Result<Plan<Op>>;
     /// Every plan that is worth timing.
@@ -52,6 +53,10 @@ impl<D: Sync, Op: Operation> Entry<Op> for (&'static D, Solver<D, Op>) {
         (self.1.contends)(self.0, task)
     }
 
+    fn workspace_bytes(&self, task: &Task<Op>) -> usize {
+        (self.1.workspace_bytes)(task)
+    }
+
     fn plan(&self, task: &Task<Op>) -> Result<Plan<Op>> {
         (self.1.plan)(self.0, task)
     }
@@ -79,15 +84,25 @@ impl<D: Sync, Op: Operation> Entry<Op> for (&'static D, Solver<D, Op>) {
 pub struct Choice<Op: Operation> {
     pub solver: &'static str,
     pub plan: Plan<Op>,
-    /// Known once a search has timed it.
-    pub time: Option<Duration>,
+    pub workspace_bytes: usize,
+    /// What a search has timed, the fastest first, which is this plan. Empty without a search.
+    pub ranking: Vec<Ranked>,
     /// Whether it won because another solver was short of memory. The next call then chooses anew.
     pub(super) is_stopgap: bool,
 }
 
 impl<Op: Operation> Choice<Op> {
     pub fn new(solver: &'static str, plan: Plan<Op>) -> Self {
-        Self { solver, plan, time: None, is_stopgap: false }
+        Self { solver, plan, workspace_bytes: 0, ranking: Vec::new(), is_stopgap: false }
+    }
+
+    pub(super) fn of(entry: &dyn Entry<Op>, task: &Task<Op>, plan: Plan<Op>) -> Self {
+        Self { workspace_bytes: entry.workspace_bytes(task), ..Self::new(entry.name(), plan) }
+    }
+
+    /// Known once a search has timed the plan.
+    pub fn time(&self) -> Option<Duration> {
+        self.ranking.first().map(|best| best.time)
     }
 }
 
@@ -179,7 +194,7 @@ impl<Op: Operation> Dispatcher<Op> {
         let (mut last_fault, mut shortage) = (None, None);
         for entry in suited.into_iter().chain(others) {
             match entry.plan(task).and_then(|plan| attempt(&plan).map(|()| plan)) {
-                Ok(plan) => return Ok(Choice { is_stopgap: shortage.is_some(), ..Choice::new(entry.name(), plan) }),
+                Ok(plan) => return Ok(Choice { is_stopgap: shortage.is_some(), ..Choice::of(&**entry, task, plan) }),
                 Err(fault) if fault.kind() == ErrorKind::OutOfMemory => {
                     shortage = Some(passed_over(entry.name(), fault))
                 }
@@ -187,6 +202,18 @@ impl<Op: Operation> Dispatcher<Op> {
             }
         }
         Err(shortage.or(last_fault).unwrap_or_else(no_solver::<Op>))
+    }
+
+    /// Plans a solution that a search has named, perhaps in another process.
+    pub fn plan_solution(&self, task: &Task<Op>, solution: &Solution) -> Result<Choice<Op>> {
+        let entry = self.entry(solution)?;
+        let plan = entry.variants(task)?.into_iter().nth(solution.variant);
+        Ok(Choice::of(entry, task, plan.ok_or_else(|| error!(Unsupported, "there is no solution {solution}"))?))
+    }
+
+    pub(super) fn entry(&self, solution: &Solution) -> Result<&dyn Entry<Op>> {
+        let entry = self.entries.iter().find(|entry| entry.name() == solution.solver);
+        entry.map(Box::as_ref).ok_or_else(|| error!(Unsupported, "the device has no solver {}", solution.solver))
     }
 
     /// Makes `choice` the task's plan for later calls.

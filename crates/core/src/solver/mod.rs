@@ -4,8 +4,10 @@ mod catalog;
 mod dispatcher;
 mod plan;
 mod search;
+mod solution;
 
 pub use catalog::{Catalog, Listed};
 pub use dispatcher::{Choice, Dispatcher, Entry};
 pub use plan::{Accuracy, Plan, Solver, Stream, Task};
 pub use search::{Archive, Stopwatch};
+pub use solution::{Ranked, Solution};

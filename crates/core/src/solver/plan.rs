@@ -38,13 +38,19 @@ impl<Op: Operation> Task<Op> {
     /// It works in place, because moving a problem is a large part of a tiny call.
     pub fn bind(&mut self, args: &Op::Args) -> Result<()> {
         self.problem.check_aliasing(args)?;
+        self.aligned = Self::check_extents(&self.problem, args);
+        Ok(())
+    }
+
+    /// Panics unless the buffers cover the problem, and says whether they are aligned.
+    #[inline(always)]
+    pub(crate) fn check_extents(problem: &Op, args: &Op::Args) -> bool {
         let mut address_bits = 0;
-        self.problem.buffers(args).into_iter().for_each(|(buffer, needed)| {
+        problem.buffers(args).into_iter().for_each(|(buffer, needed)| {
             assert!(buffer.bytes() >= needed, "a {} reaches beyond one of its buffers", Op::NAME);
             address_bits |= if needed > 0 { buffer.address() } else { 0 };
         });
-        self.aligned = address_bits % VECTOR_BYTES == 0;
-        Ok(())
+        address_bits % VECTOR_BYTES == 0
     }
 }
 
@@ -81,6 +87,7 @@ pub struct Solver<D: 'static, Op: Operation> {
     pub(super) contends: fn(&D, &Task<Op>) -> bool,
     pub(super) availability: fn(&'static D) -> Result<()>,
     pub(super) is_started: fn(&D) -> bool,
+    pub(super) workspace_bytes: fn(&Task<Op>) -> usize,
 }
 
 impl<D, Op: Operation> Solver<D, Op> {
@@ -94,6 +101,7 @@ impl<D, Op: Operation> Solver<D, Op> {
             contends: |_, _| true,
             availability: |_| Ok(()),
             is_started: |_| true,
+            workspace_bytes: |_| 0,
         }
     }
 
@@ -116,6 +124,11 @@ impl<D, Op: Operation> Solver<D, Op> {
     /// timed only if no other takes the task.
     pub const fn contending_if(self, contends: fn(&D, &Task<Op>) -> bool) -> Self {
         Self { contends, ..self }
+    }
+
+    /// Asks a composite for a workspace, so that the plan cannot run out of memory after an earlier step has written.
+    pub const fn with_workspace(self, workspace_bytes: fn(&Task<Op>) -> usize) -> Self {
+        Self { workspace_bytes, ..self }
     }
 
     /// Says why the solver takes no task at all on this machine, such as a library that is not installed.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::dispatcher::{no_solver, passed_over};
-use super::{Choice, Dispatcher, Entry, Plan, Stream, Task};
+use super::{Choice, Dispatcher, Entry, Plan, Ranked, Solution, Stream, Task};
 use crate::error::{Error, ErrorKind, Result};
 use crate::host::thread;
 use crate::log;
@@ -25,10 +25,23 @@ const STALE_FACTOR: f64 = 1.3;
 /// Compilers recurse deeply, and expect the stack of a main thread.
 const PLANNER_STACK_BYTES: usize = 8 << 20;
 
-/// A plan, with its number among its solver's variants.
-struct Contender<Op: Operation> {
+/// A plan in a search.
+struct Candidate<Op: Operation> {
     choice: Choice<Op>,
     variant: usize,
+    /// The best so far.
+    time: Option<Duration>,
+}
+
+impl<Op: Operation> Candidate<Op> {
+    fn new(choice: Choice<Op>, variant: usize) -> Self {
+        Self { choice, variant, time: None }
+    }
+
+    fn ranked(&self) -> Ranked {
+        let solution = Solution { solver: self.choice.solver.into(), variant: self.variant };
+        Ranked { solution, time: self.time.unwrap_or_default() }
+    }
 }
 
 /// After each round, only the plans within this factor of the best stay in. Clear losers cost one timed run.
@@ -40,7 +53,7 @@ const MOST_REPEATS: u32 = 8;
 
 impl<Op: Operation> Dispatcher<Op> {
     /// Times every solver's plans on the caller's buffers, overwriting the output, and keeps the fastest for later
-    /// calls. A task that was searched before costs one lookup.
+    /// calls, with a ranking of them all. A task that was searched before costs one lookup.
     pub fn search(
         &self,
         stream: Stream,
@@ -53,63 +66,66 @@ impl<Op: Operation> Dispatcher<Op> {
         if let Some(known) = self.searched(&task) {
             return Ok(known);
         }
-        let measure = |choice: &mut Choice<Op>| {
-            let repeats = choice.time.map_or(1, repeats_for);
-            let time = stopwatch(&|| (choice.plan)(stream, args), repeats)?;
-            choice.time = Some(choice.time.map_or(time, |best| best.min(time)));
+        let measure = |candidate: &mut Candidate<Op>| {
+            let repeats = candidate.time.map_or(1, repeats_for);
+            let time = stopwatch(&|| (candidate.choice.plan)(stream, args), repeats)?;
+            candidate.time = Some(candidate.time.map_or(time, |best| best.min(time)));
             Ok(())
         };
         // The same bits on every run rule out a choice by timing, in this process or an earlier one.
         let archive = archive.filter(|_| !task.is_deterministic());
         let key = format!("{:?} {task:?}", self.entries().iter().map(|entry| entry.name()).collect::<Vec<_>>());
-        if let Some(choice) = archive.and_then(|archive| self.revive(&task, &archive.read(&key)?, &measure)) {
+        if let Some(choice) = archive.and_then(|archive| self.restore(&task, &archive.read(&key)?, &measure)) {
             return Ok(self.remember(&task, choice));
         }
 
         let mut was_short = false;
-        let Contender { choice, variant } = race(self.contenders(&task, stream, args, &mut was_short)?, &measure)?;
+        let choice = race(self.candidates(&task, stream, args, &mut was_short)?, &measure)?;
         // A later process may have the memory for a better plan.
         if let Some(archive) = archive.filter(|_| !was_short) {
-            archive.write(&key, &format!("{} {variant} {}", choice.solver, choice.time.unwrap_or_default().as_nanos()));
+            archive.write(&key, &Vec::from_iter(choice.ranking.iter().map(Ranked::to_string)).join(" "));
         }
         Ok(self.remember(&task, choice))
     }
 
     /// The winner of an earlier search.
     pub fn searched(&self, task: &Task<Op>) -> Option<Arc<Choice<Op>>> {
-        self.choices().get(task).filter(|choice| choice.time.is_some())
+        self.choices().get(task).filter(|choice| !choice.ranking.is_empty())
     }
 
     /// The plan that a record names, if it is still as fast as it was. It is taken on trust if timing it would start a
     /// library, which takes far longer than the rest of a search.
-    fn revive(&self, task: &Task<Op>, record: &str, measure: Measure<Op>) -> Option<Choice<Op>> {
-        let [solver, variant, nanoseconds] = record.split(' ').collect::<Vec<_>>()[..] else { return None };
-        let entry = self.entries().iter().find(|entry| entry.name() == solver)?;
-        let (variant, time) = (variant.parse().ok()?, Duration::from_nanos(nanoseconds.parse().ok()?));
-        if let Some(plan) = entry.postponed(task, variant) {
-            return Some(Choice { time: Some(time), ..Choice::new(entry.name(), plan) });
+    fn restore(&self, task: &Task<Op>, record: &str, measure: Measure<Op>) -> Option<Choice<Op>> {
+        let mut ranking = record.split(' ').map(str::parse).collect::<Result<Vec<Ranked>>>().ok()?;
+        let Ranked { solution, time } = ranking.first()?.clone();
+        let entry = self.entry(&solution).ok()?;
+        if let Some(plan) = entry.postponed(task, solution.variant) {
+            return Some(Choice { ranking, ..Choice::of(entry, task, plan) });
         }
         let limit = time.mul_f64(STALE_FACTOR);
-        let if_fast = |plan| {
-            let mut choice = Choice::new(entry.name(), plan);
-            let is_fast = MARGINS.iter().any(|_| measure(&mut choice).is_ok() && choice.time <= Some(limit));
-            is_fast.then_some(choice)
+        let if_fast = |choice| {
+            let mut candidate = Candidate::new(choice, solution.variant);
+            let is_fast = MARGINS.iter().any(|_| measure(&mut candidate).is_ok() && candidate.time <= Some(limit));
+            is_fast.then_some(candidate)
         };
-        // The first variant is usually the solver's guess, and listing them all may compile ones that the search left out.
-        let guess = (variant == 0).then(|| entry.plan(task).ok().and_then(if_fast)).flatten();
-        guess.or_else(|| entry.variants(task).ok()?.into_iter().nth(variant).and_then(if_fast))
+        // Variant 0 is usually the solver's default plan, and listing them all may compile ones that the search skipped.
+        let default = || if_fast(Choice::of(entry, task, entry.plan(task).ok()?));
+        let default = (solution.variant == 0).then(default).flatten();
+        let winner = default.or_else(|| if_fast(self.plan_solution(task, &solution).ok()?))?;
+        ranking[0] = winner.ranked();
+        Some(Choice { ranking, ..winner.choice })
     }
 
     /// The plans that get through one untimed run. There is at least one.
-    fn contenders(
+    fn candidates(
         &self,
         task: &Task<Op>,
         stream: Stream,
         args: &Op::Args,
         was_short: &mut bool,
-    ) -> Result<Vec<Contender<Op>>> {
+    ) -> Result<Vec<Candidate<Op>>> {
         if task.is_deterministic() {
-            return Ok(vec![Contender { choice: self.first_to_succeed(task, |plan| plan(stream, args))?, variant: 0 }]);
+            return Ok(vec![Candidate::new(self.first_to_succeed(task, |plan| plan(stream, args))?, 0)]);
         }
         let (hopeful, others): (Vec<_>, Vec<_>) =
             self.entries().iter().map(Box::as_ref).partition(|entry| entry.contends(task));
@@ -125,7 +141,7 @@ impl<Op: Operation> Dispatcher<Op> {
                 };
                 for (variant, plan) in variants.map_err(&mut note).unwrap_or_default().into_iter().enumerate() {
                     match plan(stream, args) {
-                        Ok(()) => field.push(Contender { choice: Choice::new(entry.name(), plan), variant }),
+                        Ok(()) => field.push(Candidate::new(Choice::of(*entry, task, plan), variant)),
                         Err(fault) => note(fault),
                     }
                 }
@@ -141,28 +157,35 @@ fn plan_side_by_side<Op: Operation>(entries: &[&dyn Entry<Op>], task: &Task<Op>)
 }
 
 /// Times a plan once more and keeps its best time.
-type Measure<'a, Op> = &'a dyn Fn(&mut Choice<Op>) -> Result<()>;
+type Measure<'a, Op> = &'a dyn Fn(&mut Candidate<Op>) -> Result<()>;
 
-fn race<Op: Operation>(mut field: Vec<Contender<Op>>, measure: Measure<Op>) -> Result<Contender<Op>> {
-    let report = |Contender { choice, variant }: &Contender<Op>, outcome| {
+/// Times the candidates in rounds, and gives the fastest with the ranking.
+fn race<Op: Operation>(mut field: Vec<Candidate<Op>>, measure: Measure<Op>) -> Result<Choice<Op>> {
+    let mut ranking = Vec::new();
+    let mut rank = |candidate: &Candidate<Op>, outcome| {
+        let ranked = candidate.ranked();
         log::info(format_args!(
-            "{} variant {variant} {outcome} at {:?}",
-            choice.solver,
-            choice.time.unwrap_or_default()
+            "{} variant {} {outcome} at {:?}",
+            candidate.choice.solver, candidate.variant, ranked.time
         ));
+        ranking.push(ranked);
     };
     for (round, margin) in MARGINS.into_iter().enumerate() {
         // Even a lone plan gets the second round, which repeats short work.
         if round > 1 && field.len() == 1 {
             break;
         }
-        field.iter_mut().try_for_each(|contender| measure(&mut contender.choice))?;
-        field.sort_by_key(|contender| contender.choice.time);
-        let cut = field[0].choice.time.map(|best| best.mul_f64(margin));
-        field.extract_if(1.., |contender| contender.choice.time > cut).for_each(|loser| report(&loser, "loses"));
+        field.iter_mut().try_for_each(measure)?;
+        field.sort_by_key(|candidate| candidate.time);
+        let cut = field[0].time.map(|best| best.mul_f64(margin));
+        field.extract_if(1.., |candidate| candidate.time > cut).for_each(|loser| rank(&loser, "loses"));
     }
-    report(&field[0], "wins");
-    Ok(field.swap_remove(0))
+    field[1..].iter().for_each(|tied| rank(tied, "loses"));
+    rank(&field[0], "wins");
+    // The winner came last, and must stay ahead of any that tie with it.
+    ranking.rotate_right(1);
+    ranking.sort_by_key(|ranked| ranked.time);
+    Ok(Choice { ranking, ..field.swap_remove(0).choice })
 }
 
 fn repeats_for(time: Duration) -> u32 {
@@ -229,7 +252,32 @@ mod tests {
             work().map(|()| Duration::from_micros(clock.elapsed.get()))
         };
         let choice = dispatcher.search(Stream::NULL, Wait, &clock, stopwatch, Some(archive)).unwrap();
-        (choice.time.unwrap().as_micros(), clock.runs.get())
+        (choice.time().unwrap().as_micros(), clock.runs.get())
+    }
+
+    #[test]
+    fn a_search_ranks_every_plan_and_each_can_be_planned_again_from_its_text() {
+        let mut dispatcher = Dispatcher::default();
+        dispatcher.add(&(), Solver::exact("first", |_, _| Ok(taking(4000))));
+        let second = Solver::exact("second", |_, _| Ok(taking(800)));
+        dispatcher.add(&(), second.with_variants(|_, _| Ok(vec![taking(800), taking(500)])));
+        let clock = Clock { elapsed: Cell::new(0), slowdown: 1, runs: Cell::new(0) };
+        let stopwatch: Stopwatch = &|work, _| {
+            clock.elapsed.set(0);
+            work().map(|()| Duration::from_micros(clock.elapsed.take()))
+        };
+        let choice = dispatcher.search(Stream::NULL, Wait, &clock, stopwatch, None).unwrap();
+        let texts = Vec::from_iter(choice.ranking.iter().map(Ranked::to_string));
+        assert_eq!(texts, ["second:1=500000", "second:0=800000", "first:0=4000000"]);
+
+        let task = Task { problem: Wait, aligned: true };
+        for Ranked { solution, time } in texts.iter().map(|text| text.parse().unwrap()) {
+            let plan = dispatcher.plan_solution(&task, &solution).unwrap().plan;
+            assert_eq!(stopwatch(&|| plan(Stream::NULL, &clock), 1).unwrap(), time);
+        }
+        for unknown in ["second:2", "third:0"] {
+            assert!(dispatcher.plan_solution(&task, &unknown.parse().unwrap()).is_err());
+        }
     }
 
     #[test]
@@ -240,7 +288,7 @@ mod tests {
             dispatcher.add(&(), solver);
             let clock = Clock { elapsed: Cell::new(0), slowdown: 1, runs: Cell::new(0) };
             let stopwatch: Stopwatch = &|work, _| work().map(|()| Duration::from_micros(clock.elapsed.take()));
-            dispatcher.search(Stream::NULL, Wait, &clock, stopwatch, Some(&archive)).unwrap().time
+            dispatcher.search(Stream::NULL, Wait, &clock, stopwatch, Some(&archive)).unwrap().time()
         };
         let solver = || Solver::exact("only", |_, _| Ok(taking(500)));
         assert_eq!(search(solver()), Some(Duration::from_micros(500)));
@@ -263,7 +311,7 @@ mod tests {
                 clock.elapsed.set(0);
                 work().map(|()| Duration::from_micros(clock.elapsed.take()))
             };
-            let time = dispatcher.search(Stream::NULL, Wait, &clock, stopwatch, Some(&archive)).unwrap().time;
+            let time = dispatcher.search(Stream::NULL, Wait, &clock, stopwatch, Some(&archive)).unwrap().time();
             assert_eq!(time, Some(Duration::from_micros(500)));
             let was_started = started.load(Relaxed);
             dispatcher.run(Stream::NULL, Wait, &clock).unwrap();
@@ -271,7 +319,7 @@ mod tests {
         };
         assert_eq!(search(), (true, 500));
         assert_eq!(search(), (false, 500));
-        archive.lock().unwrap().values_mut().for_each(|record| *record = "library 2 500000".into());
+        archive.lock().unwrap().values_mut().for_each(|record| *record = "library:2=500000".into());
         assert_eq!(search(), (false, 800));
     }
 
@@ -282,7 +330,7 @@ mod tests {
         assert_eq!(time, 500);
         assert_eq!(search(&archive, 1), (500, 1));
         assert_eq!(search(&archive, 2), (1000, MARGINS.len() + full_search));
-        archive.lock().unwrap().values_mut().for_each(|record| *record = "second 7 x".into());
+        archive.lock().unwrap().values_mut().for_each(|record| *record = "second:7=x".into());
         assert_eq!(search(&archive, 1), (500, full_search));
     }
 }

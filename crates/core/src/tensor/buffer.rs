@@ -4,6 +4,9 @@
 /// The widest access that kernels and vendor libraries make, and so the alignment that they profit from.
 pub const VECTOR_BYTES: usize = 16;
 
+/// The alignment of scratch memory, which is also that of `hipMalloc`.
+pub const SCRATCH_ALIGNMENT: usize = 256;
+
 /// Memory that a call may read. It may share bytes with an [`Output`] of the same call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Input {
@@ -65,6 +68,12 @@ impl Output {
     /// The part from byte `offset` on.
     pub fn skip(self, offset: usize) -> Self {
         Self(self.0.skip(offset))
+    }
+
+    /// The first `bytes` bytes.
+    pub fn first(self, bytes: usize) -> Self {
+        assert!(bytes <= self.bytes, "{bytes} bytes do not fit a buffer of {}", self.bytes);
+        Self(Input { bytes, ..self.0 })
     }
 }
 

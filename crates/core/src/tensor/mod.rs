@@ -7,7 +7,7 @@ pub mod groups;
 mod layout;
 mod walk;
 
-pub use buffer::{Input, Output, Scalar, VECTOR_BYTES};
+pub use buffer::{Input, Output, SCRATCH_ALIGNMENT, Scalar, VECTOR_BYTES};
 pub use data_type::DataType;
 pub use footprint::Footprint;
 pub use layout::{Dims, Layout, MAX_RANK, Tensor};

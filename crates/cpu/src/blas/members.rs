@@ -3,7 +3,6 @@
 
 use std::sync::OnceLock;
 
-use anyroc_core::composite::blas::beyond_retry;
 use anyroc_core::ensure;
 use anyroc_core::error::Result;
 use anyroc_core::ops::blas::{Args, Batch, Kind, Operand, Problem, check_apart};
@@ -65,7 +64,7 @@ pub fn plan<K: Kind, const IN: usize, const OUT: usize>(
                 }
             }
         });
-        fault.into_inner().map_or(Ok(()), |fault| Err(beyond_retry(fault)))
+        fault.into_inner().map_or(Ok(()), |fault| Err(fault.after_output()))
     }))
 }
 

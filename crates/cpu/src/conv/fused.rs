@@ -3,7 +3,7 @@
 use anyroc_core::ensure;
 use anyroc_core::error::Result;
 use anyroc_core::ops::activation::Activation;
-use anyroc_core::ops::fused_convolution::{FusedConvolution, FusedConvolutionArgs};
+use anyroc_core::ops::fused::{FusedConvolution, FusedConvolutionArgs};
 use anyroc_core::solver::{Plan, Solver, Task};
 use anyroc_core::tensor::Walk;
 
@@ -16,10 +16,14 @@ use crate::simd::*;
 
 pub const FUSED: Solver<Cpu, FusedConvolution> =
     Solver::bounded("cpu-conv-fused", |_, task: &Task<FusedConvolution>| {
-        let y = task.output();
-        ensure!(pieces(task.activation, [0.0; 3]).is_some(), Unsupported, "the activation is not piecewise linear");
-        ensure!(task.z.is_none_or(|z| z.strides() == y.strides()), Unsupported, "z is laid out unlike y");
-        let by_channel = task.bias.is_none_or(|bias| {
+        let y = &task.y;
+        ensure!(
+            pieces(task.epilogue.activation, [0.0; 3]).is_some(),
+            Unsupported,
+            "the activation is not piecewise linear"
+        );
+        ensure!(task.epilogue.z.is_none_or(|z| z.strides() == y.strides()), Unsupported, "z is laid out unlike y");
+        let by_channel = task.epilogue.bias.is_none_or(|bias| {
             bias.elements() == bias.lens()[1] && bias.data_type.accumulator() == y.data_type.accumulator()
         });
         ensure!(by_channel, Unsupported, "the bias varies by more than the channel, or has another precision");
@@ -40,23 +44,25 @@ fn pieces(activation: Activation, [alpha, beta, _]: [f64; 3]) -> Option<[f64; 3]
 }
 
 fn plan<T: Element>(problem: &FusedConvolution) -> Result<Plan<FusedConvolution>> {
-    let (problem, runner) = (problem.clone(), cheapest_runner(&problem.convolution)?);
+    let (problem, runner) = (problem.clone(), cheapest_runner(&problem.base)?);
     Ok(Box::new(move |_, args: &FusedConvolutionArgs| {
-        let channels = problem.output().lens()[1];
+        let channels = problem.y.lens()[1];
         let mut bias = Scratch::<T::Real>::new(1, channels)?;
         let bias = bias.view();
-        match &problem.bias {
-            Some(tensor) => {
-                Source::new(&args.bias, tensor.data_type).read(0, bias, &[axis(channels, tensor.strides()[1], 1)])
-            }
+        match &problem.epilogue.bias {
+            Some(tensor) => Source::new(&args.epilogue.bias, tensor.data_type).read(
+                0,
+                bias,
+                &[axis(channels, tensor.strides()[1], 1)],
+            ),
             None => bias.fill(-T::Real::ZERO),
         }
-        let (inputs, sink) = bind(&problem.convolution, &args.convolution);
+        let (inputs, sink) = bind(&problem.base, &args.base);
         let epilogue = Epilogue::<T> {
             y: sink.direct(),
             bias: *bias,
-            z: problem.z.map(|_| (View::new(&args.z), T::Real::from_f64(args.z_factor))),
-            pieces: pieces(problem.activation, args.coefficients)
+            z: problem.epilogue.z.map(|_| (View::new(&args.epilogue.z), T::Real::from_f64(args.epilogue.z_factor))),
+            pieces: pieces(problem.epilogue.activation, args.epilogue.coefficients)
                 .expect("checked by the solver")
                 .map(T::Real::from_f64),
         };

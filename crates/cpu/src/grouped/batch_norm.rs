@@ -10,7 +10,7 @@ use super::affine::COLUMNS;
 use super::fold::{Fold, Steps};
 use super::pass::{Call, Pass};
 use super::{moments, runs};
-use crate::memory::{Floats, View};
+use crate::memory::{Floats, Scratch, View};
 use crate::simd::*;
 use crate::{Cpu, sweep};
 
@@ -29,8 +29,9 @@ fn plan<T: Element, const K: usize>(problem: &BatchNorm) -> Plan<BatchNorm> {
     Box::new(move |_, args| {
         let dy = if let batch_norm::Pass::Backward { dy, .. } = args.pass { dy } else { Input::NONE };
         let (inputs, strides) = ([View::<T>::new(&args.x), View::new(&dy)], places.axes()[0].strides);
-        let mut workspace = pass.workspace(1)?;
-        let table = workspace.tables()(0);
+        let mut memory = Scratch::new(1, pass.workspace_bytes(1))?;
+        let workspace = pass.workspace(memory.view());
+        let table = workspace.table(0);
         fold.run(&Steps::<K> {
             empty: [0.0; K],
             add: &|slab, totals| moments::add(inputs, slab, totals),
@@ -53,7 +54,7 @@ fn plan<T: Element, const K: usize>(problem: &BatchNorm) -> Plan<BatchNorm> {
         })?;
         let activations = &[(Activation::Identity, [0.0; 3])];
         let call = Call { y: args.output, x: args.x, z: dy, activations, scalars: [args.alpha, args.beta] };
-        pass.run(&call, &mut workspace);
+        pass.run(&call, workspace);
         Ok(())
     })
 }

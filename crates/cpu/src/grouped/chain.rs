@@ -2,23 +2,25 @@
 
 use std::ops::Range;
 
-use anyroc_core::composite::fusion::{SecondPass, TwoPasses};
 use anyroc_core::error::Result;
 use anyroc_core::ops::activation::Activation;
 use anyroc_core::ops::chain::{Chain, ChainArgs, MAX_STAGES, StageArgs};
-use anyroc_core::solver::{Plan, Solver, Task};
+use anyroc_core::solver::{Plan, Solver};
 use anyroc_core::tensor::groups::by_number;
-use anyroc_core::tensor::{DataType, Walk};
+use anyroc_core::tensor::{DataType, Layout, Walk};
 
 use super::affine::COLUMNS;
 use super::pass::{Call, Pass};
 use super::runs;
-use crate::memory::{Floats, ViewMut};
+use crate::memory::{Floats, Scratch, ViewMut};
 use crate::simd::*;
 use crate::{Cpu, sweep};
 
 pub(crate) const CHAIN: Solver<Cpu, Chain> = Solver::exact("cpu-chain", |_, task| plan(task, outgrows_caches(task)))
-    .with_variants(|_, task| sweep::cached_and_streaming(task, plan));
+    .with_variants(|_, task| sweep::cached_and_streaming(task, plan))
+    .with_workspace(
+        |task| with_float!(task.x.data_type, T => pass::<T>(task, false).1.workspace_bytes(task.stages.len())),
+    );
 
 /// Where a stage finds each group's parameters.
 struct Source {
@@ -29,46 +31,42 @@ struct Source {
 }
 
 fn plan(problem: &Chain, may_stream: bool) -> Result<Plan<Chain>> {
-    let chain = with_float!(problem.x.data_type, T => plan_for::<T>(problem, may_stream));
-    Ok(Box::new(move |stream, args| chain(stream, args, &|| Ok(()))))
+    Ok(with_float!(problem.x.data_type, T => plan_for::<T>(problem, may_stream)))
 }
 
-impl TwoPasses for Cpu {
-    fn second_pass(&'static self, task: &Task<Chain>) -> Result<SecondPass> {
-        Ok(with_float!(task.x.data_type, T => plan_for::<T>(task, outgrows_caches(task))))
-    }
+fn pass<T: Element>(problem: &Chain, may_stream: bool) -> (Layout, Pass<T>) {
+    let numbers = problem.y.packed_alike(&problem.parameter_lens());
+    (numbers, Pass::new(&numbers, &problem.y, &problem.x, problem.z.as_deref(), may_stream))
 }
 
 fn outgrows_caches(problem: &Chain) -> bool {
     sweep::outgrows_caches(problem.y.elements() * problem.y.data_type.size())
 }
 
-fn plan_for<T: Element>(problem: &Chain, may_stream: bool) -> SecondPass {
-    let numbers = problem.y.packed_alike(&problem.parameter_lens());
-    let pass = Pass::<T>::new(&numbers, &problem.y, &problem.x, problem.z.as_deref(), may_stream);
+fn plan_for<T: Element>(problem: &Chain, may_stream: bool) -> Plan<Chain> {
+    let (numbers, pass) = pass::<T>(problem, may_stream);
     let sources = Vec::from_iter(problem.stages.iter().map(|stage| Source {
         walk: by_number(&numbers, [stage.affine.layout().unwrap_or(&numbers)]),
         types: stage.affine.tensors().map(|tensor| Some(tensor?.data_type)),
         activation: stage.activation,
     }));
     let threads = sweep::threads_for(numbers.elements() * sources.len() * COLUMNS * size_of::<T::Real>());
-    Box::new(move |_, args: &ChainArgs, first_pass| {
-        let mut workspace = pass.workspace(sources.len())?;
-        first_pass()?;
-        {
-            let tables = workspace.tables();
-            sweep::share_out(threads, numbers.elements(), |groups, _| {
-                for (stage, source) in sources.iter().enumerate() {
-                    source.tabulate(&args.stages[stage], args.z_factor, groups.clone(), tables(stage));
-                }
-            });
-        }
+    let workspace_bytes = pass.workspace_bytes(sources.len());
+    Box::new(move |_, args: &ChainArgs| {
+        let is_lent = args.workspace.bytes() >= workspace_bytes;
+        let mut own = (!is_lent).then(|| Scratch::new(1, workspace_bytes)).transpose()?;
+        let workspace = pass.workspace(own.as_mut().map_or_else(|| ViewMut::new(&args.workspace), Scratch::view));
+        sweep::share_out(threads, numbers.elements(), |groups, _| {
+            for (stage, source) in sources.iter().enumerate() {
+                source.tabulate(&args.stages[stage], args.z_factor, groups.clone(), workspace.table(stage));
+            }
+        });
         let activations: [_; MAX_STAGES] = std::array::from_fn(|stage| {
             let mode = sources.get(stage).map_or(Activation::Identity, |source| source.activation);
             (mode, args.stages[stage].coefficients)
         });
         let (activations, scalars) = (&activations[..sources.len()], [args.alpha, args.beta]);
-        pass.run(&Call { y: args.y, x: args.x, z: args.z, activations, scalars }, &mut workspace);
+        pass.run(&Call { y: args.y, x: args.x, z: args.z, activations, scalars }, workspace);
         Ok(())
     })
 }

@@ -3,7 +3,6 @@
 //! One stage whose activation is a clamp goes straight from dense rows to dense rows. Anything else is widened into a
 //! buffer in the first-level cache, block by block, and goes through the same kernel there.
 
-use anyroc_core::error::Result;
 use anyroc_core::ops::activation::Activation;
 use anyroc_core::tensor::{Input, Layout, Output, Walk};
 
@@ -11,7 +10,7 @@ use super::affine::{self, COLUMNS, Kernel, Rows};
 use super::backlog::Backlog;
 use crate::copy::block_copy;
 use crate::elementwise::activate;
-use crate::memory::{Scratch, View, ViewMut, finish_streaming, narrow_run, widen_run};
+use crate::memory::{View, ViewMut, finish_streaming, narrow_run, widen_run};
 use crate::simd::*;
 use crate::sweep::{self, Block, Blocks};
 
@@ -47,21 +46,22 @@ pub(super) struct Call<'a> {
 }
 
 /// Each stage's coefficients for each group, and the threads' buffers.
-pub(super) struct Workspace<R> {
-    tables: Scratch<R>,
-    buffers: Scratch<R>,
+#[derive(Clone, Copy)]
+pub(super) struct Workspace<'a, R> {
+    tables: ViewMut<'a, R>,
+    groups: usize,
+    buffers: ViewMut<'a, R>,
 }
 
-impl<R: Real> Workspace<R> {
-    /// Gives the columns of a stage's table.
-    pub fn tables<'a>(&'a mut self) -> impl Fn(usize) -> [ViewMut<'a, R>; COLUMNS] + Copy + Sync {
-        tables(&mut self.tables)
+impl<'a, R: Real> Workspace<'a, R> {
+    /// The columns of a stage's table. Each starts on a cache line.
+    pub fn table(self, stage: usize) -> [ViewMut<'a, R>; COLUMNS] {
+        std::array::from_fn(|column| self.tables.part((stage * COLUMNS + column) * pitch(self.groups), self.groups))
     }
 }
 
-fn tables<'a, R: Real>(scratch: &'a mut Scratch<R>) -> impl Fn(usize) -> [ViewMut<'a, R>; COLUMNS] + Copy + Sync {
-    let parts = scratch.parts();
-    move |stage| std::array::from_fn(|column| parts(stage * COLUMNS + column))
+fn pitch(groups: usize) -> usize {
+    groups.next_multiple_of(64 / size_of::<f32>())
 }
 
 impl<T: Element> Pass<T> {
@@ -82,13 +82,21 @@ impl<T: Element> Pass<T> {
         }
     }
 
-    pub fn workspace(&self, stages: usize) -> Result<Workspace<T::Real>> {
-        let tables = Scratch::new(stages * COLUMNS, self.groups)?;
-        Ok(Workspace { tables, buffers: Scratch::new(self.threads, 3 * BLOCK)? })
+    pub fn workspace_bytes(&self, stages: usize) -> usize {
+        (stages * COLUMNS)
+            .saturating_mul(pitch(self.groups))
+            .saturating_add(self.threads * 3 * BLOCK)
+            .saturating_mul(size_of::<T::Real>())
     }
 
-    pub fn run(&self, call: &Call, workspace: &mut Workspace<T::Real>) {
-        let (tables, buffers) = (tables(&mut workspace.tables), workspace.buffers.parts());
+    pub fn workspace<'a>(&self, memory: ViewMut<'a, u8>) -> Workspace<'a, T::Real> {
+        let (memory, len) = (memory.cast(), self.threads * 3 * BLOCK);
+        Workspace { buffers: memory.part(0, len), tables: memory.skip(len), groups: self.groups }
+    }
+
+    pub fn run(&self, call: &Call, workspace: Workspace<T::Real>) {
+        let tables = |stage| workspace.table(stage);
+        let buffers = |thread: usize| workspace.buffers.part(thread * 3 * BLOCK, 3 * BLOCK);
         let (y, x, z) = (ViewMut::<T>::new(&call.y), View::new(&call.x), View::new(&call.z));
         // An output that is also read is in the cache already.
         let is_read = call.scalars[1] != 0.0 || [call.x, call.z].iter().any(|one| one.address() == call.y.address());

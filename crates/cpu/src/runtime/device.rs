@@ -6,7 +6,8 @@ use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
 use anyroc_core::device::{
-    Device, Event, EventOptions, HostFunction, MemoryKind, Modules, PointerInfo, Region, StreamOptions, Transfer, Work,
+    Device, Event, EventOptions, Events, HostFunction, Memory, MemoryKind, Modules, PointerInfo, Region, StreamOptions,
+    Streams, Transfer, Work,
 };
 use anyroc_core::error::Result;
 use anyroc_core::host::capacity;
@@ -59,7 +60,9 @@ impl Device for Cpu {
         capture::refuse_device_wait()?;
         queue::wait_for_device().and_then(|()| queue::report_failure(|_| true))
     }
+}
 
+impl Memory for Cpu {
     fn memory_info(&self) -> Result<(usize, usize)> {
         Ok(capacity::free_and_total())
     }
@@ -196,7 +199,9 @@ impl Device for Cpu {
         }
         outcome
     }
+}
 
+impl Streams for Cpu {
     fn stream_priorities(&self) -> Result<RangeInclusive<i32>> {
         Ok(PRIORITIES)
     }
@@ -268,7 +273,9 @@ impl Device for Cpu {
             false => queue::push(stream, vec![Step::HostFunction(call)]).map(drop),
         }
     }
+}
 
+impl Events for Cpu {
     fn create_event(&self, options: EventOptions) -> Result<Event> {
         Ok(events::create(options))
     }

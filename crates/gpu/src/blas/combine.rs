@@ -6,8 +6,8 @@ use anyroc_core::ops::blas::{Combine, Formula, Operand};
 use anyroc_core::solver::{Plan, Solver, Task};
 
 use super::launch::{Launch, Params, along_lines, has_adjacent_rows, is_plain, specialise};
-use crate::jit::kernel::{Source, kernel_source};
 use crate::runtime::Gpu;
+use crate::runtime::kernel::{Source, kernel_source};
 
 const LINES: Source = kernel_source!("blas_combine_lines", "blas", "blas_lines", "blas_formula", "blas_combine_lines");
 const TILES: Source = kernel_source!("blas_combine_tiles", "blas", "blas_formula", "blas_combine_tiles");

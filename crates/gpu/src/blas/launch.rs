@@ -3,12 +3,12 @@
 use anyroc_core::error::Result;
 use anyroc_core::ops::blas::{Args, Factor, Operand, Problem, Rest};
 use anyroc_core::solver::Stream;
-use anyroc_core::tensor::DataType;
+use anyroc_core::tensor::{DataType, Output};
 use bytemuck::{Pod, Zeroable};
 
-use crate::jit::kernel::{Kernel, Source, Specialisation};
 use crate::nest::Divisor;
 use crate::runtime::Gpu;
+use crate::runtime::kernel::{Kernel, Source, Specialisation};
 
 pub const THREADS: usize = 256;
 
@@ -199,27 +199,43 @@ impl Launch {
     }
 
     pub fn run<const IN: usize, const OUT: usize>(&self, stream: Stream, args: &Args<IN, OUT>) -> Result<()> {
-        self.run_around(stream, args, || Ok(()))
+        let Some((_, part_bytes)) = self.finish else { return self.run_first(stream, args, Output::NONE) };
+        self.gpu.scratch(stream, [part_bytes], |[parts]| {
+            self.run_first(stream, args, parts)?;
+            self.run_second(stream, args, parts)
+        })
     }
 
-    /// Queues other work between the first launch and the second.
-    pub fn run_around<const IN: usize, const OUT: usize>(
+    pub fn run_first<const IN: usize, const OUT: usize>(
         &self,
         stream: Stream,
         args: &Args<IN, OUT>,
-        between: impl FnOnce() -> Result<()>,
+        parts: Output,
     ) -> Result<()> {
-        let launch = |mut params: Params, blocks: usize, parts| {
-            params.bind(args);
-            params.parts = parts;
-            self.kernel.launch(stream, blocks.min(self.max_blocks), &params)
-        };
-        let Some((finish, part_bytes)) = self.finish else { return launch(self.params, self.blocks, 0) };
-        self.gpu.scratch(stream, [part_bytes], |[parts]| {
-            launch(self.params, self.blocks, parts.address())?;
-            between()?;
-            launch(finish, finish.tiles, parts.address())
-        })
+        self.launch(stream, self.params, self.blocks, args, parts)
+    }
+
+    /// The launch of [`Self::finished_by`].
+    pub fn run_second<const IN: usize, const OUT: usize>(
+        &self,
+        stream: Stream,
+        args: &Args<IN, OUT>,
+        parts: Output,
+    ) -> Result<()> {
+        self.finish.map_or(Ok(()), |(params, _)| self.launch(stream, params, params.tiles, args, parts))
+    }
+
+    fn launch<const IN: usize, const OUT: usize>(
+        &self,
+        stream: Stream,
+        mut params: Params,
+        blocks: usize,
+        args: &Args<IN, OUT>,
+        parts: Output,
+    ) -> Result<()> {
+        params.bind(args);
+        params.parts = parts.address();
+        self.kernel.launch(stream, blocks.min(self.max_blocks), &params)
     }
 
     pub fn into_plan<const IN: usize, const OUT: usize>(self) -> Plan<IN, OUT> {

@@ -9,7 +9,7 @@ use anyroc_core::tensor::DataType;
 
 use crate::contraction::wgmma;
 use crate::runtime::Gpu;
-use crate::vendor::blas;
+use crate::summation::has_long_sums;
 
 /// Up to this many rows, a GEMM over a whole triangle takes less time than three over its parts.
 const WHOLE_TRIANGLE: usize = 2048;
@@ -31,7 +31,7 @@ pub const PRODUCT_IN_HALVES: Solver<Gpu, Product> = product_in_halves::<Gpu, LEA
     // cuBLAS's trmm falls further short of its GEMM than the halves do, except in complex f64.
     let gains =
         task.kind == Multiplication::InPlace && task.arithmetic() != DataType::C64 && wgmma::availability(gpu).is_ok();
-    (is_ours || gains || blas::has_long_sums(task)) && has_large_triangle(task)
+    (is_ours || gains || has_long_sums(task)) && has_large_triangle(task)
 });
 
 pub const SOLVE_IN_HALVES: Solver<Gpu, Solve> = solve_in_halves::<Gpu, LEAF>().suited_to(|gpu, task| {

@@ -1,6 +1,6 @@
 //! The products that do not ride on a GEMM: those of level 2, small ones and tropical ones.
 
-use anyroc_core::device::Device;
+use anyroc_core::composite::{Composite, Step};
 use anyroc_core::ensure;
 use anyroc_core::error::Result;
 use anyroc_core::ops::MAX_F32_TERMS;
@@ -10,8 +10,8 @@ use anyroc_core::tensor::{DataType, Input, Scalar};
 
 use super::launch::{BLOCKS_A_PROCESSOR, Launch, Params, THREADS, is_plain, specialise};
 use crate::contraction::{Contraction, Loop, Operands, Space, Types, skinny};
-use crate::jit::kernel::{Source, Specialisation, kernel_source};
 use crate::runtime::Gpu;
+use crate::runtime::kernel::{Source, Specialisation, kernel_source};
 
 const WITH_VECTOR: Source = kernel_source!("blas_matvec", "blas", "blas_output", "blas_matvec");
 const UPDATING: Source = kernel_source!("blas_update", "blas", "blas_output", "blas_update");
@@ -121,16 +121,13 @@ fn plan_direct(gpu: &'static Gpu, task: &Task<Product>) -> Result<Plan<Product>>
     let launch = launch(&problem)?;
     let (inputs, scalars) = ([source, Operand::NONE], Scalars::on_host(source.data_type));
     let copying = Combine { kind: Formula::Copy, inputs, outputs: [copy], scalars };
-    let set_aside = gpu.catalog().of().choose(&Task { problem: copying, aligned: task.aligned })?;
-    Ok(Box::new(move |stream, args| {
-        gpu.scratch(stream, [copy.bytes()], |[block]| {
-            let mut inputs = args.inputs;
-            let source = [std::mem::replace(&mut inputs[shared], *block), Input::NONE];
-            (set_aside.plan)(
-                stream,
-                &Args { alpha: Factor::ONE, beta: Factor::ZERO, inputs: source, outputs: [block] },
-            )?;
-            launch.run(stream, &Args { inputs, ..*args })
-        })
+    let mut composite = Composite::new(gpu);
+    let (set_aside, block) = (composite.step(copying, task.aligned)?, composite.scratch(copy.bytes()));
+    let multiply = Step::with_plan(Task { problem, aligned: task.aligned }, launch.into_plan());
+    Ok(composite.plan::<Product>(move |run, args| {
+        let (mut inputs, block) = (args.inputs, run.buffer(block));
+        let source = [std::mem::replace(&mut inputs[shared], *block), Input::NONE];
+        run.step(&set_aside, &Args { alpha: Factor::ONE, beta: Factor::ZERO, inputs: source, outputs: [block] })?;
+        run.step(&multiply, &Args { inputs, ..*args })
     }))
 }

@@ -1,14 +1,14 @@
 //! Triangular solves by substitution.
 
-use anyroc_core::composite::blas::beyond_retry;
+use anyroc_core::composite::{Composite, Step};
 use anyroc_core::error::Result;
 use anyroc_core::ops::blas::{Operand, Rest, Solve};
 use anyroc_core::solver::{Plan, Solver, Task};
 use anyroc_core::tensor::VECTOR_BYTES;
 
 use super::launch::{Launch, Params, THREADS, specialise};
-use crate::jit::kernel::{Source, kernel_source};
 use crate::runtime::Gpu;
+use crate::runtime::kernel::{Source, kernel_source};
 
 const SOURCE: Source = kernel_source!("blas_solve", "blas", "blas_solve");
 const PANEL: usize = 32;
@@ -42,9 +42,12 @@ pub fn guarded(gpu: &'static Gpu, task: &Task<Solve>, routine: Plan<Solve>) -> R
     let launch = Launch::new(gpu, specialise(SOURCE, task).define("GUARDS", true), params)?;
     // Every block reads the whole diagonal.
     let launch = launch.finished_by(params, bytes).with_max_blocks(2 * gpu.processors());
-    Ok(Box::new(move |stream, args| {
-        let mut is_written = false;
-        let outcome = launch.run_around(stream, args, || routine(stream, args).inspect(|()| is_written = true));
-        if is_written { outcome.map_err(beyond_retry) } else { outcome }
+    let (mut composite, routine) = (Composite::new(gpu), Step::with_plan(task.clone(), routine));
+    let copy = composite.scratch(bytes);
+    Ok(composite.plan::<Solve>(move |run, args| {
+        let copy = run.buffer(copy);
+        run.launch(copy, |stream| launch.run_first(stream, args, copy))?;
+        run.step(&routine, args)?;
+        run.launch(args.outputs[0], |stream| launch.run_second(stream, args, copy))
     }))
 }

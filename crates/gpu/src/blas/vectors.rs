@@ -6,8 +6,8 @@ use anyroc_core::ops::blas::{Construction, Givens, Reduce, Rotate};
 use anyroc_core::solver::{Plan, Solver, Task};
 
 use super::launch::{BLOCKS_A_PROCESSOR, Launch, Params, THREADS, along_lines, share_of_line, specialise};
-use crate::jit::kernel::{Source, kernel_source};
 use crate::runtime::Gpu;
+use crate::runtime::kernel::{Source, kernel_source};
 
 const REDUCING: Source = kernel_source!("blas_reduce", "blas", "blas_lines", "blas_reduce");
 const ROTATING: Source = kernel_source!("blas_rotate", "blas", "blas_lines", "blas_rotate");

@@ -5,9 +5,9 @@ use anyroc_core::{ensure, error};
 use bytemuck::{Pod, Zeroable};
 
 use super::{A, B, Contraction, D, Job, Schedule, Space, Window};
-use crate::jit::kernel::{Source, kernel_source};
 use crate::nest::{Divisor, vector_width};
 use crate::runtime::Gpu;
+use crate::runtime::kernel::{Source, kernel_source};
 
 const SOURCE: Source = kernel_source!("stencil", "activation", "contraction", "stencil");
 const THREADS: usize = 128;

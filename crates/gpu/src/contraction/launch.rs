@@ -6,9 +6,9 @@ use anyroc_core::tensor::{Input, Output};
 use bytemuck::{Pod, Zeroable};
 
 use super::{Contraction, Loop, Space, Window};
-use crate::jit::kernel::{Kernel, Source, Specialisation, kernel_source};
 use crate::nest::{Divisor, Scalar};
 use crate::runtime::Gpu;
+use crate::runtime::kernel::{Kernel, Source, Specialisation, kernel_source};
 
 const FINISH: Source = kernel_source!("finish", "activation", "contraction", "finish");
 const FINISH_THREADS: usize = 256;

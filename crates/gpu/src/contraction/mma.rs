@@ -6,9 +6,9 @@ use anyroc_core::error::Result;
 use anyroc_core::tensor::{DataType, VECTOR_BYTES};
 
 use super::{A, Along, B, C, Contraction, D, Job, Schedule};
-use crate::jit::kernel::{Source, Specialisation, kernel_source};
 use crate::runtime::Gpu;
-use crate::vendor::summation::TENSOR_CORE_TERMS;
+use crate::runtime::kernel::{Source, Specialisation, kernel_source};
+use crate::summation::TENSOR_CORE_TERMS;
 
 const SOURCE: Source =
     kernel_source!("waves", "activation", "contraction", "places", "bf16x3", "wave_matrix", "wave_stage", "waves");

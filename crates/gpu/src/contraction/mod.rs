@@ -22,7 +22,7 @@ pub use access::Along;
 use anyroc_core::ops::activation::Activation;
 use anyroc_core::tensor::DataType;
 
-use crate::vendor::summation::MAX_ROUNDINGS;
+use crate::summation::MAX_ROUNDINGS;
 use launch::with_staged_b;
 
 pub use launch::{Job, Operands, Schedule};

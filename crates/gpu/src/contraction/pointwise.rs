@@ -6,8 +6,8 @@ use anyroc_core::tensor::{DataType, VECTOR_BYTES};
 
 use super::wgmma::{self, Factors, check_unsplit_depth, with_product};
 use super::{A, Along, B, C, Contraction, D, Job, Schedule};
-use crate::jit::kernel::{Source, kernel_source};
 use crate::runtime::Gpu;
+use crate::runtime::kernel::{Source, kernel_source};
 
 const SOURCE: Source =
     kernel_source!("pointwise", "activation", "contraction", "hopper", "copies", "panel", "pointwise");

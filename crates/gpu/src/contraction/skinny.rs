@@ -4,9 +4,9 @@ use anyroc_core::ensure;
 use anyroc_core::error::Result;
 
 use super::{A, B, Contraction, Job, Loop, Schedule};
-use crate::jit::kernel::{Source, kernel_source};
 use crate::nest::vector_width;
 use crate::runtime::Gpu;
+use crate::runtime::kernel::{Source, kernel_source};
 
 const SOURCE: Source = kernel_source!("skinny", "activation", "contraction", "skinny");
 const THREADS: usize = 256;

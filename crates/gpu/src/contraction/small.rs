@@ -5,8 +5,8 @@ use anyroc_core::error::Result;
 use anyroc_core::tensor::VECTOR_BYTES;
 
 use super::{A, Along, B, C, Contraction, D, Job, Schedule};
-use crate::jit::kernel::{Source, kernel_source};
 use crate::runtime::Gpu;
+use crate::runtime::kernel::{Source, kernel_source};
 
 const SOURCE: Source = kernel_source!("small", "activation", "contraction", "small");
 const THREADS: usize = 128;

@@ -6,8 +6,8 @@ use anyroc_core::tensor::VECTOR_BYTES;
 
 use super::mma::{STEP_BYTES, check, with_reading};
 use super::{C, Contraction, D, Job, Schedule};
-use crate::jit::kernel::{Source, kernel_source};
 use crate::runtime::Gpu;
+use crate::runtime::kernel::{Source, kernel_source};
 
 const SOURCE: Source =
     kernel_source!("shallow", "activation", "contraction", "bf16x3", "wave_matrix", "wave_stage", "shallow");

@@ -3,9 +3,9 @@
 use anyroc_core::error::Result;
 
 use super::{Contraction, Job, Schedule};
-use crate::jit::kernel::{Source, kernel_source};
 use crate::runtime::Gpu;
-use crate::vendor::summation::MAX_ROUNDINGS;
+use crate::runtime::kernel::{Source, kernel_source};
+use crate::summation::MAX_ROUNDINGS;
 
 const SOURCE: Source = kernel_source!("tiled", "activation", "contraction", "tiled");
 const THREADS: usize = 256;

@@ -1,22 +1,23 @@
 //! The data gradient as a GEMM and col2im. The GEMM multiplies each pixel of `dy` by every tap of every input channel,
 //! so few channels still fill its tiles and a stride costs no launches. col2im then adds up each element's products.
 
-use anyroc_core::composite::blas::beyond_retry;
+use anyroc_core::composite::{Composite, Run, Step};
 use anyroc_core::ensure;
 use anyroc_core::error::Result;
 use anyroc_core::ops::convolution::{Convolution, ConvolutionArgs, Direction, SPATIAL, Window, with_five_dims};
-use anyroc_core::solver::{Plan, Solver, Stream, Task};
-use anyroc_core::tensor::{DataType, Input, Layout, Output, Tensor, VECTOR_BYTES};
+use anyroc_core::solver::{Plan, Solver, Task};
+use anyroc_core::tensor::{DataType, Layout, Output, Tensor, VECTOR_BYTES};
 use bytemuck::{Pod, Zeroable};
 use num_integer::Integer;
 
+use super::implicit::plan_of_jobs;
 use super::lowering::{channels_last, first_contraction};
-use super::repack::Filters;
-use crate::contraction::{Job, Operands, mma, tiled, wgmma};
-use crate::jit::kernel::{Kernel, Source, kernel_source};
+use super::repack::stage_filters;
+use crate::contraction::{mma, tiled, wgmma};
 use crate::nest::Divisor;
 use crate::runtime::Gpu;
-use crate::vendor::summation::MAX_ROUNDINGS;
+use crate::runtime::kernel::{Kernel, Source, kernel_source};
+use crate::summation::MAX_ROUNDINGS;
 
 pub const COL2IM: Solver<Gpu, Convolution> = Solver::exact("gpu-conv-col2im", plan)
     .suited_to(|_, task| expected_gain(task) > 1.2)
@@ -88,28 +89,26 @@ fn plan(gpu: &'static Gpu, task: &Task<Convolution>) -> Result<Plan<Convolution>
     let is_near = |window: &Window| window.pad.max(window.stride).max(window.dilation) < MAX_INDEX;
     ensure!(fitting > 0 && task.windows.iter().all(is_near), Unsupported, "one image has too many products");
 
-    let filters = Filters::new(gpu, task, task.w.is_packed())?;
+    let mut composite = Composite::new(gpu);
+    let (w, filters) = stage_filters(&mut composite, task, task.w.is_packed())?;
     let chunk = images.div_ceil(images.div_ceil(fitting));
-    let whole = Chunk::new(gpu, task, &filters.tensor, chunk)?;
-    let rest =
-        (!images.is_multiple_of(chunk)).then(|| Chunk::new(gpu, task, &filters.tensor, images % chunk)).transpose()?;
+    let whole = Chunk::new(gpu, task, &w, chunk)?;
+    let rest = (!images.is_multiple_of(chunk)).then(|| Chunk::new(gpu, task, &w, images % chunk)).transpose()?;
     let [dy_step, dx_step] = [&task.y, &task.x].map(|tensor| tensor.strides()[0] * tensor.data_type.size());
-    Ok(Box::new(move |stream, args| {
-        gpu.scratch(stream, [whole.product_bytes, filters.scratch_bytes()], |[products, reordered]| {
-            let w = filters.prepare(stream, args.inputs[1], reordered)?;
-            (0..images).step_by(chunk).try_for_each(|first| {
-                let (dy, dx) = (args.inputs[0].skip(first * dy_step), args.output.skip(first * dx_step));
-                let part = rest.as_ref().filter(|_| first + chunk > images).unwrap_or(&whole);
-                let outcome = part.run(stream, &ConvolutionArgs { inputs: [dy, w], output: dx, ..*args }, products);
-                outcome.map_err(|fault| if first > 0 && args.beta != 0.0 { beyond_retry(fault) } else { fault })
-            })
+    let products = composite.scratch(whole.product_bytes);
+    Ok(composite.plan::<Convolution>(move |run, args| {
+        let w = filters.read(run, args.inputs[1])?;
+        (0..images).step_by(chunk).try_for_each(|first| {
+            let (dy, dx) = (args.inputs[0].skip(first * dy_step), args.output.skip(first * dx_step));
+            let part = rest.as_ref().filter(|_| first + chunk > images).unwrap_or(&whole);
+            part.run(run, &ConvolutionArgs { inputs: [dy, w], output: dx, ..*args }, run.buffer(products))
         })
     }))
 }
 
 /// The two launches for as many images as have their products in scratch memory at once.
 struct Chunk {
-    multiply: Job,
+    multiply: Step<Convolution>,
     gather: Kernel<Params>,
     params: Params,
     product_bytes: usize,
@@ -135,10 +134,12 @@ impl Chunk {
         };
         let is_step_aligned =
             images == task.batch() || task.y.strides()[0].is_multiple_of(VECTOR_BYTES / data_type.size());
-        let gemm = first_contraction(&Task { problem: pointwise, aligned: task.aligned && is_step_aligned });
+        let inner_task = Task { problem: pointwise, aligned: task.aligned && is_step_aligned };
+        let gemm = first_contraction(&inner_task);
         let gemm = gemm.as_plain_matrices().unwrap_or(gemm);
         let multiply =
             wgmma::job(gpu, &gemm, 0).or_else(|_| mma::job(gpu, &gemm)).or_else(|_| tiled::job(gpu, &gemm))?;
+        let multiply = Step::with_plan(inner_task, plan_of_jobs(gpu, Direction::BackwardData, vec![multiply]));
 
         let is_used = |dim: usize| task.image()[dim] * task.output_image()[dim] * task.filter()[dim] > 1;
         let unused = (0..SPATIAL - 1).take_while(|&dim| !is_used(dim) && task.windows[dim].pad == 0).count();
@@ -155,11 +156,11 @@ impl Chunk {
         Ok(Self { multiply, gather: gpu.kernel(member)?, params, product_bytes: products.bytes() })
     }
 
-    fn run(&self, stream: Stream, args: &ConvolutionArgs, products: Output) -> Result<()> {
-        (self.multiply)(stream, &Operands::new(1.0, args.inputs, 0.0, Input::NONE, products))?;
+    fn run(&self, run: &Run, args: &ConvolutionArgs, products: Output) -> Result<()> {
+        run.step(&self.multiply, &ConvolutionArgs { inputs: args.inputs, output: products, alpha: 1.0, beta: 0.0 })?;
         let (products, dx) = (products.address(), args.output.address());
         let params = Params { products, dx, scalars: [args.alpha, args.beta], ..self.params };
-        self.gather.launch(stream, params.count.div_ceil(THREADS), &params)
+        run.launch(args.output, |stream| self.gather.launch(stream, params.count.div_ceil(THREADS), &params))
     }
 }
 

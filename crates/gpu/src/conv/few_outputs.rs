@@ -1,18 +1,20 @@
 //! Forward convolution from many channels to a few, which would leave most of a matrix unit idle. One pass multiplies
 //! each pixel of `x` by every tap of every filter, and a second adds up the products that belong to each output.
 
+use anyroc_core::composite::{Composite, Step};
 use anyroc_core::ensure;
 use anyroc_core::error::Result;
-use anyroc_core::ops::convolution::{Convolution, Direction, SPATIAL, Window, with_five_dims};
+use anyroc_core::ops::convolution::{Convolution, ConvolutionArgs, Direction, SPATIAL, Window, with_five_dims};
 use anyroc_core::solver::{Plan, Solver, Task};
 use anyroc_core::tensor::{DataType, Input, Layout, Tensor};
 
+use super::implicit::plan_of_jobs;
 use super::lowering::first_contraction;
-use super::repack::Filters;
+use super::repack::stage_filters;
 use crate::contraction::{A, Contraction, Operands, Schedule, Types, mma, tiled, wgmma};
-use crate::jit::kernel::{Source, kernel_source};
 use crate::runtime::Gpu;
-use crate::vendor::summation::MAX_ROUNDINGS;
+use crate::runtime::kernel::{Source, kernel_source};
+use crate::summation::MAX_ROUNDINGS;
 
 pub const FEW_OUTPUTS: Solver<Gpu, Convolution> = Solver::exact("gpu-conv-few-outputs", plan);
 
@@ -47,7 +49,8 @@ fn plan(gpu: &'static Gpu, task: &Task<Convolution>) -> Result<Plan<Convolution>
 
     let w = with_five_dims(&Tensor::new(task.w.data_type, Layout::packed(&[outputs * taps, inputs, 1])?))?;
     let pointwise = Convolution { w, y: products, windows: [Window::default(); SPATIAL], ..task.problem.clone() };
-    let pointwise = first_contraction(&Task { problem: pointwise, aligned: task.aligned });
+    let inner_task = Task { problem: pointwise, aligned: task.aligned };
+    let pointwise = first_contraction(&inner_task);
     let on_hopper = || match task.x.data_type {
         DataType::F32 => wgmma::job(gpu, &pointwise, 0).ok(),
         _ => None,
@@ -58,14 +61,15 @@ fn plan(gpu: &'static Gpu, task: &Task<Convolution>) -> Result<Plan<Convolution>
     let schedule = Schedule::whole(THREADS, 1, 1);
     let add_up = gathering.job(gpu, SOURCE.with_threads(THREADS), schedule, schedule.tiles(&gathering), ())?;
 
-    let filters = Filters::new(gpu, task, false)?;
-    let sizes = [products.bytes(), filters.scratch_bytes()];
-    Ok(Box::new(move |stream, args| {
-        gpu.scratch(stream, sizes, |[products, reordered]| {
-            let (x, w) = (args.inputs[0], filters.prepare(stream, args.inputs[1], reordered)?);
-            multiply(stream, &Operands::new(1.0, [x, w], 0.0, Input::NONE, products))?;
-            add_up(stream, &Operands::new(args.alpha, [*products, Input::NONE], args.beta, *args.output, args.output))
-        })
+    let multiply = Step::with_plan(inner_task, plan_of_jobs(gpu, Direction::Forward, vec![multiply]));
+    let mut composite = Composite::new(gpu);
+    let products = composite.scratch(products.bytes());
+    let (_, filters) = stage_filters(&mut composite, task, false)?;
+    Ok(composite.plan::<Convolution>(move |run, args| {
+        let (inputs, products) = ([args.inputs[0], filters.read(run, args.inputs[1])?], run.buffer(products));
+        run.step(&multiply, &ConvolutionArgs { inputs, output: products, alpha: 1.0, beta: 0.0 })?;
+        let operands = Operands::new(args.alpha, [*products, Input::NONE], args.beta, *args.output, args.output);
+        run.launch(args.output, |stream| add_up(stream, &operands))
     }))
 }
 

@@ -1,15 +1,13 @@
 //! The solvers that read the image in place, with no im2col buffer, and where each suits.
 
-use std::borrow::Borrow;
 use std::mem::replace;
 use std::time::{Duration, Instant};
 
-use anyroc_core::composite::blas::beyond_retry;
+use anyroc_core::composite::{Composite, Run};
 use anyroc_core::ensure;
 use anyroc_core::error::Result;
-use anyroc_core::ops::Operation;
-use anyroc_core::ops::convolution::{Convolution, Direction, Window};
-use anyroc_core::solver::{Plan, Solver, Stream, Task};
+use anyroc_core::ops::convolution::{Convolution, ConvolutionArgs, Direction, Window};
+use anyroc_core::solver::{Plan, Solver, Task};
 use anyroc_core::tensor::{DataType, Layout};
 
 use super::lowering::{channels_last, contractions};
@@ -28,21 +26,21 @@ pub const HALO: Solver<Gpu, Convolution> = Solver::exact("gpu-conv-halo", plan_h
     .available_if(wgmma::availability);
 
 pub const POINTWISE: Solver<Gpu, Convolution> = Solver::exact("gpu-conv-pointwise", |gpu, task| {
-    check_pointwise(task).and_then(|()| plan(task, |part| pointwise::job(gpu, part)))
+    check_pointwise(task).and_then(|()| plan(gpu, task, |part| pointwise::job(gpu, part)))
 })
 .suited_to(|gpu, task| suits_pointwise(gpu, task) && !is_aligned_gemm(task))
 .available_if(wgmma::availability);
 
 pub const SLABS: Solver<Gpu, Convolution> = Solver::exact("gpu-conv-slabs", |gpu, task: &Task<Convolution>| {
     ensure!(task.direction == Direction::BackwardWeights, Unsupported, "it does not find weights");
-    plan(task, |part| grouped_wgrad::job(gpu, part))
+    plan(gpu, task, |part| grouped_wgrad::job(gpu, part))
 })
 .suited_to(|_, task| suits_slabs(task))
 .contending_if(|_, task| task.groups == 1 || task.group_inputs() > 1)
 .available_if(mma::availability);
 
 pub const WAVES: Solver<Gpu, Convolution> = Solver::exact("gpu-conv-waves", |gpu, task| {
-    check_groups(task).and_then(|()| plan(task, |part| mma::job(gpu, part)))
+    check_groups(task).and_then(|()| plan(gpu, task, |part| mma::job(gpu, part)))
 })
 .suited_to(|_, _| false)
 .contending_if(|gpu, _| wgmma::availability(gpu).is_err())
@@ -142,10 +140,9 @@ fn plan_stencil(gpu: &'static Gpu, task: &Task<Convolution>, rank: usize) -> Res
         _ => 1,
     });
     let role = if task.direction == Direction::BackwardWeights { Role::Weights } else { Role::Image { spread } };
-    plan(
-        &whole,
-        |part| if part.depth.size() == 0 { tiled::job(gpu, part) } else { depthwise::job(gpu, part, role, rank) },
-    )
+    plan(gpu, &whole, |part| {
+        if part.depth.size() == 0 { tiled::job(gpu, part) } else { depthwise::job(gpu, part, role, rank) }
+    })
 }
 
 /// The vendor's kernels need a copy on each side of planar tensors, and leave the units idle on narrow layers.
@@ -202,43 +199,42 @@ fn check_groups(task: &Convolution) -> Result<()> {
 }
 
 fn plan_halo(gpu: &'static Gpu, task: &Task<Convolution>) -> Result<Plan<Convolution>> {
-    check_halo(task).and_then(|()| plan(task, |part| halo::job(gpu, part)))
+    check_halo(task).and_then(|()| plan(gpu, task, |part| halo::job(gpu, part)))
 }
 
 fn plan_matrix_units(gpu: &'static Gpu, task: &Task<Convolution>, rank: usize) -> Result<Plan<Convolution>> {
-    check_groups(task).and_then(|()| plan(task, |part| wgmma::job(gpu, part, rank)))
+    check_groups(task).and_then(|()| plan(gpu, task, |part| wgmma::job(gpu, part, rank)))
 }
 
 /// This kernel takes any contraction, so phases too many to hold can wait for their launch to be planned.
 fn plan_tiled(gpu: &'static Gpu, task: &Task<Convolution>) -> Result<Plan<Convolution>> {
     if task.phases() <= MOST_PHASES {
-        return plan(task, |part| tiled::job(gpu, part));
+        return plan(gpu, task, |part| tiled::job(gpu, part));
     }
     let task = task.clone();
-    Ok(Box::new(move |stream, args| {
-        launch(contractions(&task).map(|part| tiled::job(gpu, &part)), task.direction, stream, args)
+    Ok(Composite::new(gpu).plan::<Convolution>(move |run, args| {
+        contractions(&task).try_for_each(|part| launch(run, &tiled::job(gpu, &part)?, task.direction, args))
     }))
 }
 
-fn plan(task: &Task<Convolution>, job: impl Fn(&Contraction) -> Result<Job>) -> Result<Plan<Convolution>> {
+fn plan(
+    gpu: &'static Gpu,
+    task: &Task<Convolution>,
+    job: impl Fn(&Contraction) -> Result<Job>,
+) -> Result<Plan<Convolution>> {
     ensure!(task.phases() <= MOST_PHASES, Unsupported, "the strides multiply to more than {MOST_PHASES}");
-    let jobs = contractions(task).map(|part| job(&part)).collect::<Result<Vec<_>>>()?;
-    let direction = task.direction;
-    Ok(Box::new(move |stream, args| launch(jobs.iter().map(Ok), direction, stream, args)))
+    Ok(plan_of_jobs(gpu, task.direction, contractions(task).map(|part| job(&part)).collect::<Result<_>>()?))
 }
 
-fn launch(
-    jobs: impl Iterator<Item = Result<impl Borrow<Job>>>,
-    direction: Direction,
-    stream: Stream,
-    args: &<Convolution as Operation>::Args,
-) -> Result<()> {
+/// The plan that launches each phase's contraction in turn.
+pub(super) fn plan_of_jobs(gpu: &'static Gpu, direction: Direction, jobs: Vec<Job>) -> Plan<Convolution> {
+    Composite::new(gpu)
+        .plan::<Convolution>(move |run, args| jobs.iter().try_for_each(|job| launch(run, job, direction, args)))
+}
+
+fn launch(run: &Run, job: &Job, direction: Direction, args: &ConvolutionArgs) -> Result<()> {
     let operands = Operands::new(args.alpha, args.inputs, args.beta, *args.output, args.output);
     // The windowed operand is A, and the weight gradient's is its second input.
     let operands = if direction == Direction::BackwardWeights { operands.transposed() } else { operands };
-    // Another solver may start over after a fault, unless beta has been applied to some phases.
-    let after = |done: usize, fault| if done > 0 && args.beta != 0.0 { beyond_retry(fault) } else { fault };
-    jobs.enumerate().try_for_each(|(done, job)| {
-        job.and_then(|job| job.borrow()(stream, &operands)).map_err(|fault| after(done, fault))
-    })
+    run.launch(args.output, |stream| job(stream, &operands))
 }

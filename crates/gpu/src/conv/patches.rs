@@ -1,7 +1,7 @@
 //! Convolution whose windows do not overlap, such as a 1×1 filter or a patch embedding, as one GEMM. Gathering the
 //! windows into a matrix is then a plain reordering of `x`.
 
-use anyroc_core::device::Device;
+use anyroc_core::composite::{Composite, Staging};
 use anyroc_core::error::Result;
 use anyroc_core::ops::blas::{Fp16Alt, Gemm, GemmArgs, GemmShape, GemmTypes, Stored};
 use anyroc_core::ops::convolution::{Convolution, Direction, SPATIAL, spatial};
@@ -11,7 +11,6 @@ use anyroc_core::{ensure, error};
 
 use super::repack::channels_last;
 use crate::runtime::Gpu;
-use crate::staging::Staging;
 
 pub const PATCHES: Solver<Gpu, Convolution> =
     Solver::exact("gpu-conv-patches", plan).suited_to(|_, task| is_half_embedding(task));
@@ -81,11 +80,12 @@ fn plan(gpu: &'static Gpu, task: &Task<Convolution>) -> Result<Plan<Convolution>
     let types = GemmTypes::new(data_type, data_type, data_type.accumulator())?;
     let fp16_alt = if task.fp16_alt { Fp16Alt::Truncated } else { Fp16Alt::Off };
     let problem = Gemm { shape, types, scalars_on_device: false, allows_tf32: false, fp16_alt };
-    let gemm = gpu.catalog().of().choose(&Task { problem, aligned: true })?;
-    let staging = Staging::new(gpu, own, wanted, task.aligned)?;
-    Ok(Box::new(move |stream, args| {
-        staging.run(stream, args.inputs, args.output, |[b, a], d| {
-            (gemm.plan)(stream, &GemmArgs { alpha: Scalar::Host(1.0), a, b, beta: Scalar::Host(0.0), c: *d, d })
+    let mut composite = Composite::new(gpu);
+    let gemm = composite.step(problem, true)?;
+    let staging = Staging::new(&mut composite, own, wanted, task.aligned)?;
+    Ok(composite.plan::<Convolution>(move |run, args| {
+        staging.run(run, args.inputs, args.output, |[b, a], d| {
+            run.step(&gemm, &GemmArgs { alpha: Scalar::Host(1.0), a, b, beta: Scalar::Host(0.0), c: *d, d })
         })
     }))
 }

@@ -1,14 +1,13 @@
 //! Lends a solver that wants packed tensors to problems that have other layouts.
 
+use anyroc_core::composite::{Composite, Staged, Staging, Step};
 use anyroc_core::ensure;
 use anyroc_core::error::Result;
 use anyroc_core::ops::convolution::{Convolution, ConvolutionArgs, with_five_dims};
-use anyroc_core::ops::copy::ContiguousArgs;
-use anyroc_core::solver::{Plan, Stream, Task};
-use anyroc_core::tensor::{Input, Layout, Output, Tensor};
+use anyroc_core::solver::{Plan, Task};
+use anyroc_core::tensor::{Layout, Tensor};
 
 use crate::runtime::Gpu;
-use crate::staging::{Copier, Staging, copier};
 
 pub(super) fn channels_last(tensor: &Tensor) -> Result<Tensor> {
     laid_out(tensor, Layout::channels_last)
@@ -18,30 +17,17 @@ fn laid_out(tensor: &Tensor, layout: fn(&[usize]) -> Result<Layout>) -> Result<T
     with_five_dims(&Tensor::new(tensor.data_type, layout(tensor.lens())?))
 }
 
-/// The filters as a dense matrix, copied to channels-last order in scratch memory unless they lie so already.
-pub(super) struct Filters {
-    pub tensor: Tensor,
-    reorder: Option<Copier>,
-}
-
-impl Filters {
-    /// `is_usable` says that the caller can take `w` in the order that it has.
-    pub(super) fn new(gpu: &'static Gpu, task: &Task<Convolution>, is_usable: bool) -> Result<Self> {
-        if is_usable || task.w.is_channels_last() {
-            return Ok(Self { tensor: task.w, reorder: None });
-        }
-        let tensor = channels_last(&task.w)?;
-        Ok(Self { reorder: Some(copier(gpu, &task.w, &tensor, task.aligned)?), tensor })
+/// The filters as a dense matrix: in place if `is_usable` or channels-last, and otherwise copied to channels-last.
+pub(super) fn stage_filters(
+    composite: &mut Composite,
+    task: &Task<Convolution>,
+    is_usable: bool,
+) -> Result<(Tensor, Staged)> {
+    if is_usable || task.w.is_channels_last() {
+        return Ok((task.w, Staged::default()));
     }
-
-    pub(super) fn scratch_bytes(&self) -> usize {
-        if self.reorder.is_some() { self.tensor.bytes() } else { 0 }
-    }
-
-    pub(super) fn prepare(&self, stream: Stream, w: Input, scratch: Output) -> Result<Input> {
-        let Some(reorder) = &self.reorder else { return Ok(w) };
-        (reorder.plan)(stream, &ContiguousArgs { x: w, y: scratch }).map(|()| *scratch)
-    }
+    let tensor = channels_last(&task.w)?;
+    Ok((tensor, composite.stage(&task.w, &tensor, tensor.bytes(), task.aligned)?))
 }
 
 /// Plans the task with its tensors in `layout` by `inner`, and wraps each plan in the copies that this takes.
@@ -57,12 +43,13 @@ pub fn through_layout(
     let repacked = Task { problem, aligned: true };
     ensure!(repacked != *task, Unsupported, "the tensors have that layout already");
     let plans = inner(&repacked)?;
-    let staging = Staging::new(gpu, task.operands(), repacked.operands(), task.aligned)?;
-    let wrap = |plan: Plan<Convolution>| -> Plan<Convolution> {
-        let staging = staging.clone();
-        Box::new(move |stream, args| {
-            staging.run(stream, args.inputs, args.output, |inputs, output| {
-                plan(stream, &ConvolutionArgs { inputs, output, ..*args })
+    let mut composite = Composite::new(gpu);
+    let staging = Staging::new(&mut composite, task.operands(), repacked.operands(), task.aligned)?;
+    let wrap = |plan| {
+        let (staging, step) = (staging.clone(), Step::with_plan(repacked.clone(), plan));
+        composite.plan::<Convolution>(move |run, args| {
+            staging.run(run, args.inputs, args.output, |inputs, output| {
+                run.step(&step, &ConvolutionArgs { inputs, output, ..*args })
             })
         })
     };

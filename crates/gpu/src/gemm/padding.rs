@@ -1,16 +1,14 @@
 //! Vendors' fast half-precision kernels need columns of whole, aligned 16-byte vectors. This copies matrices into that shape.
 
-use anyroc_core::composite::blas::beyond_retry;
-use anyroc_core::device::Device;
+use anyroc_core::composite::{Composite, Staging, Step};
 use anyroc_core::ensure;
 use anyroc_core::error::Result;
 use anyroc_core::ops::blas::{Gemm, GemmArgs, GemmShape, Matrix};
 use anyroc_core::ops::copy::{ContiguousArgs, Fill, FillArgs};
 use anyroc_core::solver::{Plan, Task};
-use anyroc_core::tensor::{DataType, Layout, Scalar, Tensor, VECTOR_BYTES};
+use anyroc_core::tensor::{DataType, Scalar, VECTOR_BYTES};
 
 use crate::runtime::Gpu;
-use crate::staging::{Staging, copier};
 
 /// Copies cost little beside a product whose sizes are all at least this.
 const LEAST_SIZE: usize = 192;
@@ -19,7 +17,7 @@ const LEAST_SIZE: usize = 192;
 const PADDED_COLUMN_BYTES: usize = 128;
 
 fn is_aligned(matrix: &Matrix, data_type: DataType) -> bool {
-    let steps = [stored_sizes(matrix).0, matrix.leading, matrix.batch_stride.unsigned_abs()];
+    let steps = [matrix.stored_sizes().0, matrix.leading, matrix.batch_stride.unsigned_abs()];
     steps.iter().all(|step| (step * data_type.size()).is_multiple_of(VECTOR_BYTES))
 }
 
@@ -64,15 +62,14 @@ fn in_two_parts(
         let [a, c, d] = [task.a, task.c, task.d].map(|matrix| Matrix { rows, ..matrix });
         Task { problem: Gemm { shape: GemmShape { a, b: task.b, c, d }, ..task.problem }, aligned: true }
     };
-    let (first, rest) =
-        (padded(gpu, &part(first_rows), inner)?, gpu.catalog().of().choose(&part(task.a.rows - first_rows))?);
+    let mut composite = Composite::new(gpu);
+    let first = Step::with_plan(part(first_rows), padded(gpu, &part(first_rows), inner)?);
+    let rest = composite.step(part(task.a.rows - first_rows).problem, true)?;
     let (a_skip, d_skip) =
         (first_rows * task.a.row_stride() * task.types.input.size(), first_rows * task.types.output.size());
-    Ok(Box::new(move |stream, args| {
-        first(stream, args)?;
-        let c = if args.beta == Scalar::Host(0.0) { args.c } else { args.c.skip(d_skip) };
-        (rest.plan)(stream, &GemmArgs { a: args.a.skip(a_skip), c, d: args.d.skip(d_skip), ..*args })
-            .map_err(beyond_retry)
+    Ok(composite.plan::<Gemm>(move |run, args| {
+        run.step(&first, args)?;
+        run.step(&rest, &GemmArgs { a: args.a.skip(a_skip), c: args.c.skip(d_skip), d: args.d.skip(d_skip), ..*args })
     }))
 }
 
@@ -91,7 +88,7 @@ fn padded(
         [grown(m, true), grown(n, task.b.transposed), grown(k, task.a.transposed || !task.b.transposed)];
     let padded = |matrix: Matrix, rows, columns, data_type: DataType| {
         let grown = Matrix { rows, columns, ..matrix };
-        let (rows, columns) = stored_sizes(&grown);
+        let (rows, columns) = grown.stored_sizes();
         let leading = rows.next_multiple_of(PADDED_COLUMN_BYTES / data_type.size());
         let batch_stride = if matrix.batch > 1 { (leading * columns) as isize } else { 0 };
         if task.aligned && grown == matrix && is_aligned(&matrix, data_type) {
@@ -101,23 +98,20 @@ fn padded(
         }
     };
     let (a, b, d) = (padded(task.a, m, deeper, input), padded(task.b, deeper, n, input), padded(task.d, m, n, output));
-    let plan = inner(&Task { problem: Gemm { shape: GemmShape { a, b, c: d, d }, ..task.problem }, aligned: true })?;
+    let inner_task = Task { problem: Gemm { shape: GemmShape { a, b, c: d, d }, ..task.problem }, aligned: true };
+    let multiply = Step::with_plan(inner_task.clone(), inner(&inner_task)?);
 
     let filled = |padded: Matrix, own: Matrix, data_type| {
-        tensor(&Matrix { rows: own.rows, columns: own.columns, ..padded }, data_type)
+        Matrix { rows: own.rows, columns: own.columns, ..padded }.as_tensor(data_type)
     };
-    let mut staging = Staging::none(gpu);
+    let (mut composite, mut staging) = (Composite::new(gpu), Staging::default());
     for (operand, (padded, own, data_type)) in
         [(a, task.a, input), (b, task.b, input), (d, task.d, output)].into_iter().enumerate()
     {
         if padded != own || !task.aligned {
-            staging.move_into(
-                operand,
-                &tensor(&own, data_type)?,
-                &filled(padded, own, data_type)?,
-                padded.bytes(data_type),
-                task.aligned,
-            )?;
+            let (own, wanted) = (own.as_tensor(data_type)?, filled(padded, own, data_type)?);
+            let (from, to) = if operand < 2 { (own, wanted) } else { (wanted, own) };
+            staging.0[operand] = composite.stage(&from, &to, padded.bytes(data_type), task.aligned)?;
         }
     }
     // Added rows and columns of D are dropped whatever they hold, but the added depth must be zero.
@@ -127,33 +121,19 @@ fn padded(
             (Matrix { columns: deeper - k, ..a }, a.column_stride()),
             (Matrix { rows: deeper - k, ..b }, b.row_stride()),
         ] {
-            let fill = Task { problem: Fill::new(&tensor(&margin, input)?)?, aligned: false };
-            margins.push((gpu.catalog().of().choose(&fill)?, k * step * input.size()));
+            margins.push((composite.step(Fill::new(&margin.as_tensor(input)?)?, false)?, k * step * input.size()));
         }
     }
-    let bring_addend = copier(gpu, &tensor(&task.c, output)?, &filled(d, task.d, output)?, task.aligned)?;
-    Ok(Box::new(move |stream, args| {
-        staging.run_with_scratch(stream, [args.a, args.b], args.d, |[a, b], d, staged| {
-            for ((fill, offset), matrix) in margins.iter().zip(staged) {
-                (fill.plan)(stream, &FillArgs { bits: 0, y: matrix.skip(*offset) })?;
+    let bring_addend = composite.copy(&task.c.as_tensor(output)?, &filled(d, task.d, output)?, task.aligned)?;
+    Ok(composite.plan::<Gemm>(move |run, args| {
+        staging.run(run, [args.a, args.b], args.d, |[a, b], d| {
+            for ((fill, offset), staged) in margins.iter().zip(&staging.0) {
+                run.step(fill, &FillArgs { bits: 0, y: run.buffer(staged.scratch).skip(*offset) })?;
             }
             if args.beta != Scalar::Host(0.0) && args.c.address() != d.address() {
-                (bring_addend.plan)(stream, &ContiguousArgs { x: args.c, y: d })?;
+                run.step(&bring_addend, &ContiguousArgs { x: args.c, y: d })?;
             }
-            plan(stream, &GemmArgs { a, b, c: *d, d, ..*args })
+            run.step(&multiply, &GemmArgs { a, b, c: *d, d, ..*args })
         })
     }))
-}
-
-fn stored_sizes(matrix: &Matrix) -> (usize, usize) {
-    if matrix.transposed { (matrix.columns, matrix.rows) } else { (matrix.rows, matrix.columns) }
-}
-
-/// The batch stride must not be negative.
-pub fn tensor(matrix: &Matrix, data_type: DataType) -> Result<Tensor> {
-    let (rows, columns) = stored_sizes(matrix);
-    Ok(Tensor::new(
-        data_type,
-        Layout::new(&[matrix.batch, columns, rows], &[matrix.batch_stride as usize, matrix.leading, 1])?,
-    ))
 }

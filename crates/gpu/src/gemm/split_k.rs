@@ -2,18 +2,17 @@
 //!
 //! K is cut into chunks. A small product takes several at a time as a batch, each with partial sums of its own.
 
-use anyroc_core::composite::blas::beyond_retry;
-use anyroc_core::device::Device;
+use anyroc_core::composite::{Composite, Run};
 use anyroc_core::ensure;
 use anyroc_core::error::Result;
 use anyroc_core::ops::blas::{Gemm, GemmArgs, GemmShape, GemmTypes, Matrix};
-use anyroc_core::solver::{Plan, Solver, Stream, Task};
+use anyroc_core::solver::{Plan, Solver, Task};
 use anyroc_core::tensor::{DataType, Scalar};
 
 use super::contraction;
 use crate::contraction::Operands;
 use crate::runtime::Gpu;
-use crate::vendor::summation::{VENDOR_TILE, max_vendor_depth};
+use crate::summation::{VENDOR_TILE, max_vendor_depth};
 
 pub const SPLIT_K: Solver<Gpu, Gemm> = Solver::exact("gpu-gemm-split-k", plan)
     // The chunks of a batch run one after another, which needs enough tiles to fill the chip.
@@ -46,7 +45,8 @@ fn plan(gpu: &'static Gpu, task: &Task<Gemm>) -> Result<Plan<Gemm>> {
     let batch_stride = if batch > 1 { (rows * columns) as isize } else { 0 };
     let sums = if is_in_place { task.d } else { Matrix { leading: rows, batch, batch_stride, ..task.d } };
     let first_c = if is_in_place { task.c } else { sums };
-    let pass = |c, count, depth| Pass::new(gpu, task, [c, sums], count, depth);
+    let mut composite = Composite::new(gpu);
+    let mut pass = |c, count, depth| Pass::new(&mut composite, task, [c, sums], count, depth);
     let (round, rest) = (width * chunk, k % (width * chunk));
     let mut passes = vec![(pass(first_c, width, chunk)?, 1), (pass(sums, width, chunk)?, k / round - 1)];
     for (count, depth) in [(rest / chunk, chunk), (1, rest % chunk)] {
@@ -56,38 +56,43 @@ fn plan(gpu: &'static Gpu, task: &Task<Gemm>) -> Result<Plan<Gemm>> {
     }
 
     let steps = [task.a.column_stride(), task.b.row_stride()].map(|stride| stride * input.size());
-    let accumulate = move |stream, mut args: GemmArgs| {
+    let accumulate = move |run: &Run, mut args: GemmArgs| {
         let (a, b, mut done) = (args.a, args.b, 0);
         for pass in passes.iter().flat_map(|(pass, repeats)| std::iter::repeat_n(pass, *repeats)) {
             (args.a, args.b) = (a.skip(done * steps[0]), b.skip(done * steps[1]));
-            pass.run(stream, &args)
-                .map_err(|fault| if is_in_place && done > 0 { beyond_retry(fault) } else { fault })?;
+            run.call(pass.problem.clone(), &args)?;
             (args.beta, args.c, done) = (Scalar::Host(1.0), *args.d, done + pass.depth);
         }
         Ok(())
     };
     if is_in_place {
-        return Ok(Box::new(move |stream, args| accumulate(stream, *args)));
+        return Ok(composite.plan::<Gemm>(move |run, args| accumulate(run, *args)));
     }
     let reduce = contraction(task).reduction(gpu, width)?;
-    Ok(Box::new(move |stream, args| {
-        gpu.scratch(stream, [sums.bytes(DataType::F32)], |[d]| {
-            accumulate(stream, GemmArgs { alpha: Scalar::Host(1.0), beta: Scalar::Host(0.0), c: *d, d, ..*args })?;
-            reduce(stream, &Operands::new(args.alpha, [args.a, args.b], args.beta, args.c, args.d), *d)
-        })
+    let partial_sums = composite.scratch(sums.bytes(DataType::F32));
+    Ok(composite.plan::<Gemm>(move |run, args| {
+        let d = run.buffer(partial_sums);
+        accumulate(run, GemmArgs { alpha: Scalar::Host(1.0), beta: Scalar::Host(0.0), c: *d, d, ..*args })?;
+        let operands = Operands::new(args.alpha, [args.a, args.b], args.beta, args.c, args.d);
+        run.launch(args.d, |stream| reduce(stream, &operands, *d))
     }))
 }
 
 /// One GEMM over some adjacent chunks.
 struct Pass {
-    gpu: &'static Gpu,
     problem: Gemm,
     /// Of all its chunks together.
     depth: usize,
 }
 
 impl Pass {
-    fn new(gpu: &'static Gpu, task: &Task<Gemm>, [c, d]: [Matrix; 2], count: usize, chunk: usize) -> Result<Self> {
+    fn new(
+        composite: &mut Composite,
+        task: &Task<Gemm>,
+        [c, d]: [Matrix; 2],
+        count: usize,
+        chunk: usize,
+    ) -> Result<Self> {
         let batched = |matrix: Matrix, stride: usize| match task.batch() {
             1 => Matrix { batch: count, batch_stride: if count > 1 { stride as isize } else { 0 }, ..matrix },
             _ => matrix,
@@ -100,12 +105,8 @@ impl Pass {
         };
         let types = GemmTypes::new(task.types.input, DataType::F32, DataType::F32)?;
         let problem = Gemm { shape, types, ..task.problem };
-        // Planned now, so that no call compiles.
-        gpu.catalog().of().choose(&Task { problem: problem.clone(), aligned: task.aligned })?;
-        Ok(Self { gpu, problem, depth: count * chunk })
-    }
-
-    fn run(&self, stream: Stream, args: &GemmArgs) -> Result<()> {
-        (self.gpu as &dyn Device).run(stream, self.problem.clone(), args)
+        // Planned now, so that no call compiles, but looked up on each call, since the chunks may differ in alignment.
+        composite.step(problem.clone(), task.aligned)?;
+        Ok(Self { problem, depth: count * chunk })
     }
 }

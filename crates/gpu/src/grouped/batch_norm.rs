@@ -1,6 +1,6 @@
 //! Batch norm: one fold for each group's sums, which become its entry in the table of one pass.
 
-use anyroc_core::composite::blas::beyond_retry;
+use anyroc_core::composite::Composite;
 use anyroc_core::error::Result;
 use anyroc_core::ops::activation::Activation;
 use anyroc_core::ops::batch_norm::{BatchNorm, BatchNormArgs, Pass};
@@ -12,8 +12,8 @@ use bytemuck::Zeroable;
 use super::fold::{self, Fold};
 use super::pass::{self, ENTRY_LEN, Origin};
 use super::sheet::{Floats, Tiling};
-use crate::jit::kernel::{Source, kernel_source};
 use crate::runtime::Gpu;
+use crate::runtime::kernel::{Source, kernel_source};
 
 pub(crate) const BATCH_NORM: Solver<Gpu, BatchNorm> = Solver::exact("gpu-batch-norm", plan);
 
@@ -31,16 +31,16 @@ fn plan(gpu: &'static Gpu, task: &Task<BatchNorm>) -> Result<Plan<BatchNorm>> {
     let stage = (Origin::Table, Activation::Identity, &numbers);
     let pass = pass::Pass::new(gpu, &numbers, (output, x, dy.as_deref()), &[stage], task.aligned)?;
 
-    let sizes = [fold.partials * 2 * inputs * size_of::<f64>(), numbers.elements() * ENTRY_LEN * compute_type.size()];
-    Ok(Box::new(move |stream, args| {
-        gpu.scratch(stream, sizes, |[partials, table]| {
-            let job = fold_job(args, types, Floats::new(*table, compute_type));
-            fold.launch(stream, job, partials)?;
-            let (addresses, table) = ([args.output.address(), job.inputs[0], job.inputs[1]], table.address());
-            let job = pass::Job { addresses, table, alpha: args.alpha, beta: args.beta, ..Zeroable::zeroed() };
-            // The fold has blended the running statistics or the gradients.
-            pass.launch(stream, job).map_err(beyond_retry)
-        })
+    let mut composite = Composite::new(gpu);
+    let partials = composite.scratch(fold.partials * 2 * inputs * size_of::<f64>());
+    let table = composite.scratch(numbers.elements() * ENTRY_LEN * compute_type.size());
+    Ok(composite.plan::<BatchNorm>(move |run, args| {
+        let job = fold_job(args, types, Floats::new(*run.buffer(table), compute_type));
+        // The reduction also updates the running statistics or the parameters' gradients, which count as output.
+        run.launch(args.output, |stream| fold.launch(stream, job, run.buffer(partials)))?;
+        let (addresses, table) = ([args.output.address(), job.inputs[0], job.inputs[1]], run.buffer(table).address());
+        let job = pass::Job { addresses, table, alpha: args.alpha, beta: args.beta, ..Zeroable::zeroed() };
+        run.launch(args.output, |stream| pass.launch(stream, job))
     }))
 }
 

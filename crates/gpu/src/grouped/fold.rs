@@ -7,9 +7,9 @@ use anyroc_core::tensor::{Output, Walk};
 use bytemuck::{Pod, Zeroable};
 
 use super::sheet::{BATCH, Floats, Sheet, THREADS, Tiling};
-use crate::jit::kernel::{Kernel, Specialisation};
 use crate::nest::Nest;
 use crate::runtime::Gpu;
+use crate::runtime::kernel::{Kernel, Specialisation};
 
 /// With fewer rows, a total for each place in a plane would rival the data in size.
 const LEAST_ROWS: usize = 16;

@@ -1,8 +1,5 @@
 //! Launching `kernels/pass.hip`, which maps each element by its group's coefficients, and the chains that it runs.
 
-use anyroc_core::composite::blas::beyond_retry;
-use anyroc_core::composite::fusion::{SecondPass, TwoPasses};
-use anyroc_core::device::Device;
 use anyroc_core::error::Result;
 use anyroc_core::ops::activation::Activation;
 use anyroc_core::ops::chain::{Affine, Chain, MAX_STAGES};
@@ -12,9 +9,9 @@ use anyroc_core::tensor::{DataType, Layout, Tensor};
 use bytemuck::{Pod, Zeroable};
 
 use super::sheet::{BATCH, Floats, Sheet, Tiling};
-use crate::jit::kernel::{Kernel, Source, kernel_source};
 use crate::nest::Nest;
 use crate::runtime::Gpu;
+use crate::runtime::kernel::{Kernel, Source, kernel_source};
 
 pub(crate) const CHAIN: Solver<Gpu, Chain> = Solver::exact("gpu-chain", plan_chain);
 
@@ -98,17 +95,6 @@ impl Pass {
 
     pub fn launch(&self, stream: Stream, job: Job) -> Result<()> {
         self.kernel.launch(stream, self.blocks, &Params { job, ..self.params })
-    }
-}
-
-impl TwoPasses for Gpu {
-    fn second_pass(&'static self, task: &Task<Chain>) -> Result<SecondPass> {
-        let chain = self.catalog().of().choose(task)?;
-        // It needs no memory of ours, but the driver may still refuse its launch.
-        Ok(Box::new(move |stream, args, first_pass| {
-            first_pass()?;
-            (chain.plan)(stream, args).map_err(beyond_retry)
-        }))
     }
 }
 

@@ -8,9 +8,9 @@ use bytemuck::Zeroable;
 
 use super::fold::{Fold, Job};
 use super::sheet::{Floats, Tiling};
-use crate::jit::kernel::{Source, kernel_source};
 use crate::nest::bits_type;
 use crate::runtime::Gpu;
+use crate::runtime::kernel::{Source, kernel_source};
 
 pub(crate) const REDUCTION: Solver<Gpu, Reduction> = Solver::exact("gpu-reduction", plan);
 

@@ -2,6 +2,5 @@
 
 pub mod cache;
 pub mod compiler;
-pub mod kernel;
 pub mod program;
 pub mod ptx;

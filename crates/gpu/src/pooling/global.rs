@@ -8,9 +8,9 @@ use anyroc_core::solver::{Plan, Solver, Task};
 use anyroc_core::tensor::{Axis, Walk};
 use bytemuck::{Pod, Zeroable};
 
-use crate::jit::kernel::{Source, kernel_source};
 use crate::nest::{Divisor, vector_width};
 use crate::runtime::Gpu;
+use crate::runtime::kernel::{Source, kernel_source};
 use crate::sets::Sets;
 
 pub const GLOBAL_AVERAGE: Solver<Gpu, Pooling> = Solver::exact("gpu-pooling-global", |gpu, task| {

@@ -9,9 +9,9 @@ use anyroc_core::solver::{Plan, Solver, Task};
 use anyroc_core::tensor::{DataType, Layout, VECTOR_BYTES};
 use bytemuck::{Pod, Zeroable};
 
-use crate::jit::kernel::{Source, Specialisation, kernel_source};
 use crate::nest::{Divisor, bits_type, vector_width};
 use crate::runtime::Gpu;
+use crate::runtime::kernel::{Source, Specialisation, kernel_source};
 
 pub(super) use global::GLOBAL_AVERAGE;
 pub(super) const STRIPS: Solver<Gpu, Pooling> = Solver::exact("gpu-pooling-strips", plan_strips);

@@ -8,7 +8,7 @@
 use std::time::Duration;
 
 use anyroc_core::device::graph::{CAPTURE_ISOLATION, despite_captures};
-use anyroc_core::device::{Device, Event, EventOptions};
+use anyroc_core::device::{Event, EventOptions, Events, Streams};
 use anyroc_core::error::{ErrorKind, Result};
 use anyroc_core::solver::Stream;
 

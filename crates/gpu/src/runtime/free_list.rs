@@ -7,7 +7,7 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyroc_core::device::graph::{despite_captures, invalidated_capture};
-use anyroc_core::device::{Capturing, Device, MemoryKind};
+use anyroc_core::device::{Capturing, Memory, MemoryKind};
 use anyroc_core::error::Result;
 use anyroc_core::solver::Stream;
 

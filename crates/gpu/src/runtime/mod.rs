@@ -4,13 +4,15 @@ mod device;
 mod fence;
 mod free_list;
 mod graph;
-mod l2_flush;
+pub mod kernel;
+mod memory;
 mod module;
 mod platform;
 mod scratch;
+mod streams;
 mod vendor;
 
-pub use device::Gpu;
+pub use device::{Gpu, Solvers};
 pub use fence::Fence;
 pub use free_list::FreeList;
 pub use platform::Platform;

@@ -9,11 +9,12 @@ use anyroc_core::error::Result;
 use anyroc_core::host::process;
 use once_cell::sync::OnceCell;
 
-use super::{Gpu, Vendor};
+use super::{Gpu, Solvers, Vendor};
 use crate::sys::runtime::Runtime;
 
 pub struct Platform {
     vendor: &'static dyn Vendor,
+    solvers: Solvers,
     devices: Vec<OnceCell<Gpu>>,
 }
 
@@ -28,10 +29,10 @@ impl Platform {
         Ok(count as usize)
     }
 
-    pub fn start(vendor: impl Vendor + 'static, device_count: usize) -> &'static dyn Backend {
+    pub fn start(vendor: impl Vendor + 'static, device_count: usize, solvers: Solvers) -> &'static dyn Backend {
         process::lose_gpu_on_fork();
         let devices = std::iter::repeat_with(OnceCell::new).take(device_count).collect();
-        Box::leak(Box::new(Self { vendor: Box::leak(Box::new(vendor)), devices }))
+        Box::leak(Box::new(Self { vendor: Box::leak(Box::new(vendor)), solvers, devices }))
     }
 
     /// The vendor, unless its driver may no longer be called.
@@ -50,7 +51,7 @@ impl Backend for Platform {
     }
 
     fn device(&'static self, ordinal: usize) -> Result<&'static dyn Device> {
-        Ok(self.devices[ordinal].get_or_try_init(|| Gpu::new(self.reach()?, ordinal))?)
+        Ok(self.devices[ordinal].get_or_try_init(|| Gpu::new(self.reach()?, ordinal, self.solvers))?)
     }
 
     fn current_ordinal(&self) -> Result<usize> {

@@ -4,11 +4,10 @@
 use std::ffi::c_int;
 use std::fmt::Display;
 
-use anyroc_core::composite::blas::beyond_retry;
-use anyroc_core::device::Device;
+use anyroc_core::device::{Device, Memory, Streams};
 use anyroc_core::error::{Error, ErrorKind, Result};
 use anyroc_core::solver::Stream;
-use anyroc_core::tensor::Output;
+use anyroc_core::tensor::{Output, SCRATCH_ALIGNMENT};
 use anyroc_core::{ensure, error};
 use once_cell::sync::OnceCell;
 
@@ -16,7 +15,6 @@ use super::Gpu;
 use crate::sys::Handle;
 use crate::sys::runtime::{POOL_RELEASE_THRESHOLD, PoolProperties};
 
-const ALIGNMENT: usize = 256;
 const ROOM_FOR_LIBRARIES: usize = 256 << 20;
 
 impl Gpu {
@@ -32,7 +30,7 @@ impl Gpu {
         sizes: [usize; N],
         work: impl FnOnce([Output; N]) -> Result<()>,
     ) -> Result<()> {
-        let padded = sizes.iter().map(|bytes| bytes.checked_next_multiple_of(ALIGNMENT).unwrap_or(usize::MAX));
+        let padded = sizes.iter().map(|bytes| bytes.checked_next_multiple_of(SCRATCH_ALIGNMENT).unwrap_or(usize::MAX));
         let total = padded.fold(0, usize::saturating_add);
         if total == 0 {
             return work([Output::NONE; N]);
@@ -48,13 +46,13 @@ impl Gpu {
             let blocks = sizes.map(|bytes| {
                 // SAFETY: the blocks are disjoint parts of a loan that ends only after the stream's work.
                 let block = unsafe { Output::new(next, bytes) };
-                next += bytes.next_multiple_of(ALIGNMENT);
+                next += bytes.next_multiple_of(SCRATCH_ALIGNMENT);
                 block
             });
             work.take().map_or(Ok(()), |work| work(blocks)).inspect(|()| is_done = true)
         });
         // Ending the loan can fail too, and the work must not then run a second time.
-        if is_done { outcome.map_err(beyond_retry) } else { outcome }
+        if is_done { outcome.map_err(Error::after_output) } else { outcome }
     }
 
     /// Tries an allocation for `stream`, and again without the idle scratch memory if that is what stands in its way.

@@ -5,9 +5,9 @@ use anyroc_core::device::{PointerInfo, Properties, Transfer};
 use anyroc_core::error::Result;
 use anyroc_core::solver::{Catalog, Stream};
 
+use super::kernel::Launch;
 use super::{Gpu, Lender};
 use crate::jit::compiler::{Compiler, Target};
-use crate::jit::kernel::Launch;
 use crate::sys::Handle;
 use crate::sys::runtime::Runtime;
 

@@ -6,4 +6,3 @@ mod script;
 
 pub use as_gemm::{as_gemm, plan_as_gemm};
 pub use halves::{product_in_halves, solve_in_halves};
-pub use script::beyond_retry;

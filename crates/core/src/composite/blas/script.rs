@@ -1,25 +1,21 @@
-//! A plan made of other problems, which run one after another on parts of a call's buffers and on scratch memory.
+//! A [`Composite`] of BLAS problems on sub-matrices of a call's operands and on scratch matrices.
 
 use std::ops::Range;
 
+use crate::composite::{Composite, Run, Scratch};
 use crate::device::Device;
-use crate::error::{Error, ErrorKind, Result};
+use crate::ensure;
+use crate::error::Result;
 use crate::ops::Operation;
 use crate::ops::blas::{Args, Factor, Formula, Kind, Multiplication, Operand, Problem, Scalars};
-use crate::solver::{Listed, Plan, Stream, Task};
+use crate::solver::{Listed, Plan};
 use crate::tensor::{DataType, Input, Output, VECTOR_BYTES};
-use crate::{ensure, error};
 
-const SCRATCH_ALIGNMENT: usize = 256;
-
-/// `hipErrorOutOfMemory`.
-const OUT_OF_MEMORY: u32 = 2;
-
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 enum Slot {
     Input(usize),
     Output,
-    Scratch,
+    Scratch(Scratch),
 }
 
 /// An operand, and where in a call's memory its buffer starts.
@@ -31,7 +27,7 @@ pub struct Placed {
 }
 
 impl Placed {
-    pub const NONE: Self = Self { operand: Operand::NONE, slot: Slot::Scratch, bytes_in: 0 };
+    pub const NONE: Self = Self { operand: Operand::NONE, slot: Slot::Output, bytes_in: 0 };
 
     /// The inputs and the output of a problem.
     pub fn all<K, const IN: usize>(problem: &Problem<K, IN, 1>) -> ([Self; IN], Self) {
@@ -75,7 +71,7 @@ pub struct Frame<'a> {
     pub beta: Factor,
     inputs: &'a [Input],
     output: Output,
-    scratch: Output,
+    run: &'a Run<'a>,
 }
 
 impl Frame<'_> {
@@ -88,8 +84,11 @@ impl Frame<'_> {
     }
 
     pub fn output(&self, placed: &Placed) -> Output {
-        assert!(!matches!(placed.slot, Slot::Input(_)), "a step writes an input");
-        if placed.slot == Slot::Output { self.output } else { self.scratch }.skip(placed.bytes_in)
+        match placed.slot {
+            Slot::Input(_) => unreachable!("a step writes an input"),
+            Slot::Output => self.output.skip(placed.bytes_in),
+            Slot::Scratch(scratch) => self.run.buffer(scratch).skip(placed.bytes_in),
+        }
     }
 }
 
@@ -99,20 +98,17 @@ pub type Factors = fn(&Frame) -> Option<[Factor; 2]>;
 pub const ONE_AND_ZERO: Factors = |_| Some([Factor::ONE, Factor::ZERO]);
 pub const THE_CALLS: Factors = |frame| Some([frame.alpha, frame.beta]);
 
-type Step = Box<dyn Fn(Stream, &Frame) -> Result<()> + Send + Sync>;
+type Step = Box<dyn Fn(&Frame) -> Result<()> + Send + Sync>;
 
 pub struct Script {
-    device: &'static dyn Device,
+    composite: Composite,
     aligned: bool,
     steps: Vec<Step>,
-    /// The number of the first step that writes the call's output.
-    first_write: usize,
-    scratch_bytes: usize,
 }
 
 impl Script {
     pub fn new(device: &'static dyn Device, aligned: bool) -> Self {
-        Self { device, aligned, steps: Vec::new(), first_write: usize::MAX, scratch_bytes: 0 }
+        Self { composite: Composite::new(device), aligned, steps: Vec::new() }
     }
 
     /// Room for a batch of general matrices.
@@ -121,12 +117,10 @@ impl Script {
         let bytes = [leading, sizes[1], count].into_iter().fold(data_type.size(), usize::saturating_mul);
         ensure!(bytes < 1 << 56, OutOfMemory, "no room for {count} matrices of {} × {} elements", sizes[0], sizes[1]);
         let operand = Operand { sizes, ..Operand::dense(data_type, [leading, sizes[1]], count) };
-        let placed = Placed { operand, slot: Slot::Scratch, bytes_in: self.scratch_bytes };
-        self.scratch_bytes += bytes.next_multiple_of(SCRATCH_ALIGNMENT);
-        Ok(placed)
+        Ok(Placed { operand, slot: Slot::Scratch(self.composite.scratch(bytes)), bytes_in: 0 })
     }
 
-    /// Adds a problem on some operands, of which the last is written. It is planned now, so that no call compiles.
+    /// Adds a problem on some operands. A call for which `args` gives nothing skips it.
     pub fn add<Op: Listed>(
         &mut self,
         problem: Op,
@@ -134,24 +128,11 @@ impl Script {
         args: impl Fn(&Frame) -> Option<Op::Args> + Send + Sync + 'static,
     ) -> Result<()> {
         let is_aligned = |placed: &Placed| {
-            placed.bytes_in.is_multiple_of(VECTOR_BYTES) && (self.aligned || placed.slot == Slot::Scratch)
+            let is_ours = placed.is_empty() || matches!(placed.slot, Slot::Scratch(_));
+            placed.bytes_in.is_multiple_of(VECTOR_BYTES) && (self.aligned || is_ours)
         };
-        let device = self.device;
-        let task = Task { problem, aligned: operands.iter().all(is_aligned) };
-        let chosen = device.catalog().of().choose(&task)?;
-        if operands.last().is_some_and(|written| written.slot == Slot::Output) {
-            self.first_write = self.first_write.min(self.steps.len());
-        }
-        self.steps.push(Box::new(move |stream, frame| {
-            let Some(args) = args(frame) else { return Ok(()) };
-            match (chosen.plan)(stream, &args) {
-                // The dispatcher knows what to try next.
-                Err(fault) if matches!(fault.kind(), ErrorKind::OutOfMemory | ErrorKind::Unsupported) => {
-                    device.run(stream, task.problem.clone(), &args)
-                }
-                outcome => outcome,
-            }
-        }));
+        let step = self.composite.step(problem, operands.iter().all(is_aligned))?;
+        self.steps.push(Box::new(move |frame| args(frame).map_or(Ok(()), |args| frame.run.step(&step, &args))));
         Ok(())
     }
 
@@ -193,21 +174,10 @@ impl Script {
     }
 
     pub fn finish<Op: Operation<Args = Args<IN, 1>>, const IN: usize>(self) -> Plan<Op> {
-        Box::new(move |stream, args: &Args<IN, 1>| {
-            let mut run = |scratch| {
-                let (alpha, beta, [output]) = (args.alpha, args.beta, args.outputs);
-                self.run(stream, &Frame { alpha, beta, inputs: &args.inputs, output, scratch })
-            };
-            match self.scratch_bytes {
-                0 => run(Output::NONE),
-                bytes => self.device.with_scratch(stream, bytes, &mut run),
-            }
-        })
-    }
-
-    fn run(&self, stream: Stream, frame: &Frame) -> Result<()> {
-        self.steps.iter().enumerate().try_for_each(|(number, step)| {
-            step(stream, frame).map_err(|fault| if number > self.first_write { beyond_retry(fault) } else { fault })
+        self.composite.plan::<Op>(move |run, args| {
+            let frame =
+                Frame { alpha: args.alpha, beta: args.beta, inputs: &args.inputs, output: args.outputs[0], run };
+            self.steps.iter().try_for_each(|step| step(&frame))
         })
     }
 }
@@ -219,14 +189,5 @@ fn padded(rows: usize, data_type: DataType) -> usize {
         0..256 => rows,
         _ if bytes.next_multiple_of(128).is_multiple_of(2048) => (bytes.next_multiple_of(128) + 128) / size,
         _ => bytes.next_multiple_of(128) / size,
-    }
-}
-
-/// A fault that came after some output was written, in a form that sends the call to no other solver.
-pub fn beyond_retry(fault: Error) -> Error {
-    match fault.kind() {
-        ErrorKind::OutOfMemory => error!(Hip(OUT_OF_MEMORY), "{fault}, with the output partly written"),
-        ErrorKind::Unsupported => error!(Internal, "{fault}, with the output partly written"),
-        _ => fault,
     }
 }

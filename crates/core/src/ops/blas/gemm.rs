@@ -160,6 +160,14 @@ impl Operation for Gemm {
     type Args = GemmArgs;
     const NAME: &'static str = "gemm";
 
+    fn output(args: &Self::Args) -> Option<Output> {
+        Some(args.d)
+    }
+
+    fn is_idempotent(args: &Self::Args) -> bool {
+        args.beta == Scalar::Host(0.0) || args.c.address() != args.d.address()
+    }
+
     #[inline(always)]
     fn buffers(&self, args: &Self::Args) -> impl IntoIterator<Item = (Input, usize)> {
         let GemmTypes { input, output, .. } = self.types;

@@ -5,7 +5,7 @@ use std::hash::{Hash, Hasher};
 use super::MAX_SPAN;
 use crate::ensure;
 use crate::error::Result;
-use crate::tensor::DataType;
+use crate::tensor::{DataType, Layout, Tensor};
 
 /// A batch of matrices after any transposition: element `(i, j)` of matrix `b` is at
 /// `origin() + b * batch_stride + i * row_stride() + j * column_stride()`.
@@ -63,6 +63,18 @@ impl Matrix {
         ensure!(within < MAX_SPAN, InvalidSize, "{columns} columns with {name} {leading} reach beyond any address");
         ensure!(across < MAX_SPAN, InvalidSize, "{batch} matrices with stride {batch_stride} reach beyond any address");
         Ok(self)
+    }
+
+    /// The rows and columns as memory has them.
+    pub fn stored_sizes(&self) -> (usize, usize) {
+        if self.transposed { (self.columns, self.rows) } else { (self.rows, self.columns) }
+    }
+
+    /// A tensor of the batch, the stored columns and the stored rows.
+    pub fn as_tensor(&self, data_type: DataType) -> Result<Tensor> {
+        ensure!(self.batch_stride >= 0, Unsupported, "a batch stride is negative");
+        let ((rows, columns), strides) = (self.stored_sizes(), [self.batch_stride as usize, self.leading, 1]);
+        Ok(Tensor::new(data_type, Layout::new(&[self.batch, columns, rows], &strides)?))
     }
 
     pub fn row_stride(&self) -> usize {

@@ -110,6 +110,10 @@ impl<K: Kind, const IN: usize, const OUT: usize> Operation for Problem<K, IN, OU
     type Args = Args<IN, OUT>;
     const NAME: &'static str = K::NAME;
 
+    fn output(args: &Self::Args) -> Option<Output> {
+        (OUT == 1).then(|| args.outputs[0])
+    }
+
     #[inline(always)]
     fn buffers(&self, args: &Self::Args) -> impl IntoIterator<Item = (Input, usize)> {
         (0..IN + OUT).map(|at| match at.checked_sub(IN) {

@@ -8,10 +8,10 @@ use bytemuck::{Pod, Zeroable};
 
 use self::tiling::Tiling;
 use super::{Contraction, Job, Schedule, Space, mma};
-use crate::jit::kernel::{Source, Specialisation, kernel_source};
 use crate::nest::Divisor;
 use crate::runtime::Gpu;
-use crate::vendor::summation::TENSOR_CORE_TERMS;
+use crate::runtime::kernel::{Source, Specialisation, kernel_source};
+use crate::summation::TENSOR_CORE_TERMS;
 
 const SOURCE: Source =
     kernel_source!("slabs", "activation", "contraction", "bf16x3", "wave_matrix", "copies", "slab_stage", "slabs");

@@ -12,9 +12,9 @@ use self::frame::Side;
 use self::tiling::{FIXED_BYTES, Tiling, cheapest_tiling};
 use super::wgmma::{self, Factors, check_unsplit_depth, with_product};
 use super::{Contraction, Job, Schedule};
-use crate::jit::kernel::{Source, kernel_source};
 use crate::nest::Divisor;
 use crate::runtime::Gpu;
+use crate::runtime::kernel::{Source, kernel_source};
 
 const SOURCE: Source = kernel_source!("halo", "activation", "contraction", "hopper", "halo_frame", "halo");
 const WEIGHTS: Source = kernel_source!("halo_weights", "activation", "contraction", "halo_frame", "halo_weights");

@@ -12,9 +12,9 @@ use bytemuck::Zeroable;
 use self::addressing::{Extra, Images, a_access, d_access};
 use self::tiling::{TABLE_BYTES, Tiling, tilings};
 use super::{Along, B, Contraction, Job, Schedule};
-use crate::jit::kernel::{Source, Specialisation, kernel_source};
 use crate::runtime::Gpu;
-use crate::vendor::summation::TENSOR_CORE_TERMS;
+use crate::runtime::kernel::{Source, Specialisation, kernel_source};
+use crate::summation::TENSOR_CORE_TERMS;
 
 const GATHERING: Source = kernel_source!(
     "matrix_units",

@@ -6,7 +6,7 @@ use super::addressing::{Images, a_access};
 use super::{GROUP_ROWS, STAGES, STEP_BYTES};
 use crate::contraction::{Along, B, Contraction, Schedule};
 use crate::runtime::Gpu;
-use crate::vendor::summation::TENSOR_CORE_TERMS;
+use crate::summation::TENSOR_CORE_TERMS;
 
 /// What a stage holds beside `B`, and what a block needs beside its stages and patches.
 pub(super) const TABLE_BYTES: usize = 1 << 10;

@@ -3,6 +3,7 @@
 
 use anyroc_core::ensure;
 use anyroc_core::error::Result;
+use anyroc_core::ops::blas::Product;
 use anyroc_core::ops::convolution::{Convolution, Direction};
 use anyroc_core::tensor::DataType;
 
@@ -46,4 +47,11 @@ pub fn check_vendor_convolution(gpu: &Gpu, problem: &Convolution) -> Result<()> 
     let max_depth = max_vendor_depth(problem.x.data_type, problem.x.data_type);
     ensure!(depth <= max_depth, Unsupported, "it would lose digits in sums of {depth} terms");
     Ok(())
+}
+
+/// Whether the vendors' f32 accumulators could lose more than 1e-4 of a sum. Their level 3 kernels give an output to
+/// one thread, and their level 2 kernels share it among several.
+pub fn has_long_sums(problem: &Product) -> bool {
+    let [m, n, _] = problem.sizes();
+    problem.arithmetic().part() == DataType::F32 && problem.terms() > if m.min(n) == 1 { 1 << 14 } else { 1 << 12 }
 }

@@ -1,19 +1,19 @@
-//! Emptying the card's cache between the timed runs of a search.
+//! Flushing the L2 cache between the timed runs of a search.
 #![allow(unsafe_code)]
 
 use anyroc_core::error::Result;
 use anyroc_core::solver::Stream;
 use anyroc_core::tensor::DataType;
 
-use super::Gpu;
 use crate::contraction::{Contraction, Loop, Operands, Space, Types, skinny};
+use crate::runtime::Gpu;
 
 const ROW_ELEMENTS: usize = 2048;
 const ROW_BYTES: usize = ROW_ELEMENTS * size_of::<f32>();
 
 /// Writes a block of twice the cache's size, and reads it back as a matrix times its first row. Without the reading,
 /// the next kernel would pay for writing the block out, which hides small differences between plans.
-pub(super) fn sweep_cache(gpu: &'static Gpu, stream: Stream) -> Result<()> {
+pub fn flush(gpu: &'static Gpu, stream: Stream) -> Result<()> {
     let rows = (2 * gpu.properties.l2_bytes).div_ceil(ROW_BYTES);
     let product = Contraction {
         types: Types::uniform(DataType::F32),

@@ -16,7 +16,7 @@ use anyroc_core::{ensure, log};
 use bytemuck::NoUninit;
 use once_cell::sync::OnceCell;
 
-use crate::runtime::Gpu;
+use super::Gpu;
 use crate::sys::Handle;
 use crate::sys::runtime::{FUNCTION_STATIC_SHARED_BYTES, Runtime};
 
@@ -30,7 +30,7 @@ pub struct Source {
 /// `kernel_source!("name", "helper", "body")` names files in `kernels/`.
 macro_rules! kernel_source {
     ($name:literal, $($file:literal),+) => {
-        $crate::jit::kernel::Source {
+        $crate::runtime::kernel::Source {
             name: $name,
             files: &[$(concat!(
                 "#line 1 \"", $file, ".hip\"\n",
@@ -158,7 +158,7 @@ pub struct Launch<'a> {
 
 impl Launch<'_> {
     /// # Safety
-    /// As for [`crate::runtime::Vendor::launch`].
+    /// As for [`super::Vendor::launch`].
     pub unsafe fn plainly(&self, runtime: &Runtime) -> Result<()> {
         let Self { function, blocks, threads, shared_bytes, stream: Stream(stream), params, .. } = *self;
         let (arguments, extra) = (&mut [params.as_ptr().cast_mut().cast()], std::ptr::null_mut());

@@ -1,0 +1,50 @@
+//! The way from a problem to its plan: inline, or as a closure that is logged, captured or queued.
+
+use std::sync::Arc;
+
+use super::Device;
+use super::graph::{Watch, despite_captures};
+use crate::config::CONFIG;
+use crate::error::Result;
+use crate::log;
+use crate::ops::command::command;
+use crate::solver::{Choice, Listed, Stream, Task};
+
+impl dyn Device {
+    /// Queues one call with the plan that its problem has, or gets.
+    #[inline(always)]
+    pub fn run<Op: Listed>(&'static self, stream: Stream, problem: Op, args: &Op::Args) -> Result<()> {
+        let mut task = Task { problem, aligned: false };
+        task.bind(args)?;
+        self.run_task(stream, &task, args)
+    }
+
+    /// `task` must have been bound to `args`.
+    #[inline(always)]
+    pub fn run_task<Op: Listed>(&'static self, stream: Stream, task: &Task<Op>, args: &Op::Args) -> Result<()> {
+        let run = |stream| self.catalog().of::<Op>().run_task(stream, task, args);
+        let outcome = if Watch::exists() { None } else { self.run_inline(stream, &run) };
+        outcome.unwrap_or_else(|| self.submit_task(stream, task, args))
+    }
+
+    /// Makes the call a closure, which can be logged, captured or queued.
+    #[cold]
+    #[inline(never)]
+    fn submit_task<Op: Listed>(&'static self, stream: Stream, task: &Task<Op>, args: &Op::Args) -> Result<()> {
+        let (dispatcher, task, args) = (self.catalog().of::<Op>(), task.clone(), args.clone());
+        let work = move |stream| {
+            if !CONFIG.log || log::is_within_call() {
+                return dispatcher.run_task(stream, &task, &args);
+            }
+            let line = format!("{}  # {}", command(&task.problem, &args), dispatcher.choose(&task)?.solver);
+            log::call(&line, &|| dispatcher.run_task(stream, &task, &args))
+        };
+        self.submit(stream, Box::new(work))
+    }
+
+    /// Makes a task's plan ahead of its first call, which may happen during a capture.
+    pub fn prepare<Op: Listed>(&'static self, task: &Task<Op>) -> Result<Arc<Choice<Op>>> {
+        let choose = || self.catalog().of::<Op>().choose(task);
+        if Watch::exists() { despite_captures(self, choose) } else { choose() }
+    }
+}

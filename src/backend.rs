@@ -20,8 +20,8 @@ pub fn active() -> Result<&'static dyn Backend> {
         // The log watches every call, for good.
         std::mem::forget(CONFIG.log.then(Watch::new));
         match &CONFIG.backend {
-            Some(name) => named(name).map_err(|fault| {
-                Error::new(ErrorKind::NoDevice, format_args!("ANYROC_BACKEND is {name}, but {fault}"))
+            Some(name) => named(name).map_err(|error| {
+                Error::new(ErrorKind::NoDevice, format_args!("ANYROC_BACKEND is {name}, but {error}"))
             }),
             None => first_usable(),
         }
@@ -47,8 +47,8 @@ fn first_usable() -> Result<&'static dyn Backend> {
     for (name, start) in BACKENDS {
         match start() {
             Ok(backend) => return Ok(backend),
-            Err(fault) if fault.kind() == ErrorKind::NoDevice => log::info(fault.about(name)),
-            Err(fault) => log::warn(format_args!("a GPU is present, but the {name} back end cannot use it: {fault}")),
+            Err(error) if error.kind() == ErrorKind::NoDevice => log::info(error.about(name)),
+            Err(error) => log::warn(format_args!("a GPU is present, but the {name} back end cannot use it: {error}")),
         }
     }
     Err(error!(NoDevice, "no back end could start"))

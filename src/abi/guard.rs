@@ -56,7 +56,7 @@ fn run<S: Status>(export: Export, releases: bool, body: impl FnOnce() -> Result<
         body()
     };
     let outcome = catch_unwind(AssertUnwindSafe(admitted)).unwrap_or_else(|payload| Err(Error::from_panic(payload)));
-    let status = outcome.unwrap_or_else(|fault| record(export, releases, fault).map_or(S::SUCCESS, S::failure));
+    let status = outcome.unwrap_or_else(|error| record(export, releases, error).map_or(S::SUCCESS, S::failure));
     status.note();
     status
 }
@@ -84,18 +84,18 @@ fn admit_in_shortage(releases: bool) -> Result<()> {
     Ok(())
 }
 
-/// `None` where the fault is no failure: a driver that has shut down at exit has released everything already.
+/// `None` where the error is no failure: a driver that has shut down at exit has released everything already.
 #[cold]
-fn record(export: Export, releases: bool, fault: Error) -> Option<ErrorKind> {
-    if fault.kind() == ErrorKind::Hip(process::DEINITIALIZED) && releases {
+fn record(export: Export, releases: bool, error: Error) -> Option<ErrorKind> {
+    if error.kind() == ErrorKind::Hip(process::DEINITIALIZED) && releases {
         return None;
     }
     let mut message = [0; MESSAGE_BYTES];
     // A message that is too long is cut short, and the last byte stays 0.
-    let _ = write!(&mut message[..MESSAGE_BYTES - 1], "{}: {fault}", export.name());
+    let _ = write!(&mut message[..MESSAGE_BYTES - 1], "{}: {error}", export.name());
     LAST_ERROR.set(message);
-    anyroc_core::log::info(format_args!("{}: {fault}", export.name()));
-    Some(fault.kind())
+    anyroc_core::log::info(format_args!("{}: {error}", export.name()));
+    Some(error.kind())
 }
 
 /// Valid for as long as the thread lives.

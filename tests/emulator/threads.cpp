@@ -21,9 +21,9 @@ switch_stack:
 namespace emulator {
 namespace {
 
-constexpr unsigned MOST_THREADS = 1024, SAVED_REGISTERS = 6;
+constexpr unsigned MAX_THREADS = 1024, SAVED_REGISTERS = 6;
 constexpr size_t STACK_BYTES = (64 << 10) + 64, SHARED_BYTES = 256 << 10;
-constexpr unsigned MOST_IDLE_ROUNDS = 1 << 20;
+constexpr unsigned MAX_IDLE_ROUNDS = 1 << 20;
 
 struct Barrier {
     unsigned arrived, round;
@@ -31,15 +31,15 @@ struct Barrier {
 
 struct Block {
     alignas(1024) unsigned char shared[SHARED_BYTES];
-    alignas(16) unsigned char stacks[MOST_THREADS][STACK_BYTES];
+    alignas(16) unsigned char stacks[MAX_THREADS][STACK_BYTES];
     // Two turns, since one lane may give again before another has read.
-    unsigned char given[2][MOST_THREADS][LANE_BYTES];
-    void* tops[MOST_THREADS];
+    unsigned char given[2][MAX_THREADS][LANE_BYTES];
+    void* tops[MAX_THREADS];
     void* scheduler;
     void (*kernel)(const void*);
     const void* params;
     unsigned index, grid, thread, running, wave, idle_rounds;
-    Barrier whole, named[16], waves[MOST_THREADS / 32];
+    Barrier whole, named[16], waves[MAX_THREADS / 32];
 };
 
 __attribute__((tls_model("initial-exec"))) thread_local Block* block;
@@ -83,7 +83,7 @@ void run_block(unsigned threads) {
             block->thread = backwards ? threads - 1 - turn : turn;
             if (void* top = block->tops[block->thread]) switch_stack(&block->scheduler, top);
         }
-        if (++block->idle_rounds > MOST_IDLE_ROUNDS) {
+        if (++block->idle_rounds > MAX_IDLE_ROUNDS) {
             fprintf(stderr, "emulator: block %u waits for threads that never come\n", block->index);
             abort();
         }

@@ -72,14 +72,14 @@ int cuFuncSetAttribute() { return 0; }
 int cuDeviceGetCount(int* count) { return *count = targets("sm_").size(), 0; }
 
 int cuDeviceGetAttribute(int* value, int attribute, int device) {
-    enum { MAJOR = 75, MINOR = 76, SHARED_PER_PROCESSOR = 81, MOST_SHARED_PER_BLOCK = 97 };
+    enum { MAJOR = 75, MINOR = 76, SHARED_PER_PROCESSOR = 81, MAX_SHARED_PER_BLOCK = 97 };
     int capability = stoi(targets("sm_").at(device));
     int shared_bytes = (capability >= 90 ? 227 : capability == 80 ? 163 : 99) << 10;
     switch (attribute) {
         case MAJOR: return *value = capability / 10, 0;
         case MINOR: return *value = capability % 10, 0;
         case SHARED_PER_PROCESSOR: return *value = shared_bytes + 1024, 0;
-        case MOST_SHARED_PER_BLOCK: return *value = shared_bytes, 0;
+        case MAX_SHARED_PER_BLOCK: return *value = shared_bytes, 0;
         default: return ((decltype(&cuDeviceGetAttribute))dlsym(RTLD_NEXT, __func__))(value, attribute, device);
     }
 }

@@ -5,8 +5,8 @@ use anyroc_core::tensor::Input;
 use crate::harness::{Case, Data, Estimate, Factors, Operand, Placement, Random, Sum, blas_scalar};
 
 /// Keeps the reference to a few hundredths of a second.
-const MOST_PRODUCTS: usize = 40_000_000;
-const MOST_ELEMENTS: usize = 1_200_000;
+const MAX_PRODUCTS: usize = 40_000_000;
+const MAX_ELEMENTS: usize = 1_200_000;
 
 /// What cutting both factors to TF32 can change a product by.
 const TF32_ERROR: f64 = 1.0 / 512.0;
@@ -26,7 +26,7 @@ fn sizes(random: &mut Random) -> [usize; 4] {
             _ => [(1, 200), (1, 200), (1, 1), (1, 3)],
         };
         let [m, n, k, batch] = ranges.map(|(least, most)| random.size(least, most));
-        if m * n * k * batch <= MOST_PRODUCTS && (m * k + k * n + 2 * m * n) * batch <= MOST_ELEMENTS {
+        if m * n * k * batch <= MAX_PRODUCTS && (m * k + k * n + 2 * m * n) * batch <= MAX_ELEMENTS {
             return [m, n, if k == 1 && random.one_in(2) { 0 } else { k }, batch];
         }
     }
@@ -94,7 +94,7 @@ fn shallow_case(random: &mut Random, data_type: DataType) -> Case<Gemm> {
 fn long_sum_case(random: &mut Random, input: DataType, output: DataType) -> Case<Gemm> {
     let longest = random.pick(&[2, 6, 40]);
     let [m, n] = [(); 2].map(|()| random.size(1, longest));
-    let k = (4 * MOST_ELEMENTS / (m + n)).min(2 * MOST_PRODUCTS / (m * n));
+    let k = (4 * MAX_ELEMENTS / (m + n)).min(2 * MAX_PRODUCTS / (m * n));
     let (k, factors) = (random.size(k / 2, k), Factors::for_long_sums(random));
     case_with(random, [input, output, F32], [m, n, k, 1], factors)
 }

@@ -133,6 +133,6 @@ fn gradients_match_finite_differences() {
         let (saved, problem) = (forward(&x), Lrn::backward(&settings, &tensor, &tensor, &tensor, &tensor).unwrap());
         let backward = |dy: &[f64]| run(problem.clone(), &[&x, &saved[0], dy, &saved[1]]).swap_remove(0);
         check_gradient(&mut random, &x, |x| forward(x).swap_remove(0), backward)
-            .unwrap_or_else(|fault| panic!("ANYROC_TEST_SEED={seed}: with {settings:?}, {fault}"));
+            .unwrap_or_else(|error| panic!("ANYROC_TEST_SEED={seed}: with {settings:?}, {error}"));
     }
 }

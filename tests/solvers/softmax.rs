@@ -183,7 +183,7 @@ fn gradients_match_finite_differences() {
         for (function, gradient) in FORWARD.into_iter().zip(BACKWARD) {
             let forward = |x: &[f64]| run(function, &[x]);
             check_gradient(&mut random, &x, forward, |dy| run(gradient, &[&forward(&x), dy]))
-                .unwrap_or_else(|fault| panic!("ANYROC_TEST_SEED={seed}: in {function:?}, {fault}"));
+                .unwrap_or_else(|error| panic!("ANYROC_TEST_SEED={seed}: in {function:?}, {error}"));
         }
     }
 }

@@ -19,7 +19,7 @@ pub enum ErrorKind {
     OutOfMemory,
     /// The back end could not start.
     NoDevice,
-    /// A fault that HIP has its own `hipError_t` number for.
+    /// An error that HIP has its own `hipError_t` number for.
     Hip(u32),
     Internal,
 }

@@ -20,7 +20,7 @@ pub(super) const SOFTMAX: Solver<Gpu, Softmax> = Solver::exact("gpu-softmax", |g
 
 const SOURCE: Source = kernel_source!("sets", "blend", "sets");
 const USUAL_THREADS: usize = 256;
-const MOST_THREADS: usize = 1024;
+const MAX_THREADS: usize = 1024;
 
 /// The bytes that a thread should have in flight, and that a group's access should cover.
 const IN_FLIGHT: usize = 64;
@@ -144,11 +144,11 @@ impl Sets {
         let comfortable = vectors.div_ceil(IN_FLIGHT / bytes).min(USUAL_THREADS).max(vectors.min(IN_FLIGHT / bytes));
         let group =
             comfortable.max(vectors.div_ceil(most_held)).max(if peeled { 2 * width } else { 1 }).next_power_of_two();
-        if group > MOST_THREADS {
+        if group > MAX_THREADS {
             // The largest block, since the fewer sets are under way, the more of them the cache keeps.
             return Shape {
-                threads: MOST_THREADS,
-                group: MOST_THREADS,
+                threads: MAX_THREADS,
+                group: MAX_THREADS,
                 width,
                 held: most_held.min(IN_FLIGHT / bytes),
                 streamed: true,
@@ -170,8 +170,8 @@ impl Sets {
         let width = widest.min((self.capacity() / members.next_power_of_two()).max(4 / size).max(1));
         let (most_held, sets_a_sector) = (self.capacity() / width, 32 / (width * size));
         let group = members.div_ceil(most_held).next_power_of_two();
-        if group * sets_a_sector > MOST_THREADS {
-            let (threads, sets) = (MOST_THREADS / 2, (self.sets.elements() / width).next_power_of_two().min(32));
+        if group * sets_a_sector > MAX_THREADS {
+            let (threads, sets) = (MAX_THREADS / 2, (self.sets.elements() / width).next_power_of_two().min(32));
             return Shape {
                 threads,
                 group: threads / sets,
@@ -181,7 +181,7 @@ impl Sets {
                 ..Shape::default()
             };
         }
-        let threads = (4 * group * sets_a_sector).clamp(USUAL_THREADS, MOST_THREADS);
+        let threads = (4 * group * sets_a_sector).clamp(USUAL_THREADS, MAX_THREADS);
         Shape { threads, group, width, held: rounded_count(members.div_ceil(group)), ..Shape::default() }
     }
 

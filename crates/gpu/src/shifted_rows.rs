@@ -16,7 +16,7 @@ pub(super) const SHIFTED_ROWS: Solver<Gpu, Contiguous> = Solver::exact("gpu-copy
 const SOURCE: Source = kernel_source!("shifted_rows", "shifted_rows");
 const THREADS: usize = 256;
 const PIECES: usize = 2;
-const LEAST_ROW_BYTES: usize = 256;
+const MIN_ROW_BYTES: usize = 256;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -32,7 +32,7 @@ fn plan(gpu: &'static Gpu, task: &Task<Contiguous>) -> Result<Plan<Contiguous>> 
     let (mut axes, size) = (task.walk.axes().to_vec(), task.element_size);
     let row_len = axes[0].len;
     ensure!(
-        axes[0].strides == [1, 1] && row_len * size >= LEAST_ROW_BYTES,
+        axes[0].strides == [1, 1] && row_len * size >= MIN_ROW_BYTES,
         Unsupported,
         "the rows are short or have gaps"
     );

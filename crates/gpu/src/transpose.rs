@@ -21,7 +21,7 @@ const SIDE_RANK: usize = 3;
 
 /// A side takes in further loops until it is this long, so that few tiles are partial.
 const LONG_SIDE: usize = 512;
-const MOST_CHANNELS: usize = 7;
+const MAX_CHANNELS: usize = 7;
 
 /// Positions in an axis's strides.
 const Y: usize = 0;
@@ -130,7 +130,7 @@ fn plan_interleaved(gpu: &'static Gpu, task: &Task<Contiguous>) -> Result<Plan<C
     let (planar, channels) = (1 - mixed, plane.len(mixed));
     let adjacent =
         plane.step(mixed) == 1 && plane.step(planar) == 1 && plane.sides[planar][0].strides[mixed] == channels;
-    ensure!(channels <= MOST_CHANNELS && adjacent, Unsupported, "neither side is a few interleaved channels");
+    ensure!(channels <= MAX_CHANNELS && adjacent, Unsupported, "neither side is a few interleaved channels");
     let starts = plane.others.iter().map(|axis| axis.strides[mixed]);
     let width = vector_width(task.aligned, task.element_size, starts).min(plane.width(task, planar));
     let tile = if mixed == X { [width, channels] } else { [channels, width] };

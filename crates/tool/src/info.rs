@@ -25,7 +25,7 @@ pub fn main() -> Outcome {
             writeln!(out, "Programs run on {}, as ANYROC_BACKEND says.", backend.name())?
         }
         Ok(backend) => writeln!(out, "Programs run on {}. ANYROC_BACKEND chooses another.", backend.name())?,
-        Err(fault) => writeln!(out, "Programs cannot run: {fault}. Unset it, or mend that back end.")?,
+        Err(error) => writeln!(out, "Programs cannot run: {error}. Unset it, or mend that back end.")?,
     }
 
     for &(name, start) in backend::BACKENDS {
@@ -34,14 +34,14 @@ pub fn main() -> Outcome {
             Ok(backend) => {
                 writeln!(out, "\n{name}: usable")?;
                 for ordinal in 0..backend.device_count() {
-                    let lines = describe(backend, ordinal).unwrap_or_else(|fault| format!("unusable: {fault}"));
+                    let lines = describe(backend, ordinal).unwrap_or_else(|error| format!("unusable: {error}"));
                     writeln!(out, "  {:<10}{lines}", format!("device {ordinal}"))?;
                 }
             }
-            Err(fault) => {
-                writeln!(out, "\n{name}: unusable: {fault}")?;
+            Err(error) => {
+                writeln!(out, "\n{name}: unusable: {error}")?;
                 if libraries[0].found.is_ok() {
-                    writeln!(out, "  {}", advice_on_driver(name, fault.kind()))?;
+                    writeln!(out, "  {}", advice_on_driver(name, error.kind()))?;
                 }
             }
         }
@@ -51,7 +51,7 @@ pub fn main() -> Outcome {
         for (_, Finding { name, found, advice }) in libraries.into_iter().enumerate().filter(is_news) {
             match found {
                 Ok((file, version)) => writeln!(out, "  {name:<10}{version}, {}", file.display())?,
-                Err(fault) => writeln!(out, "  {name:<10}{fault}\n{:12}{advice}", "")?,
+                Err(error) => writeln!(out, "  {name:<10}{error}\n{:12}{advice}", "")?,
             }
         }
     }
@@ -63,7 +63,7 @@ pub fn main() -> Outcome {
         cache.unwrap_or_else(|| "none; set ANYROC_CACHE_DIR to keep compiled kernels".into())
     )?;
     let jumps = crate::run::rocm_folder().map(|folder| folder.join("lib").display().to_string());
-    writeln!(out, "jump libraries: {}", jumps.unwrap_or_else(|fault| fault.to_string()))?;
+    writeln!(out, "jump libraries: {}", jumps.unwrap_or_else(|error| error.to_string()))?;
     let settings = std::env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"ANYROC_"));
     for (name, value) in BTreeMap::from_iter(settings) {
         writeln!(out, "setting: {}={}", name.display(), value.display())?;
@@ -72,8 +72,8 @@ pub fn main() -> Outcome {
 }
 
 /// For a back end whose first library is there.
-fn advice_on_driver(backend: &str, fault: ErrorKind) -> &'static str {
-    match (backend, fault) {
+fn advice_on_driver(backend: &str, error: ErrorKind) -> &'static str {
+    match (backend, error) {
         (_, ErrorKind::Unsupported) => "Mend that, or what the libraries below lack.",
         ("rocm", _) => {
             "If there is an AMD GPU, see that rocminfo lists it, that /dev/kfd exists and that HIP_VISIBLE_DEVICES does not hide it."

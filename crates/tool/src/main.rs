@@ -29,10 +29,10 @@ fn main() -> ExitCode {
         Command::Run(options) => run::main(options),
         Command::Bench(options) => bench::main(options),
     };
-    outcome.unwrap_or_else(|fault| {
+    outcome.unwrap_or_else(|error| {
         // A reader such as `head` may leave early.
-        if fault.downcast_ref::<std::io::Error>().is_none_or(|fault| fault.kind() != ErrorKind::BrokenPipe) {
-            anyroc_core::log::warn(fault);
+        if error.downcast_ref::<std::io::Error>().is_none_or(|error| error.kind() != ErrorKind::BrokenPipe) {
+            anyroc_core::log::warn(error);
         }
         ExitCode::FAILURE
     })

@@ -39,9 +39,9 @@ fn copy_rows(
     if width == 0 || height == 0 {
         return Ok(());
     }
-    kind.get("kind").map_err(|fault| error!(Hip(hipErrorInvalidMemcpyDirection as u32), "{fault}"))?;
+    kind.get("kind").map_err(|error| error!(Hip(hipErrorInvalidMemcpyDirection as u32), "{error}"))?;
     for (name, pitch) in [("dpitch", dpitch), ("spitch", spitch)] {
-        at_least(width, name, pitch).map_err(|fault| error!(Hip(hipErrorInvalidPitchValue as u32), "{fault}"))?;
+        at_least(width, name, pitch).map_err(|error| error!(Hip(hipErrorInvalidPitchValue as u32), "{error}"))?;
     }
     let (to, from) =
         (Rows { name: "dst", pointer: dst, pitch: dpitch }, Rows { name: "src", pointer: src, pitch: spitch });

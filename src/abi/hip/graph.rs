@@ -76,8 +76,8 @@ fn instantiate(pGraphExec: Out<hipGraphExec_t>, graph: hipGraph_t, flags: c_ulon
 }
 
 /// HIP calls a bad graph an invalid value.
-fn as_invalid_value(fault: anyroc_core::error::Error) -> anyroc_core::error::Error {
-    error!(InvalidValue, "{fault}")
+fn as_invalid_value(error: anyroc_core::error::Error) -> anyroc_core::error::Error {
+    error!(InvalidValue, "{error}")
 }
 
 /// From here on, work on `stream` is recorded rather than run. So is that of a stream which waits for an event that was
@@ -146,9 +146,9 @@ pub extern "C" fn anyroc_hipGraphInstantiate(
     bufferSize: usize,
 ) -> hipError_t {
     guard(|| {
-        instantiate(pGraphExec, graph, 0).inspect_err(|fault| {
+        instantiate(pGraphExec, graph, 0).inspect_err(|error| {
             pErrorNode.optional().set(0);
-            let _ = pLogBuffer.write_text("pLogBuffer", bufferSize, &fault.to_string());
+            let _ = pLogBuffer.write_text("pLogBuffer", bufferSize, &error.to_string());
         })
     })
 }

@@ -90,7 +90,7 @@ pub fn take_back(name: &str, ptr: Out<c_void>, release: impl FnOnce(&dyn Device)
     if ptr.is_null() {
         return Ok(());
     }
-    allocations::remove(ptr.address(), || release(current_device()?)).map_err(|fault| fault.about(name))
+    allocations::remove(ptr.address(), || release(current_device()?)).map_err(|error| error.about(name))
 }
 
 fn allocate(ptr: Out<*mut c_void>, kind: MemoryKind, size: usize) -> Result<()> {

@@ -128,7 +128,7 @@ pub extern "C" fn anyroc_hipModuleLoad(module: Out<hipModule_t>, fname: In<c_cha
     guard(|| {
         let name = fname.text("fname")?;
         let file = std::fs::read(std::ffi::OsStr::from_bytes(name.as_bytes()));
-        let mut file = file.map_err(|fault| error!(Hip(hipErrorFileNotFound as u32), "{name:?}: {fault}"))?;
+        let mut file = file.map_err(|error| error!(Hip(hipErrorFileNotFound as u32), "{name:?}: {error}"))?;
         ensure!(!file.is_empty() && !is_cut_short(&file), Hip(hipErrorInvalidImage as u32), "{name:?} is cut short");
         file.push(0);
         load(module, file.as_ptr() as usize)

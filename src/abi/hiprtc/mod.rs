@@ -66,14 +66,14 @@ fn binary(compilation: &Compilation, otherwise: hiprtcResult) -> Result<&Binary>
 fn compile(Compilation { program, log, binary }: &mut Compilation, options: &[String]) -> Result<()> {
     log.clear();
     let outcome = current_device().and_then(|device| device.modules()?.compile(program, options, log));
-    *binary = Some(outcome.map_err(|fault| {
+    *binary = Some(outcome.map_err(|error| {
         // Programs print the log when a compile fails, so it must hold the cause.
         if log.is_empty() {
-            *log = format!("error: {fault}\n");
+            *log = format!("error: {error}\n");
         }
-        let is_option = fault.kind() == ErrorKind::InvalidValue;
+        let is_option = error.kind() == ErrorKind::InvalidValue;
         let status = if is_option { HIPRTC_ERROR_INVALID_OPTION } else { HIPRTC_ERROR_COMPILATION };
-        Error::new(ErrorKind::Hip(status as u32), fault)
+        Error::new(ErrorKind::Hip(status as u32), error)
     })?);
     Ok(())
 }

@@ -60,7 +60,7 @@ pub extern "C" fn anyroc_miopenConvolutionForwardBias(
         let (alpha, beta) = (alpha.factor("alpha", &y)?, beta.factor("beta", &y)?);
         let (inputs, coefficients) = ([*output, b.buffer, Input::NONE], [alpha + beta, alpha, 0.0]);
         let problem =
-            Elementwise::binary(BinaryOp::Add, &y, &b, &y).map_err(|fault| fault.about("y is A and C, b is B"))?;
+            Elementwise::binary(BinaryOp::Add, &y, &b, &y).map_err(|error| error.about("y is A and C, b is B"))?;
         context.run(problem, &ElementwiseArgs { inputs, output, alpha: 1.0, beta: 0.0, coefficients })
     })
 }

@@ -36,7 +36,7 @@ pub fn gemm(
         return Ok(());
     }
     let outcome = request.finish(call, shape, [alpha, beta], Fp16Alt::Off, || Ok(true));
-    outcome.or_else(|fault| product::unless_idle(call, Weights::Both(request.alpha, request.beta), fault))
+    outcome.or_else(|error| product::unless_idle(call, Weights::Both(request.alpha, request.beta), error))
 }
 
 pub fn gemm_ex(
@@ -79,7 +79,7 @@ pub fn gemm_ex(
     if !request.is_in_place() {
         return outcome;
     }
-    outcome.or_else(|fault| product::unless_idle(call, Weights::Both(alpha, beta), fault))
+    outcome.or_else(|error| product::unless_idle(call, Weights::Both(alpha, beta), error))
 }
 
 pub fn gemm_solutions(

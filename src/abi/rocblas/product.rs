@@ -33,12 +33,12 @@ impl Weights {
 
 /// Withdraws a refusal of sizes if the scalars on the device turn out to be 0 and 1, so that nothing is touched.
 #[cold]
-pub fn unless_idle(call: &Call, weights: Weights, fault: Error) -> Result<()> {
-    let may_read = fault.kind() == ErrorKind::InvalidSize
+pub fn unless_idle(call: &Call, weights: Weights, error: Error) -> Result<()> {
+    let may_read = error.kind() == ErrorKind::InvalidSize
         && call.scalars_on_device
         && matches!(call.device.stream_is_capturing(call.stream), Ok(false));
     let is_idle = may_read && weights.read(call, true, true).is_ok_and(|[alpha, beta]| alpha.is(0.0) && beta.is(1.0));
-    if is_idle { Ok(()) } else { Err(fault) }
+    if is_idle { Ok(()) } else { Err(error) }
 }
 
 pub type Factors = [Shaped<In<c_void>>; 2];
@@ -78,7 +78,7 @@ pub fn check<'a>(
     }
     Checked::new(kind, [alpha, beta], [a, b], [c])
         .map(Some)
-        .or_else(|fault| unless_idle(call, weights, fault).map(|()| None))
+        .or_else(|error| unless_idle(call, weights, error).map(|()| None))
 }
 
 /// `b = alpha * inverse(a) * b`, where alpha is 1 if it is not given.

@@ -133,12 +133,12 @@ fn release(loan: &BlasLoan) -> Result<()> {
 }
 
 /// ROCm answers a bad loan as it does a bad pointer.
-fn as_pointer_fault(fault: anyroc_core::error::Error) -> anyroc_core::error::Error {
-    error!(InvalidPointer, "{fault}")
+fn as_pointer_error(error: anyroc_core::error::Error) -> anyroc_core::error::Error {
+    error!(InvalidPointer, "{error}")
 }
 
 fn part(loan: Loan, index: Option<usize>, res: Out<usize>) -> Result<()> {
-    let parts = loan.get("ptr").map_err(as_pointer_fault)?.parts;
+    let parts = loan.get("ptr").map_err(as_pointer_error)?.parts;
     let address = index.or((parts.len() == 1).then_some(0)).and_then(|index| parts.get(index));
     res.write("res", *address.ok_or_else(|| error!(InvalidPointer, "the loan has {} parts", parts.len()))?)
 }
@@ -186,7 +186,7 @@ macro_rules! loan_exports {
         pub extern "C" fn anyroc_rocblas_device_malloc_free(ptr: Loan) -> rocblas_status {
             guard_release(|| match ptr.bits() {
                 0 => Ok(()),
-                token => release(&BlasLoan::table().remove(token, "ptr").map_err(as_pointer_fault)?),
+                token => release(&BlasLoan::table().remove(token, "ptr").map_err(as_pointer_error)?),
             })
         }
     };

@@ -109,7 +109,7 @@ struct Interface {
     }
 };
 
-constexpr size_t MOST_WORDS = 32, MOST_REALS = 8;
+constexpr size_t MAX_WORDS = 32, MAX_REALS = 8;
 
 template <size_t... W, size_t... R>
 int call_with(void *address, const Word *words, const double *reals, std::index_sequence<W...>, std::index_sequence<R...>) {
@@ -119,14 +119,14 @@ int call_with(void *address, const Word *words, const double *reals, std::index_
 // On x86-64 and AArch64 Linux, integers and pointers each take the next register or 8 bytes of stack, doubles have
 // registers of their own, and a function ignores arguments beyond its own. So one prototype fits every export.
 inline int call(const Export &function, const std::vector<Word> &arguments) {
-    Word words[MOST_WORDS] = {}, *word = words;
-    double reals[MOST_REALS] = {}, *real = reals;
+    Word words[MAX_WORDS] = {}, *word = words;
+    double reals[MAX_REALS] = {}, *real = reals;
     for (size_t at = 0; at < arguments.size(); at++) {
         if (function.parameters[at].kind == Kind::Real) memcpy(real++, &arguments[at], sizeof *real);
         else *word++ = arguments[at];
     }
-    int status = call_with(function.address, words, reals, std::make_index_sequence<MOST_WORDS>(),
-                           std::make_index_sequence<MOST_REALS>());
+    int status = call_with(function.address, words, reals, std::make_index_sequence<MAX_WORDS>(),
+                           std::make_index_sequence<MAX_REALS>());
     return function.result == "const" || function.result == "void" || function.result == "_Bool" ||
                    function.result == "rocblas_pointer_mode"
                ? 0

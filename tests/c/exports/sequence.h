@@ -18,7 +18,7 @@ class Sequence {
     // The first broken promise, or nothing.
     std::string run() {
         std::string fault;
-        for (int step = 0; step < MOST_CALLS && next < end && fault.empty(); step++) {
+        for (int step = 0; step < MAX_CALLS && next < end && fault.empty(); step++) {
             auto &family = *pick(families());
             auto &[function, recipes] = *pick(family);
             arena().reset();
@@ -36,7 +36,7 @@ class Sequence {
     }
 
   private:
-    static constexpr int MOST_CALLS = 24;
+    static constexpr int MAX_CALLS = 24;
     using Family = std::vector<const std::pair<Export, std::vector<Recipe>> *>;
     const uint8_t *next, *end;
     Objects objects{arena().bytes};

@@ -43,7 +43,7 @@ struct ihipEvent_t {
 namespace {
 
 // Enough for any test that reads them.
-constexpr size_t MOST_RECORDS = 1 << 16;
+constexpr size_t MAX_RECORDS = 1 << 16;
 
 struct Stream {
     unsigned flags;
@@ -76,7 +76,7 @@ template <class Work> hipError_t on(hipStream_t handle, Work work) {
 bool is_active(const Stream& stream) { return stream.capture && !stream.capture->invalidated; }
 
 void record(Record record) {
-    if (state.records.size() < MOST_RECORDS) state.records.push_back(record);
+    if (state.records.size() < MAX_RECORDS) state.records.push_back(record);
 }
 
 bool is_pending(hipEvent_t event) {

@@ -203,7 +203,7 @@ fn gradients_match_finite_differences() {
                 |moved| run(Forward, varied, moved),
                 |dy| run(direction, 2, dy),
             )
-            .unwrap_or_else(|fault| panic!("ANYROC_TEST_SEED={seed}: in {direction:?}, {fault}\n  {shape:?}"));
+            .unwrap_or_else(|error| panic!("ANYROC_TEST_SEED={seed}: in {direction:?}, {error}\n  {shape:?}"));
         }
     }
 }

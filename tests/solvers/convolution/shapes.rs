@@ -6,8 +6,8 @@ use anyroc_core::tensor::{DataType, Layout, Tensor};
 use crate::harness::Random;
 
 /// Keeps the reference to a few hundredths of a second.
-const MOST_PRODUCTS: usize = 30_000_000;
-const MOST_ELEMENTS: usize = 700_000;
+const MAX_PRODUCTS: usize = 30_000_000;
+const MAX_ELEMENTS: usize = 700_000;
 
 /// A convolution as its caller describes it.
 #[derive(Debug)]
@@ -163,7 +163,7 @@ fn is_affordable(lens: &[Vec<usize>; 3], transposed: bool) -> bool {
     let [x_count, w_count, y_count] = lens.each_ref().map(|lens| lens.iter().product::<usize>());
     let products = if transposed { x_count } else { y_count } * (w_count / lens[1][0]);
     // The reference is slower where each visit brings few products.
-    products + 8 * products / lens[1][1] <= MOST_PRODUCTS && x_count + w_count + y_count <= MOST_ELEMENTS
+    products + 8 * products / lens[1][1] <= MAX_PRODUCTS && x_count + w_count + y_count <= MAX_ELEMENTS
 }
 
 fn long_sums_sketch(random: &mut Random, output: usize) -> Sketch {

@@ -185,7 +185,7 @@ fn gradients_match_finite_differences() {
             let forward = |x: &[f64]| run(Function::Activation(mode), &[x]);
             let backward = |dy: &[f64]| run(Function::ActivationGradient(mode), &[dy, &x, &forward(&x)]);
             check_gradient(&mut random, &x, forward, backward)
-                .unwrap_or_else(|fault| panic!("ANYROC_TEST_SEED={seed}: in {mode:?}, {fault}"));
+                .unwrap_or_else(|error| panic!("ANYROC_TEST_SEED={seed}: in {mode:?}, {error}"));
         }
     }
 }

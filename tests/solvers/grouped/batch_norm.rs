@@ -243,7 +243,7 @@ fn gradients_match_finite_differences() {
             let forward = |moved: &[f64]| run(false, &point, varied, moved).swap_remove(0);
             let backward = |dy: &[f64]| run(true, &after_forward, 2, dy).swap_remove(gradient);
             check_gradient(&mut random, &point[varied], forward, backward)
-                .unwrap_or_else(|fault| panic!("ANYROC_TEST_SEED={seed}: for {}, {fault}\n  {call:?}", NAMES[varied]));
+                .unwrap_or_else(|error| panic!("ANYROC_TEST_SEED={seed}: for {}, {error}\n  {call:?}", NAMES[varied]));
         }
     }
 }

@@ -128,7 +128,7 @@ fn mark(function: &CStr, address: usize, bytes: usize) {
 
 impl Drop for Arena<'_> {
     fn drop(&mut self) {
-        // A fault that makes these fail was reported by the run that caused it.
+        // An error that makes these fail was reported by the run that caused it.
         let _ = device().destroy_stream(self.stream);
         // SAFETY: the buffers are not used after their arena.
         let _ = unsafe { device().free(self.address) };

@@ -86,12 +86,12 @@ impl<Op: Listed> Case<Op> {
             log::info(format_args!("testing {} on {task:?}", entry.name()));
             let must_take = position + 1 == entries.len() && CONFIG.skipped_solvers.is_empty();
             let outcome = catch_unwind(AssertUnwindSafe(|| self.try_solver(entry, task, args, arena)));
-            let wrong = |fault| Verdict::Wrong(format!("{fault}\n  {}\n  {task:?}", self.note));
+            let wrong = |error| Verdict::Wrong(format!("{error}\n  {}\n  {task:?}", self.note));
             let verdict = match outcome.unwrap_or_else(|_| Err("it panicked".into())) {
                 Ok(None) => Verdict::Right,
                 Ok(Some(refusal)) if must_take => wrong(format!("it is listed last, but refused: {refusal}")),
                 Ok(Some(_)) => Verdict::Refused,
-                Err(fault) => wrong(fault),
+                Err(error) => wrong(error),
             };
             (entry.name(), verdict)
         };
@@ -115,18 +115,18 @@ impl<Op: Listed> Case<Op> {
         let (mut plans, mut refusal) = (Vec::new(), None);
         match entry.plan(task) {
             Ok(plan) => plans.push(("its plan".to_string(), plan)),
-            Err(fault) if fault.kind() == ErrorKind::Unsupported => refusal = Some(fault),
-            Err(fault) => return Err(format!("planning failed: {fault}")),
+            Err(error) if error.kind() == ErrorKind::Unsupported => refusal = Some(error),
+            Err(error) => return Err(format!("planning failed: {error}")),
         }
         match entry.variants(task) {
             Ok(variants) => plans.extend((0..).map(|number| format!("variant {number}")).zip(variants)),
-            Err(fault) if fault.kind() == ErrorKind::Unsupported => {}
-            Err(fault) => return Err(format!("listing variants failed: {fault}")),
+            Err(error) if error.kind() == ErrorKind::Unsupported => {}
+            Err(error) => return Err(format!("listing variants failed: {error}")),
         }
         let is_vendors = VENDOR_CONVOLUTIONS.iter().any(|prefix| entry.name().starts_with(prefix));
         let allowance = Allowance { accuracy: entry.accuracy(), spreads_nan: self.vendors_spread_nan && is_vendors };
         for (label, plan) in plans.into_iter().filter(|_| *STAGE >= Stage::Launch) {
-            let run = || arena.run(|stream| plan(stream, args)).map_err(|fault| format!("{label} failed: {fault}"));
+            let run = || arena.run(|stream| plan(stream, args)).map_err(|error| format!("{label} failed: {error}"));
             let after = run()?;
             if *STAGE < Stage::Check {
                 continue;
@@ -134,7 +134,7 @@ impl<Op: Listed> Case<Op> {
             if self.repeatable && run()? != after {
                 return Err(format!("{label} gave other bits the second time"));
             }
-            arena.check(after, allowance).map_err(|fault| format!("in {label}, {fault}"))?;
+            arena.check(after, allowance).map_err(|error| format!("in {label}, {error}"))?;
         }
         Ok(refusal)
     }
@@ -145,5 +145,5 @@ pub fn evaluate<Op: Listed>(case: &Case<Op>) -> Vec<Vec<f64>> {
     let arena = Arena::new(&case.operands, &mut Random::new(0));
     let args = (case.bind)(&arena.buffers());
     let after = arena.run(|stream| device().run(stream, case.problem.clone(), &args));
-    arena.values(&after.unwrap_or_else(|fault| panic!("{fault}\n  {:?}", case.problem)))
+    arena.values(&after.unwrap_or_else(|error| panic!("{error}\n  {:?}", case.problem)))
 }

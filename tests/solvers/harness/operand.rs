@@ -181,7 +181,7 @@ impl Operand {
         self.read(memory).map(|bits| decode(self.placement.data_type, bits)).collect()
     }
 
-    /// Checks the elements that the call was to write, then undoes them, so that any change that is left is a fault.
+    /// Checks the elements that the call was to write, then undoes them, so that any change that is left is an error.
     pub(super) fn check_and_undo(&self, memory: &mut [u8], allowance: Allowance) -> Result<(), String> {
         let data_type = self.placement.data_type;
         let found = self.read(memory).enumerate();

@@ -28,7 +28,7 @@ impl Stage {
     pub(super) fn devices(self) -> Vec<&'static dyn Device> {
         static GPUS: LazyLock<Vec<&'static dyn Device>> = LazyLock::new(|| {
             let vendors = BACKENDS.iter().filter(|(name, _)| *name != "cpu");
-            let backends = vendors.map(|(name, start)| start().unwrap_or_else(|fault| panic!("{name}: {fault}")));
+            let backends = vendors.map(|(name, start)| start().unwrap_or_else(|error| panic!("{name}: {error}")));
             let devices = backends.flat_map(|backend| (0..backend.device_count()).map(|at| backend.device(at)));
             devices.map(|device| device.expect("each GPU starts")).collect()
         });

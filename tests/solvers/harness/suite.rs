@@ -39,8 +39,8 @@ impl Suite {
         for (seed, mut random) in Random::series(test, cases) {
             for (solver, verdict) in generate(&mut random).judge(&mut random) {
                 *counts.entry(solver).or_default() += usize::from(!matches!(verdict, Verdict::Refused));
-                if let Verdict::Wrong(fault) = verdict {
-                    failures.entry(solver).or_insert((0, format!("ANYROC_TEST_SEED={seed}: {fault}"))).0 += 1;
+                if let Verdict::Wrong(error) = verdict {
+                    failures.entry(solver).or_insert((0, format!("ANYROC_TEST_SEED={seed}: {error}"))).0 += 1;
                 }
             }
         }

@@ -220,6 +220,6 @@ fn gradients_match_finite_differences() {
         let forward = |values: &[f64]| run(Pooling::forward(&settings, &x, &y, true).unwrap(), [&x, &y], values);
         let backward = |dy: &[f64]| run(Pooling::backward(&settings, &y, &y, &x, &x).unwrap(), [&y, &x], dy);
         check_gradient(&mut random, &values, forward, backward)
-            .unwrap_or_else(|fault| panic!("ANYROC_TEST_SEED={seed}: with {settings:?}, {fault}"));
+            .unwrap_or_else(|error| panic!("ANYROC_TEST_SEED={seed}: with {settings:?}, {error}"));
     }
 }

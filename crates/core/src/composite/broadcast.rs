@@ -10,7 +10,7 @@ use crate::solver::{Plan, Solver, Task};
 use crate::tensor::{Axis, Dims, Input, Layout, Tensor};
 
 /// With fewer repeats than this, making a table of the operand costs more than it saves.
-const LEAST_REPEATS: usize = 16;
+const MIN_REPEATS: usize = 16;
 
 pub const fn as_chain<D: Device>() -> Solver<D, Elementwise> {
     Solver::exact("broadcast-as-chain", |device: &'static D, task| plan(device, task))
@@ -26,7 +26,7 @@ fn plan(device: &'static dyn Device, task: &Task<Elementwise>) -> Result<Plan<El
     };
     let (c, a, b) = (tensor(0, |axis| axis.len)?, tensor(1, |axis| axis.len)?, tensor(2, |axis| axis.len)?);
     let distinct = tensor(2, |axis| if axis.strides[2] == 0 { 1 } else { axis.len })?;
-    let (affine, z) = match distinct.elements() * LEAST_REPEATS <= c.elements() {
+    let (affine, z) = match distinct.elements() * MIN_REPEATS <= c.elements() {
         true if adds => (Affine::Bias { bias: distinct }, None),
         true => (Affine::Scale { scale: distinct }, None),
         false => (Affine::Identity, Some(&b)),

@@ -158,10 +158,10 @@ impl<Op: Operation> Dispatcher<Op> {
     /// `task` must have been bound to `args`.
     pub(crate) fn run_task(&self, stream: Stream, task: &Task<Op>, args: &Op::Args) -> Result<()> {
         match (self.choose(task)?.plan)(stream, args) {
-            Err(fault) if fault.kind() == ErrorKind::OutOfMemory => self.retry(stream, task, args, fault).map(drop),
+            Err(error) if error.kind() == ErrorKind::OutOfMemory => self.retry(stream, task, args, error).map(drop),
             // A vendor library may find only now that it cannot build one of its kernels.
-            Err(fault) if fault.kind() == ErrorKind::Unsupported => {
-                self.remember(task, self.retry(stream, task, args, fault)?);
+            Err(error) if error.kind() == ErrorKind::Unsupported => {
+                self.remember(task, self.retry(stream, task, args, error)?);
                 Ok(())
             }
             outcome => outcome,
@@ -170,16 +170,16 @@ impl<Op: Operation> Dispatcher<Op> {
 
     /// Runs the first plan that works. A plan that fails with the output partly written ends the search.
     #[cold]
-    fn retry(&self, stream: Stream, task: &Task<Op>, args: &Op::Args, fault: Error) -> Result<Choice<Op>> {
-        let final_fault = Cell::new(None);
+    fn retry(&self, stream: Stream, task: &Task<Op>, args: &Op::Args, error: Error) -> Result<Choice<Op>> {
+        let final_error = Cell::new(None);
         let working = self.first_to_succeed(task, |plan| match plan(stream, args) {
-            Err(fault) if !matches!(fault.kind(), ErrorKind::OutOfMemory | ErrorKind::Unsupported) => {
-                final_fault.set(Some(fault));
+            Err(error) if !matches!(error.kind(), ErrorKind::OutOfMemory | ErrorKind::Unsupported) => {
+                final_error.set(Some(error));
                 Ok(())
             }
             outcome => outcome,
         });
-        final_fault.take().map_or(working.map_err(|_| fault), Err)
+        final_error.take().map_or(working.map_err(|_| error), Err)
     }
 
     #[cold]
@@ -191,17 +191,17 @@ impl<Op: Operation> Dispatcher<Op> {
         let needs_exact = task.relaxed().is_some();
         let allowed = self.entries.iter().filter(|entry| !needs_exact || entry.accuracy() == Accuracy::Exact);
         let (suited, others): (Vec<_>, Vec<_>) = allowed.partition(|entry| entry.suits(task));
-        let (mut last_fault, mut shortage) = (None, None);
+        let (mut last_error, mut shortage) = (None, None);
         for entry in suited.into_iter().chain(others) {
             match entry.plan(task).and_then(|plan| attempt(&plan).map(|()| plan)) {
                 Ok(plan) => return Ok(Choice { is_stopgap: shortage.is_some(), ..Choice::of(&**entry, task, plan) }),
-                Err(fault) if fault.kind() == ErrorKind::OutOfMemory => {
-                    shortage = Some(passed_over(entry.name(), fault))
+                Err(error) if error.kind() == ErrorKind::OutOfMemory => {
+                    shortage = Some(passed_over(entry.name(), error))
                 }
-                Err(fault) => last_fault = Some(passed_over(entry.name(), fault)),
+                Err(error) => last_error = Some(passed_over(entry.name(), error)),
             }
         }
-        Err(shortage.or(last_fault).unwrap_or_else(no_solver::<Op>))
+        Err(shortage.or(last_error).unwrap_or_else(no_solver::<Op>))
     }
 
     /// Plans a solution that a search has named, perhaps in another process.
@@ -227,10 +227,10 @@ impl<Op: Operation> Dispatcher<Op> {
     }
 }
 
-pub(super) fn passed_over(solver: &str, fault: Error) -> Error {
-    let fault = fault.about(solver);
-    log::info(&fault);
-    fault
+pub(super) fn passed_over(solver: &str, error: Error) -> Error {
+    let error = error.about(solver);
+    log::info(&error);
+    error
 }
 
 pub(super) fn no_solver<Op: Operation>() -> Error {

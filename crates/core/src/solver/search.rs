@@ -49,7 +49,7 @@ const MARGINS: [f64; 4] = [3.0, 1.5, 1.2, 1.0];
 
 /// A short plan may run several times in one measurement, so that the clock's own cost does not decide.
 const SHORTEST_MEASUREMENT: Duration = Duration::from_micros(300);
-const MOST_REPEATS: u32 = 8;
+const MAX_REPEATS: u32 = 8;
 
 impl<Op: Operation> Dispatcher<Op> {
     /// Times every solver's plans on the caller's buffers, overwriting the output, and keeps the fastest for later
@@ -129,25 +129,25 @@ impl<Op: Operation> Dispatcher<Op> {
         }
         let (hopeful, others): (Vec<_>, Vec<_>) =
             self.entries().iter().map(Box::as_ref).partition(|entry| entry.contends(task));
-        let (mut field, mut last_fault) = (Vec::new(), None);
+        let (mut field, mut last_error) = (Vec::new(), None);
         for entries in [hopeful, others] {
             if !field.is_empty() {
                 break;
             }
             for (entry, variants) in entries.iter().zip(plan_side_by_side(&entries, task)) {
-                let mut note = |fault: Error| {
-                    *was_short |= fault.kind() == ErrorKind::OutOfMemory;
-                    last_fault = Some(passed_over(entry.name(), fault));
+                let mut note = |error: Error| {
+                    *was_short |= error.kind() == ErrorKind::OutOfMemory;
+                    last_error = Some(passed_over(entry.name(), error));
                 };
                 for (variant, plan) in variants.map_err(&mut note).unwrap_or_default().into_iter().enumerate() {
                     match plan(stream, args) {
                         Ok(()) => field.push(Candidate::new(Choice::of(*entry, task, plan), variant)),
-                        Err(fault) => note(fault),
+                        Err(error) => note(error),
                     }
                 }
             }
         }
-        if field.is_empty() { Err(last_fault.unwrap_or_else(no_solver::<Op>)) } else { Ok(field) }
+        if field.is_empty() { Err(last_error.unwrap_or_else(no_solver::<Op>)) } else { Ok(field) }
     }
 }
 
@@ -189,7 +189,7 @@ fn race<Op: Operation>(mut field: Vec<Candidate<Op>>, measure: Measure<Op>) -> R
 }
 
 fn repeats_for(time: Duration) -> u32 {
-    (SHORTEST_MEASUREMENT.div_duration_f64(time) as u32).clamp(1, MOST_REPEATS)
+    (SHORTEST_MEASUREMENT.div_duration_f64(time) as u32).clamp(1, MAX_REPEATS)
 }
 
 #[cfg(test)]

@@ -49,9 +49,9 @@ pub fn plan<K: Kind, const IN: usize, const OUT: usize>(
                 check_apart(problem.kind, input, output)?;
             }
         }
-        let fault = OnceLock::new();
+        let first_error = OnceLock::new();
         sweep::share_out(threads, count, |members, _| {
-            for index in members.take_while(|_| fault.get().is_none()) {
+            for index in members.take_while(|_| first_error.get().is_none()) {
                 let input = |at: usize| find(&problem.inputs[at], args.inputs[at], index);
                 let output = |at: usize| {
                     let place = find(&problem.outputs[at], *args.outputs[at], index);
@@ -60,11 +60,11 @@ pub fn plan<K: Kind, const IN: usize, const OUT: usize>(
                 };
                 let member = Args { inputs: std::array::from_fn(input), outputs: std::array::from_fn(output), ..*args };
                 if let Err(error) = run(stream, &member) {
-                    _ = fault.set(error);
+                    _ = first_error.set(error);
                 }
             }
         });
-        fault.into_inner().map_or(Ok(()), |fault| Err(fault.after_output()))
+        first_error.into_inner().map_or(Ok(()), |error| Err(error.after_output()))
     }))
 }
 

@@ -48,7 +48,7 @@ pub(super) fn add_solvers(cpu: &'static Cpu, catalog: &mut Catalog) {
     catalog.add(cpu, product_in_halves::<_, 128>());
     catalog.add(cpu, AS_GEMM);
 
-    catalog.add(cpu, solve_in_halves::<_, { solve::MOST_PANEL_ROWS }>());
+    catalog.add(cpu, solve_in_halves::<_, { solve::MAX_PANEL_ROWS }>());
     catalog.add(cpu, solve::PANELS);
     catalog.add(cpu, solve::LINES);
 }

@@ -20,7 +20,7 @@ use crate::runtime::pool;
 use crate::simd::*;
 use crate::{Cpu, sweep};
 
-pub const MOST_PANEL_ROWS: usize = 64;
+pub const MAX_PANEL_ROWS: usize = 64;
 
 /// The bytes of a row of a panel: whole tiles at any level.
 const PANEL_BYTES: usize = 256;
@@ -30,7 +30,7 @@ const TILE: usize = 4;
 
 pub const PANELS: Solver<Cpu, Solve> = Solver::exact("cpu-solve-panels", |_, task| {
     let [rows, columns] = task.outputs[0].sizes;
-    ensure!(rows <= MOST_PANEL_ROWS && columns >= 4, Unsupported, "the triangle is large, or the columns are few");
+    ensure!(rows <= MAX_PANEL_ROWS && columns >= 4, Unsupported, "the triangle is large, or the columns are few");
     members::plan(task, |task| Ok(with_number!(task, N => plan(**task, by_panels::<N>))))
 });
 

@@ -52,11 +52,11 @@ struct Phase {
 type Taps = [Range<usize>; SPATIAL];
 
 /// Above this many patches and phases in an image, few of them are near its padding, and all take every tap.
-const MOST_CHOOSING: usize = 1 << 14;
+const MAX_CHOOSING: usize = 1 << 14;
 
 /// How many patches, from the first, show every choice of taps.
 fn choosing(flow: &Flow, patches: Patches) -> Option<usize> {
-    Some(patches.in_one_image()).filter(|count| count.saturating_mul(flow.phases()) <= MOST_CHOOSING)
+    Some(patches.in_one_image()).filter(|count| count.saturating_mul(flow.phases()) <= MAX_CHOOSING)
 }
 
 /// A dilated filter leaves out those that meet only padding. Others have too few to pay for more tables.

@@ -12,7 +12,7 @@ use crate::gemm::{Loop, Machine, axis};
 use crate::memory::collect;
 
 /// A plan's tables have entries for each tap and each phase. This bounds both counts, and so the cost of planning.
-const MOST_ENTRIES: usize = 1 << 20;
+const MAX_ENTRIES: usize = 1 << 20;
 
 /// An `[n, c, d, h, w]` tensor.
 #[derive(Clone, Copy, Debug)]
@@ -131,11 +131,11 @@ pub struct Flow {
 
 impl Flow {
     pub fn holds(problem: &Convolution) -> bool {
-        problem.filter().iter().product::<usize>().max(problem.phases()) <= MOST_ENTRIES
+        problem.filter().iter().product::<usize>().max(problem.phases()) <= MAX_ENTRIES
     }
 
     pub fn new(problem: &Convolution) -> Result<Self> {
-        ensure!(Self::holds(problem), Unsupported, "the filter or the stride spans more than {MOST_ENTRIES} positions");
+        ensure!(Self::holds(problem), Unsupported, "the filter or the stride spans more than {MAX_ENTRIES} positions");
         let backward = problem.direction == Direction::BackwardData;
         let (x, y, w) = (Image::of(&problem.x), Image::of(&problem.y), problem.w.strides());
         let (of_x, of_y) = ((x, problem.group_inputs(), w[1]), (y, problem.group_outputs(), w[0]));

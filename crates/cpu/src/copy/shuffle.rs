@@ -8,7 +8,7 @@ use crate::memory::View;
 use crate::simd::*;
 use crate::sweep::{LINE, PREFETCH_BYTES};
 
-pub(super) const MOST_CHANNELS: usize = 4;
+pub(super) const MAX_CHANNELS: usize = 4;
 
 pub(super) struct Shuffle {
     channels: usize,
@@ -48,7 +48,7 @@ impl Shuffle {
         let done = match self.channels {
             2 => steps!(2),
             3 => steps!(3),
-            _ => steps!(MOST_CHANNELS),
+            _ => steps!(MAX_CHANNELS),
         };
         let rest = match self.splits {
             true => Tile { x_rows: &tile.x_rows[done..], y: tile.y.skip(done * self.item), ..*tile },

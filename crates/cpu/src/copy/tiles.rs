@@ -9,7 +9,7 @@ use anyroc_core::error::Result;
 use anyroc_core::ops::copy::Contiguous;
 
 use super::runs::SHORTEST_STREAM;
-use super::shuffle::{MOST_CHANNELS, Shuffle};
+use super::shuffle::{MAX_CHANNELS, Shuffle};
 use super::stage::Pieces;
 use super::tiling::Tiling;
 use super::transpose::{Tile, turn};
@@ -65,7 +65,7 @@ impl Tiles {
         let is_element = item <= 8 && item.is_power_of_two();
         let (channels, has_pixels) =
             if x_is_one_run { (along_x.len, width == along_x.len) } else { (along_y.len, y_is_one_run) };
-        let shuffles = has_pixels && is_element && (2..=MOST_CHANNELS).contains(&channels);
+        let shuffles = has_pixels && is_element && (2..=MAX_CHANNELS).contains(&channels);
         let shuffle = shuffles.then(|| Shuffle::new(channels, item, x_is_one_run));
 
         let run = height * item * if y_is_one_run { width } else { 1 };

@@ -20,7 +20,7 @@ const LONG_ENOUGH: usize = 256;
 const LONGEST_ROW: usize = 4096;
 
 /// Every strip visits all of a tile's output rows. Each may have a page of its own, which the TLB must hold.
-const MOST_OUTPUT_ROWS: usize = 1024;
+const MAX_OUTPUT_ROWS: usize = 1024;
 
 /// The positions along the rows of one side, which are the rows of the other side.
 pub(super) struct Side {
@@ -105,7 +105,7 @@ impl Tiling {
         let outer = Walk::from_axes(axes);
         let y_rows_share_pages = lens[0] * item <= LINE;
         let mut most =
-            [lens[0].min(LONGEST_ROW), lens[1].min(if y_rows_share_pages { LONGEST_ROW } else { MOST_OUTPUT_ROWS })];
+            [lens[0].min(LONGEST_ROW), lens[1].min(if y_rows_share_pages { LONGEST_ROW } else { MAX_OUTPUT_ROWS })];
         while outer.elements() * lens[0].div_ceil(most[0]) * lens[1].div_ceil(most[1]) < least_tiles
             && let side = usize::from(most[1] >= most[0])
             && most[side] > LINE

@@ -9,7 +9,7 @@ use crate::memory::{View, ViewMut};
 use crate::runtime::pool;
 use crate::simd::*;
 
-pub const MOST_COLUMNS: usize = 8;
+pub const MAX_COLUMNS: usize = 8;
 const TILE_ROWS: usize = 3;
 const TASK_ROWS: usize = 12 * TILE_ROWS;
 
@@ -28,9 +28,9 @@ pub fn multiply<T: Element>(product: &Product, [a, b]: [View<T>; 2], sink: Sink)
     let threads = pool::threads_for(batch.saturating_mul(rows * depth), GRAIN);
     pool::run(threads, batch.saturating_mul(bands), |task, _| {
         let (matrix, rows) = (task / bands, piece_of(rows, TASK_ROWS, task % bands));
-        let mut sums = [T::Real::ZERO; TASK_ROWS * MOST_COLUMNS];
+        let mut sums = [T::Real::ZERO; TASK_ROWS * MAX_COLUMNS];
         let (sums, pitch) = (ViewMut::of(&mut sums), product.a.strides[0]);
-        let mut totals = cascade.needs_totals(passes).then_some([0f64; TASK_ROWS * MOST_COLUMNS]);
+        let mut totals = cascade.needs_totals(passes).then_some([0f64; TASK_ROWS * MAX_COLUMNS]);
         for (pass, first) in (0..depth).step_by(chunk).enumerate() {
             if pass > 0 && cascade.opens(pass) {
                 sums.fill(T::Real::ZERO);

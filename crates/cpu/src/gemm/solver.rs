@@ -29,7 +29,7 @@ pub const SMALL: Solver<Cpu, Gemm> = Solver::exact("cpu-gemm-small", |_, task: &
 
 pub const DOTS: Solver<Cpu, Gemm> = Solver::exact("cpu-gemm-dots", |_, task: &Task<Gemm>| {
     let Product { rows, columns, a, b, input, .. } = product(task);
-    ensure!(rows.min(columns) <= dots::MOST_COLUMNS, Unsupported, "neither m nor n is small");
+    ensure!(rows.min(columns) <= dots::MAX_COLUMNS, Unsupported, "neither m nor n is small");
     ensure!(a.strides[1] == 1 && b.strides[1] == 1, Unsupported, "A or B does not run along k");
     ensure!(input.is_float(), Unsupported, "the inputs are integers");
     Ok(with_float!(input, T => plan_dots::<T>(task)))
@@ -37,7 +37,7 @@ pub const DOTS: Solver<Cpu, Gemm> = Solver::exact("cpu-gemm-dots", |_, task: &Ta
 .suited_to(|_, task| {
     // Summing a register's lanes costs about as much as this many steps of the blocked product.
     let [m, n, k] = task.sizes();
-    k >= 32 * m.min(n) || m.max(n) <= dots::MOST_COLUMNS
+    k >= 32 * m.min(n) || m.max(n) <= dots::MAX_COLUMNS
 });
 
 pub const BLOCKED: Solver<Cpu, Gemm> = Solver::exact("cpu-gemm-blocked", |_, task| match task.types.input {

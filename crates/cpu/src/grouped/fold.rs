@@ -29,10 +29,10 @@ const ROWS_IN_A_TURN: usize = 4;
 const STREAMS: usize = 8;
 
 const TASK_BYTES: usize = 64 << 10;
-const MOST_TASKS: usize = 256;
+const MAX_TASKS: usize = 256;
 
 /// Fewer members than this would not pay for totals of their own.
-const LEAST_MEMBERS_IN_A_SPLIT: usize = 256;
+const MIN_MEMBERS_IN_A_SPLIT: usize = 256;
 
 #[derive(Clone, Copy)]
 pub(super) struct Slab<'a> {
@@ -139,8 +139,8 @@ impl Fold {
         let bytes = firsts.elements() * members.elements() * element_size * inputs;
         let (outer, threads) = (Walk::in_order(axes), sweep::threads_for(bytes));
         let mut fold = Self { firsts, run, rows, outer, shape, splits: 1, threads };
-        let wanted = (bytes / TASK_BYTES).min(MOST_TASKS).div_ceil(fold.tiles());
-        fold.splits = wanted.min(members.elements() / LEAST_MEMBERS_IN_A_SPLIT).clamp(1, fold.slabs_in_a_tile());
+        let wanted = (bytes / TASK_BYTES).min(MAX_TASKS).div_ceil(fold.tiles());
+        fold.splits = wanted.min(members.elements() / MIN_MEMBERS_IN_A_SPLIT).clamp(1, fold.slabs_in_a_tile());
         fold
     }
 

@@ -137,7 +137,7 @@ mod tests {
     #[test]
     fn an_impossible_size_is_an_error() {
         for len in [1 << 58, usize::MAX] {
-            assert_eq!(Scratch::<f64>::new(1, len).err().map(|fault| fault.kind()), Some(ErrorKind::OutOfMemory));
+            assert_eq!(Scratch::<f64>::new(1, len).err().map(|error| error.kind()), Some(ErrorKind::OutOfMemory));
         }
     }
 }

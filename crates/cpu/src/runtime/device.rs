@@ -138,8 +138,8 @@ impl Memory for Cpu {
 
     unsafe fn copy(&self, Transfer { to, from, width, height }: Transfer, stream: Stream) -> Result<()> {
         let stream = streams::checked(stream)?;
-        check_rows(to, width, height).map_err(|fault| fault.about("dst"))?;
-        check_rows(from, width, height).map_err(|fault| fault.about("src"))?;
+        check_rows(to, width, height).map_err(|error| error.about("dst"))?;
+        check_rows(from, width, height).map_err(|error| error.about("src"))?;
         let copy = move |_| {
             for row in 0..height {
                 // SAFETY: the caller vouches for both regions, and `copy` allows them to overlap.
@@ -163,7 +163,7 @@ impl Memory for Cpu {
     unsafe fn set(&self, to: Region, element: &[u8], count: usize, height: usize, stream: Stream) -> Result<()> {
         let stream = streams::checked(stream)?;
         let width = count.saturating_mul(element.len());
-        check_rows(to, width, height).map_err(|fault| fault.about("dst"))?;
+        check_rows(to, width, height).map_err(|error| error.about("dst"))?;
         let element: ArrayVec<[u8; 4]> = element.iter().copied().collect();
         capture::submit(stream, move |_| {
             for row in 0..height {

@@ -19,7 +19,7 @@ use anyroc_core::host::affinity;
 use anyroc_core::host::process::PerProcess;
 use anyroc_core::host::thread::{Bell, detach};
 
-const MOST_THREADS: usize = 1024;
+const MAX_THREADS: usize = 1024;
 const STACK_BYTES: usize = 2 << 20;
 
 /// How long an idle worker stays awake. It spans the gap between the layers of a network.
@@ -31,7 +31,7 @@ const TENACIOUS: Duration = Duration::from_micros(50);
 /// The most threads that a job can have, the caller included.
 pub fn threads() -> usize {
     static THREADS: LazyLock<usize> =
-        LazyLock::new(|| CONFIG.threads.unwrap_or_else(affinity::cpu_count).min(MOST_THREADS));
+        LazyLock::new(|| CONFIG.threads.unwrap_or_else(affinity::cpu_count).min(MAX_THREADS));
     *THREADS
 }
 

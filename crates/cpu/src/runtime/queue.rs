@@ -215,7 +215,7 @@ pub(super) fn has_steps(is_chosen: impl Fn(StreamId) -> bool) -> bool {
 /// Gives the failure of a step of one of the chosen streams, once.
 pub(super) fn report_failure(is_chosen: impl Fn(StreamId) -> bool) -> Result<()> {
     let failure = lock().failures.extract_if(.., |&stream, _| is_chosen(stream)).next();
-    failure.map_or(Ok(()), |(_, fault)| Err(fault.about("a call that was queued behind a host function")))
+    failure.map_or(Ok(()), |(_, error)| Err(error.about("a call that was queued behind a host function")))
 }
 
 impl Point {
@@ -245,8 +245,8 @@ fn serve() {
             drop(state);
             let outcome = catch_unwind(AssertUnwindSafe(|| run(stream, step)));
             state = lock();
-            if let Err(fault) = outcome.unwrap_or_else(|payload| Err(Error::from_panic(payload))) {
-                state.failures.entry(stream).or_insert(fault);
+            if let Err(error) = outcome.unwrap_or_else(|payload| Err(Error::from_panic(payload))) {
+                state.failures.entry(stream).or_insert(error);
             }
             state.idle += 1;
             state.pop(stream);

@@ -18,7 +18,7 @@ const WHOLE_TRIANGLE: usize = 2048;
 const LEAF: usize = 128;
 
 /// From this size on, the matrix units make up for the copies around them.
-const LEAST_SIZE: usize = 1024;
+const MIN_SIZE: usize = 1024;
 
 pub const AS_GEMM: Solver<Gpu, Product> = as_gemm::<Gpu>().suited_to(|gpu, task| {
     let is_gemm = task.kind == Multiplication::Plain
@@ -52,5 +52,5 @@ fn has_large_triangle(product: &Product) -> bool {
 
 fn outruns_vendor(gpu: &Gpu, arithmetic: DataType, sizes: &[usize]) -> bool {
     let has_matrix_units = CONFIG.splits_f32 && wgmma::availability(gpu).is_ok();
-    has_matrix_units && arithmetic.part() == DataType::F32 && sizes.iter().all(|&size| size >= LEAST_SIZE)
+    has_matrix_units && arithmetic.part() == DataType::F32 && sizes.iter().all(|&size| size >= MIN_SIZE)
 }

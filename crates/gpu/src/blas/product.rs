@@ -18,7 +18,7 @@ const UPDATING: Source = kernel_source!("blas_update", "blas", "blas_output", "b
 const MULTIPLYING: Source = kernel_source!("blas_product", "blas", "blas_output", "blas_product");
 
 const MATVEC_OUTPUTS: usize = 64;
-const LEAST_MATVEC_DEPTH: usize = 256;
+const MIN_MATVEC_DEPTH: usize = 256;
 /// At least four threads share a block's depth.
 const MAX_MATVEC_DEPTH: usize = 4 * MAX_F32_TERMS;
 const PRODUCT_TILE: [usize; 2] = [32, 32];
@@ -87,7 +87,7 @@ fn plan_matvec(gpu: &'static Gpu, task: &Task<Product>) -> Result<Plan<Product>>
     let (depth, row_tiles) = (k.min(MATVEC_OUTPUTS + band).max(1), m.div_ceil(MATVEC_OUTPUTS));
     // A triangle leaves half of the tiles idle, and short ones share its work out evenly.
     let wanted_splits = (4 * BLOCKS_A_PROCESSOR * gpu.processors()).div_ceil(row_tiles * task.batch());
-    let extent = depth.div_ceil(wanted_splits).next_multiple_of(LEAST_MATVEC_DEPTH).min(MAX_MATVEC_DEPTH);
+    let extent = depth.div_ceil(wanted_splits).next_multiple_of(MIN_MATVEC_DEPTH).min(MAX_MATVEC_DEPTH);
     let splits = depth.div_ceil(extent);
 
     let finish = Params::tiled(&problem, [THREADS, 1]).of_kind(problem.kind as u64).with_extent(splits);

@@ -11,7 +11,7 @@ use crate::runtime::kernel::{Source, kernel_source};
 
 const SOURCE: Source = kernel_source!("stencil", "activation", "contraction", "stencil");
 const THREADS: usize = 128;
-const MOST_LANES: usize = 48;
+const MAX_LANES: usize = 48;
 
 /// The registers that a thread may fill with weights, and with weights and its patch of `y` together.
 const WEIGHT_REGISTERS: usize = 100;
@@ -210,7 +210,7 @@ impl Stencil {
         let threads_across = columns.len * batch.len / (share.groups * share.group_outputs);
         // In a planar layout the lanes of a block are the threads that read the same x.
         let (sharing, most) =
-            if self.is_channels_last() { (threads_across, MOST_LANES) } else { (columns.len / share.group_outputs, 2) };
+            if self.is_channels_last() { (threads_across, MAX_LANES) } else { (columns.len / share.group_outputs, 2) };
         let useful_threads = |lanes: &usize| (THREADS / lanes * lanes * lanes.min(&16), *lanes);
         let lanes = (1..=most).filter(|lanes| sharing.is_multiple_of(*lanes)).max_by_key(useful_threads).unwrap_or(1);
         let (lane_blocks, slots) = (threads_across / lanes, THREADS / lanes);
@@ -238,7 +238,7 @@ impl Stencil {
         let member = SOURCE
             .with_threads(THREADS)
             .define("BLOCKS", blocks_a_processor)
-            .define("MOST_LANES", most)
+            .define("MAX_LANES", most)
             .define("FINDS_WEIGHTS", self.finds_weights)
             .define("GROUPS", share.groups)
             .define("GROUP_INPUTS", self.taps.channel.len)

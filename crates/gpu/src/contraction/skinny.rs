@@ -11,12 +11,12 @@ use crate::runtime::kernel::{Source, kernel_source};
 const SOURCE: Source = kernel_source!("skinny", "activation", "contraction", "skinny");
 const THREADS: usize = 256;
 const LANES: usize = 32;
-const MOST_COLUMNS: usize = 8;
+const MAX_COLUMNS: usize = 8;
 
 pub fn job(gpu: &'static Gpu, contraction: &Contraction) -> Result<Job> {
     let (rows, depth) = (contraction.rows.channel, contraction.depth.channel);
     ensure!(contraction.window.is_none(), Unsupported, "the matrix is a window");
-    ensure!(contraction.columns.len <= MOST_COLUMNS, Unsupported, "both sides have more than {MOST_COLUMNS} vectors");
+    ensure!(contraction.columns.len <= MAX_COLUMNS, Unsupported, "both sides have more than {MAX_COLUMNS} vectors");
     let columns = contraction.columns.len.next_power_of_two();
     let along_depth = rows.len == 1 || (depth.len > 1 && depth.strides[A].abs() <= rows.strides[A].abs());
 

@@ -12,11 +12,11 @@ use crate::runtime::kernel::{Source, kernel_source};
 const SOURCE: Source =
     kernel_source!("shallow", "activation", "contraction", "bf16x3", "wave_matrix", "wave_stage", "shallow");
 const WAVES: usize = 8;
-const MOST_STEPS: usize = 2;
-const MOST_ROWS: usize = 256;
+const MAX_STEPS: usize = 2;
+const MAX_ROWS: usize = 256;
 
 /// The most rows and columns of a tile, best first. The first suits half types alone.
-const SHAPES: [[usize; 2]; 5] = [[MOST_ROWS, 256], [MOST_ROWS, 128], [128, 128], [64, 128], [32, 128]];
+const SHAPES: [[usize; 2]; 5] = [[MAX_ROWS, 256], [MAX_ROWS, 128], [128, 128], [64, 128], [32, 128]];
 
 /// `staged_cells(8)` in the kernel: what eight lines of one step take in shared memory, with their padding.
 const EIGHT_LINES_BYTES: usize = 73 * VECTOR_BYTES;
@@ -26,7 +26,7 @@ pub fn job(gpu: &'static Gpu, contraction: &Contraction) -> Result<Job> {
     let (rows, columns, types) = (contraction.rows.channel, contraction.columns.len, contraction.types);
     let depth_step = STEP_BYTES / types.input.size();
     let steps = contraction.depth.size().div_ceil(depth_step).max(1);
-    ensure!(steps <= MOST_STEPS, Unsupported, "the depth is more than {} bytes", MOST_STEPS * STEP_BYTES);
+    ensure!(steps <= MAX_STEPS, Unsupported, "the depth is more than {} bytes", MAX_STEPS * STEP_BYTES);
     let is_by_columns = contraction.window.is_none() && rows.strides[C] == 1 && rows.strides[D] == 1;
     ensure!(is_by_columns, Unsupported, "the output's columns are not contiguous");
 
@@ -47,7 +47,7 @@ pub fn job(gpu: &'static Gpu, contraction: &Contraction) -> Result<Job> {
     let shape = SHAPES.into_iter().skip(usize::from(!is_wide)).find(suits).unwrap_or(SHAPES[SHAPES.len() - 1]);
 
     let member =
-        with_reading(SOURCE.with_threads(WAVES * gpu.target.wave_size), contraction, [MOST_ROWS, shape[1]], WAVES)
+        with_reading(SOURCE.with_threads(WAVES * gpu.target.wave_size), contraction, [MAX_ROWS, shape[1]], WAVES)
             .define("STEPS", steps)
             .define("FIXED_BYTES", fixed_bytes(shape))
             .shared_bytes(shared_bytes(shape));

@@ -20,7 +20,7 @@ pub const FEW_OUTPUTS: Solver<Gpu, Convolution> = Solver::exact("gpu-conv-few-ou
 
 const SOURCE: Source = kernel_source!("tap_sums", "activation", "contraction", "tap_sums");
 const THREADS: usize = 256;
-const MOST_OUTPUTS: usize = 8;
+const MAX_OUTPUTS: usize = 8;
 
 fn plan(gpu: &'static Gpu, task: &Task<Convolution>) -> Result<Plan<Convolution>> {
     let (inputs, outputs, taps) = (task.group_inputs(), task.group_outputs(), task.filter().iter().product::<usize>());
@@ -31,7 +31,7 @@ fn plan(gpu: &'static Gpu, task: &Task<Convolution>) -> Result<Plan<Convolution>
         "it is no dense, unit-stride forward pass"
     );
     ensure!(
-        taps > 1 && outputs <= MOST_OUTPUTS && outputs * taps <= 2 * inputs,
+        taps > 1 && outputs <= MAX_OUTPUTS && outputs * taps <= 2 * inputs,
         Unsupported,
         "the products would outweigh x"
     );

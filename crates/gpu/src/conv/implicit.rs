@@ -67,7 +67,7 @@ pub const MATRIX_UNITS_REPACKED: Solver<Gpu, Convolution> =
 
 pub const TILED: Solver<Gpu, Convolution> = Solver::exact("gpu-conv-tiled", plan_tiled)
     .suited_to(|_, _| false)
-    .contending_if(|gpu, task| !mma::takes(gpu, task.x.data_type) || task.phases() > MOST_PHASES);
+    .contending_if(|gpu, task| !mma::takes(gpu, task.x.data_type) || task.phases() > MAX_PHASES);
 
 /// Beyond this many products an output, the vendor's half-precision kernels gain more than a second pass costs.
 pub(super) const DEEPEST_HALF_SUM: usize = 640;
@@ -76,7 +76,7 @@ pub(super) const DEEPEST_HALF_SUM: usize = 640;
 const TINY_PRODUCTS: usize = 1 << 19;
 
 /// How many phases of a data gradient a plan may hold. Each is a launch of its own.
-const MOST_PHASES: usize = 1 << 16;
+const MAX_PHASES: usize = 1 << 16;
 
 /// How many of a cost model's favourites a search times. Each may cost a compile.
 const SEARCHED_RANKS: usize = 2;
@@ -208,7 +208,7 @@ fn plan_matrix_units(gpu: &'static Gpu, task: &Task<Convolution>, rank: usize) -
 
 /// This kernel takes any contraction, so phases too many to hold can wait for their launch to be planned.
 fn plan_tiled(gpu: &'static Gpu, task: &Task<Convolution>) -> Result<Plan<Convolution>> {
-    if task.phases() <= MOST_PHASES {
+    if task.phases() <= MAX_PHASES {
         return plan(gpu, task, |part| tiled::job(gpu, part));
     }
     let task = task.clone();
@@ -222,7 +222,7 @@ fn plan(
     task: &Task<Convolution>,
     job: impl Fn(&Contraction) -> Result<Job>,
 ) -> Result<Plan<Convolution>> {
-    ensure!(task.phases() <= MOST_PHASES, Unsupported, "the strides multiply to more than {MOST_PHASES}");
+    ensure!(task.phases() <= MAX_PHASES, Unsupported, "the strides multiply to more than {MAX_PHASES}");
     Ok(plan_of_jobs(gpu, task.direction, contractions(task).map(|part| job(&part)).collect::<Result<_>>()?))
 }
 

@@ -73,11 +73,11 @@ pub(super) const TILED: Solver<Gpu, Gemm> =
     Solver::exact("gpu-gemm-tiled", |gpu, task| plan(task, |product| tiled::job(gpu, product))).suited_to(|_, _| false);
 
 /// Below this many multiplications, a launch takes longer than the arithmetic on any unit.
-const LEAST_MATRIX_UNIT_PRODUCTS: usize = 1 << 24;
+const MIN_MATRIX_UNIT_PRODUCTS: usize = 1 << 24;
 
 fn suits_matrix_units(task: &Task<Gemm>) -> bool {
     let products = task.sizes().into_iter().fold(task.batch(), usize::saturating_mul);
-    products >= LEAST_MATRIX_UNIT_PRODUCTS && !(task.types.input == DataType::F32 && task.allows_tf32)
+    products >= MIN_MATRIX_UNIT_PRODUCTS && !(task.types.input == DataType::F32 && task.allows_tf32)
 }
 
 fn contraction(task: &Task<Gemm>) -> Contraction {

@@ -11,7 +11,7 @@ use anyroc_core::tensor::{DataType, Scalar, VECTOR_BYTES};
 use crate::runtime::Gpu;
 
 /// Copies cost little beside a product whose sizes are all at least this.
-const LEAST_SIZE: usize = 192;
+const MIN_SIZE: usize = 192;
 
 /// Columns that start on a cache line are copied and read faster still.
 const PADDED_COLUMN_BYTES: usize = 128;
@@ -27,7 +27,7 @@ pub fn is_misaligned(task: &Task<Gemm>) -> bool {
 }
 
 pub fn pays(task: &Task<Gemm>) -> bool {
-    task.types.input.size() <= 2 && is_misaligned(task) && task.sizes().into_iter().all(|size| size >= LEAST_SIZE)
+    task.types.input.size() <= 2 && is_misaligned(task) && task.sizes().into_iter().all(|size| size >= MIN_SIZE)
 }
 
 /// Plans the task with aligned matrices by `inner`, and wraps the plan in the copies that this takes.
@@ -45,7 +45,7 @@ pub fn through_padding(
     );
     let whole_rows = task.a.rows - task.a.rows % (VECTOR_BYTES / task.types.input.size());
     let a = Matrix { rows: whole_rows, ..task.a };
-    if task.aligned && (LEAST_SIZE..task.a.rows).contains(&whole_rows) && is_aligned(&a, task.types.input) {
+    if task.aligned && (MIN_SIZE..task.a.rows).contains(&whole_rows) && is_aligned(&a, task.types.input) {
         return in_two_parts(gpu, task, whole_rows, inner);
     }
     padded(gpu, task, inner)

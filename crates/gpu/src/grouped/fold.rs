@@ -12,7 +12,7 @@ use crate::runtime::Gpu;
 use crate::runtime::kernel::{Kernel, Specialisation};
 
 /// With fewer rows, a total for each place in a plane would rival the data in size.
-const LEAST_ROWS: usize = 16;
+const MIN_ROWS: usize = 16;
 
 /// A thread takes enough rows to pay for its block's merge, and few enough that its narrow sums stay accurate.
 const STEPS: [usize; 2] = [2 * BATCH, 8 * BATCH];
@@ -60,7 +60,7 @@ impl Fold {
         aligned: bool,
         specialise: impl FnOnce(&Tiling) -> Specialisation,
     ) -> Result<Self> {
-        let tiling = Tiling::new(groups, element_size, inputs, aligned, LEAST_ROWS);
+        let tiling = Tiling::new(groups, element_size, inputs, aligned, MIN_ROWS);
         let steps = tiling.blocks() / (gpu.processors() * BLOCKS_A_PROCESSOR) * BATCH;
         let tiling = tiling.with_steps(steps.clamp(STEPS[0], STEPS[1]));
         let (sheet, member) = (tiling.sheet, specialise(&tiling).define("INPUTS", inputs));

@@ -21,7 +21,7 @@ use xxhash_rust::xxh3::xxh3_128;
 
 const MAX_BYTES: u64 = 256 << 20;
 /// A smaller file counts as this much, which bounds the number of files too.
-const LEAST_BYTES: u64 = 16 << 10;
+const MIN_BYTES: u64 = 16 << 10;
 
 /// A process measures the folder at its first write and at every so many after.
 const WRITES_BETWEEN_TRIMS: u64 = 256;
@@ -65,7 +65,7 @@ struct Folder(OwnedFd);
 impl Folder {
     fn configured() -> Option<Self> {
         let path = CONFIG.cache_dir.as_ref()?.join("kernels");
-        Self::open(&path).inspect_err(|fault| log::info(format_args!("{} is no cache: {fault}", path.display()))).ok()
+        Self::open(&path).inspect_err(|error| log::info(format_args!("{} is no cache: {error}", path.display()))).ok()
     }
 
     fn open(path: &Path) -> io::Result<Self> {
@@ -117,7 +117,7 @@ impl Folder {
         let (now, mut files) = (since_epoch().as_secs(), Vec::<(u64, u64, CString)>::new());
         for entry in Dir::read_from(&self.0)?.flatten().filter(|entry| is_ours(entry.file_name().to_bytes())) {
             let Ok(stat) = statat(&self.0, entry.file_name(), AtFlags::SYMLINK_NOFOLLOW) else { continue };
-            let (age, bytes) = (now.saturating_sub(stat.st_mtime as u64), LEAST_BYTES.max(stat.st_size as u64));
+            let (age, bytes) = (now.saturating_sub(stat.st_mtime as u64), MIN_BYTES.max(stat.st_size as u64));
             files.try_reserve(1)?;
             files.push((age, bytes, entry.file_name().into()));
         }
@@ -204,7 +204,7 @@ mod tests {
         fs::write(&notes, [0; 500]).and(fs::write(&draft, b"")).unwrap();
         folder.trim(MAX_BYTES, DRAFT_LIFE).unwrap();
         assert!(draft.exists());
-        folder.trim(2 * LEAST_BYTES, Duration::ZERO).unwrap();
+        folder.trim(2 * MIN_BYTES, Duration::ZERO).unwrap();
         assert!(notes.exists() && !draft.exists());
         assert_eq!(fs::read_dir(&place).unwrap().count(), 3);
     }

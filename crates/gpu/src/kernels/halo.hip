@@ -5,13 +5,13 @@
 // Two groups of 128 threads fill chunks by turns. Two more take tiles by turns, so that one multiplies while the other
 // writes. The units bound it, and the path to shared memory is nearly as busy.
 
-constexpr int PHASES = PHASES_ACROSS * PHASES_DOWN, SUMS = PIXELS / 2, MOST_SLOTS = 4;
+constexpr int PHASES = PHASES_ACROSS * PHASES_DOWN, SUMS = PIXELS / 2, MAX_SLOTS = 4;
 
 // Outputs leave through shared memory in squares of this side, whose lines are padded so that writes share no bank.
 constexpr int SQUARE = 64, LINE = SQUARE + 8;
 
 struct alignas(128) Shared {
-    hopper::Gate full[MOST_SLOTS], empty[MOST_SLOTS], turns[2];
+    hopper::Gate full[MAX_SLOTS], empty[MAX_SLOTS], turns[2];
     // Where each of a tile's positions lies in D, or -1.
     i32 offsets[2][PIXELS];
     alignas(16) Out squares[2][SQUARE][LINE];
@@ -233,7 +233,7 @@ EAGER_KERNEL(p, 1) {
     DYNAMIC_SHARED(memory);
     static_assert(sizeof(Shared) <= FIXED_BYTES, "the launch gives enough shared memory");
     Shared& shared = *(Shared*)memory;
-    if (threadIdx.x < MOST_SLOTS) shared.full[threadIdx.x].init(128 + 1), shared.empty[threadIdx.x].init(128);
+    if (threadIdx.x < MAX_SLOTS) shared.full[threadIdx.x].init(128 + 1), shared.empty[threadIdx.x].init(128);
     if (threadIdx.x < 2) shared.turns[threadIdx.x].init(128);
     for (u32 slot = 0, filler = PHASES * CHUNK_CELLS * p.plane_cells + threadIdx.x; slot < p.slots.value && filler < p.stage_cells; slot++) {
         shared.patch(p, slot)[filler] = {};

@@ -113,7 +113,7 @@ struct Patch {
 RESIDENT_KERNEL(p, BLOCKS) {
     // Weights pass through here, a batch at a time on their way out.
     constexpr int BATCH = smaller<int>(WEIGHTS, 128 / sizeof(Sum));
-    __shared__ Sum passing[FINDS_WEIGHTS ? BATCH * (THREADS + 1) : MOST_LANES * (WEIGHTS | 1)];
+    __shared__ Sum passing[FINDS_WEIGHTS ? BATCH * (THREADS + 1) : MAX_LANES * (WEIGHTS | 1)];
     u32 lanes = p.lanes.value, slots = p.lanes.divide_small(THREADS), slot = threadIdx.x, lane = p.lanes.split(slot);
 
     FOR_EACH_BLOCK(index, p.lane_blocks.value * p.parts) {
@@ -125,7 +125,7 @@ RESIDENT_KERNEL(p, BLOCKS) {
         };
 
         if (!FINDS_WEIGHTS) {
-            constexpr int TURNS = (MOST_LANES * WEIGHTS + THREADS - 1) / THREADS;
+            constexpr int TURNS = (MAX_LANES * WEIGHTS + THREADS - 1) / THREADS;
             In fetched[TURNS];
             UNROLL for (int turn = 0; turn < TURNS; turn++) {
                 u32 n = turn * THREADS + threadIdx.x;

@@ -57,7 +57,7 @@ impl Fence {
             return Ok(());
         }
         match gpu.wait_for_event(stream, self.event) {
-            Err(fault) if fault.kind() == ErrorKind::Hip(CAPTURE_ISOLATION) => {
+            Err(error) if error.kind() == ErrorKind::Hip(CAPTURE_ISOLATION) => {
                 while !self.is_done(gpu)? {
                     std::thread::sleep(POLL_INTERVAL);
                 }

@@ -105,7 +105,7 @@ impl FreeList {
         let last_use = Fence::new(gpu)?;
         match gpu.allocate(MemoryKind::Device, bytes) {
             Ok(address) => Ok(Block { address, bytes, last_use, capture: None }),
-            Err(fault) => last_use.destroy(gpu).and(Err(fault)),
+            Err(error) => last_use.destroy(gpu).and(Err(error)),
         }
     }
 }

@@ -120,7 +120,7 @@ impl Memory for Gpu {
                 Hint::Advice(advice) => (api.advise)(range.start, range.len(), advice, ordinal),
             }
         });
-        outcome.unwrap_or_else(|fault| log::info(fault.about("a hint on managed memory has no effect")));
+        outcome.unwrap_or_else(|error| log::info(error.about("a hint on managed memory has no effect")));
     }
 
     fn pointer_info(&self, address: usize) -> Result<Option<PointerInfo>> {

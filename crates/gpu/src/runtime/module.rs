@@ -47,9 +47,9 @@ struct Image {
     handle: Handle,
 }
 
-fn explain_absence(fault: Error, name: &CStr) -> Error {
-    if fault.kind() != ErrorKind::Hip(NOT_FOUND) {
-        return fault;
+fn explain_absence(error: Error, name: &CStr) -> Error {
+    if error.kind() != ErrorKind::Hip(NOT_FOUND) {
+        return error;
     }
     error!(
         Hip(NOT_FOUND),
@@ -63,7 +63,7 @@ impl Module for Image {
         let _entered = gpu.enter()?;
         // SAFETY: the module is ours, and the call writes one handle.
         let found = gpu.get(|api, function| unsafe { (api.module_function)(function, self.handle, name.as_ptr()) });
-        let handle = found.map_err(|fault| explain_absence(fault, name))?;
+        let handle = found.map_err(|error| explain_absence(error, name))?;
         let argument_bytes = gpu.vendor.argument_bytes(handle);
         let mut entry = Entry { image: self, handle, argument_bytes, most_threads: 0, most_shared_bytes: 0 };
         entry.most_threads = entry.attribute(FUNCTION_MAX_THREADS)? as u64;
@@ -78,7 +78,7 @@ impl Module for Image {
         // SAFETY: the module is ours, and the call writes an address and a size.
         self.gpu
             .get(|api, (address, bytes)| unsafe { (api.module_global)(address, bytes, self.handle, name.as_ptr()) })
-            .map_err(|fault| explain_absence(fault, name))
+            .map_err(|error| explain_absence(error, name))
     }
 }
 

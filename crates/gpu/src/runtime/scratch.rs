@@ -59,12 +59,12 @@ impl Gpu {
     pub(crate) fn insist_on(&self, stream: Stream, attempt: impl Fn() -> Result<usize>) -> Result<usize> {
         match attempt() {
             // Releasing waits for the device, which would spoil a capture.
-            Err(fault)
-                if fault.kind() == ErrorKind::OutOfMemory
+            Err(error)
+                if error.kind() == ErrorKind::OutOfMemory
                     && self.begun.is_empty()
                     && !self.stream_is_capturing(stream)? =>
             {
-                self.release_idle_scratch().map_err(|_| fault).and_then(|()| attempt())
+                self.release_idle_scratch().map_err(|_| error).and_then(|()| attempt())
             }
             outcome => outcome,
         }

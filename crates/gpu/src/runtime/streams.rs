@@ -109,9 +109,9 @@ impl Events for Gpu {
     fn milliseconds_between(&self, start: Event, stop: Event) -> Result<f32> {
         // SAFETY: the events are the vendor's, and the call writes one float.
         let elapsed = self.get(|api, elapsed| unsafe { (api.event_elapsed)(elapsed, start.0, stop.0) });
-        elapsed.map_err(|fault| match fault.kind() {
-            ErrorKind::InvalidHandle => fault.about("start or stop was never recorded, or has hipEventDisableTiming"),
-            _ => fault,
+        elapsed.map_err(|error| match error.kind() {
+            ErrorKind::InvalidHandle => error.about("start or stop was never recorded, or has hipEventDisableTiming"),
+            _ => error,
         })
     }
 }

@@ -7,7 +7,7 @@ use anyroc_core::error::Result;
 use super::{Dialect, Handle, Library};
 
 /// After the handle.
-pub const MOST_ARGUMENTS: usize = 18;
+pub const MAX_ARGUMENTS: usize = 18;
 
 /// A value of one of BLAS's enums.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,7 +58,7 @@ impl Routine {
 
     /// # Safety
     /// The list must start with the routine's arguments.
-    pub unsafe fn call(self, handle: Handle, words: [Word; MOST_ARGUMENTS]) -> c_int {
+    pub unsafe fn call(self, handle: Handle, words: [Word; MAX_ARGUMENTS]) -> c_int {
         let [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r] = words;
         // SAFETY: the caller vouches for the arguments.
         unsafe { (self.0)(handle, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r) }

@@ -32,9 +32,9 @@ impl Library {
             let mut paths = folders.iter().flat_map(|folder| names.iter().map(|name| folder.join(name)));
             paths.find_map(|path| match Self::open_with(&path, flags) {
                 Ok(library) => Some(library),
-                Err(fault) => {
-                    let is_broken = fault.kind() == ErrorKind::Unsupported && path.is_absolute() && path.exists();
-                    broken = broken.take().or(is_broken.then_some(fault));
+                Err(error) => {
+                    let is_broken = error.kind() == ErrorKind::Unsupported && path.is_absolute() && path.exists();
+                    broken = broken.take().or(is_broken.then_some(error));
                     None
                 }
             })
@@ -58,8 +58,8 @@ impl Library {
     fn open_with(path: &Path, flags: libc::c_int) -> Result<Self> {
         // SAFETY: only vendor libraries are named, and their initialisers may run in any process.
         let opened = unsafe { unix::Library::open(Some(path), RTLD_NOW | RTLD_LOCAL | flags) };
-        let library = opened.map_err(|fault| {
-            let reason = std::error::Error::source(&fault).map_or(fault.to_string(), ToString::to_string);
+        let library = opened.map_err(|error| {
+            let reason = std::error::Error::source(&error).map_or(error.to_string(), ToString::to_string);
             error!(Unsupported, "{} does not load: {reason}", path.display())
         })?;
         // Returning closes it again, so that no vendor library binds to it later.

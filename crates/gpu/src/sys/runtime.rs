@@ -117,7 +117,7 @@ function_table! {
 
 impl Runtime {
     pub fn check(&self, code: c_int) -> Result<()> {
-        if code == 0 { Ok(()) } else { Err(self.fault(code)) }
+        if code == 0 { Ok(()) } else { Err(self.error(code)) }
     }
 
     /// Checks a call that writes one result.
@@ -127,7 +127,7 @@ impl Runtime {
     }
 
     #[cold]
-    fn fault(&self, code: c_int) -> Error {
+    fn error(&self, code: c_int) -> Error {
         let kind = match code {
             1 => ErrorKind::InvalidValue,
             2 => ErrorKind::OutOfMemory,

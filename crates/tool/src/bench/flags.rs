@@ -17,8 +17,8 @@ pub fn parse<Flags: Parser>(words: &[String], ignored: &Ignored) -> Result<Flags
         let takes_value = flag.get_action().takes_values();
         flag.allow_negative_numbers(takes_value)
     });
-    matches.try_get_matches_from(words).and_then(|matches| Flags::from_arg_matches(&matches)).map_err(|fault| {
-        let text = fault.to_string();
+    matches.try_get_matches_from(words).and_then(|matches| Flags::from_arg_matches(&matches)).map_err(|error| {
+        let text = error.to_string();
         let gist = text.lines().take_while(|line| !line.starts_with("Usage:") && !line.starts_with("For more"));
         let gist: Vec<_> = gist.map(str::trim).filter(|line| !line.is_empty() && !line.contains("-- -")).collect();
         error!(InvalidValue, "{}", gist.join("; ").trim_start_matches("error: "))

@@ -17,7 +17,7 @@ const CHECKED_RESULTS: (usize, usize) = (32, 1 << 16);
 
 /// Short work is repeated, so that the clock's own cost does not count.
 const SHORTEST_MEASUREMENT: Duration = Duration::from_millis(1);
-const MOST_REPEATS: u32 = 100;
+const MAX_REPEATS: u32 = 100;
 const MEASUREMENTS: usize = 10;
 const PATIENCE: Duration = Duration::from_millis(200);
 
@@ -93,11 +93,11 @@ impl<Op: Listed> Workload for Case<Op> {
                 buffers.fill(self.output)?;
                 let first = match device.time(Stream::NULL, &|| plan(Stream::NULL, &checked)) {
                     Ok(time) => time,
-                    Err(fault) if is_refusal(fault.kind()) => {
-                        refusal = Some(fault);
+                    Err(error) if is_refusal(error.kind()) => {
+                        refusal = Some(error);
                         continue;
                     }
-                    Err(fault) => return Err(fault),
+                    Err(error) => return Err(error),
                 };
                 let (got, data_type) = (buffers.download(self.output)?, self.arrays[self.output].data_type);
                 if let Some(mistake) = first_mistake(&got, data_type, &samples, entry.accuracy()) {
@@ -108,9 +108,9 @@ impl<Op: Listed> Workload for Case<Op> {
             refusal.filter(|_| best == Duration::MAX).map_or(Ok(Verdict::Right(best)), Err)
         };
         let rows = Vec::from_iter(dispatcher.entries().iter().map(|entry| {
-            let verdict = judge(&**entry).unwrap_or_else(|fault| match is_refusal(fault.kind()) {
-                true => Verdict::Refused(fault.to_string()),
-                false => Verdict::Failed(fault.to_string()),
+            let verdict = judge(&**entry).unwrap_or_else(|error| match is_refusal(error.kind()) {
+                true => Verdict::Refused(error.to_string()),
+                false => Verdict::Failed(error.to_string()),
             });
             Row { solver: entry.name(), is_default: entry.name() == default, verdict }
         }));
@@ -164,7 +164,7 @@ fn first_mistake(got: &[u8], data_type: DataType, samples: &[Expected], accuracy
 fn time(device: &'static dyn Device, first: Duration, work: &dyn Fn() -> Result<()>) -> Result<Duration> {
     let (started, mut best) = (Instant::now(), first);
     for _ in 0..MEASUREMENTS {
-        let repeats = (SHORTEST_MEASUREMENT.div_duration_f64(best) as u32).clamp(1, MOST_REPEATS);
+        let repeats = (SHORTEST_MEASUREMENT.div_duration_f64(best) as u32).clamp(1, MAX_REPEATS);
         best = best.min(device.time(Stream::NULL, &|| (0..repeats).try_for_each(|_| work()))? / repeats);
         if started.elapsed() > PATIENCE {
             break;

@@ -117,7 +117,7 @@ fn texts(input: &[OsString]) -> Result<Vec<(String, String)>> {
         let (mut bytes, is_piped) = (Vec::new(), name == "-");
         let outcome = if is_piped { io::stdin().read_to_end(&mut bytes).map(|_| bytes) } else { std::fs::read(name) };
         let name = if is_piped { "standard input".into() } else { name.display().to_string() };
-        let bytes = outcome.map_err(|fault| error!(InvalidValue, "{name}: {fault}"))?;
+        let bytes = outcome.map_err(|error| error!(InvalidValue, "{name}: {error}"))?;
         Ok((name, encoding_rs::UTF_8.decode(&bytes).0.into_owned()))
     };
     if input.is_empty() { read(&"-".into()).map(|text| vec![text]) } else { input.iter().map(read).collect() }
@@ -181,9 +181,9 @@ impl Agenda {
                 Ok(Meaning::Cases(cases)) if cases.is_empty() => self.skip("empty GEMM".into(), calls),
                 Ok(Meaning::Cases(cases)) => cases.into_iter().for_each(|workload| self.add_case(workload, calls)),
                 Ok(Meaning::Other(operation)) => self.skip(operation, calls),
-                Err(fault) => {
+                Err(error) => {
                     self.bad_lines += 1;
-                    warn(format_args!("{}{}: {fault}", place(line), words[0]));
+                    warn(format_args!("{}{}: {error}", place(line), words[0]));
                 }
             }
         }

@@ -25,7 +25,7 @@ fn gigaflops(item: &Item, time: Duration) -> f64 {
 pub fn table(out: &mut impl Write, item: &Item, rows: &Result<Vec<Row>>) -> io::Result<()> {
     let rows = match rows {
         Ok(rows) => rows,
-        Err(fault) => return writeln!(out, "  FAILED: {fault}"),
+        Err(error) => return writeln!(out, "  FAILED: {error}"),
     };
     let width = rows.iter().map(|row| row.solver.len()).max().unwrap_or(0);
     for Row { solver, is_default, verdict } in rows {
@@ -61,7 +61,7 @@ pub fn json(item: &Item, rows: &Result<Vec<Row>>) -> Value {
     let mut problem = json!({ "command": item.command, "calls": item.calls });
     match rows {
         Ok(rows) => problem["solvers"] = Vec::from_iter(rows.iter().map(solver)).into(),
-        Err(fault) => problem["error"] = fault.to_string().into(),
+        Err(error) => problem["error"] = error.to_string().into(),
     }
     problem
 }

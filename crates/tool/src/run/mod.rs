@@ -70,9 +70,9 @@ pub fn main(Options { check, command }: Options) -> Outcome {
     if check {
         return Ok(if obstacles.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE });
     }
-    let fault = Command::new(&program).arg0(&command[0]).args(&command[1..]).envs(environment).exec();
-    warn(format_args!("{} does not start: {fault}", program.display()));
-    Ok(if fault.kind() == ErrorKind::NotFound { NOT_FOUND } else { NOT_STARTED }.into())
+    let error = Command::new(&program).arg0(&command[0]).args(&command[1..]).envs(environment).exec();
+    warn(format_args!("{} does not start: {error}", program.display()));
+    Ok(if error.kind() == ErrorKind::NotFound { NOT_FOUND } else { NOT_STARTED }.into())
 }
 
 fn locate(program: &Path) -> Option<PathBuf> {

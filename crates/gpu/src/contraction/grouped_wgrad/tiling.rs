@@ -15,9 +15,9 @@ const CACHE_LINE: usize = 64;
 
 const STEP_PIXELS: usize = 32;
 const USUAL_WAVES: usize = 8;
-const MOST_WAVES: usize = 12;
-const MOST_WAVE_TAPS: usize = 9;
-const MOST_BLOCKS: usize = 4;
+const MAX_WAVES: usize = 12;
+const MAX_WAVE_TAPS: usize = 9;
+const MAX_BLOCKS: usize = 4;
 
 /// The registers of a processor and of a thread, and what a thread needs beside its sums and the data in flight.
 const PROCESSOR_REGISTERS: usize = 64 << 10;
@@ -97,8 +97,8 @@ impl Tiling {
         let wave_y_units = if !is_narrow && y.units.is_multiple_of(2) { 2 } else { 1 };
         let tile = [width, STEP_PIXELS / width];
         let least = Self { is_narrow, y_in_rows, bundle_groups, bundles, x, y, wave_y_units, filter, strides, tile };
-        ensure!(least.wave_taps() <= MOST_WAVE_TAPS, Unsupported, "a wave's registers do not hold so many taps");
-        ensure!(least.team() <= MOST_WAVES, Unsupported, "a group has too many channels for one block");
+        ensure!(least.wave_taps() <= MAX_WAVE_TAPS, Unsupported, "a wave's registers do not hold so many taps");
+        ensure!(least.team() <= MAX_WAVES, Unsupported, "a group has too many channels for one block");
         let tilings = [4, 2, 1].into_iter().filter(|&steps| steps == 1 || steps * tile[1] < 2 * down.len);
         let mut tilings = tilings.map(|steps| Self { tile: [width, steps * tile[1]], ..least });
         tilings.find(|tiling| tiling.blocks(gpu) > 0).ok_or_else(|| error!(Unsupported, "no tile fits a processor"))
@@ -142,6 +142,6 @@ impl Tiling {
             .map(|(side, [width, height])| if side.has_cells { 0 } else { width * height * side.channels });
         let registers = self.wave_sums() / lanes + (in_flight[0] + in_flight[1]) / threads + ADDRESSING_REGISTERS;
         let by_registers = if registers > THREAD_REGISTERS { 0 } else { PROCESSOR_REGISTERS / (threads * registers) };
-        by_registers.min(gpu.properties.max_shared_bytes_per_block / self.shared_bytes()).min(MOST_BLOCKS)
+        by_registers.min(gpu.properties.max_shared_bytes_per_block / self.shared_bytes()).min(MAX_BLOCKS)
     }
 }

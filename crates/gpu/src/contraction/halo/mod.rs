@@ -22,7 +22,7 @@ const WEIGHTS: Source = kernel_source!("halo_weights", "activation", "contractio
 const TILE_CHANNELS: usize = 64;
 const CELL_CHANNELS: usize = 8;
 const CELL_BYTES: usize = 16;
-const MOST_CELLS: usize = 128;
+const MAX_CELLS: usize = 128;
 
 /// What the kernels' parameters have beyond the contraction. `halo_frame.hip` explains it.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -32,8 +32,8 @@ struct Extra {
     counts: [u32; 6],
     phase_strides: [i32; 2],
     keeps_weights: [u32; 2],
-    pairs: [u32; MOST_CELLS / 2],
-    origins_of_cells: [u16; MOST_CELLS],
+    pairs: [u32; MAX_CELLS / 2],
+    origins_of_cells: [u16; MAX_CELLS],
 }
 
 /// The rows must be pixels, alpha 1 and beta 0.

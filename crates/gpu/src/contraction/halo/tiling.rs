@@ -1,7 +1,7 @@
 //! The cost model that picks the frame, the tile's length and the chunk.
 
 use super::frame::{Frame, Side};
-use super::{CELL_BYTES, CELL_CHANNELS, MOST_CELLS, TILE_CHANNELS};
+use super::{CELL_BYTES, CELL_CHANNELS, MAX_CELLS, TILE_CHANNELS};
 use crate::contraction::{A, Along, Contraction, D, Space};
 use crate::nest::vector_width;
 use crate::runtime::Gpu;
@@ -86,7 +86,7 @@ fn line_width(contraction: &Contraction) -> usize {
 
 impl Tiling {
     fn with_best_use_of_memory(self, gpu: &Gpu) -> Option<Self> {
-        let fits = self.cells() <= MOST_CELLS && self.load_registers() <= LOAD_REGISTERS && self.positions() < 1 << 30;
+        let fits = self.cells() <= MAX_CELLS && self.load_registers() <= LOAD_REGISTERS && self.positions() < 1 << 30;
         let wastes_few = gpu.processors() % self.weight_sets <= gpu.processors() / 16;
         let uses = [(true, 4), (true, 2), (false, 4), (false, 2)];
         let mut uses = uses.into_iter().map(|(keeps_weights, slots)| Self { keeps_weights, slots, ..self });

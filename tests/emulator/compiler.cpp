@@ -28,6 +28,8 @@ struct Program {
     std::string source, log, code;
     // The texts by their names, and the symbols by their expressions.
     std::map<std::string, std::string> headers, symbols;
+
+    bool is_anyrocs() const { return headers.count("tile/common.h"); }
 };
 
 std::string read_file(const fs::path& path) {
@@ -45,9 +47,9 @@ fs::path own_path() {
 
 std::string quoted(const fs::path& path) { return " '" + path.string() + "'"; }
 
-// What follows a source, to tell the driver of its kernels. Only a program's own comes with headers.
+// What follows a source, to tell the driver of its kernels.
 std::string entries(const Program& program) {
-    if (program.headers.empty()) {
+    if (program.is_anyrocs()) {
         return "static void run(const void* params) { ENTRY(*(const Params*)params); }\n"
                "extern \"C\" const emulator::Entry only_entry = {run, 1, {{0, sizeof(Params)}}};\n";
     }
@@ -101,12 +103,8 @@ int nvrtcCompileProgram(Program* program, int count, const char** options) {
         std::ofstream(folder / name) << text;
     }
 
-    if (const char* kept = program->headers.empty() ? getenv("EMULATOR_SOURCES") : nullptr) {
-        std::ofstream(fs::path(kept) / (std::to_string(std::hash<std::string>()(program->source)) + ".hip")) << program->source;
-    }
-
     std::string command = "g++ -idirafter" + quoted(folder) + quoted(folder / "kernel.cpp");
-    for (auto header : {"device.h", program->headers.empty() ? "emulator.h" : "program.h"}) command += " -include" + quoted(own_path().parent_path() / header);
+    for (auto header : {"device.h", program->is_anyrocs() ? "emulator.h" : "program.h"}) command += " -include" + quoted(own_path().parent_path() / header);
     for (int i = 0; i < count; i++) {
         if (!strncmp(options[i], "-D", 2)) command += quoted(options[i]);
         if (!strncmp(options[i], "--pre-include=", 14)) command += " -include" + quoted(folder / (options[i] + 14));

@@ -4,7 +4,6 @@
 // EMULATOR_WAVE sets the wave size (32 or 64), and EMULATOR_CAPABILITY the compute capability (such as 90). The
 // default, 0, keeps to the portable kernels and to 64 KB of shared memory. There are two devices.
 // EMULATOR_PROCESSORS sets how many processors they report.
-// EMULATOR_SOURCES names a folder that gets the source of each kernel that is compiled.
 // A test can have it run out of memory, through `emulator_memory_runs_out`.
 #pragma once
 

@@ -2,7 +2,7 @@
 """Compiles a sample of the recorded kernel sources with the real hipRTC and NVRTC.
 
 Each family of kernels is compiled for each target that asked for it. The sample is chosen so that, over one vendor's
-targets, as many values of each #define as possible are seen. A file in kernels/ that is in no sample is a failure.
+targets, as many values of each constant as possible are seen. A kernel file or header that is in no sample is a failure.
 
 So is a kernel whose wgmma instructions ptxas serialises. That depends on its version, so the oldest NVRTC that anyroc
 supports compiles the kernels that have any too.
@@ -20,9 +20,9 @@ from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-KERNELS = Path(__file__).resolve().parents[2] / "crates/gpu/src/kernels"
+KERNELS = Path(__file__).resolve().parents[2] / "crates/gpu/src"
 
-# What a specialisation holds: a #define with its value, or a file.
+# What a specialisation holds: a constant with its value, or a file.
 Feature = tuple[str, str]
 
 
@@ -37,9 +37,9 @@ class Recording:
     def read(path: Path) -> "Recording":
         text = path.read_text()
         target = re.findall(r"^\S+=(\w+)", text)[0]
-        family, specialisation = re.findall(r"#define ENTRY (\w+)\n(.*?)#line", text, re.DOTALL)[0]
-        defines = re.findall(r"#define (\S+) ?(.*)", specialisation)
-        files = [("file", name) for name in re.findall(r'#line 1 "(.+)"', text)]
+        family, specialisation = re.findall(r"#define ENTRY (\w+)\n(.*?)#include", text, re.DOTALL)[0]
+        defines = re.findall(r"(?:#define|constexpr auto|using) (\w+)(.*)", specialisation)
+        files = [("file", name) for name in re.findall(r"\f(.+)", text)]
         return Recording(path, target, family, frozenset(defines + files))
 
     @property
@@ -47,7 +47,7 @@ class Recording:
         return "hiprtc" if self.target.startswith("gfx") else "nvrtc"
 
     def __str__(self) -> str:
-        defines = " ".join(f"{name}={value}" for name, value in sorted(self.features) if name != "file")
+        defines = " ".join(name + value for name, value in sorted(self.features) if name != "file")
         return f"{self.family} for {self.target} with {defines}"
 
 
@@ -89,9 +89,10 @@ def compile_one(recording: Recording, library: Path, passed: Path) -> str:
     def call(name: str, *arguments: object) -> int:
         return int(getattr(load(library), recording.compiler + name)(*arguments))
 
-    first_line, source = text.split(b"\n", 1)
+    (first_line, source), *headers = (part.split(b"\n", 1) for part in text.split(b"\f"))
+    paths, texts = ((ctypes.c_char_p * len(headers))(*column) for column in zip(*headers, strict=True))
     options, program, size = first_line.split(), ctypes.c_void_p(), ctypes.c_size_t()
-    call("CreateProgram", ctypes.byref(program), source, b"kernel.hip", 0, None, None)
+    call("CreateProgram", ctypes.byref(program), source, b"kernel.hip", len(headers), texts, paths)
     status = call("CompileProgram", program, len(options), (ctypes.c_char_p * len(options))(*options))
     call("GetProgramLogSize", program, ctypes.byref(size))
     log = ctypes.create_string_buffer(size.value + 1)
@@ -122,7 +123,7 @@ def main() -> int:
     chosen = choose(recordings, arguments.per_target)
     with ProcessPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         work = [(one, getattr(arguments, one.compiler)) for one in chosen]
-        work += [(one, arguments.oldest_nvrtc) for one in chosen if ("file", "hopper.hip") in one.features]
+        work += [(one, arguments.oldest_nvrtc) for one in chosen if ("file", "tile/wgmma.h") in one.features]
         jobs = [pool.submit(compile_one, one, library, arguments.passed) for one, library in work]
         faults = [fault for job in jobs if (fault := job.result())]
 
@@ -132,8 +133,8 @@ def main() -> int:
         if not families:
             faults.append(f"no kernel was planned for {target}")
     covered = {value for one in chosen for name, value in one.features if name == "file"}
-    files = {str(path.relative_to(KERNELS)) for path in KERNELS.rglob("*.hip")}
-    faults += [f"kernels/{name} is in no specialisation that a solver test plans" for name in sorted(files - covered)]
+    files = {str(path.relative_to(KERNELS)) for path in KERNELS.rglob("*.h*") if "jit" not in path.parts}
+    faults += [f"{name} is in no specialisation that a solver test plans" for name in sorted(files - covered)]
     print(*faults, sep="\n\n", end="\n" if faults else "")
     print(f"{len(chosen)} of {len(recordings)} specialisations, from {len(covered)} files: {len(faults)} faults")
     return 1 if faults else 0

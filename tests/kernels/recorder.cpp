@@ -2,7 +2,7 @@
 //
 // This library stands for both vendors' drivers and compilers. It is linked to the emulated GPU and to the real HIP
 // runtime, where the loader finds every function that is not here. Each source goes to a file in RECORDER_FOLDER, after
-// a line with its options.
+// a line with its options. Each header follows it, after a form feed and a line with its path.
 
 #include <dlfcn.h>
 #include <hip/hip_runtime_api.h>
@@ -45,7 +45,12 @@ extern "C" {
 
 #define COMPILER(prefix, code)                                                                                        \
     int prefix##Version(int*, int*) { return 0; }                                                                     \
-    int prefix##CreateProgram(std::string** program, const char* source) { return *program = new std::string(source), 0; } \
+    int prefix##CreateProgram(std::string** program, const char* source, const char*, int count, const char** texts,  \
+                              const char** paths) {                                                                   \
+        *program = new std::string(source);                                                                           \
+        for (int i = 0; i < count; i++) **program += std::string("\f") + paths[i] + "\n" + texts[i];                  \
+        return 0;                                                                                                     \
+    }                                                                                                                 \
     int prefix##DestroyProgram(std::string** program) { return delete *program, 0; }                                  \
     int prefix##CompileProgram(std::string* program, int count, const char** options) { return record(*program, count, options); } \
     int prefix##AddNameExpression() { return 0; }                                                                     \

@@ -1,6 +1,9 @@
+use anyroc_core::ops::activation::Activation;
 use anyroc_core::ops::blas::{Gemm, GemmArgs, GemmShape, GemmTypes, Stored};
+use anyroc_core::ops::epilogue::EpilogueArgs;
+use anyroc_core::ops::fused::{FusedGemm, FusedGemmArgs};
 use anyroc_core::tensor::DataType::{self, Bf16, F16, F32, F64, I8, I32};
-use anyroc_core::tensor::Input;
+use anyroc_core::tensor::{Input, Layout, Scalar, Tensor};
 
 use crate::harness::{Case, Data, Estimate, Factors, Operand, Placement, Random, Sum, blas_scalar};
 
@@ -164,6 +167,44 @@ fn case_with(random: &mut Random, types: [DataType; 3], sizes: [usize; 4], facto
     .noting(format!("{factors:?}, alpha {alpha}, beta {beta}, in place {in_place}"))
 }
 
+/// A bias for each row or column of `D`, and an activation.
+fn fused_case(random: &mut Random, data_type: DataType) -> Case<FusedGemm> {
+    let sizes @ [m, n, k, batch] = [70, 70, 70, 3].map(|max| random.size(1, max));
+    let [a, b] = [[m, k], [k, n]].map(|lens| stored(random, lens, batch, Role::Factor, false));
+    let d = stored(random, [m, n], batch, Role::Result, true);
+    let shape = GemmShape::new([m, n, k].map(|size| size as i64), batch as i64, [a, b, d, d]).unwrap().unwrap();
+    let (per_row, activation) = (random.one_in(2), random.pick(&[Activation::Identity, Activation::Relu]));
+    let bias = Tensor::new(data_type, Layout::packed(&if per_row { [1, 1, m] } else { [1, n, 1] }).unwrap());
+    let beta = random.pick(&[0.0, 1.0]);
+
+    // Whole numbers this small leave nothing to round, in any type.
+    let mut next = || random.between(0, 2) as f64 - 1.0;
+    let a = Operand::new("A", Placement::rows(data_type, &shape.a), &mut next);
+    let b = Operand::new("B", Placement::columns(data_type, &shape.b), &mut next);
+    let biases = Operand::new("the bias", Placement::tensor(&bias), &mut next);
+    let d = Operand::scaled_by(beta, "D", Placement::rows(data_type, &shape.d), &mut next);
+    let (sums, added) = (products(&a.values(), &b.values(), sizes), biases.values());
+    let estimates = sums.into_iter().zip(d.values()).enumerate().map(|(at, (sum, old))| {
+        let value = sum.blend(1.0, beta, old).value + added[if per_row { at / n % m } else { at % n }];
+        Estimate::exactly(if activation == Activation::Relu { value.max(0.0) } else { value })
+    });
+
+    let types = GemmTypes::new(data_type, data_type, F32).unwrap();
+    let gemm = Gemm { shape, types, scalars_on_device: false, allows_tf32: false, fp16_alt: Default::default() };
+    let problem = FusedGemm::new(gemm, Some(&bias), activation).unwrap();
+    Case::new(problem, vec![a, b, biases, d.expecting(estimates)], move |at| FusedGemmArgs {
+        base: GemmArgs {
+            alpha: Scalar::Host(1.0),
+            a: *at[0],
+            b: *at[1],
+            beta: Scalar::Host(beta),
+            c: *at[3],
+            d: at[3],
+        },
+        epilogue: EpilogueArgs { bias: *at[2], z: Input::NONE, z_factor: 0.0, coefficients: [0.0; 3] },
+    })
+}
+
 crate::suite! {
     f32: 200, |random| case(random, [F32, F32, F32]);
     f64: 100, |random| case(random, [F64, F64, F64]);
@@ -180,4 +221,13 @@ crate::suite! {
     long_sum_bf16: 3, |random| long_sum_case(random, Bf16, Bf16);
     long_sum_bf16_to_f32: 3, |random| long_sum_case(random, Bf16, F32);
     i8_to_i32: 60, |random| case(random, [I8, I32, I32]);
+}
+
+mod fused {
+    use super::*;
+
+    crate::suite! {
+        f32: 20, |random| fused_case(random, F32);
+        bf16: 10, |random| fused_case(random, Bf16);
+    }
 }

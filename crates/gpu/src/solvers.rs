@@ -2,8 +2,9 @@
 
 use anyroc_core::solver::Catalog;
 
+use crate::copy::{shifted_rows, transpose};
 use crate::runtime::{Gpu, Solvers};
-use crate::{blas, conv, elementwise, gemm, grouped, lrn, pooling, sets, shifted_rows, transpose};
+use crate::{blas, conv, elementwise, gemm, grouped, lrn, pooling, softmax};
 
 pub const SOLVERS: Solvers = Solvers { catalog, flush_l2: crate::l2_flush::flush };
 
@@ -59,7 +60,7 @@ fn catalog(gpu: &'static Gpu) -> Catalog {
     catalog.add(gpu, pooling::GLOBAL_AVERAGE);
     catalog.add(gpu, pooling::STRIPS);
     catalog.add(gpu, pooling::PIXELS);
-    catalog.add(gpu, sets::SOFTMAX);
+    catalog.add(gpu, softmax::SOFTMAX);
     catalog.add(gpu, lrn::LRN);
 
     catalog.add(gpu, transpose::INTERLEAVED);

@@ -6,11 +6,11 @@ use anyroc_core::ops::blas::{Combine, Formula, Operand};
 use anyroc_core::solver::{Plan, Solver, Task};
 
 use super::launch::{Launch, Params, along_lines, has_adjacent_rows, is_plain, specialise};
+use crate::jit::source::Source;
 use crate::runtime::Gpu;
-use crate::runtime::kernel::{Source, kernel_source};
 
-const LINES: Source = kernel_source!("blas_combine_lines", "blas", "blas_lines", "blas_formula", "blas_combine_lines");
-const TILES: Source = kernel_source!("blas_combine_tiles", "blas", "blas_formula", "blas_combine_tiles");
+const LINES: Source = Source::new("blas_combine_lines", "blas/combine_lines.hip");
+const TILES: Source = Source::new("blas_combine_tiles", "blas/combine_tiles.hip");
 const TILE: [usize; 2] = [64, 32];
 
 pub const COMBINE_LINES: Solver<Gpu, Combine> = Solver::exact("gpu-combine-lines", plan_lines).suited_to(|_, task| {

@@ -6,9 +6,10 @@ use anyroc_core::solver::Stream;
 use anyroc_core::tensor::{DataType, Output};
 use bytemuck::{Pod, Zeroable};
 
-use crate::nest::Divisor;
+use crate::jit::source::{Source, Specialisation};
 use crate::runtime::Gpu;
-use crate::runtime::kernel::{Kernel, Source, Specialisation};
+use crate::runtime::kernel::Kernel;
+use crate::tile::Divisor;
 
 pub const THREADS: usize = 256;
 
@@ -95,6 +96,8 @@ pub struct Params {
     parts: usize,
     finishing: u64,
 }
+
+impl crate::jit::source::Twin for Params {}
 
 impl Params {
     /// With this many tiles down and across each member of the batch.

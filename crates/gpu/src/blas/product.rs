@@ -10,12 +10,12 @@ use anyroc_core::tensor::{DataType, Input, Scalar};
 
 use super::launch::{BLOCKS_A_PROCESSOR, Launch, Params, THREADS, is_plain, specialise};
 use crate::contraction::{Contraction, Loop, Operands, Space, Types, skinny};
+use crate::jit::source::{Source, Specialisation};
 use crate::runtime::Gpu;
-use crate::runtime::kernel::{Source, Specialisation, kernel_source};
 
-const WITH_VECTOR: Source = kernel_source!("blas_matvec", "blas", "blas_output", "blas_matvec");
-const UPDATING: Source = kernel_source!("blas_update", "blas", "blas_output", "blas_update");
-const MULTIPLYING: Source = kernel_source!("blas_product", "blas", "blas_output", "blas_product");
+const WITH_VECTOR: Source = Source::new("blas_matvec", "blas/matvec.hip");
+const UPDATING: Source = Source::new("blas_update", "blas/update.hip");
+const MULTIPLYING: Source = Source::new("blas_product", "blas/product.hip");
 
 const MATVEC_OUTPUTS: usize = 64;
 const MIN_MATVEC_DEPTH: usize = 256;

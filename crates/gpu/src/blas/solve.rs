@@ -7,10 +7,10 @@ use anyroc_core::solver::{Plan, Solver, Task};
 use anyroc_core::tensor::VECTOR_BYTES;
 
 use super::launch::{Launch, Params, THREADS, specialise};
+use crate::jit::source::Source;
 use crate::runtime::Gpu;
-use crate::runtime::kernel::{Source, kernel_source};
 
-const SOURCE: Source = kernel_source!("blas_solve", "blas", "blas_solve");
+const SOURCE: Source = Source::new("blas_solve", "blas/solve.hip");
 const PANEL: usize = 32;
 const COLUMNS: usize = THREADS / PANEL;
 

@@ -6,12 +6,12 @@ use anyroc_core::ops::blas::{Construction, Givens, Reduce, Rotate};
 use anyroc_core::solver::{Plan, Solver, Task};
 
 use super::launch::{BLOCKS_A_PROCESSOR, Launch, Params, THREADS, along_lines, share_of_line, specialise};
+use crate::jit::source::Source;
 use crate::runtime::Gpu;
-use crate::runtime::kernel::{Source, kernel_source};
 
-const REDUCING: Source = kernel_source!("blas_reduce", "blas", "blas_lines", "blas_reduce");
-const ROTATING: Source = kernel_source!("blas_rotate", "blas", "blas_lines", "blas_rotate");
-const CONSTRUCTING: Source = kernel_source!("blas_givens", "blas", "blas_givens");
+const REDUCING: Source = Source::new("blas_reduce", "blas/reduce.hip");
+const ROTATING: Source = Source::new("blas_rotate", "blas/rotate.hip");
+const CONSTRUCTING: Source = Source::new("blas_givens", "blas/givens.hip");
 
 const TALLY_BYTES: usize = 24;
 

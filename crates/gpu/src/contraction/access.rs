@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::{A, B, C, Contraction, D, Loop, Space};
-use crate::nest::vector_width;
+use crate::tile::vector_width;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Along {

@@ -5,11 +5,11 @@ use anyroc_core::{ensure, error};
 use bytemuck::{Pod, Zeroable};
 
 use super::{A, B, Contraction, D, Job, Schedule, Space, Window};
-use crate::nest::{Divisor, vector_width};
+use crate::jit::source::Source;
 use crate::runtime::Gpu;
-use crate::runtime::kernel::{Source, kernel_source};
+use crate::tile::{Divisor, vector_width};
 
-const SOURCE: Source = kernel_source!("stencil", "activation", "contraction", "stencil");
+const SOURCE: Source = Source::new("stencil", "contraction/depthwise.hip");
 const THREADS: usize = 128;
 const MAX_LANES: usize = 48;
 

@@ -6,11 +6,12 @@ use anyroc_core::tensor::{Input, Output};
 use bytemuck::{Pod, Zeroable};
 
 use super::{Contraction, Loop, Space, Window};
-use crate::nest::{Divisor, Scalar};
+use crate::jit::source::{Source, Specialisation};
 use crate::runtime::Gpu;
-use crate::runtime::kernel::{Kernel, Source, Specialisation, kernel_source};
+use crate::runtime::kernel::Kernel;
+use crate::tile::{Divisor, Scalar};
 
-const FINISH: Source = kernel_source!("finish", "activation", "contraction", "finish");
+const FINISH: Source = Source::new("finish", "contraction/split_k_reduce.hip");
 const FINISH_THREADS: usize = 256;
 
 /// What changes from call to call.
@@ -110,6 +111,8 @@ struct Params {
     columns_first: usize,
 }
 
+impl crate::jit::source::Twin for Params {}
+
 /// The twin of a kernel's `Params` that derives from `Contraction`.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, packed)]
@@ -117,6 +120,8 @@ struct Extended<Extra> {
     contraction: Params,
     extra: Extra,
 }
+
+impl<Extra: Pod> crate::jit::source::Twin for Extended<Extra> {}
 
 /// How a kernel divides the work.
 #[derive(Clone, Copy, Debug)]

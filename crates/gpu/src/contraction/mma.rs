@@ -6,12 +6,11 @@ use anyroc_core::error::Result;
 use anyroc_core::tensor::{DataType, VECTOR_BYTES};
 
 use super::{A, Along, B, C, Contraction, D, Job, Schedule};
+use crate::jit::source::{Source, Specialisation};
 use crate::runtime::Gpu;
-use crate::runtime::kernel::{Source, Specialisation, kernel_source};
 use crate::summation::TENSOR_CORE_TERMS;
 
-const SOURCE: Source =
-    kernel_source!("waves", "activation", "contraction", "places", "bf16x3", "wave_matrix", "wave_stage", "waves");
+const SOURCE: Source = Source::new("waves", "contraction/mma.hip");
 
 /// A wave's share of a tile, in both directions.
 const WAVE_SIDE: usize = 32;

@@ -6,11 +6,10 @@ use anyroc_core::tensor::{DataType, VECTOR_BYTES};
 
 use super::wgmma::{self, Factors, check_unsplit_depth, with_product};
 use super::{A, Along, B, C, Contraction, D, Job, Schedule};
+use crate::jit::source::Source;
 use crate::runtime::Gpu;
-use crate::runtime::kernel::{Source, kernel_source};
 
-const SOURCE: Source =
-    kernel_source!("pointwise", "activation", "contraction", "hopper", "copies", "panel", "pointwise");
+const SOURCE: Source = Source::new("pointwise", "contraction/pointwise.hip");
 
 pub const TILE_PIXELS: usize = 128;
 pub const GROUP_CHANNELS: usize = 64;

@@ -4,11 +4,11 @@ use anyroc_core::ensure;
 use anyroc_core::error::Result;
 
 use super::{A, B, Contraction, Job, Loop, Schedule};
-use crate::nest::vector_width;
+use crate::jit::source::Source;
 use crate::runtime::Gpu;
-use crate::runtime::kernel::{Source, kernel_source};
+use crate::tile::vector_width;
 
-const SOURCE: Source = kernel_source!("skinny", "activation", "contraction", "skinny");
+const SOURCE: Source = Source::new("skinny", "contraction/skinny.hip");
 const THREADS: usize = 256;
 const LANES: usize = 32;
 const MAX_COLUMNS: usize = 8;

@@ -5,10 +5,10 @@ use anyroc_core::error::Result;
 use anyroc_core::tensor::VECTOR_BYTES;
 
 use super::{A, Along, B, C, Contraction, D, Job, Schedule};
+use crate::jit::source::Source;
 use crate::runtime::Gpu;
-use crate::runtime::kernel::{Source, kernel_source};
 
-const SOURCE: Source = kernel_source!("small", "activation", "contraction", "small");
+const SOURCE: Source = Source::new("small", "contraction/small.hip");
 const THREADS: usize = 128;
 const LONGEST_SIDE: usize = 32;
 

@@ -6,11 +6,10 @@ use anyroc_core::tensor::VECTOR_BYTES;
 
 use super::mma::{STEP_BYTES, check, with_reading};
 use super::{C, Contraction, D, Job, Schedule};
+use crate::jit::source::Source;
 use crate::runtime::Gpu;
-use crate::runtime::kernel::{Source, kernel_source};
 
-const SOURCE: Source =
-    kernel_source!("shallow", "activation", "contraction", "bf16x3", "wave_matrix", "wave_stage", "shallow");
+const SOURCE: Source = Source::new("shallow", "contraction/small_k.hip");
 const WAVES: usize = 8;
 const MAX_STEPS: usize = 2;
 const MAX_ROWS: usize = 256;

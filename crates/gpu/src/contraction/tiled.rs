@@ -3,11 +3,11 @@
 use anyroc_core::error::Result;
 
 use super::{Contraction, Job, Schedule};
+use crate::jit::source::Source;
 use crate::runtime::Gpu;
-use crate::runtime::kernel::{Source, kernel_source};
 use crate::summation::MAX_ROUNDINGS;
 
-const SOURCE: Source = kernel_source!("tiled", "activation", "contraction", "tiled");
+const SOURCE: Source = Source::new("tiled", "contraction/tiled.hip");
 const THREADS: usize = 256;
 
 /// After this much depth a thread moves its sums to a second level of accumulators.

@@ -14,16 +14,17 @@ use super::implicit::plan_of_jobs;
 use super::lowering::{channels_last, first_contraction};
 use super::repack::stage_filters;
 use crate::contraction::{mma, tiled, wgmma};
-use crate::nest::Divisor;
+use crate::jit::source::Source;
 use crate::runtime::Gpu;
-use crate::runtime::kernel::{Kernel, Source, kernel_source};
+use crate::runtime::kernel::Kernel;
 use crate::summation::MAX_ROUNDINGS;
+use crate::tile::Divisor;
 
 pub const COL2IM: Solver<Gpu, Convolution> = Solver::exact("gpu-conv-col2im", plan)
     .suited_to(|_, task| expected_gain(task) > 1.2)
     .contending_if(|_, task| expected_gain(task) > 0.6);
 
-const SOURCE: Source = kernel_source!("col2im", "blend", "col2im");
+const SOURCE: Source = Source::new("col2im", "conv/col2im.hip");
 const THREADS: usize = 256;
 
 /// The kernel's offsets and coordinates have 32 bits.
@@ -48,6 +49,8 @@ struct Params {
     strides: [usize; 5],
     count: usize,
 }
+
+impl crate::jit::source::Twin for Params {}
 
 /// The time of an implicit GEMM over this solver's, from an H100's rates in nanoseconds.
 fn expected_gain(task: &Convolution) -> f64 {

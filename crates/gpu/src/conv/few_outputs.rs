@@ -12,13 +12,13 @@ use super::implicit::plan_of_jobs;
 use super::lowering::first_contraction;
 use super::repack::stage_filters;
 use crate::contraction::{A, Contraction, Operands, Schedule, Types, mma, tiled, wgmma};
+use crate::jit::source::Source;
 use crate::runtime::Gpu;
-use crate::runtime::kernel::{Source, kernel_source};
 use crate::summation::MAX_ROUNDINGS;
 
 pub const FEW_OUTPUTS: Solver<Gpu, Convolution> = Solver::exact("gpu-conv-few-outputs", plan);
 
-const SOURCE: Source = kernel_source!("tap_sums", "activation", "contraction", "tap_sums");
+const SOURCE: Source = Source::new("tap_sums", "conv/tap_sums.hip");
 const THREADS: usize = 256;
 const MAX_OUTPUTS: usize = 8;
 

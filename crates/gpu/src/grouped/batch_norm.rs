@@ -12,12 +12,12 @@ use bytemuck::Zeroable;
 use super::fold::{self, Fold};
 use super::pass::{self, ENTRY_LEN, Origin};
 use super::sheet::{Floats, Tiling};
+use crate::jit::source::Source;
 use crate::runtime::Gpu;
-use crate::runtime::kernel::{Source, kernel_source};
 
 pub(crate) const BATCH_NORM: Solver<Gpu, BatchNorm> = Solver::exact("gpu-batch-norm", plan);
 
-const SOURCE: Source = kernel_source!("moments", "sheet", "job", "moments", "fold");
+const SOURCE: Source = Source::new("moments", "grouped/moments.hip");
 
 fn plan(gpu: &'static Gpu, task: &Task<BatchNorm>) -> Result<Plan<BatchNorm>> {
     let BatchNorm { x, dy, output, parameters, .. } = &task.problem;

@@ -7,9 +7,10 @@ use anyroc_core::tensor::{Output, Walk};
 use bytemuck::{Pod, Zeroable};
 
 use super::sheet::{BATCH, Floats, Sheet, THREADS, Tiling};
-use crate::nest::Nest;
+use crate::jit::source::Specialisation;
 use crate::runtime::Gpu;
-use crate::runtime::kernel::{Kernel, Specialisation};
+use crate::runtime::kernel::Kernel;
+use crate::tile::Nest;
 
 /// With fewer rows, a total for each place in a plane would rival the data in size.
 const MIN_ROWS: usize = 16;
@@ -41,6 +42,8 @@ struct Params {
     places: Nest,
     sheet: Sheet,
 }
+
+impl crate::jit::source::Twin for Params {}
 
 pub(super) struct Fold {
     gather: (Kernel<Params>, usize),

@@ -9,13 +9,14 @@ use anyroc_core::tensor::{DataType, Layout, Tensor};
 use bytemuck::{Pod, Zeroable};
 
 use super::sheet::{BATCH, Floats, Sheet, Tiling};
-use crate::nest::Nest;
+use crate::jit::source::Source;
 use crate::runtime::Gpu;
-use crate::runtime::kernel::{Kernel, Source, kernel_source};
+use crate::runtime::kernel::Kernel;
+use crate::tile::Nest;
 
 pub(crate) const CHAIN: Solver<Gpu, Chain> = Solver::exact("gpu-chain", plan_chain);
 
-const SOURCE: Source = kernel_source!("pass", "activation", "sheet", "pass");
+const SOURCE: Source = Source::new("pass", "grouped/pass.hip");
 
 /// A group's centre, scale, shift and weight.
 pub(super) const ENTRY_LEN: usize = 4;
@@ -61,6 +62,8 @@ struct Params {
     places: Nest,
     sheet: Sheet,
 }
+
+impl crate::jit::source::Twin for Params {}
 
 pub(super) struct Pass {
     kernel: Kernel<Params>,

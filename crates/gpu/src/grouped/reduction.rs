@@ -8,13 +8,13 @@ use bytemuck::Zeroable;
 
 use super::fold::{Fold, Job};
 use super::sheet::{Floats, Tiling};
-use crate::nest::bits_type;
+use crate::jit::source::Source;
 use crate::runtime::Gpu;
-use crate::runtime::kernel::{Source, kernel_source};
+use crate::tile::bits_type;
 
 pub(crate) const REDUCTION: Solver<Gpu, Reduction> = Solver::exact("gpu-reduction", plan);
 
-const SOURCE: Source = kernel_source!("reduce", "sheet", "job", "reduce", "fold");
+const SOURCE: Source = Source::new("reduce", "grouped/reduce.hip");
 
 const TOTAL_BYTES: usize = 16;
 

@@ -9,8 +9,8 @@ use anyroc_core::tensor::groups::Groups;
 use anyroc_core::tensor::{Axis, DataType, Input, VECTOR_BYTES};
 use bytemuck::{Pod, Zeroable};
 
-use crate::nest::{Divisor, Nest, compiled_rank, vector_width};
-use crate::runtime::kernel::{Source, Specialisation};
+use crate::jit::source::{Source, Specialisation};
+use crate::tile::{Divisor, Nest, compiled_rank, vector_width};
 
 pub(super) const THREADS: usize = 256;
 

@@ -3,12 +3,12 @@
 
 use std::ffi::{CString, c_char, c_int};
 use std::path::PathBuf;
-use std::ptr::null;
 
 use anyroc_core::error::Result;
 use anyroc_core::{ensure, error, log};
 
 use super::cache;
+use super::source::{File, included_files};
 use crate::sys::rtc::Rtc;
 use crate::sys::{Dialect, Handle, Library};
 
@@ -64,25 +64,40 @@ impl Compiler {
 
     /// Takes the code from the disk cache if it is there, and puts it there if not.
     pub fn compile_cached(&self, name: &str, source: &str, target: &Target) -> Result<Vec<u8>> {
-        let key = cache::Key::of(format!("{}\n{:?}\n{source}", self.version, target.options()).as_bytes());
+        let headers = included_files(source);
+        let texts = String::from_iter(headers.iter().flat_map(|(path, text)| [*path, text]));
+        let key = cache::Key::of(format!("{}\n{:?}\n{source}{texts}", self.version, target.options()).as_bytes());
         if let Some(code) = cache::read(&key) {
             return Ok(code);
         }
-        let code = self.compile(name, source, target)?;
+        let code = self.compile(name, source, &headers, target)?;
         cache::write(&key, &code);
         Ok(code)
     }
 
-    pub fn compile(&self, name: &str, source: &str, target: &Target) -> Result<Vec<u8>> {
+    fn compile(&self, name: &str, source: &str, headers: &[File], target: &Target) -> Result<Vec<u8>> {
         let started = std::time::Instant::now();
-        let (text, file) = (c_string(source)?, c_string(&format!("{name}.hip"))?);
-        let options = target.options().iter().map(|option| c_string(option)).collect::<Result<Vec<_>>>()?;
-        let options: Vec<_> = options.iter().map(|option| option.as_ptr()).collect();
+        let (text, file) = (c_string(source)?, c_string(&format!("anyroc_{name}.hip"))?);
+        let lists = [
+            target.options().iter().map(|option| c_string(option)).collect::<Result<Vec<_>>>()?,
+            headers.iter().map(|(path, _)| c_string(path)).collect::<Result<_>>()?,
+            headers.iter().map(|(_, text)| c_string(text)).collect::<Result<_>>()?,
+        ];
+        let [options, paths, texts] =
+            lists.each_ref().map(|list| Vec::from_iter(list.iter().map(|item| item.as_ptr())));
+        let count = headers.len() as c_int;
 
         let mut program = Program { rtc: &self.rtc, handle: 0 };
         // SAFETY: the strings end in nul and outlive the calls, and the first call writes one handle.
         let status = unsafe {
-            check((self.rtc.create)(&mut program.handle, text.as_ptr(), file.as_ptr(), 0, null(), null()))?;
+            check((self.rtc.create)(
+                &mut program.handle,
+                text.as_ptr(),
+                file.as_ptr(),
+                count,
+                texts.as_ptr(),
+                paths.as_ptr(),
+            ))?;
             (self.rtc.compile)(program.handle, options.len() as c_int, options.as_ptr())
         };
         ensure!(status != OUT_OF_MEMORY, OutOfMemory, "the host has no room to compile kernel {name}");

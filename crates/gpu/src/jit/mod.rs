@@ -4,3 +4,4 @@ pub mod cache;
 pub mod compiler;
 pub mod program;
 pub mod ptx;
+pub mod source;

@@ -8,10 +8,10 @@ use anyroc_core::solver::{Plan, Solver, Task};
 use anyroc_core::tensor::{Axis, Walk};
 use bytemuck::{Pod, Zeroable};
 
-use crate::nest::{Divisor, vector_width};
+use crate::jit::source::Source;
 use crate::runtime::Gpu;
-use crate::runtime::kernel::{Source, kernel_source};
-use crate::sets::Sets;
+use crate::softmax::Sets;
+use crate::tile::{Divisor, vector_width};
 
 pub const GLOBAL_AVERAGE: Solver<Gpu, Pooling> = Solver::exact("gpu-pooling-global", |gpu, task| {
     ensure!(task.mode != Mode::Max, Unsupported, "it is not an average");
@@ -19,7 +19,7 @@ pub const GLOBAL_AVERAGE: Solver<Gpu, Pooling> = Solver::exact("gpu-pooling-glob
     if task.backward { plan_spread(gpu, task) } else { plan_mean(gpu, task) }
 });
 
-const SPREAD: Source = kernel_source!("pooling_spread", "blend", "pooling_spread");
+const SPREAD: Source = Source::new("pooling_spread", "pooling/spread.hip");
 const THREADS: usize = 256;
 const PIECES: usize = 4;
 
@@ -50,6 +50,8 @@ struct SpreadParams {
     /// The positions of a plane, and the vectors of a pixel.
     divisors: [Divisor; 2],
 }
+
+impl crate::jit::source::Twin for SpreadParams {}
 
 fn plan_spread(gpu: &'static Gpu, task: &Task<Pooling>) -> Result<Plan<Pooling>> {
     let (dx, channels, plane) = (&task.image, task.image.lens()[1], task.image.elements() / task.pooled.elements());

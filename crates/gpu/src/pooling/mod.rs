@@ -9,16 +9,16 @@ use anyroc_core::solver::{Plan, Solver, Task};
 use anyroc_core::tensor::{DataType, Layout, VECTOR_BYTES};
 use bytemuck::{Pod, Zeroable};
 
-use crate::nest::{Divisor, bits_type, vector_width};
+use crate::jit::source::{Source, Specialisation};
 use crate::runtime::Gpu;
-use crate::runtime::kernel::{Source, Specialisation, kernel_source};
+use crate::tile::{Divisor, bits_type, vector_width};
 
 pub(super) use global::GLOBAL_AVERAGE;
 pub(super) const STRIPS: Solver<Gpu, Pooling> = Solver::exact("gpu-pooling-strips", plan_strips);
 pub(super) const PIXELS: Solver<Gpu, Pooling> = Solver::exact("gpu-pooling-pixels", plan_pixels);
 
-const STRIPS_SOURCE: Source = kernel_source!("pooling_strips", "blend", "pooling_piece", "pooling_strips");
-const PIXELS_SOURCE: Source = kernel_source!("pooling_pixels", "blend", "pooling_piece", "pooling_pixels");
+const STRIPS_SOURCE: Source = Source::new("pooling_strips", "pooling/strips.hip");
+const PIXELS_SOURCE: Source = Source::new("pooling_pixels", "pooling/pixels.hip");
 const THREADS: usize = 256;
 
 /// A strip's window and stride are at most this, which bounds both its registers and the number of kernels.
@@ -45,6 +45,8 @@ struct Params {
     strides: [[usize; 5]; 3],
     extents: [Extent; 3],
 }
+
+impl crate::jit::source::Twin for Params {}
 
 /// The image, the pooled tensor, and the indices if there are any.
 fn layouts(problem: &Pooling) -> Vec<&Layout> {

@@ -8,13 +8,12 @@ use bytemuck::{Pod, Zeroable};
 
 use self::tiling::Tiling;
 use super::{Contraction, Job, Schedule, Space, mma};
-use crate::nest::Divisor;
+use crate::jit::source::{Source, Specialisation};
 use crate::runtime::Gpu;
-use crate::runtime::kernel::{Source, Specialisation, kernel_source};
 use crate::summation::TENSOR_CORE_TERMS;
+use crate::tile::Divisor;
 
-const SOURCE: Source =
-    kernel_source!("slabs", "activation", "contraction", "bf16x3", "wave_matrix", "copies", "slab_stage", "slabs");
+const SOURCE: Source = Source::new("slabs", "contraction/grouped_wgrad/grouped_wgrad.hip");
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]

@@ -5,8 +5,8 @@ use anyroc_core::tensor::VECTOR_BYTES;
 use anyroc_core::{ensure, error};
 
 use crate::contraction::{A, B, Contraction, Loop};
-use crate::nest::vector_width;
 use crate::runtime::Gpu;
+use crate::tile::vector_width;
 
 /// In elements, which have two bytes.
 const CELL: usize = VECTOR_BYTES / 2;

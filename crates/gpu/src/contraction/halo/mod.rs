@@ -12,12 +12,12 @@ use self::frame::Side;
 use self::tiling::{FIXED_BYTES, Tiling, cheapest_tiling};
 use super::wgmma::{self, Factors, check_unsplit_depth, with_product};
 use super::{Contraction, Job, Schedule};
-use crate::nest::Divisor;
+use crate::jit::source::Source;
 use crate::runtime::Gpu;
-use crate::runtime::kernel::{Source, kernel_source};
+use crate::tile::Divisor;
 
-const SOURCE: Source = kernel_source!("halo", "activation", "contraction", "hopper", "halo_frame", "halo");
-const WEIGHTS: Source = kernel_source!("halo_weights", "activation", "contraction", "halo_frame", "halo_weights");
+const SOURCE: Source = Source::new("halo", "contraction/halo/halo.hip");
+const WEIGHTS: Source = Source::new("halo_weights", "contraction/halo/weights.hip");
 
 const TILE_CHANNELS: usize = 64;
 const CELL_CHANNELS: usize = 8;

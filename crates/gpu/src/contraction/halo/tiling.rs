@@ -3,8 +3,8 @@
 use super::frame::{Frame, Side};
 use super::{CELL_BYTES, CELL_CHANNELS, MAX_CELLS, TILE_CHANNELS};
 use crate::contraction::{A, Along, Contraction, D, Space};
-use crate::nest::vector_width;
 use crate::runtime::Gpu;
+use crate::tile::vector_width;
 
 /// What a block holds beside its patches and weights.
 pub(super) const FIXED_BYTES: usize = 21 << 10;

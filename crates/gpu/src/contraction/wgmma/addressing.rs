@@ -6,7 +6,7 @@ use bytemuck::{Pod, Zeroable};
 use super::STEP_BYTES;
 use crate::contraction::places::Places;
 use crate::contraction::{A, Along, C, Contraction, D};
-use crate::nest::{Divisor, vector_width};
+use crate::tile::{Divisor, vector_width};
 
 /// What the kernel's parameters have beyond the contraction.
 #[derive(Clone, Copy, Pod, Zeroable)]

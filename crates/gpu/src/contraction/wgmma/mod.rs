@@ -12,47 +12,13 @@ use bytemuck::Zeroable;
 use self::addressing::{Extra, Images, a_access, d_access};
 use self::tiling::{TABLE_BYTES, Tiling, tilings};
 use super::{Along, B, Contraction, Job, Schedule};
+use crate::jit::source::{Source, Specialisation};
 use crate::runtime::Gpu;
-use crate::runtime::kernel::{Source, Specialisation, kernel_source};
 use crate::summation::TENSOR_CORE_TERMS;
 
-const GATHERING: Source = kernel_source!(
-    "matrix_units",
-    "activation",
-    "contraction",
-    "places",
-    "hopper",
-    "bf16x3",
-    "matrix_scale",
-    "matrix_stage",
-    "matrix_fallback",
-    "matrix_gather",
-    "matrix_units"
-);
-const IN_PATCHES: Source = kernel_source!(
-    "matrix_patches",
-    "activation",
-    "contraction",
-    "places",
-    "hopper",
-    "bf16x3",
-    "matrix_scale",
-    "matrix_stage",
-    "matrix_fallback",
-    "matrix_patch",
-    "matrix_units"
-);
-const PREPARING: Source = kernel_source!(
-    "matrix_prepare",
-    "activation",
-    "contraction",
-    "places",
-    "hopper",
-    "bf16x3",
-    "matrix_scale",
-    "matrix_stage",
-    "matrix_prepare"
-);
+const GATHERING: Source = Source::new("matrix_units", "contraction/wgmma/wgmma.hip");
+const IN_PATCHES: Source = Source::new("matrix_patches", "contraction/wgmma/wgmma.hip");
+const PREPARING: Source = Source::new("matrix_prepare", "contraction/wgmma/pack_b.hip");
 
 const GROUP_THREADS: usize = 128;
 const GROUP_ROWS: usize = 64;
@@ -124,6 +90,7 @@ fn multiplier(contraction: &Contraction, tiling: &Tiling, images: Option<&Images
     let member = match images {
         Some(images) => IN_PATCHES
             .with_threads(threads)
+            .define("A_VIA_SHARED", 1)
             .define("A_ACCESS_NAME", "Patches")
             .define("PATCH_BYTES_IN_FLIGHT", 4 * (staging_registers - ADDRESSING_REGISTERS))
             .define("PLANAR", images.is_planar)

@@ -1,0 +1,26 @@
+// What a Combine problem makes of one element.
+#pragma once
+
+enum Formula : u64 { COPY, SCALE, SUM, MIRRORED_SUM, TIMES, IDENTITY };
+
+struct Recipe {
+    u64 kind;
+    T alpha, beta;
+    bool reads_a, reads_b;
+    // Whether C gets the stored bits of B.
+    bool keeps_b;
+
+    INLINE Recipe(const Params& p) : kind(p.kind), alpha(p.alpha.get()), beta(p.beta.get()) {
+        bool is_sum = kind == SUM || kind == MIRRORED_SUM;
+        reads_a = p.a.sizes[0] && (is_sum ? !equals(alpha, 0) : kind != IDENTITY);
+        reads_b = p.b.sizes[0] && (is_sum ? !equals(beta, 0) : kind == TIMES);
+        keeps_b = is_sum && !reads_a && reads_b && equals(beta, 1);
+    }
+
+    INLINE T first_term(A a) const { return reads_a ? scaled(alpha, cast<T>(a)) : T{}; }
+
+    INLINE T sum(T first, B b) const {
+        T second = scaled(beta, cast<T>(b));
+        return reads_a && reads_b ? first + second : reads_b ? second : first;
+    }
+};

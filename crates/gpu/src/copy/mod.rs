@@ -1,0 +1,4 @@
+//! Contiguous copies that the element-wise kernel would do slowly.
+
+pub mod shifted_rows;
+pub mod transpose;

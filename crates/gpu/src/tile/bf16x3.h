@@ -1,0 +1,58 @@
+// f32 products on bf16 tensor cores. Three bf16 parts hold all 24 bits, and the six largest of their nine products are
+// summed. The other three are below 2^-24 of the whole, and are zero whenever the whole is an f32 number.
+#pragma once
+
+INLINE u32 pack_bf16(f32 low, f32 high) {
+#if __CUDA_ARCH__ >= 800
+    u32 word;
+    asm("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(word) : "f"(high), "f"(low));
+    return word;
+#else
+    return to_bf16(low).bits | to_bf16(high).bits << 16;
+#endif
+}
+
+// An infinity becomes the largest finite number.
+INLINE u32 pack_finite_bf16(f32 low, f32 high) {
+#if __CUDA_ARCH__ >= 900 && __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1201
+    u32 word;
+    asm("cvt.rn.satfinite.bf16x2.f32 %0, %1, %2;" : "=r"(word) : "f"(high), "f"(low));
+    return word;
+#else
+    auto clamped = [](f32 x) { return fminf(fmaxf(x, -0x1.fep127f), 0x1.fep127f); };
+    return pack_bf16(clamped(low), clamped(high));
+#endif
+}
+
+INLINE f32 unpack_bf16(u32 word, int half) { return bit_cast<f32>(half ? word & 0xffff0000 : word << 16); }
+
+// The parts of 2 * WORDS numbers, largest first, two to a word.
+template <int WORDS> struct Bf16x3 {
+    u32 parts[3][WORDS];
+
+    // The last part meets only the other factor's first, which has that factor's sign and is zero only if it is. So an
+    // infinity belongs there, and with SATURATES it gets there. That suits A, whose last part is multiplied first.
+    template <bool SATURATES = false> INLINE void split(int word, f32 low, f32 high) {
+        UNROLL for (int part = 0; part < 3; part++) {
+            parts[part][word] = SATURATES && part < 2 ? pack_finite_bf16(low, high) : pack_bf16(low, high);
+            low -= unpack_bf16(parts[part][word], 0);
+            high -= unpack_bf16(parts[part][word], 1);
+        }
+    }
+
+    // For B, whose other parts must not overflow a sum before that. An infinity's first part becomes the smallest normal
+    // number, in case it meets another infinity.
+    INLINE void move_infinities() {
+        UNROLL for (int n = 0; n < WORDS; n++) {
+            u32 first = parts[0][n], mask = ((first & 0x7fff) == 0x7f80 ? 0xffff : 0) | ((first & 0x7fff0000) == 0x7f800000 ? 0xffff0000 : 0);
+            parts[0][n] &= ~(mask & 0x7f007f00);
+            parts[1][n] &= ~mask;
+            parts[2][n] = (parts[2][n] & ~mask) | (first & mask);
+        }
+    }
+};
+
+// Which parts product `n` multiplies. Tensor cores round toward zero, so the smallest come first.
+constexpr int PART_PRODUCTS = 6;
+INLINE constexpr int part_of_a(int n) { return n == 0 ? 2 : n == 2 || n == 3; }
+INLINE constexpr int part_of_b(int n) { return n == 1 ? 2 : n == 2 || n == 4; }

@@ -1,0 +1,19 @@
+// Shuffles and reductions within a warp.
+#pragma once
+
+#include "tile/base.h"
+
+// The value of the lane whose number differs from this one's by `mask`. The whole wave must call it.
+template <class T> INLINE T shuffle_xor(T value, int mask) {
+#ifdef __CUDA_ARCH__
+    return __shfl_xor_sync(~0u, value, mask);
+#else
+    return __shfl_xor(value, mask);
+#endif
+}
+
+// The sum over each aligned run of LANES lanes, in all of them.
+template <int LANES, class T> INLINE T sum_over_lanes(T value) {
+    UNROLL for (int mask = LANES / 2; mask > 0; mask /= 2) value += shuffle_xor(value, mask);
+    return value;
+}

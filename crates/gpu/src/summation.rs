@@ -40,7 +40,7 @@ pub fn check_vendor_convolution(gpu: &Gpu, problem: &Convolution) -> Result<()> 
         Direction::BackwardData => (outputs * (filter / problem.group_inputs())).div_ceil(problem.phases()),
         Direction::BackwardWeights => {
             let tiles = outputs.div_ceil(VENDOR_TILE) * filter.div_ceil(VENDOR_TILE) * problem.groups;
-            let splits = if problem.x.data_type.size() == 2 { (gpu.processors() / tiles).max(1) } else { 1 };
+            let splits = if problem.x.data_type.size() == 2 { (gpu.sm_count() / tiles).max(1) } else { 1 };
             problem.y.elements() / problem.y.lens()[1] / splits
         }
     };

@@ -2,7 +2,7 @@
 
 use std::os::unix::ffi::OsStrExt;
 
-use anyroc_core::device::{Arguments, Launch};
+use anyroc_core::device::{Arguments, ModuleLaunch};
 use anyroc_gpu::sys::hip::LAUNCH_END;
 use anyroc_gpu::sys::runtime::{LAUNCH_BUFFER, LAUNCH_BUFFER_SIZE};
 
@@ -201,7 +201,7 @@ pub extern "C" fn anyroc_hipModuleLaunchKernel(
         let (function, arguments) = (f.get("f")?, arguments(kernelParams, extra)?);
         let (grid, block) = ([gridDimX, gridDimY, gridDimZ], [blockDimX, blockDimY, blockDimZ]);
         // SAFETY: the C caller vouches for its kernel and the arguments.
-        unsafe { function.launch(Launch { grid, block, shared_bytes: sharedMemBytes, arguments }, stream) }
+        unsafe { function.launch(ModuleLaunch { grid, block, shared_bytes: sharedMemBytes, arguments }, stream) }
     })
 }
 

@@ -12,7 +12,7 @@ mod timing;
 pub use events::{Event, EventOptions, Events};
 pub use graph::{CAPTURE_UNSUPPORTED, Capture, CaptureMode, Capturing, Executable, Graph, Watch, Work};
 pub use memory::{Hint, Memory, MemoryKind, PointerInfo, Region, Transfer};
-pub use module::{Arguments, Binary, Function, Launch, Module, Modules, Program};
+pub use module::{Arguments, Binary, Function, Module, ModuleLaunch, Modules, Program};
 pub use properties::Properties;
 pub use streams::{HostFunction, StreamOptions, Streams};
 

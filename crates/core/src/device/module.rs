@@ -34,7 +34,7 @@ pub enum Arguments {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct Launch {
+pub struct ModuleLaunch {
     pub grid: [u32; 3],
     pub block: [u32; 3],
     pub shared_bytes: u32,
@@ -65,5 +65,5 @@ pub trait Function: Send + Sync {
     fn fullest_shape(&self, shared_bytes: usize, most_threads: i32) -> Result<(i32, i32)>;
     /// # Safety
     /// The arguments must be those that the kernel takes, and what it touches must be valid until it is done.
-    unsafe fn launch(&self, launch: Launch, stream: Stream) -> Result<()>;
+    unsafe fn launch(&self, launch: ModuleLaunch, stream: Stream) -> Result<()>;
 }

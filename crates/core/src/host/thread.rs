@@ -108,12 +108,12 @@ impl Bell {
 }
 
 /// A function that runs at the end of each thread that has asked for it.
-pub struct Farewell {
+pub struct TlsDestructor {
     function: extern "C" fn(*mut c_void),
     key: OnceLock<Option<libc::pthread_key_t>>,
 }
 
-impl Farewell {
+impl TlsDestructor {
     pub const fn new(function: extern "C" fn(*mut c_void)) -> Self {
         Self { function, key: OnceLock::new() }
     }

@@ -8,7 +8,7 @@ use std::mem::ManuallyDrop;
 use anyroc_core::error;
 use anyroc_core::error::Result;
 use anyroc_core::host::memory;
-use anyroc_core::host::thread::Farewell;
+use anyroc_core::host::thread::TlsDestructor;
 use bytemuck::Pod;
 
 use super::ViewMut;
@@ -24,7 +24,7 @@ thread_local! {
     static SPARE: ManuallyDrop<RefCell<Vec<Vec<u8>>>> = const { ManuallyDrop::new(RefCell::new(Vec::new())) };
 }
 
-static FAREWELL: Farewell = Farewell::new(free_spare_blocks);
+static TLS_DESTRUCTOR: TlsDestructor = TlsDestructor::new(free_spare_blocks);
 
 extern "C" fn free_spare_blocks(_: *mut c_void) {
     SPARE.with(|spare| spare.take());
@@ -97,7 +97,7 @@ impl<T> Drop for Scratch<T> {
         SPARE.with(|spare| {
             let mut spare = spare.borrow_mut();
             let fits = self.block.len() + spare.iter().map(Vec::len).sum::<usize>() <= KEPT_BYTES;
-            if fits && !memory::is_short() && (spare.capacity() > 0 || FAREWELL.arrange()) {
+            if fits && !memory::is_short() && (spare.capacity() > 0 || TLS_DESTRUCTOR.arrange()) {
                 spare.push(std::mem::take(&mut self.block));
             }
         });

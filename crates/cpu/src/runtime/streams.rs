@@ -13,7 +13,7 @@ use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use anyroc_core::device::StreamOptions;
 use anyroc_core::error::Result;
 use anyroc_core::host::process::PerProcess;
-use anyroc_core::host::thread::Farewell;
+use anyroc_core::host::thread::TlsDestructor;
 use anyroc_core::solver::Stream;
 use anyroc_core::{ensure, error};
 
@@ -259,7 +259,7 @@ thread_local!(static OWN: Cell<Stream> = const { Cell::new(Stream::NULL) });
 
 /// The per-thread stream is a blocking stream that ends with its thread. If none can be made, the null stream serves.
 fn own_stream() -> StreamId {
-    static AT_THREAD_END: Farewell = Farewell::new(destroy_own);
+    static AT_THREAD_END: TlsDestructor = TlsDestructor::new(destroy_own);
     extern "C" fn destroy_own(_: *mut c_void) {
         let _ = destroy(OWN.take());
     }

@@ -168,8 +168,8 @@ struct Tile {
     u64 batch;
 
     INLINE Tile(const Params& p, u64 index, i64 height, i64 width) {
-        row = p.row_tiles.split(index) * height;
-        column = p.column_tiles.split(index) * width;
+        row = p.row_tiles.divmod(index) * height;
+        column = p.column_tiles.divmod(index) * width;
         batch = index;
     }
 };

@@ -18,7 +18,7 @@ template <int SHARERS> INLINE T line_sum(const Params& p, const A* a, const B* x
         if (after == 0) after = -1;
         else before = -1;
     }
-    i64 from = larger(start, line - before), to = smaller(end, line + after + 1);
+    i64 from = max_of(start, line - before), to = min_of(end, line + after + 1);
     T sum = {};
     if (line >= view.sizes[0] || from >= to) return sum;
 
@@ -44,7 +44,7 @@ template <int SHARERS> INLINE T line_sum(const Params& p, const A* a, const B* x
 // One lane's shares of LINES lines that are stored all the way, `apart` in memory. Their elements are `step` apart.
 template <int SHARERS, int LINES>
 INLINE void whole_sums(const Params& p, const A* a, i64 apart, i64 step, bool conjugates, const B* x, u32 depth, u32 lane, T (&sums)[LINES]) {
-    constexpr int RUN = larger<int>(smaller<int>(64 / sizeof(A), 16) / LINES, 1);
+    constexpr int RUN = max_of<int>(min_of<int>(64 / sizeof(A), 16) / LINES, 1);
     a += lane * step, x += lane * p.b.strides[0];
     _Pragma("unroll 1") for (u32 done = 0; done < depth; done += RUN * SHARERS) {
         A held[RUN][LINES];
@@ -60,8 +60,8 @@ INLINE void whole_sums(const Params& p, const A* a, i64 apart, i64 step, bool co
 INLINE T block_sums(const Params& p, const Tile& tile) {
     constexpr int SLICES = THREADS / OUTPUTS, LINES = OUTPUTS / (THREADS / LANES);
     __shared__ T shares[SLICES + 1][OUTPUTS];
-    i64 reach = larger(p.a.band[0], p.a.is(MIRRORED) ? p.a.band[1] : 0);
-    i64 start = larger<i64>(tile.row - reach, 0) + tile.column * p.extent, end = smaller<i64>(start + p.extent, p.b.sizes[0]);
+    i64 reach = max_of(p.a.band[0], p.a.is(MIRRORED) ? p.a.band[1] : 0);
+    i64 start = max_of<i64>(tile.row - reach, 0) + tile.column * p.extent, end = min_of<i64>(start + p.extent, p.b.sizes[0]);
     if (start >= end || (!p.a.is(MIRRORED) && !p.a.meets_band(tile.row, start, OUTPUTS, end - start))) return T{};
 
     const A* a = p.a.member<A>(tile.batch);
@@ -82,14 +82,14 @@ INLINE T block_sums(const Params& p, const Tile& tile) {
             T sums[LINES] = {};
             whole_sums<LANES>(p, first, view.strides[0], view.strides[1], conjugates, x + start * p.b.strides[0], end - start, lane, sums);
             UNROLL for (int line = 0; line < LINES; line++) {
-                T sum = sum_over_lanes<LANES>(sums[line]);
+                T sum = warp_sum<LANES>(sums[line]);
                 if (lane == 0) shares[SLICES][first_line + line] = sum;
             }
         }
     } else {
         if (both_ways || downwards) crossing[0] = line_sum<SLICES>(p, a, x, !p.a.is(ROWS_ADJACENT), tile.row + own, start, end, slice);
         _Pragma("unroll 1") for (u32 line = first_line; follows && line < first_line + LINES; line++) {
-            T sum = sum_over_lanes<LANES>(line_sum<LANES>(p, a, x, p.a.is(ROWS_ADJACENT), tile.row + line, start, end, lane));
+            T sum = warp_sum<LANES>(line_sum<LANES>(p, a, x, p.a.is(ROWS_ADJACENT), tile.row + line, start, end, lane));
             if (lane == 0) shares[SLICES][line] = sum;
         }
     }

@@ -27,7 +27,7 @@ INLINE void multiply(const Params& p, const Output& output, u64 batch, i64 row, 
             p.b.visit<SIDE, SIDE>(p.b.member<B>(batch), start, column, [&](u32 k, u32 j, B value) { b[k][j] = staged(value); });
         }
         __syncthreads();
-        int depth = smaller<i64>(p.a.sizes[1] - start, SIDE);
+        int depth = min_of<i64>(p.a.sizes[1] - start, SIDE);
         _Pragma("unroll 4") for (int k = 0; k < depth; k++) {
             FOR_EACH_SUM(i, j) {
                 T left = a[k][x + i * HALF_SIDE], right = b[k][y + j * HALF_SIDE];

@@ -86,7 +86,7 @@ fn plan_matvec(gpu: &'static Gpu, task: &Task<Product>) -> Result<Plan<Product>>
     let band = if a.is_mirrored() { 2 * a.band[0].max(a.band[1]) } else { a.band[0] + a.band[1] };
     let (depth, row_tiles) = (k.min(MATVEC_OUTPUTS + band).max(1), m.div_ceil(MATVEC_OUTPUTS));
     // A triangle leaves half of the tiles idle, and short ones share its work out evenly.
-    let wanted_splits = (4 * BLOCKS_A_PROCESSOR * gpu.processors()).div_ceil(row_tiles * task.batch());
+    let wanted_splits = (4 * BLOCKS_A_PROCESSOR * gpu.sm_count()).div_ceil(row_tiles * task.batch());
     let extent = depth.div_ceil(wanted_splits).next_multiple_of(MIN_MATVEC_DEPTH).min(MAX_MATVEC_DEPTH);
     let splits = depth.div_ceil(extent);
 

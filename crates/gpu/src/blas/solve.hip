@@ -54,7 +54,7 @@ KERNEL(p) {
     u64 checked_batch = ~0ull;
     FOR_EACH_BLOCK(index, p.tiles) {
         Tile tile(p, index, 0, COLUMNS);
-        int columns = smaller<i64>(p.b.sizes[1] - tile.column, COLUMNS);
+        int columns = min_of<i64>(p.b.sizes[1] - tile.column, COLUMNS);
         T* b = p.b.member<T>(tile.batch) + p.b.along(1, tile.column);
         i64 down = p.b.strides[0], across = p.b.strides[1];
         auto element = [&](i64 row, int column) -> T& { return b[row * down + column * across]; };
@@ -80,7 +80,7 @@ KERNEL(p) {
         const T* a = p.a.member<T>(tile.batch);
         for (i64 panel = 0; panel < panels; panel++) {
             i64 first = (is_upper ? panels - 1 - panel : panel) * PANEL;
-            int size = smaller<i64>(order - first, PANEL), reach = smaller<i64>(larger(p.a.band[0], p.a.band[1]), PANEL);
+            int size = min_of<i64>(order - first, PANEL), reach = min_of<i64>(max_of(p.a.band[0], p.a.band[1]), PANEL);
             p.a.visit<PANEL, PANEL>(a, first, first, [&](u32 i, u32 k, T value) { corner[k][i] = value; });
             __syncthreads();
 
@@ -97,11 +97,11 @@ KERNEL(p) {
             if (exists) element(first + lane, own) = x;
             __syncthreads();
 
-            i64 from = is_upper ? larger<i64>(first - p.a.band[1], 0) : first + PANEL;
-            i64 to = is_upper ? first : smaller(first + PANEL + p.a.band[0], order);
+            i64 from = is_upper ? max_of<i64>(first - p.a.band[1], 0) : first + PANEL;
+            i64 to = is_upper ? first : min_of(first + PANEL + p.a.band[0], order);
             for (i64 row = from + threadIdx.x; row < to; row += THREADS) {
                 constexpr int RUN = 64 / sizeof(T);
-                int least = larger<i64>(row - p.a.band[0] - first, 0), end = smaller<i64>(row + p.a.band[1] + 1 - first, size);
+                int least = max_of<i64>(row - p.a.band[0] - first, 0), end = min_of<i64>(row + p.a.band[1] + 1 - first, size);
                 T sums[COLUMNS] = {};
                 _Pragma("unroll 1") for (int start = least; start < end; start += RUN) {
                     T held[RUN];

@@ -41,7 +41,7 @@ pub fn guarded(gpu: &'static Gpu, task: &Task<Solve>, routine: Plan<Solve>) -> R
     let params = Params::tiled(task, [usize::MAX, COLUMNS]).with_extent(flag_bytes);
     let launch = Launch::new(gpu, specialise(SOURCE, task).define("GUARDS", true), params)?;
     // Every block reads the whole diagonal.
-    let launch = launch.finished_by(params, bytes).with_max_blocks(2 * gpu.processors());
+    let launch = launch.finished_by(params, bytes).with_max_blocks(2 * gpu.sm_count());
     let (mut composite, routine) = (Composite::new(gpu), Step::with_plan(task.clone(), routine));
     let copy = composite.scratch(bytes);
     Ok(composite.plan::<Solve>(move |run, args| {

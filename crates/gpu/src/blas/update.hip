@@ -15,7 +15,7 @@ KERNEL(p) {
         i64 i = tile.row + threadIdx.x % HEIGHT, first = tile.column + threadIdx.x / HEIGHT * SHARE;
         if (i >= p.c.sizes[0] || !p.c.meets_band(i, first, 1, SHARE)) continue;
         // The row stores the thread's columns from `from` to `to`.
-        int from = larger<i64>(i - p.c.band[0] - first, 0), to = smaller<i64>(smaller(i + p.c.band[1] + 1, p.c.sizes[1]) - first, SHARE);
+        int from = max_of<i64>(i - p.c.band[0] - first, 0), to = min_of<i64>(min_of(i + p.c.band[1] + 1, p.c.sizes[1]) - first, SHARE);
         C* c = p.c.member<C>(tile.batch) + p.c.along(0, i);
         C olds[SHARE];
         UNROLL for (int n = 0; n < SHARE; n++) olds[n] = output.adds && n >= from && n < to ? c[p.c.along(1, first + n)] : C{};

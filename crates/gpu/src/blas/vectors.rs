@@ -28,7 +28,7 @@ pub const GIVENS: Solver<Gpu, Givens> = Solver::exact("gpu-givens", |gpu, task| 
 
 fn plan_reduce(gpu: &'static Gpu, task: &Task<Reduce>) -> Result<Plan<Reduce>> {
     let rounds = task.inputs[0].sizes[0].div_ceil(THREADS * share_of_line(task));
-    let most_splits = (4 * BLOCKS_A_PROCESSOR * gpu.processors()).div_ceil(task.batch());
+    let most_splits = (4 * BLOCKS_A_PROCESSOR * gpu.sm_count()).div_ceil(task.batch());
     let rounds_a_block = rounds.div_ceil(most_splits).min(MAX_F32_TERMS / share_of_line(task));
     let splits = if rounds <= ROUNDS_OF_A_LAUNCH { 1 } else { rounds.div_ceil(rounds_a_block) };
     let member = specialise(REDUCING, task)

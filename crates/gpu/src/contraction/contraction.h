@@ -25,9 +25,9 @@ struct Space {
         Point point = {};
         Index in_channel = index;
         if (WINDOWED) {
-            if (channel_first) in_channel = channel.len.split(index);
+            if (channel_first) in_channel = channel.len.divmod(index);
             UNROLL for (int dim = 0; dim < 3; dim++) {
-                i64 digit = spatial[dim].len.split(index);
+                i64 digit = spatial[dim].len.divmod(index);
                 point.place[dim] = digit * spatial[dim].step;
                 UNROLL for (int i = 0; i < 4; i++) point.offset[i] += digit * spatial[dim].strides[i];
             }
@@ -42,7 +42,7 @@ struct Contraction {
     const In *a, *b;
     const Out* c;
     Out* d;
-    Scalar alpha, beta;
+    ScalarParam alpha, beta;
     const Bias* bias;
     f64 coefficients[4];
     // B, as a kernel of its own has laid it out.
@@ -68,21 +68,21 @@ template <class Index = u64> struct Tile {
     INLINE Tile(const Contraction& p, Index index, int rows, int columns) {
         // Neighbours share a tile of the larger operand, so that it is fetched once.
         bool across = p.column_tiles.value < p.row_tiles.value;
-        if (across) column = p.column_tiles.split(index) * columns;
-        row = p.row_tiles.split(index) * rows;
-        if (!across) column = p.column_tiles.split(index) * columns;
-        split = p.splits.split(index);
+        if (across) column = p.column_tiles.divmod(index) * columns;
+        row = p.row_tiles.divmod(index) * rows;
+        if (!across) column = p.column_tiles.divmod(index) * columns;
+        split = p.splits.divmod(index);
         batch = index;
         depth_start = split * (Index)p.depth_a_split;
         bool ignored = p.alpha.get<Stored, Blend>() == 0;
-        depth_end = ignored ? depth_start : smaller<Index>(p.depth.size, depth_start + p.depth_a_split);
+        depth_end = ignored ? depth_start : min_of<Index>(p.depth.size, depth_start + p.depth_a_split);
     }
 
     INLINE i64 start(const Contraction& p, Operand operand) const { return p.origins[operand] + batch * p.batch.strides[operand]; }
 };
 
 // Repeats the last of `count` things, so that every thread can read and only some write.
-template <class Index> INLINE Index within(Index index, u64 count) { return smaller<Index>(index, count - 1); }
+template <class Index> INLINE Index within(Index index, u64 count) { return min_of<Index>(index, count - 1); }
 
 // Writes one matrix's sums to D, or to the partial sums.
 struct Writer {

@@ -30,7 +30,7 @@ INLINE const Space& taps(const Params& p) { return FINDS_WEIGHTS ? p.rows : p.de
 
 // Where a weight lies, by its number among those of the output channels from `first_output` on.
 INLINE i32 weight_offset(const Params& p, u32 first_output, u32 number) {
-    u32 group = first_output + number / TAPS, column = p.columns.len.split(group), tap = number % TAPS;
+    u32 group = first_output + number / TAPS, column = p.columns.len.divmod(group), tap = number % TAPS;
     auto along = [](const Loop& loop, u32 index) { return index * (u32)loop.strides[B]; };
     return (u32)p.origins[B] + along(p.batch, group) + along(p.columns, column) + along(taps(p).channel, tap / (FILTER_HEIGHT * FILTER_WIDTH))
         + along(taps(p).spatial[1], tap / FILTER_WIDTH % FILTER_HEIGHT) + along(taps(p).spatial[0], tap % FILTER_WIDTH);
@@ -41,8 +41,8 @@ struct Patch {
     Sum y[OUTPUTS][TILE_HEIGHT][TILE_WIDTH];
 
     INLINE Patch(const Params& p, u32 index) {
-        left = p.patches_across.split(index) * TILE_WIDTH;
-        top = p.patches_down.split(index) * TILE_HEIGHT;
+        left = p.patches_across.divmod(index) * TILE_WIDTH;
+        top = p.patches_down.divmod(index) * TILE_HEIGHT;
         image = index;
     }
 
@@ -116,13 +116,13 @@ struct Patch {
 
 RESIDENT_KERNEL(p, BLOCKS) {
     // Weights pass through here, a batch at a time on their way out.
-    constexpr int BATCH = smaller<int>(WEIGHTS, 128 / sizeof(Sum));
+    constexpr int BATCH = min_of<int>(WEIGHTS, 128 / sizeof(Sum));
     __shared__ Sum passing[FINDS_WEIGHTS ? BATCH * (THREADS + 1) : MAX_LANES * (WEIGHTS | 1)];
-    u32 lanes = p.lanes.value, slots = p.lanes.divide_small(THREADS), slot = threadIdx.x, lane = p.lanes.split(slot);
+    u32 lanes = p.lanes.value, slots = p.lanes.divide_small(THREADS), slot = threadIdx.x, lane = p.lanes.divmod(slot);
 
     FOR_EACH_BLOCK(index, p.lane_blocks.value * p.parts) {
-        u32 part = index, first_output = p.lane_blocks.split(part) * lanes * OUTPUTS;
-        u32 group = first_output + lane * OUTPUTS, column = p.columns.len.split(group);
+        u32 part = index, first_output = p.lane_blocks.divmod(part) * lanes * OUTPUTS;
+        u32 group = first_output + lane * OUTPUTS, column = p.columns.len.divmod(group);
         Sum w[OUTPUTS][GROUP_INPUTS][FILTER_HEIGHT][FILTER_WIDTH] = {};
         auto weight = [&](int n) -> Sum& {
             return w[n / TAPS][n % TAPS / (FILTER_HEIGHT * FILTER_WIDTH)][n / FILTER_WIDTH % FILTER_HEIGHT][n % FILTER_WIDTH];
@@ -166,7 +166,7 @@ RESIDENT_KERNEL(p, BLOCKS) {
         // Unless they run along the columns, a block's partial sums are adjacent and in the order of `which`.
         Sum* adjacent = p.columns_first ? nullptr : Writer(p, 0, part).partial;
         UNROLL for (int start = 0; FINDS_WEIGHTS && start < WEIGHTS; start += BATCH) {
-            int count = smaller(BATCH, WEIGHTS - start);
+            int count = min_of(BATCH, WEIGHTS - start);
             UNROLL for (int n = 0; n < count; n++) passing[n * (THREADS + 1) + threadIdx.x] = weight(start + n);
             __syncthreads();
             _Pragma("unroll 1") for (u32 n = threadIdx.x; n < lanes * count; n += THREADS) {
@@ -177,7 +177,7 @@ RESIDENT_KERNEL(p, BLOCKS) {
                     adjacent[(u64)first_output * TAPS + which] = sum;
                     continue;
                 }
-                u32 group = first_output + which / TAPS, column = p.columns.len.split(group);
+                u32 group = first_output + which / TAPS, column = p.columns.len.divmod(group);
                 Writer(p, group, part).write(tap, taps(p).locate(tap), column, sum);
             }
             __syncthreads();

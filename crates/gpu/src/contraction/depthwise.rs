@@ -224,7 +224,7 @@ impl Stencil {
             _ => 2,
         };
         // Fetching or adding up the weights costs a block about as much as one round of patches.
-        let capacity = gpu.processors() * blocks_a_processor;
+        let capacity = gpu.sm_count() * blocks_a_processor;
         let cost = |parts: &usize| (lane_blocks * parts).div_ceil(capacity) * (patches.div_ceil(parts * slots) + 1);
         let filling = (1..=8).map(|waves| (waves * capacity / lane_blocks).clamp(1, patches.div_ceil(slots)));
         let wanted_parts = filling.min_by_key(cost).unwrap_or(1);

@@ -9,7 +9,7 @@ use super::{Contraction, Loop, Space, Window};
 use crate::jit::source::{Source, Specialisation};
 use crate::runtime::Gpu;
 use crate::runtime::kernel::Kernel;
-use crate::tile::{Divisor, Scalar};
+use crate::tile::{Divisor, ScalarParam};
 
 const FINISH: Source = Source::new("finish", "contraction/split_k_reduce.hip");
 const FINISH_THREADS: usize = 256;
@@ -19,15 +19,21 @@ const FINISH_THREADS: usize = 256;
 #[repr(C)]
 pub struct Operands {
     addresses: [usize; 4],
-    alpha: Scalar,
-    beta: Scalar,
+    alpha: ScalarParam,
+    beta: ScalarParam,
     bias: usize,
     coefficients: [f64; 4],
     staged: usize,
 }
 
 impl Operands {
-    pub fn new(alpha: impl Into<Scalar>, [a, b]: [Input; 2], beta: impl Into<Scalar>, c: Input, d: Output) -> Self {
+    pub fn new(
+        alpha: impl Into<ScalarParam>,
+        [a, b]: [Input; 2],
+        beta: impl Into<ScalarParam>,
+        c: Input,
+        d: Output,
+    ) -> Self {
         Self { addresses: [a, b, c, *d].map(Input::address), alpha: alpha.into(), beta: beta.into(), ..Self::zeroed() }
     }
 

@@ -73,12 +73,12 @@ RESIDENT_KERNEL(p, BLOCKS) {
     u32 wave = threadIdx.x / WAVE, own_row = wave % (ROWS / WAVE_ROWS) * WAVE_ROWS, own_column = wave / (ROWS / WAVE_ROWS) * WAVE_COLUMNS;
     FOR_EACH_BLOCK(index, p.tiles) {
         Tile<u32> tile(p, index, ROWS, COLUMNS);
-        u32 rows = smaller<u32>(p.rows.size - tile.row, ROWS), columns = smaller<u32>(p.columns.len.value - tile.column, COLUMNS);
+        u32 rows = min_of<u32>(p.rows.size - tile.row, ROWS), columns = min_of<u32>(p.columns.len.value - tile.column, COLUMNS);
         const In *a_start = p.a + tile.start(p, A), *b_start = p.b + tile.start(p, B) + tile.column * p.columns.strides[B];
         Fetched<ROWS, A_ALONG_DEPTH, A_WIDTH> a;
         Fetched<COLUMNS, B_ALONG_DEPTH, B_WIDTH> b;
         auto fetch = [&](u32 start) {
-            u32 depths = larger(tile.depth_end, start) - start;
+            u32 depths = max_of(tile.depth_end, start) - start;
             a.read(a_start, [&](u32 line, u32 depth, i32& offset) {
                 Entry row = shared.rows.at(p.rows, tile.row, line), at = shared.depths.at(p.depth, start, depth);
                 offset = (u32)row.offset[A] + at.offset[A];

@@ -90,7 +90,7 @@ pub fn job(gpu: &'static Gpu, contraction: &Contraction) -> Result<Job> {
     let blocks = if input == DataType::F32 && columns > 16 { 12 } else { 16 } / waves;
     let depth_step = STEP_BYTES / input.size();
     let schedule =
-        Schedule::whole(rows, columns, depth_step).filling(contraction, blocks * gpu.processors(), 4 * depth_step);
+        Schedule::whole(rows, columns, depth_step).filling(contraction, blocks * gpu.sm_count(), 4 * depth_step);
     // The sums of f32 round once a fragment.
     let schedule = schedule.accurate(contraction, if input == DataType::F32 { 16 } else { TENSOR_CORE_TERMS });
 

@@ -58,7 +58,7 @@ template <int LINES, bool ALONG_DEPTH, int WIDTH> struct Fetched {
                 UNROLL for (int e = 0; e < PER_CELL; e++) values.at[e] = bit_cast<Vector<In, WIDTH>>(held[turn][e / STEP]).at[ALONG_DEPTH ? e % WIDTH : tall];
                 Cell bits = bit_cast<Cell>(values);
                 // Twice the bits have no sign, and one less puts zero last.
-                UNROLL for (int e = 0; e < 4; e++) least = smaller(least, bits.at[e] * 2 - 1), greatest = fmaxf(greatest, fabsf(bit_cast<f32>(bits.at[e])));
+                UNROLL for (int e = 0; e < 4; e++) least = min_of(least, bits.at[e] * 2 - 1), greatest = fmaxf(greatest, fabsf(bit_cast<f32>(bits.at[e])));
                 Cell* to = staged + staged_cells(line(0)) + staged_cells(turn * LINES_A_TURN) + 9 * tall + cell(turn);
                 if (exists(turn) && (lines == LINES || line(turn) < lines)) store((u32*)to, bits);
             }

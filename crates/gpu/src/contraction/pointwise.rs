@@ -44,13 +44,13 @@ pub fn job(gpu: &'static Gpu, contraction: &Contraction) -> Result<Job> {
         member =
             member.define(&format!("{name}_PLANAR"), access.is_planar).define(&format!("{name}_WIDTH"), access.width);
     }
-    contraction.job(gpu, member, schedule, schedule.tiles(contraction).min(gpu.processors() * blocks), ())
+    contraction.job(gpu, member, schedule, schedule.tiles(contraction).min(gpu.sm_count() * blocks), ())
 }
 
 /// A block's groups of threads, and how many blocks fit a processor. Two groups share one read of the pixels.
 fn block_shape(gpu: &Gpu, contraction: &Contraction) -> (usize, usize) {
     let wide_tiles = Schedule::whole(TILE_PIXELS, 2 * GROUP_CHANNELS, DEPTH).tiles(contraction);
-    let is_wide = contraction.columns.len > GROUP_CHANNELS && 2 * wide_tiles > gpu.processors();
+    let is_wide = contraction.columns.len > GROUP_CHANNELS && 2 * wide_tiles > gpu.sm_count();
     if is_wide { (2, 2) } else { (1, 3) }
 }
 

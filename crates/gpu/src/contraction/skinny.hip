@@ -49,7 +49,7 @@ KERNEL(p) {
 
         Sum own = 0;
         UNROLL for (int n = 0; n < ROWS * COLUMNS; n++) {
-            Sum sum = sum_over_lanes<LANES>(sums[n % ROWS][n / ROWS]);
+            Sum sum = warp_sum<LANES>(sums[n % ROWS][n / ROWS]);
             if (n == lane) own = sum;
         }
         u64 row = tile.row + lane % ROWS, column = lane / ROWS;
@@ -66,7 +66,7 @@ RESIDENT_KERNEL(p, COLUMNS == 1 ? 4 : 0) {
     u32 lane = threadIdx.x % LANES, slice = threadIdx.x / LANES;
     FOR_EACH_BLOCK(index, p.tiles) {
         Tile<> tile(p, index, ROWS, COLUMNS);
-        const In* a = p.a + tile.start(p, A) + smaller(tile.row + lane * WIDTH, p.rows.size - WIDTH) * p.rows.channel.strides[A];
+        const In* a = p.a + tile.start(p, A) + min_of(tile.row + lane * WIDTH, p.rows.size - WIDTH) * p.rows.channel.strides[A];
         const In* b = p.b + tile.start(p, B);
 
         Sum sums[WIDTH][COLUMNS] = {};

@@ -27,7 +27,7 @@ pub fn job(gpu: &'static Gpu, contraction: &Contraction) -> Result<Job> {
         vector_width(contraction.aligned && moving.strides[operand] == 1, contraction.types.input.size(), starts).min(8)
     };
     let member = SOURCE.with_threads(THREADS).define("COLUMNS", columns).define("ALONG_DEPTH", u8::from(along_depth));
-    let wanted_blocks = 8 * gpu.processors();
+    let wanted_blocks = 8 * gpu.sm_count();
 
     if along_depth {
         let width = width_of(A, depth, rows);

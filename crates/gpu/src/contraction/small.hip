@@ -49,7 +49,7 @@ RESIDENT_KERNEL(p, 4) {
             }
         };
         // With vectors, each turn has 32 bytes of every line in flight.
-        constexpr int STEPS = HAS_VECTORS ? larger<int>(8 / sizeof(In), 1) : 1;
+        constexpr int STEPS = HAS_VECTORS ? max_of<int>(8 / sizeof(In), 1) : 1;
         u32 depth = 0;
         _Pragma("unroll 1") for (; depth + 4 * STEPS <= tile.depth_end; depth += 4 * STEPS) {
             UNROLL for (int step = 0; step < STEPS; step++) add_products(depth + 4 * step, 4);

@@ -38,8 +38,8 @@ struct Area : Tile<u32> {
     u32 rows, columns;
 
     INLINE Area(const Params& p, u32 index) : Tile<u32>(p, index, p.tile_rows, p.tile_columns) {
-        rows = smaller<u32>(p.rows.size - row, p.tile_rows);
-        columns = smaller<u32>(p.columns.len.value - column, p.tile_columns);
+        rows = min_of<u32>(p.rows.size - row, p.tile_rows);
+        columns = min_of<u32>(p.columns.len.value - column, p.tile_columns);
     }
 
     INLINE i32 offset(const Params& p, Operand operand, u32 own_row, u32 own_column) const {
@@ -48,7 +48,7 @@ struct Area : Tile<u32> {
 
     // How far a column starts after a sector of memory does.
     INLINE u32 skew(const Params& p, const Writer& writer, u32 own_column) const {
-        return ((u32)((u64)writer.d / sizeof(Out)) + offset(p, D, 0, own_column)) % smaller(PERIOD, 2 * WIDTH);
+        return ((u32)((u64)writer.d / sizeof(Out)) + offset(p, D, 0, own_column)) % min_of(PERIOD, 2 * WIDTH);
     }
 };
 
@@ -97,12 +97,12 @@ INLINE void write_ends(const Params& p, const Shared& shared, const Writer& writ
 }
 
 INLINE void multiply_columns(const Params& p, Shared& shared, const Staged& staged, const Writer& writer, const Area& area, u32 phase, bool is_plain) {
-    auto b_line = [&](u32 line) { return staged.b + staged_cells(smaller(phase + PERIOD * line, area.columns - 1)); };
+    auto b_line = [&](u32 line) { return staged.b + staged_cells(min_of(phase + PERIOD * line, area.columns - 1)); };
     Fragment y[2 * STEPS];
     UNROLL for (int n = 0; n < 2 * STEPS; n++) y[n].read<B>([&](u32 line, u32 cell) { return b_line(line) + n / 2 * staged.b_cells + n % 2 * 4 + cell; });
 
     _Pragma("unroll 1") for (u32 first = -area.skew(p, writer, phase); (i32)first < (i32)area.rows; first += 16 * RUN_BLOCKS) {
-        auto a_line = [&](int i, u32 line) { return staged.a + staged_cells(smaller(first + row_team(line) * RUN + i * LANE_ROWS + row_rank(line), area.rows - 1)); };
+        auto a_line = [&](int i, u32 line) { return staged.a + staged_cells(min_of(first + row_team(line) * RUN + i * LANE_ROWS + row_rank(line), area.rows - 1)); };
         RunSums sums = {};
         if (is_plain) {
             _Pragma("unroll 1") for (u32 step = 0; step < STEPS; step++) {
@@ -143,7 +143,7 @@ RESIDENT_KERNEL(p, 2) {
         __syncthreads();
         Writer writer(p, area.batch, 0);
         bool is_plain = !HAS_UNITS || (SPLITS && shared.plain_tile == (u32)index);
-        _Pragma("unroll 1") for (u32 phase = threadIdx.x / WAVE; phase < smaller<u32>(PERIOD, area.columns); phase += WAVES) {
+        _Pragma("unroll 1") for (u32 phase = threadIdx.x / WAVE; phase < min_of<u32>(PERIOD, area.columns); phase += WAVES) {
             multiply_columns(p, shared, staged, writer, area, phase, is_plain);
         }
         __syncthreads();

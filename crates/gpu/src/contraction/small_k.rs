@@ -40,7 +40,7 @@ pub fn job(gpu: &'static Gpu, contraction: &Contraction) -> Result<Job> {
 
     let is_wide = types.input.size() == 2 && columns > SHAPES[1][1];
     let suits = |&shape: &[usize; 2]| {
-        let fills_chip = schedule(shape).tiles(contraction) >= 2 * gpu.processors() || shape[0] <= 64;
+        let fills_chip = schedule(shape).tiles(contraction) >= 2 * gpu.sm_count() || shape[0] <= 64;
         fills_chip && 2 * shared_bytes(shape) <= gpu.properties.max_shared_bytes_per_block
     };
     let shape = SHAPES.into_iter().skip(usize::from(!is_wide)).find(suits).unwrap_or(SHAPES[SHAPES.len() - 1]);

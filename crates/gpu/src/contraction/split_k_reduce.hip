@@ -16,7 +16,7 @@ KERNEL(p) {
         Sum sum = 0;
         // In two levels, so that no accumulator rounds too often.
         _Pragma("unroll 1") for (u64 first = lane; index < count && first < p.splits.value; first += 256 * LANES) {
-            u64 end = smaller(first + 256 * LANES, p.splits.value);
+            u64 end = min_of(first + 256 * LANES, p.splits.value);
             Sum run = 0;
             _Pragma("unroll 8") for (u64 split = first; split < end; split += LANES) run += p.partial_sums[split * count + index];
             sum += run;
@@ -29,9 +29,9 @@ KERNEL(p) {
         }
         if (index >= count || lane != 0) continue;
         bool columns_first = p.columns_first;
-        u64 column = columns_first ? p.columns.len.split(index) : 0;
-        u64 row = p.row_count.split(index);
-        if (!columns_first) column = p.columns.len.split(index);
+        u64 column = columns_first ? p.columns.len.divmod(index) : 0;
+        u64 row = p.row_count.divmod(index);
+        if (!columns_first) column = p.columns.len.divmod(index);
         Writer(p, index, 0, true).write(row, p.rows.locate(row), column, sum);
     }
 }

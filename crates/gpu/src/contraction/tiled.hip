@@ -50,7 +50,7 @@ KERNEL(p) {
     FOR_EACH_BLOCK(index, p.tiles) {
         Tile<> tile(p, index, ROWS, COLUMNS);
         const In* b = p.b + tile.start(p, B) + tile.column * p.columns.strides[B];
-        u32 columns = smaller<u64>(COLUMNS, p.columns.len.value - tile.column);
+        u32 columns = min_of<u64>(COLUMNS, p.columns.len.value - tile.column);
 
         auto locate_depths = [&](u64 start) {
             if (threadIdx.x >= DEPTH) return;

@@ -15,7 +15,7 @@ const RUN_DEPTH: usize = MAX_ROUNDINGS;
 
 pub fn job(gpu: &'static Gpu, contraction: &Contraction) -> Result<Job> {
     let fills_large_tiles = contraction.rows.size().min(contraction.columns.len) > 96
-        && contraction.outputs() >= gpu.processors() * 128 * 128
+        && contraction.outputs() >= gpu.sm_count() * 128 * 128
         && contraction.types.input.accumulator().size() == 4;
     let (rows, columns, side) = match contraction.columns.len {
         ..=16 if contraction.rows.size() > 64 => (256, 16, 4),
@@ -30,7 +30,7 @@ pub fn job(gpu: &'static Gpu, contraction: &Contraction) -> Result<Job> {
         .define("RUN_DEPTH", RUN_DEPTH)
         .define("Place", if farthest_place(contraction) < 1 << 27 { "u32" } else { "u64" });
     let schedule = Schedule::whole(rows, columns, 16)
-        .filling(contraction, 3 * gpu.processors(), 128)
+        .filling(contraction, 3 * gpu.sm_count(), 128)
         .accurate(contraction, RUN_DEPTH / 2);
     contraction.job(gpu, member, schedule, schedule.tiles(contraction), ())
 }

@@ -32,14 +32,14 @@ struct Run {
 
     INLINE Run(const Side& side, u32 i) {
         u32 place = i + side.pad, stride = side.stride.value, dilation = side.dilation.value;
-        bool is_met = side.common.split(place) == 0;
+        bool is_met = side.common.divmod(place) == 0;
         u64 multiple = (u64)place * side.inverse;
-        u32 tap = side.stride.split(multiple);
+        u32 tap = side.stride.divmod(multiple);
         is_met &= tap < side.taps && (u64)tap * dilation <= place;
         // Each further tap is `stride` later, and its pixel `dilation` earlier.
         u32 pixel = side.stride.divide_small(place - tap * dilation);
         u32 first = pixel < side.pixels ? 0 : side.dilation.divide_small(pixel - side.pixels) + 1;
-        u32 last = smaller(side.dilation.divide_small(pixel), side.stride.divide_small(side.taps - 1 - tap));
+        u32 last = min_of(side.dilation.divide_small(pixel), side.stride.divide_small(side.taps - 1 - tap));
         count = is_met ? last + 1 - first : 0;
         step = stride * (u32)side.tap_stride - dilation * (u32)side.pixel_stride;
         start = pixel * (u32)side.pixel_stride + tap * (u32)side.tap_stride + first * step;
@@ -50,17 +50,17 @@ KERNEL(p) {
     FOR_EACH_BLOCK(block, (p.count + THREADS - 1) / THREADS) {
         u32 index = block * THREADS + threadIdx.x;
         if (index >= p.count) continue;
-        u32 channel = CHANNELS_LAST ? p.channels.split(index) : 0;
+        u32 channel = CHANNELS_LAST ? p.channels.divmod(index) : 0;
         Run runs[3];
         T* to = p.dx;
         UNROLL for (int dim = 0; dim < RANK; dim++) {
-            u32 i = p.sides[dim].len.split(index);
+            u32 i = p.sides[dim].len.divmod(index);
             runs[dim] = Run(p.sides[dim], i);
             to += i * p.sides[dim].dx_stride;
         }
-        if (!CHANNELS_LAST) channel = p.channels.split(index);
+        if (!CHANNELS_LAST) channel = p.channels.divmod(index);
         to += index * p.dx_image_stride + channel * p.dx_channel_stride;
-        u32 group = channel, in_group = p.group_channels.split(group);
+        u32 group = channel, in_group = p.group_channels.divmod(group);
         u32 start = index * (u32)p.image_stride + group * (u32)p.group_stride + in_group * (u32)p.channel_stride;
         start += runs[0].start + (u32)runs[1].start + runs[2].start;
 

@@ -173,7 +173,7 @@ pub(super) fn suits_pointwise(gpu: &Gpu, task: &Convolution) -> bool {
     let plane = task.output_image().iter().product::<usize>();
     let tiles = (task.batch() * plane).div_ceil(pointwise::TILE_PIXELS) * outputs.div_ceil(pointwise::GROUP_CHANNELS);
     let has_plane_vectors = !channels_last(&task.x) && task.image() == task.output_image() && plane.is_multiple_of(2);
-    let keeps_up = inputs <= DEEPEST_HALF_SUM || (has_plane_vectors && 2 * tiles * task.groups >= gpu.processors());
+    let keeps_up = inputs <= DEEPEST_HALF_SUM || (has_plane_vectors && 2 * tiles * task.groups >= gpu.sm_count());
     let moves_vectors = !channels_last(&task.x) || (inputs.is_multiple_of(8) && outputs.is_multiple_of(8));
     keeps_up && moves_vectors && (task.groups == 1 || inputs.min(outputs) >= 32)
 }

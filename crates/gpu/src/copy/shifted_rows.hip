@@ -7,7 +7,7 @@ struct Params {
     T* y;
     const T* x;
     // The innermost loop counts a row's vectors and has no strides.
-    Nest nest;
+    LoopNest nest;
     u64 pieces, row_len;
 };
 
@@ -35,8 +35,8 @@ KERNEL(p) {
             auto at = p.nest.locate<2>(index);
             i64 start = at.innermost * WIDTH - (u64)(p.y + at.of[0]) % 16 / sizeof(T);
             y[i] = p.y + at.of[0] + start, x[i] = p.x + at.of[1] + start;
-            before[i] = smaller<i64>(start, WIDTH);
-            after[i] = index < p.pieces ? smaller<i64>(p.row_len - start, 2 * WIDTH) : 0;
+            before[i] = min_of<i64>(start, WIDTH);
+            after[i] = index < p.pieces ? min_of<i64>(p.row_len - start, 2 * WIDTH) : 0;
             const u32* aligned = (const u32*)(x[i] - (u64)x[i] % 16 / sizeof(T));
             UNROLL for (int n = 0; n < 2; n++) held[i][n] = load_or_zero<4>(aligned + 4 * n, is_inner(i));
         }

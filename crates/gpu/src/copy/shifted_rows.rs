@@ -9,7 +9,7 @@ use bytemuck::{Pod, Zeroable};
 
 use crate::jit::source::Source;
 use crate::runtime::Gpu;
-use crate::tile::{Nest, bits_type, vector_width};
+use crate::tile::{LoopNest, bits_type, vector_width};
 
 pub const SHIFTED_ROWS: Solver<Gpu, Contiguous> = Solver::exact("gpu-copy-shifted-rows", plan);
 
@@ -23,7 +23,7 @@ const MIN_ROW_BYTES: usize = 256;
 struct Params {
     y: usize,
     x: usize,
-    nest: Nest,
+    nest: LoopNest,
     pieces: usize,
     row_len: usize,
 }
@@ -43,7 +43,7 @@ fn plan(gpu: &'static Gpu, task: &Task<Contiguous>) -> Result<Plan<Contiguous>> 
 
     axes[0] = Axis { len: (row_len * size).div_ceil(VECTOR_BYTES) + 1, strides: [0; 2] };
     let pieces = axes.iter().map(|axis| axis.len).product();
-    let params = Params { y: 0, x: 0, nest: Nest::new(&axes), pieces, row_len };
+    let params = Params { y: 0, x: 0, nest: LoopNest::new(&axes), pieces, row_len };
     let kernel = gpu.kernel(SOURCE.with_threads(THREADS).define("T", bits_type(size)).define("PIECES", PIECES))?;
     let blocks = pieces.div_ceil(THREADS * PIECES);
     Ok(Box::new(move |stream, args| {

@@ -12,7 +12,7 @@ struct Params {
     T* y;
     const T* x;
     // Operand 0 of a nest is y, and operand 1 is x.
-    Nest along_x, along_y, planes;
+    LoopNest along_x, along_y, planes;
     u64 x_len, y_len;
     Divisor x_tiles, y_tiles;
     u64 tiles;
@@ -24,9 +24,9 @@ struct Tile {
     const T* x;
 
     INLINE Tile(const Params& p, u64 index) {
-        if (X_TILES_FIRST) i = p.x_tiles.split(index) * TILE_X;
-        o = p.y_tiles.split(index) * TILE_Y;
-        if (!X_TILES_FIRST) i = p.x_tiles.split(index) * TILE_X;
+        if (X_TILES_FIRST) i = p.x_tiles.divmod(index) * TILE_X;
+        o = p.y_tiles.divmod(index) * TILE_Y;
+        if (!X_TILES_FIRST) i = p.x_tiles.divmod(index) * TILE_X;
         auto plane = p.planes.locate<2>(index);
         y = p.y + plane.of[0];
         x = p.x + plane.of[1];
@@ -65,12 +65,12 @@ INLINE void move(const Params& p, u64 block) {
 #elif defined(ELEMENTS)
 INLINE void move(const Params& p, u64 block) {
     // An odd number of words a row keeps a column's elements in different banks.
-    constexpr int PAD = sizeof(T) < 4 ? 4 / sizeof(T) : 1, COUNT = larger(TILE_X * TILE_Y / THREADS, 1);
+    constexpr int PAD = sizeof(T) < 4 ? 4 / sizeof(T) : 1, COUNT = max_of(TILE_X * TILE_Y / THREADS, 1);
     __shared__ T staged[TILE_Y][TILE_X + PAD];
     __shared__ i64 x_of_row[TILE_Y], y_of_column[TILE_X];
 
     Tile tile(p, block);
-    u32 columns = smaller<u64>(TILE_X, p.x_len - tile.i), rows = smaller<u64>(TILE_Y, p.y_len - tile.o);
+    u32 columns = min_of<u64>(TILE_X, p.x_len - tile.i), rows = min_of<u64>(TILE_Y, p.y_len - tile.o);
     for (u32 r = threadIdx.x; r < rows; r += THREADS) x_of_row[r] = p.along_y.locate<2, Y_RANK>(tile.o + r).of[1];
     for (u32 c = THREADS - 1 - threadIdx.x; c < columns; c += THREADS) y_of_column[c] = p.along_x.locate<1, X_RANK>(tile.i + c).of[0];
     __syncthreads();

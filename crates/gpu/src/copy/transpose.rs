@@ -9,7 +9,7 @@ use bytemuck::{Pod, Zeroable};
 
 use crate::jit::source::{Source, Specialisation};
 use crate::runtime::Gpu;
-use crate::tile::{Divisor, Nest, bits_type, vector_width};
+use crate::tile::{Divisor, LoopNest, bits_type, vector_width};
 
 pub const INTERLEAVED: Solver<Gpu, Contiguous> = Solver::exact("gpu-transpose-channels", plan_interleaved);
 pub const VECTORS: Solver<Gpu, Contiguous> = Solver::exact("gpu-transpose-vectors", plan_vectors);
@@ -32,9 +32,9 @@ const X: usize = 1;
 struct Params {
     y: usize,
     x: usize,
-    along_x: Nest,
-    along_y: Nest,
-    planes: Nest,
+    along_x: LoopNest,
+    along_y: LoopNest,
+    planes: LoopNest,
     x_len: usize,
     y_len: usize,
     x_tiles: Divisor,
@@ -110,9 +110,9 @@ impl Plane {
         let params = Params {
             y: 0,
             x: 0,
-            along_x: Nest::new(&self.sides[X]),
-            along_y: Nest::new(&self.sides[Y]),
-            planes: Nest::new(&self.others),
+            along_x: LoopNest::new(&self.sides[X]),
+            along_y: LoopNest::new(&self.sides[Y]),
+            planes: LoopNest::new(&self.others),
             x_len: self.len(X),
             y_len: self.len(Y),
             x_tiles: Divisor::new(counts[X]),

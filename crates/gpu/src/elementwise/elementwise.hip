@@ -13,11 +13,11 @@ constexpr bool MOVES_BITS = FUNCTION == Function::Copy || FUNCTION == Function::
 struct Params {
     Out* output;
     const In* inputs[3];
-    Scalar alpha, beta;
+    ScalarParam alpha, beta;
     f64 coefficients[4];
     u64 bits;
     u64 pieces, row_len;
-    Nest nest;
+    LoopNest nest;
 };
 
 constexpr __device__ bool reads(int input) {
@@ -31,8 +31,8 @@ INLINE Compute evaluate(Compute a, Compute b, Compute c, Coefficients<Compute> k
     case Function::Gradient: return activation_gradient<MODE>(a, b, c, k);
     case Function::Add: return k.alpha * a + k.beta * b;
     case Function::Mul: return (k.alpha * a) * (k.beta * b);
-    case Function::Min: return k.alpha * a != k.alpha * a ? k.alpha * a : smaller(k.alpha * a, k.beta * b);
-    case Function::Max: return k.alpha * a != k.alpha * a ? k.alpha * a : larger(k.alpha * a, k.beta * b);
+    case Function::Min: return k.alpha * a != k.alpha * a ? k.alpha * a : min_of(k.alpha * a, k.beta * b);
+    case Function::Max: return k.alpha * a != k.alpha * a ? k.alpha * a : max_of(k.alpha * a, k.beta * b);
     default: return a;
     }
 }
@@ -82,7 +82,7 @@ KERNEL(p) {
             u64 run = block * (THREADS / 32) + threadIdx.x / 32;
             if (run * 32 * PIECES >= p.pieces) continue;
             auto start = p.nest.locate<INPUTS + 1, MAX_RANK>(run);
-            u32 len = smaller<u64>(p.row_len - start.innermost * 32 * PIECES, 32 * PIECES);
+            u32 len = min_of<u64>(p.row_len - start.innermost * 32 * PIECES, 32 * PIECES);
             UNROLL for (int i = 0; i < PIECES; i++) {
                 u32 element = i * 32 + threadIdx.x % 32;
                 auto at = start;

@@ -11,7 +11,7 @@ use bytemuck::{Pod, Zeroable};
 use crate::jit::source::Source;
 use crate::runtime::Gpu;
 use crate::runtime::kernel::Kernel;
-use crate::tile::{Nest, Scalar, bits_type, vector_width};
+use crate::tile::{LoopNest, ScalarParam, bits_type, vector_width};
 
 pub(super) const ELEMENTWISE: Solver<Gpu, Elementwise> = Solver::exact("gpu-elementwise", plan_elementwise);
 pub(super) const COPY_ROWS: Solver<Gpu, Contiguous> = Solver::exact("gpu-copy-rows", plan_copy);
@@ -28,13 +28,13 @@ const RUN: usize = 256;
 struct Params {
     /// The output, then the inputs.
     addresses: [usize; 4],
-    alpha: Scalar,
-    beta: Scalar,
+    alpha: ScalarParam,
+    beta: ScalarParam,
     coefficients: [f64; 4],
     bits: u64,
     pieces: usize,
     row_len: usize,
-    nest: Nest,
+    nest: LoopNest,
 }
 
 impl crate::jit::source::Twin for Params {}
@@ -111,7 +111,7 @@ impl Sweep {
         Ok(Self {
             kernel: gpu.kernel(member)?,
             blocks: pieces.div_ceil(THREADS * pieces_a_thread),
-            params: Params { pieces, row_len: row.len, nest: Nest::new(&axes), ..Params::zeroed() },
+            params: Params { pieces, row_len: row.len, nest: LoopNest::new(&axes), ..Params::zeroed() },
         })
     }
 

@@ -16,7 +16,7 @@ use crate::summation::{VENDOR_TILE, max_vendor_depth};
 
 pub const SPLIT_K: Solver<Gpu, Gemm> = Solver::exact("gpu-gemm-split-k", plan)
     // The chunks of a batch run one after another, which needs enough tiles to fill the chip.
-    .suited_to(|gpu, task| task.batch() == 1 || 2 * tiles(task) >= gpu.processors());
+    .suited_to(|gpu, task| task.batch() == 1 || 2 * tiles(task) >= gpu.sm_count());
 
 /// Chunks are multiples of this, which keeps them aligned.
 const CHUNK_STEP: usize = 512;
@@ -34,7 +34,7 @@ fn plan(gpu: &'static Gpu, task: &Task<Gemm>) -> Result<Plan<Gemm>> {
     let (k, input) = (task.sizes()[2], task.types.input);
     ensure!(k > max_vendor_k(task), Unsupported, "k needs no split");
     ensure!(!task.scalars_on_device, Unsupported, "the scalars are on the device");
-    let wanted_width = if task.batch() == 1 { (gpu.processors() / tiles(task)).max(1) } else { 1 };
+    let wanted_width = if task.batch() == 1 { (gpu.sm_count() / tiles(task)).max(1) } else { 1 };
     let chunks = k.div_ceil(max_vendor_depth(input, DataType::F32)).max(wanted_width);
     let chunk = k.div_ceil(chunks).next_multiple_of(CHUNK_STEP);
     let width = wanted_width.min(k / chunk);

@@ -8,7 +8,7 @@ struct Params {
     Job job;
     Total* partials;
     u64 groups, members, team_bits;
-    Nest places;
+    LoopNest places;
     Sheet sheet;
 };
 
@@ -39,7 +39,7 @@ INLINE void merge_partials(const Params& p) {
             UNROLL for (int i = 0; i < BATCH; i++) {
                 u64 split = start + i * team;
                 bool exists = split < shares;
-                u64 place = p.sheet.spread.split(split);
+                u64 place = p.sheet.spread.divmod(split);
                 parts[i] = exists ? p.partials[(split * p.groups + group) * spread + place] : Total::none();
             }
             UNROLL for (int i = 0; i < BATCH; i++) total.merge(parts[i]);
@@ -78,7 +78,7 @@ INLINE void take(const Params& p, const Seat& seat, const Offsets<3>& top, u32 s
 // Adds a thread's rows to its tallies, and says how many members each got.
 INLINE u32 tally_rows(const Params& p, const Seat& seat, const Offsets<3>& top, Tally (&tallies)[LANES]) {
     u64 rows_left = seat.row < p.sheet.rows ? p.sheet.rows - seat.row : 0;
-    u32 reach = smaller(rows_left, (u64)p.sheet.steps * seat.depth);
+    u32 reach = min_of(rows_left, (u64)p.sheet.steps * seat.depth);
     u32 steps = ((reach + seat.depth - 1) << p.sheet.breadth_bits) / THREADS, step = 0;
     _Pragma("unroll 1") for (; step + BATCH <= steps; step += BATCH) take<BATCH>(p, seat, top, step, tallies);
     _Pragma("unroll 1") for (; step < steps; step++) take<1>(p, seat, top, step, tallies);
@@ -94,10 +94,10 @@ INLINE void gather(const Params& p) {
         auto top = sheet.top_of(column);
         Stored firsts[LANES];
         u64 group = column * LANES;
-        u32 place_in_group = ACROSS ? sheet.spread.split(group) : 0;
+        u32 place_in_group = ACROSS ? sheet.spread.divmod(group) : 0;
         UNROLL for (int lane = 0; lane < LANES; lane++) {
             u32 groups_on = place_in_group + lane;
-            firsts[lane] = p.job.inputs[0][top.of[0] + lane - sheet.spread.split(groups_on)];
+            firsts[lane] = p.job.inputs[0][top.of[0] + lane - sheet.spread.divmod(groups_on)];
         }
         Tally tallies[LANES];
         u32 count = exists ? tally_rows(p, seat, top, tallies) : 0;

@@ -10,7 +10,7 @@ use super::sheet::{BATCH, Floats, Sheet, THREADS, Tiling};
 use crate::jit::source::Specialisation;
 use crate::runtime::Gpu;
 use crate::runtime::kernel::Kernel;
-use crate::tile::Nest;
+use crate::tile::LoopNest;
 
 /// With fewer rows, a total for each place in a plane would rival the data in size.
 const MIN_ROWS: usize = 16;
@@ -39,7 +39,7 @@ struct Params {
     members: usize,
     /// The logarithm of the threads that merge one group's partial totals.
     team_bits: usize,
-    places: Nest,
+    places: LoopNest,
     sheet: Sheet,
 }
 
@@ -64,7 +64,7 @@ impl Fold {
         specialise: impl FnOnce(&Tiling) -> Specialisation,
     ) -> Result<Self> {
         let tiling = Tiling::new(groups, element_size, inputs, aligned, MIN_ROWS);
-        let steps = tiling.blocks() / (gpu.processors() * BLOCKS_A_PROCESSOR) * BATCH;
+        let steps = tiling.blocks() / (gpu.sm_count() * BLOCKS_A_PROCESSOR) * BATCH;
         let tiling = tiling.with_steps(steps.clamp(STEPS[0], STEPS[1]));
         let (sheet, member) = (tiling.sheet, specialise(&tiling).define("INPUTS", inputs));
         let (count, shares) = (groups.firsts.elements(), sheet.splits * sheet.spread.value());
@@ -79,7 +79,7 @@ impl Fold {
                 groups: count,
                 members: groups.members.elements(),
                 team_bits: team.ilog2() as usize,
-                places: Nest::new(places.axes()),
+                places: LoopNest::new(places.axes()),
                 sheet,
                 ..Params::zeroed()
             },

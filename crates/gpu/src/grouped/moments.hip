@@ -68,7 +68,7 @@ INLINE void conclude(const Job& job, u64 group, const Offsets<3>& places, f64 me
         slope = scale * inverse;
         shift = buffers[BIAS].get<f64>(at);
         blended[0] = first + past_first;
-        blended[1] = variance * members / larger(members - 1, 1.0);
+        blended[1] = variance * members / max_of(members - 1, 1.0);
         buffers[SAVED_MEAN].blend(at, blended[0], 1, 0);
         buffers[SAVED_INVERSE].blend(at, inverse, 1, 0);
     }

@@ -29,7 +29,7 @@ struct Params {
     const Compute* table;
     f64 alpha, beta, z_factor;
     StageParams stages[4];
-    Nest places;
+    LoopNest places;
     Sheet sheet;
 };
 
@@ -61,8 +61,8 @@ struct Entries {
 
     INLINE Entries(const Sheet& sheet, const Seat& seat, u64 column) {
         first_group = seat.first_column * LANES;
-        u32 skipped = ACROSS ? sheet.spread.split(first_group) : 0;
-        u32 columns = smaller(sheet.columns - seat.first_column, (u64)1 << sheet.breadth_bits);
+        u32 skipped = ACROSS ? sheet.spread.divmod(first_group) : 0;
+        u32 columns = min_of(sheet.columns - seat.first_column, (u64)1 << sheet.breadth_bits);
         auto group_of = [&](u32 place) { return ACROSS ? sheet.spread.divide_small(skipped + place) : place; };
         count = group_of(columns * LANES - 1) + 1;
         u32 own = (column - seat.first_column) * LANES;
@@ -107,7 +107,7 @@ KERNEL(p) {
     FOR_EACH_BLOCK(block, blocks) {
         // Backwards, since the end of x is what the kernel before this one left in the cache.
         Seat seat(sheet, blocks - 1 - block);
-        u64 column = smaller(seat.column, sheet.columns - 1);
+        u64 column = min_of(seat.column, sheet.columns - 1);
         Offsets<3> top = sheet.top_of(column), down[BATCH];
         UNROLL for (int i = 0; i < BATCH; i++) down[i] = sheet.down_to(seat.row + i * seat.depth);
         Packed x[BATCH], z[BATCH];

@@ -12,7 +12,7 @@ use super::sheet::{BATCH, Floats, Sheet, Tiling};
 use crate::jit::source::Source;
 use crate::runtime::Gpu;
 use crate::runtime::kernel::Kernel;
-use crate::tile::Nest;
+use crate::tile::LoopNest;
 
 pub(crate) const CHAIN: Solver<Gpu, Chain> = Solver::exact("gpu-chain", plan_chain);
 
@@ -59,7 +59,7 @@ pub(super) struct Job {
 struct Params {
     job: Job,
     /// Steps through the groups, in each stage's parameters.
-    places: Nest,
+    places: LoopNest,
     sheet: Sheet,
 }
 
@@ -92,7 +92,7 @@ impl Pass {
             .define("STAGE_COUNT", stages.len())
             .define("HAS_Z", z.is_some())
             .shared_bytes(slots * ENTRY_LEN * compute_type.size());
-        let params = Params { job: Job::zeroed(), places: Nest::new(places.axes()), sheet: tiling.sheet };
+        let params = Params { job: Job::zeroed(), places: LoopNest::new(places.axes()), sheet: tiling.sheet };
         Ok(Self { kernel: gpu.kernel(member)?, blocks: tiling.blocks(), params })
     }
 

@@ -17,12 +17,12 @@ struct Sheet {
     u64 splits;
     u32 steps, breadth_bits;
     Divisor spread;
-    Nest column_nest, row_nest;
+    LoopNest column_nest, row_nest;
 
     INLINE Offsets<3> top_of(u64 column) const { return column_nest.locate<3, COLUMN_RANK>(column); }
 
     // A row past the end repeats the last, so that no branch parts a thread's loads.
-    INLINE Offsets<3> down_to(u64 row) const { return row_nest.locate<3, ROW_RANK>(smaller(row, rows - 1)); }
+    INLINE Offsets<3> down_to(u64 row) const { return row_nest.locate<3, ROW_RANK>(min_of(row, rows - 1)); }
 };
 
 // A thread's place on the sheet. It may lie past the last column or row.
@@ -34,7 +34,7 @@ struct Seat {
     INLINE Seat(const Sheet& sheet, u64 block) {
         u32 bits = sheet.breadth_bits;
         split = block;
-        first_column = sheet.tiles.split(split) << bits;
+        first_column = sheet.tiles.divmod(split) << bits;
         depth = THREADS >> bits;
         level = ACROSS ? threadIdx.x >> bits : threadIdx.x & (depth - 1);
         pitch = ACROSS ? 1 << bits : 1;

@@ -10,7 +10,7 @@ use anyroc_core::tensor::{Axis, DataType, Input, VECTOR_BYTES};
 use bytemuck::{Pod, Zeroable};
 
 use crate::jit::source::{Source, Specialisation};
-use crate::tile::{Divisor, Nest, compiled_rank, vector_width};
+use crate::tile::{Divisor, LoopNest, compiled_rank, vector_width};
 
 pub(super) const THREADS: usize = 256;
 
@@ -37,8 +37,8 @@ pub(super) struct Sheet {
     breadth_bits: u32,
     /// The elements of a row that belong to one group.
     pub spread: Divisor,
-    column_nest: Nest,
-    row_nest: Nest,
+    column_nest: LoopNest,
+    row_nest: LoopNest,
 }
 
 /// A sheet, and what its kernels are specialised on.
@@ -86,8 +86,8 @@ impl Tiling {
             tiles: Divisor::new(column_count.div_ceil(breadth)),
             breadth_bits: breadth.ilog2(),
             spread: Divisor::new(spread),
-            column_nest: Nest::new(&columns),
-            row_nest: Nest::new(&rows),
+            column_nest: LoopNest::new(&columns),
+            row_nest: LoopNest::new(&rows),
             ..Sheet::zeroed()
         };
         let ranks = [&columns, &rows].map(|axes| compiled_rank(axes.len()));

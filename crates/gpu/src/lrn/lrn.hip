@@ -43,8 +43,8 @@ INLINE void sum_window(const Params& p, const Place& place, const i64 (&position
         UNROLL for (int e = 0; e < WIDTH; e++) sums[e] += widen(x.at[e]) * widen(x.at[e]);
     } else if constexpr (REACHING >> (DIMS - 1) & 1) {
         const Dimension& along = p.dimensions[DIMS - 1];
-        i64 first = -smaller(along.behind, position[DIMS - 1]);
-        i64 last = smaller<i64>(along.ahead, along.len.value - 1 - position[DIMS - 1]);
+        i64 first = -min_of(along.behind, position[DIMS - 1]);
+        i64 last = min_of<i64>(along.ahead, along.len.value - 1 - position[DIMS - 1]);
         for (i64 step = first; step <= last; step++) sum_window<DIMS - 1>(p, place.moved(along, step), position, sums);
     } else {
         sum_window<DIMS - 1>(p, place, position, sums);
@@ -65,7 +65,7 @@ KERNEL(p) {
         Place place = {};
         i64 position[RANK];
         UNROLL for (int dim = 0; dim < RANK; dim++) {
-            position[dim] = dim == RANK - 1 ? number : p.dimensions[dim].len.split(number);
+            position[dim] = dim == RANK - 1 ? number : p.dimensions[dim].len.divmod(number);
             place = place.moved(p.dimensions[dim], position[dim]);
         }
         Compute sums[WIDTH] = {}, results[WIDTH], weight = p.weight;

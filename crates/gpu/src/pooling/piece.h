@@ -10,21 +10,21 @@ struct Extent {
     Divisor stride;
 
     INLINE Int start(Int at) const { return at * (Int)stride.value - (Int)pad; }
-    INLINE Int first_held(Int at) const { return larger<Int>(start(at), 0); }
-    INLINE Int end_held(Int at) const { return smaller<Int>(start(at) + (Int)window, image); }
+    INLINE Int first_held(Int at) const { return max_of<Int>(start(at), 0); }
+    INLINE Int end_held(Int at) const { return min_of<Int>(start(at) + (Int)window, image); }
     INLINE bool is_empty(Int at) const { return first_held(at) >= end_held(at); }
 
     // The windows that start at or before a position of the padded image, counted from one stride earlier.
     INLINE Int windows(Int reach) const {
-        Unsigned count = larger<Int>(reach, 0);
-        stride.split(count);
-        return smaller<Int>(count, pooled);
+        Unsigned count = max_of<Int>(reach, 0);
+        stride.divmod(count);
+        return min_of<Int>(count, pooled);
     }
     INLINE Int first_holding(Int position) const { return windows(position + (Int)(pad + stride.value - window)); }
     INLINE Int end_holding(Int position) const { return windows(position + (Int)(pad + stride.value)); }
 
     INLINE Compute divisor(Int at) const {
-        return MODE == Mode::Average ? larger<Int>(end_held(at) - first_held(at), 1) : (Int)window;
+        return MODE == Mode::Average ? max_of<Int>(end_held(at) - first_held(at), 1) : (Int)window;
     }
     INLINE u32 index_term(Int at, Int position) const {
         return (u32)(position - (OF_IMAGE ? 0 : start(at))) * (u32)index_step;
@@ -56,11 +56,11 @@ struct Piece {
     Int n, c, d, h, w;
 
     INLINE Piece(const Params& p, Unsigned number) {
-        if (CHANNELS_LAST) c = p.counts[0].split(number) * LANES;
-        w = p.counts[3].split(number);
-        h = p.counts[2].split(number);
-        d = DEEP ? p.counts[1].split(number) : 0;
-        if (!CHANNELS_LAST) c = p.counts[0].split(number);
+        if (CHANNELS_LAST) c = p.counts[0].divmod(number) * LANES;
+        w = p.counts[3].divmod(number);
+        h = p.counts[2].divmod(number);
+        d = DEEP ? p.counts[1].divmod(number) : 0;
+        if (!CHANNELS_LAST) c = p.counts[0].divmod(number);
         n = number;
     }
 };

@@ -20,12 +20,12 @@ struct Source {
 
     INLINE void read(const Params& p, u64 vector) {
 #if CHANNELS_LAST
-        u64 within = p.channels.split(vector);
-        p.plane.split(vector);
+        u64 within = p.channels.divmod(vector);
+        p.plane.divmod(vector);
         dy = load<WIDTH>(p.dy + (vector * p.channels.value + within) * WIDTH);
 #else
         u64 plane = vector * WIDTH;
-        in_first_plane = smaller<u64>(p.plane.value - p.plane.split(plane), WIDTH);
+        in_first_plane = min_of<u64>(p.plane.value - p.plane.divmod(plane), WIDTH);
         dy = {p.dy[plane], p.dy[plane + (in_first_plane < WIDTH)]};
 #endif
     }
@@ -41,7 +41,7 @@ KERNEL(p) {
     FOR_EACH_BLOCK(block, (p.vectors + THREADS * PIECES - 1) / (THREADS * PIECES)) {
         u64 first = block * (THREADS * PIECES) + threadIdx.x;
         Source sources[PIECES];
-        UNROLL for (int i = 0; i < PIECES; i++) sources[i].read(p, smaller(first + i * THREADS, p.vectors - 1));
+        UNROLL for (int i = 0; i < PIECES; i++) sources[i].read(p, min_of(first + i * THREADS, p.vectors - 1));
         UNROLL for (int i = 0; i < PIECES; i++) {
             Compute gradients[WIDTH];
             UNROLL for (int e = 0; e < WIDTH; e++) gradients[e] = sources[i].scaled(e, p.alpha);

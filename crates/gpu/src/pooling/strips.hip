@@ -48,7 +48,7 @@ INLINE void forward(const Params& p, const Piece& at) {
             };
             // The padding is narrower than a window, so only one that a ceiling mode adds can miss the image.
             bool is_empty = MODE == Mode::Max && (top >= (Int)high.image || left + start >= (Int)wide.image);
-            u32 winner = is_empty ? 0 : index(PAD_H ? larger<Int>(-top, 0) : 0, start < PAD_W ? larger<Int>(-left - start, 0) : 0);
+            u32 winner = is_empty ? 0 : index(PAD_H ? max_of<Int>(-top, 0) : 0, start < PAD_W ? max_of<Int>(-left - start, 0) : 0);
             results[i] = is_empty ? (Compute)p.empty_result : identity();
             UNROLL for (int r = 0; r < WINDOW_H; r++) {
                 UNROLL for (int k = 0; k < WINDOW_W; k++) {

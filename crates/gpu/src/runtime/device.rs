@@ -12,7 +12,7 @@ use anyroc_core::solver::{Archive, Catalog, Stream};
 
 use super::graph::Begun;
 use super::kernel::Loaded;
-use super::{Lender, Vendor};
+use super::{ScratchPool, Vendor};
 use crate::jit::cache;
 use crate::jit::compiler::Target;
 use crate::sys::Handle;
@@ -31,7 +31,7 @@ pub struct Gpu {
     pub properties: Properties,
     pub(crate) target: Target,
     pub(crate) loaded: Loaded,
-    pub(crate) lender: Box<dyn Lender>,
+    pub(crate) scratch_pool: Box<dyn ScratchPool>,
     pub(crate) begun: Begun,
     ordinal: usize,
     context: Handle,
@@ -60,7 +60,7 @@ impl Gpu {
             vendor,
             runtime: vendor.runtime(),
             target: vendor.target(&properties),
-            lender: vendor.lender(&properties),
+            scratch_pool: vendor.scratch_pool(&properties),
             properties,
             loaded: Loaded::default(),
             begun: Begun::default(),
@@ -80,7 +80,7 @@ impl Gpu {
         Ok(Entered { vendor: self.vendor, displaced })
     }
 
-    pub fn processors(&self) -> usize {
+    pub fn sm_count(&self) -> usize {
         self.properties.processors.max(1) as usize
     }
 

@@ -11,7 +11,7 @@ use anyroc_core::device::{Capturing, Memory, MemoryKind};
 use anyroc_core::error::Result;
 use anyroc_core::solver::Stream;
 
-use super::{Fence, Gpu, Lender};
+use super::{Fence, Gpu, ScratchPool};
 
 const SMALLEST_BLOCK: usize = 1 << 20;
 
@@ -36,7 +36,7 @@ impl Block {
     }
 }
 
-impl Lender for FreeList {
+impl ScratchPool for FreeList {
     fn lend(&self, gpu: &Gpu, stream: Stream, bytes: usize, work: &mut dyn FnMut(usize) -> Result<()>) -> Result<()> {
         let capture = match gpu.capture_on(stream)? {
             Some(capture) if capture.invalidated => return Err(invalidated_capture()),

@@ -88,7 +88,7 @@ impl Capturing for Gpu {
         if self.capture_on(stream)?.is_none() {
             self.begun.remove(stream);
             if handle.is_err() {
-                self.lender.graph_is_gone(capture);
+                self.scratch_pool.graph_is_gone(capture);
             }
         }
         Ok(Arc::new(Recorded { gpu: self, handle: handle?, capture }))
@@ -136,7 +136,7 @@ impl Drop for Recorded {
     fn drop(&mut self) {
         // SAFETY: the graph is ours and is not used again.
         let _ = self.gpu.call(|api| unsafe { (api.graph_destroy)(self.handle) });
-        self.gpu.lender.graph_is_gone(self.capture);
+        self.gpu.scratch_pool.graph_is_gone(self.capture);
     }
 }
 
@@ -150,7 +150,7 @@ impl Executable for Instance {
         let Recorded { gpu, capture, .. } = *self.graph;
         // SAFETY: the instance is ours, and the stream is the vendor's.
         gpu.call(|api| unsafe { (api.graph_launch)(self.handle, stream.0) })?;
-        gpu.lender.graph_is_queued(gpu, capture, stream)
+        gpu.scratch_pool.graph_is_queued(gpu, capture, stream)
     }
 }
 

@@ -16,5 +16,5 @@ pub use device::{Gpu, Solvers};
 pub use fence::Fence;
 pub use free_list::FreeList;
 pub use platform::Platform;
-pub use scratch::{DriverPool, Lender};
+pub use scratch::{DriverPool, ScratchPool};
 pub use vendor::Vendor;

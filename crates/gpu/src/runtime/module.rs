@@ -5,7 +5,7 @@ use std::ffi::{CStr, c_void};
 use std::ptr::null_mut;
 use std::sync::Arc;
 
-use anyroc_core::device::{Arguments, Binary, Function, Launch, Module, Modules, Program};
+use anyroc_core::device::{Arguments, Binary, Function, Module, ModuleLaunch, Modules, Program};
 use anyroc_core::error::{Error, ErrorKind, Result};
 use anyroc_core::solver::Stream;
 use anyroc_core::{ensure, error};
@@ -98,7 +98,7 @@ struct Entry {
 }
 
 impl Entry {
-    fn check(&self, Launch { grid, block, shared_bytes, arguments }: Launch) -> Result<()> {
+    fn check(&self, ModuleLaunch { grid, block, shared_bytes, arguments }: ModuleLaunch) -> Result<()> {
         let device = &self.image.gpu.properties;
         for (name, sizes, limits) in [("grid", grid, device.max_grid), ("block", block, device.max_block)] {
             let fits = sizes.iter().zip(limits).all(|(size, limit)| (1..=limit as u32).contains(size));
@@ -144,10 +144,10 @@ impl Function for Entry {
         Ok((best.0 * device.processors, best.1))
     }
 
-    unsafe fn launch(&self, launch: Launch, stream: Stream) -> Result<()> {
+    unsafe fn launch(&self, launch: ModuleLaunch, stream: Stream) -> Result<()> {
         self.check(launch)?;
         let gpu = self.image.gpu;
-        let Launch { grid: [gx, gy, gz], block: [bx, by, bz], shared_bytes, arguments } = launch;
+        let ModuleLaunch { grid: [gx, gy, gz], block: [bx, by, bz], shared_bytes, arguments } = launch;
         let end = if gpu.target.dialect == Dialect::Hip { hip::LAUNCH_END } else { 0 };
         let (bytes, mut keys);
         let (list, extra) = match arguments {

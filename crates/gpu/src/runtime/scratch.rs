@@ -42,7 +42,7 @@ impl Gpu {
         );
         let _entered = self.enter()?;
         let (mut work, mut is_done) = (Some(work), false);
-        let outcome = self.lender.lend(self, stream, total, &mut |mut next| {
+        let outcome = self.scratch_pool.lend(self, stream, total, &mut |mut next| {
             let blocks = sizes.map(|bytes| {
                 // SAFETY: the blocks are disjoint parts of a loan that ends only after the stream's work.
                 let block = unsafe { Output::new(next, bytes) };
@@ -81,12 +81,12 @@ impl Gpu {
     }
 
     pub(crate) fn release_idle_scratch(&self) -> Result<()> {
-        self.lender.release_idle(self)
+        self.scratch_pool.release_idle(self)
     }
 }
 
 /// Where one device's scratch memory comes from.
-pub trait Lender: Send + Sync {
+pub trait ScratchPool: Send + Sync {
     /// Calls `work` once, with the address of `bytes` that are its own until what it queues on `stream` is done.
     /// The device is current.
     fn lend(&self, gpu: &Gpu, stream: Stream, bytes: usize, work: &mut dyn FnMut(usize) -> Result<()>) -> Result<()>;
@@ -123,7 +123,7 @@ impl DriverPool {
     }
 }
 
-impl Lender for DriverPool {
+impl ScratchPool for DriverPool {
     fn lend(&self, gpu: &Gpu, stream: Stream, bytes: usize, work: &mut dyn FnMut(usize) -> Result<()>) -> Result<()> {
         let address = self.take(gpu, stream, bytes)?;
         let outcome = work(address);

@@ -28,10 +28,10 @@ impl Streams for Gpu {
     fn destroy_stream(&self, stream: Stream) -> Result<()> {
         ensure!(!stream.is_built_in(), InvalidHandle, "stream {} is built in", stream.0);
         let _entered = self.enter()?;
-        self.lender.stream_ends(self, stream).unwrap_or_else(log::info);
+        self.scratch_pool.stream_ends(self, stream).unwrap_or_else(log::info);
         // SAFETY: the stream is the vendor's own, as are the streams and events below.
         self.call(|api| unsafe { (api.stream_destroy)(stream.0) })?;
-        self.begun.remove(stream).into_iter().for_each(|capture| self.lender.graph_is_gone(capture));
+        self.begun.remove(stream).into_iter().for_each(|capture| self.scratch_pool.graph_is_gone(capture));
         Ok(())
     }
 

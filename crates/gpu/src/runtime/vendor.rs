@@ -6,7 +6,7 @@ use anyroc_core::error::Result;
 use anyroc_core::solver::{Catalog, Stream};
 
 use super::kernel::Launch;
-use super::{Gpu, Lender};
+use super::{Gpu, ScratchPool};
 use crate::jit::compiler::{Compiler, Target};
 use crate::sys::Handle;
 use crate::sys::runtime::Runtime;
@@ -25,7 +25,7 @@ pub trait Vendor: Sync {
         0
     }
     /// Makes one device's source of scratch memory.
-    fn lender(&'static self, properties: &Properties) -> Box<dyn Lender>;
+    fn scratch_pool(&'static self, properties: &Properties) -> Box<dyn ScratchPool>;
 
     /// What makes a device current: a context on NVIDIA, the ordinal on AMD.
     fn context_of(&self, ordinal: usize) -> Result<Handle>;

@@ -10,7 +10,7 @@ use bytemuck::{Pod, Zeroable};
 use crate::jit::source::Source;
 use crate::runtime::Gpu;
 use crate::runtime::kernel::Kernel;
-use crate::tile::{Divisor, Nest, compiled_rank, vector_width};
+use crate::tile::{Divisor, LoopNest, compiled_rank, vector_width};
 
 pub(super) const SOFTMAX: Solver<Gpu, Softmax> = Solver::exact("gpu-softmax", |gpu, task| {
     let &Softmax { function, data_type, members, sets, .. } = &task.problem;
@@ -52,8 +52,8 @@ struct Params {
     vectors: usize,
     chunks_a_part: usize,
     parts: Divisor,
-    sets: Nest,
-    members: Nest,
+    sets: LoopNest,
+    members: LoopNest,
 }
 
 impl crate::jit::source::Twin for Params {}
@@ -201,14 +201,14 @@ impl Sets {
         let in_vectors = |walk: &Walk<3>, width: usize| {
             let mut axes = walk.axes().to_vec();
             axes[0] = Axis { len: axes[0].len / width, strides: axes[0].strides.map(|stride| stride * width) };
-            (Nest::new(&axes), walk.elements() / width)
+            (LoopNest::new(&axes), walk.elements() / width)
         };
         let lanes = if columns { width } else { 1 };
         let ((sets, set_count), (members, vectors)) =
             (in_vectors(&self.sets, lanes), in_vectors(&self.members, width / lanes));
         let rounds = if staged { (self.staged_elements() / 2 / held).max(1) } else { 1 };
         let (tiles, chunks) = (set_count.div_ceil(threads / group * rounds), vectors.div_ceil(group * held));
-        let chunks_a_part = chunks.div_ceil((4 * gpu.processors() / tiles).max(1)).min(MAX_CHUNKS_A_PART);
+        let chunks_a_part = chunks.div_ceil((4 * gpu.sm_count() / tiles).max(1)).min(MAX_CHUNKS_A_PART);
         let parts = chunks.div_ceil(chunks_a_part);
 
         let member = SOURCE

@@ -33,7 +33,7 @@ struct Params {
     Phase phase;
     u64 blocks, set_count, members_a_set, vectors, chunks_a_part;
     Divisor parts;
-    Nest sets, members;
+    LoopNest sets, members;
 };
 
 INLINE Compute exponential(Compute x) {
@@ -172,7 +172,7 @@ template <int N, int COUNT> struct Share {
 
 INLINE Share<WIDTH, HELD> chunk_of(const Params& p, const Set& set, u64 number) {
     i64 first = number * (GROUP * HELD) + rank_in_group();
-    return {p, set, first, (i32)smaller<i64>(set.vectors - first, GROUP * HELD)};
+    return {p, set, first, (i32)min_of<i64>(set.vectors - first, GROUP * HELD)};
 }
 
 // The members before the first vector and after the last, one for each of the first threads.
@@ -220,7 +220,7 @@ INLINE void solve_held(const Params& p, const Set& set) {
 
 INLINE void solve_streamed(const Params& p, const Set& set, u64 number, u64 part) {
     u64 chunks = (p.vectors + GROUP * HELD - 1) / (GROUP * HELD);
-    u64 start = part * p.chunks_a_part, end = smaller(chunks, start + p.chunks_a_part);
+    u64 start = part * p.chunks_a_part, end = min_of(chunks, start + p.chunks_a_part);
     Figures figures[LANES], *partials = p.partials + number * p.parts.value * LANES;
     UNROLL for (int lane = 0; lane < LANES; lane++) figures[lane] = {LOWEST, 0};
     auto edges = edges_of(p, set, PEELED && part == 0);
@@ -270,7 +270,7 @@ template <int MOST> INLINE void copy_tile(T* to, const T* from, u32 count) {
 template <int TILE = THREADS * HELD * ROUNDS> INLINE void solve_staged(const Params& p, u64 block) {
     __shared__ Vector<T, TILE> tiles[INPUTS];
     u64 first = block * (SETS * ROUNDS), start = first * p.vectors;
-    u32 sets = smaller<u64>(SETS * ROUNDS, p.set_count - first), len = p.vectors;
+    u32 sets = min_of<u64>(SETS * ROUNDS, p.set_count - first), len = p.vectors;
     UNROLL for (int at = 0; at < INPUTS; at++) copy_tile<TILE>(tiles[at].at, p.inputs[at] + start, sets * len);
     __syncthreads();
     _Pragma("unroll 1") for (u32 round = 0; round < ROUNDS; round++) {
@@ -291,7 +291,7 @@ KERNEL(p) {
 #if STAGED
         solve_staged(p, block);
 #else
-        u64 tile = block, part = STREAMED ? p.parts.split(tile) : 0;
+        u64 tile = block, part = STREAMED ? p.parts.divmod(tile) : 0;
         u64 number = tile * SETS + (COLUMNS ? threadIdx.x % SETS : threadIdx.x / GROUP);
         auto at = p.sets.locate<3, SET_RANK>(number);
         Set set = {p.output + at.of[0], p.output + at.of[0], {p.inputs[0] + at.of[1], p.inputs[1] + at.of[2]},

@@ -37,14 +37,14 @@ template <Activation MODE, class T> INLINE T activate(T x, Coefficients<T> c) {
     case Activation::SoftRelu: return (x > 0 ? x : 0) + log1p(exp(-fabs(x)));
     case Activation::Abs: return fabs(x);
     case Activation::Power: return c.alpha + c.beta * x <= c.epsilon ? 0 : pow(c.alpha + c.beta * x, c.gamma);
-    case Activation::ClippedRelu: return x != x ? x : smaller(c.alpha, larger(x, (T)0));
+    case Activation::ClippedRelu: return x != x ? x : min_of(c.alpha, max_of(x, (T)0));
     case Activation::LeakyRelu: return x > 0 ? x : c.alpha * x;
     case Activation::Elu: {
         // Every lane takes the exponential, since a branch would cost a wave both sides anyway.
         T negative = c.alpha * expm1_of_negative(x > 0 ? 0 : x);
         return x > 0 ? x + negative : negative;
     }
-    default: return x != x ? x : larger(c.alpha, smaller(c.beta, x));
+    default: return x != x ? x : max_of(c.alpha, min_of(c.beta, x));
     }
 }
 

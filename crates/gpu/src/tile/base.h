@@ -21,18 +21,18 @@ struct bf16 { u16 bits; };
 // From Hopper on, a launch may overlap the one before it. A kernel waits for its predecessor to end, and then lets its
 // successor start.
 #if __CUDA_ARCH__ >= 900
-INLINE void await_predecessor() { asm volatile("griddepcontrol.wait;" ::: "memory"); }
-INLINE void admit_successor() { asm volatile("griddepcontrol.launch_dependents;" ::: "memory"); }
+INLINE void griddep_wait() { asm volatile("griddepcontrol.wait;" ::: "memory"); }
+INLINE void griddep_launch_dependents() { asm volatile("griddepcontrol.launch_dependents;" ::: "memory"); }
 #else
-INLINE void await_predecessor() {}
-INLINE void admit_successor() {}
+INLINE void griddep_wait() {}
+INLINE void griddep_launch_dependents() {}
 #endif
 
 #define KERNEL_WITH(params, waits, ...)                                                   \
     INLINE void kernel_body(const Params& params);                                        \
     extern "C" __global__ void __launch_bounds__(__VA_ARGS__) ENTRY(const Params given) { \
-        if (waits) await_predecessor();                                                   \
-        admit_successor();                                                                \
+        if (waits) griddep_wait();                                                   \
+        griddep_launch_dependents();                                                                \
         kernel_body(given);                                                               \
     }                                                                                     \
     INLINE void kernel_body(const Params& params)
@@ -75,5 +75,5 @@ template <class To, class From> INLINE To bit_cast(From from) {
     return to;
 }
 
-template <class T> INLINE constexpr T smaller(T a, T b) { return a < b ? a : b; }
-template <class T> INLINE constexpr T larger(T a, T b) { return a > b ? a : b; }
+template <class T> INLINE constexpr T min_of(T a, T b) { return a < b ? a : b; }
+template <class T> INLINE constexpr T max_of(T a, T b) { return a > b ? a : b; }

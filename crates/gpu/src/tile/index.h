@@ -3,7 +3,7 @@
 
 #include "tile/convert.h"
 
-struct Scalar {
+struct ScalarParam {
     f64 value;
     const void* address;
 
@@ -20,14 +20,14 @@ struct Divisor {
     INLINE u32 divide_small(u32 n) const { return (__umulhi(n, multiplier) + n) >> shift; }
 
     // Takes the remainder off `n`, as the lowest digit of a number in mixed bases.
-    INLINE u64 split(u64& n) const {
+    INLINE u64 divmod(u64& n) const {
         u64 quotient = (n | value) >> 31 ? divide_slowly(n, value) : divide_small((u32)n);
         u64 remainder = n - quotient * value;
         n = quotient;
         return remainder;
     }
 
-    INLINE u32 split(u32& n) const {
+    INLINE u32 divmod(u32& n) const {
         u32 quotient = divide_small(n), remainder = n - quotient * (u32)value;
         n = quotient;
         return remainder;
@@ -39,7 +39,7 @@ template <int N> struct Offsets {
     u64 innermost;
 };
 
-struct Nest {
+struct LoopNest {
     u64 rank;
     Divisor lens[8];
     i64 strides[8][4];
@@ -49,7 +49,7 @@ struct Nest {
         Offsets<N> offsets = {};
         UNROLL for (int dim = 0; dim < RANK; dim++) {
             bool last = dim == RANK - 1 || dim + 1 >= rank;
-            u64 digit = last ? index : lens[dim].split(index);
+            u64 digit = last ? index : lens[dim].divmod(index);
             if (dim == 0) offsets.innermost = digit;
             UNROLL for (int i = 0; i < N; i++) offsets.of[i] += digit * strides[dim][i];
             if (last) break;

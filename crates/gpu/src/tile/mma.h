@@ -138,7 +138,7 @@ struct Fragment {
     // `cell_at(line, cell)` says where a cell is in shared memory.
     template <Operand SIDE, class CellAt> INLINE void read(CellAt cell_at) {
         UNROLL for (int n = 0; n < FRAGMENT_CELLS; n++) cells[n] = read_cell<SIDE>(n, cell_at);
-        UNROLL for (int e = 0; e < 4 && SPLITS; e++) split.split(e, bit_cast<f32>(cells[0].at[e]), bit_cast<f32>(cells[FRAGMENT_CELLS - 1].at[e]));
+        UNROLL for (int e = 0; e < 4 && SPLITS; e++) split.divmod(e, bit_cast<f32>(cells[0].at[e]), bit_cast<f32>(cells[FRAGMENT_CELLS - 1].at[e]));
     }
 
     template <Operand SIDE, class LinesAt> INLINE void read_turned(LinesAt lines_at) {

@@ -32,14 +32,14 @@ impl Divisor {
 twin! {
     /// A loop nest, innermost first, with the strides of up to four operands.
     #[derive(Debug)]
-    pub struct Nest {
+    pub struct LoopNest {
         rank: u64,
         lens: [Divisor; MAX_RANK],
         pub strides: [[i64; 4]; MAX_RANK],
     }
 }
 
-impl Nest {
+impl LoopNest {
     pub fn new<const N: usize>(axes: &[Axis<N>]) -> Self {
         let mut nest = Self { rank: axes.len() as u64, ..Self::zeroed() };
         for (dim, axis) in axes.iter().enumerate() {
@@ -58,19 +58,19 @@ pub fn compiled_rank(loops: usize) -> usize {
 twin! {
     /// An alpha or beta: the value, unless the address is not 0.
     #[derive(Debug)]
-    pub struct Scalar {
+    pub struct ScalarParam {
         value: f64,
         address: usize,
     }
 }
 
-impl From<f64> for Scalar {
+impl From<f64> for ScalarParam {
     fn from(value: f64) -> Self {
         Self { value, address: 0 }
     }
 }
 
-impl From<tensor::Scalar> for Scalar {
+impl From<tensor::Scalar> for ScalarParam {
     fn from(scalar: tensor::Scalar) -> Self {
         match scalar {
             tensor::Scalar::Host(value) => value.into(),

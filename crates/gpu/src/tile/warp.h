@@ -13,7 +13,7 @@ template <class T> INLINE T shuffle_xor(T value, int mask) {
 }
 
 // The sum over each aligned run of LANES lanes, in all of them.
-template <int LANES, class T> INLINE T sum_over_lanes(T value) {
+template <int LANES, class T> INLINE T warp_sum(T value) {
     UNROLL for (int mask = LANES / 2; mask > 0; mask /= 2) value += shuffle_xor(value, mask);
     return value;
 }

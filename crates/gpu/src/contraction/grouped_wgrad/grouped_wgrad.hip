@@ -60,8 +60,8 @@ struct Place {
     u32 left, top, image;
 
     INLINE Place(const Params& p, u32 index) {
-        left = p.tiles_across.split(index) * TILE_WIDTH;
-        top = p.tiles_down.split(index) * TILE_HEIGHT;
+        left = p.tiles_across.divmod(index) * TILE_WIDTH;
+        top = p.tiles_down.divmod(index) * TILE_HEIGHT;
         image = index;
     }
 
@@ -88,7 +88,7 @@ struct Place {
 
 // Only `width` by `height` pixels of the tile lie in the image. Past them y is zero, but x might be infinite.
 template <bool IS_WHOLE> INLINE void multiply_tile(const Buffer& buffer, const In* zeros, const Share& share, u32 width, u32 height, Sums& sums) {
-    _Pragma("unroll 1") for (u32 top = STEP_HEIGHT * share.slice; top < smaller<u32>(TILE_HEIGHT, height); top += STEP_HEIGHT * SLICES) {
+    _Pragma("unroll 1") for (u32 top = STEP_HEIGHT * share.slice; top < min_of<u32>(TILE_HEIGHT, height); top += STEP_HEIGHT * SLICES) {
         auto y_at = [&](int unit, u32 depth, u32 line) {
             u32 channel = share.bundle * BUNDLE_OUTPUTS + 16 * (share.y_unit + unit) + line, x = depth % TILE_WIDTH;
             auto row = buffer.y[top] + depth / TILE_WIDTH * (sizeof buffer.y[0] / sizeof buffer.y[0][0]);
@@ -155,7 +155,7 @@ RESIDENT_KERNEL(p, BLOCKS) {
     Share share(threadIdx.x / WAVE);
     if (threadIdx.x < 16) shared.zeros[threadIdx.x] = {};
     FOR_EACH_BLOCK(index, p.slabs.value * p.parts) {
-        u32 part = index, group = p.slabs.split(part) * BUNDLES * BUNDLE_GROUPS;
+        u32 part = index, group = p.slabs.divmod(part) * BUNDLES * BUNDLE_GROUPS;
         Sums sums = {};
         u32 width = 0, height = 0;
         // Each turn multiplies the tile that the one before fetched.

@@ -40,7 +40,7 @@ pub fn job(gpu: &'static Gpu, contraction: &Contraction) -> Result<Job> {
     let slabs = batch.len.div_ceil(tiling.bundles * tiling.bundle_groups);
     let [across, down] = [0, 1].map(|dim| pixels.spatial[dim].len.div_ceil(tiling.tile[dim]));
     let all_tiles = across * down * pixels.channel.len;
-    let tiles_a_part = all_tiles.div_ceil((tiling.blocks(gpu) * gpu.processors() / slabs).max(1));
+    let tiles_a_part = all_tiles.div_ceil((tiling.blocks(gpu) * gpu.sm_count() / slabs).max(1));
     // The kernel writes only partial sums.
     let schedule = Schedule { splits: all_tiles.div_ceil(tiles_a_part).max(2), ..Schedule::whole(1, 1, 1) };
     let schedule = schedule.accurate(&contraction, TENSOR_CORE_TERMS);

@@ -11,7 +11,7 @@ struct Rectangle {
 
 // A thread's share of a rectangle on its way to shared memory, where a pixel takes LINE elements.
 template <int WIDTH, int HEIGHT, int CHANNELS, int LINE, bool HAS_CELLS> struct Transfer {
-    static constexpr int PIXELS = WIDTH * HEIGHT, RUN = smaller(CHANNELS, 8), RUNS = CHANNELS / RUN, ROW_RUNS = WIDTH * RUNS;
+    static constexpr int PIXELS = WIDTH * HEIGHT, RUN = min_of(CHANNELS, 8), RUNS = CHANNELS / RUN, ROW_RUNS = WIDTH * RUNS;
     // Where it costs no registers a turn takes whole rows, so that only a thread's row changes.
     static constexpr int TURN_ROWS = HAS_CELLS || RUNS == 1 ? THREADS / ROW_RUNS : 0;
     static constexpr int TURN = TURN_ROWS ? TURN_ROWS * ROW_RUNS : THREADS, TURNS = (PIXELS * RUNS + TURN - 1) / TURN;

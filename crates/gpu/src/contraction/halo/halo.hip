@@ -33,8 +33,8 @@ struct FrameTile {
     u32 column, group, first_position;
 
     INLINE FrameTile(const Params& p, u32 index) {
-        column = p.column_tiles.split(index) * TILE_CHANNELS;
-        group = p.batch.len.split(index);
+        column = p.column_tiles.divmod(index) * TILE_CHANNELS;
+        group = p.batch.len.divmod(index);
         first_position = index * PIXELS;
     }
 };
@@ -43,10 +43,10 @@ struct Pixel {
     u32 in_strip, x, y, z, image;
 
     INLINE Pixel(const Params& p, u32 position) {
-        in_strip = p.pitch.split(position);
-        y = p.height.split(position);
-        x = p.strips.split(position) * p.strip_width + in_strip;
-        z = p.rows.spatial[2].len.split(position);
+        in_strip = p.pitch.divmod(position);
+        y = p.height.divmod(position);
+        x = p.strips.divmod(position) * p.strip_width + in_strip;
+        z = p.rows.spatial[2].len.divmod(position);
         image = position;
     }
 
@@ -122,8 +122,8 @@ INLINE void fill_chunks(const Params& p, Shared& shared, u32 team, u32 thread) {
         for (; chunk >= p.chunks; chunk -= p.chunks) index += gridDim.x;
         if (index >= p.frame_tiles) return;
         FrameTile tile(p, index);
-        u32 lap = serial, slot = p.slots.split(lap);
-        u32 z_tap = chunk, channel = p.channel_chunks.split(z_tap) * CHUNK_CELLS * 8;
+        u32 lap = serial, slot = p.slots.divmod(lap);
+        u32 z_tap = chunk, channel = p.channel_chunks.divmod(z_tap) * CHUNK_CELLS * 8;
         const In* a = p.a + p.origins[A] + tile.group * p.batch.strides[A] + z_tap * p.depth.spatial[2].strides[A] + channel * p.depth.channel.strides[A];
 
         _Pragma("unroll 1") for (u32 first = 0; first < p.plane_cells; first += LOADS_IN_FLIGHT * 128) {
@@ -139,7 +139,7 @@ INLINE void fill_chunks(const Params& p, Shared& shared, u32 team, u32 thread) {
                 if (!has_weights && thread == 0) {
                     u32 cells = 2 * PAIRS * TILE_CHANNELS, set = tile.group * p.column_tiles.value + tile.column / TILE_CHANNELS;
                     const Cell* weights = (const Cell*)p.staged + (u64)(set * p.chunks + chunk) * cells;
-                    if (serial < 2) await_predecessor();
+                    if (serial < 2) griddep_wait();
                     shared.full[slot].arrive_with_copy(shared.weights(p, slot, chunk), weights, cells * sizeof(Cell));
                 }
             }
@@ -163,7 +163,7 @@ INLINE void write_tile(const Params& p, Shared& shared, const FrameTile& tile, u
     Out* d = writer.d + (tile.column + (CHANNELS_LAST ? inner : outer)) * p.columns.strides[D];
     auto square = shared.squares[team];
     UNROLL for (int start = 0; start < PIXELS; start += SQUARE) {
-        int positions = smaller(SQUARE, PIXELS - start);
+        int positions = min_of(SQUARE, PIXELS - start);
         UNROLL for (int first = 0; first < SQUARE; first += 16) {
             if (first >= positions) continue;
             Vector<Out, 8> values;
@@ -203,7 +203,7 @@ INLINE void multiply_tiles(const Params& p, Shared& shared, u32 team, u32 thread
         u32 last_slot;
         shared.turns[team].wait((round + 1) / 2 - 1);
         _Pragma("unroll 1") for (u32 chunk = 0; chunk < p.chunks; chunk++) {
-            u32 lap = round * p.chunks + chunk, slot = p.slots.split(lap);
+            u32 lap = round * p.chunks + chunk, slot = p.slots.divmod(lap);
             const Cell *weights = shared.weights(p, slot, chunk), *patch = shared.patch(p, slot);
             shared.full[slot].wait(lap);
             hopper::begin_products();

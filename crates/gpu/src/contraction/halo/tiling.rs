@@ -87,7 +87,7 @@ fn line_width(contraction: &Contraction) -> usize {
 impl Tiling {
     fn with_best_use_of_memory(self, gpu: &Gpu) -> Option<Self> {
         let fits = self.cells() <= MAX_CELLS && self.load_registers() <= LOAD_REGISTERS && self.positions() < 1 << 30;
-        let wastes_few = gpu.processors() % self.weight_sets <= gpu.processors() / 16;
+        let wastes_few = gpu.sm_count() % self.weight_sets <= gpu.sm_count() / 16;
         let uses = [(true, 4), (true, 2), (false, 4), (false, 2)];
         let mut uses = uses.into_iter().map(|(keeps_weights, slots)| Self { keeps_weights, slots, ..self });
         uses.find(|tiling| fits && tiling.shared_bytes() <= ROOMY_BYTES && (!tiling.keeps_weights || wastes_few))
@@ -137,7 +137,7 @@ impl Tiling {
     /// A block that keeps its weights must meet the same ones in every tile.
     pub(super) fn blocks(&self, gpu: &Gpu) -> usize {
         let unit = if self.keeps_weights { self.weight_sets } else { 1 };
-        self.tiles().min(gpu.processors() / unit * unit)
+        self.tiles().min(gpu.sm_count() / unit * unit)
     }
 
     fn load_registers(&self) -> usize {
@@ -178,7 +178,7 @@ impl Tiling {
         let tile = busy.into_iter().max().unwrap_or(0) + busy.into_iter().sum::<usize>() / 12;
         let memory = contraction.outputs() * 2 / 1600;
         (self.tiles().div_ceil(self.blocks(gpu)) * tile).max(memory)
-            + self.tiles() * tile / gpu.processors() / 16
+            + self.tiles() * tile / gpu.sm_count() / 16
             + 2 * filling / chunks
             + 2 * writing
     }

@@ -64,7 +64,7 @@ pub fn job(gpu: &'static Gpu, contraction: &Contraction, rank: usize) -> Result<
 
     extra.patch_words = (tiling.patch_pixels.unwrap_or(0) * STEP_BYTES / size_of::<u32>()) as u32;
 
-    let blocks = schedule.tiles(contraction).min(gpu.processors() * shape.blocks);
+    let blocks = schedule.tiles(contraction).min(gpu.sm_count() * shape.blocks);
     let member = multiplier(&walked, &tiling, images.as_ref()).define("HAS_FAST_F64", u8::from(has_fast_f64(gpu)));
     let multiply = packed.job(gpu, member, schedule, blocks, extra)?;
     if !tiling.is_prepared {

@@ -12,7 +12,7 @@ KERNEL(p) {
     DYNAMIC_SHARED(memory);
     Stage& stage = *(Stage*)memory;
     i32* b_offsets = (i32*)(&stage + 1);
-    FOR_EACH_BLOCK(index, p.tiles * larger<u32>((p.depth.size + DEPTH - 1) / DEPTH, 1)) {
+    FOR_EACH_BLOCK(index, p.tiles * max_of<u32>((p.depth.size + DEPTH - 1) / DEPTH, 1)) {
         Tile<u32> tile(p, index % p.tiles, ROWS, COLUMNS);
         u32 depth = index / p.tiles * DEPTH;
         if (threadIdx.x < DEPTH) stage.table[threadIdx.x] = look_up(p, tile, depth + threadIdx.x, b_offsets[threadIdx.x]);

@@ -5,7 +5,7 @@
 constexpr int PATCH_THREADS = 96, PER_VECTOR = 16 / sizeof(In);
 
 INLINE const In* element_of_a(const Params& p, const In* a, i32 offset, u32 channel) {
-    u32 image = offset + (i32)p.first_pixel, pixel = p.image_pixels.split(image);
+    u32 image = offset + (i32)p.first_pixel, pixel = p.image_pixels.divmod(image);
     return a + image * p.image_stride + pixel * p.pixel_stride + channel * p.channel_stride;
 }
 
@@ -56,7 +56,7 @@ struct Patches {
     };
 
     INLINE void fill(const Params& p, u32 thread) {
-        constexpr int TURN = PATCH_THREADS / 8 * PIXEL_WIDTH, IN_FLIGHT = larger<int>(PATCH_BYTES_IN_FLIGHT / sizeof(Piece), 1);
+        constexpr int TURN = PATCH_THREADS / 8 * PIXEL_WIDTH, IN_FLIGHT = max_of<int>(PATCH_BYTES_IN_FLIGHT / sizeof(Piece), 1);
         u32 serial = 0, vector = thread % 8;
         for (u32 index = blockIdx.x; index < p.tiles; index += gridDim.x) {
             Tile<u32> tile(p, index, ROWS, COLUMNS);
@@ -75,7 +75,7 @@ struct Patches {
                     UNROLL for (int n = 0; n < IN_FLIGHT; n++) {
                         u32 pixel = first + n * TURN + thread / 8 * PIXEL_WIDTH;
                         if (pixel >= count) continue;
-                        if constexpr (SPLITS) magnitude = larger(magnitude, max_magnitude(bit_cast<Vector<u32, sizeof(Piece) / 4>>(pieces[n]).at));
+                        if constexpr (SPLITS) magnitude = max_of(magnitude, max_magnitude(bit_cast<Vector<u32, sizeof(Piece) / 4>>(pieces[n]).at));
                         UNROLL for (int e = 0; e < PIXEL_WIDTH; e++) store((In*)(words(p, serial) + word_in_patch(pixel + e, vector)), pieces[n].channels(e));
                     }
                 }

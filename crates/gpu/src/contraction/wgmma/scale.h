@@ -28,23 +28,23 @@ struct Exponents {
     template <int N> static INLINE Exponents over_warp(const u32 (&bits)[N], u32 magnitude) {
         if (magnitude == INFINITE) {
             magnitude = 0;
-            UNROLL for (int n = 0; n < N; n++) magnitude = larger(magnitude, (bits[n] & INFINITE) == INFINITE ? 0 : bits[n] & INFINITE);
+            UNROLL for (int n = 0; n < N; n++) magnitude = max_of(magnitude, (bits[n] & INFINITE) == INFINITE ? 0 : bits[n] & INFINITE);
         }
         // Doubling drops the sign, and subtracting one puts zero last.
         u32 key = ~0u;
-        UNROLL for (int n = 0; n < N; n++) key = smaller(key, bits[n] * 2 - 1);
+        UNROLL for (int n = 0; n < N; n++) key = min_of(key, bits[n] * 2 - 1);
         // A subnormal counts as needing FULL_SHIFT, since the tensor cores keep fewer bits beside a subnormal first part.
         int least = hopper::warp_min(key) >> 24;
         return {least > 0 ? least : MIN_EXPONENT - FULL_SHIFT, (int)(hopper::warp_max(magnitude) >> 23)};
     }
 
-    INLINE Exponents merged(Exponents other) const { return {smaller(least, other.least), larger(greatest, other.greatest)}; }
-    INLINE int max_shift() const { return smaller(FULL_SHIFT, MAX_EXPONENT - greatest); }
+    INLINE Exponents merged(Exponents other) const { return {min_of(least, other.least), max_of(greatest, other.greatest)}; }
+    INLINE int max_shift() const { return min_of(FULL_SHIFT, MAX_EXPONENT - greatest); }
     INLINE bool splits_exactly(int shift) const { return least + shift >= MIN_EXPONENT; }
 
     // The bits of the magnitude below which an A takes FULL_SHIFT, as this B then does.
     INLINE u32 full_shift_limit() const {
-        u32 exponent = smaller(MAX_EXPONENT, MAX_EXPONENT_SUM - FULL_SHIFT - greatest) - FULL_SHIFT;
+        u32 exponent = min_of(MAX_EXPONENT, MAX_EXPONENT_SUM - FULL_SHIFT - greatest) - FULL_SHIFT;
         return max_shift() == FULL_SHIFT ? (exponent + 1) << 23 : 0;
     }
 };
@@ -60,11 +60,11 @@ struct ScaleOfB {
     // If not, its first two planes hold the high and low halves of its bits.
     INLINE bool is_split() const { return exponents.splits_exactly(shift); }
 
-    INLINE int shift_of_a(Exponents a) const { return smaller(a.max_shift(), MAX_EXPONENT_SUM - a.greatest - exponents.greatest - shift); }
+    INLINE int shift_of_a(Exponents a) const { return min_of(a.max_shift(), MAX_EXPONENT_SUM - a.greatest - exponents.greatest - shift); }
 
     INLINE bool multiplies_exactly(Exponents a) const {
         int a_shift = shift_of_a(a), both = a_shift + shift;
         bool keeps_products = both >= 0 || a.least + exponents.least + both >= MIN_EXPONENT_SUM;
-        return is_split() && a.splits_exactly(a_shift) && keeps_products && smaller(a_shift, both) > -127;
+        return is_split() && a.splits_exactly(a_shift) && keeps_products && min_of(a_shift, both) > -127;
     }
 };

@@ -24,7 +24,7 @@ constexpr int PLANES = SPLITS ? 3 : 1, ROW_WORDS = DEPTH / 2;
 INLINE u32 swizzled(u32 row, u32 word) { return word ^ (SPLITS ? row / 2 % 4 : row % 8) * 4; }
 
 // How many adjacent columns a thread's sums cover. B's rows are permuted to make it so.
-constexpr int RUN = D_ACCESS == Access::Vectors ? smaller<int>(16 / sizeof(Written), COLUMNS / 4) : 2;
+constexpr int RUN = D_ACCESS == Access::Vectors ? min_of<int>(16 / sizeof(Written), COLUMNS / 4) : 2;
 
 INLINE constexpr u32 column_of(u32 b_row) {
     u32 inner = b_row % (4 * RUN);
@@ -64,7 +64,7 @@ struct alignas(1024) Stage {
 
     INLINE u32 full_shift_limit() const {
         Vector<u32, 4> limits = full_shift_limits;
-        return smaller(smaller(limits.at[0], limits.at[1]), smaller(limits.at[2], limits.at[3]));
+        return min_of(min_of(limits.at[0], limits.at[1]), min_of(limits.at[2], limits.at[3]));
     }
 };
 
@@ -134,7 +134,7 @@ struct Stager {
         UNROLL for (int first = 0; first < TURNS * HELD; first += 8) {
             Bf16x3<4> b;
             const u32* bits = held + first;
-            UNROLL for (int n = 0; n < 4; n++) b.split(n, bit_cast<f32>(bits[2 * n]) * power_of_two(shift), bit_cast<f32>(bits[2 * n + 1]) * power_of_two(shift));
+            UNROLL for (int n = 0; n < 4; n++) b.divmod(n, bit_cast<f32>(bits[2 * n]) * power_of_two(shift), bit_cast<f32>(bits[2 * n + 1]) * power_of_two(shift));
             if (!IS_ORDINARY) b.move_infinities();
             UNROLL for (int n = 0; n < 4 && !is_split; n++) {
                 b.parts[0][n] = bits[2 * n] >> 16 | (bits[2 * n + 1] & 0xffff0000);
@@ -171,11 +171,11 @@ INLINE Entry look_up(const Params& p, const Tile<u32>& tile, u32 depth, i32& b_o
 
 INLINE void fetch_b(const Params& p, Stager& stager, const Tile<u32>& tile, u32 depth, const i32* offsets) {
     const In* b = p.b + tile.start(p, B) + tile.column * p.columns.strides[B];
-    stager.fetch(p, b, (u32)p.columns.len.value - tile.column, larger(tile.depth_end, depth) - depth, offsets);
+    stager.fetch(p, b, (u32)p.columns.len.value - tile.column, max_of(tile.depth_end, depth) - depth, offsets);
 }
 
 INLINE Stage* staged_step(const Params& p, const Tile<u32>& tile, u32 depth) {
-    u64 steps = larger<u32>((p.depth.size + DEPTH - 1) / DEPTH, 1);
+    u64 steps = max_of<u32>((p.depth.size + DEPTH - 1) / DEPTH, 1);
     return (Stage*)p.staged + (tile.batch * p.column_tiles.value + tile.column / COLUMNS) * steps + depth / DEPTH;
 }
 

@@ -56,7 +56,7 @@ pub(super) fn tilings(gpu: &Gpu, contraction: &Contraction, images: Option<&Imag
     let cycles = |tiling: &Tiling| tiling.cycles(gpu, contraction);
 
     let gathering = shapes.iter().filter_map(|&shape| {
-        let (whole, slots) = (whole(shape), gpu.processors() * shape.blocks);
+        let (whole, slots) = (whole(shape), gpu.sm_count() * shape.blocks);
         let schedules = [0, 1, 2, 4, 6, 8].map(|half_waves| {
             whole.filling(contraction, half_waves * slots / 2, whole.depth_step).accurate(contraction, terms)
         });
@@ -92,7 +92,7 @@ pub(super) fn tilings(gpu: &Gpu, contraction: &Contraction, images: Option<&Imag
 fn is_worth_preparing(gpu: &Gpu, contraction: &Contraction, schedule: Schedule) -> bool {
     let steps = schedule.tiles(contraction) * schedule.parts(contraction).1 / schedule.depth_step;
     contraction.rows.size() >= 6 * schedule.rows
-        && steps >= 8 * gpu.processors()
+        && steps >= 8 * gpu.sm_count()
         && has_room_to_prepare(gpu, contraction, schedule)
 }
 
@@ -145,6 +145,6 @@ impl Tiling {
         let finish = if splits > 1 { LAUNCH_CYCLES + splits * contraction.outputs() / 300 } else { 0 };
         let b_bytes = contraction.depth.size() * contraction.columns.len * contraction.batch.len * self.input.size();
         let prepare = if self.is_prepared { LAUNCH_CYCLES + b_bytes / 500 } else { 0 };
-        schedule.tiles(contraction).div_ceil(gpu.processors() * shape.blocks) * tile + finish + prepare
+        schedule.tiles(contraction).div_ceil(gpu.sm_count() * shape.blocks) * tile + finish + prepare
     }
 }

@@ -198,7 +198,7 @@ INLINE void multiply_tiles(const Params& p, Shared& shared) {
     auto begin = [&](u32 index) {
         Tile<u32> tile(p, index, ROWS, COLUMNS);
         u32 depth = IN_PATCHES ? p.depth.size : tile.depth_end - tile.depth_start;
-        steps_of_tile = larger((depth + DEPTH - 1) / DEPTH, 1u);
+        steps_of_tile = max_of((depth + DEPTH - 1) / DEPTH, 1u);
         gather.begin(p, tile);
     };
     auto fetch = [&](u32 step) {

@@ -13,17 +13,18 @@ KERNEL(p) {
     } turned;
     Recipe recipe(p);
     u32 row = threadIdx.x % HEIGHT, column = threadIdx.x / HEIGHT;
-    FOR_EACH_BLOCK(index, p.tiles) {
+    FOR_EACH_BLOCK (index, p.tiles) {
         Tile tile(p, index, HEIGHT, WIDTH);
         if (!p.c.meets_band(tile.row, tile.column, HEIGHT, WIDTH)) continue;
         C* c = p.c.member<C>(tile.batch);
         i64 i = tile.row + row;
         bool is_plain = p.c.is_plain(tile.row, tile.column, HEIGHT, WIDTH);
         auto write = [&](auto value) {
-            UNROLL for (int n = 0; n < SHARE; n++) {
+            UNROLL_FOR (int n = 0; n < SHARE; n++) {
                 i64 j = tile.column + column + n * APART;
                 if (is_plain) c[p.c.offset(i, j)] = value(n);
-                else if (p.c.stores(i, j)) c[p.c.offset(i, j)] = made_real(value(n), p.c.is(HERMITIAN) && i == j && !recipe.keeps_b);
+                else if (p.c.stores(i, j))
+                    c[p.c.offset(i, j)] = made_real(value(n), p.c.is(HERMITIAN) && i == j && !recipe.keeps_b);
             }
         };
 
@@ -37,22 +38,25 @@ KERNEL(p) {
                 write([&](int n) { return cast<C>(turned.a[column + n * APART][row]); });
                 continue;
             }
-            UNROLL for (int n = 0; n < SHARE; n++) {
+            UNROLL_FOR (int n = 0; n < SHARE; n++) {
                 A value = turned.a[column + n * APART][row];
                 values[n] = p.kind == TIMES ? cast<T>(value) : recipe.first_term(value);
             }
             if (p.kind == MIRRORED_SUM) {
                 __syncthreads();
-                p.a.visit<WIDTH, HEIGHT>(a, tile.column, tile.row, [&](u32 j, u32 i, A value) { turned.a[j][i] = value; });
+                p.a.visit<WIDTH, HEIGHT>(a, tile.column, tile.row,
+                                         [&](u32 j, u32 i, A value) { turned.a[j][i] = value; });
                 __syncthreads();
-                UNROLL for (int n = 0; n < SHARE; n++) values[n] += conjugate(recipe.first_term(turned.a[column + n * APART][row]), p.c.is(HERMITIAN));
+                UNROLL_FOR (int n = 0; n < SHARE; n++)
+                    values[n] += conjugate(recipe.first_term(turned.a[column + n * APART][row]), p.c.is(HERMITIAN));
             }
         }
         if (recipe.reads_b) {
             View b = p.b;
             if (recipe.keeps_b) b.traits &= ~(u64)HERMITIAN;
             __syncthreads();
-            b.visit<HEIGHT, WIDTH>(b.member<B>(tile.batch), tile.row, tile.column, [&](u32 i, u32 j, B value) { turned.b[j][i] = value; });
+            b.visit<HEIGHT, WIDTH>(b.member<B>(tile.batch), tile.row, tile.column,
+                                   [&](u32 i, u32 j, B value) { turned.b[j][i] = value; });
             __syncthreads();
         }
         write([&](int n) {

@@ -18,13 +18,14 @@ INLINE void construct(const Params& p, u64 batch) {
     T flag = -1, h[4] = {}, weights[2] = {}, x = 0;
     if (!(d1 < 0) && fabs(q1) > fabs(q2)) {
         T below = -y1 / x1, above = p2 / p1, u = 1 - above * below;
-        if (u > 0) flag = 0, h[0] = h[3] = 1, h[1] = below, h[2] = above, weights[0] = d1 / u, weights[1] = d2 / u, x = x1 * u;
+        if (u > 0)
+            flag = 0, h[0] = h[3] = 1, h[1] = below, h[2] = above, weights[0] = d1 / u, weights[1] = d2 / u, x = x1 * u;
     } else if (!(d1 < 0) && !(q2 < 0)) {
         flag = 1, h[0] = p1 / p2, h[1] = -1, h[2] = 1, h[3] = x1 / y1;
         T u = 1 + h[0] * h[3];
         weights[0] = d2 / u, weights[1] = d1 / u, x = y1 * u;
     }
-    UNROLL for (int row = 0; row < 2; row++) {
+    UNROLL_FOR (int row = 0; row < 2; row++) {
         T& weight = weights[row];
         while (weight != 0 && weight - weight == 0 && (fabs(weight) <= 1 / RANGE || fabs(weight) >= RANGE)) {
             T factor = fabs(weight) >= RANGE ? STEP : 1 / STEP;
@@ -37,7 +38,8 @@ INLINE void construct(const Params& p, u64 batch) {
     if (flag != 1) parameter(2) = h[1], parameter(3) = h[2];
 }
 #else
-template <class R> INLINE void construct(R& a, R& b, R& c, R& s) {
+template <class R>
+INLINE void construct(R& a, R& b, R& c, R& s) {
     bool is_a_larger = fabs(a) > fabs(b);
     R r = copysign(hypot(a, b), is_a_larger ? a : b);
     c = b == 0 ? 1 : a == 0 ? 0 : a / r;
@@ -46,7 +48,8 @@ template <class R> INLINE void construct(R& a, R& b, R& c, R& s) {
     else b = 0;
 }
 
-template <class R> INLINE void construct(Complex<R>& a, Complex<R>& b, R& c, Complex<R>& s) {
+template <class R>
+INLINE void construct(Complex<R>& a, Complex<R>& b, R& c, Complex<R>& s) {
     R size = hypot(a.re, a.im), r = hypot(size, hypot(b.re, b.im));
     if (size == 0) {
         a = b, c = 0, s = {1, 0};
@@ -62,7 +65,7 @@ INLINE void construct(const Params& p, u64 batch) {
 #endif
 
 KERNEL(p) {
-    FOR_EACH_BLOCK(block, (p.tiles + THREADS - 1) / THREADS) {
+    FOR_EACH_BLOCK (block, (p.tiles + THREADS - 1) / THREADS) {
         if (block * THREADS + threadIdx.x < p.tiles) construct(p, block * THREADS + threadIdx.x);
     }
 }

@@ -8,10 +8,13 @@
 constexpr int SIDE = 32, HALF_SIDE = SIDE / 2;
 static_assert(HALF_SIDE * HALF_SIDE == THREADS, "the threads cover the tile");
 
-#define FOR_EACH_SUM(i, j) UNROLL for (int i = 0; i < 2; i++) UNROLL for (int j = 0; j < 2; j++)
+#define FOR_EACH_SUM(i, j)             \
+    UNROLL_FOR (int i = 0; i < 2; i++) \
+        UNROLL_FOR (int j = 0; j < 2; j++)
 
 // The whole block calls it. A thread gets the sums of rows x and x + HALF_SIDE of the tile, and of such columns y.
-INLINE void multiply(const Params& p, const Output& output, u64 batch, i64 row, i64 column, u32 x, u32 y, T (&sums)[2][2]) {
+INLINE void multiply(const Params& p, const Output& output, u64 batch, i64 row, i64 column, u32 x, u32 y,
+                     T (&sums)[2][2]) {
     __shared__ T a[SIDE][SIDE + 1], b[SIDE][SIDE + 1];
     auto staged = [&](auto value) { return TROPICAL ? scaled(output.alpha, cast<T>(value)) : cast<T>(value); };
     Wide totals[2][2] = {};
@@ -23,8 +26,10 @@ INLINE void multiply(const Params& p, const Output& output, u64 batch, i64 row, 
         if (is_a_zero || (!p.b.is(MIRRORED) && !p.b.meets_band(start, column, SIDE, SIDE))) continue;
         __syncthreads();
         if (output.multiplies) {
-            p.a.visit<SIDE, SIDE>(p.a.member<A>(batch), row, start, [&](u32 i, u32 k, A value) { a[k][i] = staged(value); });
-            p.b.visit<SIDE, SIDE>(p.b.member<B>(batch), start, column, [&](u32 k, u32 j, B value) { b[k][j] = staged(value); });
+            p.a.visit<SIDE, SIDE>(p.a.member<A>(batch), row, start,
+                                  [&](u32 i, u32 k, A value) { a[k][i] = staged(value); });
+            p.b.visit<SIDE, SIDE>(p.b.member<B>(batch), start, column,
+                                  [&](u32 k, u32 j, B value) { b[k][j] = staged(value); });
         }
         __syncthreads();
         int depth = min_of<i64>(p.a.sizes[1] - start, SIDE);
@@ -49,7 +54,7 @@ KERNEL(p) {
     Output output(p);
     if (!TROPICAL && output.changes_nothing()) return;
     u32 x = threadIdx.x % HALF_SIDE, y = threadIdx.x / HALF_SIDE;
-    FOR_EACH_BLOCK(index, p.tiles) {
+    FOR_EACH_BLOCK (index, p.tiles) {
         Tile tile(p, index, SIDE, SIDE);
         if (!p.c.meets_band(tile.row, tile.column, SIDE, SIDE)) continue;
         C* c = p.c.member<C>(tile.batch);
@@ -61,14 +66,16 @@ KERNEL(p) {
 #if TROPICAL
         FOR_EACH_SUM(i, j) if (output.adds && stored(i, j)) results[i][j] = output.beta * cast<T>(*stored(i, j));
         multiply(p, output, tile.batch, tile.row, tile.column, x, y, results);
-        FOR_EACH_SUM(i, j) if (C* to = stored(i, j)) *to = cast<C>(results[i][j]);
+        FOR_EACH_SUM(i, j) if (C* to = stored(i, j))* to = cast<C>(results[i][j]);
 #else
         // A mirrored product's second pass is over the tile across the diagonal.
         int passes = !output.multiplies ? 0 : p.kind == MIRRORED_PRODUCT ? 2 : 1;
-        _Pragma("unroll 1") for (int pass = 0; pass < passes; pass++) {
+        NO_UNROLL_FOR (int pass = 0; pass < passes; pass++) {
             T sums[2][2] = {};
-            multiply(p, output, tile.batch, pass ? tile.column : tile.row, pass ? tile.row : tile.column, pass ? y : x, pass ? x : y, sums);
-            FOR_EACH_SUM(i, j) results[i][j] += conjugate(scaled(output.alpha, pass ? sums[j][i] : sums[i][j]), pass && p.c.is(HERMITIAN));
+            multiply(p, output, tile.batch, pass ? tile.column : tile.row, pass ? tile.row : tile.column, pass ? y : x,
+                     pass ? x : y, sums);
+            FOR_EACH_SUM(i, j)
+            results[i][j] += conjugate(scaled(output.alpha, pass ? sums[j][i] : sums[i][j]), pass && p.c.is(HERMITIAN));
         }
         FOR_EACH_SUM(i, j) {
             bool is_real = p.c.is(HERMITIAN) && tile.row + x + i * HALF_SIDE == tile.column + y + j * HALF_SIDE;

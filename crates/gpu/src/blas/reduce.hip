@@ -7,9 +7,12 @@
 
 enum class Measure { Dot, Total, Magnitudes, Norm, Largest, Smallest };
 
-INLINE Real magnitude(T x) { return Parts<T>::COUNT == 2 ? fabs(real_part(x)) + fabs(imaginary_part(x)) : fabs(real_part(x)); }
+INLINE Real magnitude(T x) {
+    return Parts<T>::COUNT == 2 ? fabs(real_part(x)) + fabs(imaginary_part(x)) : fabs(real_part(x));
+}
 
-template <Measure M> struct Sum {
+template <Measure M>
+struct Sum {
     T sum;
 
     INLINE void start() { sum = {}; }
@@ -18,7 +21,8 @@ template <Measure M> struct Sum {
         if (M == Measure::Dot) add_product(sum, x, y);
         else sum += M == Measure::Total ? x : number<T>(magnitude(x));
     }
-    template <class Result> INLINE Result result() const {
+    template <class Result>
+    INLINE Result result() const {
         if constexpr (M == Measure::Magnitudes) return cast<Result>(real_part(sum));
         else return cast<Result>(sum);
     }
@@ -41,33 +45,54 @@ struct Squares {
         add(real_part(x));
         if (Parts<T>::COUNT == 2) add(imaginary_part(x));
     }
-    template <class Result> INLINE Result result() const {
+    template <class Result>
+    INLINE Result result() const {
         f64 scale = large > 0 ? SHRINK : middling == 0 ? GROW : 1;
-        f64 sum = large > 0 ? large + middling * SHRINK * SHRINK : middling == 0 ? small : middling + small / GROW / GROW;
+        f64 sum = large > 0       ? large + middling * SHRINK * SHRINK
+                  : middling == 0 ? small
+                                  : middling + small / GROW / GROW;
         return cast<Result>(sqrt(sum) / scale);
     }
 };
 
 // The first place with the highest key. A NaN never is higher, so at the first place it counts as infinite.
-template <Measure M> struct Extreme {
+template <Measure M>
+struct Extreme {
     Real key;
     i64 place;
 
     INLINE static Real infinity() { return bit_cast<f32>(0x7f800000u); }
     INLINE void start() { key = -infinity(), place = 0; }
-    INLINE void merge(Extreme other) { if (other.key > key || (other.key == key && other.place < place)) *this = other; }
+    INLINE void merge(Extreme other) {
+        if (other.key > key || (other.key == key && other.place < place)) *this = other;
+    }
     INLINE void add(T x, T, i64 at) {
         Real own = M == Measure::Largest ? magnitude(x) : -magnitude(x);
         if (own != own && at == 0) own = infinity();
         if (own > key) key = own, place = at;
     }
-    template <class Result> INLINE Result result() const { return cast<Result>(place + 1); }
+    template <class Result>
+    INLINE Result result() const {
+        return cast<Result>(place + 1);
+    }
 };
 
-template <Measure M> struct TallyOf { typedef Sum<M> Type; };
-template <> struct TallyOf<Measure::Norm> { typedef Squares Type; };
-template <> struct TallyOf<Measure::Largest> { typedef Extreme<Measure::Largest> Type; };
-template <> struct TallyOf<Measure::Smallest> { typedef Extreme<Measure::Smallest> Type; };
+template <Measure M>
+struct TallyOf {
+    typedef Sum<M> Type;
+};
+template <>
+struct TallyOf<Measure::Norm> {
+    typedef Squares Type;
+};
+template <>
+struct TallyOf<Measure::Largest> {
+    typedef Extreme<Measure::Largest> Type;
+};
+template <>
+struct TallyOf<Measure::Smallest> {
+    typedef Extreme<Measure::Smallest> Type;
+};
 typedef TallyOf<Measure::MEASURE>::Type Tally;
 static_assert(sizeof(Tally) <= TALLY_BYTES, "a tally fits its scratch memory");
 
@@ -82,7 +107,8 @@ INLINE void add_elements(const Params& p, const Tile& tile, Tally& tally) {
         FOR_EACH_HELD(n) {
             // The zeros past the end change no other measure.
             if (Measure::MEASURE == Measure::Smallest && !is_whole && !share.has(n)) continue;
-            tally.add(conjugate(cast<T>(x[n]), p.a.is(CONJUGATED)), conjugate(cast<T>(y[n]), p.b.is(CONJUGATED)), share.index(n));
+            tally.add(conjugate(cast<T>(x[n]), p.a.is(CONJUGATED)), conjugate(cast<T>(y[n]), p.b.is(CONJUGATED)),
+                      share.index(n));
         }
     }
 }
@@ -90,7 +116,7 @@ INLINE void add_elements(const Params& p, const Tile& tile, Tally& tally) {
 KERNEL(p) {
     __shared__ Tally tallies[THREADS];
     Tally* parts = (Tally*)p.parts;
-    FOR_EACH_BLOCK(index, p.tiles) {
+    FOR_EACH_BLOCK (index, p.tiles) {
         Tile tile(p, index, 1, 1);
         Tally tally;
         tally.start();

@@ -1,5 +1,5 @@
-// Mixes the pairs of elements of two vectors, B and C. Memory bounds it. With `mode` set a step is 0, so that one thread
-// takes the pairs in order.
+// Mixes the pairs of elements of two vectors, B and C. Memory bounds it. With `mode` set a step is 0, so that one
+// thread takes the pairs in order.
 
 #include "tile/common.h"
 #include "blas/blas.h"
@@ -17,7 +17,8 @@ struct Mixer {
             xy = p.beta.get();
             yx = (Real)-1 * conjugate(xy);
         } else if (p.kind == MATRIX) {
-            xx = number<T>(p.alpha.re), xy = number<T>(p.alpha.im), yx = number<T>(p.beta.re), yy = number<T>(p.beta.im);
+            xx = number<T>(p.alpha.re), xy = number<T>(p.alpha.im), yx = number<T>(p.beta.re),
+            yy = number<T>(p.beta.im);
         } else if (p.kind == MODIFIED) {
             auto parameter = [&](int n) { return cast<T>(p.a.member<A>(batch)[p.a.along(0, n)]); };
             Real flag = real_part(parameter(0));

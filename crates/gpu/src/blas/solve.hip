@@ -2,22 +2,32 @@
 // The rows go in panels: 32 lanes solve one column of a panel among themselves, and then each thread takes the panel's
 // share off one of the rows to come.
 //
-// With GUARDS it runs before and after a vendor's routine, as blas/solve.rs explains. `parts` then holds a flag for each
-// batch entry, and from byte `extent` on the copy of B.
+// With GUARDS it runs before and after a vendor's routine, as blas/solve.rs explains. `parts` then holds a flag for
+// each batch entry, and from byte `extent` on the copy of B.
 
 #include "tile/common.h"
 #include "blas/blas.h"
 
 constexpr int PANEL = 32, COLUMNS = THREADS / PANEL;
 
-template <class R> INLINE R quotient(R x, R divisor) { return x / divisor; }
+template <class R>
+INLINE R quotient(R x, R divisor) {
+    return x / divisor;
+}
 
-template <class R> INLINE Complex<R> times_two_to(int exponent, Complex<R> x) { return {ldexp(x.re, exponent), ldexp(x.im, exponent)}; }
+template <class R>
+INLINE Complex<R> times_two_to(int exponent, Complex<R> x) {
+    return {ldexp(x.re, exponent), ldexp(x.im, exponent)};
+}
 
-template <class X> INLINE Real larger_part(X x) { return fmax(fabs(real_part(x)), fabs(imaginary_part(x))); }
+template <class X>
+INLINE Real larger_part(X x) {
+    return fmax(fabs(real_part(x)), fabs(imaginary_part(x)));
+}
 
 // Both numbers are scaled to about 1, which is exact and keeps their products in range.
-template <class R> INLINE Complex<R> quotient(Complex<R> x, Complex<R> divisor) {
+template <class R>
+INLINE Complex<R> quotient(Complex<R> x, Complex<R> divisor) {
     if (divisor.im == 0) return x / divisor.re;
     int above = 0, below = 0;
     frexp(larger_part(x), &above), frexp(larger_part(divisor), &below);
@@ -52,7 +62,7 @@ KERNEL(p) {
     bool is_upper = p.a.band[0] == 0, is_extreme = false;
     int lane = threadIdx.x % PANEL, own = threadIdx.x / PANEL;
     u64 checked_batch = ~0ull;
-    FOR_EACH_BLOCK(index, p.tiles) {
+    FOR_EACH_BLOCK (index, p.tiles) {
         Tile tile(p, index, 0, COLUMNS);
         int columns = min_of<i64>(p.b.sizes[1] - tile.column, COLUMNS);
         T* b = p.b.member<T>(tile.batch) + p.b.along(1, tile.column);
@@ -73,7 +83,8 @@ KERNEL(p) {
             b = copy, down = 1, across = order;
         }
         if (!equals(alpha, 1) && own < columns) {
-            for (i64 row = lane; row < order; row += PANEL) element(row, own) = equals(alpha, 0) ? T{} : scaled(alpha, element(row, own));
+            for (i64 row = lane; row < order; row += PANEL)
+                element(row, own) = equals(alpha, 0) ? T{} : scaled(alpha, element(row, own));
         }
         if (equals(alpha, 0)) continue;
 
@@ -101,18 +112,23 @@ KERNEL(p) {
             i64 to = is_upper ? first : min_of(first + PANEL + p.a.band[0], order);
             for (i64 row = from + threadIdx.x; row < to; row += THREADS) {
                 constexpr int RUN = 64 / sizeof(T);
-                int least = max_of<i64>(row - p.a.band[0] - first, 0), end = min_of<i64>(row + p.a.band[1] + 1 - first, size);
+                int least = max_of<i64>(row - p.a.band[0] - first, 0),
+                    end = min_of<i64>(row + p.a.band[1] + 1 - first, size);
                 T sums[COLUMNS] = {};
-                _Pragma("unroll 1") for (int start = least; start < end; start += RUN) {
+                NO_UNROLL_FOR (int start = least; start < end; start += RUN) {
                     T held[RUN];
-                    UNROLL for (int n = 0; n < RUN; n++) held[n] = start + n < end ? a[p.a.offset(row, first + start + n)] : T{};
-                    UNROLL for (int n = 0; n < RUN; n++) {
+                    UNROLL_FOR (int n = 0; n < RUN; n++)
+                        held[n] = start + n < end ? a[p.a.offset(row, first + start + n)] : T{};
+                    UNROLL_FOR (int n = 0; n < RUN; n++) {
                         if (start + n >= end) break;
-                        UNROLL for (int j = 0; j < COLUMNS; j++) add_product(sums[j], conjugate(held[n], p.a.is(CONJUGATED)), solved[start + n][j]);
+                        UNROLL_FOR (int j = 0; j < COLUMNS; j++)
+                            add_product(sums[j], conjugate(held[n], p.a.is(CONJUGATED)), solved[start + n][j]);
                     }
                 }
-                UNROLL for (int j = 0; j < COLUMNS; j++) if (j < columns) sums[j] = element(row, j) - sums[j];
-                UNROLL for (int j = 0; j < COLUMNS; j++) if (j < columns) element(row, j) = sums[j];
+                UNROLL_FOR (int j = 0; j < COLUMNS; j++)
+                    if (j < columns) sums[j] = element(row, j) - sums[j];
+                UNROLL_FOR (int j = 0; j < COLUMNS; j++)
+                    if (j < columns) element(row, j) = sums[j];
             }
         }
         __syncthreads();

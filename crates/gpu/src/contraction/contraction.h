@@ -21,19 +21,20 @@ struct Space {
     Loop spatial[3], channel;
     u64 channel_first, size;
 
-    template <class Index> INLINE Point locate(Index index) const {
+    template <class Index>
+    INLINE Point locate(Index index) const {
         Point point = {};
         Index in_channel = index;
         if (WINDOWED) {
             if (channel_first) in_channel = channel.len.divmod(index);
-            UNROLL for (int dim = 0; dim < 3; dim++) {
+            UNROLL_FOR (int dim = 0; dim < 3; dim++) {
                 i64 digit = spatial[dim].len.divmod(index);
                 point.place[dim] = digit * spatial[dim].step;
-                UNROLL for (int i = 0; i < 4; i++) point.offset[i] += digit * spatial[dim].strides[i];
+                UNROLL_FOR (int i = 0; i < 4; i++) point.offset[i] += digit * spatial[dim].strides[i];
             }
             if (!channel_first) in_channel = index;
         }
-        UNROLL for (int i = 0; i < 4; i++) point.offset[i] += in_channel * channel.strides[i];
+        UNROLL_FOR (int i = 0; i < 4; i++) point.offset[i] += in_channel * channel.strides[i];
         return point;
     }
 };
@@ -61,7 +62,8 @@ struct Contraction {
 };
 
 // One piece of a launch. Index is u32 where every count is below 2^31.
-template <class Index = u64> struct Tile {
+template <class Index = u64>
+struct Tile {
     Index row, column, split, batch;
     Index depth_start, depth_end;
 
@@ -78,11 +80,16 @@ template <class Index = u64> struct Tile {
         depth_end = ignored ? depth_start : min_of<Index>(p.depth.size, depth_start + p.depth_a_split);
     }
 
-    INLINE i64 start(const Contraction& p, Operand operand) const { return p.origins[operand] + batch * p.batch.strides[operand]; }
+    INLINE i64 start(const Contraction& p, Operand operand) const {
+        return p.origins[operand] + batch * p.batch.strides[operand];
+    }
 };
 
 // Repeats the last of `count` things, so that every thread can read and only some write.
-template <class Index> INLINE Index within(Index index, u64 count) { return min_of<Index>(index, count - 1); }
+template <class Index>
+INLINE Index within(Index index, u64 count) {
+    return min_of<Index>(index, count - 1);
+}
 
 // Writes one matrix's sums to D, or to the partial sums.
 struct Writer {
@@ -120,9 +127,10 @@ struct Writer {
 
     // Writes N adjacent elements of D, which are `column_step` columns apart.
     // `adds` says that beta is not 0; kernels test that once, outside their unrolled loops.
-    template <int N> INLINE void blend(Out* to, Vector<Sum, N> sums, bool adds, i64 c_offset, u64 column, int column_step) const {
+    template <int N>
+    INLINE void blend(Out* to, Vector<Sum, N> sums, bool adds, i64 c_offset, u64 column, int column_step) const {
         auto values = load_or_zero<N>(c + c_offset, adds);
-        UNROLL for (int e = 0; e < N; e++) {
+        UNROLL_FOR (int e = 0; e < N; e++) {
             Blend value = alpha * (Blend)sums.at[e];
             if (adds) value += beta * convert<Blend>(values.at[e]);
             values.at[e] = convert<Out>(fused(value, bias_of(column + e * column_step)));

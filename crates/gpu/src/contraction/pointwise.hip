@@ -2,8 +2,8 @@
 //
 // A tile is PIXELS pixels by 64 output channels for each group of 128 threads. The units read both factors in the order
 // that their tensors have, so nothing is turned over. A block takes tile after tile through a ring of stages, which it
-// fills two steps ahead. A tile's last step is its output: the stage brings C in, and takes D out. Memory bounds all but
-// deep layers, and the blocks on a processor cover each other's waits.
+// fills two steps ahead. A tile's last step is its output: the stage brings C in, and takes D out. Memory bounds all
+// but deep layers, and the blocks on a processor cover each other's waits.
 
 #include "tile/common.h"
 #include "tile/activation.h"
@@ -35,15 +35,23 @@ struct Cursor {
     INLINE Cursor(const Params& p, u32 index) : index(index), tile(p, index, PIXELS, CHANNELS) {}
 
     INLINE bool multiplies() const { return depth < tile.depth_end; }
-    INLINE void advance(const Params& p) { if (multiplies()) depth += DEPTH; else *this = Cursor(p, index + gridDim.x); }
+    INLINE void advance(const Params& p) {
+        if (multiplies()) depth += DEPTH;
+        else *this = Cursor(p, index + gridDim.x);
+    }
 
-    template <class Pixels> INLINE void aim(const Params& p, Pixels& panel, Operand operand) const {
+    template <class Pixels>
+    INLINE void aim(const Params& p, Pixels& panel, Operand operand) const {
         panel.aim(tile.row, p.rows.size, [&](u32 row) { return (i32)p.rows.locate(row).offset[operand]; });
     }
 
     INLINE u32 start(const Params& p, Operand operand) const { return tile.batch * (u32)p.batch.strides[operand]; }
-    INLINE u32 depth_start(const Params& p, Operand operand) const { return start(p, operand) + depth * (u32)p.depth.channel.strides[operand]; }
-    INLINE u32 output_start(const Params& p, Operand operand) const { return start(p, operand) + tile.column * (u32)p.columns.strides[operand]; }
+    INLINE u32 depth_start(const Params& p, Operand operand) const {
+        return start(p, operand) + depth * (u32)p.depth.channel.strides[operand];
+    }
+    INLINE u32 output_start(const Params& p, Operand operand) const {
+        return start(p, operand) + tile.column * (u32)p.columns.strides[operand];
+    }
     INLINE u32 outputs_left(const Params& p) const { return (u32)p.columns.len.value - tile.column; }
 };
 
@@ -56,7 +64,8 @@ struct Reader {
         if (at.index >= p.tiles) return;
         if (at.depth == 0) {
             at.aim(p, image, A);
-            weights.aim(at.tile.column, p.columns.len.value, [&](u32 column) { return (i32)(column * p.columns.strides[B]); });
+            weights.aim(at.tile.column, p.columns.len.value,
+                        [&](u32 column) { return (i32)(column * p.columns.strides[B]); });
         }
         if (at.multiplies()) {
             const i64* strides = p.depth.channel.strides;
@@ -72,17 +81,19 @@ struct Reader {
     }
 };
 
-// Sum `n` of a thread lies in the second of its two channels if `n & 2`, and at pixel `n / 4 * 8 + n % 2` after its first.
-template <bool ADDS> INLINE void blend(const Writer& writer, Stage& stage, const f32 (&sums)[SUMS], const f32 (&biases)[2]) {
+// Sum `n` of a thread lies in the second of its two channels if `n & 2`, and at pixel `n / 4 * 8 + n % 2` after its
+// first.
+template <bool ADDS>
+INLINE void blend(const Writer& writer, Stage& stage, const f32 (&sums)[SUMS], const f32 (&biases)[2]) {
     u32 channel = threadIdx.x / 32 * 16 + threadIdx.x / 8 % 2 * 8, pixel = threadIdx.x / 16 % 2 * 8;
     (D_PLANAR ? channel : pixel) += threadIdx.x % 8;
     u32 own = Output::index(pixel, channel);
-    UNROLL for (int first = 0; first < PIXELS; first += 16) {
+    UNROLL_FOR (int first = 0; first < PIXELS; first += 16) {
         Out* line = stage.output + Output::further(own, first, 0);
         Vector<u32, 4> words = {};
         if (ADDS) hopper::load_fragment<!D_PLANAR>(words.at, line);
         auto values = bit_cast<Vector<Out, 8>>(words);
-        UNROLL for (int e = 0; e < 8; e++) {
+        UNROLL_FOR (int e = 0; e < 8; e++) {
             f32 value = writer.alpha * sums[first / 2 + e] + biases[e / 2 % 2];
             values.at[e] = convert<Out>(writer.activated(ADDS ? value + writer.beta * widen(values.at[e]) : value));
         }
@@ -120,13 +131,14 @@ RESIDENT_KERNEL(p, BLOCKS) {
             const In* weights = stage.factors.weights + warp / 4 * 64 * DEPTH;
             hopper::pin(sums);
             hopper::begin_products();
-            UNROLL for (int k = 0; k < DEPTH / 16; k++) hopper::multiply_panels<B_PLANAR, A_PLANAR>(sums, weights, stage.factors.image, k);
+            UNROLL_FOR (int k = 0; k < DEPTH / 16; k++)
+                hopper::multiply_panels<B_PLANAR, A_PLANAR>(sums, weights, stage.factors.image, k);
             hopper::close_products();
         }
         reader.start_step(p, stages[free], adds);
         close_copies();
         free = current;
-        UNROLL for (int r = 0; r < 2 && at.depth == 0; r++) {
+        UNROLL_FOR (int r = 0; r < 2 && at.depth == 0; r++) {
             u32 channel = at.tile.column + warp * 16 + threadIdx.x % 32 / 4 + 8 * r;
             biases[r] = writer.bias_of(at.tile.batch * (u32)p.columns.len.value + within(channel, p.columns.len.value));
         }
@@ -138,9 +150,10 @@ RESIDENT_KERNEL(p, BLOCKS) {
             continue;
         }
         if (!at.multiplies()) {
-            if (warp * 16 < at.outputs_left(p)) adds ? blend<true>(writer, stage, sums, biases) : blend<false>(writer, stage, sums, biases);
+            if (warp * 16 < at.outputs_left(p))
+                adds ? blend<true>(writer, stage, sums, biases) : blend<false>(writer, stage, sums, biases);
             write_tile(p, at, stage);
-            UNROLL for (int n = 0; n < SUMS; n++) sums[n] = 0;
+            UNROLL_FOR (int n = 0; n < SUMS; n++) sums[n] = 0;
         }
         at.advance(p);
     }

@@ -10,21 +10,24 @@
 
 typedef Contraction Params;
 
-template <int N> INLINE Vector<In, N> load_b(const Params& p, const In* b, u64 depth) {
+template <int N>
+INLINE Vector<In, N> load_b(const Params& p, const In* b, u64 depth) {
     if (B_DENSE) return load<N>(b + depth);
     Vector<In, N> values;
-    UNROLL for (int e = 0; e < N; e++) values.at[e] = b[(i64)(depth + e) * p.depth.channel.strides[B]];
+    UNROLL_FOR (int e = 0; e < N; e++) values.at[e] = b[(i64)(depth + e) * p.depth.channel.strides[B]];
     return values;
 }
 
 #if ALONG_DEPTH
-template <int N> INLINE void add_products(const Params& p, const In* (&a)[ROWS], const In* b, u64 depth, Sum (&sums)[ROWS][COLUMNS]) {
+template <int N>
+INLINE void add_products(const Params& p, const In* (&a)[ROWS], const In* b, u64 depth, Sum (&sums)[ROWS][COLUMNS]) {
     Vector<In, N> x[ROWS];
-    UNROLL for (int r = 0; r < ROWS; r++) x[r] = load<N>(a[r] + (i64)depth * (WIDTH > 1 ? 1 : p.depth.channel.strides[A]));
-    UNROLL for (int c = 0; c < COLUMNS; c++) {
+    UNROLL_FOR (int r = 0; r < ROWS; r++)
+        x[r] = load<N>(a[r] + (i64)depth * (WIDTH > 1 ? 1 : p.depth.channel.strides[A]));
+    UNROLL_FOR (int c = 0; c < COLUMNS; c++) {
         Vector<In, N> y = load_b<N>(p, b + within(c, p.columns.len.value) * p.columns.strides[B], depth);
-        UNROLL for (int r = 0; r < ROWS; r++) {
-            UNROLL for (int e = 0; e < N; e++) sums[r][c] += convert<Sum>(x[r].at[e]) * convert<Sum>(y.at[e]);
+        UNROLL_FOR (int r = 0; r < ROWS; r++) {
+            UNROLL_FOR (int e = 0; e < N; e++) sums[r][c] += convert<Sum>(x[r].at[e]) * convert<Sum>(y.at[e]);
         }
     }
 }
@@ -32,23 +35,26 @@ template <int N> INLINE void add_products(const Params& p, const In* (&a)[ROWS],
 KERNEL(p) {
     constexpr int LANES = 32, GROUPS = THREADS / LANES;
     u32 lane = threadIdx.x % LANES;
-    FOR_EACH_BLOCK(block, (p.tiles + GROUPS - 1) / GROUPS) {
+    FOR_EACH_BLOCK (block, (p.tiles + GROUPS - 1) / GROUPS) {
         u64 index = block * GROUPS + threadIdx.x / LANES;
         Tile<> tile(p, within(index, p.tiles), ROWS, COLUMNS);
         if (index >= p.tiles) tile.depth_end = tile.depth_start;
         const In *a[ROWS], *b = p.b + tile.start(p, B);
-        UNROLL for (int r = 0; r < ROWS; r++) a[r] = p.a + tile.start(p, A) + within(tile.row + r, p.rows.size) * p.rows.channel.strides[A];
+        UNROLL_FOR (int r = 0; r < ROWS; r++)
+            a[r] = p.a + tile.start(p, A) + within(tile.row + r, p.rows.size) * p.rows.channel.strides[A];
 
         Sum sums[ROWS][COLUMNS] = {};
         u64 depth = tile.depth_start + lane * WIDTH;
         for (; depth + ((STEPS - 1) * LANES + 1) * WIDTH <= tile.depth_end; depth += STEPS * LANES * WIDTH) {
-            UNROLL for (int step = 0; step < STEPS; step++) add_products<WIDTH>(p, a, b, depth + step * LANES * WIDTH, sums);
+            UNROLL_FOR (int step = 0; step < STEPS; step++)
+                add_products<WIDTH>(p, a, b, depth + step * LANES * WIDTH, sums);
         }
-        _Pragma("unroll 1") for (; depth + WIDTH <= tile.depth_end; depth += LANES * WIDTH) add_products<WIDTH>(p, a, b, depth, sums);
-        _Pragma("unroll 1") for (; depth < tile.depth_end; depth++) add_products<1>(p, a, b, depth, sums);
+        NO_UNROLL_FOR (; depth + WIDTH <= tile.depth_end; depth += LANES * WIDTH)
+            add_products<WIDTH>(p, a, b, depth, sums);
+        NO_UNROLL_FOR (; depth < tile.depth_end; depth++) add_products<1>(p, a, b, depth, sums);
 
         Sum own = 0;
-        UNROLL for (int n = 0; n < ROWS * COLUMNS; n++) {
+        UNROLL_FOR (int n = 0; n < ROWS * COLUMNS; n++) {
             Sum sum = warp_sum<LANES>(sums[n % ROWS][n / ROWS]);
             if (n == lane) own = sum;
         }
@@ -64,33 +70,37 @@ RESIDENT_KERNEL(p, COLUMNS == 1 ? 4 : 0) {
     constexpr int LANES = ROWS / WIDTH, SLICES = THREADS / LANES;
     __shared__ Sum shares[SLICES][ROWS];
     u32 lane = threadIdx.x % LANES, slice = threadIdx.x / LANES;
-    FOR_EACH_BLOCK(index, p.tiles) {
+    FOR_EACH_BLOCK (index, p.tiles) {
         Tile<> tile(p, index, ROWS, COLUMNS);
-        const In* a = p.a + tile.start(p, A) + min_of(tile.row + lane * WIDTH, p.rows.size - WIDTH) * p.rows.channel.strides[A];
+        const In* a =
+            p.a + tile.start(p, A) + min_of(tile.row + lane * WIDTH, p.rows.size - WIDTH) * p.rows.channel.strides[A];
         const In* b = p.b + tile.start(p, B);
 
         Sum sums[WIDTH][COLUMNS] = {};
         auto add_products = [&](Vector<In, WIDTH> x, u64 depth) {
-            UNROLL for (int c = 0; c < COLUMNS; c++) {
-                Sum y = convert<Sum>(load_b<1>(p, b + within(c, p.columns.len.value) * p.columns.strides[B], depth).at[0]);
-                UNROLL for (int e = 0; e < WIDTH; e++) sums[e][c] += convert<Sum>(x.at[e]) * y;
+            UNROLL_FOR (int c = 0; c < COLUMNS; c++) {
+                Sum y =
+                    convert<Sum>(load_b<1>(p, b + within(c, p.columns.len.value) * p.columns.strides[B], depth).at[0]);
+                UNROLL_FOR (int e = 0; e < WIDTH; e++) sums[e][c] += convert<Sum>(x.at[e]) * y;
             }
         };
         u64 depth = tile.depth_start + slice;
         for (; depth + (STEPS - 1) * SLICES < tile.depth_end; depth += STEPS * SLICES) {
             Vector<In, WIDTH> x[STEPS];
-            UNROLL for (int step = 0; step < STEPS; step++) x[step] = load<WIDTH>(a + (depth + step * SLICES) * p.depth.channel.strides[A]);
-            UNROLL for (int step = 0; step < STEPS; step++) add_products(x[step], depth + step * SLICES);
+            UNROLL_FOR (int step = 0; step < STEPS; step++)
+                x[step] = load<WIDTH>(a + (depth + step * SLICES) * p.depth.channel.strides[A]);
+            UNROLL_FOR (int step = 0; step < STEPS; step++) add_products(x[step], depth + step * SLICES);
         }
-        _Pragma("unroll 1") for (; depth < tile.depth_end; depth += SLICES) add_products(load<WIDTH>(a + depth * p.depth.channel.strides[A]), depth);
+        NO_UNROLL_FOR (; depth < tile.depth_end; depth += SLICES)
+            add_products(load<WIDTH>(a + depth * p.depth.channel.strides[A]), depth);
 
         Writer writer(p, tile.batch, tile.split);
-        UNROLL for (int c = 0; c < COLUMNS; c++) {
-            UNROLL for (int e = 0; e < WIDTH; e++) shares[slice][lane * WIDTH + e] = sums[e][c];
+        UNROLL_FOR (int c = 0; c < COLUMNS; c++) {
+            UNROLL_FOR (int e = 0; e < WIDTH; e++) shares[slice][lane * WIDTH + e] = sums[e][c];
             __syncthreads();
             for (u32 r = threadIdx.x; r < ROWS && tile.row + r < p.rows.size && c < p.columns.len.value; r += THREADS) {
                 Sum sum = 0;
-                UNROLL for (int other = 0; other < SLICES; other++) sum += shares[other][r];
+                UNROLL_FOR (int other = 0; other < SLICES; other++) sum += shares[other][r];
                 writer.write(tile.row + r, p.rows.locate(tile.row + r), c, sum);
             }
             __syncthreads();

@@ -2,8 +2,8 @@
 //
 // A block puts all that its tile needs of A and B in shared memory. Columns that are PERIOD apart lie alike in D, so a
 // wave takes 16 such columns, and starts its rows where a vector does. It hands the rows to the units in an order that
-// leaves each lane with RUN adjacent ones, which go straight from its registers to D. Only the runs that a column's ends
-// cut short pass through shared memory, so that each leaves in one request.
+// leaves each lane with RUN adjacent ones, which go straight from its registers to D. Only the runs that a column's
+// ends cut short pass through shared memory, so that each leaves in one request.
 
 #include "tile/common.h"
 #include "tile/activation.h"
@@ -17,8 +17,8 @@ struct Params : Contraction {
 };
 
 constexpr int ROWS = 256, WAVES = THREADS / WAVE, PERIOD = COLUMNS / 16, WIDTH = 16 / sizeof(Out);
-constexpr int RUN = WIDTH > LANE_ROWS ? WIDTH : LANE_ROWS, RUN_BLOCKS = RUN / LANE_ROWS, LANE_COLUMNS = BLOCK_SUMS / LANE_ROWS;
-
+constexpr int RUN = WIDTH > LANE_ROWS ? WIDTH : LANE_ROWS, RUN_BLOCKS = RUN / LANE_ROWS,
+              LANE_COLUMNS = BLOCK_SUMS / LANE_ROWS;
 
 typedef f32 RunSums[RUN_BLOCKS][1][BLOCK_SUMS];
 
@@ -64,23 +64,28 @@ INLINE bool stage_step(const Params& p, const Staged& staged, const Area& area, 
     Fetched<COLUMNS, B_ALONG_DEPTH, B_WIDTH> b;
     a.read(p.a + area.start(p, A), finder(A, area.row, area.rows, p.rows.channel.strides[A]));
     b.read(p.b + area.start(p, B), finder(B, area.column, area.columns, p.columns.strides[B]));
-    return a.write(staged.a + step * staged.a_cells, p.tile_rows) | b.write(staged.b + step * staged.b_cells, p.tile_columns);
+    return a.write(staged.a + step * staged.a_cells, p.tile_rows) |
+           b.write(staged.b + step * staged.b_cells, p.tile_columns);
 }
 
-template <bool ADDS> INLINE void write_runs(const Params& p, Shared& shared, const Writer& writer, const Area& area, u32 first, u32 phase, const RunSums& sums) {
+template <bool ADDS>
+INLINE void write_runs(const Params& p, Shared& shared, const Writer& writer, const Area& area, u32 first, u32 phase,
+                       const RunSums& sums) {
     u32 own = unhoisted(lane()), row = first + row_team(sum_row(0, own)) * RUN;
-    bool is_whole = row < area.rows && row + RUN <= area.rows, is_end = !is_whole && row + RUN - 1 < area.rows + RUN - 1;
-    UNROLL for (int n = 0; n < LANE_COLUMNS; n++) {
+    bool is_whole = row < area.rows && row + RUN <= area.rows,
+         is_end = !is_whole && row + RUN - 1 < area.rows + RUN - 1;
+    UNROLL_FOR (int n = 0; n < LANE_COLUMNS; n++) {
         u32 column = phase + PERIOD * sum_column(sum_number(0, n), own);
         auto sum = [&](int e) { return sums[e / LANE_ROWS][0][sum_number(e % LANE_ROWS, n)]; };
         Out* to = writer.d + area.offset(p, D, row, column);
         // C may lie otherwise than D, so adding to it takes no vectors.
-        UNROLL for (int e = 0; e < RUN && ADDS; e++) {
-            if (row + e < area.rows && column < area.columns) writer.blend<1>(to + e, {sum(e)}, true, area.offset(p, C, row + e, column), 0, 0);
+        UNROLL_FOR (int e = 0; e < RUN && ADDS; e++) {
+            if (row + e < area.rows && column < area.columns)
+                writer.blend<1>(to + e, {sum(e)}, true, area.offset(p, C, row + e, column), 0, 0);
         }
-        UNROLL for (int start = 0; start < RUN && !ADDS; start += WIDTH) {
+        UNROLL_FOR (int start = 0; start < RUN && !ADDS; start += WIDTH) {
             Vector<Out, WIDTH> values;
-            UNROLL for (int e = 0; e < WIDTH; e++) values.at[e] = convert<Out>(writer.alpha * sum(start + e));
+            UNROLL_FOR (int e = 0; e < WIDTH; e++) values.at[e] = convert<Out>(writer.alpha * sum(start + e));
             if (is_whole && column < area.columns) store(to + start, values);
             if (is_end) store(&shared.ends[column][(i32)row >= 0][start], values);
         }
@@ -91,29 +96,39 @@ INLINE void write_ends(const Params& p, const Shared& shared, const Writer& writ
     constexpr int TURN = THREADS / (2 * RUN);
     static_assert(TURN % PERIOD == 0, "a thread's columns lie alike");
     u32 element = threadIdx.x % RUN, is_tail = threadIdx.x / RUN % 2, column = threadIdx.x / (2 * RUN);
-    u32 skew = area.skew(p, writer, column) % RUN, first = (is_tail ? (area.rows + skew) / RUN * RUN : 0) - skew, row = first + element;
+    u32 skew = area.skew(p, writer, column) % RUN, first = (is_tail ? (area.rows + skew) / RUN * RUN : 0) - skew,
+        row = first + element;
     if (row >= area.rows || ((i32)first >= 0) != is_tail) return;
-    _Pragma("unroll 4") for (; column < area.columns; column += TURN) writer.d[area.offset(p, D, row, column)] = shared.ends[column][is_tail][element];
+    _Pragma("unroll 4") for (; column < area.columns; column += TURN) writer.d[area.offset(p, D, row, column)] =
+        shared.ends[column][is_tail][element];
 }
 
-INLINE void multiply_columns(const Params& p, Shared& shared, const Staged& staged, const Writer& writer, const Area& area, u32 phase, bool is_plain) {
+INLINE void multiply_columns(const Params& p, Shared& shared, const Staged& staged, const Writer& writer,
+                             const Area& area, u32 phase, bool is_plain) {
     auto b_line = [&](u32 line) { return staged.b + staged_cells(min_of(phase + PERIOD * line, area.columns - 1)); };
     Fragment y[2 * STEPS];
-    UNROLL for (int n = 0; n < 2 * STEPS; n++) y[n].read<B>([&](u32 line, u32 cell) { return b_line(line) + n / 2 * staged.b_cells + n % 2 * 4 + cell; });
+    UNROLL_FOR (int n = 0; n < 2 * STEPS; n++)
+        y[n].read<B>([&](u32 line, u32 cell) { return b_line(line) + n / 2 * staged.b_cells + n % 2 * 4 + cell; });
 
-    _Pragma("unroll 1") for (u32 first = -area.skew(p, writer, phase); (i32)first < (i32)area.rows; first += 16 * RUN_BLOCKS) {
-        auto a_line = [&](int i, u32 line) { return staged.a + staged_cells(min_of(first + row_team(line) * RUN + i * LANE_ROWS + row_rank(line), area.rows - 1)); };
+    NO_UNROLL_FOR (u32 first = -area.skew(p, writer, phase); (i32)first < (i32)area.rows; first += 16 * RUN_BLOCKS) {
+        auto a_line = [&](int i, u32 line) {
+            return staged.a +
+                   staged_cells(min_of(first + row_team(line) * RUN + i * LANE_ROWS + row_rank(line), area.rows - 1));
+        };
         RunSums sums = {};
         if (is_plain) {
-            _Pragma("unroll 1") for (u32 step = 0; step < STEPS; step++) {
-                multiply_plainly(sums, [&](int i, u32 line) { return a_line(i, line) + step * staged.a_cells; },
-                                 [&](int, u32 line) { return b_line(line) + step * staged.b_cells; });
+            NO_UNROLL_FOR (u32 step = 0; step < STEPS; step++) {
+                multiply_plainly(
+                    sums, [&](int i, u32 line) { return a_line(i, line) + step * staged.a_cells; },
+                    [&](int, u32 line) { return b_line(line) + step * staged.b_cells; });
             }
         } else {
-            UNROLL for (int n = 0; n < 2 * STEPS; n++) {
-                UNROLL for (int i = 0; i < RUN_BLOCKS; i++) {
+            UNROLL_FOR (int n = 0; n < 2 * STEPS; n++) {
+                UNROLL_FOR (int i = 0; i < RUN_BLOCKS; i++) {
                     Fragment x;
-                    x.read<A>([&](u32 line, u32 cell) { return a_line(i, line) + n / 2 * staged.a_cells + n % 2 * 4 + cell; });
+                    x.read<A>([&](u32 line, u32 cell) {
+                        return a_line(i, line) + n / 2 * staged.a_cells + n % 2 * 4 + cell;
+                    });
                     multiply(sums[i][0], x, y[n]);
                 }
             }
@@ -131,19 +146,20 @@ RESIDENT_KERNEL(p, 2) {
     static_assert(sizeof(Shared) <= FIXED_BYTES, "the launch gives enough shared memory");
     Shared& shared = *(Shared*)memory;
     Cell* cells = (Cell*)(&shared + 1);
-    Staged staged = {cells, cells + STEPS * staged_cells(p.tile_rows), staged_cells(p.tile_rows), staged_cells(p.tile_columns)};
+    Staged staged = {cells, cells + STEPS * staged_cells(p.tile_rows), staged_cells(p.tile_rows),
+                     staged_cells(p.tile_columns)};
     if (SPLITS && threadIdx.x == 0) shared.plain_tile = ~0u;
     if (SPLITS) __syncthreads();
 
-    FOR_EACH_BLOCK(index, p.tiles) {
+    FOR_EACH_BLOCK (index, p.tiles) {
         Area area(p, index);
         bool is_unsplittable = false;
-        UNROLL for (int step = 0; step < STEPS; step++) is_unsplittable |= stage_step(p, staged, area, step);
+        UNROLL_FOR (int step = 0; step < STEPS; step++) is_unsplittable |= stage_step(p, staged, area, step);
         if (is_unsplittable) shared.plain_tile = index;
         __syncthreads();
         Writer writer(p, area.batch, 0);
         bool is_plain = !HAS_UNITS || (SPLITS && shared.plain_tile == (u32)index);
-        _Pragma("unroll 1") for (u32 phase = threadIdx.x / WAVE; phase < min_of<u32>(PERIOD, area.columns); phase += WAVES) {
+        NO_UNROLL_FOR (u32 phase = threadIdx.x / WAVE; phase < min_of<u32>(PERIOD, area.columns); phase += WAVES) {
             multiply_columns(p, shared, staged, writer, area, phase, is_plain);
         }
         __syncthreads();

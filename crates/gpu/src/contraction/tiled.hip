@@ -21,7 +21,8 @@ struct Share {
 };
 
 // The element of a WIDE x DEPTH tile that a thread fetches. Neighbours take neighbours in memory.
-template <int WIDE> struct Fetched {
+template <int WIDE>
+struct Fetched {
     u32 across, depth;
 
     INLINE Fetched(int n, bool along_depth) {
@@ -47,7 +48,7 @@ KERNEL(p) {
     u32 row_thread = columns_first ? threadIdx.x / COLUMN_THREADS : threadIdx.x % ROW_THREADS;
     u32 column_thread = columns_first ? threadIdx.x % COLUMN_THREADS : threadIdx.x / ROW_THREADS;
 
-    FOR_EACH_BLOCK(index, p.tiles) {
+    FOR_EACH_BLOCK (index, p.tiles) {
         Tile<> tile(p, index, ROWS, COLUMNS);
         const In* b = p.b + tile.start(p, B) + tile.column * p.columns.strides[B];
         u32 columns = min_of<u64>(COLUMNS, p.columns.len.value - tile.column);
@@ -56,19 +57,21 @@ KERNEL(p) {
             if (threadIdx.x >= DEPTH) return;
             Point at = p.depth.locate(start + threadIdx.x);
             bool inside = start + threadIdx.x < tile.depth_end;
-            depths[threadIdx.x] = {at.offset[A], {inside ? (Place)at.place[0] : OUTSIDE, (Place)at.place[1], (Place)at.place[2]}};
+            depths[threadIdx.x] = {at.offset[A],
+                                   {inside ? (Place)at.place[0] : OUTSIDE, (Place)at.place[1], (Place)at.place[2]}};
             b_depths[threadIdx.x] = at.offset[B];
         };
         In a_held[A_SHARE], b_held[B_SHARE];
         auto fetch = [&] {
-            UNROLL for (int n = 0; n < A_SHARE; n++) {
+            UNROLL_FOR (int n = 0; n < A_SHARE; n++) {
                 Fetched<ROWS> e(n, a_along_depth);
                 const Share &row = rows[e.across], &depth = depths[e.depth];
                 bool inside = true;
-                UNROLL for (int dim = 0; dim < (WINDOWED ? 3 : 1); dim++) inside &= (Place)(row.place[dim] + depth.place[dim]) < (Place)p.window_lens[dim];
+                UNROLL_FOR (int dim = 0; dim < (WINDOWED ? 3 : 1); dim++)
+                    inside &= (Place)(row.place[dim] + depth.place[dim]) < (Place)p.window_lens[dim];
                 a_held[n] = inside ? p.a[row.offset + depth.offset] : In{};
             }
-            UNROLL for (int n = 0; n < B_SHARE; n++) {
+            UNROLL_FOR (int n = 0; n < B_SHARE; n++) {
                 Fetched<COLUMNS> e(n, b_along_depth);
                 bool inside = e.across < columns && depths[e.depth].place[0] != OUTSIDE;
                 b_held[n] = inside ? b[b_depths[e.depth] + e.across * p.columns.strides[B]] : In{};
@@ -78,7 +81,7 @@ KERNEL(p) {
         for (u32 r = threadIdx.x; r < ROWS; r += THREADS) {
             Point at = p.rows.locate(tile.row + r);
             rows[r].offset = tile.start(p, A) + at.offset[A];
-            UNROLL for (int dim = 0; dim < 3; dim++) rows[r].place[dim] = at.place[dim] + p.window_start[dim];
+            UNROLL_FOR (int dim = 0; dim < 3; dim++) rows[r].place[dim] = at.place[dim] + p.window_start[dim];
             if (tile.row + r >= p.rows.size) rows[r].place[0] = OUTSIDE;
         }
         locate_depths(tile.depth_start);
@@ -90,11 +93,11 @@ KERNEL(p) {
         // These are seldom used, and `volatile` keeps them out of the registers.
         volatile Sum totals[SIDE * SIDE];
         for (u64 start = tile.depth_start; start < tile.depth_end; start += DEPTH) {
-            UNROLL for (int n = 0; n < A_SHARE; n++) {
+            UNROLL_FOR (int n = 0; n < A_SHARE; n++) {
                 Fetched<ROWS> e(n, a_along_depth);
                 a_tile[e.depth][e.across / 4].at[e.across % 4] = convert<Sum>(a_held[n]);
             }
-            UNROLL for (int n = 0; n < B_SHARE; n++) {
+            UNROLL_FOR (int n = 0; n < B_SHARE; n++) {
                 Fetched<COLUMNS> e(n, b_along_depth);
                 b_tile[e.depth][e.across / 4].at[e.across % 4] = convert<Sum>(b_held[n]);
             }
@@ -103,12 +106,12 @@ KERNEL(p) {
             fetch();
             _Pragma("unroll 4") for (int k = 0; k < DEPTH; k++) {
                 Vector<Sum, 4> x[SIDE / 4], y[SIDE / 4];
-                UNROLL for (int n = 0; n < SIDE / 4; n++) {
+                UNROLL_FOR (int n = 0; n < SIDE / 4; n++) {
                     x[n] = a_tile[k][n * ROW_THREADS + row_thread];
                     y[n] = b_tile[k][n * COLUMN_THREADS + column_thread];
                 }
-                UNROLL for (int i = 0; i < SIDE; i++) {
-                    UNROLL for (int j = 0; j < SIDE; j++) sums[i][j] += x[i / 4].at[i % 4] * y[j / 4].at[j % 4];
+                UNROLL_FOR (int i = 0; i < SIDE; i++) {
+                    UNROLL_FOR (int j = 0; j < SIDE; j++) sums[i][j] += x[i / 4].at[i % 4] * y[j / 4].at[j % 4];
                 }
             }
             __syncthreads();
@@ -116,7 +119,7 @@ KERNEL(p) {
             u64 done = start + DEPTH - tile.depth_start;
             bool is_last = start + DEPTH >= tile.depth_end;
             if (is_last ? done <= RUN_DEPTH : done % RUN_DEPTH != 0) continue;
-            UNROLL for (int n = 0; n < SIDE * SIDE; n++) {
+            UNROLL_FOR (int n = 0; n < SIDE * SIDE; n++) {
                 Sum &sum = sums[n / SIDE][n % SIDE], total = done > RUN_DEPTH ? totals[n] + sum : sum;
                 totals[n] = total;
                 sum = is_last ? total : 0;
@@ -124,11 +127,11 @@ KERNEL(p) {
         }
 
         Writer writer(p, tile.batch, tile.split);
-        UNROLL for (int i = 0; i < SIDE; i++) {
+        UNROLL_FOR (int i = 0; i < SIDE; i++) {
             u64 row = tile.row + owned(row_thread, ROW_THREADS, i);
             if (row >= p.rows.size) continue;
             Point at = p.rows.locate(row);
-            UNROLL for (int j = 0; j < SIDE; j++) {
+            UNROLL_FOR (int j = 0; j < SIDE; j++) {
                 u32 column = owned(column_thread, COLUMN_THREADS, j);
                 if (column < columns) writer.write(row, at, tile.column + column, sums[i][j]);
             }

@@ -47,13 +47,13 @@ struct Run {
 };
 
 KERNEL(p) {
-    FOR_EACH_BLOCK(block, (p.count + THREADS - 1) / THREADS) {
+    FOR_EACH_BLOCK (block, (p.count + THREADS - 1) / THREADS) {
         u32 index = block * THREADS + threadIdx.x;
         if (index >= p.count) continue;
         u32 channel = CHANNELS_LAST ? p.channels.divmod(index) : 0;
         Run runs[3];
         T* to = p.dx;
-        UNROLL for (int dim = 0; dim < RANK; dim++) {
+        UNROLL_FOR (int dim = 0; dim < RANK; dim++) {
             u32 i = p.sides[dim].len.divmod(index);
             runs[dim] = Run(p.sides[dim], i);
             to += i * p.sides[dim].dx_stride;
@@ -65,12 +65,15 @@ KERNEL(p) {
         start += runs[0].start + (u32)runs[1].start + runs[2].start;
 
         Total sum = 0;
-        _Pragma("unroll 1") for (i32 z = 0; z < runs[2].count; z++) {
+        NO_UNROLL_FOR (i32 z = 0; z < runs[2].count; z++) {
             _Pragma("unroll 2") for (i32 y = 0; y < runs[1].count; y++) {
                 u32 row = start + z * (u32)runs[2].step + y * (u32)runs[1].step;
-                _Pragma("unroll 1") for (i32 x = 0; x < runs[0].count; x += 4) {
+                NO_UNROLL_FOR (i32 x = 0; x < runs[0].count; x += 4) {
                     Sum terms[4];
-                    UNROLL for (int e = 0; e < 4; e++) terms[e] = load_or_zero<1>(p.products + (row + (x + e) * (u32)runs[0].step), x + e < runs[0].count).at[0];
+                    UNROLL_FOR (int e = 0; e < 4; e++)
+                        terms[e] =
+                            load_or_zero<1>(p.products + (row + (x + e) * (u32)runs[0].step), x + e < runs[0].count)
+                                .at[0];
                     sum += (terms[0] + terms[1]) + (terms[2] + terms[3]);
                 }
             }

@@ -7,7 +7,7 @@
 typedef Contraction Params;
 
 KERNEL(p) {
-    FOR_EACH_BLOCK(index, p.tiles) {
+    FOR_EACH_BLOCK (index, p.tiles) {
         Tile<u32> tile(p, index, THREADS, 1);
         u32 row = tile.row + threadIdx.x;
         if (row >= p.rows.size) continue;
@@ -17,7 +17,8 @@ KERNEL(p) {
         _Pragma("unroll 9") for (u32 depth = 0; depth < tile.depth_end; depth++) {
             Point tap = p.depth.locate(depth);
             bool inside = true;
-            UNROLL for (int dim = 0; dim < 3; dim++) inside &= (u32)(p.window_start[dim] + at.place[dim] + tap.place[dim]) < (u32)p.window_lens[dim];
+            UNROLL_FOR (int dim = 0; dim < 3; dim++)
+                inside &= (u32)(p.window_start[dim] + at.place[dim] + tap.place[dim]) < (u32)p.window_lens[dim];
             sum += load_or_zero<1>(a + (i32)tap.offset[A], inside).at[0];
         }
         Writer(p, tile.batch, 0).write(row, at, 0, sum);

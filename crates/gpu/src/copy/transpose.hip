@@ -42,12 +42,13 @@ INLINE void move(const Params& p, u64 block) {
     u32 lane = threadIdx.x % LANES_X, band = threadIdx.x / LANES_X;
     u64 i = tile.i + lane * READ_WIDTH, o = tile.o + band * WRITE_WIDTH;
     Vector<T, READ_WIDTH> rows[WRITE_WIDTH];
-    UNROLL for (int r = 0; r < WRITE_WIDTH; r++) {
-        rows[r] = load_or_zero<READ_WIDTH>(tile.x + p.along_y.locate<2, Y_RANK>(o + r).of[1] + i, i < p.x_len && o < p.y_len);
+    UNROLL_FOR (int r = 0; r < WRITE_WIDTH; r++) {
+        rows[r] =
+            load_or_zero<READ_WIDTH>(tile.x + p.along_y.locate<2, Y_RANK>(o + r).of[1] + i, i < p.x_len && o < p.y_len);
     }
-    UNROLL for (int c = 0; c < READ_WIDTH; c++) {
+    UNROLL_FOR (int c = 0; c < READ_WIDTH; c++) {
         Vector<T, WRITE_WIDTH> column;
-        UNROLL for (int r = 0; r < WRITE_WIDTH; r++) column.at[r] = rows[r].at[c];
+        UNROLL_FOR (int r = 0; r < WRITE_WIDTH; r++) column.at[r] = rows[r].at[c];
         // The xor spreads the lanes over the banks.
         store<WRITE_WIDTH>(staged[lane * READ_WIDTH + c][(band ^ lane) % LANES_Y].at, column);
     }
@@ -55,7 +56,7 @@ INLINE void move(const Params& p, u64 block) {
 
     band = threadIdx.x % LANES_Y, lane = threadIdx.x / LANES_Y;
     i = tile.i + lane * READ_WIDTH, o = tile.o + band * WRITE_WIDTH;
-    UNROLL for (int c = 0; c < READ_WIDTH; c++) {
+    UNROLL_FOR (int c = 0; c < READ_WIDTH; c++) {
         if (i >= p.x_len || o >= p.y_len) continue;
         auto column = load<WRITE_WIDTH>(staged[lane * READ_WIDTH + c][(band ^ lane) % LANES_Y].at);
         store<WRITE_WIDTH>(tile.y + p.along_x.locate<1, X_RANK>(i + c).of[0] + o, column);
@@ -72,22 +73,23 @@ INLINE void move(const Params& p, u64 block) {
     Tile tile(p, block);
     u32 columns = min_of<u64>(TILE_X, p.x_len - tile.i), rows = min_of<u64>(TILE_Y, p.y_len - tile.o);
     for (u32 r = threadIdx.x; r < rows; r += THREADS) x_of_row[r] = p.along_y.locate<2, Y_RANK>(tile.o + r).of[1];
-    for (u32 c = THREADS - 1 - threadIdx.x; c < columns; c += THREADS) y_of_column[c] = p.along_x.locate<1, X_RANK>(tile.i + c).of[0];
+    for (u32 c = THREADS - 1 - threadIdx.x; c < columns; c += THREADS)
+        y_of_column[c] = p.along_x.locate<1, X_RANK>(tile.i + c).of[0];
     __syncthreads();
 
     T held[COUNT];
     u32 c = threadIdx.x % TILE_X;
     const T* x = tile.x + (tile.i + c) * p.along_x.strides[0][1];
-    UNROLL for (int n = 0; n < COUNT; n++) {
+    UNROLL_FOR (int n = 0; n < COUNT; n++) {
         u32 r = n * (THREADS / TILE_X) + threadIdx.x / TILE_X;
         held[n] = c < columns && r < rows ? x[x_of_row[r]] : 0;
     }
-    UNROLL for (int n = 0; n < COUNT; n++) staged[n * (THREADS / TILE_X) + threadIdx.x / TILE_X][c] = held[n];
+    UNROLL_FOR (int n = 0; n < COUNT; n++) staged[n * (THREADS / TILE_X) + threadIdx.x / TILE_X][c] = held[n];
     __syncthreads();
 
     u32 r = threadIdx.x % TILE_Y;
     T* y = tile.y + (tile.o + r) * p.along_y.strides[0][0];
-    UNROLL for (int n = 0; n < COUNT; n++) {
+    UNROLL_FOR (int n = 0; n < COUNT; n++) {
         u32 c = n * (THREADS / TILE_Y) + threadIdx.x / TILE_Y;
         if (c < columns && r < rows) y[y_of_column[c]] = staged[r][c];
     }
@@ -101,11 +103,11 @@ INLINE void move(const Params& p, u64 block) {
     Tile tile(p, index);
 
     Vector<T, WIDTH> in[CHANNELS], out;
-    UNROLL for (int c = 0; c < CHANNELS; c++) {
+    UNROLL_FOR (int c = 0; c < CHANNELS; c++) {
         in[c] = load<WIDTH>(tile.x + (SPLIT ? tile.o * CHANNELS + c * WIDTH : tile.i + c * p.along_y.strides[0][1]));
     }
-    UNROLL for (int c = 0; c < CHANNELS; c++) {
-        UNROLL for (int e = 0; e < WIDTH; e++) {
+    UNROLL_FOR (int c = 0; c < CHANNELS; c++) {
+        UNROLL_FOR (int e = 0; e < WIDTH; e++) {
             int n = SPLIT ? e * CHANNELS + c : c * WIDTH + e;
             out.at[e] = SPLIT ? in[n / WIDTH].at[n % WIDTH] : in[n % CHANNELS].at[n / CHANNELS];
         }
@@ -115,5 +117,5 @@ INLINE void move(const Params& p, u64 block) {
 #endif
 
 KERNEL(p) {
-    FOR_EACH_BLOCK(block, (p.tiles + TILES_A_BLOCK - 1) / TILES_A_BLOCK) move(p, block);
+    FOR_EACH_BLOCK (block, (p.tiles + TILES_A_BLOCK - 1) / TILES_A_BLOCK) move(p, block);
 }

@@ -21,32 +21,34 @@ struct Params {
 };
 
 constexpr __device__ bool reads(int input) {
-    if (FUNCTION == Function::Gradient) return input == 0 || (input == 1 ? gradient_reads_x(MODE) : gradient_reads_y(MODE));
+    if (FUNCTION == Function::Gradient)
+        return input == 0 || (input == 1 ? gradient_reads_x(MODE) : gradient_reads_y(MODE));
     return input < INPUTS;
 }
 
 INLINE Compute evaluate(Compute a, Compute b, Compute c, Coefficients<Compute> k) {
     switch (FUNCTION) {
-    case Function::Activation: return activate<MODE>(a, k);
-    case Function::Gradient: return activation_gradient<MODE>(a, b, c, k);
-    case Function::Add: return k.alpha * a + k.beta * b;
-    case Function::Mul: return (k.alpha * a) * (k.beta * b);
-    case Function::Min: return k.alpha * a != k.alpha * a ? k.alpha * a : min_of(k.alpha * a, k.beta * b);
-    case Function::Max: return k.alpha * a != k.alpha * a ? k.alpha * a : max_of(k.alpha * a, k.beta * b);
-    default: return a;
+        case Function::Activation: return activate<MODE>(a, k);
+        case Function::Gradient: return activation_gradient<MODE>(a, b, c, k);
+        case Function::Add: return k.alpha * a + k.beta * b;
+        case Function::Mul: return (k.alpha * a) * (k.beta * b);
+        case Function::Min: return k.alpha * a != k.alpha * a ? k.alpha * a : min_of(k.alpha * a, k.beta * b);
+        case Function::Max: return k.alpha * a != k.alpha * a ? k.alpha * a : max_of(k.alpha * a, k.beta * b);
+        default: return a;
     }
 }
 
-template <int N> struct Piece {
+template <int N>
+struct Piece {
     Vector<In, N> inputs[3];
     Vector<Out, N> output;
 
     INLINE void read(const Params& p, const Offsets<INPUTS + 1>& at, int skip, Compute beta) {
-        UNROLL for (int i = 0; i < INPUTS; i++) {
+        UNROLL_FOR (int i = 0; i < INPUTS; i++) {
             if (!reads(i)) continue;
             if (REPEATED >> i & 1) {
                 In one = p.inputs[i][at.of[i + 1]];
-                UNROLL for (int e = 0; e < N; e++) inputs[i].at[e] = one;
+                UNROLL_FOR (int e = 0; e < N; e++) inputs[i].at[e] = one;
             } else {
                 inputs[i] = load<N>(p.inputs[i] + at.of[i + 1] + skip);
             }
@@ -54,16 +56,19 @@ template <int N> struct Piece {
         if (!MOVES_BITS && beta != 0) output = load<N>(p.output + at.of[0] + skip);
     }
 
-    template <class Stored> INLINE void write(const Params& p, Stored* to, Compute alpha, Compute beta) {
-        Coefficients<Compute> k = {(Compute)p.coefficients[0], (Compute)p.coefficients[1], (Compute)p.coefficients[2], (Compute)p.coefficients[3]};
-        UNROLL for (int e = 0; e < N; e++) {
+    template <class Stored>
+    INLINE void write(const Params& p, Stored* to, Compute alpha, Compute beta) {
+        Coefficients<Compute> k = {(Compute)p.coefficients[0], (Compute)p.coefficients[1], (Compute)p.coefficients[2],
+                                   (Compute)p.coefficients[3]};
+        UNROLL_FOR (int e = 0; e < N; e++) {
             if constexpr (FUNCTION == Function::Copy) {
                 output.at[e] = convert<Stored>(inputs[0].at[e]);
             } else if constexpr (FUNCTION == Function::Fill) {
                 output.at[e] = bit_cast<Vector<Stored, 8 / sizeof(Stored)>>(p.bits).at[0];
             } else {
                 Compute x[3] = {};
-                UNROLL for (int i = 0; i < INPUTS; i++) if (reads(i)) x[i] = convert<Compute>(inputs[i].at[e]);
+                UNROLL_FOR (int i = 0; i < INPUTS; i++)
+                    if (reads(i)) x[i] = convert<Compute>(inputs[i].at[e]);
                 Compute y = alpha * evaluate(x[0], x[1], x[2], k);
                 output.at[e] = convert<Stored>(beta != 0 ? y + beta * convert<Compute>(output.at[e]) : y);
             }
@@ -75,7 +80,7 @@ template <int N> struct Piece {
 KERNEL(p) {
     static_assert(!SPREAD || 32 * PIECES == 1 << 8, "a run's stride shifts down to an element's");
     Compute alpha = p.alpha.get<In, Compute>(), beta = p.beta.get<In, Compute>();
-    FOR_EACH_BLOCK(block, (p.pieces + THREADS * PIECES - 1) / (THREADS * PIECES)) {
+    FOR_EACH_BLOCK (block, (p.pieces + THREADS * PIECES - 1) / (THREADS * PIECES)) {
         Piece<WIDTH> pieces[PIECES];
         Out* to[PIECES];
         if (SPREAD) {
@@ -83,15 +88,15 @@ KERNEL(p) {
             if (run * 32 * PIECES >= p.pieces) continue;
             auto start = p.nest.locate<INPUTS + 1, MAX_RANK>(run);
             u32 len = min_of<u64>(p.row_len - start.innermost * 32 * PIECES, 32 * PIECES);
-            UNROLL for (int i = 0; i < PIECES; i++) {
+            UNROLL_FOR (int i = 0; i < PIECES; i++) {
                 u32 element = i * 32 + threadIdx.x % 32;
                 auto at = start;
-                UNROLL for (int n = 0; n <= INPUTS; n++) at.of[n] += element * (p.nest.strides[0][n] >> 8);
+                UNROLL_FOR (int n = 0; n <= INPUTS; n++) at.of[n] += element * (p.nest.strides[0][n] >> 8);
                 to[i] = element < len ? p.output + at.of[0] : nullptr;
                 if (element < len) pieces[i].read(p, at, 0, beta);
             }
         }
-        UNROLL for (int i = 0; i < PIECES && !SPREAD; i++) {
+        UNROLL_FOR (int i = 0; i < PIECES && !SPREAD; i++) {
             u64 index = (block * PIECES + i) * THREADS + threadIdx.x;
             to[i] = nullptr;
             if (index >= p.pieces) continue;
@@ -100,7 +105,7 @@ KERNEL(p) {
                 to[i] = p.output + at.of[0];
                 pieces[i].read(p, at, 0, beta);
             } else {
-                _Pragma("unroll 1") for (int e = 0; e < p.row_len % WIDTH; e++) {
+                NO_UNROLL_FOR (int e = 0; e < p.row_len % WIDTH; e++) {
                     Piece<1> one;
                     one.read(p, at, e, beta);
                     one.write(p, p.output + at.of[0] + e, alpha, beta);
@@ -108,9 +113,11 @@ KERNEL(p) {
             }
         }
         if (!MOVES_BITS && alpha == 1 && beta == 0) {
-            UNROLL for (int i = 0; i < PIECES; i++) if (to[i]) pieces[i].write(p, to[i], 1, 0);
+            UNROLL_FOR (int i = 0; i < PIECES; i++)
+                if (to[i]) pieces[i].write(p, to[i], 1, 0);
         } else {
-            UNROLL for (int i = 0; i < PIECES; i++) if (to[i]) pieces[i].write(p, to[i], alpha, beta);
+            UNROLL_FOR (int i = 0; i < PIECES; i++)
+                if (to[i]) pieces[i].write(p, to[i], alpha, beta);
         }
     }
 }

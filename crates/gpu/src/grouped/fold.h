@@ -31,18 +31,18 @@ INLINE void conclude_group(const Params& p, u64 group, const Total& total) {
 INLINE void merge_partials(const Params& p) {
     u32 team = 1 << p.team_bits, level = threadIdx.x & (team - 1), teams = THREADS >> p.team_bits;
     u64 spread = p.sheet.spread.value, shares = p.sheet.splits * spread;
-    FOR_EACH_BLOCK(block, (p.groups + teams - 1) / teams) {
+    FOR_EACH_BLOCK (block, (p.groups + teams - 1) / teams) {
         u64 group = block * teams + (threadIdx.x >> p.team_bits);
         Total total = Total::none();
         for (u64 start = level; group < p.groups && start < shares; start += BATCH * team) {
             Total parts[BATCH];
-            UNROLL for (int i = 0; i < BATCH; i++) {
+            UNROLL_FOR (int i = 0; i < BATCH; i++) {
                 u64 split = start + i * team;
                 bool exists = split < shares;
                 u64 place = p.sheet.spread.divmod(split);
                 parts[i] = exists ? p.partials[(split * p.groups + group) * spread + place] : Total::none();
             }
-            UNROLL for (int i = 0; i < BATCH; i++) total.merge(parts[i]);
+            UNROLL_FOR (int i = 0; i < BATCH; i++) total.merge(parts[i]);
         }
         merge_down(total, level, team, 1);
         if (level == 0 && group < p.groups) conclude_group(p, group, total);
@@ -56,19 +56,20 @@ INLINE void take(const Params& p, const Seat& seat, const Offsets<3>& top, u32 s
     i64 index_step = ACROSS ? 0 : p.sheet.row_nest.strides[0][2] / WIDTH;
     Offsets<3> down[N];
     Packed values[N][INPUTS];
-    UNROLL for (int i = 0; i < N; i++) down[i] = p.sheet.down_to(seat.row + (step + i) * seat.depth);
-    UNROLL for (int i = 0; i < N; i++) {
-        UNROLL for (int k = 0; k < INPUTS; k++) {
+    UNROLL_FOR (int i = 0; i < N; i++) down[i] = p.sheet.down_to(seat.row + (step + i) * seat.depth);
+    UNROLL_FOR (int i = 0; i < N; i++) {
+        UNROLL_FOR (int k = 0; k < INPUTS; k++) {
             values[i][k] = *(const Packed*)(p.job.inputs[k] + top.of[k] + down[i].of[k]);
         }
     }
     if (step == 0) {
-        UNROLL for (int lane = 0; lane < LANES; lane++) {
-            tallies[lane].start(element(values[0][0], lane), element(values[N / 2][0], lane), element(values[N - 1][0], lane));
+        UNROLL_FOR (int lane = 0; lane < LANES; lane++) {
+            tallies[lane].start(element(values[0][0], lane), element(values[N / 2][0], lane),
+                                element(values[N - 1][0], lane));
         }
     }
-    UNROLL for (int i = 0; i < N; i++) {
-        UNROLL for (int e = 0; e < WIDTH; e++) {
+    UNROLL_FOR (int i = 0; i < N; i++) {
+        UNROLL_FOR (int e = 0; e < WIDTH; e++) {
             u64 index = down[i].of[2] + e * index_step;
             tallies[e % LANES].add(element(values[i][0], e), element(values[i][INPUTS - 1], e), index);
         }
@@ -80,14 +81,14 @@ INLINE u32 tally_rows(const Params& p, const Seat& seat, const Offsets<3>& top, 
     u64 rows_left = seat.row < p.sheet.rows ? p.sheet.rows - seat.row : 0;
     u32 reach = min_of(rows_left, (u64)p.sheet.steps * seat.depth);
     u32 steps = ((reach + seat.depth - 1) << p.sheet.breadth_bits) / THREADS, step = 0;
-    _Pragma("unroll 1") for (; step + BATCH <= steps; step += BATCH) take<BATCH>(p, seat, top, step, tallies);
-    _Pragma("unroll 1") for (; step < steps; step++) take<1>(p, seat, top, step, tallies);
+    NO_UNROLL_FOR (; step + BATCH <= steps; step += BATCH) take<BATCH>(p, seat, top, step, tallies);
+    NO_UNROLL_FOR (; step < steps; step++) take<1>(p, seat, top, step, tallies);
     return steps * (WIDTH / LANES);
 }
 
 INLINE void gather(const Params& p) {
     const Sheet& sheet = p.sheet;
-    FOR_EACH_BLOCK(block, sheet.tiles.value * sheet.splits) {
+    FOR_EACH_BLOCK (block, sheet.tiles.value * sheet.splits) {
         Seat seat(sheet, block);
         bool exists = seat.column < sheet.columns;
         u64 column = exists ? seat.column : 0;
@@ -95,13 +96,13 @@ INLINE void gather(const Params& p) {
         Stored firsts[LANES];
         u64 group = column * LANES;
         u32 place_in_group = ACROSS ? sheet.spread.divmod(group) : 0;
-        UNROLL for (int lane = 0; lane < LANES; lane++) {
+        UNROLL_FOR (int lane = 0; lane < LANES; lane++) {
             u32 groups_on = place_in_group + lane;
             firsts[lane] = p.job.inputs[0][top.of[0] + lane - sheet.spread.divmod(groups_on)];
         }
         Tally tallies[LANES];
         u32 count = exists ? tally_rows(p, seat, top, tallies) : 0;
-        UNROLL for (int lane = 0; lane < LANES; lane++) {
+        UNROLL_FOR (int lane = 0; lane < LANES; lane++) {
             Total total = count ? tallies[lane].total(count, firsts[lane]) : Total::none();
             merge_down(total, seat.level, seat.depth, seat.pitch);
             if (seat.level > 0 || !exists) continue;
@@ -112,7 +113,7 @@ INLINE void gather(const Params& p) {
 }
 
 // Naming the blocks lets the compiler spend registers on loads in flight.
-RESIDENT_KERNEL(p, LANES * INPUTS * sizeof(Compute) > 32 ? 2 : 3) {
+RESIDENT_KERNEL(p, LANES* INPUTS * sizeof(Compute) > 32 ? 2 : 3) {
     if constexpr (MERGES) merge_partials(p);
     else gather(p);
 }

@@ -21,7 +21,7 @@ struct alignas(16) Total {
     static INLINE Total none() { return {}; }
 
     INLINE void merge(const Total& other) {
-        UNROLL for (int i = 0; i < SUMS; i++) sums[i] += other.sums[i];
+        UNROLL_FOR (int i = 0; i < SUMS; i++) sums[i] += other.sums[i];
     }
 };
 
@@ -32,7 +32,7 @@ struct Tally {
 
     INLINE void add(Compute x, Compute dy, u64) {
         Compute d = x - pivot, terms[4] = {d, d * d, dy, dy * d};
-        UNROLL for (int i = 0; i < SUMS; i++) sums[i] += terms[i];
+        UNROLL_FOR (int i = 0; i < SUMS; i++) sums[i] += terms[i];
     }
 
     INLINE Total total(u32 count, Stored first) const {
@@ -72,7 +72,7 @@ INLINE void conclude(const Job& job, u64 group, const Offsets<3>& places, f64 me
         buffers[SAVED_MEAN].blend(at, blended[0], 1, 0);
         buffers[SAVED_INVERSE].blend(at, inverse, 1, 0);
     }
-    UNROLL for (int i = 0; i < 2; i++) {
+    UNROLL_FOR (int i = 0; i < 2; i++) {
         buffers[FIRST_BLENDED + i].blend(at, blended[i], job.numbers[ALPHA], job.numbers[BETA]);
     }
     // The shift makes up for what the centre loses to rounding.

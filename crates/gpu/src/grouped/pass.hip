@@ -36,7 +36,8 @@ struct Params {
 // A group's centre, scale, shift and weight.
 typedef Vector<Compute, 4> Entry;
 
-template <int NUMBER> INLINE Entry find_entry(const Params& p, u64 group) {
+template <int NUMBER>
+INLINE Entry find_entry(const Params& p, u64 group) {
     constexpr Origin ORIGIN = stage(NUMBER).origin;
     if (ORIGIN == Origin::Table) return load<4>(p.table + 4 * group);
     const StageParams& own = p.stages[NUMBER];
@@ -66,7 +67,7 @@ struct Entries {
         auto group_of = [&](u32 place) { return ACROSS ? sheet.spread.divide_small(skipped + place) : place; };
         count = group_of(columns * LANES - 1) + 1;
         u32 own = (column - seat.first_column) * LANES;
-        UNROLL for (int lane = 0; lane < LANES; lane++) of_lane[lane] = group_of(own + lane);
+        UNROLL_FOR (int lane = 0; lane < LANES; lane++) of_lane[lane] = group_of(own + lane);
     }
 
     // A gap after every 32 keeps threads that are a vector apart in different banks.
@@ -79,17 +80,17 @@ INLINE void apply_stages(const Params& p, const Entries& entries, const Packed (
     constexpr bool ADDS_Z = HAS_Z && NUMBER == 0;
     DYNAMIC_SHARED(bytes);
     Compute* shared = (Compute*)bytes;
-    _Pragma("unroll 1") for (u32 at = threadIdx.x; at < entries.count; at += THREADS) {
+    NO_UNROLL_FOR (u32 at = threadIdx.x; at < entries.count; at += THREADS) {
         Entry entry = find_entry<NUMBER>(p, entries.first_group + at);
-        UNROLL for (int k = 0; k < 3 + ADDS_Z; k++) shared[entries.slot(at, k)] = entry.at[k];
+        UNROLL_FOR (int k = 0; k < 3 + ADDS_Z; k++) shared[entries.slot(at, k)] = entry.at[k];
     }
     __syncthreads();
     const f64* given = p.stages[NUMBER].coefficients;
     Coefficients<Compute> coefficients = {(Compute)given[0], (Compute)given[1], (Compute)given[2], (Compute)given[3]};
-    UNROLL for (int e = 0; e < WIDTH; e++) {
+    UNROLL_FOR (int e = 0; e < WIDTH; e++) {
         Entry entry = {};
-        UNROLL for (int k = 0; k < 3 + ADDS_Z; k++) entry.at[k] = shared[entries.slot(entries.of_lane[e % LANES], k)];
-        UNROLL for (int i = 0; i < BATCH; i++) {
+        UNROLL_FOR (int k = 0; k < 3 + ADDS_Z; k++) entry.at[k] = shared[entries.slot(entries.of_lane[e % LANES], k)];
+        UNROLL_FOR (int i = 0; i < BATCH; i++) {
             Compute value = ((NUMBER == 0 ? element(x[i], e) : values[i][e]) - entry.at[0]) * entry.at[1] + entry.at[2];
             if (ADDS_Z) value += entry.at[3] * element(z[i], e);
             values[i][e] = activate<stage(NUMBER).activation>(value, coefficients);
@@ -104,29 +105,29 @@ KERNEL(p) {
     u64 blocks = sheet.tiles.value * sheet.splits;
     Compute alpha = p.alpha, beta = p.beta;
     bool is_scaled = alpha != 1 || beta != 0;
-    FOR_EACH_BLOCK(block, blocks) {
+    FOR_EACH_BLOCK (block, blocks) {
         // Backwards, since the end of x is what the kernel before this one left in the cache.
         Seat seat(sheet, blocks - 1 - block);
         u64 column = min_of(seat.column, sheet.columns - 1);
         Offsets<3> top = sheet.top_of(column), down[BATCH];
-        UNROLL for (int i = 0; i < BATCH; i++) down[i] = sheet.down_to(seat.row + i * seat.depth);
+        UNROLL_FOR (int i = 0; i < BATCH; i++) down[i] = sheet.down_to(seat.row + i * seat.depth);
         Packed x[BATCH], z[BATCH];
-        UNROLL for (int i = 0; i < BATCH; i++) {
+        UNROLL_FOR (int i = 0; i < BATCH; i++) {
             x[i] = *(const Packed*)(p.x + top.of[1] + down[i].of[1]);
             z[i] = HAS_Z ? *(const Packed*)(p.z + top.of[2] + down[i].of[2]) : x[i];
         }
         Compute values[BATCH][WIDTH];
         apply_stages(p, Entries(sheet, seat, column), x, z, values);
-        UNROLL for (int i = 0; i < BATCH; i++) {
+        UNROLL_FOR (int i = 0; i < BATCH; i++) {
             if (seat.column >= sheet.columns || seat.row + i * seat.depth >= sheet.rows) break;
             Stored* to = p.y + top.of[0] + down[i].of[0];
             if (is_scaled) {
                 Packed old = {};
                 if (beta != 0) old = *(const Packed*)to;
-                UNROLL for (int e = 0; e < WIDTH; e++) values[i][e] = alpha * values[i][e] + beta * element(old, e);
+                UNROLL_FOR (int e = 0; e < WIDTH; e++) values[i][e] = alpha * values[i][e] + beta * element(old, e);
             }
             Vector<Stored, WIDTH> y;
-            UNROLL for (int e = 0; e < WIDTH; e++) y.at[e] = convert<Stored>(values[i][e]);
+            UNROLL_FOR (int e = 0; e < WIDTH; e++) y.at[e] = convert<Stored>(values[i][e]);
             store<WIDTH>(to, y);
         }
     }

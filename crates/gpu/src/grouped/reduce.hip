@@ -15,7 +15,8 @@ constexpr u64 NO_INDEX = ~0ull;
 enum { RESULTS, INDICES };
 enum { ALPHA, BETA };
 
-template <class T> struct alignas(2 * sizeof(T)) Reduced {
+template <class T>
+struct alignas(2 * sizeof(T)) Reduced {
     T value;
     u64 index;
 

@@ -48,7 +48,8 @@ struct Floats {
     void* address;
     u64 kind;
 
-    template <class T> INLINE T get(i64 at) const {
+    template <class T>
+    INLINE T get(i64 at) const {
         if (kind == 0) return ((const f32*)address)[at];
         if (kind == 3) return ((const f64*)address)[at];
         u16 bits = ((const u16*)address)[at];

@@ -27,7 +27,7 @@ struct Place {
 
     INLINE Place moved(const Dimension& along, i64 steps) const {
         Place next;
-        UNROLL for (int at = 0; at < OPERANDS; at++) next.offsets[at] = offsets[at] + steps * along.strides[at];
+        UNROLL_FOR (int at = 0; at < OPERANDS; at++) next.offsets[at] = offsets[at] + steps * along.strides[at];
         return next;
     }
 };
@@ -37,10 +37,10 @@ template <int DIMS>
 INLINE void sum_window(const Params& p, const Place& place, const i64 (&position)[RANK], Compute (&sums)[WIDTH]) {
     if constexpr (DIMS == 0 && BACKWARD) {
         auto dy = place.read(p, DY), y = place.read(p, Y), scale = place.read(p, SCALES);
-        UNROLL for (int e = 0; e < WIDTH; e++) sums[e] += widen(dy.at[e]) * widen(y.at[e]) / widen(scale.at[e]);
+        UNROLL_FOR (int e = 0; e < WIDTH; e++) sums[e] += widen(dy.at[e]) * widen(y.at[e]) / widen(scale.at[e]);
     } else if constexpr (DIMS == 0) {
         auto x = place.read(p, X);
-        UNROLL for (int e = 0; e < WIDTH; e++) sums[e] += widen(x.at[e]) * widen(x.at[e]);
+        UNROLL_FOR (int e = 0; e < WIDTH; e++) sums[e] += widen(x.at[e]) * widen(x.at[e]);
     } else if constexpr (REACHING >> (DIMS - 1) & 1) {
         const Dimension& along = p.dimensions[DIMS - 1];
         i64 first = -min_of(along.behind, position[DIMS - 1]);
@@ -59,12 +59,12 @@ INLINE Compute power(Compute scale, Compute exponent) {
 }
 
 KERNEL(p) {
-    FOR_EACH_BLOCK(block, (p.pieces + THREADS - 1) / THREADS) {
+    FOR_EACH_BLOCK (block, (p.pieces + THREADS - 1) / THREADS) {
         u64 number = block * THREADS + threadIdx.x;
         if (number >= p.pieces) continue;
         Place place = {};
         i64 position[RANK];
-        UNROLL for (int dim = 0; dim < RANK; dim++) {
+        UNROLL_FOR (int dim = 0; dim < RANK; dim++) {
             position[dim] = dim == RANK - 1 ? number : p.dimensions[dim].len.divmod(number);
             place = place.moved(p.dimensions[dim], position[dim]);
         }
@@ -72,7 +72,7 @@ KERNEL(p) {
         sum_window<RANK>(p, place, position, sums);
         Vector<T, WIDTH> x = place.read(p, X), scaled = BACKWARD ? place.read(p, DY) : x, scales;
         if (BACKWARD) scales = place.read(p, SCALES);
-        UNROLL for (int e = 0; e < WIDTH; e++) {
+        UNROLL_FOR (int e = 0; e < WIDTH; e++) {
             Compute scale = BACKWARD ? widen(scales.at[e]) : (Compute)p.k + weight * sums[e];
             results[e] = widen(scaled.at[e]) * power(scale, p.exponent);
             if (BACKWARD) results[e] += weight * sums[e] * widen(x.at[e]);

@@ -81,7 +81,7 @@ INLINE void absorb(Compute& result, u32& winner, Compute next, u32 index) {
 INLINE void solve(const Params& p, const Piece& piece);
 
 KERNEL(p) {
-    FOR_EACH_BLOCK(block, (p.pieces + THREADS - 1) / THREADS) {
+    FOR_EACH_BLOCK (block, (p.pieces + THREADS - 1) / THREADS) {
         u64 number = block * THREADS + threadIdx.x;
         if (number < p.pieces) solve(p, Piece(p, number));
     }

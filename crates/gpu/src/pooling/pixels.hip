@@ -12,7 +12,7 @@ INLINE void forward(const Params& p, const Piece& at) {
     bool is_empty = deep.is_empty(at.d) || high.is_empty(at.h) || wide.is_empty(at.w);
     u32 first = deep.index_term(at.d, deep.first_held(at.d)) + high.index_term(at.h, high.first_held(at.h)) +
                 wide.index_term(at.w, wide.first_held(at.w));
-    UNROLL for (int e = 0; e < LANES; e++) {
+    UNROLL_FOR (int e = 0; e < LANES; e++) {
         results[e] = is_empty ? (Compute)p.empty_result : identity();
         winners[e] = is_empty ? 0 : first;
     }
@@ -21,14 +21,14 @@ INLINE void forward(const Params& p, const Piece& at) {
             u32 row_index = deep.index_term(at.d, d) + high.index_term(at.h, h);
             _Pragma("unroll 4") for (Int w = wide.first_held(at.w); w < wide.end_held(at.w); w++) {
                 auto x = load<LANES>(p.input + p.image.at(at.n, at.c, d, h, w));
-                UNROLL for (int e = 0; e < LANES; e++) {
+                UNROLL_FOR (int e = 0; e < LANES; e++) {
                     absorb(results[e], winners[e], widen(x.at[e]), row_index + wide.index_term(at.w, w));
                 }
             }
         }
     }
     Vector<Index, LANES> indices;
-    UNROLL for (int e = 0; e < LANES; e++) {
+    UNROLL_FOR (int e = 0; e < LANES; e++) {
         if (MODE != Mode::Max) results[e] /= deep.divisor(at.d) * high.divisor(at.h) * wide.divisor(at.w);
         indices.at[e] = winners[e];
     }
@@ -47,10 +47,11 @@ INLINE void backward(const Params& p, const Piece& at) {
                 if (INDEXED) {
                     auto winners = load<LANES>(p.indices + p.indexed.at(at.n, at.c, d, h, w));
                     u32 own = deep.index_term(d, at.d) + high.index_term(h, at.h) + wide.index_term(w, at.w);
-                    UNROLL for (int e = 0; e < LANES; e++) if ((u32)winners.at[e] == own) sums[e] += widen(dy.at[e]);
+                    UNROLL_FOR (int e = 0; e < LANES; e++)
+                        if ((u32)winners.at[e] == own) sums[e] += widen(dy.at[e]);
                 } else {
                     Compute weight = 1 / (deep.divisor(d) * high.divisor(h) * wide.divisor(w));
-                    UNROLL for (int e = 0; e < LANES; e++) sums[e] += weight * widen(dy.at[e]);
+                    UNROLL_FOR (int e = 0; e < LANES; e++) sums[e] += weight * widen(dy.at[e]);
                 }
             }
         }

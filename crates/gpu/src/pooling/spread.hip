@@ -38,13 +38,13 @@ struct Source {
 };
 
 KERNEL(p) {
-    FOR_EACH_BLOCK(block, (p.vectors + THREADS * PIECES - 1) / (THREADS * PIECES)) {
+    FOR_EACH_BLOCK (block, (p.vectors + THREADS * PIECES - 1) / (THREADS * PIECES)) {
         u64 first = block * (THREADS * PIECES) + threadIdx.x;
         Source sources[PIECES];
-        UNROLL for (int i = 0; i < PIECES; i++) sources[i].read(p, min_of(first + i * THREADS, p.vectors - 1));
-        UNROLL for (int i = 0; i < PIECES; i++) {
+        UNROLL_FOR (int i = 0; i < PIECES; i++) sources[i].read(p, min_of(first + i * THREADS, p.vectors - 1));
+        UNROLL_FOR (int i = 0; i < PIECES; i++) {
             Compute gradients[WIDTH];
-            UNROLL for (int e = 0; e < WIDTH; e++) gradients[e] = sources[i].scaled(e, p.alpha);
+            UNROLL_FOR (int e = 0; e < WIDTH; e++) gradients[e] = sources[i].scaled(e, p.alpha);
             T* dx = p.dx + (first + i * THREADS) * WIDTH;
             if (first + i * THREADS < p.vectors) blend<WIDTH>(dx, dx, gradients, 1, p.beta);
         }

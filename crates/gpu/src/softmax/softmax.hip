@@ -47,12 +47,16 @@ INLINE Compute exponential(Compute x) {
     return exp(x);
 }
 
-template <bool MAX> INLINE Compute join(Compute a, Compute b) { return MAX ? fmax(a, b) : a + b; }
+template <bool MAX>
+INLINE Compute join(Compute a, Compute b) {
+    return MAX ? fmax(a, b) : a + b;
+}
 
 // The maximum or the sum over a set's threads, in all of them. The whole block must call it.
-template <bool MAX> INLINE Compute over_group(Compute value) {
+template <bool MAX>
+INLINE Compute over_group(Compute value) {
     constexpr int STEP = COLUMNS ? SETS : 1, HOP = STEP > WAVE ? STEP : WAVE, PARTS = STEP * GROUP / HOP;
-    UNROLL for (int mask = STEP; mask < STEP * GROUP && mask < WAVE; mask *= 2) {
+    UNROLL_FOR (int mask = STEP; mask < STEP * GROUP && mask < WAVE; mask *= 2) {
         value = join<MAX>(value, shuffle_xor(value, mask));
     }
     if constexpr (PARTS > 1) {
@@ -63,10 +67,10 @@ template <bool MAX> INLINE Compute over_group(Compute value) {
         const Compute* first = shared + (threadIdx.x - threadIdx.x / HOP % PARTS * HOP);
         if constexpr (COLUMNS) {
             value = first[0];
-            UNROLL for (int part = 1; part < PARTS; part++) value = join<MAX>(value, first[part * HOP]);
+            UNROLL_FOR (int part = 1; part < PARTS; part++) value = join<MAX>(value, first[part * HOP]);
         } else {
             value = first[threadIdx.x % PARTS * HOP];
-            UNROLL for (int mask = 1; mask < PARTS; mask *= 2) value = join<MAX>(value, shuffle_xor(value, mask));
+            UNROLL_FOR (int mask = 1; mask < PARTS; mask *= 2) value = join<MAX>(value, shuffle_xor(value, mask));
         }
     }
     return value;
@@ -93,7 +97,8 @@ struct Set {
 };
 
 // One thread's share of a set: COUNT vectors of N elements, which are GROUP vectors apart.
-template <int N, int COUNT> struct Share {
+template <int N, int COUNT>
+struct Share {
     Vector<T, N> held[INPUTS][COUNT];
     i64 first;
     // The vectors of the set from `first` on, or at least the group's share.
@@ -115,8 +120,8 @@ template <int N, int COUNT> struct Share {
         : first(first), remaining(set.exists ? remaining : 0) {
         T absent = convert<T>(EXPONENTIATES ? bit_cast<f32>(0xff800000u) : 0.0f);
         const T* from[2] = {set.inputs[0], set.inputs[1]};
-        UNROLL for (int i = 0; i < COUNT; i++) {
-            UNROLL for (int at = 0; at < INPUTS; at++) {
+        UNROLL_FOR (int i = 0; i < COUNT; i++) {
+            UNROLL_FOR (int at = 0; at < INPUTS; at++) {
                 held[at][i] = load_or<N>(has(i), from[at] += step(p, i, at + 1), absent);
             }
         }
@@ -126,17 +131,17 @@ template <int N, int COUNT> struct Share {
     INLINE Compute dy(int i, int e) const { return widen(held[INPUTS - 1][i].at[e]); }
 
     INLINE Compute maximum(int lane, Compute highest) const {
-        UNROLL for (int i = 0; i < COUNT; i++) {
-            UNROLL for (int e = lane; e < N; e += LANES) highest = fmax(highest, x(i, e));
+        UNROLL_FOR (int i = 0; i < COUNT; i++) {
+            UNROLL_FOR (int e = lane; e < N; e += LANES) highest = fmax(highest, x(i, e));
         }
         return highest;
     }
 
     INLINE Compute total(int lane, Compute maximum) const {
         Compute sum = 0;
-        UNROLL for (int i = 0; i < COUNT; i++) {
+        UNROLL_FOR (int i = 0; i < COUNT; i++) {
             if (skips(i)) break;
-            UNROLL for (int e = lane; e < N; e += LANES) {
+            UNROLL_FOR (int e = lane; e < N; e += LANES) {
                 if (EXPONENTIATES) sum += exponential(x(i, e) - maximum);
                 else sum += FUNCTION == Function::Gradient ? x(i, e) * dy(i, e) : dy(i, e);
             }
@@ -154,10 +159,10 @@ template <int N, int COUNT> struct Share {
     INLINE void write_blended(const Params& p, const Set& set, const Figures (&figures)[LANES], Compute beta) const {
         T* to = set.output;
         const T* old = set.old;
-        UNROLL for (int i = 0; i < COUNT; i++) {
+        UNROLL_FOR (int i = 0; i < COUNT; i++) {
             if (skips(i)) break;
             Compute results[N];
-            UNROLL for (int e = 0; e < N; e++) {
+            UNROLL_FOR (int e = 0; e < N; e++) {
                 Compute maximum = figures[e % LANES].maximum, total = figures[e % LANES].total;
                 if (FUNCTION == Function::Softmax) results[e] = exponential(x(i, e) - maximum) * total;
                 if (FUNCTION == Function::Log) results[e] = x(i, e) - maximum - total;
@@ -190,8 +195,9 @@ INLINE Figures raised_to(Figures figures, Compute maximum) {
     return {maximum, EXPONENTIATES ? figures.total * exponential(figures.maximum - maximum) : figures.total};
 }
 
-template <class Held> INLINE void take_in(Figures (&figures)[LANES], const Held& share) {
-    UNROLL for (int lane = 0; lane < LANES; lane++) {
+template <class Held>
+INLINE void take_in(Figures (&figures)[LANES], const Held& share) {
+    UNROLL_FOR (int lane = 0; lane < LANES; lane++) {
         if (EXPONENTIATES) figures[lane] = raised_to(figures[lane], share.maximum(lane, figures[lane].maximum));
         figures[lane].total += share.total(lane, figures[lane].maximum);
     }
@@ -199,7 +205,7 @@ template <class Held> INLINE void take_in(Figures (&figures)[LANES], const Held&
 
 INLINE void write_mean(const Params& p, const Set& set, const Figures (&figures)[LANES]) {
     Compute means[LANES];
-    UNROLL for (int lane = 0; lane < LANES; lane++) means[lane] = figures[lane].total / (Compute)p.members_a_set;
+    UNROLL_FOR (int lane = 0; lane < LANES; lane++) means[lane] = figures[lane].total / (Compute)p.members_a_set;
     if (set.exists && rank_in_group() == 0) blend<LANES>(set.output, set.old, means, p.alpha, p.beta);
 }
 
@@ -207,7 +213,7 @@ INLINE void solve_held(const Params& p, const Set& set) {
     auto chunk = chunk_of(p, set, 0);
     auto edges = edges_of(p, set, PEELED);
     Figures figures[LANES];
-    UNROLL for (int lane = 0; lane < LANES; lane++) {
+    UNROLL_FOR (int lane = 0; lane < LANES; lane++) {
         Compute of_edges = PEELED ? edges.maximum(0, LOWEST) : LOWEST;
         Compute maximum = EXPONENTIATES ? over_group<true>(chunk.maximum(lane, of_edges)) : 0;
         Compute total = PEELED ? chunk.total(0, maximum) + edges.total(0, maximum) : chunk.total(lane, maximum);
@@ -222,21 +228,21 @@ INLINE void solve_streamed(const Params& p, const Set& set, u64 number, u64 part
     u64 chunks = (p.vectors + GROUP * HELD - 1) / (GROUP * HELD);
     u64 start = part * p.chunks_a_part, end = min_of(chunks, start + p.chunks_a_part);
     Figures figures[LANES], *partials = p.partials + number * p.parts.value * LANES;
-    UNROLL for (int lane = 0; lane < LANES; lane++) figures[lane] = {LOWEST, 0};
+    UNROLL_FOR (int lane = 0; lane < LANES; lane++) figures[lane] = {LOWEST, 0};
     auto edges = edges_of(p, set, PEELED && part == 0);
     if (p.phase == FINISH_PARTS) {
         for (u64 other = rank_in_group(); set.exists && other < p.parts.value; other += GROUP) {
-            UNROLL for (int lane = 0; lane < LANES; lane++) {
+            UNROLL_FOR (int lane = 0; lane < LANES; lane++) {
                 Figures next = partials[other * LANES + lane];
                 figures[lane] = raised_to(figures[lane], fmax(figures[lane].maximum, next.maximum));
                 figures[lane].total += raised_to(next, figures[lane].maximum).total;
             }
         }
     } else {
-        _Pragma("unroll 1") for (u64 at = start; at < end; at++) take_in(figures, chunk_of(p, set, at));
+        NO_UNROLL_FOR (u64 at = start; at < end; at++) take_in(figures, chunk_of(p, set, at));
         if (PEELED) take_in(figures, edges);
     }
-    UNROLL for (int lane = 0; lane < LANES; lane++) {
+    UNROLL_FOR (int lane = 0; lane < LANES; lane++) {
         if (EXPONENTIATES) figures[lane] = raised_to(figures[lane], over_group<true>(figures[lane].maximum));
         figures[lane].total = over_group<false>(figures[lane].total);
         if (p.phase == SUM_PARTS && set.exists && rank_in_group() == 0) partials[part * LANES + lane] = figures[lane];
@@ -248,35 +254,37 @@ INLINE void solve_streamed(const Params& p, const Set& set, u64 number, u64 part
         return;
     }
     // Backwards, since the end is the likeliest to be in the cache still.
-    _Pragma("unroll 1") for (u64 at = end; at-- > start;) chunk_of(p, set, at).write(p, set, figures);
+    NO_UNROLL_FOR (u64 at = end; at-- > start;) chunk_of(p, set, at).write(p, set, figures);
     if (PEELED) edges.write(p, set, figures);
 }
 
 // Copies a block's `count` elements, all of a thread's loads before its first store.
-template <int MOST> INLINE void copy_tile(T* to, const T* from, u32 count) {
+template <int MOST>
+INLINE void copy_tile(T* to, const T* from, u32 count) {
     constexpr int FULL = 16 / sizeof(T), TURNS = (MOST + THREADS * FULL - 1) / (THREADS * FULL);
     Vector<T, FULL> moving[TURNS];
     u32 first = threadIdx.x * FULL, whole = count / FULL * FULL;
-    UNROLL for (int i = 0; i < TURNS; i++) {
+    UNROLL_FOR (int i = 0; i < TURNS; i++) {
         moving[i] = load_or<FULL>(first + i * THREADS * FULL < whole, from + first + i * THREADS * FULL, T{});
     }
-    UNROLL for (int i = 0; i < TURNS; i++) {
+    UNROLL_FOR (int i = 0; i < TURNS; i++) {
         if (first + i * THREADS * FULL < whole) store<FULL>(to + first + i * THREADS * FULL, moving[i]);
     }
     if (whole + threadIdx.x < count) to[whole + threadIdx.x] = from[whole + threadIdx.x];
 }
 
 // The sets follow each other without gaps, and a block has ROUNDS times as many as its threads hold at once.
-template <int TILE = THREADS * HELD * ROUNDS> INLINE void solve_staged(const Params& p, u64 block) {
+template <int TILE = THREADS * HELD * ROUNDS>
+INLINE void solve_staged(const Params& p, u64 block) {
     __shared__ Vector<T, TILE> tiles[INPUTS];
     u64 first = block * (SETS * ROUNDS), start = first * p.vectors;
     u32 sets = min_of<u64>(SETS * ROUNDS, p.set_count - first), len = p.vectors;
-    UNROLL for (int at = 0; at < INPUTS; at++) copy_tile<TILE>(tiles[at].at, p.inputs[at] + start, sets * len);
+    UNROLL_FOR (int at = 0; at < INPUTS; at++) copy_tile<TILE>(tiles[at].at, p.inputs[at] + start, sets * len);
     __syncthreads();
-    _Pragma("unroll 1") for (u32 round = 0; round < ROUNDS; round++) {
+    NO_UNROLL_FOR (u32 round = 0; round < ROUNDS; round++) {
         u32 own = round * SETS + threadIdx.x / GROUP, at = own * len;
-        Set set = {tiles[0].at + at, p.output + start + at, {tiles[0].at + at, tiles[INPUTS - 1].at + at},
-                   own < sets, len};
+        Set set = {
+            tiles[0].at + at, p.output + start + at, {tiles[0].at + at, tiles[INPUTS - 1].at + at}, own < sets, len};
         if (FUNCTION == Function::Mean) set.old = set.output = p.output + first + own;
         solve_held(p, set);
     }
@@ -287,15 +295,18 @@ template <int TILE = THREADS * HELD * ROUNDS> INLINE void solve_staged(const Par
 }
 
 KERNEL(p) {
-    FOR_EACH_BLOCK(block, p.blocks) {
+    FOR_EACH_BLOCK (block, p.blocks) {
 #if STAGED
         solve_staged(p, block);
 #else
         u64 tile = block, part = STREAMED ? p.parts.divmod(tile) : 0;
         u64 number = tile * SETS + (COLUMNS ? threadIdx.x % SETS : threadIdx.x / GROUP);
         auto at = p.sets.locate<3, SET_RANK>(number);
-        Set set = {p.output + at.of[0], p.output + at.of[0], {p.inputs[0] + at.of[1], p.inputs[1] + at.of[2]},
-                   number < p.set_count, p.vectors};
+        Set set = {p.output + at.of[0],
+                   p.output + at.of[0],
+                   {p.inputs[0] + at.of[1], p.inputs[1] + at.of[2]},
+                   number < p.set_count,
+                   p.vectors};
         if (PEELED) set.peel(p);
         if (STREAMED) solve_streamed(p, set, number, part);
         else solve_held(p, set);

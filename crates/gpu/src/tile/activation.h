@@ -3,14 +3,22 @@
 
 enum class Activation { Identity, Logistic, Tanh, Relu, SoftRelu, Abs, Power, ClippedRelu, LeakyRelu, Elu, Clamp };
 
-template <class T> struct Coefficients {
+template <class T>
+struct Coefficients {
     T alpha, beta, gamma, epsilon;
 };
 
-// On half-typed tensors the arithmetic comes near to bounding an activation, so f32 has short forms, as exact as the usual.
+// On half-typed tensors the arithmetic comes near to bounding an activation, so f32 has short forms, as exact as the
+// usual.
 
-template <class T> INLINE T logistic(T x) { return 1 / (1 + exp(-x)); }
-template <class T> INLINE T expm1_of_negative(T x) { return expm1(x); }
+template <class T>
+INLINE T logistic(T x) {
+    return 1 / (1 + exp(-x));
+}
+template <class T>
+INLINE T expm1_of_negative(T x) {
+    return expm1(x);
+}
 
 #ifdef __CUDA_ARCH__
 INLINE f32 logistic(f32 x) {
@@ -23,47 +31,50 @@ INLINE f32 expm1_of_negative(f32 x) {
     f32 power, series = 1.f / 5040;
     asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(power) : "f"(x * 1.442695041f));
     constexpr f32 TERMS[] = {1.f / 720, 1.f / 120, 1.f / 24, 1.f / 6, 1.f / 2, 1};
-    UNROLL for (int n = 0; n < 6; n++) series = series * x + TERMS[n];
+    UNROLL_FOR (int n = 0; n < 6; n++) series = series * x + TERMS[n];
     return x > -0.42f ? series * x : power - 1;
 }
 #endif
 
-template <Activation MODE, class T> INLINE T activate(T x, Coefficients<T> c) {
+template <Activation MODE, class T>
+INLINE T activate(T x, Coefficients<T> c) {
     switch (MODE) {
-    case Activation::Identity: return x;
-    case Activation::Logistic: return logistic(x);
-    case Activation::Tanh: return c.beta * tanh(c.alpha * x);
-    case Activation::Relu: return x <= 0 ? 0 : x;
-    case Activation::SoftRelu: return (x > 0 ? x : 0) + log1p(exp(-fabs(x)));
-    case Activation::Abs: return fabs(x);
-    case Activation::Power: return c.alpha + c.beta * x <= c.epsilon ? 0 : pow(c.alpha + c.beta * x, c.gamma);
-    case Activation::ClippedRelu: return x != x ? x : min_of(c.alpha, max_of(x, (T)0));
-    case Activation::LeakyRelu: return x > 0 ? x : c.alpha * x;
-    case Activation::Elu: {
-        // Every lane takes the exponential, since a branch would cost a wave both sides anyway.
-        T negative = c.alpha * expm1_of_negative(x > 0 ? 0 : x);
-        return x > 0 ? x + negative : negative;
-    }
-    default: return x != x ? x : max_of(c.alpha, min_of(c.beta, x));
+        case Activation::Identity: return x;
+        case Activation::Logistic: return logistic(x);
+        case Activation::Tanh: return c.beta * tanh(c.alpha * x);
+        case Activation::Relu: return x <= 0 ? 0 : x;
+        case Activation::SoftRelu: return (x > 0 ? x : 0) + log1p(exp(-fabs(x)));
+        case Activation::Abs: return fabs(x);
+        case Activation::Power: return c.alpha + c.beta * x <= c.epsilon ? 0 : pow(c.alpha + c.beta * x, c.gamma);
+        case Activation::ClippedRelu: return x != x ? x : min_of(c.alpha, max_of(x, (T)0));
+        case Activation::LeakyRelu: return x > 0 ? x : c.alpha * x;
+        case Activation::Elu: {
+            // Every lane takes the exponential, since a branch would cost a wave both sides anyway.
+            T negative = c.alpha * expm1_of_negative(x > 0 ? 0 : x);
+            return x > 0 ? x + negative : negative;
+        }
+        default: return x != x ? x : max_of(c.alpha, min_of(c.beta, x));
     }
 }
 
-template <Activation MODE, class T> INLINE T activation_gradient(T dy, T x, T y, Coefficients<T> c) {
+template <Activation MODE, class T>
+INLINE T activation_gradient(T dy, T x, T y, Coefficients<T> c) {
     switch (MODE) {
-    case Activation::Identity: return dy;
-    case Activation::Logistic: return dy * y * (1 - y);
-    case Activation::Tanh: return fabs(c.beta) <= c.epsilon ? 0 : dy * c.alpha * (c.beta - y * y / c.beta);
-    case Activation::Relu: return x > 0 ? dy : 0;
-    case Activation::SoftRelu: {
-        T t = exp(x > 50 ? 50 : x);
-        return dy * (t / (t + 1));
-    }
-    case Activation::Abs: return x > 0 ? dy : -dy;
-    case Activation::Power: return c.alpha + c.beta * x <= c.epsilon ? 0 : dy * c.beta * c.gamma * y / (c.alpha + c.beta * x);
-    case Activation::ClippedRelu: return x > 0 && x <= c.alpha ? dy : 0;
-    case Activation::LeakyRelu: return x > 0 ? dy : c.alpha * dy;
-    case Activation::Elu: return x > 0 ? dy : dy * (y + c.alpha);
-    default: return x > c.alpha && x <= c.beta ? dy : 0;
+        case Activation::Identity: return dy;
+        case Activation::Logistic: return dy * y * (1 - y);
+        case Activation::Tanh: return fabs(c.beta) <= c.epsilon ? 0 : dy * c.alpha * (c.beta - y * y / c.beta);
+        case Activation::Relu: return x > 0 ? dy : 0;
+        case Activation::SoftRelu: {
+            T t = exp(x > 50 ? 50 : x);
+            return dy * (t / (t + 1));
+        }
+        case Activation::Abs: return x > 0 ? dy : -dy;
+        case Activation::Power:
+            return c.alpha + c.beta * x <= c.epsilon ? 0 : dy * c.beta * c.gamma * y / (c.alpha + c.beta * x);
+        case Activation::ClippedRelu: return x > 0 && x <= c.alpha ? dy : 0;
+        case Activation::LeakyRelu: return x > 0 ? dy : c.alpha * dy;
+        case Activation::Elu: return x > 0 ? dy : dy * (y + c.alpha);
+        default: return x > c.alpha && x <= c.beta ? dy : 0;
     }
 }
 
@@ -73,5 +84,6 @@ constexpr __device__ bool gradient_reads_x(Activation mode) {
 }
 
 constexpr __device__ bool gradient_reads_y(Activation mode) {
-    return mode == Activation::Logistic || mode == Activation::Tanh || mode == Activation::Power || mode == Activation::Elu;
+    return mode == Activation::Logistic || mode == Activation::Tanh || mode == Activation::Power ||
+           mode == Activation::Elu;
 }

@@ -12,11 +12,16 @@ typedef unsigned int u32;
 typedef unsigned long long u64;
 typedef float f32;
 typedef double f64;
-struct f16 { u16 bits; };
-struct bf16 { u16 bits; };
+struct f16 {
+    u16 bits;
+};
+struct bf16 {
+    u16 bits;
+};
 
 #define INLINE __device__ inline __attribute__((always_inline))
-#define UNROLL _Pragma("unroll")
+#define UNROLL_FOR(...) _Pragma("unroll") for (__VA_ARGS__)
+#define NO_UNROLL_FOR(...) _Pragma("unroll 1") for (__VA_ARGS__)
 
 // From Hopper on, a launch may overlap the one before it. A kernel waits for its predecessor to end, and then lets its
 // successor start.
@@ -31,8 +36,8 @@ INLINE void griddep_launch_dependents() {}
 #define KERNEL_WITH(params, waits, ...)                                                   \
     INLINE void kernel_body(const Params& params);                                        \
     extern "C" __global__ void __launch_bounds__(__VA_ARGS__) ENTRY(const Params given) { \
-        if (waits) griddep_wait();                                                   \
-        griddep_launch_dependents();                                                                \
+        if (waits) griddep_wait();                                                        \
+        griddep_launch_dependents();                                                      \
         kernel_body(given);                                                               \
     }                                                                                     \
     INLINE void kernel_body(const Params& params)
@@ -61,10 +66,17 @@ INLINE void griddep_launch_dependents() {}
 // Visits a block's share of `count` pieces of work.
 #define FOR_EACH_BLOCK(index, count) for (u64 index = blockIdx.x; index < (count); index += gridDim.x)
 
-template <class A, class B> struct Same { static constexpr bool value = false; };
-template <class A> struct Same<A, A> { static constexpr bool value = true; };
+template <class A, class B>
+struct Same {
+    static constexpr bool value = false;
+};
+template <class A>
+struct Same<A, A> {
+    static constexpr bool value = true;
+};
 
-template <class To, class From> INLINE To bit_cast(From from) {
+template <class To, class From>
+INLINE To bit_cast(From from) {
     static_assert(sizeof(To) == sizeof(From), "a bit cast keeps the size");
     To to;
 #ifdef __CUDA_ARCH__
@@ -75,5 +87,11 @@ template <class To, class From> INLINE To bit_cast(From from) {
     return to;
 }
 
-template <class T> INLINE constexpr T min_of(T a, T b) { return a < b ? a : b; }
-template <class T> INLINE constexpr T max_of(T a, T b) { return a > b ? a : b; }
+template <class T>
+INLINE constexpr T min_of(T a, T b) {
+    return a < b ? a : b;
+}
+template <class T>
+INLINE constexpr T max_of(T a, T b) {
+    return a > b ? a : b;
+}

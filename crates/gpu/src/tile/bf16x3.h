@@ -27,24 +27,27 @@ INLINE u32 pack_finite_bf16(f32 low, f32 high) {
 INLINE f32 unpack_bf16(u32 word, int half) { return bit_cast<f32>(half ? word & 0xffff0000 : word << 16); }
 
 // The parts of 2 * WORDS numbers, largest first, two to a word.
-template <int WORDS> struct Bf16x3 {
+template <int WORDS>
+struct Bf16x3 {
     u32 parts[3][WORDS];
 
     // The last part meets only the other factor's first, which has that factor's sign and is zero only if it is. So an
     // infinity belongs there, and with SATURATES it gets there. That suits A, whose last part is multiplied first.
-    template <bool SATURATES = false> INLINE void split(int word, f32 low, f32 high) {
-        UNROLL for (int part = 0; part < 3; part++) {
+    template <bool SATURATES = false>
+    INLINE void split(int word, f32 low, f32 high) {
+        UNROLL_FOR (int part = 0; part < 3; part++) {
             parts[part][word] = SATURATES && part < 2 ? pack_finite_bf16(low, high) : pack_bf16(low, high);
             low -= unpack_bf16(parts[part][word], 0);
             high -= unpack_bf16(parts[part][word], 1);
         }
     }
 
-    // For B, whose other parts must not overflow a sum before that. An infinity's first part becomes the smallest normal
-    // number, in case it meets another infinity.
+    // For B, whose other parts must not overflow a sum before that. An infinity's first part becomes the smallest
+    // normal number, in case it meets another infinity.
     INLINE void move_infinities() {
-        UNROLL for (int n = 0; n < WORDS; n++) {
-            u32 first = parts[0][n], mask = ((first & 0x7fff) == 0x7f80 ? 0xffff : 0) | ((first & 0x7fff0000) == 0x7f800000 ? 0xffff0000 : 0);
+        UNROLL_FOR (int n = 0; n < WORDS; n++) {
+            u32 first = parts[0][n], mask = ((first & 0x7fff) == 0x7f80 ? 0xffff : 0) |
+                                            ((first & 0x7fff0000) == 0x7f800000 ? 0xffff0000 : 0);
             parts[0][n] &= ~(mask & 0x7f007f00);
             parts[1][n] &= ~mask;
             parts[2][n] = (parts[2][n] & ~mask) | (first & mask);

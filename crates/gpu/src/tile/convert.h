@@ -4,18 +4,31 @@
 #include "tile/base.h"
 
 #ifdef __CUDA_ARCH__
-INLINE f32 widen(f16 x) { f32 y; asm("cvt.f32.f16 %0, %1;" : "=f"(y) : "h"(x.bits)); return y; }
-INLINE f16 to_f16(f32 x) { f16 y; asm("cvt.rn.f16.f32 %0, %1;" : "=h"(y.bits) : "f"(x)); return y; }
+INLINE f32 widen(f16 x) {
+    f32 y;
+    asm("cvt.f32.f16 %0, %1;" : "=f"(y) : "h"(x.bits));
+    return y;
+}
+INLINE f16 to_f16(f32 x) {
+    f16 y;
+    asm("cvt.rn.f16.f32 %0, %1;" : "=h"(y.bits) : "f"(x));
+    return y;
+}
 #else
 INLINE f32 widen(f16 x) { return bit_cast<_Float16>(x); }
 INLINE f16 to_f16(f32 x) { return bit_cast<f16>((_Float16)x); }
 #endif
 INLINE f32 widen(bf16 x) { return bit_cast<f32>((u32)x.bits << 16); }
-template <class T> INLINE T widen(T x) { return x; }
+template <class T>
+INLINE T widen(T x) {
+    return x;
+}
 
 INLINE bf16 to_bf16(f32 x) {
 #if __CUDA_ARCH__ >= 800
-    bf16 y; asm("cvt.rn.bf16.f32 %0, %1;" : "=h"(y.bits) : "f"(x)); return y;
+    bf16 y;
+    asm("cvt.rn.bf16.f32 %0, %1;" : "=h"(y.bits) : "f"(x));
+    return y;
 #else
     u32 bits = bit_cast<u32>(x);
     return {(u16)(x != x ? bits >> 16 | 0x40 : (bits + 0x7fff + (bits >> 16 & 1)) >> 16)};
@@ -30,7 +43,8 @@ INLINE f32 round_to_odd(f64 x) {
 }
 INLINE f32 round_to_odd(f32 x) { return x; }
 
-template <class To, class From> INLINE To convert(From from) {
+template <class To, class From>
+INLINE To convert(From from) {
     auto x = widen(from);
     constexpr bool is_float = Same<decltype(x), f32>::value || Same<decltype(x), f64>::value;
     if constexpr (Same<To, From>::value) {

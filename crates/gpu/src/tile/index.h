@@ -7,7 +7,10 @@ struct ScalarParam {
     f64 value;
     const void* address;
 
-    template <class Stored, class T> INLINE T get() const { return address ? convert<T>(*(const Stored*)address) : (T)value; }
+    template <class Stored, class T>
+    INLINE T get() const {
+        return address ? convert<T>(*(const Stored*)address) : (T)value;
+    }
 };
 
 __device__ __attribute__((noinline)) u64 divide_slowly(u64 n, u64 d) { return n / d; }
@@ -34,7 +37,8 @@ struct Divisor {
     }
 };
 
-template <int N> struct Offsets {
+template <int N>
+struct Offsets {
     i64 of[N];
     u64 innermost;
 };
@@ -45,13 +49,14 @@ struct LoopNest {
     i64 strides[8][4];
 
     // The first N operands' offsets at one step of a nest of at most RANK loops.
-    template <int N, int RANK = 8> INLINE Offsets<N> locate(u64 index) const {
+    template <int N, int RANK = 8>
+    INLINE Offsets<N> locate(u64 index) const {
         Offsets<N> offsets = {};
-        UNROLL for (int dim = 0; dim < RANK; dim++) {
+        UNROLL_FOR (int dim = 0; dim < RANK; dim++) {
             bool last = dim == RANK - 1 || dim + 1 >= rank;
             u64 digit = last ? index : lens[dim].divmod(index);
             if (dim == 0) offsets.innermost = digit;
-            UNROLL for (int i = 0; i < N; i++) offsets.of[i] += digit * strides[dim][i];
+            UNROLL_FOR (int i = 0; i < N; i++) offsets.of[i] += digit * strides[dim][i];
             if (last) break;
         }
         return offsets;

@@ -4,7 +4,8 @@
 #include "tile/base.h"
 
 // The value of the lane whose number differs from this one's by `mask`. The whole wave must call it.
-template <class T> INLINE T shuffle_xor(T value, int mask) {
+template <class T>
+INLINE T shuffle_xor(T value, int mask) {
 #ifdef __CUDA_ARCH__
     return __shfl_xor_sync(~0u, value, mask);
 #else
@@ -13,7 +14,8 @@ template <class T> INLINE T shuffle_xor(T value, int mask) {
 }
 
 // The sum over each aligned run of LANES lanes, in all of them.
-template <int LANES, class T> INLINE T warp_sum(T value) {
-    UNROLL for (int mask = LANES / 2; mask > 0; mask /= 2) value += shuffle_xor(value, mask);
+template <int LANES, class T>
+INLINE T warp_sum(T value) {
+    UNROLL_FOR (int mask = LANES / 2; mask > 0; mask /= 2) value += shuffle_xor(value, mask);
     return value;
 }

@@ -6,7 +6,8 @@ struct Patches {
     INLINE void fill(const Params&, u32) {}
 };
 
-// A thread's 8 words of each of its two rows of A. They stay as loaded until they are needed, so that no load is waited for.
+// A thread's 8 words of each of its two rows of A. They stay as loaded until they are needed, so that no load is waited
+// for.
 struct Gather {
     static constexpr int ELEMENTS = 8 * PER_WORD;
     const In* rows[2];
@@ -14,7 +15,7 @@ struct Gather {
     u32 held[2][A_ACCESS == Access::Single ? ELEMENTS : 8];
 
     INLINE void begin(const Params& p, const Tile<u32>& tile) {
-        UNROLL for (int r = 0; r < 2; r++) {
+        UNROLL_FOR (int r = 0; r < 2; r++) {
             u32 row = tile.row + own_row(r);
             Point at = p.rows.locate(row < (u32)p.rows.size ? row : 0);
             rows[r] = p.a + tile.start(p, A) + at.offset[A];
@@ -24,14 +25,14 @@ struct Gather {
 
     INLINE void fetch(const Params& p, Patches&, const Entry* table) {
         table += threadIdx.x % 4 * ELEMENTS / 2;
-        UNROLL for (int n = 0; n < ELEMENTS; n += A_ACCESS == Access::Vectors ? ELEMENTS / 2 : 1) {
+        UNROLL_FOR (int n = 0; n < ELEMENTS; n += A_ACCESS == Access::Vectors ? ELEMENTS / 2 : 1) {
             Entry entry = table[n / (ELEMENTS / 2) * (DEPTH / 2) + n % (ELEMENTS / 2)];
-            UNROLL for (int r = 0; r < (A_ACCESS == Access::RowPairs ? 1 : 2); r++) {
+            UNROLL_FOR (int r = 0; r < (A_ACCESS == Access::RowPairs ? 1 : 2); r++) {
                 bool inside = is_inside(p, places[r], entry.place);
                 const In* from = rows[r] + entry.offset;
                 if (A_ACCESS == Access::Vectors) {
                     auto words = load_or_zero<4>((const u32*)from, inside);
-                    UNROLL for (int e = 0; e < 4; e++) held[r][n / PER_WORD + e] = words.at[e];
+                    UNROLL_FOR (int e = 0; e < 4; e++) held[r][n / PER_WORD + e] = words.at[e];
                 } else if (A_ACCESS == Access::Single) {
                     held[r][n] = inside ? bits_at(from) : 0;
                 } else if (SPLITS) {

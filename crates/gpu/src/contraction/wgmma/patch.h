@@ -1,5 +1,5 @@
-// The matrix units' A, by way of shared memory. Three warps copy the pixels under a tile there, with one step's channels
-// side by side, and every tap then reads that patch. Offsets in A count pixels here, through all the images.
+// The matrix units' A, by way of shared memory. Three warps copy the pixels under a tile there, with one step's
+// channels side by side, and every tap then reads that patch. Offsets in A count pixels here, through all the images.
 #pragma once
 
 constexpr int PATCH_THREADS = 96, PER_VECTOR = 16 / sizeof(In);
@@ -40,7 +40,7 @@ struct Patches {
         Line lines[PLANAR ? PER_VECTOR : 1];
 
         INLINE void read(const Params& p, const In* from, bool exists) {
-            UNROLL for (int c = 0; c < (PLANAR ? PER_VECTOR : 1); c++) {
+            UNROLL_FOR (int c = 0; c < (PLANAR ? PER_VECTOR : 1); c++) {
                 lines[c] = {};
                 if (exists) lines[c] = *(const Line*)(from + c * p.channel_stride);
             }
@@ -48,15 +48,17 @@ struct Patches {
 
         INLINE Vector<In, PER_VECTOR> channels(int pixel) const {
             Vector<In, PER_VECTOR> values;
-            UNROLL for (int c = 0; c < PER_VECTOR; c++) {
-                values.at[c] = bit_cast<Vector<In, sizeof(Line) / sizeof(In)>>(lines[PLANAR ? c : 0]).at[PLANAR ? pixel : c];
+            UNROLL_FOR (int c = 0; c < PER_VECTOR; c++) {
+                values.at[c] =
+                    bit_cast<Vector<In, sizeof(Line) / sizeof(In)>>(lines[PLANAR ? c : 0]).at[PLANAR ? pixel : c];
             }
             return values;
         }
     };
 
     INLINE void fill(const Params& p, u32 thread) {
-        constexpr int TURN = PATCH_THREADS / 8 * PIXEL_WIDTH, IN_FLIGHT = max_of<int>(PATCH_BYTES_IN_FLIGHT / sizeof(Piece), 1);
+        constexpr int TURN = PATCH_THREADS / 8 * PIXEL_WIDTH,
+                      IN_FLIGHT = max_of<int>(PATCH_BYTES_IN_FLIGHT / sizeof(Piece), 1);
         u32 serial = 0, vector = thread % 8;
         for (u32 index = blockIdx.x; index < p.tiles; index += gridDim.x) {
             Tile<u32> tile(p, index, ROWS, COLUMNS);
@@ -64,19 +66,23 @@ struct Patches {
             u32 count = pixel_of(p, tile.row + ROWS - 1) + p.highest_tap + 1 - start;
             for (u32 channel = vector * PER_VECTOR; channel < p.depth.channel.len.value; channel += DEPTH, serial++) {
                 u32 magnitude = 0;
-                _Pragma("unroll 1") for (u32 first = 0; first < count; first += IN_FLIGHT * TURN) {
+                NO_UNROLL_FOR (u32 first = 0; first < count; first += IN_FLIGHT * TURN) {
                     Piece pieces[IN_FLIGHT];
-                    UNROLL for (int n = 0; n < IN_FLIGHT; n++) {
+                    UNROLL_FOR (int n = 0; n < IN_FLIGHT; n++) {
                         u32 pixel = first + n * TURN + thread / 8 * PIXEL_WIDTH;
                         const In* from = element_of_a(p, p.a + tile.start(p, A), start + pixel, channel);
-                        pieces[n].read(p, from, pixel < count && start + pixel + (i32)p.first_pixel < (u32)p.all_pixels);
+                        pieces[n].read(p, from,
+                                       pixel < count && start + pixel + (i32)p.first_pixel < (u32)p.all_pixels);
                     }
                     if (first == 0) empty[serial % 2].wait(serial / 2 - 1);
-                    UNROLL for (int n = 0; n < IN_FLIGHT; n++) {
+                    UNROLL_FOR (int n = 0; n < IN_FLIGHT; n++) {
                         u32 pixel = first + n * TURN + thread / 8 * PIXEL_WIDTH;
                         if (pixel >= count) continue;
-                        if constexpr (SPLITS) magnitude = max_of(magnitude, max_magnitude(bit_cast<Vector<u32, sizeof(Piece) / 4>>(pieces[n]).at));
-                        UNROLL for (int e = 0; e < PIXEL_WIDTH; e++) store((In*)(words(p, serial) + word_in_patch(pixel + e, vector)), pieces[n].channels(e));
+                        if constexpr (SPLITS)
+                            magnitude = max_of(magnitude,
+                                               max_magnitude(bit_cast<Vector<u32, sizeof(Piece) / 4>>(pieces[n]).at));
+                        UNROLL_FOR (int e = 0; e < PIXEL_WIDTH; e++)
+                            store((In*)(words(p, serial) + word_in_patch(pixel + e, vector)), pieces[n].channels(e));
                     }
                 }
                 if (SPLITS) magnitude = hopper::warp_max(magnitude);
@@ -107,7 +113,7 @@ struct Gather {
         bool inside = is_inside(p, place, entry.place);
         const u32* words = inside ? patches.words(p, serial) : patches.zeros;
         u32 first = word_in_patch(pixel + entry.offset, threadIdx.x / 16 % 2) & (inside ? ~0u : 31);
-        UNROLL for (int k = 0; k < 4; k++) hopper::load_fragment(held + 4 * k, words + (first ^ 8 * k));
+        UNROLL_FOR (int k = 0; k < 4; k++) hopper::load_fragment(held + 4 * k, words + (first ^ 8 * k));
         if (++tap == p.taps) {
             patches.empty[serial % 2].arrive();
             tap = 0, serial++;

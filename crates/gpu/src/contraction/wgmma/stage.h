@@ -31,8 +31,8 @@ INLINE constexpr u32 column_of(u32 b_row) {
     return b_row - inner + inner % 8 / 2 * RUN + inner / 8 * 2 + inner % 2;
 }
 
-// A wgmma takes every fourth word of a row of A from one thread. Depth is permuted on both sides, so that these are what
-// the thread has loaded: 16-byte vectors if it gathers, and every fourth word of a patch.
+// A wgmma takes every fourth word of a row of A from one thread. Depth is permuted on both sides, so that these are
+// what the thread has loaded: 16-byte vectors if it gathers, and every fourth word of a patch.
 constexpr bool IN_PATCHES = A_ACCESS == Access::Patches;
 
 // Exchanges the two fields of an index that start at `unit`, where the lower counts to `low` and the higher to `high`.
@@ -68,13 +68,20 @@ struct alignas(1024) Stage {
     }
 };
 
-template <class T> INLINE u32 bits_at(const T* from) { return *(const typename Word<sizeof(T)>::Type*)from; }
-template <> INLINE u32 bits_at(const f32* from) { return *(const u32*)from; }
+template <class T>
+INLINE u32 bits_at(const T* from) {
+    return *(const typename Word<sizeof(T)>::Type*)from;
+}
+template <>
+INLINE u32 bits_at(const f32* from) {
+    return *(const u32*)from;
+}
 
 // The staging group's part of one step.
 struct Stager {
     // Along the depth a thread takes B_WIDTH elements of a column. Otherwise it takes 8 adjacent positions of a row.
-    static constexpr int ACROSS = B_ALONG_DEPTH ? DEPTH / B_WIDTH : DEPTH / 8, TURN = 128 / ACROSS, TURNS = COLUMNS / TURN;
+    static constexpr int ACROSS = B_ALONG_DEPTH ? DEPTH / B_WIDTH : DEPTH / 8, TURN = 128 / ACROSS,
+                         TURNS = COLUMNS / TURN;
     static constexpr int HELD = !B_ALONG_DEPTH ? 8 : B_WIDTH > 1 ? 4 : 1;
     u32 held[TURNS * HELD];
     u32 first_row, slot;
@@ -86,15 +93,15 @@ struct Stager {
 
     INLINE void fetch(const Params& p, const In* b, i32 columns, u32 depths, const i32* table) {
         i32 stride = p.columns.strides[B];
-        UNROLL for (int n = 0; n < (B_ALONG_DEPTH ? 1 : HELD); n++) {
+        UNROLL_FOR (int n = 0; n < (B_ALONG_DEPTH ? 1 : HELD); n++) {
             u32 depth = B_ALONG_DEPTH ? slot * B_WIDTH : depth_at(slot * 8) + depth_at(n);
             const In* from = b + (table[depth] + (i32)column_of(first_row) * stride);
             i32 remaining = depth < depths ? columns - (i32)column_of(first_row) : 0;
-            UNROLL for (int turn = 0; turn < TURNS; turn++) {
+            UNROLL_FOR (int turn = 0; turn < TURNS; turn++) {
                 i32 column = column_of(turn * TURN);
                 if (B_ALONG_DEPTH && B_WIDTH > 1) {
                     auto words = load_or_zero<4>((const u32*)(from + column * stride), column < remaining);
-                    UNROLL for (int e = 0; e < HELD; e++) held[turn * HELD + e] = words.at[e % 4];
+                    UNROLL_FOR (int e = 0; e < HELD; e++) held[turn * HELD + e] = words.at[e % 4];
                 } else {
                     held[turn * HELD + n] = column < remaining ? bits_at(from + column * stride) : 0;
                 }
@@ -106,7 +113,7 @@ struct Stager {
     INLINE void store_eight(u32 (*rows)[ROW_WORDS], int first, const u32* words) const {
         constexpr int HELD_ELEMENTS = B_ALONG_DEPTH ? B_WIDTH : 8;
         constexpr bool KEEPS_PAIRS = B_WIDTH > 1 && position_of(1) == 1;
-        UNROLL for (int e = 0; e < 8; e += !B_ALONG_DEPTH ? 8 : KEEPS_PAIRS ? 2 : 1) {
+        UNROLL_FOR (int e = 0; e < 8; e += !B_ALONG_DEPTH ? 8 : KEEPS_PAIRS ? 2 : 1) {
             u32 row = first_row + (first + e) / HELD_ELEMENTS * TURN;
             u32 position = B_ALONG_DEPTH ? position_of(slot * B_WIDTH) + position_of(e % B_WIDTH) : slot * 8;
             u32* word = &rows[row][swizzled(row, position / 2)];
@@ -122,25 +129,29 @@ struct Stager {
 
     INLINE void lay_out_halves(Stage& stage) const {
         constexpr int PER_HELD = B_ALONG_DEPTH && B_WIDTH > 1 ? 2 : 1;
-        UNROLL for (int first = 0; first < TURNS * HELD * PER_HELD; first += 8) {
+        UNROLL_FOR (int first = 0; first < TURNS * HELD * PER_HELD; first += 8) {
             u32 words[4];
-            UNROLL for (int n = 0; n < 4; n++) words[n] = PER_HELD == 2 ? held[first / 2 + n] : held[first + 2 * n] | held[first + 2 * n + 1] << 16;
+            UNROLL_FOR (int n = 0; n < 4; n++)
+                words[n] = PER_HELD == 2 ? held[first / 2 + n] : held[first + 2 * n] | held[first + 2 * n + 1] << 16;
             store_eight(stage.b[0], first, words);
         }
     }
 
     // IS_ORDINARY says that the numbers can be split and that none is infinite.
-    template <bool IS_ORDINARY> INLINE void lay_out_parts(Stage& stage, int shift, bool is_split) const {
-        UNROLL for (int first = 0; first < TURNS * HELD; first += 8) {
+    template <bool IS_ORDINARY>
+    INLINE void lay_out_parts(Stage& stage, int shift, bool is_split) const {
+        UNROLL_FOR (int first = 0; first < TURNS * HELD; first += 8) {
             Bf16x3<4> b;
             const u32* bits = held + first;
-            UNROLL for (int n = 0; n < 4; n++) b.divmod(n, bit_cast<f32>(bits[2 * n]) * power_of_two(shift), bit_cast<f32>(bits[2 * n + 1]) * power_of_two(shift));
+            UNROLL_FOR (int n = 0; n < 4; n++)
+                b.divmod(n, bit_cast<f32>(bits[2 * n]) * power_of_two(shift),
+                         bit_cast<f32>(bits[2 * n + 1]) * power_of_two(shift));
             if (!IS_ORDINARY) b.move_infinities();
-            UNROLL for (int n = 0; n < 4 && !is_split; n++) {
+            UNROLL_FOR (int n = 0; n < 4 && !is_split; n++) {
                 b.parts[0][n] = bits[2 * n] >> 16 | (bits[2 * n + 1] & 0xffff0000);
                 b.parts[1][n] = (bits[2 * n] & 0xffff) | bits[2 * n + 1] << 16;
             }
-            UNROLL for (int plane = 0; plane < PLANES; plane++) store_eight(stage.b[plane], first, b.parts[plane]);
+            UNROLL_FOR (int plane = 0; plane < PLANES; plane++) store_eight(stage.b[plane], first, b.parts[plane]);
         }
     }
 
@@ -151,7 +162,8 @@ struct Stager {
             lay_out_parts<true>(stage, FULL_SHIFT, true);
             u32 magnitude = max_magnitude(held), warp = threadIdx.x % 128 / 32;
             Exponents own = Exponents::over_warp(held, magnitude);
-            if (threadIdx.x % 32 == 0) stage.exponents[warp] = own, stage.full_shift_limits.at[warp] = own.full_shift_limit();
+            if (threadIdx.x % 32 == 0)
+                stage.exponents[warp] = own, stage.full_shift_limits.at[warp] = own.full_shift_limit();
             if (__builtin_expect(hopper::sync_group_any(1, magnitude == INFINITE || own.max_shift() < FULL_SHIFT), 0)) {
                 ScaleOfB scale(stage.exponents);
                 lay_out_parts<false>(stage, scale.shift, scale.is_split());

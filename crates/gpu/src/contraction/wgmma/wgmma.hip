@@ -5,8 +5,8 @@
 // or has them copied in if an earlier launch has PREPARED them. Each of GROUPS others takes 64 rows of A into
 // registers, a step ahead, and multiplies.
 //
-// An f32 is split into three bf16 parts. The tensor cores round their sums toward zero, so these are moved into ordinary
-// sums after every step. The tensor cores bound f32; the gather bounds the half types.
+// An f32 is split into three bf16 parts. The tensor cores round their sums toward zero, so these are moved into
+// ordinary sums after every step. The tensor cores bound f32; the gather bounds the half types.
 
 #include "tile/common.h"
 #include "tile/activation.h"
@@ -35,7 +35,8 @@ INLINE void copy_b(const Params& p, Shared& shared) {
     for (u32 index = blockIdx.x; index < p.tiles; index += gridDim.x) {
         Tile<u32> tile(p, index, ROWS, COLUMNS);
         // Patches take the taps of one run of channels together.
-        u32 taps = IN_PATCHES ? p.taps : 1, depth = tile.depth_start, end = IN_PATCHES ? p.depth.channel.len.value : tile.depth_end;
+        u32 taps = IN_PATCHES ? p.taps : 1, depth = tile.depth_start,
+            end = IN_PATCHES ? p.depth.channel.len.value : tile.depth_end;
         do {
             for (u32 tap = 0; tap < taps; tap++, step++) {
                 Stage* from = staged_step(p, tile, depth + tap * end);
@@ -47,7 +48,8 @@ INLINE void copy_b(const Params& p, Shared& shared) {
 }
 
 INLINE void stage_b(const Params& p, Shared& shared, u32 thread) {
-    // Splitting takes about as long as a load, so where the registers allow, a step is laid out while the next one loads.
+    // Splitting takes about as long as a load, so where the registers allow, a step is laid out while the next one
+    // loads.
     constexpr u32 LAG = SPLITS && COLUMNS <= 64;
     u32 index = blockIdx.x;
     Tile<u32> tile(p, index, ROWS, COLUMNS);
@@ -87,22 +89,24 @@ INLINE void stage_b(const Params& p, Shared& shared, u32 thread) {
 INLINE u32 own_column(u32 n) { return column_of(threadIdx.x % 4 * 2) + column_of(n / 4 * 8 + n % 2); }
 
 // Adds one step's product to the sums. `prefetch` loads the next step's A, once this one's has left the gather.
-template <class Prefetch> INLINE void multiply_halves(f32 (&sums)[SUMS], const Gather& gather, const Stage& stage, Prefetch prefetch) {
+template <class Prefetch>
+INLINE void multiply_halves(f32 (&sums)[SUMS], const Gather& gather, const Stage& stage, Prefetch prefetch) {
     u32 a[16];
-    UNROLL for (int n = 0; n < 16; n++) a[n] = gather.word(n % 2, n / 2);
+    UNROLL_FOR (int n = 0; n < 16; n++) a[n] = gather.word(n % 2, n / 2);
     hopper::pin(a);
     prefetch();
     hopper::pin(sums);
     hopper::begin_products();
-    UNROLL for (int k = 0; k < 4; k++) hopper::multiply<In>(sums, a + 4 * k, stage.b[0], 0, k, true);
+    UNROLL_FOR (int k = 0; k < 4; k++) hopper::multiply<In>(sums, a + 4 * k, stage.b[0], 0, k, true);
     hopper::finish_products();
     hopper::pin(sums);
 }
 
 // The same for f32.
-template <class Prefetch> INLINE void multiply_parts(f32 (&sums)[SUMS], const Gather& gather, const Stage& stage, Prefetch prefetch) {
+template <class Prefetch>
+INLINE void multiply_parts(f32 (&sums)[SUMS], const Gather& gather, const Stage& stage, Prefetch prefetch) {
     u32 bits[16];
-    UNROLL for (int n = 0; n < 16; n++) bits[n] = gather.word(n / 2 % 2, n / 4 * 2 + n % 2);
+    UNROLL_FOR (int n = 0; n < 16; n++) bits[n] = gather.word(n / 2 % 2, n / 4 * 2 + n % 2);
     f32 scale = power_of_two(FULL_SHIFT), unscale = power_of_two(-2 * FULL_SHIFT);
     if (__builtin_expect(hopper::any(gather.bound(bits) >= stage.full_shift_limit()), 0)) {
         Exponents exponents = Exponents::over_warp(bits, max_magnitude(bits));
@@ -112,34 +116,38 @@ template <class Prefetch> INLINE void multiply_parts(f32 (&sums)[SUMS], const Ga
         if (!b.multiplies_exactly(exponents)) {
             multiply_step_unsplit(sums, bits, stage, b);
             // The warp must still take part in its group's wgmma, whose result it drops.
-            UNROLL for (int n = 0; n < 16; n++) bits[n] = 0;
+            UNROLL_FOR (int n = 0; n < 16; n++) bits[n] = 0;
             unscale = 0;
         }
     }
     f32 values[16];
-    UNROLL for (int n = 0; n < 16; n++) values[n] = bit_cast<f32>(bits[n]) * scale;
+    UNROLL_FOR (int n = 0; n < 16; n++) values[n] = bit_cast<f32>(bits[n]) * scale;
     hopper::pin(values);
     prefetch();
 
     // The second half of the step is split while the first half's small products run. Both large ones come last.
     f32 step_sums[SUMS];
     Bf16x3<4> a[2];
-    auto multiply = [&](int k, int n) { hopper::multiply<bf16>(step_sums, a[k].parts[part_of_a(n)], stage.b[0], part_of_b(n) * COLUMNS, k, k + n > 0); };
-    UNROLL for (int k = 0; k < 2; k++) {
-        UNROLL for (int n = 0; n < 4; n++) a[k].template split<true>(n, values[8 * k + 2 * n], values[8 * k + 2 * n + 1]);
-        UNROLL for (int part = 0; part < 3; part++) hopper::pin(a[k].parts[part]);
+    auto multiply = [&](int k, int n) {
+        hopper::multiply<bf16>(step_sums, a[k].parts[part_of_a(n)], stage.b[0], part_of_b(n) * COLUMNS, k, k + n > 0);
+    };
+    UNROLL_FOR (int k = 0; k < 2; k++) {
+        UNROLL_FOR (int n = 0; n < 4; n++)
+            a[k].template split<true>(n, values[8 * k + 2 * n], values[8 * k + 2 * n + 1]);
+        UNROLL_FOR (int part = 0; part < 3; part++) hopper::pin(a[k].parts[part]);
         hopper::begin_products();
-        UNROLL for (int n = 0; n < PART_PRODUCTS - 1; n++) multiply(k, n);
+        UNROLL_FOR (int n = 0; n < PART_PRODUCTS - 1; n++) multiply(k, n);
     }
-    UNROLL for (int k = 0; k < 2; k++) multiply(k, PART_PRODUCTS - 1);
+    UNROLL_FOR (int k = 0; k < 2; k++) multiply(k, PART_PRODUCTS - 1);
     hopper::finish_products();
     hopper::pin(step_sums);
-    UNROLL for (int n = 0; n < SUMS && unscale != 0; n++) sums[n] += step_sums[n] * unscale;
+    UNROLL_FOR (int n = 0; n < SUMS && unscale != 0; n++) sums[n] += step_sums[n] * unscale;
 }
 
 // A thread's part of a tile of D, in runs that one access covers.
 struct Runs {
-    static constexpr int TALL = D_ACCESS == Access::RowPairs ? 2 : 1, WIDE = D_ACCESS == Access::Vectors ? RUN : 1, LENGTH = TALL * WIDE;
+    static constexpr int TALL = D_ACCESS == Access::RowPairs ? 2 : 1, WIDE = D_ACCESS == Access::Vectors ? RUN : 1,
+                         LENGTH = TALL * WIDE;
     u32 first_row, first_column;
 
     static INLINE constexpr int sum_number(int r, int own, int e) {
@@ -149,43 +157,47 @@ struct Runs {
 
     static INLINE constexpr i32 column(int own) { return column_of(own / 2 * 8 + own % 2); }
 
-    INLINE i32 columns(const Params& p, u32 row) const { return row < (u32)p.rows.size ? (u32)p.columns.len.value - first_column : 0; }
+    INLINE i32 columns(const Params& p, u32 row) const {
+        return row < (u32)p.rows.size ? (u32)p.columns.len.value - first_column : 0;
+    }
 
     // Adds C to the sums. A load that followed a store could not start before it, so all come first.
     INLINE void add_old(const Params& p, const Writer& writer, f32 (&sums)[SUMS]) const {
         i64 stride = WIDE > 1 ? 1 : p.columns.strides[C];
-        UNROLL for (int r = 0; r < 2; r += TALL) {
+        UNROLL_FOR (int r = 0; r < 2; r += TALL) {
             u32 row = first_row + own_row(r);
             const Out* from = writer.c + p.rows.locate(row).offset[C] + first_column * stride;
             Vector<Out, LENGTH> old[SUMS / 2 / WIDE];
-            UNROLL for (int own = 0; own < SUMS / 2; own += WIDE) {
+            UNROLL_FOR (int own = 0; own < SUMS / 2; own += WIDE) {
                 old[own / WIDE] = load_or_zero<LENGTH>(from + column(own) * stride, column(own) < columns(p, row));
             }
-            UNROLL for (int own = 0; own < SUMS / 2; own += WIDE) {
-                UNROLL for (int e = 0; e < LENGTH; e++) sums[sum_number(r, own, e)] += writer.beta * widen(old[own / WIDE].at[e]);
+            UNROLL_FOR (int own = 0; own < SUMS / 2; own += WIDE) {
+                UNROLL_FOR (int e = 0; e < LENGTH; e++)
+                    sums[sum_number(r, own, e)] += writer.beta * widen(old[own / WIDE].at[e]);
             }
         }
     }
 
     INLINE void finish(const Params& p, const Writer& writer, f32 (&sums)[SUMS]) const {
-        UNROLL for (int n = 0; n < SUMS; n++) sums[n] *= writer.alpha;
+        UNROLL_FOR (int n = 0; n < SUMS; n++) sums[n] *= writer.alpha;
         if (writer.beta != 0) add_old(p, writer, sums);
-        UNROLL for (int own = 0; own < SUMS / 2; own++) {
+        UNROLL_FOR (int own = 0; own < SUMS / 2; own++) {
             f32 bias = writer.bias_of(within<u32>(first_column + column(own), p.columns.len.value));
-            UNROLL for (int r = 0; r < 2; r++) sums[sum_number(r, own, 0)] = writer.fused(sums[sum_number(r, own, 0)], bias);
+            UNROLL_FOR (int r = 0; r < 2; r++)
+                sums[sum_number(r, own, 0)] = writer.fused(sums[sum_number(r, own, 0)], bias);
         }
     }
 
     INLINE void write(const Params& p, const Writer& writer, const f32 (&sums)[SUMS]) const {
         i64 stride = WIDE > 1 ? 1 : !PARTIAL ? p.columns.strides[D] : p.columns_first ? 1 : p.rows.size;
-        UNROLL for (int r = 0; r < 2; r += TALL) {
+        UNROLL_FOR (int r = 0; r < 2; r += TALL) {
             u32 row = first_row + own_row(r);
             Written* to = PARTIAL ? (Written*)writer.partial + (p.columns_first ? row * p.columns.len.value : row)
                                   : (Written*)writer.d + p.rows.locate(row).offset[D];
             to += first_column * stride;
-            UNROLL for (int own = 0; own < SUMS / 2; own += WIDE) {
+            UNROLL_FOR (int own = 0; own < SUMS / 2; own += WIDE) {
                 Vector<Written, LENGTH> values;
-                UNROLL for (int e = 0; e < LENGTH; e++) values.at[e] = convert<Written>(sums[sum_number(r, own, e)]);
+                UNROLL_FOR (int e = 0; e < LENGTH; e++) values.at[e] = convert<Written>(sums[sum_number(r, own, e)]);
                 if (column(own) < columns(p, row)) store(to + column(own) * stride, values);
             }
         }
@@ -248,7 +260,7 @@ RESIDENT_KERNEL(p, BLOCKS) {
         // Its ptxas refuses a decrease that changes nothing (C7406).
         if constexpr (STAGING_REGISTERS != MULTIPLYING_REGISTERS)
 #endif
-        hopper::give_up_registers<STAGING_REGISTERS>();
+            hopper::give_up_registers<STAGING_REGISTERS>();
         u32 thread = threadIdx.x - 128 * GROUPS;
         if (!PREPARED) stage_b(p, shared, thread);
         if (PREPARED && thread == 0) copy_b(p, shared);

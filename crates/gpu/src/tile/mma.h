@@ -163,7 +163,7 @@ struct Fragment {
     INLINE void read(CellAt cell_at) {
         UNROLL_FOR (int n = 0; n < FRAGMENT_CELLS; n++) cells[n] = read_cell<SIDE>(n, cell_at);
         UNROLL_FOR (int e = 0; e < 4 && SPLITS; e++)
-            split.divmod(e, bit_cast<f32>(cells[0].at[e]), bit_cast<f32>(cells[FRAGMENT_CELLS - 1].at[e]));
+            split.split(e, bit_cast<f32>(cells[0].at[e]), bit_cast<f32>(cells[FRAGMENT_CELLS - 1].at[e]));
     }
 
     template <Operand SIDE, class LinesAt>

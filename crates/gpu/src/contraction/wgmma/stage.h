@@ -144,8 +144,8 @@ struct Stager {
             Bf16x3<4> b;
             const u32* bits = held + first;
             UNROLL_FOR (int n = 0; n < 4; n++)
-                b.divmod(n, bit_cast<f32>(bits[2 * n]) * power_of_two(shift),
-                         bit_cast<f32>(bits[2 * n + 1]) * power_of_two(shift));
+                b.split(n, bit_cast<f32>(bits[2 * n]) * power_of_two(shift),
+                        bit_cast<f32>(bits[2 * n + 1]) * power_of_two(shift));
             if (!IS_ORDINARY) b.move_infinities();
             UNROLL_FOR (int n = 0; n < 4 && !is_split; n++) {
                 b.parts[0][n] = bits[2 * n] >> 16 | (bits[2 * n + 1] & 0xffff0000);

@@ -19,13 +19,20 @@ struct bf16 {
     u16 bits;
 };
 
+// 900 on Hopper, and 0 on an AMD GPU.
+#ifdef __CUDA_ARCH__
+#define NVIDIA_ARCH __CUDA_ARCH__
+#else
+#define NVIDIA_ARCH 0
+#endif
+
 #define INLINE __device__ inline __attribute__((always_inline))
 #define UNROLL_FOR(...) _Pragma("unroll") for (__VA_ARGS__)
 #define NO_UNROLL_FOR(...) _Pragma("unroll 1") for (__VA_ARGS__)
 
 // From Hopper on, a launch may overlap the one before it. A kernel waits for its predecessor to end, and then lets its
 // successor start.
-#if __CUDA_ARCH__ >= 900
+#if NVIDIA_ARCH >= 900
 INLINE void griddep_wait() { asm volatile("griddepcontrol.wait;" ::: "memory"); }
 INLINE void griddep_launch_dependents() { asm volatile("griddepcontrol.launch_dependents;" ::: "memory"); }
 #else

@@ -3,7 +3,7 @@
 #pragma once
 
 INLINE u32 pack_bf16(f32 low, f32 high) {
-#if __CUDA_ARCH__ >= 800
+#if NVIDIA_ARCH >= 800
     u32 word;
     asm("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(word) : "f"(high), "f"(low));
     return word;
@@ -14,7 +14,7 @@ INLINE u32 pack_bf16(f32 low, f32 high) {
 
 // An infinity becomes the largest finite number.
 INLINE u32 pack_finite_bf16(f32 low, f32 high) {
-#if __CUDA_ARCH__ >= 900 && __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1201
+#if NVIDIA_ARCH >= 900 && __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1201
     u32 word;
     asm("cvt.rn.satfinite.bf16x2.f32 %0, %1, %2;" : "=r"(word) : "f"(high), "f"(low));
     return word;

@@ -25,7 +25,7 @@ INLINE T widen(T x) {
 }
 
 INLINE bf16 to_bf16(f32 x) {
-#if __CUDA_ARCH__ >= 800
+#if NVIDIA_ARCH >= 800
     bf16 y;
     asm("cvt.rn.bf16.f32 %0, %1;" : "=h"(y.bits) : "f"(x));
     return y;

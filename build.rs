@@ -57,8 +57,8 @@ enum Role {
 enum Form {
     Plain,
     /// A batch given as arrays of pointers.
-    Listed,
-    /// A batch whose members are a fixed distance apart.
+    PointerArray,
+    /// A batch whose entries are a fixed distance apart.
     Strided,
 }
 
@@ -106,7 +106,7 @@ impl Family {
         doc: &'static str,
     ) -> Self {
         let (forms, ending) =
-            (&[Form::Plain, Form::Listed, Form::Strided], if variants.is_empty() { "_ex" } else { "" });
+            (&[Form::Plain, Form::PointerArray, Form::Strided], if variants.is_empty() { "_ex" } else { "" });
         Self { name, variants, body, parameters, doc, forms, has_wide_twin: true, ending }
     }
 
@@ -195,7 +195,7 @@ impl Export<'_> {
     }
 
     fn operand(&mut self, name: &str, access: Access, role: Role, step: Step) -> String {
-        let (pointer, lower) = (self.pointer(name, access, role, self.form == Form::Listed), name.to_lowercase());
+        let (pointer, lower) = (self.pointer(name, access, role, self.form == Form::PointerArray), name.to_lowercase());
         let step = match step {
             Step::Increment => self.size(&format!("inc{lower}")),
             Step::Leading => self.size(&format!("ld{lower}")),
@@ -219,7 +219,9 @@ impl Export<'_> {
         let (symbol, doc) = match (self.wide, self.form) {
             (true, _) => (format!("{own}_64"), format!("Like `{own}`, with 64-bit sizes.")),
             _ if own == first => (own, family.doc.replace('\n', "\n/// ")),
-            (_, Form::Listed) => (own, format!("`{first}` on each of a batch, given as device arrays of pointers.")),
+            (_, Form::PointerArray) => {
+                (own, format!("`{first}` on each of a batch, given as device arrays of pointers."))
+            }
             _ => (own, format!("`{first}` on each of a batch. An input's stride may be 0.")),
         };
         let Self { form, batch_count, .. } = &self;

@@ -15,7 +15,7 @@ use anyroc_core::error::Result;
 use super::current_device;
 
 const FINGERPRINTS: usize = 2048;
-const ODD_BITS: u64 = 0x9e37_79b9_7f4a_7c15;
+const GOLDEN_RATIO: u64 = 0x9e37_79b9_7f4a_7c15;
 
 /// Each block's start and end.
 static BLOCKS: RwLock<BTreeMap<usize, usize>> = RwLock::new(BTreeMap::new());
@@ -30,7 +30,7 @@ pub fn add(start: usize, bytes: usize) {
         blocks.remove(&stale);
     }
     blocks.insert(start, start + bytes);
-    SALT.fetch_add(ODD_BITS, Relaxed);
+    SALT.fetch_add(GOLDEN_RATIO, Relaxed);
 }
 
 /// Forgets a block while `release` gives it back, unless that fails.
@@ -47,7 +47,7 @@ pub fn check(name: &str, pointer: usize, range: Range<usize>) -> Result<()> {
         return Ok(());
     }
     let extent = ((pointer - range.start).rotate_left(32) ^ range.len()) as u64;
-    let product = u128::from(pointer as u64 ^ salt) * u128::from(extent ^ ODD_BITS);
+    let product = u128::from(pointer as u64 ^ salt) * u128::from(extent ^ GOLDEN_RATIO);
     let fingerprint = (product >> 64) as u64 ^ product as u64;
     let slot = &PASSED[fingerprint as usize % FINGERPRINTS];
     if slot.load(Relaxed) == fingerprint {
@@ -61,8 +61,9 @@ fn look_up(name: &str, pointer: usize, range: Range<usize>) -> Result<()> {
     let blocks = BLOCKS.read().unwrap_or_else(PoisonError::into_inner);
     let nearest = blocks.range(..=pointer).next_back().map(|(&start, &end)| start..end);
     drop(blocks);
-    let is_left = |block: &Range<usize>| pointer < block.end && (range.start < block.start || range.end > block.end);
-    let Some(ours) = nearest.filter(is_left) else { return Ok(()) };
+    let is_exceeded =
+        |block: &Range<usize>| pointer < block.end && (range.start < block.start || range.end > block.end);
+    let Some(ours) = nearest.filter(is_exceeded) else { return Ok(()) };
     // The device has the last word, for the same reason as in `add`.
     let Some(block) = current_device()?.pointer_info(pointer)?.filter(|block| block.start == ours.start) else {
         return Ok(());

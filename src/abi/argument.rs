@@ -44,7 +44,7 @@ impl Bool {
     }
 }
 
-macro_rules! copy_whatever_the_parameter {
+macro_rules! impl_copy {
     ($($wrapper:ident),*) => {$(
         impl<T> Copy for $wrapper<T> {}
 
@@ -56,7 +56,7 @@ macro_rules! copy_whatever_the_parameter {
     )*};
 }
 
-copy_whatever_the_parameter!(In, Out, Enum, Token);
+impl_copy!(In, Out, Enum, Token);
 
 impl<T> In<T> {
     pub fn is_null(self) -> bool {
@@ -204,18 +204,18 @@ impl<T> Out<T> {
     }
 
     /// Checks a result in host memory now, to write it once nothing else can fail.
-    pub fn place(self, name: &str) -> Result<Place<T>> {
-        self.required(name).map(|_| Place(self))
+    pub fn checked(self, name: &str) -> Result<CheckedOut<T>> {
+        self.required(name).map(|_| CheckedOut(self))
     }
 
     /// A result that the caller may decline with a null pointer.
-    pub fn optional(self) -> Place<T> {
-        Place(self)
+    pub fn optional(self) -> CheckedOut<T> {
+        CheckedOut(self)
     }
 
     /// Writes a call's only result.
     pub fn write(self, name: &str, value: T) -> Result<()> {
-        self.place(name).map(|place| place.set(value))
+        self.checked(name).map(|out| out.set(value))
     }
 
     /// Writes one value to each of several results, or nothing if any is null.
@@ -225,7 +225,7 @@ impl<T> Out<T> {
         values: impl IntoIterator<Item = T>,
     ) -> Result<()> {
         outs.iter().zip(names).try_for_each(|(out, name)| out.required(name).map(drop))?;
-        outs.into_iter().zip(values).for_each(|(out, value)| Place(out).set(value));
+        outs.into_iter().zip(values).for_each(|(out, value)| CheckedOut(out).set(value));
         Ok(())
     }
 }
@@ -234,7 +234,7 @@ impl Out<c_char> {
     /// Writes as much of `text` as fits in `capacity` bytes, with its closing 0.
     pub fn write_text(self, name: &str, capacity: usize, text: &str) -> Result<()> {
         let bytes = text.bytes().take(capacity.saturating_sub(1)).chain([0]).take(capacity);
-        self.place(name).map(|place| place.set_all(bytes.map(|byte| byte as c_char)))
+        self.checked(name).map(|out| out.set_all(bytes.map(|byte| byte as c_char)))
     }
 }
 
@@ -261,9 +261,9 @@ impl Out<c_void> {
 
 /// A result in host memory that has been checked. Writing it cannot fail.
 #[must_use]
-pub struct Place<T>(Out<T>);
+pub struct CheckedOut<T>(Out<T>);
 
-impl<T> Place<T> {
+impl<T> CheckedOut<T> {
     pub fn set(self, value: T) {
         self.set_all([value]);
     }
@@ -320,7 +320,7 @@ impl<E: VariantArray + Copy + Debug> Display for Enum<E> {
 
 impl<T: Object> Out<Token<T>> {
     pub fn create(self, name: &str, object: T) -> Result<()> {
-        let place = self.place(name)?;
+        let place = self.checked(name)?;
         Token::create(object).map(|token| place.set(token))
     }
 }

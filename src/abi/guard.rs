@@ -51,7 +51,7 @@ fn run<S: Status>(export: Export, releases: bool, body: impl FnOnce() -> Result<
     let _floats = StandardFloats::enter();
     let admitted = || {
         if memory::is_short() {
-            admit_in_shortage(releases)?;
+            check_host_memory(releases)?;
         }
         body()
     };
@@ -79,7 +79,7 @@ impl Export {
 
 /// The allocator's reserve is for the calls that were under way when the host's memory ran out.
 #[cold]
-fn admit_in_shortage(releases: bool) -> Result<()> {
+fn check_host_memory(releases: bool) -> Result<()> {
     ensure!(memory::recover() || releases, OutOfMemory, "the host is out of memory");
     Ok(())
 }
@@ -104,7 +104,7 @@ pub fn last_error() -> *const c_char {
 }
 
 /// A C string that lives as long as the process. Callers pass a bounded set of texts.
-pub fn lasting_text(text: &str) -> *const c_char {
+pub fn intern(text: &str) -> *const c_char {
     static TEXTS: Mutex<BTreeMap<String, CString>> = Mutex::new(BTreeMap::new());
     let mut texts = TEXTS.lock().unwrap_or_else(PoisonError::into_inner);
     texts.entry(text.into()).or_insert_with(|| CString::new(text).unwrap_or_default()).as_ptr()

@@ -86,7 +86,7 @@ pub fn download(device: &dyn Device, buffer: Input, bytes: &mut [u8], stream: St
 }
 
 /// Waits for `stream` and copies `bytes` from the start of a checked buffer to the caller's memory, which is not null.
-pub fn deliver(device: &dyn Device, buffer: Input, to: Out<c_void>, bytes: usize, stream: Stream) -> Result<()> {
+pub fn download_to(device: &dyn Device, buffer: Input, to: Out<c_void>, bytes: usize, stream: Stream) -> Result<()> {
     assert!(bytes <= buffer.bytes());
     let transfer = Transfer::linear(to.address(), buffer.address(), bytes);
     // SAFETY: the C caller lends room for its results, and an input stays readable until the call's work is done.

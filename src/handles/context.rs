@@ -96,9 +96,9 @@ impl BlasContext {
     }
 }
 
-/// Device memory that a library built on rocBLAS has borrowed.
+/// Device memory that a library built on rocBLAS has allocated through it.
 #[derive(Clone)]
-pub struct BlasLoan {
+pub struct BlasAllocation {
     pub device: &'static dyn Device,
     /// 0 if every part is empty.
     pub block: usize,

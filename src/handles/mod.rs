@@ -10,7 +10,7 @@ pub mod pages;
 mod runtime;
 mod table;
 
-pub use context::{BlasContext, BlasLoan, MiopenContext};
+pub use context::{BlasAllocation, BlasContext, MiopenContext};
 pub use descriptor::{
     ActivationDescriptor, ConvolutionDescriptor, LrnDescriptor, PoolingDescriptor, ReductionDescriptor,
     TensorDescriptor,
@@ -41,7 +41,7 @@ macro_rules! objects {
 
 objects! {
     BlasContext: "a rocBLAS handle",
-    BlasLoan: "a loan of rocBLAS's memory",
+    BlasAllocation: "an allocation of rocBLAS's memory",
     MiopenContext: "a MIOpen handle",
     TensorDescriptor: "a tensor descriptor",
     ConvolutionDescriptor: "a convolution descriptor",

@@ -25,7 +25,7 @@ struct Slot<T> {
     object: Option<T>,
 }
 
-struct Vacancies {
+struct FreeList {
     /// The next token of each slot that has been used and is empty. It has room for every slot.
     tokens: Vec<usize>,
     first_unused: usize,
@@ -35,7 +35,7 @@ pub struct Table<T> {
     kind: usize,
     noun: &'static str,
     segments: [OnceLock<Vec<RwLock<Slot<T>>>>; INDEX_BITS as usize],
-    vacancies: Mutex<Vacancies>,
+    vacancies: Mutex<FreeList>,
 }
 
 impl<T> Table<T> {
@@ -44,7 +44,7 @@ impl<T> Table<T> {
             kind: (FIRST_KIND + kind) as usize,
             noun,
             segments: [const { OnceLock::new() }; INDEX_BITS as usize],
-            vacancies: Mutex::new(Vacancies { tokens: Vec::new(), first_unused: FIRST_INDEX }),
+            vacancies: Mutex::new(FreeList { tokens: Vec::new(), first_unused: FIRST_INDEX }),
         }
     }
 

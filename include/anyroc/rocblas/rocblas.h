@@ -15512,16 +15512,16 @@ rocblas_status anyroc_rocblas_device_malloc_alloc(rocblas_handle handle,
                                                   size_t count,
                                                   ...);
 
-// Whether `ptr` is a loan that has not been freed.
+// Whether `ptr` is an allocation that has not been freed.
 bool anyroc_rocblas_device_malloc_success(struct rocblas_device_malloc_base *ptr);
 
-// The address of a loan's only part.
+// The address of an allocation's only part.
 rocblas_status anyroc_rocblas_device_malloc_ptr(struct rocblas_device_malloc_base *ptr, void **res);
 
 // The address of one part, which is null if the part is empty.
 rocblas_status anyroc_rocblas_device_malloc_get(struct rocblas_device_malloc_base *ptr, size_t index, void **res);
 
-// Ends a loan, once the device is idle.
+// Frees an allocation, once the device is idle.
 rocblas_status anyroc_rocblas_device_malloc_free(struct rocblas_device_malloc_base *ptr);
 
 #ifdef __cplusplus

@@ -2,7 +2,7 @@
 
 use anyroc_core::ops::copy::{Contiguous, ContiguousArgs};
 
-use super::guard::{last_error, lasting_text};
+use super::guard::{intern, last_error};
 use super::miopen::{miopenHandle_t, miopenStatus_t, miopenTensorDescriptor_t};
 use super::prelude::*;
 use crate::backend;
@@ -35,5 +35,5 @@ pub extern "C" fn anyroc_last_error() -> *const c_char {
 pub extern "C" fn anyroc_backend() -> *const c_char {
     let mut name = "none";
     let _: miopenStatus_t = guard(|| backend::active().map(|backend| name = backend.name()));
-    lasting_text(name)
+    intern(name)
 }

@@ -27,7 +27,7 @@ pub fn non_null(name: &str, event: Event) -> Result<Event> {
 }
 
 fn create(event: Out<hipEvent_t>, flags: c_uint) -> Result<()> {
-    let place = event.place("event")?;
+    let place = event.checked("event")?;
     let hints = hipEventInterprocess | hipEventDisableSystemFence | hipEventReleaseToDevice | hipEventReleaseToSystem;
     check_flags(flags, hipEventBlockingSync | hipEventDisableTiming | hints)?;
     let (untimed, blocking) = (flags & hipEventDisableTiming != 0, flags & hipEventBlockingSync != 0);
@@ -74,7 +74,7 @@ pub extern "C" fn anyroc_hipEventQuery(event: hipEvent_t) -> hipError_t {
 #[unsafe(no_mangle)]
 pub extern "C" fn anyroc_hipEventElapsedTime(ms: Out<f32>, start: hipEvent_t, stop: hipEvent_t) -> hipError_t {
     guard(|| {
-        let (ms, start, stop) = (ms.place("ms")?, non_null("start", start)?, non_null("stop", stop)?);
+        let (ms, start, stop) = (ms.checked("ms")?, non_null("start", start)?, non_null("stop", stop)?);
         current_device()?.milliseconds_between(start, stop).map(|time| ms.set(time))
     })
 }

@@ -71,7 +71,7 @@ impl hipPointerAttribute_t {
 }
 
 /// Gives the caller the block that `make` allocates. As in HIP, it is null after a size of 0 and after a failure.
-pub fn hand_out(
+pub fn track_allocation(
     (name, ptr): (&str, Out<*mut c_void>),
     size: usize,
     make: impl FnOnce(&dyn Device) -> Result<usize>,
@@ -86,7 +86,7 @@ pub fn hand_out(
 }
 
 /// Has `release` end the caller's block, unless the pointer is null.
-pub fn take_back(name: &str, ptr: Out<c_void>, release: impl FnOnce(&dyn Device) -> Result<()>) -> Result<()> {
+pub fn untrack_allocation(name: &str, ptr: Out<c_void>, release: impl FnOnce(&dyn Device) -> Result<()>) -> Result<()> {
     if ptr.is_null() {
         return Ok(());
     }
@@ -94,7 +94,7 @@ pub fn take_back(name: &str, ptr: Out<c_void>, release: impl FnOnce(&dyn Device)
 }
 
 fn allocate(ptr: Out<*mut c_void>, kind: MemoryKind, size: usize) -> Result<()> {
-    hand_out(("ptr", ptr), size, |device| device.allocate(kind, size))
+    track_allocation(("ptr", ptr), size, |device| device.allocate(kind, size))
 }
 
 fn allocate_pinned(ptr: Out<*mut c_void>, size: usize, flags: c_uint) -> Result<()> {
@@ -107,7 +107,7 @@ fn allocate_pinned(ptr: Out<*mut c_void>, size: usize, flags: c_uint) -> Result<
 
 fn free(ptr: Out<c_void>) -> Result<()> {
     // SAFETY: the C caller gives the block up.
-    take_back("ptr", ptr, |device| unsafe { device.free(ptr.address()) })
+    untrack_allocation("ptr", ptr, |device| unsafe { device.free(ptr.address()) })
 }
 
 /// Allocates memory on the current device, aligned to 256 bytes. A size of 0 gives a null pointer.
@@ -125,7 +125,7 @@ pub extern "C" fn anyroc_hipMallocPitch(
     height: usize,
 ) -> hipError_t {
     guard(|| {
-        let (pitch, row) = (pitch.place("pitch")?, width.checked_next_multiple_of(PITCH_ALIGNMENT).unwrap_or(width));
+        let (pitch, row) = (pitch.checked("pitch")?, width.checked_next_multiple_of(PITCH_ALIGNMENT).unwrap_or(width));
         allocate(ptr, MemoryKind::Device, row.saturating_mul(height)).map(|()| pitch.set(row))
     })
 }

@@ -152,7 +152,7 @@ pub extern "C" fn anyroc_hipModuleGetFunction(
     kname: In<c_char>,
 ) -> hipError_t {
     guard(|| {
-        let (place, name) = (function.place("function")?, kname.text("kname")?);
+        let (place, name) = (function.checked("function")?, kname.text("kname")?);
         let Module { image, functions } = module.get("module")?;
         let mut functions = functions.lock();
         if !functions.contains_key(&name) {
@@ -238,7 +238,7 @@ pub extern "C" fn anyroc_hipFuncGetAttribute(
     })
 }
 
-/// How many blocks of this size one processor runs at a time.
+/// How many blocks of this size one SM or compute unit runs at a time.
 #[unsafe(no_mangle)]
 pub extern "C" fn anyroc_hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(
     numBlocks: Out<c_int>,

@@ -4,7 +4,7 @@ use anyroc_core::device::{Hint, MemoryKind};
 
 use super::device::{hipCpuDeviceId, ordinal};
 use super::hipError_t::{self, hipErrorHostMemoryAlreadyRegistered, hipErrorHostMemoryNotRegistered};
-use super::memory::{hand_out, take_back};
+use super::memory::{track_allocation, untrack_allocation};
 use super::{check_flags, hipStream_t};
 use crate::abi::current_device;
 use crate::abi::prelude::*;
@@ -83,14 +83,16 @@ pub extern "C" fn anyroc_hipHostUnregister(hostPtr: Out<c_void>) -> hipError_t {
 /// and has this address at every launch.
 #[unsafe(no_mangle)]
 pub extern "C" fn anyroc_hipMallocAsync(dev_ptr: Out<*mut c_void>, size: usize, stream: hipStream_t) -> hipError_t {
-    guard(|| hand_out(("dev_ptr", dev_ptr), size, |device| device.allocate_on(stream, size)))
+    guard(|| track_allocation(("dev_ptr", dev_ptr), size, |device| device.allocate_on(stream, size)))
 }
 
 /// Releases device memory after the stream's earlier work, without waiting. A null pointer is allowed.
 #[unsafe(no_mangle)]
 pub extern "C" fn anyroc_hipFreeAsync(dev_ptr: Out<c_void>, stream: hipStream_t) -> hipError_t {
     // SAFETY: the C caller gives the block up.
-    guard_release(|| take_back("dev_ptr", dev_ptr, |device| unsafe { device.free_on(stream, dev_ptr.address()) }))
+    guard_release(|| {
+        untrack_allocation("dev_ptr", dev_ptr, |device| unsafe { device.free_on(stream, dev_ptr.address()) })
+    })
 }
 
 /// Asks for managed memory to be moved to a device or to `hipCpuDeviceId`. Other memory stays where it is.

@@ -5,7 +5,7 @@ use std::cell::Cell;
 use anyroc_core::error::ErrorKind;
 use strum::EnumMessage;
 
-use crate::abi::guard::{Status, export_of, guard_as, lasting_text};
+use crate::abi::guard::{Status, export_of, guard_as, intern};
 use crate::abi::prelude::*;
 
 /// What a call returns, with the text that `hipGetErrorString` has for it. `anyroc_last_error` gives the cause.
@@ -204,13 +204,13 @@ pub fn poll(is_done: impl FnOnce() -> Result<bool>) -> hipError_t {
 /// The name of an error code. The text is never freed.
 #[unsafe(no_mangle)]
 pub extern "C" fn anyroc_hipGetErrorName(hip_error: Enum<hipError_t>) -> *const c_char {
-    lasting_text(&format!("{:?}", hip_error.known().unwrap_or(hipError_t::hipErrorUnknown)))
+    intern(&format!("{:?}", hip_error.known().unwrap_or(hipError_t::hipErrorUnknown)))
 }
 
 /// A few words on an error code. The text is never freed.
 #[unsafe(no_mangle)]
 pub extern "C" fn anyroc_hipGetErrorString(hipError: Enum<hipError_t>) -> *const c_char {
-    lasting_text(hipError.known().unwrap_or(hipError_t::hipErrorUnknown).get_documentation().unwrap_or_default())
+    intern(hipError.known().unwrap_or(hipError_t::hipErrorUnknown).get_documentation().unwrap_or_default())
 }
 
 /// The last error of a HIP call on this thread, which is then forgotten. Calls that succeed do not clear it.

@@ -19,7 +19,7 @@ pub const hipEventWaitDefault: c_uint = 0x0;
 pub const hipEventWaitExternal: c_uint = 0x1;
 
 fn create(stream: Out<hipStream_t>, flags: c_uint, priority: c_int) -> Result<()> {
-    let place = stream.place("stream")?;
+    let place = stream.checked("stream")?;
     check_flags(flags, hipStreamNonBlocking)?;
     let options = StreamOptions { non_blocking: flags == hipStreamNonBlocking, priority };
     current_device()?.create_stream(options).map(|stream| place.set(stream))

@@ -7,7 +7,7 @@ use anyroc_core::error::{Error, ErrorKind};
 use hiprtcResult::*;
 
 use super::current_device;
-use super::guard::{Status, lasting_text};
+use super::guard::{Status, intern};
 use super::prelude::*;
 use crate::handles::{Compilation, RtcProgram};
 
@@ -86,7 +86,7 @@ fn log_bytes(compilation: &Compilation) -> usize {
 /// The name of a result. The text is never freed.
 #[unsafe(no_mangle)]
 pub extern "C" fn anyroc_hiprtcGetErrorString(result: Enum<hiprtcResult>) -> *const c_char {
-    lasting_text(&result.known().map_or("Invalid HIPRTC error code".into(), |known| format!("{known:?}")))
+    intern(&result.known().map_or("Invalid HIPRTC error code".into(), |known| format!("{known:?}")))
 }
 
 /// 9.0, as every release of AMD's hipRTC says.
@@ -203,7 +203,7 @@ pub extern "C" fn anyroc_hiprtcGetCode(prog: hiprtcProgram, code: Out<c_char>) -
     guard(|| {
         with_program(prog, |compilation| {
             let bytes = &binary(compilation, HIPRTC_ERROR_INVALID_PROGRAM)?.code;
-            code.place("code").map(|place| place.set_all(bytes.iter().map(|&byte| byte as c_char)))
+            code.checked("code").map(|out| out.set_all(bytes.iter().map(|&byte| byte as c_char)))
         })
     })
 }

@@ -84,7 +84,7 @@ pub extern "C" fn anyroc_miopenGetActivationDescriptor(
     activGamma: Out<f64>,
 ) -> miopenStatus_t {
     guard(|| {
-        let (descriptor, mode) = (activDesc.get("activDesc")?, mode.place("mode")?);
+        let (descriptor, mode) = (activDesc.get("activDesc")?, mode.checked("mode")?);
         let names = ["activAlpha", "activBeta", "activGamma"];
         Out::write_each(names, [activAlpha, activBeta, activGamma], descriptor.coefficients)?;
         mode.set(miopenActivationMode_t::VARIANTS[descriptor.mode as usize]);

@@ -28,7 +28,7 @@ impl Request {
         results: Out<miopenConvAlgoPerf_t>,
     ) -> Result<()> {
         at_least(1, "requestAlgoCount", wanted)?;
-        let (count, results) = (count.place("returnedAlgoCount")?, results.place("perfResults")?);
+        let (count, results) = (count.checked("returnedAlgoCount")?, results.checked("perfResults")?);
         // 0 is the GEMM algorithm of each direction.
         results.set(miopenConvAlgoPerf_t { algo: 0, time: self.search(pointers)?, memory: 0 });
         count.set(1);

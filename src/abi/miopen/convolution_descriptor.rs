@@ -176,7 +176,7 @@ pub extern "C" fn anyroc_miopenGetConvolutionDescriptor(
     dilation_w: Out<c_int>,
 ) -> miopenStatus_t {
     guard(|| {
-        let (geometry, c_mode) = (convDesc.get("convDesc")?.geometry, c_mode.place("c_mode")?);
+        let (geometry, c_mode) = (convDesc.get("convDesc")?.geometry, c_mode.checked("c_mode")?);
         check_dimensions(&geometry, 2)?;
         let names = ["pad_h", "pad_w", "stride_h", "stride_w", "dilation_h", "dilation_w"];
         let values = columns(&geometry.windows).into_iter().flatten();
@@ -202,7 +202,7 @@ pub extern "C" fn anyroc_miopenGetConvolutionNdDescriptor(
         let (wanted, count) = (at_least(0, "requestedSpatialDim", requestedSpatialDim)?, geometry.windows.len());
         ensure!(wanted <= count, InvalidSize, "requestedSpatialDim is {wanted}, but convDesc has only {count}");
         if wanted > 0 {
-            let arrays = [padA.place("padA")?, strideA.place("strideA")?, dilationA.place("dilationA")?];
+            let arrays = [padA.checked("padA")?, strideA.checked("strideA")?, dilationA.checked("dilationA")?];
             arrays
                 .into_iter()
                 .zip(columns(&geometry.windows[..wanted]))
@@ -347,7 +347,7 @@ pub extern "C" fn anyroc_miopenGetConvolutionNdForwardOutputDim(
 ) -> miopenStatus_t {
     guard(|| {
         let lens = to_ints("an output length", &convDesc.output_lens(inputTensorDesc, filterDesc)?)?;
-        let array = outputTensorDimA.place("outputTensorDimA")?;
+        let array = outputTensorDimA.checked("outputTensorDimA")?;
         nDim.write("nDim", lens.len() as c_int)?;
         array.set_all(lens);
         Ok(())

@@ -38,7 +38,7 @@ impl Request {
 
     fn list_solutions(&self, capacity: usize, count: Out<usize>, solutions: Out<miopenConvSolution_t>) -> Result<()> {
         at_least(1, "maxSolutionCount", capacity)?;
-        let (count, solutions) = (count.place("solutionCount")?, solutions.place("solutions")?);
+        let (count, solutions) = (count.checked("solutionCount")?, solutions.checked("solutions")?);
         let (time, algorithm) = (self.prepare()?, miopenConvAlgorithm_t::miopenConvolutionAlgoGEMM);
         solutions.set(miopenConvSolution_t { time, workspace_size: 0, solution_id: SOLUTION_ID, algorithm });
         count.set(1);

@@ -41,7 +41,7 @@ impl Token<FusionPlan> {
         op: Out<miopenFusionOpDescriptor_t>,
         make: impl FnOnce(&Tensor) -> Result<Step>,
     ) -> Result<()> {
-        let (plan, place) = (self.get("fusePlanDesc")?, op.place(name)?);
+        let (plan, place) = (self.get("fusePlanDesc")?, op.checked(name)?);
         let (step, number) = (make(&plan.output)?, plan.steps.len());
         let output = step.output(&plan.output)?;
         let token = Token::create(FusionStep { number, step })?;
@@ -196,7 +196,7 @@ pub extern "C" fn anyroc_miopenFusionPlanConvolutionGetAlgo(
         use miopenConvFwdAlgorithm_t::*;
         fusePlanDesc.get("fusePlanDesc")?;
         let (count, algos) =
-            (at_least(1, "requestAlgoCount", requestAlgoCount)?.min(2), returnedAlgos.place("returnedAlgos")?);
+            (at_least(1, "requestAlgoCount", requestAlgoCount)?.min(2), returnedAlgos.checked("returnedAlgos")?);
         returnedAlgoCount.write("returnedAlgoCount", count as c_int)?;
         algos.set_all([miopenConvolutionFwdAlgoDirect, miopenConvolutionFwdAlgoWinograd].into_iter().take(count));
         Ok(())

@@ -61,7 +61,7 @@ pub extern "C" fn anyroc_miopenGetLRNDescriptor(
     lrnK: Out<f64>,
 ) -> miopenStatus_t {
     guard(|| {
-        let (settings, mode, len) = (lrnDesc.get("lrnDesc")?.0, mode.place("mode")?, lrnN.place("lrnN")?);
+        let (settings, mode, len) = (lrnDesc.get("lrnDesc")?.0, mode.checked("mode")?, lrnN.checked("lrnN")?);
         Out::write_each(["lrnAlpha", "lrnBeta", "lrnK"], [lrnAlpha, lrnBeta, lrnK], settings.coefficients)?;
         mode.set(miopenLRNMode_t::VARIANTS[usize::from(settings.across_channels)]);
         len.set(settings.len as c_uint);

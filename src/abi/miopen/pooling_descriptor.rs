@@ -126,7 +126,7 @@ pub extern "C" fn anyroc_miopenGet2dPoolingDescriptor(
     stride_w: Out<c_int>,
 ) -> miopenStatus_t {
     guard(|| {
-        let (settings, mode) = (poolDesc.settings()?, mode.place("mode")?);
+        let (settings, mode) = (poolDesc.settings()?, mode.checked("mode")?);
         let count = settings.windows.len();
         ensure!(count == 2, InvalidSize, "poolDesc has {count} spatial dimensions, not 2");
         let names = ["windowHeight", "windowWidth", "pad_h", "pad_w", "stride_h", "stride_w"];
@@ -232,7 +232,7 @@ pub extern "C" fn anyroc_miopenGetPoolingNdForwardOutputDim(
 ) -> miopenStatus_t {
     guard(|| {
         let lens = poolDesc.settings()?.output_lens(&tensorDesc.tensor("tensorDesc")?.layout)?;
-        let (count, place) = (at_least(0, "dims", dims)?, tensorDimArr.place("tensorDimArr")?);
+        let (count, place) = (at_least(0, "dims", dims)?, tensorDimArr.checked("tensorDimArr")?);
         ensure!(count <= lens.len(), InvalidSize, "dims is {count}, but the output has {} dimensions", lens.len());
         to_ints("the output's lengths", &lens[..count]).map(|lens| place.set_all(lens))
     })

@@ -119,9 +119,9 @@ pub extern "C" fn anyroc_miopenGetReduceTensorDescriptor(
     guard(|| {
         let ReductionDescriptor { rule, index_type } = reduceTensorDesc.get("reduceTensorDesc")?;
         let (op, compute_type) =
-            (reduceTensorOp.place("reduceTensorOp")?, reduceTensorCompType.place("reduceTensorCompType")?);
+            (reduceTensorOp.checked("reduceTensorOp")?, reduceTensorCompType.checked("reduceTensorCompType")?);
         let (nan, indices) =
-            (reduceTensorNanOpt.place("reduceTensorNanOpt")?, reduceTensorIndices.place("reduceTensorIndices")?);
+            (reduceTensorNanOpt.checked("reduceTensorNanOpt")?, reduceTensorIndices.checked("reduceTensorIndices")?);
         reduceTensorIndicesType.write("reduceTensorIndicesType", miopenIndicesType_t::VARIANTS[index_type])?;
         op.set(miopenReduceTensorOp_t::VARIANTS[rule.reducer as usize]);
         compute_type.set(miopenDataType_t::of(rule.compute_type));

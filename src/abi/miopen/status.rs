@@ -2,7 +2,7 @@
 
 use anyroc_core::error::ErrorKind;
 
-use crate::abi::guard::{Status, lasting_text};
+use crate::abi::guard::{Status, intern};
 use crate::abi::prelude::*;
 
 /// What a call returns. After a failure, `anyroc_last_error` gives the cause.
@@ -45,5 +45,5 @@ impl Status for miopenStatus_t {
 /// The name of a status. The text is never freed.
 #[unsafe(no_mangle)]
 pub extern "C" fn anyroc_miopenGetErrorString(error: Enum<miopenStatus_t>) -> *const c_char {
-    error.known().map_or(c"Unknown error status".as_ptr(), |status| lasting_text(&format!("{status:?}")))
+    error.known().map_or(c"Unknown error status".as_ptr(), |status| intern(&format!("{status:?}")))
 }

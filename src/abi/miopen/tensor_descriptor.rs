@@ -238,7 +238,7 @@ pub extern "C" fn anyroc_miopenGet4dTensorDescriptor(
     wStride: Out<c_int>,
 ) -> miopenStatus_t {
     guard(|| {
-        let (tensor, dataType) = (tensorDesc.tensor("tensorDesc")?, dataType.place("dataType")?);
+        let (tensor, dataType) = (tensorDesc.tensor("tensorDesc")?, dataType.checked("dataType")?);
         ensure!(tensor.rank() == 4, InvalidSize, "tensorDesc has {} dimensions, not 4", tensor.rank());
         let values = to_ints("a length or stride", &[tensor.lens(), tensor.strides()].concat())?;
         let names = ["n", "c", "h", "w", "nStride", "cStride", "hStride", "wStride"];

@@ -79,7 +79,7 @@ impl<P: Copy> Array<P> {
 
     /// A vector of level 2, whose increment must not be 0.
     #[inline(always)]
-    pub fn stepping(&self, call: &Call, len: usize) -> Result<Shaped<P>> {
+    pub fn nonzero_increment_vector(&self, call: &Call, len: usize) -> Result<Shaped<P>> {
         ensure!(self.step != 0, InvalidSize, "inc{} must not be 0", self.name);
         self.vector(call, len)
     }
@@ -97,9 +97,9 @@ impl<P: Copy> Array<P> {
     }
 
     /// A matrix that has these sizes after `op()`.
-    pub fn after(&self, call: &Call, op: rocblas_operation, [rows, columns]: [usize; 2]) -> Result<Shaped<P>> {
+    pub fn op_matrix(&self, call: &Call, op: rocblas_operation, [rows, columns]: [usize; 2]) -> Result<Shaped<P>> {
         let stored = if op == rocblas_operation::rocblas_operation_none { [rows, columns] } else { [columns, rows] };
-        Ok(self.matrix(call, stored)?.under(op))
+        Ok(self.matrix(call, stored)?.with_op(op))
     }
 
     pub fn banded(&self, call: &Call, sizes: [usize; 2], band: [usize; 2]) -> Result<Shaped<P>> {
@@ -107,25 +107,25 @@ impl<P: Copy> Array<P> {
     }
 
     /// A triangle of level 2, whose leading dimension must be positive even if it is empty.
-    pub fn triangle(&self, call: &Call, storage: Storage, n: usize, half: Half) -> Result<Shaped<P>> {
+    pub fn triangle(&self, call: &Call, storage: Storage, n: usize, half: Triangle) -> Result<Shaped<P>> {
         let stored = match storage {
             Storage::Full => self.leading(1).and_then(|_| self.matrix(call, [n, n]))?,
             Storage::Banded(k) if half.is_upper => self.banded(call, [n, n], [0, at_least(0, "k", k)?])?,
             Storage::Banded(k) => self.banded(call, [n, n], [at_least(0, "k", k)?, 0])?,
             Storage::Packed => self.shaped(call, Operand::packed(self.data_type()?, n, half.is_upper))?,
         };
-        Ok(stored.halved(half))
+        Ok(stored.with_triangle(half))
     }
 }
 
 /// Which triangle of a square matrix is stored, and what the rest is.
 #[derive(Clone, Copy)]
-pub struct Half {
+pub struct Triangle {
     is_upper: bool,
     rest: Rest,
 }
 
-impl Half {
+impl Triangle {
     pub fn new(uplo: Enum<rocblas_fill>, rest: Rest) -> Result<Self> {
         match uplo.get("uplo")? {
             rocblas_fill::rocblas_fill_full => Err(error!(InvalidValue, "uplo is {uplo}, but must name one triangle")),
@@ -145,21 +145,21 @@ impl<P: Copy> Shaped<P> {
     }
 
     #[inline(always)]
-    pub fn under(&self, op: rocblas_operation) -> Self {
+    pub fn with_op(&self, op: rocblas_operation) -> Self {
         match op {
             rocblas_operation::rocblas_operation_none => *self,
-            rocblas_operation::rocblas_operation_transpose => self.turned(false),
-            rocblas_operation::rocblas_operation_conjugate_transpose => self.turned(true),
+            rocblas_operation::rocblas_operation_transpose => self.to_transpose(false),
+            rocblas_operation::rocblas_operation_conjugate_transpose => self.to_transpose(true),
         }
     }
 
     /// The transpose, or the conjugate transpose.
     #[inline(always)]
-    pub fn turned(&self, conjugates: bool) -> Self {
+    pub fn to_transpose(&self, conjugates: bool) -> Self {
         self.with(if conjugates { self.transpose().conjugate() } else { self.transpose() })
     }
 
-    pub fn halved(&self, half: Half) -> Self {
+    pub fn with_triangle(&self, half: Triangle) -> Self {
         self.with(self.triangle(half.is_upper, half.rest))
     }
 

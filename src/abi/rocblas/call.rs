@@ -16,7 +16,7 @@ use crate::handles::BlasContext;
 pub enum Form {
     Plain,
     /// Operands are arrays of pointers.
-    Listed,
+    PointerArray,
     Strided,
 }
 
@@ -51,7 +51,7 @@ pub struct Pointer<P> {
 
 /// An alpha, beta or other scalar input.
 pub type Scalar = Pointer<In<c_void>>;
-/// Room for one scalar result for each member of a batch.
+/// Room for one scalar result for each batch entry.
 pub type Results = Pointer<Out<c_void>>;
 
 impl<P> Pointer<P> {
@@ -66,12 +66,12 @@ impl<P> Pointer<P> {
 
 /// A scalar's value, or its place on the device, and its type.
 #[derive(Clone, Copy)]
-pub struct Typed {
+pub struct TypedScalar {
     pub factor: Factor,
     pub data_type: DataType,
 }
 
-impl Typed {
+impl TypedScalar {
     pub fn is(&self, value: f64) -> bool {
         self.factor == Factor::real(value)
     }
@@ -127,22 +127,22 @@ impl std::ops::Deref for Call {
 
 impl Call {
     /// Whether a routine of level 1 has no elements to work on.
-    pub fn is_idle(&self, n: i64) -> bool {
+    pub fn is_no_op(&self, n: i64) -> bool {
         n <= 0 || self.batch_count <= 0
     }
 
     #[inline(always)]
     pub fn batch(&self, stride: i64) -> Result<Batch> {
         let count = at_least(0, "batch_count", self.batch_count)?;
-        Ok(if self.form == Form::Listed { Batch::listed(count) } else { Batch::strided(count, stride as isize) })
+        Ok(if self.form == Form::PointerArray { Batch::listed(count) } else { Batch::strided(count, stride as isize) })
     }
 
     /// An alpha or beta, wherever the pointer mode puts it.
     ///
-    /// An operand may be null if a scalar makes it unneeded. A routine that has such an operand passes `decisive`, and
+    /// An operand may be null if a scalar makes it unneeded. A routine that has such an operand passes `needs_value`, and
     /// only then does the host wait to read a scalar from the device.
     #[inline(always)]
-    pub fn scalar(&self, scalar: Scalar, decisive: bool) -> Result<Typed> {
+    pub fn scalar(&self, scalar: Scalar, needs_value: bool) -> Result<TypedScalar> {
         let (Pointer { name, pointer, .. }, data_type) = (scalar, scalar.data_type()?);
         let factor = match self.scalars_on_device {
             false if data_type.is_complex() => {
@@ -150,10 +150,10 @@ impl Call {
                 Factor::Host(Complex64::new(re, im))
             }
             false => Factor::real(pointer.number(name, data_type)?),
-            true if decisive => self.download(name, pointer.input_range(name, data_type, 0, 1)?, data_type)?,
+            true if needs_value => self.download(name, pointer.input_range(name, data_type, 0, 1)?, data_type)?,
             true => Factor::Device(pointer.input_range(name, data_type, 0, 1)?),
         };
-        Ok(Typed { factor, data_type })
+        Ok(TypedScalar { factor, data_type })
     }
 
     #[cold]
@@ -173,14 +173,14 @@ impl Call {
         pointer.required(name)?;
         self.device.with_scratch(self.stream, operand.bytes(), &mut |scratch| {
             work(operand, scratch)?;
-            transfer::deliver(self.device, *scratch, pointer, operand.bytes(), self.stream)
+            transfer::download_to(self.device, *scratch, pointer, operand.bytes(), self.stream)
         })
     }
 
     /// Sets the batch's results to 0, which in host mode needs no wait.
     pub fn zero_results(&self, results: Results) -> Result<()> {
         let Pointer { name, pointer, .. } = results;
-        let place = pointer.bytes().place(name)?;
+        let place = pointer.bytes().checked(name)?;
         if self.batch_count <= 0 {
             return Ok(());
         }

@@ -7,7 +7,7 @@ use anyroc_core::solver::{Listed, Task};
 use anyroc_core::tensor::{Input, Output, VECTOR_BYTES};
 
 use super::array::Shaped;
-use super::call::{Call, Typed};
+use super::call::{Call, TypedScalar};
 use crate::abi::prelude::*;
 
 /// A problem whose arguments have all been checked.
@@ -26,7 +26,7 @@ where
     #[inline(always)]
     pub fn new(
         kind: K,
-        [alpha, beta]: [Typed; 2],
+        [alpha, beta]: [TypedScalar; 2],
         inputs: [&'a Shaped<In<c_void>>; IN],
         outputs: [&'a Shaped<Out<c_void>>; OUT],
     ) -> Result<Self> {

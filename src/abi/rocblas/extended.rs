@@ -45,7 +45,7 @@ fn check_alike(x: Type, y: Type) -> Result<()> {
 }
 
 pub fn scal_ex(call: &Call, n: i64, alpha: Scalar, x: Target, execution: Execution) -> Result<()> {
-    if !call.is_idle(n) && x.step > 0 {
+    if !call.is_no_op(n) && x.step > 0 {
         let types = [alpha.data_type, x.data_type, Type::Given(execution)];
         check_types(["alpha_type", "x_type", "execution_type"], types, &SCALINGS)?;
     }
@@ -53,7 +53,7 @@ pub fn scal_ex(call: &Call, n: i64, alpha: Scalar, x: Target, execution: Executi
 }
 
 pub fn axpy_ex(call: &Call, n: i64, alpha: Scalar, x: Source, y: Target, execution: Execution) -> Result<()> {
-    if !call.is_idle(n) {
+    if !call.is_no_op(n) {
         let types = [alpha.data_type, x.data_type, Type::Given(execution)];
         check_types(["alpha_type", "x_type", "execution_type"], types, &SCALINGS[..9])?;
         check_alike(x.data_type, y.data_type)?;
@@ -70,7 +70,7 @@ pub fn dot_ex(
     results: Results,
     execution: Execution,
 ) -> Result<()> {
-    if !call.is_idle(n) {
+    if !call.is_no_op(n) {
         let rows =
             [[F32; 3], [F64; 3], [C32; 3], [C64; 3], [F16; 3], [F16, F16, F32], [Bf16, Bf16, F32], [F32, F64, F64]];
         let types = [x.data_type, results.data_type, Type::Given(execution)];
@@ -81,7 +81,7 @@ pub fn dot_ex(
 }
 
 pub fn nrm2_ex(call: &Call, n: i64, x: Source, results: Results, execution: Execution) -> Result<()> {
-    if !call.is_idle(n) && x.step > 0 {
+    if !call.is_no_op(n) && x.step > 0 {
         let rows = [[F32; 3], [F64; 3], [C32, F32, F32], [C64, F64, F64], [F16, F16, F32], [Bf16, Bf16, F32]];
         let types = [x.data_type, results.data_type, Type::Given(execution)];
         check_types(["x_type", "result_type", "execution_type"], types, &rows)?;
@@ -90,7 +90,7 @@ pub fn nrm2_ex(call: &Call, n: i64, x: Source, results: Results, execution: Exec
 }
 
 pub fn rot_ex(call: &Call, n: i64, x: Target, y: Target, c: Scalar, s: Scalar, execution: Execution) -> Result<()> {
-    if !call.is_idle(n) {
+    if !call.is_no_op(n) {
         let halves = [[F16, F16, F32], [Bf16, Bf16, F32]];
         let rows = [[F32; 3], [F64; 3], [C32; 3], [C64; 3], [C32, F32, C32], [C64, F64, C64], halves[0], halves[1]];
         check_types(
@@ -157,7 +157,7 @@ pub fn geam_ex(
     let conjugates = ops.contains(&rocblas_operation::rocblas_operation_conjugate_transpose);
     ensure!(!conjugates, InvalidValue, "transA or transB is a conjugate transpose, which the routine does not take");
     let [m, n, k] = sizes(["m", "n", "k"], [m, n, k])?;
-    let (mut a, mut b) = (a.after(call, ops[0], [m, k])?, b.after(call, ops[1], [k, n])?);
+    let (mut a, mut b) = (a.op_matrix(call, ops[0], [m, k])?, b.op_matrix(call, ops[1], [k, n])?);
     let (c, d) = (c.matrix(call, [m, n])?, d.matrix(call, [m, n])?);
     let is_apart = c.pointer.address() != d.pointer.address();
     ensure!(is_apart || c.strides == d.strides, InvalidSize, "c is d, but ldc and ldd differ");

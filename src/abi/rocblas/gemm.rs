@@ -4,10 +4,10 @@ use anyroc_core::ops::blas::{Factor, Fp16Alt, Gemm, GemmArgs, GemmShape, GemmTyp
 use anyroc_core::tensor::{DataType, Input, Layout};
 
 use super::array::{Source, Target};
-use super::call::{Call, Form, Scalar, Typed};
+use super::call::{Call, Form, Scalar, TypedScalar};
 use super::checked::Checked;
 use super::handle::rocblas_handle;
-use super::product::{self, Weights};
+use super::product::{self, AlphaBeta};
 use super::types::{
     rocblas_datatype, rocblas_gemm_algo, rocblas_gemm_flags, rocblas_int, rocblas_operation, rocblas_status,
 };
@@ -36,7 +36,7 @@ pub fn gemm(
         return Ok(());
     }
     let outcome = request.finish(call, shape, [alpha, beta], Fp16Alt::Off, || Ok(true));
-    outcome.or_else(|error| product::unless_idle(call, Weights::Both(request.alpha, request.beta), error))
+    outcome.or_else(|error| product::unless_no_op(call, AlphaBeta::Both(request.alpha, request.beta), error))
 }
 
 pub fn gemm_ex(
@@ -79,7 +79,7 @@ pub fn gemm_ex(
     if !request.is_in_place() {
         return outcome;
     }
-    outcome.or_else(|error| product::unless_idle(call, Weights::Both(alpha, beta), error))
+    outcome.or_else(|error| product::unless_no_op(call, AlphaBeta::Both(alpha, beta), error))
 }
 
 pub fn gemm_solutions(
@@ -183,12 +183,12 @@ impl Request {
 
     /// With `k` = 0, alpha is never read and counts as 0.
     #[inline(always)]
-    fn scalars(&self, call: &Call) -> Result<[Typed; 2]> {
+    fn scalars(&self, call: &Call) -> Result<[TypedScalar; 2]> {
         let has_product = self.sizes[2] > 0;
-        let decisive =
+        let needs_value =
             self.c.pointer.is_null() || (has_product && (self.a.pointer.is_null() || self.b.pointer.is_null()));
-        let beta = call.scalar(self.beta, decisive)?;
-        Ok([if has_product { call.scalar(self.alpha, decisive)? } else { beta.with(0.0) }, beta])
+        let beta = call.scalar(self.beta, needs_value)?;
+        Ok([if has_product { call.scalar(self.alpha, needs_value)? } else { beta.with(0.0) }, beta])
     }
 
     /// Checks the types and pointers, and then runs the call if `proceeds` says so.
@@ -197,7 +197,7 @@ impl Request {
         &self,
         call: &Call,
         shape: GemmShape,
-        [alpha, beta]: [Typed; 2],
+        [alpha, beta]: [TypedScalar; 2],
         fp16_alt: Fp16Alt,
         proceeds: impl Fn() -> Result<bool>,
     ) -> Result<()> {
@@ -205,7 +205,7 @@ impl Request {
         if alpha.is(0.0) && beta.is(1.0) && self.is_in_place() {
             return proceeds().map(drop);
         }
-        let Some(types) = types.filter(|_| call.form != Form::Listed) else {
+        let Some(types) = types.filter(|_| call.form != Form::PointerArray) else {
             return self.as_product(call, shape, [alpha, beta], &proceeds);
         };
         let shape = if alpha.is(0.0) { shape.without_product() } else { shape };
@@ -219,7 +219,7 @@ impl Request {
             alpha: alpha.factor.into(),
             beta: beta.factor.into(),
         };
-        self.check_members_apart(call, &shape.d)?;
+        self.check_batch_disjoint(call, &shape.d)?;
         let scalars_on_device = matches!(beta.factor, Factor::Device(_));
         let allows_tf32 = call.allows_tf32 && types.input == DataType::F32;
         let fp16_alt = if types.input == DataType::F16 { fp16_alt } else { Fp16Alt::Off };
@@ -235,16 +235,16 @@ impl Request {
         &self,
         call: &Call,
         shape: GemmShape,
-        scalars: [Typed; 2],
+        scalars: [TypedScalar; 2],
         proceeds: &dyn Fn() -> Result<bool>,
     ) -> Result<()> {
         let ([m, n, k], ops) = (shape.sizes(), [self.trans[0].get("transA")?, self.trans[1].get("transB")?]);
-        let mut factors = [self.a.after(call, ops[0], [m, k])?, self.b.after(call, ops[1], [k, n])?];
+        let mut factors = [self.a.op_matrix(call, ops[0], [m, k])?, self.b.op_matrix(call, ops[1], [k, n])?];
         let (c, d) = (self.c.matrix(call, [m, n])?, self.d.matrix(call, [m, n])?);
         let c = if scalars[1].is(0.0) { d.as_source() } else { c };
-        let product = product::check(call, Multiplication::Plain, Weights::Known(scalars), &mut factors, &d)?;
+        let product = product::check(call, Multiplication::Plain, AlphaBeta::Known(scalars), &mut factors, &d)?;
         c.input()?;
-        self.check_members_apart(call, &shape.without_product().without_addend().within_reach()?.d)?;
+        self.check_batch_disjoint(call, &shape.without_product().without_addend().within_reach()?.d)?;
         if !proceeds()? {
             return Ok(());
         }
@@ -254,11 +254,15 @@ impl Request {
 
     /// The outputs of a batch may take turns, as attention heads do, but not share elements.
     #[inline(always)]
-    fn check_members_apart(&self, call: &Call, d: &Matrix) -> Result<()> {
+    fn check_batch_disjoint(&self, call: &Call, d: &Matrix) -> Result<()> {
         let (name, stride) = (self.d.name, d.batch_stride.unsigned_abs());
         if d.batch > 1 && stride < d.leading * d.columns && call.form == Form::Strided {
             let whole = Layout::new(&[d.batch, d.columns, d.rows], &[stride, d.leading, 1])?;
-            ensure!(!whole.overlaps_itself(), InvalidSize, "{name} is an output, but members {stride} apart overlap");
+            ensure!(
+                !whole.overlaps_itself(),
+                InvalidSize,
+                "{name} is an output, but its matrices {stride} apart overlap"
+            );
         }
         Ok(())
     }

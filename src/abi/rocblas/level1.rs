@@ -5,13 +5,13 @@ use anyroc_core::tensor::{Input, Output};
 use num_complex::Complex64;
 
 use super::array::{Shaped, Source, Target};
-use super::call::{Call, Form, Results, Scalar, Typed};
+use super::call::{Call, Form, Results, Scalar, TypedScalar};
 use super::checked::Checked;
 use crate::abi::prelude::*;
 use crate::handles::BlasContext;
 
 pub fn scal(call: &Call, n: i64, alpha: Scalar, x: Target) -> Result<()> {
-    if call.is_idle(n) || x.step <= 0 {
+    if call.is_no_op(n) || x.step <= 0 {
         return Ok(());
     }
     let (alpha, x) = (call.scalar(alpha, false)?, x.vector(call, n as usize)?);
@@ -23,7 +23,7 @@ pub fn scal(call: &Call, n: i64, alpha: Scalar, x: Target) -> Result<()> {
 }
 
 pub fn copy(call: &Call, n: i64, x: Source, y: Target) -> Result<()> {
-    if call.is_idle(n) {
+    if call.is_no_op(n) {
         return Ok(());
     }
     let (mut x, mut y) = (x.vector(call, n as usize)?, y.vector(call, n as usize)?);
@@ -33,11 +33,11 @@ pub fn copy(call: &Call, n: i64, x: Source, y: Target) -> Result<()> {
         (x.operand.origin, x.operand.strides) = (x.offset([n as usize - 1, 0]), [1, 0]);
         (x.operand.sizes, y.operand.sizes) = ([1, 1], [1, 1]);
     }
-    Checked::new(Formula::Copy, Typed::unused(&y), [&x, &x.unused()], [&y])?.run(call)
+    Checked::new(Formula::Copy, TypedScalar::unused(&y), [&x, &x.unused()], [&y])?.run(call)
 }
 
 pub fn axpy(call: &Call, n: i64, alpha: Scalar, x: Source, y: Target) -> Result<()> {
-    if call.is_idle(n) {
+    if call.is_no_op(n) {
         return Ok(());
     }
     let alpha = call.scalar(alpha, x.pointer.is_null() || y.pointer.is_null())?;
@@ -52,7 +52,7 @@ pub fn axpy(call: &Call, n: i64, alpha: Scalar, x: Source, y: Target) -> Result<
 
 /// With an increment of 0, the one element of `y` takes the total of `x`.
 #[cold]
-fn add_total(call: &Call, alpha: Typed, [x, y]: [Operand; 2], args: Args<2, 1>) -> Result<()> {
+fn add_total(call: &Call, alpha: TypedScalar, [x, y]: [Operand; 2], args: Args<2, 1>) -> Result<()> {
     let total = Operand::dense(x.data_type.accumulator(), [1, 1], x.batch.count);
     let scalars = Scalars { types: [alpha.data_type; 2], on_device: matches!(alpha.factor, Factor::Device(_)) };
     call.device.with_scratch(call.stream, total.bytes(), &mut |scratch| {
@@ -69,7 +69,7 @@ fn reduce(call: &Call, kind: Measure, [x, y]: [(Operand, Input); 2], results: Op
 }
 
 pub fn dot(call: &Call, conjugates: bool, n: i64, x: Source, y: Source, results: Results) -> Result<()> {
-    if call.is_idle(n) {
+    if call.is_no_op(n) {
         return if call.batch_count > 0 { call.zero_results(results) } else { Ok(()) };
     }
     let (x, y) = (x.vector(call, n as usize)?, y.vector(call, n as usize)?);
@@ -79,7 +79,7 @@ pub fn dot(call: &Call, conjugates: bool, n: i64, x: Source, y: Source, results:
 
 /// asum, nrm2, iamax and iamin.
 pub fn measure(call: &Call, kind: Measure, n: i64, x: Source, results: Results) -> Result<()> {
-    if call.is_idle(n) || x.step <= 0 {
+    if call.is_no_op(n) || x.step <= 0 {
         return call.zero_results(results);
     }
     let x = x.vector(call, n as usize)?;
@@ -88,7 +88,7 @@ pub fn measure(call: &Call, kind: Measure, n: i64, x: Source, results: Results) 
 }
 
 /// The scalars and the input of a rotation.
-type Description = ([Typed; 2], Shaped<In<c_void>>);
+type Description = ([TypedScalar; 2], Shaped<In<c_void>>);
 
 /// `describe` gets `x`.
 fn rotate(
@@ -98,7 +98,7 @@ fn rotate(
     [x, y]: [Target; 2],
     describe: &dyn Fn(Shaped<In<c_void>>) -> Result<Description>,
 ) -> Result<()> {
-    if call.is_idle(n) {
+    if call.is_no_op(n) {
         return Ok(());
     }
     let (x, y) = (x.vector(call, n as usize)?, y.vector(call, n as usize)?);
@@ -107,7 +107,7 @@ fn rotate(
 }
 
 pub fn swap(call: &Call, n: i64, x: Target, y: Target) -> Result<()> {
-    rotate(call, Rotation::Swap, n, [x, y], &|x| Ok((Typed::unused(&x), x.unused())))
+    rotate(call, Rotation::Swap, n, [x, y], &|x| Ok((TypedScalar::unused(&x), x.unused())))
 }
 
 pub fn rot(call: &Call, n: i64, x: Target, y: Target, c: Scalar, s: Scalar) -> Result<()> {
@@ -120,11 +120,11 @@ pub fn rot(call: &Call, n: i64, x: Target, y: Target, c: Scalar, s: Scalar) -> R
 }
 
 pub fn rotm(call: &Call, n: i64, x: Target, y: Target, param: Source) -> Result<()> {
-    if call.scalars_on_device || call.is_idle(n) {
-        return rotate(call, Rotation::Modified, n, [x, y], &|x| Ok((Typed::unused(&x), param.vector(call, 5)?)));
+    if call.scalars_on_device || call.is_no_op(n) {
+        return rotate(call, Rotation::Modified, n, [x, y], &|x| Ok((TypedScalar::unused(&x), param.vector(call, 5)?)));
     }
     param.pointer.required("param")?;
-    let is_shared = call.form != Form::Listed && param.batch_stride == 0;
+    let is_shared = call.form != Form::PointerArray && param.batch_stride == 0;
     let matrix = match is_shared {
         true => Rotation::modified_matrix(param.pointer.numbers("param", param.data_type()?)?),
         false => Some([0.0; 4]),
@@ -133,7 +133,7 @@ pub fn rotm(call: &Call, n: i64, x: Target, y: Target, param: Source) -> Result<
     rotate(call, Rotation::Matrix, n, [x, y], &|first| {
         x.pointer.required("x").and(y.pointer.required("y"))?;
         ensure!(call.form == Form::Plain, Unsupported, "a batch takes param only in device pointer mode");
-        let row = |re, im| Typed { factor: Factor::Host(Complex64::new(re, im)), data_type: first.data_type };
+        let row = |re, im| TypedScalar { factor: Factor::Host(Complex64::new(re, im)), data_type: first.data_type };
         Ok(([row(h11, h12), row(h21, h22)], first.unused()))
     })
 }
@@ -147,13 +147,13 @@ pub fn rotmg(call: &Call, d1: Target, d2: Target, x1: Target, y1: Source, param:
 }
 
 fn construct(call: &Call, kind: Construction, input: Option<Source>, [a, b, c, last]: [Target; 4]) -> Result<()> {
-    if call.is_idle(1) {
+    if call.is_no_op(1) {
         return Ok(());
     }
     let last = last.vector(call, if kind == Construction::Modified { 5 } else { 1 })?;
     let input = input.map_or(Ok(last.as_source().unused()), |input| input.vector(call, 1))?;
     let outputs = [&a.vector(call, 1)?, &b.vector(call, 1)?, &c.vector(call, 1)?, &last];
-    let construction = Checked::new(kind, Typed::unused(&last), [&input], outputs)?;
+    let construction = Checked::new(kind, TypedScalar::unused(&last), [&input], outputs)?;
     // In host pointer mode every operand is on the host.
     let on_host = || BlasContext { stream: anyroc_cpu::IMMEDIATE, ..BlasContext::new(anyroc_cpu::device()) };
     let context = if call.scalars_on_device { call.context } else { on_host() };

@@ -2,17 +2,17 @@
 
 use anyroc_core::ops::blas::{Multiplication, Rest};
 
-use super::array::{Half, Shaped, Source, Storage, Target, sizes};
-use super::call::{Call, Scalar, Typed};
-use super::product::{Weights, multiply, solve};
+use super::array::{Shaped, Source, Storage, Target, Triangle, sizes};
+use super::call::{Call, Scalar, TypedScalar};
+use super::product::{AlphaBeta, multiply, solve};
 use super::types::{rocblas_diagonal, rocblas_fill, rocblas_operation};
 use crate::abi::prelude::*;
 
 /// An empty matrix leaves `y` unscaled.
 #[inline(always)]
 fn times_vector(call: &Call, alpha: Scalar, a: Shaped<In<c_void>>, x: Source, beta: Scalar, y: Target) -> Result<()> {
-    let (x, y) = (x.stepping(call, a.sizes[1])?, y.stepping(call, a.sizes[0])?);
-    if a.is_empty() { Ok(()) } else { multiply(call, Multiplication::Plain, Weights::Both(alpha, beta), [a, x], y) }
+    let (x, y) = (x.nonzero_increment_vector(call, a.sizes[1])?, y.nonzero_increment_vector(call, a.sizes[0])?);
+    if a.is_empty() { Ok(()) } else { multiply(call, Multiplication::Plain, AlphaBeta::Both(alpha, beta), [a, x], y) }
 }
 
 pub fn gemv(
@@ -28,7 +28,7 @@ pub fn gemv(
 ) -> Result<()> {
     let (op, sizes) = (trans.get("trans")?, sizes(["m", "n"], [m, n])?);
     a.leading(1)?;
-    times_vector(call, alpha, a.matrix(call, sizes)?.under(op), x, beta, y)
+    times_vector(call, alpha, a.matrix(call, sizes)?.with_op(op), x, beta, y)
 }
 
 pub fn gbmv(
@@ -45,7 +45,7 @@ pub fn gbmv(
     y: Target,
 ) -> Result<()> {
     let (op, [m, n, kl, ku]) = (trans.get("trans")?, sizes(["m", "n", "kl", "ku"], [m, n, kl, ku])?);
-    times_vector(call, alpha, a.banded(call, [m, n], [kl, ku])?.under(op), x, beta, y)
+    times_vector(call, alpha, a.banded(call, [m, n], [kl, ku])?.with_op(op), x, beta, y)
 }
 
 pub fn symv(
@@ -60,7 +60,7 @@ pub fn symv(
     beta: Scalar,
     y: Target,
 ) -> Result<()> {
-    let half = Half::new(uplo, rest)?;
+    let half = Triangle::new(uplo, rest)?;
     times_vector(call, alpha, a.triangle(call, storage, at_least(0, "n", n)?, half)?, x, beta, y)
 }
 
@@ -74,9 +74,9 @@ pub fn trmv(
     a: Source,
     x: Target,
 ) -> Result<()> {
-    let (half, op, n) = (Half::triangular(uplo, diag)?, trans.get("trans")?, at_least(0, "n", n)?);
-    let (a, x) = (a.triangle(call, storage, n, half)?.under(op), x.stepping(call, n)?);
-    multiply(call, Multiplication::InPlace, Weights::Known(Typed::unused(&x)), [a, x.as_source()], x)
+    let (half, op, n) = (Triangle::triangular(uplo, diag)?, trans.get("trans")?, at_least(0, "n", n)?);
+    let (a, x) = (a.triangle(call, storage, n, half)?.with_op(op), x.nonzero_increment_vector(call, n)?);
+    multiply(call, Multiplication::InPlace, AlphaBeta::Known(TypedScalar::unused(&x)), [a, x.as_source()], x)
 }
 
 pub fn trsv(
@@ -89,8 +89,8 @@ pub fn trsv(
     a: Source,
     x: Target,
 ) -> Result<()> {
-    let (half, op, n) = (Half::triangular(uplo, diag)?, trans.get("trans")?, at_least(0, "n", n)?);
-    solve(call, None, a.triangle(call, storage, n, half)?.under(op), x.stepping(call, n)?)
+    let (half, op, n) = (Triangle::triangular(uplo, diag)?, trans.get("trans")?, at_least(0, "n", n)?);
+    solve(call, None, a.triangle(call, storage, n, half)?.with_op(op), x.nonzero_increment_vector(call, n)?)
 }
 
 pub fn ger(
@@ -105,8 +105,8 @@ pub fn ger(
 ) -> Result<()> {
     let [m, n] = sizes(["m", "n"], [m, n])?;
     a.leading(1)?;
-    let factors = [x.stepping(call, m)?, y.stepping(call, n)?.turned(conjugates)];
-    multiply(call, Multiplication::Plain, Weights::Alpha(alpha, 1.0), factors, a.matrix(call, [m, n])?)
+    let factors = [x.nonzero_increment_vector(call, m)?, y.nonzero_increment_vector(call, n)?.to_transpose(conjugates)];
+    multiply(call, Multiplication::Plain, AlphaBeta::Alpha(alpha, 1.0), factors, a.matrix(call, [m, n])?)
 }
 
 pub fn syr(
@@ -134,7 +134,10 @@ pub fn syr2(
     y: Source,
     a: Target,
 ) -> Result<()> {
-    let (half, n) = (Half::new(uplo, rest)?, at_least(0, "n", n)?);
-    let factors = [x.stepping(call, n)?, y.stepping(call, n)?.turned(rest == Rest::Hermitian)];
-    multiply(call, kind, Weights::Alpha(alpha, 1.0), factors, a.triangle(call, storage, n, half)?)
+    let (half, n) = (Triangle::new(uplo, rest)?, at_least(0, "n", n)?);
+    let factors = [
+        x.nonzero_increment_vector(call, n)?,
+        y.nonzero_increment_vector(call, n)?.to_transpose(rest == Rest::Hermitian),
+    ];
+    multiply(call, kind, AlphaBeta::Alpha(alpha, 1.0), factors, a.triangle(call, storage, n, half)?)
 }

@@ -4,10 +4,10 @@ use anyroc_core::composite::Composite;
 use anyroc_core::ops::blas::{Args, Formula, Multiplication, Operand, Problem, Rest, Scalars, Substitution};
 use anyroc_core::tensor::Input;
 
-use super::array::{Half, Source, Target, sizes};
-use super::call::{Call, Scalar, Typed};
+use super::array::{Source, Target, Triangle, sizes};
+use super::call::{Call, Scalar, TypedScalar};
 use super::checked::Checked;
-use super::product::{self, Weights, multiply, solve};
+use super::product::{self, AlphaBeta, multiply, solve};
 use super::types::rocblas_operation::{self, *};
 use super::types::{rocblas_diagonal, rocblas_fill, rocblas_side};
 use crate::abi::prelude::*;
@@ -25,10 +25,16 @@ pub fn gemmt(
     beta: Scalar,
     c: Target,
 ) -> Result<()> {
-    let (half, ops) = (Half::new(uplo, Rest::Symmetric)?, [transA.get("transA")?, transB.get("transB")?]);
+    let (half, ops) = (Triangle::new(uplo, Rest::Symmetric)?, [transA.get("transA")?, transB.get("transB")?]);
     let [n, k] = sizes(["n", "k"], [n, k])?;
-    let factors = [a.after(call, ops[0], [n, k])?, b.after(call, ops[1], [k, n])?];
-    multiply(call, Multiplication::Plain, Weights::Both(alpha, beta), factors, c.matrix(call, [n, n])?.halved(half))
+    let factors = [a.op_matrix(call, ops[0], [n, k])?, b.op_matrix(call, ops[1], [k, n])?];
+    multiply(
+        call,
+        Multiplication::Plain,
+        AlphaBeta::Both(alpha, beta),
+        factors,
+        c.matrix(call, [n, n])?.with_triangle(half),
+    )
 }
 
 pub fn symm(
@@ -44,10 +50,10 @@ pub fn symm(
     beta: Scalar,
     c: Target,
 ) -> Result<()> {
-    let (is_left, half, [m, n]) = (side.is_left()?, Half::new(uplo, rest)?, sizes(["m", "n"], [m, n])?);
-    let (a, b) = (a.matrix(call, [if is_left { m } else { n }; 2])?.halved(half), b.matrix(call, [m, n])?);
+    let (is_left, half, [m, n]) = (side.is_left()?, Triangle::new(uplo, rest)?, sizes(["m", "n"], [m, n])?);
+    let (a, b) = (a.matrix(call, [if is_left { m } else { n }; 2])?.with_triangle(half), b.matrix(call, [m, n])?);
     let factors = if is_left { [a, b] } else { [b, a] };
-    multiply(call, Multiplication::Plain, Weights::Both(alpha, beta), factors, c.matrix(call, [m, n])?)
+    multiply(call, Multiplication::Plain, AlphaBeta::Both(alpha, beta), factors, c.matrix(call, [m, n])?)
 }
 
 pub fn syrk(
@@ -79,7 +85,7 @@ pub fn syrkx(
     beta: Scalar,
     c: Target,
 ) -> Result<()> {
-    let (half, op, is_hermitian) = (Half::new(uplo, rest)?, trans.get("trans")?, rest == Rest::Hermitian);
+    let (half, op, is_hermitian) = (Triangle::new(uplo, rest)?, trans.get("trans")?, rest == Rest::Hermitian);
     let fitting = if is_hermitian { rocblas_operation_conjugate_transpose } else { rocblas_operation_transpose };
     ensure!(
         op == rocblas_operation_none || op == fitting || !a.data_type()?.is_complex(),
@@ -87,8 +93,8 @@ pub fn syrkx(
         "trans is {op:?}, but must be rocblas_operation_none or {fitting:?}"
     );
     let [n, k] = sizes(["n", "k"], [n, k])?;
-    let factors = [a.after(call, op, [n, k])?, b.after(call, op, [n, k])?.turned(is_hermitian)];
-    multiply(call, kind, Weights::Both(alpha, beta), factors, c.matrix(call, [n, n])?.halved(half))
+    let factors = [a.op_matrix(call, op, [n, k])?, b.op_matrix(call, op, [n, k])?.to_transpose(is_hermitian)];
+    multiply(call, kind, AlphaBeta::Both(alpha, beta), factors, c.matrix(call, [n, n])?.with_triangle(half))
 }
 
 pub fn trmm(
@@ -104,13 +110,16 @@ pub fn trmm(
     b: Source,
     c: Target,
 ) -> Result<()> {
-    let (is_left, half, op) = (side.is_left()?, Half::triangular(uplo, diag)?, trans.get("trans")?);
+    let (is_left, half, op) = (side.is_left()?, Triangle::triangular(uplo, diag)?, trans.get("trans")?);
     let [m, n] = sizes(["m", "n"], [m, n])?;
     let (triangle, other) = (a.matrix(call, [if is_left { m } else { n }; 2])?, b.matrix(call, [m, n])?);
-    let mut factors =
-        if is_left { [triangle.halved(half).under(op), other] } else { [other, triangle.halved(half).under(op)] };
-    let (weights, c) = (Weights::Alpha(alpha, 0.0), c.matrix(call, [m, n])?);
-    let Some(product) = product::check(call, Multiplication::InPlace, weights, &mut factors, &c)? else {
+    let mut factors = if is_left {
+        [triangle.with_triangle(half).with_op(op), other]
+    } else {
+        [other, triangle.with_triangle(half).with_op(op)]
+    };
+    let (alpha_beta, c) = (AlphaBeta::Alpha(alpha, 0.0), c.matrix(call, [m, n])?);
+    let Some(product) = product::check(call, Multiplication::InPlace, alpha_beta, &mut factors, &c)? else {
         return Ok(());
     };
     let (is_apart, ldc) = (b.pointer.address() != c.pointer.address(), c.strides[1] as i64);
@@ -130,10 +139,15 @@ pub fn trsm(
     a: Source,
     b: Target,
 ) -> Result<()> {
-    let (is_left, half, op) = (side.is_left()?, Half::triangular(uplo, diag)?, trans.get("trans")?);
+    let (is_left, half, op) = (side.is_left()?, Triangle::triangular(uplo, diag)?, trans.get("trans")?);
     let [m, n] = sizes(["m", "n"], [m, n])?;
-    let (a, b) = (a.matrix(call, [if is_left { m } else { n }; 2])?.halved(half).under(op), b.matrix(call, [m, n])?);
-    if is_left { solve(call, Some(alpha), a, b) } else { solve(call, Some(alpha), a.turned(false), b.turned(false)) }
+    let (a, b) =
+        (a.matrix(call, [if is_left { m } else { n }; 2])?.with_triangle(half).with_op(op), b.matrix(call, [m, n])?);
+    if is_left {
+        solve(call, Some(alpha), a, b)
+    } else {
+        solve(call, Some(alpha), a.to_transpose(false), b.to_transpose(false))
+    }
 }
 
 /// A solve of the identity with a copy of `A`, which may be `invA`.
@@ -145,12 +159,12 @@ pub fn trtri(
     a: Source,
     inverse: Target,
 ) -> Result<()> {
-    let (half, n) = (Half::triangular(uplo, diag)?, at_least(0, "n", n)?);
-    let (a, inverse) = (a.matrix(call, [n, n])?.halved(half), inverse.matrix(call, [n, n])?);
+    let (half, n) = (Triangle::triangular(uplo, diag)?, at_least(0, "n", n)?);
+    let (a, inverse) = (a.matrix(call, [n, n])?.with_triangle(half), inverse.matrix(call, [n, n])?);
     if a.is_empty() {
         return Ok(());
     }
-    let args = Checked::new(Substitution, Typed::unused(&a), [&a], [&inverse])?.args;
+    let args = Checked::new(Substitution, TypedScalar::unused(&a), [&a], [&inverse])?.args;
     let (copy, scalars) = (Operand::dense(a.data_type, [n, n], a.batch.count), Scalars::on_host(a.data_type));
     copy.check_reach("A")?;
     let mut composite = Composite::new(call.device);
@@ -165,7 +179,7 @@ pub fn trtri(
         };
         combine(Formula::Copy, (a.operand, args.inputs[0]), copy, run.buffer(scratch))?;
         combine(Formula::Identity, (Operand::NONE, Input::NONE), inverse.operand, args.outputs[0])?;
-        let (inputs, outputs) = ([a.with(copy).halved(half).operand], [inverse.operand]);
+        let (inputs, outputs) = ([a.with(copy).with_triangle(half).operand], [inverse.operand]);
         run.call(
             Problem { kind: Substitution, inputs, outputs, scalars },
             &Args { inputs: [*run.buffer(scratch)], ..args },
@@ -186,7 +200,7 @@ pub fn geam(
     c: Target,
 ) -> Result<()> {
     let (ops, sizes) = ([transA.get("transA")?, transB.get("transB")?], sizes(["m", "n"], [m, n])?);
-    let (a, b, c) = (a.after(call, ops[0], sizes)?, b.after(call, ops[1], sizes)?, c.matrix(call, sizes)?);
+    let (a, b, c) = (a.op_matrix(call, ops[0], sizes)?, b.op_matrix(call, ops[1], sizes)?, c.matrix(call, sizes)?);
     for input in [&a, &b].into_iter().filter(|input| input.pointer.address() == c.pointer.address()) {
         let is_alike = !input.transposed && input.strides == c.strides;
         ensure!(is_alike, InvalidSize, "{} is C, but is transposed or has another leading dimension", input.name);
@@ -209,5 +223,5 @@ pub fn dgmm(call: &Call, side: Enum<rocblas_side>, m: i64, n: i64, a: Source, x:
         return Ok(());
     }
     let repeated = x.with(Operand { sizes: [m, n], ..if is_left { x.operand } else { x.transpose() } });
-    Checked::new(Formula::Times, Typed::unused(&c), [&a, &repeated], [&c])?.run(call)
+    Checked::new(Formula::Times, TypedScalar::unused(&c), [&a, &repeated], [&c])?.run(call)
 }

@@ -4,28 +4,28 @@ use anyroc_core::error::{Error, ErrorKind};
 use anyroc_core::ops::blas::{Formula, Multiplication, Operand, Substitution};
 
 use super::array::Shaped;
-use super::call::{Call, Scalar, Typed};
+use super::call::{Call, Scalar, TypedScalar};
 use super::checked::Checked;
 use crate::abi::prelude::*;
 
 /// A product's alpha and beta.
 #[derive(Clone, Copy)]
-pub enum Weights {
+pub enum AlphaBeta {
     Both(Scalar, Scalar),
     /// With a beta that the routine implies.
     Alpha(Scalar, f64),
-    Known([Typed; 2]),
+    Known([TypedScalar; 2]),
 }
 
-impl Weights {
+impl AlphaBeta {
     #[inline(always)]
-    fn read(self, call: &Call, has_product: bool, decisive: bool) -> Result<[Typed; 2]> {
+    fn read(self, call: &Call, has_product: bool, needs_value: bool) -> Result<[TypedScalar; 2]> {
         Ok(match self {
             Self::Both(alpha, beta) => {
-                let beta = call.scalar(beta, decisive)?;
-                [if has_product { call.scalar(alpha, decisive)? } else { beta.with(0.0) }, beta]
+                let beta = call.scalar(beta, needs_value)?;
+                [if has_product { call.scalar(alpha, needs_value)? } else { beta.with(0.0) }, beta]
             }
-            Self::Alpha(alpha, beta) => call.scalar(alpha, decisive).map(|alpha| [alpha, alpha.with(beta)])?,
+            Self::Alpha(alpha, beta) => call.scalar(alpha, needs_value).map(|alpha| [alpha, alpha.with(beta)])?,
             Self::Known(known) => known,
         })
     }
@@ -33,12 +33,13 @@ impl Weights {
 
 /// Withdraws a refusal of sizes if the scalars on the device turn out to be 0 and 1, so that nothing is touched.
 #[cold]
-pub fn unless_idle(call: &Call, weights: Weights, error: Error) -> Result<()> {
+pub fn unless_no_op(call: &Call, alpha_beta: AlphaBeta, error: Error) -> Result<()> {
     let may_read = error.kind() == ErrorKind::InvalidSize
         && call.scalars_on_device
         && matches!(call.device.stream_is_capturing(call.stream), Ok(false));
-    let is_idle = may_read && weights.read(call, true, true).is_ok_and(|[alpha, beta]| alpha.is(0.0) && beta.is(1.0));
-    if is_idle { Ok(()) } else { Err(error) }
+    let is_no_op =
+        may_read && alpha_beta.read(call, true, true).is_ok_and(|[alpha, beta]| alpha.is(0.0) && beta.is(1.0));
+    if is_no_op { Ok(()) } else { Err(error) }
 }
 
 pub type Factors = [Shaped<In<c_void>>; 2];
@@ -47,11 +48,11 @@ pub type Factors = [Shaped<In<c_void>>; 2];
 pub fn multiply(
     call: &Call,
     kind: Multiplication,
-    weights: Weights,
+    alpha_beta: AlphaBeta,
     mut ab: Factors,
     c: Shaped<Out<c_void>>,
 ) -> Result<()> {
-    let Some(product) = check(call, kind, weights, &mut ab, &c)? else { return Ok(()) };
+    let Some(product) = check(call, kind, alpha_beta, &mut ab, &c)? else { return Ok(()) };
     product.run(call)
 }
 
@@ -60,15 +61,15 @@ pub fn multiply(
 pub fn check<'a>(
     call: &Call,
     kind: Multiplication,
-    weights: Weights,
+    alpha_beta: AlphaBeta,
     [a, b]: &'a mut Factors,
     c: &'a Shaped<Out<c_void>>,
 ) -> Result<Option<Checked<'a, Multiplication, 2, 1>>> {
     if c.is_empty() {
         return Ok(None);
     }
-    let decisive = c.pointer.is_null() || (!a.is_empty() && (a.pointer.is_null() || b.pointer.is_null()));
-    let [alpha, beta] = weights.read(call, !a.is_empty(), decisive)?;
+    let needs_value = c.pointer.is_null() || (!a.is_empty() && (a.pointer.is_null() || b.pointer.is_null()));
+    let [alpha, beta] = alpha_beta.read(call, !a.is_empty(), needs_value)?;
     if alpha.is(0.0) && beta.is(1.0) {
         return Ok(None);
     }
@@ -78,7 +79,7 @@ pub fn check<'a>(
     }
     Checked::new(kind, [alpha, beta], [a, b], [c])
         .map(Some)
-        .or_else(|error| unless_idle(call, weights, error).map(|()| None))
+        .or_else(|error| unless_no_op(call, alpha_beta, error).map(|()| None))
 }
 
 /// `b = alpha * inverse(a) * b`, where alpha is 1 if it is not given.
@@ -86,7 +87,7 @@ pub fn solve(call: &Call, alpha: Option<Scalar>, a: Shaped<In<c_void>>, b: Shape
     if b.is_empty() {
         return Ok(());
     }
-    let alpha = alpha.map_or(Ok(Typed::unused(&b)[0]), |alpha| call.scalar(alpha, a.pointer.is_null()))?;
+    let alpha = alpha.map_or(Ok(TypedScalar::unused(&b)[0]), |alpha| call.scalar(alpha, a.pointer.is_null()))?;
     match alpha.is(0.0) {
         true => Checked::new(Formula::Sum, [alpha; 2], [&a.unused(); 2], [&b])?.run(call),
         false => Checked::new(Substitution, [alpha, alpha.with(0.0)], [&a], [&b])?.run(call),
@@ -103,6 +104,6 @@ pub fn after_addend(
     if c.pointer.address() == d.pointer.address() {
         return work();
     }
-    Checked::new(Formula::Copy, Typed::unused(&d), [&c, &c.unused()], [&d])?.run(call)?;
+    Checked::new(Formula::Copy, TypedScalar::unused(&d), [&c, &c.unused()], [&d])?.run(call)?;
     work().map_err(Error::after_output)
 }

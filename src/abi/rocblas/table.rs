@@ -3,7 +3,7 @@
 //! A family's exports all call one function, with an argument for each [`Parameter`] that the family lists.
 
 use crate::Access::{Read, Write};
-use crate::Form::{Listed, Plain, Strided};
+use crate::Form::{Plain, PointerArray, Strided};
 use crate::Parameter::{Band, BatchCount, Fixed, Operand, Scalar, Setting, Size, Type, Unused};
 use crate::Role::{Argument, Element, Factor, Index, Output, Own, Real};
 use crate::Step::{Increment, Leading, Named, Without};
@@ -137,7 +137,7 @@ pub const FAMILIES: &[Family] = &[
     Family::new("gemv", FOUR, "gemv", &[TRANS, M, N, ALPHA, A, X, BETA, Y_OUT, BATCH],
         "`y = alpha * op(A) * x + beta * y`, where `A` is stored with `m` rows and `n` columns."),
     Family::new("gemv", MIXED, "gemv", &[TRANS, M, N, ALPHA, A, X, BETA, Y_OUT, BATCH],
-        "`y = alpha * op(A) * x + beta * y`, summed in floats.").only(&[Listed, Strided]),
+        "`y = alpha * op(A) * x + beta * y`, summed in floats.").only(&[PointerArray, Strided]),
     Family::new("gbmv", FOUR, "gbmv", &[TRANS, M, N, Size("kl"), Size("ku"), ALPHA, A, X, BETA, Y_OUT, BATCH],
         "`y = alpha * op(A) * x + beta * y` for a band of `kl` diagonals below the main one and `ku` above."),
     Family::new("symv", FOUR, "symv", &[SYMMETRIC, UPLO, N, FULL, ALPHA, A, X, BETA, Y_OUT, BATCH],

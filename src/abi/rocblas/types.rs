@@ -3,7 +3,7 @@
 use anyroc_core::error::ErrorKind;
 use anyroc_core::tensor::DataType;
 
-use crate::abi::guard::{Status, lasting_text};
+use crate::abi::guard::{Status, intern};
 use crate::abi::prelude::*;
 
 pub type rocblas_int = i32;
@@ -72,7 +72,7 @@ impl Status for rocblas_status {
 /// The name of a status. The text is never freed.
 #[unsafe(no_mangle)]
 pub extern "C" fn anyroc_rocblas_status_to_string(status: Enum<rocblas_status>) -> *const c_char {
-    status.known().map_or(c"<undefined rocblas_status value>".as_ptr(), |status| lasting_text(&format!("{status:?}")))
+    status.known().map_or(c"<undefined rocblas_status value>".as_ptr(), |status| intern(&format!("{status:?}")))
 }
 
 /// What `op()` does to a stored, column-major matrix.

@@ -6,13 +6,13 @@ use super::handle::rocblas_handle;
 use super::types::rocblas_status;
 use crate::abi::guard::{Export, Status, export_of, guard_as};
 use crate::abi::prelude::*;
-use crate::handles::{BlasContext, BlasLoan, Object};
+use crate::handles::{BlasAllocation, BlasContext, Object};
 
-/// Each part of a loan starts at a multiple of this.
+/// Each part of an allocation starts at a multiple of this.
 const PART_ALIGNMENT: usize = 64;
 
 /// cbindgen:ignore
-type Loan = Token<BlasLoan>;
+type Allocation = Token<BlasAllocation>;
 
 /// Until `rocblas_stop_device_memory_size_query`, routines on the handle do nothing and answer
 /// `rocblas_status_size_unchanged`.
@@ -114,8 +114,8 @@ fn note_sizes(export: Export, handle: rocblas_handle, count: usize, sizes: &[usi
     })?
 }
 
-fn lend(handle: rocblas_handle, res: Out<Loan>, count: usize, sizes: &[usize]) -> Result<()> {
-    let (device, place) = (handle.get()?.device, res.place("res")?);
+fn lend(handle: rocblas_handle, res: Out<Allocation>, count: usize, sizes: &[usize]) -> Result<()> {
+    let (device, place) = (handle.get()?.device, res.checked("res")?);
     let (sizes, total) = part_sizes(at_least(1, "count", count)?, sizes)?;
     let block = if total > 0 { device.allocate(MemoryKind::Device, total)? } else { 0 };
     let mut end = block;
@@ -123,29 +123,29 @@ fn lend(handle: rocblas_handle, res: Out<Loan>, count: usize, sizes: &[usize]) -
         end += size;
         if size > 0 { end - size } else { 0 }
     });
-    let loan = BlasLoan { device, block, parts: parts.collect() };
-    Token::create(loan.clone()).map(|token| place.set(token)).inspect_err(|_| drop(release(&loan)))
+    let allocation = BlasAllocation { device, block, parts: parts.collect() };
+    Token::create(allocation.clone()).map(|token| place.set(token)).inspect_err(|_| drop(release(&allocation)))
 }
 
-fn release(loan: &BlasLoan) -> Result<()> {
-    // SAFETY: the loan's token is gone, so the caller has no more claim on the block.
-    if loan.block == 0 { Ok(()) } else { unsafe { loan.device.free(loan.block) } }
+fn release(allocation: &BlasAllocation) -> Result<()> {
+    // SAFETY: the allocation's token is gone, so the caller has no more claim on the block.
+    if allocation.block == 0 { Ok(()) } else { unsafe { allocation.device.free(allocation.block) } }
 }
 
-/// ROCm answers a bad loan as it does a bad pointer.
+/// ROCm answers a bad allocation as it does a bad pointer.
 fn as_pointer_error(error: anyroc_core::error::Error) -> anyroc_core::error::Error {
     error!(InvalidPointer, "{error}")
 }
 
-fn part(loan: Loan, index: Option<usize>, res: Out<usize>) -> Result<()> {
-    let parts = loan.get("ptr").map_err(as_pointer_error)?.parts;
+fn part(allocation: Allocation, index: Option<usize>, res: Out<usize>) -> Result<()> {
+    let parts = allocation.get("ptr").map_err(as_pointer_error)?.parts;
     let address = index.or((parts.len() == 1).then_some(0)).and_then(|index| parts.get(index));
-    res.write("res", *address.ok_or_else(|| error!(InvalidPointer, "the loan has {} parts", parts.len()))?)
+    res.write("res", *address.ok_or_else(|| error!(InvalidPointer, "the allocation has {} parts", parts.len()))?)
 }
 
 /// `header.in` declares these, since two are variadic. Stable Rust cannot define such a function, but on x86-64 and
 /// AArch64 Linux variadic integers travel just as named ones do. So they name 16, and use the first `count`.
-macro_rules! loan_exports {
+macro_rules! allocation_exports {
     ($($size:ident)*) => {
         #[unsafe(no_mangle)]
         pub extern "C" fn anyroc_rocblas_set_optimal_device_memory_size_impl(
@@ -160,7 +160,7 @@ macro_rules! loan_exports {
         #[unsafe(no_mangle)]
         pub extern "C" fn anyroc_rocblas_device_malloc_alloc(
             handle: rocblas_handle,
-            res: Out<Loan>,
+            res: Out<Allocation>,
             count: usize,
             $($size: usize),*
         ) -> rocblas_status {
@@ -168,28 +168,28 @@ macro_rules! loan_exports {
         }
 
         #[unsafe(no_mangle)]
-        pub extern "C" fn anyroc_rocblas_device_malloc_success(ptr: Loan) -> bool {
+        pub extern "C" fn anyroc_rocblas_device_malloc_success(ptr: Allocation) -> bool {
             ptr.get("ptr").is_ok()
         }
 
         #[unsafe(no_mangle)]
-        pub extern "C" fn anyroc_rocblas_device_malloc_ptr(ptr: Loan, res: Out<usize>) -> rocblas_status {
+        pub extern "C" fn anyroc_rocblas_device_malloc_ptr(ptr: Allocation, res: Out<usize>) -> rocblas_status {
             guard(|| part(ptr, None, res))
         }
 
         #[unsafe(no_mangle)]
-        pub extern "C" fn anyroc_rocblas_device_malloc_get(ptr: Loan, index: usize, res: Out<usize>) -> rocblas_status {
+        pub extern "C" fn anyroc_rocblas_device_malloc_get(ptr: Allocation, index: usize, res: Out<usize>) -> rocblas_status {
             guard(|| part(ptr, Some(index), res))
         }
 
         #[unsafe(no_mangle)]
-        pub extern "C" fn anyroc_rocblas_device_malloc_free(ptr: Loan) -> rocblas_status {
+        pub extern "C" fn anyroc_rocblas_device_malloc_free(ptr: Allocation) -> rocblas_status {
             guard_release(|| match ptr.bits() {
                 0 => Ok(()),
-                token => release(&BlasLoan::table().remove(token, "ptr").map_err(as_pointer_error)?),
+                token => release(&BlasAllocation::table().remove(token, "ptr").map_err(as_pointer_error)?),
             })
         }
     };
 }
 
-loan_exports!(s0 s1 s2 s3 s4 s5 s6 s7 s8 s9 s10 s11 s12 s13 s14 s15);
+allocation_exports!(s0 s1 s2 s3 s4 s5 s6 s7 s8 s9 s10 s11 s12 s13 s14 s15);

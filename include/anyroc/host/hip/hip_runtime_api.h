@@ -940,7 +940,7 @@ hipError_t anyroc_hipLaunchKernel(const void *function_address,
 // One figure about a kernel, as its vendor counts it.
 hipError_t anyroc_hipFuncGetAttribute(int *value, hipFunction_attribute attrib, hipFunction_t hfunc);
 
-// How many blocks of this size one processor runs at a time.
+// How many blocks of this size one SM or compute unit runs at a time.
 hipError_t anyroc_hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(int *numBlocks,
                                                                      hipFunction_t f,
                                                                      int blockSize,

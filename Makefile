@@ -49,7 +49,7 @@ cargo:
 	@mkdir -p $(TARGET)
 	$(CARGO) build --release --lib --bins $(CARGO_TARGETS) --message-format=json-render-diagnostics > $(TARGET)/artifacts.json
 
-include packaging/dist.mk
+include mk/dist.mk
 
 # The rules for the C and C++ programs of folder $(1), built in $(2). Each finds the library in a bundle or in dist/.
 define program_rules
@@ -62,7 +62,7 @@ $(2)/%: $(1)/%.cpp $$(wildcard $(1)/*.h) $$(HEADERS) | $$(LIBRARY)
 endef
 $(eval $(call program_rules,examples-c,$(TARGET)/examples-c))
 $(eval $(call program_rules,tests/c,$(TARGET)/tests-c))
-$(eval $(call program_rules,tests/bundle,$(TARGET)/tests-c))
+$(eval $(call program_rules,tests/packaging/bundle,$(TARGET)/tests-c))
 
 # The C tests are also built for each sanitizer.
 builds_of = $(foreach folder,$(TARGET) $(TARGET)/asan $(TARGET)/tsan,$(addprefix $(folder)/tests-c/,$(1)))
@@ -77,11 +77,11 @@ run: all $(TARGET)/examples-c/quickstart
 
 test-bundle: CARGO_TARGETS := --tests
 test-bundle: all $(EXAMPLES) $(C_TESTS) $(TARGET)/tests-c/probe
-	@tests/bundle/pack $(BUNDLE) $(TARGET) $(C_TESTS) $(TARGET)/examples-c/quickstart
+	@tests/packaging/bundle/pack $(BUNDLE) $(TARGET) $(C_TESTS) $(TARGET)/examples-c/quickstart
 
 test: test-bundle
-	@tests/exports $(LIBRARY)
-	@tests/interface/check
+	@tests/conformance/exports $(LIBRARY)
+	@tests/conformance/interface/check
 	@$(BUNDLE)/run $(TARGET)/tests-source/*
 
 check-large: all $(TARGET)/tests-c/large_sizes
@@ -90,7 +90,7 @@ check-large: all $(TARGET)/tests-c/large_sizes
 headers:
 	ANYROC_WRITE_HEADERS=1 $(CARGO) test --release --test headers
 	scripts/function-list > docs/functions.md
-	@tests/interface/check --add
+	@tests/conformance/interface/check --add
 
 lint:
 	$(CARGO) fmt --all --check
@@ -98,11 +98,8 @@ lint:
 	$(CC) -std=c99 -pedantic $(STRICT) -fsyntax-only -x c $(HEADERS)
 	$(CXX) -std=c++11 -pedantic $(STRICT) -fsyntax-only -x c++ $(HEADERS)
 
-include fuzz/fuzz.mk tests/interface/check.mk tests/emulator/check.mk tests/kernels/check.mk tests/rocm/check.mk
-include tests/blas/check.mk tests/checkers.mk tests/aarch64.mk
-
 clean:
 	$(CARGO) clean
 	rm -rf dist
 
-include examples-c/networks.mk benches/bench.mk tests/dropin/check.mk
+include mk/examples.mk mk/conformance.mk mk/gpu.mk mk/checkers.mk

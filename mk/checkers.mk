@@ -1,7 +1,7 @@
 # make check-valgrind: the C tests on the CPU under Memcheck, with leaks as errors. VALGRIND_TESTS picks some.
 # make check-asan, make check-tsan: the same tests and the solver harness under AddressSanitizer or ThreadSanitizer.
 #   SANITIZED_TESTS picks some. They need clang with its run-time libraries, and `rustup component add rust-src`.
-# make check-sanitizer: see tests/bundle/sanitize.
+# make check-sanitizer: see tests/packaging/bundle/sanitize.
 
 # Those left out are too large, replace malloc, or measure memory or threads, which a checker changes.
 CHECKED_TESTS := $(filter-out cpu_resources flat_memory large_sizes out_of_memory,$(notdir $(C_TESTS)))
@@ -18,7 +18,7 @@ SANITIZED_HARNESS := --quiet --test-threads=1 --skip any_stray_write
 
 # Valgrind has no AVX-512, and runs one thread at a time.
 VALGRIND := ANYROC_BACKEND=cpu ANYROC_CPU_LEVEL=avx2 ANYROC_TEST_CASES=0.02 ANYROC_TEST_UNDER_VALGRIND=1 \
-	valgrind --quiet --error-exitcode=9 --fair-sched=yes --suppressions=tests/valgrind.supp \
+	valgrind --quiet --error-exitcode=9 --fair-sched=yes --suppressions=tests/c/valgrind.supp \
 	--leak-check=full --show-leak-kinds=definite --errors-for-leak-kinds=definite
 
 check-valgrind: $(addprefix valgrind-,$(VALGRIND_TESTS))
@@ -68,3 +68,48 @@ $(eval $(call sanitizer_rules,tsan,thread,$(TARGET)/tsan))
 
 check-sanitizer: test-bundle
 	$(BUNDLE)/sanitize
+
+# make fuzz: runs each coverage-guided fuzzer on the CPU back end. It needs clang with libFuzzer.
+
+FUZZ := $(abspath $(TARGET))/fuzz
+FUZZ_SECONDS ?= 600
+FUZZERS := fuzz-calls fuzz-cache fuzz-command-lines
+FUZZ_LIBRARY = $(FUZZ)/$(HOST_TRIPLE)/debug
+COVERAGE := -Cpasses=sancov-module $(addprefix -Cllvm-args=-sanitizer-coverage-,level=3 inline-8bit-counters pc-table)
+
+.PHONY: fuzz $(FUZZERS) $(FUZZ)/fuzzer
+
+fuzz: $(FUZZERS)
+
+$(FUZZ)/fuzzer: $(TARGET)/tests-c/interface.inc
+	cp Cargo.lock fuzz
+	RUSTFLAGS='$(COVERAGE)' $(CARGO) build --manifest-path fuzz/Cargo.toml --target-dir $(FUZZ) --target $(HOST_TRIPLE)
+	ln -sf libanyroc_fuzz.so $(FUZZ_LIBRARY)/libanyroc.so.0
+	clang++ -std=c++17 -O1 $(STRICT) -I$(<D) -fsanitize=fuzzer fuzz/driver.cpp -o $@ \
+		-L$(FUZZ_LIBRARY) -lanyroc_fuzz -ldl -Wl,-rpath,$(FUZZ_LIBRARY)
+
+# The entropic schedule searches a list of the rare features for each one that an input has. With tens of thousands
+# an input, that takes twenty times as long as the calls.
+FUZZ_FLAGS := -entropic=0 -print_funcs=0 -max_len=512 -len_control=0 -timeout=20
+
+# A folder here with a target's name holds its seeds and its finds.
+fuzz-command-lines: FUZZ_FLAGS += -close_fd_mask=3
+$(FUZZERS): fuzz-%: $(FUZZ)/fuzzer
+	mkdir -p $(FUZZ)/$*/corpus $(FUZZ)/$*/scratch
+	ANYROC_FUZZ=$* ANYROC_BACKEND=cpu ANYROC_NUM_THREADS=1 ANYROC_CACHE_DIR=$(FUZZ)/$*/scratch $< $(FUZZ_FLAGS) \
+		-max_total_time=$(FUZZ_SECONDS) -artifact_prefix=$(FUZZ)/$*/ $(FUZZ)/$*/corpus $(wildcard fuzz/$*)
+
+# make check-aarch64: cross-builds the solver tests and runs a sample of each suite on NEON, under qemu-user. On Debian
+# it needs the packages gcc-aarch64-linux-gnu and qemu-user, and `rustup target add aarch64-unknown-linux-gnu`.
+
+AARCH64_CC ?= aarch64-linux-gnu-gcc
+AARCH64_RUNNER ?= qemu-aarch64 -L /usr/aarch64-linux-gnu
+AARCH64_CASES ?= 0.05
+
+.PHONY: check-aarch64
+
+check-aarch64:
+	CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=$(AARCH64_CC) \
+		CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER="$(AARCH64_RUNNER)" \
+		ANYROC_BACKEND=cpu ANYROC_TEST_CASES=$(AARCH64_CASES) \
+		$(CARGO) test --release --target aarch64-unknown-linux-gnu --test solvers -- --quiet

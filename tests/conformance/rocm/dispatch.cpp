@@ -7,8 +7,8 @@
 #include <functional>
 #include <tuple>
 
-#include "../c/check.h"
-#include "double/records.h"
+#include "../../c/check.h"
+#include "../../fakes/hip/records.h"
 
 using hip_double::Record;
 using hip_double::take_records;

@@ -3,7 +3,7 @@
 
     rocblas_test.py ROCM_DIR libanyroc.so [--only REGEX] [--skip PATTERNS] [--sample N] [--logs DIR]
 
-ROCM_DIR comes from `tests/rocm/get-rocm ROCM_DIR --rocblas-tests`. ANYROC_BACKEND picks the back end. A function that
+ROCM_DIR comes from `tests/conformance/rocm/get-rocm ROCM_DIR --rocblas-tests`. ANYROC_BACKEND picks the back end. A function that
 the library does not export answers "not implemented", so its tests fail. Left out: tests of rocBLAS's
 private C++ interface, tests that launch the test program's own AMD kernels, and graph capture.
 """

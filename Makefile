@@ -1,5 +1,5 @@
 # make              lays out a relocatable dist/
-# make install      copies it to $(DESTDIR)$(PREFIX)
+# make install      copies it to $(DESTDIR)$(PREFIX), and make uninstall removes it
 # make package      packs it as target/anyroc-VERSION-ARCH-linux.tar.gz
 # make run          builds and runs the quickstart
 # make test         runs every test on every back end present, or on the one that ANYROC_BACKEND names

@@ -7,7 +7,7 @@ SONAMES := libamdhip64.so.6 libamdhip64.so.7 libhiprtc.so.6 libhiprtc.so.7 libro
 NEWEST := $(filter-out %.6 %.4,$(SONAMES))
 ROCM_PACKAGES := hip hiprtc rocblas miopen
 ROCM_HEADERS := $(filter-out anyroc.h,$(patsubst host/%,%,$(HEADERS:include/anyroc/%=%)))
-MANUAL := README.md $(wildcard docs/*.md docs/*.svg examples-c/*.c examples-c/support/*) \
+MANUAL := README.md CHANGELOG.md CONTRIBUTING.md $(wildcard docs/*.md docs/*.svg examples-c/*.c examples-c/support/*) \
 	$(shell find examples \( -name target -o -name build -o -name __pycache__ \) -prune -o -type f -print)
 
 DIST := $(LIBRARY) dist/bin/anyroc $(addprefix dist/,$(HEADERS)) \
@@ -19,13 +19,26 @@ DIST := $(LIBRARY) dist/bin/anyroc $(addprefix dist/,$(HEADERS)) \
 	$(addprefix $(ROCM)/bin/,hipcc hipconfig) $(ROCM)/lib/cmake/anyroc-rocm.cmake \
 	$(foreach name,$(ROCM_PACKAGES),$(addprefix $(ROCM)/lib/cmake/$(name)/$(name)-config,.cmake -version.cmake))
 
-.PHONY: install package
+# The list of installed files, relative to the prefix. An upgrade adds to it, so it also names what older versions left.
+MANIFEST := share/anyroc/manifest
+
+.PHONY: install uninstall package
 
 all: $(DIST)
 
 install: all
 	mkdir -p "$(DESTDIR)$(PREFIX)"
 	cp -RP --remove-destination dist/. "$(DESTDIR)$(PREFIX)"
+	find dist ! -type d -printf '%P\n' >> "$(DESTDIR)$(PREFIX)/$(MANIFEST)"
+	cd "$(DESTDIR)$(PREFIX)" && sort -u -o $(MANIFEST) $(MANIFEST)
+
+# Folders that other packages share, such as bin/, stay even if they are empty.
+uninstall:
+	@test -f "$(DESTDIR)$(PREFIX)/$(MANIFEST)" || { echo "anyroc is not installed in $(DESTDIR)$(PREFIX)" >&2; exit 1; }
+	cd "$(DESTDIR)$(PREFIX)" && xargs -d '\n' rm -f -- < $(MANIFEST) && rm $(MANIFEST)
+	cd "$(DESTDIR)$(PREFIX)" && for folder in include lib lib/cmake share; do \
+		test ! -d $$folder/anyroc || find $$folder/anyroc -type d -empty -delete || exit; \
+	done
 
 package: all
 	tar -czf $(TARGET)/$(PACKAGE).tar.gz --owner=0 --group=0 --transform 's,^dist,$(PACKAGE),S' dist

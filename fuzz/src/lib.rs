@@ -1,7 +1,10 @@
 //! The fuzz targets that need Rust. The library's exports pass through, for the one that `driver.cpp` holds.
 
-use anyroc_core::{config, log};
-use anyroc_core::config;
+use std::fs;
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
+
+use anyroc_core::config::CONFIG;
 use clap::Parser;
 
 type Outcome = Result<std::process::ExitCode, Box<dyn std::error::Error>>;
@@ -11,10 +14,8 @@ mod bench;
 #[path = "../../crates/gpu/src/jit/cache.rs"]
 mod cache;
 
-
-
 fn scratch() -> PathBuf {
-    config::CONFIG.cache_dir.clone().expect("ANYROC_CACHE_DIR is set")
+    CONFIG.cache_dir.clone().expect("ANYROC_CACHE_DIR is set")
 }
 
 /// Writes an entry and edits its file as the bytes say. A read must give nothing unless the file is a whole entry.
@@ -32,12 +33,12 @@ pub unsafe extern "C" fn fuzz_cache(bytes: *const u8, size: usize) {
     let path = fs::read_dir(scratch().join("kernels")).unwrap().next().unwrap().unwrap().path();
     let whole = fs::read(&path).unwrap();
     let mut file = whole.clone();
-    for &[kind, place, byte] in edits.as_chunks().0 {
-        let place = usize::from(place) % (file.len() + 1);
+    for &[kind, position, byte] in edits.as_chunks().0 {
+        let position = usize::from(position) % (file.len() + 1);
         match kind % 4 {
-            0 => file.truncate(place),
-            1 => file.insert(place, byte),
-            2 => file.iter_mut().skip(place).take(1).for_each(|old| *old ^= byte),
+            0 => file.truncate(position),
+            1 => file.insert(position, byte),
+            2 => file.iter_mut().skip(position).take(1).for_each(|old| *old ^= byte),
             _ => file = edits.into(),
         }
     }

@@ -18,7 +18,8 @@
 # make check-netlib  runs netlib's BLAS testers, which it downloads
 # make check-rocblas  runs AMD's rocblas-test, which it downloads
 # make headers      writes include/ and docs/functions.md from src/abi
-# make lint         checks formatting, clippy's lints, and the headers as strict C and C++
+# make lint         checks formatting, clippy, rustdoc, the fuzz crate, the headers, and that each kernel parses alone
+# make format-kernels  runs clang-format on the kernels
 
 PREFIX ?= /usr/local
 CARGO ?= cargo
@@ -39,7 +40,7 @@ programs = $(basename $(notdir $(wildcard $(1)/*.c $(1)/*.cpp)))
 EXAMPLES := $(addprefix $(TARGET)/examples-c/,$(call programs,examples-c))
 C_TESTS := $(addprefix $(TARGET)/tests-c/,$(call programs,tests/c))
 
-.PHONY: all run examples test test-bundle check-large headers lint clean cargo
+.PHONY: all run examples test test-bundle check-large headers clean cargo
 .DELETE_ON_ERROR:
 
 all:
@@ -92,14 +93,8 @@ headers:
 	scripts/function-list > docs/functions.md
 	@tests/conformance/interface/check --add
 
-lint:
-	$(CARGO) fmt --all --check
-	$(CARGO) clippy --release --all-targets -- -D warnings
-	$(CC) -std=c99 -pedantic $(STRICT) -fsyntax-only -x c $(HEADERS)
-	$(CXX) -std=c++11 -pedantic $(STRICT) -fsyntax-only -x c++ $(HEADERS)
-
 clean:
 	$(CARGO) clean
 	rm -rf dist
 
-include mk/examples.mk mk/conformance.mk mk/gpu.mk mk/checkers.mk
+include mk/examples.mk mk/conformance.mk mk/gpu.mk mk/checkers.mk mk/lint.mk

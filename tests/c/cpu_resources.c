@@ -110,7 +110,7 @@ static void one_pinned_thread_does_not_shrink_the_pool(void) { check_pool_is_unb
 static void work_under_openmp(void) {
     setenv("OMP_PROC_BIND", "true", 1);
     if (!dlopen("libgomp.so.1", RTLD_NOW | RTLD_LOCAL)) {
-        puts("skipped: OpenMP's binding, which needs libgomp");
+        puts("skipped for want of libgomp: OpenMP's binding");
         exit(0);
     }
     work_for_many_threads();

@@ -47,7 +47,7 @@ fn dist() -> Option<PathBuf> {
     let is_there = dist.join("bin/anyroc").exists();
     if !is_there {
         // Straight to stderr, since the test harness hides what a passing test prints.
-        std::io::stderr().write_all(b"skipped: a test that needs dist/; run make first\n").unwrap();
+        std::io::stderr().write_all(b"skipped for want of dist/: a test of the tool; run make first\n").unwrap();
     }
     is_there.then_some(dist)
 }

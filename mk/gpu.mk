@@ -1,9 +1,12 @@
-# make check-emulator: runs the tests on the emulated GPU, as a card with waves of 64 and as a Hopper chip.
+# make check-emulator: runs the tests on the emulated GPU, as a card with waves of 64 and as a Hopper chip. Every
+# solver of ours must take a case on one of the two.
 
 EMULATOR := $(abspath $(TARGET))/emulator
 EMULATED_CASES ?= 0.05
 EMULATED := ANYROC_BACKEND=cuda ANYROC_CUDA_PATH=$(EMULATOR) ANYROC_CACHE_DIR=$(EMULATOR)/cache \
 	ANYROC_SKIP_SOLVERS=cudnn,cublas ANYROC_TEST_CASES=$(EMULATED_CASES)
+EMULATED_SOLVERS := $(BUNDLE)/each/solvers --quiet --show-output
+HOPPER_TESTS := convolution::f convolution::backward_weights_f convolution::one_tap convolution::strided gemm::f16
 
 .PHONY: check-emulator
 
@@ -15,8 +18,9 @@ $(EMULATOR)/libcuda.so.1: $(wildcard tests/fakes/emulator/*.cpp tests/fakes/emul
 	ln -sf $(@F) $(@D)/libnvrtc.so.13
 
 check-emulator: test-bundle $(EMULATOR)/libcuda.so.1
-	$(EMULATED) EMULATOR_WAVE=64 $(BUNDLE)/each/solvers --quiet
-	$(EMULATED) EMULATOR_CAPABILITY=90 $(BUNDLE)/each/solvers --quiet convolution::f convolution::backward_weights_f gemm::f16
+	$(EMULATED) EMULATOR_WAVE=64 $(EMULATED_SOLVERS) > $(EMULATOR)/wave64.log 2>&1 || { cat $(EMULATOR)/wave64.log; exit 1; }
+	$(EMULATED) EMULATOR_CAPABILITY=90 $(EMULATED_SOLVERS) $(HOPPER_TESTS) > $(EMULATOR)/hopper.log 2>&1 || { cat $(EMULATOR)/hopper.log; exit 1; }
+	awk -f tests/fakes/emulator/coverage.awk $(EMULATOR)/wave64.log $(EMULATOR)/hopper.log
 	$(EMULATED) EMULATOR_CAPABILITY=90 $(BUNDLE)/each/gemm_extremes
 	for test in hip_runtime hip_host_work hip_capture capture_refusals hip_modules graph_replay extents every_export fuzz_finds; do $(EMULATED) $(BUNDLE)/each/$$test || exit; done
 	for test in graph_replay managed_memory; do $(EMULATED) EMULATOR_LIMITED=1 $(BUNDLE)/each/$$test || exit; done

@@ -24,6 +24,11 @@ fn one_tap_case(random: &mut Random, data_type: DataType) -> Case<FusedConvoluti
     case_of(random, shape, false)
 }
 
+fn small_nchw_case(random: &mut Random) -> Case<FusedConvolution> {
+    let shape = Shape::small_nchw(random, F16, 1);
+    case_of(random, shape, false)
+}
+
 fn case_of(random: &mut Random, shape: Shape, wild: bool) -> Case<FusedConvolution> {
     let data_type = shape.tensors[2].data_type;
     let [x, w, y] = shape.tensors;
@@ -94,5 +99,6 @@ crate::suite! {
     fused_f64: 10, |random| case(random, F64);
     fused_f16: 30, |random| case(random, F16);
     fused_one_tap_f16: 20, |random| one_tap_case(random, F16);
+    fused_nchw_f16: 4, small_nchw_case;
     fused_bf16: 15, |random| case(random, Bf16);
 }

@@ -75,6 +75,11 @@ fn large_filter_case(random: &mut Random, data_type: DataType) -> Case<Convoluti
     case_of(random, shape, BackwardData)
 }
 
+fn strided_nchw_case(random: &mut Random) -> Case<Convolution> {
+    let shape = Shape::small_nchw(random, F32, 2);
+    case_of(random, shape, BackwardData)
+}
+
 fn correlated_case(random: &mut Random) -> Case<Convolution> {
     let direction = random.pick(&[Forward, BackwardData]);
     let [image, _, output] = roles(direction, false);
@@ -166,6 +171,7 @@ crate::suite! {
     backward_data_bf16: 30, |random| case(random, BackwardData, [Bf16; 2]);
     backward_weights_f32: 130, |random| case(random, BackwardWeights, [F32; 2]);
     square_filter_weights_f32: 16, square_filter_case;
+    strided_nchw_f32: 4, strided_nchw_case;
     correlated_f32: 40, correlated_case;
     large_filter_f32: 24, |random| large_filter_case(random, F32);
     large_filter_f16: 8, |random| large_filter_case(random, F16);

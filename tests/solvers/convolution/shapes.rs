@@ -75,6 +75,14 @@ impl Shape {
         Self::from_sketches(random, three_by_three_sketch, [DataType::F32; 3], output, false, false)
     }
 
+    /// A small 3×3 layer in NCHW. It is fixed, so that even a run of one case reaches the solvers that need such a layer.
+    pub fn small_nchw(random: &mut Random, data_type: DataType, stride: usize) -> Self {
+        let extent = Extent { image: 12, taps: 3, window: Window { pad: 1, stride, ..Window::default() } };
+        let sketch = Sketch { extents: vec![extent; 2], batch: 2, groups: 1, channels: [16, 32] };
+        let (geometry, lens) = sketch.complete(random, false);
+        Self { geometry, tensors: lens.map(|lens| Tensor::new(data_type, Layout::packed(&lens).unwrap())) }
+    }
+
     /// Data gradients whose taps, rather than channels, can fill a register.
     pub fn with_large_filter(random: &mut Random, data_type: DataType) -> Self {
         let wild = random.one_in(3);

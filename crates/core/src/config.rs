@@ -8,7 +8,7 @@ pub struct Config {
     pub backend: Option<String>,
     /// `ANYROC_LOG`, or else one of ROCm's switches for its logs: print each call and each choice of solver.
     pub log: bool,
-    /// `ANYROC_SKIP_SOLVERS`: comma-separated beginnings of solver names to leave out.
+    /// `ANYROC_SKIP_SOLVERS`: comma-separated prefixes of solver names to leave out.
     pub skipped_solvers: Vec<String>,
 
     /// `ANYROC_NUM_THREADS`: the size of the CPU pool, the caller included.
@@ -18,13 +18,14 @@ pub struct Config {
     /// `ANYROC_CPU_LEVEL`: the widest instruction set to use.
     pub cpu_level: Option<String>,
 
-    /// `ANYROC_SPLIT_F32`, unless 0: f32 products may run on matrix units, in parts that keep f32 accuracy.
+    /// `ANYROC_SPLIT_F32`, unless 0: f32 products may run on tensor cores, as three bf16 parts (bf16x3).
     pub splits_f32: bool,
     /// `ANYROC_CACHE_DIR`, or the user's cache folder: where compiled kernels and search results are kept.
     pub cache_dir: Option<PathBuf>,
     /// `ANYROC_CUDA_PATH`, then `CUDA_PATH` and `CUDA_HOME`: where to look for NVIDIA's libraries.
     pub cuda_roots: Vec<PathBuf>,
-    /// `VIRTUAL_ENV`, `CONDA_PREFIX` and the folders above those on `PATH`: where pip may have put a vendor's libraries.
+    /// `VIRTUAL_ENV`, `CONDA_PREFIX` and the folders above those on `PATH`: where pip may have put a vendor's
+    /// libraries.
     pub python_prefixes: Vec<PathBuf>,
     /// `ANYROC_ROCM_PATH`, then `ROCM_PATH`: where to look for AMD's libraries.
     pub rocm_roots: Vec<PathBuf>,

@@ -35,7 +35,7 @@ pub fn call(line: &str, work: &dyn Fn() -> Result<()>) -> Result<()> {
     work()
 }
 
-/// The operations that a solver hands its work to are not the program's calls.
+/// Whether a logged call is running. Its nested operations are not the program's calls, and are not logged.
 pub fn is_within_call() -> bool {
     IS_WITHIN_CALL.get()
 }

@@ -11,7 +11,6 @@ use anyroc_core::error::{ErrorKind, Result};
 use anyroc_core::ops::blas::Gemm;
 use anyroc_core::ops::convolution::Convolution;
 use anyroc_core::solver::Listed;
-use anyroc_cpu;
 use anyroc_gpu::vendor::Finding;
 
 use crate::Outcome;
@@ -25,7 +24,7 @@ pub fn main() -> Outcome {
             writeln!(out, "Programs run on {}, as ANYROC_BACKEND says.", backend.name())?
         }
         Ok(backend) => writeln!(out, "Programs run on {}. ANYROC_BACKEND chooses another.", backend.name())?,
-        Err(error) => writeln!(out, "Programs cannot run: {error}. Unset it, or mend that back end.")?,
+        Err(error) => writeln!(out, "Programs cannot run: {error}. Unset it, or fix that back end.")?,
     }
 
     for &(name, start) in backend::BACKENDS {
@@ -45,10 +44,10 @@ pub fn main() -> Outcome {
                 }
             }
         }
-        // Without the first library, the absence of the others is no news.
+        // Without the first library, the others' absence is not worth reporting.
         let has_first = libraries.first().is_some_and(|first| first.found.is_ok());
-        let is_news = |(at, library): &(usize, Finding)| *at == 0 || has_first || library.found.is_ok();
-        for (_, Finding { name, found, advice }) in libraries.into_iter().enumerate().filter(is_news) {
+        let is_reported = |(at, library): &(usize, Finding)| *at == 0 || has_first || library.found.is_ok();
+        for (_, Finding { name, found, advice }) in libraries.into_iter().enumerate().filter(is_reported) {
             match found {
                 Ok((file, version)) => writeln!(out, "  {name:<10}{version}, {}", file.display())?,
                 Err(error) => writeln!(out, "  {name:<10}{error}\n{:12}{advice}", "")?,
@@ -74,7 +73,7 @@ pub fn main() -> Outcome {
 /// For a back end whose first library is there.
 fn advice_on_driver(backend: &str, error: ErrorKind) -> &'static str {
     match (backend, error) {
-        (_, ErrorKind::Unsupported) => "Mend that, or what the libraries below lack.",
+        (_, ErrorKind::Unsupported) => "Fix that, or what the libraries below lack.",
         ("rocm", _) => {
             "If there is an AMD GPU, see that rocminfo lists it, that /dev/kfd exists and that HIP_VISIBLE_DEVICES does not hide it."
         }
@@ -91,17 +90,17 @@ fn describe(backend: &'static dyn Backend, ordinal: usize) -> Result<String> {
     let gibibytes = device.memory_bytes as f64 / f64::from(1 << 30);
     let mut text = format!("{} ({}, {size}, {gibibytes:.0} GiB)", device.name, device.architecture);
 
-    let (device, mut idle) = (backend.device(ordinal)?, BTreeMap::<_, Vec<_>>::new());
-    for (solver, reason) in idle_solvers::<Convolution>(device).chain(idle_solvers::<Gemm>(device)) {
-        idle.entry(reason).or_default().push(solver);
+    let (device, mut unavailable) = (backend.device(ordinal)?, BTreeMap::<_, Vec<_>>::new());
+    for (solver, reason) in unavailable_solvers::<Convolution>(device).chain(unavailable_solvers::<Gemm>(device)) {
+        unavailable.entry(reason).or_default().push(solver);
     }
-    for (reason, solvers) in idle {
+    for (reason, solvers) in unavailable {
         text += &format!("\n{:12}without {}: {reason}", "", solvers.join(", "));
     }
     Ok(text)
 }
 
-fn idle_solvers<Op: Listed>(device: &'static dyn Device) -> impl Iterator<Item = (&'static str, String)> {
+fn unavailable_solvers<Op: Listed>(device: &'static dyn Device) -> impl Iterator<Item = (&'static str, String)> {
     let entries = device.catalog().of::<Op>().entries().iter();
     entries.filter_map(|entry| Some((entry.name(), entry.availability().err()?.to_string())))
 }

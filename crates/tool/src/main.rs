@@ -1,4 +1,4 @@
-//! The `anyroc` tool. It has its own copy of the library's Rust side, through which it reaches single solvers.
+//! The `anyroc` tool. It links the library's crates statically, so that it can call single solvers.
 
 mod bench;
 mod info;
@@ -15,7 +15,7 @@ type Outcome = Result<ExitCode, Box<dyn std::error::Error>>;
 #[derive(Parser)]
 #[command(name = "anyroc", version)]
 enum Command {
-    /// Lists the back ends with their devices and libraries, and how to mend those that are unusable
+    /// Lists the back ends with their devices and libraries, and how to fix those that are unusable
     Info,
     /// Starts a program that was built for ROCm, after saying what in it cannot work
     Run(run::Options),

@@ -75,13 +75,13 @@ fn info_fails_where_programs_would() {
 }
 
 #[test]
-fn info_says_what_is_wrong_with_a_library_and_how_to_mend_it() {
+fn info_says_what_is_wrong_with_a_library_and_how_to_fix_it() {
     let folder = tempfile::tempdir().unwrap();
     let source = folder.path().join("driver.c");
     std::fs::write(&source, "int cuDriverGetVersion(int *version) { *version = 11040; return 0; }").unwrap();
     compile(command("cc").args(["-shared", "-fPIC"]).arg(&source).arg("-o").arg(folder.path().join("libcuda.so.1")));
     let info = end(tool().arg("info").env("ANYROC_CUDA_PATH", folder.path()));
-    for words in ["cuda: unusable: ", "is too old", "driver    11.4, ", "Mend that"] {
+    for words in ["cuda: unusable: ", "is too old", "driver    11.4, ", "Fix that"] {
         assert!(info.out.contains(words), "{words:?} is not in {}", info.out);
     }
 }

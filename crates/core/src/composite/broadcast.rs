@@ -1,4 +1,4 @@
-//! Sums and products with a repeating operand, as chains, whose kernels keep that operand in registers.
+//! A broadcast add or multiply as a [`Chain`], whose kernels keep the broadcast operand in registers.
 
 use super::Composite;
 use crate::device::Device;
@@ -9,7 +9,7 @@ use crate::ops::elementwise::{BinaryOp, Elementwise, ElementwiseArgs, Function};
 use crate::solver::{Plan, Solver, Task};
 use crate::tensor::{Axis, Dims, Input, Layout, Tensor};
 
-/// With fewer repeats than this, making a table of the operand costs more than it saves.
+/// With fewer uses of each broadcast element than this, the chain's parameter table costs more than it saves.
 const MIN_REPEATS: usize = 16;
 
 pub const fn as_chain<D: Device>() -> Solver<D, Elementwise> {
@@ -18,7 +18,11 @@ pub const fn as_chain<D: Device>() -> Solver<D, Elementwise> {
 
 fn plan(device: &'static dyn Device, task: &Task<Elementwise>) -> Result<Plan<Elementwise>> {
     let adds = task.function == Function::Binary(BinaryOp::Add);
-    ensure!(adds || task.function == Function::Binary(BinaryOp::Mul), Unsupported, "it is not a sum or a product");
+    ensure!(
+        adds || task.function == Function::Binary(BinaryOp::Mul),
+        Unsupported,
+        "only add and multiply are supported"
+    );
     let tensor = |which: usize, len: fn(&Axis<4>) -> usize| {
         let axes = task.walk.axes().iter().rev();
         let (lens, strides): (Dims, Dims) = axes.map(|axis| (len(axis), axis.strides[which])).unzip();
@@ -31,16 +35,20 @@ fn plan(device: &'static dyn Device, task: &Task<Elementwise>) -> Result<Plan<El
         true => (Affine::Scale { scale: distinct }, None),
         false => (Affine::Identity, Some(&b)),
     };
-    // Wider types are summed where they lie by the general solver.
-    ensure!(z.is_none() || (adds && c.data_type.size() == 2), Unsupported, "the second operand hardly repeats");
+    // Without a broadcast, only half-precision sums gain over the general solver.
+    ensure!(
+        z.is_none() || (adds && c.data_type.size() == 2),
+        Unsupported,
+        "the second operand is not broadcast widely enough"
+    );
     let problem = Chain::new(&a, z, &c, vec![Stage { affine, ..Stage::IDENTITY }])?;
     let mut composite = Composite::new(device);
     let chain = composite.step(problem, task.aligned)?;
     Ok(composite.plan::<Elementwise>(move |run, args: &ElementwiseArgs| {
-        let ([a, b, _], [of_a, of_b, _]) = (args.inputs, args.coefficients);
-        let factors = if adds { [of_a, of_b] } else { [of_a * of_b, 1.0] };
+        let ([a, b, _], [a_factor, b_factor, _]) = (args.inputs, args.coefficients);
+        let factors = if adds { [a_factor, b_factor] } else { [a_factor * b_factor, 1.0] };
         let stage = StageArgs { parameters: [b, b, Input::NONE, Input::NONE], factors, ..StageArgs::NONE };
         let plain = ChainArgs::new(a, args.output, &[stage]);
-        run.step(&chain, &ChainArgs { z: b, z_factor: of_b, alpha: args.alpha, beta: args.beta, ..plain })
+        run.step(&chain, &ChainArgs { z: b, z_factor: b_factor, alpha: args.alpha, beta: args.beta, ..plain })
     }))
 }

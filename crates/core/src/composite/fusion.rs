@@ -7,7 +7,7 @@ use crate::ops::epilogue::{Fusable, Fused, FusedArgs};
 use crate::ops::fused::{FusedConvolution, FusedGemm};
 use crate::solver::{Listed, Plan, Solver, Task};
 
-/// It is bounded because the convolution may be.
+/// Its accuracy is only bounded, since the nested convolution may use Winograd.
 pub const fn convolution_then_chain<D: Device>() -> Solver<D, FusedConvolution> {
     Solver::bounded("convolution-then-chain", |device: &'static D, task| plan(device, task))
 }

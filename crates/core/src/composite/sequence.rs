@@ -57,7 +57,7 @@ impl Composite {
         Scratch { offset, bytes }
     }
 
-    /// Plans a step now, so that no call compiles, and books its workspace. `aligned` promises that of its buffers.
+    /// Plans a step now, so that no call compiles, and books its workspace. `aligned` promises aligned buffers.
     pub fn step<Op: Listed>(&mut self, problem: Op, aligned: bool) -> Result<Step<Op>> {
         let task = Task { problem, aligned };
         let choice = self.device.catalog().of().choose(&task)?;
@@ -102,8 +102,9 @@ impl Run<'_> {
     pub fn step<Op: Listed>(&self, step: &Step<Op>, args: &Op::Args) -> Result<()> {
         let is_aligned = Task::check_extents(&step.task.problem, args);
         assert!(is_aligned || !step.task.aligned, "a nested {} was planned for aligned buffers", Op::NAME);
-        let lent = (step.workspace.bytes > 0).then(|| Op::with_workspace(args.clone(), self.buffer(step.workspace)));
-        self.track::<Op>(args, || match (step.choice.plan)(self.stream, lent.as_ref().unwrap_or(args)) {
+        let with_workspace =
+            (step.workspace.bytes > 0).then(|| Op::with_workspace(args.clone(), self.buffer(step.workspace)));
+        self.track::<Op>(args, || match (step.choice.plan)(self.stream, with_workspace.as_ref().unwrap_or(args)) {
             Err(error)
                 if step.is_replaceable && matches!(error.kind(), ErrorKind::OutOfMemory | ErrorKind::Unsupported) =>
             {

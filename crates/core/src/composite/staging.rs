@@ -49,8 +49,9 @@ impl Staging {
     pub fn new(composite: &mut Composite, own: [&Tensor; 3], wanted: [&Tensor; 3], aligned: bool) -> Result<Self> {
         let mut staging = Self::default();
         for (operand, (own, wanted)) in own.into_iter().zip(wanted).enumerate() {
-            let coincide = own.dims().zip(wanted.strides()).all(|((len, stride), &other)| len == 1 || stride == other);
-            if !coincide || !aligned {
+            let same_strides =
+                own.dims().zip(wanted.strides()).all(|((len, stride), &other)| len == 1 || stride == other);
+            if !same_strides || !aligned {
                 let (from, to) = if operand < 2 { (own, wanted) } else { (wanted, own) };
                 staging.0[operand] = composite.stage(from, to, wanted.bytes(), aligned)?;
             }

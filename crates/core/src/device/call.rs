@@ -1,4 +1,4 @@
-//! The way from a problem to its plan: inline, or as a closure that is logged, captured or queued.
+//! Running a problem on a device: inline on the fast path, or as a closure that is logged, captured or queued.
 
 use std::sync::Arc;
 
@@ -11,7 +11,7 @@ use crate::ops::command::command;
 use crate::solver::{Choice, Listed, Stream, Task};
 
 impl dyn Device {
-    /// Queues one call with the plan that its problem has, or gets.
+    /// Queues one call with its problem's cached plan, which the first call makes.
     #[inline(always)]
     pub fn run<Op: Listed>(&'static self, stream: Stream, problem: Op, args: &Op::Args) -> Result<()> {
         let mut task = Task { problem, aligned: false };

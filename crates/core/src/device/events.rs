@@ -1,4 +1,4 @@
-//! Events.
+//! HIP events.
 
 use crate::error::Result;
 use crate::solver::Stream;
@@ -20,7 +20,7 @@ pub trait Events {
     fn destroy_event(&self, event: Event) -> Result<()>;
     fn record_event(&self, event: Event, stream: Stream) -> Result<()>;
     fn synchronize_event(&self, event: Event) -> Result<()>;
-    /// An event that was never recorded has happened.
+    /// As `hipEventQuery`. An event that was never recorded counts as complete.
     fn event_has_happened(&self, event: Event) -> Result<bool>;
     /// An unrecorded or untimed event is an `InvalidHandle`, and a pending one is `hipErrorNotReady`.
     fn milliseconds_between(&self, start: Event, stop: Event) -> Result<f32>;

@@ -14,7 +14,7 @@ pub const CAPTURE_ISOLATION: u32 = 905;
 const ILLEGAL_STATE: u32 = 401;
 
 pub fn invalidated_capture() -> Error {
-    error!(Hip(CAPTURE_INVALIDATED), "an earlier call that no graph can hold has spoilt the capture")
+    error!(Hip(CAPTURE_INVALIDATED), "an earlier call that cannot be captured has invalidated the capture")
 }
 
 pub fn second_capture() -> Error {
@@ -36,9 +36,9 @@ pub enum CaptureMode {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Capture {
-    /// Unique in the process. A GPU does not give that of a spoilt capture.
+    /// Unique in the process. A GPU gives no id for an invalidated capture.
     pub id: u64,
-    /// A call that no graph can hold has spoilt it.
+    /// By a call that cannot be captured.
     pub invalidated: bool,
 }
 
@@ -51,11 +51,11 @@ pub trait Capturing {
     fn capture_on(&self, stream: Stream) -> Result<Option<Capture>>;
     /// Sets the calling thread's mode, and gives its old one.
     fn exchange_capture_mode(&self, mode: CaptureMode) -> Result<CaptureMode>;
-    /// Does a library call in the order of its stream while some stream may be capturing, or records it if `stream` is.
+    /// The slow path of a library call: records it if `stream` is capturing, and otherwise runs it in stream order.
     fn submit(&self, stream: Stream, work: Work) -> Result<()>;
 }
 
-/// Makes calls that a driver refuses during a capture unless the thread says that no graph depends on them.
+/// Runs `work` in the relaxed capture mode, so that it may allocate and load modules while a stream is capturing.
 pub fn despite_captures<T>(device: &dyn Capturing, work: impl FnOnce() -> Result<T>) -> Result<T> {
     let mode = device.exchange_capture_mode(CaptureMode::Relaxed)?;
     let outcome = work();
@@ -67,14 +67,14 @@ pub trait Graph: Send + Sync {
     fn instantiate(self: Arc<Self>, frees_on_launch: bool) -> Result<Arc<dyn Executable>>;
 }
 
-/// It keeps whatever its graph owns.
+/// A `hipGraphExec_t`. It keeps whatever its graph owns alive.
 pub trait Executable: Send + Sync {
     fn launch(&self, stream: Stream) -> Result<()>;
 }
 
 static WATCHES: AtomicUsize = AtomicUsize::new(0);
 
-/// While one exists, library calls take the slow path that captures and logs. Both then cost the fast path one load.
+/// While one exists, library calls take the slow path that captures and logs. The fast path pays one load for both.
 pub struct Watch(());
 
 impl Watch {
@@ -83,7 +83,7 @@ impl Watch {
         Self(())
     }
 
-    /// Whoever hands a capturing stream to another thread orders that thread's load after the count's change.
+    /// A relaxed load is enough: handing a capturing stream to another thread already synchronises with it.
     #[inline]
     pub fn exists() -> bool {
         WATCHES.load(Ordering::Relaxed) != 0

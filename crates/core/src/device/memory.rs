@@ -25,7 +25,7 @@ pub struct PointerInfo {
     pub bytes: usize,
 }
 
-/// Rows of bytes, `pitch` apart.
+/// Pitched memory: rows that start `pitch` bytes apart.
 #[derive(Clone, Copy, Debug)]
 pub struct Region {
     pub address: usize,
@@ -77,16 +77,16 @@ pub trait Memory {
     /// # Safety
     /// Nothing else may use the block afterwards.
     unsafe fn free_on(&self, stream: Stream, address: usize) -> Result<()>;
-    /// Makes ordinary host memory count as pinned.
+    /// Pins pageable host memory, as `hipHostRegister` does.
     fn register(&self, range: Range<usize>) -> Result<()>;
     fn unregister(&self, address: usize) -> Result<()>;
     /// Where the device sees an address in pinned memory.
     fn mapped_address(&self, address: usize) -> Result<usize>;
     /// Passes on a hint about managed memory and a device, or the host as -1, where that can have an effect.
     fn hint(&self, _range: Range<usize>, _ordinal: i32, _hint: Hint) {}
-    /// `None` for ordinary host memory.
+    /// `None` for pageable host memory.
     fn pointer_info(&self, address: usize) -> Result<Option<PointerInfo>>;
-    /// Queues a copy. Ordinary host memory on either side is done with by the time this returns. A range that runs
+    /// Queues a copy. Pageable host memory on either side may be reused once this returns. A range that runs
     /// out of a block from [`Self::allocate`] is refused.
     ///
     /// # Safety
@@ -97,6 +97,6 @@ pub trait Memory {
     /// # Safety
     /// The region must be valid until that is done.
     unsafe fn set(&self, to: Region, element: &[u8], count: usize, height: usize, stream: Stream) -> Result<()>;
-    /// Lends `work` device memory that what it queues on `stream` may use. It is aligned to 256 bytes.
+    /// Calls `work` with scratch memory, aligned to 256 bytes, that stays valid for whatever it queues on `stream`.
     fn with_scratch(&self, stream: Stream, bytes: usize, work: &mut dyn FnMut(Output) -> Result<()>) -> Result<()>;
 }

@@ -38,15 +38,15 @@ pub trait Backend: Sync {
 pub trait Device: Memory + Streams + Events + Capturing + Sync {
     fn ordinal(&self) -> usize;
     fn catalog(&'static self) -> &'static Catalog;
-    /// Where the results of searches outlast the process, if they do.
+    /// Where search results are kept on disk, if anywhere.
     fn archive(&self) -> Option<&dyn Archive> {
         None
     }
-    /// Queues work that displaces what the device has cached, and says whether it could.
+    /// Queues a flush of the L2 cache, and says whether the device has such a flush.
     fn flush_cache(&'static self, _: Stream) -> bool {
         false
     }
-    /// What runs a program's own kernels, or why nothing does.
+    /// hipRTC and the module calls, or why the device has none.
     fn modules(&'static self) -> Result<&'static dyn Modules>;
     fn synchronize(&self) -> Result<()>;
 }

@@ -45,7 +45,7 @@ pub trait Modules: Sync {
     /// Takes hipRTC's options. What the compiler says goes to `log`, whether or not it succeeds.
     fn compile(&self, program: &Program, options: &[String], log: &mut String) -> Result<Binary>;
     /// # Safety
-    /// `image` must be the address of a whole code object, or of text with its closing 0.
+    /// `image` must be the address of a whole code object, or of text with its terminating NUL.
     unsafe fn load(&'static self, image: usize) -> Result<Arc<dyn Module>>;
 }
 
@@ -59,10 +59,10 @@ pub trait Module: Send + Sync {
 pub trait Function: Send + Sync {
     /// Both vendors number the attributes alike.
     fn attribute(&self, number: i32) -> Result<i32>;
-    /// How many such blocks one processor runs at a time.
+    /// The occupancy: how many such blocks one SM or CU runs at a time.
     fn resident_blocks(&self, threads: i32, shared_bytes: usize) -> Result<i32>;
-    /// The least grid and the block size that fill the device best. A `most_threads` of 0 is no limit.
-    fn fullest_shape(&self, shared_bytes: usize, most_threads: i32) -> Result<(i32, i32)>;
+    /// The minimum grid and the block size with the best occupancy. A `max_threads` of 0 is no limit.
+    fn fullest_shape(&self, shared_bytes: usize, max_threads: i32) -> Result<(i32, i32)>;
     /// # Safety
     /// The arguments must be those that the kernel takes, and what it touches must be valid until it is done.
     unsafe fn launch(&self, launch: ModuleLaunch, stream: Stream) -> Result<()>;

@@ -1,6 +1,6 @@
 //! A device's name, limits and sizes.
 
-/// What a device says of itself. `hipGetDeviceProperties` and `hipDeviceGetAttribute` both answer from here.
+/// `hipGetDeviceProperties` and `hipDeviceGetAttribute` both answer from here.
 #[derive(Clone, Debug, Default)]
 pub struct Properties {
     pub name: String,
@@ -37,7 +37,7 @@ pub struct Properties {
     pub l2_bytes: usize,
     pub constant_bytes: usize,
     pub shared_bytes_per_block: usize,
-    /// What a block can have if its kernel asks.
+    /// The opt-in limit on dynamic shared memory.
     pub max_shared_bytes_per_block: usize,
     pub shared_bytes_per_processor: usize,
 }

@@ -13,7 +13,7 @@ pub type HostFunction = unsafe extern "C" fn(*mut c_void);
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct StreamOptions {
     pub non_blocking: bool,
-    /// Lower numbers go first. One outside the device's range is moved into it.
+    /// Lower numbers go first. One outside the device's range is clamped to it.
     pub priority: i32,
 }
 
@@ -30,12 +30,13 @@ pub trait Streams {
     fn wait_for_event(&self, stream: Stream, event: Event) -> Result<()>;
     /// Makes the graph that the stream is capturing wait, at each launch, for the event's latest record.
     fn capture_external_wait(&self, stream: Stream, event: Event) -> Result<()>;
-    /// Calls `work` with the stream to give a plan, unless that must wait for a host function. A GPU's plans only queue
-    /// work, so they never must.
+    /// Calls `work` now, or gives `None` if it would have to wait for a host function on the stream. A GPU's plans only
+    /// queue work, so they never wait.
     fn run_inline(&self, stream: Stream, work: &dyn Fn(Stream) -> Result<()>) -> Option<Result<()>> {
         Some(work(stream))
     }
-    /// The same for work that waits for its stream anyway. On the CPU it starts once the stream's earlier work is done.
+    /// Calls `work` that synchronises with its stream anyway. On the CPU it starts once the stream's earlier work is
+    /// done.
     fn run_blocking(&self, stream: Stream, work: &mut dyn FnMut(Stream) -> Result<()>) -> Result<()> {
         work(stream)
     }

@@ -32,15 +32,15 @@ impl dyn Device {
         Ok(Duration::from_secs_f32(self.milliseconds_between(start.event, stop.event)?.max(0.0) / 1e3))
     }
 
-    /// One run's time, for a search. A GPU runs it after a flush of its cache, as a layer of a network finds its
-    /// weights; the flush also hides the host's time, which would otherwise decide between short plans.
+    /// One run's time, for a search. A GPU runs it after an L2 flush, since a layer of a network finds its weights
+    /// cold. The flush also hides launch overhead, which would otherwise decide between short plans.
     pub fn time_contender(
         &'static self,
         stream: Stream,
         work: &dyn Fn() -> Result<()>,
         repeats: u32,
     ) -> Result<Duration> {
-        // Single runs of a short plan differ by more than close contenders do, so it gets the median of a few.
+        // Single runs of a short plan differ by more than close candidates do, so it gets the median of a few.
         const SHORT_RUN: Duration = Duration::from_micros(300);
         const SAMPLES: usize = 5;
 

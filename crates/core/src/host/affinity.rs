@@ -17,11 +17,11 @@ static MASK_AT_LOAD: OnceLock<Option<cpu_set_t>> = OnceLock::new();
 
 #[used]
 #[unsafe(link_section = ".init_array")]
-static NOTE_MASK_AT_LOAD: extern "C" fn() = {
-    extern "C" fn note() {
+static RECORD_MASK_AT_LOAD: extern "C" fn() = {
+    extern "C" fn record() {
         MASK_AT_LOAD.get_or_init(|| mask_of(0));
     }
-    note
+    record
 };
 
 /// How many CPUs the process can keep busy, within its cgroup's quota.
@@ -70,14 +70,14 @@ fn set_own_mask(mask: &cpu_set_t) {
 
 /// The places of the OpenMP runtimes in the process. A Python wheel has its own copy, outside the global scope.
 fn openmp_places() -> Option<cpu_set_t> {
-    unsafe extern "C" fn note(library: *mut libc::dl_phdr_info, _: usize, paths: *mut c_void) -> c_int {
+    unsafe extern "C" fn record(library: *mut libc::dl_phdr_info, _: usize, paths: *mut c_void) -> c_int {
         // SAFETY: the loader passes a library's description, whose name is a C string, and the list from below.
         unsafe { (*paths.cast::<Vec<String>>()).push(CStr::from_ptr((*library).dlpi_name).to_string_lossy().into()) };
         0
     }
     let mut paths = Vec::<String>::new();
     // SAFETY: the callback only adds to the list.
-    unsafe { libc::dl_iterate_phdr(Some(note), (&raw mut paths).cast()) };
+    unsafe { libc::dl_iterate_phdr(Some(record), (&raw mut paths).cast()) };
     paths.retain(|path| ["/libgomp", "/libomp", "/libiomp"].iter().any(|name| path.contains(name)));
     let cpus = Vec::from_iter(paths.iter().filter_map(|path| places_of(path)).flatten());
     (!cpus.is_empty()).then(|| mask_from(cpus.into_iter().map(|cpu| cpu as usize)))

@@ -1,25 +1,25 @@
 //! The floating-point mode. A caller may round another way, flush denormals or trap; our kernels expect none of that.
 
-/// Keeps the thread in the standard mode, and gives it its own back when dropped.
+/// Keeps the thread in the standard mode, and restores the caller's when dropped.
 pub struct StandardFloats {
-    displaced: Option<register::Bits>,
+    saved: Option<register::Bits>,
 }
 
 impl StandardFloats {
     #[inline(always)]
     pub fn enter() -> Self {
-        let displaced = Some(register::read()).filter(|bits| bits & !register::STICKY_FLAGS != register::STANDARD);
-        if displaced.is_some() {
+        let saved = Some(register::read()).filter(|bits| bits & !register::STICKY_FLAGS != register::STANDARD);
+        if saved.is_some() {
             register::write(register::STANDARD);
         }
-        Self { displaced }
+        Self { saved }
     }
 }
 
 impl Drop for StandardFloats {
     #[inline(always)]
     fn drop(&mut self) {
-        if let Some(bits) = self.displaced {
+        if let Some(bits) = self.saved {
             register::write(bits);
         }
     }

@@ -14,7 +14,7 @@ use linked_list_allocator::Heap;
 
 /// Its pages are not touched before they are needed.
 const RESERVE_BYTES: usize = 8 << 20;
-const LARGEST_LOAN: usize = 2 << 20;
+const MAX_RESERVE_BLOCK: usize = 2 << 20;
 /// What `malloc` must be able to give for a shortage to be over.
 const PROBE: Layout = Layout::new::<[u8; 64 << 10]>();
 
@@ -26,7 +26,7 @@ unsafe impl Sync for Reserve {}
 static RESERVE: Reserve = Reserve(UnsafeCell::new(MaybeUninit::uninit()));
 static IS_SHORT: AtomicBool = AtomicBool::new(false);
 
-/// Whether the reserve has been drawn on since `malloc` was last seen to work. Nothing should be cached meanwhile.
+/// Whether the reserve has been used since `malloc` was last seen to work. Nothing should be cached meanwhile.
 #[inline]
 pub fn is_short() -> bool {
     IS_SHORT.load(Ordering::Relaxed)
@@ -59,8 +59,8 @@ fn heap() -> MutexGuard<'static, Heap> {
 }
 
 #[cold]
-fn borrow(layout: Layout) -> *mut u8 {
-    if layout.size() > LARGEST_LOAN {
+fn alloc_from_reserve(layout: Layout) -> *mut u8 {
+    if layout.size() > MAX_RESERVE_BLOCK {
         return null_mut();
     }
     IS_SHORT.store(true, Ordering::Relaxed);
@@ -78,15 +78,16 @@ unsafe impl GlobalAlloc for Allocator {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         // SAFETY: as above.
         let block = unsafe { System.alloc(layout) };
-        if block.is_null() { borrow(layout) } else { block }
+        if block.is_null() { alloc_from_reserve(layout) } else { block }
     }
 
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
         // SAFETY: as above, and a block has the size of its layout.
         unsafe {
             let block = NonNull::new(System.alloc_zeroed(layout));
-            let borrowed = || NonNull::new(borrow(layout)).inspect(|block| block.write_bytes(0, layout.size()));
-            block.or_else(borrowed).map_or(null_mut(), NonNull::as_ptr)
+            let from_reserve =
+                || NonNull::new(alloc_from_reserve(layout)).inspect(|block| block.write_bytes(0, layout.size()));
+            block.or_else(from_reserve).map_or(null_mut(), NonNull::as_ptr)
         }
     }
 

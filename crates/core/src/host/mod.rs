@@ -1,4 +1,4 @@
-//! Living in someone else's process: its memory, threads, floating-point mode, forks and exit.
+//! Running safely inside the caller's process: its memory, threads, floating-point mode, forks and exit.
 #![allow(unsafe_code)]
 
 pub mod affinity;

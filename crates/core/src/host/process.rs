@@ -1,4 +1,4 @@
-//! What happens to the process as a whole: forks, its exit, and a stderr that nobody reads.
+//! What happens to the process as a whole: forks, its exit, and a closed stderr.
 
 use std::marker::PhantomData;
 use std::ptr::null_mut;
@@ -16,36 +16,36 @@ const NOT_INITIALIZED: u32 = 3;
 pub const DEINITIALIZED: u32 = 4;
 
 /// One of those numbers, once the GPU's driver must not be called.
-static GPU_LOSS: AtomicU32 = AtomicU32::new(0);
+static GPU_ERROR: AtomicU32 = AtomicU32::new(0);
 
 /// A driver's threads and mappings do not survive a `fork`, and a child that calls it may hang.
 pub fn lose_gpu_on_fork() {
-    extern "C" fn note() {
-        GPU_LOSS.store(NOT_INITIALIZED, Ordering::Relaxed);
+    extern "C" fn handler() {
+        GPU_ERROR.store(NOT_INITIALIZED, Ordering::Relaxed);
     }
     // SAFETY: the handler only stores to an atomic, and the library is never unloaded.
-    unsafe { libc::pthread_atfork(None, None, Some(note)) };
+    unsafe { libc::pthread_atfork(None, None, Some(handler)) };
 }
 
 /// A driver that was opened just now is torn down before the exit handlers that the program already has.
 pub fn lose_gpu_on_exit() {
-    extern "C" fn note() {
-        GPU_LOSS.store(DEINITIALIZED, Ordering::Relaxed);
+    extern "C" fn handler() {
+        GPU_ERROR.store(DEINITIALIZED, Ordering::Relaxed);
     }
     // SAFETY: as above.
-    unsafe { libc::atexit(note) };
+    unsafe { libc::atexit(handler) };
 }
 
 #[inline]
 pub fn check_gpu_is_reachable() -> Result<()> {
-    match GPU_LOSS.load(Ordering::Relaxed) {
+    match GPU_ERROR.load(Ordering::Relaxed) {
         0 => Ok(()),
-        code => Err(gpu_loss(code)),
+        code => Err(gpu_error(code)),
     }
 }
 
 #[cold]
-fn gpu_loss(code: u32) -> Error {
+fn gpu_error(code: u32) -> Error {
     match code {
         DEINITIALIZED => error!(Hip(code), "the process is exiting, and the GPU's driver has shut down"),
         _ => error!(Hip(code), "the GPU was started before a fork, so only the parent process can use it"),
@@ -61,7 +61,8 @@ pub fn around_forks(before: extern "C" fn(), after: extern "C" fn()) {
 /// The forks between the process that loaded the library and this one.
 static FORKS: AtomicU32 = AtomicU32::new(0);
 
-/// A lazy value that the child of a fork makes anew, because the parent's refers to threads that the child lacks.
+/// A lazy value that is initialised again in the child of a fork, because the parent's refers to threads that the child
+/// lacks.
 pub struct PerProcess<T> {
     current: AtomicPtr<Generation<T>>,
     make: fn() -> T,
@@ -71,7 +72,7 @@ pub struct PerProcess<T> {
 struct Generation<T> {
     forks: u32,
     value: T,
-    /// Keeps the parent's value reachable, so that leak checkers pass over it.
+    /// Keeps the parent's value reachable, so that leak checkers do not report it.
     _inherited: *mut Self,
 }
 

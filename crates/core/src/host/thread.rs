@@ -28,7 +28,7 @@ pub fn detach(name: String, stack_bytes: usize, work: impl FnOnce() + Send + 'st
 }
 
 /// Maps each item on a thread of its own, or on this one if the system refuses. A panic comes back to the caller.
-pub fn side_by_side<T: Sync, R: Send>(stack_bytes: usize, items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+pub fn parallel_map<T: Sync, R: Send>(stack_bytes: usize, items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
     let mut outcomes = Vec::from_iter(items.iter().map(|_| None));
     let (work, mut threads) = (&work, Vec::with_capacity(items.len()));
     for (item, outcome) in items.iter().zip(&mut outcomes) {
@@ -54,7 +54,7 @@ type Work<'a> = Box<dyn FnOnce() + Send + 'a>;
 /// What `work` borrows must outlive the thread.
 unsafe fn start(stack_bytes: usize, work: Work) -> Option<libc::pthread_t> {
     extern "C" fn run(work: *mut c_void) -> *mut c_void {
-        // SAFETY: `start` gave this box up.
+        // SAFETY: `start` passed ownership of this box.
         let work = unsafe { Box::from_raw(work.cast::<Work>()) };
         work();
         null_mut()
@@ -77,25 +77,25 @@ unsafe fn start(stack_bytes: usize, work: Work) -> Option<libc::pthread_t> {
     }
 }
 
-/// Lets one thread sleep until another rings. A ring is not lost if it comes first, and a wait may end without one.
+/// A futex-based thread parker. An unpark that comes first is not lost, and a thread may wake spuriously.
 #[derive(Default)]
 pub struct Bell(AtomicU32);
 
 impl Bell {
-    const QUIET: u32 = 0;
-    const AWAITED: u32 = 1;
-    const RUNG: u32 = 2;
+    const EMPTY: u32 = 0;
+    const PARKED: u32 = 1;
+    const NOTIFIED: u32 = 2;
 
     pub fn wait(&self) {
-        if self.0.swap(Self::AWAITED, Ordering::Acquire) != Self::RUNG {
-            self.futex(libc::FUTEX_WAIT, Self::AWAITED);
+        if self.0.swap(Self::PARKED, Ordering::Acquire) != Self::NOTIFIED {
+            self.futex(libc::FUTEX_WAIT, Self::PARKED);
         }
-        self.0.swap(Self::QUIET, Ordering::Acquire);
+        self.0.swap(Self::EMPTY, Ordering::Acquire);
     }
 
     #[inline]
     pub fn ring(&self) {
-        if self.0.swap(Self::RUNG, Ordering::Release) == Self::AWAITED {
+        if self.0.swap(Self::NOTIFIED, Ordering::Release) == Self::PARKED {
             self.futex(libc::FUTEX_WAKE, 1);
         }
     }
@@ -118,7 +118,7 @@ impl TlsDestructor {
         Self { function, key: OnceLock::new() }
     }
 
-    /// Returns false if the system has no room for it.
+    /// Registers it for the calling thread. Returns false if the system is out of keys or memory.
     #[cold]
     pub fn arrange(&self) -> bool {
         let mut key = 0;
@@ -131,7 +131,7 @@ impl TlsDestructor {
     }
 }
 
-/// Holds signals back from this thread until it is dropped.
+/// Blocks signals on this thread until it is dropped.
 pub(super) struct BlockedSignals {
     blocked: libc::sigset_t,
     before: libc::sigset_t,
@@ -164,7 +164,7 @@ impl BlockedSignals {
         }
     }
 
-    /// Takes one of the signals that has arrived, so that it is never delivered.
+    /// Consumes one pending signal, so that it is never delivered.
     pub(super) fn discard_one(self) {
         // SAFETY: the call reads the set and the timeout, which is 0.
         unsafe { libc::sigtimedwait(&self.blocked, null_mut(), &std::mem::zeroed()) };

@@ -9,7 +9,7 @@ pub enum Activation {
     Logistic,
     /// `β·tanh(αx)`; `dy·α·(β - y²/β)`, or 0 if `|β| ≤ ε`.
     Tanh,
-    /// `max(x, 0)`, with NaN passed on; `dy` if `x > 0`, else 0.
+    /// `max(x, 0)`, propagating NaN; `dy` if `x > 0`, else 0.
     Relu,
     /// `ln(1 + e^x)`; `dy·t/(t + 1)` with `t = e^min(x, 50)`.
     SoftRelu,
@@ -17,13 +17,13 @@ pub enum Activation {
     Abs,
     /// `v^γ` with `v = α + βx`; `dy·βγ·y/v`. Both are 0 if `v ≤ ε`.
     Power,
-    /// `min(α, max(x, 0))`, with NaN passed on; `dy` if `0 < x ≤ α`, else 0.
+    /// `min(α, max(x, 0))`, propagating NaN; `dy` if `0 < x ≤ α`, else 0.
     ClippedRelu,
     /// `x` if `x > 0`, else `αx`; `dy` if `x > 0`, else `α·dy`.
     LeakyRelu,
     /// `x` if `x > 0`, else `α(e^x - 1)`; `dy` if `x > 0`, else `dy·(y + α)`.
     Elu,
-    /// `max(α, min(β, x))`, with NaN passed on; `dy` if `α < x ≤ β`, else 0.
+    /// `max(α, min(β, x))`, propagating NaN; `dy` if `α < x ≤ β`, else 0.
     Clamp,
 }
 

@@ -1,7 +1,7 @@
-//! Batch normalisation by the batch's own statistics, and its gradient. With estimates it is a [`super::chain`].
+//! Batch normalisation by the batch's own statistics, and its gradient. Inference is a [`super::chain`].
 
 use super::Operation;
-use super::operands::{check_alike, check_in_place, same_places};
+use super::checks::{check_alike, check_in_place, same_offsets};
 use crate::error::Result;
 use crate::tensor::{DataType, Dims, Input, Layout, Output, Tensor};
 use crate::{ensure, error};
@@ -9,7 +9,7 @@ use crate::{ensure, error};
 /// Which elements share a mean and a variance.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Mode {
-    /// Those that differ only in their place in the batch.
+    /// Those that differ only in their batch index.
     PerActivation,
     /// Those of one channel.
     Spatial,
@@ -44,7 +44,7 @@ impl Parameters {
         let layout = shaped(0)?;
         for at in (1..4).filter(|&at| tensors[at] != tensors[0]) {
             ensure!(
-                same_places(&shaped(at)?, &layout),
+                same_offsets(&shaped(at)?, &layout),
                 InvalidValue,
                 "{} has strides {:?}, but the scale has {:?}",
                 Self::NAMES[at],
@@ -109,7 +109,7 @@ pub enum Pass {
     },
     Backward {
         dy: Input,
-        /// What a forward pass saved. Without it, both are worked out again.
+        /// What a forward pass saved. Without it, both are recomputed.
         saved: Option<[Input; 2]>,
         /// Those of the scale and the bias. As in MIOpen, both have the bias's type.
         gradients: [Output; 2],

@@ -1,16 +1,17 @@
-//! Biases, batch norms by estimates and activations, applied one after another in one pass over the data.
+//! A chain of element-wise stages in one pass over the data, like oneDNN's post-ops. Each stage is a bias, a scale or
+//! an inference batch norm, followed by an activation.
 
 use super::Operation;
 use super::activation::Activation;
 use super::batch_norm::{Mode, Parameters, shape_parameter};
-use super::operands::{check_alike, check_in_place};
+use super::checks::{check_alike, check_in_place};
 use crate::ensure;
 use crate::error::Result;
 use crate::tensor::{Dims, Input, Layout, Output, Tensor};
 
 pub const MAX_STAGES: usize = 4;
 
-/// The tensors have the data's rank, and repeat along their dimensions of length 1.
+/// The tensors have the data's rank, and are broadcast along their dimensions of length 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Affine {
     Identity,
@@ -90,7 +91,7 @@ impl StageArgs {
 #[non_exhaustive]
 pub struct Chain {
     pub x: Tensor,
-    /// A multiple of it is added just before the first stage's activation.
+    /// The residual. A multiple of it is added just before the first stage's activation.
     pub z: Option<Tensor>,
     pub y: Tensor,
     /// From one to [`MAX_STAGES`].
@@ -129,7 +130,7 @@ impl Chain {
         Ok(Self { x: *x, z: z.copied(), y: *y, stages })
     }
 
-    /// The lengths of `x`, with 1 along the dimensions that every parameter repeats along.
+    /// The lengths of `x`, with 1 along the dimensions that every parameter is broadcast along.
     pub fn parameter_lens(&self) -> Dims {
         let layouts = || self.stages.iter().filter_map(|stage| stage.affine.layout());
         (0..self.x.rank()).map(|dim| layouts().map(|layout| layout.lens()[dim]).max().unwrap_or(1)).collect()

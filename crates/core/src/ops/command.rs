@@ -1,5 +1,5 @@
-//! A call as a line of the log. Convolutions and GEMMs are written as the command lines of AMD's two benchmark programs,
-//! which `anyroc bench` replays. What those cannot say has flags of our own.
+//! A call as a line of the log. Convolutions and GEMMs are written as the command lines of AMD's two benchmark
+//! programs, which `anyroc bench` replays. Flags of our own cover what theirs cannot express.
 
 use std::any::Any;
 use std::fmt::Write;
@@ -58,17 +58,17 @@ fn word_for(words: &[(&'static str, DataType)], data_type: DataType) -> Option<&
 }
 
 fn convolution(problem: &Convolution, args: &ConvolutionArgs) -> Option<String> {
-    let Convolution { x, w, y, windows: [deep, down, across], groups, .. } = problem;
-    let ([depth, height, width], [taps_deep, taps_down, taps_across]) = (problem.image(), problem.filter());
+    let Convolution { x, w, y, windows: [along_d, along_h, along_w], groups, .. } = problem;
+    let ([depth, height, width], [filter_d, filter_h, filter_w]) = (problem.image(), problem.filter());
     let mut line = format!("MIOpenDriver {}", word_for(&CONVOLUTIONS, x.data_type)?);
     let mut add =
         |flags: &[(&str, usize)]| flags.iter().try_for_each(|(flag, value)| write!(line, " {flag} {value}")).ok();
     add(&[("-n", problem.batch()), ("-c", x.lens()[1]), ("-H", height), ("-W", width), ("-k", w.lens()[0])])?;
-    add(&[("-y", taps_down), ("-x", taps_across), ("-p", down.pad), ("-q", across.pad)])?;
-    add(&[("-u", down.stride), ("-v", across.stride), ("-l", down.dilation), ("-j", across.dilation)])?;
+    add(&[("-y", filter_h), ("-x", filter_w), ("-p", along_h.pad), ("-q", along_w.pad)])?;
+    add(&[("-u", along_h.stride), ("-v", along_w.stride), ("-l", along_h.dilation), ("-j", along_w.dilation)])?;
     if !problem.is_planar() {
-        add(&[("--spatial_dim", 3), ("--in_d", depth), ("--fil_d", taps_deep), ("--pad_d", deep.pad)])?;
-        add(&[("--conv_stride_d", deep.stride), ("--dilation_d", deep.dilation)])?;
+        add(&[("--spatial_dim", 3), ("--in_d", depth), ("--fil_d", filter_d), ("--pad_d", along_d.pad)])?;
+        add(&[("--conv_stride_d", along_d.stride), ("--dilation_d", along_d.dilation)])?;
     }
     let direction = match problem.direction {
         Direction::Forward => 1,
@@ -90,7 +90,7 @@ fn convolution(problem: &Convolution, args: &ConvolutionArgs) -> Option<String> 
     Some(line)
 }
 
-fn layout_flag(name: &str, tensor: &Tensor, is_planar: bool) -> String {
+fn layout_flag(name: &str, tensor: &Tensor, is_2d: bool) -> String {
     let is = |layout: crate::error::Result<Layout>| {
         layout.and_then(|layout| with_five_dims(&Tensor { layout, ..*tensor })).is_ok_and(|other| other == *tensor)
     };
@@ -98,9 +98,9 @@ fn layout_flag(name: &str, tensor: &Tensor, is_planar: bool) -> String {
         return String::new();
     }
     if is(Layout::channels_last(tensor.lens())) {
-        return format!(" --{name}_layout {}", if is_planar { "NHWC" } else { "NDHWC" });
+        return format!(" --{name}_layout {}", if is_2d { "NHWC" } else { "NDHWC" });
     }
-    let strides = tensor.strides().iter().enumerate().filter(|&(dim, _)| dim != 2 || !is_planar);
+    let strides = tensor.strides().iter().enumerate().filter(|&(dim, _)| dim != 2 || !is_2d);
     format!(" --{name}_strides {}", strides.map(|(_, stride)| stride.to_string()).collect::<Vec<_>>().join(":"))
 }
 
@@ -117,12 +117,13 @@ fn gemm(problem: &Gemm, args: &GemmArgs) -> Option<String> {
     };
     let ([a, b], types) = ([problem.a, problem.b].map(|matrix| operand(matrix, problem.types.input)), problem.types);
     let [c, d] = [problem.c, problem.d].map(|matrix| operand(matrix, types.output));
-    let is_apart = !args.c.is_none() && args.c.address() != args.d.address();
-    let line = rocblas_bench([a, b, c, d], types.scalar, [args.alpha, args.beta].map(factor), is_apart)?;
+    let is_out_of_place = !args.c.is_none() && args.c.address() != args.d.address();
+    let line = rocblas_bench([a, b, c, d], types.scalar, [args.alpha, args.beta].map(factor), is_out_of_place)?;
     Some(line + flag(problem.allows_tf32, " --math_mode 1") + flag(problem.scalars_on_device, DEVICE_SCALARS))
 }
 
-/// Only a complex or listed GEMM comes as a product. Any other would replay as a [`Gemm`], which has other solvers.
+/// Only a complex or pointer-array GEMM comes as a product. Any other would replay as a [`Gemm`], which has other
+/// solvers.
 fn product(problem: &Product, args: &Args<2, 1>) -> Option<String> {
     let ([a, b], [c]) = (problem.inputs, problem.outputs);
     let is_plain =
@@ -133,7 +134,12 @@ fn product(problem: &Product, args: &Args<2, 1>) -> Option<String> {
 }
 
 /// `None` unless every operand is a plain matrix.
-fn rocblas_bench(operands: [Operand; 4], compute: DataType, factors: [Factor; 2], is_apart: bool) -> Option<String> {
+fn rocblas_bench(
+    operands: [Operand; 4],
+    compute: DataType,
+    factors: [Factor; 2],
+    is_out_of_place: bool,
+) -> Option<String> {
     let [a, b, _, d] = operands;
     let mut leadings = [0; 4];
     for (leading, operand) in leadings.iter_mut().zip(operands) {
@@ -150,7 +156,7 @@ fn rocblas_bench(operands: [Operand; 4], compute: DataType, factors: [Factor; 2]
     } else {
         ""
     };
-    let is_extended = is_apart || a.data_type != d.data_type || compute != d.data_type;
+    let is_extended = is_out_of_place || a.data_type != d.data_type || compute != d.data_type;
     let letter = |operand: Operand| {
         if operand.conjugated {
             'C'
@@ -187,5 +193,5 @@ fn rocblas_bench(operands: [Operand; 4], compute: DataType, factors: [Factor; 2]
     if !form.is_empty() {
         write!(line, " --batch_count {}", d.batch.count).ok()?;
     }
-    Some(line + flag(is_apart, " --outofplace"))
+    Some(line + flag(is_out_of_place, " --outofplace"))
 }

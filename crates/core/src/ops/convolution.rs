@@ -12,13 +12,13 @@ pub const SPATIAL: usize = 3;
 pub enum Direction {
     /// `y` from `x` and `w`.
     Forward,
-    /// `x` from `y` and `w`.
+    /// dgrad: `x` from `y` and `w`.
     BackwardData,
-    /// `w` from `y` and `x`.
+    /// wgrad: `w` from `y` and `x`.
     BackwardWeights,
 }
 
-/// How a filter moves along one dimension: output `o` and tap `t` meet input `o·stride + t·dilation - pad`.
+/// How a filter moves along one dimension: output `o` and filter tap `t` read input `o·stride + t·dilation - pad`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Window {
     pub pad: usize,
@@ -118,8 +118,8 @@ pub struct Convolution {
     pub windows: [Window; SPATIAL],
     pub groups: usize,
     pub deterministic: bool,
-    /// Whether subnormal f16 inputs must count, even at the price of [`super::blas::Fp16Alt`]. As in MIOpen, that is
-    /// the default for both gradients.
+    /// Whether subnormal f16 inputs must not be flushed, even at the price of [`super::blas::Fp16Alt`]. As in MIOpen,
+    /// that is the default for both gradients.
     pub fp16_alt: bool,
     /// Whether alpha and beta may be other than 1 and 0.
     pub scaled: bool,
@@ -139,7 +139,7 @@ pub struct ConvolutionArgs {
 
 impl Convolution {
     /// The direction and tensors are the caller's. In a transposed backward-weights call the caller's `x` and `dy`
-    /// trade places, so the inputs are then given as `x`, `dy`; every other call gives them in the usual order.
+    /// are swapped, so the inputs are then given as `x`, `dy`; every other call gives them in the usual order.
     pub fn new(direction: Direction, geometry: &Geometry, [x, w, y]: [&Tensor; 3], scaled: bool) -> Result<Self> {
         let expected = geometry.output_lens(x, w)?;
         ensure!(y.lens() == &expected[..], InvalidSize, "y has lengths {:?}, but x and w give {expected:?}", y.lens());
@@ -204,13 +204,13 @@ impl Convolution {
         spatial(self.y.lens())
     }
 
-    /// The classes of output pixels that meet different taps. Only a strided data gradient has more than one.
+    /// A strided dgrad splits into this many dense problems, one for each position modulo the stride. Otherwise 1.
     pub fn phases(&self) -> usize {
         let periods = self.windows.iter().zip(self.image()).map(|(window, len)| window.stride.min(len));
         if self.direction == Direction::BackwardData { periods.product() } else { 1 }
     }
 
-    /// Whether the depth dimension does nothing, so that a 2-D routine can take the problem.
+    /// Whether the depth dimension is trivial, so that a 2-D routine can take the problem.
     pub fn is_planar(&self) -> bool {
         [self.image(), self.filter(), self.output_image()].iter().all(|lens| lens[0] == 1) && self.windows[0].pad == 0
     }

@@ -1,7 +1,7 @@
 //! Operations that move bits without reading them as numbers.
 
 use super::Operation;
-use super::operands::{check_same_lens, check_same_type};
+use super::checks::{check_same_lens, check_same_type};
 use crate::ensure;
 use crate::error::Result;
 use crate::tensor::{Input, Output, Tensor, Walk};

@@ -2,7 +2,7 @@
 
 use super::Operation;
 use super::activation::Activation;
-use super::operands::{check_float, check_same_lens, check_same_type};
+use super::checks::{check_float, check_same_lens, check_same_type};
 use crate::error::Result;
 use crate::tensor::{DataType, Input, Layout, Output, Tensor, Walk};
 use crate::{ensure, error};
@@ -19,7 +19,7 @@ pub enum Function {
     Binary(BinaryOp),
 }
 
-/// `Min` and `Max` pass NaN on.
+/// `Min` and `Max` propagate NaN.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum BinaryOp {
     Add,
@@ -81,9 +81,9 @@ impl Elementwise {
         Self::over_floats(Function::ActivationGradient(mode), ("dx", dx), &[("dy", dy), ("x", x), ("y", y)])
     }
 
-    /// `b` repeats along its dimensions of length 1. So may `a`, unless it has as many elements as `c`.
+    /// `b` is broadcast along its dimensions of length 1. So is `a`, unless it has as many elements as `c`.
     pub fn binary(op: BinaryOp, a: &Tensor, b: &Tensor, c: &Tensor) -> Result<Self> {
-        let repeated = |name: &str, tensor: &Tensor| match tensor.broadcast_to(c.lens()) {
+        let broadcast = |name: &str, tensor: &Tensor| match tensor.broadcast_to(c.lens()) {
             Some(layout) => Ok(Tensor { layout, ..*tensor }),
             None => Err(error!(
                 InvalidSize,
@@ -92,8 +92,8 @@ impl Elementwise {
                 c.lens()
             )),
         };
-        let a = if a.elements() == c.elements() { *a } else { repeated("A", a)? };
-        Self::over_floats(Function::Binary(op), ("C", c), &[("A", &a), ("B", &repeated("B", b)?)])
+        let a = if a.elements() == c.elements() { *a } else { broadcast("A", a)? };
+        Self::over_floats(Function::Binary(op), ("C", c), &[("A", &a), ("B", &broadcast("B", b)?)])
     }
 
     #[inline(always)]

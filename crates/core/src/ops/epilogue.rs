@@ -3,7 +3,7 @@
 use super::Operation;
 use super::activation::Activation;
 use super::chain::{Affine, Chain, ChainArgs, Stage, StageArgs};
-use super::operands::check_alike;
+use super::checks::check_alike;
 use crate::ensure;
 use crate::error::Result;
 use crate::tensor::{Input, Output, Tensor};
@@ -13,7 +13,7 @@ use crate::tensor::{Input, Output, Tensor};
 pub struct Epilogue {
     /// Each dimension has length 1 or the output's. Its type may be another float type than the output's.
     pub bias: Option<Tensor>,
-    /// With the output's lengths and type.
+    /// The residual, with the output's lengths and type.
     pub z: Option<Tensor>,
     pub activation: Activation,
 }

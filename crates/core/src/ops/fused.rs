@@ -2,9 +2,9 @@
 
 use super::activation::Activation;
 use super::blas::{Gemm, GemmArgs};
+use super::checks::check_in_place;
 use super::convolution::{Convolution, ConvolutionArgs, Direction, Geometry, with_five_dims};
 use super::epilogue::{Epilogue, Fusable, Fused, FusedArgs};
-use super::operands::check_in_place;
 use crate::ensure;
 use crate::error::Result;
 use crate::tensor::{Input, Tensor};

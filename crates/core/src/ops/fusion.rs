@@ -17,7 +17,7 @@ pub enum Step {
 }
 
 impl Step {
-    /// What the step makes of `x`: a tensor with no gaps, whose channels are last if those of `x` are.
+    /// The step's output for input `x`: a packed tensor, channels-last if `x` is.
     pub fn output(&self, x: &Tensor) -> Result<Tensor> {
         let lens = match self {
             Self::Convolution { geometry, w } => geometry.output_lens(x, w)?,
@@ -39,16 +39,16 @@ pub enum Problem {
 /// One operation. It reads the output of the one before, or the plan's input.
 pub struct Pass {
     pub problem: Problem,
-    /// The number of its first step.
+    /// The index of its first step.
     pub first: usize,
-    /// The numbers of the steps in each of its stages.
+    /// The indices of the steps in each of its stages.
     pub stages: Vec<Range<usize>>,
     /// The bytes of scratch memory that it writes, unless it writes the plan's output.
     pub scratch: Option<Range<usize>>,
 }
 
-/// `y` has the lengths and type of the last step's output. `is_scaled` says so of a convolution, by its number.
-/// `exact` goes to every convolution.
+/// `y` has the lengths and type of the last step's output. `is_scaled` says whether the convolution at an index
+/// has an alpha other than 1. `exact` applies to every convolution.
 pub fn passes(
     steps: &[Step],
     x: &Tensor,
@@ -65,7 +65,7 @@ pub fn passes(
         let scratch = (end < steps.len()).then(|| used..used.saturating_add(output.bytes().next_multiple_of(256)));
         let mut stages = stages(steps, start + usize::from(is_convolution(&section[0]))..end);
         let mut push = |problem, first, stages: &[(Stage, Range<usize>)]| {
-            let stages = stages.iter().map(|(_, numbers)| numbers.clone()).collect();
+            let stages = stages.iter().map(|(_, indices)| indices.clone()).collect();
             passes.push(Pass { problem, first, stages, scratch: scratch.clone() });
         };
         if let Step::Convolution { geometry, w } = &section[0] {
@@ -91,16 +91,16 @@ pub fn passes(
 }
 
 /// Pairs each affine step with the activation that follows it.
-fn stages(steps: &[Step], mut numbers: Range<usize>) -> Vec<(Stage, Range<usize>)> {
+fn stages(steps: &[Step], mut indices: Range<usize>) -> Vec<(Stage, Range<usize>)> {
     let next = || {
-        let (stage, count) = match steps[numbers.clone()] {
+        let (stage, count) = match steps[indices.clone()] {
             [Step::Affine(affine), Step::Activation(activation), ..] => (Stage { affine, activation }, 2),
             [Step::Affine(affine), ..] => (Stage { affine, ..Stage::IDENTITY }, 1),
             [Step::Activation(activation), ..] => (Stage { activation, ..Stage::IDENTITY }, 1),
             _ => return None,
         };
-        numbers.start += count;
-        Some((stage, numbers.start - count..numbers.start))
+        indices.start += count;
+        Some((stage, indices.start - count..indices.start))
     };
     std::iter::from_fn(next).collect()
 }

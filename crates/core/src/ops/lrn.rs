@@ -3,7 +3,7 @@
 //! With `scale = k + α/area · Σx²` over each element's window, `y = x·scale^-β`. The gradient is
 //! `dx = dy·scale^-β - 2αβ/area · x · Σ(dy·y/scale)`, over the elements whose windows hold this one.
 
-use super::operands::{check_one_float_type, check_same_lens};
+use super::checks::{check_one_float_type, check_same_lens};
 use super::{MAX_F32_TERMS, Operation};
 use crate::ensure;
 use crate::error::Result;
@@ -24,7 +24,7 @@ pub struct Settings {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Dimension {
     pub axis: Axis<5>,
-    /// How far this pass's sum reaches behind an element and ahead of it. Both are below the length.
+    /// The window's radius before and after an element, in this pass. Both are below the length.
     pub reach: [usize; 2],
 }
 
@@ -41,9 +41,10 @@ impl Dimension {
 pub struct Lrn {
     pub backward: bool,
     pub data_type: DataType,
-    /// Innermost first in the output's order, and filled up with lengths of 1. At most three have a reach.
+    /// Innermost first in the output's order, and padded with lengths of 1. At most three have a window.
     pub dimensions: [Dimension; 5],
-    /// Whether a forward pass keeps its scales for the backward one. They have the tensors' type, packed in `y`'s order.
+    /// Whether a forward pass keeps its scales for the backward one. They have the tensors' type, packed in `y`'s
+    /// order.
     pub keeps_scales: bool,
     window: usize,
     window_rank: usize,

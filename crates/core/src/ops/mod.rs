@@ -7,6 +7,7 @@ pub mod activation;
 pub mod batch_norm;
 pub mod blas;
 pub mod chain;
+mod checks;
 pub mod command;
 pub mod convolution;
 pub mod copy;
@@ -15,7 +16,6 @@ pub mod epilogue;
 pub mod fused;
 pub mod fusion;
 pub mod lrn;
-mod operands;
 pub mod pooling;
 pub mod reduction;
 pub mod softmax;
@@ -36,7 +36,7 @@ pub trait Operation: Clone + Debug + Eq + Hash + Send + Sync + 'static {
 
     const NAME: &'static str;
 
-    /// Every tensor operand of a call, with the bytes that the problem reaches in it.
+    /// Every tensor operand of a call, with the bytes that the problem spans in it.
     fn buffers(&self, args: &Self::Args) -> impl IntoIterator<Item = (Input, usize)>;
 
     /// The buffer that a call writes, if there is just one.
@@ -49,7 +49,7 @@ pub trait Operation: Clone + Debug + Eq + Hash + Send + Sync + 'static {
         false
     }
 
-    /// Lends a call the workspace that its solver asks for.
+    /// Passes a call the workspace that its solver asks for.
     fn with_workspace(args: Self::Args, _workspace: Output) -> Self::Args {
         args
     }
@@ -59,7 +59,7 @@ pub trait Operation: Clone + Debug + Eq + Hash + Send + Sync + 'static {
         false
     }
 
-    /// If the problem asks for an exact solver, the same one without that.
+    /// If the problem demands an exact solver, the same problem without that demand.
     fn relaxed(&self) -> Option<Self> {
         None
     }

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
+use super::checks::{check_one_float_type, check_same_lens};
 use super::convolution::with_five_dims;
-use super::operands::{check_one_float_type, check_same_lens};
 use super::{MAX_F32_TERMS, Operation};
 use crate::ensure;
 use crate::error::Result;
@@ -38,8 +38,8 @@ impl Default for Window {
 }
 
 impl Window {
-    /// How far the window can move within a padded image.
-    fn travel(self, image: usize) -> usize {
+    /// The last position in the padded image at which the window fits.
+    fn last_start(self, image: usize) -> usize {
         (image + 2 * self.pad).saturating_sub(self.len)
     }
 }
@@ -65,7 +65,7 @@ impl Settings {
         ensure!(spatial > 0, InvalidValue, "the pooling descriptor has not been set");
         ensure!(rank == spatial + 2, InvalidSize, "{spatial}-D pooling needs {} dimensions, not {rank}", spatial + 2);
         let pooled =
-            self.windows.iter().zip(&x.lens()[2..]).map(|(window, &len)| window.travel(len) / window.stride + 1);
+            self.windows.iter().zip(&x.lens()[2..]).map(|(window, &len)| window.last_start(len) / window.stride + 1);
         Ok(x.lens()[..2].iter().copied().chain(pooled).collect())
     }
 }
@@ -85,14 +85,14 @@ impl Extent {
         (at * self.window.stride) as isize - self.window.pad as isize
     }
 
-    /// The positions of the image that window `at` holds.
+    /// The positions of the image that window `at` covers.
     #[inline(always)]
     pub fn held_by(&self, at: usize) -> Range<usize> {
         let clipped = |position: isize| (position.max(0) as usize).min(self.image);
         clipped(self.start(at))..clipped(self.start(at) + self.window.len as isize)
     }
 
-    /// The windows that hold a position of the image.
+    /// The windows that cover a position of the image.
     #[inline(always)]
     pub fn holding(&self, position: usize) -> Range<usize> {
         let Window { len, pad, stride } = self.window;
@@ -106,7 +106,7 @@ impl Extent {
     }
 }
 
-/// Where each maximum was found, as a row-major count of the positions of its window or its image.
+/// The argmax of each window, as a row-major count of the positions of its window or its image.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Indices {
     /// 1, 2, 4 or 8 bytes. Every index fits 32 bits.
@@ -166,7 +166,7 @@ impl Pooling {
         // Frameworks with a ceiling mode ask for one more window, which hangs over the edge.
         let rounded_up = |dim: usize| {
             let window = settings.windows[dim - 2];
-            window.travel(x.lens()[dim]).div_ceil(window.stride) + 1
+            window.last_start(x.lens()[dim]).div_ceil(window.stride) + 1
         };
         let fits = |dim: usize| y.lens()[dim] == expected[dim] || (dim >= 2 && y.lens()[dim] == rounded_up(dim));
         ensure!(
@@ -197,7 +197,7 @@ impl Pooling {
         if self.backward { [&self.pooled, &self.image] } else { [&self.image, &self.pooled] }
     }
 
-    /// Whether there are several channels, and they lie side by side in every operand.
+    /// Whether there are several channels, and they are contiguous in every operand.
     pub fn has_dense_channels(&self) -> bool {
         let layouts = [&self.image, &self.pooled].into_iter().chain(self.indices.as_ref().map(|at| &at.layout));
         layouts.map(|layout| layout.strides()[1]).all(|stride| stride == 1) && self.image.lens()[1] > 1
@@ -257,7 +257,7 @@ impl Indices {
         let lens = extents.map(|extent| if of_image { extent.image } else { extent.window.len });
         let positions = lens.iter().fold(1usize, |product, &len| product.saturating_mul(len));
         let (bits, whole) = (8 * size, if of_image { "image" } else { "window" });
-        // MIOpen keeps the type's largest value back.
+        // MIOpen reserves the type's largest value.
         ensure!(
             positions < usize::MAX >> (64 - bits),
             InvalidValue,
@@ -283,8 +283,8 @@ impl Operation for Pooling {
         let [from, to] = self.flow().map(|layout| Tensor::new(self.data_type, *layout));
         let in_place = from.overlaps(args.input, &to, *args.output);
         ensure!(!in_place, InvalidPointer, "the output overlaps the input, but pooling cannot work in place");
-        let is_apart = self.indices.is_none() || (indices != input && indices != output);
-        ensure!(is_apart, InvalidPointer, "the workspace is also one of the tensors");
+        let is_disjoint = self.indices.is_none() || (indices != input && indices != output);
+        ensure!(is_disjoint, InvalidPointer, "the workspace is also one of the tensors");
         Ok(())
     }
 }

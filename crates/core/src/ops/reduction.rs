@@ -1,7 +1,7 @@
 //! `c = alpha·reduce(a) + beta·c`, over the dimensions in which `c` has length 1.
 
 use super::Operation;
-use super::operands::{check_float, check_same_type};
+use super::checks::{check_float, check_same_type};
 use crate::ensure;
 use crate::error::Result;
 use crate::tensor::{DataType, Dims, Input, Layout, Output, Tensor};
@@ -48,7 +48,7 @@ pub struct Rule {
     pub reducer: Reducer,
     /// Arithmetic is at least this wide, and never narrower than f32 or the tensors.
     pub compute_type: DataType,
-    /// Whether a reducer that selects takes a NaN, and the last one, or passes over them. The others always give NaN.
+    /// Whether a reducer that selects takes a NaN, and the last one, or skips them. The others always give NaN.
     pub propagates_nan: bool,
     /// The size of an index, where they are wanted.
     pub index_bytes: Option<usize>,
@@ -59,8 +59,8 @@ impl Rule {
         Self { reducer: Reducer::Sum, compute_type: DataType::F32, propagates_nan: false, index_bytes: None };
 }
 
-/// An index counts the reduced elements in row-major order. It is the first among equals, or 0 if all were passed
-/// over. The indices have no gaps, and their dimensions nest as those of `c` do.
+/// An index counts the reduced elements in row-major order. It is the first among equals, or 0 if all were skipped
+/// as NaN. The indices have no gaps, and their dimensions nest as those of `c` do.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Reduction {
@@ -102,8 +102,8 @@ impl Reduction {
         rule.index_bytes = rule.index_bytes.filter(|_| rule.reducer.selects());
         let problem = Self { rule, a: *a, c: *c };
         if let Some(bits) = rule.index_bytes.map(|bytes| 8 * bytes) {
-            let members = problem.members();
-            ensure!((members as u128) <= 1 << bits, InvalidSize, "{bits}-bit indices cannot number {members} elements");
+            let len = problem.members();
+            ensure!((len as u128) <= 1 << bits, InvalidSize, "{bits}-bit indices cannot number {len} elements");
         }
         Ok(problem)
     }
@@ -123,7 +123,7 @@ impl Reduction {
         self.c.packed_alike(self.c.lens())
     }
 
-    /// The layout whose offset at each element of `a` is that element's index.
+    /// A layout over `a` whose offset at each element is that element's index within its reduction.
     pub fn positions(&self) -> Layout {
         let lens: Dims = self.a.lens().iter().zip(self.c.lens()).map(|(all, kept)| all / kept).collect();
         let positions = Layout::packed(&lens).ok().and_then(|packed| packed.broadcast_to(self.a.lens()));

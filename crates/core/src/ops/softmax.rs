@@ -1,12 +1,12 @@
-//! Softmax and log-softmax over sets of elements, and their gradients.
+//! Softmax, log-softmax and their gradients. A row is the elements that are normalised together, in any layout.
 
 use super::Operation;
-use super::operands::{check_one_float_type, check_same_lens};
+use super::checks::{check_one_float_type, check_same_lens};
 use crate::ensure;
 use crate::error::Result;
 use crate::tensor::{Axis, DataType, Input, Output, Tensor, Walk};
 
-/// Sums and the maximum `m` are over one set.
+/// Sums and the maximum `m` are over one row.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Function {
     /// `e^(x-m) / Σe^(x-m)`.
@@ -29,7 +29,7 @@ impl Function {
     }
 }
 
-/// What makes up one set.
+/// What makes up one row.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scope {
     /// All of one sample.
@@ -44,9 +44,9 @@ pub enum Scope {
 pub struct Softmax {
     pub function: Function,
     pub data_type: DataType,
-    /// Over the elements of one set.
+    /// Over the elements of one row.
     pub members: Walk<3>,
-    /// From set to set.
+    /// From row to row.
     pub sets: Walk<3>,
 }
 
@@ -88,10 +88,10 @@ impl Softmax {
         self.members.elements() * self.sets.elements()
     }
 
-    /// Whether neighbours in the output belong to different sets, as the channel mode has it for NCHW.
+    /// Whether neighbours in the output belong to different rows, as the channel mode has it for NCHW.
     pub fn sets_interleave(&self) -> bool {
-        let (member, set) = (self.members.axes()[0], self.sets.axes()[0]);
-        set.len > 1 && (member.len == 1 || set.strides[0] < member.strides[0])
+        let (element, next_row) = (self.members.axes()[0], self.sets.axes()[0]);
+        next_row.len > 1 && (element.len == 1 || next_row.strides[0] < element.strides[0])
     }
 }
 

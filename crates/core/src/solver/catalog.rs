@@ -1,4 +1,4 @@
-//! The list of operations. A new one is a line here.
+//! The list of operations, with one dispatcher for each.
 
 use super::{Dispatcher, Solver};
 use crate::ops::{self, Operation};

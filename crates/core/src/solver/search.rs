@@ -13,7 +13,7 @@ use crate::ops::Operation;
 /// Runs some work up to a number of times, and says how long the device took over one run.
 pub type Stopwatch<'a> = &'a dyn Fn(&dyn Fn() -> Result<()>, u32) -> Result<Duration>;
 
-/// Keeps the results of one device's searches for later processes. It may lose any of them.
+/// Keeps one device's search results for later processes, like MIOpen's find-db. It may drop any of them.
 pub trait Archive: Sync {
     fn read(&self, key: &str) -> Option<String>;
     fn write(&self, key: &str, record: &str);
@@ -72,17 +72,17 @@ impl<Op: Operation> Dispatcher<Op> {
             candidate.time = Some(candidate.time.map_or(time, |best| best.min(time)));
             Ok(())
         };
-        // The same bits on every run rule out a choice by timing, in this process or an earlier one.
+        // A deterministic problem must not have its plan chosen by timing, in this process or an earlier one.
         let archive = archive.filter(|_| !task.is_deterministic());
         let key = format!("{:?} {task:?}", self.entries().iter().map(|entry| entry.name()).collect::<Vec<_>>());
         if let Some(choice) = archive.and_then(|archive| self.restore(&task, &archive.read(&key)?, &measure)) {
             return Ok(self.remember(&task, choice));
         }
 
-        let mut was_short = false;
-        let choice = race(self.candidates(&task, stream, args, &mut was_short)?, &measure)?;
+        let mut lacked_memory = false;
+        let choice = time_in_rounds(self.candidates(&task, stream, args, &mut lacked_memory)?, &measure)?;
         // A later process may have the memory for a better plan.
-        if let Some(archive) = archive.filter(|_| !was_short) {
+        if let Some(archive) = archive.filter(|_| !lacked_memory) {
             archive.write(&key, &Vec::from_iter(choice.ranking.iter().map(Ranked::to_string)).join(" "));
         }
         Ok(self.remember(&task, choice))
@@ -93,9 +93,9 @@ impl<Op: Operation> Dispatcher<Op> {
         self.choices().get(task).filter(|choice| !choice.ranking.is_empty())
     }
 
-    /// The plan that a record names, if it is still as fast as it was. It is taken on trust if timing it would start a
+    /// The plan that a record names, if it is still as fast as it was. It is not timed again if timing it would start a
     /// library, which takes far longer than the rest of a search.
-    fn restore(&self, task: &Task<Op>, record: &str, measure: Measure<Op>) -> Option<Choice<Op>> {
+    fn restore(&self, task: &Task<Op>, record: &str, measure: TimeOnce<Op>) -> Option<Choice<Op>> {
         let mut ranking = record.split(' ').map(str::parse).collect::<Result<Vec<Ranked>>>().ok()?;
         let Ranked { solution, time } = ranking.first()?.clone();
         let entry = self.entry(&solution).ok()?;
@@ -108,7 +108,8 @@ impl<Op: Operation> Dispatcher<Op> {
             let is_fast = MARGINS.iter().any(|_| measure(&mut candidate).is_ok() && candidate.time <= Some(limit));
             is_fast.then_some(candidate)
         };
-        // Variant 0 is usually the solver's default plan, and listing them all may compile ones that the search skipped.
+        // Variant 0 is usually the solver's default plan, and listing them all may compile ones that the search
+        // skipped.
         let default = || if_fast(Choice::of(entry, task, entry.plan(task).ok()?));
         let default = (solution.variant == 0).then(default).flatten();
         let winner = default.or_else(|| if_fast(self.plan_solution(task, &solution).ok()?))?;
@@ -116,51 +117,51 @@ impl<Op: Operation> Dispatcher<Op> {
         Some(Choice { ranking, ..winner.choice })
     }
 
-    /// The plans that get through one untimed run. There is at least one.
+    /// The plans that survive one untimed warm-up run. There is at least one.
     fn candidates(
         &self,
         task: &Task<Op>,
         stream: Stream,
         args: &Op::Args,
-        was_short: &mut bool,
+        lacked_memory: &mut bool,
     ) -> Result<Vec<Candidate<Op>>> {
         if task.is_deterministic() {
             return Ok(vec![Candidate::new(self.first_to_succeed(task, |plan| plan(stream, args))?, 0)]);
         }
-        let (hopeful, others): (Vec<_>, Vec<_>) =
+        let (promising, others): (Vec<_>, Vec<_>) =
             self.entries().iter().map(Box::as_ref).partition(|entry| entry.contends(task));
-        let (mut field, mut last_error) = (Vec::new(), None);
-        for entries in [hopeful, others] {
-            if !field.is_empty() {
+        let (mut candidates, mut last_error) = (Vec::new(), None);
+        for entries in [promising, others] {
+            if !candidates.is_empty() {
                 break;
             }
-            for (entry, variants) in entries.iter().zip(plan_side_by_side(&entries, task)) {
+            for (entry, variants) in entries.iter().zip(plan_in_parallel(&entries, task)) {
                 let mut note = |error: Error| {
-                    *was_short |= error.kind() == ErrorKind::OutOfMemory;
+                    *lacked_memory |= error.kind() == ErrorKind::OutOfMemory;
                     last_error = Some(passed_over(entry.name(), error));
                 };
                 for (variant, plan) in variants.map_err(&mut note).unwrap_or_default().into_iter().enumerate() {
                     match plan(stream, args) {
-                        Ok(()) => field.push(Candidate::new(Choice::of(*entry, task, plan), variant)),
+                        Ok(()) => candidates.push(Candidate::new(Choice::of(*entry, task, plan), variant)),
                         Err(error) => note(error),
                     }
                 }
             }
         }
-        if field.is_empty() { Err(last_error.unwrap_or_else(no_solver::<Op>)) } else { Ok(field) }
+        if candidates.is_empty() { Err(last_error.unwrap_or_else(no_solver::<Op>)) } else { Ok(candidates) }
     }
 }
 
 /// Each solver's variants. Planning compiles kernels and starts vendors' libraries, so each gets a thread if it can.
-fn plan_side_by_side<Op: Operation>(entries: &[&dyn Entry<Op>], task: &Task<Op>) -> Vec<Result<Vec<Plan<Op>>>> {
-    thread::side_by_side(PLANNER_STACK_BYTES, entries, |entry| entry.variants(task))
+fn plan_in_parallel<Op: Operation>(entries: &[&dyn Entry<Op>], task: &Task<Op>) -> Vec<Result<Vec<Plan<Op>>>> {
+    thread::parallel_map(PLANNER_STACK_BYTES, entries, |entry| entry.variants(task))
 }
 
 /// Times a plan once more and keeps its best time.
-type Measure<'a, Op> = &'a dyn Fn(&mut Candidate<Op>) -> Result<()>;
+type TimeOnce<'a, Op> = &'a dyn Fn(&mut Candidate<Op>) -> Result<()>;
 
 /// Times the candidates in rounds, and gives the fastest with the ranking.
-fn race<Op: Operation>(mut field: Vec<Candidate<Op>>, measure: Measure<Op>) -> Result<Choice<Op>> {
+fn time_in_rounds<Op: Operation>(mut candidates: Vec<Candidate<Op>>, measure: TimeOnce<Op>) -> Result<Choice<Op>> {
     let mut ranking = Vec::new();
     let mut rank = |candidate: &Candidate<Op>, outcome| {
         let ranked = candidate.ranked();
@@ -172,20 +173,20 @@ fn race<Op: Operation>(mut field: Vec<Candidate<Op>>, measure: Measure<Op>) -> R
     };
     for (round, margin) in MARGINS.into_iter().enumerate() {
         // Even a lone plan gets the second round, which repeats short work.
-        if round > 1 && field.len() == 1 {
+        if round > 1 && candidates.len() == 1 {
             break;
         }
-        field.iter_mut().try_for_each(measure)?;
-        field.sort_by_key(|candidate| candidate.time);
-        let cut = field[0].time.map(|best| best.mul_f64(margin));
-        field.extract_if(1.., |candidate| candidate.time > cut).for_each(|loser| rank(&loser, "loses"));
+        candidates.iter_mut().try_for_each(measure)?;
+        candidates.sort_by_key(|candidate| candidate.time);
+        let cut = candidates[0].time.map(|best| best.mul_f64(margin));
+        candidates.extract_if(1.., |candidate| candidate.time > cut).for_each(|loser| rank(&loser, "loses"));
     }
-    field[1..].iter().for_each(|tied| rank(tied, "loses"));
-    rank(&field[0], "wins");
+    candidates[1..].iter().for_each(|tied| rank(tied, "loses"));
+    rank(&candidates[0], "wins");
     // The winner came last, and must stay ahead of any that tie with it.
     ranking.rotate_right(1);
     ranking.sort_by_key(|ranked| ranked.time);
-    Ok(Choice { ranking, ..field.swap_remove(0).choice })
+    Ok(Choice { ranking, ..candidates.swap_remove(0).choice })
 }
 
 fn repeats_for(time: Duration) -> u32 {
@@ -281,7 +282,7 @@ mod tests {
     }
 
     #[test]
-    fn a_record_of_a_solvers_guess_plans_nothing_else() {
+    fn a_record_of_a_solvers_default_plans_nothing_else() {
         let archive = Mutex::new(HashMap::<String, String>::new());
         let search = |solver| {
             let mut dispatcher = Dispatcher::default();

@@ -1,4 +1,4 @@
-//! Names for plans, which outlast the process.
+//! Serialisable identities of plans.
 
 use std::fmt;
 use std::str::FromStr;

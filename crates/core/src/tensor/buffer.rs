@@ -1,4 +1,4 @@
-//! Memory on a device, as the caller lent it for one call.
+//! The caller's device buffers, borrowed for one call.
 #![allow(unsafe_code)]
 
 /// The widest access that kernels and vendor libraries make, and so the alignment that they profit from.
@@ -37,7 +37,7 @@ impl Input {
         self.bytes == 0
     }
 
-    /// Whether the two ranges have a byte in common. The arrays in them may still only interleave.
+    /// Whether the two ranges have a byte in common. The strided arrays in them may still be disjoint.
     #[inline(always)]
     pub const fn meets(self, other: Self) -> bool {
         self.address.wrapping_sub(other.address) < other.bytes && self.bytes > 0

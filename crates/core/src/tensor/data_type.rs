@@ -50,7 +50,7 @@ impl DataType {
         }
     }
 
-    /// The type in which sums of products of this one are kept.
+    /// The type in which products of this one are accumulated.
     pub const fn accumulator(self) -> Self {
         match self {
             Self::F16 | Self::Bf16 | Self::F32 | Self::F8 | Self::Bf8 => Self::F32,

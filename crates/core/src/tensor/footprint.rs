@@ -7,7 +7,7 @@ use num_integer::gcd;
 
 use super::MAX_RANK;
 
-/// The candidates after which a search gives up, and the arrays count as apart.
+/// The candidates after which a search gives up, and the arrays count as disjoint.
 const MAX_CANDIDATES: usize = 1 << 16;
 
 /// A stride in bytes, and the last index along it.
@@ -35,7 +35,7 @@ impl Footprint {
 
     pub fn overlaps(&self, other: &Self) -> bool {
         // Counting the other array's indices back from its last byte puts all terms on one side.
-        let Some(distance) = other.start.saturating_add(reach(&other.terms)).checked_sub(self.start) else {
+        let Some(distance) = other.start.saturating_add(last_offset(&other.terms)).checked_sub(self.start) else {
             return false;
         };
         let mut terms: tinyvec::ArrayVec<[Term; 2 * (MAX_RANK + 1)]> =
@@ -52,25 +52,25 @@ impl Footprint {
         }
         // The first term has a stride of 1.
         let (run, rest) = (terms[0].last, &terms[1..count]);
-        lands_within(rest, distance, run, &mut { MAX_CANDIDATES })
+        has_solution(rest, distance, run, &mut { MAX_CANDIDATES })
     }
 }
 
-fn reach(terms: &[Term]) -> usize {
+fn last_offset(terms: &[Term]) -> usize {
     terms.iter().map(|term| term.stride * term.last).sum()
 }
 
 /// Whether some indices give an offset from `distance - run` to `distance`. The strides ascend.
-fn lands_within(terms: &[Term], distance: usize, run: usize, candidates: &mut usize) -> bool {
+fn has_solution(terms: &[Term], distance: usize, run: usize, candidates: &mut usize) -> bool {
     let Some((outer, inner)) = terms.split_last() else { return distance <= run };
     if distance % terms.iter().fold(0, |divisor, term| gcd(divisor, term.stride)) > run {
         return false;
     }
-    let first = distance.saturating_sub(reach(inner) + run).div_ceil(outer.stride);
+    let first = distance.saturating_sub(last_offset(inner) + run).div_ceil(outer.stride);
     for index in first..=outer.last.min(distance / outer.stride) {
         let Some(left) = candidates.checked_sub(1) else { break };
         *candidates = left;
-        if lands_within(inner, distance - index * outer.stride, run, candidates) {
+        if has_solution(inner, distance - index * outer.stride, run, candidates) {
             return true;
         }
     }

@@ -1,22 +1,22 @@
-//! A tensor's elements in groups: those that share batch norm's statistics, a bias, or a reduction's result.
+//! A loop nest split into kept and reduced dimensions. Batch norm, bias and reductions all have this shape.
 
 use super::{Axis, Dims, Layout, Walk};
 
 /// The loops over three equally shaped layouts, in two nests.
 pub struct Groups {
-    /// Its steps are the groups, in the order of their numbers.
+    /// Over the kept dimensions, such as the channels of batch norm: one step for each result.
     pub firsts: Walk<3>,
-    /// From a group's first member to each, in the memory order of layout 0.
+    /// Over the elements that are reduced into one result, in the memory order of layout 0.
     pub members: Walk<3>,
-    /// Whether neighbours in layout 0 belong to different groups, as in channels-last batch norm.
+    /// Whether the innermost dimension of layout 0 is a kept one, as in channels-last batch norm.
     pub across: bool,
 }
 
 impl Groups {
-    /// `numbers` has no gaps, and length 1 in the dimensions that a group runs along.
-    pub fn new(numbers: &Layout, layouts: [&Layout; 3]) -> Self {
-        let firsts = by_number(numbers, layouts);
-        let dims = layouts[0].memory_order().into_iter().filter(|&dim| numbers.lens()[dim] == 1);
+    /// `results` is packed, with length 1 in the reduced dimensions.
+    pub fn new(results: &Layout, layouts: [&Layout; 3]) -> Self {
+        let firsts = by_number(results, layouts);
+        let dims = layouts[0].memory_order().into_iter().filter(|&dim| results.lens()[dim] == 1);
         let members = walk_dims(dims.collect(), layouts[0], layouts);
         // Less 1, so that a stride of 0 counts as the longest.
         let distance = |walk: &Walk<3>| (walk.elements() == 1, walk.axes()[0].strides[0].wrapping_sub(1));
@@ -24,9 +24,9 @@ impl Groups {
     }
 }
 
-/// The nest whose steps are the groups, over layouts that repeat along their dimensions of length 1.
-pub fn by_number<const N: usize>(numbers: &Layout, layouts: [&Layout; N]) -> Walk<N> {
-    walk_dims(numbers.memory_order(), numbers, layouts)
+/// The loops over the kept dimensions, in the memory order of `results`. Dimensions of length 1 are broadcast.
+pub fn by_number<const N: usize>(results: &Layout, layouts: [&Layout; N]) -> Walk<N> {
+    walk_dims(results.memory_order(), results, layouts)
 }
 
 fn walk_dims<const N: usize>(dims: Dims, shape: &Layout, layouts: [&Layout; N]) -> Walk<N> {

@@ -144,14 +144,14 @@ impl Layout {
         })
     }
 
-    /// The same elements in the same row-major order under other lengths, if strides can say that.
+    /// The same elements in the same row-major order under other lengths, if strides can express that.
     pub fn reshaped(&self, lens: &[usize]) -> Option<Self> {
         if lens == self.lens() {
             return Some(*self);
         }
         let mut old = self.dims().rev().filter(|&(len, _)| len > 1);
         let mut strides = [0; MAX_RANK];
-        // The part of the old dimensions that is evenly spaced and not yet handed out.
+        // The evenly strided part of the old dimensions that no new dimension has taken yet.
         let (mut run, mut step) = (1, 0);
         for (&len, stride) in lens.iter().zip(&mut strides).rev() {
             while run % len != 0 {
@@ -169,7 +169,7 @@ impl Layout {
         (run == 1 && old.next().is_none()).then(|| Self::new(lens, &strides[..lens.len()]).ok())?
     }
 
-    /// Repeats the dimensions of length 1 to reach `lens`, if all the others match.
+    /// Broadcasts the dimensions of length 1 to `lens`, if all the others match.
     pub fn broadcast_to(&self, lens: &[usize]) -> Option<Self> {
         let fits = lens.len() == self.rank() && self.lens.iter().zip(lens).all(|(&own, &len)| own == len || own == 1);
         let strides: Dims = self.dims().map(|(len, stride)| if len == 1 { 0 } else { stride }).collect();

@@ -1,4 +1,4 @@
-//! The loop nest that visits several equally shaped layouts together.
+//! The coalesced loop nest that visits several equally shaped layouts together, like PyTorch's TensorIterator.
 
 use super::{Footprint, Input, Layout, MAX_RANK};
 

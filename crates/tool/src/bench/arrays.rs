@@ -1,5 +1,5 @@
 //! The operands of a case in device memory. Their elements are small integers, so that sums are exact, and follow from
-//! their places, so that the reference needs no copy of them.
+//! their offsets, so that the reference needs no copy of them.
 #![allow(unsafe_code)]
 
 use std::cell::{Ref, RefCell};
@@ -39,14 +39,14 @@ impl Array {
 }
 
 /// Mixes the bits of a number, by Fibonacci hashing.
-pub fn scramble(number: usize) -> usize {
+pub fn hash(number: usize) -> usize {
     let mixed = number.wrapping_mul(0x9e37_79b9_7f4a_7c15);
     (mixed ^ mixed >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32
 }
 
 /// Which of the numbers from -2 to 2 a real element, or a part of a complex one, is.
 fn digit(array: usize, part: usize) -> usize {
-    (scramble(4 * part + array) * 5) >> 32
+    (hash(4 * part + array) * 5) >> 32
 }
 
 fn fill_with_digits<const BYTES: usize>(host: &mut [u8], array: usize, digits: &[Vec<u8>; 5]) {

@@ -9,7 +9,7 @@ use num_complex::Complex64;
 
 use super::arrays::{Array, Content, value};
 use super::flags::{self, Ignored};
-use super::measure::{Case, Expected, Workload, without_growth};
+use super::measure::{Case, Expected, Workload, bounded_beta};
 
 /// The defaults are MIOpenDriver's.
 #[derive(Parser)]
@@ -155,14 +155,14 @@ impl Flags {
         let output_pads = self.spatial([self.trans_output_pad_d, self.trans_output_pad_h, self.trans_output_pad_w]);
         ensure!(!strides.contains(&0) && !dilations.contains(&0), InvalidValue, "a stride or a dilation is 0");
         let transposed = self.mode == "trans";
-        let heeds_pad_mode =
+        let uses_pad_mode =
             !transposed && [&dilations[..], filter].iter().any(|sizes| sizes.iter().all(|&size| size == 1));
         let window = |dim: usize| {
             let pad = match self.pad_mode.as_str() {
-                "same" if heeds_pad_mode => {
+                "same" if uses_pad_mode => {
                     filter[dim].saturating_sub(image[dim].saturating_sub(1) % strides[dim] + 1) / 2
                 }
-                "valid" if heeds_pad_mode => 0,
+                "valid" if uses_pad_mode => 0,
                 _ => pads[dim],
             };
             Window { pad, stride: strides[dim], dilation: dilations[dim], output_pad: output_pads[dim] }
@@ -185,12 +185,12 @@ fn output_channels(words: &[String], geometry: &Geometry, given: usize, note: &d
         true => (given * groups, "those of one group, as in MIOpen's log", given),
         false => (given, "all of them, as in MIOpenDriver", given * groups),
     };
-    let remedy = if other.is_multiple_of(groups) {
+    let hint = if other.is_multiple_of(groups) {
         format!("; for {other}, write --out_channels {other}")
     } else {
         String::new()
     };
-    note(format!("{all} output channels, since -k {given} is read as {reading}{remedy}"));
+    note(format!("{all} output channels, since -k {given} is read as {reading}{hint}"));
     all
 }
 
@@ -243,7 +243,7 @@ fn case(problem: Convolution, alpha: f64, beta: f64) -> Box<dyn Workload> {
         operations: 2.0 * products,
         is_searched: !problem.scaled,
         args: Box::new(move |buffers, is_timed| {
-            let beta = without_growth(beta.into(), is_timed).re;
+            let beta = bounded_beta(beta.into(), is_timed).re;
             ConvolutionArgs { inputs: [*buffers[0], *buffers[1]], output: buffers[2], alpha, beta }
         }),
         expected: Box::new(move |position| {
@@ -270,7 +270,7 @@ fn offset(tensor: &Tensor, index: [usize; 5]) -> usize {
 
 /// One element of the output, by the definition.
 fn sum(problem: &Convolution, [first, second, d, h, w]: [usize; 5]) -> f64 {
-    let (inputs, outputs, place) = (problem.group_inputs(), problem.group_outputs(), [d, h, w]);
+    let (inputs, outputs, pixel) = (problem.group_inputs(), problem.group_outputs(), [d, h, w]);
     let all = |along: &dyn Fn(usize, Window) -> Option<usize>, lens: &[usize]| {
         let within = |dim: usize| along(dim, problem.windows[dim]).filter(|&at| at < spatial(lens)[dim]);
         Some([within(0)?, within(1)?, within(2)?])
@@ -286,7 +286,7 @@ fn sum(problem: &Convolution, [first, second, d, h, w]: [usize; 5]) -> f64 {
         let tensor = problem.operands()[array];
         value(array, offset(tensor, [outer, channel, d, h, w]), tensor.data_type).re
     };
-    let (count, places) = match problem.direction {
+    let (count, summed) = match problem.direction {
         Direction::Forward => (inputs, problem.filter()),
         Direction::BackwardData => (outputs, problem.filter()),
         Direction::BackwardWeights => (problem.batch(), problem.output_image()),
@@ -294,17 +294,17 @@ fn sum(problem: &Convolution, [first, second, d, h, w]: [usize; 5]) -> f64 {
     let term = |at: usize, other: [usize; 3]| {
         Some(match problem.direction {
             Direction::Forward => {
-                read(0, first, second / outputs * inputs + at, input_at(place, other)?) * read(1, second, at, other)
+                read(0, first, second / outputs * inputs + at, input_at(pixel, other)?) * read(1, second, at, other)
             }
             Direction::BackwardData => {
                 let channel = second / inputs * outputs + at;
-                read(0, first, channel, output_at(place, other)?) * read(1, channel, second % inputs, other)
+                read(0, first, channel, output_at(pixel, other)?) * read(1, channel, second % inputs, other)
             }
             Direction::BackwardWeights => {
-                read(0, at, first, other) * read(1, at, first / outputs * inputs + second, input_at(other, place)?)
+                read(0, at, first, other) * read(1, at, first / outputs * inputs + second, input_at(other, pixel)?)
             }
         })
     };
-    let places = (0..places.iter().product()).map(|position| index_at(&places, position));
-    places.flat_map(|other| (0..count).filter_map(move |at| term(at, other))).sum()
+    let summed = (0..summed.iter().product()).map(|position| index_at(&summed, position));
+    summed.flat_map(|other| (0..count).filter_map(move |at| term(at, other))).sum()
 }

@@ -12,7 +12,7 @@ use num_complex::Complex64;
 
 use super::arrays::{Array, Content, rounded, value};
 use super::flags::{self, Ignored};
-use super::measure::{Case, Expected, Workload, without_growth};
+use super::measure::{Case, Expected, Workload, bounded_beta};
 
 pub const FUNCTIONS: [&str; 6] =
     ["gemm", "gemm_ex", "gemm_batched", "gemm_batched_ex", "gemm_strided_batched", "gemm_strided_batched_ex"];
@@ -122,17 +122,17 @@ const IGNORED: &Ignored = &[
 const C: usize = 2;
 const D: usize = 3;
 const FACTORS: usize = 4;
-const LISTS: usize = 6;
+const POINTER_ARRAYS: usize = 6;
 
-/// A call, whichever problem it becomes. The members of a list are laid out as those of a strided batch.
+/// A call, whichever problem it becomes. The entries of a pointer array are laid out as those of a strided batch.
 #[derive(Clone, Copy)]
 struct Call {
     /// A, B, C and D.
     matrices: [Operand; 4],
     compute: DataType,
     factors: [Complex64; 2],
-    is_apart: bool,
-    is_listed: bool,
+    is_out_of_place: bool,
+    is_pointer_array: bool,
     are_on_device: [bool; 2],
 }
 
@@ -145,12 +145,12 @@ pub fn cases(words: &[String]) -> Result<Vec<Box<dyn Workload>>> {
         return Ok(Vec::new());
     }
     let on_device = flags.device_scalars;
-    if call.is_listed || call.compute.is_complex() {
+    if call.is_pointer_array || call.compute.is_complex() {
         let [a, b, d] = [a, b, d]
-            .map(|it| if call.is_listed { Operand { batch: Batch::listed(it.batch.count), ..it } } else { it });
+            .map(|it| if call.is_pointer_array { Operand { batch: Batch::listed(it.batch.count), ..it } } else { it });
         let scalars = Scalars { types: [call.compute; 2], on_device };
         let problem = Product { kind: Multiplication::Plain, inputs: [a, b], outputs: [d], scalars };
-        let first = if call.is_listed { LISTS } else { 0 };
+        let first = if call.is_pointer_array { POINTER_ARRAYS } else { 0 };
         return Ok(vec![call.case(problem, move |buffers, [alpha, beta]| Args {
             alpha,
             beta,
@@ -175,7 +175,7 @@ pub fn cases(words: &[String]) -> Result<Vec<Box<dyn Workload>>> {
         fp16_alt: Default::default(),
     };
     let args = move |buffers: &[Output], [alpha, beta]: [Factor; 2]| {
-        let (c, d) = (*buffers[if call.is_apart { C } else { D }], buffers[D]);
+        let (c, d) = (*buffers[if call.is_out_of_place { C } else { D }], buffers[D]);
         GemmArgs { alpha: alpha.into(), a: *buffers[0], b: *buffers[1], beta: beta.into(), c, d }
     };
     Ok(Vec::from_iter(shape.map(|shape| call.case(problem(shape), args))))
@@ -201,9 +201,10 @@ impl Flags {
         let factors = factors.map(|(re, im)| rounded(Complex64::new(re, im), compute));
         let are_on_device = [self.alpha, self.beta].map(|given| self.device_scalars && given.is_none());
         let [is_zero, adds_nothing] = [0, 1].map(|at| factors[at] == Complex64::ZERO && !are_on_device[at]);
-        let is_listed = self.function.starts_with("gemm_batched");
-        let is_apart =
-            self.outofplace && self.function.ends_with("_ex") && !(adds_nothing || is_listed || compute.is_complex());
+        let is_pointer_array = self.function.starts_with("gemm_batched");
+        let is_out_of_place = self.outofplace
+            && self.function.ends_with("_ex")
+            && !(adds_nothing || is_pointer_array || compute.is_complex());
         let [m, n, k] = [self.sizem, self.sizen, if is_zero { 0 } else { self.sizek }].map(|size| size as usize);
         let count = if self.function.contains("batched") { self.batch_count as usize } else { 1 };
 
@@ -221,7 +222,7 @@ impl Flags {
                 let layout = Layout::new(&[rows, columns, count], &[1, leading, stride.unsigned_abs() as usize]);
                 is_output && layout.is_ok_and(|layout| layout.overlaps_itself())
             };
-            let stride = stride.filter(|stride| !is_listed && !collides(stride)).map(|stride| stride as isize);
+            let stride = stride.filter(|stride| !is_pointer_array && !collides(stride)).map(|stride| stride as isize);
             let batch = Batch::strided(count, stride.unwrap_or((leading as isize).saturating_mul(columns as isize)));
             let stored = Operand { batch, ..Operand::matrix(data_type, [rows, columns], leading) };
             let stored = if letter.eq_ignore_ascii_case("C") { stored.conjugate() } else { stored };
@@ -229,28 +230,29 @@ impl Flags {
         };
         let a = matrix(input, [m, k], &self.transpose_a, self.lda, self.stride_a, false)?;
         let b = matrix(input, [k, n], &self.transpose_b, self.ldb, self.stride_b, false)?;
-        let c = matrix(output, [m, n], "N", self.ldc, self.stride_c, !is_apart)?;
-        let d = if is_apart { matrix(output, [m, n], "N", self.ldd, self.stride_d, true)? } else { c };
-        Ok(Call { matrices: [a, b, c, d], compute, factors, is_apart, is_listed, are_on_device })
+        let c = matrix(output, [m, n], "N", self.ldc, self.stride_c, !is_out_of_place)?;
+        let d = if is_out_of_place { matrix(output, [m, n], "N", self.ldd, self.stride_d, true)? } else { c };
+        Ok(Call { matrices: [a, b, c, d], compute, factors, is_out_of_place, is_pointer_array, are_on_device })
     }
 }
 
 impl Call {
     fn arrays(&self) -> Vec<Array> {
-        let is_read = self.factors[1] != Complex64::ZERO && !self.is_apart;
+        let is_read = self.factors[1] != Complex64::ZERO && !self.is_out_of_place;
         let matrices = self.matrices.iter().enumerate().map(|(at, it)| Array {
             data_type: it.data_type,
-            len: if at == C && !self.is_apart { 0 } else { it.bytes() / it.data_type.size() },
+            len: if at == C && !self.is_out_of_place { 0 } else { it.bytes() / it.data_type.size() },
             content: if at == D && !is_read { Content::Unwritten } else { Content::Random },
         });
         let factors =
             self.factors.map(|factor| Array { data_type: self.compute, len: 1, content: Content::All(factor) });
-        let lists = self.matrices.iter().enumerate().filter(|_| self.is_listed).map(|(array, it)| Array {
-            data_type: DataType::I64,
-            len: it.batch.count,
-            content: Content::Pointers { array, step: it.batch.stride as usize * it.data_type.size() },
-        });
-        matrices.chain(factors).chain(lists).collect()
+        let pointer_arrays =
+            self.matrices.iter().enumerate().filter(|_| self.is_pointer_array).map(|(array, it)| Array {
+                data_type: DataType::I64,
+                len: it.batch.count,
+                content: Content::Pointers { array, step: it.batch.stride as usize * it.data_type.size() },
+            });
+        matrices.chain(factors).chain(pointer_arrays).collect()
     }
 
     fn case<Op: Listed>(
@@ -268,7 +270,7 @@ impl Call {
             operations: results as f64 * k as f64 * if self.compute.is_complex() { 8.0 } else { 2.0 },
             is_searched: false,
             args: Box::new(move |buffers, is_timed| {
-                let on_host = [self.factors[0], without_growth(self.factors[1], is_timed)].map(Factor::Host);
+                let on_host = [self.factors[0], bounded_beta(self.factors[1], is_timed)].map(Factor::Host);
                 let factor = |at: usize| {
                     if self.are_on_device[at] { Factor::Device(*buffers[FACTORS + at]) } else { on_host[at] }
                 };
@@ -278,17 +280,17 @@ impl Call {
         })
     }
 
-    fn expected(&self, member: usize, [i, j]: [usize; 2]) -> Expected {
+    fn expected(&self, entry: usize, [i, j]: [usize; 2]) -> Expected {
         let offset = |array: usize, index| {
             let matrix = &self.matrices[array];
-            (matrix.batch.origin() + matrix.offset(index)).wrapping_add_signed(member as isize * matrix.batch.stride)
+            (matrix.batch.origin() + matrix.offset(index)).wrapping_add_signed(entry as isize * matrix.batch.stride)
         };
         let read = |array: usize, index| {
             let stored = value(array, offset(array, index), self.matrices[array].data_type);
             if self.matrices[array].conjugated { stored.conj() } else { stored }
         };
         let sum: Complex64 = (0..self.matrices[0].sizes[1]).map(|at| read(0, [i, at]) * read(1, [at, j])).sum();
-        let old = read(if self.is_apart { C } else { D }, [i, j]);
+        let old = read(if self.is_out_of_place { C } else { D }, [i, j]);
         Expected { offset: offset(D, [i, j]), terms: [self.factors[0] * sum, self.factors[1] * old] }
     }
 }

@@ -9,7 +9,7 @@ use anyroc_core::solver::{Accuracy, Entry, Listed, Plan, Stream, Task};
 use anyroc_core::tensor::{DataType, Output};
 use num_complex::Complex64;
 
-use super::arrays::{Array, Buffers, decode, placeholders, rounded, scramble};
+use super::arrays::{Array, Buffers, decode, hash, placeholders, rounded};
 
 /// The reference does about this many operations for a case, on as many results as that pays for.
 const REFERENCE_OPERATIONS: f64 = 2e7;
@@ -19,7 +19,7 @@ const CHECKED_RESULTS: (usize, usize) = (32, 1 << 16);
 const SHORTEST_MEASUREMENT: Duration = Duration::from_millis(1);
 const MAX_REPEATS: u32 = 100;
 const MEASUREMENTS: usize = 10;
-const PATIENCE: Duration = Duration::from_millis(200);
+const TIME_BUDGET: Duration = Duration::from_millis(200);
 
 pub struct Case<Op: Listed> {
     pub problem: Op,
@@ -37,14 +37,14 @@ pub struct Case<Op: Listed> {
 /// Makes a call's arguments of the arrays' buffers, for a run that is timed or for one that is checked.
 type Binder<Args> = Box<dyn Fn(&[Output], bool) -> Args>;
 
-/// One result: the sum of two terms.
+/// One result, as its alpha term and its beta term.
 pub struct Expected {
     pub offset: usize,
     pub terms: [Complex64; 2],
 }
 
 /// A beta under which repeated runs do not overflow, since some solvers are slower on infinities.
-pub fn without_growth(beta: Complex64, is_timed: bool) -> Complex64 {
+pub fn bounded_beta(beta: Complex64, is_timed: bool) -> Complex64 {
     if is_timed && beta.norm() > 1.0 { (-1.0).into() } else { beta }
 }
 
@@ -85,7 +85,7 @@ impl<Op: Listed> Workload for Case<Op> {
         let (default, samples) =
             (dispatcher.choose(&task)?.solver, samples(self.results, self.operations, &self.expected));
 
-        let judge = |entry: &dyn Entry<Op>| {
+        let check_and_time = |entry: &dyn Entry<Op>| {
             let mut best = Duration::MAX;
             let plans: Vec<Plan<Op>> = entry.variants(&task)?;
             let mut refusal = None;
@@ -100,15 +100,15 @@ impl<Op: Listed> Workload for Case<Op> {
                     Err(error) => return Err(error),
                 };
                 let (got, data_type) = (buffers.download(self.output)?, self.arrays[self.output].data_type);
-                if let Some(mistake) = first_mistake(&got, data_type, &samples, entry.accuracy()) {
-                    return Ok(Verdict::Wrong(mistake));
+                if let Some(mismatch) = first_mismatch(&got, data_type, &samples, entry.accuracy()) {
+                    return Ok(Verdict::Wrong(mismatch));
                 }
                 best = best.min(time(device, first, &|| plan(Stream::NULL, &timed))?);
             }
             refusal.filter(|_| best == Duration::MAX).map_or(Ok(Verdict::Right(best)), Err)
         };
         let rows = Vec::from_iter(dispatcher.entries().iter().map(|entry| {
-            let verdict = judge(&**entry).unwrap_or_else(|error| match is_refusal(error.kind()) {
+            let verdict = check_and_time(&**entry).unwrap_or_else(|error| match is_refusal(error.kind()) {
                 true => Verdict::Refused(error.to_string()),
                 false => Verdict::Failed(error.to_string()),
             });
@@ -128,17 +128,17 @@ fn is_refusal(kind: ErrorKind) -> bool {
     matches!(kind, ErrorKind::Unsupported | ErrorKind::OutOfMemory)
 }
 
-/// All the results of a small case. Of a large one the first, the last, and one from each of many even stretches.
+/// All the results of a small case. Of a large one the first, the last, and a stratified sample.
 fn samples(results: usize, operations: f64, expected: &dyn Fn(usize) -> Expected) -> Vec<Expected> {
     let affordable = (REFERENCE_OPERATIONS * results as f64 / operations.max(1.0)) as usize;
     let count = affordable.clamp(CHECKED_RESULTS.0, CHECKED_RESULTS.1).min(results);
-    let start = |stretch: usize| (stretch as u128 * results as u128 / count as u128) as usize;
-    let spread = (0..count).map(|at| start(at) + scramble(at) % (start(at + 1) - start(at)));
+    let start = |stratum: usize| (stratum as u128 * results as u128 / count as u128) as usize;
+    let spread = (0..count).map(|at| start(at) + hash(at) % (start(at + 1) - start(at)));
     spread.chain([0, results - 1]).map(expected).collect()
 }
 
 /// An exact solver may round each term once. A bounded one may also be off by a small part of the largest result.
-fn first_mistake(got: &[u8], data_type: DataType, samples: &[Expected], accuracy: Accuracy) -> Option<String> {
+fn first_mismatch(got: &[u8], data_type: DataType, samples: &[Expected], accuracy: Accuracy) -> Option<String> {
     let epsilon = match data_type.part() {
         DataType::F16 => half::f16::EPSILON.to_f64(),
         DataType::Bf16 => half::bf16::EPSILON.to_f64(),
@@ -160,13 +160,13 @@ fn first_mistake(got: &[u8], data_type: DataType, samples: &[Expected], accuracy
     })
 }
 
-/// The best of a few measurements. `first` is what a run that was not warm took.
+/// The best of a few measurements. `first` is a cold run's time.
 fn time(device: &'static dyn Device, first: Duration, work: &dyn Fn() -> Result<()>) -> Result<Duration> {
     let (started, mut best) = (Instant::now(), first);
     for _ in 0..MEASUREMENTS {
         let repeats = (SHORTEST_MEASUREMENT.div_duration_f64(best) as u32).clamp(1, MAX_REPEATS);
         best = best.min(device.time(Stream::NULL, &|| (0..repeats).try_for_each(|_| work()))? / repeats);
-        if started.elapsed() > PATIENCE {
+        if started.elapsed() > TIME_BUDGET {
             break;
         }
     }
@@ -180,12 +180,12 @@ mod tests {
     #[test]
     fn a_wrong_or_unwritten_result_is_a_mistake() {
         let samples = [0, 1].map(|offset| Expected { offset, terms: [1000.0.into(), 24.0.into()] });
-        let mistake =
-            |got: [f32; 2], accuracy| first_mistake(bytemuck::bytes_of(&got), DataType::F32, &samples, accuracy);
-        assert_eq!(mistake([1024.0, 1024.0], Accuracy::Exact), None);
-        assert_eq!(mistake([1024.0, 1024.0625], Accuracy::Exact).unwrap(), "element 1 is 1024.0625, not 1024");
-        assert_eq!(mistake([1024.0, 1024.0625], Accuracy::Bounded), None);
-        assert!(mistake([1025.0, 1024.0], Accuracy::Bounded).is_some());
-        assert!(mistake([f32::NAN, 1024.0], Accuracy::Bounded).is_some());
+        let mismatch =
+            |got: [f32; 2], accuracy| first_mismatch(bytemuck::bytes_of(&got), DataType::F32, &samples, accuracy);
+        assert_eq!(mismatch([1024.0, 1024.0], Accuracy::Exact), None);
+        assert_eq!(mismatch([1024.0, 1024.0625], Accuracy::Exact).unwrap(), "element 1 is 1024.0625, not 1024");
+        assert_eq!(mismatch([1024.0, 1024.0625], Accuracy::Bounded), None);
+        assert!(mismatch([1025.0, 1024.0], Accuracy::Bounded).is_some());
+        assert!(mismatch([f32::NAN, 1024.0], Accuracy::Bounded).is_some());
     }
 }

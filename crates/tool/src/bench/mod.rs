@@ -33,7 +33,7 @@ const EXAMPLES: &str = "Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Options {
-    /// Print JSON in place of tables
+    /// Print JSON in location of tables
     #[arg(long)]
     json: bool,
     /// Only print each distinct problem's command line, as it was understood
@@ -55,9 +55,9 @@ struct Item {
 }
 
 #[derive(Default)]
-struct Agenda {
+struct Worklist {
     items: Vec<Item>,
-    places: HashMap<String, usize>,
+    indices: HashMap<String, usize>,
     /// How many lines were about each operation that has no benchmark.
     skipped: BTreeMap<String, usize>,
     bad_lines: usize,
@@ -67,22 +67,22 @@ pub fn main(mut options: Options) -> Outcome {
     // These may follow the input too, since neither program has such flags.
     options.json |= options.input.extract_if(.., |word| word == "--json").count() > 0;
     options.list |= options.input.extract_if(.., |word| word == "--list").count() > 0;
-    let mut agenda = Agenda::default();
+    let mut worklist = Worklist::default();
     for (name, text) in texts(&options.input)? {
-        agenda.add(&name, &text);
+        worklist.add(&name, &text);
     }
-    if !agenda.skipped.is_empty() {
-        let counts: Vec<_> = agenda.skipped.iter().map(|(name, count)| format!("{name} ({count})")).collect();
+    if !worklist.skipped.is_empty() {
+        let counts: Vec<_> = worklist.skipped.iter().map(|(name, count)| format!("{name} ({count})")).collect();
         warn(format_args!("only convolutions and GEMMs are run; skipped lines: {}", counts.join(", ")));
     }
-    if agenda.items.is_empty() && agenda.bad_lines == 0 {
+    if worklist.items.is_empty() && worklist.bad_lines == 0 {
         return Err("the input has no `MIOpenDriver conv…` or `rocblas-bench -f gemm…` line with work to do".into());
     }
-    let is_right = match options.list || agenda.items.is_empty() {
-        true => agenda.items.iter().try_for_each(|item| writeln!(io::stdout(), "{}", item.command)).map(|()| true)?,
-        false => run(&agenda.items, &options)?,
+    let is_right = match options.list || worklist.items.is_empty() {
+        true => worklist.items.iter().try_for_each(|item| writeln!(io::stdout(), "{}", item.command)).map(|()| true)?,
+        false => run(&worklist.items, &options)?,
     };
-    Ok(if is_right && agenda.bad_lines == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(if is_right && worklist.bad_lines == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
 /// Each source's name and text.
@@ -123,18 +123,18 @@ fn texts(input: &[OsString]) -> Result<Vec<(String, String)>> {
     if input.is_empty() { read(&"-".into()).map(|text| vec![text]) } else { input.iter().map(read).collect() }
 }
 
-enum Meaning {
+enum Parsed {
     Cases(Vec<Box<dyn Workload>>),
     /// The name of an operation that has no benchmark.
     Other(String),
 }
 
 /// `note` says how an ambiguous command was read.
-fn understand(words: &[String], note: &dyn Fn(String)) -> Result<Meaning> {
+fn parse(words: &[String], note: &dyn Fn(String)) -> Result<Parsed> {
     match (words[0].as_str(), &words[1..]) {
         (MIOPEN_DRIVER, [operation, flags @ ..]) => match CONVOLUTIONS.iter().find(|(name, _)| name == operation) {
-            Some(&(_, data_type)) => convolution::cases(data_type, flags, note).map(Meaning::Cases),
-            None => Ok(Meaning::Other(operation.clone())),
+            Some(&(_, data_type)) => convolution::cases(data_type, flags, note).map(Parsed::Cases),
+            None => Ok(Parsed::Other(operation.clone())),
         },
         (ROCBLAS_BENCH, flags) => {
             let mut parts = flags.iter().flat_map(|word| word.split('='));
@@ -145,52 +145,52 @@ fn understand(words: &[String], note: &dyn Fn(String)) -> Result<Meaning> {
                 "give the YAML file itself to anyroc bench"
             );
             match function.ok_or_else(|| error!(InvalidValue, "it names no function, as in -f gemm"))? {
-                name if gemm::FUNCTIONS.contains(&name) => gemm::cases(flags).map(Meaning::Cases),
-                name => Ok(Meaning::Other(name.into())),
+                name if gemm::FUNCTIONS.contains(&name) => gemm::cases(flags).map(Parsed::Cases),
+                name => Ok(Parsed::Other(name.into())),
             }
         }
-        (operation, _) => Ok(Meaning::Other(operation.into())),
+        (operation, _) => Ok(Parsed::Other(operation.into())),
     }
 }
 
-impl Agenda {
+impl Worklist {
     /// A bad line is reported at once, and the others still run.
     fn add(&mut self, source: &str, text: &str) {
-        let place = |line: usize| if source.is_empty() { String::new() } else { format!("{source}:{line}: ") };
+        let location = |line: usize| if source.is_empty() { String::new() } else { format!("{source}:{line}: ") };
         let mut text = text.replace("\r\n", "\n").replace('\r', "\n");
-        let (mut commands, cut_short) = profile::extract(&mut text);
+        let (mut commands, truncated) = profile::extract(&mut text);
         let found = lines::find(&text);
         commands.extend(found.commands);
         commands.sort_by_key(|command| command.line);
-        for line in cut_short {
+        for line in truncated {
             self.bad_lines += 1;
-            warn(format_args!("{}a rocBLAS profile record is cut short", place(line)));
+            warn(format_args!("{}a rocBLAS profile record is cut short", location(line)));
         }
 
         // A log repeats a few lines very often.
-        let (mut distinct, mut places) = (Vec::<Command>::new(), HashMap::new());
+        let (mut distinct, mut indices) = (Vec::<Command>::new(), HashMap::new());
         for command in commands {
-            let place = *places.entry(command.words.clone()).or_insert(distinct.len());
-            match distinct.get_mut(place) {
+            let index = *indices.entry(command.words.clone()).or_insert(distinct.len());
+            match distinct.get_mut(index) {
                 Some(first) => first.calls = first.calls.saturating_add(command.calls),
                 None => distinct.push(command),
             }
         }
         for Command { line, words, calls } in distinct {
-            match understand(&words, &|note| warn(format_args!("{}{}: {note}", place(line), words[0]))) {
-                Ok(Meaning::Cases(cases)) if cases.is_empty() => self.skip("empty GEMM".into(), calls),
-                Ok(Meaning::Cases(cases)) => cases.into_iter().for_each(|workload| self.add_case(workload, calls)),
-                Ok(Meaning::Other(operation)) => self.skip(operation, calls),
+            match parse(&words, &|note| warn(format_args!("{}{}: {note}", location(line), words[0]))) {
+                Ok(Parsed::Cases(cases)) if cases.is_empty() => self.skip("empty GEMM".into(), calls),
+                Ok(Parsed::Cases(cases)) => cases.into_iter().for_each(|workload| self.add_case(workload, calls)),
+                Ok(Parsed::Other(operation)) => self.skip(operation, calls),
                 Err(error) => {
                     self.bad_lines += 1;
-                    warn(format_args!("{}{}: {error}", place(line), words[0]));
+                    warn(format_args!("{}{}: {error}", location(line), words[0]));
                 }
             }
         }
         if let [first, others @ ..] = &found.unread[..] {
             let others =
                 if others.is_empty() { String::new() } else { format!(", here and in {} more lines", others.len()) };
-            warn(format_args!("{}skipped text that only looks like a command{}", place(*first), others));
+            warn(format_args!("{}skipped text that only looks like a command{}", location(*first), others));
         }
     }
 
@@ -201,8 +201,8 @@ impl Agenda {
 
     fn add_case(&mut self, workload: Box<dyn Workload>, calls: usize) {
         let command = workload.command();
-        let place = *self.places.entry(command.clone()).or_insert(self.items.len());
-        match self.items.get_mut(place) {
+        let index = *self.indices.entry(command.clone()).or_insert(self.items.len());
+        match self.items.get_mut(index) {
             Some(item) => item.calls = item.calls.saturating_add(calls),
             None => self.items.push(Item { command, calls, workload }),
         }
@@ -235,9 +235,10 @@ fn run(items: &[Item], options: &Options) -> Result<bool, Box<dyn std::error::Er
         }
         let mut rows = item.workload.measure(device);
         rows.iter_mut().for_each(|rows| report::sort(rows));
-        let is_sound = |row: &measure::Row| matches!(row.verdict, Verdict::Right(_) | Verdict::Refused(_));
-        let is_right =
-            rows.as_ref().is_ok_and(|rows| matches!(rows[0].verdict, Verdict::Right(_)) && rows.iter().all(is_sound));
+        let is_acceptable = |row: &measure::Row| matches!(row.verdict, Verdict::Right(_) | Verdict::Refused(_));
+        let is_right = rows
+            .as_ref()
+            .is_ok_and(|rows| matches!(rows[0].verdict, Verdict::Right(_)) && rows.iter().all(is_acceptable));
         failures += usize::from(!is_right);
         match options.json {
             true => cases.push(report::json(item, &rows)),

@@ -10,7 +10,7 @@ const FUNCTION: &str = "rocblas_function";
 
 /// Takes the records out of the text, and keeps its line numbers. Also gives the lines of records that are cut short.
 pub fn extract(text: &mut String) -> (Vec<Command>, Vec<usize>) {
-    let (mut commands, mut cut_short, mut rest) = (Vec::new(), Vec::new(), String::new());
+    let (mut commands, mut truncated, mut rest) = (Vec::new(), Vec::new(), String::new());
     let (mut done, mut line) = (0, 1);
     for (at, _) in text.match_indices(FUNCTION) {
         let is_key = text[at + FUNCTION.len()..].trim_start_matches(['"', '\'', ' ']).starts_with(':');
@@ -22,14 +22,14 @@ pub fn extract(text: &mut String) -> (Vec<Command>, Vec<usize>) {
         line += text[done..taken.start].matches('\n').count();
         match record {
             Some(record) => commands.push(command(&text[record], line)),
-            None => cut_short.push(line),
+            None => truncated.push(line),
         }
         let line_ends = text[taken.clone()].matches('\n').count();
         rest.extend([&text[done..taken.start], &"\n".repeat(line_ends)]);
         (done, line) = (taken.end, line + line_ends);
     }
     *text = rest + &text[done..];
-    (commands, cut_short)
+    (commands, truncated)
 }
 
 /// What lies between the braces around a key, or else the lines of its item in a list.

@@ -33,7 +33,7 @@ pub fn table(out: &mut impl Write, item: &Item, rows: &Result<Vec<Row>>) -> io::
             Verdict::Right(time) => {
                 format!("{:10.4} ms {:10.1} GFLOP/s  ok", time.as_secs_f64() * 1e3, gigaflops(item, *time))
             }
-            Verdict::Wrong(mistake) => format!("WRONG: {mistake}"),
+            Verdict::Wrong(mismatch) => format!("WRONG: {mismatch}"),
             Verdict::Failed(cause) => format!("FAILED: {cause}"),
             Verdict::Refused(reason) => format!("refuses: {reason}"),
         };

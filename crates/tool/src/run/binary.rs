@@ -1,4 +1,4 @@
-//! What an ELF file has to do with ROCm.
+//! An ELF file's ROCm symbols, and whether it has precompiled AMD kernels.
 
 use std::collections::BTreeSet;
 use std::fs::File;
@@ -24,7 +24,9 @@ impl Binary {
         let mut binary = Self { has_amd_kernels, ..Self::default() };
         let Some((symbols, names)) = elf.dynamic_symbol_table().ok()? else { return Some(binary) };
         for symbol in symbols.iter() {
-            let Some(name) = names.get(symbol.st_name as usize).ok().filter(|name| is_rocms(name)) else { continue };
+            let Some(name) = names.get(symbol.st_name as usize).ok().filter(|name| is_rocm_symbol(name)) else {
+                continue;
+            };
             if !symbol.is_undefined() {
                 binary.exports.insert(name.into());
             } else if symbol.st_bind() != STB_WEAK {
@@ -36,7 +38,7 @@ impl Binary {
 }
 
 /// Other libraries' names, such as `hipblasSgemm`, go on in lower case.
-fn is_rocms(name: &str) -> bool {
+fn is_rocm_symbol(name: &str) -> bool {
     let name = name.trim_start_matches("anyroc").trim_start_matches('_');
     let is_after = |prefix| name.strip_prefix(prefix).is_some_and(|rest: &str| rest.starts_with(char::is_uppercase));
     ["hip", "hiprtc", "miopen"].into_iter().any(is_after) || name.starts_with("rocblas_")

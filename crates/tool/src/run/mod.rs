@@ -128,7 +128,7 @@ fn obstacles(program: &Path, libraries: &[Dependency], on_amd: bool) -> Vec<Stri
         if has_foreign_kernels {
             found.push(format!("{file} carries kernels that were compiled for AMD GPUs, and those run nowhere else; compile their source with hipRTC instead"));
         }
-        // The functions that register those kernels are missing too, which is no news.
+        // The functions that register those kernels are missing too, which the message above covers.
         let is_missing = |name: &&String| !(offered.contains(name) || has_foreign_kernels && name.starts_with("__hip"));
         let missing: Vec<_> = binary.imports.iter().filter(is_missing).map(String::as_str).collect();
         if !missing.is_empty() {

@@ -1,8 +1,8 @@
-//! BLAS solvers that every device shares, since they only arrange its other solvers.
+//! BLAS solvers that every device shares, since they only call its other solvers.
 
 mod as_gemm;
-mod halves;
-mod script;
+mod builder;
+mod recursive;
 
 pub use as_gemm::{as_gemm, plan_as_gemm};
-pub use halves::{product_in_halves, solve_in_halves};
+pub use recursive::{product_in_halves, solve_in_halves};

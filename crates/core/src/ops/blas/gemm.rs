@@ -1,3 +1,5 @@
+//! Real GEMM on strided batches of column-major matrices.
+
 use super::Matrix;
 use crate::ensure;
 use crate::error::Result;
@@ -55,7 +57,7 @@ impl GemmShape {
         Self { a: Matrix { columns: 0, ..self.a }, b: Matrix { rows: 0, ..self.b }, ..self }
     }
 
-    /// The same call with `D` standing in for `C`, for a beta that is known to be 0.
+    /// The same call with `D` in place of `C`, for a beta that is known to be 0.
     #[inline(always)]
     pub fn without_addend(self) -> Self {
         Self { c: self.d, ..self }
@@ -71,7 +73,7 @@ impl GemmShape {
     }
 }
 
-/// Sums are kept in `input.accumulator()`; integer ones wrap.
+/// The accumulator's type is `input.accumulator()`; an integer one wraps.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct GemmTypes {
     /// Of `A` and `B`.
@@ -126,14 +128,14 @@ pub struct Gemm {
 }
 
 /// AMD's alternate implementation of f16. Where the matrix instructions flush subnormal f16 inputs, it keeps them by
-/// cutting all inputs to bf16. A solver that keeps them anyway ignores it.
+/// converting all inputs to bf16. A solver that keeps them anyway ignores it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Fp16Alt {
     #[default]
     Off,
     Truncated,
     Rounded,
-    /// The caller's choice is not known, so inputs may be neither flushed nor cut.
+    /// The caller's choice is not known, so inputs may be neither flushed nor converted.
     Unknown,
 }
 
@@ -182,13 +184,13 @@ impl Operation for Gemm {
     #[inline(always)]
     fn check_aliasing(&self, args: &Self::Args) -> Result<()> {
         let is_shifted = args.c.address() != args.d.address() && args.c.meets(*args.d);
-        if args.a.meets(*args.d) || args.b.meets(*args.d) || is_shifted { self.check_interleaved(args) } else { Ok(()) }
+        if args.a.meets(*args.d) || args.b.meets(*args.d) || is_shifted { self.check_overlap(args) } else { Ok(()) }
     }
 }
 
 impl Gemm {
     #[cold]
-    fn check_interleaved(&self, args: &GemmArgs) -> Result<()> {
+    fn check_overlap(&self, args: &GemmArgs) -> Result<()> {
         let GemmTypes { input, output, .. } = self.types;
         let d = self.d.footprint(output, *args.d);
         let addend = if args.c.address() == args.d.address() { Input::NONE } else { args.c };

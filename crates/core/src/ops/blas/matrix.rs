@@ -21,7 +21,7 @@ pub struct Matrix {
     pub batch_stride: isize,
 }
 
-/// One word, since every call looks its matrices up. Those that collide are still told apart.
+/// Hashes one word, since the plan cache is searched on every call. `Eq` resolves collisions.
 impl Hash for Matrix {
     #[inline(always)]
     fn hash<H: Hasher>(&self, state: &mut H) {
@@ -65,7 +65,7 @@ impl Matrix {
         Ok(self)
     }
 
-    /// The rows and columns as memory has them.
+    /// The rows and columns as stored, before any transposition.
     pub fn stored_sizes(&self) -> (usize, usize) {
         if self.transposed { (self.columns, self.rows) } else { (self.rows, self.columns) }
     }

@@ -1,14 +1,14 @@
-//! BLAS problems. Real GEMM on strided matrices has its own, and six general ones cover all the rest.
+//! BLAS problems. Real GEMM on strided matrices has its own, and six general problems cover every other routine.
 
 mod gemm;
-mod map;
 mod matrix;
+mod operand;
 mod overlap;
 mod problem;
 
 pub use gemm::{Fp16Alt, Gemm, GemmArgs, GemmShape, GemmTypes, Stored};
-pub use map::{ALL, Batch, Operand, Rest};
 pub use matrix::Matrix;
+pub use operand::{ALL, Batch, Operand, Rest};
 pub use overlap::check_apart;
 pub use problem::*;
 

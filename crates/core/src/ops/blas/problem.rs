@@ -1,6 +1,6 @@
 //! Six problems that cover BLAS. They share one shape: a kind, some [`Operand`]s and two scalars.
 //!
-//! Each is done for every member of the batch, whose count all its operands share. No output is empty. Arithmetic is
+//! Each is done for every entry of the batch, whose count all its operands share. No output is empty. Arithmetic is
 //! in [`Problem::arithmetic`], and a result is rounded once, when it is stored.
 
 use std::fmt::Debug;
@@ -62,7 +62,7 @@ pub struct Problem<K, const IN: usize, const OUT: usize> {
     pub scalars: Scalars,
 }
 
-/// One word for the operands, since every call looks its problem up. Those that collide are still told apart.
+/// Hashes the operands as one word, since the plan cache is searched on every call. `Eq` resolves collisions.
 impl<K: Hash, const IN: usize, const OUT: usize> Hash for Problem<K, IN, OUT> {
     #[inline(always)]
     fn hash<H: Hasher>(&self, state: &mut H) {
@@ -73,7 +73,7 @@ impl<K: Hash, const IN: usize, const OUT: usize> Hash for Problem<K, IN, OUT> {
     }
 }
 
-/// Each buffer is as [`Operand::bytes`] says. That it is aligned says nothing about the members of a list.
+/// Each buffer is as [`Operand::bytes`] says. The alignment of a pointer array says nothing about its entries.
 #[derive(Clone, Copy, Debug)]
 pub struct Args<const IN: usize, const OUT: usize> {
     pub alpha: Factor,
@@ -85,7 +85,7 @@ pub struct Args<const IN: usize, const OUT: usize> {
 pub trait Kind: Copy + Debug + Eq + Hash + Send + Sync + 'static {
     const NAME: &'static str;
 
-    /// Whether an operand may be the very elements of an output.
+    /// Whether an operand may be the same elements as an output.
     fn works_in_place(self) -> bool;
 }
 
@@ -125,8 +125,8 @@ impl<K: Kind, const IN: usize, const OUT: usize> Operation for Problem<K, IN, OU
 
 /// Inputs `[a, b]` and output `[c]` of one size, element by element: copy, scal, axpy, geam and dgmm.
 ///
-/// `a` and `c` may have any structure, and `b` is general or has the structure of `c`. An input may be the very
-/// elements of `c`. Types may differ in width, but are all real or all complex.
+/// `a` and `c` may have any structure, and `b` is general or has the structure of `c`. An input may be the same
+/// elements as `c`. Types may differ in width, but are all real or all complex.
 pub type Combine = Problem<Formula, 2, 1>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -148,7 +148,8 @@ pub enum Formula {
 
 /// Inputs `[a, b]` of `m × k` and `k × n`, and output `[c]`: every product of levels 2 and 3.
 ///
-/// At most one operand has a structure. `k` may be 0, and is whenever alpha is 0 on the host, unless the kind is
+/// At most one operand is triangular, symmetric or banded.
+/// `k` may be 0, and is whenever alpha is 0 on the host, unless the kind is
 /// tropical. An alpha of 0 ignores `a` and `b`, a beta of 0 ignores `c`, and alpha 0 with beta 1 changes no bit. The
 /// types are all one complex type, or are among [`GemmTypes::ALL`](super::GemmTypes::ALL), or are f32 inputs with f64
 /// scalars and an f32 or f64 output.
@@ -158,12 +159,13 @@ pub type Product = Problem<Multiplication, 2, 1>;
 pub enum Multiplication {
     /// `c = alpha * a * b + beta * c`.
     Plain,
-    /// As `Plain` with beta 0, where one input is triangular and the other may be the very elements of `c`.
+    /// trmm and trmv: as `Plain` with beta 0, where one input is triangular and the other may be the same elements as
+    /// `c`.
     InPlace,
-    /// As `Plain`, with `alpha * a * b` plus its transpose, which is conjugated if `c` is Hermitian.
+    /// syr2k and syr2: as `Plain`, with `alpha * a * b` plus its transpose, which is conjugated if `c` is Hermitian.
     Mirrored,
-    /// `c = min(beta * c, min over k of alpha * (a + b))`. The two tropical kinds take general f16, f32 or f64
-    /// operands, and read an ignored one as zeros.
+    /// `c = min(beta * c, min over k of alpha * (a + b))`. This and the next are the tropical kinds, for
+    /// geam_ex. They take general f16, f32 or f64 operands, and read an ignored one as zeros.
     MinPlus,
     /// `c = beta * c + sum over k of min(alpha * a, alpha * b)`.
     PlusMin,
@@ -201,7 +203,7 @@ pub type Solve = Problem<Substitution, 1, 1>;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Substitution;
 
-/// Vector inputs `[x, y]`, of which only a dot product has `y`, and an output of one element. A step may be 0.
+/// Vector inputs `[x, y]`, of which only a dot product has `y`, and an output of one element. An increment may be 0.
 pub type Reduce = Problem<Measure, 2, 1>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -210,24 +212,25 @@ pub enum Measure {
     Dot,
     /// `Σ x`.
     Total,
-    /// `Σ |re| + |im|`.
+    /// asum: `Σ |re| + |im|`.
     Magnitudes,
-    /// `√Σ |x|²`, which overflows or underflows only if the result does.
+    /// nrm2: `√Σ |x|²`, which overflows or underflows only if the result does.
     Norm,
-    /// The position, from 1 and as an i32 or i64, of the first element with the largest `|re| + |im|`. A NaN wins only
-    /// as the first element.
+    /// iamax: the index, from 1 and as an i32 or i64, of the first element with the largest `|re| + |im|`. A NaN wins
+    /// only as the first element.
     Largest,
+    /// iamin.
     Smallest,
 }
 
-/// Vector outputs `[x, y]` of one type, whose pairs of elements are mixed. If a step is 0, the pairs go in order.
+/// Vector outputs `[x, y]` of one type, rotated pair by pair. If an increment is 0, the pairs go in order.
 pub type Rotate = Problem<Rotation, 1, 2>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Rotation {
     /// `(x, y) = (y, x)`, bit for bit.
     Swap,
-    /// `(x, y) = (c * x + s * y, c * y - conj(s) * x)`, where `c` is the real part of alpha and `s` is beta.
+    /// rot: `(x, y) = (c * x + s * y, c * y - conj(s) * x)`, where `c` is the real part of alpha and `s` is beta.
     Plane,
     /// rotm, whose five parameters are the input. A flag of -2 changes nothing.
     Modified,

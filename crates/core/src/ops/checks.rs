@@ -38,13 +38,13 @@ pub(super) fn check_alike(output: Named, inputs: &[Named]) -> Result<()> {
 }
 
 /// Whether two layouts of equal lengths put every element at the same offset.
-pub(super) fn same_places(a: &Layout, b: &Layout) -> bool {
+pub(super) fn same_offsets(a: &Layout, b: &Layout) -> bool {
     a.dims().zip(b.dims()).all(|(a, b)| a == b || a.0 == 1)
 }
 
-/// Refuses an input that overlaps the output, unless it is the very same elements.
+/// Refuses an input that overlaps the output, unless it is exactly the same elements.
 pub(super) fn check_in_place(name: &str, input: (Input, &Tensor), output: (Output, &Tensor)) -> Result<()> {
-    let is_same = input.0.address() == output.0.address() && same_places(input.1, output.1);
+    let is_same = input.0.address() == output.0.address() && same_offsets(input.1, output.1);
     ensure!(
         is_same || !input.1.overlaps(input.0, output.1, *output.0),
         InvalidPointer,

@@ -10,7 +10,7 @@ use crate::tensor::DataType;
 /// More diagonals than any matrix has.
 pub const ALL: usize = 1 << 60;
 
-/// What the elements outside an operand's band are.
+/// What an operand's elements outside its stored band are: triangular, unit triangular, symmetric or Hermitian.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Rest {
     Zero,
@@ -22,13 +22,13 @@ pub enum Rest {
     Hermitian,
 }
 
-/// Where the members of a batch are.
+/// Where the entries of a batch are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Batch {
     pub count: usize,
-    /// In elements. It may be negative or zero, and is zero in a list or a batch of one.
+    /// In elements. It may be negative or zero, and is zero in a pointer array or a batch of one.
     pub stride: isize,
-    /// Whether the operand's buffer is an array of `count` device pointers, one to each member.
+    /// Whether the operand's buffer is an array of `count` device pointers, one to each entry.
     pub listed: bool,
 }
 
@@ -43,7 +43,7 @@ impl Batch {
         Self { count, stride: 0, listed: true }
     }
 
-    /// The elements of a strided buffer that lie before the first member.
+    /// The elements of a strided buffer that lie before the first entry.
     pub fn origin(&self) -> usize {
         if self.stride < 0 { (self.count - 1) * self.stride.unsigned_abs() } else { 0 }
     }
@@ -52,8 +52,8 @@ impl Batch {
 /// A batch of matrices as the arithmetic sees them, so after any `op()`. A vector is a matrix of one column.
 ///
 /// Element `(i, j)` is stored if `i - j <= band[0]` and `j - i <= band[1]`, and then lies [`Self::offset`] elements
-/// from the start of its member. Of an output, only stored elements are written. A complex element is aligned only as
-/// its parts are.
+/// from the start of its batch entry. Of an output, only stored elements are written. A complex element is aligned only
+/// as its parts are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Operand {
     pub data_type: DataType,
@@ -63,7 +63,7 @@ pub struct Operand {
     pub origin: usize,
     /// From row 0 to row 1, and from column 0 to column 1. Only a vector's may be negative.
     pub strides: [isize; 2],
-    /// How much longer each further stride is than the one before: 1 or -1 in packed storage, and otherwise 0.
+    /// The second difference of the offsets along each axis: 1 or -1 in packed storage, and otherwise 0.
     pub growth: [i8; 2],
     /// The stored diagonals below and above the main one.
     pub band: [usize; 2],
@@ -94,7 +94,7 @@ impl Operand {
         }
     }
 
-    /// A negative step starts at the far end.
+    /// A negative increment starts at the far end.
     #[inline(always)]
     pub fn vector(data_type: DataType, len: usize, step: isize) -> Self {
         let origin = if step < 0 { len.saturating_sub(1).saturating_mul(step.unsigned_abs()) } else { 0 };
@@ -116,7 +116,7 @@ impl Operand {
         Self { growth: [0, growth], ..Self::matrix(data_type, [n, n], stride) }.triangle(upper, Rest::Zero)
     }
 
-    /// Members of these sizes, one after another.
+    /// Batch entries of these sizes, one after another.
     pub fn dense(data_type: DataType, sizes: [usize; 2], count: usize) -> Self {
         let batch = Batch::strided(count, sizes[0].saturating_mul(sizes[1]).min(isize::MAX as usize) as isize);
         Self { batch, ..Self::matrix(data_type, sizes, sizes[0]) }
@@ -180,7 +180,7 @@ impl Operand {
         column.saturating_sub(self.band[1]).min(end)..end
     }
 
-    /// Those of some rows that a column stores.
+    /// The part of `rows` that a column stores.
     #[inline(always)]
     pub fn stored_among(&self, rows: &Range<usize>, column: usize) -> Range<usize> {
         let stored = self.stored_rows(column);
@@ -215,7 +215,7 @@ impl Operand {
         if self.is_upper() { stored.start..column } else { column + 1..stored.end }
     }
 
-    /// A block and the offset at which its buffer starts. In a list that is 0, and the block's origin does the work.
+    /// A block and the offset at which its buffer starts. In a pointer array that is 0, and the origin moves instead.
     /// The block is wholly stored, or else square and on the diagonal. The strides must not grow.
     pub fn block(&self, rows: Range<usize>, columns: Range<usize>) -> (Self, usize) {
         let sizes = [rows.len(), columns.len()];
@@ -226,7 +226,7 @@ impl Operand {
         (Self { sizes, origin, band, rest, ..*self }, corner - origin)
     }
 
-    /// The same operand as a [`Gemm`](super::Gemm) takes it, if it is that plain.
+    /// The same operand as a [`Gemm`](super::Gemm) takes it, if it is a general strided matrix.
     pub fn as_matrix(&self) -> Option<Matrix> {
         let ([rows, columns], Batch { count, stride, listed }) = (self.sizes, self.batch);
         let leading = |inner: usize| {
@@ -241,24 +241,24 @@ impl Operand {
         (self.is_general() && self.origin == 0 && !self.conjugated && !listed).then_some(matrix)
     }
 
-    /// What tells most operands apart, in one word.
+    /// A one-word hash.
     #[inline(always)]
     pub(super) fn digest(&self) -> usize {
         let shape = self.sizes[0] ^ self.sizes[1] << 16 ^ self.batch.count << 32 ^ (self.data_type as usize) << 58;
-        let places = self.strides[0] ^ self.strides[1] << 16 ^ self.batch.stride << 28;
-        shape ^ (places as usize ^ self.band[0] << 8).rotate_left(23)
+        let strides = self.strides[0] ^ self.strides[1] << 16 ^ self.batch.stride << 28;
+        shape ^ (strides as usize ^ self.band[0] << 8).rotate_left(23)
     }
 
     /// Refuses an operand whose offsets would overflow. All the methods that give offsets rely on it.
     #[inline(always)]
     pub fn check_reach(&self, name: &str) -> Result<()> {
-        let Self { sizes: [rows, columns], strides: [down, across], origin, batch, .. } = *self;
-        let strides = down.unsigned_abs() | across.unsigned_abs() | batch.stride.unsigned_abs();
-        if (rows | columns | batch.count | origin | strides) < 1 << 26 { Ok(()) } else { self.check_far_reach(name) }
+        let Self { sizes: [rows, columns], strides: [row_stride, column_stride], origin, batch, .. } = *self;
+        let strides = row_stride.unsigned_abs() | column_stride.unsigned_abs() | batch.stride.unsigned_abs();
+        if (rows | columns | batch.count | origin | strides) < 1 << 26 { Ok(()) } else { self.check_large_span(name) }
     }
 
     #[cold]
-    fn check_far_reach(self, name: &str) -> Result<()> {
+    fn check_large_span(self, name: &str) -> Result<()> {
         let Self { sizes: [rows, columns], strides, batch, .. } = self;
         let reach = |len: usize, stride: isize, growth: i8| {
             len.saturating_sub(1) as u128 * if growth == 0 { stride.unsigned_abs().max(1) } else { len } as u128
@@ -274,7 +274,7 @@ impl Operand {
         Ok(())
     }
 
-    /// The elements from the start of one member to the end of its last.
+    /// The distance in elements, gaps included, from the first element of one batch entry to its last.
     #[inline(always)]
     pub fn member_span(&self) -> usize {
         if self.is_empty() {
@@ -287,7 +287,7 @@ impl Operand {
         self.offset([last(0), last(1)]) + 1
     }
 
-    /// The size of the buffer: the array of pointers, or all the members from the lowest address on.
+    /// The size of the buffer: the array of pointers, or all the entries from the lowest address on.
     #[inline(always)]
     pub fn bytes(&self) -> usize {
         match self.is_empty() {

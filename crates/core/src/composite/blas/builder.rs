@@ -18,24 +18,21 @@ enum Slot {
     Scratch(Scratch),
 }
 
-/// An operand, and where in a call's memory its buffer starts.
+/// An operand in one of the call's buffers or in scratch memory. Its address is known only when the call runs.
 #[derive(Clone, Copy)]
-pub struct Placed {
+pub struct View {
     pub operand: Operand,
     slot: Slot,
-    bytes_in: usize,
+    byte_offset: usize,
 }
 
-impl Placed {
-    pub const NONE: Self = Self { operand: Operand::NONE, slot: Slot::Output, bytes_in: 0 };
+impl View {
+    pub const NONE: Self = Self { operand: Operand::NONE, slot: Slot::Output, byte_offset: 0 };
 
     /// The inputs and the output of a problem.
     pub fn all<K, const IN: usize>(problem: &Problem<K, IN, 1>) -> ([Self; IN], Self) {
-        let placed = |operand, slot| Self { operand, slot, bytes_in: 0 };
-        (
-            std::array::from_fn(|at| placed(problem.inputs[at], Slot::Input(at))),
-            placed(problem.outputs[0], Slot::Output),
-        )
+        let view = |operand, slot| Self { operand, slot, byte_offset: 0 };
+        (std::array::from_fn(|at| view(problem.inputs[at], Slot::Input(at))), view(problem.outputs[0], Slot::Output))
     }
 
     /// The same memory, seen as another operand.
@@ -44,7 +41,7 @@ impl Placed {
     }
 
     pub fn skip(self, elements: usize) -> Self {
-        Self { bytes_in: self.bytes_in + elements * self.data_type.size(), ..self }
+        Self { byte_offset: self.byte_offset + elements * self.data_type.size(), ..self }
     }
 
     pub fn block(self, rows: Range<usize>, columns: Range<usize>) -> Self {
@@ -57,7 +54,7 @@ impl Placed {
     }
 }
 
-impl std::ops::Deref for Placed {
+impl std::ops::Deref for View {
     type Target = Operand;
 
     fn deref(&self) -> &Operand {
@@ -66,7 +63,7 @@ impl std::ops::Deref for Placed {
 }
 
 /// The scalars and memory of one call.
-pub struct Frame<'a> {
+pub struct Call<'a> {
     pub alpha: Factor,
     pub beta: Factor,
     inputs: &'a [Input],
@@ -74,65 +71,71 @@ pub struct Frame<'a> {
     run: &'a Run<'a>,
 }
 
-impl Frame<'_> {
-    pub fn input(&self, placed: &Placed) -> Input {
-        match placed.slot {
-            _ if placed.is_empty() => Input::NONE,
-            Slot::Input(index) => self.inputs[index].skip(placed.bytes_in),
-            _ => *self.output(placed),
+impl Call<'_> {
+    pub fn input(&self, view: &View) -> Input {
+        match view.slot {
+            _ if view.is_empty() => Input::NONE,
+            Slot::Input(index) => self.inputs[index].skip(view.byte_offset),
+            _ => *self.output(view),
         }
     }
 
-    pub fn output(&self, placed: &Placed) -> Output {
-        match placed.slot {
+    pub fn output(&self, view: &View) -> Output {
+        match view.slot {
             Slot::Input(_) => unreachable!("a step writes an input"),
-            Slot::Output => self.output.skip(placed.bytes_in),
-            Slot::Scratch(scratch) => self.run.buffer(scratch).skip(placed.bytes_in),
+            Slot::Output => self.output.skip(view.byte_offset),
+            Slot::Scratch(scratch) => self.run.buffer(scratch).skip(view.byte_offset),
         }
     }
 }
 
 /// Gives a step its alpha and beta, or nothing if the call can do without the step.
-pub type Factors = fn(&Frame) -> Option<[Factor; 2]>;
+pub type Factors = fn(&Call) -> Option<[Factor; 2]>;
 
 pub const ONE_AND_ZERO: Factors = |_| Some([Factor::ONE, Factor::ZERO]);
-pub const THE_CALLS: Factors = |frame| Some([frame.alpha, frame.beta]);
+pub const ALPHA_AND_BETA: Factors = |call| Some([call.alpha, call.beta]);
 
-type Step = Box<dyn Fn(&Frame) -> Result<()> + Send + Sync>;
+type Step = Box<dyn Fn(&Call) -> Result<()> + Send + Sync>;
 
-pub struct Script {
+pub struct Builder {
     composite: Composite,
     aligned: bool,
     steps: Vec<Step>,
 }
 
-impl Script {
+impl Builder {
     pub fn new(device: &'static dyn Device, aligned: bool) -> Self {
         Self { composite: Composite::new(device), aligned, steps: Vec::new() }
     }
 
-    /// Room for a batch of general matrices.
-    pub fn scratch(&mut self, data_type: DataType, sizes: [usize; 2], count: usize) -> Result<Placed> {
+    /// Books scratch memory for a batch of general matrices.
+    pub fn scratch(&mut self, data_type: DataType, sizes: [usize; 2], count: usize) -> Result<View> {
         let leading = padded(sizes[0], data_type);
         let bytes = [leading, sizes[1], count].into_iter().fold(data_type.size(), usize::saturating_mul);
-        ensure!(bytes < 1 << 56, OutOfMemory, "no room for {count} matrices of {} × {} elements", sizes[0], sizes[1]);
+        ensure!(
+            bytes < 1 << 56,
+            OutOfMemory,
+            "cannot allocate {count} matrices of {} × {} elements",
+            sizes[0],
+            sizes[1]
+        );
         let operand = Operand { sizes, ..Operand::dense(data_type, [leading, sizes[1]], count) };
-        Ok(Placed { operand, slot: Slot::Scratch(self.composite.scratch(bytes)), bytes_in: 0 })
+        Ok(View { operand, slot: Slot::Scratch(self.composite.scratch(bytes)), byte_offset: 0 })
     }
 
     /// Adds a problem on some operands. A call for which `args` gives nothing skips it.
     pub fn add<Op: Listed>(
         &mut self,
         problem: Op,
-        operands: &[Placed],
-        args: impl Fn(&Frame) -> Option<Op::Args> + Send + Sync + 'static,
+        operands: &[View],
+        args: impl Fn(&Call) -> Option<Op::Args> + Send + Sync + 'static,
     ) -> Result<()> {
-        let is_aligned = |placed: &Placed| {
-            let is_ours = placed.is_empty() || matches!(placed.slot, Slot::Scratch(_));
-            placed.bytes_in.is_multiple_of(VECTOR_BYTES) && (self.aligned || is_ours)
+        let is_aligned = |view: &View| {
+            let is_scratch = view.is_empty() || matches!(view.slot, Slot::Scratch(_));
+            view.byte_offset.is_multiple_of(VECTOR_BYTES) && (self.aligned || is_scratch)
         };
         let step = self.composite.step(problem, operands.iter().all(is_aligned))?;
-        self.steps.push(Box::new(move |frame| args(frame).map_or(Ok(()), |args| frame.run.step(&step, &args))));
+        self.steps.push(Box::new(move |call| args(call).map_or(Ok(()), |args| call.run.step(&step, &args))));
         Ok(())
     }
 
@@ -140,32 +143,32 @@ impl Script {
         &mut self,
         kind: K,
         (scalars, factors): (Scalars, Factors),
-        inputs: [Placed; IN],
-        output: Placed,
+        inputs: [View; IN],
+        output: View,
     ) -> Result<()>
     where
         Problem<K, IN, 1>: Listed<Args = Args<IN, 1>>,
     {
         let problem = Problem { kind, inputs: inputs.map(|input| input.operand), outputs: [output.operand], scalars };
-        self.add(problem, &[&inputs[..], &[output]].concat(), move |frame| {
-            let [alpha, beta] = factors(frame)?;
-            let inputs = inputs.each_ref().map(|input| frame.input(input));
-            Some(Args { alpha, beta, inputs, outputs: [frame.output(&output)] })
+        self.add(problem, &[&inputs[..], &[output]].concat(), move |call| {
+            let [alpha, beta] = factors(call)?;
+            let inputs = inputs.each_ref().map(|input| call.input(input));
+            Some(Args { alpha, beta, inputs, outputs: [call.output(&output)] })
         })
     }
 
-    pub fn copy(&mut self, from: Placed, to: Placed) -> Result<()> {
+    pub fn copy(&mut self, from: View, to: View) -> Result<()> {
         let scalars = (Scalars::on_host(to.data_type.accumulator()), ONE_AND_ZERO);
-        self.step(Formula::Copy, scalars, [from, Placed::NONE], to)
+        self.step(Formula::Copy, scalars, [from, View::NONE], to)
     }
 
-    /// A product, turned so that its output is not transposed.
+    /// Adds a product. One with a transposed output is computed as `cᵀ = bᵀ * aᵀ`.
     pub fn multiply(
         &mut self,
         kind: Multiplication,
         scalars: (Scalars, Factors),
-        [a, b]: [Placed; 2],
-        c: Placed,
+        [a, b]: [View; 2],
+        c: View,
     ) -> Result<()> {
         match c.transposed {
             true => self.step(kind, scalars, [b.transpose(), a.transpose()], c.transpose()),
@@ -175,14 +178,13 @@ impl Script {
 
     pub fn finish<Op: Operation<Args = Args<IN, 1>>, const IN: usize>(self) -> Plan<Op> {
         self.composite.plan::<Op>(move |run, args| {
-            let frame =
-                Frame { alpha: args.alpha, beta: args.beta, inputs: &args.inputs, output: args.outputs[0], run };
-            self.steps.iter().try_for_each(|step| step(&frame))
+            let call = Call { alpha: args.alpha, beta: args.beta, inputs: &args.inputs, output: args.outputs[0], run };
+            self.steps.iter().try_for_each(|step| step(&call))
         })
     }
 }
 
-/// A leading dimension of whole vectors, and not a large power of two, which would crowd a few sets of a cache.
+/// A leading dimension of whole vectors, and not a large power of two, which would cause cache conflict misses.
 fn padded(rows: usize, data_type: DataType) -> usize {
     let (size, bytes) = (data_type.size(), rows.saturating_mul(data_type.size()));
     match bytes {

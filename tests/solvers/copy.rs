@@ -13,10 +13,9 @@ fn large(data_type: DataType) -> [usize; 2] {
     [(8 << 20) / data_type.size(), (16 << 20) / data_type.size()]
 }
 
-fn contiguous_case(random: &mut Random, data_type: DataType, [least, most]: [usize; 2]) -> Case<Contiguous> {
-    let rank =
-        random.pick(&[1, 2, 2, 2, 3, 3, 3, 4, 4, 4, 5, 6, 7, MAX_RANK]).min(if least > 1 { 3 } else { MAX_RANK });
-    let elements = random.between(least, most) >> if least == 1 { random.pick(&[0, 0, 2, 4, 8, 12]) } else { 0 };
+fn contiguous_case(random: &mut Random, data_type: DataType, [min, max]: [usize; 2]) -> Case<Contiguous> {
+    let rank = random.pick(&[1, 2, 2, 2, 3, 3, 3, 4, 4, 4, 5, 6, 7, MAX_RANK]).min(if min > 1 { 3 } else { MAX_RANK });
+    let elements = random.between(min, max) >> if min == 1 { random.pick(&[0, 0, 2, 4, 8, 12]) } else { 0 };
     let lens = random.lens(rank, elements.max(1));
     let (x, y) = match random.between(0, 3) {
         0 | 1 => (random.permuted_layout(&lens), Layout::packed(&lens).unwrap()),
@@ -34,8 +33,8 @@ fn contiguous_case(random: &mut Random, data_type: DataType, [least, most]: [usi
     Case::new(Contiguous::new(&x, &y).unwrap(), operands, |at| ContiguousArgs { x: *at[at.len() - 1], y: at[0] })
 }
 
-fn fill_case(random: &mut Random, [least, most]: [usize; 2], data_type: DataType) -> Case<Fill> {
-    let (rank, elements) = (random.spread(1, MAX_RANK), random.spread(least, most));
+fn fill_case(random: &mut Random, [min, max]: [usize; 2], data_type: DataType) -> Case<Fill> {
+    let (rank, elements) = (random.spread(1, MAX_RANK), random.spread(min, max));
     let lens = random.lens(rank, elements);
     let y = Tensor::new(data_type, random.output_layout(&lens));
     let bits = if random.one_in(4) { 0 } else { random.bits() >> (64 - 8 * data_type.size()) };

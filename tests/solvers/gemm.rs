@@ -28,7 +28,7 @@ fn sizes(random: &mut Random) -> [usize; 4] {
             13 | 14 => [(100, 600), (100, 600), (64, 1100), (1, 2)],
             _ => [(1, 200), (1, 200), (1, 1), (1, 3)],
         };
-        let [m, n, k, batch] = ranges.map(|(least, most)| random.size(least, most));
+        let [m, n, k, batch] = ranges.map(|(min, max)| random.size(min, max));
         if m * n * k * batch <= MAX_PRODUCTS && (m * k + k * n + 2 * m * n) * batch <= MAX_ELEMENTS {
             return [m, n, if k == 1 && random.one_in(2) { 0 } else { k }, batch];
         }
@@ -42,12 +42,12 @@ enum Role {
     Result,
 }
 
-fn stored(random: &mut Random, [rows, columns]: [usize; 2], batch: usize, role: Role, tidy: bool) -> Stored {
+fn stored(random: &mut Random, [rows, columns]: [usize; 2], batch: usize, role: Role, is_dense: bool) -> Stored {
     let transposed = role == Role::Factor && random.one_in(2);
     let [rows, columns] = if transposed { [columns, rows] } else { [rows, columns] };
-    let mut leading = if tidy { rows } else { random.pick(&[rows, rows + 1, rows + 5, rows.next_multiple_of(8)]) };
+    let mut leading = if is_dense { rows } else { random.pick(&[rows, rows + 1, rows + 5, rows.next_multiple_of(8)]) };
     let whole = leading * columns;
-    let batch_stride = match if tidy { 0 } else { random.between(0, 5) } {
+    let batch_stride = match if is_dense { 0 } else { random.between(0, 5) } {
         1 if role != Role::Result => 0,
         2 => -((whole + random.between(0, 1)) as i64),
         3 => (whole | 1) as i64,
@@ -87,9 +87,8 @@ fn tiny_batch_case(random: &mut Random, data_type: DataType) -> Case<Gemm> {
 }
 
 /// Such as the scores of attention.
-fn shallow_case(random: &mut Random, data_type: DataType) -> Case<Gemm> {
-    let sizes =
-        [(100, 600), (20, 300), (8, 256 / data_type.size()), (1, 3)].map(|(least, most)| random.size(least, most));
+fn small_k_case(random: &mut Random, data_type: DataType) -> Case<Gemm> {
+    let sizes = [(100, 600), (20, 300), (8, 256 / data_type.size()), (1, 3)].map(|(min, max)| random.size(min, max));
     case_of(random, [data_type, data_type, F32], sizes)
 }
 
@@ -111,16 +110,16 @@ fn case_of(random: &mut Random, types: [DataType; 3], sizes: [usize; 4]) -> Case
 fn case_with(random: &mut Random, types: [DataType; 3], sizes: [usize; 4], factors: Factors) -> Case<Gemm> {
     let [input, output, scalar] = types;
     let [m, n, k, batch] = sizes;
-    let (scalars_on_device, tidy) = (random.one_in(4), random.one_in(2));
+    let (scalars_on_device, is_dense) = (random.one_in(4), random.one_in(2));
     let [mut alpha, beta] = factors.scalars().map_or([1.0, 0.0], |data| random.scalars(data, scalar));
     if scalar == I32 && random.one_in(8) {
         alpha *= 1_000_003.0;
     }
     let (in_place, allows_tf32) = (!random.one_in(3), input == F32 && !factors.is_extreme() && random.one_in(8));
 
-    let [a, b] = [[m, k], [k, n]].map(|lens| stored(random, lens, batch, Role::Factor, tidy));
-    let d = stored(random, [m, n], batch, Role::Result, tidy);
-    let c = if in_place { d } else { stored(random, [m, n], batch, Role::Addend, tidy) };
+    let [a, b] = [[m, k], [k, n]].map(|lens| stored(random, lens, batch, Role::Factor, is_dense));
+    let d = stored(random, [m, n], batch, Role::Result, is_dense);
+    let c = if in_place { d } else { stored(random, [m, n], batch, Role::Addend, is_dense) };
     let mut shape = GemmShape::new([m, n, k].map(|size| size as i64), batch as i64, [a, b, c, d]).unwrap().unwrap();
 
     let placements = [Placement::rows(input, &shape.a), Placement::columns(input, &shape.b)];
@@ -132,7 +131,7 @@ fn case_with(random: &mut Random, types: [DataType; 3], sizes: [usize; 4], facto
     let next = || if input == I8 { random.byte() } else { random.value(factors.addend()) };
     let c = Operand::scaled_by(beta, "C", Placement::rows(output, &shape.c), next);
     let estimates = products(&a.values(), &b.values(), sizes).into_iter().zip(c.values()).map(|(sum, old)| {
-        let sum = sum.blend(alpha, beta, old);
+        let sum = sum.axpby(alpha, beta, old);
         match input {
             I8 => Estimate::exactly((sum.value as i64 as i32).into()),
             _ => {
@@ -164,7 +163,7 @@ fn case_with(random: &mut Random, types: [DataType; 3], sizes: [usize; 4], facto
         let [a, b] = if shape.a.is_empty() { [Input::NONE; 2] } else { [*at[2], *at[3]] };
         GemmArgs { alpha: alpha_argument(at[0]), a, b, beta: beta_argument(at[1]), c: *at[4], d: at[at.len() - 1] }
     })
-    .noting(format!("{factors:?}, alpha {alpha}, beta {beta}, in place {in_place}"))
+    .with_note(format!("{factors:?}, alpha {alpha}, beta {beta}, in place {in_place}"))
 }
 
 /// A bias for each row or column of `D`, and an activation.
@@ -185,7 +184,7 @@ fn fused_case(random: &mut Random, data_type: DataType) -> Case<FusedGemm> {
     let d = Operand::scaled_by(beta, "D", Placement::rows(data_type, &shape.d), &mut next);
     let (sums, added) = (products(&a.values(), &b.values(), sizes), biases.values());
     let estimates = sums.into_iter().zip(d.values()).enumerate().map(|(at, (sum, old))| {
-        let value = sum.blend(1.0, beta, old).value + added[if per_row { at / n % m } else { at % n }];
+        let value = sum.axpby(1.0, beta, old).value + added[if per_row { at / n % m } else { at % n }];
         Estimate::exactly(if activation == Activation::Relu { value.max(0.0) } else { value })
     });
 
@@ -215,8 +214,8 @@ crate::suite! {
     bf16_to_f32: 30, |random| case(random, [Bf16, F32, F32]);
     tiny_batch_f32: 10, |random| tiny_batch_case(random, F32);
     tiny_batch_f16: 10, |random| tiny_batch_case(random, F16);
-    shallow_f32: 10, |random| shallow_case(random, F32);
-    shallow_f16: 10, |random| shallow_case(random, F16);
+    shallow_f32: 10, |random| small_k_case(random, F32);
+    shallow_f16: 10, |random| small_k_case(random, F16);
     long_sum_f32: 8, |random| long_sum_case(random, F32, F32);
     long_sum_bf16: 3, |random| long_sum_case(random, Bf16, Bf16);
     long_sum_bf16_to_f32: 3, |random| long_sum_case(random, Bf16, F32);

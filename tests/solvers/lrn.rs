@@ -6,15 +6,17 @@ use crate::harness::{Case, Data, Estimate, Operand, Placement, Random, Sum, chec
 
 /// The elements in the window of element `at`, all counted in row-major order.
 fn window(settings: &Settings, lens: &[usize], at: usize) -> Vec<usize> {
-    let mut members = vec![at];
+    let mut neighbours = vec![at];
     for dim in if settings.across_channels { 1..2 } else { 2..lens.len() } {
         let step: usize = lens[dim + 1..].iter().product();
         let own = at / step % lens[dim];
         let reached = own.saturating_sub((settings.len - 1) / 2)..lens[dim].min(own + settings.len / 2 + 1);
-        members =
-            members.iter().flat_map(|member| reached.clone().map(move |to| member + to * step - own * step)).collect();
+        neighbours = neighbours
+            .iter()
+            .flat_map(|neighbour| reached.clone().map(move |to| neighbour + to * step - own * step))
+            .collect();
     }
-    members
+    neighbours
 }
 
 fn area(settings: &Settings, lens: &[usize]) -> f64 {
@@ -23,7 +25,7 @@ fn area(settings: &Settings, lens: &[usize]) -> f64 {
 
 fn scales(settings: &Settings, lens: &[usize], x: &[f64]) -> Vec<f64> {
     let [alpha, _, k] = settings.coefficients;
-    let squares = |at| window(settings, lens, at).into_iter().map(|member| x[member] * x[member]).sum::<f64>();
+    let squares = |at| window(settings, lens, at).into_iter().map(|neighbour| x[neighbour] * x[neighbour]).sum::<f64>();
     (0..x.len()).map(|at| k + alpha / area(settings, lens) * squares(at)).collect()
 }
 
@@ -31,8 +33,8 @@ fn gradients(settings: &Settings, lens: &[usize], [x, y, dy, scales]: [&[f64]; 4
     let ([alpha, beta, _], mut dx) = (settings.coefficients, vec![Sum::default(); x.len()]);
     for at in 0..x.len() {
         dx[at].add(dy[at] * scales[at].powf(-beta));
-        for member in window(settings, lens, at) {
-            dx[member].add(-2.0 * alpha * beta / area(settings, lens) * x[member] * dy[at] * y[at] / scales[at]);
+        for neighbour in window(settings, lens, at) {
+            dx[neighbour].add(-2.0 * alpha * beta / area(settings, lens) * x[neighbour] * dy[at] * y[at] / scales[at]);
         }
     }
     dx
@@ -61,7 +63,7 @@ fn bind(problem: Lrn, settings: &Settings, operands: Vec<Operand>, [alpha, beta]
         beta,
         coefficients,
     };
-    Case::new(problem, operands, args).noting(format!("alpha {alpha}, beta {beta}, {settings:?}"))
+    Case::new(problem, operands, args).with_note(format!("alpha {alpha}, beta {beta}, {settings:?}"))
 }
 
 /// Windows of more terms than an f32 accumulator takes.
@@ -104,7 +106,7 @@ fn case(random: &mut Random, backward: bool, draw: fn(&mut Random, usize) -> (Se
         (Lrn::forward(&settings, &x, &output, kept.is_some()), results, kept)
     };
     let output = Operand::scaled_by(scalars[1], "the output", Placement::tensor(&output), || random.value(data));
-    let blended = results.into_iter().zip(output.values()).map(|(sum, old)| sum.blend(scalars[0], scalars[1], old));
+    let blended = results.into_iter().zip(output.values()).map(|(sum, old)| sum.axpby(scalars[0], scalars[1], old));
     let estimates: Vec<Estimate> = blended.map(estimate).collect();
     operands.extend([output.expecting(estimates)].into_iter().chain(kept));
     bind(problem.unwrap(), &settings, operands, scalars)

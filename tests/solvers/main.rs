@@ -5,9 +5,9 @@
 //! | Variable | Effect |
 //! |---|---|
 //! | `ANYROC_TEST_CASES` | Multiplies the number of cases, such as `0.1` or `20`. Each test runs at least one. |
-//! | `ANYROC_TEST_SHARDS`, `ANYROC_TEST_SHARD` | Runs only every so-manyth case, from this one on. |
+//! | `ANYROC_TEST_SHARDS`, `ANYROC_TEST_SHARD` | Splits the cases into this many shards, and runs that one. |
 //! | `ANYROC_TEST_SEED` | The seed of each test's first case. A failure prints the value that puts it first. |
-//! | `ANYROC_TEST_STAGE` | `plan` or `launch` stops each case early, for stand-in GPUs that cannot compute. |
+//! | `ANYROC_TEST_STAGE` | `plan` or `launch` stops each case early, for fake GPUs that cannot compute. |
 //! | `ANYROC_LOG` | Prints each run before it starts, which finds the cause of a crash. |
 
 mod harness;
@@ -17,7 +17,7 @@ mod convolution;
 mod copy;
 mod elementwise;
 mod gemm;
-mod grouped;
 mod lrn;
 mod pooling;
+mod reduce;
 mod softmax;

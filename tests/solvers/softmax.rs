@@ -4,7 +4,7 @@ use anyroc_core::tensor::{Output, Tensor};
 
 use crate::harness::{Case, Data, Estimate, Operand, Placement, Random, Sum, check_gradient, evaluate, unit_roundoff};
 
-/// One set's results. Each magnitude is what that result's rounding errors grow with.
+/// One row's results. Each magnitude is what that result's rounding errors grow with.
 fn reference(function: Function, first: &[f64], dy: &[f64]) -> Vec<Sum> {
     let maximum = first.iter().copied().fold(f64::NEG_INFINITY, f64::max);
     let mut total = Sum::default();
@@ -41,13 +41,13 @@ struct Call {
 }
 
 impl Call {
-    /// Lists a tensor's elements set by set.
+    /// Lists a tensor's elements row by row.
     fn placement(&self, which: usize) -> Placement {
         let tensor = &self.tensors[which];
         Placement::permuted(tensor, [0].into_iter().chain(2..tensor.rank()).chain([1]))
     }
 
-    fn members(&self) -> usize {
+    fn row_len(&self) -> usize {
         let lens = self.tensors[0].lens();
         if self.scope == Scope::Channel { lens[1] } else { lens[1..].iter().product() }
     }
@@ -66,15 +66,16 @@ impl Call {
             alpha,
             beta,
         };
-        Case::new(problem.unwrap(), operands, args).noting(format!("alpha {alpha}, beta {beta}, in place {in_place:?}"))
+        Case::new(problem.unwrap(), operands, args)
+            .with_note(format!("alpha {alpha}, beta {beta}, in place {in_place:?}"))
     }
 }
 
 fn draw_lens(random: &mut Random, elements: usize) -> Vec<usize> {
-    let (members, few) = (random.size(1, elements), random.between(1, 6));
+    let (row_len, few) = (random.size(1, elements), random.between(1, 6));
     match random.pick(&[1, 2, 2, 4, 4, 4, 5]) {
         1 => random.pick(&[[few, elements / few, 1, 1], [1, elements / few, 1, few]]).to_vec(),
-        2 => vec![elements / members, members, 1, 1],
+        2 => vec![elements / row_len, row_len, 1, 1],
         rank => random.lens(rank, elements),
     }
 }
@@ -104,21 +105,21 @@ fn case(random: &mut Random, functions: [Function; 2], types: &[DataType], sizes
         Function::LogGradient => [-4.0, 4.0],
         _ => random.pick(&[[0.0, 1.0], [0.0, 8.0], [0.0, 100.0], [-2000.0, 8.0], [30_000.0, 50.0]]),
     };
-    // Masks are -∞, and may cover long stretches. NaN and +∞ spoil their own set alone.
+    // Masks are -∞, and may cover long stretches. NaN and +∞ spoil their own row alone.
     let masked = if function.is_gradient() { 0 } else { random.pick(&[0, 0, 0, 1, 9]) };
-    let spoils = !function.is_gradient() && random.one_in(6);
+    let has_non_finite = !function.is_gradient() && random.one_in(6);
     // Of x, or of dy. Beside a logit of 18, each of the other terms is too small to change an f32 sum.
     let hard_data = random.one_in(3).then(|| match random.between(0, 3) {
         0 => random.constant(),
-        1 => Data::Outliers { value: 18.0, one_in: call.members() },
+        1 => Data::Outliers { value: 18.0, one_in: call.row_len() },
         _ => random.hard_data(data_type, elements),
     });
     let mut position = 0;
     let mut operands = vec![Operand::new("the first input", call.placement(1), || {
         position += 1;
-        match position % call.members() * 10 / call.members() {
+        match position % call.row_len() * 10 / call.row_len() {
             tenth if tenth < masked => f64::NEG_INFINITY,
-            _ if spoils && random.one_in(3 * call.members()) => random.pick(&[f64::NAN, f64::INFINITY]),
+            _ if has_non_finite && random.one_in(3 * call.row_len()) => random.pick(&[f64::NAN, f64::INFINITY]),
             _ if let (Some(data), false) = (hard_data, function.is_gradient()) => random.value(data),
             _ => centre + range * random.value(data),
         }
@@ -130,20 +131,20 @@ fn case(random: &mut Random, functions: [Function; 2], types: &[DataType], sizes
     );
 
     let (first, last) = (operands[0].values(), operands[count - 1].values());
-    let sets = first.chunks(call.members()).zip(last.chunks(call.members()));
+    let rows = first.chunks(call.row_len()).zip(last.chunks(call.row_len()));
     let output = match in_place {
         Some(input) => operands.remove(input),
         None => Operand::scaled_by(scalars[1], "the output", call.placement(0), || random.value(data)),
     };
     let compute = data_type.accumulator();
     // The reference's own sum rounds too, and tiny exponentials count as 0.
-    let roundings = 16.0 + 2.0 * (call.members() as f64).sqrt();
+    let roundings = 16.0 + 2.0 * (call.row_len() as f64).sqrt();
     let underflow = 8.0 * if compute == F32 { f32::MIN_POSITIVE.into() } else { f64::MIN_POSITIVE };
     let estimates =
-        sets.flat_map(|(first, dy)| reference(function, first, dy)).zip(output.values()).map(|(result, old)| {
-            let result = result.blend(scalars[0], scalars[1], old);
+        rows.flat_map(|(first, dy)| reference(function, first, dy)).zip(output.values()).map(|(result, old)| {
+            let result = result.axpby(scalars[0], scalars[1], old);
             match hard_data {
-                Some(data) => result.estimate(data, compute, call.members()).widened(underflow),
+                Some(data) => result.estimate(data, compute, call.row_len()).widened(underflow),
                 None => {
                     Estimate::within(result.value, roundings * unit_roundoff(compute) * result.magnitude + underflow)
                 }

@@ -13,15 +13,15 @@ fn finish(kind: Formula, factors: Factors, [a, b]: [Option<Stored>; 2], c: Store
     let (setting, _, [alpha, beta]) = factors;
     let [first, second] = [&a, &b].map(|input| input.as_ref().unwrap_or(&c).matrices());
     let mirror = |value: Complex64| if c.map.rest == Rest::Hermitian { value.conj() } else { value };
-    let result = |member: usize, [i, j]: [usize; 2]| {
+    let result = |entry: usize, [i, j]: [usize; 2]| {
         let at =
-            |all: &[Vec<Vec<Complex64>>], i: usize, j: usize| all.get(member).map_or(Complex64::ZERO, |own| own[i][j]);
+            |all: &[Vec<Vec<Complex64>>], i: usize, j: usize| all.get(entry).map_or(Complex64::ZERO, |own| own[i][j]);
         let (a, b, none) = (at(&first, i, j), at(&second, i, j), Bound::default());
         let sum = none.plus(alpha, Bound::of(a)).plus(beta, Bound::of(b));
         let bound = match kind {
-            Formula::Copy => return Bound { value: a, slack: 0.0 },
-            Formula::Identity => return Bound { value: f64::from(i == j).into(), slack: 0.0 },
-            Formula::Scale => Bound { value: alpha * a, slack: alpha.l1_norm() * a.l1_norm() },
+            Formula::Copy => return Bound { value: a, tolerance: 0.0 },
+            Formula::Identity => return Bound { value: f64::from(i == j).into(), tolerance: 0.0 },
+            Formula::Scale => Bound { value: alpha * a, tolerance: alpha.l1_norm() * a.l1_norm() },
             Formula::Times => none.plus(b, Bound::of(a)),
             Formula::Sum => sum,
             Formula::MirroredSum => sum.plus(mirror(alpha), Bound::of(mirror(at(&first, j, i)))),
@@ -107,7 +107,7 @@ fn expanding_case(random: &mut Random) -> Case<Combine> {
     finish(Formula::Copy, no_factors(setting, to), [Some(a), Some(Stored::none())], c)
 }
 
-/// How products blend their GEMM into a triangle.
+/// How products add their GEMM to a triangle.
 fn triangle_case(random: &mut Random) -> Case<Combine> {
     let (sums, output) =
         random.pick(&[(F32, F32), (F64, F64), (C32, C32), (C64, C64), (F32, F16), (F32, Bf16), (F64, F32)]);

@@ -1,4 +1,4 @@
-use anyroc_core::ops::blas::{GemmTypes, Multiplication, Operand as Map, Product, Rest};
+use anyroc_core::ops::blas::{GemmTypes, Multiplication, Operand as BlasOperand, Product, Rest};
 use anyroc_core::tensor::DataType::{self, Bf16, C32, C64, F16, F32, F64};
 use num_complex::Complex64;
 
@@ -37,10 +37,10 @@ fn finish(
 
     let [left, right] = inputs.each_ref().map(|input| input.as_ref().unwrap_or(&c).matrices());
     let (old, k) = (c.matrices(), shapes[0].sizes[1]);
-    let result = |member: usize, [i, j]: [usize; 2]| {
-        let pairs = |i: usize, j: usize| left[member][i].iter().zip(&right[member]).map(move |(&a, row)| (a, row[j]));
+    let result = |entry: usize, [i, j]: [usize; 2]| {
+        let pairs = |i: usize, j: usize| left[entry][i].iter().zip(&right[entry]).map(move |(&a, row)| (a, row[j]));
         let product = |i, j| pairs(i, j).fold(Bound::default(), |sum, (a, b)| sum.plus(a, Bound::of(b)));
-        let kept = Bound::default().plus(beta, Bound::of(old[member][i][j]));
+        let kept = Bound::default().plus(beta, Bound::of(old[entry][i][j]));
         let scaled = pairs(i, j).map(|(a, b)| [a, b].map(|own| if alpha.re == 0.0 { 0.0 } else { alpha.re * own.re }));
         let bound = match kind {
             Multiplication::Plain | Multiplication::InPlace => kept.plus(alpha, product(i, j)),
@@ -51,7 +51,7 @@ fn finish(
             }
             Multiplication::MinPlus => {
                 let value = scaled.map(|[a, b]| a + b).fold(kept.value.re, f64::min).into();
-                Bound { value, slack: kept.slack + 2.0 * alpha.l1_norm() }
+                Bound { value, tolerance: kept.tolerance + 2.0 * alpha.l1_norm() }
             }
             Multiplication::PlusMin => {
                 scaled.fold(kept, |sum, [a, b]| sum.plus(Complex64::ONE, Bound::of(a.min(b).into())))
@@ -63,7 +63,7 @@ fn finish(
     let c = if is_kept { c.clone() } else { c.clone().expecting(result) };
     if is_skipped {
         for (input, sizes) in inputs.iter_mut().flatten().zip([[c.map.sizes[0], 0], [0, c.map.sizes[1]]]) {
-            input.map = Map::dense(input.map.data_type, sizes, setting.count);
+            input.map = BlasOperand::dense(input.map.data_type, sizes, setting.count);
         }
     }
     case(kind, (setting, types, [alpha, beta]), inputs, [c])
@@ -107,9 +107,9 @@ fn outer_case(random: &mut Random) -> Case<Product> {
 
 /// The same on a matrix that outgrows the caches of a small CPU.
 fn large_outer_case(random: &mut Random) -> Case<Product> {
-    let (own, least) = random.pick(&[(F64, 1024), (C32, 1024), (C64, 725)]);
+    let (own, min) = random.pick(&[(F64, 1024), (C32, 1024), (C64, 725)]);
     let setting = Setting { count: 1, ..Setting::draw(random, own) };
-    let sizes = [(); 2].map(|()| random.between(least, least + 40));
+    let sizes = [(); 2].map(|()| random.between(min, min + 40));
     update(random, setting, own, sizes)
 }
 

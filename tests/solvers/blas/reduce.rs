@@ -6,7 +6,7 @@ use super::FOUR_TYPES;
 use super::stored::{Bound, Setting, Shape, Storage, Stored, case, no_factors};
 use crate::harness::{Case, Data, Random};
 
-/// One element for each member, side by side.
+/// One element for each batch entry, side by side.
 fn results(random: &mut Random, setting: Setting, data_type: DataType) -> Stored {
     loop {
         let stored = Shape::general(data_type, [1, 1]).output(random, Setting { listed: false, ..setting });
@@ -37,9 +37,9 @@ fn dot_case(random: &mut Random) -> Case<Reduce> {
         _ => (Stored::none(), own.accumulator()),
     };
     let (xs, ys) = (columns(&x), columns(&y));
-    let sums = results(random, setting, result).expecting(|member, _| {
-        let factor = |at: usize| ys.get(member).map_or(Complex64::ONE, |y| y[at]);
-        let sum = (0..len).fold(Bound::default(), |sum, at| sum.plus(factor(at), Bound::of(xs[member][at])));
+    let sums = results(random, setting, result).expecting(|entry, _| {
+        let factor = |at: usize| ys.get(entry).map_or(Complex64::ONE, |y| y[at]);
+        let sum = (0..len).fold(Bound::default(), |sum, at| sum.plus(factor(at), Bound::of(xs[entry][at])));
         sum.rounded(setting.data, result.accumulator(), len)
     });
     case(kind, no_factors(setting, own), [Some(x), Some(y)], [sums])
@@ -63,8 +63,8 @@ fn size_case(random: &mut Random) -> Case<Reduce> {
     let data = if scale == 1.0 { setting.or_hard(random, own, len).data } else { Data::Reals };
     x.fill(|_| Complex64::new(random.value(data), random.value(data)) * scale);
     let xs = columns(&x);
-    let sizes = results(random, setting, own.part()).expecting(|member, _| {
-        let values = xs[member].iter().map(|value| value / scale);
+    let sizes = results(random, setting, own.part()).expecting(|entry, _| {
+        let values = xs[entry].iter().map(|value| value / scale);
         let size: f64 = match kind {
             Measure::Norm => values.map(|value| value.norm_sqr()).sum::<f64>().sqrt(),
             _ => values.map(|value| value.l1_norm()).sum(),
@@ -79,17 +79,17 @@ fn search_case(random: &mut Random) -> Case<Reduce> {
     let (kind, own) = (random.pick(&[Measure::Largest, Measure::Smallest]), random.pick(&FOUR_TYPES));
     let setting = Setting::draw(random, own);
     let (len, step) = (setting.size(random, 100_000), random.pick(&[1, 1, 3]));
-    let (most, has_nan) = (random.spread(1, 100_000), random.one_in(4));
+    let (max, has_nan) = (random.spread(1, 100_000), random.one_in(4));
     let mut x = Shape { storage: Storage::Vector(step), ..Shape::general(own, [len, 1]) }.input(random, setting);
     x.fill(|_| {
-        let [re, im] = [(); 2].map(|()| random.between(0, 2 * most) as f64 - most as f64);
+        let [re, im] = [(); 2].map(|()| random.between(0, 2 * max) as f64 - max as f64);
         Complex64::new(if has_nan && random.one_in(5) { f64::NAN } else { re }, im)
     });
     let (xs, sign, index) = (columns(&x), if kind == Measure::Largest { 1.0 } else { -1.0 }, random.pick(&[I32, I64]));
-    let places = results(random, setting, index).expecting(|member, _| {
-        let score = |at: usize| sign * xs[member][at].l1_norm();
+    let places = results(random, setting, index).expecting(|entry, _| {
+        let score = |at: usize| sign * xs[entry][at].l1_norm();
         let best = (0..len).fold(0, |best, at| if score(at) > score(best) { at } else { best });
-        Bound { value: ((best + 1) as f64).into(), slack: 0.0 }
+        Bound { value: ((best + 1) as f64).into(), tolerance: 0.0 }
     });
     case(kind, no_factors(setting, own), [Some(x), Some(Stored::none())], [places])
 }

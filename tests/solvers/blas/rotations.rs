@@ -57,18 +57,18 @@ fn rotate_case(random: &mut Random) -> Case<Rotate> {
         }
     };
     let (xs, ys) = (x.matrices(), y.matrices());
-    let mixed = |row: usize, member: usize, at: usize| {
+    let mixed = |row: usize, entry: usize, at: usize| {
         // One x that is swapped with each y in turn moves them all along by one.
         let pair = match (repeats, row, at) {
-            (true, 0, _) => [xs[member][0][0], ys[member][len - 1][0]],
-            (true, _, 1..) => [ys[member][at - 1][0], ys[member][at][0]],
-            _ => [xs[member][at][0], ys[member][at][0]],
+            (true, 0, _) => [xs[entry][0][0], ys[entry][len - 1][0]],
+            (true, _, 1..) => [ys[entry][at - 1][0], ys[entry][at][0]],
+            _ => [xs[entry][at][0], ys[entry][at][0]],
         };
         let sum =
             Bound::default().plus(matrix[2 * row], Bound::of(pair[0])).plus(matrix[2 * row + 1], Bound::of(pair[1]));
         sum.rounded(if kind == Rotation::Swap { Data::Integers } else { setting.data }, own.accumulator(), 1)
     };
-    let outputs = [(0, x), (1, y)].map(|(row, own)| own.expecting(|member, [at, _]| mixed(row, member, at)));
+    let outputs = [(0, x), (1, y)].map(|(row, own)| own.expecting(|entry, [at, _]| mixed(row, entry, at)));
     case(kind, factors, [Some(parameters)], outputs)
 }
 

@@ -46,7 +46,7 @@ fn solve_case(random: &mut Random, is_vector: bool) -> Case<Solve> {
         .zip(b.matrices())
         .map(|(rows, right)| substitute(&unscaled(rows), a.map.is_upper(), alpha, &unscaled(&right)))
         .collect();
-    let b = b.expecting(|member, [i, j]| solutions[member][i][j].rounded(Data::Reals, own, n));
+    let b = b.expecting(|entry, [i, j]| solutions[entry][i][j].rounded(Data::Reals, own, n));
     case(Substitution, (setting, [own; 2], [alpha, Complex64::ZERO]), [Some(a)], [b])
 }
 

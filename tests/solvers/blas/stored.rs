@@ -1,6 +1,6 @@
 //! Operands of BLAS cases: where a caller would put their elements, and the full matrices that those stand for.
 
-use anyroc_core::ops::blas::{Args, Batch, Factor, Kind, Operand as Map, Problem, Rest, Scalars};
+use anyroc_core::ops::blas::{Args, Batch, Factor, Kind, Operand as BlasOperand, Problem, Rest, Scalars};
 use anyroc_core::solver::Listed;
 use anyroc_core::tensor::{DataType, Input, Output};
 use num_complex::Complex64;
@@ -43,9 +43,9 @@ impl Setting {
         Self { data, count: 1, ..Self::draw(random, data_type) }
     }
 
-    /// A size up to `most` that leaves a batch no more work than one matrix.
-    pub fn size(&self, random: &mut Random, most: usize) -> usize {
-        random.size(1, (most / self.count.isqrt() / self.count.min(2)).max(1))
+    /// A size up to `max` that leaves a batch no more work than one matrix.
+    pub fn size(&self, random: &mut Random, max: usize) -> usize {
+        random.size(1, (max / self.count.isqrt() / self.count.min(2)).max(1))
     }
 
     /// Alpha and beta.
@@ -64,12 +64,12 @@ impl Setting {
 /// A batch of matrices in memory.
 #[derive(Clone)]
 pub struct Stored {
-    pub map: Map,
-    /// The row and column before any `op()`, and the offset in a member, of each element that a call may touch.
-    entries: Vec<([usize; 2], usize)>,
-    /// The offset of each member in the buffer.
+    pub map: BlasOperand,
+    /// The row and column before any `op()`, and the offset in a batch entry, of each element that a call may touch.
+    elements: Vec<([usize; 2], usize)>,
+    /// The offset of each batch entry in the buffer.
     starts: Vec<usize>,
-    /// Member by member, in the order of the entries.
+    /// Batch entry by batch entry, in the order of the elements.
     values: Vec<Complex64>,
     expected: Option<Vec<Bound>>,
 }
@@ -78,12 +78,12 @@ pub struct Stored {
 #[derive(Clone, Copy, Default)]
 pub struct Bound {
     pub value: Complex64,
-    pub slack: f64,
+    pub tolerance: f64,
 }
 
 impl Bound {
     pub fn of(value: Complex64) -> Self {
-        Self { value, slack: value.l1_norm() }
+        Self { value, tolerance: value.l1_norm() }
     }
 
     /// `self + factor * other`, where a factor of 0 ignores what it multiplies.
@@ -94,7 +94,7 @@ impl Bound {
                 // The product of two real numbers has no imaginary part, even if one is infinite.
                 let is_real = factor.im == 0.0 && other.value.im == 0.0;
                 let term = if is_real { (factor.re * other.value.re).into() } else { factor * other.value };
-                Self { value: self.value + term, slack: self.slack + factor.l1_norm() * other.slack }
+                Self { value: self.value + term, tolerance: self.tolerance + factor.l1_norm() * other.tolerance }
             }
         }
     }
@@ -102,7 +102,7 @@ impl Bound {
     /// Turns the size of so many terms into the error that adding them may leave.
     pub fn rounded(self, data: Data, arithmetic: DataType, terms: usize) -> Self {
         let unit = Sum { value: 0.0, magnitude: 1.0 }.estimate(data, arithmetic.part(), terms);
-        Self { slack: self.slack * unit.slack, ..self }
+        Self { tolerance: self.tolerance * unit.tolerance, ..self }
     }
 }
 
@@ -170,23 +170,23 @@ impl Shape {
             Storage::Vector(step) => step.unsigned_abs() * if step < 0 { m - 1 - i } else { i },
         };
         let rows = |j: usize| j.saturating_sub(above)..m.min(j + below + 1);
-        let entries: Vec<_> = (0..n).flat_map(|j| rows(j).map(move |i| ([i, j], offset(i, j)))).collect();
+        let elements: Vec<_> = (0..n).flat_map(|j| rows(j).map(move |i| ([i, j], offset(i, j)))).collect();
 
         let mut map = match self.storage {
-            Storage::Full => Map::matrix(data_type, [m, n], leading),
-            Storage::Banded(_) => Map::banded(data_type, [m, n], [below, above], leading),
-            Storage::Packed => Map::packed(data_type, n, upper),
-            Storage::Vector(step) => Map::vector(data_type, m, step),
+            Storage::Full => BlasOperand::matrix(data_type, [m, n], leading),
+            Storage::Banded(_) => BlasOperand::banded(data_type, [m, n], [below, above], leading),
+            Storage::Packed => BlasOperand::packed(data_type, n, upper),
+            Storage::Vector(step) => BlasOperand::vector(data_type, m, step),
         };
         map = self.triangle.map_or(map, |(upper, rest)| map.triangle(upper, rest));
         map = if self.transposed { map.transpose() } else { map };
         map = if self.conjugated { map.conjugate() } else { map };
-        let span = entries.iter().map(|entry| entry.1 + 1).max().unwrap_or(0);
+        let span = elements.iter().map(|element| element.1 + 1).max().unwrap_or(0);
         let (count, pitch) = (setting.count, (span + random.pick(&[0, 0, 3])) * direction.unsigned_abs());
         let starts = (0..count).map(|at| pitch * if direction < 0 { count - 1 - at } else { at }).collect();
         map.batch =
             if setting.listed { Batch::listed(count) } else { Batch::strided(count, direction * pitch as isize) };
-        let mut stored = Stored { map, entries, starts, values: Vec::new(), expected: None };
+        let mut stored = Stored { map, elements, starts, values: Vec::new(), expected: None };
         stored.fill(|_| Complex64::new(random.value(setting.data), random.value(setting.data)));
         stored
     }
@@ -194,14 +194,14 @@ impl Shape {
 
 impl Stored {
     pub fn none() -> Self {
-        Self { map: Map::NONE, entries: Vec::new(), starts: Vec::new(), values: Vec::new(), expected: None }
+        Self { map: BlasOperand::NONE, elements: Vec::new(), starts: Vec::new(), values: Vec::new(), expected: None }
     }
 
     /// Sets each stored element from its row and column before any `op()`. What must not be read becomes NaN.
     pub fn fill(&mut self, mut value: impl FnMut([usize; 2]) -> Complex64) {
-        let Map { data_type, rest, .. } = self.map;
+        let BlasOperand { data_type, rest, .. } = self.map;
         let mut at_offset = vec![None; self.offsets().max().map_or(0, |last| last + 1)];
-        let places = self.entries.iter().cycle().map(|entry| entry.0).zip(self.offsets());
+        let places = self.elements.iter().cycle().map(|element| element.0).zip(self.offsets());
         let values = places.map(|([i, j], offset)| {
             *at_offset[offset].get_or_insert_with(|| {
                 let Complex64 { re, im } = if i == j && rest == Rest::Unit { NAN } else { value([i, j]) };
@@ -221,20 +221,20 @@ impl Stored {
     }
 
     fn offsets(&self) -> impl Iterator<Item = usize> {
-        self.starts.iter().flat_map(|start| self.entries.iter().map(move |entry| start + entry.1))
+        self.starts.iter().flat_map(|start| self.elements.iter().map(move |element| start + element.1))
     }
 
     fn place(&self, [i, j]: [usize; 2]) -> [usize; 2] {
         if self.map.transposed { [j, i] } else { [i, j] }
     }
 
-    /// The rows of the full matrix of each member, after any `op()`.
+    /// The rows of the full matrix of each batch entry, after any `op()`.
     pub fn matrices(&self) -> Vec<Vec<Vec<Complex64>>> {
-        let Map { sizes: [m, n], rest, conjugated, .. } = self.map;
-        let matrix = |member: usize| {
+        let BlasOperand { sizes: [m, n], rest, conjugated, .. } = self.map;
+        let matrix = |entry: usize| {
             let mut rows = vec![vec![Complex64::ZERO; n]; m];
-            for (entry, &value) in self.entries.iter().zip(&self.values[member * self.entries.len()..]) {
-                let ([i, j], value) = (self.place(entry.0), if conjugated { value.conj() } else { value });
+            for (element, &value) in self.elements.iter().zip(&self.values[entry * self.elements.len()..]) {
+                let ([i, j], value) = (self.place(element.0), if conjugated { value.conj() } else { value });
                 rows[i][j] = value;
                 match rest {
                     Rest::Unit if i == j => rows[i][j] = Complex64::ONE,
@@ -249,11 +249,12 @@ impl Stored {
         (0..self.starts.len()).map(matrix).collect()
     }
 
-    /// Makes it an output, each of whose stored elements `result` gives from the member, row and column.
+    /// Makes it an output, each of whose stored elements `result` gives from the entry, row and column.
     pub fn expecting(mut self, result: impl Fn(usize, [usize; 2]) -> Bound) -> Self {
-        let members = (0..self.starts.len()).flat_map(|member| self.entries.iter().map(move |entry| (member, entry.0)));
-        let expected = members.map(|(member, [i, j])| {
-            let bound = result(member, self.place([i, j]));
+        let positions =
+            (0..self.starts.len()).flat_map(|entry| self.elements.iter().map(move |element| (entry, element.0)));
+        let expected = positions.map(|(entry, [i, j])| {
+            let bound = result(entry, self.place([i, j]));
             if i == j && self.map.rest == Rest::Hermitian {
                 Bound { value: bound.value.re.into(), ..bound }
             } else {
@@ -272,10 +273,10 @@ impl Stored {
             Operand::from_values(name, placement, &self.values.iter().copied().flat_map(split).collect::<Vec<_>>());
         let Some(expected) = &self.expected else { return operand };
         // Which parts of a complex number an infinity reaches, and whether as NaN, depends on the formula.
-        let estimate = |value, slack: f64| {
-            if parts == 2 && !slack.is_finite() { Estimate::ANY } else { Estimate::within(value, slack) }
+        let estimate = |value, tolerance: f64| {
+            if parts == 2 && !tolerance.is_finite() { Estimate::ANY } else { Estimate::within(value, tolerance) }
         };
-        operand.expecting(expected.iter().flat_map(|own| split(own.value).map(|value| estimate(value, own.slack))))
+        operand.expecting(expected.iter().flat_map(|own| split(own.value).map(|value| estimate(value, own.tolerance))))
     }
 }
 
@@ -306,8 +307,8 @@ where
     let output_places = outputs.each_ref().map(|stored| add("an output", stored));
     let input_places = inputs.each_ref().map(|own| own.as_ref().map_or(output_places[0], |own| add("an input", own)));
     let factor_places = [0, 1].map(|at| {
-        let (map, entries) = (Map::vector(types[at], 1, 1), vec![([0, 0], 0)]);
-        add("a scalar", &Stored { map, entries, starts: vec![0], values: vec![factors[at]], expected: None })
+        let (map, elements) = (BlasOperand::vector(types[at], 1, 1), vec![([0, 0], 0)]);
+        add("a scalar", &Stored { map, elements, starts: vec![0], values: vec![factors[at]], expected: None })
     });
     let problem = Problem {
         kind,
@@ -325,7 +326,7 @@ where
         Args { alpha, beta, inputs: input_places.map(input), outputs: output_places.map(buffer) }
     })
     .repeatable(true)
-    .noting(format!("{setting:?}, alpha and beta {factors:?}"))
+    .with_note(format!("{setting:?}, alpha and beta {factors:?}"))
 }
 
 /// For a problem that has no scalars.

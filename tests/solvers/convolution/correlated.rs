@@ -8,8 +8,8 @@ use crate::harness::{Data, Random};
 pub fn image(random: &mut Random, shape: &Shape, at: usize) -> Vec<f64> {
     let &[_, channels, height, width] = shape.tensors[at].lens() else { panic!("the image has two dimensions") };
     let [rows, columns] = [height, width].map(|len| {
-        let (first, most) = (random.between(0, len - 1), random.pick(&[1, 1, 3, len]));
-        first..first + most
+        let (first, max) = (random.between(0, len - 1), random.pick(&[1, 1, 3, len]));
+        first..first + max
     });
     let only = random.one_in(2).then(|| random.pick(&[0, 0, channels / 2]));
     let raised = random.spread(2, if only.is_some() { 3000 } else { 300 }) as f64 * 1.37;

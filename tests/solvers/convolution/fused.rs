@@ -14,9 +14,9 @@ use crate::elementwise::reference::apply;
 use crate::harness::{Case, Data, Estimate, Operand, Random, round_to, smallest_subnormal, unit_roundoff};
 
 fn case(random: &mut Random, data_type: DataType) -> Case<FusedConvolution> {
-    let (wild, transposed) = (random.one_in(4), random.one_in(12));
-    let shape = Shape::draw(random, [data_type; 3], 2, transposed, wild);
-    case_of(random, shape, wild)
+    let (irregular, transposed) = (random.one_in(4), random.one_in(12));
+    let shape = Shape::draw(random, [data_type; 3], 2, transposed, irregular);
+    case_of(random, shape, irregular)
 }
 
 fn one_tap_case(random: &mut Random, data_type: DataType) -> Case<FusedConvolution> {
@@ -29,13 +29,13 @@ fn small_nchw_case(random: &mut Random) -> Case<FusedConvolution> {
     case_of(random, shape, false)
 }
 
-fn case_of(random: &mut Random, shape: Shape, wild: bool) -> Case<FusedConvolution> {
+fn case_of(random: &mut Random, shape: Shape, irregular: bool) -> Case<FusedConvolution> {
     let data_type = shape.tensors[2].data_type;
     let [x, w, y] = shape.tensors;
-    let by_channel = |(dim, &len)| if dim == 1 || (wild && random.one_in(4)) { len } else { 1 };
+    let by_channel = |(dim, &len)| if dim == 1 || (irregular && random.one_in(4)) { len } else { 1 };
     let bias_layout = Layout::packed(&Vec::from_iter(y.lens().iter().enumerate().map(by_channel))).unwrap();
     let bias = Tensor::new(random.pick(&[data_type, data_type, F32]), bias_layout);
-    let z = Tensor::new(data_type, if wild { random.input_layout(y.lens()) } else { y.layout });
+    let z = Tensor::new(data_type, if irregular { random.input_layout(y.lens()) } else { y.layout });
     let (has_bias, has_z) = (!random.one_in(8), random.one_in(3));
     // No steep one, so that the sum's bound holds after the activation too.
     let any = random.pick(&[Activation::Identity, Activation::ClippedRelu, Activation::LeakyRelu, Activation::Elu]);
@@ -58,24 +58,25 @@ fn case_of(random: &mut Random, shape: Shape, wild: bool) -> Case<FusedConvoluti
     let values = [0, 1, 2].map(|at| operands[at].values());
     let (z_values, bias_values) = (operands[3].values(), operands[4].values());
     let channels_last = |lens: &[usize]| [&lens[..1], &lens[2..], &lens[1..2]].concat();
-    let places = Layout::packed(&channels_last(bias.lens())).unwrap().broadcast_to(&channels_last(y.lens())).unwrap();
+    let offsets = Layout::packed(&channels_last(bias.lens())).unwrap().broadcast_to(&channels_last(y.lens())).unwrap();
     let like = if factors.is_ordinary() && !shape.repeats_elements() { Data::Reals } else { Data::NonNegative };
     let may_be_nan = may_be_nan(&shape, &values, 2);
     let activate = |x| apply(Function::Activation(activation), [x; 3], coefficients, 0.0).unwrap().value;
-    let estimates = sums(&shape, &values, 2).into_iter().zip(places.offsets()).enumerate().map(|(at, (sum, place))| {
-        let product = sum.blend(alpha, beta, values[2][at]);
-        let sum = product.blend(1.0, f64::from(has_bias), bias_values[place]);
-        let sum = sum.blend(1.0, if has_z { z_factor } else { 0.0 }, z_values[at]);
-        let estimate = sum.estimate(like, data_type.accumulator(), terms).through(activate);
-        // The product may be rounded to the output's type first.
-        let rounding = match product.value.abs() {
-            size if !size.is_finite() || product.magnitude == 0.0 => 0.0,
-            size if round_to(data_type, size + estimate.slack).is_infinite() => return Estimate::ANY,
-            size => unit_roundoff(data_type) * size + smallest_subnormal(data_type),
-        };
-        let own = 16.0 * unit_roundoff(data_type.accumulator()) * estimate.value.abs();
-        estimate.widened(rounding + own).or_nan_if(may_be_nan[at])
-    });
+    let estimates =
+        sums(&shape, &values, 2).into_iter().zip(offsets.offsets()).enumerate().map(|(at, (sum, place))| {
+            let product = sum.axpby(alpha, beta, values[2][at]);
+            let sum = product.axpby(1.0, f64::from(has_bias), bias_values[place]);
+            let sum = sum.axpby(1.0, if has_z { z_factor } else { 0.0 }, z_values[at]);
+            let estimate = sum.estimate(like, data_type.accumulator(), terms).through(activate);
+            // The product may be rounded to the output's type first.
+            let rounding = match product.value.abs() {
+                size if !size.is_finite() || product.magnitude == 0.0 => 0.0,
+                size if round_to(data_type, size + estimate.tolerance).is_infinite() => return Estimate::ANY,
+                size => unit_roundoff(data_type) * size + smallest_subnormal(data_type),
+            };
+            let own = 16.0 * unit_roundoff(data_type.accumulator()) * estimate.value.abs();
+            estimate.widened(rounding + own).or_nan_if(may_be_nan[at])
+        });
     let written = operands.remove(2).expecting(estimates);
     operands.insert(2, written);
 
@@ -91,7 +92,7 @@ fn case_of(random: &mut Random, shape: Shape, wild: bool) -> Case<FusedConvoluti
         },
     })
     .vendors_spread_nan(shape.geometry.transposed && !factors.is_finite())
-    .noting(format!("{factors:?}, alpha {alpha}, beta {beta}, z factor {z_factor}, coefficients {coefficients:?}"))
+    .with_note(format!("{factors:?}, alpha {alpha}, beta {beta}, z factor {z_factor}, coefficients {coefficients:?}"))
 }
 
 crate::suite! {

@@ -36,10 +36,10 @@ fn call(shape: &Shape, direction: Direction, operands: Vec<Operand>, scalars: Op
 }
 
 fn case(random: &mut Random, direction: Direction, [input, result]: [DataType; 2]) -> Case<Convolution> {
-    let wild = random.one_in(3);
-    let transposed = input != I8 && random.one_in(if wild { 3 } else { 12 });
+    let irregular = random.one_in(3);
+    let transposed = input != I8 && random.one_in(if irregular { 3 } else { 12 });
     let [.., output] = roles(direction, transposed);
-    let shape = Shape::draw(random, [input, input, result], output, transposed, wild);
+    let shape = Shape::draw(random, [input, input, result], output, transposed, irregular);
     case_of(random, shape, direction)
 }
 
@@ -138,7 +138,7 @@ fn case_on(
     let (terms, repeats) = (shape.terms(output), shape.repeats_elements());
     let may_be_nan = reference::may_be_nan(&shape, &values, output);
     let estimates = reference::sums(&shape, &values, output).into_iter().enumerate().map(|(at, sum)| {
-        let sum = sum.blend(alpha, beta, values[output][at]);
+        let sum = sum.axpby(alpha, beta, values[output][at]);
         factors.estimate(sum, input, terms, repeats).or_nan_if(may_be_nan[at])
     });
     let written = operands.remove(output).expecting(estimates);
@@ -148,7 +148,7 @@ fn case_on(
     call(&shape, direction, operands, scalars)
         .repeatable(shape.geometry.deterministic)
         .vendors_spread_nan(is_gradient && !factors.is_finite())
-        .noting(format!("{factors:?}, alpha {alpha}, beta {beta}, transposed {transposed}"))
+        .with_note(format!("{factors:?}, alpha {alpha}, beta {beta}, transposed {transposed}"))
 }
 
 crate::suite! {

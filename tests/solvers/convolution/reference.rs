@@ -78,7 +78,7 @@ pub fn sums(shape: &Shape, values: &[Vec<f64>; 3], output: usize) -> Vec<Sum> {
     let group_starts: Vec<_> = (0..filters).map(|filter| filter / (filters / shape.geometry.groups) * depth).collect();
 
     let mut sums = vec![Sum::default(); shape.tensors[output].elements()];
-    for (position, tap, met) in meetings(shape, &anchor_lens[2..], &filter_lens[2..], &reached_lens[2..]) {
+    for (position, tap, met) in tap_positions(shape, &anchor_lens[2..], &filter_lens[2..], &reached_lens[2..]) {
         for image in 0..anchor_lens[0] {
             for (filter, group_start) in group_starts.iter().enumerate() {
                 let at_anchor = (image * anchor_points + position) * filters + filter;
@@ -99,20 +99,20 @@ pub fn sums(shape: &Shape, values: &[Vec<f64>; 3], output: usize) -> Vec<Sum> {
 }
 
 /// Each anchor position and tap that land inside the other image, and where, all as row-major numbers.
-fn meetings(shape: &Shape, anchor: &[usize], filter: &[usize], reached: &[usize]) -> Vec<(usize, usize, usize)> {
-    let mut meetings = vec![(0, 0, 0)];
+fn tap_positions(shape: &Shape, anchor: &[usize], filter: &[usize], reached: &[usize]) -> Vec<(usize, usize, usize)> {
+    let mut tap_positions = vec![(0, 0, 0)];
     for (dim, window) in shape.geometry.windows.iter().enumerate() {
-        for (outer_position, outer_tap, outer_met) in std::mem::take(&mut meetings) {
+        for (outer_position, outer_tap, outer_met) in std::mem::take(&mut tap_positions) {
             for (position, tap) in
                 (0..anchor[dim]).flat_map(|position| (0..filter[dim]).map(move |tap| (position, tap)))
             {
                 let met = (position * window.stride + tap * window.dilation).wrapping_sub(window.pad);
                 if met < reached[dim] {
                     let position = outer_position * anchor[dim] + position;
-                    meetings.push((position, outer_tap * filter[dim] + tap, outer_met * reached[dim] + met));
+                    tap_positions.push((position, outer_tap * filter[dim] + tap, outer_met * reached[dim] + met));
                 }
             }
         }
     }
-    meetings
+    tap_positions
 }

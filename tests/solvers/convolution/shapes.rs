@@ -1,4 +1,4 @@
-//! Random convolutions: wild ones that probe the definition, and the kinds that networks use and solvers specialise on.
+//! Random convolutions: irregular ones that probe the definition, and those of real networks.
 
 use anyroc_core::ops::convolution::{Geometry, Window};
 use anyroc_core::tensor::{DataType, Layout, Tensor};
@@ -25,7 +25,7 @@ struct Extent {
     window: Window,
 }
 
-struct Sketch {
+struct Sizes {
     batch: usize,
     groups: usize,
     /// The channels of one group, in `x` and in `y`.
@@ -35,58 +35,66 @@ struct Sketch {
 
 impl Shape {
     /// `output` is the position among the tensors of the one that is written.
-    pub fn draw(random: &mut Random, types: [DataType; 3], output: usize, transposed: bool, wild: bool) -> Self {
-        Self::from_sketches(random, if wild { wild_sketch } else { network_sketch }, types, output, transposed, wild)
+    pub fn draw(random: &mut Random, types: [DataType; 3], output: usize, transposed: bool, irregular: bool) -> Self {
+        Self::from_sizes(
+            random,
+            if irregular { irregular_sizes } else { network_sizes },
+            types,
+            output,
+            transposed,
+            irregular,
+        )
     }
 
     /// A forward convolution from many channels to a few, as a decoder's last layer is.
     pub fn with_few_outputs(random: &mut Random, data_type: DataType) -> Self {
-        Self::from_sketches(random, few_outputs_sketch, [data_type; 3], 2, false, false)
+        Self::from_sizes(random, few_outputs_sizes, [data_type; 3], 2, false, false)
     }
 
     /// Narrow layers on large images, which take a kernel through several tiles and strips.
     pub fn with_many_pixels(random: &mut Random, data_type: DataType, output: usize) -> Self {
-        Self::from_sketches(random, many_pixels_sketch, [data_type; 3], output, false, false)
+        Self::from_sizes(random, many_pixels_sizes, [data_type; 3], output, false, false)
     }
 
     /// A filter of one tap, on planes of every alignment, with enough tiles and channels to go round a ring of stages.
     pub fn with_one_tap(random: &mut Random, data_type: DataType, output: usize) -> Self {
-        Self::from_sketches(random, one_tap_sketch, [data_type; 3], output, false, false)
+        Self::from_sizes(random, one_tap_sizes, [data_type; 3], output, false, false)
     }
 
     /// The weight gradient of a stem, or of groups of up to 64 channels.
     pub fn with_few_channels(random: &mut Random, data_type: DataType) -> Self {
-        Self::from_sketches(random, few_channels_sketch, [data_type; 3], 1, false, false)
+        Self::from_sizes(random, few_channels_sizes, [data_type; 3], 1, false, false)
     }
 
     /// The f32 weight gradient of a layer that a vendor may give to Winograd's method.
     pub fn with_square_filter(random: &mut Random) -> Self {
-        Self::from_sketches(random, square_filter_sketch, [DataType::F32; 3], 1, false, false)
+        Self::from_sizes(random, square_filter_sizes, [DataType::F32; 3], 1, false, false)
     }
 
     /// Sums of up to two million terms: over the pixels in a weight gradient, and otherwise over channels and taps.
     pub fn with_long_sums(random: &mut Random, data_type: DataType, output: usize) -> Self {
-        let (geometry, lens) = long_sums_sketch(random, output).complete(random, false);
+        let (geometry, lens) = long_sums_sizes(random, output).complete(random, false);
         Self::laid_out(random, geometry, lens, [data_type; 3], output, false)
     }
 
     /// The f32 layers that Winograd's method suits, with few enough tiles that one of them decides.
     pub fn with_3x3_filter(random: &mut Random, output: usize) -> Self {
-        Self::from_sketches(random, three_by_three_sketch, [DataType::F32; 3], output, false, false)
+        Self::from_sizes(random, three_by_three_sizes, [DataType::F32; 3], output, false, false)
     }
 
-    /// A small 3×3 layer in NCHW. It is fixed, so that even a run of one case reaches the solvers that need such a layer.
+    /// A small 3×3 layer in NCHW. It is fixed, so that even a run of one case reaches the solvers that need such a
+    /// layer.
     pub fn small_nchw(random: &mut Random, data_type: DataType, stride: usize) -> Self {
         let extent = Extent { image: 12, taps: 3, window: Window { pad: 1, stride, ..Window::default() } };
-        let sketch = Sketch { extents: vec![extent; 2], batch: 2, groups: 1, channels: [16, 32] };
-        let (geometry, lens) = sketch.complete(random, false);
+        let sizes = Sizes { extents: vec![extent; 2], batch: 2, groups: 1, channels: [16, 32] };
+        let (geometry, lens) = sizes.complete(random, false);
         Self { geometry, tensors: lens.map(|lens| Tensor::new(data_type, Layout::packed(&lens).unwrap())) }
     }
 
     /// Data gradients whose taps, rather than channels, can fill a register.
     pub fn with_large_filter(random: &mut Random, data_type: DataType) -> Self {
-        let wild = random.one_in(3);
-        Self::from_sketches(random, large_filter_sketch, [data_type; 3], 0, false, wild)
+        let irregular = random.one_in(3);
+        Self::from_sizes(random, large_filter_sizes, [data_type; 3], 0, false, irregular)
     }
 
     /// The products in each sum of the tensor at position `output`, counting those with padding.
@@ -102,21 +110,21 @@ impl Shape {
         self.tensors.iter().any(|tensor| tensor.overlaps_itself())
     }
 
-    fn from_sketches(
+    fn from_sizes(
         random: &mut Random,
-        sketch: fn(&mut Random) -> Sketch,
+        sizes: fn(&mut Random) -> Sizes,
         types: [DataType; 3],
         output: usize,
         transposed: bool,
-        wild: bool,
+        irregular: bool,
     ) -> Self {
         let (geometry, lens) = loop {
-            let (geometry, lens) = sketch(random).complete(random, transposed);
+            let (geometry, lens) = sizes(random).complete(random, transposed);
             if is_affordable(&lens, transposed) {
                 break (geometry, lens);
             }
         };
-        Self::laid_out(random, geometry, lens, types, output, wild)
+        Self::laid_out(random, geometry, lens, types, output, irregular)
     }
 
     fn laid_out(
@@ -125,9 +133,9 @@ impl Shape {
         lens: [Vec<usize>; 3],
         types: [DataType; 3],
         output: usize,
-        wild: bool,
+        irregular: bool,
     ) -> Self {
-        let style = if wild { random.between(0, 5) } else { random.pick(&[0, 0, 0, 0, 0, 1, 1, 1, 1, 1, 2, 3]) };
+        let style = if irregular { random.between(0, 5) } else { random.pick(&[0, 0, 0, 0, 0, 1, 1, 1, 1, 1, 2, 3]) };
         let tensors = std::array::from_fn(|at| {
             let lens = &lens[at];
             let layout = match if style == 2 { random.between(0, 1) } else { style } {
@@ -142,7 +150,7 @@ impl Shape {
     }
 }
 
-impl Sketch {
+impl Sizes {
     /// The geometry and the lengths of `x`, `w` and `y`.
     fn complete(mut self, random: &mut Random, transposed: bool) -> (Geometry, [Vec<usize>; 3]) {
         let [c, k] = self.channels;
@@ -174,29 +182,29 @@ fn is_affordable(lens: &[Vec<usize>; 3], transposed: bool) -> bool {
     products + 8 * products / lens[1][1] <= MAX_PRODUCTS && x_count + w_count + y_count <= MAX_ELEMENTS
 }
 
-fn long_sums_sketch(random: &mut Random, output: usize) -> Sketch {
+fn long_sums_sizes(random: &mut Random, output: usize) -> Sizes {
     let taps = random.pick(&[1, 3, 3]);
     let window = Window { pad: taps / 2, ..Window::default() };
     if output == 1 {
         let (groups, width): (usize, usize) = random.pick(&[(1, 1), (1, 2), (4, 1), (16, 1), (2, 4), (1, 8), (1, 16)]);
         let (pixels, image) = (2_000_000 / (groups * width * width.div_ceil(4)), random.pick(&[14, 56, 250]));
         let batch = pixels.div_ceil(image * image);
-        return Sketch { extents: vec![Extent { image, taps, window }; 2], batch, groups, channels: [width; 2] };
+        return Sizes { extents: vec![Extent { image, taps, window }; 2], batch, groups, channels: [width; 2] };
     }
     let few = random.pick(&[1, 3, 32]);
     let many = random.size(100_000, 400_000) / (taps * taps * few.min(8));
     let channels = if output == 2 { [many, few] } else { [few, many] };
-    Sketch { extents: vec![Extent { image: 4, taps, window }; 2], batch: 1, groups: 1, channels }
+    Sizes { extents: vec![Extent { image: 4, taps, window }; 2], batch: 1, groups: 1, channels }
 }
 
-fn wild_sketch(random: &mut Random) -> Sketch {
+fn irregular_sizes(random: &mut Random) -> Sizes {
     let dimensions = random.between(1, 3);
     let extents = (0..dimensions).map(|_| {
         let (pad, stride) = (random.pick(&[0, 0, 1, 1, 2, 3, 6]), random.pick(&[1, 1, 1, 2, 2, 3, 5]));
         let window = Window { pad, stride, dilation: random.pick(&[1, 1, 1, 2, 3]), output_pad: 0 };
         Extent { image: random.spread(1, [300, 40, 14][dimensions - 1]), taps: random.spread(1, 7), window }
     });
-    Sketch {
+    Sizes {
         extents: extents.collect(),
         batch: random.spread(1, 5),
         groups: random.pick(&[1, 1, 1, 2, 3, 5, 17]),
@@ -204,7 +212,7 @@ fn wild_sketch(random: &mut Random) -> Sketch {
     }
 }
 
-fn network_sketch(random: &mut Random) -> Sketch {
+fn network_sizes(random: &mut Random) -> Sizes {
     let mut wide = || match random.one_in(6) {
         true => random.spread(5, 150),
         false => random.pick(&[8, 8, 16, 32]) * random.spread(1, 12),
@@ -237,16 +245,16 @@ fn network_sketch(random: &mut Random) -> Sketch {
     let window = Window { pad, stride, dilation, output_pad: 0 };
     let extents =
         (0..dimensions).map(|dim| Extent { image: sides[if square { 0 } else { dim }].max(taps), taps, window });
-    Sketch { extents: extents.collect(), batch: random.spread(1, 8), groups, channels }
+    Sizes { extents: extents.collect(), batch: random.spread(1, 8), groups, channels }
 }
 
-fn few_outputs_sketch(random: &mut Random) -> Sketch {
+fn few_outputs_sizes(random: &mut Random) -> Sizes {
     let extents = (0..random.pick(&[1, 2, 2, 2, 3])).map(|_| {
         let window = Window { pad: random.between(0, 2), dilation: random.pick(&[1, 1, 2]), ..Window::default() };
         Extent { image: random.spread(5, 24), taps: random.between(2, 3), window }
     });
     let extents = extents.collect();
-    Sketch {
+    Sizes {
         extents,
         batch: random.between(1, 3),
         groups: 1,
@@ -254,34 +262,34 @@ fn few_outputs_sketch(random: &mut Random) -> Sketch {
     }
 }
 
-fn many_pixels_sketch(random: &mut Random) -> Sketch {
+fn many_pixels_sizes(random: &mut Random) -> Sizes {
     let (taps, stride) = (random.pick(&[2, 3, 3, 3, 5, 7]), random.pick(&[1, 1, 2]));
     let window = Window { pad: random.between(0, taps / 2), stride, ..Window::default() };
     let extents = [(); 2].map(|()| Extent { image: random.size(20, 220), taps, window });
     let channels = [random.pick(&[3, 3, 8, 16, 24, 40, 72]), random.pick(&[3, 8, 16, 72])];
-    Sketch { extents: extents.into(), batch: random.spread(1, 6), groups: 1, channels }
+    Sizes { extents: extents.into(), batch: random.spread(1, 6), groups: 1, channels }
 }
 
-fn one_tap_sketch(random: &mut Random) -> Sketch {
+fn one_tap_sizes(random: &mut Random) -> Sizes {
     let window = Window { stride: random.pick(&[1, 1, 1, 2]), ..Window::default() };
     let longest = random.pick(&[15, 60, 250]);
     let extents = [(); 2].map(|()| Extent { image: random.between(5, longest), taps: 1, window });
     let channels = [(); 2].map(|()| random.pick(&[3, 8, 8, 20, 64, 72, 136, 264]));
-    Sketch { extents: extents.into(), batch: random.spread(1, 9), groups: random.pick(&[1, 1, 1, 2]), channels }
+    Sizes { extents: extents.into(), batch: random.spread(1, 9), groups: random.pick(&[1, 1, 1, 2]), channels }
 }
 
-fn square_filter_sketch(random: &mut Random) -> Sketch {
+fn square_filter_sizes(random: &mut Random) -> Sizes {
     let taps = random.pick(&[3, 5, 5]);
     let extent =
         Extent { image: random.pick(&[14, 16, 27]), taps, window: Window { pad: taps / 2, ..Window::default() } };
     let channels = [random.pick(&[16, 32]), random.pick(&[32, 64])];
-    Sketch { extents: vec![extent; 2], batch: random.between(1, 4), groups: 1, channels }
+    Sizes { extents: vec![extent; 2], batch: random.between(1, 4), groups: 1, channels }
 }
 
-fn three_by_three_sketch(random: &mut Random) -> Sketch {
+fn three_by_three_sizes(random: &mut Random) -> Sizes {
     let window = Window { pad: random.between(0, 1), ..Window::default() };
     let extents = [(); 2].map(|()| Extent { image: random.between(6, 14), taps: 3, window });
-    Sketch {
+    Sizes {
         extents: extents.into(),
         batch: 1,
         groups: 1,
@@ -289,7 +297,7 @@ fn three_by_three_sketch(random: &mut Random) -> Sketch {
     }
 }
 
-fn large_filter_sketch(random: &mut Random) -> Sketch {
+fn large_filter_sizes(random: &mut Random) -> Sizes {
     let dimensions = random.between(1, 3);
     let extents = (0..dimensions).map(|_| {
         let taps = random.size(1, [3000, 40, 10][dimensions - 1]);
@@ -298,7 +306,7 @@ fn large_filter_sketch(random: &mut Random) -> Sketch {
             Window { pad: random.pick(&[0, taps / 2]), stride, dilation: random.pick(&[1, 1, 1, 2]), output_pad: 0 };
         Extent { image: taps + random.spread(1, [400, 40, 10][dimensions - 1] * stride) - 1, taps, window }
     });
-    Sketch {
+    Sizes {
         extents: extents.collect(),
         batch: random.spread(1, 5),
         groups: random.pick(&[1, 1, 1, 3]),
@@ -306,7 +314,7 @@ fn large_filter_sketch(random: &mut Random) -> Sketch {
     }
 }
 
-fn few_channels_sketch(random: &mut Random) -> Sketch {
+fn few_channels_sizes(random: &mut Random) -> Sizes {
     let width = random.pick(&[1, 2, 4, 8, 16, 24, 32, 48, 64]);
     let (groups, channels, taps) = match random.between(0, 5) {
         0 | 1 => (1, [random.pick(&[1, 3, 3, 4, 6, 8]), random.pick(&[5, 16, 32, 64])], random.pick(&[3, 5, 7])),
@@ -315,5 +323,5 @@ fn few_channels_sketch(random: &mut Random) -> Sketch {
     };
     let window = Window { pad: random.between(0, taps / 2), stride: random.pick(&[1, 2]), ..Window::default() };
     let extents = (0..random.pick(&[1, 2, 2, 2, 2])).map(|_| Extent { image: random.size(7, 60), taps, window });
-    Sketch { extents: extents.collect(), batch: random.spread(1, 12), groups, channels }
+    Sizes { extents: extents.collect(), batch: random.spread(1, 12), groups, channels }
 }

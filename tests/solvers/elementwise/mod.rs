@@ -45,7 +45,7 @@ impl Call {
             beta,
             coefficients,
         })
-        .noting(format!("alpha {alpha}, beta {beta}, coefficients {coefficients:?}, in place {in_place:?}"))
+        .with_note(format!("alpha {alpha}, beta {beta}, coefficients {coefficients:?}, in place {in_place:?}"))
     }
 
     fn estimate(&self, inputs: [f64; 3], old: f64, data: Data) -> Estimate {
@@ -54,7 +54,7 @@ impl Call {
         let Some(result) = reference::apply(self.function, inputs, self.coefficients, epsilon) else {
             return Estimate::ANY;
         };
-        let result = result.blend(alpha, beta, old);
+        let result = result.axpby(alpha, beta, old);
         let wide = [input, output].iter().any(|data_type| matches!(data_type, F64 | I32 | I64));
         // A wide value may pass through f32 on its way to a half type.
         let compute = if wide && !matches!(output, F16 | Bf16) { F64 } else { F32 };
@@ -68,8 +68,8 @@ impl Call {
     }
 }
 
-fn draw_call(random: &mut Random, function: Function, [input, output]: [DataType; 2], data: Data, most: usize) -> Call {
-    let (rank, elements) = (random.spread(1, MAX_RANK), random.spread(if most > 1 << 20 { most / 2 } else { 1 }, most));
+fn draw_call(random: &mut Random, function: Function, [input, output]: [DataType; 2], data: Data, max: usize) -> Call {
+    let (rank, elements) = (random.spread(1, MAX_RANK), random.spread(if max > 1 << 20 { max / 2 } else { 1 }, max));
     let lens = random.lens(rank, elements);
     let uniform = random.one_in(2);
     let layout = if uniform { random.permuted_layout(&lens) } else { random.output_layout(&lens) };
@@ -97,9 +97,9 @@ fn draw_call(random: &mut Random, function: Function, [input, output]: [DataType
     Call { function, inputs, output: Tensor::new(output, layout), in_place, scalars, coefficients }
 }
 
-fn case(random: &mut Random, function: Function, types: [DataType; 2], most: usize) -> Case<Elementwise> {
+fn case(random: &mut Random, function: Function, types: [DataType; 2], max: usize) -> Case<Elementwise> {
     let data = random.pick(&[Data::Integers, Data::Reals, Data::Reals]);
-    let call = draw_call(random, function, types, data, most);
+    let call = draw_call(random, function, types, data, max);
     let has_special_values = data == Data::Reals && random.one_in(2);
     let range = match function {
         _ if data == Data::Integers => 1.0,

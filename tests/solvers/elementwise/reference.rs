@@ -17,12 +17,14 @@ pub fn apply(function: Function, [a, b, c]: [f64; 3], coefficients: [f64; 3], ep
     }
 }
 
-/// An activation of a value that is itself only within `slack` times its magnitude. The result's magnitude covers that.
-pub fn activate(mode: Activation, x: Sum, coefficients: [f64; 3], data_type: DataType, slack: f64) -> Option<Sum> {
-    let at =
-        |side: f64| forward(mode, x.value + side * slack * x.magnitude, coefficients, Activation::epsilon(data_type));
+/// An activation of a value that is itself only within `tolerance` times its magnitude, which the result allows for.
+pub fn activate(mode: Activation, x: Sum, coefficients: [f64; 3], data_type: DataType, tolerance: f64) -> Option<Sum> {
+    let at = |side: f64| {
+        forward(mode, x.value + side * tolerance * x.magnitude, coefficients, Activation::epsilon(data_type))
+    };
     let (below, mut result, above) = (at(-1.0)?, at(0.0)?, at(1.0)?);
-    result.magnitude += (below.value - result.value).abs().max((above.value - result.value).abs()) / slack.max(1e-300);
+    result.magnitude +=
+        (below.value - result.value).abs().max((above.value - result.value).abs()) / tolerance.max(1e-300);
     // A power may overflow in f32, or jump where its base passes ε.
     (result.magnitude < 1e30 && (mode != Power || (below.value == 0.0) == (above.value == 0.0))).then_some(result)
 }

@@ -64,7 +64,7 @@ impl<'a> Arena<'a> {
         let mut after = vec![0; bytes];
         // SAFETY: both sides hold `bytes`, and the copy is done with host memory when it returns.
         unsafe { device.copy(Transfer::linear(self.address, self.image.as_ptr() as usize, bytes), self.stream) }?;
-        let closed = ClosedGuards::of(self);
+        let closed = PoisonedGuards::of(self);
         work(self.stream)?;
         drop(closed);
         // SAFETY: as above.
@@ -98,9 +98,9 @@ impl<'a> Arena<'a> {
 }
 
 /// While it lasts, AddressSanitizer reports any access to the guard zones. They cannot show a read by themselves.
-struct ClosedGuards<'a>(&'a Arena<'a>);
+struct PoisonedGuards<'a>(&'a Arena<'a>);
 
-impl<'a> ClosedGuards<'a> {
+impl<'a> PoisonedGuards<'a> {
     fn of(arena: &'a Arena) -> Self {
         mark(c"__asan_poison_memory_region", arena.address, arena.image.len());
         arena.places.iter().for_each(|place| mark(UNPOISON, arena.address + place.start, place.len()));
@@ -108,7 +108,7 @@ impl<'a> ClosedGuards<'a> {
     }
 }
 
-impl Drop for ClosedGuards<'_> {
+impl Drop for PoisonedGuards<'_> {
     fn drop(&mut self) {
         mark(UNPOISON, self.0.address, self.0.image.len());
     }
@@ -136,7 +136,7 @@ impl Drop for Arena<'_> {
 }
 
 #[test]
-fn a_wrong_element_and_any_stray_write_are_faults() {
+fn a_wrong_element_and_any_stray_write_are_errors() {
     use anyroc_core::device::Region;
     use anyroc_core::solver::Accuracy;
     use anyroc_core::tensor::DataType;

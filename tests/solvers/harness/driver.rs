@@ -61,19 +61,19 @@ impl<Op: Listed> Case<Op> {
     }
 
     /// Adds to a failure's message what the problem does not say, such as the scalars.
-    pub fn noting(self, note: String) -> Self {
+    pub fn with_note(self, note: String) -> Self {
         Self { note, ..self }
     }
 
     /// Each solver's name and verdict.
-    pub(super) fn judge(&self, random: &mut Random) -> Vec<(&'static str, Verdict)> {
+    pub(super) fn check_solvers(&self, random: &mut Random) -> Vec<(&'static str, Verdict)> {
         let arena = Arena::new(&self.operands, random);
         let args = (self.bind)(&arena.buffers());
         let task = Task::new(self.problem.clone(), &args).expect("the case is valid");
-        STAGE.devices().iter().flat_map(|device| self.judge_on(*device, &task, &args, &arena)).collect()
+        STAGE.devices().iter().flat_map(|device| self.check_solvers_on(*device, &task, &args, &arena)).collect()
     }
 
-    fn judge_on(
+    fn check_solvers_on(
         &self,
         device: &'static dyn Device,
         task: &Task<Op>,
@@ -82,7 +82,7 @@ impl<Op: Listed> Case<Op> {
     ) -> Vec<(&'static str, Verdict)> {
         let entries = device.catalog().of::<Op>().entries();
         assert!(!entries.is_empty(), "{} has no solver", Op::NAME);
-        let judge = |(position, entry): (usize, &dyn Entry<Op>)| {
+        let check = |(position, entry): (usize, &dyn Entry<Op>)| {
             log::info(format_args!("testing {} on {task:?}", entry.name()));
             let must_take = position + 1 == entries.len() && CONFIG.skipped_solvers.is_empty();
             let outcome = catch_unwind(AssertUnwindSafe(|| self.try_solver(entry, task, args, arena)));
@@ -100,7 +100,7 @@ impl<Op: Listed> Case<Op> {
             .map(Box::as_ref)
             .enumerate()
             .filter(|(_, entry)| entry.availability().is_ok())
-            .map(judge)
+            .map(check)
             .collect()
     }
 

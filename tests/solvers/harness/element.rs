@@ -69,9 +69,9 @@ pub fn decode(data_type: DataType, bits: u64) -> f64 {
 }
 
 /// `half` may round twice on its way from f64, so it is given only values that it can hold.
-fn round_to_grid(value: f64, fraction_bits: i32, least_exponent: i32) -> f64 {
+fn round_to_grid(value: f64, fraction_bits: i32, min_exponent: i32) -> f64 {
     let exponent = (value.to_bits() >> 52 & 0x7ff) as i32 - 1023;
-    let spacing = power_of_two(exponent.max(least_exponent) - fraction_bits);
+    let spacing = power_of_two(exponent.max(min_exponent) - fraction_bits);
     (value / spacing).round_ties_even() * spacing
 }
 

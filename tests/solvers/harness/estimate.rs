@@ -10,14 +10,14 @@ use super::{Data, round_to, smallest_subnormal, unit_roundoff};
 const MAX_ERROR: f64 = 1e-4;
 const MAX_F64_ERROR: f64 = 1e-12;
 
-/// A solver must give some number within `slack` of `value`, correctly rounded to the output's type.
+/// A solver must give some number within `tolerance` of `value`, correctly rounded to the output's type.
 #[derive(Clone, Copy, Debug)]
 pub struct Estimate {
     pub value: f64,
-    pub slack: f64,
-    /// What a bounded solver has in place of `slack`.
-    bounded_slack: f64,
-    /// No term is negative, so the result must not be, whatever the slack.
+    pub tolerance: f64,
+    /// What a bounded solver has in place of `tolerance`.
+    bounded_tolerance: f64,
+    /// No term is negative, so the result must not be, whatever the tolerance.
     non_negative: bool,
     may_be_nan: bool,
 }
@@ -38,15 +38,15 @@ impl Estimate {
         Self::within(value, 0.0)
     }
 
-    /// An infinite or NaN value has no slack.
-    pub const fn within(value: f64, slack: f64) -> Self {
-        let slack = if value.is_finite() { slack } else { 0.0 };
-        Self { value, slack, bounded_slack: slack, non_negative: false, may_be_nan: false }
+    /// An infinite or NaN value has no tolerance.
+    pub const fn within(value: f64, tolerance: f64) -> Self {
+        let tolerance = if value.is_finite() { tolerance } else { 0.0 };
+        Self { value, tolerance, bounded_tolerance: tolerance, non_negative: false, may_be_nan: false }
     }
 
     pub fn widened(self, more: f64) -> Self {
         let more = if self.value.is_finite() { more } else { 0.0 };
-        Self { slack: self.slack + more, bounded_slack: self.bounded_slack + more, ..self }
+        Self { tolerance: self.tolerance + more, bounded_tolerance: self.bounded_tolerance + more, ..self }
     }
 
     /// After a function that keeps signs and whose slope is at most 1.
@@ -56,25 +56,26 @@ impl Estimate {
 
     /// Holds an exact solver to no more than a bounded one.
     pub(super) fn bounded(self) -> Self {
-        Self { slack: self.bounded_slack, ..self }
+        Self { tolerance: self.bounded_tolerance, ..self }
     }
 
     pub fn or_nan_if(self, may_be_nan: bool) -> Self {
         Self { may_be_nan, ..self }
     }
 
-    pub(super) fn slack_for(self, accuracy: Accuracy) -> f64 {
-        if accuracy == Accuracy::Bounded { self.bounded_slack } else { self.slack }
+    pub(super) fn tolerance_for(self, accuracy: Accuracy) -> f64 {
+        if accuracy == Accuracy::Bounded { self.bounded_tolerance } else { self.tolerance }
     }
 
     pub(super) fn admits(self, data_type: DataType, found: f64, allowance: Allowance) -> bool {
-        let slack = self.slack_for(allowance.accuracy);
+        let tolerance = self.tolerance_for(allowance.accuracy);
         if found.is_nan() {
-            return self.value.is_nan() || self.may_be_nan || allowance.spreads_nan || slack == f64::INFINITY;
+            return self.value.is_nan() || self.may_be_nan || allowance.spreads_nan || tolerance == f64::INFINITY;
         }
-        let is_near = (found - self.value).abs() <= slack
-            || slack == f64::INFINITY
-            || (round_to(data_type, self.value - slack)..=round_to(data_type, self.value + slack)).contains(&found);
+        let is_near = (found - self.value).abs() <= tolerance
+            || tolerance == f64::INFINITY
+            || (round_to(data_type, self.value - tolerance)..=round_to(data_type, self.value + tolerance))
+                .contains(&found);
         is_near && !(self.non_negative && found < 0.0)
     }
 }
@@ -104,7 +105,7 @@ impl Sum {
     }
 
     /// `alpha * self + beta * old`, where a scalar of 0 ignores what it multiplies.
-    pub fn blend(self, alpha: f64, beta: f64, old: f64) -> Self {
+    pub fn axpby(self, alpha: f64, beta: f64, old: f64) -> Self {
         let mut sum = Self::default();
         if alpha != 0.0 {
             sum = Self { value: alpha * self.value, magnitude: alpha.abs() * self.magnitude };
@@ -138,7 +139,7 @@ impl Sum {
         // Below the normal range a rounding's error no longer shrinks with its result.
         let underflow = roundings * smallest_subnormal(accumulator);
         Estimate {
-            bounded_slack: bounded_share * self.magnitude + underflow,
+            bounded_tolerance: bounded_share * self.magnitude + underflow,
             non_negative: self.value == self.magnitude,
             ..Estimate::within(self.value, share * self.magnitude + underflow)
         }

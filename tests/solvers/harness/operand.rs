@@ -194,8 +194,8 @@ impl Operand {
                 let wrong =
                     found.filter(|&(at, bits)| !estimates[at].admits(data_type, decode(data_type, bits), allowance));
                 self.report(wrong, |at, bits| {
-                    let (value, slack) = (estimates[at].value, estimates[at].slack_for(allowance.accuracy));
-                    format!("{:?}, not {value:?} ± {slack:.1e}", decode(data_type, bits))
+                    let (value, tolerance) = (estimates[at].value, estimates[at].tolerance_for(allowance.accuracy));
+                    format!("{:?}, not {value:?} ± {tolerance:.1e}", decode(data_type, bits))
                 })
             }
         }?;

@@ -46,8 +46,8 @@ impl Random {
     }
 
     /// Both ends are included.
-    pub fn between(&mut self, least: usize, most: usize) -> usize {
-        self.0.usize(least..=most)
+    pub fn between(&mut self, min: usize, max: usize) -> usize {
+        self.0.usize(min..=max)
     }
 
     pub fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
@@ -55,15 +55,15 @@ impl Random {
     }
 
     /// As likely to be in one power of two as in the next.
-    pub fn spread(&mut self, least: usize, most: usize) -> usize {
-        ((least as f64 * ((most + 1) as f64 / least as f64).powf(self.0.f64())) as usize).clamp(least, most)
+    pub fn spread(&mut self, min: usize, max: usize) -> usize {
+        ((min as f64 * ((max + 1) as f64 / min as f64).powf(self.0.f64())) as usize).clamp(min, max)
     }
 
     /// A length that is often a whole number of vectors or tiles, or one away from that.
-    pub fn size(&mut self, least: usize, most: usize) -> usize {
-        let size = self.spread(least, most);
+    pub fn size(&mut self, min: usize, max: usize) -> usize {
+        let size = self.spread(min, max);
         let round = size.next_multiple_of(self.pick(&[4, 8, 16, 32]).min(size.next_power_of_two()));
-        self.pick(&[size, size, size, round, round, round, round - 1, round + 1]).clamp(least, most)
+        self.pick(&[size, size, size, round, round, round, round - 1, round + 1]).clamp(min, max)
     }
 
     /// Long and short lengths whose product is at most `elements`.

@@ -37,7 +37,7 @@ impl Suite {
     pub fn run<Op: Listed>(&self, test: &str, cases: usize, generate: &dyn Fn(&mut Random) -> Case<Op>) {
         let (mut counts, mut failures) = (Counts::new(), BTreeMap::new());
         for (seed, mut random) in Random::series(test, cases) {
-            for (solver, verdict) in generate(&mut random).judge(&mut random) {
+            for (solver, verdict) in generate(&mut random).check_solvers(&mut random) {
                 *counts.entry(solver).or_default() += usize::from(!matches!(verdict, Verdict::Refused));
                 if let Verdict::Wrong(error) = verdict {
                     failures.entry(solver).or_insert((0, format!("ANYROC_TEST_SEED={seed}: {error}"))).0 += 1;
@@ -45,7 +45,7 @@ impl Suite {
             }
         }
         println!("{}", summary(test, &counts));
-        let mut faults: Vec<_> = failures
+        let mut errors: Vec<_> = failures
             .iter()
             .map(|(solver, (count, first))| format!("{solver} failed {count} of {} cases. {first}", counts[solver]))
             .collect();
@@ -60,9 +60,9 @@ impl Suite {
             // Which solutions MIOpen has depends on the card, and on who built it.
             let idle = totals.iter().filter(|(solver, count)| **count == 0 && !solver.starts_with("miopen"));
             let idle = idle.filter(|_| Random::scale() >= 1.0);
-            faults.extend(idle.map(|(solver, _)| format!("{solver} took no case in any test of {}", Op::NAME)));
+            errors.extend(idle.map(|(solver, _)| format!("{solver} took no case in any test of {}", Op::NAME)));
         }
-        assert!(faults.is_empty(), "{}", faults.join("\n\n"));
+        assert!(errors.is_empty(), "{}", errors.join("\n\n"));
     }
 
     /// Gives the totals to the last test.

@@ -13,11 +13,11 @@ const MODES: [Mode; 4] = [Mode::Max, Mode::Max, Mode::Average, Mode::AverageIncl
 type Shape = (Vec<usize>, Vec<Window>);
 
 /// The windows of real networks.
-fn usual(random: &mut Random, most: usize) -> Shape {
+fn usual(random: &mut Random, max: usize) -> Shape {
     let [len, pad, stride] = random.pick(&[[3, 1, 2], [3, 1, 2], [3, 0, 2], [2, 0, 2], [2, 0, 2], [3, 1, 1]]);
     let (channels, width) = (random.size(1, 80), random.size(3, 72));
     let height = random.between(3, 12);
-    let mut lens = vec![(most / (channels * height * width)).max(1), channels, height, width];
+    let mut lens = vec![(max / (channels * height * width)).max(1), channels, height, width];
     if random.one_in(6) {
         lens.insert(2, random.between(2, 4));
     }
@@ -26,7 +26,7 @@ fn usual(random: &mut Random, most: usize) -> Shape {
 }
 
 /// Includes windows that outgrow the image, skip positions, or hold nothing but padding.
-fn odd(random: &mut Random, most: usize) -> Shape {
+fn odd(random: &mut Random, max: usize) -> Shape {
     let rank = random.pick(&[3, 4, 4, 4, 5, 5]);
     let longest = if rank < 5 && random.one_in(4) { 40 } else { 5 };
     let window = |_| {
@@ -34,24 +34,24 @@ fn odd(random: &mut Random, most: usize) -> Shape {
         Window { len, pad: random.pick(&[0, 0, len / 2, len / 2, 1, len + 1]), stride: random.spread(1, 4) }
     };
     let windows = (2..rank).map(window).collect();
-    (random.lens(rank, most / longest), windows)
+    (random.lens(rank, max / longest), windows)
 }
 
-fn global(random: &mut Random, most: usize) -> Shape {
+fn global(random: &mut Random, max: usize) -> Shape {
     let rank = random.pick(&[4, 4, 5]);
-    let mut lens = random.lens(rank, most);
+    let mut lens = random.lens(rank, max);
     if random.one_in(2) {
         let (channels, side) = (random.size(1, 300), random.size(2, 16));
-        lens = vec![(most / (channels * side * side)).max(1), channels, side, side];
+        lens = vec![(max / (channels * side * side)).max(1), channels, side, side];
     }
     let windows = lens[2..].iter().map(|&len| Window { len, pad: 0, stride: 1 }).collect();
     (lens, windows)
 }
 
 /// A few windows of very many positions.
-fn large(random: &mut Random, most: usize) -> Shape {
+fn large(random: &mut Random, max: usize) -> Shape {
     let (rank, channels) = (random.pick(&[3, 4, 4, 5]), random.pick(&[1, 2, 5]));
-    let lens = [&[1, channels][..], &random.lens(rank - 2, most / channels)].concat();
+    let lens = [&[1, channels][..], &random.lens(rank - 2, max / channels)].concat();
     let window =
         |&len: &usize| Window { len: (len - random.between(0, 1)).max(1), pad: 0, stride: random.spread(1, 3) };
     let windows = lens[2..].iter().map(window).collect();
@@ -91,7 +91,7 @@ fn bind(problem: Pooling, operands: Vec<Operand>, [alpha, beta]: [f64; 2]) -> Ca
         alpha,
         beta,
     };
-    Case::new(problem, operands, args).noting(format!("alpha {alpha}, beta {beta}"))
+    Case::new(problem, operands, args).with_note(format!("alpha {alpha}, beta {beta}"))
 }
 
 fn draw_settings(random: &mut Random, (lens, windows): &Shape) -> Settings {
@@ -107,9 +107,9 @@ fn case(
     backward: bool,
     types: &[DataType],
     shape: fn(&mut Random, usize) -> Shape,
-    most: usize,
+    max: usize,
 ) -> Case<Pooling> {
-    let elements = random.spread(if most > MEDIUM { most / 2 } else { 200 }, most);
+    let elements = random.spread(if max > MEDIUM { max / 2 } else { 200 }, max);
     let (shape, data_type) = (shape(random, elements), random.pick(types));
     let (settings, lens, data) = (draw_settings(random, &shape), shape.0, random.data(data_type));
     let input_data = match random.between(0, 5) {
@@ -136,22 +136,22 @@ fn case(
         true => random.pick(specials),
         false => random.value(input_data),
     });
-    let (maxima, mut winners) = windows.maxima(&image.values(), lowest(data_type));
+    let (maxima, mut argmax) = windows.maxima(&image.values(), lowest(data_type));
     let (problem, input, results, indices) = if backward {
         let forward_y = if arrangement == 2 { Tensor::new(data_type, random.output_layout(&pooled)) } else { y };
         let dy = Operand::new("dy", Placement::tensor(&y), || random.value(input_data));
         if random.one_in(5) {
-            winners.iter_mut().for_each(|index| *index = random.bits() >> 56);
+            argmax.iter_mut().for_each(|index| *index = random.bits() >> 56);
         }
-        let results = windows.gradients(&dy.values(), is_max.then_some(&winners));
-        let mut next = winners.into_iter();
+        let results = windows.gradients(&dy.values(), is_max.then_some(&argmax));
+        let mut next = argmax.into_iter();
         let indices =
             Operand::from_bits("the indices", index_placement(&settings, &forward_y), || next.next().unwrap());
         (Pooling::backward(&settings, &forward_y, &y, &x, &x), dy, results, is_max.then_some(indices))
     } else {
         let results = if is_max { maxima } else { windows.averages(&image.values()) };
         let keeps_indices = !random.one_in(3);
-        let indices = Operand::poisoned("the indices", index_placement(&settings, &y)).expecting_bits(winners);
+        let indices = Operand::poisoned("the indices", index_placement(&settings, &y)).expecting_bits(argmax);
         (
             Pooling::forward(&settings, &x, &y, keeps_indices),
             image,
@@ -175,7 +175,7 @@ fn case(
         _ if is_exact => Estimate::exactly(result.value),
         // Scaling the most negative value may overflow before or after the old output joins it.
         _ if result.value == lowest(data_type) => Estimate::ANY,
-        _ => result.blend(scalars[0], scalars[1], old).estimate(kind, data_type.accumulator(), terms),
+        _ => result.axpby(scalars[0], scalars[1], old).estimate(kind, data_type.accumulator(), terms),
     }));
     bind(problem.unwrap(), [input, output.expecting(estimates)].into_iter().chain(indices).collect(), scalars)
 }
@@ -205,14 +205,13 @@ fn gradients_match_finite_differences() {
         let (settings, arrangement) = (draw_settings(&mut random, &shape), random.between(0, 1));
         let x = Tensor::new(F64, random.image_layout(arrangement, &shape.0, true));
         let y = Tensor::new(F64, random.image_layout(arrangement, &settings.output_lens(&x).unwrap(), true));
-        // Distinct values, so that no small step changes a window's winner.
+        // Distinct values, so that no small step changes a window's argmax.
         let mut values = Vec::from_iter((0..x.elements()).map(|at| at as f64 / x.elements() as f64));
         (1..values.len()).for_each(|at| values.swap(at, random.between(0, at)));
-        let winners = Windows::new(&settings, x.lens(), y.lens()).maxima(&values, f64::MIN).1;
+        let argmax = Windows::new(&settings, x.lens(), y.lens()).maxima(&values, f64::MIN).1;
 
         let run = |problem: Pooling, [from, to]: [&Tensor; 2], values: &[f64]| {
-            let (input, mut next) =
-                (Operand::from_values("the input", Placement::tensor(from), values), winners.iter());
+            let (input, mut next) = (Operand::from_values("the input", Placement::tensor(from), values), argmax.iter());
             let indices = Operand::from_bits("the indices", index_placement(&settings, &y), || *next.next().unwrap());
             let operands = vec![input, Operand::poisoned("the output", Placement::tensor(to)), indices];
             evaluate(&bind(problem, operands, [1.0, 0.0])).swap_remove(1)

@@ -19,21 +19,20 @@ struct Call {
     has_running: bool,
     scalars: [f64; 2],
     /// The alpha and beta of the running statistics or of the parameters' gradients.
-    blending: [f64; 2],
+    parameter_scalars: [f64; 2],
     epsilon: f64,
 }
 
 impl Call {
-    fn draw(random: &mut Random, data_type: DataType, is_backward: bool, most: usize) -> Self {
-        let (mode, lens) =
-            (random.pick(&[Mode::Spatial, Mode::Spatial, Mode::PerActivation]), image_lens(random, most));
+    fn draw(random: &mut Random, data_type: DataType, is_backward: bool, max: usize) -> Self {
+        let (mode, lens) = (random.pick(&[Mode::Spatial, Mode::Spatial, Mode::PerActivation]), image_lens(random, max));
         let mut tensors = tensors(random, data_type, &lens);
         let in_place = if random.one_in(4) { random.between(1, 1 + usize::from(is_backward)) } else { 0 };
         tensors[in_place] = tensors[0];
         let lens = mode.parameter_lens(&tensors[1]).unwrap();
         let layout = if random.one_in(4) { random.output_layout(&lens) } else { Layout::packed(&lens).unwrap() };
         let mut scalars = || if random.one_in(3) { random.scalars(Data::Reals, F32) } else { [1.0, 0.0] };
-        let (scalars, blending, factor) = (scalars(), scalars(), random.pick(&[0.1, 0.1, 0.5, 1.0, 0.0]));
+        let (scalars, parameter_scalars, factor) = (scalars(), scalars(), random.pick(&[0.1, 0.1, 0.5, 1.0, 0.0]));
         Self {
             mode,
             tensors,
@@ -43,12 +42,12 @@ impl Call {
             has_saved: !random.one_in(3),
             has_running: !random.one_in(3),
             scalars,
-            blending: if is_backward { blending } else { [factor, 1.0 - factor] },
+            parameter_scalars: if is_backward { parameter_scalars } else { [factor, 1.0 - factor] },
             epsilon: random.pick(&[1e-5, 1e-5, 0.1]),
         }
     }
 
-    /// The operands are the three tensors, the scale and bias, the saved pair and the blended pair.
+    /// The operands are the three tensors, the scale and bias, the saved pair and the updated pair.
     fn with(self, operands: Vec<Operand>) -> Case<BatchNorm> {
         let ([output, x, dy], parameters) = (self.tensors.each_ref(), self.parameters.each_ref());
         let problem = match self.is_backward {
@@ -56,32 +55,32 @@ impl Call {
             false => BatchNorm::forward(self.mode, x, output, parameters),
         };
         let bind = move |at: &[anyroc_core::tensor::Output]| {
-            let (saved, blended) = (self.has_saved.then_some([at[5], at[6]]), [at[7], at[8]]);
+            let (saved, updated) = (self.has_saved.then_some([at[5], at[6]]), [at[7], at[8]]);
             let pass = if self.is_backward {
                 let saved = saved.map(|pair| pair.map(|buffer| *buffer));
-                Pass::Backward { dy: *at[2], saved, gradients: blended, gradient_scalars: self.blending }
+                Pass::Backward { dy: *at[2], saved, gradients: updated, gradient_scalars: self.parameter_scalars }
             } else {
-                let running = self.has_running.then_some(blended);
-                Pass::Forward { bias: *at[4], running, average_factor: self.blending[0], saved }
+                let running = self.has_running.then_some(updated);
+                Pass::Forward { bias: *at[4], running, average_factor: self.parameter_scalars[0], saved }
             };
             let Self { scalars: [alpha, beta], epsilon, .. } = self;
             BatchNormArgs { x: *at[1], scale: *at[3], output: at[self.in_place], alpha, beta, epsilon, pass }
         };
-        Case::new(problem.unwrap(), operands, bind).repeatable(true).noting(format!("{self:?}"))
+        Case::new(problem.unwrap(), operands, bind).repeatable(true).with_note(format!("{self:?}"))
     }
 
     /// In the order of the operands.
     fn placements(&self) -> [Placement; 9] {
         let ([output, x, dy], [scale, bias, mean, variance]) = (self.tensors, self.parameters);
-        let blended = if self.is_backward { [bias; 2] } else { [mean, variance] };
-        [output, x, dy, scale, bias, mean, variance, blended[0], blended[1]].map(|tensor| Placement::tensor(&tensor))
+        let updated = if self.is_backward { [bias; 2] } else { [mean, variance] };
+        [output, x, dy, scale, bias, mean, variance, updated[0], updated[1]].map(|tensor| Placement::tensor(&tensor))
     }
 }
 
 const NAMES: [&str; 9] =
-    ["the output", "x", "dy", "scale", "bias", "saved mean", "saved inverse", "first blended", "second blended"];
+    ["the output", "x", "dy", "scale", "bias", "saved mean", "saved inverse", "first updated", "second updated"];
 
-/// One group's statistics, from two passes about its first member.
+/// One group's statistics, from two passes about its first element.
 #[derive(Clone, Copy, Default)]
 struct Statistics {
     first: f64,
@@ -93,10 +92,10 @@ struct Statistics {
 }
 
 fn statistics(x: &[f64], groups: &[usize], count: usize, epsilon: f64, roundoff: f64) -> Vec<Statistics> {
-    let (mut all, members) = (vec![Statistics::default(); count], (x.len() / count) as f64);
+    let (mut all, reduced_len) = (vec![Statistics::default(); count], (x.len() / count) as f64);
     x.iter().zip(groups).rev().for_each(|(x, &group)| all[group].first = *x);
-    x.iter().zip(groups).for_each(|(x, &group)| all[group].past_first += (x - all[group].first) / members);
-    x.iter().zip(groups).for_each(|(x, &group)| all[group].variance += all[group].centred(*x).powi(2) / members);
+    x.iter().zip(groups).for_each(|(x, &group)| all[group].past_first += (x - all[group].first) / reduced_len);
+    x.iter().zip(groups).for_each(|(x, &group)| all[group].variance += all[group].centred(*x).powi(2) / reduced_len);
     for group in &mut all {
         group.inverse = 1.0 / (group.variance + epsilon).sqrt();
         group.spread = group.variance.sqrt() + 16.0 * roundoff * group.first.abs();
@@ -119,21 +118,22 @@ impl Statistics {
 }
 
 fn times(sum: Sum, factor: f64) -> Sum {
-    sum.blend(factor, 0.0, 0.0)
+    sum.axpby(factor, 0.0, 0.0)
 }
 
-fn case(random: &mut Random, data_type: DataType, is_backward: bool, most: usize) -> Case<BatchNorm> {
-    let call = Call::draw(random, data_type, is_backward, most);
+fn case(random: &mut Random, data_type: DataType, is_backward: bool, max: usize) -> Case<BatchNorm> {
+    let call = Call::draw(random, data_type, is_backward, max);
     let (placements, count) = (call.placements(), call.parameters[0].elements());
     let groups = group_of_each(call.parameters[0].lens(), call.tensors[0].lens());
-    let (members, roundoff) = ((groups.len() / count) as f64, unit_roundoff(data_type.accumulator()));
+    let (reduced_len, roundoff) = ((groups.len() / count) as f64, unit_roundoff(data_type.accumulator()));
     // Sums of squares about 0 would lose every digit of the variance to the largest of these.
     let mean = random.pick(&[0.0, 0.0, 3.0, -0.03 / unit_roundoff(data_type)]);
     let hard_data = (data_type != F64 && random.one_in(3)).then(|| random.squarable_data(data_type, groups.len()));
-    // The first members are the likeliest to be taken for typical ones.
+    // The first elements are the likeliest to be taken for typical ones.
     let mut outliers_left = if hard_data.is_some() && random.one_in(3) { random.between(1, 2) } else { 0 };
     let mut operands = Vec::from_iter((0..9).map(|at| {
-        let scalar = [call.scalars[1], 1.0, 1.0, 1.0, 1.0, 0.0, 0.0, call.blending[1], call.blending[1]][at];
+        let scalar =
+            [call.scalars[1], 1.0, 1.0, 1.0, 1.0, 0.0, 0.0, call.parameter_scalars[1], call.parameter_scalars[1]][at];
         Operand::scaled_by(scalar, NAMES[at], placements[at].clone(), || match (at, hard_data) {
             (1, _) if outliers_left > 0 => {
                 outliers_left -= 1;
@@ -171,12 +171,12 @@ fn case(random: &mut Random, data_type: DataType, is_backward: bool, most: usize
             let (x_hat, of_scale) = (normalised(at), of_scale[group]);
             let mut sum = Sum { value: x_hat.value * of_scale.value, magnitude: x_hat.magnitude * of_scale.magnitude };
             sum.merge(of_bias[group]);
-            times(sum.blend(-1.0 / members, 1.0, dy[at]), scale[group] * all[group].inverse)
+            times(sum.axpby(-1.0 / reduced_len, 1.0, dy[at]), scale[group] * all[group].inverse)
         });
         results.push((call.in_place, dx.collect(), call.scalars));
-        results.extend([(7, of_scale, call.blending), (8, of_bias, call.blending)]);
+        results.extend([(7, of_scale, call.parameter_scalars), (8, of_bias, call.parameter_scalars)]);
     } else {
-        let y = groups.iter().enumerate().map(|(at, &group)| normalised(at).blend(scale[group], 1.0, bias[group]));
+        let y = groups.iter().enumerate().map(|(at, &group)| normalised(at).axpby(scale[group], 1.0, bias[group]));
         results.push((call.in_place, y.collect(), call.scalars));
         let means =
             of_groups(&|group| Sum { value: group.mean(), magnitude: group.spread + group.mean().abs() / 16.0 });
@@ -185,28 +185,28 @@ fn case(random: &mut Random, data_type: DataType, is_backward: bool, most: usize
             results.extend([(5, means.clone(), [1.0, 0.0]), (6, inverses, [1.0, 0.0])]);
         }
         if call.has_running {
-            let unbiased = members / (members - 1.0).max(1.0);
+            let unbiased = reduced_len / (reduced_len - 1.0).max(1.0);
             let variances =
                 of_groups(&|group| times(Sum { value: group.variance, magnitude: group.spread.powi(2) }, unbiased));
-            results.extend([(7, means, call.blending), (8, variances, call.blending)]);
+            results.extend([(7, means, call.parameter_scalars), (8, variances, call.parameter_scalars)]);
         }
     }
 
-    let slack = if hard_data.is_some() { 1e-4 } else { roundings(members as usize, &call.tensors) * roundoff };
+    let tolerance = if hard_data.is_some() { 1e-4 } else { roundings(reduced_len as usize, &call.tensors) * roundoff };
     for (at, sums, [alpha, beta]) in results {
         // A value may pass through f32 on its way to a half type.
         let is_half = at > 2 && call.parameters.iter().any(|tensor| tensor.data_type.size() == 2);
         let narrowing = if is_half { unit_roundoff(F32) } else { 0.0 };
-        let sums = sums.into_iter().zip(&values[at]).map(|(sum, &old)| (sum.magnitude, sum.blend(alpha, beta, old)));
+        let sums = sums.into_iter().zip(&values[at]).map(|(sum, &old)| (sum.magnitude, sum.axpby(alpha, beta, old)));
         // An infinity or a NaN may spoil its own group in either way, even through an alpha of 0.
         let estimates = sums.map(|(magnitude, sum)| match magnitude.is_finite() {
-            true => Estimate::within(sum.value, slack * sum.magnitude + narrowing * sum.value.abs()),
+            true => Estimate::within(sum.value, tolerance * sum.magnitude + narrowing * sum.value.abs()),
             false => Estimate::ANY,
         });
         let written = operands.remove(at).expecting(estimates);
         operands.insert(at, written);
     }
-    call.with(operands).noting(format!("{hard_data:?}, {call:?}"))
+    call.with(operands).with_note(format!("{hard_data:?}, {call:?}"))
 }
 
 crate::suite! {
@@ -227,8 +227,8 @@ fn gradients_match_finite_differences() {
     for (seed, mut random) in Random::series("batch norm gradients", 6) {
         let drawn = Call::draw(&mut random, F64, true, 6000);
         let (tensors, parameters) = ([drawn.tensors[0]; 3], [Tensor::new(F64, drawn.parameters[0].layout); 4]);
-        let (scalars, blending) = ([1.0, 0.0], [1.0, 0.0]);
-        let call = Call { tensors, parameters, in_place: 0, scalars, blending, epsilon: 0.1, ..drawn };
+        let (scalars, parameter_scalars) = ([1.0, 0.0], [1.0, 0.0]);
+        let call = Call { tensors, parameters, in_place: 0, scalars, parameter_scalars, epsilon: 0.1, ..drawn };
         let lens = (0..9).map(|at| if at < 3 { tensors[0] } else { parameters[0] }.elements());
         let point = Vec::from_iter(lens.map(|len| random.values(Data::Reals, len)));
         // Every operand after one pass, with the values of one replaced.

@@ -27,8 +27,8 @@ fn draw_stage(random: &mut Random, x: &Tensor) -> Stage {
     Stage { affine, activation: random.pick(&[Activation::Identity, Activation::Relu, any, any]) }
 }
 
-fn case(random: &mut Random, data_type: DataType, most: usize) -> Case<Chain> {
-    let lens = image_lens(random, most);
+fn case(random: &mut Random, data_type: DataType, max: usize) -> Case<Chain> {
+    let lens = image_lens(random, max);
     let (mut tensors, has_z) = (tensors(random, data_type, &lens), random.one_in(3));
     let in_place = if random.one_in(3) { random.between(1, 1 + usize::from(has_z)) } else { 0 };
     tensors[in_place] = tensors[0];
@@ -45,7 +45,7 @@ fn case(random: &mut Random, data_type: DataType, most: usize) -> Case<Chain> {
     let [old, x, z] = [in_place, 1, 2].map(|at| operands[at].values());
     // A magnitude is what the errors so far are relative to. `None` is where they decide which branch is taken.
     let mut results = Vec::from_iter(x.iter().map(|&value| Some(Sum { value, magnitude: 0.0 })));
-    let (mut places, slack) = ([[None; 4]; MAX_STAGES], ROUNDINGS * unit_roundoff(data_type.accumulator()));
+    let (mut places, tolerance) = ([[None; 4]; MAX_STAGES], ROUNDINGS * unit_roundoff(data_type.accumulator()));
     for (number, stage) in stages.iter().enumerate() {
         let mut columns = [1.0, 0.0, 0.0, 1.0 - epsilon].map(|absent| vec![absent]);
         for (which, tensor) in stage.affine.tensors().iter().enumerate() {
@@ -60,16 +60,16 @@ fn case(random: &mut Random, data_type: DataType, most: usize) -> Case<Chain> {
             let [scale, bias, mean, variance] = columns.each_ref().map(|column| column[groups[at] % column.len()]);
             *result = result.and_then(|Sum { value, magnitude }| {
                 let centred = Sum { value: value - mean, magnitude: magnitude + (value - mean).abs() };
-                let sum = centred.blend(scale / (variance + epsilon).sqrt(), 1.0, bias);
-                let sum = sum.blend(1.0, if has_z && number == 0 { z_factor } else { 0.0 }, z[at]);
-                activate(stage.activation, sum, coefficients[number], data_type, slack)
+                let sum = centred.axpby(scale / (variance + epsilon).sqrt(), 1.0, bias);
+                let sum = sum.axpby(1.0, if has_z && number == 0 { z_factor } else { 0.0 }, z[at]);
+                activate(stage.activation, sum, coefficients[number], data_type, tolerance)
             });
         }
     }
     let estimates = results.into_iter().zip(old).map(|(result, old)| {
-        let sum = result.map(|sum| sum.blend(alpha, beta, old));
+        let sum = result.map(|sum| sum.axpby(alpha, beta, old));
         sum.map_or(Estimate::ANY, |sum| {
-            Estimate::within(sum.value, slack * sum.magnitude + f64::from(f32::MIN_POSITIVE))
+            Estimate::within(sum.value, tolerance * sum.magnitude + f64::from(f32::MIN_POSITIVE))
         })
     });
     let written = operands.remove(in_place).expecting(estimates);
@@ -94,7 +94,7 @@ fn case(random: &mut Random, data_type: DataType, most: usize) -> Case<Chain> {
             workspace: Output::NONE,
         }
     })
-    .noting(format!("alpha {alpha}, beta {beta}, coefficients {coefficients:?}, in place {in_place}"))
+    .with_note(format!("alpha {alpha}, beta {beta}, coefficients {coefficients:?}, in place {in_place}"))
 }
 
 crate::suite! {

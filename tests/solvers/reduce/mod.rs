@@ -12,8 +12,8 @@ const MEDIUM: usize = 120_000;
 const LARGE: usize = 3 << 20;
 
 /// A batch, channels and up to three more lengths, often with the planes that networks have.
-fn image_lens(random: &mut Random, most: usize) -> Vec<usize> {
-    let elements = random.spread(if most > MEDIUM { most / 2 } else { most / 3000 }, most);
+fn image_lens(random: &mut Random, max: usize) -> Vec<usize> {
+    let elements = random.spread(if max > MEDIUM { max / 2 } else { max / 3000 }, max);
     if random.one_in(2) {
         let rank = random.pick(&[2, 3, 4, 4, 4, 5]);
         return random.lens(rank, elements);

@@ -49,7 +49,7 @@ class Machine:
         return self._flop_rates[dtype]
 
     def _device_seconds(self, call: Call) -> float:
-        """Median device time. Sweeping L2 first also keeps the queue full and hides host time."""
+        """Median device time. Flushing L2 first also keeps the queue full and hides host time."""
         # After heavy work a card is at its power limit, which would slow the side that came next.
         torch.cuda.synchronize()
         time.sleep(0.1)

@@ -1,4 +1,4 @@
-"""2-D pooling: `fwd`, `train` (forward, keeping the maxima's places) and `bwd`."""
+"""2-D pooling: `fwd`, `train` (forward, keeping the argmax) and `bwd`."""
 
 import ctypes as C
 
@@ -76,7 +76,7 @@ def pooling(row: Row) -> Case:
             other_traffic=index_traffic,
         )
 
-    # x only places the maxima: the backward pass need not read it, so it is not an input.
+    # x only decides the argmax: the backward pass need not read it, so it is not an input.
     dy, dx = torch.randn_like(y), torch.empty_like(x)
     after_draw: list[Call] = [x.normal_, peer_forward]
 

@@ -61,7 +61,7 @@ class Builder:
         return a if operation == Option.AS_STORED else a.T if operation == Option.TRANSPOSED else a.mH
 
     def near_identity(self, order: int) -> Tensor:
-        """Repeated products and solves with it neither overflow nor fade."""
+        """Repeated products and solves with it neither overflow nor underflow."""
         a = self.draw(order, order)
         self.after_draw.append(lambda: a.mul_(0.02 / order**0.5).fill_diagonal_(1))
         return a

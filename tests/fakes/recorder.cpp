@@ -105,7 +105,7 @@ int hipGetDevicePropertiesR0600(hipDeviceProp_t* properties, int device) {
     p.major = stoi(number.substr(0, number.size() - 2));
     p.minor = number[number.size() - 2] - '0';
     p.warpSize = p.major == 9 ? 64 : 32;
-    // Few processors, as in the emulator, so that small problems reach the paths for large ones.
+    // Few CUs, as in the emulator, so that small problems reach the paths for large ones.
     p.multiProcessorCount = 3;
     p.l2CacheSize = 1 << 20;
     p.totalGlobalMem = 8ull << 30;

@@ -117,7 +117,7 @@ int cuDeviceTotalMem_v2(size_t* bytes, int) { return *bytes = MEMORY_BYTES, OK; 
 
 int cuDeviceGetAttribute(int* value, int attribute, int) {
     int capability = emulator::setting("EMULATOR_CAPABILITY", 0);
-    // Few processors, so that small problems reach the paths for large ones.
+    // Few SMs, so that small problems reach the paths for large ones.
     const std::map<int, int> attributes = {
         {1, 1024}, {2, 1024}, {3, 1024}, {4, 64}, {5, INT32_MAX}, {6, 65535}, {7, 65535}, {8, 48 << 10},
         {10, emulator::setting("EMULATOR_WAVE", 32)}, {16, emulator::setting("EMULATOR_PROCESSORS", 3)},

@@ -35,7 +35,7 @@ bool runs_out();
 bool is_capturing(Stream* stream);
 // Does a step now, or adds it to the stream's capture.
 int queue(Stream* stream, std::function<void()> step);
-// These three spoil a capture that forbids them.
+// These three invalidate a capture that forbids them.
 int wait_for(Stream* stream);
 int wait_for_device();
 int outside_captures();

@@ -16,31 +16,33 @@ use crate::harness::{Case, Data, Estimate, Operand, Random, round_to, smallest_s
 fn case(random: &mut Random, data_type: DataType) -> Case<FusedConvolution> {
     let (irregular, transposed) = (random.one_in(4), random.one_in(12));
     let shape = Shape::draw(random, [data_type; 3], 2, transposed, irregular);
-    case_of(random, shape, irregular)
+    case_of(random, shape, irregular, true)
 }
 
 fn one_tap_case(random: &mut Random, data_type: DataType) -> Case<FusedConvolution> {
     let shape = Shape::with_one_tap(random, data_type, 2);
-    case_of(random, shape, false)
+    case_of(random, shape, false, true)
 }
 
 fn small_nchw_case(random: &mut Random) -> Case<FusedConvolution> {
     let shape = Shape::small_nchw(random, F16, 1);
-    case_of(random, shape, false)
+    case_of(random, shape, false, false)
 }
 
-fn case_of(random: &mut Random, shape: Shape, irregular: bool) -> Case<FusedConvolution> {
+/// Without `extras` it has no residual, and alpha and beta are 1 and 0.
+fn case_of(random: &mut Random, shape: Shape, irregular: bool, extras: bool) -> Case<FusedConvolution> {
     let data_type = shape.tensors[2].data_type;
     let [x, w, y] = shape.tensors;
     let by_channel = |(dim, &len)| if dim == 1 || (irregular && random.one_in(4)) { len } else { 1 };
     let bias_layout = Layout::packed(&Vec::from_iter(y.lens().iter().enumerate().map(by_channel))).unwrap();
     let bias = Tensor::new(random.pick(&[data_type, data_type, F32]), bias_layout);
     let z = Tensor::new(data_type, if irregular { random.input_layout(y.lens()) } else { y.layout });
-    let (has_bias, has_z) = (!random.one_in(8), random.one_in(3));
-    // No steep one, so that the sum's bound holds after the activation too.
+    let (has_bias, has_z) = (!random.one_in(8), extras && random.one_in(3));
+    // No steep activation, so that the sum's bound holds after the activation too.
     let any = random.pick(&[Activation::Identity, Activation::ClippedRelu, Activation::LeakyRelu, Activation::Elu]);
     let (activation, coefficients) = (random.pick(&[Activation::Relu, any]), [random.pick(&[0.5, 1.0]), 1.0, 1.0]);
-    let scalars = random.one_in(4).then(|| [random.factor(Data::Reals, F32), random.scalars(Data::Reals, F32)[1]]);
+    let is_scaled = extras && random.one_in(4);
+    let scalars = is_scaled.then(|| [random.factor(Data::Reals, F32), random.scalars(Data::Reals, F32)[1]]);
     let ([alpha, beta], z_factor) = (scalars.unwrap_or([1.0, 0.0]), random.factor(Data::Reals, F32));
 
     let (terms, factors) = (shape.terms(2), draw_factors(random, &shape, 2));
@@ -80,8 +82,9 @@ fn case_of(random: &mut Random, shape: Shape, irregular: bool) -> Case<FusedConv
     let written = operands.remove(2).expecting(estimates);
     operands.insert(2, written);
 
-    let extras = [has_bias.then_some(&bias), has_z.then_some(&z)];
-    let problem = FusedConvolution::new(&shape.geometry, [&x, &w, &y], extras, activation, scalars.is_some()).unwrap();
+    let bias_and_z = [has_bias.then_some(&bias), has_z.then_some(&z)];
+    let problem =
+        FusedConvolution::new(&shape.geometry, [&x, &w, &y], bias_and_z, activation, scalars.is_some()).unwrap();
     Case::new(problem, operands, move |at| FusedConvolutionArgs {
         base: ConvolutionArgs { inputs: [*at[0], *at[1]], output: at[2], alpha, beta },
         epilogue: EpilogueArgs {

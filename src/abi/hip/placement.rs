@@ -89,8 +89,8 @@ pub extern "C" fn anyroc_hipMallocAsync(dev_ptr: Out<*mut c_void>, size: usize, 
 /// Releases device memory after the stream's earlier work, without waiting. A null pointer is allowed.
 #[unsafe(no_mangle)]
 pub extern "C" fn anyroc_hipFreeAsync(dev_ptr: Out<c_void>, stream: hipStream_t) -> hipError_t {
-    // SAFETY: the C caller gives the block up.
     guard_release(|| {
+        // SAFETY: the C caller gives the block up.
         untrack_allocation("dev_ptr", dev_ptr, |device| unsafe { device.free_on(stream, dev_ptr.address()) })
     })
 }

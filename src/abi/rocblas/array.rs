@@ -148,14 +148,14 @@ impl<P: Copy> Shaped<P> {
     pub fn with_op(&self, op: rocblas_operation) -> Self {
         match op {
             rocblas_operation::rocblas_operation_none => *self,
-            rocblas_operation::rocblas_operation_transpose => self.to_transpose(false),
-            rocblas_operation::rocblas_operation_conjugate_transpose => self.to_transpose(true),
+            rocblas_operation::rocblas_operation_transpose => self.transposed_view(false),
+            rocblas_operation::rocblas_operation_conjugate_transpose => self.transposed_view(true),
         }
     }
 
     /// The transpose, or the conjugate transpose.
     #[inline(always)]
-    pub fn to_transpose(&self, conjugates: bool) -> Self {
+    pub fn transposed_view(&self, conjugates: bool) -> Self {
         self.with(if conjugates { self.transpose().conjugate() } else { self.transpose() })
     }
 

@@ -105,7 +105,8 @@ pub fn ger(
 ) -> Result<()> {
     let [m, n] = sizes(["m", "n"], [m, n])?;
     a.leading(1)?;
-    let factors = [x.nonzero_increment_vector(call, m)?, y.nonzero_increment_vector(call, n)?.to_transpose(conjugates)];
+    let factors =
+        [x.nonzero_increment_vector(call, m)?, y.nonzero_increment_vector(call, n)?.transposed_view(conjugates)];
     multiply(call, Multiplication::Plain, AlphaBeta::Alpha(alpha, 1.0), factors, a.matrix(call, [m, n])?)
 }
 
@@ -137,7 +138,7 @@ pub fn syr2(
     let (half, n) = (Triangle::new(uplo, rest)?, at_least(0, "n", n)?);
     let factors = [
         x.nonzero_increment_vector(call, n)?,
-        y.nonzero_increment_vector(call, n)?.to_transpose(rest == Rest::Hermitian),
+        y.nonzero_increment_vector(call, n)?.transposed_view(rest == Rest::Hermitian),
     ];
     multiply(call, kind, AlphaBeta::Alpha(alpha, 1.0), factors, a.triangle(call, storage, n, half)?)
 }

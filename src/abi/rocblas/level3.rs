@@ -93,7 +93,7 @@ pub fn syrkx(
         "trans is {op:?}, but must be rocblas_operation_none or {fitting:?}"
     );
     let [n, k] = sizes(["n", "k"], [n, k])?;
-    let factors = [a.op_matrix(call, op, [n, k])?, b.op_matrix(call, op, [n, k])?.to_transpose(is_hermitian)];
+    let factors = [a.op_matrix(call, op, [n, k])?, b.op_matrix(call, op, [n, k])?.transposed_view(is_hermitian)];
     multiply(call, kind, AlphaBeta::Both(alpha, beta), factors, c.matrix(call, [n, n])?.with_triangle(half))
 }
 
@@ -146,7 +146,7 @@ pub fn trsm(
     if is_left {
         solve(call, Some(alpha), a, b)
     } else {
-        solve(call, Some(alpha), a.to_transpose(false), b.to_transpose(false))
+        solve(call, Some(alpha), a.transposed_view(false), b.transposed_view(false))
     }
 }
 

@@ -4,14 +4,14 @@ use anyroc_core::solver::Catalog;
 
 use crate::copy::{shifted_rows, transpose};
 use crate::runtime::{Gpu, Solvers};
-use crate::{blas, conv, elementwise, gemm, grouped, lrn, pooling, softmax};
+use crate::{blas, conv, elementwise, gemm, lrn, norm, pooling, reduce, softmax};
 
 pub const SOLVERS: Solvers = Solvers { catalog, flush_l2: crate::l2_flush::flush };
 
 fn catalog(gpu: &'static Gpu) -> Catalog {
     let mut catalog = Catalog::default();
 
-    // Ours come first where they suit, and otherwise stand in for a vendor library that is missing or refuses.
+    // Solvers listed before the vendor's win where they are suited. Those after it are the fallbacks.
     catalog.add(gpu, conv::SLABS);
     catalog.add(gpu, conv::STENCIL);
     catalog.add(gpu, conv::FEW_OUTPUTS);
@@ -41,15 +41,15 @@ fn catalog(gpu: &'static Gpu) -> Catalog {
     catalog.add(gpu, blas::MATVEC);
     catalog.add(gpu, blas::DIRECT);
     catalog.add(gpu, blas::SUBSTITUTION);
-    catalog.add(gpu, blas::COMBINE_LINES);
+    catalog.add(gpu, blas::COMBINE_COLUMNS);
     catalog.add(gpu, blas::COMBINE_TILES);
     catalog.add(gpu, blas::REDUCE);
     catalog.add(gpu, blas::ROTATE);
     catalog.add(gpu, blas::GIVENS);
 
-    catalog.add(gpu, grouped::CHAIN);
-    catalog.add(gpu, grouped::BATCH_NORM);
-    catalog.add(gpu, grouped::REDUCTION);
+    catalog.add(gpu, elementwise::CHAIN);
+    catalog.add(gpu, norm::BATCH_NORM);
+    catalog.add(gpu, reduce::REDUCTION);
     catalog.add(gpu, conv::fused::STENCIL);
     catalog.add(gpu, conv::fused::HALO);
     catalog.add(gpu, conv::fused::POINTWISE);

@@ -1,44 +1,41 @@
-//! Element-by-element work on vectors and matrices.
+//! Element-wise BLAS on vectors and matrices: copy, scal, axpy, geam, dgmm and the like.
 
 use anyroc_core::ensure;
 use anyroc_core::error::Result;
 use anyroc_core::ops::blas::{Combine, Formula, Operand};
 use anyroc_core::solver::{Plan, Solver, Task};
 
-use super::launch::{Launch, Params, along_lines, has_adjacent_rows, is_plain, specialise};
+use super::kernel::{Params, THREADS, is_column_major, is_general, plan_columns, plan_launch, specialise};
 use crate::jit::source::Source;
 use crate::runtime::Gpu;
 
-const LINES: Source = Source::new("blas_combine_lines", "blas/combine_lines.hip");
+const COLUMNS: Source = Source::new("blas_combine_columns", "blas/combine_columns.hip");
 const TILES: Source = Source::new("blas_combine_tiles", "blas/combine_tiles.hip");
 const TILE: [usize; 2] = [64, 32];
 
-pub const COMBINE_LINES: Solver<Gpu, Combine> = Solver::exact("gpu-combine-lines", plan_lines).suited_to(|_, task| {
-    let problem = downwards(task);
+pub const COMBINE_COLUMNS: Solver<Gpu, Combine> = Solver::exact("gpu-combine-lines", plan).suited_to(|_, task| {
+    let problem = column_major(task);
     let is_narrow = problem.outputs[0].sizes.iter().any(|&size| size < 8);
-    is_narrow || problem.inputs.iter().all(|input| has_adjacent_rows(input) || input.strides[1] == 0)
+    is_narrow || problem.inputs.iter().all(|input| is_column_major(input) || input.strides[1] == 0)
 });
 
 pub const COMBINE_TILES: Solver<Gpu, Combine> = Solver::exact("gpu-combine-tiles", |gpu, task| {
-    let problem = downwards(task);
-    let params = Params::tiled(&problem, TILE).of_kind(problem.kind as u64);
-    Ok(Launch::new(gpu, specialise(TILES, &problem), params)?.into_plan())
+    let problem = column_major(task);
+    let params = Params::tiled(&problem, TILE).with(problem.kind as u64, 0);
+    plan_launch(gpu, specialise(TILES, &problem, false), params, THREADS)
 });
 
-/// The same problem, transposed if need be so that the output's memory runs down its columns.
-fn downwards(problem: &Combine) -> Combine {
-    if has_adjacent_rows(&problem.outputs[0]) {
+/// The same problem, transposed if necessary so that the output is column-major.
+fn column_major(problem: &Combine) -> Combine {
+    if is_column_major(&problem.outputs[0]) {
         return *problem;
     }
-    Combine {
-        inputs: problem.inputs.map(Operand::transpose),
-        outputs: problem.outputs.map(Operand::transpose),
-        ..*problem
-    }
+    let (inputs, outputs) = (problem.inputs.map(Operand::transpose), problem.outputs.map(Operand::transpose));
+    Combine { inputs, outputs, ..*problem }
 }
 
-fn plan_lines(gpu: &'static Gpu, task: &Task<Combine>) -> Result<Plan<Combine>> {
-    ensure!(task.operands().all(is_plain), Unsupported, "an operand has a structure");
-    ensure!(!matches!(task.kind, Formula::MirroredSum | Formula::Identity), Unsupported, "the formula has one");
-    Ok(along_lines(gpu, LINES, &downwards(task), task.kind as u64)?.into_plan())
+fn plan(gpu: &'static Gpu, task: &Task<Combine>) -> Result<Plan<Combine>> {
+    ensure!(task.operands().all(is_general), Unsupported, "an operand is not general");
+    ensure!(!matches!(task.kind, Formula::MirroredSum | Formula::Identity), Unsupported, "the formula needs tiles");
+    plan_columns(gpu, COLUMNS, &column_major(task), task.kind as u64)
 }

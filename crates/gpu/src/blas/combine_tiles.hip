@@ -1,69 +1,70 @@
-// Combine for any operands. Memory bounds it, so each input is read along its own memory and turned in shared memory.
+// Combine for operands of any structure, in tiles of HEIGHT x WIDTH. Memory-bound, so each input is read in its own
+// memory order and transposed through shared memory.
 
-#include "tile/common.h"
-#include "blas/blas.h"
-#include "blas/formula.h"
+#include "blas/combine.h"
 
-constexpr int HEIGHT = 64, WIDTH = 32, SHARE = HEIGHT * WIDTH / THREADS, APART = THREADS / HEIGHT;
+constexpr int HEIGHT = 64, WIDTH = 32, ITEMS = HEIGHT * WIDTH / THREADS, COLUMN_STEP = THREADS / HEIGHT;
 
 KERNEL(p) {
     __shared__ union {
         A a[WIDTH][HEIGHT + 1];
         B b[WIDTH][HEIGHT + 1];
-    } turned;
-    Recipe recipe(p);
+    } staged;
+    Combiner combiner(p);
     u32 row = threadIdx.x % HEIGHT, column = threadIdx.x / HEIGHT;
     FOR_EACH_BLOCK (index, p.tiles) {
         Tile tile(p, index, HEIGHT, WIDTH);
-        if (!p.c.meets_band(tile.row, tile.column, HEIGHT, WIDTH)) continue;
-        C* c = p.c.member<C>(tile.batch);
+        if (!p.c.overlaps_band(tile.row, tile.column, HEIGHT, WIDTH)) continue;
+        C* c = p.c.entry<C>(tile.batch);
         i64 i = tile.row + row;
-        bool is_plain = p.c.is_plain(tile.row, tile.column, HEIGHT, WIDTH);
+        bool is_dense = p.c.is_dense(tile.row, tile.column, HEIGHT, WIDTH);
         auto write = [&](auto value) {
-            UNROLL_FOR (int n = 0; n < SHARE; n++) {
-                i64 j = tile.column + column + n * APART;
-                if (is_plain) c[p.c.offset(i, j)] = value(n);
+            UNROLL_FOR (int n = 0; n < ITEMS; n++) {
+                i64 j = tile.column + column + n * COLUMN_STEP;
+                if (is_dense) c[p.c.offset(i, j)] = value(n);
                 else if (p.c.stores(i, j))
-                    c[p.c.offset(i, j)] = made_real(value(n), p.c.is(HERMITIAN) && i == j && !recipe.keeps_b);
+                    c[p.c.offset(i, j)] = real_if(value(n), p.c.is(HERMITIAN) && i == j && !combiner.keeps_b);
             }
         };
 
-        T values[SHARE] = {};
-        if (recipe.reads_a) {
-            const A* a = p.a.member<A>(tile.batch);
+        T values[ITEMS] = {};
+        if (combiner.reads_a) {
+            const A* a = p.a.entry<A>(tile.batch);
             __syncthreads();
-            p.a.visit<HEIGHT, WIDTH>(a, tile.row, tile.column, [&](u32 i, u32 j, A value) { turned.a[j][i] = value; });
+            p.a.load_tile<HEIGHT, WIDTH>(a, tile.row, tile.column,
+                                         [&](u32 i, u32 j, A value) { staged.a[j][i] = value; });
             __syncthreads();
             if (p.kind == COPY) {
-                write([&](int n) { return cast<C>(turned.a[column + n * APART][row]); });
+                write([&](int n) { return cast<C>(staged.a[column + n * COLUMN_STEP][row]); });
                 continue;
             }
-            UNROLL_FOR (int n = 0; n < SHARE; n++) {
-                A value = turned.a[column + n * APART][row];
-                values[n] = p.kind == TIMES ? cast<T>(value) : recipe.first_term(value);
+            UNROLL_FOR (int n = 0; n < ITEMS; n++) {
+                A value = staged.a[column + n * COLUMN_STEP][row];
+                values[n] = p.kind == TIMES ? cast<T>(value) : combiner.first_term(value);
             }
             if (p.kind == MIRRORED_SUM) {
                 __syncthreads();
-                p.a.visit<WIDTH, HEIGHT>(a, tile.column, tile.row,
-                                         [&](u32 j, u32 i, A value) { turned.a[j][i] = value; });
+                p.a.load_tile<WIDTH, HEIGHT>(a, tile.column, tile.row,
+                                             [&](u32 j, u32 i, A value) { staged.a[j][i] = value; });
                 __syncthreads();
-                UNROLL_FOR (int n = 0; n < SHARE; n++)
-                    values[n] += conjugate(recipe.first_term(turned.a[column + n * APART][row]), p.c.is(HERMITIAN));
+                UNROLL_FOR (int n = 0; n < ITEMS; n++)
+                    values[n] +=
+                        conjugate(combiner.first_term(staged.a[column + n * COLUMN_STEP][row]), p.c.is(HERMITIAN));
             }
         }
-        if (recipe.reads_b) {
+        if (combiner.reads_b) {
             View b = p.b;
-            if (recipe.keeps_b) b.traits &= ~(u64)HERMITIAN;
+            if (combiner.keeps_b) b.flags &= ~(u64)HERMITIAN;
             __syncthreads();
-            b.visit<HEIGHT, WIDTH>(b.member<B>(tile.batch), tile.row, tile.column,
-                                   [&](u32 i, u32 j, B value) { turned.b[j][i] = value; });
+            b.load_tile<HEIGHT, WIDTH>(b.entry<B>(tile.batch), tile.row, tile.column,
+                                       [&](u32 i, u32 j, B value) { staged.b[j][i] = value; });
             __syncthreads();
         }
         write([&](int n) {
-            B b = recipe.reads_b ? turned.b[column + n * APART][row] : B{};
-            if (recipe.keeps_b) return cast<C>(b);
-            if (p.kind == IDENTITY) return cast<C>((f32)(i == tile.column + column + n * APART));
-            return cast<C>(p.kind == TIMES ? values[n] * cast<T>(b) : recipe.sum(values[n], b));
+            B b = combiner.reads_b ? staged.b[column + n * COLUMN_STEP][row] : B{};
+            if (combiner.keeps_b) return cast<C>(b);
+            if (p.kind == IDENTITY) return cast<C>((f32)(i == tile.column + column + n * COLUMN_STEP));
+            return cast<C>(p.kind == TIMES ? values[n] * cast<T>(b) : combiner.sum(values[n], b));
         });
     }
 }

@@ -1,86 +1,97 @@
-// Any product in one launch, for those that are too small for a GEMM to repay its copies, and for the tropical ones.
-// A block stages SIDE x SIDE of each input, and a thread keeps 2 x 2 sums. Shared memory bounds it.
+// Any product in one launch: those too small to repay the copies around a GEMM, and the tropical (min-plus) ones. A
+// block stages TILE x TILE of each input in shared memory, whose bandwidth bounds it. A thread has 2 x 2 accumulators.
 
-#include "tile/common.h"
-#include "blas/blas.h"
-#include "blas/output.h"
+#include "blas/epilogue.h"
 
-constexpr int SIDE = 32, HALF_SIDE = SIDE / 2;
-static_assert(HALF_SIDE * HALF_SIDE == THREADS, "the threads cover the tile");
+#ifndef ENTRY  // The planner defines these. The values here let the file parse alone.
+constexpr bool TROPICAL = false;
+constexpr int MAX_TERMS = 1024;  // After this many terms, the accumulators are flushed to wider ones.
+#endif
 
-#define FOR_EACH_SUM(i, j)             \
+constexpr int TILE = 32, HALF_TILE = TILE / 2;
+static_assert(HALF_TILE * HALF_TILE == THREADS, "the threads cover the tile");
+
+#define FOR_EACH_ACCUMULATOR(i, j)     \
     UNROLL_FOR (int i = 0; i < 2; i++) \
         UNROLL_FOR (int j = 0; j < 2; j++)
 
-// The whole block calls it. A thread gets the sums of rows x and x + HALF_SIDE of the tile, and of such columns y.
-INLINE void multiply(const Params& p, const Output& output, u64 batch, i64 row, i64 column, u32 x, u32 y,
-                     T (&sums)[2][2]) {
-    __shared__ T a[SIDE][SIDE + 1], b[SIDE][SIDE + 1];
-    auto staged = [&](auto value) { return TROPICAL ? scaled(output.alpha, cast<T>(value)) : cast<T>(value); };
+template <class X>
+INLINE void accumulate(const Params& p, const Epilogue& epilogue, X& acc, X left, X right) {
+    if constexpr (TROPICAL) {
+        if (!epilogue.reads_inputs) left = right = 0;
+        acc = p.kind == MIN_PLUS ? fmin(acc, left + right) : acc + fmin(left, right);
+    } else {
+        multiply_add(acc, left, right);
+    }
+}
+
+// The main loop, which the whole block calls. A thread has rows x and x + HALF_TILE, and columns y and y + HALF_TILE.
+INLINE void multiply(const Params& p, const Epilogue& epilogue, u64 batch, i64 row, i64 column, u32 x, u32 y,
+                     T (&acc)[2][2]) {
+    __shared__ T a[TILE][TILE + 1], b[TILE][TILE + 1];
+    auto staged = [&](auto value) { return TROPICAL ? scaled(epilogue.alpha, cast<T>(value)) : cast<T>(value); };
     Wide totals[2][2] = {};
-    for (i64 start = 0; start < p.a.sizes[1]; start += SIDE) {
-        if (start > 0 && start % MAX_TERMS == 0 && p.kind != MIN_PLUS) {
-            FOR_EACH_SUM(i, j) totals[i][j] += cast<Wide>(sums[i][j]), sums[i][j] = T{};
+    for (i64 k0 = 0; k0 < p.a.sizes[1]; k0 += TILE) {
+        if (k0 > 0 && k0 % MAX_TERMS == 0 && p.kind != MIN_PLUS) {
+            FOR_EACH_ACCUMULATOR (i, j) totals[i][j] += cast<Wide>(acc[i][j]), acc[i][j] = T{};
         }
-        bool is_a_zero = !p.a.is(MIRRORED) && !p.a.meets_band(row, start, SIDE, SIDE);
-        if (is_a_zero || (!p.b.is(MIRRORED) && !p.b.meets_band(start, column, SIDE, SIDE))) continue;
+        bool is_a_zero = !p.a.is(MIRRORED) && !p.a.overlaps_band(row, k0, TILE, TILE);
+        if (is_a_zero || (!p.b.is(MIRRORED) && !p.b.overlaps_band(k0, column, TILE, TILE))) continue;
         __syncthreads();
-        if (output.multiplies) {
-            p.a.visit<SIDE, SIDE>(p.a.member<A>(batch), row, start,
-                                  [&](u32 i, u32 k, A value) { a[k][i] = staged(value); });
-            p.b.visit<SIDE, SIDE>(p.b.member<B>(batch), start, column,
-                                  [&](u32 k, u32 j, B value) { b[k][j] = staged(value); });
+        if (epilogue.reads_inputs) {
+            p.a.load_tile<TILE, TILE>(p.a.entry<A>(batch), row, k0,
+                                      [&](u32 i, u32 k, A value) { a[k][i] = staged(value); });
+            p.b.load_tile<TILE, TILE>(p.b.entry<B>(batch), k0, column,
+                                      [&](u32 k, u32 j, B value) { b[k][j] = staged(value); });
         }
         __syncthreads();
-        int depth = min_of<i64>(p.a.sizes[1] - start, SIDE);
-        _Pragma("unroll 4") for (int k = 0; k < depth; k++) {
-            FOR_EACH_SUM(i, j) {
-                T left = a[k][x + i * HALF_SIDE], right = b[k][y + j * HALF_SIDE];
-#if TROPICAL
-                if (!output.multiplies) left = right = 0;
-                sums[i][j] = p.kind == MIN_PLUS ? fmin(sums[i][j], left + right) : sums[i][j] + fmin(left, right);
-#else
-                add_product(sums[i][j], left, right);
-#endif
+        int k_count = min_of<i64>(p.a.sizes[1] - k0, TILE);
+        _Pragma("unroll 4") for (int k = 0; k < k_count; k++) {
+            FOR_EACH_ACCUMULATOR (i, j) {
+                T left = a[k][x + i * HALF_TILE], right = b[k][y + j * HALF_TILE];
+                accumulate(p, epilogue, acc[i][j], left, right);
             }
         }
     }
     if (p.a.sizes[1] > MAX_TERMS) {
-        FOR_EACH_SUM(i, j) sums[i][j] = cast<T>(totals[i][j] + cast<Wide>(sums[i][j]));
+        FOR_EACH_ACCUMULATOR (i, j) acc[i][j] = cast<T>(totals[i][j] + cast<Wide>(acc[i][j]));
     }
 }
 
 KERNEL(p) {
-    Output output(p);
-    if (!TROPICAL && output.changes_nothing()) return;
-    u32 x = threadIdx.x % HALF_SIDE, y = threadIdx.x / HALF_SIDE;
+    Epilogue epilogue(p);
+    if (!TROPICAL && epilogue.is_no_op()) return;
+    u32 x = threadIdx.x % HALF_TILE, y = threadIdx.x / HALF_TILE;
     FOR_EACH_BLOCK (index, p.tiles) {
-        Tile tile(p, index, SIDE, SIDE);
-        if (!p.c.meets_band(tile.row, tile.column, SIDE, SIDE)) continue;
-        C* c = p.c.member<C>(tile.batch);
+        Tile tile(p, index, TILE, TILE);
+        if (!p.c.overlaps_band(tile.row, tile.column, TILE, TILE)) continue;
+        C* c = p.c.entry<C>(tile.batch);
         auto stored = [&](int i, int j) {
-            i64 row = tile.row + x + i * HALF_SIDE, column = tile.column + y + j * HALF_SIDE;
+            i64 row = tile.row + x + i * HALF_TILE, column = tile.column + y + j * HALF_TILE;
             return p.c.stores(row, column) ? c + p.c.offset(row, column) : nullptr;
         };
         T results[2][2] = {};
-#if TROPICAL
-        FOR_EACH_SUM(i, j) if (output.adds && stored(i, j)) results[i][j] = output.beta * cast<T>(*stored(i, j));
-        multiply(p, output, tile.batch, tile.row, tile.column, x, y, results);
-        FOR_EACH_SUM(i, j) if (C* to = stored(i, j))* to = cast<C>(results[i][j]);
-#else
-        // A mirrored product's second pass is over the tile across the diagonal.
-        int passes = !output.multiplies ? 0 : p.kind == MIRRORED_PRODUCT ? 2 : 1;
+        if constexpr (TROPICAL) {
+            FOR_EACH_ACCUMULATOR (i, j)
+                if (epilogue.reads_c && stored(i, j)) results[i][j] = epilogue.beta * cast<T>(*stored(i, j));
+            multiply(p, epilogue, tile.batch, tile.row, tile.column, x, y, results);
+            FOR_EACH_ACCUMULATOR (i, j)
+                if (C* to = stored(i, j)) *to = cast<C>(results[i][j]);
+            continue;
+        }
+        // syr2k and her2k add the transposed product, which a second pass computes from the mirror-image tile.
+        int passes = !epilogue.reads_inputs ? 0 : p.kind == MIRRORED_PRODUCT ? 2 : 1;
         NO_UNROLL_FOR (int pass = 0; pass < passes; pass++) {
-            T sums[2][2] = {};
-            multiply(p, output, tile.batch, pass ? tile.column : tile.row, pass ? tile.row : tile.column, pass ? y : x,
-                     pass ? x : y, sums);
-            FOR_EACH_SUM(i, j)
-            results[i][j] += conjugate(scaled(output.alpha, pass ? sums[j][i] : sums[i][j]), pass && p.c.is(HERMITIAN));
+            T acc[2][2] = {};
+            multiply(p, epilogue, tile.batch, pass ? tile.column : tile.row, pass ? tile.row : tile.column,
+                     pass ? y : x, pass ? x : y, acc);
+            FOR_EACH_ACCUMULATOR (i, j)
+                results[i][j] +=
+                    conjugate(scaled(epilogue.alpha, pass ? acc[j][i] : acc[i][j]), pass && p.c.is(HERMITIAN));
         }
-        FOR_EACH_SUM(i, j) {
-            bool is_real = p.c.is(HERMITIAN) && tile.row + x + i * HALF_SIDE == tile.column + y + j * HALF_SIDE;
-            if (C* to = stored(i, j)) *to = output.blend(results[i][j], output.adds ? *to : C{}, is_real);
+        FOR_EACH_ACCUMULATOR (i, j) {
+            bool is_real = p.c.is(HERMITIAN) && tile.row + x + i * HALF_TILE == tile.column + y + j * HALF_TILE;
+            if (C* to = stored(i, j)) *to = epilogue.blend(results[i][j], epilogue.reads_c ? *to : C{}, is_real);
         }
-#endif
     }
 }

@@ -1,36 +1,35 @@
-// Mixes the pairs of elements of two vectors, B and C. Memory bounds it. With `mode` set a step is 0, so that one
-// thread takes the pairs in order.
+// swap, rot and rotm on the vectors B and C, in the slices of vector_io.h. Memory-bound. If an increment is 0, the
+// planner sets `sequential`, and one thread takes the pairs in order.
 
-#include "tile/common.h"
-#include "blas/blas.h"
-#include "blas/lines.h"
+#include "blas/vector_io.h"
 
 enum Rotation : u64 { SWAP, PLANE, MODIFIED, MATRIX };
 
-struct Mixer {
-    bool swaps, is_idle = false;
+// (x, y) becomes (xx * x + xy * y, yx * x + yy * y).
+struct Rotator {
+    bool swaps, is_identity = false;
     T xx = {}, xy = {}, yx = {}, yy = {};
 
-    INLINE Mixer(const Params& p, u64 batch) : swaps(p.kind == SWAP) {
+    INLINE Rotator(const Params& p, u64 batch) : swaps(p.kind == SWAP) {
         if (p.kind == PLANE) {
-            xx = yy = made_real(p.alpha.get(), true);
+            xx = yy = real_if(p.alpha.get(), true);
             xy = p.beta.get();
             yx = (Real)-1 * conjugate(xy);
         } else if (p.kind == MATRIX) {
-            xx = number<T>(p.alpha.re), xy = number<T>(p.alpha.im), yx = number<T>(p.beta.re),
-            yy = number<T>(p.beta.im);
+            xx = from_parts<T>(p.alpha.re), xy = from_parts<T>(p.alpha.im), yx = from_parts<T>(p.beta.re),
+            yy = from_parts<T>(p.beta.im);
         } else if (p.kind == MODIFIED) {
-            auto parameter = [&](int n) { return cast<T>(p.a.member<A>(batch)[p.a.along(0, n)]); };
+            auto parameter = [&](int n) { return cast<T>(p.a.entry<A>(batch)[p.a.along(0, n)]); };
             Real flag = real_part(parameter(0));
-            is_idle = flag == -2;
-            xx = flag == 0 ? number<T>(1) : parameter(1);
-            yx = flag <= 0 ? parameter(2) : number<T>(-1);
-            xy = flag <= 0 ? parameter(3) : number<T>(1);
-            yy = flag == 0 ? number<T>(1) : parameter(4);
+            is_identity = flag == -2;
+            xx = flag == 0 ? from_parts<T>(1) : parameter(1);
+            yx = flag <= 0 ? parameter(2) : from_parts<T>(-1);
+            xy = flag <= 0 ? parameter(3) : from_parts<T>(1);
+            yy = flag == 0 ? from_parts<T>(1) : parameter(4);
         }
     }
 
-    INLINE void mix(B& x, B& y) const {
+    INLINE void apply(B& x, B& y) const {
         B old = x;
         x = swaps ? y : cast<B>(scaled(xx, cast<T>(old)) + scaled(xy, cast<T>(y)));
         y = swaps ? old : cast<B>(scaled(yx, cast<T>(old)) + scaled(yy, cast<T>(y)));
@@ -38,17 +37,17 @@ struct Mixer {
 };
 
 KERNEL(p) {
-    for_each_share(p, p.b.sizes[0], [&](const Tile& tile, const Share& share) {
-        Mixer mixer(p, tile.batch);
-        if (mixer.is_idle) return;
-        Line<B> x(p.b, tile.batch, 0), y(p.c, tile.batch, 0);
-        if (p.mode) {
-            for (i64 i = 0; i < share.len; i++) mixer.mix(x.start[i * x.step], y.start[i * y.step]);
+    for_each_slice(p, p.b.sizes[0], [&](const Tile& tile, const ThreadSlice& slice) {
+        Rotator rotator(p, tile.batch);
+        if (rotator.is_identity) return;
+        Column<B> x(p.b, tile.batch, 0), y(p.c, tile.batch, 0);
+        if (p.sequential) {
+            for (i64 i = 0; i < slice.len; i++) rotator.apply(x.start[i * x.step], y.start[i * y.step]);
             return;
         }
-        Held<B> xs = x.read(share), ys = y.read(share);
-        FOR_EACH_HELD(n) mixer.mix(xs[n], ys[n]);
-        x.write(share, xs);
-        y.write(share, ys);
+        Fragment<B> xs = x.read(slice), ys = y.read(slice);
+        FOR_EACH_ITEM (n) rotator.apply(xs[n], ys[n]);
+        x.write(slice, xs);
+        y.write(slice, ys);
     });
 }

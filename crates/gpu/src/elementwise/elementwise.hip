@@ -1,54 +1,63 @@
-// output = alpha * FUNCTION(inputs) + beta * output over a loop nest. Memory bounds it, so each thread has PIECES
-// accesses of WIDTH elements in flight. The innermost loop counts those accesses; the last of a row may be short.
-// With SPREAD it counts runs of 32 * PIECES single elements instead, and a thread finds its place in the nest once.
+// output = alpha * OP(inputs) + beta * output over a loop nest. Memory-bound, so each thread keeps UNROLL loads of
+// WIDTH elements in flight. The innermost loop counts those vectors.
+// Where strides allow no vectors, WARP_RUNS gives each 32 threads a run of 32 * UNROLL elements of one row. The
+// innermost loop then counts runs, and a thread computes its offsets only once.
 
-#include "tile/common.h"
 #include "tile/activation.h"
 
-enum class Function { Copy, Fill, Convert, Activation, Gradient, Add, Mul, Min, Max };
-constexpr Function FUNCTION = Function::FUNCTION_NAME;
-constexpr Activation MODE = Activation::MODE_NAME;
-constexpr bool MOVES_BITS = FUNCTION == Function::Copy || FUNCTION == Function::Fill;
+#ifndef ENTRY  // The planner defines these. The values here let the file parse alone.
+using In = f32;
+using Out = f32;
+using Compute = f32;
+constexpr auto OP = ElementwiseOp::Add;
+constexpr auto ACTIVATION = Activation::Identity;
+constexpr int THREADS = 256, INPUTS = 2, WIDTH = 4, UNROLL = 2, RANK = 1;
+constexpr int BROADCAST = 0;                       // Bit i is set if input i has stride 0 along a row.
+constexpr bool WARP_RUNS = false, RAGGED = false;  // RAGGED: the last vector of a row is partial.
+#endif
+
+constexpr bool MOVES_BITS = OP == ElementwiseOp::Copy || OP == ElementwiseOp::Fill;
 
 struct Params {
     Out* output;
     const In* inputs[3];
     ScalarParam alpha, beta;
     f64 coefficients[4];
-    u64 bits;
-    u64 pieces, row_len;
+    u64 bits;  // The fill value.
+    u64 vectors, row_len;
     LoopNest nest;
 };
 
 constexpr __device__ bool reads(int input) {
-    if (FUNCTION == Function::Gradient)
-        return input == 0 || (input == 1 ? gradient_reads_x(MODE) : gradient_reads_y(MODE));
+    if (OP == ElementwiseOp::Gradient)
+        return input == 0 || (input == 1 ? gradient_reads_x(ACTIVATION) : gradient_reads_y(ACTIVATION));
     return input < INPUTS;
 }
 
 INLINE Compute evaluate(Compute a, Compute b, Compute c, Coefficients<Compute> k) {
-    switch (FUNCTION) {
-        case Function::Activation: return activate<MODE>(a, k);
-        case Function::Gradient: return activation_gradient<MODE>(a, b, c, k);
-        case Function::Add: return k.alpha * a + k.beta * b;
-        case Function::Mul: return (k.alpha * a) * (k.beta * b);
-        case Function::Min: return k.alpha * a != k.alpha * a ? k.alpha * a : min_of(k.alpha * a, k.beta * b);
-        case Function::Max: return k.alpha * a != k.alpha * a ? k.alpha * a : max_of(k.alpha * a, k.beta * b);
+    switch (OP) {
+        case ElementwiseOp::Activation: return activate<ACTIVATION>(a, k);
+        case ElementwiseOp::Gradient: return activation_gradient<ACTIVATION>(a, b, c, k);
+        case ElementwiseOp::Add: return k.alpha * a + k.beta * b;
+        case ElementwiseOp::Mul: return (k.alpha * a) * (k.beta * b);
+        case ElementwiseOp::Min: return k.alpha * a != k.alpha * a ? k.alpha * a : min_of(k.alpha * a, k.beta * b);
+        case ElementwiseOp::Max: return k.alpha * a != k.alpha * a ? k.alpha * a : max_of(k.alpha * a, k.beta * b);
         default: return a;
     }
 }
 
+// N consecutive elements of every operand, in registers.
 template <int N>
-struct Piece {
+struct Fragment {
     Vector<In, N> inputs[3];
     Vector<Out, N> output;
 
     INLINE void read(const Params& p, const Offsets<INPUTS + 1>& at, int skip, Compute beta) {
         UNROLL_FOR (int i = 0; i < INPUTS; i++) {
             if (!reads(i)) continue;
-            if (REPEATED >> i & 1) {
-                In one = p.inputs[i][at.of[i + 1]];
-                UNROLL_FOR (int e = 0; e < N; e++) inputs[i].at[e] = one;
+            if (BROADCAST >> i & 1) {
+                In scalar = p.inputs[i][at.of[i + 1]];
+                UNROLL_FOR (int e = 0; e < N; e++) inputs[i].at[e] = scalar;
             } else {
                 inputs[i] = load<N>(p.inputs[i] + at.of[i + 1] + skip);
             }
@@ -56,21 +65,20 @@ struct Piece {
         if (!MOVES_BITS && beta != 0) output = load<N>(p.output + at.of[0] + skip);
     }
 
-    template <class Stored>
-    INLINE void write(const Params& p, Stored* to, Compute alpha, Compute beta) {
-        Coefficients<Compute> k = {(Compute)p.coefficients[0], (Compute)p.coefficients[1], (Compute)p.coefficients[2],
-                                   (Compute)p.coefficients[3]};
+    template <class To>
+    INLINE void write(const Params& p, To* to, Compute alpha, Compute beta) {
+        auto k = Coefficients<Compute>::from(p.coefficients);
         UNROLL_FOR (int e = 0; e < N; e++) {
-            if constexpr (FUNCTION == Function::Copy) {
-                output.at[e] = convert<Stored>(inputs[0].at[e]);
-            } else if constexpr (FUNCTION == Function::Fill) {
-                output.at[e] = bit_cast<Vector<Stored, 8 / sizeof(Stored)>>(p.bits).at[0];
+            if constexpr (OP == ElementwiseOp::Copy) {
+                output.at[e] = convert<To>(inputs[0].at[e]);
+            } else if constexpr (OP == ElementwiseOp::Fill) {
+                output.at[e] = bit_cast<Vector<To, 8 / sizeof(To)>>(p.bits).at[0];
             } else {
                 Compute x[3] = {};
                 UNROLL_FOR (int i = 0; i < INPUTS; i++)
                     if (reads(i)) x[i] = convert<Compute>(inputs[i].at[e]);
                 Compute y = alpha * evaluate(x[0], x[1], x[2], k);
-                output.at[e] = convert<Stored>(beta != 0 ? y + beta * convert<Compute>(output.at[e]) : y);
+                output.at[e] = convert<To>(beta != 0 ? y + beta * convert<Compute>(output.at[e]) : y);
             }
         }
         store<N>(to, output);
@@ -78,46 +86,47 @@ struct Piece {
 };
 
 KERNEL(p) {
-    static_assert(!SPREAD || 32 * PIECES == 1 << 8, "a run's stride shifts down to an element's");
+    static_assert(!WARP_RUNS || 32 * UNROLL == 1 << 8,
+                  "the shift below turns the stride of a run into that of an element");
     Compute alpha = p.alpha.get<In, Compute>(), beta = p.beta.get<In, Compute>();
-    FOR_EACH_BLOCK (block, (p.pieces + THREADS * PIECES - 1) / (THREADS * PIECES)) {
-        Piece<WIDTH> pieces[PIECES];
-        Out* to[PIECES];
-        if (SPREAD) {
+    FOR_EACH_BLOCK (block, (p.vectors + THREADS * UNROLL - 1) / (THREADS * UNROLL)) {
+        Fragment<WIDTH> fragments[UNROLL];
+        Out* to[UNROLL];
+        if (WARP_RUNS) {
             u64 run = block * (THREADS / 32) + threadIdx.x / 32;
-            if (run * 32 * PIECES >= p.pieces) continue;
-            auto start = p.nest.locate<INPUTS + 1, MAX_RANK>(run);
-            u32 len = min_of<u64>(p.row_len - start.innermost * 32 * PIECES, 32 * PIECES);
-            UNROLL_FOR (int i = 0; i < PIECES; i++) {
+            if (run * 32 * UNROLL >= p.vectors) continue;
+            auto start = p.nest.locate<INPUTS + 1, RANK>(run);
+            u32 len = min_of<u64>(p.row_len - start.innermost * 32 * UNROLL, 32 * UNROLL);
+            UNROLL_FOR (int i = 0; i < UNROLL; i++) {
                 u32 element = i * 32 + threadIdx.x % 32;
                 auto at = start;
                 UNROLL_FOR (int n = 0; n <= INPUTS; n++) at.of[n] += element * (p.nest.strides[0][n] >> 8);
                 to[i] = element < len ? p.output + at.of[0] : nullptr;
-                if (element < len) pieces[i].read(p, at, 0, beta);
+                if (element < len) fragments[i].read(p, at, 0, beta);
             }
         }
-        UNROLL_FOR (int i = 0; i < PIECES && !SPREAD; i++) {
-            u64 index = (block * PIECES + i) * THREADS + threadIdx.x;
+        UNROLL_FOR (int i = 0; i < UNROLL && !WARP_RUNS; i++) {
+            u64 index = (block * UNROLL + i) * THREADS + threadIdx.x;
             to[i] = nullptr;
-            if (index >= p.pieces) continue;
-            auto at = p.nest.locate<INPUTS + 1, MAX_RANK>(index);
+            if (index >= p.vectors) continue;
+            auto at = p.nest.locate<INPUTS + 1, RANK>(index);
             if (!RAGGED || (at.innermost + 1) * WIDTH <= p.row_len) {
                 to[i] = p.output + at.of[0];
-                pieces[i].read(p, at, 0, beta);
+                fragments[i].read(p, at, 0, beta);
             } else {
                 NO_UNROLL_FOR (int e = 0; e < p.row_len % WIDTH; e++) {
-                    Piece<1> one;
-                    one.read(p, at, e, beta);
-                    one.write(p, p.output + at.of[0] + e, alpha, beta);
+                    Fragment<1> scalar;
+                    scalar.read(p, at, e, beta);
+                    scalar.write(p, p.output + at.of[0] + e, alpha, beta);
                 }
             }
         }
         if (!MOVES_BITS && alpha == 1 && beta == 0) {
-            UNROLL_FOR (int i = 0; i < PIECES; i++)
-                if (to[i]) pieces[i].write(p, to[i], 1, 0);
+            UNROLL_FOR (int i = 0; i < UNROLL; i++)
+                if (to[i]) fragments[i].write(p, to[i], 1, 0);
         } else {
-            UNROLL_FOR (int i = 0; i < PIECES; i++)
-                if (to[i]) pieces[i].write(p, to[i], alpha, beta);
+            UNROLL_FOR (int i = 0; i < UNROLL; i++)
+                if (to[i]) fragments[i].write(p, to[i], alpha, beta);
         }
     }
 }

@@ -3,7 +3,7 @@
 //! A unit is `tile/common.h`, the planner's constants, the kernel's file, and assertions that the kernel's `Params` has
 //! the layout of its Rust twin.
 
-use std::fmt::{Display, Write};
+use std::fmt::{Debug, Display, Write};
 
 use bytemuck::NoUninit;
 
@@ -47,6 +47,11 @@ impl Specialisation {
 
     pub fn alias(self, name: &str, data_type: impl Display) -> Self {
         self.line(format_args!("using {name} = {data_type};"))
+    }
+
+    /// A value of one of the enums in `tile/ops.h`.
+    pub fn variant(self, name: &str, enumeration: &str, variant: impl Debug) -> Self {
+        self.constant(name, format_args!("{enumeration}::{variant:?}"))
     }
 
     /// Only for what the preprocessor must see, such as the choice of a header.

@@ -1,15 +1,15 @@
-//! Pooling: one kernel for small 2-D windows, one for any window, and global averages apart.
+//! Pooling: one kernel for small 2-D windows, one for any window, and a separate path for global averages.
 
 mod global;
 
 use anyroc_core::ensure;
 use anyroc_core::error::Result;
-use anyroc_core::ops::pooling::{Pooling, Window};
+use anyroc_core::ops::pooling::{Extent, Pooling, Window};
 use anyroc_core::solver::{Plan, Solver, Task};
 use anyroc_core::tensor::{DataType, Layout, VECTOR_BYTES};
-use bytemuck::{Pod, Zeroable};
+use bytemuck::Zeroable;
 
-use crate::jit::source::{Source, Specialisation};
+use crate::jit::source::{Source, Specialisation, twin};
 use crate::runtime::Gpu;
 use crate::tile::{Divisor, bits_type, vector_width};
 
@@ -21,32 +21,36 @@ const STRIPS_SOURCE: Source = Source::new("pooling_strips", "pooling/strips.hip"
 const PIXELS_SOURCE: Source = Source::new("pooling_pixels", "pooling/pixels.hip");
 const THREADS: usize = 256;
 
-/// A strip's window and stride are at most this, which bounds both its registers and the number of kernels.
-const SMALL: usize = 3;
+/// The limit on the window and stride of `strips.hip`, which bounds its registers and the number of its variants.
+const MAX_WINDOW: usize = 3;
 
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Extent {
-    /// The window, the pad, the image's length, the pooled length, and what a step adds to an index.
-    sizes: [usize; 5],
-    stride: Divisor,
+twin! {
+    struct Axis {
+        window: usize,
+        pad: usize,
+        image: usize,
+        pooled: usize,
+        index_step: usize,
+        stride: Divisor,
+    }
 }
 
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Params {
-    /// The input, the output and the indices.
-    addresses: [usize; 3],
-    scalars: [f64; 2],
-    empty_result: f64,
-    pieces: usize,
-    counts: [Divisor; 4],
-    /// Of the image, the pooled tensor and the indices.
-    strides: [[usize; 5]; 3],
-    extents: [Extent; 3],
+twin! {
+    struct Params {
+        input: usize,
+        output: usize,
+        indices: usize,
+        alpha: f64,
+        beta: f64,
+        empty_result: f64,
+        tiles: usize,
+        tile_counts: [Divisor; 4],
+        image: [usize; 5],
+        pooled: [usize; 5],
+        index_strides: [usize; 5],
+        axes: [Axis; 3],
+    }
 }
-
-impl crate::jit::source::Twin for Params {}
 
 /// The image, the pooled tensor, and the indices if there are any.
 fn layouts(problem: &Pooling) -> Vec<&Layout> {
@@ -56,7 +60,7 @@ fn layouts(problem: &Pooling) -> Vec<&Layout> {
         .collect()
 }
 
-/// The elements that one access can move along a dimension of all these layouts, as a divisor of `run`.
+/// The widest vector along `dim` that suits all these layouts and divides `run`.
 fn width_along(task: &Task<Pooling>, dim: usize, layouts: &[&Layout], run: usize) -> usize {
     let is_dense = layouts.iter().all(|layout| layout.strides()[dim] == 1);
     let dims = layouts.iter().flat_map(|layout| layout.dims().enumerate());
@@ -69,72 +73,67 @@ fn plan_pixels(gpu: &'static Gpu, task: &Task<Pooling>) -> Result<Plan<Pooling>>
 }
 
 fn plan_strips(gpu: &'static Gpu, task: &Task<Pooling>) -> Result<Plan<Pooling>> {
-    let [deep, high, wide] = task.extents;
-    let is_small = |window: Window| window.len <= SMALL && window.stride <= SMALL && window.pad < window.len;
-    ensure!(deep.window == Window::default() && deep.image == 1, Unsupported, "it is not 2-D");
-    ensure!(is_small(high.window) && is_small(wide.window), Unsupported, "the window is not small");
-    let (layouts, stride) = (layouts(task), wide.window.stride);
+    let [depth, height, width] = task.extents;
+    let is_small = |window: Window| window.len <= MAX_WINDOW && window.stride <= MAX_WINDOW && window.pad < window.len;
+    ensure!(depth.window == Window::default() && depth.image == 1, Unsupported, "it is not 2-D");
+    ensure!(is_small(height.window) && is_small(width.window), Unsupported, "the window is not small");
+    let (layouts, stride) = (layouts(task), width.window.stride);
     let (mut run, mut widths) = (1, [1, 1]);
     if task.flow()[1].strides()[1] != 1 {
         run = (VECTOR_BYTES / task.data_type.size() / stride.min(2)).max(1);
         widths = [width_along(task, 4, &layouts[..1], run * stride), width_along(task, 4, &layouts[1..], run)];
     }
-    let mut member = STRIPS_SOURCE.with_threads(THREADS).define("RUN", run);
-    member = member.define("IMAGE_WIDTH", widths[0]).define("POOLED_WIDTH", widths[1]);
-    for (side, window) in [("H", high.window), ("W", wide.window)] {
+    let mut spec = STRIPS_SOURCE.with_threads(THREADS).constant("RUN", run);
+    spec = spec.constant("IMAGE_WIDTH", widths[0]).constant("POOLED_WIDTH", widths[1]);
+    for (side, window) in [("H", height.window), ("W", width.window)] {
         for (name, value) in [("WINDOW", window.len), ("PAD", window.pad), ("STRIDE", window.stride)] {
-            member = member.define(&format!("{name}_{side}"), value);
+            spec = spec.constant(&format!("{name}_{side}"), value);
         }
     }
-    plan(gpu, task, member, if task.backward { [high.window.stride, run * stride] } else { [1, run] })
+    plan(gpu, task, spec, if task.backward { [height.window.stride, run * stride] } else { [1, run] })
 }
 
-/// A thread's piece of the output has these rows and columns.
-fn plan(gpu: &'static Gpu, task: &Task<Pooling>, member: Specialisation, piece: [usize; 2]) -> Result<Plan<Pooling>> {
+/// `tile` is the rows and columns of the output that a thread computes.
+fn plan(gpu: &'static Gpu, task: &Task<Pooling>, spec: Specialisation, tile: [usize; 2]) -> Result<Plan<Pooling>> {
     let (layouts, output) = (layouts(task), task.flow()[1]);
-    let (lanes, lens) = (width_along(task, 1, &layouts, 0), output.lens());
-    let counts = [lens[1] / lanes, lens[2], lens[3].div_ceil(piece[0]), lens[4].div_ceil(piece[1])];
-    let pieces = lens[0] * counts.iter().product::<usize>();
+    let (channels, lens) = (width_along(task, 1, &layouts, 0), output.lens());
+    let counts = [lens[1] / channels, lens[2], lens[3].div_ceil(tile[0]), lens[4].div_ceil(tile[1])];
+    let tiles = lens[0] * counts.iter().product::<usize>();
 
-    // Offsets of elements that do not exist are never followed, but the arithmetic must leave room for them.
-    let farthest =
-        |layout: &&Layout| layout.span() + 2 * VECTOR_BYTES * layout.strides()[4] + 2 * SMALL * layout.strides()[3];
-    let reaches =
-        task.extents.map(|at| at.image + at.window.len + 2 * (at.window.pad + at.window.stride) + 2 * VECTOR_BYTES);
-    let is_narrow = layouts.iter().map(farthest).chain(reaches).chain([pieces]).all(|size| size < 1 << 31);
-    let member = member
-        .define("MODE_NAME", format_args!("{:?}", task.mode))
-        .define("BACKWARD", task.backward)
-        .define("T", task.data_type)
-        .define("Compute", if task.has_long_sums() { DataType::F64 } else { task.data_type.accumulator() })
-        .define("INDEXED", task.indices.is_some())
-        .define("Index", bits_type(task.indices.map_or(1, |indices| indices.size)))
-        .define("OF_IMAGE", task.indices.is_some_and(|indices| indices.of_image))
-        .define("Int", if is_narrow { "i32" } else { "i64" })
-        .define("Unsigned", if is_narrow { "u32" } else { "u64" })
-        .define("LANES", lanes)
-        .define("CHANNELS_LAST", output.strides()[1] == 1)
-        .define("DEEP", lens[2] > 1);
-    let extents = std::array::from_fn(|dim| {
-        let (extent, step) = (task.extents[dim], task.indices.map_or(0, |indices| indices.steps[dim] as usize));
-        let Window { len, pad, stride } = extent.window;
-        Extent { sizes: [len, pad, extent.image, extent.pooled, step], stride: Divisor::new(stride) }
-    });
-    let mut params = Params {
-        empty_result: task.empty_result(),
-        pieces,
-        counts: counts.map(Divisor::new),
-        extents,
-        ..Params::zeroed()
+    // Out-of-bounds offsets are never dereferenced, but computing them must not overflow.
+    let max_offset = |layout: &&Layout| {
+        layout.span() + 2 * VECTOR_BYTES * layout.strides()[4] + 2 * MAX_WINDOW * layout.strides()[3]
     };
-    params.strides.iter_mut().zip(layouts).for_each(|(strides, layout)| strides.copy_from_slice(layout.strides()));
-    let kernel = gpu.kernel(member)?;
+    let max_coordinates =
+        task.extents.map(|at| at.image + at.window.len + 2 * (at.window.pad + at.window.stride) + 2 * VECTOR_BYTES);
+    let fits_i32 = layouts.iter().map(max_offset).chain(max_coordinates).chain([tiles]).all(|size| size < 1 << 31);
+    let spec = spec
+        .variant("MODE", "PoolingMode", task.mode)
+        .constant("BACKWARD", task.backward)
+        .alias("T", task.data_type)
+        .alias("Compute", if task.has_long_sums() { DataType::F64 } else { task.data_type.accumulator() })
+        .constant("INDEXED", task.indices.is_some())
+        .alias("Index", bits_type(task.indices.map_or(1, |indices| indices.size)))
+        .constant("IMAGE_INDICES", task.indices.is_some_and(|indices| indices.of_image))
+        .alias("Int", if fits_i32 { "i32" } else { "i64" })
+        .alias("Unsigned", if fits_i32 { "u32" } else { "u64" })
+        .constant("CHANNELS", channels)
+        .constant("CHANNELS_LAST", output.strides()[1] == 1)
+        .constant("HAS_DEPTH", lens[2] > 1);
+    let axes = std::array::from_fn(|dim| {
+        let Extent { image, pooled, window: Window { len, pad, stride }, .. } = task.extents[dim];
+        let index_step = task.indices.map_or(0, |indices| indices.steps[dim] as usize);
+        Axis { window: len, pad, image, pooled, index_step, stride: Divisor::new(stride) }
+    });
+    let (kernel, tile_counts) = (gpu.kernel(spec)?, counts.map(Divisor::new));
+    let mut params = Params { empty_result: task.empty_result(), tiles, tile_counts, axes, ..Params::zeroed() };
+    for (strides, layout) in std::iter::zip([&mut params.image, &mut params.pooled, &mut params.index_strides], layouts)
+    {
+        strides.copy_from_slice(layout.strides());
+    }
     Ok(Box::new(move |stream, args| {
-        let addresses = [args.input, *args.output, *args.indices].map(|buffer| buffer.address());
-        kernel.launch(
-            stream,
-            pieces.div_ceil(THREADS),
-            &Params { addresses, scalars: [args.alpha, args.beta], ..params },
-        )
+        let [input, output, indices] = [args.input, *args.output, *args.indices].map(|buffer| buffer.address());
+        let params = Params { input, output, indices, alpha: args.alpha, beta: args.beta, ..params };
+        kernel.launch(stream, tiles.div_ceil(THREADS), &params)
     }))
 }

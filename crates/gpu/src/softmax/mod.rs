@@ -1,272 +1,238 @@
-//! Softmax, and the mean that global pooling takes: how a block's threads share the sets out.
+//! Row softmax, and the row mean of global pooling. A row is the elements that are normalised together.
 
 use anyroc_core::error::Result;
 use anyroc_core::ops::MAX_F32_TERMS;
 use anyroc_core::ops::softmax::{Function, Softmax, SoftmaxArgs};
-use anyroc_core::solver::{Solver, Stream};
+use anyroc_core::solver::{Plan, Solver};
 use anyroc_core::tensor::{Axis, DataType, VECTOR_BYTES, Walk};
-use bytemuck::{Pod, Zeroable};
+use bytemuck::Zeroable;
 
-use crate::jit::source::Source;
+use crate::jit::source::{Source, twin};
 use crate::runtime::Gpu;
-use crate::runtime::kernel::Kernel;
 use crate::tile::{Divisor, LoopNest, compiled_rank, vector_width};
 
 pub(super) const SOFTMAX: Solver<Gpu, Softmax> = Solver::exact("gpu-softmax", |gpu, task| {
-    let &Softmax { function, data_type, members, sets, .. } = &task.problem;
-    let work = Sets { function: Some(function), data_type, members, sets, columns: task.sets_interleave() };
-    let launcher = work.plan(gpu, task.aligned)?;
-    Ok(Box::new(move |stream, args| launcher.launch(stream, args)))
+    let &Softmax { function, data_type, members: columns, sets: rows, .. } = &task.problem;
+    let interleaved = task.sets_interleave();
+    Rows { function: Some(function), data_type, columns, rows, interleaved }.plan(gpu, task.aligned)
 });
 
-const SOURCE: Source = Source::new("sets", "softmax/softmax.hip");
-const USUAL_THREADS: usize = 256;
+const SOURCE: Source = Source::new("softmax", "softmax/softmax.hip");
+const THREADS: usize = 256;
 const MAX_THREADS: usize = 1024;
 
-/// The bytes that a thread should have in flight, and that a group's access should cover.
-const IN_FLIGHT: usize = 64;
+/// The bytes that a thread should keep in flight, and that a row's threads should cover with one access.
+const BYTES_IN_FLIGHT: usize = 64;
 
 /// About the threads that fill a GPU.
-const ENOUGH_THREADS: usize = 1 << 17;
+const FULL_GPU_THREADS: usize = 1 << 17;
 
-/// Shorter sets gain too little from full vectors to pay for their edges.
-const SHORTEST_PEELED: usize = 128;
+/// Shorter rows gain too little from full vectors to pay for peeling.
+const MIN_PEELED_LEN: usize = 128;
 
-/// A thread adds each chunk to a running total, which softmax also rescales, so that it rounds several times.
-const MAX_CHUNKS_A_PART: usize = MAX_F32_TERMS / 4;
+/// Bounds the rounding error: each chunk is added to a running sum, which the online softmax also rescales.
+const MAX_CHUNKS_PER_SPLIT: usize = MAX_F32_TERMS / 4;
 
 /// The kernel's `Phase`.
-const SUM_PARTS: u64 = 1;
-const FINISH_PARTS: u64 = 2;
+const UNSPLIT: u64 = 0;
+const WRITE_PARTIALS: u64 = 1;
+const MERGE_PARTIALS: u64 = 2;
 
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Params {
-    /// The output, the two inputs and the parts' figures.
-    addresses: [usize; 4],
-    scalars: [f64; 2],
-    phase: u64,
-    blocks: usize,
-    set_count: usize,
-    members_a_set: usize,
-    vectors: usize,
-    chunks_a_part: usize,
-    parts: Divisor,
-    sets: LoopNest,
-    members: LoopNest,
+twin! {
+    struct Params {
+        output: usize,
+        inputs: [usize; 2],
+        partials: usize,
+        alpha: f64,
+        beta: f64,
+        phase: u64,
+        blocks: usize,
+        rows: usize,
+        row_len: usize,
+        vectors: usize,
+        chunks_per_split: usize,
+        splits: Divisor,
+        row_nest: LoopNest,
+        column_nest: LoopNest,
+    }
 }
 
-impl crate::jit::source::Twin for Params {}
-
-/// The walks are as in [`Softmax`].
-pub(super) struct Sets {
-    /// With none, each set has one output, which is its mean.
+/// `rows` steps from row to row and `columns` along one, in the output and the two inputs.
+pub(super) struct Rows {
+    /// `None` gives each row one output, its mean.
     pub function: Option<Function>,
     pub data_type: DataType,
-    pub members: Walk<3>,
-    pub sets: Walk<3>,
-    /// Whether neighbours in memory belong to different sets.
-    pub columns: bool,
+    pub columns: Walk<3>,
+    pub rows: Walk<3>,
+    /// Whether neighbours in memory belong to different rows.
+    pub interleaved: bool,
 }
 
-/// The kernel's defines of the same names.
-#[derive(Clone, Copy, Default)]
-struct Shape {
-    threads: usize,
-    group: usize,
-    width: usize,
-    held: usize,
-    staged: bool,
-    peeled: bool,
-    streamed: bool,
+/// Where a row is kept, as `softmax.hip` explains.
+#[derive(Clone, Copy, PartialEq)]
+enum Method {
+    Registers,
+    Staged,
+    Online,
 }
 
-impl Sets {
+/// A method, and the kernel's `THREADS`, `ROW_THREADS`, `WIDTH` and `VECTORS`.
+type Tiling = (Method, [usize; 4]);
+
+impl Rows {
     fn inputs(&self) -> usize {
         self.function.map_or(1, Function::input_count)
     }
 
-    /// The layouts that have an element for each member.
+    /// The layouts that have an element in every column.
     fn full_layouts(&self) -> std::ops::Range<usize> {
         usize::from(self.function.is_none())..3
     }
 
     fn vector_width(&self, aligned: bool) -> usize {
-        let (along, across) = if self.columns { (&self.sets, &self.members) } else { (&self.members, &self.sets) };
-        let (layouts, run) = (if self.columns { 0..3 } else { self.full_layouts() }, along.axes()[0]);
+        let (along, across) = if self.interleaved { (&self.rows, &self.columns) } else { (&self.columns, &self.rows) };
+        let (layouts, run) = (if self.interleaved { 0..3 } else { self.full_layouts() }, along.axes()[0]);
         let others = along.axes()[1..].iter().chain(across.axes()).filter(|axis| axis.len > 1);
         let steps = others.flat_map(|axis| layouts.clone().map(|which| axis.strides[which]));
         let is_dense = layouts.clone().all(|which| run.strides[which] == 1);
         vector_width(aligned && is_dense, self.data_type.size(), steps.chain([run.len]))
     }
 
-    fn members_are_dense(&self) -> bool {
-        matches!(self.members.axes(), [run] if self.full_layouts().all(|which| run.strides[which] == 1))
+    fn rows_are_dense(&self) -> bool {
+        matches!(self.columns.axes(), [run] if self.full_layouts().all(|which| run.strides[which] == 1))
     }
 
-    fn sets_are_packed(&self) -> bool {
+    fn rows_are_packed(&self) -> bool {
         let pitches =
-            [self.function.map_or(1, |_| self.members.elements()), self.members.elements(), self.members.elements()];
-        self.members_are_dense() && matches!(self.sets.axes(), [axis] if axis.strides == pitches)
+            [self.function.map_or(1, |_| self.columns.elements()), self.columns.elements(), self.columns.elements()];
+        self.rows_are_dense() && matches!(self.rows.axes(), [axis] if axis.strides == pitches)
     }
 
     /// The elements that a thread can hold within the 64 registers that the largest block leaves it.
     fn capacity(&self) -> usize {
         let elements = 128 / self.data_type.accumulator().size() / self.inputs();
-        // Scattered members also cost registers for their offsets.
-        if self.columns || self.members_are_dense() { elements } else { elements / 4 }
+        // Strided elements also cost registers for their offsets.
+        if self.interleaved || self.rows_are_dense() { elements } else { elements / 4 }
     }
 
-    /// A thread's share of a staged tile. A mean keeps nothing in registers, and so can take more.
+    /// A thread's elements of a staged tile. A mean keeps nothing in registers, and so can take more.
     fn staged_elements(&self) -> usize {
-        let elements = IN_FLIGHT / self.data_type.size();
+        let elements = BYTES_IN_FLIGHT / self.data_type.size();
         if self.function.is_some() { elements.min(self.capacity()) } else { 2 * elements }
     }
 
-    fn shape(&self, aligned: bool) -> Shape {
-        let (members, width) = (self.members.elements(), self.vector_width(aligned));
-        let full = VECTOR_BYTES / self.data_type.size();
-        let is_ragged = aligned && width < full && self.members_are_dense();
-        let staged_elements = self.staged_elements();
-        // A block's sets must come to whole vectors.
-        if is_ragged && self.sets_are_packed() && members <= staged_elements * USUAL_THREADS / 8 {
-            let group = members.div_ceil(staged_elements).next_power_of_two();
-            let held = rounded_count(members.div_ceil(group));
-            return Shape { threads: USUAL_THREADS, group, width: 1, held, staged: true, ..Shape::default() };
+    /// The flag says whether rows are peeled.
+    fn tiling(&self, aligned: bool) -> (Tiling, bool) {
+        let (len, width) = (self.columns.elements(), self.vector_width(aligned));
+        let (full, staged_elements) = (VECTOR_BYTES / self.data_type.size(), self.staged_elements());
+        let is_ragged = aligned && width < full && self.rows_are_dense();
+        // At least 8 rows a block, so that its tile is a whole number of vectors.
+        if is_ragged && self.rows_are_packed() && len <= staged_elements * THREADS / 8 {
+            let row_threads = len.div_ceil(staged_elements).next_power_of_two();
+            return ((Method::Staged, [THREADS, row_threads, 1, rounded_count(len.div_ceil(row_threads))]), false);
         }
-        if self.columns {
-            return if self.function.is_some() { self.shape_of_columns(width) } else { self.shape_of_means(width) };
+        if self.interleaved {
+            return (
+                if self.function.is_some() { self.tile_interleaved(width) } else { self.tile_means(width) },
+                false,
+            );
         }
-        let peeled = is_ragged && members >= SHORTEST_PEELED && self.full_layouts().all(|at| self.sets.coincide(at, 1));
-        Shape { peeled, ..self.shape_of_rows(if peeled { full } else { width.min(self.capacity()) }, peeled) }
+        let peeled = is_ragged && len >= MIN_PEELED_LEN && self.full_layouts().all(|at| self.rows.coincide(at, 1));
+        (self.tile_rows(if peeled { full } else { width.min(self.capacity()) }, peeled), peeled)
     }
 
-    fn shape_of_rows(&self, width: usize, peeled: bool) -> Shape {
-        let (vectors, most_held, bytes) =
-            (self.members.elements() / width, self.capacity() / width, width * self.data_type.size());
-        let comfortable = vectors.div_ceil(IN_FLIGHT / bytes).min(USUAL_THREADS).max(vectors.min(IN_FLIGHT / bytes));
-        let group =
-            comfortable.max(vectors.div_ceil(most_held)).max(if peeled { 2 * width } else { 1 }).next_power_of_two();
-        if group > MAX_THREADS {
-            // The largest block, since the fewer sets are under way, the more of them the cache keeps.
-            return Shape {
-                threads: MAX_THREADS,
-                group: MAX_THREADS,
-                width,
-                held: most_held.min(IN_FLIGHT / bytes),
-                streamed: true,
-                ..Shape::default()
-            };
+    fn tile_rows(&self, width: usize, peeled: bool) -> Tiling {
+        let (vectors, max_vectors) = (self.columns.elements() / width, self.capacity() / width);
+        let in_flight = BYTES_IN_FLIGHT / (width * self.data_type.size());
+        let preferred = vectors.div_ceil(in_flight).min(THREADS).max(vectors.min(in_flight));
+        let needed = vectors.div_ceil(max_vectors).max(if peeled { 2 * width } else { 1 });
+        let row_threads = preferred.max(needed).next_power_of_two();
+        if row_threads > MAX_THREADS {
+            // The largest block: with fewer rows in progress, more of each stays in L2 for the second read.
+            return (Method::Online, [MAX_THREADS, MAX_THREADS, width, max_vectors.min(in_flight)]);
         }
-        Shape {
-            threads: group.max(USUAL_THREADS),
-            group,
-            width,
-            held: rounded_count(vectors.div_ceil(group)),
-            ..Shape::default()
-        }
+        (
+            Method::Registers,
+            [row_threads.max(THREADS), row_threads, width, rounded_count(vectors.div_ceil(row_threads))],
+        )
     }
 
-    fn shape_of_columns(&self, widest: usize) -> Shape {
-        let (members, size) = (self.members.elements(), self.data_type.size());
-        // Narrow vectors leave a thread more members, which saves sharing a set.
-        let width = widest.min((self.capacity() / members.next_power_of_two()).max(4 / size).max(1));
-        let (most_held, sets_a_sector) = (self.capacity() / width, 32 / (width * size));
-        let group = members.div_ceil(most_held).next_power_of_two();
-        if group * sets_a_sector > MAX_THREADS {
-            let (threads, sets) = (MAX_THREADS / 2, (self.sets.elements() / width).next_power_of_two().min(32));
-            return Shape {
-                threads,
-                group: threads / sets,
-                width,
-                held: most_held,
-                streamed: true,
-                ..Shape::default()
-            };
+    fn tile_interleaved(&self, widest: usize) -> Tiling {
+        let (columns, size) = (self.columns.elements(), self.data_type.size());
+        // Narrower vectors let a thread hold more of each row, so that fewer threads must share one.
+        let width = widest.min((self.capacity() / columns.next_power_of_two()).max(4 / size).max(1));
+        let (max_vectors, sector_threads) = (self.capacity() / width, 32 / (width * size));
+        let row_threads = columns.div_ceil(max_vectors).next_power_of_two();
+        if row_threads * sector_threads > MAX_THREADS {
+            let (threads, rows) = (MAX_THREADS / 2, (self.rows.elements() / width).next_power_of_two().min(32));
+            return (Method::Online, [threads, threads / rows, width, max_vectors]);
         }
-        let threads = (4 * group * sets_a_sector).clamp(USUAL_THREADS, MAX_THREADS);
-        Shape { threads, group, width, held: rounded_count(members.div_ceil(group)), ..Shape::default() }
+        let threads = (4 * row_threads * sector_threads).clamp(THREADS, MAX_THREADS);
+        (Method::Registers, [threads, row_threads, width, rounded_count(columns.div_ceil(row_threads))])
     }
 
-    /// Means of columns are read once anyway, so they keep full vectors and share a set only for want of threads.
-    fn shape_of_means(&self, width: usize) -> Shape {
-        let (members, sets, held) = (self.members.elements(), self.sets.elements() / width, 8);
-        let group = (ENOUGH_THREADS / sets).clamp(1, members.div_ceil(held).min(USUAL_THREADS / 8)).next_power_of_two();
-        Shape { threads: USUAL_THREADS, group, width, held, streamed: members > group * held, ..Shape::default() }
+    /// Interleaved means are read once anyway, so they keep full vectors and share a row only to fill the GPU.
+    fn tile_means(&self, width: usize) -> Tiling {
+        let (columns, rows, thread_vectors) = (self.columns.elements(), self.rows.elements() / width, 8);
+        let row_threads =
+            (FULL_GPU_THREADS / rows).clamp(1, columns.div_ceil(thread_vectors).min(THREADS / 8)).next_power_of_two();
+        (
+            if columns > row_threads * thread_vectors { Method::Online } else { Method::Registers },
+            [THREADS, row_threads, width, thread_vectors],
+        )
     }
 
-    pub fn plan(&self, gpu: &'static Gpu, aligned: bool) -> Result<Launcher> {
-        let Shape { threads, group, width, held, staged, peeled, streamed } = self.shape(aligned);
-        let columns = self.columns && !staged;
+    pub fn plan(&self, gpu: &'static Gpu, aligned: bool) -> Result<Plan<Softmax>> {
+        let ((method, [threads, row_threads, width, thread_vectors]), peeled) = self.tiling(aligned);
+        let (staged, interleaved) = (method == Method::Staged, self.interleaved && method != Method::Staged);
         let in_vectors = |walk: &Walk<3>, width: usize| {
             let mut axes = walk.axes().to_vec();
             axes[0] = Axis { len: axes[0].len / width, strides: axes[0].strides.map(|stride| stride * width) };
             (LoopNest::new(&axes), walk.elements() / width)
         };
-        let lanes = if columns { width } else { 1 };
-        let ((sets, set_count), (members, vectors)) =
-            (in_vectors(&self.sets, lanes), in_vectors(&self.members, width / lanes));
-        let rounds = if staged { (self.staged_elements() / 2 / held).max(1) } else { 1 };
-        let (tiles, chunks) = (set_count.div_ceil(threads / group * rounds), vectors.div_ceil(group * held));
-        let chunks_a_part = chunks.div_ceil((4 * gpu.sm_count() / tiles).max(1)).min(MAX_CHUNKS_A_PART);
-        let parts = chunks.div_ceil(chunks_a_part);
+        let vector_rows = if interleaved { width } else { 1 };
+        let (row_nest, rows) = in_vectors(&self.rows, vector_rows);
+        let (column_nest, vectors) = in_vectors(&self.columns, width / vector_rows);
+        let iterations = if staged { (self.staged_elements() / 2 / thread_vectors).max(1) } else { 1 };
+        let (tiles, chunks) =
+            (rows.div_ceil(threads / row_threads * iterations), vectors.div_ceil(row_threads * thread_vectors));
+        let chunks_per_split = chunks.div_ceil((4 * gpu.sm_count() / tiles).max(1)).min(MAX_CHUNKS_PER_SPLIT);
+        let splits = chunks.div_ceil(chunks_per_split);
 
-        let member = SOURCE
+        let spec = SOURCE
             .with_threads(threads)
-            .define("FUNCTION_NAME", self.function.map_or("Mean".into(), |function| format!("{function:?}")))
-            .define("T", self.data_type)
-            .define("Compute", self.data_type.accumulator())
-            .define("GROUP", group)
-            .define("WIDTH", width)
-            .define("HELD", held)
-            .define("ROUNDS", rounds)
-            .define("COLUMNS", columns)
-            .define("STAGED", staged)
-            .define("PEELED", peeled)
-            .define("STREAMED", streamed)
-            .define("DENSE", self.members_are_dense() && !columns)
-            .define("MEMBER_RANK", compiled_rank(self.members.axes().len()))
-            .define("SET_RANK", compiled_rank(self.sets.axes().len()));
-        let partial_bytes =
-            if parts > 1 { set_count * parts * lanes * 2 * self.data_type.accumulator().size() } else { 0 };
-        let (blocks, parts) = (tiles * parts, Divisor::new(parts));
-        let params = Params {
-            blocks,
-            set_count,
-            members_a_set: self.members.elements(),
-            vectors,
-            chunks_a_part,
-            parts,
-            sets,
-            members,
-            ..Params::zeroed()
-        };
-        Ok(Launcher { gpu, kernel: gpu.kernel(member)?, params, partial_bytes })
+            .constant("OP", self.function.map_or("SoftmaxOp::Mean".into(), |op| format!("SoftmaxOp::{op:?}")))
+            .alias("T", self.data_type)
+            .alias("Compute", self.data_type.accumulator())
+            .constant("ROW_THREADS", row_threads)
+            .constant("WIDTH", width)
+            .constant("VECTORS", thread_vectors)
+            .constant("ITERATIONS", iterations)
+            .constant("INTERLEAVED", interleaved)
+            .constant("STAGED", staged)
+            .constant("PEELED", peeled)
+            .constant("ONLINE", method == Method::Online)
+            .constant("DENSE", self.rows_are_dense() && !interleaved)
+            .constant("COLUMN_RANK", compiled_rank(self.columns.axes().len()))
+            .constant("ROW_RANK", compiled_rank(self.rows.axes().len()));
+        let stats_bytes = 2 * self.data_type.accumulator().size();
+        let partial_bytes = if splits > 1 { self.rows.elements() * splits * stats_bytes } else { 0 };
+        let (kernel, blocks, divisor) = (gpu.kernel(spec)?, tiles * splits, Divisor::new(splits));
+        let row_len = self.columns.elements();
+        let sizes = Params { blocks, rows, row_len, vectors, chunks_per_split, splits: divisor, ..Params::zeroed() };
+        let params = Params { row_nest, column_nest, ..sizes };
+        let phases: &[u64] = if splits > 1 { &[WRITE_PARTIALS, MERGE_PARTIALS] } else { &[UNSPLIT] };
+        Ok(Box::new(move |stream, &SoftmaxArgs { inputs, output, alpha, beta }| {
+            gpu.scratch(stream, [partial_bytes], |[partials]| {
+                let (output, inputs) = (output.address(), inputs.map(|input| input.address()));
+                let params = Params { output, inputs, partials: partials.address(), alpha, beta, ..params };
+                phases.iter().try_for_each(|&phase| kernel.launch(stream, blocks, &Params { phase, ..params }))
+            })
+        }))
     }
 }
 
-/// One of a few values, since each is a kernel.
+/// Rounds up to one of a few values, since each costs a compile.
 fn rounded_count(count: usize) -> usize {
     if count <= 4 { count.next_power_of_two() } else { count.next_multiple_of(4) }
-}
-
-pub(super) struct Launcher {
-    gpu: &'static Gpu,
-    kernel: Kernel<Params>,
-    params: Params,
-    partial_bytes: usize,
-}
-
-impl Launcher {
-    pub fn launch(&self, stream: Stream, args: &SoftmaxArgs) -> Result<()> {
-        self.gpu.scratch(stream, [self.partial_bytes], |[partials]| {
-            let addresses = [*args.output, args.inputs[0], args.inputs[1], *partials].map(|buffer| buffer.address());
-            let params = Params { addresses, scalars: [args.alpha, args.beta], ..self.params };
-            if partials.is_none() {
-                return self.kernel.launch(stream, params.blocks, &params);
-            }
-            self.kernel.launch(stream, params.blocks, &Params { phase: SUM_PARTS, ..params })?;
-            self.kernel.launch(stream, params.blocks, &Params { phase: FINISH_PARTS, ..params })
-        })
-    }
 }

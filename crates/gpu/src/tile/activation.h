@@ -1,16 +1,16 @@
 // MIOpen's activation functions and their gradients, as ops/activation.rs defines them.
 #pragma once
 
-enum class Activation { Identity, Logistic, Tanh, Relu, SoftRelu, Abs, Power, ClippedRelu, LeakyRelu, Elu, Clamp };
+#include "tile/common.h"
 
 template <class T>
 struct Coefficients {
     T alpha, beta, gamma, epsilon;
+
+    static INLINE Coefficients from(const f64 (&c)[4]) { return {(T)c[0], (T)c[1], (T)c[2], (T)c[3]}; }
 };
 
-// On half-typed tensors the arithmetic comes near to bounding an activation, so f32 has short forms, as exact as the
-// usual.
-
+// On half types an activation is nearly compute-bound, so NVIDIA gets shorter f32 forms of the same accuracy.
 template <class T>
 INLINE T logistic(T x) {
     return 1 / (1 + exp(-x));
@@ -49,7 +49,7 @@ INLINE T activate(T x, Coefficients<T> c) {
         case Activation::ClippedRelu: return x != x ? x : min_of(c.alpha, max_of(x, (T)0));
         case Activation::LeakyRelu: return x > 0 ? x : c.alpha * x;
         case Activation::Elu: {
-            // Every lane takes the exponential, since a branch would cost a wave both sides anyway.
+            // Branch-free, since a divergent warp would run both sides anyway.
             T negative = c.alpha * expm1_of_negative(x > 0 ? 0 : x);
             return x > 0 ? x + negative : negative;
         }
@@ -78,7 +78,7 @@ INLINE T activation_gradient(T dy, T x, T y, Coefficients<T> c) {
     }
 }
 
-// The ones that a function's gradient reads, beside dy.
+// Which of x and y a function's gradient reads, beside dy.
 constexpr __device__ bool gradient_reads_x(Activation mode) {
     return mode != Activation::Identity && mode != Activation::Logistic && mode != Activation::Tanh;
 }

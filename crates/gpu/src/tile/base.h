@@ -18,6 +18,11 @@ struct f16 {
 struct bf16 {
     u16 bits;
 };
+// Defined in blas/blas.h.
+template <class R>
+struct Complex;
+typedef Complex<f32> c32;
+typedef Complex<f64> c64;
 
 // 900 on Hopper, and 0 on an AMD GPU.
 #ifdef __CUDA_ARCH__
@@ -30,8 +35,8 @@ struct bf16 {
 #define UNROLL_FOR(...) _Pragma("unroll") for (__VA_ARGS__)
 #define NO_UNROLL_FOR(...) _Pragma("unroll 1") for (__VA_ARGS__)
 
-// From Hopper on, a launch may overlap the one before it. A kernel waits for its predecessor to end, and then lets its
-// successor start.
+// Programmatic dependent launch: from Hopper on, a kernel may start before the previous one ends. It waits for that
+// one, and then lets the next one start.
 #if NVIDIA_ARCH >= 900
 INLINE void griddep_wait() { asm volatile("griddepcontrol.wait;" ::: "memory"); }
 INLINE void griddep_launch_dependents() { asm volatile("griddepcontrol.launch_dependents;" ::: "memory"); }
@@ -49,14 +54,15 @@ INLINE void griddep_launch_dependents() {}
     }                                                                                     \
     INLINE void kernel_body(const Params& params)
 
+// Defines the entry point. The planner supplies ENTRY and THREADS, and the kernel its `Params`.
 #define KERNEL(params) KERNEL_WITH(params, true, THREADS)
-// The same, with few enough registers that `blocks` blocks fit one of NVIDIA's processors.
+// The same, with registers limited so that `blocks` blocks fit one NVIDIA SM.
 #ifdef __CUDA_ARCH__
 #define RESIDENT_KERNEL(params, blocks) KERNEL_WITH(params, true, THREADS, blocks)
 #else
 #define RESIDENT_KERNEL(params, blocks) KERNEL(params)
 #endif
-// One that always follows a kernel of ours, and itself waits before it reads what that wrote.
+// A kernel that always follows one of ours, and calls griddep_wait() itself before it reads that one's output.
 #define EAGER_KERNEL(params, blocks) KERNEL_WITH(params, false, THREADS, blocks)
 
 // NVRTC has no <stddef.h>.
@@ -70,8 +76,11 @@ INLINE void griddep_launch_dependents() {}
 #define DYNAMIC_SHARED(name) extern __shared__ __attribute__((aligned(1024))) u8 name[]
 #endif
 
-// Visits a block's share of `count` pieces of work.
+// Grid-stride loops over `count` work items, with a block or a thread for each.
 #define FOR_EACH_BLOCK(index, count) for (u64 index = blockIdx.x; index < (count); index += gridDim.x)
+#define FOR_EACH_THREAD(index, count)                          \
+    FOR_EACH_BLOCK (block_, ((count) + THREADS - 1) / THREADS) \
+        if (u64 index = block_ * THREADS + threadIdx.x; index < (count))
 
 template <class A, class B>
 struct Same {
@@ -81,6 +90,15 @@ template <class A>
 struct Same<A, A> {
     static constexpr bool value = true;
 };
+
+// std::conditional_t, which NVRTC lacks.
+template <bool CONDITION, class A, class B>
+INLINE auto choose_type() {
+    if constexpr (CONDITION) return A{};
+    else return B{};
+}
+template <bool CONDITION, class A, class B>
+using Conditional = decltype(choose_type<CONDITION, A, B>());
 
 template <class To, class From>
 INLINE To bit_cast(From from) {

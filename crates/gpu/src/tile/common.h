@@ -4,5 +4,6 @@
 #include "tile/base.h"
 #include "tile/convert.h"
 #include "tile/index.h"
+#include "tile/ops.h"
 #include "tile/vector.h"
 #include "tile/warp.h"

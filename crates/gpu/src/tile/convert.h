@@ -24,6 +24,8 @@ INLINE T widen(T x) {
     return x;
 }
 
+INLINE f32 infinity() { return bit_cast<f32>(0x7f800000u); }
+
 INLINE bf16 to_bf16(f32 x) {
 #if NVIDIA_ARCH >= 800
     bf16 y;
@@ -35,7 +37,7 @@ INLINE bf16 to_bf16(f32 x) {
 #endif
 }
 
-// Keeps a trace of the lost bits, so that a second rounding gives what a single one would.
+// Rounding to odd keeps a sticky bit, so that a second rounding gives what a single one would.
 INLINE f32 round_to_odd(f64 x) {
     f32 near = (f32)x;
     if (near == x || x != x) return near;
@@ -57,7 +59,7 @@ INLINE To convert(From from) {
         return (To)x;
     } else {
         constexpr To highest = (To)(~0ull >> (65 - 8 * sizeof(To)));
-        f64 whole = rint((f64)x);
-        return x != x ? 0 : whole >= (f64)highest ? highest : whole <= -1.0 - highest ? -highest - 1 : (To)whole;
+        f64 rounded = rint((f64)x);
+        return x != x ? 0 : rounded >= (f64)highest ? highest : rounded <= -1.0 - highest ? -highest - 1 : (To)rounded;
     }
 }

@@ -1,7 +1,7 @@
 //! The tile library: headers that every kernel builds on. This file has the Rust twins of the types in `index.h`, and
 //! the vector widths and ranks on which kernels over them are specialised.
 
-use anyroc_core::tensor::{self, Axis, MAX_RANK, VECTOR_BYTES};
+use anyroc_core::tensor::{self, Axis, DataType, Input, MAX_RANK, VECTOR_BYTES};
 use bytemuck::Zeroable;
 
 use crate::jit::source::twin;
@@ -50,7 +50,7 @@ impl LoopNest {
     }
 }
 
-/// The most loops that a kernel is compiled to walk, for a nest of this many. Only short nests get kernels of their own.
+/// The rank to compile a kernel for, given a nest of this many loops. Only ranks 1 and 2 are specialised.
 pub fn compiled_rank(loops: usize) -> usize {
     if loops <= 2 { loops.max(1) } else { MAX_RANK }
 }
@@ -79,13 +79,28 @@ impl From<tensor::Scalar> for ScalarParam {
     }
 }
 
-/// The most elements that one aligned access can move, when accesses start at multiples of all of `steps`.
+twin! {
+    /// A buffer whose float type is known only at run time. The address may be 0.
+    pub struct TypedPointer {
+        pub address: usize,
+        data_type: usize,
+    }
+}
+
+impl TypedPointer {
+    pub fn new(buffer: Input, data_type: DataType) -> Self {
+        let data_type = DataType::FLOATS.iter().take_while(|&&float| float != data_type).count();
+        Self { address: buffer.address(), data_type }
+    }
+}
+
+/// The widest vector, in elements, for accesses that start at multiples of all of `steps`.
 pub fn vector_width(aligned: bool, element_size: usize, steps: impl IntoIterator<Item = usize>) -> usize {
     let widest = if aligned { VECTOR_BYTES / element_size } else { 1 };
     1 << steps.into_iter().fold(widest, |bits, step| bits | step).trailing_zeros()
 }
 
-/// The kernel type that moves elements of this size without reading them as numbers.
+/// The unsigned kernel type of this size, for bitwise copies.
 pub fn bits_type(element_size: usize) -> String {
     format!("u{}", element_size * 8)
 }

@@ -9,17 +9,10 @@ struct alignas(sizeof(T) * N < 16 ? sizeof(T) * N : 16) Vector {
     T at[N];
 };
 
+// The integer type that holds this many bytes.
 template <int BYTES>
 struct Word {
-    typedef Vector<u32, BYTES / 4> Type;
-};
-template <>
-struct Word<2> {
-    typedef u16 Type;
-};
-template <>
-struct Word<1> {
-    typedef u8 Type;
+    typedef Conditional<BYTES == 1, u8, Conditional<BYTES == 2, u16, Vector<u32, max_of(BYTES / 4, 1)>>> Type;
 };
 
 template <int N, class T>
@@ -34,12 +27,22 @@ INLINE Vector<T, N> load_or_zero(const T* from, bool exists) {
     return bit_cast<Vector<T, N>>(bits);
 }
 
+// A predicated load. It selects whole words, which keeps half types packed until they are used.
+template <int N, class T>
+INLINE Vector<T, N> load_or(const T* from, bool exists, T fallback) {
+    Vector<T, N> splat;
+    UNROLL_FOR (int e = 0; e < N; e++) splat.at[e] = fallback;
+    auto bits = bit_cast<typename Word<sizeof(T) * N>::Type>(splat);
+    if (exists) bits = *(const decltype(bits)*)from;
+    return bit_cast<Vector<T, N>>(bits);
+}
+
 template <int N, class T>
 INLINE void store(T* to, Vector<T, N> value) {
     typedef typename Word<sizeof(T) * N>::Type Bits;
     Bits bits = bit_cast<Bits>(value);
 #ifdef __CUDA_ARCH__
-    // Left to itself, NVRTC breaks some vector stores to global memory into words.
+    // NVRTC would otherwise split some vector stores to global memory into 32-bit ones.
     if constexpr (sizeof bits == 16) {
         if (__isGlobal(to)) {
             asm volatile("st.global.v4.b32 [%0], {%1, %2, %3, %4};" ::"l"(__cvta_generic_to_global(to)),

@@ -3,7 +3,7 @@
 
 #include "tile/base.h"
 
-// The value of the lane whose number differs from this one's by `mask`. The whole wave must call it.
+// The value of lane `this lane ^ mask`. The whole warp must call it.
 template <class T>
 INLINE T shuffle_xor(T value, int mask) {
 #ifdef __CUDA_ARCH__
@@ -13,7 +13,7 @@ INLINE T shuffle_xor(T value, int mask) {
 #endif
 }
 
-// The sum over each aligned run of LANES lanes, in all of them.
+// A butterfly all-reduce: the sum over each aligned run of LANES lanes, in all of them.
 template <int LANES, class T>
 INLINE T warp_sum(T value) {
     UNROLL_FOR (int mask = LANES / 2; mask > 0; mask /= 2) value += shuffle_xor(value, mask);

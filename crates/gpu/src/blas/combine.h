@@ -1,16 +1,18 @@
-// What a Combine problem makes of one element.
+// The formulas of a Combine problem (copy, scal, axpy, geam, dgmm and the like), for one element.
 #pragma once
+
+#include "blas/blas.h"
 
 enum Formula : u64 { COPY, SCALE, SUM, MIRRORED_SUM, TIMES, IDENTITY };
 
-struct Recipe {
+struct Combiner {
     u64 kind;
     T alpha, beta;
     bool reads_a, reads_b;
-    // Whether C gets the stored bits of B.
+    // Whether C is a bitwise copy of B.
     bool keeps_b;
 
-    INLINE Recipe(const Params& p) : kind(p.kind), alpha(p.alpha.get()), beta(p.beta.get()) {
+    INLINE Combiner(const Params& p) : kind(p.kind), alpha(p.alpha.get()), beta(p.beta.get()) {
         bool is_sum = kind == SUM || kind == MIRRORED_SUM;
         reads_a = p.a.sizes[0] && (is_sum ? !equals(alpha, 0) : kind != IDENTITY);
         reads_b = p.b.sizes[0] && (is_sum ? !equals(beta, 0) : kind == TIMES);

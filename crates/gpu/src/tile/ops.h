@@ -1,0 +1,18 @@
+// The variants of each operation, mostly named as in anyroc_core::ops. A planner's constants may have these types.
+#pragma once
+
+enum class Activation { Identity, Logistic, Tanh, Relu, SoftRelu, Abs, Power, ClippedRelu, LeakyRelu, Elu, Clamp };
+enum class BlasReduceOp { Dot, Total, Magnitudes, Norm, Largest, Smallest };
+enum class ElementwiseOp { Copy, Fill, Convert, Activation, Gradient, Add, Mul, Min, Max };
+enum class PoolingMode { Max, Average, AverageInclusive };
+enum class ReduceOp { Sum, Product, Min, Max, AbsMax, Mean, Norm1, Norm2 };
+enum class SoftmaxOp { Softmax, Log, Gradient, LogGradient, Mean };
+enum class TransposeMethod { Vectors, Elements, Interleave, Deinterleave };
+
+// Each stage of a chain is an affine map and then an activation. Table's coefficients are precomputed.
+enum class AffineOp { Identity, Bias, Scale, Normalize, Table };
+struct ChainStages {
+    int count;
+    AffineOp affine[4];
+    Activation activation[4];
+};

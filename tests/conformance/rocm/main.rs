@@ -5,9 +5,9 @@ use std::mem::offset_of;
 use std::process::Command;
 
 use anyroc_gpu::sys::Dialect;
-use anyroc_gpu::sys::blas::Choice;
+use anyroc_gpu::sys::blas::BlasEnum;
 use anyroc_gpu::sys::hip::{self, DeviceProperties, Hip, PointerAttributes};
-use anyroc_gpu::sys::miopen::{self, Convolving, Found, Miopen, Solution};
+use anyroc_gpu::sys::miopen::{self, ConvolutionApi, Found, Miopen, Solution};
 use anyroc_gpu::sys::rocblas::{self, Rocblas};
 use anyroc_gpu::sys::rtc::Rtc;
 use anyroc_gpu::sys::runtime::{self, PoolProperties, Runtime};
@@ -27,7 +27,7 @@ fn functions() -> String {
         Rtc::DECLARATIONS,
         Hip::DECLARATIONS,
         Miopen::DECLARATIONS,
-        Convolving::DECLARATIONS,
+        ConvolutionApi::DECLARATIONS,
         Rocblas::DECLARATIONS,
     ];
     let mut text = String::new();
@@ -127,15 +127,15 @@ fn constants() -> String {
 
 fn choices() -> String {
     let names = [
-        (Choice::AsStored, "operation_none"),
-        (Choice::Transposed, "operation_transpose"),
-        (Choice::Adjoint, "operation_conjugate_transpose"),
-        (Choice::Upper, "fill_upper"),
-        (Choice::Lower, "fill_lower"),
-        (Choice::StoredDiagonal, "diagonal_non_unit"),
-        (Choice::UnitDiagonal, "diagonal_unit"),
-        (Choice::Left, "side_left"),
-        (Choice::Right, "side_right"),
+        (BlasEnum::NoTrans, "operation_none"),
+        (BlasEnum::Trans, "operation_transpose"),
+        (BlasEnum::ConjTrans, "operation_conjugate_transpose"),
+        (BlasEnum::Upper, "fill_upper"),
+        (BlasEnum::Lower, "fill_lower"),
+        (BlasEnum::NonUnit, "diagonal_non_unit"),
+        (BlasEnum::Unit, "diagonal_unit"),
+        (BlasEnum::Left, "side_left"),
+        (BlasEnum::Right, "side_right"),
     ];
     names.map(|(choice, name)| format!("static_assert(rocblas_{name} == {});\n", choice.number(Dialect::Hip))).concat()
 }

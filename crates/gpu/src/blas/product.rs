@@ -10,7 +10,7 @@ use anyroc_core::tensor::{DataType, Input, Scalar};
 
 use super::kernel::{BLOCKS_PER_SM, Params, THREADS, is_general, plan_launch, plan_two_launches, specialise};
 use crate::contraction::{Contraction, Loop, Operands, Space, Types, skinny};
-use crate::jit::source::{Source, Specialisation};
+use crate::jit::source::Source;
 use crate::runtime::Gpu;
 
 const MATVEC_SOURCE: Source = Source::new("blas_matvec", "blas/matvec.hip");

@@ -1,8 +1,8 @@
 //! Compiled kernels and search results on disk. Every failure here only costs a compile or a search.
 //!
 //! An entry is a checksum followed by the content, and appears whole by a rename. It holds code that we run, so a
-//! folder or file that another user could have written is ignored. Both are judged once they are open, so that neither
-//! can be exchanged after its check.
+//! folder or file that another user could have written is ignored. Both are checked once they are open, so that neither
+//! can be swapped after its check.
 
 use std::ffi::CString;
 use std::fs::{DirBuilder, File};
@@ -25,8 +25,8 @@ const MIN_BYTES: u64 = 16 << 10;
 
 /// A process measures the folder at its first write and at every so many after.
 const WRITES_BETWEEN_TRIMS: u64 = 256;
-/// A draft that is older than this was left by a process that died.
-const DRAFT_LIFE: Duration = Duration::from_secs(3600);
+/// A temporary file older than this was left by a process that died.
+const TEMP_FILE_LIFETIME: Duration = Duration::from_secs(3600);
 
 const KEY_DIGITS: usize = 32;
 
@@ -65,7 +65,9 @@ struct Folder(OwnedFd);
 impl Folder {
     fn configured() -> Option<Self> {
         let path = CONFIG.cache_dir.as_ref()?.join("kernels");
-        Self::open(&path).inspect_err(|error| log::info(format_args!("{} is no cache: {error}", path.display()))).ok()
+        Self::open(&path)
+            .inspect_err(|error| log::info(format_args!("{} cannot be the cache: {error}", path.display())))
+            .ok()
     }
 
     fn open(path: &Path) -> io::Result<Self> {
@@ -100,19 +102,19 @@ impl Folder {
             return Err(io::ErrorKind::FileTooLarge.into());
         }
         if serial.is_multiple_of(WRITES_BETWEEN_TRIMS) {
-            self.trim(MAX_BYTES, DRAFT_LIFE)?;
+            self.trim(MAX_BYTES, TEMP_FILE_LIFETIME)?;
         }
-        // In containers, each run may have the number of a process that died with a draft open.
-        let draft = format!("{}.{}.{serial}.{}", key.0, std::process::id(), since_epoch().as_nanos());
+        // In containers, each run may have the PID of a process that died with a temporary file open.
+        let temp_file = format!("{}.{}.{serial}.{}", key.0, std::process::id(), since_epoch().as_nanos());
         let flags = OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC;
-        let mut file = File::from(openat(&self.0, &draft, flags, Mode::RUSR | Mode::WUSR)?);
+        let mut file = File::from(openat(&self.0, &temp_file, flags, Mode::RUSR | Mode::WUSR)?);
         let written = file.write_all(&checksum).and_then(|()| file.write_all(content));
-        let published = written.and_then(|()| Ok(renameat(&self.0, &draft, &self.0, &key.0)?));
-        published.inspect_err(|_| _ = unlinkat(&self.0, &draft, AtFlags::empty()))
+        let published = written.and_then(|()| Ok(renameat(&self.0, &temp_file, &self.0, &key.0)?));
+        published.inspect_err(|_| _ = unlinkat(&self.0, &temp_file, AtFlags::empty()))
     }
 
-    /// Removes abandoned drafts, and our oldest files until the rest fit.
-    fn trim(&self, max_bytes: u64, draft_life: Duration) -> io::Result<()> {
+    /// Removes abandoned temporary files, and our oldest files until the rest fit.
+    fn trim(&self, max_bytes: u64, temp_lifetime: Duration) -> io::Result<()> {
         let is_ours = |name: &[u8]| name.get(..KEY_DIGITS).is_some_and(|key| key.iter().all(u8::is_ascii_hexdigit));
         let (now, mut files) = (since_epoch().as_secs(), Vec::<(u64, u64, CString)>::new());
         for entry in Dir::read_from(&self.0)?.flatten().filter(|entry| is_ours(entry.file_name().to_bytes())) {
@@ -124,7 +126,7 @@ impl Folder {
         files.sort_unstable();
         let mut kept = 0u64;
         for (age, bytes, name) in files {
-            let is_abandoned = name.as_bytes().get(KEY_DIGITS) == Some(&b'.') && age >= draft_life.as_secs();
+            let is_abandoned = name.as_bytes().get(KEY_DIGITS) == Some(&b'.') && age >= temp_lifetime.as_secs();
             if is_abandoned || kept.saturating_add(bytes) > max_bytes {
                 let _ = unlinkat(&self.0, &name, AtFlags::empty());
             } else {
@@ -145,8 +147,8 @@ mod tests {
     #[test]
     fn only_whole_private_entries_are_read() {
         let root = tempfile::tempdir().unwrap();
-        let (place, key, other) = (root.path().join("kernels"), Key::of(b"one"), Key::of(b"two"));
-        let (folder, path, aside) = (Folder::open(&place).unwrap(), place.join(&key.0), root.path().join("aside"));
+        let (dir, key, other) = (root.path().join("kernels"), Key::of(b"one"), Key::of(b"two"));
+        let (folder, path, aside) = (Folder::open(&dir).unwrap(), dir.join(&key.0), root.path().join("aside"));
         let is_ignored_after = |damage: &dyn Fn() -> io::Result<()>| {
             folder.write(&key, b"code").unwrap();
             assert_eq!(folder.read(&key).unwrap(), b"code");
@@ -160,7 +162,7 @@ mod tests {
         assert!(is_ignored_after(&|| entry()?.write_all(b"junk")));
         assert!(is_ignored_after(&|| fs::rename(&path, &aside).and(symlink(&aside, &path))));
         assert!(is_ignored_after(&|| fs::remove_file(&path).and(Ok(rustix::fs::mkfifoat(CWD, &path, Mode::RUSR)?))));
-        assert!(is_ignored_after(&|| fs::rename(&path, place.join(&other.0))) && folder.read(&other).is_none());
+        assert!(is_ignored_after(&|| fs::rename(&path, dir.join(&other.0))) && folder.read(&other).is_none());
         if chown(&aside, Some(geteuid().as_raw() + 1), None).is_ok() {
             assert!(is_ignored_after(&|| fs::rename(&aside, &path)));
         } else {
@@ -171,11 +173,11 @@ mod tests {
     #[test]
     fn the_folder_is_made_private_and_is_not_used_otherwise() {
         let root = tempfile::tempdir().unwrap();
-        let place = root.path().join("a/b");
-        Folder::open(&place).unwrap();
-        assert_eq!(fs::metadata(&place).unwrap().permissions().mode() & 0o077, 0);
-        fs::set_permissions(&place, Permissions::from_mode(0o770)).unwrap();
-        assert!(Folder::open(&place).is_err());
+        let dir = root.path().join("a/b");
+        Folder::open(&dir).unwrap();
+        assert_eq!(fs::metadata(&dir).unwrap().permissions().mode() & 0o077, 0);
+        fs::set_permissions(&dir, Permissions::from_mode(0o770)).unwrap();
+        assert!(Folder::open(&dir).is_err());
     }
 
     /// The quick form of `make fuzz-cache`.
@@ -198,14 +200,14 @@ mod tests {
     #[test]
     fn trimming_bounds_the_folder_and_spares_other_files() {
         let root = tempfile::tempdir().unwrap();
-        let (place, folder) = (root.path().join("kernels"), Folder::open(&root.path().join("kernels")).unwrap());
-        let (notes, draft) = (place.join("notes.txt"), place.join(Key::of(b"").0 + ".1"));
+        let (dir, folder) = (root.path().join("kernels"), Folder::open(&root.path().join("kernels")).unwrap());
+        let (notes, temp_file) = (dir.join("notes.txt"), dir.join(Key::of(b"").0 + ".1"));
         (0..5).for_each(|name| folder.write(&Key::of(&[name]), b"code").unwrap());
-        fs::write(&notes, [0; 500]).and(fs::write(&draft, b"")).unwrap();
-        folder.trim(MAX_BYTES, DRAFT_LIFE).unwrap();
-        assert!(draft.exists());
+        fs::write(&notes, [0; 500]).and(fs::write(&temp_file, b"")).unwrap();
+        folder.trim(MAX_BYTES, TEMP_FILE_LIFETIME).unwrap();
+        assert!(temp_file.exists());
         folder.trim(2 * MIN_BYTES, Duration::ZERO).unwrap();
-        assert!(notes.exists() && !draft.exists());
-        assert_eq!(fs::read_dir(&place).unwrap().count(), 3);
+        assert!(notes.exists() && !temp_file.exists());
+        assert_eq!(fs::read_dir(&dir).unwrap().count(), 3);
     }
 }

@@ -1,7 +1,7 @@
 //! Source to machine code, through NVRTC or hipRTC. Neither needs a GPU.
 #![allow(unsafe_code)]
 
-use std::ffi::{CString, c_char, c_int};
+use std::ffi::{CStr, CString, c_char, c_int};
 use std::path::PathBuf;
 
 use anyroc_core::error::Result;
@@ -12,8 +12,8 @@ use super::source::{File, included_files};
 use crate::sys::rtc::Rtc;
 use crate::sys::{Dialect, Handle, Library};
 
-/// Both compilers' status for it.
-const OUT_OF_MEMORY: c_int = 1;
+/// The status in both compilers.
+pub(super) const OUT_OF_MEMORY: c_int = 1;
 
 /// What a kernel is compiled for.
 #[derive(Clone, Debug)]
@@ -30,7 +30,7 @@ impl Target {
             Dialect::Cuda => {
                 [format!("--gpu-architecture={}", self.architecture), "--device-as-default-execution-space".into()]
             }
-            // RDNA runs waves of either size, and the kernel must get the one that it is told of.
+            // RDNA runs either wavefront size, and the kernel must get the one that WAVE says.
             Dialect::Hip => [
                 format!("--offload-arch={}", self.architecture),
                 if self.wave_size == 64 { "-mwavefrontsize64" } else { "-mno-wavefrontsize64" }.into(),
@@ -54,7 +54,7 @@ impl Compiler {
         let [mut major, mut minor] = [0; 2];
         // SAFETY: the call writes two ints.
         check(unsafe { (rtc.version)(&mut major, &mut minor) })?;
-        // Every hipRTC says that it is 9.0, but its file is named after its release. In PyTorch's wheel only its size tells.
+        // Every hipRTC reports 9.0, so the key also has its file's name and, for PyTorch's unversioned copy, its size.
         let symbol = if dialect == Dialect::Hip { "hiprtcVersion" } else { "nvrtcVersion" };
         let file = library.file_of(symbol).and_then(|file| file.canonicalize().ok()).unwrap_or_default();
         let release = file.file_name().unwrap_or_default().display();
@@ -78,51 +78,51 @@ impl Compiler {
     fn compile(&self, name: &str, source: &str, headers: &[File], target: &Target) -> Result<Vec<u8>> {
         let started = std::time::Instant::now();
         let (text, file) = (c_string(source)?, c_string(&format!("anyroc_{name}.hip"))?);
-        let lists = [
-            target.options().iter().map(|option| c_string(option)).collect::<Result<Vec<_>>>()?,
-            headers.iter().map(|(path, _)| c_string(path)).collect::<Result<_>>()?,
-            headers.iter().map(|(_, text)| c_string(text)).collect::<Result<_>>()?,
-        ];
-        let [options, paths, texts] =
-            lists.each_ref().map(|list| Vec::from_iter(list.iter().map(|item| item.as_ptr())));
-        let count = headers.len() as c_int;
-
-        let mut program = Program { rtc: &self.rtc, handle: 0 };
-        // SAFETY: the strings end in nul and outlive the calls, and the first call writes one handle.
-        let status = unsafe {
-            check((self.rtc.create)(
-                &mut program.handle,
-                text.as_ptr(),
-                file.as_ptr(),
-                count,
-                texts.as_ptr(),
-                paths.as_ptr(),
-            ))?;
-            (self.rtc.compile)(program.handle, options.len() as c_int, options.as_ptr())
-        };
+        let options = target.options().iter().map(|option| c_string(option)).collect::<Result<Vec<_>>>()?;
+        let headers = headers.iter().map(|(path, text)| Ok((c_string(path)?, c_string(text)?)));
+        let program = RtcProgram::new(&self.rtc, &text, &file, &headers.collect::<Result<Vec<_>>>()?)?;
+        let status = program.compile(&options);
         ensure!(status != OUT_OF_MEMORY, OutOfMemory, "the host has no room to compile kernel {name}");
-        if status != 0 {
-            let log = program.read(self.rtc.log_size, self.rtc.log)?;
-            let log = String::from_utf8_lossy(&log);
-            return Err(error!(
-                Internal,
-                "kernel {name} does not compile for {}: {}",
-                target.architecture,
-                log.trim_end_matches(['\0', '\n'])
-            ));
-        }
+        let arch = &target.architecture;
+        ensure!(status == 0, Internal, "kernel {name} does not compile for {arch}: {}", program.log()?.trim_end());
         log::info(format_args!("compiled {name} in {:.2?}", started.elapsed()));
-        program.read(self.rtc.code_size, self.rtc.code)
+        program.code()
     }
 }
 
-pub(crate) struct Program<'a> {
-    pub(crate) rtc: &'a Rtc,
+pub(crate) struct RtcProgram<'a> {
+    rtc: &'a Rtc,
     pub(crate) handle: Handle,
 }
 
-impl Program<'_> {
-    pub(crate) fn read(
+impl<'a> RtcProgram<'a> {
+    /// Each header is a name and a text.
+    pub fn new(rtc: &'a Rtc, source: &CStr, name: &CStr, headers: &[(CString, CString)]) -> Result<Self> {
+        let (names, texts): (Vec<_>, Vec<_>) = headers.iter().map(|pair| (pair.0.as_ptr(), pair.1.as_ptr())).unzip();
+        let (mut handle, count) = (0, headers.len() as c_int);
+        // SAFETY: the strings end in nul, the library copies them, and the call writes one handle.
+        check(unsafe {
+            (rtc.create)(&mut handle, source.as_ptr(), name.as_ptr(), count, texts.as_ptr(), names.as_ptr())
+        })?;
+        Ok(Self { rtc, handle })
+    }
+
+    /// Returns the compiler's status.
+    pub fn compile(&self, options: &[CString]) -> c_int {
+        let options = Vec::from_iter(options.iter().map(|option| option.as_ptr()));
+        // SAFETY: the program is alive, and the options end in nul.
+        unsafe { (self.rtc.compile)(self.handle, options.len() as c_int, options.as_ptr()) }
+    }
+
+    pub fn log(&self) -> Result<String> {
+        Ok(String::from_utf8_lossy(&self.read(self.rtc.log_size, self.rtc.log)?).trim_end_matches('\0').into())
+    }
+
+    pub fn code(&self) -> Result<Vec<u8>> {
+        self.read(self.rtc.code_size, self.rtc.code)
+    }
+
+    fn read(
         &self,
         size: unsafe extern "C" fn(Handle, *mut usize) -> c_int,
         content: unsafe extern "C" fn(Handle, *mut c_char) -> c_int,
@@ -139,12 +139,10 @@ impl Program<'_> {
     }
 }
 
-impl Drop for Program<'_> {
+impl Drop for RtcProgram<'_> {
     fn drop(&mut self) {
-        if self.handle != 0 {
-            // SAFETY: the program is ours and is not used again.
-            unsafe { (self.rtc.destroy)(&mut self.handle) };
-        }
+        // SAFETY: the program is ours and is not used again.
+        unsafe { (self.rtc.destroy)(&mut self.handle) };
     }
 }
 

@@ -1,4 +1,4 @@
-//! Code for an NVIDIA chip that is newer than NVRTC: PTX for an earlier chip, which the driver compiles as it loads it.
+//! Code for an NVIDIA GPU that is newer than NVRTC: PTX for an earlier one, which the driver compiles as it loads it.
 #![allow(unsafe_code)]
 
 use anyroc_core::error::Result;
@@ -8,32 +8,32 @@ use crate::sys::rtc::Nvrtc;
 use crate::sys::{Dialect, Library};
 
 /// A compute capability as NVRTC numbers it: 90 for 9.0.
-pub type Chip = i32;
+pub type SmVersion = i32;
 
-/// The chips that one NVRTC compiles for. It is empty if NVRTC does not say.
+/// The architectures that one NVRTC compiles for. It is empty if NVRTC does not say.
 #[derive(Default)]
-pub struct KnownChips(Vec<Chip>);
+pub struct SupportedSms(Vec<SmVersion>);
 
-impl KnownChips {
-    /// Asks `nvrtc`, and has its `compiler` give PTX if one of the `present` chips needs that.
-    pub fn adapt(compiler: &mut Compiler, nvrtc: &Library, present: &[Chip]) -> Result<Self> {
+impl SupportedSms {
+    /// Asks `nvrtc`, and has its `compiler` give PTX if one of the `present` GPUs needs that.
+    pub fn adapt(compiler: &mut Compiler, nvrtc: &Library, present: &[SmVersion]) -> Result<Self> {
         let Ok(api) = Nvrtc::load(nvrtc, Dialect::Cuda) else { return Ok(Self::default()) };
         let mut count = 0;
         // SAFETY: the call writes one int.
-        check(unsafe { (api.chip_count)(&mut count) })?;
+        check(unsafe { (api.arch_count)(&mut count) })?;
         let mut known = Self(vec![0; count as usize]);
         // SAFETY: there is room for that many ints.
-        check(unsafe { (api.chips)(known.0.as_mut_ptr()) })?;
-        if present.iter().any(|&chip| known.nearest(chip) != chip) {
+        check(unsafe { (api.sm_versions)(known.0.as_mut_ptr()) })?;
+        if present.iter().any(|&sm| known.nearest(sm) != sm) {
             (compiler.rtc.code_size, compiler.rtc.code) = (api.ptx_size, api.ptx);
             compiler.version += " ptx";
         }
         Ok(known)
     }
 
-    /// The chip to compile for. One that is older than all of them stays as it is, for NVRTC to refuse by name.
-    pub fn nearest(&self, chip: Chip) -> Chip {
-        self.0.iter().copied().filter(|&known| known <= chip).max().unwrap_or(chip)
+    /// The architecture to compile for. One older than all of them is returned unchanged, for NVRTC to refuse by name.
+    pub fn nearest(&self, sm: SmVersion) -> SmVersion {
+        self.0.iter().copied().filter(|&known| known <= sm).max().unwrap_or(sm)
     }
 }
 
@@ -43,8 +43,8 @@ mod tests {
 
     #[test]
     fn an_unknown_chip_gets_the_newest_that_it_can_run() {
-        let known = KnownChips(vec![75, 80, 86, 90, 100, 120]);
-        assert_eq!([70, 86, 89, 103, 130].map(|chip| known.nearest(chip)), [70, 86, 86, 100, 120]);
-        assert_eq!(KnownChips::default().nearest(90), 90);
+        let known = SupportedSms(vec![75, 80, 86, 90, 100, 120]);
+        assert_eq!([70, 86, 89, 103, 130].map(|sm| known.nearest(sm)), [70, 86, 86, 100, 120]);
+        assert_eq!(SupportedSms::default().nearest(90), 90);
     }
 }

@@ -10,8 +10,8 @@ use anyroc_core::error::Result;
 use anyroc_core::host::process;
 use anyroc_core::solver::{Archive, Catalog, Stream};
 
-use super::graph::Begun;
-use super::kernel::Loaded;
+use super::graph::ActiveCaptures;
+use super::kernel::KernelCache;
 use super::{ScratchPool, Vendor};
 use crate::jit::cache;
 use crate::jit::compiler::Target;
@@ -30,24 +30,24 @@ pub struct Gpu {
     pub(crate) runtime: &'static Runtime,
     pub properties: Properties,
     pub(crate) target: Target,
-    pub(crate) loaded: Loaded,
+    pub(crate) loaded: KernelCache,
     pub(crate) scratch_pool: Box<dyn ScratchPool>,
-    pub(crate) begun: Begun,
+    pub(crate) active_captures: ActiveCaptures,
     ordinal: usize,
     context: Handle,
     solvers: Solvers,
     catalog: OnceLock<Catalog>,
 }
 
-/// Keeps a device current, and gives the thread its own context back when dropped.
-pub struct Entered {
+/// Keeps a device current, and restores the thread's previous context when dropped.
+pub struct ContextGuard {
     vendor: &'static dyn Vendor,
-    displaced: Option<Handle>,
+    previous_context: Option<Handle>,
 }
 
-impl Drop for Entered {
+impl Drop for ContextGuard {
     fn drop(&mut self) {
-        if let Some(context) = self.displaced {
+        if let Some(context) = self.previous_context {
             let _ = self.vendor.set_current_context(context);
         }
     }
@@ -62,8 +62,8 @@ impl Gpu {
             target: vendor.target(&properties),
             scratch_pool: vendor.scratch_pool(&properties),
             properties,
-            loaded: Loaded::default(),
-            begun: Begun::default(),
+            loaded: KernelCache::default(),
+            active_captures: ActiveCaptures::default(),
             ordinal,
             context: vendor.context_of(ordinal)?,
             solvers,
@@ -71,13 +71,13 @@ impl Gpu {
         })
     }
 
-    pub fn enter(&self) -> Result<Entered> {
+    pub fn enter(&self) -> Result<ContextGuard> {
         process::check_gpu_is_reachable()?;
-        let displaced = Some(self.vendor.current_context()?).filter(|&current| current != self.context);
-        if displaced.is_some() {
+        let previous_context = Some(self.vendor.current_context()?).filter(|&current| current != self.context);
+        if previous_context.is_some() {
             self.vendor.set_current_context(self.context)?;
         }
-        Ok(Entered { vendor: self.vendor, displaced })
+        Ok(ContextGuard { vendor: self.vendor, previous_context })
     }
 
     pub fn sm_count(&self) -> usize {
@@ -91,14 +91,14 @@ impl Gpu {
 
     /// Makes one runtime call with the device current.
     pub(crate) fn call(&self, call: impl FnOnce(&Runtime) -> c_int) -> Result<()> {
-        let _entered = self.enter()?;
-        self.runtime.check(call(self.runtime)).inspect_err(|_| self.vendor.forget_error())
+        let _context = self.enter()?;
+        self.runtime.check(call(self.runtime)).inspect_err(|_| self.vendor.clear_last_error())
     }
 
     /// The same for a call that writes one result.
     pub(crate) fn get<T: Default>(&self, call: impl FnOnce(&Runtime, &mut T) -> c_int) -> Result<T> {
-        let _entered = self.enter()?;
-        self.runtime.get(|result| call(self.runtime, result)).inspect_err(|_| self.vendor.forget_error())
+        let _context = self.enter()?;
+        self.runtime.get(|result| call(self.runtime, result)).inspect_err(|_| self.vendor.clear_last_error())
     }
 
     fn search_key(&self, key: &str) -> cache::Key {
@@ -108,7 +108,7 @@ impl Gpu {
     }
 
     pub(crate) fn is_ready(&self, query: impl FnOnce(&Runtime) -> c_int) -> Result<bool> {
-        let _entered = self.enter()?;
+        let _context = self.enter()?;
         match query(self.runtime) {
             runtime::NOT_READY => Ok(false),
             code => self.runtime.check(code).map(|()| true),

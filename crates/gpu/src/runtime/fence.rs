@@ -31,7 +31,7 @@ impl Fence {
         gpu.destroy_event(self.event)
     }
 
-    /// Makes it follow the work so far on a stream that is not capturing.
+    /// Records it after the work queued so far on a stream that is not capturing.
     pub fn record(&mut self, gpu: &Gpu, stream: Stream) -> Result<()> {
         gpu.record_event(self.event, stream).map(|()| self.pending_on = Some(stream))
     }
@@ -50,9 +50,9 @@ impl Fence {
         Ok(self.pending_on.is_none())
     }
 
-    /// Makes the later work of a stream that is not capturing follow it.
+    /// Makes later work on a stream that is not capturing wait for it.
     pub fn order_before(&mut self, gpu: &Gpu, stream: Stream) -> Result<()> {
-        // The same number may be another thread's own stream, or a new stream at an old address, so it waits too.
+        // The handle may be another thread's per-thread stream, or a new stream at an old address, so it waits too.
         if !self.is_pending_on(stream) && self.is_done(gpu)? {
             return Ok(());
         }

@@ -13,7 +13,7 @@ use anyroc_core::solver::Stream;
 
 use super::{Fence, Gpu, ScratchPool};
 
-const SMALLEST_BLOCK: usize = 1 << 20;
+const MIN_BLOCK_BYTES: usize = 1 << 20;
 
 /// The blocks that no call is holding, smallest first. Work that was queued earlier may still use them.
 #[derive(Default)]
@@ -54,8 +54,8 @@ impl ScratchPool for FreeList {
             }),
         };
         let mut blocks = self.blocks();
-        let place = blocks.partition_point(|other| other.bytes < block.bytes);
-        blocks.insert(place, Block { capture, ..block });
+        let index = blocks.partition_point(|other| other.bytes < block.bytes);
+        blocks.insert(index, Block { capture, ..block });
         outcome
     }
 
@@ -67,13 +67,13 @@ impl ScratchPool for FreeList {
         })
     }
 
-    fn graph_is_queued(&self, gpu: &Gpu, capture: u64, stream: Stream) -> Result<()> {
+    fn on_graph_launch(&self, gpu: &Gpu, capture: u64, stream: Stream) -> Result<()> {
         let mut blocks = self.blocks();
         let mut own = blocks.iter_mut().filter(|block| block.belongs_to(capture));
         own.try_for_each(|block| block.last_use.record(gpu, stream))
     }
 
-    fn graph_is_gone(&self, capture: u64) {
+    fn on_graph_destroy(&self, capture: u64) {
         self.blocks().iter_mut().filter(|block| block.belongs_to(capture)).for_each(|block| block.capture = None);
     }
 }
@@ -90,13 +90,13 @@ impl FreeList {
         let is_own =
             |block: &Block| fits(block, capture) && (capture.is_some() || block.last_use.is_pending_on(stream));
         let is_idle = |block: &mut Block| fits(block, None) && block.last_use.is_done(gpu).unwrap_or(false);
-        let place = blocks.iter().position(is_own).or_else(|| blocks.iter_mut().position(is_idle))?;
-        Some(blocks.remove(place))
+        let index = blocks.iter().position(is_own).or_else(|| blocks.iter_mut().position(is_idle))?;
+        Some(blocks.remove(index))
     }
 
     fn new_block(&self, gpu: &Gpu, is_captured: bool, bytes: usize) -> Result<Block> {
         // Few sizes, so that a run of growing problems makes few blocks.
-        let step = (bytes.next_power_of_two() / 4).max(SMALLEST_BLOCK);
+        let step = (bytes.next_power_of_two() / 4).max(MIN_BLOCK_BYTES);
         let bytes = bytes.next_multiple_of(step);
         let kept: usize = self.blocks().iter().filter(|block| block.capture.is_none()).map(|block| block.bytes).sum();
         if kept > gpu.kept_scratch_bytes() && !is_captured {

@@ -15,11 +15,11 @@ use super::Gpu;
 use crate::sys::runtime::{CAPTURE_INVALIDATED, GRAPH_FREES_ON_LAUNCH};
 use crate::sys::{Dialect, Handle};
 
-/// The ids of the captures that were begun through us, by their streams and, for a thread's own, that thread.
+/// The ids of the captures begun through us, by stream and, for the per-thread stream, by thread.
 #[derive(Default)]
-pub(crate) struct Begun(Mutex<HashMap<(Stream, usize), (u64, Watch)>>);
+pub(crate) struct ActiveCaptures(Mutex<HashMap<(Stream, usize), (u64, Watch)>>);
 
-impl Begun {
+impl ActiveCaptures {
     fn lock(&self) -> MutexGuard<'_, HashMap<(Stream, usize), (u64, Watch)>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -42,10 +42,11 @@ impl Begun {
 }
 
 impl Gpu {
-    /// After a capture that failed, HIP leaves its streams marked as capturing, and they refuse all work. Only the end
-    /// of a sound capture clears that. The query invalidates one that is marked as active, so that another can begin.
+    /// After a failed capture, HIP leaves its streams marked as capturing, and they refuse all work. Only ending a
+    /// valid capture clears that. The query invalidates a capture that is still marked active, so that another can
+    /// begin.
     fn clear_failed_capture(&self, Stream(stream): Stream) -> Result<()> {
-        // SAFETY: the stream is the vendor's, and the graph is ours from its making to its end.
+        // SAFETY: the stream is the vendor's, and the graph is ours until it is destroyed here.
         unsafe {
             let _ = self.call(|api| (api.stream_query)(stream));
             self.call(|api| (api.begin_capture)(stream, CaptureMode::Relaxed as i32))?;
@@ -60,7 +61,7 @@ impl Capturing for Gpu {
         match self.capture_on(stream)? {
             // Another library's capture has failed and ended.
             Some(Capture { invalidated: true, .. })
-                if self.target.dialect == Dialect::Hip && self.begun.id_on(stream).is_none() =>
+                if self.target.dialect == Dialect::Hip && self.active_captures.id_on(stream).is_none() =>
             {
                 self.clear_failed_capture(stream)?
             }
@@ -69,14 +70,15 @@ impl Capturing for Gpu {
         }
         // SAFETY: the stream is the vendor's.
         self.call(|api| unsafe { (api.begin_capture)(stream.0, mode as i32) })?;
-        let begun = self.capture_on(stream)?.map(|capture| (Begun::key(stream), (capture.id, Watch::new())));
-        self.begun.lock().extend(begun);
+        let active_captures =
+            self.capture_on(stream)?.map(|capture| (ActiveCaptures::key(stream), (capture.id, Watch::new())));
+        self.active_captures.lock().extend(active_captures);
         Ok(())
     }
 
     fn end_capture(&'static self, stream: Stream) -> Result<Arc<dyn Graph>> {
         let reported = self.capture_on(stream)?.map_or(0, |capture| capture.id);
-        let capture = self.begun.id_on(stream).unwrap_or(reported);
+        let capture = self.active_captures.id_on(stream).unwrap_or(reported);
         // SAFETY: the stream is the vendor's, and the call writes one handle.
         let handle = self.get(|api, graph| unsafe { (api.end_capture)(stream.0, graph) });
         let kind = handle.as_ref().err().map(Error::kind);
@@ -86,12 +88,12 @@ impl Capturing for Gpu {
             self.clear_failed_capture(stream).unwrap_or_else(log::info);
         }
         if self.capture_on(stream)?.is_none() {
-            self.begun.remove(stream);
+            self.active_captures.remove(stream);
             if handle.is_err() {
-                self.scratch_pool.graph_is_gone(capture);
+                self.scratch_pool.on_graph_destroy(capture);
             }
         }
-        Ok(Arc::new(Recorded { gpu: self, handle: handle?, capture }))
+        Ok(Arc::new(CapturedGraph { gpu: self, handle: handle?, capture }))
     }
 
     fn capture_on(&self, stream: Stream) -> Result<Option<Capture>> {
@@ -117,44 +119,44 @@ impl Capturing for Gpu {
     }
 }
 
-struct Recorded {
+struct CapturedGraph {
     gpu: &'static Gpu,
     handle: Handle,
     capture: u64,
 }
 
-impl Graph for Recorded {
+impl Graph for CapturedGraph {
     fn instantiate(self: Arc<Self>, frees_on_launch: bool) -> Result<Arc<dyn Executable>> {
         let flags = if frees_on_launch { GRAPH_FREES_ON_LAUNCH } else { 0 };
         // SAFETY: the graph is ours, and the call writes one handle.
         let handle = self.gpu.get(|api, handle| unsafe { (api.graph_instantiate)(handle, self.handle, flags) })?;
-        Ok(Arc::new(Instance { graph: self, handle }))
+        Ok(Arc::new(GraphExec { graph: self, handle }))
     }
 }
 
-impl Drop for Recorded {
+impl Drop for CapturedGraph {
     fn drop(&mut self) {
         // SAFETY: the graph is ours and is not used again.
         let _ = self.gpu.call(|api| unsafe { (api.graph_destroy)(self.handle) });
-        self.gpu.scratch_pool.graph_is_gone(self.capture);
+        self.gpu.scratch_pool.on_graph_destroy(self.capture);
     }
 }
 
-struct Instance {
-    graph: Arc<Recorded>,
+struct GraphExec {
+    graph: Arc<CapturedGraph>,
     handle: Handle,
 }
 
-impl Executable for Instance {
+impl Executable for GraphExec {
     fn launch(&self, stream: Stream) -> Result<()> {
-        let Recorded { gpu, capture, .. } = *self.graph;
+        let CapturedGraph { gpu, capture, .. } = *self.graph;
         // SAFETY: the instance is ours, and the stream is the vendor's.
         gpu.call(|api| unsafe { (api.graph_launch)(self.handle, stream.0) })?;
-        gpu.scratch_pool.graph_is_queued(gpu, capture, stream)
+        gpu.scratch_pool.on_graph_launch(gpu, capture, stream)
     }
 }
 
-impl Drop for Instance {
+impl Drop for GraphExec {
     fn drop(&mut self) {
         // SAFETY: the instance is ours and is not used again. The driver lets a launch that is under way finish.
         let _ = self.graph.gpu.call(|api| unsafe { (api.instance_destroy)(self.handle) });

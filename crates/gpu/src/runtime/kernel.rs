@@ -1,7 +1,7 @@
 //! Loading and launching our kernels.
 //!
-//! A kernel takes one struct, `Params`, which a `#[repr(C)]` struct mirrors here. Its grid has one dimension, and it
-//! loops over its share of the work, so that no size meets a grid limit.
+//! A kernel takes one struct, `Params`, which has a Rust twin. Its grid is 1-D and it uses a grid-stride loop, so no
+//! problem size hits a grid limit.
 #![allow(unsafe_code)]
 
 use std::collections::HashMap;
@@ -21,7 +21,7 @@ use crate::sys::runtime::{FUNCTION_STATIC_SHARED_BYTES, Runtime};
 
 /// A device's kernels by their constants. They are never unloaded, so a captured graph cannot lose one.
 #[derive(Default)]
-pub(crate) struct Loaded(Mutex<HashMap<String, Arc<OnceCell<Handle>>>>);
+pub(crate) struct KernelCache(Mutex<HashMap<String, Arc<OnceCell<Handle>>>>);
 
 #[derive(Clone, Copy)]
 pub struct Kernel<Params> {
@@ -54,7 +54,7 @@ impl Gpu {
     }
 
     fn load(&self, kernel: &Specialisation, text: &str) -> Result<Handle> {
-        let (name, _entered) = (kernel.source.name, self.enter()?);
+        let (name, _context) = (kernel.source.name, self.enter()?);
         let code = self.vendor.compiler().compile_cached(name, text, &self.target)?;
         let entry = CString::new(format!("anyroc_{name}")).unwrap_or_default();
         // SAFETY: the code is a whole image from the vendor's compiler, and each call writes one handle.
@@ -80,13 +80,14 @@ impl<Params: Twin> Kernel<Params> {
         let Self { function, threads, shared_bytes, .. } = *self;
         let (params, overlaps) = (bytemuck::bytes_of(params), self.gpu.properties.capability[0] >= 9);
         let launch = Launch { function, blocks, threads, shared_bytes, stream, params, overlaps };
-        let _entered = self.gpu.enter()?;
+        let _context = self.gpu.enter()?;
         // SAFETY: the compiler checked the layout of the parameters. A kernel stays within the extents of its problem,
         // and `Task::bind` or the composite has checked that the buffers cover those.
         unsafe { self.gpu.vendor.launch(&launch) }
     }
 }
 
+/// The arguments of one launch of one of our kernels.
 pub struct Launch<'a> {
     pub function: Handle,
     pub blocks: u32,
@@ -94,14 +95,14 @@ pub struct Launch<'a> {
     pub shared_bytes: u32,
     pub stream: Stream,
     pub params: &'a [u8],
-    /// On NVIDIA, whether it may start before the kernel ahead of it has ended, because it begins by waiting for that.
+    /// Programmatic dependent launch on NVIDIA: it may start before the previous kernel ends, since it waits itself.
     pub overlaps: bool,
 }
 
 impl Launch<'_> {
     /// # Safety
     /// As for [`super::Vendor::launch`].
-    pub unsafe fn plainly(&self, runtime: &Runtime) -> Result<()> {
+    pub unsafe fn via_runtime(&self, runtime: &Runtime) -> Result<()> {
         let Self { function, blocks, threads, shared_bytes, stream: Stream(stream), params, .. } = *self;
         let (arguments, extra) = (&mut [params.as_ptr().cast_mut().cast()], std::ptr::null_mut());
         // SAFETY: the driver copies the one argument, and the caller vouches for the rest.

@@ -15,9 +15,9 @@ use super::Gpu;
 use crate::sys::runtime;
 
 impl Gpu {
-    /// A wait for the whole device spoils every capture, in any mode. During one, the driver's own wait must do.
+    /// A device synchronisation invalidates every capture, in any mode. During one, we rely on the driver's own wait.
     fn synchronize_unless_capturing(&self) -> Result<()> {
-        if self.begun.is_empty() { self.synchronize() } else { Ok(()) }
+        if self.active_captures.is_empty() { self.synchronize() } else { Ok(()) }
     }
 
     fn allocation_at(&self, address: usize) -> Result<PointerInfo> {
@@ -25,8 +25,8 @@ impl Gpu {
         block.ok_or_else(|| error!(InvalidPointer, "{address:#x} is not the start of an allocation"))
     }
 
-    /// Refuses rows that run out of their block, and says what memory they are in.
-    fn locate(&self, name: &str, region: Region, width: usize, height: usize) -> Result<Option<MemoryKind>> {
+    /// Checks that the rows stay within their allocation, and returns its kind if the driver knows it.
+    fn check_region(&self, name: &str, region: Region, width: usize, height: usize) -> Result<Option<MemoryKind>> {
         let Some(block) = self.pointer_info(region.address)? else { return Ok(None) };
         let bytes = region.pitch.saturating_mul(height - 1).saturating_add(width);
         let room = block.start + block.bytes - region.address;
@@ -41,8 +41,8 @@ impl Gpu {
 
 impl Memory for Gpu {
     fn set_peer_access(&self, peer: usize, is_enabled: bool) -> Result<()> {
-        let _entered = self.enter()?;
-        self.vendor.set_peer_access(peer, is_enabled).inspect_err(|_| self.vendor.forget_error())
+        let _context = self.enter()?;
+        self.vendor.set_peer_access(peer, is_enabled).inspect_err(|_| self.vendor.clear_last_error())
     }
 
     fn memory_info(&self) -> Result<(usize, usize)> {
@@ -67,7 +67,7 @@ impl Memory for Gpu {
             let limit = self.properties.memory_bytes + on_host;
             ensure!(bytes <= limit, OutOfMemory, "{bytes} bytes are more than the {limit} that the device can have");
         }
-        self.insist_on(Stream::NULL, attempt)
+        self.retry_without_scratch(Stream::NULL, attempt)
     }
 
     unsafe fn free(&self, address: usize) -> Result<()> {
@@ -82,7 +82,9 @@ impl Memory for Gpu {
     fn allocate_on(&self, stream: Stream, bytes: usize) -> Result<usize> {
         ensure!(bytes <= self.properties.memory_bytes, OutOfMemory, "{bytes} bytes are more than the device has");
         // SAFETY: the call writes one address.
-        self.insist_on(stream, || self.get(|api, address| unsafe { (api.allocate_on)(address, bytes, stream.0) }))
+        self.retry_without_scratch(stream, || {
+            self.get(|api, address| unsafe { (api.allocate_on)(address, bytes, stream.0) })
+        })
     }
 
     unsafe fn free_on(&self, stream: Stream, address: usize) -> Result<()> {
@@ -124,14 +126,14 @@ impl Memory for Gpu {
     }
 
     fn pointer_info(&self, address: usize) -> Result<Option<PointerInfo>> {
-        let _entered = self.enter()?;
+        let _context = self.enter()?;
         if address == 0 { Ok(None) } else { self.vendor.pointer_info(address) }
     }
 
     unsafe fn copy(&self, transfer: Transfer, stream: Stream) -> Result<()> {
-        let _entered = self.enter()?;
-        let to = self.locate("dst", transfer.to, transfer.width, transfer.height)?;
-        let from = self.locate("src", transfer.from, transfer.width, transfer.height)?;
+        let _context = self.enter()?;
+        let to = self.check_region("dst", transfer.to, transfer.width, transfer.height)?;
+        let from = self.check_region("src", transfer.from, transfer.width, transfer.height)?;
         // SAFETY: the caller vouches for both regions.
         unsafe { self.vendor.copy(transfer, stream)? };
         // HIP finishes such a copy before it returns; CUDA may only have staged it.
@@ -149,7 +151,7 @@ impl Memory for Gpu {
         height: usize,
         Stream(stream): Stream,
     ) -> Result<()> {
-        let kind = self.locate("dst", to, count.saturating_mul(element.len()), height)?;
+        let kind = self.check_region("dst", to, count.saturating_mul(element.len()), height)?;
         let is_known = kind.is_some() || self.stream_is_capturing(Stream(stream))?;
         ensure!(is_known, InvalidPointer, "dst is ordinary host memory, which the GPU cannot set");
         let set_row = |row: usize| {

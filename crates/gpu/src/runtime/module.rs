@@ -17,12 +17,12 @@ use crate::sys::{Dialect, Handle, hip};
 const NO_BINARY_FOR_GPU: u32 = 209;
 const NOT_FOUND: u32 = 500;
 
-/// How AMD's code begins: an ELF file for its HSA ABI, a bundle of those, and a compressed bundle.
+/// The magic bytes of AMD code: an ELF file for its HSA ABI, a bundle of those, and a compressed bundle.
 const AMD_MAGIC: [&[u8]; 3] = [b"\x7fELF\x02\x01\x01\x40", b"__CLANG_OFFLOAD_BUNDLE__", b"CCOB"];
 
 impl Modules for Gpu {
     fn compile(&self, program: &Program, options: &[String], log: &mut String) -> Result<Binary> {
-        let _entered = self.enter()?;
+        let _context = self.enter()?;
         self.vendor.compiler().compile_program(program, options, &self.target, log)
     }
 
@@ -38,16 +38,16 @@ impl Modules for Gpu {
         );
         // SAFETY: the caller vouches for the image, and the call writes one handle.
         let handle = self.get(|api, module| unsafe { (api.module_load)(module, image as *const c_void) })?;
-        Ok(Arc::new(Image { gpu: self, handle }))
+        Ok(Arc::new(LoadedModule { gpu: self, handle }))
     }
 }
 
-struct Image {
+struct LoadedModule {
     gpu: &'static Gpu,
     handle: Handle,
 }
 
-fn explain_absence(error: Error, name: &CStr) -> Error {
+fn explain_not_found(error: Error, name: &CStr) -> Error {
     if error.kind() != ErrorKind::Hip(NOT_FOUND) {
         return error;
     }
@@ -57,20 +57,20 @@ fn explain_absence(error: Error, name: &CStr) -> Error {
     )
 }
 
-impl Module for Image {
+impl Module for LoadedModule {
     fn function(self: Arc<Self>, name: &CStr) -> Result<Arc<dyn Function>> {
         let gpu = self.gpu;
-        let _entered = gpu.enter()?;
+        let _context = gpu.enter()?;
         // SAFETY: the module is ours, and the call writes one handle.
         let found = gpu.get(|api, function| unsafe { (api.module_function)(function, self.handle, name.as_ptr()) });
-        let handle = found.map_err(|error| explain_absence(error, name))?;
+        let handle = found.map_err(|error| explain_not_found(error, name))?;
         let argument_bytes = gpu.vendor.argument_bytes(handle);
-        let mut entry = Entry { image: self, handle, argument_bytes, most_threads: 0, most_shared_bytes: 0 };
-        entry.most_threads = entry.attribute(FUNCTION_MAX_THREADS)? as u64;
+        let mut entry = LoadedFunction { image: self, handle, argument_bytes, max_threads: 0, max_shared_bytes: 0 };
+        entry.max_threads = entry.attribute(FUNCTION_MAX_THREADS)? as u64;
         // HIP programs take all of a block's shared memory without asking.
         let static_bytes = entry.attribute(FUNCTION_STATIC_SHARED_BYTES)? as usize;
-        entry.most_shared_bytes = gpu.properties.max_shared_bytes_per_block.saturating_sub(static_bytes);
-        gpu.vendor.allow_shared_memory(handle, entry.most_shared_bytes)?;
+        entry.max_shared_bytes = gpu.properties.max_shared_bytes_per_block.saturating_sub(static_bytes);
+        gpu.vendor.allow_shared_memory(handle, entry.max_shared_bytes)?;
         Ok(Arc::new(entry))
     }
 
@@ -78,36 +78,36 @@ impl Module for Image {
         // SAFETY: the module is ours, and the call writes an address and a size.
         self.gpu
             .get(|api, (address, bytes)| unsafe { (api.module_global)(address, bytes, self.handle, name.as_ptr()) })
-            .map_err(|error| explain_absence(error, name))
+            .map_err(|error| explain_not_found(error, name))
     }
 }
 
-impl Drop for Image {
+impl Drop for LoadedModule {
     fn drop(&mut self) {
         // SAFETY: the module is ours, and none of its functions is left.
         let _ = self.gpu.call(|api| unsafe { (api.module_unload)(self.handle) });
     }
 }
 
-struct Entry {
-    image: Arc<Image>,
+struct LoadedFunction {
+    image: Arc<LoadedModule>,
     handle: Handle,
     argument_bytes: Option<usize>,
-    most_threads: u64,
-    most_shared_bytes: usize,
+    max_threads: u64,
+    max_shared_bytes: usize,
 }
 
-impl Entry {
+impl LoadedFunction {
     fn check(&self, ModuleLaunch { grid, block, shared_bytes, arguments }: ModuleLaunch) -> Result<()> {
         let device = &self.image.gpu.properties;
         for (name, sizes, limits) in [("grid", grid, device.max_grid), ("block", block, device.max_block)] {
             let fits = sizes.iter().zip(limits).all(|(size, limit)| (1..=limit as u32).contains(size));
             ensure!(fits, InvalidValue, "the {name} is {sizes:?}, but each size must be from 1 to {limits:?}");
         }
-        let (threads, most) = (block.iter().map(|&size| u64::from(size)).product::<u64>(), self.most_threads);
-        ensure!(threads <= most, InvalidValue, "a block has {threads} threads, but this kernel allows {most}");
-        let most = self.most_shared_bytes;
-        ensure!(shared_bytes as usize <= most, InvalidValue, "sharedMemBytes is {shared_bytes}, but {most} are left");
+        let (threads, limit) = (block.iter().map(|&size| u64::from(size)).product::<u64>(), self.max_threads);
+        ensure!(threads <= limit, InvalidValue, "a block has {threads} threads, but this kernel allows {limit}");
+        let limit = self.max_shared_bytes;
+        ensure!(shared_bytes as usize <= limit, InvalidValue, "sharedMemBytes is {shared_bytes}, but {limit} are left");
         let given = match arguments {
             Arguments::Listed(0) => 0,
             Arguments::Listed(_) => return Ok(()),
@@ -119,7 +119,7 @@ impl Entry {
     }
 }
 
-impl Function for Entry {
+impl Function for LoadedFunction {
     fn attribute(&self, number: i32) -> Result<i32> {
         // SAFETY: the function is ours, and the call writes one int.
         self.image.gpu.get(|api, value| unsafe { (api.function_attribute)(value, number, self.handle) })
@@ -130,12 +130,12 @@ impl Function for Entry {
         self.image.gpu.get(|api, blocks| unsafe { (api.resident_blocks)(blocks, self.handle, threads, shared_bytes) })
     }
 
-    fn fullest_shape(&self, shared_bytes: usize, most_threads: i32) -> Result<(i32, i32)> {
+    fn fullest_shape(&self, shared_bytes: usize, max_threads: i32) -> Result<(i32, i32)> {
         let device = &self.image.gpu.properties;
-        let most = if most_threads == 0 { i32::MAX } else { most_threads }.min(self.most_threads as i32);
-        let whole_waves = (1..=most / device.wave_size).map(|waves| waves * device.wave_size);
+        let limit = if max_threads == 0 { i32::MAX } else { max_threads }.min(self.max_threads as i32);
+        let warp_multiples = (1..=limit / device.wave_size).map(|waves| waves * device.wave_size);
         let mut best = (0, 0);
-        for threads in whole_waves.chain([most]) {
+        for threads in warp_multiples.chain([limit]) {
             let blocks = self.resident_blocks(threads, shared_bytes)?;
             if blocks * threads >= best.0 * best.1 {
                 best = (blocks, threads);

@@ -19,7 +19,7 @@ pub struct Platform {
 }
 
 impl Platform {
-    /// Starts the driver and counts its devices, of which there must be one.
+    /// Starts the driver and counts its devices, of which there must be at least one.
     pub fn count_devices(runtime: &Runtime) -> Result<usize> {
         // SAFETY: the first call takes no pointer, and the second writes one int.
         let count = unsafe {
@@ -36,7 +36,7 @@ impl Platform {
     }
 
     /// The vendor, unless its driver may no longer be called.
-    fn reach(&self) -> Result<&'static dyn Vendor> {
+    fn live_vendor(&self) -> Result<&'static dyn Vendor> {
         process::check_gpu_is_reachable().map(|()| self.vendor)
     }
 }
@@ -51,26 +51,26 @@ impl Backend for Platform {
     }
 
     fn device(&'static self, ordinal: usize) -> Result<&'static dyn Device> {
-        Ok(self.devices[ordinal].get_or_try_init(|| Gpu::new(self.reach()?, ordinal, self.solvers))?)
+        Ok(self.devices[ordinal].get_or_try_init(|| Gpu::new(self.live_vendor()?, ordinal, self.solvers))?)
     }
 
     fn current_ordinal(&self) -> Result<usize> {
-        self.reach()?.current_ordinal()
+        self.live_vendor()?.current_ordinal()
     }
 
     fn set_current_ordinal(&'static self, ordinal: usize) -> Result<()> {
-        self.reach()?.set_current_context(self.vendor.context_of(ordinal)?)
+        self.live_vendor()?.set_current_context(self.vendor.context_of(ordinal)?)
     }
 
     fn properties(&self, ordinal: usize) -> Result<Properties> {
         match self.devices[ordinal].get() {
             Some(gpu) => Ok(gpu.properties.clone()),
-            None => self.reach()?.properties(ordinal),
+            None => self.live_vendor()?.properties(ordinal),
         }
     }
 
     fn can_access_peer(&self, ordinal: usize, peer: usize) -> Result<bool> {
-        let runtime = self.reach()?.runtime();
+        let runtime = self.live_vendor()?.runtime();
         // SAFETY: the call writes one int.
         let can = |can: &mut c_int| unsafe { (runtime.can_access_peer)(can, ordinal as c_int, peer as c_int) };
         Ok(ordinal != peer && runtime.get(can)? != 0)

@@ -1,4 +1,4 @@
-//! Scratch memory, lent in the order of a stream.
+//! Stream-ordered scratch memory.
 #![allow(unsafe_code)]
 
 use std::ffi::c_int;
@@ -15,7 +15,7 @@ use super::Gpu;
 use crate::sys::Handle;
 use crate::sys::runtime::{POOL_RELEASE_THRESHOLD, PoolProperties};
 
-const ROOM_FOR_LIBRARIES: usize = 256 << 20;
+const MIN_FREE_BYTES_FOR_LIBRARIES: usize = 256 << 20;
 
 impl Gpu {
     /// What the pool keeps between calls. A plan that needs more would pay the driver for it every time.
@@ -40,7 +40,7 @@ impl Gpu {
             OutOfMemory,
             "{total} bytes of scratch memory do not fit the device"
         );
-        let _entered = self.enter()?;
+        let _context = self.enter()?;
         let (mut work, mut is_done) = (Some(work), false);
         let outcome = self.scratch_pool.lend(self, stream, total, &mut |mut next| {
             let blocks = sizes.map(|bytes| {
@@ -55,13 +55,13 @@ impl Gpu {
         if is_done { outcome.map_err(Error::after_output) } else { outcome }
     }
 
-    /// Tries an allocation for `stream`, and again without the idle scratch memory if that is what stands in its way.
-    pub(crate) fn insist_on(&self, stream: Stream, attempt: impl Fn() -> Result<usize>) -> Result<usize> {
+    /// Tries an allocation for `stream`. If memory runs out, it releases idle scratch memory and tries again.
+    pub(crate) fn retry_without_scratch(&self, stream: Stream, attempt: impl Fn() -> Result<usize>) -> Result<usize> {
         match attempt() {
             // Releasing waits for the device, which would spoil a capture.
             Err(error)
                 if error.kind() == ErrorKind::OutOfMemory
-                    && self.begun.is_empty()
+                    && self.active_captures.is_empty()
                     && !self.stream_is_capturing(stream)? =>
             {
                 self.release_idle_scratch().map_err(|_| error).and_then(|()| attempt())
@@ -70,12 +70,14 @@ impl Gpu {
         }
     }
 
-    /// The error for a vendor library's failure that names no cause. That is how they fail when the card has no room
-    /// for the code that they load on first use.
+    /// The error for a vendor library's failure that names no cause. They fail like that when the GPU has no memory for
+    /// the code that they load on first use.
     #[cold]
-    pub fn unexplained(&self, message: impl Display) -> Error {
+    pub fn library_error(&self, message: impl Display) -> Error {
         match self.memory_info() {
-            Ok((free, _)) if free < ROOM_FOR_LIBRARIES => error!(OutOfMemory, "{message}, with {free} bytes free"),
+            Ok((free, _)) if free < MIN_FREE_BYTES_FOR_LIBRARIES => {
+                error!(OutOfMemory, "{message}, with {free} bytes free")
+            }
             _ => error!(Internal, "{message}"),
         }
     }
@@ -90,18 +92,18 @@ pub trait ScratchPool: Send + Sync {
     /// Calls `work` once, with the address of `bytes` that are its own until what it queues on `stream` is done.
     /// The device is current.
     fn lend(&self, gpu: &Gpu, stream: Stream, bytes: usize, work: &mut dyn FnMut(usize) -> Result<()>) -> Result<()>;
-    /// Gives the driver back what no work needs.
+    /// Returns unused memory to the driver.
     fn release_idle(&self, gpu: &Gpu) -> Result<()>;
     /// The stream is about to be destroyed. The device is current.
-    fn stream_ends(&self, _gpu: &Gpu, _stream: Stream) -> Result<()> {
+    fn on_stream_destroy(&self, _gpu: &Gpu, _stream: Stream) -> Result<()> {
         Ok(())
     }
     /// The graph of this capture has just been launched on `stream`.
-    fn graph_is_queued(&self, _gpu: &Gpu, _capture: u64, _stream: Stream) -> Result<()> {
+    fn on_graph_launch(&self, _gpu: &Gpu, _capture: u64, _stream: Stream) -> Result<()> {
         Ok(())
     }
     /// The graph of this capture will not be launched again.
-    fn graph_is_gone(&self, _capture: u64) {}
+    fn on_graph_destroy(&self, _capture: u64) {}
 }
 
 /// A stream-ordered pool of the driver's. During a capture a loan belongs to the graph.
@@ -112,12 +114,14 @@ impl DriverPool {
     pub fn take(&self, gpu: &Gpu, stream: Stream, bytes: usize) -> Result<usize> {
         let pool = *self.0.get_or_try_init(|| create_pool(gpu))?;
         // SAFETY: the pool is ours, and the call writes one address.
-        gpu.insist_on(stream, || gpu.get(|api, address| unsafe { (api.pool_allocate)(address, bytes, pool, stream.0) }))
+        gpu.retry_without_scratch(stream, || {
+            gpu.get(|api, address| unsafe { (api.pool_allocate)(address, bytes, pool, stream.0) })
+        })
     }
 
     /// # Safety
     /// The block came from [`Self::take`], and all work that uses it is done or queued on `stream`.
-    pub unsafe fn give_back(&self, gpu: &Gpu, stream: Stream, address: usize) -> Result<()> {
+    pub unsafe fn free(&self, gpu: &Gpu, stream: Stream, address: usize) -> Result<()> {
         // SAFETY: the caller gives the block up, and the call waits for the stream's work.
         gpu.call(|api| unsafe { (api.pool_free)(address, stream.0) })
     }
@@ -128,7 +132,7 @@ impl ScratchPool for DriverPool {
         let address = self.take(gpu, stream, bytes)?;
         let outcome = work(address);
         // SAFETY: the block is from the line above, and `work` used it on this stream.
-        outcome.and(unsafe { self.give_back(gpu, stream, address) })
+        outcome.and(unsafe { self.free(gpu, stream, address) })
     }
 
     fn release_idle(&self, gpu: &Gpu) -> Result<()> {

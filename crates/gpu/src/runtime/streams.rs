@@ -27,11 +27,11 @@ impl Streams for Gpu {
 
     fn destroy_stream(&self, stream: Stream) -> Result<()> {
         ensure!(!stream.is_built_in(), InvalidHandle, "stream {} is built in", stream.0);
-        let _entered = self.enter()?;
-        self.scratch_pool.stream_ends(self, stream).unwrap_or_else(log::info);
+        let _context = self.enter()?;
+        self.scratch_pool.on_stream_destroy(self, stream).unwrap_or_else(log::info);
         // SAFETY: the stream is the vendor's own, as are the streams and events below.
         self.call(|api| unsafe { (api.stream_destroy)(stream.0) })?;
-        self.begun.remove(stream).into_iter().for_each(|capture| self.scratch_pool.graph_is_gone(capture));
+        self.active_captures.remove(stream).into_iter().for_each(|capture| self.scratch_pool.on_graph_destroy(capture));
         Ok(())
     }
 

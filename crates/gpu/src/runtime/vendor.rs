@@ -20,7 +20,7 @@ pub trait Vendor: Sync {
     fn target(&self, properties: &Properties) -> Target;
     /// Lists the vendor's libraries as solvers.
     fn add_solvers(&'static self, gpu: &'static Gpu, catalog: &mut Catalog);
-    /// The version of its library of convolutions, where the compiler's does not imply that.
+    /// The version of its convolution library, where the compiler's does not imply that.
     fn convolutions_version(&self) -> usize {
         0
     }
@@ -32,8 +32,8 @@ pub trait Vendor: Sync {
     fn current_context(&self) -> Result<Handle>;
     fn set_current_context(&self, context: Handle) -> Result<()>;
     fn current_ordinal(&self) -> Result<usize>;
-    /// Follows a failure that we get over, which the program must not find when it asks the runtime for its last error.
-    fn forget_error(&self) {}
+    /// Called after a failure that we recover from, so that the program does not see it as the runtime's last error.
+    fn clear_last_error(&self) {}
 
     // The device is current in the calls below.
 
@@ -42,7 +42,7 @@ pub trait Vendor: Sync {
     /// # Safety
     /// Both regions must be valid until the copy is done.
     unsafe fn copy(&self, transfer: Transfer, stream: Stream) -> Result<()>;
-    /// Where a kernel's last argument ends, if the driver tells.
+    /// The size of a kernel's arguments, if the driver reports it.
     fn argument_bytes(&self, _function: Handle) -> Option<usize> {
         None
     }
@@ -53,7 +53,7 @@ pub trait Vendor: Sync {
     /// The parameters must be the kernel's, and all that they point at valid until it is done.
     unsafe fn launch(&self, launch: &Launch) -> Result<()> {
         // SAFETY: the caller vouches for the launch.
-        unsafe { launch.plainly(self.runtime()) }
+        unsafe { launch.via_runtime(self.runtime()) }
     }
     /// Lets a kernel be launched with this much dynamic shared memory.
     fn allow_shared_memory(&self, function: Handle, bytes: usize) -> Result<()>;

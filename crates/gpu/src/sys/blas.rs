@@ -11,28 +11,28 @@ pub const MAX_ARGUMENTS: usize = 18;
 
 /// A value of one of BLAS's enums.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Choice {
-    AsStored,
-    Transposed,
-    Adjoint,
+pub enum BlasEnum {
+    NoTrans,
+    Trans,
+    ConjTrans,
     Upper,
     Lower,
-    StoredDiagonal,
-    UnitDiagonal,
+    NonUnit,
+    Unit,
     Left,
     Right,
 }
 
-impl Choice {
+impl BlasEnum {
     pub const fn number(self, dialect: Dialect) -> c_int {
         let numbers = match self {
-            Self::AsStored => [0, 111],
-            Self::Transposed => [1, 112],
-            Self::Adjoint => [2, 113],
+            Self::NoTrans => [0, 111],
+            Self::Trans => [1, 112],
+            Self::ConjTrans => [2, 113],
             Self::Upper => [1, 121],
             Self::Lower => [0, 122],
-            Self::StoredDiagonal => [0, 131],
-            Self::UnitDiagonal => [1, 132],
+            Self::NonUnit => [0, 131],
+            Self::Unit => [1, 132],
             Self::Left => [0, 141],
             Self::Right => [1, 142],
         };

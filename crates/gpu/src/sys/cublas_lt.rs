@@ -37,7 +37,7 @@ pub type Algorithm = [u64; 8];
 
 #[derive(Clone, Copy, Default)]
 #[repr(C)]
-pub struct Suggestion {
+pub struct HeuristicResult {
     pub algorithm: Algorithm,
     pub workspace_bytes: usize,
     pub status: c_int,
@@ -60,7 +60,7 @@ function_table! {
         fn preference_destroy(preference: Handle) -> c_int = "cublasLtMatmulPreferenceDestroy";
         fn suggest(
             handle: Handle, matmul: Handle, a: Handle, b: Handle, c: Handle, d: Handle, preference: Handle,
-            wanted: c_int, suggestions: *mut Suggestion, found: *mut c_int
+            wanted: c_int, suggestions: *mut HeuristicResult, found: *mut c_int
         ) -> c_int = "cublasLtMatmulAlgoGetHeuristic";
         fn matmul(
             handle: Handle, matmul: Handle, alpha: *const c_void, a: Handle, a_layout: Handle, b: Handle, b_layout: Handle,

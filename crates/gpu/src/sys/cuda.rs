@@ -1,15 +1,15 @@
-//! The parts of CUDA's driver that HIP has in another shape.
+//! The parts of CUDA's driver that HIP has with other signatures.
 
 use std::ffi::{c_char, c_int, c_uint, c_void};
 
 use super::{Handle, function_table};
 
-/// What the toolkit's link-time stand-in for the driver answers to every call.
+/// What the toolkit's link-time stub of the driver answers to every call.
 pub const STUB_LIBRARY: c_int = 34;
 
 pub const FUNCTION_MAX_DYNAMIC_SHARED_BYTES: c_int = 8;
 
-/// The most that a copy of rows takes, on every card so far.
+/// The largest pitch of a 2-D copy, on every card so far.
 pub const MAX_PITCH: usize = i32::MAX as usize;
 
 pub const MEMORY_HOST: c_uint = 1;
@@ -61,7 +61,7 @@ pub enum Attribute {
 /// One side of a `CUDA_MEMCPY2D`.
 #[derive(Default)]
 #[repr(C)]
-pub struct CopySide {
+pub struct CopyEndpoint {
     pub x_bytes: usize,
     pub y: usize,
     pub memory_type: c_uint,
@@ -73,8 +73,8 @@ pub struct CopySide {
 
 #[repr(C)]
 pub struct Copy2d {
-    pub from: CopySide,
-    pub to: CopySide,
+    pub from: CopyEndpoint,
+    pub to: CopyEndpoint,
     pub width: usize,
     pub height: usize,
 }
@@ -123,7 +123,7 @@ function_table! {
 
 function_table! {
     /// Drivers have it from CUDA 12.4 on.
-    pub struct Reflection {
+    pub struct ParamInfo {
         fn argument(function: Handle, index: usize, offset: *mut usize, bytes: *mut usize) -> c_int = "cuFuncGetParamInfo";
     }
 }

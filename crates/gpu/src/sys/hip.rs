@@ -1,4 +1,4 @@
-//! The parts of the HIP runtime that CUDA's driver has in another shape.
+//! The parts of the HIP runtime that CUDA's driver has with other signatures.
 
 use std::ffi::{c_int, c_uint};
 

@@ -126,14 +126,14 @@ fn numbers_in(name: &OsStr) -> Vec<u64> {
     name.to_string_lossy().split(|letter: char| !letter.is_ascii_digit()).filter_map(|run| run.parse().ok()).collect()
 }
 
-/// A table's entry as it is written, for the test that has a compiler hold it against the vendor's header.
+/// A table's entry as it is written, for the test that has a compiler check it against the vendor's header.
 pub struct Declaration {
     pub symbols: &'static [&'static str],
     /// The result's and then the arguments'.
     pub types: &'static [&'static str],
 }
 
-/// Declares a struct of function pointers and its `load`, which takes one of each function's spellings. Where both
+/// Declares a struct of function pointers and its `load`, which takes one of each function's symbols. Where both
 /// vendors have a function, NVIDIA's symbol comes first and AMD's second.
 macro_rules! function_table {
     ($(#[$meta:meta])* pub struct $table:ident {
@@ -150,11 +150,11 @@ macro_rules! function_table {
                 types: &[stringify!($result), $(stringify!($type)),*],
             }),*];
 
-            pub fn load(library: &$crate::sys::Library, spelling: impl Into<usize>) -> anyroc_core::error::Result<Self> {
-                let position = spelling.into();
-                let spelling = |symbols: &[&'static str]| symbols[position.min(symbols.len() - 1)];
+            pub fn load(library: &$crate::sys::Library, symbol_index: impl Into<usize>) -> anyroc_core::error::Result<Self> {
+                let position = symbol_index.into();
+                let choose = |symbols: &[&'static str]| symbols[position.min(symbols.len() - 1)];
                 // SAFETY: each declaration is the vendor's signature of the symbol beside it.
-                unsafe { Ok(Self { $($field: library.function(spelling(&[$($symbol),+]))?,)* }) }
+                unsafe { Ok(Self { $($field: library.function(choose(&[$($symbol),+]))?,)* }) }
             }
         }
     };

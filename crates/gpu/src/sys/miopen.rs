@@ -63,9 +63,9 @@ function_table! {
 
 function_table! {
     /// Forward, backward data and backward weights. Forward takes the filter first, except in `find`.
-    pub struct Convolving {
+    pub struct ConvolutionApi {
         fn solutions(
-            handle: Handle, a: Handle, b: Handle, convolution: Handle, output: Handle, most: usize, count: *mut usize, solutions: *mut Solution
+            handle: Handle, a: Handle, b: Handle, convolution: Handle, output: Handle, limit: usize, count: *mut usize, solutions: *mut Solution
         ) -> c_int = "miopenConvolutionForwardGetSolution"
             | "miopenConvolutionBackwardDataGetSolution" | "miopenConvolutionBackwardWeightsGetSolution";
         fn workspace_bytes(
@@ -87,7 +87,7 @@ function_table! {
             | "miopenConvolutionBackwardDataGetWorkSpaceSize" | "miopenConvolutionBackwardWeightsGetWorkSpaceSize";
         fn find(
             handle: Handle, a: Handle, a_data: Handle, b: Handle, b_data: Handle, convolution: Handle, output: Handle, output_data: Handle,
-            most: c_int, count: *mut c_int, found: *mut Found, workspace: Handle, workspace_bytes: usize, exhaustive: bool
+            limit: c_int, count: *mut c_int, found: *mut Found, workspace: Handle, workspace_bytes: usize, exhaustive: bool
         ) -> c_int = "miopenFindConvolutionForwardAlgorithm"
             | "miopenFindConvolutionBackwardDataAlgorithm" | "miopenFindConvolutionBackwardWeightsAlgorithm";
     }

@@ -20,7 +20,7 @@ pub use loader::{Declaration, JUMP_MARKER, Library, is_jump_library_loaded, site
 /// A vendor's opaque pointer, or an address on a device.
 pub type Handle = usize;
 
-/// Which spelling to load from a table whose functions both vendors have.
+/// Which vendor's symbols to load from a table whose functions both vendors have.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Dialect {
     Cuda,

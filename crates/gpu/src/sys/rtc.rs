@@ -1,4 +1,4 @@
-//! NVRTC and hipRTC, which have one shape.
+//! NVRTC and hipRTC, which have the same signatures.
 
 use std::ffi::{c_char, c_int};
 
@@ -25,8 +25,8 @@ function_table! {
 function_table! {
     /// What hipRTC lacks.
     pub struct Nvrtc {
-        fn chip_count(count: *mut c_int) -> c_int = "nvrtcGetNumSupportedArchs";
-        fn chips(chips: *mut c_int) -> c_int = "nvrtcGetSupportedArchs";
+        fn arch_count(count: *mut c_int) -> c_int = "nvrtcGetNumSupportedArchs";
+        fn sm_versions(sm_versions: *mut c_int) -> c_int = "nvrtcGetSupportedArchs";
         fn ptx_size(program: Handle, bytes: *mut usize) -> c_int = "nvrtcGetPTXSize";
         fn ptx(program: Handle, text: *mut c_char) -> c_int = "nvrtcGetPTX";
     }

@@ -1,4 +1,4 @@
-//! The functions that CUDA's driver and the HIP runtime have in the same shape. Their flags and error numbers agree.
+//! The functions that CUDA's driver and the HIP runtime have with the same signature. Their flags and error numbers agree.
 
 use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
 

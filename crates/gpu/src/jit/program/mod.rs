@@ -4,17 +4,16 @@
 
 mod options;
 
-use std::ffi::{CStr, CString, c_char, c_int};
+use std::ffi::{CStr, CString, c_int};
 
 use anyroc_core::device::{Binary, Program};
 use anyroc_core::error::Result;
 use anyroc_core::{ensure, error};
 
-use super::compiler::{self, Compiler, Target, check};
+use super::compiler::{Compiler, OUT_OF_MEMORY, RtcProgram, Target, check};
 use crate::sys::Dialect;
 
-/// Both compilers' statuses.
-const OUT_OF_MEMORY: c_int = 1;
+/// The status in both compilers.
 const INVALID_OPTION: c_int = 5;
 
 /// HIP's error.
@@ -57,7 +56,7 @@ const ON_DEMAND: [(&str, &str); 4] = [
     ("cooperative_groups", "ANYROC_USES_GROUPS"),
 ];
 
-fn stand_in_headers(dialect: Dialect) -> Vec<(&'static str, String)> {
+fn shim_headers(dialect: Dialect) -> Vec<(&'static str, String)> {
     let unless_installed = |name| {
         let indices = include_str!("indices.h");
         (name, format!("#if __has_include_next(<{name}>)\n#include_next <{name}>\n#else\n{indices}#endif\n"))
@@ -70,10 +69,6 @@ fn stand_in_headers(dialect: Dialect) -> Vec<(&'static str, String)> {
 
 fn c_string(text: impl Into<Vec<u8>>) -> CString {
     CString::new(text).unwrap_or_default()
-}
-
-fn pointers<'a>(texts: impl IntoIterator<Item = &'a CString>) -> Vec<*const c_char> {
-    texts.into_iter().map(|text| text.as_ptr()).collect()
 }
 
 impl Compiler {
@@ -89,29 +84,17 @@ impl Compiler {
             Dialect::Cuda => [options::for_nvrtc(options, target)?, self.cuda_environment(program)].concat(),
         };
         let options: Vec<_> = options.into_iter().map(c_string).collect();
-        let stand_ins =
-            stand_in_headers(target.dialect).into_iter().map(|(name, text)| (c_string(name), c_string(text)));
-        let stand_ins = stand_ins.filter(|(name, _)| program.headers.iter().all(|(own, _)| own != name));
-        let (names, texts): (Vec<_>, Vec<_>) = program.headers.iter().cloned().chain(stand_ins).unzip();
-
-        let rtc = &self.rtc;
-        let mut unit = compiler::Program { rtc, handle: 0 };
-        // SAFETY: the strings end in nul and outlive the calls, and the first call writes one handle.
-        let status = unsafe {
-            let (source, name, count) = (program.source.as_ptr(), program.name.as_ptr(), names.len() as c_int);
-            check((rtc.create)(
-                &mut unit.handle,
-                source,
-                name,
-                count,
-                pointers(&texts).as_ptr(),
-                pointers(&names).as_ptr(),
-            ))?;
-            program.expressions.iter().try_for_each(|name| check((rtc.add_expression)(unit.handle, name.as_ptr())))?;
-            (rtc.compile)(unit.handle, options.len() as c_int, pointers(&options).as_ptr())
-        };
+        let shims = shim_headers(target.dialect).into_iter().map(|(name, text)| (c_string(name), c_string(text)));
+        let shims = shims.filter(|(name, _)| program.headers.iter().all(|(own, _)| own != name));
+        let (rtc, headers) = (&self.rtc, Vec::from_iter(program.headers.iter().cloned().chain(shims)));
+        let unit = RtcProgram::new(rtc, &program.source, &program.name, &headers)?;
+        for expression in &program.expressions {
+            // SAFETY: the program is alive, and the expression ends in nul.
+            check(unsafe { (rtc.add_expression)(unit.handle, expression.as_ptr()) })?;
+        }
+        let status = unit.compile(&options);
         ensure!(status != OUT_OF_MEMORY, OutOfMemory, "the host has no room to compile the program");
-        *log = String::from_utf8_lossy(&unit.read(rtc.log_size, rtc.log)?).trim_end_matches('\0').into();
+        *log = unit.log()?;
         let first_error = log.lines().find(|line| line.contains("error")).unwrap_or(log);
         ensure!(status != INVALID_OPTION, InvalidValue, "{first_error}");
         ensure!(status == 0, Hip(INVALID_SOURCE), "it does not compile for {}: {first_error}", target.architecture);
@@ -125,7 +108,7 @@ impl Compiler {
             symbol.ok_or_else(|| error!(Hip(INVALID_SOURCE), "{expression:?} names no kernel or variable"))
         };
         let symbols = program.expressions.iter().map(symbol).collect::<Result<_>>()?;
-        Ok(Binary { code: unit.read(rtc.code_size, rtc.code)?, symbols })
+        Ok(Binary { code: unit.code()?, symbols })
     }
 
     /// The options that bring in our prelude, and CUDA's headers where they lie beside NVRTC in a toolkit or in pip's

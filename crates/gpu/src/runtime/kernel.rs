@@ -17,7 +17,7 @@ use once_cell::sync::OnceCell;
 use super::Gpu;
 use crate::jit::source::{Specialisation, Twin};
 use crate::sys::Handle;
-use crate::sys::runtime::{FUNCTION_STATIC_SHARED_BYTES, Runtime};
+use crate::sys::runtime::FUNCTION_STATIC_SHARED_BYTES;
 
 /// A device's kernels by their constants. They are never unloaded, so a captured graph cannot lose one.
 #[derive(Default)]
@@ -97,17 +97,4 @@ pub struct Launch<'a> {
     pub params: &'a [u8],
     /// Programmatic dependent launch on NVIDIA: it may start before the previous kernel ends, since it waits itself.
     pub overlaps: bool,
-}
-
-impl Launch<'_> {
-    /// # Safety
-    /// As for [`super::Vendor::launch`].
-    pub unsafe fn via_runtime(&self, runtime: &Runtime) -> Result<()> {
-        let Self { function, blocks, threads, shared_bytes, stream: Stream(stream), params, .. } = *self;
-        let (arguments, extra) = (&mut [params.as_ptr().cast_mut().cast()], std::ptr::null_mut());
-        // SAFETY: the driver copies the one argument, and the caller vouches for the rest.
-        runtime.check(unsafe {
-            (runtime.launch)(function, blocks, 1, 1, threads, 1, 1, shared_bytes, stream, arguments.as_mut_ptr(), extra)
-        })
-    }
 }

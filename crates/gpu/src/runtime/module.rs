@@ -133,7 +133,7 @@ impl Function for LoadedFunction {
     fn fullest_shape(&self, shared_bytes: usize, max_threads: i32) -> Result<(i32, i32)> {
         let device = &self.image.gpu.properties;
         let limit = if max_threads == 0 { i32::MAX } else { max_threads }.min(self.max_threads as i32);
-        let warp_multiples = (1..=limit / device.wave_size).map(|waves| waves * device.wave_size);
+        let warp_multiples = (1..=limit / device.wave_size).map(|warps| warps * device.wave_size);
         let mut best = (0, 0);
         for threads in warp_multiples.chain([limit]) {
             let blocks = self.resident_blocks(threads, shared_bytes)?;

@@ -64,7 +64,7 @@ impl Gpu {
                     && self.active_captures.is_empty()
                     && !self.stream_is_capturing(stream)? =>
             {
-                self.release_idle_scratch().map_err(|_| error).and_then(|()| attempt())
+                self.scratch_pool.release_idle(self).map_err(|_| error).and_then(|()| attempt())
             }
             outcome => outcome,
         }
@@ -80,10 +80,6 @@ impl Gpu {
             }
             _ => error!(Internal, "{message}"),
         }
-    }
-
-    pub(crate) fn release_idle_scratch(&self) -> Result<()> {
-        self.scratch_pool.release_idle(self)
     }
 }
 

@@ -51,10 +51,7 @@ pub trait Vendor: Sync {
     ///
     /// # Safety
     /// The parameters must be the kernel's, and all that they point at valid until it is done.
-    unsafe fn launch(&self, launch: &Launch) -> Result<()> {
-        // SAFETY: the caller vouches for the launch.
-        unsafe { launch.via_runtime(self.runtime()) }
-    }
+    unsafe fn launch(&self, launch: &Launch) -> Result<()>;
     /// Lets a kernel be launched with this much dynamic shared memory.
     fn allow_shared_memory(&self, function: Handle, bytes: usize) -> Result<()>;
 }

@@ -16,52 +16,33 @@ constexpr bool ALIGNED_COMPLEX = false;  // A complex number can move in one acc
 template <class R>
 struct alignas(ALIGNED_COMPLEX ? 2 * sizeof(R) : sizeof(R)) Complex {
     R re, im;
+
+    friend INLINE Complex operator+(Complex a, Complex b) { return {a.re + b.re, a.im + b.im}; }
+    friend INLINE Complex operator-(Complex a, Complex b) { return {a.re - b.re, a.im - b.im}; }
+    friend INLINE Complex operator*(R a, Complex b) { return {a * b.re, a * b.im}; }
+    friend INLINE Complex operator/(Complex a, R b) { return {a.re / b, a.im / b}; }
+    friend INLINE void operator+=(Complex& a, Complex b) { a = a + b; }
+    friend INLINE Complex operator*(Complex a, Complex b) {
+        return {a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
+    }
+    friend INLINE Complex shuffle_xor(Complex a, int mask) {
+        return {shuffle_xor(a.re, mask), shuffle_xor(a.im, mask)};
+    }
+    friend INLINE R real_part(Complex x) { return x.re; }
+    friend INLINE R imaginary_part(Complex x) { return x.im; }
+    friend INLINE void multiply_add(Complex& sum, Complex a, Complex b) {
+        sum = {sum.re + a.re * b.re - a.im * b.im, sum.im + a.re * b.im + a.im * b.re};
+    }
 };
 
-template <class R>
-INLINE Complex<R> operator+(Complex<R> a, Complex<R> b) {
-    return {a.re + b.re, a.im + b.im};
-}
-template <class R>
-INLINE Complex<R> operator-(Complex<R> a, Complex<R> b) {
-    return {a.re - b.re, a.im - b.im};
-}
-template <class R>
-INLINE Complex<R> operator*(R a, Complex<R> b) {
-    return {a * b.re, a * b.im};
-}
-template <class R>
-INLINE Complex<R> operator/(Complex<R> a, R b) {
-    return {a.re / b, a.im / b};
-}
-template <class R>
-INLINE void operator+=(Complex<R>& a, Complex<R> b) {
-    a = a + b;
-}
-template <class R>
-INLINE Complex<R> operator*(Complex<R> a, Complex<R> b) {
-    return {a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
-}
-template <class R>
-INLINE Complex<R> shuffle_xor(Complex<R> a, int mask) {
-    return {shuffle_xor(a.re, mask), shuffle_xor(a.im, mask)};
-}
-
+// These take real numbers too.
 template <class X>
 INLINE X real_part(X x) {
     return x;
 }
-template <class R>
-INLINE R real_part(Complex<R> x) {
-    return x.re;
-}
 template <class X>
 INLINE X imaginary_part(X) {
     return 0;
-}
-template <class R>
-INLINE R imaginary_part(Complex<R> x) {
-    return x.im;
 }
 template <class X>
 INLINE bool equals(X x, int real) {
@@ -104,10 +85,6 @@ template <class X>
 INLINE void multiply_add(X& sum, X a, X b) {
     sum += a * b;
 }
-template <class R>
-INLINE void multiply_add(Complex<R>& sum, Complex<R> a, Complex<R> b) {
-    sum = {sum.re + a.re * b.re - a.im * b.im, sum.im + a.re * b.im + a.im * b.re};
-}
 
 // A real factor scales the two parts separately, so that an infinity in one makes no NaN in the other.
 template <class X>
@@ -117,32 +94,23 @@ INLINE X scaled(X factor, X x) {
 
 // The twins of the types below are in blas/kernel.rs.
 
-enum Format : u64 { F16, BF16, F32, F64, I32 };
-
-// An alpha or beta: the value, unless the address is not 0.
+// An alpha or beta: the value, unless the pointer is not null. One that is not a float is an i32.
 struct BlasScalar {
     f64 re, im;
-    const void* address;
-    u64 format, parts;
+    TypedPointer pointer;
+    u64 parts;  // 2 if it is complex.
 
     INLINE f64 part(int n) const {
-        if (format == F16) return widen(((const f16*)address)[n]);
-        if (format == BF16) return widen(((const bf16*)address)[n]);
-        if (format == I32) return ((const i32*)address)[n];
-        return format == F32 ? ((const f32*)address)[n] : ((const f64*)address)[n];
+        return pointer.data_type == TypedPointer::OTHER ? ((const i32*)pointer.address)[n] : pointer.get<f64>(n);
     }
 
-    INLINE T get() const { return address ? from_parts<T>(part(0), parts == 2 ? part(1) : 0) : from_parts<T>(re, im); }
+    INLINE T get() const {
+        return pointer.address ? from_parts<T>(part(0), parts == 2 ? part(1) : 0) : from_parts<T>(re, im);
+    }
 };
 
-enum Flag : u64 {
-    POINTER_ARRAY = 1,
-    CONJUGATED = 2,
-    MIRRORED = 4,
-    HERMITIAN = 8,
-    UNIT_DIAGONAL = 16,
-    COLUMN_MAJOR = 32
-};
+// MIRRORED: symmetric or Hermitian, with one triangle stored. BATCH_ARRAY: `address` is an array of pointers.
+enum Flag : u64 { BATCH_ARRAY = 1, CONJUGATED = 2, MIRRORED = 4, HERMITIAN = 8, UNIT_DIAGONAL = 16, COLUMN_MAJOR = 32 };
 
 // An `Operand` of anyroc_core::ops::blas, and its address. Element (i, j) is stored if it is within `band` diagonals
 // below and above the main one. In packed storage each stride exceeds the one before by `growth`.
@@ -156,7 +124,7 @@ struct View {
 
     template <class X>
     INLINE X* entry(u64 batch) const {
-        return (is(POINTER_ARRAY) ? ((X* const*)address)[batch] : (X*)address + (i64)batch * batch_stride) + origin;
+        return (is(BATCH_ARRAY) ? ((X* const*)address)[batch] : (X*)address + (i64)batch * batch_stride) + origin;
     }
 
     INLINE View transposed() const {
@@ -202,10 +170,9 @@ struct View {
     INLINE void load_tile(const X* base, i64 i, i64 j, Put put) const {
         constexpr int ITEMS = HEIGHT * WIDTH / THREADS;
         bool is_reflected = is(MIRRORED) && !in_band(i, j), column_major = is(COLUMN_MAJOR) != is_reflected;
-        u32 row = column_major ? threadIdx.x % HEIGHT : threadIdx.x / WIDTH,
-            row_step = column_major ? 0 : THREADS / WIDTH;
-        u32 column = column_major ? threadIdx.x / HEIGHT : threadIdx.x % WIDTH,
-            column_step = column_major ? THREADS / HEIGHT : 0;
+        u32 row = column_major ? threadIdx.x % HEIGHT : threadIdx.x / WIDTH;
+        u32 column = column_major ? threadIdx.x / HEIGHT : threadIdx.x % WIDTH;
+        u32 row_step = column_major ? 0 : THREADS / WIDTH, column_step = column_major ? THREADS / HEIGHT : 0;
         if (!PACKED && (is_reflected ? is_dense(j, i, WIDTH, HEIGHT) : is_dense(i, j, HEIGHT, WIDTH))) {
             i64 down = is_reflected ? strides[1] : strides[0], across = is_reflected ? strides[0] : strides[1];
             const X* first = base + (i + row) * down + (j + column) * across;

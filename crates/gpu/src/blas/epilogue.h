@@ -3,6 +3,7 @@
 
 #include "blas/blas.h"
 
+// In the order of anyroc_core::ops::blas::Multiplication, which defines them.
 enum Multiplication : u64 { PLAIN, IN_PLACE, MIRRORED_PRODUCT, MIN_PLUS, PLUS_MIN };
 
 struct Epilogue {

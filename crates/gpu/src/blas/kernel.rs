@@ -3,12 +3,12 @@
 use anyroc_core::error::Result;
 use anyroc_core::ops::blas::{Args, Factor, Operand, Problem, Rest};
 use anyroc_core::solver::Stream;
-use anyroc_core::tensor::{DataType, Output};
+use anyroc_core::tensor::{DataType, Input, Output};
 use bytemuck::Zeroable;
 
 use crate::jit::source::{Source, Specialisation, twin};
 use crate::runtime::Gpu;
-use crate::tile::Divisor;
+use crate::tile::{Divisor, TypedPointer};
 
 pub const THREADS: usize = 256;
 
@@ -25,6 +25,34 @@ twin! {
         growth: [isize; 2],
         band: [usize; 2],
         flags: u64,
+    }
+
+    struct BlasScalar {
+        re: f64,
+        im: f64,
+        pointer: TypedPointer,
+        parts: u64,
+    }
+}
+
+twin! {
+    pub struct Params {
+        a: View,
+        b: View,
+        c: View,
+        d: View,
+        e: View,
+        alpha: BlasScalar,
+        beta: BlasScalar,
+        row_tiles: Divisor,
+        column_tiles: Divisor,
+        pub tiles: usize,
+        kind: u64,
+        /// `blas.h` lists what it means to each kernel.
+        argument: usize,
+        pub sequential: u64,
+        partials: usize,
+        pub second_launch: u64,
     }
 }
 
@@ -58,55 +86,14 @@ pub fn is_column_major(operand: &Operand) -> bool {
     }
 }
 
-twin! {
-    struct BlasScalar {
-        re: f64,
-        im: f64,
-        address: usize,
-        format: u64,
-        parts: u64,
-    }
-}
-
-impl From<DataType> for BlasScalar {
-    fn from(data_type: DataType) -> Self {
-        let format = match data_type.part() {
-            DataType::F16 => 0,
-            DataType::Bf16 => 1,
-            DataType::F32 => 2,
-            DataType::F64 => 3,
-            _ => 4,
-        };
-        Self { format, parts: 1 + u64::from(data_type.is_complex()), ..Self::zeroed() }
-    }
-}
-
-twin! {
-    pub struct Params {
-        a: View,
-        b: View,
-        c: View,
-        d: View,
-        e: View,
-        alpha: BlasScalar,
-        beta: BlasScalar,
-        row_tiles: Divisor,
-        column_tiles: Divisor,
-        pub tiles: usize,
-        kind: u64,
-        /// `blas.h` lists what it means to each kernel.
-        argument: usize,
-        pub sequential: u64,
-        partials: usize,
-        pub second_launch: u64,
-    }
-}
-
 impl Params {
     /// With this many tiles down and across each batch entry.
     pub fn new<K, const IN: usize, const OUT: usize>(problem: &Problem<K, IN, OUT>, counts: [usize; 2]) -> Self {
-        let ([alpha, beta], tiles) = (problem.scalars.types.map(Into::into), counts[0] * counts[1] * problem.batch());
-        let [row_tiles, column_tiles] = counts.map(Divisor::new);
+        let [alpha, beta] = problem.scalars.types.map(|data_type| {
+            let pointer = TypedPointer::new(Input::NONE, data_type.part());
+            BlasScalar { re: 0.0, im: 0.0, pointer, parts: 1 + u64::from(data_type.is_complex()) }
+        });
+        let ([row_tiles, column_tiles], tiles) = (counts.map(Divisor::new), counts[0] * counts[1] * problem.batch());
         let mut params = Self { alpha, beta, row_tiles, column_tiles, tiles, ..Self::zeroed() };
         params.views().zip(problem.operands()).for_each(|(view, operand)| *view = operand.into());
         params
@@ -131,7 +118,7 @@ impl Params {
         for (scalar, factor) in [(&mut self.alpha, args.alpha), (&mut self.beta, args.beta)] {
             match factor {
                 Factor::Host(value) => (scalar.re, scalar.im) = (value.re, value.im),
-                Factor::Device(element) => scalar.address = element.address(),
+                Factor::Device(element) => scalar.pointer.address = element.address(),
             }
         }
         Self { partials: partials.address(), ..self }

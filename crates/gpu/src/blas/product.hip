@@ -11,7 +11,7 @@ constexpr int MAX_TERMS = 1024;  // After this many terms, the accumulators are 
 constexpr int TILE = 32, HALF_TILE = TILE / 2;
 static_assert(HALF_TILE * HALF_TILE == THREADS, "the threads cover the tile");
 
-#define FOR_EACH_ACCUMULATOR(i, j)     \
+#define FOR_EACH_ACC(i, j)             \
     UNROLL_FOR (int i = 0; i < 2; i++) \
         UNROLL_FOR (int j = 0; j < 2; j++)
 
@@ -33,7 +33,7 @@ INLINE void multiply(const Params& p, const Epilogue& epilogue, u64 batch, i64 r
     Wide totals[2][2] = {};
     for (i64 k0 = 0; k0 < p.a.sizes[1]; k0 += TILE) {
         if (k0 > 0 && k0 % MAX_TERMS == 0 && p.kind != MIN_PLUS) {
-            FOR_EACH_ACCUMULATOR (i, j) totals[i][j] += cast<Wide>(acc[i][j]), acc[i][j] = T{};
+            FOR_EACH_ACC (i, j) totals[i][j] += cast<Wide>(acc[i][j]), acc[i][j] = T{};
         }
         bool is_a_zero = !p.a.is(MIRRORED) && !p.a.overlaps_band(row, k0, TILE, TILE);
         if (is_a_zero || (!p.b.is(MIRRORED) && !p.b.overlaps_band(k0, column, TILE, TILE))) continue;
@@ -47,14 +47,11 @@ INLINE void multiply(const Params& p, const Epilogue& epilogue, u64 batch, i64 r
         __syncthreads();
         int k_count = min_of<i64>(p.a.sizes[1] - k0, TILE);
         _Pragma("unroll 4") for (int k = 0; k < k_count; k++) {
-            FOR_EACH_ACCUMULATOR (i, j) {
-                T left = a[k][x + i * HALF_TILE], right = b[k][y + j * HALF_TILE];
-                accumulate(p, epilogue, acc[i][j], left, right);
-            }
+            FOR_EACH_ACC (i, j) accumulate(p, epilogue, acc[i][j], a[k][x + i * HALF_TILE], b[k][y + j * HALF_TILE]);
         }
     }
     if (p.a.sizes[1] > MAX_TERMS) {
-        FOR_EACH_ACCUMULATOR (i, j) acc[i][j] = cast<T>(totals[i][j] + cast<Wide>(acc[i][j]));
+        FOR_EACH_ACC (i, j) acc[i][j] = cast<T>(totals[i][j] + cast<Wide>(acc[i][j]));
     }
 }
 
@@ -72,10 +69,10 @@ KERNEL(p) {
         };
         T results[2][2] = {};
         if constexpr (TROPICAL) {
-            FOR_EACH_ACCUMULATOR (i, j)
+            FOR_EACH_ACC (i, j)
                 if (epilogue.reads_c && stored(i, j)) results[i][j] = epilogue.beta * cast<T>(*stored(i, j));
             multiply(p, epilogue, tile.batch, tile.row, tile.column, x, y, results);
-            FOR_EACH_ACCUMULATOR (i, j)
+            FOR_EACH_ACC (i, j)
                 if (C* to = stored(i, j)) *to = cast<C>(results[i][j]);
             continue;
         }
@@ -85,11 +82,11 @@ KERNEL(p) {
             T acc[2][2] = {};
             multiply(p, epilogue, tile.batch, pass ? tile.column : tile.row, pass ? tile.row : tile.column,
                      pass ? y : x, pass ? x : y, acc);
-            FOR_EACH_ACCUMULATOR (i, j)
+            FOR_EACH_ACC (i, j)
                 results[i][j] +=
                     conjugate(scaled(epilogue.alpha, pass ? acc[j][i] : acc[i][j]), pass && p.c.is(HERMITIAN));
         }
-        FOR_EACH_ACCUMULATOR (i, j) {
+        FOR_EACH_ACC (i, j) {
             bool is_real = p.c.is(HERMITIAN) && tile.row + x + i * HALF_TILE == tile.column + y + j * HALF_TILE;
             if (C* to = stored(i, j)) *to = epilogue.blend(results[i][j], epilogue.reads_c ? *to : C{}, is_real);
         }

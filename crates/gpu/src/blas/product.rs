@@ -106,8 +106,7 @@ fn plan_direct(gpu: &'static Gpu, task: &Task<Product>) -> Result<Plan<Product>>
         plan_launch(gpu, spec.constant("MAX_TERMS", MAX_F32_TERMS), params, THREADS)
     };
     let aliased = usize::from(!is_general(&task.inputs[0]));
-    // In place, the aliased input is copied first, unless K fits one tile: then only the block that writes a tile reads
-    // it.
+    // In place, the aliased input is copied first, unless K fits one tile, which only its own block reads.
     if task.kind != Multiplication::InPlace || task.sizes()[2] <= PRODUCT_TILE[0] {
         return plan(task);
     }

@@ -3,6 +3,7 @@
 
 #include "blas/vector_io.h"
 
+// swap, rot with c = alpha and s = beta, rotm with its parameters in A, and a 2 x 2 matrix in alpha and beta.
 enum Rotation : u64 { SWAP, PLANE, MODIFIED, MATRIX };
 
 // (x, y) becomes (xx * x + xy * y, yx * x + yy * y).

@@ -19,7 +19,7 @@ INLINE R quotient(R x, R divisor) {
 }
 
 template <class R>
-INLINE Complex<R> scale_by_power_of_two(int exponent, Complex<R> x) {
+INLINE Complex<R> complex_ldexp(int exponent, Complex<R> x) {
     return {ldexp(x.re, exponent), ldexp(x.im, exponent)};
 }
 
@@ -32,18 +32,16 @@ INLINE Real larger_part(X x) {
 template <class R>
 INLINE Complex<R> quotient(Complex<R> x, Complex<R> divisor) {
     if (divisor.im == 0) return x / divisor.re;
-    int x_exponent = 0, divisor_exponent = 0;
-    frexp(larger_part(x), &x_exponent), frexp(larger_part(divisor), &divisor_exponent);
-    x = scale_by_power_of_two(-x_exponent, x), divisor = scale_by_power_of_two(-divisor_exponent, divisor);
-    return scale_by_power_of_two(x_exponent - divisor_exponent,
-                                 x * conjugate(divisor) / (divisor.re * divisor.re + divisor.im * divisor.im));
+    int x_exp = 0, d_exp = 0;
+    frexp(larger_part(x), &x_exp), frexp(larger_part(divisor), &d_exp);
+    x = complex_ldexp(-x_exp, x), divisor = complex_ldexp(-d_exp, divisor);
+    return complex_ldexp(x_exp - d_exp, x * conjugate(divisor) / (divisor.re * divisor.re + divisor.im * divisor.im));
 }
 
 // Whether an element of the diagonal has an inverse, or if complex a square, near the ends of the type's range. The
 // whole block calls it.
 INLINE bool has_extreme_diagonal(const Params& p, u64 batch) {
-    constexpr bool IS_REAL = !IS_COMPLEX<T>;
-    constexpr Real LIMIT = sizeof(Real) == 4 ? (IS_REAL ? 0x1p100 : 0x1p50) : (IS_REAL ? 0x1p960 : 0x1p480);
+    constexpr Real LIMIT = sizeof(Real) == 4 ? (IS_COMPLEX<T> ? 0x1p50 : 0x1p100) : (IS_COMPLEX<T> ? 0x1p480 : 0x1p960);
     __shared__ bool found;
     const T* a = p.a.entry<T>(batch);
     bool is_extreme = false;
@@ -62,7 +60,7 @@ INLINE bool has_extreme_diagonal(const Params& p, u64 batch) {
 KERNEL(p) {
     __shared__ T diagonal_block[PANEL][PANEL + 1], solved[PANEL][COLUMNS];
     T alpha = p.alpha.get();
-    i64 n_rows = p.a.sizes[0], panels = (n_rows + PANEL - 1) / PANEL;
+    i64 rows = p.a.sizes[0], panels = (rows + PANEL - 1) / PANEL;
     bool is_upper = p.a.band[0] == 0, is_extreme = false;
     int lane = threadIdx.x % PANEL, rhs = threadIdx.x / PANEL;
     u64 checked_batch = ~0ull;
@@ -78,16 +76,16 @@ KERNEL(p) {
             checked_batch = tile.batch;
             if (!p.second_launch && tile.column == 0 && threadIdx.x == 0) *flag = is_extreme;
             if (!is_extreme) continue;
-            T* copy = (T*)((u8*)p.partials + p.flag_bytes) + (tile.batch * p.b.sizes[1] + tile.column) * n_rows;
-            for (i64 row = lane; row < n_rows && rhs < columns; row += PANEL) {
-                if (p.second_launch) element(row, rhs) = copy[rhs * n_rows + row];
-                else copy[rhs * n_rows + row] = element(row, rhs);
+            T* copy = (T*)((u8*)p.partials + p.flag_bytes) + (tile.batch * p.b.sizes[1] + tile.column) * rows;
+            for (i64 row = lane; row < rows && rhs < columns; row += PANEL) {
+                if (p.second_launch) element(row, rhs) = copy[rhs * rows + row];
+                else copy[rhs * rows + row] = element(row, rhs);
             }
             if (p.second_launch) continue;
-            b = copy, row_stride = 1, column_stride = n_rows;
+            b = copy, row_stride = 1, column_stride = rows;
         }
         if (!equals(alpha, 1) && rhs < columns) {
-            for (i64 row = lane; row < n_rows; row += PANEL)
+            for (i64 row = lane; row < rows; row += PANEL)
                 element(row, rhs) = equals(alpha, 0) ? T{} : scaled(alpha, element(row, rhs));
         }
         if (equals(alpha, 0)) continue;
@@ -95,8 +93,8 @@ KERNEL(p) {
         const T* a = p.a.entry<T>(tile.batch);
         for (i64 panel = 0; panel < panels; panel++) {
             i64 first = (is_upper ? panels - 1 - panel : panel) * PANEL;
-            int size = min_of<i64>(n_rows - first, PANEL),
-                bandwidth = min_of<i64>(max_of(p.a.band[0], p.a.band[1]), PANEL);
+            int size = min_of<i64>(rows - first, PANEL);
+            int bandwidth = min_of<i64>(max_of(p.a.band[0], p.a.band[1]), PANEL);
             p.a.load_tile<PANEL, PANEL>(a, first, first, [&](u32 i, u32 k, T value) { diagonal_block[k][i] = value; });
             __syncthreads();
 
@@ -114,11 +112,11 @@ KERNEL(p) {
             __syncthreads();
 
             i64 from = is_upper ? max_of<i64>(first - p.a.band[1], 0) : first + PANEL;
-            i64 to = is_upper ? first : min_of(first + PANEL + p.a.band[0], n_rows);
+            i64 to = is_upper ? first : min_of(first + PANEL + p.a.band[0], rows);
             for (i64 row = from + threadIdx.x; row < to; row += THREADS) {
                 constexpr int UNROLL = 64 / sizeof(T);
-                int begin = max_of<i64>(row - p.a.band[0] - first, 0),
-                    end = min_of<i64>(row + p.a.band[1] + 1 - first, size);
+                int begin = max_of<i64>(row - p.a.band[0] - first, 0);
+                int end = min_of<i64>(row + p.a.band[1] + 1 - first, size);
                 T sums[COLUMNS] = {};
                 NO_UNROLL_FOR (int start = begin; start < end; start += UNROLL) {
                     T values[UNROLL];

@@ -63,13 +63,13 @@ impl Transpose {
         let x_first = strided.min_by_key(|&at| batch[at].strides[X]).filter(|&at| at > 0 && batch[0].strides[X] > 0);
         let x_first = x_first.ok_or_else(|| error!(Unsupported, "x and y run along the same loop"))?;
         let along_x = vec![batch.remove(x_first)];
-        let mut transpose = Self { sides: [vec![batch.remove(0)], along_x], batch };
+        let mut matrix = Self { sides: [vec![batch.remove(0)], along_x], batch };
         for _ in 1..side_rank {
-            let shorter = transpose.shorter_side();
-            transpose.extend(shorter);
-            transpose.extend(1 - shorter);
+            let shorter = matrix.shorter_side();
+            matrix.extend(shorter);
+            matrix.extend(1 - shorter);
         }
-        Ok(transpose)
+        Ok(matrix)
     }
 
     fn extend(&mut self, operand: usize) {
@@ -142,43 +142,39 @@ impl Transpose {
 }
 
 fn plan_interleaved(gpu: &'static Gpu, task: &Task<Contiguous>) -> Result<Plan<Contiguous>> {
-    let transpose = Transpose::new(task, 1)?;
-    let interleaved = transpose.shorter_side();
-    let (planar, channels) = (1 - interleaved, transpose.len(interleaved));
-    let adjacent = transpose.step(interleaved) == 1
-        && transpose.step(planar) == 1
-        && transpose.sides[planar][0].strides[interleaved] == channels;
+    let matrix = Transpose::new(task, 1)?;
+    let short = matrix.shorter_side();
+    let (long, channels) = (1 - short, matrix.len(short));
+    let adjacent =
+        matrix.step(short) == 1 && matrix.step(long) == 1 && matrix.sides[long][0].strides[short] == channels;
     ensure!(channels <= MAX_CHANNELS && adjacent, Unsupported, "neither side is a few interleaved channels");
-    let starts = transpose.batch.iter().map(|axis| axis.strides[interleaved]);
-    let width = vector_width(task.aligned, task.element_size, starts).min(transpose.width(task, planar));
-    let (method, tile) = if interleaved == X {
-        (Method::Deinterleave, [width, channels])
-    } else {
-        (Method::Interleave, [channels, width])
-    };
-    transpose.plan(gpu, task, method, tile, [1; 2])
+    let starts = matrix.batch.iter().map(|axis| axis.strides[short]);
+    let width = vector_width(task.aligned, task.element_size, starts).min(matrix.width(task, long));
+    let (method, tile) =
+        if short == X { (Method::Deinterleave, [width, channels]) } else { (Method::Interleave, [channels, width]) };
+    matrix.plan(gpu, task, method, tile, [1; 2])
 }
 
 fn plan_vectors(gpu: &'static Gpu, task: &Task<Contiguous>) -> Result<Plan<Contiguous>> {
-    let transpose = Transpose::new(task, SIDE_RANK)?;
-    let widths = [Y, X].map(|operand| transpose.width(task, operand).min(8));
+    let matrix = Transpose::new(task, SIDE_RANK)?;
+    let widths = [Y, X].map(|operand| matrix.width(task, operand).min(8));
     ensure!(widths[X].min(widths[Y]) * task.element_size >= 8, Unsupported, "the sizes allow no 8-byte accesses");
-    ensure!(transpose.step(X) == 1 && transpose.step(Y) == 1, Unsupported, "a side is strided");
+    ensure!(matrix.step(X) == 1 && matrix.step(Y) == 1, Unsupported, "a side is strided");
     // The threads are 16 by 16, unless a side is too short for that.
-    let needed = [Y, X].map(|operand| (transpose.len(operand) / widths[operand]).next_power_of_two().clamp(4, 16));
+    let needed = [Y, X].map(|operand| (matrix.len(operand) / widths[operand]).next_power_of_two().clamp(4, 16));
     let threads_x = if needed[Y] < needed[X] { THREADS / needed[Y] } else { needed[X] };
-    transpose.plan(gpu, task, Method::Vectors, [THREADS / threads_x * widths[Y], threads_x * widths[X]], widths)
+    matrix.plan(gpu, task, Method::Vectors, [THREADS / threads_x * widths[Y], threads_x * widths[X]], widths)
 }
 
 fn plan_elements(gpu: &'static Gpu, task: &Task<Contiguous>) -> Result<Plan<Contiguous>> {
-    let transpose = Transpose::new(task, SIDE_RANK)?;
-    let shorter = transpose.shorter_side();
+    let matrix = Transpose::new(task, SIDE_RANK)?;
+    let shorter = matrix.shorter_side();
     let mut tile = [0; 2];
-    (tile[shorter], tile[1 - shorter]) = match transpose.len(shorter) {
-        ..=16 => (if transpose.len(shorter) <= 4 { 4 } else { 16 }, THREADS),
+    (tile[shorter], tile[1 - shorter]) = match matrix.len(shorter) {
+        ..=16 => (if matrix.len(shorter) <= 4 { 4 } else { 16 }, THREADS),
         17..=32 => (32, 128),
         _ => (64, if task.element_size <= 2 { 128 } else { 64 }),
     };
-    ensure!(transpose.len(1 - shorter) >= 16, Unsupported, "both sides are too short for a tile");
-    transpose.plan(gpu, task, Method::Elements, tile, [1; 2])
+    ensure!(matrix.len(1 - shorter) >= 16, Unsupported, "both sides are too short for a tile");
+    matrix.plan(gpu, task, Method::Elements, tile, [1; 2])
 }

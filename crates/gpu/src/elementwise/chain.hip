@@ -1,7 +1,6 @@
 // y = alpha * stages(x) + beta * y, on the tiling of reduce/tiling.h. A stage is activation((x - centre) * scale +
-// shift) with coefficients for each group (channel), and the first also adds weight * z. Memory-bound: each thread
-// issues its UNROLL loads first, and while they are in flight the block computes its groups' coefficients into shared
-// memory.
+// shift) with coefficients for each group (channel). The first also adds weight * z. Memory-bound: each thread issues
+// its UNROLL loads, and meanwhile the block computes its groups' coefficients into shared memory.
 
 #include "reduce/tiling.h"
 #include "tile/activation.h"
@@ -39,23 +38,20 @@ INLINE Entry compute_entry(const Params& p, u64 group) {
     i64 at = p.group_nest.locate<STAGE + 1>(group).of[STAGE];
     // Adding -0 changes nothing, not even the sign of a zero.
     Entry entry = {{0, (Compute)stage.factors[0], -(Compute)0, (Compute)p.z_factor}};
-    if (AFFINE == AffineOp::Scale || AFFINE == AffineOp::Normalize)
-        entry.at[1] *= stage.parameters[SCALE].get<Compute>(at);
-    if (AFFINE == AffineOp::Bias || AFFINE == AffineOp::Normalize) {
-        entry.at[2] = (Compute)stage.factors[1] * stage.parameters[BIAS].get<Compute>(at);
-    }
-    if (AFFINE == AffineOp::Normalize) {
-        entry.at[0] = stage.parameters[MEAN].get<Compute>(at);
-        entry.at[1] /= sqrt(stage.parameters[VARIANCE].get<Compute>(at) + (Compute)stage.epsilon);
-    }
+    auto parameter = [&](int which) { return stage.parameters[which].get<Compute>(at); };
+    constexpr bool NORMALIZES = AFFINE == AffineOp::Normalize;
+    if (AFFINE == AffineOp::Scale || NORMALIZES) entry.at[1] *= parameter(SCALE);
+    if (AFFINE == AffineOp::Bias || NORMALIZES) entry.at[2] = (Compute)stage.factors[1] * parameter(BIAS);
+    if (NORMALIZES) entry.at[0] = parameter(MEAN);
+    if (NORMALIZES) entry.at[1] /= sqrt(parameter(VARIANCE) + (Compute)stage.epsilon);
     return entry;
 }
 
-// The layout of the entries of a block's groups in shared memory, as a structure of arrays. `of_column` is the entry
+// The layout of the entries of a block's groups in shared memory, as a structure of arrays. `entries` has the entry
 // for each column of this thread's vectors.
 struct SharedTable {
     u64 first_group;
-    u32 count, of_column[VECTOR_COLUMNS];
+    u32 count, entries[VECTOR_COLUMNS];
 
     INLINE SharedTable(const Grid2d& grid, const ThreadCoord& thread, u64 column) {
         first_group = thread.block_column * VECTOR_COLUMNS;
@@ -64,7 +60,7 @@ struct SharedTable {
         auto group_of = [&](u32 index) { return ROW_MAJOR ? grid.group_columns.divide_small(skipped + index) : index; };
         count = group_of(columns * VECTOR_COLUMNS - 1) + 1;
         u32 own = (column - thread.block_column) * VECTOR_COLUMNS;
-        UNROLL_FOR (int c = 0; c < VECTOR_COLUMNS; c++) of_column[c] = group_of(own + c);
+        UNROLL_FOR (int c = 0; c < VECTOR_COLUMNS; c++) entries[c] = group_of(own + c);
     }
 
     // Padded by one slot in 32, to avoid bank conflicts between threads that are a vector apart.
@@ -86,7 +82,7 @@ INLINE void apply_stages(const Params& p, const SharedTable& table, const Packed
     UNROLL_FOR (int e = 0; e < WIDTH; e++) {
         Entry entry = {};
         UNROLL_FOR (int k = 0; k < 3 + ADDS_Z; k++)
-            entry.at[k] = shared[table.slot(table.of_column[e % VECTOR_COLUMNS], k)];
+            entry.at[k] = shared[table.slot(table.entries[e % VECTOR_COLUMNS], k)];
         UNROLL_FOR (int i = 0; i < UNROLL; i++) {
             Compute value = ((STAGE == 0 ? unpack(x[i], e) : values[i][e]) - entry.at[0]) * entry.at[1] + entry.at[2];
             if (ADDS_Z) value += entry.at[3] * unpack(z[i], e);

@@ -40,9 +40,7 @@ twin! {
         /// The activation's α, β, γ and ε.
         coefficients: [f64; 4],
     }
-}
 
-twin! {
     pub struct Params {
         pub y: usize,
         pub x: usize,
@@ -112,7 +110,7 @@ fn plan_chain(gpu: &'static Gpu, task: &Task<Chain>) -> Result<Plan<Chain>> {
     let kernel = ChainKernel::new(gpu, &numbering, (&task.y, &task.x, task.z.as_deref()), &stages, task.aligned)?;
     let type_of = |tensor: Option<Tensor>| tensor.map_or(DataType::F32, |tensor| tensor.data_type);
     let types = Vec::from_iter(task.stages.iter().map(|stage| stage.affine.tensors().map(type_of)));
-    let activation_epsilon = Activation::epsilon(task.y.data_type);
+    let threshold = Activation::epsilon(task.y.data_type);
     Ok(Box::new(move |stream, args| {
         let mut params = kernel.bind(args.y, [args.x, args.z], [args.alpha, args.beta]);
         params.z_factor = args.z_factor;
@@ -120,8 +118,7 @@ fn plan_chain(gpu: &'static Gpu, task: &Task<Chain>) -> Result<Plan<Chain>> {
             let parameters = std::array::from_fn(|which| TypedPointer::new(stage.parameters[which], types[which]));
             let [alpha, beta, gamma] = stage.coefficients;
             let (factors, epsilon) = (stage.factors, stage.epsilon);
-            *slot =
-                StageParams { parameters, factors, epsilon, coefficients: [alpha, beta, gamma, activation_epsilon] };
+            *slot = StageParams { parameters, factors, epsilon, coefficients: [alpha, beta, gamma, threshold] };
         }
         kernel.launch(stream, &params)
     }))

@@ -76,15 +76,10 @@ fn plan<const N: usize>(
     let mut axes = axes.to_vec();
     axes[0] = Axis { len: row.len.div_ceil(step), strides: row.strides.map(|stride| stride.wrapping_mul(step)) };
     let vectors = axes.iter().map(|axis| axis.len).product::<usize>() * (step / width);
-    let kernel = gpu.kernel(
-        spec.constant("INPUTS", inputs)
-            .constant("WIDTH", width)
-            .constant("UNROLL", unroll)
-            .constant("WARP_RUNS", warp_runs)
-            .constant("RAGGED", row.len % width != 0)
-            .constant("BROADCAST", broadcast)
-            .constant("RANK", if axes.len() == 1 { 1 } else { MAX_RANK }),
-    )?;
+    let rank = if axes.len() == 1 { 1 } else { MAX_RANK };
+    let spec = spec.constant("INPUTS", inputs).constant("BROADCAST", broadcast).constant("RANK", rank);
+    let spec = spec.constant("WIDTH", width).constant("UNROLL", unroll).constant("WARP_RUNS", warp_runs);
+    let kernel = gpu.kernel(spec.constant("RAGGED", row.len % width != 0))?;
     let params = Params { vectors, row_len: row.len, nest: LoopNest::new(&axes), ..Params::zeroed() };
     Ok((params, move |stream, params: &Params| kernel.launch(stream, vectors.div_ceil(THREADS * unroll), params)))
 }

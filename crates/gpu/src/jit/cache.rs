@@ -1,6 +1,6 @@
 //! Compiled kernels and search results on disk. Every failure here only costs a compile or a search.
 //!
-//! An entry is a checksum followed by the content, and appears whole by a rename. It holds code that we run, so a
+//! An entry is a checksum followed by the content, and appears atomically by a rename. It holds code that we run, so a
 //! folder or file that another user could have written is ignored. Both are checked once they are open, so that neither
 //! can be swapped after its check.
 

@@ -97,7 +97,7 @@ pub fn included_files(text: &str) -> Vec<File> {
 
 /// A kernel's parameters, or a part of them, whose C++ twin has the same field names. [`twin!`] implements it.
 pub trait Twin: NoUninit {
-    /// Asserts the place of each field of a value at `offset` in `Params`, which C++ reaches by `path`.
+    /// Asserts the offset and size of each field of a value at `offset` in `Params`, which C++ reaches by `path`.
     fn assert_fields(_path: &str, _offset: usize, _text: &mut String) {}
 }
 
@@ -123,11 +123,11 @@ impl<T: Twin + bytemuck::Pod, const N: usize> Twin for [T; N] {
     }
 }
 
-/// Declares a `#[repr(C)]` struct that a kernel has too. Compiling the kernel checks each field's offset and size.
+/// Declares `#[repr(C)]` structs that a kernel has too. Compiling the kernel checks each field's offset and size.
 macro_rules! twin {
-    ($(#[$meta:meta])* $visibility:vis struct $name:ident {
+    ($($(#[$meta:meta])* $visibility:vis struct $name:ident {
         $($(#[$field_meta:meta])* $field_visibility:vis $field:ident: $type:ty,)*
-    }) => {
+    })*) => {$(
         $(#[$meta])*
         #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
         #[repr(C)]
@@ -141,6 +141,6 @@ macro_rules! twin {
                 $(assert_field::<$type>(path, stringify!($field), offset + std::mem::offset_of!(Self, $field), text);)*
             }
         }
-    };
+    )*};
 }
 pub(crate) use twin;

@@ -3,7 +3,7 @@
 use anyroc_core::error::Result;
 use anyroc_core::ops::lrn::Lrn;
 use anyroc_core::solver::{Plan, Solver, Task};
-use anyroc_core::tensor::DataType;
+use anyroc_core::tensor::{Axis, DataType};
 
 use crate::jit::source::{Source, twin};
 use crate::runtime::Gpu;
@@ -20,9 +20,7 @@ twin! {
         reach: [usize; 2],
         strides: [usize; 5],
     }
-}
 
-twin! {
     struct Params {
         /// The output, `x`, `y`, `dy` and the scales, which is also the order of the strides.
         operands: [usize; 5],
@@ -41,11 +39,8 @@ fn plan(gpu: &'static Gpu, task: &Task<Lrn>) -> Result<Plan<Lrn>> {
     let is_dense = inner.reach == [0; 2] && inner.axis.strides == [1; 5];
     let steps = outer.iter().flat_map(|dimension| dimension.axis.strides).chain([inner.axis.len]);
     let width = vector_width(task.aligned && is_dense, task.data_type.size(), steps);
-    let mut dimensions = task.dimensions.map(|at| Dimension {
-        len: Divisor::new(at.axis.len),
-        reach: at.reach,
-        strides: at.axis.strides,
-    });
+    let dimension = |axis: Axis<5>, reach| Dimension { len: Divisor::new(axis.len), reach, strides: axis.strides };
+    let mut dimensions = task.dimensions.map(|at| dimension(at.axis, at.reach));
     dimensions[0].len = Divisor::new(inner.axis.len / width);
     dimensions[0].strides = inner.axis.strides.map(|stride| stride * width);
 

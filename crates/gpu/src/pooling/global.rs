@@ -28,9 +28,8 @@ fn plan_forward(gpu: &'static Gpu, task: &Task<Pooling>) -> Result<Plan<Pooling>
     let [rows, columns] = [(0..2, y), (2..5, x)].map(|(dims, first)| {
         Walk::from_axes(dims.map(|dim| Axis { len: x.lens()[dim], strides: [first, x, x].map(|at| at.strides()[dim]) }))
     });
-    let interleaved = task.has_dense_channels();
-    let mean =
-        Rows { function: None, data_type: task.data_type, columns, rows, interleaved }.plan(gpu, task.aligned)?;
+    let (data_type, interleaved) = (task.data_type, task.has_dense_channels());
+    let mean = Rows { function: None, data_type, columns, rows, interleaved }.plan(gpu, task.aligned)?;
     Ok(Box::new(move |stream, args| {
         mean(stream, &SoftmaxArgs { inputs: [args.input; 2], output: args.output, alpha: args.alpha, beta: args.beta })
     }))

@@ -15,7 +15,8 @@ use crate::tile::{Divisor, bits_type, vector_width};
 
 pub(super) use global::GLOBAL_AVERAGE;
 pub(super) const STRIPS: Solver<Gpu, Pooling> = Solver::exact("gpu-pooling-strips", plan_strips);
-pub(super) const PIXELS: Solver<Gpu, Pooling> = Solver::exact("gpu-pooling-pixels", plan_pixels);
+pub(super) const PIXELS: Solver<Gpu, Pooling> =
+    Solver::exact("gpu-pooling-pixels", |gpu, task| plan(gpu, task, PIXELS_SOURCE.with_threads(THREADS), [1, 1]));
 
 const STRIPS_SOURCE: Source = Source::new("pooling_strips", "pooling/strips.hip");
 const PIXELS_SOURCE: Source = Source::new("pooling_pixels", "pooling/pixels.hip");
@@ -33,9 +34,7 @@ twin! {
         index_step: usize,
         stride: Divisor,
     }
-}
 
-twin! {
     struct Params {
         input: usize,
         output: usize,
@@ -54,10 +53,8 @@ twin! {
 
 /// The image, the pooled tensor, and the indices if there are any.
 fn layouts(problem: &Pooling) -> Vec<&Layout> {
-    [&problem.image, &problem.pooled]
-        .into_iter()
-        .chain(problem.indices.as_ref().map(|indices| &indices.layout))
-        .collect()
+    let indices = problem.indices.as_ref().map(|indices| &indices.layout);
+    [&problem.image, &problem.pooled].into_iter().chain(indices).collect()
 }
 
 /// The widest vector along `dim` that suits all these layouts and divides `run`.
@@ -66,10 +63,6 @@ fn width_along(task: &Task<Pooling>, dim: usize, layouts: &[&Layout], run: usize
     let dims = layouts.iter().flat_map(|layout| layout.dims().enumerate());
     let steps = dims.map(|(at, (len, stride))| if at == dim { len } else { stride * usize::from(len > 1) });
     vector_width(task.aligned && is_dense, task.data_type.size(), steps.chain([run]))
-}
-
-fn plan_pixels(gpu: &'static Gpu, task: &Task<Pooling>) -> Result<Plan<Pooling>> {
-    plan(gpu, task, PIXELS_SOURCE.with_threads(THREADS), [1, 1])
 }
 
 fn plan_strips(gpu: &'static Gpu, task: &Task<Pooling>) -> Result<Plan<Pooling>> {
@@ -101,9 +94,7 @@ fn plan(gpu: &'static Gpu, task: &Task<Pooling>, spec: Specialisation, tile: [us
     let tiles = lens[0] * counts.iter().product::<usize>();
 
     // Out-of-bounds offsets are never dereferenced, but computing them must not overflow.
-    let max_offset = |layout: &&Layout| {
-        layout.span() + 2 * VECTOR_BYTES * layout.strides()[4] + 2 * MAX_WINDOW * layout.strides()[3]
-    };
+    let max_offset = |at: &&Layout| at.span() + 2 * (VECTOR_BYTES * at.strides()[4] + MAX_WINDOW * at.strides()[3]);
     let max_coordinates =
         task.extents.map(|at| at.image + at.window.len + 2 * (at.window.pad + at.window.stride) + 2 * VECTOR_BYTES);
     let fits_i32 = layouts.iter().map(max_offset).chain(max_coordinates).chain([tiles]).all(|size| size < 1 << 31);
@@ -127,10 +118,8 @@ fn plan(gpu: &'static Gpu, task: &Task<Pooling>, spec: Specialisation, tile: [us
     });
     let (kernel, tile_counts) = (gpu.kernel(spec)?, counts.map(Divisor::new));
     let mut params = Params { empty_result: task.empty_result(), tiles, tile_counts, axes, ..Params::zeroed() };
-    for (strides, layout) in std::iter::zip([&mut params.image, &mut params.pooled, &mut params.index_strides], layouts)
-    {
-        strides.copy_from_slice(layout.strides());
-    }
+    let strides = [&mut params.image, &mut params.pooled, &mut params.index_strides];
+    strides.into_iter().zip(layouts).for_each(|(strides, layout)| strides.copy_from_slice(layout.strides()));
     Ok(Box::new(move |stream, args| {
         let [input, output, indices] = [args.input, *args.output, *args.indices].map(|buffer| buffer.address());
         let params = Params { input, output, indices, alpha: args.alpha, beta: args.beta, ..params };

@@ -7,6 +7,7 @@ use anyroc_core::solver::{Plan, Solver};
 use anyroc_core::tensor::{Axis, DataType, VECTOR_BYTES, Walk};
 use bytemuck::Zeroable;
 
+use self::Method::{Online, Registers, Staged};
 use crate::jit::source::{Source, twin};
 use crate::runtime::Gpu;
 use crate::tile::{Divisor, LoopNest, compiled_rank, vector_width};
@@ -25,7 +26,7 @@ const MAX_THREADS: usize = 1024;
 const BYTES_IN_FLIGHT: usize = 64;
 
 /// About the threads that fill a GPU.
-const FULL_GPU_THREADS: usize = 1 << 17;
+const GPU_THREADS: usize = 1 << 17;
 
 /// Shorter rows gain too little from full vectors to pay for peeling.
 const MIN_PEELED_LEN: usize = 128;
@@ -103,8 +104,8 @@ impl Rows {
     }
 
     fn rows_are_packed(&self) -> bool {
-        let pitches =
-            [self.function.map_or(1, |_| self.columns.elements()), self.columns.elements(), self.columns.elements()];
+        let len = self.columns.elements();
+        let pitches = [self.function.map_or(1, |_| len), len, len];
         self.rows_are_dense() && matches!(self.rows.axes(), [axis] if axis.strides == pitches)
     }
 
@@ -129,13 +130,11 @@ impl Rows {
         // At least 8 rows a block, so that its tile is a whole number of vectors.
         if is_ragged && self.rows_are_packed() && len <= staged_elements * THREADS / 8 {
             let row_threads = len.div_ceil(staged_elements).next_power_of_two();
-            return ((Method::Staged, [THREADS, row_threads, 1, rounded_count(len.div_ceil(row_threads))]), false);
+            return ((Staged, [THREADS, row_threads, 1, rounded_count(len.div_ceil(row_threads))]), false);
         }
         if self.interleaved {
-            return (
-                if self.function.is_some() { self.tile_interleaved(width) } else { self.tile_means(width) },
-                false,
-            );
+            let tiling = if self.function.is_some() { self.tile_interleaved(width) } else { self.tile_means(width) };
+            return (tiling, false);
         }
         let peeled = is_ragged && len >= MIN_PEELED_LEN && self.full_layouts().all(|at| self.rows.coincide(at, 1));
         (self.tile_rows(if peeled { full } else { width.min(self.capacity()) }, peeled), peeled)
@@ -149,12 +148,9 @@ impl Rows {
         let row_threads = preferred.max(needed).next_power_of_two();
         if row_threads > MAX_THREADS {
             // The largest block: with fewer rows in progress, more of each stays in L2 for the second read.
-            return (Method::Online, [MAX_THREADS, MAX_THREADS, width, max_vectors.min(in_flight)]);
+            return (Online, [MAX_THREADS, MAX_THREADS, width, max_vectors.min(in_flight)]);
         }
-        (
-            Method::Registers,
-            [row_threads.max(THREADS), row_threads, width, rounded_count(vectors.div_ceil(row_threads))],
-        )
+        (Registers, [row_threads.max(THREADS), row_threads, width, rounded_count(vectors.div_ceil(row_threads))])
     }
 
     fn tile_interleaved(&self, widest: usize) -> Tiling {
@@ -165,26 +161,22 @@ impl Rows {
         let row_threads = columns.div_ceil(max_vectors).next_power_of_two();
         if row_threads * sector_threads > MAX_THREADS {
             let (threads, rows) = (MAX_THREADS / 2, (self.rows.elements() / width).next_power_of_two().min(32));
-            return (Method::Online, [threads, threads / rows, width, max_vectors]);
+            return (Online, [threads, threads / rows, width, max_vectors]);
         }
         let threads = (4 * row_threads * sector_threads).clamp(THREADS, MAX_THREADS);
-        (Method::Registers, [threads, row_threads, width, rounded_count(columns.div_ceil(row_threads))])
+        (Registers, [threads, row_threads, width, rounded_count(columns.div_ceil(row_threads))])
     }
 
     /// Interleaved means are read once anyway, so they keep full vectors and share a row only to fill the GPU.
     fn tile_means(&self, width: usize) -> Tiling {
-        let (columns, rows, thread_vectors) = (self.columns.elements(), self.rows.elements() / width, 8);
-        let row_threads =
-            (FULL_GPU_THREADS / rows).clamp(1, columns.div_ceil(thread_vectors).min(THREADS / 8)).next_power_of_two();
-        (
-            if columns > row_threads * thread_vectors { Method::Online } else { Method::Registers },
-            [THREADS, row_threads, width, thread_vectors],
-        )
+        let (len, rows, vectors) = (self.columns.elements(), self.rows.elements() / width, 8);
+        let row_threads = (GPU_THREADS / rows).clamp(1, len.div_ceil(vectors).min(THREADS / 8)).next_power_of_two();
+        (if len > row_threads * vectors { Online } else { Registers }, [THREADS, row_threads, width, vectors])
     }
 
     pub fn plan(&self, gpu: &'static Gpu, aligned: bool) -> Result<Plan<Softmax>> {
         let ((method, [threads, row_threads, width, thread_vectors]), peeled) = self.tiling(aligned);
-        let (staged, interleaved) = (method == Method::Staged, self.interleaved && method != Method::Staged);
+        let (staged, interleaved) = (method == Staged, self.interleaved && method != Staged);
         let in_vectors = |walk: &Walk<3>, width: usize| {
             let mut axes = walk.axes().to_vec();
             axes[0] = Axis { len: axes[0].len / width, strides: axes[0].strides.map(|stride| stride * width) };
@@ -194,8 +186,8 @@ impl Rows {
         let (row_nest, rows) = in_vectors(&self.rows, vector_rows);
         let (column_nest, vectors) = in_vectors(&self.columns, width / vector_rows);
         let iterations = if staged { (self.staged_elements() / 2 / thread_vectors).max(1) } else { 1 };
-        let (tiles, chunks) =
-            (rows.div_ceil(threads / row_threads * iterations), vectors.div_ceil(row_threads * thread_vectors));
+        let tiles = rows.div_ceil(threads / row_threads * iterations);
+        let chunks = vectors.div_ceil(row_threads * thread_vectors);
         let chunks_per_split = chunks.div_ceil((4 * gpu.sm_count() / tiles).max(1)).min(MAX_CHUNKS_PER_SPLIT);
         let splits = chunks.div_ceil(chunks_per_split);
 
@@ -211,7 +203,7 @@ impl Rows {
             .constant("INTERLEAVED", interleaved)
             .constant("STAGED", staged)
             .constant("PEELED", peeled)
-            .constant("ONLINE", method == Method::Online)
+            .constant("ONLINE", method == Online)
             .constant("DENSE", self.rows_are_dense() && !interleaved)
             .constant("COLUMN_RANK", compiled_rank(self.columns.axes().len()))
             .constant("ROW_RANK", compiled_rank(self.rows.axes().len()));

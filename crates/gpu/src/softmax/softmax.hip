@@ -4,7 +4,7 @@
 // - STAGED: for short unaligned rows, a block copies many rows to shared memory and back with full vectors.
 // - PEELED: a longer unaligned row has the elements outside its aligned vectors handled one by one.
 // - ONLINE: a row of several chunks is read twice, for its running maximum and sum (online softmax) and then for the
-// results. If rows are few, each is split over several blocks and takes two launches.
+//   results. If rows are few, each is split over several blocks and takes two launches.
 
 #include "tile/epilogue.h"
 #include "tile/reduce.h"
@@ -66,10 +66,10 @@ INLINE u32 rank_in_row() { return INTERLEAVED ? threadIdx.x / BLOCK_ROWS : threa
 // Where one row's vectors are. The old values that beta scales are at `old`.
 struct Row {
     T* output;
-    const T* old;
     const T* inputs[2];
     bool exists;
     u64 vectors;
+    const T* old = output;
     // The number of elements before the first aligned vector.
     i32 head;
 
@@ -269,11 +269,8 @@ INLINE void softmax_staged(const Params& p, u64 block) {
     __syncthreads();
     NO_UNROLL_FOR (u32 iteration = 0; iteration < ITERATIONS; iteration++) {
         u32 local_row = iteration * BLOCK_ROWS + threadIdx.x / ROW_THREADS, at = local_row * len;
-        Row row = {tiles[0].at + at,
-                   p.output + start + at,
-                   {tiles[0].at + at, tiles[INPUTS - 1].at + at},
-                   local_row < rows,
-                   len};
+        T* staged = tiles[0].at + at;
+        Row row = {staged, {staged, tiles[INPUTS - 1].at + at}, local_row < rows, len, p.output + start + at};
         if (OP == SoftmaxOp::Mean) row.old = row.output = p.output + first + local_row;
         softmax_in_registers(p, row);
     }
@@ -292,11 +289,7 @@ KERNEL(p) {
         u64 tile = block, split = ONLINE ? p.splits.divmod(tile) : 0;
         u64 index = tile * BLOCK_ROWS + (INTERLEAVED ? threadIdx.x % BLOCK_ROWS : threadIdx.x / ROW_THREADS);
         auto at = p.row_nest.locate<3, ROW_RANK>(index);
-        Row row = {p.output + at.of[0],
-                   p.output + at.of[0],
-                   {p.inputs[0] + at.of[1], p.inputs[1] + at.of[2]},
-                   index < p.rows,
-                   p.vectors};
+        Row row = {p.output + at.of[0], {p.inputs[0] + at.of[1], p.inputs[1] + at.of[2]}, index < p.rows, p.vectors};
         if (PEELED) row.peel(p);
         if (ONLINE) softmax_online(p, row, index, split);
         else softmax_in_registers(p, row);

@@ -1,4 +1,4 @@
-// HIP's older names for a thread's place in its grid.
+// HIP's older names for a thread's position in its grid.
 #ifndef hipThreadIdx_x
 #define hipThreadIdx_x threadIdx.x
 #define hipThreadIdx_y threadIdx.y

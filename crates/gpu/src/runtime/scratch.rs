@@ -110,9 +110,8 @@ impl DriverPool {
     pub fn take(&self, gpu: &Gpu, stream: Stream, bytes: usize) -> Result<usize> {
         let pool = *self.0.get_or_try_init(|| create_pool(gpu))?;
         // SAFETY: the pool is ours, and the call writes one address.
-        gpu.retry_without_scratch(stream, || {
-            gpu.get(|api, address| unsafe { (api.pool_allocate)(address, bytes, pool, stream.0) })
-        })
+        let allocate = || gpu.get(|api, address| unsafe { (api.pool_allocate)(address, bytes, pool, stream.0) });
+        gpu.retry_without_scratch(stream, allocate)
     }
 
     /// # Safety

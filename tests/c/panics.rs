@@ -12,7 +12,7 @@ use anyroc_core::ops::blas::{Gemm, GemmShape, GemmTypes, Stored};
 use anyroc_core::ops::copy::Fill;
 use anyroc_core::solver::{Choice, Listed, Stream, Task};
 use anyroc_core::tensor::{DataType, Layout, Tensor};
-use anyroc_cpu::runtime::pool;
+use anyroc_cpu::pool;
 
 const MIOPEN_FLOAT: c_int = 1;
 const MIOPEN_INTERNAL_ERROR: c_int = 5;

@@ -1,24 +1,28 @@
 //! The CPU back end. Work runs on the calling thread and the pool, unless a host function is ahead of it.
 
 mod blas;
+mod chain;
 mod conv;
 mod copy;
 mod elementwise;
 mod gemm;
-mod grouped;
+mod index;
 mod lrn;
 pub mod memory;
+mod norm;
+pub mod pool;
 mod pooling;
-pub mod runtime;
+mod reduce;
+mod runtime;
 pub mod simd;
 mod softmax;
 mod solvers;
 mod staging;
-mod sweep;
 
 use std::sync::OnceLock;
 
-use anyroc_core::device::{Backend, Device, Memory, Properties};
+use anyroc_core::device::{Backend, Device, Memory, Modules, Properties};
+use anyroc_core::error;
 use anyroc_core::error::Result;
 use anyroc_core::host::affinity;
 use anyroc_core::solver::Catalog;
@@ -39,6 +43,24 @@ pub fn start() -> Result<&'static dyn Backend> {
 /// For work on host memory, whichever back end is active.
 pub fn device() -> &'static dyn Device {
     &CPU
+}
+
+impl Device for Cpu {
+    fn ordinal(&self) -> usize {
+        0
+    }
+
+    fn catalog(&'static self) -> &'static Catalog {
+        self.catalog.get_or_init(|| solvers::catalog(self))
+    }
+
+    fn modules(&self) -> Result<&'static dyn Modules> {
+        Err(error!(Unsupported, "the CPU back end cannot compile or run a program's own kernels; they need a GPU"))
+    }
+
+    fn synchronize(&self) -> Result<()> {
+        runtime::synchronize()
+    }
 }
 
 impl Backend for Cpu {

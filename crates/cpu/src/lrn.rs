@@ -7,12 +7,13 @@ use anyroc_core::error::Result;
 use anyroc_core::ops::lrn::{Lrn, LrnArgs};
 use anyroc_core::solver::{Plan, Solver};
 
+use crate::index::coordinates;
 use crate::memory::{Scratch, View, ViewMut};
 use crate::simd::*;
-use crate::staging::{SLACK, Storage, Target, Writer, carve, carved_len, coordinates, writer_room};
-use crate::{Cpu, sweep};
+use crate::staging::{SLACK, Storage, Target, Writer, carve, carved_len, writer_room};
+use crate::{Cpu, pool};
 
-pub(super) const LINES: Solver<Cpu, Lrn> = Solver::exact("cpu-lrn", |_, task| {
+pub const LINES: Solver<Cpu, Lrn> = Solver::exact("cpu-lrn", |_, task| {
     Ok(with_float!(task.data_type, T => match task.has_long_sums() {
         true => plan(task, Storage::widened::<T>()),
         false => plan(task, Storage::of::<T>()),
@@ -48,7 +49,7 @@ type Position = [usize; 5];
 impl<R: Real> Call<'_, R> {
     fn run(&self) -> Result<()> {
         let (&Self { problem, args, storage }, inner) = (self, self.problem.dimensions[0]);
-        let threads = sweep::threads_for(problem.elements() * size_of::<R>() * COST);
+        let threads = pool::threads_for_bytes(problem.elements() * size_of::<R>() * COST);
         let widest = PIECE + inner.reach[0] + inner.reach[1] + SLACK;
         let buffer_lens = [writer_room(PIECE), writer_room(PIECE), widest, widest, widest, widest];
         let mut scratch = Scratch::new(threads, carved_len(buffer_lens))?;
@@ -57,7 +58,7 @@ impl<R: Real> Call<'_, R> {
         lens[0] = lens[0].div_ceil(PIECE);
         lens.reverse();
         let [output_step, scale_step] = [OUTPUT, SCALES].map(|which| inner.axis.strides[which].max(1));
-        sweep::share_out(threads, lens.iter().product(), |steps, thread| {
+        pool::parallel_for(threads, lens.iter().product(), |steps, thread| {
             let [output, scales, line, buffers @ ..] = carve(parts(thread), buffer_lens);
             let mut output =
                 Writer::new(storage, Target::new(&args.output, output_step, args.alpha, args.beta), output);

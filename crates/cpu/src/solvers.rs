@@ -4,7 +4,7 @@ use anyroc_core::solver::Catalog;
 
 use crate::Cpu;
 
-pub(super) fn catalog(cpu: &'static Cpu) -> Catalog {
+pub fn catalog(cpu: &'static Cpu) -> Catalog {
     let mut catalog = Catalog::default();
 
     // Convolution and GEMM.
@@ -23,9 +23,9 @@ pub(super) fn catalog(cpu: &'static Cpu) -> Catalog {
     crate::blas::add_solvers(cpu, &mut catalog);
 
     // Operations on groups of elements.
-    catalog.add(cpu, crate::grouped::CHAIN);
-    catalog.add(cpu, crate::grouped::BATCH_NORM);
-    catalog.add(cpu, crate::grouped::REDUCTION);
+    catalog.add(cpu, crate::chain::CHAIN);
+    catalog.add(cpu, crate::norm::BATCH_NORM);
+    catalog.add(cpu, crate::reduce::REDUCTION);
     catalog.add(cpu, crate::pooling::PLANES);
     catalog.add(cpu, crate::pooling::CHANNELS);
     catalog.add(cpu, crate::pooling::STRIPS);

@@ -3,13 +3,11 @@
 //! A kernel that works between these is compiled for f32 and f64 alone, and need not know of alpha, beta, the ends
 //! of vectors or stores that pass the cache by.
 
-use std::ops::Range;
-
 use anyroc_core::tensor::Output;
 
+use crate::memory::cache::{self, LINE};
 use crate::memory::{View, ViewMut, finish_streaming, narrow_run, widen_run};
 use crate::simd::*;
-use crate::sweep::{self, LINE};
 
 /// The elements that a kernel may write past the end of a run: two of the widest registers.
 pub const SLACK: usize = 32;
@@ -92,7 +90,7 @@ pub struct Target<'a, R> {
 
 impl<'a, R: Real> Target<'a, R> {
     pub fn new(output: &'a Output, step: usize, alpha: f64, beta: f64) -> Self {
-        let streaming = step == 1 && beta == 0.0 && sweep::outgrows_caches(output.bytes());
+        let streaming = step == 1 && beta == 0.0 && cache::overflows(output.bytes());
         Self { memory: ViewMut::new(output), step, scalars: [alpha, beta].map(R::from_f64), streaming }
     }
 
@@ -204,35 +202,4 @@ pub fn carve<R: Real, const N: usize>(memory: ViewMut<R>, lens: [usize; N]) -> [
 /// The scratch memory that [`carve`] needs.
 pub fn carved_len<const N: usize>(lens: [usize; N]) -> usize {
     lens.iter().fold(0, |sum: usize, len| sum.saturating_add(len.next_multiple_of(SLACK)))
-}
-
-/// A range of steps of a loop nest, cut where the innermost loop starts again: each part's first coordinates,
-/// outermost first, and its range in the innermost loop.
-#[inline(always)]
-pub fn segments<const N: usize>(
-    steps: Range<usize>,
-    lens: [usize; N],
-) -> impl Iterator<Item = ([usize; N], Range<usize>)> {
-    let (mut next, mut rest, mut left) = ([0; N], steps.start, steps.len());
-    for dim in (0..N).rev() {
-        (next[dim], rest) = (rest % lens[dim], rest / lens[dim]);
-    }
-    std::iter::from_fn(move || {
-        let (first, count) = (next, left.min(lens[N - 1] - next[N - 1]));
-        let mut carry = count;
-        for dim in (0..N).rev() {
-            let wraps = next[dim] + carry == lens[dim];
-            (next[dim], carry) = (if wraps { 0 } else { next[dim] + carry }, usize::from(wraps));
-        }
-        left -= count;
-        (count > 0).then_some((first, first[N - 1]..first[N - 1] + count))
-    })
-}
-
-/// The coordinates of each step.
-#[inline(always)]
-pub fn coordinates<const N: usize>(steps: Range<usize>, lens: [usize; N]) -> impl Iterator<Item = [usize; N]> {
-    segments(steps, lens).flat_map(|(first, range)| {
-        range.map(move |last| std::array::from_fn(|dim| if dim == N - 1 { last } else { first[dim] }))
-    })
 }

@@ -10,14 +10,14 @@ use anyroc_core::ops::blas::{Args, Combine, Formula, Operand, Rest};
 use anyroc_core::solver::{Plan, Solver};
 
 use super::convert::factors;
-use super::elements::{Elements, ElementsMut, is_dense, runs_along_rows};
+use super::matrix::{Elements, ElementsMut, is_dense, runs_along_rows};
 use super::number::{Number, with_number};
-use super::{members, runs};
+use super::{batch, kernels};
 use crate::memory::{Scratch, View, ViewMut};
-use crate::{Cpu, sweep};
+use crate::{Cpu, pool};
 
 pub const TILES: Solver<Cpu, Combine> =
-    Solver::exact("cpu-combine", |_, task| members::plan(task, |task| Ok(with_number!(task, N => plan::<N>(task)))));
+    Solver::exact("cpu-combine", |_, task| batch::plan(task, |task| Ok(with_number!(task, N => plan::<N>(task)))));
 
 /// The bytes of a tile that is staged.
 const TILE_BYTES: usize = 32 << 10;
@@ -40,7 +40,7 @@ fn plan<N: Number>(problem: &Combine) -> Plan<Combine> {
     }
     let ([a, b], [rows, columns]) = (problem.inputs, problem.outputs[0].sizes);
     let used = || problem.operands().filter(|operand| !operand.is_empty());
-    let threads = sweep::threads_for(rows.saturating_mul(columns).saturating_mul(used().count() * size_of::<N>()));
+    let threads = pool::threads_for_bytes(rows.saturating_mul(columns).saturating_mul(used().count() * size_of::<N>()));
     let turns = problem.kind == Formula::MirroredSum
         || (a.is_mirrored() && a != problem.outputs[0])
         || [a, b].iter().any(|input| input.is_general() && runs_along_rows(input));
@@ -104,7 +104,7 @@ impl Work {
         let mut scratch = Scratch::<N>::new(self.threads, 4 * self.spare)?;
         let (own, [height, width], [all_rows, all_columns]) = (scratch.parts(), self.tile, c.map.sizes);
         let down = all_rows.div_ceil(height);
-        sweep::share_out(self.threads, down * all_columns.div_ceil(width), |tiles, thread| {
+        pool::parallel_for(self.threads, down * all_columns.div_ceil(width), |tiles, thread| {
             let [spares @ .., spare] = own(thread).split([self.spare; 4]);
             let side = |elements, at: usize| Side { elements, spare: spares[at], staged: None };
             let [mut a, mut mirror, mut b] = [side(&a, 0), side(&mirror, 1), side(&b, 2)];
@@ -132,19 +132,19 @@ impl Work {
                     match kind {
                         _ if keeps_b => values = b.read(rows, j),
                         Formula::Copy => values = a.read(rows, j),
-                        Formula::Scale => runs::weighted_sum([(alpha, a.read(rows, j))], to),
+                        Formula::Scale => kernels::weighted_sum([(alpha, a.read(rows, j))], to),
                         Formula::MirroredSum if alpha != N::ZERO => {
                             let [first, second] = [(alpha, a.read(rows, j)), (mirror_alpha, mirror.read(rows, j))];
                             match beta == N::ZERO {
-                                true => runs::weighted_sum([first, second], to),
-                                false => runs::weighted_sum([(beta, b.read(rows, j)), first, second], to),
+                                true => kernels::weighted_sum([first, second], to),
+                                false => kernels::weighted_sum([(beta, b.read(rows, j)), first, second], to),
                             }
                         }
                         Formula::Sum | Formula::MirroredSum => {
-                            runs::blend([alpha, beta], || a.read(rows, j), || b.read(rows, j), to);
+                            kernels::blend([alpha, beta], || a.read(rows, j), || b.read(rows, j), to);
                         }
                         Formula::Times if b.elements.map.strides[0] == 0 => {
-                            runs::weighted_sum([(b.elements.get([0, j]), a.read(rows, j))], to);
+                            kernels::weighted_sum([(b.elements.get([0, j]), a.read(rows, j))], to);
                         }
                         Formula::Times => {
                             let (a, b) = (a.read(rows, j), b.read(rows, j));

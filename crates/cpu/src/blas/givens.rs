@@ -4,12 +4,12 @@ use anyroc_core::ops::blas::{Args, Construction, Givens};
 use anyroc_core::solver::Solver;
 use num_complex::Complex64;
 
-use super::elements::{Elements, ElementsMut};
-use super::members;
+use super::batch;
+use super::matrix::{Elements, ElementsMut};
 use crate::Cpu;
 
 pub const SCALAR: Solver<Cpu, Givens> = Solver::exact("cpu-givens", |_, task| {
-    members::plan(task, |task| {
+    batch::plan(task, |task| {
         let problem = task.problem;
         Ok(Box::new(move |_, args| {
             construct(&problem, args);

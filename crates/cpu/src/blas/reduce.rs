@@ -11,25 +11,24 @@ use anyroc_core::ops::blas::{Args, Measure, Operand, Reduce};
 use anyroc_core::solver::{Plan, Solver};
 use num_complex::Complex64;
 
-use super::elements::{Elements, ElementsMut};
-use super::members;
+use super::batch;
+use super::kernels::{Products, exchanged, zero};
+use super::matrix::{Elements, ElementsMut};
 use super::number::{Number, with_number, with_runs};
-use super::runs::{Products, exchanged, zero};
-use crate::Cpu;
+use crate::memory::cache::{self, PREFETCH_BYTES};
 use crate::memory::{Scratch, View};
-use crate::runtime::pool;
 use crate::simd::*;
-use crate::sweep::{self, PREFETCH_BYTES};
+use crate::{Cpu, pool};
 
 pub const PARTS: Solver<Cpu, Reduce> =
-    Solver::exact("cpu-reduce", |_, task| members::plan(task, |task| Ok(with_number!(task, N => plan::<N>(**task)))));
+    Solver::exact("cpu-reduce", |_, task| batch::plan(task, |task| Ok(with_number!(task, N => plan::<N>(**task)))));
 
 /// It reads half types in place, and a short one needs no scratch memory.
 pub const DENSE_DOT: Solver<Cpu, Reduce> = Solver::exact("cpu-dot", |_, task| {
     let ([x, y], is_dot) = (task.inputs, task.kind == Measure::Dot);
     ensure!(is_dot && [x.strides[0], y.strides[0]] == [1; 2], Unsupported, "it is no dot product of dense vectors");
     ensure!(task.arithmetic() == x.data_type.accumulator(), Unsupported, "the result is wider than the vectors");
-    members::plan(task, |task| Ok(with_runs!(x.data_type, N, T => plan_dot::<N, T>(task))))
+    batch::plan(task, |task| Ok(with_runs!(x.data_type, N, T => plan_dot::<N, T>(task))))
 });
 
 const PART_BYTES: usize = 64 << 10;
@@ -37,7 +36,7 @@ const PART_BYTES: usize = 64 << 10;
 fn plan_dot<N: Number, T: Element<Real = N::Part>>(problem: &Reduce) -> Plan<Reduce> {
     let (Reduce { inputs: [x, _], outputs: [result], .. }, part_len) = (*problem, PART_BYTES / size_of::<T>());
     let (len, conjugates) = (x.sizes[0] * N::PARTS, x.conjugated);
-    let (parts, threads) = (len.div_ceil(part_len), sweep::threads_for(2 * len * size_of::<T>()));
+    let (parts, threads) = (len.div_ceil(part_len), pool::threads_for_bytes(2 * len * size_of::<T>()));
     Box::new(move |_, args| {
         let of_part = |part: usize| {
             let (start, inputs) = (part * part_len, &args.inputs);
@@ -75,7 +74,8 @@ fn measure<N: Number>(problem: &Reduce, args: &Args<2, 1>) -> Result<Complex64> 
     let len = x.map.sizes[0];
     let part_len = len.min(PART_BYTES / size_of::<N>());
     let (parts, rows) = (len.div_ceil(part_len), |part: usize| part * part_len..len.min((part + 1) * part_len));
-    let threads = sweep::threads_for(len.saturating_mul(size_of::<N>() * if kind == Measure::Dot { 2 } else { 1 }));
+    let threads =
+        pool::threads_for_bytes(len.saturating_mul(size_of::<N>() * if kind == Measure::Dot { 2 } else { 1 }));
     let (mut scratch, mut results) = (Scratch::<N>::new(threads, 2 * part_len)?, Scratch::<Complex64>::new(1, parts)?);
     let (own, results) = (scratch.parts(), results.view());
     let each = |kernel: &(dyn Fn(View<N>, View<N>) -> Complex64 + Sync)| {
@@ -124,7 +124,7 @@ fn size<N: Number>(value: N) -> f64 {
 #[inline(always)]
 fn pieces<R>(len: usize) -> impl Iterator<Item = Range<usize>> {
     let piece = PREFETCH_BYTES / size_of::<R>();
-    sweep::interleaved(0..len.div_ceil(piece)).map(move |number| number * piece..len.min((number + 1) * piece))
+    cache::interleaved(0..len.div_ceil(piece)).map(move |number| number * piece..len.min((number + 1) * piece))
 }
 
 #[inline(always)]
@@ -140,7 +140,7 @@ fn dot<N: Number, T: Element<Real = N::Part>>(x: View<T>, y: View<T>, conjugates
 
 #[inline(always)]
 fn dot_at<N: Number, T: Element<Real = N::Part>, S: Simd>(simd: S, x: View<T>, y: View<T>, conjugates: bool) -> N {
-    let (mut total, lead) = (Products::<N, S>::new(simd), sweep::lead::<T>());
+    let (mut total, lead) = (Products::<N, S>::new(simd), cache::lead::<T>());
     for piece in pieces::<T>(x.len()) {
         let (x, y, mut own) = (x.part(piece.start, piece.len()), y.part(piece.start, piece.len()), Products::new(simd));
         for_each_vector!(at, count in x.len(), lanes::<T, S>() => {
@@ -155,7 +155,7 @@ fn dot_at<N: Number, T: Element<Real = N::Part>, S: Simd>(simd: S, x: View<T>, y
 fn sum<R: Real, const SQUARES: bool>(x: View<R>, scale: f64) -> f64 {
     #[inline(always)]
     fn at_level<R: Real, S: Simd, const SQUARES: bool>(simd: S, x: View<R>, scale: R) -> f64 {
-        let (mut total, lead) = (R::ZERO.splat(simd), sweep::lead::<R>());
+        let (mut total, lead) = (R::ZERO.splat(simd), cache::lead::<R>());
         for piece in pieces::<R>(x.len()) {
             let (x, mut own) = (x.part(piece.start, piece.len()), R::ZERO.splat(simd));
             for_each_vector!(at, count in x.len(), lanes::<R, S>() => {
@@ -174,7 +174,7 @@ fn sum<R: Real, const SQUARES: bool>(x: View<R>, scale: f64) -> f64 {
 fn most<N: Number, S: Simd>(simd: S, x: View<N>, sign: f64) -> f64 {
     let (parts, lanes) = (x.cast::<N::Part>(), lanes::<N::Part, S>());
     let (whole, lowest) = (parts.len() / lanes * lanes, zero::<N, S>(simd) + N::Part::from_f64(f64::NEG_INFINITY));
-    let (mut best, lead) = (lowest, sweep::lead::<N::Part>());
+    let (mut best, lead) = (lowest, cache::lead::<N::Part>());
     for piece in pieces::<N::Part>(whole) {
         let (parts, mut own) = (parts.part(piece.start, piece.len()), lowest);
         for at in (0..parts.len()).step_by(lanes) {

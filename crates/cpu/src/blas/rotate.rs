@@ -4,17 +4,17 @@ use anyroc_core::error::Result;
 use anyroc_core::ops::blas::{Args, Factor, Rotate, Rotation};
 use anyroc_core::solver::{Plan, Solver};
 
+use super::batch;
 use super::convert::factors;
-use super::elements::{Elements, ElementsMut, is_dense};
-use super::members;
+use super::kernels::Multiplier;
+use super::matrix::{Elements, ElementsMut, is_dense};
 use super::number::{Number, with_number};
-use super::runs::Multiplier;
-use crate::memory::{Scratch, View, ViewMut};
+use crate::memory::{Scratch, View, ViewMut, cache};
 use crate::simd::*;
-use crate::{Cpu, sweep};
+use crate::{Cpu, pool};
 
 pub const PIECES: Solver<Cpu, Rotate> =
-    Solver::exact("cpu-rotate", |_, task| members::plan(task, |task| Ok(with_number!(task, N => plan::<N>(**task)))));
+    Solver::exact("cpu-rotate", |_, task| batch::plan(task, |task| Ok(with_number!(task, N => plan::<N>(**task)))));
 
 fn plan<N: Number>(problem: Rotate) -> Plan<Rotate> {
     Box::new(move |_, args| rotate::<N>(&problem, args))
@@ -43,7 +43,7 @@ fn rotate<N: Number>(problem: &Rotate, args: &Args<1, 2>) -> Result<()> {
     let Some(matrix) = matrix::<N>(problem, args) else { return Ok(()) };
     let [x, y] = [0, 1].map(|at| ElementsMut::new(problem.outputs[at], &args.outputs[at]));
     let (len, swaps) = (x.map.sizes[0], problem.kind == Rotation::Swap);
-    let threads = sweep::threads_for(len.saturating_mul(4 * size_of::<N>()));
+    let threads = pool::threads_for_bytes(len.saturating_mul(4 * size_of::<N>()));
     let (threads, piece, spare) = match () {
         () if x.map.strides[0] == 0 || y.map.strides[0] == 0 => (1, 1, 1),
         () if problem.outputs.iter().all(is_dense::<N>) => {
@@ -53,7 +53,7 @@ fn rotate<N: Number>(problem: &Rotate, args: &Args<1, 2>) -> Result<()> {
     };
     let mut scratch = Scratch::<N>::new(threads, 2 * spare)?;
     let own = scratch.parts();
-    sweep::share_out(threads, len.div_ceil(piece), |numbers, thread| {
+    pool::parallel_for(threads, len.div_ceil(piece), |numbers, thread| {
         let [first, second] = own(thread).split([spare; 2]);
         for rows in numbers.map(|number| number * piece..len.min((number + 1) * piece)) {
             let from = [x.read(rows.clone(), 0, first), y.read(rows.clone(), 0, second)];
@@ -87,8 +87,8 @@ fn mix_at<N: Number, S: Simd>(
     for at in 0..4 {
         entries[at] = Multiplier::new(simd, matrix[at], false);
     }
-    let lead = sweep::lead::<N::Part>();
-    for piece in sweep::pieces::<N::Part>(to[0].len()) {
+    let lead = cache::lead::<N::Part>();
+    for piece in cache::pieces::<N::Part>(to[0].len()) {
         let (start, len) = (piece.start, piece.len());
         let (from, to) = (from.map(|run| run.part(start, len)), to.map(|run| run.part(start, len)));
         for_each_vector!(at, count in len, lanes::<N::Part, S>() => {

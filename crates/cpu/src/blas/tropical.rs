@@ -12,18 +12,19 @@ use anyroc_core::solver::{Plan, Task};
 use anyroc_core::tensor::DataType;
 
 use super::convert::factors;
-use super::elements::{Elements, ElementsMut};
+use super::matrix::{Elements, ElementsMut};
 use super::number::Number;
-use super::{members, runs};
+use super::{batch, kernels};
+use crate::index::ranges;
 use crate::memory::{Scratch, View, ViewMut};
-use crate::runtime::pool;
+use crate::pool;
 use crate::simd::*;
 
 /// The rows of a task.
 const HEIGHT: usize = 512;
 
 pub fn plan(task: &Task<Product>) -> Result<Plan<Product>> {
-    members::plan(task, |task| {
+    batch::plan(task, |task| {
         let problem = task.problem;
         let run = if problem.arithmetic() == DataType::F64 { multiply::<f64> } else { multiply::<f32> };
         Ok(Box::new(move |_, args| run(&problem, args)))
@@ -50,7 +51,7 @@ fn multiply<R: Real + Number>(problem: &Product, args: &Args<2, 1>) -> Result<()
         let (j, top) = (task % n, task / n * HEIGHT);
         let rows = top..m.min(top + HEIGHT);
         let to = c.room(rows.clone(), j, own(thread));
-        runs::blend([zero, beta], || *to, || c.read(rows.clone(), j, own(thread)), to);
+        kernels::blend([zero, beta], || *to, || c.read(rows.clone(), j, own(thread)), to);
         let take = |steps: Range<usize>| {
             dispatch!(simd => for l in steps.clone() {
                 let factor = if is_ignored { zero } else { b.get([l, j]) };
@@ -58,7 +59,7 @@ fn multiply<R: Real + Number>(problem: &Product, args: &Args<2, 1>) -> Result<()
             })
         };
         if problem.kind == Multiplication::PlusMin && depth > MAX_F32_TERMS {
-            runs::sum_in_blocks(runs::ranges(0..depth, MAX_F32_TERMS), to, totals(thread), take);
+            kernels::sum_in_blocks(ranges(0..depth, MAX_F32_TERMS), to, totals(thread), take);
         } else {
             take(0..depth);
         }

@@ -4,13 +4,13 @@ use anyroc_core::ensure;
 use anyroc_core::ops::blas::{Combine, Formula, Operand};
 use anyroc_core::solver::{Plan, Solver};
 
+use super::batch;
 use super::convert::factors;
-use super::members;
+use super::kernels::weighted_sum_of_parts;
 use super::number::{Number, with_runs};
-use super::runs::weighted_sum_of_parts;
 use crate::memory::{View, ViewMut};
 use crate::simd::Element;
-use crate::{Cpu, sweep};
+use crate::{Cpu, pool};
 
 pub const DENSE: Solver<Cpu, Combine> = Solver::exact("cpu-combine-vectors", |_, task| {
     let (c, inputs) = (task.outputs[0], if task.kind == Formula::Sum { 2 } else { 1 });
@@ -18,18 +18,18 @@ pub const DENSE: Solver<Cpu, Combine> = Solver::exact("cpu-combine-vectors", |_,
     ensure!(matches!(task.kind, Formula::Scale | Formula::Sum), Unsupported, "the formula is {:?}", task.kind);
     ensure!(is_dense(&c) && task.inputs[..inputs].iter().all(is_dense), Unsupported, "an operand is no dense vector");
     ensure!(task.arithmetic() == c.data_type.accumulator(), Unsupported, "the scalars are wider than the vectors");
-    members::plan(task, |task| Ok(with_runs!(c.data_type, N, T => plan::<N, T>(task))))
+    batch::plan(task, |task| Ok(with_runs!(c.data_type, N, T => plan::<N, T>(task))))
 });
 
 fn plan<N: Number, T: Element<Real = N::Part>>(problem: &Combine) -> Plan<Combine> {
     let (len, scalars, is_sum) =
         (problem.outputs[0].sizes[0] * N::PARTS, problem.scalars, problem.kind == Formula::Sum);
-    let threads = sweep::threads_for(len * size_of::<T>() * (2 + usize::from(is_sum)));
+    let threads = pool::threads_for_bytes(len * size_of::<T>() * (2 + usize::from(is_sum)));
     Box::new(move |_, args| {
         let [alpha, beta] = factors::<N>(&scalars, [args.alpha, args.beta]);
         let (a, b, c) =
             (View::<T>::new(&args.inputs[0]), View::<T>::new(&args.inputs[1]), ViewMut::new(&args.outputs[0]));
-        sweep::share_out(threads, len.div_ceil(64), |blocks, _| {
+        pool::parallel_for(threads, len.div_ceil(64), |blocks, _| {
             let (start, count) = (64 * blocks.start, len.min(64 * blocks.end) - 64 * blocks.start);
             let (to, term) = (c.part(start, count), |factor, run| (factor, View::part(run, start, count)));
             match (is_sum && alpha == N::ZERO, !is_sum || beta == N::ZERO) {

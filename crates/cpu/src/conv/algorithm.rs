@@ -4,7 +4,7 @@ use anyroc_core::error::Result;
 use anyroc_core::ops::convolution::{Convolution, ConvolutionArgs, Direction};
 use anyroc_core::tensor::DataType;
 
-use super::flow::Flow;
+use super::geometry::Flow;
 use crate::gemm::{EXACT_I8_DEPTH, Machine, Sink, Source, shortlist};
 use crate::simd::Real;
 

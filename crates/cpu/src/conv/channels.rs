@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use super::flow::{Flow, read_dims, reversed, unflatten};
-use crate::gemm::{Loop, Machine, Sink, Source, piece_of};
+use super::geometry::{Flow, read_dims, reversed};
+use crate::gemm::{Loop, Machine, Sink, Source};
+use crate::index::{piece_of, unflatten};
 use crate::memory::{Lookahead, View, ViewMut};
 use crate::simd::Real;
 

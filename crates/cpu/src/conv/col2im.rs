@@ -12,13 +12,14 @@ use anyroc_core::error::Result;
 use anyroc_core::ops::convolution::{Direction, SPATIAL, Window};
 
 use super::channels::Channels;
-use super::flow::{Flow, by_channel, read_dims, reversed, unflatten};
+use super::geometry::{Flow, by_channel, read_dims, reversed};
 use super::patch::{Patch, Patches};
-use super::reduction::{Addition, Reduction, Term};
+use super::split_k::{Addition, Reduction, Term};
 use super::{Layout, Planned};
 use crate::gemm::{BAND, Block, Cascade, Loop, Machine, Sink, Source, TILE_ROWS, Table, axis, even_piece, pack_panels};
+use crate::index::unflatten;
 use crate::memory::{Lookahead, Scratch, View, ViewMut};
-use crate::runtime::pool;
+use crate::pool;
 use crate::simd::*;
 
 /// The most columns of one GEMM.

@@ -10,14 +10,15 @@ use anyroc_core::ops::convolution::SPATIAL;
 use anyroc_core::tensor::DataType;
 
 use super::channels::Channels;
-use super::flow::{Flow, unflatten};
+use super::geometry::Flow;
+use super::packing::{Order, Stage, Staged};
 use super::padding::{Region, is_finite, meets_padding};
 use super::patch::{Patch, Patches};
-use super::stage::{Order, Stage, Staged};
 use super::{Layout, Planned};
 use crate::gemm::{Block, Cascade, MAX_CHAIN, Machine, Sink, Source, Table, even_piece, pieces};
+use crate::index::unflatten;
 use crate::memory::{Lookahead, Scratch, ViewMut, try_collect};
-use crate::runtime::pool;
+use crate::pool;
 use crate::simd::Real;
 
 pub struct Direct {

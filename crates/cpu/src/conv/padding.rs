@@ -7,8 +7,9 @@ use std::ops::Range;
 
 use anyroc_core::ops::convolution::SPATIAL;
 
-use super::flow::{Flow, unflatten};
+use super::geometry::Flow;
 use super::patch::Patch;
+use crate::index::unflatten;
 use crate::memory::View;
 use crate::simd::*;
 

@@ -1,9 +1,9 @@
 //! The pieces of the batch that tasks work on.
 
-use super::flow::unflatten;
 use crate::gemm::pieces;
+use crate::index::unflatten;
 
-/// A box of images and steps, as in [`super::flow::Flow::steps`].
+/// A box of images and steps, as in [`super::geometry::Flow::steps`].
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Patch {
     pub origin: [usize; 4],

@@ -6,7 +6,7 @@ use anyroc_core::tensor::{Axis, DataType, Walk};
 use anyroc_core::{ensure, error};
 
 use super::algorithm::{Candidate, Runner};
-use super::flow::{Flow, Image};
+use super::geometry::{Flow, Image};
 use crate::gemm::{Blocked, Blocking, Operand, Product};
 use crate::simd::Real;
 

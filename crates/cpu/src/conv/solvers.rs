@@ -8,11 +8,11 @@ use super::algorithm::{Candidate, Runner, bind, candidates, candidates_of};
 use super::col2im::Col2im;
 use super::depthwise::{Depthwise, DepthwiseWeights};
 use super::direct::Direct;
-use super::direct_weights::DirectWeights;
-use super::flow::Flow;
+use super::direct_wgrad::DirectWeights;
+use super::geometry::Flow;
 use super::planar::{Planar, PlanarWeights};
 use super::winograd::Winograd;
-use super::{pointwise, untabled};
+use super::{naive, pointwise};
 use crate::Cpu;
 
 pub const SOLVERS: [Solver<Cpu, Convolution>; 6] = [
@@ -35,7 +35,7 @@ const ALGORITHMS: [Algorithm; 6] = [
     candidates_of::<Col2im>,
     |problem| match Flow::holds(problem) {
         true => candidates::<Direct, DirectWeights>(problem),
-        false => Ok(vec![untabled::candidate(problem)]),
+        false => Ok(vec![naive::candidate(problem)]),
     },
 ];
 

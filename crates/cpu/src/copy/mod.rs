@@ -1,35 +1,37 @@
 //! Contiguous and Fill. A fill is a copy from one element that repeats.
 
+mod blocks;
 mod runs;
 mod shuffle;
-mod stage;
 mod tiles;
 mod tiling;
 mod transpose;
+mod write_buffer;
 
+pub use blocks::{Block, Blocks};
 pub use runs::BlockCopy;
 
 use anyroc_core::error::Result;
+use anyroc_core::ops::Operation;
 use anyroc_core::ops::copy::{Contiguous, Fill};
-use anyroc_core::solver::{Plan, Solver};
+use anyroc_core::solver::{Plan, Solver, Task};
 use anyroc_core::tensor::{Axis, Walk};
 
-use crate::Cpu;
-use crate::memory::{View, ViewMut, finish_streaming};
-use crate::sweep::{self, Block, Blocks, cached_and_streaming, outgrows_caches};
+use crate::memory::{View, ViewMut, cache, finish_streaming};
+use crate::{Cpu, pool};
 use tiles::Tiles;
 use transpose::Tile;
 
-pub(super) const TILES: Solver<Cpu, Contiguous> =
-    Solver::exact("cpu-tiles", |_, task| tiles(task, outgrows_caches(task.walk.elements() * task.element_size)))
+pub const TILES: Solver<Cpu, Contiguous> =
+    Solver::exact("cpu-tiles", |_, task| tiles(task, cache::overflows(task.walk.elements() * task.element_size)))
         .with_variants(|_, task| cached_and_streaming(task, tiles));
 
-pub(super) const ROWS: Solver<Cpu, Contiguous> =
-    Solver::exact("cpu-rows", |_, task| rows(task, outgrows_caches(task.walk.elements() * task.element_size)))
+pub const ROWS: Solver<Cpu, Contiguous> =
+    Solver::exact("cpu-rows", |_, task| rows(task, cache::overflows(task.walk.elements() * task.element_size)))
         .with_variants(|_, task| cached_and_streaming(task, rows));
 
-pub(super) const FILL: Solver<Cpu, Fill> =
-    Solver::exact("cpu-fill", |_, task| fill(task, outgrows_caches(task.walk.elements() * task.element_size)))
+pub const FILL: Solver<Cpu, Fill> =
+    Solver::exact("cpu-fill", |_, task| fill(task, cache::overflows(task.walk.elements() * task.element_size)))
         .with_variants(|_, task| cached_and_streaming(task, fill));
 
 fn tiles(problem: &Contiguous, streaming: bool) -> Result<Plan<Contiguous>> {
@@ -99,12 +101,12 @@ impl Rows {
         let bytes = walk.elements() * size;
         let block_bytes = if streaming && walk.axes()[0].strides == [1, 1] { 1 << 10 } else { 8 << 10 };
         let blocks = Blocks::new(walk, block_bytes / size, size);
-        Self { blocks, copy: block_copy(size), threads: sweep::threads_for(2 * bytes), streaming }
+        Self { blocks, copy: block_copy(size), threads: pool::threads_for_bytes(2 * bytes), streaming }
     }
 
     fn run(&self, x: View<u8>, y: ViewMut<u8>) {
-        sweep::share_out(self.threads, self.blocks.count(), |indices, _| {
-            for block in sweep::interleaved(indices).filter_map(|index| self.blocks.get(index, y.as_ptr().addr())) {
+        pool::parallel_for(self.threads, self.blocks.count(), |indices, _| {
+            for block in cache::interleaved(indices).filter_map(|index| self.blocks.get(index, y.as_ptr().addr())) {
                 (self.copy)(x, y, &block, self.streaming);
             }
             if self.streaming {
@@ -112,4 +114,12 @@ impl Rows {
             }
         });
     }
+}
+
+/// The variants of a solver whose one choice is whether stores pass the cache by.
+pub fn cached_and_streaming<Op: Operation>(
+    task: &Task<Op>,
+    plan: fn(&Op, bool) -> Result<Plan<Op>>,
+) -> Result<Vec<Plan<Op>>> {
+    Ok(vec![plan(task, false)?, plan(task, true)?])
 }

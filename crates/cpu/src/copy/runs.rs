@@ -2,17 +2,18 @@
 
 use bytemuck::Pod;
 
+use super::blocks::Block;
+use crate::memory::cache::{LINE, PREFETCH_BYTES};
 use crate::memory::{View, ViewMut};
 use crate::simd::*;
-use crate::sweep::{Block, LINE, PREFETCH_BYTES};
 
 /// A shorter row is mostly partial lines, which cannot pass the cache by.
-pub(super) const SHORTEST_STREAM: usize = 4 * LINE;
+pub const SHORTEST_STREAM: usize = 4 * LINE;
 
 /// Copies a block from `x`, its layout 1, to `y`, its layout 0. With `streaming`, long rows pass the cache by.
 pub type BlockCopy = fn(x: View<u8>, y: ViewMut<u8>, block: &Block<2>, streaming: bool);
 
-pub(super) fn copy_rows<T: Pod>(x: View<u8>, y: ViewMut<u8>, block: &Block<2>, streaming: bool) {
+pub fn copy_rows<T: Pod>(x: View<u8>, y: ViewMut<u8>, block: &Block<2>, streaming: bool) {
     let (x, y) = (x.cast::<T>().skip(block.offsets[1]), y.cast::<T>().skip(block.offsets[0]));
     dispatch!(simd => copy_rows_with(simd, x, y, block, streaming));
 }
@@ -66,7 +67,7 @@ fn stream_line<S: Simd>(simd: S, x: View<u8>, y: ViewMut<u8>) {
 
 /// Fills the whole lines of `y` from the start of `x`, past the cache.
 #[inline(always)]
-pub(super) fn stream_lines<S: Simd>(simd: S, x: View<u8>, y: ViewMut<u8>) {
+pub fn stream_lines<S: Simd>(simd: S, x: View<u8>, y: ViewMut<u8>) {
     let y = y.cast::<[u8; LINE]>();
     let x = x.cast::<[u8; LINE]>().part(0, y.len());
     for line in 0..y.len() {
@@ -76,7 +77,7 @@ pub(super) fn stream_lines<S: Simd>(simd: S, x: View<u8>, y: ViewMut<u8>) {
 
 /// Fills `y` from the start of `x`.
 #[inline(always)]
-pub(super) fn copy_bytes<S: Simd>(simd: S, x: View<u8>, y: ViewMut<u8>) {
+pub fn copy_bytes<S: Simd>(simd: S, x: View<u8>, y: ViewMut<u8>) {
     write_cached::<S, false>(simd, x, y);
 }
 

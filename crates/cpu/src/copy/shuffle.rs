@@ -5,12 +5,12 @@
 
 use super::transpose::{Tile, turn_items};
 use crate::memory::View;
+use crate::memory::cache::{LINE, PREFETCH_BYTES};
 use crate::simd::*;
-use crate::sweep::{LINE, PREFETCH_BYTES};
 
-pub(super) const MAX_CHANNELS: usize = 4;
+pub const MAX_CHANNELS: usize = 4;
 
-pub(super) struct Shuffle {
+pub struct Shuffle {
     channels: usize,
     item: usize,
     /// Whether `x` holds the pixels and `y` the planes.
@@ -20,7 +20,7 @@ pub(super) struct Shuffle {
 }
 
 impl Shuffle {
-    pub(super) fn new(channels: usize, item: usize, splits: bool) -> Self {
+    pub fn new(channels: usize, item: usize, splits: bool) -> Self {
         fn register_bytes<S: Simd>(_: S) -> usize {
             S::u8s::LEN
         }
@@ -36,7 +36,7 @@ impl Shuffle {
     }
 
     /// The tile's pixels must follow one another without gaps.
-    pub(super) fn turn(&self, tile: &Tile) {
+    pub fn turn(&self, tile: &Tile) {
         macro_rules! steps {
             ($channels:expr) => {
                 match self.splits {

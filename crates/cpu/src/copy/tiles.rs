@@ -10,12 +10,13 @@ use anyroc_core::ops::copy::Contiguous;
 
 use super::runs::SHORTEST_STREAM;
 use super::shuffle::{MAX_CHANNELS, Shuffle};
-use super::stage::Pieces;
 use super::tiling::Tiling;
 use super::transpose::{Tile, turn};
+use super::write_buffer::Pieces;
+use crate::memory::cache::LINE;
 use crate::memory::{Scratch, View, ViewMut, finish_streaming};
+use crate::pool;
 use crate::simd::*;
-use crate::sweep::{self, LINE};
 
 const STRIP_ROWS: usize = 32;
 
@@ -25,7 +26,7 @@ const PATCH_BYTES: usize = 2048;
 /// How many patches ahead the input is asked for.
 const LOOKAHEAD: usize = 2;
 
-pub(super) struct Tiles {
+pub struct Tiles {
     tiling: Tiling,
     threads: usize,
     shuffle: Option<Shuffle>,
@@ -42,9 +43,9 @@ pub(super) struct Tiles {
 }
 
 impl Tiles {
-    pub(super) fn new(problem: &Contiguous, streaming: bool) -> Result<Self> {
+    pub fn new(problem: &Contiguous, streaming: bool) -> Result<Self> {
         let bytes = problem.walk.elements() * problem.element_size;
-        let threads = sweep::threads_for(2 * bytes);
+        let threads = pool::threads_for_bytes(2 * bytes);
         let tiling = Tiling::new(problem, if threads == 1 { 1 } else { 4 * threads })?;
         let Tiling { item, along_y, along_x, .. } = &tiling;
         let (item, [height, width]) = (*item, [along_y, along_x].map(|side| side.offsets.len()));
@@ -78,7 +79,7 @@ impl Tiles {
         Ok(Self { tiling, threads, shuffle, strip, patch, x_is_one_run, y_is_one_run, rows_align, stage_rows })
     }
 
-    pub(super) fn run(&self, x: View<u8>, y: ViewMut<u8>) -> Result<()> {
+    pub fn run(&self, x: View<u8>, y: ViewMut<u8>) -> Result<()> {
         let tile = |index| {
             let place = self.tiling.place(index);
             Tile {
@@ -90,7 +91,7 @@ impl Tiles {
             }
         };
         let Some(last_row) = self.stage_rows.last() else {
-            sweep::share_out(self.threads, self.tiling.count(), |tiles, _| {
+            pool::parallel_for(self.threads, self.tiling.count(), |tiles, _| {
                 tiles.for_each(|index| self.copy_cached(tile(index)));
             });
             return Ok(());
@@ -98,7 +99,7 @@ impl Tiles {
         let stage_bytes = (last_row + self.strip * self.tiling.item).next_multiple_of(LINE);
         let mut scratch = Scratch::new(self.threads, stage_bytes + self.tiling.along_x.offsets.len() * LINE)?;
         let parts = scratch.parts();
-        sweep::share_out(self.threads, self.tiling.count(), |tiles, thread| {
+        pool::parallel_for(self.threads, self.tiling.count(), |tiles, thread| {
             let (stage, carried) = (parts(thread).part(0, stage_bytes), parts(thread).skip(stage_bytes));
             for tile in tiles.map(tile) {
                 match self.rows_before_a_line(tile) {

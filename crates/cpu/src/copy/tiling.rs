@@ -8,7 +8,7 @@ use anyroc_core::error::Result;
 use anyroc_core::ops::copy::Contiguous;
 use anyroc_core::tensor::{Axis, Walk};
 
-use crate::sweep::LINE;
+use crate::memory::cache::LINE;
 
 /// A longer item is copied at full speed by itself.
 const LONGEST_ITEM: usize = 1024;
@@ -23,7 +23,7 @@ const LONGEST_ROW: usize = 4096;
 const MAX_OUTPUT_ROWS: usize = 1024;
 
 /// The positions along the rows of one side, which are the rows of the other side.
-pub(super) struct Side {
+pub struct Side {
     pub len: usize,
     /// The other side's offset at each position within a tile.
     pub offsets: Vec<usize>,
@@ -61,7 +61,7 @@ impl Side {
     }
 }
 
-pub(super) struct Tiling {
+pub struct Tiling {
     pub item: usize,
     /// Along the output's rows.
     pub along_y: Side,
@@ -70,7 +70,7 @@ pub(super) struct Tiling {
 }
 
 /// Where a tile starts, and its rows from there.
-pub(super) struct Place<'a> {
+pub struct Place<'a> {
     pub x: usize,
     pub x_rows: &'a [usize],
     pub y: usize,

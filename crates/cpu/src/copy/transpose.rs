@@ -4,12 +4,12 @@
 //! bounds the speed.
 
 use super::runs::{copy_bytes, stream_lines};
+use crate::memory::cache::LINE;
 use crate::memory::{View, ViewMut};
 use crate::simd::*;
-use crate::sweep::LINE;
 
 #[derive(Clone, Copy)]
-pub(super) struct Tile<'a> {
+pub struct Tile<'a> {
     pub x: View<'a, u8>,
     pub x_rows: &'a [usize],
     pub y: ViewMut<'a, u8>,
@@ -19,7 +19,7 @@ pub(super) struct Tile<'a> {
 }
 
 /// Turns a tile whose items have `item` bytes.
-pub(super) fn turn(tile: &Tile, item: usize) {
+pub fn turn(tile: &Tile, item: usize) {
     match item {
         1 => turn_elements::<1>(tile),
         2 => turn_elements::<2>(tile),
@@ -30,7 +30,7 @@ pub(super) fn turn(tile: &Tile, item: usize) {
 }
 
 /// One item at a time.
-pub(super) fn turn_items(&Tile { x, x_rows, y, y_rows, streaming }: &Tile, item: usize) {
+pub fn turn_items(&Tile { x, x_rows, y, y_rows, streaming }: &Tile, item: usize) {
     let streaming = streaming && item.is_multiple_of(LINE);
     dispatch!(simd => for (j, &y_row) in y_rows.iter().enumerate() {
         let (x, y) = (x.skip(j * item), y.skip(y_row));

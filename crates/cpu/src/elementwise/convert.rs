@@ -9,7 +9,7 @@ use super::kernels::{Kernel, activation_kernel, kernel};
 use crate::memory::{View, ViewMut, narrow_run, widen_run};
 use crate::simd::*;
 
-pub(super) struct Conversions<R> {
+pub struct Conversions<R> {
     /// `to` sets the length.
     pub widen: fn(from: View<u8>, to: ViewMut<R>),
     /// Stores `alpha·from + beta·to`. `from` sets the length.
@@ -17,7 +17,7 @@ pub(super) struct Conversions<R> {
 }
 
 /// A compute type, which has conversions for the types that can lead to it.
-pub(super) trait Compute: Real {
+pub trait Compute: Real {
     fn conversions(data_type: DataType) -> Conversions<Self>;
 
     /// A kernel that takes runs of this stored type as they are, if there is one.

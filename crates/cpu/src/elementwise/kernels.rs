@@ -5,23 +5,23 @@ use std::ops::Range;
 use anyroc_core::ops::activation::Activation;
 use anyroc_core::ops::elementwise::{BinaryOp, Function};
 
+use crate::memory::cache::{self, LINE};
 use crate::memory::{View, ViewMut};
 use crate::simd::*;
-use crate::sweep::{self, LINE};
 
 /// The inputs are at least as long as the output, and each is the output or apart from it.
-pub(super) struct Runs<'a> {
+pub struct Runs<'a> {
     pub inputs: [View<'a, u8>; 3],
     pub output: ViewMut<'a, u8>,
     /// Whether whole vectors of the output pass the cache by.
     pub streaming: bool,
 }
 
-pub(super) type Kernel<R> = fn(&Activator<R>, &Runs);
+pub type Kernel<R> = fn(&Activator<R>, &Runs);
 
 /// Whether the function looks at each input.
 #[inline]
-pub(super) const fn reads(function: Function) -> [bool; 3] {
+pub const fn reads(function: Function) -> [bool; 3] {
     match function {
         Function::Convert | Function::Activation(_) => [true, false, false],
         Function::ActivationGradient(mode) => gradient_reads(mode),
@@ -30,7 +30,7 @@ pub(super) const fn reads(function: Function) -> [bool; 3] {
 }
 
 /// For runs of the compute type.
-pub(super) fn kernel<R: Real>(function: Function) -> Kernel<R> {
+pub fn kernel<R: Real>(function: Function) -> Kernel<R> {
     match function {
         Function::Convert => kernel(Function::Activation(Activation::Identity)),
         Function::Activation(mode) => activation_kernel::<R>(mode),
@@ -43,7 +43,7 @@ pub(super) fn kernel<R: Real>(function: Function) -> Kernel<R> {
 }
 
 /// For runs of any float type. Only the commonest functions are worth the extra copies.
-pub(super) fn activation_kernel<T: Element>(mode: Activation) -> Kernel<T::Real> {
+pub fn activation_kernel<T: Element>(mode: Activation) -> Kernel<T::Real> {
     with_activation!(mode, MODE => run::<T, Forward<MODE>>)
 }
 
@@ -91,7 +91,7 @@ impl<const OP: usize> Formula for Binary<OP> {
 }
 
 fn run<T: Element, F: Formula>(activator: &Activator<T::Real>, runs: &Runs) {
-    dispatch!(simd => for piece in sweep::pieces::<T>(runs.output.len() / size_of::<T>()) {
+    dispatch!(simd => for piece in cache::pieces::<T>(runs.output.len() / size_of::<T>()) {
         apply::<T, F, _>(simd, *activator, runs, piece);
     });
 }
@@ -106,7 +106,7 @@ fn apply<T: Element, F: Formula, S: Simd>(simd: S, activator: Activator<T::Real>
         }
     }
     // A line is stored all at once: one that passes the cache by in parts costs several times as much.
-    let (width, line, lead, mut at) = (lanes::<T, S>(), LINE / size_of::<T>(), sweep::lead::<T>(), 0);
+    let (width, line, lead, mut at) = (lanes::<T, S>(), LINE / size_of::<T>(), cache::lead::<T>(), 0);
     while line <= output.len() && at <= output.len() - line {
         let mut results = [values[0]; LINE / 8];
         for (part, result) in results.iter_mut().enumerate().take(line / width) {

@@ -7,24 +7,26 @@
 mod convert;
 mod kernels;
 
+use std::ops::Range;
+
 use anyroc_core::error::Result;
 use anyroc_core::ops::activation::Activation;
 use anyroc_core::ops::elementwise::{Elementwise, ElementwiseArgs, Function};
 use anyroc_core::solver::{Plan, Solver};
 use anyroc_core::tensor::{Axis, DataType};
 
-use crate::Cpu;
-use crate::copy::{BlockCopy, block_copy};
+use crate::copy::{Block, BlockCopy, Blocks, block_copy, cached_and_streaming};
+use crate::memory::cache::{self, LINE};
 use crate::memory::{Scratch, View, ViewMut, finish_streaming};
 use crate::simd::Activator;
-use crate::sweep::{self, Block, Blocks};
+use crate::{Cpu, pool};
 use convert::{Compute, Conversions};
 use kernels::{Kernel, Runs};
 
-pub(super) const BLOCKS: Solver<Cpu, Elementwise> = Solver::exact("cpu-elementwise", |_, task| {
-    plan(task, sweep::outgrows_caches(task.walk.elements() * task.output_type.size()))
+pub const BLOCKS: Solver<Cpu, Elementwise> = Solver::exact("cpu-elementwise", |_, task| {
+    plan(task, cache::overflows(task.walk.elements() * task.output_type.size()))
 })
-.with_variants(|_, task| sweep::cached_and_streaming(task, plan));
+.with_variants(|_, task| cached_and_streaming(task, plan));
 
 /// The elements of a block. Its five buffers fit the first-level cache.
 const BLOCK: usize = 1024;
@@ -83,7 +85,7 @@ type Held<'a> = Option<([usize; 3], View<'a, u8>)>;
 impl<R: Compute> Work<R> {
     fn new(problem: &Elementwise, may_stream: bool) -> Self {
         let &Elementwise { function, input_type, output_type, ref walk, .. } = problem;
-        let threads = sweep::threads_for(walk.elements() * size_of::<R>() * cost(function));
+        let threads = pool::threads_for_bytes(walk.elements() * size_of::<R>() * cost(function));
         let is_dense = matches!(walk.axes(), [Axis { strides: [1, 1, 1, 1], .. }]);
         let direct = R::direct_kernel(function, input_type).filter(|_| is_dense && input_type == output_type);
         Self {
@@ -112,7 +114,7 @@ impl<R: Compute> Work<R> {
             && call.scalars == [R::ONE, R::ZERO]
         {
             let size = self.output.data_type.size();
-            sweep::share_run(self.threads, args.output.address(), len, size, |part| {
+            share_run(self.threads, args.output.address(), len, size, |part| {
                 let (start, streaming) = (part.start * size, call.streaming);
                 let inputs = call.inputs.map(|input| input.skip(start.min(input.len())));
                 kernel(
@@ -127,9 +129,9 @@ impl<R: Compute> Work<R> {
         }
         let mut scratch = Scratch::new(self.threads, (PACKED + 1) * BLOCK)?;
         let buffers = scratch.parts();
-        sweep::share_out(self.threads, self.blocks.count(), |indices, thread| {
+        pool::parallel_for(self.threads, self.blocks.count(), |indices, thread| {
             let mut held = [None; 3];
-            for block in sweep::interleaved(indices).filter_map(|index| self.blocks.get(index, args.output.address())) {
+            for block in cache::interleaved(indices).filter_map(|index| self.blocks.get(index, args.output.address())) {
                 self.run_block(&call, &block, buffers(thread), &mut held);
             }
             if call.streaming {
@@ -208,7 +210,7 @@ impl<R: Compute> Work<R> {
 }
 
 /// Applies an activation in place to a run of the compute type.
-pub(super) fn activate<R: crate::simd::Real>(mode: Activation, activator: &Activator<R>, run: ViewMut<R>) {
+pub fn activate<R: crate::simd::Real>(mode: Activation, activator: &Activator<R>, run: ViewMut<R>) {
     let runs = Runs { inputs: [*run.cast(); 3], output: run.cast(), streaming: false };
     kernels::activation_kernel::<R>(mode)(activator, &runs);
 }
@@ -220,4 +222,17 @@ fn cost(function: Function) -> usize {
         Function::Activation(Logistic | Tanh | SoftRelu | Power | Elu) | Function::ActivationGradient(SoftRelu) => 8,
         _ => 1 + function.input_count(),
     }
+}
+
+/// Splits `len` elements of `size` bytes at `address` among threads, at cache line boundaries.
+#[inline]
+fn share_run(threads: usize, address: usize, len: usize, size: usize, work: impl Fn(Range<usize>) + Sync) {
+    if threads == 1 && len * size < pool::GRAIN_BYTES {
+        return work(0..len);
+    }
+    let (head, line) = ((address.wrapping_neg() % LINE / size).min(len), LINE / size);
+    work(0..head);
+    pool::parallel_for(threads, (len - head).div_ceil(line), |lines, _| {
+        work(head + lines.start * line..len.min(head + lines.end * line));
+    });
 }

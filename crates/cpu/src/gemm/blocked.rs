@@ -12,12 +12,13 @@ use anyroc_core::tensor::DataType;
 use super::blocking::{BAND, Blocking, Product};
 use super::cascade::Cascade;
 use super::cost::Machine;
-use super::kernel::{Block, TILE_ROWS};
+use super::microkernel::{Block, TILE_ROWS};
 use super::nest::axis;
-use super::table::Table;
+use super::offsets::Table;
 use super::transfer::{Sink, Source};
+use crate::index::piece_of;
 use crate::memory::{Lookahead, Scratch, View, ViewMut};
-use crate::runtime::pool;
+use crate::pool;
 use crate::simd::*;
 
 pub struct Blocked<R> {
@@ -56,12 +57,6 @@ struct Worker<'a, R> {
     /// The offset in `a` and the rows of what `staged` keeps.
     keeps: [usize; 2],
     ahead: Lookahead,
-}
-
-/// The `index`th range of `piece` within `0..len`.
-#[inline(always)]
-pub fn piece_of(len: usize, piece: usize, index: usize) -> Range<usize> {
-    index * piece..len.min((index + 1) * piece)
 }
 
 /// Lays a matrix out as the microkernel's `b`: panel by panel, with a line for each step.

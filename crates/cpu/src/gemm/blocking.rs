@@ -4,8 +4,8 @@ use anyroc_core::tensor::DataType;
 
 use super::cascade::Cascade;
 use super::cost::{Machine, even_piece, pieces, shortlist};
-use super::kernel::TILE_ROWS;
-use crate::runtime::pool;
+use super::microkernel::TILE_ROWS;
+use crate::pool;
 use crate::simd::Real;
 
 /// One operand of a [`Product`].

@@ -2,11 +2,10 @@
 
 use std::sync::LazyLock;
 
-use super::kernel::{TILE_ROWS, panel_vectors};
-use crate::memory::{Multiplier, width, with_multiplier};
-use crate::runtime::pool;
+use super::fma::{Multiplier, fma_lanes, with_multiplier};
+use super::microkernel::{TILE_ROWS, panel_vectors};
 use crate::simd::*;
-use crate::system_figure;
+use crate::{pool, system_figure};
 
 /// Handing work to another thread and waiting for it.
 const HANDOVER: f64 = 4000.0;
@@ -36,7 +35,7 @@ impl Machine {
             [S::REGISTERS, lanes::<R, S>()]
         }
         fn tiles<R: Real, M: Multiplier>(_: M) -> [usize; 2] {
-            [width::<R, M>(), width::<R, M>() * panel_vectors::<M>()]
+            [fma_lanes::<R, M>(), fma_lanes::<R, M>() * panel_vectors::<M>()]
         }
         let [registers, lanes] = dispatch!(simd => vectors::<R, _>(simd));
         let [tile_lanes, panel] = with_multiplier!(unit => tiles::<R, _>(unit));

@@ -4,9 +4,10 @@
 //! The depth goes in chunks that keep the columns in the first-level cache. The rows are read once, and memory bounds
 //! the speed.
 
-use super::{Cascade, MAX_CHAIN, Machine, Product, Sink, axis, even_piece, piece_of};
+use super::{Cascade, MAX_CHAIN, Machine, Product, Sink, axis, even_piece};
+use crate::index::piece_of;
 use crate::memory::{View, ViewMut};
-use crate::runtime::pool;
+use crate::pool;
 use crate::simd::*;
 
 pub const MAX_COLUMNS: usize = 8;

@@ -7,9 +7,10 @@
 
 use anyroc_core::error::Result;
 
+use super::fma::{Multiplier, fma_lanes, with_multiplier};
 use super::{Operand, Product, Sink, Source, axis};
-use crate::memory::{Multiplier, Scratch, View, ViewMut, width, with_multiplier};
-use crate::runtime::pool;
+use crate::memory::{Scratch, View, ViewMut};
+use crate::pool;
 use crate::simd::{Real, unroll};
 
 /// The multiplications that are worth a thread, and a task.
@@ -108,7 +109,7 @@ fn multiply_some<R: Real>(product: &Product, all: &Matrices<R>, range: std::ops:
 
 #[inline(always)]
 fn multiply_one<R: Real, M: Multiplier>(unit: M, product: &Product, all: Matrices<R>, matrix: usize) {
-    let lanes = width::<R, M>();
+    let lanes = fma_lanes::<R, M>();
     for row in (0..product.rows).step_by(2 * lanes) {
         let (mut column, rows) = (0, (2 * lanes).min(product.rows - row));
         while column < product.columns {
@@ -141,7 +142,7 @@ impl<R: Real> Matrices<'_, R> {
     ) -> usize {
         let (a_step, [b_column, b_step], last) = (product.a.strides[1], product.b.strides, product.depth - 1);
         let (a, b) = (self.a.part(0, last * a_step + rows), self.b.part(0, (WIDTH - 1) * b_column + last * b_step + 1));
-        let (lanes, ahead) = (width::<R, M>(), self.ahead);
+        let (lanes, ahead) = (fma_lanes::<R, M>(), self.ahead);
         let count = |vector: usize| if vector + 1 < VECTORS { lanes } else { (rows - vector * lanes).min(lanes) };
         let mut sums = [[unit.splat(R::ZERO); VECTORS]; WIDTH];
         for step in 0..product.depth {

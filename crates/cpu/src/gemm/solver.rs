@@ -7,10 +7,9 @@ use anyroc_core::solver::{Plan, Solver, Task};
 use anyroc_core::tensor::DataType;
 
 use super::{Blocked, Blocking, Operand, Product, Sink, Source, axis, dots, small};
-use crate::Cpu;
 use crate::memory::{View, ViewMut, scalar};
-use crate::runtime::pool;
 use crate::simd::{Element, Real, with_float};
+use crate::{Cpu, pool};
 
 pub const SMALL: Solver<Cpu, Gemm> = Solver::exact("cpu-gemm-small", |_, task: &Task<Gemm>| {
     let [m, n, k] = task.sizes();

@@ -12,8 +12,8 @@ use anyroc_core::host::thread::TlsDestructor;
 use bytemuck::Pod;
 
 use super::ViewMut;
+use super::cache::LINE;
 
-const LINE: usize = 64;
 const HUGE_PAGE: usize = 2 << 20;
 
 /// A thread keeps no more than this between calls.

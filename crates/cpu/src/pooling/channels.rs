@@ -6,11 +6,11 @@ use std::ops::Range;
 use anyroc_core::error::Result;
 use anyroc_core::tensor::Layout;
 
-use super::fold::{Fold, UNROLLED};
+use super::window::{Fold, UNROLLED};
 use super::{Call, Runs, Worker, indices};
+use crate::index::segments;
 use crate::memory::{View, ViewMut};
 use crate::simd::*;
-use crate::staging::segments;
 
 const PREFETCH_ELEMENTS: usize = 1024;
 
@@ -18,7 +18,7 @@ fn pixels(layout: &Layout) -> [usize; 4] {
     [0, 2, 3, 4].map(|dim| layout.lens()[dim])
 }
 
-pub(super) fn forward<R: Real>(call: &Call<R>) -> Result<()> {
+pub fn forward<R: Real>(call: &Call<R>) -> Result<()> {
     let (problem, [deep, high, wide]) = (call.problem, &call.problem.extents);
     let (lens, channels) = (pixels(&problem.pooled), problem.image.lens()[1]);
     let [_, index_step, _] = problem.indices.map_or([0; 3], |indices| indices.steps);
@@ -51,7 +51,7 @@ pub(super) fn forward<R: Real>(call: &Call<R>) -> Result<()> {
     })
 }
 
-pub(super) fn backward<T: Element>(call: &Call<T::Real>) -> Result<()> {
+pub fn backward<T: Element>(call: &Call<T::Real>) -> Result<()> {
     let (lens, channels) = (pixels(&call.problem.image), call.problem.image.lens()[1]);
     let runs = Runs { longest: channels.max(STRETCH), steps: [1; 2] };
     call.share_out(lens.iter().product(), runs, [0; 3], &|steps, worker| match call.problem.indices {

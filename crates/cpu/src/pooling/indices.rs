@@ -10,45 +10,45 @@ const fn words<R>() -> usize {
 }
 
 #[inline(always)]
-pub(super) fn splat<R: Real, S: Simd>(simd: S, index: u32) -> Vector<R, S> {
+pub fn splat<R: Real, S: Simd>(simd: S, index: u32) -> Vector<R, S> {
     S::u32s::splat(simd, index).bitcast()
 }
 
 /// Each lane's number times `step`.
 #[inline(always)]
-pub(super) fn ramp<R: Real, S: Simd>(simd: S, step: u32) -> Vector<R, S> {
+pub fn ramp<R: Real, S: Simd>(simd: S, step: u32) -> Vector<R, S> {
     (S::u32s::from_fn(simd, |word| (word / words::<R>()) as u32) * step).bitcast()
 }
 
 #[inline(always)]
-pub(super) fn add<R: Real, S: Simd>(a: Vector<R, S>, b: Vector<R, S>) -> Vector<R, S> {
+pub fn add<R: Real, S: Simd>(a: Vector<R, S>, b: Vector<R, S>) -> Vector<R, S> {
     (a.bitcast::<S::u32s>() + b.bitcast::<S::u32s>()).bitcast()
 }
 
 /// `values` where the two vectors of indices agree, and 0 elsewhere.
 #[inline(always)]
-pub(super) fn where_equal<R: Real, S: Simd>(simd: S, [a, b]: [Vector<R, S>; 2], values: Vector<R, S>) -> Vector<R, S> {
+pub fn where_equal<R: Real, S: Simd>(simd: S, [a, b]: [Vector<R, S>; 2], values: Vector<R, S>) -> Vector<R, S> {
     a.to_bits().simd_eq(b.to_bits()).select(values, R::ZERO.splat(simd))
 }
 
 /// The index of the larger value, or the lower index of a tie. Each argument is a value and its index.
 #[inline(always)]
-pub(super) fn of_larger<R: Real, S: Simd>([a, at_a]: [Vector<R, S>; 2], [b, at_b]: [Vector<R, S>; 2]) -> Vector<R, S> {
+pub fn of_larger<R: Real, S: Simd>([a, at_a]: [Vector<R, S>; 2], [b, at_b]: [Vector<R, S>; 2]) -> Vector<R, S> {
     (b.simd_gt(a) | (b.simd_eq(a) & at_b.to_bits().simd_lt(at_a.to_bits()))).select(at_b, at_a)
 }
 
 #[inline(always)]
-pub(super) fn get<R: Real>(buffer: View<R>, at: usize) -> u32 {
+pub fn get<R: Real>(buffer: View<R>, at: usize) -> u32 {
     buffer.cast().get(at * words::<R>())
 }
 
 #[inline(always)]
-pub(super) fn set<R: Real>(buffer: ViewMut<R>, at: usize, index: u32) {
+pub fn set<R: Real>(buffer: ViewMut<R>, at: usize, index: u32) {
     buffer.part(at, 1).cast().fill(index);
 }
 
 /// One stored index of `size` bytes.
-pub(super) fn read_one(from: View<u8>, size: usize, at: usize) -> u32 {
+pub fn read_one(from: View<u8>, size: usize, at: usize) -> u32 {
     match size {
         1 => from.get(at).into(),
         2 => from.cast::<u16>().get(at).into(),
@@ -68,7 +68,7 @@ fn write_one(to: ViewMut<u8>, size: usize, at: usize, index: u32) {
 
 /// `count` stored indices of `size` bytes, which are at most a vector's.
 #[inline(always)]
-pub(super) fn load<R: Real, S: Simd>(simd: S, from: View<u8>, size: usize, at: usize, count: usize) -> Vector<R, S> {
+pub fn load<R: Real, S: Simd>(simd: S, from: View<u8>, size: usize, at: usize, count: usize) -> Vector<R, S> {
     let loaded: S::u32s = match size {
         1 => from.load_first_bits(simd, at, count).widen().0.widen().0,
         2 => from.cast::<u16>().load_first_bits(simd, at, count).bitcast::<S::u16s>().widen().0,
@@ -99,7 +99,7 @@ fn store<R: Real, S: Simd>(simd: S, to: ViewMut<u8>, size: usize, at: usize, cou
     }
 }
 
-pub(super) fn storage<R: Real>(size: usize) -> Storage<R> {
+pub fn storage<R: Real>(size: usize) -> Storage<R> {
     [sized::<R, 1>, sized::<R, 2>, sized::<R, 4>, sized::<R, 8>][size.ilog2() as usize]()
 }
 

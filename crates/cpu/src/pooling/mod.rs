@@ -3,12 +3,12 @@
 //! Sums that are too long for f32 are kept in f64.
 
 mod channels;
-mod fold;
+mod global;
 mod indices;
-mod planes;
 mod rows;
 mod rows_backward;
-mod strips;
+mod stride2;
+mod window;
 
 use std::ops::Range;
 
@@ -21,14 +21,14 @@ use anyroc_core::tensor::Layout;
 use crate::memory::{Scratch, View, ViewMut};
 use crate::simd::*;
 use crate::staging::{Storage, Target, Writer, carve, carved_len, writer_room};
-use crate::{Cpu, sweep};
+use crate::{Cpu, pool};
 
-pub(super) const PLANES: Solver<Cpu, Pooling> = Solver::exact("cpu-pooling-planes", |_, task| {
-    let nest = planes::Nest::new(task)?;
+pub const PLANES: Solver<Cpu, Pooling> = Solver::exact("cpu-pooling-planes", |_, task| {
+    let nest = global::Nest::new(task)?;
     Ok(with_float!(task.data_type, T => plan::<T>(task, move |call| nest.run::<T>(call))))
 });
 
-pub(super) const CHANNELS: Solver<Cpu, Pooling> = Solver::exact("cpu-pooling-channels", |_, task| {
+pub const CHANNELS: Solver<Cpu, Pooling> = Solver::exact("cpu-pooling-channels", |_, task| {
     ensure!(task.has_dense_channels(), Unsupported, "the channels do not lie side by side");
     ensure!(!task.backward || !task.has_long_sums(), Unsupported, "too many windows overlap for f32 sums");
     Ok(with_float!(task.data_type, T => match task.has_long_sums() {
@@ -37,12 +37,12 @@ pub(super) const CHANNELS: Solver<Cpu, Pooling> = Solver::exact("cpu-pooling-cha
     }))
 });
 
-pub(super) const STRIPS: Solver<Cpu, Pooling> = Solver::exact("cpu-pooling-strips", |_, task| {
-    strips::check(task)?;
-    Ok(with_float!(task.data_type, T => plan::<T>(task, strips::run::<T>)))
+pub const STRIPS: Solver<Cpu, Pooling> = Solver::exact("cpu-pooling-strips", |_, task| {
+    stride2::check(task)?;
+    Ok(with_float!(task.data_type, T => plan::<T>(task, stride2::run::<T>)))
 });
 
-pub(super) const ROWS: Solver<Cpu, Pooling> = Solver::exact("cpu-pooling-rows", |_, task| {
+pub const ROWS: Solver<Cpu, Pooling> = Solver::exact("cpu-pooling-rows", |_, task| {
     Ok(with_float!(task.data_type, T => match task.has_long_sums() {
         true => plan_in_f64::<T>(task, if task.backward { rows_backward::run } else { rows::run }),
         false => plan::<T>(task, if task.backward { rows_backward::run } else { rows::run }),
@@ -53,23 +53,23 @@ fn plan<T: Element>(
     problem: &Pooling,
     run: impl Fn(&Call<T::Real>) -> Result<()> + Send + Sync + 'static,
 ) -> Plan<Pooling> {
-    plan_with(problem.clone(), Storage::of::<T>(), fold::kernel::<T>(problem), run)
+    plan_with(problem.clone(), Storage::of::<T>(), window::kernel::<T>(problem), run)
 }
 
 fn plan_in_f64<T: Element>(problem: &Pooling, run: fn(&Call<f64>) -> Result<()>) -> Plan<Pooling> {
-    plan_with(problem.clone(), Storage::widened::<T>(), fold::sum_in_f64::<T>, run)
+    plan_with(problem.clone(), Storage::widened::<T>(), window::sum_in_f64::<T>, run)
 }
 
 fn plan_with<R: Real>(
     problem: Pooling,
     storage: Storage<R>,
-    fold: fold::Kernel<R>,
+    fold: window::Kernel<R>,
     run: impl Fn(&Call<R>) -> Result<()> + Send + Sync + 'static,
 ) -> Plan<Pooling> {
     let strides = |layout: &Layout| std::array::from_fn(|dim| layout.strides()[dim]);
     let (image, pooled) = (strides(&problem.image), strides(&problem.pooled));
     let indices = problem.indices.map_or([0; 5], |indices| strides(&indices.layout));
-    let threads = sweep::threads_for((problem.image.elements() + problem.pooled.elements()) * size_of::<R>());
+    let threads = pool::threads_for_bytes((problem.image.elements() + problem.pooled.elements()) * size_of::<R>());
     let wide = problem.extents[2];
     let has_empty_columns = [0, wide.pooled - 1].iter().any(|&at| wide.held_by(at).is_empty());
     Box::new(move |_, args| {
@@ -82,7 +82,7 @@ struct Call<'a, R> {
     problem: &'a Pooling,
     args: &'a PoolingArgs,
     storage: Storage<R>,
-    fold: fold::Kernel<R>,
+    fold: window::Kernel<R>,
     /// The strides of the three layouts.
     image: [usize; 5],
     pooled: [usize; 5],
@@ -178,7 +178,7 @@ impl<R: Real> Call<'_, R> {
         let parts = scratch.parts();
         let target = Target::new(&args.output, steps[0].max(1), args.alpha, args.beta);
         let index_target = Target::new(&args.indices, steps[1].max(1), 1.0, 0.0);
-        sweep::share_out(self.threads, count, |steps, thread| {
+        pool::parallel_for(self.threads, count, |steps, thread| {
             let [values, indices, buffers @ ..] = carve(parts(thread), lens);
             let indices = written.map(|storage| Writer::new(storage, index_target, indices));
             work(steps, &mut Worker { values: Writer::new(self.storage, target, values), indices, buffers });

@@ -6,11 +6,12 @@
 use anyroc_core::error::Result;
 use anyroc_core::ops::pooling::{Mode, Pooling};
 
-use super::fold::Fold;
+use super::window::Fold;
 use super::{Call, Runs, indices, offset};
+use crate::index::coordinates;
 use crate::memory::{View, ViewMut};
 use crate::simd::*;
-use crate::staging::{SLACK, coordinates};
+use crate::staging::SLACK;
 
 /// How far a vector of windows can reach beyond the line while one of them is within it.
 const MARGIN: usize = SLACK;
@@ -29,7 +30,7 @@ struct Line<'a, R> {
     results: [ViewMut<'a, R>; 2],
 }
 
-pub(super) fn run<R: Real>(call: &Call<R>) -> Result<()> {
+pub fn run<R: Real>(call: &Call<R>) -> Result<()> {
     let (problem, [deep, high, wide]) = (call.problem, &call.problem.extents);
     let lens: [usize; 4] = std::array::from_fn(|dim| problem.pooled.lens()[dim]);
     let slide = match (problem.mode, problem.indices) {

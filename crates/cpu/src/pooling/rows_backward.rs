@@ -9,9 +9,10 @@ use anyroc_core::error::Result;
 use anyroc_core::ops::pooling::{Pooling, Window};
 
 use super::{Call, Runs, indices, offset};
+use crate::index::coordinates;
 use crate::memory::{View, ViewMut};
 use crate::simd::*;
-use crate::staging::{SLACK, Writer, coordinates};
+use crate::staging::{SLACK, Writer};
 
 /// The elements of a band, whose staged rows then fit the first-level cache.
 const BAND: usize = 2048;
@@ -29,7 +30,7 @@ struct Band<'a, R> {
     indices: ViewMut<'a, R>,
 }
 
-pub(super) fn run<R: Real>(call: &Call<R>) -> Result<()> {
+pub fn run<R: Real>(call: &Call<R>) -> Result<()> {
     let (problem, [deep, high, wide]) = (call.problem, &call.problem.extents);
     let height = (BAND / wide.image).clamp(1, high.image);
     let lens = [problem.image.lens()[0], problem.image.lens()[1], deep.image, high.image.div_ceil(height)];

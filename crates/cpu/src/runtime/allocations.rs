@@ -15,13 +15,13 @@ const ALREADY_REGISTERED: u32 = 712;
 const NOT_REGISTERED: u32 = 713;
 
 /// Uninitialised host memory, released on drop. It never comes from the allocator's reserve.
-pub(super) struct Block {
-    pub(super) address: usize,
+pub struct Block {
+    pub address: usize,
     layout: Layout,
 }
 
 impl Block {
-    pub(super) fn new(bytes: usize) -> Result<Self> {
+    pub fn new(bytes: usize) -> Result<Self> {
         let refused = || error!(OutOfMemory, "the host cannot provide {bytes} bytes");
         let layout = Layout::from_size_align(bytes.max(1), ALIGNMENT).map_err(|_| refused())?;
         // SAFETY: the size is not 0.
@@ -39,14 +39,14 @@ impl Drop for Block {
 
 /// A range that the caller can ask about. A graph that allocates it shares its block.
 #[derive(Clone)]
-pub(super) struct Known {
-    pub(super) start: usize,
+pub struct Known {
+    pub start: usize,
     bytes: usize,
     kind: MemoryKind,
     /// `None` for the caller's own memory, which it has registered.
     block: Option<Arc<Block>>,
     /// Whether a graph allocates it.
-    pub(super) is_captured: bool,
+    pub is_captured: bool,
 }
 
 fn blocks() -> MutexGuard<'static, BTreeMap<usize, Known>> {
@@ -55,30 +55,30 @@ fn blocks() -> MutexGuard<'static, BTreeMap<usize, Known>> {
 }
 
 impl Known {
-    pub(super) fn allocate(kind: MemoryKind, bytes: usize) -> Result<Self> {
+    pub fn allocate(kind: MemoryKind, bytes: usize) -> Result<Self> {
         let block = Block::new(bytes)?;
         Ok(Self { start: block.address, bytes, kind, block: Some(Arc::new(block)), is_captured: false })
     }
 
     /// Hands the block out, and gives its address.
-    pub(super) fn list(&self) -> usize {
+    pub fn list(&self) -> usize {
         blocks().insert(self.start, self.clone());
         self.start
     }
 
     /// # Safety
     /// Nothing may use the block afterwards.
-    pub(super) unsafe fn unlist(&self) {
+    pub unsafe fn unlist(&self) {
         blocks().remove(&self.start);
     }
 }
 
-pub(super) fn allocation_at(address: usize) -> Result<Known> {
+pub fn allocation_at(address: usize) -> Result<Known> {
     let known = blocks().get(&address).filter(|known| known.block.is_some()).cloned();
     known.ok_or_else(|| error!(InvalidPointer, "{address:#x} is not the start of an allocation"))
 }
 
-pub(super) fn register(Range { start, end }: Range<usize>) -> Result<()> {
+pub fn register(Range { start, end }: Range<usize>) -> Result<()> {
     let mut blocks = blocks();
     let overlaps = blocks.range(..end).next_back().is_some_and(|(other, known)| other + known.bytes > start);
     ensure!(!overlaps, Hip(ALREADY_REGISTERED), "a part of {start:#x} to {end:#x} is registered or allocated already");
@@ -87,20 +87,20 @@ pub(super) fn register(Range { start, end }: Range<usize>) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn unregister(address: usize) -> Result<()> {
+pub fn unregister(address: usize) -> Result<()> {
     let was_registered = blocks().extract_if(address..=address, |_, known| known.block.is_none()).count() > 0;
     ensure!(was_registered, Hip(NOT_REGISTERED), "{address:#x} is not the start of registered memory");
     Ok(())
 }
 
-pub(super) fn find(address: usize) -> Option<PointerInfo> {
+pub fn find(address: usize) -> Option<PointerInfo> {
     let blocks = blocks();
     let (_, &Known { start, bytes, kind, .. }) = blocks.range(..=address).next_back()?;
     (address - start < bytes).then_some(PointerInfo { kind, ordinal: 0, start, bytes })
 }
 
 /// Refuses a range that starts in one of our blocks and runs out of it.
-pub(super) fn check_range(address: usize, bytes: usize) -> Result<()> {
+pub fn check_range(address: usize, bytes: usize) -> Result<()> {
     let room = find(address).map_or(isize::MAX as usize, |block| block.start + block.bytes - address);
     ensure!(
         bytes <= room,

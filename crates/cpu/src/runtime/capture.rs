@@ -6,14 +6,13 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use anyroc_core::device::graph::{CAPTURE_ISOLATION, CAPTURE_UNJOINED, Watch, invalidated_capture, second_capture};
-use anyroc_core::device::{CAPTURE_UNSUPPORTED, Capture, CaptureMode, Capturing, Graph, Work};
+use anyroc_core::device::{CAPTURE_UNSUPPORTED, Capture, CaptureMode, Capturing, Event, Graph, Work};
 use anyroc_core::error::{Error, Result};
 use anyroc_core::host::thread::this_thread;
 use anyroc_core::solver::Stream;
 use anyroc_core::{ensure, error};
 
-use super::graph::{Node, Recorded};
-use super::queue;
+use super::queue::{self, Point};
 use super::streams::{self, StreamId};
 use crate::Cpu;
 
@@ -27,9 +26,21 @@ thread_local!(static MODE: Cell<CaptureMode> = const { Cell::new(CaptureMode::Gl
 
 /// A point in a capture: how many calls had been recorded at each stream's last one that it follows.
 #[derive(Clone)]
-pub(super) struct Mark {
+pub struct Mark {
     capture: u64,
     follows: BTreeMap<StreamId, usize>,
+}
+
+pub enum Node {
+    Work(Work),
+    HostFunction(Work),
+    Wait(Event),
+}
+
+pub struct Recorded {
+    pub nodes: Arc<Vec<Node>>,
+    /// The end of the last launch that was queued. Launches share the graph's scratch memory, so each follows the last.
+    pub last_launch: Mutex<Option<Point>>,
 }
 
 struct Recording {
@@ -62,7 +73,7 @@ fn invalidate(is_chosen: impl Fn(&Recording) -> bool) -> bool {
 }
 
 /// The null stream waits for blocking streams, which is not possible for work that is only being recorded.
-pub(super) fn refuse_implicit_wait(stream: StreamId) -> Result<()> {
+pub fn refuse_implicit_wait(stream: StreamId) -> Result<()> {
     let is_awaited = |recording: &Recording| recording.streams.keys().any(|stream| stream.is_blocking());
     let is_refused = stream == StreamId::NULL && invalidate(is_awaited);
     ensure!(!is_refused, Hip(IMPLICIT), "the null stream would have to wait for a blocking stream that is capturing");
@@ -70,7 +81,7 @@ pub(super) fn refuse_implicit_wait(stream: StreamId) -> Result<()> {
 }
 
 /// For the calls that the capture modes are about: those that allocate, free, query or wait.
-pub(super) fn refuse_unsafe_call() -> Result<()> {
+pub fn refuse_unsafe_call() -> Result<()> {
     let forbids = |recording: &Recording| match (MODE.get(), recording.mode) {
         (CaptureMode::Relaxed, _) | (_, CaptureMode::Relaxed) => false,
         (CaptureMode::Global, CaptureMode::Global) => true,
@@ -80,25 +91,25 @@ pub(super) fn refuse_unsafe_call() -> Result<()> {
     Ok(())
 }
 
-pub(super) fn refuse_wait(stream: StreamId) -> Result<()> {
+pub fn refuse_wait(stream: StreamId) -> Result<()> {
     let is_capturing = invalidate(|recording| recording.streams.contains_key(&stream));
     ensure!(!is_capturing, Hip(CAPTURE_UNSUPPORTED), "the stream is capturing, so its work cannot be waited for");
     refuse_implicit_wait(stream).and_then(|()| refuse_unsafe_call())
 }
 
-pub(super) fn refuse_device_wait() -> Result<()> {
+pub fn refuse_device_wait() -> Result<()> {
     ensure!(!invalidate(|_| true), Hip(CAPTURE_UNSUPPORTED), "a stream is capturing, so its work cannot be waited for");
     Ok(())
 }
 
 /// Spoils the capture of an event that the host has asked about.
-pub(super) fn captured_event(mark: &Mark) -> Error {
+pub fn captured_event(mark: &Mark) -> Error {
     invalidate(|recording| recording.id == mark.capture);
     error!(Hip(CAPTURED_EVENT), "the event was last recorded on a capturing stream")
 }
 
 /// Spoils the capture of a stream that was to wait for work outside it.
-pub(super) fn isolated(stream: StreamId) -> Error {
+pub fn isolated(stream: StreamId) -> Error {
     invalidate(|recording| recording.streams.contains_key(&stream));
     error!(
         Hip(CAPTURE_ISOLATION),
@@ -107,21 +118,21 @@ pub(super) fn isolated(stream: StreamId) -> Error {
 }
 
 /// Whether new work on the stream is to be recorded.
-pub(super) fn takes(stream: StreamId) -> Result<bool> {
+pub fn takes(stream: StreamId) -> Result<bool> {
     refuse_implicit_wait(stream).map(|()| is_capturing(stream))
 }
 
-pub(super) fn is_capturing(stream: StreamId) -> bool {
+pub fn is_capturing(stream: StreamId) -> bool {
     with_recording(stream, |_| ()).is_some()
 }
 
 /// Where the stream stands, if it is capturing.
-pub(super) fn mark(stream: StreamId) -> Result<Option<Mark>> {
+pub fn mark(stream: StreamId) -> Result<Option<Mark>> {
     refuse_implicit_wait(stream).map(|()| with_recording(stream, |recording| recording.streams[&stream].clone()))
 }
 
 /// Adds a node to the stream's capture.
-pub(super) fn record(stream: StreamId, node: Node) -> Result<()> {
+pub fn record(stream: StreamId, node: Node) -> Result<()> {
     let add = |recording: &mut Recording| {
         recording.nodes.push(node);
         let count = recording.nodes.len();
@@ -132,12 +143,12 @@ pub(super) fn record(stream: StreamId, node: Node) -> Result<()> {
 }
 
 /// Does `work` in the stream's order, or at each launch of the graph that the stream is capturing.
-pub(super) fn submit(stream: StreamId, work: impl Fn(Stream) -> Result<()> + Send + Sync + 'static) -> Result<()> {
+pub fn submit(stream: StreamId, work: impl Fn(Stream) -> Result<()> + Send + Sync + 'static) -> Result<()> {
     if takes(stream)? { record(stream, Node::Work(Box::new(work))) } else { queue::submit(stream, work).map(drop) }
 }
 
 /// Makes the stream's later work follow a mark, and so part of that capture, if it is still going on.
-pub(super) fn follow(stream: StreamId, mark: &Mark) -> Result<()> {
+pub fn follow(stream: StreamId, mark: &Mark) -> Result<()> {
     let is_in_another = with_recording(stream, |recording| recording.id != mark.capture) == Some(true);
     let mut recordings = recordings();
     let Some(recording) = recordings.iter_mut().find(|recording| recording.id == mark.capture) else { return Ok(()) };
@@ -151,7 +162,7 @@ pub(super) fn follow(stream: StreamId, mark: &Mark) -> Result<()> {
 }
 
 /// Drops the capture that a destroyed stream began.
-pub(super) fn abandon(stream: StreamId) {
+pub fn abandon(stream: StreamId) {
     recordings().retain(|recording| recording.origin != stream);
 }
 
@@ -193,7 +204,7 @@ impl Capturing for Cpu {
             Hip(CAPTURE_UNJOINED),
             "the stream has not waited for the work of another that joined its capture"
         );
-        Ok(Arc::new(Recorded::new(recording.nodes)))
+        Ok(Arc::new(Recorded { nodes: Arc::new(recording.nodes), last_launch: Mutex::new(None) }))
     }
 
     fn capture_on(&self, stream: Stream) -> Result<Option<Capture>> {

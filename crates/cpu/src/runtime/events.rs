@@ -5,14 +5,15 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Instant;
 
-use anyroc_core::device::{Event, EventOptions};
+use anyroc_core::device::{Event, EventOptions, Events};
 use anyroc_core::error::{Error, Result};
+use anyroc_core::solver::Stream;
 use anyroc_core::{ensure, error};
 
-use super::capture::{self, Mark};
-use super::graph::Node;
+use super::capture::{self, Mark, Node};
 use super::queue::{self, Point, Step};
-use super::streams::StreamId;
+use super::streams::{self, StreamId};
+use crate::Cpu;
 
 const HIP_NOT_READY: u32 = 600;
 
@@ -57,41 +58,11 @@ impl Record {
     }
 }
 
-pub(super) fn create(options: EventOptions) -> Event {
-    // Far from small integers, which a caller might pass by mistake.
-    static NEXT: AtomicUsize = AtomicUsize::new(0x6 << 56);
-    let number = NEXT.fetch_add(16, Ordering::Relaxed);
-    events().insert(number, State { options, record: Record::Never });
-    Event(number)
-}
-
-pub(super) fn destroy(event: Event) -> Result<()> {
-    events().remove(&event.0).map(drop).ok_or_else(|| no_such_event(event))
-}
-
-pub(super) fn record(event: Event, stream: StreamId) -> Result<()> {
-    state(event)?;
-    let record = match capture::mark(stream)? {
-        Some(mark) => Record::Captured(mark),
-        None => {
-            let time = Arc::<OnceLock<Instant>>::default();
-            let shared = Arc::clone(&time);
-            let note_time = move |_| {
-                shared.get_or_init(Instant::now);
-                Ok(())
-            };
-            Record::At { time, end: queue::submit(stream, note_time)? }
-        }
-    };
-    events().entry(event.0).and_modify(|state| state.record = record);
-    Ok(())
-}
-
-pub(super) fn capture_external_wait(stream: StreamId, event: Event) -> Result<()> {
+pub fn capture_external_wait(stream: StreamId, event: Event) -> Result<()> {
     state(event).and_then(|_| capture::record(stream, Node::Wait(event)))
 }
 
-pub(super) fn wait_on(stream: StreamId, event: Event) -> Result<()> {
+pub fn wait_on(stream: StreamId, event: Event) -> Result<()> {
     match (state(event)?.record, capture::takes(stream)?) {
         (Record::Captured(mark), _) => capture::follow(stream, &mark),
         (Record::At { .. }, true) => Err(capture::isolated(stream)),
@@ -103,7 +74,7 @@ pub(super) fn wait_on(stream: StreamId, event: Event) -> Result<()> {
 }
 
 /// The end of the event's latest record, if that is still queued.
-pub(super) fn pending_end(event: Event) -> Option<Point> {
+pub fn pending_end(event: Event) -> Option<Point> {
     let Record::At { end, .. } = state(event).ok()?.record else { return None };
     end.filter(|end| !end.is_reached())
 }
@@ -113,29 +84,65 @@ fn polled_end(event: Event) -> Result<Option<Point>> {
     capture::refuse_unsafe_call().map(|()| end)
 }
 
-pub(super) fn synchronize(event: Event) -> Result<()> {
-    polled_end(event)?.map_or(Ok(()), |end| end.wait().and_then(|()| end.report_failure()))
-}
-
-pub(super) fn has_happened(event: Event) -> Result<bool> {
-    match polled_end(event)? {
-        Some(end) if !end.is_reached() => Ok(false),
-        end => end.map_or(Ok(()), Point::report_failure).map(|()| true),
+impl Events for Cpu {
+    fn create_event(&self, options: EventOptions) -> Result<Event> {
+        // Far from small integers, which a caller might pass by mistake.
+        static NEXT: AtomicUsize = AtomicUsize::new(0x6 << 56);
+        let number = NEXT.fetch_add(16, Ordering::Relaxed);
+        events().insert(number, State { options, record: Record::Never });
+        Ok(Event(number))
     }
-}
 
-pub(super) fn milliseconds_between(start: Event, stop: Event) -> Result<f32> {
-    let recorded = |name, event| {
-        let State { options, record } = state(event)?;
-        let end = record.end()?;
-        ensure!(!options.untimed, InvalidHandle, "{name} was created with hipEventDisableTiming");
-        let Record::At { time, .. } = record else { return Err(error!(InvalidHandle, "{name} was never recorded")) };
-        Ok((time, end))
-    };
-    let [start, stop] = [recorded("start", start)?, recorded("stop", stop)?].map(|(time, end)| {
-        // In the child of a fork, a record that was still queued has no time yet.
-        end.is_none_or(Point::is_reached).then(|| *time.get_or_init(Instant::now))
-    });
-    let (start, stop) = start.zip(stop).ok_or_else(|| error!(Hip(HIP_NOT_READY), "start or stop has not happened"))?;
-    Ok((stop.duration_since(start).as_secs_f32() - start.duration_since(stop).as_secs_f32()) * 1e3)
+    fn destroy_event(&self, event: Event) -> Result<()> {
+        events().remove(&event.0).map(drop).ok_or_else(|| no_such_event(event))
+    }
+
+    fn record_event(&self, event: Event, stream: Stream) -> Result<()> {
+        let stream = streams::checked(stream)?;
+        state(event)?;
+        let record = match capture::mark(stream)? {
+            Some(mark) => Record::Captured(mark),
+            None => {
+                let time = Arc::<OnceLock<Instant>>::default();
+                let shared = Arc::clone(&time);
+                let note_time = move |_| {
+                    shared.get_or_init(Instant::now);
+                    Ok(())
+                };
+                Record::At { time, end: queue::submit(stream, note_time)? }
+            }
+        };
+        events().entry(event.0).and_modify(|state| state.record = record);
+        Ok(())
+    }
+
+    fn synchronize_event(&self, event: Event) -> Result<()> {
+        polled_end(event)?.map_or(Ok(()), |end| end.wait().and_then(|()| end.report_failure()))
+    }
+
+    fn event_has_happened(&self, event: Event) -> Result<bool> {
+        match polled_end(event)? {
+            Some(end) if !end.is_reached() => Ok(false),
+            end => end.map_or(Ok(()), Point::report_failure).map(|()| true),
+        }
+    }
+
+    fn milliseconds_between(&self, start: Event, stop: Event) -> Result<f32> {
+        let recorded = |name, event| {
+            let State { options, record } = state(event)?;
+            let end = record.end()?;
+            ensure!(!options.untimed, InvalidHandle, "{name} was created with hipEventDisableTiming");
+            let Record::At { time, .. } = record else {
+                return Err(error!(InvalidHandle, "{name} was never recorded"));
+            };
+            Ok((time, end))
+        };
+        let [start, stop] = [recorded("start", start)?, recorded("stop", stop)?].map(|(time, end)| {
+            // In the child of a fork, a record that was still queued has no time yet.
+            end.is_none_or(Point::is_reached).then(|| *time.get_or_init(Instant::now))
+        });
+        let (start, stop) =
+            start.zip(stop).ok_or_else(|| error!(Hip(HIP_NOT_READY), "start or stop has not happened"))?;
+        Ok((stop.duration_since(start).as_secs_f32() - start.duration_since(stop).as_secs_f32()) * 1e3)
+    }
 }

@@ -1,33 +1,18 @@
 //! A graph on the host is the list of the calls that were recorded. A launch makes them in that order, which keeps
 //! every order that streams and events can ask for.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, PoisonError};
 
-use anyroc_core::device::{Event, Executable, Graph, Work};
+use anyroc_core::device::{Executable, Graph};
 use anyroc_core::error::Result;
 use anyroc_core::solver::Stream;
 
-use super::queue::{self, Point, Step};
+use super::capture::{self, Node, Recorded};
+use super::events;
+use super::queue::{self, Step};
 use super::streams::{self, IMMEDIATE};
-use super::{capture, events};
-
-pub(super) enum Node {
-    Work(Work),
-    HostFunction(Work),
-    Wait(Event),
-}
-
-pub(super) struct Recorded {
-    nodes: Arc<Vec<Node>>,
-    /// The end of the last launch that was queued. Launches share the graph's scratch memory, so each follows the last.
-    last_launch: Mutex<Option<Point>>,
-}
 
 impl Recorded {
-    pub(super) fn new(nodes: Vec<Node>) -> Self {
-        Self { nodes: Arc::new(nodes), last_launch: Mutex::new(None) }
-    }
-
     fn step(&self, index: usize) -> Option<Step> {
         let nodes = Arc::clone(&self.nodes);
         let work = Box::new(move |_| nodes[index].run());

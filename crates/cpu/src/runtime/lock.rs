@@ -15,7 +15,7 @@ const READER: u64 = 1;
 const SPINS: usize = 256;
 
 #[derive(Default)]
-pub(super) struct TicketLock {
+pub struct TicketLock {
     requests: AtomicU64,
     releases: AtomicU64,
     sleepers: AtomicU32,
@@ -25,14 +25,14 @@ pub(super) struct TicketLock {
     turnstile: Mutex<()>,
 }
 
-pub(super) struct Guard<'a> {
+pub struct Guard<'a> {
     lock: &'a TicketLock,
     role: u64,
 }
 
 impl TicketLock {
     #[inline]
-    pub(super) fn write(&self) -> Guard<'_> {
+    pub fn write(&self) -> Guard<'_> {
         let releases = self.releases.load(Acquire);
         if self.requests.compare_exchange(releases, releases.wrapping_add(WRITER), Acquire, Relaxed).is_err() {
             self.write_contended();
@@ -48,7 +48,7 @@ impl TicketLock {
     }
 
     #[inline]
-    pub(super) fn read(&self) -> Guard<'_> {
+    pub fn read(&self) -> Guard<'_> {
         let writers = self.requests.fetch_add(READER, Relaxed) / WRITER;
         if self.releases.load(Acquire) / WRITER != writers {
             self.wait_until(|releases| releases / WRITER == writers);
@@ -57,12 +57,12 @@ impl TicketLock {
     }
 
     /// Whether nobody holds the lock or has a ticket for it.
-    pub(super) fn is_free(&self) -> bool {
+    pub fn is_free(&self) -> bool {
         self.releases.load(Acquire) == self.requests.load(Relaxed)
     }
 
     /// Waits for the writers that have a ticket now.
-    pub(super) fn wait_for_writers(&self) {
+    pub fn wait_for_writers(&self) {
         let writers = self.requests.load(Relaxed) / WRITER;
         self.wait_until(|releases| (releases / WRITER).wrapping_sub(writers) as i32 >= 0);
     }

@@ -27,7 +27,7 @@ const MAX_IDLE_THREADS: usize = 2;
 /// A caller that is this far ahead of a stream waits, as it does when a GPU's queue is full.
 const MAX_STEPS: usize = 1 << 16;
 
-pub(super) enum Step {
+pub enum Step {
     Work(Work),
     /// It may block for any time, so it holds no lock.
     HostFunction(Work),
@@ -38,7 +38,7 @@ pub(super) enum Step {
 
 /// The end of a step.
 #[derive(Clone, Copy)]
-pub(super) struct Point {
+pub struct Point {
     stream: StreamId,
     ticket: u64,
 }
@@ -148,7 +148,7 @@ fn is_ready(step: &Step) -> bool {
 }
 
 /// Adds steps, of which there is at least one, with nothing between them.
-pub(super) fn push(stream: StreamId, steps: Vec<Step>) -> Result<Point> {
+pub fn push(stream: StreamId, steps: Vec<Step>) -> Result<Point> {
     let has_room = |state: &State| state.steps.get(&stream).is_none_or(|steps| steps.len() < MAX_STEPS);
     let mut state = wait_until(lock(), |state| has_room(state) || IS_QUEUE_THREAD.get());
     // Once there is a thread there always is one, and it can do the work of those that the system refuses.
@@ -158,7 +158,7 @@ pub(super) fn push(stream: StreamId, steps: Vec<Step>) -> Result<Point> {
 }
 
 /// Work that does nothing but own something which other work uses.
-pub(super) fn keep(owned: impl Send + Sync + 'static) -> Work {
+pub fn keep(owned: impl Send + Sync + 'static) -> Work {
     Box::new(move |_| {
         let _owned = &owned;
         Ok(())
@@ -166,10 +166,7 @@ pub(super) fn keep(owned: impl Send + Sync + 'static) -> Work {
 }
 
 /// Runs `work` now, or else queues it and gives its end.
-pub(super) fn submit(
-    stream: StreamId,
-    work: impl Fn(Stream) -> Result<()> + Send + Sync + 'static,
-) -> Result<Option<Point>> {
+pub fn submit(stream: StreamId, work: impl Fn(Stream) -> Result<()> + Send + Sync + 'static) -> Result<Option<Point>> {
     match stream.run_inline(|| work(IMMEDIATE)) {
         Some(outcome) => outcome.map(|()| None),
         None => push(stream, vec![Step::Work(Box::new(work))]).map(Some),
@@ -177,7 +174,7 @@ pub(super) fn submit(
 }
 
 /// Runs `work` on the calling thread, once the stream's earlier work is done.
-pub(super) fn run_in_order(stream: StreamId, mut work: impl FnMut() -> Result<()>) -> Result<()> {
+pub fn run_in_order(stream: StreamId, mut work: impl FnMut() -> Result<()>) -> Result<()> {
     /// Lets the stream go on, after a panic too.
     struct Turn(StreamId);
     impl Drop for Turn {
@@ -199,31 +196,31 @@ pub(super) fn run_in_order(stream: StreamId, mut work: impl FnMut() -> Result<()
 }
 
 /// Waits for the queued steps of the chosen streams.
-pub(super) fn wait_for(is_chosen: impl Fn(StreamId) -> bool) -> Result<()> {
+pub fn wait_for(is_chosen: impl Fn(StreamId) -> bool) -> Result<()> {
     let ends = lock().ends(is_chosen);
     ends.into_iter().try_for_each(Point::wait)
 }
 
-pub(super) fn wait_for_device() -> Result<()> {
+pub fn wait_for_device() -> Result<()> {
     wait_for(|_| true).map(|()| streams::wait_for_running(|_| true))
 }
 
-pub(super) fn has_steps(is_chosen: impl Fn(StreamId) -> bool) -> bool {
+pub fn has_steps(is_chosen: impl Fn(StreamId) -> bool) -> bool {
     lock().steps.keys().copied().any(is_chosen)
 }
 
 /// Gives the failure of a step of one of the chosen streams, once.
-pub(super) fn report_failure(is_chosen: impl Fn(StreamId) -> bool) -> Result<()> {
+pub fn report_failure(is_chosen: impl Fn(StreamId) -> bool) -> Result<()> {
     let failure = lock().failures.extract_if(.., |&stream, _| is_chosen(stream)).next();
     failure.map_or(Ok(()), |(_, error)| Err(error.about("a call that was queued behind a host function")))
 }
 
 impl Point {
-    pub(super) fn is_reached(self) -> bool {
+    pub fn is_reached(self) -> bool {
         lock().has_reached(self)
     }
 
-    pub(super) fn wait(self) -> Result<()> {
+    pub fn wait(self) -> Result<()> {
         if !self.is_reached() {
             refuse_deadlock()?;
             drop(wait_until(lock(), |state| state.has_reached(self)));
@@ -231,7 +228,7 @@ impl Point {
         Ok(())
     }
 
-    pub(super) fn report_failure(self) -> Result<()> {
+    pub fn report_failure(self) -> Result<()> {
         report_failure(|stream| self.stream.includes(stream))
     }
 }

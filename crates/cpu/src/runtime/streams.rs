@@ -17,7 +17,6 @@ use anyroc_core::host::thread::TlsDestructor;
 use anyroc_core::solver::Stream;
 use anyroc_core::{ensure, error};
 
-use super::capture;
 use super::lock::{Guard, TicketLock};
 
 const HIP_CONTEXT_IS_DESTROYED: u32 = 709;
@@ -39,7 +38,7 @@ pub const IMMEDIATE: Stream = Stream(TAG | 8);
 
 /// A stream, with the null stream's two names merged and each thread's own stream told apart.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct StreamId(usize);
+pub struct StreamId(usize);
 
 /// Cache-padded, since each may be another thread's.
 #[derive(Default)]
@@ -88,7 +87,7 @@ struct Located {
     null_lock: Option<&'static TicketLock>,
 }
 
-pub(super) type Held = (Guard<'static>, Option<Guard<'static>>);
+pub type Held = (Guard<'static>, Option<Guard<'static>>);
 
 impl Located {
     #[inline(always)]
@@ -115,25 +114,25 @@ impl From<Stream> for StreamId {
 }
 
 impl StreamId {
-    pub(super) const NULL: Self = Self(0);
-    pub(super) const IMMEDIATE: Self = Self(IMMEDIATE.0);
+    pub const NULL: Self = Self(0);
+    pub const IMMEDIATE: Self = Self(IMMEDIATE.0);
 
     fn index(self) -> usize {
         (self.0 >> SLOT_SHIFT) % SLOTS
     }
 
     /// Whether it waits for the null stream, and the null stream for it.
-    pub(super) fn is_blocking(self) -> bool {
+    pub fn is_blocking(self) -> bool {
         self != Self::NULL && self != Self::IMMEDIATE && self.0 & NON_BLOCKING == 0
     }
 
     /// Whether the work of the two streams runs in the order in which it was queued.
-    pub(super) fn is_ordered_with(self, other: Self) -> bool {
+    pub fn is_ordered_with(self, other: Self) -> bool {
         self == other || self.includes(other) || other.includes(self)
     }
 
     /// Whether a query or a wait for this stream covers the work of `other`.
-    pub(super) fn includes(self, other: Self) -> bool {
+    pub fn includes(self, other: Self) -> bool {
         self == other || (self == Self::NULL && other.is_blocking())
     }
 
@@ -148,16 +147,16 @@ impl StreamId {
         }
     }
 
-    pub(super) fn lock(self) -> Held {
+    pub fn lock(self) -> Held {
         self.locate().lock()
     }
 
     /// Whether the queue has steps that new work must follow.
-    pub(super) fn is_behind_queue(self) -> bool {
+    pub fn is_behind_queue(self) -> bool {
         self != Self::IMMEDIATE && self.locate().is_behind_queue()
     }
 
-    pub(super) fn count_queued(self, change: isize) {
+    pub fn count_queued(self, change: isize) {
         let slots = slots();
         slots.of(self).queued.fetch_add(change as usize, Release);
         if self.is_blocking() {
@@ -167,7 +166,7 @@ impl StreamId {
 
     /// Runs `work` on the calling thread, unless it must follow steps in the queue.
     #[inline]
-    pub(super) fn run_inline<T>(self, work: impl FnOnce() -> T) -> Option<T> {
+    pub fn run_inline<T>(self, work: impl FnOnce() -> T) -> Option<T> {
         if self == Self::IMMEDIATE {
             return Some(work());
         }
@@ -181,12 +180,12 @@ impl StreamId {
     }
 
     /// Whether some thread is running work that the stream includes.
-    pub(super) fn is_running(self) -> bool {
+    pub fn is_running(self) -> bool {
         !slots().of(self).lock.is_free()
     }
 
     /// Waits for the work that the stream includes and that is running now.
-    pub(super) fn wait_for_running(self) {
+    pub fn wait_for_running(self) {
         match self {
             Self::NULL if self.is_running() => wait_for_running(|other| self.includes(other)),
             _ => slots().of(self).lock.wait_for_writers(),
@@ -195,7 +194,7 @@ impl StreamId {
 }
 
 /// Waits for the work that is running now on the chosen streams.
-pub(super) fn wait_for_running(is_chosen: impl Fn(StreamId) -> bool) {
+pub fn wait_for_running(is_chosen: impl Fn(StreamId) -> bool) {
     let is_awaited = |id: &StreamId| is_chosen(*id) && id.is_running();
     let busy = Vec::from_iter(registry().live.keys().copied().chain([StreamId::NULL]).filter(is_awaited));
     busy.into_iter().for_each(|id| slots().of(id).lock.wait_for_writers());
@@ -213,7 +212,7 @@ fn registry() -> MutexGuard<'static, Registry> {
     REGISTRY.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-pub(super) fn create(options: StreamOptions) -> Result<Stream> {
+pub fn create(options: StreamOptions) -> Result<Stream> {
     let registry = &mut *registry();
     let is_idle = |slot: &Slot| slot.queued.load(Acquire) == 0 && slot.lock.is_free();
     let index = match registry.vacated.iter().rposition(|&index| is_idle(slots().at(index))) {
@@ -229,19 +228,19 @@ pub(super) fn create(options: StreamOptions) -> Result<Stream> {
 }
 
 /// Steps that the stream has in the queue go on.
-pub(super) fn destroy(stream: Stream) -> Result<()> {
+pub fn destroy(stream: Stream, abandon_capture: fn(StreamId)) -> Result<()> {
     options(stream)?;
     ensure!(!stream.is_built_in() && stream != IMMEDIATE, InvalidHandle, "stream {} is built in", stream.0);
     let id = StreamId::from(stream);
     // Once the stream is unlisted, a wait for the device would miss another thread's call on it.
     id.wait_for_running();
-    capture::abandon(id);
+    abandon_capture(id);
     let registry = &mut *registry();
     registry.vacated.extend(registry.live.remove(&id).map(|_| id.index()));
     Ok(())
 }
 
-pub(super) fn options(stream: Stream) -> Result<StreamOptions> {
+pub fn options(stream: Stream) -> Result<StreamOptions> {
     if stream.is_built_in() || stream == IMMEDIATE {
         return Ok(StreamOptions::default());
     }
@@ -251,7 +250,7 @@ pub(super) fn options(stream: Stream) -> Result<StreamOptions> {
 }
 
 /// Refuses a stream that does not exist.
-pub(super) fn checked(stream: Stream) -> Result<StreamId> {
+pub fn checked(stream: Stream) -> Result<StreamId> {
     options(stream).map(|_| stream.into())
 }
 
@@ -261,7 +260,7 @@ thread_local!(static OWN: Cell<Stream> = const { Cell::new(Stream::NULL) });
 fn own_stream() -> StreamId {
     static AT_THREAD_END: TlsDestructor = TlsDestructor::new(destroy_own);
     extern "C" fn destroy_own(_: *mut c_void) {
-        let _ = destroy(OWN.take());
+        let _ = crate::device().destroy_stream(OWN.take());
     }
     if OWN.get() == Stream::NULL {
         OWN.set(create(StreamOptions::default()).unwrap_or_default());

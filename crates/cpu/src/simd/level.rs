@@ -105,7 +105,7 @@ pub const fn has_32_registers<S: Simd>() -> bool {
 }
 
 /// `dispatch!(simd => kernel(simd, …))` runs the expression, compiled for [`level`], with `simd` bound to its token.
-/// It goes inside a pool task, not around [`crate::runtime::pool::run`].
+/// It goes inside a pool task, not around [`crate::pool::run`].
 #[doc(hidden)]
 macro_rules! dispatch {
     (@enter $simd:ident, $kernel:expr) => {

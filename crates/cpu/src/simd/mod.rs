@@ -2,15 +2,18 @@
 //! `S: Simd`, entered through [`dispatch!`]; anything that it calls without inlining loses the instruction set.
 
 mod activation;
+mod barrier;
 mod element;
 mod lanewise;
 mod level;
 mod math;
-mod settle;
 mod transpose;
 
 pub(crate) use activation::with_activation;
 pub use activation::{Activator, gradient_reads};
+#[cfg(target_arch = "x86_64")]
+pub use barrier::settled_zmm;
+pub use barrier::{settled, stepped};
 pub(crate) use element::with_float;
 pub use element::{Element, Real, Vector, lanes};
 pub use fearless_simd::prelude::*;
@@ -20,9 +23,6 @@ pub use level::Avx512F;
 pub(crate) use level::dispatch;
 pub use level::{Level, has_32_registers, is_avx2, is_avx512, level};
 pub use math::Math;
-#[cfg(target_arch = "x86_64")]
-pub use settle::settled_zmm;
-pub use settle::{settled, stepped};
 pub use transpose::{side, transposed};
 
 /// `for_each_vector!(at, count in len, width => body)` covers `0..len` with whole vectors, for which `count` is a

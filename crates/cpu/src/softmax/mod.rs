@@ -14,15 +14,15 @@ use anyroc_core::tensor::{Axis, Walk};
 use crate::memory::{Scratch, View};
 use crate::simd::*;
 use crate::staging::{SLACK, Storage, Target, Writer, carve, carved_len, writer_room};
-use crate::{Cpu, sweep};
+use crate::{Cpu, pool};
 use tile::{Ahead, Kernels, Tile};
 
-pub(super) const TILES: Solver<Cpu, Softmax> = Solver::exact(
+pub const TILES: Solver<Cpu, Softmax> = Solver::exact(
     "cpu-softmax-tiles",
     |_, task| with_float!(task.data_type, T => plan_tiles(task, Storage::of::<T>())),
 );
 
-pub(super) const PIECES: Solver<Cpu, Softmax> = Solver::exact("cpu-softmax-pieces", |_, task| {
+pub const PIECES: Solver<Cpu, Softmax> = Solver::exact("cpu-softmax-pieces", |_, task| {
     Ok(with_float!(task.data_type, T => pieces::plan(task, Storage::of::<T>())))
 });
 
@@ -37,7 +37,7 @@ const LONG_ROW: usize = 512;
 const COST: usize = 4;
 
 fn threads<R>(problem: &Softmax) -> usize {
-    sweep::threads_for(problem.elements() * size_of::<R>() * COST)
+    pool::threads_for_bytes(problem.elements() * size_of::<R>() * COST)
 }
 
 fn target<'a, R: Real>(args: &'a SoftmaxArgs, step: usize) -> Target<'a, R> {
@@ -97,7 +97,7 @@ impl<R: Real> Tiles<R> {
         let mut scratch = Scratch::<R>::new(self.threads, carved_len(lens))?;
         let (parts, along) = (scratch.parts(), self.set.len.div_ceil(self.sets_a_tile));
         let target = target(args, self.shape(0)[1].strides[0]);
-        sweep::share_out(self.threads, along * self.outer.elements(), |numbers, thread| {
+        pool::parallel_for(self.threads, along * self.outer.elements(), |numbers, thread| {
             let [buffer, first, second, maxima, totals, carried] = carve(parts(thread), lens);
             let mut writer = Writer::new(self.storage, target, buffer);
             for number in numbers {

@@ -8,9 +8,9 @@ use anyroc_core::solver::Plan;
 use super::tile::{Ahead, Kernels, LONGEST_RUN, Tile};
 use super::{target, threads};
 use crate::memory::{Scratch, View, ViewMut};
+use crate::pool;
 use crate::simd::*;
 use crate::staging::{SLACK, Storage, Writer, carve, carved_len, writer_room};
-use crate::sweep;
 
 const PIECE: usize = 1024;
 
@@ -21,7 +21,7 @@ struct Pieces<R: Real> {
     pieces_a_set: usize,
 }
 
-pub(super) fn plan<R: Real>(problem: &Softmax, storage: Storage<R>) -> Plan<Softmax> {
+pub fn plan<R: Real>(problem: &Softmax, storage: Storage<R>) -> Plan<Softmax> {
     let (kernels, pieces_a_set) = (Kernels::new(problem.function, false), problem.members.elements().div_ceil(PIECE));
     let pieces = Pieces { problem: problem.clone(), storage, kernels, pieces_a_set };
     Box::new(move |_, args| pieces.run(args))
@@ -35,7 +35,7 @@ impl<R: Real> Pieces<R> {
         let (mut scratch, mut figures) = (Scratch::new(threads, carved_len(lens))?, Scratch::<[R; 2]>::new(1, count)?);
         let (parts, figures) = (scratch.parts(), figures.view());
 
-        sweep::share_out(threads, count, |numbers, thread| {
+        pool::parallel_for(threads, count, |numbers, thread| {
             let [_, buffers @ ..] = carve(parts(thread), lens);
             for number in numbers {
                 let tile = self.load(args, number, buffers);
@@ -47,7 +47,7 @@ impl<R: Real> Pieces<R> {
         for first in (0..count).step_by(self.pieces_a_set) {
             self.merge(figures.part(first, self.pieces_a_set));
         }
-        sweep::share_out(threads, count, |numbers, thread| {
+        pool::parallel_for(threads, count, |numbers, thread| {
             let [buffer, buffers @ ..] = carve(parts(thread), lens);
             let mut writer = Writer::new(self.storage, target(args, step), buffer);
             for number in numbers {

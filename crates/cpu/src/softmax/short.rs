@@ -9,11 +9,11 @@ use super::tile::{Tile, lowest};
 use crate::memory::ViewMut;
 use crate::simd::*;
 
-pub(super) const LONGEST: usize = 128;
+pub const LONGEST: usize = 128;
 
-pub(super) type Kernel<R> = fn(&Tile<R>, results: ViewMut<R>);
+pub type Kernel<R> = fn(&Tile<R>, results: ViewMut<R>);
 
-pub(super) fn kernel<R: Real>(function: Function) -> Option<Kernel<R>> {
+pub fn kernel<R: Real>(function: Function) -> Option<Kernel<R>> {
     match function {
         Function::Softmax => Some(|tile, results| dispatch!(simd => softmax(simd, *tile, results))),
         Function::Gradient => Some(|tile, results| dispatch!(simd => gradient(simd, *tile, results))),

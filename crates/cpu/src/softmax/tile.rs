@@ -11,16 +11,16 @@ use crate::simd::*;
 use crate::staging::Writer;
 
 /// Longer rows reach the writer in pieces.
-pub(super) const LONGEST_RUN: usize = 256;
+pub const LONGEST_RUN: usize = 256;
 
 #[derive(Clone, Copy)]
-pub(super) struct Ahead<'a> {
+pub struct Ahead<'a> {
     pub values: View<'a, u8>,
     pub pitch: usize,
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Tile<'a, R> {
+pub struct Tile<'a, R> {
     pub rows: usize,
     pub len: usize,
     /// Row after row, without gaps.
@@ -37,7 +37,7 @@ pub(super) struct Tile<'a, R> {
     pub size: usize,
 }
 
-pub(super) struct Kernels<R: Real> {
+pub struct Kernels<R: Real> {
     /// Gradients have none. A maximum is finite or +∞, so that a piece of -∞ sums to 0.
     pub maxima: fn(&Tile<R>),
     pub totals: fn(&Tile<R>),
@@ -178,7 +178,7 @@ impl<'a, R: Real> Tile<'a, R> {
 }
 
 #[inline(always)]
-pub(super) fn lowest<R: Real>() -> R {
+pub fn lowest<R: Real>() -> R {
     R::from_f64(if size_of::<R>() == 4 { f32::MIN.into() } else { f64::MIN })
 }
 

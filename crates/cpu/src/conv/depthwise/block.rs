@@ -4,12 +4,12 @@
 
 use std::ops::Range;
 
-use super::held::Hold;
+use super::checked::Step;
 use super::line::{Line, Steps};
-use super::plain::Step;
+use super::output_stationary::Hold;
 use super::shape::{Lanes, STROKE};
-use super::sliding::Slide;
 use super::tiles::Tile;
+use super::weight_stationary::Slide;
 use crate::memory::View;
 use crate::simd::*;
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::shape::Lanes;
-use crate::conv::flow::{Flow, reversed};
+use crate::conv::geometry::{Flow, reversed};
 use crate::gemm::{Loop, Machine, Sink, Source, axis};
 use crate::memory::ViewMut;
 use crate::simd::*;

@@ -1,27 +1,28 @@
 //! Depthwise convolution, and groups of a few channels, straight on the caller's memory.
 
 mod block;
-mod cut;
+mod blocking;
+mod checked;
 mod filter;
-mod held;
 mod line;
-mod plain;
+mod output_stationary;
 mod shape;
-mod sliding;
 mod tiles;
+mod weight_stationary;
 mod window;
 
 use anyroc_core::error::Result;
 
-use self::cut::{Cut, Tables, Task};
-use self::line::{Correlate, Gather};
-use super::flow::Flow;
-use super::reduction::{Addition, Reduction, Term};
+use super::geometry::Flow;
+use super::split_k::{Addition, Reduction, Term};
 use super::{Layout, Planned};
-use crate::gemm::{Cascade, Machine, Sink, Source, axis, piece_of};
+use crate::gemm::{Cascade, Machine, Sink, Source, axis};
+use crate::index::piece_of;
 use crate::memory::Scratch;
-use crate::runtime::pool;
+use crate::pool;
 use crate::simd::*;
+use blocking::{Cut, Tables, Task};
+use line::{Correlate, Gather};
 
 pub struct Depthwise {
     cut: Cut,

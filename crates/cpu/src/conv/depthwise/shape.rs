@@ -3,7 +3,7 @@
 use anyroc_core::error::Result;
 use anyroc_core::{ensure, error};
 
-use crate::conv::flow::{Flow, Taps};
+use crate::conv::geometry::{Flow, Taps};
 use crate::gemm::{MAX_ROUNDINGS, Machine, even_piece};
 
 /// The most taps that share their loads.
@@ -73,7 +73,7 @@ fn can_slide(flow: &Flow) -> bool {
 #[derive(Clone, Copy)]
 pub struct Shape {
     pub lanes: Lanes,
-    /// Whether [`super::sliding`] takes its tiles.
+    /// Whether [`super::weight_stationary`] takes its tiles.
     pub slides: bool,
     /// Of a whole tile.
     pub registers: usize,

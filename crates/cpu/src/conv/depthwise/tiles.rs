@@ -5,9 +5,10 @@ use anyroc_core::ops::convolution::SPATIAL;
 
 use super::shape::{Grid, Shape};
 use super::window::{Side, Window};
-use crate::conv::flow::{Flow, unflatten};
+use crate::conv::geometry::Flow;
 use crate::conv::patch::Patch;
 use crate::gemm::{Loop, Machine, axis};
+use crate::index::unflatten;
 use crate::memory::try_collect;
 
 #[derive(Clone, Copy)]

@@ -5,7 +5,7 @@ use std::ops::Range;
 use anyroc_core::ops::convolution::SPATIAL;
 
 use super::shape::{Grid, STROKE, Shape};
-use crate::conv::flow::{Flow, Taps};
+use crate::conv::geometry::{Flow, Taps};
 
 /// A tile along one dimension: its outputs, and each tap with the outputs for which it is inside the input, as bits.
 #[derive(PartialEq)]

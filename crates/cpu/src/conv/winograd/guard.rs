@@ -16,7 +16,7 @@
 use anyroc_core::tensor::DataType;
 
 use super::transform::{Square, gain};
-use crate::conv::flow::Flow;
+use crate::conv::geometry::Flow;
 use crate::gemm::Source;
 use crate::memory::{View, ViewMut};
 use crate::simd::*;

@@ -5,10 +5,10 @@
 //! A patch whose data would make it too inexact goes to the direct solver.
 
 mod guard;
-mod images;
+mod schedule;
 mod transform;
 
-pub use images::Winograd;
+pub use schedule::Winograd;
 
 use anyroc_core::ensure;
 use anyroc_core::error::Result;
@@ -16,9 +16,9 @@ use anyroc_core::ops::convolution::Direction;
 use anyroc_core::tensor::DataType;
 
 use self::transform::Square;
-use super::flow::{Flow, Image};
+use super::geometry::{Flow, Image};
+use super::packing::{Order, Span, Stage};
 use super::patch::{Patch, Patches};
-use super::stage::{Order, Span, Stage};
 use crate::gemm::{Machine, Table};
 
 /// The geometry of one patch of tiles, for a chunk of input channels and a panel of output channels.

@@ -3,7 +3,8 @@
 //! Three taps over two or four outputs are a product of polynomials, found from its values at 0, ±A, (±B) and
 //! infinity. The Lagrange weights ride on the input transform, which leaves the filter's as cheap as it can be.
 
-use crate::memory::{Multiplier, View, ViewMut, width, with_multiplier};
+use crate::gemm::fma::{Multiplier, fma_lanes, with_multiplier};
+use crate::memory::{View, ViewMut};
 use crate::simd::unroll;
 
 /// Exact in binary, and with a product near 1, which loses several times less accuracy than the textbook's 1 and 2.
@@ -82,7 +83,7 @@ fn run_at<M: Multiplier, const FROM: usize, const TO: usize>(
     places: &[[usize; 2]],
     channels: usize,
 ) {
-    let (lanes, zero) = (width::<f32, M>(), unit.splat(0f32));
+    let (lanes, zero) = (fma_lanes::<f32, M>(), unit.splat(0f32));
     let lens = [read.reach() + lanes, written.reach() + lanes];
     for place in places {
         for vector in 0..channels.div_ceil(lanes) {

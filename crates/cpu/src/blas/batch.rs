@@ -1,0 +1,89 @@
+//! A plan for a whole batch, strided or listed, from a plan for one member.
+#![allow(unsafe_code)]
+
+use std::sync::OnceLock;
+
+use anyroc_core::ensure;
+use anyroc_core::error::Result;
+use anyroc_core::ops::blas::{Args, Batch, Kind, Operand, Problem, check_apart};
+use anyroc_core::solver::{Plan, Task};
+use anyroc_core::tensor::{Input, Output};
+
+use crate::memory::View;
+use crate::pool;
+
+/// What starting on a member costs, in bytes moved.
+const MEMBER_BYTES: usize = 2048;
+
+pub fn plan<K: Kind, const IN: usize, const OUT: usize>(
+    task: &Task<Problem<K, IN, OUT>>,
+    plan_member: impl FnOnce(&Task<Problem<K, IN, OUT>>) -> Result<Plan<Problem<K, IN, OUT>>>,
+) -> Result<Plan<Problem<K, IN, OUT>>> {
+    let problem = task.problem;
+    if problem.operands().all(|operand| operand.batch == Batch::ONE) {
+        return plan_member(task);
+    }
+    let alone = |operand: Operand| Operand { batch: Batch::ONE, ..operand };
+    let member = Problem { inputs: problem.inputs.map(alone), outputs: problem.outputs.map(alone), ..problem };
+    let run = plan_member(&Task { problem: member, aligned: false })?;
+    let (count, bytes) = (problem.batch(), member.operands().map(Operand::bytes).sum::<usize>());
+    let may_overlap =
+        |output: &Operand| !output.batch.listed && output.batch.stride.unsigned_abs() < output.member_span();
+    // A few large members keep the threads busy one at a time.
+    let is_few = count < 4 * pool::threads() && !count.is_multiple_of(pool::threads()) && bytes > 1 << 20;
+    let threads = match is_few || problem.outputs.iter().any(may_overlap) {
+        true => 1,
+        false => pool::threads_for_bytes(count.saturating_mul(bytes + MEMBER_BYTES)),
+    };
+
+    Ok(Box::new(move |stream, args| {
+        let buffers = args.inputs.into_iter().chain(args.outputs.map(|output| *output));
+        problem.operands().zip(buffers).try_for_each(|(operand, buffer)| check_list(operand, buffer))?;
+        // Only here can the entries of different lists be compared.
+        for index in 0..if problem.outputs[0].batch.listed { count } else { 0 } {
+            let output =
+                ("an entry of a batch", &member.outputs[0], find(&problem.outputs[0], *args.outputs[0], index));
+            for at in 0..IN {
+                let input = ("its input", &member.inputs[at], find(&problem.inputs[at], args.inputs[at], index));
+                check_apart(problem.kind, input, output)?;
+            }
+        }
+        let first_error = OnceLock::new();
+        pool::parallel_for(threads, count, |members, _| {
+            for index in members.take_while(|_| first_error.get().is_none()) {
+                let input = |at: usize| find(&problem.inputs[at], args.inputs[at], index);
+                let output = |at: usize| {
+                    let place = find(&problem.outputs[at], *args.outputs[at], index);
+                    // SAFETY: the members of an output are as writable as the caller's buffer.
+                    unsafe { Output::new(place.address(), place.bytes()) }
+                };
+                let member = Args { inputs: std::array::from_fn(input), outputs: std::array::from_fn(output), ..*args };
+                if let Err(error) = run(stream, &member) {
+                    _ = first_error.set(error);
+                }
+            }
+        });
+        first_error.into_inner().map_or(Ok(()), |error| Err(error.after_output()))
+    }))
+}
+
+fn check_list(operand: &Operand, buffer: Input) -> Result<()> {
+    if operand.batch.listed && !operand.is_empty() {
+        let null = (0..operand.batch.count).find(|&index| View::<usize>::new(&buffer).get(index) == 0);
+        ensure!(null.is_none(), InvalidPointer, "pointer {} of a batch is null", null.unwrap_or_default());
+    }
+    Ok(())
+}
+
+#[inline]
+fn find(operand: &Operand, buffer: Input, index: usize) -> Input {
+    let (batch, size) = (operand.batch, operand.data_type.size());
+    match operand.is_empty() {
+        true => Input::NONE,
+        // SAFETY: the caller who lends a list lends what its pointers reach, and views need no alignment.
+        false if batch.listed => unsafe {
+            Input::new(View::<usize>::new(&buffer).get(index), operand.member_span() * size)
+        },
+        false => buffer.skip(batch.origin().wrapping_add_signed(index as isize * batch.stride) * size),
+    }
+}

@@ -1,0 +1,312 @@
+//! An operand of any type, storage and structure as dense runs of a [`Number`].
+
+use std::ops::Range;
+
+use anyroc_core::ops::blas::{Operand, Rest};
+use anyroc_core::tensor::{DataType, Input, Output};
+use half::{bf16, f16};
+
+use super::convert::{element, narrow, set_element, widen};
+use super::kernels;
+use super::number::Number;
+use crate::gemm::{Sink, Source, axis};
+use crate::index::ranges;
+use crate::memory::{View, ViewMut};
+use crate::simd::Element;
+
+/// One member of an operand.
+#[derive(Clone, Copy)]
+pub struct Elements<'a> {
+    pub map: Operand,
+    bytes: View<'a, u8>,
+}
+
+/// It dereferences to the same elements, for reading.
+#[derive(Clone, Copy)]
+pub struct ElementsMut<'a> {
+    elements: Elements<'a>,
+    bytes: ViewMut<'a, u8>,
+}
+
+/// Whether an operand's columns are dense runs of `N`, where they are stored.
+pub fn is_dense<N: Number>(map: &Operand) -> bool {
+    map.data_type == N::TYPE && (map.sizes[0] == 1 || (map.strides[0] == 1 && map.growth[0] == 0))
+}
+
+/// Whether an operand's elements are nearer along its rows than down its columns.
+pub fn runs_along_rows(map: &Operand) -> bool {
+    let is_nearer = map.growth[0] != 0 || (map.growth[1] == 0 && map.strides[1] == 1 && map.strides[0].abs() > 1);
+    map.sizes[1] > 1 && (map.sizes[0] == 1 || is_nearer)
+}
+
+impl<'a> Elements<'a> {
+    #[inline]
+    pub fn new(map: Operand, input: &'a Input) -> Self {
+        Self { map, bytes: View::new(input) }
+    }
+
+    pub fn of<N: Number>(map: Operand, view: View<'a, N>) -> Self {
+        Self { map, bytes: view.cast() }
+    }
+
+    #[inline]
+    pub fn transpose(&self) -> Self {
+        Self { map: self.map.transpose(), ..*self }
+    }
+
+    #[inline]
+    pub fn conjugate_if(&self, conjugated: bool) -> Self {
+        Self { map: if conjugated { self.map.conjugate() } else { self.map }, ..*self }
+    }
+
+    /// The whole buffer, as the parts of its numbers.
+    pub fn parts<T: Element>(&self) -> View<'a, T> {
+        assert_eq!(T::TYPE, self.map.data_type.part());
+        self.bytes.cast()
+    }
+
+    /// The value of a stored element.
+    #[inline]
+    pub fn get<N: Number>(&self, [i, j]: [usize; 2]) -> N {
+        let map = &self.map;
+        let value: N = match map.data_type == N::TYPE {
+            _ if i == j && map.rest == Rest::Unit => return N::ONE,
+            true => self.bytes.cast().get(map.offset([i, j])),
+            false => element(self.bytes, map.data_type, map.offset([i, j])),
+        };
+        if i == j && map.rest == Rest::Hermitian { value.real_part() } else { value.conjugate_if(map.conjugated) }
+    }
+
+    /// Some stored rows of a column as they are stored, so never conjugated: in place, or else in `spare`.
+    #[inline(always)]
+    pub fn stored<'b, N: Number>(&self, rows: Range<usize>, column: usize, spare: ViewMut<'b, N>) -> View<'b, N>
+    where
+        'a: 'b,
+    {
+        if is_dense::<N>(&self.map) && !rows.is_empty() {
+            return self.run(rows, column);
+        }
+        let to = spare.part(0, rows.len());
+        if !rows.is_empty() {
+            self.conjugate_if(self.map.conjugated).gather(rows.start, column, to);
+        }
+        *to
+    }
+
+    #[inline(always)]
+    fn run<N: Number>(&self, rows: Range<usize>, column: usize) -> View<'a, N> {
+        self.bytes.cast().part(self.map.offset([rows.start, column]), rows.len())
+    }
+
+    /// The values in some rows of a column, in place if they are there as such, and otherwise in `spare`.
+    #[inline]
+    pub fn read<'b, N: Number>(&self, rows: Range<usize>, column: usize, spare: ViewMut<'b, N>) -> View<'b, N>
+    where
+        'a: 'b,
+    {
+        if is_dense::<N>(&self.map) && !self.map.conjugated && self.stores_as_is(&rows, &(column..column + 1)) {
+            return self.run(rows, column);
+        }
+        let to = spare.part(0, rows.len());
+        self.read_into(rows, column, to);
+        *to
+    }
+
+    /// Whether a block is wholly stored, and has no diagonal element that is special.
+    #[inline]
+    fn stores_as_is(&self, rows: &Range<usize>, columns: &Range<usize>) -> bool {
+        let map = &self.map;
+        let misses_diagonal = rows.end <= columns.start || columns.end <= rows.start;
+        rows.end <= columns.start + map.band[0] + 1
+            && columns.end <= rows.start + map.band[1] + 1
+            && (misses_diagonal || matches!(map.rest, Rest::Zero | Rest::Symmetric))
+    }
+
+    pub fn read_into<N: Number>(&self, rows: Range<usize>, column: usize, to: ViewMut<N>) {
+        let gather = |from: &Self| {
+            let Range { start, end } = from.map.stored_among(&rows, column);
+            if start < end {
+                from.gather(start, column, to.part(start - rows.start, end - start));
+            }
+        };
+        if !self.map.is_general() {
+            to.part(0, rows.len()).fill(N::ZERO);
+        }
+        if self.map.is_mirrored() {
+            gather(&self.mirror());
+        }
+        gather(self);
+        if self.map.rest != Rest::Zero && rows.contains(&column) {
+            to.set(column - rows.start, self.get([column, column]));
+        }
+    }
+
+    /// The same matrix, with the other triangle as the stored one.
+    fn mirror(&self) -> Self {
+        self.transpose().conjugate_if(self.map.rest == Rest::Hermitian)
+    }
+
+    fn gather<N: Number>(&self, top: usize, column: usize, to: ViewMut<N>) {
+        let (map, offsets) = (&self.map, offsets(&self.map, top, column, to.len()));
+        let (start, is_contiguous) = (map.offset([top, column]), map.strides[0] == 1 && map.growth[0] == 0);
+        match (map.data_type, N::TYPE) {
+            _ if is_dense::<N>(map) => to.copy_from(0, self.run(top..top + to.len(), column)),
+            (DataType::F16, DataType::F32) if is_contiguous => widen::<f16>(self.bytes.cast().skip(start), to.cast()),
+            (DataType::Bf16, DataType::F32) if is_contiguous => widen::<bf16>(self.bytes.cast().skip(start), to.cast()),
+            (own, _) if own == N::TYPE => offsets.for_each(|(index, at)| to.set(index, self.bytes.cast().get(at))),
+            (own, _) => offsets.for_each(|(index, at)| to.set(index, element(self.bytes, own, at))),
+        }
+        if map.conjugated {
+            kernels::conjugate(to);
+        }
+    }
+
+    /// Copies a block to columns that are `pitch` apart.
+    pub fn read_block<N: Number>(&self, rows: Range<usize>, columns: Range<usize>, to: ViewMut<N>, pitch: usize) {
+        let mirror = self.map.is_mirrored().then(|| self.mirror()).filter(|own| own.stores_as_is(&rows, &columns));
+        let from = mirror.as_ref().unwrap_or(self);
+        let Some([down, across]) = from.block_strides::<N>(&rows, &columns) else {
+            // Halves that miss the diagonal go through registers, and the others stay in the first-level cache.
+            let is_large = rows.len().max(columns.len()) > 32 && (self.map.is_mirrored() || runs_along_rows(&self.map));
+            let halves = |all: &Range<usize>| ranges(all.clone(), all.len().div_ceil(2).next_multiple_of(16));
+            let corner = |i: usize, j: usize| to.skip((j - columns.start) * pitch + i - rows.start);
+            return match (is_large, rows.len() > columns.len()) {
+                (false, _) => columns.clone().for_each(|j| self.read_into(rows.clone(), j, corner(rows.start, j))),
+                (_, true) => halves(&rows).for_each(|own| {
+                    self.read_block(own.clone(), columns.clone(), corner(own.start, columns.start), pitch)
+                }),
+                (_, false) => halves(&columns)
+                    .for_each(|own| self.read_block(rows.clone(), own.clone(), corner(rows.start, own.start), pitch)),
+            };
+        };
+        let (start, loops) = (
+            from.map.offset([rows.start, columns.start]),
+            [axis(rows.len(), down, 1), axis(columns.len(), across, pitch)],
+        );
+        match size_of::<N>() {
+            4 => Source::of(from.bytes, DataType::F32).read::<f32>(start, to.cast(), &loops),
+            _ => Source::of(from.bytes, DataType::F64).read::<f64>(start, to.cast(), &loops),
+        }
+        if from.map.conjugated {
+            (0..columns.len()).for_each(|at| kernels::conjugate(to.part(at * pitch, rows.len())));
+        }
+    }
+
+    /// The strides of a block that GEMM's copies can move. They transpose in registers, and take a c32 for an f64.
+    fn block_strides<N: Number>(&self, rows: &Range<usize>, columns: &Range<usize>) -> Option<[usize; 2]> {
+        let map = &self.map;
+        let is_plain = map.data_type == N::TYPE && size_of::<N>() <= 8 && map.growth == [0; 2];
+        (is_plain && map.strides.iter().all(|&stride| stride > 0) && self.stores_as_is(rows, columns))
+            .then(|| map.strides.map(isize::unsigned_abs))
+    }
+}
+
+impl<'a> ElementsMut<'a> {
+    #[inline]
+    pub fn new(map: Operand, output: &'a Output) -> Self {
+        Self { elements: Elements::new(map, output), bytes: ViewMut::new(output) }
+    }
+
+    pub fn transpose(&self) -> Self {
+        Self { elements: self.elements.transpose(), ..*self }
+    }
+
+    /// The whole buffer of an operand whose type is `N`.
+    pub fn all<N: Number>(&self) -> ViewMut<'a, N> {
+        self.bytes.cast()
+    }
+
+    /// Multiplies the stored part of a block with dense columns, as a beta does: 0 reads nothing and 1 changes nothing.
+    pub fn scale<N: Number>(&self, rows: Range<usize>, columns: Range<usize>, factor: N) {
+        for j in if factor == N::ONE { 0..0 } else { columns } {
+            let rows = self.map.stored_among(&rows, j);
+            if self.map.rest == Rest::Hermitian && rows.contains(&j) {
+                self.make_real::<N>(j);
+            }
+            if !rows.is_empty() {
+                let to = self.all().part(self.map.offset([rows.start, j]), rows.len());
+                kernels::blend([N::ZERO, factor], || *to, || *to, to);
+                self.write(rows.start, j, *to);
+            }
+        }
+    }
+
+    /// Drops the imaginary part of an element on a Hermitian diagonal.
+    pub fn make_real<N: Number>(&self, at: usize) {
+        self.set([at, at], self.get::<N>([at, at]));
+    }
+
+    pub fn set<N: Number>(&self, at: [usize; 2], value: N) {
+        set_element(self.bytes, self.map.data_type, self.map.offset(at), value);
+    }
+
+    /// Where to put new values for some stored rows of a column, which [`Self::write`] then gets: in place, or `spare`.
+    #[inline]
+    pub fn room<'b, N: Number>(&self, rows: Range<usize>, column: usize, spare: ViewMut<'b, N>) -> ViewMut<'b, N>
+    where
+        'a: 'b,
+    {
+        match is_dense::<N>(&self.map) {
+            true => self.bytes.cast().part(self.map.offset([rows.start, column]), rows.len()),
+            false => spare.part(0, rows.len()),
+        }
+    }
+
+    /// Stores the values of a column from row `top` on.
+    #[inline]
+    pub fn write<N: Number>(&self, top: usize, column: usize, values: View<N>) {
+        let (map, start) = (&self.map, self.map.offset([top, column]));
+        let (offsets, is_contiguous) =
+            (offsets(map, top, column, values.len()), map.strides[0] == 1 && map.growth[0] == 0);
+        match (map.data_type, N::TYPE) {
+            _ if is_dense::<N>(map) && self.bytes.cast::<N>().skip(start).as_ptr() == values.as_ptr() => {}
+            _ if is_dense::<N>(map) => self.bytes.cast().copy_from(start, values),
+            (DataType::F16, DataType::F32) if is_contiguous => {
+                narrow::<f16>(values.cast(), self.bytes.cast().skip(start))
+            }
+            (DataType::Bf16, DataType::F32) if is_contiguous => {
+                narrow::<bf16>(values.cast(), self.bytes.cast().skip(start))
+            }
+            (own, _) if own == N::TYPE => offsets.for_each(|(index, at)| self.bytes.cast().set(at, values.get(index))),
+            (own, _) => offsets.for_each(|(index, at)| set_element(self.bytes, own, at, values.get(index))),
+        }
+        if map.rest == Rest::Hermitian && (top..top + values.len()).contains(&column) {
+            self.make_real::<N>(column);
+        }
+    }
+
+    /// Stores a block of a general operand from columns that are `pitch` apart.
+    pub fn write_block<N: Number>(&self, rows: Range<usize>, columns: Range<usize>, from: View<N>, pitch: usize) {
+        let Some([down, across]) = self.block_strides::<N>(&rows, &columns) else {
+            return (0..).zip(columns).for_each(|(at, j)| self.write(rows.start, j, from.part(at * pitch, rows.len())));
+        };
+        let (start, loops) = (
+            self.map.offset([rows.start, columns.start]),
+            [axis(rows.len(), 1, down), axis(columns.len(), pitch, across)],
+        );
+        match size_of::<N>() {
+            4 => Sink::of(self.bytes, DataType::F32).write::<f32>(from.cast(), start, &loops),
+            _ => Sink::of(self.bytes, DataType::F64).write::<f64>(from.cast(), start, &loops),
+        }
+    }
+}
+
+impl<'a> std::ops::Deref for ElementsMut<'a> {
+    type Target = Elements<'a>;
+
+    fn deref(&self) -> &Elements<'a> {
+        &self.elements
+    }
+}
+
+/// The numbers and offsets of `len` elements down a column.
+#[inline(always)]
+fn offsets(map: &Operand, top: usize, column: usize, len: usize) -> impl Iterator<Item = (usize, usize)> + use<> {
+    let growth = isize::from(map.growth[0]);
+    let (mut next, mut step) = (map.offset([top, column]), map.strides[0] + growth * top as isize);
+    (0..len).map(move |index| {
+        let at = next;
+        (next, step) = (next.wrapping_add_signed(step), step + growth);
+        (index, at)
+    })
+}

@@ -1,0 +1,248 @@
+//! A convolution as a gather from an input image to an output image, which makes forward and backward-data one job.
+
+use std::ops::Range;
+
+use anyroc_core::ensure;
+use anyroc_core::error::Result;
+use anyroc_core::ops::convolution::{Convolution, Direction, SPATIAL, Window, spatial};
+use anyroc_core::tensor::{DataType, Tensor};
+
+use super::patch::Patch;
+use crate::gemm::{Loop, Machine, axis};
+use crate::index::unflatten;
+use crate::memory::collect;
+
+/// A plan's tables have entries for each tap and each phase. This bounds both counts, and so the cost of planning.
+const MAX_ENTRIES: usize = 1 << 20;
+
+/// An `[n, c, d, h, w]` tensor.
+#[derive(Clone, Copy, Debug)]
+pub struct Image {
+    pub lens: [usize; SPATIAL],
+    pub strides: [usize; SPATIAL],
+    pub batch_stride: usize,
+    pub channel_stride: usize,
+}
+
+impl Image {
+    fn of(tensor: &Tensor) -> Self {
+        let strides = tensor.strides();
+        Self {
+            lens: spatial(tensor.lens()),
+            strides: spatial(strides),
+            batch_stride: strides[0],
+            channel_stride: strides[1],
+        }
+    }
+
+    /// Of the first channel at `[n, d, h, w]`.
+    pub fn offset(&self, [image, d, h, w]: [usize; 4]) -> usize {
+        image * self.batch_stride + d * self.strides[0] + h * self.strides[1] + w * self.strides[2]
+    }
+
+    /// The loops that copy some channels of a box to a block with these strides by pixel and by channel.
+    pub fn loops(&self, [images, d, h, w]: [usize; 4], channels: usize, [pixel, channel]: [usize; 2]) -> [Loop; 5] {
+        [
+            axis(channels, self.channel_stride, channel),
+            axis(images, self.batch_stride, d * h * w * pixel),
+            axis(d, self.strides[0], h * w * pixel),
+            axis(h, self.strides[1], w * pixel),
+            axis(w, self.strides[2], pixel),
+        ]
+    }
+
+    pub fn is_channels_last(&self) -> bool {
+        self.channel_stride == 1
+    }
+}
+
+/// How the taps of one spatial dimension connect the images.
+///
+/// The output advances in steps of `period` positions while the input advances by `stride`. In each step, a tap adds
+/// the input at its offset to the output at its phase. Only a strided backward-data call has a period above 1.
+#[derive(Clone, Debug)]
+pub struct Taps {
+    pub period: usize,
+    pub stride: usize,
+    pub offsets: Vec<isize>,
+    /// A tap whose phase is not below the period reaches no output.
+    pub phases: Vec<usize>,
+    /// The taps in the order of their phases.
+    by_phase: Vec<usize>,
+}
+
+impl Taps {
+    fn new(window: Window, taps: usize, backward_into: Option<usize>) -> Result<Self> {
+        let reach = |tap: usize| (tap * window.dilation).min(1 << 62) as isize - window.pad as isize;
+        let stride = window.stride as isize;
+        let (period, stride, offsets, phases) = match backward_into {
+            None => (1, window.stride, collect(taps, reach)?, collect(taps, |_| 0)?),
+            Some(len) => (
+                window.stride.min(len),
+                1,
+                collect(taps, |tap| -reach(tap).div_euclid(stride))?,
+                collect(taps, |tap| reach(tap).rem_euclid(stride) as usize)?,
+            ),
+        };
+        let mut by_phase = collect(taps, |tap| tap)?;
+        by_phase.sort_unstable_by_key(|&tap| (phases[tap], tap));
+        Ok(Self { period, stride, offsets, phases, by_phase })
+    }
+
+    fn of_phase(&self, phase: usize) -> &[usize] {
+        let before = |phase: usize| self.by_phase.partition_point(|&tap| self.phases[tap] < phase);
+        &self.by_phase[before(phase)..before(phase + 1)]
+    }
+
+    /// The taps that meet an input of `len` at any of these steps, or that lie between such taps.
+    pub fn meeting(&self, steps: Range<usize>, len: usize) -> Range<usize> {
+        let [first, last] = [steps.start, steps.end - 1].map(|step| (step * self.stride) as isize);
+        let (is_before, is_beyond) =
+            (|offset: &isize| last + offset < 0, |offset: &isize| first + offset >= len as isize);
+        let offsets = &self.offsets;
+        // The offsets rise in a forward flow and fall in a backward one.
+        let taps = match offsets[0] <= offsets[offsets.len() - 1] {
+            true => offsets.partition_point(is_before)..offsets.partition_point(|offset| !is_beyond(offset)),
+            false => offsets.partition_point(is_beyond)..offsets.partition_point(|offset| !is_before(offset)),
+        };
+        if taps.is_empty() { 0..0 } else { taps }
+    }
+}
+
+/// For backward-weights it is the forward flow, whose output is then read and whose filter is written.
+#[derive(Clone, Debug)]
+pub struct Flow {
+    pub direction: Direction,
+    pub windows: [Window; SPATIAL],
+    pub batch: usize,
+    pub groups: usize,
+    /// The channels of one group.
+    pub inputs: usize,
+    pub outputs: usize,
+    pub input: Image,
+    pub output: Image,
+    pub axes: [Taps; SPATIAL],
+    /// The filter's strides by group, input channel and output channel.
+    pub filter_strides: [usize; 3],
+    pub tap_strides: [usize; SPATIAL],
+    pub input_type: DataType,
+    /// As [`Convolution::exact`].
+    pub exact: bool,
+}
+
+impl Flow {
+    pub fn holds(problem: &Convolution) -> bool {
+        problem.filter().iter().product::<usize>().max(problem.phases()) <= MAX_ENTRIES
+    }
+
+    pub fn new(problem: &Convolution) -> Result<Self> {
+        ensure!(Self::holds(problem), Unsupported, "the filter or the stride spans more than {MAX_ENTRIES} positions");
+        let backward = problem.direction == Direction::BackwardData;
+        let (x, y, w) = (Image::of(&problem.x), Image::of(&problem.y), problem.w.strides());
+        let (of_x, of_y) = ((x, problem.group_inputs(), w[1]), (y, problem.group_outputs(), w[0]));
+        let (from, to) = if backward { (of_y, of_x) } else { (of_x, of_y) };
+        let taps = |dim: usize| Taps::new(problem.windows[dim], problem.filter()[dim], backward.then_some(x.lens[dim]));
+        Ok(Self {
+            direction: problem.direction,
+            windows: problem.windows,
+            batch: problem.batch(),
+            groups: problem.groups,
+            inputs: from.1,
+            outputs: to.1,
+            input: from.0,
+            output: to.0,
+            axes: [taps(0)?, taps(1)?, taps(2)?],
+            filter_strides: [problem.group_outputs() * w[0], from.2, to.2],
+            tap_strides: spatial(w),
+            input_type: problem.x.data_type,
+            exact: problem.exact,
+        })
+    }
+
+    pub fn filter(&self) -> [usize; SPATIAL] {
+        self.axes.each_ref().map(|taps| taps.offsets.len())
+    }
+
+    pub fn taps(&self) -> usize {
+        self.filter().iter().product()
+    }
+
+    pub fn periods(&self) -> [usize; SPATIAL] {
+        self.axes.each_ref().map(|taps| taps.period)
+    }
+
+    pub fn phases(&self) -> usize {
+        self.periods().iter().product()
+    }
+
+    /// The images, and then the steps along each dimension.
+    pub fn steps(&self) -> [usize; 4] {
+        let [d, h, w] = [0, 1, 2].map(|dim| self.output.lens[dim].div_ceil(self.axes[dim].period));
+        [self.batch, d, h, w]
+    }
+
+    /// All the steps as one patch.
+    pub fn whole(&self) -> Patch {
+        Patch { origin: [0; 4], extent: self.steps() }
+    }
+
+    /// The taps that feed one phase of the output. Both are numbered in row-major order.
+    pub fn taps_of(&self, phase: usize) -> Result<Vec<usize>> {
+        let phase = unflatten(phase, self.periods());
+        let mut taps = vec![0];
+        for (axis, phase) in self.axes.iter().zip(phase) {
+            let own = axis.of_phase(phase);
+            taps = collect(taps.len() * own.len(), |index| {
+                taps[index / own.len()] * axis.phases.len() + own[index % own.len()]
+            })?;
+        }
+        Ok(taps)
+    }
+
+    /// The output channels that are staged together: one panel, or a few cache lines if the filter has one tap, since
+    /// copies then count for more and are slow on short runs.
+    pub fn width(&self, machine: Machine) -> usize {
+        self.outputs.next_multiple_of(machine.tile_lanes).min(if self.taps() == 1 {
+            4 * machine.line
+        } else {
+            machine.panel
+        })
+    }
+
+    /// The slowdown of an algorithm that takes one group at a time, where that uses little of each cache line.
+    pub fn scatter(&self, machine: Machine) -> f64 {
+        let lines = self.inputs.min(self.outputs) as f64 / machine.line as f64;
+        if self.groups > 1 && self.input.is_channels_last() { (1.0 + 0.25 / (lines * lines)).min(2.5) } else { 1.0 }
+    }
+
+    pub fn filter_at(&self, group: usize, input: usize, output: usize) -> usize {
+        group * self.filter_strides[0] + input * self.filter_strides[1] + output * self.filter_strides[2]
+    }
+
+    /// The loops that copy some channels of the filter to a block with these pitches by input, output and tap.
+    pub fn filter_loops(&self, [inputs, outputs]: [usize; 2], [input, output, tap]: [usize; 3]) -> [Loop; 5] {
+        let ([d, h, w], strides) = (self.filter(), self.tap_strides);
+        [
+            axis(inputs, self.filter_strides[1], input),
+            axis(outputs, self.filter_strides[2], output),
+            axis(d, strides[0], h * w * tap),
+            axis(h, strides[1], w * tap),
+            axis(w, strides[2], tap),
+        ]
+    }
+}
+
+/// The same loops for a copy in the other direction.
+pub fn reversed<const N: usize>(loops: [Loop; N]) -> [Loop; N] {
+    loops.map(|Loop { len, strides }| axis(len, strides[1], strides[0]))
+}
+
+/// The loops that read a box of an image, channels first, as offsets in the image and as channels.
+pub fn by_channel(loops: [Loop; 5]) -> [Loop; 5] {
+    std::array::from_fn(|dim| axis(loops[dim].len, loops[dim].strides[0], usize::from(dim == 0)))
+}
+
+/// The lengths and strides that loops read by.
+pub fn read_dims<const N: usize>(loops: [Loop; N]) -> [(usize, usize); N] {
+    loops.map(|axis| (axis.len, axis.strides[0]))
+}

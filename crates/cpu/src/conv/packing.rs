@@ -1,0 +1,257 @@
+//! The part of an image that one patch touches, as a block of scratch memory with the padding written out.
+//!
+//! Within it every tap is a fixed offset from every step, whatever the caller's type, layout and geometry. Each
+//! element is held about once, rather than once a tap as in im2col, and never more often than that.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use anyroc_core::ensure;
+use anyroc_core::error::Result;
+use anyroc_core::ops::convolution::SPATIAL;
+
+use super::geometry::{Flow, Image, by_channel, read_dims, reversed};
+use super::patch::{Patch, Patches};
+use crate::gemm::{Loop, Machine, Sink, Source, axis};
+use crate::index::unflatten;
+use crate::memory::{Lookahead, View, ViewMut, collect};
+use crate::simd::Real;
+
+/// What one dimension of a stage holds: runs of evenly spaced positions of the image.
+#[derive(Clone, Debug)]
+pub struct Span {
+    /// The image positions from one step to the next, and from one element of a run to the next.
+    stride: usize,
+    spacing: usize,
+    /// Each run's start in the image, from the patch's first step, and its length.
+    runs: Vec<(isize, usize)>,
+    /// Each tap's run and its place in it.
+    places: Vec<[usize; 2]>,
+    /// The room that a run gets.
+    len: usize,
+}
+
+impl Span {
+    /// One run with everything between the first and last tap, unless much of that goes unused or `split` is set.
+    /// Otherwise runs that skip by the stride, so that consecutive steps are neighbours.
+    pub fn new(offsets: &[isize], stride: usize, steps: usize, split: bool) -> Result<Self> {
+        let mut order = collect(offsets.len(), |tap| tap)?;
+        order.sort_unstable_by_key(|&tap| (offsets[tap].rem_euclid(stride as isize), offsets[tap]));
+        let (mut runs, mut places) = (collect(offsets.len(), |_| (0, 0))?, collect(offsets.len(), |_| [0; 2])?);
+        runs.clear();
+        for tap in order {
+            let joins = |&(start, len): &(isize, usize)| {
+                let gap = offsets[tap].abs_diff(start);
+                gap.is_multiple_of(stride) && gap / stride <= len
+            };
+            if !runs.last().is_some_and(joins) {
+                runs.push((offsets[tap], 0));
+            }
+            let run = runs.len() - 1;
+            places[tap] = [run, offsets[tap].abs_diff(runs[run].0) / stride];
+            runs[run].1 = places[tap][1] + steps;
+        }
+        runs.shrink_to_fit();
+        let len = runs.iter().map(|run| run.1).max().unwrap_or(0);
+
+        let (first, last) =
+            offsets.iter().fold((isize::MAX, isize::MIN), |(low, high), &at| (low.min(at), high.max(at)));
+        let whole = (steps - 1) * stride + last.abs_diff(first) + 1;
+        if (split && stride > 1) || whole > (runs.len() * len).saturating_mul(5) / 4 {
+            return Ok(Self { stride, spacing: stride, runs, places, len });
+        }
+        let places = collect(offsets.len(), |tap| [0, offsets[tap].abs_diff(first)])?;
+        Ok(Self { stride, spacing: 1, runs: vec![(first, whole)], places, len: whole })
+    }
+
+    /// `len` consecutive positions from `first` in every step.
+    pub fn window(first: isize, len: usize, stride: usize, steps: usize, split: bool) -> Result<Self> {
+        Self::new(&collect(len, |index| first + index as isize)?, stride, steps, split)
+    }
+
+    /// The elements of a run that are inside an image of `len`, and where the first of them is.
+    fn inside(&self, run: usize, step: usize, len: usize) -> (Range<usize>, usize) {
+        let (start, count) = self.runs[run];
+        let start = start + (step * self.stride) as isize;
+        let before = |position: isize| {
+            let distance = (position - start).max(0) as usize;
+            count.min(if self.spacing == 1 { distance } else { distance.div_ceil(self.spacing) })
+        };
+        let range = before(0)..before(len as isize);
+        let first = start + (range.start * self.spacing) as isize;
+        (range, first as usize)
+    }
+}
+
+/// Where a stage puts the channels.
+#[derive(Clone, Copy, Debug)]
+pub enum Order {
+    /// Innermost, with this pitch from pixel to pixel.
+    Interleaved(usize),
+    /// Outermost, with this many planes.
+    Planar(usize),
+}
+
+impl Order {
+    /// The one that needs no transpose.
+    pub fn like(image: &Image, channels: usize, machine: Machine) -> Self {
+        match image.is_channels_last() {
+            true if channels < machine.line => Self::Interleaved(channels),
+            true => Self::Interleaved(machine.pitch(channels)),
+            false => Self::Planar(channels),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Stage {
+    image: Image,
+    /// Shared, since every option of a plan holds a copy of its stages.
+    spans: Arc<[Span; SPATIAL]>,
+    extent: [usize; 4],
+    /// By image, and by element along each dimension.
+    pitches: [usize; 4],
+    run_pitch: usize,
+    pub channel_pitch: usize,
+    pub len: usize,
+}
+
+/// The memory of a stage, and for each dimension the step at which its padding was last zeroed.
+pub struct Staged<'a, R> {
+    pub view: ViewMut<'a, R>,
+    padded_at: Option<[Option<usize>; SPATIAL]>,
+}
+
+impl<'a, R> Staged<'a, R> {
+    pub fn new(view: ViewMut<'a, R>) -> Self {
+        Self { view, padded_at: None }
+    }
+}
+
+impl Stage {
+    pub fn new(image: Image, spans: [Span; SPATIAL], patches: Patches, order: Order, machine: Machine) -> Result<Self> {
+        let ([d, h, w], images) = (spans.each_ref().map(|span| span.len), patches.extent[0]);
+        let (Order::Interleaved(channels) | Order::Planar(channels)) = order;
+        let pixels = spans.iter().fold(images as f64, |pixels, span| pixels * span.len as f64 * span.runs.len() as f64);
+        ensure!(pixels * (channels as f64) < 1e15, OutOfMemory, "one patch of this convolution has {pixels} pixels");
+        let (pixel, channel_pitch, len) = match order {
+            Order::Interleaved(pitch) => (pitch, 1, (pixels as usize * pitch).next_multiple_of(machine.line)),
+            Order::Planar(planes) => (1, machine.pitch(pixels as usize), planes * machine.pitch(pixels as usize)),
+        };
+        let pitches = [d * h * w, h * w, w, 1].map(|pixels| pixels * pixel);
+        Ok(Self {
+            image,
+            spans: Arc::new(spans),
+            extent: patches.extent,
+            pitches,
+            run_pitch: images * pitches[0],
+            channel_pitch,
+            len,
+        })
+    }
+
+    /// What the taps of a flow read. `split` is as for [`Span::new`].
+    pub fn input(flow: &Flow, patches: Patches, order: Order, split: bool, machine: Machine) -> Result<Self> {
+        let span =
+            |dim: usize| Span::new(&flow.axes[dim].offsets, flow.axes[dim].stride, patches.extent[dim + 1], split);
+        Self::new(flow.input, [span(0)?, span(1)?, span(2)?], patches, order, machine)
+    }
+
+    /// What a flow writes, with its phases as the taps. A planar one takes the pitches of `like`, so that a position
+    /// means the same step in both.
+    pub fn output(flow: &Flow, patches: Patches, order: Order, like: Option<&Self>, machine: Machine) -> Result<Self> {
+        let span = |dim: usize| {
+            let period = flow.axes[dim].period;
+            let span = Span::window(0, period, period, patches.extent[dim + 1], like.is_some());
+            span.map(|span| Span { len: like.map_or(span.len, |like| like.spans[dim].len), ..span })
+        };
+        Self::new(flow.output, [span(0)?, span(1)?, span(2)?], patches, order, machine)
+    }
+
+    /// The offset of a patch's `index`th step.
+    pub fn step(&self, index: usize) -> usize {
+        let position = unflatten(index, self.extent);
+        let along =
+            |dim: usize| position[dim + 1] * (self.spans[dim].stride / self.spans[dim].spacing) * self.pitches[dim + 1];
+        position[0] * self.pitches[0] + (0..SPATIAL).map(along).sum::<usize>()
+    }
+
+    /// The offset of the `index`th tap from its step.
+    pub fn tap(&self, index: usize) -> usize {
+        let tap = unflatten(index, self.spans.each_ref().map(|span| span.places.len()));
+        let (mut run, mut offset) = (0, 0);
+        for (dim, span) in self.spans.iter().enumerate() {
+            let [own_run, place] = span.places[tap[dim]];
+            (run, offset) = (run * span.runs.len() + own_run, offset + place * self.pitches[dim + 1]);
+        }
+        run * self.run_pitch + offset
+    }
+
+    pub fn load<R: Real>(&self, source: Source, patch: Patch, channels: Range<usize>, staged: &mut Staged<R>) {
+        let padded_at = [0, 1, 2].map(|dim| {
+            let (span, step) = (&self.spans[dim], patch.origin[dim + 1]);
+            let cut = |run: usize| span.inside(run, step, self.image.lens[dim]).0.len() < span.runs[run].1;
+            (0..span.runs.len()).any(cut).then_some(step)
+        });
+        let still_zero =
+            |old: [_; SPATIAL]| (0..SPATIAL).all(|dim| padded_at[dim].is_none() || padded_at[dim] == old[dim]);
+        if !staged.padded_at.replace(padded_at).is_some_and(still_zero) {
+            staged.view.fill(R::ZERO);
+        }
+        self.boxes(patch, channels, |[at, place], loops| source.read(at, staged.view.skip(place), &loops));
+    }
+
+    pub fn store<R: Real>(&self, staged: View<R>, patch: Patch, channels: Range<usize>, sink: Sink) {
+        self.boxes(patch, channels.clone(), |[at, place], loops| {
+            sink.write(staged.skip(place), at, &reversed(loops));
+            sink.finished([at, channels.start], &by_channel(loops));
+        });
+    }
+
+    /// Tells the sink of a patch that was written without the stage.
+    pub fn announce(&self, patch: Patch, channels: Range<usize>, sink: Sink) {
+        self.boxes(patch, channels.clone(), |[at, _], loops| sink.finished([at, channels.start], &by_channel(loops)));
+    }
+
+    /// Where a channel of a patch starts in the image, if each step is one pixel.
+    pub fn start_in_image(&self, patch: Patch, channel: usize) -> usize {
+        self.image.offset(patch.origin) + channel * self.image.channel_stride
+    }
+
+    /// The offset of the `index`th step from there.
+    pub fn step_in_image(&self, index: usize) -> usize {
+        self.image.offset(unflatten(index, self.extent))
+    }
+
+    /// Queues what a load or store will touch.
+    pub fn foresee(&self, source: Source, patch: Patch, channels: Range<usize>, ahead: &mut Lookahead) {
+        let mut rows = usize::MAX;
+        self.boxes(patch, channels, |[at, _], loops| {
+            // Runs that differ only along the width share their lines.
+            if std::mem::replace(&mut rows, at).abs_diff(at) >= loops[4].strides[0].max(1) {
+                source.foresee(at, read_dims(loops), ahead);
+            }
+        });
+    }
+
+    /// Visits each combination of runs: its offsets in the image and the stage, and the loops from one to the other.
+    fn boxes(&self, patch: Patch, channels: Range<usize>, mut visit: impl FnMut([usize; 2], [Loop; 5])) {
+        let (image, counts) = (&self.image, self.spans.each_ref().map(|span| span.runs.len()));
+        'runs: for index in 0..counts.iter().product() {
+            let mut at = patch.origin[0] * image.batch_stride + channels.start * image.channel_stride;
+            let mut place = index * self.run_pitch;
+            let mut loops = [axis(channels.len(), image.channel_stride, self.channel_pitch); 5];
+            loops[1] = axis(patch.extent[0], image.batch_stride, self.pitches[0]);
+            for (dim, run) in unflatten(index, counts).into_iter().enumerate() {
+                let (span, pitch) = (&self.spans[dim], self.pitches[dim + 1]);
+                let (inside, first) = span.inside(run, patch.origin[dim + 1], image.lens[dim]);
+                if inside.is_empty() {
+                    continue 'runs;
+                }
+                (at, place) = (at + first * image.strides[dim], place + inside.start * pitch);
+                loops[dim + 2] = axis(inside.len(), span.spacing.saturating_mul(image.strides[dim]), pitch);
+            }
+            visit([at, place], loops);
+        }
+    }
+}

@@ -1,0 +1,183 @@
+//! The kernels of [`crate::conv::planar`]. Each tap is an unaligned load of the input, and those bound the speed.
+#![allow(unsafe_code)]
+
+use crate::gemm::{Entries, MAX_CHAIN};
+use crate::memory::{Lookahead, View, ViewMut};
+use crate::simd::*;
+
+/// The most registers along a plane that are summed together. The input is read in whole strips.
+pub const STRIP: usize = 8;
+
+/// The dot products that share each load of `dy`.
+pub const TOGETHER: usize = 9;
+
+/// One group's output planes, each a weighted sum of shifted input planes.
+#[derive(Clone, Copy)]
+pub struct Strips<'a, R> {
+    pub filter: View<'a, R>,
+    pub input: View<'a, R>,
+    pub out: ViewMut<'a, R>,
+    /// Each step's offset in the filter, where the planes' weights are neighbours, and in the input.
+    pub steps: Entries<'a>,
+    pub planes: usize,
+    pub plane_pitch: usize,
+    pub len: usize,
+    /// The elements of the input and output that move for each one of the output.
+    pub traffic: usize,
+}
+
+impl<R: Real> Strips<'_, R> {
+    pub fn filter(&self, ahead: &mut Lookahead) {
+        for (index, steps) in self.steps.chunks(MAX_CHAIN).enumerate() {
+            Self { steps, ..*self }.filter_chain(index > 0, ahead);
+        }
+    }
+
+    /// `adds` says whether the output holds the sums of earlier steps.
+    fn filter_chain(&self, adds: bool, ahead: &mut Lookahead) {
+        let mut plane = 0;
+        while plane < self.planes {
+            plane += match self.planes - plane {
+                4.. => dispatch!(simd => self.sweep_several::<_, 4>(simd, plane, adds, ahead)),
+                3 => dispatch!(simd => self.sweep_several::<_, 3>(simd, plane, adds, ahead)),
+                _ => dispatch!(simd => self.sweep::<_, 1, STRIP>(simd, plane, adds, ahead)),
+            };
+        }
+    }
+
+    #[inline(always)]
+    fn sweep_several<S: Simd, const PLANES: usize>(
+        self,
+        simd: S,
+        plane: usize,
+        adds: bool,
+        ahead: &mut Lookahead,
+    ) -> usize {
+        if const { has_32_registers::<S>() } {
+            self.sweep::<S, PLANES, 4>(simd, plane, adds, ahead)
+        } else if const { PLANES == 3 } {
+            self.sweep::<S, PLANES, 3>(simd, plane, adds, ahead)
+        } else {
+            self.sweep::<S, PLANES, 2>(simd, plane, adds, ahead)
+        }
+    }
+
+    /// Returns `PLANES`.
+    #[inline(always)]
+    fn sweep<S: Simd, const PLANES: usize, const VECTORS: usize>(
+        self,
+        simd: S,
+        plane: usize,
+        adds: bool,
+        ahead: &mut Lookahead,
+    ) -> usize {
+        let (lanes, steps, [last_weight, last_tap]) = (lanes::<R, S>(), self.steps.offsets(), self.steps.largest());
+        let (width, strips) = (VECTORS * lanes, self.len.div_ceil(VECTORS * lanes));
+        let (filter, input) =
+            (self.filter.part(plane, last_weight + PLANES), self.input.part(0, last_tap + strips * width));
+        // As much as a strip reads and writes, spread over its steps so as not to stall them.
+        let pairs = (PLANES * VECTORS * S::u8s::LEN * self.traffic).div_ceil(128).min(steps.len());
+        ahead.spread(
+            simd,
+            strips,
+            2 * pairs,
+            #[inline(always)]
+            |strip, mut lines| {
+                let (first, mut sums) = (strip * width, [[R::ZERO.splat(simd); VECTORS]; PLANES]);
+                for &[weights, tap] in steps {
+                    Lookahead::fetch_pair(&mut lines);
+                    // SAFETY: both views were cut to hold the largest offsets of any step, in the last strip.
+                    let (weights, input) =
+                        unsafe { (filter.part_unchecked(weights, PLANES), input.part_unchecked(first + tap, width)) };
+                    for (index, sums) in sums.iter_mut().enumerate() {
+                        for (vector, sum) in sums.iter_mut().enumerate() {
+                            *sum = input.load(simd, vector * lanes).mul_add(weights.get(index), *sum);
+                        }
+                    }
+                }
+                unroll!(4, index => if index < PLANES {
+                    let out = self.out.part((plane + index) * self.plane_pitch + first, self.len - first);
+                    unroll!(8, vector => if adds && vector < VECTORS && vector * lanes < out.len() {
+                        sums[index][vector] += out.load_first(simd, vector * lanes, out.len() - vector * lanes);
+                    });
+                    unroll!(8, vector => if vector < VECTORS && out.len() >= width {
+                        out.store(simd, vector * lanes, sums[index][vector]);
+                    } else if vector < VECTORS && vector * lanes < out.len() {
+                        out.store_first(simd, vector * lanes, out.len() - vector * lanes, sums[index][vector]);
+                    });
+                });
+            },
+        );
+        PLANES
+    }
+}
+
+/// Dot products of planes of `dy` with shifted planes of `x`, over `width` elements of each of the `rows`.
+#[derive(Clone, Copy)]
+pub struct Dots<'a, R> {
+    pub x: View<'a, R>,
+    pub dy: View<'a, R>,
+    pub sums: ViewMut<'a, R>,
+    /// Each one's offset in `x`, and in the sums, where its planes are neighbours.
+    pub taps: &'a [[usize; 2]],
+    pub planes: usize,
+    pub plane_pitch: usize,
+    pub rows: &'a [usize],
+    pub width: usize,
+}
+
+impl<R: Real> Dots<'_, R> {
+    pub fn add(&self, ahead: &mut Lookahead) {
+        for first in (0..self.taps.len()).step_by(TOGETHER) {
+            let mut plane = 0;
+            while plane < self.planes {
+                plane += dispatch!(simd => self.add_some(simd, first, plane, ahead));
+            }
+        }
+    }
+
+    /// Returns the planes done.
+    #[inline(always)]
+    fn add_some<S: Simd>(self, simd: S, first: usize, plane: usize, ahead: &mut Lookahead) -> usize {
+        if const { has_32_registers::<S>() } && plane + 2 <= self.planes {
+            self.sweep::<S, 2>(simd, first, plane, ahead)
+        } else {
+            self.sweep::<S, 1>(simd, first, plane, ahead)
+        }
+    }
+
+    #[inline(always)]
+    fn sweep<S: Simd, const PLANES: usize>(self, simd: S, first: usize, plane: usize, ahead: &mut Lookahead) -> usize {
+        let (taps, len) = (&self.taps[first..], self.rows[self.rows.len() - 1] + self.width);
+        let x: [_; TOGETHER] = std::array::from_fn(|tap| self.x.part(taps[tap.min(taps.len() - 1)][0], len));
+        let dy: [_; PLANES] = std::array::from_fn(|index| self.dy.part((plane + index) * self.plane_pitch, len));
+        let mut totals = [[R::ZERO.splat(simd); PLANES]; TOGETHER];
+        let pairs = (self.width * size_of::<R>()).div_ceil(64);
+        ahead.spread(simd, self.rows.len(), 2 * pairs, #[inline(always)] |row, mut lines| {
+            let row = self.rows[row];
+            assert!(row <= len - self.width);
+            for_each_vector!(at, count in self.width, lanes::<R, S>() => {
+                Lookahead::fetch_pair(&mut lines);
+                let mut gradients = [R::ZERO.splat(simd); PLANES];
+                for index in 0..PLANES {
+                    // SAFETY: every view is `len` long, and the row was found to end within that.
+                    gradients[index] = unsafe { dy[index].part_unchecked(row + at, count) }.load_first(simd, 0, count);
+                }
+                for tap in 0..TOGETHER {
+                    // SAFETY: as above.
+                    let values = unsafe { x[tap].part_unchecked(row + at, count) }.load_first(simd, 0, count);
+                    for index in 0..PLANES {
+                        totals[tap][index] = values.mul_add(gradients[index], totals[tap][index]);
+                    }
+                }
+            });
+        });
+        unroll!(16, tap => if tap < TOGETHER && tap < taps.len() {
+            let sums = self.sums.part(taps[tap][1] + plane, PLANES);
+            for (index, total) in totals[tap].into_iter().enumerate() {
+                sums.set(index, sums.get(index) + total.reduce_sum());
+            }
+        });
+        PLANES
+    }
+}

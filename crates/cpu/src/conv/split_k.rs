@@ -1,0 +1,109 @@
+//! What col2im and every backward-weights solver share: a long sum that gives the same bits on every run.
+
+use anyroc_core::error::Result;
+
+use crate::gemm::{Cascade, Machine, add_parts};
+use crate::memory::{Scratch, ViewMut};
+use crate::pool;
+use crate::simd::Real;
+
+/// Blocks of the output, each a sum over patches. Where blocks are too few to keep the threads busy, each is summed
+/// in parts that the plan fixes, and the parts are then added in order.
+#[derive(Clone, Copy, Debug)]
+pub struct Reduction {
+    blocks: usize,
+    patches: usize,
+    parts: usize,
+    /// The elements of one block's sums.
+    len: usize,
+    cascade: Cascade,
+    pub threads: usize,
+    pub cycles: f64,
+}
+
+/// One patch of one block.
+#[derive(Clone, Copy)]
+pub struct Term {
+    pub block: usize,
+    pub patch: usize,
+}
+
+/// A term to add to some sums.
+pub struct Addition<'a, R> {
+    pub term: Term,
+    pub sums: ViewMut<'a, R>,
+    /// Whether the sums hold nothing yet.
+    pub opens: bool,
+    /// The term that the thread is likely to get after this one, which is worth fetching.
+    pub next: Option<Term>,
+}
+
+impl Reduction {
+    /// `costs` are the cycles to add one patch to a block, and to finish a block.
+    pub fn new(
+        blocks: usize,
+        patches: usize,
+        len: usize,
+        cascade: Cascade,
+        [add, finish]: [f64; 2],
+        machine: Machine,
+    ) -> Self {
+        let threads = pool::threads();
+        let option = |parts: usize| {
+            let tasks = blocks.saturating_mul(parts);
+            let (threads, cycles) = Machine::spread(tasks, patches.div_ceil(parts) as f64 * add);
+            // A part's sums go to another core's cache and back.
+            let merge = if parts > 1 { 3.0 * tasks as f64 * machine.copy(len, false) / threads as f64 } else { 0.0 };
+            let cycles = cycles + merge + blocks.div_ceil(threads) as f64 * finish;
+            Self { blocks, patches, parts, len, cascade, threads, cycles }
+        };
+        let counts = [threads.div_ceil(blocks), threads.div_ceil(2 * blocks), (2 * threads).div_ceil(blocks), threads];
+        let splits = counts.into_iter().filter(|_| blocks < 4 * threads).map(|parts| option(parts.min(patches)));
+        splits.fold(option(1), |best, next| if next.cycles < best.cycles { next } else { best })
+    }
+
+    /// `adder(thread)` makes the function that does that thread's additions. `finish` gets a thread, a block, one of
+    /// its `pieces` and its whole sums.
+    pub fn run<R: Real, Add: FnMut(Addition<R>)>(
+        &self,
+        adder: impl Fn(usize) -> Add + Sync,
+        pieces: usize,
+        finish: impl Fn(usize, [usize; 2], ViewMut<R>) + Sync,
+    ) -> Result<()> {
+        let Self { blocks, patches, parts, len, cascade, threads, .. } = *self;
+        let mut sums = Scratch::<R>::new(if parts > 1 { blocks * parts } else { threads }, len)?;
+        let mut totals = Scratch::<R>::new(threads, cascade.totals_len::<R>(patches.div_ceil(parts), len))?;
+        let (sums, totals) = (sums.parts(), totals.parts());
+        // A thread's tasks are the blocks of one part, so that it reads one stretch of the batch.
+        let terms = |task: usize| {
+            pool::share(patches, parts, task / blocks).map(move |patch| Term { block: task % blocks, patch })
+        };
+        pool::run_by_thread(threads, blocks * parts, |tasks, thread| {
+            let mut add = adder(thread);
+            for task in tasks {
+                let own = sums(if parts > 1 { task } else { thread });
+                let mut following = (task..blocks * parts).flat_map(terms).skip(1);
+                let passes = terms(task).len();
+                for (pass, term) in terms(task).enumerate() {
+                    add(Addition { term, sums: own, opens: cascade.opens(pass), next: following.next() });
+                    cascade.carry([pass, passes], own, totals(thread));
+                }
+                if parts == 1 {
+                    (0..pieces).for_each(|piece| finish(thread, [task, piece], own));
+                }
+            }
+        });
+        if parts > 1 {
+            const SLICE: usize = 1024;
+            let slices = len.div_ceil(SLICE);
+            pool::run(threads, blocks * slices, |task, _| {
+                let (block, at) = (task / slices, task % slices * SLICE);
+                add_parts(parts, |part| sums(part * blocks + block).part(at, SLICE.min(len - at)));
+            });
+            pool::run(threads, blocks * pieces, |task, thread| {
+                finish(thread, [task / pieces, task % pieces], sums(task / pieces))
+            });
+        }
+        Ok(())
+    }
+}

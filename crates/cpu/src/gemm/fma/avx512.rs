@@ -1,0 +1,147 @@
+//! The [`Multiplier`] of every processor with AVX-512.
+#![allow(unsafe_code)]
+
+use std::arch::x86_64::*;
+use std::marker::PhantomData;
+use std::ops::{Add, Mul, Sub};
+
+use bytemuck::cast;
+
+use super::{Multiplier, fma_lanes};
+use crate::memory::{View, ViewMut};
+use crate::simd::{Avx512F, Real, Simd, settled_zmm};
+
+/// A register of `R`.
+#[derive(Clone, Copy)]
+pub struct Zmm<R> {
+    bits: __m512,
+    unit: Avx512F,
+    real: PhantomData<R>,
+}
+
+impl<R> Zmm<R> {
+    #[inline(always)]
+    fn new(unit: Avx512F, bits: __m512) -> Self {
+        Self { bits, unit, real: PhantomData }
+    }
+}
+
+/// Calls the intrinsic for f32 or the one for f64, as `R` is.
+macro_rules! by_type {
+    ($unit:expr, $single:ident, $double:ident, $($operand:expr),*) => {
+        // SAFETY: the token proves the instructions.
+        Zmm::<R>::new($unit, unsafe {
+            match size_of::<R>() {
+                4 => $single($($operand.bits),*),
+                _ => _mm512_castpd_ps($double($(_mm512_castps_pd($operand.bits)),*)),
+            }
+        })
+    };
+}
+
+impl<R> Add for Zmm<R> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn add(self, other: Self) -> Self {
+        by_type!(self.unit, _mm512_add_ps, _mm512_add_pd, self, other)
+    }
+}
+
+impl<R> Sub for Zmm<R> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn sub(self, other: Self) -> Self {
+        by_type!(self.unit, _mm512_sub_ps, _mm512_sub_pd, self, other)
+    }
+}
+
+impl<R: Real> Mul<R> for Zmm<R> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn mul(self, factor: R) -> Self {
+        let factors = self.unit.splat(factor);
+        by_type!(self.unit, _mm512_mul_ps, _mm512_mul_pd, self, factors)
+    }
+}
+
+/// The words of a register that `count` elements take. It never names more than they cover.
+#[inline(always)]
+fn first_words<R>(_: Avx512F, count: usize) -> __mmask16 {
+    // SAFETY: the token includes AVX2's level, which has BMI2.
+    unsafe { _bzhi_u32(!0, (count * size_of::<R>() / 4) as u32) as __mmask16 }
+}
+
+impl Multiplier for Avx512F {
+    type Register<R: Real> = Zmm<R>;
+    const REGISTERS: usize = 32;
+    const BYTES: usize = 64;
+
+    #[inline(always)]
+    fn enter<T>(self, work: impl FnOnce() -> T) -> T {
+        #[target_feature(enable = "avx512f,avx512vl,avx512dq,bmi1,bmi2")]
+        #[inline]
+        fn widely<T>(work: impl FnOnce() -> T) -> T {
+            work()
+        }
+        // SAFETY: `self` proves the instructions.
+        unsafe { widely(work) }
+    }
+
+    #[inline(always)]
+    fn portable(self) -> impl Simd {
+        self.avx2()
+    }
+
+    #[inline(always)]
+    fn splat<R: Real>(self, value: R) -> Zmm<R> {
+        // SAFETY: `self` proves the instructions.
+        Zmm::new(self, unsafe {
+            match size_of::<R>() {
+                4 => _mm512_set1_ps(cast(value)),
+                _ => _mm512_castpd_ps(_mm512_set1_pd(cast(value))),
+            }
+        })
+    }
+
+    #[inline(always)]
+    fn load<R: Real>(self, from: View<R>, at: usize) -> Zmm<R> {
+        let from = from.part(at, fma_lanes::<R, Self>()).as_ptr();
+        // SAFETY: `self` proves the instructions, and `part` checks the bounds.
+        Zmm::new(self, unsafe { _mm512_loadu_ps(from.cast()) })
+    }
+
+    #[inline(always)]
+    fn load_first<R: Real>(self, from: View<R>, at: usize, count: usize) -> Zmm<R> {
+        let from = from.part(at, count).as_ptr();
+        // SAFETY: as for `load`; masked-off words are not touched.
+        Zmm::new(self, unsafe { _mm512_maskz_loadu_ps(first_words::<R>(self, count), from.cast()) })
+    }
+
+    #[inline(always)]
+    fn store<R: Real>(self, to: ViewMut<R>, at: usize, values: Zmm<R>) {
+        let to = to.part(at, fma_lanes::<R, Self>()).as_mut_ptr();
+        // SAFETY: as for `load`.
+        unsafe { _mm512_storeu_ps(to.cast(), values.bits) }
+    }
+
+    #[inline(always)]
+    fn store_first<R: Real>(self, to: ViewMut<R>, at: usize, count: usize, values: Zmm<R>) {
+        let to = to.part(at, count).as_mut_ptr();
+        // SAFETY: as for `load_first`.
+        unsafe { _mm512_mask_storeu_ps(to.cast(), first_words::<R>(self, count), values.bits) }
+    }
+
+    #[inline(always)]
+    fn mul_add<R: Real>(self, values: Zmm<R>, factor: R, addend: Zmm<R>) -> Zmm<R> {
+        let factors = self.splat(factor);
+        by_type!(self, _mm512_fmadd_ps, _mm512_fmadd_pd, values, factors, addend)
+    }
+
+    #[inline(always)]
+    fn settled<R: Real>(self, values: Zmm<R>) -> Zmm<R> {
+        Zmm::new(self, settled_zmm(self, values.bits))
+    }
+}

@@ -1,0 +1,113 @@
+//! The registers that products are summed in.
+//!
+//! `fearless_simd` offers AVX-512 only with the extensions of Ice Lake. Sums of products need none of them, so their
+//! kernels keep to these few operations, and get the full width on Skylake and Cascade Lake too.
+
+#[cfg(target_arch = "x86_64")]
+mod avx512;
+
+use std::ops::{Add, Mul, Sub};
+
+use crate::memory::{View, ViewMut};
+use crate::simd::*;
+
+pub trait Multiplier: Copy {
+    type Register<R: Real>: Copy
+        + Add<Output = Self::Register<R>>
+        + Sub<Output = Self::Register<R>>
+        + Mul<R, Output = Self::Register<R>>;
+    const REGISTERS: usize;
+    const BYTES: usize;
+
+    /// Runs `work`, which must be `#[inline(always)]`, compiled for these registers.
+    fn enter<T>(self, work: impl FnOnce() -> T) -> T;
+    /// The level for the portable code around a tile.
+    fn portable(self) -> impl Simd;
+    fn splat<R: Real>(self, value: R) -> Self::Register<R>;
+    fn load<R: Real>(self, from: View<R>, at: usize) -> Self::Register<R>;
+    /// `count` elements, which must fit, and then zeros.
+    fn load_first<R: Real>(self, from: View<R>, at: usize, count: usize) -> Self::Register<R>;
+    fn store<R: Real>(self, to: ViewMut<R>, at: usize, values: Self::Register<R>);
+    fn store_first<R: Real>(self, to: ViewMut<R>, at: usize, count: usize, values: Self::Register<R>);
+    fn mul_add<R: Real>(self, values: Self::Register<R>, factor: R, addend: Self::Register<R>) -> Self::Register<R>;
+    /// See [`settled`].
+    fn settled<R: Real>(self, values: Self::Register<R>) -> Self::Register<R>;
+}
+
+/// The elements in one of `M`'s registers.
+pub const fn fma_lanes<R: Real, M: Multiplier>() -> usize {
+    M::BYTES / size_of::<R>()
+}
+
+/// `with_multiplier!(unit => tile(unit, …))` is [`dispatch!`] for the widest [`Multiplier`].
+macro_rules! with_multiplier {
+    (@enter $unit:ident, $kernel:expr) => {
+        $crate::gemm::fma::Multiplier::enter(
+            $unit,
+            #[inline(always)]
+            || $kernel,
+        )
+    };
+    ($unit:ident => $kernel:expr) => {{
+        use $crate::simd::{Level, level};
+        match level() {
+            Level::Baseline($unit) => with_multiplier!(@enter $unit, $kernel),
+            #[cfg(target_arch = "x86_64")]
+            Level::Avx2($unit, None) => with_multiplier!(@enter $unit, $kernel),
+            #[cfg(target_arch = "x86_64")]
+            Level::Avx2(_, Some($unit)) | Level::Avx512(_, $unit) => with_multiplier!(@enter $unit, $kernel),
+        }
+    }};
+}
+pub(crate) use with_multiplier;
+
+impl<S: Simd> Multiplier for S {
+    type Register<R: Real> = Vector<R, S>;
+    const REGISTERS: usize = if has_32_registers::<S>() { 32 } else { 16 };
+    const BYTES: usize = size_of::<S::u8s>();
+
+    #[inline(always)]
+    fn enter<T>(self, work: impl FnOnce() -> T) -> T {
+        self.vectorize(work)
+    }
+
+    #[inline(always)]
+    fn portable(self) -> impl Simd {
+        self
+    }
+
+    #[inline(always)]
+    fn splat<R: Real>(self, value: R) -> Vector<R, S> {
+        value.splat(self)
+    }
+
+    #[inline(always)]
+    fn load<R: Real>(self, from: View<R>, at: usize) -> Vector<R, S> {
+        from.load(self, at)
+    }
+
+    #[inline(always)]
+    fn load_first<R: Real>(self, from: View<R>, at: usize, count: usize) -> Vector<R, S> {
+        from.load_first(self, at, count)
+    }
+
+    #[inline(always)]
+    fn store<R: Real>(self, to: ViewMut<R>, at: usize, values: Vector<R, S>) {
+        to.store(self, at, values)
+    }
+
+    #[inline(always)]
+    fn store_first<R: Real>(self, to: ViewMut<R>, at: usize, count: usize, values: Vector<R, S>) {
+        to.store_first(self, at, count, values)
+    }
+
+    #[inline(always)]
+    fn mul_add<R: Real>(self, values: Vector<R, S>, factor: R, addend: Vector<R, S>) -> Vector<R, S> {
+        values.mul_add(factor, addend)
+    }
+
+    #[inline(always)]
+    fn settled<R: Real>(self, values: Vector<R, S>) -> Vector<R, S> {
+        settled(values)
+    }
+}

@@ -1,0 +1,71 @@
+//! Index arithmetic for loop nests that are cut into tasks.
+
+use std::ops::Range;
+
+use anyroc_core::tensor::Walk;
+
+/// The `index`th range of `piece` within `0..len`.
+#[inline(always)]
+pub fn piece_of(len: usize, piece: usize, index: usize) -> Range<usize> {
+    index * piece..len.min((index + 1) * piece)
+}
+
+/// Covers a range with pieces of `len`, and a shorter last one.
+#[inline(always)]
+pub fn ranges(all: Range<usize>, len: usize) -> impl DoubleEndedIterator<Item = Range<usize>> {
+    all.clone().step_by(len).map(move |start| start..all.end.min(start + len))
+}
+
+/// The position of the `index`th element in row-major order.
+#[inline]
+pub fn unflatten<const N: usize>(mut index: usize, lens: [usize; N]) -> [usize; N] {
+    let mut position = [0; N];
+    for dim in (0..N).rev().filter(|&dim| lens[dim] > 1) {
+        (position[dim], index) = (index % lens[dim], index / lens[dim]);
+    }
+    position
+}
+
+/// A range of steps of a loop nest, cut where the innermost loop starts again: each part's first coordinates,
+/// outermost first, and its range in the innermost loop.
+#[inline(always)]
+pub fn segments<const N: usize>(
+    steps: Range<usize>,
+    lens: [usize; N],
+) -> impl Iterator<Item = ([usize; N], Range<usize>)> {
+    let (mut next, mut rest, mut left) = ([0; N], steps.start, steps.len());
+    for dim in (0..N).rev() {
+        (next[dim], rest) = (rest % lens[dim], rest / lens[dim]);
+    }
+    std::iter::from_fn(move || {
+        let (first, count) = (next, left.min(lens[N - 1] - next[N - 1]));
+        let mut carry = count;
+        for dim in (0..N).rev() {
+            let wraps = next[dim] + carry == lens[dim];
+            (next[dim], carry) = (if wraps { 0 } else { next[dim] + carry }, usize::from(wraps));
+        }
+        left -= count;
+        (count > 0).then_some((first, first[N - 1]..first[N - 1] + count))
+    })
+}
+
+/// The coordinates of each step.
+#[inline(always)]
+pub fn coordinates<const N: usize>(steps: Range<usize>, lens: [usize; N]) -> impl Iterator<Item = [usize; N]> {
+    segments(steps, lens).flat_map(|(first, range)| {
+        range.map(move |last| std::array::from_fn(|dim| if dim == N - 1 { last } else { first[dim] }))
+    })
+}
+
+/// Cuts some steps of a nest into runs along its innermost loop, and gives each run's steps and first offsets.
+pub fn inner_runs<const N: usize>(
+    walk: &Walk<N>,
+    mut steps: Range<usize>,
+) -> impl Iterator<Item = (Range<usize>, [usize; N])> {
+    let len = walk.axes()[0].len;
+    std::iter::from_fn(move || {
+        let run = steps.start..steps.end.min((steps.start / len + 1) * len);
+        steps.start = run.end;
+        (!run.is_empty()).then(|| (run.clone(), walk.offsets(run.start)))
+    })
+}

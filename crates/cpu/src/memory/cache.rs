@@ -1,0 +1,60 @@
+//! Cache parameters, and the access order of bandwidth-bound kernels.
+//!
+//! One core cannot saturate the memory bus: its bandwidth depends on the cache lines that it has in flight. The
+//! hardware prefetcher runs only so far ahead on each address sequence, so a thread interleaves several.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use crate::pool::{self, GRAIN_BYTES};
+
+pub const LINE: usize = 64;
+
+/// How far ahead in a sequence a kernel asks for its input.
+pub const PREFETCH_BYTES: usize = 1024;
+
+/// Whether an output is too large to be of use in the caches, so that stores should pass them by. That saves reading
+/// each line before it is overwritten.
+pub fn overflows(bytes: usize) -> bool {
+    bytes >= pool::threads().max(4) << 20
+}
+
+/// The sequences that a thread advances through by turns, a power of two. AMD's cores do best with one.
+static STREAMS: LazyLock<usize> = LazyLock::new(|| if is_amd() { 1 } else { 4 });
+
+/// How many elements ahead a kernel that goes by [`pieces`] asks for its input. Fewer sequences need a longer lead.
+#[inline(always)]
+pub fn lead<T>() -> usize {
+    (4 * PREFETCH_BYTES / size_of::<T>()) >> STREAMS.trailing_zeros()
+}
+
+fn is_amd() -> bool {
+    // The last four letters of "AuthenticAMD".
+    #[cfg(target_arch = "x86_64")]
+    return std::arch::x86_64::__cpuid(0).ecx == u32::from_le_bytes(*b"cAMD");
+    #[cfg(not(target_arch = "x86_64"))]
+    false
+}
+
+/// The range's numbers, taken by turns from its equal parts.
+#[inline(always)]
+pub fn interleaved(range: Range<usize>) -> impl Iterator<Item = usize> {
+    let shift = STREAMS.trailing_zeros();
+    let (start, part) = (range.start, range.len() >> shift);
+    (0..range.len())
+        .map(move |at| start + if at < part << shift { at % (1 << shift) * part + (at >> shift) } else { at })
+}
+
+/// Covers a run of `T` with pieces, interleaved if it is long enough to come from memory.
+#[inline(always)]
+pub fn pieces<T>(len: usize) -> impl Iterator<Item = Range<usize>> {
+    let piece = if len * size_of::<T>() < GRAIN_BYTES { GRAIN_BYTES.next_power_of_two() } else { PREFETCH_BYTES };
+    let shift = (piece / size_of::<T>()).ilog2();
+    interleaved(0..len.div_ceil(1 << shift)).map(move |number| number << shift..len.min((number + 1) << shift))
+}
+
+/// Whether a vector at element `at` of a row is the first in a cache line's worth, for what is done once a line.
+#[inline(always)]
+pub fn starts_line<T>(at: usize) -> bool {
+    (at * size_of::<T>()).is_multiple_of(LINE)
+}

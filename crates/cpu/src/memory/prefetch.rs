@@ -1,0 +1,128 @@
+//! Memory that a task needs soon. The microkernel fetches it a line at a time between its multiplications, so that
+//! the copies before and after it find their data in the cache.
+
+use tinyvec::ArrayVec;
+
+use super::access;
+use super::cache::LINE;
+use crate::simd::Simd;
+
+/// Runs of lines, repeated in two nested loops.
+#[derive(Clone, Copy, Default)]
+struct Region {
+    start: usize,
+    bytes: usize,
+    /// Each loop's length and distance in bytes, the inner first.
+    loops: [(usize, usize); 2],
+    position: [usize; 2],
+}
+
+/// The most lines that one turn hands out.
+const BATCH: usize = 64;
+
+/// A queue of regions. It is only a hint, so what does not fit is dropped.
+#[derive(Default)]
+pub struct Lookahead {
+    regions: ArrayVec<[Region; 4]>,
+    /// What is left of the current run.
+    run: std::ops::Range<usize>,
+    batch: Vec<usize>,
+}
+
+impl Lookahead {
+    pub fn clear(&mut self) {
+        self.regions.clear();
+        self.run = 0..0;
+    }
+
+    /// Queues the elements of `size` bytes that `dims`, as lengths and strides, reach from `start`.
+    pub fn push(&mut self, start: usize, size: usize, dims: impl IntoIterator<Item = (usize, usize)>) {
+        let mut dims: ArrayVec<[(usize, usize); 6]> = dims.into_iter().collect();
+        dims.sort_unstable_by_key(|&(_, stride)| stride);
+        let (mut region, mut loops) = (Region { start, bytes: size, loops: [(1, 0); 2], position: [0; 2] }, 0);
+        for (len, pitch) in dims.into_iter().map(|(len, stride)| (len, stride * size)) {
+            match len {
+                0 => return,
+                1 => {}
+                _ if loops == 0 && pitch <= region.bytes + LINE => region.bytes += (len - 1) * pitch,
+                _ if loops == 1 && pitch == region.loops[0].0 * region.loops[0].1 => region.loops[0].0 *= len,
+                _ if loops < 2 => (region.loops[loops], loops) = ((len, pitch), loops + 1),
+                _ => {}
+            }
+        }
+        self.batch.resize(BATCH, 0);
+        self.regions.try_push(region);
+    }
+
+    /// The addresses of the next few lines.
+    #[inline(always)]
+    pub fn take(&mut self, most: usize) -> &[usize] {
+        if self.run.is_empty() && self.regions.is_empty() {
+            return &[];
+        }
+        let (wanted, mut taken) = (self.batch.len().min(most), 0);
+        while taken < wanted && (!self.run.is_empty() || self.start_run()) {
+            let count = self.run.len().div_ceil(LINE).min(wanted - taken);
+            for (index, line) in self.batch[taken..taken + count].iter_mut().enumerate() {
+                *line = self.run.start + index * LINE;
+            }
+            self.run.start += count * LINE;
+            taken += count;
+        }
+        &self.batch[..taken]
+    }
+
+    /// The same out of line, for a kernel that has many copies.
+    #[inline(always)]
+    pub fn take_aside<S: Simd>(&mut self, simd: S, most: usize) -> &[usize] {
+        #[inline(never)]
+        fn fill<S: Simd>(simd: S, ahead: &mut Lookahead, most: usize) -> usize {
+            simd.vectorize(
+                #[inline(always)]
+                || ahead.take(most).len(),
+            )
+        }
+        let taken = if self.run.is_empty() && self.regions.is_empty() { 0 } else { fill(simd, self, most) };
+        &self.batch[..taken]
+    }
+
+    /// Calls `work` with each index below `count` and up to `each` lines, which it takes for several calls at once.
+    #[inline(always)]
+    pub fn spread<S: Simd>(&mut self, simd: S, count: usize, each: usize, mut work: impl FnMut(usize, &[usize])) {
+        let (each, mut lines) = (each.min(BATCH), &[][..]);
+        for index in 0..count {
+            if lines.is_empty() {
+                lines = self.take_aside(simd, each * (count - index));
+            }
+            let own;
+            (own, lines) = lines.split_at(each.min(lines.len()));
+            work(index, own);
+        }
+    }
+
+    /// Fetches the first two of some lines, and drops them.
+    #[inline(always)]
+    pub fn fetch_pair(lines: &mut &[usize]) {
+        if let Some((pair, rest)) = lines.split_first_chunk::<2>() {
+            pair.iter().copied().for_each(Self::fetch);
+            *lines = rest;
+        }
+    }
+
+    #[inline(always)]
+    fn start_run(&mut self) -> bool {
+        let Some(Region { start, bytes, loops, position }) = self.regions.first_mut() else { return false };
+        let first = *start + position[0] * loops[0].1 + position[1] * loops[1].1;
+        self.run = first / LINE * LINE..first + *bytes;
+        *position = if position[0] + 1 < loops[0].0 { [position[0] + 1, position[1]] } else { [0, position[1] + 1] };
+        if position[1] == loops[1].0 {
+            self.regions.remove(0);
+        }
+        true
+    }
+
+    #[inline(always)]
+    pub fn fetch(line: usize) {
+        access::prefetch::<false>(std::ptr::without_provenance(line));
+    }
+}

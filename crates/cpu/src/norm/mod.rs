@@ -1,0 +1,107 @@
+//! Batch norm: one fold for each group's sums, which become its entry in the table of one pass.
+
+mod moments;
+
+use anyroc_core::ops::activation::Activation;
+use anyroc_core::ops::batch_norm::{self, BatchNorm, BatchNormArgs};
+use anyroc_core::solver::{Plan, Solver};
+use anyroc_core::tensor::groups::{Groups, by_number};
+use anyroc_core::tensor::{DataType, Input};
+
+use crate::Cpu;
+use crate::chain::affine::COLUMNS;
+use crate::chain::pass::{Call, Pass};
+use crate::index::inner_runs;
+use crate::memory::{Floats, Scratch, View, cache};
+use crate::reduce::blocking::{Fold, Steps};
+use crate::simd::*;
+
+pub const BATCH_NORM: Solver<Cpu, BatchNorm> = Solver::exact("cpu-batch-norm", |_, task| {
+    Ok(with_float!(task.x.data_type, T => if task.dy.is_some() { plan::<T, 4>(task) } else { plan::<T, 2>(task) }))
+});
+
+/// `K` counts the sums of [`moments`].
+fn plan<T: Element, const K: usize>(problem: &BatchNorm) -> Plan<BatchNorm> {
+    let BatchNorm { x, dy, output, parameters, .. } = problem;
+    let numbers = output.packed_alike(parameters.layout.lens());
+    let fold = Fold::new(&Groups::new(&numbers, [x, dy.as_ref().unwrap_or(x), x]), size_of::<T>(), K / 2);
+    let pass = Pass::<T>::new(&numbers, output, x, dy.as_deref(), cache::overflows(output.elements() * size_of::<T>()));
+    let (places, types, members) = (by_number(&numbers, [x, &parameters.layout]), parameters.types, problem.members());
+    Box::new(move |_, args| {
+        let dy = if let batch_norm::Pass::Backward { dy, .. } = args.pass { dy } else { Input::NONE };
+        let (inputs, strides) = ([View::<T>::new(&args.x), View::new(&dy)], places.axes()[0].strides);
+        let mut memory = Scratch::new(1, pass.workspace_bytes(1))?;
+        let workspace = pass.workspace(memory.view());
+        let table = workspace.table(0);
+        fold.run(&Steps::<K> {
+            empty: [0.0; K],
+            add: &|slab, totals| moments::add(inputs, slab, totals),
+            merge: &|a, b| std::array::from_fn(|column| a[column] + b[column]),
+            conclude: &|groups, totals| {
+                for (run, [in_x, in_parameters]) in inner_runs(&places, groups.clone()) {
+                    for (step, number) in run.enumerate() {
+                        let group = Group {
+                            first: inputs[0].get(in_x + step * strides[0]).widen().to_f64(),
+                            sums: std::array::from_fn(|at| {
+                                totals.get(at).map_or(0.0, |sums| sums.get(number - groups.start))
+                            }),
+                            members: members as f64,
+                            offset: in_parameters + step * strides[1],
+                        };
+                        table.iter().zip(group.conclude(args, types)).for_each(|(column, one)| column.set(number, one));
+                    }
+                }
+            },
+        })?;
+        let activations = &[(Activation::Identity, [0.0; 3])];
+        let call = Call { y: args.output, x: args.x, z: dy, activations, scalars: [args.alpha, args.beta] };
+        pass.run(&call, workspace);
+        Ok(())
+    })
+}
+
+struct Group {
+    /// The member that the sums are taken about.
+    first: f64,
+    sums: [f64; 4],
+    members: f64,
+    /// Its place among the parameters.
+    offset: usize,
+}
+
+impl Group {
+    /// Writes the group's statistics or gradients, and gives its entry in the table.
+    fn conclude<R: Real>(&self, args: &BatchNormArgs, types: [DataType; 4]) -> [R; COLUMNS] {
+        let Self { first, sums: [d, d_squared, dy, dy_d], members, offset } = *self;
+        let mut past_first = d / members;
+        let variance = (d_squared / members - past_first * past_first).clamp(0.0, f64::INFINITY);
+        let mut inverse = (variance + args.epsilon).sqrt().recip();
+        let scale = Floats(args.scale, types[0]).get(offset);
+        let [slope, shift, weight] = match args.pass {
+            batch_norm::Pass::Forward { bias, running, average_factor, saved } => {
+                let unbiased = variance * members / (members - 1.0).max(1.0);
+                let averaging = [average_factor, 1.0 - average_factor];
+                for (pair, second, scalars) in [(running, unbiased, averaging), (saved, inverse, [1.0, 0.0])] {
+                    if let Some([means, variances]) = pair {
+                        Floats(means, types[2]).blend(offset, first + past_first, scalars);
+                        Floats(variances, types[3]).blend(offset, second, scalars);
+                    }
+                }
+                [scale * inverse, Floats(bias, types[1]).get(offset), 0.0]
+            }
+            batch_norm::Pass::Backward { saved, gradients, gradient_scalars, .. } => {
+                if let Some([means, inverses]) = saved {
+                    past_first = Floats(means, types[2]).get(offset) - first;
+                    inverse = Floats(inverses, types[3]).get(offset);
+                }
+                let (of_scale, weight) = (inverse * (dy_d - past_first * dy), scale * inverse);
+                Floats(gradients[0], types[1]).blend(offset, of_scale, gradient_scalars);
+                Floats(gradients[1], types[1]).blend(offset, dy, gradient_scalars);
+                [-weight * inverse * of_scale / members, -weight * dy / members, weight]
+            }
+        };
+        // The shift makes up for what the centre loses to rounding.
+        let centre = R::from_f64(first + past_first).to_f64();
+        [centre, slope, shift + slope * (centre - first - past_first), weight].map(R::from_f64)
+    }
+}

@@ -1,0 +1,271 @@
+//! The thread pool. The caller works too, and never waits for a worker that has not started.
+//!
+//! Each thread begins on its own even share of the tasks, so that it meets the same data from call to call, and then
+//! takes from the others' shares. One job runs at a time: a concurrent or nested caller does its own tasks alone.
+#![allow(unsafe_code)]
+
+use std::any::Any;
+use std::ops::Range;
+use std::panic::{self, AssertUnwindSafe};
+use std::ptr::null_mut;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicPtr, AtomicUsize};
+use std::sync::{Arc, LazyLock, Mutex};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use anyroc_core::config::CONFIG;
+use anyroc_core::host::affinity;
+use anyroc_core::host::process::PerProcess;
+use anyroc_core::host::thread::{Bell, detach};
+
+const MAX_THREADS: usize = 1024;
+const STACK_BYTES: usize = 2 << 20;
+
+/// How long an idle worker stays awake. It spans the gap between the layers of a network.
+const WAKEFUL: Duration = Duration::from_micros(500);
+
+/// How long a waiting thread keeps its core. On a busy machine, one that yields is away for milliseconds.
+const TENACIOUS: Duration = Duration::from_micros(50);
+
+/// The most threads that a job can have, the caller included.
+pub fn threads() -> usize {
+    static THREADS: LazyLock<usize> =
+        LazyLock::new(|| CONFIG.threads.unwrap_or_else(affinity::cpu_count).min(MAX_THREADS));
+    *THREADS
+}
+
+/// The threads worth using when each should get at least `grain` of the `work`.
+#[inline]
+pub fn threads_for(work: usize, grain: usize) -> usize {
+    if work / 2 < grain { 1 } else { threads().min(work / grain) }
+}
+
+/// Calls `work(task, thread)` once for each task. Calls that overlap in time have different `thread`s, all below
+/// `threads`, so that number can pick a part of the scratch memory. A panic in a task comes back to the caller.
+#[inline]
+pub fn run(threads: usize, tasks: usize, work: impl Fn(usize, usize) + Sync) {
+    run_by_thread(threads, tasks, |tasks, thread| tasks.for_each(|task| work(task, thread)));
+}
+
+/// Like [`run`], but calls `work` once a thread, so that it can keep things from one of its tasks to the next.
+#[inline]
+pub fn run_by_thread(threads: usize, tasks: usize, work: impl Fn(Tasks, usize) + Sync) {
+    if threads < 2 || tasks < 2 || !run_together(threads.min(tasks), tasks, &work) {
+        work(Tasks { cursors: &[], tasks, owner: 0, visits: 0..tasks }, 0);
+    }
+}
+
+/// Covers `0..len` with ranges of `chunk` and a shorter last one, as [`run`] does with tasks.
+#[inline]
+pub fn run_chunks(threads: usize, len: usize, chunk: usize, work: impl Fn(Range<usize>, usize) + Sync) {
+    run(threads, len.div_ceil(chunk), |task, thread| work(task * chunk..len.min((task + 1) * chunk), thread));
+}
+
+/// Handing work to another thread takes about as long as moving this many bytes.
+pub const GRAIN_BYTES: usize = 96 << 10;
+
+/// The threads worth using for a bandwidth-bound job that reads and writes this many bytes.
+pub fn threads_for_bytes(bytes: usize) -> usize {
+    threads_for(bytes, GRAIN_BYTES)
+}
+
+/// Covers `0..count` with a few ranges a thread, so that the others can steal from one that falls behind.
+#[inline]
+pub fn parallel_for(threads: usize, count: usize, work: impl Fn(Range<usize>, usize) + Sync) {
+    if threads == 1 { work(0..count, 0) } else { run_chunks(threads, count, count.div_ceil(8 * threads), work) }
+}
+
+/// The `index`th of `parts` nearly equal ranges that cover `0..len`.
+#[inline]
+pub fn share(len: usize, parts: usize, index: usize) -> Range<usize> {
+    let start = |index: usize| len / parts * index + index.min(len % parts);
+    start(index)..start(index + 1)
+}
+
+/// Keeps its value off the cache lines of its neighbours.
+#[derive(Default)]
+#[repr(align(128))]
+struct Apart<T>(T);
+
+/// Claims tasks for one thread. They mostly come in runs of consecutive numbers.
+pub struct Tasks<'a> {
+    cursors: &'a [Apart<AtomicUsize>],
+    tasks: usize,
+    owner: usize,
+    /// The shares still to visit, or the tasks themselves for a thread that works alone.
+    visits: Range<usize>,
+}
+
+impl Iterator for Tasks<'_> {
+    type Item = usize;
+
+    #[inline]
+    fn next(&mut self) -> Option<usize> {
+        if self.cursors.is_empty() { self.visits.next() } else { self.claim() }
+    }
+}
+
+impl Tasks<'_> {
+    fn claim(&mut self) -> Option<usize> {
+        while !self.visits.is_empty() {
+            let (cursor, end) = (&self.cursors[self.owner].0, share(self.tasks, self.cursors.len(), self.owner).end);
+            if cursor.load(Relaxed) < end
+                && let task = cursor.fetch_add(1, Relaxed)
+                && task < end
+            {
+                return Some(task);
+            }
+            self.owner = (self.owner + 1) % self.cursors.len();
+            self.visits.start += 1;
+        }
+        None
+    }
+}
+
+struct Job<'a> {
+    work: &'a (dyn Fn(Tasks, usize) + Sync),
+    tasks: usize,
+    /// The next task of each thread's share.
+    cursors: &'a [Apart<AtomicUsize>],
+    panic: Mutex<Option<Box<dyn Any + Send>>>,
+}
+
+impl Job<'_> {
+    fn drain(&self, thread: usize) {
+        let tasks = Tasks { cursors: self.cursors, tasks: self.tasks, owner: thread, visits: 0..self.cursors.len() };
+        let outcome = panic::catch_unwind(AssertUnwindSafe(|| (self.work)(tasks, thread)));
+        if let (Err(cause), Ok(mut slot)) = (outcome, self.panic.lock()) {
+            *slot = Some(cause);
+        }
+    }
+}
+
+#[derive(Default)]
+struct Worker {
+    /// Null, a job on offer, or [`TAKEN`] while the worker runs it.
+    mailbox: Apart<AtomicPtr<()>>,
+    bell: Bell,
+}
+
+const TAKEN: *mut () = std::ptr::dangling_mut();
+
+#[derive(Default)]
+struct Pool {
+    workers: Vec<Arc<Worker>>,
+    cursors: Vec<Apart<AtomicUsize>>,
+}
+
+static POOL: PerProcess<Mutex<Pool>> = PerProcess::new(Mutex::default);
+
+/// Does nothing and returns false if the pool is in use.
+fn run_together(threads: usize, tasks: usize, work: &(dyn Fn(Tasks, usize) + Sync)) -> bool {
+    let Ok(mut pool) = POOL.get().try_lock() else { return false };
+    let threads = pool.grow_to(threads.min(self::threads()));
+    let (workers, cursors) = (&pool.workers[..threads - 1], &pool.cursors[..threads]);
+    for (owner, cursor) in cursors.iter().enumerate() {
+        cursor.0.store(share(tasks, threads, owner).start, Relaxed);
+    }
+    let job = Job { work, tasks, cursors, panic: Mutex::new(None) };
+    let offer = (&raw const job).cast_mut().cast();
+    for worker in workers {
+        worker.mailbox.0.store(offer, Release);
+        worker.bell.ring();
+    }
+    job.drain(0);
+    for mailbox in workers.iter().map(|worker| &worker.mailbox) {
+        if mailbox.0.compare_exchange(offer, null_mut(), Acquire, Acquire).is_err() {
+            wait_until(|| mailbox.0.load(Acquire).is_null(), thread::yield_now);
+        }
+    }
+    let cause = job.panic.into_inner().unwrap_or_default();
+    drop(pool);
+    cause.is_none_or(|cause| panic::resume_unwind(cause))
+}
+
+impl Pool {
+    /// Returns the threads at hand, which are fewer if the system refuses to start one.
+    fn grow_to(&mut self, threads: usize) -> usize {
+        while self.workers.len() + 1 < threads {
+            let (worker, index) = (Arc::<Worker>::default(), self.workers.len() + 1);
+            let own = Arc::clone(&worker);
+            if !detach(format!("anyroc-{index}"), STACK_BYTES, move || serve(&own.mailbox.0, &own.bell, index)) {
+                break;
+            }
+            self.workers.push(worker);
+        }
+        self.cursors.resize_with(self.workers.len() + 1, Apart::default);
+        threads.min(self.cursors.len())
+    }
+}
+
+fn serve(mailbox: &AtomicPtr<()>, bell: &Bell, thread: usize) {
+    loop {
+        wait_until(|| !mailbox.load(Relaxed).is_null(), || bell.wait());
+        let offer = mailbox.load(Relaxed);
+        if !offer.is_null() && mailbox.compare_exchange(offer, TAKEN, Acquire, Relaxed).is_ok() {
+            // SAFETY: the caller keeps a job alive until it has withdrawn the offer or seen the mailbox emptied.
+            unsafe { &*offer.cast::<Job>() }.drain(thread);
+            mailbox.store(null_mut(), Release);
+        }
+    }
+}
+
+/// Spins, then yields between its spins, and at last calls `rest` between them.
+fn wait_until(done: impl Fn() -> bool, rest: impl Fn()) {
+    let spin = |_| {
+        std::hint::spin_loop();
+        done()
+    };
+    let mut since = None;
+    while !(0..128).any(spin) {
+        match since.get_or_insert_with(Instant::now).elapsed() {
+            waited if waited >= WAKEFUL => rest(),
+            waited if waited >= TENACIOUS => thread::yield_now(),
+            _ => {}
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn sum_of_tasks(tasks: usize) -> usize {
+        let sum = AtomicUsize::new(0);
+        run(4, tasks, |task, thread| {
+            assert!(thread < 4);
+            sum.fetch_add(task + 1, Relaxed);
+        });
+        sum.into_inner()
+    }
+
+    #[test]
+    fn concurrent_and_nested_callers_each_get_every_task_once() {
+        thread::scope(|scope| {
+            for _ in 0..3 {
+                scope.spawn(|| run(4, 200, |tasks, _| assert_eq!(sum_of_tasks(tasks), tasks * (tasks + 1) / 2)));
+            }
+        });
+    }
+
+    #[test]
+    fn a_panic_reaches_the_caller_and_leaves_the_pool_working() {
+        assert!(panic::catch_unwind(|| run(4, 100, |task, _| assert_ne!(task, 99))).is_err());
+        assert_eq!(sum_of_tasks(100), 5050);
+    }
+
+    #[test]
+    fn the_child_of_a_fork_has_a_pool() {
+        assert_eq!(sum_of_tasks(100), 5050);
+        let mut status = -1;
+        // SAFETY: the child runs one job and leaves without unwinding; the parent passes a live status word.
+        unsafe {
+            match libc::fork() {
+                0 => libc::_exit(i32::from(sum_of_tasks(100) != 5050)),
+                child => libc::waitpid(child, &mut status, 0),
+            };
+        }
+        assert_eq!(status, 0);
+    }
+}

@@ -1,0 +1,218 @@
+//! The sum or the maximum of several runs of the image, element by element: a window's pixels, or its rows.
+//!
+//! A few runs at a time meet in a register, so that even a window as large as the image is read in order.
+
+use anyroc_core::ops::pooling::{Mode, Pooling};
+
+use super::{Call, indices};
+use crate::memory::cache::LINE;
+use crate::memory::{View, ViewMut, add_to_f64};
+use crate::simd::*;
+
+/// The vectors that a loop takes at once, to share its bookkeeping.
+pub const UNROLLED: usize = 4;
+
+/// The runs in a group. Long sums take more, to repay the move of each group's sum into f64.
+const GROUP: usize = 9;
+const LONG_GROUP: usize = 48;
+
+const PREFETCH_BYTES: usize = 4096;
+
+/// The start of a run, and the index of its elements.
+#[derive(Clone, Copy, Default)]
+struct Tap {
+    offset: usize,
+    index: u32,
+}
+
+pub struct Fold<'a, R> {
+    kernel: Kernel<R>,
+    image: View<'a, u8>,
+    step: usize,
+    identity: R,
+    empty_result: R,
+    values: ViewMut<'a, R>,
+    indices: ViewMut<'a, R>,
+    taps: [Tap; LONG_GROUP],
+    group: usize,
+    count: usize,
+    /// Whether `values` holds the result of earlier taps.
+    continues: bool,
+}
+
+pub type Kernel<R> = fn(&Fold<R>, divisor: Option<R>);
+
+pub fn kernel<T: Element>(problem: &Pooling) -> Kernel<T::Real> {
+    match (problem.mode, problem.indices) {
+        (Mode::Max, Some(_)) => |fold, _| dispatch!(simd => fold_group::<T, _, true, true>(simd, fold, None)),
+        (Mode::Max, None) => |fold, _| dispatch!(simd => fold_group::<T, _, true, false>(simd, fold, None)),
+        _ => |fold, divisor| dispatch!(simd => fold_group::<T, _, false, false>(simd, fold, divisor)),
+    }
+}
+
+impl<'a, R: Real> Fold<'a, R> {
+    /// For runs whose elements are `step` apart.
+    pub fn new(call: &'a Call<R>, step: usize) -> Self {
+        let [identity, empty_result] = [call.problem.identity(), call.problem.empty_result()].map(R::from_f64);
+        let (kernel, image, taps, none) = (call.fold, call.input(), [Tap::default(); LONG_GROUP], ViewMut::of(&mut []));
+        Self {
+            kernel,
+            image,
+            step,
+            identity,
+            empty_result,
+            values: none,
+            indices: none,
+            taps,
+            group: if call.problem.has_long_sums() { LONG_GROUP } else { GROUP },
+            count: 0,
+            continues: false,
+        }
+    }
+
+    #[inline(always)]
+    pub fn begin(&mut self, [values, indices]: [ViewMut<'a, R>; 2], len: usize) {
+        (self.values, self.indices, self.count, self.continues) = (values.part(0, len), indices, 0, false);
+    }
+
+    #[inline(always)]
+    pub fn add(&mut self, offset: usize, index: u32) {
+        if self.count == self.group {
+            (self.kernel)(self, None);
+            (self.count, self.continues) = (0, true);
+        }
+        self.taps[self.count] = Tap { offset, index };
+        self.count += 1;
+    }
+
+    /// The divisor applies to sums alone.
+    #[inline(always)]
+    pub fn finish(&self, divisor: Option<R>) {
+        (self.kernel)(self, divisor);
+    }
+}
+
+#[inline(always)]
+fn fold_group<T: Element, S: Simd, const MAX: bool, const INDEXED: bool>(
+    simd: S,
+    fold: &Fold<T::Real>,
+    divisor: Option<T::Real>,
+) {
+    for_each_part::<T, S>(
+        simd,
+        fold,
+        #[inline(always)]
+        |at, count, is_unrolled| match is_unrolled {
+            true => fold_vectors::<T, S, MAX, INDEXED, UNROLLED>(simd, fold, divisor, at, count),
+            false => fold_vectors::<T, S, MAX, INDEXED, 1>(simd, fold, divisor, at, count),
+        },
+    );
+}
+
+/// Gives `work` where each part of the runs starts, the elements in a vector of it, and whether it has [`UNROLLED`].
+#[inline(always)]
+fn for_each_part<T: Element, S: Simd>(_: S, fold: &Fold<impl Real>, work: impl Fn(usize, usize, bool)) {
+    let (len, width) = (fold.values.len(), lanes::<T, S>());
+    let unrolled = if fold.step == 1 { len - len % (UNROLLED * width) } else { 0 };
+    for at in (0..unrolled).step_by(UNROLLED * width) {
+        work(at, width, true);
+    }
+    for at in (unrolled..len).step_by(width) {
+        work(at, width.min(len - at), false);
+    }
+}
+
+/// `N` vectors of `count` elements each.
+#[inline(always)]
+fn fold_vectors<T: Element, S: Simd, const MAX: bool, const INDEXED: bool, const N: usize>(
+    simd: S,
+    fold: &Fold<T::Real>,
+    divisor: Option<T::Real>,
+    at: usize,
+    count: usize,
+) {
+    let (continues, width) = (fold.continues, lanes::<T, S>());
+    let (values, indices) = (fold.values.part(at, N * count), fold.indices.part(at, N * count));
+    let (start, first) =
+        if MAX && fold.count == 0 { (fold.empty_result, 0) } else { (fold.identity, fold.taps[0].index) };
+    let (mut results, mut winners) = ([start.splat(simd); N], [indices::splat::<T::Real, S>(simd, first); N]);
+    for vector in 0..if MAX && continues { N } else { 0 } {
+        results[vector] = values.load_first(simd, vector * width, count);
+        if INDEXED {
+            winners[vector] = indices.load_first(simd, vector * width, count);
+        }
+    }
+    fold_taps::<T, S, MAX, INDEXED, N>(simd, fold, at, count, [&mut results, &mut winners]);
+    let weight = divisor.map_or(T::Real::ONE, |divisor| T::Real::ONE / divisor);
+    for (vector, (mut result, winner)) in results.into_iter().zip(winners).enumerate() {
+        if !MAX && continues {
+            result += values.load_first(simd, vector * width, count);
+        }
+        values.store_first(simd, vector * width, count, if MAX { result } else { result * weight });
+        if INDEXED {
+            indices.store_first(simd, vector * width, count, winner);
+        }
+    }
+}
+
+/// The [`Kernel`] for long sums. Only a group's few runs meet in the narrow type.
+pub fn sum_in_f64<T: Element>(fold: &Fold<f64>, divisor: Option<f64>) {
+    #[inline(always)]
+    fn add_vectors<T: Element, S: Simd, const N: usize>(simd: S, fold: &Fold<f64>, at: usize, count: usize) {
+        let [mut sums, mut unused] = [[T::Real::ZERO.splat(simd); N]; 2];
+        fold_taps::<T, S, false, false, N>(simd, fold, at, count, [&mut sums, &mut unused]);
+        for (vector, sums) in sums.iter().enumerate() {
+            add_to_f64(View::of(&sums.as_slice()[..count]), fold.values.skip(at + vector * count));
+        }
+    }
+    let len = fold.values.len();
+    if !fold.continues {
+        fold.values.fill(0.0);
+    }
+    dispatch!(simd => for_each_part::<T, _>(simd, fold, #[inline(always)] |at, count, is_unrolled| match is_unrolled {
+        true => add_vectors::<T, _, UNROLLED>(simd, fold, at, count),
+        false => add_vectors::<T, _, 1>(simd, fold, at, count),
+    }));
+    if let Some(divisor) = divisor {
+        (0..len).for_each(|at| fold.values.set(at, fold.values.get(at) / divisor));
+    }
+}
+
+/// Takes a group's taps into `N` vectors of results and of indices.
+#[inline(always)]
+fn fold_taps<T: Element, S: Simd, const MAX: bool, const INDEXED: bool, const N: usize>(
+    simd: S,
+    fold: &Fold<impl Real>,
+    at: usize,
+    count: usize,
+    [results, winners]: [&mut [Vector<T::Real, S>; N]; 2],
+) {
+    let (image, width, step) = (fold.image.cast::<T>(), lanes::<T, S>(), if N > 1 { 1 } else { fold.step });
+    for tap in &fold.taps[..fold.count] {
+        let run = image.part(tap.offset + at * step, (N * count - 1) * step + 1);
+        for (vector, (result, winner)) in results.iter_mut().zip(winners.iter_mut()).enumerate() {
+            if (vector * width * size_of::<T>()).is_multiple_of(LINE) {
+                run.prefetch_far(vector * width + PREFETCH_BYTES / size_of::<T>());
+            }
+            let next = if N > 1 {
+                run.load(simd, vector * width)
+            } else if step == 1 {
+                run.load_first(simd, 0, count)
+            } else {
+                let mut gathered = T::Real::ZERO.splat(simd);
+                gather(run, step, &mut gathered.as_mut_slice()[..count]);
+                gathered
+            };
+            if INDEXED {
+                *winner = next.simd_gt(*result).select(indices::splat::<T::Real, S>(simd, tap.index), *winner);
+            }
+            *result = if MAX { result.at_least(next) } else { *result + next };
+        }
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn gather<T: Element>(from: View<T>, step: usize, to: &mut [T::Real]) {
+    to.iter_mut().enumerate().for_each(|(at, lane)| *lane = from.get(at * step).widen());
+}

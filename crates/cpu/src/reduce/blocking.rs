@@ -1,0 +1,217 @@
+//! The way over the data that sums up each group.
+//!
+//! A kernel takes a slab: a few members each of some neighbouring groups, so few that sums in the narrow type stay
+//! accurate, and adds what it finds to totals in f64. Slabs follow memory, so small planes are read as long streams.
+//! Where there are too few groups to share out, the members are split too. The cuts depend on the problem alone, so
+//! the number of threads changes no bit.
+
+use std::ops::Range;
+
+use anyroc_core::error::Result;
+use anyroc_core::tensor::groups::Groups;
+use anyroc_core::tensor::{Axis, Walk};
+use bytemuck::Pod;
+
+use crate::memory::cache::{LINE, PREFETCH_BYTES};
+use crate::memory::{Scratch, View, ViewMut};
+use crate::pool;
+
+/// The most groups in a slab whose vectors lie across them. Their narrow sums fit the first-level cache.
+const TILE: usize = 1024;
+
+/// The rows of such a slab: enough to pay for widening its sums, and few enough to keep them accurate.
+const HEIGHTS: [usize; 2] = [64, 256];
+
+/// The rows of such a slab that are added to the narrow sums at once, each from another part of it.
+const ROWS_IN_A_TURN: usize = 4;
+
+/// The runs that a slab takes a piece of, since one stream alone cannot keep memory busy.
+const STREAMS: usize = 8;
+
+const TASK_BYTES: usize = 64 << 10;
+const MAX_TASKS: usize = 256;
+
+/// Fewer members than this would not pay for totals of their own.
+const MIN_MEMBERS_IN_A_SPLIT: usize = 256;
+
+#[derive(Clone, Copy)]
+pub struct Slab<'a> {
+    pub offsets: [usize; 3],
+    /// The offset in layout 0 of the first group's first member, which may be in another slab.
+    pub origin: usize,
+    pub groups: Axis<3>,
+    pub rows: Axis<3>,
+    /// The loop that vectors lie along. If its length is 1, they lie across the groups.
+    pub run: Axis<3>,
+    /// Room for one more column of narrow sums than there are totals.
+    pub spare: ViewMut<'a, u8>,
+}
+
+impl<'a> Slab<'a> {
+    /// The loop that vectors would lie along.
+    pub fn along(&self) -> Axis<3> {
+        if self.run.len == 1 { self.groups } else { self.run }
+    }
+
+    /// A column of narrow sums, with an entry for each group.
+    #[inline(always)]
+    pub fn column<R: Pod>(&self, number: usize) -> ViewMut<'a, R> {
+        self.spare.cast().part(number * (TILE + LINE), self.groups.len)
+    }
+
+    /// The rows that are taken together, turn by turn, and those that are left over.
+    #[inline(always)]
+    pub fn turns(&self) -> (impl Iterator<Item = [usize; ROWS_IN_A_TURN]>, Range<usize>) {
+        let turns = self.rows.len / ROWS_IN_A_TURN;
+        let together = (0..turns).map(move |turn| std::array::from_fn(|part| part * turns + turn));
+        (together, turns * ROWS_IN_A_TURN..self.rows.len)
+    }
+
+    /// Some rows of layout `which`, where they are dense.
+    #[inline(always)]
+    pub fn rows_of<'v, T: Pod, const N: usize>(
+        &self,
+        all: View<'v, T>,
+        which: usize,
+        rows: [usize; N],
+    ) -> [View<'v, T>; N] {
+        let mut views = [all; N];
+        for at in 0..N {
+            views[at] = all.part(self.offsets[which] + rows[at] * self.rows.strides[which], self.groups.len);
+        }
+        views
+    }
+
+    /// How far ahead to prefetch in layout `which`, from group `at` of a row: along it, or else in the next.
+    #[inline(always)]
+    pub fn ahead<T>(&self, which: usize, at: usize) -> usize {
+        let (piece, len) = (PREFETCH_BYTES / size_of::<T>(), self.groups.len);
+        if at + piece < len { piece } else { piece + self.rows.strides[which].saturating_sub(len) }
+    }
+
+    /// The offsets of one group's members.
+    pub fn members(&self, group: usize) -> impl Iterator<Item = [usize; 3]> {
+        let Self { offsets, groups, rows, run, .. } = *self;
+        let offset = move |which: usize, row: usize, at: usize| {
+            offsets[which] + group * groups.strides[which] + row * rows.strides[which] + at * run.strides[which]
+        };
+        (0..rows.len).flat_map(move |row| (0..run.len).map(move |at| [0, 1, 2].map(|which| offset(which, row, at))))
+    }
+}
+
+/// A column for each kind of total, with an entry for each group of a slab.
+pub type Totals<'a, const K: usize> = [ViewMut<'a, f64>; K];
+
+/// What one call does with the slabs.
+pub struct Steps<'a, const K: usize> {
+    pub empty: [f64; K],
+    pub add: &'a (dyn Fn(&Slab, Totals<K>) + Sync),
+    pub merge: &'a (dyn Fn([f64; K], [f64; K]) -> [f64; K] + Sync),
+    /// Gets some groups, and totals whose entries are theirs in order.
+    pub conclude: &'a (dyn Fn(Range<usize>, Totals<K>) + Sync),
+}
+
+pub struct Fold {
+    firsts: Walk<3>,
+    /// The whole of the loops that slabs are cut from, and those around them.
+    run: Axis<3>,
+    rows: Axis<3>,
+    outer: Walk<3>,
+    /// The most groups, rows and elements of a run that a slab has.
+    shape: [usize; 3],
+    splits: usize,
+    threads: usize,
+}
+
+impl Fold {
+    /// `inputs` counts the layouts that are read.
+    pub fn new(groups: &Groups, element_size: usize, inputs: usize) -> Self {
+        let Groups { firsts, members, across } = *groups;
+        let mut axes = members.axes().iter().copied();
+        let run = if across { Axis::default() } else { axes.next().unwrap_or_default() };
+        let rows = axes.next().unwrap_or_default();
+        let (piece, breadth) = (PREFETCH_BYTES / element_size, firsts.axes()[0].len.min(TILE));
+        let shape = match run.len {
+            1 => [TILE, (TASK_BYTES / (breadth * element_size)).clamp(HEIGHTS[0], HEIGHTS[1]), 1],
+            len if len <= piece => [(4 * piece).div_ceil(len), STREAMS, len],
+            _ => [STREAMS / rows.len.min(STREAMS), STREAMS, piece],
+        };
+        let bytes = firsts.elements() * members.elements() * element_size * inputs;
+        let (outer, threads) = (Walk::in_order(axes), pool::threads_for_bytes(bytes));
+        let mut fold = Self { firsts, run, rows, outer, shape, splits: 1, threads };
+        let wanted = (bytes / TASK_BYTES).min(MAX_TASKS).div_ceil(fold.tiles());
+        fold.splits = wanted.min(members.elements() / MIN_MEMBERS_IN_A_SPLIT).clamp(1, fold.slabs_in_a_tile());
+        fold
+    }
+
+    fn tiles(&self) -> usize {
+        let len = self.firsts.axes()[0].len;
+        len.div_ceil(self.shape[0]) * (self.firsts.elements() / len)
+    }
+
+    fn slabs_in_a_tile(&self) -> usize {
+        self.run.len.div_ceil(self.shape[2]) * self.rows.len.div_ceil(self.shape[1]) * self.outer.elements()
+    }
+
+    /// The groups of a tile.
+    fn tile(&self, index: usize) -> Range<usize> {
+        let (len, most) = (self.firsts.axes()[0].len, self.shape[0]);
+        let (line, start) = (index / len.div_ceil(most), index % len.div_ceil(most) * most);
+        line * len + start..line * len + len.min(start + most)
+    }
+
+    fn slab<'a>(&self, first: [usize; 3], groups: usize, index: usize, spare: ViewMut<'a, u8>) -> Slab<'a> {
+        let [_, height, width] = self.shape;
+        let (along, down) = (self.run.len.div_ceil(width), self.rows.len.div_ceil(height));
+        let (start, top, outer) = (index % along * width, index / along % down * height, index / along / down);
+        let outer = self.outer.offsets(outer);
+        let offset = |at: usize| first[at] + outer[at] + top * self.rows.strides[at] + start * self.run.strides[at];
+        Slab {
+            offsets: std::array::from_fn(offset),
+            origin: first[0],
+            groups: Axis { len: groups, ..self.firsts.axes()[0] },
+            rows: Axis { len: height.min(self.rows.len - top), ..self.rows },
+            run: Axis { len: width.min(self.run.len - start), ..self.run },
+            spare,
+        }
+    }
+
+    pub fn run<const K: usize>(&self, steps: &Steps<K>) -> Result<()> {
+        let (tiles, splits, count) = (self.tiles(), self.splits, self.firsts.elements());
+        // Totals that no other task adds to need last only as long as their tile.
+        let (sets, len) = if splits == 1 { (self.threads, self.shape[0]) } else { (splits, count) };
+        let mut scratch = Scratch::new(sets * K, len)?;
+        let mut spares = Scratch::<f64>::new(self.threads, (K + 1) * (TILE + LINE))?;
+        let (parts, spares) = (scratch.parts(), spares.parts());
+        let totals = |set: usize, entries: Range<usize>| -> Totals<K> {
+            std::array::from_fn(|column| parts(set * K + column).part(entries.start, entries.len()))
+        };
+        pool::parallel_for(self.threads, tiles * splits, |tasks, thread| {
+            for task in tasks {
+                let (split, groups) = (task / tiles, self.tile(task % tiles));
+                let totals = if splits == 1 { totals(thread, 0..groups.len()) } else { totals(split, groups.clone()) };
+                totals.iter().zip(steps.empty).for_each(|(column, empty)| column.fill(empty));
+                let (first, slabs) = (self.firsts.offsets(groups.start), self.slabs_in_a_tile());
+                for index in pool::share(slabs, splits, split) {
+                    (steps.add)(&self.slab(first, groups.len(), index, spares(thread).cast()), totals);
+                }
+                if splits == 1 {
+                    (steps.conclude)(groups, totals);
+                }
+            }
+        });
+        if splits > 1 {
+            pool::parallel_for(pool::threads_for_bytes(count * splits * K * size_of::<f64>()), count, |groups, _| {
+                let merged = totals(0, groups.clone());
+                for other in (1..splits).map(|split| totals(split, groups.clone())) {
+                    for at in 0..groups.len() {
+                        let both = (steps.merge)(merged.map(|one| one.get(at)), other.map(|one| one.get(at)));
+                        merged.iter().zip(both).for_each(|(column, total)| column.set(at, total));
+                    }
+                }
+                (steps.conclude)(groups, merged);
+            });
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,200 @@
+//! Reductions, as a fold whose totals are a value and its index. Memory bounds them.
+//!
+//! Vectors carry no indices: a slab whose best member matters is searched again, from the cache, to find it.
+
+pub mod blocking;
+
+use anyroc_core::ops::reduction::{Reducer, Reduction, Rule};
+use anyroc_core::solver::{Plan, Solver};
+use anyroc_core::tensor::groups::{Groups, by_number};
+
+use crate::Cpu;
+use crate::index::inner_runs;
+use crate::memory::cache::{PREFETCH_BYTES, starts_line};
+use crate::memory::{Floats, View, ViewMut};
+use crate::reduce::blocking::{Fold, Slab, Steps, Totals};
+use crate::simd::*;
+
+pub const REDUCTION: Solver<Cpu, Reduction> = Solver::exact("cpu-reduction", |_, task| {
+    Ok(plan(task, with_float!(task.a.data_type, T => kernel::<T>(task.rule))))
+});
+
+type Kernel = fn(Rule, View<u8>, &Slab, Totals<2>);
+
+/// The index of a total that has no member yet. An f64 holds any real one exactly.
+const NO_INDEX: f64 = f64::INFINITY;
+
+fn plan(problem: &Reduction, kernel: Kernel) -> Plan<Reduction> {
+    let &Reduction { rule, a, c, .. } = problem;
+    let (numbers, members) = (a.packed_alike(c.lens()), problem.members() as f64);
+    let positions = if rule.index_bytes.is_some() { problem.positions() } else { a.layout };
+    let fold = Fold::new(&Groups::new(&numbers, [&a, &positions, &a]), a.data_type.size(), 1);
+    let places = by_number(&numbers, [&c, &problem.indices()]);
+    Box::new(move |_, args| {
+        let (results, indices) = (Floats(args.c, c.data_type), ViewMut::<u8>::new(&args.indices));
+        fold.run(&Steps {
+            empty: [rule.reducer.identity(), NO_INDEX],
+            add: &|slab, totals| kernel(rule, View::new(&args.a), slab, totals),
+            merge: &|a, b| merge(rule, a, b),
+            conclude: &|groups, totals| {
+                for (run, [in_c, in_indices]) in inner_runs(&places, groups.clone()) {
+                    for (step, number) in run.enumerate() {
+                        let [total, index] = totals.map(|column| column.get(number - groups.start));
+                        let result = match rule.reducer {
+                            Reducer::Mean => total / members,
+                            Reducer::Norm2 => total.sqrt(),
+                            _ => total,
+                        };
+                        let [along_c, along_indices] = places.axes()[0].strides.map(|stride| step * stride);
+                        results.blend(in_c + along_c, result, [args.alpha, args.beta]);
+                        if let Some(size) = rule.index_bytes {
+                            let bytes = if index == NO_INDEX { 0 } else { index as u64 }.to_le_bytes();
+                            indices.copy_from((in_indices + along_indices) * size, View::of(&bytes[..size]));
+                        }
+                    }
+                }
+            },
+        })
+    })
+}
+
+#[inline(always)]
+fn merge(rule: Rule, a: [f64; 2], b: [f64; 2]) -> [f64; 2] {
+    let takes_b = match rule.reducer {
+        Reducer::Product => return [a[0] * b[0], NO_INDEX],
+        reducer if !reducer.selects() => return [a[0] + b[0], NO_INDEX],
+        _ if b[0].is_nan() => rule.propagates_nan && (!a[0].is_nan() || b[1] > a[1]),
+        _ if a[0] == b[0] => b[1] < a[1],
+        Reducer::Min => b[0] < a[0],
+        _ => b[0] > a[0],
+    };
+    if takes_b { b } else { a }
+}
+
+fn kernel<T: Element>(rule: Rule) -> Kernel {
+    macro_rules! one_for_each {
+        ($($reducer:ident $(| $alike:ident)?),*) => {
+            match rule.reducer {
+                _ if rule.compute_type != <T::Real as Element>::TYPE => one_by_one::<T>,
+                $(Reducer::$reducer $(| Reducer::$alike)? => |rule, a, slab, totals| {
+                    if slab.along().strides[0] != 1 {
+                        return one_by_one::<T>(rule, a, slab, totals);
+                    }
+                    const REDUCER: Reducer = Reducer::$reducer;
+                    let a = a.cast::<T>();
+                    dispatch!(simd => by_vectors(simd, Rule { reducer: REDUCER, ..rule }, a, slab, totals))
+                },)*
+            }
+        };
+    }
+    one_for_each!(Sum | Mean, Product, Min, Max, AbsMax, Norm1, Norm2)
+}
+
+fn one_by_one<T: Element>(rule: Rule, a: View<u8>, slab: &Slab, totals: Totals<2>) {
+    (0..slab.groups.len).for_each(|group| add_members::<T>(rule, a.cast(), slab, group, totals));
+}
+
+#[inline(never)]
+fn add_members<T: Element>(rule: Rule, a: View<T>, slab: &Slab, group: usize, totals: Totals<2>) {
+    let total = slab.members(group).fold(totals.map(|column| column.get(group)), |total, [offset, index, _]| {
+        let value = a.get(offset).widen().to_f64();
+        let term = match rule.reducer {
+            Reducer::AbsMax | Reducer::Norm1 => value.abs(),
+            Reducer::Norm2 => value * value,
+            _ => value,
+        };
+        merge(rule, total, [term, index as f64])
+    });
+    totals.iter().zip(total).for_each(|(column, total)| column.set(group, total));
+}
+
+#[inline(always)]
+fn step<R: Real, S: Simd>(rule: Rule, total: Vector<R, S>, values: Vector<R, S>) -> Vector<R, S> {
+    let best = match rule.reducer {
+        Reducer::Sum | Reducer::Mean => return total + values,
+        Reducer::Product => return total * values,
+        Reducer::Norm1 => return total + values.abs(),
+        Reducer::Norm2 => return values.mul_add(values, total),
+        Reducer::Min => total.at_most(values),
+        Reducer::Max => total.at_least(values),
+        Reducer::AbsMax => total.at_least(values.abs()),
+    };
+    if rule.propagates_nan { values.is_nan().select(values, best) } else { best }
+}
+
+#[inline(always)]
+fn by_vectors<T: Element, S: Simd>(simd: S, rule: Rule, a: View<T>, slab: &Slab, totals: Totals<2>) {
+    let Slab { offsets: [start, ..], groups, rows, run, .. } = *slab;
+    let (identity, width) = (T::Real::from_f64(rule.reducer.identity()).splat(simd), lanes::<T, S>());
+    if run.len == 1 {
+        let (column, (turns, rest)) = (slab.column::<T::Real>(0), slab.turns());
+        column.fill(T::Real::from_f64(rule.reducer.identity()));
+        for turn in turns {
+            add_rows(simd, rule, a, slab, turn, column);
+        }
+        for row in rest {
+            add_rows(simd, rule, a, slab, [row], column);
+        }
+        for group in 0..groups.len {
+            add_value(rule, a, slab, group, column.get(group).to_f64(), totals);
+        }
+        return;
+    }
+    for group in 0..groups.len {
+        let mut total = identity;
+        for row in 0..rows.len {
+            let a = a.part(start + group * groups.strides[0] + row * rows.strides[0], run.len);
+            for_each_vector!(at, count in run.len, width => {
+                if starts_line::<T>(at) {
+                    a.prefetch(at + PREFETCH_BYTES / size_of::<T>());
+                }
+                let values = a.load_first(simd, at, count);
+                total = step::<T::Real, S>(rule, total, values.first_or(count, identity));
+            });
+        }
+        let value = match rule.reducer.selects() || rule.reducer == Reducer::Product {
+            true => total
+                .as_slice()
+                .iter()
+                .fold([rule.reducer.identity(), 0.0], |all, one| merge(rule, all, [one.to_f64(), 0.0]))[0],
+            false => total.reduce_sum().to_f64(),
+        };
+        add_value(rule, a, slab, group, value, totals);
+    }
+}
+
+#[inline(always)]
+fn add_rows<T: Element, S: Simd, const N: usize>(
+    simd: S,
+    rule: Rule,
+    a: View<T>,
+    slab: &Slab,
+    rows: [usize; N],
+    column: ViewMut<T::Real>,
+) {
+    let (slab, rows) = (*slab, slab.rows_of(a, 0, rows));
+    for_each_vector!(at, count in slab.groups.len, lanes::<T, S>() => {
+        let mut total = column.load_first(simd, at, count);
+        for row in rows {
+            total = step::<T::Real, S>(rule, total, row.load_first(simd, at, count));
+            if starts_line::<T>(at) {
+                row.prefetch(at + slab.ahead::<T>(0, at));
+            }
+        }
+        column.store_first(simd, at, count, total);
+    });
+}
+
+/// Adds what vectors made of one group's members in a slab.
+#[inline(always)]
+fn add_value<T: Element>(rule: Rule, a: View<T>, slab: &Slab, group: usize, value: f64, totals: Totals<2>) {
+    let old = [totals[0].get(group), totals[1].get(group)];
+    if !rule.reducer.selects() || rule.index_bytes.is_none() {
+        return totals[0].set(group, merge(rule, old, [value, NO_INDEX])[0]);
+    }
+    // No member has a lower index than the slab's first.
+    let least_index = slab.offsets[1] as f64;
+    if value.is_nan() || merge(rule, old, [value, least_index])[1] == least_index {
+        add_members(rule, a, slab, group, totals);
+    }
+}

@@ -3,6 +3,7 @@
 mod blas;
 mod chain;
 mod conv;
+mod convert;
 mod copy;
 mod elementwise;
 mod gemm;
@@ -17,7 +18,6 @@ mod runtime;
 pub mod simd;
 mod softmax;
 mod solvers;
-mod staging;
 
 use std::sync::OnceLock;
 

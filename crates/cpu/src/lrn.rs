@@ -3,21 +3,24 @@
 //! The neighbouring runs' terms add up in a line whose margins are zeros, and a window then moves along that line if
 //! the innermost dimension has one. The power bounds the speed, except for the usual β of ¾, which takes two roots.
 
+use std::marker::PhantomData;
+
 use anyroc_core::error::Result;
 use anyroc_core::ops::lrn::{Lrn, LrnArgs};
-use anyroc_core::solver::{Plan, Solver};
+use anyroc_core::solver::Solver;
+use anyroc_core::tensor::DataType;
 
+use crate::convert::{SLACK, Sink, Source, UNSCALED, Writer, writer_len};
 use crate::index::coordinates;
-use crate::memory::{Scratch, View, ViewMut};
+use crate::memory::{Buffers, View, ViewMut};
 use crate::simd::*;
-use crate::staging::{SLACK, Storage, Target, Writer, carve, carved_len, writer_room};
 use crate::{Cpu, pool};
 
 pub const LINES: Solver<Cpu, Lrn> = Solver::exact("cpu-lrn", |_, task| {
-    Ok(with_float!(task.data_type, T => match task.has_long_sums() {
-        true => plan(task, Storage::widened::<T>()),
-        false => plan(task, Storage::of::<T>()),
-    }))
+    let problem = task.problem.clone();
+    with_real!(if task.has_long_sums() { DataType::F64 } else { task.data_type }, R => {
+        Ok(Box::new(move |_, args| Call::<R> { problem: &problem, args, real: PhantomData }.run()))
+    })
 });
 
 const PIECE: usize = 1024;
@@ -32,15 +35,10 @@ const Y: usize = 2;
 const DY: usize = 3;
 const SCALES: usize = 4;
 
-fn plan<R: Real>(problem: &Lrn, storage: Storage<R>) -> Plan<Lrn> {
-    let problem = problem.clone();
-    Box::new(move |_, args| Call { problem: &problem, args, storage }.run())
-}
-
 struct Call<'a, R> {
     problem: &'a Lrn,
     args: &'a LrnArgs,
-    storage: Storage<R>,
+    real: PhantomData<R>,
 }
 
 /// A position in each dimension, innermost first.
@@ -48,21 +46,21 @@ type Position = [usize; 5];
 
 impl<R: Real> Call<'_, R> {
     fn run(&self) -> Result<()> {
-        let (&Self { problem, args, storage }, inner) = (self, self.problem.dimensions[0]);
+        let (&Self { problem, args, .. }, inner) = (self, self.problem.dimensions[0]);
         let threads = pool::threads_for_bytes(problem.elements() * size_of::<R>() * COST);
         let widest = PIECE + inner.reach[0] + inner.reach[1] + SLACK;
-        let buffer_lens = [writer_room(PIECE), writer_room(PIECE), widest, widest, widest, widest];
-        let mut scratch = Scratch::new(threads, carved_len(buffer_lens))?;
-        let parts = scratch.parts();
+        let buffer_lens = [writer_len(PIECE), writer_len(PIECE), widest, widest, widest, widest];
+        let mut buffers = Buffers::new(threads, buffer_lens)?;
+        let buffers = buffers.by_thread();
         let mut lens = problem.dimensions.map(|dimension| dimension.axis.len);
         lens[0] = lens[0].div_ceil(PIECE);
         lens.reverse();
-        let [output_step, scale_step] = [OUTPUT, SCALES].map(|which| inner.axis.strides[which].max(1));
+        let sink = Sink::new(&args.output, problem.data_type, [args.alpha, args.beta]);
+        let scale_sink = Sink::new(&args.kept_scales, problem.data_type, UNSCALED);
         pool::parallel_for(threads, lens.iter().product(), |steps, thread| {
-            let [output, scales, line, buffers @ ..] = carve(parts(thread), buffer_lens);
-            let mut output =
-                Writer::new(storage, Target::new(&args.output, output_step, args.alpha, args.beta), output);
-            let mut scales = Writer::new(storage, Target::new(&args.kept_scales, scale_step, 1.0, 0.0), scales);
+            let [output, scales, line, buffers @ ..] = buffers(thread);
+            let mut output = Writer::new(sink, inner.axis.strides[OUTPUT], &[], output);
+            let mut scales = Writer::new(scale_sink, inner.axis.strides[SCALES], &[], scales);
             for mut at in coordinates(steps, lens) {
                 at.reverse();
                 at[0] *= PIECE;
@@ -83,13 +81,8 @@ impl<R: Real> Call<'_, R> {
     }
 
     fn load<'b>(&'b self, which: usize, at: Position, len: usize, buffer: ViewMut<'b, R>) -> View<'b, R> {
-        let from = View::new(&self.args.inputs[which - X]);
-        self.storage.view(
-            from,
-            self.offset(which, at),
-            self.problem.dimensions[0].axis.strides[which],
-            buffer.part(0, len),
-        )
+        let from = Source::new(&self.args.inputs[which - X], self.problem.data_type);
+        from.view(self.offset(which, at), self.problem.dimensions[0].axis.strides[which], buffer.part(0, len))
     }
 
     /// Leaves in `line` the sums over the outer dimensions' windows, as far around the piece as its windows reach.

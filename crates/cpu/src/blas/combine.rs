@@ -9,8 +9,7 @@ use anyroc_core::error::Result;
 use anyroc_core::ops::blas::{Args, Combine, Formula, Operand, Rest};
 use anyroc_core::solver::{Plan, Solver};
 
-use super::convert::factors;
-use super::matrix::{Elements, ElementsMut, is_dense, runs_along_rows};
+use super::matrix::{Elements, ElementsMut, factors, is_dense, runs_along_rows};
 use super::number::{Number, with_number};
 use super::{batch, kernels};
 use crate::memory::{Scratch, View, ViewMut};

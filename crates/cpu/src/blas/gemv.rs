@@ -14,9 +14,8 @@ use anyroc_core::ops::blas::{Args, Multiplication, Operand, Product, Rest};
 use anyroc_core::solver::{Plan, Solver};
 use anyroc_core::tensor::DataType;
 
-use super::convert::factors;
 use super::fused::Lines;
-use super::matrix::{Elements, ElementsMut, runs_along_rows};
+use super::matrix::{Elements, ElementsMut, factors, runs_along_rows};
 use super::number::{Number, with_runs};
 use super::{batch, kernels};
 use crate::index::ranges;

@@ -9,9 +9,8 @@ use anyroc_core::ops::blas::{Args, Multiplication, Operand, Product, Rest};
 use anyroc_core::solver::{Plan, Solver, Task};
 
 use super::batch;
-use super::convert::factors;
 use super::kernels::{Multiplier, ahead};
-use super::matrix::{Elements, ElementsMut, is_dense};
+use super::matrix::{Elements, ElementsMut, factors, is_dense};
 use super::number::{Number, with_number};
 use crate::memory::{Scratch, View, ViewMut, cache};
 use crate::simd::*;
@@ -101,7 +100,7 @@ impl<'a, N: Number> Update<'a, N> {
         }
         let to = all.part(map.offset([rows.start, j]), rows.len());
         let next = map.strides[1].wrapping_add(isize::from(map.growth[1]) * j as isize) as usize;
-        let head = (to.as_ptr().addr().wrapping_neg() % cache::LINE / size_of::<N>()).min(to.len()) * N::PARTS;
+        let head = cache::to_line_start(to.as_ptr()).min(to.len()) * N::PARTS;
         let whole = Column { terms, to: to.cast(), next: next.wrapping_mul(N::PARTS) };
         whole.part(0..head).finish(simd, 0);
         whole.part(head..whole.to.len())

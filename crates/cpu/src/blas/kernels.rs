@@ -6,8 +6,9 @@
 use std::ops::Range;
 
 use super::number::Number;
+use crate::convert::add_to_f64;
 use crate::memory::cache::{self, PREFETCH_BYTES};
-use crate::memory::{View, ViewMut, add_to_f64};
+use crate::memory::{View, ViewMut};
 use crate::simd::*;
 
 pub type Register<N, S> = Vector<<N as Number>::Part, S>;
@@ -147,7 +148,7 @@ fn add_terms_at<N: Number, T: Element<Real = N::Part>, S: Simd, const TERMS: usi
         factors[term] = Multiplier::new(simd, terms[term].0, false);
     }
     // A short first piece keeps the other stores from straddling cache lines.
-    let skew = to.as_ptr().addr().wrapping_neg() % cache::LINE / size_of::<T>() / N::PARTS * N::PARTS;
+    let skew = cache::to_line_start(to.as_ptr()) / N::PARTS * N::PARTS;
     let (head, lead) = (if to.len() < 256 { to.len() } else { skew }, cache::lead::<T>());
     let (mut piece, mut rest) = (0..head, cache::pieces::<T>(to.len() - head));
     loop {

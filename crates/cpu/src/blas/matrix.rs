@@ -2,17 +2,15 @@
 
 use std::ops::Range;
 
-use anyroc_core::ops::blas::{Operand, Rest};
+use anyroc_core::ops::blas::{Factor, Operand, Rest, Scalars};
 use anyroc_core::tensor::{DataType, Input, Output};
-use half::{bf16, f16};
 
-use super::convert::{element, narrow, set_element, widen};
 use super::kernels;
 use super::number::Number;
-use crate::gemm::{Sink, Source, axis};
+use crate::convert::{Sink, Source, axis};
 use crate::index::ranges;
 use crate::memory::{View, ViewMut};
-use crate::simd::Element;
+use crate::simd::{Element, with_type};
 
 /// One member of an operand.
 #[derive(Clone, Copy)]
@@ -148,13 +146,13 @@ impl<'a> Elements<'a> {
 
     fn gather<N: Number>(&self, top: usize, column: usize, to: ViewMut<N>) {
         let (map, offsets) = (&self.map, offsets(&self.map, top, column, to.len()));
-        let (start, is_contiguous) = (map.offset([top, column]), map.strides[0] == 1 && map.growth[0] == 0);
-        match (map.data_type, N::TYPE) {
+        match (map.data_type, real_stride::<N>(map)) {
             _ if is_dense::<N>(map) => to.copy_from(0, self.run(top..top + to.len(), column)),
-            (DataType::F16, DataType::F32) if is_contiguous => widen::<f16>(self.bytes.cast().skip(start), to.cast()),
-            (DataType::Bf16, DataType::F32) if is_contiguous => widen::<bf16>(self.bytes.cast().skip(start), to.cast()),
             (own, _) if own == N::TYPE => offsets.for_each(|(index, at)| to.set(index, self.bytes.cast().get(at))),
-            (own, _) => offsets.for_each(|(index, at)| to.set(index, element(self.bytes, own, at))),
+            (own, Some(stride)) => {
+                Source::of(self.bytes, own).load::<N::Part>(map.offset([top, column]), stride, to.cast())
+            }
+            (own, None) => offsets.for_each(|(index, at)| to.set(index, element(self.bytes, own, at))),
         }
         if map.conjugated {
             kernels::conjugate(to);
@@ -179,10 +177,8 @@ impl<'a> Elements<'a> {
                     .for_each(|own| self.read_block(rows.clone(), own.clone(), corner(rows.start, own.start), pitch)),
             };
         };
-        let (start, loops) = (
-            from.map.offset([rows.start, columns.start]),
-            [axis(rows.len(), down, 1), axis(columns.len(), across, pitch)],
-        );
+        let start = from.map.offset([rows.start, columns.start]);
+        let loops = [axis(rows.len(), down, 1), axis(columns.len(), across, pitch)];
         match size_of::<N>() {
             4 => Source::of(from.bytes, DataType::F32).read::<f32>(start, to.cast(), &loops),
             _ => Source::of(from.bytes, DataType::F64).read::<f64>(start, to.cast(), &loops),
@@ -256,19 +252,13 @@ impl<'a> ElementsMut<'a> {
     #[inline]
     pub fn write<N: Number>(&self, top: usize, column: usize, values: View<N>) {
         let (map, start) = (&self.map, self.map.offset([top, column]));
-        let (offsets, is_contiguous) =
-            (offsets(map, top, column, values.len()), map.strides[0] == 1 && map.growth[0] == 0);
-        match (map.data_type, N::TYPE) {
+        let offsets = offsets(map, top, column, values.len());
+        match (map.data_type, real_stride::<N>(map)) {
             _ if is_dense::<N>(map) && self.bytes.cast::<N>().skip(start).as_ptr() == values.as_ptr() => {}
             _ if is_dense::<N>(map) => self.bytes.cast().copy_from(start, values),
-            (DataType::F16, DataType::F32) if is_contiguous => {
-                narrow::<f16>(values.cast(), self.bytes.cast().skip(start))
-            }
-            (DataType::Bf16, DataType::F32) if is_contiguous => {
-                narrow::<bf16>(values.cast(), self.bytes.cast().skip(start))
-            }
             (own, _) if own == N::TYPE => offsets.for_each(|(index, at)| self.bytes.cast().set(at, values.get(index))),
-            (own, _) => offsets.for_each(|(index, at)| set_element(self.bytes, own, at, values.get(index))),
+            (own, Some(stride)) => Sink::of(self.bytes, own).store::<N::Part>(values.cast(), start, stride),
+            (own, None) => offsets.for_each(|(index, at)| set_element(self.bytes, own, at, values.get(index))),
         }
         if map.rest == Rest::Hermitian && (top..top + values.len()).contains(&column) {
             self.make_real::<N>(column);
@@ -280,10 +270,8 @@ impl<'a> ElementsMut<'a> {
         let Some([down, across]) = self.block_strides::<N>(&rows, &columns) else {
             return (0..).zip(columns).for_each(|(at, j)| self.write(rows.start, j, from.part(at * pitch, rows.len())));
         };
-        let (start, loops) = (
-            self.map.offset([rows.start, columns.start]),
-            [axis(rows.len(), 1, down), axis(columns.len(), pitch, across)],
-        );
+        let start = self.map.offset([rows.start, columns.start]);
+        let loops = [axis(rows.len(), 1, down), axis(columns.len(), pitch, across)];
         match size_of::<N>() {
             4 => Sink::of(self.bytes, DataType::F32).write::<f32>(from.cast(), start, &loops),
             _ => Sink::of(self.bytes, DataType::F64).write::<f64>(from.cast(), start, &loops),
@@ -309,4 +297,30 @@ fn offsets(map: &Operand, top: usize, column: usize, len: usize) -> impl Iterato
         (next, step) = (next.wrapping_add_signed(step), step + growth);
         (index, at)
     })
+}
+
+/// One stored number of any type.
+#[inline]
+fn element<N: Number>(bytes: View<u8>, data_type: DataType, at: usize) -> N {
+    let real = || Source::of(bytes, data_type).get(at).into();
+    N::from_wide(with_type!(data_type, T in [C32 C64] => bytes.cast::<T>().get(at).to_wide(), else real()))
+}
+
+fn set_element<N: Number>(bytes: ViewMut<u8>, data_type: DataType, at: usize, value: N) {
+    let (sink, value) = (Sink::of(bytes, data_type), value.to_wide());
+    with_type!(data_type, T in [C32 C64] => bytes.cast().set(at, T::from_wide(value)), else sink.set(at, value.re))
+}
+
+/// The values of a call's alpha and beta.
+#[inline]
+pub fn factors<N: Number>(scalars: &Scalars, factors: [Factor; 2]) -> [N; 2] {
+    [0, 1].map(|which| match &factors[which] {
+        Factor::Host(value) => N::from_wide(*value),
+        Factor::Device(input) => element(View::new(input), scalars.types[which], 0),
+    })
+}
+
+/// The stride down a column, if a [`Source`] or [`Sink`] can convert it to or from `N`.
+fn real_stride<N: Number>(map: &Operand) -> Option<usize> {
+    usize::try_from(map.strides[0]).ok().filter(|_| !N::IS_COMPLEX && !map.data_type.is_complex() && map.growth[0] == 0)
 }

@@ -6,7 +6,6 @@
 
 mod batch;
 mod combine;
-mod convert;
 mod fused;
 mod gemv;
 mod ger;

@@ -110,44 +110,26 @@ macro_rules! numbers {
 numbers!(f32, F32, C32);
 numbers!(f64, F64, C64);
 
-/// `with_number!(problem, N => expression)` evaluates the expression with `N` as the problem's arithmetic. Integers,
+/// `with_number!(problem, N => expression)` evaluates the expression with `N` as the problem's compute type. Integers,
 /// which are only copied, pass through f64.
 macro_rules! with_number {
     ($problem:expr, $name:ident => $body:expr) => {
-        $crate::blas::number::with_number!(@arms $problem.arithmetic(), $name, $body,
-            anyroc_core::tensor::DataType::F32 => f32,
-            anyroc_core::tensor::DataType::C32 => num_complex::Complex32,
-            anyroc_core::tensor::DataType::C64 => num_complex::Complex64,
-            _ => f64)
-    };
-    (@arms $data_type:expr, $name:ident, $body:expr, $($pattern:pat => $type:ty),*) => {
-        match $data_type {
-            $($pattern => {
-                type $name = $type;
-                $body
-            })*
-        }
+        $crate::simd::with_type!($problem.arithmetic(), $name in [F32 C32 C64] => $body, else { type $name = f64; $body })
     };
 }
 pub(super) use with_number;
 
 /// `with_runs!(data_type, N, T => expression)` evaluates the expression for dense runs of a float type: `N` is the
-/// arithmetic, and `T` is what a run holds for each part of a number.
+/// compute type, and `T` is the storage type of a real or imaginary part.
 macro_rules! with_runs {
     ($data_type:expr, $number:ident, $part:ident => $body:expr) => {
-        $crate::blas::number::with_runs!(@arms $data_type, $number, $part, $body,
-            F16 f32: half::f16, Bf16 f32: half::bf16, F32 f32: f32, F64 f64: f64,
-            C32 num_complex::Complex32: f32, C64 num_complex::Complex64: f64)
-    };
-    (@arms $data_type:expr, $number:ident, $part:ident, $body:expr, $($variant:ident $own:ty: $stored:ty),*) => {
-        match $data_type {
-            $(anyroc_core::tensor::DataType::$variant => {
-                type $number = $own;
-                type $part = $stored;
-                $body
-            })*
-            other => unreachable!("{other} is not a float type"),
-        }
+        $crate::simd::with_type!($data_type, $number in [F32 F64 C32 C64] => {
+            type $part = <$number as Number>::Part;
+            $body
+        }, else $crate::simd::with_type!($data_type, $part in [F16 Bf16] => {
+            type $number = f32;
+            $body
+        }, else unreachable!("not a float")))
     };
 }
 pub(super) use with_runs;

@@ -5,9 +5,8 @@ use anyroc_core::ops::blas::{Args, Factor, Rotate, Rotation};
 use anyroc_core::solver::{Plan, Solver};
 
 use super::batch;
-use super::convert::factors;
 use super::kernels::Multiplier;
-use super::matrix::{Elements, ElementsMut, is_dense};
+use super::matrix::{Elements, ElementsMut, factors, is_dense};
 use super::number::{Number, with_number};
 use crate::memory::{Scratch, View, ViewMut, cache};
 use crate::simd::*;

@@ -15,9 +15,8 @@ use anyroc_core::ops::blas::{Args, Multiplication, Operand, Product};
 use anyroc_core::solver::{Plan, Solver, Task};
 
 use super::batch;
-use super::convert::factors;
 use super::kernels::{self, Multiplier};
-use super::matrix::{Elements, ElementsMut, is_dense};
+use super::matrix::{Elements, ElementsMut, factors, is_dense};
 use super::number::{Number, with_number};
 use super::triangle::{COLUMNS, ROWS, STEPS, Wedge, Zone, with};
 use crate::gemm::{Block, Machine, TILE_ROWS, Table, even_piece};

@@ -11,8 +11,7 @@ use anyroc_core::ops::blas::{Args, Multiplication, Product};
 use anyroc_core::solver::{Plan, Task};
 use anyroc_core::tensor::DataType;
 
-use super::convert::factors;
-use super::matrix::{Elements, ElementsMut};
+use super::matrix::{Elements, ElementsMut, factors};
 use super::number::Number;
 use super::{batch, kernels};
 use crate::index::ranges;

@@ -10,10 +10,9 @@ use anyroc_core::solver::{Plan, Solver};
 use num_complex::Complex64;
 
 use super::batch;
-use super::convert::factors;
 use super::fused::Lines;
 use super::kernels::{self, Multiplier, zero};
-use super::matrix::{Elements, ElementsMut, runs_along_rows};
+use super::matrix::{Elements, ElementsMut, factors, runs_along_rows};
 use super::number::{Number, with_number};
 use crate::memory::{Scratch, View, ViewMut};
 use crate::simd::*;

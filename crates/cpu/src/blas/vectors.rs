@@ -5,8 +5,8 @@ use anyroc_core::ops::blas::{Combine, Formula, Operand};
 use anyroc_core::solver::{Plan, Solver};
 
 use super::batch;
-use super::convert::factors;
 use super::kernels::weighted_sum_of_parts;
+use super::matrix::factors;
 use super::number::{Number, with_runs};
 use crate::memory::{View, ViewMut};
 use crate::simd::Element;

@@ -15,9 +15,10 @@ use anyroc_core::tensor::{DataType, Layout, Walk};
 
 use crate::chain::affine::COLUMNS;
 use crate::chain::pass::{Call, Pass};
+use crate::convert::Source;
 use crate::copy::cached_and_streaming;
 use crate::index::inner_runs;
-use crate::memory::{Floats, Scratch, ViewMut, cache};
+use crate::memory::{Scratch, ViewMut, cache};
 use crate::simd::*;
 use crate::{Cpu, pool};
 
@@ -28,7 +29,7 @@ pub const CHAIN: Solver<Cpu, Chain> = Solver::exact("cpu-chain", |_, task| plan(
     );
 
 /// Where a stage finds each group's parameters.
-struct Source {
+struct Parameters {
     walk: Walk<1>,
     /// Of the scale, bias, mean and variance.
     types: [Option<DataType>; 4],
@@ -50,7 +51,7 @@ fn outgrows_caches(problem: &Chain) -> bool {
 
 fn plan_for<T: Element>(problem: &Chain, may_stream: bool) -> Plan<Chain> {
     let (numbers, pass) = pass::<T>(problem, may_stream);
-    let sources = Vec::from_iter(problem.stages.iter().map(|stage| Source {
+    let sources = Vec::from_iter(problem.stages.iter().map(|stage| Parameters {
         walk: by_number(&numbers, [stage.affine.layout().unwrap_or(&numbers)]),
         types: stage.affine.tensors().map(|tensor| Some(tensor?.data_type)),
         activation: stage.activation,
@@ -76,7 +77,7 @@ fn plan_for<T: Element>(problem: &Chain, may_stream: bool) -> Plan<Chain> {
     })
 }
 
-impl Source {
+impl Parameters {
     fn tabulate<R: Real>(&self, args: &StageArgs, z_factor: f64, groups: Range<usize>, table: [ViewMut<R>; COLUMNS]) {
         for (run, [offset]) in inner_runs(&self.walk, groups) {
             let [centre, scale, shift, weight] = table.map(|column| column.part(run.start, run.len()));
@@ -84,7 +85,7 @@ impl Source {
             let (variance, stride) = (weight, self.walk.axes()[0].strides[0]);
             for (which, column) in [scale, shift, centre, variance].into_iter().enumerate() {
                 match self.types[which] {
-                    Some(data_type) => Floats(args.parameters[which], data_type).read(offset, stride, column),
+                    Some(data_type) => Source::new(&args.parameters[which], data_type).load(offset, stride, column),
                     // Adding -0 changes nothing, not even the sign of a zero.
                     None => column.fill(R::from_f64([1.0, -0.0, 0.0, 1.0][which])),
                 }

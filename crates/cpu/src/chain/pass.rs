@@ -8,9 +8,10 @@ use anyroc_core::tensor::{Input, Layout, Output, Walk};
 
 use super::affine::{self, COLUMNS, Kernel, Rows};
 use super::write_buffer::Backlog;
-use crate::copy::{Block, Blocks, block_copy};
+use crate::convert::{Sink, Source, UNSCALED};
+use crate::copy::{Block, Blocks};
 use crate::elementwise::activate;
-use crate::memory::{View, ViewMut, cache, finish_streaming, narrow_run, widen_run};
+use crate::memory::{View, ViewMut};
 use crate::pool;
 use crate::simd::*;
 
@@ -95,28 +96,24 @@ impl<T: Element> Pass<T> {
     }
 
     pub fn run(&self, call: &Call, workspace: Workspace<T::Real>) {
-        let tables = |stage| workspace.table(stage);
         let buffers = |thread: usize| workspace.buffers.part(thread * 3 * BLOCK, 3 * BLOCK);
-        let (y, x, z) = (ViewMut::<T>::new(&call.y), View::new(&call.x), View::new(&call.z));
-        // An output that is also read is in the cache already.
-        let is_read = call.scalars[1] != 0.0 || [call.x, call.z].iter().any(|one| one.address() == call.y.address());
-        let streaming = self.may_stream && !is_read;
+        let sink = Sink::new(&call.y, T::TYPE, call.scalars).non_temporal_if(self.may_stream, &[call.x, call.z]);
+        let (y, x, z) = (sink.typed::<T>(), View::new(&call.x), View::new(&call.z));
         let direct = match *call.activations {
-            [only] if call.scalars == [1.0, 0.0] => self.direct.zip(bounds(only)),
+            [only] if call.scalars == UNSCALED => self.direct.zip(bounds(only)),
             _ => None,
         };
-        let first_table = tables(0);
+        let first_table = workspace.table(0);
         pool::parallel_for(self.threads, self.blocks.count(), |indices, thread| {
             let (buffers, mut backlog) = (buffers(thread), Backlog::empty());
-            let blocks = cache::interleaved(indices).filter_map(|index| self.blocks.get(index, call.y.address()));
-            for (turn, block) in blocks.enumerate() {
+            for (turn, block) in self.blocks.interleaved(indices, call.y.address()).enumerate() {
                 let Some((kernel, bounds)) = direct else {
-                    self.run_buffered(call, &block, &tables, buffers, streaming);
+                    self.run_buffered(call, &block, workspace, buffers, &sink);
                     continue;
                 };
                 let Block { offsets, run, rows } = block;
                 let (place, buffer) = (y.skip(offsets[Y]), buffers.skip(turn % 2 * BLOCK).cast());
-                let is_sent_later = streaming && block.is_packed(Y);
+                let is_sent_later = sink.non_temporal && block.is_packed(Y);
                 kernel(&Rows {
                     y: if is_sent_later { buffer } else { place },
                     x: x.skip(offsets[X]),
@@ -134,34 +131,28 @@ impl<T: Element> Pass<T> {
                 };
             }
             dispatch!(simd => backlog.send_rest(simd));
-            if streaming {
-                finish_streaming();
-            }
+            sink.fence();
         });
     }
 
-    fn run_buffered<'a>(
+    fn run_buffered(
         &self,
         call: &Call,
         block: &Block<4>,
-        tables: &impl Fn(usize) -> [ViewMut<'a, T::Real>; COLUMNS],
+        workspace: Workspace<T::Real>,
         buffers: ViewMut<T::Real>,
-        streaming: bool,
+        sink: &Sink,
     ) {
         let [values, z, spare] = [0, 1, 2].map(|number| buffers.part(number * BLOCK, block.elements()));
-        let (spare, len) = (spare.cast::<T>(), block.run.len);
-        for (which, input, to) in [(X, &call.x, values), (Z, &call.z, z)].into_iter().take(1 + usize::from(self.has_z))
-        {
-            let packed = pack(View::new(input), spare, block, which);
-            dispatch!(simd => widen_run(simd, packed, to));
-        }
+        let (mut x, len) = (Source::new(&call.x, T::TYPE).view_block(block, X, [values, spare]), block.run.len);
+        let z = if self.has_z { Source::new(&call.z, T::TYPE).view_block(block, Z, [z, spare]) } else { x };
         for (stage, &(mode, coefficients)) in call.activations.iter().enumerate() {
             let clamp = bounds((mode, coefficients));
             self.buffered[stage.min(1)](&Rows {
                 y: values,
-                x: *values,
-                z: *z,
-                table: tables(stage).map(|column| *column.skip(block.offsets[TABLE])),
+                x: std::mem::replace(&mut x, *values),
+                z,
+                table: workspace.table(stage).map(|column| *column.skip(block.offsets[TABLE])),
                 pitches: [len, len, len, block.rows.strides[TABLE]],
                 count: block.rows.len,
                 len,
@@ -172,16 +163,7 @@ impl<T: Element> Pass<T> {
                 activate(mode, &Activator::new(coefficients, T::TYPE), values);
             }
         }
-        let (y, scalars) = (ViewMut::<T>::new(&call.y), call.scalars.map(T::Real::from_f64));
-        let is_direct = block.is_packed(Y) && !streaming;
-        if !is_direct && call.scalars[1] != 0.0 {
-            pack(*y, spare, block, Y);
-        }
-        let target = if is_direct { y.skip(block.offsets[Y]) } else { spare };
-        dispatch!(simd => narrow_run(simd, *values, target, scalars, false));
-        if !is_direct {
-            unpack(*spare, y, block, streaming);
-        }
+        sink.store_block(*values, block, spare);
     }
 }
 
@@ -197,18 +179,4 @@ fn bounds<R: Real>((mode, [alpha, beta, _]): (Activation, [f64; 3])) -> Option<[
         _ => return None,
     };
     Some(bounds.map(R::from_f64))
-}
-
-/// The block of layout `which` without gaps: where it lies if it has none, or else in `spare`.
-fn pack<'a, T: Element>(from: View<'a, T>, spare: ViewMut<'a, T>, block: &Block<4>, which: usize) -> View<'a, T> {
-    if block.is_packed(which) {
-        return from.skip(block.offsets[which]);
-    }
-    block_copy(size_of::<T>())(from.cast(), spare.cast(), &block.packing(which), false);
-    *spare
-}
-
-#[inline]
-fn unpack<T: Element>(from: View<T>, y: ViewMut<T>, block: &Block<4>, streaming: bool) {
-    block_copy(size_of::<T>())(from.cast(), y.cast(), &block.unpacking(), streaming);
 }

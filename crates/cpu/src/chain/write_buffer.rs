@@ -3,7 +3,7 @@
 //! Only whole lines can pass the cache by, and short rows seldom fill them. So a block is made in a buffer, and goes
 //! out line by line while the next is being made: memory is then read and written at once, as it is by a copy.
 
-use crate::memory::cache::LINE;
+use crate::memory::cache::{self, LINE};
 use crate::memory::{View, ViewMut};
 use crate::simd::*;
 
@@ -67,5 +67,5 @@ impl<'a> Backlog<'a> {
 /// The bytes before the first whole line.
 #[inline(always)]
 fn head(bytes: ViewMut<u8>) -> usize {
-    (bytes.as_ptr().addr().wrapping_neg() % LINE).min(bytes.len())
+    cache::to_line_start(bytes.as_ptr()).min(bytes.len())
 }

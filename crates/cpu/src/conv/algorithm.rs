@@ -5,7 +5,8 @@ use anyroc_core::ops::convolution::{Convolution, ConvolutionArgs, Direction};
 use anyroc_core::tensor::DataType;
 
 use super::geometry::Flow;
-use crate::gemm::{EXACT_I8_DEPTH, Machine, Sink, Source, shortlist};
+use crate::convert::{Sink, Source};
+use crate::gemm::{EXACT_I8_DEPTH, Machine, shortlist};
 use crate::simd::Real;
 
 /// One way to cut an algorithm's work into tasks and cache blocks.
@@ -39,7 +40,7 @@ pub struct Candidate {
 /// A call's inputs and output.
 pub fn bind<'a>(problem: &Convolution, args: &'a ConvolutionArgs) -> ([Source<'a>; 2], Sink<'a>) {
     let inputs = args.inputs.each_ref().map(|input| Source::new(input, problem.x.data_type));
-    (inputs, Sink::new(&args.output, problem.y.data_type, args.alpha, args.beta))
+    (inputs, Sink::new(&args.output, problem.y.data_type, [args.alpha, args.beta]))
 }
 
 /// Sums of i8 products move to f64 where f32 could not hold them exactly.

@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use super::geometry::{Flow, read_dims, reversed};
-use crate::gemm::{Loop, Machine, Sink, Source};
+use super::geometry::Flow;
+use crate::convert::{Loop, Sink, Source, reversed};
+use crate::gemm::Machine;
 use crate::index::{piece_of, unflatten};
 use crate::memory::{Lookahead, View, ViewMut};
 use crate::simd::Real;
@@ -76,7 +77,7 @@ impl Channels {
 
     pub fn foresee_filter(&self, flow: &Flow, filter: Source, ahead: &mut Lookahead) {
         let (at, loops) = self.filter(flow, 0);
-        filter.foresee(at, read_dims(loops), ahead);
+        filter.foresee(at, &loops, ahead);
     }
 
     fn filter(&self, flow: &Flow, width: usize) -> (usize, [Loop; 5]) {

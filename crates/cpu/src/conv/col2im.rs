@@ -12,11 +12,12 @@ use anyroc_core::error::Result;
 use anyroc_core::ops::convolution::{Direction, SPATIAL, Window};
 
 use super::channels::Channels;
-use super::geometry::{Flow, by_channel, read_dims, reversed};
+use super::geometry::{Flow, by_channel};
 use super::patch::{Patch, Patches};
 use super::split_k::{Addition, Reduction, Term};
 use super::{Layout, Planned};
-use crate::gemm::{BAND, Block, Cascade, Loop, Machine, Sink, Source, TILE_ROWS, Table, axis, even_piece, pack_panels};
+use crate::convert::{Loop, Sink, Source, axis, reversed};
+use crate::gemm::{BAND, Block, Cascade, Machine, TILE_ROWS, Table, even_piece, pack_panels};
 use crate::index::unflatten;
 use crate::memory::{Lookahead, Scratch, View, ViewMut};
 use crate::pool;
@@ -244,7 +245,7 @@ impl Layout for Col2im {
                 if let Some(next) = next.map(|term| layout.piece(flow, term)).filter(|next| next.pixels.steps() > 0) {
                     let wanted = [(dy, next.dy(flow, dy_strides)), (filter, next.filter(flow, pitch))];
                     for ((source, (at, loops)), _) in wanted.into_iter().zip(parts).filter(|(new, old)| new.1 != *old) {
-                        source.foresee(at, read_dims(loops), &mut ahead);
+                        source.foresee(at, &loops, &mut ahead);
                     }
                 }
                 // With one channel of `dy`, as in depthwise upsampling, the products are multiples of the filter.

@@ -15,7 +15,8 @@ use super::packing::{Order, Stage, Staged};
 use super::padding::{Region, is_finite, meets_padding};
 use super::patch::{Patch, Patches};
 use super::{Layout, Planned};
-use crate::gemm::{Block, Cascade, MAX_CHAIN, Machine, Sink, Source, Table, even_piece, pieces};
+use crate::convert::{Sink, Source};
+use crate::gemm::{Block, Cascade, MAX_CHAIN, Machine, Table, even_piece, pieces};
 use crate::index::unflatten;
 use crate::memory::{Lookahead, Scratch, ViewMut, try_collect};
 use crate::pool;
@@ -270,7 +271,7 @@ impl<'a, R: Real> Worker<'a, R> {
             }
 
             let (out, [alpha, beta]) = match in_place {
-                true => (sink.direct().skip(output.start_in_image(patch, written.start)), [sink.alpha, sink.beta]),
+                true => (sink.typed().skip(output.start_in_image(patch, written.start)), [sink.alpha, sink.beta]),
                 false => (sums, [1.0, if cascade.opens(round / panels) { 0.0 } else { 1.0 }]),
             };
             let choice = taps_at(flow, patches, patch);

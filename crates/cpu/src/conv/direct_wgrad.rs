@@ -12,7 +12,8 @@ use super::padding::{Region, is_finite, meets_padding};
 use super::patch::Patches;
 use super::split_k::{Addition, Reduction, Term};
 use super::{Layout, Planned};
-use crate::gemm::{Block, Cascade, Machine, Sink, Source, Table, pieces};
+use crate::convert::{Sink, Source};
+use crate::gemm::{Block, Cascade, Machine, Table, pieces};
 use crate::memory::{Lookahead, Scratch};
 use crate::simd::Real;
 

@@ -10,7 +10,7 @@ use anyroc_core::tensor::Walk;
 use super::algorithm::bind;
 use super::solvers::cheapest_runner;
 use crate::Cpu;
-use crate::gemm::{Loop, Source, axis};
+use crate::convert::{Loop, Source, axis};
 use crate::memory::{Scratch, View, ViewMut};
 use crate::simd::*;
 
@@ -59,14 +59,14 @@ fn plan<T: Element>(problem: &FusedConvolution) -> Result<Plan<FusedConvolution>
         }
         let (inputs, sink) = bind(&problem.base, &args.base);
         let epilogue = Epilogue::<T> {
-            y: sink.direct(),
+            y: sink.typed(),
             bias: *bias,
             z: problem.epilogue.z.map(|_| (View::new(&args.epilogue.z), T::Real::from_f64(args.epilogue.z_factor))),
             pieces: pieces(problem.epilogue.activation, args.epilogue.coefficients)
                 .expect("checked by the solver")
                 .map(T::Real::from_f64),
         };
-        runner(inputs, sink.then(&|at, loops| epilogue.apply(at, loops)))
+        runner(inputs, sink.with_epilogue(&|at, loops| epilogue.apply(at, loops)))
     }))
 }
 

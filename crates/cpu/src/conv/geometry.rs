@@ -8,7 +8,8 @@ use anyroc_core::ops::convolution::{Convolution, Direction, SPATIAL, Window, spa
 use anyroc_core::tensor::{DataType, Tensor};
 
 use super::patch::Patch;
-use crate::gemm::{Loop, Machine, axis};
+use crate::convert::{Loop, axis};
+use crate::gemm::Machine;
 use crate::index::unflatten;
 use crate::memory::collect;
 
@@ -232,17 +233,7 @@ impl Flow {
     }
 }
 
-/// The same loops for a copy in the other direction.
-pub fn reversed<const N: usize>(loops: [Loop; N]) -> [Loop; N] {
-    loops.map(|Loop { len, strides }| axis(len, strides[1], strides[0]))
-}
-
 /// The loops that read a box of an image, channels first, as offsets in the image and as channels.
 pub fn by_channel(loops: [Loop; 5]) -> [Loop; 5] {
     std::array::from_fn(|dim| axis(loops[dim].len, loops[dim].strides[0], usize::from(dim == 0)))
-}
-
-/// The lengths and strides that loops read by.
-pub fn read_dims<const N: usize>(loops: [Loop; N]) -> [(usize, usize); N] {
-    loops.map(|axis| (axis.len, axis.strides[0]))
 }

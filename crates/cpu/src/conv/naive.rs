@@ -6,7 +6,7 @@ use anyroc_core::ops::convolution::{Convolution, Direction, SPATIAL, Window};
 use anyroc_core::tensor::{DataType, Tensor};
 
 use super::algorithm::{Candidate, Runner};
-use crate::gemm::{Sink, Source};
+use crate::convert::{Sink, Source};
 use crate::index::unflatten;
 use crate::memory::View;
 use crate::pool;

@@ -10,9 +10,10 @@ use anyroc_core::ensure;
 use anyroc_core::error::Result;
 use anyroc_core::ops::convolution::SPATIAL;
 
-use super::geometry::{Flow, Image, by_channel, read_dims, reversed};
+use super::geometry::{Flow, Image, by_channel};
 use super::patch::{Patch, Patches};
-use crate::gemm::{Loop, Machine, Sink, Source, axis};
+use crate::convert::{Loop, Sink, Source, axis, reversed};
+use crate::gemm::Machine;
 use crate::index::unflatten;
 use crate::memory::{Lookahead, View, ViewMut, collect};
 use crate::simd::Real;
@@ -229,7 +230,7 @@ impl Stage {
         self.boxes(patch, channels, |[at, _], loops| {
             // Runs that differ only along the width share their lines.
             if std::mem::replace(&mut rows, at).abs_diff(at) >= loops[4].strides[0].max(1) {
-                source.foresee(at, read_dims(loops), ahead);
+                source.foresee(at, &loops, ahead);
             }
         });
     }

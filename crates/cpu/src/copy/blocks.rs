@@ -1,8 +1,10 @@
 //! Cuts a loop nest into 2-D blocks that fit L1, for copies and elementwise operations.
 
+use std::ops::Range;
+
 use anyroc_core::tensor::{Axis, Walk};
 
-use crate::memory::cache::LINE;
+use crate::memory::cache::{self, LINE};
 
 /// Two loops of a nest: `rows` of `run`, from `offsets` on.
 #[derive(Clone, Copy)]
@@ -32,12 +34,10 @@ impl<const N: usize> Block<N> {
         }
     }
 
-    /// The copy of the block from a buffer to the output, as one row if it has no gaps there.
+    /// The copy of the block from a buffer to the output.
     pub fn unpacking(&self) -> Block<2> {
         let mut copy = self.packing(0);
-        if self.is_packed(0) {
-            (copy.run.len, copy.rows.len) = (self.elements(), 1);
-        }
+
         [&mut copy.offsets, &mut copy.run.strides, &mut copy.rows.strides].into_iter().for_each(|pair| pair.reverse());
         copy
     }
@@ -79,9 +79,15 @@ impl<const N: usize> Blocks<N> {
         self.counts[0] * self.counts[1] * self.outer.elements()
     }
 
+    /// Some of the blocks, in the order of [`cache::interleaved`].
+    #[inline]
+    pub fn interleaved(&self, indices: Range<usize>, output_address: usize) -> impl Iterator<Item = Block<N>> {
+        cache::interleaved(indices).filter_map(move |index| self.get(index, output_address))
+    }
+
     /// Block number `index`, unless it is empty for an output at this address.
     #[inline]
-    pub fn get(&self, index: usize, output_address: usize) -> Option<Block<N>> {
+    fn get(&self, index: usize, output_address: usize) -> Option<Block<N>> {
         let [along, down] = self.counts;
         let (column, row, mut offsets) = match index {
             _ if index < along => (index, 0, [0; N]),

@@ -9,7 +9,6 @@ mod transpose;
 mod write_buffer;
 
 pub use blocks::{Block, Blocks};
-pub use runs::BlockCopy;
 
 use anyroc_core::error::Result;
 use anyroc_core::ops::Operation;
@@ -58,17 +57,13 @@ fn fill(problem: &Fill, streaming: bool) -> Result<Plan<Fill>> {
     }))
 }
 
-/// The copy of a block whose elements have `size` bytes.
-pub fn block_copy(size: usize) -> BlockCopy {
-    match size {
-        1 => copy_block::<1>,
-        2 => copy_block::<2>,
-        4 => copy_block::<4>,
-        _ => copy_block::<8>,
-    }
+/// Copies a block of `size`-byte elements from `x`, its layout 1, to `y`, its layout 0.
+#[inline]
+pub fn copy_block(x: View<u8>, y: ViewMut<u8>, size: usize, block: &Block<2>, streaming: bool) {
+    [copy_sized::<1>, copy_sized::<2>, copy_sized::<4>, copy_sized::<8>][size.ilog2() as usize](x, y, block, streaming)
 }
 
-fn copy_block<const SIZE: usize>(x: View<u8>, y: ViewMut<u8>, block: &Block<2>, streaming: bool) {
+fn copy_sized<const SIZE: usize>(x: View<u8>, y: ViewMut<u8>, block: &Block<2>, streaming: bool) {
     const SIDE: usize = 64;
     let Block { offsets, run, rows } = *block;
     if run.strides[0] != 1 || run.strides[1] < 2 || rows.strides[1] != 1 || run.len.min(rows.len) < 4 {
@@ -91,7 +86,7 @@ fn copy_block<const SIZE: usize>(x: View<u8>, y: ViewMut<u8>, block: &Block<2>, 
 /// Any copy, block by block in the output's order.
 struct Rows {
     blocks: Blocks<2>,
-    copy: BlockCopy,
+    size: usize,
     threads: usize,
     streaming: bool,
 }
@@ -101,13 +96,13 @@ impl Rows {
         let bytes = walk.elements() * size;
         let block_bytes = if streaming && walk.axes()[0].strides == [1, 1] { 1 << 10 } else { 8 << 10 };
         let blocks = Blocks::new(walk, block_bytes / size, size);
-        Self { blocks, copy: block_copy(size), threads: pool::threads_for_bytes(2 * bytes), streaming }
+        Self { blocks, size, threads: pool::threads_for_bytes(2 * bytes), streaming }
     }
 
     fn run(&self, x: View<u8>, y: ViewMut<u8>) {
         pool::parallel_for(self.threads, self.blocks.count(), |indices, _| {
-            for block in cache::interleaved(indices).filter_map(|index| self.blocks.get(index, y.as_ptr().addr())) {
-                (self.copy)(x, y, &block, self.streaming);
+            for block in self.blocks.interleaved(indices, y.as_ptr().addr()) {
+                copy_block(x, y, self.size, &block, self.streaming);
             }
             if self.streaming {
                 finish_streaming();

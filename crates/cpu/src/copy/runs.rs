@@ -3,15 +3,12 @@
 use bytemuck::Pod;
 
 use super::blocks::Block;
-use crate::memory::cache::{LINE, PREFETCH_BYTES};
+use crate::memory::cache::{self, LINE, PREFETCH_BYTES};
 use crate::memory::{View, ViewMut};
 use crate::simd::*;
 
 /// A shorter row is mostly partial lines, which cannot pass the cache by.
 pub const SHORTEST_STREAM: usize = 4 * LINE;
-
-/// Copies a block from `x`, its layout 1, to `y`, its layout 0. With `streaming`, long rows pass the cache by.
-pub type BlockCopy = fn(x: View<u8>, y: ViewMut<u8>, block: &Block<2>, streaming: bool);
 
 pub fn copy_rows<T: Pod>(x: View<u8>, y: ViewMut<u8>, block: &Block<2>, streaming: bool) {
     let (x, y) = (x.cast::<T>().skip(block.offsets[1]), y.cast::<T>().skip(block.offsets[0]));
@@ -44,7 +41,7 @@ fn write_row<S: Simd, const REPEATS: bool>(simd: S, x: View<u8>, y: ViewMut<u8>,
         return write_cached::<S, REPEATS>(simd, x, y);
     }
     let source = |at| if REPEATS { x } else { x.skip(at) };
-    let mut at = y.as_ptr().addr().wrapping_neg() % LINE;
+    let mut at = cache::to_line_start(y.as_ptr());
     write_cached::<S, REPEATS>(simd, x, y.part(0, at));
     while at + LINE <= y.len() {
         if !REPEATS {

@@ -13,7 +13,7 @@ use super::shuffle::{MAX_CHANNELS, Shuffle};
 use super::tiling::Tiling;
 use super::transpose::{Tile, turn};
 use super::write_buffer::Pieces;
-use crate::memory::cache::LINE;
+use crate::memory::cache::{self, LINE};
 use crate::memory::{Scratch, View, ViewMut, finish_streaming};
 use crate::pool;
 use crate::simd::*;
@@ -129,7 +129,7 @@ impl Tiles {
 
     /// The input rows that bring every output row to the start of a line, if that is possible and worth it.
     fn rows_before_a_line(&self, tile: Tile) -> Option<usize> {
-        let (bytes, item) = (tile.y.as_ptr().addr().wrapping_neg() % LINE, self.tiling.item);
+        let (bytes, item) = (cache::to_line_start(tile.y.as_ptr()), self.tiling.item);
         let rows_are_long = tile.x_rows.len() * item >= 16 * LINE;
         (self.rows_align && (bytes == 0 || rows_are_long && bytes.is_multiple_of(item))).then_some(bytes / item)
     }

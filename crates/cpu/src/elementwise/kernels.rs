@@ -1,9 +1,11 @@
 //! Each function over dense runs. Memory bounds all but the transcendental ones.
 
+use std::any::Any;
 use std::ops::Range;
 
 use anyroc_core::ops::activation::Activation;
 use anyroc_core::ops::elementwise::{BinaryOp, Function};
+use anyroc_core::tensor::DataType;
 
 use crate::memory::cache::{self, LINE};
 use crate::memory::{View, ViewMut};
@@ -42,7 +44,17 @@ pub fn kernel<R: Real>(function: Function) -> Kernel<R> {
     }
 }
 
-/// For runs of any float type. Only the commonest functions are worth the extra copies.
+/// A kernel for runs of a storage type, if there is one. Only activations are worth the extra copies for half types.
+pub fn direct<R: Real>(function: Function, data_type: DataType) -> Option<Kernel<R>> {
+    match function {
+        _ if data_type == R::TYPE => Some(kernel(function)),
+        Function::Activation(mode) if const { size_of::<R>() == 4 } => with_type!(data_type, T in [F16 Bf16] => {
+            (&activation_kernel::<T>(mode) as &dyn Any).downcast_ref().copied()
+        }, else None),
+        _ => None,
+    }
+}
+
 pub fn activation_kernel<T: Element>(mode: Activation) -> Kernel<T::Real> {
     with_activation!(mode, MODE => run::<T, Forward<MODE>>)
 }

@@ -13,9 +13,8 @@ use super::blocking::{BAND, Blocking, Product};
 use super::cascade::Cascade;
 use super::cost::Machine;
 use super::microkernel::{Block, TILE_ROWS};
-use super::nest::axis;
 use super::offsets::Table;
-use super::transfer::{Sink, Source};
+use crate::convert::{Sink, Source, axis};
 use crate::index::piece_of;
 use crate::memory::{Lookahead, Scratch, View, ViewMut};
 use crate::pool;
@@ -195,7 +194,7 @@ impl<R: Real> Blocked<R> {
             let b = if packs {
                 self.pack(worker, b_at, piece.columns.len(), steps.len())
             } else {
-                worker.b.view().skip(b_at)
+                worker.b.typed().skip(b_at)
             };
             let [alpha, beta] = match (direct, opens) {
                 (true, true) => [worker.sink.alpha, worker.sink.beta],
@@ -206,7 +205,7 @@ impl<R: Real> Blocked<R> {
             for top in piece.rows.clone().step_by(BAND) {
                 let rows = BAND.min(piece.rows.end - top);
                 let out = match direct {
-                    true => worker.sink.direct().skip(product.out.at(piece.matrix, [top, piece.columns.start])),
+                    true => worker.sink.typed().skip(product.out.at(piece.matrix, [top, piece.columns.start])),
                     false => sums.skip((top - piece.rows.start) * self.sums_pitch),
                 };
                 let at = product.a.at(piece.matrix, [top, first]);
@@ -217,7 +216,7 @@ impl<R: Real> Blocked<R> {
                     }
                     *staged
                 } else {
-                    worker.a.view().skip(at)
+                    worker.a.typed().skip(at)
                 };
                 let block = Block {
                     a,
@@ -272,7 +271,7 @@ impl<R: Real> Blocked<R> {
                 let staged = self.place(worker, piece, start).as_ptr().addr();
                 worker.ahead.push(staged, size_of::<R>(), lens.into_iter().zip([self.a_pitch, 1]));
             } else {
-                worker.a.foresee(a.at(piece.matrix, start), lens.into_iter().zip(a.strides), &mut worker.ahead);
+                worker.a.foresee(a.at(piece.matrix, start), &a.loops(lens), &mut worker.ahead);
             }
         }
         let Some(next) =
@@ -288,7 +287,7 @@ impl<R: Real> Blocked<R> {
             let outer = usize::from(b.strides[1] > b.strides[0]);
             let share = pool::share(lens[outer], bands, bands - bands_left);
             (start[outer], lens[outer]) = (start[outer] + share.start, share.len());
-            worker.b.foresee(b.at(next.matrix, start), lens.into_iter().zip(b.strides), &mut worker.ahead);
+            worker.b.foresee(b.at(next.matrix, start), &b.loops(lens), &mut worker.ahead);
         }
     }
 

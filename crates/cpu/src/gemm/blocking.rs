@@ -5,6 +5,7 @@ use anyroc_core::tensor::DataType;
 use super::cascade::Cascade;
 use super::cost::{Machine, even_piece, pieces, shortlist};
 use super::microkernel::TILE_ROWS;
+use crate::convert::{Loop, axis};
 use crate::pool;
 use crate::simd::Real;
 
@@ -17,6 +18,11 @@ pub struct Operand {
 }
 
 impl Operand {
+    /// The loops that read a block of these sizes.
+    pub fn loops(&self, lens: [usize; 2]) -> [Loop; 2] {
+        [0, 1].map(|dim| axis(lens[dim], self.strides[dim], 0))
+    }
+
     #[inline(always)]
     pub fn at(&self, matrix: usize, [first, second]: [usize; 2]) -> usize {
         let start = self.origin.wrapping_add_signed(matrix as isize * self.batch_stride);

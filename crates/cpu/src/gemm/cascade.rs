@@ -3,6 +3,7 @@
 //! A kernel adds a chain of products in a register, and then adds that to sums in memory. Each addition may err by
 //! 2⁻²⁴ of the sum, and on constant data all err the same way. So the sums move to f64 before there are too many.
 
+use crate::convert::add_to_f64;
 use crate::memory::ViewMut;
 use crate::simd::Real;
 
@@ -50,11 +51,10 @@ impl Cascade {
 
 #[inline(never)]
 fn add_to_totals<R: Real>(sums: ViewMut<R>, totals: ViewMut<f64>, is_first: bool, is_last: bool) {
-    let totals = totals.part(0, sums.len());
     if is_first {
         totals.fill(0.0);
     }
-    (0..sums.len()).for_each(|at| totals.set(at, totals.get(at) + sums.get(at).to_f64()));
+    add_to_f64(*sums, totals);
     if is_last {
         (0..sums.len()).for_each(|at| sums.set(at, R::from_f64(totals.get(at))));
     }

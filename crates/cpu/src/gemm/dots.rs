@@ -4,7 +4,8 @@
 //! The depth goes in chunks that keep the columns in the first-level cache. The rows are read once, and memory bounds
 //! the speed.
 
-use super::{Cascade, MAX_CHAIN, Machine, Product, Sink, axis, even_piece};
+use super::{Cascade, MAX_CHAIN, Machine, Product, even_piece};
+use crate::convert::{Sink, axis};
 use crate::index::piece_of;
 use crate::memory::{View, ViewMut};
 use crate::pool;

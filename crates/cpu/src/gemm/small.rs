@@ -8,7 +8,8 @@
 use anyroc_core::error::Result;
 
 use super::fma::{Multiplier, fma_lanes, with_multiplier};
-use super::{Operand, Product, Sink, Source, axis};
+use super::{Operand, Product};
+use crate::convert::{Sink, Source, axis};
 use crate::memory::{Scratch, View, ViewMut};
 use crate::pool;
 use crate::simd::{Real, unroll};

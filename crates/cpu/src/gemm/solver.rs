@@ -6,8 +6,9 @@ use anyroc_core::ops::blas::{Gemm, GemmArgs, Matrix};
 use anyroc_core::solver::{Plan, Solver, Task};
 use anyroc_core::tensor::DataType;
 
-use super::{Blocked, Blocking, Operand, Product, Sink, Source, axis, dots, small};
-use crate::memory::{View, ViewMut, scalar};
+use super::{Blocked, Blocking, Operand, Product, dots, small};
+use crate::convert::{Sink, Source, axis, scalar};
+use crate::memory::{View, ViewMut};
 use crate::simd::{Element, Real, with_float};
 use crate::{Cpu, pool};
 
@@ -58,7 +59,7 @@ fn plan_small<R: Real>(gemm: &Gemm) -> Plan<Gemm> {
     }
     plan::<R>(gemm, move |inputs, sink, prepare| {
         prepare();
-        small::multiply(&product, inputs.map(Source::view), sink.direct(), [sink.alpha, sink.beta].map(R::from_f64));
+        small::multiply(&product, inputs.map(Source::typed), sink.typed(), [sink.alpha, sink.beta].map(R::from_f64));
         Ok(())
     })
 }
@@ -68,7 +69,7 @@ fn plan_dots<T: Element>(gemm: &Gemm) -> Plan<Gemm> {
     let product = if swapped { product(gemm).transposed() } else { product(gemm) };
     plan::<T::Real>(gemm, move |[a, b], sink, prepare| {
         prepare();
-        dots::multiply::<T>(&product, if swapped { [b, a] } else { [a, b] }.map(Source::view), sink);
+        dots::multiply::<T>(&product, if swapped { [b, a] } else { [a, b] }.map(Source::typed), sink);
         Ok(())
     })
 }
@@ -90,7 +91,7 @@ fn plan<R: Real>(
     Box::new(move |_, args| {
         let types = gemm.types;
         let (alpha, beta) = (scalar(args.alpha, types.scalar), scalar(args.beta, types.scalar));
-        let sink = Sink::new(&args.d, types.output, alpha, beta).wrapping();
+        let sink = Sink::new(&args.d, types.output, [alpha, beta]).wrapping();
         let prepare = || {
             if beta != 0.0 && args.c.address() != args.d.address() {
                 copy_addend(&gemm, args);

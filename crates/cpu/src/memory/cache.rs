@@ -58,3 +58,9 @@ pub fn pieces<T>(len: usize) -> impl Iterator<Item = Range<usize>> {
 pub fn starts_line<T>(at: usize) -> bool {
     (at * size_of::<T>()).is_multiple_of(LINE)
 }
+
+/// The elements from `pointer` to the next start of a cache line.
+#[inline(always)]
+pub fn to_line_start<T>(pointer: *const T) -> usize {
+    pointer.addr().wrapping_neg() % LINE / size_of::<T>()
+}

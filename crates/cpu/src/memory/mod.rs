@@ -2,15 +2,11 @@
 
 mod access;
 pub mod cache;
-mod convert;
-mod floats;
 mod prefetch;
 mod scratch;
 mod view;
 
 pub use access::finish_streaming;
-pub use convert::{add_to_f64, narrow_run, widen_run};
-pub use floats::Floats;
 pub use prefetch::Lookahead;
-pub use scratch::{Scratch, collect, try_collect};
-pub use view::{View, ViewMut, scalar};
+pub use scratch::{Buffers, Scratch, collect, try_collect};
+pub use view::{View, ViewMut};

@@ -7,7 +7,7 @@
 
 use std::marker::PhantomData;
 
-use anyroc_core::tensor::{DataType, Input, Output, Scalar};
+use anyroc_core::tensor::{Input, Output};
 use bytemuck::Pod;
 
 use super::access;
@@ -282,16 +282,6 @@ impl<'a, T> std::ops::Deref for ViewMut<'a, T> {
     #[inline(always)]
     fn deref(&self) -> &View<'a, T> {
         &self.0
-    }
-}
-
-/// The value of an alpha or beta of the given type.
-#[inline]
-pub fn scalar(scalar: Scalar, data_type: DataType) -> f64 {
-    match scalar {
-        Scalar::Host(value) => value,
-        Scalar::Device(input) if data_type == DataType::I32 => View::<i32>::new(&input).get(0).into(),
-        Scalar::Device(input) => with_float!(data_type, T => Real::to_f64(View::<T>::new(&input).get(0).widen())),
     }
 }
 

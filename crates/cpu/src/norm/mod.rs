@@ -11,8 +11,9 @@ use anyroc_core::tensor::{DataType, Input};
 use crate::Cpu;
 use crate::chain::affine::COLUMNS;
 use crate::chain::pass::{Call, Pass};
+use crate::convert::{Sink, Source};
 use crate::index::inner_runs;
-use crate::memory::{Floats, Scratch, View, cache};
+use crate::memory::{Scratch, View, cache};
 use crate::reduce::blocking::{Fold, Steps};
 use crate::simd::*;
 
@@ -41,7 +42,7 @@ fn plan<T: Element, const K: usize>(problem: &BatchNorm) -> Plan<BatchNorm> {
                 for (run, [in_x, in_parameters]) in inner_runs(&places, groups.clone()) {
                     for (step, number) in run.enumerate() {
                         let group = Group {
-                            first: inputs[0].get(in_x + step * strides[0]).widen().to_f64(),
+                            first: inputs[0].get(in_x + step * strides[0]).widen_f64(),
                             sums: std::array::from_fn(|at| {
                                 totals.get(at).map_or(0.0, |sums| sums.get(number - groups.start))
                             }),
@@ -76,27 +77,27 @@ impl Group {
         let mut past_first = d / members;
         let variance = (d_squared / members - past_first * past_first).clamp(0.0, f64::INFINITY);
         let mut inverse = (variance + args.epsilon).sqrt().recip();
-        let scale = Floats(args.scale, types[0]).get(offset);
+        let scale = Source::new(&args.scale, types[0]).get(offset);
         let [slope, shift, weight] = match args.pass {
             batch_norm::Pass::Forward { bias, running, average_factor, saved } => {
                 let unbiased = variance * members / (members - 1.0).max(1.0);
                 let averaging = [average_factor, 1.0 - average_factor];
                 for (pair, second, scalars) in [(running, unbiased, averaging), (saved, inverse, [1.0, 0.0])] {
                     if let Some([means, variances]) = pair {
-                        Floats(means, types[2]).blend(offset, first + past_first, scalars);
-                        Floats(variances, types[3]).blend(offset, second, scalars);
+                        Sink::new(&means, types[2], scalars).set(offset, first + past_first);
+                        Sink::new(&variances, types[3], scalars).set(offset, second);
                     }
                 }
-                [scale * inverse, Floats(bias, types[1]).get(offset), 0.0]
+                [scale * inverse, Source::new(&bias, types[1]).get(offset), 0.0]
             }
             batch_norm::Pass::Backward { saved, gradients, gradient_scalars, .. } => {
                 if let Some([means, inverses]) = saved {
-                    past_first = Floats(means, types[2]).get(offset) - first;
-                    inverse = Floats(inverses, types[3]).get(offset);
+                    past_first = Source::new(&means, types[2]).get(offset) - first;
+                    inverse = Source::new(&inverses, types[3]).get(offset);
                 }
                 let (of_scale, weight) = (inverse * (dy_d - past_first * dy), scale * inverse);
-                Floats(gradients[0], types[1]).blend(offset, of_scale, gradient_scalars);
-                Floats(gradients[1], types[1]).blend(offset, dy, gradient_scalars);
+                Sink::new(&gradients[0], types[1], gradient_scalars).set(offset, of_scale);
+                Sink::new(&gradients[1], types[1], gradient_scalars).set(offset, dy);
                 [-weight * inverse * of_scale / members, -weight * dy / members, weight]
             }
         };

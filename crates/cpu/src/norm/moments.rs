@@ -156,10 +156,10 @@ fn within<T: Element, S: Simd, const K: usize>(simd: S, [x, dy]: [View<T>; 2], s
 
 fn one_by_one<T: Element, const K: usize>([x, dy]: [View<T>; 2], slab: &Slab, totals: Totals<K>) {
     for group in 0..slab.groups.len {
-        let (first, mut sums) = (x.get(slab.origin + group * slab.groups.strides[0]).widen().to_f64(), [0.0; K]);
+        let (first, mut sums) = (x.get(slab.origin + group * slab.groups.strides[0]).widen_f64(), [0.0; K]);
         for [in_x, in_dy, _] in slab.members(group) {
-            let d = x.get(in_x).widen().to_f64() - first;
-            let gradient = if K == 4 { dy.get(in_dy).widen().to_f64() } else { 0.0 };
+            let d = x.get(in_x).widen_f64() - first;
+            let gradient = if K == 4 { dy.get(in_dy).widen_f64() } else { 0.0 };
             sums.iter_mut().zip([d, d * d, gradient, gradient * d]).for_each(|(sum, term)| *sum += term);
         }
         add_to(totals, group, sums);

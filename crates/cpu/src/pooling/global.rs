@@ -19,83 +19,80 @@ const PIECE: usize = 512;
 /// A sum moves into f64 after this many elements.
 const BLOCK: usize = PIECE * MAX_F32_TERMS / 2;
 
-#[derive(Clone, Copy)]
-pub struct Nest {
-    /// The samples and the channels.
-    lens: [usize; 2],
-    plane: usize,
+pub fn check(problem: &Pooling) -> Result<()> {
+    let (lens, strides) = (problem.image.lens(), problem.image.strides());
+    let plane = Layout::new(&lens[2..], &strides[2..])?;
+    ensure!(problem.extents.iter().all(Extent::is_whole), Unsupported, "the window is not the whole image");
+    ensure!(plane.is_packed() && plane.elements() > 1, Unsupported, "a channel's positions are not one run");
+    Ok(())
 }
 
-impl Nest {
-    pub fn new(problem: &Pooling) -> Result<Self> {
-        let (lens, strides) = (problem.image.lens(), problem.image.strides());
-        let plane = Layout::new(&lens[2..], &strides[2..])?;
-        ensure!(problem.extents.iter().all(Extent::is_whole), Unsupported, "the window is not the whole image");
-        ensure!(plane.is_packed() && plane.elements() > 1, Unsupported, "a channel's positions are not one run");
-        Ok(Self { lens: [lens[0], lens[1]], plane: plane.elements() })
-    }
+/// The elements of one channel of one image.
+fn plane_len<R>(call: &Call<R>) -> usize {
+    call.problem.extents.iter().map(|extent| extent.image).product()
+}
 
-    pub fn run<T: Element>(self, call: &Call<T::Real>) -> Result<()> {
-        let steps = if call.problem.backward { [1; 2] } else { [call.pooled[1], call.indices[1]] };
-        call.share_out(self.lens[0] * self.lens[1], Runs { longest: PIECE, steps }, [PIECE, 0, 0], &|steps, worker| {
-            for ([n, _], channels) in segments(steps, self.lens) {
-                for c in channels.clone().step_by(PIECE) {
-                    let (at, count) = (call.offsets([n, c, 0, 0, 0]), PIECE.min(channels.end - c));
-                    match (call.problem.backward, call.problem.mode) {
-                        (true, _) => dispatch!(simd => self.spread(simd, call, at, count, worker)),
-                        (_, Mode::Max) => dispatch!(simd => self.reduce::<T, _, true>(simd, call, at, count, worker)),
-                        _ => dispatch!(simd => self.reduce::<T, _, false>(simd, call, at, count, worker)),
-                    }
+pub fn run<T: Element>(call: &Call<T::Real>) -> Result<()> {
+    let lens = [0, 1].map(|dim| call.problem.image.lens()[dim]);
+    let steps = if call.problem.backward { [1; 2] } else { [call.pooled[1], call.indices[1]] };
+    call.share_out(lens[0] * lens[1], Runs { longest: PIECE, steps }, [PIECE, 0, 0], &|steps, worker| {
+        for ([n, _], channels) in segments(steps, lens) {
+            for c in channels.clone().step_by(PIECE) {
+                let (at, count) = (call.offsets([n, c, 0, 0, 0]), PIECE.min(channels.end - c));
+                match (call.problem.backward, call.problem.mode) {
+                    (true, _) => dispatch!(simd => spread(simd, call, at, count, worker)),
+                    (_, Mode::Max) => dispatch!(simd => reduce::<T, _, true>(simd, call, at, count, worker)),
+                    _ => dispatch!(simd => reduce::<T, _, false>(simd, call, at, count, worker)),
                 }
-            }
-        })
-    }
-
-    /// Takes `count` channels, from these offsets in the image, the pooled tensor and the indices on.
-    #[inline(always)]
-    fn reduce<T: Element, S: Simd, const MAX: bool>(
-        self,
-        simd: S,
-        call: &Call<T::Real>,
-        [image_at, pooled_at, index_at]: [usize; 3],
-        count: usize,
-        worker: &mut Worker<T::Real>,
-    ) {
-        let (x, identity) = (call.input().cast::<T>(), T::Real::from_f64(call.problem.identity()));
-        let ([values, winners], pitch) = (worker.runs([pooled_at, index_at], count), call.image[1]);
-        for c in 0..count {
-            let plane = x.part(image_at + c * pitch, self.plane);
-            let result = if MAX {
-                fold_run::<T, S, true>(simd, plane, identity).reduce_max()
-            } else if self.plane <= BLOCK {
-                fold_run::<T, S, false>(simd, plane, identity).reduce_sum() / real::<T::Real>(self.plane)
-            } else {
-                T::Real::from_f64(long_sum(plane) / self.plane as f64)
-            };
-            values.set(c, result);
-            if MAX && call.problem.indices.is_some() {
-                indices::set(winners, c, if result > identity { position(simd, plane, result) as u32 } else { 0 });
             }
         }
-    }
+    })
+}
 
-    #[inline(always)]
-    fn spread<R: Real, S: Simd>(self, simd: S, call: &Call<R>, at: [usize; 3], count: usize, worker: &mut Worker<R>) {
-        let ([image_at, pooled_at, index_at], stored) = (at, View::new(&call.args.indices));
-        let dy = call.storage.view(call.input(), pooled_at, call.pooled[1], worker.buffers[0].part(0, count));
-        let (size, weight) = (call.problem.indices.map(|indices| indices.size), R::ONE / real::<R>(self.plane));
-        for c in 0..count {
-            let winner = size.map(|size| indices::read_one(stored, size, index_at + c * call.indices[1]) as usize);
-            let (share, mut start) = (if winner.is_some() { R::ZERO } else { dy.get(c) * weight }.splat(simd), 0);
-            while start < self.plane {
-                let len = PIECE.min(self.plane - start);
-                let dx = worker.values.run(image_at + c * call.image[1] + start, len);
-                for_each_vector!(at, _count in len, lanes::<R, S>() => dx.store(simd, at, share));
-                if let Some(winner) = winner.filter(|winner| (start..start + len).contains(winner)) {
-                    dx.set(winner - start, dy.get(c));
-                }
-                start += len;
+/// Takes `count` channels, from these offsets in the image, the pooled tensor and the indices on.
+#[inline(always)]
+fn reduce<T: Element, S: Simd, const MAX: bool>(
+    simd: S,
+    call: &Call<T::Real>,
+    [image_at, pooled_at, index_at]: [usize; 3],
+    count: usize,
+    worker: &mut Worker<T::Real>,
+) {
+    let len = plane_len(call);
+    let (x, identity) = (call.input().cast::<T>(), T::Real::from_f64(call.problem.identity()));
+    let ([values, winners], pitch) = (worker.runs([pooled_at, index_at], count), call.image[1]);
+    for c in 0..count {
+        let plane = x.part(image_at + c * pitch, len);
+        let result = if MAX {
+            fold_run::<T, S, true>(simd, plane, identity).reduce_max()
+        } else if len <= BLOCK {
+            fold_run::<T, S, false>(simd, plane, identity).reduce_sum() / real::<T::Real>(len)
+        } else {
+            T::Real::from_f64(long_sum(plane) / len as f64)
+        };
+        values.set(c, result);
+        if MAX && call.problem.indices.is_some() {
+            indices::set(winners, c, if result > identity { position(simd, plane, result) as u32 } else { 0 });
+        }
+    }
+}
+
+#[inline(always)]
+fn spread<R: Real, S: Simd>(simd: S, call: &Call<R>, at: [usize; 3], count: usize, worker: &mut Worker<R>) {
+    let ([image_at, pooled_at, index_at], stored, plane) = (at, View::new(&call.args.indices), plane_len(call));
+    let dy = call.source().view(pooled_at, call.pooled[1], worker.buffers[0].part(0, count));
+    let (size, weight) = (call.problem.indices.map(|indices| indices.size), R::ONE / real::<R>(plane));
+    for c in 0..count {
+        let winner = size.map(|size| indices::read_one(stored, size, index_at + c * call.indices[1]) as usize);
+        let (share, mut start) = (if winner.is_some() { R::ZERO } else { dy.get(c) * weight }.splat(simd), 0);
+        while start < plane {
+            let len = PIECE.min(plane - start);
+            let dx = worker.values.run(image_at + c * call.image[1] + start, len);
+            for_each_vector!(at, _count in len, lanes::<R, S>() => dx.store(simd, at, share));
+            if let Some(winner) = winner.filter(|winner| (start..start + len).contains(winner)) {
+                dx.set(winner - start, dy.get(c));
             }
+            start += len;
         }
     }
 }

@@ -1,9 +1,11 @@
 //! Indices in registers and buffers. One takes the place of a value, so that the values' masks select it: it is a u32
 //! beside an f32, and the same u32 twice beside an f64.
 
+use anyroc_core::tensor::{DataType, Output};
+
+use crate::convert::{Sink, Store, UNSCALED, Writer};
 use crate::memory::{View, ViewMut};
 use crate::simd::*;
-use crate::staging::Storage;
 
 const fn words<R>() -> usize {
     size_of::<R>() / 4
@@ -99,22 +101,34 @@ fn store<R: Real, S: Simd>(simd: S, to: ViewMut<u8>, size: usize, at: usize, cou
     }
 }
 
-pub fn storage<R: Real>(size: usize) -> Storage<R> {
-    [sized::<R, 1>, sized::<R, 2>, sized::<R, 4>, sized::<R, 8>][size.ilog2() as usize]()
+/// Fills `to` with stored indices from `at` on.
+pub fn read<R: Real>(from: View<u8>, size: usize, at: usize, stride: usize, to: ViewMut<R>) {
+    let from = from.skip(at * size);
+    match (stride, size) {
+        (1, 1) => dispatch!(simd => read_dense(simd, from, 1, to)),
+        (1, _) => dispatch!(simd => read_dense(simd, from, size, to)),
+        _ => (0..to.len()).for_each(|at| set(to, at, read_one(from, size, at * stride))),
+    }
 }
 
-fn sized<R: Real, const SIZE: usize>() -> Storage<R> {
-    Storage {
-        size: SIZE,
-        is_wide: false,
-        read: |from, step, to| match step {
-            1 => dispatch!(simd => read_dense(simd, from, SIZE, to)),
-            _ => (0..to.len()).for_each(|at| set(to, at, read_one(from, SIZE, at * step))),
-        },
-        write: |from, to| match to.step {
-            1 => dispatch!(simd => write_dense(simd, from, SIZE, to.memory)),
-            step => (0..from.len()).for_each(|at| write_one(to.memory, SIZE, at * step, get(from, at))),
-        },
+/// A writer of indices of `size` bytes. Its sink's type gives only their size.
+pub fn writer<'a, R: Real>(output: &'a Output, size: usize, stride: usize, buffer: ViewMut<'a, R>) -> Writer<'a, R> {
+    let (data_type, store): (_, Store<R>) = match size {
+        1 => (DataType::I8, write::<R, 1>),
+        2 => (DataType::F16, write::<R, 2>),
+        4 => (DataType::I32, write::<R, 4>),
+        _ => (DataType::I64, write::<R, 8>),
+    };
+    let mut writer = Writer::new(Sink::new(output, data_type, UNSCALED), stride, &[], buffer);
+    writer.store = store;
+    writer
+}
+
+fn write<R: Real, const SIZE: usize>(sink: &Sink, from: View<R>, at: usize, stride: usize) {
+    let to = sink.bytes.skip(at * SIZE);
+    match stride {
+        1 => dispatch!(simd => write_dense(simd, from, SIZE, to)),
+        _ => (0..from.len()).for_each(|at| write_one(to, SIZE, at * stride, get(from, at))),
     }
 }
 

@@ -18,14 +18,14 @@ use anyroc_core::ops::pooling::{Mode, Pooling, PoolingArgs};
 use anyroc_core::solver::{Plan, Solver};
 use anyroc_core::tensor::Layout;
 
-use crate::memory::{Scratch, View, ViewMut};
+use crate::convert::{Sink, Source, Writer, writer_len};
+use crate::memory::{Buffers, View, ViewMut};
 use crate::simd::*;
-use crate::staging::{Storage, Target, Writer, carve, carved_len, writer_room};
 use crate::{Cpu, pool};
 
 pub const PLANES: Solver<Cpu, Pooling> = Solver::exact("cpu-pooling-planes", |_, task| {
-    let nest = global::Nest::new(task)?;
-    Ok(with_float!(task.data_type, T => plan::<T>(task, move |call| nest.run::<T>(call))))
+    global::check(task)?;
+    Ok(with_float!(task.data_type, T => plan::<T>(task, global::run::<T>)))
 });
 
 pub const CHANNELS: Solver<Cpu, Pooling> = Solver::exact("cpu-pooling-channels", |_, task| {
@@ -49,23 +49,17 @@ pub const ROWS: Solver<Cpu, Pooling> = Solver::exact("cpu-pooling-rows", |_, tas
     }))
 });
 
-fn plan<T: Element>(
-    problem: &Pooling,
-    run: impl Fn(&Call<T::Real>) -> Result<()> + Send + Sync + 'static,
-) -> Plan<Pooling> {
-    plan_with(problem.clone(), Storage::of::<T>(), window::kernel::<T>(problem), run)
+type Run<R> = fn(&Call<R>) -> Result<()>;
+
+fn plan<T: Element>(problem: &Pooling, run: Run<T::Real>) -> Plan<Pooling> {
+    plan_with(problem.clone(), window::kernel::<T>(problem), run)
 }
 
-fn plan_in_f64<T: Element>(problem: &Pooling, run: fn(&Call<f64>) -> Result<()>) -> Plan<Pooling> {
-    plan_with(problem.clone(), Storage::widened::<T>(), window::sum_in_f64::<T>, run)
+fn plan_in_f64<T: Element>(problem: &Pooling, run: Run<f64>) -> Plan<Pooling> {
+    plan_with(problem.clone(), window::sum_in_f64::<T>, run)
 }
 
-fn plan_with<R: Real>(
-    problem: Pooling,
-    storage: Storage<R>,
-    fold: window::Kernel<R>,
-    run: impl Fn(&Call<R>) -> Result<()> + Send + Sync + 'static,
-) -> Plan<Pooling> {
+fn plan_with<R: Real>(problem: Pooling, fold: window::Kernel<R>, run: Run<R>) -> Plan<Pooling> {
     let strides = |layout: &Layout| std::array::from_fn(|dim| layout.strides()[dim]);
     let (image, pooled) = (strides(&problem.image), strides(&problem.pooled));
     let indices = problem.indices.map_or([0; 5], |indices| strides(&indices.layout));
@@ -73,7 +67,7 @@ fn plan_with<R: Real>(
     let wide = problem.extents[2];
     let has_empty_columns = [0, wide.pooled - 1].iter().any(|&at| wide.held_by(at).is_empty());
     Box::new(move |_, args| {
-        run(&Call { problem: &problem, args, storage, fold, image, pooled, indices, has_empty_columns, threads })
+        run(&Call { problem: &problem, args, fold, image, pooled, indices, has_empty_columns, threads })
     })
 }
 
@@ -81,7 +75,7 @@ fn plan_with<R: Real>(
 struct Call<'a, R> {
     problem: &'a Pooling,
     args: &'a PoolingArgs,
-    storage: Storage<R>,
+
     fold: window::Kernel<R>,
     /// The strides of the three layouts.
     image: [usize; 5],
@@ -110,6 +104,10 @@ struct Runs {
 impl<R: Real> Call<'_, R> {
     fn input(&self) -> View<'_, u8> {
         View::new(&self.args.input)
+    }
+
+    fn source(&self) -> Source<'_> {
+        Source::new(&self.args.input, self.problem.data_type)
     }
 
     #[inline(always)]
@@ -172,16 +170,15 @@ impl<R: Real> Call<'_, R> {
         work: &(dyn Fn(Range<usize>, &mut Worker<R>) + Sync),
     ) -> Result<()> {
         let &Self { problem, args, .. } = self;
-        let written = problem.indices.filter(|_| !problem.backward).map(|indices| indices::storage(indices.size));
-        let lens = [writer_room(longest), written.map_or(0, |_| writer_room(longest)), first, second, third];
-        let mut scratch = Scratch::new(self.threads, carved_len(lens))?;
-        let parts = scratch.parts();
-        let target = Target::new(&args.output, steps[0].max(1), args.alpha, args.beta);
-        let index_target = Target::new(&args.indices, steps[1].max(1), 1.0, 0.0);
-        pool::parallel_for(self.threads, count, |steps, thread| {
-            let [values, indices, buffers @ ..] = carve(parts(thread), lens);
-            let indices = written.map(|storage| Writer::new(storage, index_target, indices));
-            work(steps, &mut Worker { values: Writer::new(self.storage, target, values), indices, buffers });
+        let index_size = problem.indices.filter(|_| !problem.backward).map(|indices| indices.size);
+        let lens = [writer_len(longest), index_size.map_or(0, |_| writer_len(longest)), first, second, third];
+        let mut buffers = Buffers::new(self.threads, lens)?;
+        let (buffers, sink) =
+            (buffers.by_thread(), Sink::new(&args.output, problem.data_type, [args.alpha, args.beta]));
+        pool::parallel_for(self.threads, count, |tasks, thread| {
+            let [values, indices, buffers @ ..] = buffers(thread);
+            let indices = index_size.map(|size| indices::writer(&args.indices, size, steps[1], indices));
+            work(tasks, &mut Worker { values: Writer::new(sink, steps[0], &[], values), indices, buffers });
         });
         Ok(())
     }

@@ -8,10 +8,10 @@ use anyroc_core::ops::pooling::{Mode, Pooling};
 
 use super::window::Fold;
 use super::{Call, Runs, indices, offset};
+use crate::convert::SLACK;
 use crate::index::coordinates;
 use crate::memory::{View, ViewMut};
 use crate::simd::*;
-use crate::staging::SLACK;
 
 /// How far a vector of windows can reach beyond the line while one of them is within it.
 const MARGIN: usize = SLACK;

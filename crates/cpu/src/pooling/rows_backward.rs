@@ -9,10 +9,10 @@ use anyroc_core::error::Result;
 use anyroc_core::ops::pooling::{Pooling, Window};
 
 use super::{Call, Runs, indices, offset};
+use crate::convert::{SLACK, Writer};
 use crate::index::coordinates;
 use crate::memory::{View, ViewMut};
 use crate::simd::*;
-use crate::staging::{SLACK, Writer};
 
 /// The elements of a band, whose staged rows then fit the first-level cache.
 const BAND: usize = 2048;
@@ -71,15 +71,15 @@ impl<R: Real> Band<'_, R> {
 
     fn stage(&self, column_weights: View<R>) {
         let (call, problem, [n, c]) = (self.call, self.call.problem, self.plane);
-        let (len, stored) = (problem.extents[2].pooled, problem.indices.map(|at| indices::storage::<R>(at.size)));
+        let len = problem.extents[2].pooled;
         for od in self.windows[0].clone() {
             for oh in self.windows[1].clone() {
                 let (at, row) = ([n, c, od, oh, 0], self.row(od, oh));
                 let gradients = self.gradients.part(row, len);
-                call.storage.load(call.input(), offset(&call.pooled, at), call.pooled[4], gradients);
-                if let Some(storage) = &stored {
+                call.source().load(offset(&call.pooled, at), call.pooled[4], gradients);
+                if let Some(size) = problem.indices.map(|indices| indices.size) {
                     let from = View::new(&call.args.indices);
-                    storage.load(from, offset(&call.indices, at), call.indices[4], self.indices.part(row, len));
+                    indices::read(from, size, offset(&call.indices, at), call.indices[4], self.indices.part(row, len));
                 } else {
                     let row_weight = R::ONE / call.row_divisor(od, oh);
                     dispatch!(simd => weigh(simd, self.gradients.skip(row), len, column_weights, row_weight));

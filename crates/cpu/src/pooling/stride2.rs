@@ -12,10 +12,10 @@ use anyroc_core::ops::pooling::{Mode, Pooling, Window};
 use anyroc_core::tensor::Layout;
 
 use super::{Call, Runs, Worker, indices};
+use crate::convert::SLACK;
 use crate::index::segments;
 use crate::memory::View;
 use crate::simd::*;
-use crate::staging::SLACK;
 
 const PREFETCH_BYTES: usize = 4096;
 

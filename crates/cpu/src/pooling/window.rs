@@ -5,8 +5,9 @@
 use anyroc_core::ops::pooling::{Mode, Pooling};
 
 use super::{Call, indices};
+use crate::convert::add_to_f64;
 use crate::memory::cache::LINE;
-use crate::memory::{View, ViewMut, add_to_f64};
+use crate::memory::{View, ViewMut};
 use crate::simd::*;
 
 /// The vectors that a loop takes at once, to share its bookkeeping.

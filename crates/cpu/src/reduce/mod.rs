@@ -9,9 +9,10 @@ use anyroc_core::solver::{Plan, Solver};
 use anyroc_core::tensor::groups::{Groups, by_number};
 
 use crate::Cpu;
+use crate::convert::Sink;
 use crate::index::inner_runs;
 use crate::memory::cache::{PREFETCH_BYTES, starts_line};
-use crate::memory::{Floats, View, ViewMut};
+use crate::memory::{View, ViewMut};
 use crate::reduce::blocking::{Fold, Slab, Steps, Totals};
 use crate::simd::*;
 
@@ -31,7 +32,8 @@ fn plan(problem: &Reduction, kernel: Kernel) -> Plan<Reduction> {
     let fold = Fold::new(&Groups::new(&numbers, [&a, &positions, &a]), a.data_type.size(), 1);
     let places = by_number(&numbers, [&c, &problem.indices()]);
     Box::new(move |_, args| {
-        let (results, indices) = (Floats(args.c, c.data_type), ViewMut::<u8>::new(&args.indices));
+        let results = Sink::new(&args.c, c.data_type, [args.alpha, args.beta]);
+        let indices = ViewMut::<u8>::new(&args.indices);
         fold.run(&Steps {
             empty: [rule.reducer.identity(), NO_INDEX],
             add: &|slab, totals| kernel(rule, View::new(&args.a), slab, totals),
@@ -46,7 +48,7 @@ fn plan(problem: &Reduction, kernel: Kernel) -> Plan<Reduction> {
                             _ => total,
                         };
                         let [along_c, along_indices] = places.axes()[0].strides.map(|stride| step * stride);
-                        results.blend(in_c + along_c, result, [args.alpha, args.beta]);
+                        results.set(in_c + along_c, result);
                         if let Some(size) = rule.index_bytes {
                             let bytes = if index == NO_INDEX { 0 } else { index as u64 }.to_le_bytes();
                             indices.copy_from((in_indices + along_indices) * size, View::of(&bytes[..size]));
@@ -97,7 +99,7 @@ fn one_by_one<T: Element>(rule: Rule, a: View<u8>, slab: &Slab, totals: Totals<2
 #[inline(never)]
 fn add_members<T: Element>(rule: Rule, a: View<T>, slab: &Slab, group: usize, totals: Totals<2>) {
     let total = slab.members(group).fold(totals.map(|column| column.get(group)), |total, [offset, index, _]| {
-        let value = a.get(offset).widen().to_f64();
+        let value = a.get(offset).widen_f64();
         let term = match rule.reducer {
             Reducer::AbsMax | Reducer::Norm1 => value.abs(),
             Reducer::Norm2 => value * value,

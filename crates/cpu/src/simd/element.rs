@@ -14,12 +14,22 @@ pub const fn lanes<T: Element, S: Simd>() -> usize {
 
 /// A stored type. Narrowing rounds to nearest even; to an integer it also saturates, and NaN gives 0.
 pub trait Element: bytemuck::Pod + Send + Sync {
-    /// The narrower of f32 and f64 that holds every value exactly.
+    /// The compute type: the narrower of f32 and f64 that holds every value exactly, or f64 for i64.
     type Real: Real;
     const TYPE: DataType;
 
     fn widen(self) -> Self::Real;
     fn narrow(value: Self::Real) -> Self;
+
+    #[inline(always)]
+    fn widen_f64(self) -> f64 {
+        self.widen().to_f64()
+    }
+
+    #[inline(always)]
+    fn narrow_f64(value: f64) -> Self {
+        Self::narrow(Self::Real::from_f64(value))
+    }
 
     /// Converts the [`lanes`] elements at the start of `bytes`.
     #[inline(always)]
@@ -180,58 +190,36 @@ impl Element for bf16 {
     }
 }
 
-impl Element for i8 {
-    type Real = f32;
-    const TYPE: DataType = DataType::I8;
+macro_rules! integer {
+    ($integer:ty, $name:ident, $real:ty $(, $vectors:item)?) => {
+        impl Element for $integer {
+            type Real = $real;
+            const TYPE: DataType = DataType::$name;
 
-    #[inline(always)]
-    fn widen(self) -> f32 {
-        self.into()
-    }
+            #[inline(always)]
+            fn widen(self) -> $real {
+                self as $real
+            }
 
-    #[inline(always)]
-    fn narrow(value: f32) -> Self {
-        value.round_ties_even() as Self
-    }
+            #[inline(always)]
+            fn narrow(value: $real) -> Self {
+                value.round_ties_even() as Self
+            }
 
-    #[inline(always)]
-    fn widen_vector<S: Simd>(_: S, bytes: S::u8s) -> S::f32s {
-        bytes.bitcast::<S::i8s>().widen().0.widen().0.to_float()
-    }
-}
+            #[inline(always)]
+            fn narrow_f64(value: f64) -> Self {
+                value.round_ties_even() as Self
+            }
 
-impl Element for i32 {
-    type Real = f64;
-    const TYPE: DataType = DataType::I32;
-
-    #[inline(always)]
-    fn widen(self) -> f64 {
-        self.into()
-    }
-
-    #[inline(always)]
-    fn narrow(value: f64) -> Self {
-        value.round_ties_even() as Self
-    }
-}
-
-/// `with_float!(data_type, T => expression)` evaluates the expression with `T` as that float type.
-#[doc(hidden)]
-macro_rules! with_float {
-    ($data_type:expr, $name:ident => $body:expr) => {
-        $crate::simd::with_float!(@arms $data_type, $name, $body, F32 f32, F64 f64, F16 half::f16, Bf16 half::bf16)
-    };
-    (@arms $data_type:expr, $name:ident, $body:expr, $($variant:ident $type:ty),*) => {
-        match $data_type {
-            $(anyroc_core::tensor::DataType::$variant => {
-                type $name = $type;
-                $body
-            })*
-            other => unreachable!("{other} is not a float type"),
+            $(#[inline(always)] $vectors)?
         }
     };
 }
-pub(crate) use with_float;
+integer!(i32, I32, f64);
+integer!(i64, I64, f64);
+integer! {i8, I8, f32, fn widen_vector<S: Simd>(_: S, bytes: S::u8s) -> S::f32s {
+    bytes.bitcast::<S::i8s>().widen().0.widen().0.to_float()
+}}
 
 /// The F16C instructions, which `fearless_simd` has no portable form of.
 #[cfg(target_arch = "x86_64")]

@@ -8,13 +8,13 @@ mod lanewise;
 mod level;
 mod math;
 mod transpose;
+pub mod types;
 
 pub(crate) use activation::with_activation;
 pub use activation::{Activator, gradient_reads};
 #[cfg(target_arch = "x86_64")]
 pub use barrier::settled_zmm;
 pub use barrier::{settled, stepped};
-pub(crate) use element::with_float;
 pub use element::{Element, Real, Vector, lanes};
 pub use fearless_simd::prelude::*;
 pub use lanewise::{Chosen, Mask, exchanged};
@@ -24,6 +24,7 @@ pub(crate) use level::dispatch;
 pub use level::{Level, has_32_registers, is_avx2, is_avx512, level};
 pub use math::Math;
 pub use transpose::{side, transposed};
+pub(crate) use types::{with_element, with_float, with_real, with_type};
 
 /// `for_each_vector!(at, count in len, width => body)` covers `0..len` with whole vectors, for which `count` is a
 /// constant, and then a partial one.

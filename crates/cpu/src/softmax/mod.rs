@@ -9,22 +9,19 @@ use anyroc_core::ensure;
 use anyroc_core::error::Result;
 use anyroc_core::ops::softmax::{Softmax, SoftmaxArgs};
 use anyroc_core::solver::{Plan, Solver};
-use anyroc_core::tensor::{Axis, Walk};
+use anyroc_core::tensor::{Axis, DataType, Walk};
 
-use crate::memory::{Scratch, View};
+use crate::convert::{SLACK, Sink, Source, Writer, writer_len};
+use crate::memory::{Buffers, View, ViewMut};
 use crate::simd::*;
-use crate::staging::{SLACK, Storage, Target, Writer, carve, carved_len, writer_room};
 use crate::{Cpu, pool};
 use tile::{Ahead, Kernels, Tile};
 
-pub const TILES: Solver<Cpu, Softmax> = Solver::exact(
-    "cpu-softmax-tiles",
-    |_, task| with_float!(task.data_type, T => plan_tiles(task, Storage::of::<T>())),
-);
+pub const TILES: Solver<Cpu, Softmax> =
+    Solver::exact("cpu-softmax-tiles", |_, task| with_real!(task.data_type, R => plan_tiles::<R>(task)));
 
-pub const PIECES: Solver<Cpu, Softmax> = Solver::exact("cpu-softmax-pieces", |_, task| {
-    Ok(with_float!(task.data_type, T => pieces::plan(task, Storage::of::<T>())))
-});
+pub const PIECES: Solver<Cpu, Softmax> =
+    Solver::exact("cpu-softmax-pieces", |_, task| with_real!(task.data_type, R => Ok(pieces::plan::<R>(task))));
 
 /// The elements of a tile whose buffers fit the first-level cache, and of one that fits the second.
 const SMALL_TILE: usize = 1 << 10;
@@ -40,13 +37,17 @@ fn threads<R>(problem: &Softmax) -> usize {
     pool::threads_for_bytes(problem.elements() * size_of::<R>() * COST)
 }
 
-fn target<'a, R: Real>(args: &'a SoftmaxArgs, step: usize) -> Target<'a, R> {
-    let in_place = args.inputs.iter().any(|input| input.address() == args.output.address());
-    Target::new(&args.output, step, args.alpha, args.beta).also_read(in_place)
+fn writer<'a, R: Real>(
+    args: &'a SoftmaxArgs,
+    data_type: DataType,
+    stride: usize,
+    buffer: ViewMut<'a, R>,
+) -> Writer<'a, R> {
+    Writer::new(Sink::new(&args.output, data_type, [args.alpha, args.beta]), stride, &args.inputs, buffer)
 }
 
 struct Tiles<R: Real> {
-    storage: Storage<R>,
+    data_type: DataType,
     kernels: Kernels<R>,
     short: Option<short::Kernel<R>>,
     inputs: usize,
@@ -59,7 +60,7 @@ struct Tiles<R: Real> {
     threads: usize,
 }
 
-fn plan_tiles<R: Real>(problem: &Softmax, storage: Storage<R>) -> Result<Plan<Softmax>> {
+fn plan_tiles<R: Real>(problem: &Softmax) -> Result<Plan<Softmax>> {
     let (member, set, columns) = (problem.members.axes()[0], problem.sets.axes()[0], problem.sets_interleave());
     ensure!(problem.members.axes().len() == 1, Unsupported, "the members of a set are not evenly spaced");
     let sets_a_tile = match columns {
@@ -69,8 +70,8 @@ fn plan_tiles<R: Real>(problem: &Softmax, storage: Storage<R>) -> Result<Plan<So
     let sets_a_tile = sets_a_tile.min(set.len);
     ensure!(sets_a_tile * member.len <= 2 * LARGE_TILE, Unsupported, "sets of {} outgrow the caches", member.len);
     let is_short = !columns && member.len <= short::LONGEST && set.strides[0] == member.len * member.strides[0];
-    let tiles = Tiles {
-        storage,
+    let tiles = Tiles::<R> {
+        data_type: problem.data_type,
         kernels: Kernels::new(problem.function, columns),
         short: short::kernel(problem.function).filter(|_| is_short),
         inputs: problem.function.input_count(),
@@ -93,13 +94,13 @@ impl<R: Real> Tiles<R> {
 
     fn run(&self, args: &SoftmaxArgs) -> Result<()> {
         let (elements, per_set) = (self.sets_a_tile * self.member.len + SLACK, self.sets_a_tile + SLACK);
-        let lens = [writer_room(SMALL_TILE), elements, elements, per_set, per_set, 2 * per_set];
-        let mut scratch = Scratch::<R>::new(self.threads, carved_len(lens))?;
-        let (parts, along) = (scratch.parts(), self.set.len.div_ceil(self.sets_a_tile));
-        let target = target(args, self.shape(0)[1].strides[0]);
+        let lens = [writer_len(SMALL_TILE), elements, elements, per_set, per_set, 2 * per_set];
+        let mut buffers = Buffers::<R, _>::new(self.threads, lens)?;
+        let (buffers, along) = (buffers.by_thread(), self.set.len.div_ceil(self.sets_a_tile));
+        let size = self.data_type.size();
         pool::parallel_for(self.threads, along * self.outer.elements(), |numbers, thread| {
-            let [buffer, first, second, maxima, totals, carried] = carve(parts(thread), lens);
-            let mut writer = Writer::new(self.storage, target, buffer);
+            let [buffer, first, second, maxima, totals, carried] = buffers(thread);
+            let mut writer = writer(args, self.data_type, self.shape(0)[1].strides[0], buffer);
             for number in numbers {
                 let (start, outer) = (number % along * self.sets_a_tile, self.outer.offsets(number / along));
                 let offsets: [usize; 3] = std::array::from_fn(|which| outer[which] + start * self.set.strides[which]);
@@ -109,27 +110,22 @@ impl<R: Real> Tiles<R> {
                     if which > self.inputs {
                         return *buffer;
                     }
-                    let (from, pitch, step) =
-                        (View::new(&args.inputs[which - 1]), rows.strides[which], run.strides[which]);
+                    let from = Source::new(&args.inputs[which - 1], self.data_type);
+                    let (pitch, step) = (rows.strides[which], run.strides[which]);
                     if pitch == run.len * step || rows.len == 1 {
-                        return self.storage.view(from, offsets[which], step, buffer);
+                        return from.view(offsets[which], step, buffer);
                     }
                     for row in 0..rows.len {
-                        self.storage.load(
-                            from,
-                            offsets[which] + row * pitch,
-                            step,
-                            buffer.part(row * run.len, run.len),
-                        );
+                        from.load(offsets[which] + row * pitch, step, buffer.part(row * run.len, run.len));
                     }
                     *buffer
                 });
                 let ahead = [1, self.inputs].map(|which| {
-                    let next = (offsets[which] + self.sets_a_tile * self.set.strides[which]) * self.storage.size;
+                    let next = (offsets[which] + self.sets_a_tile * self.set.strides[which]) * size;
                     let from = View::new(&args.inputs[which - 1]);
-                    Ahead { values: from.skip(next.min(from.len())), pitch: rows.strides[which] * self.storage.size }
+                    Ahead { values: from.skip(next.min(from.len())), pitch: rows.strides[which] * size }
                 });
-                let (size, carried) = (self.storage.size, carried.cast());
+                let carried = carried.cast();
                 let tile =
                     Tile { rows: rows.len, len: run.len, inputs, terms: second, maxima, totals, carried, ahead, size };
                 if let Some(kernel) = self.short {

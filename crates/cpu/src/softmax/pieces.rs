@@ -6,24 +6,24 @@ use anyroc_core::ops::softmax::{Function, Softmax, SoftmaxArgs};
 use anyroc_core::solver::Plan;
 
 use super::tile::{Ahead, Kernels, LONGEST_RUN, Tile};
-use super::{target, threads};
-use crate::memory::{Scratch, View, ViewMut};
+use super::{threads, writer};
+use crate::convert::{SLACK, Source, writer_len};
+use crate::memory::{Buffers, Scratch, View, ViewMut};
 use crate::pool;
 use crate::simd::*;
-use crate::staging::{SLACK, Storage, Writer, carve, carved_len, writer_room};
 
 const PIECE: usize = 1024;
 
 struct Pieces<R: Real> {
     problem: Softmax,
-    storage: Storage<R>,
+
     kernels: Kernels<R>,
     pieces_a_set: usize,
 }
 
-pub fn plan<R: Real>(problem: &Softmax, storage: Storage<R>) -> Plan<Softmax> {
+pub fn plan<R: Real>(problem: &Softmax) -> Plan<Softmax> {
     let (kernels, pieces_a_set) = (Kernels::new(problem.function, false), problem.members.elements().div_ceil(PIECE));
-    let pieces = Pieces { problem: problem.clone(), storage, kernels, pieces_a_set };
+    let pieces = Pieces::<R> { problem: problem.clone(), kernels, pieces_a_set };
     Box::new(move |_, args| pieces.run(args))
 }
 
@@ -31,12 +31,12 @@ impl<R: Real> Pieces<R> {
     fn run(&self, args: &SoftmaxArgs) -> Result<()> {
         let (problem, threads) = (&self.problem, threads::<R>(&self.problem));
         let (count, step) = (problem.sets.elements() * self.pieces_a_set, problem.members.axes()[0].strides[0]);
-        let lens = [writer_room(LONGEST_RUN), PIECE, PIECE + SLACK, SLACK, SLACK];
-        let (mut scratch, mut figures) = (Scratch::new(threads, carved_len(lens))?, Scratch::<[R; 2]>::new(1, count)?);
-        let (parts, figures) = (scratch.parts(), figures.view());
+        let lens = [writer_len(LONGEST_RUN), PIECE, PIECE + SLACK, SLACK, SLACK];
+        let (mut buffers, mut figures) = (Buffers::new(threads, lens)?, Scratch::<[R; 2]>::new(1, count)?);
+        let (buffers, figures) = (buffers.by_thread(), figures.view());
 
         pool::parallel_for(threads, count, |numbers, thread| {
-            let [_, buffers @ ..] = carve(parts(thread), lens);
+            let [_, buffers @ ..] = buffers(thread);
             for number in numbers {
                 let tile = self.load(args, number, buffers);
                 (self.kernels.maxima)(&tile);
@@ -48,8 +48,8 @@ impl<R: Real> Pieces<R> {
             self.merge(figures.part(first, self.pieces_a_set));
         }
         pool::parallel_for(threads, count, |numbers, thread| {
-            let [buffer, buffers @ ..] = carve(parts(thread), lens);
-            let mut writer = Writer::new(self.storage, target(args, step), buffer);
+            let [buffer, buffers @ ..] = buffers(thread);
+            let mut writer = writer(args, problem.data_type, step, buffer);
             for number in numbers {
                 let (tile, [maximum, total]) = (self.load(args, number, buffers), figures.get(number));
                 tile.maxima.set(0, maximum);
@@ -81,7 +81,7 @@ impl<R: Real> Pieces<R> {
 
     /// One piece, as a tile of one row.
     fn load<'a>(&self, args: &'a SoftmaxArgs, number: usize, buffers: [ViewMut<'a, R>; 4]) -> Tile<'a, R> {
-        let ([first, second, maxima, totals], size) = (buffers, self.storage.size);
+        let ([first, second, maxima, totals], size) = (buffers, self.problem.data_type.size());
         let inputs = [*first, *second];
         let ahead = [Ahead { values: *first.cast(), pitch: 0 }; 2];
         let carried = ViewMut::of(&mut []);
@@ -89,12 +89,8 @@ impl<R: Real> Pieces<R> {
         for (at, len, offsets) in self.runs(number) {
             for (input, buffer) in [first, second].into_iter().enumerate().take(self.problem.function.input_count()) {
                 let (from, offset) = (View::new(&args.inputs[input]), offsets[input + 1]);
-                self.storage.load(
-                    from,
-                    offset,
-                    self.problem.members.axes()[0].strides[input + 1],
-                    buffer.part(at, len),
-                );
+                let stride = self.problem.members.axes()[0].strides[input + 1];
+                Source::of(from, self.problem.data_type).load(offset, stride, buffer.part(at, len));
                 tile.ahead[input].values = from.skip(from.len().min((offset + len) * size));
             }
             tile.len += len;

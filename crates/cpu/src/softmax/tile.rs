@@ -6,9 +6,9 @@
 use anyroc_core::ops::MAX_F32_TERMS;
 use anyroc_core::ops::softmax::Function;
 
-use crate::memory::{View, ViewMut, add_to_f64};
+use crate::convert::{Writer, add_to_f64};
+use crate::memory::{View, ViewMut};
 use crate::simd::*;
-use crate::staging::Writer;
 
 /// Longer rows reach the writer in pieces.
 pub const LONGEST_RUN: usize = 256;

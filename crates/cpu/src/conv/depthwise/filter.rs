@@ -3,8 +3,9 @@
 use std::ops::Range;
 
 use super::shape::Lanes;
-use crate::conv::geometry::{Flow, reversed};
-use crate::gemm::{Loop, Machine, Sink, Source, axis};
+use crate::conv::geometry::Flow;
+use crate::convert::{Loop, Sink, Source, axis, reversed};
+use crate::gemm::Machine;
 use crate::memory::ViewMut;
 use crate::simd::*;
 

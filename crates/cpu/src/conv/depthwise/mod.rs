@@ -16,7 +16,8 @@ use anyroc_core::error::Result;
 use super::geometry::Flow;
 use super::split_k::{Addition, Reduction, Term};
 use super::{Layout, Planned};
-use crate::gemm::{Cascade, Machine, Sink, Source, axis};
+use crate::convert::{Sink, Source, axis};
+use crate::gemm::{Cascade, Machine};
 use crate::index::piece_of;
 use crate::memory::Scratch;
 use crate::pool;
@@ -66,7 +67,7 @@ impl Planned<Depthwise> {
         let patches = cut.patches.count();
         let count = cut.blocks(flow) * patches;
         pool::run_by_thread(threads, count, |tasks, thread| {
-            let (kernel, mut kept) = (Gather::<T> { filter: *packed(thread), output: sink.direct(), scales }, None);
+            let (kernel, mut kept) = (Gather::<T> { filter: *packed(thread), output: sink.typed(), scales }, None);
             for index in tasks {
                 let pair = &[index, (index + 1).min(count - 1)]
                     .map(|index| cut.task(flow, [index / patches, index % patches]));
@@ -74,7 +75,7 @@ impl Planned<Depthwise> {
                 if kept.replace(groups.start) != kept {
                     cut.packing.read(flow, filter, groups.clone(), packed(thread));
                 }
-                tables.run(flow, pair, image.view(), kernel);
+                tables.run(flow, pair, image.typed(), kernel);
                 let [d, h, w] = tables.tiles.outputs(flow, *patch);
                 let channels = axis(groups.len() * flow.outputs, flow.output.channel_stride, 1);
                 sink.finished(
@@ -128,7 +129,7 @@ impl Planned<DepthwiseWeights> {
                 sums.fill(T::Real::ZERO);
             }
             let pair = [term, next.unwrap_or(term)].map(|Term { block, patch }| cut.task(flow, [block, patch]));
-            tables.run(flow, &pair, x.view(), Correlate::<T> { dy: dy.view(), sums });
+            tables.run(flow, &pair, x.typed(), Correlate::<T> { dy: dy.typed(), sums });
         };
         reduction.run(
             |_| add,

@@ -7,7 +7,8 @@ use super::shape::{Grid, Shape};
 use super::window::{Side, Window};
 use crate::conv::geometry::Flow;
 use crate::conv::patch::Patch;
-use crate::gemm::{Loop, Machine, axis};
+use crate::convert::{Loop, axis};
+use crate::gemm::Machine;
 use crate::index::unflatten;
 use crate::memory::try_collect;
 

@@ -10,13 +10,14 @@ use std::ops::Range;
 use anyroc_core::ensure;
 use anyroc_core::error::Result;
 
-use super::geometry::{Flow, reversed};
+use super::geometry::Flow;
 use super::packing::{Order, Stage, Staged};
 use super::padding::{Region, is_finite, meets_padding};
 use super::patch::{Patch, Patches};
 use super::split_k::{Addition, Reduction, Term};
 use super::{Layout, Planned};
-use crate::gemm::{Cascade, Loop, MAX_CHAIN, Machine, Sink, Source, Table, axis, even_piece};
+use crate::convert::{Loop, Sink, Source, axis, reversed};
+use crate::gemm::{Cascade, MAX_CHAIN, Machine, Table, even_piece};
 use crate::index::piece_of;
 use crate::memory::{Lookahead, Scratch, collect, try_collect};
 use crate::pool;

@@ -17,7 +17,7 @@ use anyroc_core::tensor::DataType;
 
 use super::transform::{Square, gain};
 use crate::conv::geometry::Flow;
-use crate::gemm::Source;
+use crate::convert::Source;
 use crate::memory::{View, ViewMut};
 use crate::simd::*;
 
@@ -50,8 +50,8 @@ pub fn may_be_exact(flow: &Flow, [image, filter]: [Source; 2]) -> bool {
         let pixel = flow.input.offset([flow.batch, d, h, w].map(&mut below));
         let tap = below(3) * flow.tap_strides[1] + below(3) * flow.tap_strides[2];
         significands[0] |=
-            image.view::<f32>().get(pixel + (group * flow.inputs + input) * flow.input.channel_stride).to_bits();
-        significands[1] |= filter.view::<f32>().get(flow.filter_at(group, input, output) + tap).to_bits();
+            image.typed::<f32>().get(pixel + (group * flow.inputs + input) * flow.input.channel_stride).to_bits();
+        significands[1] |= filter.typed::<f32>().get(flow.filter_at(group, input, output) + tap).to_bits();
         // A product has at least one bit fewer than its two factors.
         significands.iter().map(|bits| 24 - bits.trailing_zeros()).sum::<u32>() <= 25
     };

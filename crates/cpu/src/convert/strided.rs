@@ -6,6 +6,7 @@
 use anyroc_core::tensor::Axis;
 use tinyvec::ArrayVec;
 
+use super::{UNSCALED, runs};
 use crate::memory::{View, ViewMut};
 use crate::simd::*;
 
@@ -16,17 +17,19 @@ pub fn axis(len: usize, from: usize, to: usize) -> Loop {
     Axis { len, strides: [from, to] }
 }
 
-/// An alpha and beta that change nothing.
-pub const PLAIN: [f64; 2] = [1.0, 0.0];
+/// The same loops for a copy in the other direction.
+pub fn reversed<const N: usize>(loops: [Loop; N]) -> [Loop; N] {
+    loops.map(|Loop { len, strides }| axis(len, strides[1], strides[0]))
+}
 
 /// Loops with neighbours merged. `along` has the smallest stride written, and `across` the smallest other one read.
-pub struct Nest {
+pub struct CopyNest {
     along: Loop,
     across: Loop,
     outer: ArrayVec<[Loop; 6]>,
 }
 
-impl Nest {
+impl CopyNest {
     #[inline]
     pub fn new(loops: &[Loop]) -> Self {
         let mut outer = ArrayVec::<[Loop; 6]>::new();
@@ -114,17 +117,17 @@ impl Nest {
             to: to.skip(written),
             along,
             across,
-            scales: (scales != PLAIN).then_some([alpha, beta]),
+            scales: (scales != UNSCALED).then_some([alpha, beta]),
         };
         match (along.strides, across.strides[0]) {
-            ([1, 1], _) if scales == PLAIN => {
+            ([1, 1], _) if scales == UNSCALED => {
                 self.planes(|at| dispatch!(simd => Plane { scales: None, ..plane(at) }.copy(simd)))
             }
             ([1, 1], _) => self.planes(|at| dispatch!(simd => plane(at).copy(simd))),
             ([_, 1], 1) => self.planes(|at| dispatch!(simd => plane(at).transpose(simd))),
             ([2, 1], _) => self.planes(|at| dispatch!(simd => plane(at).copy_even(simd))),
             _ if beta == A::Real::ZERO => self.each(from, to, |value, _| B::narrow(alpha * value.widen())),
-            _ => self.each(from, to, |value, old| B::narrow(alpha * value.widen() + beta * old.get(0).widen())),
+            _ => self.each(from, to, |value, old| runs::blend(value.widen(), old, [alpha, beta])),
         }
     }
 }

@@ -8,8 +8,7 @@ pub fn catalog(cpu: &'static Cpu) -> Catalog {
     let mut catalog = Catalog::default();
 
     // Convolution and GEMM.
-    crate::conv::SOLVERS.into_iter().for_each(|solver| catalog.add(cpu, solver));
-    catalog.add(cpu, crate::conv::FUSED);
+    crate::conv::add_solvers(cpu, &mut catalog);
     catalog.add(cpu, crate::gemm::SMALL);
     catalog.add(cpu, crate::gemm::DOTS);
     catalog.add(cpu, crate::gemm::BLOCKED);

@@ -7,7 +7,7 @@ use anyroc_core::device::Device;
 use anyroc_core::error::{Error, ErrorKind};
 use anyroc_core::log;
 use anyroc_core::ops::Operation;
-use anyroc_core::solver::{Entry, Listed, Task};
+use anyroc_core::solver::{Dispatcher, Entry, Listed, Task};
 use anyroc_core::tensor::Output;
 
 use super::arena::{Arena, device};
@@ -80,12 +80,13 @@ impl<Op: Listed> Case<Op> {
         args: &Op::Args,
         arena: &Arena,
     ) -> Vec<(&'static str, Verdict)> {
-        let entries = device.catalog().of::<Op>().entries();
+        let dispatcher = device.catalog().of::<Op>();
+        let entries = dispatcher.entries();
         assert!(!entries.is_empty(), "{} has no solver", Op::NAME);
         let check = |(position, entry): (usize, &dyn Entry<Op>)| {
             log::info(format_args!("testing {} on {task:?}", entry.name()));
             let must_take = position + 1 == entries.len() && CONFIG.skipped_solvers.is_empty();
-            let outcome = catch_unwind(AssertUnwindSafe(|| self.try_solver(entry, task, args, arena)));
+            let outcome = catch_unwind(AssertUnwindSafe(|| self.try_solver(dispatcher, entry, task, args, arena)));
             let wrong = |error| Verdict::Wrong(format!("{error}\n  {}\n  {task:?}", self.note));
             let verdict = match outcome.unwrap_or_else(|_| Err("it panicked".into())) {
                 Ok(None) => Verdict::Right,
@@ -107,6 +108,7 @@ impl<Op: Listed> Case<Op> {
     /// Gives the solver's refusal, if it has no plan.
     fn try_solver(
         &self,
+        dispatcher: &Dispatcher<Op>,
         entry: &dyn Entry<Op>,
         task: &Task<Op>,
         args: &Op::Args,
@@ -118,7 +120,7 @@ impl<Op: Listed> Case<Op> {
             Err(error) if error.kind() == ErrorKind::Unsupported => refusal = Some(error),
             Err(error) => return Err(format!("planning failed: {error}")),
         }
-        match entry.variants(task) {
+        match dispatcher.variants(entry, task) {
             Ok(variants) => plans.extend((0..).map(|number| format!("variant {number}")).zip(variants)),
             Err(error) if error.kind() == ErrorKind::Unsupported => {}
             Err(error) => return Err(format!("listing variants failed: {error}")),

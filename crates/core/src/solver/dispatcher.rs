@@ -16,6 +16,9 @@ use crate::{error, log};
 
 const CACHED_PLANS: usize = 2048;
 
+/// A search times only the default plan of a solver whose estimated cost is over this many times the lowest.
+const MAX_COST_RATIO: f64 = 1.3;
+
 /// A solver bound to its device.
 pub trait Entry<Op: Operation>: Send + Sync {
     fn name(&self) -> &'static str;
@@ -23,6 +26,7 @@ pub trait Entry<Op: Operation>: Send + Sync {
     fn availability(&self) -> Result<()>;
     fn suits(&self, task: &Task<Op>) -> bool;
     fn contends(&self, task: &Task<Op>) -> bool;
+    fn cost(&self, task: &Task<Op>) -> Option<f64>;
     fn workspace_bytes(&self, task: &Task<Op>) -> usize;
     /// The solver's guess at its fastest plan.
     fn plan(&self, task: &Task<Op>) -> Result<Plan<Op>>;
@@ -51,6 +55,10 @@ impl<D: Sync, Op: Operation> Entry<Op> for (&'static D, Solver<D, Op>) {
 
     fn contends(&self, task: &Task<Op>) -> bool {
         (self.1.contends)(self.0, task)
+    }
+
+    fn cost(&self, task: &Task<Op>) -> Option<f64> {
+        (self.1.cost)(self.0, task)
     }
 
     fn workspace_bytes(&self, task: &Task<Op>) -> usize {
@@ -133,6 +141,29 @@ impl<Op: Operation> Dispatcher<Op> {
         self.choices.get_or_init(|| Cache::new(CACHED_PLANS))
     }
 
+    /// The solvers that may take the task, in the order in which they are tried.
+    pub fn in_order(&self, task: &Task<Op>) -> Vec<&dyn Entry<Op>> {
+        let needs_exact = task.relaxed().is_some();
+        let allowed = self.entries.iter().filter(|entry| !needs_exact || entry.accuracy() == Accuracy::Exact);
+        let mut first_costed = None;
+        let mut keyed = Vec::from_iter(allowed.enumerate().map(|(place, entry)| {
+            let cost = entry.cost(task);
+            let place = if cost.is_some() { *first_costed.get_or_insert(place) } else { place };
+            ((!entry.suits(task), place), cost.unwrap_or(0.0), &**entry)
+        }));
+        keyed.sort_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
+        keyed.into_iter().map(|(.., entry)| entry).collect()
+    }
+
+    /// The plans of one solver that a search times.
+    pub fn variants(&self, entry: &dyn Entry<Op>, task: &Task<Op>) -> Result<Vec<Plan<Op>>> {
+        let mut costs = self.entries.iter().filter_map(|other| other.cost(task));
+        match entry.cost(task) {
+            Some(own) if costs.any(|other| own > MAX_COST_RATIO * other) => Ok(vec![entry.plan(task)?]),
+            _ => entry.variants(task),
+        }
+    }
+
     /// The plan that an earlier call or search settled on, or else that of the first solver to take the task.
     pub fn choose(&self, task: &Task<Op>) -> Result<Arc<Choice<Op>>> {
         // A search cannot know which algorithm the caller will ask for, so its choice counts wherever it may.
@@ -188,13 +219,10 @@ impl<Op: Operation> Dispatcher<Op> {
         task: &Task<Op>,
         attempt: impl Fn(&Plan<Op>) -> Result<()>,
     ) -> Result<Choice<Op>> {
-        let needs_exact = task.relaxed().is_some();
-        let allowed = self.entries.iter().filter(|entry| !needs_exact || entry.accuracy() == Accuracy::Exact);
-        let (suited, others): (Vec<_>, Vec<_>) = allowed.partition(|entry| entry.suits(task));
         let (mut last_error, mut shortage) = (None, None);
-        for entry in suited.into_iter().chain(others) {
+        for entry in self.in_order(task) {
             match entry.plan(task).and_then(|plan| attempt(&plan).map(|()| plan)) {
-                Ok(plan) => return Ok(Choice { is_stopgap: shortage.is_some(), ..Choice::of(&**entry, task, plan) }),
+                Ok(plan) => return Ok(Choice { is_stopgap: shortage.is_some(), ..Choice::of(entry, task, plan) }),
                 Err(error) if error.kind() == ErrorKind::OutOfMemory => {
                     shortage = Some(passed_over(entry.name(), error))
                 }

@@ -85,6 +85,7 @@ pub struct Solver<D: 'static, Op: Operation> {
     pub(super) variants: Option<Planner<D, Op, Vec<Plan<Op>>>>,
     pub(super) suits: fn(&D, &Task<Op>) -> bool,
     pub(super) contends: fn(&D, &Task<Op>) -> bool,
+    pub(super) cost: fn(&D, &Task<Op>) -> Option<f64>,
     pub(super) availability: fn(&'static D) -> Result<()>,
     pub(super) is_started: fn(&D) -> bool,
     pub(super) workspace_bytes: fn(&Task<Op>) -> usize,
@@ -99,6 +100,7 @@ impl<D, Op: Operation> Solver<D, Op> {
             variants: None,
             suits: |_, _| true,
             contends: |_, _| true,
+            cost: |_, _| None,
             availability: |_| Ok(()),
             is_started: |_| true,
             workspace_bytes: |_| 0,
@@ -124,6 +126,12 @@ impl<D, Op: Operation> Solver<D, Op> {
     /// timed only if no other takes the task.
     pub const fn contending_if(self, contends: fn(&D, &Task<Op>) -> bool) -> Self {
         Self { contends, ..self }
+    }
+
+    /// Gives a model's estimate of the time, in a unit that the operation's solvers share, or `None` for a task that the
+    /// solver refuses. Solvers with an estimate are tried cheapest first, starting from the first one's place in the list.
+    pub const fn with_cost(self, cost: fn(&D, &Task<Op>) -> Option<f64>) -> Self {
+        Self { cost, ..self }
     }
 
     /// Asks a composite for a workspace, so that the plan cannot run out of memory after an earlier step has written.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::dispatcher::{no_solver, passed_over};
-use super::{Choice, Dispatcher, Entry, Plan, Ranked, Solution, Stream, Task};
+use super::{Choice, Dispatcher, Ranked, Solution, Stream, Task};
 use crate::error::{Error, ErrorKind, Result};
 use crate::host::thread;
 use crate::log;
@@ -135,7 +135,9 @@ impl<Op: Operation> Dispatcher<Op> {
             if !candidates.is_empty() {
                 break;
             }
-            for (entry, variants) in entries.iter().zip(plan_in_parallel(&entries, task)) {
+            // Planning compiles kernels and starts vendors' libraries, so each solver gets a thread if it can.
+            let planned = thread::parallel_map(PLANNER_STACK_BYTES, &entries, |&entry| self.variants(entry, task));
+            for (entry, variants) in entries.iter().zip(planned) {
                 let mut note = |error: Error| {
                     *lacked_memory |= error.kind() == ErrorKind::OutOfMemory;
                     last_error = Some(passed_over(entry.name(), error));
@@ -150,11 +152,6 @@ impl<Op: Operation> Dispatcher<Op> {
         }
         if candidates.is_empty() { Err(last_error.unwrap_or_else(no_solver::<Op>)) } else { Ok(candidates) }
     }
-}
-
-/// Each solver's variants. Planning compiles kernels and starts vendors' libraries, so each gets a thread if it can.
-fn plan_in_parallel<Op: Operation>(entries: &[&dyn Entry<Op>], task: &Task<Op>) -> Vec<Result<Vec<Plan<Op>>>> {
-    thread::parallel_map(PLANNER_STACK_BYTES, entries, |entry| entry.variants(task))
 }
 
 /// Times a plan once more and keeps its best time.
@@ -201,7 +198,7 @@ mod tests {
     use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
     use super::*;
-    use crate::solver::Solver;
+    use crate::solver::{Plan, Solver};
     use crate::tensor::Input;
 
     /// Its plans do nothing but add their microseconds, times a slowdown, to a clock.
@@ -279,6 +276,21 @@ mod tests {
         for unknown in ["second:2", "third:0"] {
             assert!(dispatcher.plan_solution(&task, &unknown.parse().unwrap()).is_err());
         }
+    }
+
+    #[test]
+    fn costs_order_solvers_and_cut_the_search_of_a_distant_one() {
+        let mut dispatcher = Dispatcher::default();
+        let solver =
+            |name| Solver::exact(name, |_, _| Ok(taking(1))).with_variants(|_, _| Ok(vec![taking(1), taking(2)]));
+        dispatcher.add(&(), solver("unsuited").suited_to(|_, _| false).with_cost(|_, _| Some(10.0)));
+        dispatcher.add(&(), solver("distant").with_cost(|_, _| Some(14.0)));
+        dispatcher.add(&(), solver("uncosted"));
+        dispatcher.add(&(), solver("close").with_cost(|_, _| Some(12.0)));
+        let task = Task { problem: Wait, aligned: true };
+        let describe = |entry| (dispatcher.variants(entry, &task).unwrap().len(), entry.name());
+        let order = Vec::from_iter(dispatcher.in_order(&task).into_iter().map(describe));
+        assert_eq!(order, [(2, "close"), (1, "distant"), (2, "uncosted"), (2, "unsuited")]);
     }
 
     #[test]

@@ -169,14 +169,8 @@ impl<T: Element> Pass<T> {
 
 const UNBOUNDED: [f64; 2] = [f64::NEG_INFINITY, f64::INFINITY];
 
-/// The least and greatest result of an activation that only clamps.
-fn bounds<R: Real>((mode, [alpha, beta, _]): (Activation, [f64; 3])) -> Option<[R; 2]> {
-    let bounds = match mode {
-        Activation::Identity => UNBOUNDED,
-        Activation::Relu => [0.0, f64::INFINITY],
-        Activation::ClippedRelu => [alpha.min(0.0), alpha],
-        Activation::Clamp => [alpha, beta],
-        _ => return None,
-    };
+/// The lower and upper bound of an activation that only clamps.
+fn bounds<R: Real>((mode, coefficients): (Activation, [f64; 3])) -> Option<[R; 2]> {
+    let [_, bounds @ ..] = piecewise_linear(mode, coefficients).filter(|_| mode != Activation::LeakyRelu)?;
     Some(bounds.map(R::from_f64))
 }

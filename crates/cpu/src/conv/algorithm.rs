@@ -1,7 +1,8 @@
 //! What an algorithm implements, and how its options become plans.
 
 use anyroc_core::error::Result;
-use anyroc_core::ops::convolution::{Convolution, ConvolutionArgs, Direction};
+use anyroc_core::ops::convolution::{Convolution, Direction};
+
 use anyroc_core::tensor::DataType;
 
 use super::geometry::Flow;
@@ -14,9 +15,7 @@ pub trait Layout: Sized + Send + Sync + 'static {
     type Tables: Send + Sync;
 
     /// At least one, or an error that says why the algorithm does not take the flow.
-    fn options(flow: &Flow, machine: Machine) -> Result<Vec<Self>>;
-    /// The model's guess at its time.
-    fn cycles(&self) -> f64;
+    fn options(flow: &Flow, machine: Machine) -> Result<Vec<(f64, Self)>>;
     /// What is too costly to work out for every option.
     fn tables(&self, flow: &Flow, machine: Machine) -> Result<Self::Tables>;
     fn run<R: Real>(planned: &Planned<Self>, inputs: [Source; 2], sink: Sink) -> Result<()>;
@@ -37,37 +36,24 @@ pub struct Candidate {
     pub build: Box<dyn FnOnce() -> Result<Runner>>,
 }
 
-/// A call's inputs and output.
-pub fn bind<'a>(problem: &Convolution, args: &'a ConvolutionArgs) -> ([Source<'a>; 2], Sink<'a>) {
-    let inputs = args.inputs.each_ref().map(|input| Source::new(input, problem.x.data_type));
-    (inputs, Sink::new(&args.output, problem.y.data_type, [args.alpha, args.beta]))
+/// The candidates of schedule `W` for backward-weights, and of `L` for the other directions.
+pub fn by_direction<L: Layout, W: Layout>(problem: &Convolution) -> Result<Vec<Candidate>> {
+    if problem.direction == Direction::BackwardWeights { candidates::<W>(problem) } else { candidates::<L>(problem) }
 }
 
-/// Sums of i8 products move to f64 where f32 could not hold them exactly.
-fn needs_f64(problem: &Convolution) -> bool {
-    let depth = problem.w.elements() / problem.w.lens()[0];
-    problem.x.data_type == DataType::F64 || (problem.x.data_type == DataType::I8 && depth > EXACT_I8_DEPTH)
-}
-
-/// The layouts that are worth timing, the model's favourite first.
-pub fn candidates<Images: Layout, Weights: Layout>(problem: &Convolution) -> Result<Vec<Candidate>> {
-    match problem.direction {
-        Direction::BackwardWeights => candidates_of::<Weights>(problem),
-        _ => candidates_of::<Images>(problem),
-    }
-}
-
-pub fn candidates_of<L: Layout>(problem: &Convolution) -> Result<Vec<Candidate>> {
-    let (flow, wide) = (Flow::new(problem)?, needs_f64(problem));
+pub fn candidates<L: Layout>(problem: &Convolution) -> Result<Vec<Candidate>> {
+    let (flow, k) = (Flow::new(problem)?, problem.w.elements() / problem.w.lens()[0]);
+    // Sums of i8 products move to f64 where f32 could not hold them exactly.
+    let wide = flow.input_type == DataType::F64 || (flow.input_type == DataType::I8 && k > EXACT_I8_DEPTH);
     let machine = if wide { Machine::of::<f64>() } else { Machine::of::<f32>() };
     let run = if wide { L::run::<f64> } else { L::run::<f32> };
-    let candidate = |layout: L| {
-        let (flow, cycles) = (flow.clone(), layout.cycles());
+    let candidate = |(cycles, layout): (f64, L)| {
+        let flow = flow.clone();
         let build = move || -> Result<Runner> {
             let planned = Planned { tables: layout.tables(&flow, machine)?, flow, layout, machine };
             Ok(Box::new(move |inputs, sink| run(&planned, inputs, sink)))
         };
         Candidate { cycles, build: Box::new(build) }
     };
-    Ok(shortlist(L::options(&flow, machine)?, L::cycles).into_iter().map(candidate).collect())
+    Ok(shortlist(L::options(&flow, machine)?, |option| option.0).into_iter().map(candidate).collect())
 }

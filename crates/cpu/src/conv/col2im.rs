@@ -115,7 +115,7 @@ fn column_stride(loops: &[Loop; 5]) -> Option<usize> {
 }
 
 impl Col2im {
-    fn new(flow: &Flow, boxes: Patches, [chunk, channels]: [usize; 2], taps: Patches, machine: Machine) -> Self {
+    fn new(flow: &Flow, boxes: Patches, [chunk, channels]: [usize; 2], taps: Patches, machine: Machine) -> (f64, Self) {
         let (most, pixels, columns) =
             (most_reaching(flow, boxes), typical_reaching(flow, boxes), taps.steps() * channels);
         // Many columns pay for a transpose, which gives the microkernel its fastest form.
@@ -152,7 +152,7 @@ impl Col2im {
         let costs = [add * machine.crowding(dy_len + chunk * columns + len), write + machine.copy(len, false)];
         let reduction =
             Reduction::new(blocks, terms, len + machine.lanes, Cascade::new(chunk, taps.steps()), costs, machine);
-        Self { boxes, channels, chunk, taps, dy_strides, dy_len, reduction }
+        (reduction.cycles, Self { boxes, channels, chunk, taps, dy_strides, dy_len, reduction })
     }
 
     /// The pitch of the GEMM's result, with room to read a whole register at any column.
@@ -176,7 +176,7 @@ impl Col2im {
 impl Layout for Col2im {
     type Tables = Tables;
 
-    fn options(flow: &Flow, machine: Machine) -> Result<Vec<Self>> {
+    fn options(flow: &Flow, machine: Machine) -> Result<Vec<(f64, Self)>> {
         ensure!(flow.direction == Direction::BackwardData, Unsupported, "it is not a backward-data pass");
         let [read, steps] = [&flow.input.lens[..], &flow.steps()[1..]].map(|lens| lens.iter().product::<usize>());
         let suits_direct = flow.outputs >= 4 * machine.line && flow.phases() <= 4 && read > steps / 2;
@@ -202,10 +202,6 @@ impl Layout for Col2im {
         }
         ensure!(!options.is_empty(), Unsupported, "too many pixels of dy reach each one of dx");
         Ok(options)
-    }
-
-    fn cycles(&self) -> f64 {
-        self.reduction.cycles
     }
 
     fn tables(&self, _: &Flow, machine: Machine) -> Result<Tables> {

@@ -35,7 +35,6 @@ pub struct Direct {
     input: Stage,
     output: Stage,
     threads: usize,
-    cycles: f64,
 }
 
 pub struct Tables {
@@ -78,7 +77,12 @@ fn taps_at(flow: &Flow, patches: Patches, patch: Patch) -> Taps {
 
 impl Direct {
     /// One for each of the numbers of `columns`.
-    pub fn with_patches(flow: &Flow, patches: Patches, columns: &[usize], machine: Machine) -> Result<Vec<Self>> {
+    pub fn with_patches(
+        flow: &Flow,
+        patches: Patches,
+        columns: &[usize],
+        machine: Machine,
+    ) -> Result<Vec<(f64, Self)>> {
         let (taps, phases, width) = (flow.taps(), flow.phases(), flow.width(machine));
         let most = (machine.cache / 4 / width).min(MAX_CHAIN) / taps;
         let chunk = even_piece(flow.inputs, most, machine.line.min(MAX_CHAIN / taps).max(1));
@@ -106,7 +110,7 @@ impl Direct {
             let products = machine.multiply(patches.steps(), columns, (chunk * taken).div_ceil(phases));
             let each = (products * (chunks * phases) as f64 + copies) * machine.crowding(held) * flow.scatter(machine);
             let ((threads, cycles), input, output) = (Machine::spread(tasks, each), input.clone(), output.clone());
-            Self { patches, columns, width, chunk, keeps_filter, in_place, input, output, threads, cycles }
+            (cycles, Self { patches, columns, width, chunk, keeps_filter, in_place, input, output, threads })
         };
         Ok(columns.iter().map(option).collect())
     }
@@ -125,16 +129,12 @@ impl Direct {
 impl Layout for Direct {
     type Tables = Tables;
 
-    fn options(flow: &Flow, machine: Machine) -> Result<Vec<Self>> {
+    fn options(flow: &Flow, machine: Machine) -> Result<Vec<(f64, Self)>> {
         let (columns, mut options) = (pieces(flow.outputs, 2048, flow.width(machine)), Vec::new());
         for patches in Patches::options(flow.steps(), (1024 / flow.phases()).max(6)) {
             options.extend(Self::with_patches(flow, patches, &columns, machine)?);
         }
         Ok(options)
-    }
-
-    fn cycles(&self) -> f64 {
-        self.cycles
     }
 
     fn tables(&self, flow: &Flow, _: Machine) -> Result<Tables> {

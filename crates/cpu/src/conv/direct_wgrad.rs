@@ -43,7 +43,7 @@ fn row_strides(x: &Stage, channels: usize, taps: usize) -> [usize; 2] {
 impl Layout for DirectWeights {
     type Tables = Tables;
 
-    fn options(flow: &Flow, machine: Machine) -> Result<Vec<Self>> {
+    fn options(flow: &Flow, machine: Machine) -> Result<Vec<(f64, Self)>> {
         let (taps, mut options) = (flow.taps(), Vec::new());
         let width = flow.width(machine);
         for patches in Patches::options(flow.steps(), 448).into_iter().take(6) {
@@ -63,15 +63,14 @@ impl Layout for DirectWeights {
                     let cascade = Cascade::new(patches.steps(), 1);
                     let reduction =
                         Reduction::new(blocks, patches.count(), panels * panel_len, cascade, costs, machine);
-                    options.push(Self { patches, columns, width, chunk, x: x.clone(), dy: dy.clone(), reduction });
+                    options.push((
+                        reduction.cycles,
+                        Self { patches, columns, width, chunk, x: x.clone(), dy: dy.clone(), reduction },
+                    ));
                 }
             }
         }
         Ok(options)
-    }
-
-    fn cycles(&self) -> f64 {
-        self.reduction.cycles
     }
 
     fn tables(&self, flow: &Flow, _: Machine) -> Result<Tables> {

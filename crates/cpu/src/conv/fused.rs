@@ -1,73 +1,43 @@
 //! A convolution whose bias, residual and activation are applied to each block while it is still in the cache.
 
 use anyroc_core::ensure;
-use anyroc_core::error::Result;
-use anyroc_core::ops::activation::Activation;
 use anyroc_core::ops::fused::{FusedConvolution, FusedConvolutionArgs};
 use anyroc_core::solver::{Plan, Solver, Task};
 use anyroc_core::tensor::Walk;
 
-use super::algorithm::bind;
-use super::solvers::cheapest_runner;
+use super::{Runner, bind, preferred_runner};
 use crate::Cpu;
 use crate::convert::{Loop, Source, axis};
 use crate::memory::{Scratch, View, ViewMut};
 use crate::simd::*;
 
 pub const FUSED: Solver<Cpu, FusedConvolution> =
-    Solver::bounded("cpu-conv-fused", |_, task: &Task<FusedConvolution>| {
-        let y = &task.y;
-        ensure!(
-            pieces(task.epilogue.activation, [0.0; 3]).is_some(),
-            Unsupported,
-            "the activation is not piecewise linear"
-        );
+    Solver::bounded("cpu-conv-fused", |cpu, task: &Task<FusedConvolution>| {
+        let (y, is_linear) = (&task.y, piecewise_linear(task.epilogue.activation, [0.0; 3]).is_some());
+        ensure!(is_linear, Unsupported, "the activation is not piecewise linear");
         ensure!(task.epilogue.z.is_none_or(|z| z.strides() == y.strides()), Unsupported, "z is laid out unlike y");
         let by_channel = task.epilogue.bias.is_none_or(|bias| {
             bias.elements() == bias.lens()[1] && bias.data_type.accumulator() == y.data_type.accumulator()
         });
         ensure!(by_channel, Unsupported, "the bias varies by more than the channel, or has another precision");
-        with_float!(y.data_type, T => plan::<T>(task))
+        let runner = preferred_runner(cpu, &Task { problem: task.base.clone(), aligned: task.aligned })?;
+        Ok(with_float!(y.data_type, T => plan::<T>(task.problem.clone(), runner)))
     });
 
-/// An activation as a slope for negative values, a least value and a greatest one.
-fn pieces(activation: Activation, [alpha, beta, _]: [f64; 3]) -> Option<[f64; 3]> {
-    let all = f64::INFINITY;
-    match activation {
-        Activation::Identity => Some([1.0, -all, all]),
-        Activation::Relu => Some([1.0, 0.0, all]),
-        Activation::ClippedRelu => Some([1.0, alpha.min(0.0), alpha]),
-        Activation::LeakyRelu => Some([alpha, -all, all]),
-        Activation::Clamp => Some([1.0, alpha, beta]),
-        _ => None,
-    }
-}
-
-fn plan<T: Element>(problem: &FusedConvolution) -> Result<Plan<FusedConvolution>> {
-    let (problem, runner) = (problem.clone(), cheapest_runner(&problem.base)?);
-    Ok(Box::new(move |_, args: &FusedConvolutionArgs| {
-        let channels = problem.y.lens()[1];
-        let mut bias = Scratch::<T::Real>::new(1, channels)?;
+fn plan<T: Element>(problem: FusedConvolution, runner: Runner) -> Plan<FusedConvolution> {
+    Box::new(move |_, FusedConvolutionArgs { base, epilogue: args }| {
+        let mut bias = Scratch::<T::Real>::new(1, problem.y.lens()[1])?;
         let bias = bias.view();
         match &problem.epilogue.bias {
-            Some(tensor) => Source::new(&args.epilogue.bias, tensor.data_type).read(
-                0,
-                bias,
-                &[axis(channels, tensor.strides()[1], 1)],
-            ),
+            Some(tensor) => Source::new(&args.bias, tensor.data_type).load(0, tensor.strides()[1], bias),
             None => bias.fill(-T::Real::ZERO),
         }
-        let (inputs, sink) = bind(&problem.base, &args.base);
-        let epilogue = Epilogue::<T> {
-            y: sink.typed(),
-            bias: *bias,
-            z: problem.epilogue.z.map(|_| (View::new(&args.epilogue.z), T::Real::from_f64(args.epilogue.z_factor))),
-            pieces: pieces(problem.epilogue.activation, args.epilogue.coefficients)
-                .expect("checked by the solver")
-                .map(T::Real::from_f64),
-        };
+        let z = problem.epilogue.z.map(|_| (View::new(&args.z), T::Real::from_f64(args.z_factor)));
+        let pieces = piecewise_linear(problem.epilogue.activation, args.coefficients).expect("checked by the solver");
+        let (inputs, sink) = bind(&problem.base, base);
+        let epilogue = Epilogue::<T> { y: sink.typed(), bias: *bias, z, pieces: pieces.map(T::Real::from_f64) };
         runner(inputs, sink.with_epilogue(&|at, loops| epilogue.apply(at, loops)))
-    }))
+    })
 }
 
 #[derive(Clone, Copy)]

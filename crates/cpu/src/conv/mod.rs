@@ -14,11 +14,68 @@ mod padding;
 mod patch;
 mod planar;
 mod pointwise;
-mod solvers;
 mod split_k;
 mod winograd;
 
-use algorithm::{Layout, Planned};
+use anyroc_core::device::Device;
+use anyroc_core::error;
+use anyroc_core::error::Result;
+use anyroc_core::ops::convolution::{Convolution, ConvolutionArgs};
+use anyroc_core::solver::{Catalog, Plan, Solver, Task};
 
-pub(super) use fused::FUSED;
-pub(super) use solvers::SOLVERS;
+use crate::Cpu;
+use crate::convert::{Sink, Source};
+use algorithm::{Candidate, Layout, Planned, Runner, by_direction, candidates};
+
+/// The schedules worth timing, cheapest first, or the reason for a refusal.
+type Algorithm = fn(&Convolution) -> Result<Vec<Candidate>>;
+
+/// Makes a solver of an algorithm. The name and the algorithm are kept beside it for the fused solver.
+macro_rules! algorithm {
+    ($accuracy:ident $name:literal, $algorithm:expr) => {{
+        const CANDIDATES: Algorithm = $algorithm;
+        let solver = Solver::$accuracy($name, |_, task| plan(task, CANDIDATES(task)?.swap_remove(0)))
+            .with_cost(|_, task| Some(CANDIDATES(task).ok()?[0].cycles))
+            .with_variants(|_, task| CANDIDATES(task)?.into_iter().map(|candidate| plan(task, candidate)).collect());
+        ($name, solver, CANDIDATES)
+    }};
+}
+
+const ALGORITHMS: [(&str, Solver<Cpu, Convolution>, Algorithm); 6] = [
+    algorithm!(exact "cpu-conv-pointwise", pointwise::candidates),
+    algorithm!(exact "cpu-conv-depthwise", by_direction::<depthwise::Depthwise, depthwise::DepthwiseWeights>),
+    algorithm!(exact "cpu-conv-planar", by_direction::<planar::Planar, planar::PlanarWeights>),
+    algorithm!(bounded "cpu-conv-winograd", candidates::<winograd::Winograd>),
+    algorithm!(exact "cpu-conv-col2im", candidates::<col2im::Col2im>),
+    algorithm!(exact "cpu-conv-direct", |problem| match geometry::Flow::holds(problem) {
+        true => by_direction::<direct::Direct, direct_wgrad::DirectWeights>(problem),
+        false => Ok(vec![naive::candidate(problem)]),
+    }),
+];
+
+pub fn add_solvers(cpu: &'static Cpu, catalog: &mut Catalog) {
+    ALGORITHMS.into_iter().for_each(|(_, solver, _)| catalog.add(cpu, solver));
+    catalog.add(cpu, fused::FUSED);
+}
+
+fn plan(problem: &Convolution, candidate: Candidate) -> Result<Plan<Convolution>> {
+    let (problem, runner) = (problem.clone(), (candidate.build)()?);
+    Ok(Box::new(move |_, args| {
+        let (inputs, sink) = bind(&problem, args);
+        runner(inputs, sink)
+    }))
+}
+
+/// The algorithm that the dispatcher would choose without a search, in a form that takes a sink with an epilogue.
+fn preferred_runner(cpu: &'static Cpu, task: &Task<Convolution>) -> Result<Runner> {
+    let listed = |name| ALGORITHMS.into_iter().find(|entry| entry.0 == name);
+    let entries = cpu.catalog().of::<Convolution>().in_order(task);
+    let candidates = entries.iter().find_map(|entry| listed(entry.name())?.2(task).ok());
+    (candidates.ok_or_else(|| error!(Unsupported, "no convolution solver takes it"))?.swap_remove(0).build)()
+}
+
+/// A call's inputs and output.
+fn bind<'a>(problem: &Convolution, args: &'a ConvolutionArgs) -> ([Source<'a>; 2], Sink<'a>) {
+    let inputs = args.inputs.each_ref().map(|input| Source::new(input, problem.x.data_type));
+    (inputs, Sink::new(&args.output, problem.y.data_type, [args.alpha, args.beta]))
+}

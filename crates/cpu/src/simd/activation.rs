@@ -117,3 +117,16 @@ fn any_power<S: Simd, V: Math<S>>(base: V, exponent: V::Element) -> V {
         || base.pow(exponent),
     )
 }
+
+/// An activation as a slope for negative values, a lower bound and an upper bound, if it has that form.
+pub fn piecewise_linear(activation: Activation, [alpha, beta, _]: [f64; 3]) -> Option<[f64; 3]> {
+    let all = f64::INFINITY;
+    match activation {
+        Activation::Identity => Some([1.0, -all, all]),
+        Activation::Relu => Some([1.0, 0.0, all]),
+        Activation::ClippedRelu => Some([1.0, alpha.min(0.0), alpha]),
+        Activation::LeakyRelu => Some([alpha, -all, all]),
+        Activation::Clamp => Some([1.0, alpha, beta]),
+        _ => None,
+    }
+}

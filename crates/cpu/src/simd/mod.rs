@@ -11,7 +11,7 @@ mod transpose;
 pub mod types;
 
 pub(crate) use activation::with_activation;
-pub use activation::{Activator, gradient_reads};
+pub use activation::{Activator, gradient_reads, piecewise_linear};
 #[cfg(target_arch = "x86_64")]
 pub use barrier::settled_zmm;
 pub use barrier::{settled, stepped};

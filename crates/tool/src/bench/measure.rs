@@ -87,7 +87,7 @@ impl<Op: Listed> Workload for Case<Op> {
 
         let check_and_time = |entry: &dyn Entry<Op>| {
             let mut best = Duration::MAX;
-            let plans: Vec<Plan<Op>> = entry.variants(&task)?;
+            let plans: Vec<Plan<Op>> = dispatcher.variants(entry, &task)?;
             let mut refusal = None;
             for plan in &plans {
                 buffers.fill(self.output)?;

@@ -28,25 +28,20 @@ use line::{Correlate, Gather};
 pub struct Depthwise {
     cut: Cut,
     threads: usize,
-    cycles: f64,
 }
 
 impl Layout for Depthwise {
     type Tables = Tables;
 
-    fn options(flow: &Flow, machine: Machine) -> Result<Vec<Self>> {
+    fn options(flow: &Flow, machine: Machine) -> Result<Vec<(f64, Self)>> {
         let option = |cut: Cut| {
             let tasks = cut.blocks(flow).saturating_mul(cut.patches.count());
             let uses = cut.patches.count().min(tasks.div_ceil(pool::threads()));
             let (threads, cycles) =
                 Machine::spread(tasks, cut.cycles + machine.copy(cut.packing.len, false) / uses as f64);
-            Self { cut, threads, cycles }
+            (cycles, Self { cut, threads })
         };
         Ok(Cut::options(flow, 1, machine)?.into_iter().map(option).collect())
-    }
-
-    fn cycles(&self) -> f64 {
-        self.cycles
     }
 
     fn tables(&self, flow: &Flow, machine: Machine) -> Result<Tables> {
@@ -96,20 +91,14 @@ pub struct DepthwiseWeights {
 impl Layout for DepthwiseWeights {
     type Tables = Tables;
 
-    fn options(flow: &Flow, machine: Machine) -> Result<Vec<Self>> {
+    fn options(flow: &Flow, machine: Machine) -> Result<Vec<(f64, Self)>> {
         let option = |cut: Cut| {
             let costs = [cut.cycles, machine.copy(cut.packing.len, false)];
             let (blocks, cascade) = (cut.blocks(flow), Cascade::new(0, cut.registers()));
-            Self {
-                cut,
-                reduction: Reduction::new(blocks, cut.patches.count(), cut.packing.len, cascade, costs, machine),
-            }
+            let reduction = Reduction::new(blocks, cut.patches.count(), cut.packing.len, cascade, costs, machine);
+            (reduction.cycles, Self { cut, reduction })
         };
         Ok(Cut::options(flow, machine.lanes, machine)?.into_iter().map(option).collect())
-    }
-
-    fn cycles(&self) -> f64 {
-        self.reduction.cycles
     }
 
     fn tables(&self, flow: &Flow, machine: Machine) -> Result<Tables> {

@@ -90,27 +90,22 @@ fn filter_loops(flow: &Flow, groups: usize) -> [Loop; 6] {
 pub struct Planar {
     planes: Planes,
     threads: usize,
-    cycles: f64,
 }
 
 impl Layout for Planar {
     /// For each phase, its taps, and its steps' offsets in the filter and the input.
     type Tables = Vec<(Vec<usize>, Table)>;
 
-    fn options(flow: &Flow, machine: Machine) -> Result<Vec<Self>> {
+    fn options(flow: &Flow, machine: Machine) -> Result<Vec<(f64, Self)>> {
         let option = |planes: Planes| {
             let columns = planes.input.step(planes.patches.steps() - 1) + 1;
             let depth = (flow.inputs * flow.taps()).div_ceil(flow.phases());
             let products = flow.phases() as f64 * (machine.multiply(flow.outputs.max(2), columns, depth) + 60.0);
             let tasks = planes.blocks(flow).saturating_mul(planes.patches.count());
             let (threads, cycles) = Machine::spread(tasks, planes.cost(flow, products, machine));
-            Self { planes, threads, cycles }
+            (cycles, Self { planes, threads })
         };
         Ok(Planes::options(flow, machine)?.into_iter().map(option).collect())
-    }
-
-    fn cycles(&self) -> f64 {
-        self.cycles
     }
 
     fn tables(&self, flow: &Flow, _: Machine) -> Result<Self::Tables> {
@@ -213,7 +208,7 @@ pub struct WeightTables {
 impl Layout for PlanarWeights {
     type Tables = WeightTables;
 
-    fn options(flow: &Flow, machine: Machine) -> Result<Vec<Self>> {
+    fn options(flow: &Flow, machine: Machine) -> Result<Vec<(f64, Self)>> {
         let vectors =
             |patches: Patches| patches.steps() / patches.extent[3] * patches.extent[3].div_ceil(machine.lanes);
         let option = |planes: Planes| {
@@ -222,14 +217,11 @@ impl Layout for PlanarWeights {
             let costs = [planes.cost(flow, products, machine), 200.0];
             let len = planes.groups * flow.outputs * depth;
             let (blocks, cascade) = (planes.blocks(flow), Cascade::new(vectors, 1));
-            Self { reduction: Reduction::new(blocks, patches.count(), len, cascade, costs, machine), planes }
+            let reduction = Reduction::new(blocks, patches.count(), len, cascade, costs, machine);
+            (reduction.cycles, Self { reduction, planes })
         };
         let options = Planes::options(flow, machine)?.into_iter();
         Ok(options.filter(|planes| vectors(planes.patches) <= MAX_CHAIN).map(option).collect())
-    }
-
-    fn cycles(&self) -> f64 {
-        self.reduction.cycles
     }
 
     fn tables(&self, flow: &Flow, _: Machine) -> Result<WeightTables> {

@@ -28,7 +28,6 @@ pub struct Winograd {
     columns: usize,
     keeps_filter: bool,
     threads: usize,
-    cycles: f64,
 }
 
 pub struct Tables {
@@ -39,7 +38,7 @@ pub struct Tables {
 }
 
 impl Winograd {
-    fn new(flow: &Flow, tiling: Tiling, columns: usize, machine: Machine) -> Self {
+    fn new(flow: &Flow, tiling: Tiling, columns: usize, machine: Machine) -> (f64, Self) {
         let Tiling { patches, chunk, width, .. } = tiling;
         let (chunks, panels) = (flow.inputs.div_ceil(chunk), columns.div_ceil(width));
         let ([inputs, outputs, filter], [read, write, pack]) = (tiling.lens(), tiling.costs(flow, machine));
@@ -52,14 +51,14 @@ impl Winograd {
         let held = inputs + outputs + tiling.output.len + filter * if keeps_filter { chunks * panels } else { 1 };
         let (threads, cycles) =
             Machine::spread(tasks, each * machine.crowding(held + chunks * inputs / 8) * flow.scatter(machine));
-        Self { tiling, columns, keeps_filter, threads, cycles }
+        (cycles, Self { tiling, columns, keeps_filter, threads })
     }
 }
 
 impl Layout for Winograd {
     type Tables = Tables;
 
-    fn options(flow: &Flow, machine: Machine) -> Result<Vec<Self>> {
+    fn options(flow: &Flow, machine: Machine) -> Result<Vec<(f64, Self)>> {
         check(flow)?;
         let (width, mut options) = (flow.width(machine), Vec::new());
         // Narrower panels let more threads each transform a part of the filter of their own.
@@ -78,15 +77,11 @@ impl Layout for Winograd {
         Ok(options)
     }
 
-    fn cycles(&self) -> f64 {
-        self.cycles
-    }
-
     fn tables(&self, flow: &Flow, machine: Machine) -> Result<Tables> {
         let Tiling { patches, chunk, pitch, width, .. } = self.tiling;
         let (rows, steps) = (Table::strided(patches.steps(), [pitch, width])?, Table::strided(chunk, [1, width])?);
         let layout =
-            Direct::with_patches(flow, self.tiling.direct_patches(flow), &[self.columns], machine)?.swap_remove(0);
+            Direct::with_patches(flow, self.tiling.direct_patches(flow), &[self.columns], machine)?.swap_remove(0).1;
         let fallback = Planned { tables: layout.tables(flow, machine)?, flow: flow.clone(), layout, machine };
         Ok(Tables { places: self.tiling.places()?, rows, steps, fallback })
     }

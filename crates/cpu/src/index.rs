@@ -33,10 +33,7 @@ pub fn segments<const N: usize>(
     steps: Range<usize>,
     lens: [usize; N],
 ) -> impl Iterator<Item = ([usize; N], Range<usize>)> {
-    let (mut next, mut rest, mut left) = ([0; N], steps.start, steps.len());
-    for dim in (0..N).rev() {
-        (next[dim], rest) = (rest % lens[dim], rest / lens[dim]);
-    }
+    let (mut next, mut left) = (unflatten(steps.start, lens), steps.len());
     std::iter::from_fn(move || {
         let (first, count) = (next, left.min(lens[N - 1] - next[N - 1]));
         let mut carry = count;
@@ -68,4 +65,11 @@ pub fn inner_runs<const N: usize>(
         steps.start = run.end;
         (!run.is_empty()).then(|| (run.clone(), walk.offsets(run.start)))
     })
+}
+
+/// The steps `i < count` for which `start + i·step` is in `target`.
+#[inline(always)]
+pub fn steps_within(start: usize, step: usize, count: usize, target: Range<usize>) -> Range<usize> {
+    let steps = |distance: usize| count.min(if step == 1 { distance } else { distance.div_ceil(step) });
+    steps(target.start.saturating_sub(start))..steps(target.end.saturating_sub(start))
 }

@@ -17,10 +17,10 @@ mod reduce;
 mod runtime;
 pub mod simd;
 mod softmax;
-mod solvers;
 
 use std::sync::OnceLock;
 
+use anyroc_core::composite::{broadcast, fusion};
 use anyroc_core::device::{Backend, Device, Memory, Modules, Properties};
 use anyroc_core::error;
 use anyroc_core::error::Result;
@@ -51,7 +51,7 @@ impl Device for Cpu {
     }
 
     fn catalog(&'static self) -> &'static Catalog {
-        self.catalog.get_or_init(|| solvers::catalog(self))
+        self.catalog.get_or_init(|| catalog(self))
     }
 
     fn modules(&self) -> Result<&'static dyn Modules> {
@@ -128,4 +128,39 @@ fn system_field(path: &str, key: &str) -> Option<String> {
 fn system_figure(path: &str, key: &str) -> usize {
     let field = system_field(path, key).unwrap_or_default();
     field.split(|c: char| !c.is_ascii_digit()).next().and_then(|digits| digits.parse().ok()).unwrap_or(0)
+}
+
+/// Each operation's solvers in order of preference, with the general one last.
+fn catalog(cpu: &'static Cpu) -> Catalog {
+    let mut catalog = Catalog::default();
+
+    // Convolution and GEMM.
+    conv::add_solvers(cpu, &mut catalog);
+    catalog.add(cpu, gemm::SMALL);
+    catalog.add(cpu, gemm::DOTS);
+    catalog.add(cpu, gemm::BLOCKED);
+
+    // Operations that memory bounds.
+    catalog.add(cpu, broadcast::as_chain());
+    catalog.add(cpu, elementwise::BLOCKS);
+    catalog.add(cpu, copy::TILES);
+    catalog.add(cpu, copy::ROWS);
+    catalog.add(cpu, copy::FILL);
+    blas::add_solvers(cpu, &mut catalog);
+
+    // Operations on groups of elements.
+    catalog.add(cpu, chain::CHAIN);
+    catalog.add(cpu, norm::BATCH_NORM);
+    catalog.add(cpu, reduce::REDUCTION);
+    catalog.add(cpu, pooling::PLANES);
+    catalog.add(cpu, pooling::CHANNELS);
+    catalog.add(cpu, pooling::STRIPS);
+    catalog.add(cpu, pooling::ROWS);
+    catalog.add(cpu, softmax::TILES);
+    catalog.add(cpu, softmax::PIECES);
+    catalog.add(cpu, lrn::LINES);
+    catalog.add(cpu, fusion::convolution_then_chain());
+    catalog.add(cpu, fusion::gemm_then_chain());
+
+    catalog
 }

@@ -10,9 +10,9 @@ use anyroc_core::ops::lrn::{Lrn, LrnArgs};
 use anyroc_core::solver::Solver;
 use anyroc_core::tensor::DataType;
 
-use crate::convert::{SLACK, Sink, Source, UNSCALED, Writer, writer_len};
+use crate::convert::{SLACK, Sink, Source, UNSCALED, Writer, padded, writer_len};
 use crate::index::coordinates;
-use crate::memory::{Buffers, View, ViewMut};
+use crate::memory::{Scratch, View, ViewMut};
 use crate::simd::*;
 use crate::{Cpu, pool};
 
@@ -49,16 +49,16 @@ impl<R: Real> Call<'_, R> {
         let (&Self { problem, args, .. }, inner) = (self, self.problem.dimensions[0]);
         let threads = pool::threads_for_bytes(problem.elements() * size_of::<R>() * COST);
         let widest = PIECE + inner.reach[0] + inner.reach[1] + SLACK;
-        let buffer_lens = [writer_len(PIECE), writer_len(PIECE), widest, widest, widest, widest];
-        let mut buffers = Buffers::new(threads, buffer_lens)?;
-        let buffers = buffers.by_thread();
+        let buffer_lens = [writer_len(PIECE), writer_len(PIECE), widest, widest, widest, widest].map(padded);
+        let mut scratch = Scratch::new(threads, buffer_lens.iter().sum())?;
+        let parts = scratch.parts();
         let mut lens = problem.dimensions.map(|dimension| dimension.axis.len);
         lens[0] = lens[0].div_ceil(PIECE);
         lens.reverse();
         let sink = Sink::new(&args.output, problem.data_type, [args.alpha, args.beta]);
         let scale_sink = Sink::new(&args.kept_scales, problem.data_type, UNSCALED);
         pool::parallel_for(threads, lens.iter().product(), |steps, thread| {
-            let [output, scales, line, buffers @ ..] = buffers(thread);
+            let [output, scales, line, buffers @ ..] = parts(thread).split(buffer_lens);
             let mut output = Writer::new(sink, inner.axis.strides[OUTPUT], &[], output);
             let mut scales = Writer::new(scale_sink, inner.axis.strides[SCALES], &[], scales);
             for mut at in coordinates(steps, lens) {

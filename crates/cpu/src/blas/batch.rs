@@ -67,6 +67,14 @@ pub fn plan<K: Kind, const IN: usize, const OUT: usize>(
     }))
 }
 
+/// A plan for a batch from a function that needs no planning.
+pub fn plan_with<K: Kind, const IN: usize, const OUT: usize>(
+    task: &Task<Problem<K, IN, OUT>>,
+    run: fn(&Problem<K, IN, OUT>, &Args<IN, OUT>) -> Result<()>,
+) -> Result<Plan<Problem<K, IN, OUT>>> {
+    plan(task, |&Task { problem, .. }| Ok(Box::new(move |_, args| run(&problem, args))))
+}
+
 fn check_list(operand: &Operand, buffer: Input) -> Result<()> {
     if operand.batch.listed && !operand.is_empty() {
         let null = (0..operand.batch.count).find(|&index| View::<usize>::new(&buffer).get(index) == 0);

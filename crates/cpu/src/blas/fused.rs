@@ -63,15 +63,14 @@ impl<T: Element, const COUNT: usize> Lines<'_, T, COUNT> {
                     at,
                     count,
                     early,
-                    #[inline(always)]
-                    |which, new, old| {
+                    inlined!(|which, new, old| {
                         if self.common == (0..len) {
                             return new;
                         }
                         let lane = |place: usize| T::Real::from_f64((place as isize - at as isize) as f64);
                         let own = stored(which);
                         (places.simd_ge(lane(own.start)) & places.simd_lt(lane(own.end))).select(new, old)
-                    },
+                    }),
                 );
                 at += lanes;
             }

@@ -126,10 +126,8 @@ impl Work {
             Multiplication::InPlace => given.read_into(0..depth, 0, x_spare),
             _ => x = given.read(0..depth, 0, x_spare),
         }
-        let (a, y) = (
-            Elements::new(self.lines, &args.inputs[self.matrix_at]),
-            ElementsMut::new(self.problem.outputs[0], &args.outputs[0]),
-        );
+        let a = Elements::new(self.lines, &args.inputs[self.matrix_at]);
+        let y = ElementsMut::new(self.problem.outputs[0], &args.outputs[0]);
 
         let part = |at: usize, rows: &Range<usize>| partial.part(at * pitch + rows.start, rows.len());
         pool::run(self.threads, parts, |at, thread| {
@@ -174,13 +172,8 @@ fn multiply<N: Number, T: Element<Real = N::Part>>(
         match (work.spreads, work.gathers) {
             (true, false) => dispatch!(simd => task.band::<_, true, false>(simd, rows, lines)),
             (false, _) => dispatch!(simd => task.band::<_, false, true>(simd, rows, lines)),
-            _ => {
-                if const { size_of::<T>() >= 4 } {
-                    dispatch!(simd => task.band::<_, true, true>(simd, rows, lines))
-                } else {
-                    unreachable!("no symmetric matrix has a half type")
-                }
-            }
+            _ if const { size_of::<T>() >= 4 } => dispatch!(simd => task.band::<_, true, true>(simd, rows, lines)),
+            _ => unreachable!("no symmetric matrix has a half type"),
         }
     }
 }
@@ -260,11 +253,10 @@ impl<N: Number, T: Element<Real = N::Part>> Task<'_, N, T> {
                 simd,
                 (factors, sums),
                 x,
-                #[inline(always)]
-                |which| {
+                inlined!(|which| {
                     let own = self.within(line(which), band);
                     place(own.start)..place(own.end)
-                },
+                }),
             );
         }
         let add = |at: usize, value: N| self.sums.set(at - self.top, self.sums.get(at - self.top) + value);

@@ -6,7 +6,7 @@ use std::ops::Range;
 use anyroc_core::ensure;
 use anyroc_core::error::Result;
 use anyroc_core::ops::blas::{Args, Multiplication, Operand, Product, Rest};
-use anyroc_core::solver::{Plan, Solver, Task};
+use anyroc_core::solver::{Solver, Task};
 
 use super::batch;
 use super::kernels::{Multiplier, ahead};
@@ -21,14 +21,10 @@ pub const COLUMNS: Solver<Cpu, Product> = Solver::exact("cpu-outer", |_, task: &
     ensure!(is_plain && task.sizes()[2] == 1, Unsupported, "the product is not a plain one with k = 1");
     let is_dense = with_number!(task, N => is_dense::<N>(&c));
     ensure!(is_dense, Unsupported, "the output's columns are not dense, or are of a narrow type");
-    batch::plan(task, |task| Ok(with_number!(task, N => plan::<N>(**task))))
+    batch::plan_with(task, with_number!(task, N => update::<N>))
 });
 
 const STREAMS: usize = 4;
-
-fn plan<N: Number>(problem: Product) -> Plan<Product> {
-    Box::new(move |_, args| update::<N>(&problem, args))
-}
 
 fn update<N: Number>(problem: &Product, args: &Args<2, 1>) -> Result<()> {
     let [alpha, beta] = factors::<N>(&problem.scalars, [args.alpha, args.beta]);

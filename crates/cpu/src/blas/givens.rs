@@ -1,5 +1,6 @@
 //! rotg and rotmg, worked out in f64.
 
+use anyroc_core::error::Result;
 use anyroc_core::ops::blas::{Args, Construction, Givens};
 use anyroc_core::solver::Solver;
 use num_complex::Complex64;
@@ -8,25 +9,18 @@ use super::batch;
 use super::matrix::{Elements, ElementsMut};
 use crate::Cpu;
 
-pub const SCALAR: Solver<Cpu, Givens> = Solver::exact("cpu-givens", |_, task| {
-    batch::plan(task, |task| {
-        let problem = task.problem;
-        Ok(Box::new(move |_, args| {
-            construct(&problem, args);
-            Ok(())
-        }))
-    })
-});
+pub const SCALAR: Solver<Cpu, Givens> = Solver::exact("cpu-givens", |_, task| batch::plan_with(task, construct));
 
 const FIRST: [usize; 2] = [0, 0];
 
-fn construct(problem: &Givens, args: &Args<1, 4>) {
+fn construct(problem: &Givens, args: &Args<1, 4>) -> Result<()> {
     let outputs = [0, 1, 2, 3].map(|at| ElementsMut::new(problem.outputs[at], &args.outputs[at]));
     if problem.kind == Construction::Plane {
         let [a, b] = [0, 1].map(|at| outputs[at].get::<Complex64>(FIRST));
         let is_complex = outputs[0].map.data_type.is_complex();
         let values = if is_complex { complex_plane(a, b) } else { real_plane(a.re, b.re).map(Complex64::from) };
-        return outputs.iter().zip(values).for_each(|(output, value)| output.set(FIRST, value));
+        outputs.iter().zip(values).for_each(|(output, value)| output.set(FIRST, value));
+        return Ok(());
     }
     let mut state = [0, 1, 2].map(|at| outputs[at].get(FIRST));
     let (flag, matrix) = modified(&mut state, Elements::new(problem.inputs[0], &args.inputs[0]).get(FIRST));
@@ -40,6 +34,7 @@ fn construct(problem: &Givens, args: &Args<1, 4>) {
         _ => &[],
     };
     written.iter().for_each(|&at| outputs[3].set([1 + at, 0], matrix[at]));
+    Ok(())
 }
 
 /// `[r, z, c, s]`, where `z` holds enough to recover `c` and `s`.

@@ -134,40 +134,33 @@ pub fn weighted_sum_of_parts<N: Number, T: Element<Real = N::Part>, const TERMS:
 
 #[inline(never)]
 fn add_terms<N: Number, T: Element<Real = N::Part>, const TERMS: usize>(terms: [(N, View<T>); TERMS], to: ViewMut<T>) {
-    dispatch!(simd => add_terms_at(simd, terms, to));
-}
-
-#[inline(always)]
-fn add_terms_at<N: Number, T: Element<Real = N::Part>, S: Simd, const TERMS: usize>(
-    simd: S,
-    terms: [(N, View<T>); TERMS],
-    to: ViewMut<T>,
-) {
-    let mut factors = [Multiplier::new(simd, N::ZERO, false); TERMS];
-    for term in 0..TERMS {
-        factors[term] = Multiplier::new(simd, terms[term].0, false);
-    }
-    // A short first piece keeps the other stores from straddling cache lines.
-    let skew = cache::to_line_start(to.as_ptr()) / N::PARTS * N::PARTS;
-    let (head, lead) = (if to.len() < 256 { to.len() } else { skew }, cache::lead::<T>());
-    let (mut piece, mut rest) = (0..head, cache::pieces::<T>(to.len() - head));
-    loop {
-        let to = to.part(piece.start, piece.len());
-        let mut runs = [*to; TERMS];
+    dispatch!(simd => {
+        let mut factors = [Multiplier::new(simd, N::ZERO, false); TERMS];
         for term in 0..TERMS {
-            runs[term] = terms[term].1.part(piece.start, piece.len());
+            factors[term] = Multiplier::new(simd, terms[term].0, false);
         }
-        for_each_vector!(at, count in to.len(), lanes::<T, S>() => {
-            runs.iter().for_each(|run| run.prefetch(at + lead));
-            let mut sums = factors[0].times(runs[0].load_first(simd, at, count));
-            for term in 1..TERMS {
-                sums = factors[term].add_to(sums, runs[term].load_first(simd, at, count));
+        // A short first piece keeps the other stores from straddling cache lines.
+        let skew = cache::to_line_start(to.as_ptr()) / N::PARTS * N::PARTS;
+        let (head, lead) = (if to.len() < 256 { to.len() } else { skew }, cache::lead::<T>());
+        let (mut piece, mut rest) = (0..head, cache::pieces::<T>(to.len() - head));
+        loop {
+            let to = to.part(piece.start, piece.len());
+            let mut runs = [*to; TERMS];
+            for term in 0..TERMS {
+                runs[term] = terms[term].1.part(piece.start, piece.len());
             }
-            to.store_first(simd, at, count, sums);
-        });
-        let Some(next) = rest.next() else { return };
-        piece = head + next.start..head + next.end;
-    }
+            for_each_vector!(at, count in to.len(), lanes_of::<T>(simd) => {
+                runs.iter().for_each(|run| run.prefetch(at + lead));
+                let mut sums = factors[0].times(runs[0].load_first(simd, at, count));
+                for term in 1..TERMS {
+                    sums = factors[term].add_to(sums, runs[term].load_first(simd, at, count));
+                }
+                to.store_first(simd, at, count, sums);
+            });
+            let Some(next) = rest.next() else { return };
+            piece = head + next.start..head + next.end;
+        }
+    });
 }
 
 /// `to = alpha * a + beta * b`, where a run is made only if its scalar is not 0.

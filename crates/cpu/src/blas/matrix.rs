@@ -77,10 +77,7 @@ impl<'a> Elements<'a> {
 
     /// Some stored rows of a column as they are stored, so never conjugated: in place, or else in `spare`.
     #[inline(always)]
-    pub fn stored<'b, N: Number>(&self, rows: Range<usize>, column: usize, spare: ViewMut<'b, N>) -> View<'b, N>
-    where
-        'a: 'b,
-    {
+    pub fn stored<N: Number>(&self, rows: Range<usize>, column: usize, spare: ViewMut<'a, N>) -> View<'a, N> {
         if is_dense::<N>(&self.map) && !rows.is_empty() {
             return self.run(rows, column);
         }
@@ -98,10 +95,7 @@ impl<'a> Elements<'a> {
 
     /// The values in some rows of a column, in place if they are there as such, and otherwise in `spare`.
     #[inline]
-    pub fn read<'b, N: Number>(&self, rows: Range<usize>, column: usize, spare: ViewMut<'b, N>) -> View<'b, N>
-    where
-        'a: 'b,
-    {
+    pub fn read<N: Number>(&self, rows: Range<usize>, column: usize, spare: ViewMut<'a, N>) -> View<'a, N> {
         if is_dense::<N>(&self.map) && !self.map.conjugated && self.stores_as_is(&rows, &(column..column + 1)) {
             return self.run(rows, column);
         }
@@ -238,10 +232,7 @@ impl<'a> ElementsMut<'a> {
 
     /// Where to put new values for some stored rows of a column, which [`Self::write`] then gets: in place, or `spare`.
     #[inline]
-    pub fn room<'b, N: Number>(&self, rows: Range<usize>, column: usize, spare: ViewMut<'b, N>) -> ViewMut<'b, N>
-    where
-        'a: 'b,
-    {
+    pub fn room<N: Number>(&self, rows: Range<usize>, column: usize, spare: ViewMut<'a, N>) -> ViewMut<'a, N> {
         match is_dense::<N>(&self.map) {
             true => self.bytes.cast().part(self.map.offset([rows.start, column]), rows.len()),
             false => spare.part(0, rows.len()),

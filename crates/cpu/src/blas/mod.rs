@@ -16,7 +16,6 @@ mod number;
 mod reduce;
 mod rotate;
 mod structured;
-mod triangle;
 mod tropical;
 mod trsm;
 mod vectors;
@@ -26,10 +25,11 @@ use anyroc_core::ops::blas::Product;
 use anyroc_core::solver::{Catalog, Solver};
 
 use crate::Cpu;
+use crate::simd::with_real;
 
 /// Member by member, which keeps the copies in the cache and lets GEMM read the members of a list in place.
 const AS_GEMM: Solver<Cpu, Product> = Solver::exact("cpu-product", |cpu, task| match task.is_tropical() {
-    true => tropical::plan(task),
+    true => batch::plan_with(task, with_real!(task.arithmetic(), R => tropical::multiply::<R>)),
     false => batch::plan(task, |member| plan_as_gemm(cpu, member)),
 });
 

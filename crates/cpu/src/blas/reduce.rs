@@ -135,38 +135,33 @@ fn load_ahead<T: Element, S: Simd>(simd: S, run: View<T>, lead: usize, at: usize
 
 #[inline(never)]
 fn dot<N: Number, T: Element<Real = N::Part>>(x: View<T>, y: View<T>, conjugates: bool) -> Complex64 {
-    dispatch!(simd => dot_at::<N, T, _>(simd, x, y, conjugates)).to_wide()
-}
-
-#[inline(always)]
-fn dot_at<N: Number, T: Element<Real = N::Part>, S: Simd>(simd: S, x: View<T>, y: View<T>, conjugates: bool) -> N {
-    let (mut total, lead) = (Products::<N, S>::new(simd), cache::lead::<T>());
-    for piece in pieces::<T>(x.len()) {
-        let (x, y, mut own) = (x.part(piece.start, piece.len()), y.part(piece.start, piece.len()), Products::new(simd));
-        for_each_vector!(at, count in x.len(), lanes::<T, S>() => {
-            own.add(load_ahead(simd, x, lead, at, count), load_ahead(simd, y, lead, at, count));
-        });
-        total.merge(own);
-    }
-    Products::totals(simd, [total], conjugates)[0]
+    dispatch!(simd => {
+        let (mut total, lead) = (Products::<N, _>::new(simd), cache::lead::<T>());
+        for piece in pieces::<T>(x.len()) {
+            let (x, y, mut own) = (x.part(piece.start, piece.len()), y.part(piece.start, piece.len()), Products::new(simd));
+            for_each_vector!(at, count in x.len(), lanes_of::<T>(simd) => {
+                own.add(load_ahead(simd, x, lead, at, count), load_ahead(simd, y, lead, at, count));
+            });
+            total.merge(own);
+        }
+        Products::totals(simd, [total], conjugates)[0].to_wide()
+    })
 }
 
 /// `Σ |x|`, or `Σ (scale * x)²`.
 fn sum<R: Real, const SQUARES: bool>(x: View<R>, scale: f64) -> f64 {
-    #[inline(always)]
-    fn at_level<R: Real, S: Simd, const SQUARES: bool>(simd: S, x: View<R>, scale: R) -> f64 {
-        let (mut total, lead) = (R::ZERO.splat(simd), cache::lead::<R>());
+    dispatch!(simd => {
+        let (mut total, lead, scale) = (R::ZERO.splat(simd), cache::lead::<R>(), R::from_f64(scale));
         for piece in pieces::<R>(x.len()) {
             let (x, mut own) = (x.part(piece.start, piece.len()), R::ZERO.splat(simd));
-            for_each_vector!(at, count in x.len(), lanes::<R, S>() => {
+            for_each_vector!(at, count in x.len(), lanes_of::<R>(simd) => {
                 let values = load_ahead(simd, x, lead, at, count);
                 own = if SQUARES { (values * scale).mul_add(values * scale, own) } else { own + values.abs() };
             });
             total += own;
         }
         total.reduce_sum().to_f64()
-    }
-    dispatch!(simd => at_level::<R, _, SQUARES>(simd, x, R::from_f64(scale)))
+    })
 }
 
 /// The greatest of `sign` times the size of each element, leaving out NaN.

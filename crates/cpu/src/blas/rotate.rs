@@ -2,7 +2,7 @@
 
 use anyroc_core::error::Result;
 use anyroc_core::ops::blas::{Args, Factor, Rotate, Rotation};
-use anyroc_core::solver::{Plan, Solver};
+use anyroc_core::solver::Solver;
 
 use super::batch;
 use super::kernels::Multiplier;
@@ -13,11 +13,7 @@ use crate::simd::*;
 use crate::{Cpu, pool};
 
 pub const PIECES: Solver<Cpu, Rotate> =
-    Solver::exact("cpu-rotate", |_, task| batch::plan(task, |task| Ok(with_number!(task, N => plan::<N>(**task)))));
-
-fn plan<N: Number>(problem: Rotate) -> Plan<Rotate> {
-    Box::new(move |_, args| rotate::<N>(&problem, args))
-}
+    Solver::exact("cpu-rotate", |_, task| batch::plan_with(task, with_number!(task, N => rotate::<N>)));
 
 /// The matrix, row by row, unless the call changes nothing.
 fn matrix<N: Number>(problem: &Rotate, args: &Args<1, 2>) -> Option<[N; 4]> {
@@ -71,30 +67,22 @@ fn rotate<N: Number>(problem: &Rotate, args: &Args<1, 2>) -> Result<()> {
 
 #[inline(never)]
 fn mix<N: Number>(matrix: [N; 4], swaps: bool, from: [View<N>; 2], to: [ViewMut<N>; 2]) {
-    dispatch!(simd => mix_at(simd, matrix, swaps, from.map(View::cast), to.map(ViewMut::cast)));
-}
-
-#[inline(always)]
-fn mix_at<N: Number, S: Simd>(
-    simd: S,
-    matrix: [N; 4],
-    swaps: bool,
-    from: [View<N::Part>; 2],
-    to: [ViewMut<N::Part>; 2],
-) {
-    let mut entries = [Multiplier::new(simd, N::ZERO, false); 4];
-    for at in 0..4 {
-        entries[at] = Multiplier::new(simd, matrix[at], false);
-    }
-    let lead = cache::lead::<N::Part>();
-    for piece in cache::pieces::<N::Part>(to[0].len()) {
-        let (start, len) = (piece.start, piece.len());
-        let (from, to) = (from.map(|run| run.part(start, len)), to.map(|run| run.part(start, len)));
-        for_each_vector!(at, count in len, lanes::<N::Part, S>() => {
-            from.iter().for_each(|run| run.prefetch(at + lead));
-            let (x, y) = (from[0].load_first(simd, at, count), from[1].load_first(simd, at, count));
-            to[0].store_first(simd, at, count, if swaps { y } else { entries[0].add_to(entries[1].times(y), x) });
-            to[1].store_first(simd, at, count, if swaps { x } else { entries[3].add_to(entries[2].times(x), y) });
-        });
-    }
+    let (from, to) = (from.map(View::cast::<N::Part>), to.map(ViewMut::cast::<N::Part>));
+    dispatch!(simd => {
+        let mut entries = [Multiplier::new(simd, N::ZERO, false); 4];
+        for at in 0..4 {
+            entries[at] = Multiplier::new(simd, matrix[at], false);
+        }
+        let lead = cache::lead::<N::Part>();
+        for piece in cache::pieces::<N::Part>(to[0].len()) {
+            let (start, len) = (piece.start, piece.len());
+            let (from, to) = (from.map(|run| run.part(start, len)), to.map(|run| run.part(start, len)));
+            for_each_vector!(at, count in len, lanes_of::<N::Part>(simd) => {
+                from.iter().for_each(|run| run.prefetch(at + lead));
+                let (x, y) = (from[0].load_first(simd, at, count), from[1].load_first(simd, at, count));
+                to[0].store_first(simd, at, count, if swaps { y } else { entries[0].add_to(entries[1].times(y), x) });
+                to[1].store_first(simd, at, count, if swaps { x } else { entries[3].add_to(entries[2].times(x), y) });
+            });
+        }
+    });
 }

@@ -8,12 +8,10 @@ use std::ops::Range;
 use anyroc_core::error::Result;
 use anyroc_core::ops::MAX_F32_TERMS;
 use anyroc_core::ops::blas::{Args, Multiplication, Product};
-use anyroc_core::solver::{Plan, Task};
-use anyroc_core::tensor::DataType;
 
+use super::kernels;
 use super::matrix::{Elements, ElementsMut, factors};
 use super::number::Number;
-use super::{batch, kernels};
 use crate::index::ranges;
 use crate::memory::{Scratch, View, ViewMut};
 use crate::pool;
@@ -22,15 +20,7 @@ use crate::simd::*;
 /// The rows of a task.
 const HEIGHT: usize = 512;
 
-pub fn plan(task: &Task<Product>) -> Result<Plan<Product>> {
-    batch::plan(task, |task| {
-        let problem = task.problem;
-        let run = if problem.arithmetic() == DataType::F64 { multiply::<f64> } else { multiply::<f32> };
-        Ok(Box::new(move |_, args| run(&problem, args)))
-    })
-}
-
-fn multiply<R: Real + Number>(problem: &Product, args: &Args<2, 1>) -> Result<()> {
+pub fn multiply<R: Real + Number>(problem: &Product, args: &Args<2, 1>) -> Result<()> {
     let ([m, n, k], [alpha, beta]) = (problem.sizes(), factors::<R>(&problem.scalars, [args.alpha, args.beta]));
     let [a, b] = [0, 1].map(|at| Elements::new(problem.inputs[at], &args.inputs[at]));
     let (c, zero) = (ElementsMut::new(problem.outputs[0], &args.outputs[0]), <R as Real>::ZERO);

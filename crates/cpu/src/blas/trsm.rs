@@ -6,7 +6,7 @@
 use anyroc_core::ensure;
 use anyroc_core::error::Result;
 use anyroc_core::ops::blas::{Args, Solve};
-use anyroc_core::solver::{Plan, Solver};
+use anyroc_core::solver::Solver;
 use num_complex::Complex64;
 
 use super::batch;
@@ -29,23 +29,23 @@ const TILE: usize = 4;
 pub const PANELS: Solver<Cpu, Solve> = Solver::exact("cpu-solve-panels", |_, task| {
     let [rows, columns] = task.outputs[0].sizes;
     ensure!(rows <= MAX_PANEL_ROWS && columns >= 4, Unsupported, "the triangle is large, or the columns are few");
-    batch::plan(task, |task| Ok(with_number!(task, N => plan(**task, by_panels::<N>))))
+    batch::plan_with(task, with_number!(task, N => |problem, args| solve(problem, args, by_panels::<N>)))
 });
 
 pub const LINES: Solver<Cpu, Solve> = Solver::exact("cpu-solve-lines", |_, task| {
-    batch::plan(task, |task| Ok(with_number!(task, N => plan(**task, by_lines::<N>))))
+    batch::plan_with(task, with_number!(task, N => |problem, args| solve(problem, args, by_lines::<N>)))
 });
 
-fn plan<N: Number>(problem: Solve, solve: fn(N, &Elements, &ElementsMut) -> Result<()>) -> Plan<Solve> {
-    Box::new(move |_, args: &Args<1, 1>| {
-        let [alpha, _] = factors::<N>(&problem.scalars, [args.alpha; 2]);
-        let b = ElementsMut::new(problem.outputs[0], &args.outputs[0]);
-        if alpha != N::ZERO {
-            return solve(alpha, &Elements::new(problem.inputs[0], &args.inputs[0]), &b);
-        }
-        (0..b.map.sizes[1]).for_each(|j| (0..b.map.sizes[0]).for_each(|i| b.set([i, j], N::ZERO)));
-        Ok(())
-    })
+type Substitution<N> = fn(alpha: N, a: &Elements, b: &ElementsMut) -> Result<()>;
+
+fn solve<N: Number>(problem: &Solve, args: &Args<1, 1>, substitute: Substitution<N>) -> Result<()> {
+    let [alpha, _] = factors::<N>(&problem.scalars, [args.alpha; 2]);
+    let b = ElementsMut::new(problem.outputs[0], &args.outputs[0]);
+    if alpha != N::ZERO {
+        return substitute(alpha, &Elements::new(problem.inputs[0], &args.inputs[0]), &b);
+    }
+    (0..b.map.sizes[1]).for_each(|j| (0..b.map.sizes[0]).for_each(|i| b.set([i, j], N::ZERO)));
+    Ok(())
 }
 
 fn by_lines<N: Number>(alpha: N, a: &Elements, b: &ElementsMut) -> Result<()> {

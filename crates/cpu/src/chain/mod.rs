@@ -22,11 +22,12 @@ use crate::memory::{Scratch, ViewMut, cache};
 use crate::simd::*;
 use crate::{Cpu, pool};
 
-pub const CHAIN: Solver<Cpu, Chain> = Solver::exact("cpu-chain", |_, task| plan(task, outgrows_caches(task)))
-    .with_variants(|_, task| cached_and_streaming(task, plan))
-    .with_workspace(
-        |task| with_float!(task.x.data_type, T => pass::<T>(task, false).1.workspace_bytes(task.stages.len())),
-    );
+pub const CHAIN: Solver<Cpu, Chain> =
+    Solver::exact("cpu-chain", |_, task| plan(task, cache::overflows(task.y.elements() * task.y.data_type.size())))
+        .with_variants(|_, task| cached_and_streaming(task, plan))
+        .with_workspace(
+            |task| with_float!(task.x.data_type, T => pass::<T>(task, false).1.workspace_bytes(task.stages.len())),
+        );
 
 /// Where a stage finds each group's parameters.
 struct Parameters {
@@ -36,17 +37,13 @@ struct Parameters {
     activation: Activation,
 }
 
-fn plan(problem: &Chain, may_stream: bool) -> Result<Plan<Chain>> {
-    Ok(with_float!(problem.x.data_type, T => plan_for::<T>(problem, may_stream)))
-}
-
 fn pass<T: Element>(problem: &Chain, may_stream: bool) -> (Layout, Pass<T>) {
     let numbers = problem.y.packed_alike(&problem.parameter_lens());
     (numbers, Pass::new(&numbers, &problem.y, &problem.x, problem.z.as_deref(), may_stream))
 }
 
-fn outgrows_caches(problem: &Chain) -> bool {
-    cache::overflows(problem.y.elements() * problem.y.data_type.size())
+fn plan(problem: &Chain, may_stream: bool) -> Result<Plan<Chain>> {
+    Ok(with_float!(problem.x.data_type, T => plan_for::<T>(problem, may_stream)))
 }
 
 fn plan_for<T: Element>(problem: &Chain, may_stream: bool) -> Plan<Chain> {
@@ -97,17 +94,13 @@ impl Parameters {
                 }
             }
             if self.types[3].is_some() {
-                dispatch!(simd => divide_by_root(simd, scale, variance, R::from_f64(args.epsilon)));
+                let epsilon = R::from_f64(args.epsilon);
+                dispatch!(simd => for_each_vector!(at, count in scale.len(), lanes_of::<R>(simd) => {
+                    let root = (variance.load_first(simd, at, count) + epsilon).sqrt();
+                    scale.store_first(simd, at, count, scale.load_first(simd, at, count) / root);
+                }));
             }
             weight.fill(R::from_f64(z_factor));
         }
     }
-}
-
-#[inline(always)]
-fn divide_by_root<R: Real, S: Simd>(simd: S, scale: ViewMut<R>, variance: ViewMut<R>, epsilon: R) {
-    for_each_vector!(at, count in scale.len(), lanes::<R, S>() => {
-        let root = (variance.load_first(simd, at, count) + epsilon).sqrt();
-        scale.store_first(simd, at, count, scale.load_first(simd, at, count) / root);
-    });
 }

@@ -45,10 +45,7 @@ impl<'a> Backlog<'a> {
             return false;
         }
         self.lines = (from.part(1, from.len() - 1), to.part(1, to.len() - 1));
-        let (from, to) = (from.part(0, 1).cast::<u8>(), to.part(0, 1).cast::<u8>());
-        for vector in 0..LINE / S::u8s::LEN {
-            to.stream_bits(simd, vector * S::u8s::LEN, from.load_bits(simd, vector * S::u8s::LEN));
-        }
+        crate::copy::stream_line(simd, from.part(0, 1).cast(), to.part(0, 1).cast());
         true
     }
 

@@ -80,8 +80,8 @@ impl Channels {
         filter.foresee(at, &loops, ahead);
     }
 
-    fn filter(&self, flow: &Flow, width: usize) -> (usize, [Loop; 5]) {
-        let loops = flow.filter_loops([self.inputs.len(), self.outputs.len()], [flow.taps() * width, 1, width]);
+    fn filter(&self, flow: &Flow, width: usize) -> (usize, [Loop; 6]) {
+        let loops = flow.filter_loops([1, self.inputs.len(), self.outputs.len()], [0, flow.taps() * width, 1, width]);
         (flow.filter_at(self.group, self.inputs.start, self.outputs.start), loops)
     }
 }

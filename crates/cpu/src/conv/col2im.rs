@@ -10,6 +10,7 @@ use std::ops::Range;
 use anyroc_core::ensure;
 use anyroc_core::error::Result;
 use anyroc_core::ops::convolution::{Direction, SPATIAL, Window};
+use anyroc_core::tensor::Axis;
 
 use super::channels::Channels;
 use super::geometry::{Flow, by_channel};
@@ -18,7 +19,7 @@ use super::split_k::{Addition, Reduction, Term};
 use super::{Layout, Planned};
 use crate::convert::{Loop, Sink, Source, axis, reversed};
 use crate::gemm::{BAND, Block, Cascade, Machine, TILE_ROWS, Table, even_piece, pack_panels};
-use crate::index::unflatten;
+use crate::index::{steps_within, unflatten};
 use crate::memory::{Lookahead, Scratch, View, ViewMut};
 use crate::pool;
 use crate::simd::*;
@@ -250,7 +251,7 @@ impl Layout for Col2im {
                     return piece.scatter(flow, 0..pixels, lines, sums);
                 }
                 for top in (0..pixels).step_by(band) {
-                    let rows = top..pixels.min(top + band);
+                    let (rows, one) = (top..pixels.min(top + band), [R::ONE]);
                     let block = Block {
                         a: *staged.skip(top * dy_strides[0]),
                         b: *packed,
@@ -263,16 +264,12 @@ impl Layout for Col2im {
                         beta: R::ZERO,
                     };
                     block.multiply(&mut ahead);
-                    piece.scatter(
-                        flow,
-                        rows,
-                        Lines { values: *products, factors: View::of(&[R::ONE]), strides: [pitch, 0] },
-                        sums,
-                    );
+                    let lines = Lines { values: *products, factors: View::of(&one), strides: [pitch, 0] };
+                    piece.scatter(flow, rows, lines, sums);
                 }
             }
         };
-        reduction.run(adder, 1, |_, [block, _], sums| {
+        reduction.run(adder, 1, |[block, _], sums| {
             let ((target, channels), output) = (layout.block(flow, block), &flow.output);
             let (channels, at) = (channels.image_outputs(flow), output.offset(target.origin));
             let loops = output.loops(target.extent, channels.len(), [channels.len(), 1]);
@@ -375,7 +372,7 @@ impl Piece {
                         values,
                         factor,
                         sums,
-                        axis(rows.0.len(), row_strides[0], row_strides[1]),
+                        Axis { len: rows.0.len(), strides: row_strides },
                         len * channels,
                     );
                 }
@@ -394,11 +391,7 @@ impl Piece {
         let Window { pad, stride, dilation, .. } = flow.windows[dim];
         let first = (self.pixels.origin[dim + 1] + pixel) * stride + self.taps.origin[dim + 1] * dilation;
         let start = self.target.origin[dim + 1] + pad;
-        let before = |position: usize| {
-            let distance = position.saturating_sub(first);
-            self.taps.extent[dim + 1].min(if dilation == 1 { distance } else { distance.div_ceil(dilation) })
-        };
-        let taps = before(start)..before(start + self.target.extent[dim + 1]);
+        let taps = steps_within(first, dilation, self.taps.extent[dim + 1], start..start + self.target.extent[dim + 1]);
         (taps.clone(), (first + taps.start * dilation).saturating_sub(start))
     }
 }

@@ -155,12 +155,8 @@ impl Layout for Direct {
         let Planned { ref flow, layout: Self { patches, columns, threads, .. }, .. } = *planned;
         let mut scratch = Scratch::<R>::new(threads, planned.scratch_len::<R>())?;
         let (scratch, count) = (scratch.parts(), flow.groups * flow.outputs.div_ceil(columns) * patches.count());
-        let task = |task: usize| {
-            (
-                patches.get(task % patches.count()),
-                Channels::of_block(flow, [flow.inputs, columns], task / patches.count()),
-            )
-        };
+        let channels = |block: usize| Channels::of_block(flow, [flow.inputs, columns], block);
+        let task = |task: usize| (patches.get(task % patches.count()), channels(task / patches.count()));
         pool::run_by_thread(threads, count, |tasks, thread| {
             let mut worker = Worker::new(planned, inputs, sink, scratch(thread));
             tasks.for_each(|index| worker.convolve(&task(index), (index + 1 < count).then(|| task(index + 1))));

@@ -56,10 +56,8 @@ impl Layout for DirectWeights {
                     let copies = machine.copy(x.len, false)
                         + panels as f64 * machine.copy(dy.len, !flow.output.is_channels_last());
                     let add = machine.multiply(chunk * taps, columns, patches.steps()) + copies;
-                    let costs = [
-                        add * machine.crowding(x.len + dy.len + panels * panel_len) * flow.scatter(machine),
-                        machine.copy(panels * panel_len, true),
-                    ];
+                    let add = add * machine.crowding(x.len + dy.len + panels * panel_len) * flow.scatter(machine);
+                    let costs = [add, machine.copy(panels * panel_len, true)];
                     let cascade = Cascade::new(patches.steps(), 1);
                     let reduction =
                         Reduction::new(blocks, patches.count(), panels * panel_len, cascade, costs, machine);
@@ -86,11 +84,8 @@ impl Layout for DirectWeights {
         Ok(Tables { rows: [rows(self.chunk)?, rows(flow.inputs % self.chunk)?], steps })
     }
 
-    fn run<R: Real>(
-        Planned { flow, layout, tables, machine }: &Planned<Self>,
-        [dy_source, x_source]: [Source; 2],
-        sink: Sink,
-    ) -> Result<()> {
+    fn run<R: Real>(planned: &Planned<Self>, [dy_source, x_source]: [Source; 2], sink: Sink) -> Result<()> {
+        let Planned { flow, layout, tables, machine } = planned;
         let Self { patches, columns, width, chunk, ref x, ref dy, reduction } = *layout;
         let mut staged = Scratch::<R>::new(reduction.threads, x.len + dy.len)?;
         let (staged, panel_len) = (staged.parts(), chunk * flow.taps() * width);
@@ -141,7 +136,7 @@ impl Layout for DirectWeights {
                 }
             }
         };
-        reduction.run(adder, columns.div_ceil(width), |_, [block, index], sums| {
+        reduction.run(adder, columns.div_ceil(width), |[block, index], sums| {
             if let Some(panel) = channels(block).panel(width, index) {
                 panel.write_filter(flow, *sums.skip(index * panel_len), width, sink);
             }

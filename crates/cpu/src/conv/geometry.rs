@@ -220,16 +220,12 @@ impl Flow {
         group * self.filter_strides[0] + input * self.filter_strides[1] + output * self.filter_strides[2]
     }
 
-    /// The loops that copy some channels of the filter to a block with these pitches by input, output and tap.
-    pub fn filter_loops(&self, [inputs, outputs]: [usize; 2], [input, output, tap]: [usize; 3]) -> [Loop; 5] {
-        let ([d, h, w], strides) = (self.filter(), self.tap_strides);
-        [
-            axis(inputs, self.filter_strides[1], input),
-            axis(outputs, self.filter_strides[2], output),
-            axis(d, strides[0], h * w * tap),
-            axis(h, strides[1], w * tap),
-            axis(w, strides[2], tap),
-        ]
+    /// The loops that copy part of the filter to a buffer. The sizes are by group, input channel and output channel, and
+    /// the buffer's pitches by those and by tap.
+    pub fn filter_loops(&self, lens: [usize; 3], pitches: [usize; 4]) -> [Loop; 6] {
+        let ([d, h, w], strides, tap) = (self.filter(), self.tap_strides, pitches[3]);
+        let [group, input, output] = [0, 1, 2].map(|dim| axis(lens[dim], self.filter_strides[dim], pitches[dim]));
+        [input, output, axis(d, strides[0], h * w * tap), axis(h, strides[1], w * tap), axis(w, strides[2], tap), group]
     }
 }
 

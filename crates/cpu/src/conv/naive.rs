@@ -1,13 +1,11 @@
 //! One output element at a time, for a filter or stride whose tables would take seconds and gigabytes to plan.
 
-use std::ops::Range;
-
 use anyroc_core::ops::convolution::{Convolution, Direction, SPATIAL, Window};
 use anyroc_core::tensor::{DataType, Tensor};
 
 use super::algorithm::{Candidate, Runner};
 use crate::convert::{Sink, Source};
-use crate::index::unflatten;
+use crate::index::{steps_within, unflatten};
 use crate::memory::View;
 use crate::pool;
 
@@ -71,11 +69,11 @@ fn meetings(problem: &Convolution, dim: usize, position: usize) -> impl Iterator
     // Distances from the start of the padding.
     let image = pad..pad + problem.image()[dim];
     let free = match direction {
-        Direction::Forward => landing(position * stride, dilation, taps, image),
-        Direction::BackwardWeights => landing(position * dilation, stride, steps, image),
+        Direction::Forward => steps_within(position * stride, dilation, taps, image),
+        Direction::BackwardWeights => steps_within(position * dilation, stride, steps, image),
         Direction::BackwardData => {
             let reached = pad + position;
-            landing(0, stride, steps, reached.saturating_sub((taps - 1) * dilation)..reached + 1)
+            steps_within(0, stride, steps, reached.saturating_sub((taps - 1) * dilation)..reached + 1)
         }
     };
     free.filter_map(move |free| match direction {
@@ -86,12 +84,6 @@ fn meetings(problem: &Convolution, dim: usize, position: usize) -> impl Iterator
             rest.is_multiple_of(dilation).then(|| [free, rest / dilation])
         }
     })
-}
-
-/// The numbers of steps, below `count`, that lead from `start` into `target`.
-fn landing(start: usize, step: usize, count: usize, target: Range<usize>) -> Range<usize> {
-    let steps_to = |place: usize| place.saturating_sub(start).div_ceil(step).min(count);
-    steps_to(target.start)..steps_to(target.end)
 }
 
 fn offset(tensor: &Tensor, position: [usize; 5]) -> usize {

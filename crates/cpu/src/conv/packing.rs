@@ -14,7 +14,7 @@ use super::geometry::{Flow, Image, by_channel};
 use super::patch::{Patch, Patches};
 use crate::convert::{Loop, Sink, Source, axis, reversed};
 use crate::gemm::Machine;
-use crate::index::unflatten;
+use crate::index::{steps_within, unflatten};
 use crate::memory::{Lookahead, View, ViewMut, collect};
 use crate::simd::Real;
 
@@ -74,11 +74,8 @@ impl Span {
     fn inside(&self, run: usize, step: usize, len: usize) -> (Range<usize>, usize) {
         let (start, count) = self.runs[run];
         let start = start + (step * self.stride) as isize;
-        let before = |position: isize| {
-            let distance = (position - start).max(0) as usize;
-            count.min(if self.spacing == 1 { distance } else { distance.div_ceil(self.spacing) })
-        };
-        let range = before(0)..before(len as isize);
+        let [before, at] = [-start, start].map(|position| position.max(0) as usize);
+        let range = steps_within(at, self.spacing, count, before..before + len);
         let first = start + (range.start * self.spacing) as isize;
         (range, first as usize)
     }

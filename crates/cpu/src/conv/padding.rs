@@ -96,20 +96,18 @@ pub fn meets_padding(flow: &Flow, Patch { origin, extent }: Patch) -> bool {
 
 /// Whether `count` runs of `len` values, which start `pitch` apart, hold no infinity or NaN.
 pub fn is_finite<R: Real>(values: View<R>, count: usize, pitch: usize, len: usize) -> bool {
-    #[inline(always)]
-    fn scan<R: Real, S: Simd>(simd: S, values: View<R>, count: usize, pitch: usize, len: usize) -> bool {
-        let mut seen = S::u8s::splat(simd, 0);
+    let [count, len] = if len == pitch { [1, count * len] } else { [count, len] };
+    dispatch!(simd => {
+        let mut seen = R::ZERO.splat(simd).to_bytes();
         for run in 0..count {
             let run = values.part(run * pitch, len);
-            for_each_vector!(at, count in len, lanes::<R, S>() => {
+            for_each_vector!(at, count in len, lanes_of::<R>(simd) => {
                 let values = run.load_first(simd, at, count);
                 #[allow(clippy::eq_op, reason = "the difference is 0 just where the value is finite")]
                 let difference = values - values;
-                seen |= difference.bitcast::<S::u8s>();
+                seen |= difference.to_bytes();
             });
         }
         seen.as_slice().iter().all(|&byte| byte == 0)
-    }
-    let [count, len] = if len == pitch { [1, count * len] } else { [count, len] };
-    dispatch!(simd => scan(simd, values, count, pitch, len))
+    })
 }

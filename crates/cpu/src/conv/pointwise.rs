@@ -2,17 +2,17 @@
 
 use anyroc_core::error::Result;
 use anyroc_core::ops::convolution::{Convolution, Direction};
-use anyroc_core::tensor::{Axis, DataType, Walk};
+use anyroc_core::tensor::{Axis, Walk};
 use anyroc_core::{ensure, error};
 
 use super::algorithm::{Candidate, Runner};
-use super::geometry::{Flow, Image};
+use super::geometry::Flow;
 use crate::gemm::{Blocked, Blocking, Operand, Product};
-use crate::simd::Real;
+use crate::simd::{Real, with_real};
 
 pub fn candidates(problem: &Convolution) -> Result<Vec<Candidate>> {
     let product = product(problem, &Flow::new(problem)?)?;
-    Ok(if product.input == DataType::F64 { candidates_in::<f64>(product) } else { candidates_in::<f32>(product) })
+    Ok(with_real!(product.input, R => candidates_in::<R>(product)))
 }
 
 fn candidates_in<R: Real>(product: Product) -> Vec<Candidate> {
@@ -43,18 +43,14 @@ fn product(problem: &Convolution, flow: &Flow) -> Result<Product> {
         _ => return Err(error!(Unsupported, "the pixels are not evenly spaced")),
     };
     let image = |side: usize| {
-        let Image { channel_stride, .. } = *images[side];
-        Operand {
-            origin: 0,
-            batch_stride: batch.strides[side] as isize,
-            strides: [pixels.strides[side], channel_stride],
-        }
+        let strides = [pixels.strides[side], images[side].channel_stride];
+        Operand { origin: 0, batch_stride: batch.strides[side] as isize, strides }
     };
     let filter = Operand { origin: 0, batch_stride: 0, strides: [flow.filter_strides[2], flow.filter_strides[1]] };
-    let turned = |operand: Operand| Operand { strides: [operand.strides[1], operand.strides[0]], ..operand };
+
     let ([rows, columns, depth], [a, b, out]) = match problem.direction {
         Direction::BackwardWeights => {
-            ([flow.outputs, flow.inputs, pixels.len], [turned(image(1)), turned(image(0)), filter])
+            ([flow.outputs, flow.inputs, pixels.len], [image(1).transposed(), image(0).transposed(), filter])
         }
         _ => ([pixels.len, flow.outputs, flow.inputs], [image(0), filter, image(1)]),
     };

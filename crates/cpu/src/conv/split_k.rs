@@ -68,7 +68,7 @@ impl Reduction {
         &self,
         adder: impl Fn(usize) -> Add + Sync,
         pieces: usize,
-        finish: impl Fn(usize, [usize; 2], ViewMut<R>) + Sync,
+        finish: impl Fn([usize; 2], ViewMut<R>) + Sync,
     ) -> Result<()> {
         let Self { blocks, patches, parts, len, cascade, threads, .. } = *self;
         let mut sums = Scratch::<R>::new(if parts > 1 { blocks * parts } else { threads }, len)?;
@@ -89,7 +89,7 @@ impl Reduction {
                     cascade.carry([pass, passes], own, totals(thread));
                 }
                 if parts == 1 {
-                    (0..pieces).for_each(|piece| finish(thread, [task, piece], own));
+                    (0..pieces).for_each(|piece| finish([task, piece], own));
                 }
             }
         });
@@ -100,9 +100,7 @@ impl Reduction {
                 let (block, at) = (task / slices, task % slices * SLICE);
                 add_parts(parts, |part| sums(part * blocks + block).part(at, SLICE.min(len - at)));
             });
-            pool::run(threads, blocks * pieces, |task, thread| {
-                finish(thread, [task / pieces, task % pieces], sums(task / pieces))
-            });
+            pool::run(threads, blocks * pieces, |task, _| finish([task / pieces, task % pieces], sums(task / pieces)));
         }
         Ok(())
     }

@@ -16,7 +16,7 @@ mod writer;
 
 pub use runs::add_to_f64;
 pub use strided::{Loop, axis, reversed};
-pub use writer::{SLACK, Store, Writer, writer_len};
+pub use writer::{SLACK, Store, Writer, padded, writer_len};
 
 use anyroc_core::tensor::{DataType, Input, Output, Scalar};
 

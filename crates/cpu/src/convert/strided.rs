@@ -88,23 +88,12 @@ impl CopyNest {
     pub fn add_wrapping(&self, from: View<f32>, to: ViewMut<i32>, [alpha, beta]: [i32; 2]) {
         let Self { along, across, .. } = *self;
         if along.strides != [1, 1] {
-            return self
-                .each(from, to, |sum, old| alpha.wrapping_mul(sum as i32).wrapping_add(beta.wrapping_mul(old.get(0))));
-        }
-        #[inline(always)]
-        fn run<S: Simd>(simd: S, from: View<f32>, to: ViewMut<i32>, [alpha, beta]: [i32; 2]) {
-            for_each_vector!(at, count in to.len(), S::i32s::LEN => {
-                let mut result = from.load_first(simd, at, count).to_int::<S::i32s>() * alpha;
-                if beta != 0 {
-                    result += to.load_first_bits(simd, at, count).bitcast::<S::i32s>() * beta;
-                }
-                to.store_first_bits(simd, at, count, result.bitcast());
-            });
+            return self.each(from, to, |x, y| alpha.wrapping_mul(x as i32).wrapping_add(beta.wrapping_mul(y.get(0))));
         }
         self.planes(|[read, written]| {
             dispatch!(simd => for line in 0..across.len {
                 let to = to.part(written + line * across.strides[1], along.len);
-                run(simd, from.part(read + line * across.strides[0], along.len), to, [alpha, beta]);
+                add_wrapping(simd, from.part(read + line * across.strides[0], along.len), to, [alpha, beta]);
             })
         })
     }
@@ -213,4 +202,15 @@ impl<A: Element, B: Element<Real = A::Real>> Plane<'_, A, B> {
             self.put(simd, at + line * self.across.strides[1], columns, square[line].bitcast());
         });
     }
+}
+
+#[inline(always)]
+fn add_wrapping<S: Simd>(simd: S, from: View<f32>, to: ViewMut<i32>, [alpha, beta]: [i32; 2]) {
+    for_each_vector!(at, count in to.len(), S::i32s::LEN => {
+        let mut result = from.load_first(simd, at, count).to_int::<S::i32s>() * alpha;
+        if beta != 0 {
+            result += to.load_first_bits(simd, at, count).bitcast::<S::i32s>() * beta;
+        }
+        to.store_first_bits(simd, at, count, result.bitcast());
+    });
 }

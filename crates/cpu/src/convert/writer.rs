@@ -30,7 +30,7 @@ pub struct Writer<'a, R: Real> {
 
 /// The length of the buffer that a [`Writer`] needs for runs of at most `longest`.
 pub fn writer_len(longest: usize) -> usize {
-    (FLUSH_LEN + longest + SLACK).next_multiple_of(SLACK)
+    FLUSH_LEN + longest + SLACK
 }
 
 impl<'a, R: Real> Writer<'a, R> {
@@ -81,4 +81,9 @@ impl<R: Real> Drop for Writer<'_, R> {
         }
         self.sink.fence();
     }
+}
+
+/// Rounds a buffer's length up so that the next buffer is aligned too.
+pub fn padded(len: usize) -> usize {
+    len.next_multiple_of(SLACK)
 }

@@ -9,6 +9,7 @@ mod transpose;
 mod write_buffer;
 
 pub use blocks::{Block, Blocks};
+pub use runs::stream_line;
 
 use anyroc_core::error::Result;
 use anyroc_core::ops::Operation;

@@ -12,26 +12,21 @@ pub const SHORTEST_STREAM: usize = 4 * LINE;
 
 pub fn copy_rows<T: Pod>(x: View<u8>, y: ViewMut<u8>, block: &Block<2>, streaming: bool) {
     let (x, y) = (x.cast::<T>().skip(block.offsets[1]), y.cast::<T>().skip(block.offsets[0]));
-    dispatch!(simd => copy_rows_with(simd, x, y, block, streaming));
-}
-
-#[inline(always)]
-fn copy_rows_with<T: Pod, S: Simd>(simd: S, x: View<T>, y: ViewMut<T>, block: &Block<2>, streaming: bool) {
     let (len, [y_step, x_step]) = (block.run.len, block.run.strides);
     let streaming = streaming && len * size_of::<T>() >= SHORTEST_STREAM;
-    for row in 0..block.rows.len {
+    dispatch!(simd => for row in 0..block.rows.len {
         let x = x.part(row * block.rows.strides[1], (len - 1) * x_step + 1);
         let y = y.part(row * block.rows.strides[0], (len - 1) * y_step + 1);
         match [y_step, x_step] {
-            [1, 1] => write_row::<S, false>(simd, x.cast(), y.cast(), streaming),
+            [1, 1] => write_row::<_, false>(simd, x.cast(), y.cast(), streaming),
             [1, 0] => {
                 let mut pattern = [0u8; LINE];
                 ViewMut::of(&mut pattern).cast().fill(x.get(0));
-                write_row::<S, true>(simd, View::of(&pattern), y.cast(), streaming);
+                write_row::<_, true>(simd, View::of(&pattern), y.cast(), streaming);
             }
             _ => (0..len).for_each(|at| y.set(at * y_step, x.get(at * x_step))),
         }
-    }
+    });
 }
 
 /// Fills `y` from `x`, which is one line of equal elements if `REPEATS`.
@@ -55,7 +50,7 @@ fn write_row<S: Simd, const REPEATS: bool>(simd: S, x: View<u8>, y: ViewMut<u8>,
 
 /// Copies the first line of `x` past the cache.
 #[inline(always)]
-fn stream_line<S: Simd>(simd: S, x: View<u8>, y: ViewMut<u8>) {
+pub fn stream_line<S: Simd>(simd: S, x: View<u8>, y: ViewMut<u8>) {
     let (x, y) = (x.part(0, LINE), y.part(0, LINE));
     for vector in 0..LINE / S::u8s::LEN {
         y.stream_bits(simd, vector * S::u8s::LEN, x.load_bits(simd, vector * S::u8s::LEN));

@@ -21,10 +21,7 @@ pub struct Shuffle {
 
 impl Shuffle {
     pub fn new(channels: usize, item: usize, splits: bool) -> Self {
-        fn register_bytes<S: Simd>(_: S) -> usize {
-            S::u8s::LEN
-        }
-        let width = dispatch!(simd => register_bytes(simd));
+        let width = dispatch!(simd => lanes_of::<f32>(simd)) * size_of::<f32>();
         let mut tables = vec![u8::MAX; channels * channels * width];
         for in_pixels in 0..channels * width {
             let (pixel, channel) = (in_pixels / item / channels, in_pixels / item % channels);

@@ -80,16 +80,7 @@ impl Tiles {
     }
 
     pub fn run(&self, x: View<u8>, y: ViewMut<u8>) -> Result<()> {
-        let tile = |index| {
-            let place = self.tiling.place(index);
-            Tile {
-                x: x.skip(place.x),
-                x_rows: place.x_rows,
-                y: y.skip(place.y),
-                y_rows: place.y_rows,
-                streaming: false,
-            }
-        };
+        let tile = |index| self.tiling.tile(index, x, y);
         let Some(last_row) = self.stage_rows.last() else {
             pool::parallel_for(self.threads, self.tiling.count(), |tiles, _| {
                 tiles.for_each(|index| self.copy_cached(tile(index)));
@@ -169,8 +160,7 @@ impl Tiles {
         let (item, height, width) = (self.tiling.item, tile.x_rows.len(), tile.y_rows.len());
         self.for_each_patch(
             tile,
-            #[inline(always)]
-            |i, j, patch| {
+            inlined!(|i, j, patch| {
                 let (rows, bytes) = (patch.y_rows.len(), patch.x_rows.len() * item);
                 let (runs, bytes, first_run, opens, closes) = match self.y_is_one_run {
                     true => (1, rows * bytes, 0, j == 0, j + rows == width),
@@ -190,7 +180,7 @@ impl Tiles {
                 pieces.prepare();
                 self.turn(&Tile { y: stage, y_rows: &self.stage_rows[..rows], ..patch });
                 pieces.flush(simd);
-            },
+            }),
         );
     }
 

@@ -8,7 +8,9 @@ use anyroc_core::error::Result;
 use anyroc_core::ops::copy::Contiguous;
 use anyroc_core::tensor::{Axis, Walk};
 
+use super::transpose::Tile;
 use crate::memory::cache::LINE;
+use crate::memory::{View, ViewMut};
 
 /// A longer item is copied at full speed by itself.
 const LONGEST_ITEM: usize = 1024;
@@ -69,14 +71,6 @@ pub struct Tiling {
     outer: Walk<2>,
 }
 
-/// Where a tile starts, and its rows from there.
-pub struct Place<'a> {
-    pub x: usize,
-    pub x_rows: &'a [usize],
-    pub y: usize,
-    pub y_rows: &'a [usize],
-}
-
 impl Tiling {
     /// There are at least about `least_tiles`, if the rows allow.
     pub fn new(problem: &Contiguous, least_tiles: usize) -> Result<Self> {
@@ -119,15 +113,16 @@ impl Tiling {
         self.along_y.tiles() * self.along_x.tiles() * self.outer.elements()
     }
 
-    pub fn place(&self, index: usize) -> Place<'_> {
+    pub fn tile<'a>(&'a self, index: usize, x: View<'a, u8>, y: ViewMut<'a, u8>) -> Tile<'a> {
         let (along_y, along_x) = (&self.along_y, &self.along_x);
         let (j, rest) = (index % along_x.tiles(), index / along_x.tiles());
-        let (i, [y, x]) = (rest % along_y.tiles(), self.outer.offsets(rest / along_y.tiles()));
+        let (i, [y_at, x_at]) = (rest % along_y.tiles(), self.outer.offsets(rest / along_y.tiles()));
         let (first_i, first_j) = (i * along_y.offsets.len(), j * along_x.offsets.len());
-        Place {
-            x: x + i * along_y.pitch + first_j * self.item,
+        Tile {
+            x: x.skip(x_at + i * along_y.pitch + first_j * self.item),
             x_rows: &along_y.offsets[..along_y.offsets.len().min(along_y.len - first_i)],
-            y: y + j * along_x.pitch + first_i * self.item,
+            y: y.skip(y_at + j * along_x.pitch + first_i * self.item),
+            streaming: false,
             y_rows: &along_x.offsets[..along_x.offsets.len().min(along_x.len - first_j)],
         }
     }

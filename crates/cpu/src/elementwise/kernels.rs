@@ -36,11 +36,11 @@ pub fn kernel<R: Real>(function: Function) -> Kernel<R> {
     match function {
         Function::Convert => kernel(Function::Activation(Activation::Identity)),
         Function::Activation(mode) => activation_kernel::<R>(mode),
-        Function::ActivationGradient(mode) => with_activation!(mode, MODE => run::<R, Backward<MODE>>),
-        Function::Binary(BinaryOp::Add) => run::<R, Binary<{ BinaryOp::Add as usize }>>,
-        Function::Binary(BinaryOp::Mul) => run::<R, Binary<{ BinaryOp::Mul as usize }>>,
-        Function::Binary(BinaryOp::Min) => run::<R, Binary<{ BinaryOp::Min as usize }>>,
-        Function::Binary(BinaryOp::Max) => run::<R, Binary<{ BinaryOp::Max as usize }>>,
+        Function::ActivationGradient(mode) => with_activation!(mode, MODE => run::<R, BACKWARD, MODE>),
+        Function::Binary(BinaryOp::Add) => run::<R, BINARY, { BinaryOp::Add as usize }>,
+        Function::Binary(BinaryOp::Mul) => run::<R, BINARY, { BinaryOp::Mul as usize }>,
+        Function::Binary(BinaryOp::Min) => run::<R, BINARY, { BinaryOp::Min as usize }>,
+        Function::Binary(BinaryOp::Max) => run::<R, BINARY, { BinaryOp::Max as usize }>,
     }
 }
 
@@ -56,104 +56,76 @@ pub fn direct<R: Real>(function: Function, data_type: DataType) -> Option<Kernel
 }
 
 pub fn activation_kernel<T: Element>(mode: Activation) -> Kernel<T::Real> {
-    with_activation!(mode, MODE => run::<T, Forward<MODE>>)
+    with_activation!(mode, MODE => run::<T, FORWARD, MODE>)
 }
 
-/// A function as a type, so that each kernel holds the code of one alone.
-trait Formula {
-    const FUNCTION: Function;
-    fn of<R: Real, S: Simd>(simd: S, activator: Activator<R>, inputs: [Vector<R, S>; 3]) -> Vector<R, S>;
-}
+// A kernel's function is two const parameters, so that it holds the code of that function alone: one of these kinds,
+// and the number of an `Activation` or a `BinaryOp`.
+const FORWARD: u8 = 0;
+const BACKWARD: u8 = 1;
+const BINARY: u8 = 2;
 
-struct Forward<const MODE: usize>;
-struct Backward<const MODE: usize>;
-struct Binary<const OP: usize>;
-
-impl<const MODE: usize> Formula for Forward<MODE> {
-    const FUNCTION: Function = Function::Activation(Activation::ALL[MODE]);
-
-    #[inline(always)]
-    fn of<R: Real, S: Simd>(simd: S, activator: Activator<R>, inputs: [Vector<R, S>; 3]) -> Vector<R, S> {
-        activator.forward::<MODE, S>(simd, inputs[0])
-    }
-}
-
-impl<const MODE: usize> Formula for Backward<MODE> {
-    const FUNCTION: Function = Function::ActivationGradient(Activation::ALL[MODE]);
-
-    #[inline(always)]
-    fn of<R: Real, S: Simd>(simd: S, activator: Activator<R>, inputs: [Vector<R, S>; 3]) -> Vector<R, S> {
-        activator.backward::<MODE, S>(simd, inputs)
-    }
-}
-
-impl<const OP: usize> Formula for Binary<OP> {
-    const FUNCTION: Function = Function::Binary([BinaryOp::Add, BinaryOp::Mul, BinaryOp::Min, BinaryOp::Max][OP]);
-
-    #[inline(always)]
-    fn of<R: Real, S: Simd>(_: S, activator: Activator<R>, inputs: [Vector<R, S>; 3]) -> Vector<R, S> {
-        let (a, b) = (inputs[0] * activator.coefficients[0], inputs[1] * activator.coefficients[1]);
-        match Self::FUNCTION {
-            Function::Binary(BinaryOp::Add) => a + b,
-            Function::Binary(BinaryOp::Mul) => a * b,
-            Function::Binary(BinaryOp::Min) => b.simd_eq(b).select(a.at_most(b), b),
-            _ => b.simd_eq(b).select(a.at_least(b), b),
+#[inline(always)]
+fn evaluate<R: Real, S: Simd, const KIND: u8, const OP: usize>(
+    simd: S,
+    f: Activator<R>,
+    x: [Vector<R, S>; 3],
+) -> Vector<R, S> {
+    if const { KIND == FORWARD } {
+        f.forward::<OP, S>(simd, x[0])
+    } else if const { KIND == BACKWARD } {
+        f.backward::<OP, S>(simd, x)
+    } else {
+        let (a, b) = (x[0] * f.coefficients[0], x[1] * f.coefficients[1]);
+        match [BinaryOp::Add, BinaryOp::Mul, BinaryOp::Min, BinaryOp::Max][OP] {
+            BinaryOp::Add => a + b,
+            BinaryOp::Mul => a * b,
+            BinaryOp::Min => b.simd_eq(b).select(a.at_most(b), b),
+            BinaryOp::Max => b.simd_eq(b).select(a.at_least(b), b),
         }
     }
 }
 
-fn run<T: Element, F: Formula>(activator: &Activator<T::Real>, runs: &Runs) {
+fn run<T: Element, const KIND: u8, const OP: usize>(activator: &Activator<T::Real>, runs: &Runs) {
     dispatch!(simd => for piece in cache::pieces::<T>(runs.output.len() / size_of::<T>()) {
-        apply::<T, F, _>(simd, *activator, runs, piece);
+        apply::<T, _, KIND, OP>(simd, *activator, runs, piece);
     });
 }
 
 #[inline(always)]
-fn apply<T: Element, F: Formula, S: Simd>(simd: S, activator: Activator<T::Real>, runs: &Runs, piece: Range<usize>) {
-    let (output, reads) = (runs.output.cast::<T>().part(piece.start, piece.len()), const { reads(F::FUNCTION) });
-    let (mut inputs, mut values) = ([*output; 3], [T::Real::ZERO.splat(simd); 3]);
-    for which in 0..3 {
-        if reads[which] {
-            inputs[which] = runs.inputs[which].cast().part(piece.start, output.len());
-        }
-    }
-    // A line is stored all at once: one that passes the cache by in parts costs several times as much.
+fn apply<T: Element, S: Simd, const KIND: u8, const OP: usize>(
+    simd: S,
+    f: Activator<T::Real>,
+    runs: &Runs,
+    piece: Range<usize>,
+) {
+    let binary = [true, KIND == BINARY, false];
+    let reads = if KIND == BACKWARD { const { gradient_reads(Activation::ALL[OP]) } } else { binary };
+    let (output, zero) = (runs.output.cast::<T>().part(piece.start, piece.len()), T::Real::ZERO.splat(simd));
+    let mut inputs = [*output; 3];
+    unroll!([0 1 2] which => if reads[which] {
+        inputs[which] = runs.inputs[which].cast().part(piece.start, output.len());
+    });
+    let compute = inlined!(|at: usize, count: usize| {
+        let mut values = [zero; 3];
+        unroll!([0 1 2] which => if reads[which] { values[which] = inputs[which].load_first(simd, at, count) });
+        evaluate::<T::Real, S, KIND, OP>(simd, f, values)
+    });
+    // A cache line is stored all at once: one that non-temporal stores fill in parts costs several times as much.
     let (width, line, lead, mut at) = (lanes::<T, S>(), LINE / size_of::<T>(), cache::lead::<T>(), 0);
     while line <= output.len() && at <= output.len() - line {
-        let mut results = [values[0]; LINE / 8];
+        let mut results = [zero; LINE / 8];
         for (part, result) in results.iter_mut().enumerate().take(line / width) {
-            load(simd, &inputs, reads, at + part * width, width, &mut values);
-            *result = F::of(simd, activator, values);
+            *result = compute(at + part * width, width);
         }
-        for which in 0..3 {
-            if reads[which] {
-                inputs[which].prefetch(at + lead);
-            }
-        }
+        unroll!([0 1 2] which => if reads[which] { inputs[which].prefetch(at + lead) });
         for (part, &result) in results.iter().enumerate().take(line / width) {
             output.put(simd, at + part * width, width, result, runs.streaming);
         }
         at += line;
     }
     while at < output.len() {
-        load(simd, &inputs, reads, at, output.len() - at, &mut values);
-        output.store_first(simd, at, output.len() - at, F::of(simd, activator, values));
+        output.store_first(simd, at, output.len() - at, compute(at, output.len() - at));
         at += width;
-    }
-}
-
-#[inline(always)]
-fn load<T: Element, S: Simd>(
-    simd: S,
-    inputs: &[View<T>; 3],
-    reads: [bool; 3],
-    at: usize,
-    count: usize,
-    values: &mut [Vector<T::Real, S>; 3],
-) {
-    for which in 0..3 {
-        if reads[which] {
-            values[which] = inputs[which].load_first(simd, at, count);
-        }
     }
 }

@@ -82,19 +82,15 @@ pub fn pack_panels<R: Real>(
     }
 }
 
-/// Adds the parts after the first to the first, always in the same order.
+/// Adds the partial sums of a split K to the first, always in the same order.
 pub fn add_parts<'a, R: Real>(parts: usize, part: impl Fn(usize) -> ViewMut<'a, R>) {
     (1..parts).for_each(|index| add(part(0), *part(index)));
 }
 
 fn add<R: Real>(total: ViewMut<R>, part: View<R>) {
-    let len = total.len();
-    dispatch!(simd => {
-        for at in (0..len).step_by(R::ZERO.splat(simd).as_slice().len()) {
-            let sum = total.load_first(simd, at, len - at) + part.load_first(simd, at, len - at);
-            total.store_first(simd, at, len - at, sum);
-        }
-    })
+    dispatch!(simd => for_each_vector!(at, count in total.len(), lanes_of::<R>(simd) => {
+        total.store_first(simd, at, count, total.load_first(simd, at, count) + part.load_first(simd, at, count));
+    }))
 }
 
 impl<R: Real> Blocked<R> {
@@ -323,14 +319,9 @@ impl<R: Real> Blocked<R> {
     #[inline]
     fn announce(&self, sink: Sink, piece: &Piece, rows: Range<usize>) {
         let (out, swapped) = (&self.blocking.product.out, self.blocking.swapped);
-        let start = [
-            out.at(piece.matrix, [rows.start, piece.columns.start]),
-            if swapped { rows.start } else { piece.columns.start },
-        ];
-        let loops = [
-            axis(rows.len(), out.strides[0], swapped.into()),
-            axis(piece.columns.len(), out.strides[1], (!swapped).into()),
-        ];
-        sink.finished(start, &loops);
+        let (first, channel) = if swapped { (rows.start, [1, 0]) } else { (piece.columns.start, [0, 1]) };
+        let lens = [rows.len(), piece.columns.len()];
+        let loops = [0, 1].map(|dim| axis(lens[dim], out.strides[dim], channel[dim]));
+        sink.finished([out.at(piece.matrix, [rows.start, piece.columns.start]), first], &loops);
     }
 }

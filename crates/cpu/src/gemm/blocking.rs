@@ -18,6 +18,10 @@ pub struct Operand {
 }
 
 impl Operand {
+    pub fn transposed(self) -> Self {
+        Self { strides: [self.strides[1], self.strides[0]], ..self }
+    }
+
     /// The loops that read a block of these sizes.
     pub fn loops(&self, lens: [usize; 2]) -> [Loop; 2] {
         [0, 1].map(|dim| axis(lens[dim], self.strides[dim], 0))
@@ -47,8 +51,7 @@ pub struct Product {
 impl Product {
     /// The same work with `a` and `b` exchanged.
     pub fn transposed(self) -> Self {
-        let out = Operand { strides: [self.out.strides[1], self.out.strides[0]], ..self.out };
-        Self { rows: self.columns, columns: self.rows, a: self.b, b: self.a, out, ..self }
+        Self { rows: self.columns, columns: self.rows, a: self.b, b: self.a, out: self.out.transposed(), ..self }
     }
 }
 

@@ -31,16 +31,13 @@ impl Machine {
                 0 => 1 << 20,
                 kib => kib.clamp(512, 2048) << 10,
             });
-        fn vectors<R: Real, S: Simd>(_: S) -> [usize; 2] {
-            [S::REGISTERS, lanes::<R, S>()]
+        fn tile<R: Real, M: Multiplier>(_: M) -> [usize; 3] {
+            [M::REGISTERS, fma_lanes::<R, M>(), panel_vectors::<M>()]
         }
-        fn tiles<R: Real, M: Multiplier>(_: M) -> [usize; 2] {
-            [fma_lanes::<R, M>(), fma_lanes::<R, M>() * panel_vectors::<M>()]
-        }
-        let [registers, lanes] = dispatch!(simd => vectors::<R, _>(simd));
-        let [tile_lanes, panel] = with_multiplier!(unit => tiles::<R, _>(unit));
+        let [registers, lanes, _] = dispatch!(simd => tile::<R, _>(simd));
+        let [_, tile_lanes, vectors] = with_multiplier!(unit => tile::<R, _>(unit));
         let [line, cache] = [64, *CACHE_BYTES].map(|bytes| bytes / size_of::<R>());
-        Self { registers, lanes, tile_lanes, panel, line, cache }
+        Self { registers, lanes, tile_lanes, panel: tile_lanes * vectors, line, cache }
     }
 
     /// A row pitch that keeps rows aligned and spreads them over the sets of the cache.

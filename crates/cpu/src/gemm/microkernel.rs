@@ -12,7 +12,7 @@ use super::cascade::MAX_CHAIN;
 use super::fma::{Multiplier, fma_lanes, with_multiplier};
 use super::offsets::Entries;
 use crate::memory::{Lookahead, View, ViewMut};
-use crate::simd::{Real, unroll};
+use crate::simd::*;
 
 pub const TILE_ROWS: usize = 6;
 
@@ -165,20 +165,17 @@ impl<R: Real> Tiles<'_, R> {
         unit: M,
         ahead: &mut Lookahead,
     ) {
-        unit.enter(
-            #[inline(always)]
-            || {
-                let lines = self.block.steps.offsets().len() / TURN * Tile::<R, M, ROWS, VECTORS>::LINES_A_TURN;
-                for rows in self.rows.as_chunks::<ROWS>().0 {
-                    for panel in self.panels.clone() {
-                        let lines = ahead.take_aside(unit.portable(), lines);
-                        let tile = Tile::<R, M, ROWS, VECTORS>::new(unit, self.block, rows, panel);
-                        let sums = tile.sum::<STEPS>(self.block.steps.offsets(), lines);
-                        tile.store(sums, self.columns, self.block.alpha, self.block.beta);
-                    }
+        unit.enter(inlined!(|| {
+            let lines = self.block.steps.offsets().len() / TURN * Tile::<R, M, ROWS, VECTORS>::LINES_A_TURN;
+            for rows in self.rows.as_chunks::<ROWS>().0 {
+                for panel in self.panels.clone() {
+                    let lines = ahead.take(unit.portable(), lines);
+                    let tile = Tile::<R, M, ROWS, VECTORS>::new(unit, self.block, rows, panel);
+                    let sums = tile.sum::<STEPS>(self.block.steps.offsets(), lines);
+                    tile.store(sums, self.columns, self.block.alpha, self.block.beta);
                 }
-            },
-        )
+            }
+        }))
     }
 }
 

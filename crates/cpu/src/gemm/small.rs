@@ -12,7 +12,7 @@ use super::{Operand, Product};
 use crate::convert::{Sink, Source, axis};
 use crate::memory::{Scratch, View, ViewMut};
 use crate::pool;
-use crate::simd::{Real, unroll};
+use crate::simd::*;
 
 /// The multiplications that are worth a thread, and a task.
 const GRAIN: usize = 1 << 16;
@@ -80,21 +80,21 @@ pub fn multiply_staged<R: Real>(product: &Product, [a, b]: [Source; 2], sink: Si
     pool::run_chunks(threads, batch, together, |range, thread| {
         let [own_a, own_b, sums] = scratch(thread).split(lens.map(|len| together * len));
         let loops = |[first, second]: [usize; 2], from: Operand, to: Operand| {
-            [
-                axis(first, from.strides[0], to.strides[0]),
-                axis(second, from.strides[1], to.strides[1]),
-                axis(range.len(), from.batch_stride.unsigned_abs(), to.batch_stride.unsigned_abs()),
-            ]
+            let batch = axis(range.len(), from.batch_stride.unsigned_abs(), to.batch_stride.unsigned_abs());
+            [axis(first, from.strides[0], to.strides[0]), axis(second, from.strides[1], to.strides[1]), batch]
         };
         a.read(product.a.at(range.start, [0, 0]), own_a, &loops([rows, depth], product.a, staged.a));
         b.read(product.b.at(range.start, [0, 0]), own_b, &loops([columns, depth], product.b, staged.b));
         // Where the caller's matrices are packed too, the kernel then fetches the next few.
-        let ahead = [(a, product.a, own_a), (b, product.b, own_b), (sink.as_source(), product.out, sums)].map(
-            |(source, operand, own)| {
-                source.address(operand.at(range.end.min(batch - 1), [0, 0])).wrapping_sub(own.as_ptr().addr())
-                    / size_of::<R>()
-            },
-        );
+        let distance = |source: Source, operand: Operand, own: ViewMut<R>| {
+            source.address(operand.at(range.end.min(batch - 1), [0, 0])).wrapping_sub(own.as_ptr().addr())
+                / size_of::<R>()
+        };
+        let ahead = [
+            distance(a, product.a, own_a),
+            distance(b, product.b, own_b),
+            distance(sink.as_source(), product.out, sums),
+        ];
         let all = Matrices { a: *own_a, b: *own_b, out: sums, scales: [R::ONE, R::ZERO], ahead };
         multiply_some(&staged, &all, 0..range.len());
         sink.write(*sums, product.out.at(range.start, [0, 0]), &loops([rows, columns], staged.out, product.out));

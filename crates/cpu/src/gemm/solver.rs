@@ -9,18 +9,15 @@ use anyroc_core::tensor::DataType;
 use super::{Blocked, Blocking, Operand, Product, dots, small};
 use crate::convert::{Sink, Source, axis, scalar};
 use crate::memory::{View, ViewMut};
-use crate::simd::{Element, Real, with_float};
+use crate::simd::*;
 use crate::{Cpu, pool};
 
 pub const SMALL: Solver<Cpu, Gemm> = Solver::exact("cpu-gemm-small", |_, task: &Task<Gemm>| {
     let [m, n, k] = task.sizes();
     let is_small = |size: usize| (1..=64).contains(&size);
-    ensure!(
-        is_small(m) && is_small(k) && (is_small(n) || (n > 0 && is_in_place(task))),
-        Unsupported,
-        "the matrices are not small"
-    );
-    Ok(if task.types.input == DataType::F64 { plan_small::<f64>(task) } else { plan_small::<f32>(task) })
+    let takes_n = is_small(n) || (n > 0 && is_in_place(task));
+    ensure!(is_small(m) && is_small(k) && takes_n, Unsupported, "the matrices are not small");
+    Ok(with_real!(task.types.input, R => plan_small::<R>(task)))
 })
 .suited_to(|_, task| {
     let [m, n, k] = task.sizes();
@@ -40,10 +37,8 @@ pub const DOTS: Solver<Cpu, Gemm> = Solver::exact("cpu-gemm-dots", |_, task: &Ta
     k >= 32 * m.min(n) || m.max(n) <= dots::MAX_COLUMNS
 });
 
-pub const BLOCKED: Solver<Cpu, Gemm> = Solver::exact("cpu-gemm-blocked", |_, task| match task.types.input {
-    DataType::F64 => plan_blocked::<f64>(task),
-    _ => plan_blocked::<f32>(task),
-});
+pub const BLOCKED: Solver<Cpu, Gemm> =
+    Solver::exact("cpu-gemm-blocked", |_, task| with_real!(task.types.input, R => plan_blocked::<R>(task)));
 
 /// Whether the kernel for small matrices can use them as they are.
 fn is_in_place(gemm: &Gemm) -> bool {
@@ -141,10 +136,8 @@ fn for_each_column(matrix: &Matrix, work: impl Fn(usize) + Sync) {
 fn copy_addend(gemm: &Gemm, args: &GemmArgs) {
     let (c, d, size) = (View::<u8>::new(&args.c), ViewMut::<u8>::new(&args.d), gemm.types.output.size());
     for_each_column(&gemm.d, |index| {
-        d.copy_from(
-            column_start(&gemm.d, index) * size,
-            c.part(column_start(&gemm.c, index) * size, gemm.d.rows * size),
-        );
+        let [from, to] = [&gemm.c, &gemm.d].map(|matrix| column_start(matrix, index) * size);
+        d.copy_from(to, c.part(from, gemm.d.rows * size));
     });
 }
 

@@ -8,5 +8,5 @@ mod view;
 
 pub use access::finish_streaming;
 pub use prefetch::Lookahead;
-pub use scratch::{Buffers, Scratch, collect, try_collect};
+pub use scratch::{Scratch, collect, try_collect};
 pub use view::{View, ViewMut};

@@ -5,7 +5,7 @@ use tinyvec::ArrayVec;
 
 use super::access;
 use super::cache::LINE;
-use crate::simd::Simd;
+use crate::simd::{Simd, inlined};
 
 /// Runs of lines, repeated in two nested loops.
 #[derive(Clone, Copy, Default)]
@@ -56,34 +56,26 @@ impl Lookahead {
 
     /// The addresses of the next few lines.
     #[inline(always)]
-    pub fn take(&mut self, most: usize) -> &[usize] {
-        if self.run.is_empty() && self.regions.is_empty() {
-            return &[];
-        }
-        let (wanted, mut taken) = (self.batch.len().min(most), 0);
-        while taken < wanted && (!self.run.is_empty() || self.start_run()) {
-            let count = self.run.len().div_ceil(LINE).min(wanted - taken);
-            for (index, line) in self.batch[taken..taken + count].iter_mut().enumerate() {
-                *line = self.run.start + index * LINE;
-            }
-            self.run.start += count * LINE;
-            taken += count;
-        }
+    pub fn take<S: Simd>(&mut self, simd: S, most: usize) -> &[usize] {
+        let taken = if self.run.is_empty() && self.regions.is_empty() { 0 } else { self.fill_batch(simd, most) };
         &self.batch[..taken]
     }
 
-    /// The same out of line, for a kernel that has many copies.
-    #[inline(always)]
-    pub fn take_aside<S: Simd>(&mut self, simd: S, most: usize) -> &[usize] {
-        #[inline(never)]
-        fn fill<S: Simd>(simd: S, ahead: &mut Lookahead, most: usize) -> usize {
-            simd.vectorize(
-                #[inline(always)]
-                || ahead.take(most).len(),
-            )
-        }
-        let taken = if self.run.is_empty() && self.regions.is_empty() { 0 } else { fill(simd, self, most) };
-        &self.batch[..taken]
+    /// Out of line, since its callers have many instantiations.
+    #[inline(never)]
+    fn fill_batch<S: Simd>(&mut self, simd: S, most: usize) -> usize {
+        simd.vectorize(inlined!(|| {
+            let (wanted, mut taken) = (self.batch.len().min(most), 0);
+            while taken < wanted && (!self.run.is_empty() || self.start_run()) {
+                let count = self.run.len().div_ceil(LINE).min(wanted - taken);
+                for (index, line) in self.batch[taken..taken + count].iter_mut().enumerate() {
+                    *line = self.run.start + index * LINE;
+                }
+                self.run.start += count * LINE;
+                taken += count;
+            }
+            taken
+        }))
     }
 
     /// Calls `work` with each index below `count` and up to `each` lines, which it takes for several calls at once.
@@ -92,7 +84,7 @@ impl Lookahead {
         let (each, mut lines) = (each.min(BATCH), &[][..]);
         for index in 0..count {
             if lines.is_empty() {
-                lines = self.take_aside(simd, each * (count - index));
+                lines = self.take(simd, each * (count - index));
             }
             let own;
             (own, lines) = lines.split_at(each.min(lines.len()));

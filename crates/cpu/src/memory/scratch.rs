@@ -66,32 +66,6 @@ impl<T: Pod> Scratch<T> {
     }
 }
 
-/// The same few buffers for each thread. Each starts on a cache line.
-pub struct Buffers<T, const N: usize>(Scratch<T>, [usize; N]);
-
-impl<T: Pod, const N: usize> Buffers<T, N> {
-    pub fn new(threads: usize, lens: [usize; N]) -> Result<Self> {
-        let total = lens.into_iter().map(padded::<T>).fold(0, usize::saturating_add);
-        Ok(Self(Scratch::new(threads, total)?, lens))
-    }
-
-    /// A function from a thread's number to its buffers, which tasks can share.
-    pub fn by_thread<'a>(&'a mut self) -> impl Fn(usize) -> [ViewMut<'a, T>; N] + Copy + Sync {
-        let (parts, lens) = (self.0.parts(), self.1);
-        move |thread| {
-            let mut rest = parts(thread);
-            lens.map(|len| {
-                let next = rest.skip(padded::<T>(len));
-                std::mem::replace(&mut rest, next).part(0, len)
-            })
-        }
-    }
-}
-
-fn padded<T>(len: usize) -> usize {
-    len.next_multiple_of(LINE / size_of::<T>())
-}
-
 /// A large block sits on huge pages. Only then does it spread evenly over the second-level cache and spare the TLB.
 fn alignment(bytes: usize) -> usize {
     if bytes < HUGE_PAGE / 16 { LINE } else { HUGE_PAGE }

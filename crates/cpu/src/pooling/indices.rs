@@ -22,8 +22,14 @@ pub fn ramp<R: Real, S: Simd>(simd: S, step: u32) -> Vector<R, S> {
     (S::u32s::from_fn(simd, |word| (word / words::<R>()) as u32) * step).bitcast()
 }
 
+/// Adds `offset` to each index.
 #[inline(always)]
-pub fn add<R: Real, S: Simd>(a: Vector<R, S>, b: Vector<R, S>) -> Vector<R, S> {
+pub fn offset<S: Simd, V: SimdBase<S, ByteVector = S::u8s>>(indices: V, offset: u32) -> V {
+    (indices.bitcast::<S::u32s>() + offset).bitcast()
+}
+
+#[inline(always)]
+pub fn add<S: Simd, V: SimdBase<S, ByteVector = S::u8s>>(a: V, b: V) -> V {
     (a.bitcast::<S::u32s>() + b.bitcast::<S::u32s>()).bitcast()
 }
 
@@ -127,7 +133,9 @@ pub fn writer<'a, R: Real>(output: &'a Output, size: usize, stride: usize, buffe
 fn write<R: Real, const SIZE: usize>(sink: &Sink, from: View<R>, at: usize, stride: usize) {
     let to = sink.bytes.skip(at * SIZE);
     match stride {
-        1 => dispatch!(simd => write_dense(simd, from, SIZE, to)),
+        1 => dispatch!(simd => for_each_vector!(at, count in from.len(), lanes_of::<R>(simd) => {
+            store::<R, _>(simd, to, SIZE, at, count, from.load_first(simd, at, count));
+        })),
         _ => (0..from.len()).for_each(|at| write_one(to, SIZE, at * stride, get(from, at))),
     }
 }
@@ -137,12 +145,5 @@ fn read_dense<R: Real, S: Simd>(simd: S, from: View<u8>, size: usize, to: ViewMu
     from.prefetch(16 * to.len() * size);
     for_each_vector!(at, count in to.len(), lanes::<R, S>() => {
         to.store_first(simd, at, count, load::<R, S>(simd, from, size, at, count));
-    });
-}
-
-#[inline(always)]
-fn write_dense<R: Real, S: Simd>(simd: S, from: View<R>, size: usize, to: ViewMut<u8>) {
-    for_each_vector!(at, count in from.len(), lanes::<R, S>() => {
-        store::<R, S>(simd, to, size, at, count, from.load_first(simd, at, count));
     });
 }

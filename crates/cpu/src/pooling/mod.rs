@@ -18,8 +18,8 @@ use anyroc_core::ops::pooling::{Mode, Pooling, PoolingArgs};
 use anyroc_core::solver::{Plan, Solver};
 use anyroc_core::tensor::Layout;
 
-use crate::convert::{Sink, Source, Writer, writer_len};
-use crate::memory::{Buffers, View, ViewMut};
+use crate::convert::{Sink, Source, Writer, padded, writer_len};
+use crate::memory::{Scratch, View, ViewMut};
 use crate::simd::*;
 use crate::{Cpu, pool};
 
@@ -171,12 +171,12 @@ impl<R: Real> Call<'_, R> {
     ) -> Result<()> {
         let &Self { problem, args, .. } = self;
         let index_size = problem.indices.filter(|_| !problem.backward).map(|indices| indices.size);
-        let lens = [writer_len(longest), index_size.map_or(0, |_| writer_len(longest)), first, second, third];
-        let mut buffers = Buffers::new(self.threads, lens)?;
-        let (buffers, sink) =
-            (buffers.by_thread(), Sink::new(&args.output, problem.data_type, [args.alpha, args.beta]));
+        let lens =
+            [writer_len(longest), index_size.map_or(0, |_| writer_len(longest)), first, second, third].map(padded);
+        let mut scratch = Scratch::new(self.threads, lens.iter().sum())?;
+        let (parts, sink) = (scratch.parts(), Sink::new(&args.output, problem.data_type, [args.alpha, args.beta]));
         pool::parallel_for(self.threads, count, |tasks, thread| {
-            let [values, indices, buffers @ ..] = buffers(thread);
+            let [values, indices, buffers @ ..] = parts(thread).split(lens);
             let indices = index_size.map(|size| indices::writer(&args.indices, size, steps[1], indices));
             work(tasks, &mut Worker { values: Writer::new(sink, steps[0], &[], values), indices, buffers });
         });

@@ -95,8 +95,8 @@ fn slide_vectors<R: Real, S: Simd, const MAX: bool, const INDEXED: bool, const S
             let at = MARGIN.wrapping_add_signed(w);
             let next = every_nth::<R, S, STRIDE>(simd, values, at);
             if INDEXED {
-                let column = indices::add::<R, S>(ramp, indices::splat::<R, S>(simd, (w - origin) as u32));
-                let index = indices::add::<R, S>(every_nth::<R, S, STRIDE>(simd, indices, at), column);
+                let column = indices::offset(ramp, (w - origin) as u32);
+                let index = indices::add(every_nth::<R, S, STRIDE>(simd, indices, at), column);
                 // Columns come in order, but a later one may have its maximum in an earlier row.
                 winners = indices::of_larger::<R, S>([result, winners], [next, index]);
             }
@@ -105,7 +105,7 @@ fn slide_vectors<R: Real, S: Simd, const MAX: bool, const INDEXED: bool, const S
         let terms = column_terms.load(simd, ow);
         results[0].store(simd, ow, if MAX { result } else { result * (terms * row_weight) });
         if INDEXED {
-            let first = indices::add::<R, S>(terms, indices::splat::<R, S>(simd, row_index));
+            let first = indices::offset(terms, row_index);
             results[1].store(simd, ow, result.simd_gt(identity.splat(simd)).select(winners, first));
         }
     }

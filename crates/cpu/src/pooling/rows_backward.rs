@@ -81,8 +81,11 @@ impl<R: Real> Band<'_, R> {
                     let from = View::new(&call.args.indices);
                     indices::read(from, size, offset(&call.indices, at), call.indices[4], self.indices.part(row, len));
                 } else {
-                    let row_weight = R::ONE / call.row_divisor(od, oh);
-                    dispatch!(simd => weigh(simd, self.gradients.skip(row), len, column_weights, row_weight));
+                    let (row, row_weight) = (self.gradients.skip(row), R::ONE / call.row_divisor(od, oh));
+                    // Whole vectors, since the zeros of a margin stay zeros.
+                    dispatch!(simd => for at in (0..len).step_by(lanes_of::<R>(simd)) {
+                        row.store(simd, at, row.load(simd, at) * (column_weights.load(simd, at) * row_weight));
+                    });
                 }
             }
         }
@@ -97,14 +100,6 @@ impl<R: Real> Band<'_, R> {
     #[inline(always)]
     fn row_index(&self, problem: &Pooling, [od, oh]: [usize; 2], h: usize) -> u32 {
         problem.index_term(0, od, self.d).wrapping_add(problem.index_term(1, oh, h))
-    }
-}
-
-/// Whole vectors, since the zeros of a margin stay zeros.
-#[inline(always)]
-fn weigh<R: Real, S: Simd>(simd: S, row: ViewMut<R>, len: usize, column_weights: View<R>, row_weight: R) {
-    for at in (0..len).step_by(lanes::<R, S>()) {
-        row.store(simd, at, row.load(simd, at) * (column_weights.load(simd, at) * row_weight));
     }
 }
 
@@ -141,8 +136,7 @@ fn gather_vectors_with<R: Real, S: Simd, const MAX: bool, const STRIDE: usize>(
                         let first = row_index.wrapping_add(if of_image { w as u32 } else { first_tap as u32 });
                         for (phase, sum) in sums.iter_mut().enumerate() {
                             if (0..len).contains(&(first_tap + phase as isize)) {
-                                let own = indices::splat::<R, S>(simd, first.wrapping_add(phase as u32));
-                                let pair = [winners, indices::add::<R, S>(own, ramp)];
+                                let pair = [winners, indices::offset(ramp, first.wrapping_add(phase as u32))];
                                 *sum += if MAX { indices::where_equal::<R, S>(simd, pair, gradient) } else { gradient };
                             }
                         }

@@ -45,12 +45,6 @@ pub fn run<T: Element>(call: &Call<T::Real>) -> Result<()> {
     })
 }
 
-/// A closure can take its attribute only as an argument.
-#[inline(always)]
-fn inlined<F>(closure: F) -> F {
-    closure
-}
-
 /// Values, and where they were found.
 type Found<R, S> = [Vector<R, S>; 2];
 
@@ -79,32 +73,23 @@ fn forward<T: Element, S: Simd, const MAX: bool, const INDEXED: bool>(
             let row_weight = if MAX { T::Real::ONE } else { T::Real::ONE / call.divisor(1, oh) };
             let nothing = [identity, indices::splat::<T::Real, S>(simd, top_index)];
             // Folds the window's rows over two vectors of columns, of which `count` exist.
-            let down = inlined(
-                #[inline(always)]
-                |w: usize, count: usize| {
-                    let (mut found, split) = ([nothing; 2], count.min(width));
-                    for row in 0..if count > 0 { rows.len() } else { 0 } {
-                        let run = x.part(top + row * pitch + w, count);
-                        let index = indices::splat::<T::Real, S>(
-                            simd,
-                            top_index.wrapping_add(index_step.wrapping_mul(row as u32)),
-                        );
-                        for ([result, winner], (at, count)) in
-                            found.iter_mut().zip([(0, split), (split, count - split)])
-                        {
-                            run.prefetch_far(at + PREFETCH_BYTES / size_of::<T>());
-                            let next =
-                                if count == width { run.load(simd, at) } else { run.load_first(simd, at, count) };
-                            let next = if MAX { next.first_or(count, nothing[0]) } else { next };
-                            if INDEXED {
-                                *winner = next.simd_gt(*result).select(index, *winner);
-                            }
-                            *result = if MAX { result.at_least(next) } else { *result + next };
+            let down = inlined!(|w: usize, count: usize| {
+                let (mut found, split) = ([nothing; 2], count.min(width));
+                for row in 0..if count > 0 { rows.len() } else { 0 } {
+                    let run = x.part(top + row * pitch + w, count);
+                    let index = indices::offset(nothing[1], index_step.wrapping_mul(row as u32));
+                    for ([result, winner], (at, count)) in found.iter_mut().zip([(0, split), (split, count - split)]) {
+                        run.prefetch_far(at + PREFETCH_BYTES / size_of::<T>());
+                        let next = if count == width { run.load(simd, at) } else { run.load_first(simd, at, count) };
+                        let next = if MAX { next.first_or(count, nothing[0]) } else { next };
+                        if INDEXED {
+                            *winner = next.simd_gt(*result).select(index, *winner);
                         }
+                        *result = if MAX { result.at_least(next) } else { *result + next };
                     }
-                    found
-                },
-            );
+                }
+                found
+            });
             let mut before = if first_pair > 0 { down(0, 1)[0] } else { [padding, nothing[1]] };
             for ow in (0..wide.pooled).step_by(width) {
                 let w = 2 * ow + first_pair;
@@ -115,16 +100,9 @@ fn forward<T: Element, S: Simd, const MAX: bool, const INDEXED: bool>(
                 };
                 let (value_pairs, index_pairs) = (low[0].deinterleave(high[0]), low[1].deinterleave(high[1]));
                 let origin = if of_image { w as u32 } else { u32::from(has_third) };
-                let column = inlined(
-                    #[inline(always)]
-                    |[values, rows]: Found<T::Real, S>, tap: i32| {
-                        let columns = indices::add::<T::Real, S>(
-                            ramp,
-                            indices::splat::<T::Real, S>(simd, origin.wrapping_add_signed(tap)),
-                        );
-                        [values, indices::add::<T::Real, S>(rows, columns)]
-                    },
-                );
+                let column = inlined!(|[values, rows]: Found<T::Real, S>, tap: i32| {
+                    [values, indices::add(rows, indices::offset(ramp, origin.wrapping_add_signed(tap)))]
+                });
                 let second = [value_pairs.1, index_pairs.1];
                 let mut best =
                     join::<T::Real, S, MAX, INDEXED>(column([value_pairs.0, index_pairs.0], 0), column(second, 1));
@@ -174,29 +152,20 @@ fn backward<T: Element, S: Simd, const MAX: bool>(
                 let row_index = problem.index_term(1, oh, h);
                 let row_weight = if MAX { T::Real::ONE } else { T::Real::ONE / call.divisor(1, oh) };
                 stored.prefetch_far(PREFETCH_BYTES / 4);
-                let windows = inlined(
-                    #[inline(always)]
-                    |ow: usize| {
-                        let (ow, count) = (ow.min(wide.pooled), wide.pooled.saturating_sub(ow).min(width));
-                        let gradients = dy.load_first(simd, ow, count);
-                        match MAX {
-                            true => [gradients, indices::load::<T::Real, S>(simd, stored, size, ow, count)],
-                            false => [gradients * (weights.load(simd, ow) * row_weight), zero],
-                        }
-                    },
-                );
+                let windows = inlined!(|ow: usize| {
+                    let (ow, count) = (ow.min(wide.pooled), wide.pooled.saturating_sub(ow).min(width));
+                    let gradients = dy.load_first(simd, ow, count);
+                    match MAX {
+                        true => [gradients, indices::load::<T::Real, S>(simd, stored, size, ow, count)],
+                        false => [gradients * (weights.load(simd, ow) * row_weight), zero],
+                    }
+                });
                 // What some windows pass on from one of their columns, which is `w` for the first of them.
-                let share = inlined(
-                    #[inline(always)]
-                    |[gradients, winners]: Found<T::Real, S>, w: usize, tap: usize| {
-                        let own = indices::splat::<T::Real, S>(
-                            simd,
-                            row_index.wrapping_add(if of_image { w } else { tap } as u32),
-                        );
-                        let pair = [winners, indices::add::<T::Real, S>(own, ramp)];
-                        if MAX { indices::where_equal::<T::Real, S>(simd, pair, gradients) } else { gradients }
-                    },
-                );
+                let share = inlined!(|[gradients, winners]: Found<T::Real, S>, w: usize, tap: usize| {
+                    let own = row_index.wrapping_add(if of_image { w } else { tap } as u32);
+                    let pair = [winners, indices::offset(ramp, own)];
+                    if MAX { indices::where_equal::<T::Real, S>(simd, pair, gradients) } else { gradients }
+                });
                 if first_pair > 0 {
                     dx.set(0, share(windows(0), 0, 0)[0] + if is_first { T::Real::ZERO } else { dx.get(0) });
                 }

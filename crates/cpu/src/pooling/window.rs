@@ -43,11 +43,27 @@ pub struct Fold<'a, R> {
 
 pub type Kernel<R> = fn(&Fold<R>, divisor: Option<R>);
 
+/// Covers the runs with calls of a kernel for `N` vectors: [`UNROLLED`] at a time, then singly.
+macro_rules! for_each_part {
+    ($type:ty, $fold:ident, $kernel:ident $(::<$($flag:literal),*>($argument:expr))?) => {
+        dispatch!(simd => {
+            let (len, width) = ($fold.values.len(), lanes_of::<$type>(simd));
+            let unrolled = if $fold.step == 1 { len - len % (UNROLLED * width) } else { 0 };
+            for at in (0..unrolled).step_by(UNROLLED * width) {
+                $kernel::<$type, _, $($($flag,)*)? UNROLLED>(simd, $fold, $($argument,)? at, width);
+            }
+            for at in (unrolled..len).step_by(width) {
+                $kernel::<$type, _, $($($flag,)*)? 1>(simd, $fold, $($argument,)? at, width.min(len - at));
+            }
+        })
+    };
+}
+
 pub fn kernel<T: Element>(problem: &Pooling) -> Kernel<T::Real> {
     match (problem.mode, problem.indices) {
-        (Mode::Max, Some(_)) => |fold, _| dispatch!(simd => fold_group::<T, _, true, true>(simd, fold, None)),
-        (Mode::Max, None) => |fold, _| dispatch!(simd => fold_group::<T, _, true, false>(simd, fold, None)),
-        _ => |fold, divisor| dispatch!(simd => fold_group::<T, _, false, false>(simd, fold, divisor)),
+        (Mode::Max, Some(_)) => |fold, _| for_each_part!(T, fold, fold_vectors::<true, true>(None)),
+        (Mode::Max, None) => |fold, _| for_each_part!(T, fold, fold_vectors::<true, false>(None)),
+        _ => |fold, divisor| for_each_part!(T, fold, fold_vectors::<false, false>(divisor)),
     }
 }
 
@@ -90,36 +106,6 @@ impl<'a, R: Real> Fold<'a, R> {
     #[inline(always)]
     pub fn finish(&self, divisor: Option<R>) {
         (self.kernel)(self, divisor);
-    }
-}
-
-#[inline(always)]
-fn fold_group<T: Element, S: Simd, const MAX: bool, const INDEXED: bool>(
-    simd: S,
-    fold: &Fold<T::Real>,
-    divisor: Option<T::Real>,
-) {
-    for_each_part::<T, S>(
-        simd,
-        fold,
-        #[inline(always)]
-        |at, count, is_unrolled| match is_unrolled {
-            true => fold_vectors::<T, S, MAX, INDEXED, UNROLLED>(simd, fold, divisor, at, count),
-            false => fold_vectors::<T, S, MAX, INDEXED, 1>(simd, fold, divisor, at, count),
-        },
-    );
-}
-
-/// Gives `work` where each part of the runs starts, the elements in a vector of it, and whether it has [`UNROLLED`].
-#[inline(always)]
-fn for_each_part<T: Element, S: Simd>(_: S, fold: &Fold<impl Real>, work: impl Fn(usize, usize, bool)) {
-    let (len, width) = (fold.values.len(), lanes::<T, S>());
-    let unrolled = if fold.step == 1 { len - len % (UNROLLED * width) } else { 0 };
-    for at in (0..unrolled).step_by(UNROLLED * width) {
-        work(at, width, true);
-    }
-    for at in (unrolled..len).step_by(width) {
-        work(at, width.min(len - at), false);
     }
 }
 
@@ -170,10 +156,7 @@ pub fn sum_in_f64<T: Element>(fold: &Fold<f64>, divisor: Option<f64>) {
     if !fold.continues {
         fold.values.fill(0.0);
     }
-    dispatch!(simd => for_each_part::<T, _>(simd, fold, #[inline(always)] |at, count, is_unrolled| match is_unrolled {
-        true => add_vectors::<T, _, UNROLLED>(simd, fold, at, count),
-        false => add_vectors::<T, _, 1>(simd, fold, at, count),
-    }));
+    for_each_part!(T, fold, add_vectors);
     if let Some(divisor) = divisor {
         (0..len).for_each(|at| fold.values.set(at, fold.values.get(at) / divisor));
     }

@@ -112,10 +112,7 @@ fn power<S: Simd, V: Math<S>>(base: V, exponent: V::Element) -> V {
 
 #[inline(never)]
 fn any_power<S: Simd, V: Math<S>>(base: V, exponent: V::Element) -> V {
-    base.token().vectorize(
-        #[inline(always)]
-        || base.pow(exponent),
-    )
+    base.token().vectorize(inlined!(|| base.pow(exponent)))
 }
 
 /// An activation as a slope for negative values, a lower bound and an upper bound, if it has that form.

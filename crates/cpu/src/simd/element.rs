@@ -12,6 +12,12 @@ pub const fn lanes<T: Element, S: Simd>() -> usize {
     size_of::<S::u8s>() / size_of::<T::Real>()
 }
 
+/// [`lanes`] inside [`super::dispatch`], where `S` has no name.
+#[inline(always)]
+pub fn lanes_of<T: Element>(simd: impl Simd) -> usize {
+    T::Real::ZERO.splat(simd).as_slice().len()
+}
+
 /// A stored type. Narrowing rounds to nearest even; to an integer it also saturates, and NaN gives 0.
 pub trait Element: bytemuck::Pod + Send + Sync {
     /// The compute type: the narrower of f32 and f64 that holds every value exactly, or f64 for i64.
@@ -34,7 +40,11 @@ pub trait Element: bytemuck::Pod + Send + Sync {
     /// Converts the [`lanes`] elements at the start of `bytes`.
     #[inline(always)]
     fn widen_vector<S: Simd>(simd: S, bytes: S::u8s) -> Vector<Self::Real, S> {
-        widen_each::<Self, S>(simd, bytes)
+        let mut values = Self::Real::ZERO.splat(simd);
+        for (value, stored) in values.as_mut_slice().iter_mut().zip(bytes.as_slice().chunks_exact(size_of::<Self>())) {
+            *value = bytemuck::pod_read_unaligned::<Self>(stored).widen();
+        }
+        values
     }
 
     /// Leaves [`lanes`] elements at the start of the result.
@@ -57,15 +67,6 @@ pub trait Real: Element<Real = Self> + SimdFloatElement {
     fn splat<S: Simd>(self, simd: S) -> Self::Vector<S> {
         Self::Vector::<S>::splat(simd, self)
     }
-}
-
-#[inline(always)]
-fn widen_each<T: Element, S: Simd>(simd: S, bytes: S::u8s) -> Vector<T::Real, S> {
-    let mut values = T::Real::ZERO.splat(simd);
-    for (value, stored) in values.as_mut_slice().iter_mut().zip(bytes.as_slice().chunks_exact(size_of::<T>())) {
-        *value = bytemuck::pod_read_unaligned::<T>(stored).widen();
-    }
-    values
 }
 
 #[inline(always)]
@@ -142,7 +143,7 @@ impl Element for f16 {
     #[inline(always)]
     fn widen_vector<S: Simd>(_: S, bytes: S::u8s) -> S::f32s {
         #[cfg(target_arch = "x86_64")]
-        if let Some(converted) = x86::convert(bytes.token(), bytes, x86::widen_16, x86::widen_8) {
+        if let Some(converted) = x86::convert::<S>(bytes, true) {
             return converted.bitcast();
         }
         // Multiplying by 2^112 moves the exponent to f32's bias, subnormals included.
@@ -155,7 +156,7 @@ impl Element for f16 {
     #[inline(always)]
     fn narrow_vector<S: Simd>(simd: S, values: S::f32s) -> S::u8s {
         #[cfg(target_arch = "x86_64")]
-        if let Some(converted) = x86::convert(simd, values.bitcast(), x86::narrow_16, x86::narrow_8) {
+        if let Some(converted) = x86::convert::<S>(values.bitcast(), false) {
             return converted;
         }
         narrow_each::<Self, S>(simd, values)
@@ -226,47 +227,40 @@ integer! {i8, I8, f32, fn widen_vector<S: Simd>(_: S, bytes: S::u8s) -> S::f32s 
 mod x86 {
     use std::arch::x86_64::*;
 
+    use bytemuck::{bytes_of, pod_read_unaligned as read};
     use fearless_simd::prelude::*;
-    use fearless_simd::x86::{Avx2, Avx512};
 
+    /// From f16 to f32 if `widens`, or else back. The halves are in the low half of the register.
     #[inline(always)]
-    pub fn convert<S: Simd>(
-        simd: S,
-        mut bytes: S::u8s,
-        wide: impl Fn(Avx512, __m512i) -> __m512i,
-        narrow: impl Fn(Avx2, __m256i) -> __m256i,
-    ) -> Option<S::u8s> {
-        use bytemuck::{bytes_of, pod_read_unaligned as read};
-        let slice = bytes.as_mut_slice();
-        match simd.level().as_avx512() {
-            Some(avx512) => slice.copy_from_slice(bytes_of(&wide(avx512, read(slice)))),
-            None => slice.copy_from_slice(bytes_of(&narrow(simd.level().as_avx2()?, read(slice)))),
+    pub fn convert<S: Simd>(mut bytes: S::u8s, widens: bool) -> Option<S::u8s> {
+        let (level, slice) = (bytes.token().level(), bytes.as_mut_slice());
+        match level.as_avx512() {
+            Some(avx512) => slice.copy_from_slice(bytes_of(&convert_16(avx512, read(slice), widens))),
+            None => slice.copy_from_slice(bytes_of(&convert_8(level.as_avx2()?, read(slice), widens))),
         }
         Some(bytes)
     }
 
     fearless_simd::kernel!(
         #[inline(always)]
-        pub fn widen_16(_simd: Avx512, halves: __m512i) -> __m512i {
-            _mm512_castps_si512(_mm512_cvtph_ps(_mm512_castsi512_si256(halves)))
+        fn convert_16(_simd: Avx512, bits: __m512i, widens: bool) -> __m512i {
+            match widens {
+                true => _mm512_castps_si512(_mm512_cvtph_ps(_mm512_castsi512_si256(bits))),
+                false => {
+                    _mm512_castsi256_si512(_mm512_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(_mm512_castsi512_ps(bits)))
+                }
+            }
         }
     );
     fearless_simd::kernel!(
         #[inline(always)]
-        pub fn widen_8(_simd: Avx2, halves: __m256i) -> __m256i {
-            _mm256_castps_si256(_mm256_cvtph_ps(_mm256_castsi256_si128(halves)))
-        }
-    );
-    fearless_simd::kernel!(
-        #[inline(always)]
-        pub fn narrow_16(_simd: Avx512, values: __m512i) -> __m512i {
-            _mm512_castsi256_si512(_mm512_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(_mm512_castsi512_ps(values)))
-        }
-    );
-    fearless_simd::kernel!(
-        #[inline(always)]
-        pub fn narrow_8(_simd: Avx2, values: __m256i) -> __m256i {
-            _mm256_castsi128_si256(_mm256_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(_mm256_castsi256_ps(values)))
+        fn convert_8(_simd: Avx2, bits: __m256i, widens: bool) -> __m256i {
+            match widens {
+                true => _mm256_castps_si256(_mm256_cvtph_ps(_mm256_castsi256_si128(bits))),
+                false => {
+                    _mm256_castsi128_si256(_mm256_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(_mm256_castsi256_ps(bits)))
+                }
+            }
         }
     );
 }

@@ -108,21 +108,20 @@ pub const fn has_32_registers<S: Simd>() -> bool {
 /// It goes inside a pool task, not around [`crate::pool::run`].
 #[doc(hidden)]
 macro_rules! dispatch {
-    (@enter $simd:ident, $kernel:expr) => {
-        fearless_simd::Simd::vectorize(
-            $simd,
-            #[inline(always)]
-            || $kernel,
-        )
-    };
     ($simd:ident => $kernel:expr) => {
         match $crate::simd::level() {
-            $crate::simd::Level::Baseline($simd) => $crate::simd::dispatch!(@enter $simd, $kernel),
+            $crate::simd::Level::Baseline($simd) => $simd.vectorize(inlined!(|| $kernel)),
             #[cfg(target_arch = "x86_64")]
-            $crate::simd::Level::Avx2($simd, _) => $crate::simd::dispatch!(@enter $simd, $kernel),
+            $crate::simd::Level::Avx2($simd, _) => $simd.vectorize(inlined!(|| $kernel)),
             #[cfg(target_arch = "x86_64")]
-            $crate::simd::Level::Avx512($simd, _) => $crate::simd::dispatch!(@enter $simd, $kernel),
+            $crate::simd::Level::Avx512($simd, _) => $simd.vectorize(inlined!(|| $kernel)),
         }
     };
 }
 pub(crate) use dispatch;
+
+/// `inlined!(|x| …)` is a closure that is always inlined, and so keeps the instruction set of its caller.
+macro_rules! inlined {
+    ($($closure:tt)*) => {{ #[inline(always)] $($closure)* }};
+}
+pub(crate) use inlined;

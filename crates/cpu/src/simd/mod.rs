@@ -15,13 +15,13 @@ pub use activation::{Activator, gradient_reads, piecewise_linear};
 #[cfg(target_arch = "x86_64")]
 pub use barrier::settled_zmm;
 pub use barrier::{settled, stepped};
-pub use element::{Element, Real, Vector, lanes};
+pub use element::{Element, Real, Vector, lanes, lanes_of};
 pub use fearless_simd::prelude::*;
 pub use lanewise::{Chosen, Mask, exchanged};
 #[cfg(target_arch = "x86_64")]
 pub use level::Avx512F;
-pub(crate) use level::dispatch;
 pub use level::{Level, has_32_registers, is_avx2, is_avx512, level};
+pub(crate) use level::{dispatch, inlined};
 pub use math::Math;
 pub use transpose::{side, transposed};
 pub(crate) use types::{with_element, with_float, with_real, with_type};

@@ -2,7 +2,6 @@
 //! Sets that are too large for that, or whose members need several loops, go piece by piece and are read twice.
 
 mod pieces;
-mod short;
 mod tile;
 
 use anyroc_core::ensure;
@@ -11,8 +10,8 @@ use anyroc_core::ops::softmax::{Softmax, SoftmaxArgs};
 use anyroc_core::solver::{Plan, Solver};
 use anyroc_core::tensor::{Axis, DataType, Walk};
 
-use crate::convert::{SLACK, Sink, Source, Writer, writer_len};
-use crate::memory::{Buffers, View, ViewMut};
+use crate::convert::{SLACK, Sink, Source, Writer, padded, writer_len};
+use crate::memory::{Scratch, View, ViewMut};
 use crate::simd::*;
 use crate::{Cpu, pool};
 use tile::{Ahead, Kernels, Tile};
@@ -49,7 +48,7 @@ fn writer<'a, R: Real>(
 struct Tiles<R: Real> {
     data_type: DataType,
     kernels: Kernels<R>,
-    short: Option<short::Kernel<R>>,
+    short: Option<tile::ShortKernel<R>>,
     inputs: usize,
     /// Whether a set is a column of the tile rather than a row.
     columns: bool,
@@ -69,11 +68,11 @@ fn plan_tiles<R: Real>(problem: &Softmax) -> Result<Plan<Softmax>> {
     };
     let sets_a_tile = sets_a_tile.min(set.len);
     ensure!(sets_a_tile * member.len <= 2 * LARGE_TILE, Unsupported, "sets of {} outgrow the caches", member.len);
-    let is_short = !columns && member.len <= short::LONGEST && set.strides[0] == member.len * member.strides[0];
+    let is_short = !columns && member.len <= tile::MAX_SHORT_ROW && set.strides[0] == member.len * member.strides[0];
     let tiles = Tiles::<R> {
         data_type: problem.data_type,
         kernels: Kernels::new(problem.function, columns),
-        short: short::kernel(problem.function).filter(|_| is_short),
+        short: tile::short_kernel(problem.function).filter(|_| is_short),
         inputs: problem.function.input_count(),
         columns,
         member,
@@ -94,12 +93,12 @@ impl<R: Real> Tiles<R> {
 
     fn run(&self, args: &SoftmaxArgs) -> Result<()> {
         let (elements, per_set) = (self.sets_a_tile * self.member.len + SLACK, self.sets_a_tile + SLACK);
-        let lens = [writer_len(SMALL_TILE), elements, elements, per_set, per_set, 2 * per_set];
-        let mut buffers = Buffers::<R, _>::new(self.threads, lens)?;
-        let (buffers, along) = (buffers.by_thread(), self.set.len.div_ceil(self.sets_a_tile));
+        let lens = [writer_len(SMALL_TILE), elements, elements, per_set, per_set, 2 * per_set].map(padded);
+        let mut scratch = Scratch::<R>::new(self.threads, lens.iter().sum())?;
+        let (parts, along) = (scratch.parts(), self.set.len.div_ceil(self.sets_a_tile));
         let size = self.data_type.size();
         pool::parallel_for(self.threads, along * self.outer.elements(), |numbers, thread| {
-            let [buffer, first, second, maxima, totals, carried] = buffers(thread);
+            let [buffer, first, second, maxima, totals, carried] = parts(thread).split(lens);
             let mut writer = writer(args, self.data_type, self.shape(0)[1].strides[0], buffer);
             for number in numbers {
                 let (start, outer) = (number % along * self.sets_a_tile, self.outer.offsets(number / along));

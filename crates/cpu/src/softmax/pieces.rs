@@ -7,8 +7,9 @@ use anyroc_core::solver::Plan;
 
 use super::tile::{Ahead, Kernels, LONGEST_RUN, Tile};
 use super::{threads, writer};
-use crate::convert::{SLACK, Source, writer_len};
-use crate::memory::{Buffers, Scratch, View, ViewMut};
+use crate::convert::{SLACK, Source, padded, writer_len};
+use crate::index::inner_runs;
+use crate::memory::{Scratch, View, ViewMut};
 use crate::pool;
 use crate::simd::*;
 
@@ -31,12 +32,12 @@ impl<R: Real> Pieces<R> {
     fn run(&self, args: &SoftmaxArgs) -> Result<()> {
         let (problem, threads) = (&self.problem, threads::<R>(&self.problem));
         let (count, step) = (problem.sets.elements() * self.pieces_a_set, problem.members.axes()[0].strides[0]);
-        let lens = [writer_len(LONGEST_RUN), PIECE, PIECE + SLACK, SLACK, SLACK];
-        let (mut buffers, mut figures) = (Buffers::new(threads, lens)?, Scratch::<[R; 2]>::new(1, count)?);
-        let (buffers, figures) = (buffers.by_thread(), figures.view());
+        let lens = [writer_len(LONGEST_RUN), PIECE, PIECE + SLACK, SLACK, SLACK].map(padded);
+        let (mut scratch, mut figures) = (Scratch::new(threads, lens.iter().sum())?, Scratch::<[R; 2]>::new(1, count)?);
+        let (parts, figures) = (scratch.parts(), figures.view());
 
         pool::parallel_for(threads, count, |numbers, thread| {
-            let [_, buffers @ ..] = buffers(thread);
+            let [_, buffers @ ..] = parts(thread).split(lens);
             for number in numbers {
                 let tile = self.load(args, number, buffers);
                 (self.kernels.maxima)(&tile);
@@ -48,7 +49,7 @@ impl<R: Real> Pieces<R> {
             self.merge(figures.part(first, self.pieces_a_set));
         }
         pool::parallel_for(threads, count, |numbers, thread| {
-            let [buffer, buffers @ ..] = buffers(thread);
+            let [buffer, buffers @ ..] = parts(thread).split(lens);
             let mut writer = writer(args, problem.data_type, step, buffer);
             for number in numbers {
                 let (tile, [maximum, total]) = (self.load(args, number, buffers), figures.get(number));
@@ -71,12 +72,8 @@ impl<R: Real> Pieces<R> {
     fn runs(&self, number: usize) -> impl Iterator<Item = (usize, usize, [usize; 3])> {
         let Softmax { members, sets, .. } = &self.problem;
         let (set, start) = (sets.offsets(number / self.pieces_a_set), number % self.pieces_a_set * PIECE);
-        let (row, end) = (members.axes()[0].len, members.elements().min(start + PIECE));
-        (start / row..end.div_ceil(row)).map(move |number| {
-            let first = start.max(number * row);
-            let offsets = members.offsets(first);
-            (first - start, end.min((number + 1) * row) - first, std::array::from_fn(|at| set[at] + offsets[at]))
-        })
+        inner_runs(members, start..members.elements().min(start + PIECE))
+            .map(move |(run, offsets)| (run.start - start, run.len(), std::array::from_fn(|at| set[at] + offsets[at])))
     }
 
     /// One piece, as a tile of one row.

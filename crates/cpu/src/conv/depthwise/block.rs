@@ -8,8 +8,8 @@ use super::checked::Step;
 use super::line::{Line, Steps};
 use super::output_stationary::Hold;
 use super::shape::{Lanes, STROKE};
-use super::tiles::Tile;
 use super::weight_stationary::Slide;
+use super::window::Tile;
 use crate::memory::View;
 use crate::simd::*;
 
@@ -61,7 +61,7 @@ impl<T: Element, K: Kernel<T>> Block<'_, T, K> {
         macro_rules! form {
             ($lanes:ident, $($method:tt)*) => {
                 // SAFETY: the caller's promise.
-                self.enter(simd, tile, || Lanes::$lanes, #[inline(always)] |kernel, line| unsafe { kernel.$($method)*(line) })
+                self.enter(simd, tile, || Lanes::$lanes, inlined!(|kernel, line| unsafe { kernel.$($method)*(line) }))
             };
         }
         match (self.steps.lanes, self.slides.then(|| tile.window.strokes[STROKE - 1].len())) {
@@ -77,13 +77,7 @@ impl<T: Element, K: Kernel<T>> Block<'_, T, K> {
     }
 
     fn step<S: Simd>(&self, simd: S, tile: Tile) {
-        self.enter(
-            simd,
-            tile,
-            || self.steps.lanes,
-            #[inline(always)]
-            |kernel, line| kernel.step(line),
-        )
+        self.enter(simd, tile, || self.steps.lanes, inlined!(|kernel, line| kernel.step(line)))
     }
 
     /// Whether every load of a tile, for every unit and turn, is within the input.
@@ -109,32 +103,29 @@ impl<T: Element, K: Kernel<T>> Block<'_, T, K> {
     /// be a constant.
     #[inline(never)]
     fn enter<S: Simd>(&self, simd: S, tile: Tile, kind: impl Fn() -> Lanes, form: impl Fn(K, Line<T, S>)) {
-        simd.vectorize(
-            #[inline(always)]
-            || {
-                let (Self { kernel, input, steps, units, channels, ahead, .. }, Tile { at, window }) = (*self, tile);
-                let steps = Steps { lanes: kind(), ..steps };
-                // The last loads of a window are those that no tile before it has made.
-                let newest = (window.reach.end as usize)
-                    .wrapping_sub(steps.line[0].wrapping_mul(window.registers - 1))
-                    .wrapping_sub(1);
-                for unit in units {
-                    let count = if steps.lanes == Lanes::Channels { channels - unit.channel } else { window.columns };
-                    let line = Line {
-                        simd,
-                        input,
-                        window,
-                        steps,
-                        at: [at[0].wrapping_add(unit.input), at[1] + unit.output],
-                        filter: unit.filter,
-                        registers: window.registers,
-                        count: count.min(lanes::<T, S>()),
-                        fetched: at[0].wrapping_add(newest).wrapping_add(ahead[0]).wrapping_add(unit.fetched),
-                        ahead: ahead[1],
-                    };
-                    form(kernel, line);
-                }
-            },
-        )
+        simd.vectorize(inlined!(|| {
+            let (Self { kernel, input, steps, units, channels, ahead, .. }, Tile { at, window }) = (*self, tile);
+            let steps = Steps { lanes: kind(), ..steps };
+            // The last loads of a window are those that no tile before it has made.
+            let newest = (window.reach.end as usize)
+                .wrapping_sub(steps.line[0].wrapping_mul(window.registers - 1))
+                .wrapping_sub(1);
+            for unit in units {
+                let count = if steps.lanes == Lanes::Channels { channels - unit.channel } else { window.columns };
+                let line = Line {
+                    simd,
+                    input,
+                    window,
+                    steps,
+                    at: [at[0].wrapping_add(unit.input), at[1] + unit.output],
+                    filter: unit.filter,
+                    registers: window.registers,
+                    count: count.min(lanes::<T, S>()),
+                    fetched: at[0].wrapping_add(newest).wrapping_add(ahead[0]).wrapping_add(unit.fetched),
+                    ahead: ahead[1],
+                };
+                form(kernel, line);
+            }
+        }))
     }
 }

@@ -9,7 +9,7 @@ use super::block::{Block, Kernel, Unit};
 use super::filter::Packing;
 use super::line::Steps;
 use super::shape::{Lanes, Shape};
-use super::tiles::Tiles;
+use super::window::Tiles;
 use crate::conv::geometry::Flow;
 use crate::conv::patch::{Patch, Patches};
 use crate::gemm::{MAX_ROUNDINGS, Machine, even_piece};
@@ -136,6 +136,6 @@ impl Tables {
             channels,
             ahead: [0, 1].map(|side| there[side].wrapping_sub(here[side])),
         };
-        dispatch!(simd => self.tiles.for_each(task.patch, task.origin, #[inline(always)] |tile| block.run(simd, tile)));
+        dispatch!(simd => self.tiles.for_each(task.patch, task.origin, inlined!(|tile| block.run(simd, tile))));
     }
 }

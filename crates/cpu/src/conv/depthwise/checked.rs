@@ -20,11 +20,8 @@ impl<T: Element, S: Simd> Line<'_, T, S> {
                 for tap in (0..last + 1).filter(|tap| stroke.places & 1 << (output + tap) != 0) {
                     let at =
                         self.at[0].wrapping_add(stroke.at).wrapping_add(self.steps.line[0].wrapping_mul(output + tap));
-                    let values = self.arrange(
-                        inside,
-                        #[inline(always)]
-                        |beyond| clipped(self.simd, self.input, at.wrapping_add(beyond)),
-                    );
+                    let values = self
+                        .arrange(inside, inlined!(|beyond| clipped(self.simd, self.input, at.wrapping_add(beyond))));
                     visit(values, inside, stroke.weights[tap]);
                 }
             }
@@ -61,11 +58,10 @@ impl<T: Element> Step<T> for Gather<'_, T> {
                 let (line, mut sum) = (line.in_turn(turn), zero);
                 line.for_each_tap(
                     output,
-                    #[inline(always)]
-                    |values, inside, weight| {
+                    inlined!(|values, inside, weight| {
                         sum = line
                             .add_product(inside, [sum, values, line.masked(inside, line.weight(self.filter, weight))]);
-                    },
+                    }),
                 );
                 total += line.exchanged(sum, turn);
             }
@@ -83,11 +79,10 @@ impl<T: Element> Step<T> for Correlate<'_, T> {
                 let (line, gradient) = (line.in_turn(turn), line.exchanged(gradient, turn));
                 line.for_each_tap(
                     output,
-                    #[inline(always)]
-                    |values, inside, weight| {
+                    inlined!(|values, inside, weight| {
                         let (sum, gradient) = (self.sums.skip(line.filter + weight), line.masked(inside, gradient));
                         sum.store(line.simd, 0, line.add_product(inside, [sum.load(line.simd, 0), values, gradient]));
-                    },
+                    }),
                 );
             }
         }

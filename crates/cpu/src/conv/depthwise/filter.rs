@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::shape::Lanes;
 use crate::conv::geometry::Flow;
-use crate::convert::{Loop, Sink, Source, axis, reversed};
+use crate::convert::{Sink, Source, reversed};
 use crate::gemm::Machine;
 use crate::memory::ViewMut;
 use crate::simd::*;
@@ -35,7 +35,11 @@ impl Packing {
             // The spare lanes are multiplied too, and stale subnormals in them would be slow.
             packed.fill(R::ZERO);
         }
-        filter.read(flow.filter_at(groups.start, 0, 0), packed, &loops(flow, groups.len(), self.pitches));
+        filter.read(
+            flow.filter_at(groups.start, 0, 0),
+            packed,
+            &flow.filter_loops([groups.len(), flow.inputs, flow.outputs], self.pitches),
+        );
         if self.lanes == Lanes::Channels {
             dispatch!(simd => self.skew(simd, flow.outputs, packed));
         }
@@ -53,7 +57,11 @@ impl Packing {
                 sums.set(weight, sums.load(simd, weight * room).reduce_sum());
             });
         }
-        sink.write(*sums, flow.filter_at(groups.start, 0, 0), &reversed(loops(flow, groups.len(), pitches)));
+        sink.write(
+            *sums,
+            flow.filter_at(groups.start, 0, 0),
+            &reversed(flow.filter_loops([groups.len(), flow.inputs, flow.outputs], pitches)),
+        );
     }
 
     /// Changes rows by output channel to rows by turn, or back. In turn `t`, input `i` meets output `i ^ t`.
@@ -73,9 +81,4 @@ impl Packing {
             }
         }
     }
-}
-
-fn loops(flow: &Flow, groups: usize, [group, input, output, tap]: [usize; 4]) -> [Loop; 6] {
-    let [a, b, c, d, e] = flow.filter_loops([flow.inputs, flow.outputs], [input, output, tap]);
-    [a, b, c, d, e, axis(groups, flow.filter_strides[0], group)]
 }

@@ -107,11 +107,10 @@ impl<T: Element, S: Simd> Line<'_, T, S> {
     pub unsafe fn load(self, at: usize, inside: Inside<T, S>) -> Register<T, S> {
         self.arrange(
             inside,
-            #[inline(always)]
-            |beyond| {
+            inlined!(|beyond| {
                 // SAFETY: the caller's promise.
                 unsafe { self.input.part_unchecked(at.wrapping_add(beyond), lanes::<T, S>()) }.load(self.simd, 0)
-            },
+            }),
         )
     }
 

@@ -7,7 +7,6 @@ mod filter;
 mod line;
 mod output_stationary;
 mod shape;
-mod tiles;
 mod weight_stationary;
 mod window;
 
@@ -73,10 +72,8 @@ impl Planned<Depthwise> {
                 tables.run(flow, pair, image.typed(), kernel);
                 let [d, h, w] = tables.tiles.outputs(flow, *patch);
                 let channels = axis(groups.len() * flow.outputs, flow.output.channel_stride, 1);
-                sink.finished(
-                    [tables.tiles.start(*patch, *origin)[1], groups.start * flow.outputs],
-                    &[channels, d, h, w],
-                );
+                let start = [tables.tiles.start(*patch, *origin)[1], groups.start * flow.outputs];
+                sink.finished(start, &[channels, d, h, w]);
             }
         });
         Ok(())
@@ -120,10 +117,7 @@ impl Planned<DepthwiseWeights> {
             let pair = [term, next.unwrap_or(term)].map(|Term { block, patch }| cut.task(flow, [block, patch]));
             tables.run(flow, &pair, x.typed(), Correlate::<T> { dy: dy.typed(), sums });
         };
-        reduction.run(
-            |_| add,
-            1,
-            |_, [block, _], sums| cut.packing.write(flow, sums, piece_of(flow.groups, cut.groups, block), sink),
-        )
+        let groups = |block: usize| piece_of(flow.groups, cut.groups, block);
+        reduction.run(|_| add, 1, |[block, _], sums| cut.packing.write(flow, sums, groups(block), sink))
     }
 }

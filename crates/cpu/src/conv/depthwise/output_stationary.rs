@@ -86,15 +86,14 @@ impl<T: Element, S: Simd> Line<'_, T, S> {
                 stroke,
                 inside,
                 1,
-                #[inline(always)]
-                |place, values, _| {
+                inlined!(|place, values, _| {
                     for (tap, &weight) in weights.iter().enumerate() {
                         if let (Some(sum), Some(values)) = (sums[..Self::HELD].get_mut(place.wrapping_sub(tap)), values)
                         {
                             *sum = self.add_product(inside, [*sum, values, weight]);
                         }
                     }
-                },
+                }),
             );
         }
     }
@@ -110,8 +109,7 @@ impl<T: Element, S: Simd> Line<'_, T, S> {
                 stroke,
                 inside,
                 TAPS,
-                #[inline(always)]
-                |place, loaded, is_whole| {
+                inlined!(|place, loaded, is_whole| {
                     values[place] = loaded.unwrap_or(zero);
                     let Some(output) = (place + 1).checked_sub(TAPS) else { return };
                     for (tap, total) in totals[output % sets].iter_mut().enumerate() {
@@ -120,7 +118,7 @@ impl<T: Element, S: Simd> Line<'_, T, S> {
                             *total = self.add_product(inside, [*total, values[output + tap], gradients[output]]);
                         }
                     }
-                },
+                }),
             );
             let [mut totals, odd] = totals;
             if sets > 1 {
@@ -146,14 +144,8 @@ impl<T: Element> Hold<T> for Gather<'_, T> {
         let output = |at| unsafe { self.output.part_unchecked(at, line.count) };
         match self.scales {
             // Unless they are settled, the compiler takes the sums for integers, and then cannot mask their products.
-            None => line.for_each_output(
-                #[inline(always)]
-                |index, at| line.store(output(at), None, settled(sums[index])),
-            ),
-            scales => line.for_each_output(
-                #[inline(always)]
-                |index, at| line.store(output(at), scales, sums[index]),
-            ),
+            None => line.for_each_output(inlined!(|index, at| line.store(output(at), None, settled(sums[index])))),
+            scales => line.for_each_output(inlined!(|index, at| line.store(output(at), scales, sums[index]))),
         }
     }
 }
@@ -165,10 +157,7 @@ impl<T: Element> Hold<T> for Correlate<'_, T> {
         line.check_reach(self.dy);
         // SAFETY: it gets the line's registers, whose reach was just checked.
         let dy = |at| unsafe { self.dy.part_unchecked(at, line.count) };
-        line.for_each_output(
-            #[inline(always)]
-            |index, at| gradients[index] = line.gradient(dy(at)),
-        );
+        line.for_each_output(inlined!(|index, at| gradients[index] = line.gradient(dy(at))));
         for turn in 0..line.steps.turns {
             line.exchange(&mut gradients, turn);
             line.in_turn(turn).correlate::<3>(self, &gradients);

@@ -107,26 +107,22 @@ impl<T: Element> Gather<'_, T> {
         }
         line.check_reach(*self.output);
         let behind = line.at[1].wrapping_sub((STROKE - 1) * line.steps.line[1]);
-        slider.slide(
-            #[inline(always)]
-            |slider, place, is_whole| {
-                if is_whole || slider.places.contains(&place) {
-                    for stroke in 0..STROKES {
-                        // SAFETY: this is one of its places.
-                        let values = unsafe { slider.load(stroke) };
-                        for (sum, weight) in slider.outputs.iter_mut().zip(slider.weights[stroke]) {
-                            *sum = line.add_product(slider.inside[stroke], [*sum, values, weight]);
-                        }
+        slider.slide(inlined!(|slider, place, is_whole| {
+            if is_whole || slider.places.contains(&place) {
+                for stroke in 0..STROKES {
+                    // SAFETY: this is one of its places.
+                    let values = unsafe { slider.load(stroke) };
+                    for (sum, weight) in slider.outputs.iter_mut().zip(slider.weights[stroke]) {
+                        *sum = line.add_product(slider.inside[stroke], [*sum, values, weight]);
                     }
                 }
-                if is_whole || place >= STROKE - 1 {
-                    // SAFETY: the last tap's output is one of the line's registers, whose reach was checked.
-                    let output =
-                        unsafe { self.output.part_unchecked(behind.wrapping_add(slider.moved[1]), line.count) };
-                    line.store(output, self.scales, slider.outputs[STROKE - 1]);
-                }
-            },
-        );
+            }
+            if is_whole || place >= STROKE - 1 {
+                // SAFETY: the last tap's output is one of the line's registers, whose reach was checked.
+                let output = unsafe { self.output.part_unchecked(behind.wrapping_add(slider.moved[1]), line.count) };
+                line.store(output, self.scales, slider.outputs[STROKE - 1]);
+            }
+        }));
     }
 }
 
@@ -145,28 +141,25 @@ impl<T: Element> Correlate<'_, T> {
     fn sweep<S: Simd, const STROKES: usize>(self, line: Line<T, S>) {
         let mut slider = Slider::<T, S, STROKES>::new(line);
         line.check_reach(self.dy);
-        slider.slide(
-            #[inline(always)]
-            |slider, place, is_whole| {
-                if is_whole || place < line.registers {
-                    // SAFETY: the first tap's output is one of the line's registers, whose reach was checked.
-                    let dy = unsafe { self.dy.part_unchecked(line.at[1] + slider.moved[1], line.count) };
-                    slider.outputs[0] = line.gradient(dy);
-                }
-                if is_whole || slider.places.contains(&place) {
-                    for stroke in 0..STROKES {
-                        // SAFETY: this is one of its places.
-                        let values = unsafe { slider.load(stroke) };
-                        for (tap, total) in slider.weights[stroke].iter_mut().enumerate() {
-                            // A zero in place of a missing output would turn an infinity into NaN.
-                            if is_whole || place.wrapping_sub(tap) < line.registers {
-                                *total = line.add_product(slider.inside[stroke], [*total, values, slider.outputs[tap]]);
-                            }
+        slider.slide(inlined!(|slider, place, is_whole| {
+            if is_whole || place < line.registers {
+                // SAFETY: the first tap's output is one of the line's registers, whose reach was checked.
+                let dy = unsafe { self.dy.part_unchecked(line.at[1] + slider.moved[1], line.count) };
+                slider.outputs[0] = line.gradient(dy);
+            }
+            if is_whole || slider.places.contains(&place) {
+                for stroke in 0..STROKES {
+                    // SAFETY: this is one of its places.
+                    let values = unsafe { slider.load(stroke) };
+                    for (tap, total) in slider.weights[stroke].iter_mut().enumerate() {
+                        // A zero in place of a missing output would turn an infinity into NaN.
+                        if is_whole || place.wrapping_sub(tap) < line.registers {
+                            *total = line.add_product(slider.inside[stroke], [*total, values, slider.outputs[tap]]);
                         }
                     }
                 }
-            },
-        );
+            }
+        }));
         for (totals, stroke) in slider.weights.into_iter().zip(slider.strokes) {
             line.add_totals(self.sums, stroke, totals);
         }

@@ -81,8 +81,7 @@ impl<R: Real> Strips<'_, R> {
             simd,
             strips,
             2 * pairs,
-            #[inline(always)]
-            |strip, mut lines| {
+            inlined!(|strip, mut lines| {
                 let (first, mut sums) = (strip * width, [[R::ZERO.splat(simd); VECTORS]; PLANES]);
                 for &[weights, tap] in steps {
                     Lookahead::fetch_pair(&mut lines);
@@ -106,7 +105,7 @@ impl<R: Real> Strips<'_, R> {
                         out.store_first(simd, vector * lanes, out.len() - vector * lanes, sums[index][vector]);
                     });
                 });
-            },
+            }),
         );
         PLANES
     }
@@ -139,10 +138,9 @@ impl<R: Real> Dots<'_, R> {
     /// Returns the planes done.
     #[inline(always)]
     fn add_some<S: Simd>(self, simd: S, first: usize, plane: usize, ahead: &mut Lookahead) -> usize {
-        if const { has_32_registers::<S>() } && plane + 2 <= self.planes {
-            self.sweep::<S, 2>(simd, first, plane, ahead)
-        } else {
-            self.sweep::<S, 1>(simd, first, plane, ahead)
+        match plane + 2 <= self.planes {
+            true if const { has_32_registers::<S>() } => self.sweep::<S, 2>(simd, first, plane, ahead),
+            _ => self.sweep::<S, 1>(simd, first, plane, ahead),
         }
     }
 
@@ -153,7 +151,7 @@ impl<R: Real> Dots<'_, R> {
         let dy: [_; PLANES] = std::array::from_fn(|index| self.dy.part((plane + index) * self.plane_pitch, len));
         let mut totals = [[R::ZERO.splat(simd); PLANES]; TOGETHER];
         let pairs = (self.width * size_of::<R>()).div_ceil(64);
-        ahead.spread(simd, self.rows.len(), 2 * pairs, #[inline(always)] |row, mut lines| {
+        ahead.spread(simd, self.rows.len(), 2 * pairs, inlined!(|row, mut lines| {
             let row = self.rows[row];
             assert!(row <= len - self.width);
             for_each_vector!(at, count in self.width, lanes::<R, S>() => {
@@ -171,7 +169,7 @@ impl<R: Real> Dots<'_, R> {
                     }
                 }
             });
-        });
+        }));
         unroll!(16, tap => if tap < TOGETHER && tap < taps.len() {
             let sums = self.sums.part(taps[tap][1] + plane, PLANES);
             for (index, total) in totals[tap].into_iter().enumerate() {

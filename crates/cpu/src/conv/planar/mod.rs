@@ -16,7 +16,7 @@ use super::padding::{Region, is_finite, meets_padding};
 use super::patch::{Patch, Patches};
 use super::split_k::{Addition, Reduction, Term};
 use super::{Layout, Planned};
-use crate::convert::{Loop, Sink, Source, axis, reversed};
+use crate::convert::{Loop, Sink, Source, reversed};
 use crate::gemm::{Cascade, MAX_CHAIN, Machine, Table, even_piece};
 use crate::index::piece_of;
 use crate::memory::{Lookahead, Scratch, collect, try_collect};
@@ -82,9 +82,8 @@ impl Planes {
 
 /// The loops that copy the filters of some groups to a packed `[group][input][tap][output]` block.
 fn filter_loops(flow: &Flow, groups: usize) -> [Loop; 6] {
-    let depth = flow.inputs * flow.taps();
-    let [a, b, c, d, e] = flow.filter_loops([flow.inputs, flow.outputs], [flow.taps() * flow.outputs, 1, flow.outputs]);
-    [a, b, c, d, e, axis(groups, flow.filter_strides[0], flow.outputs * depth)]
+    let input = flow.taps() * flow.outputs;
+    flow.filter_loops([groups, flow.inputs, flow.outputs], [flow.inputs * input, input, 1, flow.outputs])
 }
 
 pub struct Planar {
@@ -120,11 +119,8 @@ impl Layout for Planar {
         })
     }
 
-    fn run<R: Real>(
-        Planned { flow, layout, tables, machine }: &Planned<Self>,
-        [image, filter]: [Source; 2],
-        sink: Sink,
-    ) -> Result<()> {
+    fn run<R: Real>(planned: &Planned<Self>, [image, filter]: [Source; 2], sink: Sink) -> Result<()> {
+        let Planned { flow, layout, tables, machine } = planned;
         let Self { planes: ref planes @ Planes { patches, ref input, ref output, .. }, threads, .. } = *layout;
         let (filter_len, blocks) = (flow.outputs * flow.inputs * flow.taps(), planes.blocks(flow));
         let lens = [input.len + STRIP * machine.line, output.len, planes.groups * filter_len];
@@ -234,11 +230,8 @@ impl Layout for PlanarWeights {
         })
     }
 
-    fn run<R: Real>(
-        Planned { flow, layout, tables, .. }: &Planned<Self>,
-        [dy_source, x_source]: [Source; 2],
-        sink: Sink,
-    ) -> Result<()> {
+    fn run<R: Real>(planned: &Planned<Self>, [dy_source, x_source]: [Source; 2], sink: Sink) -> Result<()> {
+        let Planned { flow, layout, tables, .. } = planned;
         let Self { planes: ref planes @ Planes { patches, input: ref x, output: ref dy, .. }, reduction } = *layout;
         let mut scratch = Scratch::<R>::new(reduction.threads, x.len + dy.len)?;
         let (scratch, depth) = (scratch.parts(), flow.inputs * flow.taps());
@@ -282,7 +275,7 @@ impl Layout for PlanarWeights {
                 }
             }
         };
-        reduction.run(adder, 1, |_, [block, _], sums| {
+        reduction.run(adder, 1, |[block, _], sums| {
             let [groups, ..] = planes.channels(flow, block);
             sink.write(*sums, flow.filter_at(groups.start, 0, 0), &reversed(filter_loops(flow, groups.len())));
         })

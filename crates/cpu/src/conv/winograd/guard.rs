@@ -15,7 +15,7 @@
 
 use anyroc_core::tensor::DataType;
 
-use super::transform::{Square, gain};
+use super::transform::{Input, Square, gain};
 use crate::conv::geometry::Flow;
 use crate::convert::Source;
 use crate::memory::{View, ViewMut};
@@ -23,6 +23,8 @@ use crate::simd::*;
 
 /// The planes that the guard adds to the points of each factor. The sums have one more, for the points' peak energy.
 pub const PLANES: usize = 2;
+
+type Planes<'a> = [ViewMut<'a, f32>; PLANES];
 
 /// How many times the floor the roots of the energy and of the points' energy may be. An output errs by up to about 35
 /// roundings of the first or 9 of the second, and 1e-4 is 1,677 roundings.
@@ -60,8 +62,8 @@ pub fn may_be_exact(flow: &Flow, [image, filter]: [Source; 2]) -> bool {
 
 /// Writes the floor and energy of each tile. `outputs` gives the rows and columns of a tile that are inside the image.
 pub fn measure_tiles(
-    from: (View<f32>, Square),
-    planes: [ViewMut<f32>; PLANES],
+    from: Input,
+    planes: Planes,
     places: &[[usize; 2]],
     channels: usize,
     outputs: impl Fn(usize) -> [usize; 2],
@@ -79,7 +81,7 @@ pub fn measure_tiles(
 fn measure_tile<S: Simd, const SIDE: usize>(
     simd: S,
     (from, square): (View<f32>, &Square),
-    [floors, energies]: [ViewMut<f32>; PLANES],
+    [floors, energies]: Planes,
     channels: usize,
     [rows, columns]: [usize; 2],
 ) {
@@ -109,41 +111,28 @@ fn measure_tile<S: Simd, const SIDE: usize>(
 }
 
 /// Writes the floor and energy of each kernel, for `channels` outputs at each of `places`.
-pub fn measure_kernels(
-    from: (View<f32>, Square),
-    planes: [ViewMut<f32>; PLANES],
-    places: &[[usize; 2]],
-    channels: usize,
-) {
-    dispatch!(simd => measure_kernels_at(simd, from, planes, places, channels))
-}
-
-#[inline(always)]
-fn measure_kernels_at<S: Simd>(
-    simd: S,
-    (from, square): (View<f32>, Square),
-    [floors, energies]: [ViewMut<f32>; PLANES],
-    places: &[[usize; 2]],
-    channels: usize,
-) {
-    let zero = 0f32.splat(simd);
-    for at in (0..channels).step_by(lanes::<f32, S>()) {
-        let mut recent = [zero; RECENT_KERNELS];
-        for (index, &[read, written]) in places.iter().enumerate() {
-            let (mut floor, mut energy, mut total) = (f32::INFINITY.splat(simd), MIN_KERNEL_ENERGY.splat(simd), zero);
-            unroll!(16, tap => if tap < 9 {
-                let size = from.load(simd, read + at + square.offset(tap / 3, tap % 3)).abs();
-                (floor, energy, total) = (floor.min(size), size.mul_add(size, energy), total + size);
-            });
-            let mut nearest = energy;
-            for earlier in recent {
-                nearest = nearest.min((energy - earlier).abs());
+pub fn measure_kernels((from, square): Input, planes: Planes, places: &[[usize; 2]], channels: usize) {
+    let [floors, energies] = planes;
+    dispatch!(simd => {
+        let zero = 0f32.splat(simd);
+        for at in (0..channels).step_by(lanes_of::<f32>(simd)) {
+            let mut recent = [zero; RECENT_KERNELS];
+            for (index, &[read, written]) in places.iter().enumerate() {
+                let (mut floor, mut energy, mut total) = (f32::INFINITY.splat(simd), MIN_KERNEL_ENERGY.splat(simd), zero);
+                unroll!(16, tap => if tap < 9 {
+                    let size = from.load(simd, read + at + square.offset(tap / 3, tap % 3)).abs();
+                    (floor, energy, total) = (floor.min(size), size.mul_add(size, energy), total + size);
+                });
+                let mut nearest = energy;
+                for earlier in recent {
+                    nearest = nearest.min((energy - earlier).abs());
+                }
+                recent[index % RECENT_KERNELS] = energy;
+                floors.store(simd, written + at, (nearest * 1024.0).simd_lt(energy).select(zero, floor));
+                energies.store(simd, written + at, total.simd_eq(0.0).select(zero, energy));
             }
-            recent[index % RECENT_KERNELS] = energy;
-            floors.store(simd, written + at, (nearest * 1024.0).simd_lt(energy).select(zero, floor));
-            energies.store(simd, written + at, total.simd_eq(0.0).select(zero, energy));
         }
-    }
+    })
 }
 
 /// The sums of a patch for one panel: each plane has a line of `columns` for each tile.

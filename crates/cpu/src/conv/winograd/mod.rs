@@ -37,13 +37,6 @@ struct Tiling {
     planes: [usize; 3],
 }
 
-/// The places of each transform, as offsets in what it reads and what it writes.
-pub struct Places {
-    inputs: Table,
-    outputs: Table,
-    filter: Table,
-}
-
 fn check(flow: &Flow) -> Result<()> {
     let fits = |dim: usize| matches!(flow.axes[dim].offsets[..], [a, b, c] if a.abs_diff(b) == 1 && a.abs_diff(c) == 2);
     let unit_strides = flow.phases() == 1
@@ -69,13 +62,8 @@ impl Tiling {
         let pitch = chunk.next_multiple_of(machine.line);
         let stage = |image: Image, firsts: [isize; 3], len: usize, pitch: usize| {
             let span = |dim: usize, len, stride| Span::window(firsts[dim], len, stride, patches.extent[dim + 1], false);
-            Stage::new(
-                image,
-                [span(0, 1, 1)?, span(1, len, side)?, span(2, len, side)?],
-                patches,
-                Order::Interleaved(pitch),
-                machine,
-            )
+            let spans = [span(0, 1, 1)?, span(1, len, side)?, span(2, len, side)?];
+            Stage::new(image, spans, patches, Order::Interleaved(pitch), machine)
         };
         let firsts = flow.axes.each_ref().map(|taps| taps.offsets[0].min(taps.offsets[taps.offsets.len() - 1]));
         let (input, output) = (stage(flow.input, firsts, side + 2, pitch)?, stage(flow.output, [0; 3], side, width)?);
@@ -104,13 +92,12 @@ impl Tiling {
         ]
     }
 
-    fn places(&self) -> Result<Places> {
+    /// For the inputs, outputs and filter, the offsets of each transform in what it reads and what it writes.
+    fn places(&self) -> Result<[Table; 3]> {
         let (tiles, width) = (self.patches.steps(), self.width);
-        Ok(Places {
-            inputs: Table::new(tiles, |tile| [self.input.step(tile), tile * self.pitch])?,
-            outputs: Table::new(tiles, |tile| [tile * width, self.output.step(tile)])?,
-            filter: Table::strided(self.chunk, [9 * width, width])?,
-        })
+        let inputs = Table::new(tiles, |tile| [self.input.step(tile), tile * self.pitch])?;
+        let outputs = Table::new(tiles, |tile| [tile * width, self.output.step(tile)])?;
+        Ok([inputs, outputs, Table::strided(self.chunk, [9 * width, width])?])
     }
 
     /// The pixels of a patch of tiles.

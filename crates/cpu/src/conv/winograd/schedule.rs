@@ -5,7 +5,7 @@ use anyroc_core::error::Result;
 
 use super::guard::{self, Sums};
 use super::transform::transform;
-use super::{Places, Tiling, check, tiles};
+use super::{Tiling, check, tiles};
 use crate::conv::channels::Channels;
 use crate::conv::direct::{Direct, Worker};
 use crate::conv::geometry::Flow;
@@ -31,7 +31,7 @@ pub struct Winograd {
 }
 
 pub struct Tables {
-    places: Places,
+    places: [Table; 3],
     rows: Table,
     steps: Table,
     fallback: Planned<Direct>,
@@ -174,7 +174,7 @@ impl Planned<Winograd> {
             let (opens, closes) = (inputs.start == 0, inputs.end == flow.inputs);
             let a = buffers.inputs.skip(if panels > 1 { round % chunks * inputs_len } else { 0 });
             let b = buffers.filter.skip(if keeps_filter { round * filter_len } else { 0 });
-            let places = tables.places.inputs.first(patch.steps()).offsets();
+            let places = tables.places[0].first(patch.steps()).offsets();
             if round < chunks {
                 input.load(image, patch, own.image_inputs(flow), staged);
                 let pixels = tiling.pixels(flow, patch).extent;
@@ -234,7 +234,7 @@ impl Planned<Winograd> {
                 if !measured.is_peak_within() {
                     return Some(outputs.start);
                 }
-                let places = tables.places.outputs.first(patch.steps()).offsets();
+                let places = tables.places[1].first(patch.steps()).offsets();
                 transform((*sums, output_squares[1]), (spare, output_squares[0]), places, outputs.len());
                 output.store(*spare, patch, own.image_outputs(flow), sink);
             }
@@ -247,7 +247,7 @@ impl Planned<Winograd> {
         let packed = spare.part(0, PACKED_INPUTS * 9 * tiling.width);
         for (index, some) in (0..).map_while(|index| channels.chunk(PACKED_INPUTS, index)).enumerate() {
             some.pack_filter(&self.flow, filter, packed, tiling.width, self.machine);
-            let places = self.tables.places.filter.first(some.inputs.len()).offsets();
+            let places = self.tables.places[2].first(some.inputs.len()).offsets();
             let to = to.skip(index * PACKED_INPUTS * tiling.width);
             transform((*packed, squares[0]), (to, squares[1]), places, some.outputs.len());
             let planes = [0, 1].map(|plane| to.skip((tiling.points() + plane) * tiling.planes[2]));

@@ -5,7 +5,7 @@
 
 use crate::gemm::fma::{Multiplier, fma_lanes, with_multiplier};
 use crate::memory::{View, ViewMut};
-use crate::simd::unroll;
+use crate::simd::*;
 
 /// Exact in binary, and with a product near 1, which loses several times less accuracy than the textbook's 1 and 2.
 const A: f32 = 0.625;
@@ -36,11 +36,7 @@ impl Square {
 
     /// Reverses the rows or the columns.
     pub fn flipped(mut self, flips: [bool; 2]) -> Self {
-        self.offsets
-            .iter_mut()
-            .zip(flips)
-            .filter(|(_, flip)| *flip)
-            .for_each(|(along, _)| along[..self.side].reverse());
+        (0..2).filter(|&dim| flips[dim]).for_each(|dim| self.offsets[dim][..self.side].reverse());
         self
     }
 
@@ -50,10 +46,14 @@ impl Square {
     }
 }
 
+/// A buffer, and the layout of a square in it.
+pub type Input<'a> = (View<'a, f32>, Square);
+type Output<'a> = (ViewMut<'a, f32>, Square);
+
 /// Transforms the square at each of `places`, for `channels` rounded up to whole registers. The sides say which
 /// transform: equal ones are the input's, a growing square is evaluated at the points, and a shrinking one is summed
 /// back from them.
-pub fn transform(from: (View<f32>, Square), to: (ViewMut<f32>, Square), places: &[[usize; 2]], channels: usize) {
+pub fn transform(from: Input, to: Output, places: &[[usize; 2]], channels: usize) {
     let run = match (from.1.side, to.1.side) {
         (6, 6) => run::<6, 6>,
         (3, 6) => run::<3, 6>,
@@ -66,20 +66,15 @@ pub fn transform(from: (View<f32>, Square), to: (ViewMut<f32>, Square), places: 
     run(from, to, places, channels)
 }
 
-fn run<const FROM: usize, const TO: usize>(
-    from: (View<f32>, Square),
-    to: (ViewMut<f32>, Square),
-    places: &[[usize; 2]],
-    channels: usize,
-) {
+fn run<const FROM: usize, const TO: usize>(from: Input, to: Output, places: &[[usize; 2]], channels: usize) {
     with_multiplier!(unit => run_at::<_, FROM, TO>(unit, from, to, places, channels))
 }
 
 #[inline(always)]
 fn run_at<M: Multiplier, const FROM: usize, const TO: usize>(
     unit: M,
-    (from, read): (View<f32>, Square),
-    (to, written): (ViewMut<f32>, Square),
+    (from, read): Input,
+    (to, written): Output,
     places: &[[usize; 2]],
     channels: usize,
 ) {
@@ -135,25 +130,13 @@ fn line<M: Multiplier, const FROM: usize, const TO: usize>(unit: M, v: [M::Regis
             let (even_b, odd_b) = (unit.mul_add(v[2], -a2, v[4]), unit.mul_add(v[1], -a2, v[3]));
             let first = unit.mul_add(v[0], a2 * b2, unit.mul_add(v[2], -a2 - b2, v[4]));
             let last = unit.mul_add(v[1], a2 * b2, unit.mul_add(v[3], -a2 - b2, v[5]));
-            [
-                first,
-                unit.mul_add(odd_a, A, even_a),
-                unit.mul_add(odd_a, -A, even_a),
-                unit.mul_add(odd_b, B, even_b),
-                unit.mul_add(odd_b, -B, even_b),
-                last,
-            ]
+            let [a, minus_a] = [unit.mul_add(odd_a, A, even_a), unit.mul_add(odd_a, -A, even_a)];
+            [first, a, minus_a, unit.mul_add(odd_b, B, even_b), unit.mul_add(odd_b, -B, even_b), last]
         }
         (3, 6) => {
             let (even_a, even_b) = (unit.mul_add(v[2], a2, v[0]), unit.mul_add(v[2], b2, v[0]));
-            [
-                v[0],
-                unit.mul_add(v[1], A, even_a),
-                unit.mul_add(v[1], -A, even_a),
-                unit.mul_add(v[1], B, even_b),
-                unit.mul_add(v[1], -B, even_b),
-                v[2],
-            ]
+            let [a, minus_a] = [unit.mul_add(v[1], A, even_a), unit.mul_add(v[1], -A, even_a)];
+            [v[0], a, minus_a, unit.mul_add(v[1], B, even_b), unit.mul_add(v[1], -B, even_b), v[2]]
         }
         _ => {
             let (even_a, odd_a, even_b, odd_b) = (v[1] + v[2], v[1] - v[2], v[3] + v[4], v[3] - v[4]);

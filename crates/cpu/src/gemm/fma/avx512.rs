@@ -39,23 +39,20 @@ macro_rules! by_type {
     };
 }
 
-impl<R> Add for Zmm<R> {
-    type Output = Self;
+macro_rules! operator {
+    ($trait:ident, $method:ident, $single:ident, $double:ident) => {
+        impl<R> $trait for Zmm<R> {
+            type Output = Self;
 
-    #[inline(always)]
-    fn add(self, other: Self) -> Self {
-        by_type!(self.unit, _mm512_add_ps, _mm512_add_pd, self, other)
-    }
+            #[inline(always)]
+            fn $method(self, other: Self) -> Self {
+                by_type!(self.unit, $single, $double, self, other)
+            }
+        }
+    };
 }
-
-impl<R> Sub for Zmm<R> {
-    type Output = Self;
-
-    #[inline(always)]
-    fn sub(self, other: Self) -> Self {
-        by_type!(self.unit, _mm512_sub_ps, _mm512_sub_pd, self, other)
-    }
-}
+operator!(Add, add, _mm512_add_ps, _mm512_add_pd);
+operator!(Sub, sub, _mm512_sub_ps, _mm512_sub_pd);
 
 impl<R: Real> Mul<R> for Zmm<R> {
     type Output = Self;

@@ -41,21 +41,14 @@ pub const fn fma_lanes<R: Real, M: Multiplier>() -> usize {
 
 /// `with_multiplier!(unit => tile(unit, …))` is [`dispatch!`] for the widest [`Multiplier`].
 macro_rules! with_multiplier {
-    (@enter $unit:ident, $kernel:expr) => {
-        $crate::gemm::fma::Multiplier::enter(
-            $unit,
-            #[inline(always)]
-            || $kernel,
-        )
-    };
     ($unit:ident => $kernel:expr) => {{
         use $crate::simd::{Level, level};
         match level() {
-            Level::Baseline($unit) => with_multiplier!(@enter $unit, $kernel),
+            Level::Baseline($unit) => $unit.enter(inlined!(|| $kernel)),
             #[cfg(target_arch = "x86_64")]
-            Level::Avx2($unit, None) => with_multiplier!(@enter $unit, $kernel),
+            Level::Avx2($unit, None) => $unit.enter(inlined!(|| $kernel)),
             #[cfg(target_arch = "x86_64")]
-            Level::Avx2(_, Some($unit)) | Level::Avx512(_, $unit) => with_multiplier!(@enter $unit, $kernel),
+            Level::Avx2(_, Some($unit)) | Level::Avx512(_, $unit) => $unit.enter(inlined!(|| $kernel)),
         }
     }};
 }

@@ -6,7 +6,7 @@ use anyroc_core::tensor::Walk;
 
 /// The `index`th range of `piece` within `0..len`.
 #[inline(always)]
-pub fn piece_of(len: usize, piece: usize, index: usize) -> Range<usize> {
+pub fn nth_block(len: usize, piece: usize, index: usize) -> Range<usize> {
     index * piece..len.min((index + 1) * piece)
 }
 

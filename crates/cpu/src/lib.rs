@@ -86,7 +86,7 @@ impl Backend for Cpu {
 
     fn properties(&self, _ordinal: usize) -> Result<Properties> {
         let processors = affinity::cpu_count() as i32;
-        let l2_kib = system_figure("/sys/devices/system/cpu/cpu0/cache/index2/size", "");
+        let l2_kib = system_number("/sys/devices/system/cpu/cpu0/cache/index2/size", "");
         Ok(Properties {
             name: system_field("/proc/cpuinfo", "model name").unwrap_or_else(|| "CPU".into()),
             architecture: std::env::consts::ARCH.into(),
@@ -95,7 +95,7 @@ impl Backend for Cpu {
             concurrent_managed_access: true,
             memory_pools: true,
             processors,
-            clock_khz: system_figure("/proc/cpuinfo", "cpu MHz") as i32 * 1000,
+            clock_khz: system_number("/proc/cpuinfo", "cpu MHz") as i32 * 1000,
             // No kernel is launched here, but programs divide by these and size their work from them.
             wave_size: 32,
             max_threads_per_block: 1024,
@@ -125,7 +125,7 @@ fn system_field(path: &str, key: &str) -> Option<String> {
 }
 
 /// The whole number that a field starts with, or 0.
-fn system_figure(path: &str, key: &str) -> usize {
+fn system_number(path: &str, key: &str) -> usize {
     let field = system_field(path, key).unwrap_or_default();
     field.split(|c: char| !c.is_ascii_digit()).next().and_then(|digits| digits.parse().ok()).unwrap_or(0)
 }
@@ -152,9 +152,9 @@ fn catalog(cpu: &'static Cpu) -> Catalog {
     catalog.add(cpu, chain::CHAIN);
     catalog.add(cpu, norm::BATCH_NORM);
     catalog.add(cpu, reduce::REDUCTION);
-    catalog.add(cpu, pooling::PLANES);
+    catalog.add(cpu, pooling::GLOBAL);
     catalog.add(cpu, pooling::CHANNELS);
-    catalog.add(cpu, pooling::STRIPS);
+    catalog.add(cpu, pooling::STRIDE_2);
     catalog.add(cpu, pooling::ROWS);
     catalog.add(cpu, softmax::TILES);
     catalog.add(cpu, softmax::PIECES);

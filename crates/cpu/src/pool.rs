@@ -17,16 +17,16 @@ use std::time::{Duration, Instant};
 use anyroc_core::config::CONFIG;
 use anyroc_core::host::affinity;
 use anyroc_core::host::process::PerProcess;
-use anyroc_core::host::thread::{Bell, detach};
+use anyroc_core::host::thread::{Parker, detach};
 
 const MAX_THREADS: usize = 1024;
 const STACK_BYTES: usize = 2 << 20;
 
 /// How long an idle worker stays awake. It spans the gap between the layers of a network.
-const WAKEFUL: Duration = Duration::from_micros(500);
+const YIELD_TIME: Duration = Duration::from_micros(500);
 
 /// How long a waiting thread keeps its core. On a busy machine, one that yields is away for milliseconds.
-const TENACIOUS: Duration = Duration::from_micros(50);
+const SPIN_TIME: Duration = Duration::from_micros(50);
 
 /// The most threads that a job can have, the caller included.
 pub fn threads() -> usize {
@@ -51,8 +51,8 @@ pub fn run(threads: usize, tasks: usize, work: impl Fn(usize, usize) + Sync) {
 /// Like [`run`], but calls `work` once a thread, so that it can keep things from one of its tasks to the next.
 #[inline]
 pub fn run_by_thread(threads: usize, tasks: usize, work: impl Fn(Tasks, usize) + Sync) {
-    if threads < 2 || tasks < 2 || !run_together(threads.min(tasks), tasks, &work) {
-        work(Tasks { cursors: &[], tasks, owner: 0, visits: 0..tasks }, 0);
+    if threads < 2 || tasks < 2 || !run_parallel(threads.min(tasks), tasks, &work) {
+        work(Tasks { cursors: &[], tasks, victim: 0, unvisited: 0..tasks }, 0);
     }
 }
 
@@ -86,15 +86,15 @@ pub fn share(len: usize, parts: usize, index: usize) -> Range<usize> {
 /// Keeps its value off the cache lines of its neighbours.
 #[derive(Default)]
 #[repr(align(128))]
-struct Apart<T>(T);
+struct CachePadded<T>(T);
 
 /// Claims tasks for one thread. They mostly come in runs of consecutive numbers.
 pub struct Tasks<'a> {
-    cursors: &'a [Apart<AtomicUsize>],
+    cursors: &'a [CachePadded<AtomicUsize>],
     tasks: usize,
-    owner: usize,
+    victim: usize,
     /// The shares still to visit, or the tasks themselves for a thread that works alone.
-    visits: Range<usize>,
+    unvisited: Range<usize>,
 }
 
 impl Iterator for Tasks<'_> {
@@ -102,22 +102,22 @@ impl Iterator for Tasks<'_> {
 
     #[inline]
     fn next(&mut self) -> Option<usize> {
-        if self.cursors.is_empty() { self.visits.next() } else { self.claim() }
+        if self.cursors.is_empty() { self.unvisited.next() } else { self.claim() }
     }
 }
 
 impl Tasks<'_> {
     fn claim(&mut self) -> Option<usize> {
-        while !self.visits.is_empty() {
-            let (cursor, end) = (&self.cursors[self.owner].0, share(self.tasks, self.cursors.len(), self.owner).end);
+        while !self.unvisited.is_empty() {
+            let (cursor, end) = (&self.cursors[self.victim].0, share(self.tasks, self.cursors.len(), self.victim).end);
             if cursor.load(Relaxed) < end
                 && let task = cursor.fetch_add(1, Relaxed)
                 && task < end
             {
                 return Some(task);
             }
-            self.owner = (self.owner + 1) % self.cursors.len();
-            self.visits.start += 1;
+            self.victim = (self.victim + 1) % self.cursors.len();
+            self.unvisited.start += 1;
         }
         None
     }
@@ -127,13 +127,14 @@ struct Job<'a> {
     work: &'a (dyn Fn(Tasks, usize) + Sync),
     tasks: usize,
     /// The next task of each thread's share.
-    cursors: &'a [Apart<AtomicUsize>],
+    cursors: &'a [CachePadded<AtomicUsize>],
     panic: Mutex<Option<Box<dyn Any + Send>>>,
 }
 
 impl Job<'_> {
-    fn drain(&self, thread: usize) {
-        let tasks = Tasks { cursors: self.cursors, tasks: self.tasks, owner: thread, visits: 0..self.cursors.len() };
+    fn run_tasks(&self, thread: usize) {
+        let tasks =
+            Tasks { cursors: self.cursors, tasks: self.tasks, victim: thread, unvisited: 0..self.cursors.len() };
         let outcome = panic::catch_unwind(AssertUnwindSafe(|| (self.work)(tasks, thread)));
         if let (Err(cause), Ok(mut slot)) = (outcome, self.panic.lock()) {
             *slot = Some(cause);
@@ -144,8 +145,8 @@ impl Job<'_> {
 #[derive(Default)]
 struct Worker {
     /// Null, a job on offer, or [`TAKEN`] while the worker runs it.
-    mailbox: Apart<AtomicPtr<()>>,
-    bell: Bell,
+    mailbox: CachePadded<AtomicPtr<()>>,
+    parker: Parker,
 }
 
 const TAKEN: *mut () = std::ptr::dangling_mut();
@@ -153,26 +154,26 @@ const TAKEN: *mut () = std::ptr::dangling_mut();
 #[derive(Default)]
 struct Pool {
     workers: Vec<Arc<Worker>>,
-    cursors: Vec<Apart<AtomicUsize>>,
+    cursors: Vec<CachePadded<AtomicUsize>>,
 }
 
 static POOL: PerProcess<Mutex<Pool>> = PerProcess::new(Mutex::default);
 
 /// Does nothing and returns false if the pool is in use.
-fn run_together(threads: usize, tasks: usize, work: &(dyn Fn(Tasks, usize) + Sync)) -> bool {
+fn run_parallel(threads: usize, tasks: usize, work: &(dyn Fn(Tasks, usize) + Sync)) -> bool {
     let Ok(mut pool) = POOL.get().try_lock() else { return false };
     let threads = pool.grow_to(threads.min(self::threads()));
     let (workers, cursors) = (&pool.workers[..threads - 1], &pool.cursors[..threads]);
-    for (owner, cursor) in cursors.iter().enumerate() {
-        cursor.0.store(share(tasks, threads, owner).start, Relaxed);
+    for (victim, cursor) in cursors.iter().enumerate() {
+        cursor.0.store(share(tasks, threads, victim).start, Relaxed);
     }
     let job = Job { work, tasks, cursors, panic: Mutex::new(None) };
     let offer = (&raw const job).cast_mut().cast();
     for worker in workers {
         worker.mailbox.0.store(offer, Release);
-        worker.bell.ring();
+        worker.parker.unpark();
     }
-    job.drain(0);
+    job.run_tasks(0);
     for mailbox in workers.iter().map(|worker| &worker.mailbox) {
         if mailbox.0.compare_exchange(offer, null_mut(), Acquire, Acquire).is_err() {
             wait_until(|| mailbox.0.load(Acquire).is_null(), thread::yield_now);
@@ -189,30 +190,31 @@ impl Pool {
         while self.workers.len() + 1 < threads {
             let (worker, index) = (Arc::<Worker>::default(), self.workers.len() + 1);
             let own = Arc::clone(&worker);
-            if !detach(format!("anyroc-{index}"), STACK_BYTES, move || serve(&own.mailbox.0, &own.bell, index)) {
+            if !detach(format!("anyroc-{index}"), STACK_BYTES, move || worker_loop(&own.mailbox.0, &own.parker, index))
+            {
                 break;
             }
             self.workers.push(worker);
         }
-        self.cursors.resize_with(self.workers.len() + 1, Apart::default);
+        self.cursors.resize_with(self.workers.len() + 1, CachePadded::default);
         threads.min(self.cursors.len())
     }
 }
 
-fn serve(mailbox: &AtomicPtr<()>, bell: &Bell, thread: usize) {
+fn worker_loop(mailbox: &AtomicPtr<()>, parker: &Parker, thread: usize) {
     loop {
-        wait_until(|| !mailbox.load(Relaxed).is_null(), || bell.wait());
+        wait_until(|| !mailbox.load(Relaxed).is_null(), || parker.park());
         let offer = mailbox.load(Relaxed);
         if !offer.is_null() && mailbox.compare_exchange(offer, TAKEN, Acquire, Relaxed).is_ok() {
             // SAFETY: the caller keeps a job alive until it has withdrawn the offer or seen the mailbox emptied.
-            unsafe { &*offer.cast::<Job>() }.drain(thread);
+            unsafe { &*offer.cast::<Job>() }.run_tasks(thread);
             mailbox.store(null_mut(), Release);
         }
     }
 }
 
-/// Spins, then yields between its spins, and at last calls `rest` between them.
-fn wait_until(done: impl Fn() -> bool, rest: impl Fn()) {
+/// Spins, then yields between its spins, and at last calls `park` between them.
+fn wait_until(done: impl Fn() -> bool, park: impl Fn()) {
     let spin = |_| {
         std::hint::spin_loop();
         done()
@@ -220,8 +222,8 @@ fn wait_until(done: impl Fn() -> bool, rest: impl Fn()) {
     let mut since = None;
     while !(0..128).any(spin) {
         match since.get_or_insert_with(Instant::now).elapsed() {
-            waited if waited >= WAKEFUL => rest(),
-            waited if waited >= TENACIOUS => thread::yield_now(),
+            waited if waited >= YIELD_TIME => park(),
+            waited if waited >= SPIN_TIME => thread::yield_now(),
             _ => {}
         }
     }

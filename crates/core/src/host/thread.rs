@@ -77,16 +77,16 @@ unsafe fn start(stack_bytes: usize, work: Work) -> Option<libc::pthread_t> {
     }
 }
 
-/// A futex-based thread parker. An unpark that comes first is not lost, and a thread may wake spuriously.
+/// Lets one thread sleep until another unparks it. An early unpark is not lost, and a wake-up may be spurious.
 #[derive(Default)]
-pub struct Bell(AtomicU32);
+pub struct Parker(AtomicU32);
 
-impl Bell {
+impl Parker {
     const EMPTY: u32 = 0;
     const PARKED: u32 = 1;
     const NOTIFIED: u32 = 2;
 
-    pub fn wait(&self) {
+    pub fn park(&self) {
         if self.0.swap(Self::PARKED, Ordering::Acquire) != Self::NOTIFIED {
             self.futex(libc::FUTEX_WAIT, Self::PARKED);
         }
@@ -94,7 +94,7 @@ impl Bell {
     }
 
     #[inline]
-    pub fn ring(&self) {
+    pub fn unpark(&self) {
         if self.0.swap(Self::NOTIFIED, Ordering::Release) == Self::PARKED {
             self.futex(libc::FUTEX_WAKE, 1);
         }

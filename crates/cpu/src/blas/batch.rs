@@ -13,27 +13,27 @@ use crate::memory::View;
 use crate::pool;
 
 /// What starting on a member costs, in bytes moved.
-const MEMBER_BYTES: usize = 2048;
+const ENTRY_BYTES: usize = 2048;
 
 pub fn plan<K: Kind, const IN: usize, const OUT: usize>(
     task: &Task<Problem<K, IN, OUT>>,
-    plan_member: impl FnOnce(&Task<Problem<K, IN, OUT>>) -> Result<Plan<Problem<K, IN, OUT>>>,
+    plan_entry: impl FnOnce(&Task<Problem<K, IN, OUT>>) -> Result<Plan<Problem<K, IN, OUT>>>,
 ) -> Result<Plan<Problem<K, IN, OUT>>> {
     let problem = task.problem;
     if problem.operands().all(|operand| operand.batch == Batch::ONE) {
-        return plan_member(task);
+        return plan_entry(task);
     }
-    let alone = |operand: Operand| Operand { batch: Batch::ONE, ..operand };
-    let member = Problem { inputs: problem.inputs.map(alone), outputs: problem.outputs.map(alone), ..problem };
-    let run = plan_member(&Task { problem: member, aligned: false })?;
-    let (count, bytes) = (problem.batch(), member.operands().map(Operand::bytes).sum::<usize>());
+    let single = |operand: Operand| Operand { batch: Batch::ONE, ..operand };
+    let entry = Problem { inputs: problem.inputs.map(single), outputs: problem.outputs.map(single), ..problem };
+    let run = plan_entry(&Task { problem: entry, aligned: false })?;
+    let (count, bytes) = (problem.batch(), entry.operands().map(Operand::bytes).sum::<usize>());
     let may_overlap =
         |output: &Operand| !output.batch.listed && output.batch.stride.unsigned_abs() < output.member_span();
     // A few large members keep the threads busy one at a time.
     let is_few = count < 4 * pool::threads() && !count.is_multiple_of(pool::threads()) && bytes > 1 << 20;
     let threads = match is_few || problem.outputs.iter().any(may_overlap) {
         true => 1,
-        false => pool::threads_for_bytes(count.saturating_mul(bytes + MEMBER_BYTES)),
+        false => pool::threads_for_bytes(count.saturating_mul(bytes + ENTRY_BYTES)),
     };
 
     Ok(Box::new(move |stream, args| {
@@ -42,23 +42,23 @@ pub fn plan<K: Kind, const IN: usize, const OUT: usize>(
         // Only here can the entries of different lists be compared.
         for index in 0..if problem.outputs[0].batch.listed { count } else { 0 } {
             let output =
-                ("an entry of a batch", &member.outputs[0], find(&problem.outputs[0], *args.outputs[0], index));
+                ("an entry of a batch", &entry.outputs[0], entry_buffer(&problem.outputs[0], *args.outputs[0], index));
             for at in 0..IN {
-                let input = ("its input", &member.inputs[at], find(&problem.inputs[at], args.inputs[at], index));
+                let input = ("its input", &entry.inputs[at], entry_buffer(&problem.inputs[at], args.inputs[at], index));
                 check_apart(problem.kind, input, output)?;
             }
         }
         let first_error = OnceLock::new();
-        pool::parallel_for(threads, count, |members, _| {
-            for index in members.take_while(|_| first_error.get().is_none()) {
-                let input = |at: usize| find(&problem.inputs[at], args.inputs[at], index);
+        pool::parallel_for(threads, count, |entries, _| {
+            for index in entries.take_while(|_| first_error.get().is_none()) {
+                let input = |at: usize| entry_buffer(&problem.inputs[at], args.inputs[at], index);
                 let output = |at: usize| {
-                    let place = find(&problem.outputs[at], *args.outputs[at], index);
+                    let place = entry_buffer(&problem.outputs[at], *args.outputs[at], index);
                     // SAFETY: the members of an output are as writable as the caller's buffer.
                     unsafe { Output::new(place.address(), place.bytes()) }
                 };
-                let member = Args { inputs: std::array::from_fn(input), outputs: std::array::from_fn(output), ..*args };
-                if let Err(error) = run(stream, &member) {
+                let entry = Args { inputs: std::array::from_fn(input), outputs: std::array::from_fn(output), ..*args };
+                if let Err(error) = run(stream, &entry) {
                     _ = first_error.set(error);
                 }
             }
@@ -84,7 +84,7 @@ fn check_list(operand: &Operand, buffer: Input) -> Result<()> {
 }
 
 #[inline]
-fn find(operand: &Operand, buffer: Input, index: usize) -> Input {
+fn entry_buffer(operand: &Operand, buffer: Input, index: usize) -> Input {
     let (batch, size) = (operand.batch, operand.data_type.size());
     match operand.is_empty() {
         true => Input::NONE,

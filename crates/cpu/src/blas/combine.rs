@@ -9,7 +9,7 @@ use anyroc_core::error::Result;
 use anyroc_core::ops::blas::{Args, Combine, Formula, Operand, Rest};
 use anyroc_core::solver::{Plan, Solver};
 
-use super::matrix::{Elements, ElementsMut, factors, is_dense, runs_along_rows};
+use super::matrix::{MatrixMut, MatrixView, factors, is_dense, runs_along_rows};
 use super::number::{Number, with_number};
 use super::{batch, kernels};
 use crate::memory::{Scratch, View, ViewMut};
@@ -27,8 +27,8 @@ struct Work {
     /// The rows and columns of a tile.
     tile: [usize; 2],
     /// The elements that each of `a`, its transpose, `b` and `c` may need for staging.
-    spare: usize,
-    turns: bool,
+    buffer: usize,
+    transposes: bool,
 }
 
 fn plan<N: Number>(problem: &Combine) -> Plan<Combine> {
@@ -40,44 +40,44 @@ fn plan<N: Number>(problem: &Combine) -> Plan<Combine> {
     let ([a, b], [rows, columns]) = (problem.inputs, problem.outputs[0].sizes);
     let used = || problem.operands().filter(|operand| !operand.is_empty());
     let threads = pool::threads_for_bytes(rows.saturating_mul(columns).saturating_mul(used().count() * size_of::<N>()));
-    let turns = problem.kind == Formula::MirroredSum
+    let transposes = problem.kind == Formula::MirroredSum
         || (a.is_mirrored() && a != problem.outputs[0])
         || [a, b].iter().any(|input| input.is_general() && runs_along_rows(input));
     let is_plain = |operand: &Operand| is_dense::<N>(operand) && operand.is_general() && !operand.conjugated;
-    let staged = TILE_BYTES / size_of::<N>();
-    let (tile, spare) = match () {
-        () if turns => ([rows.min(staged / 64), columns.min(64)], rows.min(staged / 64) * columns.min(64)),
+    let packed = TILE_BYTES / size_of::<N>();
+    let (tile, buffer) = match () {
+        () if transposes => ([rows.min(packed / 64), columns.min(64)], rows.min(packed / 64) * columns.min(64)),
         () if used().all(is_plain) && threads == 1 => ([rows, 1], 0),
         () if used().all(is_plain) => ([rows.div_ceil((8 * threads).div_ceil(columns)).next_multiple_of(64), 1], 0),
-        () => ([rows.min(staged / 8), 1], rows.min(staged / 8)),
+        () => ([rows.min(packed / 8), 1], rows.min(packed / 8)),
     };
-    let work = Work { problem, threads, tile, spare, turns };
+    let work = Work { problem, threads, tile, buffer, transposes };
     Box::new(move |_, args| work.run::<N>(args))
 }
 
 /// An input within one tile.
-struct Side<'a, N> {
-    elements: &'a Elements<'a>,
-    spare: ViewMut<'a, N>,
-    /// The first row and column and the pitch of the tile in `spare`, if it is there.
-    staged: Option<[usize; 3]>,
+struct Input<'a, N> {
+    elements: &'a MatrixView<'a>,
+    buffer: ViewMut<'a, N>,
+    /// The first row and column and the pitch of the tile in `buffer`, if it is there.
+    packed: Option<[usize; 3]>,
 }
 
-impl<'a, N: Number> Side<'a, N> {
+impl<'a, N: Number> Input<'a, N> {
     /// An input that is stored like the output may be the output, whose mirror image another thread is writing.
-    fn stage(&mut self, output: &Operand, rows: &Range<usize>, columns: &Range<usize>) {
+    fn pack(&mut self, output: &Operand, rows: &Range<usize>, columns: &Range<usize>) {
         let map = &self.elements.map;
         if !map.is_empty() && ((map.is_mirrored() && map != output) || runs_along_rows(map)) {
-            self.elements.read_block(rows.clone(), columns.clone(), self.spare, rows.len());
-            self.staged = Some([rows.start, columns.start, rows.len()]);
+            self.elements.read_block(rows.clone(), columns.clone(), self.buffer, rows.len());
+            self.packed = Some([rows.start, columns.start, rows.len()]);
         }
     }
 
     #[inline]
     fn read(&self, rows: &Range<usize>, column: usize) -> View<'a, N> {
-        match self.staged {
-            Some([top, left, pitch]) => *self.spare.part((column - left) * pitch + rows.start - top, rows.len()),
-            None => self.elements.read(rows.clone(), column, self.spare),
+        match self.packed {
+            Some([top, left, pitch]) => *self.buffer.part((column - left) * pitch + rows.start - top, rows.len()),
+            None => self.elements.read(rows.clone(), column, self.buffer),
         }
     }
 }
@@ -95,18 +95,19 @@ impl Work {
         if keeps_b && inputs[1] == c && args.inputs[1].address() == args.outputs[0].address() {
             return Ok(());
         }
-        let (a, b) = (Elements::new(inputs[0], &args.inputs[0]), Elements::new(as_stored(inputs[1]), &args.inputs[1]));
+        let (a, b) =
+            (MatrixView::new(inputs[0], &args.inputs[0]), MatrixView::new(as_stored(inputs[1]), &args.inputs[1]));
         let mirror = a.transpose().conjugate_if(c.rest == Rest::Hermitian);
         let (mirror_alpha, c) =
-            (alpha.conjugate_if(c.rest == Rest::Hermitian), ElementsMut::new(as_stored(c), &args.outputs[0]));
+            (alpha.conjugate_if(c.rest == Rest::Hermitian), MatrixMut::new(as_stored(c), &args.outputs[0]));
 
-        let mut scratch = Scratch::<N>::new(self.threads, 4 * self.spare)?;
+        let mut scratch = Scratch::<N>::new(self.threads, 4 * self.buffer)?;
         let (own, [height, width], [all_rows, all_columns]) = (scratch.parts(), self.tile, c.map.sizes);
         let down = all_rows.div_ceil(height);
         pool::parallel_for(self.threads, down * all_columns.div_ceil(width), |tiles, thread| {
-            let [spares @ .., spare] = own(thread).split([self.spare; 4]);
-            let side = |elements, at: usize| Side { elements, spare: spares[at], staged: None };
-            let [mut a, mut mirror, mut b] = [side(&a, 0), side(&mirror, 1), side(&b, 2)];
+            let [buffers @ .., buffer] = own(thread).split([self.buffer; 4]);
+            let input = |elements, at: usize| Input { elements, buffer: buffers[at], packed: None };
+            let [mut a, mut mirror, mut b] = [input(&a, 0), input(&mirror, 1), input(&b, 2)];
             for tile in tiles {
                 let [top, left] =
                     if down == 1 { [0, tile * width] } else { [tile % down * height, tile / down * width] };
@@ -114,11 +115,10 @@ impl Work {
                 if rows.start >= c.map.stored_rows(columns.end - 1).end || rows.end <= c.map.stored_rows(left).start {
                     continue;
                 }
-                if self.turns {
-                    let sides =
-                        [(&mut a, true), (&mut mirror, kind == Formula::MirroredSum), (&mut b, beta != N::ZERO)];
-                    for (side, _) in sides.into_iter().filter(|side| side.1) {
-                        side.stage(&self.problem.outputs[0], &rows, &columns);
+                if self.transposes {
+                    let used = [(&mut a, true), (&mut mirror, kind == Formula::MirroredSum), (&mut b, beta != N::ZERO)];
+                    for (input, _) in used.into_iter().filter(|input| input.1) {
+                        input.pack(&self.problem.outputs[0], &rows, &columns);
                     }
                 }
                 for j in columns {
@@ -126,7 +126,7 @@ impl Work {
                     if rows.is_empty() {
                         continue;
                     }
-                    let to = c.room(rows.clone(), j, spare);
+                    let to = c.destination(rows.clone(), j, buffer);
                     let mut values = *to;
                     match kind {
                         _ if keeps_b => values = b.read(rows, j),
@@ -140,7 +140,7 @@ impl Work {
                             }
                         }
                         Formula::Sum | Formula::MirroredSum => {
-                            kernels::blend([alpha, beta], || a.read(rows, j), || b.read(rows, j), to);
+                            kernels::axpby([alpha, beta], || a.read(rows, j), || b.read(rows, j), to);
                         }
                         Formula::Times if b.elements.map.strides[0] == 0 => {
                             kernels::weighted_sum([(b.elements.get([0, j]), a.read(rows, j))], to);

@@ -5,13 +5,13 @@
 
 use std::ops::Range;
 
-use super::kernels::{Multiplier, Products, Register, ahead, zero};
+use super::kernels::{Coefficient, DotProduct, Register, prefetch_index, zero};
 use super::number::Number;
 use crate::memory::{View, ViewMut};
 use crate::simd::*;
 
 /// Places and lengths count the parts of numbers.
-pub struct Lines<'a, T, const COUNT: usize> {
+pub struct FusedColumns<'a, T, const COUNT: usize> {
     /// All as long.
     pub lines: [View<'a, T>; COUNT],
     /// The places that every line stores.
@@ -22,11 +22,11 @@ pub struct Lines<'a, T, const COUNT: usize> {
     pub conjugated: [bool; 2],
 }
 
-impl<T: Element, const COUNT: usize> Lines<'_, T, COUNT> {
-    /// With `SPREADS`, adds each line times its factor to `sums`. With `GATHERS`, gives each line's dot product with
+impl<T: Element, const COUNT: usize> FusedColumns<'_, T, COUNT> {
+    /// With `AXPY`, adds each line times its factor to `sums`. With `DOT`, gives each line's dot product with
     /// `x`. `stored` gives the places that a line stores.
     #[inline(always)]
-    pub fn multiply<N: Number<Part = T::Real>, S: Simd, const SPREADS: bool, const GATHERS: bool>(
+    pub fn multiply<N: Number<Part = T::Real>, S: Simd, const AXPY: bool, const DOT: bool>(
         &self,
         simd: S,
         (factors, sums): ([N; COUNT], ViewMut<N>),
@@ -34,62 +34,62 @@ impl<T: Element, const COUNT: usize> Lines<'_, T, COUNT> {
         stored: impl Fn(usize) -> Range<usize>,
     ) -> [N; COUNT] {
         let (len, lanes) = (self.lines[0].len(), lanes::<T, S>());
-        let mut pass = Pass::<N, T, S, COUNT, SPREADS, GATHERS> {
+        let mut pass = State::<N, T, S, COUNT, AXPY, DOT> {
             simd,
             lines: self.lines,
-            sums: sums.cast().part(0, if SPREADS { len } else { 0 }),
-            x: x.cast().part(0, if GATHERS { len } else { 0 }),
-            multipliers: [Multiplier::new(simd, N::ZERO, false); COUNT],
-            products: [Products::new(simd); COUNT],
+            sums: sums.cast().part(0, if AXPY { len } else { 0 }),
+            x: x.cast().part(0, if DOT { len } else { 0 }),
+            coefficients: [Coefficient::new(simd, N::ZERO, false); COUNT],
+            products: [DotProduct::new(simd); COUNT],
         };
         #[allow(clippy::needless_range_loop, reason = "a loop of constant length keeps the arrays in registers")]
         for which in 0..COUNT {
             pass.lines[which] = self.lines[which].part(0, len);
-            pass.multipliers[which] = Multiplier::new(simd, factors[which], self.conjugated[0]);
+            pass.coefficients[which] = Coefficient::new(simd, factors[which], self.conjugated[0]);
         }
         let (mut at, end) = (0, self.common.end.min(len));
         while at < len {
             while at >= self.common.start && lanes <= end && at <= end - lanes {
-                pass.step(at, lanes, ahead::<T>(at, len, self.next), |_, new, _| new);
+                pass.step(at, lanes, prefetch_index::<T>(at, len, self.next), |_, new, _| new);
                 at += lanes;
             }
             if at < len {
-                let (count, early) = (lanes.min(len - at), ahead::<T>(at, len, self.next));
-                let mut places = zero::<N, S>(simd);
-                for (lane, place) in places.as_mut_slice().iter_mut().enumerate() {
+                let (count, prefetch_at) = (lanes.min(len - at), prefetch_index::<T>(at, len, self.next));
+                let mut lane_numbers = zero::<N, S>(simd);
+                for (lane, place) in lane_numbers.as_mut_slice().iter_mut().enumerate() {
                     *place = T::Real::from_f64(lane as f64);
                 }
                 pass.step(
                     at,
                     count,
-                    early,
+                    prefetch_at,
                     inlined!(|which, new, old| {
                         if self.common == (0..len) {
                             return new;
                         }
                         let lane = |place: usize| T::Real::from_f64((place as isize - at as isize) as f64);
                         let own = stored(which);
-                        (places.simd_ge(lane(own.start)) & places.simd_lt(lane(own.end))).select(new, old)
+                        (lane_numbers.simd_ge(lane(own.start)) & lane_numbers.simd_lt(lane(own.end))).select(new, old)
                     }),
                 );
                 at += lanes;
             }
         }
-        if GATHERS { Products::totals(simd, pass.products, self.conjugated[1]) } else { [N::ZERO; COUNT] }
+        if DOT { DotProduct::totals(simd, pass.products, self.conjugated[1]) } else { [N::ZERO; COUNT] }
     }
 }
 
-struct Pass<'a, N: Number, T, S: Simd, const COUNT: usize, const SPREADS: bool, const GATHERS: bool> {
+struct State<'a, N: Number, T, S: Simd, const COUNT: usize, const AXPY: bool, const DOT: bool> {
     simd: S,
     lines: [View<'a, T>; COUNT],
     sums: ViewMut<'a, N::Part>,
     x: View<'a, N::Part>,
-    multipliers: [Multiplier<N, S>; COUNT],
-    products: [Products<N, S>; COUNT],
+    coefficients: [Coefficient<N, S>; COUNT],
+    products: [DotProduct<N, S>; COUNT],
 }
 
-impl<N: Number, T: Element<Real = N::Part>, S: Simd, const COUNT: usize, const SPREADS: bool, const GATHERS: bool>
-    Pass<'_, N, T, S, COUNT, SPREADS, GATHERS>
+impl<N: Number, T: Element<Real = N::Part>, S: Simd, const COUNT: usize, const AXPY: bool, const DOT: bool>
+    State<'_, N, T, S, COUNT, AXPY, DOT>
 {
     /// One register of each line. `choose` takes a line's number and a sum with and without its terms.
     #[inline(always)]
@@ -97,27 +97,27 @@ impl<N: Number, T: Element<Real = N::Part>, S: Simd, const COUNT: usize, const S
         &mut self,
         at: usize,
         count: usize,
-        early: usize,
+        prefetch_at: usize,
         choose: impl Fn(usize, Register<N, S>, Register<N, S>) -> Register<N, S>,
     ) {
         // The running sum joins last: it rounds less often, and short lines do not wait for it.
-        let (simd, mut spread) = (self.simd, zero::<N, S>(self.simd));
-        let across = if GATHERS { self.x.load_first(simd, at, count) } else { spread };
+        let (simd, mut sum) = (self.simd, zero::<N, S>(self.simd));
+        let across = if DOT { self.x.load_first(simd, at, count) } else { sum };
         unroll!(8, which => if which < COUNT {
-            self.lines[which].prefetch(early);
+            self.lines[which].prefetch(prefetch_at);
             let values = self.lines[which].load_first(simd, at, count);
-            if SPREADS {
-                spread = choose(which, self.multipliers[which].add_to(spread, values), spread);
+            if AXPY {
+                sum = choose(which, self.coefficients[which].add_to(sum, values), sum);
             }
-            if GATHERS {
+            if DOT {
                 let old = self.products[which];
                 let mut new = old;
                 new.add(values, across);
                 self.products[which].0 = [choose(which, new.0[0], old.0[0]), choose(which, new.0[1], old.0[1])];
             }
         });
-        if SPREADS {
-            self.sums.store_first(simd, at, count, self.sums.load_first(simd, at, count) + spread);
+        if AXPY {
+            self.sums.store_first(simd, at, count, self.sums.load_first(simd, at, count) + sum);
         }
     }
 }

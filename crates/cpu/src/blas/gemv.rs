@@ -14,8 +14,8 @@ use anyroc_core::ops::blas::{Args, Multiplication, Operand, Product, Rest};
 use anyroc_core::solver::{Plan, Solver};
 use anyroc_core::tensor::DataType;
 
-use super::fused::Lines;
-use super::matrix::{Elements, ElementsMut, factors, runs_along_rows};
+use super::fused::FusedColumns;
+use super::matrix::{MatrixMut, MatrixView, factors, runs_along_rows};
 use super::number::{Number, with_runs};
 use super::{batch, kernels};
 use crate::index::ranges;
@@ -41,21 +41,24 @@ struct Work {
     matrix_at: usize,
     /// The matrix with its lines as columns.
     lines: Operand,
-    spreads: bool,
-    gathers: bool,
+    is_axpy: bool,
+    is_dot: bool,
     /// Whether stored lines are conjugated as they are spread, and as they are gathered.
     conjugated: [bool; 2],
     threads: usize,
     /// The elements of the output that are finished together.
     height: usize,
     /// The rows and columns of `lines` for each task that has a whole set of sums.
-    parts: Vec<[Range<usize>; 2]>,
+    parts: Vec<Region>,
     /// The terms in a block, if the sums are long.
     block: Option<usize>,
 }
 
-/// Adds the products of some rows and columns of the lines.
-type Kernel<N> = fn(&Work, &Operands<N>, [Range<usize>; 2]);
+/// Some rows and columns of the stored matrix.
+type Region = [Range<usize>; 2];
+
+/// Adds the products of a region.
+type Kernel<N> = fn(&Work, &Operands<N>, Region);
 
 fn plan<N: Number, T: Element<Real = N::Part>>(problem: &Product) -> Plan<Product> {
     let (work, kernel): (_, Kernel<N>) = (Work::new(problem, BAND_BYTES / size_of::<N>()), multiply::<N, T>);
@@ -86,24 +89,24 @@ impl Work {
         let parts = (0..if owns_bands { 0 } else { threads }).map(part).collect();
         let bands = rows.div_ceil(band).max(if owns_bands && threads > 1 { 4 * threads } else { 1 });
         let height = rows.div_ceil(bands).next_multiple_of(if along_rows { 8 } else { 64 }).min(rows);
-        let (spreads, gathers) = (!along_rows || mirrored, along_rows || mirrored);
+        let (is_axpy, is_dot) = (!along_rows || mirrored, along_rows || mirrored);
         // An accumulator gets one term for every four or eight lines that are spread. A line is gathered band by band,
         // with as many terms in each lane.
-        let block = if spreads { 4 * MAX_F32_TERMS } else { band * MAX_F32_TERMS / 4 };
+        let block = if is_axpy { 4 * MAX_F32_TERMS } else { band * MAX_F32_TERMS / 4 };
         let is_long = problem.arithmetic().part() == DataType::F32 && problem.terms() > block;
         let block = is_long.then_some(block);
-        Self { problem, matrix_at, lines, spreads, gathers, conjugated, threads, height, parts, block }
+        Self { problem, matrix_at, lines, is_axpy, is_dot, conjugated, threads, height, parts, block }
     }
 
     /// Sets the sums to the products of some rows and columns of the lines.
-    fn sum<N: Number>(&self, kernel: Kernel<N>, operands: &Operands<N>, zone: [Range<usize>; 2], totals: ViewMut<f64>) {
+    fn sum<N: Number>(&self, kernel: Kernel<N>, operands: &Operands<N>, bounds: Region, totals: ViewMut<f64>) {
         operands.sums.fill(N::ZERO);
-        let Some(block) = self.block else { return kernel(self, operands, zone) };
-        let depth = usize::from(self.spreads);
-        kernels::sum_in_blocks(ranges(zone[depth].clone(), block), operands.sums, totals, |terms| {
-            let mut zone = zone.clone();
-            zone[depth] = terms;
-            kernel(self, operands, zone);
+        let Some(block) = self.block else { return kernel(self, operands, bounds) };
+        let depth = usize::from(self.is_axpy);
+        kernels::sum_in_blocks(ranges(bounds[depth].clone(), block), operands.sums, totals, |terms| {
+            let mut bounds = bounds.clone();
+            bounds[depth] = terms;
+            kernel(self, operands, bounds);
         });
     }
 
@@ -117,17 +120,17 @@ impl Work {
         let totals_len = self.block.map_or(0, |_| 2 * if parts > 0 { pitch } else { height });
         let lens = [parts * pitch, x_len, self.threads * 2 * height, self.threads * totals_len];
         let mut scratch = Scratch::<N>::new(1, lens.iter().sum())?;
-        let [partial, x_spare, own, totals] = scratch.view().split(lens);
+        let [partial, x_buffer, own, totals] = scratch.view().split(lens);
         let totals = |thread: usize| totals.part(thread * totals_len, totals_len).cast();
-        let given = Elements::new(self.problem.inputs[1], &args.inputs[1 - self.matrix_at]);
-        let mut x = *x_spare;
+        let given = MatrixView::new(self.problem.inputs[1], &args.inputs[1 - self.matrix_at]);
+        let mut x = *x_buffer;
         match self.problem.kind {
             _ if alpha == N::ZERO => {}
-            Multiplication::InPlace => given.read_into(0..depth, 0, x_spare),
-            _ => x = given.read(0..depth, 0, x_spare),
+            Multiplication::InPlace => given.read_into(0..depth, 0, x_buffer),
+            _ => x = given.read(0..depth, 0, x_buffer),
         }
-        let a = Elements::new(self.lines, &args.inputs[self.matrix_at]);
-        let y = ElementsMut::new(self.problem.outputs[0], &args.outputs[0]);
+        let a = MatrixView::new(self.lines, &args.inputs[self.matrix_at]);
+        let y = MatrixMut::new(self.problem.outputs[0], &args.outputs[0]);
 
         let part = |at: usize, rows: &Range<usize>| partial.part(at * pitch + rows.start, rows.len());
         pool::run(self.threads, parts, |at, thread| {
@@ -135,16 +138,16 @@ impl Work {
             self.sum(kernel, &operands, self.parts[at].clone(), totals(thread));
         });
         pool::run_chunks(self.threads, rows, self.height, |rows, thread| {
-            let [mut sums, spare] = own.skip(thread * 2 * height).split([rows.len(); 2]);
+            let [mut sums, buffer] = own.skip(thread * 2 * height).split([rows.len(); 2]);
             if parts > 0 {
                 sums = part(0, &rows);
                 (1..parts).for_each(|at| kernels::weighted_sum([(N::ONE, *sums), (N::ONE, *part(at, &rows))], sums));
             } else if alpha != N::ZERO {
-                let zone = if self.spreads { [rows.clone(), 0..depth] } else { [0..depth, rows.clone()] };
-                self.sum(kernel, &Operands { a: &a, x, sums, top: rows.start }, zone, totals(thread));
+                let bounds = if self.is_axpy { [rows.clone(), 0..depth] } else { [0..depth, rows.clone()] };
+                self.sum(kernel, &Operands { a: &a, x, sums, top: rows.start }, bounds, totals(thread));
             }
-            let to = y.room(rows.clone(), 0, spare);
-            kernels::blend([alpha, beta], || *sums, || y.read(rows.clone(), 0, spare), to);
+            let to = y.destination(rows.clone(), 0, buffer);
+            kernels::axpby([alpha, beta], || *sums, || y.read(rows.clone(), 0, buffer), to);
             y.write(rows.start, 0, *to);
         });
         Ok(())
@@ -152,24 +155,20 @@ impl Work {
 }
 
 struct Operands<'a, N> {
-    a: &'a Elements<'a>,
+    a: &'a MatrixView<'a>,
     x: View<'a, N>,
     sums: ViewMut<'a, N>,
     /// The element of the output that the first sum is for.
     top: usize,
 }
 
-fn multiply<N: Number, T: Element<Real = N::Part>>(
-    work: &Work,
-    operands: &Operands<N>,
-    [down, across]: [Range<usize>; 2],
-) {
+fn multiply<N: Number, T: Element<Real = N::Part>>(work: &Work, operands: &Operands<N>, [down, across]: Region) {
     let (&Operands { a, x, sums, top }, [below, above]) = (operands, work.lines.band);
-    let task = Task { map: &work.lines, parts: a.parts::<T>(), x, sums, top, conjugated: work.conjugated };
+    let task = Band { map: &work.lines, parts: a.parts::<T>(), x, sums, top, conjugated: work.conjugated };
     let reached = down.start.max(across.start.saturating_sub(above))..down.end.min(across.end + below);
     for rows in ranges(reached, BAND_BYTES / size_of::<N>()) {
         let lines = across.start.max(rows.start.saturating_sub(below))..across.end.min(rows.end + above);
-        match (work.spreads, work.gathers) {
+        match (work.is_axpy, work.is_dot) {
             (true, false) => dispatch!(simd => task.band::<_, true, false>(simd, rows, lines)),
             (false, _) => dispatch!(simd => task.band::<_, false, true>(simd, rows, lines)),
             _ if const { size_of::<T>() >= 4 } => dispatch!(simd => task.band::<_, true, true>(simd, rows, lines)),
@@ -179,7 +178,7 @@ fn multiply<N: Number, T: Element<Real = N::Part>>(
 }
 
 #[derive(Clone, Copy)]
-struct Task<'a, N, T> {
+struct Band<'a, N, T> {
     map: &'a Operand,
     parts: View<'a, T>,
     x: View<'a, N>,
@@ -188,7 +187,7 @@ struct Task<'a, N, T> {
     conjugated: [bool; 2],
 }
 
-impl<N: Number, T: Element<Real = N::Part>> Task<'_, N, T> {
+impl<N: Number, T: Element<Real = N::Part>> Band<'_, N, T> {
     /// The part of a line within some rows, less a diagonal element that is done apart.
     #[inline(always)]
     fn within(self, line: usize, rows: &Range<usize>) -> Range<usize> {
@@ -198,26 +197,26 @@ impl<N: Number, T: Element<Real = N::Part>> Task<'_, N, T> {
     }
 
     #[inline(always)]
-    fn band<S: Simd, const SPREADS: bool, const GATHERS: bool>(self, simd: S, rows: Range<usize>, lines: Range<usize>) {
+    fn band<S: Simd, const AXPY: bool, const DOT: bool>(self, simd: S, rows: Range<usize>, lines: Range<usize>) {
         let count = 8 / N::PARTS;
         let groups = lines.len() / count;
         // Distant lines are separate streams from memory, but only neighbours in a triangle have most rows in common.
         let (next, apart) = if self.map.is_general() { (1, groups) } else { (count, 1) };
         for first in (0..groups).map(|group| lines.start + group * next) {
             if const { N::IS_COMPLEX } {
-                self.group::<S, SPREADS, GATHERS, 4>(simd, &rows, first, [next, apart]);
+                self.group::<S, AXPY, DOT, 4>(simd, &rows, first, [next, apart]);
             } else {
-                self.group::<S, SPREADS, GATHERS, 8>(simd, &rows, first, [next, apart]);
+                self.group::<S, AXPY, DOT, 8>(simd, &rows, first, [next, apart]);
             }
         }
         for line in lines.start + groups * count..lines.end {
-            self.group::<S, SPREADS, GATHERS, 1>(simd, &rows, line, [1, 0]);
+            self.group::<S, AXPY, DOT, 1>(simd, &rows, line, [1, 0]);
         }
     }
 
     /// Lines that are `apart`, from `first` on. The next group starts `next` lines further on.
     #[inline(always)]
-    fn group<S: Simd, const SPREADS: bool, const GATHERS: bool, const COUNT: usize>(
+    fn group<S: Simd, const AXPY: bool, const DOT: bool, const COUNT: usize>(
         self,
         simd: S,
         band: &Range<usize>,
@@ -242,14 +241,14 @@ impl<N: Number, T: Element<Real = N::Part>> Task<'_, N, T> {
             let (mut lines, mut factors) = ([self.parts; COUNT], [N::ZERO; COUNT]);
             for which in 0..COUNT {
                 lines[which] = self.parts.part(at * N::PARTS, rows.len() * N::PARTS);
-                factors[which] = if SPREADS { self.x.get(line(which)) } else { N::ZERO };
+                factors[which] = if AXPY { self.x.get(line(which)) } else { N::ZERO };
                 (at, step) = (at.wrapping_add_signed(step), step + growth);
             }
-            let sums = if SPREADS { self.sums.skip(rows.start - self.top) } else { self.sums };
-            let x = if GATHERS { self.x.skip(rows.start) } else { self.x };
+            let sums = if AXPY { self.sums.skip(rows.start - self.top) } else { self.sums };
+            let x = if DOT { self.x.skip(rows.start) } else { self.x };
             let (common, next) =
                 (place(common.start)..place(common.end), (stride as usize).wrapping_mul(next * N::PARTS));
-            totals = Lines { lines, common, next, conjugated: self.conjugated }.multiply::<N, S, SPREADS, GATHERS>(
+            totals = FusedColumns { lines, common, next, conjugated: self.conjugated }.multiply::<N, S, AXPY, DOT>(
                 simd,
                 (factors, sums),
                 x,
@@ -261,7 +260,7 @@ impl<N: Number, T: Element<Real = N::Part>> Task<'_, N, T> {
         }
         let add = |at: usize, value: N| self.sums.set(at - self.top, self.sums.get(at - self.top) + value);
         #[allow(clippy::needless_range_loop, reason = "a loop of constant length keeps the arrays in registers")]
-        for which in 0..if GATHERS { COUNT } else { 0 } {
+        for which in 0..if DOT { COUNT } else { 0 } {
             add(line(which), totals[which]);
         }
         if map.rest != Rest::Zero {

@@ -9,8 +9,8 @@ use anyroc_core::ops::blas::{Args, Multiplication, Operand, Product, Rest};
 use anyroc_core::solver::{Solver, Task};
 
 use super::batch;
-use super::kernels::{Multiplier, ahead};
-use super::matrix::{Elements, ElementsMut, factors, is_dense};
+use super::kernels::{Coefficient, prefetch_index};
+use super::matrix::{MatrixMut, MatrixView, factors, is_dense};
 use super::number::{Number, with_number};
 use crate::memory::{Scratch, View, ViewMut, cache};
 use crate::simd::*;
@@ -24,26 +24,26 @@ pub const COLUMNS: Solver<Cpu, Product> = Solver::exact("cpu-outer", |_, task: &
     batch::plan_with(task, with_number!(task, N => update::<N>))
 });
 
-const STREAMS: usize = 4;
+const INTERLEAVED: usize = 4;
 
 fn update<N: Number>(problem: &Product, args: &Args<2, 1>) -> Result<()> {
     let [alpha, beta] = factors::<N>(&problem.scalars, [args.alpha, args.beta]);
-    let ([m, n, _], c) = (problem.sizes(), ElementsMut::new(problem.outputs[0], &args.outputs[0]));
+    let ([m, n, _], c) = (problem.sizes(), MatrixMut::new(problem.outputs[0], &args.outputs[0]));
     if alpha == N::ZERO {
         c.scale(0..m, 0..n, beta);
         return Ok(());
     }
     let mut scratch = Scratch::<N>::new(2, m.max(n))?;
-    let spare = scratch.parts();
-    let x = Elements::new(problem.inputs[0], &args.inputs[0]).read(0..m, 0, spare(0));
-    let y = Elements::new(problem.inputs[1].transpose(), &args.inputs[1]).read(0..n, 0, spare(1));
+    let buffer = scratch.parts();
+    let x = MatrixView::new(problem.inputs[0], &args.inputs[0]).read(0..m, 0, buffer(0));
+    let y = MatrixView::new(problem.inputs[1].transpose(), &args.inputs[1]).read(0..n, 0, buffer(1));
     let (bytes, is_mirrored) =
         (m.saturating_mul(n).saturating_mul(size_of::<N>()), problem.kind == Multiplication::Mirrored);
-    let update = Update { alpha, x, y, map: c.map, all: c.all(), streams: cache::overflows(bytes / 2) };
+    let update = Update { alpha, x, y, map: c.map, all: c.all(), interleaves: cache::overflows(bytes / 2) };
     let threads = pool::threads_for_bytes(bytes);
     let tasks = if threads == 1 { 1 } else { 4 * threads };
     pool::run(threads, tasks, |task, _| {
-        let columns = c.map.share(tasks, task, STREAMS);
+        let columns = c.map.share(tasks, task, INTERLEAVED);
         c.scale(0..m, columns.clone(), beta);
         match is_mirrored {
             false => dispatch!(simd => update.add::<_, 1>(simd, columns.clone())),
@@ -63,15 +63,15 @@ struct Update<'a, N> {
     y: View<'a, N>,
     map: Operand,
     all: ViewMut<'a, N>,
-    streams: bool,
+    interleaves: bool,
 }
 
 impl<'a, N: Number> Update<'a, N> {
     #[inline(always)]
     fn add<S: Simd, const RANK: usize>(self, simd: S, columns: Range<usize>) {
-        let (apart, lanes) = (if self.streams { columns.len() / STREAMS } else { 0 }, lanes::<N::Part, S>());
+        let (apart, lanes) = (if self.interleaves { columns.len() / INTERLEAVED } else { 0 }, lanes::<N::Part, S>());
         for first in columns.start..columns.start + apart {
-            let mut group = [self.start::<S, RANK>(simd, first); STREAMS];
+            let mut group = [self.start::<S, RANK>(simd, first); INTERLEAVED];
             unroll!([1 2 3] which => group[which] = self.start(simd, first + which * apart));
             let common = group.iter().fold(usize::MAX, |least, own| least.min(own.to.len())) / lanes * lanes;
             for at in (0..common).step_by(lanes) {
@@ -79,7 +79,7 @@ impl<'a, N: Number> Update<'a, N> {
             }
             unroll!(4, which => group[which].finish(simd, common));
         }
-        for j in columns.start + STREAMS * apart..columns.end {
+        for j in columns.start + INTERLEAVED * apart..columns.end {
             self.start::<S, RANK>(simd, j).finish(simd, 0);
         }
     }
@@ -89,10 +89,10 @@ impl<'a, N: Number> Update<'a, N> {
     fn start<S: Simd, const RANK: usize>(&self, simd: S, j: usize) -> Column<'a, N, S, RANK> {
         let Self { alpha, x, y, map, all, .. } = self;
         let (rows, is_hermitian) = (map.stored_rows(j), map.rest == Rest::Hermitian);
-        let mut terms = [(Multiplier::new(simd, *alpha * y.get(j), false), x.skip(rows.start).cast()); RANK];
+        let mut terms = [(Coefficient::new(simd, *alpha * y.get(j), false), x.skip(rows.start).cast()); RANK];
         if RANK == 2 {
             let factor = (*alpha * x.get(j)).conjugate_if(is_hermitian);
-            terms[RANK - 1] = (Multiplier::new(simd, factor, is_hermitian), y.skip(rows.start).cast());
+            terms[RANK - 1] = (Coefficient::new(simd, factor, is_hermitian), y.skip(rows.start).cast());
         }
         let to = all.part(map.offset([rows.start, j]), rows.len());
         let next = map.strides[1].wrapping_add(isize::from(map.growth[1]) * j as isize) as usize;
@@ -103,7 +103,7 @@ impl<'a, N: Number> Update<'a, N> {
     }
 }
 
-type Term<'a, N, S> = (Multiplier<N, S>, View<'a, <N as Number>::Part>);
+type Term<'a, N, S> = (Coefficient<N, S>, View<'a, <N as Number>::Part>);
 
 /// `to += Σ factor * run`, in parts of numbers.
 #[derive(Clone, Copy)]
@@ -116,16 +116,16 @@ struct Column<'a, N: Number, S: Simd, const RANK: usize> {
 
 impl<N: Number, S: Simd, const RANK: usize> Column<'_, N, S, RANK> {
     #[inline(always)]
-    fn part(mut self, places: Range<usize>) -> Self {
+    fn part(mut self, range: Range<usize>) -> Self {
         for term in &mut self.terms {
-            term.1 = term.1.part(places.start, places.len());
+            term.1 = term.1.part(range.start, range.len());
         }
-        Self { to: self.to.part(places.start, places.len()), next: self.next.wrapping_sub(places.start), ..self }
+        Self { to: self.to.part(range.start, range.len()), next: self.next.wrapping_sub(range.start), ..self }
     }
 
     #[inline(always)]
     fn step(&self, simd: S, at: usize, count: usize) {
-        self.to.prefetch(ahead::<N::Part>(at, self.to.len(), self.next));
+        self.to.prefetch(prefetch_index::<N::Part>(at, self.to.len(), self.next));
         let mut sums = self.to.load_first(simd, at, count);
         for (factor, run) in &self.terms {
             sums = factor.add_to(sums, run.load_first(simd, at, count));

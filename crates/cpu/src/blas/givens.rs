@@ -6,7 +6,7 @@ use anyroc_core::solver::Solver;
 use num_complex::Complex64;
 
 use super::batch;
-use super::matrix::{Elements, ElementsMut};
+use super::matrix::{MatrixMut, MatrixView};
 use crate::Cpu;
 
 pub const SCALAR: Solver<Cpu, Givens> = Solver::exact("cpu-givens", |_, task| batch::plan_with(task, construct));
@@ -14,16 +14,16 @@ pub const SCALAR: Solver<Cpu, Givens> = Solver::exact("cpu-givens", |_, task| ba
 const FIRST: [usize; 2] = [0, 0];
 
 fn construct(problem: &Givens, args: &Args<1, 4>) -> Result<()> {
-    let outputs = [0, 1, 2, 3].map(|at| ElementsMut::new(problem.outputs[at], &args.outputs[at]));
+    let outputs = [0, 1, 2, 3].map(|at| MatrixMut::new(problem.outputs[at], &args.outputs[at]));
     if problem.kind == Construction::Plane {
         let [a, b] = [0, 1].map(|at| outputs[at].get::<Complex64>(FIRST));
         let is_complex = outputs[0].map.data_type.is_complex();
-        let values = if is_complex { complex_plane(a, b) } else { real_plane(a.re, b.re).map(Complex64::from) };
+        let values = if is_complex { complex_rotg(a, b) } else { real_rotg(a.re, b.re).map(Complex64::from) };
         outputs.iter().zip(values).for_each(|(output, value)| output.set(FIRST, value));
         return Ok(());
     }
     let mut state = [0, 1, 2].map(|at| outputs[at].get(FIRST));
-    let (flag, matrix) = modified(&mut state, Elements::new(problem.inputs[0], &args.inputs[0]).get(FIRST));
+    let (flag, matrix) = rotmg(&mut state, MatrixView::new(problem.inputs[0], &args.inputs[0]).get(FIRST));
     outputs.iter().zip(state).for_each(|(output, value)| output.set(FIRST, value));
     outputs[3].set(FIRST, flag);
     // The entries that a flag implies are not written.
@@ -38,7 +38,7 @@ fn construct(problem: &Givens, args: &Args<1, 4>) -> Result<()> {
 }
 
 /// `[r, z, c, s]`, where `z` holds enough to recover `c` and `s`.
-fn real_plane(a: f64, b: f64) -> [f64; 4] {
+fn real_rotg(a: f64, b: f64) -> [f64; 4] {
     if a == 0.0 && b == 0.0 {
         return [0.0, 0.0, 1.0, 0.0];
     }
@@ -50,7 +50,7 @@ fn real_plane(a: f64, b: f64) -> [f64; 4] {
 }
 
 /// `[r, b, c, s]`.
-fn complex_plane(a: Complex64, b: Complex64) -> [Complex64; 4] {
+fn complex_rotg(a: Complex64, b: Complex64) -> [Complex64; 4] {
     if a == Complex64::ZERO {
         return [b, b, Complex64::ZERO, Complex64::ONE];
     }
@@ -59,7 +59,7 @@ fn complex_plane(a: Complex64, b: Complex64) -> [Complex64; 4] {
 }
 
 /// Updates `[d1, d2, x1]`, and gives the flag and the matrix, column by column.
-fn modified(state: &mut [f64; 3], y1: f64) -> (f64, [f64; 4]) {
+fn rotmg(state: &mut [f64; 3], y1: f64) -> (f64, [f64; 4]) {
     const GAMMA: f64 = 4096.0;
     let [d1, d2, x1] = *state;
     let (p1, p2) = (d1 * x1, d2 * y1);

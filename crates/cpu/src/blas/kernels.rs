@@ -20,7 +20,7 @@ pub fn zero<N: Number, S: Simd>(simd: S) -> Register<N, S> {
 
 /// Each pair of lanes, exchanged.
 #[inline(always)]
-pub fn exchanged<R: Real, S: Simd>(values: Vector<R, S>) -> Vector<R, S> {
+pub fn swap_pairs<R: Real, S: Simd>(values: Vector<R, S>) -> Vector<R, S> {
     let mut result = values;
     for (lane, slot) in result.as_mut_slice().iter_mut().enumerate() {
         *slot = values.as_slice()[lane ^ 1];
@@ -35,9 +35,9 @@ fn alternating<R: Real, S: Simd>(simd: S, pair: [R; 2]) -> Vector<R, S> {
 
 /// A factor in the form that multiplies a register.
 #[derive(Clone, Copy)]
-pub struct Multiplier<N: Number, S: Simd>([Register<N, S>; 2]);
+pub struct Coefficient<N: Number, S: Simd>([Register<N, S>; 2]);
 
-impl<N: Number, S: Simd> Multiplier<N, S> {
+impl<N: Number, S: Simd> Coefficient<N, S> {
     /// `conjugates` is about what it multiplies.
     #[inline(always)]
     pub fn new(simd: S, factor: N, conjugates: bool) -> Self {
@@ -52,21 +52,21 @@ impl<N: Number, S: Simd> Multiplier<N, S> {
     #[inline(always)]
     pub fn times(&self, values: Register<N, S>) -> Register<N, S> {
         let product = values * self.0[0];
-        if N::IS_COMPLEX { exchanged::<N::Part, S>(values).mul_add(self.0[1], product) } else { product }
+        if N::IS_COMPLEX { swap_pairs::<N::Part, S>(values).mul_add(self.0[1], product) } else { product }
     }
 
     #[inline(always)]
     pub fn add_to(&self, sums: Register<N, S>, values: Register<N, S>) -> Register<N, S> {
         let sums = values.mul_add(self.0[0], sums);
-        if N::IS_COMPLEX { exchanged::<N::Part, S>(values).mul_add(self.0[1], sums) } else { sums }
+        if N::IS_COMPLEX { swap_pairs::<N::Part, S>(values).mul_add(self.0[1], sums) } else { sums }
     }
 }
 
 /// A dot product under way.
 #[derive(Clone, Copy)]
-pub struct Products<N: Number, S: Simd>(pub [Register<N, S>; 2]);
+pub struct DotProduct<N: Number, S: Simd>(pub [Register<N, S>; 2]);
 
-impl<N: Number, S: Simd> Products<N, S> {
+impl<N: Number, S: Simd> DotProduct<N, S> {
     #[inline(always)]
     pub fn new(simd: S) -> Self {
         Self([zero::<N, S>(simd); 2])
@@ -76,7 +76,7 @@ impl<N: Number, S: Simd> Products<N, S> {
     pub fn add(&mut self, x: Register<N, S>, y: Register<N, S>) {
         self.0[0] = x.mul_add(y, self.0[0]);
         if N::IS_COMPLEX {
-            self.0[1] = x.mul_add(exchanged::<N::Part, S>(y), self.0[1]);
+            self.0[1] = x.mul_add(swap_pairs::<N::Part, S>(y), self.0[1]);
         }
     }
 
@@ -135,13 +135,13 @@ pub fn weighted_sum_of_parts<N: Number, T: Element<Real = N::Part>, const TERMS:
 #[inline(never)]
 fn add_terms<N: Number, T: Element<Real = N::Part>, const TERMS: usize>(terms: [(N, View<T>); TERMS], to: ViewMut<T>) {
     dispatch!(simd => {
-        let mut factors = [Multiplier::new(simd, N::ZERO, false); TERMS];
+        let mut factors = [Coefficient::new(simd, N::ZERO, false); TERMS];
         for term in 0..TERMS {
-            factors[term] = Multiplier::new(simd, terms[term].0, false);
+            factors[term] = Coefficient::new(simd, terms[term].0, false);
         }
         // A short first piece keeps the other stores from straddling cache lines.
         let skew = cache::to_line_start(to.as_ptr()) / N::PARTS * N::PARTS;
-        let (head, lead) = (if to.len() < 256 { to.len() } else { skew }, cache::lead::<T>());
+        let (head, distance) = (if to.len() < 256 { to.len() } else { skew }, cache::prefetch_distance::<T>());
         let (mut piece, mut rest) = (0..head, cache::pieces::<T>(to.len() - head));
         loop {
             let to = to.part(piece.start, piece.len());
@@ -150,7 +150,7 @@ fn add_terms<N: Number, T: Element<Real = N::Part>, const TERMS: usize>(terms: [
                 runs[term] = terms[term].1.part(piece.start, piece.len());
             }
             for_each_vector!(at, count in to.len(), lanes_of::<T>(simd) => {
-                runs.iter().for_each(|run| run.prefetch(at + lead));
+                runs.iter().for_each(|run| run.prefetch(at + distance));
                 let mut sums = factors[0].times(runs[0].load_first(simd, at, count));
                 for term in 1..TERMS {
                     sums = factors[term].add_to(sums, runs[term].load_first(simd, at, count));
@@ -165,7 +165,7 @@ fn add_terms<N: Number, T: Element<Real = N::Part>, const TERMS: usize>(terms: [
 
 /// `to = alpha * a + beta * b`, where a run is made only if its scalar is not 0.
 #[inline]
-pub fn blend<'a, N: Number>(
+pub fn axpby<'a, N: Number>(
     [alpha, beta]: [N; 2],
     a: impl FnOnce() -> View<'a, N>,
     b: impl FnOnce() -> View<'a, N>,
@@ -186,7 +186,7 @@ pub fn conjugate<N: Number>(run: ViewMut<N>) {
 /// The element to prefetch at `at` in one of several runs of `len`, when the run that follows it starts `next` elements
 /// on. So many runs leave room in the memory pipeline for only a short lead on each.
 #[inline(always)]
-pub fn ahead<T>(at: usize, len: usize, next: usize) -> usize {
+pub fn prefetch_index<T>(at: usize, len: usize, next: usize) -> usize {
     let early = at + PREFETCH_BYTES / 2 / size_of::<T>();
     early.wrapping_add(if early < len { 0 } else { next.wrapping_sub(len) })
 }

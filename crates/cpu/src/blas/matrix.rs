@@ -14,15 +14,15 @@ use crate::simd::{Element, with_type};
 
 /// One member of an operand.
 #[derive(Clone, Copy)]
-pub struct Elements<'a> {
+pub struct MatrixView<'a> {
     pub map: Operand,
     bytes: View<'a, u8>,
 }
 
 /// It dereferences to the same elements, for reading.
 #[derive(Clone, Copy)]
-pub struct ElementsMut<'a> {
-    elements: Elements<'a>,
+pub struct MatrixMut<'a> {
+    elements: MatrixView<'a>,
     bytes: ViewMut<'a, u8>,
 }
 
@@ -37,7 +37,7 @@ pub fn runs_along_rows(map: &Operand) -> bool {
     map.sizes[1] > 1 && (map.sizes[0] == 1 || is_nearer)
 }
 
-impl<'a> Elements<'a> {
+impl<'a> MatrixView<'a> {
     #[inline]
     pub fn new(map: Operand, input: &'a Input) -> Self {
         Self { map, bytes: View::new(input) }
@@ -75,13 +75,13 @@ impl<'a> Elements<'a> {
         if i == j && map.rest == Rest::Hermitian { value.real_part() } else { value.conjugate_if(map.conjugated) }
     }
 
-    /// Some stored rows of a column as they are stored, so never conjugated: in place, or else in `spare`.
+    /// Some stored rows of a column as they are stored, so never conjugated: in place, or else in `buffer`.
     #[inline(always)]
-    pub fn stored<N: Number>(&self, rows: Range<usize>, column: usize, spare: ViewMut<'a, N>) -> View<'a, N> {
+    pub fn stored<N: Number>(&self, rows: Range<usize>, column: usize, buffer: ViewMut<'a, N>) -> View<'a, N> {
         if is_dense::<N>(&self.map) && !rows.is_empty() {
             return self.run(rows, column);
         }
-        let to = spare.part(0, rows.len());
+        let to = buffer.part(0, rows.len());
         if !rows.is_empty() {
             self.conjugate_if(self.map.conjugated).gather(rows.start, column, to);
         }
@@ -93,13 +93,13 @@ impl<'a> Elements<'a> {
         self.bytes.cast().part(self.map.offset([rows.start, column]), rows.len())
     }
 
-    /// The values in some rows of a column, in place if they are there as such, and otherwise in `spare`.
+    /// The values in some rows of a column, in place if they are there as such, and otherwise in `buffer`.
     #[inline]
-    pub fn read<N: Number>(&self, rows: Range<usize>, column: usize, spare: ViewMut<'a, N>) -> View<'a, N> {
+    pub fn read<N: Number>(&self, rows: Range<usize>, column: usize, buffer: ViewMut<'a, N>) -> View<'a, N> {
         if is_dense::<N>(&self.map) && !self.map.conjugated && self.stores_as_is(&rows, &(column..column + 1)) {
             return self.run(rows, column);
         }
-        let to = spare.part(0, rows.len());
+        let to = buffer.part(0, rows.len());
         self.read_into(rows, column, to);
         *to
     }
@@ -191,10 +191,10 @@ impl<'a> Elements<'a> {
     }
 }
 
-impl<'a> ElementsMut<'a> {
+impl<'a> MatrixMut<'a> {
     #[inline]
     pub fn new(map: Operand, output: &'a Output) -> Self {
-        Self { elements: Elements::new(map, output), bytes: ViewMut::new(output) }
+        Self { elements: MatrixView::new(map, output), bytes: ViewMut::new(output) }
     }
 
     pub fn transpose(&self) -> Self {
@@ -215,7 +215,7 @@ impl<'a> ElementsMut<'a> {
             }
             if !rows.is_empty() {
                 let to = self.all().part(self.map.offset([rows.start, j]), rows.len());
-                kernels::blend([N::ZERO, factor], || *to, || *to, to);
+                kernels::axpby([N::ZERO, factor], || *to, || *to, to);
                 self.write(rows.start, j, *to);
             }
         }
@@ -230,12 +230,12 @@ impl<'a> ElementsMut<'a> {
         set_element(self.bytes, self.map.data_type, self.map.offset(at), value);
     }
 
-    /// Where to put new values for some stored rows of a column, which [`Self::write`] then gets: in place, or `spare`.
+    /// Where to put new values for some stored rows of a column, which [`Self::write`] then gets: in place, or `buffer`.
     #[inline]
-    pub fn room<N: Number>(&self, rows: Range<usize>, column: usize, spare: ViewMut<'a, N>) -> ViewMut<'a, N> {
+    pub fn destination<N: Number>(&self, rows: Range<usize>, column: usize, buffer: ViewMut<'a, N>) -> ViewMut<'a, N> {
         match is_dense::<N>(&self.map) {
             true => self.bytes.cast().part(self.map.offset([rows.start, column]), rows.len()),
-            false => spare.part(0, rows.len()),
+            false => buffer.part(0, rows.len()),
         }
     }
 
@@ -270,10 +270,10 @@ impl<'a> ElementsMut<'a> {
     }
 }
 
-impl<'a> std::ops::Deref for ElementsMut<'a> {
-    type Target = Elements<'a>;
+impl<'a> std::ops::Deref for MatrixMut<'a> {
+    type Target = MatrixView<'a>;
 
-    fn deref(&self) -> &Elements<'a> {
+    fn deref(&self) -> &MatrixView<'a> {
         &self.elements
     }
 }

@@ -30,7 +30,7 @@ use crate::simd::with_real;
 /// Member by member, which keeps the copies in the cache and lets GEMM read the members of a list in place.
 const AS_GEMM: Solver<Cpu, Product> = Solver::exact("cpu-product", |cpu, task| match task.is_tropical() {
     true => batch::plan_with(task, with_real!(task.arithmetic(), R => tropical::multiply::<R>)),
-    false => batch::plan(task, |member| plan_as_gemm(cpu, member)),
+    false => batch::plan(task, |entry| plan_as_gemm(cpu, entry)),
 });
 
 pub fn add_solvers(cpu: &'static Cpu, catalog: &mut Catalog) {
@@ -43,7 +43,7 @@ pub fn add_solvers(cpu: &'static Cpu, catalog: &mut Catalog) {
 
     catalog.add(cpu, gemv::LINES);
     catalog.add(cpu, ger::COLUMNS);
-    catalog.add(cpu, structured::SLABS);
+    catalog.add(cpu, structured::STRUCTURED);
     catalog.add(cpu, product_in_halves::<_, 128>());
     catalog.add(cpu, AS_GEMM);
 

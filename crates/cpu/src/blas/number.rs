@@ -51,7 +51,7 @@ pub trait Number:
 
     /// The quotient, which for complex numbers overflows no earlier than it must.
     #[inline(always)]
-    fn over(self, divisor: Self) -> Self {
+    fn divide(self, divisor: Self) -> Self {
         if divisor.is_real() {
             let ([re, im], by) = (self.parts(), divisor.parts()[0]);
             return Self::from_parts(re / by, im / by);

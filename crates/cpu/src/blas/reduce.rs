@@ -12,8 +12,8 @@ use anyroc_core::solver::{Plan, Solver};
 use num_complex::Complex64;
 
 use super::batch;
-use super::kernels::{Products, exchanged, zero};
-use super::matrix::{Elements, ElementsMut};
+use super::kernels::{DotProduct, swap_pairs, zero};
+use super::matrix::{MatrixMut, MatrixView};
 use super::number::{Number, with_number, with_runs};
 use crate::memory::cache::{self, PREFETCH_BYTES};
 use crate::memory::{Scratch, View};
@@ -51,7 +51,7 @@ fn plan_dot<N: Number, T: Element<Real = N::Part>>(problem: &Reduce) -> Plan<Red
             pool::run(threads, parts, |part, _| sums.set(part, of_part(part)));
             (0..parts).map(|part| sums.get(part)).sum()
         };
-        ElementsMut::new(result, &args.outputs[0]).set([0, 0], sum);
+        MatrixMut::new(result, &args.outputs[0]).set([0, 0], sum);
         Ok(())
     })
 }
@@ -63,14 +63,15 @@ fn plan<N: Number>(mut problem: Reduce) -> Plan<Reduce> {
     }
     Box::new(move |_, args| {
         let value = measure::<N>(&problem, args)?;
-        ElementsMut::new(problem.outputs[0], &args.outputs[0]).set([0, 0], value);
+        MatrixMut::new(problem.outputs[0], &args.outputs[0]).set([0, 0], value);
         Ok(())
     })
 }
 
 fn measure<N: Number>(problem: &Reduce, args: &Args<2, 1>) -> Result<Complex64> {
     let (kind, conjugates) = (problem.kind, problem.inputs[0].conjugated);
-    let [x, y] = [0, 1].map(|at| Elements::new(Operand { conjugated: false, ..problem.inputs[at] }, &args.inputs[at]));
+    let [x, y] =
+        [0, 1].map(|at| MatrixView::new(Operand { conjugated: false, ..problem.inputs[at] }, &args.inputs[at]));
     let len = x.map.sizes[0];
     let part_len = len.min(PART_BYTES / size_of::<N>());
     let (parts, rows) = (len.div_ceil(part_len), |part: usize| part * part_len..len.min((part + 1) * part_len));
@@ -101,20 +102,21 @@ fn measure<N: Number>(problem: &Reduce, args: &Args<2, 1>) -> Result<Complex64> 
             }
             .into()
         }
-        Measure::Largest | Measure::Smallest if size(x.get::<N>([0, 0])).is_nan() => Complex64::ONE,
+        Measure::Largest | Measure::Smallest if magnitude(x.get::<N>([0, 0])).is_nan() => Complex64::ONE,
         Measure::Largest | Measure::Smallest => {
             let sign = if kind == Measure::Largest { 1.0 } else { -1.0 };
-            let bests = each(&|x, _| dispatch!(simd => most(simd, x, sign)).into()).map(|best| best.re).enumerate();
+            let bests =
+                each(&|x, _| dispatch!(simd => max_magnitude(simd, x, sign)).into()).map(|best| best.re).enumerate();
             let (part, best) = bests.fold((0, f64::NEG_INFINITY), |old, new| if new.1 > old.1 { new } else { old });
             let run = x.read(rows(part), 0, own(0));
-            let found = (0..run.len()).find(|&at| sign * size(run.get(at)) == best).unwrap_or_default();
+            let found = (0..run.len()).find(|&at| sign * magnitude(run.get(at)) == best).unwrap_or_default();
             ((rows(part).start + found + 1) as f64).into()
         }
     })
 }
 
 #[inline(always)]
-fn size<N: Number>(value: N) -> f64 {
+fn magnitude<N: Number>(value: N) -> f64 {
     let Complex64 { re, im } = value.to_wide();
     (N::Part::from_f64(re.abs()) + N::Part::from_f64(im.abs())).to_f64()
 }
@@ -128,34 +130,34 @@ fn pieces<R>(len: usize) -> impl Iterator<Item = Range<usize>> {
 }
 
 #[inline(always)]
-fn load_ahead<T: Element, S: Simd>(simd: S, run: View<T>, lead: usize, at: usize, count: usize) -> Vector<T::Real, S> {
-    run.prefetch(at + lead);
+fn load_ahead<T: Element, S: Simd>(simd: S, run: View<T>, ahead: usize, at: usize, count: usize) -> Vector<T::Real, S> {
+    run.prefetch(at + ahead);
     run.load_first(simd, at, count)
 }
 
 #[inline(never)]
 fn dot<N: Number, T: Element<Real = N::Part>>(x: View<T>, y: View<T>, conjugates: bool) -> Complex64 {
     dispatch!(simd => {
-        let (mut total, lead) = (Products::<N, _>::new(simd), cache::lead::<T>());
+        let (mut total, ahead) = (DotProduct::<N, _>::new(simd), cache::prefetch_distance::<T>());
         for piece in pieces::<T>(x.len()) {
-            let (x, y, mut own) = (x.part(piece.start, piece.len()), y.part(piece.start, piece.len()), Products::new(simd));
+            let (x, y, mut own) = (x.part(piece.start, piece.len()), y.part(piece.start, piece.len()), DotProduct::new(simd));
             for_each_vector!(at, count in x.len(), lanes_of::<T>(simd) => {
-                own.add(load_ahead(simd, x, lead, at, count), load_ahead(simd, y, lead, at, count));
+                own.add(load_ahead(simd, x, ahead, at, count), load_ahead(simd, y, ahead, at, count));
             });
             total.merge(own);
         }
-        Products::totals(simd, [total], conjugates)[0].to_wide()
+        DotProduct::totals(simd, [total], conjugates)[0].to_wide()
     })
 }
 
 /// `Σ |x|`, or `Σ (scale * x)²`.
 fn sum<R: Real, const SQUARES: bool>(x: View<R>, scale: f64) -> f64 {
     dispatch!(simd => {
-        let (mut total, lead, scale) = (R::ZERO.splat(simd), cache::lead::<R>(), R::from_f64(scale));
+        let (mut total, ahead, scale) = (R::ZERO.splat(simd), cache::prefetch_distance::<R>(), R::from_f64(scale));
         for piece in pieces::<R>(x.len()) {
             let (x, mut own) = (x.part(piece.start, piece.len()), R::ZERO.splat(simd));
             for_each_vector!(at, count in x.len(), lanes_of::<R>(simd) => {
-                let values = load_ahead(simd, x, lead, at, count);
+                let values = load_ahead(simd, x, ahead, at, count);
                 own = if SQUARES { (values * scale).mul_add(values * scale, own) } else { own + values.abs() };
             });
             total += own;
@@ -166,22 +168,22 @@ fn sum<R: Real, const SQUARES: bool>(x: View<R>, scale: f64) -> f64 {
 
 /// The greatest of `sign` times the size of each element, leaving out NaN.
 #[inline(always)]
-fn most<N: Number, S: Simd>(simd: S, x: View<N>, sign: f64) -> f64 {
+fn max_magnitude<N: Number, S: Simd>(simd: S, x: View<N>, sign: f64) -> f64 {
     let (parts, lanes) = (x.cast::<N::Part>(), lanes::<N::Part, S>());
     let (whole, lowest) = (parts.len() / lanes * lanes, zero::<N, S>(simd) + N::Part::from_f64(f64::NEG_INFINITY));
-    let (mut best, lead) = (lowest, cache::lead::<N::Part>());
+    let (mut best, ahead) = (lowest, cache::prefetch_distance::<N::Part>());
     for piece in pieces::<N::Part>(whole) {
         let (parts, mut own) = (parts.part(piece.start, piece.len()), lowest);
         for at in (0..parts.len()).step_by(lanes) {
-            let mut sizes = load_ahead(simd, parts, lead, at, lanes).abs();
+            let mut sizes = load_ahead(simd, parts, ahead, at, lanes).abs();
             if N::IS_COMPLEX {
-                sizes += exchanged::<N::Part, S>(sizes);
+                sizes += swap_pairs::<N::Part, S>(sizes);
             }
             sizes *= N::Part::from_f64(sign);
             own = sizes.simd_gt(own).select(sizes, own);
         }
         best = own.simd_gt(best).select(own, best);
     }
-    let rest = (whole / N::PARTS..x.len()).map(|at| sign * size(x.get(at)));
+    let rest = (whole / N::PARTS..x.len()).map(|at| sign * magnitude(x.get(at)));
     best.as_slice().iter().map(|lane| lane.to_f64()).chain(rest).fold(f64::NEG_INFINITY, f64::max)
 }

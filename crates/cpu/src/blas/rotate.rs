@@ -5,8 +5,8 @@ use anyroc_core::ops::blas::{Args, Factor, Rotate, Rotation};
 use anyroc_core::solver::Solver;
 
 use super::batch;
-use super::kernels::Multiplier;
-use super::matrix::{Elements, ElementsMut, factors, is_dense};
+use super::kernels::Coefficient;
+use super::matrix::{MatrixMut, MatrixView, factors, is_dense};
 use super::number::{Number, with_number};
 use crate::memory::{Scratch, View, ViewMut, cache};
 use crate::simd::*;
@@ -24,7 +24,7 @@ fn matrix<N: Number>(problem: &Rotate, args: &Args<1, 2>) -> Option<[N; 4]> {
             Some([top.re, top.im, bottom.re, bottom.im].map(real))
         }
         (Rotation::Modified, ..) => {
-            let parameters = Elements::new(problem.inputs[0], &args.inputs[0]);
+            let parameters = MatrixView::new(problem.inputs[0], &args.inputs[0]);
             Rotation::modified_matrix(std::array::from_fn(|at| parameters.get([at, 0]))).map(|all| all.map(real))
         }
         _ => {
@@ -36,23 +36,23 @@ fn matrix<N: Number>(problem: &Rotate, args: &Args<1, 2>) -> Option<[N; 4]> {
 
 fn rotate<N: Number>(problem: &Rotate, args: &Args<1, 2>) -> Result<()> {
     let Some(matrix) = matrix::<N>(problem, args) else { return Ok(()) };
-    let [x, y] = [0, 1].map(|at| ElementsMut::new(problem.outputs[at], &args.outputs[at]));
+    let [x, y] = [0, 1].map(|at| MatrixMut::new(problem.outputs[at], &args.outputs[at]));
     let (len, swaps) = (x.map.sizes[0], problem.kind == Rotation::Swap);
     let threads = pool::threads_for_bytes(len.saturating_mul(4 * size_of::<N>()));
-    let (threads, piece, spare) = match () {
+    let (threads, piece, buffer) = match () {
         () if x.map.strides[0] == 0 || y.map.strides[0] == 0 => (1, 1, 1),
         () if problem.outputs.iter().all(is_dense::<N>) => {
             (threads, len.div_ceil(8 * threads).next_multiple_of(1024), 0)
         }
         () => (threads, 512, 512),
     };
-    let mut scratch = Scratch::<N>::new(threads, 2 * spare)?;
+    let mut scratch = Scratch::<N>::new(threads, 2 * buffer)?;
     let own = scratch.parts();
     pool::parallel_for(threads, len.div_ceil(piece), |numbers, thread| {
-        let [first, second] = own(thread).split([spare; 2]);
+        let [first, second] = own(thread).split([buffer; 2]);
         for rows in numbers.map(|number| number * piece..len.min((number + 1) * piece)) {
             let from = [x.read(rows.clone(), 0, first), y.read(rows.clone(), 0, second)];
-            let to = [x.room(rows.clone(), 0, first), y.room(rows.clone(), 0, second)];
+            let to = [x.destination(rows.clone(), 0, first), y.destination(rows.clone(), 0, second)];
             if matrix.iter().all(|entry| entry.is_real()) {
                 mix(matrix.map(|entry| entry.parts()[0]), swaps, from.map(View::cast), to.map(ViewMut::cast));
             } else {
@@ -69,16 +69,16 @@ fn rotate<N: Number>(problem: &Rotate, args: &Args<1, 2>) -> Result<()> {
 fn mix<N: Number>(matrix: [N; 4], swaps: bool, from: [View<N>; 2], to: [ViewMut<N>; 2]) {
     let (from, to) = (from.map(View::cast::<N::Part>), to.map(ViewMut::cast::<N::Part>));
     dispatch!(simd => {
-        let mut entries = [Multiplier::new(simd, N::ZERO, false); 4];
+        let mut entries = [Coefficient::new(simd, N::ZERO, false); 4];
         for at in 0..4 {
-            entries[at] = Multiplier::new(simd, matrix[at], false);
+            entries[at] = Coefficient::new(simd, matrix[at], false);
         }
-        let lead = cache::lead::<N::Part>();
+        let distance = cache::prefetch_distance::<N::Part>();
         for piece in cache::pieces::<N::Part>(to[0].len()) {
             let (start, len) = (piece.start, piece.len());
             let (from, to) = (from.map(|run| run.part(start, len)), to.map(|run| run.part(start, len)));
             for_each_vector!(at, count in len, lanes_of::<N::Part>(simd) => {
-                from.iter().for_each(|run| run.prefetch(at + lead));
+                from.iter().for_each(|run| run.prefetch(at + distance));
                 let (x, y) = (from[0].load_first(simd, at, count), from[1].load_first(simd, at, count));
                 to[0].store_first(simd, at, count, if swaps { y } else { entries[0].add_to(entries[1].times(y), x) });
                 to[1].store_first(simd, at, count, if swaps { x } else { entries[3].add_to(entries[2].times(x), y) });

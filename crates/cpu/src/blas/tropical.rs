@@ -10,7 +10,7 @@ use anyroc_core::ops::MAX_F32_TERMS;
 use anyroc_core::ops::blas::{Args, Multiplication, Product};
 
 use super::kernels;
-use super::matrix::{Elements, ElementsMut, factors};
+use super::matrix::{MatrixMut, MatrixView, factors};
 use super::number::Number;
 use crate::index::ranges;
 use crate::memory::{Scratch, View, ViewMut};
@@ -22,8 +22,8 @@ const HEIGHT: usize = 512;
 
 pub fn multiply<R: Real + Number>(problem: &Product, args: &Args<2, 1>) -> Result<()> {
     let ([m, n, k], [alpha, beta]) = (problem.sizes(), factors::<R>(&problem.scalars, [args.alpha, args.beta]));
-    let [a, b] = [0, 1].map(|at| Elements::new(problem.inputs[at], &args.inputs[at]));
-    let (c, zero) = (ElementsMut::new(problem.outputs[0], &args.outputs[0]), <R as Real>::ZERO);
+    let [a, b] = [0, 1].map(|at| MatrixView::new(problem.inputs[at], &args.inputs[at]));
+    let (c, zero) = (MatrixMut::new(problem.outputs[0], &args.outputs[0]), <R as Real>::ZERO);
     // With an alpha of 0 all the terms are 0, so one stands for them.
     let (is_ignored, bands) = (alpha == zero, m.div_ceil(HEIGHT));
     let depth = if is_ignored { k.min(1) } else { k };
@@ -39,8 +39,8 @@ pub fn multiply<R: Real + Number>(problem: &Product, args: &Args<2, 1>) -> Resul
     pool::run(threads, bands * n, |task, thread| {
         let (j, top) = (task % n, task / n * HEIGHT);
         let rows = top..m.min(top + HEIGHT);
-        let to = c.room(rows.clone(), j, own(thread));
-        kernels::blend([zero, beta], || *to, || c.read(rows.clone(), j, own(thread)), to);
+        let to = c.destination(rows.clone(), j, own(thread));
+        kernels::axpby([zero, beta], || *to, || c.read(rows.clone(), j, own(thread)), to);
         let take = |steps: Range<usize>| {
             dispatch!(simd => for l in steps.clone() {
                 let factor = if is_ignored { zero } else { b.get([l, j]) };

@@ -10,9 +10,9 @@ use anyroc_core::solver::Solver;
 use num_complex::Complex64;
 
 use super::batch;
-use super::fused::Lines;
-use super::kernels::{self, Multiplier, zero};
-use super::matrix::{Elements, ElementsMut, factors, runs_along_rows};
+use super::fused::FusedColumns;
+use super::kernels::{self, Coefficient, zero};
+use super::matrix::{MatrixMut, MatrixView, factors, runs_along_rows};
 use super::number::{Number, with_number};
 use crate::memory::{Scratch, View, ViewMut};
 use crate::simd::*;
@@ -36,41 +36,41 @@ pub const LINES: Solver<Cpu, Solve> = Solver::exact("cpu-solve-lines", |_, task|
     batch::plan_with(task, with_number!(task, N => |problem, args| solve(problem, args, by_lines::<N>)))
 });
 
-type Substitution<N> = fn(alpha: N, a: &Elements, b: &ElementsMut) -> Result<()>;
+type Substitution<N> = fn(alpha: N, a: &MatrixView, b: &MatrixMut) -> Result<()>;
 
 fn solve<N: Number>(problem: &Solve, args: &Args<1, 1>, substitute: Substitution<N>) -> Result<()> {
     let [alpha, _] = factors::<N>(&problem.scalars, [args.alpha; 2]);
-    let b = ElementsMut::new(problem.outputs[0], &args.outputs[0]);
+    let b = MatrixMut::new(problem.outputs[0], &args.outputs[0]);
     if alpha != N::ZERO {
-        return substitute(alpha, &Elements::new(problem.inputs[0], &args.inputs[0]), &b);
+        return substitute(alpha, &MatrixView::new(problem.inputs[0], &args.inputs[0]), &b);
     }
     (0..b.map.sizes[1]).for_each(|j| (0..b.map.sizes[0]).for_each(|i| b.set([i, j], N::ZERO)));
     Ok(())
 }
 
-fn by_lines<N: Number>(alpha: N, a: &Elements, b: &ElementsMut) -> Result<()> {
-    let ([n, columns], gathers) = (b.map.sizes, runs_along_rows(&a.map));
-    let (lines, backwards) = (if gathers { a.transpose() } else { *a }, a.map.is_upper());
+fn by_lines<N: Number>(alpha: N, a: &MatrixView, b: &MatrixMut) -> Result<()> {
+    let ([n, columns], is_dot) = (b.map.sizes, runs_along_rows(&a.map));
+    let (lines, backwards) = (if is_dot { a.transpose() } else { *a }, a.map.is_upper());
     let threads = pool::threads_for_bytes(a.map.bytes().saturating_mul(columns)).min(columns);
     let mut scratch = Scratch::<N>::new(threads, 2 * n)?;
     let own = scratch.parts();
     pool::run(threads, columns, |column, thread| {
-        let [x_spare, spare] = own(thread).split([n; 2]);
-        let x = b.room(0..n, column, x_spare);
-        kernels::weighted_sum([(alpha, b.read(0..n, column, x_spare))], x);
+        let [x_buffer, buffer] = own(thread).split([n; 2]);
+        let x = b.destination(0..n, column, x_buffer);
+        kernels::weighted_sum([(alpha, b.read(0..n, column, x_buffer))], x);
         dispatch!(simd => for step in 0..n {
             let at = if backwards { n - 1 - step } else { step };
             let (rows, mut value) = (lines.map.rows_off_diagonal(at), x.get(at));
-            let stored = lines.stored::<N>(rows.clone(), at, spare).cast::<N::Part>();
+            let stored = lines.stored::<N>(rows.clone(), at, buffer).cast::<N::Part>();
             let (len, conjugated) = (stored.len(), [lines.map.conjugated; 2]);
-            let line = Lines { lines: [stored], common: 0..len, next: len, conjugated };
+            let line = FusedColumns { lines: [stored], common: 0..len, next: len, conjugated };
             let rest = x.skip(rows.start);
-            if gathers {
+            if is_dot {
                 value = value - line.multiply::<N, _, false, true>(simd, ([value], rest), *rest, |_| 0..len)[0];
             }
-            value = value.over(lines.get([at, at]));
+            value = value.divide(lines.get([at, at]));
             x.set(at, value);
-            if !gathers {
+            if !is_dot {
                 line.multiply::<N, _, true, false>(simd, ([-value], rest), *rest, |_| 0..len);
             }
         });
@@ -79,11 +79,11 @@ fn by_lines<N: Number>(alpha: N, a: &Elements, b: &ElementsMut) -> Result<()> {
     Ok(())
 }
 
-fn by_panels<N: Number>(alpha: N, a: &Elements, b: &ElementsMut) -> Result<()> {
-    let ([n, columns], width, turned) = (b.map.sizes, PANEL_BYTES / size_of::<N>(), b.transpose());
+fn by_panels<N: Number>(alpha: N, a: &MatrixView, b: &MatrixMut) -> Result<()> {
+    let ([n, columns], width, b_transposed) = (b.map.sizes, PANEL_BYTES / size_of::<N>(), b.transpose());
     let threads = pool::threads_for_bytes(n * columns.saturating_mul(n.max(8) * size_of::<N>()) / 4);
-    let (mut triangle, mut scratch) = (Scratch::<N>::new(1, n * n)?, Scratch::<N>::new(threads, n * width)?);
-    let (rows, own) = (triangle.view(), scratch.parts());
+    let (mut a_rows, mut scratch) = (Scratch::<N>::new(1, n * n)?, Scratch::<N>::new(threads, n * width)?);
+    let (rows, own) = (a_rows.view(), scratch.parts());
     a.transpose().read_block(0..n, 0..n, rows, n);
     pool::run_chunks(threads, columns, width, |columns, thread| {
         let panel = own(thread);
@@ -91,35 +91,28 @@ fn by_panels<N: Number>(alpha: N, a: &Elements, b: &ElementsMut) -> Result<()> {
             // The spare lanes are solved too, and stale subnormals in them would be slow.
             panel.fill(N::ZERO);
         }
-        turned.read_block(columns.clone(), 0..n, panel, width);
+        b_transposed.read_block(columns.clone(), 0..n, panel, width);
         dispatch!(simd => solve_panel(simd, alpha, *rows, a.map.is_upper(), panel.cast(), columns.len()));
-        turned.write_block(columns, 0..n, *panel, width);
+        b_transposed.write_block(columns, 0..n, *panel, width);
     });
     Ok(())
 }
 
-/// `triangle` and `panel` are row after row.
+/// `a_rows` and `panel` are row after row.
 #[inline(always)]
-fn solve_panel<N: Number, S: Simd>(
-    simd: S,
-    alpha: N,
-    triangle: View<N>,
-    is_upper: bool,
-    panel: ViewMut<N::Part>,
-    columns: usize,
-) {
+fn solve_panel<N: Number, S: Simd>(simd: S, alpha: N, a: View<N>, upper: bool, panel: ViewMut<N::Part>, nrhs: usize) {
     let (lanes, pitch) = (lanes::<N::Part, S>(), PANEL_BYTES / size_of::<N::Part>());
-    let (n, alpha) = (panel.len() / pitch, Multiplier::new(simd, alpha, false));
-    let times_i = Multiplier::new(simd, N::from_wide(Complex64::I), false);
-    for left in (0..columns * N::PARTS).step_by(TILE * lanes) {
+    let (n, alpha) = (panel.len() / pitch, Coefficient::new(simd, alpha, false));
+    let times_i = Coefficient::new(simd, N::from_wide(Complex64::I), false);
+    for left in (0..nrhs * N::PARTS).step_by(TILE * lanes) {
         for step in 0..n {
-            let i = if is_upper { n - 1 - step } else { step };
-            let (row, own) = (triangle.part(i * n, n), panel.part(i * pitch + left, TILE * lanes));
+            let i = if upper { n - 1 - step } else { step };
+            let (row, own) = (a.part(i * n, n), panel.part(i * pitch + left, TILE * lanes));
             // The real and the imaginary parts of the triangle have sums of their own, which spares the shuffles.
             let mut sums = [[zero::<N, S>(simd); TILE]; 2];
             // The row that was solved last comes last, so that the steps overlap.
             for earlier in 0..step {
-                let l = if is_upper { n - 1 - earlier } else { earlier };
+                let l = if upper { n - 1 - earlier } else { earlier };
                 let (factors, solved) = (row.get(l).parts(), panel.part(l * pitch + left, TILE * lanes));
                 unroll!(4, at => {
                     let values = solved.load(simd, at * lanes);
@@ -131,7 +124,7 @@ fn solve_panel<N: Number, S: Simd>(
             let diagonal = row.get(i);
             let (size, direction) =
                 if diagonal.is_real() { (diagonal.parts()[0], N::ONE) } else { diagonal.normalized() };
-            let inverse = Multiplier::new(simd, N::ONE.over(direction), false);
+            let inverse = Coefficient::new(simd, N::ONE.divide(direction), false);
             unroll!(4, at => {
                 let known = if N::IS_COMPLEX { times_i.add_to(sums[0][at], sums[1][at]) } else { sums[0][at] };
                 let rest = (alpha.times(own.load(simd, at * lanes)) - known) / size;

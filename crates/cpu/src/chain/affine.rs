@@ -1,9 +1,9 @@
-//! `clamp((x - centre)·scale + shift + weight·z)` over dense rows, with coefficients from a table. Memory bounds it.
+//! `clamp((x - center)·scale + shift + weight·z)` over dense rows, with coefficients from a table. Memory bounds it.
 //!
 //! A row lies within one group, whose coefficients are then broadcast, or across groups that follow one another.
 //! Taking the centre off first keeps the digits that a large mean would cost.
 
-use super::write_buffer::Backlog;
+use super::write_buffer::WriteBuffer;
 use crate::memory::cache::{LINE, PREFETCH_BYTES, starts_line};
 use crate::memory::{View, ViewMut};
 use crate::simd::*;
@@ -23,7 +23,7 @@ pub struct Rows<'a, T: Element> {
     /// The least and greatest result. NaN passes through.
     pub bounds: [T::Real; 2],
     /// An earlier block, to send out meanwhile.
-    pub backlog: Backlog<'a>,
+    pub pending: WriteBuffer<'a>,
 }
 
 pub type Kernel<T> = fn(&Rows<T>);
@@ -39,9 +39,9 @@ pub fn kernel<T: Element>(across: bool, has_z: bool) -> Kernel<T> {
 
 #[inline(always)]
 fn apply<T: Element, S: Simd, const ACROSS: bool, const HAS_Z: bool>(simd: S, rows: &Rows<T>) {
-    let Rows { y, x, z, table, pitches, count: row_count, len, bounds, mut backlog } = *rows;
-    let (least, most, ahead) = (bounds[0].splat(simd), bounds[1].splat(simd), 2 * PREFETCH_BYTES / size_of::<T>());
-    let (mut entry, columns) = ([least; COLUMNS], COLUMNS - usize::from(!HAS_Z));
+    let Rows { y, x, z, table, pitches, count: row_count, len, bounds, mut pending } = *rows;
+    let (low, high, ahead) = (bounds[0].splat(simd), bounds[1].splat(simd), 2 * PREFETCH_BYTES / size_of::<T>());
+    let (mut entry, columns) = ([low; COLUMNS], COLUMNS - usize::from(!HAS_Z));
     // Two vectors a step where one is less than a cache line.
     let (width, parts) = const { (lanes::<T, S>(), if lanes::<T, S>() * size_of::<T>() < LINE { 2 } else { 1 }) };
     for row in 0..row_count {
@@ -63,21 +63,21 @@ fn apply<T: Element, S: Simd, const ACROSS: bool, const HAS_Z: bool>(simd: S, ro
                 for column in 0..if ACROSS { columns } else { 0 } {
                     entry[column] = table[column].load_first(simd, at, count);
                 }
-                let [centre, scale, shift, weight] = entry;
-                let mut values = (x.load_first(simd, at, count) - centre).mul_add(scale, shift);
+                let [center, scale, shift, weight] = entry;
+                let mut values = (x.load_first(simd, at, count) - center).mul_add(scale, shift);
                 if HAS_Z {
                     values = z.load_first(simd, at, count).mul_add(weight, values);
                 }
-                y.store_first(simd, at, count, values.at_most(most).at_least(least));
+                y.store_first(simd, at, count, values.at_most(high).at_least(low));
             }
             if parts * width * size_of::<T>() == LINE || starts_line::<T>(start) {
                 x.prefetch(start + ahead);
                 if HAS_Z {
                     z.prefetch(start + ahead);
                 }
-                backlog.send_line(simd);
+                pending.flush_line(simd);
             }
         });
     }
-    backlog.send_rest(simd);
+    pending.flush(simd);
 }

@@ -14,9 +14,9 @@ use anyroc_core::tensor::groups::by_number;
 use anyroc_core::tensor::{DataType, Layout, Walk};
 
 use crate::chain::affine::COLUMNS;
-use crate::chain::pass::{Call, Pass};
+use crate::chain::pass::{AffinePass, Call};
 use crate::convert::Source;
-use crate::copy::cached_and_streaming;
+use crate::copy::nt_variants;
 use crate::index::inner_runs;
 use crate::memory::{Scratch, ViewMut, cache};
 use crate::simd::*;
@@ -24,7 +24,7 @@ use crate::{Cpu, pool};
 
 pub const CHAIN: Solver<Cpu, Chain> =
     Solver::exact("cpu-chain", |_, task| plan(task, cache::overflows(task.y.elements() * task.y.data_type.size())))
-        .with_variants(|_, task| cached_and_streaming(task, plan))
+        .with_variants(|_, task| nt_variants(task, plan))
         .with_workspace(
             |task| with_float!(task.x.data_type, T => pass::<T>(task, false).1.workspace_bytes(task.stages.len())),
         );
@@ -37,17 +37,17 @@ struct Parameters {
     activation: Activation,
 }
 
-fn pass<T: Element>(problem: &Chain, may_stream: bool) -> (Layout, Pass<T>) {
+fn pass<T: Element>(problem: &Chain, allow_nt: bool) -> (Layout, AffinePass<T>) {
     let numbers = problem.y.packed_alike(&problem.parameter_lens());
-    (numbers, Pass::new(&numbers, &problem.y, &problem.x, problem.z.as_deref(), may_stream))
+    (numbers, AffinePass::new(&numbers, &problem.y, &problem.x, problem.z.as_deref(), allow_nt))
 }
 
-fn plan(problem: &Chain, may_stream: bool) -> Result<Plan<Chain>> {
-    Ok(with_float!(problem.x.data_type, T => plan_for::<T>(problem, may_stream)))
+fn plan(problem: &Chain, allow_nt: bool) -> Result<Plan<Chain>> {
+    Ok(with_float!(problem.x.data_type, T => plan_for::<T>(problem, allow_nt)))
 }
 
-fn plan_for<T: Element>(problem: &Chain, may_stream: bool) -> Plan<Chain> {
-    let (numbers, pass) = pass::<T>(problem, may_stream);
+fn plan_for<T: Element>(problem: &Chain, allow_nt: bool) -> Plan<Chain> {
+    let (numbers, pass) = pass::<T>(problem, allow_nt);
     let sources = Vec::from_iter(problem.stages.iter().map(|stage| Parameters {
         walk: by_number(&numbers, [stage.affine.layout().unwrap_or(&numbers)]),
         types: stage.affine.tensors().map(|tensor| Some(tensor?.data_type)),
@@ -77,10 +77,10 @@ fn plan_for<T: Element>(problem: &Chain, may_stream: bool) -> Plan<Chain> {
 impl Parameters {
     fn tabulate<R: Real>(&self, args: &StageArgs, z_factor: f64, groups: Range<usize>, table: [ViewMut<R>; COLUMNS]) {
         for (run, [offset]) in inner_runs(&self.walk, groups) {
-            let [centre, scale, shift, weight] = table.map(|column| column.part(run.start, run.len()));
+            let [center, scale, shift, weight] = table.map(|column| column.part(run.start, run.len()));
             // The weights' column holds the variances for a moment.
             let (variance, stride) = (weight, self.walk.axes()[0].strides[0]);
-            for (which, column) in [scale, shift, centre, variance].into_iter().enumerate() {
+            for (which, column) in [scale, shift, center, variance].into_iter().enumerate() {
                 match self.types[which] {
                     Some(data_type) => Source::new(&args.parameters[which], data_type).load(offset, stride, column),
                     // Adding -0 changes nothing, not even the sign of a zero.

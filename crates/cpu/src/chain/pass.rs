@@ -7,7 +7,7 @@ use anyroc_core::ops::activation::Activation;
 use anyroc_core::tensor::{Input, Layout, Output, Walk};
 
 use super::affine::{self, COLUMNS, Kernel, Rows};
-use super::write_buffer::Backlog;
+use super::write_buffer::WriteBuffer;
 use crate::convert::{Sink, Source, UNSCALED};
 use crate::copy::{Block, Blocks};
 use crate::elementwise::activate;
@@ -25,7 +25,7 @@ const X: usize = 1;
 const Z: usize = 2;
 const TABLE: usize = 3;
 
-pub struct Pass<T: Element> {
+pub struct AffinePass<T: Element> {
     blocks: Blocks<4>,
     groups: usize,
     has_z: bool,
@@ -34,7 +34,7 @@ pub struct Pass<T: Element> {
     /// For the first stage and the others.
     buffered: [Kernel<T::Real>; 2],
     threads: usize,
-    may_stream: bool,
+    allow_nt: bool,
 }
 
 pub struct Call<'a> {
@@ -65,9 +65,9 @@ fn pitch(groups: usize) -> usize {
     groups.next_multiple_of(64 / size_of::<f32>())
 }
 
-impl<T: Element> Pass<T> {
+impl<T: Element> AffinePass<T> {
     /// `numbers` numbers the groups in the memory order of `y`.
-    pub fn new(numbers: &Layout, y: &Layout, x: &Layout, z: Option<&Layout>, may_stream: bool) -> Self {
+    pub fn new(numbers: &Layout, y: &Layout, x: &Layout, z: Option<&Layout>, allow_nt: bool) -> Self {
         let table = numbers.broadcast_to(y.lens()).expect("the groups are those of this tensor");
         let walk = Walk::new([y, x, z.unwrap_or(x), &table]);
         let (run, bytes, has_z) = (walk.axes()[0], y.elements() * size_of::<T>(), z.is_some());
@@ -79,7 +79,7 @@ impl<T: Element> Pass<T> {
             direct: (run.strides[..TABLE] == [1; 3]).then(|| affine::kernel(across, has_z)),
             buffered: [has_z, false].map(|has_z| affine::kernel(across, has_z)),
             threads: pool::threads_for_bytes(bytes * (2 + usize::from(has_z))),
-            may_stream,
+            allow_nt,
         }
     }
 
@@ -96,8 +96,7 @@ impl<T: Element> Pass<T> {
     }
 
     pub fn run(&self, call: &Call, workspace: Workspace<T::Real>) {
-        let buffers = |thread: usize| workspace.buffers.part(thread * 3 * BLOCK, 3 * BLOCK);
-        let sink = Sink::new(&call.y, T::TYPE, call.scalars).non_temporal_if(self.may_stream, &[call.x, call.z]);
+        let sink = Sink::new(&call.y, T::TYPE, call.scalars).non_temporal_if(self.allow_nt, &[call.x, call.z]);
         let (y, x, z) = (sink.typed::<T>(), View::new(&call.x), View::new(&call.z));
         let direct = match *call.activations {
             [only] if call.scalars == UNSCALED => self.direct.zip(bounds(only)),
@@ -105,17 +104,17 @@ impl<T: Element> Pass<T> {
         };
         let first_table = workspace.table(0);
         pool::parallel_for(self.threads, self.blocks.count(), |indices, thread| {
-            let (buffers, mut backlog) = (buffers(thread), Backlog::empty());
-            for (turn, block) in self.blocks.interleaved(indices, call.y.address()).enumerate() {
+            let (buffers, mut pending) = (workspace.buffers.skip(thread * 3 * BLOCK), WriteBuffer::empty());
+            for (count, block) in self.blocks.interleaved(indices, call.y.address()).enumerate() {
                 let Some((kernel, bounds)) = direct else {
-                    self.run_buffered(call, &block, workspace, buffers, &sink);
+                    self.run_buffered(call, &block, workspace, thread, &sink);
                     continue;
                 };
                 let Block { offsets, run, rows } = block;
-                let (place, buffer) = (y.skip(offsets[Y]), buffers.skip(turn % 2 * BLOCK).cast());
-                let is_sent_later = sink.non_temporal && block.is_packed(Y);
+                let (place, buffer) = (y.skip(offsets[Y]), buffers.skip(count % 2 * BLOCK).cast());
+                let is_buffered = sink.non_temporal && block.is_packed(Y);
                 kernel(&Rows {
-                    y: if is_sent_later { buffer } else { place },
+                    y: if is_buffered { buffer } else { place },
                     x: x.skip(offsets[X]),
                     z: if self.has_z { z.skip(offsets[Z]) } else { z },
                     table: first_table.map(|column| *column.skip(offsets[TABLE])),
@@ -123,27 +122,21 @@ impl<T: Element> Pass<T> {
                     count: rows.len,
                     len: run.len,
                     bounds,
-                    backlog,
+                    pending,
                 });
-                backlog = match is_sent_later {
-                    true => Backlog::new(*buffer.cast(), place.part(0, block.elements()).cast()),
-                    false => Backlog::empty(),
+                pending = match is_buffered {
+                    true => WriteBuffer::new(*buffer.cast(), place.part(0, block.elements()).cast()),
+                    false => WriteBuffer::empty(),
                 };
             }
-            dispatch!(simd => backlog.send_rest(simd));
+            dispatch!(simd => pending.flush(simd));
             sink.fence();
         });
     }
 
-    fn run_buffered(
-        &self,
-        call: &Call,
-        block: &Block<4>,
-        workspace: Workspace<T::Real>,
-        buffers: ViewMut<T::Real>,
-        sink: &Sink,
-    ) {
-        let [values, z, spare] = [0, 1, 2].map(|number| buffers.part(number * BLOCK, block.elements()));
+    fn run_buffered(&self, call: &Call, block: &Block<4>, workspace: Workspace<T::Real>, thread: usize, sink: &Sink) {
+        let [values, z, spare] =
+            [0, 1, 2].map(|number| workspace.buffers.part((thread * 3 + number) * BLOCK, block.elements()));
         let (mut x, len) = (Source::new(&call.x, T::TYPE).view_block(block, X, [values, spare]), block.run.len);
         let z = if self.has_z { Source::new(&call.z, T::TYPE).view_block(block, Z, [z, spare]) } else { x };
         for (stage, &(mode, coefficients)) in call.activations.iter().enumerate() {
@@ -157,10 +150,10 @@ impl<T: Element> Pass<T> {
                 count: block.rows.len,
                 len,
                 bounds: clamp.unwrap_or(UNBOUNDED.map(T::Real::from_f64)),
-                backlog: Backlog::empty(),
+                pending: WriteBuffer::empty(),
             });
             if clamp.is_none() {
-                activate(mode, &Activator::new(coefficients, T::TYPE), values);
+                activate(mode, &ActivationFn::new(coefficients, T::TYPE), values);
             }
         }
         sink.store_block(*values, block, spare);

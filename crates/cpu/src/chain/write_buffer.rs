@@ -8,7 +8,7 @@ use crate::memory::{View, ViewMut};
 use crate::simd::*;
 
 #[derive(Clone, Copy)]
-pub struct Backlog<'a> {
+pub struct WriteBuffer<'a> {
     from: View<'a, u8>,
     to: ViewMut<'a, u8>,
     /// The whole lines of both that have yet to go.
@@ -17,7 +17,7 @@ pub struct Backlog<'a> {
 
 type Line = [u8; LINE];
 
-impl<'a> Backlog<'a> {
+impl<'a> WriteBuffer<'a> {
     pub fn empty() -> Self {
         let (from, to) = (View::of(&[]), ViewMut::of(&mut []));
         Self { from, to, lines: (from.cast(), to.cast()) }
@@ -39,19 +39,19 @@ impl<'a> Backlog<'a> {
 
     /// Sends one line, if a whole one is left.
     #[inline(always)]
-    pub fn send_line<S: Simd>(&mut self, simd: S) -> bool {
+    pub fn flush_line<S: Simd>(&mut self, simd: S) -> bool {
         let (from, to) = self.lines;
         if to.is_empty() || from.is_empty() {
             return false;
         }
         self.lines = (from.part(1, from.len() - 1), to.part(1, to.len() - 1));
-        crate::copy::stream_line(simd, from.part(0, 1).cast(), to.part(0, 1).cast());
+        crate::copy::copy_line_nt(simd, from.part(0, 1).cast(), to.part(0, 1).cast());
         true
     }
 
     #[inline(always)]
-    pub fn send_rest<S: Simd>(mut self, simd: S) {
-        while self.send_line(simd) {}
+    pub fn flush<S: Simd>(mut self, simd: S) {
+        while self.flush_line(simd) {}
         let (head, len) = (head(self.to), self.to.len());
         for edge in [0..head, len - (len - head) % LINE..len] {
             if !edge.is_empty() {

@@ -2,32 +2,31 @@
 
 use std::ops::Range;
 
-use super::geometry::Flow;
+use super::geometry::Conv;
 use crate::convert::{Loop, Sink, Source, reversed};
-use crate::gemm::Machine;
-use crate::index::{piece_of, unflatten};
-use crate::memory::{Lookahead, View, ViewMut};
+use crate::gemm::Arch;
+use crate::index::{nth_block, unflatten};
+use crate::memory::{Prefetcher, View, ViewMut};
 use crate::simd::Real;
 
 /// The ranges count from the start of the group.
 #[derive(Clone)]
 pub struct Channels {
     pub group: usize,
-    pub inputs: Range<usize>,
-    pub outputs: Range<usize>,
+    pub ic: Range<usize>,
+    pub oc: Range<usize>,
 }
 
 impl Channels {
     /// One of the blocks with so many inputs and outputs. Neighbours differ in their inputs.
-    pub fn of_block(flow: &Flow, [inputs, outputs]: [usize; 2], block: usize) -> Self {
-        let [group, output, input] =
-            unflatten(block, [flow.groups, flow.outputs.div_ceil(outputs), flow.inputs.div_ceil(inputs)]);
-        Self { group, inputs: piece_of(flow.inputs, inputs, input), outputs: piece_of(flow.outputs, outputs, output) }
+    pub fn of_block(conv: &Conv, [ic, oc]: [usize; 2], block: usize) -> Self {
+        let [group, output, input] = unflatten(block, [conv.groups, conv.oc.div_ceil(oc), conv.ic.div_ceil(ic)]);
+        Self { group, ic: nth_block(conv.ic, ic, input), oc: nth_block(conv.oc, oc, output) }
     }
 
     /// The `index`th piece of `width` outputs, if there is one.
     pub fn panel(&self, width: usize, index: usize) -> Option<Self> {
-        Some(Self { outputs: piece(&self.outputs, width, index)?, ..self.clone() })
+        Some(Self { oc: piece(&self.oc, width, index)?, ..self.clone() })
     }
 
     pub fn first_panel(self, width: usize) -> Self {
@@ -39,50 +38,43 @@ impl Channels {
     }
 
     /// The `index`th piece of `len` inputs, if there is one.
-    pub fn chunk(&self, len: usize, index: usize) -> Option<Self> {
-        Some(Self { inputs: piece(&self.inputs, len, index)?, ..self.clone() })
+    pub fn ic_block(&self, len: usize, index: usize) -> Option<Self> {
+        Some(Self { ic: piece(&self.ic, len, index)?, ..self.clone() })
     }
 
     /// The inputs as channels of the whole image.
-    pub fn image_inputs(&self, flow: &Flow) -> Range<usize> {
-        self.group * flow.inputs + self.inputs.start..self.group * flow.inputs + self.inputs.end
+    pub fn global_ic(&self, conv: &Conv) -> Range<usize> {
+        self.group * conv.ic + self.ic.start..self.group * conv.ic + self.ic.end
     }
 
-    pub fn image_outputs(&self, flow: &Flow) -> Range<usize> {
-        self.group * flow.outputs + self.outputs.start..self.group * flow.outputs + self.outputs.end
+    pub fn global_oc(&self, conv: &Conv) -> Range<usize> {
+        self.group * conv.oc + self.oc.start..self.group * conv.oc + self.oc.end
     }
 
     /// Lays the filter out by input, tap and output, with `width` outputs to a line.
-    pub fn pack_filter<R: Real>(
-        &self,
-        flow: &Flow,
-        filter: Source,
-        packed: ViewMut<R>,
-        width: usize,
-        machine: Machine,
-    ) {
-        if !self.outputs.len().is_multiple_of(machine.tile_lanes) {
+    pub fn pack_filter<R: Real>(&self, conv: &Conv, filter: Source, packed: ViewMut<R>, width: usize, arch: Arch) {
+        if !self.oc.len().is_multiple_of(arch.fma_lanes) {
             // The spare lanes are multiplied too, and stale subnormals in them would be slow.
             packed.fill(R::ZERO);
         }
-        let (at, loops) = self.filter(flow, width);
+        let (at, loops) = self.filter(conv, width);
         filter.read(at, packed, &loops);
     }
 
     /// The reverse of [`Self::pack_filter`].
-    pub fn write_filter<R: Real>(&self, flow: &Flow, packed: View<R>, width: usize, sink: Sink) {
-        let (at, loops) = self.filter(flow, width);
+    pub fn write_filter<R: Real>(&self, conv: &Conv, packed: View<R>, width: usize, sink: Sink) {
+        let (at, loops) = self.filter(conv, width);
         sink.write(packed, at, &reversed(loops));
     }
 
-    pub fn foresee_filter(&self, flow: &Flow, filter: Source, ahead: &mut Lookahead) {
-        let (at, loops) = self.filter(flow, 0);
-        filter.foresee(at, &loops, ahead);
+    pub fn prefetch_filter(&self, conv: &Conv, filter: Source, queue: &mut Prefetcher) {
+        let (at, loops) = self.filter(conv, 0);
+        filter.prefetch(at, &loops, queue);
     }
 
-    fn filter(&self, flow: &Flow, width: usize) -> (usize, [Loop; 6]) {
-        let loops = flow.filter_loops([1, self.inputs.len(), self.outputs.len()], [0, flow.taps() * width, 1, width]);
-        (flow.filter_at(self.group, self.inputs.start, self.outputs.start), loops)
+    fn filter(&self, conv: &Conv, width: usize) -> (usize, [Loop; 6]) {
+        let loops = conv.filter_loops([1, self.ic.len(), self.oc.len()], [0, conv.taps() * width, 1, width]);
+        (conv.filter_at(self.group, self.ic.start, self.oc.start), loops)
     }
 }
 

@@ -6,139 +6,136 @@
 use anyroc_core::error::Result;
 
 use super::channels::Channels;
-use super::geometry::Flow;
-use super::packing::{Order, Stage, Staged};
+use super::geometry::Conv;
+use super::packing::{Order, PackedPatch, Packing};
 use super::padding::{Region, is_finite, meets_padding};
 use super::patch::Patches;
-use super::split_k::{Addition, Reduction, Term};
-use super::{Layout, Planned};
+use super::split_k::{KBlock, SplitK, Update};
+use super::{Planned, Schedule};
 use crate::convert::{Sink, Source};
-use crate::gemm::{Block, Cascade, Machine, Table, pieces};
-use crate::memory::{Lookahead, Scratch};
+use crate::gemm::{Arch, Cascade, MacroTile, OffsetTable, block_sizes};
+use crate::memory::{Prefetcher, Scratch};
 use crate::simd::Real;
 
-pub struct DirectWeights {
+pub struct DirectWgrad {
     patches: Patches,
     /// The output channels of a block and of a panel.
-    columns: usize,
+    oc_block: usize,
     width: usize,
     /// The input channels of a block.
-    chunk: usize,
-    x: Stage,
-    dy: Stage,
-    reduction: Reduction,
+    ic_block: usize,
+    x: Packing,
+    dy: Packing,
+    split_k: SplitK,
 }
 
 pub struct Tables {
     /// For a whole chunk and for the last one.
-    rows: [Table; 2],
-    steps: Table,
+    rows: [OffsetTable; 2],
+    steps: OffsetTable,
 }
 
 /// The rows from one channel to the next and from one tap to the next. The rows of a tile share cache lines of `x`.
-fn row_strides(x: &Stage, channels: usize, taps: usize) -> [usize; 2] {
+fn row_strides(x: &Packing, channels: usize, taps: usize) -> [usize; 2] {
     if x.channel_pitch == 1 { [1, channels] } else { [taps, 1] }
 }
 
-impl Layout for DirectWeights {
+impl Schedule for DirectWgrad {
     type Tables = Tables;
 
-    fn options(flow: &Flow, machine: Machine) -> Result<Vec<(f64, Self)>> {
-        let (taps, mut options) = (flow.taps(), Vec::new());
-        let width = flow.width(machine);
-        for patches in Patches::options(flow.steps(), 448).into_iter().take(6) {
-            let dy = Stage::output(flow, patches, Order::Interleaved(width), None, machine)?;
-            for chunk in pieces(flow.inputs, 2304 / taps, machine.line.min(1152 / taps).max(1)) {
-                let x = Stage::input(flow, patches, Order::like(&flow.input, chunk, machine), false, machine)?;
-                for columns in pieces(flow.outputs, 1024, width) {
-                    let (panels, panel_len) = (columns.div_ceil(width), chunk * taps * width);
-                    let blocks = flow.groups * flow.inputs.div_ceil(chunk) * flow.outputs.div_ceil(columns);
-                    let copies = machine.copy(x.len, false)
-                        + panels as f64 * machine.copy(dy.len, !flow.output.is_channels_last());
-                    let add = machine.multiply(chunk * taps, columns, patches.steps()) + copies;
-                    let add = add * machine.crowding(x.len + dy.len + panels * panel_len) * flow.scatter(machine);
-                    let costs = [add, machine.copy(panels * panel_len, true)];
+    fn options(conv: &Conv, arch: Arch) -> Result<Vec<(f64, Self)>> {
+        let (taps, mut options) = (conv.taps(), Vec::new());
+        let width = conv.oc_panel(arch);
+        for patches in Patches::options(conv.steps(), 448).into_iter().take(6) {
+            let dy = Packing::output(conv, patches, Order::Interleaved(width), None, arch)?;
+            for ic_block in block_sizes(conv.ic, 2304 / taps, arch.line.min(1152 / taps).max(1)) {
+                let x = Packing::input(conv, patches, Order::like(&conv.input, ic_block, arch), false, arch)?;
+                for oc_block in block_sizes(conv.oc, 1024, width) {
+                    let (panels, panel_len) = (oc_block.div_ceil(width), ic_block * taps * width);
+                    let blocks = conv.groups * conv.ic.div_ceil(ic_block) * conv.oc.div_ceil(oc_block);
+                    let copies = arch.copy_cost(x.len, false)
+                        + panels as f64 * arch.copy_cost(dy.len, !conv.output.is_channels_last());
+                    let add = arch.gemm_cost(ic_block * taps, oc_block, patches.steps()) + copies;
+                    let add = add * arch.l2_penalty(x.len + dy.len + panels * panel_len) * conv.group_penalty(arch);
+                    let costs = [add, arch.copy_cost(panels * panel_len, true)];
                     let cascade = Cascade::new(patches.steps(), 1);
-                    let reduction =
-                        Reduction::new(blocks, patches.count(), panels * panel_len, cascade, costs, machine);
-                    options.push((
-                        reduction.cycles,
-                        Self { patches, columns, width, chunk, x: x.clone(), dy: dy.clone(), reduction },
-                    ));
+                    let split_k = SplitK::new(blocks, patches.count(), panels * panel_len, cascade, costs, arch);
+                    let (x, dy) = (x.clone(), dy.clone());
+                    options.push((split_k.cycles, Self { patches, oc_block, width, ic_block, x, dy, split_k }));
                 }
             }
         }
         Ok(options)
     }
 
-    fn tables(&self, flow: &Flow, _: Machine) -> Result<Tables> {
-        let (x, taps) = (&self.x, flow.taps());
+    fn tables(&self, conv: &Conv, _: Arch) -> Result<Tables> {
+        let (x, taps) = (&self.x, conv.taps());
         let rows = |channels: usize| {
             let [by_channel, by_tap] = row_strides(x, channels, taps);
-            Table::new(channels * taps, |row| {
+            OffsetTable::new(channels * taps, |row| {
                 let (channel, tap) = (row / by_channel % channels, row / by_tap % taps);
                 [channel * x.channel_pitch + x.tap(tap), (channel * taps + tap) * self.width]
             })
         };
-        let steps = Table::new(self.patches.steps(), |step| [x.step(step), self.dy.step(step)])?;
-        Ok(Tables { rows: [rows(self.chunk)?, rows(flow.inputs % self.chunk)?], steps })
+        let steps = OffsetTable::new(self.patches.steps(), |step| [x.step(step), self.dy.step(step)])?;
+        Ok(Tables { rows: [rows(self.ic_block)?, rows(conv.ic % self.ic_block)?], steps })
     }
 
     fn run<R: Real>(planned: &Planned<Self>, [dy_source, x_source]: [Source; 2], sink: Sink) -> Result<()> {
-        let Planned { flow, layout, tables, machine } = planned;
-        let Self { patches, columns, width, chunk, ref x, ref dy, reduction } = *layout;
-        let mut staged = Scratch::<R>::new(reduction.threads, x.len + dy.len)?;
-        let (staged, panel_len) = (staged.parts(), chunk * flow.taps() * width);
-        let channels = |block: usize| Channels::of_block(flow, [chunk, columns], block);
-        let adder = |thread| {
-            let [mut x_staged, mut dy_staged] = staged(thread).split([x.len, dy.len]).map(Staged::new);
-            let (mut ahead, mut rows, mut steps) = (Lookahead::default(), Vec::new(), Vec::new());
-            move |Addition { term, sums, opens, next }: Addition<R>| {
-                let (own, patch) = (channels(term.block), patches.get(term.patch));
-                x.load(x_source, patch, own.image_inputs(flow), &mut x_staged);
+        let Planned { conv, schedule, tables, arch } = planned;
+        let Self { patches, oc_block, width, ic_block, ref x, ref dy, split_k } = *schedule;
+        let mut staged = Scratch::<R>::new(split_k.threads, x.len + dy.len)?;
+        let (staged, panel_len) = (staged.parts(), ic_block * conv.taps() * width);
+        let channels = |block: usize| Channels::of_block(conv, [ic_block, oc_block], block);
+        let updater = |thread| {
+            let [mut x_packed, mut dy_packed] = staged(thread).split([x.len, dy.len]).map(PackedPatch::new);
+            let (mut queue, mut rows, mut steps) = (Prefetcher::default(), Vec::new(), Vec::new());
+            move |Update { k_block, sums, is_first, next }: Update<R>| {
+                let (own, patch) = (channels(k_block.block), patches.get(k_block.patch));
+                x.pack(x_source, patch, own.global_ic(conv), &mut x_packed);
                 for (index, panel) in own.panels(width).enumerate() {
-                    dy.load(dy_source, patch, panel.image_outputs(flow), &mut dy_staged);
-                    ahead.clear();
+                    dy.pack(dy_source, patch, panel.global_oc(conv), &mut dy_packed);
+                    queue.clear();
                     if let Some(following) = own.panel(width, index + 1) {
-                        dy.foresee(dy_source, patch, following.image_outputs(flow), &mut ahead);
-                    } else if let Some(Term { block, patch }) = next {
+                        dy.prefetch(dy_source, patch, following.global_oc(conv), &mut queue);
+                    } else if let Some(KBlock { block, patch }) = next {
                         let (first, patch) = (channels(block).first_panel(width), patches.get(patch));
-                        dy.foresee(dy_source, patch, first.image_outputs(flow), &mut ahead);
-                        x.foresee(x_source, patch, first.image_inputs(flow), &mut ahead);
+                        dy.prefetch(dy_source, patch, first.global_oc(conv), &mut queue);
+                        x.prefetch(x_source, patch, first.global_ic(conv), &mut queue);
                     }
-                    let block = Block {
-                        a: *x_staged.view,
-                        b: *dy_staged.view,
-                        out: sums.skip(index * panel_len),
-                        rows: tables.rows[usize::from(own.inputs.len() < chunk)].first(own.inputs.len() * flow.taps()),
-                        steps: tables.steps.first(patch.steps()),
-                        columns: panel.outputs.len(),
-                        panel_pitch: machine.panel,
+                    let block = MacroTile {
+                        a: *x_packed.view,
+                        b: *dy_packed.view,
+                        c: sums.skip(index * panel_len),
+                        m_offsets: tables.rows[usize::from(own.ic.len() < ic_block)].first(own.ic.len() * conv.taps()),
+                        k_offsets: tables.steps.first(patch.steps()),
+                        n: panel.oc.len(),
+                        panel_pitch: arch.nr,
                         alpha: R::ONE,
-                        beta: if opens { R::ZERO } else { R::ONE },
+                        beta: if is_first { R::ZERO } else { R::ONE },
                     };
-                    if !meets_padding(flow, patch) || is_finite(block.b, patch.steps(), width, block.columns) {
-                        block.multiply(&mut ahead);
+                    if !meets_padding(conv, patch) || is_finite(block.b, patch.steps(), width, block.n) {
+                        block.multiply(&mut queue);
                         continue;
                     }
-                    if opens {
-                        block.out.part(0, panel_len).fill(R::ZERO);
+                    if is_first {
+                        block.c.part(0, panel_len).fill(R::ZERO);
                     }
-                    for region in Region::all(flow, patch) {
-                        let (channels, taps) = (own.inputs.len(), region.inside(0..flow.taps()));
-                        let [by_channel, by_tap] = row_strides(x, channels, flow.taps());
+                    for region in Region::all(conv, patch) {
+                        let (channels, taps) = (own.ic.len(), region.inside(0..conv.taps()));
+                        let [by_channel, by_tap] = row_strides(x, channels, conv.taps());
                         let inside =
                             taps.iter().flat_map(|tap| (0..channels).map(move |at| at * by_channel + tap * by_tap));
-                        let (rows, steps) =
-                            (block.rows.select(inside, &mut rows), block.steps.select(region.steps(), &mut steps));
-                        Block { rows, steps, beta: R::ONE, ..block }.multiply(&mut ahead);
+                        let m_offsets = block.m_offsets.select(inside, &mut rows);
+                        let k_offsets = block.k_offsets.select(region.steps(), &mut steps);
+                        MacroTile { m_offsets, k_offsets, beta: R::ONE, ..block }.multiply(&mut queue);
                     }
                 }
             }
         };
-        reduction.run(adder, columns.div_ceil(width), |[block, index], sums| {
+        split_k.run(updater, oc_block.div_ceil(width), |[block, index], sums| {
             if let Some(panel) = channels(block).panel(width, index) {
-                panel.write_filter(flow, *sums.skip(index * panel_len), width, sink);
+                panel.write_filter(conv, *sums.skip(index * panel_len), width, sink);
             }
         })
     }

@@ -33,9 +33,9 @@ fn plan<T: Element>(problem: FusedConvolution, runner: Runner) -> Plan<FusedConv
             None => bias.fill(-T::Real::ZERO),
         }
         let z = problem.epilogue.z.map(|_| (View::new(&args.z), T::Real::from_f64(args.z_factor)));
-        let pieces = piecewise_linear(problem.epilogue.activation, args.coefficients).expect("checked by the solver");
+        let linear = piecewise_linear(problem.epilogue.activation, args.coefficients).expect("checked by the solver");
         let (inputs, sink) = bind(&problem.base, base);
-        let epilogue = Epilogue::<T> { y: sink.typed(), bias: *bias, z, pieces: pieces.map(T::Real::from_f64) };
+        let epilogue = Epilogue::<T> { y: sink.typed(), bias: *bias, z, linear: linear.map(T::Real::from_f64) };
         runner(inputs, sink.with_epilogue(&|at, loops| epilogue.apply(at, loops)))
     })
 }
@@ -45,7 +45,7 @@ struct Epilogue<'a, T: Element> {
     y: ViewMut<'a, T>,
     bias: View<'a, T::Real>,
     z: Option<(View<'a, T>, T::Real)>,
-    pieces: [T::Real; 3],
+    linear: [T::Real; 3],
 }
 
 impl<T: Element> Epilogue<'_, T> {
@@ -67,7 +67,7 @@ impl<T: Element> Epilogue<'_, T> {
 
     #[inline(always)]
     fn apply_line<S: Simd>(self, simd: S, [start, channel]: [usize; 2], line: Loop) {
-        let (y, [slope, least, greatest]) = (self.y.part(start, line.len), self.pieces);
+        let (y, [slope, low, high]) = (self.y.part(start, line.len), self.linear);
         let first_bias = self.bias.get(channel).splat(simd);
         for_each_vector!(at, count in line.len, lanes::<T, S>() => {
             let bias = if line.strides[1] == 0 { first_bias } else { self.bias.load_first(simd, channel + at, count) };
@@ -76,7 +76,7 @@ impl<T: Element> Epilogue<'_, T> {
                 value = z.load_first(simd, start + at, count).mul_add(factor, value);
             }
             value = value.simd_lt(T::Real::ZERO).select(value * slope, value);
-            y.store_first(simd, at, count, value.at_most(greatest.splat(simd)).at_least(least.splat(simd)));
+            y.store_first(simd, at, count, value.at_most(high.splat(simd)).at_least(low.splat(simd)));
         });
     }
 }

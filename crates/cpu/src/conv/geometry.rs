@@ -9,7 +9,7 @@ use anyroc_core::tensor::{DataType, Tensor};
 
 use super::patch::Patch;
 use crate::convert::{Loop, axis};
-use crate::gemm::Machine;
+use crate::gemm::Arch;
 use crate::index::unflatten;
 use crate::memory::collect;
 
@@ -27,13 +27,8 @@ pub struct Image {
 
 impl Image {
     fn of(tensor: &Tensor) -> Self {
-        let strides = tensor.strides();
-        Self {
-            lens: spatial(tensor.lens()),
-            strides: spatial(strides),
-            batch_stride: strides[0],
-            channel_stride: strides[1],
-        }
+        let (lens, strides) = (spatial(tensor.lens()), tensor.strides());
+        Self { lens, strides: spatial(strides), batch_stride: strides[0], channel_stride: strides[1] }
     }
 
     /// Of the first channel at `[n, d, h, w]`.
@@ -62,7 +57,7 @@ impl Image {
 /// The output advances in steps of `period` positions while the input advances by `stride`. In each step, a tap adds
 /// the input at its offset to the output at its phase. Only a strided backward-data call has a period above 1.
 #[derive(Clone, Debug)]
-pub struct Taps {
+pub struct AxisTaps {
     pub period: usize,
     pub stride: usize,
     pub offsets: Vec<isize>,
@@ -72,7 +67,7 @@ pub struct Taps {
     by_phase: Vec<usize>,
 }
 
-impl Taps {
+impl AxisTaps {
     fn new(window: Window, taps: usize, backward_into: Option<usize>) -> Result<Self> {
         let reach = |tap: usize| (tap * window.dilation).min(1 << 62) as isize - window.pad as isize;
         let stride = window.stride as isize;
@@ -96,7 +91,7 @@ impl Taps {
     }
 
     /// The taps that meet an input of `len` at any of these steps, or that lie between such taps.
-    pub fn meeting(&self, steps: Range<usize>, len: usize) -> Range<usize> {
+    pub fn taps_reaching(&self, steps: Range<usize>, len: usize) -> Range<usize> {
         let [first, last] = [steps.start, steps.end - 1].map(|step| (step * self.stride) as isize);
         let (is_before, is_beyond) =
             (|offset: &isize| last + offset < 0, |offset: &isize| first + offset >= len as isize);
@@ -112,17 +107,17 @@ impl Taps {
 
 /// For backward-weights it is the forward flow, whose output is then read and whose filter is written.
 #[derive(Clone, Debug)]
-pub struct Flow {
+pub struct Conv {
     pub direction: Direction,
     pub windows: [Window; SPATIAL],
     pub batch: usize,
     pub groups: usize,
     /// The channels of one group.
-    pub inputs: usize,
-    pub outputs: usize,
+    pub ic: usize,
+    pub oc: usize,
     pub input: Image,
     pub output: Image,
-    pub axes: [Taps; SPATIAL],
+    pub axes: [AxisTaps; SPATIAL],
     /// The filter's strides by group, input channel and output channel.
     pub filter_strides: [usize; 3],
     pub tap_strides: [usize; SPATIAL],
@@ -131,25 +126,26 @@ pub struct Flow {
     pub exact: bool,
 }
 
-impl Flow {
-    pub fn holds(problem: &Convolution) -> bool {
+impl Conv {
+    pub fn fits_tables(problem: &Convolution) -> bool {
         problem.filter().iter().product::<usize>().max(problem.phases()) <= MAX_ENTRIES
     }
 
     pub fn new(problem: &Convolution) -> Result<Self> {
-        ensure!(Self::holds(problem), Unsupported, "the filter or the stride spans more than {MAX_ENTRIES} positions");
+        ensure!(Self::fits_tables(problem), Unsupported, "the filter or stride spans over {MAX_ENTRIES} positions");
         let backward = problem.direction == Direction::BackwardData;
         let (x, y, w) = (Image::of(&problem.x), Image::of(&problem.y), problem.w.strides());
         let (of_x, of_y) = ((x, problem.group_inputs(), w[1]), (y, problem.group_outputs(), w[0]));
         let (from, to) = if backward { (of_y, of_x) } else { (of_x, of_y) };
-        let taps = |dim: usize| Taps::new(problem.windows[dim], problem.filter()[dim], backward.then_some(x.lens[dim]));
+        let taps =
+            |dim: usize| AxisTaps::new(problem.windows[dim], problem.filter()[dim], backward.then_some(x.lens[dim]));
         Ok(Self {
             direction: problem.direction,
             windows: problem.windows,
             batch: problem.batch(),
             groups: problem.groups,
-            inputs: from.1,
-            outputs: to.1,
+            ic: from.1,
+            oc: to.1,
             input: from.0,
             output: to.0,
             axes: [taps(0)?, taps(1)?, taps(2)?],
@@ -202,17 +198,13 @@ impl Flow {
 
     /// The output channels that are staged together: one panel, or a few cache lines if the filter has one tap, since
     /// copies then count for more and are slow on short runs.
-    pub fn width(&self, machine: Machine) -> usize {
-        self.outputs.next_multiple_of(machine.tile_lanes).min(if self.taps() == 1 {
-            4 * machine.line
-        } else {
-            machine.panel
-        })
+    pub fn oc_panel(&self, arch: Arch) -> usize {
+        self.oc.next_multiple_of(arch.fma_lanes).min(if self.taps() == 1 { 4 * arch.line } else { arch.nr })
     }
 
     /// The slowdown of an algorithm that takes one group at a time, where that uses little of each cache line.
-    pub fn scatter(&self, machine: Machine) -> f64 {
-        let lines = self.inputs.min(self.outputs) as f64 / machine.line as f64;
+    pub fn group_penalty(&self, arch: Arch) -> f64 {
+        let lines = self.ic.min(self.oc) as f64 / arch.line as f64;
         if self.groups > 1 && self.input.is_channels_last() { (1.0 + 0.25 / (lines * lines)).min(2.5) } else { 1.0 }
     }
 

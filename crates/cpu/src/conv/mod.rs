@@ -25,7 +25,7 @@ use anyroc_core::solver::{Catalog, Plan, Solver, Task};
 
 use crate::Cpu;
 use crate::convert::{Sink, Source};
-use algorithm::{Candidate, Layout, Planned, Runner, by_direction, candidates};
+use algorithm::{Candidate, Planned, Runner, Schedule, by_direction, candidates};
 
 /// The schedules worth timing, cheapest first, or the reason for a refusal.
 type Algorithm = fn(&Convolution) -> Result<Vec<Candidate>>;
@@ -43,12 +43,12 @@ macro_rules! algorithm {
 
 const ALGORITHMS: [(&str, Solver<Cpu, Convolution>, Algorithm); 6] = [
     algorithm!(exact "cpu-conv-pointwise", pointwise::candidates),
-    algorithm!(exact "cpu-conv-depthwise", by_direction::<depthwise::Depthwise, depthwise::DepthwiseWeights>),
-    algorithm!(exact "cpu-conv-planar", by_direction::<planar::Planar, planar::PlanarWeights>),
+    algorithm!(exact "cpu-conv-depthwise", by_direction::<depthwise::Depthwise, depthwise::DepthwiseWgrad>),
+    algorithm!(exact "cpu-conv-planar", by_direction::<planar::Planar, planar::PlanarWgrad>),
     algorithm!(bounded "cpu-conv-winograd", candidates::<winograd::Winograd>),
     algorithm!(exact "cpu-conv-col2im", candidates::<col2im::Col2im>),
-    algorithm!(exact "cpu-conv-direct", |problem| match geometry::Flow::holds(problem) {
-        true => by_direction::<direct::Direct, direct_wgrad::DirectWeights>(problem),
+    algorithm!(exact "cpu-conv-direct", |problem| match geometry::Conv::fits_tables(problem) {
+        true => by_direction::<direct::Direct, direct_wgrad::DirectWgrad>(problem),
         false => Ok(vec![naive::candidate(problem)]),
     }),
 ];

@@ -48,7 +48,7 @@ fn sum(problem: &Convolution, inputs: [Source; 2], [first, second, d, h, w]: [us
             (problem.batch(), &|image| [[image, first], [image, first / of_y * of_x + second]])
         }
     };
-    let along = |dim: usize| meetings(problem, dim, [d, h, w][dim]);
+    let along = |dim: usize| input_pairs(problem, dim, [d, h, w][dim]);
     let mut sum = 0.0;
     for spatial in along(0).flat_map(|d| along(1).flat_map(move |h| along(2).map(move |w| [d, h, w]))) {
         for outer in (0..count).map(outer) {
@@ -63,7 +63,7 @@ fn sum(problem: &Convolution, inputs: [Source; 2], [first, second, d, h, w]: [us
 }
 
 /// Along one dimension, the pairs of positions in the two inputs whose products go to this position of the output.
-fn meetings(problem: &Convolution, dim: usize, position: usize) -> impl Iterator<Item = [usize; 2]> {
+fn input_pairs(problem: &Convolution, dim: usize, position: usize) -> impl Iterator<Item = [usize; 2]> {
     let (Window { pad, stride, dilation, .. }, direction) = (problem.windows[dim], problem.direction);
     let (taps, steps) = (problem.filter()[dim], problem.output_image()[dim]);
     // Distances from the start of the padding.

@@ -10,12 +10,12 @@ use anyroc_core::ensure;
 use anyroc_core::error::Result;
 use anyroc_core::ops::convolution::SPATIAL;
 
-use super::geometry::{Flow, Image, by_channel};
+use super::geometry::{Conv, Image, by_channel};
 use super::patch::{Patch, Patches};
 use crate::convert::{Loop, Sink, Source, axis, reversed};
-use crate::gemm::Machine;
+use crate::gemm::Arch;
 use crate::index::{steps_within, unflatten};
-use crate::memory::{Lookahead, View, ViewMut, collect};
+use crate::memory::{Prefetcher, View, ViewMut, collect};
 use crate::simd::Real;
 
 /// What one dimension of a stage holds: runs of evenly spaced positions of the image.
@@ -27,7 +27,7 @@ pub struct Span {
     /// Each run's start in the image, from the patch's first step, and its length.
     runs: Vec<(isize, usize)>,
     /// Each tap's run and its place in it.
-    places: Vec<[usize; 2]>,
+    taps: Vec<[usize; 2]>,
     /// The room that a run gets.
     len: usize,
 }
@@ -38,7 +38,7 @@ impl Span {
     pub fn new(offsets: &[isize], stride: usize, steps: usize, split: bool) -> Result<Self> {
         let mut order = collect(offsets.len(), |tap| tap)?;
         order.sort_unstable_by_key(|&tap| (offsets[tap].rem_euclid(stride as isize), offsets[tap]));
-        let (mut runs, mut places) = (collect(offsets.len(), |_| (0, 0))?, collect(offsets.len(), |_| [0; 2])?);
+        let (mut runs, mut taps) = (collect(offsets.len(), |_| (0, 0))?, collect(offsets.len(), |_| [0; 2])?);
         runs.clear();
         for tap in order {
             let joins = |&(start, len): &(isize, usize)| {
@@ -49,8 +49,8 @@ impl Span {
                 runs.push((offsets[tap], 0));
             }
             let run = runs.len() - 1;
-            places[tap] = [run, offsets[tap].abs_diff(runs[run].0) / stride];
-            runs[run].1 = places[tap][1] + steps;
+            taps[tap] = [run, offsets[tap].abs_diff(runs[run].0) / stride];
+            runs[run].1 = taps[tap][1] + steps;
         }
         runs.shrink_to_fit();
         let len = runs.iter().map(|run| run.1).max().unwrap_or(0);
@@ -59,10 +59,10 @@ impl Span {
             offsets.iter().fold((isize::MAX, isize::MIN), |(low, high), &at| (low.min(at), high.max(at)));
         let whole = (steps - 1) * stride + last.abs_diff(first) + 1;
         if (split && stride > 1) || whole > (runs.len() * len).saturating_mul(5) / 4 {
-            return Ok(Self { stride, spacing: stride, runs, places, len });
+            return Ok(Self { stride, spacing: stride, runs, taps, len });
         }
-        let places = collect(offsets.len(), |tap| [0, offsets[tap].abs_diff(first)])?;
-        Ok(Self { stride, spacing: 1, runs: vec![(first, whole)], places, len: whole })
+        let taps = collect(offsets.len(), |tap| [0, offsets[tap].abs_diff(first)])?;
+        Ok(Self { stride, spacing: 1, runs: vec![(first, whole)], taps, len: whole })
     }
 
     /// `len` consecutive positions from `first` in every step.
@@ -92,17 +92,17 @@ pub enum Order {
 
 impl Order {
     /// The one that needs no transpose.
-    pub fn like(image: &Image, channels: usize, machine: Machine) -> Self {
+    pub fn like(image: &Image, channels: usize, arch: Arch) -> Self {
         match image.is_channels_last() {
-            true if channels < machine.line => Self::Interleaved(channels),
-            true => Self::Interleaved(machine.pitch(channels)),
+            true if channels < arch.line => Self::Interleaved(channels),
+            true => Self::Interleaved(arch.pitch(channels)),
             false => Self::Planar(channels),
         }
     }
 }
 
 #[derive(Clone, Debug)]
-pub struct Stage {
+pub struct Packing {
     image: Image,
     /// Shared, since every option of a plan holds a copy of its stages.
     spans: Arc<[Span; SPATIAL]>,
@@ -115,26 +115,26 @@ pub struct Stage {
 }
 
 /// The memory of a stage, and for each dimension the step at which its padding was last zeroed.
-pub struct Staged<'a, R> {
+pub struct PackedPatch<'a, R> {
     pub view: ViewMut<'a, R>,
     padded_at: Option<[Option<usize>; SPATIAL]>,
 }
 
-impl<'a, R> Staged<'a, R> {
+impl<'a, R> PackedPatch<'a, R> {
     pub fn new(view: ViewMut<'a, R>) -> Self {
         Self { view, padded_at: None }
     }
 }
 
-impl Stage {
-    pub fn new(image: Image, spans: [Span; SPATIAL], patches: Patches, order: Order, machine: Machine) -> Result<Self> {
+impl Packing {
+    pub fn new(image: Image, spans: [Span; SPATIAL], patches: Patches, order: Order, arch: Arch) -> Result<Self> {
         let ([d, h, w], images) = (spans.each_ref().map(|span| span.len), patches.extent[0]);
         let (Order::Interleaved(channels) | Order::Planar(channels)) = order;
         let pixels = spans.iter().fold(images as f64, |pixels, span| pixels * span.len as f64 * span.runs.len() as f64);
         ensure!(pixels * (channels as f64) < 1e15, OutOfMemory, "one patch of this convolution has {pixels} pixels");
         let (pixel, channel_pitch, len) = match order {
-            Order::Interleaved(pitch) => (pitch, 1, (pixels as usize * pitch).next_multiple_of(machine.line)),
-            Order::Planar(planes) => (1, machine.pitch(pixels as usize), planes * machine.pitch(pixels as usize)),
+            Order::Interleaved(pitch) => (pitch, 1, (pixels as usize * pitch).next_multiple_of(arch.line)),
+            Order::Planar(planes) => (1, arch.pitch(pixels as usize), planes * arch.pitch(pixels as usize)),
         };
         let pitches = [d * h * w, h * w, w, 1].map(|pixels| pixels * pixel);
         Ok(Self {
@@ -149,21 +149,21 @@ impl Stage {
     }
 
     /// What the taps of a flow read. `split` is as for [`Span::new`].
-    pub fn input(flow: &Flow, patches: Patches, order: Order, split: bool, machine: Machine) -> Result<Self> {
+    pub fn input(conv: &Conv, patches: Patches, order: Order, split: bool, arch: Arch) -> Result<Self> {
         let span =
-            |dim: usize| Span::new(&flow.axes[dim].offsets, flow.axes[dim].stride, patches.extent[dim + 1], split);
-        Self::new(flow.input, [span(0)?, span(1)?, span(2)?], patches, order, machine)
+            |dim: usize| Span::new(&conv.axes[dim].offsets, conv.axes[dim].stride, patches.extent[dim + 1], split);
+        Self::new(conv.input, [span(0)?, span(1)?, span(2)?], patches, order, arch)
     }
 
     /// What a flow writes, with its phases as the taps. A planar one takes the pitches of `like`, so that a position
     /// means the same step in both.
-    pub fn output(flow: &Flow, patches: Patches, order: Order, like: Option<&Self>, machine: Machine) -> Result<Self> {
+    pub fn output(conv: &Conv, patches: Patches, order: Order, like: Option<&Self>, arch: Arch) -> Result<Self> {
         let span = |dim: usize| {
-            let period = flow.axes[dim].period;
+            let period = conv.axes[dim].period;
             let span = Span::window(0, period, period, patches.extent[dim + 1], like.is_some());
             span.map(|span| Span { len: like.map_or(span.len, |like| like.spans[dim].len), ..span })
         };
-        Self::new(flow.output, [span(0)?, span(1)?, span(2)?], patches, order, machine)
+        Self::new(conv.output, [span(0)?, span(1)?, span(2)?], patches, order, arch)
     }
 
     /// The offset of a patch's `index`th step.
@@ -176,16 +176,16 @@ impl Stage {
 
     /// The offset of the `index`th tap from its step.
     pub fn tap(&self, index: usize) -> usize {
-        let tap = unflatten(index, self.spans.each_ref().map(|span| span.places.len()));
+        let tap = unflatten(index, self.spans.each_ref().map(|span| span.taps.len()));
         let (mut run, mut offset) = (0, 0);
         for (dim, span) in self.spans.iter().enumerate() {
-            let [own_run, place] = span.places[tap[dim]];
-            (run, offset) = (run * span.runs.len() + own_run, offset + place * self.pitches[dim + 1]);
+            let [own_run, slot] = span.taps[tap[dim]];
+            (run, offset) = (run * span.runs.len() + own_run, offset + slot * self.pitches[dim + 1]);
         }
         run * self.run_pitch + offset
     }
 
-    pub fn load<R: Real>(&self, source: Source, patch: Patch, channels: Range<usize>, staged: &mut Staged<R>) {
+    pub fn pack<R: Real>(&self, source: Source, patch: Patch, channels: Range<usize>, packed: &mut PackedPatch<R>) {
         let padded_at = [0, 1, 2].map(|dim| {
             let (span, step) = (&self.spans[dim], patch.origin[dim + 1]);
             let cut = |run: usize| span.inside(run, step, self.image.lens[dim]).0.len() < span.runs[run].1;
@@ -193,22 +193,24 @@ impl Stage {
         });
         let still_zero =
             |old: [_; SPATIAL]| (0..SPATIAL).all(|dim| padded_at[dim].is_none() || padded_at[dim] == old[dim]);
-        if !staged.padded_at.replace(padded_at).is_some_and(still_zero) {
-            staged.view.fill(R::ZERO);
+        if !packed.padded_at.replace(padded_at).is_some_and(still_zero) {
+            packed.view.fill(R::ZERO);
         }
-        self.boxes(patch, channels, |[at, place], loops| source.read(at, staged.view.skip(place), &loops));
+        self.for_each_box(patch, channels, |[at, slot], loops| source.read(at, packed.view.skip(slot), &loops));
     }
 
-    pub fn store<R: Real>(&self, staged: View<R>, patch: Patch, channels: Range<usize>, sink: Sink) {
-        self.boxes(patch, channels.clone(), |[at, place], loops| {
-            sink.write(staged.skip(place), at, &reversed(loops));
+    pub fn unpack<R: Real>(&self, packed: View<R>, patch: Patch, channels: Range<usize>, sink: Sink) {
+        self.for_each_box(patch, channels.clone(), |[at, slot], loops| {
+            sink.write(packed.skip(slot), at, &reversed(loops));
             sink.finished([at, channels.start], &by_channel(loops));
         });
     }
 
     /// Tells the sink of a patch that was written without the stage.
-    pub fn announce(&self, patch: Patch, channels: Range<usize>, sink: Sink) {
-        self.boxes(patch, channels.clone(), |[at, _], loops| sink.finished([at, channels.start], &by_channel(loops)));
+    pub fn run_epilogue(&self, patch: Patch, channels: Range<usize>, sink: Sink) {
+        self.for_each_box(patch, channels.clone(), |[at, _], loops| {
+            sink.finished([at, channels.start], &by_channel(loops))
+        });
     }
 
     /// Where a channel of a patch starts in the image, if each step is one pixel.
@@ -222,22 +224,22 @@ impl Stage {
     }
 
     /// Queues what a load or store will touch.
-    pub fn foresee(&self, source: Source, patch: Patch, channels: Range<usize>, ahead: &mut Lookahead) {
+    pub fn prefetch(&self, source: Source, patch: Patch, channels: Range<usize>, queue: &mut Prefetcher) {
         let mut rows = usize::MAX;
-        self.boxes(patch, channels, |[at, _], loops| {
+        self.for_each_box(patch, channels, |[at, _], loops| {
             // Runs that differ only along the width share their lines.
             if std::mem::replace(&mut rows, at).abs_diff(at) >= loops[4].strides[0].max(1) {
-                source.foresee(at, &loops, ahead);
+                source.prefetch(at, &loops, queue);
             }
         });
     }
 
     /// Visits each combination of runs: its offsets in the image and the stage, and the loops from one to the other.
-    fn boxes(&self, patch: Patch, channels: Range<usize>, mut visit: impl FnMut([usize; 2], [Loop; 5])) {
+    fn for_each_box(&self, patch: Patch, channels: Range<usize>, mut visit: impl FnMut([usize; 2], [Loop; 5])) {
         let (image, counts) = (&self.image, self.spans.each_ref().map(|span| span.runs.len()));
         'runs: for index in 0..counts.iter().product() {
             let mut at = patch.origin[0] * image.batch_stride + channels.start * image.channel_stride;
-            let mut place = index * self.run_pitch;
+            let mut slot = index * self.run_pitch;
             let mut loops = [axis(channels.len(), image.channel_stride, self.channel_pitch); 5];
             loops[1] = axis(patch.extent[0], image.batch_stride, self.pitches[0]);
             for (dim, run) in unflatten(index, counts).into_iter().enumerate() {
@@ -246,10 +248,10 @@ impl Stage {
                 if inside.is_empty() {
                     continue 'runs;
                 }
-                (at, place) = (at + first * image.strides[dim], place + inside.start * pitch);
+                (at, slot) = (at + first * image.strides[dim], slot + inside.start * pitch);
                 loops[dim + 2] = axis(inside.len(), span.spacing.saturating_mul(image.strides[dim]), pitch);
             }
-            visit([at, place], loops);
+            visit([at, slot], loops);
         }
     }
 }

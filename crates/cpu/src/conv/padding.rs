@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use anyroc_core::ops::convolution::SPATIAL;
 
-use super::geometry::Flow;
+use super::geometry::Conv;
 use super::patch::Patch;
 use crate::index::unflatten;
 use crate::memory::View;
@@ -24,11 +24,11 @@ pub struct Region {
 
 impl Region {
     /// Those that make up a patch.
-    pub fn all(flow: &Flow, patch: Patch) -> impl Iterator<Item = Self> {
+    pub fn all(conv: &Conv, patch: Patch) -> impl Iterator<Item = Self> {
         let runs = [0, 1, 2].map(|dim| {
             let mut runs: Vec<[Range<usize>; 2]> = Vec::new();
             for step in 0..patch.extent[dim + 1] {
-                let taps = taps_inside(flow, dim, patch.origin[dim + 1] + step);
+                let taps = taps_inside(conv, dim, patch.origin[dim + 1] + step);
                 match runs.last_mut() {
                     Some([steps, known]) if *known == taps => steps.end += 1,
                     _ => runs.push([step..step + 1, taps]),
@@ -36,7 +36,7 @@ impl Region {
             }
             runs
         });
-        let (counts, filter) = (runs.each_ref().map(Vec::len), flow.filter());
+        let (counts, filter) = (runs.each_ref().map(Vec::len), conv.filter());
         (0..counts.iter().product()).map(move |index| {
             let chosen = unflatten(index, counts);
             let [steps, taps] = [0, 1].map(|side| [0, 1, 2].map(|dim| runs[dim][chosen[dim]][side].clone()));
@@ -65,10 +65,10 @@ impl Region {
     }
 
     /// In a list that goes through `taps` for each of some channels, the places of those that are inside the input.
-    pub fn places(&self, channels: usize, taps: impl ExactSizeIterator<Item = usize>) -> impl Iterator<Item = usize> {
+    pub fn k_indices(&self, ic: usize, taps: impl ExactSizeIterator<Item = usize>) -> impl Iterator<Item = usize> {
         let (count, inside) = (taps.len(), self.inside(taps));
         let (mut start, mut index) = (0, 0);
-        (0..channels * inside.len()).map(move |_| {
+        (0..ic * inside.len()).map(move |_| {
             let place = start + inside[index];
             (start, index) = if index + 1 == inside.len() { (start + count, 0) } else { (start, index + 1) };
             place
@@ -82,15 +82,15 @@ impl Region {
     }
 }
 
-fn taps_inside(flow: &Flow, dim: usize, step: usize) -> Range<usize> {
-    flow.axes[dim].meeting(step..step + 1, flow.input.lens[dim])
+fn taps_inside(conv: &Conv, dim: usize, step: usize) -> Range<usize> {
+    conv.axes[dim].taps_reaching(step..step + 1, conv.input.lens[dim])
 }
 
 /// Whether a tap lies over the padding at any step of the patch.
-pub fn meets_padding(flow: &Flow, Patch { origin, extent }: Patch) -> bool {
+pub fn meets_padding(conv: &Conv, Patch { origin, extent }: Patch) -> bool {
     (0..SPATIAL).any(|dim| {
         let ends = [origin[dim + 1], origin[dim + 1] + extent[dim + 1] - 1];
-        ends.iter().any(|&step| taps_inside(flow, dim, step).len() < flow.axes[dim].offsets.len())
+        ends.iter().any(|&step| taps_inside(conv, dim, step).len() < conv.axes[dim].offsets.len())
     })
 }
 

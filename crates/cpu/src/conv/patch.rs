@@ -1,9 +1,9 @@
 //! The pieces of the batch that tasks work on.
 
-use crate::gemm::pieces;
+use crate::gemm::block_sizes;
 use crate::index::unflatten;
 
-/// A box of images and steps, as in [`super::geometry::Flow::steps`].
+/// A box of images and steps, as in [`super::geometry::Conv::steps`].
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Patch {
     pub origin: [usize; 4],
@@ -30,7 +30,7 @@ impl Patches {
         let mut options = Vec::new();
         for dim in 0..4 {
             let inner: usize = lens[dim + 1..].iter().product();
-            for piece in if inner <= most { pieces(lens[dim], most / inner, 1) } else { Vec::new() } {
+            for piece in if inner <= most { block_sizes(lens[dim], most / inner, 1) } else { Vec::new() } {
                 let mut extent = lens;
                 extent[..dim].fill(1);
                 extent[dim] = piece;

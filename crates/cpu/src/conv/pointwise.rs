@@ -6,16 +6,16 @@ use anyroc_core::tensor::{Axis, Walk};
 use anyroc_core::{ensure, error};
 
 use super::algorithm::{Candidate, Runner};
-use super::geometry::Flow;
-use crate::gemm::{Blocked, Blocking, Operand, Product};
+use super::geometry::Conv;
+use crate::gemm::{Blocked, Blocking, Matmul, Operand};
 use crate::simd::{Real, with_real};
 
 pub fn candidates(problem: &Convolution) -> Result<Vec<Candidate>> {
-    let product = product(problem, &Flow::new(problem)?)?;
-    Ok(with_real!(product.input, R => candidates_in::<R>(product)))
+    let matmul = matmul(problem, &Conv::new(problem)?)?;
+    Ok(with_real!(matmul.input, R => candidates_in::<R>(matmul)))
 }
 
-fn candidates_in<R: Real>(product: Product) -> Vec<Candidate> {
+fn candidates_in<R: Real>(matmul: Matmul) -> Vec<Candidate> {
     let candidate = |blocking: Blocking| {
         let build = move || -> Result<Runner> {
             let blocked = Blocked::<R>::new(blocking)?;
@@ -24,19 +24,19 @@ fn candidates_in<R: Real>(product: Product) -> Vec<Candidate> {
         // Measured against the direct solver, whose copies the model flatters, this wins when the two look level.
         Candidate { cycles: 0.8 * blocking.cycles, build: Box::new(build) }
     };
-    Blocking::shortlist::<R>(product).into_iter().map(candidate).collect()
+    Blocking::shortlist::<R>(matmul).into_iter().map(candidate).collect()
 }
 
 /// Its columns are the output's channels.
-fn product(problem: &Convolution, flow: &Flow) -> Result<Product> {
+fn matmul(problem: &Convolution, conv: &Conv) -> Result<Matmul> {
     let unmoved = problem.windows.iter().all(|window| window.pad == 0) && problem.image() == problem.output_image();
-    ensure!(flow.taps() == 1 && unmoved && flow.groups == 1, Unsupported, "it is not a dense 1×1 filter of stride 1");
-    ensure!(flow.input_type.is_float(), Unsupported, "the inputs are integers");
+    ensure!(conv.taps() == 1 && unmoved && conv.groups == 1, Unsupported, "it is not a dense 1×1 filter of stride 1");
+    ensure!(conv.input_type.is_float(), Unsupported, "the inputs are integers");
 
-    let images = [&flow.input, &flow.output];
-    let spatial = (0..3).map(|dim| Axis { len: flow.input.lens[dim], strides: images.map(|image| image.strides[dim]) });
+    let images = [&conv.input, &conv.output];
+    let spatial = (0..3).map(|dim| Axis { len: conv.input.lens[dim], strides: images.map(|image| image.strides[dim]) });
     let walk =
-        Walk::from_axes(spatial.chain([Axis { len: flow.batch, strides: images.map(|image| image.batch_stride) }]));
+        Walk::from_axes(spatial.chain([Axis { len: conv.batch, strides: images.map(|image| image.batch_stride) }]));
     let (pixels, batch) = match *walk.axes() {
         [pixels] => (pixels, Axis::default()),
         [pixels, batch] if problem.direction != Direction::BackwardWeights => (pixels, batch),
@@ -46,13 +46,13 @@ fn product(problem: &Convolution, flow: &Flow) -> Result<Product> {
         let strides = [pixels.strides[side], images[side].channel_stride];
         Operand { origin: 0, batch_stride: batch.strides[side] as isize, strides }
     };
-    let filter = Operand { origin: 0, batch_stride: 0, strides: [flow.filter_strides[2], flow.filter_strides[1]] };
+    let filter = Operand { origin: 0, batch_stride: 0, strides: [conv.filter_strides[2], conv.filter_strides[1]] };
 
-    let ([rows, columns, depth], [a, b, out]) = match problem.direction {
+    let ([m, n, k], [a, b, c]) = match problem.direction {
         Direction::BackwardWeights => {
-            ([flow.outputs, flow.inputs, pixels.len], [image(1).transposed(), image(0).transposed(), filter])
+            ([conv.oc, conv.ic, pixels.len], [image(1).transposed(), image(0).transposed(), filter])
         }
-        _ => ([pixels.len, flow.outputs, flow.inputs], [image(0), filter, image(1)]),
+        _ => ([pixels.len, conv.oc, conv.ic], [image(0), filter, image(1)]),
     };
-    Ok(Product { batch: batch.len, rows, columns, depth, a, b, out, input: flow.input_type, output: flow.input_type })
+    Ok(Matmul { batch: batch.len, m, n, k, a, b, c, input: conv.input_type, output: conv.input_type })
 }

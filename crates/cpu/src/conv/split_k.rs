@@ -2,7 +2,7 @@
 
 use anyroc_core::error::Result;
 
-use crate::gemm::{Cascade, Machine, add_parts};
+use crate::gemm::{Arch, Cascade, add_parts};
 use crate::memory::{Scratch, ViewMut};
 use crate::pool;
 use crate::simd::Real;
@@ -10,7 +10,7 @@ use crate::simd::Real;
 /// Blocks of the output, each a sum over patches. Where blocks are too few to keep the threads busy, each is summed
 /// in parts that the plan fixes, and the parts are then added in order.
 #[derive(Clone, Copy, Debug)]
-pub struct Reduction {
+pub struct SplitK {
     blocks: usize,
     patches: usize,
     parts: usize,
@@ -23,22 +23,22 @@ pub struct Reduction {
 
 /// One patch of one block.
 #[derive(Clone, Copy)]
-pub struct Term {
+pub struct KBlock {
     pub block: usize,
     pub patch: usize,
 }
 
 /// A term to add to some sums.
-pub struct Addition<'a, R> {
-    pub term: Term,
+pub struct Update<'a, R> {
+    pub k_block: KBlock,
     pub sums: ViewMut<'a, R>,
     /// Whether the sums hold nothing yet.
-    pub opens: bool,
+    pub is_first: bool,
     /// The term that the thread is likely to get after this one, which is worth fetching.
-    pub next: Option<Term>,
+    pub next: Option<KBlock>,
 }
 
-impl Reduction {
+impl SplitK {
     /// `costs` are the cycles to add one patch to a block, and to finish a block.
     pub fn new(
         blocks: usize,
@@ -46,14 +46,14 @@ impl Reduction {
         len: usize,
         cascade: Cascade,
         [add, finish]: [f64; 2],
-        machine: Machine,
+        arch: Arch,
     ) -> Self {
         let threads = pool::threads();
         let option = |parts: usize| {
             let tasks = blocks.saturating_mul(parts);
-            let (threads, cycles) = Machine::spread(tasks, patches.div_ceil(parts) as f64 * add);
+            let (threads, cycles) = Arch::parallelize(tasks, patches.div_ceil(parts) as f64 * add);
             // A part's sums go to another core's cache and back.
-            let merge = if parts > 1 { 3.0 * tasks as f64 * machine.copy(len, false) / threads as f64 } else { 0.0 };
+            let merge = if parts > 1 { 3.0 * tasks as f64 * arch.copy_cost(len, false) / threads as f64 } else { 0.0 };
             let cycles = cycles + merge + blocks.div_ceil(threads) as f64 * finish;
             Self { blocks, patches, parts, len, cascade, threads, cycles }
         };
@@ -62,11 +62,11 @@ impl Reduction {
         splits.fold(option(1), |best, next| if next.cycles < best.cycles { next } else { best })
     }
 
-    /// `adder(thread)` makes the function that does that thread's additions. `finish` gets a thread, a block, one of
+    /// `updater(thread)` makes the function that does that thread's additions. `finish` gets a thread, a block, one of
     /// its `pieces` and its whole sums.
-    pub fn run<R: Real, Add: FnMut(Addition<R>)>(
+    pub fn run<R: Real, Add: FnMut(Update<R>)>(
         &self,
-        adder: impl Fn(usize) -> Add + Sync,
+        updater: impl Fn(usize) -> Add + Sync,
         pieces: usize,
         finish: impl Fn([usize; 2], ViewMut<R>) + Sync,
     ) -> Result<()> {
@@ -75,17 +75,17 @@ impl Reduction {
         let mut totals = Scratch::<R>::new(threads, cascade.totals_len::<R>(patches.div_ceil(parts), len))?;
         let (sums, totals) = (sums.parts(), totals.parts());
         // A thread's tasks are the blocks of one part, so that it reads one stretch of the batch.
-        let terms = |task: usize| {
-            pool::share(patches, parts, task / blocks).map(move |patch| Term { block: task % blocks, patch })
+        let k_blocks = |task: usize| {
+            pool::share(patches, parts, task / blocks).map(move |patch| KBlock { block: task % blocks, patch })
         };
         pool::run_by_thread(threads, blocks * parts, |tasks, thread| {
-            let mut add = adder(thread);
+            let mut add = updater(thread);
             for task in tasks {
                 let own = sums(if parts > 1 { task } else { thread });
-                let mut following = (task..blocks * parts).flat_map(terms).skip(1);
-                let passes = terms(task).len();
-                for (pass, term) in terms(task).enumerate() {
-                    add(Addition { term, sums: own, opens: cascade.opens(pass), next: following.next() });
+                let mut following = (task..blocks * parts).flat_map(k_blocks).skip(1);
+                let passes = k_blocks(task).len();
+                for (pass, k_block) in k_blocks(task).enumerate() {
+                    add(Update { k_block, sums: own, is_first: cascade.restarts(pass), next: following.next() });
                     cascade.carry([pass, passes], own, totals(thread));
                 }
                 if parts == 1 {

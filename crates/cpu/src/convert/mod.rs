@@ -21,7 +21,7 @@ pub use writer::{SLACK, Store, Writer, padded, writer_len};
 use anyroc_core::tensor::{DataType, Input, Output, Scalar};
 
 use crate::copy::{Block, copy_block};
-use crate::memory::{Lookahead, View, ViewMut};
+use crate::memory::{Prefetcher, View, ViewMut};
 use crate::simd::*;
 use strided::CopyNest;
 
@@ -116,7 +116,7 @@ impl<'a> Source<'a> {
     }
 
     /// Queues prefetches of what [`Self::read`] would read.
-    pub fn foresee(self, at: usize, loops: &[Loop], queue: &mut Lookahead) {
+    pub fn prefetch(self, at: usize, loops: &[Loop], queue: &mut Prefetcher) {
         queue.push(self.address(at), self.data_type.size(), loops.iter().map(|axis| (axis.len, axis.strides[0])));
     }
 
@@ -160,7 +160,7 @@ impl<'a> Sink<'a> {
     #[inline]
     pub fn fence(&self) {
         if self.non_temporal {
-            crate::memory::finish_streaming();
+            crate::memory::store_fence();
         }
     }
 

@@ -95,7 +95,7 @@ fn narrow_non_temporal<T: Element, S: Simd>(simd: S, from: View<T::Real>, to: Vi
             }
             ViewMut::of(bits.as_mut_slice()).cast::<T>().store(simd, part, from.load(simd, part) * scales[0]);
         }
-        to.stream_bits(simd, at, bits);
+        to.store_bits_nt(simd, at, bits);
     }
     for (at, len) in [(0, head), (end, from.len() - end)] {
         narrow(simd, from.part(at, len), to.skip(at), scales);

@@ -57,18 +57,18 @@ pub struct Blocks<const N: usize> {
 }
 
 impl<const N: usize> Blocks<N> {
-    /// A block has at most `most` elements, a power of two that is at least a cache line of the output.
-    pub fn new(walk: &Walk<N>, most: usize, output_size: usize) -> Self {
+    /// A block has at most `max` elements, a power of two that is at least a cache line of the output.
+    pub fn new(walk: &Walk<N>, max: usize, output_size: usize) -> Self {
         let mut axes = walk.axes().to_vec();
         let run = axes.remove(0);
         // An input that the run crosses is read along its own innermost axis too, so that its lines are used whole.
         let is_inner = |axis: &Axis<N>| (1..N).any(|which| (1..run.strides[which]).contains(&axis.strides[which]));
-        let crossing = (0..axes.len()).filter(|&at| is_inner(&axes[at])).min_by_key(|&at| least_stride(&axes[at]));
+        let crossing = (0..axes.len()).filter(|&at| is_inner(&axes[at])).min_by_key(|&at| min_stride(&axes[at]));
         let rows = if axes.is_empty() { Axis::default() } else { axes.remove(crossing.unwrap_or(0)) };
-        let width = run.len.min(if crossing.is_some() { most / rows.len.next_power_of_two().min(16) } else { most });
+        let width = run.len.min(if crossing.is_some() { max / rows.len.next_power_of_two().min(16) } else { max });
         // Short rows come in numbers that fill whole cache lines.
         let whole = (LINE / output_size) >> width.trailing_zeros().min((LINE / output_size).ilog2());
-        let height = rows.len.min(if most / width >= whole { most / width / whole * whole } else { most / width });
+        let height = rows.len.min(if max / width >= whole { max / width / whole * whole } else { max / width });
         let aligned_size = if height == 1 && width < run.len && run.strides[0] == 1 { output_size } else { 0 };
         let slack = LINE.checked_div(aligned_size).unwrap_or(0);
         let counts = [(run.len + slack).div_ceil(width), rows.len.div_ceil(height)];
@@ -109,6 +109,6 @@ impl<const N: usize> Blocks<N> {
     }
 }
 
-fn least_stride<const N: usize>(axis: &Axis<N>) -> Option<usize> {
+fn min_stride<const N: usize>(axis: &Axis<N>) -> Option<usize> {
     axis.strides[1..].iter().copied().filter(|&stride| stride > 0).min()
 }

@@ -9,7 +9,7 @@ mod transpose;
 mod write_buffer;
 
 pub use blocks::{Block, Blocks};
-pub use runs::stream_line;
+pub use runs::copy_line_nt;
 
 use anyroc_core::error::Result;
 use anyroc_core::ops::Operation;
@@ -17,30 +17,30 @@ use anyroc_core::ops::copy::{Contiguous, Fill};
 use anyroc_core::solver::{Plan, Solver, Task};
 use anyroc_core::tensor::{Axis, Walk};
 
-use crate::memory::{View, ViewMut, cache, finish_streaming};
+use crate::memory::{View, ViewMut, cache, store_fence};
 use crate::{Cpu, pool};
 use tiles::Tiles;
 use transpose::Tile;
 
 pub const TILES: Solver<Cpu, Contiguous> =
     Solver::exact("cpu-tiles", |_, task| tiles(task, cache::overflows(task.walk.elements() * task.element_size)))
-        .with_variants(|_, task| cached_and_streaming(task, tiles));
+        .with_variants(|_, task| nt_variants(task, tiles));
 
 pub const ROWS: Solver<Cpu, Contiguous> =
     Solver::exact("cpu-rows", |_, task| rows(task, cache::overflows(task.walk.elements() * task.element_size)))
-        .with_variants(|_, task| cached_and_streaming(task, rows));
+        .with_variants(|_, task| nt_variants(task, rows));
 
 pub const FILL: Solver<Cpu, Fill> =
     Solver::exact("cpu-fill", |_, task| fill(task, cache::overflows(task.walk.elements() * task.element_size)))
-        .with_variants(|_, task| cached_and_streaming(task, fill));
+        .with_variants(|_, task| nt_variants(task, fill));
 
-fn tiles(problem: &Contiguous, streaming: bool) -> Result<Plan<Contiguous>> {
-    let tiles = Tiles::new(problem, streaming)?;
+fn tiles(problem: &Contiguous, non_temporal: bool) -> Result<Plan<Contiguous>> {
+    let tiles = Tiles::new(problem, non_temporal)?;
     Ok(Box::new(move |_, args| tiles.run(View::new(&args.x), ViewMut::new(&args.y))))
 }
 
-fn rows(problem: &Contiguous, streaming: bool) -> Result<Plan<Contiguous>> {
-    let rows = Rows::new(&problem.walk, problem.element_size, streaming);
+fn rows(problem: &Contiguous, non_temporal: bool) -> Result<Plan<Contiguous>> {
+    let rows = Rows::new(&problem.walk, problem.element_size, non_temporal);
     Ok(Box::new(move |_, args| {
         if args.x.address() != args.y.address() {
             rows.run(View::new(&args.x), ViewMut::new(&args.y));
@@ -49,9 +49,9 @@ fn rows(problem: &Contiguous, streaming: bool) -> Result<Plan<Contiguous>> {
     }))
 }
 
-fn fill(problem: &Fill, streaming: bool) -> Result<Plan<Fill>> {
+fn fill(problem: &Fill, non_temporal: bool) -> Result<Plan<Fill>> {
     let axes = problem.walk.axes().iter().map(|axis| Axis { len: axis.len, strides: [axis.strides[0], 0] });
-    let rows = Rows::new(&Walk::from_axes(axes), problem.element_size, streaming);
+    let rows = Rows::new(&Walk::from_axes(axes), problem.element_size, non_temporal);
     Ok(Box::new(move |_, args| {
         rows.run(View::of(&args.bits.to_le_bytes()), ViewMut::new(&args.y));
         Ok(())
@@ -60,15 +60,16 @@ fn fill(problem: &Fill, streaming: bool) -> Result<Plan<Fill>> {
 
 /// Copies a block of `size`-byte elements from `x`, its layout 1, to `y`, its layout 0.
 #[inline]
-pub fn copy_block(x: View<u8>, y: ViewMut<u8>, size: usize, block: &Block<2>, streaming: bool) {
-    [copy_sized::<1>, copy_sized::<2>, copy_sized::<4>, copy_sized::<8>][size.ilog2() as usize](x, y, block, streaming)
+pub fn copy_block(x: View<u8>, y: ViewMut<u8>, size: usize, block: &Block<2>, non_temporal: bool) {
+    let copy = [copy_sized::<1>, copy_sized::<2>, copy_sized::<4>, copy_sized::<8>][size.ilog2() as usize];
+    copy(x, y, block, non_temporal)
 }
 
-fn copy_sized<const SIZE: usize>(x: View<u8>, y: ViewMut<u8>, block: &Block<2>, streaming: bool) {
+fn copy_sized<const SIZE: usize>(x: View<u8>, y: ViewMut<u8>, block: &Block<2>, non_temporal: bool) {
     const SIDE: usize = 64;
     let Block { offsets, run, rows } = *block;
     if run.strides[0] != 1 || run.strides[1] < 2 || rows.strides[1] != 1 || run.len.min(rows.len) < 4 {
-        return runs::copy_rows::<[u8; SIZE]>(x, y, block, streaming);
+        return runs::copy_rows::<[u8; SIZE]>(x, y, block, non_temporal);
     }
     let [x_rows, y_rows] =
         [run.strides[1], rows.strides[0]].map(|pitch| std::array::from_fn::<_, SIDE, _>(|at| at * pitch * SIZE));
@@ -78,8 +79,8 @@ fn copy_sized<const SIZE: usize>(x: View<u8>, y: ViewMut<u8>, block: &Block<2>, 
             let y = y.skip((offsets[0] + j * rows.strides[0] + i) * SIZE);
             let (x_rows, y_rows) = (&x_rows[..SIDE.min(run.len - i)], &y_rows[..SIDE.min(rows.len - j)]);
             // No hardware follows this many rows, so the next block's part of each is asked for.
-            x_rows.iter().for_each(|row| x.prefetch_far(row + y_rows.len() * SIZE));
-            transpose::turn(&Tile { x, x_rows, y, y_rows, streaming: false }, SIZE);
+            x_rows.iter().for_each(|row| x.prefetch_l2(row + y_rows.len() * SIZE));
+            transpose::transpose(&Tile { x, x_rows, y, y_rows, non_temporal: false }, SIZE);
         }
     }
 }
@@ -89,33 +90,30 @@ struct Rows {
     blocks: Blocks<2>,
     size: usize,
     threads: usize,
-    streaming: bool,
+    non_temporal: bool,
 }
 
 impl Rows {
-    fn new(walk: &Walk<2>, size: usize, streaming: bool) -> Self {
+    fn new(walk: &Walk<2>, size: usize, non_temporal: bool) -> Self {
         let bytes = walk.elements() * size;
-        let block_bytes = if streaming && walk.axes()[0].strides == [1, 1] { 1 << 10 } else { 8 << 10 };
+        let block_bytes = if non_temporal && walk.axes()[0].strides == [1, 1] { 1 << 10 } else { 8 << 10 };
         let blocks = Blocks::new(walk, block_bytes / size, size);
-        Self { blocks, size, threads: pool::threads_for_bytes(2 * bytes), streaming }
+        Self { blocks, size, threads: pool::threads_for_bytes(2 * bytes), non_temporal }
     }
 
     fn run(&self, x: View<u8>, y: ViewMut<u8>) {
         pool::parallel_for(self.threads, self.blocks.count(), |indices, _| {
             for block in self.blocks.interleaved(indices, y.as_ptr().addr()) {
-                copy_block(x, y, self.size, &block, self.streaming);
+                copy_block(x, y, self.size, &block, self.non_temporal);
             }
-            if self.streaming {
-                finish_streaming();
+            if self.non_temporal {
+                store_fence();
             }
         });
     }
 }
 
 /// The variants of a solver whose one choice is whether stores pass the cache by.
-pub fn cached_and_streaming<Op: Operation>(
-    task: &Task<Op>,
-    plan: fn(&Op, bool) -> Result<Plan<Op>>,
-) -> Result<Vec<Plan<Op>>> {
+pub fn nt_variants<Op: Operation>(task: &Task<Op>, plan: fn(&Op, bool) -> Result<Plan<Op>>) -> Result<Vec<Plan<Op>>> {
     Ok(vec![plan(task, false)?, plan(task, true)?])
 }

@@ -8,21 +8,21 @@ use crate::memory::{View, ViewMut};
 use crate::simd::*;
 
 /// A shorter row is mostly partial lines, which cannot pass the cache by.
-pub const SHORTEST_STREAM: usize = 4 * LINE;
+pub const MIN_NT_BYTES: usize = 4 * LINE;
 
-pub fn copy_rows<T: Pod>(x: View<u8>, y: ViewMut<u8>, block: &Block<2>, streaming: bool) {
+pub fn copy_rows<T: Pod>(x: View<u8>, y: ViewMut<u8>, block: &Block<2>, non_temporal: bool) {
     let (x, y) = (x.cast::<T>().skip(block.offsets[1]), y.cast::<T>().skip(block.offsets[0]));
     let (len, [y_step, x_step]) = (block.run.len, block.run.strides);
-    let streaming = streaming && len * size_of::<T>() >= SHORTEST_STREAM;
+    let non_temporal = non_temporal && len * size_of::<T>() >= MIN_NT_BYTES;
     dispatch!(simd => for row in 0..block.rows.len {
         let x = x.part(row * block.rows.strides[1], (len - 1) * x_step + 1);
         let y = y.part(row * block.rows.strides[0], (len - 1) * y_step + 1);
         match [y_step, x_step] {
-            [1, 1] => write_row::<_, false>(simd, x.cast(), y.cast(), streaming),
+            [1, 1] => write_row::<_, false>(simd, x.cast(), y.cast(), non_temporal),
             [1, 0] => {
                 let mut pattern = [0u8; LINE];
                 ViewMut::of(&mut pattern).cast().fill(x.get(0));
-                write_row::<_, true>(simd, View::of(&pattern), y.cast(), streaming);
+                write_row::<_, true>(simd, View::of(&pattern), y.cast(), non_temporal);
             }
             _ => (0..len).for_each(|at| y.set(at * y_step, x.get(at * x_step))),
         }
@@ -31,8 +31,8 @@ pub fn copy_rows<T: Pod>(x: View<u8>, y: ViewMut<u8>, block: &Block<2>, streamin
 
 /// Fills `y` from `x`, which is one line of equal elements if `REPEATS`.
 #[inline(always)]
-fn write_row<S: Simd, const REPEATS: bool>(simd: S, x: View<u8>, y: ViewMut<u8>, streaming: bool) {
-    if !streaming {
+fn write_row<S: Simd, const REPEATS: bool>(simd: S, x: View<u8>, y: ViewMut<u8>, non_temporal: bool) {
+    if !non_temporal {
         return write_cached::<S, REPEATS>(simd, x, y);
     }
     let source = |at| if REPEATS { x } else { x.skip(at) };
@@ -42,7 +42,7 @@ fn write_row<S: Simd, const REPEATS: bool>(simd: S, x: View<u8>, y: ViewMut<u8>,
         if !REPEATS {
             x.prefetch(at + PREFETCH_BYTES);
         }
-        stream_line(simd, source(at), y.skip(at));
+        copy_line_nt(simd, source(at), y.skip(at));
         at += LINE;
     }
     write_cached::<S, REPEATS>(simd, source(at), y.skip(at));
@@ -50,20 +50,20 @@ fn write_row<S: Simd, const REPEATS: bool>(simd: S, x: View<u8>, y: ViewMut<u8>,
 
 /// Copies the first line of `x` past the cache.
 #[inline(always)]
-pub fn stream_line<S: Simd>(simd: S, x: View<u8>, y: ViewMut<u8>) {
+pub fn copy_line_nt<S: Simd>(simd: S, x: View<u8>, y: ViewMut<u8>) {
     let (x, y) = (x.part(0, LINE), y.part(0, LINE));
     for vector in 0..LINE / S::u8s::LEN {
-        y.stream_bits(simd, vector * S::u8s::LEN, x.load_bits(simd, vector * S::u8s::LEN));
+        y.store_bits_nt(simd, vector * S::u8s::LEN, x.load_bits(simd, vector * S::u8s::LEN));
     }
 }
 
 /// Fills the whole lines of `y` from the start of `x`, past the cache.
 #[inline(always)]
-pub fn stream_lines<S: Simd>(simd: S, x: View<u8>, y: ViewMut<u8>) {
+pub fn copy_lines_nt<S: Simd>(simd: S, x: View<u8>, y: ViewMut<u8>) {
     let y = y.cast::<[u8; LINE]>();
     let x = x.cast::<[u8; LINE]>().part(0, y.len());
     for line in 0..y.len() {
-        stream_line(simd, x.part(line, 1).cast(), y.part(line, 1).cast());
+        copy_line_nt(simd, x.part(line, 1).cast(), y.part(line, 1).cast());
     }
 }
 

@@ -3,7 +3,7 @@
 //! One register for each channel goes in and as many come out, each put together from all the inputs by tables of
 //! byte positions. So one kernel serves both directions and every element size.
 
-use super::transpose::{Tile, turn_items};
+use super::transpose::{Tile, transpose_items};
 use crate::memory::View;
 use crate::memory::cache::{LINE, PREFETCH_BYTES};
 use crate::simd::*;
@@ -14,29 +14,29 @@ pub struct Shuffle {
     channels: usize,
     item: usize,
     /// Whether `x` holds the pixels and `y` the planes.
-    splits: bool,
+    deinterleaves: bool,
     /// For each output register and each input register, where each byte comes from. Other bytes point past the end.
     tables: Vec<u8>,
 }
 
 impl Shuffle {
-    pub fn new(channels: usize, item: usize, splits: bool) -> Self {
+    pub fn new(channels: usize, item: usize, deinterleaves: bool) -> Self {
         let width = dispatch!(simd => lanes_of::<f32>(simd)) * size_of::<f32>();
         let mut tables = vec![u8::MAX; channels * channels * width];
         for in_pixels in 0..channels * width {
             let (pixel, channel) = (in_pixels / item / channels, in_pixels / item % channels);
             let in_planes = channel * width + pixel * item + in_pixels % item;
-            let (from, to) = if splits { (in_pixels, in_planes) } else { (in_planes, in_pixels) };
+            let (from, to) = if deinterleaves { (in_pixels, in_planes) } else { (in_planes, in_pixels) };
             tables[(to / width * channels + from / width) * width + to % width] = (from % width) as u8;
         }
-        Self { channels, item, splits, tables }
+        Self { channels, item, deinterleaves, tables }
     }
 
     /// The tile's pixels must follow one another without gaps.
-    pub fn turn(&self, tile: &Tile) {
+    pub fn transpose(&self, tile: &Tile) {
         macro_rules! steps {
             ($channels:expr) => {
-                match self.splits {
+                match self.deinterleaves {
                     true => dispatch!(simd => self.whole_steps::<{ $channels }, true, _>(simd, *tile)),
                     false => dispatch!(simd => self.whole_steps::<{ $channels }, false, _>(simd, *tile)),
                 }
@@ -47,27 +47,27 @@ impl Shuffle {
             3 => steps!(3),
             _ => steps!(MAX_CHANNELS),
         };
-        let rest = match self.splits {
+        let rest = match self.deinterleaves {
             true => Tile { x_rows: &tile.x_rows[done..], y: tile.y.skip(done * self.item), ..*tile },
             false => Tile { y_rows: &tile.y_rows[done..], x: tile.x.skip(done * self.item), ..*tile },
         };
         if !rest.x_rows.is_empty() && !rest.y_rows.is_empty() {
-            turn_items(&rest, self.item);
+            transpose_items(&rest, self.item);
         }
     }
 
     /// Returns the number of pixels that it moved.
     #[inline(always)]
-    fn whole_steps<const CHANNELS: usize, const SPLITS: bool, S: Simd>(
+    fn whole_steps<const CHANNELS: usize, const DEINTERLEAVES: bool, S: Simd>(
         &self,
         simd: S,
-        Tile { x, x_rows, y, y_rows, streaming }: Tile,
+        Tile { x, x_rows, y, y_rows, non_temporal }: Tile,
     ) -> usize {
         let width = S::u8s::LEN;
-        let (pixel_rows, plane_rows) = if SPLITS { (x_rows, y_rows) } else { (y_rows, x_rows) };
+        let (pixel_rows, plane_rows) = if DEINTERLEAVES { (x_rows, y_rows) } else { (y_rows, x_rows) };
         let pixels = (std::array::from_fn::<_, CHANNELS, _>(|at| pixel_rows[0] + at * width), CHANNELS * width);
         let planes = (std::array::from_fn::<_, CHANNELS, _>(|at| plane_rows[at]), width);
-        let ((from, from_step), (to, to_step)) = if SPLITS { (pixels, planes) } else { (planes, pixels) };
+        let ((from, from_step), (to, to_step)) = if DEINTERLEAVES { (pixels, planes) } else { (planes, pixels) };
 
         let zero = S::u8s::splat(simd, 0);
         let mut tables = [[zero; CHANNELS]; CHANNELS];
@@ -89,10 +89,13 @@ impl Shuffle {
                 }
             }
             for number in 0..parts * CHANNELS {
-                let (part, output) =
-                    if SPLITS { (number % parts, number / parts) } else { (number / CHANNELS, number % CHANNELS) };
+                let (part, output) = if DEINTERLEAVES {
+                    (number % parts, number / parts)
+                } else {
+                    (number / CHANNELS, number % CHANNELS)
+                };
                 let (at, bits) = (to[output] + (step * parts + part) * to_step, results[part][output]);
-                if streaming { y.stream_bits(simd, at, bits) } else { y.store_bits(at, bits) }
+                if non_temporal { y.store_bits_nt(simd, at, bits) } else { y.store_bits(at, bits) }
             }
         }
         (steps * LINE) >> self.item.ilog2()

@@ -8,13 +8,13 @@
 use anyroc_core::error::Result;
 use anyroc_core::ops::copy::Contiguous;
 
-use super::runs::SHORTEST_STREAM;
+use super::runs::MIN_NT_BYTES;
 use super::shuffle::{MAX_CHANNELS, Shuffle};
 use super::tiling::Tiling;
-use super::transpose::{Tile, turn};
-use super::write_buffer::Pieces;
+use super::transpose::{Tile, transpose};
+use super::write_buffer::WriteBuffer;
 use crate::memory::cache::{self, LINE};
-use crate::memory::{Scratch, View, ViewMut, finish_streaming};
+use crate::memory::{Scratch, View, ViewMut, store_fence};
 use crate::pool;
 use crate::simd::*;
 
@@ -24,7 +24,7 @@ const STRIP_ROWS: usize = 32;
 const PATCH_BYTES: usize = 2048;
 
 /// How many patches ahead the input is asked for.
-const LOOKAHEAD: usize = 2;
+const PREFETCH_PATCHES: usize = 2;
 
 pub struct Tiles {
     tiling: Tiling,
@@ -39,11 +39,11 @@ pub struct Tiles {
     /// Whether a tile's output rows are whole lines apart, and its kernel can stream to them.
     rows_align: bool,
     /// Where a patch's output rows lie in the stage, each run with room for a line before it. Empty for a cached output.
-    stage_rows: Vec<usize>,
+    buffer_rows: Vec<usize>,
 }
 
 impl Tiles {
-    pub fn new(problem: &Contiguous, streaming: bool) -> Result<Self> {
+    pub fn new(problem: &Contiguous, non_temporal: bool) -> Result<Self> {
         let bytes = problem.walk.elements() * problem.element_size;
         let threads = pool::threads_for_bytes(2 * bytes);
         let tiling = Tiling::new(problem, if threads == 1 { 1 } else { 4 * threads })?;
@@ -71,42 +71,42 @@ impl Tiles {
 
         let run = height * item * if y_is_one_run { width } else { 1 };
         let whole_runs = !y_is_one_run || height == along_y.len;
-        let streams = streaming && run >= SHORTEST_STREAM && whole_runs;
+        let is_nt = non_temporal && run >= MIN_NT_BYTES && whole_runs;
         let pitch = if y_is_one_run { strip * item } else { (strip * item).next_multiple_of(LINE) + LINE };
         let rows_align = (is_element || item.is_multiple_of(LINE))
             && along_x.offsets.iter().all(|offset| offset.is_multiple_of(LINE));
-        let stage_rows = (0..if streams { patch } else { 0 }).map(|row| LINE + row * pitch).collect();
-        Ok(Self { tiling, threads, shuffle, strip, patch, x_is_one_run, y_is_one_run, rows_align, stage_rows })
+        let buffer_rows = (0..if is_nt { patch } else { 0 }).map(|row| LINE + row * pitch).collect();
+        Ok(Self { tiling, threads, shuffle, strip, patch, x_is_one_run, y_is_one_run, rows_align, buffer_rows })
     }
 
     pub fn run(&self, x: View<u8>, y: ViewMut<u8>) -> Result<()> {
         let tile = |index| self.tiling.tile(index, x, y);
-        let Some(last_row) = self.stage_rows.last() else {
+        let Some(last_row) = self.buffer_rows.last() else {
             pool::parallel_for(self.threads, self.tiling.count(), |tiles, _| {
                 tiles.for_each(|index| self.copy_cached(tile(index)));
             });
             return Ok(());
         };
-        let stage_bytes = (last_row + self.strip * self.tiling.item).next_multiple_of(LINE);
-        let mut scratch = Scratch::new(self.threads, stage_bytes + self.tiling.along_x.offsets.len() * LINE)?;
+        let buffer_bytes = (last_row + self.strip * self.tiling.item).next_multiple_of(LINE);
+        let mut scratch = Scratch::new(self.threads, buffer_bytes + self.tiling.along_x.offsets.len() * LINE)?;
         let parts = scratch.parts();
         pool::parallel_for(self.threads, self.tiling.count(), |tiles, thread| {
-            let (stage, carried) = (parts(thread).part(0, stage_bytes), parts(thread).skip(stage_bytes));
+            let (buffer, carried) = (parts(thread).part(0, buffer_bytes), parts(thread).skip(buffer_bytes));
             for tile in tiles.map(tile) {
                 match self.rows_before_a_line(tile) {
                     Some(rows) => self.copy_aligned(tile, rows),
-                    None => dispatch!(simd => self.copy_staged(simd, tile, stage, carried)),
+                    None => dispatch!(simd => self.copy_buffered(simd, tile, buffer, carried)),
                 }
             }
-            finish_streaming();
+            store_fence();
         });
         Ok(())
     }
 
-    fn turn(&self, tile: &Tile) {
+    fn transpose(&self, tile: &Tile) {
         match &self.shuffle {
-            Some(shuffle) => shuffle.turn(tile),
-            None => turn(tile, self.tiling.item),
+            Some(shuffle) => shuffle.transpose(tile),
+            None => transpose(tile, self.tiling.item),
         }
     }
 
@@ -114,7 +114,7 @@ impl Tiles {
     fn copy_cached(&self, tile: Tile) {
         let rows = self.strip.max(8 * STRIP_ROWS);
         for (strip, x_rows) in tile.x_rows.chunks(rows).enumerate() {
-            self.turn(&Tile { x_rows, y: tile.y.skip(strip * rows * self.tiling.item), ..tile });
+            self.transpose(&Tile { x_rows, y: tile.y.skip(strip * rows * self.tiling.item), ..tile });
         }
     }
 
@@ -131,7 +131,7 @@ impl Tiles {
         let (item, height, width) = (self.tiling.item, tile.x_rows.len(), tile.y_rows.len());
         let next = |(i, j)| if j + self.patch < width { (i, j + self.patch) } else { (i + self.strip, 0) };
         let (mut i, mut j) = (0, 0);
-        let mut ahead = (0..LOOKAHEAD).fold((0, 0), |patch, _| next(patch));
+        let mut ahead = (0..PREFETCH_PATCHES).fold((0, 0), |patch, _| next(patch));
         while i < height {
             if self.shuffle.is_none() {
                 self.prefetch_patch(tile, ahead);
@@ -146,40 +146,40 @@ impl Tiles {
     fn copy_aligned(&self, tile: Tile, head: usize) {
         let (first, x_rows) = tile.x_rows.split_at(head);
         if head > 0 {
-            self.turn(&Tile { x_rows: first, ..tile });
+            self.transpose(&Tile { x_rows: first, ..tile });
         }
-        let tile = Tile { x_rows, y: tile.y.skip(head * self.tiling.item), streaming: true, ..tile };
+        let tile = Tile { x_rows, y: tile.y.skip(head * self.tiling.item), non_temporal: true, ..tile };
         match self.shuffle {
-            Some(_) => self.turn(&tile),
-            None => self.for_each_patch(tile, |_, _, patch| self.turn(&patch)),
+            Some(_) => self.transpose(&tile),
+            None => self.for_each_patch(tile, |_, _, patch| self.transpose(&patch)),
         }
     }
 
     #[inline(always)]
-    fn copy_staged<S: Simd>(&self, simd: S, tile: Tile, stage: ViewMut<u8>, carried: ViewMut<u8>) {
+    fn copy_buffered<S: Simd>(&self, simd: S, tile: Tile, buffer: ViewMut<u8>, carried: ViewMut<u8>) {
         let (item, height, width) = (self.tiling.item, tile.x_rows.len(), tile.y_rows.len());
         self.for_each_patch(
             tile,
             inlined!(|i, j, patch| {
                 let (rows, bytes) = (patch.y_rows.len(), patch.x_rows.len() * item);
-                let (runs, bytes, first_run, opens, closes) = match self.y_is_one_run {
+                let (runs, bytes, first_run, is_first, is_last) = match self.y_is_one_run {
                     true => (1, rows * bytes, 0, j == 0, j + rows == width),
                     false => (rows, bytes, j, i == 0, i + self.strip >= height),
                 };
-                let pieces = Pieces {
+                let pending = WriteBuffer {
                     y: tile.y,
                     start: i * item,
                     y_rows: &patch.y_rows[..runs],
-                    stage,
-                    stage_rows: &self.stage_rows[..runs],
+                    buffer,
+                    buffer_rows: &self.buffer_rows[..runs],
                     carried: carried.cast().part(first_run, runs),
                     bytes,
-                    opens,
-                    closes,
+                    is_first,
+                    is_last,
                 };
-                pieces.prepare();
-                self.turn(&Tile { y: stage, y_rows: &self.stage_rows[..rows], ..patch });
-                pieces.flush(simd);
+                pending.prepare();
+                self.transpose(&Tile { y: buffer, y_rows: &self.buffer_rows[..rows], ..patch });
+                pending.flush(simd);
             }),
         );
     }

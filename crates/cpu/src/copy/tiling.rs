@@ -13,19 +13,19 @@ use crate::memory::cache::LINE;
 use crate::memory::{View, ViewMut};
 
 /// A longer item is copied at full speed by itself.
-const LONGEST_ITEM: usize = 1024;
+const MAX_ITEM_BYTES: usize = 1024;
 
 /// A row with this many items takes in no further axis.
-const LONG_ENOUGH: usize = 256;
+const MIN_ROW_ITEMS: usize = 256;
 
 /// The most items in a tile's row, which bounds the tables.
-const LONGEST_ROW: usize = 4096;
+const MAX_ROW_ITEMS: usize = 4096;
 
 /// Every strip visits all of a tile's output rows. Each may have a page of its own, which the TLB must hold.
 const MAX_OUTPUT_ROWS: usize = 1024;
 
 /// The positions along the rows of one side, which are the rows of the other side.
-pub struct Side {
+pub struct TileAxis {
     pub len: usize,
     /// The other side's offset at each position within a tile.
     pub offsets: Vec<usize>,
@@ -33,15 +33,15 @@ pub struct Side {
     pitch: usize,
 }
 
-impl Side {
+impl TileAxis {
     /// The axes follow one another without gaps on this side. A tile cuts only the last.
-    fn new(axes: &[Axis<2>], other: usize, most: usize) -> Self {
+    fn new(axes: &[Axis<2>], other: usize, max: usize) -> Self {
         let (mut offsets, mut pitch) = (vec![0], 0);
         for (at, axis) in axes.iter().enumerate() {
             let mut len = axis.len;
             if at + 1 == axes.len() {
                 // Tiles of equal size, with whole squares in each where the length allows.
-                let room = (most / offsets.len()).max(1);
+                let room = (max / offsets.len()).max(1);
                 let whole = LINE >> offsets.len().trailing_zeros().min(LINE.ilog2());
                 let even = len.div_ceil(len.div_ceil(room));
                 len = len.min(if whole <= room { even.next_multiple_of(whole) } else { even });
@@ -66,26 +66,26 @@ impl Side {
 pub struct Tiling {
     pub item: usize,
     /// Along the output's rows.
-    pub along_y: Side,
-    pub along_x: Side,
+    pub along_y: TileAxis,
+    pub along_x: TileAxis,
     outer: Walk<2>,
 }
 
 impl Tiling {
-    /// There are at least about `least_tiles`, if the rows allow.
-    pub fn new(problem: &Contiguous, least_tiles: usize) -> Result<Self> {
+    /// There are at least about `min_tiles`, if the rows allow.
+    pub fn new(problem: &Contiguous, min_tiles: usize) -> Result<Self> {
         let mut item = problem.element_size;
         let in_bytes = |axis: &Axis<2>| Axis { strides: axis.strides.map(|stride| stride * item), ..*axis };
         let mut axes: Vec<_> = problem.walk.axes().iter().map(in_bytes).collect();
         if axes[0].strides == [item; 2] {
             item *= axes.remove(0).len;
         }
-        ensure!(item <= LONGEST_ITEM, Unsupported, "the layouts share runs of {item} bytes");
+        ensure!(item <= MAX_ITEM_BYTES, Unsupported, "the layouts share runs of {item} bytes");
 
         // Whichever row is shorter has the first claim on an axis that would continue both.
         let (mut rows, mut lens) = ([Vec::new(), Vec::new()], [1, 1]);
         let continues = |axes: &[Axis<2>], side: usize, len: usize| {
-            axes.iter().position(|axis| len < LONG_ENOUGH && axis.strides[side] == len * item).map(|at| (side, at))
+            axes.iter().position(|axis| len < MIN_ROW_ITEMS && axis.strides[side] == len * item).map(|at| (side, at))
         };
         while let Some((side, at)) =
             (0..2).filter_map(|side| continues(&axes, side, lens[side])).min_by_key(|&(side, _)| lens[side])
@@ -98,15 +98,20 @@ impl Tiling {
 
         let outer = Walk::from_axes(axes);
         let y_rows_share_pages = lens[0] * item <= LINE;
-        let mut most =
-            [lens[0].min(LONGEST_ROW), lens[1].min(if y_rows_share_pages { LONGEST_ROW } else { MAX_OUTPUT_ROWS })];
-        while outer.elements() * lens[0].div_ceil(most[0]) * lens[1].div_ceil(most[1]) < least_tiles
-            && let side = usize::from(most[1] >= most[0])
-            && most[side] > LINE
+        let mut max =
+            [lens[0].min(MAX_ROW_ITEMS), lens[1].min(if y_rows_share_pages { MAX_ROW_ITEMS } else { MAX_OUTPUT_ROWS })];
+        while outer.elements() * lens[0].div_ceil(max[0]) * lens[1].div_ceil(max[1]) < min_tiles
+            && let side = usize::from(max[1] >= max[0])
+            && max[side] > LINE
         {
-            most[side] = most[side].div_ceil(2);
+            max[side] = max[side].div_ceil(2);
         }
-        Ok(Self { item, along_y: Side::new(&rows[0], 1, most[0]), along_x: Side::new(&rows[1], 0, most[1]), outer })
+        Ok(Self {
+            item,
+            along_y: TileAxis::new(&rows[0], 1, max[0]),
+            along_x: TileAxis::new(&rows[1], 0, max[1]),
+            outer,
+        })
     }
 
     pub fn count(&self) -> usize {
@@ -122,7 +127,7 @@ impl Tiling {
             x: x.skip(x_at + i * along_y.pitch + first_j * self.item),
             x_rows: &along_y.offsets[..along_y.offsets.len().min(along_y.len - first_i)],
             y: y.skip(y_at + j * along_x.pitch + first_i * self.item),
-            streaming: false,
+            non_temporal: false,
             y_rows: &along_x.offsets[..along_x.offsets.len().min(along_x.len - first_j)],
         }
     }

@@ -3,7 +3,7 @@
 //! Rows lie wherever a table of byte offsets says, so one row may span several axes. In the cache, the shuffle unit
 //! bounds the speed.
 
-use super::runs::{copy_bytes, stream_lines};
+use super::runs::{copy_bytes, copy_lines_nt};
 use crate::memory::cache::LINE;
 use crate::memory::{View, ViewMut};
 use crate::simd::*;
@@ -15,41 +15,41 @@ pub struct Tile<'a> {
     pub y: ViewMut<'a, u8>,
     pub y_rows: &'a [usize],
     /// Whether the output rows start on cache lines, and are to pass the cache by.
-    pub streaming: bool,
+    pub non_temporal: bool,
 }
 
 /// Turns a tile whose items have `item` bytes.
-pub fn turn(tile: &Tile, item: usize) {
+pub fn transpose(tile: &Tile, item: usize) {
     match item {
-        1 => turn_elements::<1>(tile),
-        2 => turn_elements::<2>(tile),
-        4 => turn_elements::<4>(tile),
-        8 => turn_elements::<8>(tile),
-        _ => turn_items(tile, item),
+        1 => transpose_elements::<1>(tile),
+        2 => transpose_elements::<2>(tile),
+        4 => transpose_elements::<4>(tile),
+        8 => transpose_elements::<8>(tile),
+        _ => transpose_items(tile, item),
     }
 }
 
 /// One item at a time.
-pub fn turn_items(&Tile { x, x_rows, y, y_rows, streaming }: &Tile, item: usize) {
-    let streaming = streaming && item.is_multiple_of(LINE);
+pub fn transpose_items(&Tile { x, x_rows, y, y_rows, non_temporal }: &Tile, item: usize) {
+    let non_temporal = non_temporal && item.is_multiple_of(LINE);
     dispatch!(simd => for (j, &y_row) in y_rows.iter().enumerate() {
         let (x, y) = (x.skip(j * item), y.skip(y_row));
         for (i, &x_row) in x_rows.iter().enumerate() {
             let (from, to) = (x.part(x_row, item), y.part(i * item, item));
-            if streaming { stream_lines(simd, from, to) } else { copy_bytes(simd, from, to) }
+            if non_temporal { copy_lines_nt(simd, from, to) } else { copy_bytes(simd, from, to) }
         }
     });
 }
 
 #[inline(never)]
-fn turn_elements<const SIZE: usize>(tile: &Tile) {
-    dispatch!(simd => turn_squares::<SIZE, _>(simd, *tile));
+fn transpose_elements<const SIZE: usize>(tile: &Tile) {
+    dispatch!(simd => transpose_squares::<SIZE, _>(simd, *tile));
 }
 
 /// A square is one register of each of its output rows. Narrow elements travel in 32-bit lanes, from two or four
 /// input rows at once, so that no square needs more than 16 registers.
 #[inline(always)]
-fn turn_squares<const SIZE: usize, S: Simd>(simd: S, Tile { x, x_rows, y, y_rows, streaming }: Tile) {
+fn transpose_squares<const SIZE: usize, S: Simd>(simd: S, Tile { x, x_rows, y, y_rows, non_temporal }: Tile) {
     let (bytes, height, width) = (S::u8s::LEN, S::u8s::LEN / SIZE, registers::<SIZE, S>());
     for (across, y_rows) in y_rows.chunks(width).enumerate() {
         let x = x.skip(across * width * SIZE);
@@ -58,13 +58,13 @@ fn turn_squares<const SIZE: usize, S: Simd>(simd: S, Tile { x, x_rows, y, y_rows
         for (line, x_rows) in x_rows.chunks_exact(LINE / SIZE).take(lines).enumerate() {
             let mut squares = [[S::u8s::splat(simd, 0); 16]; LINE / 16];
             for (square, x_rows) in squares.iter_mut().zip(x_rows.chunks_exact(height)) {
-                *square = turn_square::<SIZE, true, S>(simd, x, x_rows, width);
+                *square = transpose_square::<SIZE, true, S>(simd, Square { x, x_rows, columns: width });
             }
             let (y, squares) = (y.skip(line * LINE), &squares[..LINE / bytes]);
-            if streaming {
+            if non_temporal {
                 unroll!(16, at => if at < width {
                     for (part, square) in squares.iter().enumerate() {
-                        y.part(y_rows[at], LINE).stream_bits(simd, part * bytes, square[at]);
+                        y.part(y_rows[at], LINE).store_bits_nt(simd, part * bytes, square[at]);
                     }
                 });
             } else {
@@ -76,7 +76,7 @@ fn turn_squares<const SIZE: usize, S: Simd>(simd: S, Tile { x, x_rows, y, y_rows
             }
         }
         for (down, x_rows) in x_rows[lines * LINE / SIZE..].chunks(height).enumerate() {
-            let square = turn_square::<SIZE, false, S>(simd, x, x_rows, y_rows.len());
+            let square = transpose_square::<SIZE, false, S>(simd, Square { x, x_rows, columns: y_rows.len() });
             for (&row, &bits) in y_rows.iter().zip(&square) {
                 let y = y.skip(row + lines * LINE + down * bytes);
                 if x_rows.len() == height {
@@ -102,20 +102,14 @@ const fn registers<const SIZE: usize, S: Simd>() -> usize {
 
 /// The first `columns` elements of some rows, turned. A `WHOLE` square has all of both.
 #[inline(always)]
-fn turn_square<const SIZE: usize, const WHOLE: bool, S: Simd>(
-    simd: S,
-    x: View<u8>,
-    x_rows: &[usize],
-    columns: usize,
-) -> [S::u8s; 16] {
-    let square = Square { x, x_rows, columns };
+fn transpose_square<const SIZE: usize, const WHOLE: bool, S: Simd>(simd: S, square: Square) -> [S::u8s; 16] {
     let mut values = [S::u8s::splat(simd, 0); 16];
     if WHOLE {
         unroll!(16, at => if at < registers::<SIZE, S>() {
             values[at] = gather::<SIZE, true, S>(simd, square, at);
         });
     } else {
-        for (at, value) in values.iter_mut().enumerate().take((x_rows.len() * SIZE).div_ceil(SIZE.max(4))) {
+        for (at, value) in values.iter_mut().enumerate().take((square.x_rows.len() * SIZE).div_ceil(SIZE.max(4))) {
             *value = gather::<SIZE, false, S>(simd, square, at);
         }
     }

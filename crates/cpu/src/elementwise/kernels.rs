@@ -16,10 +16,10 @@ pub struct Runs<'a> {
     pub inputs: [View<'a, u8>; 3],
     pub output: ViewMut<'a, u8>,
     /// Whether whole vectors of the output pass the cache by.
-    pub streaming: bool,
+    pub non_temporal: bool,
 }
 
-pub type Kernel<R> = fn(&Activator<R>, &Runs);
+pub type Kernel<R> = fn(&ActivationFn<R>, &Runs);
 
 /// Whether the function looks at each input.
 #[inline]
@@ -65,37 +65,16 @@ const FORWARD: u8 = 0;
 const BACKWARD: u8 = 1;
 const BINARY: u8 = 2;
 
-#[inline(always)]
-fn evaluate<R: Real, S: Simd, const KIND: u8, const OP: usize>(
-    simd: S,
-    f: Activator<R>,
-    x: [Vector<R, S>; 3],
-) -> Vector<R, S> {
-    if const { KIND == FORWARD } {
-        f.forward::<OP, S>(simd, x[0])
-    } else if const { KIND == BACKWARD } {
-        f.backward::<OP, S>(simd, x)
-    } else {
-        let (a, b) = (x[0] * f.coefficients[0], x[1] * f.coefficients[1]);
-        match [BinaryOp::Add, BinaryOp::Mul, BinaryOp::Min, BinaryOp::Max][OP] {
-            BinaryOp::Add => a + b,
-            BinaryOp::Mul => a * b,
-            BinaryOp::Min => b.simd_eq(b).select(a.at_most(b), b),
-            BinaryOp::Max => b.simd_eq(b).select(a.at_least(b), b),
-        }
-    }
-}
-
-fn run<T: Element, const KIND: u8, const OP: usize>(activator: &Activator<T::Real>, runs: &Runs) {
+fn run<T: Element, const KIND: u8, const OP: usize>(activation: &ActivationFn<T::Real>, runs: &Runs) {
     dispatch!(simd => for piece in cache::pieces::<T>(runs.output.len() / size_of::<T>()) {
-        apply::<T, _, KIND, OP>(simd, *activator, runs, piece);
+        apply::<T, _, KIND, OP>(simd, *activation, runs, piece);
     });
 }
 
 #[inline(always)]
 fn apply<T: Element, S: Simd, const KIND: u8, const OP: usize>(
     simd: S,
-    f: Activator<T::Real>,
+    f: ActivationFn<T::Real>,
     runs: &Runs,
     piece: Range<usize>,
 ) {
@@ -107,20 +86,32 @@ fn apply<T: Element, S: Simd, const KIND: u8, const OP: usize>(
         inputs[which] = runs.inputs[which].cast().part(piece.start, output.len());
     });
     let compute = inlined!(|at: usize, count: usize| {
-        let mut values = [zero; 3];
-        unroll!([0 1 2] which => if reads[which] { values[which] = inputs[which].load_first(simd, at, count) });
-        evaluate::<T::Real, S, KIND, OP>(simd, f, values)
+        let mut x = [zero; 3];
+        unroll!([0 1 2] which => if reads[which] { x[which] = inputs[which].load_first(simd, at, count) });
+        if const { KIND == FORWARD } {
+            f.forward::<OP, S>(simd, x[0])
+        } else if const { KIND == BACKWARD } {
+            f.backward::<OP, S>(simd, x)
+        } else {
+            let (a, b) = (x[0] * f.coefficients[0], x[1] * f.coefficients[1]);
+            match [BinaryOp::Add, BinaryOp::Mul, BinaryOp::Min, BinaryOp::Max][OP] {
+                BinaryOp::Add => a + b,
+                BinaryOp::Mul => a * b,
+                BinaryOp::Min => b.simd_eq(b).select(a.at_most(b), b),
+                BinaryOp::Max => b.simd_eq(b).select(a.at_least(b), b),
+            }
+        }
     });
     // A cache line is stored all at once: one that non-temporal stores fill in parts costs several times as much.
-    let (width, line, lead, mut at) = (lanes::<T, S>(), LINE / size_of::<T>(), cache::lead::<T>(), 0);
+    let (width, line, distance, mut at) = (lanes::<T, S>(), LINE / size_of::<T>(), cache::prefetch_distance::<T>(), 0);
     while line <= output.len() && at <= output.len() - line {
         let mut results = [zero; LINE / 8];
         for (part, result) in results.iter_mut().enumerate().take(line / width) {
             *result = compute(at + part * width, width);
         }
-        unroll!([0 1 2] which => if reads[which] { inputs[which].prefetch(at + lead) });
+        unroll!([0 1 2] which => if reads[which] { inputs[which].prefetch(at + distance) });
         for (part, &result) in results.iter().enumerate().take(line / width) {
-            output.put(simd, at + part * width, width, result, runs.streaming);
+            output.store_as(simd, at + part * width, width, result, runs.non_temporal);
         }
         at += line;
     }

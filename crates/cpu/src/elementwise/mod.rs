@@ -15,7 +15,7 @@ use anyroc_core::solver::{Plan, Solver};
 use anyroc_core::tensor::{Axis, DataType};
 
 use crate::convert::{Sink, Source};
-use crate::copy::{Block, Blocks, cached_and_streaming};
+use crate::copy::{Block, Blocks, nt_variants};
 use crate::memory::cache::{self, LINE};
 use crate::memory::{Scratch, View, ViewMut};
 use crate::simd::*;
@@ -25,7 +25,7 @@ use kernels::{Kernel, Runs};
 pub const BLOCKS: Solver<Cpu, Elementwise> = Solver::exact("cpu-elementwise", |_, task| {
     plan(task, cache::overflows(task.walk.elements() * task.output_type.size()))
 })
-.with_variants(|_, task| cached_and_streaming(task, plan));
+.with_variants(|_, task| nt_variants(task, plan));
 
 /// The elements of a block. Its five buffers fit the first-level cache.
 const BLOCK: usize = 1024;
@@ -34,9 +34,9 @@ const BLOCK: usize = 1024;
 const RESULT: usize = 3;
 const SPARE: usize = 4;
 
-fn plan(problem: &Elementwise, may_stream: bool) -> Result<Plan<Elementwise>> {
+fn plan(problem: &Elementwise, allow_nt: bool) -> Result<Plan<Elementwise>> {
     with_real!(problem.compute_type(), R => {
-        let work = Work::<R>::new(problem, may_stream);
+        let work = Work::<R>::new(problem, allow_nt);
         Ok(Box::new(move |_, args| work.run(args)))
     })
 }
@@ -48,7 +48,7 @@ struct Work<R> {
     types: [DataType; 2],
     blocks: Blocks<4>,
     threads: usize,
-    may_stream: bool,
+    allow_nt: bool,
     /// A kernel that can run on the caller's buffers whole, and their length.
     direct: Option<(Kernel<R>, usize)>,
 }
@@ -57,26 +57,26 @@ struct Work<R> {
 type Cached<'a> = Option<([usize; 3], View<'a, u8>)>;
 
 impl<R: Real> Work<R> {
-    fn new(problem: &Elementwise, may_stream: bool) -> Self {
+    fn new(problem: &Elementwise, allow_nt: bool) -> Self {
         let &Elementwise { function, input_type, output_type, ref walk, .. } = problem;
         let threads = pool::threads_for_bytes(walk.elements() * size_of::<R>() * cost(function));
         let is_dense = matches!(walk.axes(), [Axis { strides: [1, 1, 1, 1], .. }]) && input_type == output_type;
         let direct = kernels::direct(function, input_type).filter(|_| is_dense).map(|kernel| (kernel, walk.elements()));
         let (types, blocks) = ([input_type, output_type], Blocks::new(walk, BLOCK, output_type.size()));
-        Self { function, kernel: kernels::kernel(function), types, blocks, threads, may_stream, direct }
+        Self { function, kernel: kernels::kernel(function), types, blocks, threads, allow_nt, direct }
     }
 
     fn run(&self, args: &ElementwiseArgs) -> Result<()> {
         let ([input_type, output_type], address) = (self.types, args.output.address());
         let sink = Sink::new(&args.output, output_type, [args.alpha, args.beta]);
-        let sink = sink.non_temporal_if(self.may_stream, &args.inputs);
-        let activator = Activator::new(args.coefficients, input_type);
+        let sink = sink.non_temporal_if(self.allow_nt, &args.inputs);
+        let activation = ActivationFn::new(args.coefficients, input_type);
         if let (Some((kernel, len)), None) = (self.direct, sink.scales::<R>()) {
             let (size, inputs) = (output_type.size(), args.inputs.each_ref().map(View::<u8>::new));
             share_run(self.threads, address, len, size, |part| {
-                let (start, streaming) = (part.start * size, sink.non_temporal);
+                let (start, non_temporal) = (part.start * size, sink.non_temporal);
                 let inputs = inputs.map(|input| input.skip(start.min(input.len())));
-                kernel(&activator, &Runs { inputs, output: sink.bytes.part(start, part.len() * size), streaming });
+                kernel(&activation, &Runs { inputs, output: sink.bytes.part(start, part.len() * size), non_temporal });
                 sink.fence();
             });
             return Ok(());
@@ -87,7 +87,7 @@ impl<R: Real> Work<R> {
         pool::parallel_for(self.threads, self.blocks.count(), |indices, thread| {
             let mut cached = [None; 3];
             for block in self.blocks.interleaved(indices, address) {
-                self.run_block((&sources, &sink), &activator, &block, buffers(thread), &mut cached);
+                self.run_block((&sources, &sink), &activation, &block, buffers(thread), &mut cached);
             }
             sink.fence();
         });
@@ -98,7 +98,7 @@ impl<R: Real> Work<R> {
     fn run_block<'a>(
         &self,
         (sources, sink): (&[Source<'a>; 3], &Sink),
-        activator: &Activator<R>,
+        activation: &ActivationFn<R>,
         block: &Block<4>,
         buffers: ViewMut<'a, R>,
         cached: &mut [Cached<'a>; 3],
@@ -117,11 +117,11 @@ impl<R: Real> Work<R> {
         }
         if sink.is_plain::<R>() && block.is_packed(0) {
             let output = sink.bytes.cast::<R>().part(block.offsets[0], block.elements()).cast();
-            return (self.kernel)(activator, &Runs { inputs, output, streaming: sink.non_temporal });
+            return (self.kernel)(activation, &Runs { inputs, output, non_temporal: sink.non_temporal });
         }
         let mut result = inputs[0].cast();
         if self.function != Function::Convert {
-            (self.kernel)(activator, &Runs { inputs, output: buffer(RESULT).cast(), streaming: false });
+            (self.kernel)(activation, &Runs { inputs, output: buffer(RESULT).cast(), non_temporal: false });
             result = *buffer(RESULT);
         }
         sink.store_block(result, block, buffer(SPARE));
@@ -129,9 +129,9 @@ impl<R: Real> Work<R> {
 }
 
 /// Applies an activation in place to a run of the compute type.
-pub fn activate<R: Real>(mode: Activation, activator: &Activator<R>, run: ViewMut<R>) {
-    let runs = Runs { inputs: [*run.cast(); 3], output: run.cast(), streaming: false };
-    kernels::activation_kernel::<R>(mode)(activator, &runs);
+pub fn activate<R: Real>(mode: Activation, activation: &ActivationFn<R>, run: ViewMut<R>) {
+    let runs = Runs { inputs: [*run.cast(); 3], output: run.cast(), non_temporal: false };
+    kernels::activation_kernel::<R>(mode)(activation, &runs);
 }
 
 /// An element's time, as the number of elements that could be read or written in it.

@@ -9,38 +9,38 @@ use std::ops::Range;
 use anyroc_core::error::Result;
 use anyroc_core::tensor::DataType;
 
-use super::blocking::{BAND, Blocking, Product};
+use super::blocking::{Blocking, MC, Matmul};
 use super::cascade::Cascade;
-use super::cost::Machine;
-use super::microkernel::{Block, TILE_ROWS};
-use super::offsets::Table;
+use super::cost::Arch;
+use super::microkernel::{MR, MacroTile};
+use super::offsets::OffsetTable;
 use crate::convert::{Sink, Source, axis};
-use crate::index::piece_of;
-use crate::memory::{Lookahead, Scratch, View, ViewMut};
+use crate::index::nth_block;
+use crate::memory::{Prefetcher, Scratch, View, ViewMut};
 use crate::pool;
 use crate::simd::*;
 
 pub struct Blocked<R> {
     blocking: Blocking,
-    machine: Machine,
+    arch: Arch,
     counts: [usize; 3],
     cascade: Cascade,
     /// The row pitches of staged `a` and of a block of sums.
     a_pitch: usize,
-    sums_pitch: usize,
-    rows: Table,
+    acc_pitch: usize,
+    m_offsets: OffsetTable,
     /// For `b` in place and packed.
-    steps: [Table; 2],
+    k_offsets: [OffsetTable; 2],
     real: std::marker::PhantomData<R>,
 }
 
 /// The part of a product that one task does.
 #[derive(Clone)]
-struct Piece {
-    matrix: usize,
-    rows: Range<usize>,
-    columns: Range<usize>,
-    steps: Range<usize>,
+struct Task {
+    entry: usize,
+    m: Range<usize>,
+    n: Range<usize>,
+    ks: Range<usize>,
 }
 
 /// What one thread has during a call.
@@ -48,33 +48,33 @@ struct Worker<'a, R> {
     a: Source<'a>,
     b: Source<'a>,
     sink: Sink<'a>,
-    staged: ViewMut<'a, R>,
-    packed: ViewMut<'a, R>,
+    packed_a: ViewMut<'a, R>,
+    packed_b: ViewMut<'a, R>,
     totals: ViewMut<'a, R>,
-    /// The offset in `b` and the sizes of what `packed` holds.
-    holds: [usize; 3],
-    /// The offset in `a` and the rows of what `staged` keeps.
-    keeps: [usize; 2],
-    ahead: Lookahead,
+    /// The offset in `b` and the sizes of what `packed_b` holds.
+    b_key: [usize; 3],
+    /// The offset in `a` and the rows of what `packed_a` keeps.
+    a_key: [usize; 2],
+    queue: Prefetcher,
 }
 
 /// Lays a matrix out as the microkernel's `b`: panel by panel, with a line for each step.
 pub fn pack_panels<R: Real>(
     source: Source,
     at: usize,
-    [columns, steps]: [usize; 2],
+    [n, ks]: [usize; 2],
     [column, step]: [usize; 2],
-    packed: ViewMut<R>,
-    machine: Machine,
+    packed_b: ViewMut<R>,
+    arch: Arch,
 ) {
-    let panel = machine.panel;
-    let (whole, tail, down) = (columns / panel, columns % panel, axis(steps, step, panel));
+    let panel = arch.nr;
+    let (whole, tail, down) = (n / panel, n % panel, axis(ks, step, panel));
     if whole > 0 {
-        source.read(at, packed, &[axis(panel, column, 1), down, axis(whole, panel * column, steps * panel)]);
+        source.read(at, packed_b, &[axis(panel, column, 1), down, axis(whole, panel * column, ks * panel)]);
     }
     if tail > 0 {
-        let last = packed.part(whole * steps * panel, steps * panel);
-        if tail & (machine.tile_lanes - 1) != 0 {
+        let last = packed_b.part(whole * ks * panel, ks * panel);
+        if tail & (arch.fma_lanes - 1) != 0 {
             // The spare lanes are multiplied too, and stale subnormals in them would be slow.
             last.fill(R::ZERO);
         }
@@ -95,62 +95,64 @@ fn add<R: Real>(total: ViewMut<R>, part: View<R>) {
 
 impl<R: Real> Blocked<R> {
     pub fn new(blocking: Blocking) -> Result<Self> {
-        let machine = Machine::of::<R>();
+        let arch = Arch::of::<R>();
 
-        let Blocking { product: Product { a, b, out, .. }, chunk, .. } = blocking;
-        let (a_pitch, sums_pitch) = (machine.pitch(chunk), machine.pitch(blocking.columns));
-        let [a_row, a_step] = if blocking.stages_a { [a_pitch, 1] } else { a.strides };
+        let Blocking { matmul: Matmul { a, b, c, .. }, kc, .. } = blocking;
+        let (a_pitch, acc_pitch) = (arch.pitch(kc), arch.pitch(blocking.n));
+        let [a_row, a_step] = if blocking.packs_a { [a_pitch, 1] } else { a.strides };
         Ok(Self {
-            rows: Table::strided(BAND, [a_row, if blocking.direct { out.strides[0] } else { sums_pitch }])?,
-            steps: [Table::strided(chunk, [a_step, b.strides[1]])?, Table::strided(chunk, [a_step, machine.panel])?],
+            m_offsets: OffsetTable::strided(MC, [a_row, if blocking.writes_c { c.strides[0] } else { acc_pitch }])?,
+            k_offsets: [
+                OffsetTable::strided(kc, [a_step, b.strides[1]])?,
+                OffsetTable::strided(kc, [a_step, arch.nr])?,
+            ],
             counts: blocking.counts(),
-            cascade: Cascade::new(chunk, 1),
+            cascade: Cascade::new(kc, 1),
             blocking,
-            machine,
+            arch,
             a_pitch,
-            sums_pitch,
+            acc_pitch,
             real: std::marker::PhantomData,
         })
     }
 
     /// `prepare` runs once all the scratch memory is at hand, before any output is written.
     pub fn run(&self, inputs: [Source; 2], sink: Sink, prepare: impl FnOnce()) -> Result<()> {
-        let Blocking { product, rows, columns, chunk, threads, direct, .. } = self.blocking;
+        let Blocking { matmul, m, n, kc, threads, writes_c, .. } = self.blocking;
         let [a, b] = if self.blocking.swapped { [inputs[1], inputs[0]] } else { inputs };
-        let (blocks, parts) = (product.batch * self.counts[0] * self.counts[1], self.counts[2]);
-        let staged_len = match self.blocking {
-            Blocking { keeps_a: true, depth, .. } => depth.div_ceil(chunk) * rows * self.a_pitch,
-            Blocking { stages_a, .. } => usize::from(stages_a) * BAND * self.a_pitch,
+        let (blocks, parts) = (matmul.batch * self.counts[0] * self.counts[1], self.counts[2]);
+        let a_len = match self.blocking {
+            Blocking { reuses_a: true, k, .. } => k.div_ceil(kc) * m * self.a_pitch,
+            Blocking { packs_a, .. } => usize::from(packs_a) * MC * self.a_pitch,
         };
-        let packed_len = chunk * columns.next_multiple_of(self.machine.panel);
-        let sums_len = if direct { 0 } else { rows * self.sums_pitch };
-        let totals_len =
-            if direct { 0 } else { self.cascade.totals_len::<R>(self.blocking.depth.div_ceil(chunk), sums_len) };
-        let lens = [staged_len, packed_len, sums_len, totals_len];
+        let b_len = kc * n.next_multiple_of(self.arch.nr);
+        let acc_len = if writes_c { 0 } else { m * self.acc_pitch };
+        let totals_len = if writes_c { 0 } else { self.cascade.totals_len::<R>(self.blocking.k.div_ceil(kc), acc_len) };
+        let lens = [a_len, b_len, acc_len, totals_len];
         let mut own = Scratch::<R>::new(threads, lens.iter().sum())?;
-        let mut shared = (parts > 1).then(|| Scratch::<R>::new(1, blocks * parts * sums_len)).transpose()?;
+        let mut shared = (parts > 1).then(|| Scratch::<R>::new(1, blocks * parts * acc_len)).transpose()?;
         let (own, shared) = (own.parts(), shared.as_mut().map(Scratch::view));
         prepare();
 
         pool::run_by_thread(threads, blocks * parts, |tasks, thread| {
-            let ([staged, packed, own_sums, totals], ahead) = (own(thread).split(lens), Lookahead::default());
-            let mut worker = Worker { a, b, sink, staged, packed, totals, holds: [0; 3], keeps: [0; 2], ahead };
-            for task in tasks {
-                let piece = self.piece(task);
-                let sums = shared.map_or(own_sums, |shared| shared.part(task * sums_len, sums_len));
-                self.multiply(&mut worker, &piece, sums, (task + 1 < blocks * parts).then_some(task + 1));
+            let ([packed_a, packed_b, own_acc, totals], queue) = (own(thread).split(lens), Prefetcher::default());
+            let mut worker = Worker { a, b, sink, packed_a, packed_b, totals, b_key: [0; 3], a_key: [0; 2], queue };
+            for index in tasks {
+                let task = self.task(index);
+                let acc = shared.map_or(own_acc, |shared| shared.part(index * acc_len, acc_len));
+                self.multiply(&mut worker, &task, acc, (index + 1 < blocks * parts).then_some(index + 1));
             }
         });
         if let Some(shared) = shared {
-            let height = rows.div_ceil(threads).min(BAND);
-            let bands = rows.div_ceil(height);
-            pool::run(pool::threads_for(shared.len(), 1 << 14).min(threads), blocks * bands, |task, _| {
-                let (piece, band) = (self.piece(task / bands * parts), task % bands * height);
-                let rows = piece.rows.start + band..piece.rows.end.min(piece.rows.start + band + height);
-                if !rows.is_empty() {
-                    let sums = shared.skip(task / bands * parts * sums_len + band * self.sums_pitch);
-                    add_parts(parts, |part| sums.part(part * sums_len, rows.len() * self.sums_pitch));
-                    self.finish(sink, &Piece { rows, ..piece }, *sums);
+            let height = m.div_ceil(threads).min(MC);
+            let mc_blocks = m.div_ceil(height);
+            pool::run(pool::threads_for(shared.len(), 1 << 14).min(threads), blocks * mc_blocks, |index, _| {
+                let (task, mc_block) = (self.task(index / mc_blocks * parts), index % mc_blocks * height);
+                let m = task.m.start + mc_block..task.m.end.min(task.m.start + mc_block + height);
+                if !m.is_empty() {
+                    let acc = shared.skip(index / mc_blocks * parts * acc_len + mc_block * self.acc_pitch);
+                    add_parts(parts, |part| acc.part(part * acc_len, m.len() * self.acc_pitch));
+                    self.write_back(sink, &Task { m, ..task }, *acc);
                 }
             });
         }
@@ -158,170 +160,156 @@ impl<R: Real> Blocked<R> {
     }
 
     #[inline]
-    fn piece(&self, task: usize) -> Piece {
-        let (Blocking { product, rows, columns, depth, keeps_a, .. }, [row_tasks, column_tasks, parts]) =
+    fn task(&self, index: usize) -> Task {
+        let (Blocking { matmul, m, n, k, reuses_a, .. }, [row_tasks, column_tasks, parts]) =
             (self.blocking, self.counts);
         let split = |index: usize, count: usize| if count == 1 { (index, 0) } else { (index / count, index % count) };
-        let (task, part) = split(task, parts);
+        let (index, part) = split(index, parts);
         // Consecutive tasks share the operand that a thread keeps.
-        let [inner, outer] = if keeps_a { [column_tasks, row_tasks] } else { [row_tasks, column_tasks] };
-        let (task, inner) = split(task, inner);
-        let (matrix, outer) = split(task, outer);
-        let [row, column] = if keeps_a { [outer, inner] } else { [inner, outer] };
-        Piece {
-            matrix,
-            rows: piece_of(product.rows, rows, row),
-            columns: piece_of(product.columns, columns, column),
-            steps: piece_of(product.depth, depth, part),
+        let [inner, outer] = if reuses_a { [column_tasks, row_tasks] } else { [row_tasks, column_tasks] };
+        let (index, inner) = split(index, inner);
+        let (entry, outer) = split(index, outer);
+        let [row, column] = if reuses_a { [outer, inner] } else { [inner, outer] };
+        Task {
+            entry,
+            m: nth_block(matmul.m, m, row),
+            n: nth_block(matmul.n, n, column),
+            ks: nth_block(matmul.k, k, part),
         }
     }
 
-    fn multiply(&self, worker: &mut Worker<R>, piece: &Piece, sums: ViewMut<R>, next_task: Option<usize>) {
-        let Blocking { product, chunk, direct, .. } = &self.blocking;
-        let packs = self.blocking.packs_b || piece.columns.len() & (self.machine.tile_lanes - 1) != 0;
+    fn multiply(&self, worker: &mut Worker<R>, task: &Task, acc: ViewMut<R>, next_index: Option<usize>) {
+        let Blocking { matmul, kc, writes_c, .. } = &self.blocking;
+        let packs = self.blocking.packs_b || task.n.len() & (self.arch.fma_lanes - 1) != 0;
         // An f32 holds only one chunk's sum of integers exactly.
-        let finishes_each_chunk = product.input == DataType::I8;
-        let (passes, is_staged) = (piece.steps.len().div_ceil(*chunk), self.is_kept(worker, piece));
+        let writes_each_pass = matmul.input == DataType::I8;
+        let (passes, is_packed) = (task.ks.len().div_ceil(*kc), self.has_a(worker, task));
         for pass in 0..passes {
-            let first = piece.steps.start + pass * chunk;
-            let steps = first..piece.steps.end.min(first + chunk);
-            let (opens, closes) = (pass == 0, pass + 1 == passes);
-            let b_at = product.b.at(piece.matrix, [piece.columns.start, first]);
-            let b = if packs {
-                self.pack(worker, b_at, piece.columns.len(), steps.len())
-            } else {
-                worker.b.typed().skip(b_at)
-            };
-            let [alpha, beta] = match (direct, opens) {
+            let first = task.ks.start + pass * kc;
+            let ks = first..task.ks.end.min(first + kc);
+            let (is_first, is_last) = (pass == 0, pass + 1 == passes);
+            let b_at = matmul.b.at(task.entry, [task.n.start, first]);
+            let b = if packs { self.pack_b(worker, b_at, task.n.len(), ks.len()) } else { worker.b.typed().skip(b_at) };
+            let [alpha, beta] = match (writes_c, is_first) {
                 (true, true) => [worker.sink.alpha, worker.sink.beta],
                 (true, false) => [worker.sink.alpha, 1.0],
-                (false, _) => [1.0, if self.cascade.opens(pass) || finishes_each_chunk { 0.0 } else { 1.0 }],
+                (false, _) => [1.0, if self.cascade.restarts(pass) || writes_each_pass { 0.0 } else { 1.0 }],
             }
             .map(R::from_f64);
-            for top in piece.rows.clone().step_by(BAND) {
-                let rows = BAND.min(piece.rows.end - top);
-                let out = match direct {
-                    true => worker.sink.typed().skip(product.out.at(piece.matrix, [top, piece.columns.start])),
-                    false => sums.skip((top - piece.rows.start) * self.sums_pitch),
+            for top in task.m.clone().step_by(MC) {
+                let m = MC.min(task.m.end - top);
+                let c = match writes_c {
+                    true => worker.sink.typed().skip(matmul.c.at(task.entry, [top, task.n.start])),
+                    false => acc.skip((top - task.m.start) * self.acc_pitch),
                 };
-                let at = product.a.at(piece.matrix, [top, first]);
-                let a = if self.blocking.stages_a {
-                    let (staged, [row, step]) = (self.place(worker, piece, [top, first]), product.a.strides);
-                    if !is_staged {
-                        worker.a.read(at, staged, &[axis(rows, row, self.a_pitch), axis(steps.len(), step, 1)]);
+                let at = matmul.a.at(task.entry, [top, first]);
+                let a = if self.blocking.packs_a {
+                    let (packed_a, [row, step]) = (self.a_slot(worker, task, [top, first]), matmul.a.strides);
+                    if !is_packed {
+                        worker.a.read(at, packed_a, &[axis(m, row, self.a_pitch), axis(ks.len(), step, 1)]);
                     }
-                    *staged
+                    *packed_a
                 } else {
                     worker.a.typed().skip(at)
                 };
-                let block = Block {
+                let block = MacroTile {
                     a,
                     b,
-                    out,
-                    rows: self.rows.first(rows),
-                    steps: self.steps[usize::from(packs)].first(steps.len()),
-                    columns: piece.columns.len(),
-                    panel_pitch: if packs { steps.len() * self.machine.panel } else { self.machine.panel },
+                    c,
+                    m_offsets: self.m_offsets.first(m),
+                    k_offsets: self.k_offsets[usize::from(packs)].first(ks.len()),
+                    n: task.n.len(),
+                    panel_pitch: if packs { ks.len() * self.arch.nr } else { self.arch.nr },
                     alpha,
                     beta,
                 };
-                if self.blocking.cycles > 1e5
-                    && self.blocking.rows > 3 * TILE_ROWS
-                    && self.blocking.columns > self.machine.tile_lanes
-                {
-                    self.foresee(worker, &Piece { steps: first..piece.steps.end, ..piece.clone() }, top, next_task);
+                if self.blocking.cycles > 1e5 && self.blocking.m > 3 * MR && self.blocking.n > self.arch.fma_lanes {
+                    self.prefetch(worker, &Task { ks: first..task.ks.end, ..task.clone() }, top, next_index);
                 }
-                block.multiply(&mut worker.ahead);
-                if *direct && closes {
-                    self.announce(worker.sink, piece, top..top + rows);
+                block.multiply(&mut worker.queue);
+                if *writes_c && is_last {
+                    self.run_epilogue(worker.sink, task, top..top + m);
                 }
             }
-            if !direct && !finishes_each_chunk {
-                self.cascade.carry([pass, passes], sums, worker.totals);
+            if !writes_c && !writes_each_pass {
+                self.cascade.carry([pass, passes], acc, worker.totals);
             }
-            if !direct && self.counts[2] == 1 && (closes || finishes_each_chunk) {
-                let beta = if finishes_each_chunk && !opens { 1.0 } else { worker.sink.beta };
-                self.finish(worker.sink.with_beta(beta), piece, *sums);
+            if !writes_c && self.counts[2] == 1 && (is_last || writes_each_pass) {
+                let beta = if writes_each_pass && !is_first { 1.0 } else { worker.sink.beta };
+                self.write_back(worker.sink.with_beta(beta), task, *acc);
             }
         }
-        worker.keeps = [product.a.at(piece.matrix, [piece.rows.start, 0]), piece.rows.len()];
+        worker.a_key = [matmul.a.at(task.entry, [task.m.start, 0]), task.m.len()];
     }
 
     /// Queues the next band of `a` and this band's share of the next chunk of `b`. `rest` starts at the current chunk.
-    fn foresee(&self, worker: &mut Worker<R>, rest: &Piece, top: usize, next_task: Option<usize>) {
-        let Blocking { product: Product { a, b, .. }, chunk, .. } = &self.blocking;
-        let next = match rest.steps.len() > *chunk {
-            true => Some(Piece { steps: rest.steps.start + chunk..rest.steps.end, ..rest.clone() }),
-            false => next_task.map(|task| self.piece(task)),
+    fn prefetch(&self, worker: &mut Worker<R>, rest: &Task, top: usize, next_index: Option<usize>) {
+        let Blocking { matmul: Matmul { a, b, .. }, kc, .. } = &self.blocking;
+        let next = match rest.ks.len() > *kc {
+            true => Some(Task { ks: rest.ks.start + kc..rest.ks.end, ..rest.clone() }),
+            false => next_index.map(|index| self.task(index)),
         };
-        worker.ahead.clear();
-        let band = if top + BAND < rest.rows.end {
-            Some((rest, top + BAND))
-        } else {
-            next.as_ref().map(|next| (next, next.rows.start))
-        };
-        if let Some((piece, top)) = band {
-            let lens = [BAND.min(piece.rows.end - top), piece.steps.len().min(*chunk)];
-            let start = [top, piece.steps.start];
-            if self.is_kept(worker, piece) {
-                let staged = self.place(worker, piece, start).as_ptr().addr();
-                worker.ahead.push(staged, size_of::<R>(), lens.into_iter().zip([self.a_pitch, 1]));
+        worker.queue.clear();
+        let mc_block =
+            if top + MC < rest.m.end { Some((rest, top + MC)) } else { next.as_ref().map(|next| (next, next.m.start)) };
+        if let Some((task, top)) = mc_block {
+            let lens = [MC.min(task.m.end - top), task.ks.len().min(*kc)];
+            let start = [top, task.ks.start];
+            if self.has_a(worker, task) {
+                let packed_a = self.a_slot(worker, task, start).as_ptr().addr();
+                worker.queue.push(packed_a, size_of::<R>(), lens.into_iter().zip([self.a_pitch, 1]));
             } else {
-                worker.a.foresee(a.at(piece.matrix, start), &a.loops(lens), &mut worker.ahead);
+                worker.a.prefetch(a.at(task.entry, start), &a.loops(lens), &mut worker.queue);
             }
         }
-        let Some(next) =
-            next.filter(|next| b.at(next.matrix, [next.columns.start, next.steps.start]) != worker.holds[0])
-        else {
+        let Some(next) = next.filter(|next| b.at(next.entry, [next.n.start, next.ks.start]) != worker.b_key[0]) else {
             return;
         };
         // The last few bands share the work, so that what they fetch is still there when it is packed.
-        let (bands, bands_left) = (rest.rows.len().div_ceil(BAND).min(4), (rest.rows.end - top).div_ceil(BAND));
-        if bands_left <= bands {
-            let (mut start, mut lens) =
-                ([next.columns.start, next.steps.start], [next.columns.len(), next.steps.len().min(*chunk)]);
+        let (mc_blocks, blocks_left) = (rest.m.len().div_ceil(MC).min(4), (rest.m.end - top).div_ceil(MC));
+        if blocks_left <= mc_blocks {
+            let (mut start, mut lens) = ([next.n.start, next.ks.start], [next.n.len(), next.ks.len().min(*kc)]);
             let outer = usize::from(b.strides[1] > b.strides[0]);
-            let share = pool::share(lens[outer], bands, bands - bands_left);
+            let share = pool::share(lens[outer], mc_blocks, mc_blocks - blocks_left);
             (start[outer], lens[outer]) = (start[outer] + share.start, share.len());
-            worker.b.foresee(b.at(next.matrix, start), &b.loops(lens), &mut worker.ahead);
+            worker.b.prefetch(b.at(next.entry, start), &b.loops(lens), &mut worker.queue);
         }
     }
 
     #[inline]
-    fn is_kept(&self, worker: &Worker<R>, piece: &Piece) -> bool {
-        let Blocking { product, keeps_a, .. } = &self.blocking;
-        *keeps_a && worker.keeps == [product.a.at(piece.matrix, [piece.rows.start, 0]), piece.rows.len()]
+    fn has_a(&self, worker: &Worker<R>, task: &Task) -> bool {
+        let Blocking { matmul, reuses_a, .. } = &self.blocking;
+        *reuses_a && worker.a_key == [matmul.a.at(task.entry, [task.m.start, 0]), task.m.len()]
     }
 
     /// Where a band of `a` is staged.
     #[inline]
-    fn place<'a>(&self, worker: &Worker<'a, R>, piece: &Piece, [top, first]: [usize; 2]) -> ViewMut<'a, R> {
-        let Blocking { rows, chunk, keeps_a, .. } = self.blocking;
-        worker.staged.skip(if keeps_a { (first / chunk * rows + top - piece.rows.start) * self.a_pitch } else { 0 })
+    fn a_slot<'a>(&self, worker: &Worker<'a, R>, task: &Task, [top, first]: [usize; 2]) -> ViewMut<'a, R> {
+        let Blocking { m, kc, reuses_a, .. } = self.blocking;
+        worker.packed_a.skip(if reuses_a { (first / kc * m + top - task.m.start) * self.a_pitch } else { 0 })
     }
 
-    fn pack<'a>(&self, worker: &mut Worker<'a, R>, at: usize, columns: usize, steps: usize) -> View<'a, R> {
-        if std::mem::replace(&mut worker.holds, [at, columns, steps]) != [at, columns, steps] {
-            pack_panels(worker.b, at, [columns, steps], self.blocking.product.b.strides, worker.packed, self.machine);
+    fn pack_b<'a>(&self, worker: &mut Worker<'a, R>, at: usize, n: usize, ks: usize) -> View<'a, R> {
+        if std::mem::replace(&mut worker.b_key, [at, n, ks]) != [at, n, ks] {
+            pack_panels(worker.b, at, [n, ks], self.blocking.matmul.b.strides, worker.packed_b, self.arch);
         }
-        *worker.packed
+        *worker.packed_b
     }
 
-    fn finish(&self, sink: Sink, piece: &Piece, sums: View<R>) {
-        let out = &self.blocking.product.out;
-        let loops =
-            [axis(piece.rows.len(), self.sums_pitch, out.strides[0]), axis(piece.columns.len(), 1, out.strides[1])];
-        sink.write(sums, out.at(piece.matrix, [piece.rows.start, piece.columns.start]), &loops);
-        self.announce(sink, piece, piece.rows.clone());
+    fn write_back(&self, sink: Sink, task: &Task, acc: View<R>) {
+        let c = &self.blocking.matmul.c;
+        let loops = [axis(task.m.len(), self.acc_pitch, c.strides[0]), axis(task.n.len(), 1, c.strides[1])];
+        sink.write(acc, c.at(task.entry, [task.m.start, task.n.start]), &loops);
+        self.run_epilogue(sink, task, task.m.clone());
     }
 
     /// Tells the sink of finished rows, with the columns of the product that was asked for as their channels.
     #[inline]
-    fn announce(&self, sink: Sink, piece: &Piece, rows: Range<usize>) {
-        let (out, swapped) = (&self.blocking.product.out, self.blocking.swapped);
-        let (first, channel) = if swapped { (rows.start, [1, 0]) } else { (piece.columns.start, [0, 1]) };
-        let lens = [rows.len(), piece.columns.len()];
-        let loops = [0, 1].map(|dim| axis(lens[dim], out.strides[dim], channel[dim]));
-        sink.finished([out.at(piece.matrix, [rows.start, piece.columns.start]), first], &loops);
+    fn run_epilogue(&self, sink: Sink, task: &Task, m: Range<usize>) {
+        let (c, swapped) = (&self.blocking.matmul.c, self.blocking.swapped);
+        let (first, channel) = if swapped { (m.start, [1, 0]) } else { (task.n.start, [0, 1]) };
+        let lens = [m.len(), task.n.len()];
+        let loops = [0, 1].map(|dim| axis(lens[dim], c.strides[dim], channel[dim]));
+        sink.finished([c.at(task.entry, [m.start, task.n.start]), first], &loops);
     }
 }

@@ -36,14 +36,14 @@ impl Cascade {
 
     /// Whether this pass must overwrite the sums rather than add to them.
     #[inline]
-    pub fn opens(self, pass: usize) -> bool {
+    pub fn restarts(self, pass: usize) -> bool {
         pass == 0 || (pass >= self.period && pass.is_multiple_of(self.period))
     }
 
     /// Call it after each pass. After the last, `sums` hold the whole sums.
     #[inline]
     pub fn carry<R: Real>(self, [pass, passes]: [usize; 2], sums: ViewMut<R>, totals: ViewMut<R>) {
-        if self.needs_totals(passes) && (pass + 1 == passes || self.opens(pass + 1)) {
+        if self.needs_totals(passes) && (pass + 1 == passes || self.restarts(pass + 1)) {
             add_to_totals(sums, totals.cast().part(0, sums.len()), pass < self.period, pass + 1 == passes);
         }
     }

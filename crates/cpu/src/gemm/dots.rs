@@ -4,63 +4,63 @@
 //! The depth goes in chunks that keep the columns in the first-level cache. The rows are read once, and memory bounds
 //! the speed.
 
-use super::{Cascade, MAX_CHAIN, Machine, Product, even_piece};
+use super::{Arch, Cascade, MAX_CHAIN, Matmul, block_size};
 use crate::convert::{Sink, axis};
-use crate::index::piece_of;
+use crate::index::nth_block;
 use crate::memory::{View, ViewMut};
 use crate::pool;
 use crate::simd::*;
 
-pub const MAX_COLUMNS: usize = 8;
-const TILE_ROWS: usize = 3;
-const TASK_ROWS: usize = 12 * TILE_ROWS;
+pub const MAX_N: usize = 8;
+const MR: usize = 3;
+const MC: usize = 12 * MR;
 
 /// The bytes of all the columns in one chunk.
-const CHUNK_BYTES: usize = 32 << 10;
+const KC_BYTES: usize = 32 << 10;
 
 /// The elements of `a` that are worth a thread.
 const GRAIN: usize = 1 << 15;
 
 /// The steps of `a` and `b` must have stride 1.
-pub fn multiply<T: Element>(product: &Product, [a, b]: [View<T>; 2], sink: Sink) {
-    let Product { batch, rows, columns, depth, out, .. } = *product;
-    let lanes = Machine::of::<T::Real>().lanes;
-    let chunk = even_piece(depth, (CHUNK_BYTES / size_of::<T>() / columns).min(MAX_CHAIN * lanes), 64);
-    let (bands, passes, cascade) = (rows.div_ceil(TASK_ROWS), depth.div_ceil(chunk), Cascade::new(chunk / lanes, 1));
-    let threads = pool::threads_for(batch.saturating_mul(rows * depth), GRAIN);
-    pool::run(threads, batch.saturating_mul(bands), |task, _| {
-        let (matrix, rows) = (task / bands, piece_of(rows, TASK_ROWS, task % bands));
-        let mut sums = [T::Real::ZERO; TASK_ROWS * MAX_COLUMNS];
-        let (sums, pitch) = (ViewMut::of(&mut sums), product.a.strides[0]);
-        let mut totals = cascade.needs_totals(passes).then_some([0f64; TASK_ROWS * MAX_COLUMNS]);
-        for (pass, first) in (0..depth).step_by(chunk).enumerate() {
-            if pass > 0 && cascade.opens(pass) {
+pub fn multiply<T: Element>(matmul: &Matmul, [a, b]: [View<T>; 2], sink: Sink) {
+    let Matmul { batch, m, n, k, c, .. } = *matmul;
+    let lanes = Arch::of::<T::Real>().lanes;
+    let kc = block_size(k, (KC_BYTES / size_of::<T>() / n).min(MAX_CHAIN * lanes), 64);
+    let (m_blocks, passes, cascade) = (m.div_ceil(MC), k.div_ceil(kc), Cascade::new(kc / lanes, 1));
+    let threads = pool::threads_for(batch.saturating_mul(m * k), GRAIN);
+    pool::run(threads, batch.saturating_mul(m_blocks), |task, _| {
+        let (entry, m) = (task / m_blocks, nth_block(m, MC, task % m_blocks));
+        let mut sums = [T::Real::ZERO; MC * MAX_N];
+        let (sums, pitch) = (ViewMut::of(&mut sums), matmul.a.strides[0]);
+        let mut totals = cascade.needs_totals(passes).then_some([0f64; MC * MAX_N]);
+        for (pass, first) in (0..k).step_by(kc).enumerate() {
+            if pass > 0 && cascade.restarts(pass) {
                 sums.fill(T::Real::ZERO);
             }
-            let (len, b) = (chunk.min(depth - first), b.skip(product.b.at(matrix, [0, first])));
-            for top in rows.clone().step_by(TILE_ROWS) {
+            let (len, b) = (kc.min(k - first), b.skip(matmul.b.at(entry, [0, first])));
+            for top in m.clone().step_by(MR) {
                 // A tile at the edge repeats its last row.
-                let row = |row: usize| a.part(product.a.at(matrix, [(top + row).min(rows.end - 1), first]), len);
-                let next = match (top + TILE_ROWS < rows.end, first + chunk < depth) {
-                    (true, _) => TILE_ROWS * pitch,
-                    (false, true) => chunk.wrapping_sub((top - rows.start) * pitch),
-                    (false, false) => (TILE_ROWS * pitch).wrapping_sub(first),
+                let row = |row: usize| a.part(matmul.a.at(entry, [(top + row).min(m.end - 1), first]), len);
+                let next = match (top + MR < m.end, first + kc < k) {
+                    (true, _) => MR * pitch,
+                    (false, true) => kc.wrapping_sub((top - m.start) * pitch),
+                    (false, false) => (MR * pitch).wrapping_sub(first),
                 };
-                let tile = Tile { a: std::array::from_fn(row), b, sums: sums.skip(top - rows.start), next };
-                dispatch!(simd => tile.sweep(simd, columns, product.b.strides[0]));
+                let tile = Tile { a: std::array::from_fn(row), b, sums: sums.skip(top - m.start), next };
+                dispatch!(simd => tile.run(simd, n, matmul.b.strides[0]));
             }
             if let Some(totals) = &mut totals {
                 cascade.carry([pass, passes], sums, ViewMut::of(totals).cast());
             }
         }
-        let loops = [axis(rows.len(), 1, out.strides[0]), axis(columns, TASK_ROWS, out.strides[1])];
-        sink.write(*sums, out.at(matrix, [rows.start, 0]), &loops);
+        let loops = [axis(m.len(), 1, c.strides[0]), axis(n, MC, c.strides[1])];
+        sink.write(*sums, c.at(entry, [m.start, 0]), &loops);
     });
 }
 
 #[derive(Clone, Copy)]
 struct Tile<'a, T: Element> {
-    a: [View<'a, T>; TILE_ROWS],
+    a: [View<'a, T>; MR],
     b: View<'a, T>,
     sums: ViewMut<'a, T::Real>,
     /// From a row to the one that takes its place in the next tile. It may wrap.
@@ -69,12 +69,12 @@ struct Tile<'a, T: Element> {
 
 impl<T: Element> Tile<'_, T> {
     #[inline(always)]
-    fn sweep<S: Simd>(mut self, simd: S, columns: usize, pitch: usize) {
+    fn run<S: Simd>(mut self, simd: S, n: usize, pitch: usize) {
         // Each of two passes fetches half of the next tile, so that memory never rests.
-        let (mut column, halves) = (0, !matches!(columns, 1 | 2 | 4));
-        while column < columns {
-            let tile = Self { b: self.b.skip(column * pitch), sums: self.sums.skip(column * TASK_ROWS), ..self };
-            column += match columns - column {
+        let (mut column, halves) = (0, !matches!(n, 1 | 2 | 4));
+        while column < n {
+            let tile = Self { b: self.b.skip(column * pitch), sums: self.sums.skip(column * MC), ..self };
+            column += match n - column {
                 4.. => tile.add::<S, 4>(simd, pitch, halves),
                 2.. => tile.add::<S, 2>(simd, pitch, halves),
                 _ => tile.add::<S, 1>(simd, pitch, halves),
@@ -83,31 +83,31 @@ impl<T: Element> Tile<'_, T> {
         }
     }
 
-    /// Returns `COLUMNS`.
+    /// Returns `NR`.
     #[inline(always)]
-    fn add<S: Simd, const COLUMNS: usize>(self, simd: S, pitch: usize, halves: bool) -> usize {
-        let depth = self.a[0].len();
-        let a = self.a.map(|row| row.part(0, depth));
-        let b: [_; COLUMNS] = std::array::from_fn(|column| self.b.part(column * pitch, depth));
-        let mut totals = [[T::Real::ZERO.splat(simd); TILE_ROWS]; COLUMNS];
-        for_each_vector!(at, count in depth, lanes::<T, S>() => {
-            let mut values = [T::Real::ZERO.splat(simd); TILE_ROWS];
-            for row in 0..TILE_ROWS {
+    fn add<S: Simd, const NR: usize>(self, simd: S, pitch: usize, halves: bool) -> usize {
+        let k = self.a[0].len();
+        let a = self.a.map(|row| row.part(0, k));
+        let b: [_; NR] = std::array::from_fn(|column| self.b.part(column * pitch, k));
+        let mut totals = [[T::Real::ZERO.splat(simd); MR]; NR];
+        for_each_vector!(at, count in k, lanes::<T, S>() => {
+            let mut values = [T::Real::ZERO.splat(simd); MR];
+            for row in 0..MR {
                 values[row] = a[row].load_first(simd, at, count);
-                a[row].prefetch_far(self.next.wrapping_add(at >> usize::from(halves)));
+                a[row].prefetch_l2(self.next.wrapping_add(at >> usize::from(halves)));
             }
-            for column in 0..COLUMNS {
+            for column in 0..NR {
                 let factors = b[column].load_first(simd, at, count);
-                for row in 0..TILE_ROWS {
-                    totals[column][row] = settled(values[row].mul_add(factors, totals[column][row]));
+                for row in 0..MR {
+                    totals[column][row] = barrier(values[row].mul_add(factors, totals[column][row]));
                 }
             }
         });
-        unroll!(16, index => if index < COLUMNS * TILE_ROWS {
-            let (column, row) = (index / TILE_ROWS, index % TILE_ROWS);
-            let at = column * TASK_ROWS + row;
+        unroll!(16, index => if index < NR * MR {
+            let (column, row) = (index / MR, index % MR);
+            let at = column * MC + row;
             self.sums.set(at, self.sums.get(at) + totals[column][row].reduce_sum());
         });
-        COLUMNS
+        NR
     }
 }

@@ -9,18 +9,18 @@
 use std::ops::Range;
 
 use super::cascade::MAX_CHAIN;
-use super::fma::{Multiplier, fma_lanes, with_multiplier};
-use super::offsets::Entries;
-use crate::memory::{Lookahead, View, ViewMut};
+use super::fma::{Fma, dispatch_fma, fma_lanes};
+use super::offsets::Offsets;
+use crate::memory::{Prefetcher, View, ViewMut};
 use crate::simd::*;
 
-pub const TILE_ROWS: usize = 6;
+pub const MR: usize = 6;
 
 /// A tile of this many steps lasts long enough to fetch its output meanwhile.
-const LONG_TILE: usize = 24;
+const MIN_K_TO_PREFETCH_C: usize = 24;
 
 /// The steps of one turn of the inner loop.
-const TURN: usize = 4;
+const K_UNROLL: usize = 4;
 
 // How a tile finds its steps.
 const BY_TABLE: usize = 0;
@@ -29,67 +29,67 @@ const PACKED_B: usize = 1;
 /// So are the elements of each row of `a`.
 const PACKED_BOTH: usize = 2;
 
-pub const fn panel_vectors<M: Multiplier>() -> usize {
-    if M::REGISTERS == 32 { 4 } else { 2 }
+pub const fn nr_vectors<F: Fma>() -> usize {
+    if F::REGISTERS == 32 { 4 } else { 2 }
 }
 
-/// `out[row][column] = alpha * Σ a[row][step] * b[step][column] + beta * out[row][column]`.
+/// `c[row][column] = alpha * Σ a[row][step] * b[step][column] + beta * c[row][column]`.
 #[derive(Clone, Copy)]
-pub struct Block<'a, R> {
+pub struct MacroTile<'a, R> {
     pub a: View<'a, R>,
     /// Read in whole registers, so up to the next multiple of the lanes.
     pub b: View<'a, R>,
-    pub out: ViewMut<'a, R>,
-    /// Offsets in `a` and `out`.
-    pub rows: Entries<'a>,
+    pub c: ViewMut<'a, R>,
+    /// Offsets in `a` and `c`.
+    pub m_offsets: Offsets<'a>,
     /// Offsets in `a` and `b`.
-    pub steps: Entries<'a>,
-    pub columns: usize,
+    pub k_offsets: Offsets<'a>,
+    pub n: usize,
     /// The distance in `b` from one panel to the next.
     pub panel_pitch: usize,
     pub alpha: R,
     pub beta: R,
 }
 
-impl<R: Real> Block<'_, R> {
-    pub fn multiply(&self, ahead: &mut Lookahead) {
-        if self.steps.offsets().len() > MAX_CHAIN {
-            return self.multiply_in_chains(ahead);
+impl<R: Real> MacroTile<'_, R> {
+    pub fn multiply(&self, queue: &mut Prefetcher) {
+        if self.k_offsets.offsets().len() > MAX_CHAIN {
+            return self.multiply_in_chains(queue);
         }
-        with_multiplier!(unit => self.multiply_at(unit, ahead))
+        dispatch_fma!(fma => self.multiply_at(fma, queue))
     }
 
     #[cold]
-    fn multiply_in_chains(&self, ahead: &mut Lookahead) {
-        for (index, steps) in self.steps.chunks(MAX_CHAIN).enumerate() {
-            Self { steps, beta: if index == 0 { self.beta } else { R::ONE }, ..*self }.multiply(ahead);
+    fn multiply_in_chains(&self, queue: &mut Prefetcher) {
+        for (index, steps) in self.k_offsets.chunks(MAX_CHAIN).enumerate() {
+            Self { k_offsets: steps, beta: if index == 0 { self.beta } else { R::ONE }, ..*self }.multiply(queue);
         }
     }
 
     #[inline(always)]
-    fn multiply_at<M: Multiplier>(&self, unit: M, ahead: &mut Lookahead) {
-        let (lanes, mut rest) = (fma_lanes::<R, M>(), self.rows.offsets());
-        let panel = lanes * panel_vectors::<M>();
-        if rest.is_empty() || self.columns == 0 {
+    fn multiply_at<F: Fma>(&self, fma: F, queue: &mut Prefetcher) {
+        let (lanes, mut rest) = (fma_lanes::<R, F>(), self.m_offsets.offsets());
+        let panel = lanes * nr_vectors::<F>();
+        if rest.is_empty() || self.n == 0 {
             return;
         }
-        let panels = self.columns.div_ceil(panel);
-        let last = self.columns - (panels - 1) * panel;
-        self.check_reach([panels, panel, last.next_multiple_of(lanes)]);
+        let panels = self.n.div_ceil(panel);
+        let last = self.n - (panels - 1) * panel;
+        self.check_bounds([panels, panel, last.next_multiple_of(lanes)]);
 
         let whole = if last == panel { panels } else { panels - 1 };
         while !rest.is_empty() {
             // Two middling tiles are faster than a full one and a sliver.
             let (height, count) = match rest.len() {
-                len @ ..=TILE_ROWS => (len, 1),
+                len @ ..=MR => (len, 1),
                 len @ ..10 => (len.div_ceil(2), 1),
-                len => (TILE_ROWS, len / TILE_ROWS - usize::from(matches!(len % TILE_ROWS, 1..=3))),
+                len => (MR, len / MR - usize::from(matches!(len % MR, 1..=3))),
             };
             let rows;
             (rows, rest) = rest.split_at(height * count);
-            for (panels, columns) in [(0..whole, panel), (whole..panels, last)] {
+            for (panels, n) in [(0..whole, panel), (whole..panels, last)] {
                 if !panels.is_empty() {
-                    Tiles { block: self, rows, panels, columns }.run(unit, height, ahead);
+                    MicroTiles { block: self, rows, panels, n }.run(fma, height, queue);
                 }
             }
         }
@@ -97,10 +97,10 @@ impl<R: Real> Block<'_, R> {
 
     /// Panics unless every offset that a tile forms is in bounds. `last` is the width that is read of the last panel.
     #[inline(always)]
-    fn check_reach(&self, [panels, panel, last]: [usize; 3]) {
-        let ([a_row, out_row], [a_step, b_step]) = (self.rows.largest(), self.steps.largest());
-        self.out.part(out_row, self.columns);
-        if !self.steps.offsets().is_empty() {
+    fn check_bounds(&self, [panels, panel, last]: [usize; 3]) {
+        let ([a_row, c_row], [a_step, b_step]) = (self.m_offsets.largest(), self.k_offsets.largest());
+        self.c.part(c_row, self.n);
+        if !self.k_offsets.offsets().is_empty() {
             self.a.skip(a_row).part(a_step, 1);
             self.b.skip((panels - 1) * self.panel_pitch).part(b_step, last);
             if panels > 1 {
@@ -111,175 +111,175 @@ impl<R: Real> Block<'_, R> {
 }
 
 /// A rectangle of tiles of one size, in a block whose reach has been checked.
-struct Tiles<'a, R> {
-    block: &'a Block<'a, R>,
+struct MicroTiles<'a, R> {
+    block: &'a MacroTile<'a, R>,
     rows: &'a [[usize; 2]],
     panels: Range<usize>,
     /// Of each panel.
-    columns: usize,
+    n: usize,
 }
 
-impl<R: Real> Tiles<'_, R> {
+impl<R: Real> MicroTiles<'_, R> {
     #[inline(always)]
-    fn run<M: Multiplier>(&self, unit: M, height: usize, ahead: &mut Lookahead) {
-        let (vectors, [a_step, b_step]) = (self.columns.div_ceil(fma_lanes::<R, M>()), self.block.steps.strides());
-        let is_whole = height == TILE_ROWS && vectors == panel_vectors::<M>();
+    fn run<F: Fma>(&self, fma: F, height: usize, queue: &mut Prefetcher) {
+        let (vectors, [a_step, b_step]) = (self.n.div_ceil(fma_lanes::<R, F>()), self.block.k_offsets.strides());
+        let is_whole = height == MR && vectors == nr_vectors::<F>();
         match height {
-            _ if is_whole && b_step == Some(vectors * fma_lanes::<R, M>()) => match a_step {
-                Some(1) => self.run_whole::<M, PACKED_BOTH>(unit, ahead),
-                _ => self.run_whole::<M, PACKED_B>(unit, ahead),
+            _ if is_whole && b_step == Some(vectors * fma_lanes::<R, F>()) => match a_step {
+                Some(1) => self.run_whole::<F, PACKED_BOTH>(fma, queue),
+                _ => self.run_whole::<F, PACKED_B>(fma, queue),
             },
-            1 => self.run_rows::<M, 1>(unit, vectors, ahead),
-            2 => self.run_rows::<M, 2>(unit, vectors, ahead),
-            3 => self.run_rows::<M, 3>(unit, vectors, ahead),
-            4 => self.run_rows::<M, 4>(unit, vectors, ahead),
-            5 => self.run_rows::<M, 5>(unit, vectors, ahead),
-            _ => self.run_rows::<M, 6>(unit, vectors, ahead),
+            1 => self.run_rows::<F, 1>(fma, vectors, queue),
+            2 => self.run_rows::<F, 2>(fma, vectors, queue),
+            3 => self.run_rows::<F, 3>(fma, vectors, queue),
+            4 => self.run_rows::<F, 4>(fma, vectors, queue),
+            5 => self.run_rows::<F, 5>(fma, vectors, queue),
+            _ => self.run_rows::<F, 6>(fma, vectors, queue),
         }
     }
 
     #[inline(always)]
-    fn run_whole<M: Multiplier, const STEPS: usize>(&self, unit: M, ahead: &mut Lookahead) {
-        if const { panel_vectors::<M>() == 2 } {
-            self.enter::<M, TILE_ROWS, 2, STEPS>(unit, ahead)
+    fn run_whole<F: Fma, const MODE: usize>(&self, fma: F, queue: &mut Prefetcher) {
+        if const { nr_vectors::<F>() == 2 } {
+            self.enter::<F, MR, 2, MODE>(fma, queue)
         } else {
-            self.enter::<M, TILE_ROWS, 4, STEPS>(unit, ahead)
+            self.enter::<F, MR, 4, MODE>(fma, queue)
         }
     }
 
     #[inline(always)]
-    fn run_rows<M: Multiplier, const ROWS: usize>(&self, unit: M, vectors: usize, ahead: &mut Lookahead) {
+    fn run_rows<F: Fma, const ROWS: usize>(&self, fma: F, vectors: usize, queue: &mut Prefetcher) {
         match vectors {
-            1 => self.enter::<M, ROWS, 1, BY_TABLE>(unit, ahead),
-            _ if const { panel_vectors::<M>() == 2 } => self.enter::<M, ROWS, 2, BY_TABLE>(unit, ahead),
-            2 => self.enter::<M, ROWS, 2, BY_TABLE>(unit, ahead),
-            3 => self.enter::<M, ROWS, 3, BY_TABLE>(unit, ahead),
-            _ => self.enter::<M, ROWS, 4, BY_TABLE>(unit, ahead),
+            1 => self.enter::<F, ROWS, 1, BY_TABLE>(fma, queue),
+            _ if const { nr_vectors::<F>() == 2 } => self.enter::<F, ROWS, 2, BY_TABLE>(fma, queue),
+            2 => self.enter::<F, ROWS, 2, BY_TABLE>(fma, queue),
+            3 => self.enter::<F, ROWS, 3, BY_TABLE>(fma, queue),
+            _ => self.enter::<F, ROWS, 4, BY_TABLE>(fma, queue),
         }
     }
 
     /// A function of its own for each size, so that each has all the registers.
     #[inline(never)]
-    fn enter<M: Multiplier, const ROWS: usize, const VECTORS: usize, const STEPS: usize>(
+    fn enter<F: Fma, const ROWS: usize, const VECTORS: usize, const MODE: usize>(
         &self,
-        unit: M,
-        ahead: &mut Lookahead,
+        fma: F,
+        queue: &mut Prefetcher,
     ) {
-        unit.enter(inlined!(|| {
-            let lines = self.block.steps.offsets().len() / TURN * Tile::<R, M, ROWS, VECTORS>::LINES_A_TURN;
+        fma.enter(inlined!(|| {
+            let lines = self.block.k_offsets.offsets().len() / K_UNROLL * MicroTile::<R, F, ROWS, VECTORS>::PREFETCHES;
             for rows in self.rows.as_chunks::<ROWS>().0 {
                 for panel in self.panels.clone() {
-                    let lines = ahead.take(unit.portable(), lines);
-                    let tile = Tile::<R, M, ROWS, VECTORS>::new(unit, self.block, rows, panel);
-                    let sums = tile.sum::<STEPS>(self.block.steps.offsets(), lines);
-                    tile.store(sums, self.columns, self.block.alpha, self.block.beta);
+                    let lines = queue.take(fma.portable(), lines);
+                    let tile = MicroTile::<R, F, ROWS, VECTORS>::new(fma, self.block, rows, panel);
+                    let acc = tile.sum::<MODE>(self.block.k_offsets.offsets(), lines);
+                    tile.store(acc, self.n, self.block.alpha, self.block.beta);
                 }
             }
         }))
     }
 }
 
-struct Tile<'a, R: Real, M: Multiplier, const ROWS: usize, const VECTORS: usize> {
-    unit: M,
+struct MicroTile<'a, R: Real, F: Fma, const ROWS: usize, const VECTORS: usize> {
+    fma: F,
     /// Each row's start. These three views are read beyond their ends, as far as the block's check allows.
     a: [View<'a, R>; ROWS],
     b: View<'a, R>,
-    out: ViewMut<'a, R>,
+    c: ViewMut<'a, R>,
     rows: &'a [[usize; 2]; ROWS],
 }
 
-type Sums<R, M, const ROWS: usize, const VECTORS: usize> = [[<M as Multiplier>::Register<R>; VECTORS]; ROWS];
+type Accumulators<R, F, const ROWS: usize, const VECTORS: usize> = [[<F as Fma>::Register<R>; VECTORS]; ROWS];
 
-impl<'a, R: Real, M: Multiplier, const ROWS: usize, const VECTORS: usize> Tile<'a, R, M, ROWS, VECTORS> {
+impl<'a, R: Real, F: Fma, const ROWS: usize, const VECTORS: usize> MicroTile<'a, R, F, ROWS, VECTORS> {
     /// The lines that a turn fetches for later. More would make the loads of `b` wait for them.
-    const LINES_A_TURN: usize = panel_vectors::<M>() / 2;
+    const PREFETCHES: usize = nr_vectors::<F>() / 2;
 
     #[inline(always)]
-    fn new(unit: M, block: &Block<'a, R>, rows: &'a [[usize; 2]; ROWS], panel: usize) -> Self {
+    fn new(fma: F, block: &MacroTile<'a, R>, rows: &'a [[usize; 2]; ROWS], panel: usize) -> Self {
         let mut a = [block.a; ROWS];
         // SAFETY: these views are empty.
-        let (b, out) = unsafe {
+        let (b, c) = unsafe {
             (0..ROWS).for_each(|row| a[row] = block.a.part_unchecked(rows[row][0], 0));
-            let first = panel * fma_lanes::<R, M>() * panel_vectors::<M>();
-            (block.b.part_unchecked(panel * block.panel_pitch, 0), block.out.part_unchecked(first, 0))
+            let first = panel * fma_lanes::<R, F>() * nr_vectors::<F>();
+            (block.b.part_unchecked(panel * block.panel_pitch, 0), block.c.part_unchecked(first, 0))
         };
-        Self { unit, a, b, out, rows }
+        Self { fma, a, b, c, rows }
     }
 
     #[inline(always)]
-    fn sum<const STEPS: usize>(&self, steps: &[[usize; 2]], lines: &[usize]) -> Sums<R, M, ROWS, VECTORS> {
-        if steps.len() >= LONG_TILE {
+    fn sum<const MODE: usize>(&self, steps: &[[usize; 2]], lines: &[usize]) -> Accumulators<R, F, ROWS, VECTORS> {
+        if steps.len() >= MIN_K_TO_PREFETCH_C {
             for row in self.rows {
-                (0..(VECTORS * M::BYTES).div_ceil(64))
-                    .for_each(|line| self.out.prefetch(row[1] + line * 64 / size_of::<R>()));
+                (0..(VECTORS * F::BYTES).div_ceil(64))
+                    .for_each(|line| self.c.prefetch(row[1] + line * 64 / size_of::<R>()));
             }
         }
-        let offsets = |step: usize, listed: [usize; 2]| match STEPS {
+        let offsets = |step: usize, listed: [usize; 2]| match MODE {
             BY_TABLE => listed,
-            _ => [if STEPS == PACKED_B { listed[0] } else { step }, step * VECTORS * fma_lanes::<R, M>()],
+            _ => [if MODE == PACKED_B { listed[0] } else { step }, step * VECTORS * fma_lanes::<R, F>()],
         };
-        let mut sums = [[self.unit.splat(R::ZERO); VECTORS]; ROWS];
-        let ((turns, rest), mut lines) = (steps.as_chunks::<TURN>(), lines.chunks_exact(Self::LINES_A_TURN));
-        for (turn, listed) in turns.iter().enumerate() {
+        let mut acc = [[self.fma.splat(R::ZERO); VECTORS]; ROWS];
+        let ((groups, rest), mut lines) = (steps.as_chunks::<K_UNROLL>(), lines.chunks_exact(Self::PREFETCHES));
+        for (group, listed) in groups.iter().enumerate() {
             if let Some(lines) = lines.next() {
-                lines.iter().copied().for_each(Lookahead::fetch);
+                lines.iter().copied().for_each(Prefetcher::issue);
             }
-            unroll!(4, step => self.step(offsets(turn * TURN + step, listed[step]), &mut sums));
+            unroll!(4, step => self.step(offsets(group * K_UNROLL + step, listed[step]), &mut acc));
         }
         for &listed in rest {
-            self.step(listed, &mut sums);
+            self.step(listed, &mut acc);
         }
-        sums
+        acc
     }
 
     #[inline(always)]
-    fn step(&self, [in_a, in_b]: [usize; 2], sums: &mut Sums<R, M, ROWS, VECTORS>) {
-        let (unit, lanes) = (self.unit, fma_lanes::<R, M>());
-        // SAFETY: `check_reach` found these registers in bounds at the largest offset of any step.
+    fn step(&self, [in_a, in_b]: [usize; 2], acc: &mut Accumulators<R, F, ROWS, VECTORS>) {
+        let (fma, lanes) = (self.fma, fma_lanes::<R, F>());
+        // SAFETY: `check_bounds` found these registers in bounds at the largest offset of any step.
         let b = unsafe { self.b.part_unchecked(in_b, VECTORS * lanes) };
-        let mut line = [unit.splat(R::ZERO); VECTORS];
+        let mut line = [fma.splat(R::ZERO); VECTORS];
         for (vector, slot) in line.iter_mut().enumerate() {
-            *slot = unit.load(b, vector * lanes);
+            *slot = fma.load(b, vector * lanes);
         }
         #[allow(clippy::needless_range_loop, reason = "a row indexes both its operand and its sums")]
         for row in 0..ROWS {
-            // SAFETY: `check_reach` found the largest step of the furthest row in bounds.
-            let factor = unsafe { self.a[row].part_unchecked(in_a, 1) }.get(0);
+            // SAFETY: `check_bounds` found the largest step of the furthest row in bounds.
+            let a_value = unsafe { self.a[row].part_unchecked(in_a, 1) }.get(0);
             for vector in 0..VECTORS {
-                sums[row][vector] = unit.settled::<R>(unit.mul_add(line[vector], factor, sums[row][vector]));
+                acc[row][vector] = fma.barrier::<R>(fma.mul_add(line[vector], a_value, acc[row][vector]));
             }
         }
     }
 
     #[inline(always)]
-    fn store(&self, mut sums: Sums<R, M, ROWS, VECTORS>, columns: usize, alpha: R, beta: R) {
-        let (unit, lanes) = (self.unit, fma_lanes::<R, M>());
+    fn store(&self, mut acc: Accumulators<R, F, ROWS, VECTORS>, n: usize, alpha: R, beta: R) {
+        let (fma, lanes) = (self.fma, fma_lanes::<R, F>());
         let whole = (VECTORS - 1) * lanes;
-        let tail = (columns - whole).min(lanes);
-        let mut out = [self.out; ROWS];
-        for (out, row) in out.iter_mut().zip(self.rows) {
-            // SAFETY: `check_reach` found every column of the furthest row in bounds.
-            *out = unsafe { out.part_unchecked(row[1], whole + tail) };
+        let tail = (n - whole).min(lanes);
+        let mut c = [self.c; ROWS];
+        for (c, row) in c.iter_mut().zip(self.rows) {
+            // SAFETY: `check_bounds` found every column of the furthest row in bounds.
+            *c = unsafe { c.part_unchecked(row[1], whole + tail) };
         }
         if alpha != R::ONE {
-            for sum in sums.as_flattened_mut() {
+            for sum in acc.as_flattened_mut() {
                 *sum = *sum * alpha;
             }
         }
         if beta != R::ZERO {
             for row in 0..ROWS {
-                for (vector, sum) in sums[row].iter_mut().enumerate() {
+                for (vector, sum) in acc[row].iter_mut().enumerate() {
                     let at = vector * lanes;
-                    let old = if at < whole { unit.load(*out[row], at) } else { unit.load_first(*out[row], at, tail) };
-                    *sum = unit.mul_add(old, beta, *sum);
+                    let old = if at < whole { fma.load(*c[row], at) } else { fma.load_first(*c[row], at, tail) };
+                    *sum = fma.mul_add(old, beta, *sum);
                 }
             }
         }
         for row in 0..ROWS {
-            for (vector, &sum) in sums[row][..VECTORS - 1].iter().enumerate() {
-                unit.store(out[row], vector * lanes, sum);
+            for (vector, &sum) in acc[row][..VECTORS - 1].iter().enumerate() {
+                fma.store(c[row], vector * lanes, sum);
             }
-            unit.store_first(out[row], whole, tail, sums[row][VECTORS - 1]);
+            fma.store_first(c[row], whole, tail, acc[row][VECTORS - 1]);
         }
     }
 }

@@ -12,9 +12,9 @@ mod small;
 mod solver;
 
 pub(super) use blocked::{Blocked, add_parts, pack_panels};
-pub(super) use blocking::{BAND, Blocking, EXACT_I8_DEPTH, Operand, Product};
+pub(super) use blocking::{Blocking, MAX_EXACT_I8_K, MC, Matmul, Operand};
 pub(super) use cascade::{Cascade, MAX_CHAIN, MAX_ROUNDINGS};
-pub(super) use cost::{Machine, even_piece, pieces, shortlist};
-pub(super) use microkernel::{Block, TILE_ROWS};
-pub(super) use offsets::{Entries, Table};
+pub(super) use cost::{Arch, block_size, block_sizes, shortlist};
+pub(super) use microkernel::{MR, MacroTile};
+pub(super) use offsets::{OffsetTable, Offsets};
 pub(super) use solver::{BLOCKED, DOTS, SMALL};

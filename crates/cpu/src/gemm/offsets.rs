@@ -5,22 +5,22 @@ use anyroc_core::error::Result;
 use crate::memory::collect;
 
 /// Where each value of one index lies in the two operands that it runs through.
-pub struct Table {
+pub struct OffsetTable {
     offsets: Vec<[usize; 2]>,
     /// The largest offsets up to each entry, which make a bounds check of any prefix one comparison.
     largest: Vec<[usize; 2]>,
     strides: [Option<usize>; 2],
 }
 
-/// The first entries of a [`Table`].
+/// The first entries of a [`OffsetTable`].
 #[derive(Clone, Copy)]
-pub struct Entries<'a> {
+pub struct Offsets<'a> {
     offsets: &'a [[usize; 2]],
     largest: [usize; 2],
     strides: [Option<usize>; 2],
 }
 
-impl Table {
+impl OffsetTable {
     pub fn new(len: usize, entry: impl FnMut(usize) -> [usize; 2]) -> Result<Self> {
         let offsets = collect(len, entry)?;
         let mut so_far = [0; 2];
@@ -39,18 +39,18 @@ impl Table {
         Self::new(len, |index| strides.map(|stride| index * stride))
     }
 
-    pub fn all(&self) -> Entries<'_> {
+    pub fn all(&self) -> Offsets<'_> {
         self.first(self.offsets.len())
     }
 
     #[inline(always)]
-    pub fn first(&self, len: usize) -> Entries<'_> {
+    pub fn first(&self, len: usize) -> Offsets<'_> {
         let largest = len.checked_sub(1).map_or([0; 2], |last| self.largest[last]);
-        Entries { offsets: &self.offsets[..len], largest, strides: self.strides }
+        Offsets { offsets: &self.offsets[..len], largest, strides: self.strides }
     }
 }
 
-impl<'a> Entries<'a> {
+impl<'a> Offsets<'a> {
     #[inline(always)]
     pub fn offsets(self) -> &'a [[usize; 2]] {
         self.offsets
@@ -62,11 +62,11 @@ impl<'a> Entries<'a> {
         self.largest
     }
 
-    /// The entries at some places, as copies in `room`.
-    pub fn select<'b>(self, places: impl Iterator<Item = usize>, room: &'b mut Vec<[usize; 2]>) -> Entries<'b> {
-        room.clear();
-        room.extend(places.map(|place| self.offsets[place]));
-        Entries { offsets: room, largest: self.largest, strides: [None; 2] }
+    /// The entries at some places, as copies in `buffer`.
+    pub fn select<'b>(self, indices: impl Iterator<Item = usize>, buffer: &'b mut Vec<[usize; 2]>) -> Offsets<'b> {
+        buffer.clear();
+        buffer.extend(indices.map(|index| self.offsets[index]));
+        Offsets { offsets: buffer, largest: self.largest, strides: [None; 2] }
     }
 
     /// Consecutive pieces of at most `len` entries. There is one even if it is empty.

@@ -7,8 +7,8 @@
 
 use anyroc_core::error::Result;
 
-use super::fma::{Multiplier, fma_lanes, with_multiplier};
-use super::{Operand, Product};
+use super::fma::{Fma, dispatch_fma, fma_lanes};
+use super::{Matmul, Operand};
 use crate::convert::{Sink, Source, axis};
 use crate::memory::{Scratch, View, ViewMut};
 use crate::pool;
@@ -18,166 +18,153 @@ use crate::simd::*;
 const GRAIN: usize = 1 << 16;
 
 /// How far ahead a batch is fetched, in bytes.
-const AHEAD: usize = 4096;
+const PREFETCH_BYTES: usize = 4096;
 
 /// About what the staged matrices of one task take.
-const STAGED_BYTES: usize = 24 << 10;
+const PACKED_BYTES: usize = 24 << 10;
 
 #[derive(Clone, Copy)]
 struct Matrices<'a, R> {
     a: View<'a, R>,
     b: View<'a, R>,
-    out: ViewMut<'a, R>,
+    c: ViewMut<'a, R>,
     scales: [R; 2],
     /// From each of the three to what is worth fetching. It may wrap.
     ahead: [usize; 3],
 }
 
-/// The rows of `a` and `out` must have stride 1.
+/// The rows of `a` and `c` must have stride 1.
 #[inline]
-pub fn multiply<R: Real>(product: &Product, [a, b]: [View<R>; 2], out: ViewMut<R>, scales: [R; 2]) {
-    let all = Matrices { a, b, out, scales, ahead: [AHEAD / size_of::<R>(); 3] };
-    let column = product.rows.max(8) * product.depth;
-    let each = column.saturating_mul(product.columns);
-    if product.batch == 1 && each <= 4 * GRAIN {
-        return multiply_some(product, &all, 0..1);
+pub fn multiply<R: Real>(matmul: &Matmul, [a, b]: [View<R>; 2], c: ViewMut<R>, scales: [R; 2]) {
+    let all = Matrices { a, b, c, scales, ahead: [PREFETCH_BYTES / size_of::<R>(); 3] };
+    let column = matmul.m.max(8) * matmul.k;
+    let each = column.saturating_mul(matmul.n);
+    if matmul.batch == 1 && each <= 4 * GRAIN {
+        return multiply_some(matmul, &all, 0..1);
     }
-    let threads = pool::threads_for(product.batch.saturating_mul(each), GRAIN);
-    if each <= GRAIN || product.batch >= threads * 4 {
-        return pool::run_chunks(threads, product.batch, GRAIN.div_ceil(each), |range, _| {
-            multiply_some(product, &all, range)
+    let threads = pool::threads_for(matmul.batch.saturating_mul(each), GRAIN);
+    if each <= GRAIN || matmul.batch >= threads * 4 {
+        return pool::run_chunks(threads, matmul.batch, GRAIN.div_ceil(each), |range, _| {
+            multiply_some(matmul, &all, range)
         });
     }
-    for matrix in 0..product.batch {
-        pool::run_chunks(threads, product.columns, GRAIN.div_ceil(column).next_multiple_of(8), |columns, _| {
-            let [b, out] = [product.b.strides[0], product.out.strides[1]].map(|stride| columns.start * stride);
-            let some = Matrices { b: all.b.skip(b), out: all.out.skip(out), ..all };
-            multiply_some(&Product { columns: columns.len(), ..*product }, &some, matrix..matrix + 1);
+    for entry in 0..matmul.batch {
+        pool::run_chunks(threads, matmul.n, GRAIN.div_ceil(column).next_multiple_of(8), |n, _| {
+            let [b, c] = [matmul.b.strides[0], matmul.c.strides[1]].map(|stride| n.start * stride);
+            let some = Matrices { b: all.b.skip(b), c: all.c.skip(c), ..all };
+            multiply_some(&Matmul { n: n.len(), ..*matmul }, &some, entry..entry + 1);
         });
     }
 }
 
 /// For any type and strides: a few matrices at a time pass through the first-level cache as packed `R`.
-pub fn multiply_staged<R: Real>(product: &Product, [a, b]: [Source; 2], sink: Sink, prepare: &dyn Fn()) -> Result<()> {
-    let Product { batch, rows, columns, depth, .. } = *product;
+pub fn multiply_packed<R: Real>(matmul: &Matmul, [a, b]: [Source; 2], sink: Sink, prepare: &dyn Fn()) -> Result<()> {
+    let Matmul { batch, m, n, k, .. } = *matmul;
     let packed = |strides, len: usize| Operand { origin: 0, batch_stride: len as isize, strides };
-    let lens = [rows * depth, columns * depth, rows * columns];
-    let b_strides = if product.b.strides[1] == 1 { [depth, 1] } else { [1, columns] };
-    let staged = Product {
-        a: packed([1, rows], lens[0]),
-        b: packed(b_strides, lens[1]),
-        out: packed([1, rows], lens[2]),
-        ..*product
-    };
+    let lens = [m * k, n * k, m * n];
+    let b_strides = if matmul.b.strides[1] == 1 { [k, 1] } else { [1, n] };
+    let compact =
+        Matmul { a: packed([1, m], lens[0]), b: packed(b_strides, lens[1]), c: packed([1, m], lens[2]), ..*matmul };
     // Loops cannot run backwards.
-    let ascends = [product.a, product.b, product.out].iter().all(|operand| operand.batch_stride >= 0);
+    let ascends = [matmul.a, matmul.b, matmul.c].iter().all(|operand| operand.batch_stride >= 0);
     let each = lens.iter().sum::<usize>();
-    let together = if ascends { (STAGED_BYTES / size_of::<R>() / each).clamp(1, batch) } else { 1 };
-    let threads = pool::threads_for(batch.saturating_mul(rows.max(8) * columns * depth), GRAIN);
-    let mut scratch = Scratch::<R>::new(threads, together * each)?;
+    let entries = if ascends { (PACKED_BYTES / size_of::<R>() / each).clamp(1, batch) } else { 1 };
+    let threads = pool::threads_for(batch.saturating_mul(m.max(8) * n * k), GRAIN);
+    let mut scratch = Scratch::<R>::new(threads, entries * each)?;
     let scratch = scratch.parts();
     prepare();
-    pool::run_chunks(threads, batch, together, |range, thread| {
-        let [own_a, own_b, sums] = scratch(thread).split(lens.map(|len| together * len));
+    pool::run_chunks(threads, batch, entries, |range, thread| {
+        let [packed_a, packed_b, acc] = scratch(thread).split(lens.map(|len| entries * len));
         let loops = |[first, second]: [usize; 2], from: Operand, to: Operand| {
             let batch = axis(range.len(), from.batch_stride.unsigned_abs(), to.batch_stride.unsigned_abs());
             [axis(first, from.strides[0], to.strides[0]), axis(second, from.strides[1], to.strides[1]), batch]
         };
-        a.read(product.a.at(range.start, [0, 0]), own_a, &loops([rows, depth], product.a, staged.a));
-        b.read(product.b.at(range.start, [0, 0]), own_b, &loops([columns, depth], product.b, staged.b));
+        a.read(matmul.a.at(range.start, [0, 0]), packed_a, &loops([m, k], matmul.a, compact.a));
+        b.read(matmul.b.at(range.start, [0, 0]), packed_b, &loops([n, k], matmul.b, compact.b));
         // Where the caller's matrices are packed too, the kernel then fetches the next few.
-        let distance = |source: Source, operand: Operand, own: ViewMut<R>| {
+        let gap = |source: Source, operand: Operand, own: ViewMut<R>| {
             source.address(operand.at(range.end.min(batch - 1), [0, 0])).wrapping_sub(own.as_ptr().addr())
                 / size_of::<R>()
         };
-        let ahead = [
-            distance(a, product.a, own_a),
-            distance(b, product.b, own_b),
-            distance(sink.as_source(), product.out, sums),
-        ];
-        let all = Matrices { a: *own_a, b: *own_b, out: sums, scales: [R::ONE, R::ZERO], ahead };
-        multiply_some(&staged, &all, 0..range.len());
-        sink.write(*sums, product.out.at(range.start, [0, 0]), &loops([rows, columns], staged.out, product.out));
+        let ahead = [gap(a, matmul.a, packed_a), gap(b, matmul.b, packed_b), gap(sink.as_source(), matmul.c, acc)];
+        let all = Matrices { a: *packed_a, b: *packed_b, c: acc, scales: [R::ONE, R::ZERO], ahead };
+        multiply_some(&compact, &all, 0..range.len());
+        sink.write(*acc, matmul.c.at(range.start, [0, 0]), &loops([m, n], compact.c, matmul.c));
     });
     Ok(())
 }
 
-fn multiply_some<R: Real>(product: &Product, all: &Matrices<R>, range: std::ops::Range<usize>) {
-    with_multiplier!(unit => for matrix in range {
-        multiply_one(unit, product, *all, matrix);
+fn multiply_some<R: Real>(matmul: &Matmul, all: &Matrices<R>, range: std::ops::Range<usize>) {
+    dispatch_fma!(fma => for entry in range {
+        multiply_one(fma, matmul, *all, entry);
     })
 }
 
 #[inline(always)]
-fn multiply_one<R: Real, M: Multiplier>(unit: M, product: &Product, all: Matrices<R>, matrix: usize) {
-    let lanes = fma_lanes::<R, M>();
-    for row in (0..product.rows).step_by(2 * lanes) {
-        let (mut column, rows) = (0, (2 * lanes).min(product.rows - row));
-        while column < product.columns {
+fn multiply_one<R: Real, F: Fma>(fma: F, matmul: &Matmul, all: Matrices<R>, entry: usize) {
+    let lanes = fma_lanes::<R, F>();
+    for row in (0..matmul.m).step_by(2 * lanes) {
+        let (mut column, m) = (0, (2 * lanes).min(matmul.m - row));
+        while column < matmul.n {
             let tile = Matrices {
-                a: all.a.skip(product.a.at(matrix, [row, 0])),
-                b: all.b.skip(product.b.at(matrix, [column, 0])),
-                out: all.out.skip(product.out.at(matrix, [row, column])),
+                a: all.a.skip(matmul.a.at(entry, [row, 0])),
+                b: all.b.skip(matmul.b.at(entry, [column, 0])),
+                c: all.c.skip(matmul.c.at(entry, [row, column])),
                 ..all
             };
-            column += match (rows > lanes, product.columns - column) {
-                (true, 8..) if const { M::REGISTERS == 32 } => tile.run::<M, 2, 8>(unit, product, rows),
-                (true, 4..) => tile.run::<M, 2, 4>(unit, product, rows),
-                (true, _) => tile.run::<M, 2, 1>(unit, product, rows),
-                (false, 8..) => tile.run::<M, 1, 8>(unit, product, rows),
-                (false, 4..) => tile.run::<M, 1, 4>(unit, product, rows),
-                (false, _) => tile.run::<M, 1, 1>(unit, product, rows),
+            column += match (m > lanes, matmul.n - column) {
+                (true, 8..) if const { F::REGISTERS == 32 } => tile.run::<F, 2, 8>(fma, matmul, m),
+                (true, 4..) => tile.run::<F, 2, 4>(fma, matmul, m),
+                (true, _) => tile.run::<F, 2, 1>(fma, matmul, m),
+                (false, 8..) => tile.run::<F, 1, 8>(fma, matmul, m),
+                (false, 4..) => tile.run::<F, 1, 4>(fma, matmul, m),
+                (false, _) => tile.run::<F, 1, 1>(fma, matmul, m),
             };
         }
     }
 }
 
 impl<R: Real> Matrices<'_, R> {
-    /// Only the last of the `VECTORS` may be partly filled. Returns `WIDTH`.
+    /// Only the last of the `VECTORS` may be partly filled. Returns `NR`.
     #[inline(always)]
-    fn run<M: Multiplier, const VECTORS: usize, const WIDTH: usize>(
-        self,
-        unit: M,
-        product: &Product,
-        rows: usize,
-    ) -> usize {
-        let (a_step, [b_column, b_step], last) = (product.a.strides[1], product.b.strides, product.depth - 1);
-        let (a, b) = (self.a.part(0, last * a_step + rows), self.b.part(0, (WIDTH - 1) * b_column + last * b_step + 1));
-        let (lanes, ahead) = (fma_lanes::<R, M>(), self.ahead);
-        let count = |vector: usize| if vector + 1 < VECTORS { lanes } else { (rows - vector * lanes).min(lanes) };
-        let mut sums = [[unit.splat(R::ZERO); VECTORS]; WIDTH];
-        for step in 0..product.depth {
-            let mut line = [unit.splat(R::ZERO); VECTORS];
+    fn run<F: Fma, const VECTORS: usize, const NR: usize>(self, fma: F, matmul: &Matmul, m: usize) -> usize {
+        let (a_step, [b_column, b_step], last) = (matmul.a.strides[1], matmul.b.strides, matmul.k - 1);
+        let (a, b) = (self.a.part(0, last * a_step + m), self.b.part(0, (NR - 1) * b_column + last * b_step + 1));
+        let (lanes, ahead) = (fma_lanes::<R, F>(), self.ahead);
+        let count = |vector: usize| if vector + 1 < VECTORS { lanes } else { (m - vector * lanes).min(lanes) };
+        let mut acc = [[fma.splat(R::ZERO); VECTORS]; NR];
+        for step in 0..matmul.k {
+            let mut line = [fma.splat(R::ZERO); VECTORS];
             for (vector, values) in line.iter_mut().enumerate() {
                 // SAFETY: `a` was cut to reach the last row of the last step.
                 let part = unsafe { a.part_unchecked(step * a_step + vector * lanes, count(vector)) };
-                *values = unit.load_first(part, 0, count(vector));
-                if (vector * M::BYTES).is_multiple_of(64) {
-                    part.prefetch_far(ahead[0]);
+                *values = fma.load_first(part, 0, count(vector));
+                if (vector * F::BYTES).is_multiple_of(64) {
+                    part.prefetch_l2(ahead[0]);
                 }
             }
-            for (column, sums) in sums.iter_mut().enumerate() {
+            for (column, acc) in acc.iter_mut().enumerate() {
                 // SAFETY: `b` was cut to reach the last step of the last column.
                 let factor = unsafe { b.part_unchecked(column * b_column + step * b_step, 1) }.get(0);
                 for vector in 0..VECTORS {
-                    sums[vector] = unit.settled::<R>(unit.mul_add(line[vector], factor, sums[vector]));
+                    acc[vector] = fma.barrier::<R>(fma.mul_add(line[vector], factor, acc[vector]));
                 }
             }
         }
         let [alpha, beta] = self.scales;
-        unroll!(16, index => if index < WIDTH * VECTORS {
+        unroll!(16, index => if index < NR * VECTORS {
             let (column, vector) = (index / VECTORS, index % VECTORS);
-            let out = self.out.part(column * product.out.strides[1] + vector * lanes, count(vector));
-            if (vector * M::BYTES).is_multiple_of(64) {
-                b.prefetch_far(ahead[1].wrapping_add(column * b_column + vector * lanes));
-                out.prefetch_far(ahead[2]);
+            let c = self.c.part(column * matmul.c.strides[1] + vector * lanes, count(vector));
+            if (vector * F::BYTES).is_multiple_of(64) {
+                b.prefetch_l2(ahead[1].wrapping_add(column * b_column + vector * lanes));
+                c.prefetch_l2(ahead[2]);
             }
-            let mut sum = sums[column][vector] * alpha;
+            let mut sum = acc[column][vector] * alpha;
             if beta != R::ZERO {
-                sum = unit.mul_add(unit.load_first(*out, 0, out.len()), beta, sum);
+                sum = fma.mul_add(fma.load_first(*c, 0, c.len()), beta, sum);
             }
-            unit.store_first(out, 0, out.len(), sum);
+            fma.store_first(c, 0, c.len(), sum);
         });
-        WIDTH
+        NR
     }
 }

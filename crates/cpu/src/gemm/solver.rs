@@ -1,4 +1,4 @@
-//! rocBLAS's GEMM as a [`Product`].
+//! rocBLAS's GEMM as a [`Matmul`].
 
 use anyroc_core::ensure;
 use anyroc_core::error::Result;
@@ -6,7 +6,7 @@ use anyroc_core::ops::blas::{Gemm, GemmArgs, Matrix};
 use anyroc_core::solver::{Plan, Solver, Task};
 use anyroc_core::tensor::DataType;
 
-use super::{Blocked, Blocking, Operand, Product, dots, small};
+use super::{Blocked, Blocking, Matmul, Operand, dots, small};
 use crate::convert::{Sink, Source, axis, scalar};
 use crate::memory::{View, ViewMut};
 use crate::simd::*;
@@ -25,8 +25,8 @@ pub const SMALL: Solver<Cpu, Gemm> = Solver::exact("cpu-gemm-small", |_, task: &
 });
 
 pub const DOTS: Solver<Cpu, Gemm> = Solver::exact("cpu-gemm-dots", |_, task: &Task<Gemm>| {
-    let Product { rows, columns, a, b, input, .. } = product(task);
-    ensure!(rows.min(columns) <= dots::MAX_COLUMNS, Unsupported, "neither m nor n is small");
+    let Matmul { m, n, a, b, input, .. } = matmul(task);
+    ensure!(m.min(n) <= dots::MAX_N, Unsupported, "neither m nor n is small");
     ensure!(a.strides[1] == 1 && b.strides[1] == 1, Unsupported, "A or B does not run along k");
     ensure!(input.is_float(), Unsupported, "the inputs are integers");
     Ok(with_float!(input, T => plan_dots::<T>(task)))
@@ -34,7 +34,7 @@ pub const DOTS: Solver<Cpu, Gemm> = Solver::exact("cpu-gemm-dots", |_, task: &Ta
 .suited_to(|_, task| {
     // Summing a register's lanes costs about as much as this many steps of the blocked product.
     let [m, n, k] = task.sizes();
-    k >= 32 * m.min(n) || m.max(n) <= dots::MAX_COLUMNS
+    k >= 32 * m.min(n) || m.max(n) <= dots::MAX_N
 });
 
 pub const BLOCKED: Solver<Cpu, Gemm> =
@@ -46,32 +46,32 @@ fn is_in_place(gemm: &Gemm) -> bool {
 }
 
 fn plan_small<R: Real>(gemm: &Gemm) -> Plan<Gemm> {
-    let product = product(gemm);
+    let matmul = matmul(gemm);
     if !is_in_place(gemm) {
         return plan::<R>(gemm, move |inputs, sink, prepare| {
-            small::multiply_staged::<R>(&product, inputs, sink, prepare)
+            small::multiply_packed::<R>(&matmul, inputs, sink, prepare)
         });
     }
     plan::<R>(gemm, move |inputs, sink, prepare| {
         prepare();
-        small::multiply(&product, inputs.map(Source::typed), sink.typed(), [sink.alpha, sink.beta].map(R::from_f64));
+        small::multiply(&matmul, inputs.map(Source::typed), sink.typed(), [sink.alpha, sink.beta].map(R::from_f64));
         Ok(())
     })
 }
 
 fn plan_dots<T: Element>(gemm: &Gemm) -> Plan<Gemm> {
     let swapped = gemm.sizes()[0] < gemm.sizes()[1];
-    let product = if swapped { product(gemm).transposed() } else { product(gemm) };
+    let matmul = if swapped { matmul(gemm).transposed() } else { matmul(gemm) };
     plan::<T::Real>(gemm, move |[a, b], sink, prepare| {
         prepare();
-        dots::multiply::<T>(&product, if swapped { [b, a] } else { [a, b] }.map(Source::typed), sink);
+        dots::multiply::<T>(&matmul, if swapped { [b, a] } else { [a, b] }.map(Source::typed), sink);
         Ok(())
     })
 }
 
 fn plan_blocked<R: Real>(gemm: &Gemm) -> Result<Plan<Gemm>> {
     let blocked =
-        (gemm.sizes()[2] > 0).then(|| Blocked::<R>::new(Blocking::shortlist::<R>(product(gemm))[0])).transpose()?;
+        (gemm.sizes()[2] > 0).then(|| Blocked::<R>::new(Blocking::shortlist::<R>(matmul(gemm))[0])).transpose()?;
     Ok(plan::<R>(gemm, move |inputs, sink, prepare| {
         blocked.as_ref().map_or(Ok(()), |blocked| blocked.run(inputs, sink, prepare))
     }))
@@ -89,7 +89,7 @@ fn plan<R: Real>(
         let sink = Sink::new(&args.d, types.output, [alpha, beta]).wrapping();
         let prepare = || {
             if beta != 0.0 && args.c.address() != args.d.address() {
-                copy_addend(&gemm, args);
+                copy_c_to_d(&gemm, args);
             }
         };
         if alpha != 0.0 && gemm.sizes()[2] > 0 {
@@ -101,18 +101,18 @@ fn plan<R: Real>(
     })
 }
 
-fn product(gemm: &Gemm) -> Product {
+fn matmul(gemm: &Gemm) -> Matmul {
     let operand =
         |matrix: &Matrix, strides| Operand { origin: matrix.origin(), batch_stride: matrix.batch_stride, strides };
-    let ([rows, columns, depth], [a, b, d]) = (gemm.sizes(), [&gemm.a, &gemm.b, &gemm.d]);
-    Product {
+    let ([m, n, k], [a, b, d]) = (gemm.sizes(), [&gemm.a, &gemm.b, &gemm.d]);
+    Matmul {
         batch: gemm.batch(),
-        rows,
-        columns,
-        depth,
+        m,
+        n,
+        k,
         a: operand(a, [a.row_stride(), a.column_stride()]),
         b: operand(b, [b.column_stride(), b.row_stride()]),
-        out: operand(d, [1, d.leading]),
+        c: operand(d, [1, d.leading]),
         input: gemm.types.input,
         output: gemm.types.output,
     }
@@ -126,14 +126,14 @@ fn column_start(matrix: &Matrix, index: usize) -> usize {
 
 fn for_each_column(matrix: &Matrix, work: impl Fn(usize) + Sync) {
     const GRAIN: usize = 1 << 15;
-    let columns = matrix.batch.saturating_mul(matrix.columns);
-    let threads = pool::threads_for(columns.saturating_mul(matrix.rows), GRAIN);
-    pool::run_chunks(threads, columns, GRAIN.div_ceil(matrix.rows), |range, _| range.for_each(&work));
+    let n = matrix.batch.saturating_mul(matrix.columns);
+    let threads = pool::threads_for(n.saturating_mul(matrix.rows), GRAIN);
+    pool::run_chunks(threads, n, GRAIN.div_ceil(matrix.rows), |range, _| range.for_each(&work));
 }
 
 /// Copies `C` to `D`, after which the call works in place.
 #[cold]
-fn copy_addend(gemm: &Gemm, args: &GemmArgs) {
+fn copy_c_to_d(gemm: &Gemm, args: &GemmArgs) {
     let (c, d, size) = (View::<u8>::new(&args.c), ViewMut::<u8>::new(&args.d), gemm.types.output.size());
     for_each_column(&gemm.d, |index| {
         let [from, to] = [&gemm.c, &gemm.d].map(|matrix| column_start(matrix, index) * size);

@@ -56,10 +56,8 @@ pub unsafe fn store_first<T, S: Simd>(to: *mut T, count: usize, bytes: S::u8s) {
 #[target_feature(enable = "avx2")]
 #[inline]
 fn first_words<T>(count: usize) -> __m256i {
-    _mm256_cmpgt_epi32(
-        _mm256_set1_epi32((count * size_of::<T>() / 4) as i32),
-        _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7),
-    )
+    let words = (count * size_of::<T>() / 4) as i32;
+    _mm256_cmpgt_epi32(_mm256_set1_epi32(words), _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7))
 }
 
 /// Stores the first `count` bytes of a register, past the cache if the address is a multiple of that constant.
@@ -67,7 +65,7 @@ fn first_words<T>(count: usize) -> __m256i {
 /// # Safety
 /// The bytes must be writable and fit in a register.
 #[inline(always)]
-pub unsafe fn stream<S: Simd>(to: *mut u8, count: usize, bytes: S::u8s) {
+pub unsafe fn store_nt<S: Simd>(to: *mut u8, count: usize, bytes: S::u8s) {
     let from = bytes.as_slice().as_ptr();
     // SAFETY: a vector carries the token for its instructions, and the alignment that they need is checked.
     unsafe {
@@ -87,7 +85,7 @@ pub unsafe fn stream<S: Simd>(to: *mut u8, count: usize, bytes: S::u8s) {
 
 /// Makes this thread's streamed stores visible. A task that streams must end with it.
 #[inline(always)]
-pub fn finish_streaming() {
+pub fn store_fence() {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: x86-64 includes SSE.
     unsafe {
@@ -95,13 +93,13 @@ pub fn finish_streaming() {
     }
 }
 
-/// Any address will do. `NEAR` asks for the first-level cache rather than the second.
+/// Any address will do. `L1` asks for the first-level cache rather than the second.
 #[inline(always)]
-pub fn prefetch<const NEAR: bool>(address: *const u8) {
+pub fn prefetch<const L1: bool>(address: *const u8) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: x86-64 includes SSE, and a prefetch never faults.
     unsafe {
-        if NEAR { _mm_prefetch::<_MM_HINT_T0>(address.cast()) } else { _mm_prefetch::<_MM_HINT_T1>(address.cast()) }
+        if L1 { _mm_prefetch::<_MM_HINT_T0>(address.cast()) } else { _mm_prefetch::<_MM_HINT_T1>(address.cast()) }
     }
     #[cfg(not(target_arch = "x86_64"))]
     let _ = address;

@@ -20,12 +20,12 @@ pub fn overflows(bytes: usize) -> bool {
 }
 
 /// The sequences that a thread advances through by turns, a power of two. AMD's cores do best with one.
-static STREAMS: LazyLock<usize> = LazyLock::new(|| if is_amd() { 1 } else { 4 });
+static SEQUENCES: LazyLock<usize> = LazyLock::new(|| if is_amd() { 1 } else { 4 });
 
 /// How many elements ahead a kernel that goes by [`pieces`] asks for its input. Fewer sequences need a longer lead.
 #[inline(always)]
-pub fn lead<T>() -> usize {
-    (4 * PREFETCH_BYTES / size_of::<T>()) >> STREAMS.trailing_zeros()
+pub fn prefetch_distance<T>() -> usize {
+    (4 * PREFETCH_BYTES / size_of::<T>()) >> SEQUENCES.trailing_zeros()
 }
 
 fn is_amd() -> bool {
@@ -39,7 +39,7 @@ fn is_amd() -> bool {
 /// The range's numbers, taken by turns from its equal parts.
 #[inline(always)]
 pub fn interleaved(range: Range<usize>) -> impl Iterator<Item = usize> {
-    let shift = STREAMS.trailing_zeros();
+    let shift = SEQUENCES.trailing_zeros();
     let (start, part) = (range.start, range.len() >> shift);
     (0..range.len())
         .map(move |at| start + if at < part << shift { at % (1 << shift) * part + (at >> shift) } else { at })

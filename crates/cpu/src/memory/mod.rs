@@ -6,7 +6,7 @@ mod prefetch;
 mod scratch;
 mod view;
 
-pub use access::finish_streaming;
-pub use prefetch::Lookahead;
+pub use access::store_fence;
+pub use prefetch::Prefetcher;
 pub use scratch::{Scratch, collect, try_collect};
 pub use view::{View, ViewMut};

@@ -22,14 +22,14 @@ const BATCH: usize = 64;
 
 /// A queue of regions. It is only a hint, so what does not fit is dropped.
 #[derive(Default)]
-pub struct Lookahead {
+pub struct Prefetcher {
     regions: ArrayVec<[Region; 4]>,
     /// What is left of the current run.
     run: std::ops::Range<usize>,
     batch: Vec<usize>,
 }
 
-impl Lookahead {
+impl Prefetcher {
     pub fn clear(&mut self) {
         self.regions.clear();
         self.run = 0..0;
@@ -56,16 +56,16 @@ impl Lookahead {
 
     /// The addresses of the next few lines.
     #[inline(always)]
-    pub fn take<S: Simd>(&mut self, simd: S, most: usize) -> &[usize] {
-        let taken = if self.run.is_empty() && self.regions.is_empty() { 0 } else { self.fill_batch(simd, most) };
+    pub fn take<S: Simd>(&mut self, simd: S, max: usize) -> &[usize] {
+        let taken = if self.run.is_empty() && self.regions.is_empty() { 0 } else { self.fill_batch(simd, max) };
         &self.batch[..taken]
     }
 
     /// Out of line, since its callers have many instantiations.
     #[inline(never)]
-    fn fill_batch<S: Simd>(&mut self, simd: S, most: usize) -> usize {
+    fn fill_batch<S: Simd>(&mut self, simd: S, max: usize) -> usize {
         simd.vectorize(inlined!(|| {
-            let (wanted, mut taken) = (self.batch.len().min(most), 0);
+            let (wanted, mut taken) = (self.batch.len().min(max), 0);
             while taken < wanted && (!self.run.is_empty() || self.start_run()) {
                 let count = self.run.len().div_ceil(LINE).min(wanted - taken);
                 for (index, line) in self.batch[taken..taken + count].iter_mut().enumerate() {
@@ -78,25 +78,31 @@ impl Lookahead {
         }))
     }
 
-    /// Calls `work` with each index below `count` and up to `each` lines, which it takes for several calls at once.
+    /// Calls `work` with each index below `count` and up to `per_step` lines, which it takes for several calls at once.
     #[inline(always)]
-    pub fn spread<S: Simd>(&mut self, simd: S, count: usize, each: usize, mut work: impl FnMut(usize, &[usize])) {
-        let (each, mut lines) = (each.min(BATCH), &[][..]);
+    pub fn interleave<S: Simd>(
+        &mut self,
+        simd: S,
+        count: usize,
+        per_step: usize,
+        mut work: impl FnMut(usize, &[usize]),
+    ) {
+        let (per_step, mut lines) = (per_step.min(BATCH), &[][..]);
         for index in 0..count {
             if lines.is_empty() {
-                lines = self.take(simd, each * (count - index));
+                lines = self.take(simd, per_step * (count - index));
             }
-            let own;
-            (own, lines) = lines.split_at(each.min(lines.len()));
-            work(index, own);
+            let current;
+            (current, lines) = lines.split_at(per_step.min(lines.len()));
+            work(index, current);
         }
     }
 
     /// Fetches the first two of some lines, and drops them.
     #[inline(always)]
-    pub fn fetch_pair(lines: &mut &[usize]) {
+    pub fn issue_pair(lines: &mut &[usize]) {
         if let Some((pair, rest)) = lines.split_first_chunk::<2>() {
-            pair.iter().copied().for_each(Self::fetch);
+            pair.iter().copied().for_each(Self::issue);
             *lines = rest;
         }
     }
@@ -114,7 +120,7 @@ impl Lookahead {
     }
 
     #[inline(always)]
-    pub fn fetch(line: usize) {
+    pub fn issue(line: usize) {
         access::prefetch::<false>(std::ptr::without_provenance(line));
     }
 }

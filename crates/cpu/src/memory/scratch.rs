@@ -17,17 +17,17 @@ use super::cache::LINE;
 const HUGE_PAGE: usize = 2 << 20;
 
 /// A thread keeps no more than this between calls.
-const KEPT_BYTES: usize = 256 << 20;
+const MAX_KEPT_BYTES: usize = 256 << 20;
 
 thread_local! {
     /// A stack, so that a repeated call gets each of its blocks back in the same role.
-    static SPARE: ManuallyDrop<RefCell<Vec<Vec<u8>>>> = const { ManuallyDrop::new(RefCell::new(Vec::new())) };
+    static FREE_LIST: ManuallyDrop<RefCell<Vec<Vec<u8>>>> = const { ManuallyDrop::new(RefCell::new(Vec::new())) };
 }
 
-static TLS_DESTRUCTOR: TlsDestructor = TlsDestructor::new(free_spare_blocks);
+static TLS_DESTRUCTOR: TlsDestructor = TlsDestructor::new(release_blocks);
 
-extern "C" fn free_spare_blocks(_: *mut c_void) {
-    SPARE.with(|spare| spare.take());
+extern "C" fn release_blocks(_: *mut c_void) {
+    FREE_LIST.with(|free| free.take());
 }
 
 /// Equal parts that each start on a cache line and hold whatever their last user left. The thread that makes the
@@ -41,13 +41,13 @@ pub struct Scratch<T> {
 
 impl<T: Pod> Scratch<T> {
     pub fn new(parts: usize, len: usize) -> Result<Self> {
-        let refusal = || error!(OutOfMemory, "no room for {parts} × {len} elements of scratch memory");
+        let no_memory = || error!(OutOfMemory, "no room for {parts} × {len} elements of scratch memory");
         let part_bytes = len.checked_mul(size_of::<T>()).and_then(|bytes| bytes.checked_next_multiple_of(LINE));
-        let bytes = part_bytes.and_then(|bytes| bytes.checked_mul(parts)).ok_or_else(refusal)?;
-        let mut block = SPARE.with(|spare| spare.borrow_mut().pop()).unwrap_or_default();
-        if block.len().checked_sub(lead(&block)).is_none_or(|room| room < bytes) {
+        let bytes = part_bytes.and_then(|bytes| bytes.checked_mul(parts)).ok_or_else(no_memory)?;
+        let mut block = FREE_LIST.with(|free| free.borrow_mut().pop()).unwrap_or_default();
+        if block.len().checked_sub(padding(&block)).is_none_or(|room| room < bytes) {
             drop(block);
-            block = bytes.checked_add(2 * alignment(bytes)).and_then(allocate).ok_or_else(refusal)?;
+            block = bytes.checked_add(2 * alignment(bytes)).and_then(allocate).ok_or_else(no_memory)?;
         }
         Ok(Self { block, len, parts, element: PhantomData })
     }
@@ -55,7 +55,7 @@ impl<T: Pod> Scratch<T> {
     /// Gives the view of a part from its number. Tasks can share the function.
     pub fn parts<'a>(&'a mut self) -> impl Fn(usize) -> ViewMut<'a, T> + Copy + Sync {
         let (len, pitch) = (self.len, (self.len * size_of::<T>()).next_multiple_of(LINE));
-        let skipped = lead(&self.block);
+        let skipped = padding(&self.block);
         let all = ViewMut::of(&mut self.block).part(skipped, pitch * self.parts);
         move |index| all.part(index * pitch, len * size_of::<T>()).cast()
     }
@@ -73,7 +73,7 @@ fn alignment(bytes: usize) -> usize {
 
 /// The bytes at the start of a block that are skipped to align it.
 #[inline]
-fn lead(block: &[u8]) -> usize {
+fn padding(block: &[u8]) -> usize {
     block.as_ptr().addr().wrapping_neg() & if block.len() < HUGE_PAGE { LINE - 1 } else { HUGE_PAGE - 1 }
 }
 
@@ -82,23 +82,23 @@ fn allocate(bytes: usize) -> Option<Vec<u8>> {
     let attempt =
         || bytemuck::try_zeroed_vec::<u8>(bytes).ok().filter(|block| !memory::is_from_reserve(block.as_ptr()));
     let mut block = attempt().or_else(|| {
-        SPARE.with(|spare| spare.take());
+        FREE_LIST.with(|free| free.take());
         attempt()
     })?;
     if bytes >= HUGE_PAGE {
-        let lead = lead(&block);
-        super::access::prefer_huge_pages(&mut block[lead..][..(bytes - lead) / HUGE_PAGE * HUGE_PAGE]);
+        let padding = padding(&block);
+        super::access::prefer_huge_pages(&mut block[padding..][..(bytes - padding) / HUGE_PAGE * HUGE_PAGE]);
     }
     Some(block)
 }
 
 impl<T> Drop for Scratch<T> {
     fn drop(&mut self) {
-        SPARE.with(|spare| {
-            let mut spare = spare.borrow_mut();
-            let fits = self.block.len() + spare.iter().map(Vec::len).sum::<usize>() <= KEPT_BYTES;
-            if fits && !memory::is_short() && (spare.capacity() > 0 || TLS_DESTRUCTOR.arrange()) {
-                spare.push(std::mem::take(&mut self.block));
+        FREE_LIST.with(|free| {
+            let mut free = free.borrow_mut();
+            let fits = self.block.len() + free.iter().map(Vec::len).sum::<usize>() <= MAX_KEPT_BYTES;
+            if fits && !memory::is_short() && (free.capacity() > 0 || TLS_DESTRUCTOR.arrange()) {
+                free.push(std::mem::take(&mut self.block));
             }
         });
     }

@@ -125,7 +125,7 @@ impl<'a, T: Pod> View<'a, T> {
 
     /// The same for the second-level cache.
     #[inline(always)]
-    pub fn prefetch_far(self, at: usize) {
+    pub fn prefetch_l2(self, at: usize) {
         access::prefetch::<false>(self.start.wrapping_add(at).cast());
     }
 }
@@ -235,12 +235,12 @@ impl<'a, T: Pod> ViewMut<'a, T> {
         unsafe { access::store_first::<T, S>(self.part(at, count).as_mut_ptr(), count, bits) }
     }
 
-    /// Stores a register, past the cache if it lands at a multiple of its size. See [`super::finish_streaming`].
+    /// Stores a register, past the cache if it lands at a multiple of its size. See [`super::store_fence`].
     #[inline(always)]
-    pub fn stream_bits<S: Simd>(self, _: S, at: usize, bits: S::u8s) {
+    pub fn store_bits_nt<S: Simd>(self, _: S, at: usize, bits: S::u8s) {
         let to = self.part(at, S::u8s::LEN.div_ceil(size_of::<T>())).as_mut_ptr();
         // SAFETY: in bounds.
-        unsafe { access::stream::<S>(to.cast(), S::u8s::LEN, bits) }
+        unsafe { access::store_nt::<S>(to.cast(), S::u8s::LEN, bits) }
     }
 }
 
@@ -255,15 +255,15 @@ impl<T: Element> ViewMut<'_, T> {
         self.copy_from(at, View::of(bytes.as_slice()).cast().part(0, lanes::<T, S>()));
     }
 
-    /// As [`Self::store_first`], but with `streaming` a whole vector goes as in [`Self::stream_bits`].
+    /// As [`Self::store_first`], but with `non_temporal` a whole vector goes as in [`Self::store_bits_nt`].
     #[inline(always)]
-    pub fn put<S: Simd>(self, simd: S, at: usize, count: usize, values: Vector<T::Real, S>, streaming: bool) {
-        if !streaming || count < lanes::<T, S>() {
+    pub fn store_as<S: Simd>(self, simd: S, at: usize, count: usize, values: Vector<T::Real, S>, non_temporal: bool) {
+        if !non_temporal || count < lanes::<T, S>() {
             return self.store_first(simd, at, count, values);
         }
         let to = self.part(at, lanes::<T, S>()).cast::<u8>();
         // SAFETY: in bounds, and narrowed lanes fit in a register.
-        unsafe { access::stream::<S>(to.as_mut_ptr(), to.len(), T::narrow_vector(simd, values)) }
+        unsafe { access::store_nt::<S>(to.as_mut_ptr(), to.len(), T::narrow_vector(simd, values)) }
     }
 
     /// `count` elements, or [`lanes`] if that is fewer, narrowed.

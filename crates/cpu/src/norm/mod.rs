@@ -10,11 +10,11 @@ use anyroc_core::tensor::{DataType, Input};
 
 use crate::Cpu;
 use crate::chain::affine::COLUMNS;
-use crate::chain::pass::{Call, Pass};
+use crate::chain::pass::{AffinePass, Call};
 use crate::convert::{Sink, Source};
 use crate::index::inner_runs;
 use crate::memory::{Scratch, View, cache};
-use crate::reduce::blocking::{Fold, Steps};
+use crate::reduce::blocking::{Callbacks, GroupReduction};
 use crate::simd::*;
 
 pub const BATCH_NORM: Solver<Cpu, BatchNorm> = Solver::exact("cpu-batch-norm", |_, task| {
@@ -25,21 +25,23 @@ pub const BATCH_NORM: Solver<Cpu, BatchNorm> = Solver::exact("cpu-batch-norm", |
 fn plan<T: Element, const K: usize>(problem: &BatchNorm) -> Plan<BatchNorm> {
     let BatchNorm { x, dy, output, parameters, .. } = problem;
     let numbers = output.packed_alike(parameters.layout.lens());
-    let fold = Fold::new(&Groups::new(&numbers, [x, dy.as_ref().unwrap_or(x), x]), size_of::<T>(), K / 2);
-    let pass = Pass::<T>::new(&numbers, output, x, dy.as_deref(), cache::overflows(output.elements() * size_of::<T>()));
-    let (places, types, members) = (by_number(&numbers, [x, &parameters.layout]), parameters.types, problem.members());
+    let reduction =
+        GroupReduction::new(&Groups::new(&numbers, [x, dy.as_ref().unwrap_or(x), x]), size_of::<T>(), K / 2);
+    let pass =
+        AffinePass::<T>::new(&numbers, output, x, dy.as_deref(), cache::overflows(output.elements() * size_of::<T>()));
+    let (outputs, types, members) = (by_number(&numbers, [x, &parameters.layout]), parameters.types, problem.members());
     Box::new(move |_, args| {
         let dy = if let batch_norm::Pass::Backward { dy, .. } = args.pass { dy } else { Input::NONE };
-        let (inputs, strides) = ([View::<T>::new(&args.x), View::new(&dy)], places.axes()[0].strides);
+        let (inputs, strides) = ([View::<T>::new(&args.x), View::new(&dy)], outputs.axes()[0].strides);
         let mut memory = Scratch::new(1, pass.workspace_bytes(1))?;
         let workspace = pass.workspace(memory.view());
         let table = workspace.table(0);
-        fold.run(&Steps::<K> {
-            empty: [0.0; K],
-            add: &|slab, totals| moments::add(inputs, slab, totals),
+        reduction.run(&Callbacks::<K> {
+            identity: [0.0; K],
+            add: &|block, totals| moments::add(inputs, block, totals),
             merge: &|a, b| std::array::from_fn(|column| a[column] + b[column]),
-            conclude: &|groups, totals| {
-                for (run, [in_x, in_parameters]) in inner_runs(&places, groups.clone()) {
+            finalize: &|groups, totals| {
+                for (run, [in_x, in_parameters]) in inner_runs(&outputs, groups.clone()) {
                     for (step, number) in run.enumerate() {
                         let group = Group {
                             first: inputs[0].get(in_x + step * strides[0]).widen_f64(),
@@ -49,7 +51,7 @@ fn plan<T: Element, const K: usize>(problem: &BatchNorm) -> Plan<BatchNorm> {
                             members: members as f64,
                             offset: in_parameters + step * strides[1],
                         };
-                        table.iter().zip(group.conclude(args, types)).for_each(|(column, one)| column.set(number, one));
+                        table.iter().zip(group.finalize(args, types)).for_each(|(column, one)| column.set(number, one));
                     }
                 }
             },
@@ -72,10 +74,10 @@ struct Group {
 
 impl Group {
     /// Writes the group's statistics or gradients, and gives its entry in the table.
-    fn conclude<R: Real>(&self, args: &BatchNormArgs, types: [DataType; 4]) -> [R; COLUMNS] {
+    fn finalize<R: Real>(&self, args: &BatchNormArgs, types: [DataType; 4]) -> [R; COLUMNS] {
         let Self { first, sums: [d, d_squared, dy, dy_d], members, offset } = *self;
-        let mut past_first = d / members;
-        let variance = (d_squared / members - past_first * past_first).clamp(0.0, f64::INFINITY);
+        let mut mean_offset = d / members;
+        let variance = (d_squared / members - mean_offset * mean_offset).clamp(0.0, f64::INFINITY);
         let mut inverse = (variance + args.epsilon).sqrt().recip();
         let scale = Source::new(&args.scale, types[0]).get(offset);
         let [slope, shift, weight] = match args.pass {
@@ -84,7 +86,7 @@ impl Group {
                 let averaging = [average_factor, 1.0 - average_factor];
                 for (pair, second, scalars) in [(running, unbiased, averaging), (saved, inverse, [1.0, 0.0])] {
                     if let Some([means, variances]) = pair {
-                        Sink::new(&means, types[2], scalars).set(offset, first + past_first);
+                        Sink::new(&means, types[2], scalars).set(offset, first + mean_offset);
                         Sink::new(&variances, types[3], scalars).set(offset, second);
                     }
                 }
@@ -92,17 +94,17 @@ impl Group {
             }
             batch_norm::Pass::Backward { saved, gradients, gradient_scalars, .. } => {
                 if let Some([means, inverses]) = saved {
-                    past_first = Source::new(&means, types[2]).get(offset) - first;
+                    mean_offset = Source::new(&means, types[2]).get(offset) - first;
                     inverse = Source::new(&inverses, types[3]).get(offset);
                 }
-                let (of_scale, weight) = (inverse * (dy_d - past_first * dy), scale * inverse);
+                let (of_scale, weight) = (inverse * (dy_d - mean_offset * dy), scale * inverse);
                 Sink::new(&gradients[0], types[1], gradient_scalars).set(offset, of_scale);
                 Sink::new(&gradients[1], types[1], gradient_scalars).set(offset, dy);
                 [-weight * inverse * of_scale / members, -weight * dy / members, weight]
             }
         };
         // The shift makes up for what the centre loses to rounding.
-        let centre = R::from_f64(first + past_first).to_f64();
-        [centre, slope, shift + slope * (centre - first - past_first), weight].map(R::from_f64)
+        let center = R::from_f64(first + mean_offset).to_f64();
+        [center, slope, shift + slope * (center - first - mean_offset), weight].map(R::from_f64)
     }
 }

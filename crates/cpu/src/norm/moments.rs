@@ -5,15 +5,15 @@
 
 use crate::memory::cache::{PREFETCH_BYTES, starts_line};
 use crate::memory::{View, ViewMut};
-use crate::reduce::blocking::{Slab, Totals};
+use crate::reduce::blocking::{Block, Totals};
 use crate::simd::*;
 
 /// `K` is 2, or 4 to read `dy` too.
-pub fn add<T: Element, const K: usize>(inputs: [View<T>; 2], slab: &Slab, totals: Totals<K>) {
-    match (slab.run.len == 1, slab.along().strides[..2] == [1, 1]) {
-        (true, true) => dispatch!(simd => across(simd, inputs, slab, totals)),
-        (false, true) => dispatch!(simd => within(simd, inputs, slab, totals)),
-        _ => one_by_one(inputs, slab, totals),
+pub fn add<T: Element, const K: usize>(inputs: [View<T>; 2], block: &Block, totals: Totals<K>) {
+    match (block.run.len == 1, block.along().strides[..2] == [1, 1]) {
+        (true, true) => dispatch!(simd => across(simd, inputs, block, totals)),
+        (false, true) => dispatch!(simd => within(simd, inputs, block, totals)),
+        _ => scalar_kernel(inputs, block, totals),
     }
 }
 
@@ -46,26 +46,26 @@ fn add_to<const K: usize>(totals: Totals<K>, group: usize, sums: [f64; K]) {
 }
 
 #[inline(always)]
-fn across<T: Element, S: Simd, const K: usize>(simd: S, [x, dy]: [View<T>; 2], slab: &Slab, totals: Totals<K>) {
-    let Slab { origin, groups, rows, .. } = *slab;
-    let (width, (turns, rest)) = (lanes::<T, S>(), slab.turns());
-    let (pivots, mut columns) = (slab.column::<T::Real>(K), [slab.column::<T::Real>(0); K]);
+fn across<T: Element, S: Simd, const K: usize>(simd: S, [x, dy]: [View<T>; 2], block: &Block, totals: Totals<K>) {
+    let Block { origin, groups, rows, .. } = *block;
+    let (width, (interleaved_rows, rest)) = (lanes::<T, S>(), block.interleaved_rows());
+    let (pivots, mut columns) = (block.column::<T::Real>(K), [block.column::<T::Real>(0); K]);
     for (number, column) in columns.iter_mut().enumerate() {
-        *column = slab.column(number);
+        *column = block.column(number);
         column.fill(T::Real::ZERO);
     }
     // A median, since an outlier would be far from every other member.
-    let samples = slab.rows_of(x, 0, [0, rows.len / 3, 2 * rows.len / 3]);
+    let samples = block.rows_of(x, 0, [0, rows.len / 3, 2 * rows.len / 3]);
     for_each_vector!(at, count in groups.len, width => {
         let (a, b) = (samples[0].load_first(simd, at, count), samples[1].load_first(simd, at, count));
         let median = a.at_most(b).at_least(a.at_least(b).at_most(samples[2].load_first(simd, at, count)));
         pivots.store_first(simd, at, count, median);
     });
-    for turn in turns {
-        add_rows(simd, [x, dy], slab, turn, *pivots, columns);
+    for row_set in interleaved_rows {
+        add_rows(simd, [x, dy], block, row_set, *pivots, columns);
     }
     for row in rest {
-        add_rows(simd, [x, dy], slab, [row], *pivots, columns);
+        add_rows(simd, [x, dy], block, [row], *pivots, columns);
     }
     for at in (0..groups.len).step_by(width) {
         let firsts = x.load_first(simd, origin + at, width.min(groups.len - at));
@@ -83,14 +83,14 @@ fn across<T: Element, S: Simd, const K: usize>(simd: S, [x, dy]: [View<T>; 2], s
 fn add_rows<T: Element, S: Simd, const K: usize, const N: usize>(
     simd: S,
     [x, dy]: [View<T>; 2],
-    slab: &Slab,
+    block: &Block,
     rows: [usize; N],
     pivots: View<T::Real>,
     columns: [ViewMut<T::Real>; K],
 ) {
-    let (slab, x) = (*slab, slab.rows_of(x, 0, rows));
-    let dy = if K == 4 { slab.rows_of(dy, 1, rows) } else { x };
-    for_each_vector!(at, count in slab.groups.len, lanes::<T, S>() => {
+    let (block, x) = (*block, block.rows_of(x, 0, rows));
+    let dy = if K == 4 { block.rows_of(dy, 1, rows) } else { x };
+    for_each_vector!(at, count in block.groups.len, lanes::<T, S>() => {
         let pivot = pivots.load_first(simd, at, count);
         let mut sums = [pivot; K];
         for column in 0..K {
@@ -105,9 +105,9 @@ fn add_rows<T: Element, S: Simd, const K: usize, const N: usize>(
         }
         if starts_line::<T>(at) {
             for row in 0..N {
-                x[row].prefetch(at + slab.ahead::<T>(0, at));
+                x[row].prefetch(at + block.prefetch_distance::<T>(0, at));
                 if K == 4 {
-                    dy[row].prefetch(at + slab.ahead::<T>(1, at));
+                    dy[row].prefetch(at + block.prefetch_distance::<T>(1, at));
                 }
             }
         }
@@ -115,10 +115,10 @@ fn add_rows<T: Element, S: Simd, const K: usize, const N: usize>(
 }
 
 #[inline(always)]
-fn within<T: Element, S: Simd, const K: usize>(simd: S, [x, dy]: [View<T>; 2], slab: &Slab, totals: Totals<K>) {
-    let Slab { offsets, origin, groups, rows, run, .. } = *slab;
+fn within<T: Element, S: Simd, const K: usize>(simd: S, [x, dy]: [View<T>; 2], block: &Block, totals: Totals<K>) {
+    let Block { offsets, origin, groups, rows, run, .. } = *block;
     let (zero, width) = (T::Real::ZERO.splat(simd), lanes::<T, S>());
-    let (head, ahead) = (run.len.min(width), PREFETCH_BYTES / size_of::<T>());
+    let (head, prefetch_distance) = (run.len.min(width), PREFETCH_BYTES / size_of::<T>());
     let (share, members) = (T::Real::from_f64(1.0 / head as f64), (rows.len * run.len) as f64);
     for group in 0..groups.len {
         let (in_x, in_dy) = (offsets[0] + group * groups.strides[0], offsets[1] + group * groups.strides[1]);
@@ -130,9 +130,9 @@ fn within<T: Element, S: Simd, const K: usize>(simd: S, [x, dy]: [View<T>; 2], s
                 let dy = if K == 4 { dy.part(in_dy + row * rows.strides[1], run.len) } else { x };
                 for_each_vector!(at, count in run.len, width => {
                     if starts_line::<T>(at) {
-                        x.prefetch(at + ahead);
+                        x.prefetch(at + prefetch_distance);
                         if K == 4 {
-                            dy.prefetch(at + ahead);
+                            dy.prefetch(at + prefetch_distance);
                         }
                     }
                     let d = (x.load_first(simd, at, count) - pivot).first_or(count, zero);
@@ -154,10 +154,10 @@ fn within<T: Element, S: Simd, const K: usize>(simd: S, [x, dy]: [View<T>; 2], s
     }
 }
 
-fn one_by_one<T: Element, const K: usize>([x, dy]: [View<T>; 2], slab: &Slab, totals: Totals<K>) {
-    for group in 0..slab.groups.len {
-        let (first, mut sums) = (x.get(slab.origin + group * slab.groups.strides[0]).widen_f64(), [0.0; K]);
-        for [in_x, in_dy, _] in slab.members(group) {
+fn scalar_kernel<T: Element, const K: usize>([x, dy]: [View<T>; 2], block: &Block, totals: Totals<K>) {
+    for group in 0..block.groups.len {
+        let (first, mut sums) = (x.get(block.origin + group * block.groups.strides[0]).widen_f64(), [0.0; K]);
+        for [in_x, in_dy, _] in block.members(group) {
             let d = x.get(in_x).widen_f64() - first;
             let gradient = if K == 4 { dy.get(in_dy).widen_f64() } else { 0.0 };
             sums.iter_mut().zip([d, d * d, gradient, gradient * d]).for_each(|(sum, term)| *sum += term);

@@ -35,12 +35,12 @@ fn plane_len<R>(call: &Call<R>) -> usize {
 pub fn run<T: Element>(call: &Call<T::Real>) -> Result<()> {
     let lens = [0, 1].map(|dim| call.problem.image.lens()[dim]);
     let steps = if call.problem.backward { [1; 2] } else { [call.pooled[1], call.indices[1]] };
-    call.share_out(lens[0] * lens[1], Runs { longest: PIECE, steps }, [PIECE, 0, 0], &|steps, worker| {
+    call.parallel_for(lens[0] * lens[1], Runs { longest: PIECE, steps }, [PIECE, 0, 0], &|steps, worker| {
         for ([n, _], channels) in segments(steps, lens) {
             for c in channels.clone().step_by(PIECE) {
                 let (at, count) = (call.offsets([n, c, 0, 0, 0]), PIECE.min(channels.end - c));
                 match (call.problem.backward, call.problem.mode) {
-                    (true, _) => dispatch!(simd => spread(simd, call, at, count, worker)),
+                    (true, _) => dispatch!(simd => scatter(simd, call, at, count, worker)),
                     (_, Mode::Max) => dispatch!(simd => reduce::<T, _, true>(simd, call, at, count, worker)),
                     _ => dispatch!(simd => reduce::<T, _, false>(simd, call, at, count, worker)),
                 }
@@ -60,37 +60,37 @@ fn reduce<T: Element, S: Simd, const MAX: bool>(
 ) {
     let len = plane_len(call);
     let (x, identity) = (call.input().cast::<T>(), T::Real::from_f64(call.problem.identity()));
-    let ([values, winners], pitch) = (worker.runs([pooled_at, index_at], count), call.image[1]);
+    let ([values, argmax], pitch) = (worker.runs([pooled_at, index_at], count), call.image[1]);
     for c in 0..count {
         let plane = x.part(image_at + c * pitch, len);
         let result = if MAX {
-            fold_run::<T, S, true>(simd, plane, identity).reduce_max()
+            reduce_run::<T, S, true>(simd, plane, identity).reduce_max()
         } else if len <= BLOCK {
-            fold_run::<T, S, false>(simd, plane, identity).reduce_sum() / real::<T::Real>(len)
+            reduce_run::<T, S, false>(simd, plane, identity).reduce_sum() / real::<T::Real>(len)
         } else {
             T::Real::from_f64(long_sum(plane) / len as f64)
         };
         values.set(c, result);
         if MAX && call.problem.indices.is_some() {
-            indices::set(winners, c, if result > identity { position(simd, plane, result) as u32 } else { 0 });
+            indices::set(argmax, c, if result > identity { position(simd, plane, result) as u32 } else { 0 });
         }
     }
 }
 
 #[inline(always)]
-fn spread<R: Real, S: Simd>(simd: S, call: &Call<R>, at: [usize; 3], count: usize, worker: &mut Worker<R>) {
+fn scatter<R: Real, S: Simd>(simd: S, call: &Call<R>, at: [usize; 3], count: usize, worker: &mut Worker<R>) {
     let ([image_at, pooled_at, index_at], stored, plane) = (at, View::new(&call.args.indices), plane_len(call));
     let dy = call.source().view(pooled_at, call.pooled[1], worker.buffers[0].part(0, count));
     let (size, weight) = (call.problem.indices.map(|indices| indices.size), R::ONE / real::<R>(plane));
     for c in 0..count {
-        let winner = size.map(|size| indices::read_one(stored, size, index_at + c * call.indices[1]) as usize);
-        let (share, mut start) = (if winner.is_some() { R::ZERO } else { dy.get(c) * weight }.splat(simd), 0);
+        let best_index = size.map(|size| indices::read_one(stored, size, index_at + c * call.indices[1]) as usize);
+        let (share, mut start) = (if best_index.is_some() { R::ZERO } else { dy.get(c) * weight }.splat(simd), 0);
         while start < plane {
             let len = PIECE.min(plane - start);
             let dx = worker.values.run(image_at + c * call.image[1] + start, len);
             for_each_vector!(at, _count in len, lanes::<R, S>() => dx.store(simd, at, share));
-            if let Some(winner) = winner.filter(|winner| (start..start + len).contains(winner)) {
-                dx.set(winner - start, dy.get(c));
+            if let Some(best_index) = best_index.filter(|best_index| (start..start + len).contains(best_index)) {
+                dx.set(best_index - start, dy.get(c));
             }
             start += len;
         }
@@ -99,12 +99,12 @@ fn spread<R: Real, S: Simd>(simd: S, call: &Call<R>, at: [usize; 3], count: usiz
 
 /// The maximum or the sum in each lane.
 #[inline(always)]
-fn fold_run<T: Element, S: Simd, const MAX: bool>(simd: S, run: View<T>, identity: T::Real) -> Vector<T::Real, S> {
+fn reduce_run<T: Element, S: Simd, const MAX: bool>(simd: S, run: View<T>, identity: T::Real) -> Vector<T::Real, S> {
     let (mut rest, mut result) = (run, identity.splat(simd));
     while !rest.is_empty() {
         let (piece, mut partial) = (rest.part(0, PIECE.min(rest.len())), identity.splat(simd));
         for_each_vector!(at, count in piece.len(), lanes::<T, S>() => {
-            piece.prefetch_far(at + PREFETCH_BYTES / size_of::<T>());
+            piece.prefetch_l2(at + PREFETCH_BYTES / size_of::<T>());
             let is_whole = count == lanes::<T, S>();
             let next = if is_whole { piece.load(simd, at) } else { piece.load_first(simd, at, count) };
             partial = if MAX { partial.at_least(next.first_or(count, partial)) } else { partial + next };
@@ -118,7 +118,7 @@ fn fold_run<T: Element, S: Simd, const MAX: bool>(simd: S, run: View<T>, identit
 fn long_sum<T: Element>(run: View<T>) -> f64 {
     let blocks = (0..run.len()).step_by(BLOCK).map(|start| run.part(start, BLOCK.min(run.len() - start)));
     blocks
-        .map(|block| dispatch!(simd => fold_run::<T, _, false>(simd, block, T::Real::ZERO).reduce_sum()).to_f64())
+        .map(|block| dispatch!(simd => reduce_run::<T, _, false>(simd, block, T::Real::ZERO).reduce_sum()).to_f64())
         .sum()
 }
 

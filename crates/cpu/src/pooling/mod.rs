@@ -23,7 +23,7 @@ use crate::memory::{Scratch, View, ViewMut};
 use crate::simd::*;
 use crate::{Cpu, pool};
 
-pub const PLANES: Solver<Cpu, Pooling> = Solver::exact("cpu-pooling-planes", |_, task| {
+pub const GLOBAL: Solver<Cpu, Pooling> = Solver::exact("cpu-pooling-planes", |_, task| {
     global::check(task)?;
     Ok(with_float!(task.data_type, T => plan::<T>(task, global::run::<T>)))
 });
@@ -37,7 +37,7 @@ pub const CHANNELS: Solver<Cpu, Pooling> = Solver::exact("cpu-pooling-channels",
     }))
 });
 
-pub const STRIPS: Solver<Cpu, Pooling> = Solver::exact("cpu-pooling-strips", |_, task| {
+pub const STRIDE_2: Solver<Cpu, Pooling> = Solver::exact("cpu-pooling-strips", |_, task| {
     stride2::check(task)?;
     Ok(with_float!(task.data_type, T => plan::<T>(task, stride2::run::<T>)))
 });
@@ -59,15 +59,15 @@ fn plan_in_f64<T: Element>(problem: &Pooling, run: Run<f64>) -> Plan<Pooling> {
     plan_with(problem.clone(), window::sum_in_f64::<T>, run)
 }
 
-fn plan_with<R: Real>(problem: Pooling, fold: window::Kernel<R>, run: Run<R>) -> Plan<Pooling> {
+fn plan_with<R: Real>(problem: Pooling, reducer: window::Kernel<R>, run: Run<R>) -> Plan<Pooling> {
     let strides = |layout: &Layout| std::array::from_fn(|dim| layout.strides()[dim]);
     let (image, pooled) = (strides(&problem.image), strides(&problem.pooled));
     let indices = problem.indices.map_or([0; 5], |indices| strides(&indices.layout));
     let threads = pool::threads_for_bytes((problem.image.elements() + problem.pooled.elements()) * size_of::<R>());
-    let wide = problem.extents[2];
-    let has_empty_columns = [0, wide.pooled - 1].iter().any(|&at| wide.held_by(at).is_empty());
+    let w_axis = problem.extents[2];
+    let has_empty_columns = [0, w_axis.pooled - 1].iter().any(|&at| w_axis.held_by(at).is_empty());
     Box::new(move |_, args| {
-        run(&Call { problem: &problem, args, fold, image, pooled, indices, has_empty_columns, threads })
+        run(&Call { problem: &problem, args, reducer, image, pooled, indices, has_empty_columns, threads })
     })
 }
 
@@ -76,7 +76,7 @@ struct Call<'a, R> {
     problem: &'a Pooling,
     args: &'a PoolingArgs,
 
-    fold: window::Kernel<R>,
+    reducer: window::Kernel<R>,
     /// The strides of the three layouts.
     image: [usize; 5],
     pooled: [usize; 5],
@@ -141,16 +141,16 @@ impl<R: Real> Call<'_, R> {
 
     /// The start and the end of the windows of a row that reach the image.
     fn occupied(&self) -> [usize; 2] {
-        let wide = self.problem.extents[2];
-        [wide.holding(0).start, wide.holding(wide.image - 1).end]
+        let w_axis = self.problem.extents[2];
+        [w_axis.holding(0).start, w_axis.holding(w_axis.image - 1).end]
     }
 
     #[cold]
-    fn fill_windows_outside(&self, [start, end]: [usize; 2], [values, winners]: [ViewMut<R>; 2]) {
+    fn fill_windows_outside(&self, [start, end]: [usize; 2], [values, argmax]: [ViewMut<R>; 2]) {
         for ow in (0..start).chain(end..self.problem.extents[2].pooled) {
             values.set(ow, R::from_f64(self.problem.empty_result()));
             if self.problem.indices.is_some() {
-                indices::set(winners, ow, 0);
+                indices::set(argmax, ow, 0);
             }
         }
     }
@@ -162,7 +162,7 @@ impl<R: Real> Call<'_, R> {
     }
 
     /// Shares `count` steps out among the threads, each with buffers of these lengths.
-    fn share_out(
+    fn parallel_for(
         &self,
         count: usize,
         Runs { longest, steps }: Runs,

@@ -31,32 +31,33 @@ struct Band<'a, R> {
 }
 
 pub fn run<R: Real>(call: &Call<R>) -> Result<()> {
-    let (problem, [deep, high, wide]) = (call.problem, &call.problem.extents);
-    let height = (BAND / wide.image).clamp(1, high.image);
-    let lens = [problem.image.lens()[0], problem.image.lens()[1], deep.image, high.image.div_ceil(height)];
-    let slices = deep.window.len.div_ceil(deep.window.stride).min(deep.pooled);
-    let rows = (height - 1 + high.window.len).div_ceil(high.window.stride).min(high.pooled);
-    let pitch = wide.pooled.next_multiple_of(SLACK) + SLACK;
-    let staged = slices * rows * pitch + SLACK;
-    let buffers = [staged, problem.indices.map_or(0, |_| staged), wide.pooled + SLACK];
-    let runs = Runs { longest: wide.image, steps: [call.image[4], 1] };
-    let gather = match (problem.indices.is_some(), wide.window.stride) {
-        (true, 1) => gather_vectors::<R, true, 1>,
-        (true, 2) => gather_vectors::<R, true, 2>,
-        (false, 1) => gather_vectors::<R, false, 1>,
-        (false, 2) => gather_vectors::<R, false, 2>,
-        _ => gather_singly,
-    };
-    call.share_out(lens.iter().product(), runs, buffers, &|steps, worker| {
+    let (problem, [d_axis, h_axis, w_axis]) = (call.problem, &call.problem.extents);
+    let height = (BAND / w_axis.image).clamp(1, h_axis.image);
+    let lens = [problem.image.lens()[0], problem.image.lens()[1], d_axis.image, h_axis.image.div_ceil(height)];
+    let slices = d_axis.window.len.div_ceil(d_axis.window.stride).min(d_axis.pooled);
+    let rows = (height - 1 + h_axis.window.len).div_ceil(h_axis.window.stride).min(h_axis.pooled);
+    let pitch = w_axis.pooled.next_multiple_of(SLACK) + SLACK;
+    let packed_len = slices * rows * pitch + SLACK;
+    let buffers = [packed_len, problem.indices.map_or(0, |_| packed_len), w_axis.pooled + SLACK];
+    let runs = Runs { longest: w_axis.image, steps: [call.image[4], 1] };
+
+    call.parallel_for(lens.iter().product(), runs, buffers, &|steps, worker| {
         let [gradients, indices, weights] = worker.buffers;
         gradients.fill(R::ZERO);
         call.fill_column_terms(weights);
         for [n, c, d, band] in coordinates(steps, lens) {
-            let rows = band * height..high.image.min((band + 1) * height);
-            let windows = [deep.holding(d), high.holding(rows.start).start..high.holding(rows.end - 1).end];
+            let rows = band * height..h_axis.image.min((band + 1) * height);
+            let windows = [d_axis.holding(d), h_axis.holding(rows.start).start..h_axis.holding(rows.end - 1).end];
             let band = Band { call, plane: [n, c], d, rows, windows, pitch, gradients, indices };
-            band.stage(*weights);
-            gather(&band, &mut worker.values);
+            band.pack(*weights);
+            let (band, writer) = (&band, &mut worker.values);
+            match (problem.indices.is_some(), w_axis.window.stride) {
+                (true, 1) => dispatch!(simd => gather::<R, _, true, 1>(simd, band, writer)),
+                (true, 2) => dispatch!(simd => gather::<R, _, true, 2>(simd, band, writer)),
+                (false, 1) => dispatch!(simd => gather::<R, _, false, 1>(simd, band, writer)),
+                (false, 2) => dispatch!(simd => gather::<R, _, false, 2>(simd, band, writer)),
+                _ => gather_scalar(band, writer),
+            }
         }
     })
 }
@@ -69,7 +70,7 @@ impl<R: Real> Band<'_, R> {
         ((od - slices.start) * rows.len() + oh - rows.start) * self.pitch + SLACK
     }
 
-    fn stage(&self, column_weights: View<R>) {
+    fn pack(&self, column_weights: View<R>) {
         let (call, problem, [n, c]) = (self.call, self.call.problem, self.plane);
         let len = problem.extents[2].pooled;
         for od in self.windows[0].clone() {
@@ -103,40 +104,32 @@ impl<R: Real> Band<'_, R> {
     }
 }
 
-fn gather_vectors<R: Real, const MAX: bool, const STRIDE: usize>(band: &Band<R>, writer: &mut Writer<R>) {
-    dispatch!(simd => gather_vectors_with::<R, _, MAX, STRIDE>(simd, band, writer));
-}
-
 /// Column `STRIDE·j + phase` is position `phase + pad - STRIDE·shift` of window `j + shift`.
 #[inline(always)]
-fn gather_vectors_with<R: Real, S: Simd, const MAX: bool, const STRIDE: usize>(
-    simd: S,
-    band: &Band<R>,
-    writer: &mut Writer<R>,
-) {
+fn gather<R: Real, S: Simd, const MAX: bool, const STRIDE: usize>(simd: S, band: &Band<R>, writer: &mut Writer<R>) {
     let (problem, width) = (band.call.problem, lanes::<R, S>());
-    let ([_, high, wide], gradients, stored) = (problem.extents, band.gradients, band.indices);
-    let Window { len, pad, .. } = wide.window;
+    let ([_, h_axis, w_axis], gradients, stored) = (problem.extents, band.gradients, band.indices);
+    let Window { len, pad, .. } = w_axis.window;
     let [len, pad, stride] = [len, pad, STRIDE].map(|size| size as isize);
     let shifts = (pad - len).div_euclid(stride) + 1..(pad + stride - 1) / stride + 1;
     let of_image = problem.indices.is_some_and(|indices| indices.of_image);
     let ramp = indices::ramp::<R, S>(simd, if of_image { STRIDE as u32 } else { 0 });
     for h in band.rows.clone() {
-        let (dx, rows) = (band.output(writer, h), high.holding(h));
-        for w in (0..wide.image).step_by(STRIDE * width) {
+        let (dx, rows) = (band.output(writer, h), h_axis.holding(h));
+        for w in (0..w_axis.image).step_by(STRIDE * width) {
             let (j, mut sums) = ((w / STRIDE) as isize, [R::ZERO.splat(simd); STRIDE]);
-            let shifts = shifts.start.max(-j - width as isize)..shifts.end.min(wide.pooled as isize - j);
+            let shifts = shifts.start.max(-j - width as isize)..shifts.end.min(w_axis.pooled as isize - j);
             for od in band.windows[0].clone() {
                 for oh in rows.clone() {
                     let (row, row_index) = (band.row(od, oh), band.row_index(problem, [od, oh], h));
                     for shift in shifts.clone() {
                         let (at, first_tap) = (row.wrapping_add_signed(j + shift), pad - stride * shift);
                         let gradient = gradients.load(simd, at);
-                        let winners = if MAX { stored.load(simd, at) } else { gradient };
+                        let argmax = if MAX { stored.load(simd, at) } else { gradient };
                         let first = row_index.wrapping_add(if of_image { w as u32 } else { first_tap as u32 });
                         for (phase, sum) in sums.iter_mut().enumerate() {
                             if (0..len).contains(&(first_tap + phase as isize)) {
-                                let pair = [winners, indices::offset(ramp, first.wrapping_add(phase as u32))];
+                                let pair = [argmax, indices::offset(ramp, first.wrapping_add(phase as u32))];
                                 *sum += if MAX { indices::where_equal::<R, S>(simd, pair, gradient) } else { gradient };
                             }
                         }
@@ -152,19 +145,19 @@ fn gather_vectors_with<R: Real, S: Simd, const MAX: bool, const STRIDE: usize>(
     }
 }
 
-fn gather_singly<R: Real>(band: &Band<R>, writer: &mut Writer<R>) {
-    let (problem, [_, high, wide]) = (band.call.problem, &band.call.problem.extents);
+fn gather_scalar<R: Real>(band: &Band<R>, writer: &mut Writer<R>) {
+    let (problem, [_, h_axis, w_axis]) = (band.call.problem, &band.call.problem.extents);
     for h in band.rows.clone() {
         let dx = band.output(writer, h);
         dx.fill(R::ZERO);
-        for (od, oh) in band.windows[0].clone().flat_map(|od| high.holding(h).map(move |oh| (od, oh))) {
+        for (od, oh) in band.windows[0].clone().flat_map(|od| h_axis.holding(h).map(move |oh| (od, oh))) {
             let (row, row_index) = (band.row(od, oh), band.row_index(problem, [od, oh], h));
-            for ow in 0..wide.pooled {
-                let (gradient, mut columns) = (band.gradients.get(row + ow), wide.held_by(ow));
+            for ow in 0..w_axis.pooled {
+                let (gradient, mut columns) = (band.gradients.get(row + ow), w_axis.held_by(ow));
                 if problem.indices.is_some() {
                     let first = row_index.wrapping_add(problem.index_term(2, ow, columns.start));
-                    let winner = columns.start + indices::get(*band.indices, row + ow).wrapping_sub(first) as usize;
-                    columns = winner..columns.end.min(winner + 1);
+                    let best_index = columns.start + indices::get(*band.indices, row + ow).wrapping_sub(first) as usize;
+                    columns = best_index..columns.end.min(best_index + 1);
                 }
                 columns.for_each(|w| dx.set(w, dx.get(w) + gradient));
             }

@@ -20,10 +20,10 @@ use crate::simd::*;
 const PREFETCH_BYTES: usize = 4096;
 
 pub fn check(problem: &Pooling) -> Result<()> {
-    let [deep, _, wide] = problem.extents;
-    ensure!(deep.window == Window::default() && deep.image == 1, Unsupported, "it is not 2-D");
+    let [d_axis, _, w_axis] = problem.extents;
+    ensure!(d_axis.window == Window::default() && d_axis.image == 1, Unsupported, "it is not 2-D");
     ensure!(!problem.has_long_sums(), Unsupported, "the window is too tall for f32 sums");
-    let Window { len, pad, stride } = wide.window;
+    let Window { len, pad, stride } = w_axis.window;
     ensure!(stride == 2 && matches!((len, pad), (2, 0) | (3, 0 | 1)), Unsupported, "it has another window");
     let layouts = [&problem.image, &problem.pooled].into_iter().chain(problem.indices.as_ref().map(|at| &at.layout));
     ensure!(layouts.map(Layout::strides).all(|strides| strides[4] == 1), Unsupported, "the rows are not dense");
@@ -33,7 +33,7 @@ pub fn check(problem: &Pooling) -> Result<()> {
 pub fn run<T: Element>(call: &Call<T::Real>) -> Result<()> {
     let (problem, lens) = (call.problem, call.problem.flow()[1].lens());
     let (rows, runs) = ([lens[0], lens[1], lens[3]], Runs { longest: lens[4], steps: [1; 2] });
-    call.share_out(rows.iter().product(), runs, [problem.extents[2].pooled + 2 * SLACK, 0, 0], &|steps, worker| {
+    call.parallel_for(rows.iter().product(), runs, [problem.extents[2].pooled + 2 * SLACK, 0, 0], &|steps, worker| {
         call.fill_column_terms(worker.buffers[0]);
         match (problem.backward, problem.mode, problem.indices.is_some()) {
             (false, Mode::Max, true) => dispatch!(simd => forward::<T, _, true, true>(simd, call, steps, rows, worker)),
@@ -56,9 +56,9 @@ fn forward<T: Element, S: Simd, const MAX: bool, const INDEXED: bool>(
     lens: [usize; 3],
     worker: &mut Worker<T::Real>,
 ) {
-    let (problem, [_, high, wide], width) = (call.problem, call.problem.extents, lanes::<T, S>());
+    let (problem, [_, h_axis, w_axis], width) = (call.problem, call.problem.extents, lanes::<T, S>());
     let (x, pitch, weights) = (call.input().cast::<T>(), call.image[3], worker.buffers[0]);
-    let (has_third, first_pair) = (wide.window.len == 3, wide.window.len - 2 - wide.window.pad);
+    let (has_third, first_pair) = (w_axis.window.len == 3, w_axis.window.len - 2 - w_axis.window.pad);
     let identity = T::Real::from_f64(problem.identity()).splat(simd);
     // The padding on the left must lose even a tie with -∞, which its lower index would win.
     let padding = if MAX { T::Real::from_f64(f64::NAN).splat(simd) } else { identity };
@@ -68,7 +68,7 @@ fn forward<T: Element, S: Simd, const MAX: bool, const INDEXED: bool>(
         let [image_at, pooled_at, index_at] = call.offsets([n, c, 0, 0, 0]);
         for oh in pooled_rows {
             let at = [pooled_at + oh * call.pooled[3], index_at + oh * call.indices[3]];
-            let ([values, winners], rows) = (worker.runs(at, wide.pooled), high.held_by(oh));
+            let ([values, argmax], rows) = (worker.runs(at, w_axis.pooled), h_axis.held_by(oh));
             let (top, top_index) = (image_at + rows.start * pitch, problem.index_term(1, oh, rows.start));
             let row_weight = if MAX { T::Real::ONE } else { T::Real::ONE / call.divisor(1, oh) };
             let nothing = [identity, indices::splat::<T::Real, S>(simd, top_index)];
@@ -78,12 +78,14 @@ fn forward<T: Element, S: Simd, const MAX: bool, const INDEXED: bool>(
                 for row in 0..if count > 0 { rows.len() } else { 0 } {
                     let run = x.part(top + row * pitch + w, count);
                     let index = indices::offset(nothing[1], index_step.wrapping_mul(row as u32));
-                    for ([result, winner], (at, count)) in found.iter_mut().zip([(0, split), (split, count - split)]) {
-                        run.prefetch_far(at + PREFETCH_BYTES / size_of::<T>());
+                    for ([result, best_index], (at, count)) in
+                        found.iter_mut().zip([(0, split), (split, count - split)])
+                    {
+                        run.prefetch_l2(at + PREFETCH_BYTES / size_of::<T>());
                         let next = if count == width { run.load(simd, at) } else { run.load_first(simd, at, count) };
                         let next = if MAX { next.first_or(count, nothing[0]) } else { next };
                         if INDEXED {
-                            *winner = next.simd_gt(*result).select(index, *winner);
+                            *best_index = next.simd_gt(*result).select(index, *best_index);
                         }
                         *result = if MAX { result.at_least(next) } else { *result + next };
                     }
@@ -91,12 +93,12 @@ fn forward<T: Element, S: Simd, const MAX: bool, const INDEXED: bool>(
                 found
             });
             let mut before = if first_pair > 0 { down(0, 1)[0] } else { [padding, nothing[1]] };
-            for ow in (0..wide.pooled).step_by(width) {
+            for ow in (0..w_axis.pooled).step_by(width) {
                 let w = 2 * ow + first_pair;
-                let [low, high] = if w + 2 * width <= wide.image {
+                let [low, high] = if w + 2 * width <= w_axis.image {
                     down(w, 2 * width)
                 } else {
-                    down(w, wide.image.saturating_sub(w))
+                    down(w, w_axis.image.saturating_sub(w))
                 };
                 let (value_pairs, index_pairs) = (low[0].deinterleave(high[0]), low[1].deinterleave(high[1]));
                 let origin = if of_image { w as u32 } else { u32::from(has_third) };
@@ -107,17 +109,17 @@ fn forward<T: Element, S: Simd, const MAX: bool, const INDEXED: bool>(
                 let mut best =
                     join::<T::Real, S, MAX, INDEXED>(column([value_pairs.0, index_pairs.0], 0), column(second, 1));
                 if has_third {
-                    let turned = [second[0].rotate_elements_right::<1>(), second[1].rotate_elements_right::<1>()];
-                    let third = [before[0].first_or(1, turned[0]), before[1].first_or(1, turned[1])];
-                    (best, before) = (join::<T::Real, S, MAX, INDEXED>(best, column(third, -1)), turned);
+                    let rotated = [second[0].rotate_elements_right::<1>(), second[1].rotate_elements_right::<1>()];
+                    let third = [before[0].first_or(1, rotated[0]), before[1].first_or(1, rotated[1])];
+                    (best, before) = (join::<T::Real, S, MAX, INDEXED>(best, column(third, -1)), rotated);
                 }
                 values.store(simd, ow, if MAX { best[0] } else { best[0] * (weights.load(simd, ow) * row_weight) });
                 if INDEXED {
-                    winners.store(simd, ow, best[1]);
+                    argmax.store(simd, ow, best[1]);
                 }
             }
             if MAX {
-                call.fill_empty_windows(rows.is_empty(), [values, winners]);
+                call.fill_empty_windows(rows.is_empty(), [values, argmax]);
             }
         }
     }
@@ -136,24 +138,24 @@ fn backward<T: Element, S: Simd, const MAX: bool>(
     lens: [usize; 3],
     worker: &mut Worker<T::Real>,
 ) {
-    let (problem, [_, high, wide], width) = (call.problem, call.problem.extents, lanes::<T, S>());
+    let (problem, [_, h_axis, w_axis], width) = (call.problem, call.problem.extents, lanes::<T, S>());
     let (dy, stored, weights) = (call.input().cast::<T>(), View::<u8>::new(&call.args.indices), worker.buffers[0]);
-    let (has_third, first_pair) = (wide.window.len == 3, wide.window.len - 2 - wide.window.pad);
+    let (has_third, first_pair) = (w_axis.window.len == 3, w_axis.window.len - 2 - w_axis.window.pad);
     let (of_image, size) = problem.indices.map_or((false, 0), |at| (at.of_image, at.size));
     let (ramp, zero) = (indices::ramp::<T::Real, S>(simd, 2 * u32::from(of_image)), T::Real::ZERO.splat(simd));
     for ([n, c, _], rows) in segments(steps, lens) {
         let [image_at, pooled_at, index_at] = call.offsets([n, c, 0, 0, 0]);
         for h in rows {
-            let dx = worker.values.run(image_at + h * call.image[3], wide.image);
+            let dx = worker.values.run(image_at + h * call.image[3], w_axis.image);
             let mut is_first = true;
-            for oh in high.holding(h) {
-                let dy = dy.part(pooled_at + oh * call.pooled[3], wide.pooled);
-                let stored = stored.part((index_at + oh * call.indices[3]) * size, wide.pooled * size);
+            for oh in h_axis.holding(h) {
+                let dy = dy.part(pooled_at + oh * call.pooled[3], w_axis.pooled);
+                let stored = stored.part((index_at + oh * call.indices[3]) * size, w_axis.pooled * size);
                 let row_index = problem.index_term(1, oh, h);
                 let row_weight = if MAX { T::Real::ONE } else { T::Real::ONE / call.divisor(1, oh) };
-                stored.prefetch_far(PREFETCH_BYTES / 4);
+                stored.prefetch_l2(PREFETCH_BYTES / 4);
                 let windows = inlined!(|ow: usize| {
-                    let (ow, count) = (ow.min(wide.pooled), wide.pooled.saturating_sub(ow).min(width));
+                    let (ow, count) = (ow.min(w_axis.pooled), w_axis.pooled.saturating_sub(ow).min(width));
                     let gradients = dy.load_first(simd, ow, count);
                     match MAX {
                         true => [gradients, indices::load::<T::Real, S>(simd, stored, size, ow, count)],
@@ -161,17 +163,17 @@ fn backward<T: Element, S: Simd, const MAX: bool>(
                     }
                 });
                 // What some windows pass on from one of their columns, which is `w` for the first of them.
-                let share = inlined!(|[gradients, winners]: Found<T::Real, S>, w: usize, tap: usize| {
+                let share = inlined!(|[gradients, argmax]: Found<T::Real, S>, w: usize, tap: usize| {
                     let own = row_index.wrapping_add(if of_image { w } else { tap } as u32);
-                    let pair = [winners, indices::offset(ramp, own)];
+                    let pair = [argmax, indices::offset(ramp, own)];
                     if MAX { indices::where_equal::<T::Real, S>(simd, pair, gradients) } else { gradients }
                 });
                 if first_pair > 0 {
                     dx.set(0, share(windows(0), 0, 0)[0] + if is_first { T::Real::ZERO } else { dx.get(0) });
                 }
                 let (mut ow, mut w) = (0, first_pair);
-                while w < wide.image {
-                    dy.prefetch_far(ow + PREFETCH_BYTES / size_of::<T>());
+                while w < w_axis.image {
+                    dy.prefetch_l2(ow + PREFETCH_BYTES / size_of::<T>());
                     let (own, tap) = (windows(ow), usize::from(has_third));
                     let (first, mut second) = (share(own, w, tap), share(own, w + 1, tap + 1));
                     if has_third {

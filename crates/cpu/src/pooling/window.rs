@@ -26,7 +26,7 @@ struct Tap {
     index: u32,
 }
 
-pub struct Fold<'a, R> {
+pub struct WindowReducer<'a, R> {
     kernel: Kernel<R>,
     image: View<'a, u8>,
     step: usize,
@@ -41,19 +41,19 @@ pub struct Fold<'a, R> {
     continues: bool,
 }
 
-pub type Kernel<R> = fn(&Fold<R>, divisor: Option<R>);
+pub type Kernel<R> = fn(&WindowReducer<R>, divisor: Option<R>);
 
 /// Covers the runs with calls of a kernel for `N` vectors: [`UNROLLED`] at a time, then singly.
 macro_rules! for_each_part {
-    ($type:ty, $fold:ident, $kernel:ident $(::<$($flag:literal),*>($argument:expr))?) => {
+    ($type:ty, $reducer:ident, $kernel:ident $(::<$($flag:literal),*>($argument:expr))?) => {
         dispatch!(simd => {
-            let (len, width) = ($fold.values.len(), lanes_of::<$type>(simd));
-            let unrolled = if $fold.step == 1 { len - len % (UNROLLED * width) } else { 0 };
+            let (len, width) = ($reducer.values.len(), lanes_of::<$type>(simd));
+            let unrolled = if $reducer.step == 1 { len - len % (UNROLLED * width) } else { 0 };
             for at in (0..unrolled).step_by(UNROLLED * width) {
-                $kernel::<$type, _, $($($flag,)*)? UNROLLED>(simd, $fold, $($argument,)? at, width);
+                $kernel::<$type, _, $($($flag,)*)? UNROLLED>(simd, $reducer, $($argument,)? at, width);
             }
             for at in (unrolled..len).step_by(width) {
-                $kernel::<$type, _, $($($flag,)*)? 1>(simd, $fold, $($argument,)? at, width.min(len - at));
+                $kernel::<$type, _, $($($flag,)*)? 1>(simd, $reducer, $($argument,)? at, width.min(len - at));
             }
         })
     };
@@ -61,17 +61,18 @@ macro_rules! for_each_part {
 
 pub fn kernel<T: Element>(problem: &Pooling) -> Kernel<T::Real> {
     match (problem.mode, problem.indices) {
-        (Mode::Max, Some(_)) => |fold, _| for_each_part!(T, fold, fold_vectors::<true, true>(None)),
-        (Mode::Max, None) => |fold, _| for_each_part!(T, fold, fold_vectors::<true, false>(None)),
-        _ => |fold, divisor| for_each_part!(T, fold, fold_vectors::<false, false>(divisor)),
+        (Mode::Max, Some(_)) => |reducer, _| for_each_part!(T, reducer, reduce_vectors::<true, true>(None)),
+        (Mode::Max, None) => |reducer, _| for_each_part!(T, reducer, reduce_vectors::<true, false>(None)),
+        _ => |reducer, divisor| for_each_part!(T, reducer, reduce_vectors::<false, false>(divisor)),
     }
 }
 
-impl<'a, R: Real> Fold<'a, R> {
+impl<'a, R: Real> WindowReducer<'a, R> {
     /// For runs whose elements are `step` apart.
     pub fn new(call: &'a Call<R>, step: usize) -> Self {
         let [identity, empty_result] = [call.problem.identity(), call.problem.empty_result()].map(R::from_f64);
-        let (kernel, image, taps, none) = (call.fold, call.input(), [Tap::default(); LONG_GROUP], ViewMut::of(&mut []));
+        let (kernel, image, taps, none) =
+            (call.reducer, call.input(), [Tap::default(); LONG_GROUP], ViewMut::of(&mut []));
         Self {
             kernel,
             image,
@@ -111,72 +112,72 @@ impl<'a, R: Real> Fold<'a, R> {
 
 /// `N` vectors of `count` elements each.
 #[inline(always)]
-fn fold_vectors<T: Element, S: Simd, const MAX: bool, const INDEXED: bool, const N: usize>(
+fn reduce_vectors<T: Element, S: Simd, const MAX: bool, const INDEXED: bool, const N: usize>(
     simd: S,
-    fold: &Fold<T::Real>,
+    reducer: &WindowReducer<T::Real>,
     divisor: Option<T::Real>,
     at: usize,
     count: usize,
 ) {
-    let (continues, width) = (fold.continues, lanes::<T, S>());
-    let (values, indices) = (fold.values.part(at, N * count), fold.indices.part(at, N * count));
+    let (continues, width) = (reducer.continues, lanes::<T, S>());
+    let (values, indices) = (reducer.values.part(at, N * count), reducer.indices.part(at, N * count));
     let (start, first) =
-        if MAX && fold.count == 0 { (fold.empty_result, 0) } else { (fold.identity, fold.taps[0].index) };
-    let (mut results, mut winners) = ([start.splat(simd); N], [indices::splat::<T::Real, S>(simd, first); N]);
+        if MAX && reducer.count == 0 { (reducer.empty_result, 0) } else { (reducer.identity, reducer.taps[0].index) };
+    let (mut results, mut argmax) = ([start.splat(simd); N], [indices::splat::<T::Real, S>(simd, first); N]);
     for vector in 0..if MAX && continues { N } else { 0 } {
         results[vector] = values.load_first(simd, vector * width, count);
         if INDEXED {
-            winners[vector] = indices.load_first(simd, vector * width, count);
+            argmax[vector] = indices.load_first(simd, vector * width, count);
         }
     }
-    fold_taps::<T, S, MAX, INDEXED, N>(simd, fold, at, count, [&mut results, &mut winners]);
+    reduce_taps::<T, S, MAX, INDEXED, N>(simd, reducer, at, count, [&mut results, &mut argmax]);
     let weight = divisor.map_or(T::Real::ONE, |divisor| T::Real::ONE / divisor);
-    for (vector, (mut result, winner)) in results.into_iter().zip(winners).enumerate() {
+    for (vector, (mut result, best_index)) in results.into_iter().zip(argmax).enumerate() {
         if !MAX && continues {
             result += values.load_first(simd, vector * width, count);
         }
         values.store_first(simd, vector * width, count, if MAX { result } else { result * weight });
         if INDEXED {
-            indices.store_first(simd, vector * width, count, winner);
+            indices.store_first(simd, vector * width, count, best_index);
         }
     }
 }
 
 /// The [`Kernel`] for long sums. Only a group's few runs meet in the narrow type.
-pub fn sum_in_f64<T: Element>(fold: &Fold<f64>, divisor: Option<f64>) {
+pub fn sum_in_f64<T: Element>(reducer: &WindowReducer<f64>, divisor: Option<f64>) {
     #[inline(always)]
-    fn add_vectors<T: Element, S: Simd, const N: usize>(simd: S, fold: &Fold<f64>, at: usize, count: usize) {
+    fn sum_taps<T: Element, S: Simd, const N: usize>(simd: S, reducer: &WindowReducer<f64>, at: usize, count: usize) {
         let [mut sums, mut unused] = [[T::Real::ZERO.splat(simd); N]; 2];
-        fold_taps::<T, S, false, false, N>(simd, fold, at, count, [&mut sums, &mut unused]);
+        reduce_taps::<T, S, false, false, N>(simd, reducer, at, count, [&mut sums, &mut unused]);
         for (vector, sums) in sums.iter().enumerate() {
-            add_to_f64(View::of(&sums.as_slice()[..count]), fold.values.skip(at + vector * count));
+            add_to_f64(View::of(&sums.as_slice()[..count]), reducer.values.skip(at + vector * count));
         }
     }
-    let len = fold.values.len();
-    if !fold.continues {
-        fold.values.fill(0.0);
+    let len = reducer.values.len();
+    if !reducer.continues {
+        reducer.values.fill(0.0);
     }
-    for_each_part!(T, fold, add_vectors);
+    for_each_part!(T, reducer, sum_taps);
     if let Some(divisor) = divisor {
-        (0..len).for_each(|at| fold.values.set(at, fold.values.get(at) / divisor));
+        (0..len).for_each(|at| reducer.values.set(at, reducer.values.get(at) / divisor));
     }
 }
 
 /// Takes a group's taps into `N` vectors of results and of indices.
 #[inline(always)]
-fn fold_taps<T: Element, S: Simd, const MAX: bool, const INDEXED: bool, const N: usize>(
+fn reduce_taps<T: Element, S: Simd, const MAX: bool, const INDEXED: bool, const N: usize>(
     simd: S,
-    fold: &Fold<impl Real>,
+    reducer: &WindowReducer<impl Real>,
     at: usize,
     count: usize,
-    [results, winners]: [&mut [Vector<T::Real, S>; N]; 2],
+    [results, argmax]: [&mut [Vector<T::Real, S>; N]; 2],
 ) {
-    let (image, width, step) = (fold.image.cast::<T>(), lanes::<T, S>(), if N > 1 { 1 } else { fold.step });
-    for tap in &fold.taps[..fold.count] {
+    let (image, width, step) = (reducer.image.cast::<T>(), lanes::<T, S>(), if N > 1 { 1 } else { reducer.step });
+    for tap in &reducer.taps[..reducer.count] {
         let run = image.part(tap.offset + at * step, (N * count - 1) * step + 1);
-        for (vector, (result, winner)) in results.iter_mut().zip(winners.iter_mut()).enumerate() {
+        for (vector, (result, best_index)) in results.iter_mut().zip(argmax.iter_mut()).enumerate() {
             if (vector * width * size_of::<T>()).is_multiple_of(LINE) {
-                run.prefetch_far(vector * width + PREFETCH_BYTES / size_of::<T>());
+                run.prefetch_l2(vector * width + PREFETCH_BYTES / size_of::<T>());
             }
             let next = if N > 1 {
                 run.load(simd, vector * width)
@@ -188,7 +189,7 @@ fn fold_taps<T: Element, S: Simd, const MAX: bool, const INDEXED: bool, const N:
                 gathered
             };
             if INDEXED {
-                *winner = next.simd_gt(*result).select(indices::splat::<T::Real, S>(simd, tap.index), *winner);
+                *best_index = next.simd_gt(*result).select(indices::splat::<T::Real, S>(simd, tap.index), *best_index);
             }
             *result = if MAX { result.at_least(next) } else { *result + next };
         }

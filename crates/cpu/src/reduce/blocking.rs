@@ -23,19 +23,19 @@ const TILE: usize = 1024;
 const HEIGHTS: [usize; 2] = [64, 256];
 
 /// The rows of such a slab that are added to the narrow sums at once, each from another part of it.
-const ROWS_IN_A_TURN: usize = 4;
+const ROW_UNROLL: usize = 4;
 
 /// The runs that a slab takes a piece of, since one stream alone cannot keep memory busy.
-const STREAMS: usize = 8;
+const SEQUENCES: usize = 8;
 
 const TASK_BYTES: usize = 64 << 10;
 const MAX_TASKS: usize = 256;
 
 /// Fewer members than this would not pay for totals of their own.
-const MIN_MEMBERS_IN_A_SPLIT: usize = 256;
+const MIN_SPLIT_LEN: usize = 256;
 
 #[derive(Clone, Copy)]
-pub struct Slab<'a> {
+pub struct Block<'a> {
     pub offsets: [usize; 3],
     /// The offset in layout 0 of the first group's first member, which may be in another slab.
     pub origin: usize,
@@ -44,10 +44,10 @@ pub struct Slab<'a> {
     /// The loop that vectors lie along. If its length is 1, they lie across the groups.
     pub run: Axis<3>,
     /// Room for one more column of narrow sums than there are totals.
-    pub spare: ViewMut<'a, u8>,
+    pub partials: ViewMut<'a, u8>,
 }
 
-impl<'a> Slab<'a> {
+impl<'a> Block<'a> {
     /// The loop that vectors would lie along.
     pub fn along(&self) -> Axis<3> {
         if self.run.len == 1 { self.groups } else { self.run }
@@ -56,25 +56,26 @@ impl<'a> Slab<'a> {
     /// A column of narrow sums, with an entry for each group.
     #[inline(always)]
     pub fn column<R: Pod>(&self, number: usize) -> ViewMut<'a, R> {
-        self.spare.cast().part(number * (TILE + LINE), self.groups.len)
+        self.partials.cast().part(number * (TILE + LINE), self.groups.len)
     }
 
     /// The rows that are taken together, turn by turn, and those that are left over.
     #[inline(always)]
-    pub fn turns(&self) -> (impl Iterator<Item = [usize; ROWS_IN_A_TURN]>, Range<usize>) {
-        let turns = self.rows.len / ROWS_IN_A_TURN;
-        let together = (0..turns).map(move |turn| std::array::from_fn(|part| part * turns + turn));
-        (together, turns * ROWS_IN_A_TURN..self.rows.len)
+    pub fn interleaved_rows(&self) -> (impl Iterator<Item = [usize; ROW_UNROLL]>, Range<usize>) {
+        let interleaved_rows = self.rows.len / ROW_UNROLL;
+        let together =
+            (0..interleaved_rows).map(move |row_set| std::array::from_fn(|part| part * interleaved_rows + row_set));
+        (together, interleaved_rows * ROW_UNROLL..self.rows.len)
     }
 
     /// Some rows of layout `which`, where they are dense.
     #[inline(always)]
-    pub fn rows_of<'v, T: Pod, const N: usize>(
+    pub fn rows_of<T: Pod, const N: usize>(
         &self,
-        all: View<'v, T>,
+        all: View<'a, T>,
         which: usize,
         rows: [usize; N],
-    ) -> [View<'v, T>; N] {
+    ) -> [View<'a, T>; N] {
         let mut views = [all; N];
         for at in 0..N {
             views[at] = all.part(self.offsets[which] + rows[at] * self.rows.strides[which], self.groups.len);
@@ -84,7 +85,7 @@ impl<'a> Slab<'a> {
 
     /// How far ahead to prefetch in layout `which`, from group `at` of a row: along it, or else in the next.
     #[inline(always)]
-    pub fn ahead<T>(&self, which: usize, at: usize) -> usize {
+    pub fn prefetch_distance<T>(&self, which: usize, at: usize) -> usize {
         let (piece, len) = (PREFETCH_BYTES / size_of::<T>(), self.groups.len);
         if at + piece < len { piece } else { piece + self.rows.strides[which].saturating_sub(len) }
     }
@@ -103,15 +104,15 @@ impl<'a> Slab<'a> {
 pub type Totals<'a, const K: usize> = [ViewMut<'a, f64>; K];
 
 /// What one call does with the slabs.
-pub struct Steps<'a, const K: usize> {
-    pub empty: [f64; K],
-    pub add: &'a (dyn Fn(&Slab, Totals<K>) + Sync),
+pub struct Callbacks<'a, const K: usize> {
+    pub identity: [f64; K],
+    pub add: &'a (dyn Fn(&Block, Totals<K>) + Sync),
     pub merge: &'a (dyn Fn([f64; K], [f64; K]) -> [f64; K] + Sync),
     /// Gets some groups, and totals whose entries are theirs in order.
-    pub conclude: &'a (dyn Fn(Range<usize>, Totals<K>) + Sync),
+    pub finalize: &'a (dyn Fn(Range<usize>, Totals<K>) + Sync),
 }
 
-pub struct Fold {
+pub struct GroupReduction {
     firsts: Walk<3>,
     /// The whole of the loops that slabs are cut from, and those around them.
     run: Axis<3>,
@@ -123,7 +124,7 @@ pub struct Fold {
     threads: usize,
 }
 
-impl Fold {
+impl GroupReduction {
     /// `inputs` counts the layouts that are read.
     pub fn new(groups: &Groups, element_size: usize, inputs: usize) -> Self {
         let Groups { firsts, members, across } = *groups;
@@ -133,15 +134,15 @@ impl Fold {
         let (piece, breadth) = (PREFETCH_BYTES / element_size, firsts.axes()[0].len.min(TILE));
         let shape = match run.len {
             1 => [TILE, (TASK_BYTES / (breadth * element_size)).clamp(HEIGHTS[0], HEIGHTS[1]), 1],
-            len if len <= piece => [(4 * piece).div_ceil(len), STREAMS, len],
-            _ => [STREAMS / rows.len.min(STREAMS), STREAMS, piece],
+            len if len <= piece => [(4 * piece).div_ceil(len), SEQUENCES, len],
+            _ => [SEQUENCES / rows.len.min(SEQUENCES), SEQUENCES, piece],
         };
         let bytes = firsts.elements() * members.elements() * element_size * inputs;
         let (outer, threads) = (Walk::in_order(axes), pool::threads_for_bytes(bytes));
-        let mut fold = Self { firsts, run, rows, outer, shape, splits: 1, threads };
-        let wanted = (bytes / TASK_BYTES).min(MAX_TASKS).div_ceil(fold.tiles());
-        fold.splits = wanted.min(members.elements() / MIN_MEMBERS_IN_A_SPLIT).clamp(1, fold.slabs_in_a_tile());
-        fold
+        let mut reduction = Self { firsts, run, rows, outer, shape, splits: 1, threads };
+        let wanted = (bytes / TASK_BYTES).min(MAX_TASKS).div_ceil(reduction.tiles());
+        reduction.splits = wanted.min(members.elements() / MIN_SPLIT_LEN).clamp(1, reduction.blocks_per_tile());
+        reduction
     }
 
     fn tiles(&self) -> usize {
@@ -149,7 +150,7 @@ impl Fold {
         len.div_ceil(self.shape[0]) * (self.firsts.elements() / len)
     }
 
-    fn slabs_in_a_tile(&self) -> usize {
+    fn blocks_per_tile(&self) -> usize {
         self.run.len.div_ceil(self.shape[2]) * self.rows.len.div_ceil(self.shape[1]) * self.outer.elements()
     }
 
@@ -160,29 +161,29 @@ impl Fold {
         line * len + start..line * len + len.min(start + most)
     }
 
-    fn slab<'a>(&self, first: [usize; 3], groups: usize, index: usize, spare: ViewMut<'a, u8>) -> Slab<'a> {
+    fn block<'a>(&self, first: [usize; 3], groups: usize, index: usize, partials: ViewMut<'a, u8>) -> Block<'a> {
         let [_, height, width] = self.shape;
         let (along, down) = (self.run.len.div_ceil(width), self.rows.len.div_ceil(height));
         let (start, top, outer) = (index % along * width, index / along % down * height, index / along / down);
         let outer = self.outer.offsets(outer);
         let offset = |at: usize| first[at] + outer[at] + top * self.rows.strides[at] + start * self.run.strides[at];
-        Slab {
+        Block {
             offsets: std::array::from_fn(offset),
             origin: first[0],
             groups: Axis { len: groups, ..self.firsts.axes()[0] },
             rows: Axis { len: height.min(self.rows.len - top), ..self.rows },
             run: Axis { len: width.min(self.run.len - start), ..self.run },
-            spare,
+            partials,
         }
     }
 
-    pub fn run<const K: usize>(&self, steps: &Steps<K>) -> Result<()> {
+    pub fn run<const K: usize>(&self, callbacks: &Callbacks<K>) -> Result<()> {
         let (tiles, splits, count) = (self.tiles(), self.splits, self.firsts.elements());
         // Totals that no other task adds to need last only as long as their tile.
         let (sets, len) = if splits == 1 { (self.threads, self.shape[0]) } else { (splits, count) };
         let mut scratch = Scratch::new(sets * K, len)?;
-        let mut spares = Scratch::<f64>::new(self.threads, (K + 1) * (TILE + LINE))?;
-        let (parts, spares) = (scratch.parts(), spares.parts());
+        let mut buffers = Scratch::<f64>::new(self.threads, (K + 1) * (TILE + LINE))?;
+        let (parts, buffers) = (scratch.parts(), buffers.parts());
         let totals = |set: usize, entries: Range<usize>| -> Totals<K> {
             std::array::from_fn(|column| parts(set * K + column).part(entries.start, entries.len()))
         };
@@ -190,13 +191,13 @@ impl Fold {
             for task in tasks {
                 let (split, groups) = (task / tiles, self.tile(task % tiles));
                 let totals = if splits == 1 { totals(thread, 0..groups.len()) } else { totals(split, groups.clone()) };
-                totals.iter().zip(steps.empty).for_each(|(column, empty)| column.fill(empty));
-                let (first, slabs) = (self.firsts.offsets(groups.start), self.slabs_in_a_tile());
-                for index in pool::share(slabs, splits, split) {
-                    (steps.add)(&self.slab(first, groups.len(), index, spares(thread).cast()), totals);
+                totals.iter().zip(callbacks.identity).for_each(|(column, identity)| column.fill(identity));
+                let (first, blocks) = (self.firsts.offsets(groups.start), self.blocks_per_tile());
+                for index in pool::share(blocks, splits, split) {
+                    (callbacks.add)(&self.block(first, groups.len(), index, buffers(thread).cast()), totals);
                 }
                 if splits == 1 {
-                    (steps.conclude)(groups, totals);
+                    (callbacks.finalize)(groups, totals);
                 }
             }
         });
@@ -205,11 +206,11 @@ impl Fold {
                 let merged = totals(0, groups.clone());
                 for other in (1..splits).map(|split| totals(split, groups.clone())) {
                     for at in 0..groups.len() {
-                        let both = (steps.merge)(merged.map(|one| one.get(at)), other.map(|one| one.get(at)));
+                        let both = (callbacks.merge)(merged.map(|one| one.get(at)), other.map(|one| one.get(at)));
                         merged.iter().zip(both).for_each(|(column, total)| column.set(at, total));
                     }
                 }
-                (steps.conclude)(groups, merged);
+                (callbacks.finalize)(groups, merged);
             });
         }
         Ok(())

@@ -13,14 +13,14 @@ use crate::convert::Sink;
 use crate::index::inner_runs;
 use crate::memory::cache::{PREFETCH_BYTES, starts_line};
 use crate::memory::{View, ViewMut};
-use crate::reduce::blocking::{Fold, Slab, Steps, Totals};
+use crate::reduce::blocking::{Block, Callbacks, GroupReduction, Totals};
 use crate::simd::*;
 
 pub const REDUCTION: Solver<Cpu, Reduction> = Solver::exact("cpu-reduction", |_, task| {
     Ok(plan(task, with_float!(task.a.data_type, T => kernel::<T>(task.rule))))
 });
 
-type Kernel = fn(Rule, View<u8>, &Slab, Totals<2>);
+type Kernel = fn(Rule, View<u8>, &Block, Totals<2>);
 
 /// The index of a total that has no member yet. An f64 holds any real one exactly.
 const NO_INDEX: f64 = f64::INFINITY;
@@ -29,17 +29,17 @@ fn plan(problem: &Reduction, kernel: Kernel) -> Plan<Reduction> {
     let &Reduction { rule, a, c, .. } = problem;
     let (numbers, members) = (a.packed_alike(c.lens()), problem.members() as f64);
     let positions = if rule.index_bytes.is_some() { problem.positions() } else { a.layout };
-    let fold = Fold::new(&Groups::new(&numbers, [&a, &positions, &a]), a.data_type.size(), 1);
-    let places = by_number(&numbers, [&c, &problem.indices()]);
+    let reduction = GroupReduction::new(&Groups::new(&numbers, [&a, &positions, &a]), a.data_type.size(), 1);
+    let outputs = by_number(&numbers, [&c, &problem.indices()]);
     Box::new(move |_, args| {
         let results = Sink::new(&args.c, c.data_type, [args.alpha, args.beta]);
         let indices = ViewMut::<u8>::new(&args.indices);
-        fold.run(&Steps {
-            empty: [rule.reducer.identity(), NO_INDEX],
-            add: &|slab, totals| kernel(rule, View::new(&args.a), slab, totals),
+        reduction.run(&Callbacks {
+            identity: [rule.reducer.identity(), NO_INDEX],
+            add: &|block, totals| kernel(rule, View::new(&args.a), block, totals),
             merge: &|a, b| merge(rule, a, b),
-            conclude: &|groups, totals| {
-                for (run, [in_c, in_indices]) in inner_runs(&places, groups.clone()) {
+            finalize: &|groups, totals| {
+                for (run, [in_c, in_indices]) in inner_runs(&outputs, groups.clone()) {
                     for (step, number) in run.enumerate() {
                         let [total, index] = totals.map(|column| column.get(number - groups.start));
                         let result = match rule.reducer {
@@ -47,7 +47,7 @@ fn plan(problem: &Reduction, kernel: Kernel) -> Plan<Reduction> {
                             Reducer::Norm2 => total.sqrt(),
                             _ => total,
                         };
-                        let [along_c, along_indices] = places.axes()[0].strides.map(|stride| step * stride);
+                        let [along_c, along_indices] = outputs.axes()[0].strides.map(|stride| step * stride);
                         results.set(in_c + along_c, result);
                         if let Some(size) = rule.index_bytes {
                             let bytes = if index == NO_INDEX { 0 } else { index as u64 }.to_le_bytes();
@@ -77,14 +77,14 @@ fn kernel<T: Element>(rule: Rule) -> Kernel {
     macro_rules! one_for_each {
         ($($reducer:ident $(| $alike:ident)?),*) => {
             match rule.reducer {
-                _ if rule.compute_type != <T::Real as Element>::TYPE => one_by_one::<T>,
-                $(Reducer::$reducer $(| Reducer::$alike)? => |rule, a, slab, totals| {
-                    if slab.along().strides[0] != 1 {
-                        return one_by_one::<T>(rule, a, slab, totals);
+                _ if rule.compute_type != <T::Real as Element>::TYPE => scalar_kernel::<T>,
+                $(Reducer::$reducer $(| Reducer::$alike)? => |rule, a, block, totals| {
+                    if block.along().strides[0] != 1 {
+                        return scalar_kernel::<T>(rule, a, block, totals);
                     }
                     const REDUCER: Reducer = Reducer::$reducer;
                     let a = a.cast::<T>();
-                    dispatch!(simd => by_vectors(simd, Rule { reducer: REDUCER, ..rule }, a, slab, totals))
+                    dispatch!(simd => vector_kernel(simd, Rule { reducer: REDUCER, ..rule }, a, block, totals))
                 },)*
             }
         };
@@ -92,13 +92,13 @@ fn kernel<T: Element>(rule: Rule) -> Kernel {
     one_for_each!(Sum | Mean, Product, Min, Max, AbsMax, Norm1, Norm2)
 }
 
-fn one_by_one<T: Element>(rule: Rule, a: View<u8>, slab: &Slab, totals: Totals<2>) {
-    (0..slab.groups.len).for_each(|group| add_members::<T>(rule, a.cast(), slab, group, totals));
+fn scalar_kernel<T: Element>(rule: Rule, a: View<u8>, block: &Block, totals: Totals<2>) {
+    (0..block.groups.len).for_each(|group| add_members::<T>(rule, a.cast(), block, group, totals));
 }
 
 #[inline(never)]
-fn add_members<T: Element>(rule: Rule, a: View<T>, slab: &Slab, group: usize, totals: Totals<2>) {
-    let total = slab.members(group).fold(totals.map(|column| column.get(group)), |total, [offset, index, _]| {
+fn add_members<T: Element>(rule: Rule, a: View<T>, block: &Block, group: usize, totals: Totals<2>) {
+    let total = block.members(group).fold(totals.map(|column| column.get(group)), |total, [offset, index, _]| {
         let value = a.get(offset).widen_f64();
         let term = match rule.reducer {
             Reducer::AbsMax | Reducer::Norm1 => value.abs(),
@@ -125,20 +125,20 @@ fn step<R: Real, S: Simd>(rule: Rule, total: Vector<R, S>, values: Vector<R, S>)
 }
 
 #[inline(always)]
-fn by_vectors<T: Element, S: Simd>(simd: S, rule: Rule, a: View<T>, slab: &Slab, totals: Totals<2>) {
-    let Slab { offsets: [start, ..], groups, rows, run, .. } = *slab;
+fn vector_kernel<T: Element, S: Simd>(simd: S, rule: Rule, a: View<T>, block: &Block, totals: Totals<2>) {
+    let Block { offsets: [start, ..], groups, rows, run, .. } = *block;
     let (identity, width) = (T::Real::from_f64(rule.reducer.identity()).splat(simd), lanes::<T, S>());
     if run.len == 1 {
-        let (column, (turns, rest)) = (slab.column::<T::Real>(0), slab.turns());
+        let (column, (interleaved_rows, rest)) = (block.column::<T::Real>(0), block.interleaved_rows());
         column.fill(T::Real::from_f64(rule.reducer.identity()));
-        for turn in turns {
-            add_rows(simd, rule, a, slab, turn, column);
+        for row_set in interleaved_rows {
+            add_rows(simd, rule, a, block, row_set, column);
         }
         for row in rest {
-            add_rows(simd, rule, a, slab, [row], column);
+            add_rows(simd, rule, a, block, [row], column);
         }
         for group in 0..groups.len {
-            add_value(rule, a, slab, group, column.get(group).to_f64(), totals);
+            add_value(rule, a, block, group, column.get(group).to_f64(), totals);
         }
         return;
     }
@@ -161,7 +161,7 @@ fn by_vectors<T: Element, S: Simd>(simd: S, rule: Rule, a: View<T>, slab: &Slab,
                 .fold([rule.reducer.identity(), 0.0], |all, one| merge(rule, all, [one.to_f64(), 0.0]))[0],
             false => total.reduce_sum().to_f64(),
         };
-        add_value(rule, a, slab, group, value, totals);
+        add_value(rule, a, block, group, value, totals);
     }
 }
 
@@ -170,17 +170,17 @@ fn add_rows<T: Element, S: Simd, const N: usize>(
     simd: S,
     rule: Rule,
     a: View<T>,
-    slab: &Slab,
+    block: &Block,
     rows: [usize; N],
     column: ViewMut<T::Real>,
 ) {
-    let (slab, rows) = (*slab, slab.rows_of(a, 0, rows));
-    for_each_vector!(at, count in slab.groups.len, lanes::<T, S>() => {
+    let (block, rows) = (*block, block.rows_of(a, 0, rows));
+    for_each_vector!(at, count in block.groups.len, lanes::<T, S>() => {
         let mut total = column.load_first(simd, at, count);
         for row in rows {
             total = step::<T::Real, S>(rule, total, row.load_first(simd, at, count));
             if starts_line::<T>(at) {
-                row.prefetch(at + slab.ahead::<T>(0, at));
+                row.prefetch(at + block.prefetch_distance::<T>(0, at));
             }
         }
         column.store_first(simd, at, count, total);
@@ -189,14 +189,14 @@ fn add_rows<T: Element, S: Simd, const N: usize>(
 
 /// Adds what vectors made of one group's members in a slab.
 #[inline(always)]
-fn add_value<T: Element>(rule: Rule, a: View<T>, slab: &Slab, group: usize, value: f64, totals: Totals<2>) {
+fn add_value<T: Element>(rule: Rule, a: View<T>, block: &Block, group: usize, value: f64, totals: Totals<2>) {
     let old = [totals[0].get(group), totals[1].get(group)];
     if !rule.reducer.selects() || rule.index_bytes.is_none() {
         return totals[0].set(group, merge(rule, old, [value, NO_INDEX])[0]);
     }
     // No member has a lower index than the slab's first.
-    let least_index = slab.offsets[1] as f64;
-    if value.is_nan() || merge(rule, old, [value, least_index])[1] == least_index {
-        add_members(rule, a, slab, group, totals);
+    let first_index = block.offsets[1] as f64;
+    if value.is_nan() || merge(rule, old, [value, first_index])[1] == first_index {
+        add_members(rule, a, block, group, totals);
     }
 }

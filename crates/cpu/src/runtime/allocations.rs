@@ -39,7 +39,7 @@ impl Drop for Block {
 
 /// A range that the caller can ask about. A graph that allocates it shares its block.
 #[derive(Clone)]
-pub struct Known {
+pub struct Allocation {
     pub start: usize,
     bytes: usize,
     kind: MemoryKind,
@@ -49,12 +49,12 @@ pub struct Known {
     pub is_captured: bool,
 }
 
-fn blocks() -> MutexGuard<'static, BTreeMap<usize, Known>> {
-    static BLOCKS: Mutex<BTreeMap<usize, Known>> = Mutex::new(BTreeMap::new());
+fn blocks() -> MutexGuard<'static, BTreeMap<usize, Allocation>> {
+    static BLOCKS: Mutex<BTreeMap<usize, Allocation>> = Mutex::new(BTreeMap::new());
     BLOCKS.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-impl Known {
+impl Allocation {
     pub fn allocate(kind: MemoryKind, bytes: usize) -> Result<Self> {
         let block = Block::new(bytes)?;
         Ok(Self { start: block.address, bytes, kind, block: Some(Arc::new(block)), is_captured: false })
@@ -73,7 +73,7 @@ impl Known {
     }
 }
 
-pub fn allocation_at(address: usize) -> Result<Known> {
+pub fn allocation_at(address: usize) -> Result<Allocation> {
     let known = blocks().get(&address).filter(|known| known.block.is_some()).cloned();
     known.ok_or_else(|| error!(InvalidPointer, "{address:#x} is not the start of an allocation"))
 }
@@ -82,8 +82,8 @@ pub fn register(Range { start, end }: Range<usize>) -> Result<()> {
     let mut blocks = blocks();
     let overlaps = blocks.range(..end).next_back().is_some_and(|(other, known)| other + known.bytes > start);
     ensure!(!overlaps, Hip(ALREADY_REGISTERED), "a part of {start:#x} to {end:#x} is registered or allocated already");
-    blocks
-        .insert(start, Known { start, bytes: end - start, kind: MemoryKind::Pinned, block: None, is_captured: false });
+    let kind = MemoryKind::Pinned;
+    blocks.insert(start, Allocation { start, bytes: end - start, kind, block: None, is_captured: false });
     Ok(())
 }
 
@@ -95,7 +95,7 @@ pub fn unregister(address: usize) -> Result<()> {
 
 pub fn find(address: usize) -> Option<PointerInfo> {
     let blocks = blocks();
-    let (_, &Known { start, bytes, kind, .. }) = blocks.range(..=address).next_back()?;
+    let (_, &Allocation { start, bytes, kind, .. }) = blocks.range(..=address).next_back()?;
     (address - start < bytes).then_some(PointerInfo { kind, ordinal: 0, start, bytes })
 }
 

@@ -26,7 +26,7 @@ thread_local!(static MODE: Cell<CaptureMode> = const { Cell::new(CaptureMode::Gl
 
 /// A point in a capture: how many calls had been recorded at each stream's last one that it follows.
 #[derive(Clone)]
-pub struct Mark {
+pub struct CapturePoint {
     capture: u64,
     follows: BTreeMap<StreamId, usize>,
 }
@@ -49,7 +49,7 @@ struct Recording {
     mode: CaptureMode,
     thread: usize,
     /// Where each stream that has joined stands.
-    streams: BTreeMap<StreamId, Mark>,
+    streams: BTreeMap<StreamId, CapturePoint>,
     nodes: Vec<Node>,
     invalidated: bool,
     _watch: Watch,
@@ -68,8 +68,8 @@ fn with_recording<T>(stream: StreamId, work: impl FnOnce(&mut Recording) -> T) -
 
 /// Spoils the chosen captures, and says whether there are any.
 fn invalidate(is_chosen: impl Fn(&Recording) -> bool) -> bool {
-    let spoil = |recording: &mut Recording| recording.invalidated = true;
-    Watch::exists() && recordings().iter_mut().filter(|recording| is_chosen(recording)).map(spoil).count() > 0
+    let mark_invalid = |recording: &mut Recording| recording.invalidated = true;
+    Watch::exists() && recordings().iter_mut().filter(|recording| is_chosen(recording)).map(mark_invalid).count() > 0
 }
 
 /// The null stream waits for blocking streams, which is not possible for work that is only being recorded.
@@ -103,7 +103,7 @@ pub fn refuse_device_wait() -> Result<()> {
 }
 
 /// Spoils the capture of an event that the host has asked about.
-pub fn captured_event(mark: &Mark) -> Error {
+pub fn captured_event(mark: &CapturePoint) -> Error {
     invalidate(|recording| recording.id == mark.capture);
     error!(Hip(CAPTURED_EVENT), "the event was last recorded on a capturing stream")
 }
@@ -118,7 +118,7 @@ pub fn isolated(stream: StreamId) -> Error {
 }
 
 /// Whether new work on the stream is to be recorded.
-pub fn takes(stream: StreamId) -> Result<bool> {
+pub fn should_record(stream: StreamId) -> Result<bool> {
     refuse_implicit_wait(stream).map(|()| is_capturing(stream))
 }
 
@@ -127,7 +127,7 @@ pub fn is_capturing(stream: StreamId) -> bool {
 }
 
 /// Where the stream stands, if it is capturing.
-pub fn mark(stream: StreamId) -> Result<Option<Mark>> {
+pub fn mark(stream: StreamId) -> Result<Option<CapturePoint>> {
     refuse_implicit_wait(stream).map(|()| with_recording(stream, |recording| recording.streams[&stream].clone()))
 }
 
@@ -144,11 +144,15 @@ pub fn record(stream: StreamId, node: Node) -> Result<()> {
 
 /// Does `work` in the stream's order, or at each launch of the graph that the stream is capturing.
 pub fn submit(stream: StreamId, work: impl Fn(Stream) -> Result<()> + Send + Sync + 'static) -> Result<()> {
-    if takes(stream)? { record(stream, Node::Work(Box::new(work))) } else { queue::submit(stream, work).map(drop) }
+    if should_record(stream)? {
+        record(stream, Node::Work(Box::new(work)))
+    } else {
+        queue::submit(stream, work).map(drop)
+    }
 }
 
 /// Makes the stream's later work follow a mark, and so part of that capture, if it is still going on.
-pub fn follow(stream: StreamId, mark: &Mark) -> Result<()> {
+pub fn follow(stream: StreamId, mark: &CapturePoint) -> Result<()> {
     let is_in_another = with_recording(stream, |recording| recording.id != mark.capture) == Some(true);
     let mut recordings = recordings();
     let Some(recording) = recordings.iter_mut().find(|recording| recording.id == mark.capture) else { return Ok(()) };
@@ -178,7 +182,7 @@ impl Capturing for Cpu {
             origin,
             mode,
             thread: this_thread(),
-            streams: [(origin, Mark { capture: id, follows: BTreeMap::new() })].into(),
+            streams: [(origin, CapturePoint { capture: id, follows: BTreeMap::new() })].into(),
             nodes: Vec::new(),
             invalidated: false,
             _watch: Watch::new(),

@@ -10,7 +10,7 @@ use anyroc_core::error::{Error, Result};
 use anyroc_core::solver::Stream;
 use anyroc_core::{ensure, error};
 
-use super::capture::{self, Mark, Node};
+use super::capture::{self, CapturePoint, Node};
 use super::queue::{self, Point, Step};
 use super::streams::{self, StreamId};
 use crate::Cpu;
@@ -25,7 +25,7 @@ enum Record {
         time: Arc<OnceLock<Instant>>,
         end: Option<Point>,
     },
-    Captured(Mark),
+    Captured(CapturePoint),
 }
 
 #[derive(Clone)]
@@ -63,7 +63,7 @@ pub fn capture_external_wait(stream: StreamId, event: Event) -> Result<()> {
 }
 
 pub fn wait_on(stream: StreamId, event: Event) -> Result<()> {
-    match (state(event)?.record, capture::takes(stream)?) {
+    match (state(event)?.record, capture::should_record(stream)?) {
         (Record::Captured(mark), _) => capture::follow(stream, &mark),
         (Record::At { .. }, true) => Err(capture::isolated(stream)),
         (Record::At { end: Some(end), .. }, false) if !end.is_reached() => {

@@ -12,7 +12,7 @@ use anyroc_core::solver::Stream;
 use anyroc_core::tensor::Output;
 use tinyvec::ArrayVec;
 
-use super::allocations::{self, Block, Known};
+use super::allocations::{self, Allocation, Block};
 use super::capture::{self, Node};
 use super::queue::{self, Step};
 use super::streams::{self, IMMEDIATE, StreamId};
@@ -27,13 +27,13 @@ fn check_rows(region: Region, width: usize, height: usize) -> Result<()> {
 }
 
 impl Cpu {
-    fn new_block(&self, kind: MemoryKind, bytes: usize) -> Result<Known> {
+    fn new_block(&self, kind: MemoryKind, bytes: usize) -> Result<Allocation> {
         // The kernel may promise more than it has and kill the process later; a GPU would refuse now.
         if bytes >= MIN_CHECKED_BYTES {
             let (_, total) = self.memory_info()?;
             ensure!(total == 0 || bytes <= total, OutOfMemory, "{bytes} bytes are more than the host's {total}");
         }
-        Known::allocate(kind, bytes)
+        Allocation::allocate(kind, bytes)
     }
 }
 
@@ -57,7 +57,7 @@ impl Memory for Cpu {
 
     fn allocate_on(&self, stream: Stream, bytes: usize) -> Result<usize> {
         let (stream, mut block) = (streams::checked(stream)?, self.new_block(MemoryKind::Device, bytes)?);
-        block.is_captured = capture::takes(stream)?;
+        block.is_captured = capture::should_record(stream)?;
         let again = block.clone();
         let list_again = move |_| {
             again.list();
@@ -72,7 +72,7 @@ impl Memory for Cpu {
 
     unsafe fn free_on(&self, stream: Stream, address: usize) -> Result<()> {
         let (block, stream) = (allocations::allocation_at(address)?, streams::checked(stream)?);
-        if capture::takes(stream)? {
+        if capture::should_record(stream)? {
             ensure!(
                 block.is_captured,
                 InvalidPointer,
@@ -117,19 +117,14 @@ impl Memory for Cpu {
         check_rows(from, width, height).map_err(|error| error.about("src"))?;
         let copy = move |_| {
             for row in 0..height {
+                let [from, to] = [from, to].map(|region| (region.address + row * region.pitch) as *mut u8);
                 // SAFETY: the caller vouches for both regions, and `copy` allows them to overlap.
-                unsafe {
-                    std::ptr::copy(
-                        (from.address + row * from.pitch) as *const u8,
-                        (to.address + row * to.pitch) as *mut u8,
-                        width,
-                    )
-                }
+                unsafe { std::ptr::copy(from, to, width) }
             }
             Ok(())
         };
         let is_pageable = [to, from].iter().any(|region| allocations::find(region.address).is_none());
-        match is_pageable && !capture::takes(stream)? {
+        match is_pageable && !capture::should_record(stream)? {
             true => queue::run_in_order(stream, || copy(IMMEDIATE)),
             false => capture::submit(stream, copy),
         }

@@ -96,7 +96,7 @@ impl Streams for Cpu {
             unsafe { function(data as *mut _) };
             Ok(())
         });
-        match capture::takes(stream)? {
+        match capture::should_record(stream)? {
             true => capture::record(stream, Node::HostFunction(call)),
             false => queue::push(stream, vec![Step::HostFunction(call)]).map(drop),
         }

@@ -131,7 +131,7 @@ impl State {
     fn start_thread(&mut self) -> bool {
         static WATCH_FORKS: Once = Once::new();
         WATCH_FORKS.call_once(|| process::around_forks(pause_threads, resume_threads));
-        let has_started = detach("anyroc-stream".into(), STACK_BYTES, serve);
+        let has_started = detach("anyroc-stream".into(), STACK_BYTES, worker_loop);
         self.idle += usize::from(has_started);
         has_started
     }
@@ -176,8 +176,8 @@ pub fn submit(stream: StreamId, work: impl Fn(Stream) -> Result<()> + Send + Syn
 /// Runs `work` on the calling thread, once the stream's earlier work is done.
 pub fn run_in_order(stream: StreamId, mut work: impl FnMut() -> Result<()>) -> Result<()> {
     /// Lets the stream go on, after a panic too.
-    struct Turn(StreamId);
-    impl Drop for Turn {
+    struct PopOnDrop(StreamId);
+    impl Drop for PopOnDrop {
         fn drop(&mut self) {
             let mut state = lock();
             state.pop(self.0);
@@ -190,7 +190,7 @@ pub fn run_in_order(stream: StreamId, mut work: impl FnMut() -> Result<()>) -> R
     refuse_deadlock()?;
     let Point { ticket, .. } = push(stream, vec![Step::Taken])?;
     drop(wait_until(lock(), |state| state.steps[&stream][0].0 == ticket));
-    let _turn = Turn(stream);
+    let _turn = PopOnDrop(stream);
     let _held = stream.lock();
     work()
 }
@@ -233,7 +233,7 @@ impl Point {
     }
 }
 
-fn serve() {
+fn worker_loop() {
     IS_QUEUE_THREAD.set(true);
     let (queue, mut state) = (QUEUE.get(), lock());
     loop {

@@ -80,18 +80,18 @@ impl Slots {
 }
 
 /// What a call on one stream touches, found once.
-struct Located {
+struct SlotRefs {
     own: &'static Slot,
     /// The queued steps of the other streams that it is ordered with, or else its own again.
     implied: &'static AtomicUsize,
     null_lock: Option<&'static TicketLock>,
 }
 
-pub type Held = (Guard<'static>, Option<Guard<'static>>);
+pub type Guards = (Guard<'static>, Option<Guard<'static>>);
 
-impl Located {
+impl SlotRefs {
     #[inline(always)]
-    fn lock(&self) -> Held {
+    fn lock(&self) -> Guards {
         (self.own.lock.write(), self.null_lock.map(TicketLock::read))
     }
 
@@ -137,17 +137,17 @@ impl StreamId {
     }
 
     #[inline(always)]
-    fn locate(self) -> Located {
+    fn locate(self) -> SlotRefs {
         let slots = slots();
         let own = slots.of(self);
         match self {
-            Self::NULL => Located { own, implied: &slots.queued_on_blocking, null_lock: None },
-            _ if self.is_blocking() => Located { own, implied: &slots.null.queued, null_lock: Some(&slots.null.lock) },
-            _ => Located { own, implied: &own.queued, null_lock: None },
+            Self::NULL => SlotRefs { own, implied: &slots.queued_on_blocking, null_lock: None },
+            _ if self.is_blocking() => SlotRefs { own, implied: &slots.null.queued, null_lock: Some(&slots.null.lock) },
+            _ => SlotRefs { own, implied: &own.queued, null_lock: None },
         }
     }
 
-    pub fn lock(self) -> Held {
+    pub fn lock(self) -> Guards {
         self.locate().lock()
     }
 

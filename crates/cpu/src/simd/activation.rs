@@ -31,13 +31,13 @@ macro_rules! match_constant {
 
 /// The coefficients of any mode. Its functions take the mode from [`with_activation!`].
 #[derive(Clone, Copy)]
-pub struct Activator<R> {
+pub struct ActivationFn<R> {
     /// α, β and γ.
     pub coefficients: [R; 3],
     epsilon: R,
 }
 
-impl<R: Real> Activator<R> {
+impl<R: Real> ActivationFn<R> {
     /// `data_type` is the tensors'.
     pub fn new(coefficients: [f64; 3], data_type: DataType) -> Self {
         Self { coefficients: coefficients.map(R::from_f64), epsilon: R::from_f64(Activation::epsilon(data_type)) }
@@ -90,7 +90,7 @@ impl<R: Real> Activator<R> {
     }
 }
 
-/// Whether [`Activator::backward`] looks at `dy`, `x` and `y`.
+/// Whether [`ActivationFn::backward`] looks at `dy`, `x` and `y`.
 pub const fn gradient_reads(mode: Activation) -> [bool; 3] {
     use Activation::*;
     [true, !matches!(mode, Identity | Logistic | Tanh), matches!(mode, Logistic | Tanh | Power | Elu)]

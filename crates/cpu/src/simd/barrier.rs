@@ -8,7 +8,7 @@ use fearless_simd::prelude::*;
 /// The same value, computed before any later load starts. Left alone, the compiler starts the loads of several steps
 /// early, and spills sums to make room for them. No instruction comes of it.
 #[inline(always)]
-pub fn settled<S: Simd, V: SimdBase<S>>(mut value: V) -> V {
+pub fn barrier<S: Simd, V: SimdBase<S>>(mut value: V) -> V {
     let at = value.as_mut_slice().as_mut_ptr().cast::<u8>();
     // SAFETY: a vector has the bytes, and carries the token for the registers of its size.
     unsafe {
@@ -25,10 +25,10 @@ pub fn settled<S: Simd, V: SimdBase<S>>(mut value: V) -> V {
     value
 }
 
-/// [`settled`] for a bare register.
+/// [`barrier`] for a bare register.
 #[cfg(target_arch = "x86_64")]
 #[inline(always)]
-pub fn settled_zmm(_: super::Avx512F, mut value: std::arch::x86_64::__m512) -> std::arch::x86_64::__m512 {
+pub fn barrier_zmm(_: super::Avx512F, mut value: std::arch::x86_64::__m512) -> std::arch::x86_64::__m512 {
     // SAFETY: the token proves the registers.
     unsafe { in_zmm(&raw mut value) };
     value
@@ -36,7 +36,7 @@ pub fn settled_zmm(_: super::Avx512F, mut value: std::arch::x86_64::__m512) -> s
 
 /// `at + step`, in one instruction. Left alone, the compiler multiplies anew for each access of an unrolled loop.
 #[inline(always)]
-pub fn stepped(at: usize, step: usize) -> usize {
+pub fn opaque_add(at: usize, step: usize) -> usize {
     let mut next = at.wrapping_add(step);
     #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
     // SAFETY: the assembly is a comment.

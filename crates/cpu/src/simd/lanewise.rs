@@ -5,20 +5,20 @@ use std::arch::x86_64::*;
 
 use fearless_simd::prelude::*;
 
-use super::{Real, Vector, is_avx512, settled};
+use super::{Real, Vector, barrier, is_avx512};
 
 /// Which lanes of a register of `R` are chosen.
 pub type Mask<R, S> = <Vector<R, S> as SimdBase<S>>::Mask;
 
 /// Lane `i` changes places with lane `i ^ bits`.
 #[inline(always)]
-pub fn exchanged<R: Real, S: Simd>(values: Vector<R, S>, bits: usize) -> Vector<R, S> {
+pub fn shuffle_xor<R: Real, S: Simd>(values: Vector<R, S>, bits: usize) -> Vector<R, S> {
     let (simd, bytes) = (values.token(), bits * size_of::<R>());
     #[cfg(target_arch = "x86_64")]
     if const { super::is_avx2::<S>() } {
         let (avx2, mut result) =
             (simd.level().as_avx2().expect("the registers are AVX2's"), values.bitcast::<S::u8s>());
-        let words = exchange_words(avx2, bytemuck::pod_read_unaligned(result.as_slice()), bytes as i32 / 4);
+        let words = shuffle_words(avx2, bytemuck::pod_read_unaligned(result.as_slice()), bytes as i32 / 4);
         result.as_mut_slice().copy_from_slice(bytemuck::bytes_of(&words));
         return result.bitcast();
     }
@@ -28,18 +28,18 @@ pub fn exchanged<R: Real, S: Simd>(values: Vector<R, S>, bits: usize) -> Vector<
 /// The lanes that take part in products. AVX-512 masks a multiply-add for free, and the others zero a factor, once for
 /// all its products.
 #[derive(Clone, Copy)]
-pub struct Chosen<R: Real, S: Simd> {
+pub struct LaneMask<R: Real, S: Simd> {
     mask: Mask<R, S>,
     bits: S::u8s,
 }
 
-impl<R: Real, S: Simd> Chosen<R, S> {
+impl<R: Real, S: Simd> LaneMask<R, S> {
     #[inline(always)]
     pub fn new(simd: S, lanes: u64) -> Self {
         let (mask, [all, none]) =
             (Mask::<R, S>::from_bitmask(simd, lanes), [S::u8s::splat(simd, !0), S::u8s::splat(simd, 0)]);
         let bits = mask.select(all.bitcast::<Vector<R, S>>(), none.bitcast()).bitcast();
-        Self { mask, bits: if const { is_avx512::<S>() } { bits } else { settled(bits) } }
+        Self { mask, bits: if const { is_avx512::<S>() } { bits } else { barrier(bits) } }
     }
 
     /// Readies a factor whose other lanes hold anything.
@@ -60,7 +60,7 @@ impl<R: Real, S: Simd> Chosen<R, S> {
 #[cfg(target_arch = "x86_64")]
 fearless_simd::kernel!(
     #[inline(always)]
-    fn exchange_words(_simd: Avx2, words: __m256, bits: i32) -> __m256 {
+    fn shuffle_words(_simd: Avx2, words: __m256, bits: i32) -> __m256 {
         let order = _mm256_xor_si256(_mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7), _mm256_set1_epi32(bits));
         _mm256_permutevar8x32_ps(words, order)
     }

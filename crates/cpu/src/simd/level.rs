@@ -70,13 +70,13 @@ fn widest_within(limit: Option<&str>) -> Level {
     let Some(avx2) = found.as_avx2().filter(|_| !matches!(limit, Some("scalar" | "sse2"))) else {
         return Level::Baseline(found.as_sse2().expect("x86-64 includes SSE2"));
     };
-    let has_foundation = is_x86_feature_detected!("avx512f")
+    let has_avx512f = is_x86_feature_detected!("avx512f")
         && is_x86_feature_detected!("avx512vl")
         && is_x86_feature_detected!("avx512dq");
-    let foundation = (has_foundation && limit != Some("avx2")).then_some(Avx512F(avx2));
-    match (found.as_avx512().filter(|_| limit != Some("avx512f")), foundation) {
-        (Some(avx512), Some(foundation)) => Level::Avx512(avx512, foundation),
-        _ => Level::Avx2(avx2, foundation),
+    let avx512f = (has_avx512f && limit != Some("avx2")).then_some(Avx512F(avx2));
+    match (found.as_avx512().filter(|_| limit != Some("avx512f")), avx512f) {
+        (Some(avx512), Some(avx512f)) => Level::Avx512(avx512, avx512f),
+        _ => Level::Avx2(avx2, avx512f),
     }
 }
 

@@ -17,14 +17,14 @@ struct Format {
     /// `e^x` rounds to 0 below the first and to infinity above the second.
     exp_range: [f64; 2],
     /// `(e^r - 1 - r) / r²` for `|r| ≤ ln(2)/2`, from the constant term up.
-    exp_series: &'static [f64],
+    series: &'static [f64],
     ln_terms: u32,
 }
 
 /// Fitted for the least relative error in `e^r - 1`, which is 1.3e-8.
-const MINIMAX_SERIES: [f64; 5] = [0.499_999_97, 0.166_665_435, 0.041_667_2, 0.008_366_519, 0.001_388_252_1];
+const MINIMAX: [f64; 5] = [0.499_999_97, 0.166_665_435, 0.041_667_2, 0.008_366_519, 0.001_388_252_1];
 
-const TAYLOR_SERIES: [f64; 12] = {
+const TAYLOR: [f64; 12] = {
     let (mut series, mut at) = ([0.5; 12], 1);
     while at < series.len() {
         series[at] = series[at - 1] / (at + 2) as f64;
@@ -35,20 +35,8 @@ const TAYLOR_SERIES: [f64; 12] = {
 
 const fn format<R>() -> Format {
     match size_of::<R>() {
-        4 => Format {
-            fraction_bits: 23,
-            bias: 127.0,
-            exp_range: [-104.0, 89.0],
-            exp_series: &MINIMAX_SERIES,
-            ln_terms: 5,
-        },
-        _ => Format {
-            fraction_bits: 52,
-            bias: 1023.0,
-            exp_range: [-746.0, 710.0],
-            exp_series: &TAYLOR_SERIES,
-            ln_terms: 11,
-        },
+        4 => Format { fraction_bits: 23, bias: 127.0, exp_range: [-104.0, 89.0], series: &MINIMAX, ln_terms: 5 },
+        _ => Format { fraction_bits: 52, bias: 1023.0, exp_range: [-746.0, 710.0], series: &TAYLOR, ln_terms: 11 },
     }
 }
 
@@ -87,35 +75,35 @@ pub trait Math<S: Simd>: SimdFloat<S, Element: Real, ByteVector = S::u8s> {
     fn exp(self) -> Self {
         let [low, high] = format::<Self::Element>().exp_range;
         // Lanes that give 0 do not get there by underflow, which takes a processor a hundred cycles.
-        let (vanishes, zero) = (self.simd_lt(self.constant(low)), self.constant(0.0));
-        let (x, rounder) = (vanishes.select(zero, self.at_most(self.constant(high))), rounder(self, 0.0));
-        let whole = x.mul_add(self.constant(LOG2_E), rounder) - rounder;
+        let (underflows, zero) = (self.simd_lt(self.constant(low)), self.constant(0.0));
+        let (x, magic) = (underflows.select(zero, self.at_most(self.constant(high))), magic(self, 0.0));
+        let n = x.mul_add(self.constant(LOG2_E), magic) - magic;
         // Two factors, since the power itself may be out of range when the result is not.
-        let half = whole.mul_add(self.constant(0.5), rounder);
-        let (first, second) = (power_of_two(half), power_of_two(whole - (half - rounder) + rounder));
-        vanishes.select(zero, exp_m1_near_zero(remainder(x, whole)).mul_add(first, first) * second)
+        let half = n.mul_add(self.constant(0.5), magic);
+        let (first, second) = (power_of_two(half), power_of_two(n - (half - magic) + magic));
+        underflows.select(zero, exp_m1_near_zero(remainder(x, n)).mul_add(first, first) * second)
     }
 
     /// `e^x` for `x ≤ 0`, which is a quarter cheaper than for any `x`.
     #[inline(always)]
     fn exp_of_negative(self) -> Self {
         // The power is made 2^64 times too large, so that it is a normal number even if the result is not.
-        let (low, rounder) = (self.constant(format::<Self::Element>().exp_range[0]), rounder(self, 64.0));
+        let (low, magic) = (self.constant(format::<Self::Element>().exp_range[0]), magic(self, 64.0));
         let x = self.at_least(low);
-        let rounded = x.mul_add(self.constant(LOG2_E), rounder);
+        let rounded = x.mul_add(self.constant(LOG2_E), magic);
         let scale = self.simd_lt(low).select(self.constant(0.0), power_of_two(rounded));
-        let enlarged = exp_m1_near_zero(remainder(x, rounded - rounder)).mul_add(scale, scale);
-        enlarged * self.constant(1.0 / (1u128 << 64) as f64)
+        let scaled = exp_m1_near_zero(remainder(x, rounded - magic)).mul_add(scale, scale);
+        scaled * self.constant(1.0 / (1u128 << 64) as f64)
     }
 
     /// `e^x - 1` for `x ≤ 0`.
     #[inline(always)]
     fn exp_m1_of_negative(self) -> Self {
-        let (x, rounder) = (self.at_least(self.constant(-40.0)), rounder(self, 0.0));
-        let rounded = x.mul_add(self.constant(LOG2_E), rounder);
+        let (x, magic) = (self.at_least(self.constant(-40.0)), magic(self, 0.0));
+        let rounded = x.mul_add(self.constant(LOG2_E), magic);
         let scale = power_of_two(rounded);
         // One part of ln 2 is enough: the error grows only as the exponential fades beside the 1.
-        let rest = (rounded - rounder).mul_add(self.constant(-LN_2), x);
+        let rest = (rounded - magic).mul_add(self.constant(-LN_2), x);
         exp_m1_near_zero(rest).mul_add(scale, scale - self.constant(1.0))
     }
 
@@ -156,8 +144,8 @@ pub trait Math<S: Simd>: SimdFloat<S, Element: Real, ByteVector = S::u8s> {
         let exponent = Self::from_bits(biased | self.constant(integers).to_bits()) - offset;
         let low = exponent.mul_add(self.constant(LN_2_LOW), ln_1p_near_zero(fraction - one));
         let ordinary = exponent.mul_add(self.constant(LN_2_HIGH), low);
-        let at_the_edge = self.simd_eq(zero).select(self.constant(f64::NEG_INFINITY), self.constant(f64::NAN));
-        self.simd_gt(zero).select(self.simd_lt(self.constant(f64::INFINITY)).select(ordinary, self), at_the_edge)
+        let special = self.simd_eq(zero).select(self.constant(f64::NEG_INFINITY), self.constant(f64::NAN));
+        self.simd_gt(zero).select(self.simd_lt(self.constant(f64::INFINITY)).select(ordinary, self), special)
     }
 
     /// `x^exponent`, for `x > 0`. The exponential magnifies the logarithm's rounding, so f32 goes through f64, and
@@ -183,27 +171,27 @@ impl<S: Simd, V: SimdFloat<S, Element: Real, ByteVector = S::u8s>> Math<S> for V
 
 /// Adding this rounds to a whole number, and leaves that number plus `extra` as a biased exponent in the lowest bits.
 #[inline(always)]
-fn rounder<S: Simd, V: Math<S>>(like: V, extra: f64) -> V {
+fn magic<S: Simd, V: Math<S>>(like: V, extra: f64) -> V {
     let Format { fraction_bits, bias, .. } = format::<V::Element>();
     like.constant((3u64 << (fraction_bits - 1)) as f64 + bias + extra)
 }
 
-/// `2^n`, from `n` plus the [`rounder`].
+/// `2^n`, from `n` plus the [`magic`].
 #[inline(always)]
 fn power_of_two<S: Simd, V: Math<S>>(rounded: V) -> V {
     V::from_bits(rounded.to_bits() << format::<V::Element>().fraction_bits)
 }
 
-/// `x - whole·ln 2`.
+/// `x - n·ln 2`.
 #[inline(always)]
-fn remainder<S: Simd, V: Math<S>>(x: V, whole: V) -> V {
-    whole.mul_add(x.constant(-LN_2_LOW), whole.mul_add(x.constant(-LN_2_HIGH), x))
+fn remainder<S: Simd, V: Math<S>>(x: V, n: V) -> V {
+    n.mul_add(x.constant(-LN_2_LOW), n.mul_add(x.constant(-LN_2_HIGH), x))
 }
 
 /// `e^r - 1` for `|r| ≤ ln(2)/2`. The even and odd terms make two chains, which run side by side.
 #[inline(always)]
 fn exp_m1_near_zero<S: Simd, V: Math<S>>(r: V) -> V {
-    let (series, square) = (const { format::<V::Element>().exp_series }, r * r);
+    let (series, square) = (const { format::<V::Element>().series }, r * r);
     let last = series.len() - 1;
     let mut chains = [r.constant(series[last]), r.constant(series[last - 1])];
     for term in (0..last - 1).rev() {

@@ -11,13 +11,13 @@ mod transpose;
 pub mod types;
 
 pub(crate) use activation::with_activation;
-pub use activation::{Activator, gradient_reads, piecewise_linear};
+pub use activation::{ActivationFn, gradient_reads, piecewise_linear};
 #[cfg(target_arch = "x86_64")]
-pub use barrier::settled_zmm;
-pub use barrier::{settled, stepped};
+pub use barrier::barrier_zmm;
+pub use barrier::{barrier, opaque_add};
 pub use element::{Element, Real, Vector, lanes, lanes_of};
 pub use fearless_simd::prelude::*;
-pub use lanewise::{Chosen, Mask, exchanged};
+pub use lanewise::{LaneMask, Mask, shuffle_xor};
 #[cfg(target_arch = "x86_64")]
 pub use level::Avx512F;
 pub use level::{Level, has_32_registers, is_avx2, is_avx512, level};

@@ -14,7 +14,7 @@ use crate::convert::{SLACK, Sink, Source, Writer, padded, writer_len};
 use crate::memory::{Scratch, View, ViewMut};
 use crate::simd::*;
 use crate::{Cpu, pool};
-use tile::{Ahead, Kernels, Tile};
+use tile::{Kernels, NextTile, Tile};
 
 pub const TILES: Solver<Cpu, Softmax> =
     Solver::exact("cpu-softmax-tiles", |_, task| with_real!(task.data_type, R => plan_tiles::<R>(task)));
@@ -38,11 +38,11 @@ fn threads<R>(problem: &Softmax) -> usize {
 
 fn writer<'a, R: Real>(
     args: &'a SoftmaxArgs,
-    data_type: DataType,
+    stored: DataType,
     stride: usize,
     buffer: ViewMut<'a, R>,
 ) -> Writer<'a, R> {
-    Writer::new(Sink::new(&args.output, data_type, [args.alpha, args.beta]), stride, &args.inputs, buffer)
+    Writer::new(Sink::new(&args.output, stored, [args.alpha, args.beta]), stride, &args.inputs, buffer)
 }
 
 struct Tiles<R: Real> {
@@ -55,19 +55,19 @@ struct Tiles<R: Real> {
     member: Axis<3>,
     set: Axis<3>,
     outer: Walk<3>,
-    sets_a_tile: usize,
+    tile_sets: usize,
     threads: usize,
 }
 
 fn plan_tiles<R: Real>(problem: &Softmax) -> Result<Plan<Softmax>> {
     let (member, set, columns) = (problem.members.axes()[0], problem.sets.axes()[0], problem.sets_interleave());
     ensure!(problem.members.axes().len() == 1, Unsupported, "the members of a set are not evenly spaced");
-    let sets_a_tile = match columns {
+    let tile_sets = match columns {
         true => (LARGE_TILE / 2 / member.len).clamp(SLACK, LONG_ROW) / SLACK * SLACK,
         false => (SMALL_TILE / member.len).max(1),
     };
-    let sets_a_tile = sets_a_tile.min(set.len);
-    ensure!(sets_a_tile * member.len <= 2 * LARGE_TILE, Unsupported, "sets of {} outgrow the caches", member.len);
+    let tile_sets = tile_sets.min(set.len);
+    ensure!(tile_sets * member.len <= 2 * LARGE_TILE, Unsupported, "sets of {} outgrow the caches", member.len);
     let is_short = !columns && member.len <= tile::MAX_SHORT_ROW && set.strides[0] == member.len * member.strides[0];
     let tiles = Tiles::<R> {
         data_type: problem.data_type,
@@ -78,7 +78,7 @@ fn plan_tiles<R: Real>(problem: &Softmax) -> Result<Plan<Softmax>> {
         member,
         set,
         outer: Walk::from_axes(problem.sets.axes()[1..].iter().copied()),
-        sets_a_tile,
+        tile_sets,
         threads: threads::<R>(problem),
     };
     Ok(Box::new(move |_, args| tiles.run(args)))
@@ -92,18 +92,18 @@ impl<R: Real> Tiles<R> {
     }
 
     fn run(&self, args: &SoftmaxArgs) -> Result<()> {
-        let (elements, per_set) = (self.sets_a_tile * self.member.len + SLACK, self.sets_a_tile + SLACK);
+        let (elements, per_set) = (self.tile_sets * self.member.len + SLACK, self.tile_sets + SLACK);
         let lens = [writer_len(SMALL_TILE), elements, elements, per_set, per_set, 2 * per_set].map(padded);
         let mut scratch = Scratch::<R>::new(self.threads, lens.iter().sum())?;
-        let (parts, along) = (scratch.parts(), self.set.len.div_ceil(self.sets_a_tile));
+        let (parts, along) = (scratch.parts(), self.set.len.div_ceil(self.tile_sets));
         let size = self.data_type.size();
         pool::parallel_for(self.threads, along * self.outer.elements(), |numbers, thread| {
-            let [buffer, first, second, maxima, totals, carried] = parts(thread).split(lens);
+            let [buffer, first, second, maxima, totals, totals64] = parts(thread).split(lens);
             let mut writer = writer(args, self.data_type, self.shape(0)[1].strides[0], buffer);
             for number in numbers {
-                let (start, outer) = (number % along * self.sets_a_tile, self.outer.offsets(number / along));
+                let (start, outer) = (number % along * self.tile_sets, self.outer.offsets(number / along));
                 let offsets: [usize; 3] = std::array::from_fn(|which| outer[which] + start * self.set.strides[which]);
-                let [rows, run] = self.shape(self.sets_a_tile.min(self.set.len - start));
+                let [rows, run] = self.shape(self.tile_sets.min(self.set.len - start));
                 let inputs = [(1, first), (2, second)].map(|(which, buffer)| {
                     let buffer = buffer.part(0, rows.len * run.len);
                     if which > self.inputs {
@@ -119,14 +119,14 @@ impl<R: Real> Tiles<R> {
                     }
                     *buffer
                 });
-                let ahead = [1, self.inputs].map(|which| {
-                    let next = (offsets[which] + self.sets_a_tile * self.set.strides[which]) * size;
+                let next = [1, self.inputs].map(|which| {
+                    let next = (offsets[which] + self.tile_sets * self.set.strides[which]) * size;
                     let from = View::new(&args.inputs[which - 1]);
-                    Ahead { values: from.skip(next.min(from.len())), pitch: rows.strides[which] * size }
+                    NextTile { values: from.skip(next.min(from.len())), pitch: rows.strides[which] * size }
                 });
-                let carried = carried.cast();
-                let tile =
-                    Tile { rows: rows.len, len: run.len, inputs, terms: second, maxima, totals, carried, ahead, size };
+                let totals64 = totals64.cast();
+                let (len, terms) = (run.len, second);
+                let tile = Tile { rows: rows.len, len, inputs, terms, maxima, totals, totals64, next, size };
                 if let Some(kernel) = self.short {
                     kernel(&tile, writer.run(offsets[0], rows.len * run.len));
                     continue;

@@ -5,7 +5,7 @@ use anyroc_core::error::Result;
 use anyroc_core::ops::softmax::{Function, Softmax, SoftmaxArgs};
 use anyroc_core::solver::Plan;
 
-use super::tile::{Ahead, Kernels, LONGEST_RUN, Tile};
+use super::tile::{Kernels, MAX_RUN, NextTile, Tile};
 use super::{threads, writer};
 use crate::convert::{SLACK, Source, padded, writer_len};
 use crate::index::inner_runs;
@@ -19,22 +19,23 @@ struct Pieces<R: Real> {
     problem: Softmax,
 
     kernels: Kernels<R>,
-    pieces_a_set: usize,
+    set_pieces: usize,
 }
 
 pub fn plan<R: Real>(problem: &Softmax) -> Plan<Softmax> {
-    let (kernels, pieces_a_set) = (Kernels::new(problem.function, false), problem.members.elements().div_ceil(PIECE));
-    let pieces = Pieces::<R> { problem: problem.clone(), kernels, pieces_a_set };
+    let (kernels, set_pieces) = (Kernels::new(problem.function, false), problem.members.elements().div_ceil(PIECE));
+    let pieces = Pieces::<R> { problem: problem.clone(), kernels, set_pieces };
     Box::new(move |_, args| pieces.run(args))
 }
 
 impl<R: Real> Pieces<R> {
     fn run(&self, args: &SoftmaxArgs) -> Result<()> {
         let (problem, threads) = (&self.problem, threads::<R>(&self.problem));
-        let (count, step) = (problem.sets.elements() * self.pieces_a_set, problem.members.axes()[0].strides[0]);
-        let lens = [writer_len(LONGEST_RUN), PIECE, PIECE + SLACK, SLACK, SLACK].map(padded);
-        let (mut scratch, mut figures) = (Scratch::new(threads, lens.iter().sum())?, Scratch::<[R; 2]>::new(1, count)?);
-        let (parts, figures) = (scratch.parts(), figures.view());
+        let (count, step) = (problem.sets.elements() * self.set_pieces, problem.members.axes()[0].strides[0]);
+        let lens = [writer_len(MAX_RUN), PIECE, PIECE + SLACK, SLACK, SLACK].map(padded);
+        let (mut scratch, mut statistics) =
+            (Scratch::new(threads, lens.iter().sum())?, Scratch::<[R; 2]>::new(1, count)?);
+        let (parts, statistics) = (scratch.parts(), statistics.view());
 
         pool::parallel_for(threads, count, |numbers, thread| {
             let [_, buffers @ ..] = parts(thread).split(lens);
@@ -42,17 +43,17 @@ impl<R: Real> Pieces<R> {
                 let tile = self.load(args, number, buffers);
                 (self.kernels.maxima)(&tile);
                 (self.kernels.totals)(&tile);
-                figures.set(number, [tile.maxima.get(0), tile.totals.get(0)]);
+                statistics.set(number, [tile.maxima.get(0), tile.totals.get(0)]);
             }
         });
-        for first in (0..count).step_by(self.pieces_a_set) {
-            self.merge(figures.part(first, self.pieces_a_set));
+        for first in (0..count).step_by(self.set_pieces) {
+            self.merge(statistics.part(first, self.set_pieces));
         }
         pool::parallel_for(threads, count, |numbers, thread| {
             let [buffer, buffers @ ..] = parts(thread).split(lens);
             let mut writer = writer(args, problem.data_type, step, buffer);
             for number in numbers {
-                let (tile, [maximum, total]) = (self.load(args, number, buffers), figures.get(number));
+                let (tile, [maximum, total]) = (self.load(args, number, buffers), statistics.get(number));
                 tile.maxima.set(0, maximum);
                 if problem.function == Function::Softmax {
                     (self.kernels.totals)(&tile);
@@ -71,7 +72,7 @@ impl<R: Real> Pieces<R> {
     /// The evenly spaced parts of a piece: where each starts within it, its length, and its offset in each layout.
     fn runs(&self, number: usize) -> impl Iterator<Item = (usize, usize, [usize; 3])> {
         let Softmax { members, sets, .. } = &self.problem;
-        let (set, start) = (sets.offsets(number / self.pieces_a_set), number % self.pieces_a_set * PIECE);
+        let (set, start) = (sets.offsets(number / self.set_pieces), number % self.set_pieces * PIECE);
         inner_runs(members, start..members.elements().min(start + PIECE))
             .map(move |(run, offsets)| (run.start - start, run.len(), std::array::from_fn(|at| set[at] + offsets[at])))
     }
@@ -80,15 +81,15 @@ impl<R: Real> Pieces<R> {
     fn load<'a>(&self, args: &'a SoftmaxArgs, number: usize, buffers: [ViewMut<'a, R>; 4]) -> Tile<'a, R> {
         let ([first, second, maxima, totals], size) = (buffers, self.problem.data_type.size());
         let inputs = [*first, *second];
-        let ahead = [Ahead { values: *first.cast(), pitch: 0 }; 2];
-        let carried = ViewMut::of(&mut []);
-        let mut tile = Tile { rows: 1, len: 0, inputs, terms: second, maxima, totals, carried, ahead, size };
+        let next = [NextTile { values: *first.cast(), pitch: 0 }; 2];
+        let totals64 = ViewMut::of(&mut []);
+        let mut tile = Tile { rows: 1, len: 0, inputs, terms: second, maxima, totals, totals64, next, size };
         for (at, len, offsets) in self.runs(number) {
             for (input, buffer) in [first, second].into_iter().enumerate().take(self.problem.function.input_count()) {
                 let (from, offset) = (View::new(&args.inputs[input]), offsets[input + 1]);
                 let stride = self.problem.members.axes()[0].strides[input + 1];
                 Source::of(from, self.problem.data_type).load(offset, stride, buffer.part(at, len));
-                tile.ahead[input].values = from.skip(from.len().min((offset + len) * size));
+                tile.next[input].values = from.skip(from.len().min((offset + len) * size));
             }
             tile.len += len;
         }
@@ -96,11 +97,11 @@ impl<R: Real> Pieces<R> {
     }
 
     /// Gives every piece of a set the maximum and the total of them all.
-    fn merge(&self, figures: ViewMut<[R; 2]>) {
-        let each = || (0..figures.len()).map(|at| figures.get(at).map(R::to_f64));
-        let highest = each().map(|[maximum, _]| maximum).fold(f64::MIN, f64::max);
-        let weight = |maximum: f64| if self.problem.function.is_gradient() { 1.0 } else { (maximum - highest).exp() };
+    fn merge(&self, statistics: ViewMut<[R; 2]>) {
+        let each = || (0..statistics.len()).map(|at| statistics.get(at).map(R::to_f64));
+        let max = each().map(|[maximum, _]| maximum).fold(f64::MIN, f64::max);
+        let weight = |maximum: f64| if self.problem.function.is_gradient() { 1.0 } else { (maximum - max).exp() };
         let total = each().map(|[maximum, total]| total * weight(maximum)).sum();
-        figures.fill([highest, total].map(R::from_f64));
+        statistics.fill([max, total].map(R::from_f64));
     }
 }

@@ -11,10 +11,10 @@ use crate::memory::{View, ViewMut};
 use crate::simd::*;
 
 /// Longer rows reach the writer in pieces.
-pub const LONGEST_RUN: usize = 256;
+pub const MAX_RUN: usize = 256;
 
 #[derive(Clone, Copy)]
-pub struct Ahead<'a> {
+pub struct NextTile<'a> {
     pub values: View<'a, u8>,
     pub pitch: usize,
 }
@@ -31,9 +31,9 @@ pub struct Tile<'a, R> {
     pub maxima: ViewMut<'a, R>,
     pub totals: ViewMut<'a, R>,
     /// The totals of long columns, which get those above block by block.
-    pub carried: ViewMut<'a, f64>,
+    pub totals64: ViewMut<'a, f64>,
     /// The next tile of each input, whose elements have `size` bytes.
-    pub ahead: [Ahead<'a>; 2],
+    pub next: [NextTile<'a>; 2],
     pub size: usize,
 }
 
@@ -73,21 +73,21 @@ impl<const COLUMNS: bool, const GRADIENT: bool, const LOG: bool> Passes<COLUMNS,
 
     /// The figures of the sets that a vector's lanes belong to.
     #[inline(always)]
-    fn of_sets<R: Real, S: Simd>(simd: S, figures: ViewMut<R>, row: usize, at: usize) -> Vector<R, S> {
-        if COLUMNS { figures.load(simd, at) } else { figures.get(row).splat(simd) }
+    fn of_sets<R: Real, S: Simd>(simd: S, statistics: ViewMut<R>, row: usize, at: usize) -> Vector<R, S> {
+        if COLUMNS { statistics.load(simd, at) } else { statistics.get(row).splat(simd) }
     }
 
     #[inline(always)]
     fn totals<R: Real, S: Simd>(simd: S, tile: Tile<R>) {
         let (block, is_long) = (MAX_F32_TERMS * lanes::<R, S>(), COLUMNS && tile.rows > MAX_F32_TERMS);
         if is_long {
-            tile.carried.fill(0.0);
+            tile.totals64.fill(0.0);
         }
         for row in 0..tile.rows {
             if COLUMNS {
                 Self::add_terms(simd, &tile, row, 0, tile.len);
                 if is_long && ((row + 1).is_multiple_of(MAX_F32_TERMS) || row + 1 == tile.rows) {
-                    add_to_f64(*tile.totals.part(0, tile.len), tile.carried);
+                    add_to_f64(*tile.totals.part(0, tile.len), tile.totals64);
                 }
                 continue;
             }
@@ -99,7 +99,7 @@ impl<const COLUMNS: bool, const GRADIENT: bool, const LOG: bool> Passes<COLUMNS,
             tile.totals.set(row, R::from_f64(total));
         }
         if is_long {
-            (0..tile.len).for_each(|at| tile.totals.set(at, R::from_f64(tile.carried.get(at))));
+            (0..tile.len).for_each(|at| tile.totals.set(at, R::from_f64(tile.totals64.get(at))));
         }
     }
 
@@ -111,8 +111,8 @@ impl<const COLUMNS: bool, const GRADIENT: bool, const LOG: bool> Passes<COLUMNS,
             (first.part(start, len), second.part(start, len), tile.terms.skip(row * tile.len + start));
         let (mut sum, row_maximum) = (zero, Self::of_sets(simd, tile.maxima, row, 0));
         for_each_vector!(at, count in len, lanes::<R, S>() => {
-            for ahead in &tile.ahead[..1 + usize::from(GRADIENT)] {
-                ahead.values.prefetch_far(row * ahead.pitch + (start + at) * tile.size);
+            for next in &tile.next[..1 + usize::from(GRADIENT)] {
+                next.values.prefetch_l2(row * next.pitch + (start + at) * tile.size);
             }
             let term = if GRADIENT {
                 let dy = second.load_first(simd, at, count);
@@ -143,18 +143,18 @@ impl<const COLUMNS: bool, const GRADIENT: bool, const LOG: bool> Passes<COLUMNS,
         }
         for row in 0..tile.rows {
             let ([first, second], terms) = (tile.row(row, GRADIENT), tile.terms.skip(row * tile.len));
-            let row_figures = [Self::of_sets(simd, tile.maxima, row, 0), Self::of_sets(simd, tile.totals, row, 0)];
-            for start in (0..tile.len).step_by(LONGEST_RUN) {
-                let len = LONGEST_RUN.min(tile.len - start);
+            let row_statistics = [Self::of_sets(simd, tile.maxima, row, 0), Self::of_sets(simd, tile.totals, row, 0)];
+            for start in (0..tile.len).step_by(MAX_RUN) {
+                let len = MAX_RUN.min(tile.len - start);
                 let results = writer.run(offset + row * pitch + start * step, len);
                 for_each_vector!(within, count in len, lanes::<R, S>() => {
                     let at = start + within;
-                    let total = if COLUMNS { tile.totals.load(simd, at) } else { row_figures[1] };
+                    let total = if COLUMNS { tile.totals.load(simd, at) } else { row_statistics[1] };
                     let result = if GRADIENT {
                         let (y, dy) = (first.load_first(simd, at, count), second.load_first(simd, at, count));
                         if LOG { dy - y.exp() * total } else { y * (dy - total) }
                     } else if LOG {
-                        let maximum = if COLUMNS { tile.maxima.load(simd, at) } else { row_figures[0] };
+                        let maximum = if COLUMNS { tile.maxima.load(simd, at) } else { row_statistics[0] };
                         first.load_first(simd, at, count) - maximum - total
                     } else {
                         terms.load_first(simd, at, count) * total
@@ -170,10 +170,8 @@ impl<'a, R: Real> Tile<'a, R> {
     /// One row of both inputs, or of the only one twice.
     #[inline(always)]
     pub fn row(&self, row: usize, has_two: bool) -> [View<'a, R>; 2] {
-        [
-            self.inputs[0].part(row * self.len, self.len),
-            self.inputs[usize::from(has_two)].part(row * self.len, self.len),
-        ]
+        let (at, len) = (row * self.len, self.len);
+        [self.inputs[0].part(at, len), self.inputs[usize::from(has_two)].part(at, len)]
     }
 }
 
@@ -187,17 +185,17 @@ fn maxima<R: Real, S: Simd, const COLUMNS: bool>(simd: S, tile: Tile<R>) {
     let lowest = lowest::<R>().splat(simd);
     for row in 0..tile.rows {
         // Two vectors by turns, so that neither waits for its last comparison.
-        let ([x, _], mut highest) = (tile.row(row, false), [lowest; 2]);
+        let ([x, _], mut max) = (tile.row(row, false), [lowest; 2]);
         for_each_vector!(at, count in tile.len, lanes::<R, S>() => {
             let next = x.load_first(simd, at, count);
             if COLUMNS {
                 tile.maxima.store(simd, at, if row == 0 { lowest } else { tile.maxima.load(simd, at) }.at_least(next));
             } else {
-                highest = [highest[1], highest[0].at_least(next.first_or(count, lowest))];
+                max = [max[1], max[0].at_least(next.first_or(count, lowest))];
             }
         });
         if !COLUMNS {
-            tile.maxima.set(row, highest[0].at_least(highest[1]).reduce_max());
+            tile.maxima.set(row, max[0].at_least(max[1]).reduce_max());
         }
     }
 }
@@ -224,14 +222,14 @@ fn short_softmax<R: Real, S: Simd>(simd: S, tile: Tile<R>, results: ViewMut<R>) 
     for row in 0..rows {
         let (x, shifted) = (tile.inputs[0].part(row * len, len), terms.part(row * len, whole + width));
         let last = x.load_first(simd, whole, len - whole);
-        let mut highest = lowest.at_least(last.first_or(len - whole, lowest));
-        for_each_vector!(at, _count in whole, width => highest = highest.at_least(x.load(simd, at)));
-        let maximum = highest.reduce_max();
+        let mut max = lowest.at_least(last.first_or(len - whole, lowest));
+        for_each_vector!(at, _count in whole, width => max = max.at_least(x.load(simd, at)));
+        let maximum = max.reduce_max();
         for_each_vector!(at, _count in whole, width => shifted.store(simd, at, x.load(simd, at) - maximum));
         shifted.store(simd, whole, last - maximum);
     }
     for at in (0..rows * len).step_by(width) {
-        tile.ahead[0].values.prefetch_far(at * tile.size);
+        tile.next[0].values.prefetch_l2(at * tile.size);
         terms.store(simd, at, terms.load(simd, at).exp_of_negative());
     }
     for row in 0..rows {
@@ -252,7 +250,7 @@ fn short_gradient<R: Real, S: Simd>(simd: S, tile: Tile<R>, results: ViewMut<R>)
     for row in 0..rows {
         let ([y, dy], results) = (tile.row(row, true), results.part(row * len, whole + width));
         let prefetch =
-            |at: usize| tile.ahead.iter().for_each(|ahead| ahead.values.prefetch_far((row * len + at) * tile.size));
+            |at: usize| tile.next.iter().for_each(|next| next.values.prefetch_l2((row * len + at) * tile.size));
         let (last_y, last_dy) = (y.load_first(simd, whole, len - whole), dy.load_first(simd, whole, len - whole));
         let mut sum = last_y * last_dy;
         for_each_vector!(at, _count in whole, width => {

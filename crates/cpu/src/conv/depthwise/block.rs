@@ -4,17 +4,17 @@
 
 use std::ops::Range;
 
-use super::checked::Step;
-use super::line::{Line, Steps};
-use super::output_stationary::Hold;
-use super::shape::{Lanes, STROKE};
-use super::weight_stationary::Slide;
+use super::checked::Checked;
+use super::line::{Line, Strides};
+use super::output_stationary::OutputStationary;
+use super::shape::{Lanes, MAX_RUN};
+use super::weight_stationary::WeightStationary;
 use super::window::Tile;
 use crate::memory::View;
 use crate::simd::*;
 
-pub trait Kernel<T: Element>: Hold<T> + Slide<T> + Step<T> {}
-impl<T: Element, K: Hold<T> + Slide<T> + Step<T>> Kernel<T> for K {}
+pub trait Kernel<T: Element>: OutputStationary<T> + WeightStationary<T> + Checked<T> {}
+impl<T: Element, K: OutputStationary<T> + WeightStationary<T> + Checked<T>> Kernel<T> for K {}
 
 /// A register of channels, or an output plane, with its offsets from the start of its block.
 #[derive(Clone, Copy)]
@@ -24,7 +24,7 @@ pub struct Unit {
     pub output: usize,
     pub filter: usize,
     /// The part of the input that it fetches ahead.
-    pub fetched: usize,
+    pub prefetch_at: usize,
 }
 
 /// What a task's tiles share.
@@ -33,7 +33,7 @@ pub struct Block<'a, T, K> {
     pub kernel: K,
     pub slides: bool,
     pub input: View<'a, T>,
-    pub steps: Steps,
+    pub strides: Strides,
     pub units: &'a [Unit],
     pub channels: usize,
     /// The distance to the next task in the input and the output. Each tile fetches its counterpart there.
@@ -45,7 +45,7 @@ impl<T: Element, K: Kernel<T>> Block<'_, T, K> {
     pub fn run<S: Simd>(&self, simd: S, tile: Tile) {
         // The fast forms take long to compile, and hardly a processor has nothing better than SSE2.
         if const { !is_avx2::<S>() && !has_32_registers::<S>() } {
-            self.step(simd, tile)
+            self.run_checked(simd, tile)
         } else if self.stays_inside::<S>(tile) {
             // SAFETY: just checked.
             unsafe { self.run_inside(simd, tile) }
@@ -64,29 +64,29 @@ impl<T: Element, K: Kernel<T>> Block<'_, T, K> {
                 self.enter(simd, tile, || Lanes::$lanes, inlined!(|kernel, line| unsafe { kernel.$($method)*(line) }))
             };
         }
-        match (self.steps.lanes, self.slides.then(|| tile.window.strokes[STROKE - 1].len())) {
-            (Lanes::Channels, None) => form!(Channels, hold),
-            (Lanes::Columns, None) => form!(Columns, hold),
-            (Lanes::EvenColumns, None) => form!(EvenColumns, hold),
-            (Lanes::DoubledColumns, None) => form!(DoubledColumns, hold),
+        match (self.strides.lanes, self.slides.then(|| tile.window.runs[MAX_RUN - 1].len())) {
+            (Lanes::Channels, None) => form!(Channels, output_stationary),
+            (Lanes::Columns, None) => form!(Columns, output_stationary),
+            (Lanes::EvenColumns, None) => form!(EvenColumns, output_stationary),
+            (Lanes::DoubledColumns, None) => form!(DoubledColumns, output_stationary),
             (Lanes::Channels, Some(3)) => form!(Channels, slide::<S, 3>),
             (Lanes::Channels, Some(2)) => form!(Channels, slide::<S, 2>),
             (Lanes::Columns, Some(3)) => form!(Columns, slide::<S, 3>),
-            _ => self.step(simd, tile),
+            _ => self.run_checked(simd, tile),
         }
     }
 
-    fn step<S: Simd>(&self, simd: S, tile: Tile) {
-        self.enter(simd, tile, || self.steps.lanes, inlined!(|kernel, line| kernel.step(line)))
+    fn run_checked<S: Simd>(&self, simd: S, tile: Tile) {
+        self.enter(simd, tile, || self.strides.lanes, inlined!(|kernel, line| kernel.checked(line)))
     }
 
     /// Whether every load of a tile, for every unit and turn, is within the input.
     #[inline(always)]
     fn stays_inside<S: Simd>(&self, tile: Tile) -> bool {
-        let (Steps { lanes: kind, turns, turn, .. }, &Range { start, end }) = (self.steps, &tile.window.reach);
+        let (Strides { lanes: kind, rounds, round, .. }, &Range { start, end }) = (self.strides, &tile.window.reach);
         let first = tile.at[0].wrapping_add(self.units[0].input).wrapping_add_signed(start);
         let last = tile.at[0].wrapping_add(self.units[self.units.len() - 1].input).wrapping_add_signed(end);
-        let beyond = (turns - 1) * turn[0] + kind.loads() * lanes::<T, S>() - 1;
+        let beyond = (rounds - 1) * round[0] + kind.loads() * lanes::<T, S>() - 1;
         first <= last && last.saturating_add(beyond) <= self.input.len()
     }
 
@@ -95,7 +95,7 @@ impl<T: Element, K: Kernel<T>> Block<'_, T, K> {
     #[inline(never)]
     fn run_at_end<S: Simd>(&self, simd: S, tile: Tile) {
         for block in self.units.chunks(1).map(|units| Self { units, ..*self }) {
-            if block.stays_inside::<S>(tile) { block.run(simd, tile) } else { block.step(simd, tile) }
+            if block.stays_inside::<S>(tile) { block.run(simd, tile) } else { block.run_checked(simd, tile) }
         }
     }
 
@@ -104,24 +104,24 @@ impl<T: Element, K: Kernel<T>> Block<'_, T, K> {
     #[inline(never)]
     fn enter<S: Simd>(&self, simd: S, tile: Tile, kind: impl Fn() -> Lanes, form: impl Fn(K, Line<T, S>)) {
         simd.vectorize(inlined!(|| {
-            let (Self { kernel, input, steps, units, channels, ahead, .. }, Tile { at, window }) = (*self, tile);
-            let steps = Steps { lanes: kind(), ..steps };
+            let (Self { kernel, input, strides, units, channels, ahead, .. }, Tile { at, window }) = (*self, tile);
+            let strides = Strides { lanes: kind(), ..strides };
             // The last loads of a window are those that no tile before it has made.
             let newest = (window.reach.end as usize)
-                .wrapping_sub(steps.line[0].wrapping_mul(window.registers - 1))
+                .wrapping_sub(strides.line[0].wrapping_mul(window.registers - 1))
                 .wrapping_sub(1);
             for unit in units {
-                let count = if steps.lanes == Lanes::Channels { channels - unit.channel } else { window.columns };
+                let count = if strides.lanes == Lanes::Channels { channels - unit.channel } else { window.columns };
                 let line = Line {
                     simd,
                     input,
                     window,
-                    steps,
+                    strides,
                     at: [at[0].wrapping_add(unit.input), at[1] + unit.output],
                     filter: unit.filter,
                     registers: window.registers,
                     count: count.min(lanes::<T, S>()),
-                    fetched: at[0].wrapping_add(newest).wrapping_add(ahead[0]).wrapping_add(unit.fetched),
+                    prefetch_at: at[0].wrapping_add(newest).wrapping_add(ahead[0]).wrapping_add(unit.prefetch_at),
                     ahead: ahead[1],
                 };
                 form(kernel, line);

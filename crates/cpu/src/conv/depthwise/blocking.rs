@@ -6,15 +6,15 @@ use std::ops::Range;
 use anyroc_core::error::Result;
 
 use super::block::{Block, Kernel, Unit};
-use super::filter::Packing;
-use super::line::Steps;
+use super::line::Strides;
 use super::shape::{Lanes, Shape};
 use super::window::Tiles;
-use crate::conv::geometry::Flow;
+use crate::conv::geometry::Conv;
 use crate::conv::patch::{Patch, Patches};
-use crate::gemm::{MAX_ROUNDINGS, Machine, even_piece};
-use crate::index::piece_of;
-use crate::memory::View;
+use crate::convert::{Sink, Source, reversed};
+use crate::gemm::{Arch, MAX_ROUNDINGS, block_size};
+use crate::index::nth_block;
+use crate::memory::{View, ViewMut};
 use crate::pool;
 use crate::simd::*;
 
@@ -22,12 +22,12 @@ use crate::simd::*;
 const TASK_LINES: usize = 2048;
 
 #[derive(Clone, Copy)]
-pub struct Cut {
+pub struct Blocking {
     shape: Shape,
     pub patches: Patches,
     /// Of a block.
     pub groups: usize,
-    pub packing: Packing,
+    pub packing: PackedFilter,
     /// Of a task.
     pub cycles: f64,
 }
@@ -35,39 +35,38 @@ pub struct Cut {
 pub struct Tables {
     pub tiles: Tiles,
     slides: bool,
-    steps: Steps,
+    strides: Strides,
     units: Vec<Unit>,
 }
 
 /// The elements that one group of one image reads and writes.
-fn traffic(flow: &Flow) -> usize {
-    let [read, written] = [flow.input, flow.output].map(|image| image.lens.iter().product::<usize>());
-    read.saturating_mul(flow.inputs).min(1 << 48) + written * flow.outputs
+fn traffic(conv: &Conv) -> usize {
+    let [read, written] = [conv.input, conv.output].map(|image| image.lens.iter().product::<usize>());
+    read.saturating_mul(conv.ic).min(1 << 48) + written * conv.oc
 }
 
-impl Cut {
-    /// `room` is as for [`Packing::new`].
-    pub fn options(flow: &Flow, room: usize, machine: Machine) -> Result<Vec<Self>> {
-        let shape @ Shape { lanes, .. } = Shape::new(flow, machine)?;
-        let cells = shape.cells(flow, machine);
-        let (most, by_filter) =
-            (TASK_LINES * machine.line, machine.cache / 16 / (flow.inputs * flow.outputs * flow.taps()));
+impl Blocking {
+    /// `room` is as for [`PackedFilter::new`].
+    pub fn options(conv: &Conv, room: usize, arch: Arch) -> Result<Vec<Self>> {
+        let shape @ Shape { lanes, .. } = Shape::new(conv, arch)?;
+        let cells = shape.cells(conv, arch);
+        let (most, by_filter) = (TASK_LINES * arch.line, arch.l2 / 16 / (conv.ic * conv.oc * conv.taps()));
         // A task's memory is as contiguous as the cache allows: all channels of some rows, or whole planes.
         let (groups, units) = if lanes == Lanes::Channels {
-            let groups = even_piece(flow.groups, by_filter, 4 * machine.line / flow.outputs);
-            (groups, (groups * flow.outputs).div_ceil(machine.lanes) * flow.phases())
+            let groups = block_size(conv.groups, by_filter, 4 * arch.line / conv.oc);
+            (groups, (groups * conv.oc).div_ceil(arch.lanes) * conv.phases())
         } else {
-            let for_threads = flow.groups.saturating_mul(flow.batch) / (4 * pool::threads());
-            let groups = even_piece(flow.groups, (most / 2 / traffic(flow)).min(for_threads).min(by_filter / room), 1);
-            (groups, groups * flow.outputs * flow.phases() / flow.axes[2].period)
+            let for_threads = conv.groups.saturating_mul(conv.batch) / (4 * pool::threads());
+            let groups = block_size(conv.groups, (most / 2 / traffic(conv)).min(for_threads).min(by_filter / room), 1);
+            (groups, groups * conv.oc * conv.phases() / conv.axes[2].period)
         };
-        let packing = Packing::new(flow, lanes, groups, room, machine);
-        let each = 40.0 + flow.inputs as f64 * shape.cycles(flow);
+        let packing = PackedFilter::new(conv, lanes, groups, room, arch);
+        let each = 40.0 + conv.ic as f64 * shape.cycles(conv);
         let image = cells[1..].iter().product::<usize>();
-        let moved = groups * traffic(flow).div_ceil(image);
+        let moved = groups * traffic(conv).div_ceil(image);
         let option = |patches: Patches| {
             let cycles =
-                1000.0 + patches.steps() as f64 * (40.0 + units as f64 * each + machine.copy(moved, false) / 4.0);
+                1000.0 + patches.steps() as f64 * (40.0 + units as f64 * each + arch.copy_cost(moved, false) / 4.0);
             Self { shape, patches, groups, packing, cycles }
         };
         // A weight's gradient may round once for each register of a task.
@@ -75,8 +74,8 @@ impl Cut {
         Ok(Patches::options(cells, tiles.clamp(1, image)).into_iter().map(option).collect())
     }
 
-    pub fn blocks(&self, flow: &Flow) -> usize {
-        flow.groups.div_ceil(self.groups)
+    pub fn blocks(&self, conv: &Conv) -> usize {
+        conv.groups.div_ceil(self.groups)
     }
 
     /// Those of one unit in a task.
@@ -84,30 +83,31 @@ impl Cut {
         self.patches.steps() * self.shape.registers
     }
 
-    pub fn tables(&self, flow: &Flow, machine: Machine) -> Result<Tables> {
+    pub fn tables(&self, conv: &Conv, arch: Arch) -> Result<Tables> {
         let Self { shape: shape @ Shape { lanes, slides, .. }, groups, packing, .. } = *self;
-        let Flow { input, output, .. } = *flow;
+        let Conv { input, output, .. } = *conv;
         let ([_, by_input, by_output, by_tap], line) = (packing.pitches, lanes.line());
-        let by_channel = |channel| Unit { channel, input: channel, output: channel, filter: channel, fetched: channel };
+        let by_channel =
+            |channel| Unit { channel, input: channel, output: channel, filter: channel, prefetch_at: channel };
         let by_plane = |channel: usize| {
-            let first = channel / flow.outputs * flow.inputs;
-            let [input, fetched] = [first, first + channel % flow.inputs].map(|plane| plane * input.channel_stride);
-            Unit { channel, input, output: channel * output.channel_stride, filter: channel * by_output, fetched }
+            let first = channel / conv.oc * conv.ic;
+            let [input, prefetch_at] = [first, first + channel % conv.ic].map(|plane| plane * input.channel_stride);
+            Unit { channel, input, output: channel * output.channel_stride, filter: channel * by_output, prefetch_at }
         };
-        let channels = 0..groups * flow.outputs;
-        let (units, turn) = match lanes {
-            Lanes::Channels => (channels.step_by(machine.lanes).map(by_channel).collect(), [0, by_output]),
+        let channels = 0..groups * conv.oc;
+        let (units, round) = match lanes {
+            Lanes::Channels => (channels.step_by(arch.lanes).map(by_channel).collect(), [0, by_output]),
             _ => (channels.map(by_plane).collect(), [input.channel_stride, by_input]),
         };
-        let steps =
-            [flow.axes[line].stride.wrapping_mul(input.strides[line]), flow.axes[line].period * output.strides[line]];
-        let steps = Steps { lanes, line: steps, turns: flow.inputs, turn };
-        Ok(Tables { tiles: Tiles::new(flow, shape, by_tap, machine)?, slides, steps, units })
+        let strides =
+            [conv.axes[line].stride.wrapping_mul(input.strides[line]), conv.axes[line].period * output.strides[line]];
+        let strides = Strides { lanes, line: strides, rounds: conv.ic, round };
+        Ok(Tables { tiles: Tiles::new(conv, shape, by_tap, arch)?, slides, strides, units })
     }
 
-    pub fn task(&self, flow: &Flow, [block, patch]: [usize; 2]) -> Task {
-        let (groups, patch) = (piece_of(flow.groups, self.groups, block), self.patches.get(patch));
-        let origin = [(&flow.input, flow.inputs), (&flow.output, flow.outputs)].map(|(image, channels)| {
+    pub fn task(&self, conv: &Conv, [block, patch]: [usize; 2]) -> Task {
+        let (groups, patch) = (nth_block(conv.groups, self.groups, block), self.patches.get(patch));
+        let origin = [(&conv.input, conv.ic), (&conv.output, conv.oc)].map(|(image, channels)| {
             patch.origin[0] * image.batch_stride + groups.start * channels * image.channel_stride
         });
         Task { groups, patch, origin }
@@ -123,19 +123,87 @@ pub struct Task {
 
 impl Tables {
     /// Does the first task while it fetches the second.
-    pub fn run<T: Element>(&self, flow: &Flow, tasks @ [task, _]: &[Task; 2], input: View<T>, kernel: impl Kernel<T>) {
-        let channels = task.groups.len() * flow.outputs;
+    pub fn run<T: Element>(&self, conv: &Conv, tasks @ [task, _]: &[Task; 2], input: View<T>, kernel: impl Kernel<T>) {
+        let channels = task.groups.len() * conv.oc;
         let units = &self.units[..self.units.partition_point(|unit| unit.channel < channels)];
         let [here, there] = tasks.each_ref().map(|task| self.tiles.start(task.patch, task.origin));
         let block = Block {
             kernel,
             slides: self.slides,
             input,
-            steps: self.steps,
+            strides: self.strides,
             units,
             channels,
             ahead: [0, 1].map(|side| there[side].wrapping_sub(here[side])),
         };
         dispatch!(simd => self.tiles.for_each(task.patch, task.origin, inlined!(|tile| block.run(simd, tile))));
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct PackedFilter {
+    lanes: Lanes,
+    /// The distances from one group, input channel, output channel and tap to the next.
+    pub pitches: [usize; 4],
+    pub len: usize,
+}
+
+impl PackedFilter {
+    /// Where the lanes are columns, each weight gets `room` elements.
+    pub fn new(conv: &Conv, lanes: Lanes, groups: usize, room: usize, arch: Arch) -> Self {
+        if lanes == Lanes::Channels {
+            let tap = arch.pitch(groups * conv.ic);
+            let output = conv.taps() * tap;
+            return Self { lanes, pitches: [conv.ic, 1, output, tap], len: conv.oc * output };
+        }
+        let input = conv.taps() * room;
+        let (output, group) = (conv.ic * input, conv.oc * conv.ic * input);
+        Self { lanes, pitches: [group, input, output, room], len: groups * group }
+    }
+
+    pub fn read<R: Real>(&self, conv: &Conv, filter: Source, groups: Range<usize>, packed: ViewMut<R>) {
+        if self.lanes == Lanes::Channels {
+            // The spare lanes are multiplied too, and stale subnormals in them would be slow.
+            packed.fill(R::ZERO);
+        }
+        let loops = conv.filter_loops([groups.len(), conv.ic, conv.oc], self.pitches);
+        filter.read(conv.filter_at(groups.start, 0, 0), packed, &loops);
+        if self.lanes == Lanes::Channels {
+            dispatch!(simd => self.skew(simd, conv.oc, packed));
+        }
+    }
+
+    /// Writes a gradient, which has a register for each weight where the lanes are columns.
+    pub fn write<R: Real>(&self, conv: &Conv, sums: ViewMut<R>, groups: Range<usize>, sink: Sink) {
+        let mut pitches = self.pitches;
+        if self.lanes == Lanes::Channels {
+            dispatch!(simd => self.skew(simd, conv.oc, sums));
+        } else {
+            let room = pitches[3];
+            pitches = pitches.map(|pitch| pitch / room);
+            dispatch!(simd => for weight in 0..groups.len() * pitches[0] {
+                sums.set(weight, sums.load(simd, weight * room).reduce_sum());
+            });
+        }
+        let loops = conv.filter_loops([groups.len(), conv.ic, conv.oc], pitches);
+        sink.write(*sums, conv.filter_at(groups.start, 0, 0), &reversed(loops));
+    }
+
+    /// Changes rows by output channel to rows by turn, or back. In turn `t`, input `i` meets output `i ^ t`.
+    #[inline(always)]
+    fn skew<R: Real, S: Simd>(&self, simd: S, outputs: usize, packed: ViewMut<R>) {
+        let (pitch, lanes) = (self.pitches[2], lanes::<R, S>());
+        for bit in (0..outputs.ilog2()).map(|bit| 1 << bit) {
+            let bits = (0..lanes).map(|lane| u64::from(lane & bit != 0) << lane).sum();
+            let moves = Mask::<R, S>::from_bitmask(simd, bits);
+            for row in (0..outputs).filter(|row| row & bit == 0) {
+                let (low, high) = (packed.part(row * pitch, pitch), packed.part((row + bit) * pitch, pitch));
+                for at in (0..pitch).step_by(lanes) {
+                    let (first, second) = (low.load(simd, at), high.load(simd, at));
+                    low.store(simd, at, moves.select(second, first));
+                    high.store(simd, at, moves.select(first, second));
+                }
+            }
+        }
     }
 }

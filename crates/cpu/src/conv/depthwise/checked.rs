@@ -1,36 +1,36 @@
 //! The kernels for any tile, one output at a time and with every access checked. They are slow, and serve the tiles
 //! whose whole registers would stick out of the tensor.
 
-use super::line::{Correlate, Gather, Inside, Line, Register};
+use super::line::{Forward, Inside, Line, Register, Wgrad};
 use super::shape::Lanes;
 use crate::memory::View;
 use crate::simd::*;
 
-pub trait Step<T: Element>: Copy {
-    fn step<S: Simd>(self, line: Line<T, S>);
+pub trait Checked<T: Element>: Copy {
+    fn checked<S: Simd>(self, line: Line<T, S>);
 }
 
 impl<T: Element, S: Simd> Line<'_, T, S> {
     /// Visits what one output meets: the input, its lanes, and the weight's offset.
     #[inline(always)]
     fn for_each_tap(self, output: usize, mut visit: impl FnMut(Register<T, S>, Inside<T, S>, usize)) {
-        for (last, strokes) in self.window.strokes.iter().enumerate() {
-            for &stroke in strokes {
-                let inside = self.inside(stroke);
-                for tap in (0..last + 1).filter(|tap| stroke.places & 1 << (output + tap) != 0) {
+        for (last, runs) in self.window.runs.iter().enumerate() {
+            for &run in runs {
+                let inside = self.inside(run);
+                for tap in (0..last + 1).filter(|tap| run.positions & 1 << (output + tap) != 0) {
                     let at =
-                        self.at[0].wrapping_add(stroke.at).wrapping_add(self.steps.line[0].wrapping_mul(output + tap));
+                        self.at[0].wrapping_add(run.at).wrapping_add(self.strides.line[0].wrapping_mul(output + tap));
                     let values = self
                         .arrange(inside, inlined!(|beyond| clipped(self.simd, self.input, at.wrapping_add(beyond))));
-                    visit(values, inside, stroke.weights[tap]);
+                    visit(values, inside, run.weights[tap]);
                 }
             }
         }
     }
 
     #[inline(always)]
-    fn exchanged(self, values: Register<T, S>, turn: usize) -> Register<T, S> {
-        if self.steps.lanes == Lanes::Channels { exchanged::<T::Real, S>(values, turn) } else { values }
+    fn shuffle_xor(self, values: Register<T, S>, round: usize) -> Register<T, S> {
+        if self.strides.lanes == Lanes::Channels { shuffle_xor::<T::Real, S>(values, round) } else { values }
     }
 }
 
@@ -48,14 +48,14 @@ fn clipped<T: Element, S: Simd>(simd: S, input: View<T>, at: usize) -> Register<
     }
 }
 
-impl<T: Element> Step<T> for Gather<'_, T> {
+impl<T: Element> Checked<T> for Forward<'_, T> {
     #[inline(always)]
-    fn step<S: Simd>(self, line: Line<T, S>) {
+    fn checked<S: Simd>(self, line: Line<T, S>) {
         let zero = T::Real::ZERO.splat(line.simd);
         for output in 0..line.registers {
             let mut total = zero;
-            for turn in 0..line.steps.turns {
-                let (line, mut sum) = (line.in_turn(turn), zero);
+            for round in 0..line.strides.rounds {
+                let (line, mut sum) = (line.in_round(round), zero);
                 line.for_each_tap(
                     output,
                     inlined!(|values, inside, weight| {
@@ -63,20 +63,20 @@ impl<T: Element> Step<T> for Gather<'_, T> {
                             .add_product(inside, [sum, values, line.masked(inside, line.weight(self.filter, weight))]);
                     }),
                 );
-                total += line.exchanged(sum, turn);
+                total += line.shuffle_xor(sum, round);
             }
-            line.store(self.output.part(line.at[1] + output * line.steps.line[1], line.count), self.scales, total);
+            line.store(self.output.part(line.at[1] + output * line.strides.line[1], line.count), self.scales, total);
         }
     }
 }
 
-impl<T: Element> Step<T> for Correlate<'_, T> {
+impl<T: Element> Checked<T> for Wgrad<'_, T> {
     #[inline(always)]
-    fn step<S: Simd>(self, line: Line<T, S>) {
+    fn checked<S: Simd>(self, line: Line<T, S>) {
         for output in 0..line.registers {
-            let gradient = line.gradient(self.dy.part(line.at[1] + output * line.steps.line[1], line.count));
-            for turn in 0..line.steps.turns {
-                let (line, gradient) = (line.in_turn(turn), line.exchanged(gradient, turn));
+            let gradient = line.gradient(self.dy.part(line.at[1] + output * line.strides.line[1], line.count));
+            for round in 0..line.strides.rounds {
+                let (line, gradient) = (line.in_round(round), line.shuffle_xor(gradient, round));
                 line.for_each_tap(
                     output,
                     inlined!(|values, inside, weight| {

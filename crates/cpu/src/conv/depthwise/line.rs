@@ -4,25 +4,25 @@
 #![allow(unsafe_code)]
 
 use super::shape::Lanes;
-use super::window::{Stroke, Window};
+use super::window::{TapRun, Window};
 use crate::memory::{View, ViewMut};
 use crate::simd::*;
 
 /// How the tiles of a plan move through memory.
 #[derive(Clone, Copy)]
-pub struct Steps {
+pub struct Strides {
     pub lanes: Lanes,
     /// From one register of a line to the next, in the input and the output.
     pub line: [usize; 2],
     /// One for each input channel of a group.
-    pub turns: usize,
+    pub rounds: usize,
     /// From one turn to the next, in the input and the packed filter.
-    pub turn: [usize; 2],
+    pub round: [usize; 2],
 }
 
 /// The operands of forward and backward-data, other than the input.
 #[derive(Clone, Copy)]
-pub struct Gather<'a, T: Element> {
+pub struct Forward<'a, T: Element> {
     pub filter: View<'a, T::Real>,
     pub output: ViewMut<'a, T>,
     /// Alpha and beta, unless they change nothing.
@@ -31,7 +31,7 @@ pub struct Gather<'a, T: Element> {
 
 /// Those of backward-weights. Each weight of a unit has a register of sums.
 #[derive(Clone, Copy)]
-pub struct Correlate<'a, T: Element> {
+pub struct Wgrad<'a, T: Element> {
     pub dy: View<'a, T>,
     pub sums: ViewMut<'a, T::Real>,
 }
@@ -42,7 +42,7 @@ pub struct Line<'a, T, S> {
     pub simd: S,
     pub input: View<'a, T>,
     pub window: &'a Window,
-    pub steps: Steps,
+    pub strides: Strides,
     /// Its start in the input and output, and in the packed filter.
     pub at: [usize; 2],
     pub filter: usize,
@@ -50,55 +50,55 @@ pub struct Line<'a, T, S> {
     pub registers: usize,
     pub count: usize,
     /// Where it starts to fetch the next task's input, and how far off that task's output is.
-    pub fetched: usize,
+    pub prefetch_at: usize,
     pub ahead: usize,
 }
 
-pub type Inside<T, S> = Option<Chosen<<T as Element>::Real, S>>;
+pub type Inside<T, S> = Option<LaneMask<<T as Element>::Real, S>>;
 pub type Register<T, S> = Vector<<T as Element>::Real, S>;
 
 impl<T: Element, S: Simd> Line<'_, T, S> {
     /// Panics unless `output` holds the line.
     #[inline(always)]
-    pub fn check_reach(self, output: View<T>) {
-        output.part(self.at[1], (self.registers - 1) * self.steps.line[1] + self.count);
+    pub fn check_bounds(self, output: View<T>) {
+        output.part(self.at[1], (self.registers - 1) * self.strides.line[1] + self.count);
     }
 
     #[inline(always)]
-    pub fn in_turn(self, turn: usize) -> Self {
-        let [input, filter] = self.steps.turn;
-        Self { at: [self.at[0].wrapping_add(turn * input), self.at[1]], filter: self.filter + turn * filter, ..self }
+    pub fn in_round(self, round: usize) -> Self {
+        let [input, filter] = self.strides.round;
+        Self { at: [self.at[0].wrapping_add(round * input), self.at[1]], filter: self.filter + round * filter, ..self }
     }
 
     #[inline(always)]
     pub fn weight(self, filter: View<T::Real>, at: usize) -> Register<T, S> {
-        match self.steps.lanes {
+        match self.strides.lanes {
             Lanes::Channels => filter.load(self.simd, self.filter + at),
             _ => filter.get(self.filter + at).splat(self.simd),
         }
     }
 
     #[inline(always)]
-    pub fn weights<const TAPS: usize>(self, filter: View<T::Real>, stroke: Stroke) -> [Register<T, S>; TAPS] {
+    pub fn weights<const TAPS: usize>(self, filter: View<T::Real>, run: TapRun) -> [Register<T, S>; TAPS] {
         let mut weights = [T::Real::ZERO.splat(self.simd); TAPS];
-        for (weight, at) in weights.iter_mut().zip(stroke.weights) {
-            *weight = self.masked(self.inside(stroke), self.weight(filter, at));
+        for (weight, at) in weights.iter_mut().zip(run.weights) {
+            *weight = self.masked(self.inside(run), self.weight(filter, at));
         }
         weights
     }
 
     #[inline(always)]
-    pub fn add_totals<const TAPS: usize>(self, sums: ViewMut<T::Real>, stroke: Stroke, totals: [Register<T, S>; TAPS]) {
-        for (total, at) in totals.into_iter().zip(stroke.weights) {
+    pub fn add_to_wgrad<const TAPS: usize>(self, sums: ViewMut<T::Real>, run: TapRun, totals: [Register<T, S>; TAPS]) {
+        for (total, at) in totals.into_iter().zip(run.weights) {
             let sum = sums.part(self.filter + at, lanes::<T, S>());
-            sum.store(self.simd, 0, sum.load(self.simd, 0) + self.masked(self.inside(stroke), total));
+            sum.store(self.simd, 0, sum.load(self.simd, 0) + self.masked(self.inside(run), total));
         }
     }
 
     /// The lanes of a stroke that are inside the image, unless all always are.
     #[inline(always)]
-    pub fn inside(self, stroke: Stroke) -> Inside<T, S> {
-        if self.steps.lanes == Lanes::Channels { None } else { Some(Chosen::new(self.simd, stroke.lanes)) }
+    pub fn inside(self, run: TapRun) -> Inside<T, S> {
+        if self.strides.lanes == Lanes::Channels { None } else { Some(LaneMask::new(self.simd, run.lanes)) }
     }
 
     /// # Safety
@@ -119,7 +119,7 @@ impl<T: Element, S: Simd> Line<'_, T, S> {
     #[inline(always)]
     pub fn arrange(self, inside: Inside<T, S>, load: impl Fn(usize) -> Register<T, S>) -> Register<T, S> {
         let first = load(0);
-        let values = match self.steps.lanes {
+        let values = match self.strides.lanes {
             Lanes::Channels | Lanes::Columns => first,
             Lanes::EvenColumns => first.unzip_low(load(lanes::<T, S>())),
             Lanes::DoubledColumns => first.zip_low(first),
@@ -141,7 +141,7 @@ impl<T: Element, S: Simd> Line<'_, T, S> {
 
     #[inline(always)]
     pub fn gradient(self, dy: View<T>) -> Register<T, S> {
-        dy.prefetch_far(self.ahead);
+        dy.prefetch_l2(self.ahead);
         dy.load_first(self.simd, 0, self.count)
     }
 
@@ -154,6 +154,6 @@ impl<T: Element, S: Simd> Line<'_, T, S> {
             }
         }
         output.store_first(self.simd, 0, self.count, sum);
-        output.prefetch_far(self.ahead);
+        output.prefetch_l2(self.ahead);
     }
 }

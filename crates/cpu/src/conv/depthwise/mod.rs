@@ -3,7 +3,6 @@
 mod block;
 mod blocking;
 mod checked;
-mod filter;
 mod line;
 mod output_stationary;
 mod shape;
@@ -12,67 +11,67 @@ mod window;
 
 use anyroc_core::error::Result;
 
-use super::geometry::Flow;
-use super::split_k::{Addition, Reduction, Term};
-use super::{Layout, Planned};
+use super::geometry::Conv;
+use super::split_k::{KBlock, SplitK, Update};
+use super::{Planned, Schedule};
 use crate::convert::{Sink, Source, axis};
-use crate::gemm::{Cascade, Machine};
-use crate::index::piece_of;
+use crate::gemm::{Arch, Cascade};
+use crate::index::nth_block;
 use crate::memory::Scratch;
 use crate::pool;
 use crate::simd::*;
-use blocking::{Cut, Tables, Task};
-use line::{Correlate, Gather};
+use blocking::{Blocking, Tables, Task};
+use line::{Forward, Wgrad};
 
 pub struct Depthwise {
-    cut: Cut,
+    blocking: Blocking,
     threads: usize,
 }
 
-impl Layout for Depthwise {
+impl Schedule for Depthwise {
     type Tables = Tables;
 
-    fn options(flow: &Flow, machine: Machine) -> Result<Vec<(f64, Self)>> {
-        let option = |cut: Cut| {
-            let tasks = cut.blocks(flow).saturating_mul(cut.patches.count());
-            let uses = cut.patches.count().min(tasks.div_ceil(pool::threads()));
-            let (threads, cycles) =
-                Machine::spread(tasks, cut.cycles + machine.copy(cut.packing.len, false) / uses as f64);
-            (cycles, Self { cut, threads })
+    fn options(conv: &Conv, arch: Arch) -> Result<Vec<(f64, Self)>> {
+        let option = |blocking: Blocking| {
+            let tasks = blocking.blocks(conv).saturating_mul(blocking.patches.count());
+            let uses = blocking.patches.count().min(tasks.div_ceil(pool::threads()));
+            let pack = arch.copy_cost(blocking.packing.len, false) / uses as f64;
+            let (threads, cycles) = Arch::parallelize(tasks, blocking.cycles + pack);
+            (cycles, Self { blocking, threads })
         };
-        Ok(Cut::options(flow, 1, machine)?.into_iter().map(option).collect())
+        Ok(Blocking::options(conv, 1, arch)?.into_iter().map(option).collect())
     }
 
-    fn tables(&self, flow: &Flow, machine: Machine) -> Result<Tables> {
-        self.cut.tables(flow, machine)
+    fn tables(&self, conv: &Conv, arch: Arch) -> Result<Tables> {
+        self.blocking.tables(conv, arch)
     }
 
     fn run<R: Real>(planned: &Planned<Self>, inputs: [Source; 2], sink: Sink) -> Result<()> {
-        with_float!(planned.flow.input_type, T => planned.convolve::<T>(inputs, sink))
+        with_float!(planned.conv.input_type, T => planned.convolve::<T>(inputs, sink))
     }
 }
 
 impl Planned<Depthwise> {
     fn convolve<T: Element>(&self, [image, filter]: [Source; 2], sink: Sink) -> Result<()> {
-        let Self { ref flow, ref tables, layout: Depthwise { cut, threads, .. }, .. } = *self;
-        let mut packed = Scratch::<T::Real>::new(threads, cut.packing.len)?;
+        let Self { ref conv, ref tables, schedule: Depthwise { blocking, threads, .. }, .. } = *self;
+        let mut packed = Scratch::<T::Real>::new(threads, blocking.packing.len)?;
         let (packed, scales) = (packed.parts(), sink.scales());
 
-        let patches = cut.patches.count();
-        let count = cut.blocks(flow) * patches;
+        let patches = blocking.patches.count();
+        let count = blocking.blocks(conv) * patches;
         pool::run_by_thread(threads, count, |tasks, thread| {
-            let (kernel, mut kept) = (Gather::<T> { filter: *packed(thread), output: sink.typed(), scales }, None);
+            let (kernel, mut kept) = (Forward::<T> { filter: *packed(thread), output: sink.typed(), scales }, None);
             for index in tasks {
                 let pair = &[index, (index + 1).min(count - 1)]
-                    .map(|index| cut.task(flow, [index / patches, index % patches]));
+                    .map(|index| blocking.task(conv, [index / patches, index % patches]));
                 let Task { groups, patch, origin } = &pair[0];
                 if kept.replace(groups.start) != kept {
-                    cut.packing.read(flow, filter, groups.clone(), packed(thread));
+                    blocking.packing.read(conv, filter, groups.clone(), packed(thread));
                 }
-                tables.run(flow, pair, image.typed(), kernel);
-                let [d, h, w] = tables.tiles.outputs(flow, *patch);
-                let channels = axis(groups.len() * flow.outputs, flow.output.channel_stride, 1);
-                let start = [tables.tiles.start(*patch, *origin)[1], groups.start * flow.outputs];
+                tables.run(conv, pair, image.typed(), kernel);
+                let [d, h, w] = tables.tiles.outputs(conv, *patch);
+                let channels = axis(groups.len() * conv.oc, conv.output.channel_stride, 1);
+                let start = [tables.tiles.start(*patch, *origin)[1], groups.start * conv.oc];
                 sink.finished(start, &[channels, d, h, w]);
             }
         });
@@ -80,44 +79,45 @@ impl Planned<Depthwise> {
     }
 }
 
-pub struct DepthwiseWeights {
-    cut: Cut,
-    reduction: Reduction,
+pub struct DepthwiseWgrad {
+    blocking: Blocking,
+    split_k: SplitK,
 }
 
-impl Layout for DepthwiseWeights {
+impl Schedule for DepthwiseWgrad {
     type Tables = Tables;
 
-    fn options(flow: &Flow, machine: Machine) -> Result<Vec<(f64, Self)>> {
-        let option = |cut: Cut| {
-            let costs = [cut.cycles, machine.copy(cut.packing.len, false)];
-            let (blocks, cascade) = (cut.blocks(flow), Cascade::new(0, cut.registers()));
-            let reduction = Reduction::new(blocks, cut.patches.count(), cut.packing.len, cascade, costs, machine);
-            (reduction.cycles, Self { cut, reduction })
+    fn options(conv: &Conv, arch: Arch) -> Result<Vec<(f64, Self)>> {
+        let option = |blocking: Blocking| {
+            let costs = [blocking.cycles, arch.copy_cost(blocking.packing.len, false)];
+            let (blocks, cascade) = (blocking.blocks(conv), Cascade::new(0, blocking.registers()));
+            let split_k = SplitK::new(blocks, blocking.patches.count(), blocking.packing.len, cascade, costs, arch);
+            (split_k.cycles, Self { blocking, split_k })
         };
-        Ok(Cut::options(flow, machine.lanes, machine)?.into_iter().map(option).collect())
+        Ok(Blocking::options(conv, arch.lanes, arch)?.into_iter().map(option).collect())
     }
 
-    fn tables(&self, flow: &Flow, machine: Machine) -> Result<Tables> {
-        self.cut.tables(flow, machine)
+    fn tables(&self, conv: &Conv, arch: Arch) -> Result<Tables> {
+        self.blocking.tables(conv, arch)
     }
 
     fn run<R: Real>(planned: &Planned<Self>, inputs: [Source; 2], sink: Sink) -> Result<()> {
-        with_float!(planned.flow.input_type, T => planned.convolve::<T>(inputs, sink))
+        with_float!(planned.conv.input_type, T => planned.convolve::<T>(inputs, sink))
     }
 }
 
-impl Planned<DepthwiseWeights> {
+impl Planned<DepthwiseWgrad> {
     fn convolve<T: Element>(&self, [dy, x]: [Source; 2], sink: Sink) -> Result<()> {
-        let Self { ref flow, ref tables, layout: DepthwiseWeights { cut, reduction }, .. } = *self;
-        let add = |Addition { term, sums, opens, next }: Addition<T::Real>| {
-            if opens {
+        let Self { ref conv, ref tables, schedule: DepthwiseWgrad { blocking, split_k }, .. } = *self;
+        let add = |Update { k_block, sums, is_first, next }: Update<T::Real>| {
+            if is_first {
                 sums.fill(T::Real::ZERO);
             }
-            let pair = [term, next.unwrap_or(term)].map(|Term { block, patch }| cut.task(flow, [block, patch]));
-            tables.run(flow, &pair, x.typed(), Correlate::<T> { dy: dy.typed(), sums });
+            let pair =
+                [k_block, next.unwrap_or(k_block)].map(|KBlock { block, patch }| blocking.task(conv, [block, patch]));
+            tables.run(conv, &pair, x.typed(), Wgrad::<T> { dy: dy.typed(), sums });
         };
-        let groups = |block: usize| piece_of(flow.groups, cut.groups, block);
-        reduction.run(|_| add, 1, |[block, _], sums| cut.packing.write(flow, sums, groups(block), sink))
+        let groups = |block: usize| nth_block(conv.groups, blocking.groups, block);
+        split_k.run(|_| add, 1, |[block, _], sums| blocking.packing.write(conv, sums, groups(block), sink))
     }
 }

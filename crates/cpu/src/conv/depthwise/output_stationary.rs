@@ -2,93 +2,94 @@
 //! The multipliers bound the speed.
 //!
 //! A line takes one turn for each input channel of a group. Where the lanes are channels, a turn is a depthwise filter
-//! in which input `i` meets output `i ^ turn`, so only the outputs' lanes move, and only between turns.
+//! in which input `i` meets output `i ^ round`, so only the outputs' lanes move, and only between turns.
 #![allow(unsafe_code)]
 
 use std::hint::cold_path;
 
-use super::line::{Correlate, Gather, Inside, Line, Register};
+use super::line::{Forward, Inside, Line, Register, Wgrad};
 use super::shape::Lanes;
-use super::window::Stroke;
+use super::window::TapRun;
 use crate::simd::*;
 
-pub trait Hold<T: Element>: Copy {
+pub trait OutputStationary<T: Element>: Copy {
     /// # Safety
     /// The loads of the line's window must be within its input, in every turn.
-    unsafe fn hold<S: Simd>(self, line: Line<T, S>);
+    unsafe fn output_stationary<S: Simd>(self, line: Line<T, S>);
 }
 
-/// The first [`Line::HELD`] are in use.
-type Held<T, S> = [Register<T, S>; 16];
+/// The first [`Line::OUTPUTS`] are in use.
+type Outputs<T, S> = [Register<T, S>; 16];
 
 impl<T: Element, S: Simd> Line<'_, T, S> {
-    const HELD: usize = if has_32_registers::<S>() { 16 } else { 8 };
+    const OUTPUTS: usize = if has_32_registers::<S>() { 16 } else { 8 };
 
     /// Visits the registers that hold outputs, with their offsets, and fetches some input with each.
     #[inline(always)]
     fn for_each_output(self, mut visit: impl FnMut(usize, usize)) {
-        let (mut at, mut fetched) = (self.at[1], self.fetched);
-        unroll!(16, index => if index < Self::HELD {
+        let (mut at, mut prefetch_at) = (self.at[1], self.prefetch_at);
+        unroll!(16, index => if index < Self::OUTPUTS {
             visit(index, at);
-            self.input.prefetch_far(fetched);
+            self.input.prefetch_l2(prefetch_at);
             if index + 1 == self.registers {
                 return;
             }
-            (at, fetched) = (stepped(at, self.steps.line[1]), stepped(fetched, self.steps.line[0]));
+            (at, prefetch_at) = (opaque_add(at, self.strides.line[1]), opaque_add(prefetch_at, self.strides.line[0]));
         });
-        _ = (at, fetched);
+        _ = (at, prefetch_at);
     }
 
     /// Visits the places of a stroke, with what it loads at each unless that is padding, and whether none of the last
     /// `recent` places is.
     #[inline(always)]
-    fn for_each_place<const TAPS: usize>(
+    fn for_each_position<const TAPS: usize>(
         self,
-        stroke: Stroke,
+        run: TapRun,
         inside: Inside<T, S>,
         recent: usize,
         mut visit: impl FnMut(usize, Option<Register<T, S>>, bool),
     ) {
-        let (mut at, missing) = (self.at[0].wrapping_add(stroke.at), !stroke.places);
-        unroll!(18, place => if place < Self::HELD + TAPS - 1 {
-            if missing & ((2 << place) - (1 << (place + 1).saturating_sub(recent))) == 0 {
-                // SAFETY: the stroke has this place, and only `hold` comes here.
-                visit(place, Some(unsafe { self.load(at, inside) }), true);
+        let (mut at, missing) = (self.at[0].wrapping_add(run.at), !run.positions);
+        unroll!(18, pos => if pos < Self::OUTPUTS + TAPS - 1 {
+            if missing & ((2 << pos) - (1 << (pos + 1).saturating_sub(recent))) == 0 {
+                // SAFETY: the stroke has this place, and only `output_stationary` comes here.
+                visit(pos, Some(unsafe { self.load(at, inside) }), true);
             } else {
                 cold_path();
-                if place + 1 >= self.registers + TAPS {
+                if pos + 1 >= self.registers + TAPS {
                     return;
                 }
-                let is_inside = recent > 1 && missing & 1 << place == 0;
+                let is_inside = recent > 1 && missing & 1 << pos == 0;
                 // SAFETY: as above.
-                visit(place, if is_inside { Some(unsafe { self.load(at, inside) }) } else { None }, false);
+                visit(pos, if is_inside { Some(unsafe { self.load(at, inside) }) } else { None }, false);
             }
-            at = stepped(at, self.steps.line[0]);
+            at = opaque_add(at, self.strides.line[0]);
         });
         _ = at;
     }
 
     /// Moves the lanes from their places in one turn to those in the turn before it, or back.
     #[inline(always)]
-    fn exchange(self, held: &mut Held<T, S>, turn: usize) {
-        if turn > 0 && self.steps.lanes == Lanes::Channels {
-            unroll!(16, index => if index < Self::HELD {
-                held[index] = exchanged::<T::Real, S>(held[index], turn ^ (turn - 1));
+    fn exchange(self, outputs: &mut Outputs<T, S>, round: usize) {
+        if round > 0 && self.strides.lanes == Lanes::Channels {
+            unroll!(16, index => if index < Self::OUTPUTS {
+                outputs[index] = shuffle_xor::<T::Real, S>(outputs[index], round ^ (round - 1));
             });
         }
     }
 
     #[inline(always)]
-    fn gather<const TAPS: usize>(self, Gather { filter, .. }: Gather<T>, sums: &mut Held<T, S>) {
-        for &stroke in &self.window.strokes[TAPS - 1] {
-            let (weights, inside) = (self.weights::<TAPS>(filter, stroke), self.inside(stroke));
-            self.for_each_place::<TAPS>(
-                stroke,
+    fn forward<const TAPS: usize>(self, Forward { filter, .. }: Forward<T>, sums: &mut Outputs<T, S>) {
+        for &run in &self.window.runs[TAPS - 1] {
+            let (weights, inside) = (self.weights::<TAPS>(filter, run), self.inside(run));
+            self.for_each_position::<TAPS>(
+                run,
                 inside,
                 1,
-                inlined!(|place, values, _| {
+                inlined!(|pos, values, _| {
                     for (tap, &weight) in weights.iter().enumerate() {
-                        if let (Some(sum), Some(values)) = (sums[..Self::HELD].get_mut(place.wrapping_sub(tap)), values)
+                        if let (Some(sum), Some(values)) =
+                            (sums[..Self::OUTPUTS].get_mut(pos.wrapping_sub(tap)), values)
                         {
                             *sum = self.add_product(inside, [*sum, values, weight]);
                         }
@@ -99,22 +100,22 @@ impl<T: Element, S: Simd> Line<'_, T, S> {
     }
 
     #[inline(always)]
-    fn correlate<const TAPS: usize>(self, Correlate { sums, .. }: Correlate<T>, gradients: &Held<T, S>) {
+    fn wgrad<const TAPS: usize>(self, Wgrad { sums, .. }: Wgrad<T>, gradients: &Outputs<T, S>) {
         // A long line has two totals a tap, so that its additions do not wait for each other.
-        let (zero, sets) = (T::Real::ZERO.splat(self.simd), Self::HELD / 8);
-        for &stroke in &self.window.strokes[TAPS - 1] {
-            let (mut totals, mut values, inside) = ([[zero; TAPS]; 2], [zero; 18], self.inside(stroke));
+        let (zero, sets) = (T::Real::ZERO.splat(self.simd), Self::OUTPUTS / 8);
+        for &run in &self.window.runs[TAPS - 1] {
+            let (mut totals, mut values, inside) = ([[zero; TAPS]; 2], [zero; 18], self.inside(run));
             // It goes by output, since the zeros of a register without outputs would turn an infinity into NaN.
-            self.for_each_place::<TAPS>(
-                stroke,
+            self.for_each_position::<TAPS>(
+                run,
                 inside,
                 TAPS,
-                inlined!(|place, loaded, is_whole| {
-                    values[place] = loaded.unwrap_or(zero);
-                    let Some(output) = (place + 1).checked_sub(TAPS) else { return };
+                inlined!(|pos, loaded, is_whole| {
+                    values[pos] = loaded.unwrap_or(zero);
+                    let Some(output) = (pos + 1).checked_sub(TAPS) else { return };
                     for (tap, total) in totals[output % sets].iter_mut().enumerate() {
                         // So would the zeros of the padding.
-                        if is_whole || stroke.places & 1 << (output + tap) != 0 {
+                        if is_whole || run.positions & 1 << (output + tap) != 0 {
                             *total = self.add_product(inside, [*total, values[output + tap], gradients[output]]);
                         }
                     }
@@ -124,45 +125,45 @@ impl<T: Element, S: Simd> Line<'_, T, S> {
             if sets > 1 {
                 totals.iter_mut().zip(odd).for_each(|(total, odd)| *total += odd);
             }
-            self.add_totals(sums, stroke, totals);
+            self.add_to_wgrad(sums, run, totals);
         }
     }
 }
 
-impl<T: Element> Hold<T> for Gather<'_, T> {
+impl<T: Element> OutputStationary<T> for Forward<'_, T> {
     #[inline(always)]
-    unsafe fn hold<S: Simd>(self, line: Line<T, S>) {
+    unsafe fn output_stationary<S: Simd>(self, line: Line<T, S>) {
         let mut sums = [T::Real::ZERO.splat(line.simd); 16];
-        for turn in (0..line.steps.turns).rev() {
-            line.in_turn(turn).gather::<3>(self, &mut sums);
-            line.in_turn(turn).gather::<2>(self, &mut sums);
-            line.in_turn(turn).gather::<1>(self, &mut sums);
-            line.exchange(&mut sums, turn);
+        for round in (0..line.strides.rounds).rev() {
+            line.in_round(round).forward::<3>(self, &mut sums);
+            line.in_round(round).forward::<2>(self, &mut sums);
+            line.in_round(round).forward::<1>(self, &mut sums);
+            line.exchange(&mut sums, round);
         }
-        line.check_reach(*self.output);
+        line.check_bounds(*self.output);
         // SAFETY: it gets the line's registers, whose reach was just checked.
         let output = |at| unsafe { self.output.part_unchecked(at, line.count) };
         match self.scales {
             // Unless they are settled, the compiler takes the sums for integers, and then cannot mask their products.
-            None => line.for_each_output(inlined!(|index, at| line.store(output(at), None, settled(sums[index])))),
+            None => line.for_each_output(inlined!(|index, at| line.store(output(at), None, barrier(sums[index])))),
             scales => line.for_each_output(inlined!(|index, at| line.store(output(at), scales, sums[index]))),
         }
     }
 }
 
-impl<T: Element> Hold<T> for Correlate<'_, T> {
+impl<T: Element> OutputStationary<T> for Wgrad<'_, T> {
     #[inline(always)]
-    unsafe fn hold<S: Simd>(self, line: Line<T, S>) {
+    unsafe fn output_stationary<S: Simd>(self, line: Line<T, S>) {
         let mut gradients = [T::Real::ZERO.splat(line.simd); 16];
-        line.check_reach(self.dy);
+        line.check_bounds(self.dy);
         // SAFETY: it gets the line's registers, whose reach was just checked.
         let dy = |at| unsafe { self.dy.part_unchecked(at, line.count) };
         line.for_each_output(inlined!(|index, at| gradients[index] = line.gradient(dy(at))));
-        for turn in 0..line.steps.turns {
-            line.exchange(&mut gradients, turn);
-            line.in_turn(turn).correlate::<3>(self, &gradients);
-            line.in_turn(turn).correlate::<2>(self, &gradients);
-            line.in_turn(turn).correlate::<1>(self, &gradients);
+        for round in 0..line.strides.rounds {
+            line.exchange(&mut gradients, round);
+            line.in_round(round).wgrad::<3>(self, &gradients);
+            line.in_round(round).wgrad::<2>(self, &gradients);
+            line.in_round(round).wgrad::<1>(self, &gradients);
         }
     }
 }

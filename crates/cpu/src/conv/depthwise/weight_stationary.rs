@@ -4,76 +4,76 @@
 
 use std::ops::Range;
 
-use super::line::{Correlate, Gather, Inside, Line, Register};
-use super::shape::STROKE;
-use super::window::Stroke;
+use super::line::{Forward, Inside, Line, Register, Wgrad};
+use super::shape::MAX_RUN;
+use super::window::TapRun;
 use crate::simd::*;
 
-pub trait Slide<T: Element>: Copy {
+pub trait WeightStationary<T: Element>: Copy {
     /// For a window with so many strokes, all of three taps and with the same places.
     ///
     /// # Safety
     /// The loads of the window must be within the line's input.
-    unsafe fn slide<S: Simd, const STROKES: usize>(self, line: Line<T, S>);
+    unsafe fn slide<S: Simd, const RUNS: usize>(self, line: Line<T, S>);
 }
 
 /// A line's strokes at one place. There, tap `t` goes with the output that lies `t` places back.
-struct Slider<'a, T: Element, S: Simd, const STROKES: usize> {
+struct Slider<'a, T: Element, S: Simd, const RUNS: usize> {
     line: Line<'a, T, S>,
-    strokes: [Stroke; STROKES],
-    inside: [Inside<T, S>; STROKES],
-    places: Range<usize>,
+    runs: [TapRun; RUNS],
+    inside: [Inside<T, S>; RUNS],
+    positions: Range<usize>,
     /// Its offsets from the line's start in the input and the output.
     moved: [usize; 2],
     /// By stroke and tap.
-    weights: [[Register<T, S>; STROKE]; STROKES],
+    weights: [[Register<T, S>; MAX_RUN]; RUNS],
     /// By tap.
-    outputs: [Register<T, S>; STROKE],
+    outputs: [Register<T, S>; MAX_RUN],
 }
 
-impl<'a, T: Element, S: Simd, const STROKES: usize> Slider<'a, T, S, STROKES> {
+impl<'a, T: Element, S: Simd, const RUNS: usize> Slider<'a, T, S, RUNS> {
     #[inline(always)]
     fn new(line: Line<'a, T, S>) -> Self {
-        let strokes: [Stroke; STROKES] = *line.window.strokes[STROKE - 1].first_chunk().expect("it has these strokes");
-        let (mut inside, outputs) = ([line.inside(strokes[0]); STROKES], [T::Real::ZERO.splat(line.simd); STROKE]);
-        for (inside, stroke) in inside.iter_mut().zip(strokes) {
-            *inside = line.inside(stroke);
+        let runs: [TapRun; RUNS] = *line.window.runs[MAX_RUN - 1].first_chunk().expect("it has these strokes");
+        let (mut inside, outputs) = ([line.inside(runs[0]); RUNS], [T::Real::ZERO.splat(line.simd); MAX_RUN]);
+        for (inside, run) in inside.iter_mut().zip(runs) {
+            *inside = line.inside(run);
         }
-        Self { line, strokes, inside, places: strokes[0].span(), moved: [0; 2], weights: [outputs; STROKES], outputs }
+        Self { line, runs, inside, positions: runs[0].span(), moved: [0; 2], weights: [outputs; RUNS], outputs }
     }
 
     /// Calls `step` at each place, and tells it where no tap can be missing.
     #[inline(always)]
     fn slide(&mut self, mut step: impl FnMut(&mut Self, usize, bool)) {
-        let (registers, first) = (self.line.registers, self.places.start.max(STROKE - 1));
-        let end = self.places.end.min(registers).max(first);
-        for place in 0..first {
-            self.advance(place, false, &mut step);
+        let (registers, first) = (self.line.registers, self.positions.start.max(MAX_RUN - 1));
+        let end = self.positions.end.min(registers).max(first);
+        for pos in 0..first {
+            self.advance(pos, false, &mut step);
         }
-        for place in first..end {
-            self.advance(place, true, &mut step);
+        for pos in first..end {
+            self.advance(pos, true, &mut step);
         }
-        for place in end..registers + STROKE - 1 {
-            self.advance(place, false, &mut step);
+        for pos in end..registers + MAX_RUN - 1 {
+            self.advance(pos, false, &mut step);
         }
     }
 
     #[inline(always)]
-    fn advance(&mut self, place: usize, is_whole: bool, step: &mut impl FnMut(&mut Self, usize, bool)) {
-        let Line { simd, input, fetched, steps, .. } = self.line;
+    fn advance(&mut self, pos: usize, is_whole: bool, step: &mut impl FnMut(&mut Self, usize, bool)) {
+        let Line { simd, input, prefetch_at, strides, .. } = self.line;
         self.outputs = [T::Real::ZERO.splat(simd), self.outputs[0], self.outputs[1]];
-        step(self, place, is_whole);
-        input.prefetch_far(fetched.wrapping_add(self.moved[0]));
-        self.moved = [self.moved[0] + steps.line[0], self.moved[1] + steps.line[1]];
+        step(self, pos, is_whole);
+        input.prefetch_l2(prefetch_at.wrapping_add(self.moved[0]));
+        self.moved = [self.moved[0] + strides.line[0], self.moved[1] + strides.line[1]];
     }
 
     /// # Safety
     /// It must be at one of its places.
     #[inline(always)]
-    unsafe fn load(&self, stroke: usize) -> Register<T, S> {
-        let at = self.line.at[0].wrapping_add(self.strokes[stroke].at).wrapping_add(self.moved[0]);
-        // SAFETY: the caller's promise, and that of the caller of `Slide::slide`.
-        unsafe { self.line.load(at, self.inside[stroke]) }
+    unsafe fn load(&self, run: usize) -> Register<T, S> {
+        let at = self.line.at[0].wrapping_add(self.runs[run].at).wrapping_add(self.moved[0]);
+        // SAFETY: the caller's promise, and that of the caller of `WeightStationary::slide`.
+        unsafe { self.line.load(at, self.inside[run]) }
     }
 }
 
@@ -88,80 +88,80 @@ impl<T: Element, S: Simd> Line<'_, T, S> {
     }
 }
 
-impl<T: Element> Slide<T> for Gather<'_, T> {
+impl<T: Element> WeightStationary<T> for Forward<'_, T> {
     #[inline(always)]
-    unsafe fn slide<S: Simd, const STROKES: usize>(self, line: Line<T, S>) {
+    unsafe fn slide<S: Simd, const RUNS: usize>(self, line: Line<T, S>) {
         match (line.as_plain(), self.scales) {
-            (Some(line), None) => Self { scales: None, ..self }.sweep::<S, STROKES>(line),
-            _ => self.sweep::<S, STROKES>(line),
+            (Some(line), None) => Self { scales: None, ..self }.slide_line::<S, RUNS>(line),
+            _ => self.slide_line::<S, RUNS>(line),
         }
     }
 }
 
-impl<T: Element> Gather<'_, T> {
+impl<T: Element> Forward<'_, T> {
     #[inline(always)]
-    fn sweep<S: Simd, const STROKES: usize>(self, line: Line<T, S>) {
-        let mut slider = Slider::<T, S, STROKES>::new(line);
-        for (weights, stroke) in slider.weights.iter_mut().zip(slider.strokes) {
-            *weights = line.weights(self.filter, stroke);
+    fn slide_line<S: Simd, const RUNS: usize>(self, line: Line<T, S>) {
+        let mut slider = Slider::<T, S, RUNS>::new(line);
+        for (weights, run) in slider.weights.iter_mut().zip(slider.runs) {
+            *weights = line.weights(self.filter, run);
         }
-        line.check_reach(*self.output);
-        let behind = line.at[1].wrapping_sub((STROKE - 1) * line.steps.line[1]);
-        slider.slide(inlined!(|slider, place, is_whole| {
-            if is_whole || slider.places.contains(&place) {
-                for stroke in 0..STROKES {
+        line.check_bounds(*self.output);
+        let behind = line.at[1].wrapping_sub((MAX_RUN - 1) * line.strides.line[1]);
+        slider.slide(inlined!(|slider, pos, is_whole| {
+            if is_whole || slider.positions.contains(&pos) {
+                for run in 0..RUNS {
                     // SAFETY: this is one of its places.
-                    let values = unsafe { slider.load(stroke) };
-                    for (sum, weight) in slider.outputs.iter_mut().zip(slider.weights[stroke]) {
-                        *sum = line.add_product(slider.inside[stroke], [*sum, values, weight]);
+                    let values = unsafe { slider.load(run) };
+                    for (sum, weight) in slider.outputs.iter_mut().zip(slider.weights[run]) {
+                        *sum = line.add_product(slider.inside[run], [*sum, values, weight]);
                     }
                 }
             }
-            if is_whole || place >= STROKE - 1 {
+            if is_whole || pos >= MAX_RUN - 1 {
                 // SAFETY: the last tap's output is one of the line's registers, whose reach was checked.
                 let output = unsafe { self.output.part_unchecked(behind.wrapping_add(slider.moved[1]), line.count) };
-                line.store(output, self.scales, slider.outputs[STROKE - 1]);
+                line.store(output, self.scales, slider.outputs[MAX_RUN - 1]);
             }
         }));
     }
 }
 
-impl<T: Element> Slide<T> for Correlate<'_, T> {
+impl<T: Element> WeightStationary<T> for Wgrad<'_, T> {
     #[inline(always)]
-    unsafe fn slide<S: Simd, const STROKES: usize>(self, line: Line<T, S>) {
+    unsafe fn slide<S: Simd, const RUNS: usize>(self, line: Line<T, S>) {
         match line.as_plain() {
-            Some(line) => self.sweep::<S, STROKES>(line),
-            None => self.sweep::<S, STROKES>(line),
+            Some(line) => self.slide_line::<S, RUNS>(line),
+            None => self.slide_line::<S, RUNS>(line),
         }
     }
 }
 
-impl<T: Element> Correlate<'_, T> {
+impl<T: Element> Wgrad<'_, T> {
     #[inline(always)]
-    fn sweep<S: Simd, const STROKES: usize>(self, line: Line<T, S>) {
-        let mut slider = Slider::<T, S, STROKES>::new(line);
-        line.check_reach(self.dy);
-        slider.slide(inlined!(|slider, place, is_whole| {
-            if is_whole || place < line.registers {
+    fn slide_line<S: Simd, const RUNS: usize>(self, line: Line<T, S>) {
+        let mut slider = Slider::<T, S, RUNS>::new(line);
+        line.check_bounds(self.dy);
+        slider.slide(inlined!(|slider, pos, is_whole| {
+            if is_whole || pos < line.registers {
                 // SAFETY: the first tap's output is one of the line's registers, whose reach was checked.
                 let dy = unsafe { self.dy.part_unchecked(line.at[1] + slider.moved[1], line.count) };
                 slider.outputs[0] = line.gradient(dy);
             }
-            if is_whole || slider.places.contains(&place) {
-                for stroke in 0..STROKES {
+            if is_whole || slider.positions.contains(&pos) {
+                for run in 0..RUNS {
                     // SAFETY: this is one of its places.
-                    let values = unsafe { slider.load(stroke) };
-                    for (tap, total) in slider.weights[stroke].iter_mut().enumerate() {
+                    let values = unsafe { slider.load(run) };
+                    for (tap, total) in slider.weights[run].iter_mut().enumerate() {
                         // A zero in place of a missing output would turn an infinity into NaN.
-                        if is_whole || place.wrapping_sub(tap) < line.registers {
-                            *total = line.add_product(slider.inside[stroke], [*total, values, slider.outputs[tap]]);
+                        if is_whole || pos.wrapping_sub(tap) < line.registers {
+                            *total = line.add_product(slider.inside[run], [*total, values, slider.outputs[tap]]);
                         }
                     }
                 }
             }
         }));
-        for (totals, stroke) in slider.weights.into_iter().zip(slider.strokes) {
-            line.add_totals(self.sums, stroke, totals);
+        for (totals, run) in slider.weights.into_iter().zip(slider.runs) {
+            line.add_to_wgrad(self.sums, run, totals);
         }
     }
 }

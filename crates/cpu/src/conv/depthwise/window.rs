@@ -5,23 +5,23 @@ use std::ops::Range;
 use anyroc_core::error::Result;
 use anyroc_core::ops::convolution::SPATIAL;
 
-use super::shape::{Grid, STROKE, Shape};
-use crate::conv::geometry::{Flow, Taps};
+use super::shape::{Grid, MAX_RUN, Shape};
+use crate::conv::geometry::{AxisTaps, Conv};
 use crate::conv::patch::Patch;
 use crate::convert::{Loop, axis};
-use crate::gemm::Machine;
+use crate::gemm::Arch;
 use crate::index::unflatten;
 use crate::memory::try_collect;
 
 /// A tile along one dimension: its outputs, and each tap with the outputs for which it is inside the input, as bits.
 #[derive(PartialEq)]
-pub struct Side {
+pub struct AxisWindow {
     outputs: usize,
     taps: Vec<(usize, u64)>,
 }
 
-impl Side {
-    pub fn new(axis: &Taps, [input, output]: [usize; 2], first: usize, grid: Grid) -> Self {
+impl AxisWindow {
+    pub fn new(axis: &AxisTaps, [input, output]: [usize; 2], first: usize, grid: Grid) -> Self {
         let outputs = output.saturating_sub(first).div_ceil(grid.spacing).min(grid.len);
         let is_inside = |tap: usize, position: usize| {
             position % axis.period == axis.phases[tap]
@@ -34,28 +34,28 @@ impl Side {
 
 /// Taps that lie one register of the line apart, and so share their loads: output `i` meets tap `t` at place `i + t`.
 #[derive(Clone, Copy, Default)]
-pub struct Stroke {
+pub struct TapRun {
     /// The offset of its first place from the tile's origin. It wraps where that is in the padding.
     pub at: usize,
     /// Each tap's offset in the packed filter.
-    pub weights: [usize; STROKE],
+    pub weights: [usize; MAX_RUN],
     /// As bits, the places along the line that are inside the image, and the lanes that are.
-    pub places: u64,
+    pub positions: u64,
     pub lanes: u64,
 }
 
-impl Stroke {
+impl TapRun {
     /// Its places are consecutive.
     #[inline(always)]
     pub fn span(self) -> Range<usize> {
-        self.places.trailing_zeros() as usize..(u64::BITS - self.places.leading_zeros()) as usize
+        self.positions.trailing_zeros() as usize..(u64::BITS - self.positions.leading_zeros()) as usize
     }
 }
 
 #[derive(Default)]
 pub struct Window {
     /// Those of one, two and three taps.
-    pub strokes: [Vec<Stroke>; STROKE],
+    pub runs: [Vec<TapRun>; MAX_RUN],
     /// The offsets at which its loads start.
     pub reach: Range<isize>,
     /// The registers that hold outputs, and the columns in each.
@@ -64,19 +64,20 @@ pub struct Window {
 }
 
 impl Window {
-    pub fn new(flow: &Flow, Shape { lanes, slides, .. }: Shape, sides: [&Side; SPATIAL], tap_pitch: usize) -> Self {
+    pub fn new(conv: &Conv, shape: Shape, sides: [&AxisWindow; SPATIAL], tap_pitch: usize) -> Self {
+        let Shape { lanes, slides, .. } = shape;
         if sides.iter().any(|side| side.outputs == 0) {
             return Self::default();
         }
-        let (line, across, [_, height, width]) = (lanes.line(), 3 - lanes.line(), flow.filter());
+        let (line, across, [_, height, width]) = (lanes.line(), 3 - lanes.line(), conv.filter());
         let offset =
-            |dim: usize, tap: usize| (flow.axes[dim].offsets[tap] as usize).wrapping_mul(flow.input.strides[dim]);
+            |dim: usize, tap: usize| (conv.axes[dim].offsets[tap] as usize).wrapping_mul(conv.input.strides[dim]);
         let weight = |dim: usize, tap: usize| tap * [height * width, width, 1][dim] * tap_pitch;
-        let Taps { stride, ref offsets, .. } = flow.axes[line];
+        let AxisTaps { stride, ref offsets, .. } = conv.axes[line];
         // A sliding kernel takes all three taps of a dimension that a tile spans, even one that meets only padding.
         let taps_of = |dim: usize| match &sides[dim].taps {
             taps if slides && (dim == line || dim == 2) => {
-                (0..STROKE).map(|tap| taps.iter().copied().find(|own| own.0 == tap).unwrap_or((tap, 0))).collect()
+                (0..MAX_RUN).map(|tap| taps.iter().copied().find(|own| own.0 == tap).unwrap_or((tap, 0))).collect()
             }
             taps => taps.clone(),
         };
@@ -85,21 +86,20 @@ impl Window {
         let neighbours = along.chunk_by(|a, b| offsets[a.0].abs_diff(offsets[b.0]) == stride);
 
         let (mut window, mut loads) = (Self::default(), Vec::new());
-        for taps in neighbours.flat_map(|neighbours| neighbours.chunks(STROKE)) {
+        for taps in neighbours.flat_map(|neighbours| neighbours.chunks(MAX_RUN)) {
             for (&(outer, _), &(inner, lanes)) in
                 sides[0].taps.iter().flat_map(|outer| beside.iter().map(move |inner| (outer, inner)))
             {
                 let at = offset(0, outer).wrapping_add(offset(across, inner));
-                let mut stroke = Stroke { at: at.wrapping_add(offset(line, taps[0].0)), lanes, ..Stroke::default() };
+                let mut run = TapRun { at: at.wrapping_add(offset(line, taps[0].0)), lanes, ..TapRun::default() };
                 for (index, &(tap, bits)) in taps.iter().enumerate() {
-                    stroke.weights[index] = weight(0, outer) + weight(across, inner) + weight(line, tap);
-                    stroke.places |= bits << index;
+                    run.weights[index] = weight(0, outer) + weight(across, inner) + weight(line, tap);
+                    run.positions |= bits << index;
                 }
-                let load = |place: usize| {
-                    stroke.at.wrapping_add((place * stride).wrapping_mul(flow.input.strides[line])) as isize
-                };
-                loads.extend([stroke.span().start, stroke.span().end - 1].map(load));
-                window.strokes[taps.len() - 1].push(stroke);
+                let load =
+                    |pos: usize| run.at.wrapping_add((pos * stride).wrapping_mul(conv.input.strides[line])) as isize;
+                loads.extend([run.span().start, run.span().end - 1].map(load));
+                window.runs[taps.len() - 1].push(run);
             }
         }
         let reach = loads.iter().copied().min().unwrap_or(0)..loads.iter().copied().max().map_or(0, |last| last + 1);
@@ -125,27 +125,27 @@ pub struct Tiles {
 
 impl Tiles {
     /// `tap_pitch` is the distance between taps in the packed filter.
-    pub fn new(flow: &Flow, shape: Shape, tap_pitch: usize, machine: Machine) -> Result<Self> {
-        let (grids, cells) = ([0, 1, 2].map(|dim| shape.grid(flow, dim, machine)), shape.cells(flow, machine));
-        let mut sides: [Vec<Side>; SPATIAL] = Default::default();
+    pub fn new(conv: &Conv, shape: Shape, tap_pitch: usize, arch: Arch) -> Result<Self> {
+        let (grids, cells) = ([0, 1, 2].map(|dim| shape.grid(conv, dim, arch)), shape.cells(conv, arch));
+        let mut sides: [Vec<AxisWindow>; SPATIAL] = Default::default();
         let mut cuts = |dim: usize| {
-            let (axis, grid, sides) = (&flow.axes[dim], grids[dim], &mut sides[dim]);
+            let (axis, grid, sides) = (&conv.axes[dim], grids[dim], &mut sides[dim]);
             try_collect(cells[dim + 1] * grid.spacing, |tile| {
                 let first = tile / grid.spacing * grid.cell() + tile % grid.spacing;
-                let side = Side::new(axis, [flow.input.lens[dim], flow.output.lens[dim]], first, grid);
+                let side = AxisWindow::new(axis, [conv.input.lens[dim], conv.output.lens[dim]], first, grid);
                 let index = sides.iter().rposition(|known| *known == side).unwrap_or_else(|| {
                     sides.push(side);
                     sides.len() - 1
                 });
-                let read = (first / axis.period * axis.stride).wrapping_mul(flow.input.strides[dim]);
-                Ok(([read, first.wrapping_mul(flow.output.strides[dim])], index))
+                let read = (first / axis.period * axis.stride).wrapping_mul(conv.input.strides[dim]);
+                Ok(([read, first.wrapping_mul(conv.output.strides[dim])], index))
             })
         };
         let cuts = [cuts(0)?, cuts(1)?, cuts(2)?];
         let counts = sides.each_ref().map(Vec::len);
         let windows = try_collect(counts.iter().product(), |index| {
             let chosen = unflatten(index, counts);
-            Ok(Window::new(flow, shape, [0, 1, 2].map(|dim| &sides[dim][chosen[dim]]), tap_pitch))
+            Ok(Window::new(conv, shape, [0, 1, 2].map(|dim| &sides[dim][chosen[dim]]), tap_pitch))
         })?;
         Ok(Self { grids, cuts, sides: counts, windows })
     }
@@ -173,10 +173,10 @@ impl Tiles {
     }
 
     /// The loops over a patch's outputs in one channel.
-    pub fn outputs(&self, flow: &Flow, patch: Patch) -> [Loop; SPATIAL] {
+    pub fn outputs(&self, conv: &Conv, patch: Patch) -> [Loop; SPATIAL] {
         [0, 1, 2].map(|dim| {
             let [first, len] = [patch.origin, patch.extent].map(|cells| cells[dim + 1] * self.grids[dim].cell());
-            axis(len.min(flow.output.lens[dim] - first), flow.output.strides[dim], 0)
+            axis(len.min(conv.output.lens[dim] - first), conv.output.strides[dim], 0)
         })
     }
 }

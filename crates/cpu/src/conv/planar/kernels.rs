@@ -1,24 +1,24 @@
 //! The kernels of [`crate::conv::planar`]. Each tap is an unaligned load of the input, and those bound the speed.
 #![allow(unsafe_code)]
 
-use crate::gemm::{Entries, MAX_CHAIN};
-use crate::memory::{Lookahead, View, ViewMut};
+use crate::gemm::{MAX_CHAIN, Offsets};
+use crate::memory::{Prefetcher, View, ViewMut};
 use crate::simd::*;
 
 /// The most registers along a plane that are summed together. The input is read in whole strips.
-pub const STRIP: usize = 8;
+pub const MAX_VECTORS: usize = 8;
 
 /// The dot products that share each load of `dy`.
-pub const TOGETHER: usize = 9;
+pub const TAP_BLOCK: usize = 9;
 
 /// One group's output planes, each a weighted sum of shifted input planes.
 #[derive(Clone, Copy)]
-pub struct Strips<'a, R> {
+pub struct ForwardKernel<'a, R> {
     pub filter: View<'a, R>,
     pub input: View<'a, R>,
     pub out: ViewMut<'a, R>,
     /// Each step's offset in the filter, where the planes' weights are neighbours, and in the input.
-    pub steps: Entries<'a>,
+    pub steps: Offsets<'a>,
     pub planes: usize,
     pub plane_pitch: usize,
     pub len: usize,
@@ -26,65 +26,65 @@ pub struct Strips<'a, R> {
     pub traffic: usize,
 }
 
-impl<R: Real> Strips<'_, R> {
-    pub fn filter(&self, ahead: &mut Lookahead) {
+impl<R: Real> ForwardKernel<'_, R> {
+    pub fn run(&self, queue: &mut Prefetcher) {
         for (index, steps) in self.steps.chunks(MAX_CHAIN).enumerate() {
-            Self { steps, ..*self }.filter_chain(index > 0, ahead);
+            Self { steps, ..*self }.run_chain(index > 0, queue);
         }
     }
 
     /// `adds` says whether the output holds the sums of earlier steps.
-    fn filter_chain(&self, adds: bool, ahead: &mut Lookahead) {
+    fn run_chain(&self, adds: bool, queue: &mut Prefetcher) {
         let mut plane = 0;
         while plane < self.planes {
             plane += match self.planes - plane {
-                4.. => dispatch!(simd => self.sweep_several::<_, 4>(simd, plane, adds, ahead)),
-                3 => dispatch!(simd => self.sweep_several::<_, 3>(simd, plane, adds, ahead)),
-                _ => dispatch!(simd => self.sweep::<_, 1, STRIP>(simd, plane, adds, ahead)),
+                4.. => dispatch!(simd => self.run_planes::<_, 4>(simd, plane, adds, queue)),
+                3 => dispatch!(simd => self.run_planes::<_, 3>(simd, plane, adds, queue)),
+                _ => dispatch!(simd => self.run_tiles::<_, 1, MAX_VECTORS>(simd, plane, adds, queue)),
             };
         }
     }
 
     #[inline(always)]
-    fn sweep_several<S: Simd, const PLANES: usize>(
+    fn run_planes<S: Simd, const PLANES: usize>(
         self,
         simd: S,
         plane: usize,
         adds: bool,
-        ahead: &mut Lookahead,
+        queue: &mut Prefetcher,
     ) -> usize {
         if const { has_32_registers::<S>() } {
-            self.sweep::<S, PLANES, 4>(simd, plane, adds, ahead)
+            self.run_tiles::<S, PLANES, 4>(simd, plane, adds, queue)
         } else if const { PLANES == 3 } {
-            self.sweep::<S, PLANES, 3>(simd, plane, adds, ahead)
+            self.run_tiles::<S, PLANES, 3>(simd, plane, adds, queue)
         } else {
-            self.sweep::<S, PLANES, 2>(simd, plane, adds, ahead)
+            self.run_tiles::<S, PLANES, 2>(simd, plane, adds, queue)
         }
     }
 
     /// Returns `PLANES`.
     #[inline(always)]
-    fn sweep<S: Simd, const PLANES: usize, const VECTORS: usize>(
+    fn run_tiles<S: Simd, const PLANES: usize, const VECTORS: usize>(
         self,
         simd: S,
         plane: usize,
         adds: bool,
-        ahead: &mut Lookahead,
+        queue: &mut Prefetcher,
     ) -> usize {
         let (lanes, steps, [last_weight, last_tap]) = (lanes::<R, S>(), self.steps.offsets(), self.steps.largest());
-        let (width, strips) = (VECTORS * lanes, self.len.div_ceil(VECTORS * lanes));
+        let (width, tiles) = (VECTORS * lanes, self.len.div_ceil(VECTORS * lanes));
         let (filter, input) =
-            (self.filter.part(plane, last_weight + PLANES), self.input.part(0, last_tap + strips * width));
+            (self.filter.part(plane, last_weight + PLANES), self.input.part(0, last_tap + tiles * width));
         // As much as a strip reads and writes, spread over its steps so as not to stall them.
         let pairs = (PLANES * VECTORS * S::u8s::LEN * self.traffic).div_ceil(128).min(steps.len());
-        ahead.spread(
+        queue.interleave(
             simd,
-            strips,
+            tiles,
             2 * pairs,
-            inlined!(|strip, mut lines| {
-                let (first, mut sums) = (strip * width, [[R::ZERO.splat(simd); VECTORS]; PLANES]);
+            inlined!(|tile, mut lines| {
+                let (first, mut sums) = (tile * width, [[R::ZERO.splat(simd); VECTORS]; PLANES]);
                 for &[weights, tap] in steps {
-                    Lookahead::fetch_pair(&mut lines);
+                    Prefetcher::issue_pair(&mut lines);
                     // SAFETY: both views were cut to hold the largest offsets of any step, in the last strip.
                     let (weights, input) =
                         unsafe { (filter.part_unchecked(weights, PLANES), input.part_unchecked(first + tap, width)) };
@@ -113,7 +113,7 @@ impl<R: Real> Strips<'_, R> {
 
 /// Dot products of planes of `dy` with shifted planes of `x`, over `width` elements of each of the `rows`.
 #[derive(Clone, Copy)]
-pub struct Dots<'a, R> {
+pub struct WgradKernel<'a, R> {
     pub x: View<'a, R>,
     pub dy: View<'a, R>,
     pub sums: ViewMut<'a, R>,
@@ -125,43 +125,49 @@ pub struct Dots<'a, R> {
     pub width: usize,
 }
 
-impl<R: Real> Dots<'_, R> {
-    pub fn add(&self, ahead: &mut Lookahead) {
-        for first in (0..self.taps.len()).step_by(TOGETHER) {
+impl<R: Real> WgradKernel<'_, R> {
+    pub fn add(&self, queue: &mut Prefetcher) {
+        for first in (0..self.taps.len()).step_by(TAP_BLOCK) {
             let mut plane = 0;
             while plane < self.planes {
-                plane += dispatch!(simd => self.add_some(simd, first, plane, ahead));
+                plane += dispatch!(simd => self.add_some(simd, first, plane, queue));
             }
         }
     }
 
     /// Returns the planes done.
     #[inline(always)]
-    fn add_some<S: Simd>(self, simd: S, first: usize, plane: usize, ahead: &mut Lookahead) -> usize {
+    fn add_some<S: Simd>(self, simd: S, first: usize, plane: usize, queue: &mut Prefetcher) -> usize {
         match plane + 2 <= self.planes {
-            true if const { has_32_registers::<S>() } => self.sweep::<S, 2>(simd, first, plane, ahead),
-            _ => self.sweep::<S, 1>(simd, first, plane, ahead),
+            true if const { has_32_registers::<S>() } => self.run_tiles::<S, 2>(simd, first, plane, queue),
+            _ => self.run_tiles::<S, 1>(simd, first, plane, queue),
         }
     }
 
     #[inline(always)]
-    fn sweep<S: Simd, const PLANES: usize>(self, simd: S, first: usize, plane: usize, ahead: &mut Lookahead) -> usize {
+    fn run_tiles<S: Simd, const PLANES: usize>(
+        self,
+        simd: S,
+        first: usize,
+        plane: usize,
+        queue: &mut Prefetcher,
+    ) -> usize {
         let (taps, len) = (&self.taps[first..], self.rows[self.rows.len() - 1] + self.width);
-        let x: [_; TOGETHER] = std::array::from_fn(|tap| self.x.part(taps[tap.min(taps.len() - 1)][0], len));
+        let x: [_; TAP_BLOCK] = std::array::from_fn(|tap| self.x.part(taps[tap.min(taps.len() - 1)][0], len));
         let dy: [_; PLANES] = std::array::from_fn(|index| self.dy.part((plane + index) * self.plane_pitch, len));
-        let mut totals = [[R::ZERO.splat(simd); PLANES]; TOGETHER];
+        let mut totals = [[R::ZERO.splat(simd); PLANES]; TAP_BLOCK];
         let pairs = (self.width * size_of::<R>()).div_ceil(64);
-        ahead.spread(simd, self.rows.len(), 2 * pairs, inlined!(|row, mut lines| {
+        queue.interleave(simd, self.rows.len(), 2 * pairs, inlined!(|row, mut lines| {
             let row = self.rows[row];
             assert!(row <= len - self.width);
             for_each_vector!(at, count in self.width, lanes::<R, S>() => {
-                Lookahead::fetch_pair(&mut lines);
+                Prefetcher::issue_pair(&mut lines);
                 let mut gradients = [R::ZERO.splat(simd); PLANES];
                 for index in 0..PLANES {
                     // SAFETY: every view is `len` long, and the row was found to end within that.
                     gradients[index] = unsafe { dy[index].part_unchecked(row + at, count) }.load_first(simd, 0, count);
                 }
-                for tap in 0..TOGETHER {
+                for tap in 0..TAP_BLOCK {
                     // SAFETY: as above.
                     let values = unsafe { x[tap].part_unchecked(row + at, count) }.load_first(simd, 0, count);
                     for index in 0..PLANES {
@@ -170,7 +176,7 @@ impl<R: Real> Dots<'_, R> {
                 }
             });
         }));
-        unroll!(16, tap => if tap < TOGETHER && tap < taps.len() {
+        unroll!(16, tap => if tap < TAP_BLOCK && tap < taps.len() {
             let sums = self.sums.part(taps[tap][1] + plane, PLANES);
             for (index, total) in totals[tap].into_iter().enumerate() {
                 sums.set(index, sums.get(index) + total.reduce_sum());

@@ -16,7 +16,7 @@
 use anyroc_core::tensor::DataType;
 
 use super::transform::{Input, Square, gain};
-use crate::conv::geometry::Flow;
+use crate::conv::geometry::Conv;
 use crate::convert::Source;
 use crate::memory::{View, ViewMut};
 use crate::simd::*;
@@ -28,7 +28,7 @@ type Planes<'a> = [ViewMut<'a, f32>; PLANES];
 
 /// How many times the floor the roots of the energy and of the points' energy may be. An output errs by up to about 35
 /// roundings of the first or 9 of the second, and 1e-4 is 1,677 roundings.
-const MAX_ROOTS: [f32; 2] = [24.0, 112.0];
+const MAX_RATIOS: [f32; 2] = [24.0, 112.0];
 
 /// Sums of squares start from these. An underflow, in them or in their product, would be slow and hide errors.
 const MIN_ROW_ENERGY: f32 = 1e-23;
@@ -38,7 +38,7 @@ const MIN_KERNEL_ENERGY: f32 = 1e-14;
 const RECENT_KERNELS: usize = 8;
 
 /// Whether the data has so few bits that a direct convolution might be exact, going by a sample.
-pub fn may_be_exact(flow: &Flow, [image, filter]: [Source; 2]) -> bool {
+pub fn may_be_exact(conv: &Conv, [image, filter]: [Source; 2]) -> bool {
     const SAMPLES: u64 = 32;
     let mut significands = [1u32 << 23; 2];
     let mut stays_short = |sample: u64| {
@@ -47,28 +47,28 @@ pub fn may_be_exact(flow: &Flow, [image, filter]: [Source; 2]) -> bool {
             state = (state + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 1;
             (state >> 24) as usize % len
         };
-        let [group, input, output] = [flow.groups, flow.inputs, flow.outputs].map(&mut below);
-        let [d, h, w] = flow.input.lens;
-        let pixel = flow.input.offset([flow.batch, d, h, w].map(&mut below));
-        let tap = below(3) * flow.tap_strides[1] + below(3) * flow.tap_strides[2];
+        let [group, input, output] = [conv.groups, conv.ic, conv.oc].map(&mut below);
+        let [d, h, w] = conv.input.lens;
+        let pixel = conv.input.offset([conv.batch, d, h, w].map(&mut below));
+        let tap = below(3) * conv.tap_strides[1] + below(3) * conv.tap_strides[2];
         significands[0] |=
-            image.typed::<f32>().get(pixel + (group * flow.inputs + input) * flow.input.channel_stride).to_bits();
-        significands[1] |= filter.typed::<f32>().get(flow.filter_at(group, input, output) + tap).to_bits();
+            image.typed::<f32>().get(pixel + (group * conv.ic + input) * conv.input.channel_stride).to_bits();
+        significands[1] |= filter.typed::<f32>().get(conv.filter_at(group, input, output) + tap).to_bits();
         // A product has at least one bit fewer than its two factors.
         significands.iter().map(|bits| 24 - bits.trailing_zeros()).sum::<u32>() <= 25
     };
-    flow.input_type == DataType::F32 && (0..SAMPLES).all(&mut stays_short)
+    conv.input_type == DataType::F32 && (0..SAMPLES).all(&mut stays_short)
 }
 
 /// Writes the floor and energy of each tile. `outputs` gives the rows and columns of a tile that are inside the image.
 pub fn measure_tiles(
     from: Input,
     planes: Planes,
-    places: &[[usize; 2]],
+    origins: &[[usize; 2]],
     channels: usize,
     outputs: impl Fn(usize) -> [usize; 2],
 ) {
-    for (tile, &[read, written]) in places.iter().enumerate() {
+    for (tile, &[read, written]) in origins.iter().enumerate() {
         let (from, planes) = ((from.0.skip(read), &from.1), planes.map(|plane| plane.skip(written)));
         match (from.1.side(), outputs(tile)) {
             (6, outputs) => dispatch!(simd => measure_tile::<_, 6>(simd, from, planes, channels, outputs)),
@@ -110,14 +110,14 @@ fn measure_tile<S: Simd, const SIDE: usize>(
     }
 }
 
-/// Writes the floor and energy of each kernel, for `channels` outputs at each of `places`.
-pub fn measure_kernels((from, square): Input, planes: Planes, places: &[[usize; 2]], channels: usize) {
+/// Writes the floor and energy of each kernel, for `channels` outputs at each of `origins`.
+pub fn measure_kernels((from, square): Input, planes: Planes, origins: &[[usize; 2]], channels: usize) {
     let [floors, energies] = planes;
     dispatch!(simd => {
         let zero = 0f32.splat(simd);
         for at in (0..channels).step_by(lanes_of::<f32>(simd)) {
             let mut recent = [zero; RECENT_KERNELS];
-            for (index, &[read, written]) in places.iter().enumerate() {
+            for (index, &[read, written]) in origins.iter().enumerate() {
                 let (mut floor, mut energy, mut total) = (f32::INFINITY.splat(simd), MIN_KERNEL_ENERGY.splat(simd), zero);
                 unroll!(16, tap => if tap < 9 {
                     let size = from.load(simd, read + at + square.offset(tap / 3, tap % 3)).abs();
@@ -137,7 +137,7 @@ pub fn measure_kernels((from, square): Input, planes: Planes, places: &[[usize; 
 
 /// The sums of a patch for one panel: each plane has a line of `columns` for each tile.
 #[derive(Clone, Copy)]
-pub struct Sums<'a> {
+pub struct Accumulators<'a> {
     pub planes: ViewMut<'a, f32>,
     pub plane_pitch: usize,
     /// The points along a side.
@@ -147,21 +147,21 @@ pub struct Sums<'a> {
     pub columns: usize,
 }
 
-impl Sums<'_> {
+impl Accumulators<'_> {
     /// Whether the energy is within `slack` times its limit. A NaN or an infinity fails.
     pub fn is_energy_within(self, slack: f32) -> bool {
-        dispatch!(simd => self.is_within(simd, 1, slack * MAX_ROOTS[0]))
+        dispatch!(simd => self.is_within(simd, 1, slack * MAX_RATIOS[0]))
     }
 
     pub fn is_peak_within(self) -> bool {
-        dispatch!(simd => self.is_within(simd, 2, MAX_ROOTS[1]))
+        dispatch!(simd => self.is_within(simd, 2, MAX_RATIOS[1]))
     }
 
     /// Call it after each chunk of channels, since later ones may cancel the sums but not their errors.
-    pub fn update_peak(self, opens: bool) {
+    pub fn update_peak(self, is_first: bool) {
         match self.side {
-            6 => dispatch!(simd => self.update_peak_at::<_, 6>(simd, opens)),
-            _ => dispatch!(simd => self.update_peak_at::<_, 4>(simd, opens)),
+            6 => dispatch!(simd => self.update_peak_at::<_, 6>(simd, is_first)),
+            _ => dispatch!(simd => self.update_peak_at::<_, 4>(simd, is_first)),
         }
     }
 
@@ -172,11 +172,11 @@ impl Sums<'_> {
     }
 
     #[inline(always)]
-    fn is_within<S: Simd>(self, simd: S, plane: usize, max_root: f32) -> bool {
+    fn is_within<S: Simd>(self, simd: S, plane: usize, max_ratio: f32) -> bool {
         let (floors, energies, mut failed) = (self.plane(0), self.plane(plane), 0f32.splat(simd));
         for tile in 0..self.tiles {
             for at in (tile * self.width..tile * self.width + self.columns).step_by(lanes::<f32, S>()) {
-                let limit = floors.load(simd, at) * max_root;
+                let limit = floors.load(simd, at) * max_ratio;
                 failed = (limit * limit - energies.load(simd, at)).simd_ge(0.0).select(failed, 1f32.splat(simd));
             }
         }
@@ -184,7 +184,7 @@ impl Sums<'_> {
     }
 
     #[inline(always)]
-    fn update_peak_at<S: Simd, const SIDE: usize>(self, simd: S, opens: bool) {
+    fn update_peak_at<S: Simd, const SIDE: usize>(self, simd: S, is_first: bool) {
         let (peaks, zero) = (self.plane(2), 0f32.splat(simd));
         for tile in 0..self.tiles {
             for at in (tile * self.width..tile * self.width + self.columns).step_by(lanes::<f32, S>()) {
@@ -197,7 +197,7 @@ impl Sums<'_> {
                     });
                     energy = row.mul_add(gain::<SIDE>(i).powi(2), energy);
                 });
-                peaks.store(simd, at, if opens { energy } else { energy.max(peaks.load(simd, at)) });
+                peaks.store(simd, at, if is_first { energy } else { energy.max(peaks.load(simd, at)) });
             }
         }
     }

@@ -16,10 +16,10 @@ use anyroc_core::ops::convolution::Direction;
 use anyroc_core::tensor::DataType;
 
 use self::transform::Square;
-use super::geometry::{Flow, Image};
-use super::packing::{Order, Span, Stage};
+use super::geometry::{Conv, Image};
+use super::packing::{Order, Packing, Span};
 use super::patch::{Patch, Patches};
-use crate::gemm::{Machine, Table};
+use crate::gemm::{Arch, OffsetTable};
 
 /// The geometry of one patch of tiles, for a chunk of input channels and a panel of output channels.
 #[derive(Clone)]
@@ -27,48 +27,48 @@ struct Tiling {
     /// The outputs along a tile's side.
     side: usize,
     patches: Patches,
-    chunk: usize,
+    ic_block: usize,
     /// The room for one tile's chunk, and for its panel.
     pitch: usize,
     width: usize,
-    input: Stage,
-    output: Stage,
+    input: Packing,
+    output: Packing,
     /// The room for one point of the transformed inputs, outputs and filter.
     planes: [usize; 3],
 }
 
-fn check(flow: &Flow) -> Result<()> {
-    let fits = |dim: usize| matches!(flow.axes[dim].offsets[..], [a, b, c] if a.abs_diff(b) == 1 && a.abs_diff(c) == 2);
-    let unit_strides = flow.phases() == 1
-        && flow.axes.iter().all(|taps| taps.stride == 1 && taps.phases.iter().all(|&phase| phase == 0));
-    ensure!(flow.taps() == 9 && fits(1) && fits(2) && unit_strides, Unsupported, "it is not a 3×3 filter of stride 1");
+fn check(conv: &Conv) -> Result<()> {
+    let fits = |dim: usize| matches!(conv.axes[dim].offsets[..], [a, b, c] if a.abs_diff(b) == 1 && a.abs_diff(c) == 2);
+    let unit_strides = conv.phases() == 1
+        && conv.axes.iter().all(|taps| taps.stride == 1 && taps.phases.iter().all(|&phase| phase == 0));
+    ensure!(conv.taps() == 9 && fits(1) && fits(2) && unit_strides, Unsupported, "it is not a 3×3 filter of stride 1");
     // Its sums run over tiles, in which one zero of `dy` leaves the guard without a floor.
-    ensure!(flow.direction != Direction::BackwardWeights, Unsupported, "backward-weights is not supported");
-    ensure!(!flow.exact, Unsupported, "the caller asked for a direct convolution");
-    let single = flow.input_type.accumulator() == DataType::F32;
-    ensure!(single, Unsupported, "{} asks for more accuracy than the transforms keep", flow.input_type);
-    ensure!(flow.inputs >= 4 && flow.outputs >= 4, Unsupported, "there are too few channels to pay for the transforms");
+    ensure!(conv.direction != Direction::BackwardWeights, Unsupported, "backward-weights is not supported");
+    ensure!(!conv.exact, Unsupported, "the caller asked for a direct convolution");
+    let single = conv.input_type.accumulator() == DataType::F32;
+    ensure!(single, Unsupported, "{} asks for more accuracy than the transforms keep", conv.input_type);
+    ensure!(conv.ic >= 4 && conv.oc >= 4, Unsupported, "there are too few channels to pay for the transforms");
     Ok(())
 }
 
 /// The images and tiles of the batch.
-fn tiles(flow: &Flow, side: usize) -> [usize; 4] {
-    let [batch, depth, height, width] = flow.steps();
+fn tiles(conv: &Conv, side: usize) -> [usize; 4] {
+    let [batch, depth, height, width] = conv.steps();
     [batch, depth, height.div_ceil(side), width.div_ceil(side)]
 }
 
 impl Tiling {
-    fn new(flow: &Flow, side: usize, patches: Patches, [chunk, width]: [usize; 2], machine: Machine) -> Result<Self> {
-        let pitch = chunk.next_multiple_of(machine.line);
+    fn new(conv: &Conv, side: usize, patches: Patches, [ic_block, width]: [usize; 2], arch: Arch) -> Result<Self> {
+        let pitch = ic_block.next_multiple_of(arch.line);
         let stage = |image: Image, firsts: [isize; 3], len: usize, pitch: usize| {
             let span = |dim: usize, len, stride| Span::window(firsts[dim], len, stride, patches.extent[dim + 1], false);
             let spans = [span(0, 1, 1)?, span(1, len, side)?, span(2, len, side)?];
-            Stage::new(image, spans, patches, Order::Interleaved(pitch), machine)
+            Packing::new(image, spans, patches, Order::Interleaved(pitch), arch)
         };
-        let firsts = flow.axes.each_ref().map(|taps| taps.offsets[0].min(taps.offsets[taps.offsets.len() - 1]));
-        let (input, output) = (stage(flow.input, firsts, side + 2, pitch)?, stage(flow.output, [0; 3], side, width)?);
-        let planes = [patches.steps() * pitch, patches.steps() * width, chunk * width].map(|len| machine.pitch(len));
-        Ok(Self { side, patches, chunk, pitch, width, input, output, planes })
+        let firsts = conv.axes.each_ref().map(|taps| taps.offsets[0].min(taps.offsets[taps.offsets.len() - 1]));
+        let (input, output) = (stage(conv.input, firsts, side + 2, pitch)?, stage(conv.output, [0; 3], side, width)?);
+        let planes = [patches.steps() * pitch, patches.steps() * width, ic_block * width].map(|len| arch.pitch(len));
+        Ok(Self { side, patches, ic_block, pitch, width, input, output, planes })
     }
 
     fn points(&self) -> usize {
@@ -82,9 +82,9 @@ impl Tiling {
     }
 
     /// The squares of the inputs, outputs and filter: as staged, and as transformed.
-    fn squares(&self, flow: &Flow) -> [[Square; 2]; 3] {
+    fn squares(&self, conv: &Conv) -> [[Square; 2]; 3] {
         let [inputs, outputs, filter] = self.planes.map(|plane| Square::new(self.side + 2, |point| point * plane));
-        let flips = [1, 2].map(|dim| flow.axes[dim].offsets[0] > flow.axes[dim].offsets[1]);
+        let flips = [1, 2].map(|dim| conv.axes[dim].offsets[0] > conv.axes[dim].offsets[1]);
         [
             [Square::new(self.side + 2, |index| self.input.tap(index)), inputs],
             [Square::new(self.side, |index| self.output.tap(index)), outputs],
@@ -93,25 +93,25 @@ impl Tiling {
     }
 
     /// For the inputs, outputs and filter, the offsets of each transform in what it reads and what it writes.
-    fn places(&self) -> Result<[Table; 3]> {
+    fn origins(&self) -> Result<[OffsetTable; 3]> {
         let (tiles, width) = (self.patches.steps(), self.width);
-        let inputs = Table::new(tiles, |tile| [self.input.step(tile), tile * self.pitch])?;
-        let outputs = Table::new(tiles, |tile| [tile * width, self.output.step(tile)])?;
-        Ok([inputs, outputs, Table::strided(self.chunk, [9 * width, width])?])
+        let inputs = OffsetTable::new(tiles, |tile| [self.input.step(tile), tile * self.pitch])?;
+        let outputs = OffsetTable::new(tiles, |tile| [tile * width, self.output.step(tile)])?;
+        Ok([inputs, outputs, OffsetTable::strided(self.ic_block, [9 * width, width])?])
     }
 
     /// The pixels of a patch of tiles.
-    fn pixels(&self, flow: &Flow, Patch { mut origin, mut extent }: Patch) -> Patch {
+    fn pixels(&self, conv: &Conv, Patch { mut origin, mut extent }: Patch) -> Patch {
         for dim in [2, 3] {
             origin[dim] *= self.side;
-            extent[dim] = (extent[dim] * self.side).min(flow.output.lens[dim - 1] - origin[dim]);
+            extent[dim] = (extent[dim] * self.side).min(conv.output.lens[dim - 1] - origin[dim]);
         }
         Patch { origin, extent }
     }
 
     /// The direct solver's cut, in which each patch of tiles is one patch or, if it is part of a row, a few.
-    fn direct_patches(&self, flow: &Flow) -> Patches {
-        let (lens, mut extent) = (flow.steps(), self.pixels(flow, self.patches.get(0)).extent);
+    fn direct_patches(&self, conv: &Conv) -> Patches {
+        let (lens, mut extent) = (conv.steps(), self.pixels(conv, self.patches.get(0)).extent);
         if extent[3] < lens[3] {
             extent[2] = 1;
         }
@@ -119,12 +119,12 @@ impl Tiling {
     }
 
     /// The cycles to stage and transform the inputs, outputs and filter.
-    fn costs(&self, flow: &Flow, machine: Machine) -> [f64; 3] {
-        let [inputs, outputs, filter] = self.lens().map(|len| 5.0 * len as f64 / machine.tile_lanes as f64);
+    fn costs(&self, conv: &Conv, arch: Arch) -> [f64; 3] {
+        let [inputs, outputs, filter] = self.lens().map(|len| 5.0 * len as f64 / arch.fma_lanes as f64);
         [
-            inputs + machine.copy(self.input.len, !flow.input.is_channels_last()),
-            outputs + machine.copy(self.output.len, !flow.output.is_channels_last()),
-            filter + machine.copy(9 * self.chunk * self.width, flow.filter_strides[2] != 1),
+            inputs + arch.copy_cost(self.input.len, !conv.input.is_channels_last()),
+            outputs + arch.copy_cost(self.output.len, !conv.output.is_channels_last()),
+            filter + arch.copy_cost(9 * self.ic_block * self.width, conv.filter_strides[2] != 1),
         ]
     }
 }

@@ -3,19 +3,19 @@
 
 use anyroc_core::error::Result;
 
-use super::guard::{self, Sums};
+use super::guard::{self, Accumulators};
 use super::transform::transform;
 use super::{Tiling, check, tiles};
 use crate::conv::channels::Channels;
 use crate::conv::direct::{Direct, Worker};
-use crate::conv::geometry::Flow;
-use crate::conv::packing::Staged;
+use crate::conv::geometry::Conv;
+use crate::conv::packing::PackedPatch;
 use crate::conv::patch::{Patch, Patches};
-use crate::conv::{Layout, Planned};
+use crate::conv::{Planned, Schedule};
 use crate::convert::{Sink, Source};
-use crate::gemm::{Block, Machine, Table, even_piece, pieces};
+use crate::gemm::{Arch, MacroTile, OffsetTable, block_size, block_sizes};
 use crate::index::unflatten;
-use crate::memory::{Lookahead, Scratch, ViewMut};
+use crate::memory::{Prefetcher, Scratch, ViewMut};
 use crate::pool;
 use crate::simd::Real;
 
@@ -25,65 +25,68 @@ const PACKED_INPUTS: usize = 16;
 pub struct Winograd {
     tiling: Tiling,
     /// The output channels of a task.
-    columns: usize,
-    keeps_filter: bool,
+    oc_block: usize,
+    reuses_filter: bool,
     threads: usize,
 }
 
 pub struct Tables {
-    places: [Table; 3],
-    rows: Table,
-    steps: Table,
+    origins: [OffsetTable; 3],
+    rows: OffsetTable,
+    steps: OffsetTable,
     fallback: Planned<Direct>,
 }
 
 impl Winograd {
-    fn new(flow: &Flow, tiling: Tiling, columns: usize, machine: Machine) -> (f64, Self) {
-        let Tiling { patches, chunk, width, .. } = tiling;
-        let (chunks, panels) = (flow.inputs.div_ceil(chunk), columns.div_ceil(width));
-        let ([inputs, outputs, filter], [read, write, pack]) = (tiling.lens(), tiling.costs(flow, machine));
-        let keeps_filter = chunks * panels * filter <= machine.cache * 3 / 5 && patches.count() > 1;
-        let tasks = (flow.groups * flow.outputs.div_ceil(columns)).saturating_mul(patches.count());
-        let uses = if keeps_filter { patches.count().min(tasks.div_ceil(pool::threads())) } else { 1 };
+    fn new(conv: &Conv, tiling: Tiling, oc_block: usize, arch: Arch) -> (f64, Self) {
+        let Tiling { patches, ic_block, width, .. } = tiling;
+        let (ic_blocks, panels) = (conv.ic.div_ceil(ic_block), oc_block.div_ceil(width));
+        let ([inputs, outputs, filter], [read, write, pack]) = (tiling.lens(), tiling.costs(conv, arch));
+        let reuses_filter = ic_blocks * panels * filter <= arch.l2 * 3 / 5 && patches.count() > 1;
+        let tasks = (conv.groups * conv.oc.div_ceil(oc_block)).saturating_mul(patches.count());
+        let uses = if reuses_filter { patches.count().min(tasks.div_ceil(pool::threads())) } else { 1 };
         let products =
-            (tiling.points() + guard::PLANES) as f64 * (machine.multiply(patches.steps(), width, chunk) + 60.0);
-        let each = chunks as f64 * read + panels as f64 * (write + chunks as f64 * (products + pack / uses as f64));
-        let held = inputs + outputs + tiling.output.len + filter * if keeps_filter { chunks * panels } else { 1 };
-        let (threads, cycles) =
-            Machine::spread(tasks, each * machine.crowding(held + chunks * inputs / 8) * flow.scatter(machine));
-        (cycles, Self { tiling, columns, keeps_filter, threads })
+            (tiling.points() + guard::PLANES) as f64 * (arch.gemm_cost(patches.steps(), width, ic_block) + 60.0);
+        let each =
+            ic_blocks as f64 * read + panels as f64 * (write + ic_blocks as f64 * (products + pack / uses as f64));
+        let working_set =
+            inputs + outputs + tiling.output.len + filter * if reuses_filter { ic_blocks * panels } else { 1 };
+        let each = each * arch.l2_penalty(working_set + ic_blocks * inputs / 8) * conv.group_penalty(arch);
+        let (threads, cycles) = Arch::parallelize(tasks, each);
+        (cycles, Self { tiling, oc_block, reuses_filter, threads })
     }
 }
 
-impl Layout for Winograd {
+impl Schedule for Winograd {
     type Tables = Tables;
 
-    fn options(flow: &Flow, machine: Machine) -> Result<Vec<(f64, Self)>> {
-        check(flow)?;
-        let (width, mut options) = (flow.width(machine), Vec::new());
+    fn options(conv: &Conv, arch: Arch) -> Result<Vec<(f64, Self)>> {
+        check(conv)?;
+        let (width, mut options) = (conv.oc_panel(arch), Vec::new());
         // Narrower panels let more threads each transform a part of the filter of their own.
-        let idles = flow.groups * flow.outputs.div_ceil(width) < pool::threads() && width == 4 * machine.tile_lanes;
+        let idles = conv.groups * conv.oc.div_ceil(width) < pool::threads() && width == 4 * arch.fma_lanes;
         for width in [width].into_iter().chain(idles.then_some(width / 2)) {
-            for (side, chunk) in [(4, 64), (4, 32), (2, 64), (2, 32)] {
-                let chunk = even_piece(flow.inputs, chunk, machine.line);
-                for patches in Patches::options(tiles(flow, side), 128) {
-                    let tiling = Tiling::new(flow, side, patches, [chunk, width], machine)?;
-                    let columns = pieces(flow.outputs, 2048, width);
+            for (side, ic_block) in [(4, 64), (4, 32), (2, 64), (2, 32)] {
+                let ic_block = block_size(conv.ic, ic_block, arch.line);
+                for patches in Patches::options(tiles(conv, side), 128) {
+                    let tiling = Tiling::new(conv, side, patches, [ic_block, width], arch)?;
+                    let oc_block = block_sizes(conv.oc, 2048, width);
                     options
-                        .extend(columns.into_iter().map(|columns| Self::new(flow, tiling.clone(), columns, machine)));
+                        .extend(oc_block.into_iter().map(|oc_block| Self::new(conv, tiling.clone(), oc_block, arch)));
                 }
             }
         }
         Ok(options)
     }
 
-    fn tables(&self, flow: &Flow, machine: Machine) -> Result<Tables> {
-        let Tiling { patches, chunk, pitch, width, .. } = self.tiling;
-        let (rows, steps) = (Table::strided(patches.steps(), [pitch, width])?, Table::strided(chunk, [1, width])?);
-        let layout =
-            Direct::with_patches(flow, self.tiling.direct_patches(flow), &[self.columns], machine)?.swap_remove(0).1;
-        let fallback = Planned { tables: layout.tables(flow, machine)?, flow: flow.clone(), layout, machine };
-        Ok(Tables { places: self.tiling.places()?, rows, steps, fallback })
+    fn tables(&self, conv: &Conv, arch: Arch) -> Result<Tables> {
+        let Tiling { patches, ic_block, pitch, width, .. } = self.tiling;
+        let (rows, steps) =
+            (OffsetTable::strided(patches.steps(), [pitch, width])?, OffsetTable::strided(ic_block, [1, width])?);
+        let schedule =
+            Direct::with_patches(conv, self.tiling.direct_patches(conv), &[self.oc_block], arch)?.swap_remove(0).1;
+        let fallback = Planned { tables: schedule.tables(conv, arch)?, conv: conv.clone(), schedule, arch };
+        Ok(Tables { origins: self.tiling.origins()?, rows, steps, fallback })
     }
 
     fn run<R: Real>(planned: &Planned<Self>, inputs: [Source; 2], sink: Sink) -> Result<()> {
@@ -93,43 +96,43 @@ impl Layout for Winograd {
 
 /// What one thread has during a call.
 struct Buffers<'a> {
-    staged: Staged<'a, f32>,
+    packed_input: PackedPatch<'a, f32>,
     /// These three are transformed.
     inputs: ViewMut<'a, f32>,
     filter: ViewMut<'a, f32>,
     sums: ViewMut<'a, f32>,
     spare: ViewMut<'a, f32>,
-    ahead: Lookahead,
+    queue: Prefetcher,
     /// The block whose filter is kept, and the rounds of it that are there.
     kept: [usize; 2],
 }
 
 impl Planned<Winograd> {
     fn convolve(&self, operands: [Source; 2], sink: Sink) -> Result<()> {
-        let Self { ref flow, ref tables, layout: Winograd { ref tiling, keeps_filter, threads, .. }, .. } = *self;
-        let ([chunks, panels, count], [inputs_len, outputs_len, filter_len]) = (self.counts(), tiling.lens());
+        let Self { ref conv, ref tables, schedule: Winograd { ref tiling, reuses_filter, threads, .. }, .. } = *self;
+        let ([ic_blocks, panels, count], [inputs_len, outputs_len, filter_len]) = (self.counts(), tiling.lens());
         let lens = [
             tiling.input.len,
-            inputs_len * if panels > 1 { chunks } else { 1 },
-            filter_len * if keeps_filter { chunks * panels } else { 1 },
+            inputs_len * if panels > 1 { ic_blocks } else { 1 },
+            filter_len * if reuses_filter { ic_blocks * panels } else { 1 },
             outputs_len,
             tiling.output.len.max(PACKED_INPUTS * 9 * tiling.width),
             tables.fallback.scratch_len::<f32>(),
         ];
         let mut scratch = Scratch::<f32>::new(threads, lens.iter().sum())?;
-        let (scratch, may_be_exact) = (scratch.parts(), guard::may_be_exact(flow, operands));
+        let (scratch, may_be_exact) = (scratch.parts(), guard::may_be_exact(conv, operands));
         pool::run_by_thread(threads, count, |tasks, thread| {
-            let [staged, inputs, filter, sums, spare, direct] = scratch(thread).split(lens);
-            let (staged, ahead) = (Staged::new(staged), Lookahead::default());
-            let mut buffers = Buffers { staged, inputs, filter, sums, spare, ahead, kept: [0; 2] };
+            let [packed_input, inputs, filter, sums, spare, direct] = scratch(thread).split(lens);
+            let (packed_input, queue) = (PackedPatch::new(packed_input), Prefetcher::default());
+            let mut buffers = Buffers { packed_input, inputs, filter, sums, spare, queue, kept: [0; 2] };
             let mut direct = Worker::new(&tables.fallback, operands, sink, direct);
             for task in tasks {
                 let (patch, mut rest) = self.task(task);
                 if !may_be_exact {
                     let Some(refused) = self.run_task(task, operands, sink, &mut buffers) else { continue };
-                    rest.outputs.start = refused;
+                    rest.oc.start = refused;
                 }
-                let (pixels, height) = (tiling.pixels(flow, patch), tables.fallback.layout.patches.extent[2]);
+                let (pixels, height) = (tiling.pixels(conv, patch), tables.fallback.schedule.patches.extent[2]);
                 for top in (0..pixels.extent[2]).step_by(height) {
                     let mut rows = pixels;
                     (rows.origin[2], rows.extent[2]) = (pixels.origin[2] + top, height.min(pixels.extent[2] - top));
@@ -142,116 +145,118 @@ impl Planned<Winograd> {
 
     /// The chunks and the panels of a task, and the tasks.
     fn counts(&self) -> [usize; 3] {
-        let Self { ref flow, layout: Winograd { ref tiling, columns, .. }, .. } = *self;
-        let tasks = flow.groups * flow.outputs.div_ceil(columns) * tiling.patches.count();
-        [flow.inputs.div_ceil(tiling.chunk), columns.div_ceil(tiling.width), tasks]
+        let Self { ref conv, schedule: Winograd { ref tiling, oc_block, .. }, .. } = *self;
+        let tasks = conv.groups * conv.oc.div_ceil(oc_block) * tiling.patches.count();
+        [conv.ic.div_ceil(tiling.ic_block), oc_block.div_ceil(tiling.width), tasks]
     }
 
     fn task(&self, task: usize) -> (Patch, Channels) {
-        let (patches, columns) = (self.layout.tiling.patches, self.layout.columns);
-        let block = Channels::of_block(&self.flow, [self.flow.inputs, columns], task / patches.count());
+        let (patches, oc_block) = (self.schedule.tiling.patches, self.schedule.oc_block);
+        let block = Channels::of_block(&self.conv, [self.conv.ic, oc_block], task / patches.count());
         (patches.get(task % patches.count()), block)
     }
 
     /// Stops at the first panel that the guard refuses, and gives its first output channel.
     fn run_task(&self, task: usize, [image, filter]: [Source; 2], sink: Sink, buffers: &mut Buffers) -> Option<usize> {
-        let Self { ref flow, ref tables, layout: Winograd { ref tiling, keeps_filter, .. }, .. } = *self;
-        let Tiling { patches, side, chunk, width, planes, ref input, ref output, .. } = *tiling;
-        let ([chunks, panels, count], [inputs_len, _, filter_len]) = (self.counts(), tiling.lens());
-        let ([input_squares, output_squares, _], points) = (tiling.squares(flow), tiling.points());
-        let Buffers { ref mut staged, sums, spare, ref mut ahead, ref mut kept, .. } = *buffers;
+        let Self { ref conv, ref tables, schedule: Winograd { ref tiling, reuses_filter, .. }, .. } = *self;
+        let Tiling { patches, side, ic_block, width, planes, ref input, ref output, .. } = *tiling;
+        let ([ic_blocks, panels, count], [inputs_len, _, filter_len]) = (self.counts(), tiling.lens());
+        let ([input_squares, output_squares, _], points) = (tiling.squares(conv), tiling.points());
+        let Buffers { ref mut packed_input, sums, spare, ref mut queue, ref mut kept, .. } = *buffers;
         // What a task's `round`th pass takes, if anything.
         let pass = |task: usize, round: usize| {
             let (patch, block) = self.task(task);
-            Some((patch, block.chunk(chunk, round % chunks)?.panel(width, round / chunks)?))
+            Some((patch, block.ic_block(ic_block, round % ic_blocks)?.panel(width, round / ic_blocks)?))
         };
-        if kept[0] != task / patches.count() || !keeps_filter {
+        if kept[0] != task / patches.count() || !reuses_filter {
             *kept = [task / patches.count(), 0];
         }
-        for round in 0..chunks * panels {
+        for round in 0..ic_blocks * panels {
             let (patch, own) = pass(task, round)?;
-            let (Channels { inputs, outputs, .. }, packs) = (&own, round == kept[1]);
-            let (opens, closes) = (inputs.start == 0, inputs.end == flow.inputs);
-            let a = buffers.inputs.skip(if panels > 1 { round % chunks * inputs_len } else { 0 });
-            let b = buffers.filter.skip(if keeps_filter { round * filter_len } else { 0 });
-            let places = tables.places[0].first(patch.steps()).offsets();
-            if round < chunks {
-                input.load(image, patch, own.image_inputs(flow), staged);
-                let pixels = tiling.pixels(flow, patch).extent;
+            let (Channels { ic: inputs, oc: outputs, .. }, packs) = (&own, round == kept[1]);
+            let (is_first, is_last) = (inputs.start == 0, inputs.end == conv.ic);
+            let a = buffers.inputs.skip(if panels > 1 { round % ic_blocks * inputs_len } else { 0 });
+            let b = buffers.filter.skip(if reuses_filter { round * filter_len } else { 0 });
+            let origins = tables.origins[0].first(patch.steps()).offsets();
+            if round < ic_blocks {
+                input.pack(image, patch, own.global_ic(conv), packed_input);
+                let pixels = tiling.pixels(conv, patch).extent;
                 let outputs = |tile| [2, 3].map(|dim| pixels[dim] - unflatten(tile, patch.extent)[dim] * side);
                 let to = [0, 1].map(|plane| a.skip((points + plane) * planes[0]));
-                guard::measure_tiles((*staged.view, input_squares[0]), to, places, inputs.len(), outputs);
+                guard::measure_tiles((*packed_input.view, input_squares[0]), to, origins, inputs.len(), outputs);
             }
             if packs {
                 self.transform_filter(filter, &own, spare, b);
                 kept[1] += 1;
             }
 
-            let columns = outputs.len().next_multiple_of(self.machine.tile_lanes);
-            let multiply = |plane: usize, ahead: &mut Lookahead| {
-                let block = Block {
+            let n = outputs.len().next_multiple_of(self.arch.fma_lanes);
+            let multiply = |plane: usize, queue: &mut Prefetcher| {
+                let block = MacroTile {
                     a: *a.skip(plane * planes[0]),
                     b: *b.skip(plane * planes[2]),
-                    out: sums.skip(plane * planes[1]),
-                    rows: tables.rows.first(patch.steps()),
-                    steps: tables.steps.first(inputs.len()),
-                    columns,
+                    c: sums.skip(plane * planes[1]),
+                    m_offsets: tables.rows.first(patch.steps()),
+                    k_offsets: tables.steps.first(inputs.len()),
+                    n,
                     panel_pitch: 0,
                     alpha: 1.0,
-                    beta: if opens { 0.0 } else { 1.0 },
+                    beta: if is_first { 0.0 } else { 1.0 },
                 };
-                block.multiply(ahead)
+                block.multiply(queue)
             };
             let (plane_pitch, tiles) = (planes[1], patch.steps());
-            let measured = Sums { planes: sums, plane_pitch, side: side + 2, tiles, width, columns: outputs.len() };
-            ahead.clear();
-            (points..points + guard::PLANES).for_each(|plane| multiply(plane, ahead));
+            let measured =
+                Accumulators { planes: sums, plane_pitch, side: side + 2, tiles, width, columns: outputs.len() };
+            queue.clear();
+            (points..points + guard::PLANES).for_each(|plane| multiply(plane, queue));
             // Only the last chunk decides for good. The others stop early where there is little hope.
-            if !measured.is_energy_within(flow.inputs as f32 / inputs.end as f32) {
+            if !measured.is_energy_within(conv.ic as f32 / inputs.end as f32) {
                 return Some(outputs.start);
             }
 
-            if round < chunks {
-                transform((*staged.view, input_squares[0]), (a, input_squares[1]), places, inputs.len());
+            if round < ic_blocks {
+                transform((*packed_input.view, input_squares[0]), (a, input_squares[1]), origins, inputs.len());
             }
-            if closes {
-                output.foresee(sink.as_source(), patch, own.image_outputs(flow), ahead);
+            if is_last {
+                output.prefetch(sink.as_source(), patch, own.global_oc(conv), queue);
             }
-            let (next_task, next_round) = if round + 1 < chunks * panels { (task, round + 1) } else { (task + 1, 0) };
+            let (next_task, next_round) =
+                if round + 1 < ic_blocks * panels { (task, round + 1) } else { (task + 1, 0) };
             if next_task < count
                 && let Some((patch, next)) = pass(next_task, next_round)
             {
-                if next_round < chunks {
-                    input.foresee(image, patch, next.image_inputs(flow), ahead);
+                if next_round < ic_blocks {
+                    input.prefetch(image, patch, next.global_ic(conv), queue);
                 }
                 if packs {
-                    next.foresee_filter(flow, filter, ahead);
+                    next.prefetch_filter(conv, filter, queue);
                 }
             }
-            (0..points).for_each(|point| multiply(point, ahead));
-            measured.update_peak(opens);
-            if closes {
+            (0..points).for_each(|point| multiply(point, queue));
+            measured.update_peak(is_first);
+            if is_last {
                 if !measured.is_peak_within() {
                     return Some(outputs.start);
                 }
-                let places = tables.places[1].first(patch.steps()).offsets();
-                transform((*sums, output_squares[1]), (spare, output_squares[0]), places, outputs.len());
-                output.store(*spare, patch, own.image_outputs(flow), sink);
+                let origins = tables.origins[1].first(patch.steps()).offsets();
+                transform((*sums, output_squares[1]), (spare, output_squares[0]), origins, outputs.len());
+                output.unpack(*spare, patch, own.global_oc(conv), sink);
             }
         }
         None
     }
 
     fn transform_filter(&self, filter: Source, channels: &Channels, spare: ViewMut<f32>, to: ViewMut<f32>) {
-        let (tiling, [.., squares]) = (&self.layout.tiling, self.layout.tiling.squares(&self.flow));
+        let (tiling, [.., squares]) = (&self.schedule.tiling, self.schedule.tiling.squares(&self.conv));
         let packed = spare.part(0, PACKED_INPUTS * 9 * tiling.width);
-        for (index, some) in (0..).map_while(|index| channels.chunk(PACKED_INPUTS, index)).enumerate() {
-            some.pack_filter(&self.flow, filter, packed, tiling.width, self.machine);
-            let places = self.tables.places[2].first(some.inputs.len()).offsets();
+        for (index, part) in (0..).map_while(|index| channels.ic_block(PACKED_INPUTS, index)).enumerate() {
+            part.pack_filter(&self.conv, filter, packed, tiling.width, self.arch);
+            let origins = self.tables.origins[2].first(part.ic.len()).offsets();
             let to = to.skip(index * PACKED_INPUTS * tiling.width);
-            transform((*packed, squares[0]), (to, squares[1]), places, some.outputs.len());
+            transform((*packed, squares[0]), (to, squares[1]), origins, part.oc.len());
             let planes = [0, 1].map(|plane| to.skip((tiling.points() + plane) * tiling.planes[2]));
-            guard::measure_kernels((*packed, squares[0]), planes, places, some.outputs.len());
+            guard::measure_kernels((*packed, squares[0]), planes, origins, part.oc.len());
         }
     }
 }

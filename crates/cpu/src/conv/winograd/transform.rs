@@ -3,7 +3,7 @@
 //! Three taps over two or four outputs are a product of polynomials, found from its values at 0, ±A, (±B) and
 //! infinity. The Lagrange weights ride on the input transform, which leaves the filter's as cheap as it can be.
 
-use crate::gemm::fma::{Multiplier, fma_lanes, with_multiplier};
+use crate::gemm::fma::{Fma, dispatch_fma, fma_lanes};
 use crate::memory::{View, ViewMut};
 use crate::simd::*;
 
@@ -50,53 +50,48 @@ impl Square {
 pub type Input<'a> = (View<'a, f32>, Square);
 type Output<'a> = (ViewMut<'a, f32>, Square);
 
-/// Transforms the square at each of `places`, for `channels` rounded up to whole registers. The sides say which
+/// Transforms the square at each of `origins`, for `channels` rounded up to whole registers. The sides say which
 /// transform: equal ones are the input's, a growing square is evaluated at the points, and a shrinking one is summed
 /// back from them.
-pub fn transform(from: Input, to: Output, places: &[[usize; 2]], channels: usize) {
-    let run = match (from.1.side, to.1.side) {
-        (6, 6) => run::<6, 6>,
-        (3, 6) => run::<3, 6>,
-        (6, 4) => run::<6, 4>,
-        (4, 4) => run::<4, 4>,
-        (3, 4) => run::<3, 4>,
-        (4, 2) => run::<4, 2>,
-        sides => unreachable!("no transform has sides {sides:?}"),
-    };
-    run(from, to, places, channels)
-}
-
-fn run<const FROM: usize, const TO: usize>(from: Input, to: Output, places: &[[usize; 2]], channels: usize) {
-    with_multiplier!(unit => run_at::<_, FROM, TO>(unit, from, to, places, channels))
+pub fn transform(from: Input, to: Output, origins: &[[usize; 2]], channels: usize) {
+    macro_rules! run {
+        ($(($from:literal, $to:literal))*) => {
+            match (from.1.side, to.1.side) {
+                $(($from, $to) => dispatch_fma!(fma => run::<_, $from, $to>(fma, from, to, origins, channels)),)*
+                sides => unreachable!("no transform has sides {sides:?}"),
+            }
+        };
+    }
+    run!((6, 6)(3, 6)(6, 4)(4, 4)(3, 4)(4, 2))
 }
 
 #[inline(always)]
-fn run_at<M: Multiplier, const FROM: usize, const TO: usize>(
-    unit: M,
+fn run<F: Fma, const FROM: usize, const TO: usize>(
+    fma: F,
     (from, read): Input,
     (to, written): Output,
-    places: &[[usize; 2]],
+    origins: &[[usize; 2]],
     channels: usize,
 ) {
-    let (lanes, zero) = (fma_lanes::<f32, M>(), unit.splat(0f32));
+    let (lanes, zero) = (fma_lanes::<f32, F>(), fma.splat(0f32));
     let lens = [read.reach() + lanes, written.reach() + lanes];
-    for place in places {
+    for origin in origins {
         for vector in 0..channels.div_ceil(lanes) {
             let (from, to) =
-                (from.part(place[0] + vector * lanes, lens[0]), to.part(place[1] + vector * lanes, lens[1]));
+                (from.part(origin[0] + vector * lanes, lens[0]), to.part(origin[1] + vector * lanes, lens[1]));
             let mut columns = [[zero; 6]; 6];
             unroll!(6, j => if j < FROM {
                 unroll!(6, i => if i < FROM {
-                    columns[j][i] = unit.load(from, read.offset(i, j));
+                    columns[j][i] = fma.load(from, read.offset(i, j));
                 });
-                columns[j] = line::<M, FROM, TO>(unit, columns[j]);
+                columns[j] = line::<F, FROM, TO>(fma, columns[j]);
             });
             unroll!(6, i => if i < TO {
                 let [a, b, c, d, e, f] = &columns;
-                let row = line::<M, FROM, TO>(unit, [a[i], b[i], c[i], d[i], e[i], f[i]]);
+                let row = line::<F, FROM, TO>(fma, [a[i], b[i], c[i], d[i], e[i], f[i]]);
                 unroll!(6, j => if j < TO {
                     let value = if FROM == TO { row[j] * (weights::<TO>()[i] * weights::<TO>()[j]) as f32 } else { row[j] };
-                    unit.store(to, written.offset(i, j), value);
+                    fma.store(to, written.offset(i, j), value);
                 });
             });
         }
@@ -119,30 +114,30 @@ pub fn gain<const POINTS: usize>(point: usize) -> f32 {
 
 /// The transform in one dimension. Entries past `FROM` are ignored, and those past `TO` mean nothing.
 #[inline(always)]
-fn line<M: Multiplier, const FROM: usize, const TO: usize>(unit: M, v: [M::Register<f32>; 6]) -> [M::Register<f32>; 6] {
+fn line<F: Fma, const FROM: usize, const TO: usize>(fma: F, v: [F::Register<f32>; 6]) -> [F::Register<f32>; 6] {
     let (a2, b2) = (A * A, B * B);
     match (FROM, TO) {
         (4, 4) => [v[0] - v[2], v[2] + v[1], v[2] - v[1], v[3] - v[1], v[0], v[0]],
         (3, 4) => [v[0], v[0] + v[2] + v[1], v[0] + v[2] - v[1], v[2], v[0], v[0]],
         (4, 2) => [v[0] + v[1] + v[2], v[1] - v[2] + v[3], v[0], v[0], v[0], v[0]],
         (6, 6) => {
-            let (even_a, odd_a) = (unit.mul_add(v[2], -b2, v[4]), unit.mul_add(v[1], -b2, v[3]));
-            let (even_b, odd_b) = (unit.mul_add(v[2], -a2, v[4]), unit.mul_add(v[1], -a2, v[3]));
-            let first = unit.mul_add(v[0], a2 * b2, unit.mul_add(v[2], -a2 - b2, v[4]));
-            let last = unit.mul_add(v[1], a2 * b2, unit.mul_add(v[3], -a2 - b2, v[5]));
-            let [a, minus_a] = [unit.mul_add(odd_a, A, even_a), unit.mul_add(odd_a, -A, even_a)];
-            [first, a, minus_a, unit.mul_add(odd_b, B, even_b), unit.mul_add(odd_b, -B, even_b), last]
+            let (even_a, odd_a) = (fma.mul_add(v[2], -b2, v[4]), fma.mul_add(v[1], -b2, v[3]));
+            let (even_b, odd_b) = (fma.mul_add(v[2], -a2, v[4]), fma.mul_add(v[1], -a2, v[3]));
+            let first = fma.mul_add(v[0], a2 * b2, fma.mul_add(v[2], -a2 - b2, v[4]));
+            let last = fma.mul_add(v[1], a2 * b2, fma.mul_add(v[3], -a2 - b2, v[5]));
+            let [a, minus_a] = [fma.mul_add(odd_a, A, even_a), fma.mul_add(odd_a, -A, even_a)];
+            [first, a, minus_a, fma.mul_add(odd_b, B, even_b), fma.mul_add(odd_b, -B, even_b), last]
         }
         (3, 6) => {
-            let (even_a, even_b) = (unit.mul_add(v[2], a2, v[0]), unit.mul_add(v[2], b2, v[0]));
-            let [a, minus_a] = [unit.mul_add(v[1], A, even_a), unit.mul_add(v[1], -A, even_a)];
-            [v[0], a, minus_a, unit.mul_add(v[1], B, even_b), unit.mul_add(v[1], -B, even_b), v[2]]
+            let (even_a, even_b) = (fma.mul_add(v[2], a2, v[0]), fma.mul_add(v[2], b2, v[0]));
+            let [a, minus_a] = [fma.mul_add(v[1], A, even_a), fma.mul_add(v[1], -A, even_a)];
+            [v[0], a, minus_a, fma.mul_add(v[1], B, even_b), fma.mul_add(v[1], -B, even_b), v[2]]
         }
         _ => {
             let (even_a, odd_a, even_b, odd_b) = (v[1] + v[2], v[1] - v[2], v[3] + v[4], v[3] - v[4]);
-            let square = unit.mul_add(even_a, a2, even_b * b2);
-            let cube = unit.mul_add(odd_a, a2 * A, unit.mul_add(odd_b, b2 * B, v[5]));
-            [v[0] + even_a + even_b, unit.mul_add(odd_a, A, odd_b * B), square, cube, v[0], v[0]]
+            let square = fma.mul_add(even_a, a2, even_b * b2);
+            let cube = fma.mul_add(odd_a, a2 * A, fma.mul_add(odd_b, b2 * B, v[5]));
+            [v[0] + even_a + even_b, fma.mul_add(odd_a, A, odd_b * B), square, cube, v[0], v[0]]
         }
     }
 }

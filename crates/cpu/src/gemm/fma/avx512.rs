@@ -1,4 +1,4 @@
-//! The [`Multiplier`] of every processor with AVX-512.
+//! The [`Fma`] of every processor with AVX-512.
 #![allow(unsafe_code)]
 
 use std::arch::x86_64::*;
@@ -7,30 +7,30 @@ use std::ops::{Add, Mul, Sub};
 
 use bytemuck::cast;
 
-use super::{Multiplier, fma_lanes};
+use super::{Fma, fma_lanes};
 use crate::memory::{View, ViewMut};
-use crate::simd::{Avx512F, Real, Simd, settled_zmm};
+use crate::simd::{Avx512F, Real, Simd, barrier_zmm};
 
 /// A register of `R`.
 #[derive(Clone, Copy)]
 pub struct Zmm<R> {
     bits: __m512,
-    unit: Avx512F,
+    fma: Avx512F,
     real: PhantomData<R>,
 }
 
 impl<R> Zmm<R> {
     #[inline(always)]
-    fn new(unit: Avx512F, bits: __m512) -> Self {
-        Self { bits, unit, real: PhantomData }
+    fn new(fma: Avx512F, bits: __m512) -> Self {
+        Self { bits, fma, real: PhantomData }
     }
 }
 
 /// Calls the intrinsic for f32 or the one for f64, as `R` is.
 macro_rules! by_type {
-    ($unit:expr, $single:ident, $double:ident, $($operand:expr),*) => {
+    ($fma:expr, $single:ident, $double:ident, $($operand:expr),*) => {
         // SAFETY: the token proves the instructions.
-        Zmm::<R>::new($unit, unsafe {
+        Zmm::<R>::new($fma, unsafe {
             match size_of::<R>() {
                 4 => $single($($operand.bits),*),
                 _ => _mm512_castpd_ps($double($(_mm512_castps_pd($operand.bits)),*)),
@@ -46,7 +46,7 @@ macro_rules! operator {
 
             #[inline(always)]
             fn $method(self, other: Self) -> Self {
-                by_type!(self.unit, $single, $double, self, other)
+                by_type!(self.fma, $single, $double, self, other)
             }
         }
     };
@@ -59,8 +59,8 @@ impl<R: Real> Mul<R> for Zmm<R> {
 
     #[inline(always)]
     fn mul(self, factor: R) -> Self {
-        let factors = self.unit.splat(factor);
-        by_type!(self.unit, _mm512_mul_ps, _mm512_mul_pd, self, factors)
+        let factors = self.fma.splat(factor);
+        by_type!(self.fma, _mm512_mul_ps, _mm512_mul_pd, self, factors)
     }
 }
 
@@ -71,7 +71,7 @@ fn first_words<R>(_: Avx512F, count: usize) -> __mmask16 {
     unsafe { _bzhi_u32(!0, (count * size_of::<R>() / 4) as u32) as __mmask16 }
 }
 
-impl Multiplier for Avx512F {
+impl Fma for Avx512F {
     type Register<R: Real> = Zmm<R>;
     const REGISTERS: usize = 32;
     const BYTES: usize = 64;
@@ -138,7 +138,7 @@ impl Multiplier for Avx512F {
     }
 
     #[inline(always)]
-    fn settled<R: Real>(self, values: Zmm<R>) -> Zmm<R> {
-        Zmm::new(self, settled_zmm(self, values.bits))
+    fn barrier<R: Real>(self, values: Zmm<R>) -> Zmm<R> {
+        Zmm::new(self, barrier_zmm(self, values.bits))
     }
 }

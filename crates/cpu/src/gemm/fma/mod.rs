@@ -11,7 +11,7 @@ use std::ops::{Add, Mul, Sub};
 use crate::memory::{View, ViewMut};
 use crate::simd::*;
 
-pub trait Multiplier: Copy {
+pub trait Fma: Copy {
     type Register<R: Real>: Copy
         + Add<Output = Self::Register<R>>
         + Sub<Output = Self::Register<R>>
@@ -30,31 +30,31 @@ pub trait Multiplier: Copy {
     fn store<R: Real>(self, to: ViewMut<R>, at: usize, values: Self::Register<R>);
     fn store_first<R: Real>(self, to: ViewMut<R>, at: usize, count: usize, values: Self::Register<R>);
     fn mul_add<R: Real>(self, values: Self::Register<R>, factor: R, addend: Self::Register<R>) -> Self::Register<R>;
-    /// See [`settled`].
-    fn settled<R: Real>(self, values: Self::Register<R>) -> Self::Register<R>;
+    /// See [`barrier`].
+    fn barrier<R: Real>(self, values: Self::Register<R>) -> Self::Register<R>;
 }
 
-/// The elements in one of `M`'s registers.
-pub const fn fma_lanes<R: Real, M: Multiplier>() -> usize {
-    M::BYTES / size_of::<R>()
+/// The elements in one of `F`'s registers.
+pub const fn fma_lanes<R: Real, F: Fma>() -> usize {
+    F::BYTES / size_of::<R>()
 }
 
-/// `with_multiplier!(unit => tile(unit, …))` is [`dispatch!`] for the widest [`Multiplier`].
-macro_rules! with_multiplier {
-    ($unit:ident => $kernel:expr) => {{
+/// `dispatch_fma!(fma => tile(fma, …))` is [`dispatch!`] for the widest [`Fma`].
+macro_rules! dispatch_fma {
+    ($fma:ident => $kernel:expr) => {{
         use $crate::simd::{Level, level};
         match level() {
-            Level::Baseline($unit) => $unit.enter(inlined!(|| $kernel)),
+            Level::Baseline($fma) => $fma.enter(inlined!(|| $kernel)),
             #[cfg(target_arch = "x86_64")]
-            Level::Avx2($unit, None) => $unit.enter(inlined!(|| $kernel)),
+            Level::Avx2($fma, None) => $fma.enter(inlined!(|| $kernel)),
             #[cfg(target_arch = "x86_64")]
-            Level::Avx2(_, Some($unit)) | Level::Avx512(_, $unit) => $unit.enter(inlined!(|| $kernel)),
+            Level::Avx2(_, Some($fma)) | Level::Avx512(_, $fma) => $fma.enter(inlined!(|| $kernel)),
         }
     }};
 }
-pub(crate) use with_multiplier;
+pub(crate) use dispatch_fma;
 
-impl<S: Simd> Multiplier for S {
+impl<S: Simd> Fma for S {
     type Register<R: Real> = Vector<R, S>;
     const REGISTERS: usize = if has_32_registers::<S>() { 32 } else { 16 };
     const BYTES: usize = size_of::<S::u8s>();
@@ -100,7 +100,7 @@ impl<S: Simd> Multiplier for S {
     }
 
     #[inline(always)]
-    fn settled<R: Real>(self, values: Vector<R, S>) -> Vector<R, S> {
-        settled(values)
+    fn barrier<R: Real>(self, values: Vector<R, S>) -> Vector<R, S> {
+        barrier(values)
     }
 }

@@ -9,13 +9,13 @@ mod elementwise;
 mod gemm;
 mod index;
 mod lrn;
-pub mod memory;
+mod memory;
 mod norm;
 pub mod pool;
 mod pooling;
 mod reduce;
 mod runtime;
-pub mod simd;
+mod simd;
 mod softmax;
 
 use std::sync::OnceLock;
@@ -28,6 +28,7 @@ use anyroc_core::host::affinity;
 use anyroc_core::solver::Catalog;
 
 pub use runtime::streams::IMMEDIATE;
+pub use simd::level;
 
 /// The back end and its one device.
 pub struct Cpu {

@@ -3,8 +3,6 @@
 //! The neighbouring runs' terms add up in a line whose margins are zeros, and a window then moves along that line if
 //! the innermost dimension has one. The power bounds the speed, except for the usual β of ¾, which takes two roots.
 
-use std::marker::PhantomData;
-
 use anyroc_core::error::Result;
 use anyroc_core::ops::lrn::{Lrn, LrnArgs};
 use anyroc_core::solver::Solver;
@@ -19,7 +17,7 @@ use crate::{Cpu, pool};
 pub const LINES: Solver<Cpu, Lrn> = Solver::exact("cpu-lrn", |_, task| {
     let problem = task.problem.clone();
     with_real!(if task.has_long_sums() { DataType::F64 } else { task.data_type }, R => {
-        Ok(Box::new(move |_, args| Call::<R> { problem: &problem, args, real: PhantomData }.run()))
+        Ok(Box::new(move |_, args| Call { problem: &problem, args }.run::<R>()))
     })
 });
 
@@ -35,22 +33,21 @@ const Y: usize = 2;
 const DY: usize = 3;
 const SCALES: usize = 4;
 
-struct Call<'a, R> {
+struct Call<'a> {
     problem: &'a Lrn,
     args: &'a LrnArgs,
-    real: PhantomData<R>,
 }
 
 /// A position in each dimension, innermost first.
 type Position = [usize; 5];
 
-impl<R: Real> Call<'_, R> {
-    fn run(&self) -> Result<()> {
-        let (&Self { problem, args, .. }, inner) = (self, self.problem.dimensions[0]);
+impl Call<'_> {
+    fn run<R: Real>(&self) -> Result<()> {
+        let (&Self { problem, args }, inner) = (self, self.problem.dimensions[0]);
         let threads = pool::threads_for_bytes(problem.elements() * size_of::<R>() * COST);
         let widest = PIECE + inner.reach[0] + inner.reach[1] + SLACK;
         let buffer_lens = [writer_len(PIECE), writer_len(PIECE), widest, widest, widest, widest].map(padded);
-        let mut scratch = Scratch::new(threads, buffer_lens.iter().sum())?;
+        let mut scratch = Scratch::<R>::new(threads, buffer_lens.iter().sum())?;
         let parts = scratch.parts();
         let mut lens = problem.dimensions.map(|dimension| dimension.axis.len);
         lens[0] = lens[0].div_ceil(PIECE);
@@ -58,7 +55,7 @@ impl<R: Real> Call<'_, R> {
         let sink = Sink::new(&args.output, problem.data_type, [args.alpha, args.beta]);
         let scale_sink = Sink::new(&args.kept_scales, problem.data_type, UNSCALED);
         pool::parallel_for(threads, lens.iter().product(), |steps, thread| {
-            let [output, scales, line, buffers @ ..] = parts(thread).split(buffer_lens);
+            let [output, scales, buffers @ ..] = parts(thread).split(buffer_lens);
             let mut output = Writer::new(sink, inner.axis.strides[OUTPUT], &[], output);
             let mut scales = Writer::new(scale_sink, inner.axis.strides[SCALES], &[], scales);
             for mut at in coordinates(steps, lens) {
@@ -68,8 +65,8 @@ impl<R: Real> Call<'_, R> {
                 let results = output.run(self.offset(OUTPUT, at), len);
                 let kept = problem.keeps_scales.then(|| scales.run(self.offset(SCALES, at), len));
                 dispatch!(simd => {
-                    self.sum_neighbours(simd, at, len, line, buffers);
-                    self.finish(simd, at, len, *line, buffers, (results, kept));
+                    self.sum_neighbours(simd, at, len, buffers);
+                    self.finish(simd, at, len, buffers, (results, kept));
                 });
             }
         });
@@ -80,14 +77,15 @@ impl<R: Real> Call<'_, R> {
         self.problem.dimensions.iter().zip(at).map(|(dimension, at)| at * dimension.axis.strides[which]).sum()
     }
 
-    fn load<'b>(&'b self, which: usize, at: Position, len: usize, buffer: ViewMut<'b, R>) -> View<'b, R> {
+    fn load<'b, R: Real>(&'b self, which: usize, at: Position, len: usize, buffer: ViewMut<'b, R>) -> View<'b, R> {
         let from = Source::new(&self.args.inputs[which - X], self.problem.data_type);
         from.view(self.offset(which, at), self.problem.dimensions[0].axis.strides[which], buffer.part(0, len))
     }
 
     /// Leaves in `line` the sums over the outer dimensions' windows, as far around the piece as its windows reach.
     #[inline(always)]
-    fn sum_neighbours<S: Simd>(&self, simd: S, at: Position, len: usize, line: ViewMut<R>, buffers: [ViewMut<R>; 3]) {
+    fn sum_neighbours<R: Real, S: Simd>(&self, simd: S, at: Position, len: usize, buffers: [ViewMut<R>; 4]) {
+        let [line, buffers @ ..] = buffers;
         let dimensions = &self.problem.dimensions;
         let mut around: [_; 5] = std::array::from_fn(|dim| dimensions[dim].around(at[dim]));
         let (first, [behind, ahead]) = (around[0].start, dimensions[0].reach);
@@ -116,13 +114,12 @@ impl<R: Real> Call<'_, R> {
     }
 
     #[inline(always)]
-    fn finish<S: Simd>(
+    fn finish<R: Real, S: Simd>(
         &self,
         simd: S,
         at: Position,
         len: usize,
-        line: View<R>,
-        buffers: [ViewMut<R>; 3],
+        [line, buffers @ ..]: [ViewMut<R>; 4],
         (results, kept): (ViewMut<R>, Option<ViewMut<R>>),
     ) {
         let (problem, [behind, ahead]) = (self.problem, self.problem.dimensions[0].reach);

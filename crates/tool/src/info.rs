@@ -84,7 +84,7 @@ fn advice_on_driver(backend: &str, error: ErrorKind) -> &'static str {
 fn describe(backend: &'static dyn Backend, ordinal: usize) -> Result<String> {
     let device = backend.properties(ordinal)?;
     let size = match backend.name() {
-        "cpu" => format!("{}, {} threads", anyroc_cpu::simd::level(), anyroc_cpu::pool::threads()),
+        "cpu" => format!("{}, {} threads", anyroc_cpu::level(), anyroc_cpu::pool::threads()),
         _ => format!("{} processors", device.processors),
     };
     let gibibytes = device.memory_bytes as f64 / f64::from(1 << 30);

@@ -5,14 +5,16 @@
 
 use std::ops::Range;
 
+use anyroc_core::ensure;
 use anyroc_core::error::Result;
 use anyroc_core::ops::blas::{Args, Combine, Formula, Operand, Rest};
 use anyroc_core::solver::{Plan, Solver};
 
 use super::matrix::{MatrixMut, MatrixView, factors, is_dense, runs_along_rows};
-use super::number::{Number, with_number};
+use super::number::{Number, with_number, with_runs};
 use super::{batch, kernels};
 use crate::memory::{Scratch, View, ViewMut};
+use crate::simd::Element;
 use crate::{Cpu, pool};
 
 pub const TILES: Solver<Cpu, Combine> =
@@ -160,4 +162,36 @@ impl Work {
         });
         Ok(())
     }
+}
+
+pub const DENSE: Solver<Cpu, Combine> = Solver::exact("cpu-combine-vectors", |_, task| {
+    let (c, inputs) = (task.outputs[0], if task.kind == Formula::Sum { 2 } else { 1 });
+    let is_dense = |own: &Operand| *own == Operand { batch: own.batch, ..Operand::vector(c.data_type, c.sizes[0], 1) };
+    ensure!(matches!(task.kind, Formula::Scale | Formula::Sum), Unsupported, "the formula is {:?}", task.kind);
+    ensure!(is_dense(&c) && task.inputs[..inputs].iter().all(is_dense), Unsupported, "an operand is no dense vector");
+    ensure!(task.arithmetic() == c.data_type.accumulator(), Unsupported, "the scalars are wider than the vectors");
+    batch::plan(task, |task| Ok(with_runs!(c.data_type, N, T => plan_vectors::<N, T>(task))))
+});
+
+fn plan_vectors<N: Number, T: Element<Real = N::Part>>(problem: &Combine) -> Plan<Combine> {
+    let (len, scalars, is_sum) =
+        (problem.outputs[0].sizes[0] * N::PARTS, problem.scalars, problem.kind == Formula::Sum);
+    let threads = pool::threads_for_bytes(len * size_of::<T>() * (2 + usize::from(is_sum)));
+    Box::new(move |_, args| {
+        let [alpha, beta] = factors::<N>(&scalars, [args.alpha, args.beta]);
+        let (a, b, c) =
+            (View::<T>::new(&args.inputs[0]), View::<T>::new(&args.inputs[1]), ViewMut::new(&args.outputs[0]));
+        pool::parallel_for(threads, len.div_ceil(64), |blocks, _| {
+            let (start, count) = (64 * blocks.start, len.min(64 * blocks.end) - 64 * blocks.start);
+            let (to, term) = (c.part(start, count), |factor, run| (factor, View::part(run, start, count)));
+            match (is_sum && alpha == N::ZERO, !is_sum || beta == N::ZERO) {
+                (false, true) => kernels::weighted_sum_of_parts([term(alpha, a)], to),
+                (false, false) => kernels::weighted_sum_of_parts([term(beta, b), term(alpha, a)], to),
+                (true, true) => to.fill(T::zeroed()),
+                (true, false) if beta == N::ONE => to.copy_from(0, term(beta, b).1),
+                (true, false) => kernels::weighted_sum_of_parts([term(beta, b)], to),
+            }
+        });
+        Ok(())
+    })
 }

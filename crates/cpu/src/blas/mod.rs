@@ -18,7 +18,6 @@ mod rotate;
 mod structured;
 mod tropical;
 mod trsm;
-mod vectors;
 
 use anyroc_core::composite::blas::{plan_as_gemm, product_in_halves, solve_in_halves};
 use anyroc_core::ops::blas::Product;
@@ -34,7 +33,7 @@ const AS_GEMM: Solver<Cpu, Product> = Solver::exact("cpu-product", |cpu, task| m
 });
 
 pub fn add_solvers(cpu: &'static Cpu, catalog: &mut Catalog) {
-    catalog.add(cpu, vectors::DENSE);
+    catalog.add(cpu, combine::DENSE);
     catalog.add(cpu, combine::TILES);
     catalog.add(cpu, reduce::DENSE_DOT);
     catalog.add(cpu, reduce::PARTS);

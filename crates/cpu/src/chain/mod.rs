@@ -2,7 +2,6 @@
 
 pub mod affine;
 pub mod pass;
-mod write_buffer;
 
 use std::ops::Range;
 

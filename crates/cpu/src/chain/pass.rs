@@ -6,8 +6,7 @@
 use anyroc_core::ops::activation::Activation;
 use anyroc_core::tensor::{Input, Layout, Output, Walk};
 
-use super::affine::{self, COLUMNS, Kernel, Rows};
-use super::write_buffer::WriteBuffer;
+use super::affine::{self, COLUMNS, Kernel, Rows, WriteBuffer};
 use crate::convert::{Sink, Source, UNSCALED};
 use crate::copy::{Block, Blocks};
 use crate::elementwise::activate;

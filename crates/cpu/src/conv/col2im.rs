@@ -12,9 +12,8 @@ use anyroc_core::error::Result;
 use anyroc_core::ops::convolution::{Direction, SPATIAL, Window};
 use anyroc_core::tensor::Axis;
 
-use super::channels::Channels;
 use super::geometry::{Conv, by_channel};
-use super::patch::{Patch, Patches};
+use super::patch::{Channels, Patch, Patches};
 use super::split_k::{KBlock, SplitK, Update};
 use super::{Planned, Schedule};
 use crate::convert::{Loop, Sink, Source, axis, reversed};

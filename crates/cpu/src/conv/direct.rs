@@ -9,11 +9,10 @@ use anyroc_core::error::Result;
 use anyroc_core::ops::convolution::SPATIAL;
 use anyroc_core::tensor::DataType;
 
-use super::channels::Channels;
 use super::geometry::Conv;
 use super::packing::{Order, PackedPatch, Packing};
 use super::padding::{Region, is_finite, meets_padding};
-use super::patch::{Patch, Patches};
+use super::patch::{Channels, Patch, Patches};
 use super::{Planned, Schedule};
 use crate::convert::{Sink, Source};
 use crate::gemm::{Arch, Cascade, MAX_CHAIN, MacroTile, OffsetTable, block_size, block_sizes};
@@ -145,7 +144,7 @@ impl Schedule for Direct {
         }
         let written = |step| if self.in_place { self.output.step_in_image(step) } else { self.output.step(step) };
         let rows = OffsetTable::new(self.patches.steps(), |step| [self.input.step(step), written(step)])?;
-        Ok(Tables { rows, tap_choices, is_padded: meets_padding(conv, conv.whole()) })
+        Ok(Tables { rows, tap_choices, is_padded: meets_padding(conv, Patch { origin: [0; 4], extent: conv.steps() }) })
     }
 
     fn run<R: Real>(planned: &Planned<Self>, inputs: [Source; 2], sink: Sink) -> Result<()> {

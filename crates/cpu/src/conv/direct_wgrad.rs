@@ -5,11 +5,10 @@
 
 use anyroc_core::error::Result;
 
-use super::channels::Channels;
 use super::geometry::Conv;
 use super::packing::{Order, PackedPatch, Packing};
 use super::padding::{Region, is_finite, meets_padding};
-use super::patch::Patches;
+use super::patch::{Channels, Patches};
 use super::split_k::{KBlock, SplitK, Update};
 use super::{Planned, Schedule};
 use crate::convert::{Sink, Source};
@@ -93,13 +92,14 @@ impl Schedule for DirectWgrad {
             move |Update { k_block, sums, is_first, next }: Update<R>| {
                 let (own, patch) = (channels(k_block.block), patches.get(k_block.patch));
                 x.pack(x_source, patch, own.global_ic(conv), &mut x_packed);
-                for (index, panel) in own.panels(width).enumerate() {
+                for (index, panel) in (0..).map_while(|index| own.panel(width, index)).enumerate() {
                     dy.pack(dy_source, patch, panel.global_oc(conv), &mut dy_packed);
                     queue.clear();
                     if let Some(following) = own.panel(width, index + 1) {
                         dy.prefetch(dy_source, patch, following.global_oc(conv), &mut queue);
                     } else if let Some(KBlock { block, patch }) = next {
-                        let (first, patch) = (channels(block).first_panel(width), patches.get(patch));
+                        let (first, patch) =
+                            (channels(block).panel(width, 0).expect("it has channels"), patches.get(patch));
                         dy.prefetch(dy_source, patch, first.global_oc(conv), &mut queue);
                         x.prefetch(x_source, patch, first.global_ic(conv), &mut queue);
                     }

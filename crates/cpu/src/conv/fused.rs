@@ -7,7 +7,7 @@ use anyroc_core::tensor::Walk;
 
 use super::{Runner, bind, preferred_runner};
 use crate::Cpu;
-use crate::convert::{Loop, Source, axis};
+use crate::convert::{Loop, Sink, Source, axis};
 use crate::memory::{Scratch, View, ViewMut};
 use crate::simd::*;
 
@@ -36,7 +36,7 @@ fn plan<T: Element>(problem: FusedConvolution, runner: Runner) -> Plan<FusedConv
         let linear = piecewise_linear(problem.epilogue.activation, args.coefficients).expect("checked by the solver");
         let (inputs, sink) = bind(&problem.base, base);
         let epilogue = Epilogue::<T> { y: sink.typed(), bias: *bias, z, linear: linear.map(T::Real::from_f64) };
-        runner(inputs, sink.with_epilogue(&|at, loops| epilogue.apply(at, loops)))
+        runner(inputs, Sink { epilogue: Some(&|at, loops| epilogue.apply(at, loops)), ..sink })
     })
 }
 

@@ -7,7 +7,6 @@ use anyroc_core::error::Result;
 use anyroc_core::ops::convolution::{Convolution, Direction, SPATIAL, Window, spatial};
 use anyroc_core::tensor::{DataType, Tensor};
 
-use super::patch::Patch;
 use crate::convert::{Loop, axis};
 use crate::gemm::Arch;
 use crate::index::unflatten;
@@ -176,11 +175,6 @@ impl Conv {
     pub fn steps(&self) -> [usize; 4] {
         let [d, h, w] = [0, 1, 2].map(|dim| self.output.lens[dim].div_ceil(self.axes[dim].period));
         [self.batch, d, h, w]
-    }
-
-    /// All the steps as one patch.
-    pub fn whole(&self) -> Patch {
-        Patch { origin: [0; 4], extent: self.steps() }
     }
 
     /// The taps that feed one phase of the output. Both are numbered in row-major order.

@@ -1,7 +1,5 @@
 //! Convolution in all three directions. Every plan here gives the same bits on every run.
 
-mod algorithm;
-mod channels;
 mod col2im;
 mod depthwise;
 mod direct;
@@ -20,12 +18,15 @@ mod winograd;
 use anyroc_core::device::Device;
 use anyroc_core::error;
 use anyroc_core::error::Result;
-use anyroc_core::ops::convolution::{Convolution, ConvolutionArgs};
+use anyroc_core::ops::convolution::{Convolution, ConvolutionArgs, Direction};
 use anyroc_core::solver::{Catalog, Plan, Solver, Task};
+use anyroc_core::tensor::DataType;
 
 use crate::Cpu;
 use crate::convert::{Sink, Source};
-use algorithm::{Candidate, Planned, Runner, Schedule, by_direction, candidates};
+use crate::gemm::{Arch, MAX_EXACT_I8_K, shortlist};
+use crate::simd::Real;
+use geometry::Conv;
 
 /// The schedules worth timing, cheapest first, or the reason for a refusal.
 type Algorithm = fn(&Convolution) -> Result<Vec<Candidate>>;
@@ -78,4 +79,52 @@ fn preferred_runner(cpu: &'static Cpu, task: &Task<Convolution>) -> Result<Runne
 fn bind<'a>(problem: &Convolution, args: &'a ConvolutionArgs) -> ([Source<'a>; 2], Sink<'a>) {
     let inputs = args.inputs.each_ref().map(|input| Source::new(input, problem.x.data_type));
     (inputs, Sink::new(&args.output, problem.y.data_type, [args.alpha, args.beta]))
+}
+
+/// One way to cut an algorithm's work into tasks and cache blocks.
+pub trait Schedule: Sized + Send + Sync + 'static {
+    type Tables: Send + Sync;
+
+    /// At least one, or an error that says why the algorithm does not take the flow.
+    fn options(conv: &Conv, arch: Arch) -> Result<Vec<(f64, Self)>>;
+    /// What is too costly to work out for every option.
+    fn tables(&self, conv: &Conv, arch: Arch) -> Result<Self::Tables>;
+    fn run<R: Real>(planned: &Planned<Self>, inputs: [Source; 2], sink: Sink) -> Result<()>;
+}
+
+pub struct Planned<L: Schedule> {
+    pub conv: Conv,
+    pub schedule: L,
+    pub tables: L::Tables,
+    pub arch: Arch,
+}
+
+/// Takes its operands in the order of [`Convolution::operands`].
+pub type Runner = Box<dyn Fn([Source; 2], Sink) -> Result<()> + Send + Sync>;
+
+pub struct Candidate {
+    pub cycles: f64,
+    pub build: Box<dyn FnOnce() -> Result<Runner>>,
+}
+
+/// The candidates of schedule `W` for backward-weights, and of `L` for the other directions.
+pub fn by_direction<L: Schedule, W: Schedule>(problem: &Convolution) -> Result<Vec<Candidate>> {
+    if problem.direction == Direction::BackwardWeights { candidates::<W>(problem) } else { candidates::<L>(problem) }
+}
+
+pub fn candidates<L: Schedule>(problem: &Convolution) -> Result<Vec<Candidate>> {
+    let (conv, k) = (Conv::new(problem)?, problem.w.elements() / problem.w.lens()[0]);
+    // Sums of i8 products move to f64 where f32 could not hold them exactly.
+    let wide = conv.input_type == DataType::F64 || (conv.input_type == DataType::I8 && k > MAX_EXACT_I8_K);
+    let arch = if wide { Arch::of::<f64>() } else { Arch::of::<f32>() };
+    let run = if wide { L::run::<f64> } else { L::run::<f32> };
+    let candidate = |(cycles, schedule): (f64, L)| {
+        let conv = conv.clone();
+        let build = move || -> Result<Runner> {
+            let planned = Planned { tables: schedule.tables(&conv, arch)?, conv, schedule, arch };
+            Ok(Box::new(move |inputs, sink| run(&planned, inputs, sink)))
+        };
+        Candidate { cycles, build: Box::new(build) }
+    };
+    Ok(shortlist(L::options(&conv, arch)?, |option| option.0).into_iter().map(candidate).collect())
 }

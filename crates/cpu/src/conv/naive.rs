@@ -3,7 +3,7 @@
 use anyroc_core::ops::convolution::{Convolution, Direction, SPATIAL, Window};
 use anyroc_core::tensor::{DataType, Tensor};
 
-use super::algorithm::{Candidate, Runner};
+use super::{Candidate, Runner};
 use crate::convert::{Sink, Source};
 use crate::index::{steps_within, unflatten};
 use crate::memory::View;

@@ -5,8 +5,8 @@ use anyroc_core::ops::convolution::{Convolution, Direction};
 use anyroc_core::tensor::{Axis, Walk};
 use anyroc_core::{ensure, error};
 
-use super::algorithm::{Candidate, Runner};
 use super::geometry::Conv;
+use super::{Candidate, Runner};
 use crate::gemm::{Blocked, Blocking, Matmul, Operand};
 use crate::simd::{Real, with_real};
 

@@ -43,13 +43,13 @@ type Epilogue<'a> = &'a (dyn Fn([usize; 2], &[Loop]) + Sync);
 #[derive(Clone, Copy)]
 pub struct Sink<'a> {
     pub bytes: ViewMut<'a, u8>,
-    data_type: DataType,
+    pub data_type: DataType,
     pub alpha: f64,
     pub beta: f64,
     /// Whether i32 results wrap, as in GEMM, rather than saturate.
-    wraps: bool,
+    pub wraps: bool,
     pub non_temporal: bool,
-    epilogue: Option<Epilogue<'a>>,
+    pub epilogue: Option<Epilogue<'a>>,
 }
 
 impl<'a> Source<'a> {
@@ -135,18 +135,6 @@ impl<'a> Sink<'a> {
     /// An unscaled one.
     pub fn of(bytes: ViewMut<'a, u8>, data_type: DataType) -> Self {
         Self { bytes, data_type, alpha: 1.0, beta: 0.0, wraps: false, non_temporal: false, epilogue: None }
-    }
-
-    pub fn wrapping(self) -> Self {
-        Self { wraps: true, ..self }
-    }
-
-    pub fn with_beta(self, beta: f64) -> Self {
-        Self { beta, ..self }
-    }
-
-    pub fn with_epilogue(self, epilogue: Epilogue<'a>) -> Self {
-        Self { epilogue: Some(epilogue), ..self }
     }
 
     /// Allows non-temporal stores, unless the call reads the output, whose lines are then in the cache already.

@@ -236,7 +236,7 @@ impl<R: Real> Blocked<R> {
             }
             if !writes_c && self.counts[2] == 1 && (is_last || writes_each_pass) {
                 let beta = if writes_each_pass && !is_first { 1.0 } else { worker.sink.beta };
-                self.write_back(worker.sink.with_beta(beta), task, *acc);
+                self.write_back(Sink { beta, ..worker.sink }, task, *acc);
             }
         }
         worker.a_key = [matmul.a.at(task.entry, [task.m.start, 0]), task.m.len()];

@@ -86,7 +86,7 @@ fn plan<R: Real>(
     Box::new(move |_, args| {
         let types = gemm.types;
         let (alpha, beta) = (scalar(args.alpha, types.scalar), scalar(args.beta, types.scalar));
-        let sink = Sink::new(&args.d, types.output, [alpha, beta]).wrapping();
+        let sink = Sink { wraps: true, ..Sink::new(&args.d, types.output, [alpha, beta]) };
         let prepare = || {
             if beta != 0.0 && args.c.address() != args.d.address() {
                 copy_c_to_d(&gemm, args);

@@ -7,7 +7,7 @@ use anyroc_core::error::Result;
 use anyroc_core::tensor::Layout;
 
 use super::window::{UNROLLED, WindowReducer};
-use super::{Call, Runs, Worker, indices};
+use super::{Call, Worker, indices};
 use crate::index::segments;
 use crate::memory::{View, ViewMut};
 use crate::simd::*;
@@ -22,7 +22,7 @@ pub fn forward<R: Real>(call: &Call<R>) -> Result<()> {
     let (problem, [d_axis, h_axis, w_axis]) = (call.problem, &call.problem.extents);
     let (lens, channels) = (pixels(&problem.pooled), problem.image.lens()[1]);
     let [_, index_step, _] = problem.indices.map_or([0; 3], |indices| indices.steps);
-    call.parallel_for(lens.iter().product(), Runs { longest: channels, steps: [1; 2] }, [0; 3], &|steps, worker| {
+    call.parallel_for(lens.iter().product(), (channels, [1; 2]), [0; 3], &|steps, worker| {
         let mut reducer = WindowReducer::new(call, 1);
         for ([n, od, oh, _], pooled_columns) in segments(steps, lens) {
             let ([_, pooled_at, index_at], slices, rows) =
@@ -53,7 +53,7 @@ pub fn forward<R: Real>(call: &Call<R>) -> Result<()> {
 
 pub fn backward<T: Element>(call: &Call<T::Real>) -> Result<()> {
     let (lens, channels) = (pixels(&call.problem.image), call.problem.image.lens()[1]);
-    let runs = Runs { longest: channels.max(BLOCK_LEN), steps: [1; 2] };
+    let runs = (channels.max(BLOCK_LEN), [1; 2]);
     call.parallel_for(lens.iter().product(), runs, [0; 3], &|steps, worker| match call.problem.indices {
         Some(_) => dispatch!(simd => scatter_gradients::<T, _, true>(simd, call, steps, worker)),
         None => dispatch!(simd => scatter_gradients::<T, _, false>(simd, call, steps, worker)),

@@ -6,12 +6,10 @@ use anyroc_core::ops::MAX_F32_TERMS;
 use anyroc_core::ops::pooling::{Extent, Mode, Pooling};
 use anyroc_core::tensor::Layout;
 
-use super::{Call, Runs, Worker, indices, real};
+use super::{Call, PREFETCH_BYTES, Worker, indices, real};
 use crate::index::segments;
 use crate::memory::View;
 use crate::simd::*;
-
-const PREFETCH_BYTES: usize = 4096;
 
 /// Sums start afresh after this many elements, which keeps them accurate, and gradients leave in such pieces.
 const PIECE: usize = 512;
@@ -35,7 +33,7 @@ fn plane_len<R>(call: &Call<R>) -> usize {
 pub fn run<T: Element>(call: &Call<T::Real>) -> Result<()> {
     let lens = [0, 1].map(|dim| call.problem.image.lens()[dim]);
     let steps = if call.problem.backward { [1; 2] } else { [call.pooled[1], call.indices[1]] };
-    call.parallel_for(lens[0] * lens[1], Runs { longest: PIECE, steps }, [PIECE, 0, 0], &|steps, worker| {
+    call.parallel_for(lens[0] * lens[1], (PIECE, steps), [PIECE, 0, 0], &|steps, worker| {
         for ([n, _], channels) in segments(steps, lens) {
             for c in channels.clone().step_by(PIECE) {
                 let (at, count) = (call.offsets([n, c, 0, 0, 0]), PIECE.min(channels.end - c));

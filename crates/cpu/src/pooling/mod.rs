@@ -49,6 +49,9 @@ pub const ROWS: Solver<Cpu, Pooling> = Solver::exact("cpu-pooling-rows", |_, tas
     }))
 });
 
+/// How far ahead the input is prefetched.
+const PREFETCH_BYTES: usize = 4096;
+
 type Run<R> = fn(&Call<R>) -> Result<()>;
 
 fn plan<T: Element>(problem: &Pooling, run: Run<T::Real>) -> Plan<Pooling> {
@@ -94,13 +97,6 @@ struct Worker<'a, R: Real> {
     buffers: [ViewMut<'a, R>; 3],
 }
 
-/// The runs that a kernel writes.
-struct Runs {
-    longest: usize,
-    /// The strides along a run of the output and of the indices.
-    steps: [usize; 2],
-}
-
 impl<R: Real> Call<'_, R> {
     fn input(&self) -> View<'_, u8> {
         View::new(&self.args.input)
@@ -135,18 +131,15 @@ impl<R: Real> Call<'_, R> {
     #[inline(always)]
     fn fill_empty_windows(&self, is_row_empty: bool, results: [ViewMut<R>; 2]) {
         if is_row_empty || self.has_empty_columns {
-            self.fill_windows_outside(if is_row_empty { [0; 2] } else { self.occupied() }, results);
+            self.fill_windows_outside(is_row_empty, results);
         }
     }
 
-    /// The start and the end of the windows of a row that reach the image.
-    fn occupied(&self) -> [usize; 2] {
-        let w_axis = self.problem.extents[2];
-        [w_axis.holding(0).start, w_axis.holding(w_axis.image - 1).end]
-    }
-
     #[cold]
-    fn fill_windows_outside(&self, [start, end]: [usize; 2], [values, argmax]: [ViewMut<R>; 2]) {
+    fn fill_windows_outside(&self, is_row_empty: bool, [values, argmax]: [ViewMut<R>; 2]) {
+        let axis = self.problem.extents[2];
+        let [start, end] =
+            if is_row_empty { [0; 2] } else { [axis.holding(0).start, axis.holding(axis.image - 1).end] };
         for ow in (0..start).chain(end..self.problem.extents[2].pooled) {
             values.set(ow, R::from_f64(self.problem.empty_result()));
             if self.problem.indices.is_some() {
@@ -161,11 +154,12 @@ impl<R: Real> Call<'_, R> {
         [offset(&self.image, at), offset(&self.pooled, at), offset(&self.indices, at)]
     }
 
-    /// Shares `count` steps out among the threads, each with buffers of these lengths.
+    /// Splits `count` tasks among the threads, each with three buffers of these lengths. The kernel writes runs of at most
+    /// `longest` elements, with these strides in the output and in the indices.
     fn parallel_for(
         &self,
         count: usize,
-        Runs { longest, steps }: Runs,
+        (longest, steps): (usize, [usize; 2]),
         [first, second, third]: [usize; 3],
         work: &(dyn Fn(Range<usize>, &mut Worker<R>) + Sync),
     ) -> Result<()> {

@@ -7,7 +7,7 @@ use anyroc_core::error::Result;
 use anyroc_core::ops::pooling::{Mode, Pooling};
 
 use super::window::WindowReducer;
-use super::{Call, Runs, indices, offset};
+use super::{Call, indices, offset};
 use crate::convert::SLACK;
 use crate::index::coordinates;
 use crate::memory::{View, ViewMut};
@@ -38,7 +38,7 @@ pub fn run<R: Real>(call: &Call<R>) -> Result<()> {
         (Mode::Max, None) => slide::<R, true, false>,
         _ => slide::<R, false, false>,
     };
-    let runs = Runs { longest: w_axis.pooled, steps: [call.pooled[4], call.indices[4]] };
+    let runs = (w_axis.pooled, [call.pooled[4], call.indices[4]]);
     let buffers = [w_axis.image + 2 * MARGIN, w_axis.image + 2 * MARGIN, w_axis.pooled + SLACK];
     call.parallel_for(lens.iter().product(), runs, buffers, &|steps, worker| {
         let ([values, indices, column_terms], identity) = (worker.buffers, R::from_f64(problem.identity()));

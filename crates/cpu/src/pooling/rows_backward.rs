@@ -8,7 +8,7 @@ use std::ops::Range;
 use anyroc_core::error::Result;
 use anyroc_core::ops::pooling::{Pooling, Window};
 
-use super::{Call, Runs, indices, offset};
+use super::{Call, indices, offset};
 use crate::convert::{SLACK, Writer};
 use crate::index::coordinates;
 use crate::memory::{View, ViewMut};
@@ -39,7 +39,7 @@ pub fn run<R: Real>(call: &Call<R>) -> Result<()> {
     let pitch = w_axis.pooled.next_multiple_of(SLACK) + SLACK;
     let packed_len = slices * rows * pitch + SLACK;
     let buffers = [packed_len, problem.indices.map_or(0, |_| packed_len), w_axis.pooled + SLACK];
-    let runs = Runs { longest: w_axis.image, steps: [call.image[4], 1] };
+    let runs = (w_axis.image, [call.image[4], 1]);
 
     call.parallel_for(lens.iter().product(), runs, buffers, &|steps, worker| {
         let [gradients, indices, weights] = worker.buffers;

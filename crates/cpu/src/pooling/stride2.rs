@@ -11,13 +11,11 @@ use anyroc_core::error::Result;
 use anyroc_core::ops::pooling::{Mode, Pooling, Window};
 use anyroc_core::tensor::Layout;
 
-use super::{Call, Runs, Worker, indices};
+use super::{Call, PREFETCH_BYTES, Worker, indices};
 use crate::convert::SLACK;
 use crate::index::segments;
 use crate::memory::View;
 use crate::simd::*;
-
-const PREFETCH_BYTES: usize = 4096;
 
 pub fn check(problem: &Pooling) -> Result<()> {
     let [d_axis, _, w_axis] = problem.extents;
@@ -32,7 +30,7 @@ pub fn check(problem: &Pooling) -> Result<()> {
 
 pub fn run<T: Element>(call: &Call<T::Real>) -> Result<()> {
     let (problem, lens) = (call.problem, call.problem.flow()[1].lens());
-    let (rows, runs) = ([lens[0], lens[1], lens[3]], Runs { longest: lens[4], steps: [1; 2] });
+    let (rows, runs) = ([lens[0], lens[1], lens[3]], (lens[4], [1; 2]));
     call.parallel_for(rows.iter().product(), runs, [problem.extents[2].pooled + 2 * SLACK, 0, 0], &|steps, worker| {
         call.fill_column_terms(worker.buffers[0]);
         match (problem.backward, problem.mode, problem.indices.is_some()) {

@@ -4,7 +4,7 @@
 
 use anyroc_core::ops::pooling::{Mode, Pooling};
 
-use super::{Call, indices};
+use super::{Call, PREFETCH_BYTES, indices};
 use crate::convert::add_to_f64;
 use crate::memory::cache::LINE;
 use crate::memory::{View, ViewMut};
@@ -16,8 +16,6 @@ pub const UNROLLED: usize = 4;
 /// The runs in a group. Long sums take more, to repay the move of each group's sum into f64.
 const GROUP: usize = 9;
 const LONG_GROUP: usize = 48;
-
-const PREFETCH_BYTES: usize = 4096;
 
 /// The start of a run, and the index of its elements.
 #[derive(Clone, Copy, Default)]

@@ -70,7 +70,7 @@ pub fn measure_tiles(
 ) {
     for (tile, &[read, written]) in origins.iter().enumerate() {
         let (from, planes) = ((from.0.skip(read), &from.1), planes.map(|plane| plane.skip(written)));
-        match (from.1.side(), outputs(tile)) {
+        match (from.1.side, outputs(tile)) {
             (6, outputs) => dispatch!(simd => measure_tile::<_, 6>(simd, from, planes, channels, outputs)),
             (_, outputs) => dispatch!(simd => measure_tile::<_, 4>(simd, from, planes, channels, outputs)),
         }

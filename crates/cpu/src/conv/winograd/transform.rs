@@ -14,7 +14,7 @@ const B: f32 = 1.5;
 /// Where the elements of a square lie: `(i, j)` is at the sum of a row's and a column's offset.
 #[derive(Clone, Copy, Debug)]
 pub struct Square {
-    side: usize,
+    pub side: usize,
     offsets: [[usize; 6]; 2],
 }
 
@@ -23,10 +23,6 @@ impl Square {
     pub fn new(side: usize, offset: impl Fn(usize) -> usize) -> Self {
         let along = |step: usize| std::array::from_fn(|index| if index < side { offset(index * step) } else { 0 });
         Self { side, offsets: [along(side), along(1)] }
-    }
-
-    pub fn side(&self) -> usize {
-        self.side
     }
 
     #[inline(always)]

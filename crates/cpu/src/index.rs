@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use anyroc_core::tensor::Walk;
 
-/// The `index`th range of `piece` within `0..len`.
+/// The `index`th block of length `piece` within `0..len`.
 #[inline(always)]
 pub fn nth_block(len: usize, piece: usize, index: usize) -> Range<usize> {
     index * piece..len.min((index + 1) * piece)
@@ -26,7 +26,7 @@ pub fn unflatten<const N: usize>(mut index: usize, lens: [usize; N]) -> [usize; 
     position
 }
 
-/// A range of steps of a loop nest, cut where the innermost loop starts again: each part's first coordinates,
+/// Splits a range of a loop nest's iterations where the innermost loop restarts. Gives each part's first coordinates,
 /// outermost first, and its range in the innermost loop.
 #[inline(always)]
 pub fn segments<const N: usize>(
@@ -46,7 +46,7 @@ pub fn segments<const N: usize>(
     })
 }
 
-/// The coordinates of each step.
+/// The coordinates of each iteration.
 #[inline(always)]
 pub fn coordinates<const N: usize>(steps: Range<usize>, lens: [usize; N]) -> impl Iterator<Item = [usize; N]> {
     segments(steps, lens).flat_map(|(first, range)| {
@@ -54,7 +54,7 @@ pub fn coordinates<const N: usize>(steps: Range<usize>, lens: [usize; N]) -> imp
     })
 }
 
-/// Cuts some steps of a nest into runs along its innermost loop, and gives each run's steps and first offsets.
+/// As [`segments`] for a strided nest: each part's iterations, and its first offsets.
 pub fn inner_runs<const N: usize>(
     walk: &Walk<N>,
     mut steps: Range<usize>,

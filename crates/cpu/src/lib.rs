@@ -97,7 +97,7 @@ impl Backend for Cpu {
             memory_pools: true,
             processors,
             clock_khz: system_number("/proc/cpuinfo", "cpu MHz") as i32 * 1000,
-            // No kernel is launched here, but programs divide by these and size their work from them.
+            // No GPU kernel runs here, but programs divide by these and size their work from them.
             wave_size: 32,
             max_threads_per_block: 1024,
             max_threads_per_processor: 1024,
@@ -118,7 +118,7 @@ impl Backend for Cpu {
     }
 }
 
-/// The text after `key` and its colon in a file of the kernel's.
+/// The text after `key` and its colon in a file under /proc or /sys.
 fn system_field(path: &str, key: &str) -> Option<String> {
     let text = std::fs::read_to_string(path).ok()?;
     let value = text.lines().find_map(|line| line.strip_prefix(key))?;
@@ -141,7 +141,7 @@ fn catalog(cpu: &'static Cpu) -> Catalog {
     catalog.add(cpu, gemm::DOTS);
     catalog.add(cpu, gemm::BLOCKED);
 
-    // Operations that memory bounds.
+    // Bandwidth-bound operations.
     catalog.add(cpu, broadcast::as_chain());
     catalog.add(cpu, elementwise::BLOCKS);
     catalog.add(cpu, copy::TILES);
@@ -149,7 +149,7 @@ fn catalog(cpu: &'static Cpu) -> Catalog {
     catalog.add(cpu, copy::FILL);
     blas::add_solvers(cpu, &mut catalog);
 
-    // Operations on groups of elements.
+    // Operations along a dimension or a window.
     catalog.add(cpu, chain::CHAIN);
     catalog.add(cpu, norm::BATCH_NORM);
     catalog.add(cpu, reduce::REDUCTION);

@@ -1,7 +1,7 @@
 //! Local response normalisation, a piece of the innermost dimension at a time.
 //!
-//! The neighbouring runs' terms add up in a line whose margins are zeros, and a window then moves along that line if
-//! the innermost dimension has one. The power bounds the speed, except for the usual β of ¾, which takes two roots.
+//! The terms of the outer dimensions' windows are summed into a zero-padded buffer, and the innermost dimension's
+//! window then slides along that. `pow` bounds the speed, except for the usual β of ¾, which takes two square roots.
 
 use anyroc_core::error::Result;
 use anyroc_core::ops::lrn::{Lrn, LrnArgs};

@@ -1,7 +1,7 @@
 //! The thread pool. The caller works too, and never waits for a worker that has not started.
 //!
-//! Each thread begins on its own even share of the tasks, so that it meets the same data from call to call, and then
-//! takes from the others' shares. One job runs at a time: a concurrent or nested caller does its own tasks alone.
+//! Each thread begins on its own even share of the tasks, so that it gets the same data from call to call, and then
+//! steals from the others. One job runs at a time: a concurrent or nested caller does its own tasks alone.
 #![allow(unsafe_code)]
 
 use std::any::Any;
@@ -22,10 +22,10 @@ use anyroc_core::host::thread::{Parker, detach};
 const MAX_THREADS: usize = 1024;
 const STACK_BYTES: usize = 2 << 20;
 
-/// How long an idle worker stays awake. It spans the gap between the layers of a network.
+/// How long an idle worker spins and yields before it parks. It spans the gap between the layers of a network.
 const YIELD_TIME: Duration = Duration::from_micros(500);
 
-/// How long a waiting thread keeps its core. On a busy machine, one that yields is away for milliseconds.
+/// How long a waiting thread spins before it yields. On a busy machine, one that yields is away for milliseconds.
 const SPIN_TIME: Duration = Duration::from_micros(50);
 
 /// The most threads that a job can have, the caller included.
@@ -185,7 +185,7 @@ fn run_parallel(threads: usize, tasks: usize, work: &(dyn Fn(Tasks, usize) + Syn
 }
 
 impl Pool {
-    /// Returns the threads at hand, which are fewer if the system refuses to start one.
+    /// Returns the threads available, which are fewer if the system refuses to start one.
     fn grow_to(&mut self, threads: usize) -> usize {
         while self.workers.len() + 1 < threads {
             let (worker, index) = (Arc::<Worker>::default(), self.workers.len() + 1);

@@ -1,4 +1,4 @@
-//! A plan for a whole batch, strided or listed, from a plan for one member.
+//! Makes a plan for a batch, strided or an array of pointers, from a plan for one batch entry.
 #![allow(unsafe_code)]
 
 use std::sync::OnceLock;
@@ -12,7 +12,7 @@ use anyroc_core::tensor::{Input, Output};
 use crate::memory::View;
 use crate::pool;
 
-/// What starting on a member costs, in bytes moved.
+/// The overhead of one entry, in bytes moved.
 const ENTRY_BYTES: usize = 2048;
 
 pub fn plan<K: Kind, const IN: usize, const OUT: usize>(
@@ -29,7 +29,7 @@ pub fn plan<K: Kind, const IN: usize, const OUT: usize>(
     let (count, bytes) = (problem.batch(), entry.operands().map(Operand::bytes).sum::<usize>());
     let may_overlap =
         |output: &Operand| !output.batch.listed && output.batch.stride.unsigned_abs() < output.member_span();
-    // A few large members keep the threads busy one at a time.
+    // A few large entries run one at a time, each on all the threads.
     let is_few = count < 4 * pool::threads() && !count.is_multiple_of(pool::threads()) && bytes > 1 << 20;
     let threads = match is_few || problem.outputs.iter().any(may_overlap) {
         true => 1,
@@ -39,7 +39,7 @@ pub fn plan<K: Kind, const IN: usize, const OUT: usize>(
     Ok(Box::new(move |stream, args| {
         let buffers = args.inputs.into_iter().chain(args.outputs.map(|output| *output));
         problem.operands().zip(buffers).try_for_each(|(operand, buffer)| check_list(operand, buffer))?;
-        // Only here can the entries of different lists be compared.
+        // The pointers of a pointer array are first seen here, so aliasing is checked here.
         for index in 0..if problem.outputs[0].batch.listed { count } else { 0 } {
             let output =
                 ("an entry of a batch", &entry.outputs[0], entry_buffer(&problem.outputs[0], *args.outputs[0], index));
@@ -54,7 +54,7 @@ pub fn plan<K: Kind, const IN: usize, const OUT: usize>(
                 let input = |at: usize| entry_buffer(&problem.inputs[at], args.inputs[at], index);
                 let output = |at: usize| {
                     let place = entry_buffer(&problem.outputs[at], *args.outputs[at], index);
-                    // SAFETY: the members of an output are as writable as the caller's buffer.
+                    // SAFETY: each entry of an output is as writable as the caller's buffer.
                     unsafe { Output::new(place.address(), place.bytes()) }
                 };
                 let entry = Args { inputs: std::array::from_fn(input), outputs: std::array::from_fn(output), ..*args };
@@ -88,7 +88,7 @@ fn entry_buffer(operand: &Operand, buffer: Input, index: usize) -> Input {
     let (batch, size) = (operand.batch, operand.data_type.size());
     match operand.is_empty() {
         true => Input::NONE,
-        // SAFETY: the caller who lends a list lends what its pointers reach, and views need no alignment.
+        // SAFETY: the caller vouches for what the array's pointers reach, and views need no alignment.
         false if batch.listed => unsafe {
             Input::new(View::<usize>::new(&buffer).get(index), operand.member_span() * size)
         },

@@ -1,7 +1,7 @@
-//! Element-by-element formulas, which memory bounds.
+//! Elementwise BLAS (axpy, scal, copy, geam, dgmm), which is bandwidth-bound.
 //!
-//! A task is a tile of the output. Where every operand is dense the tile is a long part of a column, done in place.
-//! An input that runs the other way is first turned round in the first-level cache.
+//! A task is a tile of the output. Where every operand is dense, the tile is a long part of a column and is done in
+//! place. A transposed input is first packed into L1.
 
 use std::ops::Range;
 
@@ -20,7 +20,7 @@ use crate::{Cpu, pool};
 pub const TILES: Solver<Cpu, Combine> =
     Solver::exact("cpu-combine", |_, task| batch::plan(task, |task| Ok(with_number!(task, N => plan::<N>(task)))));
 
-/// The bytes of a tile that is staged.
+/// The size of a packed tile.
 const TILE_BYTES: usize = 32 << 10;
 
 struct Work {
@@ -28,7 +28,7 @@ struct Work {
     threads: usize,
     /// The rows and columns of a tile.
     tile: [usize; 2],
-    /// The elements that each of `a`, its transpose, `b` and `c` may need for staging.
+    /// The length of the buffer that each of `a`, its transpose, `b` and `c` may need.
     buffer: usize,
     transposes: bool,
 }
@@ -61,12 +61,12 @@ fn plan<N: Number>(problem: &Combine) -> Plan<Combine> {
 struct Input<'a, N> {
     elements: &'a MatrixView<'a>,
     buffer: ViewMut<'a, N>,
-    /// The first row and column and the pitch of the tile in `buffer`, if it is there.
+    /// The tile's first row, first column and pitch in `buffer`, if it is packed.
     packed: Option<[usize; 3]>,
 }
 
 impl<'a, N: Number> Input<'a, N> {
-    /// An input that is stored like the output may be the output, whose mirror image another thread is writing.
+    /// An input stored like the output may be the output, whose other triangle another thread is writing.
     fn pack(&mut self, output: &Operand, rows: &Range<usize>, columns: &Range<usize>) {
         let map = &self.elements.map;
         if !map.is_empty() && ((map.is_mirrored() && map != output) || runs_along_rows(map)) {
@@ -168,7 +168,11 @@ pub const DENSE: Solver<Cpu, Combine> = Solver::exact("cpu-combine-vectors", |_,
     let (c, inputs) = (task.outputs[0], if task.kind == Formula::Sum { 2 } else { 1 });
     let is_dense = |own: &Operand| *own == Operand { batch: own.batch, ..Operand::vector(c.data_type, c.sizes[0], 1) };
     ensure!(matches!(task.kind, Formula::Scale | Formula::Sum), Unsupported, "the formula is {:?}", task.kind);
-    ensure!(is_dense(&c) && task.inputs[..inputs].iter().all(is_dense), Unsupported, "an operand is no dense vector");
+    ensure!(
+        is_dense(&c) && task.inputs[..inputs].iter().all(is_dense),
+        Unsupported,
+        "an operand is not a dense vector"
+    );
     ensure!(task.arithmetic() == c.data_type.accumulator(), Unsupported, "the scalars are wider than the vectors");
     batch::plan(task, |task| Ok(with_runs!(c.data_type, N, T => plan_vectors::<N, T>(task))))
 });

@@ -1,7 +1,7 @@
-//! A few stored lines of a matrix at once, against a vector. Loads from the cache or from memory bound it.
+//! Fused level-1 kernels on a few columns at once: BLIS's axpyf, dotxf and dotxaxpyf. Loads bound the speed.
 //!
-//! A line that is a column is spread over the sums, one that is a row is gathered into a sum, and a line of a symmetric
-//! matrix is both. Lines of a triangle or a band start and end at different places, and masks cover those ragged ends.
+//! A line is a stored column, or a stored row of a transposed matrix. The first takes an axpy, the second a dot
+//! product, and a line of a symmetric matrix both. In a triangle or a band, masks cover the lines' ragged ends.
 
 use std::ops::Range;
 
@@ -10,21 +10,21 @@ use super::number::Number;
 use crate::memory::{View, ViewMut};
 use crate::simd::*;
 
-/// Places and lengths count the parts of numbers.
+/// Positions and lengths count real and imaginary parts.
 pub struct FusedColumns<'a, T, const COUNT: usize> {
-    /// All as long.
+    /// All of the same length.
     pub lines: [View<'a, T>; COUNT],
-    /// The places that every line stores.
+    /// The positions that every line stores.
     pub common: Range<usize>,
-    /// How far on the lines that come next start.
+    /// The distance to the next group of lines, for prefetching.
     pub next: usize,
-    /// Whether the lines are conjugated as they are spread, and as they are gathered.
+    /// Whether the lines are conjugated in the axpy, and in the dot product.
     pub conjugated: [bool; 2],
 }
 
 impl<T: Element, const COUNT: usize> FusedColumns<'_, T, COUNT> {
-    /// With `AXPY`, adds each line times its factor to `sums`. With `DOT`, gives each line's dot product with
-    /// `x`. `stored` gives the places that a line stores.
+    /// With `AXPY`, adds each line times its factor to `sums`. With `DOT`, returns each line's dot product with `x`.
+    /// `stored` gives the positions that a line stores.
     #[inline(always)]
     pub fn multiply<N: Number<Part = T::Real>, S: Simd, const AXPY: bool, const DOT: bool>(
         &self,
@@ -91,7 +91,7 @@ struct State<'a, N: Number, T, S: Simd, const COUNT: usize, const AXPY: bool, co
 impl<N: Number, T: Element<Real = N::Part>, S: Simd, const COUNT: usize, const AXPY: bool, const DOT: bool>
     State<'_, N, T, S, COUNT, AXPY, DOT>
 {
-    /// One register of each line. `choose` takes a line's number and a sum with and without its terms.
+    /// One register of each line. `choose` masks: it takes a line's number and a sum with and without its terms.
     #[inline(always)]
     fn step(
         &mut self,
@@ -100,7 +100,7 @@ impl<N: Number, T: Element<Real = N::Part>, S: Simd, const COUNT: usize, const A
         prefetch_at: usize,
         choose: impl Fn(usize, Register<N, S>, Register<N, S>) -> Register<N, S>,
     ) {
-        // The running sum joins last: it rounds less often, and short lines do not wait for it.
+        // The running sum is added last, so it rounds less often and is off the dependency chain.
         let (simd, mut sum) = (self.simd, zero::<N, S>(self.simd));
         let across = if DOT { self.x.load_first(simd, at, count) } else { sum };
         unroll!(8, which => if which < COUNT {

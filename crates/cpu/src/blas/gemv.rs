@@ -1,9 +1,8 @@
-//! A matrix of any storage and structure times a vector. Reading the matrix bounds it, so it is read once, along its
-//! stored lines, and several lines at a time.
+//! Matrix-vector products for any storage and structure. They are bandwidth-bound, so the matrix is read once, several
+//! stored lines (columns, or rows if it is transposed) at a time.
 //!
-//! Where it can, a task owns a band of the output and keeps its sums in the first-level cache.
-//! Otherwise each task has a whole set of sums, and those are added in a fixed order afterwards. Long f32
-//! sums go in blocks, which meet in f64.
+//! Where it can, a task owns a band of the output and keeps its sums in L1. Otherwise each task has a whole vector of
+//! partial sums, and those are added in a fixed order. Long f32 sums go in blocks, which are added in f64.
 
 use std::ops::Range;
 
@@ -27,12 +26,12 @@ pub const LINES: Solver<Cpu, Product> = Solver::exact("cpu-matrix-vector", |_, t
     let ([m, n, k], stored) = (task.sizes(), task.inputs[0].data_type);
     let is_plain = matches!(task.kind, Multiplication::Plain | Multiplication::InPlace);
     ensure!(is_plain && stored.part().is_float(), Unsupported, "the product is not a plain one of floats");
-    ensure!(task.arithmetic() == stored.accumulator(), Unsupported, "the sums are wider than the inputs need");
+    ensure!(task.arithmetic() == stored.accumulator(), Unsupported, "the compute type is wider than the inputs'");
     ensure!(m.min(n) == 1 && k > 0 && task.outputs[0].is_general(), Unsupported, "the output is not a vector");
     batch::plan(task, |task| Ok(with_runs!(stored, N, T => plan::<N, T>(task))))
 });
 
-/// The bytes of sums that are worked on at once.
+/// The size of the sums of one band.
 const BAND_BYTES: usize = 16 << 10;
 
 struct Work {
@@ -43,12 +42,12 @@ struct Work {
     lines: Operand,
     is_axpy: bool,
     is_dot: bool,
-    /// Whether stored lines are conjugated as they are spread, and as they are gathered.
+    /// Whether the lines are conjugated in the axpy, and in the dot product.
     conjugated: [bool; 2],
     threads: usize,
-    /// The elements of the output that are finished together.
+    /// The length of a band of the output.
     height: usize,
-    /// The rows and columns of `lines` for each task that has a whole set of sums.
+    /// The region of `lines` for each task that has a vector of partial sums.
     parts: Vec<Region>,
     /// The terms in a block, if the sums are long.
     block: Option<usize>,
@@ -70,7 +69,7 @@ impl Work {
         let matrix_at = usize::from(problem.sizes()[1] > 1);
         let problem = if matrix_at == 1 { problem.transpose() } else { *problem };
         let (a, mirrored) = (problem.inputs[0], problem.inputs[0].is_mirrored());
-        // A line must be dense, so a vector with a step has a line for each element.
+        // A line must be dense, so a strided vector has a line for each element.
         let has_step = |axis: usize| a.sizes[axis] > 1 && (a.strides[axis] != 1 || a.growth[axis] != 0);
         let along_rows = has_step(0) || (!has_step(1) && runs_along_rows(&a));
         let (lines, is_hermitian) = (if along_rows { a.transpose() } else { a }, a.rest == Rest::Hermitian);
@@ -79,7 +78,7 @@ impl Work {
         let ([len, count], rows) = (lines.sizes, a.sizes[0]);
         let longest = len.min(lines.band[0] + lines.band[1] + 1);
         let threads = pool::threads_for_bytes(longest.saturating_mul(count).saturating_mul(a.data_type.size()));
-        // Cuts go across the lines where there are enough of them, which keeps each task's reads long.
+        // Tasks get whole lines where there are enough of them, which keeps their reads long.
         let cuts_lines = lines.is_general() && len > 8 * count;
         let owns_bands = !mirrored && (threads == 1 || cuts_lines != along_rows || longest < band / 8 && len > band);
         let part = |at| match cuts_lines {
@@ -90,8 +89,8 @@ impl Work {
         let bands = rows.div_ceil(band).max(if owns_bands && threads > 1 { 4 * threads } else { 1 });
         let height = rows.div_ceil(bands).next_multiple_of(if along_rows { 8 } else { 64 }).min(rows);
         let (is_axpy, is_dot) = (!along_rows || mirrored, along_rows || mirrored);
-        // An accumulator gets one term for every four or eight lines that are spread. A line is gathered band by band,
-        // with as many terms in each lane.
+        // An axpy adds one term to an accumulator for every four or eight lines. A dot product goes band by band, with
+        // as many terms in each lane.
         let block = if is_axpy { 4 * MAX_F32_TERMS } else { band * MAX_F32_TERMS / 4 };
         let is_long = problem.arithmetic().part() == DataType::F32 && problem.terms() > block;
         let block = is_long.then_some(block);
@@ -158,7 +157,7 @@ struct Operands<'a, N> {
     a: &'a MatrixView<'a>,
     x: View<'a, N>,
     sums: ViewMut<'a, N>,
-    /// The element of the output that the first sum is for.
+    /// The output index of the first sum.
     top: usize,
 }
 
@@ -188,7 +187,7 @@ struct Band<'a, N, T> {
 }
 
 impl<N: Number, T: Element<Real = N::Part>> Band<'_, N, T> {
-    /// The part of a line within some rows, less a diagonal element that is done apart.
+    /// The stored part of a line within some rows, without a diagonal element that is handled separately.
     #[inline(always)]
     fn within(self, line: usize, rows: &Range<usize>) -> Range<usize> {
         let stored =
@@ -200,7 +199,7 @@ impl<N: Number, T: Element<Real = N::Part>> Band<'_, N, T> {
     fn band<S: Simd, const AXPY: bool, const DOT: bool>(self, simd: S, rows: Range<usize>, lines: Range<usize>) {
         let count = 8 / N::PARTS;
         let groups = lines.len() / count;
-        // Distant lines are separate streams from memory, but only neighbours in a triangle have most rows in common.
+        // Distant lines get more from the hardware prefetcher, but in a triangle only neighbours share most rows.
         let (next, apart) = if self.map.is_general() { (1, groups) } else { (count, 1) };
         for first in (0..groups).map(|group| lines.start + group * next) {
             if const { N::IS_COMPLEX } {
@@ -227,7 +226,7 @@ impl<N: Number, T: Element<Real = N::Part>> Band<'_, N, T> {
         let (mut rows, mut common) = (band.clone(), band.clone());
         if !map.is_general() {
             let [head, tail] = [self.within(first, band), self.within(line(COUNT - 1), band)];
-            // A start on the grid of registers keeps the loads aligned, if the lines are.
+            // Starting at a multiple of the register width keeps the loads aligned, if the lines are.
             let start = head.start - (head.start - band.start) % (lanes::<T, S>() / N::PARTS).max(1);
             (rows, common) = (start..tail.end.max(start), tail.start..head.end);
         }

@@ -1,5 +1,5 @@
-//! Updates of rank 1 and 2. Reading and writing the matrix bounds them, so where it outgrows the caches a thread
-//! advances through four distant columns at once, which keeps more cache lines in flight.
+//! Rank-1 and rank-2 updates (ger, syr, her, syr2, her2), which are bandwidth-bound. In a matrix that overflows the
+//! caches, a thread interleaves four distant columns, which keeps more cache lines in flight.
 
 use std::ops::Range;
 
@@ -84,7 +84,7 @@ impl<'a, N: Number> Update<'a, N> {
         }
     }
 
-    /// Updates a column up to a cache line, so that no later store straddles two, and gives the rest.
+    /// Updates a column up to a cache line boundary, so that no later store straddles one, and returns the rest.
     #[inline(always)]
     fn start<S: Simd, const RANK: usize>(&self, simd: S, j: usize) -> Column<'a, N, S, RANK> {
         let Self { alpha, x, y, map, all, .. } = self;
@@ -105,12 +105,12 @@ impl<'a, N: Number> Update<'a, N> {
 
 type Term<'a, N, S> = (Coefficient<N, S>, View<'a, <N as Number>::Part>);
 
-/// `to += Σ factor * run`, in parts of numbers.
+/// `to += Σ factor * run`. Positions count real and imaginary parts.
 #[derive(Clone, Copy)]
 struct Column<'a, N: Number, S: Simd, const RANK: usize> {
     terms: [Term<'a, N, S>; RANK],
     to: ViewMut<'a, N::Part>,
-    /// About how far on the next column starts.
+    /// About the distance to the next column, for prefetching.
     next: usize,
 }
 

@@ -1,4 +1,4 @@
-//! rotg and rotmg, worked out in f64.
+//! rotg and rotmg, computed in f64.
 
 use anyroc_core::error::Result;
 use anyroc_core::ops::blas::{Args, Construction, Givens};

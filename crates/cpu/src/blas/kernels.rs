@@ -1,7 +1,7 @@
-//! Vector arithmetic on dense runs. Memory bounds all of it.
+//! Level-1 kernels on dense runs. All are bandwidth-bound.
 //!
 //! Complex numbers stay interleaved in a register. A product is then the register times the real part, plus the
-//! register with each pair exchanged times the imaginary part, under alternating signs.
+//! register with each pair swapped times the imaginary part, under alternating signs.
 
 use std::ops::Range;
 
@@ -18,7 +18,7 @@ pub fn zero<N: Number, S: Simd>(simd: S) -> Register<N, S> {
     <N::Part as Real>::ZERO.splat(simd)
 }
 
-/// Each pair of lanes, exchanged.
+/// Swaps the real and imaginary part of each number.
 #[inline(always)]
 pub fn swap_pairs<R: Real, S: Simd>(values: Vector<R, S>) -> Vector<R, S> {
     let mut result = values;
@@ -33,12 +33,12 @@ fn alternating<R: Real, S: Simd>(simd: S, pair: [R; 2]) -> Vector<R, S> {
     pair[0].splat(simd).interleave(pair[1].splat(simd)).0
 }
 
-/// A factor in the form that multiplies a register.
+/// A scalar, broadcast for multiplying registers.
 #[derive(Clone, Copy)]
 pub struct Coefficient<N: Number, S: Simd>([Register<N, S>; 2]);
 
 impl<N: Number, S: Simd> Coefficient<N, S> {
-    /// `conjugates` is about what it multiplies.
+    /// `conjugates` applies to the values that it multiplies.
     #[inline(always)]
     pub fn new(simd: S, factor: N, conjugates: bool) -> Self {
         let [re, im] = factor.parts();
@@ -62,7 +62,7 @@ impl<N: Number, S: Simd> Coefficient<N, S> {
     }
 }
 
-/// A dot product under way.
+/// The accumulators of a dot product.
 #[derive(Clone, Copy)]
 pub struct DotProduct<N: Number, S: Simd>(pub [Register<N, S>; 2]);
 
@@ -85,7 +85,7 @@ impl<N: Number, S: Simd> DotProduct<N, S> {
         self.0 = [self.0[0] + other.0[0], self.0[1] + other.0[1]];
     }
 
-    /// The values of up to eight real or four complex ones. `conjugates` is about the first factors.
+    /// Reduces up to eight real or four complex dot products. `conjugates` applies to their first factors.
     #[inline(always)]
     pub fn totals<const COUNT: usize>(simd: S, all: [Self; COUNT], conjugates: bool) -> [N; COUNT] {
         let (one, lanes) = (<N::Part as Real>::ONE, lanes::<N::Part, S>());
@@ -139,7 +139,7 @@ fn add_terms<N: Number, T: Element<Real = N::Part>, const TERMS: usize>(terms: [
         for term in 0..TERMS {
             factors[term] = Coefficient::new(simd, terms[term].0, false);
         }
-        // A short first piece keeps the other stores from straddling cache lines.
+        // A short first piece aligns the other stores to cache lines.
         let skew = cache::to_line_start(to.as_ptr()) / N::PARTS * N::PARTS;
         let (head, distance) = (if to.len() < 256 { to.len() } else { skew }, cache::prefetch_distance::<T>());
         let (mut piece, mut rest) = (0..head, cache::pieces::<T>(to.len() - head));
@@ -163,7 +163,7 @@ fn add_terms<N: Number, T: Element<Real = N::Part>, const TERMS: usize>(terms: [
     });
 }
 
-/// `to = alpha * a + beta * b`, where a run is made only if its scalar is not 0.
+/// `to = alpha * a + beta * b`, where a run is read only if its scalar is not 0.
 #[inline]
 pub fn axpby<'a, N: Number>(
     [alpha, beta]: [N; 2],
@@ -183,16 +183,16 @@ pub fn conjugate<N: Number>(run: ViewMut<N>) {
     (0..run.len()).for_each(|at| run.set(at, run.get(at).conjugate_if(true)));
 }
 
-/// The element to prefetch at `at` in one of several runs of `len`, when the run that follows it starts `next` elements
-/// on. So many runs leave room in the memory pipeline for only a short lead on each.
+/// The element to prefetch from position `at` of a run of `len`, whose successor starts `next` elements on. The
+/// distance is short because several runs are in flight.
 #[inline(always)]
 pub fn prefetch_index<T>(at: usize, len: usize, next: usize) -> usize {
     let early = at + PREFETCH_BYTES / 2 / size_of::<T>();
     early.wrapping_add(if early < len { 0 } else { next.wrapping_sub(len) })
 }
 
-/// Lets `add` add each block of a long sum's terms to `sums`. Each block starts from zero, and the old values and the
-/// blocks meet in `totals`, which has an f64 for each part of a sum.
+/// A long sum in blocks: `add` adds one block's terms to zeroed `sums`. The old values and the blocks are added in
+/// `totals`, which has an f64 for each real or imaginary part.
 pub fn sum_in_blocks<N: Number>(
     blocks: impl Iterator<Item = Range<usize>>,
     sums: ViewMut<N>,

@@ -1,4 +1,4 @@
-//! An operand of any type, storage and structure as dense runs of a [`Number`].
+//! Reads and writes an operand of any type, storage (full, banded, packed) and structure as dense runs of a [`Number`].
 
 use std::ops::Range;
 
@@ -12,14 +12,14 @@ use crate::index::ranges;
 use crate::memory::{View, ViewMut};
 use crate::simd::{Element, with_type};
 
-/// One member of an operand.
+/// One batch entry of an operand. `map` says where each element is.
 #[derive(Clone, Copy)]
 pub struct MatrixView<'a> {
     pub map: Operand,
     bytes: View<'a, u8>,
 }
 
-/// It dereferences to the same elements, for reading.
+/// It dereferences to a [`MatrixView`] of the same elements.
 #[derive(Clone, Copy)]
 pub struct MatrixMut<'a> {
     elements: MatrixView<'a>,
@@ -31,7 +31,7 @@ pub fn is_dense<N: Number>(map: &Operand) -> bool {
     map.data_type == N::TYPE && (map.sizes[0] == 1 || (map.strides[0] == 1 && map.growth[0] == 0))
 }
 
-/// Whether an operand's elements are nearer along its rows than down its columns.
+/// Whether an operand is closer to row-major than to column-major.
 pub fn runs_along_rows(map: &Operand) -> bool {
     let is_nearer = map.growth[0] != 0 || (map.growth[1] == 0 && map.strides[1] == 1 && map.strides[0].abs() > 1);
     map.sizes[1] > 1 && (map.sizes[0] == 1 || is_nearer)
@@ -57,7 +57,7 @@ impl<'a> MatrixView<'a> {
         Self { map: if conjugated { self.map.conjugate() } else { self.map }, ..*self }
     }
 
-    /// The whole buffer, as the parts of its numbers.
+    /// The whole buffer, as real and imaginary parts.
     pub fn parts<T: Element>(&self) -> View<'a, T> {
         assert_eq!(T::TYPE, self.map.data_type.part());
         self.bytes.cast()
@@ -93,7 +93,7 @@ impl<'a> MatrixView<'a> {
         self.bytes.cast().part(self.map.offset([rows.start, column]), rows.len())
     }
 
-    /// The values in some rows of a column, in place if they are there as such, and otherwise in `buffer`.
+    /// The values in some rows of a column: in place if they need no conversion, or else in `buffer`.
     #[inline]
     pub fn read<N: Number>(&self, rows: Range<usize>, column: usize, buffer: ViewMut<'a, N>) -> View<'a, N> {
         if is_dense::<N>(&self.map) && !self.map.conjugated && self.stores_as_is(&rows, &(column..column + 1)) {
@@ -104,7 +104,7 @@ impl<'a> MatrixView<'a> {
         *to
     }
 
-    /// Whether a block is wholly stored, and has no diagonal element that is special.
+    /// Whether a block is wholly stored, and has no unit or Hermitian diagonal element.
     #[inline]
     fn stores_as_is(&self, rows: &Range<usize>, columns: &Range<usize>) -> bool {
         let map = &self.map;
@@ -158,7 +158,7 @@ impl<'a> MatrixView<'a> {
         let mirror = self.map.is_mirrored().then(|| self.mirror()).filter(|own| own.stores_as_is(&rows, &columns));
         let from = mirror.as_ref().unwrap_or(self);
         let Some([down, across]) = from.block_strides::<N>(&rows, &columns) else {
-            // Halves that miss the diagonal go through registers, and the others stay in the first-level cache.
+            // Recursive halving: blocks off the diagonal take the vector path, and the rest fit L1.
             let is_large = rows.len().max(columns.len()) > 32 && (self.map.is_mirrored() || runs_along_rows(&self.map));
             let halves = |all: &Range<usize>| ranges(all.clone(), all.len().div_ceil(2).next_multiple_of(16));
             let corner = |i: usize, j: usize| to.skip((j - columns.start) * pitch + i - rows.start);
@@ -182,7 +182,7 @@ impl<'a> MatrixView<'a> {
         }
     }
 
-    /// The strides of a block that GEMM's copies can move. They transpose in registers, and take a c32 for an f64.
+    /// The strides of a block that [`Source::read`] and [`Sink::write`] can move. A c32 moves as an f64.
     fn block_strides<N: Number>(&self, rows: &Range<usize>, columns: &Range<usize>) -> Option<[usize; 2]> {
         let map = &self.map;
         let is_plain = map.data_type == N::TYPE && size_of::<N>() <= 8 && map.growth == [0; 2];
@@ -206,7 +206,7 @@ impl<'a> MatrixMut<'a> {
         self.bytes.cast()
     }
 
-    /// Multiplies the stored part of a block with dense columns, as a beta does: 0 reads nothing and 1 changes nothing.
+    /// Scales the stored part of a block with dense columns, as a beta does: 0 reads nothing and 1 changes nothing.
     pub fn scale<N: Number>(&self, rows: Range<usize>, columns: Range<usize>, factor: N) {
         for j in if factor == N::ONE { 0..0 } else { columns } {
             let rows = self.map.stored_among(&rows, j);
@@ -230,7 +230,7 @@ impl<'a> MatrixMut<'a> {
         set_element(self.bytes, self.map.data_type, self.map.offset(at), value);
     }
 
-    /// Where to put new values for some stored rows of a column, which [`Self::write`] then gets: in place, or `buffer`.
+    /// Where to compute some stored rows of a column before [`Self::write`]: in place, or in `buffer`.
     #[inline]
     pub fn destination<N: Number>(&self, rows: Range<usize>, column: usize, buffer: ViewMut<'a, N>) -> ViewMut<'a, N> {
         match is_dense::<N>(&self.map) {
@@ -278,7 +278,7 @@ impl<'a> std::ops::Deref for MatrixMut<'a> {
     }
 }
 
-/// The numbers and offsets of `len` elements down a column.
+/// The indices and offsets of `len` elements down a column.
 #[inline(always)]
 fn offsets(map: &Operand, top: usize, column: usize, len: usize) -> impl Iterator<Item = (usize, usize)> + use<> {
     let growth = isize::from(map.growth[0]);

@@ -1,8 +1,7 @@
 //! BLAS, apart from real GEMM.
 //!
-//! A solver here is written for one member of a batch and one [`number::Number`], and [`members`] makes a plan of it.
-//! It sees operands as dense runs, which [`elements`] lends in place or gathers from any type and storage, and does
-//! its arithmetic with the vector loops of [`runs`] and [`lines`], or with GEMM's microkernel.
+//! A solver here is written for one batch entry and one [`number::Number`], and [`batch`] makes a plan of it. It gets
+//! operands as dense runs from [`matrix`], and computes with [`kernels`], [`fused`] or GEMM's microkernel.
 
 mod batch;
 mod combine;
@@ -26,7 +25,7 @@ use anyroc_core::solver::{Catalog, Solver};
 use crate::Cpu;
 use crate::simd::with_real;
 
-/// Member by member, which keeps the copies in the cache and lets GEMM read the members of a list in place.
+/// One batch entry at a time, which keeps the copies in the cache and lets GEMM read pointer arrays in place.
 const AS_GEMM: Solver<Cpu, Product> = Solver::exact("cpu-product", |cpu, task| match task.is_tropical() {
     true => batch::plan_with(task, with_real!(task.arithmetic(), R => tropical::multiply::<R>)),
     false => batch::plan(task, |entry| plan_as_gemm(cpu, entry)),

@@ -60,7 +60,7 @@ pub trait Number:
         Self::from_wide(self.to_wide() / size.to_f64() * direction.to_wide().inv())
     }
 
-    /// A complex number as its larger part's size times a number of about 1, whose inverse is always in range.
+    /// A complex number as the magnitude of its larger part times a number near 1, whose inverse is always in range.
     #[inline(always)]
     fn normalized(self) -> (Self::Part, Self) {
         let [re, im] = self.parts();

@@ -1,7 +1,7 @@
-//! Sums and searches over vectors, which memory bounds.
+//! dot, asum, nrm2, iamax and iamin, which are bandwidth-bound.
 //!
-//! A vector is cut into parts that are short, which keeps rounding small, and fixed, so that the number of threads
-//! changes no bit. The parts' results are joined in f64.
+//! A vector is cut into parts that are short, which keeps rounding small, and fixed, so that the result does not depend
+//! on the number of threads. The parts' results are combined in f64.
 
 use std::ops::Range;
 
@@ -23,10 +23,10 @@ use crate::{Cpu, pool};
 pub const PARTS: Solver<Cpu, Reduce> =
     Solver::exact("cpu-reduce", |_, task| batch::plan(task, |task| Ok(with_number!(task, N => plan::<N>(**task)))));
 
-/// It reads half types in place, and a short one needs no scratch memory.
+/// It reads half types in place, and needs no scratch memory for a short vector.
 pub const DENSE_DOT: Solver<Cpu, Reduce> = Solver::exact("cpu-dot", |_, task| {
     let ([x, y], is_dot) = (task.inputs, task.kind == Measure::Dot);
-    ensure!(is_dot && [x.strides[0], y.strides[0]] == [1; 2], Unsupported, "it is no dot product of dense vectors");
+    ensure!(is_dot && [x.strides[0], y.strides[0]] == [1; 2], Unsupported, "it is not a dot of dense vectors");
     ensure!(task.arithmetic() == x.data_type.accumulator(), Unsupported, "the result is wider than the vectors");
     batch::plan(task, |task| Ok(with_runs!(x.data_type, N, T => plan_dot::<N, T>(task))))
 });
@@ -121,8 +121,7 @@ fn magnitude<N: Number>(value: N) -> f64 {
     (N::Part::from_f64(re.abs()) + N::Part::from_f64(im.abs())).to_f64()
 }
 
-/// Covers a part in the order that keeps the most memory traffic in flight. Each piece starts its own chain of
-/// additions, so that neighbours overlap in time.
+/// Covers a part in the order that keeps the most memory traffic in flight. Each piece starts a new dependency chain.
 #[inline(always)]
 fn pieces<R>(len: usize) -> impl Iterator<Item = Range<usize>> {
     let piece = PREFETCH_BYTES / size_of::<R>();
@@ -166,7 +165,7 @@ fn sum<R: Real, const SQUARES: bool>(x: View<R>, scale: f64) -> f64 {
     })
 }
 
-/// The greatest of `sign` times the size of each element, leaving out NaN.
+/// The maximum of `sign` times each element's magnitude, ignoring NaN.
 #[inline(always)]
 fn max_magnitude<N: Number, S: Simd>(simd: S, x: View<N>, sign: f64) -> f64 {
     let (parts, lanes) = (x.cast::<N::Part>(), lanes::<N::Part, S>());

@@ -1,4 +1,4 @@
-//! Mixes two vectors through a 2 × 2 matrix, piece by piece. Memory bounds it.
+//! rot, rotm and swap: a 2 × 2 matrix applied to two vectors. It is bandwidth-bound.
 
 use anyroc_core::error::Result;
 use anyroc_core::ops::blas::{Args, Factor, Rotate, Rotation};

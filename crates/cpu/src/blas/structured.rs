@@ -1,8 +1,8 @@
-//! Products with a triangular, symmetric or complex operand, on GEMM's microkernel. The multipliers bound them.
+//! Products with a triangular, symmetric or complex operand, on GEMM's microkernel. FMA throughput bounds them.
 //!
-//! A task owns a slab of the output's rows. For each chunk of the depth it packs its part of `a` into the second-level
-//! cache, which is where structure is filled in and a complex column becomes two as in `product-as-gemm`, and then
-//! sweeps bands of `b` across it. Tiles that lie wholly outside a triangle are never multiplied.
+//! A task owns an MC block of the output's rows. For each KC block it packs its part of `a` into L2, which fills in the
+//! structure and makes two real columns of a complex one (BLIS's 1m method). It then multiplies that by NC columns of
+//! `b` at a time. Tiles that lie wholly outside a triangle are skipped.
 
 use std::ops::Range;
 use std::sync::atomic::AtomicUsize;
@@ -33,16 +33,16 @@ pub const STRUCTURED: Solver<Cpu, Product> = Solver::exact("cpu-product-slabs", 
     batch::plan(task, |task| with_number!(task, N => plan::<N>(task)))
 })
 .suited_to(|_, task| {
-    // A few rows do not pay for the copy of a large `b`, which GEMM can do without.
+    // A small M does not pay for packing a large `b`, which GEMM can do without.
     let ([m, n, k], a) = (task.sizes(), task.inputs[0]);
     let is_flat = a.is_general() && m <= MC / 2 && n.saturating_mul(k) > 1 << 16;
     task.arithmetic().is_complex() || !(is_flat || task.operands().all(Operand::is_general))
 });
 
-/// The most rows of a slab, in parts of numbers.
+/// The largest MC, in real and imaginary parts.
 const MC: usize = 256;
 
-/// The columns that are swept across a packed chunk together, and the fewest that a triangle cuts them to.
+/// The columns of `b` in one call of the microkernel, and in one on the diagonal.
 const NC: usize = 8 * MR;
 const DIAGONAL_N: usize = 2 * MR;
 
@@ -52,18 +52,17 @@ const GRAIN: usize = 1 << 20;
 struct Work {
     problem: Product,
     triangle: Option<Triangle>,
-    /// The rows in a register, in a panel and in a slab.
+    /// The rows in a register, in a panel and in an MC block.
     lanes: usize,
     panel: usize,
     mc: usize,
-    /// The tasks that share a slab's columns.
+    /// The tasks that share an MC block's columns.
     parts: usize,
-    /// The most steps that are packed at once.
     kc: usize,
     threads: usize,
     /// The copy of `b`, if the microkernel cannot read it in place or other tasks may overwrite it.
     packed_b: Option<Operand>,
-    /// Where columns start in `b` and the output, or in `b` and the sums of a sliver.
+    /// The offsets of columns in `b` and the output, or in `b` and the buffer for a diagonal tile.
     columns: [OffsetTable; 2],
     ks: OffsetTable,
 }
@@ -72,7 +71,7 @@ fn plan<N: Number>(problem: &Product) -> Result<Plan<Product>> {
     let (arch, triangle, [m, n, k]) = (Arch::of::<N::Part>(), Triangle::of(problem), problem.sizes());
     let terms = [m, n, k].into_iter().fold(size_of::<N>() * N::PARTS, usize::saturating_mul);
     let (threads, panel) = (pool::threads_for(terms >> usize::from(triangle.is_some()), GRAIN), arch.nr / N::PARTS);
-    // A packed chunk fills half of the second-level cache.
+    // A packed block fills half of L2.
     let max_kc = |mc: usize| (arch.l2 / 2 / (mc * N::PARTS)).min(1024) / N::PARTS / NC * NC;
 
     // A task may overwrite an input only where no other task reads it. Failing that, `b` is copied.
@@ -83,7 +82,7 @@ fn plan<N: Number>(problem: &Product) -> Result<Plan<Product>> {
     let packed_b = (!is_readable || (is_in_place && !owns_columns))
         .then(|| Operand::matrix(N::TYPE, b.sizes, arch.pitch(k * N::PARTS) / N::PARTS));
 
-    // The slabs of a triangle make equal pairs, a long one and a short one.
+    // The MC blocks of a triangle pair up, a long one with a short one, to balance the threads.
     let round =
         if threads > 1 && triangle.is_some_and(|triangle| triangle.involves(DIM_M)) { 2 * threads } else { threads };
     let even = m.div_ceil(m.div_ceil(MC / N::PARTS).next_multiple_of(round));
@@ -94,7 +93,7 @@ fn plan<N: Number>(problem: &Product) -> Result<Plan<Product>> {
     };
     let mc = mc.next_multiple_of(panel);
     let kc = max_kc(mc).min(k.next_multiple_of(NC));
-    // Each chunk is added to the output, and half of the error that a sum may have is the microkernel's.
+    // Each KC block is added to the output, and the microkernel takes half of a sum's error budget.
     ensure!(size_of::<N::Part>() == 8 || k <= kc * MAX_F32_TERMS / 2, Unsupported, "k is too large for f32 sums");
 
     let pitch = |of: Operand| of.strides[1].unsigned_abs() * N::PARTS;
@@ -181,17 +180,17 @@ struct McBlock<'a, N> {
     c: &'a MatrixMut<'a>,
     alpha: N,
     packed: ViewMut<'a, N>,
-    /// Room for the sums of a sliver that the output's diagonal cuts.
+    /// The buffer for a tile that crosses the output's diagonal.
     sums: ViewMut<'a, N>,
-    /// The rows and steps of `a` in `packed`.
+    /// The part of `a` that is in `packed`.
     packed_bounds: Bounds,
 }
 
 impl<N: Number> McBlock<'_, N> {
     fn run(mut self, bounds: Bounds, beta: N) {
         let (work, input) = (self.work, self.work.triangle.filter(|triangle| triangle.involves(DIM_K)));
-        // In this order a triangular `a` reaches every row with the first chunk. A triangular `b` reaches a column
-        // first with the chunk of the same number, so a column of `a` is packed before it is overwritten.
+        // In this order the first KC block of a triangular `a` reaches every row. With a triangular `b`, column block
+        // `i` is first written by KC block `i`, so a column of `a` is packed before it is overwritten.
         let (backwards, starts_on_diagonal) =
             (input.is_some_and(|triangle| triangle.is_upper), input.is_some_and(|triangle| triangle.involves(DIM_N)));
         let len = block_size(bounds[DIM_K].len(), work.kc, if starts_on_diagonal { NC } else { 16 });
@@ -210,7 +209,7 @@ impl<N: Number> McBlock<'_, N> {
         }
     }
 
-    /// Where a step of a panel starts in `packed`.
+    /// Where element `(row, step)` of `a` is in `packed`.
     fn place(&self, row: usize, step: usize) -> ViewMut<'_, N> {
         let ([rows, _, ks], panel) = (&self.packed_bounds, self.work.panel);
         let (panels, within) = ((row - rows.start) / panel, (row - rows.start) % panel);
@@ -220,7 +219,7 @@ impl<N: Number> McBlock<'_, N> {
     fn pack(&mut self, block: &Bounds) {
         self.packed_bounds = block.clone();
         let (panel, pitch) = (self.work.panel, self.work.panel * N::PARTS);
-        // A few steps of every panel at a time, which reads whole lines of `a` whichever way they run.
+        // A few k of every panel at a time, which reads whole cache lines of `a`, transposed or not.
         for ks in ranges(block[DIM_K].clone(), 32) {
             for rows in ranges(block[DIM_M].clone(), panel) {
                 if self.work.trim([rows.clone(), block[DIM_N].clone(), ks.clone()]).is_none() {
@@ -228,7 +227,7 @@ impl<N: Number> McBlock<'_, N> {
                 }
                 let to = self.place(rows.start, ks.start).part(0, ks.len() * pitch);
                 if rows.len() < panel {
-                    // The spare lanes are multiplied too, and stale subnormals in them would be slow.
+                    // The unused lanes are multiplied too, and stale subnormals there would be slow.
                     to.fill(N::ZERO);
                 }
                 self.a.read_block(rows, ks.clone(), to, pitch);
@@ -239,7 +238,7 @@ impl<N: Number> McBlock<'_, N> {
         }
     }
 
-    /// Halves a zone that the diagonal cuts, down to one panel and a sliver of columns.
+    /// Multiplies, and halves bounds that cross the diagonal down to one panel by [`DIAGONAL_N`] columns.
     fn split(&self, bounds: Bounds, beta: N::Part) {
         let Some(bounds) = self.work.trim(bounds) else { return };
         let Some(triangle) = self.work.triangle.filter(|triangle| triangle.crosses(&bounds)) else {
@@ -289,7 +288,7 @@ impl<N: Number> McBlock<'_, N> {
     }
 }
 
-/// Turns each pair of lines of `len` parts into alpha times the first, and `i` times that.
+/// Replaces each pair of lines of `len` parts with alpha times the first, and `i` times that.
 #[inline(always)]
 fn expand_complex<N: Number, S: Simd>(simd: S, alpha: N, lines: ViewMut<N::Part>, len: usize) {
     let [re, im] = alpha.parts();
@@ -307,10 +306,10 @@ pub const DIM_M: usize = 0;
 pub const DIM_N: usize = 1;
 pub const DIM_K: usize = 2;
 
-/// Some rows and columns of the output, and some steps along `k`.
+/// A range of each of M, N and K.
 pub type Bounds = [Range<usize>; 3];
 
-/// A term counts only if its index along one axis is at most that along another.
+/// The terms that a triangular operand leaves: those whose index in dimension `lesser` is at most that in `greater`.
 #[derive(Clone, Copy)]
 pub struct Triangle {
     lesser: usize,
@@ -333,12 +332,12 @@ impl Triangle {
         axis == self.lesser || axis == self.greater
     }
 
-    /// Whether the zone holds part of the diagonal or reaches beyond it.
+    /// Whether the bounds hold part of the diagonal or reach beyond it.
     pub fn crosses(self, bounds: &Bounds) -> bool {
         bounds[self.lesser].end > bounds[self.greater].start
     }
 
-    /// The least zone with the same terms whose rows start at a multiple of `unit`, as those of `bounds` must.
+    /// The tightest bounds with the same terms whose rows start at a multiple of `unit`, as those of `bounds` must.
     pub fn trim(self, mut bounds: Bounds, unit: usize) -> Option<Bounds> {
         let Self { lesser, greater, .. } = self;
         bounds[lesser].end = bounds[lesser].end.min(bounds[greater].end);
@@ -349,7 +348,6 @@ impl Triangle {
     }
 }
 
-/// The zone with another range along one axis.
 pub fn with_range(bounds: &Bounds, axis: usize, range: Range<usize>) -> Bounds {
     let mut bounds = bounds.clone();
     bounds[axis] = range;

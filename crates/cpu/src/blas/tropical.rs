@@ -1,7 +1,6 @@
-//! Products in which a minimum takes the place of the sum or of the multiplication.
+//! geam_ex: min-plus and plus-min matrix products.
 //!
-//! A task keeps a piece of a column of the output in the first-level cache and passes over a dense copy of `a`, so
-//! loads bound it.
+//! A task keeps part of a column of the output in L1 and passes over a dense copy of `a`, so loads bound it.
 
 use std::ops::Range;
 

@@ -1,7 +1,7 @@
-//! Substitution with a triangle.
+//! Triangular solves (trsm, trsv) by substitution.
 //!
-//! Each step waits for the one before, so a small triangle with many right-hand sides takes those across a register,
-//! where loads from the first-level cache bound it. Otherwise each column goes alone along the triangle's stored lines.
+//! Each row depends on the one before, so a small triangle with many right-hand sides vectorises across those, where
+//! loads from L1 bound it. Otherwise each column is solved alone, along the triangle's stored lines.
 
 use anyroc_core::ensure;
 use anyroc_core::error::Result;
@@ -20,7 +20,7 @@ use crate::{Cpu, pool};
 
 pub const MAX_PANEL_ROWS: usize = 64;
 
-/// The bytes of a row of a panel: whole tiles at any level.
+/// The width of a panel of right-hand sides: whole tiles on any instruction set.
 const PANEL_BYTES: usize = 256;
 
 /// The registers of a row that are solved together.
@@ -88,7 +88,7 @@ fn by_panels<N: Number>(alpha: N, a: &MatrixView, b: &MatrixMut) -> Result<()> {
     pool::run_chunks(threads, columns, width, |columns, thread| {
         let panel = own(thread);
         if columns.len() < width {
-            // The spare lanes are solved too, and stale subnormals in them would be slow.
+            // The unused lanes are solved too, and stale subnormals there would be slow.
             panel.fill(N::ZERO);
         }
         b_transposed.read_block(columns.clone(), 0..n, panel, width);
@@ -98,7 +98,7 @@ fn by_panels<N: Number>(alpha: N, a: &MatrixView, b: &MatrixMut) -> Result<()> {
     Ok(())
 }
 
-/// `a_rows` and `panel` are row after row.
+/// The triangle `a` and `panel` are row-major.
 #[inline(always)]
 fn solve_panel<N: Number, S: Simd>(simd: S, alpha: N, a: View<N>, upper: bool, panel: ViewMut<N::Part>, nrhs: usize) {
     let (lanes, pitch) = (lanes::<N::Part, S>(), PANEL_BYTES / size_of::<N::Part>());
@@ -108,9 +108,9 @@ fn solve_panel<N: Number, S: Simd>(simd: S, alpha: N, a: View<N>, upper: bool, p
         for step in 0..n {
             let i = if upper { n - 1 - step } else { step };
             let (row, own) = (a.part(i * n, n), panel.part(i * pitch + left, TILE * lanes));
-            // The real and the imaginary parts of the triangle have sums of their own, which spares the shuffles.
+            // The triangle's real and imaginary parts have separate accumulators, which saves shuffles.
             let mut sums = [[zero::<N, S>(simd); TILE]; 2];
-            // The row that was solved last comes last, so that the steps overlap.
+            // The most recently solved row is added last, so that consecutive rows overlap in the pipeline.
             for earlier in 0..step {
                 let l = if upper { n - 1 - earlier } else { earlier };
                 let (factors, solved) = (row.get(l).parts(), panel.part(l * pitch + left, TILE * lanes));

@@ -1,13 +1,13 @@
-//! `clamp((x - center)·scale + shift + weight·z)` over dense rows, with coefficients from a table. Memory bounds it.
+//! `clamp((x - center)·scale + shift + weight·z)` over dense rows, with coefficients from a table. Bandwidth-bound.
 //!
-//! A row lies within one group, whose coefficients are then broadcast, or across groups that follow one another.
-//! Taking the centre off first keeps the digits that a large mean would cost.
+//! A group is the elements that share coefficients, such as a channel. A row lies within one group (NCHW) or across
+//! consecutive groups (NHWC). Subtracting the center first avoids cancellation when the mean is large.
 
 use crate::memory::cache::{self, LINE, PREFETCH_BYTES, starts_line};
 use crate::memory::{View, ViewMut};
 use crate::simd::*;
 
-/// A table's columns: the centre, scale, shift and weight.
+/// A table's columns: the center, scale, shift and weight.
 pub const COLUMNS: usize = 4;
 
 pub struct Rows<'a, T: Element> {
@@ -19,9 +19,9 @@ pub struct Rows<'a, T: Element> {
     pub pitches: [usize; 4],
     pub count: usize,
     pub len: usize,
-    /// The least and greatest result. NaN passes through.
+    /// The clamp's lower and upper bound. NaN passes through.
     pub bounds: [T::Real; 2],
-    /// An earlier block, to send out meanwhile.
+    /// The previous block, which is flushed a cache line at a time while this one is computed.
     pub pending: WriteBuffer<'a>,
 }
 
@@ -81,11 +81,13 @@ fn apply<T: Element, S: Simd, const ACROSS: bool, const HAS_Z: bool>(simd: S, ro
     pending.flush(simd);
 }
 
+/// A block on its way from a buffer to the output, by non-temporal stores. Those need whole cache lines, which short
+/// rows seldom fill. Flushing one block while the next is computed also overlaps the reads with the writes.
 #[derive(Clone, Copy)]
 pub struct WriteBuffer<'a> {
     from: View<'a, u8>,
     to: ViewMut<'a, u8>,
-    /// The whole lines of both that have yet to go.
+    /// The whole cache lines of both that have yet to be flushed.
     lines: (View<'a, Line>, ViewMut<'a, Line>),
 }
 
@@ -111,7 +113,7 @@ impl<'a> WriteBuffer<'a> {
         Self { from, to, lines: (from.skip(head).cast(), to.skip(head).cast()) }
     }
 
-    /// Sends one line, if a whole one is left.
+    /// Flushes one cache line, if a whole one is left.
     #[inline(always)]
     pub fn flush_line<S: Simd>(&mut self, simd: S) -> bool {
         let (from, to) = self.lines;

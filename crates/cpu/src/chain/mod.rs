@@ -1,4 +1,5 @@
-//! Chains: each stage's parameters become a table, and one pass applies them all.
+//! Chains of affine maps and activations, such as bias, inference batch norm and ReLU. Each stage's parameters become a
+//! table of coefficients, and one [`pass`] applies them all.
 
 pub mod affine;
 pub mod pass;
@@ -77,7 +78,7 @@ impl Parameters {
     fn tabulate<R: Real>(&self, args: &StageArgs, z_factor: f64, groups: Range<usize>, table: [ViewMut<R>; COLUMNS]) {
         for (run, [offset]) in inner_runs(&self.walk, groups) {
             let [center, scale, shift, weight] = table.map(|column| column.part(run.start, run.len()));
-            // The weights' column holds the variances for a moment.
+            // The weight column holds the variances until it is filled, last.
             let (variance, stride) = (weight, self.walk.axes()[0].strides[0]);
             for (which, column) in [scale, shift, center, variance].into_iter().enumerate() {
                 match self.types[which] {

@@ -1,7 +1,7 @@
 //! One pass over the data through some stages, each an [`affine`] map and an activation.
 //!
-//! One stage whose activation is a clamp goes straight from dense rows to dense rows. Anything else is widened into a
-//! buffer in the first-level cache, block by block, and goes through the same kernel there.
+//! A single stage whose activation is a clamp runs on the caller's dense rows. Anything else goes block by block
+//! through a buffer in L1, with the same kernel.
 
 use anyroc_core::ops::activation::Activation;
 use anyroc_core::tensor::{Input, Layout, Output, Walk};
@@ -14,11 +14,11 @@ use crate::memory::{View, ViewMut};
 use crate::pool;
 use crate::simd::*;
 
-/// The most elements and stored bytes of a block. Its buffers fit the first-level cache.
+/// The maximum elements and stored bytes of a block. Its buffers fit L1.
 const BLOCK: usize = 2048;
 const BLOCK_BYTES: usize = 4096;
 
-/// The places in a block's strides.
+/// The layouts of a block.
 const Y: usize = 0;
 const X: usize = 1;
 const Z: usize = 2;
@@ -40,7 +40,7 @@ pub struct Call<'a> {
     pub y: Output,
     pub x: Input,
     pub z: Input,
-    /// Each stage's, with its α, β and γ.
+    /// Each stage's activation, with its α, β and γ.
     pub activations: &'a [(Activation, [f64; 3])],
     pub scalars: [f64; 2],
 }

@@ -1,8 +1,8 @@
 //! Backward-data as a GEMM and then col2im, for few channels of `dx`, large strides or a filter as large as the image.
 //!
 //! The GEMM's M is the pixels of `dy`, its N is taps and channels of `dx`, and its K is channels of `dy`. So taps fill
-//! the registers where channels cannot, and no padding is multiplied. A block is a box of `dx`, whose sums stay in
-//! scratch memory; pixels of `dy` that reach two boxes are multiplied for both. The multipliers bound the speed.
+//! the registers where channels cannot, and no padding is multiplied. A block is a box of `dx`, accumulated in scratch
+//! memory; pixels of `dy` that reach two boxes are multiplied for both. FMA throughput bounds the speed.
 #![allow(unsafe_code)]
 
 use std::ops::Range;
@@ -23,20 +23,19 @@ use crate::memory::{Prefetcher, Scratch, View, ViewMut};
 use crate::pool;
 use crate::simd::*;
 
-/// The most columns of one GEMM.
 const MAX_N: usize = 512;
 
-/// About the cache lines of products that are made and then added, which should stay in the first-level cache.
+/// About the cache lines of one GEMM's result, which should stay in L1 until it is scattered.
 const PRODUCT_LINES: usize = 256;
 
 pub struct Col2im {
     boxes: Patches,
     /// The channels of `dx` in a block.
     channels: usize,
-    /// What one term of a block takes: some channels of `dy`, and a box of taps.
+    /// One [`KBlock`] takes this many channels of `dy`, and a box of taps.
     ic_block: usize,
     taps: Patches,
-    /// The strides of staged `dy` by pixel and by channel, and its length.
+    /// The strides of packed `dy` by pixel and by channel, and its length.
     dy_strides: [usize; 2],
     dy_len: usize,
     split_k: SplitK,
@@ -73,7 +72,7 @@ fn max_dy_pixels(conv: &Conv, boxes: Patches) -> usize {
     (0..SPATIAL).map(along).fold(boxes.extent[0], usize::saturating_mul)
 }
 
-/// Those that reach a box in the middle of the image, or about that many.
+/// About how many reach a box in the middle of the image.
 fn typical_dy_pixels(conv: &Conv, boxes: Patches) -> usize {
     let mut origin = [0; 4];
     for dim in 0..SPATIAL {
@@ -96,7 +95,7 @@ fn box_options(conv: &Conv) -> impl Iterator<Item = Patches> {
     })
 }
 
-/// The loops that copy some of the filter to lines of `pitch`, one for each input, with outputs innermost in a line.
+/// The loops that copy part of the filter to a row-major K × N matrix with this `pitch`.
 fn filter_loops(conv: &Conv, [ic, oc]: [usize; 2], [_, d, h, w]: [usize; 4], pitch: usize) -> [Loop; 5] {
     [
         axis(oc, conv.filter_strides[2], 1),
@@ -129,7 +128,7 @@ impl Col2im {
         let (k_blocks, len) = (conv.ic.div_ceil(ic_block) * taps.count(), boxes.steps() * channels);
 
         let interleave = |len| arch.copy_cost(len, true) * (arch.lanes as f64 / channels as f64).max(1.0);
-        // One element at a time, and only part of each cache line.
+        // A gather moves one element at a time, and uses only part of each cache line.
         let gather = |len, stride: usize| 2.0 * len as f64 + arch.copy_cost(len * stride.min(arch.line), false) / 2.0;
         let pack = match column_stride(&filter_loops(conv, [ic_block, channels], taps.extent, 0)) {
             Some(1) => arch.copy_cost(ic_block * columns, false),
@@ -180,7 +179,7 @@ impl Schedule for Col2im {
         ensure!(conv.direction == Direction::BackwardData, Unsupported, "it is not a backward-data pass");
         let [read, steps] = [&conv.input.lens[..], &conv.steps()[1..]].map(|lens| lens.iter().product::<usize>());
         let suits_direct = conv.oc >= 4 * arch.line && conv.phases() <= 4 && read > steps / 2;
-        ensure!(!suits_direct, Unsupported, "the channels fill the registers, and few taps meet padding");
+        ensure!(!suits_direct, Unsupported, "the channels fill the registers, and few taps read padding");
 
         let ([d, h, w], mut options) = (conv.filter(), Vec::new());
         let mut widths = [1, 16, 64].map(|most| block_size(conv.oc, most, 1)).to_vec();
@@ -281,7 +280,7 @@ impl Schedule for Col2im {
     }
 }
 
-/// The products of some pixels: for each, a line of values times a factor.
+/// The GEMM's result for some pixels: for each, a row of values times a factor.
 #[derive(Clone, Copy)]
 struct Lines<'a, R> {
     values: View<'a, R>,
@@ -290,7 +289,7 @@ struct Lines<'a, R> {
     strides: [usize; 2],
 }
 
-/// One term of one block.
+/// The work of one [`KBlock`].
 struct Piece {
     /// The boxes of `dx`, of `dy` and of the filter.
     target: Patch,
@@ -304,7 +303,7 @@ impl Piece {
         self.taps.steps() * self.channels.oc.len()
     }
 
-    /// Where its part of `dy` starts, and the loops that stage it.
+    /// Where its part of `dy` starts, and the loops that pack it.
     fn dy(&self, conv: &Conv, strides: [usize; 2]) -> (usize, [Loop; 5]) {
         let (image, channels) = (&conv.input, self.channels.global_ic(conv));
         let at = image.offset(self.pixels.origin) + channels.start * image.channel_stride;
@@ -398,7 +397,7 @@ fn add_rows<R: Real, S: Simd>(simd: S, values: View<R>, factor: R, sums: ViewMut
                 let [from, to] = [row * rows.strides[0] + at, row * rows.strides[1] + at];
                 (values.part_unchecked(from, lanes), sums.part_unchecked(to, lanes))
             };
-            // The spare lanes may hold stale subnormals, which are slow, and the factor may be infinite.
+            // The unused lanes may hold stale subnormals, which are slow, and the factor may be infinite.
             let (values, old) = (values.load(simd, 0).first_or(count, R::ZERO.splat(simd)), sums.load(simd, 0));
             sums.store(simd, 0, values.mul_add(factor, old).first_or(count, old));
         });

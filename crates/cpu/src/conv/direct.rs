@@ -1,7 +1,7 @@
 //! Forward and backward-data as an implicit GEMM, for any problem.
 //!
-//! The microkernel's rows are the steps of a staged patch, its columns are output channels, and its depth runs over
-//! input channels and taps. A thread packs the filter as it goes and keeps it if it fits the second-level cache.
+//! M is the steps of a packed patch, N is output channels, and K is input channels times taps. A thread packs the
+//! filter as it goes, and reuses it for later patches if it fits L2.
 
 use std::ops::Range;
 
@@ -26,7 +26,7 @@ pub struct Direct {
     /// The output channels of a task and of a panel.
     oc_block: usize,
     width: usize,
-    /// The input channels staged together.
+    /// The input channels packed together.
     ic_block: usize,
     reuses_filter: bool,
     /// Whether the microkernel writes the caller's output.
@@ -42,7 +42,7 @@ pub struct Tables {
     is_padded: bool,
 }
 
-/// The taps that one phase takes of a choice, and its steps over a chunk.
+/// The taps that feed one output phase, and their K offsets for one block of input channels.
 struct Phase {
     taps: Vec<usize>,
     steps: OffsetTable,
@@ -51,15 +51,15 @@ struct Phase {
 /// Along each dimension, the taps that a patch takes.
 type TapRanges = [Range<usize>; SPATIAL];
 
-/// Above this many patches and phases in an image, few of them are near its padding, and all take every tap.
+/// With more patches and phases than this in an image, few are near the padding, so all take every tap.
 const MAX_TAP_CHOICES: usize = 1 << 14;
 
-/// How many patches, from the first, show every choice of taps.
+/// How many patches, from the first, cover every distinct [`TapRanges`].
 fn distinct_patches(conv: &Conv, patches: Patches) -> Option<usize> {
     Some(patches.in_one_image()).filter(|count| count.saturating_mul(conv.phases()) <= MAX_TAP_CHOICES)
 }
 
-/// A dilated filter leaves out those that meet only padding. Others have too few to pay for more tables.
+/// A dilated filter skips the taps that read only padding. Other filters have too few of those to pay for more tables.
 fn taps_at(conv: &Conv, patches: Patches, patch: Patch) -> TapRanges {
     let chooses = distinct_patches(conv, patches).is_some();
     [0, 1, 2].map(|dim| match (&conv.axes[dim], patch.origin[dim + 1]) {
@@ -75,7 +75,7 @@ fn taps_at(conv: &Conv, patches: Patches, patch: Patch) -> TapRanges {
 }
 
 impl Direct {
-    /// One for each of the numbers of `oc_block`.
+    /// One schedule, with its cycles, for each size in `oc_block`.
     pub fn with_patches(conv: &Conv, patches: Patches, oc_block: &[usize], arch: Arch) -> Result<Vec<(f64, Self)>> {
         let (taps, phases, width) = (conv.taps(), conv.phases(), conv.oc_panel(arch));
         let max_ic = (arch.l2 / 4 / width).min(MAX_CHAIN) / taps;
@@ -167,7 +167,7 @@ impl Planned<Direct> {
         self.lens::<R>().iter().sum()
     }
 
-    /// The room for the input, the packed filter, the sums and their totals.
+    /// The lengths of the packed input, the packed filter, the sums and their f64 totals.
     fn lens<R>(&self) -> [usize; 4] {
         let Direct { reuses_filter, ref input, ref output, .. } = self.schedule;
         let [ic_blocks, panels] = self.counts();
@@ -176,7 +176,7 @@ impl Planned<Direct> {
         [input.len, filter, sums, self.cascade().totals_len::<R>(ic_blocks, sums)]
     }
 
-    /// The chunks and the panels of a task.
+    /// The input channel blocks and the output panels of a task.
     fn counts(&self) -> [usize; 2] {
         [self.conv.ic.div_ceil(self.schedule.ic_block), self.schedule.oc_block.div_ceil(self.schedule.width)]
     }
@@ -201,7 +201,7 @@ pub struct Worker<'a, R> {
     sums: ViewMut<'a, R>,
     totals: ViewMut<'a, R>,
     queue: Prefetcher,
-    /// The group and outputs whose filter was packed last, and the rounds in which it is not finite.
+    /// The group and output channels whose filter was packed last, and the rounds in which it is not finite.
     kept: Option<(usize, Range<usize>)>,
     non_finite: Vec<usize>,
 }
@@ -213,13 +213,13 @@ impl<'a, R: Real> Worker<'a, R> {
         Self { planned, inputs, sink, input_buf, filter_buf, sums, totals, queue, kept: None, non_finite: Vec::new() }
     }
 
-    /// Finishes one of the plan's patches for up to its number of columns, and starts to fetch the `next` task.
+    /// Computes one patch for one block of output channels, and starts to prefetch the `next` task.
     pub fn convolve(&mut self, task: &(Patch, Channels), next: Option<(Patch, Channels)>) {
         let Self { planned: planned @ Planned { conv, schedule, tables, arch }, inputs: [image, filter], sink, .. } =
             *self;
         let Direct { patches, width, ic_block, reuses_filter, in_place, ref input, ref output, .. } = *schedule;
         let ([ic_blocks, panels], panel_len, cascade) = (planned.counts(), planned.panel_len(), planned.cascade());
-        // What a task's `round`th pass takes, if anything.
+        // A round is one block of input channels for one panel. The last ones of a task may be empty.
         let pass = |(patch, block): &(Patch, Channels), round: usize| {
             Some((*patch, block.ic_block(ic_block, round / panels)?.panel(width, round % panels)?))
         };

@@ -1,7 +1,7 @@
-//! Backward-weights as an implicit GEMM, for any problem.
+//! Backward-weights (wgrad) as an implicit GEMM, for any problem.
 //!
-//! It is [`super::direct`] with two roles exchanged: the microkernel's rows are input channels and taps, and its depth
-//! is the steps of a patch. Staged `dy` is already a packed panel.
+//! It is [`super::direct`] with M and K exchanged: M is input channels times taps, and K is the steps of a patch.
+//! Packed `dy` is the microkernel's `b`.
 
 use anyroc_core::error::Result;
 
@@ -29,12 +29,12 @@ pub struct DirectWgrad {
 }
 
 pub struct Tables {
-    /// For a whole chunk and for the last one.
+    /// The M offsets for a whole block of input channels, and for the last one.
     rows: [OffsetTable; 2],
     steps: OffsetTable,
 }
 
-/// The rows from one channel to the next and from one tap to the next. The rows of a tile share cache lines of `x`.
+/// The strides of the M index by channel and by tap, chosen so that a tile's rows share cache lines of `x`.
 fn row_strides(x: &Packing, channels: usize, taps: usize) -> [usize; 2] {
     if x.channel_pitch == 1 { [1, channels] } else { [taps, 1] }
 }

@@ -1,4 +1,4 @@
-//! A convolution whose bias, residual and activation are applied to each block while it is still in the cache.
+//! A convolution with a bias, residual and activation epilogue, applied to each block while it is still in the cache.
 
 use anyroc_core::ensure;
 use anyroc_core::ops::fused::{FusedConvolution, FusedConvolutionArgs};
@@ -15,7 +15,11 @@ pub const FUSED: Solver<Cpu, FusedConvolution> =
     Solver::bounded("cpu-conv-fused", |cpu, task: &Task<FusedConvolution>| {
         let (y, is_linear) = (&task.y, piecewise_linear(task.epilogue.activation, [0.0; 3]).is_some());
         ensure!(is_linear, Unsupported, "the activation is not piecewise linear");
-        ensure!(task.epilogue.z.is_none_or(|z| z.strides() == y.strides()), Unsupported, "z is laid out unlike y");
+        ensure!(
+            task.epilogue.z.is_none_or(|z| z.strides() == y.strides()),
+            Unsupported,
+            "z and y have different strides"
+        );
         let by_channel = task.epilogue.bias.is_none_or(|bias| {
             bias.elements() == bias.lens()[1] && bias.data_type.accumulator() == y.data_type.accumulator()
         });

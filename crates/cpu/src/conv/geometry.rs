@@ -1,4 +1,7 @@
-//! A convolution as a gather from an input image to an output image, which makes forward and backward-data one job.
+//! A convolution as a gather from an input image to an output image, so that forward and backward-data share kernels.
+//!
+//! A *tap* is one position of the filter. A *step* is one output pixel, except in strided backward-data, where it is a
+//! stride's worth of them, each a *phase* with its own taps (the sub-pixel decomposition).
 
 use std::ops::Range;
 
@@ -30,7 +33,7 @@ impl Image {
         Self { lens, strides: spatial(strides), batch_stride: strides[0], channel_stride: strides[1] }
     }
 
-    /// Of the first channel at `[n, d, h, w]`.
+    /// The offset of the first channel at `[n, d, h, w]`.
     pub fn offset(&self, [image, d, h, w]: [usize; 4]) -> usize {
         image * self.batch_stride + d * self.strides[0] + h * self.strides[1] + w * self.strides[2]
     }
@@ -51,10 +54,10 @@ impl Image {
     }
 }
 
-/// How the taps of one spatial dimension connect the images.
+/// The taps of one spatial dimension.
 ///
-/// The output advances in steps of `period` positions while the input advances by `stride`. In each step, a tap adds
-/// the input at its offset to the output at its phase. Only a strided backward-data call has a period above 1.
+/// In each step the output advances by `period` positions and the input by `stride`. A tap adds the input at its offset
+/// to the output at its phase. Only strided backward-data has a period above 1.
 #[derive(Clone, Debug)]
 pub struct AxisTaps {
     pub period: usize,
@@ -89,13 +92,13 @@ impl AxisTaps {
         &self.by_phase[before(phase)..before(phase + 1)]
     }
 
-    /// The taps that meet an input of `len` at any of these steps, or that lie between such taps.
+    /// The smallest range that holds every tap that is inside an input of `len` at any of these steps.
     pub fn taps_reaching(&self, steps: Range<usize>, len: usize) -> Range<usize> {
         let [first, last] = [steps.start, steps.end - 1].map(|step| (step * self.stride) as isize);
         let (is_before, is_beyond) =
             (|offset: &isize| last + offset < 0, |offset: &isize| first + offset >= len as isize);
         let offsets = &self.offsets;
-        // The offsets rise in a forward flow and fall in a backward one.
+        // The offsets rise in forward and fall in backward-data.
         let taps = match offsets[0] <= offsets[offsets.len() - 1] {
             true => offsets.partition_point(is_before)..offsets.partition_point(|offset| !is_beyond(offset)),
             false => offsets.partition_point(is_beyond)..offsets.partition_point(|offset| !is_before(offset)),
@@ -104,14 +107,14 @@ impl AxisTaps {
     }
 }
 
-/// For backward-weights it is the forward flow, whose output is then read and whose filter is written.
+/// For backward-data the input is `dy` and the output `dx`. Backward-weights uses the forward geometry.
 #[derive(Clone, Debug)]
 pub struct Conv {
     pub direction: Direction,
     pub windows: [Window; SPATIAL],
     pub batch: usize,
     pub groups: usize,
-    /// The channels of one group.
+    /// The input and output channels of one group.
     pub ic: usize,
     pub oc: usize,
     pub input: Image,
@@ -190,8 +193,8 @@ impl Conv {
         Ok(taps)
     }
 
-    /// The output channels that are staged together: one panel, or a few cache lines if the filter has one tap, since
-    /// copies then count for more and are slow on short runs.
+    /// The output channels that are packed together: NR, or a few cache lines if the filter has one tap, since copies
+    /// then matter more and are slow on short runs.
     pub fn oc_panel(&self, arch: Arch) -> usize {
         self.oc.next_multiple_of(arch.fma_lanes).min(if self.taps() == 1 { 4 * arch.line } else { arch.nr })
     }
@@ -215,7 +218,7 @@ impl Conv {
     }
 }
 
-/// The loops that read a box of an image, channels first, as offsets in the image and as channels.
+/// Pairs the image strides of [`Image::loops`] with channel strides, for the epilogue.
 pub fn by_channel(loops: [Loop; 5]) -> [Loop; 5] {
     std::array::from_fn(|dim| axis(loops[dim].len, loops[dim].strides[0], usize::from(dim == 0)))
 }

@@ -1,4 +1,4 @@
-//! Convolution in all three directions. Every plan here gives the same bits on every run.
+//! Convolution: forward, backward-data (dgrad) and backward-weights (wgrad). Every plan is deterministic.
 
 mod col2im;
 mod depthwise;
@@ -85,9 +85,9 @@ fn bind<'a>(problem: &Convolution, args: &'a ConvolutionArgs) -> ([Source<'a>; 2
 pub trait Schedule: Sized + Send + Sync + 'static {
     type Tables: Send + Sync;
 
-    /// At least one, or an error that says why the algorithm does not take the flow.
+    /// At least one schedule, each with its estimated cycles, or the reason for a refusal.
     fn options(conv: &Conv, arch: Arch) -> Result<Vec<(f64, Self)>>;
-    /// What is too costly to work out for every option.
+    /// What is too costly to compute for every option.
     fn tables(&self, conv: &Conv, arch: Arch) -> Result<Self::Tables>;
     fn run<R: Real>(planned: &Planned<Self>, inputs: [Source; 2], sink: Sink) -> Result<()>;
 }

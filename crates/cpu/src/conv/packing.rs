@@ -1,7 +1,7 @@
-//! The part of an image that one patch touches, as a block of scratch memory with the padding written out.
+//! Packs the part of an image that one patch touches into scratch memory, converted and with its padding as zeros.
 //!
-//! Within it every tap is a fixed offset from every step, whatever the caller's type, layout and geometry. Each
-//! element is held about once, rather than once a tap as in im2col, and never more often than that.
+//! There every tap is a fixed offset from every step, whatever the caller's type, layout and geometry. Each element is
+//! held about once, and never more often than in im2col.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -18,7 +18,7 @@ use crate::index::{steps_within, unflatten};
 use crate::memory::{Prefetcher, View, ViewMut, collect};
 use crate::simd::Real;
 
-/// What one dimension of a stage holds: runs of evenly spaced positions of the image.
+/// What one dimension of a packed patch holds: runs of evenly spaced positions of the image.
 #[derive(Clone, Debug)]
 pub struct Span {
     /// The image positions from one step to the next, and from one element of a run to the next.
@@ -26,15 +26,15 @@ pub struct Span {
     spacing: usize,
     /// Each run's start in the image, from the patch's first step, and its length.
     runs: Vec<(isize, usize)>,
-    /// Each tap's run and its place in it.
+    /// Each tap's run, and its index in that run.
     taps: Vec<[usize; 2]>,
-    /// The room that a run gets.
+    /// The length reserved for each run.
     len: usize,
 }
 
 impl Span {
-    /// One run with everything between the first and last tap, unless much of that goes unused or `split` is set.
-    /// Otherwise runs that skip by the stride, so that consecutive steps are neighbours.
+    /// One run from the first tap to the last, unless much of that goes unused or `split` is set. Otherwise one run for
+    /// each residue of the stride, so that consecutive steps are adjacent.
     pub fn new(offsets: &[isize], stride: usize, steps: usize, split: bool) -> Result<Self> {
         let mut order = collect(offsets.len(), |tap| tap)?;
         order.sort_unstable_by_key(|&tap| (offsets[tap].rem_euclid(stride as isize), offsets[tap]));
@@ -81,7 +81,7 @@ impl Span {
     }
 }
 
-/// Where a stage puts the channels.
+/// Where a packed patch has its channels.
 #[derive(Clone, Copy, Debug)]
 pub enum Order {
     /// Innermost, with this pitch from pixel to pixel.
@@ -104,7 +104,7 @@ impl Order {
 #[derive(Clone, Debug)]
 pub struct Packing {
     image: Image,
-    /// Shared, since every option of a plan holds a copy of its stages.
+    /// Shared, since every candidate schedule holds a copy.
     spans: Arc<[Span; SPATIAL]>,
     extent: [usize; 4],
     /// By image, and by element along each dimension.
@@ -114,7 +114,7 @@ pub struct Packing {
     pub len: usize,
 }
 
-/// The memory of a stage, and for each dimension the step at which its padding was last zeroed.
+/// A packed patch's memory, and for each dimension the step at which its padding was last zeroed.
 pub struct PackedPatch<'a, R> {
     pub view: ViewMut<'a, R>,
     padded_at: Option<[Option<usize>; SPATIAL]>,
@@ -148,15 +148,15 @@ impl Packing {
         })
     }
 
-    /// What the taps of a flow read. `split` is as for [`Span::new`].
+    /// The packing of the input. `split` is as for [`Span::new`].
     pub fn input(conv: &Conv, patches: Patches, order: Order, split: bool, arch: Arch) -> Result<Self> {
         let span =
             |dim: usize| Span::new(&conv.axes[dim].offsets, conv.axes[dim].stride, patches.extent[dim + 1], split);
         Self::new(conv.input, [span(0)?, span(1)?, span(2)?], patches, order, arch)
     }
 
-    /// What a flow writes, with its phases as the taps. A planar one takes the pitches of `like`, so that a position
-    /// means the same step in both.
+    /// The packing of the output, with its phases as the taps. A planar one takes the pitches of `like`, so that an
+    /// offset means the same step in both.
     pub fn output(conv: &Conv, patches: Patches, order: Order, like: Option<&Self>, arch: Arch) -> Result<Self> {
         let span = |dim: usize| {
             let period = conv.axes[dim].period;
@@ -206,7 +206,7 @@ impl Packing {
         });
     }
 
-    /// Tells the sink of a patch that was written without the stage.
+    /// For a patch that was written in place, not through [`Self::unpack`].
     pub fn run_epilogue(&self, patch: Patch, channels: Range<usize>, sink: Sink) {
         self.for_each_box(patch, channels.clone(), |[at, _], loops| {
             sink.finished([at, channels.start], &by_channel(loops))
@@ -223,18 +223,18 @@ impl Packing {
         self.image.offset(unflatten(index, self.extent))
     }
 
-    /// Queues what a load or store will touch.
+    /// Queues prefetches of what packing or unpacking will touch in the image.
     pub fn prefetch(&self, source: Source, patch: Patch, channels: Range<usize>, queue: &mut Prefetcher) {
         let mut rows = usize::MAX;
         self.for_each_box(patch, channels, |[at, _], loops| {
-            // Runs that differ only along the width share their lines.
+            // Runs that differ only along the width share their cache lines.
             if std::mem::replace(&mut rows, at).abs_diff(at) >= loops[4].strides[0].max(1) {
                 source.prefetch(at, &loops, queue);
             }
         });
     }
 
-    /// Visits each combination of runs: its offsets in the image and the stage, and the loops from one to the other.
+    /// Visits each combination of runs: its offsets in the image and the buffer, and the loops from one to the other.
     fn for_each_box(&self, patch: Patch, channels: Range<usize>, mut visit: impl FnMut([usize; 2], [Loop; 5])) {
         let (image, counts) = (&self.image, self.spans.each_ref().map(|span| span.runs.len()));
         'runs: for index in 0..counts.iter().product() {

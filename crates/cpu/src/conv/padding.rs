@@ -1,7 +1,6 @@
-//! Keeps an infinity or NaN from the zeros of a stage's padding, since their product would be a NaN that no term gives.
+//! Keeps an infinity or NaN from being multiplied by the zeros of packed padding, which would give a spurious NaN.
 //!
-//! A kernel whose other factor is not finite goes through its patch by regions, each with only the taps that are inside
-//! the image there.
+//! A kernel whose other factor is not finite splits its patch into regions, each with only the taps inside the image.
 
 use std::ops::Range;
 
@@ -13,7 +12,7 @@ use crate::index::unflatten;
 use crate::memory::View;
 use crate::simd::*;
 
-/// A box of a patch's steps, in each of its images, at all of which the same taps are inside the input.
+/// A box of a patch's steps, in each of its images, over which the same taps are inside the input.
 pub struct Region {
     extent: [usize; 4],
     filter: [usize; SPATIAL],
@@ -23,7 +22,7 @@ pub struct Region {
 }
 
 impl Region {
-    /// Those that make up a patch.
+    /// The regions that make up a patch.
     pub fn all(conv: &Conv, patch: Patch) -> impl Iterator<Item = Self> {
         let runs = [0, 1, 2].map(|dim| {
             let mut runs: Vec<[Range<usize>; 2]> = Vec::new();
@@ -44,7 +43,7 @@ impl Region {
         })
     }
 
-    /// The number in the patch of each row's first step.
+    /// The index in the patch of each row's first step.
     pub fn rows(&self) -> impl Iterator<Item = usize> {
         let ([images, depth, height, width], [planes, rows, columns]) = (self.extent, &self.steps);
         let planes = (0..images).flat_map(move |image| planes.clone().map(move |plane| image * depth + plane));
@@ -55,7 +54,7 @@ impl Region {
         self.steps[2].len()
     }
 
-    /// The numbers of its steps in the patch.
+    /// The indices of its steps in the patch.
     pub fn steps(&self) -> impl Iterator<Item = usize> {
         self.rows().flat_map(|first| first..first + self.width())
     }
@@ -64,7 +63,7 @@ impl Region {
         self.taps.each_ref().map(Range::len) == self.filter
     }
 
-    /// In a list that goes through `taps` for each of some channels, the places of those that are inside the input.
+    /// The K indices whose tap is inside the input, where K runs over `taps` for each of `ic` channels.
     pub fn k_indices(&self, ic: usize, taps: impl ExactSizeIterator<Item = usize>) -> impl Iterator<Item = usize> {
         let (count, inside) = (taps.len(), self.inside(taps));
         let (mut start, mut index) = (0, 0);
@@ -75,7 +74,7 @@ impl Region {
         })
     }
 
-    /// The places among `taps` of those that are inside the input.
+    /// The indices among `taps` of those that are inside the input.
     pub fn inside(&self, taps: impl Iterator<Item = usize>) -> Vec<usize> {
         let is_inside = |tap| unflatten(tap, self.filter).iter().zip(&self.taps).all(|(tap, own)| own.contains(tap));
         taps.enumerate().filter(|&(_, tap)| is_inside(tap)).map(|(place, _)| place).collect()

@@ -1,4 +1,4 @@
-//! The pieces of the batch that tasks work on.
+//! What one task works on: a spatial block of the batch, and a block of channels.
 
 use std::ops::Range;
 
@@ -22,8 +22,8 @@ impl Patch {
     }
 }
 
-/// A cut along one dimension, whole in those inside it and one step thick in those outside. The steps of a patch at
-/// the edge are therefore the first steps of a full one, and one table of offsets serves all.
+/// A split into patches along one dimension: whole in those inside it, and one step thick in those outside. The steps
+/// of an edge patch are therefore the first steps of a full one, and one offset table serves all.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Patches {
     lens: [usize; 4],
@@ -47,7 +47,7 @@ impl Patches {
         options
     }
 
-    /// A cut along any dimensions, for a kernel that needs no table of offsets or whose extents keep to the rule.
+    /// A split along any dimensions, for a kernel that needs no offset table or whose extents keep to the rule above.
     pub fn boxes(lens: [usize; 4], extent: [usize; 4]) -> Self {
         Self { lens, extent }
     }
@@ -60,7 +60,7 @@ impl Patches {
         self.counts().iter().product()
     }
 
-    /// So many come first, and the rest repeat them in other images.
+    /// The patches of the first image, which come first. The rest repeat them in other images.
     pub fn in_one_image(&self) -> usize {
         self.counts()[1..].iter().product()
     }
@@ -76,7 +76,7 @@ impl Patches {
     }
 }
 
-/// The ranges count from the start of the group.
+/// Some input and output channels of one group, counted from the start of the group.
 #[derive(Clone)]
 pub struct Channels {
     pub group: usize,
@@ -85,23 +85,23 @@ pub struct Channels {
 }
 
 impl Channels {
-    /// One of the blocks with so many inputs and outputs. Neighbours differ in their inputs.
+    /// Block number `block` of those with these sizes. The input channels vary fastest.
     pub fn of_block(conv: &Conv, [ic, oc]: [usize; 2], block: usize) -> Self {
         let [group, output, input] = unflatten(block, [conv.groups, conv.oc.div_ceil(oc), conv.ic.div_ceil(ic)]);
         Self { group, ic: nth_block(conv.ic, ic, input), oc: nth_block(conv.oc, oc, output) }
     }
 
-    /// The `index`th piece of `width` outputs, if there is one.
+    /// The `index`th panel of `width` output channels, if there is one.
     pub fn panel(&self, width: usize, index: usize) -> Option<Self> {
         Some(Self { oc: piece(&self.oc, width, index)?, ..self.clone() })
     }
 
-    /// The `index`th piece of `len` inputs, if there is one.
+    /// The `index`th block of `len` input channels, if there is one.
     pub fn ic_block(&self, len: usize, index: usize) -> Option<Self> {
         Some(Self { ic: piece(&self.ic, len, index)?, ..self.clone() })
     }
 
-    /// The inputs as channels of the whole image.
+    /// The input channels, counted over all groups.
     pub fn global_ic(&self, conv: &Conv) -> Range<usize> {
         self.group * conv.ic + self.ic.start..self.group * conv.ic + self.ic.end
     }
@@ -110,10 +110,10 @@ impl Channels {
         self.group * conv.oc + self.oc.start..self.group * conv.oc + self.oc.end
     }
 
-    /// Lays the filter out by input, tap and output, with `width` outputs to a line.
+    /// Packs the filter as `[ic][tap][oc]`, with a pitch of `width`.
     pub fn pack_filter<R: Real>(&self, conv: &Conv, filter: Source, packed: ViewMut<R>, width: usize, arch: Arch) {
         if !self.oc.len().is_multiple_of(arch.fma_lanes) {
-            // The spare lanes are multiplied too, and stale subnormals in them would be slow.
+            // The unused lanes are multiplied too, and stale subnormals there would be slow.
             packed.fill(R::ZERO);
         }
         let (at, loops) = self.filter(conv, width);

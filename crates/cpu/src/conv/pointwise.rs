@@ -21,13 +21,13 @@ fn candidates_in<R: Real>(matmul: Matmul) -> Vec<Candidate> {
             let blocked = Blocked::<R>::new(blocking)?;
             Ok(Box::new(move |inputs, sink| blocked.run(inputs, sink, || ())))
         };
-        // Measured against the direct solver, whose copies the model flatters, this wins when the two look level.
+        // The model underestimates the direct solver's copies. Measured, this one wins when the two look equal.
         Candidate { cycles: 0.8 * blocking.cycles, build: Box::new(build) }
     };
     Blocking::shortlist::<R>(matmul).into_iter().map(candidate).collect()
 }
 
-/// Its columns are the output's channels.
+/// N is the output channels, so that an epilogue can index its bias by column.
 fn matmul(problem: &Convolution, conv: &Conv) -> Result<Matmul> {
     let unmoved = problem.windows.iter().all(|window| window.pad == 0) && problem.image() == problem.output_image();
     ensure!(conv.taps() == 1 && unmoved && conv.groups == 1, Unsupported, "it is not a dense 1×1 filter of stride 1");

@@ -1,4 +1,4 @@
-//! What col2im and every backward-weights solver share: a long sum that gives the same bits on every run.
+//! Deterministic split-K, for col2im and every backward-weights algorithm.
 
 use anyroc_core::error::Result;
 
@@ -7,8 +7,8 @@ use crate::memory::{Scratch, ViewMut};
 use crate::pool;
 use crate::simd::Real;
 
-/// Blocks of the output, each a sum over patches. Where blocks are too few to keep the threads busy, each is summed
-/// in parts that the plan fixes, and the parts are then added in order.
+/// Blocks of the output, each a sum over patches. Where blocks are too few to keep the threads busy, each is summed in
+/// a number of parts that the plan fixes, and the parts are then added in order.
 #[derive(Clone, Copy, Debug)]
 pub struct SplitK {
     blocks: usize,
@@ -21,20 +21,20 @@ pub struct SplitK {
     pub cycles: f64,
 }
 
-/// One patch of one block.
+/// One patch's contribution to one block of the output.
 #[derive(Clone, Copy)]
 pub struct KBlock {
     pub block: usize,
     pub patch: usize,
 }
 
-/// A term to add to some sums.
+/// A request to add one [`KBlock`] to a block's sums.
 pub struct Update<'a, R> {
     pub k_block: KBlock,
     pub sums: ViewMut<'a, R>,
     /// Whether the sums hold nothing yet.
     pub is_first: bool,
-    /// The term that the thread is likely to get after this one, which is worth fetching.
+    /// The one that the thread is likely to get next, for prefetching.
     pub next: Option<KBlock>,
 }
 
@@ -62,8 +62,8 @@ impl SplitK {
         splits.fold(option(1), |best, next| if next.cycles < best.cycles { next } else { best })
     }
 
-    /// `updater(thread)` makes the function that does that thread's additions. `finish` gets a thread, a block, one of
-    /// its `pieces` and its whole sums.
+    /// `updater(thread)` makes that thread's update function. `finish` gets a block and one of its `pieces`, and the
+    /// block's complete sums.
     pub fn run<R: Real, Add: FnMut(Update<R>)>(
         &self,
         updater: impl Fn(usize) -> Add + Sync,
@@ -74,7 +74,7 @@ impl SplitK {
         let mut sums = Scratch::<R>::new(if parts > 1 { blocks * parts } else { threads }, len)?;
         let mut totals = Scratch::<R>::new(threads, cascade.totals_len::<R>(patches.div_ceil(parts), len))?;
         let (sums, totals) = (sums.parts(), totals.parts());
-        // A thread's tasks are the blocks of one part, so that it reads one stretch of the batch.
+        // Consecutive tasks are the blocks of one part, so that a thread reads one range of the batch.
         let k_blocks = |task: usize| {
             pool::share(patches, parts, task / blocks).map(move |patch| KBlock { block: task % blocks, patch })
         };

@@ -38,8 +38,7 @@ pub struct Source<'a> {
 /// Gets a finished block as a start and loops, each a pair of an offset in the output and a channel number.
 type Epilogue<'a> = &'a (dyn Fn([usize; 2], &[Loop]) + Sync);
 
-/// An output whose element type is a run-time value. It stores `alpha·result + beta·old`, and never reads the old value
-/// if beta is 0.
+/// An output of a run-time type. It stores `alpha·result + beta·old`, and never reads the old value if beta is 0.
 #[derive(Clone, Copy)]
 pub struct Sink<'a> {
     pub bytes: ViewMut<'a, u8>,

@@ -105,7 +105,7 @@ fn narrow_non_temporal<T: Element, S: Simd>(simd: S, from: View<T::Real>, to: Vi
 /// Adds a run to the start of `totals`.
 #[inline(always)]
 pub fn add_to_f64<R: Real>(run: View<R>, totals: ViewMut<f64>) {
-    // The compiler makes vectors of arrays, but not of views that may alias.
+    // The compiler vectorises arrays, but not views that may alias.
     let (octets, totals) = (run.cast::<[R; 8]>(), totals.part(0, run.len()));
     for at in 0..octets.len() {
         let (terms, mut sums) = (octets.get(at), totals.cast::<[f64; 8]>().get(at));

@@ -1,7 +1,7 @@
-//! Nested loops that copy elements and convert them.
+//! Strided copies that convert elements, for packing and unpacking.
 //!
-//! Whole registers move where both sides have a unit stride: straight if it is on the same axis, and through a
-//! transpose in registers if not. The first-level cache or the shuffle port bounds the speed.
+//! Whole registers move where both sides have a unit stride: directly if it is in the same loop, and through a
+//! transpose in registers if not. L1 or the shuffle port bounds the speed.
 
 use anyroc_core::tensor::Axis;
 use tinyvec::ArrayVec;
@@ -22,7 +22,7 @@ pub fn reversed<const N: usize>(loops: [Loop; N]) -> [Loop; N] {
     loops.map(|Loop { len, strides }| axis(len, strides[1], strides[0]))
 }
 
-/// Loops with neighbours merged. `along` has the smallest stride written, and `across` the smallest other one read.
+/// A copy's loops, sorted and merged. `along` has the least write stride, and `across` the least other read stride.
 pub struct CopyNest {
     along: Loop,
     across: Loop,
@@ -83,7 +83,7 @@ impl CopyNest {
         })
     }
 
-    /// Writes whole numbers to i32, as `alpha * from + beta * to`.
+    /// Writes integer-valued sums to i32, as `alpha * from + beta * to` with wrap-around.
     #[inline(never)]
     pub fn add_wrapping(&self, from: View<f32>, to: ViewMut<i32>, [alpha, beta]: [i32; 2]) {
         let Self { along, across, .. } = *self;

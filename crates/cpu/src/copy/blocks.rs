@@ -6,7 +6,7 @@ use anyroc_core::tensor::{Axis, Walk};
 
 use crate::memory::cache::{self, LINE};
 
-/// Two loops of a nest: `rows` of `run`, from `offsets` on.
+/// The two inner loops of a nest over `N` layouts: `rows` of `run`, from `offsets` on.
 #[derive(Clone, Copy)]
 pub struct Block<const N: usize> {
     pub offsets: [usize; N],
@@ -61,12 +61,12 @@ impl<const N: usize> Blocks<N> {
     pub fn new(walk: &Walk<N>, max: usize, output_size: usize) -> Self {
         let mut axes = walk.axes().to_vec();
         let run = axes.remove(0);
-        // An input that the run crosses is read along its own innermost axis too, so that its lines are used whole.
+        // A transposed input's innermost axis becomes the rows, so that its cache lines are used whole.
         let is_inner = |axis: &Axis<N>| (1..N).any(|which| (1..run.strides[which]).contains(&axis.strides[which]));
         let crossing = (0..axes.len()).filter(|&at| is_inner(&axes[at])).min_by_key(|&at| min_stride(&axes[at]));
         let rows = if axes.is_empty() { Axis::default() } else { axes.remove(crossing.unwrap_or(0)) };
         let width = run.len.min(if crossing.is_some() { max / rows.len.next_power_of_two().min(16) } else { max });
-        // Short rows come in numbers that fill whole cache lines.
+        // The number of short rows is rounded to fill whole cache lines.
         let whole = (LINE / output_size) >> width.trailing_zeros().min((LINE / output_size).ilog2());
         let height = rows.len.min(if max / width >= whole { max / width / whole * whole } else { max / width });
         let aligned_size = if height == 1 && width < run.len && run.strides[0] == 1 { output_size } else { 0 };

@@ -1,4 +1,4 @@
-//! Contiguous and Fill. A fill is a copy from one element that repeats.
+//! Strided and permuted copies, and fills. A fill is a copy with a source stride of 0.
 
 mod blocks;
 mod runs;
@@ -78,7 +78,7 @@ fn copy_sized<const SIZE: usize>(x: View<u8>, y: ViewMut<u8>, block: &Block<2>, 
             let x = x.skip((offsets[1] + i * run.strides[1] + j) * SIZE);
             let y = y.skip((offsets[0] + j * rows.strides[0] + i) * SIZE);
             let (x_rows, y_rows) = (&x_rows[..SIDE.min(run.len - i)], &y_rows[..SIDE.min(rows.len - j)]);
-            // No hardware follows this many rows, so the next block's part of each is asked for.
+            // These are too many rows for the hardware prefetcher, so the next block is prefetched in software.
             x_rows.iter().for_each(|row| x.prefetch_l2(row + y_rows.len() * SIZE));
             transpose::transpose(&Tile { x, x_rows, y, y_rows, non_temporal: false }, SIZE);
         }
@@ -113,7 +113,7 @@ impl Rows {
     }
 }
 
-/// The variants of a solver whose one choice is whether stores pass the cache by.
+/// The variants of a solver whose one choice is between ordinary and non-temporal stores.
 pub fn nt_variants<Op: Operation>(task: &Task<Op>, plan: fn(&Op, bool) -> Result<Plan<Op>>) -> Result<Vec<Plan<Op>>> {
     Ok(vec![plan(task, false)?, plan(task, true)?])
 }

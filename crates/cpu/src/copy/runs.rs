@@ -7,7 +7,7 @@ use crate::memory::cache::{self, LINE, PREFETCH_BYTES};
 use crate::memory::{View, ViewMut};
 use crate::simd::*;
 
-/// A shorter row is mostly partial lines, which cannot pass the cache by.
+/// A shorter row is mostly partial cache lines, which non-temporal stores cannot fill.
 pub const MIN_NT_BYTES: usize = 4 * LINE;
 
 pub fn copy_rows<T: Pod>(x: View<u8>, y: ViewMut<u8>, block: &Block<2>, non_temporal: bool) {
@@ -48,7 +48,7 @@ fn write_row<S: Simd, const REPEATS: bool>(simd: S, x: View<u8>, y: ViewMut<u8>,
     write_cached::<S, REPEATS>(simd, source(at), y.skip(at));
 }
 
-/// Copies the first line of `x` past the cache.
+/// Copies the first cache line of `x` with non-temporal stores.
 #[inline(always)]
 pub fn copy_line_nt<S: Simd>(simd: S, x: View<u8>, y: ViewMut<u8>) {
     let (x, y) = (x.part(0, LINE), y.part(0, LINE));
@@ -57,7 +57,7 @@ pub fn copy_line_nt<S: Simd>(simd: S, x: View<u8>, y: ViewMut<u8>) {
     }
 }
 
-/// Fills the whole lines of `y` from the start of `x`, past the cache.
+/// The same for all the whole cache lines of `y`.
 #[inline(always)]
 pub fn copy_lines_nt<S: Simd>(simd: S, x: View<u8>, y: ViewMut<u8>) {
     let y = y.cast::<[u8; LINE]>();

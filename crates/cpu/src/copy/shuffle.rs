@@ -1,7 +1,7 @@
-//! Between planes and interleaved pixels of two to four channels, which would leave most of a square empty.
+//! Interleaves and deinterleaves two to four channels, for which a register transpose would be mostly empty.
 //!
-//! One register for each channel goes in and as many come out, each put together from all the inputs by tables of
-//! byte positions. So one kernel serves both directions and every element size.
+//! One register for each channel goes in and as many come out, each assembled from all the inputs by byte shuffles with
+//! index tables. So one kernel serves both directions and every element size.
 
 use super::transpose::{Tile, transpose_items};
 use crate::memory::View;
@@ -74,7 +74,7 @@ impl Shuffle {
         for (at, table) in tables.as_flattened_mut().iter_mut().enumerate() {
             *table = View::of(&self.tables).load_bits(simd, at * width);
         }
-        // A step fills whole lines, each at once.
+        // A step fills whole cache lines, each at once.
         let (steps, parts) = (pixel_rows.len() * self.item / LINE, LINE / width);
         for step in 0..steps {
             let mut results = [[zero; CHANNELS]; LINE / 16];

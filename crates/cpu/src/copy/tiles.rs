@@ -1,9 +1,9 @@
 //! Permuted copies, tile by tile.
 //!
-//! A tile is read in strips of a few dozen input rows, as many as the hardware can prefetch at once, and each strip
-//! adds a line or two to every output row. A large output passes the cache by, which only whole lines can do. If all
-//! rows start at the same place in a line, the strips are laid to match. If not, a patch of the strip is turned into a
-//! small stage, and each output row carries its unfinished line to the next strip.
+//! A tile is read in strips of a few dozen input rows, as many as the hardware can prefetch, and each strip adds a
+//! cache line or two to every output row. A strip is transposed a patch at a time. A large output gets non-temporal
+//! stores, which need whole cache lines: if all rows are aligned alike, the strips are laid to match, and if not,
+//! patches go through a [`WriteBuffer`].
 
 use anyroc_core::error::Result;
 use anyroc_core::ops::copy::Contiguous;
@@ -20,10 +20,9 @@ use crate::simd::*;
 
 const STRIP_ROWS: usize = 32;
 
-/// The least that a patch should hold to be worth a call.
+/// The smallest patch that is worth a call.
 const PATCH_BYTES: usize = 2048;
 
-/// How many patches ahead the input is asked for.
 const PREFETCH_PATCHES: usize = 2;
 
 pub struct Tiles {
@@ -36,9 +35,9 @@ pub struct Tiles {
     /// Whether a patch is one run of the input, and whether it is one of the output.
     x_is_one_run: bool,
     y_is_one_run: bool,
-    /// Whether a tile's output rows are whole lines apart, and its kernel can stream to them.
+    /// Whether a tile's output rows are whole cache lines apart, and its kernel has non-temporal stores.
     rows_align: bool,
-    /// Where a patch's output rows lie in the stage, each run with room for a line before it. Empty for a cached output.
+    /// A patch's output rows in the write buffer, each with a free cache line before it. Empty for a cached output.
     buffer_rows: Vec<usize>,
 }
 
@@ -110,7 +109,7 @@ impl Tiles {
         }
     }
 
-    /// Through the cache, stores are the dearer side, so the output rows get long pieces.
+    /// With ordinary stores, writing costs more than reading, so the output rows get long pieces.
     fn copy_cached(&self, tile: Tile) {
         let rows = self.strip.max(8 * STRIP_ROWS);
         for (strip, x_rows) in tile.x_rows.chunks(rows).enumerate() {
@@ -118,14 +117,14 @@ impl Tiles {
         }
     }
 
-    /// The input rows that bring every output row to the start of a line, if that is possible and worth it.
+    /// The input rows that align every output row to a cache line, if that is possible and worth it.
     fn rows_before_a_line(&self, tile: Tile) -> Option<usize> {
         let (bytes, item) = (cache::to_line_start(tile.y.as_ptr()), self.tiling.item);
         let rows_are_long = tile.x_rows.len() * item >= 16 * LINE;
         (self.rows_align && (bytes == 0 || rows_are_long && bytes.is_multiple_of(item))).then_some(bytes / item)
     }
 
-    /// Calls `work` with the first input and output row of each patch, once its input has been asked for.
+    /// Calls `work` with the first input and output row of each patch, and prefetches the input of a later one.
     #[inline(always)]
     fn for_each_patch(&self, tile: Tile, mut work: impl FnMut(usize, usize, Tile)) {
         let (item, height, width) = (self.tiling.item, tile.x_rows.len(), tile.y_rows.len());

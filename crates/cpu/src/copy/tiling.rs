@@ -1,6 +1,6 @@
 //! Cuts a permuted copy into tiles whose rows are long and dense on both sides.
 //!
-//! An item is what both layouts keep together: one element, or a short run of them. An output row takes in the
+//! An item is what is contiguous in both layouts: one element, or a short run of them. An output row merges the
 //! output's innermost axes until it is long enough, and an input row the input's. All offsets here count bytes.
 
 use anyroc_core::ensure;
@@ -15,7 +15,7 @@ use crate::memory::{View, ViewMut};
 /// A longer item is copied at full speed by itself.
 const MAX_ITEM_BYTES: usize = 1024;
 
-/// A row with this many items takes in no further axis.
+/// A row with this many items merges no further axis.
 const MIN_ROW_ITEMS: usize = 256;
 
 /// The most items in a tile's row, which bounds the tables.
@@ -24,23 +24,23 @@ const MAX_ROW_ITEMS: usize = 4096;
 /// Every strip visits all of a tile's output rows. Each may have a page of its own, which the TLB must hold.
 const MAX_OUTPUT_ROWS: usize = 1024;
 
-/// The positions along the rows of one side, which are the rows of the other side.
+/// One axis of a tile: contiguous in one layout, and the row index in the other.
 pub struct TileAxis {
     pub len: usize,
-    /// The other side's offset at each position within a tile.
+    /// The other layout's offset at each position within a tile.
     pub offsets: Vec<usize>,
     /// How far those move from one tile to the next.
     pitch: usize,
 }
 
 impl TileAxis {
-    /// The axes follow one another without gaps on this side. A tile cuts only the last.
+    /// `axes` are contiguous in this layout. A tile cuts only the last.
     fn new(axes: &[Axis<2>], other: usize, max: usize) -> Self {
         let (mut offsets, mut pitch) = (vec![0], 0);
         for (at, axis) in axes.iter().enumerate() {
             let mut len = axis.len;
             if at + 1 == axes.len() {
-                // Tiles of equal size, with whole squares in each where the length allows.
+                // Tiles of equal size, and a multiple of the register transpose where the length allows.
                 let room = (max / offsets.len()).max(1);
                 let whole = LINE >> offsets.len().trailing_zeros().min(LINE.ilog2());
                 let even = len.div_ceil(len.div_ceil(room));
@@ -57,7 +57,7 @@ impl TileAxis {
         self.len.div_ceil(self.offsets.len())
     }
 
-    /// Whether the other side's rows within a tile are `bytes` apart.
+    /// Whether the other layout's rows within a tile are `bytes` apart.
     pub fn is_spaced(&self, bytes: usize) -> bool {
         self.offsets.iter().enumerate().all(|(at, &offset)| offset == at * bytes)
     }
@@ -80,9 +80,9 @@ impl Tiling {
         if axes[0].strides == [item; 2] {
             item *= axes.remove(0).len;
         }
-        ensure!(item <= MAX_ITEM_BYTES, Unsupported, "the layouts share runs of {item} bytes");
+        ensure!(item <= MAX_ITEM_BYTES, Unsupported, "both layouts have contiguous runs of {item} bytes");
 
-        // Whichever row is shorter has the first claim on an axis that would continue both.
+        // An axis that could extend both rows goes to the shorter one.
         let (mut rows, mut lens) = ([Vec::new(), Vec::new()], [1, 1]);
         let continues = |axes: &[Axis<2>], side: usize, len: usize| {
             axes.iter().position(|axis| len < MIN_ROW_ITEMS && axis.strides[side] == len * item).map(|at| (side, at))
@@ -93,7 +93,7 @@ impl Tiling {
             lens[side] *= axes[at].len;
             rows[side].push(axes.remove(at));
         }
-        ensure!(lens[0] > 1, Unsupported, "the output has no dense rows to gather");
+        ensure!(lens[0] > 1, Unsupported, "the output has no dense rows");
         ensure!(lens[1] > 1 || item > problem.element_size, Unsupported, "the input has no dense rows");
 
         let outer = Walk::from_axes(axes);

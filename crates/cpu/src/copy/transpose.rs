@@ -1,7 +1,6 @@
-//! Kernels that turn a tile: item `j` of input row `i` becomes item `i` of output row `j`.
+//! Transpose kernels: item `j` of input row `i` becomes item `i` of output row `j`.
 //!
-//! Rows lie wherever a table of byte offsets says, so one row may span several axes. In the cache, the shuffle unit
-//! bounds the speed.
+//! Tables give the rows' byte offsets, so one row may span several axes. In the cache, shuffles bound the speed.
 
 use super::runs::{copy_bytes, copy_lines_nt};
 use crate::memory::cache::LINE;
@@ -14,11 +13,11 @@ pub struct Tile<'a> {
     pub x_rows: &'a [usize],
     pub y: ViewMut<'a, u8>,
     pub y_rows: &'a [usize],
-    /// Whether the output rows start on cache lines, and are to pass the cache by.
+    /// It needs output rows that start on cache lines.
     pub non_temporal: bool,
 }
 
-/// Turns a tile whose items have `item` bytes.
+/// For items of `item` bytes.
 pub fn transpose(tile: &Tile, item: usize) {
     match item {
         1 => transpose_elements::<1>(tile),
@@ -46,14 +45,14 @@ fn transpose_elements<const SIZE: usize>(tile: &Tile) {
     dispatch!(simd => transpose_squares::<SIZE, _>(simd, *tile));
 }
 
-/// A square is one register of each of its output rows. Narrow elements travel in 32-bit lanes, from two or four
-/// input rows at once, so that no square needs more than 16 registers.
+/// A square is transposed in registers, one for each of its output rows. Narrow elements travel in 32-bit lanes, from
+/// two or four input rows at once, so that no square needs more than 16 registers.
 #[inline(always)]
 fn transpose_squares<const SIZE: usize, S: Simd>(simd: S, Tile { x, x_rows, y, y_rows, non_temporal }: Tile) {
     let (bytes, height, width) = (S::u8s::LEN, S::u8s::LEN / SIZE, registers::<SIZE, S>());
     for (across, y_rows) in y_rows.chunks(width).enumerate() {
         let x = x.skip(across * width * SIZE);
-        // Each line of the output is stored all at once, from as many squares as that takes.
+        // Each cache line of the output is stored all at once, from as many squares as that takes.
         let lines = if y_rows.len() == width { x_rows.len() * SIZE / LINE } else { 0 };
         for (line, x_rows) in x_rows.chunks_exact(LINE / SIZE).take(lines).enumerate() {
             let mut squares = [[S::u8s::splat(simd, 0); 16]; LINE / 16];
@@ -100,7 +99,7 @@ const fn registers<const SIZE: usize, S: Simd>() -> usize {
     side::<S>(if SIZE == 8 { 8 } else { 4 })
 }
 
-/// The first `columns` elements of some rows, turned. A `WHOLE` square has all of both.
+/// Loads and transposes a square. Only a `WHOLE` one has all its rows and columns.
 #[inline(always)]
 fn transpose_square<const SIZE: usize, const WHOLE: bool, S: Simd>(simd: S, square: Square) -> [S::u8s; 16] {
     let mut values = [S::u8s::splat(simd, 0); 16];
@@ -116,7 +115,7 @@ fn transpose_square<const SIZE: usize, const WHOLE: bool, S: Simd>(simd: S, squa
     if const { SIZE == 8 } { transposed::<u64, S>(values) } else { transposed::<u32, S>(values) }
 }
 
-/// One register of a square, before it is turned.
+/// One register of a square, before the transpose.
 #[inline(always)]
 fn gather<const SIZE: usize, const WHOLE: bool, S: Simd>(simd: S, square: Square, register: usize) -> S::u8s {
     if const { SIZE >= 4 } {

@@ -1,20 +1,20 @@
-//! Writes output runs past the cache, piece by piece, wherever in a cache line they start.
+//! A write buffer that turns unaligned output runs, made piece by piece, into whole-line non-temporal stores.
 
 use super::runs::{copy_bytes, copy_lines_nt};
 use crate::memory::ViewMut;
 use crate::memory::cache::LINE;
 use crate::simd::*;
 
-/// The next piece of each of several runs. It is at least a line long unless it closes them.
+/// The next piece of each of several runs. It is at least a cache line long, unless it is the last.
 pub struct WriteBuffer<'a> {
     pub y: ViewMut<'a, u8>,
     /// A piece goes `start` bytes after its row.
     pub y_rows: &'a [usize],
     pub start: usize,
     pub buffer: ViewMut<'a, u8>,
-    /// Where each piece is put together. The line before it is free.
+    /// Where each piece is assembled. The cache line before it is free.
     pub buffer_rows: &'a [usize],
-    /// The last line of each run's previous piece.
+    /// The last cache line of each run's previous piece.
     pub carried: ViewMut<'a, [u8; LINE]>,
     pub bytes: usize,
     pub is_first: bool,
@@ -22,7 +22,7 @@ pub struct WriteBuffer<'a> {
 }
 
 impl WriteBuffer<'_> {
-    /// Comes before the stage is filled, so that these stores are done by the time that `flush` reads across them.
+    /// Call it before the buffer is filled, so that these stores have retired when `flush` reads across them.
     #[inline(always)]
     pub fn prepare(&self) {
         if !self.is_first {
@@ -30,7 +30,7 @@ impl WriteBuffer<'_> {
                 self.buffer.part(row - LINE, LINE).cast().set(0, self.carried.get(run));
             }
         }
-        // A partial line is read before it is written, and would hold up every store behind it.
+        // A partial cache line is read before it is written, and that miss would stall every later store.
         for (is_an_end, end) in [(self.is_first, self.start), (self.is_last, self.start + self.bytes)] {
             if is_an_end {
                 let is_partial = |at: &usize| !(self.y.as_ptr().addr() + at).is_multiple_of(LINE);
@@ -41,7 +41,7 @@ impl WriteBuffer<'_> {
 
     #[inline(always)]
     pub fn flush<S: Simd>(&self, simd: S) {
-        // Nearly all pieces are one of the first two kinds, whose loops vanish.
+        // Nearly all pieces are of the first two kinds, for which the loops unroll away.
         match (self.is_first, self.is_last, self.bytes) {
             (false, false, LINE) => self.flush_as(simd, false, false, LINE),
             (false, false, 128) => self.flush_as(simd, false, false, 128),

@@ -1,4 +1,4 @@
-//! Each function over dense runs. Memory bounds all but the transcendental ones.
+//! Each function over dense runs. All but the transcendental ones are bandwidth-bound.
 
 use std::any::Any;
 use std::ops::Range;
@@ -11,17 +11,16 @@ use crate::memory::cache::{self, LINE};
 use crate::memory::{View, ViewMut};
 use crate::simd::*;
 
-/// The inputs are at least as long as the output, and each is the output or apart from it.
+/// The inputs are at least as long as the output, and each is the output or disjoint from it.
 pub struct Runs<'a> {
     pub inputs: [View<'a, u8>; 3],
     pub output: ViewMut<'a, u8>,
-    /// Whether whole vectors of the output pass the cache by.
     pub non_temporal: bool,
 }
 
 pub type Kernel<R> = fn(&ActivationFn<R>, &Runs);
 
-/// Whether the function looks at each input.
+/// Whether the function reads each input.
 #[inline]
 pub const fn reads(function: Function) -> [bool; 3] {
     match function {

@@ -1,8 +1,7 @@
 //! Elementwise functions, block by block.
 //!
-//! Most kernels see only dense runs of f32 or f64. An operand in any other form passes through a buffer in the first-level
-//! cache: it is packed, then widened, and the output goes the same way back. So the code grows with the number of
-//! functions plus the number of types, not with their product.
+//! Most kernels see only dense runs of f32 or f64, and [`crate::convert`] takes any other operand through a buffer in
+//! L1. So the code grows with the number of functions plus the number of types, not with their product.
 
 mod kernels;
 
@@ -27,7 +26,7 @@ pub const BLOCKS: Solver<Cpu, Elementwise> = Solver::exact("cpu-elementwise", |_
 })
 .with_variants(|_, task| nt_variants(task, plan));
 
-/// The elements of a block. Its five buffers fit the first-level cache.
+/// The elements of a block. Its five buffers fit L1.
 const BLOCK: usize = 1024;
 
 /// A thread's buffers: one for each input, then these.

@@ -1,8 +1,8 @@
-//! The blocked product.
+//! The loops around the microkernel, as in BLIS.
 //!
-//! A task owns a block of the output. For each chunk of the depth it packs its columns of `b` into the second-level
-//! cache and sweeps the rows of `a` across them. Operands that already suit the microkernel are used in place. Where
-//! the output is too small to share out, tasks split the depth and their sums are added in a fixed order.
+//! A task owns a block of `c`. For each KC block it packs its columns of `b` into L2, and multiplies them by MC rows of
+//! `a` at a time. Operands that already suit the microkernel are not packed. If `c` is too small to share among the
+//! threads, K is split too, and the partial sums are added in a fixed order.
 
 use std::ops::Range;
 
@@ -25,7 +25,7 @@ pub struct Blocked<R> {
     arch: Arch,
     counts: [usize; 3],
     cascade: Cascade,
-    /// The row pitches of staged `a` and of a block of sums.
+    /// The row pitches of packed `a` and of the accumulator block.
     a_pitch: usize,
     acc_pitch: usize,
     m_offsets: OffsetTable,
@@ -34,7 +34,7 @@ pub struct Blocked<R> {
     real: std::marker::PhantomData<R>,
 }
 
-/// The part of a product that one task does.
+/// One task's batch entry, and its ranges of M, N and K.
 #[derive(Clone)]
 struct Task {
     entry: usize,
@@ -58,7 +58,7 @@ struct Worker<'a, R> {
     queue: Prefetcher,
 }
 
-/// Lays a matrix out as the microkernel's `b`: panel by panel, with a line for each step.
+/// Packs a matrix as the microkernel's `b`: in panels of NR columns, each row-major.
 pub fn pack_panels<R: Real>(
     source: Source,
     at: usize,
@@ -75,7 +75,7 @@ pub fn pack_panels<R: Real>(
     if tail > 0 {
         let last = packed_b.part(whole * ks * panel, ks * panel);
         if tail & (arch.fma_lanes - 1) != 0 {
-            // The spare lanes are multiplied too, and stale subnormals in them would be slow.
+            // The unused lanes are multiplied too, and stale subnormals there would be slow.
             last.fill(R::ZERO);
         }
         source.read(at + whole * panel * column, last, &[axis(tail, column, 1), down]);
@@ -116,7 +116,7 @@ impl<R: Real> Blocked<R> {
         })
     }
 
-    /// `prepare` runs once all the scratch memory is at hand, before any output is written.
+    /// `prepare` runs once all the scratch memory is allocated, before any output is written.
     pub fn run(&self, inputs: [Source; 2], sink: Sink, prepare: impl FnOnce()) -> Result<()> {
         let Blocking { matmul, m, n, kc, threads, writes_c, .. } = self.blocking;
         let [a, b] = if self.blocking.swapped { [inputs[1], inputs[0]] } else { inputs };
@@ -165,7 +165,7 @@ impl<R: Real> Blocked<R> {
             (self.blocking, self.counts);
         let split = |index: usize, count: usize| if count == 1 { (index, 0) } else { (index / count, index % count) };
         let (index, part) = split(index, parts);
-        // Consecutive tasks share the operand that a thread keeps.
+        // Consecutive tasks share the operand that a thread keeps packed.
         let [inner, outer] = if reuses_a { [column_tasks, row_tasks] } else { [row_tasks, column_tasks] };
         let (index, inner) = split(index, inner);
         let (entry, outer) = split(index, outer);
@@ -181,7 +181,7 @@ impl<R: Real> Blocked<R> {
     fn multiply(&self, worker: &mut Worker<R>, task: &Task, acc: ViewMut<R>, next_index: Option<usize>) {
         let Blocking { matmul, kc, writes_c, .. } = &self.blocking;
         let packs = self.blocking.packs_b || task.n.len() & (self.arch.fma_lanes - 1) != 0;
-        // An f32 holds only one chunk's sum of integers exactly.
+        // An f32 holds only one KC block's sum of integers exactly.
         let writes_each_pass = matmul.input == DataType::I8;
         let (passes, is_packed) = (task.ks.len().div_ceil(*kc), self.has_a(worker, task));
         for pass in 0..passes {
@@ -242,7 +242,7 @@ impl<R: Real> Blocked<R> {
         worker.a_key = [matmul.a.at(task.entry, [task.m.start, 0]), task.m.len()];
     }
 
-    /// Queues the next band of `a` and this band's share of the next chunk of `b`. `rest` starts at the current chunk.
+    /// Queues the next MC block of `a`, and part of the next KC block of `b`. `rest` starts at the current KC block.
     fn prefetch(&self, worker: &mut Worker<R>, rest: &Task, top: usize, next_index: Option<usize>) {
         let Blocking { matmul: Matmul { a, b, .. }, kc, .. } = &self.blocking;
         let next = match rest.ks.len() > *kc {
@@ -265,7 +265,7 @@ impl<R: Real> Blocked<R> {
         let Some(next) = next.filter(|next| b.at(next.entry, [next.n.start, next.ks.start]) != worker.b_key[0]) else {
             return;
         };
-        // The last few bands share the work, so that what they fetch is still there when it is packed.
+        // The last few MC blocks share this, so that the data is still in the cache when it is packed.
         let (mc_blocks, blocks_left) = (rest.m.len().div_ceil(MC).min(4), (rest.m.end - top).div_ceil(MC));
         if blocks_left <= mc_blocks {
             let (mut start, mut lens) = ([next.n.start, next.ks.start], [next.n.len(), next.ks.len().min(*kc)]);
@@ -282,7 +282,7 @@ impl<R: Real> Blocked<R> {
         *reuses_a && worker.a_key == [matmul.a.at(task.entry, [task.m.start, 0]), task.m.len()]
     }
 
-    /// Where a band of `a` is staged.
+    /// Where an MC × KC block of `a` is packed.
     #[inline]
     fn a_slot<'a>(&self, worker: &Worker<'a, R>, task: &Task, [top, first]: [usize; 2]) -> ViewMut<'a, R> {
         let Blocking { m, kc, reuses_a, .. } = self.blocking;
@@ -303,7 +303,7 @@ impl<R: Real> Blocked<R> {
         self.run_epilogue(sink, task, task.m.clone());
     }
 
-    /// Tells the sink of finished rows, with the columns of the product that was asked for as their channels.
+    /// For finished rows. The channels are the columns of the original, unswapped product.
     #[inline]
     fn run_epilogue(&self, sink: Sink, task: &Task, m: Range<usize>) {
         let (c, swapped) = (&self.blocking.matmul.c, self.blocking.swapped);

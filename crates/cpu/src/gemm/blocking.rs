@@ -1,4 +1,4 @@
-//! How a product is cut into tasks and cache blocks.
+//! Chooses a GEMM's task sizes, KC and packing, by a cost model.
 
 use anyroc_core::tensor::DataType;
 
@@ -34,7 +34,7 @@ impl Operand {
     }
 }
 
-/// `c[row][column] = Σ a[row][step] * b[column][step]` for each matrix of a batch. No size is 0.
+/// `c[m][n] = Σ a[m][k] * b[n][k]` for each batch entry. No size is 0.
 #[derive(Clone, Copy, Debug)]
 pub struct Matmul {
     pub batch: usize,
@@ -58,7 +58,7 @@ impl Matmul {
 /// An f32 holds any sum of this many products of i8 values exactly.
 pub const MAX_EXACT_I8_K: usize = 1024;
 
-/// The rows of `a` that are staged or fetched together.
+/// The rows of `a` that are packed or prefetched together.
 pub const MC: usize = 8 * MR;
 
 #[derive(Clone, Copy, Debug)]
@@ -66,14 +66,13 @@ pub struct Blocking {
     pub matmul: Matmul,
     /// Whether `matmul` is the transpose of the one asked for.
     pub swapped: bool,
-    /// The most that one task takes of each size.
+    /// A task's maximum M, N (BLIS's NC) and K.
     pub m: usize,
     pub n: usize,
     pub k: usize,
-    /// The steps that one pass over a task's output takes.
     pub kc: usize,
     pub packs_a: bool,
-    /// Whether a thread stages all of a task's `a`, and keeps it for the tasks beside that one.
+    /// Whether a thread packs all of a task's `a`, and reuses it for the next tasks along N.
     pub reuses_a: bool,
     pub packs_b: bool,
     /// Whether the microkernel writes the caller's output.
@@ -83,7 +82,7 @@ pub struct Blocking {
 }
 
 impl Blocking {
-    /// Those worth timing for arithmetic in `R`, the model's favourite first.
+    /// The blockings worth timing for compute type `R`, cheapest first.
     pub fn shortlist<R: Real>(matmul: Matmul) -> Vec<Self> {
         let (real, arch, mut options) = (R::TYPE, Arch::of::<R>(), Vec::new());
         for (matmul, swapped) in [(matmul, false), (matmul.transposed(), true)] {
@@ -101,7 +100,7 @@ impl Blocking {
         shortlist(options, |option| option.cycles)
     }
 
-    /// The tasks along the rows, columns and depth.
+    /// The tasks along M, N and K.
     pub fn counts(&self) -> [usize; 3] {
         let Matmul { m, n, k, .. } = self.matmul;
         [m.div_ceil(self.m), n.div_ceil(self.n), k.div_ceil(self.k)]
@@ -112,15 +111,15 @@ impl Blocking {
         let native = matmul.input == real;
         let (a_is_k_major, b_is_n_major) = (a.strides[1] == 1 || k == 1, b.strides[0] == 1 || n == 1);
         let fits_l1 = |stride: usize| stride.saturating_mul(k) <= 256 * arch.line;
-        // Lines of `b` that lie close together are as good as packed, unless very many rows pay for their alignment.
-        // Narrow tiles gain more from a packed `b`, whose offsets they need not look up.
+        // Rows of `b` that lie close together are as good as packed, unless a large M pays for aligning them. A narrow
+        // microkernel gains more from a packed `b`, whose offsets it need not look up.
         let few_rows = m <= if arch.nr > arch.line { 3 * MC } else { MC };
         let b_is_compact = (b.strides[1] <= 16 * arch.line && few_rows) || fits_l1(b.strides[1]);
         let packs_b = !native || !b_is_n_major || (m > 3 * MR && !b_is_compact);
         let a_is_compact = a.strides[1] <= 4 * arch.line || fits_l1(a.strides[1]);
         let packs_a = !native || (!a_is_k_major && (n > 8 * arch.line || !a_is_compact));
         let max_kc = match () {
-            // Each step is then a stream from memory, and the hardware follows only so many.
+            // Each k is then its own address sequence, and the hardware prefetcher follows only so many.
             () if !packs_b && n > arch.nr && !b_is_compact => 12,
             () if (!packs_b && n > arch.fma_lanes) || (!packs_a && !a_is_k_major) => 128,
             () => (arch.l2 * 2 / 5 / n.next_multiple_of(arch.nr)).min(MAX_EXACT_I8_K),
@@ -133,7 +132,7 @@ impl Blocking {
         if !writes_c && m * n > arch.l2 / 2 {
             return None;
         }
-        // Reading it back from the last cache is faster than turning it again, as long as all threads' copies fit.
+        // Reading it back from L3 is faster than transposing it again, as long as all threads' copies fit.
         let reuses_a = packs_a
             && !a_is_k_major
             && k == matmul.k
@@ -159,7 +158,7 @@ impl Blocking {
         };
         cycles += arch.copy_cost(m * n, false) * 0.4 * passes;
         let reuses = if passes == 1.0 && !reuses_a { consecutive(row_tasks) } else { 1.0 };
-        // Short lines that lie far apart come from memory one wait at a time.
+        // Short rows that lie far apart each pay the full memory latency.
         let is_scattered = b_is_n_major && n < matmul.n && matmul.n * k > arch.l2;
         let latency = 1.0 + if is_scattered { 16.0 * arch.line as f64 / n as f64 } else { 0.0 };
         cycles += latency * arch.copy_cost(n * k, !b_is_n_major) * if packs_b { 1.0 / reuses } else { 0.4 };

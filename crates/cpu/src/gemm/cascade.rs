@@ -7,13 +7,13 @@ use crate::convert::add_to_f64;
 use crate::memory::ViewMut;
 use crate::simd::Real;
 
-/// The most roundings on a term's way. 1e-4 is 1,677 of them, which leaves some for alpha, beta and split sums.
+/// The most roundings that any term goes through. 1e-4 is 1,677 of them, which leaves some for alpha, beta and split-K.
 pub const MAX_ROUNDINGS: usize = 1600;
 
 /// The most products that a kernel adds in a register.
 pub const MAX_CHAIN: usize = 1152;
 
-/// When sums that grow in passes move to their f64 totals.
+/// Moves sums that grow in passes to f64 totals, every `period` passes.
 #[derive(Clone, Copy, Debug)]
 pub struct Cascade {
     period: usize,
@@ -29,7 +29,7 @@ impl Cascade {
         passes > self.period
     }
 
-    /// The room for the totals of `len` sums, in elements of `R`.
+    /// The length of the totals for `len` sums, in elements of `R`.
     pub fn totals_len<R>(self, passes: usize, len: usize) -> usize {
         if self.needs_totals(passes) { len * size_of::<f64>() / size_of::<R>() } else { 0 }
     }
@@ -40,7 +40,7 @@ impl Cascade {
         pass == 0 || (pass >= self.period && pass.is_multiple_of(self.period))
     }
 
-    /// Call it after each pass. After the last, `sums` hold the whole sums.
+    /// Call it after each pass. After the last, `sums` hold the complete sums.
     #[inline]
     pub fn carry<R: Real>(self, [pass, passes]: [usize; 2], sums: ViewMut<R>, totals: ViewMut<R>) {
         if self.needs_totals(passes) && (pass + 1 == passes || self.restarts(pass + 1)) {

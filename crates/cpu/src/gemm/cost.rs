@@ -1,4 +1,4 @@
-//! A rough model of one core, in cycles. It only has to rank ways of cutting up the same work.
+//! The processor's parameters, and a rough cost model in cycles. It only has to rank blockings of the same work.
 
 use std::sync::LazyLock;
 
@@ -15,12 +15,12 @@ pub struct Arch {
     /// The vector registers, and the elements in one.
     pub registers: usize,
     pub lanes: usize,
-    /// The columns in one register of a tile, which may be wider than those, and in a whole tile.
+    /// The elements in one of the microkernel's registers, which may be wider than those, and in a row of its tile.
     pub fma_lanes: usize,
     pub nr: usize,
     /// The elements in a cache line.
     pub line: usize,
-    /// The elements in a core's second-level cache.
+    /// The elements in a core's L2.
     pub l2: usize,
 }
 
@@ -48,7 +48,7 @@ impl Arch {
     pub fn gemm_cost(self, m: usize, n: usize, k: usize) -> f64 {
         let tiles = m.div_ceil(MR) as f64 * n.div_ceil(self.nr) as f64;
         let sums = m as f64 * n.div_ceil(self.fma_lanes) as f64;
-        // Two multipliers, each with four cycles of latency.
+        // Two FMA units, each with four cycles of latency.
         (sums / 2.0).max(tiles * 4.0) * k as f64 + tiles * 30.0 + sums
     }
 
@@ -56,7 +56,7 @@ impl Arch {
         100.0 + elements as f64 * (if transposing { 5.0 } else { 1.0 } / self.lanes as f64 + 7.0 / self.line as f64)
     }
 
-    /// The slowdown of a task that keeps this many elements in use.
+    /// The slowdown of a task whose working set has this many elements.
     pub fn l2_penalty(self, working_set: usize) -> f64 {
         1.0 + 0.25 * (working_set as f64 / self.l2 as f64 - 0.7).max(0.0)
     }
@@ -72,12 +72,12 @@ impl Arch {
     }
 }
 
-/// The piece length that cuts `len` most evenly into pieces of at most about `max`, as a multiple of `unit`.
+/// The block size that cuts `len` most evenly into blocks of at most about `max`, as a multiple of `unit`.
 pub fn block_size(len: usize, max: usize, unit: usize) -> usize {
     len.div_ceil(len.div_ceil((max / unit).max(1) * unit).max(1)).next_multiple_of(unit).min(len).max(1)
 }
 
-/// Distinct piece lengths worth trying for `len`, from about `max` down to `unit`.
+/// The block sizes worth trying for `len`, from about `max` down to `unit`.
 pub fn block_sizes(len: usize, max: usize, unit: usize) -> Vec<usize> {
     let fewest = len.div_ceil(block_size(len, max, unit));
     let threads = pool::threads();
@@ -90,7 +90,7 @@ pub fn block_sizes(len: usize, max: usize, unit: usize) -> Vec<usize> {
     lens
 }
 
-/// The cheapest option, then a few that are far enough behind it and each other to be really different.
+/// The cheapest option, then a few whose costs differ enough for them to be really different.
 pub fn shortlist<T>(mut options: Vec<T>, cost: impl Fn(&T) -> f64) -> Vec<T> {
     options.sort_by(|a, b| cost(a).total_cmp(&cost(b)));
     let (lowest, mut last) = (options.first().map_or(0.0, &cost), 0.0);

@@ -1,8 +1,7 @@
-//! A few columns against many rows, where both run along the depth: each result is a dot product.
+//! GEMM with a small N, where `a` and `b` are both contiguous along K: each result is a dot product.
 //!
-//! A tile is three rows by up to four columns, with registers along the depth, so nothing is packed and no lane idles.
-//! The depth goes in chunks that keep the columns in the first-level cache. The rows are read once, and memory bounds
-//! the speed.
+//! A tile is three rows by up to four columns, with the lanes along K, so nothing is packed and no lane idles. KC
+//! blocks keep `b` in L1. `a` is read once, and bandwidth bounds the speed.
 
 use super::{Arch, Cascade, MAX_CHAIN, Matmul, block_size};
 use crate::convert::{Sink, axis};
@@ -15,13 +14,13 @@ pub const MAX_N: usize = 8;
 const MR: usize = 3;
 const MC: usize = 12 * MR;
 
-/// The bytes of all the columns in one chunk.
+/// The size of a KC block of `b`.
 const KC_BYTES: usize = 32 << 10;
 
 /// The elements of `a` that are worth a thread.
 const GRAIN: usize = 1 << 15;
 
-/// The steps of `a` and `b` must have stride 1.
+/// `a` and `b` must have stride 1 along K.
 pub fn multiply<T: Element>(matmul: &Matmul, [a, b]: [View<T>; 2], sink: Sink) {
     let Matmul { batch, m, n, k, c, .. } = *matmul;
     let lanes = Arch::of::<T::Real>().lanes;
@@ -63,14 +62,14 @@ struct Tile<'a, T: Element> {
     a: [View<'a, T>; MR],
     b: View<'a, T>,
     sums: ViewMut<'a, T::Real>,
-    /// From a row to the one that takes its place in the next tile. It may wrap.
+    /// The distance from a row to the same row of the next tile, for prefetching. It may wrap.
     next: usize,
 }
 
 impl<T: Element> Tile<'_, T> {
     #[inline(always)]
     fn run<S: Simd>(mut self, simd: S, n: usize, pitch: usize) {
-        // Each of two passes fetches half of the next tile, so that memory never rests.
+        // With two passes, each prefetches half of the next tile, which keeps the memory traffic even.
         let (mut column, halves) = (0, !matches!(n, 1 | 2 | 4));
         while column < n {
             let tile = Self { b: self.b.skip(column * pitch), sums: self.sums.skip(column * MC), ..self };

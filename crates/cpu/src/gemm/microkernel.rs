@@ -1,9 +1,9 @@
-//! The microkernel under GEMM and convolution.
+//! The MR × NR microkernel under GEMM and convolution, and the macrokernel that loops over it.
 //!
-//! A tile is up to six rows by one panel of columns, four registers wide where there are 32 and two elsewhere. Each
-//! step broadcasts one element of `a` a row and loads the panel's line of `b`, so the multipliers bound the speed as
-//! long as `b` comes from the second-level cache. `a` is reached through tables and so needs no packing. Reading
-//! the tables takes a tenth of the time where registers are narrow, so whole tiles have forms for even steps.
+//! MR is 6, and NR is four registers where there are 32 and two elsewhere. Each k broadcasts MR elements of `a` and
+//! loads a row of `b`, so FMA throughput bounds the speed as long as `b` comes from L2. Offset tables replace strides,
+//! so `a` needs no packing. Reading them takes a tenth of the time on narrow registers, so packed operands have their
+//! own forms.
 #![allow(unsafe_code)]
 
 use std::ops::Range;
@@ -16,15 +16,14 @@ use crate::simd::*;
 
 pub const MR: usize = 6;
 
-/// A tile of this many steps lasts long enough to fetch its output meanwhile.
+/// From this K on, a tile lasts long enough to prefetch its part of `c` meanwhile.
 const MIN_K_TO_PREFETCH_C: usize = 24;
 
-/// The steps of one turn of the inner loop.
 const K_UNROLL: usize = 4;
 
-// How a tile finds its steps.
+// Addressing modes: where a tile gets the offsets for each k.
 const BY_TABLE: usize = 0;
-/// The lines of `b` are neighbours.
+/// The rows of `b` are adjacent.
 const PACKED_B: usize = 1;
 /// So are the elements of each row of `a`.
 const PACKED_BOTH: usize = 2;
@@ -33,19 +32,19 @@ pub const fn nr_vectors<F: Fma>() -> usize {
     if F::REGISTERS == 32 { 4 } else { 2 }
 }
 
-/// `c[row][column] = alpha * Σ a[row][step] * b[step][column] + beta * c[row][column]`.
+/// `c[m][n] = alpha * Σ a[m][k] * b[k][n] + beta * c[m][n]`.
 #[derive(Clone, Copy)]
 pub struct MacroTile<'a, R> {
     pub a: View<'a, R>,
-    /// Read in whole registers, so up to the next multiple of the lanes.
+    /// It is read in whole registers, so up to the next multiple of the lanes.
     pub b: View<'a, R>,
     pub c: ViewMut<'a, R>,
-    /// Offsets in `a` and `c`.
+    /// Each row's offsets in `a` and `c`.
     pub m_offsets: Offsets<'a>,
-    /// Offsets in `a` and `b`.
+    /// Each k's offsets in `a` and `b`.
     pub k_offsets: Offsets<'a>,
     pub n: usize,
-    /// The distance in `b` from one panel to the next.
+    /// The distance in `b` from one panel of NR columns to the next.
     pub panel_pitch: usize,
     pub alpha: R,
     pub beta: R,
@@ -79,7 +78,7 @@ impl<R: Real> MacroTile<'_, R> {
 
         let whole = if last == panel { panels } else { panels - 1 };
         while !rest.is_empty() {
-            // Two middling tiles are faster than a full one and a sliver.
+            // Two medium tiles are faster than a full one and a very short one.
             let (height, count) = match rest.len() {
                 len @ ..=MR => (len, 1),
                 len @ ..10 => (len.div_ceil(2), 1),
@@ -110,12 +109,12 @@ impl<R: Real> MacroTile<'_, R> {
     }
 }
 
-/// A rectangle of tiles of one size, in a block whose reach has been checked.
+/// A rectangle of micro-tiles of one size, in a macro-tile that has passed `check_bounds`.
 struct MicroTiles<'a, R> {
     block: &'a MacroTile<'a, R>,
     rows: &'a [[usize; 2]],
     panels: Range<usize>,
-    /// Of each panel.
+    /// The columns of each panel.
     n: usize,
 }
 
@@ -158,7 +157,7 @@ impl<R: Real> MicroTiles<'_, R> {
         }
     }
 
-    /// A function of its own for each size, so that each has all the registers.
+    /// One function for each tile size, so that each gets all the registers.
     #[inline(never)]
     fn enter<F: Fma, const ROWS: usize, const VECTORS: usize, const MODE: usize>(
         &self,
@@ -181,7 +180,7 @@ impl<R: Real> MicroTiles<'_, R> {
 
 struct MicroTile<'a, R: Real, F: Fma, const ROWS: usize, const VECTORS: usize> {
     fma: F,
-    /// Each row's start. These three views are read beyond their ends, as far as the block's check allows.
+    /// Each row's start. These three views are read beyond their ends, as far as `check_bounds` allows.
     a: [View<'a, R>; ROWS],
     b: View<'a, R>,
     c: ViewMut<'a, R>,
@@ -191,7 +190,7 @@ struct MicroTile<'a, R: Real, F: Fma, const ROWS: usize, const VECTORS: usize> {
 type Accumulators<R, F, const ROWS: usize, const VECTORS: usize> = [[<F as Fma>::Register<R>; VECTORS]; ROWS];
 
 impl<'a, R: Real, F: Fma, const ROWS: usize, const VECTORS: usize> MicroTile<'a, R, F, ROWS, VECTORS> {
-    /// The lines that a turn fetches for later. More would make the loads of `b` wait for them.
+    /// The cache lines that one unrolled iteration prefetches. More would delay the loads of `b`.
     const PREFETCHES: usize = nr_vectors::<F>() / 2;
 
     #[inline(always)]
@@ -235,7 +234,7 @@ impl<'a, R: Real, F: Fma, const ROWS: usize, const VECTORS: usize> MicroTile<'a,
     #[inline(always)]
     fn step(&self, [in_a, in_b]: [usize; 2], acc: &mut Accumulators<R, F, ROWS, VECTORS>) {
         let (fma, lanes) = (self.fma, fma_lanes::<R, F>());
-        // SAFETY: `check_bounds` found these registers in bounds at the largest offset of any step.
+        // SAFETY: `check_bounds` found these registers in bounds at the largest offset of any k.
         let b = unsafe { self.b.part_unchecked(in_b, VECTORS * lanes) };
         let mut line = [fma.splat(R::ZERO); VECTORS];
         for (vector, slot) in line.iter_mut().enumerate() {
@@ -243,7 +242,7 @@ impl<'a, R: Real, F: Fma, const ROWS: usize, const VECTORS: usize> MicroTile<'a,
         }
         #[allow(clippy::needless_range_loop, reason = "a row indexes both its operand and its sums")]
         for row in 0..ROWS {
-            // SAFETY: `check_bounds` found the largest step of the furthest row in bounds.
+            // SAFETY: `check_bounds` found the largest k offset of the furthest row in bounds.
             let a_value = unsafe { self.a[row].part_unchecked(in_a, 1) }.get(0);
             for vector in 0..VECTORS {
                 acc[row][vector] = fma.barrier::<R>(fma.mul_add(line[vector], a_value, acc[row][vector]));

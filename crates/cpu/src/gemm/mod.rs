@@ -1,4 +1,4 @@
-//! GEMM, and the microkernel and copies that convolution shares with it.
+//! GEMM, and the microkernel and cost model that convolution and BLAS share with it.
 
 mod blocked;
 mod blocking;

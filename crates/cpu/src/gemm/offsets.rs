@@ -4,7 +4,7 @@ use anyroc_core::error::Result;
 
 use crate::memory::collect;
 
-/// Where each value of one index lies in the two operands that it runs through.
+/// For each value of M or of K, its offsets in the two operands that have that dimension.
 pub struct OffsetTable {
     offsets: Vec<[usize; 2]>,
     /// The largest offsets up to each entry, which make a bounds check of any prefix one comparison.
@@ -12,7 +12,7 @@ pub struct OffsetTable {
     strides: [Option<usize>; 2],
 }
 
-/// The first entries of a [`OffsetTable`].
+/// Some entries of an [`OffsetTable`].
 #[derive(Clone, Copy)]
 pub struct Offsets<'a> {
     offsets: &'a [[usize; 2]],
@@ -56,13 +56,13 @@ impl<'a> Offsets<'a> {
         self.offsets
     }
 
-    /// No offset is larger.
+    /// An upper bound on the offsets.
     #[inline(always)]
     pub fn largest(self) -> [usize; 2] {
         self.largest
     }
 
-    /// The entries at some places, as copies in `buffer`.
+    /// The entries at some indices, copied to `buffer`.
     pub fn select<'b>(self, indices: impl Iterator<Item = usize>, buffer: &'b mut Vec<[usize; 2]>) -> Offsets<'b> {
         buffer.clear();
         buffer.extend(indices.map(|index| self.offsets[index]));

@@ -1,8 +1,8 @@
-//! Small matrices, alone or in a batch, with no tables, and in place where their type and strides allow. In place,
-//! `B` and `D` may have any number of columns.
+//! Small matrices, alone or in a batch, with no offset tables, and in place where their type and strides allow. In
+//! place, N may be any size.
 //!
-//! A tile is one or two registers of a column of `D` by up to eight columns. Loads bound the speed of one matrix, and
-//! memory that of a long batch.
+//! A tile is one or two registers of a column of `c` by up to eight columns. Loads bound the speed of one matrix, and
+//! bandwidth that of a long batch.
 #![allow(unsafe_code)]
 
 use anyroc_core::error::Result;
@@ -17,10 +17,10 @@ use crate::simd::*;
 /// The multiplications that are worth a thread, and a task.
 const GRAIN: usize = 1 << 16;
 
-/// How far ahead a batch is fetched, in bytes.
+/// How far ahead a batch is prefetched.
 const PREFETCH_BYTES: usize = 4096;
 
-/// About what the staged matrices of one task take.
+/// About what the packed matrices of one task take.
 const PACKED_BYTES: usize = 24 << 10;
 
 #[derive(Clone, Copy)]
@@ -29,11 +29,11 @@ struct Matrices<'a, R> {
     b: View<'a, R>,
     c: ViewMut<'a, R>,
     scales: [R; 2],
-    /// From each of the three to what is worth fetching. It may wrap.
+    /// The prefetch distance in each of the three. It may wrap.
     ahead: [usize; 3],
 }
 
-/// The rows of `a` and `c` must have stride 1.
+/// `a` and `c` must have stride 1 along M.
 #[inline]
 pub fn multiply<R: Real>(matmul: &Matmul, [a, b]: [View<R>; 2], c: ViewMut<R>, scales: [R; 2]) {
     let all = Matrices { a, b, c, scales, ahead: [PREFETCH_BYTES / size_of::<R>(); 3] };
@@ -57,7 +57,7 @@ pub fn multiply<R: Real>(matmul: &Matmul, [a, b]: [View<R>; 2], c: ViewMut<R>, s
     }
 }
 
-/// For any type and strides: a few matrices at a time pass through the first-level cache as packed `R`.
+/// For any type and strides: a few matrices at a time pass through L1 as packed `R`.
 pub fn multiply_packed<R: Real>(matmul: &Matmul, [a, b]: [Source; 2], sink: Sink, prepare: &dyn Fn()) -> Result<()> {
     let Matmul { batch, m, n, k, .. } = *matmul;
     let packed = |strides, len: usize| Operand { origin: 0, batch_stride: len as isize, strides };
@@ -65,7 +65,7 @@ pub fn multiply_packed<R: Real>(matmul: &Matmul, [a, b]: [Source; 2], sink: Sink
     let b_strides = if matmul.b.strides[1] == 1 { [k, 1] } else { [1, n] };
     let compact =
         Matmul { a: packed([1, m], lens[0]), b: packed(b_strides, lens[1]), c: packed([1, m], lens[2]), ..*matmul };
-    // Loops cannot run backwards.
+    // A copy's loops cannot have negative strides.
     let ascends = [matmul.a, matmul.b, matmul.c].iter().all(|operand| operand.batch_stride >= 0);
     let each = lens.iter().sum::<usize>();
     let entries = if ascends { (PACKED_BYTES / size_of::<R>() / each).clamp(1, batch) } else { 1 };
@@ -81,7 +81,7 @@ pub fn multiply_packed<R: Real>(matmul: &Matmul, [a, b]: [Source; 2], sink: Sink
         };
         a.read(matmul.a.at(range.start, [0, 0]), packed_a, &loops([m, k], matmul.a, compact.a));
         b.read(matmul.b.at(range.start, [0, 0]), packed_b, &loops([n, k], matmul.b, compact.b));
-        // Where the caller's matrices are packed too, the kernel then fetches the next few.
+        // If the caller's matrices are contiguous too, these distances make the kernel prefetch the next few.
         let gap = |source: Source, operand: Operand, own: ViewMut<R>| {
             source.address(operand.at(range.end.min(batch - 1), [0, 0])).wrapping_sub(own.as_ptr().addr())
                 / size_of::<R>()
@@ -136,7 +136,7 @@ impl<R: Real> Matrices<'_, R> {
         for step in 0..matmul.k {
             let mut line = [fma.splat(R::ZERO); VECTORS];
             for (vector, values) in line.iter_mut().enumerate() {
-                // SAFETY: `a` was cut to reach the last row of the last step.
+                // SAFETY: `a` was cut to reach the last row of the last k.
                 let part = unsafe { a.part_unchecked(step * a_step + vector * lanes, count(vector)) };
                 *values = fma.load_first(part, 0, count(vector));
                 if (vector * F::BYTES).is_multiple_of(64) {
@@ -144,7 +144,7 @@ impl<R: Real> Matrices<'_, R> {
                 }
             }
             for (column, acc) in acc.iter_mut().enumerate() {
-                // SAFETY: `b` was cut to reach the last step of the last column.
+                // SAFETY: `b` was cut to reach the last k of the last column.
                 let factor = unsafe { b.part_unchecked(column * b_column + step * b_step, 1) }.get(0);
                 for vector in 0..VECTORS {
                     acc[vector] = fma.barrier::<R>(fma.mul_add(line[vector], factor, acc[vector]));

@@ -1,4 +1,4 @@
-//! rocBLAS's GEMM as a [`Matmul`].
+//! The GEMM solvers, which turn rocBLAS's GEMM into a [`Matmul`].
 
 use anyroc_core::ensure;
 use anyroc_core::error::Result;
@@ -27,12 +27,12 @@ pub const SMALL: Solver<Cpu, Gemm> = Solver::exact("cpu-gemm-small", |_, task: &
 pub const DOTS: Solver<Cpu, Gemm> = Solver::exact("cpu-gemm-dots", |_, task: &Task<Gemm>| {
     let Matmul { m, n, a, b, input, .. } = matmul(task);
     ensure!(m.min(n) <= dots::MAX_N, Unsupported, "neither m nor n is small");
-    ensure!(a.strides[1] == 1 && b.strides[1] == 1, Unsupported, "A or B does not run along k");
+    ensure!(a.strides[1] == 1 && b.strides[1] == 1, Unsupported, "A or B is not contiguous along k");
     ensure!(input.is_float(), Unsupported, "the inputs are integers");
     Ok(with_float!(input, T => plan_dots::<T>(task)))
 })
 .suited_to(|_, task| {
-    // Summing a register's lanes costs about as much as this many steps of the blocked product.
+    // Reducing a register's lanes costs about as much as this many k of the blocked GEMM.
     let [m, n, k] = task.sizes();
     k >= 32 * m.min(n) || m.max(n) <= dots::MAX_N
 });
@@ -77,7 +77,7 @@ fn plan_blocked<R: Real>(gemm: &Gemm) -> Result<Plan<Gemm>> {
     }))
 }
 
-/// Deals with the scalars and `C`. `multiply` calls its last argument before it writes, and only gets real products.
+/// Handles alpha, beta and `C`. `multiply` must call its last argument before it writes. Its alpha and K are never 0.
 fn plan<R: Real>(
     gemm: &Gemm,
     multiply: impl Fn([Source; 2], Sink, &dyn Fn()) -> Result<()> + Send + Sync + 'static,

@@ -1,4 +1,4 @@
-//! Loads and stores that `fearless_simd` has no portable form of: partial, past the cache, and ahead of need.
+//! What `fearless_simd` has no portable form of: masked loads and stores, non-temporal stores and prefetches.
 #![allow(unsafe_code)]
 
 #[cfg(target_arch = "x86_64")]
@@ -60,7 +60,7 @@ fn first_words<T>(count: usize) -> __m256i {
     _mm256_cmpgt_epi32(_mm256_set1_epi32(words), _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7))
 }
 
-/// Stores the first `count` bytes of a register, past the cache if the address is a multiple of that constant.
+/// Stores the first `count` bytes of a register, non-temporally if the address is a multiple of that constant.
 ///
 /// # Safety
 /// The bytes must be writable and fit in a register.
@@ -83,7 +83,7 @@ pub unsafe fn store_nt<S: Simd>(to: *mut u8, count: usize, bytes: S::u8s) {
     }
 }
 
-/// Makes this thread's streamed stores visible. A task that streams must end with it.
+/// Makes this thread's non-temporal stores visible. A task that made any must end with it.
 #[inline(always)]
 pub fn store_fence() {
     #[cfg(target_arch = "x86_64")]
@@ -93,7 +93,7 @@ pub fn store_fence() {
     }
 }
 
-/// Any address will do. `L1` asks for the first-level cache rather than the second.
+/// Into L1 or L2. The address need not be valid.
 #[inline(always)]
 pub fn prefetch<const L1: bool>(address: *const u8) {
     #[cfg(target_arch = "x86_64")]

@@ -10,19 +10,18 @@ use crate::pool::{self, GRAIN_BYTES};
 
 pub const LINE: usize = 64;
 
-/// How far ahead in a sequence a kernel asks for its input.
+/// The usual prefetch distance.
 pub const PREFETCH_BYTES: usize = 1024;
 
-/// Whether an output is too large to be of use in the caches, so that stores should pass them by. That saves reading
-/// each line before it is overwritten.
+/// Whether an output is too large to stay in the caches. Non-temporal stores then save reading each line first.
 pub fn overflows(bytes: usize) -> bool {
     bytes >= pool::threads().max(4) << 20
 }
 
-/// The sequences that a thread advances through by turns, a power of two. AMD's cores do best with one.
+/// The address sequences that a thread interleaves, a power of two. AMD's cores do best with one.
 static SEQUENCES: LazyLock<usize> = LazyLock::new(|| if is_amd() { 1 } else { 4 });
 
-/// How many elements ahead a kernel that goes by [`pieces`] asks for its input. Fewer sequences need a longer lead.
+/// In elements, for a kernel that goes by [`pieces`]. Fewer sequences need a longer distance.
 #[inline(always)]
 pub fn prefetch_distance<T>() -> usize {
     (4 * PREFETCH_BYTES / size_of::<T>()) >> SEQUENCES.trailing_zeros()
@@ -36,7 +35,7 @@ fn is_amd() -> bool {
     false
 }
 
-/// The range's numbers, taken by turns from its equal parts.
+/// The range's numbers, round-robin from its equal parts.
 #[inline(always)]
 pub fn interleaved(range: Range<usize>) -> impl Iterator<Item = usize> {
     let shift = SEQUENCES.trailing_zeros();
@@ -53,7 +52,7 @@ pub fn pieces<T>(len: usize) -> impl Iterator<Item = Range<usize>> {
     interleaved(0..len.div_ceil(1 << shift)).map(move |number| number << shift..len.min((number + 1) << shift))
 }
 
-/// Whether a vector at element `at` of a row is the first in a cache line's worth, for what is done once a line.
+/// Whether element `at` is a whole number of cache lines into its row, for what is done once a line.
 #[inline(always)]
 pub fn starts_line<T>(at: usize) -> bool {
     (at * size_of::<T>()).is_multiple_of(LINE)

@@ -1,4 +1,4 @@
-//! The only way from the caller's buffers to values: bounds-checked views, and scratch memory.
+//! Bounds-checked views, which are the only way to the caller's buffers, scratch memory and prefetching.
 
 mod access;
 pub mod cache;

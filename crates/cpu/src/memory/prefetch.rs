@@ -1,5 +1,5 @@
-//! Memory that a task needs soon. The microkernel fetches it a line at a time between its multiplications, so that
-//! the copies before and after it find their data in the cache.
+//! Software prefetch of what a task needs next. The microkernel issues it a cache line at a time between its FMAs, so
+//! that packing and unpacking find their data in L2.
 
 use tinyvec::ArrayVec;
 
@@ -7,7 +7,7 @@ use super::access;
 use super::cache::LINE;
 use crate::simd::{Simd, inlined};
 
-/// Runs of lines, repeated in two nested loops.
+/// Runs of cache lines, repeated in two nested loops.
 #[derive(Clone, Copy, Default)]
 struct Region {
     start: usize,
@@ -17,7 +17,7 @@ struct Region {
     position: [usize; 2],
 }
 
-/// The most lines that one turn hands out.
+/// The most addresses that [`Prefetcher::take`] gives at once.
 const BATCH: usize = 64;
 
 /// A queue of regions. It is only a hint, so what does not fit is dropped.
@@ -54,7 +54,7 @@ impl Prefetcher {
         self.regions.try_push(region);
     }
 
-    /// The addresses of the next few lines.
+    /// The addresses of the next few cache lines.
     #[inline(always)]
     pub fn take<S: Simd>(&mut self, simd: S, max: usize) -> &[usize] {
         let taken = if self.run.is_empty() && self.regions.is_empty() { 0 } else { self.fill_batch(simd, max) };
@@ -78,7 +78,7 @@ impl Prefetcher {
         }))
     }
 
-    /// Calls `work` with each index below `count` and up to `per_step` lines, which it takes for several calls at once.
+    /// Calls `work` with each index below `count`, and up to `per_step` addresses to prefetch.
     #[inline(always)]
     pub fn interleave<S: Simd>(
         &mut self,
@@ -98,7 +98,7 @@ impl Prefetcher {
         }
     }
 
-    /// Fetches the first two of some lines, and drops them.
+    /// Prefetches the first two addresses, and removes them.
     #[inline(always)]
     pub fn issue_pair(lines: &mut &[usize]) {
         if let Some((pair, rest)) = lines.split_first_chunk::<2>() {

@@ -30,8 +30,8 @@ extern "C" fn release_blocks(_: *mut c_void) {
     FREE_LIST.with(|free| free.take());
 }
 
-/// Equal parts that each start on a cache line and hold whatever their last user left. The thread that makes the
-/// call gets it before any output is written, usually with one part for each thread of the job.
+/// Equal parts that each start on a cache line and hold stale data. The calling thread allocates it before any output
+/// is written, usually with one part for each thread of the job.
 pub struct Scratch<T> {
     block: Vec<u8>,
     len: usize,
@@ -66,7 +66,7 @@ impl<T: Pod> Scratch<T> {
     }
 }
 
-/// A large block sits on huge pages. Only then does it spread evenly over the second-level cache and spare the TLB.
+/// A large block sits on huge pages. Only then does it spread evenly over L2 and spare the TLB.
 fn alignment(bytes: usize) -> usize {
     if bytes < HUGE_PAGE / 16 { LINE } else { HUGE_PAGE }
 }

@@ -29,7 +29,7 @@ unsafe impl<T: Pod> Send for View<'_, T> {}
 // SAFETY: as for `Send`.
 unsafe impl<T: Pod> Sync for View<'_, T> {}
 
-/// A masked access reaches a whole register's bytes, so for a narrow type it would cross cache lines for nothing.
+/// A masked access spans a whole register's bytes, so for a narrow type it would cross cache lines needlessly.
 const fn masks_are_free<T: Element, S: Simd>() -> bool {
     is_avx512::<S>() && size_of::<T>() == size_of::<T::Real>()
 }
@@ -117,13 +117,13 @@ impl<'a, T: Pod> View<'a, T> {
         unsafe { access::load_first(simd, self.part(at, count).start, count) }
     }
 
-    /// Brings an element's line to the first-level cache. `at` may be out of bounds.
+    /// Brings an element's line to L1. `at` may be out of bounds.
     #[inline(always)]
     pub fn prefetch(self, at: usize) {
         access::prefetch::<true>(self.start.wrapping_add(at).cast());
     }
 
-    /// The same for the second-level cache.
+    /// The same for L2.
     #[inline(always)]
     pub fn prefetch_l2(self, at: usize) {
         access::prefetch::<false>(self.start.wrapping_add(at).cast());
@@ -178,7 +178,7 @@ impl<'a, T: Pod> ViewMut<'a, T> {
     /// As for [`View::part_unchecked`].
     #[inline(always)]
     pub unsafe fn part_unchecked(self, at: usize, len: usize) -> Self {
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller keeps the same contract.
         Self(unsafe { self.0.part_unchecked(at, len) })
     }
 
@@ -235,11 +235,11 @@ impl<'a, T: Pod> ViewMut<'a, T> {
         unsafe { access::store_first::<T, S>(self.part(at, count).as_mut_ptr(), count, bits) }
     }
 
-    /// Stores a register, past the cache if it lands at a multiple of its size. See [`super::store_fence`].
+    /// Stores a register, non-temporally if it is aligned to its size. See [`super::store_fence`].
     #[inline(always)]
     pub fn store_bits_nt<S: Simd>(self, _: S, at: usize, bits: S::u8s) {
         let to = self.part(at, S::u8s::LEN.div_ceil(size_of::<T>())).as_mut_ptr();
-        // SAFETY: in bounds.
+        // SAFETY: `part` checks that the whole register is in bounds.
         unsafe { access::store_nt::<S>(to.cast(), S::u8s::LEN, bits) }
     }
 }

@@ -1,4 +1,5 @@
-//! Batch norm: one fold for each group's sums, which become its entry in the table of one pass.
+//! Batch norm in training, forward and backward. One reduction finds the sums of each group (the elements that share a
+//! mean). These become the coefficients of one affine pass.
 
 mod moments;
 
@@ -64,16 +65,16 @@ fn plan<T: Element, const K: usize>(problem: &BatchNorm) -> Plan<BatchNorm> {
 }
 
 struct Group {
-    /// The member that the sums are taken about.
+    /// The group's first element, which the sums are shifted by.
     first: f64,
     sums: [f64; 4],
     members: f64,
-    /// Its place among the parameters.
+    /// Its offset in the parameter tensors.
     offset: usize,
 }
 
 impl Group {
-    /// Writes the group's statistics or gradients, and gives its entry in the table.
+    /// Writes the group's statistics or gradients, and returns its affine coefficients.
     fn finalize<R: Real>(&self, args: &BatchNormArgs, types: [DataType; 4]) -> [R; COLUMNS] {
         let Self { first, sums: [d, d_squared, dy, dy_d], members, offset } = *self;
         let mut mean_offset = d / members;
@@ -103,7 +104,7 @@ impl Group {
                 [-weight * inverse * of_scale / members, -weight * dy / members, weight]
             }
         };
-        // The shift makes up for what the centre loses to rounding.
+        // The shift compensates for the rounding of the center.
         let center = R::from_f64(first + mean_offset).to_f64();
         [center, slope, shift + slope * (center - first - mean_offset), weight].map(R::from_f64)
     }

@@ -1,7 +1,8 @@
-//! Batch norm's sums over a slab: of `d` and `d²`, and for a backward pass of `dy` and `dy·d`. Memory bounds them.
+//! Batch norm's sums over a block: of `d` and `d²`, and for backward of `dy` and `dy·d`. They are bandwidth-bound.
 //!
-//! In the totals, `d` is `x` less its group's first member. Within a slab it is `x` less a typical value of that slab,
-//! which keeps the narrow sums small whatever the mean is; they are moved to the common origin in f64.
+//! In the f64 totals, `d` is `x` minus its group's first element. Within a block it is `x` minus a pivot, a typical
+//! value of that block, which keeps the partial sums small whatever the mean is. They are shifted to the common origin
+//! in f64.
 
 use crate::memory::cache::{PREFETCH_BYTES, starts_line};
 use crate::memory::{View, ViewMut};
@@ -27,7 +28,7 @@ fn accumulate<R: Real, S: Simd, const K: usize>(sums: &mut [Vector<R, S>; K], d:
     }
 }
 
-/// The sums over `count` members, once each `d` is greater by `shift`.
+/// The sums over `count` elements, after adding `shift` to each `d`.
 #[inline(always)]
 fn shifted<const K: usize>(mut sums: [f64; K], count: f64, shift: f64) -> [f64; K] {
     sums[1] += shift * (2.0 * sums[0] + count * shift);
@@ -54,7 +55,7 @@ fn across<T: Element, S: Simd, const K: usize>(simd: S, [x, dy]: [View<T>; 2], b
         *column = block.column(number);
         column.fill(T::Real::ZERO);
     }
-    // A median, since an outlier would be far from every other member.
+    // The pivot is a median of three, which an outlier cannot move.
     let samples = block.rows_of(x, 0, [0, rows.len / 3, 2 * rows.len / 3]);
     for_each_vector!(at, count in groups.len, width => {
         let (a, b) = (samples[0].load_first(simd, at, count), samples[1].load_first(simd, at, count));

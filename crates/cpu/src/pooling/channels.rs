@@ -1,5 +1,5 @@
-//! Pooling with the channels innermost, one pixel of the output at a time. Overlapping windows meet in the caches,
-//! so memory bounds it once a pixel has a few vectors.
+//! Channels-last pooling, one output pixel at a time. Overlapping windows hit in the caches, so it is bandwidth-bound
+//! once a pixel has a few vectors.
 
 use std::ops::Range;
 
@@ -60,10 +60,10 @@ pub fn backward<T: Element>(call: &Call<T::Real>) -> Result<()> {
     })
 }
 
-/// The elements of the neighbouring pixels of `dx` that are made together, in the first-level cache.
+/// The elements in a block of adjacent pixels of `dx`, which is accumulated in L1.
 const BLOCK_LEN: usize = 2048;
 
-/// Each window that reaches into a stretch of pixels is loaded once, and adds its shares to them.
+/// Each window that overlaps a block of pixels is loaded once, and adds its gradient to them.
 #[inline(always)]
 fn scatter_gradients<T: Element, S: Simd, const MAX: bool>(
     simd: S,
@@ -112,7 +112,7 @@ fn scatter_gradients<T: Element, S: Simd, const MAX: bool>(
     }
 }
 
-/// One pixel of `dy`, and the pixels of a stretch that its window holds.
+/// One pixel of `dy`, and the pixels of a block that are in its window.
 struct Window<'a, T: Element> {
     dy: View<'a, T>,
     stored: View<'a, u8>,
@@ -124,7 +124,7 @@ struct Window<'a, T: Element> {
 }
 
 impl<T: Element> Window<'_, T> {
-    /// `N` vectors of `count` channels each. A short one adds zeros to the pixel that follows.
+    /// `N` vectors of `count` channels each. A partial one adds zeros to the pixel that follows.
     #[inline(always)]
     fn scatter<S: Simd, const MAX: bool, const N: usize>(&self, simd: S, at: usize, count: usize) {
         let (width, zero) = (lanes::<T, S>(), T::Real::ZERO.splat(simd));

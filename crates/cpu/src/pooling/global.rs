@@ -1,4 +1,4 @@
-//! Global pooling of dense planes: each is one run, which becomes one number or comes from one.
+//! Global pooling of dense planes: forward reduces each plane to one number, and backward broadcasts one over it.
 
 use anyroc_core::ensure;
 use anyroc_core::error::Result;
@@ -11,7 +11,7 @@ use crate::index::segments;
 use crate::memory::View;
 use crate::simd::*;
 
-/// Sums start afresh after this many elements, which keeps them accurate, and gradients leave in such pieces.
+/// Partial sums restart after this many elements, which keeps them accurate. Gradients are written in such pieces.
 const PIECE: usize = 512;
 
 /// A sum moves into f64 after this many elements.
@@ -21,7 +21,7 @@ pub fn check(problem: &Pooling) -> Result<()> {
     let (lens, strides) = (problem.image.lens(), problem.image.strides());
     let plane = Layout::new(&lens[2..], &strides[2..])?;
     ensure!(problem.extents.iter().all(Extent::is_whole), Unsupported, "the window is not the whole image");
-    ensure!(plane.is_packed() && plane.elements() > 1, Unsupported, "a channel's positions are not one run");
+    ensure!(plane.is_packed() && plane.elements() > 1, Unsupported, "a channel's plane is not contiguous");
     Ok(())
 }
 

@@ -1,5 +1,5 @@
-//! Indices in registers and buffers. One takes the place of a value, so that the values' masks select it: it is a u32
-//! beside an f32, and the same u32 twice beside an f64.
+//! The argmax indices of max pooling. In registers and buffers an index has the type of a value, so that the values'
+//! masks can select it: its bits are a u32 for f32, and the same u32 twice for f64.
 
 use anyroc_core::tensor::{DataType, Output};
 

@@ -29,7 +29,7 @@ pub const GLOBAL: Solver<Cpu, Pooling> = Solver::exact("cpu-pooling-planes", |_,
 });
 
 pub const CHANNELS: Solver<Cpu, Pooling> = Solver::exact("cpu-pooling-channels", |_, task| {
-    ensure!(task.has_dense_channels(), Unsupported, "the channels do not lie side by side");
+    ensure!(task.has_dense_channels(), Unsupported, "the layout is not channels-last");
     ensure!(!task.backward || !task.has_long_sums(), Unsupported, "too many windows overlap for f32 sums");
     Ok(with_float!(task.data_type, T => match task.has_long_sums() {
         true => plan_in_f64::<T>(task, channels::forward),
@@ -74,22 +74,22 @@ fn plan_with<R: Real>(problem: Pooling, reducer: window::Kernel<R>, run: Run<R>)
     })
 }
 
-/// What every kernel works from.
+/// What every kernel gets.
 struct Call<'a, R> {
     problem: &'a Pooling,
     args: &'a PoolingArgs,
 
     reducer: window::Kernel<R>,
-    /// The strides of the three layouts.
+    /// The strides of the image, the pooled tensor and the indices.
     image: [usize; 5],
     pooled: [usize; 5],
     indices: [usize; 5],
-    /// Whether the first or the last window of a row misses the image.
+    /// Whether the first or the last window of a row lies wholly in the padding.
     has_empty_columns: bool,
     threads: usize,
 }
 
-/// One thread's way to the outputs, and its buffers.
+/// One thread's writers and buffers.
 struct Worker<'a, R: Real> {
     values: Writer<'a, R>,
     /// For a forward pass that keeps indices.
@@ -111,14 +111,14 @@ impl<R: Real> Call<'_, R> {
         real(self.problem.divisor(dim, at))
     }
 
-    /// What the depth and the height add to an average's divisor.
+    /// The depth's and the height's factors of an average's divisor.
     #[inline(always)]
     fn row_divisor(&self, od: usize, oh: usize) -> R {
         self.divisor(0, od) * self.divisor(1, oh)
     }
 
-    /// What the width adds to the result in each column: for an average the reciprocal of its part of the divisor, and
-    /// for a maximum its part of the index of the window's first position.
+    /// For each output column: the reciprocal of the width's factor of an average's divisor, or for a maximum the
+    /// width's term of the index of the window's first position.
     fn fill_column_terms(&self, terms: ViewMut<R>) {
         if self.problem.mode != Mode::Max {
             (0..terms.len()).for_each(|at| terms.set(at, R::ONE / self.divisor(2, at)));

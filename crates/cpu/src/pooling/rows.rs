@@ -1,7 +1,7 @@
 //! Forward pooling of any layout, one row of the output at a time.
 //!
-//! The window's rows are folded into one line in the first-level cache, with margins that stand for the padding.
-//! Windows then move along that line, a vector of them at once if their stride is 1 or 2.
+//! The window's rows are reduced to one line in L1, with margins that stand for the padding. Windows then slide along
+//! that line, a vector of them at once if their stride is 1 or 2.
 
 use anyroc_core::error::Result;
 use anyroc_core::ops::pooling::{Mode, Pooling};
@@ -16,7 +16,7 @@ use crate::simd::*;
 /// How far a vector of windows can reach beyond the line while one of them is within it.
 const MARGIN: usize = SLACK;
 
-/// A folded line, with its margins, and where its results go.
+/// A reduced line, with its margins, and where its results go.
 struct Line<'a, R> {
     problem: &'a Pooling,
     identity: R,

@@ -1,6 +1,6 @@
 //! Backward pooling of any layout, one band of the image's rows at a time.
 //!
-//! The rows of `dy` and of the indices that a band needs are staged with margins of zeros. Each row of `dx` then
+//! The rows of `dy` and of the indices that a band needs are packed with margins of zeros. Each row of `dx` then
 //! gathers from them and is written once. With a stride of 2, its even and its odd columns are a vector each.
 
 use std::ops::Range;
@@ -14,7 +14,7 @@ use crate::index::coordinates;
 use crate::memory::{View, ViewMut};
 use crate::simd::*;
 
-/// The elements of a band, whose staged rows then fit the first-level cache.
+/// The elements of a band, whose packed rows then fit L1.
 const BAND: usize = 2048;
 
 /// Rows `rows` of slice `d`, in one channel of one sample.
@@ -23,7 +23,7 @@ struct Band<'a, R> {
     plane: [usize; 2],
     d: usize,
     rows: Range<usize>,
-    /// The slices and the rows of `dy` that are staged.
+    /// The slices and the rows of `dy` that are packed.
     windows: [Range<usize>; 2],
     pitch: usize,
     gradients: ViewMut<'a, R>,
@@ -63,7 +63,7 @@ pub fn run<R: Real>(call: &Call<R>) -> Result<()> {
 }
 
 impl<R: Real> Band<'_, R> {
-    /// Where a staged row starts, after its margin.
+    /// Where a packed row starts, after its margin.
     #[inline(always)]
     fn row(&self, od: usize, oh: usize) -> usize {
         let [slices, rows] = &self.windows;

@@ -1,8 +1,7 @@
-//! 2-D pooling along dense rows with a stride of 2 and windows 2 or 3 wide, straight from memory.
+//! 2-D pooling along dense rows with a stride of 2 and windows 2 or 3 wide, with no packing.
 //!
-//! The last two columns of each window are a pair, and two vectors of a row split into the pairs' first and second
-//! columns. A third column is the second of the pair before. Nothing is staged, so a row costs little more than its
-//! loads.
+//! The last two columns of each window are a pair, and two vectors of a row deinterleave into the pairs' first and
+//! second columns. A third column is the second of the pair before. So a row costs little more than its loads.
 
 use std::ops::Range;
 
@@ -22,7 +21,11 @@ pub fn check(problem: &Pooling) -> Result<()> {
     ensure!(d_axis.window == Window::default() && d_axis.image == 1, Unsupported, "it is not 2-D");
     ensure!(!problem.has_long_sums(), Unsupported, "the window is too tall for f32 sums");
     let Window { len, pad, stride } = w_axis.window;
-    ensure!(stride == 2 && matches!((len, pad), (2, 0) | (3, 0 | 1)), Unsupported, "it has another window");
+    ensure!(
+        stride == 2 && matches!((len, pad), (2, 0) | (3, 0 | 1)),
+        Unsupported,
+        "the window is not 2 or 3 wide with stride 2"
+    );
     let layouts = [&problem.image, &problem.pooled].into_iter().chain(problem.indices.as_ref().map(|at| &at.layout));
     ensure!(layouts.map(Layout::strides).all(|strides| strides[4] == 1), Unsupported, "the rows are not dense");
     Ok(())
@@ -43,7 +46,7 @@ pub fn run<T: Element>(call: &Call<T::Real>) -> Result<()> {
     })
 }
 
-/// Values, and where they were found.
+/// Values and their indices.
 type Found<R, S> = [Vector<R, S>; 2];
 
 #[inline(always)]
@@ -70,7 +73,7 @@ fn forward<T: Element, S: Simd, const MAX: bool, const INDEXED: bool>(
             let (top, top_index) = (image_at + rows.start * pitch, problem.index_term(1, oh, rows.start));
             let row_weight = if MAX { T::Real::ONE } else { T::Real::ONE / call.divisor(1, oh) };
             let nothing = [identity, indices::splat::<T::Real, S>(simd, top_index)];
-            // Folds the window's rows over two vectors of columns, of which `count` exist.
+            // Reduces the window's rows over two vectors of columns, of which `count` exist.
             let down = inlined!(|w: usize, count: usize| {
                 let (mut found, split) = ([nothing; 2], count.min(width));
                 for row in 0..if count > 0 { rows.len() } else { 0 } {
@@ -160,7 +163,7 @@ fn backward<T: Element, S: Simd, const MAX: bool>(
                         false => [gradients * (weights.load(simd, ow) * row_weight), zero],
                     }
                 });
-                // What some windows pass on from one of their columns, which is `w` for the first of them.
+                // The gradient that some windows give to their column `tap`, which is image column `w` for the first.
                 let share = inlined!(|[gradients, argmax]: Found<T::Real, S>, w: usize, tap: usize| {
                     let own = row_index.wrapping_add(if of_image { w } else { tap } as u32);
                     let pair = [argmax, indices::offset(ramp, own)];

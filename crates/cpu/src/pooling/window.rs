@@ -1,6 +1,6 @@
-//! The sum or the maximum of several runs of the image, element by element: a window's pixels, or its rows.
+//! The elementwise sum or maximum of several runs of the image (taps): a window's pixels, or its rows.
 //!
-//! A few runs at a time meet in a register, so that even a window as large as the image is read in order.
+//! A group of a few taps at a time is reduced in registers, so even a window as large as the image is read in order.
 
 use anyroc_core::ops::pooling::{Mode, Pooling};
 
@@ -10,14 +10,14 @@ use crate::memory::cache::LINE;
 use crate::memory::{View, ViewMut};
 use crate::simd::*;
 
-/// The vectors that a loop takes at once, to share its bookkeeping.
+/// The vectors in one iteration, to amortise the loop overhead.
 pub const UNROLLED: usize = 4;
 
-/// The runs in a group. Long sums take more, to repay the move of each group's sum into f64.
+/// The taps in a group. Long sums take more, to amortise adding each group's sum to an f64.
 const GROUP: usize = 9;
 const LONG_GROUP: usize = 48;
 
-/// The start of a run, and the index of its elements.
+/// The start of a run, and the argmax index of its elements.
 #[derive(Clone, Copy, Default)]
 struct Tap {
     offset: usize,
@@ -141,7 +141,7 @@ fn reduce_vectors<T: Element, S: Simd, const MAX: bool, const INDEXED: bool, con
     }
 }
 
-/// The [`Kernel`] for long sums. Only a group's few runs meet in the narrow type.
+/// The [`Kernel`] for long sums. Only the taps of one group are added in the compute type.
 pub fn sum_in_f64<T: Element>(reducer: &WindowReducer<f64>, divisor: Option<f64>) {
     #[inline(always)]
     fn sum_taps<T: Element, S: Simd, const N: usize>(simd: S, reducer: &WindowReducer<f64>, at: usize, count: usize) {
@@ -161,7 +161,7 @@ pub fn sum_in_f64<T: Element>(reducer: &WindowReducer<f64>, divisor: Option<f64>
     }
 }
 
-/// Takes a group's taps into `N` vectors of results and of indices.
+/// Reduces a group's taps into `N` vectors of results and of indices.
 #[inline(always)]
 fn reduce_taps<T: Element, S: Simd, const MAX: bool, const INDEXED: bool, const N: usize>(
     simd: S,

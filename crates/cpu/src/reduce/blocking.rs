@@ -1,9 +1,9 @@
-//! The way over the data that sums up each group.
+//! The loops of a reduction to one result a group, whose elements are its members. Reductions and batch norm share it.
 //!
-//! A kernel takes a slab: a few members each of some neighbouring groups, so few that sums in the narrow type stay
-//! accurate, and adds what it finds to totals in f64. Slabs follow memory, so small planes are read as long streams.
-//! Where there are too few groups to share out, the members are split too. The cuts depend on the problem alone, so
-//! the number of threads changes no bit.
+//! A kernel takes a block: a few members each of a tile of adjacent groups, so few that partial sums in the compute
+//! type stay accurate. It adds those to f64 totals. Blocks follow memory order, so small planes are read as long
+//! sequences. If there are too few groups for the threads, the members are split too. The splits depend on the problem
+//! alone, so the result does not depend on the number of threads.
 
 use std::ops::Range;
 
@@ -16,16 +16,16 @@ use crate::memory::cache::{LINE, PREFETCH_BYTES};
 use crate::memory::{Scratch, View, ViewMut};
 use crate::pool;
 
-/// The most groups in a slab whose vectors lie across them. Their narrow sums fit the first-level cache.
+/// The most groups in a block whose lanes are groups. Their partial sums fit L1.
 const TILE: usize = 1024;
 
-/// The rows of such a slab: enough to pay for widening its sums, and few enough to keep them accurate.
+/// The range of rows in such a block: enough to amortise widening its sums, and few enough to keep them accurate.
 const HEIGHTS: [usize; 2] = [64, 256];
 
-/// The rows of such a slab that are added to the narrow sums at once, each from another part of it.
+/// The rows of such a block that are added at once, each from another part of it.
 const ROW_UNROLL: usize = 4;
 
-/// The runs that a slab takes a piece of, since one stream alone cannot keep memory busy.
+/// The runs that a block takes a piece of, since one address sequence cannot saturate memory.
 const SEQUENCES: usize = 8;
 
 const TASK_BYTES: usize = 64 << 10;
@@ -37,29 +37,29 @@ const MIN_SPLIT_LEN: usize = 256;
 #[derive(Clone, Copy)]
 pub struct Block<'a> {
     pub offsets: [usize; 3],
-    /// The offset in layout 0 of the first group's first member, which may be in another slab.
+    /// The offset in layout 0 of the first group's first member, which may be in another block.
     pub origin: usize,
     pub groups: Axis<3>,
     pub rows: Axis<3>,
-    /// The loop that vectors lie along. If its length is 1, they lie across the groups.
+    /// The loop that the lanes lie along. If its length is 1, the lanes are groups.
     pub run: Axis<3>,
-    /// Room for one more column of narrow sums than there are totals.
+    /// Room for one more column of partial sums than there are totals.
     pub partials: ViewMut<'a, u8>,
 }
 
 impl<'a> Block<'a> {
-    /// The loop that vectors would lie along.
+    /// The loop to vectorise.
     pub fn along(&self) -> Axis<3> {
         if self.run.len == 1 { self.groups } else { self.run }
     }
 
-    /// A column of narrow sums, with an entry for each group.
+    /// A column of partial sums, with an entry for each group.
     #[inline(always)]
     pub fn column<R: Pod>(&self, number: usize) -> ViewMut<'a, R> {
         self.partials.cast().part(number * (TILE + LINE), self.groups.len)
     }
 
-    /// The rows that are taken together, turn by turn, and those that are left over.
+    /// The sets of rows that are added together, and the rows left over.
     #[inline(always)]
     pub fn interleaved_rows(&self) -> (impl Iterator<Item = [usize; ROW_UNROLL]>, Range<usize>) {
         let interleaved_rows = self.rows.len / ROW_UNROLL;
@@ -83,7 +83,7 @@ impl<'a> Block<'a> {
         views
     }
 
-    /// How far ahead to prefetch in layout `which`, from group `at` of a row: along it, or else in the next.
+    /// In layout `which`, from group `at` of a row: along that row, or else into the next.
     #[inline(always)]
     pub fn prefetch_distance<T>(&self, which: usize, at: usize) -> usize {
         let (piece, len) = (PREFETCH_BYTES / size_of::<T>(), self.groups.len);
@@ -100,25 +100,25 @@ impl<'a> Block<'a> {
     }
 }
 
-/// A column for each kind of total, with an entry for each group of a slab.
+/// A column for each kind of total, with an entry for each group of a block.
 pub type Totals<'a, const K: usize> = [ViewMut<'a, f64>; K];
 
-/// What one call does with the slabs.
+/// The reduction itself: `add` adds a block to its totals, and `merge` combines the totals of two splits.
 pub struct Callbacks<'a, const K: usize> {
     pub identity: [f64; K],
     pub add: &'a (dyn Fn(&Block, Totals<K>) + Sync),
     pub merge: &'a (dyn Fn([f64; K], [f64; K]) -> [f64; K] + Sync),
-    /// Gets some groups, and totals whose entries are theirs in order.
+    /// Gets some groups and their complete totals.
     pub finalize: &'a (dyn Fn(Range<usize>, Totals<K>) + Sync),
 }
 
 pub struct GroupReduction {
     firsts: Walk<3>,
-    /// The whole of the loops that slabs are cut from, and those around them.
+    /// The full loops that blocks are cut from, and those around them.
     run: Axis<3>,
     rows: Axis<3>,
     outer: Walk<3>,
-    /// The most groups, rows and elements of a run that a slab has.
+    /// A block's maximum groups, rows and run length.
     shape: [usize; 3],
     splits: usize,
     threads: usize,

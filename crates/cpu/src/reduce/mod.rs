@@ -1,6 +1,6 @@
-//! Reductions, as a fold whose totals are a value and its index. Memory bounds them.
+//! Tensor reductions, with a value and its index as each group's totals. They are bandwidth-bound.
 //!
-//! Vectors carry no indices: a slab whose best member matters is searched again, from the cache, to find it.
+//! The vector kernels track no indices. A block that may hold the minimum or maximum is searched again, from the cache.
 
 pub mod blocking;
 
@@ -187,14 +187,14 @@ fn add_rows<T: Element, S: Simd, const N: usize>(
     });
 }
 
-/// Adds what vectors made of one group's members in a slab.
+/// Merges the vector kernel's result for one group of a block into the totals.
 #[inline(always)]
 fn add_value<T: Element>(rule: Rule, a: View<T>, block: &Block, group: usize, value: f64, totals: Totals<2>) {
     let old = [totals[0].get(group), totals[1].get(group)];
     if !rule.reducer.selects() || rule.index_bytes.is_none() {
         return totals[0].set(group, merge(rule, old, [value, NO_INDEX])[0]);
     }
-    // No member has a lower index than the slab's first.
+    // No member has a lower index than the block's first.
     let first_index = block.offsets[1] as f64;
     if value.is_nan() || merge(rule, old, [value, first_index])[1] == first_index {
         add_members(rule, a, block, group, totals);

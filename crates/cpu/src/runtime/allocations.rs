@@ -37,7 +37,7 @@ impl Drop for Block {
     }
 }
 
-/// A range that the caller can ask about. A graph that allocates it shares its block.
+/// A range that `hipPointerGetAttributes` knows. A graph that allocates it shares its block.
 #[derive(Clone)]
 pub struct Allocation {
     pub start: usize,
@@ -60,7 +60,7 @@ impl Allocation {
         Ok(Self { start: block.address, bytes, kind, block: Some(Arc::new(block)), is_captured: false })
     }
 
-    /// Hands the block out, and gives its address.
+    /// Adds it to the table of live allocations, and returns its address.
     pub fn list(&self) -> usize {
         blocks().insert(self.start, self.clone());
         self.start

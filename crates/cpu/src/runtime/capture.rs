@@ -24,7 +24,7 @@ const WRONG_THREAD: u32 = 908;
 
 thread_local!(static MODE: Cell<CaptureMode> = const { Cell::new(CaptureMode::Global) });
 
-/// A point in a capture: how many calls had been recorded at each stream's last one that it follows.
+/// A point in a capture, as a vector clock: for each stream, the node count at its last node that this point follows.
 #[derive(Clone)]
 pub struct CapturePoint {
     capture: u64,
@@ -48,7 +48,7 @@ struct Recording {
     origin: StreamId,
     mode: CaptureMode,
     thread: usize,
-    /// Where each stream that has joined stands.
+    /// The current point of each stream that has joined.
     streams: BTreeMap<StreamId, CapturePoint>,
     nodes: Vec<Node>,
     invalidated: bool,
@@ -66,7 +66,7 @@ fn with_recording<T>(stream: StreamId, work: impl FnOnce(&mut Recording) -> T) -
     recordings.iter_mut().find(|recording| recording.streams.contains_key(&stream)).map(work)
 }
 
-/// Spoils the chosen captures, and says whether there are any.
+/// Invalidates the chosen captures, and says whether there are any.
 fn invalidate(is_chosen: impl Fn(&Recording) -> bool) -> bool {
     let mark_invalid = |recording: &mut Recording| recording.invalidated = true;
     Watch::exists() && recordings().iter_mut().filter(|recording| is_chosen(recording)).map(mark_invalid).count() > 0
@@ -80,7 +80,7 @@ pub fn refuse_implicit_wait(stream: StreamId) -> Result<()> {
     Ok(())
 }
 
-/// For the calls that the capture modes are about: those that allocate, free, query or wait.
+/// For the calls that the capture modes restrict: those that allocate, free, query or wait.
 pub fn refuse_unsafe_call() -> Result<()> {
     let forbids = |recording: &Recording| match (MODE.get(), recording.mode) {
         (CaptureMode::Relaxed, _) | (_, CaptureMode::Relaxed) => false,
@@ -102,13 +102,13 @@ pub fn refuse_device_wait() -> Result<()> {
     Ok(())
 }
 
-/// Spoils the capture of an event that the host has asked about.
+/// Invalidates the capture of an event that the host has queried.
 pub fn captured_event(mark: &CapturePoint) -> Error {
     invalidate(|recording| recording.id == mark.capture);
     error!(Hip(CAPTURED_EVENT), "the event was last recorded on a capturing stream")
 }
 
-/// Spoils the capture of a stream that was to wait for work outside it.
+/// Invalidates the capture of a stream that was to wait for work outside it.
 pub fn isolated(stream: StreamId) -> Error {
     invalidate(|recording| recording.streams.contains_key(&stream));
     error!(
@@ -126,7 +126,7 @@ pub fn is_capturing(stream: StreamId) -> bool {
     with_recording(stream, |_| ()).is_some()
 }
 
-/// Where the stream stands, if it is capturing.
+/// The stream's current point, if it is capturing.
 pub fn mark(stream: StreamId) -> Result<Option<CapturePoint>> {
     refuse_implicit_wait(stream).map(|()| with_recording(stream, |recording| recording.streams[&stream].clone()))
 }
@@ -151,7 +151,7 @@ pub fn submit(stream: StreamId, work: impl Fn(Stream) -> Result<()> + Send + Syn
     }
 }
 
-/// Makes the stream's later work follow a mark, and so part of that capture, if it is still going on.
+/// Makes the stream's later work follow a point, and so join that capture, if it is still going on.
 pub fn follow(stream: StreamId, mark: &CapturePoint) -> Result<()> {
     let is_in_another = with_recording(stream, |recording| recording.id != mark.capture) == Some(true);
     let mut recordings = recordings();

@@ -28,7 +28,7 @@ fn check_rows(region: Region, width: usize, height: usize) -> Result<()> {
 
 impl Cpu {
     fn new_block(&self, kind: MemoryKind, bytes: usize) -> Result<Allocation> {
-        // The kernel may promise more than it has and kill the process later; a GPU would refuse now.
+        // Linux may overcommit and kill the process later; a GPU would refuse now.
         if bytes >= MIN_CHECKED_BYTES {
             let (_, total) = self.memory_info()?;
             ensure!(total == 0 || bytes <= total, OutOfMemory, "{bytes} bytes are more than the host's {total}");

@@ -1,5 +1,4 @@
-//! The HIP runtime on the host. Work is done before its call returns, unless it is captured or must follow a host
-//! function.
+//! The HIP runtime on the host. Work is done before its call returns, unless it is captured or behind a host function.
 #![allow(unsafe_code)]
 
 mod allocations;

@@ -151,13 +151,13 @@ fn is_ready(step: &Step) -> bool {
 pub fn push(stream: StreamId, steps: Vec<Step>) -> Result<Point> {
     let has_room = |state: &State| state.steps.get(&stream).is_none_or(|steps| steps.len() < MAX_STEPS);
     let mut state = wait_until(lock(), |state| has_room(state) || IS_QUEUE_THREAD.get());
-    // Once there is a thread there always is one, and it can do the work of those that the system refuses.
+    // The last thread never exits, so it can do the work of any that the system refuses to start.
     let has_thread = state.idle > 0 || !state.steps.is_empty() || !steps.iter().any(is_ready) || state.start_thread();
     ensure!(has_thread, OutOfMemory, "the system refuses to start a thread for host functions");
     state.append(stream, steps)
 }
 
-/// Work that does nothing but own something which other work uses.
+/// Work that does nothing but keep something alive for earlier work.
 pub fn keep(owned: impl Send + Sync + 'static) -> Work {
     Box::new(move |_| {
         let _owned = &owned;

@@ -32,11 +32,10 @@ const NON_BLOCKING: usize = 4;
 const SLOTS: usize = 1 << (SERIAL_SHIFT - SLOT_SHIFT);
 const SLOTS_PER_PAGE: usize = 256;
 
-/// Work on this stream runs at once, in no order with any other. Plans are given it, so that what they queue in turn
-/// runs as a part of their own call.
+/// Work on this stream runs at once, unordered with any other. Plans get it, so that their nested calls run inline.
 pub const IMMEDIATE: Stream = Stream(TAG | 8);
 
-/// A stream, with the null stream's two names merged and each thread's own stream told apart.
+/// A stream, with the null and legacy streams merged and the per-thread stream resolved.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct StreamId(usize);
 
@@ -79,10 +78,10 @@ impl Slots {
     }
 }
 
-/// What a call on one stream touches, found once.
+/// The counters and locks that a call on one stream touches, looked up once.
 struct SlotRefs {
     own: &'static Slot,
-    /// The queued steps of the other streams that it is ordered with, or else its own again.
+    /// The count of queued steps on the streams that it implicitly waits for, or its own count if there are none.
     implied: &'static AtomicUsize,
     null_lock: Option<&'static TicketLock>,
 }
@@ -170,7 +169,7 @@ impl StreamId {
         if self == Self::IMMEDIATE {
             return Some(work());
         }
-        // The first test spares a wait for the queue's own work. The second sees a step that has just been queued.
+        // The first test avoids waiting for the lock behind queued work. The second sees a newly queued step.
         let stream = self.locate();
         if stream.is_behind_queue() {
             return None;

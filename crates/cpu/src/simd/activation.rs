@@ -65,7 +65,7 @@ impl<R: Real> ActivationFn<R> {
         })
     }
 
-    /// `dx`.
+    /// Returns `dx`.
     #[inline(always)]
     pub fn backward<const MODE: usize, S: Simd>(self, simd: S, [dy, x, y]: [Vector<R, S>; 3]) -> Vector<R, S> {
         let [alpha, beta, gamma] = self.coefficients;
@@ -90,7 +90,7 @@ impl<R: Real> ActivationFn<R> {
     }
 }
 
-/// Whether [`ActivationFn::backward`] looks at `dy`, `x` and `y`.
+/// Whether [`ActivationFn::backward`] reads `dy`, `x` and `y`.
 pub const fn gradient_reads(mode: Activation) -> [bool; 3] {
     use Activation::*;
     [true, !matches!(mode, Identity | Logistic | Tanh), matches!(mode, Logistic | Tanh | Power | Elu)]

@@ -1,12 +1,12 @@
-//! Keeps the compiler from rearranging a tile's values and offsets.
+//! Optimisation barriers, which keep the compiler from rearranging a microkernel.
 #![allow(unsafe_code)]
 
 use std::arch::asm;
 
 use fearless_simd::prelude::*;
 
-/// The same value, computed before any later load starts. Left alone, the compiler starts the loads of several steps
-/// early, and spills sums to make room for them. No instruction comes of it.
+/// Forces the value to be computed before any later load starts, and emits no instruction. Without it the compiler
+/// hoists the loads of several iterations, and spills accumulators to make room for them.
 #[inline(always)]
 pub fn barrier<S: Simd, V: SimdBase<S>>(mut value: V) -> V {
     let at = value.as_mut_slice().as_mut_ptr().cast::<u8>();
@@ -34,7 +34,7 @@ pub fn barrier_zmm(_: super::Avx512F, mut value: std::arch::x86_64::__m512) -> s
     value
 }
 
-/// `at + step`, in one instruction. Left alone, the compiler multiplies anew for each access of an unrolled loop.
+/// `at + step`, as one addition. Otherwise the compiler multiplies anew for each access of an unrolled loop.
 #[inline(always)]
 pub fn opaque_add(at: usize, step: usize) -> usize {
     let mut next = at.wrapping_add(step);

@@ -1,4 +1,4 @@
-//! Operations that tell lanes apart.
+//! Lane shuffles and lane masks.
 
 #[cfg(target_arch = "x86_64")]
 use std::arch::x86_64::*;
@@ -7,10 +7,10 @@ use fearless_simd::prelude::*;
 
 use super::{Real, Vector, barrier, is_avx512};
 
-/// Which lanes of a register of `R` are chosen.
+/// A lane mask for a register of `R`.
 pub type Mask<R, S> = <Vector<R, S> as SimdBase<S>>::Mask;
 
-/// Lane `i` changes places with lane `i ^ bits`.
+/// A butterfly shuffle: lane `i` swaps with lane `i ^ bits`.
 #[inline(always)]
 pub fn shuffle_xor<R: Real, S: Simd>(values: Vector<R, S>, bits: usize) -> Vector<R, S> {
     let (simd, bytes) = (values.token(), bits * size_of::<R>());
@@ -25,8 +25,7 @@ pub fn shuffle_xor<R: Real, S: Simd>(values: Vector<R, S>, bits: usize) -> Vecto
     values.swizzle_dyn(S::u8s::from_fn(simd, |byte| byte as u8) ^ bytes as u8)
 }
 
-/// The lanes that take part in products. AVX-512 masks a multiply-add for free, and the others zero a factor, once for
-/// all its products.
+/// The lanes that take part in products. AVX-512 masks an FMA for free. Other levels zero a factor, once for all uses.
 #[derive(Clone, Copy)]
 pub struct LaneMask<R: Real, S: Simd> {
     mask: Mask<R, S>,
@@ -42,7 +41,7 @@ impl<R: Real, S: Simd> LaneMask<R, S> {
         Self { mask, bits: if const { is_avx512::<S>() } { bits } else { barrier(bits) } }
     }
 
-    /// Readies a factor whose other lanes hold anything.
+    /// Prepares a factor whose other lanes hold anything.
     #[inline(always)]
     pub fn factor(self, values: Vector<R, S>) -> Vector<R, S> {
         if const { is_avx512::<S>() } { values } else { (values.bitcast::<S::u8s>() & self.bits).bitcast() }

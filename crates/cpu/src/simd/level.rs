@@ -24,7 +24,7 @@ pub enum Level {
     Avx512(fearless_simd::x86::Avx512, Avx512F),
 }
 
-/// Proof of the AVX-512 that Skylake has (F, VL and DQ). It serves as a `Multiplier`.
+/// A token for the AVX-512 that Skylake has (F, VL and DQ). It implements [`crate::gemm::fma::Fma`].
 #[cfg(target_arch = "x86_64")]
 #[derive(Clone, Copy, Debug)]
 pub struct Avx512F(fearless_simd::x86::Avx2);

@@ -74,7 +74,7 @@ pub trait Math<S: Simd>: SimdFloat<S, Element: Real, ByteVector = S::u8s> {
     #[inline(always)]
     fn exp(self) -> Self {
         let [low, high] = format::<Self::Element>().exp_range;
-        // Lanes that give 0 do not get there by underflow, which takes a processor a hundred cycles.
+        // Lanes that give 0 are masked rather than left to underflow, which costs a hundred cycles.
         let (underflows, zero) = (self.simd_lt(self.constant(low)), self.constant(0.0));
         let (x, magic) = (underflows.select(zero, self.at_most(self.constant(high))), magic(self, 0.0));
         let n = x.mul_add(self.constant(LOG2_E), magic) - magic;
@@ -102,7 +102,7 @@ pub trait Math<S: Simd>: SimdFloat<S, Element: Real, ByteVector = S::u8s> {
         let (x, magic) = (self.at_least(self.constant(-40.0)), magic(self, 0.0));
         let rounded = x.mul_add(self.constant(LOG2_E), magic);
         let scale = power_of_two(rounded);
-        // One part of ln 2 is enough: the error grows only as the exponential fades beside the 1.
+        // One part of ln 2 is enough: the error grows only as the exponential becomes negligible beside the 1.
         let rest = (rounded - magic).mul_add(self.constant(-LN_2), x);
         exp_m1_near_zero(rest).mul_add(scale, scale - self.constant(1.0))
     }
@@ -169,14 +169,14 @@ pub trait Math<S: Simd>: SimdFloat<S, Element: Real, ByteVector = S::u8s> {
 
 impl<S: Simd, V: SimdFloat<S, Element: Real, ByteVector = S::u8s>> Math<S> for V {}
 
-/// Adding this rounds to a whole number, and leaves that number plus `extra` as a biased exponent in the lowest bits.
+/// Adding this rounds to an integer, and leaves that plus `extra` as a biased exponent in the lowest bits.
 #[inline(always)]
 fn magic<S: Simd, V: Math<S>>(like: V, extra: f64) -> V {
     let Format { fraction_bits, bias, .. } = format::<V::Element>();
     like.constant((3u64 << (fraction_bits - 1)) as f64 + bias + extra)
 }
 
-/// `2^n`, from `n` plus the [`magic`].
+/// `2^n`, from `n` plus the [`magic`] number.
 #[inline(always)]
 fn power_of_two<S: Simd, V: Math<S>>(rounded: V) -> V {
     V::from_bits(rounded.to_bits() << format::<V::Element>().fraction_bits)

@@ -4,7 +4,7 @@ use fearless_simd::prelude::*;
 
 use super::unroll;
 
-/// One register a row. Those beyond the [`side`] are spare.
+/// One register a row. Those beyond the [`side`] are unused.
 pub type Square<S> = [<S as Simd>::u8s; 16];
 
 /// The rows of a square whose lanes have `bytes` bytes.
@@ -38,7 +38,7 @@ fn zip<S: Simd, Lanes: SimdBase<S, ByteVector = S::u8s>>(a: S::u8s, b: S::u8s) -
     (low.bitcast(), high.bitcast())
 }
 
-/// AVX2 interleaves only within each half of a register, so the halves change places first, and just once.
+/// AVX2 interleaves only within each 128-bit half, so the halves are swapped first, and just once.
 #[cfg(target_arch = "x86_64")]
 mod avx2 {
     use std::arch::x86_64::*;

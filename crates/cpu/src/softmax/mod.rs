@@ -1,5 +1,6 @@
-//! Softmax. A tile of whole sets stays in the caches through its passes, so memory is read once and written once.
-//! Sets that are too large for that, or whose members need several loops, go piece by piece and are read twice.
+//! Softmax. A set is the elements that are normalised together, its members. A tile of whole sets stays in the caches
+//! through its passes, so memory is read once and written once. Sets that are too large for that, or whose members need
+//! several loops, go piece by piece and are read twice.
 
 mod pieces;
 mod tile;
@@ -22,7 +23,7 @@ pub const TILES: Solver<Cpu, Softmax> =
 pub const PIECES: Solver<Cpu, Softmax> =
     Solver::exact("cpu-softmax-pieces", |_, task| with_real!(task.data_type, R => Ok(pieces::plan::<R>(task))));
 
-/// The elements of a tile whose buffers fit the first-level cache, and of one that fits the second.
+/// The elements of a tile whose buffers fit L1, and of one that fits L2.
 const SMALL_TILE: usize = 1 << 10;
 const LARGE_TILE: usize = 1 << 17;
 
@@ -67,7 +68,7 @@ fn plan_tiles<R: Real>(problem: &Softmax) -> Result<Plan<Softmax>> {
         false => (SMALL_TILE / member.len).max(1),
     };
     let tile_sets = tile_sets.min(set.len);
-    ensure!(tile_sets * member.len <= 2 * LARGE_TILE, Unsupported, "sets of {} outgrow the caches", member.len);
+    ensure!(tile_sets * member.len <= 2 * LARGE_TILE, Unsupported, "sets of {} do not fit L2", member.len);
     let is_short = !columns && member.len <= tile::MAX_SHORT_ROW && set.strides[0] == member.len * member.strides[0];
     let tiles = Tiles::<R> {
         data_type: problem.data_type,

@@ -1,5 +1,5 @@
-//! Softmax over sets of any size and layout, in two sweeps that threads share piece by piece. The first finds each
-//! piece's maximum and total, these are merged for each set, and the second writes the results.
+//! Softmax over sets of any size and layout, in two passes that threads share piece by piece. The first finds each
+//! piece's maximum and sum, these are merged for each set as in online softmax, and the second writes the results.
 
 use anyroc_core::error::Result;
 use anyroc_core::ops::softmax::{Function, Softmax, SoftmaxArgs};

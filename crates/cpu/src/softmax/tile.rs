@@ -30,7 +30,7 @@ pub struct Tile<'a, R> {
     /// One for each set.
     pub maxima: ViewMut<'a, R>,
     pub totals: ViewMut<'a, R>,
-    /// The totals of long columns, which get those above block by block.
+    /// The f64 totals of long columns, to which `totals` is added block by block.
     pub totals64: ViewMut<'a, f64>,
     /// The next tile of each input, whose elements have `size` bytes.
     pub next: [NextTile<'a>; 2],
@@ -41,7 +41,7 @@ pub struct Kernels<R: Real> {
     /// Gradients have none. A maximum is finite or +∞, so that a piece of -∞ sums to 0.
     pub maxima: fn(&Tile<R>),
     pub totals: fn(&Tile<R>),
-    /// Uses the totals up. The last argument is the output's offset, its pitch and its stride along a row.
+    /// Overwrites the totals. The last argument is the output's offset, its pitch and its stride along a row.
     pub results: fn(&Tile<R>, &mut Writer<R>, [usize; 3]),
 }
 
@@ -71,7 +71,7 @@ impl<const COLUMNS: bool, const GRADIENT: bool, const LOG: bool> Passes<COLUMNS,
         }
     }
 
-    /// The figures of the sets that a vector's lanes belong to.
+    /// The maxima or totals of the sets that a vector's lanes belong to.
     #[inline(always)]
     fn of_sets<R: Real, S: Simd>(simd: S, statistics: ViewMut<R>, row: usize, at: usize) -> Vector<R, S> {
         if COLUMNS { statistics.load(simd, at) } else { statistics.get(row).splat(simd) }
@@ -184,7 +184,7 @@ pub fn lowest<R: Real>() -> R {
 fn maxima<R: Real, S: Simd, const COLUMNS: bool>(simd: S, tile: Tile<R>) {
     let lowest = lowest::<R>().splat(simd);
     for row in 0..tile.rows {
-        // Two vectors by turns, so that neither waits for its last comparison.
+        // Two accumulators alternate, to hide the latency.
         let ([x, _], mut max) = (tile.row(row, false), [lowest; 2]);
         for_each_vector!(at, count in tile.len, lanes::<R, S>() => {
             let next = x.load_first(simd, at, count);
@@ -214,7 +214,7 @@ pub fn short_kernel<R: Real>(function: Function) -> Option<ShortKernel<R>> {
     }
 }
 
-/// A row's last vector runs into the next row, whose own stores then put that right.
+/// A row's last vector spills into the next row, whose own stores then overwrite it.
 #[inline(always)]
 fn short_softmax<R: Real, S: Simd>(simd: S, tile: Tile<R>, results: ViewMut<R>) {
     let (Tile { rows, len, terms, .. }, width, lowest) = (tile, lanes::<R, S>(), lowest::<R>().splat(simd));

@@ -1,4 +1,4 @@
-//! Takes a tile through the channels of a block, in the form of the kernel that suits it.
+//! Runs one tile for all the channels of a block of groups, with the kernel that suits it.
 
 #![allow(unsafe_code)]
 
@@ -16,14 +16,14 @@ use crate::simd::*;
 pub trait Kernel<T: Element>: OutputStationary<T> + WeightStationary<T> + Checked<T> {}
 impl<T: Element, K: OutputStationary<T> + WeightStationary<T> + Checked<T>> Kernel<T> for K {}
 
-/// A register of channels, or an output plane, with its offsets from the start of its block.
+/// What one kernel call takes: a register of channels, or an output plane. Offsets are from the start of its block.
 #[derive(Clone, Copy)]
 pub struct Unit {
     pub channel: usize,
     pub input: usize,
     pub output: usize,
     pub filter: usize,
-    /// The part of the input that it fetches ahead.
+    /// The part of the input that it prefetches.
     pub prefetch_at: usize,
 }
 
@@ -36,18 +36,18 @@ pub struct Block<'a, T, K> {
     pub strides: Strides,
     pub units: &'a [Unit],
     pub channels: usize,
-    /// The distance to the next task in the input and the output. Each tile fetches its counterpart there.
+    /// The distance to the next task in the input and the output. Each tile prefetches its counterpart there.
     pub ahead: [usize; 2],
 }
 
 impl<T: Element, K: Kernel<T>> Block<'_, T, K> {
     #[inline(always)]
     pub fn run<S: Simd>(&self, simd: S, tile: Tile) {
-        // The fast forms take long to compile, and hardly a processor has nothing better than SSE2.
+        // The fast kernels take long to compile, and hardly any processor has only SSE2.
         if const { !is_avx2::<S>() && !has_32_registers::<S>() } {
             self.run_checked(simd, tile)
         } else if self.stays_inside::<S>(tile) {
-            // SAFETY: just checked.
+            // SAFETY: `stays_inside` holds.
             unsafe { self.run_inside(simd, tile) }
         } else {
             self.run_at_end(simd, tile)
@@ -55,12 +55,12 @@ impl<T: Element, K: Kernel<T>> Block<'_, T, K> {
     }
 
     /// # Safety
-    /// The tile must stay inside.
+    /// [`Self::stays_inside`] must hold for the tile.
     #[inline(always)]
     unsafe fn run_inside<S: Simd>(&self, simd: S, tile: Tile) {
         macro_rules! form {
             ($lanes:ident, $($method:tt)*) => {
-                // SAFETY: the caller's promise.
+                // SAFETY: the caller has checked that every load is within the input.
                 self.enter(simd, tile, || Lanes::$lanes, inlined!(|kernel, line| unsafe { kernel.$($method)*(line) }))
             };
         }
@@ -80,7 +80,7 @@ impl<T: Element, K: Kernel<T>> Block<'_, T, K> {
         self.enter(simd, tile, || self.strides.lanes, inlined!(|kernel, line| kernel.checked(line)))
     }
 
-    /// Whether every load of a tile, for every unit and turn, is within the input.
+    /// Whether every load of a tile, for every unit and round, is within the input.
     #[inline(always)]
     fn stays_inside<S: Simd>(&self, tile: Tile) -> bool {
         let (Strides { lanes: kind, rounds, round, .. }, &Range { start, end }) = (self.strides, &tile.window.reach);
@@ -90,7 +90,7 @@ impl<T: Element, K: Kernel<T>> Block<'_, T, K> {
         first <= last && last.saturating_add(beyond) <= self.input.len()
     }
 
-    /// At either end of the tensor, the whole registers of some units stick out of it.
+    /// At either end of the tensor, the whole-register loads of some units would be out of bounds.
     #[cold]
     #[inline(never)]
     fn run_at_end<S: Simd>(&self, simd: S, tile: Tile) {
@@ -99,14 +99,13 @@ impl<T: Element, K: Kernel<T>> Block<'_, T, K> {
         }
     }
 
-    /// A function of its own for each form, so that each has all the registers. `kind` is a function so that it can
-    /// be a constant.
+    /// One function for each kernel, so that each gets all the registers. `kind` is a closure so that it is a constant.
     #[inline(never)]
     fn enter<S: Simd>(&self, simd: S, tile: Tile, kind: impl Fn() -> Lanes, form: impl Fn(K, Line<T, S>)) {
         simd.vectorize(inlined!(|| {
             let (Self { kernel, input, strides, units, channels, ahead, .. }, Tile { at, window }) = (*self, tile);
             let strides = Strides { lanes: kind(), ..strides };
-            // The last loads of a window are those that no tile before it has made.
+            // Only a window's last loads are new, so only they are prefetched.
             let newest = (window.reach.end as usize)
                 .wrapping_sub(strides.line[0].wrapping_mul(window.registers - 1))
                 .wrapping_sub(1);

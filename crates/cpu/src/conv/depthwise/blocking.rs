@@ -1,5 +1,5 @@
-//! How the work is cut into tasks. Each is a patch of one image for a block of groups, and is small enough that the
-//! next one can be fetched meanwhile.
+//! Tasks and the packed filter. A task is a patch of one image for a block of groups, and is small enough that the next
+//! one can be prefetched meanwhile.
 
 use std::ops::Range;
 
@@ -25,10 +25,10 @@ const TASK_LINES: usize = 2048;
 pub struct Blocking {
     shape: Shape,
     pub patches: Patches,
-    /// Of a block.
+    /// The groups in a block.
     pub groups: usize,
     pub packing: PackedFilter,
-    /// Of a task.
+    /// The estimate for one task.
     pub cycles: f64,
 }
 
@@ -78,7 +78,7 @@ impl Blocking {
         conv.groups.div_ceil(self.groups)
     }
 
-    /// Those of one unit in a task.
+    /// The output registers of one unit in a task.
     pub fn registers(&self) -> usize {
         self.patches.steps() * self.shape.registers
     }
@@ -122,7 +122,7 @@ pub struct Task {
 }
 
 impl Tables {
-    /// Does the first task while it fetches the second.
+    /// Runs the first task while it prefetches the second.
     pub fn run<T: Element>(&self, conv: &Conv, tasks @ [task, _]: &[Task; 2], input: View<T>, kernel: impl Kernel<T>) {
         let channels = task.groups.len() * conv.oc;
         let units = &self.units[..self.units.partition_point(|unit| unit.channel < channels)];
@@ -163,7 +163,7 @@ impl PackedFilter {
 
     pub fn read<R: Real>(&self, conv: &Conv, filter: Source, groups: Range<usize>, packed: ViewMut<R>) {
         if self.lanes == Lanes::Channels {
-            // The spare lanes are multiplied too, and stale subnormals in them would be slow.
+            // The unused lanes are multiplied too, and stale subnormals there would be slow.
             packed.fill(R::ZERO);
         }
         let loops = conv.filter_loops([groups.len(), conv.ic, conv.oc], self.pitches);
@@ -173,7 +173,7 @@ impl PackedFilter {
         }
     }
 
-    /// Writes a gradient, which has a register for each weight where the lanes are columns.
+    /// Writes the filter's gradient. Where the lanes are columns, each weight has a register to reduce first.
     pub fn write<R: Real>(&self, conv: &Conv, sums: ViewMut<R>, groups: Range<usize>, sink: Sink) {
         let mut pitches = self.pitches;
         if self.lanes == Lanes::Channels {
@@ -189,7 +189,7 @@ impl PackedFilter {
         sink.write(*sums, conv.filter_at(groups.start, 0, 0), &reversed(loops));
     }
 
-    /// Changes rows by output channel to rows by turn, or back. In turn `t`, input `i` meets output `i ^ t`.
+    /// Reorders rows by output channel into rows by round, or back. In round `r`, input `i` feeds output `i ^ r`.
     #[inline(always)]
     fn skew<R: Real, S: Simd>(&self, simd: S, outputs: usize, packed: ViewMut<R>) {
         let (pitch, lanes) = (self.pitches[2], lanes::<R, S>());

@@ -1,5 +1,4 @@
-//! The kernels for any tile, one output at a time and with every access checked. They are slow, and serve the tiles
-//! whose whole registers would stick out of the tensor.
+//! Slow, bounds-checked kernels, one output register at a time, for tiles whose loads would reach outside the tensor.
 
 use super::line::{Forward, Inside, Line, Register, Wgrad};
 use super::shape::Lanes;
@@ -11,7 +10,7 @@ pub trait Checked<T: Element>: Copy {
 }
 
 impl<T: Element, S: Simd> Line<'_, T, S> {
-    /// Visits what one output meets: the input, its lanes, and the weight's offset.
+    /// Visits each tap of one output: the input, its valid lanes, and the weight's offset.
     #[inline(always)]
     fn for_each_tap(self, output: usize, mut visit: impl FnMut(Register<T, S>, Inside<T, S>, usize)) {
         for (last, runs) in self.window.runs.iter().enumerate() {

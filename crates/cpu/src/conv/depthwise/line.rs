@@ -1,6 +1,6 @@
-//! What a kernel sees of a tile: one line of registers, and the loads along it.
+//! What a kernel sees of a tile: one line of output registers, and the loads along it.
 //!
-//! Registers of the input are loaded whole, and their lanes in the padding are then masked.
+//! Input registers are loaded whole, and their lanes in the padding are then masked.
 #![allow(unsafe_code)]
 
 use super::shape::Lanes;
@@ -14,9 +14,9 @@ pub struct Strides {
     pub lanes: Lanes,
     /// From one register of a line to the next, in the input and the output.
     pub line: [usize; 2],
-    /// One for each input channel of a group.
+    /// One round for each input channel of a group.
     pub rounds: usize,
-    /// From one turn to the next, in the input and the packed filter.
+    /// From one round to the next, in the input and the packed filter.
     pub round: [usize; 2],
 }
 
@@ -29,14 +29,14 @@ pub struct Forward<'a, T: Element> {
     pub scales: Option<[T::Real; 2]>,
 }
 
-/// Those of backward-weights. Each weight of a unit has a register of sums.
+/// Those of backward-weights. Each weight of a unit has a register of partial sums.
 #[derive(Clone, Copy)]
 pub struct Wgrad<'a, T: Element> {
     pub dy: View<'a, T>,
     pub sums: ViewMut<'a, T::Real>,
 }
 
-/// One unit of a tile. It holds what it can by value, so that stores do not make the compiler read that again.
+/// One unit of a tile. It holds what it can by value, so that stores do not force the compiler to reload it.
 #[derive(Clone, Copy)]
 pub struct Line<'a, T, S> {
     pub simd: S,
@@ -49,7 +49,7 @@ pub struct Line<'a, T, S> {
     /// The registers that hold outputs, and the lanes that do.
     pub registers: usize,
     pub count: usize,
-    /// Where it starts to fetch the next task's input, and how far off that task's output is.
+    /// Where it starts to prefetch the next task's input, and the distance to that task's output.
     pub prefetch_at: usize,
     pub ahead: usize,
 }
@@ -95,7 +95,7 @@ impl<T: Element, S: Simd> Line<'_, T, S> {
         }
     }
 
-    /// The lanes of a stroke that are inside the image, unless all always are.
+    /// The lanes of a tap run that are inside the image, or `None` if the lanes are channels.
     #[inline(always)]
     pub fn inside(self, run: TapRun) -> Inside<T, S> {
         if self.strides.lanes == Lanes::Channels { None } else { Some(LaneMask::new(self.simd, run.lanes)) }
@@ -108,7 +108,7 @@ impl<T: Element, S: Simd> Line<'_, T, S> {
         self.arrange(
             inside,
             inlined!(|beyond| {
-                // SAFETY: the caller's promise.
+                // SAFETY: the caller promises that this load is within the input.
                 unsafe { self.input.part_unchecked(at.wrapping_add(beyond), lanes::<T, S>()) }.load(self.simd, 0)
             }),
         )
@@ -127,7 +127,7 @@ impl<T: Element, S: Simd> Line<'_, T, S> {
         self.masked(inside, values)
     }
 
-    /// Both factors need this, or else their products do: a masked 0 times an infinity is NaN.
+    /// Zeroes the lanes outside the image. Both factors need it, since 0 times an infinity is NaN.
     #[inline(always)]
     pub fn masked(self, inside: Inside<T, S>, values: Register<T, S>) -> Register<T, S> {
         if let Some(inside) = inside { inside.factor(values) } else { values }

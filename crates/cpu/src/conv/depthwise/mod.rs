@@ -1,4 +1,4 @@
-//! Depthwise convolution, and groups of a few channels, straight on the caller's memory.
+//! Depthwise convolution, and groups of a few channels, on the caller's tensors with no packing of the image.
 
 mod block;
 mod blocking;

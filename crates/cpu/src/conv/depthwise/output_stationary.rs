@@ -1,8 +1,9 @@
-//! The kernels for any filter. They hold a line's outputs in half of the registers, and go through the strokes.
-//! The multipliers bound the speed.
+//! Output-stationary kernels, for any filter: a line's outputs stay in half of the registers while the tap runs go by.
+//! FMA throughput bounds the speed.
 //!
-//! A line takes one turn for each input channel of a group. Where the lanes are channels, a turn is a depthwise filter
-//! in which input `i` meets output `i ^ round`, so only the outputs' lanes move, and only between turns.
+//! A line takes one round for each input channel of a group. Where the lanes are channels, a round is a depthwise
+//! filter in which input `i` feeds output `i ^ round`, so only the outputs' lanes are shuffled, and only between
+//! rounds.
 #![allow(unsafe_code)]
 
 use std::hint::cold_path;
@@ -14,7 +15,7 @@ use crate::simd::*;
 
 pub trait OutputStationary<T: Element>: Copy {
     /// # Safety
-    /// The loads of the line's window must be within its input, in every turn.
+    /// The loads of the line's window must be within its input, in every round.
     unsafe fn output_stationary<S: Simd>(self, line: Line<T, S>);
 }
 
@@ -24,7 +25,7 @@ type Outputs<T, S> = [Register<T, S>; 16];
 impl<T: Element, S: Simd> Line<'_, T, S> {
     const OUTPUTS: usize = if has_32_registers::<S>() { 16 } else { 8 };
 
-    /// Visits the registers that hold outputs, with their offsets, and fetches some input with each.
+    /// Visits the output registers, with their offsets, and prefetches some input with each.
     #[inline(always)]
     fn for_each_output(self, mut visit: impl FnMut(usize, usize)) {
         let (mut at, mut prefetch_at) = (self.at[1], self.prefetch_at);
@@ -39,8 +40,8 @@ impl<T: Element, S: Simd> Line<'_, T, S> {
         _ = (at, prefetch_at);
     }
 
-    /// Visits the places of a stroke, with what it loads at each unless that is padding, and whether none of the last
-    /// `recent` places is.
+    /// Visits each position of a tap run, with its input unless that is padding, and whether the last `recent`
+    /// positions are all inside the image.
     #[inline(always)]
     fn for_each_position<const TAPS: usize>(
         self,
@@ -52,7 +53,7 @@ impl<T: Element, S: Simd> Line<'_, T, S> {
         let (mut at, missing) = (self.at[0].wrapping_add(run.at), !run.positions);
         unroll!(18, pos => if pos < Self::OUTPUTS + TAPS - 1 {
             if missing & ((2 << pos) - (1 << (pos + 1).saturating_sub(recent))) == 0 {
-                // SAFETY: the stroke has this place, and only `output_stationary` comes here.
+                // SAFETY: the position is one of the window's loads, which `output_stationary`'s caller checked.
                 visit(pos, Some(unsafe { self.load(at, inside) }), true);
             } else {
                 cold_path();
@@ -60,7 +61,7 @@ impl<T: Element, S: Simd> Line<'_, T, S> {
                     return;
                 }
                 let is_inside = recent > 1 && missing & 1 << pos == 0;
-                // SAFETY: as above.
+                // SAFETY: likewise, since `is_inside` says that the run has this position.
                 visit(pos, if is_inside { Some(unsafe { self.load(at, inside) }) } else { None }, false);
             }
             at = opaque_add(at, self.strides.line[0]);
@@ -68,7 +69,7 @@ impl<T: Element, S: Simd> Line<'_, T, S> {
         _ = at;
     }
 
-    /// Moves the lanes from their places in one turn to those in the turn before it, or back.
+    /// Shuffles the lanes between their order in one round and that in the round before.
     #[inline(always)]
     fn exchange(self, outputs: &mut Outputs<T, S>, round: usize) {
         if round > 0 && self.strides.lanes == Lanes::Channels {
@@ -101,11 +102,11 @@ impl<T: Element, S: Simd> Line<'_, T, S> {
 
     #[inline(always)]
     fn wgrad<const TAPS: usize>(self, Wgrad { sums, .. }: Wgrad<T>, gradients: &Outputs<T, S>) {
-        // A long line has two totals a tap, so that its additions do not wait for each other.
+        // A long line has two accumulators a tap, to hide the FMA latency.
         let (zero, sets) = (T::Real::ZERO.splat(self.simd), Self::OUTPUTS / 8);
         for &run in &self.window.runs[TAPS - 1] {
             let (mut totals, mut values, inside) = ([[zero; TAPS]; 2], [zero; 18], self.inside(run));
-            // It goes by output, since the zeros of a register without outputs would turn an infinity into NaN.
+            // Only existing outputs are multiplied: the zeros of an unused register would turn an infinity into NaN.
             self.for_each_position::<TAPS>(
                 run,
                 inside,
@@ -141,10 +142,10 @@ impl<T: Element> OutputStationary<T> for Forward<'_, T> {
             line.exchange(&mut sums, round);
         }
         line.check_bounds(*self.output);
-        // SAFETY: it gets the line's registers, whose reach was just checked.
+        // SAFETY: `at` is always one of the line's output registers, which `check_bounds` covered.
         let output = |at| unsafe { self.output.part_unchecked(at, line.count) };
         match self.scales {
-            // Unless they are settled, the compiler takes the sums for integers, and then cannot mask their products.
+            // Without the barrier, the compiler treats the sums as integers, and then cannot mask their FMAs.
             None => line.for_each_output(inlined!(|index, at| line.store(output(at), None, barrier(sums[index])))),
             scales => line.for_each_output(inlined!(|index, at| line.store(output(at), scales, sums[index]))),
         }
@@ -156,7 +157,7 @@ impl<T: Element> OutputStationary<T> for Wgrad<'_, T> {
     unsafe fn output_stationary<S: Simd>(self, line: Line<T, S>) {
         let mut gradients = [T::Real::ZERO.splat(line.simd); 16];
         line.check_bounds(self.dy);
-        // SAFETY: it gets the line's registers, whose reach was just checked.
+        // SAFETY: `at` is always one of the line's output registers, which `check_bounds` covered.
         let dy = |at| unsafe { self.dy.part_unchecked(at, line.count) };
         line.for_each_output(inlined!(|index, at| gradients[index] = line.gradient(dy(at))));
         for round in 0..line.strides.rounds {

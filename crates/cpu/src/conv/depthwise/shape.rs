@@ -6,22 +6,22 @@ use anyroc_core::{ensure, error};
 use crate::conv::geometry::{AxisTaps, Conv};
 use crate::gemm::{Arch, MAX_ROUNDINGS, block_size};
 
-/// The most taps that share their loads.
+/// The longest [`super::window::TapRun`].
 pub const MAX_RUN: usize = 3;
 
-/// A shorter line does not pay for its start, and the places of a longer one would not fit the bits of a stroke.
+/// A shorter line does not repay loading the weights, and a longer one's positions would not fit a tap run's bit mask.
 const MIN_SLIDE: usize = 12;
 const MAX_SLIDE: usize = 60;
 
 /// What the lanes of a register hold.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Lanes {
-    /// Channels of one pixel. The line then runs along the width, and otherwise along the height.
+    /// Channels of one pixel. The line runs along the width, whereas with columns it runs along the height.
     Channels,
     Columns,
-    /// Every other column of the input, as a stride of 2 asks.
+    /// Every other column of the input, for a stride of 2.
     EvenColumns,
-    /// Each column of the input twice, as the gradient of a stride of 2 asks.
+    /// Each column of the input twice, for backward-data with a stride of 2.
     DoubledColumns,
 }
 
@@ -31,7 +31,7 @@ impl Lanes {
         if self == Self::Channels { 2 } else { 1 }
     }
 
-    /// The registers of the input that make one.
+    /// The input loads that make one register.
     #[inline(always)]
     pub fn loads(self) -> usize {
         if self == Self::EvenColumns { 2 } else { 1 }
@@ -41,10 +41,10 @@ impl Lanes {
 fn lanes_for(conv: &Conv, arch: Arch) -> Result<Lanes> {
     let Conv { input, output, ic, oc, axes: [.., ref width], .. } = *conv;
     ensure!(conv.input_type.is_float(), Unsupported, "the inputs are integers");
-    ensure!(ic.max(oc) <= 16, Unsupported, "each group has many channels");
+    ensure!(ic.max(oc) <= 16, Unsupported, "a group has more than 16 channels");
     let few_windows = conv.taps() <= 256 && conv.phases() <= 64 && output.lens.iter().all(|&len| len <= 1 << 16);
-    ensure!(few_windows, Unsupported, "the tiles would need too large tables");
-    ensure!(ic * conv.taps() <= MAX_ROUNDINGS, Unsupported, "each sum is too long for one register");
+    ensure!(few_windows, Unsupported, "the tile tables would be too large");
+    ensure!(ic * conv.taps() <= MAX_ROUNDINGS, Unsupported, "K is too long for one f32 accumulator");
     let holds_groups = ic == oc && arch.lanes.is_multiple_of(ic);
     if holds_groups && input.is_channels_last() && output.is_channels_last() {
         return Ok(Lanes::Channels);
@@ -53,11 +53,11 @@ fn lanes_for(conv: &Conv, arch: Arch) -> Result<Lanes> {
         ([1, 1], 1, 1) => Ok(Lanes::Columns),
         ([1, 1], 2, 1) => Ok(Lanes::EvenColumns),
         ([1, 1], 1, 2) => Ok(Lanes::DoubledColumns),
-        _ => Err(error!(Unsupported, "neither whole groups nor columns fill a register")),
+        _ => Err(error!(Unsupported, "neither channels nor columns can be vectorised")),
     }
 }
 
-/// Whether it is a depthwise 3×3 filter of stride 1 without gaps, of which every output meets the image.
+/// Whether it is an undilated depthwise 3×3 filter of stride 1, and no window lies wholly in the padding.
 fn can_slide(conv: &Conv) -> bool {
     let fits = |dim: usize| {
         let AxisTaps { period, stride, ref offsets, ref phases, .. } = conv.axes[dim];
@@ -75,7 +75,7 @@ pub struct Shape {
     pub lanes: Lanes,
     /// Whether [`super::weight_stationary`] takes its tiles.
     pub slides: bool,
-    /// Of a whole tile.
+    /// The output registers of a whole tile.
     pub registers: usize,
 }
 
@@ -118,7 +118,7 @@ impl Shape {
     }
 }
 
-/// Along one dimension, a tile has `len` outputs that lie `spacing` apart, and so many tiles interleave in a cell.
+/// Along one dimension, a tile has `len` outputs that lie `spacing` apart. A cell is `spacing` interleaved tiles.
 #[derive(Clone, Copy)]
 pub struct Grid {
     pub len: usize,

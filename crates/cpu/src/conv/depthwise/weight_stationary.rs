@@ -1,5 +1,5 @@
-//! The kernels for a depthwise 3×3 filter of stride 1. They hold all its weights, or their gradients, and slide along
-//! a long line, with few instructions beside the multiplications. Memory bounds the speed.
+//! Weight-stationary kernels, for a depthwise 3×3 filter of stride 1: all the weights, or their gradients, stay in
+//! registers while the window slides along a long line. They are bandwidth-bound.
 #![allow(unsafe_code)]
 
 use std::ops::Range;
@@ -10,14 +10,14 @@ use super::window::TapRun;
 use crate::simd::*;
 
 pub trait WeightStationary<T: Element>: Copy {
-    /// For a window with so many strokes, all of three taps and with the same places.
+    /// For a window of `RUNS` tap runs, all of three taps and with the same positions.
     ///
     /// # Safety
     /// The loads of the window must be within the line's input.
     unsafe fn slide<S: Simd, const RUNS: usize>(self, line: Line<T, S>);
 }
 
-/// A line's strokes at one place. There, tap `t` goes with the output that lies `t` places back.
+/// The state at one position of a line. There, tap `t` goes with the output that lies `t` positions back.
 struct Slider<'a, T: Element, S: Simd, const RUNS: usize> {
     line: Line<'a, T, S>,
     runs: [TapRun; RUNS],
@@ -25,7 +25,7 @@ struct Slider<'a, T: Element, S: Simd, const RUNS: usize> {
     positions: Range<usize>,
     /// Its offsets from the line's start in the input and the output.
     moved: [usize; 2],
-    /// By stroke and tap.
+    /// By tap run and tap.
     weights: [[Register<T, S>; MAX_RUN]; RUNS],
     /// By tap.
     outputs: [Register<T, S>; MAX_RUN],
@@ -42,7 +42,7 @@ impl<'a, T: Element, S: Simd, const RUNS: usize> Slider<'a, T, S, RUNS> {
         Self { line, runs, inside, positions: runs[0].span(), moved: [0; 2], weights: [outputs; RUNS], outputs }
     }
 
-    /// Calls `step` at each place, and tells it where no tap can be missing.
+    /// Calls `step` at each position, and says whether it is in the interior, where no tap can be missing.
     #[inline(always)]
     fn slide(&mut self, mut step: impl FnMut(&mut Self, usize, bool)) {
         let (registers, first) = (self.line.registers, self.positions.start.max(MAX_RUN - 1));
@@ -68,17 +68,17 @@ impl<'a, T: Element, S: Simd, const RUNS: usize> Slider<'a, T, S, RUNS> {
     }
 
     /// # Safety
-    /// It must be at one of its places.
+    /// The current position must be in `positions`.
     #[inline(always)]
     unsafe fn load(&self, run: usize) -> Register<T, S> {
         let at = self.line.at[0].wrapping_add(self.runs[run].at).wrapping_add(self.moved[0]);
-        // SAFETY: the caller's promise, and that of the caller of `WeightStationary::slide`.
+        // SAFETY: so this is one of the window's loads, which the caller of `WeightStationary::slide` checked.
         unsafe { self.line.load(at, self.inside[run]) }
     }
 }
 
 impl<T: Element, S: Simd> Line<'_, T, S> {
-    /// Itself with a constant count, if masks are free or it needs none. A test in the loop would cost registers.
+    /// The line with a constant lane count, if masks are free or it needs none. A branch would cost registers.
     #[inline(always)]
     fn as_plain(self) -> Option<Self> {
         match lanes::<T, S>() {
@@ -110,7 +110,7 @@ impl<T: Element> Forward<'_, T> {
         slider.slide(inlined!(|slider, pos, is_whole| {
             if is_whole || slider.positions.contains(&pos) {
                 for run in 0..RUNS {
-                    // SAFETY: this is one of its places.
+                    // SAFETY: the position is in `positions`.
                     let values = unsafe { slider.load(run) };
                     for (sum, weight) in slider.outputs.iter_mut().zip(slider.weights[run]) {
                         *sum = line.add_product(slider.inside[run], [*sum, values, weight]);
@@ -149,7 +149,7 @@ impl<T: Element> Wgrad<'_, T> {
             }
             if is_whole || slider.positions.contains(&pos) {
                 for run in 0..RUNS {
-                    // SAFETY: this is one of its places.
+                    // SAFETY: the position is in `positions`.
                     let values = unsafe { slider.load(run) };
                     for (tap, total) in slider.weights[run].iter_mut().enumerate() {
                         // A zero in place of a missing output would turn an infinity into NaN.

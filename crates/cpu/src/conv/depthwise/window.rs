@@ -1,4 +1,4 @@
-//! What a tile reads, given where it meets the padding.
+//! The tiles of an image, and what each reads. Tiles that overlap the padding alike share a [`Window`].
 
 use std::ops::Range;
 
@@ -13,7 +13,7 @@ use crate::gemm::Arch;
 use crate::index::unflatten;
 use crate::memory::try_collect;
 
-/// A tile along one dimension: its outputs, and each tap with the outputs for which it is inside the input, as bits.
+/// A tile along one dimension: its outputs, and each tap with a bit mask of the outputs for which it is in the image.
 #[derive(PartialEq)]
 pub struct AxisWindow {
     outputs: usize,
@@ -32,20 +32,20 @@ impl AxisWindow {
     }
 }
 
-/// Taps that lie one register of the line apart, and so share their loads: output `i` meets tap `t` at place `i + t`.
+/// Taps that lie one register of the line apart, and so share loads: output `i` reads position `i + t` for tap `t`.
 #[derive(Clone, Copy, Default)]
 pub struct TapRun {
-    /// The offset of its first place from the tile's origin. It wraps where that is in the padding.
+    /// The offset of its first position from the tile's origin. It wraps if that is in the padding.
     pub at: usize,
     /// Each tap's offset in the packed filter.
     pub weights: [usize; MAX_RUN],
-    /// As bits, the places along the line that are inside the image, and the lanes that are.
+    /// Bit masks of the positions along the line, and of the lanes, that are inside the image.
     pub positions: u64,
     pub lanes: u64,
 }
 
 impl TapRun {
-    /// Its places are consecutive.
+    /// Its positions, which are consecutive.
     #[inline(always)]
     pub fn span(self) -> Range<usize> {
         self.positions.trailing_zeros() as usize..(u64::BITS - self.positions.leading_zeros()) as usize
@@ -54,7 +54,7 @@ impl TapRun {
 
 #[derive(Default)]
 pub struct Window {
-    /// Those of one, two and three taps.
+    /// The runs of one, two and three taps.
     pub runs: [Vec<TapRun>; MAX_RUN],
     /// The offsets at which its loads start.
     pub reach: Range<isize>,
@@ -74,7 +74,7 @@ impl Window {
             |dim: usize, tap: usize| (conv.axes[dim].offsets[tap] as usize).wrapping_mul(conv.input.strides[dim]);
         let weight = |dim: usize, tap: usize| tap * [height * width, width, 1][dim] * tap_pitch;
         let AxisTaps { stride, ref offsets, .. } = conv.axes[line];
-        // A sliding kernel takes all three taps of a dimension that a tile spans, even one that meets only padding.
+        // The weight-stationary kernel needs all three taps of a dimension, even one that reads only padding.
         let taps_of = |dim: usize| match &sides[dim].taps {
             taps if slides && (dim == line || dim == 2) => {
                 (0..MAX_RUN).map(|tap| taps.iter().copied().find(|own| own.0 == tap).unwrap_or((tap, 0))).collect()
@@ -116,10 +116,10 @@ pub struct Tile<'a> {
 
 pub struct Tiles {
     grids: [Grid; SPATIAL],
-    /// For each tile along each dimension, its offsets in the input and output, and which side it has.
+    /// For each tile along each dimension, its offsets in the input and output, and the index of its [`AxisWindow`].
     cuts: [Vec<([usize; 2], usize)>; SPATIAL],
     sides: [usize; SPATIAL],
-    /// One for each combination of sides.
+    /// One for each combination of three of those.
     windows: Vec<Window>,
 }
 

@@ -1,14 +1,14 @@
-//! The kernels of [`crate::conv::planar`]. Each tap is an unaligned load of the input, and those bound the speed.
+//! The planar algorithm's microkernels. Each tap is an unaligned load of the input, and those bound the speed.
 #![allow(unsafe_code)]
 
 use crate::gemm::{MAX_CHAIN, Offsets};
 use crate::memory::{Prefetcher, View, ViewMut};
 use crate::simd::*;
 
-/// The most registers along a plane that are summed together. The input is read in whole strips.
+/// The widest tile along a plane, in registers. The input is read in whole tiles, so it needs this much slack.
 pub const MAX_VECTORS: usize = 8;
 
-/// The dot products that share each load of `dy`.
+/// The taps that share each load of `dy`.
 pub const TAP_BLOCK: usize = 9;
 
 /// One group's output planes, each a weighted sum of shifted input planes.
@@ -17,12 +17,12 @@ pub struct ForwardKernel<'a, R> {
     pub filter: View<'a, R>,
     pub input: View<'a, R>,
     pub out: ViewMut<'a, R>,
-    /// Each step's offset in the filter, where the planes' weights are neighbours, and in the input.
+    /// For each K index, the offset in the filter, where the planes' weights are adjacent, and in the input.
     pub steps: Offsets<'a>,
     pub planes: usize,
     pub plane_pitch: usize,
     pub len: usize,
-    /// The elements of the input and output that move for each one of the output.
+    /// The input and output elements to prefetch for each output element.
     pub traffic: usize,
 }
 
@@ -33,7 +33,7 @@ impl<R: Real> ForwardKernel<'_, R> {
         }
     }
 
-    /// `adds` says whether the output holds the sums of earlier steps.
+    /// `adds` says whether the output holds partial sums.
     fn run_chain(&self, adds: bool, queue: &mut Prefetcher) {
         let mut plane = 0;
         while plane < self.planes {
@@ -75,7 +75,7 @@ impl<R: Real> ForwardKernel<'_, R> {
         let (width, tiles) = (VECTORS * lanes, self.len.div_ceil(VECTORS * lanes));
         let (filter, input) =
             (self.filter.part(plane, last_weight + PLANES), self.input.part(0, last_tap + tiles * width));
-        // As much as a strip reads and writes, spread over its steps so as not to stall them.
+        // A tile prefetches as much as it reads and writes, spread over its K loop so as not to stall it.
         let pairs = (PLANES * VECTORS * S::u8s::LEN * self.traffic).div_ceil(128).min(steps.len());
         queue.interleave(
             simd,
@@ -85,7 +85,7 @@ impl<R: Real> ForwardKernel<'_, R> {
                 let (first, mut sums) = (tile * width, [[R::ZERO.splat(simd); VECTORS]; PLANES]);
                 for &[weights, tap] in steps {
                     Prefetcher::issue_pair(&mut lines);
-                    // SAFETY: both views were cut to hold the largest offsets of any step, in the last strip.
+                    // SAFETY: both views were cut to hold the largest K offsets, in the last tile.
                     let (weights, input) =
                         unsafe { (filter.part_unchecked(weights, PLANES), input.part_unchecked(first + tap, width)) };
                     for (index, sums) in sums.iter_mut().enumerate() {
@@ -117,7 +117,7 @@ pub struct WgradKernel<'a, R> {
     pub x: View<'a, R>,
     pub dy: View<'a, R>,
     pub sums: ViewMut<'a, R>,
-    /// Each one's offset in `x`, and in the sums, where its planes are neighbours.
+    /// Each tap's offset in `x`, and in the sums, where the planes are adjacent.
     pub taps: &'a [[usize; 2]],
     pub planes: usize,
     pub plane_pitch: usize,
@@ -168,7 +168,7 @@ impl<R: Real> WgradKernel<'_, R> {
                     gradients[index] = unsafe { dy[index].part_unchecked(row + at, count) }.load_first(simd, 0, count);
                 }
                 for tap in 0..TAP_BLOCK {
-                    // SAFETY: as above.
+                    // SAFETY: the views of `x` are `len` long too.
                     let values = unsafe { x[tap].part_unchecked(row + at, count) }.load_first(simd, 0, count);
                     for index in 0..PLANES {
                         totals[tap][index] = values.mul_add(gradients[index], totals[tap][index]);

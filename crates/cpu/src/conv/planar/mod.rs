@@ -1,7 +1,7 @@
-//! Groups with too few channels to fill a register, in any layout: registers run along the pixels instead.
+//! Groups with too few channels to fill a register, in any layout: the vector lanes are pixels instead.
 //!
-//! A patch is staged as planes in which consecutive steps are neighbours, so a whole plane is one long
-//! row, whose results in the padding are dropped. Unaligned loads bound the speed.
+//! A patch is packed as one plane a channel, with consecutive steps adjacent. A whole plane is then one long row, whose
+//! results in the padding are dropped. Unaligned loads bound the speed.
 
 mod kernels;
 
@@ -35,7 +35,7 @@ struct Planes {
 
 impl Planes {
     fn options(conv: &Conv, arch: Arch) -> Result<Vec<Self>> {
-        // A deep patch crowds the cache, which pays only where the direct solver would leave most lanes idle.
+        // A large K overflows the cache, which pays only where the direct solver would leave most lanes idle.
         let max_depth = if conv.oc <= 4 { 1 << 16 } else { 2048 };
         let narrow = conv.oc < 2 * arch.line && conv.ic * conv.taps() <= max_depth && conv.phases() <= 64;
         ensure!(narrow, Unsupported, "each group has enough channels to fill registers");
@@ -92,7 +92,7 @@ pub struct Planar {
 }
 
 impl Schedule for Planar {
-    /// For each phase, its taps, and its steps' offsets in the filter and the input.
+    /// For each phase, its taps, and its K offsets in the filter and the input.
     type Tables = Vec<(Vec<usize>, OffsetTable)>;
 
     fn options(conv: &Conv, arch: Arch) -> Result<Vec<(f64, Self)>> {
@@ -126,7 +126,7 @@ impl Schedule for Planar {
         let lens = [input.len + MAX_VECTORS * arch.line, output.len, planes.groups * filter_len];
         let mut scratch = Scratch::<R>::new(threads, lens.iter().sum())?;
         let (scratch, count) = (scratch.parts(), blocks * patches.count());
-        // Tasks follow the input through memory.
+        // Tasks go in the input's memory order.
         let place = |task: usize| match conv.input.is_channels_last() {
             true => (task % blocks, patches.get(task / blocks)),
             false => (task / patches.count(), patches.get(task % patches.count())),
@@ -176,7 +176,7 @@ impl Schedule for Planar {
     }
 }
 
-/// Filters the steps that meet padding again, without the taps that lie over it.
+/// Recomputes the steps that overlap the padding, without the taps that lie over it.
 fn redo_borders<R: Real>(conv: &Conv, (input, patch): (&Packing, Patch), taps: &[usize], all: ForwardKernel<R>) {
     let (mut steps, mut queue) = (Vec::new(), Prefetcher::default());
     for region in Region::all(conv, patch).filter(|region| !region.has_every_tap()) {
@@ -197,7 +197,7 @@ pub struct PlanarWgrad {
 pub struct WgradTables {
     /// The offset of each row of steps.
     rows: Vec<usize>,
-    /// Those of each channel's taps, in `x` and in the sums.
+    /// The offsets of each channel's taps, in `x` and in the sums.
     taps: OffsetTable,
 }
 

@@ -26,15 +26,15 @@ pub const PLANES: usize = 2;
 
 type Planes<'a> = [ViewMut<'a, f32>; PLANES];
 
-/// How many times the floor the roots of the energy and of the points' energy may be. An output errs by up to about 35
-/// roundings of the first or 9 of the second, and 1e-4 is 1,677 roundings.
+/// The limits on √energy / floor and √(peak energy) / floor. An output errs by up to about 35 roundings of the first
+/// root or 9 of the second, and 1e-4 is 1,677 roundings.
 const MAX_RATIOS: [f32; 2] = [24.0, 112.0];
 
 /// Sums of squares start from these. An underflow, in them or in their product, would be slow and hide errors.
 const MIN_ROW_ENERGY: f32 = 1e-23;
 const MIN_KERNEL_ENERGY: f32 = 1e-14;
 
-/// Equal terms round the same way each time, so a kernel that repeats one of this many before it gets no floor.
+/// Equal terms round the same way each time, so a kernel that nearly repeats one of this many before it gets floor 0.
 const RECENT_KERNELS: usize = 8;
 
 /// Whether the data has so few bits that a direct convolution might be exact, going by a sample.
@@ -135,7 +135,7 @@ pub fn measure_kernels((from, square): Input, planes: Planes, origins: &[[usize;
     })
 }
 
-/// The sums of a patch for one panel: each plane has a line of `columns` for each tile.
+/// The GEMMs' results for one patch and one panel: each plane has a row of `columns` for each tile.
 #[derive(Clone, Copy)]
 pub struct Accumulators<'a> {
     pub planes: ViewMut<'a, f32>,
@@ -157,7 +157,7 @@ impl Accumulators<'_> {
         dispatch!(simd => self.is_within(simd, 2, MAX_RATIOS[1]))
     }
 
-    /// Call it after each chunk of channels, since later ones may cancel the sums but not their errors.
+    /// Call it after each block of input channels, since later ones may cancel the sums but not their errors.
     pub fn update_peak(self, is_first: bool) {
         match self.side {
             6 => dispatch!(simd => self.update_peak_at::<_, 6>(simd, is_first)),
@@ -165,7 +165,7 @@ impl Accumulators<'_> {
         }
     }
 
-    /// The `index`th after the points.
+    /// The `index`th plane after the points.
     #[inline(always)]
     fn plane(&self, index: usize) -> ViewMut<'_, f32> {
         self.planes.skip((self.side * self.side + index) * self.plane_pitch)

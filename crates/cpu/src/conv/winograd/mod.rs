@@ -1,8 +1,8 @@
-//! 3×3 filters of stride 1 by Winograd's method, which needs up to four times fewer multiplications.
+//! 3×3 filters of stride 1 by Winograd's F(4×4, 3×3) or F(2×2, 3×3), with up to four times fewer multiplications.
 //!
-//! A tile of 4×4 or 2×2 outputs and its inputs are transformed to 36 or 16 points, and each point is then a GEMM over
-//! channels. Transformed data lives only in a thread's scratch memory, so the second-level cache sets the blocking.
-//! A patch whose data would make it too inexact goes to the direct solver.
+//! A tile's inputs are transformed to 36 or 16 points, and each point is then a GEMM over channels. Transformed data
+//! lives only in a thread's scratch memory, so L2 sets the blocking. A patch whose data would make it too inexact falls
+//! back to the direct algorithm.
 
 mod guard;
 mod schedule;
@@ -21,19 +21,19 @@ use super::packing::{Order, Packing, Span};
 use super::patch::{Patch, Patches};
 use crate::gemm::{Arch, OffsetTable};
 
-/// The geometry of one patch of tiles, for a chunk of input channels and a panel of output channels.
+/// The geometry of one patch of tiles, for a block of input channels and a panel of output channels.
 #[derive(Clone)]
 struct Tiling {
     /// The outputs along a tile's side.
     side: usize,
     patches: Patches,
     ic_block: usize,
-    /// The room for one tile's chunk, and for its panel.
+    /// The pitch from tile to tile in the transformed inputs and outputs.
     pitch: usize,
     width: usize,
     input: Packing,
     output: Packing,
-    /// The room for one point of the transformed inputs, outputs and filter.
+    /// The pitch from point to point in the transformed inputs, outputs and filter.
     planes: [usize; 3],
 }
 
@@ -42,7 +42,7 @@ fn check(conv: &Conv) -> Result<()> {
     let unit_strides = conv.phases() == 1
         && conv.axes.iter().all(|taps| taps.stride == 1 && taps.phases.iter().all(|&phase| phase == 0));
     ensure!(conv.taps() == 9 && fits(1) && fits(2) && unit_strides, Unsupported, "it is not a 3×3 filter of stride 1");
-    // Its sums run over tiles, in which one zero of `dy` leaves the guard without a floor.
+    // Its sums would run over tiles, where a single zero of `dy` makes the guard's lower bound 0.
     ensure!(conv.direction != Direction::BackwardWeights, Unsupported, "backward-weights is not supported");
     ensure!(!conv.exact, Unsupported, "the caller asked for a direct convolution");
     let single = conv.input_type.accumulator() == DataType::F32;
@@ -75,13 +75,13 @@ impl Tiling {
         (self.side + 2).pow(2)
     }
 
-    /// The room for the transformed inputs, outputs and filter: their points, and then the guard's planes.
+    /// The lengths of the transformed inputs, outputs and filter: their points, and then the guard's planes.
     fn lens(&self) -> [usize; 3] {
         let planes = self.points() + guard::PLANES;
         [planes * self.planes[0], (planes + 1) * self.planes[1], planes * self.planes[2]]
     }
 
-    /// The squares of the inputs, outputs and filter: as staged, and as transformed.
+    /// The squares of the inputs, outputs and filter: as packed, and as transformed.
     fn squares(&self, conv: &Conv) -> [[Square; 2]; 3] {
         let [inputs, outputs, filter] = self.planes.map(|plane| Square::new(self.side + 2, |point| point * plane));
         let flips = [1, 2].map(|dim| conv.axes[dim].offsets[0] > conv.axes[dim].offsets[1]);
@@ -109,7 +109,7 @@ impl Tiling {
         Patch { origin, extent }
     }
 
-    /// The direct solver's cut, in which each patch of tiles is one patch or, if it is part of a row, a few.
+    /// The fallback's patches. Each patch of tiles is one of them or, if it is part of a row, a few.
     fn direct_patches(&self, conv: &Conv) -> Patches {
         let (lens, mut extent) = (conv.steps(), self.pixels(conv, self.patches.get(0)).extent);
         if extent[3] < lens[3] {
@@ -118,7 +118,7 @@ impl Tiling {
         Patches::boxes(lens, extent)
     }
 
-    /// The cycles to stage and transform the inputs, outputs and filter.
+    /// The cycles to pack and transform the inputs, outputs and filter.
     fn costs(&self, conv: &Conv, arch: Arch) -> [f64; 3] {
         let [inputs, outputs, filter] = self.lens().map(|len| 5.0 * len as f64 / arch.fma_lanes as f64);
         [

@@ -1,5 +1,5 @@
-//! Forward and backward-data. A task transforms a patch's inputs once and runs each of its panels over them. A thread
-//! keeps its transformed filter if that fits the cache, and otherwise transforms each piece just before its use.
+//! Winograd's loops. A task transforms a patch's inputs once and multiplies them by each panel of the filter. A thread
+//! reuses its transformed filter if that fits L2, and otherwise transforms each piece just before its use.
 
 use anyroc_core::error::Result;
 
@@ -18,7 +18,7 @@ use crate::memory::{Prefetcher, Scratch, ViewMut};
 use crate::pool;
 use crate::simd::Real;
 
-/// The input channels of the filter that are packed together, few enough to stay in the first-level cache.
+/// The input channels of the filter that are packed together, few enough to stay in L1.
 const PACKED_INPUTS: usize = 16;
 
 pub struct Winograd {
@@ -102,7 +102,7 @@ struct Buffers<'a> {
     sums: ViewMut<'a, f32>,
     spare: ViewMut<'a, f32>,
     queue: Prefetcher,
-    /// The block whose filter is kept, and the rounds of it that are there.
+    /// The channel block whose transformed filter is held, and how many of its rounds are.
     kept: [usize; 2],
 }
 
@@ -142,7 +142,7 @@ impl Planned<Winograd> {
         Ok(())
     }
 
-    /// The chunks and the panels of a task, and the tasks.
+    /// The input channel blocks and the output panels of a task, and the number of tasks.
     fn counts(&self) -> [usize; 3] {
         let Self { ref conv, schedule: Winograd { ref tiling, oc_block, .. }, .. } = *self;
         let tasks = conv.groups * conv.oc.div_ceil(oc_block) * tiling.patches.count();
@@ -162,7 +162,7 @@ impl Planned<Winograd> {
         let ([ic_blocks, panels, count], [inputs_len, _, filter_len]) = (self.counts(), tiling.lens());
         let ([input_squares, output_squares, _], points) = (tiling.squares(conv), tiling.points());
         let Buffers { ref mut packed_input, sums, spare, ref mut queue, ref mut kept, .. } = *buffers;
-        // What a task's `round`th pass takes, if anything.
+        // A round is one block of input channels for one panel. The last ones of a task may be empty.
         let pass = |task: usize, round: usize| {
             let (patch, block) = self.task(task);
             Some((patch, block.ic_block(ic_block, round % ic_blocks)?.panel(width, round / ic_blocks)?))
@@ -209,7 +209,7 @@ impl Planned<Winograd> {
                 Accumulators { planes: sums, plane_pitch, side: side + 2, tiles, width, columns: outputs.len() };
             queue.clear();
             (points..points + guard::PLANES).for_each(|plane| multiply(plane, queue));
-            // Only the last chunk decides for good. The others stop early where there is little hope.
+            // Only the last block's test is final. Earlier ones are looser, and save work where that is sure to fail.
             if !measured.is_energy_within(conv.ic as f32 / inputs.end as f32) {
                 return Some(outputs.start);
             }

@@ -1,7 +1,7 @@
 //! Winograd's transforms, on one register of channels at a time.
 //!
-//! Three taps over two or four outputs are a product of polynomials, found from its values at 0, ±A, (±B) and
-//! infinity. The Lagrange weights ride on the input transform, which leaves the filter's as cheap as it can be.
+//! They are Toom-Cook with the points 0, ±A, (±B) and infinity. The Lagrange weights are folded into the input
+//! transform, which leaves the filter's as cheap as it can be.
 
 use crate::gemm::fma::{Fma, dispatch_fma, fma_lanes};
 use crate::memory::{View, ViewMut};
@@ -47,8 +47,7 @@ pub type Input<'a> = (View<'a, f32>, Square);
 type Output<'a> = (ViewMut<'a, f32>, Square);
 
 /// Transforms the square at each of `origins`, for `channels` rounded up to whole registers. The sides say which
-/// transform: equal ones are the input's, a growing square is evaluated at the points, and a shrinking one is summed
-/// back from them.
+/// transform it is: equal for the input's, growing for the filter's, and shrinking for the output's.
 pub fn transform(from: Input, to: Output, origins: &[[usize; 2]], channels: usize) {
     macro_rules! run {
         ($(($from:literal, $to:literal))*) => {
@@ -102,7 +101,7 @@ fn weights<const POINTS: usize>() -> [f64; 6] {
     if POINTS == 4 { [1.0, 0.5, 0.5, 1.0, 0.0, 0.0] } else { [1.0 / (a2 * b2), at_a, at_a, at_b, at_b, 1.0] }
 }
 
-/// The most that the sum at a point counts in any output, along one dimension.
+/// The largest coefficient of a point in the 1-D output transform.
 #[inline(always)]
 pub fn gain<const POINTS: usize>(point: usize) -> f32 {
     if POINTS == 6 && matches!(point, 3 | 4) { B * B * B } else { 1.0 }

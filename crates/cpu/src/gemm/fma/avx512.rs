@@ -29,7 +29,7 @@ impl<R> Zmm<R> {
 /// Calls the intrinsic for f32 or the one for f64, as `R` is.
 macro_rules! by_type {
     ($fma:expr, $single:ident, $double:ident, $($operand:expr),*) => {
-        // SAFETY: the token proves the instructions.
+        // SAFETY: an `Avx512F` exists only if the processor has these instructions.
         Zmm::<R>::new($fma, unsafe {
             match size_of::<R>() {
                 4 => $single($($operand.bits),*),
@@ -64,7 +64,7 @@ impl<R: Real> Mul<R> for Zmm<R> {
     }
 }
 
-/// The words of a register that `count` elements take. It never names more than they cover.
+/// The mask of the 32-bit words that `count` elements take. It never covers more than they do.
 #[inline(always)]
 fn first_words<R>(_: Avx512F, count: usize) -> __mmask16 {
     // SAFETY: the token includes AVX2's level, which has BMI2.

@@ -1,7 +1,7 @@
-//! The registers that products are summed in.
+//! The few vector operations that microkernels need, on the widest registers.
 //!
-//! `fearless_simd` offers AVX-512 only with the extensions of Ice Lake. Sums of products need none of them, so their
-//! kernels keep to these few operations, and get the full width on Skylake and Cascade Lake too.
+//! `fearless_simd` offers AVX-512 only with the extensions of Ice Lake. Microkernels need none of those, so through
+//! this trait they get 512 bits on Skylake and Cascade Lake too.
 
 #[cfg(target_arch = "x86_64")]
 mod avx512;
@@ -21,7 +21,7 @@ pub trait Fma: Copy {
 
     /// Runs `work`, which must be `#[inline(always)]`, compiled for these registers.
     fn enter<T>(self, work: impl FnOnce() -> T) -> T;
-    /// The level for the portable code around a tile.
+    /// The token for the portable code around a tile.
     fn portable(self) -> impl Simd;
     fn splat<R: Real>(self, value: R) -> Self::Register<R>;
     fn load<R: Real>(self, from: View<R>, at: usize) -> Self::Register<R>;

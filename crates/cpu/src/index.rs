@@ -4,6 +4,9 @@ use std::ops::Range;
 
 use anyroc_core::tensor::Walk;
 
+/// Some iterations of a loop nest, numbered in order.
+type Steps = Range<usize>;
+
 /// The `index`th block of length `piece` within `0..len`.
 #[inline(always)]
 pub fn nth_block(len: usize, piece: usize, index: usize) -> Range<usize> {
@@ -29,10 +32,7 @@ pub fn unflatten<const N: usize>(mut index: usize, lens: [usize; N]) -> [usize; 
 /// Splits a range of a loop nest's iterations where the innermost loop restarts. Gives each part's first coordinates,
 /// outermost first, and its range in the innermost loop.
 #[inline(always)]
-pub fn segments<const N: usize>(
-    steps: Range<usize>,
-    lens: [usize; N],
-) -> impl Iterator<Item = ([usize; N], Range<usize>)> {
+pub fn segments<const N: usize>(steps: Steps, lens: [usize; N]) -> impl Iterator<Item = ([usize; N], Steps)> {
     let (mut next, mut left) = (unflatten(steps.start, lens), steps.len());
     std::iter::from_fn(move || {
         let (first, count) = (next, left.min(lens[N - 1] - next[N - 1]));
@@ -48,17 +48,14 @@ pub fn segments<const N: usize>(
 
 /// The coordinates of each iteration.
 #[inline(always)]
-pub fn coordinates<const N: usize>(steps: Range<usize>, lens: [usize; N]) -> impl Iterator<Item = [usize; N]> {
+pub fn coordinates<const N: usize>(steps: Steps, lens: [usize; N]) -> impl Iterator<Item = [usize; N]> {
     segments(steps, lens).flat_map(|(first, range)| {
         range.map(move |last| std::array::from_fn(|dim| if dim == N - 1 { last } else { first[dim] }))
     })
 }
 
 /// As [`segments`] for a strided nest: each part's iterations, and its first offsets.
-pub fn inner_runs<const N: usize>(
-    walk: &Walk<N>,
-    mut steps: Range<usize>,
-) -> impl Iterator<Item = (Range<usize>, [usize; N])> {
+pub fn inner_runs<const N: usize>(walk: &Walk<N>, mut steps: Steps) -> impl Iterator<Item = (Steps, [usize; N])> {
     let len = walk.axes()[0].len;
     std::iter::from_fn(move || {
         let run = steps.start..steps.end.min((steps.start / len + 1) * len);

@@ -77,7 +77,7 @@ unsafe fn start(stack_bytes: usize, work: Work) -> Option<libc::pthread_t> {
     }
 }
 
-/// Lets one thread sleep until another unparks it. An early unpark is not lost, and a wake-up may be spurious.
+/// A futex-based thread parker. An unpark that comes first is not lost, and a thread may wake spuriously.
 #[derive(Default)]
 pub struct Parker(AtomicU32);
 

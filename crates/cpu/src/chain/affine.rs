@@ -109,7 +109,7 @@ impl<'a> WriteBuffer<'a> {
                 to.prefetch(at);
             }
         }
-        let (from, head) = (from.part(0, len), head(to));
+        let (from, head) = (from.part(0, len), cache::to_line_start(to.as_ptr()).min(len));
         Self { from, to, lines: (from.skip(head).cast(), to.skip(head).cast()) }
     }
 
@@ -128,17 +128,11 @@ impl<'a> WriteBuffer<'a> {
     #[inline(always)]
     pub fn flush<S: Simd>(mut self, simd: S) {
         while self.flush_line(simd) {}
-        let (head, len) = (head(self.to), self.to.len());
+        let (head, len) = (cache::to_line_start(self.to.as_ptr()).min(self.to.len()), self.to.len());
         for edge in [0..head, len - (len - head) % LINE..len] {
             if !edge.is_empty() {
                 self.to.copy_from(edge.start, self.from.part(edge.start, edge.len()));
             }
         }
     }
-}
-
-/// The bytes before the first whole line.
-#[inline(always)]
-fn head(bytes: ViewMut<u8>) -> usize {
-    cache::to_line_start(bytes.as_ptr()).min(bytes.len())
 }

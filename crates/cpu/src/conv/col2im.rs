@@ -42,8 +42,8 @@ pub struct Col2im {
 }
 
 pub struct Tables {
-    rows: OffsetTable,
-    steps: OffsetTable,
+    m_table: OffsetTable,
+    k_table: OffsetTable,
 }
 
 /// The positions of `dx` that one pixel of `dy` spans.
@@ -205,8 +205,8 @@ impl Schedule for Col2im {
 
     fn tables(&self, _: &Conv, arch: Arch) -> Result<Tables> {
         Ok(Tables {
-            rows: OffsetTable::strided(MC, [self.dy_strides[0], self.pitch(arch)])?,
-            steps: OffsetTable::strided(self.ic_block, [self.dy_strides[1], arch.nr])?,
+            m_table: OffsetTable::strided(MC, [self.dy_strides[0], self.pitch(arch)])?,
+            k_table: OffsetTable::strided(self.ic_block, [self.dy_strides[1], arch.nr])?,
         })
     }
 
@@ -225,7 +225,7 @@ impl Schedule for Col2im {
                     sums.fill(R::ZERO);
                 }
                 let piece = schedule.piece(conv, k_block);
-                let (pixels, steps) = (piece.pixels.steps(), piece.channels.ic.len());
+                let (pixels, k) = (piece.pixels.steps(), piece.channels.ic.len());
                 if pixels == 0 {
                     return;
                 }
@@ -246,7 +246,7 @@ impl Schedule for Col2im {
                     }
                 }
                 // With one channel of `dy`, as in depthwise upsampling, the products are multiples of the filter.
-                if steps == 1 {
+                if k == 1 {
                     let lines = Lines { values: *packed_filter, factors: *packed_dy, strides: [0, dy_strides[0]] };
                     return piece.scatter(conv, 0..pixels, lines, sums);
                 }
@@ -256,10 +256,10 @@ impl Schedule for Col2im {
                         a: *packed_dy.skip(top * dy_strides[0]),
                         b: *packed_filter,
                         c: products,
-                        m_offsets: tables.rows.first(rows.len()),
-                        k_offsets: tables.steps.first(steps),
+                        m_offsets: tables.m_table.first(rows.len()),
+                        k_offsets: tables.k_table.first(k),
                         n: piece.columns().next_multiple_of(arch.fma_lanes),
-                        panel_pitch: steps * arch.nr,
+                        panel_pitch: k * arch.nr,
                         alpha: R::ONE,
                         beta: R::ZERO,
                     };
@@ -329,25 +329,13 @@ impl Piece {
 
     /// Adds the products of some pixels to the box's sums, which have their channels innermost.
     fn scatter<R: Real>(&self, conv: &Conv, pixels: Range<usize>, lines: Lines<R>, sums: ViewMut<R>) {
-        dispatch!(simd => self.scatter_at(simd, conv, pixels, lines, sums))
-    }
-
-    #[inline(always)]
-    fn scatter_at<R: Real>(
-        &self,
-        simd: impl Simd,
-        conv: &Conv,
-        pixels: Range<usize>,
-        lines: Lines<R>,
-        sums: ViewMut<R>,
-    ) {
         let ([_, depth, height, width], [.., filter_height, filter_width]) = (self.target.extent, self.taps.extent);
         let (channels, dilations) = (self.channels.oc.len(), conv.windows.map(|window| window.dilation));
         // A dilation beyond the box leaves at most one row in it.
         let row_strides = [filter_width, dilations[1].min(height) * width].map(|pixels| pixels * channels);
         let mut pixel = unflatten(pixels.start, self.pixels.extent);
         let [mut planes, mut rows] = [0, 1].map(|dim| self.taps_in_box(conv, dim, pixel[dim + 1]));
-        for line in 0..pixels.len() {
+        dispatch!(simd => for line in 0..pixels.len() {
             let (values, factor) =
                 (lines.values.skip(line * lines.strides[0]), lines.factors.get(line * lines.strides[1]));
             let down = Axis { len: rows.0.len(), strides: row_strides };
@@ -369,7 +357,7 @@ impl Piece {
                 pixel = unflatten(pixels.start + line + 1, self.pixels.extent);
                 [planes, rows] = [0, 1].map(|dim| self.taps_in_box(conv, dim, pixel[dim + 1]));
             }
-        }
+        });
     }
 
     /// Along one dimension, which of the piece's taps land in the box from one of its pixels, and where the first does.

@@ -37,7 +37,7 @@ pub struct Direct {
 }
 
 pub struct Tables {
-    rows: OffsetTable,
+    m_table: OffsetTable,
     tap_choices: Vec<(TapRanges, Vec<Phase>)>,
     is_padded: bool,
 }
@@ -45,7 +45,7 @@ pub struct Tables {
 /// The taps that feed one output phase, and their K offsets for one block of input channels.
 struct Phase {
     taps: Vec<usize>,
-    steps: OffsetTable,
+    k_table: OffsetTable,
 }
 
 /// Along each dimension, the taps that a patch takes.
@@ -114,11 +114,11 @@ impl Direct {
     fn phase(&self, conv: &Conv, choice: &TapRanges, phase: usize) -> Result<Phase> {
         let mut taps = conv.taps_of(phase)?;
         taps.retain(|&tap| unflatten(tap, conv.filter()).iter().zip(choice).all(|(tap, taken)| taken.contains(tap)));
-        let steps = OffsetTable::new(self.ic_block * taps.len(), |step| {
+        let k_table = OffsetTable::new(self.ic_block * taps.len(), |step| {
             let (channel, tap) = (step / taps.len(), taps[step % taps.len()]);
             [channel * self.input.channel_pitch + self.input.tap(tap), (channel * conv.taps() + tap) * self.width]
         })?;
-        Ok(Phase { taps, steps })
+        Ok(Phase { taps, k_table })
     }
 }
 
@@ -143,8 +143,12 @@ impl Schedule for Direct {
             }
         }
         let written = |step| if self.in_place { self.output.step_in_image(step) } else { self.output.step(step) };
-        let rows = OffsetTable::new(self.patches.steps(), |step| [self.input.step(step), written(step)])?;
-        Ok(Tables { rows, tap_choices, is_padded: meets_padding(conv, Patch { origin: [0; 4], extent: conv.steps() }) })
+        let m_table = OffsetTable::new(self.patches.steps(), |step| [self.input.step(step), written(step)])?;
+        Ok(Tables {
+            m_table,
+            tap_choices,
+            is_padded: meets_padding(conv, Patch { origin: [0; 4], extent: conv.steps() }),
+        })
     }
 
     fn run<R: Real>(planned: &Planned<Self>, inputs: [Source; 2], sink: Sink) -> Result<()> {
@@ -267,13 +271,13 @@ impl<'a, R: Real> Worker<'a, R> {
             };
             let choice = taps_at(conv, patches, patch);
             let (_, phases) = tables.tap_choices.iter().find(|known| known.0 == choice).expect("all are listed");
-            for (phase, Phase { taps, steps }) in phases.iter().enumerate() {
+            for (phase, Phase { taps, k_table }) in phases.iter().enumerate() {
                 let block = MacroTile {
                     a: *self.input_buf.view,
                     b: *panel,
                     c: out.skip(output.tap(phase)),
-                    m_offsets: tables.rows.first(patch.steps()),
-                    k_offsets: steps.first(own.ic.len() * taps.len()),
+                    m_offsets: tables.m_table.first(patch.steps()),
+                    k_offsets: k_table.first(own.ic.len() * taps.len()),
                     n: own.oc.len(),
                     panel_pitch: arch.nr,
                     alpha: R::from_f64(alpha),

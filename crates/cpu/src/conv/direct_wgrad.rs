@@ -30,8 +30,8 @@ pub struct DirectWgrad {
 
 pub struct Tables {
     /// The M offsets for a whole block of input channels, and for the last one.
-    rows: [OffsetTable; 2],
-    steps: OffsetTable,
+    m_table: [OffsetTable; 2],
+    k_table: OffsetTable,
 }
 
 /// The strides of the M index by channel and by tap, chosen so that a tile's rows share cache lines of `x`.
@@ -76,8 +76,8 @@ impl Schedule for DirectWgrad {
                 [channel * x.channel_pitch + x.tap(tap), (channel * taps + tap) * self.width]
             })
         };
-        let steps = OffsetTable::new(self.patches.steps(), |step| [x.step(step), self.dy.step(step)])?;
-        Ok(Tables { rows: [rows(self.ic_block)?, rows(conv.ic % self.ic_block)?], steps })
+        let k_table = OffsetTable::new(self.patches.steps(), |step| [x.step(step), self.dy.step(step)])?;
+        Ok(Tables { m_table: [rows(self.ic_block)?, rows(conv.ic % self.ic_block)?], k_table })
     }
 
     fn run<R: Real>(planned: &Planned<Self>, [dy_source, x_source]: [Source; 2], sink: Sink) -> Result<()> {
@@ -107,8 +107,9 @@ impl Schedule for DirectWgrad {
                         a: *x_packed.view,
                         b: *dy_packed.view,
                         c: sums.skip(index * panel_len),
-                        m_offsets: tables.rows[usize::from(own.ic.len() < ic_block)].first(own.ic.len() * conv.taps()),
-                        k_offsets: tables.steps.first(patch.steps()),
+                        m_offsets: tables.m_table[usize::from(own.ic.len() < ic_block)]
+                            .first(own.ic.len() * conv.taps()),
+                        k_offsets: tables.k_table.first(patch.steps()),
                         n: panel.oc.len(),
                         panel_pitch: arch.nr,
                         alpha: R::ONE,

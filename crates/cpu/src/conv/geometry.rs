@@ -166,12 +166,8 @@ impl Conv {
         self.filter().iter().product()
     }
 
-    pub fn periods(&self) -> [usize; SPATIAL] {
-        self.axes.each_ref().map(|taps| taps.period)
-    }
-
     pub fn phases(&self) -> usize {
-        self.periods().iter().product()
+        self.axes.iter().map(|taps| taps.period).product()
     }
 
     /// The images, and then the steps along each dimension.
@@ -182,7 +178,7 @@ impl Conv {
 
     /// The taps that feed one phase of the output. Both are numbered in row-major order.
     pub fn taps_of(&self, phase: usize) -> Result<Vec<usize>> {
-        let phase = unflatten(phase, self.periods());
+        let phase = unflatten(phase, self.axes.each_ref().map(|taps| taps.period));
         let mut taps = vec![0];
         for (axis, phase) in self.axes.iter().zip(phase) {
             let own = axis.of_phase(phase);

@@ -44,7 +44,7 @@ macro_rules! algorithm {
 
 const ALGORITHMS: [(&str, Solver<Cpu, Convolution>, Algorithm); 6] = [
     algorithm!(exact "cpu-conv-pointwise", pointwise::candidates),
-    algorithm!(exact "cpu-conv-depthwise", by_direction::<depthwise::Depthwise, depthwise::DepthwiseWgrad>),
+    algorithm!(exact "cpu-conv-depthwise", candidates::<depthwise::Depthwise>),
     algorithm!(exact "cpu-conv-planar", by_direction::<planar::Planar, planar::PlanarWgrad>),
     algorithm!(bounded "cpu-conv-winograd", candidates::<winograd::Winograd>),
     algorithm!(exact "cpu-conv-col2im", candidates::<col2im::Col2im>),

@@ -50,6 +50,10 @@ impl Region {
         planes.flat_map(move |plane| rows.clone().map(move |row| (plane * height + row) * width + columns.start))
     }
 
+    pub fn has_every_tap(&self) -> bool {
+        self.taps.each_ref().map(Range::len) == self.filter
+    }
+
     pub fn width(&self) -> usize {
         self.steps[2].len()
     }
@@ -57,10 +61,6 @@ impl Region {
     /// The indices of its steps in the patch.
     pub fn steps(&self) -> impl Iterator<Item = usize> {
         self.rows().flat_map(|first| first..first + self.width())
-    }
-
-    pub fn has_every_tap(&self) -> bool {
-        self.taps.each_ref().map(Range::len) == self.filter
     }
 
     /// The K indices whose tap is inside the input, where K runs over `taps` for each of `ic` channels.

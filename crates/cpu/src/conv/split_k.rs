@@ -40,15 +40,8 @@ pub struct Update<'a, R> {
 
 impl SplitK {
     /// `costs` are the cycles to add one patch to a block, and to finish a block.
-    pub fn new(
-        blocks: usize,
-        patches: usize,
-        len: usize,
-        cascade: Cascade,
-        [add, finish]: [f64; 2],
-        arch: Arch,
-    ) -> Self {
-        let threads = pool::threads();
+    pub fn new(blocks: usize, patches: usize, len: usize, cascade: Cascade, costs: [f64; 2], arch: Arch) -> Self {
+        let ([add, finish], threads) = (costs, pool::threads());
         let option = |parts: usize| {
             let tasks = blocks.saturating_mul(parts);
             let (threads, cycles) = Arch::parallelize(tasks, patches.div_ceil(parts) as f64 * add);

@@ -63,6 +63,7 @@ impl<const N: usize> Blocks<N> {
         let run = axes.remove(0);
         // A transposed input's innermost axis becomes the rows, so that its cache lines are used whole.
         let is_inner = |axis: &Axis<N>| (1..N).any(|which| (1..run.strides[which]).contains(&axis.strides[which]));
+        let min_stride = |axis: &Axis<N>| axis.strides[1..].iter().copied().filter(|&stride| stride > 0).min();
         let crossing = (0..axes.len()).filter(|&at| is_inner(&axes[at])).min_by_key(|&at| min_stride(&axes[at]));
         let rows = if axes.is_empty() { Axis::default() } else { axes.remove(crossing.unwrap_or(0)) };
         let width = run.len.min(if crossing.is_some() { max / rows.len.next_power_of_two().min(16) } else { max });
@@ -107,8 +108,4 @@ impl<const N: usize> Blocks<N> {
         let rows = Axis { len: self.height.min(self.rows.len - top), ..self.rows };
         (start < end).then(|| Block { offsets, run: Axis { len: end - start, ..self.run }, rows })
     }
-}
-
-fn min_stride<const N: usize>(axis: &Axis<N>) -> Option<usize> {
-    axis.strides[1..].iter().copied().filter(|&stride| stride > 0).min()
 }

@@ -100,12 +100,10 @@ impl<R: Real> Blocked<R> {
         let Blocking { matmul: Matmul { a, b, c, .. }, kc, .. } = blocking;
         let (a_pitch, acc_pitch) = (arch.pitch(kc), arch.pitch(blocking.n));
         let [a_row, a_step] = if blocking.packs_a { [a_pitch, 1] } else { a.strides };
+        let k_offsets = |b_step: usize| OffsetTable::strided(kc, [a_step, b_step]);
         Ok(Self {
             m_offsets: OffsetTable::strided(MC, [a_row, if blocking.writes_c { c.strides[0] } else { acc_pitch }])?,
-            k_offsets: [
-                OffsetTable::strided(kc, [a_step, b.strides[1]])?,
-                OffsetTable::strided(kc, [a_step, arch.nr])?,
-            ],
+            k_offsets: [k_offsets(b.strides[1])?, k_offsets(arch.nr)?],
             counts: blocking.counts(),
             cascade: Cascade::new(kc, 1),
             blocking,
@@ -170,12 +168,8 @@ impl<R: Real> Blocked<R> {
         let (index, inner) = split(index, inner);
         let (entry, outer) = split(index, outer);
         let [row, column] = if reuses_a { [outer, inner] } else { [inner, outer] };
-        Task {
-            entry,
-            m: nth_block(matmul.m, m, row),
-            n: nth_block(matmul.n, n, column),
-            ks: nth_block(matmul.k, k, part),
-        }
+        let ks = nth_block(matmul.k, k, part);
+        Task { entry, m: nth_block(matmul.m, m, row), n: nth_block(matmul.n, n, column), ks }
     }
 
     fn multiply(&self, worker: &mut Worker<R>, task: &Task, acc: ViewMut<R>, next_index: Option<usize>) {

@@ -140,30 +140,26 @@ impl<R: Real> MicroTiles<'_, R> {
     #[inline(always)]
     fn run_whole<F: Fma, const MODE: usize>(&self, fma: F, queue: &mut Prefetcher) {
         if const { nr_vectors::<F>() == 2 } {
-            self.enter::<F, MR, 2, MODE>(fma, queue)
+            self.call::<F, MR, 2, MODE>(fma, queue)
         } else {
-            self.enter::<F, MR, 4, MODE>(fma, queue)
+            self.call::<F, MR, 4, MODE>(fma, queue)
         }
     }
 
     #[inline(always)]
     fn run_rows<F: Fma, const ROWS: usize>(&self, fma: F, vectors: usize, queue: &mut Prefetcher) {
         match vectors {
-            1 => self.enter::<F, ROWS, 1, BY_TABLE>(fma, queue),
-            _ if const { nr_vectors::<F>() == 2 } => self.enter::<F, ROWS, 2, BY_TABLE>(fma, queue),
-            2 => self.enter::<F, ROWS, 2, BY_TABLE>(fma, queue),
-            3 => self.enter::<F, ROWS, 3, BY_TABLE>(fma, queue),
-            _ => self.enter::<F, ROWS, 4, BY_TABLE>(fma, queue),
+            1 => self.call::<F, ROWS, 1, BY_TABLE>(fma, queue),
+            _ if const { nr_vectors::<F>() == 2 } => self.call::<F, ROWS, 2, BY_TABLE>(fma, queue),
+            2 => self.call::<F, ROWS, 2, BY_TABLE>(fma, queue),
+            3 => self.call::<F, ROWS, 3, BY_TABLE>(fma, queue),
+            _ => self.call::<F, ROWS, 4, BY_TABLE>(fma, queue),
         }
     }
 
     /// One function for each tile size, so that each gets all the registers.
     #[inline(never)]
-    fn enter<F: Fma, const ROWS: usize, const VECTORS: usize, const MODE: usize>(
-        &self,
-        fma: F,
-        queue: &mut Prefetcher,
-    ) {
+    fn call<F: Fma, const ROWS: usize, const VECTORS: usize, const MODE: usize>(&self, fma: F, queue: &mut Prefetcher) {
         fma.enter(inlined!(|| {
             let lines = self.block.k_offsets.offsets().len() / K_UNROLL * MicroTile::<R, F, ROWS, VECTORS>::PREFETCHES;
             for rows in self.rows.as_chunks::<ROWS>().0 {

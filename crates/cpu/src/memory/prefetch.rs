@@ -78,22 +78,16 @@ impl Prefetcher {
         }))
     }
 
-    /// Calls `work` with each index below `count`, and up to `per_step` addresses to prefetch.
+    /// Calls `work` with each index below `count`, and up to `each` addresses to prefetch.
     #[inline(always)]
-    pub fn interleave<S: Simd>(
-        &mut self,
-        simd: S,
-        count: usize,
-        per_step: usize,
-        mut work: impl FnMut(usize, &[usize]),
-    ) {
-        let (per_step, mut lines) = (per_step.min(BATCH), &[][..]);
+    pub fn interleave<S: Simd>(&mut self, simd: S, count: usize, each: usize, mut work: impl FnMut(usize, &[usize])) {
+        let (each, mut lines) = (each.min(BATCH), &[][..]);
         for index in 0..count {
             if lines.is_empty() {
-                lines = self.take(simd, per_step * (count - index));
+                lines = self.take(simd, each * (count - index));
             }
             let current;
-            (current, lines) = lines.split_at(per_step.min(lines.len()));
+            (current, lines) = lines.split_at(each.min(lines.len()));
             work(index, current);
         }
     }

@@ -70,15 +70,10 @@ impl<'a> Block<'a> {
 
     /// Some rows of layout `which`, where they are dense.
     #[inline(always)]
-    pub fn rows_of<T: Pod, const N: usize>(
-        &self,
-        all: View<'a, T>,
-        which: usize,
-        rows: [usize; N],
-    ) -> [View<'a, T>; N] {
-        let mut views = [all; N];
+    pub fn rows_of<T: Pod, const N: usize>(&self, x: View<'a, T>, which: usize, rows: [usize; N]) -> [View<'a, T>; N] {
+        let mut views = [x; N];
         for at in 0..N {
-            views[at] = all.part(self.offsets[which] + rows[at] * self.rows.strides[which], self.groups.len);
+            views[at] = x.part(self.offsets[which] + rows[at] * self.rows.strides[which], self.groups.len);
         }
         views
     }

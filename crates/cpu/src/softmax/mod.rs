@@ -37,13 +37,8 @@ fn threads<R>(problem: &Softmax) -> usize {
     pool::threads_for_bytes(problem.elements() * size_of::<R>() * COST)
 }
 
-fn writer<'a, R: Real>(
-    args: &'a SoftmaxArgs,
-    stored: DataType,
-    stride: usize,
-    buffer: ViewMut<'a, R>,
-) -> Writer<'a, R> {
-    Writer::new(Sink::new(&args.output, stored, [args.alpha, args.beta]), stride, &args.inputs, buffer)
+fn writer<'a, R: Real>(args: &'a SoftmaxArgs, stored: DataType, step: usize, buffer: ViewMut<'a, R>) -> Writer<'a, R> {
+    Writer::new(Sink::new(&args.output, stored, [args.alpha, args.beta]), step, &args.inputs, buffer)
 }
 
 struct Tiles<R: Real> {

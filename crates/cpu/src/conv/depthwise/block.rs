@@ -111,19 +111,10 @@ impl<T: Element, K: Kernel<T>> Block<'_, T, K> {
                 .wrapping_sub(1);
             for unit in units {
                 let count = if strides.lanes == Lanes::Channels { channels - unit.channel } else { window.columns };
-                let line = Line {
-                    simd,
-                    input,
-                    window,
-                    strides,
-                    at: [at[0].wrapping_add(unit.input), at[1] + unit.output],
-                    filter: unit.filter,
-                    registers: window.registers,
-                    count: count.min(lanes::<T, S>()),
-                    prefetch_at: at[0].wrapping_add(newest).wrapping_add(ahead[0]).wrapping_add(unit.prefetch_at),
-                    ahead: ahead[1],
-                };
-                form(kernel, line);
+                let (registers, count, filter) = (window.registers, count.min(lanes::<T, S>()), unit.filter);
+                let prefetch_at = at[0].wrapping_add(newest).wrapping_add(ahead[0]).wrapping_add(unit.prefetch_at);
+                let (at, ahead) = ([at[0].wrapping_add(unit.input), at[1] + unit.output], ahead[1]);
+                form(kernel, Line { simd, input, window, strides, at, filter, registers, count, prefetch_at, ahead });
             }
         }))
     }

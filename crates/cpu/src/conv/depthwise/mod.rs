@@ -10,9 +10,10 @@ mod weight_stationary;
 mod window;
 
 use anyroc_core::error::Result;
+use anyroc_core::ops::convolution::Direction;
 
 use super::geometry::Conv;
-use super::split_k::{KBlock, SplitK, Update};
+use super::split_k::{SplitK, Update};
 use super::{Planned, Schedule};
 use crate::convert::{Sink, Source, axis};
 use crate::gemm::{Arch, Cascade};
@@ -26,20 +27,31 @@ use line::{Forward, Wgrad};
 pub struct Depthwise {
     blocking: Blocking,
     threads: usize,
+    /// Only for backward-weights.
+    split_k: Option<SplitK>,
 }
 
 impl Schedule for Depthwise {
     type Tables = Tables;
 
     fn options(conv: &Conv, arch: Arch) -> Result<Vec<(f64, Self)>> {
-        let option = |blocking: Blocking| {
+        let forward = |blocking: Blocking| {
             let tasks = blocking.blocks(conv).saturating_mul(blocking.patches.count());
             let uses = blocking.patches.count().min(tasks.div_ceil(pool::threads()));
             let pack = arch.copy_cost(blocking.packing.len, false) / uses as f64;
             let (threads, cycles) = Arch::parallelize(tasks, blocking.cycles + pack);
-            (cycles, Self { blocking, threads })
+            (cycles, Self { blocking, threads, split_k: None })
         };
-        Ok(Blocking::options(conv, 1, arch)?.into_iter().map(option).collect())
+        let wgrad = |blocking: Blocking| {
+            let costs = [blocking.cycles, arch.copy_cost(blocking.packing.len, false)];
+            let (blocks, cascade) = (blocking.blocks(conv), Cascade::new(0, blocking.registers()));
+            let split_k = SplitK::new(blocks, blocking.patches.count(), blocking.packing.len, cascade, costs, arch);
+            (split_k.cycles, Self { blocking, threads: split_k.threads, split_k: Some(split_k) })
+        };
+        Ok(match conv.direction {
+            Direction::BackwardWeights => Blocking::options(conv, arch.lanes, arch)?.into_iter().map(wgrad).collect(),
+            _ => Blocking::options(conv, 1, arch)?.into_iter().map(forward).collect(),
+        })
     }
 
     fn tables(&self, conv: &Conv, arch: Arch) -> Result<Tables> {
@@ -47,7 +59,10 @@ impl Schedule for Depthwise {
     }
 
     fn run<R: Real>(planned: &Planned<Self>, inputs: [Source; 2], sink: Sink) -> Result<()> {
-        with_float!(planned.conv.input_type, T => planned.convolve::<T>(inputs, sink))
+        with_float!(planned.conv.input_type, T => match planned.schedule.split_k {
+            Some(split_k) => planned.wgrad::<T>(split_k, inputs, sink),
+            None => planned.convolve::<T>(inputs, sink),
+        })
     }
 }
 
@@ -77,44 +92,14 @@ impl Planned<Depthwise> {
         });
         Ok(())
     }
-}
 
-pub struct DepthwiseWgrad {
-    blocking: Blocking,
-    split_k: SplitK,
-}
-
-impl Schedule for DepthwiseWgrad {
-    type Tables = Tables;
-
-    fn options(conv: &Conv, arch: Arch) -> Result<Vec<(f64, Self)>> {
-        let option = |blocking: Blocking| {
-            let costs = [blocking.cycles, arch.copy_cost(blocking.packing.len, false)];
-            let (blocks, cascade) = (blocking.blocks(conv), Cascade::new(0, blocking.registers()));
-            let split_k = SplitK::new(blocks, blocking.patches.count(), blocking.packing.len, cascade, costs, arch);
-            (split_k.cycles, Self { blocking, split_k })
-        };
-        Ok(Blocking::options(conv, arch.lanes, arch)?.into_iter().map(option).collect())
-    }
-
-    fn tables(&self, conv: &Conv, arch: Arch) -> Result<Tables> {
-        self.blocking.tables(conv, arch)
-    }
-
-    fn run<R: Real>(planned: &Planned<Self>, inputs: [Source; 2], sink: Sink) -> Result<()> {
-        with_float!(planned.conv.input_type, T => planned.convolve::<T>(inputs, sink))
-    }
-}
-
-impl Planned<DepthwiseWgrad> {
-    fn convolve<T: Element>(&self, [dy, x]: [Source; 2], sink: Sink) -> Result<()> {
-        let Self { ref conv, ref tables, schedule: DepthwiseWgrad { blocking, split_k }, .. } = *self;
+    fn wgrad<T: Element>(&self, split_k: SplitK, [dy, x]: [Source; 2], sink: Sink) -> Result<()> {
+        let Self { ref conv, ref tables, schedule: Depthwise { blocking, .. }, .. } = *self;
         let add = |Update { k_block, sums, is_first, next }: Update<T::Real>| {
             if is_first {
                 sums.fill(T::Real::ZERO);
             }
-            let pair =
-                [k_block, next.unwrap_or(k_block)].map(|KBlock { block, patch }| blocking.task(conv, [block, patch]));
+            let pair = [k_block, next.unwrap_or(k_block)].map(|one| blocking.task(conv, [one.block, one.patch]));
             tables.run(conv, &pair, x.typed(), Wgrad::<T> { dy: dy.typed(), sums });
         };
         let groups = |block: usize| nth_block(conv.groups, blocking.groups, block);

@@ -18,7 +18,7 @@ pub struct ForwardKernel<'a, R> {
     pub input: View<'a, R>,
     pub out: ViewMut<'a, R>,
     /// For each K index, the offset in the filter, where the planes' weights are adjacent, and in the input.
-    pub steps: Offsets<'a>,
+    pub ks: Offsets<'a>,
     pub planes: usize,
     pub plane_pitch: usize,
     pub len: usize,
@@ -28,8 +28,8 @@ pub struct ForwardKernel<'a, R> {
 
 impl<R: Real> ForwardKernel<'_, R> {
     pub fn run(&self, queue: &mut Prefetcher) {
-        for (index, steps) in self.steps.chunks(MAX_CHAIN).enumerate() {
-            Self { steps, ..*self }.run_chain(index > 0, queue);
+        for (index, ks) in self.ks.chunks(MAX_CHAIN).enumerate() {
+            Self { ks, ..*self }.run_chain(index > 0, queue);
         }
     }
 
@@ -46,19 +46,13 @@ impl<R: Real> ForwardKernel<'_, R> {
     }
 
     #[inline(always)]
-    fn run_planes<S: Simd, const PLANES: usize>(
-        self,
-        simd: S,
-        plane: usize,
-        adds: bool,
-        queue: &mut Prefetcher,
-    ) -> usize {
+    fn run_planes<S: Simd, const N: usize>(self, simd: S, plane: usize, adds: bool, queue: &mut Prefetcher) -> usize {
         if const { has_32_registers::<S>() } {
-            self.run_tiles::<S, PLANES, 4>(simd, plane, adds, queue)
-        } else if const { PLANES == 3 } {
-            self.run_tiles::<S, PLANES, 3>(simd, plane, adds, queue)
+            self.run_tiles::<S, N, 4>(simd, plane, adds, queue)
+        } else if const { N == 3 } {
+            self.run_tiles::<S, N, 3>(simd, plane, adds, queue)
         } else {
-            self.run_tiles::<S, PLANES, 2>(simd, plane, adds, queue)
+            self.run_tiles::<S, N, 2>(simd, plane, adds, queue)
         }
     }
 
@@ -71,19 +65,19 @@ impl<R: Real> ForwardKernel<'_, R> {
         adds: bool,
         queue: &mut Prefetcher,
     ) -> usize {
-        let (lanes, steps, [last_weight, last_tap]) = (lanes::<R, S>(), self.steps.offsets(), self.steps.largest());
+        let (lanes, ks, [last_weight, last_tap]) = (lanes::<R, S>(), self.ks.offsets(), self.ks.largest());
         let (width, tiles) = (VECTORS * lanes, self.len.div_ceil(VECTORS * lanes));
         let (filter, input) =
             (self.filter.part(plane, last_weight + PLANES), self.input.part(0, last_tap + tiles * width));
         // A tile prefetches as much as it reads and writes, spread over its K loop so as not to stall it.
-        let pairs = (PLANES * VECTORS * S::u8s::LEN * self.traffic).div_ceil(128).min(steps.len());
+        let pairs = (PLANES * VECTORS * S::u8s::LEN * self.traffic).div_ceil(128).min(ks.len());
         queue.interleave(
             simd,
             tiles,
             2 * pairs,
             inlined!(|tile, mut lines| {
                 let (first, mut sums) = (tile * width, [[R::ZERO.splat(simd); VECTORS]; PLANES]);
-                for &[weights, tap] in steps {
+                for &[weights, tap] in ks {
                     Prefetcher::issue_pair(&mut lines);
                     // SAFETY: both views were cut to hold the largest K offsets, in the last tile.
                     let (weights, input) =
@@ -139,19 +133,13 @@ impl<R: Real> WgradKernel<'_, R> {
     #[inline(always)]
     fn add_some<S: Simd>(self, simd: S, first: usize, plane: usize, queue: &mut Prefetcher) -> usize {
         match plane + 2 <= self.planes {
-            true if const { has_32_registers::<S>() } => self.run_tiles::<S, 2>(simd, first, plane, queue),
-            _ => self.run_tiles::<S, 1>(simd, first, plane, queue),
+            true if const { has_32_registers::<S>() } => self.dots::<S, 2>(simd, first, plane, queue),
+            _ => self.dots::<S, 1>(simd, first, plane, queue),
         }
     }
 
     #[inline(always)]
-    fn run_tiles<S: Simd, const PLANES: usize>(
-        self,
-        simd: S,
-        first: usize,
-        plane: usize,
-        queue: &mut Prefetcher,
-    ) -> usize {
+    fn dots<S: Simd, const PLANES: usize>(self, simd: S, first: usize, plane: usize, queue: &mut Prefetcher) -> usize {
         let (taps, len) = (&self.taps[first..], self.rows[self.rows.len() - 1] + self.width);
         let x: [_; TAP_BLOCK] = std::array::from_fn(|tap| self.x.part(taps[tap.min(taps.len() - 1)][0], len));
         let dy: [_; PLANES] = std::array::from_fn(|index| self.dy.part((plane + index) * self.plane_pitch, len));

@@ -111,11 +111,11 @@ impl Schedule for Planar {
         let input = &self.planes.input;
         try_collect(conv.phases(), |phase| {
             let taps = conv.taps_of(phase)?;
-            let steps = OffsetTable::new(conv.ic * taps.len(), |step| {
+            let ks = OffsetTable::new(conv.ic * taps.len(), |step| {
                 let (channel, tap) = (step / taps.len(), taps[step % taps.len()]);
                 [(channel * conv.taps() + tap) * conv.oc, channel * input.channel_pitch + input.tap(tap)]
             })?;
-            Ok((taps, steps))
+            Ok((taps, ks))
         })
     }
 
@@ -150,14 +150,14 @@ impl Schedule for Planar {
                     input.prefetch(image, patch, planes.channels(conv, block)[1].clone(), &mut queue);
                 }
                 let columns = input.step(patch.steps() - 1) + 1;
-                for (phase, (taps, steps)) in tables.iter().enumerate() {
+                for (phase, (taps, ks)) in tables.iter().enumerate() {
                     let sums = sums.skip(output.tap(phase));
                     for group in 0..groups.len() {
                         let kernel = ForwardKernel {
                             filter: *filter_buf.skip(group * filter_len),
                             input: *input_buf.view.skip(group * conv.ic * input.channel_pitch),
                             out: sums.skip(group * conv.oc * output.channel_pitch),
-                            steps: steps.all(),
+                            ks: ks.all(),
                             planes: conv.oc,
                             plane_pitch: output.channel_pitch,
                             len: columns,
@@ -178,11 +178,11 @@ impl Schedule for Planar {
 
 /// Recomputes the steps that overlap the padding, without the taps that lie over it.
 fn redo_borders<R: Real>(conv: &Conv, (input, patch): (&Packing, Patch), taps: &[usize], all: ForwardKernel<R>) {
-    let (mut steps, mut queue) = (Vec::new(), Prefetcher::default());
+    let (mut ks, mut queue) = (Vec::new(), Prefetcher::default());
     for region in Region::all(conv, patch).filter(|region| !region.has_every_tap()) {
-        let steps = all.steps.select(region.k_indices(conv.ic, taps.iter().copied()), &mut steps);
+        let ks = all.ks.select(region.k_indices(conv.ic, taps.iter().copied()), &mut ks);
         for at in region.rows().map(|row| input.step(row)) {
-            ForwardKernel { input: all.input.skip(at), out: all.out.skip(at), steps, len: region.width(), ..all }
+            ForwardKernel { input: all.input.skip(at), out: all.out.skip(at), ks, len: region.width(), ..all }
                 .run(&mut queue);
         }
     }

@@ -24,6 +24,7 @@ use crate::simd::*;
 /// The planes that the guard adds to the points of each factor. The sums have one more, for the points' peak energy.
 pub const PLANES: usize = 2;
 
+type Pair = [usize; 2];
 type Planes<'a> = [ViewMut<'a, f32>; PLANES];
 
 /// The limits on √energy / floor and √(peak energy) / floor. An output errs by up to about 35 roundings of the first
@@ -61,18 +62,12 @@ pub fn may_be_exact(conv: &Conv, [image, filter]: [Source; 2]) -> bool {
 }
 
 /// Writes the floor and energy of each tile. `outputs` gives the rows and columns of a tile that are inside the image.
-pub fn measure_tiles(
-    from: Input,
-    planes: Planes,
-    origins: &[[usize; 2]],
-    channels: usize,
-    outputs: impl Fn(usize) -> [usize; 2],
-) {
+pub fn measure_tiles(from: Input, planes: Planes, origins: &[Pair], ic: usize, outputs: impl Fn(usize) -> Pair) {
     for (tile, &[read, written]) in origins.iter().enumerate() {
         let (from, planes) = ((from.0.skip(read), &from.1), planes.map(|plane| plane.skip(written)));
         match (from.1.side, outputs(tile)) {
-            (6, outputs) => dispatch!(simd => measure_tile::<_, 6>(simd, from, planes, channels, outputs)),
-            (_, outputs) => dispatch!(simd => measure_tile::<_, 4>(simd, from, planes, channels, outputs)),
+            (6, outputs) => dispatch!(simd => measure_tile::<_, 6>(simd, from, planes, ic, outputs)),
+            (_, outputs) => dispatch!(simd => measure_tile::<_, 4>(simd, from, planes, ic, outputs)),
         }
     }
 }

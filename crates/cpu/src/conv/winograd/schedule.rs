@@ -31,8 +31,8 @@ pub struct Winograd {
 
 pub struct Tables {
     origins: [OffsetTable; 3],
-    rows: OffsetTable,
-    steps: OffsetTable,
+    m_table: OffsetTable,
+    k_table: OffsetTable,
     fallback: Planned<Direct>,
 }
 
@@ -80,16 +80,48 @@ impl Schedule for Winograd {
 
     fn tables(&self, conv: &Conv, arch: Arch) -> Result<Tables> {
         let Tiling { patches, ic_block, pitch, width, .. } = self.tiling;
-        let (rows, steps) =
-            (OffsetTable::strided(patches.steps(), [pitch, width])?, OffsetTable::strided(ic_block, [1, width])?);
+        let m_table = OffsetTable::strided(patches.steps(), [pitch, width])?;
+        let k_table = OffsetTable::strided(ic_block, [1, width])?;
         let schedule =
             Direct::with_patches(conv, self.tiling.direct_patches(conv), &[self.oc_block], arch)?.swap_remove(0).1;
         let fallback = Planned { tables: schedule.tables(conv, arch)?, conv: conv.clone(), schedule, arch };
-        Ok(Tables { origins: self.tiling.origins()?, rows, steps, fallback })
+        Ok(Tables { origins: self.tiling.origins()?, m_table, k_table, fallback })
     }
 
-    fn run<R: Real>(planned: &Planned<Self>, inputs: [Source; 2], sink: Sink) -> Result<()> {
-        planned.convolve(inputs, sink)
+    fn run<R: Real>(planned: &Planned<Self>, operands: [Source; 2], sink: Sink) -> Result<()> {
+        let Planned { ref conv, ref tables, schedule: Winograd { ref tiling, reuses_filter, threads, .. }, .. } =
+            *planned;
+        let ([ic_blocks, panels, count], [inputs_len, outputs_len, filter_len]) = (planned.counts(), tiling.lens());
+        let lens = [
+            tiling.input.len,
+            inputs_len * if panels > 1 { ic_blocks } else { 1 },
+            filter_len * if reuses_filter { ic_blocks * panels } else { 1 },
+            outputs_len,
+            tiling.output.len.max(PACKED_INPUTS * 9 * tiling.width),
+            tables.fallback.scratch_len::<f32>(),
+        ];
+        let mut scratch = Scratch::<f32>::new(threads, lens.iter().sum())?;
+        let (scratch, may_be_exact) = (scratch.parts(), guard::may_be_exact(conv, operands));
+        pool::run_by_thread(threads, count, |tasks, thread| {
+            let [packed_input, inputs, filter, sums, spare, direct] = scratch(thread).split(lens);
+            let (packed_input, queue) = (PackedPatch::new(packed_input), Prefetcher::default());
+            let mut buffers = Buffers { packed_input, inputs, filter, sums, spare, queue, kept: [0; 2] };
+            let mut direct = Worker::new(&tables.fallback, operands, sink, direct);
+            for task in tasks {
+                let (patch, mut rest) = planned.task(task);
+                if !may_be_exact {
+                    let Some(refused) = planned.run_task(task, operands, sink, &mut buffers) else { continue };
+                    rest.oc.start = refused;
+                }
+                let (pixels, height) = (tiling.pixels(conv, patch), tables.fallback.schedule.patches.extent[2]);
+                for top in (0..pixels.extent[2]).step_by(height) {
+                    let mut rows = pixels;
+                    (rows.origin[2], rows.extent[2]) = (pixels.origin[2] + top, height.min(pixels.extent[2] - top));
+                    direct.convolve(&(rows, rest.clone()), None);
+                }
+            }
+        });
+        Ok(())
     }
 }
 
@@ -107,41 +139,6 @@ struct Buffers<'a> {
 }
 
 impl Planned<Winograd> {
-    fn convolve(&self, operands: [Source; 2], sink: Sink) -> Result<()> {
-        let Self { ref conv, ref tables, schedule: Winograd { ref tiling, reuses_filter, threads, .. }, .. } = *self;
-        let ([ic_blocks, panels, count], [inputs_len, outputs_len, filter_len]) = (self.counts(), tiling.lens());
-        let lens = [
-            tiling.input.len,
-            inputs_len * if panels > 1 { ic_blocks } else { 1 },
-            filter_len * if reuses_filter { ic_blocks * panels } else { 1 },
-            outputs_len,
-            tiling.output.len.max(PACKED_INPUTS * 9 * tiling.width),
-            tables.fallback.scratch_len::<f32>(),
-        ];
-        let mut scratch = Scratch::<f32>::new(threads, lens.iter().sum())?;
-        let (scratch, may_be_exact) = (scratch.parts(), guard::may_be_exact(conv, operands));
-        pool::run_by_thread(threads, count, |tasks, thread| {
-            let [packed_input, inputs, filter, sums, spare, direct] = scratch(thread).split(lens);
-            let (packed_input, queue) = (PackedPatch::new(packed_input), Prefetcher::default());
-            let mut buffers = Buffers { packed_input, inputs, filter, sums, spare, queue, kept: [0; 2] };
-            let mut direct = Worker::new(&tables.fallback, operands, sink, direct);
-            for task in tasks {
-                let (patch, mut rest) = self.task(task);
-                if !may_be_exact {
-                    let Some(refused) = self.run_task(task, operands, sink, &mut buffers) else { continue };
-                    rest.oc.start = refused;
-                }
-                let (pixels, height) = (tiling.pixels(conv, patch), tables.fallback.schedule.patches.extent[2]);
-                for top in (0..pixels.extent[2]).step_by(height) {
-                    let mut rows = pixels;
-                    (rows.origin[2], rows.extent[2]) = (pixels.origin[2] + top, height.min(pixels.extent[2] - top));
-                    direct.convolve(&(rows, rest.clone()), None);
-                }
-            }
-        });
-        Ok(())
-    }
-
     /// The input channel blocks and the output panels of a task, and the number of tasks.
     fn counts(&self) -> [usize; 3] {
         let Self { ref conv, schedule: Winograd { ref tiling, oc_block, .. }, .. } = *self;
@@ -195,8 +192,8 @@ impl Planned<Winograd> {
                     a: *a.skip(plane * planes[0]),
                     b: *b.skip(plane * planes[2]),
                     c: sums.skip(plane * planes[1]),
-                    m_offsets: tables.rows.first(patch.steps()),
-                    k_offsets: tables.steps.first(inputs.len()),
+                    m_offsets: tables.m_table.first(patch.steps()),
+                    k_offsets: tables.k_table.first(inputs.len()),
                     n,
                     panel_pitch: 0,
                     alpha: 1.0,

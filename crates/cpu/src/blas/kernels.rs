@@ -134,7 +134,7 @@ pub fn weighted_sum_of_parts<N: Number, T: Element<Real = N::Part>, const TERMS:
 
 #[inline(never)]
 fn add_terms<N: Number, T: Element<Real = N::Part>, const TERMS: usize>(terms: [(N, View<T>); TERMS], to: ViewMut<T>) {
-    dispatch!(simd => {
+    dispatch!(simd, terms, to => {
         let mut factors = [Coefficient::new(simd, N::ZERO, false); TERMS];
         for term in 0..TERMS {
             factors[term] = Coefficient::new(simd, terms[term].0, false);

@@ -68,7 +68,7 @@ fn rotate<N: Number>(problem: &Rotate, args: &Args<1, 2>) -> Result<()> {
 #[inline(never)]
 fn mix<N: Number>(matrix: [N; 4], swaps: bool, from: [View<N>; 2], to: [ViewMut<N>; 2]) {
     let (from, to) = (from.map(View::cast::<N::Part>), to.map(ViewMut::cast::<N::Part>));
-    dispatch!(simd => {
+    dispatch!(simd, from, to, swaps => {
         let mut entries = [Coefficient::new(simd, N::ZERO, false); 4];
         for at in 0..4 {
             entries[at] = Coefficient::new(simd, matrix[at], false);

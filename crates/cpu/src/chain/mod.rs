@@ -95,7 +95,7 @@ impl Parameters {
             }
             if self.types[3].is_some() {
                 let epsilon = R::from_f64(args.epsilon);
-                dispatch!(simd => for_each_vector!(at, count in scale.len(), lanes_of::<R>(simd) => {
+                dispatch!(simd, scale, variance, epsilon => for_each_vector!(at, count in scale.len(), lanes_of::<R>(simd) => {
                     let root = (variance.load_first(simd, at, count) + epsilon).sqrt();
                     scale.store_first(simd, at, count, scale.load_first(simd, at, count) / root);
                 }));

@@ -329,15 +329,19 @@ impl Piece {
 
     /// Adds the products of some pixels to the box's sums, which have their channels innermost.
     fn scatter<R: Real>(&self, conv: &Conv, pixels: Range<usize>, lines: Lines<R>, sums: ViewMut<R>) {
+        dispatch!(simd => self.scatter_at(simd, conv, pixels, lines, sums))
+    }
+
+    #[inline(always)]
+    fn scatter_at<R: Real>(&self, simd: impl Simd, conv: &Conv, pixels: Range<usize>, of: Lines<R>, to: ViewMut<R>) {
         let ([_, depth, height, width], [.., filter_height, filter_width]) = (self.target.extent, self.taps.extent);
         let (channels, dilations) = (self.channels.oc.len(), conv.windows.map(|window| window.dilation));
         // A dilation beyond the box leaves at most one row in it.
         let row_strides = [filter_width, dilations[1].min(height) * width].map(|pixels| pixels * channels);
         let mut pixel = unflatten(pixels.start, self.pixels.extent);
         let [mut planes, mut rows] = [0, 1].map(|dim| self.taps_in_box(conv, dim, pixel[dim + 1]));
-        dispatch!(simd => for line in 0..pixels.len() {
-            let (values, factor) =
-                (lines.values.skip(line * lines.strides[0]), lines.factors.get(line * lines.strides[1]));
+        for line in 0..pixels.len() {
+            let (values, factor) = (of.values.skip(line * of.strides[0]), of.factors.get(line * of.strides[1]));
             let down = Axis { len: rows.0.len(), strides: row_strides };
             let (columns, w) = self.taps_in_box(conv, 2, pixel[3]);
             // Taps without gaps make one run.
@@ -345,10 +349,10 @@ impl Piece {
                 if dilations[2] == 1 { (columns.len().min(1), columns.len()) } else { (columns.len(), 1) };
             for (index, plane) in planes.0.clone().enumerate().filter(|_| !rows.0.is_empty()) {
                 let from = (plane * filter_height + rows.0.start) * filter_width + columns.start;
-                let to = ((pixel[0] * depth + planes.1 + index * dilations[0]) * height + rows.1) * width + w;
+                let at = ((pixel[0] * depth + planes.1 + index * dilations[0]) * height + rows.1) * width + w;
                 for run in 0..runs {
                     let (values, sums) =
-                        (values.skip((from + run) * channels), sums.skip((to + run * dilations[2]) * channels));
+                        (values.skip((from + run) * channels), to.skip((at + run * dilations[2]) * channels));
                     add_rows(simd, values, factor, sums, down, len * channels);
                 }
             }
@@ -357,7 +361,7 @@ impl Piece {
                 pixel = unflatten(pixels.start + line + 1, self.pixels.extent);
                 [planes, rows] = [0, 1].map(|dim| self.taps_in_box(conv, dim, pixel[dim + 1]));
             }
-        });
+        }
     }
 
     /// Along one dimension, which of the piece's taps land in the box from one of its pixels, and where the first does.

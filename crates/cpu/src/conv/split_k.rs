@@ -55,8 +55,7 @@ impl SplitK {
         splits.fold(option(1), |best, next| if next.cycles < best.cycles { next } else { best })
     }
 
-    /// `updater(thread)` makes that thread's update function. `finish` gets a block and one of its `pieces`, and the
-    /// block's complete sums.
+    /// `updater(thread)` makes a thread's update function. `finish` gets `[block, piece]` and the complete sums.
     pub fn run<R: Real, Add: FnMut(Update<R>)>(
         &self,
         updater: impl Fn(usize) -> Add + Sync,

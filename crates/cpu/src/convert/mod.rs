@@ -74,7 +74,6 @@ impl<'a> Source<'a> {
     }
 
     /// Fills `to` with the elements from `at` on.
-    #[inline(never)]
     pub fn load<R: Real>(&self, at: usize, stride: usize, to: ViewMut<R>) {
         with_element!(self.data_type, T => runs::load(self.bytes.cast::<T>().skip(at), stride, to))
     }
@@ -183,7 +182,6 @@ impl<'a> Sink<'a> {
     }
 
     /// Stores all of `from`, from element `at` on.
-    #[inline(never)]
     pub fn store<R: Real>(&self, from: View<R>, at: usize, stride: usize) {
         let (scales, to) = ([self.alpha, self.beta].map(R::from_f64), self.bytes);
         with_element!(self.data_type, T => runs::store(from, to.cast::<T>().skip(at), stride, scales, self.non_temporal))

@@ -20,7 +20,7 @@ pub fn blend<R: Real, T: Element>(value: R, old: View<T>, [alpha, beta]: [R; 2])
     T::narrow_f64(if beta == R::ZERO { value } else { value + beta * R::from_f64(old.get(0).widen_f64()) }.to_f64())
 }
 
-#[inline(always)]
+#[inline(never)]
 pub fn load<T: Element, R: Real>(from: View<T>, stride: usize, to: ViewMut<R>) {
     if stride != 1 {
         return load_strided(from, stride, to);
@@ -29,7 +29,7 @@ pub fn load<T: Element, R: Real>(from: View<T>, stride: usize, to: ViewMut<R>) {
     if const { has_vectors::<T, R>() } {
         dispatch!(simd => widen(simd, from, to.cast()))
     } else if const { size_of::<R>() == 8 } {
-        dispatch!(_simd => for at in 0..to.len() { to.set(at, R::from_f64(from.get(at).widen_f64())) })
+        dispatch!(_simd, from, to => for at in 0..to.len() { to.set(at, R::from_f64(from.get(at).widen_f64())) })
     } else {
         load_strided(from, 1, to)
     }
@@ -50,14 +50,17 @@ fn widen<T: Element, S: Simd>(simd: S, from: View<T>, to: ViewMut<T::Real>) {
 }
 
 /// `non_temporal` needs a beta of 0.
-#[inline(always)]
+#[inline(never)]
 pub fn store<T: Element, R: Real>(from: View<R>, to: ViewMut<T>, stride: usize, scales: [R; 2], non_temporal: bool) {
     if const { has_vectors::<T, R>() } && stride == 1 {
         let (from, scales) = (from.cast(), bytemuck::cast(scales));
-        dispatch!(simd => if non_temporal { narrow_non_temporal(simd, from, to, scales) } else { narrow(simd, from, to, scales) })
+        match non_temporal {
+            true => dispatch!(simd => narrow_non_temporal(simd, from, to, scales)),
+            false => dispatch!(simd => narrow(simd, from, to, scales)),
+        }
     } else if const { !has_vectors::<T, R>() && size_of::<R>() == 8 } && stride == 1 {
         let to = to.part(0, from.len());
-        dispatch!(_simd => for at in 0..to.len() { to.set(at, blend(from.get(at), *to.part(at, 1), scales)) })
+        dispatch!(_simd, from, to => for at in 0..to.len() { to.set(at, blend(from.get(at), *to.part(at, 1), scales)) })
     } else {
         store_strided(from, to, stride, scales)
     }
@@ -70,15 +73,19 @@ fn store_strided<T: Element, R: Real>(from: View<R>, to: ViewMut<T>, stride: usi
 
 #[inline(always)]
 fn narrow<T: Element, S: Simd>(simd: S, from: View<T::Real>, to: ViewMut<T>, [alpha, beta]: [T::Real; 2]) {
-    let to = to.part(0, from.len());
-    for_each_vector!(at, count in from.len(), lanes::<T, S>() => {
-        from.prefetch(at + PREFETCH_BYTES / size_of::<T::Real>());
+    let (to, width) = (to.part(0, from.len()), lanes::<T, S>());
+    for_each_vector!(start, len in from.len(), 2 * width => unroll!([0 1] part => if part * width < len {
+        let (from, to) = (from.part(start, len), to.part(start, len));
+        let (at, count) = (part * width, width.min(len - part * width));
+        if cache::starts_line::<T::Real>(at) {
+            from.prefetch(at + PREFETCH_BYTES / size_of::<T::Real>());
+        }
         let mut values = from.load_first(simd, at, count) * alpha;
         if beta != T::Real::ZERO {
             values = to.load_first(simd, at, count).mul_add(beta.splat(simd), values);
         }
         to.store_first(simd, at, count, values);
-    });
+    }));
 }
 
 /// Only whole cache lines gain from non-temporal stores, so the partial ones at both ends go through the cache.
@@ -98,7 +105,9 @@ fn narrow_non_temporal<T: Element, S: Simd>(simd: S, from: View<T::Real>, to: Vi
         to.store_bits_nt(simd, at, bits);
     }
     for (at, len) in [(0, head), (end, from.len() - end)] {
-        narrow(simd, from.part(at, len), to.skip(at), scales);
+        if len > 0 {
+            store(from.part(at, len), to.skip(at), 1, scales, false);
+        }
     }
 }
 

@@ -1,5 +1,6 @@
 //! Copies of a block, row by row: whole vectors where the output is dense, and single elements elsewhere.
 
+use anyroc_core::tensor::Axis;
 use bytemuck::Pod;
 
 use super::blocks::Block;
@@ -12,11 +13,11 @@ pub const MIN_NT_BYTES: usize = 4 * LINE;
 
 pub fn copy_rows<T: Pod>(x: View<u8>, y: ViewMut<u8>, block: &Block<2>, non_temporal: bool) {
     let (x, y) = (x.cast::<T>().skip(block.offsets[1]), y.cast::<T>().skip(block.offsets[0]));
-    let (len, [y_step, x_step]) = (block.run.len, block.run.strides);
+    let Block { run: Axis { len, strides: [y_step, x_step] }, rows, .. } = *block;
     let non_temporal = non_temporal && len * size_of::<T>() >= MIN_NT_BYTES;
-    dispatch!(simd => for row in 0..block.rows.len {
-        let x = x.part(row * block.rows.strides[1], (len - 1) * x_step + 1);
-        let y = y.part(row * block.rows.strides[0], (len - 1) * y_step + 1);
+    dispatch!(simd, x, y, len, y_step, x_step, non_temporal, rows => for row in 0..rows.len {
+        let x = x.part(row * rows.strides[1], (len - 1) * x_step + 1);
+        let y = y.part(row * rows.strides[0], (len - 1) * y_step + 1);
         match [y_step, x_step] {
             [1, 1] => write_row::<_, false>(simd, x.cast(), y.cast(), non_temporal),
             [1, 0] => {

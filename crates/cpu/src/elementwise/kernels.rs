@@ -80,7 +80,7 @@ fn apply<T: Element, S: Simd, const KIND: u8, const OP: usize>(
     let binary = [true, KIND == BINARY, false];
     let reads = if KIND == BACKWARD { const { gradient_reads(Activation::ALL[OP]) } } else { binary };
     let (output, zero) = (runs.output.cast::<T>().part(piece.start, piece.len()), T::Real::ZERO.splat(simd));
-    let mut inputs = [*output; 3];
+    let (mut inputs, non_temporal) = ([*output; 3], runs.non_temporal);
     unroll!([0 1 2] which => if reads[which] {
         inputs[which] = runs.inputs[which].cast().part(piece.start, output.len());
     });
@@ -110,7 +110,7 @@ fn apply<T: Element, S: Simd, const KIND: u8, const OP: usize>(
         }
         unroll!([0 1 2] which => if reads[which] { inputs[which].prefetch(at + distance) });
         for (part, &result) in results.iter().enumerate().take(line / width) {
-            output.store_as(simd, at + part * width, width, result, runs.non_temporal);
+            output.store_as(simd, at + part * width, width, result, non_temporal);
         }
         at += line;
     }

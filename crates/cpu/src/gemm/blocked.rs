@@ -88,7 +88,7 @@ pub fn add_parts<'a, R: Real>(parts: usize, part: impl Fn(usize) -> ViewMut<'a, 
 }
 
 fn add<R: Real>(total: ViewMut<R>, part: View<R>) {
-    dispatch!(simd => for_each_vector!(at, count in total.len(), lanes_of::<R>(simd) => {
+    dispatch!(simd, total, part => for_each_vector!(at, count in total.len(), lanes_of::<R>(simd) => {
         total.store_first(simd, at, count, total.load_first(simd, at, count) + part.load_first(simd, at, count));
     }))
 }

@@ -2,8 +2,7 @@
 //!
 //! MR is 6, and NR is four registers where there are 32 and two elsewhere. Each k broadcasts MR elements of `a` and
 //! loads a row of `b`, so FMA throughput bounds the speed as long as `b` comes from L2. Offset tables replace strides,
-//! so `a` needs no packing. Reading them takes a tenth of the time on narrow registers, so packed operands have their
-//! own forms.
+//! so `a` needs no packing. Reading them takes a tenth of the time on narrow registers, so packed operands skip them.
 #![allow(unsafe_code)]
 
 use std::ops::Range;

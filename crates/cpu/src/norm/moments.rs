@@ -1,8 +1,7 @@
 //! Batch norm's sums over a block: of `d` and `d²`, and for backward of `dy` and `dy·d`. They are bandwidth-bound.
 //!
 //! In the f64 totals, `d` is `x` minus its group's first element. Within a block it is `x` minus a pivot, a typical
-//! value of that block, which keeps the partial sums small whatever the mean is. They are shifted to the common origin
-//! in f64.
+//! value of that block, which keeps the partial sums small whatever the mean is. The change of origin is done in f64.
 
 use crate::memory::cache::{PREFETCH_BYTES, starts_line};
 use crate::memory::{View, ViewMut};
@@ -49,6 +48,7 @@ fn add_to<const K: usize>(totals: Totals<K>, group: usize, sums: [f64; K]) {
 #[inline(always)]
 fn across<T: Element, S: Simd, const K: usize>(simd: S, [x, dy]: [View<T>; 2], block: &Block, totals: Totals<K>) {
     let Block { origin, groups, rows, .. } = *block;
+    let totals = totals.map(|column| column.part(0, groups.len));
     let (width, (interleaved_rows, rest)) = (lanes::<T, S>(), block.interleaved_rows());
     let (pivots, mut columns) = (block.column::<T::Real>(K), [block.column::<T::Real>(0); K]);
     for (number, column) in columns.iter_mut().enumerate() {

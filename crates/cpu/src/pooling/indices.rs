@@ -133,7 +133,7 @@ pub fn writer<'a, R: Real>(output: &'a Output, size: usize, stride: usize, buffe
 fn write<R: Real, const SIZE: usize>(sink: &Sink, from: View<R>, at: usize, stride: usize) {
     let to = sink.bytes.skip(at * SIZE);
     match stride {
-        1 => dispatch!(simd => for_each_vector!(at, count in from.len(), lanes_of::<R>(simd) => {
+        1 => dispatch!(simd, from, to => for_each_vector!(at, count in from.len(), lanes_of::<R>(simd) => {
             store::<R, _>(simd, to, SIZE, at, count, from.load_first(simd, at, count));
         })),
         _ => (0..from.len()).for_each(|at| write_one(to, SIZE, at * stride, get(from, at))),

@@ -84,7 +84,7 @@ impl<R: Real> Band<'_, R> {
                 } else {
                     let (row, row_weight) = (self.gradients.skip(row), R::ONE / call.row_divisor(od, oh));
                     // Whole vectors, since the zeros of a margin stay zeros.
-                    dispatch!(simd => for at in (0..len).step_by(lanes_of::<R>(simd)) {
+                    dispatch!(simd, row, len, column_weights, row_weight => for at in (0..len).step_by(lanes_of::<R>(simd)) {
                         row.store(simd, at, row.load(simd, at) * (column_weights.load(simd, at) * row_weight));
                     });
                 }

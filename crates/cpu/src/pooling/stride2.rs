@@ -78,7 +78,8 @@ fn forward<T: Element, S: Simd, const MAX: bool, const INDEXED: bool>(
                 let (mut found, split) = ([nothing; 2], count.min(width));
                 for row in 0..if count > 0 { rows.len() } else { 0 } {
                     let run = x.part(top + row * pitch + w, count);
-                    let index = indices::offset(nothing[1], index_step.wrapping_mul(row as u32));
+                    let index = top_index.wrapping_add(index_step.wrapping_mul(row as u32));
+                    let index = indices::splat::<T::Real, S>(simd, index);
                     for ([result, best_index], (at, count)) in
                         found.iter_mut().zip([(0, split), (split, count - split)])
                     {

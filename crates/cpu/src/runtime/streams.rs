@@ -10,7 +10,7 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{Acquire, Release};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
-use anyroc_core::device::StreamOptions;
+use anyroc_core::device::{StreamOptions, Streams};
 use anyroc_core::error::Result;
 use anyroc_core::host::process::PerProcess;
 use anyroc_core::host::thread::TlsDestructor;
@@ -259,7 +259,7 @@ thread_local!(static OWN: Cell<Stream> = const { Cell::new(Stream::NULL) });
 fn own_stream() -> StreamId {
     static AT_THREAD_END: TlsDestructor = TlsDestructor::new(destroy_own);
     extern "C" fn destroy_own(_: *mut c_void) {
-        let _ = crate::device().destroy_stream(OWN.take());
+        let _ = crate::CPU.destroy_stream(OWN.take());
     }
     if OWN.get() == Stream::NULL {
         OWN.set(create(StreamOptions::default()).unwrap_or_default());

@@ -105,9 +105,13 @@ pub const fn has_32_registers<S: Simd>() -> bool {
 }
 
 /// `dispatch!(simd => kernel(simd, …))` runs the expression, compiled for [`level`], with `simd` bound to its token.
-/// It goes inside a pool task, not around [`crate::pool::run`].
+/// It goes inside a pool task, not around [`crate::pool::run`]. `dispatch!(simd, x, y => …)` first copies those
+/// variables: a loop would reload what it captures by reference after every store.
 #[doc(hidden)]
 macro_rules! dispatch {
+    ($simd:ident, $($local:ident),* => $kernel:expr) => {
+        dispatch!($simd => { $(let $local = $local;)* $kernel })
+    };
     ($simd:ident => $kernel:expr) => {
         match $crate::simd::level() {
             $crate::simd::Level::Baseline($simd) => $simd.vectorize(inlined!(|| $kernel)),

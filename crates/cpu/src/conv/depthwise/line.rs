@@ -114,8 +114,7 @@ impl<T: Element, S: Simd> Line<'_, T, S> {
         )
     }
 
-    /// Makes one register of what `load` gives at an offset. Lanes that are not `inside` may hold anything until
-    /// [`Self::add_product`].
+    /// Makes one register from `load`. Lanes that are not `inside` may hold anything until [`Self::add_product`].
     #[inline(always)]
     pub fn arrange(self, inside: Inside<T, S>, load: impl Fn(usize) -> Register<T, S>) -> Register<T, S> {
         let first = load(0);

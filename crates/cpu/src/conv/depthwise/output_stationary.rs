@@ -2,8 +2,7 @@
 //! FMA throughput bounds the speed.
 //!
 //! A line takes one round for each input channel of a group. Where the lanes are channels, a round is a depthwise
-//! filter in which input `i` feeds output `i ^ round`, so only the outputs' lanes are shuffled, and only between
-//! rounds.
+//! filter in which input `i` feeds output `i ^ round`, so only the outputs' lanes are shuffled, between rounds.
 #![allow(unsafe_code)]
 
 use std::hint::cold_path;

@@ -108,7 +108,7 @@ fn measure_tile<S: Simd, const SIDE: usize>(
 /// Writes the floor and energy of each kernel, for `channels` outputs at each of `origins`.
 pub fn measure_kernels((from, square): Input, planes: Planes, origins: &[[usize; 2]], channels: usize) {
     let [floors, energies] = planes;
-    dispatch!(simd => {
+    dispatch!(simd, from, square, floors, energies, origins => {
         let zero = 0f32.splat(simd);
         for at in (0..channels).step_by(lanes_of::<f32>(simd)) {
             let mut recent = [zero; RECENT_KERNELS];

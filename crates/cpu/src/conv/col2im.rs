@@ -167,7 +167,7 @@ impl Col2im {
 
     fn piece(&self, conv: &Conv, KBlock { block, patch }: KBlock) -> Piece {
         let ((target, channels), count) = (self.block(conv, block), self.taps.count());
-        let channels = channels.ic_block(self.ic_block, patch / count).expect("each term has a chunk");
+        let channels = channels.ic_block(self.ic_block, patch / count).expect("each K block has channels");
         Piece { target, pixels: dy_pixels(conv, target), channels, taps: self.taps.get(patch % count) }
     }
 }

@@ -83,11 +83,11 @@ impl Schedule for DirectWgrad {
     fn run<R: Real>(planned: &Planned<Self>, [dy_source, x_source]: [Source; 2], sink: Sink) -> Result<()> {
         let Planned { conv, schedule, tables, arch } = planned;
         let Self { patches, oc_block, width, ic_block, ref x, ref dy, split_k } = *schedule;
-        let mut staged = Scratch::<R>::new(split_k.threads, x.len + dy.len)?;
-        let (staged, panel_len) = (staged.parts(), ic_block * conv.taps() * width);
+        let mut scratch = Scratch::<R>::new(split_k.threads, x.len + dy.len)?;
+        let (scratch, panel_len) = (scratch.parts(), ic_block * conv.taps() * width);
         let channels = |block: usize| Channels::of_block(conv, [ic_block, oc_block], block);
         let updater = |thread| {
-            let [mut x_packed, mut dy_packed] = staged(thread).split([x.len, dy.len]).map(PackedPatch::new);
+            let [mut x_packed, mut dy_packed] = scratch(thread).split([x.len, dy.len]).map(PackedPatch::new);
             let (mut queue, mut rows, mut steps) = (Prefetcher::default(), Vec::new(), Vec::new());
             move |Update { k_block, sums, is_first, next }: Update<R>| {
                 let (own, patch) = (channels(k_block.block), patches.get(k_block.patch));

@@ -60,13 +60,14 @@ fn tiles(conv: &Conv, side: usize) -> [usize; 4] {
 impl Tiling {
     fn new(conv: &Conv, side: usize, patches: Patches, [ic_block, width]: [usize; 2], arch: Arch) -> Result<Self> {
         let pitch = ic_block.next_multiple_of(arch.line);
-        let stage = |image: Image, firsts: [isize; 3], len: usize, pitch: usize| {
+        let packing = |image: Image, firsts: [isize; 3], len: usize, pitch: usize| {
             let span = |dim: usize, len, stride| Span::window(firsts[dim], len, stride, patches.extent[dim + 1], false);
             let spans = [span(0, 1, 1)?, span(1, len, side)?, span(2, len, side)?];
             Packing::new(image, spans, patches, Order::Interleaved(pitch), arch)
         };
         let firsts = conv.axes.each_ref().map(|taps| taps.offsets[0].min(taps.offsets[taps.offsets.len() - 1]));
-        let (input, output) = (stage(conv.input, firsts, side + 2, pitch)?, stage(conv.output, [0; 3], side, width)?);
+        let (input, output) =
+            (packing(conv.input, firsts, side + 2, pitch)?, packing(conv.output, [0; 3], side, width)?);
         let planes = [patches.steps() * pitch, patches.steps() * width, ic_block * width].map(|len| arch.pitch(len));
         Ok(Self { side, patches, ic_block, pitch, width, input, output, planes })
     }

@@ -142,10 +142,10 @@ impl<'a> MatrixView<'a> {
         let (map, offsets) = (&self.map, offsets(&self.map, top, column, to.len()));
         match (map.data_type, real_stride::<N>(map)) {
             _ if is_dense::<N>(map) => to.copy_from(0, self.run(top..top + to.len(), column)),
-            (own, _) if own == N::TYPE => offsets.for_each(|(index, at)| to.set(index, self.bytes.cast().get(at))),
             (own, Some(stride)) => {
                 Source::of(self.bytes, own).load::<N::Part>(map.offset([top, column]), stride, to.cast())
             }
+            (own, _) if own == N::TYPE => offsets.for_each(|(index, at)| to.set(index, self.bytes.cast().get(at))),
             (own, None) => offsets.for_each(|(index, at)| to.set(index, element(self.bytes, own, at))),
         }
         if map.conjugated {

@@ -5,7 +5,8 @@ use anyroc_core::error::Result;
 use anyroc_core::solver::Stream;
 use anyroc_core::tensor::DataType;
 
-use crate::contraction::{Contraction, Loop, Operands, Space, Types, skinny};
+use crate::contraction::{Contraction, Loop, Operands, Space, Types};
+use crate::gemm::skinny;
 use crate::runtime::Gpu;
 
 const ROW_ELEMENTS: usize = 2048;

@@ -9,7 +9,8 @@ use anyroc_core::solver::{Plan, Solver, Task};
 use anyroc_core::tensor::{DataType, Input, Scalar};
 
 use super::kernel::{BLOCKS_PER_SM, Params, THREADS, is_general, plan_launch, plan_two_launches, specialise};
-use crate::contraction::{Contraction, Loop, Operands, Space, Types, skinny};
+use crate::contraction::{Contraction, Loop, Operands, Space, Types};
+use crate::gemm::skinny;
 use crate::jit::source::Source;
 use crate::runtime::Gpu;
 

@@ -53,7 +53,7 @@ impl Operands {
 pub type Job = Box<dyn Fn(Stream, &Operands) -> Result<()> + Send + Sync>;
 
 /// Runs `prepare`, which lays `B` out in `bytes` of scratch memory, and then `multiply`, which reads it there.
-pub(super) fn with_staged_b(gpu: &'static Gpu, bytes: usize, prepare: Job, multiply: Job) -> Job {
+pub fn with_staged_b(gpu: &'static Gpu, bytes: usize, prepare: Job, multiply: Job) -> Job {
     Box::new(move |stream, &operands| {
         gpu.scratch(stream, [bytes], |[staged]| {
             let operands = Operands { staged: staged.address(), ..operands };

@@ -14,7 +14,7 @@ const SOURCE: Source = Source::new("waves", "contraction/mma.hip");
 
 /// A wave's share of a tile, in both directions.
 const WAVE_SIDE: usize = 32;
-pub(super) const STEP_BYTES: usize = 128;
+pub const STEP_BYTES: usize = 128;
 
 enum Units {
     Nvidia,
@@ -48,7 +48,7 @@ pub fn takes(gpu: &Gpu, input: DataType) -> bool {
     }
 }
 
-pub(super) fn check(gpu: &Gpu, contraction: &Contraction) -> Result<()> {
+pub fn check(gpu: &Gpu, contraction: &Contraction) -> Result<()> {
     availability(gpu)?;
     let input = contraction.types.input;
     ensure!(takes(gpu, input), Unsupported, "the units take no {input}, or ANYROC_SPLIT_F32 is 0");
@@ -57,7 +57,7 @@ pub(super) fn check(gpu: &Gpu, contraction: &Contraction) -> Result<()> {
 }
 
 /// How the threads of this many waves read tiles of this size.
-pub(super) fn with_reading(
+pub fn with_reading(
     member: Specialisation,
     contraction: &Contraction,
     [rows, columns]: [usize; 2],

@@ -5,16 +5,9 @@
 //! `A` counts as zero wherever the two places add up to one outside it.
 
 mod access;
-pub mod depthwise;
-pub mod grouped_wgrad;
-pub mod halo;
 mod launch;
 pub mod mma;
 mod places;
-pub mod pointwise;
-pub mod skinny;
-pub mod small;
-pub mod small_k;
 pub mod tiled;
 pub mod wgmma;
 
@@ -23,7 +16,7 @@ use anyroc_core::ops::activation::Activation;
 use anyroc_core::tensor::DataType;
 
 use crate::summation::MAX_ROUNDINGS;
-use launch::with_staged_b;
+pub use launch::with_staged_b;
 
 pub use launch::{Job, Operands, Schedule};
 

@@ -10,7 +10,8 @@ use anyroc_core::tensor::DataType;
 
 use super::implicit::{DEEPEST_HALF_SUM, check_halo, check_pointwise, suits_halo, suits_pointwise};
 use super::lowering::first_contraction;
-use crate::contraction::{Contraction, Fusion, Job, Operands, depthwise, halo, pointwise, wgmma};
+use super::{depthwise, halo, pointwise};
+use crate::contraction::{Contraction, Fusion, Job, Operands, wgmma};
 use crate::runtime::Gpu;
 
 pub const STENCIL: Solver<Gpu, FusedConvolution> = Solver::exact("gpu-fused-stencil", |gpu, task| {

@@ -10,10 +10,11 @@ use anyroc_core::ops::convolution::{Convolution, ConvolutionArgs, Direction, Win
 use anyroc_core::solver::{Plan, Solver, Task};
 use anyroc_core::tensor::{DataType, Layout};
 
+use super::depthwise::{self, Role};
 use super::lowering::{channels_last, contractions};
 use super::repack::through_layout;
-use crate::contraction::depthwise::{self, Role};
-use crate::contraction::{Contraction, Job, Operands, grouped_wgrad, halo, mma, pointwise, tiled, wgmma};
+use super::{grouped_wgrad, halo, pointwise};
+use crate::contraction::{Contraction, Job, Operands, mma, tiled, wgmma};
 use crate::runtime::Gpu;
 
 pub const STENCIL: Solver<Gpu, Convolution> = Solver::exact("gpu-conv-stencil", |gpu, task| plan_stencil(gpu, task, 0))

@@ -1,11 +1,15 @@
 //! Our convolution solvers.
 
 mod col2im;
+mod depthwise;
 mod few_outputs;
 pub(super) mod fused;
+mod grouped_wgrad;
+mod halo;
 mod implicit;
 mod lowering;
 mod patches;
+mod pointwise;
 pub mod repack;
 
 pub(super) use col2im::COL2IM;

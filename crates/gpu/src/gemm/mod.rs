@@ -1,6 +1,9 @@
 //! GEMM as a contraction.
 
 pub mod padding;
+pub mod skinny;
+mod small;
+mod small_k;
 pub mod split_k;
 
 use anyroc_core::error::Result;
@@ -8,7 +11,7 @@ use anyroc_core::ops::blas::{Gemm, GemmTypes};
 use anyroc_core::solver::{Plan, Solver, Task};
 use anyroc_core::tensor::DataType;
 
-use crate::contraction::{Contraction, Job, Loop, Operands, Space, Types, mma, skinny, small, small_k, tiled, wgmma};
+use crate::contraction::{Contraction, Job, Loop, Operands, Space, Types, mma, tiled, wgmma};
 use crate::runtime::Gpu;
 use crate::sys::Dialect;
 

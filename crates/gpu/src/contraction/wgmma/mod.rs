@@ -40,7 +40,7 @@ fn has_fast_f64(gpu: &Gpu) -> bool {
 }
 
 /// For the half-typed kernels that have no split-K.
-pub(super) fn check_unsplit_depth(contraction: &Contraction) -> Result<()> {
+pub fn check_unsplit_depth(contraction: &Contraction) -> Result<()> {
     let max_depth = contraction.max_depth(TENSOR_CORE_TERMS);
     ensure!(contraction.depth.size() <= max_depth, Unsupported, "a sum has more than {max_depth} terms");
     Ok(())
@@ -130,7 +130,7 @@ fn with_layout_of_b(
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Factors {
+pub enum Factors {
     AInRegisters,
     /// A factor is turned if its lines in shared memory run across the depth.
     BothShared {
@@ -139,12 +139,7 @@ pub(super) enum Factors {
 }
 
 /// Defines the text of a `wgmma` with this many columns, and its list of sums, for `hopper.hip`.
-pub(super) fn with_product(
-    member: Specialisation,
-    input: DataType,
-    columns: usize,
-    factors: Factors,
-) -> Specialisation {
+pub fn with_product(member: Specialisation, input: DataType, columns: usize, factors: Factors) -> Specialisation {
     let list =
         |numbers: std::ops::Range<usize>, item: fn(usize) -> String| numbers.map(item).collect::<Vec<_>>().join(",");
     let (count, operand) = (columns / 2, |number| format!("%{number}"));

@@ -4,11 +4,11 @@ use anyroc_core::ensure;
 use anyroc_core::error::Result;
 use anyroc_core::tensor::VECTOR_BYTES;
 
-use super::{A, Along, B, C, Contraction, D, Job, Schedule};
+use crate::contraction::{A, Along, B, C, Contraction, D, Job, Schedule};
 use crate::jit::source::Source;
 use crate::runtime::Gpu;
 
-const SOURCE: Source = Source::new("small", "contraction/small.hip");
+const SOURCE: Source = Source::new("small", "gemm/small.hip");
 const THREADS: usize = 128;
 const LONGEST_SIDE: usize = 32;
 

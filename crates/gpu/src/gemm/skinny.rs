@@ -3,12 +3,12 @@
 use anyroc_core::ensure;
 use anyroc_core::error::Result;
 
-use super::{A, B, Contraction, Job, Loop, Schedule};
+use crate::contraction::{A, B, Contraction, Job, Loop, Schedule};
 use crate::jit::source::Source;
 use crate::runtime::Gpu;
 use crate::tile::vector_width;
 
-const SOURCE: Source = Source::new("skinny", "contraction/skinny.hip");
+const SOURCE: Source = Source::new("skinny", "gemm/skinny.hip");
 const THREADS: usize = 256;
 const LANES: usize = 32;
 const MAX_COLUMNS: usize = 8;

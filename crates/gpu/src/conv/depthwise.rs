@@ -4,12 +4,12 @@ use anyroc_core::error::Result;
 use anyroc_core::{ensure, error};
 use bytemuck::{Pod, Zeroable};
 
-use super::{A, B, Contraction, D, Job, Schedule, Space, Window};
+use crate::contraction::{A, B, Contraction, D, Job, Schedule, Space, Window};
 use crate::jit::source::Source;
 use crate::runtime::Gpu;
 use crate::tile::{Divisor, vector_width};
 
-const SOURCE: Source = Source::new("stencil", "contraction/depthwise.hip");
+const SOURCE: Source = Source::new("stencil", "conv/depthwise.hip");
 const THREADS: usize = 128;
 const MAX_LANES: usize = 48;
 

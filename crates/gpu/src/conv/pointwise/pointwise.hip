@@ -10,7 +10,7 @@
 #include "contraction/contraction.h"
 #include "tile/wgmma.h"
 #include "tile/async_copy.h"
-#include "contraction/panel.h"
+#include "conv/pointwise/swizzled_tile.h"
 
 typedef Contraction Params;
 

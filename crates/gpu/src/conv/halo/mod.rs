@@ -10,14 +10,14 @@ use bytemuck::{Pod, Zeroable};
 
 use self::frame::Side;
 use self::tiling::{FIXED_BYTES, Tiling, cheapest_tiling};
-use super::wgmma::{self, Factors, check_unsplit_depth, with_product};
-use super::{Contraction, Job, Schedule};
+use crate::contraction::wgmma::{self, Factors, check_unsplit_depth, with_product};
+use crate::contraction::{Contraction, Job, Schedule};
 use crate::jit::source::Source;
 use crate::runtime::Gpu;
 use crate::tile::Divisor;
 
-const SOURCE: Source = Source::new("halo", "contraction/halo/halo.hip");
-const WEIGHTS: Source = Source::new("halo_weights", "contraction/halo/weights.hip");
+const SOURCE: Source = Source::new("halo", "conv/halo/halo.hip");
+const WEIGHTS: Source = Source::new("halo_weights", "conv/halo/weights.hip");
 
 const TILE_CHANNELS: usize = 64;
 const CELL_CHANNELS: usize = 8;
@@ -76,7 +76,7 @@ pub fn job(gpu: &'static Gpu, contraction: &Contraction) -> Result<Job> {
             .define("CHANNELS_LAST", contraction.columns_first())
             .define("D_WIDTH", tiling.d_width);
     let multiply = contraction.job(gpu, member, schedule, tiling.blocks(gpu), extra)?;
-    Ok(super::with_staged_b(gpu, weight_bytes, lay_out, multiply))
+    Ok(crate::contraction::with_staged_b(gpu, weight_bytes, lay_out, multiply))
 }
 
 fn extra(tiling: &Tiling) -> Extra {

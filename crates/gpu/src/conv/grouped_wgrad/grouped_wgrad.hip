@@ -12,7 +12,7 @@
 #include "tile/bf16x3.h"
 #include "tile/mma.h"
 #include "tile/async_copy.h"
-#include "contraction/grouped_wgrad/stage.h"
+#include "conv/grouped_wgrad/stage.h"
 
 struct Params : Contraction {
     Divisor slabs, tiles_across, tiles_down;

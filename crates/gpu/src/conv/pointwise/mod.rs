@@ -4,12 +4,12 @@ use anyroc_core::ensure;
 use anyroc_core::error::Result;
 use anyroc_core::tensor::{DataType, VECTOR_BYTES};
 
-use super::wgmma::{self, Factors, check_unsplit_depth, with_product};
-use super::{A, Along, B, C, Contraction, D, Job, Schedule};
+use crate::contraction::wgmma::{self, Factors, check_unsplit_depth, with_product};
+use crate::contraction::{A, Along, B, C, Contraction, D, Job, Schedule};
 use crate::jit::source::Source;
 use crate::runtime::Gpu;
 
-const SOURCE: Source = Source::new("pointwise", "contraction/pointwise.hip");
+const SOURCE: Source = Source::new("pointwise", "conv/pointwise/pointwise.hip");
 
 pub const TILE_PIXELS: usize = 128;
 pub const GROUP_CHANNELS: usize = 64;

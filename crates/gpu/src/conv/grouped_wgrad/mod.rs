@@ -7,13 +7,13 @@ use anyroc_core::error::Result;
 use bytemuck::{Pod, Zeroable};
 
 use self::tiling::Tiling;
-use super::{Contraction, Job, Schedule, Space, mma};
+use crate::contraction::{Contraction, Job, Schedule, Space, mma};
 use crate::jit::source::{Source, Specialisation};
 use crate::runtime::Gpu;
 use crate::summation::TENSOR_CORE_TERMS;
 use crate::tile::Divisor;
 
-const SOURCE: Source = Source::new("slabs", "contraction/grouped_wgrad/grouped_wgrad.hip");
+const SOURCE: Source = Source::new("slabs", "conv/grouped_wgrad/grouped_wgrad.hip");
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]

@@ -9,7 +9,7 @@
 #include "tile/activation.h"
 #include "contraction/contraction.h"
 #include "tile/wgmma.h"
-#include "contraction/halo/frame.h"
+#include "conv/halo/frame.h"
 
 constexpr int PHASES = PHASES_ACROSS * PHASES_DOWN, SUMS = PIXELS / 2, MAX_SLOTS = 4;
 

@@ -3,7 +3,7 @@
 #include "tile/common.h"
 #include "tile/activation.h"
 #include "contraction/contraction.h"
-#include "contraction/halo/frame.h"
+#include "conv/halo/frame.h"
 KERNEL(p) {
     u32 row = threadIdx.x % TILE_CHANNELS, count = p.batch.len.value * p.column_tiles.value * p.chunks * p.cells;
     FOR_EACH_BLOCK (block, count / (THREADS / TILE_CHANNELS)) {

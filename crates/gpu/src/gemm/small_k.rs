@@ -4,12 +4,12 @@ use anyroc_core::ensure;
 use anyroc_core::error::Result;
 use anyroc_core::tensor::VECTOR_BYTES;
 
-use super::mma::{STEP_BYTES, check, with_reading};
-use super::{C, Contraction, D, Job, Schedule};
+use crate::contraction::mma::{STEP_BYTES, check, with_reading};
+use crate::contraction::{C, Contraction, D, Job, Schedule};
 use crate::jit::source::Source;
 use crate::runtime::Gpu;
 
-const SOURCE: Source = Source::new("shallow", "contraction/small_k.hip");
+const SOURCE: Source = Source::new("shallow", "gemm/small_k.hip");
 const WAVES: usize = 8;
 const MAX_STEPS: usize = 2;
 const MAX_ROWS: usize = 256;

@@ -1,5 +1,6 @@
 //! The AMD and NVIDIA back ends: the runtime calls, the kernel compiler, our own solvers and the vendors' libraries.
 
+mod arch;
 mod blas;
 mod contraction;
 mod conv;

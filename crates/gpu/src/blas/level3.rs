@@ -7,7 +7,6 @@ use anyroc_core::ops::blas::{Multiplication, Operand, Product, Solve};
 use anyroc_core::solver::Solver;
 use anyroc_core::tensor::DataType;
 
-use crate::contraction::wgmma;
 use crate::runtime::Gpu;
 use crate::summation::has_long_sums;
 
@@ -29,14 +28,13 @@ pub const AS_GEMM: Solver<Gpu, Product> = as_gemm::<Gpu>().suited_to(|gpu, task|
 pub const PRODUCT_IN_HALVES: Solver<Gpu, Product> = product_in_halves::<Gpu, LEAF>().suited_to(|gpu, task| {
     let is_ours = task.scalars.on_device || task.batch() > 1 || beats_vendor(gpu, task.arithmetic(), &task.sizes());
     // cuBLAS's trmm falls further short of its GEMM than the halves do, except in complex f64.
-    let gains =
-        task.kind == Multiplication::InPlace && task.arithmetic() != DataType::C64 && wgmma::availability(gpu).is_ok();
+    let gains = task.kind == Multiplication::InPlace && task.arithmetic() != DataType::C64 && gpu.arch.wgmma;
     (is_ours || gains || has_long_sums(task)) && has_large_triangle(task)
 });
 
 pub const SOLVE_IN_HALVES: Solver<Gpu, Solve> = solve_in_halves::<Gpu, LEAF>().suited_to(|gpu, task| {
     let sizes = task.outputs[0].sizes;
-    let is_large = sizes.iter().all(|&size| size > MAX_UNSPLIT_TRIANGLE) && wgmma::availability(gpu).is_ok();
+    let is_large = sizes.iter().all(|&size| size > MAX_UNSPLIT_TRIANGLE) && gpu.arch.wgmma;
     beats_vendor(gpu, task.arithmetic(), &sizes) || (is_large && task.arithmetic() == DataType::C64)
 });
 
@@ -51,6 +49,6 @@ fn has_large_triangle(product: &Product) -> bool {
 }
 
 fn beats_vendor(gpu: &Gpu, arithmetic: DataType, sizes: &[usize]) -> bool {
-    let uses_tensor_cores = CONFIG.splits_f32 && wgmma::availability(gpu).is_ok();
+    let uses_tensor_cores = CONFIG.splits_f32 && gpu.arch.wgmma;
     uses_tensor_cores && arithmetic.part() == DataType::F32 && sizes.iter().all(|&size| size >= MIN_SIZE)
 }

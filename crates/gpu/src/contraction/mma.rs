@@ -6,6 +6,7 @@ use anyroc_core::error::Result;
 use anyroc_core::tensor::{DataType, VECTOR_BYTES};
 
 use super::{A, Along, B, C, Contraction, D, Job, Schedule};
+use crate::arch::TensorCores;
 use crate::jit::source::{Source, Specialisation};
 use crate::runtime::Gpu;
 use crate::summation::TENSOR_CORE_TERMS;
@@ -16,34 +17,21 @@ const SOURCE: Source = Source::new("waves", "contraction/mma.hip");
 const WAVE_SIDE: usize = 32;
 pub const STEP_BYTES: usize = 128;
 
-enum Units {
-    Nvidia,
-    Cdna,
-    Rdna,
-}
-
-fn units(gpu: &Gpu) -> Option<Units> {
-    let (name, wave_size) = (gpu.target.architecture.as_str(), gpu.target.wave_size);
-    let is_any = |prefixes: &[&str]| prefixes.iter().any(|prefix| name.starts_with(prefix));
-    match () {
-        () if is_any(&["sm_"]) && gpu.properties.capability[0] >= 8 => Some(Units::Nvidia),
-        () if is_any(&["gfx90a", "gfx94", "gfx95"]) => Some(Units::Cdna),
-        () if is_any(&["gfx11", "gfx120"]) && wave_size == 32 => Some(Units::Rdna),
-        () => None,
-    }
-}
-
 pub fn availability(gpu: &Gpu) -> Result<()> {
-    ensure!(units(gpu).is_some(), Unsupported, "it needs the matrix units of Ampere, CDNA 2, RDNA 3 or a later chip");
+    ensure!(
+        gpu.arch.tensor_cores.is_some(),
+        Unsupported,
+        "it needs the matrix units of Ampere, CDNA 2, RDNA 3 or a later chip"
+    );
     Ok(())
 }
 
 /// Whether the units multiply this type, as the settings allow.
 pub fn takes(gpu: &Gpu, input: DataType) -> bool {
-    match (units(gpu), input) {
-        (_, DataType::F16) if gpu.mfma_flushes_f16() => false,
-        (Some(_), DataType::F16 | DataType::Bf16) | (Some(Units::Cdna), DataType::F32) => true,
-        (Some(Units::Nvidia), DataType::F32) => CONFIG.splits_f32,
+    match (gpu.arch.tensor_cores, input) {
+        (_, DataType::F16) if gpu.arch.flushes_f16 => false,
+        (Some(_), DataType::F16 | DataType::Bf16) | (Some(TensorCores::Mfma), DataType::F32) => true,
+        (Some(TensorCores::MmaSync), DataType::F32) => CONFIG.splits_f32,
         _ => false,
     }
 }

@@ -13,6 +13,7 @@ use anyroc_core::solver::{Archive, Catalog, Stream};
 use super::graph::ActiveCaptures;
 use super::kernel::KernelCache;
 use super::{ScratchPool, Vendor};
+use crate::arch::Arch;
 use crate::jit::cache;
 use crate::jit::compiler::Target;
 use crate::sys::Handle;
@@ -30,6 +31,7 @@ pub struct Gpu {
     pub(crate) runtime: &'static Runtime,
     pub properties: Properties,
     pub(crate) target: Target,
+    pub(crate) arch: Arch,
     pub(crate) loaded: KernelCache,
     pub(crate) scratch_pool: Box<dyn ScratchPool>,
     pub(crate) active_captures: ActiveCaptures,
@@ -56,10 +58,12 @@ impl Drop for ContextGuard {
 impl Gpu {
     pub(crate) fn new(vendor: &'static dyn Vendor, ordinal: usize, solvers: Solvers) -> Result<Self> {
         let properties = vendor.properties(ordinal)?;
+        let target = vendor.target(&properties);
         Ok(Self {
             vendor,
             runtime: vendor.runtime(),
-            target: vendor.target(&properties),
+            arch: Arch::of(&target.architecture, target.wave_size),
+            target,
             scratch_pool: vendor.scratch_pool(&properties),
             properties,
             loaded: KernelCache::default(),
@@ -82,11 +86,6 @@ impl Gpu {
 
     pub fn sm_count(&self) -> usize {
         self.properties.processors.max(1) as usize
-    }
-
-    /// Whether the matrix instructions take subnormal f16 inputs for 0, as the MI200's do.
-    pub fn mfma_flushes_f16(&self) -> bool {
-        self.target.architecture == "gfx90a"
     }
 
     /// Makes one runtime call with the device current.

@@ -78,7 +78,7 @@ impl<Params: Twin> Kernel<Params> {
         // AMD counts a grid's threads in 32 bits.
         let blocks = blocks.clamp(1, (u32::MAX / self.threads) as usize) as u32;
         let Self { function, threads, shared_bytes, .. } = *self;
-        let (params, overlaps) = (bytemuck::bytes_of(params), self.gpu.properties.capability[0] >= 9);
+        let (params, overlaps) = (bytemuck::bytes_of(params), self.gpu.arch.dependent_launch);
         let launch = Launch { function, blocks, threads, shared_bytes, stream, params, overlaps };
         let _context = self.gpu.enter()?;
         // SAFETY: the compiler checked the layout of the parameters. A kernel stays within the extents of its problem,

@@ -12,6 +12,7 @@ use bytemuck::Zeroable;
 use self::addressing::{Extra, Images, a_access, d_access};
 use self::tiling::{TABLE_BYTES, Tiling, tilings};
 use super::{Along, B, Contraction, Job, Schedule};
+use crate::arch::SM_REGISTERS;
 use crate::jit::source::{Source, Specialisation};
 use crate::runtime::Gpu;
 use crate::summation::TENSOR_CORE_TERMS;
@@ -24,13 +25,12 @@ const GROUP_THREADS: usize = 128;
 const GROUP_ROWS: usize = 64;
 const STEP_BYTES: usize = 128;
 const STAGES: usize = 4;
-const PROCESSOR_REGISTERS: usize = 64 << 10;
 
 /// What a thread needs beside the data that it has in flight.
 const ADDRESSING_REGISTERS: usize = 40;
 
 pub fn availability(gpu: &Gpu) -> Result<()> {
-    ensure!(gpu.target.architecture == "sm_90a", Unsupported, "it needs an NVIDIA Hopper chip");
+    ensure!(gpu.arch.wgmma, Unsupported, "it needs an NVIDIA Hopper chip");
     Ok(())
 }
 
@@ -86,7 +86,7 @@ fn multiplier(contraction: &Contraction, tiling: &Tiling, images: Option<&Images
     let threads = (shape.groups + 1) * GROUP_THREADS;
     let staging_registers =
         if tiling.is_prepared && images.is_none() { ADDRESSING_REGISTERS } else { shape.staging_registers };
-    let registers = PROCESSOR_REGISTERS / (threads * shape.blocks) / 8 * 8 * (shape.groups + 1);
+    let registers = SM_REGISTERS / (threads * shape.blocks) / 8 * 8 * (shape.groups + 1);
     let member = match images {
         Some(images) => IN_PATCHES
             .with_threads(threads)

@@ -12,20 +12,20 @@ fn catalog(gpu: &'static Gpu) -> Catalog {
     let mut catalog = Catalog::default();
 
     // Solvers listed before the vendor's win where they are suited. Those after it are the fallbacks.
-    catalog.add(gpu, conv::SLABS);
-    catalog.add(gpu, conv::STENCIL);
+    catalog.add(gpu, conv::GROUPED_WGRAD);
+    catalog.add(gpu, conv::DEPTHWISE);
     catalog.add(gpu, conv::FEW_OUTPUTS);
     catalog.add(gpu, conv::PATCHES);
     catalog.add(gpu, conv::COL2IM);
     catalog.add(gpu, conv::HALO);
     catalog.add(gpu, conv::POINTWISE);
-    catalog.add(gpu, conv::MATRIX_UNITS_REPACKED);
-    catalog.add(gpu, conv::MATRIX_UNITS);
+    catalog.add(gpu, conv::WGMMA_REPACKED);
+    catalog.add(gpu, conv::WGMMA);
     catalog.add(gpu, gemm::SKINNY);
     catalog.add(gpu, gemm::SMALL);
-    catalog.add(gpu, gemm::SHALLOW);
-    catalog.add(gpu, gemm::WAVES);
-    catalog.add(gpu, gemm::MATRIX_UNITS);
+    catalog.add(gpu, gemm::SMALL_K);
+    catalog.add(gpu, gemm::MMA);
+    catalog.add(gpu, gemm::WGMMA);
     catalog.add(gpu, gemm::split_k::SPLIT_K);
     catalog.add(gpu, blas::UPDATE);
     catalog.add(gpu, blas::GEMV);
@@ -35,7 +35,7 @@ fn catalog(gpu: &'static Gpu) -> Catalog {
 
     gpu.vendor.add_solvers(gpu, &mut catalog);
 
-    catalog.add(gpu, conv::WAVES);
+    catalog.add(gpu, conv::MMA);
     catalog.add(gpu, conv::TILED);
     catalog.add(gpu, gemm::TILED);
     catalog.add(gpu, blas::MATVEC);
@@ -50,10 +50,10 @@ fn catalog(gpu: &'static Gpu) -> Catalog {
     catalog.add(gpu, elementwise::CHAIN);
     catalog.add(gpu, norm::BATCH_NORM);
     catalog.add(gpu, reduce::REDUCTION);
-    catalog.add(gpu, conv::fused::STENCIL);
+    catalog.add(gpu, conv::fused::DEPTHWISE);
     catalog.add(gpu, conv::fused::HALO);
     catalog.add(gpu, conv::fused::POINTWISE);
-    catalog.add(gpu, conv::fused::MATRIX_UNITS);
+    catalog.add(gpu, conv::fused::WGMMA);
     catalog.add(gpu, anyroc_core::composite::fusion::convolution_then_chain());
     catalog.add(gpu, anyroc_core::composite::fusion::gemm_then_chain());
 

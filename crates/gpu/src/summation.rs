@@ -12,14 +12,14 @@ use crate::runtime::Gpu;
 /// How often an accumulator of ours may round. Each time can cost 2^-24 of the sum.
 pub const MAX_ROUNDINGS: usize = 1024;
 
-/// Tensor cores cut every half-typed product short as they add it, and lose as much in this many as one rounding can.
+/// Tensor cores truncate each half-typed product as they add it. This many lose as much as one rounding can.
 pub const TENSOR_CORE_TERMS: usize = 8;
 
 /// The side of the tiles that a vendor's kernels are taken to have.
 pub const VENDOR_TILE: usize = 128;
 
 /// A vendor's kernel has one level of accumulators, and a sum of equal terms is off by 1e-4 after about this many.
-pub fn max_vendor_depth(input: DataType, output: DataType) -> usize {
+pub fn max_vendor_terms(input: DataType, output: DataType) -> usize {
     let on_tensor_cores = MAX_ROUNDINGS * TENSOR_CORE_TERMS;
     match (input, output) {
         (DataType::F32, _) => 4096,
@@ -31,11 +31,11 @@ pub fn max_vendor_depth(input: DataType, output: DataType) -> usize {
     }
 }
 
-/// Refuses a convolution whose sums are too long for a vendor's library. Their half-typed kernels split a weight
-/// gradient's until its tiles fill the chip, but some of their f32 kernels never do.
+/// Refuses a convolution whose sums are too long for a vendor's library. Their half-typed kernels use split-K for
+/// a wgrad until its tiles fill the GPU, but some of their f32 kernels never do.
 pub fn check_vendor_convolution(gpu: &Gpu, problem: &Convolution) -> Result<()> {
     let (outputs, filter) = (problem.group_outputs(), problem.w.elements() / problem.w.lens()[0]);
-    let depth = match problem.direction {
+    let k = match problem.direction {
         Direction::Forward => filter,
         Direction::BackwardData => (outputs * (filter / problem.group_inputs())).div_ceil(problem.phases()),
         Direction::BackwardWeights => {
@@ -44,8 +44,8 @@ pub fn check_vendor_convolution(gpu: &Gpu, problem: &Convolution) -> Result<()> 
             problem.y.elements() / problem.y.lens()[1] / splits
         }
     };
-    let max_depth = max_vendor_depth(problem.x.data_type, problem.x.data_type);
-    ensure!(depth <= max_depth, Unsupported, "it would lose digits in sums of {depth} terms");
+    let max_k = max_vendor_terms(problem.x.data_type, problem.x.data_type);
+    ensure!(k <= max_k, Unsupported, "it would lose digits in sums of {k} terms");
     Ok(())
 }
 

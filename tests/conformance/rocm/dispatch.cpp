@@ -287,7 +287,7 @@ void check_fp16_alt(const std::string &processor) {
 
     // An alpha leaves the convolution to our kernels, of which `waves` has the matrix instructions.
     Lane large(0, 64, 256, miopenHalf);
-    CHECK(count(records_of([&] { large.forward(2); }), "anyroc_waves") == !flushes);
+    CHECK(count(records_of([&] { large.forward(2); }), "anyroc_mma") == !flushes);
 }
 
 // The real hipRTC compiles it, with or without AMD's headers.

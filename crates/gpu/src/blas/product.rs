@@ -9,7 +9,7 @@ use anyroc_core::solver::{Plan, Solver, Task};
 use anyroc_core::tensor::{DataType, Input, Scalar};
 
 use super::kernel::{BLOCKS_PER_SM, Params, THREADS, is_general, plan_launch, plan_two_launches, specialise};
-use crate::contraction::{Contraction, Loop, Operands, Space, Types};
+use crate::contraction::{Contraction, Loop, Operands, Types};
 use crate::gemm::skinny;
 use crate::jit::source::Source;
 use crate::runtime::Gpu;
@@ -54,18 +54,12 @@ fn plan_gemv(gpu: &'static Gpu, task: &Task<Product>) -> Result<Plan<Product>> {
         Unsupported,
         "the operands are not all general f32 or f64"
     );
-    let product = Contraction {
-        types: Types::uniform(data_type),
-        rows: Space::linear(Loop::new(m, [a.strides[0], 0, y.strides[0], y.strides[0]])),
-        depth: Space::linear(Loop::new(k, [a.strides[1], x.strides[0], 0, 0])),
-        columns: Loop::UNIT,
-        batch: Loop::new(task.batch(), [a, x, y, y].map(|operand| operand.batch.stride)),
-        origins: [a, x, y, y].map(|operand| (operand.origin + operand.batch.origin()) as isize),
-        window: None,
-        fusion: None,
-        aligned: task.aligned,
-    };
-    let job = skinny::job(gpu, &product)?;
+    let m = Loop::new(m, [a.strides[0], 0, y.strides[0], y.strides[0]]);
+    let k = Loop::new(k, [a.strides[1], x.strides[0], 0, 0]);
+    let batch = Loop::new(task.batch(), [a, x, y, y].map(|operand| operand.batch.stride));
+    let origins = [a, x, y, y].map(|operand| (operand.origin + operand.batch.origin()) as isize);
+    let gemv = Contraction::gemm(Types::uniform(data_type), [m, Loop::UNIT, k, batch], origins, task.aligned);
+    let job = skinny::plan(gpu, &gemv)?;
     Ok(Box::new(move |stream, &Args { alpha, beta, inputs, outputs: [y] }| {
         job(stream, &Operands::new(Scalar::from(alpha), inputs, Scalar::from(beta), *y, y))
     }))

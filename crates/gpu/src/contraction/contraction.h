@@ -1,40 +1,49 @@
-// What the kernels share that compute D = alpha * A * B + beta * C over the index spaces of contraction/mod.rs.
-// A fused convolution then adds a bias to each column and applies an activation.
+// What every contraction kernel shares: its parameters, its tile's coordinates and its epilogue.
+// They compute D = activation(alpha * A * B + beta * C + bias). mod.rs says how M, N and K map to tensors.
 #pragma once
 
-enum Operand { A, B, C, D };
+#include "tile/activation.h"
+#include "tile/load.h"
+
+#ifndef ENTRY                      // The planner defines these. The values here let the file parse alone.
+typedef f16 In, Out, Bias;         // Of A and B; of C and D; of the bias.
+typedef f32 Acc, Compute, Scalar;  // Of the accumulators; of the epilogue; of alpha and beta in device memory.
+constexpr bool IM2COL = true, HAS_BIAS = false;  // IM2COL: M and K are loop nests over an image, as in a convolution.
+constexpr auto ACTIVATION = Activation::Identity;
+#endif
 
 struct Loop {
     Divisor len;
-    i64 strides[4];
-    i64 step;
+    i64 strides[4];  // In A, B, C and D.
+    i64 step;        // In image coordinates.
+
+    INLINE u32 offset32(Operand operand, u32 index) const { return index * (u32)strides[operand]; }
 };
 
-// A row's or depth index's share of each operand's offset and of the place in A's window.
+// What an M or K index adds to each operand's offset, and to the coordinates in A's image.
 struct Point {
-    i64 offset[4];
-    i64 place[3];
+    i64 offset[4], coord[3];
 };
 
+// M or K: three spatial loops, innermost first, and a channel loop inside or outside them.
 struct Space {
-    // Three spatial loops, innermost first, and a channel loop that goes inside or outside them.
     Loop spatial[3], channel;
-    u64 channel_first, size;
+    u64 channel_innermost, size;
 
     template <class Index>
     INLINE Point locate(Index index) const {
         Point point = {};
-        Index in_channel = index;
-        if (WINDOWED) {
-            if (channel_first) in_channel = channel.len.divmod(index);
+        Index c = index;
+        if (IM2COL) {
+            if (channel_innermost) c = channel.len.divmod(index);
             UNROLL_FOR (int dim = 0; dim < 3; dim++) {
                 i64 digit = spatial[dim].len.divmod(index);
-                point.place[dim] = digit * spatial[dim].step;
+                point.coord[dim] = digit * spatial[dim].step;
                 UNROLL_FOR (int i = 0; i < 4; i++) point.offset[i] += digit * spatial[dim].strides[i];
             }
-            if (!channel_first) in_channel = index;
+            if (!channel_innermost) c = index;
         }
-        UNROLL_FOR (int i = 0; i < 4; i++) point.offset[i] += in_channel * channel.strides[i];
+        UNROLL_FOR (int i = 0; i < 4; i++) point.offset[i] += c * channel.strides[i];
         return point;
     }
 };
@@ -45,105 +54,112 @@ struct Contraction {
     Out* d;
     ScalarParam alpha, beta;
     const Bias* bias;
-    f64 coefficients[4];
-    // B, as a kernel of its own has laid it out.
-    u8* staged;
-    // Where the depth is split, each part's sums go here and the finishing kernel adds them in order.
-    Sum* partial_sums;
-    Space rows, depth;
-    Loop columns, batch;
-    i64 origins[4];
-    i64 window_start[3];
-    u64 window_lens[3];
-    Divisor row_tiles, column_tiles, splits, row_count;
-    u64 depth_a_split, tiles;
-    // Whether D, and so the partial sums, run along the columns.
-    u64 columns_first;
+    f64 coefficients[4];  // Of the activation.
+    u8* packed_b;         // If an earlier kernel has packed B.
+    Acc* partials;        // For split-K: a dense copy of D for each split, row-major if D is. Otherwise null.
+    Space m, k;
+    Loop n, batch;
+    i64 origins[4], image_start[3];
+    u64 image_lens[3];
+    Divisor m_tiles, n_tiles, splits, m_divisor;
+    u64 k_per_split, tiles, row_major;
 };
 
-// One piece of a launch. Index is u32 where every count is below 2^31.
-template <class Index = u64>
-struct Tile {
-    Index row, column, split, batch;
-    Index depth_start, depth_end;
+// Tests three image coordinates at once. The planner scales the loops' steps so that they are bit fields of one word.
+// A field's guard bit is set if it is not negative, and adding `limits` clears that bit unless it is past the image.
+template <bool HAS_PADDING>
+struct BoundsCheck {
+    static constexpr u32 PAST_END_OF_K = 1u << 31;
+    u32 start, limits, guards, unused;
 
-    INLINE Tile(const Contraction& p, Index index, int rows, int columns) {
-        // Neighbours share a tile of the larger operand, so that it is fetched once.
-        bool across = p.column_tiles.value < p.row_tiles.value;
-        if (across) column = p.column_tiles.divmod(index) * columns;
-        row = p.row_tiles.divmod(index) * rows;
-        if (!across) column = p.column_tiles.divmod(index) * columns;
+    static INLINE u32 pack(const Point& at) { return HAS_PADDING ? at.coord[0] + at.coord[1] + at.coord[2] : 0; }
+
+    // `m_coords` includes `start`.
+    INLINE bool contains(u32 m_coords, u32 k_coords) const {
+        u32 coords = m_coords + k_coords;
+        return HAS_PADDING ? ((~coords | (coords + limits)) & guards) == 0 : k_coords == 0;
+    }
+};
+
+// One output tile, with one split's range of K. Index may be u32 where every count is below 2^31.
+template <class Index = u32>
+struct Tile {
+    Index m, n, split, batch, k_begin, k_end;
+
+    INLINE Tile(const Contraction& p, Index index, int tile_m, int tile_n) {
+        // Consecutive tiles share their part of the larger operand, so that it is read from memory once.
+        bool n_first = p.n_tiles.value < p.m_tiles.value;
+        if (n_first) n = p.n_tiles.divmod(index) * tile_n;
+        m = p.m_tiles.divmod(index) * tile_m;
+        if (!n_first) n = p.n_tiles.divmod(index) * tile_n;
         split = p.splits.divmod(index);
         batch = index;
-        depth_start = split * (Index)p.depth_a_split;
-        bool ignored = p.alpha.get<Stored, Blend>() == 0;
-        depth_end = ignored ? depth_start : min_of<Index>(p.depth.size, depth_start + p.depth_a_split);
+        k_begin = split * (Index)p.k_per_split;
+        // An alpha of 0 leaves A and B unread.
+        k_end = p.alpha.get<Scalar, Compute>() == 0 ? k_begin : min_of<Index>(p.k.size, k_begin + p.k_per_split);
     }
 
-    INLINE i64 start(const Contraction& p, Operand operand) const {
-        return p.origins[operand] + batch * p.batch.strides[operand];
-    }
+    // The offset of this batch entry's matrix.
+    INLINE i64 base(const Contraction& p, Operand of) const { return p.origins[of] + batch * p.batch.strides[of]; }
 };
 
-// Repeats the last of `count` things, so that every thread can read and only some write.
+// Lets threads past the edge of a matrix read without a test. Their results are not stored.
 template <class Index>
-INLINE Index within(Index index, u64 count) {
+INLINE Index clamp_index(Index index, u64 count) {
     return min_of<Index>(index, count - 1);
 }
 
-// Writes one matrix's sums to D, or to the partial sums.
-struct Writer {
+// Turns one batch entry's accumulators into D, or stores them as split-K partials.
+struct Epilogue {
     const Contraction& p;
-    Blend alpha, beta;
+    Compute alpha, beta;
     const Out* c;
     Out* d;
-    Sum* partial;
+    Acc* partials;
     const Bias* bias;
 
-    INLINE Writer(const Contraction& p, u64 batch, u64 split, bool finishing = false) : p(p) {
-        alpha = p.depth.size ? p.alpha.get<Stored, Blend>() : 0;
-        beta = p.beta.get<Stored, Blend>();
+    INLINE Epilogue(const Contraction& p, u64 batch, u64 split, bool is_reduction = false) : p(p) {
+        alpha = p.k.size ? p.alpha.get<Scalar, Compute>() : 0;
+        beta = p.beta.get<Scalar, Compute>();
         c = p.c + p.origins[C] + batch * p.batch.strides[C];
         d = p.d + p.origins[D] + batch * p.batch.strides[D];
-        bias = p.bias + batch * p.columns.len.value;
+        bias = p.bias + batch * p.n.len.value;
         u64 matrix = split * p.batch.len.value + batch;
-        partial = finishing || !p.partial_sums ? nullptr : p.partial_sums + matrix * p.rows.size * p.columns.len.value;
+        partials = is_reduction || !p.partials ? nullptr : p.partials + matrix * p.m.size * p.n.len.value;
     }
 
-#ifdef FUSED
-    INLINE Blend bias_of(u64 column) const { return HAS_BIAS ? convert<Blend>(bias[column]) : 0; }
-
-    INLINE Blend activated(Blend value) const {
-        const f64* k = p.coefficients;
-        return activate<Activation::FUSED, Blend>(value, {(Blend)k[0], (Blend)k[1], (Blend)k[2], (Blend)k[3]});
+    INLINE Compute load_bias(u64 n) const { return HAS_BIAS ? convert<Compute>(bias[n]) : 0; }
+    INLINE Compute bias_activation(Compute x, Compute bias) const {
+        // Even an empty call makes NVRTC spend more instructions on the addresses of the stores.
+        return HAS_BIAS || ACTIVATION != Activation::Identity ? activation(HAS_BIAS ? x + bias : x) : x;
     }
 
-    INLINE Blend fused(Blend value, Blend bias) const { return activated(HAS_BIAS ? value + bias : value); }
-#else
-    INLINE Blend bias_of(u64) const { return 0; }
-    INLINE Blend activated(Blend value) const { return value; }
-    INLINE Blend fused(Blend value, Blend) const { return value; }
-#endif
+    template <class T>
+    INLINE T activation(T x) const {
+        if constexpr (ACTIVATION == Activation::Identity) return x;
+        else return activate<ACTIVATION, T>(x, Coefficients<T>::from(p.coefficients));
+    }
 
-    // Writes N adjacent elements of D, which are `column_step` columns apart.
-    // `adds` says that beta is not 0; kernels test that once, outside their unrolled loops.
-    template <int N>
-    INLINE void blend(Out* to, Vector<Sum, N> sums, bool adds, i64 c_offset, u64 column, int column_step) const {
-        auto values = load_or_zero<N>(c + c_offset, adds);
-        UNROLL_FOR (int e = 0; e < N; e++) {
-            Blend value = alpha * (Blend)sums.at[e];
-            if (adds) value += beta * convert<Blend>(values.at[e]);
-            values.at[e] = convert<Out>(fused(value, bias_of(column + e * column_step)));
+    // Stores WIDTH adjacent elements of D, from column `n` on, which run along N if `n_step` is 1 and along M if 0.
+    // `has_beta` is `beta != 0`, which kernels test outside their unrolled loops.
+    template <int WIDTH>
+    INLINE void store_vector(Out* to, Vector<Acc, WIDTH> acc, bool has_beta, i64 c_offset, u64 n, int n_step) const {
+        auto values = load_or_zero<WIDTH>(c + c_offset, has_beta);
+        UNROLL_FOR (int e = 0; e < WIDTH; e++) {
+            Compute value = alpha * (Compute)acc.at[e];
+            if (has_beta) value += beta * convert<Compute>(values.at[e]);
+            values.at[e] = convert<Out>(bias_activation(value, load_bias(n + e * n_step)));
         }
-        store<N>(to, values);
+        store<WIDTH>(to, values);
     }
 
-    INLINE void write(u64 row, const Point& at, u64 column, Sum sum) const {
-        if (partial) {
-            partial[p.columns_first ? row * p.columns.len.value + column : column * p.rows.size + row] = sum;
+    // `at` is `p.m.locate(m)`.
+    INLINE void store_element(u64 m, const Point& at, u64 n, Acc acc) const {
+        if (partials) {
+            partials[p.row_major ? m * p.n.len.value + n : n * p.m.size + m] = acc;
         } else {
-            Out* to = d + at.offset[D] + column * p.columns.strides[D];
-            blend<1>(to, {sum}, beta != 0, at.offset[C] + column * p.columns.strides[C], column, 0);
+            Out* to = d + at.offset[D] + n * p.n.strides[D];
+            store_vector<1>(to, {acc}, beta != 0, at.offset[C] + n * p.n.strides[C], n, 0);
         }
     }
 };

@@ -1,26 +1,23 @@
-//! One description for every sum of products: GEMM, gemv, dot and the three directions of convolution.
+//! One description for every sum of products: GEMM, gemv, and the three directions of convolution as implicit GEMM.
 //!
-//! `D[row, column] = alpha * Σ A[row, depth] * B[depth, column] + beta * C[row, column]`, for each member of a batch.
-//! A row or depth index stands for up to four loops. Their spatial ones also move a place in a window over `A`, and
-//! `A` counts as zero wherever the two places add up to one outside it.
+//! `D[m, n] = alpha * Σ A[m, k] * B[k, n] + beta * C[m, n]`, for each batch entry. In a convolution, M and K each stand
+//! for up to four loops. Their spatial loops also move through the coordinates of the image `A`, which counts as zero
+//! wherever the coordinates of `m` and `k` add up to a point in the padding.
 
 mod access;
 mod launch;
 pub mod mma;
-mod places;
 pub mod tiled;
 pub mod wgmma;
 
-pub use access::Along;
 use anyroc_core::ops::activation::Activation;
 use anyroc_core::tensor::DataType;
 
+pub use self::access::Dim;
+pub use self::launch::{Launcher, Operands, Planner, Schedule, with_packed_b};
 use crate::summation::MAX_ROUNDINGS;
-pub use launch::with_staged_b;
 
-pub use launch::{Job, Operands, Schedule};
-
-/// Positions in a loop's strides.
+/// Indices into a loop's strides.
 pub const A: usize = 0;
 pub const B: usize = 1;
 pub const C: usize = 2;
@@ -30,7 +27,7 @@ pub const D: usize = 3;
 pub struct Loop {
     pub len: usize,
     pub strides: [isize; 4],
-    /// How far one turn moves the place in the window.
+    /// How far one iteration moves the image coordinate.
     pub step: isize,
 }
 
@@ -42,18 +39,20 @@ impl Loop {
     }
 }
 
+/// The loops that M or K stands for.
 #[derive(Clone, Copy, Debug)]
 pub struct Space {
-    /// Innermost first.
+    /// Width, height and depth, innermost first.
     pub spatial: [Loop; 3],
+    /// Over the channels beside a filter's taps, or over the images beside their pixels.
     pub channel: Loop,
-    /// Whether the channel loop is inside the spatial ones.
-    pub channel_first: bool,
+    /// Whether that loop is inside the spatial ones.
+    pub channel_innermost: bool,
 }
 
 impl Space {
     pub const fn linear(channel: Loop) -> Self {
-        Self { spatial: [Loop::UNIT; 3], channel, channel_first: true }
+        Self { spatial: [Loop::UNIT; 3], channel, channel_innermost: true }
     }
 
     pub fn size(&self) -> usize {
@@ -65,71 +64,68 @@ impl Space {
 pub struct Types {
     pub input: DataType,
     pub output: DataType,
-    /// Of alpha and beta, when they are on the device.
+    /// Of alpha and beta, when they are in device memory.
     pub scalar: DataType,
-    /// What alpha and beta are applied in.
-    pub blend: DataType,
+    /// Of the epilogue's arithmetic.
+    pub compute: DataType,
 }
 
 impl Types {
     pub fn uniform(data_type: DataType) -> Self {
-        Self { input: data_type, output: data_type, scalar: data_type, blend: data_type.accumulator() }
+        Self { input: data_type, output: data_type, scalar: data_type, compute: data_type.accumulator() }
     }
 }
 
-/// The part of `A` that exists, in places.
+/// The coordinates of `A` run from 0 to `lens`, and are `start` where `m` and `k` are 0.
 #[derive(Clone, Copy, Debug)]
-pub struct Window {
-    /// The place of the first row and depth index.
+pub struct Image {
     pub start: [isize; 3],
     pub lens: [usize; 3],
 }
 
-/// What a fused convolution does to each element before it is written.
 #[derive(Clone, Copy, Debug)]
-pub struct Fusion {
-    /// The type of the bias, which has one element for each column of each member of the batch.
+pub struct Contraction {
+    pub types: Types,
+    pub m: Space,
+    pub n: Loop,
+    /// The only dimension that may be empty.
+    pub k: Space,
+    pub batch: Loop,
+    /// Each operand's offset when all indices are 0.
+    pub origins: [isize; 4],
+    /// `None` for a GEMM, whose spaces are linear.
+    pub image: Option<Image>,
+    /// Whether every buffer is aligned for vector access.
+    pub aligned: bool,
+    /// The type of a fused bias, which has one element for each `n` of each batch entry.
     pub bias: Option<DataType>,
     pub activation: Activation,
 }
 
-#[derive(Clone, Copy, Debug)]
-pub struct Contraction {
-    pub fusion: Option<Fusion>,
-    pub types: Types,
-    pub rows: Space,
-    /// The only part that may be empty.
-    pub depth: Space,
-    pub columns: Loop,
-    pub batch: Loop,
-    /// Each operand's offset when all indices are 0.
-    pub origins: [isize; 4],
-    /// `None` for plain matrices, whose spaces are linear.
-    pub window: Option<Window>,
-    /// Whether every buffer is aligned for vector access.
-    pub aligned: bool,
-}
-
 impl Contraction {
-    /// The same product of plain matrices with `A` and `B`, and rows and columns, exchanged.
-    pub fn transposed(&self) -> Self {
-        let exchanged = |[a, b, c, d]: [isize; 4]| [b, a, c, d];
-        let turned = |old: Loop| Loop::new(old.len, exchanged(old.strides));
-        Self {
-            rows: Space::linear(turned(self.columns)),
-            depth: Space::linear(turned(self.depth.channel)),
-            columns: turned(self.rows.channel),
-            batch: turned(self.batch),
-            origins: exchanged(self.origins),
-            ..*self
-        }
+    pub fn gemm(types: Types, [m, n, k, batch]: [Loop; 4], origins: [isize; 4], aligned: bool) -> Self {
+        let [m, k] = [m, k].map(Space::linear);
+        Self { types, m, n, k, batch, origins, image: None, aligned, bias: None, activation: Activation::Identity }
     }
 
-    /// The same with a depth whose taps go forward through the window across and down, as a data gradient's do not.
+    /// The same GEMM as `Dᵀ = Bᵀ * Aᵀ`.
+    pub fn transposed(&self) -> Self {
+        let swap = |[a, b, c, d]: [isize; 4]| [b, a, c, d];
+        let loops =
+            [self.n, self.m.channel, self.k.channel, self.batch].map(|old| Loop::new(old.len, swap(old.strides)));
+        Self::gemm(self.types, loops, swap(self.origins), self.aligned)
+    }
+
+    /// Without the bias and activation, for a kernel that only packs `B`.
+    pub fn unfused(&self) -> Self {
+        Self { bias: None, activation: Activation::Identity, ..*self }
+    }
+
+    /// Reverses the loops over the taps of the width and height that run backward through the image, as a dgrad's do.
     pub fn with_forward_taps(mut self) -> Self {
-        for (dim, tap) in self.depth.spatial.iter_mut().enumerate().take(2).filter(|(_, tap)| tap.step < 0) {
+        for (dim, tap) in self.k.spatial.iter_mut().enumerate().take(2).filter(|(_, tap)| tap.step < 0) {
             let last = tap.len as isize - 1;
-            self.window.iter_mut().for_each(|window| window.start[dim] += last * tap.step);
+            self.image.iter_mut().for_each(|image| image.start[dim] += last * tap.step);
             for operand in [A, B] {
                 self.origins[operand] = self.origins[operand].wrapping_add(last.wrapping_mul(tap.strides[operand]));
                 tap.strides[operand] = tap.strides[operand].wrapping_neg();
@@ -139,13 +135,13 @@ impl Contraction {
         self
     }
 
-    /// The depth that one accumulator may take, if it rounds once for every `terms`.
-    pub fn max_depth(&self, terms: usize) -> usize {
+    /// The longest K that one accumulator may take, if it rounds once for every `terms`.
+    pub fn max_k(&self, terms: usize) -> usize {
         if self.types.input.accumulator() == DataType::F32 { MAX_ROUNDINGS * terms } else { usize::MAX }
     }
 
     /// The elements of `D`.
     pub fn outputs(&self) -> usize {
-        self.rows.size() * self.columns.len * self.batch.len
+        self.m.size() * self.n.len * self.batch.len
     }
 }

@@ -1,139 +1,138 @@
-// Any contraction, on the plain arithmetic units, which bound it. A block stages ROWS x DEPTH of A and
-// DEPTH x COLUMNS of B in shared memory while it fetches the next step, and a thread keeps SIDE x SIDE sums.
+// Any contraction of any type and size, by FMA (SIMT), which bounds its speed. A block holds one step of A and B in
+// shared memory while it loads the next into registers, and a thread accumulates SIDE x SIDE outputs.
 
-#include "tile/common.h"
-#include "tile/activation.h"
 #include "contraction/contraction.h"
+
+#ifndef ENTRY  // The planner defines these. The values here let the file parse alone.
+constexpr int THREADS = 256, TILE_M = 64, TILE_N = 64, SIDE = 4;
+constexpr int FLUSH_K = 1024;  // After this much of K, the accumulators are added to a second level, for accuracy.
+using Coord = u32;             // Holds any image coordinate.
+#endif
 
 typedef Contraction Params;
 
-constexpr int DEPTH = 16;
-constexpr int ROW_THREADS = ROWS / SIDE, COLUMN_THREADS = COLUMNS / SIDE;
-constexpr int A_SHARE = ROWS * DEPTH / THREADS, B_SHARE = COLUMNS * DEPTH / THREADS;
-static_assert(ROW_THREADS * COLUMN_THREADS == THREADS, "the threads cover the tile");
+constexpr int TILE_K = 16, M_THREADS = TILE_M / SIDE, N_THREADS = TILE_N / SIDE;
+constexpr int A_LOADS = TILE_M * TILE_K / THREADS, B_LOADS = TILE_N * TILE_K / THREADS;
+static_assert(M_THREADS * N_THREADS == THREADS, "the threads cover the tile");
 
-// An index past the end gets this place, which no window holds whatever is added to it.
-constexpr Place OUTSIDE = (Place)3 << (8 * sizeof(Place) - 3);
+// The coordinate of an index past the end of M or K. It stays outside every image, whatever is added to it.
+constexpr Coord OUTSIDE = (Coord)3 << (8 * sizeof(Coord) - 3);
 
-struct Share {
+// What an M or K index adds to A's offset and coordinates.
+struct Entry {
     i64 offset;
-    Place place[3];
+    Coord coord[3];
 };
 
-// The element of a WIDE x DEPTH tile that a thread fetches. Neighbours take neighbours in memory.
-template <int WIDE>
-struct Fetched {
-    u32 across, depth;
+// The element of an MN x TILE_K tile that this thread's load `i` takes, so that loads are coalesced.
+template <int MN>
+struct Element {
+    u32 mn, k;
 
-    INLINE Fetched(int n, bool along_depth) {
-        u32 element = n * THREADS + threadIdx.x;
-        across = along_depth ? element / DEPTH : element % WIDE;
-        depth = along_depth ? element % DEPTH : element / WIDE;
+    INLINE Element(int i, bool k_major) {
+        u32 index = i * THREADS + threadIdx.x;
+        mn = k_major ? index / TILE_K : index % MN;
+        k = k_major ? index % TILE_K : index / MN;
     }
 };
 
-// A thread's sums come in runs of four, so that it reads its operands as vectors.
-INLINE u32 owned(u32 thread, int threads, int n) { return (n / 4 * threads + thread) * 4 + n % 4; }
+// A thread's row or column `i` in the tile. They come in runs of four, so that it reads shared memory in vectors.
+INLINE u32 in_tile(u32 thread, int threads, int i) { return (i / 4 * threads + thread) * 4 + i % 4; }
 
 KERNEL(p) {
-    __shared__ Vector<Sum, 4> a_tile[DEPTH][ROWS / 4 + 1], b_tile[DEPTH][COLUMNS / 4 + 1];
-    __shared__ Share rows[ROWS], depths[DEPTH];
-    __shared__ i64 b_depths[DEPTH];
+    __shared__ Vector<Acc, 4> a_tile[TILE_K][TILE_M / 4 + 1], b_tile[TILE_K][TILE_N / 4 + 1];
+    __shared__ Entry m_table[TILE_M], k_table[TILE_K];
+    __shared__ i64 b_offsets[TILE_K];
 
-    const Loop& first_depth = WINDOWED && !p.depth.channel_first ? p.depth.spatial[0] : p.depth.channel;
-    const Loop& first_row = WINDOWED && !p.rows.channel_first ? p.rows.spatial[0] : p.rows.channel;
-    bool a_along_depth = first_depth.strides[A] == 1 && first_row.strides[A] != 1;
-    bool b_along_depth = p.columns.strides[B] != 1;
-    bool columns_first = p.columns_first;
-    u32 row_thread = columns_first ? threadIdx.x / COLUMN_THREADS : threadIdx.x % ROW_THREADS;
-    u32 column_thread = columns_first ? threadIdx.x % COLUMN_THREADS : threadIdx.x / ROW_THREADS;
+    const Loop& inner_k = IM2COL && !p.k.channel_innermost ? p.k.spatial[0] : p.k.channel;
+    const Loop& inner_m = IM2COL && !p.m.channel_innermost ? p.m.spatial[0] : p.m.channel;
+    bool a_k_major = inner_k.strides[A] == 1 && inner_m.strides[A] != 1, b_k_major = p.n.strides[B] != 1;
+    bool row_major = p.row_major;
+    u32 m_thread = row_major ? threadIdx.x / N_THREADS : threadIdx.x % M_THREADS;
+    u32 n_thread = row_major ? threadIdx.x % N_THREADS : threadIdx.x / M_THREADS;
 
     FOR_EACH_BLOCK (index, p.tiles) {
-        Tile<> tile(p, index, ROWS, COLUMNS);
-        const In* b = p.b + tile.start(p, B) + tile.column * p.columns.strides[B];
-        u32 columns = min_of<u64>(COLUMNS, p.columns.len.value - tile.column);
+        Tile<u64> tile(p, index, TILE_M, TILE_N);
+        const In* b = p.b + tile.base(p, B) + tile.n * p.n.strides[B];
+        u32 cols = min_of<u64>(TILE_N, p.n.len.value - tile.n);
 
-        auto locate_depths = [&](u64 start) {
-            if (threadIdx.x >= DEPTH) return;
-            Point at = p.depth.locate(start + threadIdx.x);
-            bool inside = start + threadIdx.x < tile.depth_end;
-            depths[threadIdx.x] = {at.offset[A],
-                                   {inside ? (Place)at.place[0] : OUTSIDE, (Place)at.place[1], (Place)at.place[2]}};
-            b_depths[threadIdx.x] = at.offset[B];
+        auto fill_k_table = [&](u64 k0) {
+            if (threadIdx.x >= TILE_K) return;
+            Point at = p.k.locate(k0 + threadIdx.x);
+            Coord x = k0 + threadIdx.x < tile.k_end ? (Coord)at.coord[0] : OUTSIDE;
+            k_table[threadIdx.x] = {at.offset[A], {x, (Coord)at.coord[1], (Coord)at.coord[2]}};
+            b_offsets[threadIdx.x] = at.offset[B];
         };
-        In a_held[A_SHARE], b_held[B_SHARE];
-        auto fetch = [&] {
-            UNROLL_FOR (int n = 0; n < A_SHARE; n++) {
-                Fetched<ROWS> e(n, a_along_depth);
-                const Share &row = rows[e.across], &depth = depths[e.depth];
-                bool inside = true;
-                UNROLL_FOR (int dim = 0; dim < (WINDOWED ? 3 : 1); dim++)
-                    inside &= (Place)(row.place[dim] + depth.place[dim]) < (Place)p.window_lens[dim];
-                a_held[n] = inside ? p.a[row.offset + depth.offset] : In{};
+        In a_next[A_LOADS], b_next[B_LOADS];
+        auto load_step = [&] {
+            UNROLL_FOR (int i = 0; i < A_LOADS; i++) {
+                Element<TILE_M> e(i, a_k_major);
+                const Entry &m = m_table[e.mn], &k = k_table[e.k];
+                bool valid = true;
+                UNROLL_FOR (int dim = 0; dim < (IM2COL ? 3 : 1); dim++)
+                    valid &= (Coord)(m.coord[dim] + k.coord[dim]) < (Coord)p.image_lens[dim];
+                a_next[i] = valid ? p.a[m.offset + k.offset] : In{};
             }
-            UNROLL_FOR (int n = 0; n < B_SHARE; n++) {
-                Fetched<COLUMNS> e(n, b_along_depth);
-                bool inside = e.across < columns && depths[e.depth].place[0] != OUTSIDE;
-                b_held[n] = inside ? b[b_depths[e.depth] + e.across * p.columns.strides[B]] : In{};
+            UNROLL_FOR (int i = 0; i < B_LOADS; i++) {
+                Element<TILE_N> e(i, b_k_major);
+                bool valid = e.mn < cols && k_table[e.k].coord[0] != OUTSIDE;
+                b_next[i] = valid ? b[b_offsets[e.k] + e.mn * p.n.strides[B]] : In{};
             }
         };
 
-        for (u32 r = threadIdx.x; r < ROWS; r += THREADS) {
-            Point at = p.rows.locate(tile.row + r);
-            rows[r].offset = tile.start(p, A) + at.offset[A];
-            UNROLL_FOR (int dim = 0; dim < 3; dim++) rows[r].place[dim] = at.place[dim] + p.window_start[dim];
-            if (tile.row + r >= p.rows.size) rows[r].place[0] = OUTSIDE;
+        for (u32 r = threadIdx.x; r < TILE_M; r += THREADS) {
+            Point at = p.m.locate(tile.m + r);
+            m_table[r].offset = tile.base(p, A) + at.offset[A];
+            UNROLL_FOR (int dim = 0; dim < 3; dim++) m_table[r].coord[dim] = at.coord[dim] + p.image_start[dim];
+            if (tile.m + r >= p.m.size) m_table[r].coord[0] = OUTSIDE;
         }
-        locate_depths(tile.depth_start);
+        fill_k_table(tile.k_begin);
         __syncthreads();
-        fetch();
+        load_step();
         __syncthreads();
 
-        Sum sums[SIDE][SIDE] = {};
-        // These are seldom used, and `volatile` keeps them out of the registers.
-        volatile Sum totals[SIDE * SIDE];
-        for (u64 start = tile.depth_start; start < tile.depth_end; start += DEPTH) {
-            UNROLL_FOR (int n = 0; n < A_SHARE; n++) {
-                Fetched<ROWS> e(n, a_along_depth);
-                a_tile[e.depth][e.across / 4].at[e.across % 4] = convert<Sum>(a_held[n]);
+        Acc acc[SIDE][SIDE] = {};
+        volatile Acc totals[SIDE * SIDE];  // Seldom used, so `volatile` keeps them out of the registers.
+        for (u64 k0 = tile.k_begin; k0 < tile.k_end; k0 += TILE_K) {
+            UNROLL_FOR (int i = 0; i < A_LOADS; i++) {
+                Element<TILE_M> e(i, a_k_major);
+                a_tile[e.k][e.mn / 4].at[e.mn % 4] = convert<Acc>(a_next[i]);
             }
-            UNROLL_FOR (int n = 0; n < B_SHARE; n++) {
-                Fetched<COLUMNS> e(n, b_along_depth);
-                b_tile[e.depth][e.across / 4].at[e.across % 4] = convert<Sum>(b_held[n]);
+            UNROLL_FOR (int i = 0; i < B_LOADS; i++) {
+                Element<TILE_N> e(i, b_k_major);
+                b_tile[e.k][e.mn / 4].at[e.mn % 4] = convert<Acc>(b_next[i]);
             }
-            locate_depths(start + DEPTH);
+            fill_k_table(k0 + TILE_K);
             __syncthreads();
-            fetch();
-            _Pragma("unroll 4") for (int k = 0; k < DEPTH; k++) {
-                Vector<Sum, 4> x[SIDE / 4], y[SIDE / 4];
-                UNROLL_FOR (int n = 0; n < SIDE / 4; n++) {
-                    x[n] = a_tile[k][n * ROW_THREADS + row_thread];
-                    y[n] = b_tile[k][n * COLUMN_THREADS + column_thread];
-                }
-                UNROLL_FOR (int i = 0; i < SIDE; i++) {
-                    UNROLL_FOR (int j = 0; j < SIDE; j++) sums[i][j] += x[i / 4].at[i % 4] * y[j / 4].at[j % 4];
-                }
+            load_step();
+#pragma unroll 4
+            for (int k = 0; k < TILE_K; k++) {
+                Vector<Acc, 4> x[SIDE / 4], y[SIDE / 4];
+                UNROLL_FOR (int i = 0; i < SIDE / 4; i++)
+                    x[i] = a_tile[k][i * M_THREADS + m_thread], y[i] = b_tile[k][i * N_THREADS + n_thread];
+                UNROLL_FOR (int i = 0; i < SIDE; i++)
+                    UNROLL_FOR (int j = 0; j < SIDE; j++) acc[i][j] += x[i / 4].at[i % 4] * y[j / 4].at[j % 4];
             }
             __syncthreads();
 
-            u64 done = start + DEPTH - tile.depth_start;
-            bool is_last = start + DEPTH >= tile.depth_end;
-            if (is_last ? done <= RUN_DEPTH : done % RUN_DEPTH != 0) continue;
-            UNROLL_FOR (int n = 0; n < SIDE * SIDE; n++) {
-                Sum &sum = sums[n / SIDE][n % SIDE], total = done > RUN_DEPTH ? totals[n] + sum : sum;
-                totals[n] = total;
+            u64 done = k0 + TILE_K - tile.k_begin;
+            bool is_last = k0 + TILE_K >= tile.k_end;
+            if (is_last ? done <= FLUSH_K : done % FLUSH_K != 0) continue;
+            UNROLL_FOR (int i = 0; i < SIDE * SIDE; i++) {
+                Acc &sum = acc[i / SIDE][i % SIDE], total = done > FLUSH_K ? totals[i] + sum : sum;
+                totals[i] = total;
                 sum = is_last ? total : 0;
             }
         }
 
-        Writer writer(p, tile.batch, tile.split);
+        Epilogue out(p, tile.batch, tile.split);
         UNROLL_FOR (int i = 0; i < SIDE; i++) {
-            u64 row = tile.row + owned(row_thread, ROW_THREADS, i);
-            if (row >= p.rows.size) continue;
-            Point at = p.rows.locate(row);
+            u64 m = tile.m + in_tile(m_thread, M_THREADS, i);
+            if (m >= p.m.size) continue;
+            Point at = p.m.locate(m);
             UNROLL_FOR (int j = 0; j < SIDE; j++) {
-                u32 column = owned(column_thread, COLUMN_THREADS, j);
-                if (column < columns) writer.write(row, at, tile.column + column, sums[i][j]);
+                u32 col = in_tile(n_thread, N_THREADS, j);
+                if (col < cols) out.store_element(m, at, tile.n + col, acc[i][j]);
             }
         }
     }

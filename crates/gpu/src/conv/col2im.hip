@@ -1,48 +1,50 @@
-// Each element of dx adds up the products of the pixels of dy and the taps that meet it. Memory bounds it.
+// col2im as a gather: each thread adds up the products of dy and the weights that belong to one element of dx.
+// Memory bounds it.
 
-#include "tile/common.h"
 #include "tile/epilogue.h"
 
-// One spatial dimension. Pixel `o` and tap `t` meet element `i` where o * stride + t * dilation = i + pad. The stride
-// and the dilation are given without their greatest common divisor.
-struct Side {
-    Divisor len, common, stride, dilation;
-    u32 pad, pixels, taps;
-    // Of the dilation, modulo the stride.
-    u32 inverse;
+#ifndef ENTRY               // The planner defines these. The values here let the file parse alone.
+typedef f32 T, Acc, Total;  // Of dx; of the products; of their sum, which is f64 if it has many terms.
+constexpr int THREADS = 256, RANK = 2;
+constexpr bool CHANNELS_LAST = false;
+#endif
+
+// One spatial dimension. Pixel `o` of dy and tap `t` belong to element `i` where o * stride + t * dilation = i + pad.
+struct Dimension {
+    Divisor len, gcd, stride, dilation;  // The last two are divided by their gcd.
+    u32 pad, pixels, taps, inverse;      // `inverse` is the dilation's, modulo the stride.
     i64 dx_stride, pixel_stride, tap_stride;
 };
 
 struct Params {
-    const Sum* products;
+    const Acc* products;
     T* dx;
     f64 alpha, beta;
-    // Innermost first.
-    Side sides[3];
+    Dimension dims[3];  // Innermost first.
     Divisor channels, group_channels;
     i64 dx_image_stride, dx_channel_stride, image_stride, group_stride, channel_stride;
     u64 count;
 };
 
-// The products that one coordinate of dx takes.
-struct Run {
+// The offsets of the products for one coordinate of dx, which form an arithmetic progression.
+struct Terms {
     i32 start = 0, step = 0, count = 1;
 
-    Run() = default;
+    Terms() = default;
 
-    INLINE Run(const Side& side, u32 i) {
-        u32 place = i + side.pad, stride = side.stride.value, dilation = side.dilation.value;
-        bool is_met = side.common.divmod(place) == 0;
-        u64 multiple = (u64)place * side.inverse;
-        u32 tap = side.stride.divmod(multiple);
-        is_met &= tap < side.taps && (u64)tap * dilation <= place;
+    INLINE Terms(const Dimension& dim, u32 i) {
+        u32 target = i + dim.pad, stride = dim.stride.value, dilation = dim.dilation.value;
+        bool has_any = dim.gcd.divmod(target) == 0;
+        u64 multiple = (u64)target * dim.inverse;
+        u32 tap = dim.stride.divmod(multiple);
+        has_any &= tap < dim.taps && (u64)tap * dilation <= target;
         // Each further tap is `stride` later, and its pixel `dilation` earlier.
-        u32 pixel = side.stride.divide_small(place - tap * dilation);
-        u32 first = pixel < side.pixels ? 0 : side.dilation.divide_small(pixel - side.pixels) + 1;
-        u32 last = min_of(side.dilation.divide_small(pixel), side.stride.divide_small(side.taps - 1 - tap));
-        count = is_met ? last + 1 - first : 0;
-        step = stride * (u32)side.tap_stride - dilation * (u32)side.pixel_stride;
-        start = pixel * (u32)side.pixel_stride + tap * (u32)side.tap_stride + first * step;
+        u32 pixel = dim.stride.divide_small(target - tap * dilation);
+        u32 first = pixel < dim.pixels ? 0 : dim.dilation.divide_small(pixel - dim.pixels) + 1;
+        u32 last = min_of(dim.dilation.divide_small(pixel), dim.stride.divide_small(dim.taps - 1 - tap));
+        count = has_any ? last + 1 - first : 0;
+        step = stride * (u32)dim.tap_stride - dilation * (u32)dim.pixel_stride;
+        start = pixel * (u32)dim.pixel_stride + tap * (u32)dim.tap_stride + first * step;
     }
 };
 
@@ -51,34 +53,33 @@ KERNEL(p) {
         u32 index = block * THREADS + threadIdx.x;
         if (index >= p.count) continue;
         u32 channel = CHANNELS_LAST ? p.channels.divmod(index) : 0;
-        Run runs[3];
+        Terms terms[3];
         T* to = p.dx;
         UNROLL_FOR (int dim = 0; dim < RANK; dim++) {
-            u32 i = p.sides[dim].len.divmod(index);
-            runs[dim] = Run(p.sides[dim], i);
-            to += i * p.sides[dim].dx_stride;
+            u32 i = p.dims[dim].len.divmod(index);
+            terms[dim] = Terms(p.dims[dim], i);
+            to += i * p.dims[dim].dx_stride;
         }
         if (!CHANNELS_LAST) channel = p.channels.divmod(index);
         to += index * p.dx_image_stride + channel * p.dx_channel_stride;
         u32 group = channel, in_group = p.group_channels.divmod(group);
         u32 start = index * (u32)p.image_stride + group * (u32)p.group_stride + in_group * (u32)p.channel_stride;
-        start += runs[0].start + (u32)runs[1].start + runs[2].start;
+        start += terms[0].start + (u32)terms[1].start + terms[2].start;
 
         Total sum = 0;
-        NO_UNROLL_FOR (i32 z = 0; z < runs[2].count; z++) {
-            _Pragma("unroll 2") for (i32 y = 0; y < runs[1].count; y++) {
-                u32 row = start + z * (u32)runs[2].step + y * (u32)runs[1].step;
-                NO_UNROLL_FOR (i32 x = 0; x < runs[0].count; x += 4) {
-                    Sum terms[4];
+        NO_UNROLL_FOR (i32 z = 0; z < terms[2].count; z++) {
+#pragma unroll 2
+            for (i32 y = 0; y < terms[1].count; y++) {
+                u32 row = start + z * (u32)terms[2].step + y * (u32)terms[1].step, step = terms[0].step;
+                NO_UNROLL_FOR (i32 x = 0; x < terms[0].count; x += 4) {
+                    Acc values[4];
                     UNROLL_FOR (int e = 0; e < 4; e++)
-                        terms[e] =
-                            load_or_zero<1>(p.products + (row + (x + e) * (u32)runs[0].step), x + e < runs[0].count)
-                                .at[0];
-                    sum += (terms[0] + terms[1]) + (terms[2] + terms[3]);
+                        values[e] = load_or_zero<1>(p.products + (row + (x + e) * step), x + e < terms[0].count).at[0];
+                    sum += (values[0] + values[1]) + (values[2] + values[3]);
                 }
             }
         }
-        Compute result = p.alpha != 0 ? sum : 0;
+        Acc result = p.alpha != 0 ? sum : 0;
         blend<1>(to, to, &result, p.alpha, p.beta);
     }
 }

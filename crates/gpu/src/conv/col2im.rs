@@ -7,14 +7,13 @@ use anyroc_core::error::Result;
 use anyroc_core::ops::convolution::{Convolution, ConvolutionArgs, Direction, SPATIAL, Window, with_five_dims};
 use anyroc_core::solver::{Plan, Solver, Task};
 use anyroc_core::tensor::{DataType, Layout, Output, Tensor, VECTOR_BYTES};
-use bytemuck::{Pod, Zeroable};
+use bytemuck::Zeroable;
 use num_integer::Integer;
 
-use super::implicit::plan_of_jobs;
+use super::implicit::pointwise_step;
 use super::lowering::{channels_last, first_contraction};
 use super::repack::stage_filters;
-use crate::contraction::{mma, tiled, wgmma};
-use crate::jit::source::Source;
+use crate::jit::source::{Source, twin};
 use crate::runtime::Gpu;
 use crate::runtime::kernel::Kernel;
 use crate::summation::MAX_ROUNDINGS;
@@ -30,29 +29,41 @@ const THREADS: usize = 256;
 /// The kernel's offsets and coordinates have 32 bits.
 const MAX_INDEX: usize = 1 << 29;
 
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Side {
-    divisors: [Divisor; 4],
-    counts: [u32; 4],
-    strides: [usize; 3],
+twin! {
+    struct Dimension {
+        len: Divisor,
+        gcd: Divisor,
+        stride: Divisor,
+        dilation: Divisor,
+        pad: u32,
+        pixels: u32,
+        taps: u32,
+        inverse: u32,
+        dx_stride: usize,
+        pixel_stride: usize,
+        tap_stride: usize,
+    }
 }
 
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Params {
-    products: usize,
-    dx: usize,
-    scalars: [f64; 2],
-    sides: [Side; SPATIAL],
-    channels: [Divisor; 2],
-    strides: [usize; 5],
-    count: usize,
+twin! {
+    struct Params {
+        products: usize,
+        dx: usize,
+        alpha: f64,
+        beta: f64,
+        dims: [Dimension; SPATIAL],
+        channels: Divisor,
+        group_channels: Divisor,
+        dx_image_stride: usize,
+        dx_channel_stride: usize,
+        image_stride: usize,
+        group_stride: usize,
+        channel_stride: usize,
+        count: usize,
+    }
 }
 
-impl crate::jit::source::Twin for Params {}
-
-/// The time of an implicit GEMM over this solver's, from an H100's rates in nanoseconds.
+/// The expected speed-up over an implicit GEMM, from an H100's times in nanoseconds and rates per nanosecond.
 fn expected_gain(task: &Convolution) -> f64 {
     const LAUNCH: f64 = 4000.0;
     const BYTES: f64 = 2500.0;
@@ -60,7 +71,7 @@ fn expected_gain(task: &Convolution) -> f64 {
     if task.direction != Direction::BackwardData {
         return 0.0;
     }
-    // Multiplications, and the columns that a tile's loads of A cost as much as.
+    // Two rates of multiplication, and the cost of a tile's loads of A as an addition to N.
     let (implicit_rate, gemm_rate, loading) = match task.x.data_type.size() {
         2 => (3e5, 1.2e5, 48.0),
         4 => (6e4, 4e4, 48.0),
@@ -72,11 +83,11 @@ fn expected_gain(task: &Convolution) -> f64 {
     let [x_pixels, y_pixels] =
         [task.image(), task.output_image()].map(|lens| volume(lens) * (task.batch() * task.groups) as f64);
 
-    let depth = outputs * taps / volume(task.windows.map(|window| window.stride));
+    let k = outputs * taps / volume(task.windows.map(|window| window.stride));
     // A vendor's half-typed kernels take all the phases at once.
-    let is_vendors = task.x.data_type.size() == 2 && task.group_inputs().is_multiple_of(8);
-    let launches = if is_vendors { 1 } else { task.phases() };
-    let implicit = launches as f64 * LAUNCH + x_pixels * padded(depth) * (padded(inputs) + loading) / implicit_rate;
+    let vendor_takes_it = task.x.data_type.size() == 2 && task.group_inputs().is_multiple_of(8);
+    let launches = if vendor_takes_it { 1 } else { task.phases() };
+    let implicit = launches as f64 * LAUNCH + x_pixels * padded(k) * (padded(inputs) + loading) / implicit_rate;
     let gemm = y_pixels * padded(outputs) * padded(inputs * taps) / gemm_rate;
     let traffic = 2.0 * y_pixels * inputs * taps * task.x.data_type.accumulator().size() as f64 / BYTES;
     implicit / (2.0 * LAUNCH + gemm + traffic + x_pixels * inputs / GATHERED_ELEMENTS)
@@ -88,13 +99,13 @@ fn plan(gpu: &'static Gpu, task: &Task<Convolution>) -> Result<Plan<Convolution>
     let products =
         (task.y.elements() / images / task.group_outputs()).saturating_mul(task.w.elements() / task.w.lens()[0]);
     let max_products = MAX_INDEX.min(gpu.kept_scratch_bytes() / 2 / task.x.data_type.accumulator().size());
-    let fitting = (max_products / products).min(MAX_INDEX / (task.x.elements() / images));
-    let is_near = |window: &Window| window.pad.max(window.stride).max(window.dilation) < MAX_INDEX;
-    ensure!(fitting > 0 && task.windows.iter().all(is_near), Unsupported, "one image has too many products");
+    let max_images = (max_products / products).min(MAX_INDEX / (task.x.elements() / images));
+    let is_small = |window: &Window| window.pad.max(window.stride).max(window.dilation) < MAX_INDEX;
+    ensure!(max_images > 0 && task.windows.iter().all(is_small), Unsupported, "one image has too many products");
 
     let mut composite = Composite::new(gpu);
     let (w, filters) = stage_filters(&mut composite, task, task.w.is_packed())?;
-    let chunk = images.div_ceil(images.div_ceil(fitting));
+    let chunk = images.div_ceil(images.div_ceil(max_images));
     let whole = Chunk::new(gpu, task, &w, chunk)?;
     let rest = (!images.is_multiple_of(chunk)).then(|| Chunk::new(gpu, task, &w, images % chunk)).transpose()?;
     let [dy_step, dx_step] = [&task.y, &task.x].map(|tensor| tensor.strides()[0] * tensor.data_type.size());
@@ -120,7 +131,7 @@ struct Chunk {
 impl Chunk {
     fn new(gpu: &'static Gpu, task: &Task<Convolution>, w: &Tensor, images: usize) -> Result<Self> {
         let (data_type, columns) = (task.x.data_type, w.elements() / w.lens()[0]);
-        // Neighbours in dx take neighbouring pixels under a short stride, and neighbouring taps under a long one.
+        // Adjacent elements of dx read adjacent pixels if the stride is small, and adjacent taps if it is large.
         let has_channel_runs = channels_last(w) && task.group_inputs() >= 8;
         let is_planar = task.windows[2].stride < 8 && task.output_image()[2] >= 8 && !has_channel_runs;
         let lens = [&[images, task.groups * columns][..], &task.output_image()].concat();
@@ -138,31 +149,27 @@ impl Chunk {
         let is_step_aligned =
             images == task.batch() || task.y.strides()[0].is_multiple_of(VECTOR_BYTES / data_type.size());
         let inner_task = Task { problem: pointwise, aligned: task.aligned && is_step_aligned };
-        let gemm = first_contraction(&inner_task);
-        let gemm = gemm.as_plain_matrices().unwrap_or(gemm);
-        let multiply =
-            wgmma::job(gpu, &gemm, 0).or_else(|_| mma::job(gpu, &gemm)).or_else(|_| tiled::job(gpu, &gemm))?;
-        let multiply = Step::with_plan(inner_task, plan_of_jobs(gpu, Direction::BackwardData, vec![multiply]));
+        let gemm = first_contraction(&inner_task).simplified();
+        let multiply = pointwise_step(gpu, inner_task, &gemm, true)?;
 
         let is_used = |dim: usize| task.image()[dim] * task.output_image()[dim] * task.filter()[dim] > 1;
         let unused = (0..SPATIAL - 1).take_while(|&dim| !is_used(dim) && task.windows[dim].pad == 0).count();
         let terms = (0..SPATIAL).map(|dim| task.filter()[dim].min(task.output_image()[dim])).product::<usize>();
-        let member = SOURCE
+        let kernel = SOURCE
             .with_threads(THREADS)
-            .define("T", data_type)
-            .define("Sum", products.data_type)
-            .define("Compute", products.data_type)
-            .define("Total", if terms > MAX_ROUNDINGS { DataType::F64 } else { products.data_type })
-            .define("RANK", SPATIAL - unused)
-            .define("CHANNELS_LAST", channels_last(&task.x));
+            .alias("T", data_type)
+            .alias("Acc", products.data_type)
+            .alias("Total", if terms > MAX_ROUNDINGS { DataType::F64 } else { products.data_type })
+            .constant("RANK", SPATIAL - unused)
+            .constant("CHANNELS_LAST", channels_last(&task.x));
         let params = params(task, w, &products);
-        Ok(Self { multiply, gather: gpu.kernel(member)?, params, product_bytes: products.bytes() })
+        Ok(Self { multiply, gather: gpu.kernel(kernel)?, params, product_bytes: products.bytes() })
     }
 
     fn run(&self, run: &Run, args: &ConvolutionArgs, products: Output) -> Result<()> {
         run.step(&self.multiply, &ConvolutionArgs { inputs: args.inputs, output: products, alpha: 1.0, beta: 0.0 })?;
         let (products, dx) = (products.address(), args.output.address());
-        let params = Params { products, dx, scalars: [args.alpha, args.beta], ..self.params };
+        let params = Params { products, dx, alpha: args.alpha, beta: args.beta, ..self.params };
         run.launch(args.output, |stream| self.gather.launch(stream, params.count.div_ceil(THREADS), &params))
     }
 }
@@ -170,28 +177,26 @@ impl Chunk {
 /// A product's column is its weight's offset within a filter of `w`.
 fn params(task: &Convolution, w: &Tensor, products: &Tensor) -> Params {
     let (dx, column_stride) = (&task.x, products.strides()[1]);
-    let side = |dim: usize| {
+    let dimension = |dim: usize| {
         let Window { pad, stride, dilation, .. } = task.windows[dim - 2];
         let euclid = (dilation as isize).extended_gcd(&(stride as isize));
-        let common = euclid.gcd as usize;
-        let inverse = euclid.x.rem_euclid((stride / common) as isize) as usize;
-        Side {
-            divisors: [dx.lens()[dim], common, stride / common, dilation / common].map(Divisor::new),
-            counts: [pad, products.lens()[dim], w.lens()[dim], inverse].map(|count| count as u32),
-            strides: [dx.strides()[dim], products.strides()[dim], w.strides()[dim] * column_stride],
-        }
+        let gcd = euclid.gcd as usize;
+        let inverse = euclid.x.rem_euclid((stride / gcd) as isize) as u32;
+        let [len, gcd, stride, dilation] = [dx.lens()[dim], gcd, stride / gcd, dilation / gcd].map(Divisor::new);
+        let [pad, pixels, taps] = [pad, products.lens()[dim], w.lens()[dim]].map(|count| count as u32);
+        let [dx_stride, pixel_stride] = [dx, products].map(|tensor| tensor.strides()[dim]);
+        let tap_stride = w.strides()[dim] * column_stride;
+        Dimension { len, gcd, stride, dilation, pad, pixels, taps, inverse, dx_stride, pixel_stride, tap_stride }
     };
-    let group_stride = w.elements() / w.lens()[0] * column_stride;
     Params {
-        sides: [4, 3, 2].map(side),
-        channels: [dx.lens()[1], task.group_inputs()].map(Divisor::new),
-        strides: [
-            dx.strides()[0],
-            dx.strides()[1],
-            products.strides()[0],
-            group_stride,
-            w.strides()[1] * column_stride,
-        ],
+        dims: [4, 3, 2].map(dimension),
+        channels: Divisor::new(dx.lens()[1]),
+        group_channels: Divisor::new(task.group_inputs()),
+        dx_image_stride: dx.strides()[0],
+        dx_channel_stride: dx.strides()[1],
+        image_stride: products.strides()[0],
+        group_stride: w.elements() / w.lens()[0] * column_stride,
+        channel_stride: w.strides()[1] * column_stride,
         count: dx.elements() / task.batch() * products.lens()[0],
         ..Params::zeroed()
     }

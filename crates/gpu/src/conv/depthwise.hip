@@ -1,126 +1,125 @@
-// Convolution whose groups have a few input channels, in all three directions. Memory bounds small filters and the
-// arithmetic units large ones.
+// Direct convolution whose groups have a few input channels, in all three directions, by FMA. Memory bounds small
+// filters and arithmetic large ones. Here x is the tensor that the filter slides over, so a dgrad's x is dy and y is
+// dx.
 //
-// A thread keeps the weights of OUTPUTS output channels in registers for its whole life, or their gradients. It takes
-// one TILE_HEIGHT x TILE_WIDTH patch of y after another and reads the patch of x under it through the cache. Its
-// accesses are vectors along the width or along the channels, whichever is adjacent in memory.
-//
-// A strided data gradient sees x with its pixels SPREAD apart and zeros between, the first of them LEAD into a patch.
+// A thread keeps the weights of OUTPUTS output channels in registers, or for wgrad their gradients. It loops over tiles
+// of y, and reads the x under each through L1. Accesses are vectors along the width or along the channels.
 
-#include "tile/common.h"
-#include "tile/activation.h"
 #include "contraction/contraction.h"
 
+#ifndef ENTRY  // The planner defines these. The values here let the file parse alone.
+constexpr int THREADS = 128, BLOCKS = 4, MAX_LANES = 48;
+constexpr bool WGRAD = false, HAS_PARTIAL_TILES = false;
+constexpr int GROUPS = 2, GROUP_INPUTS = 1, GROUP_OUTPUTS = 1;  // Those that one thread takes.
+constexpr int FILTER_W = 3, FILTER_H = 3, STRIDE_W = 1, STRIDE_H = 1, TILE_W = 4, TILE_H = 4;
+// A strided dgrad treats x as upsampled with zeros. PHASE zeros come before a tile's first real pixel.
+constexpr int UPSAMPLE_W = 1, UPSAMPLE_H = 1, PHASE_W = 0, PHASE_H = 0;
+constexpr int X_VEC_W = 1, X_VEC_C = 2, Y_VEC_W = 1, Y_VEC_C = 2;  // Columns and channels an access.
+constexpr int X_SHIFT = 0;  // A row of x is read from this many elements early, where a vector begins.
+#endif
+
+// A block has `lanes` threads along the channels, times `slots` that take different tiles. `tile_blocks` blocks share
+// the tiles of the same channels. For wgrad those are the splits of K.
 struct Params : Contraction {
-    // A block is `lanes` threads across the channels by as many slots as fit, each slot with patches of its own.
-    Divisor lanes, lane_blocks, patches_across, patches_down;
-    u64 patches, parts;
+    Divisor lanes, channel_blocks, tiles_w, tiles_h;
+    u64 y_tiles, tile_blocks;
 };
 
-constexpr Operand Y = FINDS_WEIGHTS ? B : D;
-constexpr int OUTPUTS = GROUPS * GROUP_OUTPUTS, TAPS = GROUP_INPUTS * FILTER_HEIGHT * FILTER_WIDTH,
-              WEIGHTS = OUTPUTS * TAPS;
+constexpr Operand Y = WGRAD ? B : D;
+constexpr int OUTPUTS = GROUPS * GROUP_OUTPUTS, TAPS = GROUP_INPUTS * FILTER_H * FILTER_W, WEIGHTS = OUTPUTS * TAPS;
+constexpr int X_ROWS = ((TILE_H - 1) * STRIDE_H + FILTER_H - 1 - PHASE_H) / UPSAMPLE_H + 1;
+constexpr int X_SPAN = ((TILE_W - 1) * STRIDE_W + FILTER_W - 1 - PHASE_W) / UPSAMPLE_W + 1;
+constexpr int X_COLS = (X_SHIFT + X_SPAN + X_VEC_W - 1) / X_VEC_W * X_VEC_W, Y_VEC = Y_VEC_C * Y_VEC_W;
 
-// A row of x is read from SKEW elements before the patch, where a vector begins.
-constexpr int X_ROWS = ((TILE_HEIGHT - 1) * STRIDE_DOWN + FILTER_HEIGHT - 1 - LEAD_DOWN) / SPREAD_DOWN + 1;
-constexpr int X_SPAN = ((TILE_WIDTH - 1) * STRIDE_ACROSS + FILTER_WIDTH - 1 - LEAD_ACROSS) / SPREAD_ACROSS + 1;
-constexpr int X_COLUMNS = (SKEW + X_SPAN + X_WIDE - 1) / X_WIDE * X_WIDE;
+typedef Acc Weights[OUTPUTS][GROUP_INPUTS][FILTER_H][FILTER_W];
 
-INLINE const Space& pixels(const Params& p) { return FINDS_WEIGHTS ? p.depth : p.rows; }
-INLINE const Space& taps(const Params& p) { return FINDS_WEIGHTS ? p.rows : p.depth; }
+INLINE const Space& pixels(const Params& p) { return WGRAD ? p.k : p.m; }
+INLINE const Space& taps(const Params& p) { return WGRAD ? p.m : p.k; }
 
-// Where a weight lies, by its number among those of the output channels from `first_output` on.
-INLINE i32 weight_offset(const Params& p, u32 first_output, u32 number) {
-    u32 group = first_output + number / TAPS, column = p.columns.len.divmod(group), tap = number % TAPS;
-    auto along = [](const Loop& loop, u32 index) { return index * (u32)loop.strides[B]; };
-    return (u32)p.origins[B] + along(p.batch, group) + along(p.columns, column) +
-           along(taps(p).channel, tap / (FILTER_HEIGHT * FILTER_WIDTH)) +
-           along(taps(p).spatial[1], tap / FILTER_WIDTH % FILTER_HEIGHT) +
-           along(taps(p).spatial[0], tap % FILTER_WIDTH);
+// `index` counts the weights of the output channels from `first_output` on.
+INLINE i32 weight_offset(const Params& p, u32 first_output, u32 index) {
+    u32 group = first_output + index / TAPS, n = p.n.len.divmod(group), tap = index % TAPS;
+    return (u32)p.origins[B] + p.batch.offset32(B, group) + p.n.offset32(B, n) +
+           taps(p).channel.offset32(B, tap / (FILTER_H * FILTER_W)) +
+           taps(p).spatial[1].offset32(B, tap / FILTER_W % FILTER_H) + taps(p).spatial[0].offset32(B, tap % FILTER_W);
 }
 
-struct Patch {
-    u32 image, top, left;
-    Sum y[OUTPUTS][TILE_HEIGHT][TILE_WIDTH];
+struct TileOfY {
+    u32 left, top, image;
+    Acc y[OUTPUTS][TILE_H][TILE_W];
 
-    INLINE Patch(const Params& p, u32 index) {
-        left = p.patches_across.divmod(index) * TILE_WIDTH;
-        top = p.patches_down.divmod(index) * TILE_HEIGHT;
-        image = index;
-    }
+    INLINE TileOfY(const Params& p, u32 index)
+        : left(p.tiles_w.divmod(index) * TILE_W), top(p.tiles_h.divmod(index) * TILE_H), image(index) {}
 
-    // Calls `visit(offset, channel, row, column, exists)` for each vector of the patch of y.
+    // Calls `visit(offset, channel, row, column, valid)` for each vector of the tile.
     template <class Visit>
     INLINE void for_each_vector(const Params& p, Visit visit) {
-        const Loop &across = pixels(p).spatial[0], &down = pixels(p).spatial[1];
-        i32 column_stride = Y_WIDE > 1 ? 1 : across.strides[Y],
-            channel_stride = GROUPS > 1 && GROUP_OUTPUTS == 1 ? p.batch.strides[Y] : p.columns.strides[Y];
-        i32 corner = image * (i32)pixels(p).channel.strides[Y] + top * (i32)down.strides[Y] + left * column_stride;
-        UNROLL_FOR (int k = 0; k < OUTPUTS; k += Y_DEEP) {
-            UNROLL_FOR (int row = 0; row < TILE_HEIGHT; row++) {
-                UNROLL_FOR (int column = 0; column < TILE_WIDTH; column += Y_WIDE) {
-                    bool exists = top + row < (u32)down.len.value && left + column < (u32)across.len.value;
-                    visit(corner + k * channel_stride + row * (i32)down.strides[Y] + column * column_stride, k, row,
-                          column, exists);
+        const Loop &w = pixels(p).spatial[0], &h = pixels(p).spatial[1];
+        i32 col_stride = Y_VEC_W > 1 ? 1 : w.strides[Y];
+        i32 channel_stride = GROUPS > 1 && GROUP_OUTPUTS == 1 ? p.batch.strides[Y] : p.n.strides[Y];
+        i32 corner = image * (i32)pixels(p).channel.strides[Y] + top * (i32)h.strides[Y] + left * col_stride;
+        UNROLL_FOR (int c = 0; c < OUTPUTS; c += Y_VEC_C) {
+            UNROLL_FOR (int row = 0; row < TILE_H; row++) {
+                UNROLL_FOR (int col = 0; col < TILE_W; col += Y_VEC_W) {
+                    bool valid = top + row < (u32)h.len.value && left + col < (u32)w.len.value;
+                    visit(corner + c * channel_stride + row * (i32)h.strides[Y] + col * col_stride, c, row, col, valid);
                 }
             }
         }
     }
 
-    INLINE void read_y(const Params& p, const In* from) {
-        for_each_vector(p, [&](i32 offset, int k, int row, int column, bool exists) {
-            auto values = load_or_zero<Y_DEEP * Y_WIDE>(from + offset, exists);
-            UNROLL_FOR (int e = 0; e < Y_DEEP * Y_WIDE; e++)
-                y[k + e % Y_DEEP][row][column + e / Y_DEEP] = convert<Sum>(values.at[e]);
+    INLINE void load_from(const Params& p, const In* from) {
+        for_each_vector(p, [&](i32 offset, int c, int row, int col, bool valid) {
+            auto values = load_or_zero<Y_VEC>(from + offset, valid);
+            UNROLL_FOR (int e = 0; e < Y_VEC; e++)
+                y[c + e % Y_VEC_C][row][col + e / Y_VEC_C] = convert<Acc>(values.at[e]);
         });
     }
 
-    template <bool ADDS>
-    INLINE void write_y(const Params& p, const Writer& writer, i32 first, u32 first_column) {
-        for_each_vector(p, [&](i32 offset, int k, int row, int column, bool exists) {
-            if (!exists) return;
-            Vector<Sum, Y_DEEP * Y_WIDE> sums;
-            UNROLL_FOR (int e = 0; e < Y_DEEP * Y_WIDE; e++) sums.at[e] = y[k + e % Y_DEEP][row][column + e / Y_DEEP];
-            writer.blend(writer.d + (first + offset), sums, ADDS, first + offset, first_column + k, Y_DEEP > 1);
+    template <bool HAS_BETA>
+    INLINE void store_to(const Params& p, const Epilogue& out, i32 n_offset, u32 n) {
+        for_each_vector(p, [&](i32 offset, int c, int row, int col, bool valid) {
+            if (!valid) return;
+            Vector<Acc, Y_VEC> acc;
+            UNROLL_FOR (int e = 0; e < Y_VEC; e++) acc.at[e] = y[c + e % Y_VEC_C][row][col + e / Y_VEC_C];
+            out.store_vector(out.d + (n_offset + offset), acc, HAS_BETA, n_offset + offset, n + c, Y_VEC_C > 1);
         });
     }
 
-    INLINE void correlate(const Params& p, const In* from,
-                          Sum (&w)[OUTPUTS][GROUP_INPUTS][FILTER_HEIGHT][FILTER_WIDTH]) {
-        i32 column_stride = X_WIDE > 1 ? 1 : taps(p).spatial[0].strides[A], row_stride = taps(p).spatial[1].strides[A];
+    // Loads each row of x once, and adds its products to y, or for wgrad to w.
+    INLINE void correlate(const Params& p, const In* from, Weights& w) {
+        i32 col_stride = X_VEC_W > 1 ? 1 : taps(p).spatial[0].strides[A], row_stride = taps(p).spatial[1].strides[A];
         i32 channel_stride = GROUP_INPUTS == 1 ? p.batch.strides[A] : taps(p).channel.strides[A];
-        u32 x_top = top * STRIDE_DOWN / SPREAD_DOWN, x_left = left * STRIDE_ACROSS / SPREAD_ACROSS - SKEW;
-        from += (i32)(image * (i32)pixels(p).channel.strides[A] + x_top * row_stride + x_left * column_stride);
-        x_top += (i32)p.window_start[1], x_left += (i32)p.window_start[0];
+        u32 x_top = top * STRIDE_H / UPSAMPLE_H, x_left = left * STRIDE_W / UPSAMPLE_W - X_SHIFT;
+        from += (i32)(image * (i32)pixels(p).channel.strides[A] + x_top * row_stride + x_left * col_stride);
+        x_top += (i32)p.image_start[1], x_left += (i32)p.image_start[0];
 
-        UNROLL_FOR (int first = 0; first < GROUPS * GROUP_INPUTS; first += X_DEEP) {
+        UNROLL_FOR (int first = 0; first < GROUPS * GROUP_INPUTS; first += X_VEC_C) {
             UNROLL_FOR (int row = 0; row < X_ROWS; row++) {
-                Sum x[X_DEEP][X_COLUMNS];
+                Acc x[X_VEC_C][X_COLS];
                 const In* line = from + (first * channel_stride + row * row_stride);
-                u32 width = x_top + row < (u32)p.window_lens[1] ? (u32)p.window_lens[0] : 0;
-                UNROLL_FOR (int column = 0; column < X_COLUMNS; column += X_WIDE) {
-                    auto values = load_or_zero<X_DEEP * X_WIDE>(line + column * column_stride, x_left + column < width);
-                    UNROLL_FOR (int e = 0; e < X_DEEP * X_WIDE; e++)
-                        x[e % X_DEEP][column + e / X_DEEP] = convert<Sum>(values.at[e]);
+                u32 width = x_top + row < (u32)p.image_lens[1] ? (u32)p.image_lens[0] : 0;
+                UNROLL_FOR (int col = 0; col < X_COLS; col += X_VEC_W) {
+                    auto values = load_or_zero<X_VEC_C * X_VEC_W>(line + col * col_stride, x_left + col < width);
+                    UNROLL_FOR (int e = 0; e < X_VEC_C * X_VEC_W; e++)
+                        x[e % X_VEC_C][col + e / X_VEC_C] = convert<Acc>(values.at[e]);
                 }
-                UNROLL_FOR (int y_row = 0; y_row < TILE_HEIGHT; y_row++) {
-                    int r = LEAD_DOWN + row * SPREAD_DOWN - y_row * STRIDE_DOWN;
-                    if (r < 0 || r >= FILTER_HEIGHT) continue;
+                UNROLL_FOR (int y_row = 0; y_row < TILE_H; y_row++) {
+                    int r = PHASE_H + row * UPSAMPLE_H - y_row * STRIDE_H;
+                    if (r < 0 || r >= FILTER_H) continue;
                     // Past the image y is zero, but x may be infinite or NaN.
-                    u32 columns = top + y_row < (u32)pixels(p).spatial[1].len.value
-                                      ? (u32)pixels(p).spatial[0].len.value - left
-                                      : 0;
-                    UNROLL_FOR (int n = 0; n < X_DEEP * GROUP_OUTPUTS * FILTER_WIDTH * TILE_WIDTH; n++) {
-                        int column = n % TILE_WIDTH, s = n / TILE_WIDTH % FILTER_WIDTH,
-                            pair = n / (TILE_WIDTH * FILTER_WIDTH);
-                        if (IS_RAGGED && column >= columns) continue;
-                        int channel = first + pair / GROUP_OUTPUTS,
-                            k = channel / GROUP_INPUTS * GROUP_OUTPUTS + pair % GROUP_OUTPUTS;
-                        int place = column * STRIDE_ACROSS + s - LEAD_ACROSS;
-                        if (place % SPREAD_ACROSS != 0) continue;
-                        Sum pixel = x[channel - first][SKEW + place / SPREAD_ACROSS];
-                        Sum &weight = w[k][channel % GROUP_INPUTS][r][s], &output = y[k][y_row][column];
-                        if (FINDS_WEIGHTS) weight += pixel * output;
+                    const Loop* dims = pixels(p).spatial;
+                    u32 cols = top + y_row < (u32)dims[1].len.value ? (u32)dims[0].len.value - left : 0;
+                    UNROLL_FOR (int i = 0; i < X_VEC_C * GROUP_OUTPUTS * FILTER_W * TILE_W; i++) {
+                        int col = i % TILE_W, s = i / TILE_W % FILTER_W, pair = i / (TILE_W * FILTER_W);
+                        if (HAS_PARTIAL_TILES && col >= cols) continue;
+                        int c = first + pair / GROUP_OUTPUTS,
+                            k = c / GROUP_INPUTS * GROUP_OUTPUTS + pair % GROUP_OUTPUTS;
+                        int x_col = col * STRIDE_W + s - PHASE_W;
+                        if (x_col % UPSAMPLE_W != 0) continue;
+                        Acc pixel = x[c - first][X_SHIFT + x_col / UPSAMPLE_W];
+                        Acc &weight = w[k][c % GROUP_INPUTS][r][s], &output = y[k][y_row][col];
+                        if (WGRAD) weight += pixel * output;
                         else output += pixel * weight;
                     }
                 }
@@ -130,74 +129,68 @@ struct Patch {
 };
 
 RESIDENT_KERNEL(p, BLOCKS) {
-    // Weights pass through here, a batch at a time on their way out.
-    constexpr int BATCH = min_of<int>(WEIGHTS, 128 / sizeof(Sum));
-    __shared__ Sum passing[FINDS_WEIGHTS ? BATCH * (THREADS + 1) : MAX_LANES * (WEIGHTS | 1)];
+    // Weights come in through shared memory, and gradients are reduced there, BATCH at a time. Odd pitches avoid bank
+    // conflicts.
+    constexpr int BATCH = min_of<int>(WEIGHTS, 128 / sizeof(Acc)), PITCH = WGRAD ? THREADS + 1 : WEIGHTS | 1;
+    __shared__ Acc shared[(WGRAD ? BATCH : MAX_LANES) * PITCH];
     u32 lanes = p.lanes.value, slots = p.lanes.divide_small(THREADS), slot = threadIdx.x, lane = p.lanes.divmod(slot);
 
-    FOR_EACH_BLOCK (index, p.lane_blocks.value * p.parts) {
-        u32 part = index, first_output = p.lane_blocks.divmod(part) * lanes * OUTPUTS;
-        u32 group = first_output + lane * OUTPUTS, column = p.columns.len.divmod(group);
-        Sum w[OUTPUTS][GROUP_INPUTS][FILTER_HEIGHT][FILTER_WIDTH] = {};
-        auto weight = [&](int n) -> Sum& {
-            return w[n / TAPS][n % TAPS / (FILTER_HEIGHT * FILTER_WIDTH)][n / FILTER_WIDTH % FILTER_HEIGHT]
-                    [n % FILTER_WIDTH];
+    FOR_EACH_BLOCK (index, p.channel_blocks.value * p.tile_blocks) {
+        u32 tile_block = index, first_output = p.channel_blocks.divmod(tile_block) * lanes * OUTPUTS;
+        u32 group = first_output + lane * OUTPUTS, n = p.n.len.divmod(group);
+        Weights w = {};
+        auto weight = [&](int i) -> Acc& {
+            return w[i / TAPS][i % TAPS / (FILTER_H * FILTER_W)][i / FILTER_W % FILTER_H][i % FILTER_W];
         };
 
-        if (!FINDS_WEIGHTS) {
-            constexpr int TURNS = (MAX_LANES * WEIGHTS + THREADS - 1) / THREADS;
-            In fetched[TURNS];
-            UNROLL_FOR (int turn = 0; turn < TURNS; turn++) {
-                u32 n = turn * THREADS + threadIdx.x;
-                if (n < lanes * WEIGHTS) fetched[turn] = p.b[weight_offset(p, first_output, n)];
+        if (!WGRAD) {
+            constexpr int ITERS = (MAX_LANES * WEIGHTS + THREADS - 1) / THREADS;
+            In loaded[ITERS];
+            UNROLL_FOR (int iter = 0; iter < ITERS; iter++) {
+                u32 i = iter * THREADS + threadIdx.x;
+                if (i < lanes * WEIGHTS) loaded[iter] = p.b[weight_offset(p, first_output, i)];
             }
-            UNROLL_FOR (int turn = 0; turn < TURNS; turn++) {
-                u32 n = turn * THREADS + threadIdx.x;
-                if (n < lanes * WEIGHTS)
-                    passing[n / WEIGHTS * (WEIGHTS | 1) + n % WEIGHTS] = convert<Sum>(fetched[turn]);
+            UNROLL_FOR (int iter = 0; iter < ITERS; iter++) {
+                u32 i = iter * THREADS + threadIdx.x;
+                if (i < lanes * WEIGHTS) shared[i / WEIGHTS * PITCH + i % WEIGHTS] = convert<Acc>(loaded[iter]);
             }
             __syncthreads();
-            UNROLL_FOR (int n = 0; n < WEIGHTS; n++) weight(n) = passing[lane * (WEIGHTS | 1) + n];
+            UNROLL_FOR (int i = 0; i < WEIGHTS; i++) weight(i) = shared[lane * PITCH + i];
             __syncthreads();
         }
 
         const In* x = p.a + p.origins[A] + group * p.batch.strides[A];
-        i32 first = column * p.columns.strides[Y];
-        Writer writer(p, group, 0);
-        for (u32 next = part * slots + slot; slot < slots && next < (u32)p.patches; next += (u32)p.parts * slots) {
-            Patch patch(p, next);
-            if (FINDS_WEIGHTS) {
-                patch.read_y(p, p.b + p.origins[B] + group * p.batch.strides[B] + first);
-            } else {
-                UNROLL_FOR (int n = 0; n < OUTPUTS * TILE_HEIGHT * TILE_WIDTH; n++)
-                    patch.y[n / (TILE_HEIGHT * TILE_WIDTH)][n / TILE_WIDTH % TILE_HEIGHT][n % TILE_WIDTH] = 0;
-            }
-            patch.correlate(p, x, w);
-            if (FINDS_WEIGHTS) continue;
-            if (writer.beta != 0) {
-                patch.write_y<true>(p, writer, first, column);
-            } else {
-                patch.write_y<false>(p, writer, first, column);
-            }
+        i32 n_offset = n * p.n.strides[Y];
+        Epilogue out(p, group, 0);
+        for (u32 t = tile_block * slots + slot; slot < slots && t < (u32)p.y_tiles; t += (u32)p.tile_blocks * slots) {
+            TileOfY tile(p, t);
+            if (WGRAD) tile.load_from(p, p.b + p.origins[B] + group * p.batch.strides[B] + n_offset);
+            UNROLL_FOR (int i = 0; i < OUTPUTS * TILE_H * TILE_W && !WGRAD; i++)
+                tile.y[i / (TILE_H * TILE_W)][i / TILE_W % TILE_H][i % TILE_W] = 0;
+            tile.correlate(p, x, w);
+            if (WGRAD) continue;
+            if (out.beta != 0) tile.store_to<true>(p, out, n_offset, n);
+            else tile.store_to<false>(p, out, n_offset, n);
         }
 
-        // Unless they run along the columns, a block's partial sums are adjacent and in the order of `which`.
-        Sum* adjacent = p.columns_first ? nullptr : Writer(p, 0, part).partial;
-        UNROLL_FOR (int start = 0; FINDS_WEIGHTS && start < WEIGHTS; start += BATCH) {
+        // A block's column-major partials are contiguous, in the order of `which`.
+        Acc* contiguous = p.row_major ? nullptr : Epilogue(p, 0, tile_block).partials;
+        UNROLL_FOR (int start = 0; WGRAD && start < WEIGHTS; start += BATCH) {
             int count = min_of(BATCH, WEIGHTS - start);
-            UNROLL_FOR (int n = 0; n < count; n++) passing[n * (THREADS + 1) + threadIdx.x] = weight(start + n);
+            UNROLL_FOR (int i = 0; i < count; i++) shared[i * PITCH + threadIdx.x] = weight(start + i);
             __syncthreads();
-            NO_UNROLL_FOR (u32 n = threadIdx.x; n < lanes * count; n += THREADS) {
-                Sum sum = 0;
-                _Pragma("unroll 8") for (u32 other = 0; other < slots; other++) sum +=
-                    passing[n % count * (THREADS + 1) + other * lanes + n / count];
-                u32 which = n / count * WEIGHTS + start + n % count, tap = which % TAPS;
-                if (adjacent) {
-                    adjacent[(u64)first_output * TAPS + which] = sum;
+            NO_UNROLL_FOR (u32 i = threadIdx.x; i < lanes * count; i += THREADS) {
+                Acc sum = 0;
+#pragma unroll 8
+                for (u32 other = 0; other < slots; other++)
+                    sum += shared[i % count * PITCH + other * lanes + i / count];
+                u32 which = i / count * WEIGHTS + start + i % count, tap = which % TAPS;
+                if (contiguous) {
+                    contiguous[(u64)first_output * TAPS + which] = sum;
                     continue;
                 }
-                u32 group = first_output + which / TAPS, column = p.columns.len.divmod(group);
-                Writer(p, group, part).write(tap, taps(p).locate(tap), column, sum);
+                u32 group = first_output + which / TAPS, n = p.n.len.divmod(group);
+                Epilogue(p, group, tile_block).store_element(tap, taps(p).locate(tap), n, sum);
             }
             __syncthreads();
         }

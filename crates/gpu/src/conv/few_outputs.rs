@@ -1,17 +1,17 @@
-//! Forward convolution from many channels to a few, which would leave most of a matrix unit idle. One pass multiplies
-//! each pixel of `x` by every tap of every filter, and a second adds up the products that belong to each output.
+//! Forward convolution from many channels to a few, which would leave most of a tensor-core tile idle. A 1×1
+//! convolution multiplies each pixel of `x` by every tap of every filter (kn2row), and `tap_sums.hip` adds them up.
 
-use anyroc_core::composite::{Composite, Step};
+use anyroc_core::composite::Composite;
 use anyroc_core::ensure;
 use anyroc_core::error::Result;
 use anyroc_core::ops::convolution::{Convolution, ConvolutionArgs, Direction, SPATIAL, Window, with_five_dims};
 use anyroc_core::solver::{Plan, Solver, Task};
 use anyroc_core::tensor::{DataType, Input, Layout, Tensor};
 
-use super::implicit::plan_of_jobs;
+use super::implicit::pointwise_step;
 use super::lowering::first_contraction;
 use super::repack::stage_filters;
-use crate::contraction::{A, Contraction, Operands, Schedule, Types, mma, tiled, wgmma};
+use crate::contraction::{A, Contraction, Operands, Schedule, Types};
 use crate::jit::source::Source;
 use crate::runtime::Gpu;
 use crate::summation::MAX_ROUNDINGS;
@@ -25,43 +25,27 @@ const MAX_OUTPUTS: usize = 8;
 fn plan(gpu: &'static Gpu, task: &Task<Convolution>) -> Result<Plan<Convolution>> {
     let (inputs, outputs, taps) = (task.group_inputs(), task.group_outputs(), task.filter().iter().product::<usize>());
     let is_plain = task.direction == Direction::Forward && task.groups == 1 && task.x.data_type.is_float();
-    ensure!(
-        is_plain && task.windows.iter().all(|window| window.stride == 1),
-        Unsupported,
-        "it is no dense, unit-stride forward pass"
-    );
-    ensure!(
-        taps > 1 && outputs <= MAX_OUTPUTS && outputs * taps <= 2 * inputs,
-        Unsupported,
-        "the products would outweigh x"
-    );
+    let is_unstrided = task.windows.iter().all(|window| window.stride == 1);
+    ensure!(is_plain && is_unstrided, Unsupported, "only ungrouped, unit-stride forward convolution is supported");
+    let has_few_products = taps > 1 && outputs <= MAX_OUTPUTS && outputs * taps <= 2 * inputs;
+    ensure!(has_few_products, Unsupported, "the filter is 1×1, or the products would be much larger than x");
     ensure!(taps <= MAX_ROUNDINGS, Unsupported, "the filter has more than {MAX_ROUNDINGS} taps");
 
-    let sum_type = task.x.data_type.accumulator();
+    let accumulator = task.x.data_type.accumulator();
     let products = Layout::packed(&[&[task.batch(), outputs * taps][..], &task.image()].concat())?;
-    let products = with_five_dims(&Tensor::new(sum_type, products))?;
-    let places = task.windows.iter().flat_map(|window| [window.pad, window.dilation]).max().unwrap_or(0);
-    ensure!(
-        products.elements().max(task.y.elements()).max(places * taps) < 1 << 29,
-        Unsupported,
-        "an offset needs more than 29 bits"
-    );
+    let products = with_five_dims(&Tensor::new(accumulator, products))?;
+    let max_step = task.windows.iter().flat_map(|window| [window.pad, window.dilation]).max().unwrap_or(0);
+    let max_offset = products.elements().max(task.y.elements()).max(max_step * taps);
+    ensure!(max_offset < 1 << 29, Unsupported, "an offset needs more than 29 bits");
 
     let w = with_five_dims(&Tensor::new(task.w.data_type, Layout::packed(&[outputs * taps, inputs, 1])?))?;
     let pointwise = Convolution { w, y: products, windows: [Window::default(); SPATIAL], ..task.problem.clone() };
     let inner_task = Task { problem: pointwise, aligned: task.aligned };
-    let pointwise = first_contraction(&inner_task);
-    let on_hopper = || match task.x.data_type {
-        DataType::F32 => wgmma::job(gpu, &pointwise, 0).ok(),
-        _ => None,
-    };
-    let multiply =
-        on_hopper().map_or_else(|| mma::job(gpu, &pointwise), Ok).or_else(|_| tiled::job(gpu, &pointwise))?;
-    let gathering = gathering(task, &products);
-    let schedule = Schedule::whole(THREADS, 1, 1);
-    let add_up = gathering.job(gpu, SOURCE.with_threads(THREADS), schedule, schedule.tiles(&gathering), ())?;
+    let op = first_contraction(&inner_task);
+    let multiply = pointwise_step(gpu, inner_task, &op, task.x.data_type == DataType::F32)?;
+    let (sums, schedule) = (tap_sums(task, &products), Schedule::new(THREADS, 1, 1));
+    let add_up = sums.launcher(gpu, SOURCE.with_threads(THREADS), schedule, schedule.tiles(&sums), ())?;
 
-    let multiply = Step::with_plan(inner_task, plan_of_jobs(gpu, Direction::Forward, vec![multiply]));
     let mut composite = Composite::new(gpu);
     let products = composite.scratch(products.bytes());
     let (_, filters) = stage_filters(&mut composite, task, false)?;
@@ -74,17 +58,17 @@ fn plan(gpu: &'static Gpu, task: &Task<Convolution>) -> Result<Plan<Convolution>
 }
 
 /// A depthwise convolution over the products, in which each tap has a plane of its own.
-fn gathering(task: &Task<Convolution>, products: &Tensor) -> Contraction {
-    let mut gathering =
+fn tap_sums(task: &Task<Convolution>, products: &Tensor) -> Contraction {
+    let mut op =
         first_contraction(&Task { problem: Convolution { x: *products, ..task.problem.clone() }, aligned: false });
     let mut plane_step = products.strides()[1] as isize;
-    for tap in &mut gathering.depth.spatial {
+    for tap in &mut op.k.spatial {
         tap.strides[A] += plane_step;
         plane_step *= tap.len as isize;
     }
-    gathering.depth.channel.len = 1;
-    gathering.batch = gathering.columns;
-    gathering.batch.strides[A] = plane_step;
-    gathering.columns.len = 1;
-    Contraction { types: Types { input: products.data_type, ..gathering.types }, ..gathering }
+    op.k.channel.len = 1;
+    op.batch = op.n;
+    op.batch.strides[A] = plane_step;
+    op.n.len = 1;
+    Contraction { types: Types { input: products.data_type, ..op.types }, ..op }
 }

@@ -1,13 +1,20 @@
-//! A convolution's three directions as contractions.
+//! A convolution's three directions as implicit GEMMs. The groups are the batch.
+//!
+//! | | M | N | K | A | B |
+//! |---|---|---|---|---|---|
+//! | forward | pixels of y | output channels | taps, input channels | x | w |
+//! | dgrad | pixels of x | input channels | taps, output channels | y | w |
+//! | wgrad | taps, input channels | output channels | pixels of y | x | y |
 
 use std::array::from_fn;
 use std::iter::once;
 
+use anyroc_core::ops::activation::Activation;
 use anyroc_core::ops::convolution::{Convolution, Direction, Window};
 use anyroc_core::solver::Task;
 use anyroc_core::tensor::{DataType, Tensor};
 
-use crate::contraction::{self, A, B, C, Contraction, D, Loop, Space, Types};
+use crate::contraction::{A, B, C, Contraction, D, Image, Loop, Space, Types};
 
 /// One spatial dimension of the three tensors.
 #[derive(Clone, Copy)]
@@ -19,8 +26,8 @@ struct Dimension {
     y: (usize, isize),
 }
 
-/// A loop that steps through `A`, `B` and the output.
-fn stepping(len: usize, [a, b, output]: [isize; 3]) -> Loop {
+/// A loop with these strides in `A`, `B` and the output.
+fn strided(len: usize, [a, b, output]: [isize; 3]) -> Loop {
     Loop::new(len, [a, b, output, output])
 }
 
@@ -33,6 +40,7 @@ pub(super) fn first_contraction(task: &Task<Convolution>) -> Contraction {
     contractions(task).next().expect("a convolution has at least one phase")
 }
 
+/// One for each phase. Only a strided dgrad has several.
 pub(super) fn contractions(task: &Task<Convolution>) -> Box<dyn Iterator<Item = Contraction>> {
     let Convolution { x, w, y, .. } = &task.problem;
     let dims: [Dimension; 3] = from_fn(|dim| {
@@ -43,7 +51,7 @@ pub(super) fn contractions(task: &Task<Convolution>) -> Box<dyn Iterator<Item = 
     let [x_group, w_group, y_group] =
         [(x, 1, inputs), (w, 0, outputs), (y, 1, outputs)].map(|(tensor, dim, len)| stride(tensor, dim) * len as isize);
     let (input, output) = (task.operands()[0].data_type, task.operands()[2].data_type);
-    let blend = if output.is_float() { output.accumulator() } else { DataType::F64 };
+    let compute = if output.is_float() { output.accumulator() } else { DataType::F64 };
 
     // The loops over y's pixels and w's taps as they move through x. `slot` is where the other tensor's stride goes.
     let through_x = |step: fn(&Window) -> usize, other: fn(&Dimension) -> (usize, isize), slot: usize| {
@@ -51,59 +59,54 @@ pub(super) fn contractions(task: &Task<Convolution>) -> Box<dyn Iterator<Item = 
             let (len, step) = (other(&dim).0, step(&dim.window) as isize);
             let mut strides = [step.wrapping_mul(dim.x.1), 0, 0];
             strides[slot] = other(&dim).1;
-            Loop { step, ..stepping(len, strides) }
+            Loop { step, ..strided(len, strides) }
         })
     };
     let pixels = |slot, channel| Space {
         spatial: through_x(|window| window.stride, |dim| dim.y, slot),
         channel,
-        channel_first: false,
+        channel_innermost: false,
     };
     let taps = |slot, channel| Space {
         spatial: through_x(|window| window.dilation, |dim| dim.w, slot),
         channel,
-        channel_first: channels_last(x),
+        channel_innermost: channels_last(x),
     };
     let start = dims.map(|dim| -(dim.window.pad as isize));
     let forward = Contraction {
-        types: Types { input, output, scalar: blend, blend },
-        rows: pixels(2, stepping(task.batch(), [stride(x, 0), 0, stride(y, 0)])),
-        depth: taps(1, stepping(inputs, [stride(x, 1), stride(w, 1), 0])),
-        columns: stepping(outputs, [0, stride(w, 0), stride(y, 1)]),
-        batch: stepping(task.groups, [x_group, w_group, y_group]),
+        types: Types { input, output, scalar: compute, compute },
+        m: pixels(2, strided(task.batch(), [stride(x, 0), 0, stride(y, 0)])),
+        k: taps(1, strided(inputs, [stride(x, 1), stride(w, 1), 0])),
+        n: strided(outputs, [0, stride(w, 0), stride(y, 1)]),
+        batch: strided(task.groups, [x_group, w_group, y_group]),
         origins: [(0..3).fold(0, |sum: isize, dim| sum.wrapping_add(start[dim].wrapping_mul(dims[dim].x.1))), 0, 0, 0],
-        window: Some(contraction::Window { start, lens: dims.map(|dim| dim.x.0) }),
+        image: Some(Image { start, lens: dims.map(|dim| dim.x.0) }),
         aligned: task.aligned,
-        fusion: None,
+        bias: None,
+        activation: Activation::Identity,
     };
 
     match task.direction {
         Direction::Forward => Box::new(once(forward)),
         Direction::BackwardWeights => Box::new(once(Contraction {
-            rows: taps(2, stepping(inputs, [stride(x, 1), 0, stride(w, 1)])),
-            depth: pixels(1, stepping(task.batch(), [stride(x, 0), stride(y, 0), 0])),
-            columns: stepping(outputs, [0, stride(y, 1), stride(w, 0)]),
-            batch: stepping(task.groups, [x_group, y_group, w_group]),
+            m: taps(2, strided(inputs, [stride(x, 1), 0, stride(w, 1)])),
+            k: pixels(1, strided(task.batch(), [stride(x, 0), stride(y, 0), 0])),
+            n: strided(outputs, [0, stride(y, 1), stride(w, 0)]),
+            batch: strided(task.groups, [x_group, y_group, w_group]),
             ..forward
         })),
         Direction::BackwardData => {
-            let blank = Contraction {
-                rows: Space {
-                    channel_first: false,
-                    ..Space::linear(stepping(task.batch(), [stride(y, 0), 0, stride(x, 0)]))
-                },
-                depth: Space {
-                    channel_first: channels_last(y),
-                    ..Space::linear(stepping(outputs, [stride(y, 1), stride(w, 0), 0]))
-                },
-                columns: stepping(inputs, [0, stride(w, 1), stride(x, 1)]),
-                batch: stepping(task.groups, [y_group, w_group, x_group]),
-                origins: [0; 4],
-                window: Some(contraction::Window { start: [0; 3], lens: dims.map(|dim| dim.y.0) }),
-                ..forward
-            };
+            let [m, k] = [
+                (strided(task.batch(), [stride(y, 0), 0, stride(x, 0)]), false),
+                (strided(outputs, [stride(y, 1), stride(w, 0), 0]), channels_last(y)),
+            ]
+            .map(|(channel, channel_innermost)| Space { channel_innermost, ..Space::linear(channel) });
+            let n = strided(inputs, [0, stride(w, 1), stride(x, 1)]);
+            let batch = strided(task.groups, [y_group, w_group, x_group]);
+            let image = Some(Image { start: [0; 3], lens: dims.map(|dim| dim.y.0) });
+            let base = Contraction { m, n, k, batch, origins: [0; 4], image, ..forward };
             let along = |dim: usize| move |part| phases(part, dim, dims[dim]);
-            Box::new(along(0)(blank).flat_map(along(1)).flat_map(along(2)))
+            Box::new(along(0)(base).flat_map(along(1)).flat_map(along(2)))
         }
     }
 }
@@ -112,13 +115,10 @@ pub(super) fn channels_last(tensor: &Tensor) -> bool {
     tensor.strides()[1] == 1
 }
 
-/// Inputs that are a stride apart meet the same taps, so each such phase of the data gradient is a unit-stride
+/// Elements of `x` that are a stride apart use the same taps, so each such phase of the dgrad is a unit-stride
 /// correlation of `y` with those taps. This fills in one dimension of `part` for each phase.
-fn phases(
-    part: Contraction,
-    dim: usize,
-    Dimension { window, x, w, y }: Dimension,
-) -> impl Iterator<Item = Contraction> {
+fn phases(part: Contraction, dim: usize, tensors: Dimension) -> impl Iterator<Item = Contraction> {
+    let Dimension { window, x, w, y } = tensors;
     let Window { pad, stride, dilation, .. } = window;
     let tap_period = stride / num_integer::gcd(stride, dilation);
     let tap_step = -((tap_period * dilation / stride) as isize);
@@ -128,16 +128,15 @@ fn phases(
         let start = shift(first_tap) / stride as isize;
 
         let mut part = part;
-        part.rows.spatial[dim] =
-            Loop { step: 1, ..stepping((x.0 - phase).div_ceil(stride), [y.1, 0, x.1.wrapping_mul(stride as isize)]) };
+        part.m.spatial[dim] =
+            Loop { step: 1, ..strided((x.0 - phase).div_ceil(stride), [y.1, 0, x.1.wrapping_mul(stride as isize)]) };
         let tap_strides = [y.1.wrapping_mul(tap_step), w.1.wrapping_mul(tap_period as isize), 0];
-        part.depth.spatial[dim] =
-            Loop { step: tap_step, ..stepping((w.0 - first_tap).div_ceil(tap_period), tap_strides) };
+        part.k.spatial[dim] = Loop { step: tap_step, ..strided((w.0 - first_tap).div_ceil(tap_period), tap_strides) };
         part.origins[A] = part.origins[A].wrapping_add(start.wrapping_mul(y.1));
         part.origins[B] += first_tap as isize * w.1;
         part.origins[D] += phase as isize * x.1;
         part.origins[C] = part.origins[D];
-        part.window.iter_mut().for_each(|window| window.start[dim] = start);
+        part.image.iter_mut().for_each(|image| image.start[dim] = start);
         part
     })
 }

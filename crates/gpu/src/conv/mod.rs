@@ -3,7 +3,7 @@
 mod col2im;
 mod depthwise;
 mod few_outputs;
-pub(super) mod fused;
+pub mod fused;
 mod grouped_wgrad;
 mod halo;
 mod implicit;
@@ -12,8 +12,7 @@ mod patches;
 mod pointwise;
 pub mod repack;
 
-pub(super) use col2im::COL2IM;
-pub(super) use few_outputs::FEW_OUTPUTS;
-pub use implicit::is_tiny;
-pub(super) use implicit::{HALO, MATRIX_UNITS, MATRIX_UNITS_REPACKED, POINTWISE, SLABS, STENCIL, TILED, WAVES};
-pub(super) use patches::PATCHES;
+pub use col2im::COL2IM;
+pub use few_outputs::FEW_OUTPUTS;
+pub use implicit::{DEPTHWISE, GROUPED_WGRAD, HALO, MMA, POINTWISE, TILED, WGMMA, WGMMA_REPACKED, is_tiny};
+pub use patches::PATCHES;

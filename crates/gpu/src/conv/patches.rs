@@ -1,5 +1,5 @@
-//! Convolution whose windows do not overlap, such as a 1×1 filter or a patch embedding, as one GEMM. Gathering the
-//! windows into a matrix is then a plain reordering of `x`.
+//! Convolution whose windows do not overlap, such as a 1×1 filter or a patch embedding, as one GEMM. im2col is
+//! then only a permutation of `x`.
 
 use anyroc_core::composite::{Composite, Staging};
 use anyroc_core::error::Result;
@@ -20,18 +20,15 @@ fn is_half_embedding(task: &Convolution) -> bool {
 }
 
 fn check(task: &Convolution) -> Result<()> {
-    ensure!(task.groups == 1 && task.x.data_type.is_float(), Unsupported, "it has groups or integers");
+    ensure!(task.groups == 1 && task.x.data_type.is_float(), Unsupported, "groups and integers are not supported");
     ensure!(!task.scaled, Unsupported, "alpha and beta are not 1 and 0");
     for (dim, window) in task.windows.iter().enumerate() {
         let (len, taps, outputs) = (task.image()[dim], task.filter()[dim], task.output_image()[dim]);
         let span = (taps - 1) * window.dilation + 1;
         ensure!(window.pad == 0 && span <= len, Unsupported, "windows reach outside the image");
         ensure!(span <= window.stride || outputs == 1, Unsupported, "windows overlap");
-        ensure!(
-            task.direction != Direction::BackwardData || taps * outputs == len,
-            Unsupported,
-            "windows leave parts of dx out"
-        );
+        let writes_all = task.direction != Direction::BackwardData || taps * outputs == len;
+        ensure!(writes_all, Unsupported, "the windows do not cover dx");
     }
     Ok(())
 }
@@ -55,26 +52,14 @@ fn plan(gpu: &'static Gpu, task: &Task<Convolution>) -> Result<Plan<Convolution>
     let outputs = task.group_outputs() as i64;
     let (window, pixels) = (w.elements() as i64 / outputs, y.elements() as i64 / outputs);
     let stored = |transposed, leading| Stored { transposed, leading, batch_stride: 0 };
-    let (own, wanted, sizes, [a, b]) = match task.direction {
-        Direction::Forward => (
-            [&windows, &task.w, &task.y],
-            [&x, &w, &y],
-            [outputs, pixels, window],
-            [stored(true, window), stored(false, window)],
-        ),
-        Direction::BackwardData => (
-            [&task.y, &task.w, &windows],
-            [&y, &w, &x],
-            [window, pixels, outputs],
-            [stored(false, window), stored(false, outputs)],
-        ),
-        Direction::BackwardWeights => (
-            [&task.y, &windows, &task.w],
-            [&y, &x, &w],
-            [window, outputs, pixels],
-            [stored(false, window), stored(true, outputs)],
-        ),
+    let (given, wanted, sizes) = match task.direction {
+        Direction::Forward => ([&windows, &task.w, &task.y], [&x, &w, &y], [outputs, pixels, window]),
+        Direction::BackwardData => ([&task.y, &task.w, &windows], [&y, &w, &x], [window, pixels, outputs]),
+        Direction::BackwardWeights => ([&task.y, &windows, &task.w], [&y, &x, &w], [window, outputs, pixels]),
     };
+    let is_forward = task.direction == Direction::Forward;
+    let a = stored(is_forward, window);
+    let b = stored(task.direction == Direction::BackwardWeights, if is_forward { window } else { outputs });
     let d = stored(false, sizes[0]);
     let shape = GemmShape::new(sizes, 1, [a, b, d, d])?.ok_or_else(|| error!(Internal, "a convolution is empty"))?;
     let types = GemmTypes::new(data_type, data_type, data_type.accumulator())?;
@@ -82,7 +67,7 @@ fn plan(gpu: &'static Gpu, task: &Task<Convolution>) -> Result<Plan<Convolution>
     let problem = Gemm { shape, types, scalars_on_device: false, allows_tf32: false, fp16_alt };
     let mut composite = Composite::new(gpu);
     let gemm = composite.step(problem, true)?;
-    let staging = Staging::new(&mut composite, own, wanted, task.aligned)?;
+    let staging = Staging::new(&mut composite, given, wanted, task.aligned)?;
     Ok(composite.plan::<Convolution>(move |run, args| {
         staging.run(run, args.inputs, args.output, |[b, a], d| {
             run.step(&gemm, &GemmArgs { alpha: Scalar::Host(1.0), a, b, beta: Scalar::Host(0.0), c: *d, d })

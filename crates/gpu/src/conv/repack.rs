@@ -1,4 +1,4 @@
-//! Lends a solver that wants packed tensors to problems that have other layouts.
+//! Runs a solver that wants packed tensors on other layouts, by copying the tensors through scratch memory.
 
 use anyroc_core::composite::{Composite, Staged, Staging, Step};
 use anyroc_core::ensure;
@@ -10,10 +10,10 @@ use anyroc_core::tensor::{Layout, Tensor};
 use crate::runtime::Gpu;
 
 pub(super) fn channels_last(tensor: &Tensor) -> Result<Tensor> {
-    laid_out(tensor, Layout::channels_last)
+    with_layout(tensor, Layout::channels_last)
 }
 
-fn laid_out(tensor: &Tensor, layout: fn(&[usize]) -> Result<Layout>) -> Result<Tensor> {
+fn with_layout(tensor: &Tensor, layout: fn(&[usize]) -> Result<Layout>) -> Result<Tensor> {
     with_five_dims(&Tensor::new(tensor.data_type, layout(tensor.lens())?))
 }
 
@@ -38,7 +38,7 @@ pub fn through_layout(
     inner: impl FnOnce(&Task<Convolution>) -> Result<Vec<Plan<Convolution>>>,
 ) -> Result<Vec<Plan<Convolution>>> {
     ensure!(!task.scaled, Unsupported, "alpha and beta are not 1 and 0");
-    let [x, w, y] = [&task.x, &task.w, &task.y].map(|tensor| laid_out(tensor, layout));
+    let [x, w, y] = [&task.x, &task.w, &task.y].map(|tensor| with_layout(tensor, layout));
     let problem = Convolution { x: x?, w: w?, y: y?, ..task.problem.clone() };
     let repacked = Task { problem, aligned: true };
     ensure!(repacked != *task, Unsupported, "the tensors have that layout already");

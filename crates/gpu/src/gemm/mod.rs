@@ -1,4 +1,4 @@
-//! GEMM as a contraction.
+//! Our GEMM solvers, and where each is expected to beat the vendor's library.
 
 pub mod padding;
 pub mod skinny;
@@ -11,76 +11,68 @@ use anyroc_core::ops::blas::{Gemm, GemmTypes};
 use anyroc_core::solver::{Plan, Solver, Task};
 use anyroc_core::tensor::DataType;
 
-use crate::contraction::{Contraction, Job, Loop, Operands, Space, Types, mma, tiled, wgmma};
+use crate::arch::TensorCores;
+use crate::contraction::{Contraction, Loop, Operands, Planner, Types, mma, tiled, wgmma};
 use crate::runtime::Gpu;
-use crate::sys::Dialect;
 
-pub(super) const SKINNY: Solver<Gpu, Gemm> =
-    Solver::exact("gpu-gemm-skinny", |gpu, task| plan(task, |product| skinny::job(gpu, product))).suited_to(
-        |gpu, task| {
-            let [m, n, k] = task.sizes();
-            let most = match task.types.input {
-                DataType::F32 if wgmma::availability(gpu).is_ok() => 4,
-                DataType::F32 | DataType::F64 => 8,
-                _ => 2,
-            };
-            k >= 128 && m.min(n) <= most
-        },
-    );
+pub const SKINNY: Solver<Gpu, Gemm> =
+    Solver::exact("gpu-gemm-skinny", |gpu, task| plan(gpu, task, skinny::plan)).suited_to(suits_skinny);
 
-pub(super) const SMALL: Solver<Gpu, Gemm> =
-    Solver::exact("gpu-gemm-small", |gpu, task| plan(task, |product| small::job(gpu, product)))
-        .suited_to(|_, task| task.types.input.size() > 2 || task.sizes().into_iter().all(|size| size < 32));
+pub const SMALL: Solver<Gpu, Gemm> = Solver::exact("gpu-gemm-small", |gpu, task| plan(gpu, task, small::plan))
+    .suited_to(|_, task| task.types.input.size() > 2 || task.sizes().into_iter().all(|size| size < 32));
 
-pub(super) const MATRIX_UNITS: Solver<Gpu, Gemm> =
-    Solver::exact("gpu-gemm-matrix-units", |gpu, task| plan(task, |product| wgmma::job(gpu, product, 0)))
-        .suited_to(|_, task| {
-            suits_matrix_units(task)
-                && (task.types.input == DataType::F32 || padding::is_misaligned(task) && !padding::pays(task))
-        })
+pub const SMALL_K: Solver<Gpu, Gemm> = Solver::exact("gpu-gemm-shallow", |gpu, task| plan(gpu, task, small_k::plan))
+    .suited_to(|_, task| suits_tensor_cores(task) && suits_small_k(task))
+    .available_if(mma::availability);
+
+pub const MMA: Solver<Gpu, Gemm> = Solver::exact("gpu-gemm-waves", |gpu, task| plan(gpu, task, mma::plan))
+    .suited_to(|gpu, task| suits_tensor_cores(task) && suits_mma(gpu, task))
+    .available_if(mma::availability);
+
+pub const WGMMA: Solver<Gpu, Gemm> =
+    Solver::exact("gpu-gemm-matrix-units", |gpu, task| plan(gpu, task, |gpu, op| wgmma::plan(gpu, op, 0)))
+        .suited_to(|_, task| suits_tensor_cores(task) && (task.types.input == DataType::F32 || stays_misaligned(task)))
         .available_if(wgmma::availability);
 
-pub(super) const SHALLOW: Solver<Gpu, Gemm> =
-    Solver::exact("gpu-gemm-shallow", |gpu, task| plan(task, |product| small_k::job(gpu, product)))
-        .suited_to(|_, task| {
-            let [m, n, k] = task.sizes();
-            let is_shallower_than_a_tile = task.types.input == DataType::F32 && k <= 32;
-            // cuBLAS is quick to write odd half-typed columns when there is next to nothing to multiply.
-            suits_matrix_units(task)
-                && (k > 32 || is_shallower_than_a_tile)
-                && m > 128
-                && n > 32
-                && (padding::is_misaligned(task) || is_shallower_than_a_tile)
-        })
-        .available_if(mma::availability);
+pub const TILED: Solver<Gpu, Gemm> =
+    Solver::exact("gpu-gemm-tiled", |gpu, task| plan(gpu, task, tiled::plan)).suited_to(|_, _| false);
 
-pub(super) const WAVES: Solver<Gpu, Gemm> =
-    Solver::exact("gpu-gemm-waves", |gpu, task| plan(task, |product| mma::job(gpu, product)))
-        .suited_to(|gpu, task| {
-            let [m, n, k] = task.sizes();
-            let is_narrow = m.min(n) <= 16 || m.max(n) <= 64;
-            suits_matrix_units(task)
-                && match task.types.input {
-                    // rocBLAS's f32 kernels use the same units.
-                    DataType::F32 => is_narrow && gpu.target.dialect == Dialect::Cuda,
-                    _ => {
-                        padding::is_misaligned(task)
-                            && !padding::pays(task)
-                            && (k < 1024 || wgmma::availability(gpu).is_err())
-                    }
-                }
-        })
-        .available_if(mma::availability);
+/// Below this many multiplications, a launch takes longer than the arithmetic, with or without tensor cores.
+const MIN_TENSOR_CORE_PRODUCTS: usize = 1 << 24;
 
-pub(super) const TILED: Solver<Gpu, Gemm> =
-    Solver::exact("gpu-gemm-tiled", |gpu, task| plan(task, |product| tiled::job(gpu, product))).suited_to(|_, _| false);
-
-/// Below this many multiplications, a launch takes longer than the arithmetic on any unit.
-const MIN_MATRIX_UNIT_PRODUCTS: usize = 1 << 24;
-
-fn suits_matrix_units(task: &Task<Gemm>) -> bool {
+fn suits_tensor_cores(task: &Task<Gemm>) -> bool {
     let products = task.sizes().into_iter().fold(task.batch(), usize::saturating_mul);
-    products >= MIN_MATRIX_UNIT_PRODUCTS && !(task.types.input == DataType::F32 && task.allows_tf32)
+    products >= MIN_TENSOR_CORE_PRODUCTS && !(task.types.input == DataType::F32 && task.allows_tf32)
+}
+
+/// Whether the vendor's library would use its slow kernels, since padded copies would cost more than they save.
+fn stays_misaligned(task: &Task<Gemm>) -> bool {
+    padding::is_misaligned(task) && !padding::pays(task)
+}
+
+fn suits_skinny(gpu: &Gpu, task: &Task<Gemm>) -> bool {
+    let [m, n, k] = task.sizes();
+    let max_n = match task.types.input {
+        DataType::F32 if gpu.arch.wgmma => 4,
+        DataType::F32 | DataType::F64 => 8,
+        _ => 2,
+    };
+    k >= 128 && m.min(n) <= max_n
+}
+
+fn suits_small_k(task: &Task<Gemm>) -> bool {
+    let [m, n, k] = task.sizes();
+    // With a tiny K, cuBLAS is quick even to write misaligned half-typed columns.
+    m > 128 && n > 32 && if k <= 32 { task.types.input == DataType::F32 } else { padding::is_misaligned(task) }
+}
+
+fn suits_mma(gpu: &Gpu, task: &Task<Gemm>) -> bool {
+    let [m, n, k] = task.sizes();
+    match task.types.input {
+        // rocBLAS's f32 kernels use the same instructions as ours.
+        DataType::F32 => (m.min(n) <= 16 || m.max(n) <= 64) && gpu.arch.tensor_cores == Some(TensorCores::MmaSync),
+        _ => stays_misaligned(task) && (k < 1024 || !gpu.arch.wgmma),
+    }
 }
 
 fn contraction(task: &Task<Gemm>) -> Contraction {
@@ -88,26 +80,23 @@ fn contraction(task: &Task<Gemm>) -> Contraction {
     let matrices = [task.a, task.b, task.c, task.d];
     let [a_row, b_row, c_row, d_row] = matrices.map(|matrix| matrix.row_stride() as isize);
     let [a_column, b_column, c_column, d_column] = matrices.map(|matrix| matrix.column_stride() as isize);
-    Contraction {
-        types: Types { input, output, scalar, blend: input.accumulator() },
-        rows: Space::linear(Loop::new(m, [a_row, 0, c_row, d_row])),
-        depth: Space::linear(Loop::new(k, [a_column, b_row, 0, 0])),
-        columns: Loop::new(n, [0, b_column, c_column, d_column]),
-        batch: Loop::new(task.batch(), matrices.map(|matrix| matrix.batch_stride)),
-        origins: matrices.map(|matrix| matrix.origin() as isize),
-        window: None,
-        fusion: None,
-        aligned: task.aligned,
-    }
+    let loops = [
+        Loop::new(m, [a_row, 0, c_row, d_row]),
+        Loop::new(n, [0, b_column, c_column, d_column]),
+        Loop::new(k, [a_column, b_row, 0, 0]),
+        Loop::new(task.batch(), matrices.map(|matrix| matrix.batch_stride)),
+    ];
+    let types = Types { input, output, scalar, compute: input.accumulator() };
+    Contraction::gemm(types, loops, matrices.map(|matrix| matrix.origin() as isize), task.aligned)
 }
 
-/// The kernels are best with few columns, so a product with few rows is turned round.
-fn plan(task: &Task<Gemm>, job: impl FnOnce(&Contraction) -> Result<Job>) -> Result<Plan<Gemm>> {
+/// The kernels prefer a small N to a small M, so a product with a small M is transposed.
+fn plan(gpu: &'static Gpu, task: &Task<Gemm>, planner: Planner) -> Result<Plan<Gemm>> {
     let [m, n, _] = task.sizes();
-    let turned = m < n && m <= 32;
-    let job = job(&if turned { contraction(task).transposed() } else { contraction(task) })?;
+    let transposes = m < n && m <= 32;
+    let launch = planner(gpu, &if transposes { contraction(task).transposed() } else { contraction(task) })?;
     Ok(Box::new(move |stream, args| {
         let operands = Operands::new(args.alpha, [args.a, args.b], args.beta, args.c, args.d);
-        job(stream, &if turned { operands.transposed() } else { operands })
+        launch(stream, &if transposes { operands.transposed() } else { operands })
     }))
 }

@@ -1,4 +1,5 @@
-//! Vendors' fast half-precision kernels need columns of whole, aligned 16-byte vectors. This copies matrices into that shape.
+//! Vendors' fast half-precision kernels need columns of whole, aligned 16-byte vectors.
+//! This copies matrices into that shape.
 
 use anyroc_core::composite::{Composite, Staging, Step};
 use anyroc_core::ensure;
@@ -26,6 +27,7 @@ pub fn is_misaligned(task: &Task<Gemm>) -> bool {
     !task.aligned || operands.iter().any(|(matrix, data_type)| !is_aligned(matrix, *data_type))
 }
 
+/// Whether the copies are expected to cost less than they save.
 pub fn pays(task: &Task<Gemm>) -> bool {
     task.types.input.size() <= 2 && is_misaligned(task) && task.sizes().into_iter().all(|size| size >= MIN_SIZE)
 }
@@ -38,11 +40,8 @@ pub fn through_padding(
 ) -> Result<Plan<Gemm>> {
     ensure!(task.types.input.size() <= 2 && is_misaligned(task), Unsupported, "the matrices need no padding");
     ensure!(task.sizes()[2] > 0 && !task.scalars_on_device, Unsupported, "k is 0, or the scalars are on the device");
-    ensure!(
-        [task.a, task.b, task.c, task.d].iter().all(|matrix| matrix.batch_stride >= 0),
-        Unsupported,
-        "a batch stride is negative"
-    );
+    let runs_forward = [task.a, task.b, task.c, task.d].iter().all(|matrix| matrix.batch_stride >= 0);
+    ensure!(runs_forward, Unsupported, "a batch stride is negative");
     let whole_rows = task.a.rows - task.a.rows % (VECTOR_BYTES / task.types.input.size());
     let a = Matrix { rows: whole_rows, ..task.a };
     if task.aligned && (MIN_SIZE..task.a.rows).contains(&whole_rows) && is_aligned(&a, task.types.input) {
@@ -51,7 +50,7 @@ pub fn through_padding(
     padded(gpu, task, inner)
 }
 
-/// Leaves the last few rows to a product of their own, which saves the copy of an `A` that is aligned but for them.
+/// Leaves the last few rows to a product of their given, which saves the copy of an `A` that is aligned but for them.
 fn in_two_parts(
     gpu: &'static Gpu,
     task: &Task<Gemm>,
@@ -84,7 +83,7 @@ fn padded(
         if is_stored { size.next_multiple_of(VECTOR_BYTES / input.size()) } else { size }
     };
     let [m, n, k] = task.sizes();
-    let [m, n, deeper] =
+    let [m, n, padded_k] =
         [grown(m, true), grown(n, task.b.transposed), grown(k, task.a.transposed || !task.b.transposed)];
     let padded = |matrix: Matrix, rows, columns, data_type: DataType| {
         let grown = Matrix { rows, columns, ..matrix };
@@ -97,41 +96,42 @@ fn padded(
             Matrix { leading, batch_stride, ..grown }
         }
     };
-    let (a, b, d) = (padded(task.a, m, deeper, input), padded(task.b, deeper, n, input), padded(task.d, m, n, output));
+    let (a, b, d) =
+        (padded(task.a, m, padded_k, input), padded(task.b, padded_k, n, input), padded(task.d, m, n, output));
     let inner_task = Task { problem: Gemm { shape: GemmShape { a, b, c: d, d }, ..task.problem }, aligned: true };
     let multiply = Step::with_plan(inner_task.clone(), inner(&inner_task)?);
 
-    let filled = |padded: Matrix, own: Matrix, data_type| {
-        Matrix { rows: own.rows, columns: own.columns, ..padded }.as_tensor(data_type)
+    let data_of = |padded: Matrix, given: Matrix, data_type| {
+        Matrix { rows: given.rows, columns: given.columns, ..padded }.as_tensor(data_type)
     };
     let (mut composite, mut staging) = (Composite::new(gpu), Staging::default());
-    for (operand, (padded, own, data_type)) in
+    for (operand, (padded, given, data_type)) in
         [(a, task.a, input), (b, task.b, input), (d, task.d, output)].into_iter().enumerate()
     {
-        if padded != own || !task.aligned {
-            let (own, wanted) = (own.as_tensor(data_type)?, filled(padded, own, data_type)?);
-            let (from, to) = if operand < 2 { (own, wanted) } else { (wanted, own) };
+        if padded != given || !task.aligned {
+            let (given, wanted) = (given.as_tensor(data_type)?, data_of(padded, given, data_type)?);
+            let (from, to) = if operand < 2 { (given, wanted) } else { (wanted, given) };
             staging.0[operand] = composite.stage(&from, &to, padded.bytes(data_type), task.aligned)?;
         }
     }
-    // Added rows and columns of D are dropped whatever they hold, but the added depth must be zero.
+    // Added rows and columns of D are dropped whatever they hold, but the added K must be zero.
     let mut margins = Vec::new();
-    if deeper > k {
+    if padded_k > k {
         for (margin, step) in [
-            (Matrix { columns: deeper - k, ..a }, a.column_stride()),
-            (Matrix { rows: deeper - k, ..b }, b.row_stride()),
+            (Matrix { columns: padded_k - k, ..a }, a.column_stride()),
+            (Matrix { rows: padded_k - k, ..b }, b.row_stride()),
         ] {
             margins.push((composite.step(Fill::new(&margin.as_tensor(input)?)?, false)?, k * step * input.size()));
         }
     }
-    let bring_addend = composite.copy(&task.c.as_tensor(output)?, &filled(d, task.d, output)?, task.aligned)?;
+    let copy_c = composite.copy(&task.c.as_tensor(output)?, &data_of(d, task.d, output)?, task.aligned)?;
     Ok(composite.plan::<Gemm>(move |run, args| {
         staging.run(run, [args.a, args.b], args.d, |[a, b], d| {
             for ((fill, offset), staged) in margins.iter().zip(&staging.0) {
                 run.step(fill, &FillArgs { bits: 0, y: run.buffer(staged.scratch).skip(*offset) })?;
             }
             if args.beta != Scalar::Host(0.0) && args.c.address() != d.address() {
-                run.step(&bring_addend, &ContiguousArgs { x: args.c, y: d })?;
+                run.step(&copy_c, &ContiguousArgs { x: args.c, y: d })?;
             }
             run.step(&multiply, &GemmArgs { a, b, c: *d, d, ..*args })
         })

@@ -1,110 +1,110 @@
-// A matrix times at most COLUMNS vectors. Reading A once bounds it, so threads read WIDTH elements at a time along
-// A's memory and B comes from the cache.
-//
-// ALONG_DEPTH: 32 lanes share ROWS rows and add their sums at the end.
-// Otherwise a thread owns WIDTH rows, and the block's slices of the depth meet in shared memory.
+// GEMM with N of at most 8, and gemv. Reading A once bounds it, so threads load vectors along A's contiguous dimension
+// and B comes from the cache.
 
-#include "tile/common.h"
-#include "tile/activation.h"
 #include "contraction/contraction.h"
+
+#ifndef ENTRY  // The planner defines these. The values here let the file parse alone.
+constexpr int THREADS = 256, TILE_M = 4, TILE_N = 4;
+constexpr int WIDTH = 8, UNROLL = 2;                // Elements a load of A; loads in flight a row.
+constexpr bool A_K_MAJOR = true, B_VECTORS = true;  // B_VECTORS: B has aligned vectors of WIDTH along K.
+#endif
 
 typedef Contraction Params;
 
-template <int N>
-INLINE Vector<In, N> load_b(const Params& p, const In* b, u64 depth) {
-    if (B_DENSE) return load<N>(b + depth);
-    Vector<In, N> values;
-    UNROLL_FOR (int e = 0; e < N; e++) values.at[e] = b[(i64)(depth + e) * p.depth.channel.strides[B]];
+constexpr int LANES = 32, LANE_SETS = THREADS / LANES;
+
+// COUNT elements of column `n`, from `k` on.
+template <int COUNT>
+INLINE Vector<In, COUNT> load_b(const Params& p, const In* b, int n, u64 k) {
+    b += clamp_index(n, p.n.len.value) * p.n.strides[B];
+    if (B_VECTORS) return load<COUNT>(b + k);
+    Vector<In, COUNT> values;
+    UNROLL_FOR (int e = 0; e < COUNT; e++) values.at[e] = b[(i64)(k + e) * p.k.channel.strides[B]];
     return values;
 }
 
-#if ALONG_DEPTH
-template <int N>
-INLINE void add_products(const Params& p, const In* (&a)[ROWS], const In* b, u64 depth, Sum (&sums)[ROWS][COLUMNS]) {
-    Vector<In, N> x[ROWS];
-    UNROLL_FOR (int r = 0; r < ROWS; r++)
-        x[r] = load<N>(a[r] + (i64)depth * (WIDTH > 1 ? 1 : p.depth.channel.strides[A]));
-    UNROLL_FOR (int c = 0; c < COLUMNS; c++) {
-        Vector<In, N> y = load_b<N>(p, b + within(c, p.columns.len.value) * p.columns.strides[B], depth);
-        UNROLL_FOR (int r = 0; r < ROWS; r++) {
-            UNROLL_FOR (int e = 0; e < N; e++) sums[r][c] += convert<Sum>(x[r].at[e]) * convert<Sum>(y.at[e]);
-        }
+template <int COUNT>
+INLINE void add_dots(const Params& p, const In* (&a)[TILE_M], const In* b, u64 k, Acc (&acc)[TILE_M][TILE_N]) {
+    Vector<In, COUNT> x[TILE_M];
+    UNROLL_FOR (int i = 0; i < TILE_M; i++)
+        x[i] = load<COUNT>(a[i] + (i64)k * (WIDTH > 1 ? 1 : p.k.channel.strides[A]));
+    UNROLL_FOR (int j = 0; j < TILE_N; j++) {
+        Vector<In, COUNT> y = load_b<COUNT>(p, b, j, k);
+        UNROLL_FOR (int i = 0; i < TILE_M; i++)
+            UNROLL_FOR (int e = 0; e < COUNT; e++) acc[i][j] += convert<Acc>(x[i].at[e]) * convert<Acc>(y.at[e]);
     }
 }
 
-KERNEL(p) {
-    constexpr int LANES = 32, GROUPS = THREADS / LANES;
+// Each set of 32 lanes takes a tile, divides K among its lanes, and reduces by shuffles.
+INLINE void multiply_k_major(const Params& p) {
     u32 lane = threadIdx.x % LANES;
-    FOR_EACH_BLOCK (block, (p.tiles + GROUPS - 1) / GROUPS) {
-        u64 index = block * GROUPS + threadIdx.x / LANES;
-        Tile<> tile(p, within(index, p.tiles), ROWS, COLUMNS);
-        if (index >= p.tiles) tile.depth_end = tile.depth_start;
-        const In *a[ROWS], *b = p.b + tile.start(p, B);
-        UNROLL_FOR (int r = 0; r < ROWS; r++)
-            a[r] = p.a + tile.start(p, A) + within(tile.row + r, p.rows.size) * p.rows.channel.strides[A];
+    FOR_EACH_BLOCK (block, (p.tiles + LANE_SETS - 1) / LANE_SETS) {
+        u64 index = block * LANE_SETS + threadIdx.x / LANES;
+        Tile<u64> tile(p, clamp_index(index, p.tiles), TILE_M, TILE_N);
+        if (index >= p.tiles) tile.k_end = tile.k_begin;
+        const In *a[TILE_M], *b = p.b + tile.base(p, B);
+        UNROLL_FOR (int i = 0; i < TILE_M; i++)
+            a[i] = p.a + tile.base(p, A) + clamp_index(tile.m + i, p.m.size) * p.m.channel.strides[A];
 
-        Sum sums[ROWS][COLUMNS] = {};
-        u64 depth = tile.depth_start + lane * WIDTH;
-        for (; depth + ((STEPS - 1) * LANES + 1) * WIDTH <= tile.depth_end; depth += STEPS * LANES * WIDTH) {
-            UNROLL_FOR (int step = 0; step < STEPS; step++)
-                add_products<WIDTH>(p, a, b, depth + step * LANES * WIDTH, sums);
-        }
-        NO_UNROLL_FOR (; depth + WIDTH <= tile.depth_end; depth += LANES * WIDTH)
-            add_products<WIDTH>(p, a, b, depth, sums);
-        NO_UNROLL_FOR (; depth < tile.depth_end; depth++) add_products<1>(p, a, b, depth, sums);
+        Acc acc[TILE_M][TILE_N] = {};
+        u64 k = tile.k_begin + lane * WIDTH;
+        for (; k + ((UNROLL - 1) * LANES + 1) * WIDTH <= tile.k_end; k += UNROLL * LANES * WIDTH)
+            UNROLL_FOR (int i = 0; i < UNROLL; i++) add_dots<WIDTH>(p, a, b, k + i * LANES * WIDTH, acc);
+        NO_UNROLL_FOR (; k + WIDTH <= tile.k_end; k += LANES * WIDTH) add_dots<WIDTH>(p, a, b, k, acc);
+        NO_UNROLL_FOR (; k < tile.k_end; k++) add_dots<1>(p, a, b, k, acc);
 
-        Sum own = 0;
-        UNROLL_FOR (int n = 0; n < ROWS * COLUMNS; n++) {
-            Sum sum = warp_sum<LANES>(sums[n % ROWS][n / ROWS]);
-            if (n == lane) own = sum;
+        Acc result = 0;
+        UNROLL_FOR (int i = 0; i < TILE_M * TILE_N; i++) {
+            Acc sum = warp_sum<LANES>(acc[i % TILE_M][i / TILE_M]);
+            if (i == lane) result = sum;
         }
-        u64 row = tile.row + lane % ROWS, column = lane / ROWS;
-        if (index < p.tiles && row < p.rows.size && column < p.columns.len.value) {
-            Writer(p, tile.batch, tile.split).write(row, p.rows.locate(row), column, own);
-        }
+        u64 m = tile.m + lane % TILE_M, n = lane / TILE_M;
+        if (index < p.tiles && m < p.m.size && n < p.n.len.value)
+            Epilogue(p, tile.batch, tile.split).store_element(m, p.m.locate(m), n, result);
     }
 }
-#else
-// With one column and no bound (0), NVRTC would save registers by keeping two loads in flight in place of STEPS.
-RESIDENT_KERNEL(p, COLUMNS == 1 ? 4 : 0) {
-    constexpr int LANES = ROWS / WIDTH, SLICES = THREADS / LANES;
-    __shared__ Sum shares[SLICES][ROWS];
+
+// A lane takes WIDTH rows. Each set of 32 lanes takes a slice of K, and the block reduces in shared memory.
+INLINE void multiply_m_major(const Params& p) {
+    __shared__ Acc slices[LANE_SETS][TILE_M];
     u32 lane = threadIdx.x % LANES, slice = threadIdx.x / LANES;
     FOR_EACH_BLOCK (index, p.tiles) {
-        Tile<> tile(p, index, ROWS, COLUMNS);
-        const In* a =
-            p.a + tile.start(p, A) + min_of(tile.row + lane * WIDTH, p.rows.size - WIDTH) * p.rows.channel.strides[A];
-        const In* b = p.b + tile.start(p, B);
+        Tile<u64> tile(p, index, TILE_M, TILE_N);
+        const In* a = p.a + tile.base(p, A) + min_of(tile.m + lane * WIDTH, p.m.size - WIDTH) * p.m.channel.strides[A];
+        const In* b = p.b + tile.base(p, B);
 
-        Sum sums[WIDTH][COLUMNS] = {};
-        auto add_products = [&](Vector<In, WIDTH> x, u64 depth) {
-            UNROLL_FOR (int c = 0; c < COLUMNS; c++) {
-                Sum y =
-                    convert<Sum>(load_b<1>(p, b + within(c, p.columns.len.value) * p.columns.strides[B], depth).at[0]);
-                UNROLL_FOR (int e = 0; e < WIDTH; e++) sums[e][c] += convert<Sum>(x.at[e]) * y;
+        Acc acc[WIDTH][TILE_N] = {};
+        auto load_a = [&](u64 k) { return load<WIDTH>(a + k * p.k.channel.strides[A]); };
+        auto multiply = [&](Vector<In, WIDTH> x, u64 k) {
+            UNROLL_FOR (int j = 0; j < TILE_N; j++) {
+                Acc y = convert<Acc>(load_b<1>(p, b, j, k).at[0]);
+                UNROLL_FOR (int e = 0; e < WIDTH; e++) acc[e][j] += convert<Acc>(x.at[e]) * y;
             }
         };
-        u64 depth = tile.depth_start + slice;
-        for (; depth + (STEPS - 1) * SLICES < tile.depth_end; depth += STEPS * SLICES) {
-            Vector<In, WIDTH> x[STEPS];
-            UNROLL_FOR (int step = 0; step < STEPS; step++)
-                x[step] = load<WIDTH>(a + (depth + step * SLICES) * p.depth.channel.strides[A]);
-            UNROLL_FOR (int step = 0; step < STEPS; step++) add_products(x[step], depth + step * SLICES);
+        u64 k = tile.k_begin + slice;
+        for (; k + (UNROLL - 1) * LANE_SETS < tile.k_end; k += UNROLL * LANE_SETS) {
+            Vector<In, WIDTH> x[UNROLL];
+            UNROLL_FOR (int i = 0; i < UNROLL; i++) x[i] = load_a(k + i * LANE_SETS);
+            UNROLL_FOR (int i = 0; i < UNROLL; i++) multiply(x[i], k + i * LANE_SETS);
         }
-        NO_UNROLL_FOR (; depth < tile.depth_end; depth += SLICES)
-            add_products(load<WIDTH>(a + depth * p.depth.channel.strides[A]), depth);
+        NO_UNROLL_FOR (; k < tile.k_end; k += LANE_SETS) multiply(load_a(k), k);
 
-        Writer writer(p, tile.batch, tile.split);
-        UNROLL_FOR (int c = 0; c < COLUMNS; c++) {
-            UNROLL_FOR (int e = 0; e < WIDTH; e++) shares[slice][lane * WIDTH + e] = sums[e][c];
+        Epilogue out(p, tile.batch, tile.split);
+        UNROLL_FOR (int j = 0; j < TILE_N; j++) {
+            UNROLL_FOR (int e = 0; e < WIDTH; e++) slices[slice][lane * WIDTH + e] = acc[e][j];
             __syncthreads();
-            for (u32 r = threadIdx.x; r < ROWS && tile.row + r < p.rows.size && c < p.columns.len.value; r += THREADS) {
-                Sum sum = 0;
-                UNROLL_FOR (int other = 0; other < SLICES; other++) sum += shares[other][r];
-                writer.write(tile.row + r, p.rows.locate(tile.row + r), c, sum);
+            for (u32 i = threadIdx.x; i < TILE_M && tile.m + i < p.m.size && j < p.n.len.value; i += THREADS) {
+                Acc sum = 0;
+                UNROLL_FOR (int other = 0; other < LANE_SETS; other++) sum += slices[other][i];
+                out.store_element(tile.m + i, p.m.locate(tile.m + i), j, sum);
             }
             __syncthreads();
         }
     }
 }
-#endif
+
+// For an M-major gemv with no bound (0), NVRTC would save registers by keeping two loads in flight in place of UNROLL.
+RESIDENT_KERNEL(p, !A_K_MAJOR && TILE_N == 1 ? 4 : 0) {
+    if constexpr (A_K_MAJOR) multiply_k_major(p);
+    else multiply_m_major(p);
+}

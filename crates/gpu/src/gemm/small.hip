@@ -1,73 +1,74 @@
-// A large batch of tiny matrices, which memory bounds. A thread computes TALL x 4 of one D from blocks of A and B that
-// it reads through the cache. TALL is 4 where every size and stride allows vectors of 4, and otherwise 1, so that
-// neighbouring threads still write neighbouring elements.
+// A large batch of tiny matrices, which memory bounds. A thread computes TILE_M x 4 elements of one D, from blocks of A
+// and B that it reads through L1.
 
-#include "tile/common.h"
-#include "tile/activation.h"
 #include "contraction/contraction.h"
+
+#ifndef ENTRY  // The planner defines these. The values here let the file parse alone.
+// TILE_M is 4 where every size and stride allows vectors of 4, and otherwise 1, which keeps the stores coalesced.
+constexpr int THREADS = 128, TILE_M = 4;
+constexpr bool A_K_MAJOR = false, B_K_MAJOR = true;
+#endif
 
 typedef Contraction Params;
 
-constexpr bool HAS_VECTORS = TALL == 4;
+constexpr bool VECTORS = TILE_M == 4;
 
-// `at(i, k)`, where i is one of LINES rows of A or columns of B, and k one of 4 depth indices.
-template <bool ALONG_DEPTH, int LINES>
+// MN rows of A or columns of B, by 4 of K.
+template <bool K_MAJOR, int MN>
 struct Block {
-    Vector<In, 4> vectors[LINES];
+    Vector<In, 4> vectors[MN];
 
-    // Only the first `lines` and `depths` exist.
-    INLINE Block(const In* corner, i64 across, i64 deeper, u32 lines, u32 depths) {
-        UNROLL_FOR (int n = 0; n < LINES; n++) {
-            if (HAS_VECTORS) vectors[n] = load<4>(corner + n * (ALONG_DEPTH ? across : deeper));
-            UNROLL_FOR (int k = 0; k < 4 && !HAS_VECTORS; k++)
-                vectors[n].at[k] = load_or_zero<1>(corner + n * across + k * deeper, n < lines && k < depths).at[0];
+    // Only the first `mn_left` by `k_left` elements exist.
+    INLINE Block(const In* from, i64 mn_stride, i64 k_stride, u32 mn_left, u32 k_left) {
+        UNROLL_FOR (int i = 0; i < MN; i++) {
+            if (VECTORS) vectors[i] = load<4>(from + i * (K_MAJOR ? mn_stride : k_stride));
+            UNROLL_FOR (int k = 0; k < 4 && !VECTORS; k++)
+                vectors[i].at[k] =
+                    load_or_zero<1>(from + i * mn_stride + k * k_stride, i < mn_left && k < k_left).at[0];
         }
     }
 
-    INLINE Sum at(int i, int k) const {
-        return convert<Sum>(ALONG_DEPTH || !HAS_VECTORS ? vectors[i].at[k] : vectors[k].at[i]);
+    INLINE Acc at(int i, int k) const {
+        return convert<Acc>(K_MAJOR || !VECTORS ? vectors[i].at[k] : vectors[k].at[i]);
     }
 };
 
-// With more blocks, the compiler saves registers by waiting for some loads before it starts others.
+// With more blocks an SM, the compiler saves registers by waiting for some loads before it starts others.
 RESIDENT_KERNEL(p, 4) {
     FOR_EACH_BLOCK (block, (p.tiles + THREADS - 1) / THREADS) {
         u32 index = block * THREADS + threadIdx.x;
         if (index >= p.tiles) continue;
-        Tile<u32> tile(p, index, TALL, 4);
-        const In* a = p.a + tile.start(p, A) + tile.row * p.rows.channel.strides[A];
-        // Half-typed columns are so short that a thread takes ones far apart, to share lines of the cache with its
-        // neighbours.
-        constexpr bool SPREADS = HAS_VECTORS && B_ALONG_DEPTH && sizeof(In) == 2;
-        u32 column = SPREADS ? tile.column / 4 : tile.column, apart = SPREADS ? p.column_tiles.value : 1;
-        u32 columns = HAS_VECTORS ? 4 : (u32)p.columns.len.value - column;
-        const In* b = p.b + tile.start(p, B) + column * p.columns.strides[B];
+        Tile<> tile(p, index, TILE_M, 4);
+        const In* a = p.a + tile.base(p, A) + tile.m * p.m.channel.strides[A];
+        // Half-typed columns are so short that threads interleave theirs, to share cache lines with their neighbours.
+        constexpr bool INTERLEAVES = VECTORS && B_K_MAJOR && sizeof(In) == 2;
+        u32 n = INTERLEAVES ? tile.n / 4 : tile.n, n_step = INTERLEAVES ? p.n_tiles.value : 1;
+        u32 cols = VECTORS ? 4 : (u32)p.n.len.value - n;
+        const In* b = p.b + tile.base(p, B) + n * p.n.strides[B];
 
-        Vector<Sum, TALL> sums[4] = {};
-        auto add_products = [&](u32 depth, u32 depths) {
-            i64 a_deeper = p.depth.channel.strides[A], b_deeper = p.depth.channel.strides[B];
-            Block<A_ALONG_DEPTH, TALL> x(a + depth * a_deeper, p.rows.channel.strides[A], a_deeper, TALL, depths);
-            Block<B_ALONG_DEPTH, 4> y(b + depth * b_deeper, apart * p.columns.strides[B], b_deeper, columns, depths);
-            UNROLL_FOR (int n = 0; n < 16 * TALL; n++) {
-                int i = n % TALL, j = n / TALL % 4, k = n / (4 * TALL);
-                sums[j].at[i] += x.at(i, k) * y.at(j, k);
+        Vector<Acc, TILE_M> acc[4] = {};
+        auto multiply = [&](u32 k0, u32 k_left) {
+            i64 a_stride = p.k.channel.strides[A], b_stride = p.k.channel.strides[B];
+            Block<A_K_MAJOR, TILE_M> x(a + k0 * a_stride, p.m.channel.strides[A], a_stride, TILE_M, k_left);
+            Block<B_K_MAJOR, 4> y(b + k0 * b_stride, n_step * p.n.strides[B], b_stride, cols, k_left);
+            UNROLL_FOR (int each = 0; each < 16 * TILE_M; each++) {
+                int i = each % TILE_M, j = each / TILE_M % 4, k = each / (4 * TILE_M);
+                acc[j].at[i] += x.at(i, k) * y.at(j, k);
             }
         };
-        // With vectors, each turn has 32 bytes of every line in flight.
-        constexpr int STEPS = HAS_VECTORS ? max_of<int>(8 / sizeof(In), 1) : 1;
-        u32 depth = 0;
-        NO_UNROLL_FOR (; depth + 4 * STEPS <= tile.depth_end; depth += 4 * STEPS) {
-            UNROLL_FOR (int step = 0; step < STEPS; step++) add_products(depth + 4 * step, 4);
-        }
-        NO_UNROLL_FOR (; depth < tile.depth_end; depth += 4) add_products(depth, tile.depth_end - depth);
+        // With vectors, each iteration has 32 bytes of K in flight.
+        constexpr int UNROLL = VECTORS ? max_of<int>(8 / sizeof(In), 1) : 1;
+        u32 k = 0;
+        NO_UNROLL_FOR (; k + 4 * UNROLL <= tile.k_end; k += 4 * UNROLL)
+            UNROLL_FOR (int i = 0; i < UNROLL; i++) multiply(k + 4 * i, 4);
+        NO_UNROLL_FOR (; k < tile.k_end; k += 4) multiply(k, tile.k_end - k);
 
-        Writer writer(p, tile.batch, 0);
+        Epilogue out(p, tile.batch, 0);
         UNROLL_FOR (int j = 0; j < 4; j++) {
-            auto offset = [&](Operand operand) {
-                return tile.row * (HAS_VECTORS ? 1 : p.rows.channel.strides[operand]) +
-                       (column + j * apart) * p.columns.strides[operand];
+            auto offset = [&](Operand of) {
+                return tile.m * (VECTORS ? 1 : p.m.channel.strides[of]) + (n + j * n_step) * p.n.strides[of];
             };
-            if (j < columns) writer.blend(writer.d + offset(D), sums[j], writer.beta != 0, offset(C), 0, 0);
+            if (j < cols) out.store_vector(out.d + offset(D), acc[j], out.beta != 0, offset(C), 0, 0);
         }
     }
 }

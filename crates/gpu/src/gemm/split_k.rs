@@ -1,6 +1,6 @@
 //! Split-K around any GEMM solver, for sums too long for a vendor's kernels to keep accurate.
 //!
-//! K is cut into chunks. A small product takes several at a time as a batch, each with partial sums of its own.
+//! K is cut into chunks. A small product takes several at a time as a batch, each with partials of its own.
 
 use anyroc_core::composite::{Composite, Run};
 use anyroc_core::ensure;
@@ -12,10 +12,10 @@ use anyroc_core::tensor::{DataType, Scalar};
 use super::contraction;
 use crate::contraction::Operands;
 use crate::runtime::Gpu;
-use crate::summation::{VENDOR_TILE, max_vendor_depth};
+use crate::summation::{VENDOR_TILE, max_vendor_terms};
 
 pub const SPLIT_K: Solver<Gpu, Gemm> = Solver::exact("gpu-gemm-split-k", plan)
-    // The chunks of a batch run one after another, which needs enough tiles to fill the chip.
+    // The chunks of a batch run one after another, which needs enough tiles to fill the GPU.
     .suited_to(|gpu, task| task.batch() == 1 || 2 * tiles(task) >= gpu.sm_count());
 
 /// Chunks are multiples of this, which keeps them aligned.
@@ -23,7 +23,7 @@ const CHUNK_STEP: usize = 512;
 
 /// The longest K that a vendor's GEMM may take.
 pub fn max_vendor_k(gemm: &Gemm) -> usize {
-    if gemm.allows_tf32 { usize::MAX } else { max_vendor_depth(gemm.types.input, gemm.types.output) }
+    if gemm.allows_tf32 { usize::MAX } else { max_vendor_terms(gemm.types.input, gemm.types.output) }
 }
 
 fn tiles(gemm: &Gemm) -> usize {
@@ -34,8 +34,9 @@ fn plan(gpu: &'static Gpu, task: &Task<Gemm>) -> Result<Plan<Gemm>> {
     let (k, input) = (task.sizes()[2], task.types.input);
     ensure!(k > max_vendor_k(task), Unsupported, "k needs no split");
     ensure!(!task.scalars_on_device, Unsupported, "the scalars are on the device");
+    // How many chunks run side by side.
     let wanted_width = if task.batch() == 1 { (gpu.sm_count() / tiles(task)).max(1) } else { 1 };
-    let chunks = k.div_ceil(max_vendor_depth(input, DataType::F32)).max(wanted_width);
+    let chunks = k.div_ceil(max_vendor_terms(input, DataType::F32)).max(wanted_width);
     let chunk = k.div_ceil(chunks).next_multiple_of(CHUNK_STEP);
     let width = wanted_width.min(k / chunk);
 
@@ -43,15 +44,15 @@ fn plan(gpu: &'static Gpu, task: &Task<Gemm>) -> Result<Plan<Gemm>> {
     let [rows, columns, _] = task.sizes();
     let batch = task.batch() * width;
     let batch_stride = if batch > 1 { (rows * columns) as isize } else { 0 };
-    let sums = if is_in_place { task.d } else { Matrix { leading: rows, batch, batch_stride, ..task.d } };
-    let first_c = if is_in_place { task.c } else { sums };
+    let partials = if is_in_place { task.d } else { Matrix { leading: rows, batch, batch_stride, ..task.d } };
+    let first_c = if is_in_place { task.c } else { partials };
     let mut composite = Composite::new(gpu);
-    let mut pass = |c, count, depth| Pass::new(&mut composite, task, [c, sums], count, depth);
-    let (round, rest) = (width * chunk, k % (width * chunk));
-    let mut passes = vec![(pass(first_c, width, chunk)?, 1), (pass(sums, width, chunk)?, k / round - 1)];
-    for (count, depth) in [(rest / chunk, chunk), (1, rest % chunk)] {
-        if count * depth > 0 {
-            passes.push((pass(sums, count, depth)?, 1));
+    let mut pass = |c, count, len| Pass::new(&mut composite, task, [c, partials], count, len);
+    let (per_pass, rest) = (width * chunk, k % (width * chunk));
+    let mut passes = vec![(pass(first_c, width, chunk)?, 1), (pass(partials, width, chunk)?, k / per_pass - 1)];
+    for (count, len) in [(rest / chunk, chunk), (1, rest % chunk)] {
+        if count * len > 0 {
+            passes.push((pass(partials, count, len)?, 1));
         }
     }
 
@@ -61,17 +62,17 @@ fn plan(gpu: &'static Gpu, task: &Task<Gemm>) -> Result<Plan<Gemm>> {
         for pass in passes.iter().flat_map(|(pass, repeats)| std::iter::repeat_n(pass, *repeats)) {
             (args.a, args.b) = (a.skip(done * steps[0]), b.skip(done * steps[1]));
             run.call(pass.problem.clone(), &args)?;
-            (args.beta, args.c, done) = (Scalar::Host(1.0), *args.d, done + pass.depth);
+            (args.beta, args.c, done) = (Scalar::Host(1.0), *args.d, done + pass.k);
         }
         Ok(())
     };
     if is_in_place {
         return Ok(composite.plan::<Gemm>(move |run, args| accumulate(run, *args)));
     }
-    let reduce = contraction(task).reduction(gpu, width)?;
-    let partial_sums = composite.scratch(sums.bytes(DataType::F32));
+    let reduce = contraction(task).split_k_reduction(gpu, width)?;
+    let scratch = composite.scratch(partials.bytes(DataType::F32));
     Ok(composite.plan::<Gemm>(move |run, args| {
-        let d = run.buffer(partial_sums);
+        let d = run.buffer(scratch);
         accumulate(run, GemmArgs { alpha: Scalar::Host(1.0), beta: Scalar::Host(0.0), c: *d, d, ..*args })?;
         let operands = Operands::new(args.alpha, [args.a, args.b], args.beta, args.c, args.d);
         run.launch(args.d, |stream| reduce(stream, &operands, *d))
@@ -81,8 +82,8 @@ fn plan(gpu: &'static Gpu, task: &Task<Gemm>) -> Result<Plan<Gemm>> {
 /// One GEMM over some adjacent chunks.
 struct Pass {
     problem: Gemm,
-    /// Of all its chunks together.
-    depth: usize,
+    /// The K of all its chunks together.
+    k: usize,
 }
 
 impl Pass {
@@ -107,6 +108,6 @@ impl Pass {
         let problem = Gemm { shape, types, ..task.problem };
         // Planned now, so that no call compiles, but looked up on each call, since the chunks may differ in alignment.
         composite.step(problem.clone(), task.aligned)?;
-        Ok(Self { problem, depth: count * chunk })
+        Ok(Self { problem, k: count * chunk })
     }
 }

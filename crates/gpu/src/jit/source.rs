@@ -45,6 +45,10 @@ impl Specialisation {
         self.line(format_args!("constexpr auto {name} = {value};"))
     }
 
+    pub fn constants<const N: usize>(self, names: [&str; N], values: [impl Display; N]) -> Self {
+        names.into_iter().zip(values).fold(self, |kernel, (name, value)| kernel.constant(name, value))
+    }
+
     pub fn alias(self, name: &str, data_type: impl Display) -> Self {
         self.line(format_args!("using {name} = {data_type};"))
     }
@@ -109,6 +113,7 @@ pub fn assert_field<Field: Twin>(parent: &str, name: &str, offset: usize, text: 
 }
 
 impl Twin for () {}
+impl Twin for u16 {}
 impl Twin for u32 {}
 impl Twin for i32 {}
 impl Twin for u64 {}

@@ -2,6 +2,8 @@
 // summed. The other three are below 2^-24 of the whole, and are zero whenever the whole is an f32 number.
 #pragma once
 
+#include "tile/convert.h"
+
 INLINE u32 pack_bf16(f32 low, f32 high) {
 #if NVIDIA_ARCH >= 800
     u32 word;
@@ -26,13 +28,12 @@ INLINE u32 pack_finite_bf16(f32 low, f32 high) {
 
 INLINE f32 unpack_bf16(u32 word, int half) { return bit_cast<f32>(half ? word & 0xffff0000 : word << 16); }
 
-// The parts of 2 * WORDS numbers, largest first, two to a word.
-template <int WORDS>
+// The parts of 8 numbers, largest first, two to a word.
 struct Bf16x3 {
-    u32 parts[3][WORDS];
+    u32 parts[3][4];
 
-    // The last part meets only the other factor's first, which has that factor's sign and is zero only if it is. So an
-    // infinity belongs there, and with SATURATES it gets there. That suits A, whose last part is multiplied first.
+    // SATURATES puts an infinity in the last part. That is multiplied only by the other operand's first part, which
+    // has that operand's sign and is zero only if the operand is. This suits A, whose last part is multiplied first.
     template <bool SATURATES = false>
     INLINE void split(int word, f32 low, f32 high) {
         UNROLL_FOR (int part = 0; part < 3; part++) {
@@ -42,10 +43,10 @@ struct Bf16x3 {
         }
     }
 
-    // For B, whose other parts must not overflow a sum before that. An infinity's first part becomes the smallest
-    // normal number, in case it meets another infinity.
+    // The same for B, where saturated parts could overflow an accumulator first. An infinity's first part becomes the
+    // smallest normal number, so that infinity times infinity is not NaN.
     INLINE void move_infinities() {
-        UNROLL_FOR (int n = 0; n < WORDS; n++) {
+        UNROLL_FOR (int n = 0; n < 4; n++) {
             u32 first = parts[0][n], mask = ((first & 0x7fff) == 0x7f80 ? 0xffff : 0) |
                                             ((first & 0x7fff0000) == 0x7f800000 ? 0xffff0000 : 0);
             parts[0][n] &= ~(mask & 0x7f007f00);

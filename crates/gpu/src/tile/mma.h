@@ -1,208 +1,172 @@
-// One wave's product of two fragments, on the matrix units of either vendor.
+// Warp-level tensor-core products on either vendor: NVIDIA's mma.sync, and AMD's MFMA and WMMA.
 //
-// A fragment is 16 lines of A or B by 4 cells of depth, and a cell is 16 bytes. A lane holds FRAGMENT_CELLS cells'
-// worth, and BLOCK_SUMS of the product's 16 x 16 sums. The order of the depth within a product is free, as long as both
-// sides keep the same.
+// A fragment is 16 rows of A or columns of B by 64 bytes of K. A lane holds FRAGMENT_VECTORS 16-byte vectors of it, and
+// MMA_ACCS of the 16 x 16 accumulators, in LANE_ROWS rows. K may be permuted, as long as A and B are permuted alike.
 #pragma once
 
-typedef Vector<u32, 4> Cell;
+#include "tile/bf16x3.h"
+#include "tile/load.h"
 
-constexpr int BLOCK_SUMS = 256 / WAVE;
+constexpr int MMA_ACCS = 256 / WAVE;
 
-INLINE u32 lane() { return threadIdx.x % WAVE; }
+// Only CDNA multiplies f32 natively. RDNA is never given it.
+template <class T>
+constexpr bool USES_BF16X3 = NVIDIA_ARCH > 0 && Same<T, f32>::value;
 
-// Keeps what follows from this number out of the registers until it is needed.
-INLINE u32 unhoisted(u32 value) {
+INLINE u32 lane_id() { return threadIdx.x % WAVE; }
+
+// `acc_row` and `acc_column` place a lane's accumulator `e` in the 16 x 16 block. `acc_index` finds `e` from the
+// numbers of its row and column among the lane's own.
 #ifdef __CUDA_ARCH__
-    asm volatile("" : "+r"(value));
-#endif
-    return value;
-}
+constexpr bool HAS_TENSOR_CORES = true, INTERLEAVES_ROWS = true;
+constexpr int FRAGMENT_VECTORS = 2, LANE_ROWS = 2;
+INLINE constexpr int acc_index(int row, int column) { return column % 2 + 2 * row + column / 2 * 4; }
+INLINE u32 acc_row(int e, u32 lane) { return lane / 4 + e / 2 % 2 * 8; }
+INLINE u32 acc_column(int e, u32 lane) { return lane % 4 * 2 + e % 2 + e / 4 * 8; }
 
-#if defined(__CUDA_ARCH__)
-
-constexpr bool HAS_UNITS = true, SPLITS = Same<In, f32>::value;
-constexpr int FRAGMENT_CELLS = 2, LANE_ROWS = 2;
-constexpr bool INTERLEAVES_ROWS = true;
-INLINE constexpr int sum_number(int row, int column) { return column % 2 + 2 * row + column / 2 * 4; }
-INLINE u32 sum_row(int n, u32 own = lane()) { return own / 4 + n / 2 % 2 * 8; }
-INLINE u32 sum_column(int n, u32 own = lane()) { return own % 4 * 2 + n % 2 + n / 4 * 8; }
-
-// Each lane points at one cell, and the wave shares out the words of them all.
-template <Operand SIDE, class CellAt>
-INLINE Cell read_cell(int n, CellAt cell_at) {
-    u32 inner = lane() / 8 % 2, outer = lane() / 16;
-    const Cell* from = cell_at(lane() % 8 + 8 * (SIDE == A ? inner : outer), 2 * n + (SIDE == A ? outer : inner));
-    Cell words;
-    asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
-                 : "=r"(words.at[0]), "=r"(words.at[1]), "=r"(words.at[2]), "=r"(words.at[3])
-                 : "r"((u32)__cvta_generic_to_shared(from))
-                 : "memory");
-    return words;
-}
-
-// The same for half types where `lines_at(depth)` points at the 16 lines' adjacent elements.
-template <Operand SIDE, class LinesAt>
-INLINE Cell read_turned_cell(int n, LinesAt lines_at) {
-    u32 inner = lane() / 8 % 2, outer = lane() / 16;
-    const In* from = lines_at(16 * n + lane() % 8 + 8 * (SIDE == A ? outer : inner)) + 8 * (SIDE == A ? inner : outer);
-    Cell words;
-    asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];"
-                 : "=r"(words.at[0]), "=r"(words.at[1]), "=r"(words.at[2]), "=r"(words.at[3])
-                 : "r"((u32)__cvta_generic_to_shared(from))
-                 : "memory");
-    return words;
-}
-
-// Over 16 of depth. The parts of an f32 are bf16.
-INLINE void mma(f32* sums, const u32* x, const u32* b) {
-    UNROLL_FOR (int n = 0; n < 2; n++) {
-        f32* d = sums + 4 * n;
-        const u32* y = b + 2 * n;
+template <class T>
+INLINE void mma_16x16x16(f32* acc, const u32* a, const u32* b) {
+    UNROLL_FOR (int half = 0; half < 2; half++) {
+        f32* d = acc + 4 * half;
 #define MMA(types)                                                             \
     asm("mma.sync.aligned.m16n8k16.row.col.f32." types                         \
         ".f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};" \
         : "+f"(d[0]), "+f"(d[1]), "+f"(d[2]), "+f"(d[3])                       \
-        : "r"(x[0]), "r"(x[1]), "r"(x[2]), "r"(x[3]), "r"(y[0]), "r"(y[1]))
-        if (Same<In, f16>::value) MMA("f16.f16");
+        : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[2 * half]), "r"(b[2 * half + 1]))
+        if (Same<T, f16>::value) MMA("f16.f16");
         else MMA("bf16.bf16");
     }
 }
 
-INLINE void multiply_on_units(f32* sums, const Cell* a, const Cell* b) {
-    UNROLL_FOR (int n = 0; n < FRAGMENT_CELLS; n++) mma(sums, a[n].at, b[n].at);
-}
-
-#else
-
-// CDNA has f32 units, RDNA gets none of that type, and any other chip multiplies on its plain arithmetic units.
-#if defined(__GFX9__) || defined(__GFX11__) || defined(__GFX12__)
-constexpr bool HAS_UNITS = true;
-template <class T, int N>
-using Lanes = T __attribute__((ext_vector_type(N)));
-template <class T, int N>
-INLINE Lanes<T, N> part(const Cell* cells, int n) {
-    return ((const Lanes<T, N>*)cells)[n];
+template <class T>
+INLINE void mma_native(f32* acc, const Vec128* a, const Vec128* b) {
+    UNROLL_FOR (int v = 0; v < FRAGMENT_VECTORS; v++) mma_16x16x16<T>(acc, a[v].at, b[v].at);
 }
 #else
-constexpr bool HAS_UNITS = false;
-#endif
-constexpr bool SPLITS = false;
-constexpr int LANE_ROWS = BLOCK_SUMS;
-INLINE constexpr int sum_number(int row, int) { return row; }
-INLINE u32 sum_column(int, u32 own = lane()) { return own % 16; }
+constexpr int LANE_ROWS = MMA_ACCS;
+INLINE constexpr int acc_index(int row, int) { return row; }
+INLINE u32 acc_column(int, u32 lane) { return lane % 16; }
 
+// `k_vector` says which 16 bytes of K a lane's vector `v` holds. On RDNA 3 each half of a warp holds them all.
 #ifdef __GFX11__
-// Both halves of a wave hold the whole fragment.
-constexpr int FRAGMENT_CELLS = 4;
+constexpr int FRAGMENT_VECTORS = 4;
 constexpr bool INTERLEAVES_ROWS = true;
-INLINE u32 fragment_cell(int n) { return n; }
-INLINE u32 sum_row(int n, u32 own = lane()) { return 2 * n + own / 16; }
+INLINE u32 k_vector(int v) { return v; }
+INLINE u32 acc_row(int e, u32 lane) { return 2 * e + lane / 16; }
 #else
-constexpr int FRAGMENT_CELLS = 64 / WAVE;
+constexpr int FRAGMENT_VECTORS = 64 / WAVE;
 constexpr bool INTERLEAVES_ROWS = false;
-INLINE u32 fragment_cell(int n) { return lane() / 16 * FRAGMENT_CELLS + n; }
-INLINE u32 sum_row(int n, u32 own = lane()) { return own / 16 * BLOCK_SUMS + n; }
+INLINE u32 k_vector(int v) { return lane_id() / 16 * FRAGMENT_VECTORS + v; }
+INLINE u32 acc_row(int e, u32 lane) { return lane / 16 * MMA_ACCS + e; }
 #endif
 
-template <Operand, class CellAt>
-INLINE Cell read_cell(int n, CellAt cell_at) {
-    return *cell_at(lane() % 16, fragment_cell(n));
-}
-
-template <Operand, class LinesAt>
-INLINE Cell read_turned_cell(int n, LinesAt lines_at) {
-    Vector<In, sizeof(Cell) / sizeof(In)> values;
-    UNROLL_FOR (u32 e = 0; e < sizeof(Cell) / sizeof(In); e++)
-        values.at[e] = lines_at(8 * fragment_cell(n) + e)[lane() % 16];
-    return bit_cast<Cell>(values);
-}
-
-INLINE void multiply_on_units(f32* sums, const Cell* a, const Cell* b) {
 #if defined(__GFX9__) || defined(__GFX11__) || defined(__GFX12__)
-    Lanes<f32, BLOCK_SUMS> d;
-    UNROLL_FOR (int n = 0; n < BLOCK_SUMS; n++) d[n] = sums[n];
-    UNROLL_FOR (int n = 0; n < (sizeof(In) == 4 ? 4 : 2); n++) {
+constexpr bool HAS_TENSOR_CORES = true;
+template <class T, int N>
+using NativeVector = T __attribute__((ext_vector_type(N)));
+
+template <class T>
+INLINE void mma_native(f32* acc, const Vec128* a, const Vec128* b) {
+#define MMA(name, type, n, ...) \
+    d = __builtin_amdgcn_##name(((const NativeVector<type, n>*)a)[i], ((const NativeVector<type, n>*)b)[i], __VA_ARGS__)
+    NativeVector<f32, MMA_ACCS> d;
+    UNROLL_FOR (int e = 0; e < MMA_ACCS; e++) d[e] = acc[e];
+    UNROLL_FOR (int i = 0; i < (sizeof(T) == 4 ? 4 : 2); i++) {
 #if defined(__GFX9__)
-        if (Same<In, f16>::value)
-            d = __builtin_amdgcn_mfma_f32_16x16x16f16(part<_Float16, 4>(a, n), part<_Float16, 4>(b, n), d, 0, 0, 0);
-        if (Same<In, bf16>::value)
-            d = __builtin_amdgcn_mfma_f32_16x16x16bf16_1k(part<i16, 4>(a, n), part<i16, 4>(b, n), d, 0, 0, 0);
-        if (Same<In, f32>::value)
-            d = __builtin_amdgcn_mfma_f32_16x16x4f32(bit_cast<f32>(a->at[n]), bit_cast<f32>(b->at[n]), d, 0, 0, 0);
+        if (Same<T, f16>::value) MMA(mfma_f32_16x16x16f16, _Float16, 4, d, 0, 0, 0);
+        if (Same<T, bf16>::value) MMA(mfma_f32_16x16x16bf16_1k, i16, 4, d, 0, 0, 0);
+        if (Same<T, f32>::value)
+            d = __builtin_amdgcn_mfma_f32_16x16x4f32(bit_cast<f32>(a->at[i]), bit_cast<f32>(b->at[i]), d, 0, 0, 0);
 #elif defined(__GFX11__)
-        if (Same<In, f16>::value)
-            d = __builtin_amdgcn_wmma_f32_16x16x16_f16_w32(part<_Float16, 16>(a, n), part<_Float16, 16>(b, n), d);
-        if (Same<In, bf16>::value)
-            d = __builtin_amdgcn_wmma_f32_16x16x16_bf16_w32(part<i16, 16>(a, n), part<i16, 16>(b, n), d);
+        if (Same<T, f16>::value) MMA(wmma_f32_16x16x16_f16_w32, _Float16, 16, d);
+        if (Same<T, bf16>::value) MMA(wmma_f32_16x16x16_bf16_w32, i16, 16, d);
 #else
-        if (Same<In, f16>::value)
-            d = __builtin_amdgcn_wmma_f32_16x16x16_f16_w32_gfx12(part<_Float16, 8>(a, n), part<_Float16, 8>(b, n), d);
-        if (Same<In, bf16>::value)
-            d = __builtin_amdgcn_wmma_f32_16x16x16_bf16_w32_gfx12(part<i16, 8>(a, n), part<i16, 8>(b, n), d);
+        if (Same<T, f16>::value) MMA(wmma_f32_16x16x16_f16_w32_gfx12, _Float16, 8, d);
+        if (Same<T, bf16>::value) MMA(wmma_f32_16x16x16_bf16_w32_gfx12, i16, 8, d);
 #endif
     }
-    UNROLL_FOR (int n = 0; n < BLOCK_SUMS; n++) sums[n] = d[n];
-#endif
+    UNROLL_FOR (int e = 0; e < MMA_ACCS; e++) acc[e] = d[e];
 }
-
+#else
+// The emulator, where kernels use `mma_fallback`.
+constexpr bool HAS_TENSOR_CORES = false;
+template <class T>
+INLINE void mma_native(f32*, const Vec128*, const Vec128*) {}
+#endif
 #endif
 
-// A lane's sums lie in LANE_ROWS rows, and `sum_number` finds one by its row and column among the lane's own.
-// The lanes that have the same rows are a team. These give a row's team, and its place among that team's rows.
-INLINE u32 row_team(u32 row) { return INTERLEAVES_ROWS ? row % (16 / LANE_ROWS) : row / LANE_ROWS; }
-INLINE u32 row_rank(u32 row) { return INTERLEAVES_ROWS ? row / (16 / LANE_ROWS) : row % LANE_ROWS; }
+// Lanes whose accumulators lie in the same rows form a set. These give a row's set, and its number within the set.
+INLINE u32 row_set(u32 row) { return INTERLEAVES_ROWS ? row % (16 / LANE_ROWS) : row / LANE_ROWS; }
+INLINE u32 row_in_set(u32 row) { return INTERLEAVES_ROWS ? row / (16 / LANE_ROWS) : row % LANE_ROWS; }
 
+template <class T, Operand SIDE>
 struct Fragment {
-    Cell cells[FRAGMENT_CELLS];
-    // What goes to the units where SPLITS.
-    Bf16x3<4> split;
+    Vec128 vectors[FRAGMENT_VECTORS];
+    Bf16x3 bf16x3;
 
-    // `cell_at(line, cell)` says where a cell is in shared memory.
-    template <Operand SIDE, class CellAt>
-    INLINE void read(CellAt cell_at) {
-        UNROLL_FOR (int n = 0; n < FRAGMENT_CELLS; n++) cells[n] = read_cell<SIDE>(n, cell_at);
-        UNROLL_FOR (int e = 0; e < 4 && SPLITS; e++)
-            split.split(e, bit_cast<f32>(cells[0].at[e]), bit_cast<f32>(cells[FRAGMENT_CELLS - 1].at[e]));
+    // Which of ldmatrix's four 8 x 8 matrices this lane points into, along M or N and along K.
+    static INLINE u32 mn_half() { return SIDE == A ? lane_id() / 8 % 2 : lane_id() / 16; }
+    static INLINE u32 k_half() { return SIDE == A ? lane_id() / 16 : lane_id() / 8 % 2; }
+
+    // From K-major shared memory. `at(row, v)` points at a row's vector `v`.
+    template <class At>
+    INLINE void load(At at) {
+        UNROLL_FOR (int v = 0; v < FRAGMENT_VECTORS; v++) {
+#ifdef __CUDA_ARCH__
+            ldmatrix(vectors[v].at, at(lane_id() % 8 + 8 * mn_half(), 2 * v + k_half()));
+#else
+            vectors[v] = *at(lane_id() % 16, k_vector(v));
+#endif
+        }
+        UNROLL_FOR (int e = 0; e < 4 && USES_BF16X3<T>; e++)
+            bf16x3.split(e, bit_cast<f32>(vectors[0].at[e]), bit_cast<f32>(vectors[FRAGMENT_VECTORS - 1].at[e]));
     }
 
-    template <Operand SIDE, class LinesAt>
-    INLINE void read_turned(LinesAt lines_at) {
-        UNROLL_FOR (int n = 0; n < FRAGMENT_CELLS; n++) cells[n] = read_turned_cell<SIDE>(n, lines_at);
+    // From MN-major shared memory, for half types. `at(k)` points at the 16 adjacent elements of that K index.
+    template <class At>
+    INLINE void load_transposed(At at) {
+        UNROLL_FOR (int v = 0; v < FRAGMENT_VECTORS; v++) {
+#ifdef __CUDA_ARCH__
+            ldmatrix<true>(vectors[v].at, at(16 * v + lane_id() % 8 + 8 * k_half()) + 8 * mn_half());
+#else
+            Vector<T, 8> values;
+            UNROLL_FOR (u32 e = 0; e < 8; e++) values.at[e] = at(8 * k_vector(v) + e)[lane_id() % 16];
+            vectors[v] = bit_cast<Vec128>(values);
+#endif
+        }
     }
 };
 
-INLINE void multiply(f32 (&sums)[BLOCK_SUMS], const Fragment& a, const Fragment& b) {
-    if (sizeof(In) == 2) return multiply_on_units(sums, a.cells, b.cells);
-    // The total is kept outside the units. It then rounds once a fragment, and to nearest, where NVIDIA's round toward
-    // zero.
-    f32 product[BLOCK_SUMS] = {};
+template <class T>
+INLINE void mma(f32 (&acc)[MMA_ACCS], const Fragment<T, A>& a, const Fragment<T, B>& b) {
+    if (sizeof(T) == 2) return mma_native<T>(acc, a.vectors, b.vectors);
+    // f32 accumulates outside the tensor cores: once a fragment and to nearest, where NVIDIA's round toward zero.
+    f32 product[MMA_ACCS] = {};
 #ifdef __CUDA_ARCH__
-    UNROLL_FOR (int n = 0; n < PART_PRODUCTS; n++)
-        mma(product, a.split.parts[part_of_a(n)], b.split.parts[part_of_b(n)]);
+    UNROLL_FOR (int i = 0; i < PART_PRODUCTS; i++)
+        mma_16x16x16<bf16>(product, a.bf16x3.parts[part_of_a(i)], b.bf16x3.parts[part_of_b(i)]);
 #else
-    multiply_on_units(product, a.cells, b.cells);
+    mma_native<T>(product, a.vectors, b.vectors);
 #endif
-    UNROLL_FOR (int n = 0; n < BLOCK_SUMS; n++) sums[n] += product[n];
+    UNROLL_FOR (int e = 0; e < MMA_ACCS; e++) acc[e] += product[e];
 }
 
-// Adds the products of one step of 8 cells in plain arithmetic, for DOWN by ACROSS blocks. `a_line(block, line)` and
-// `b_line` say where a line's step starts in shared memory.
-template <int DOWN, int ACROSS, class ALine, class BLine>
-INLINE void multiply_plainly(f32 (&sums)[DOWN][ACROSS][BLOCK_SUMS], ALine a_line, BLine b_line) {
-    constexpr int PER_CELL = sizeof(Cell) / sizeof(In);
-    u32 own = unhoisted(lane());
-    f32 step_sums[DOWN][ACROSS][BLOCK_SUMS] = {};
-    NO_UNROLL_FOR (u32 cell = 0; cell < 8; cell++) {
-        UNROLL_FOR (int n = 0; n < DOWN * ACROSS * BLOCK_SUMS; n++) {
-            int i = n / BLOCK_SUMS / ACROSS, j = n / BLOCK_SUMS % ACROSS, e = n % BLOCK_SUMS;
-            auto x = load<PER_CELL>((const In*)(a_line(i, sum_row(e, own)) + cell));
-            auto y = load<PER_CELL>((const In*)(b_line(j, sum_column(e, own)) + cell));
-            UNROLL_FOR (int k = 0; k < PER_CELL; k++) step_sums[i][j][e] += widen(x.at[k]) * widen(y.at[k]);
+// The same product of M x N blocks by FMA, over VECTORS runs of WIDTH elements of K. `a_at(block, row, v)` and
+// `b_at(block, column, v)` point at a run in shared memory.
+template <class T, int VECTORS = 8, int WIDTH = 16 / sizeof(T), int M, int N, class AAt, class BAt>
+INLINE void mma_fallback(f32 (&acc)[M][N][MMA_ACCS], AAt a_at, BAt b_at) {
+    u32 lane = no_hoist(lane_id());
+    f32 product[M][N][MMA_ACCS] = {};
+    NO_UNROLL_FOR (u32 v = 0; v < VECTORS; v++) {
+        UNROLL_FOR (int index = 0; index < M * N * MMA_ACCS; index++) {
+            int i = index / MMA_ACCS / N, j = index / MMA_ACCS % N, e = index % MMA_ACCS;
+            auto a = load<WIDTH>((const T*)a_at(i, acc_row(e, lane), v));
+            auto b = load<WIDTH>((const T*)b_at(j, acc_column(e, lane), v));
+            UNROLL_FOR (int k = 0; k < WIDTH; k++) product[i][j][e] += widen(a.at[k]) * widen(b.at[k]);
         }
     }
-    UNROLL_FOR (int n = 0; n < DOWN * ACROSS * BLOCK_SUMS; n++) {
-        int i = n / BLOCK_SUMS / ACROSS, j = n / BLOCK_SUMS % ACROSS, e = n % BLOCK_SUMS;
-        sums[i][j][e] += step_sums[i][j][e];
+    UNROLL_FOR (int index = 0; index < M * N * MMA_ACCS; index++) {
+        int i = index / MMA_ACCS / N, j = index / MMA_ACCS % N, e = index % MMA_ACCS;
+        acc[i][j][e] += product[i][j][e];
     }
 }

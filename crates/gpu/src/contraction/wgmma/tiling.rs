@@ -1,32 +1,34 @@
-//! The cost model that picks a block's shape, how `A` and `B` reach it, and the split of the depth.
+//! The cost model that picks a block's shape, how `A` and `B` reach it, and the split-K.
 
 use anyroc_core::tensor::{DataType, VECTOR_BYTES};
 
-use super::addressing::{Images, a_access};
-use super::{GROUP_ROWS, STAGES, STEP_BYTES};
-use crate::contraction::{Along, B, Contraction, Schedule};
+use super::patch::Patches;
+use crate::contraction::mma::STEP_BYTES;
+use crate::contraction::{A, B, Contraction, Dim, Schedule};
 use crate::runtime::Gpu;
 use crate::summation::TENSOR_CORE_TERMS;
 
-/// What a stage holds beside `B`, and what a block needs beside its stages and patches.
-pub(super) const TABLE_BYTES: usize = 1 << 10;
+pub const STAGES: usize = 4;
 
-/// What a further launch costs, in cycles.
+/// What a stage holds beside `B`, and also what a block needs beside its stages and patches.
+pub const TABLE_BYTES: usize = 1 << 10;
+
+/// What a further launch costs.
 const LAUNCH_CYCLES: usize = 4000;
 
-/// A block's shape. Each is as tall as the registers allow.
+/// A block's shape. Each has as many consumer warpgroups, of 64 rows, as the registers allow.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Shape {
-    pub groups: usize,
-    pub columns: usize,
-    /// On one processor at a time.
+pub struct Shape {
+    pub consumers: usize,
+    pub tile_n: usize,
+    /// On one SM at a time.
     pub blocks: usize,
-    /// For each thread of the group that does not multiply, where it has more to do than start copies.
-    pub staging_registers: usize,
+    /// For each thread of a producer that has more to do than start copies.
+    pub producer_registers: usize,
 }
 
-const fn shape(groups: usize, columns: usize, blocks: usize, staging_registers: usize) -> Shape {
-    Shape { groups, columns, blocks, staging_registers }
+const fn shape(consumers: usize, tile_n: usize, blocks: usize, producer_registers: usize) -> Shape {
+    Shape { consumers, tile_n, blocks, producer_registers }
 }
 
 const F32_SHAPES: &[Shape] = &[shape(2, 128, 1, 104), shape(3, 64, 1, 80), shape(1, 64, 2, 88), shape(3, 32, 1, 80)];
@@ -35,116 +37,97 @@ const F32_PATCH_SHAPES: &[Shape] = &[shape(2, 128, 1, 88), shape(3, 64, 1, 80)];
 const HALF_PATCH_SHAPES: &[Shape] = &[shape(3, 128, 1, 104), shape(4, 64, 1, 96), shape(2, 128, 1, 168)];
 
 #[derive(Clone, Copy)]
-pub(super) struct Tiling {
+pub struct Tiling {
     pub shape: Shape,
     pub schedule: Schedule,
-    /// Whether a launch of its own lays `B` out.
-    pub is_prepared: bool,
-    /// The size of a patch of `A`, if it is read in patches.
+    /// Whether `pack_b.hip` runs first.
+    pub packs_b: bool,
+    /// The size of a patch of `A`, if it is loaded in patches.
     pub patch_pixels: Option<usize>,
-    input: DataType,
+    is_f32: bool,
 }
 
-/// Each shape with its best split of the depth, cheapest first.
-pub(super) fn tilings(gpu: &Gpu, contraction: &Contraction, images: Option<&Images>) -> Vec<Tiling> {
-    let input = contraction.types.input;
-    let (shapes, patch_shapes) =
-        if input == DataType::F32 { (F32_SHAPES, F32_PATCH_SHAPES) } else { (HALF_SHAPES, HALF_PATCH_SHAPES) };
-    let whole = |shape: Shape| Schedule::whole(shape.groups * GROUP_ROWS, shape.columns, STEP_BYTES / input.size());
-    // The sums of f32 round once a step.
-    let terms = if input == DataType::F32 { STEP_BYTES / input.size() } else { TENSOR_CORE_TERMS };
-    let cycles = |tiling: &Tiling| tiling.cycles(gpu, contraction);
+/// Whether `gather.h` loads `A` in vectors along K, and if not, whether in pairs of rows.
+pub fn a_access(op: &Contraction) -> [bool; 2] {
+    let has_vectors = op.width(A, Dim::K) * op.types.input.size() == VECTOR_BYTES;
+    [has_vectors, !has_vectors && op.width(A, Dim::M) > 1]
+}
+
+pub fn b_has_vectors(op: &Contraction) -> bool {
+    op.width(B, Dim::K) * op.types.input.size() == VECTOR_BYTES
+}
+
+/// Each shape with its best split-K, cheapest first.
+pub fn tilings(gpu: &Gpu, op: &Contraction, patches: Option<&Patches>) -> Vec<Tiling> {
+    let (is_f32, tile_k) = (op.types.input == DataType::F32, STEP_BYTES / op.types.input.size());
+    let (shapes, patch_shapes) = if is_f32 { (F32_SHAPES, F32_PATCH_SHAPES) } else { (HALF_SHAPES, HALF_PATCH_SHAPES) };
+    let unsplit = |shape: Shape| Schedule::new(shape.consumers * 64, shape.tile_n, tile_k);
+    // f32 accumulators round once a step.
+    let terms = if is_f32 { tile_k } else { TENSOR_CORE_TERMS };
+    let cycles = |tiling: &Tiling| tiling.cycles(gpu, op);
+    let has_room_to_pack = |shape: Shape| {
+        let n = op.n.len.next_multiple_of(shape.tile_n) * op.batch.len;
+        op.k.size().next_multiple_of(tile_k).saturating_mul(n) <= gpu.kept_scratch_bytes() / 16
+    };
 
     let gathering = shapes.iter().filter_map(|&shape| {
-        let (whole, slots) = (whole(shape), gpu.sm_count() * shape.blocks);
-        let schedules = [0, 1, 2, 4, 6, 8].map(|half_waves| {
-            whole.filling(contraction, half_waves * slots / 2, whole.depth_step).accurate(contraction, terms)
+        let tilings = [0, 1, 2, 4, 6, 8].map(|half_waves| {
+            let wanted_tiles = half_waves * gpu.sm_count() * shape.blocks / 2;
+            let schedule = unsplit(shape).split_to_fill(op, wanted_tiles, tile_k).split_for_accuracy(op, terms);
+            // Packing costs a launch and a pass over B, which must be small beside the product.
+            let steps = schedule.tiles(op) * schedule.k_per_split(op) / tile_k;
+            let packs_b = op.m.size() >= 6 * schedule.tile_m && steps >= 8 * gpu.sm_count() && has_room_to_pack(shape);
+            Tiling { shape, schedule, packs_b, patch_pixels: None, is_f32 }
         });
-        let tiling = |schedule| Tiling {
-            shape,
-            schedule,
-            is_prepared: is_worth_preparing(gpu, contraction, schedule),
-            patch_pixels: None,
-            input,
-        };
-        schedules.into_iter().map(tiling).min_by_key(cycles)
+        tilings.into_iter().min_by_key(cycles)
     });
     let in_patches = patch_shapes.iter().filter_map(|&shape| {
-        let schedule = whole(shape);
-        let tiling = Tiling {
-            shape,
-            schedule,
-            is_prepared: true,
-            patch_pixels: Some(images?.patch_pixels(schedule.rows)),
-            input,
-        };
-        let fits = tiling.shared_bytes() <= gpu.properties.max_shared_bytes_per_block
-            && has_room_to_prepare(gpu, contraction, schedule)
-            && contraction.depth.size() <= contraction.max_depth(terms);
-        fits.then_some(tiling)
+        let schedule = unsplit(shape);
+        let patch_pixels = Some(patches?.max_pixels(schedule.tile_m));
+        let tiling = Tiling { shape, schedule, packs_b: true, patch_pixels, is_f32 };
+        let fits = tiling.shared_bytes() <= gpu.properties.max_shared_bytes_per_block && has_room_to_pack(shape);
+        (fits && op.k.size() <= op.max_k(terms)).then_some(tiling)
     });
     let mut tilings: Vec<_> = gathering.chain(in_patches).collect();
     tilings.sort_by_key(cycles);
     tilings
 }
 
-/// Preparing `B` costs a launch and a pass over it, which must be small beside the product.
-fn is_worth_preparing(gpu: &Gpu, contraction: &Contraction, schedule: Schedule) -> bool {
-    let steps = schedule.tiles(contraction) * schedule.parts(contraction).1 / schedule.depth_step;
-    contraction.rows.size() >= 6 * schedule.rows
-        && steps >= 8 * gpu.sm_count()
-        && has_room_to_prepare(gpu, contraction, schedule)
-}
-
-fn has_room_to_prepare(gpu: &Gpu, contraction: &Contraction, schedule: Schedule) -> bool {
-    let columns = contraction.columns.len.next_multiple_of(schedule.columns) * contraction.batch.len;
-    contraction.depth.size().next_multiple_of(schedule.depth_step).saturating_mul(columns)
-        <= gpu.kept_scratch_bytes() / 16
-}
-
 impl Tiling {
-    pub(super) fn stage_bytes(&self) -> usize {
+    pub fn stage_bytes(&self) -> usize {
         // An f32 becomes three bf16 parts.
-        let element_bytes = if self.input == DataType::F32 { 6 } else { 2 };
-        element_bytes * self.shape.columns * self.schedule.depth_step + TABLE_BYTES
+        (if self.is_f32 { 6 } else { 2 }) * self.shape.tile_n * self.schedule.tile_k + TABLE_BYTES
     }
 
-    pub(super) fn fixed_bytes(&self) -> usize {
+    pub fn fixed_bytes(&self) -> usize {
         STAGES * self.stage_bytes() + TABLE_BYTES
     }
 
-    pub(super) fn shared_bytes(&self) -> usize {
+    pub fn shared_bytes(&self) -> usize {
         self.fixed_bytes() + 2 * self.patch_pixels.unwrap_or(0) * STEP_BYTES
     }
 
-    /// A rough time. The matrix units and the loads of `A` share one path to shared memory and the cache, so their
-    /// costs add. A step also waits for the group that stages `B` or patches.
-    pub(super) fn cycles(&self, gpu: &Gpu, contraction: &Contraction) -> usize {
+    /// A rough time. wgmma and the loads of `A` share the path to shared memory and L1, so their costs add. A step also
+    /// waits for the producer.
+    fn cycles(&self, gpu: &Gpu, op: &Contraction) -> usize {
         let Self { shape, schedule, .. } = *self;
-        let (splits, depth) = schedule.parts(contraction);
-        let groups = shape.groups * shape.blocks;
-        let multiplying = if self.input == DataType::F32 { 6 } else { 2 } * shape.columns;
-        let (loading, staging) = match self.patch_pixels {
-            Some(pixels) => (90, 16 * pixels * contraction.depth.channel.len / contraction.depth.size()),
+        let (splits, steps) = (schedule.splits(op), schedule.k_per_split(op) / schedule.tile_k);
+        let consumers = shape.consumers * shape.blocks;
+        let multiplying = if self.is_f32 { 6 } else { 2 } * shape.tile_n;
+        let (loading, producing) = match self.patch_pixels {
+            Some(pixels) => (90, 16 * pixels * op.k.channel.len / op.k.size()),
             None => {
-                let b_has_vectors = contraction.width(B, Along::Depth) * self.input.size() == VECTOR_BYTES;
-                let a_column = if self.is_prepared {
-                    0
-                } else if b_has_vectors {
-                    12
-                } else {
-                    18
-                };
-                (if a_access(contraction) == "Single" { 450 } else { 280 }, 1200 + a_column * shape.columns)
+                let packing = usize::from(!self.packs_b) * if b_has_vectors(op) { 12 } else { 18 } * shape.tile_n;
+                (if a_access(op) == [false; 2] { 450 } else { 280 }, 1200 + packing)
             }
         };
-        let step = (groups * (multiplying + loading)).max(staging);
-        // A tile of one step that stages its own B has only the other groups to hide that wait behind.
-        let exposed = if depth == schedule.depth_step && !self.is_prepared { 4000 / groups } else { 0 };
-        let tile = depth / schedule.depth_step * step + exposed * shape.columns / 32 + groups * shape.columns * 6 + 500;
-        let finish = if splits > 1 { LAUNCH_CYCLES + splits * contraction.outputs() / 300 } else { 0 };
-        let b_bytes = contraction.depth.size() * contraction.columns.len * contraction.batch.len * self.input.size();
-        let prepare = if self.is_prepared { LAUNCH_CYCLES + b_bytes / 500 } else { 0 };
-        schedule.tiles(contraction).div_ceil(gpu.sm_count() * shape.blocks) * tile + finish + prepare
+        let step = (consumers * (multiplying + loading)).max(producing);
+        // A tile of one step that packs its own B has only the other consumers to hide that latency behind.
+        let exposed = if steps == 1 && !self.packs_b { 4000 / consumers } else { 0 };
+        let tile = steps * step + exposed * shape.tile_n / 32 + consumers * shape.tile_n * 6 + 500;
+        let reduction = if splits > 1 { LAUNCH_CYCLES + splits * op.outputs() / 300 } else { 0 };
+        let b_bytes = op.k.size() * op.n.len * op.batch.len * op.types.input.size();
+        let packing = if self.packs_b { LAUNCH_CYCLES + b_bytes / 500 } else { 0 };
+        schedule.tiles(op).div_ceil(gpu.sm_count() * shape.blocks) * tile + reduction + packing
     }
 }

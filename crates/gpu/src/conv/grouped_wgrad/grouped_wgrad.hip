@@ -1,171 +1,155 @@
-// Weight gradients of f16 or bf16 whose groups have few channels, on the matrix units that a single wave drives.
+// Wgrad of f16 or bf16 whose groups have few channels, on warp-level tensor cores. M is a group's taps and input
+// channels (A is x), N its output channels (B is dy, here y), and K the pixels of y. It writes split-K partials.
 //
-// A block keeps the sums of one slab of groups in registers, and takes tile after tile of y. It puts a tile and the
-// patch of x under it in shared memory, pixel by pixel, and a tap only moves the address at which a wave reads x. A
-// unit is 16 adjacent elements there: channels of a pixel or, if IS_NARROW, of several pixels, which makes them taps
-// too. Groups of fewer than 16 channels share a unit as a bundle, and the products between them are dropped. Memory
-// bounds it, or for large filters the path from shared memory to the units.
+// A block keeps the gradients of a few adjacent groups in registers, and loops over tiles of y. A tile and the patch of
+// x under it are double-buffered in shared memory, channels-last, so a tap only shifts the address of an x fragment.
+// Groups of fewer than 16 channels are merged to fill a fragment, and the products between them are dropped.
+// Memory bounds it, or for large filters the loads of fragments.
 
-#include "tile/common.h"
-#include "tile/activation.h"
 #include "contraction/contraction.h"
-#include "tile/bf16x3.h"
+#include "conv/grouped_wgrad/loader.h"
 #include "tile/mma.h"
-#include "tile/async_copy.h"
-#include "conv/grouped_wgrad/stage.h"
+
+#ifndef ENTRY  // The planner defines these. The values here let the file parse alone.
+constexpr int THREADS = 8 * WAVE, BLOCKS = 2, SHARED_BYTES = 80 << 10, GROUP_INPUTS = 4, GROUP_OUTPUTS = 4;
+constexpr int MERGE = 4, BLOCK_GROUPS = 4;  // Groups in a merged group; merged groups in a block.
+constexpr int FILTER_W = 3, FILTER_H = 3, STRIDE_W = 1, STRIDE_H = 1;
+constexpr int TILE_W = 16, TILE_H = 4, PATCH_W = 18, PATCH_H = 6;
+constexpr int X_FRAGS = 1, Y_FRAGS = 1, WARP_Y_FRAGS = 1;  // Fragments of 16 channels in a merged group, and in a warp.
+constexpr int X_CHANNELS = 64, Y_CHANNELS = 64, X_PITCH = 72, Y_PITCH = 72;  // See BoxLoader.
+constexpr bool X_VECTORS = true, Y_VECTORS = true;
+constexpr bool FOLDS_TAPS = false;  // x has so few channels that a fragment spans several pixels, and so taps across.
+constexpr bool Y_K_MAJOR = false;   // y has vectors along its width, and keeps that order in shared memory.
+#endif
 
 struct Params : Contraction {
-    Divisor slabs, tiles_across, tiles_down;
-    u64 all_tiles, parts;
+    Divisor group_blocks, tiles_w, tiles_h;
+    u64 y_tiles, k_splits;
 };
 
-constexpr int BUNDLE_INPUTS = BUNDLE_GROUPS * GROUP_INPUTS, BUNDLE_OUTPUTS = BUNDLE_GROUPS * GROUP_OUTPUTS;
-constexpr int WAVE_TAPS_ACROSS = IS_NARROW ? 1 : FILTER_WIDTH, WAVE_TAPS = FILTER_HEIGHT * WAVE_TAPS_ACROSS;
+constexpr int MERGED_INPUTS = MERGE * GROUP_INPUTS, MERGED_OUTPUTS = MERGE * GROUP_OUTPUTS;
+constexpr int WARP_TAPS_W = FOLDS_TAPS ? 1 : FILTER_W, WARP_TAPS = FILTER_H * WARP_TAPS_W;
 
-// A wave has one unit of x, WAVE_Y_UNITS of y, and one of SLICES shares of a tile's steps of 32 pixels.
-constexpr int TEAM = BUNDLES * X_UNITS * Y_UNITS / WAVE_Y_UNITS, SLICES = THREADS / WAVE / TEAM,
-              STEP_HEIGHT = 32 / TILE_WIDTH;
+// SLICE_WARPS warps cover the block's gradients. SLICES such sets divide a tile's steps of 32 pixels (sliced-K).
+constexpr int SLICE_WARPS = BLOCK_GROUPS * X_FRAGS * Y_FRAGS / WARP_Y_FRAGS, SLICES = THREADS / WAVE / SLICE_WARPS;
+constexpr int STEP_H = 32 / TILE_W, ACCS = WARP_TAPS * WARP_Y_FRAGS * MMA_ACCS;
 
-struct Share {
-    u32 x_unit, y_unit, bundle, slice;
-
-    INLINE explicit Share(u32 wave) {
-        x_unit = wave % X_UNITS;
-        y_unit = wave / X_UNITS % (Y_UNITS / WAVE_Y_UNITS) * WAVE_Y_UNITS;
-        bundle = wave % TEAM / (TEAM / BUNDLES);
-        slice = wave / TEAM;
-    }
+// What this thread's warp takes: a fragment of x, the first of its fragments of y, a merged group and a slice.
+struct Warp {
+    u32 index = threadIdx.x / WAVE, x_frag = index % X_FRAGS;
+    u32 y_frag = index / X_FRAGS % (Y_FRAGS / WARP_Y_FRAGS) * WARP_Y_FRAGS;
+    u32 group = index % SLICE_WARPS / (SLICE_WARPS / BLOCK_GROUPS), slice = index / SLICE_WARPS;
 };
 
-typedef Transfer<PATCH_WIDTH, PATCH_HEIGHT, X_CHANNELS, X_LINE, X_HAS_CELLS> XTransfer;
-// If its cells run along the rows, y stays so: channels and columns change places.
-typedef Transfer<Y_IN_ROWS ? Y_CHANNELS : TILE_WIDTH, TILE_HEIGHT, Y_IN_ROWS ? TILE_WIDTH : Y_CHANNELS, Y_LINE,
-                 Y_HAS_CELLS>
-    YTransfer;
+// For a K-major y, the box's width and channels trade places.
+constexpr int Y_BOX_W = Y_K_MAJOR ? Y_CHANNELS : TILE_W, Y_BOX_CHANNELS = Y_K_MAJOR ? TILE_W : Y_CHANNELS;
+typedef BoxLoader<In, THREADS, PATCH_W, PATCH_H, X_CHANNELS, X_PITCH, X_VECTORS> LoaderX;
+typedef BoxLoader<In, THREADS, Y_BOX_W, TILE_H, Y_BOX_CHANNELS, Y_PITCH, Y_VECTORS> LoaderY;
+typedef f32 Accumulators[WARP_TAPS][WARP_Y_FRAGS][MMA_ACCS];
 
-struct Buffer {
-    alignas(16) XTransfer::Staged x;
-    alignas(16) YTransfer::Staged y;
+struct Stage {
+    alignas(16) LoaderX::Buffer x;
+    alignas(16) LoaderY::Buffer y;
 };
-
-typedef f32 Sums[WAVE_TAPS][WAVE_Y_UNITS][BLOCK_SUMS];
-constexpr int SUMS = sizeof(Sums) / sizeof(f32);
 
 struct Shared {
     union {
-        Buffer buffers[2];
-        f32 passing[SLICES > 1 ? SUMS : 1][TEAM * WAVE];
+        Stage stages[2];
+        f32 slice_acc[SLICES > 1 ? ACCS : 1][SLICE_WARPS * WAVE];
     };
     alignas(16) In zeros[16];
 };
 
-struct Place {
+struct TileOfY {
     u32 left, top, image;
 
-    INLINE Place(const Params& p, u32 index) {
-        left = p.tiles_across.divmod(index) * TILE_WIDTH;
-        top = p.tiles_down.divmod(index) * TILE_HEIGHT;
-        image = index;
+    INLINE TileOfY(const Params& p, u32 index)
+        : left(p.tiles_w.divmod(index) * TILE_W), top(p.tiles_h.divmod(index) * TILE_H), image(index) {}
+
+    INLINE const In* corner(const Params& p, Operand of, u32 group) const {
+        u32 offset = p.batch.offset32(of, group) + p.k.channel.offset32(of, image) + p.k.spatial[1].offset32(of, top) +
+                     p.k.spatial[0].offset32(of, left);
+        return (of == A ? p.a : p.b) + p.origins[of] + (i32)offset;
     }
 
-    INLINE const In* corner(const Params& p, Operand operand, u32 group) const {
-        auto along = [&](const Loop& loop, u32 index) { return index * (u32)loop.strides[operand]; };
-        u32 offset = along(p.batch, group) + along(p.depth.channel, image) + along(p.depth.spatial[1], top) +
-                     along(p.depth.spatial[0], left);
-        return (operand == A ? p.a : p.b) + p.origins[operand] + (i32)offset;
+    INLINE Box<In> x_box(const Params& p, u32 group) const {
+        i32 x_stride = p.m.spatial[0].strides[A], y_stride = p.m.spatial[1].strides[A],
+            c_stride = p.m.channel.strides[A];
+        u32 x = left * STRIDE_W + (u32)p.image_start[0], y = top * STRIDE_H + (u32)p.image_start[1];
+        u32 width = p.image_lens[0], height = p.image_lens[1];
+        u32 channels = FOLDS_TAPS ? GROUP_INPUTS : ((u32)p.batch.len.value - group) * GROUP_INPUTS;
+        return {corner(p, A, group), x_stride, y_stride, c_stride, x, y, width, height, channels};
     }
 
-    INLINE Rectangle of_x(const Params& p, u32 group) const {
-        return {corner(p, A, group),
-                (i32)p.rows.spatial[0].strides[A],
-                (i32)p.rows.spatial[1].strides[A],
-                (i32)p.rows.channel.strides[A],
-                left * STRIDE_ACROSS + (u32)p.window_start[0],
-                top * STRIDE_DOWN + (u32)p.window_start[1],
-                (u32)p.window_lens[0],
-                (u32)p.window_lens[1],
-                IS_NARROW ? GROUP_INPUTS : ((u32)p.batch.len.value - group) * GROUP_INPUTS};
-    }
-
-    INLINE Rectangle of_y(const Params& p, u32 group) const {
-        const Loop &across = p.depth.spatial[0], &down = p.depth.spatial[1];
-        u32 width = across.len.value, height = down.len.value,
-            channels = ((u32)p.batch.len.value - group) * GROUP_OUTPUTS;
-        i32 next_row = down.strides[B], next_channel = p.columns.strides[B];
-        if (Y_IN_ROWS) return {corner(p, B, group), next_channel, next_row, 1, 0, top, channels, height, width - left};
-        return {
-            corner(p, B, group), (i32)across.strides[B], next_row, next_channel, left, top, width, height, channels};
+    INLINE Box<In> y_box(const Params& p, u32 group) const {
+        u32 width = p.k.spatial[0].len.value, height = p.k.spatial[1].len.value;
+        u32 channels = ((u32)p.batch.len.value - group) * GROUP_OUTPUTS;
+        i32 x_stride = p.k.spatial[0].strides[B], y_stride = p.k.spatial[1].strides[B], c_stride = p.n.strides[B];
+        if (Y_K_MAJOR) return {corner(p, B, group), c_stride, y_stride, 1, 0, top, channels, height, width - left};
+        return {corner(p, B, group), x_stride, y_stride, c_stride, left, top, width, height, channels};
     }
 };
 
 // Only `width` by `height` pixels of the tile lie in the image. Past them y is zero, but x might be infinite.
-template <bool IS_WHOLE>
-INLINE void multiply_tile(const Buffer& buffer, const In* zeros, const Share& share, u32 width, u32 height,
-                          Sums& sums) {
-    NO_UNROLL_FOR (u32 top = STEP_HEIGHT * share.slice; top < min_of<u32>(TILE_HEIGHT, height);
-                   top += STEP_HEIGHT * SLICES) {
-        auto y_at = [&](int unit, u32 depth, u32 line) {
-            u32 channel = share.bundle * BUNDLE_OUTPUTS + 16 * (share.y_unit + unit) + line, x = depth % TILE_WIDTH;
-            auto row = buffer.y[top] + depth / TILE_WIDTH * (sizeof buffer.y[0] / sizeof buffer.y[0][0]);
-            return Y_IN_ROWS ? &row[channel][x] : &row[x][channel];
+template <bool IS_FULL>
+INLINE void multiply_tile(const Stage& stage, const In* zeros, const Warp& warp, u32 width, u32 height,
+                          Accumulators& acc) {
+    NO_UNROLL_FOR (u32 top = STEP_H * warp.slice; top < min_of<u32>(TILE_H, height); top += STEP_H * SLICES) {
+        auto y_at = [&](int frag, u32 col, u32 k) {
+            u32 channel = warp.group * MERGED_OUTPUTS + 16 * (warp.y_frag + frag) + col, x = k % TILE_W;
+            auto row = stage.y[top] + k / TILE_W * Y_BOX_W;
+            return Y_K_MAJOR ? &row[channel][x] : &row[x][channel];
         };
-        auto x_at = [&](int tap, u32 depth) {
-            u32 x = depth % TILE_WIDTH, y = depth / TILE_WIDTH, is_inside = IS_WHOLE || (x < width && top + y < height);
-            const In* pixel = (buffer.x + top * STRIDE_DOWN)[y * STRIDE_DOWN][x * STRIDE_ACROSS] +
-                              (share.bundle * BUNDLE_INPUTS + 16 * share.x_unit);
-            return (is_inside ? pixel : zeros) +
-                   is_inside * ((tap / WAVE_TAPS_ACROSS * PATCH_WIDTH + tap % WAVE_TAPS_ACROSS) * X_LINE);
+        auto x_at = [&](int tap, u32 row, u32 k) {
+            u32 x = k % TILE_W, y = k / TILE_W, valid = IS_FULL || (x < width && top + y < height);
+            const In* pixel = (stage.x + top * STRIDE_H)[y * STRIDE_H][x * STRIDE_W] +
+                              (warp.group * MERGED_INPUTS + 16 * warp.x_frag);
+            return (valid ? pixel : zeros) + valid * ((tap / WARP_TAPS_W * PATCH_W + tap % WARP_TAPS_W) * X_PITCH) +
+                   row;
         };
-        Fragment x, y[WAVE_Y_UNITS];
-        UNROLL_FOR (int unit = 0; unit < WAVE_Y_UNITS; unit++) {
-            if (Y_IN_ROWS) y[unit].read<B>([&](u32 line, u32 cell) { return (const Cell*)y_at(unit, 8 * cell, line); });
-            if (!Y_IN_ROWS) y[unit].read_turned<B>([&](u32 depth) { return y_at(unit, depth, 0); });
+        Fragment<In, A> x;
+        Fragment<In, B> y[WARP_Y_FRAGS];
+        UNROLL_FOR (int j = 0; j < WARP_Y_FRAGS; j++) {
+            if (Y_K_MAJOR) y[j].load([&](u32 col, u32 v) { return (const Vec128*)y_at(j, col, 8 * v); });
+            else y[j].load_transposed([&](u32 k) { return y_at(j, 0, k); });
         }
-        UNROLL_FOR (int tap = 0; tap < WAVE_TAPS; tap++) {
-            x.read_turned<A>([&](u32 depth) { return x_at(tap, depth); });
-            UNROLL_FOR (int unit = 0; unit < WAVE_Y_UNITS; unit++) {
-                multiply(sums[tap][unit], x, y[unit]);
-                for (int n = 0; n < 32 * BLOCK_SUMS && !HAS_UNITS; n++) {
-                    sums[tap][unit][n / 32] +=
-                        widen(x_at(tap, n % 32)[sum_row(n / 32)]) * widen(*y_at(unit, n % 32, sum_column(n / 32)));
-                }
-            }
+        UNROLL_FOR (int tap = 0; tap < WARP_TAPS; tap++) {
+            x.load_transposed([&](u32 k) { return x_at(tap, 0, k); });
+            UNROLL_FOR (int j = 0; j < WARP_Y_FRAGS; j++) mma(acc[tap][j], x, y[j]);
         }
+        if constexpr (!HAS_TENSOR_CORES) mma_fallback<In, 32, 1>(acc, x_at, y_at);
     }
 }
 
 // Leaves the total in the first slice.
-INLINE void add_slices(Shared& shared, const Share& share, Sums& sums) {
-    auto for_each_sum = [&](auto visit) {
-        UNROLL_FOR (int n = 0; n < SUMS; n++) {
-            visit(sums[n / BLOCK_SUMS / WAVE_Y_UNITS][n / BLOCK_SUMS % WAVE_Y_UNITS][n % BLOCK_SUMS],
-                  shared.passing[SLICES > 1 ? n : 0][threadIdx.x % (TEAM * WAVE)]);
-        }
+INLINE void reduce_slices(Shared& shared, const Warp& warp, Accumulators& acc) {
+    auto for_each = [&](auto visit) {
+        UNROLL_FOR (int i = 0; i < ACCS; i++)
+            visit(acc[i / MMA_ACCS / WARP_Y_FRAGS][i / MMA_ACCS % WARP_Y_FRAGS][i % MMA_ACCS],
+                  shared.slice_acc[SLICES > 1 ? i : 0][threadIdx.x % (SLICE_WARPS * WAVE)]);
     };
     NO_UNROLL_FOR (u32 slice = 1; slice < SLICES; slice++) {
-        if (share.slice == slice) for_each_sum([](f32 own, f32& passed) { passed = own; });
+        if (warp.slice == slice) for_each([](f32 own, f32& other) { other = own; });
         __syncthreads();
-        if (share.slice == 0) for_each_sum([](f32& own, f32 passed) { own += passed; });
+        if (warp.slice == 0) for_each([](f32& own, f32 other) { own += other; });
         __syncthreads();
     }
 }
 
-INLINE void write_partial_sums(const Params& p, const Share& share, u32 first_group, u32 part, const Sums& sums) {
-    constexpr int ROWS = FILTER_HEIGHT * FILTER_WIDTH * GROUP_INPUTS, TAP_ROWS = ROWS / WAVE_TAPS;
-    f32* partial = Writer(p, first_group, part).partial;
-    u32 own = unhoisted(lane()), row_stride = p.columns_first ? GROUP_OUTPUTS : 1,
-        column_stride = p.columns_first ? 1 : ROWS;
-    UNROLL_FOR (int n = 0; n < WAVE_Y_UNITS * BLOCK_SUMS; n++) {
-        int unit = n / BLOCK_SUMS, e = n % BLOCK_SUMS;
-        u32 input = 16 * share.x_unit + sum_row(e, own), output = 16 * (share.y_unit + unit) + sum_column(e, own);
-        u32 across = IS_NARROW ? input / X_CHANNELS : 0;
-        input -= across * X_CHANNELS;
-        u32 group = share.bundle * BUNDLE_GROUPS + input / GROUP_INPUTS,
-            row = across * GROUP_INPUTS + input % GROUP_INPUTS;
-        bool exists = input < BUNDLE_INPUTS && across < FILTER_WIDTH && first_group + group < (u32)p.batch.len.value;
-        if (!exists || input / GROUP_INPUTS != output / GROUP_OUTPUTS) continue;
-        f32* to = partial + (group * ROWS * GROUP_OUTPUTS + row * row_stride + output % GROUP_OUTPUTS * column_stride);
-        UNROLL_FOR (int tap = 0; tap < WAVE_TAPS; tap++) to[tap * TAP_ROWS * row_stride] = sums[tap][unit][e];
+INLINE void store_partials(const Params& p, const Warp& warp, u32 first_group, u32 split, const Accumulators& acc) {
+    constexpr int M = FILTER_H * FILTER_W * GROUP_INPUTS;
+    f32* partials = Epilogue(p, first_group, split).partials;
+    u32 lane = no_hoist(lane_id()), m_stride = p.row_major ? GROUP_OUTPUTS : 1, n_stride = p.row_major ? 1 : M;
+    UNROLL_FOR (int i = 0; i < WARP_Y_FRAGS * MMA_ACCS; i++) {
+        int j = i / MMA_ACCS, e = i % MMA_ACCS;
+        u32 input = 16 * warp.x_frag + acc_row(e, lane), output = 16 * (warp.y_frag + j) + acc_column(e, lane);
+        u32 tap_x = FOLDS_TAPS ? input / X_CHANNELS : 0;
+        input -= tap_x * X_CHANNELS;
+        u32 group = warp.group * MERGE + input / GROUP_INPUTS, m = tap_x * GROUP_INPUTS + input % GROUP_INPUTS;
+        bool valid = input < MERGED_INPUTS && tap_x < FILTER_W && first_group + group < (u32)p.batch.len.value;
+        if (!valid || input / GROUP_INPUTS != output / GROUP_OUTPUTS) continue;
+        f32* to = partials + (group * M * GROUP_OUTPUTS + m * m_stride + output % GROUP_OUTPUTS * n_stride);
+        UNROLL_FOR (int tap = 0; tap < WARP_TAPS; tap++) to[tap * (M / WARP_TAPS) * m_stride] = acc[tap][j][e];
     }
 }
 
@@ -173,31 +157,27 @@ RESIDENT_KERNEL(p, BLOCKS) {
     DYNAMIC_SHARED(memory);
     static_assert(sizeof(Shared) <= SHARED_BYTES, "the launch gives enough shared memory");
     Shared& shared = *(Shared*)memory;
-    Share share(threadIdx.x / WAVE);
+    Warp warp;
     if (threadIdx.x < 16) shared.zeros[threadIdx.x] = {};
-    FOR_EACH_BLOCK (index, p.slabs.value * p.parts) {
-        u32 part = index, group = p.slabs.divmod(part) * BUNDLES * BUNDLE_GROUPS;
-        Sums sums = {};
-        u32 width = 0, height = 0;
-        // Each turn multiplies the tile that the one before fetched.
-        NO_UNROLL_FOR (u32 next = part, turn = 0; next < (u32)(p.all_tiles + p.parts); next += p.parts, turn++) {
-            Buffer& filling = shared.buffers[turn % 2];
-            XTransfer x;
-            YTransfer y;
-            bool has_next = next < (u32)p.all_tiles;
-            Place place(p, next);
-            if (has_next) x.start(filling.x, place.of_x(p, group)), y.start(filling.y, place.of_y(p, group));
-            if (width >= TILE_WIDTH && (height >= TILE_HEIGHT || height % STEP_HEIGHT == 0)) {
-                multiply_tile<true>(shared.buffers[1 - turn % 2], shared.zeros, share, width, height, sums);
-            } else {
-                multiply_tile<false>(shared.buffers[1 - turn % 2], shared.zeros, share, width, height, sums);
-            }
-            width = (u32)p.depth.spatial[0].len.value - place.left,
-            height = (u32)p.depth.spatial[1].len.value - place.top;
-            if (has_next) x.finish(filling.x), y.finish(filling.y);
+    FOR_EACH_BLOCK (index, p.group_blocks.value * p.k_splits) {
+        u32 split = index, group = p.group_blocks.divmod(split) * BLOCK_GROUPS * MERGE, width = 0, height = 0;
+        Accumulators acc = {};
+        // Each iteration loads one tile, and multiplies the one before.
+        NO_UNROLL_FOR (u32 next = split, i = 0; next < (u32)(p.y_tiles + p.k_splits); next += p.k_splits, i++) {
+            Stage& loading = shared.stages[i % 2];
+            LoaderX x;
+            LoaderY y;
+            bool has_next = next < (u32)p.y_tiles;
+            TileOfY tile(p, next);
+            if (has_next) x.start(loading.x, tile.x_box(p, group)), y.start(loading.y, tile.y_box(p, group));
+            if (width >= TILE_W && (height >= TILE_H || height % STEP_H == 0))
+                multiply_tile<true>(shared.stages[1 - i % 2], shared.zeros, warp, width, height, acc);
+            else multiply_tile<false>(shared.stages[1 - i % 2], shared.zeros, warp, width, height, acc);
+            width = (u32)p.k.spatial[0].len.value - tile.left, height = (u32)p.k.spatial[1].len.value - tile.top;
+            if (has_next) x.finish(loading.x), y.finish(loading.y);
             __syncthreads();
         }
-        add_slices(shared, share, sums);
-        if (share.slice == 0) write_partial_sums(p, share, group, part, sums);
+        reduce_slices(shared, warp, acc);
+        if (warp.slice == 0) store_partials(p, warp, group, split, acc);
     }
 }

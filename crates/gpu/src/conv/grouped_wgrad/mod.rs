@@ -1,80 +1,60 @@
-//! The kernel for half-typed weight gradients whose groups have few channels, on the units of [`super::mma`].
+//! Plans `grouped_wgrad.hip`, for half-typed weight gradients whose groups have few channels.
 
 mod tiling;
 
 use anyroc_core::ensure;
 use anyroc_core::error::Result;
-use bytemuck::{Pod, Zeroable};
 
 use self::tiling::Tiling;
-use crate::contraction::{Contraction, Job, Schedule, Space, mma};
-use crate::jit::source::{Source, Specialisation};
+use crate::contraction::{Contraction, Launcher, Schedule, Space, mma};
+use crate::jit::source::{Source, twin};
 use crate::runtime::Gpu;
 use crate::summation::TENSOR_CORE_TERMS;
 use crate::tile::Divisor;
 
-const SOURCE: Source = Source::new("slabs", "conv/grouped_wgrad/grouped_wgrad.hip");
+const SOURCE: Source = Source::new("grouped_wgrad", "conv/grouped_wgrad/grouped_wgrad.hip");
 
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Extra {
-    slabs: Divisor,
-    tiles_across: Divisor,
-    tiles_down: Divisor,
-    all_tiles: usize,
-    parts: usize,
+twin! {
+    struct Extra {
+        group_blocks: Divisor,
+        tiles_w: Divisor,
+        tiles_h: Divisor,
+        y_tiles: usize,
+        k_splits: usize,
+    }
 }
 
-/// `contraction` is a weight gradient: its rows are the taps, and its depth the pixels of `y`.
-pub fn job(gpu: &'static Gpu, contraction: &Contraction) -> Result<Job> {
-    mma::check(gpu, contraction)?;
-    let contraction = Contraction { rows: Space { channel_first: true, ..contraction.rows }, ..*contraction };
-    let Contraction { rows: taps, depth: pixels, batch, types, .. } = contraction;
-    ensure!(types.input.size() == 2, Unsupported, "the inputs are {}", types.input);
-    ensure!(contraction.is_planar(), Unsupported, "it has three dimensions");
-    let is_dense = (0..2).all(|dim| taps.spatial[dim].step == 1 && pixels.spatial[dim].step <= 2);
-    ensure!(is_dense, Unsupported, "it is dilated, or has a stride above 2");
-    ensure!(pixels.size() > 1, Unsupported, "y has one pixel");
-    let tiling = Tiling::new(gpu, &contraction)?;
+/// `op` is a wgrad: M is the taps and input channels, and K the pixels of `y`.
+pub fn plan(gpu: &'static Gpu, op: &Contraction) -> Result<Launcher> {
+    mma::check(gpu, op)?;
+    let op = &Contraction { m: Space { channel_innermost: true, ..op.m }, ..*op };
+    ensure!(op.types.input.size() == 2, Unsupported, "{} is not supported", op.types.input);
+    op.check_dense_2d(op.k, op.m)?;
+    ensure!(op.k.size() > 1, Unsupported, "y has only one pixel");
+    let tiling @ Tiling { x, y, .. } = Tiling::new(gpu, op)?;
 
-    let slabs = batch.len.div_ceil(tiling.bundles * tiling.bundle_groups);
-    let [across, down] = [0, 1].map(|dim| pixels.spatial[dim].len.div_ceil(tiling.tile[dim]));
-    let all_tiles = across * down * pixels.channel.len;
-    let tiles_a_part = all_tiles.div_ceil((tiling.blocks(gpu) * gpu.sm_count() / slabs).max(1));
-    // The kernel writes only partial sums.
-    let schedule = Schedule { splits: all_tiles.div_ceil(tiles_a_part).max(2), ..Schedule::whole(1, 1, 1) };
-    let schedule = schedule.accurate(&contraction, TENSOR_CORE_TERMS);
-    let parts = schedule.parts(&contraction).0;
+    let blocks = op.batch.len.div_ceil(tiling.block_groups * tiling.merge);
+    let [w, h] = [0, 1].map(|dim| op.k.spatial[dim].len.div_ceil(tiling.tile[dim]));
+    let y_tiles = w * h * op.k.channel.len;
+    let tiles_per_split = y_tiles.div_ceil((tiling.blocks_per_sm(gpu) * gpu.sm_count() / blocks).max(1));
+    // The kernel writes only partials, so it needs at least two splits.
+    let schedule = Schedule { max_splits: y_tiles.div_ceil(tiles_per_split).max(2), ..Schedule::new(1, 1, 1) };
+    let schedule = schedule.split_for_accuracy(op, TENSOR_CORE_TERMS);
 
-    let [slab_count, tiles_across, tiles_down] = [slabs, across, down].map(Divisor::new);
-    let extra = Extra { slabs: slab_count, tiles_across, tiles_down, all_tiles, parts };
-    contraction.job(gpu, member(gpu, &contraction, &tiling), schedule, slabs * parts, extra)
-}
-
-fn member(gpu: &Gpu, contraction: &Contraction, tiling: &Tiling) -> Specialisation {
-    let mut member = SOURCE
-        .with_threads(tiling.waves() * gpu.target.wave_size)
+    let kernel = SOURCE
+        .with_threads(tiling.warps() * gpu.target.wave_size)
         .shared_bytes(tiling.shared_bytes())
-        .define("SHARED_BYTES", tiling.shared_bytes())
-        .define("BLOCKS", tiling.blocks(gpu))
-        .define("IS_NARROW", tiling.is_narrow)
-        .define("Y_IN_ROWS", tiling.y_in_rows)
-        .define("GROUP_INPUTS", contraction.rows.channel.len)
-        .define("GROUP_OUTPUTS", contraction.columns.len)
-        .define("BUNDLE_GROUPS", tiling.bundle_groups)
-        .define("BUNDLES", tiling.bundles)
-        .define("WAVE_Y_UNITS", tiling.wave_y_units)
-        .define("STRIDE_ACROSS", tiling.strides[0])
-        .define("STRIDE_DOWN", tiling.strides[1]);
-    for (name, [width, height]) in [("FILTER", tiling.filter), ("TILE", tiling.tile), ("PATCH", tiling.patch())] {
-        member = member.define(&format!("{name}_WIDTH"), width).define(&format!("{name}_HEIGHT"), height);
-    }
-    for (name, side) in [("X", tiling.x), ("Y", tiling.y)] {
-        member = member
-            .define(&format!("{name}_UNITS"), side.units)
-            .define(&format!("{name}_CHANNELS"), side.channels)
-            .define(&format!("{name}_LINE"), side.line)
-            .define(&format!("{name}_HAS_CELLS"), side.has_cells);
-    }
-    member
+        .constants(["BLOCKS", "SHARED_BYTES"], [tiling.blocks_per_sm(gpu), tiling.shared_bytes()])
+        .constants(["GROUP_INPUTS", "GROUP_OUTPUTS"], [op.m.channel.len, op.n.len])
+        .constants(["MERGE", "BLOCK_GROUPS"], [tiling.merge, tiling.block_groups])
+        .constants(["FILTER_W", "FILTER_H"], tiling.filter)
+        .constants(["STRIDE_W", "STRIDE_H"], tiling.strides)
+        .constants(["TILE_W", "TILE_H"], tiling.tile)
+        .constants(["PATCH_W", "PATCH_H"], tiling.patch())
+        .constants(["X_FRAGS", "Y_FRAGS", "WARP_Y_FRAGS"], [x.fragments, y.fragments, tiling.warp_y_fragments])
+        .constants(["X_CHANNELS", "Y_CHANNELS", "X_PITCH", "Y_PITCH"], [x.channels, y.channels, x.pitch, y.pitch])
+        .constants(["X_VECTORS", "Y_VECTORS"], [x.has_vectors, y.has_vectors])
+        .constants(["FOLDS_TAPS", "Y_K_MAJOR"], [tiling.folds_taps, tiling.y_k_major]);
+    let ([group_blocks, tiles_w, tiles_h], k_splits) = ([blocks, w, h].map(Divisor::new), schedule.splits(op));
+    op.launcher(gpu, kernel, schedule, blocks * k_splits, Extra { group_blocks, tiles_w, tiles_h, y_tiles, k_splits })
 }

@@ -1,108 +1,103 @@
-//! The kernel for half-typed convolutions on Hopper's matrix units, whose taps share one copy of the input.
+//! Plans `halo.hip`, for half-typed convolution on Hopper's tensor cores, in which all taps read one copy of the input.
 
-mod frame;
+mod strips;
 mod tiling;
 
-use anyroc_core::error::Result;
-use anyroc_core::tensor::DataType;
-use anyroc_core::{ensure, error};
-use bytemuck::{Pod, Zeroable};
+use std::array::from_fn;
 
-use self::frame::Side;
-use self::tiling::{FIXED_BYTES, Tiling, cheapest_tiling};
-use crate::contraction::wgmma::{self, Factors, check_unsplit_depth, with_product};
-use crate::contraction::{Contraction, Job, Schedule};
-use crate::jit::source::Source;
+use anyroc_core::error::Result;
+use anyroc_core::tensor::VECTOR_BYTES;
+use anyroc_core::{ensure, error};
+
+use self::strips::Axis;
+use self::tiling::{FIXED_BYTES, MAX_K_VECTORS, TILE_N, Tiling, VECTOR_CHANNELS, cheapest_tiling};
+use crate::contraction::wgmma::{self, WARPGROUP_THREADS};
+use crate::contraction::{Contraction, Launcher, Schedule, with_packed_b};
+use crate::jit::source::{Source, twin};
 use crate::runtime::Gpu;
 use crate::tile::Divisor;
 
 const SOURCE: Source = Source::new("halo", "conv/halo/halo.hip");
-const WEIGHTS: Source = Source::new("halo_weights", "conv/halo/weights.hip");
+const PACK_WEIGHTS: Source = Source::new("halo_pack_weights", "conv/halo/pack_weights.hip");
 
-const TILE_CHANNELS: usize = 64;
-const CELL_CHANNELS: usize = 8;
-const CELL_BYTES: usize = 16;
-const MAX_CELLS: usize = 128;
-
-/// What the kernels' parameters have beyond the contraction. `halo_frame.hip` explains it.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Extra {
-    divisors: [Divisor; 5],
-    counts: [u32; 6],
-    phase_strides: [i32; 2],
-    keeps_weights: [u32; 2],
-    pairs: [u32; MAX_CELLS / 2],
-    origins_of_cells: [u16; MAX_CELLS],
+twin! {
+    /// See `params.h`.
+    struct Extra {
+        pitch: Divisor,
+        height: Divisor,
+        strips: Divisor,
+        channel_blocks: Divisor,
+        stages: Divisor,
+        strip_width: u32,
+        plane_vectors: u32,
+        stage_vectors: u32,
+        k_vectors: u32,
+        k_blocks: u32,
+        strip_tiles: u32,
+        phase_strides: [i32; 2],
+        keeps_weights: u32,
+        unused: u32,
+        input_offsets: [u32; MAX_K_VECTORS / 2],
+        k_order: [u16; MAX_K_VECTORS],
+    }
 }
 
-/// The rows must be pixels, alpha 1 and beta 0.
-pub fn job(gpu: &'static Gpu, contraction: &Contraction) -> Result<Job> {
-    wgmma::availability(gpu)?;
-    let input = contraction.types.input;
-    ensure!(matches!(input, DataType::F16 | DataType::Bf16), Unsupported, "the inputs are {input}");
-    ensure!(contraction.depth.size() > 0, Unsupported, "no tap meets some of the outputs");
-    check_unsplit_depth(contraction)?;
-    ensure!(contraction.has_small_offsets(), Unsupported, "an offset needs more than 29 bits");
-    let contraction = contraction.with_forward_taps();
-    let (across, down) = (Side::of(&contraction, 0), Side::of(&contraction, 1));
-    let sides =
-        across.zip(down).ok_or_else(|| error!(Unsupported, "its stride is above 2, or its dilation above 64"))?;
-    let tiling = cheapest_tiling(gpu, &contraction, sides.into());
-    let tiling = tiling.ok_or_else(|| error!(Unsupported, "the filter's reach does not fit shared memory"))?;
+/// M must be pixels, alpha 1 and beta 0.
+pub fn plan(gpu: &'static Gpu, op: &Contraction) -> Result<Launcher> {
+    wgmma::check_unsplit_halves(gpu, op)?;
+    ensure!(op.k.size() > 0, Unsupported, "some outputs have no taps");
+    let op = &op.with_forward_taps();
+    let axes = Axis::of(op, 0).zip(Axis::of(op, 1));
+    let axes = axes.ok_or_else(|| error!(Unsupported, "strides above 2 and dilations above 64 are not supported"))?;
+    let tiling = cheapest_tiling(gpu, op, axes.into());
+    let tiling = tiling.ok_or_else(|| error!(Unsupported, "the halo does not fit shared memory"))?;
 
-    let weight_bytes = tiling.weight_sets * tiling.chunks() * tiling.chunk_weight_bytes();
-    ensure!(weight_bytes < 1 << 30, Unsupported, "the weights take {weight_bytes} bytes");
-    let (schedule, extra) = (Schedule::whole(tiling.pixels, TILE_CHANNELS, 1), extra(&tiling));
-    let laying_out = WEIGHTS.with_threads(2 * TILE_CHANNELS).define("CHUNK_CELLS", tiling.chunk_cells);
-    let blocks = weight_bytes / (2 * TILE_CHANNELS * CELL_BYTES);
-    let lay_out = Contraction { fusion: None, ..contraction }.job(gpu, laying_out, schedule, blocks, extra)?;
+    let weight_bytes = tiling.weight_sets * tiling.k_blocks() * tiling.block_weight_bytes();
+    ensure!(weight_bytes < 1 << 30, Unsupported, "the packed weights would take {weight_bytes} bytes");
+    let (schedule, extra) = (Schedule::new(tiling.tile_m, TILE_N, 1), extra(&tiling));
+    let kernel = PACK_WEIGHTS.with_threads(2 * TILE_N).constant("BLOCK_VECTORS", tiling.block_vectors);
+    let pack = op.unfused().launcher(gpu, kernel, schedule, weight_bytes / (2 * TILE_N * VECTOR_BYTES), extra)?;
 
-    let cell_channels = tiling.channels.min(CELL_CHANNELS);
-    let is_ragged = !tiling.a_has_cells && !tiling.channels.is_multiple_of(tiling.chunk_cells * cell_channels);
-    let member =
-        with_product(SOURCE.with_threads(512), input, tiling.pixels, Factors::BothShared { turned: [false; 2] })
-            .shared_bytes(tiling.shared_bytes())
-            .define("FIXED_BYTES", FIXED_BYTES)
-            .define("PIXELS", tiling.pixels)
-            .define("PAIRS", tiling.cells() / 2)
-            .define("CHUNK_CELLS", tiling.chunk_cells)
-            .define("PHASES_ACROSS", sides.0.phases)
-            .define("PHASES_DOWN", sides.1.phases)
-            .define("A_HAS_CELLS", tiling.a_has_cells)
-            .define("CELL_CHANNELS", cell_channels)
-            .define("HAS_RAGGED_CHUNK", is_ragged)
-            .define("LOADS_IN_FLIGHT", tiling.loads_in_flight())
-            .define("CHANNELS_LAST", contraction.columns_first())
-            .define("D_WIDTH", tiling.d_width);
-    let multiply = contraction.job(gpu, member, schedule, tiling.blocks(gpu), extra)?;
-    Ok(crate::contraction::with_staged_b(gpu, weight_bytes, lay_out, multiply))
+    let channels = tiling.channels.min(VECTOR_CHANNELS);
+    let has_tail = !tiling.a_has_vectors && !tiling.channels.is_multiple_of(tiling.block_vectors * channels);
+    let kernel = SOURCE.with_threads(4 * WARPGROUP_THREADS).shared_bytes(tiling.shared_bytes());
+    let kernel = wgmma::with_instruction(kernel, op.types.input, tiling.tile_m, Some([false; 2]))
+        .constants(["TILE_M", "WGMMAS", "BLOCK_VECTORS"], [tiling.tile_m, tiling.k_vectors() / 2, tiling.block_vectors])
+        .constants(["PHASES_W", "PHASES_H", "VECTOR_CHANNELS"], [axes.0.phases, axes.1.phases, channels])
+        .constants(["LOADS_IN_FLIGHT", "D_WIDTH"], [tiling.loads_in_flight(), tiling.d_width])
+        .constant("FIXED_BYTES", FIXED_BYTES)
+        .constants(["A_VECTORS", "HAS_CHANNEL_TAIL", "ROW_MAJOR"], [tiling.a_has_vectors, has_tail, op.is_row_major()]);
+    let multiply = op.launcher(gpu, kernel, schedule, tiling.blocks(gpu), extra)?;
+    Ok(with_packed_b(gpu, weight_bytes, pack, multiply))
 }
 
 fn extra(tiling: &Tiling) -> Extra {
-    let (frame, plane_cells) = (tiling.frame, tiling.plane_cells());
-    let cells = (0..frame.taps()).flat_map(|tap| (0..tiling.chunk_cells).map(move |cell| (tap, cell)));
-    let mut cells = Vec::from_iter(cells.map(|(tap, cell)| {
-        let (phase, position) = frame.start_of(tap);
-        ((phase * tiling.chunk_cells + cell) * plane_cells + position, (tap | cell << 8) as u16)
+    let (strips, block_vectors, plane_vectors) = (tiling.strips, tiling.block_vectors, tiling.plane_vectors());
+    // Each vector of a K block: where it lies in a stage, and its entry of `k_order`.
+    let mut vectors = Vec::from_iter((0..strips.taps() * block_vectors).map(|index| {
+        let (tap, vector) = (index / block_vectors, index % block_vectors);
+        let (phase, position) = strips.locate_tap(tap);
+        ((phase * block_vectors + vector) * plane_vectors + position, (tap | vector << 8) as u16)
     }));
-    // The second cell of a pair must lie after the first.
-    cells.sort_unstable();
-    cells.resize(tiling.cells(), (frame.phases() * tiling.chunk_cells * plane_cells, u16::MAX));
-
-    let counts =
-        [frame.strip_width, plane_cells, tiling.stage_cells(), tiling.cells(), tiling.chunks(), tiling.tiles()];
-    let mut extra = Extra {
-        divisors: [frame.pitch, frame.sides[1].len, frame.strips, tiling.channel_chunks(), tiling.slots]
-            .map(Divisor::new),
-        counts: counts.map(|count| count as u32),
-        phase_strides: frame.sides.map(|side| side.phase_stride as i32),
-        keeps_weights: [tiling.keeps_weights.into(), 0],
-        ..Extra::zeroed()
-    };
-    for (index, pair) in cells.chunks_exact(2).enumerate() {
-        extra.pairs[index] = (pair[0].0 | (pair[1].0 - pair[0].0) << 16) as u32;
-        extra.origins_of_cells[2 * index..][..2].copy_from_slice(&[pair[0].1, pair[1].1]);
+    // A wgmma's second vector must lie after its first. An odd one out is paired with the zeros after the planes.
+    vectors.sort_unstable();
+    vectors.resize(MAX_K_VECTORS, (strips.phases() * block_vectors * plane_vectors, u16::MAX));
+    Extra {
+        pitch: Divisor::new(strips.pitch),
+        height: Divisor::new(strips.axes[1].padded_len),
+        strips: Divisor::new(strips.count),
+        channel_blocks: Divisor::new(tiling.channel_blocks()),
+        stages: Divisor::new(tiling.stages),
+        strip_width: strips.width as u32,
+        plane_vectors: plane_vectors as u32,
+        stage_vectors: tiling.stage_vectors() as u32,
+        k_vectors: tiling.k_vectors() as u32,
+        k_blocks: tiling.k_blocks() as u32,
+        strip_tiles: tiling.tiles() as u32,
+        phase_strides: strips.axes.map(|axis| axis.phase_stride as i32),
+        keeps_weights: tiling.keeps_weights.into(),
+        unused: 0,
+        input_offsets: from_fn(|i| (vectors[2 * i].0 | (vectors[2 * i + 1].0 - vectors[2 * i].0) << 16) as u32),
+        k_order: from_fn(|i| vectors[i].1),
     }
-    extra
 }

@@ -1,69 +1,45 @@
-//! The kernel for half-typed convolutions of one tap on Hopper's matrix units.
+//! Plans `pointwise.hip`, for half-typed 1×1 convolution on Hopper's tensor cores.
 
 use anyroc_core::ensure;
 use anyroc_core::error::Result;
-use anyroc_core::tensor::{DataType, VECTOR_BYTES};
+use anyroc_core::tensor::VECTOR_BYTES;
 
-use crate::contraction::wgmma::{self, Factors, check_unsplit_depth, with_product};
-use crate::contraction::{A, Along, B, C, Contraction, D, Job, Schedule};
+use crate::contraction::wgmma::{self, WARPGROUP_THREADS};
+use crate::contraction::{A, B, Contraction, Dim, Launcher, Schedule};
 use crate::jit::source::Source;
 use crate::runtime::Gpu;
 
 const SOURCE: Source = Source::new("pointwise", "conv/pointwise/pointwise.hip");
 
-pub const TILE_PIXELS: usize = 128;
-pub const GROUP_CHANNELS: usize = 64;
-const GROUP_THREADS: usize = 128;
-const DEPTH: usize = 64;
+pub const TILE_M: usize = 128;
+pub const WARPGROUP_N: usize = 64;
+const TILE_K: usize = 64;
 const STAGES: usize = 3;
 const ELEMENT_BYTES: usize = 2;
 
-/// The rows must be pixels, and the depth only channels.
-pub fn job(gpu: &'static Gpu, contraction: &Contraction) -> Result<Job> {
-    wgmma::availability(gpu)?;
-    let input = contraction.types.input;
-    ensure!(matches!(input, DataType::F16 | DataType::Bf16), Unsupported, "the inputs are {input}");
-    ensure!(!contraction.is_clipped(), Unsupported, "windows reach outside the image");
-    check_unsplit_depth(contraction)?;
-    ensure!(contraction.has_small_offsets(), Unsupported, "an offset needs more than 29 bits");
-    ensure!(contraction.origins == [0; 4], Unsupported, "an operand does not start at its first element");
+/// M must be pixels, and K only channels.
+pub fn plan(gpu: &'static Gpu, op: &Contraction) -> Result<Launcher> {
+    wgmma::check_unsplit_halves(gpu, op)?;
+    ensure!(!op.is_padded(), Unsupported, "padding is not supported");
+    ensure!(op.origins == [0; 4], Unsupported, "an operand does not start at its first element");
+    let op = &op.simplified();
 
-    let contraction = &contraction.as_plain_matrices().unwrap_or(*contraction);
-    let (groups, blocks) = block_shape(gpu, contraction);
-    let schedule = Schedule::whole(TILE_PIXELS, groups * GROUP_CHANNELS, DEPTH);
-    let shared_bytes = STAGES * (schedule.rows + schedule.columns) * DEPTH * ELEMENT_BYTES;
-    let a = Access::of(contraction, &[A], Along::Rows, Along::Depth);
-    let b = Access::of(contraction, &[B], Along::Columns, Along::Depth);
-    let d = Access::of(contraction, &[C, D], Along::Rows, Along::Columns);
-    let factors = Factors::BothShared { turned: [b.is_planar, a.is_planar] };
-    let mut member = with_product(SOURCE.with_threads(groups * GROUP_THREADS), input, TILE_PIXELS, factors)
-        .shared_bytes(shared_bytes)
-        .define("SHARED_BYTES", shared_bytes)
-        .define("BLOCKS", blocks);
-    for (name, access) in [("A", a), ("B", b), ("D", d)] {
-        member =
-            member.define(&format!("{name}_PLANAR"), access.is_planar).define(&format!("{name}_WIDTH"), access.width);
-    }
-    contraction.job(gpu, member, schedule, schedule.tiles(contraction).min(gpu.sm_count() * blocks), ())
-}
+    // Two warpgroups share one load of the pixels.
+    let wide_tiles = Schedule::new(TILE_M, 2 * WARPGROUP_N, TILE_K).tiles(op);
+    let (warpgroups, blocks_per_sm) =
+        if op.n.len > WARPGROUP_N && 2 * wide_tiles > gpu.sm_count() { (2, 2) } else { (1, 3) };
+    let schedule = Schedule::new(TILE_M, warpgroups * WARPGROUP_N, TILE_K);
+    let shared_bytes = STAGES * (schedule.tile_m + schedule.tile_n) * TILE_K * ELEMENT_BYTES;
 
-/// A block's groups of threads, and how many blocks fit a processor. Two groups share one read of the pixels.
-fn block_shape(gpu: &Gpu, contraction: &Contraction) -> (usize, usize) {
-    let wide_tiles = Schedule::whole(TILE_PIXELS, 2 * GROUP_CHANNELS, DEPTH).tiles(contraction);
-    let is_wide = contraction.columns.len > GROUP_CHANNELS && 2 * wide_tiles > gpu.sm_count();
-    if is_wide { (2, 2) } else { (1, 3) }
-}
-
-/// How `panel.hip` moves an operand: whole vectors of channels, or else what the strides allow of its places.
-struct Access {
-    is_planar: bool,
-    width: usize,
-}
-
-impl Access {
-    fn of(contraction: &Contraction, operands: &[usize], places: Along, channels: Along) -> Self {
-        let width = |along| operands.iter().map(|&operand| contraction.width(operand, along)).min().unwrap_or(1);
-        let is_planar = width(channels) * ELEMENT_BYTES < VECTOR_BYTES;
-        Self { is_planar, width: width(if is_planar { places } else { channels }) }
-    }
+    // A, B and D each move in whole vectors of channels if they can, and otherwise in what their rows allow.
+    let of_channels = [op.width(A, Dim::K), op.width(B, Dim::K), op.output_width(Dim::N)];
+    let of_rows = [op.width(A, Dim::M), op.width(B, Dim::N), op.output_width(Dim::M)];
+    let planar = of_channels.map(|width| width * ELEMENT_BYTES < VECTOR_BYTES);
+    let widths = [0, 1, 2].map(|index| if planar[index] { of_rows[index] } else { of_channels[index] });
+    let kernel = SOURCE.with_threads(warpgroups * WARPGROUP_THREADS).shared_bytes(shared_bytes);
+    let kernel = wgmma::with_instruction(kernel, op.types.input, TILE_M, Some([planar[B], planar[A]]))
+        .constants(["BLOCKS", "SHARED_BYTES"], [blocks_per_sm, shared_bytes])
+        .constants(["A_PLANAR", "B_PLANAR", "D_PLANAR"], planar)
+        .constants(["A_WIDTH", "B_WIDTH", "D_WIDTH"], widths);
+    op.launcher(gpu, kernel, schedule, schedule.tiles(op).min(gpu.sm_count() * blocks_per_sm), ())
 }

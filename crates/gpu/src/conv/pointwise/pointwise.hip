@@ -1,111 +1,104 @@
-// Convolutions of one tap in f16 or bf16, in any layout, on Hopper's matrix units.
+// 1 x 1 convolution of f16 or bf16, in any layout, on Hopper's tensor cores. M is pixels, N output channels and K input
+// channels. The wgmma computes D transposed: 64 output channels for each warpgroup by 128 pixels.
 //
-// A tile is PIXELS pixels by 64 output channels for each group of 128 threads. The units read both factors in the order
-// that their tensors have, so nothing is turned over. A block takes tile after tile through a ring of stages, which it
-// fills two steps ahead. A tile's last step is its output: the stage brings C in, and takes D out. Memory bounds all
-// but deep layers, and the blocks on a processor cover each other's waits.
+// wgmma reads both operands in their tensors' own order, so nothing is transposed on the way. A persistent block feeds
+// a ring of stages with cp.async, two steps ahead. A tile's last step is its epilogue: that stage brings C in and takes
+// D out. Memory bounds all but layers of large K, and the blocks on an SM hide each other's latency.
 
-#include "tile/common.h"
-#include "tile/activation.h"
 #include "contraction/contraction.h"
-#include "tile/wgmma.h"
-#include "tile/async_copy.h"
 #include "conv/pointwise/swizzled_tile.h"
+#include "tile/wgmma.h"
+
+#ifndef ENTRY  // The planner defines these. The values here let the file parse alone.
+constexpr int THREADS = 128, BLOCKS = 3, SHARED_BYTES = 72 << 10;
+constexpr bool A_PLANAR = true, B_PLANAR = false, D_PLANAR = true;  // See SwizzledTile.
+constexpr int A_WIDTH = 8, B_WIDTH = 8, D_WIDTH = 8;
+#endif
 
 typedef Contraction Params;
 
-constexpr int PIXELS = 128, CHANNELS = THREADS / 2, DEPTH = 64, STAGES = 3, SUMS = PIXELS / 2;
+constexpr int TILE_M = 128, TILE_N = THREADS / 2, TILE_K = 64, STAGES = 3, ACCS = TILE_M / 2;
 
-typedef Panel<PIXELS, DEPTH, A_PLANAR, A_WIDTH> Image;
-typedef Panel<CHANNELS, DEPTH, B_PLANAR, B_WIDTH> Weights;
-typedef Panel<PIXELS, CHANNELS, D_PLANAR, D_WIDTH> Output;
+typedef SwizzledTile<In, THREADS, TILE_M, TILE_K, A_PLANAR, A_WIDTH> TileA;
+typedef SwizzledTile<In, THREADS, TILE_N, TILE_K, B_PLANAR, B_WIDTH> TileB;
+typedef SwizzledTile<Out, THREADS, TILE_M, TILE_N, D_PLANAR, D_WIDTH> TileD;
 
 union Stage {
     struct {
-        In image[Image::ELEMENTS], weights[Weights::ELEMENTS];
-    } factors;
-    Out output[Output::ELEMENTS];
+        In a[TileA::ELEMENTS], b[TileB::ELEMENTS];
+    } in;
+    Out out[TileD::ELEMENTS];
 };
 
-// A block's place in its run of steps.
+// A position in the block's sequence of steps: each tile's steps of K, and then its epilogue.
 struct Cursor {
-    u32 index, depth = 0;
-    Tile<u32> tile;
+    u32 index, k = 0;
+    Tile<> tile;
 
-    INLINE Cursor(const Params& p, u32 index) : index(index), tile(p, index, PIXELS, CHANNELS) {}
+    INLINE Cursor(const Params& p, u32 index) : index(index), tile(p, index, TILE_M, TILE_N) {}
 
-    INLINE bool multiplies() const { return depth < tile.depth_end; }
+    INLINE bool is_epilogue() const { return k >= tile.k_end; }
     INLINE void advance(const Params& p) {
-        if (multiplies()) depth += DEPTH;
+        if (!is_epilogue()) k += TILE_K;
         else *this = Cursor(p, index + gridDim.x);
     }
 
-    template <class Pixels>
-    INLINE void aim(const Params& p, Pixels& panel, Operand operand) const {
-        panel.aim(tile.row, p.rows.size, [&](u32 row) { return (i32)p.rows.locate(row).offset[operand]; });
+    template <class PixelTile>
+    INLINE void set_pixels(const Params& p, PixelTile& pixels, Operand operand) const {
+        pixels.set_rows(tile.m, p.m.size, [&](u32 m) { return (i32)p.m.locate(m).offset[operand]; });
     }
 
-    INLINE u32 start(const Params& p, Operand operand) const { return tile.batch * (u32)p.batch.strides[operand]; }
-    INLINE u32 depth_start(const Params& p, Operand operand) const {
-        return start(p, operand) + depth * (u32)p.depth.channel.strides[operand];
+    // The offset of the step's first channel: in A or B, and in C or D.
+    INLINE u32 k_offset(const Params& p, Operand of) const {
+        return p.batch.offset32(of, tile.batch) + p.k.channel.offset32(of, k);
     }
-    INLINE u32 output_start(const Params& p, Operand operand) const {
-        return start(p, operand) + tile.column * (u32)p.columns.strides[operand];
+    INLINE u32 n_offset(const Params& p, Operand of) const {
+        return p.batch.offset32(of, tile.batch) + p.n.offset32(of, tile.n);
     }
-    INLINE u32 outputs_left(const Params& p) const { return (u32)p.columns.len.value - tile.column; }
+    INLINE u32 n_left(const Params& p) const { return (u32)p.n.len.value - tile.n; }
 };
 
-struct Reader {
+struct Producer {
     Cursor at;
-    Image image;
-    Weights weights;
+    TileA a;
+    TileB b;
 
-    INLINE void start_step(const Params& p, Stage& stage, bool adds) {
+    INLINE void load_step(const Params& p, Stage& stage, bool has_beta) {
         if (at.index >= p.tiles) return;
-        if (at.depth == 0) {
-            at.aim(p, image, A);
-            weights.aim(at.tile.column, p.columns.len.value,
-                        [&](u32 column) { return (i32)(column * p.columns.strides[B]); });
+        if (at.k == 0) {
+            at.set_pixels(p, a, A);
+            b.set_rows(at.tile.n, p.n.len.value, [&](u32 n) { return (i32)(n * p.n.strides[B]); });
         }
-        if (at.multiplies()) {
-            const i64* strides = p.depth.channel.strides;
-            u32 left = at.tile.depth_end - at.depth;
-            weights.start_reading(stage.factors.weights, p.b + at.depth_start(p, B), strides[B], left);
-            image.start_reading(stage.factors.image, p.a + at.depth_start(p, A), strides[A], left);
-        } else if (adds) {
-            Output old;
-            at.aim(p, old, C);
-            old.start_reading(stage.output, p.c + at.output_start(p, C), p.columns.strides[C], at.outputs_left(p));
+        if (!at.is_epilogue()) {
+            u32 k_left = at.tile.k_end - at.k;
+            b.load_async(stage.in.b, p.b + at.k_offset(p, B), p.k.channel.strides[B], k_left);
+            a.load_async(stage.in.a, p.a + at.k_offset(p, A), p.k.channel.strides[A], k_left);
+        } else if (has_beta) {
+            TileD c;
+            at.set_pixels(p, c, C);
+            c.load_async(stage.out, p.c + at.n_offset(p, C), p.n.strides[C], at.n_left(p));
         }
         at.advance(p);
     }
 };
 
-// Sum `n` of a thread lies in the second of its two channels if `n & 2`, and at pixel `n / 4 * 8 + n % 2` after its
-// first.
-template <bool ADDS>
-INLINE void blend(const Writer& writer, Stage& stage, const f32 (&sums)[SUMS], const f32 (&biases)[2]) {
+// Replaces C in the stage by D.
+template <bool HAS_BETA>
+INLINE void apply_epilogue(const Epilogue& out, Stage& stage, const f32 (&acc)[ACCS], const f32 (&biases)[2]) {
     u32 channel = threadIdx.x / 32 * 16 + threadIdx.x / 8 % 2 * 8, pixel = threadIdx.x / 16 % 2 * 8;
     (D_PLANAR ? channel : pixel) += threadIdx.x % 8;
-    u32 own = Output::index(pixel, channel);
-    UNROLL_FOR (int first = 0; first < PIXELS; first += 16) {
-        Out* line = stage.output + Output::further(own, first, 0);
-        Vector<u32, 4> words = {};
-        if (ADDS) hopper::load_fragment<!D_PLANAR>(words.at, line);
-        auto values = bit_cast<Vector<Out, 8>>(words);
+    u32 index = TileD::index(pixel, channel);
+    UNROLL_FOR (int first = 0; first < TILE_M; first += 16) {
+        Out* line = stage.out + TileD::advance(index, first, 0);
+        Vec128 c = {};
+        if (HAS_BETA) ldmatrix<!D_PLANAR>(c.at, line);
+        auto values = bit_cast<Vector<Out, 8>>(c);
         UNROLL_FOR (int e = 0; e < 8; e++) {
-            f32 value = writer.alpha * sums[first / 2 + e] + biases[e / 2 % 2];
-            values.at[e] = convert<Out>(writer.activated(ADDS ? value + writer.beta * widen(values.at[e]) : value));
+            f32 value = out.alpha * acc[first / 2 + e] + biases[e / 2 % 2];
+            values.at[e] = convert<Out>(out.activation(HAS_BETA ? value + out.beta * widen(values.at[e]) : value));
         }
-        hopper::store_fragment<!D_PLANAR>(line, bit_cast<Vector<u32, 4>>(values).at);
+        stmatrix<!D_PLANAR>(line, bit_cast<Vec128>(values).at);
     }
-}
-
-INLINE void write_tile(const Params& p, const Cursor& at, const Stage& stage) {
-    Output output;
-    at.aim(p, output, D);
-    __syncthreads();
-    output.write(stage.output, p.d + at.output_start(p, D), p.columns.strides[D], at.outputs_left(p));
 }
 
 RESIDENT_KERNEL(p, BLOCKS) {
@@ -113,47 +106,49 @@ RESIDENT_KERNEL(p, BLOCKS) {
     static_assert(STAGES * sizeof(Stage) == SHARED_BYTES, "the launch gives enough shared memory");
     Stage* stages = (Stage*)memory;
     Cursor at(p, blockIdx.x);
-    Reader reader{at};
-    Writer writer(p, 0, 0);
-    bool adds = writer.beta != 0;
-    // This tells the compiler that a warp agrees on it.
-    u32 warp = hopper::from_lane(threadIdx.x / 32, 0);
-    f32 sums[SUMS] = {}, biases[2];
+    Producer producer{at};
+    Epilogue out(p, 0, 0);
+    bool has_beta = out.beta != 0;
+    u32 warp = warp_shuffle(threadIdx.x / 32, 0);  // Tells the compiler that it is warp-uniform.
+    f32 acc[ACCS] = {}, biases[2];
 
-    // The first turns only fill the ring.
-    for (u32 free = 0, empty = STAGES - 1; at.index < p.tiles;) {
-        finish_copies_but<STAGES - 2>();
-        hopper::publish_shared();
+    // The prologue's iterations only fill the ring.
+    for (u32 free = 0, prologue = STAGES - 1; at.index < p.tiles;) {
+        cp_async_wait_all_but_last();
+        fence_proxy_async();
         __syncthreads();
         u32 current = free == STAGES - 1 ? 0 : free + 1;
         Stage& stage = stages[current];
-        if (empty == 0 && at.multiplies()) {
-            const In* weights = stage.factors.weights + warp / 4 * 64 * DEPTH;
-            hopper::pin(sums);
-            hopper::begin_products();
-            UNROLL_FOR (int k = 0; k < DEPTH / 16; k++)
-                hopper::multiply_panels<B_PLANAR, A_PLANAR>(sums, weights, stage.factors.image, k);
-            hopper::close_products();
+        if (prologue == 0 && !at.is_epilogue()) {
+            const In* b = stage.in.b + warp / 4 * 64 * TILE_K;
+            fence_operand(acc);
+            wgmma_fence();
+            UNROLL_FOR (int k = 0; k < TILE_K / 16; k++) wgmma_ss_swizzled<B_PLANAR, A_PLANAR>(acc, b, stage.in.a, k);
+            wgmma_commit();
         }
-        reader.start_step(p, stages[free], adds);
-        close_copies();
+        producer.load_step(p, stages[free], has_beta);
+        cp_async_commit();
         free = current;
-        UNROLL_FOR (int r = 0; r < 2 && at.depth == 0; r++) {
-            u32 channel = at.tile.column + warp * 16 + threadIdx.x % 32 / 4 + 8 * r;
-            biases[r] = writer.bias_of(at.tile.batch * (u32)p.columns.len.value + within(channel, p.columns.len.value));
+        UNROLL_FOR (int r = 0; r < 2 && at.k == 0; r++) {
+            u32 n = at.tile.n + warp * 16 + threadIdx.x % 32 / 4 + 8 * r;
+            biases[r] = out.load_bias(at.tile.batch * (u32)p.n.len.value + clamp_index(n, p.n.len.value));
         }
-        hopper::finish_closed_products();
-        hopper::pin(sums);
+        wgmma_wait_all();
+        fence_operand(acc);
 
-        if (empty > 0) {
-            empty--;
+        if (prologue > 0) {
+            prologue--;
             continue;
         }
-        if (!at.multiplies()) {
-            if (warp * 16 < at.outputs_left(p))
-                adds ? blend<true>(writer, stage, sums, biases) : blend<false>(writer, stage, sums, biases);
-            write_tile(p, at, stage);
-            UNROLL_FOR (int n = 0; n < SUMS; n++) sums[n] = 0;
+        if (at.is_epilogue()) {
+            if (warp * 16 < at.n_left(p))
+                has_beta ? apply_epilogue<true>(out, stage, acc, biases)
+                         : apply_epilogue<false>(out, stage, acc, biases);
+            TileD d;
+            at.set_pixels(p, d, D);
+            __syncthreads();
+            d.store_from(stage.out, p.d + at.n_offset(p, D), p.n.strides[D], at.n_left(p));
+            UNROLL_FOR (int e = 0; e < ACCS; e++) acc[e] = 0;
         }
         at.advance(p);
     }

@@ -1,96 +1,91 @@
-// How a block moves PLACES x CHANNELS halves between a tensor and shared memory, WIDTH elements an access.
+// Moves a tile of ROWS x CHANNELS 16-bit elements between a tensor and shared memory, WIDTH elements an access.
 //
-// Channels are evenly spaced in the tensor, and places need not be. Shared memory keeps the tensor's order: a line
-// holds one channel's places if PLANAR, and else one place's channels. Lines are cut and shuffled as the matrix units
-// read them.
+// A row is a pixel or a filter. Channels have one stride in the tensor, and rows may lie anywhere. Shared memory keeps
+// the tensor's order, in wgmma's 128-byte swizzle: a line is one channel's rows if PLANAR, and else one row's channels.
 #pragma once
-template <int PLACES, int CHANNELS, bool PLANAR, int WIDTH>
-struct Panel {
-    static constexpr int ELEMENTS = PLACES * CHANNELS, LINES = PLANAR ? CHANNELS : PLACES;
-    static constexpr int ACROSS = ELEMENTS / LINES / WIDTH, TURN = THREADS / ACROSS, TURNS = LINES / TURN;
 
-    // Of this thread's places in the tensor, or -1 for those that it does not have.
-    i32 offsets[PLANAR ? 1 : TURNS];
+#include "tile/load.h"
 
-    static INLINE u32 own_place(int turn) {
-        return PLANAR ? threadIdx.x % ACROSS * WIDTH : threadIdx.x / ACROSS + turn * TURN;
-    }
-    static INLINE u32 own_channel(int turn) {
-        return PLANAR ? threadIdx.x / ACROSS + turn * TURN : threadIdx.x % ACROSS * WIDTH;
-    }
+template <class T, int BLOCK_THREADS, int ROWS, int CHANNELS, bool PLANAR, int WIDTH>
+struct SwizzledTile {
+    static constexpr int ELEMENTS = ROWS * CHANNELS, LINES = PLANAR ? CHANNELS : ROWS;
+    // LANES threads share a line, so each iteration covers STEP lines.
+    static constexpr int LANES = ELEMENTS / LINES / WIDTH, STEP = BLOCK_THREADS / LANES, ITERS = LINES / STEP;
 
-    static INLINE u32 index(u32 place, u32 channel) {
-        u32 line = PLANAR ? channel : place, inner = PLANAR ? place : channel;
+    i32 offsets[PLANAR ? 1 : ITERS];  // Of this thread's rows in the tensor, or -1 past its end.
+
+    static INLINE u32 row(int i) { return PLANAR ? threadIdx.x % LANES * WIDTH : threadIdx.x / LANES + i * STEP; }
+    static INLINE u32 first_channel() { return PLANAR ? threadIdx.x / LANES : threadIdx.x % LANES * WIDTH; }
+
+    static INLINE u32 index(u32 row, u32 channel) {
+        u32 line = PLANAR ? channel : row, inner = PLANAR ? row : channel;
         return (inner / 64 * LINES + line) * 64 + (inner % 64 ^ line % 8 * 8);
     }
 
-    // The index that lies some places and channels after `own`. Neither sum may carry.
-    static INLINE u32 further(u32 own, u32 places, u32 channels) {
-        return (own ^ index(places, channels) % 64) + index(places, channels) / 64 * 64;
+    // The index that lies some rows and channels after `from`. Neither addition may carry.
+    static INLINE u32 advance(u32 from, u32 rows, u32 channels) {
+        return (from ^ index(rows, channels) % 64) + index(rows, channels) / 64 * 64;
     }
 
-    static INLINE u32 own_index(int turn) {
-        return further(index(own_place(0), own_channel(0)), PLANAR ? 0 : turn * TURN, PLANAR ? turn * TURN : 0);
+    static INLINE u32 thread_index(int i) {
+        return advance(index(row(0), first_channel()), PLANAR ? 0 : i * STEP, PLANAR ? i * STEP : 0);
     }
 
-    // Moves to the places from `first` on, of `count`.
-    template <class Locator>
-    INLINE void aim(u32 first, u32 count, Locator offset_of) {
-        UNROLL_FOR (int n = 0; n < (PLANAR ? 1 : TURNS); n++) {
-            u32 place = first + own_place(n);
-            offsets[n] = place < count ? offset_of(place) : -1;
-        }
+    // Points the tile at the rows from `first` on, in a tensor that has `count`.
+    template <class Locate>
+    INLINE void set_rows(u32 first, u32 count, Locate offset_of) {
+        UNROLL_FOR (int i = 0; i < (PLANAR ? 1 : ITERS); i++)
+            offsets[i] = first + row(i) < count ? offset_of(first + row(i)) : -1;
     }
 
-    // This thread's accesses to a tensor that starts at the panel's first channel, and has `channels` from there on.
-    template <class T>
-    struct Walk {
-        const Panel& panel;
-        T* start;
+    // This thread's accesses to a tensor that starts at the tile's first channel, and has `channels` from there on.
+    template <class Element>
+    struct Iterator {
+        const i32* offsets;
+        Element* start;
         u32 step_bytes;
-        i32 channels;
+        i32 channels_left;
 
-        INLINE Walk(const Panel& panel, T* tensor, u32 stride, u32 all_channels) : panel(panel) {
-            start = tensor + (PLANAR ? panel.offsets[0] + (u64)own_channel(0) * stride : own_channel(0));
-            step_bytes = TURN * stride * sizeof(T);
-            channels = PLANAR && panel.offsets[0] < 0 ? 0 : all_channels - own_channel(0);
+        INLINE Iterator(const i32* offsets, Element* tensor, u32 stride, u32 channels) : offsets(offsets) {
+            start = tensor + (PLANAR ? offsets[0] + (u64)first_channel() * stride : first_channel());
+            step_bytes = STEP * stride * sizeof(T);
+            channels_left = PLANAR && offsets[0] < 0 ? 0 : channels - first_channel();
         }
 
-        INLINE bool exists(int turn) const {
-            return PLANAR ? turn * TURN < channels : channels > 0 && panel.offsets[turn] >= 0;
+        INLINE bool valid(int i) const {
+            return PLANAR ? i * STEP < channels_left : channels_left > 0 && offsets[i] >= 0;
         }
-        INLINE T* global(int turn) const {
-            return PLANAR ? (T*)((const u8*)start + (u64)step_bytes * (u32)turn) : start + panel.offsets[turn];
+        INLINE Element* at(int i) const {
+            return PLANAR ? (Element*)((const u8*)start + (u64)step_bytes * (u32)i) : start + offsets[i];
         }
-
-        INLINE void skip(int turns) { start = global(turns), channels -= turns * TURN; }
+        INLINE void skip(int iters) { start = at(iters), channels_left -= iters * STEP; }
     };
 
-    // What the tensor lacks becomes zero. Single elements are too small for `start_copy`, and are waited for here.
-    INLINE void start_reading(In* shared, const In* tensor, u32 stride, u32 channels) const {
-        Walk<const In> walk(*this, tensor, stride, channels);
+    // Fills with zeros past the tensor's edges. Single elements are too small for cp.async, and load synchronously.
+    INLINE void load_async(T* shared, const T* tensor, u32 stride, u32 channels) const {
+        Iterator<const T> from(offsets, tensor, stride, channels);
         if constexpr (WIDTH > 1) {
-            UNROLL_FOR (int n = 0; n < TURNS; n++)
-                start_copy<WIDTH * sizeof(In)>(shared + own_index(n), walk.global(n), walk.exists(n));
+            UNROLL_FOR (int i = 0; i < ITERS; i++)
+                cp_async<WIDTH * sizeof(T)>(shared + thread_index(i), from.at(i), from.valid(i));
         } else {
             constexpr int BATCH = 32;
-            NO_UNROLL_FOR (int left = TURNS; left > 0; left -= BATCH, shared += BATCH * TURN * 64, walk.skip(BATCH)) {
-                u16 held[BATCH];
-                UNROLL_FOR (int n = 0; n < BATCH; n++) held[n] = walk.exists(n) ? walk.global(n)->bits : 0;
-                UNROLL_FOR (int n = 0; n < BATCH; n++) shared[own_index(n)].bits = held[n];
+            NO_UNROLL_FOR (int left = ITERS; left > 0; left -= BATCH, shared += BATCH * STEP * 64, from.skip(BATCH)) {
+                u16 values[BATCH];
+                UNROLL_FOR (int i = 0; i < BATCH; i++) values[i] = from.valid(i) ? from.at(i)->bits : 0;
+                UNROLL_FOR (int i = 0; i < BATCH; i++) shared[thread_index(i)].bits = values[i];
             }
         }
     }
 
-    INLINE void write(const In* shared, In* tensor, u32 stride, u32 channels) const {
+    INLINE void store_from(const T* shared, T* tensor, u32 stride, u32 channels) const {
         constexpr int BATCH = 8;
-        Walk<In> walk(*this, tensor, stride, channels);
-        NO_UNROLL_FOR (int left = TURNS; left > 0; left -= BATCH, shared += BATCH * TURN * 64) {
-            Vector<In, WIDTH> held[BATCH];
-            UNROLL_FOR (int n = 0; n < BATCH; n++) held[n] = load<WIDTH>(shared + own_index(n));
-            UNROLL_FOR (int n = 0; n < BATCH; n++)
-                if (walk.exists(n)) store(walk.global(n), held[n]);
-            if (PLANAR) walk.skip(BATCH);
+        Iterator<T> to(offsets, tensor, stride, channels);
+        NO_UNROLL_FOR (int left = ITERS; left > 0; left -= BATCH, shared += BATCH * STEP * 64) {
+            Vector<T, WIDTH> values[BATCH];
+            UNROLL_FOR (int i = 0; i < BATCH; i++) values[i] = load<WIDTH>(shared + thread_index(i));
+            UNROLL_FOR (int i = 0; i < BATCH; i++)
+                if (to.valid(i)) store(to.at(i), values[i]);
+            if (PLANAR) to.skip(BATCH);
         }
     }
 };

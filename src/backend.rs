@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use anyroc_core::config::CONFIG;
-use anyroc_core::device::{Backend, Watch};
+use anyroc_core::device::{Backend, SlowPath};
 use anyroc_core::error::{Error, ErrorKind, Result};
 use anyroc_core::{error, log};
 use anyroc_gpu::vendor::{Finding, cuda, rocm};
@@ -18,7 +18,7 @@ pub const BACKENDS: &[(&str, Start)] = &[("rocm", rocm::start), ("cuda", cuda::s
 pub fn active() -> Result<&'static dyn Backend> {
     static ACTIVE: LazyLock<Result<&'static dyn Backend>> = LazyLock::new(|| {
         // The log watches every call, for good.
-        std::mem::forget(CONFIG.log.then(Watch::new));
+        std::mem::forget(CONFIG.log.then(SlowPath::enter));
         match &CONFIG.backend {
             Some(name) => named(name).map_err(|error| {
                 Error::new(ErrorKind::NoDevice, format_args!("ANYROC_BACKEND is {name}, but {error}"))

@@ -50,7 +50,7 @@ pub fn guard_as<S: Status>(export: Export, body: impl FnOnce() -> Result<S>) -> 
 fn run<S: Status>(export: Export, releases: bool, body: impl FnOnce() -> Result<S>) -> S {
     let _floats = StandardFloats::enter();
     let admitted = || {
-        if memory::is_short() {
+        if memory::is_exhausted() {
             check_host_memory(releases)?;
         }
         body()

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use anyroc_core::device::{Device, Event};
 use anyroc_core::error::Result;
-use anyroc_core::solver::{Listed, Stream, Task};
+use anyroc_core::solver::{Dispatchable, Stream, Task};
 
 #[derive(Clone)]
 pub struct MiopenContext {
@@ -22,7 +22,7 @@ impl MiopenContext {
 
     /// Queues one operation on the handle's stream. With profiling on, it also waits for it and notes its time.
     #[inline(always)]
-    pub fn run<Op: Listed>(&self, problem: Op, args: &Op::Args) -> Result<()> {
+    pub fn run<Op: Dispatchable>(&self, problem: Op, args: &Op::Args) -> Result<()> {
         let mut task = Task { problem, aligned: false };
         task.bind(args)?;
         match &self.kernel_time {
@@ -91,7 +91,7 @@ impl BlasContext {
 
     /// Queues one operation on the handle's stream.
     #[inline(always)]
-    pub fn run<Op: Listed>(&self, problem: Op, args: &Op::Args) -> Result<()> {
+    pub fn run<Op: Dispatchable>(&self, problem: Op, args: &Op::Args) -> Result<()> {
         self.device.run(self.stream, problem, args)
     }
 }

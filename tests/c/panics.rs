@@ -10,7 +10,7 @@ use anyroc::backend;
 use anyroc_core::device::{Device, MemoryKind};
 use anyroc_core::ops::blas::{Gemm, GemmShape, GemmTypes, Stored};
 use anyroc_core::ops::copy::Fill;
-use anyroc_core::solver::{Choice, Listed, Stream, Task};
+use anyroc_core::solver::{Choice, Dispatchable, Stream, Task};
 use anyroc_core::tensor::{DataType, Layout, Tensor};
 use anyroc_cpu::pool;
 
@@ -82,7 +82,7 @@ fn assert_message(function: &str) {
     assert_eq!(message, format!("{function}: a bug in anyroc: on purpose"));
 }
 
-fn check<Op: Listed>(problem: Op, fail: fn(), function: &str, status: c_int, call: impl Fn() -> c_int) {
+fn check<Op: Dispatchable>(problem: Op, fail: fn(), function: &str, status: c_int, call: impl Fn() -> c_int) {
     let (dispatcher, task) = (device().catalog().of::<Op>(), Task { problem, aligned: true });
     let sound = dispatcher.choose(&task).unwrap();
     let failing = move |_, _: &Op::Args| {

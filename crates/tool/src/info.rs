@@ -10,7 +10,7 @@ use anyroc_core::device::{Backend, Device};
 use anyroc_core::error::{ErrorKind, Result};
 use anyroc_core::ops::blas::Gemm;
 use anyroc_core::ops::convolution::Convolution;
-use anyroc_core::solver::Listed;
+use anyroc_core::solver::Dispatchable;
 use anyroc_gpu::vendor::Finding;
 
 use crate::Outcome;
@@ -85,7 +85,7 @@ fn describe(backend: &'static dyn Backend, ordinal: usize) -> Result<String> {
     let device = backend.properties(ordinal)?;
     let size = match backend.name() {
         "cpu" => format!("{}, {} threads", anyroc_cpu::level(), anyroc_cpu::pool::threads()),
-        _ => format!("{} processors", device.processors),
+        _ => format!("{} processors", device.sm_count),
     };
     let gibibytes = device.memory_bytes as f64 / f64::from(1 << 30);
     let mut text = format!("{} ({}, {size}, {gibibytes:.0} GiB)", device.name, device.architecture);
@@ -100,7 +100,7 @@ fn describe(backend: &'static dyn Backend, ordinal: usize) -> Result<String> {
     Ok(text)
 }
 
-fn unavailable_solvers<Op: Listed>(device: &'static dyn Device) -> impl Iterator<Item = (&'static str, String)> {
+fn unavailable_solvers<Op: Dispatchable>(device: &'static dyn Device) -> impl Iterator<Item = (&'static str, String)> {
     let entries = device.catalog().of::<Op>().entries().iter();
     entries.filter_map(|entry| Some((entry.name(), entry.availability().err()?.to_string())))
 }

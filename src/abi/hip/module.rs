@@ -80,7 +80,7 @@ fn is_cut_short(file: &[u8]) -> bool {
 
 fn arguments(kernelParams: Out<*mut c_void>, extra: Out<*mut c_void>) -> Result<Arguments> {
     if extra.is_null() {
-        return Ok(Arguments::Listed(kernelParams.address()));
+        return Ok(Arguments::Pointers(kernelParams.address()));
     }
     ensure!(kernelParams.is_null(), InvalidValue, "kernelParams and extra are both given, but one must be null");
     let mut words = extra.cast::<In<usize>>().items("extra", 5)?;
@@ -93,9 +93,9 @@ fn arguments(kernelParams: Out<*mut c_void>, extra: Out<*mut c_void>) -> Result<
         }
     }
     match (buffer, size) {
-        (None, None) => Ok(Arguments::Listed(0)),
+        (None, None) => Ok(Arguments::Pointers(0)),
         (Some(buffer), Some(size)) => match size.read("the size in extra")? {
-            0 => Ok(Arguments::Listed(0)),
+            0 => Ok(Arguments::Pointers(0)),
             bytes => Ok(Arguments::Packed { address: buffer.required("the buffer in extra")?, bytes }),
         },
         _ => Err(error!(InvalidValue, "extra must give both the buffer and its size")),
@@ -263,7 +263,7 @@ pub extern "C" fn anyroc_hipModuleOccupancyMaxPotentialBlockSize(
 ) -> hipError_t {
     guard(|| {
         at_least(0, "blockSizeLimit", blockSizeLimit)?;
-        let (grid, block) = f.get("f")?.fullest_shape(dynSharedMemPerBlk, blockSizeLimit)?;
+        let (grid, block) = f.get("f")?.best_occupancy(dynSharedMemPerBlk, blockSizeLimit)?;
         Out::write_each(["gridSize", "blockSize"], [gridSize, blockSize], [grid, block])
     })
 }

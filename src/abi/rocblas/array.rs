@@ -1,6 +1,6 @@
 //! Vector and matrix arguments. Their sizes are checked as they get a shape, and their pointers as they become buffers.
 
-use anyroc_core::ops::blas::{ALL, Operand, Rest};
+use anyroc_core::ops::blas::{ALL, Operand, Structure};
 use anyroc_core::tensor::{DataType, Input, Output};
 
 use super::call::{Call, Pointer};
@@ -122,11 +122,11 @@ impl<P: Copy> Array<P> {
 #[derive(Clone, Copy)]
 pub struct Triangle {
     is_upper: bool,
-    rest: Rest,
+    rest: Structure,
 }
 
 impl Triangle {
-    pub fn new(uplo: Enum<rocblas_fill>, rest: Rest) -> Result<Self> {
+    pub fn new(uplo: Enum<rocblas_fill>, rest: Structure) -> Result<Self> {
         match uplo.get("uplo")? {
             rocblas_fill::rocblas_fill_full => Err(error!(InvalidValue, "uplo is {uplo}, but must name one triangle")),
             half => Ok(Self { is_upper: half == rocblas_fill::rocblas_fill_upper, rest }),
@@ -135,7 +135,7 @@ impl Triangle {
 
     pub fn triangular(uplo: Enum<rocblas_fill>, diag: Enum<rocblas_diagonal>) -> Result<Self> {
         let is_unit = diag.get("diag")? == rocblas_diagonal::rocblas_diagonal_unit;
-        Self::new(uplo, if is_unit { Rest::Unit } else { Rest::Zero })
+        Self::new(uplo, if is_unit { Structure::Unit } else { Structure::Zero })
     }
 }
 
@@ -174,8 +174,8 @@ impl<P: Copy> Shaped<P> {
         let Operand { sizes, band, .. } = self.operand;
         let fits = band.contains(&ALL) || (sizes[0] | sizes[1] | band[0] | band[1]) <= i32::MAX as usize;
         ensure!(fits, InvalidSize, "{} has sizes {sizes:?} and band {band:?}, which must fit 31 bits", self.name);
-        self.check_reach(self.name)?;
-        Ok(match self.batch.listed {
+        self.check_span(self.name)?;
+        Ok(match self.batch.pointer_array {
             true => (DataType::I64, 0, self.batch.count),
             false => (self.data_type, self.batch.origin(), self.span()),
         })

@@ -134,7 +134,11 @@ impl Call {
     #[inline(always)]
     pub fn batch(&self, stride: i64) -> Result<Batch> {
         let count = at_least(0, "batch_count", self.batch_count)?;
-        Ok(if self.form == Form::PointerArray { Batch::listed(count) } else { Batch::strided(count, stride as isize) })
+        Ok(if self.form == Form::PointerArray {
+            Batch::pointer_array(count)
+        } else {
+            Batch::strided(count, stride as isize)
+        })
     }
 
     /// An alpha or beta, wherever the pointer mode puts it.
@@ -195,6 +199,6 @@ impl Call {
 
     fn results(&self, results: Results) -> Result<Operand> {
         let operand = Operand::dense(results.data_type()?, [1, 1], self.batch(0)?.count);
-        operand.check_reach(results.name).map(|()| operand)
+        operand.check_span(results.name).map(|()| operand)
     }
 }

@@ -2,8 +2,8 @@
 //!
 //! Copying operands about is much of a tiny call, so this is all inlined and they are copied just once.
 
-use anyroc_core::ops::blas::{Args, Factor, Kind, Operand, Problem, Scalars, check_apart};
-use anyroc_core::solver::{Listed, Task};
+use anyroc_core::ops::blas::{Args, Factor, Kind, Operand, Problem, Scalars, check_disjoint};
+use anyroc_core::solver::{Dispatchable, Task};
 use anyroc_core::tensor::{Input, Output, VECTOR_BYTES};
 
 use super::array::Shaped;
@@ -21,7 +21,7 @@ pub struct Checked<'a, K, const IN: usize, const OUT: usize> {
 
 impl<'a, K: Kind, const IN: usize, const OUT: usize> Checked<'a, K, IN, OUT>
 where
-    Problem<K, IN, OUT>: Listed<Args = Args<IN, OUT>>,
+    Problem<K, IN, OUT>: Dispatchable<Args = Args<IN, OUT>>,
 {
     #[inline(always)]
     pub fn new(
@@ -53,18 +53,18 @@ where
 
     #[inline(always)]
     pub fn run(&self, call: &Call) -> Result<()> {
-        self.check_apart()?;
+        self.check_disjoint()?;
         self.queue(call)
     }
 
     #[inline(always)]
-    pub fn check_apart(&self) -> Result<()> {
+    pub fn check_disjoint(&self) -> Result<()> {
         let output = |at: usize| (self.outputs[at].name, &self.outputs[at].operand, *self.args.outputs[at]);
         for at in 0..OUT {
             for (input, buffer) in self.inputs.iter().zip(self.args.inputs) {
-                check_apart(self.kind, (input.name, &input.operand, buffer), output(at))?;
+                check_disjoint(self.kind, (input.name, &input.operand, buffer), output(at))?;
             }
-            (0..at).try_for_each(|earlier| check_apart(self.kind, output(earlier), output(at)))?;
+            (0..at).try_for_each(|earlier| check_disjoint(self.kind, output(earlier), output(at)))?;
         }
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! Routines that take their types as arguments, apart from GEMM. Most check the types and go on as their plain twins.
 
-use anyroc_core::ops::blas::{Batch, Measure, Multiplication, Operand, Rest};
+use anyroc_core::ops::blas::{Batch, Multiplication, Operand, ReduceKind, Structure};
 use anyroc_core::tensor::DataType::{self, Bf16, C32, C64, F16, F32, F64};
 
 use super::array::{Source, Target, sizes};
@@ -86,7 +86,7 @@ pub fn nrm2_ex(call: &Call, n: i64, x: Source, results: Results, execution: Exec
         let types = [x.data_type, results.data_type, Type::Given(execution)];
         check_types(["x_type", "result_type", "execution_type"], types, &rows)?;
     }
-    level1::measure(call, Measure::Norm, n, x, results)
+    level1::measure(call, ReduceKind::Norm, n, x, results)
 }
 
 pub fn rot_ex(call: &Call, n: i64, x: Target, y: Target, c: Scalar, s: Scalar, execution: Execution) -> Result<()> {
@@ -117,7 +117,7 @@ pub fn syrk_ex(
     let rows =
         [[F16, F16, F32], [F16, F32, F32], [Bf16, Bf16, F32], [Bf16, F32, F32], [F32, F32, F64], [F32, F64, F64]];
     check_types(["a_type", "c_type", "execution_type"], [a.data_type, c.data_type, alpha.data_type], &rows)?;
-    level3::syrk(call, Rest::Symmetric, uplo, trans, n, k, alpha, a, beta, c)
+    level3::syrk(call, Structure::Symmetric, uplo, trans, n, k, alpha, a, beta, c)
 }
 
 pub fn trsm_ex(
@@ -178,7 +178,7 @@ pub fn geam_ex(
     };
     let product = Checked::new(kind, [alpha, beta], [&a, &b], [&d])?;
     if !alpha.is(0.0) {
-        product.check_apart()?;
+        product.check_disjoint()?;
     }
     after_addend(call, if beta.is(0.0) { d.as_source() } else { c }, d, || product.queue(call))
 }

@@ -174,7 +174,7 @@ impl Request {
             |array: &Source, transposed| Stored { transposed, leading: array.step, batch_stride: array.batch_stride };
         let a = stored(&self.a, self.trans[0].transposes("transA")?);
         let b = stored(&self.b, self.trans[1].transposes("transB")?);
-        GemmShape::of_any_reach(
+        GemmShape::with_unchecked_span(
             self.sizes,
             call.batch_count,
             [a, b, stored(&self.c, false), stored(&self.d.as_source(), false)],
@@ -210,7 +210,7 @@ impl Request {
         };
         let shape = if alpha.is(0.0) { shape.without_product() } else { shape };
         let (shape, c) = if beta.is(0.0) { (shape.without_addend(), self.d.as_source()) } else { (shape, self.c) };
-        let shape = shape.within_reach()?;
+        let shape = shape.check_span()?;
         let args = GemmArgs {
             d: self.d.pointer.output_range(self.d.name, types.output, shape.d.origin(), shape.d.span())?,
             c: input(&c, types.output, &shape.c)?,
@@ -244,11 +244,11 @@ impl Request {
         let c = if scalars[1].is(0.0) { d.as_source() } else { c };
         let product = product::check(call, Multiplication::Plain, AlphaBeta::Known(scalars), &mut factors, &d)?;
         c.input()?;
-        self.check_batch_disjoint(call, &shape.without_product().without_addend().within_reach()?.d)?;
+        self.check_batch_disjoint(call, &shape.without_product().without_addend().check_span()?.d)?;
         if !proceeds()? {
             return Ok(());
         }
-        product.as_ref().map_or(Ok(()), Checked::check_apart)?;
+        product.as_ref().map_or(Ok(()), Checked::check_disjoint)?;
         product::after_addend(call, c, d, || product.as_ref().map_or(Ok(()), |product| product.queue(call)))
     }
 

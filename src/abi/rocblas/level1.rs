@@ -1,6 +1,6 @@
 //! Vector routines. A size or batch count that is not positive is no error here.
 
-use anyroc_core::ops::blas::{Args, Construction, Factor, Formula, Measure, Operand, Problem, Rotation, Scalars};
+use anyroc_core::ops::blas::{Args, Factor, Formula, GivensKind, Operand, Problem, ReduceKind, Rotation, Scalars};
 use anyroc_core::tensor::{Input, Output};
 use num_complex::Complex64;
 
@@ -29,7 +29,7 @@ pub fn copy(call: &Call, n: i64, x: Source, y: Target) -> Result<()> {
     let (mut x, mut y) = (x.vector(call, n as usize)?, y.vector(call, n as usize)?);
     if y.strides[0] == 0 {
         // Only the last element stays.
-        x.check_reach(x.name)?;
+        x.check_span(x.name)?;
         (x.operand.origin, x.operand.strides) = (x.offset([n as usize - 1, 0]), [1, 0]);
         (x.operand.sizes, y.operand.sizes) = ([1, 1], [1, 1]);
     }
@@ -56,13 +56,19 @@ fn add_total(call: &Call, alpha: TypedScalar, [x, y]: [Operand; 2], args: Args<2
     let total = Operand::dense(x.data_type.accumulator(), [1, 1], x.batch.count);
     let scalars = Scalars { types: [alpha.data_type; 2], on_device: matches!(alpha.factor, Factor::Device(_)) };
     call.device.with_scratch(call.stream, total.bytes(), &mut |scratch| {
-        reduce(call, Measure::Total, [(x, args.inputs[0]), (Operand::NONE, Input::NONE)], total, scratch)?;
+        reduce(call, ReduceKind::Total, [(x, args.inputs[0]), (Operand::NONE, Input::NONE)], total, scratch)?;
         let args = Args { inputs: [*scratch, args.inputs[1]], ..args };
         call.run(Problem { kind: Formula::Sum, inputs: [total, y], outputs: [y], scalars }, &args)
     })
 }
 
-fn reduce(call: &Call, kind: Measure, [x, y]: [(Operand, Input); 2], results: Operand, buffer: Output) -> Result<()> {
+fn reduce(
+    call: &Call,
+    kind: ReduceKind,
+    [x, y]: [(Operand, Input); 2],
+    results: Operand,
+    buffer: Output,
+) -> Result<()> {
     let scalars = Scalars::on_host(x.0.data_type.accumulator());
     let args = Args { alpha: Factor::ONE, beta: Factor::ZERO, inputs: [x.1, y.1], outputs: [buffer] };
     call.run(Problem { kind, inputs: [x.0, y.0], outputs: [results], scalars }, &args)
@@ -74,11 +80,11 @@ pub fn dot(call: &Call, conjugates: bool, n: i64, x: Source, y: Source, results:
     }
     let (x, y) = (x.vector(call, n as usize)?, y.vector(call, n as usize)?);
     let inputs = [(if conjugates { x.conjugate() } else { x.operand }, x.input()?), (y.operand, y.input()?)];
-    call.with_results(results, &|results, buffer| reduce(call, Measure::Dot, inputs, results, buffer))
+    call.with_results(results, &|results, buffer| reduce(call, ReduceKind::Dot, inputs, results, buffer))
 }
 
 /// asum, nrm2, iamax and iamin.
-pub fn measure(call: &Call, kind: Measure, n: i64, x: Source, results: Results) -> Result<()> {
+pub fn measure(call: &Call, kind: ReduceKind, n: i64, x: Source, results: Results) -> Result<()> {
     if call.is_no_op(n) || x.step <= 0 {
         return call.zero_results(results);
     }
@@ -139,18 +145,18 @@ pub fn rotm(call: &Call, n: i64, x: Target, y: Target, param: Source) -> Result<
 }
 
 pub fn rotg(call: &Call, a: Target, b: Target, c: Target, s: Target) -> Result<()> {
-    construct(call, Construction::Plane, None, [a, b, c, s])
+    construct(call, GivensKind::Plane, None, [a, b, c, s])
 }
 
 pub fn rotmg(call: &Call, d1: Target, d2: Target, x1: Target, y1: Source, param: Target) -> Result<()> {
-    construct(call, Construction::Modified, Some(y1), [d1, d2, x1, param])
+    construct(call, GivensKind::Modified, Some(y1), [d1, d2, x1, param])
 }
 
-fn construct(call: &Call, kind: Construction, input: Option<Source>, [a, b, c, last]: [Target; 4]) -> Result<()> {
+fn construct(call: &Call, kind: GivensKind, input: Option<Source>, [a, b, c, last]: [Target; 4]) -> Result<()> {
     if call.is_no_op(1) {
         return Ok(());
     }
-    let last = last.vector(call, if kind == Construction::Modified { 5 } else { 1 })?;
+    let last = last.vector(call, if kind == GivensKind::Modified { 5 } else { 1 })?;
     let input = input.map_or(Ok(last.as_source().unused()), |input| input.vector(call, 1))?;
     let outputs = [&a.vector(call, 1)?, &b.vector(call, 1)?, &c.vector(call, 1)?, &last];
     let construction = Checked::new(kind, TypedScalar::unused(&last), [&input], outputs)?;

@@ -1,6 +1,6 @@
 //! Matrix-vector routines. Each function serves every storage of its routine, and its Hermitian twin.
 
-use anyroc_core::ops::blas::{Multiplication, Rest};
+use anyroc_core::ops::blas::{Multiplication, Structure};
 
 use super::array::{Shaped, Source, Storage, Target, Triangle, sizes};
 use super::call::{Call, Scalar, TypedScalar};
@@ -50,7 +50,7 @@ pub fn gbmv(
 
 pub fn symv(
     call: &Call,
-    rest: Rest,
+    rest: Structure,
     uplo: Enum<rocblas_fill>,
     n: i64,
     storage: Storage,
@@ -112,7 +112,7 @@ pub fn ger(
 
 pub fn syr(
     call: &Call,
-    rest: Rest,
+    rest: Structure,
     storage: Storage,
     uplo: Enum<rocblas_fill>,
     n: i64,
@@ -126,7 +126,7 @@ pub fn syr(
 pub fn syr2(
     call: &Call,
     kind: Multiplication,
-    rest: Rest,
+    rest: Structure,
     storage: Storage,
     uplo: Enum<rocblas_fill>,
     n: i64,
@@ -138,7 +138,7 @@ pub fn syr2(
     let (half, n) = (Triangle::new(uplo, rest)?, at_least(0, "n", n)?);
     let factors = [
         x.nonzero_increment_vector(call, n)?,
-        y.nonzero_increment_vector(call, n)?.transposed_view(rest == Rest::Hermitian),
+        y.nonzero_increment_vector(call, n)?.transposed_view(rest == Structure::Hermitian),
     ];
     multiply(call, kind, AlphaBeta::Alpha(alpha, 1.0), factors, a.triangle(call, storage, n, half)?)
 }

@@ -1,7 +1,7 @@
 //! Matrix-matrix routines, apart from GEMM.
 
 use anyroc_core::composite::Composite;
-use anyroc_core::ops::blas::{Args, Formula, Multiplication, Operand, Problem, Rest, Scalars, Substitution};
+use anyroc_core::ops::blas::{Args, Formula, Multiplication, Operand, Problem, Scalars, Structure, Substitution};
 use anyroc_core::tensor::Input;
 
 use super::array::{Source, Target, Triangle, sizes};
@@ -25,7 +25,7 @@ pub fn gemmt(
     beta: Scalar,
     c: Target,
 ) -> Result<()> {
-    let (half, ops) = (Triangle::new(uplo, Rest::Symmetric)?, [transA.get("transA")?, transB.get("transB")?]);
+    let (half, ops) = (Triangle::new(uplo, Structure::Symmetric)?, [transA.get("transA")?, transB.get("transB")?]);
     let [n, k] = sizes(["n", "k"], [n, k])?;
     let factors = [a.op_matrix(call, ops[0], [n, k])?, b.op_matrix(call, ops[1], [k, n])?];
     multiply(
@@ -39,7 +39,7 @@ pub fn gemmt(
 
 pub fn symm(
     call: &Call,
-    rest: Rest,
+    rest: Structure,
     side: Enum<rocblas_side>,
     uplo: Enum<rocblas_fill>,
     m: i64,
@@ -58,7 +58,7 @@ pub fn symm(
 
 pub fn syrk(
     call: &Call,
-    rest: Rest,
+    rest: Structure,
     uplo: Enum<rocblas_fill>,
     trans: Enum<rocblas_operation>,
     n: i64,
@@ -74,7 +74,7 @@ pub fn syrk(
 pub fn syrkx(
     call: &Call,
     kind: Multiplication,
-    rest: Rest,
+    rest: Structure,
     uplo: Enum<rocblas_fill>,
     trans: Enum<rocblas_operation>,
     n: i64,
@@ -85,7 +85,7 @@ pub fn syrkx(
     beta: Scalar,
     c: Target,
 ) -> Result<()> {
-    let (half, op, is_hermitian) = (Triangle::new(uplo, rest)?, trans.get("trans")?, rest == Rest::Hermitian);
+    let (half, op, is_hermitian) = (Triangle::new(uplo, rest)?, trans.get("trans")?, rest == Structure::Hermitian);
     let fitting = if is_hermitian { rocblas_operation_conjugate_transpose } else { rocblas_operation_transpose };
     ensure!(
         op == rocblas_operation_none || op == fitting || !a.data_type()?.is_complex(),
@@ -166,7 +166,7 @@ pub fn trtri(
     }
     let args = Checked::new(Substitution, TypedScalar::unused(&a), [&a], [&inverse])?.args;
     let (copy, scalars) = (Operand::dense(a.data_type, [n, n], a.batch.count), Scalars::on_host(a.data_type));
-    copy.check_reach("A")?;
+    copy.check_span("A")?;
     let mut composite = Composite::new(call.device);
     let scratch = composite.scratch(copy.bytes());
     composite.run(call.stream, &|run| {

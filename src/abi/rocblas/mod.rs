@@ -35,7 +35,7 @@ mod exports {
     use crate::abi::hip::hipStream_t;
     use crate::abi::prelude::*;
     use crate::abi::transfer::Order;
-    use anyroc_core::ops::blas::{Measure, Multiplication, Rest};
+    use anyroc_core::ops::blas::{Multiplication, ReduceKind, Structure};
 
     include!(concat!(env!("OUT_DIR"), "/rocblas_exports.rs"));
 }

@@ -71,8 +71,8 @@ const AP_OUT: Parameter = Operand("AP", Write, Output, Without);
 
 const FULL: Parameter = Fixed("Storage::Full");
 const PACKED: Parameter = Fixed("Storage::Packed");
-const SYMMETRIC: Parameter = Fixed("Rest::Symmetric");
-const HERMITIAN: Parameter = Fixed("Rest::Hermitian");
+const SYMMETRIC: Parameter = Fixed("Structure::Symmetric");
+const HERMITIAN: Parameter = Fixed("Structure::Hermitian");
 const AS_IS: Parameter = Fixed("false");
 const CONJUGATED: Parameter = Fixed("true");
 const ONCE: Parameter = Fixed("Multiplication::Plain");
@@ -113,13 +113,13 @@ pub const FAMILIES: &[Family] = &[
         "The sum of `x[i] * y[i]`, which the half types keep in a float. In host pointer mode the call waits."),
     Family::new("dotu", COMPLEX, "dot", &[AS_IS, N, X, Y, BATCH, RESULT], "The sum of `x[i] * y[i]`."),
     Family::new("dotc", COMPLEX, "dot", &[CONJUGATED, N, X, Y, BATCH, RESULT], "The sum of `conj(x[i]) * y[i]`."),
-    Family::new("asum", WITH_REAL_RESULTS, "measure", &[Fixed("Measure::Magnitudes"), N, X, BATCH, REAL_RESULT],
+    Family::new("asum", WITH_REAL_RESULTS, "measure", &[Fixed("ReduceKind::Magnitudes"), N, X, BATCH, REAL_RESULT],
         "The sum of `|re| + |im|` over `x`, or 0 unless `n` and `incx` are positive."),
-    Family::new("nrm2", WITH_REAL_RESULTS, "measure", &[Fixed("Measure::Norm"), N, X, BATCH, REAL_RESULT],
+    Family::new("nrm2", WITH_REAL_RESULTS, "measure", &[Fixed("ReduceKind::Norm"), N, X, BATCH, REAL_RESULT],
         "The Euclidean length of `x`, which overflows or underflows only if the result does."),
-    Family::new("amax", WITH_INDICES, "measure", &[Fixed("Measure::Largest"), N, X, BATCH, INDEX],
+    Family::new("amax", WITH_INDICES, "measure", &[Fixed("ReduceKind::Largest"), N, X, BATCH, INDEX],
         "The position, from 1, of the first element with the largest `|re| + |im|`."),
-    Family::new("amin", WITH_INDICES, "measure", &[Fixed("Measure::Smallest"), N, X, BATCH, INDEX],
+    Family::new("amin", WITH_INDICES, "measure", &[Fixed("ReduceKind::Smallest"), N, X, BATCH, INDEX],
         "The position, from 1, of the first element with the smallest `|re| + |im|`."),
     Family::new("rot", WITH_REAL_FACTORS, "rot",
         &[N, X_OUT, Y_OUT, Scalar("c", Read, Real), Scalar("s", Read, Factor), BATCH],

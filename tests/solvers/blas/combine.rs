@@ -1,4 +1,4 @@
-use anyroc_core::ops::blas::{Combine, Formula, Rest};
+use anyroc_core::ops::blas::{Combine, Formula, Structure};
 use anyroc_core::tensor::DataType::{self, Bf16, C32, C64, F16, F32, F64, I8, I32};
 use num_complex::Complex64;
 
@@ -12,7 +12,7 @@ type Factors = (Setting, [DataType; 2], [Complex64; 2]);
 fn finish(kind: Formula, factors: Factors, [a, b]: [Option<Stored>; 2], c: Stored) -> Case<Combine> {
     let (setting, _, [alpha, beta]) = factors;
     let [first, second] = [&a, &b].map(|input| input.as_ref().unwrap_or(&c).matrices());
-    let mirror = |value: Complex64| if c.map.rest == Rest::Hermitian { value.conj() } else { value };
+    let mirror = |value: Complex64| if c.map.structure == Structure::Hermitian { value.conj() } else { value };
     let result = |entry: usize, [i, j]: [usize; 2]| {
         let at =
             |all: &[Vec<Vec<Complex64>>], i: usize, j: usize| all.get(entry).map_or(Complex64::ZERO, |own| own[i][j]);
@@ -97,7 +97,8 @@ fn expanding_case(random: &mut Random) -> Case<Combine> {
     ]);
     let setting = Setting::draw(random, from);
     let n = setting.size(random, 300);
-    let (storage, rests) = (any_storage(random, n), [Rest::Zero, Rest::Unit, Rest::Symmetric, Rest::Hermitian]);
+    let (storage, rests) =
+        (any_storage(random, n), [Structure::Zero, Structure::Unit, Structure::Symmetric, Structure::Hermitian]);
     let a = match FOUR_TYPES.contains(&from) && !random.one_in(4) {
         true => Shape::triangle(random, from, n, storage, &rests),
         false => Shape::general(from, [n, setting.size(random, 300)]),
@@ -113,8 +114,9 @@ fn triangle_case(random: &mut Random) -> Case<Combine> {
         random.pick(&[(F32, F32), (F64, F64), (C32, C32), (C64, C64), (F32, F16), (F32, Bf16), (F64, F32)]);
     let setting = Setting::draw(random, output);
     let (n, storage) = (setting.size(random, 300), random.pick(&[Storage::Full, Storage::Packed]));
-    let shape = Shape::triangle(random, output, n, storage, &[Rest::Symmetric, Rest::Hermitian]);
-    let types = [sums, if shape.triangle.is_some_and(|own| own.1 == Rest::Hermitian) { sums.part() } else { sums }];
+    let shape = Shape::triangle(random, output, n, storage, &[Structure::Symmetric, Structure::Hermitian]);
+    let types =
+        [sums, if shape.triangle.is_some_and(|own| own.1 == Structure::Hermitian) { sums.part() } else { sums }];
     let [alpha, beta] = setting.factors(random, types);
     let a = Shape::general(sums, [n, n]).input(random, setting).scaled_by(alpha);
     let (kind, c) = (random.pick(&[Formula::Sum, Formula::MirroredSum]), shape.output(random, setting).scaled_by(beta));

@@ -1,4 +1,4 @@
-use anyroc_core::ops::blas::{GemmTypes, Multiplication, Operand as BlasOperand, Product, Rest};
+use anyroc_core::ops::blas::{GemmTypes, Multiplication, Operand as BlasOperand, Product, Structure};
 use anyroc_core::tensor::DataType::{self, Bf16, C32, C64, F16, F32, F64};
 use num_complex::Complex64;
 
@@ -6,8 +6,8 @@ use super::FOUR_TYPES;
 use super::stored::{Bound, Setting, Shape, Storage, any_storage, case};
 use crate::harness::{Case, Data, Random};
 
-const MIRRORS: [Rest; 2] = [Rest::Symmetric, Rest::Hermitian];
-const TRIANGLES: [Rest; 2] = [Rest::Zero, Rest::Unit];
+const MIRRORS: [Structure; 2] = [Structure::Symmetric, Structure::Hermitian];
+const TRIANGLES: [Structure; 2] = [Structure::Zero, Structure::Unit];
 
 fn finish(
     random: &mut Random,
@@ -22,7 +22,7 @@ fn finish(
     let has_zeros = kind == Multiplication::InPlace || matches!(shapes[0].storage, Storage::Banded(_));
     let is_defined = !matches!(hard.data, Data::NonFinite { .. }) || !(has_zeros || is_tropical);
     let setting = if is_defined && kind != Multiplication::MinPlus { hard } else { setting };
-    let is_hermitian = shapes[2].triangle.is_some_and(|own| own.1 == Rest::Hermitian);
+    let is_hermitian = shapes[2].triangle.is_some_and(|own| own.1 == Structure::Hermitian);
     let types = [scalar, if is_hermitian { scalar.part() } else { scalar }];
     let [alpha, mut beta] = setting.factors(random, types);
     let in_place = kind == Multiplication::InPlace;

@@ -1,4 +1,4 @@
-use anyroc_core::ops::blas::{Batch, Measure, Reduce};
+use anyroc_core::ops::blas::{Batch, Reduce, ReduceKind};
 use anyroc_core::tensor::DataType::{self, Bf16, C32, C64, F16, F32, F64, I32, I64};
 use num_complex::Complex64;
 
@@ -30,10 +30,10 @@ fn dot_case(random: &mut Random) -> Case<Reduce> {
     if random.one_in(10) {
         y.storage = Storage::Vector(0);
     }
-    let (kind, conjugated) = (if random.one_in(6) { Measure::Total } else { Measure::Dot }, random.one_in(2));
-    let x = Shape { conjugated: conjugated && kind == Measure::Dot, ..x }.input(random, setting);
+    let (kind, conjugated) = (if random.one_in(6) { ReduceKind::Total } else { ReduceKind::Dot }, random.one_in(2));
+    let x = Shape { conjugated: conjugated && kind == ReduceKind::Dot, ..x }.input(random, setting);
     let (y, result) = match kind {
-        Measure::Dot => (y.input(random, setting), result),
+        ReduceKind::Dot => (y.input(random, setting), result),
         _ => (Stored::none(), own.accumulator()),
     };
     let (xs, ys) = (columns(&x), columns(&y));
@@ -47,8 +47,9 @@ fn dot_case(random: &mut Random) -> Case<Reduce> {
 
 /// asum, and nrm2 on values whose squares overflow or underflow.
 fn size_case(random: &mut Random) -> Case<Reduce> {
-    let (kind, half) = (random.pick(&[Measure::Magnitudes, Measure::Norm, Measure::Norm]), random.pick(&[F16, Bf16]));
-    let own = if kind == Measure::Norm && random.one_in(4) { half } else { random.pick(&FOUR_TYPES) };
+    let (kind, half) =
+        (random.pick(&[ReduceKind::Magnitudes, ReduceKind::Norm, ReduceKind::Norm]), random.pick(&[F16, Bf16]));
+    let own = if kind == ReduceKind::Norm && random.one_in(4) { half } else { random.pick(&FOUR_TYPES) };
     let setting = Setting { data: Data::Reals, ..Setting::draw(random, own) };
     let (len, step) = (setting.size(random, 100_000), random.pick(&[1, 1, 3]));
     let reach = if own == F16 {
@@ -66,7 +67,7 @@ fn size_case(random: &mut Random) -> Case<Reduce> {
     let sizes = results(random, setting, own.part()).expecting(|entry, _| {
         let values = xs[entry].iter().map(|value| value / scale);
         let size: f64 = match kind {
-            Measure::Norm => values.map(|value| value.norm_sqr()).sum::<f64>().sqrt(),
+            ReduceKind::Norm => values.map(|value| value.norm_sqr()).sum::<f64>().sqrt(),
             _ => values.map(|value| value.l1_norm()).sum(),
         };
         Bound::of((size * scale).into()).rounded(data, own.accumulator(), len)
@@ -76,7 +77,7 @@ fn size_case(random: &mut Random) -> Case<Reduce> {
 
 /// iamax and iamin, with ties and NaN.
 fn search_case(random: &mut Random) -> Case<Reduce> {
-    let (kind, own) = (random.pick(&[Measure::Largest, Measure::Smallest]), random.pick(&FOUR_TYPES));
+    let (kind, own) = (random.pick(&[ReduceKind::Largest, ReduceKind::Smallest]), random.pick(&FOUR_TYPES));
     let setting = Setting::draw(random, own);
     let (len, step) = (setting.size(random, 100_000), random.pick(&[1, 1, 3]));
     let (max, has_nan) = (random.spread(1, 100_000), random.one_in(4));
@@ -85,7 +86,8 @@ fn search_case(random: &mut Random) -> Case<Reduce> {
         let [re, im] = [(); 2].map(|()| random.between(0, 2 * max) as f64 - max as f64);
         Complex64::new(if has_nan && random.one_in(5) { f64::NAN } else { re }, im)
     });
-    let (xs, sign, index) = (columns(&x), if kind == Measure::Largest { 1.0 } else { -1.0 }, random.pick(&[I32, I64]));
+    let (xs, sign, index) =
+        (columns(&x), if kind == ReduceKind::Largest { 1.0 } else { -1.0 }, random.pick(&[I32, I64]));
     let places = results(random, setting, index).expecting(|entry, _| {
         let score = |at: usize| sign * xs[entry][at].l1_norm();
         let best = (0..len).fold(0, |best, at| if score(at) > score(best) { at } else { best });

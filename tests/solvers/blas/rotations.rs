@@ -1,4 +1,4 @@
-use anyroc_core::ops::blas::{Construction, Givens, Rotate, Rotation};
+use anyroc_core::ops::blas::{Givens, GivensKind, Rotate, Rotation};
 use anyroc_core::tensor::DataType::{Bf16, C32, C64, F16, F32, F64};
 use num_complex::Complex64;
 
@@ -111,9 +111,9 @@ fn givens_case(random: &mut Random) -> Case<Givens> {
     let reals = |values: &[f64]| values.iter().map(Complex64::from).collect::<Vec<_>>();
     let pairs = |values: &[f64]| values.chunks(2).map(|pair| Complex64::new(pair[0], pair[1])).collect();
     let (kind, given, made) = match (random.pick(&REAL), random.pick(&COMPLEX), random.pick(&MODIFIED)) {
-        (_, (given, made), _) if own.is_complex() => (Construction::Plane, pairs(&given), pairs(&made)),
-        ((given, made), ..) if random.one_in(2) => (Construction::Plane, reals(&given), reals(&made)),
-        (.., (given, made)) => (Construction::Modified, reals(&given), reals(&made)),
+        (_, (given, made), _) if own.is_complex() => (GivensKind::Plane, pairs(&given), pairs(&made)),
+        ((given, made), ..) if random.one_in(2) => (GivensKind::Plane, reals(&given), reals(&made)),
+        (.., (given, made)) => (GivensKind::Modified, reals(&given), reals(&made)),
     };
     let mut element = |data_type, len, value: Complex64| {
         let mut stored =

@@ -1,4 +1,4 @@
-use anyroc_core::ops::blas::{Rest, Solve, Substitution};
+use anyroc_core::ops::blas::{Solve, Structure, Substitution};
 use anyroc_core::tensor::DataType;
 use num_complex::Complex64;
 
@@ -21,13 +21,13 @@ fn solve_case(random: &mut Random, is_vector: bool) -> Case<Solve> {
     if alpha == Complex64::ZERO && !setting.on_device {
         alpha = Complex64::ONE;
     }
-    let mut shape = Shape::triangle(random, own, n, storage, &[Rest::Zero, Rest::Unit]).with_any_op(random);
+    let mut shape = Shape::triangle(random, own, n, storage, &[Structure::Zero, Structure::Unit]).with_any_op(random);
     // From the right, a conjugate transpose arrives as the conjugate alone.
     shape.transposed ^= b.transposed;
     let mut a = shape.input(random, setting);
     // Both operands may lie near an end of the type's range, where an inverse or a square leaves it.
     let exponent = if own.part() == DataType::F64 { 1000 } else { 118 };
-    let is_unit = shape.triangle.is_some_and(|(_, rest)| rest == Rest::Unit);
+    let is_unit = shape.triangle.is_some_and(|(_, rest)| rest == Structure::Unit);
     let scale = 2f64.powi(if is_unit { 0 } else { random.pick(&[0, 0, 0, exponent, -exponent]) });
     // The diagonal dominates, so that errors do not grow from row to row.
     a.fill(|[i, j]| {

@@ -1,7 +1,7 @@
 //! Operands of BLAS cases: where a caller would put their elements, and the full matrices that those stand for.
 
-use anyroc_core::ops::blas::{Args, Batch, Factor, Kind, Operand as BlasOperand, Problem, Rest, Scalars};
-use anyroc_core::solver::Listed;
+use anyroc_core::ops::blas::{Args, Batch, Factor, Kind, Operand as BlasOperand, Problem, Scalars, Structure};
+use anyroc_core::solver::Dispatchable;
 use anyroc_core::tensor::{DataType, Input, Output};
 use num_complex::Complex64;
 
@@ -112,7 +112,7 @@ pub struct Shape {
     pub data_type: DataType,
     pub sizes: [usize; 2],
     pub storage: Storage,
-    pub triangle: Option<(bool, Rest)>,
+    pub triangle: Option<(bool, Structure)>,
     pub transposed: bool,
     pub conjugated: bool,
 }
@@ -127,9 +127,10 @@ impl Shape {
         Self { storage: Storage::Vector(step), ..Self::general(data_type, [len, 1]) }
     }
 
-    pub fn triangle(random: &mut Random, data_type: DataType, n: usize, storage: Storage, rests: &[Rest]) -> Self {
-        let rest = Some(random.pick(rests)).filter(|rest| *rest != Rest::Hermitian || data_type.is_complex());
-        let triangle = Some((random.one_in(2), rest.unwrap_or(Rest::Symmetric)));
+    pub fn triangle(random: &mut Random, data_type: DataType, n: usize, storage: Storage, rests: &[Structure]) -> Self {
+        let structure =
+            Some(random.pick(rests)).filter(|structure| *structure != Structure::Hermitian || data_type.is_complex());
+        let triangle = Some((random.one_in(2), structure.unwrap_or(Structure::Symmetric)));
         Self { storage, triangle, ..Self::general(data_type, [n, n]) }
     }
 
@@ -178,14 +179,17 @@ impl Shape {
             Storage::Packed => BlasOperand::packed(data_type, n, upper),
             Storage::Vector(step) => BlasOperand::vector(data_type, m, step),
         };
-        map = self.triangle.map_or(map, |(upper, rest)| map.triangle(upper, rest));
+        map = self.triangle.map_or(map, |(upper, structure)| map.triangle(upper, structure));
         map = if self.transposed { map.transpose() } else { map };
         map = if self.conjugated { map.conjugate() } else { map };
         let span = elements.iter().map(|element| element.1 + 1).max().unwrap_or(0);
         let (count, pitch) = (setting.count, (span + random.pick(&[0, 0, 3])) * direction.unsigned_abs());
         let starts = (0..count).map(|at| pitch * if direction < 0 { count - 1 - at } else { at }).collect();
-        map.batch =
-            if setting.listed { Batch::listed(count) } else { Batch::strided(count, direction * pitch as isize) };
+        map.batch = if setting.listed {
+            Batch::pointer_array(count)
+        } else {
+            Batch::strided(count, direction * pitch as isize)
+        };
         let mut stored = Stored { map, elements, starts, values: Vec::new(), expected: None };
         stored.fill(|_| Complex64::new(random.value(setting.data), random.value(setting.data)));
         stored
@@ -199,12 +203,12 @@ impl Stored {
 
     /// Sets each stored element from its row and column before any `op()`. What must not be read becomes NaN.
     pub fn fill(&mut self, mut value: impl FnMut([usize; 2]) -> Complex64) {
-        let BlasOperand { data_type, rest, .. } = self.map;
+        let BlasOperand { data_type, structure, .. } = self.map;
         let mut at_offset = vec![None; self.offsets().max().map_or(0, |last| last + 1)];
         let places = self.elements.iter().cycle().map(|element| element.0).zip(self.offsets());
         let values = places.map(|([i, j], offset)| {
             *at_offset[offset].get_or_insert_with(|| {
-                let Complex64 { re, im } = if i == j && rest == Rest::Unit { NAN } else { value([i, j]) };
+                let Complex64 { re, im } = if i == j && structure == Structure::Unit { NAN } else { value([i, j]) };
                 let im = if data_type.is_complex() { round_to(data_type.part(), im) } else { 0.0 };
                 Complex64::new(round_to(data_type.part(), re), im)
             })
@@ -230,17 +234,17 @@ impl Stored {
 
     /// The rows of the full matrix of each batch entry, after any `op()`.
     pub fn matrices(&self) -> Vec<Vec<Vec<Complex64>>> {
-        let BlasOperand { sizes: [m, n], rest, conjugated, .. } = self.map;
+        let BlasOperand { sizes: [m, n], structure, conjugated, .. } = self.map;
         let matrix = |entry: usize| {
             let mut rows = vec![vec![Complex64::ZERO; n]; m];
             for (element, &value) in self.elements.iter().zip(&self.values[entry * self.elements.len()..]) {
                 let ([i, j], value) = (self.place(element.0), if conjugated { value.conj() } else { value });
                 rows[i][j] = value;
-                match rest {
-                    Rest::Unit if i == j => rows[i][j] = Complex64::ONE,
-                    Rest::Hermitian if i == j => rows[i][j] = value.re.into(),
-                    Rest::Hermitian => rows[j][i] = value.conj(),
-                    Rest::Symmetric => rows[j][i] = value,
+                match structure {
+                    Structure::Unit if i == j => rows[i][j] = Complex64::ONE,
+                    Structure::Hermitian if i == j => rows[i][j] = value.re.into(),
+                    Structure::Hermitian => rows[j][i] = value.conj(),
+                    Structure::Symmetric => rows[j][i] = value,
                     _ => {}
                 }
             }
@@ -255,7 +259,7 @@ impl Stored {
             (0..self.starts.len()).flat_map(|entry| self.elements.iter().map(move |element| (entry, element.0)));
         let expected = positions.map(|(entry, [i, j])| {
             let bound = result(entry, self.place([i, j]));
-            if i == j && self.map.rest == Rest::Hermitian {
+            if i == j && self.map.structure == Structure::Hermitian {
                 Bound { value: bound.value.re.into(), ..bound }
             } else {
                 bound
@@ -290,7 +294,7 @@ pub fn case<K: Kind, const IN: usize, const OUT: usize>(
     outputs: [Stored; OUT],
 ) -> Case<Problem<K, IN, OUT>>
 where
-    Problem<K, IN, OUT>: Listed<Args = Args<IN, OUT>>,
+    Problem<K, IN, OUT>: Dispatchable<Args = Args<IN, OUT>>,
 {
     let mut operands = Vec::new();
     let mut add = |name, stored: &Stored| {
@@ -298,7 +302,7 @@ where
             return None;
         }
         operands.push(stored.operand(name));
-        if stored.map.batch.listed {
+        if stored.map.batch.pointer_array {
             let size = stored.map.data_type.size();
             operands.push(Operand::pointers(operands.len() - 1, stored.starts.iter().map(|start| start * size)));
         }

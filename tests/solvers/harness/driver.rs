@@ -7,7 +7,7 @@ use anyroc_core::device::Device;
 use anyroc_core::error::{Error, ErrorKind};
 use anyroc_core::log;
 use anyroc_core::ops::Operation;
-use anyroc_core::solver::{Dispatcher, Entry, Listed, Task};
+use anyroc_core::solver::{Dispatchable, Dispatcher, Entry, Task};
 use anyroc_core::tensor::Output;
 
 use super::arena::{Arena, device};
@@ -37,7 +37,7 @@ pub(super) enum Verdict {
     Wrong(String),
 }
 
-impl<Op: Listed> Case<Op> {
+impl<Op: Dispatchable> Case<Op> {
     /// `bind` makes the call's arguments from the operands' buffers, which it gets in the same order.
     pub fn new(problem: Op, operands: Vec<Operand>, bind: impl Fn(&[Output]) -> Op::Args + 'static) -> Self {
         Self {
@@ -143,7 +143,7 @@ impl<Op: Listed> Case<Op> {
 }
 
 /// Each operand's values after a call with the solver that the library chooses.
-pub fn evaluate<Op: Listed>(case: &Case<Op>) -> Vec<Vec<f64>> {
+pub fn evaluate<Op: Dispatchable>(case: &Case<Op>) -> Vec<Vec<f64>> {
     let arena = Arena::new(&case.operands, &mut Random::new(0));
     let args = (case.bind)(&arena.buffers());
     let after = arena.run(|stream| device().run(stream, case.problem.clone(), &args));

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io::Write;
 use std::sync::{Mutex, PoisonError};
 
-use anyroc_core::solver::Listed;
+use anyroc_core::solver::Dispatchable;
 
 use super::arena::device;
 use super::driver::Verdict;
@@ -34,7 +34,7 @@ impl Suite {
     }
 
     /// A wrong solver does not stop the test, so one run shows the first failure of each.
-    pub fn run<Op: Listed>(&self, test: &str, cases: usize, generate: &dyn Fn(&mut Random) -> Case<Op>) {
+    pub fn run<Op: Dispatchable>(&self, test: &str, cases: usize, generate: &dyn Fn(&mut Random) -> Case<Op>) {
         let (mut counts, mut failures) = (Counts::new(), BTreeMap::new());
         for (seed, mut random) in Random::series(test, cases) {
             for (solver, verdict) in generate(&mut random).check_solvers(&mut random) {

@@ -5,7 +5,7 @@ use crate::device::Device;
 use crate::error::Result;
 use crate::ops::epilogue::{Fusable, Fused, FusedArgs};
 use crate::ops::fused::{FusedConvolution, FusedGemm};
-use crate::solver::{Listed, Plan, Solver, Task};
+use crate::solver::{Dispatchable, Plan, Solver, Task};
 
 /// Its accuracy is only bounded, since the nested convolution may use Winograd.
 pub const fn convolution_then_chain<D: Device>() -> Solver<D, FusedConvolution> {
@@ -16,7 +16,7 @@ pub const fn gemm_then_chain<D: Device>() -> Solver<D, FusedGemm> {
     Solver::exact("gemm-then-chain", |device: &'static D, task| plan(device, task))
 }
 
-fn plan<Op: Fusable + Listed>(device: &'static dyn Device, task: &Task<Fused<Op>>) -> Result<Plan<Fused<Op>>> {
+fn plan<Op: Fusable + Dispatchable>(device: &'static dyn Device, task: &Task<Fused<Op>>) -> Result<Plan<Fused<Op>>> {
     let (mut composite, Fused { base, y, epilogue }) = (Composite::new(device), task.problem.clone());
     // Planned now, so that no call compiles, but looked up on each call, so that a later Find counts.
     composite.step(base.clone(), task.aligned)?;

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use crate::device::Device;
 use crate::error::{ErrorKind, Result};
 use crate::ops::Operation;
-use crate::solver::{Choice, Listed, Plan, Stream, Task};
+use crate::solver::{Choice, Dispatchable, Plan, Stream, Task};
 use crate::tensor::{Output, SCRATCH_ALIGNMENT};
 
 /// A part of a composite's scratch memory. The default is empty.
@@ -58,7 +58,7 @@ impl Composite {
     }
 
     /// Plans a step now, so that no call compiles, and books its workspace. `aligned` promises aligned buffers.
-    pub fn step<Op: Listed>(&mut self, problem: Op, aligned: bool) -> Result<Step<Op>> {
+    pub fn step<Op: Dispatchable>(&mut self, problem: Op, aligned: bool) -> Result<Step<Op>> {
         let task = Task { problem, aligned };
         let choice = self.device.catalog().of().choose(&task)?;
         Ok(Step { workspace: self.scratch(choice.workspace_bytes), task, choice, is_replaceable: true })
@@ -99,7 +99,7 @@ impl Run<'_> {
     }
 
     /// Queues a planned step. If its plan fails for lack of memory or support, the dispatcher tries the others.
-    pub fn step<Op: Listed>(&self, step: &Step<Op>, args: &Op::Args) -> Result<()> {
+    pub fn step<Op: Dispatchable>(&self, step: &Step<Op>, args: &Op::Args) -> Result<()> {
         let is_aligned = Task::check_extents(&step.task.problem, args);
         assert!(is_aligned || !step.task.aligned, "a nested {} was planned for aligned buffers", Op::NAME);
         let with_workspace =
@@ -115,7 +115,7 @@ impl Run<'_> {
     }
 
     /// Queues a problem with the plan that the dispatcher has for it now, which a search may have replaced.
-    pub fn call<Op: Listed>(&self, problem: Op, args: &Op::Args) -> Result<()> {
+    pub fn call<Op: Dispatchable>(&self, problem: Op, args: &Op::Args) -> Result<()> {
         self.track::<Op>(args, || self.device.run(self.stream, problem, args))
     }
 
@@ -129,7 +129,7 @@ impl Run<'_> {
     }
 
     fn note_write(&self, output: Option<Output>) {
-        if !output.is_some_and(|output| output.meets(*self.scratch)) {
+        if !output.is_some_and(|output| output.intersects(*self.scratch)) {
             self.has_written.set(true);
         }
     }

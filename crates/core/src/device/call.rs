@@ -3,17 +3,17 @@
 use std::sync::Arc;
 
 use super::Device;
-use super::graph::{Watch, despite_captures};
+use super::graph::{SlowPath, with_relaxed_capture};
 use crate::config::CONFIG;
 use crate::error::Result;
 use crate::log;
 use crate::ops::command::command;
-use crate::solver::{Choice, Listed, Stream, Task};
+use crate::solver::{Choice, Dispatchable, Stream, Task};
 
 impl dyn Device {
     /// Queues one call with its problem's cached plan, which the first call makes.
     #[inline(always)]
-    pub fn run<Op: Listed>(&'static self, stream: Stream, problem: Op, args: &Op::Args) -> Result<()> {
+    pub fn run<Op: Dispatchable>(&'static self, stream: Stream, problem: Op, args: &Op::Args) -> Result<()> {
         let mut task = Task { problem, aligned: false };
         task.bind(args)?;
         self.run_task(stream, &task, args)
@@ -21,16 +21,16 @@ impl dyn Device {
 
     /// `task` must have been bound to `args`.
     #[inline(always)]
-    pub fn run_task<Op: Listed>(&'static self, stream: Stream, task: &Task<Op>, args: &Op::Args) -> Result<()> {
+    pub fn run_task<Op: Dispatchable>(&'static self, stream: Stream, task: &Task<Op>, args: &Op::Args) -> Result<()> {
         let run = |stream| self.catalog().of::<Op>().run_task(stream, task, args);
-        let outcome = if Watch::exists() { None } else { self.run_inline(stream, &run) };
+        let outcome = if SlowPath::is_active() { None } else { self.run_inline(stream, &run) };
         outcome.unwrap_or_else(|| self.submit_task(stream, task, args))
     }
 
     /// Makes the call a closure, which can be logged, captured or queued.
     #[cold]
     #[inline(never)]
-    fn submit_task<Op: Listed>(&'static self, stream: Stream, task: &Task<Op>, args: &Op::Args) -> Result<()> {
+    fn submit_task<Op: Dispatchable>(&'static self, stream: Stream, task: &Task<Op>, args: &Op::Args) -> Result<()> {
         let (dispatcher, task, args) = (self.catalog().of::<Op>(), task.clone(), args.clone());
         let work = move |stream| {
             if !CONFIG.log || log::is_within_call() {
@@ -43,8 +43,8 @@ impl dyn Device {
     }
 
     /// Makes a task's plan ahead of its first call, which may happen during a capture.
-    pub fn prepare<Op: Listed>(&'static self, task: &Task<Op>) -> Result<Arc<Choice<Op>>> {
+    pub fn prepare<Op: Dispatchable>(&'static self, task: &Task<Op>) -> Result<Arc<Choice<Op>>> {
         let choose = || self.catalog().of::<Op>().choose(task);
-        if Watch::exists() { despite_captures(self, choose) } else { choose() }
+        if SlowPath::is_active() { with_relaxed_capture(self, choose) } else { choose() }
     }
 }

@@ -56,7 +56,7 @@ pub trait Capturing {
 }
 
 /// Runs `work` in the relaxed capture mode, so that it may allocate and load modules while a stream is capturing.
-pub fn despite_captures<T>(device: &dyn Capturing, work: impl FnOnce() -> Result<T>) -> Result<T> {
+pub fn with_relaxed_capture<T>(device: &dyn Capturing, work: impl FnOnce() -> Result<T>) -> Result<T> {
     let mode = device.exchange_capture_mode(CaptureMode::Relaxed)?;
     let outcome = work();
     device.exchange_capture_mode(mode).and(outcome)
@@ -72,26 +72,26 @@ pub trait Executable: Send + Sync {
     fn launch(&self, stream: Stream) -> Result<()>;
 }
 
-static WATCHES: AtomicUsize = AtomicUsize::new(0);
+static SLOW_PATHS: AtomicUsize = AtomicUsize::new(0);
 
 /// While one exists, library calls take the slow path that captures and logs. The fast path pays one load for both.
-pub struct Watch(());
+pub struct SlowPath(());
 
-impl Watch {
-    pub fn new() -> Self {
-        WATCHES.fetch_add(1, Ordering::Relaxed);
+impl SlowPath {
+    pub fn enter() -> Self {
+        SLOW_PATHS.fetch_add(1, Ordering::Relaxed);
         Self(())
     }
 
     /// A relaxed load is enough: handing a capturing stream to another thread already synchronises with it.
     #[inline]
-    pub fn exists() -> bool {
-        WATCHES.load(Ordering::Relaxed) != 0
+    pub fn is_active() -> bool {
+        SLOW_PATHS.load(Ordering::Relaxed) != 0
     }
 }
 
-impl Drop for Watch {
+impl Drop for SlowPath {
     fn drop(&mut self) {
-        WATCHES.fetch_sub(1, Ordering::Relaxed);
+        SLOW_PATHS.fetch_sub(1, Ordering::Relaxed);
     }
 }

@@ -10,14 +10,14 @@ mod streams;
 mod timing;
 
 pub use events::{Event, EventOptions, Events};
-pub use graph::{CAPTURE_UNSUPPORTED, Capture, CaptureMode, Capturing, Executable, Graph, Watch, Work};
+pub use graph::{CAPTURE_UNSUPPORTED, Capture, CaptureMode, Capturing, Executable, Graph, SlowPath, Work};
 pub use memory::{Hint, Memory, MemoryKind, PointerInfo, Region, Transfer};
 pub use module::{Arguments, Binary, Function, Module, ModuleLaunch, Modules, Program};
 pub use properties::Properties;
 pub use streams::{HostFunction, StreamOptions, Streams};
 
 use crate::error::Result;
-use crate::solver::{Archive, Catalog, Stream};
+use crate::solver::{Catalog, FindDb, Stream};
 
 pub trait Backend: Sync {
     /// Its value of `ANYROC_BACKEND`.
@@ -39,7 +39,7 @@ pub trait Device: Memory + Streams + Events + Capturing + Sync {
     fn ordinal(&self) -> usize;
     fn catalog(&'static self) -> &'static Catalog;
     /// Where search results are kept on disk, if anywhere.
-    fn archive(&self) -> Option<&dyn Archive> {
+    fn find_db(&self) -> Option<&dyn FindDb> {
         None
     }
     /// Queues a flush of the L2 cache, and says whether the device has such a flush.

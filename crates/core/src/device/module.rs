@@ -28,7 +28,7 @@ pub struct Binary {
 #[derive(Clone, Copy, Debug)]
 pub enum Arguments {
     /// An array with a pointer to each, or 0 for a kernel that takes none.
-    Listed(usize),
+    Pointers(usize),
     /// Laid out as the fields of a struct.
     Packed { address: usize, bytes: usize },
 }
@@ -62,7 +62,7 @@ pub trait Function: Send + Sync {
     /// The occupancy: how many such blocks one SM or CU runs at a time.
     fn resident_blocks(&self, threads: i32, shared_bytes: usize) -> Result<i32>;
     /// The minimum grid and the block size with the best occupancy. A `max_threads` of 0 is no limit.
-    fn fullest_shape(&self, shared_bytes: usize, max_threads: i32) -> Result<(i32, i32)>;
+    fn best_occupancy(&self, shared_bytes: usize, max_threads: i32) -> Result<(i32, i32)>;
     /// # Safety
     /// The arguments must be those that the kernel takes, and what it touches must be valid until it is done.
     unsafe fn launch(&self, launch: ModuleLaunch, stream: Stream) -> Result<()>;

@@ -19,16 +19,16 @@ pub struct Properties {
     /// Whether `hipMallocAsync` works.
     pub memory_pools: bool,
 
-    pub processors: i32,
+    pub sm_count: i32,
     pub clock_khz: i32,
     pub wave_size: i32,
     pub max_threads_per_block: i32,
-    pub max_threads_per_processor: i32,
-    pub max_blocks_per_processor: i32,
+    pub max_threads_per_sm: i32,
+    pub max_blocks_per_sm: i32,
     pub max_block: [i32; 3],
     pub max_grid: [i32; 3],
     pub registers_per_block: i32,
-    pub registers_per_processor: i32,
+    pub registers_per_sm: i32,
     pub copy_engines: i32,
 
     pub memory_bytes: usize,
@@ -39,5 +39,5 @@ pub struct Properties {
     pub shared_bytes_per_block: usize,
     /// The opt-in limit on dynamic shared memory.
     pub max_shared_bytes_per_block: usize,
-    pub shared_bytes_per_processor: usize,
+    pub shared_bytes_per_sm: usize,
 }

@@ -5,17 +5,22 @@ use std::time::Duration;
 
 use super::{Device, Event, EventOptions};
 use crate::error::Result;
-use crate::solver::{Choice, Listed, Stopwatch, Stream, Task};
+use crate::solver::{Choice, Dispatchable, Stopwatch, Stream, Task};
 
 impl dyn Device {
     /// Times a problem's plans and keeps the fastest, unless that has been done.
-    pub fn search<Op: Listed>(&'static self, stream: Stream, problem: Op, args: &Op::Args) -> Result<Arc<Choice<Op>>> {
+    pub fn search<Op: Dispatchable>(
+        &'static self,
+        stream: Stream,
+        problem: Op,
+        args: &Op::Args,
+    ) -> Result<Arc<Choice<Op>>> {
         let (dispatcher, task) = (self.catalog().of::<Op>(), Task::new(problem, args)?);
         let mut choice = dispatcher.searched(&task);
         if choice.is_none() {
             self.run_blocking(stream, &mut |stream| {
-                let stopwatch: Stopwatch = &|work, repeats| self.time_contender(stream, work, repeats);
-                choice = Some(dispatcher.search(stream, task.problem.clone(), args, stopwatch, self.archive())?);
+                let stopwatch: Stopwatch = &|work, repeats| self.time_candidate(stream, work, repeats);
+                choice = Some(dispatcher.search(stream, task.problem.clone(), args, stopwatch, self.find_db())?);
                 Ok(())
             })?;
         }
@@ -34,7 +39,7 @@ impl dyn Device {
 
     /// One run's time, for a search. A GPU runs it after an L2 flush, since a layer of a network finds its weights
     /// cold. The flush also hides launch overhead, which would otherwise decide between short plans.
-    pub fn time_contender(
+    pub fn time_candidate(
         &'static self,
         stream: Stream,
         work: &dyn Fn() -> Result<()>,

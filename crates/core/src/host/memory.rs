@@ -24,12 +24,12 @@ struct Reserve(UnsafeCell<MaybeUninit<[u8; RESERVE_BYTES]>>);
 unsafe impl Sync for Reserve {}
 
 static RESERVE: Reserve = Reserve(UnsafeCell::new(MaybeUninit::uninit()));
-static IS_SHORT: AtomicBool = AtomicBool::new(false);
+static IS_EXHAUSTED: AtomicBool = AtomicBool::new(false);
 
 /// Whether the reserve has been used since `malloc` was last seen to work. Nothing should be cached meanwhile.
 #[inline]
-pub fn is_short() -> bool {
-    IS_SHORT.load(Ordering::Relaxed)
+pub fn is_exhausted() -> bool {
+    IS_EXHAUSTED.load(Ordering::Relaxed)
 }
 
 /// Ends the shortage if `malloc` works again.
@@ -39,7 +39,7 @@ pub fn recover() -> bool {
     let works = unsafe {
         NonNull::new(std::hint::black_box(System.alloc(PROBE))).map(|block| System.dealloc(block.as_ptr(), PROBE))
     };
-    works.inspect(|()| IS_SHORT.store(false, Ordering::Relaxed)).is_some()
+    works.inspect(|()| IS_EXHAUSTED.store(false, Ordering::Relaxed)).is_some()
 }
 
 /// Code that has a fallback, or that would keep a block for long, treats one from the reserve as a failure.
@@ -63,7 +63,7 @@ fn alloc_from_reserve(layout: Layout) -> *mut u8 {
     if layout.size() > MAX_RESERVE_BLOCK {
         return null_mut();
     }
-    IS_SHORT.store(true, Ordering::Relaxed);
+    IS_EXHAUSTED.store(true, Ordering::Relaxed);
     heap().allocate_first_fit(layout).map_or(null_mut(), NonNull::as_ptr)
 }
 

@@ -120,7 +120,7 @@ impl TlsDestructor {
 
     /// Registers it for the calling thread. Returns false if the system is out of keys or memory.
     #[cold]
-    pub fn arrange(&self) -> bool {
+    pub fn register(&self) -> bool {
         let mut key = 0;
         // SAFETY: the call writes one key, and the library is never unloaded.
         let create = || (unsafe { libc::pthread_key_create(&mut key, Some(self.function)) } == 0).then_some(key);

@@ -136,7 +136,7 @@ impl BatchNorm {
     }
 
     /// The elements that share a mean.
-    pub fn members(&self) -> usize {
+    pub fn reduced_len(&self) -> usize {
         self.x.elements() / self.parameters.layout.elements()
     }
 }

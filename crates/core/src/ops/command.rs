@@ -66,7 +66,7 @@ fn convolution(problem: &Convolution, args: &ConvolutionArgs) -> Option<String> 
     add(&[("-n", problem.batch()), ("-c", x.lens()[1]), ("-H", height), ("-W", width), ("-k", w.lens()[0])])?;
     add(&[("-y", filter_h), ("-x", filter_w), ("-p", along_h.pad), ("-q", along_w.pad)])?;
     add(&[("-u", along_h.stride), ("-v", along_w.stride), ("-l", along_h.dilation), ("-j", along_w.dilation)])?;
-    if !problem.is_planar() {
+    if !problem.is_2d() {
         add(&[("--spatial_dim", 3), ("--in_d", depth), ("--fil_d", filter_d), ("--pad_d", along_d.pad)])?;
         add(&[("--conv_stride_d", along_d.stride), ("--dilation_d", along_d.dilation)])?;
     }
@@ -79,7 +79,7 @@ fn convolution(problem: &Convolution, args: &ConvolutionArgs) -> Option<String> 
     line += flag(problem.deterministic, " --deterministic 1");
 
     for (name, tensor) in [("in", x), ("fil", w), ("out", y)] {
-        line += &layout_flag(name, tensor, problem.is_planar());
+        line += &layout_flag(name, tensor, problem.is_2d());
     }
     if x.data_type == DataType::I8 && y.data_type != DataType::I32 {
         write!(line, " --out_type {}", word_for(&PRECISIONS, y.data_type)?).ok()?;
@@ -127,7 +127,7 @@ fn gemm(problem: &Gemm, args: &GemmArgs) -> Option<String> {
 fn product(problem: &Product, args: &Args<2, 1>) -> Option<String> {
     let ([a, b], [c]) = (problem.inputs, problem.outputs);
     let is_plain =
-        problem.kind == Multiplication::Plain && !c.transposed && (c.data_type.is_complex() || c.batch.listed);
+        problem.kind == Multiplication::Plain && !c.transposed && (c.data_type.is_complex() || c.batch.pointer_array);
     let line =
         is_plain.then(|| rocblas_bench([a, b, c, c], problem.scalars.types[0], [args.alpha, args.beta], false))??;
     Some(line + flag(problem.scalars.on_device, DEVICE_SCALARS))
@@ -148,10 +148,10 @@ fn rocblas_bench(
         (is_plain && (operand.transposed || !operand.conjugated)).then_some(())?;
         *leading = operand.strides[outer].max(operand.sizes[inner] as isize);
     }
-    let is_strided = d.batch.count > 1 && !d.batch.listed;
+    let is_strided = d.batch.count > 1 && !d.batch.pointer_array;
     let form = if is_strided {
         "_strided_batched"
-    } else if d.batch.listed {
+    } else if d.batch.pointer_array {
         "_batched"
     } else {
         ""

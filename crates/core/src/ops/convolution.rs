@@ -211,7 +211,7 @@ impl Convolution {
     }
 
     /// Whether the depth dimension is trivial, so that a 2-D routine can take the problem.
-    pub fn is_planar(&self) -> bool {
+    pub fn is_2d(&self) -> bool {
         [self.image(), self.filter(), self.output_image()].iter().all(|lens| lens[0] == 1) && self.windows[0].pad == 0
     }
 }

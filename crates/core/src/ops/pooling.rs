@@ -87,14 +87,14 @@ impl Extent {
 
     /// The positions of the image that window `at` covers.
     #[inline(always)]
-    pub fn held_by(&self, at: usize) -> Range<usize> {
+    pub fn window_range(&self, at: usize) -> Range<usize> {
         let clipped = |position: isize| (position.max(0) as usize).min(self.image);
         clipped(self.start(at))..clipped(self.start(at) + self.window.len as isize)
     }
 
     /// The windows that cover a position of the image.
     #[inline(always)]
-    pub fn holding(&self, position: usize) -> Range<usize> {
+    pub fn windows_covering(&self, position: usize) -> Range<usize> {
         let Window { len, pad, stride } = self.window;
         let windows = |reach: usize| if stride <= 2 { reach >> (stride - 1) } else { reach / stride }.min(self.pooled);
         windows((position + pad + stride).saturating_sub(len))..windows(position + pad + stride)
@@ -193,7 +193,7 @@ impl Pooling {
     }
 
     /// The input's layout and the output's.
-    pub fn flow(&self) -> [&Layout; 2] {
+    pub fn input_and_output(&self) -> [&Layout; 2] {
         if self.backward { [&self.pooled, &self.image] } else { [&self.image, &self.pooled] }
     }
 
@@ -233,7 +233,7 @@ impl Pooling {
     #[inline(always)]
     pub fn divisor(&self, dim: usize, at: usize) -> usize {
         let extent = &self.extents[dim];
-        if self.mode == Mode::Average { extent.held_by(at).len().max(1) } else { extent.window.len }
+        if self.mode == Mode::Average { extent.window_range(at).len().max(1) } else { extent.window.len }
     }
 
     /// The index of a position in window `at` is the wrapping sum of this over the spatial dimensions.
@@ -247,7 +247,7 @@ impl Pooling {
     /// The same for the window's first position in the image.
     #[inline(always)]
     pub fn first_index_term(&self, dim: usize, at: usize) -> u32 {
-        self.index_term(dim, at, self.extents[dim].held_by(at).start)
+        self.index_term(dim, at, self.extents[dim].window_range(at).start)
     }
 }
 
@@ -274,13 +274,13 @@ impl Operation for Pooling {
     const NAME: &'static str = "pooling";
 
     fn buffers(&self, args: &Self::Args) -> impl IntoIterator<Item = (Input, usize)> {
-        let [input, output] = self.flow().map(|layout| layout.span() * self.data_type.size());
+        let [input, output] = self.input_and_output().map(|layout| layout.span() * self.data_type.size());
         [(args.input, input), (*args.output, output), (*args.indices, self.index_bytes())]
     }
 
     fn check_aliasing(&self, args: &Self::Args) -> Result<()> {
         let [input, output, indices] = [args.input, *args.output, *args.indices].map(Input::address);
-        let [from, to] = self.flow().map(|layout| Tensor::new(self.data_type, *layout));
+        let [from, to] = self.input_and_output().map(|layout| Tensor::new(self.data_type, *layout));
         let in_place = from.overlaps(args.input, &to, *args.output);
         ensure!(!in_place, InvalidPointer, "the output overlaps the input, but pooling cannot work in place");
         let is_disjoint = self.indices.is_none() || (indices != input && indices != output);

@@ -102,14 +102,14 @@ impl Reduction {
         rule.index_bytes = rule.index_bytes.filter(|_| rule.reducer.selects());
         let problem = Self { rule, a: *a, c: *c };
         if let Some(bits) = rule.index_bytes.map(|bytes| 8 * bytes) {
-            let len = problem.members();
+            let len = problem.reduced_len();
             ensure!((len as u128) <= 1 << bits, InvalidSize, "{bits}-bit indices cannot number {len} elements");
         }
         Ok(problem)
     }
 
     /// The elements of `a` that go into one of `c`.
-    pub fn members(&self) -> usize {
+    pub fn reduced_len(&self) -> usize {
         self.a.elements() / self.c.elements()
     }
 

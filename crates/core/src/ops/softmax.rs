@@ -45,9 +45,9 @@ pub struct Softmax {
     pub function: Function,
     pub data_type: DataType,
     /// Over the elements of one row.
-    pub members: Walk<3>,
+    pub row: Walk<3>,
     /// From row to row.
-    pub sets: Walk<3>,
+    pub rows: Walk<3>,
 }
 
 /// An input may be the output itself.
@@ -77,20 +77,20 @@ impl Softmax {
         ensure!(output.rank() >= 2, InvalidSize, "{name} has one dimension, but softmax needs samples and channels");
         output.check_writable(name)?;
         let is_within = |dim: usize| dim == 1 || (dim > 1 && scope == Scope::Instance);
-        let [members, sets] = [true, false].map(|within| {
+        let [row, rows] = [true, false].map(|within| {
             let axis = |dim: usize| Axis { len: output.lens()[dim], strides: tensors.map(|(_, at)| at.strides()[dim]) };
             Walk::from_axes((0..output.rank()).filter(|&dim| is_within(dim) == within).map(axis))
         });
-        Ok(Self { function, data_type: output.data_type, members, sets })
+        Ok(Self { function, data_type: output.data_type, row, rows })
     }
 
     pub fn elements(&self) -> usize {
-        self.members.elements() * self.sets.elements()
+        self.row.elements() * self.rows.elements()
     }
 
     /// Whether neighbours in the output belong to different rows, as the channel mode has it for NCHW.
-    pub fn sets_interleave(&self) -> bool {
-        let (element, next_row) = (self.members.axes()[0], self.sets.axes()[0]);
+    pub fn rows_interleave(&self) -> bool {
+        let (element, next_row) = (self.row.axes()[0], self.rows.axes()[0]);
         next_row.len > 1 && (element.len == 1 || next_row.strides[0] < element.strides[0])
     }
 }
@@ -100,19 +100,18 @@ impl Operation for Softmax {
     const NAME: &'static str = "softmax";
 
     fn buffers(&self, args: &Self::Args) -> impl IntoIterator<Item = (Input, usize)> {
-        let bytes = |which| (self.members.span(which) + self.sets.span(which) - 1) * self.data_type.size();
+        let bytes = |which| (self.row.span(which) + self.rows.span(which) - 1) * self.data_type.size();
         let buffers = [(*args.output, bytes(0)), (args.inputs[0], bytes(1)), (args.inputs[1], bytes(2))];
         buffers.into_iter().take(1 + self.function.input_count())
     }
 
     fn check_aliasing(&self, args: &Self::Args) -> Result<()> {
         for (at, input) in args.inputs[..self.function.input_count()].iter().enumerate() {
-            let coincides = self.members.coincide(0, at + 1) && self.sets.coincide(0, at + 1);
-            if !input.meets(*args.output) || (input.address() == args.output.address() && coincides) {
+            let coincides = self.row.coincide(0, at + 1) && self.rows.coincide(0, at + 1);
+            if !input.intersects(*args.output) || (input.address() == args.output.address() && coincides) {
                 continue;
             }
-            let (walk, size) =
-                (Walk::in_order([self.members.axes(), self.sets.axes()].concat()), self.data_type.size());
+            let (walk, size) = (Walk::in_order([self.row.axes(), self.rows.axes()].concat()), self.data_type.size());
             let overlaps = walk.overlap((0, size, *args.output), (at + 1, size, *input));
             ensure!(!overlaps, InvalidPointer, "the output overlaps an input, but with other strides or another start");
         }

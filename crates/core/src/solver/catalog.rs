@@ -4,7 +4,7 @@ use super::{Dispatcher, Solver};
 use crate::ops::{self, Operation};
 
 /// An operation that a [`Catalog`] has a dispatcher for.
-pub trait Listed: Operation<Args: Clone + Send + Sync> {
+pub trait Dispatchable: Operation<Args: Clone + Send + Sync> {
     fn within(catalog: &Catalog) -> &Dispatcher<Self>;
     fn within_mut(catalog: &mut Catalog) -> &mut Dispatcher<Self>;
 }
@@ -17,7 +17,7 @@ macro_rules! catalog {
             $($field: Dispatcher<$operation>,)*
         }
 
-        $(impl Listed for $operation {
+        $(impl Dispatchable for $operation {
             fn within(catalog: &Catalog) -> &Dispatcher<Self> {
                 &catalog.$field
             }
@@ -53,11 +53,11 @@ catalog! {
 
 impl Catalog {
     /// Lists a solver after those that its operation already has.
-    pub fn add<D: Sync, Op: Listed>(&mut self, device: &'static D, solver: Solver<D, Op>) {
+    pub fn add<D: Sync, Op: Dispatchable>(&mut self, device: &'static D, solver: Solver<D, Op>) {
         Op::within_mut(self).add(device, solver);
     }
 
-    pub fn of<Op: Listed>(&self) -> &Dispatcher<Op> {
+    pub fn of<Op: Dispatchable>(&self) -> &Dispatcher<Op> {
         Op::within(self)
     }
 }

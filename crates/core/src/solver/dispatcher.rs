@@ -25,15 +25,15 @@ pub trait Entry<Op: Operation>: Send + Sync {
     fn accuracy(&self) -> Accuracy;
     fn availability(&self) -> Result<()>;
     fn suits(&self, task: &Task<Op>) -> bool;
-    fn contends(&self, task: &Task<Op>) -> bool;
+    fn is_worth_timing(&self, task: &Task<Op>) -> bool;
     fn cost(&self, task: &Task<Op>) -> Option<f64>;
     fn workspace_bytes(&self, task: &Task<Op>) -> usize;
-    /// The solver's guess at its fastest plan.
+    /// The solver's default plan: the one that its heuristics expect to be fastest.
     fn plan(&self, task: &Task<Op>) -> Result<Plan<Op>>;
     /// Every plan that is worth timing.
     fn variants(&self, task: &Task<Op>) -> Result<Vec<Plan<Op>>>;
     /// If the solver's library has yet to start, a plan that makes one of its variants when it first runs.
-    fn postponed(&self, task: &Task<Op>, variant: usize) -> Option<Plan<Op>>;
+    fn deferred(&self, task: &Task<Op>, variant: usize) -> Option<Plan<Op>>;
 }
 
 impl<D: Sync, Op: Operation> Entry<Op> for (&'static D, Solver<D, Op>) {
@@ -53,8 +53,8 @@ impl<D: Sync, Op: Operation> Entry<Op> for (&'static D, Solver<D, Op>) {
         (self.1.suits)(self.0, task)
     }
 
-    fn contends(&self, task: &Task<Op>) -> bool {
-        (self.1.contends)(self.0, task)
+    fn is_worth_timing(&self, task: &Task<Op>) -> bool {
+        (self.1.is_worth_timing)(self.0, task)
     }
 
     fn cost(&self, task: &Task<Op>) -> Option<f64> {
@@ -76,7 +76,7 @@ impl<D: Sync, Op: Operation> Entry<Op> for (&'static D, Solver<D, Op>) {
         }
     }
 
-    fn postponed(&self, task: &Task<Op>, variant: usize) -> Option<Plan<Op>> {
+    fn deferred(&self, task: &Task<Op>, variant: usize) -> Option<Plan<Op>> {
         let (entry, task, made) = ((self.0, Solver { ..self.1 }), task.clone(), OnceCell::new());
         let plan: Plan<Op> = Box::new(move |stream, args| {
             let make = || {
@@ -95,13 +95,13 @@ pub struct Choice<Op: Operation> {
     pub workspace_bytes: usize,
     /// What a search has timed, the fastest first, which is this plan. Empty without a search.
     pub ranking: Vec<Ranked>,
-    /// Whether it won because another solver was short of memory. The next call then chooses anew.
-    pub(super) is_stopgap: bool,
+    /// Whether it won because another solver ran out of memory. It is then not cached.
+    pub(super) is_temporary: bool,
 }
 
 impl<Op: Operation> Choice<Op> {
     pub fn new(solver: &'static str, plan: Plan<Op>) -> Self {
-        Self { solver, plan, workspace_bytes: 0, ranking: Vec::new(), is_stopgap: false }
+        Self { solver, plan, workspace_bytes: 0, ranking: Vec::new(), is_temporary: false }
     }
 
     pub(super) fn of(entry: &dyn Entry<Op>, task: &Task<Op>, plan: Plan<Op>) -> Self {
@@ -164,7 +164,7 @@ impl<Op: Operation> Dispatcher<Op> {
         }
     }
 
-    /// The plan that an earlier call or search settled on, or else that of the first solver to take the task.
+    /// The plan that an earlier call or search chose, or else that of the first solver to take the task.
     pub fn choose(&self, task: &Task<Op>) -> Result<Arc<Choice<Op>>> {
         // A search cannot know which algorithm the caller will ask for, so its choice counts wherever it may.
         if let Some(problem) = task.relaxed()
@@ -222,11 +222,11 @@ impl<Op: Operation> Dispatcher<Op> {
         let (mut last_error, mut shortage) = (None, None);
         for entry in self.in_order(task) {
             match entry.plan(task).and_then(|plan| attempt(&plan).map(|()| plan)) {
-                Ok(plan) => return Ok(Choice { is_stopgap: shortage.is_some(), ..Choice::of(entry, task, plan) }),
+                Ok(plan) => return Ok(Choice { is_temporary: shortage.is_some(), ..Choice::of(entry, task, plan) }),
                 Err(error) if error.kind() == ErrorKind::OutOfMemory => {
-                    shortage = Some(passed_over(entry.name(), error))
+                    shortage = Some(log_refusal(entry.name(), error))
                 }
-                Err(error) => last_error = Some(passed_over(entry.name(), error)),
+                Err(error) => last_error = Some(log_refusal(entry.name(), error)),
             }
         }
         Err(shortage.or(last_error).unwrap_or_else(no_solver::<Op>))
@@ -248,14 +248,14 @@ impl<Op: Operation> Dispatcher<Op> {
     pub fn remember(&self, task: &Task<Op>, choice: Choice<Op>) -> Arc<Choice<Op>> {
         log::info(format_args!("{} takes {:?}", choice.solver, task.problem));
         let choice = Arc::new(choice);
-        if !choice.is_stopgap && !memory::is_short() {
+        if !choice.is_temporary && !memory::is_exhausted() {
             self.choices().insert(task.clone(), Arc::clone(&choice));
         }
         choice
     }
 }
 
-pub(super) fn passed_over(solver: &str, error: Error) -> Error {
+pub(super) fn log_refusal(solver: &str, error: Error) -> Error {
     let error = error.about(solver);
     log::info(&error);
     error

@@ -6,8 +6,8 @@ mod plan;
 mod search;
 mod solution;
 
-pub use catalog::{Catalog, Listed};
+pub use catalog::{Catalog, Dispatchable};
 pub use dispatcher::{Choice, Dispatcher, Entry};
 pub use plan::{Accuracy, Plan, Solver, Stream, Task};
-pub use search::{Archive, Stopwatch};
+pub use search::{FindDb, Stopwatch};
 pub use solution::{Ranked, Solution};

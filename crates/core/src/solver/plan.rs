@@ -20,7 +20,7 @@ impl Stream {
     }
 }
 
-/// All that a plan may depend on. It dereferences to the problem.
+/// The plan cache's key, and all that a plan may depend on. It dereferences to the problem.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Task<Op> {
     pub problem: Op,
@@ -71,7 +71,7 @@ pub type Plan<Op> = Box<dyn Fn(Stream, &<Op as Operation>::Args) -> Result<()> +
 pub enum Accuracy {
     /// Also no worse than plain arithmetic in the accumulator's type, so exact where no product or partial sum rounds.
     Exact,
-    /// Promises no more, so it may work in a transformed domain.
+    /// Promises only that bound, so it may use Winograd or an FFT.
     Bounded,
 }
 
@@ -84,7 +84,7 @@ pub struct Solver<D: 'static, Op: Operation> {
     pub(super) plan: Planner<D, Op, Plan<Op>>,
     pub(super) variants: Option<Planner<D, Op, Vec<Plan<Op>>>>,
     pub(super) suits: fn(&D, &Task<Op>) -> bool,
-    pub(super) contends: fn(&D, &Task<Op>) -> bool,
+    pub(super) is_worth_timing: fn(&D, &Task<Op>) -> bool,
     pub(super) cost: fn(&D, &Task<Op>) -> Option<f64>,
     pub(super) availability: fn(&'static D) -> Result<()>,
     pub(super) is_started: fn(&D) -> bool,
@@ -99,7 +99,7 @@ impl<D, Op: Operation> Solver<D, Op> {
             plan,
             variants: None,
             suits: |_, _| true,
-            contends: |_, _| true,
+            is_worth_timing: |_, _| true,
             cost: |_, _| None,
             availability: |_| Ok(()),
             is_started: |_| true,
@@ -111,7 +111,7 @@ impl<D, Op: Operation> Solver<D, Op> {
         Self { accuracy: Accuracy::Bounded, ..Self::exact(name, plan) }
     }
 
-    /// Gives a timed search several plans to try in place of the solver's one guess.
+    /// Gives a timed search several plans to try in place of the solver's default.
     pub const fn with_variants(self, variants: Planner<D, Op, Vec<Plan<Op>>>) -> Self {
         Self { variants: Some(variants), ..self }
     }
@@ -122,10 +122,10 @@ impl<D, Op: Operation> Solver<D, Op> {
         Self { suits, ..self }
     }
 
-    /// Says where the solver has a chance in a timed search, which is what its compile is spent on. Elsewhere it is
+    /// Says where the solver could win a timed search, and so is worth a compile. Elsewhere it is
     /// timed only if no other takes the task.
-    pub const fn contending_if(self, contends: fn(&D, &Task<Op>) -> bool) -> Self {
-        Self { contends, ..self }
+    pub const fn timed_if(self, is_worth_timing: fn(&D, &Task<Op>) -> bool) -> Self {
+        Self { is_worth_timing, ..self }
     }
 
     /// Gives a model's estimate of the time, in a unit that the operation's solvers share, or `None` for a task that the

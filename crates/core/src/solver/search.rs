@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::dispatcher::{no_solver, passed_over};
+use super::dispatcher::{log_refusal, no_solver};
 use super::{Choice, Dispatcher, Ranked, Solution, Stream, Task};
 use crate::error::{Error, ErrorKind, Result};
 use crate::host::thread;
@@ -14,7 +14,7 @@ use crate::ops::Operation;
 pub type Stopwatch<'a> = &'a dyn Fn(&dyn Fn() -> Result<()>, u32) -> Result<Duration>;
 
 /// Keeps one device's search results for later processes, like MIOpen's find-db. It may drop any of them.
-pub trait Archive: Sync {
+pub trait FindDb: Sync {
     fn read(&self, key: &str) -> Option<String>;
     fn write(&self, key: &str, record: &str);
 }
@@ -60,7 +60,7 @@ impl<Op: Operation> Dispatcher<Op> {
         problem: Op,
         args: &Op::Args,
         stopwatch: Stopwatch,
-        archive: Option<&dyn Archive>,
+        find_db: Option<&dyn FindDb>,
     ) -> Result<Arc<Choice<Op>>> {
         let task = Task::new(problem, args)?;
         if let Some(known) = self.searched(&task) {
@@ -73,17 +73,17 @@ impl<Op: Operation> Dispatcher<Op> {
             Ok(())
         };
         // A deterministic problem must not have its plan chosen by timing, in this process or an earlier one.
-        let archive = archive.filter(|_| !task.is_deterministic());
+        let find_db = find_db.filter(|_| !task.is_deterministic());
         let key = format!("{:?} {task:?}", self.entries().iter().map(|entry| entry.name()).collect::<Vec<_>>());
-        if let Some(choice) = archive.and_then(|archive| self.restore(&task, &archive.read(&key)?, &measure)) {
+        if let Some(choice) = find_db.and_then(|find_db| self.restore(&task, &find_db.read(&key)?, &measure)) {
             return Ok(self.remember(&task, choice));
         }
 
         let mut lacked_memory = false;
         let choice = time_in_rounds(self.candidates(&task, stream, args, &mut lacked_memory)?, &measure)?;
         // A later process may have the memory for a better plan.
-        if let Some(archive) = archive.filter(|_| !lacked_memory) {
-            archive.write(&key, &Vec::from_iter(choice.ranking.iter().map(Ranked::to_string)).join(" "));
+        if let Some(find_db) = find_db.filter(|_| !lacked_memory) {
+            find_db.write(&key, &Vec::from_iter(choice.ranking.iter().map(Ranked::to_string)).join(" "));
         }
         Ok(self.remember(&task, choice))
     }
@@ -99,7 +99,7 @@ impl<Op: Operation> Dispatcher<Op> {
         let mut ranking = record.split(' ').map(str::parse).collect::<Result<Vec<Ranked>>>().ok()?;
         let Ranked { solution, time } = ranking.first()?.clone();
         let entry = self.entry(&solution).ok()?;
-        if let Some(plan) = entry.postponed(task, solution.variant) {
+        if let Some(plan) = entry.deferred(task, solution.variant) {
             return Some(Choice { ranking, ..Choice::of(entry, task, plan) });
         }
         let limit = time.mul_f64(STALE_FACTOR);
@@ -129,7 +129,7 @@ impl<Op: Operation> Dispatcher<Op> {
             return Ok(vec![Candidate::new(self.first_to_succeed(task, |plan| plan(stream, args))?, 0)]);
         }
         let (promising, others): (Vec<_>, Vec<_>) =
-            self.entries().iter().map(Box::as_ref).partition(|entry| entry.contends(task));
+            self.entries().iter().map(Box::as_ref).partition(|entry| entry.is_worth_timing(task));
         let (mut candidates, mut last_error) = (Vec::new(), None);
         for entries in [promising, others] {
             if !candidates.is_empty() {
@@ -140,7 +140,7 @@ impl<Op: Operation> Dispatcher<Op> {
             for (entry, variants) in entries.iter().zip(planned) {
                 let mut note = |error: Error| {
                     *lacked_memory |= error.kind() == ErrorKind::OutOfMemory;
-                    last_error = Some(passed_over(entry.name(), error));
+                    last_error = Some(log_refusal(entry.name(), error));
                 };
                 for (variant, plan) in variants.map_err(&mut note).unwrap_or_default().into_iter().enumerate() {
                     match plan(stream, args) {
@@ -228,7 +228,7 @@ mod tests {
         })
     }
 
-    impl Archive for Mutex<HashMap<String, String>> {
+    impl FindDb for Mutex<HashMap<String, String>> {
         fn read(&self, key: &str) -> Option<String> {
             self.lock().unwrap().get(key).cloned()
         }
@@ -239,7 +239,7 @@ mod tests {
     }
 
     /// The winner's microseconds and the number of runs, in a new process.
-    fn search(archive: &dyn Archive, slowdown: u64) -> (u128, usize) {
+    fn search(find_db: &dyn FindDb, slowdown: u64) -> (u128, usize) {
         let mut dispatcher = Dispatcher::default();
         dispatcher.add(&(), Solver::exact("first", |_, _| Ok(taking(900))));
         let second = Solver::exact("second", |_, _| Ok(taking(800)));
@@ -249,7 +249,7 @@ mod tests {
             clock.elapsed.set(0);
             work().map(|()| Duration::from_micros(clock.elapsed.get()))
         };
-        let choice = dispatcher.search(Stream::NULL, Wait, &clock, stopwatch, Some(archive)).unwrap();
+        let choice = dispatcher.search(Stream::NULL, Wait, &clock, stopwatch, Some(find_db)).unwrap();
         (choice.time().unwrap().as_micros(), clock.runs.get())
     }
 
@@ -295,13 +295,13 @@ mod tests {
 
     #[test]
     fn a_record_of_a_solvers_default_plans_nothing_else() {
-        let archive = Mutex::new(HashMap::<String, String>::new());
+        let find_db = Mutex::new(HashMap::<String, String>::new());
         let search = |solver| {
             let mut dispatcher = Dispatcher::default();
             dispatcher.add(&(), solver);
             let clock = Clock { elapsed: Cell::new(0), slowdown: 1, runs: Cell::new(0) };
             let stopwatch: Stopwatch = &|work, _| work().map(|()| Duration::from_micros(clock.elapsed.take()));
-            dispatcher.search(Stream::NULL, Wait, &clock, stopwatch, Some(&archive)).unwrap().time()
+            dispatcher.search(Stream::NULL, Wait, &clock, stopwatch, Some(&find_db)).unwrap().time()
         };
         let solver = || Solver::exact("only", |_, _| Ok(taking(500)));
         assert_eq!(search(solver()), Some(Duration::from_micros(500)));
@@ -310,7 +310,7 @@ mod tests {
 
     #[test]
     fn a_record_leaves_the_start_of_a_library_to_the_first_call() {
-        let archive = Mutex::new(HashMap::<String, String>::new());
+        let find_db = Mutex::new(HashMap::<String, String>::new());
         let clock = Clock { elapsed: Cell::new(0), slowdown: 1, runs: Cell::new(0) };
         let search = || {
             let started: &AtomicBool = Box::leak(Box::default());
@@ -324,7 +324,7 @@ mod tests {
                 clock.elapsed.set(0);
                 work().map(|()| Duration::from_micros(clock.elapsed.take()))
             };
-            let time = dispatcher.search(Stream::NULL, Wait, &clock, stopwatch, Some(&archive)).unwrap().time();
+            let time = dispatcher.search(Stream::NULL, Wait, &clock, stopwatch, Some(&find_db)).unwrap().time();
             assert_eq!(time, Some(Duration::from_micros(500)));
             let was_started = started.load(Relaxed);
             dispatcher.run(Stream::NULL, Wait, &clock).unwrap();
@@ -332,18 +332,18 @@ mod tests {
         };
         assert_eq!(search(), (true, 500));
         assert_eq!(search(), (false, 500));
-        archive.lock().unwrap().values_mut().for_each(|record| *record = "library:2=500000".into());
+        find_db.lock().unwrap().values_mut().for_each(|record| *record = "library:2=500000".into());
         assert_eq!(search(), (false, 800));
     }
 
     #[test]
     fn a_record_saves_the_search_unless_it_is_stale_or_damaged() {
-        let archive = Mutex::new(HashMap::<String, String>::new());
-        let (time, full_search) = search(&archive, 1);
+        let find_db = Mutex::new(HashMap::<String, String>::new());
+        let (time, full_search) = search(&find_db, 1);
         assert_eq!(time, 500);
-        assert_eq!(search(&archive, 1), (500, 1));
-        assert_eq!(search(&archive, 2), (1000, MARGINS.len() + full_search));
-        archive.lock().unwrap().values_mut().for_each(|record| *record = "second:7=x".into());
-        assert_eq!(search(&archive, 1), (500, full_search));
+        assert_eq!(search(&find_db, 1), (500, 1));
+        assert_eq!(search(&find_db, 2), (1000, MARGINS.len() + full_search));
+        find_db.lock().unwrap().values_mut().for_each(|record| *record = "second:7=x".into());
+        assert_eq!(search(&find_db, 1), (500, full_search));
     }
 }

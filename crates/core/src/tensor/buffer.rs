@@ -39,7 +39,7 @@ impl Input {
 
     /// Whether the two ranges have a byte in common. The strided arrays in them may still be disjoint.
     #[inline(always)]
-    pub const fn meets(self, other: Self) -> bool {
+    pub const fn intersects(self, other: Self) -> bool {
         self.address.wrapping_sub(other.address) < other.bytes && self.bytes > 0
             || other.address.wrapping_sub(self.address) < self.bytes && other.bytes > 0
     }

@@ -216,7 +216,7 @@ impl Tensor {
     #[inline]
     pub fn overlaps(&self, buffer: Input, other: &Self, other_buffer: Input) -> bool {
         let footprint = |of: &Self, at: Input| Footprint::new(at.address(), of.data_type.size(), of.dims());
-        buffer.meets(other_buffer) && footprint(self, buffer).overlaps(&footprint(other, other_buffer))
+        buffer.intersects(other_buffer) && footprint(self, buffer).overlaps(&footprint(other, other_buffer))
     }
 
     /// Refuses a layout that cannot be written. `name` is the argument's, for the message.

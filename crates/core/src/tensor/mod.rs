@@ -3,8 +3,8 @@
 mod buffer;
 mod data_type;
 mod footprint;
-pub mod groups;
 mod layout;
+pub mod reduce_loops;
 mod walk;
 
 pub use buffer::{Input, Output, SCRATCH_ALIGNMENT, Scalar, VECTOR_BYTES};

@@ -88,7 +88,7 @@ impl<const N: usize> Walk<N> {
         let footprint = |(which, size, buffer): (usize, usize, Input)| {
             Footprint::new(buffer.address(), size, self.0.iter().map(|axis| (axis.len, axis.strides[which])))
         };
-        first.2.meets(second.2) && footprint(first).overlaps(&footprint(second))
+        first.2.intersects(second.2) && footprint(first).overlaps(&footprint(second))
     }
 
     /// Each layout's offset at the `index`th step of the nest.

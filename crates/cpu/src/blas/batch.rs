@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use anyroc_core::ensure;
 use anyroc_core::error::Result;
-use anyroc_core::ops::blas::{Args, Batch, Kind, Operand, Problem, check_apart};
+use anyroc_core::ops::blas::{Args, Batch, Kind, Operand, Problem, check_disjoint};
 use anyroc_core::solver::{Plan, Task};
 use anyroc_core::tensor::{Input, Output};
 
@@ -28,7 +28,7 @@ pub fn plan<K: Kind, const IN: usize, const OUT: usize>(
     let run = plan_entry(&Task { problem: entry, aligned: false })?;
     let (count, bytes) = (problem.batch(), entry.operands().map(Operand::bytes).sum::<usize>());
     let may_overlap =
-        |output: &Operand| !output.batch.listed && output.batch.stride.unsigned_abs() < output.member_span();
+        |output: &Operand| !output.batch.pointer_array && output.batch.stride.unsigned_abs() < output.entry_span();
     // A few large entries run one at a time, each on all the threads.
     let is_few = count < 4 * pool::threads() && !count.is_multiple_of(pool::threads()) && bytes > 1 << 20;
     let threads = match is_few || problem.outputs.iter().any(may_overlap) {
@@ -40,12 +40,12 @@ pub fn plan<K: Kind, const IN: usize, const OUT: usize>(
         let buffers = args.inputs.into_iter().chain(args.outputs.map(|output| *output));
         problem.operands().zip(buffers).try_for_each(|(operand, buffer)| check_list(operand, buffer))?;
         // The pointers of a pointer array are first seen here, so aliasing is checked here.
-        for index in 0..if problem.outputs[0].batch.listed { count } else { 0 } {
+        for index in 0..if problem.outputs[0].batch.pointer_array { count } else { 0 } {
             let output =
                 ("an entry of a batch", &entry.outputs[0], entry_buffer(&problem.outputs[0], *args.outputs[0], index));
             for at in 0..IN {
                 let input = ("its input", &entry.inputs[at], entry_buffer(&problem.inputs[at], args.inputs[at], index));
-                check_apart(problem.kind, input, output)?;
+                check_disjoint(problem.kind, input, output)?;
             }
         }
         let first_error = OnceLock::new();
@@ -76,7 +76,7 @@ pub fn plan_with<K: Kind, const IN: usize, const OUT: usize>(
 }
 
 fn check_list(operand: &Operand, buffer: Input) -> Result<()> {
-    if operand.batch.listed && !operand.is_empty() {
+    if operand.batch.pointer_array && !operand.is_empty() {
         let null = (0..operand.batch.count).find(|&index| View::<usize>::new(&buffer).get(index) == 0);
         ensure!(null.is_none(), InvalidPointer, "pointer {} of a batch is null", null.unwrap_or_default());
     }
@@ -89,8 +89,8 @@ fn entry_buffer(operand: &Operand, buffer: Input, index: usize) -> Input {
     match operand.is_empty() {
         true => Input::NONE,
         // SAFETY: the caller vouches for what the array's pointers reach, and views need no alignment.
-        false if batch.listed => unsafe {
-            Input::new(View::<usize>::new(&buffer).get(index), operand.member_span() * size)
+        false if batch.pointer_array => unsafe {
+            Input::new(View::<usize>::new(&buffer).get(index), operand.entry_span() * size)
         },
         false => buffer.skip(batch.origin().wrapping_add_signed(index as isize * batch.stride) * size),
     }

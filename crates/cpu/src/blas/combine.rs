@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use anyroc_core::ensure;
 use anyroc_core::error::Result;
-use anyroc_core::ops::blas::{Args, Combine, Formula, Operand, Rest};
+use anyroc_core::ops::blas::{Args, Combine, Formula, Operand, Structure};
 use anyroc_core::solver::{Plan, Solver};
 
 use super::matrix::{MatrixMut, MatrixView, factors, is_dense, runs_along_rows};
@@ -92,16 +92,20 @@ impl Work {
         let keeps_b = is_sum && (alpha, beta) == (N::ZERO, N::ONE);
         // Only the stored part of `b` is read, so it need not be mirrored.
         let as_stored = |map: Operand| {
-            if keeps_b || map.rest == Rest::Symmetric { Operand { rest: Rest::Zero, ..map } } else { map }
+            if keeps_b || map.structure == Structure::Symmetric {
+                Operand { structure: Structure::Zero, ..map }
+            } else {
+                map
+            }
         };
         if keeps_b && inputs[1] == c && args.inputs[1].address() == args.outputs[0].address() {
             return Ok(());
         }
         let (a, b) =
             (MatrixView::new(inputs[0], &args.inputs[0]), MatrixView::new(as_stored(inputs[1]), &args.inputs[1]));
-        let mirror = a.transpose().conjugate_if(c.rest == Rest::Hermitian);
+        let mirror = a.transpose().conjugate_if(c.structure == Structure::Hermitian);
         let (mirror_alpha, c) =
-            (alpha.conjugate_if(c.rest == Rest::Hermitian), MatrixMut::new(as_stored(c), &args.outputs[0]));
+            (alpha.conjugate_if(c.structure == Structure::Hermitian), MatrixMut::new(as_stored(c), &args.outputs[0]));
 
         let mut scratch = Scratch::<N>::new(self.threads, 4 * self.buffer)?;
         let (own, [height, width], [all_rows, all_columns]) = (scratch.parts(), self.tile, c.map.sizes);

@@ -9,7 +9,7 @@ use std::ops::Range;
 use anyroc_core::ensure;
 use anyroc_core::error::Result;
 use anyroc_core::ops::MAX_F32_TERMS;
-use anyroc_core::ops::blas::{Args, Multiplication, Operand, Product, Rest};
+use anyroc_core::ops::blas::{Args, Multiplication, Operand, Product, Structure};
 use anyroc_core::solver::{Plan, Solver};
 use anyroc_core::tensor::DataType;
 
@@ -72,7 +72,7 @@ impl Work {
         // A line must be dense, so a strided vector has a line for each element.
         let has_step = |axis: usize| a.sizes[axis] > 1 && (a.strides[axis] != 1 || a.growth[axis] != 0);
         let along_rows = has_step(0) || (!has_step(1) && runs_along_rows(&a));
-        let (lines, is_hermitian) = (if along_rows { a.transpose() } else { a }, a.rest == Rest::Hermitian);
+        let (lines, is_hermitian) = (if along_rows { a.transpose() } else { a }, a.structure == Structure::Hermitian);
         let conjugated = [along_rows, !along_rows].map(|is_mirror| a.conjugated != (is_hermitian && is_mirror));
 
         let ([len, count], rows) = (lines.sizes, a.sizes[0]);
@@ -190,8 +190,11 @@ impl<N: Number, T: Element<Real = N::Part>> Band<'_, N, T> {
     /// The stored part of a line within some rows, without a diagonal element that is handled separately.
     #[inline(always)]
     fn within(self, line: usize, rows: &Range<usize>) -> Range<usize> {
-        let stored =
-            if self.map.rest == Rest::Zero { self.map.stored_rows(line) } else { self.map.rows_off_diagonal(line) };
+        let stored = if self.map.structure == Structure::Zero {
+            self.map.stored_rows(line)
+        } else {
+            self.map.rows_off_diagonal(line)
+        };
         stored.start.max(rows.start).min(rows.end)..stored.end.min(rows.end).max(rows.start)
     }
 
@@ -262,7 +265,7 @@ impl<N: Number, T: Element<Real = N::Part>> Band<'_, N, T> {
         for which in 0..if DOT { COUNT } else { 0 } {
             add(line(which), totals[which]);
         }
-        if map.rest != Rest::Zero {
+        if map.structure != Structure::Zero {
             for at in first.max(band.start)..band.end.min(first + COUNT) {
                 add(at, self.diagonal(at) * self.x.get(at));
             }
@@ -271,11 +274,15 @@ impl<N: Number, T: Element<Real = N::Part>> Band<'_, N, T> {
 
     #[inline(always)]
     fn diagonal(self, at: usize) -> N {
-        if self.map.rest == Rest::Unit {
+        if self.map.structure == Structure::Unit {
             return N::ONE;
         }
         let parts = self.parts.part(self.map.offset([at, at]) * N::PARTS, N::PARTS);
         let value = N::from_parts(parts.get(0).widen(), parts.get(N::PARTS - 1).widen());
-        if self.map.rest == Rest::Hermitian { value.real_part() } else { value.conjugate_if(self.map.conjugated) }
+        if self.map.structure == Structure::Hermitian {
+            value.real_part()
+        } else {
+            value.conjugate_if(self.map.conjugated)
+        }
     }
 }

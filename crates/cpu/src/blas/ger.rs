@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use anyroc_core::ensure;
 use anyroc_core::error::Result;
-use anyroc_core::ops::blas::{Args, Multiplication, Operand, Product, Rest};
+use anyroc_core::ops::blas::{Args, Multiplication, Operand, Product, Structure};
 use anyroc_core::solver::{Solver, Task};
 
 use super::batch;
@@ -49,7 +49,7 @@ fn update<N: Number>(problem: &Product, args: &Args<2, 1>) -> Result<()> {
             false => dispatch!(simd => update.add::<_, 1>(simd, columns.clone())),
             true => dispatch!(simd => update.add::<_, 2>(simd, columns.clone())),
         }
-        if N::IS_COMPLEX && c.map.rest == Rest::Hermitian {
+        if N::IS_COMPLEX && c.map.structure == Structure::Hermitian {
             columns.for_each(|j| c.make_real::<N>(j));
         }
     });
@@ -88,7 +88,7 @@ impl<'a, N: Number> Update<'a, N> {
     #[inline(always)]
     fn start<S: Simd, const RANK: usize>(&self, simd: S, j: usize) -> Column<'a, N, S, RANK> {
         let Self { alpha, x, y, map, all, .. } = self;
-        let (rows, is_hermitian) = (map.stored_rows(j), map.rest == Rest::Hermitian);
+        let (rows, is_hermitian) = (map.stored_rows(j), map.structure == Structure::Hermitian);
         let mut terms = [(Coefficient::new(simd, *alpha * y.get(j), false), x.skip(rows.start).cast()); RANK];
         if RANK == 2 {
             let factor = (*alpha * x.get(j)).conjugate_if(is_hermitian);

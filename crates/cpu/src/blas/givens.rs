@@ -1,7 +1,7 @@
 //! rotg and rotmg, computed in f64.
 
 use anyroc_core::error::Result;
-use anyroc_core::ops::blas::{Args, Construction, Givens};
+use anyroc_core::ops::blas::{Args, Givens, GivensKind};
 use anyroc_core::solver::Solver;
 use num_complex::Complex64;
 
@@ -15,7 +15,7 @@ const FIRST: [usize; 2] = [0, 0];
 
 fn construct(problem: &Givens, args: &Args<1, 4>) -> Result<()> {
     let outputs = [0, 1, 2, 3].map(|at| MatrixMut::new(problem.outputs[at], &args.outputs[at]));
-    if problem.kind == Construction::Plane {
+    if problem.kind == GivensKind::Plane {
         let [a, b] = [0, 1].map(|at| outputs[at].get::<Complex64>(FIRST));
         let is_complex = outputs[0].map.data_type.is_complex();
         let values = if is_complex { complex_rotg(a, b) } else { real_rotg(a.re, b.re).map(Complex64::from) };

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use anyroc_core::ops::blas::{Factor, Operand, Rest, Scalars};
+use anyroc_core::ops::blas::{Factor, Operand, Scalars, Structure};
 use anyroc_core::tensor::{DataType, Input, Output};
 
 use super::kernels;
@@ -68,11 +68,15 @@ impl<'a> MatrixView<'a> {
     pub fn get<N: Number>(&self, [i, j]: [usize; 2]) -> N {
         let map = &self.map;
         let value: N = match map.data_type == N::TYPE {
-            _ if i == j && map.rest == Rest::Unit => return N::ONE,
+            _ if i == j && map.structure == Structure::Unit => return N::ONE,
             true => self.bytes.cast().get(map.offset([i, j])),
             false => element(self.bytes, map.data_type, map.offset([i, j])),
         };
-        if i == j && map.rest == Rest::Hermitian { value.real_part() } else { value.conjugate_if(map.conjugated) }
+        if i == j && map.structure == Structure::Hermitian {
+            value.real_part()
+        } else {
+            value.conjugate_if(map.conjugated)
+        }
     }
 
     /// Some stored rows of a column as they are stored, so never conjugated: in place, or else in `buffer`.
@@ -111,7 +115,7 @@ impl<'a> MatrixView<'a> {
         let misses_diagonal = rows.end <= columns.start || columns.end <= rows.start;
         rows.end <= columns.start + map.band[0] + 1
             && columns.end <= rows.start + map.band[1] + 1
-            && (misses_diagonal || matches!(map.rest, Rest::Zero | Rest::Symmetric))
+            && (misses_diagonal || matches!(map.structure, Structure::Zero | Structure::Symmetric))
     }
 
     pub fn read_into<N: Number>(&self, rows: Range<usize>, column: usize, to: ViewMut<N>) {
@@ -128,14 +132,14 @@ impl<'a> MatrixView<'a> {
             gather(&self.mirror());
         }
         gather(self);
-        if self.map.rest != Rest::Zero && rows.contains(&column) {
+        if self.map.structure != Structure::Zero && rows.contains(&column) {
             to.set(column - rows.start, self.get([column, column]));
         }
     }
 
     /// The same matrix, with the other triangle as the stored one.
     fn mirror(&self) -> Self {
-        self.transpose().conjugate_if(self.map.rest == Rest::Hermitian)
+        self.transpose().conjugate_if(self.map.structure == Structure::Hermitian)
     }
 
     fn gather<N: Number>(&self, top: usize, column: usize, to: ViewMut<N>) {
@@ -210,7 +214,7 @@ impl<'a> MatrixMut<'a> {
     pub fn scale<N: Number>(&self, rows: Range<usize>, columns: Range<usize>, factor: N) {
         for j in if factor == N::ONE { 0..0 } else { columns } {
             let rows = self.map.stored_among(&rows, j);
-            if self.map.rest == Rest::Hermitian && rows.contains(&j) {
+            if self.map.structure == Structure::Hermitian && rows.contains(&j) {
                 self.make_real::<N>(j);
             }
             if !rows.is_empty() {
@@ -251,7 +255,7 @@ impl<'a> MatrixMut<'a> {
             (own, Some(stride)) => Sink::of(self.bytes, own).store::<N::Part>(values.cast(), start, stride),
             (own, None) => offsets.for_each(|(index, at)| set_element(self.bytes, own, at, values.get(index))),
         }
-        if map.rest == Rest::Hermitian && (top..top + values.len()).contains(&column) {
+        if map.structure == Structure::Hermitian && (top..top + values.len()).contains(&column) {
             self.make_real::<N>(column);
         }
     }

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use anyroc_core::ensure;
 use anyroc_core::error::Result;
-use anyroc_core::ops::blas::{Args, Measure, Operand, Reduce};
+use anyroc_core::ops::blas::{Args, Operand, Reduce, ReduceKind};
 use anyroc_core::solver::{Plan, Solver};
 use num_complex::Complex64;
 
@@ -25,7 +25,7 @@ pub const PARTS: Solver<Cpu, Reduce> =
 
 /// It reads half types in place, and needs no scratch memory for a short vector.
 pub const DENSE_DOT: Solver<Cpu, Reduce> = Solver::exact("cpu-dot", |_, task| {
-    let ([x, y], is_dot) = (task.inputs, task.kind == Measure::Dot);
+    let ([x, y], is_dot) = (task.inputs, task.kind == ReduceKind::Dot);
     ensure!(is_dot && [x.strides[0], y.strides[0]] == [1; 2], Unsupported, "it is not a dot of dense vectors");
     ensure!(task.arithmetic() == x.data_type.accumulator(), Unsupported, "the result is wider than the vectors");
     batch::plan(task, |task| Ok(with_runs!(x.data_type, N, T => plan_dot::<N, T>(task))))
@@ -76,22 +76,22 @@ fn measure<N: Number>(problem: &Reduce, args: &Args<2, 1>) -> Result<Complex64> 
     let part_len = len.min(PART_BYTES / size_of::<N>());
     let (parts, rows) = (len.div_ceil(part_len), |part: usize| part * part_len..len.min((part + 1) * part_len));
     let threads =
-        pool::threads_for_bytes(len.saturating_mul(size_of::<N>() * if kind == Measure::Dot { 2 } else { 1 }));
+        pool::threads_for_bytes(len.saturating_mul(size_of::<N>() * if kind == ReduceKind::Dot { 2 } else { 1 }));
     let (mut scratch, mut results) = (Scratch::<N>::new(threads, 2 * part_len)?, Scratch::<Complex64>::new(1, parts)?);
     let (own, results) = (scratch.parts(), results.view());
     let each = |kernel: &(dyn Fn(View<N>, View<N>) -> Complex64 + Sync)| {
         pool::run(threads, parts, |part, thread| {
             let [first, second] = own(thread).split([part_len; 2]);
             let x = x.read(rows(part), 0, first);
-            results.set(part, kernel(x, if kind == Measure::Dot { y.read(rows(part), 0, second) } else { x }));
+            results.set(part, kernel(x, if kind == ReduceKind::Dot { y.read(rows(part), 0, second) } else { x }));
         });
         (0..parts).map(|part| results.get(part))
     };
     Ok(match kind {
-        Measure::Dot => each(&|x, y| dot::<N, N::Part>(x.cast(), y.cast(), conjugates)).sum(),
-        Measure::Total => each(&|x, _| (0..x.len()).map(|at| x.get(at).to_wide()).sum()).sum(),
-        Measure::Magnitudes => each(&|x, _| sum::<N::Part, false>(x.cast(), 1.0).into()).sum(),
-        Measure::Norm => {
+        ReduceKind::Dot => each(&|x, y| dot::<N, N::Part>(x.cast(), y.cast(), conjugates)).sum(),
+        ReduceKind::Total => each(&|x, _| (0..x.len()).map(|at| x.get(at).to_wide()).sum()).sum(),
+        ReduceKind::Magnitudes => each(&|x, _| sum::<N::Part, false>(x.cast(), 1.0).into()).sum(),
+        ReduceKind::Norm => {
             let squares = |scale| each(&|x, _| sum::<N::Part, true>(x.cast(), scale).into()).sum::<Complex64>().re;
             // Where squares overflow or lose digits to underflow, a second pass scales by a power of two.
             let (least, up, down) = if size_of::<N::Part>() == 4 { (-124, 100, -90) } else { (-1020, 600, -600) };
@@ -102,9 +102,9 @@ fn measure<N: Number>(problem: &Reduce, args: &Args<2, 1>) -> Result<Complex64> 
             }
             .into()
         }
-        Measure::Largest | Measure::Smallest if magnitude(x.get::<N>([0, 0])).is_nan() => Complex64::ONE,
-        Measure::Largest | Measure::Smallest => {
-            let sign = if kind == Measure::Largest { 1.0 } else { -1.0 };
+        ReduceKind::Largest | ReduceKind::Smallest if magnitude(x.get::<N>([0, 0])).is_nan() => Complex64::ONE,
+        ReduceKind::Largest | ReduceKind::Smallest => {
+            let sign = if kind == ReduceKind::Largest { 1.0 } else { -1.0 };
             let bests =
                 each(&|x, _| dispatch!(simd => max_magnitude(simd, x, sign)).into()).map(|best| best.re).enumerate();
             let (part, best) = bests.fold((0, f64::NEG_INFINITY), |old, new| if new.1 > old.1 { new } else { old });

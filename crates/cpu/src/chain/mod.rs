@@ -10,7 +10,7 @@ use anyroc_core::error::Result;
 use anyroc_core::ops::activation::Activation;
 use anyroc_core::ops::chain::{Chain, ChainArgs, MAX_STAGES, StageArgs};
 use anyroc_core::solver::{Plan, Solver};
-use anyroc_core::tensor::groups::by_number;
+use anyroc_core::tensor::reduce_loops::kept_loops;
 use anyroc_core::tensor::{DataType, Layout, Walk};
 
 use crate::chain::affine::COLUMNS;
@@ -49,7 +49,7 @@ fn plan(problem: &Chain, allow_nt: bool) -> Result<Plan<Chain>> {
 fn plan_for<T: Element>(problem: &Chain, allow_nt: bool) -> Plan<Chain> {
     let (numbers, pass) = pass::<T>(problem, allow_nt);
     let sources = Vec::from_iter(problem.stages.iter().map(|stage| Parameters {
-        walk: by_number(&numbers, [stage.affine.layout().unwrap_or(&numbers)]),
+        walk: kept_loops(&numbers, [stage.affine.layout().unwrap_or(&numbers)]),
         types: stage.affine.tensors().map(|tensor| Some(tensor?.data_type)),
         activation: stage.activation,
     }));

@@ -97,7 +97,7 @@ impl<T> Drop for Scratch<T> {
         FREE_LIST.with(|free| {
             let mut free = free.borrow_mut();
             let fits = self.block.len() + free.iter().map(Vec::len).sum::<usize>() <= MAX_KEPT_BYTES;
-            if fits && !memory::is_short() && (free.capacity() > 0 || TLS_DESTRUCTOR.arrange()) {
+            if fits && !memory::is_exhausted() && (free.capacity() > 0 || TLS_DESTRUCTOR.register()) {
                 free.push(std::mem::take(&mut self.block));
             }
         });

@@ -6,7 +6,7 @@ mod moments;
 use anyroc_core::ops::activation::Activation;
 use anyroc_core::ops::batch_norm::{self, BatchNorm, BatchNormArgs};
 use anyroc_core::solver::{Plan, Solver};
-use anyroc_core::tensor::groups::{Groups, by_number};
+use anyroc_core::tensor::reduce_loops::{ReduceLoops, kept_loops};
 use anyroc_core::tensor::{DataType, Input};
 
 use crate::Cpu;
@@ -27,10 +27,11 @@ fn plan<T: Element, const K: usize>(problem: &BatchNorm) -> Plan<BatchNorm> {
     let BatchNorm { x, dy, output, parameters, .. } = problem;
     let numbers = output.packed_alike(parameters.layout.lens());
     let reduction =
-        GroupReduction::new(&Groups::new(&numbers, [x, dy.as_ref().unwrap_or(x), x]), size_of::<T>(), K / 2);
+        GroupReduction::new(&ReduceLoops::new(&numbers, [x, dy.as_ref().unwrap_or(x), x]), size_of::<T>(), K / 2);
     let pass =
         AffinePass::<T>::new(&numbers, output, x, dy.as_deref(), cache::overflows(output.elements() * size_of::<T>()));
-    let (outputs, types, members) = (by_number(&numbers, [x, &parameters.layout]), parameters.types, problem.members());
+    let (outputs, types, members) =
+        (kept_loops(&numbers, [x, &parameters.layout]), parameters.types, problem.reduced_len());
     Box::new(move |_, args| {
         let dy = if let batch_norm::Pass::Backward { dy, .. } = args.pass { dy } else { Input::NONE };
         let (inputs, strides) = ([View::<T>::new(&args.x), View::new(&dy)], outputs.axes()[0].strides);

@@ -26,14 +26,14 @@ pub fn forward<R: Real>(call: &Call<R>) -> Result<()> {
         let mut reducer = WindowReducer::new(call, 1);
         for ([n, od, oh, _], pooled_columns) in segments(steps, lens) {
             let ([_, pooled_at, index_at], slices, rows) =
-                (call.offsets([n, 0, od, oh, 0]), d_axis.held_by(od), h_axis.held_by(oh));
+                (call.offsets([n, 0, od, oh, 0]), d_axis.window_range(od), h_axis.window_range(oh));
             let (top, top_index) =
                 (n * call.image[0] + rows.start * call.image[3], problem.index_term(1, oh, rows.start));
             let row_divisor = call.row_divisor(od, oh);
             for ow in pooled_columns {
                 let at = [pooled_at + ow * call.pooled[4], index_at + ow * call.indices[4]];
                 reducer.begin(worker.runs(at, channels), channels);
-                let columns = w_axis.held_by(ow);
+                let columns = w_axis.window_range(ow);
                 let corner_index = top_index.wrapping_add(problem.index_term(2, ow, columns.start));
                 for d in slices.clone() {
                     let mut row = top + d * call.image[2] + columns.start * call.image[4];
@@ -76,7 +76,8 @@ fn scatter_gradients<T: Element, S: Simd, const MAX: bool>(
     let size = problem.indices.map_or(0, |indices| indices.size);
     let block_pixels = if call.image[4] == channels { (BLOCK_LEN / channels).max(1) } else { 1 };
     for ([n, d, h, _], columns) in segments(steps, pixels(&problem.image)) {
-        let ([image_at, ..], slices, rows) = (call.offsets([n, 0, d, h, 0]), d_axis.holding(d), h_axis.holding(h));
+        let ([image_at, ..], slices, rows) =
+            (call.offsets([n, 0, d, h, 0]), d_axis.windows_covering(d), h_axis.windows_covering(h));
         for start in columns.clone().step_by(block_pixels) {
             let end = columns.end.min(start + block_pixels);
             let dx = worker.values.run(image_at + start * call.image[4], (end - start) * channels);
@@ -87,8 +88,8 @@ fn scatter_gradients<T: Element, S: Simd, const MAX: bool>(
                 let ([_, pooled_at, index_at], row_divisor) =
                     (call.offsets([n, 0, od, oh, 0]), call.row_divisor(od, oh));
                 let row_index = problem.index_term(0, od, d).wrapping_add(problem.index_term(1, oh, h));
-                for ow in w_axis.holding(start).start..w_axis.holding(end - 1).end {
-                    let held = w_axis.held_by(ow);
+                for ow in w_axis.windows_covering(start).start..w_axis.windows_covering(end - 1).end {
+                    let held = w_axis.window_range(ow);
                     let held = held.start.max(start)..held.end.min(end);
                     let window = Window {
                         dy: dy.part(pooled_at + ow * call.pooled[4], channels),

@@ -68,7 +68,7 @@ fn plan_with<R: Real>(problem: Pooling, reducer: window::Kernel<R>, run: Run<R>)
     let indices = problem.indices.map_or([0; 5], |indices| strides(&indices.layout));
     let threads = pool::threads_for_bytes((problem.image.elements() + problem.pooled.elements()) * size_of::<R>());
     let w_axis = problem.extents[2];
-    let has_empty_columns = [0, w_axis.pooled - 1].iter().any(|&at| w_axis.held_by(at).is_empty());
+    let has_empty_columns = [0, w_axis.pooled - 1].iter().any(|&at| w_axis.window_range(at).is_empty());
     Box::new(move |_, args| {
         run(&Call { problem: &problem, args, reducer, image, pooled, indices, has_empty_columns, threads })
     })
@@ -138,8 +138,11 @@ impl<R: Real> Call<'_, R> {
     #[cold]
     fn fill_windows_outside(&self, is_row_empty: bool, [values, argmax]: [ViewMut<R>; 2]) {
         let axis = self.problem.extents[2];
-        let [start, end] =
-            if is_row_empty { [0; 2] } else { [axis.holding(0).start, axis.holding(axis.image - 1).end] };
+        let [start, end] = if is_row_empty {
+            [0; 2]
+        } else {
+            [axis.windows_covering(0).start, axis.windows_covering(axis.image - 1).end]
+        };
         for ow in (0..start).chain(end..self.problem.extents[2].pooled) {
             values.set(ow, R::from_f64(self.problem.empty_result()));
             if self.problem.indices.is_some() {

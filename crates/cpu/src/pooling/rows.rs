@@ -47,8 +47,8 @@ pub fn run<R: Real>(call: &Call<R>) -> Result<()> {
         let mut reducer = WindowReducer::new(call, call.image[4]);
         for [n, c, od, oh] in coordinates(steps, lens) {
             reducer.begin([values.skip(MARGIN), indices.skip(MARGIN)], w_axis.image);
-            for d in d_axis.held_by(od) {
-                for h in h_axis.held_by(oh) {
+            for d in d_axis.window_range(od) {
+                for h in h_axis.window_range(oh) {
                     let index = problem.index_term(0, od, d).wrapping_add(problem.index_term(1, oh, h));
                     reducer.add(offset(&call.image, [n, c, d, h, 0]), index);
                 }
@@ -67,7 +67,10 @@ pub fn run<R: Real>(call: &Call<R>) -> Result<()> {
                 results,
             });
             if problem.mode == Mode::Max {
-                call.fill_empty_windows(d_axis.held_by(od).is_empty() || h_axis.held_by(oh).is_empty(), results);
+                call.fill_empty_windows(
+                    d_axis.window_range(od).is_empty() || h_axis.window_range(oh).is_empty(),
+                    results,
+                );
             }
         }
     })
@@ -123,7 +126,7 @@ fn slide_scalar<R: Real, const MAX: bool, const INDEXED: bool>(line: &Line<R>) {
     let &Line { problem, identity, values, indices, row_weight, row_index, column_terms, results } = line;
     for ow in 0..problem.extents[2].pooled {
         let (mut result, mut best_index) = (identity, indices::get(column_terms, ow).wrapping_add(row_index));
-        for w in problem.extents[2].held_by(ow) {
+        for w in problem.extents[2].window_range(ow) {
             let next = values.get(MARGIN + w);
             if INDEXED {
                 let index = indices::get(indices, MARGIN + w).wrapping_add(problem.index_term(2, ow, w));

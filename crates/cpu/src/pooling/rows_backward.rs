@@ -47,7 +47,10 @@ pub fn run<R: Real>(call: &Call<R>) -> Result<()> {
         call.fill_column_terms(weights);
         for [n, c, d, band] in coordinates(steps, lens) {
             let rows = band * height..h_axis.image.min((band + 1) * height);
-            let windows = [d_axis.holding(d), h_axis.holding(rows.start).start..h_axis.holding(rows.end - 1).end];
+            let windows = [
+                d_axis.windows_covering(d),
+                h_axis.windows_covering(rows.start).start..h_axis.windows_covering(rows.end - 1).end,
+            ];
             let band = Band { call, plane: [n, c], d, rows, windows, pitch, gradients, indices };
             band.pack(*weights);
             let (band, writer) = (&band, &mut worker.values);
@@ -115,7 +118,7 @@ fn gather<R: Real, S: Simd, const MAX: bool, const STRIDE: usize>(simd: S, band:
     let of_image = problem.indices.is_some_and(|indices| indices.of_image);
     let ramp = indices::ramp::<R, S>(simd, if of_image { STRIDE as u32 } else { 0 });
     for h in band.rows.clone() {
-        let (dx, rows) = (band.output(writer, h), h_axis.holding(h));
+        let (dx, rows) = (band.output(writer, h), h_axis.windows_covering(h));
         for w in (0..w_axis.image).step_by(STRIDE * width) {
             let (j, mut sums) = ((w / STRIDE) as isize, [R::ZERO.splat(simd); STRIDE]);
             let shifts = shifts.start.max(-j - width as isize)..shifts.end.min(w_axis.pooled as isize - j);
@@ -150,10 +153,10 @@ fn gather_scalar<R: Real>(band: &Band<R>, writer: &mut Writer<R>) {
     for h in band.rows.clone() {
         let dx = band.output(writer, h);
         dx.fill(R::ZERO);
-        for (od, oh) in band.windows[0].clone().flat_map(|od| h_axis.holding(h).map(move |oh| (od, oh))) {
+        for (od, oh) in band.windows[0].clone().flat_map(|od| h_axis.windows_covering(h).map(move |oh| (od, oh))) {
             let (row, row_index) = (band.row(od, oh), band.row_index(problem, [od, oh], h));
             for ow in 0..w_axis.pooled {
-                let (gradient, mut columns) = (band.gradients.get(row + ow), w_axis.held_by(ow));
+                let (gradient, mut columns) = (band.gradients.get(row + ow), w_axis.window_range(ow));
                 if problem.indices.is_some() {
                     let first = row_index.wrapping_add(problem.index_term(2, ow, columns.start));
                     let best_index = columns.start + indices::get(*band.indices, row + ow).wrapping_sub(first) as usize;

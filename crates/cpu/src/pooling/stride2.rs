@@ -32,7 +32,7 @@ pub fn check(problem: &Pooling) -> Result<()> {
 }
 
 pub fn run<T: Element>(call: &Call<T::Real>) -> Result<()> {
-    let (problem, lens) = (call.problem, call.problem.flow()[1].lens());
+    let (problem, lens) = (call.problem, call.problem.input_and_output()[1].lens());
     let (rows, runs) = ([lens[0], lens[1], lens[3]], (lens[4], [1; 2]));
     call.parallel_for(rows.iter().product(), runs, [problem.extents[2].pooled + 2 * SLACK, 0, 0], &|steps, worker| {
         call.fill_column_terms(worker.buffers[0]);
@@ -69,7 +69,7 @@ fn forward<T: Element, S: Simd, const MAX: bool, const INDEXED: bool>(
         let [image_at, pooled_at, index_at] = call.offsets([n, c, 0, 0, 0]);
         for oh in pooled_rows {
             let at = [pooled_at + oh * call.pooled[3], index_at + oh * call.indices[3]];
-            let ([values, argmax], rows) = (worker.runs(at, w_axis.pooled), h_axis.held_by(oh));
+            let ([values, argmax], rows) = (worker.runs(at, w_axis.pooled), h_axis.window_range(oh));
             let (top, top_index) = (image_at + rows.start * pitch, problem.index_term(1, oh, rows.start));
             let row_weight = if MAX { T::Real::ONE } else { T::Real::ONE / call.divisor(1, oh) };
             let nothing = [identity, indices::splat::<T::Real, S>(simd, top_index)];
@@ -150,7 +150,7 @@ fn backward<T: Element, S: Simd, const MAX: bool>(
         for h in rows {
             let dx = worker.values.run(image_at + h * call.image[3], w_axis.image);
             let mut is_first = true;
-            for oh in h_axis.holding(h) {
+            for oh in h_axis.windows_covering(h) {
                 let dy = dy.part(pooled_at + oh * call.pooled[3], w_axis.pooled);
                 let stored = stored.part((index_at + oh * call.indices[3]) * size, w_axis.pooled * size);
                 let row_index = problem.index_term(1, oh, h);

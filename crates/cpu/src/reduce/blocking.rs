@@ -8,7 +8,7 @@
 use std::ops::Range;
 
 use anyroc_core::error::Result;
-use anyroc_core::tensor::groups::Groups;
+use anyroc_core::tensor::reduce_loops::ReduceLoops;
 use anyroc_core::tensor::{Axis, Walk};
 use bytemuck::Pod;
 
@@ -121,8 +121,8 @@ pub struct GroupReduction {
 
 impl GroupReduction {
     /// `inputs` counts the layouts that are read.
-    pub fn new(groups: &Groups, element_size: usize, inputs: usize) -> Self {
-        let Groups { firsts, members, across } = *groups;
+    pub fn new(groups: &ReduceLoops, element_size: usize, inputs: usize) -> Self {
+        let ReduceLoops { kept: firsts, reduced: members, is_kept_innermost: across } = *groups;
         let mut axes = members.axes().iter().copied();
         let run = if across { Axis::default() } else { axes.next().unwrap_or_default() };
         let rows = axes.next().unwrap_or_default();

@@ -6,7 +6,7 @@ pub mod blocking;
 
 use anyroc_core::ops::reduction::{Reducer, Reduction, Rule};
 use anyroc_core::solver::{Plan, Solver};
-use anyroc_core::tensor::groups::{Groups, by_number};
+use anyroc_core::tensor::reduce_loops::{ReduceLoops, kept_loops};
 
 use crate::Cpu;
 use crate::convert::Sink;
@@ -27,10 +27,10 @@ const NO_INDEX: f64 = f64::INFINITY;
 
 fn plan(problem: &Reduction, kernel: Kernel) -> Plan<Reduction> {
     let &Reduction { rule, a, c, .. } = problem;
-    let (numbers, members) = (a.packed_alike(c.lens()), problem.members() as f64);
+    let (numbers, members) = (a.packed_alike(c.lens()), problem.reduced_len() as f64);
     let positions = if rule.index_bytes.is_some() { problem.positions() } else { a.layout };
-    let reduction = GroupReduction::new(&Groups::new(&numbers, [&a, &positions, &a]), a.data_type.size(), 1);
-    let outputs = by_number(&numbers, [&c, &problem.indices()]);
+    let reduction = GroupReduction::new(&ReduceLoops::new(&numbers, [&a, &positions, &a]), a.data_type.size(), 1);
+    let outputs = kept_loops(&numbers, [&c, &problem.indices()]);
     Box::new(move |_, args| {
         let results = Sink::new(&args.c, c.data_type, [args.alpha, args.beta]);
         let indices = ViewMut::<u8>::new(&args.indices);

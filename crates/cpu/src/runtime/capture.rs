@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use anyroc_core::device::graph::{CAPTURE_ISOLATION, CAPTURE_UNJOINED, Watch, invalidated_capture, second_capture};
+use anyroc_core::device::graph::{CAPTURE_ISOLATION, CAPTURE_UNJOINED, SlowPath, invalidated_capture, second_capture};
 use anyroc_core::device::{CAPTURE_UNSUPPORTED, Capture, CaptureMode, Capturing, Event, Graph, Work};
 use anyroc_core::error::{Error, Result};
 use anyroc_core::host::thread::this_thread;
@@ -52,7 +52,7 @@ struct Recording {
     streams: BTreeMap<StreamId, CapturePoint>,
     nodes: Vec<Node>,
     invalidated: bool,
-    _watch: Watch,
+    _watch: SlowPath,
 }
 
 fn recordings() -> MutexGuard<'static, Vec<Recording>> {
@@ -62,14 +62,15 @@ fn recordings() -> MutexGuard<'static, Vec<Recording>> {
 
 /// Gives `None` if the stream is not capturing.
 fn with_recording<T>(stream: StreamId, work: impl FnOnce(&mut Recording) -> T) -> Option<T> {
-    let mut recordings = Watch::exists().then(recordings)?;
+    let mut recordings = SlowPath::is_active().then(recordings)?;
     recordings.iter_mut().find(|recording| recording.streams.contains_key(&stream)).map(work)
 }
 
 /// Invalidates the chosen captures, and says whether there are any.
 fn invalidate(is_chosen: impl Fn(&Recording) -> bool) -> bool {
     let mark_invalid = |recording: &mut Recording| recording.invalidated = true;
-    Watch::exists() && recordings().iter_mut().filter(|recording| is_chosen(recording)).map(mark_invalid).count() > 0
+    SlowPath::is_active()
+        && recordings().iter_mut().filter(|recording| is_chosen(recording)).map(mark_invalid).count() > 0
 }
 
 /// The null stream waits for blocking streams, which is not possible for work that is only being recorded.
@@ -185,7 +186,7 @@ impl Capturing for Cpu {
             streams: [(origin, CapturePoint { capture: id, follows: BTreeMap::new() })].into(),
             nodes: Vec::new(),
             invalidated: false,
-            _watch: Watch::new(),
+            _watch: SlowPath::enter(),
         });
         Ok(())
     }

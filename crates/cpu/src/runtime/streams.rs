@@ -263,7 +263,7 @@ fn own_stream() -> StreamId {
     }
     if OWN.get() == Stream::NULL {
         OWN.set(create(StreamOptions::default()).unwrap_or_default());
-        AT_THREAD_END.arrange();
+        AT_THREAD_END.register();
     }
     StreamId(OWN.get().0)
 }

@@ -56,8 +56,8 @@ struct Tiles<R: Real> {
 }
 
 fn plan_tiles<R: Real>(problem: &Softmax) -> Result<Plan<Softmax>> {
-    let (member, set, columns) = (problem.members.axes()[0], problem.sets.axes()[0], problem.sets_interleave());
-    ensure!(problem.members.axes().len() == 1, Unsupported, "the members of a set are not evenly spaced");
+    let (member, set, columns) = (problem.row.axes()[0], problem.rows.axes()[0], problem.rows_interleave());
+    ensure!(problem.row.axes().len() == 1, Unsupported, "the members of a set are not evenly spaced");
     let tile_sets = match columns {
         true => (LARGE_TILE / 2 / member.len).clamp(SLACK, LONG_ROW) / SLACK * SLACK,
         false => (SMALL_TILE / member.len).max(1),
@@ -73,7 +73,7 @@ fn plan_tiles<R: Real>(problem: &Softmax) -> Result<Plan<Softmax>> {
         columns,
         member,
         set,
-        outer: Walk::from_axes(problem.sets.axes()[1..].iter().copied()),
+        outer: Walk::from_axes(problem.rows.axes()[1..].iter().copied()),
         tile_sets,
         threads: threads::<R>(problem),
     };

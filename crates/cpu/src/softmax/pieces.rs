@@ -23,7 +23,7 @@ struct Pieces<R: Real> {
 }
 
 pub fn plan<R: Real>(problem: &Softmax) -> Plan<Softmax> {
-    let (kernels, set_pieces) = (Kernels::new(problem.function, false), problem.members.elements().div_ceil(PIECE));
+    let (kernels, set_pieces) = (Kernels::new(problem.function, false), problem.row.elements().div_ceil(PIECE));
     let pieces = Pieces::<R> { problem: problem.clone(), kernels, set_pieces };
     Box::new(move |_, args| pieces.run(args))
 }
@@ -31,7 +31,7 @@ pub fn plan<R: Real>(problem: &Softmax) -> Plan<Softmax> {
 impl<R: Real> Pieces<R> {
     fn run(&self, args: &SoftmaxArgs) -> Result<()> {
         let (problem, threads) = (&self.problem, threads::<R>(&self.problem));
-        let (count, step) = (problem.sets.elements() * self.set_pieces, problem.members.axes()[0].strides[0]);
+        let (count, step) = (problem.rows.elements() * self.set_pieces, problem.row.axes()[0].strides[0]);
         let lens = [writer_len(MAX_RUN), PIECE, PIECE + SLACK, SLACK, SLACK].map(padded);
         let (mut scratch, mut statistics) =
             (Scratch::new(threads, lens.iter().sum())?, Scratch::<[R; 2]>::new(1, count)?);
@@ -71,7 +71,7 @@ impl<R: Real> Pieces<R> {
 
     /// The evenly spaced parts of a piece: where each starts within it, its length, and its offset in each layout.
     fn runs(&self, number: usize) -> impl Iterator<Item = (usize, usize, [usize; 3])> {
-        let Softmax { members, sets, .. } = &self.problem;
+        let Softmax { row: members, rows: sets, .. } = &self.problem;
         let (set, start) = (sets.offsets(number / self.set_pieces), number % self.set_pieces * PIECE);
         inner_runs(members, start..members.elements().min(start + PIECE))
             .map(move |(run, offsets)| (run.start - start, run.len(), std::array::from_fn(|at| set[at] + offsets[at])))
@@ -87,7 +87,7 @@ impl<R: Real> Pieces<R> {
         for (at, len, offsets) in self.runs(number) {
             for (input, buffer) in [first, second].into_iter().enumerate().take(self.problem.function.input_count()) {
                 let (from, offset) = (View::new(&args.inputs[input]), offsets[input + 1]);
-                let stride = self.problem.members.axes()[0].strides[input + 1];
+                let stride = self.problem.row.axes()[0].strides[input + 1];
                 Source::of(from, self.problem.data_type).load(offset, stride, buffer.part(at, len));
                 tile.next[input].values = from.skip(from.len().min((offset + len) * size));
             }

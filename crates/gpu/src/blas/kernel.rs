@@ -1,7 +1,7 @@
 //! What the planners of the BLAS kernels share, with the Rust twins of the types in `blas.h`.
 
 use anyroc_core::error::Result;
-use anyroc_core::ops::blas::{Args, Factor, Operand, Problem, Rest};
+use anyroc_core::ops::blas::{Args, Factor, Operand, Problem, Structure};
 use anyroc_core::solver::Stream;
 use anyroc_core::tensor::{DataType, Input, Output};
 use bytemuck::Zeroable;
@@ -60,11 +60,11 @@ impl From<&Operand> for View {
     fn from(operand: &Operand) -> Self {
         let Operand { sizes, strides, band, batch, .. } = *operand;
         let flags = [
-            batch.listed,
+            batch.pointer_array,
             operand.conjugated,
             operand.is_mirrored(),
-            operand.rest == Rest::Hermitian,
-            operand.rest == Rest::Unit,
+            operand.structure == Structure::Hermitian,
+            operand.structure == Structure::Unit,
             is_column_major(operand),
         ];
         let flags = flags.into_iter().rev().fold(0, |bits, is_set| bits << 1 | u64::from(is_set));
@@ -75,7 +75,7 @@ impl From<&Operand> for View {
 
 /// Whether it is a general matrix: not banded, triangular or symmetric.
 pub fn is_general(operand: &Operand) -> bool {
-    operand.is_general() && operand.rest == Rest::Zero
+    operand.is_general() && operand.structure == Structure::Zero
 }
 
 pub fn is_column_major(operand: &Operand) -> bool {
@@ -140,7 +140,7 @@ pub fn specialise<K, const IN: usize, const OUT: usize>(
 ) -> Specialisation {
     let [a, b, c] = element_types(problem);
     let arithmetic = if a.is_complex() || c.is_complex() { problem.arithmetic() } else { problem.arithmetic().part() };
-    let aligned = aligned && problem.operands().all(|operand| !operand.batch.listed);
+    let aligned = aligned && problem.operands().all(|operand| !operand.batch.pointer_array);
     let spec = source.with_threads(THREADS).alias("A", a).alias("B", b).alias("C", c).alias("T", arithmetic);
     spec.constant("PACKED", problem.operands().any(|operand| operand.growth != [0; 2]))
         .constant("ALIGNED_COMPLEX", aligned && problem.arithmetic().is_complex())

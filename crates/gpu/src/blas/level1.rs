@@ -2,7 +2,7 @@
 
 use anyroc_core::error::Result;
 use anyroc_core::ops::MAX_F32_TERMS;
-use anyroc_core::ops::blas::{Construction, Givens, Reduce, Rotate};
+use anyroc_core::ops::blas::{Givens, GivensKind, Reduce, Rotate};
 use anyroc_core::solver::{Plan, Solver, Task};
 
 use super::kernel::{self, BLOCKS_PER_SM, Params, THREADS, items_per_thread, plan_launch, specialise};
@@ -22,7 +22,7 @@ pub const REDUCE: Solver<Gpu, Reduce> = Solver::exact("gpu-reduce", plan_reduce)
 pub const ROTATE: Solver<Gpu, Rotate> = Solver::exact("gpu-rotate", plan_rotate);
 
 pub const GIVENS: Solver<Gpu, Givens> = Solver::exact("gpu-givens", |gpu, task| {
-    let spec = specialise(GIVENS_SOURCE, task, false).constant("ROTMG", task.kind == Construction::Modified);
+    let spec = specialise(GIVENS_SOURCE, task, false).constant("ROTMG", task.kind == GivensKind::Modified);
     plan_launch(gpu, spec, Params::new(task, [1, 1]), 1)
 });
 

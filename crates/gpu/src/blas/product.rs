@@ -46,7 +46,8 @@ fn plan_gemv(gpu: &'static Gpu, task: &Task<Product>) -> Result<Plan<Product>> {
     let ([a, x], [y], [m, n, k]) = (task.inputs, task.outputs, task.sizes());
     ensure!(task.kind == Multiplication::Plain && n == 1 && k > 1, Unsupported, "it is not a matrix-vector product");
     let data_type = y.data_type;
-    let is_like_y = |operand: &Operand| operand.data_type == data_type && is_general(operand) && !operand.batch.listed;
+    let is_like_y =
+        |operand: &Operand| operand.data_type == data_type && is_general(operand) && !operand.batch.pointer_array;
     ensure!(
         matches!(data_type, DataType::F32 | DataType::F64)
             && task.scalars.types == [data_type; 2]

@@ -2,7 +2,7 @@
 
 use anyroc_core::composite::{Composite, Step};
 use anyroc_core::error::Result;
-use anyroc_core::ops::blas::{Operand, Rest, Solve};
+use anyroc_core::ops::blas::{Operand, Solve, Structure};
 use anyroc_core::solver::{Plan, Solver, Task};
 use anyroc_core::tensor::VECTOR_BYTES;
 
@@ -32,7 +32,7 @@ pub fn is_small(problem: &Solve) -> bool {
 /// solves a copy of `b` by substitution, and a launch after it stores that solution over the vendor's.
 pub fn with_fallback(gpu: &'static Gpu, task: &Task<Solve>, routine: Plan<Solve>) -> Result<Plan<Solve>> {
     let ([a], [b]) = (task.inputs, task.outputs);
-    if a.rest == Rest::Unit {
+    if a.structure == Structure::Unit {
         return Ok(routine);
     }
     // The copy follows a flag for each batch entry.

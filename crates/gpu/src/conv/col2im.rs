@@ -21,7 +21,7 @@ use crate::tile::Divisor;
 
 pub const COL2IM: Solver<Gpu, Convolution> = Solver::exact("gpu-conv-col2im", plan)
     .suited_to(|_, task| expected_gain(task) > 1.2)
-    .contending_if(|_, task| expected_gain(task) > 0.6);
+    .timed_if(|_, task| expected_gain(task) > 0.6);
 
 const SOURCE: Source = Source::new("col2im", "conv/col2im.hip");
 const THREADS: usize = 256;

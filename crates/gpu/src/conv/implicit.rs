@@ -25,7 +25,7 @@ pub const DEPTHWISE: Solver<Gpu, Convolution> =
 pub const HALO: Solver<Gpu, Convolution> =
     Solver::exact("gpu-conv-halo", |gpu, task| check_halo(task).and_then(|()| plan(gpu, task, halo::plan)))
         .suited_to(|_, task| suits_halo(task))
-        .contending_if(|_, task| suits_halo(task))
+        .timed_if(|_, task| suits_halo(task))
         .available_if(wgmma::availability);
 
 pub const POINTWISE: Solver<Gpu, Convolution> = Solver::exact("gpu-conv-pointwise", |gpu, task| {
@@ -39,13 +39,13 @@ pub const GROUPED_WGRAD: Solver<Gpu, Convolution> = Solver::exact("gpu-conv-slab
     plan(gpu, task, grouped_wgrad::plan)
 })
 .suited_to(|_, task| suits_grouped_wgrad(task))
-.contending_if(|_, task| task.groups == 1 || task.group_inputs() > 1)
+.timed_if(|_, task| task.groups == 1 || task.group_inputs() > 1)
 .available_if(mma::availability);
 
 pub const MMA: Solver<Gpu, Convolution> =
     Solver::exact("gpu-conv-waves", |gpu, task| check_groups(task).and_then(|()| plan(gpu, task, mma::plan)))
         .suited_to(|_, _| false)
-        .contending_if(|gpu, _| !gpu.arch.wgmma)
+        .timed_if(|gpu, _| !gpu.arch.wgmma)
         .available_if(mma::availability);
 
 pub const WGMMA: Solver<Gpu, Convolution> =
@@ -56,7 +56,7 @@ pub const WGMMA: Solver<Gpu, Convolution> =
             let is_unaligned = !task.group_inputs().is_multiple_of(8) && task.phases() <= 8;
             task.x.data_type == DataType::F32 || is_unaligned || saves_repacking(task) || is_tiny(gpu, task)
         })
-        .contending_if(|_, task| !gains_from_repacking(task))
+        .timed_if(|_, task| !gains_from_repacking(task))
         .available_if(wgmma::availability);
 
 pub const WGMMA_REPACKED: Solver<Gpu, Convolution> =
@@ -69,7 +69,7 @@ pub const WGMMA_REPACKED: Solver<Gpu, Convolution> =
 
 pub const TILED: Solver<Gpu, Convolution> = Solver::exact("gpu-conv-tiled", plan_tiled)
     .suited_to(|_, _| false)
-    .contending_if(|gpu, task| !mma::supports(gpu, task.x.data_type) || task.phases() > MAX_PHASES);
+    .timed_if(|gpu, task| !mma::supports(gpu, task.x.data_type) || task.phases() > MAX_PHASES);
 
 /// Beyond this K, the vendor's half-typed kernels gain more than a second pass costs.
 pub(super) const MAX_HALF_K: usize = 640;

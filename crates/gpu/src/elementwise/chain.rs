@@ -4,7 +4,7 @@ use anyroc_core::error::Result;
 use anyroc_core::ops::activation::Activation;
 use anyroc_core::ops::chain::{Affine, Chain, MAX_STAGES};
 use anyroc_core::solver::{Plan, Solver, Stream, Task};
-use anyroc_core::tensor::groups::{Groups, by_number};
+use anyroc_core::tensor::reduce_loops::{ReduceLoops, kept_loops};
 use anyroc_core::tensor::{DataType, Input, Layout, Output, Tensor};
 use bytemuck::Zeroable;
 
@@ -71,9 +71,10 @@ impl ChainKernel {
         stages: &[(AffineOp, Activation, &Layout)],
         aligned: bool,
     ) -> Result<Self> {
-        let (groups, compute_type) = (Groups::new(numbering, [y, x, z.unwrap_or(x)]), y.data_type.accumulator());
+        let (groups, compute_type) = (ReduceLoops::new(numbering, [y, x, z.unwrap_or(x)]), y.data_type.accumulator());
         let tiling = Tiling::new(&groups, y.data_type.size(), 3, aligned, UNROLL / 2);
-        let nest = by_number::<MAX_STAGES>(numbering, std::array::from_fn(|at| stages.get(at).unwrap_or(&stages[0]).2));
+        let nest =
+            kept_loops::<MAX_STAGES>(numbering, std::array::from_fn(|at| stages.get(at).unwrap_or(&stages[0]).2));
         let affine = String::from_iter(stages.iter().map(|stage| format!("AffineOp::{:?},", stage.0)));
         let activations = String::from_iter(stages.iter().map(|stage| format!("Activation::{:?},", stage.1)));
         // The kernel pads its table by one slot in 32.

@@ -5,7 +5,7 @@ use anyroc_core::error::Result;
 use anyroc_core::ops::activation::Activation;
 use anyroc_core::ops::batch_norm::{BatchNorm, Pass};
 use anyroc_core::solver::{Plan, Solver, Task};
-use anyroc_core::tensor::groups::{Groups, by_number};
+use anyroc_core::tensor::reduce_loops::{ReduceLoops, kept_loops};
 use anyroc_core::tensor::{Input, Output};
 
 use crate::elementwise::chain::{self, AffineOp, ChainKernel, ENTRY_LEN};
@@ -37,8 +37,8 @@ fn plan(gpu: &'static Gpu, task: &Task<BatchNorm>) -> Result<Plan<BatchNorm>> {
     let (numbering, inputs) = (output.packed_alike(parameters.layout.lens()), 1 + dy.iter().len());
     let (compute_type, [scale_type, bias_type, statistic_types @ ..]) = (x.data_type.accumulator(), parameters.types);
 
-    let groups = Groups::new(&numbering, [x, dy.as_ref().unwrap_or(x), x]);
-    let nests = (&groups, &by_number(&numbering, [x, &parameters.layout, x]));
+    let groups = ReduceLoops::new(&numbering, [x, dy.as_ref().unwrap_or(x), x]);
+    let nests = (&groups, &kept_loops(&numbering, [x, &parameters.layout, x]));
     let reduce = Reduce2dPlan::new(gpu, nests, [x.data_type.size(), inputs], task.aligned, |tiling| {
         tiling.specialise(SOURCE, x.data_type, compute_type)
     })?;

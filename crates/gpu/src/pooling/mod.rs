@@ -72,7 +72,7 @@ fn plan_strips(gpu: &'static Gpu, task: &Task<Pooling>) -> Result<Plan<Pooling>>
     ensure!(is_small(height.window) && is_small(width.window), Unsupported, "the window is not small");
     let (layouts, stride) = (layouts(task), width.window.stride);
     let (mut run, mut widths) = (1, [1, 1]);
-    if task.flow()[1].strides()[1] != 1 {
+    if task.input_and_output()[1].strides()[1] != 1 {
         run = (VECTOR_BYTES / task.data_type.size() / stride.min(2)).max(1);
         widths = [width_along(task, 4, &layouts[..1], run * stride), width_along(task, 4, &layouts[1..], run)];
     }
@@ -88,7 +88,7 @@ fn plan_strips(gpu: &'static Gpu, task: &Task<Pooling>) -> Result<Plan<Pooling>>
 
 /// `tile` is the rows and columns of the output that a thread computes.
 fn plan(gpu: &'static Gpu, task: &Task<Pooling>, spec: Specialisation, tile: [usize; 2]) -> Result<Plan<Pooling>> {
-    let (layouts, output) = (layouts(task), task.flow()[1]);
+    let (layouts, output) = (layouts(task), task.input_and_output()[1]);
     let (channels, lens) = (width_along(task, 1, &layouts, 0), output.lens());
     let counts = [lens[1] / channels, lens[2], lens[3].div_ceil(tile[0]), lens[4].div_ceil(tile[1])];
     let tiles = lens[0] * counts.iter().product::<usize>();

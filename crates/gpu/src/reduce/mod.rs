@@ -6,7 +6,7 @@ pub mod tiling;
 use anyroc_core::error::Result;
 use anyroc_core::ops::reduction::Reduction;
 use anyroc_core::solver::{Plan, Solver, Task};
-use anyroc_core::tensor::groups::{Groups, by_number};
+use anyroc_core::tensor::reduce_loops::{ReduceLoops, kept_loops};
 
 use self::reduce_2d::{Reduce2d, Reduce2dPlan};
 use crate::jit::source::{Source, twin};
@@ -34,7 +34,8 @@ fn plan(gpu: &'static Gpu, task: &Task<Reduction>) -> Result<Plan<Reduction>> {
     let Reduction { rule, a, c, .. } = task.problem;
     let numbering = a.packed_alike(c.lens());
     let positions = if rule.index_bytes.is_some() { task.positions() } else { a.layout };
-    let nests = (&Groups::new(&numbering, [&a, &a, &positions]), &by_number(&numbering, [&a, &c, &task.indices()]));
+    let nests =
+        (&ReduceLoops::new(&numbering, [&a, &a, &positions]), &kept_loops(&numbering, [&a, &c, &task.indices()]));
     let plan = Reduce2dPlan::new(gpu, nests, [a.data_type.size(), 1], task.aligned, |tiling| {
         tiling
             .specialise(SOURCE, a.data_type, rule.compute_type)

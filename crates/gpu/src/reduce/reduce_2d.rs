@@ -2,7 +2,7 @@
 
 use anyroc_core::error::Result;
 use anyroc_core::solver::Stream;
-use anyroc_core::tensor::groups::Groups;
+use anyroc_core::tensor::reduce_loops::ReduceLoops;
 use anyroc_core::tensor::{Input, Output, Walk};
 
 use super::tiling::{Grid2d, THREADS, Tiling, UNROLL};
@@ -45,7 +45,7 @@ impl<Params: Twin> Reduce2dPlan<Params> {
     /// The first `inputs` layouts of `groups` are read. `group_nest` gives the kernel's `finalize` its offsets.
     pub fn new(
         gpu: &'static Gpu,
-        (groups, group_nest): (&Groups, &Walk<3>),
+        (groups, group_nest): (&ReduceLoops, &Walk<3>),
         [element_size, inputs]: [usize; 2],
         aligned: bool,
         specialise: impl FnOnce(&Tiling) -> Specialisation,
@@ -54,7 +54,7 @@ impl<Params: Twin> Reduce2dPlan<Params> {
         let rows = tiling.blocks() / (gpu.sm_count() * BLOCKS_PER_SM) * UNROLL;
         let tiling = tiling.with_rows_per_thread(rows.clamp(ROWS_PER_THREAD[0], ROWS_PER_THREAD[1]));
         let (grid, spec) = (tiling.grid, specialise(&tiling).constant("INPUTS", inputs));
-        let (count, splits) = (groups.firsts.elements(), grid.row_tiles * grid.group_columns.value());
+        let (count, splits) = (groups.kept.elements(), grid.row_tiles * grid.group_columns.value());
         let merge_threads = splits.div_ceil(UNROLL).next_power_of_two().min(THREADS);
         let launch = |is_second: bool, blocks| {
             let spec = spec.clone().constant("SECOND_LAUNCH", is_second);
@@ -66,7 +66,7 @@ impl<Params: Twin> Reduce2dPlan<Params> {
             inputs: [0; 2],
             partials: 0,
             groups: count,
-            group_len: groups.members.elements(),
+            group_len: groups.reduced.elements(),
             log2_merge_threads: merge_threads.ilog2() as usize,
             group_nest: LoopNest::new(group_nest.axes()),
             grid,

@@ -5,7 +5,7 @@
 //! neighbouring columns or runs down one, whichever is contiguous. Small planes, such as 7×7, are too short and
 //! misaligned for coalesced vectors, so each position in such a plane becomes a column of its own.
 
-use anyroc_core::tensor::groups::Groups;
+use anyroc_core::tensor::reduce_loops::ReduceLoops;
 use anyroc_core::tensor::{Axis, DataType, VECTOR_BYTES};
 use bytemuck::Zeroable;
 
@@ -50,21 +50,21 @@ pub struct Tiling {
 
 impl Tiling {
     /// Memory is accessed through the first `operands` layouts. Planes become columns only if `min_rows` remain.
-    pub fn new(groups: &Groups, element_size: usize, operands: usize, aligned: bool, min_rows: usize) -> Self {
-        let (mut columns, mut rows) = (groups.firsts.axes().to_vec(), groups.members.axes().to_vec());
+    pub fn new(groups: &ReduceLoops, element_size: usize, operands: usize, aligned: bool, min_rows: usize) -> Self {
+        let (mut columns, mut rows) = (groups.kept.axes().to_vec(), groups.reduced.axes().to_vec());
         let width_along = |along: &[Axis<3>], others: &[Axis<3>]| {
             let dense = along[0].strides[..operands].iter().all(|&stride| stride == 1);
             let steps = along[1..].iter().chain(others).filter(|axis| axis.len > 1);
             let steps = steps.flat_map(|axis| axis.strides[..operands].iter().copied());
             vector_width(aligned && dense, element_size, steps.chain([along[0].len]))
         };
-        let (mut row_major, mut group_columns, plane) = (groups.across, 1, rows[0]);
+        let (mut row_major, mut group_columns, plane) = (groups.is_kept_innermost, 1, rows[0]);
         let plane_bytes = plane.len * element_size;
         if !row_major
             && (plane.strides, columns[0].strides) == ([1; 3], [plane.len; 3])
             && (plane_bytes < SMALL_PLANE_BYTES || !plane_bytes.is_multiple_of(VECTOR_BYTES))
             && plane_bytes < 1 << 30
-            && groups.members.elements() / plane.len >= min_rows
+            && groups.reduced.elements() / plane.len >= min_rows
         {
             columns[0] = Axis { len: columns[0].len * plane.len, ..plane };
             rows.remove(0);

@@ -8,7 +8,7 @@ use anyroc_core::config::CONFIG;
 use anyroc_core::device::{Device, Modules, Properties};
 use anyroc_core::error::Result;
 use anyroc_core::host::process;
-use anyroc_core::solver::{Archive, Catalog, Stream};
+use anyroc_core::solver::{Catalog, FindDb, Stream};
 
 use super::graph::ActiveCaptures;
 use super::kernel::KernelCache;
@@ -85,7 +85,7 @@ impl Gpu {
     }
 
     pub fn sm_count(&self) -> usize {
-        self.properties.processors.max(1) as usize
+        self.properties.sm_count.max(1) as usize
     }
 
     /// Makes one runtime call with the device current.
@@ -101,7 +101,7 @@ impl Gpu {
     }
 
     fn search_key(&self, key: &str) -> cache::Key {
-        let Properties { name, processors, .. } = &self.properties;
+        let Properties { name, sm_count: processors, .. } = &self.properties;
         let versions = (env!("CARGO_PKG_VERSION"), &self.vendor.compiler().version, self.vendor.convolutions_version());
         cache::Key::of(format!("search {versions:?} {name} {processors} {} {key}", CONFIG.splits_f32).as_bytes())
     }
@@ -115,7 +115,7 @@ impl Gpu {
     }
 }
 
-impl Archive for Gpu {
+impl FindDb for Gpu {
     fn read(&self, key: &str) -> Option<String> {
         String::from_utf8(cache::read(&self.search_key(key))?).ok()
     }
@@ -138,7 +138,7 @@ impl Device for Gpu {
         self.properties.l2_bytes > 0 && (self.solvers.flush_l2)(self, stream).is_ok()
     }
 
-    fn archive(&self) -> Option<&dyn Archive> {
+    fn find_db(&self) -> Option<&dyn FindDb> {
         Some(self)
     }
 

@@ -7,7 +7,7 @@
 
 use std::time::Duration;
 
-use anyroc_core::device::graph::{CAPTURE_ISOLATION, despite_captures};
+use anyroc_core::device::graph::{CAPTURE_ISOLATION, with_relaxed_capture};
 use anyroc_core::device::{Event, EventOptions, Events, Streams};
 use anyroc_core::error::{ErrorKind, Result};
 use anyroc_core::solver::Stream;
@@ -44,7 +44,7 @@ impl Fence {
         let Event(event) = self.event;
         // SAFETY: the event is ours, and the call writes one float.
         let query = || gpu.is_ready(|api| unsafe { (api.event_elapsed)(&mut 0.0, event, event) });
-        if self.pending_on.is_some() && despite_captures(gpu, query)? {
+        if self.pending_on.is_some() && with_relaxed_capture(gpu, query)? {
             self.pending_on = None;
         }
         Ok(self.pending_on.is_none())

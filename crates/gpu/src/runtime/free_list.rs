@@ -6,7 +6,7 @@
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use anyroc_core::device::graph::{despite_captures, invalidated_capture};
+use anyroc_core::device::graph::{invalidated_capture, with_relaxed_capture};
 use anyroc_core::device::{Capturing, Memory, MemoryKind};
 use anyroc_core::error::Result;
 use anyroc_core::solver::Stream;
@@ -44,7 +44,7 @@ impl ScratchPool for FreeList {
         };
         let mut block = match self.take(gpu, stream, capture, bytes) {
             Some(block) => block,
-            None => despite_captures(gpu, || self.new_block(gpu, capture.is_some(), bytes))?,
+            None => with_relaxed_capture(gpu, || self.new_block(gpu, capture.is_some(), bytes))?,
         };
         let outcome = match capture {
             Some(_) => work(block.address),

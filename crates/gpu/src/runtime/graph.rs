@@ -4,7 +4,7 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use anyroc_core::device::graph::{self, CAPTURE_UNJOINED, Watch, despite_captures, second_capture};
+use anyroc_core::device::graph::{self, CAPTURE_UNJOINED, SlowPath, second_capture, with_relaxed_capture};
 use anyroc_core::device::{Capture, CaptureMode, Capturing, Executable, Graph, Work};
 use anyroc_core::error::{Error, ErrorKind, Result};
 use anyroc_core::host::thread::this_thread;
@@ -17,10 +17,10 @@ use crate::sys::{Dialect, Handle};
 
 /// The ids of the captures begun through us, by stream and, for the per-thread stream, by thread.
 #[derive(Default)]
-pub(crate) struct ActiveCaptures(Mutex<HashMap<(Stream, usize), (u64, Watch)>>);
+pub(crate) struct ActiveCaptures(Mutex<HashMap<(Stream, usize), (u64, SlowPath)>>);
 
 impl ActiveCaptures {
-    fn lock(&self) -> MutexGuard<'_, HashMap<(Stream, usize), (u64, Watch)>> {
+    fn lock(&self) -> MutexGuard<'_, HashMap<(Stream, usize), (u64, SlowPath)>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
@@ -37,7 +37,7 @@ impl ActiveCaptures {
     }
 
     pub(crate) fn is_empty(&self) -> bool {
-        !Watch::exists() || self.lock().is_empty()
+        !SlowPath::is_active() || self.lock().is_empty()
     }
 }
 
@@ -71,7 +71,7 @@ impl Capturing for Gpu {
         // SAFETY: the stream is the vendor's.
         self.call(|api| unsafe { (api.begin_capture)(stream.0, mode as i32) })?;
         let active_captures =
-            self.capture_on(stream)?.map(|capture| (ActiveCaptures::key(stream), (capture.id, Watch::new())));
+            self.capture_on(stream)?.map(|capture| (ActiveCaptures::key(stream), (capture.id, SlowPath::enter())));
         self.active_captures.lock().extend(active_captures);
         Ok(())
     }
@@ -115,7 +115,7 @@ impl Capturing for Gpu {
 
     /// A problem's first call loads kernels and starts vendor libraries, which would otherwise spoil the capture.
     fn submit(&self, stream: Stream, work: Work) -> Result<()> {
-        despite_captures(self, || work(stream))
+        with_relaxed_capture(self, || work(stream))
     }
 }
 

@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use anyroc_core::device::graph::despite_captures;
+use anyroc_core::device::graph::with_relaxed_capture;
 use anyroc_core::device::{Device, Hint, Memory, MemoryKind, PointerInfo, Region, Streams, Transfer};
 use anyroc_core::error::Result;
 use anyroc_core::host::capacity;
@@ -138,7 +138,7 @@ impl Memory for Gpu {
         unsafe { self.vendor.copy(transfer, stream)? };
         // HIP finishes such a copy before it returns; CUDA may only have staged it.
         if (to.is_none() || from.is_none()) && !self.stream_is_capturing(stream)? {
-            despite_captures(self, || self.synchronize_stream(stream))?;
+            with_relaxed_capture(self, || self.synchronize_stream(stream))?;
         }
         Ok(())
     }

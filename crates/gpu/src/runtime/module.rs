@@ -109,8 +109,8 @@ impl LoadedFunction {
         let limit = self.max_shared_bytes;
         ensure!(shared_bytes as usize <= limit, InvalidValue, "sharedMemBytes is {shared_bytes}, but {limit} are left");
         let given = match arguments {
-            Arguments::Listed(0) => 0,
-            Arguments::Listed(_) => return Ok(()),
+            Arguments::Pointers(0) => 0,
+            Arguments::Pointers(_) => return Ok(()),
             Arguments::Packed { bytes, .. } => bytes,
         };
         let needed = self.argument_bytes.unwrap_or(0);
@@ -130,7 +130,7 @@ impl Function for LoadedFunction {
         self.image.gpu.get(|api, blocks| unsafe { (api.resident_blocks)(blocks, self.handle, threads, shared_bytes) })
     }
 
-    fn fullest_shape(&self, shared_bytes: usize, max_threads: i32) -> Result<(i32, i32)> {
+    fn best_occupancy(&self, shared_bytes: usize, max_threads: i32) -> Result<(i32, i32)> {
         let device = &self.image.gpu.properties;
         let limit = if max_threads == 0 { i32::MAX } else { max_threads }.min(self.max_threads as i32);
         let warp_multiples = (1..=limit / device.wave_size).map(|warps| warps * device.wave_size);
@@ -141,7 +141,7 @@ impl Function for LoadedFunction {
                 best = (blocks, threads);
             }
         }
-        Ok((best.0 * device.processors, best.1))
+        Ok((best.0 * device.sm_count, best.1))
     }
 
     unsafe fn launch(&self, launch: ModuleLaunch, stream: Stream) -> Result<()> {
@@ -151,7 +151,7 @@ impl Function for LoadedFunction {
         let end = if gpu.target.dialect == Dialect::Hip { hip::LAUNCH_END } else { 0 };
         let (bytes, mut keys);
         let (list, extra) = match arguments {
-            Arguments::Listed(list) => (list as *mut _, null_mut()),
+            Arguments::Pointers(list) => (list as *mut _, null_mut()),
             Arguments::Packed { .. } if self.argument_bytes == Some(0) => (null_mut(), null_mut()),
             Arguments::Packed { address, bytes: given } => {
                 // CUDA refuses more bytes than the kernel takes, even the padding at the end of a struct.

@@ -13,8 +13,8 @@ use crate::runtime::Gpu;
 use crate::tile::{Divisor, LoopNest, compiled_rank, vector_width};
 
 pub(super) const SOFTMAX: Solver<Gpu, Softmax> = Solver::exact("gpu-softmax", |gpu, task| {
-    let &Softmax { function, data_type, members: columns, sets: rows, .. } = &task.problem;
-    let interleaved = task.sets_interleave();
+    let &Softmax { function, data_type, row: columns, rows, .. } = &task.problem;
+    let interleaved = task.rows_interleave();
     Rows { function: Some(function), data_type, columns, rows, interleaved }.plan(gpu, task.aligned)
 });
 

@@ -5,7 +5,7 @@ use anyroc_core::error::Result;
 use anyroc_core::ops::blas::{
     Args, Batch, Factor, Gemm, GemmArgs, GemmShape, GemmTypes, Multiplication, Operand, Product, Scalars, Stored,
 };
-use anyroc_core::solver::Listed;
+use anyroc_core::solver::Dispatchable;
 use anyroc_core::tensor::{DataType, Layout, Output};
 use clap::Parser;
 use num_complex::Complex64;
@@ -146,8 +146,9 @@ pub fn cases(words: &[String]) -> Result<Vec<Box<dyn Workload>>> {
     }
     let on_device = flags.device_scalars;
     if call.is_pointer_array || call.compute.is_complex() {
-        let [a, b, d] = [a, b, d]
-            .map(|it| if call.is_pointer_array { Operand { batch: Batch::listed(it.batch.count), ..it } } else { it });
+        let [a, b, d] = [a, b, d].map(|it| {
+            if call.is_pointer_array { Operand { batch: Batch::pointer_array(it.batch.count), ..it } } else { it }
+        });
         let scalars = Scalars { types: [call.compute; 2], on_device };
         let problem = Product { kind: Multiplication::Plain, inputs: [a, b], outputs: [d], scalars };
         let first = if call.is_pointer_array { POINTER_ARRAYS } else { 0 };
@@ -226,7 +227,7 @@ impl Flags {
             let batch = Batch::strided(count, stride.unwrap_or((leading as isize).saturating_mul(columns as isize)));
             let stored = Operand { batch, ..Operand::matrix(data_type, [rows, columns], leading) };
             let stored = if letter.eq_ignore_ascii_case("C") { stored.conjugate() } else { stored };
-            stored.check_reach("a matrix").map(|()| if transposed { stored.transpose() } else { stored })
+            stored.check_span("a matrix").map(|()| if transposed { stored.transpose() } else { stored })
         };
         let a = matrix(input, [m, k], &self.transpose_a, self.lda, self.stride_a, false)?;
         let b = matrix(input, [k, n], &self.transpose_b, self.ldb, self.stride_b, false)?;
@@ -255,7 +256,7 @@ impl Call {
         matrices.chain(factors).chain(pointer_arrays).collect()
     }
 
-    fn case<Op: Listed>(
+    fn case<Op: Dispatchable>(
         self,
         problem: Op,
         args: impl Fn(&[Output], [Factor; 2]) -> Op::Args + 'static,

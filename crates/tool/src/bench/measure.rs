@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use anyroc_core::device::Device;
 use anyroc_core::error::{ErrorKind, Result};
 use anyroc_core::ops::command::command;
-use anyroc_core::solver::{Accuracy, Entry, Listed, Plan, Stream, Task};
+use anyroc_core::solver::{Accuracy, Dispatchable, Entry, Plan, Stream, Task};
 use anyroc_core::tensor::{DataType, Output};
 use num_complex::Complex64;
 
@@ -21,7 +21,7 @@ const MAX_REPEATS: u32 = 100;
 const MEASUREMENTS: usize = 10;
 const TIME_BUDGET: Duration = Duration::from_millis(200);
 
-pub struct Case<Op: Listed> {
+pub struct Case<Op: Dispatchable> {
     pub problem: Op,
     pub arrays: Vec<Array>,
     /// Which of the arrays is written, and how many results go into it.
@@ -69,7 +69,7 @@ pub trait Workload {
     fn measure(&self, device: &'static dyn Device) -> Result<Vec<Row>>;
 }
 
-impl<Op: Listed> Workload for Case<Op> {
+impl<Op: Dispatchable> Workload for Case<Op> {
     fn command(&self) -> String {
         command(&self.problem, &(self.args)(&placeholders(&self.arrays), false))
     }
@@ -116,9 +116,9 @@ impl<Op: Listed> Workload for Case<Op> {
         }));
 
         // The kernels are in the disk cache by now, and this puts the result of Find beside them.
-        if self.is_searched && device.archive().is_some() {
-            let stopwatch = |work: &dyn Fn() -> Result<()>, repeats| device.time_contender(Stream::NULL, work, repeats);
-            dispatcher.search(Stream::NULL, self.problem.clone(), &checked, &stopwatch, device.archive())?;
+        if self.is_searched && device.find_db().is_some() {
+            let stopwatch = |work: &dyn Fn() -> Result<()>, repeats| device.time_candidate(Stream::NULL, work, repeats);
+            dispatcher.search(Stream::NULL, self.problem.clone(), &checked, &stopwatch, device.find_db())?;
         }
         Ok(rows)
     }

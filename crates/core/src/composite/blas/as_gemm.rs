@@ -65,7 +65,7 @@ fn staged(builder: &mut Builder, from: View, data_type: DataType) -> Result<View
 
 /// Without the repeats of a batch with stride 0.
 fn distinct(view: View) -> View {
-    let is_shared = view.batch.stride == 0 && !view.batch.listed;
+    let is_shared = view.batch.stride == 0 && !view.batch.pointer_array;
     if is_shared { view.with(Operand { batch: Batch::ONE, ..view.operand }) } else { view }
 }
 

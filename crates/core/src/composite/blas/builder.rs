@@ -8,7 +8,7 @@ use crate::ensure;
 use crate::error::Result;
 use crate::ops::Operation;
 use crate::ops::blas::{Args, Factor, Formula, Kind, Multiplication, Operand, Problem, Scalars};
-use crate::solver::{Listed, Plan};
+use crate::solver::{Dispatchable, Plan};
 use crate::tensor::{DataType, Input, Output, VECTOR_BYTES};
 
 #[derive(Clone, Copy)]
@@ -124,7 +124,7 @@ impl Builder {
     }
 
     /// Adds a problem on some operands. A call for which `args` gives nothing skips it.
-    pub fn add<Op: Listed>(
+    pub fn add<Op: Dispatchable>(
         &mut self,
         problem: Op,
         operands: &[View],
@@ -147,7 +147,7 @@ impl Builder {
         output: View,
     ) -> Result<()>
     where
-        Problem<K, IN, 1>: Listed<Args = Args<IN, 1>>,
+        Problem<K, IN, 1>: Dispatchable<Args = Args<IN, 1>>,
     {
         let problem = Problem { kind, inputs: inputs.map(|input| input.operand), outputs: [output.operand], scalars };
         self.add(problem, &[&inputs[..], &[output]].concat(), move |call| {

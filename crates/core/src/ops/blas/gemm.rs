@@ -26,13 +26,13 @@ pub struct GemmShape {
 impl GemmShape {
     /// Gives nothing if the output is empty.
     pub fn new(sizes: [i64; 3], batch: i64, stored: [Stored; 4]) -> Result<Option<Self>> {
-        Self::of_any_reach(sizes, batch, stored)?.map(Self::within_reach).transpose()
+        Self::with_unchecked_span(sizes, batch, stored)?.map(Self::check_span).transpose()
     }
 
-    /// As [`Self::new`], for a call that may turn out to touch nothing. Only [`Self::within_reach`] makes it safe to
+    /// As [`Self::new`], for a call that may turn out to touch nothing. Only [`Self::check_span`] makes it safe to
     /// compute offsets.
     #[inline(always)]
-    pub fn of_any_reach([m, n, k]: [i64; 3], batch: i64, [a, b, c, d]: [Stored; 4]) -> Result<Option<Self>> {
+    pub fn with_unchecked_span([m, n, k]: [i64; 3], batch: i64, [a, b, c, d]: [Stored; 4]) -> Result<Option<Self>> {
         for (name, size) in [("m", m), ("n", n), ("k", k), ("batch_count", batch)] {
             ensure!(size >= 0, InvalidSize, "{name} is {size}, but must not be negative");
         }
@@ -46,9 +46,9 @@ impl GemmShape {
     }
 
     #[inline(always)]
-    pub fn within_reach(self) -> Result<Self> {
-        let (a, b) = (self.a.within_reach("lda")?, self.b.within_reach("ldb")?);
-        Ok(Self { a, b, c: self.c.within_reach("ldc")?, d: self.d.within_reach("ldd")? })
+    pub fn check_span(self) -> Result<Self> {
+        let (a, b) = (self.a.check_span("lda")?, self.b.check_span("ldb")?);
+        Ok(Self { a, b, c: self.c.check_span("ldc")?, d: self.d.check_span("ldd")? })
     }
 
     /// The same call with `k` = 0, for an alpha that is known to be 0.
@@ -183,8 +183,12 @@ impl Operation for Gemm {
 
     #[inline(always)]
     fn check_aliasing(&self, args: &Self::Args) -> Result<()> {
-        let is_shifted = args.c.address() != args.d.address() && args.c.meets(*args.d);
-        if args.a.meets(*args.d) || args.b.meets(*args.d) || is_shifted { self.check_overlap(args) } else { Ok(()) }
+        let is_shifted = args.c.address() != args.d.address() && args.c.intersects(*args.d);
+        if args.a.intersects(*args.d) || args.b.intersects(*args.d) || is_shifted {
+            self.check_overlap(args)
+        } else {
+            Ok(())
+        }
     }
 }
 

@@ -48,7 +48,7 @@ impl Matrix {
 
     /// Refuses a matrix whose offsets would overflow. An empty one gets strides with which they cannot.
     #[inline(always)]
-    pub(super) fn within_reach(self, name: &str) -> Result<Self> {
+    pub(super) fn check_span(self, name: &str) -> Result<Self> {
         let Self { leading, batch, batch_stride, .. } = self;
         let columns = if self.transposed { self.rows } else { self.columns };
         let [within, across] =

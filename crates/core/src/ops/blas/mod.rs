@@ -8,8 +8,8 @@ mod problem;
 
 pub use gemm::{Fp16Alt, Gemm, GemmArgs, GemmShape, GemmTypes, Stored};
 pub use matrix::Matrix;
-pub use operand::{ALL, Batch, Operand, Rest};
-pub use overlap::check_apart;
+pub use operand::{ALL, Batch, Operand, Structure};
+pub use overlap::check_disjoint;
 pub use problem::*;
 
 /// More elements than any address space holds, and few enough that no offset overflows.

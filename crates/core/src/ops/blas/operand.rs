@@ -12,7 +12,7 @@ pub const ALL: usize = 1 << 60;
 
 /// What an operand's elements outside its stored band are: triangular, unit triangular, symmetric or Hermitian.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Rest {
+pub enum Structure {
     Zero,
     /// They are zero too, and the diagonal is 1 and is never read.
     Unit,
@@ -29,18 +29,18 @@ pub struct Batch {
     /// In elements. It may be negative or zero, and is zero in a pointer array or a batch of one.
     pub stride: isize,
     /// Whether the operand's buffer is an array of `count` device pointers, one to each entry.
-    pub listed: bool,
+    pub pointer_array: bool,
 }
 
 impl Batch {
-    pub const ONE: Self = Self { count: 1, stride: 0, listed: false };
+    pub const ONE: Self = Self { count: 1, stride: 0, pointer_array: false };
 
     pub const fn strided(count: usize, stride: isize) -> Self {
-        Self { count, stride: if count > 1 { stride } else { 0 }, listed: false }
+        Self { count, stride: if count > 1 { stride } else { 0 }, pointer_array: false }
     }
 
-    pub const fn listed(count: usize) -> Self {
-        Self { count, stride: 0, listed: true }
+    pub const fn pointer_array(count: usize) -> Self {
+        Self { count, stride: 0, pointer_array: true }
     }
 
     /// The elements of a strided buffer that lie before the first entry.
@@ -67,7 +67,7 @@ pub struct Operand {
     pub growth: [i8; 2],
     /// The stored diagonals below and above the main one.
     pub band: [usize; 2],
-    pub rest: Rest,
+    pub structure: Structure,
     /// Whether the caller stored the transpose. The fields above already allow for it.
     pub transposed: bool,
     /// Whether each value is the conjugate of what is stored. Never set for an output or a real type.
@@ -87,7 +87,7 @@ impl Operand {
             strides: [1, leading as isize],
             growth: [0; 2],
             band: [ALL; 2],
-            rest: Rest::Zero,
+            structure: Structure::Zero,
             transposed: false,
             conjugated: false,
             batch: Batch::ONE,
@@ -113,7 +113,7 @@ impl Operand {
     /// A triangle whose columns follow each other without gaps.
     pub fn packed(data_type: DataType, n: usize, upper: bool) -> Self {
         let (stride, growth) = if upper { (1, 1) } else { (n.saturating_sub(1), -1) };
-        Self { growth: [0, growth], ..Self::matrix(data_type, [n, n], stride) }.triangle(upper, Rest::Zero)
+        Self { growth: [0, growth], ..Self::matrix(data_type, [n, n], stride) }.triangle(upper, Structure::Zero)
     }
 
     /// Batch entries of these sizes, one after another.
@@ -122,8 +122,8 @@ impl Operand {
         Self { batch, ..Self::matrix(data_type, sizes, sizes[0]) }
     }
 
-    pub fn triangle(self, upper: bool, rest: Rest) -> Self {
-        Self { band: if upper { [0, self.band[1]] } else { [self.band[0], 0] }, rest, ..self }
+    pub fn triangle(self, upper: bool, structure: Structure) -> Self {
+        Self { band: if upper { [0, self.band[1]] } else { [self.band[0], 0] }, structure, ..self }
     }
 
     #[inline]
@@ -155,7 +155,7 @@ impl Operand {
     }
 
     pub fn is_mirrored(&self) -> bool {
-        matches!(self.rest, Rest::Symmetric | Rest::Hermitian)
+        matches!(self.structure, Structure::Symmetric | Structure::Hermitian)
     }
 
     /// Whether a triangle is the upper one. A diagonal counts as upper.
@@ -221,14 +221,14 @@ impl Operand {
         let sizes = [rows.len(), columns.len()];
         let corner = self.offset([rows.start, columns.start]);
         let lead = (0..2).map(|axis| (sizes[axis] - 1) * self.strides[axis].min(0).unsigned_abs()).sum();
-        let origin = if self.batch.listed { corner } else { lead };
-        let (band, rest) = if rows == columns { (self.band, self.rest) } else { ([ALL; 2], Rest::Zero) };
-        (Self { sizes, origin, band, rest, ..*self }, corner - origin)
+        let origin = if self.batch.pointer_array { corner } else { lead };
+        let (band, structure) = if rows == columns { (self.band, self.structure) } else { ([ALL; 2], Structure::Zero) };
+        (Self { sizes, origin, band, structure, ..*self }, corner - origin)
     }
 
     /// The same operand as a [`Gemm`](super::Gemm) takes it, if it is a general strided matrix.
     pub fn as_matrix(&self) -> Option<Matrix> {
-        let ([rows, columns], Batch { count, stride, listed }) = (self.sizes, self.batch);
+        let ([rows, columns], Batch { count, stride, pointer_array }) = (self.sizes, self.batch);
         let leading = |inner: usize| {
             let (len, outer) = (self.sizes[inner], 1 - inner);
             let leading =
@@ -238,7 +238,7 @@ impl Operand {
         let first = usize::from(self.transposed);
         let (inner, leading) = [first, 1 - first].into_iter().find_map(|inner| Some((inner, leading(inner)?)))?;
         let matrix = Matrix { rows, columns, transposed: inner == 1, leading, batch: count, batch_stride: stride };
-        (self.is_general() && self.origin == 0 && !self.conjugated && !listed).then_some(matrix)
+        (self.is_general() && self.origin == 0 && !self.conjugated && !pointer_array).then_some(matrix)
     }
 
     /// A one-word hash.
@@ -251,7 +251,7 @@ impl Operand {
 
     /// Refuses an operand whose offsets would overflow. All the methods that give offsets rely on it.
     #[inline(always)]
-    pub fn check_reach(&self, name: &str) -> Result<()> {
+    pub fn check_span(&self, name: &str) -> Result<()> {
         let Self { sizes: [rows, columns], strides: [row_stride, column_stride], origin, batch, .. } = *self;
         let strides = row_stride.unsigned_abs() | column_stride.unsigned_abs() | batch.stride.unsigned_abs();
         if (rows | columns | batch.count | origin | strides) < 1 << 26 { Ok(()) } else { self.check_large_span(name) }
@@ -276,7 +276,7 @@ impl Operand {
 
     /// The distance in elements, gaps included, from the first element of one batch entry to its last.
     #[inline(always)]
-    pub fn member_span(&self) -> usize {
+    pub fn entry_span(&self) -> usize {
         if self.is_empty() {
             return 0;
         }
@@ -292,7 +292,7 @@ impl Operand {
     pub fn bytes(&self) -> usize {
         match self.is_empty() {
             true => 0,
-            false if self.batch.listed => self.batch.count * size_of::<usize>(),
+            false if self.batch.pointer_array => self.batch.count * size_of::<usize>(),
             false => self.span() * self.data_type.size(),
         }
     }
@@ -300,6 +300,6 @@ impl Operand {
     /// The elements of a strided batch that is not empty.
     #[inline(always)]
     pub fn span(&self) -> usize {
-        self.member_span() + (self.batch.count - 1) * self.batch.stride.unsigned_abs()
+        self.entry_span() + (self.batch.count - 1) * self.batch.stride.unsigned_abs()
     }
 }

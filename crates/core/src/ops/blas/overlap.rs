@@ -1,6 +1,6 @@
 //! Whether a routine's output shares elements with another of its operands.
 
-use super::{Kind, Matrix, Operand, Rest};
+use super::{Kind, Matrix, Operand, Structure};
 use crate::ensure;
 use crate::error::Result;
 use crate::tensor::{DataType, Footprint, Input};
@@ -12,8 +12,8 @@ pub type Argument<'a> = (&'a str, &'a Operand, Input);
 ///
 /// Pointer arrays are in device memory, so their entries are known to overlap only if the same array is passed twice.
 #[inline(always)]
-pub fn check_apart(kind: impl Kind, other: Argument, output: Argument) -> Result<()> {
-    if !other.2.meets(output.2) {
+pub fn check_disjoint(kind: impl Kind, other: Argument, output: Argument) -> Result<()> {
+    if !other.2.intersects(output.2) {
         return Ok(());
     }
     let is_in_place =
@@ -23,7 +23,7 @@ pub fn check_apart(kind: impl Kind, other: Argument, output: Argument) -> Result
 
 #[cold]
 fn check_overlap((name, other, at): Argument, (output_name, output, output_at): Argument) -> Result<()> {
-    let is_unknown = (other.batch.listed || output.batch.listed) && at.address() != output_at.address();
+    let is_unknown = (other.batch.pointer_array || output.batch.pointer_array) && at.address() != output_at.address();
     let overlaps = !is_unknown && !other.is_empty() && overlap([(other, at), (output, output_at)]);
     ensure!(!overlaps, InvalidValue, "{output_name} is an output, but overlaps {name}");
     Ok(())
@@ -40,8 +40,11 @@ fn overlap(mut pair: [(&Operand, Input); 2]) -> bool {
     let stored = if first.transposed { first.transpose() } else { *first };
     let (size, batch) = (stored.data_type.size(), (stored.batch.count, stored.batch.stride.unsigned_abs()));
     let column_overlaps = |column: usize| {
-        let rows =
-            if stored.rest == Rest::Unit { stored.rows_off_diagonal(column) } else { stored.stored_rows(column) };
+        let rows = if stored.structure == Structure::Unit {
+            stored.rows_off_diagonal(column)
+        } else {
+            stored.stored_rows(column)
+        };
         let dims = [(rows.len(), stored.strides[0].unsigned_abs()), batch];
         let start = || first_at.address() + stored.offset([rows.start, column]) * size;
         !rows.is_empty() && Footprint::new(start(), size, dims).overlaps(&bounding_box)
@@ -64,7 +67,7 @@ impl Operand {
     fn bounding_box(&self, buffer: Input) -> Footprint {
         let (size, batch) = (self.data_type.size(), (self.batch.count, self.batch.stride.unsigned_abs()));
         if self.growth != [0; 2] {
-            return Footprint::new(buffer.address(), size, [(self.member_span(), 1), batch]);
+            return Footprint::new(buffer.address(), size, [(self.entry_span(), 1), batch]);
         }
         let [rows, columns] = [0, 1].map(|axis| (self.sizes[axis], self.strides[axis].unsigned_abs()));
         let lowest = self.offset([0, 1].map(|axis| if self.strides[axis] < 0 { self.sizes[axis] - 1 } else { 0 }));

@@ -204,10 +204,10 @@ pub type Solve = Problem<Substitution, 1, 1>;
 pub struct Substitution;
 
 /// Vector inputs `[x, y]`, of which only a dot product has `y`, and an output of one element. An increment may be 0.
-pub type Reduce = Problem<Measure, 2, 1>;
+pub type Reduce = Problem<ReduceKind, 2, 1>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Measure {
+pub enum ReduceKind {
     /// `Σ x * y`, where `x` may be conjugated.
     Dot,
     /// `Σ x`.
@@ -252,10 +252,10 @@ impl Rotation {
 }
 
 /// The rotation that zeroes the second of two numbers.
-pub type Givens = Problem<Construction, 1, 4>;
+pub type Givens = Problem<GivensKind, 1, 4>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Construction {
+pub enum GivensKind {
     /// rotg, with outputs `[a, b, c, s]` of one element each. `c` is real.
     Plane,
     /// rotmg, with input `[y1]` and outputs `[d1, d2, x1, param]`. `param` has five elements.
@@ -279,7 +279,7 @@ kinds! {
     Formula: "combine", |_| true;
     Multiplication: "product", |kind| kind == Multiplication::InPlace;
     Substitution: "solve", |_| false;
-    Measure: "reduce", |_| true;
+    ReduceKind: "reduce", |_| true;
     Rotation: "rotate", |_| true;
-    Construction: "givens", |_| true;
+    GivensKind: "givens", |_| true;
 }

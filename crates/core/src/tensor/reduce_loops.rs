@@ -3,29 +3,29 @@
 use super::{Axis, Dims, Layout, Walk};
 
 /// The loops over three equally shaped layouts, in two nests.
-pub struct Groups {
+pub struct ReduceLoops {
     /// Over the kept dimensions, such as the channels of batch norm: one step for each result.
-    pub firsts: Walk<3>,
+    pub kept: Walk<3>,
     /// Over the elements that are reduced into one result, in the memory order of layout 0.
-    pub members: Walk<3>,
+    pub reduced: Walk<3>,
     /// Whether the innermost dimension of layout 0 is a kept one, as in channels-last batch norm.
-    pub across: bool,
+    pub is_kept_innermost: bool,
 }
 
-impl Groups {
+impl ReduceLoops {
     /// `results` is packed, with length 1 in the reduced dimensions.
     pub fn new(results: &Layout, layouts: [&Layout; 3]) -> Self {
-        let firsts = by_number(results, layouts);
+        let kept = kept_loops(results, layouts);
         let dims = layouts[0].memory_order().into_iter().filter(|&dim| results.lens()[dim] == 1);
-        let members = walk_dims(dims.collect(), layouts[0], layouts);
+        let reduced = walk_dims(dims.collect(), layouts[0], layouts);
         // Less 1, so that a stride of 0 counts as the longest.
         let distance = |walk: &Walk<3>| (walk.elements() == 1, walk.axes()[0].strides[0].wrapping_sub(1));
-        Self { firsts, members, across: distance(&firsts) < distance(&members) }
+        Self { kept, reduced, is_kept_innermost: distance(&kept) < distance(&reduced) }
     }
 }
 
 /// The loops over the kept dimensions, in the memory order of `results`. Dimensions of length 1 are broadcast.
-pub fn by_number<const N: usize>(results: &Layout, layouts: [&Layout; N]) -> Walk<N> {
+pub fn kept_loops<const N: usize>(results: &Layout, layouts: [&Layout; N]) -> Walk<N> {
     walk_dims(results.memory_order(), results, layouts)
 }
 

@@ -50,7 +50,7 @@ pub fn through_padding(
     padded(gpu, task, inner)
 }
 
-/// Leaves the last few rows to a product of their given, which saves the copy of an `A` that is aligned but for them.
+/// Leaves the last few rows to a product of their own, which saves the copy of an `A` that is aligned but for them.
 fn in_two_parts(
     gpu: &'static Gpu,
     task: &Task<Gemm>,

@@ -7,18 +7,36 @@
 #include "tile/bf16x3.h"
 #include "tile/load.h"
 
+// Whether fragments and accumulators have NVIDIA's layout.
+#if defined(__CUDA_ARCH__) || (defined(EMULATES_TENSOR_CORES) && WAVE == 32)
+#define MMA_SYNC 1
+#else
+#define MMA_SYNC 0
+#endif
+
+// The emulator's are too slow for the kernels that can use `mma_fallback`.
+#if defined(__CUDA_ARCH__) || defined(__GFX9__) || defined(__GFX11__) || defined(__GFX12__)
+constexpr bool HAS_TENSOR_CORES = true;
+#else
+constexpr bool HAS_TENSOR_CORES = false;
+#endif
+
+#if MMA_SYNC && !defined(__CUDA_ARCH__)
+using hopper::ldmatrix;
+#endif
+
 constexpr int MMA_ACCS = 256 / WAVE;
 
 // Only CDNA multiplies f32 natively. RDNA is never given it.
 template <class T>
-constexpr bool USES_BF16X3 = NVIDIA_ARCH > 0 && Same<T, f32>::value;
+constexpr bool USES_BF16X3 = MMA_SYNC && Same<T, f32>::value;
 
 INLINE u32 lane_id() { return threadIdx.x % WAVE; }
 
 // `acc_row` and `acc_column` place a lane's accumulator `e` in the 16 x 16 block. `acc_index` finds `e` from the
 // numbers of its row and column among the lane's own.
-#ifdef __CUDA_ARCH__
-constexpr bool HAS_TENSOR_CORES = true, INTERLEAVES_ROWS = true;
+#if MMA_SYNC
+constexpr bool INTERLEAVES_ROWS = true;
 constexpr int FRAGMENT_VECTORS = 2, LANE_ROWS = 2;
 INLINE constexpr int acc_index(int row, int column) { return column % 2 + 2 * row + column / 2 * 4; }
 INLINE u32 acc_row(int e, u32 lane) { return lane / 4 + e / 2 % 2 * 8; }
@@ -26,6 +44,9 @@ INLINE u32 acc_column(int e, u32 lane) { return lane % 4 * 2 + e % 2 + e / 4 * 8
 
 template <class T>
 INLINE void mma_16x16x16(f32* acc, const u32* a, const u32* b) {
+#ifdef EMULATES_TENSOR_CORES
+    emulator::mma_sync<T>(acc, a, b);
+#else
     UNROLL_FOR (int half = 0; half < 2; half++) {
         f32* d = acc + 4 * half;
 #define MMA(types)                                                             \
@@ -36,6 +57,7 @@ INLINE void mma_16x16x16(f32* acc, const u32* a, const u32* b) {
         if (Same<T, f16>::value) MMA("f16.f16");
         else MMA("bf16.bf16");
     }
+#endif
 }
 
 template <class T>
@@ -61,7 +83,6 @@ INLINE u32 acc_row(int e, u32 lane) { return lane / 16 * MMA_ACCS + e; }
 #endif
 
 #if defined(__GFX9__) || defined(__GFX11__) || defined(__GFX12__)
-constexpr bool HAS_TENSOR_CORES = true;
 template <class T, int N>
 using NativeVector = T __attribute__((ext_vector_type(N)));
 
@@ -87,9 +108,12 @@ INLINE void mma_native(f32* acc, const Vec128* a, const Vec128* b) {
     }
     UNROLL_FOR (int e = 0; e < MMA_ACCS; e++) acc[e] = d[e];
 }
+#elif defined(EMULATES_TENSOR_CORES)
+template <class T>
+INLINE void mma_native(f32* acc, const Vec128* a, const Vec128* b) {
+    emulator::mfma<T>(acc, a->at, b->at);
+}
 #else
-// The emulator, where kernels use `mma_fallback`.
-constexpr bool HAS_TENSOR_CORES = false;
 template <class T>
 INLINE void mma_native(f32*, const Vec128*, const Vec128*) {}
 #endif
@@ -112,7 +136,7 @@ struct Fragment {
     template <class At>
     INLINE void load(At at) {
         UNROLL_FOR (int v = 0; v < FRAGMENT_VECTORS; v++) {
-#ifdef __CUDA_ARCH__
+#if MMA_SYNC
             ldmatrix(vectors[v].at, at(lane_id() % 8 + 8 * mn_half(), 2 * v + k_half()));
 #else
             vectors[v] = *at(lane_id() % 16, k_vector(v));
@@ -126,7 +150,7 @@ struct Fragment {
     template <class At>
     INLINE void load_transposed(At at) {
         UNROLL_FOR (int v = 0; v < FRAGMENT_VECTORS; v++) {
-#ifdef __CUDA_ARCH__
+#if MMA_SYNC
             ldmatrix<true>(vectors[v].at, at(16 * v + lane_id() % 8 + 8 * k_half()) + 8 * mn_half());
 #else
             Vector<T, 8> values;
@@ -142,7 +166,7 @@ INLINE void mma(f32 (&acc)[MMA_ACCS], const Fragment<T, A>& a, const Fragment<T,
     if (sizeof(T) == 2) return mma_native<T>(acc, a.vectors, b.vectors);
     // f32 accumulates outside the tensor cores: once a fragment and to nearest, where NVIDIA's round toward zero.
     f32 product[MMA_ACCS] = {};
-#ifdef __CUDA_ARCH__
+#if MMA_SYNC
     UNROLL_FOR (int i = 0; i < PART_PRODUCTS; i++)
         mma_16x16x16<bf16>(product, a.bf16x3.parts[part_of_a(i)], b.bf16x3.parts[part_of_b(i)]);
 #else

@@ -12,6 +12,7 @@
 
 mod harness;
 
+mod attention;
 mod blas;
 mod convolution;
 mod copy;

@@ -1,5 +1,6 @@
 //! The CPU back end. Work runs on the calling thread and the pool, unless a host function is ahead of it.
 
+mod attention;
 mod blas;
 mod chain;
 mod conv;
@@ -160,6 +161,7 @@ fn catalog(cpu: &'static Cpu) -> Catalog {
     catalog.add(cpu, softmax::TILES);
     catalog.add(cpu, softmax::PIECES);
     catalog.add(cpu, lrn::LINES);
+    catalog.add(cpu, attention::FLASH);
     catalog.add(cpu, fusion::convolution_then_chain());
     catalog.add(cpu, fusion::gemm_then_chain());
 

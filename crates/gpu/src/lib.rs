@@ -1,6 +1,7 @@
 //! The AMD and NVIDIA back ends: the runtime calls, the kernel compiler, our own solvers and the vendors' libraries.
 
 mod arch;
+mod attention;
 mod blas;
 mod contraction;
 mod conv;

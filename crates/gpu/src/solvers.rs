@@ -4,7 +4,7 @@ use anyroc_core::solver::Catalog;
 
 use crate::copy::{shifted_rows, transpose};
 use crate::runtime::{Gpu, Solvers};
-use crate::{blas, conv, elementwise, gemm, lrn, norm, pooling, reduce, softmax};
+use crate::{attention, blas, conv, elementwise, gemm, lrn, norm, pooling, reduce, softmax};
 
 pub const SOLVERS: Solvers = Solvers { catalog, flush_l2: crate::l2_flush::flush };
 
@@ -62,6 +62,8 @@ fn catalog(gpu: &'static Gpu) -> Catalog {
     catalog.add(gpu, pooling::PIXELS);
     catalog.add(gpu, softmax::SOFTMAX);
     catalog.add(gpu, lrn::LRN);
+    catalog.add(gpu, attention::MMA);
+    catalog.add(gpu, attention::FMA);
 
     catalog.add(gpu, transpose::INTERLEAVED);
     catalog.add(gpu, transpose::VECTORS);

@@ -1,5 +1,7 @@
 //! Our own additions, declared in `anyroc.h`.
 
+mod attention;
+
 use anyroc_core::ops::copy::{Contiguous, ContiguousArgs};
 
 use super::guard::{intern, last_error};

@@ -25,6 +25,7 @@ struct Recipe {
 inline Target target_of(const Parameter &own) {
     static const std::vector<std::pair<const char *, Target>> RULES = {
         {"*Free*.*ptr", Target::Block},
+        {"anyroc_attention_*.options", Target::Special},
         {"hip*.fn|hip*.callback|hip*.image|hip*.extra|hipHost*egister.hostPtr|hiprtcDestroyProgram.prog|"
          "hipThreadExchange*.mode", Target::Special},
         {"*.alpha*|*.beta*|*.result|*.results|*_rot_*ex*.[cs]|*.userData|*.function_address", Target::Result},
@@ -189,6 +190,8 @@ class Arena {
         if (own.name == "fn" || own.name == "callback") return (Word) + [] {};
         if (own.name == "image") return (Word)(is_on_cpu() ? place : Objects::code().data());
         if (own.name == "extra") return 0;
+        if (own.type == "const anyroc_attention_options_t *")
+            return (Word) new (place) anyroc_attention_options_t{0.5, ANYROC_CAUSAL_TOP_LEFT, 0.25, 1, 2, nullptr, nullptr};
         if (own.name == "hostPtr") {
             if (own.path == "hipHostRegister.hostPtr") (void)hipHostUnregister(unpinned);
             else (void)hipHostRegister(unpinned, sizeof unpinned, 0);

@@ -49,6 +49,11 @@ impl Estimate {
         Self { tolerance: self.tolerance + more, bounded_tolerance: self.bounded_tolerance + more, ..self }
     }
 
+    /// For an error that only a bounded solver may make.
+    pub fn widened_if_bounded(self, more: f64) -> Self {
+        Self { tolerance: self.tolerance, ..self.widened(more) }
+    }
+
     /// After a function that keeps signs and whose slope is at most 1.
     pub fn through(self, function: impl Fn(f64) -> f64) -> Self {
         Self { value: function(self.value), ..self }

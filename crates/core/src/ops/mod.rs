@@ -4,6 +4,7 @@
 //! output when beta is 0.
 
 pub mod activation;
+pub mod attention;
 pub mod batch_norm;
 pub mod blas;
 pub mod chain;

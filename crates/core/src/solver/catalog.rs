@@ -37,6 +37,7 @@ catalog! {
     batch_norm: ops::batch_norm::BatchNorm,
     reduction: ops::reduction::Reduction,
     elementwise: ops::elementwise::Elementwise,
+    attention: ops::attention::Attention,
     pooling: ops::pooling::Pooling,
     softmax: ops::softmax::Softmax,
     lrn: ops::lrn::Lrn,

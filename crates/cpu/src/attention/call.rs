@@ -1,0 +1,193 @@
+//! What both passes do with a call's buffers: copies of panels and tiles, and the products between them.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use anyroc_core::ops::attention::{Attention, AttentionArgs, DropoutMask, Factor, K, MASK};
+use anyroc_core::tensor::{DataType, Input};
+
+use super::kernels;
+use super::tiling::{KEY_TILE, Panel, Tiling};
+use crate::convert::{Sink, Source, axis, reversed, scalar};
+use crate::gemm::{MacroTile, Offsets};
+use crate::memory::{Prefetcher, View, ViewMut};
+use crate::simd::Real;
+
+pub struct Call<'a, R> {
+    pub tiling: &'a Tiling,
+    pub problem: &'a Attention,
+    pub args: &'a AttentionArgs,
+    pub dropout: Option<DropoutMask>,
+    score: R,
+    /// The bits of f32 magnitudes, which order as the numbers do.
+    amax: [AtomicU32; 4],
+}
+
+/// Some keys of K and of V, as the tables reach them.
+pub struct Tile<'a, R> {
+    pub keys: Range<usize>,
+    pub values: [View<'a, R>; 2],
+}
+
+impl<R> Tile<'_, R> {
+    /// Those of its keys that a panel sees.
+    pub fn visible(&self, panel: &Panel) -> Range<usize> {
+        self.keys.start..self.keys.end.min(panel.keys)
+    }
+}
+
+pub fn value(factor: Factor) -> f64 {
+    let terms = factor.device.iter().filter(|term| !term.is_none());
+    terms.fold(factor.host, |product, term| product * f64::from(View::<f32>::new(term).get(0)))
+}
+
+impl<'a, R: Real> Call<'a, R> {
+    pub fn new(tiling: &'a Tiling, args: &'a AttentionArgs) -> Self {
+        let (problem, settings) = (&tiling.problem, args.dropout);
+        let dropout = problem.has_dropout.then(|| {
+            let added = |term: Input| if term.is_none() { 0 } else { View::<u64>::new(&term).get(0) };
+            let words = [0, 1].map(|at| settings.host[at].wrapping_add(added(settings.device[at])));
+            DropoutMask::new(problem, scalar(settings.probability, DataType::F32), words)
+        });
+        let (dropout, score) = (dropout.filter(|mask| mask.threshold > 0), R::from_f64(value(args.scales.score)));
+        Self { tiling, problem, args, dropout, score, amax: Default::default() }
+    }
+
+    pub fn source(&self, at: usize) -> Source<'a> {
+        Source::new(&self.args.inputs[at], self.problem.data_type)
+    }
+
+    /// It applies the output's factors.
+    pub fn sink(&self, output: usize) -> Sink<'a> {
+        let [before, after] = self.args.scales.outputs[output].map(value);
+        Sink::new(&self.args.outputs[output], self.problem.data_type, [before * after, 0.0])
+    }
+
+    /// Copies a panel's rows of a tensor to the columns of `to`.
+    pub fn load_panel(&self, at: usize, panel: &Panel, to: ViewMut<R>) {
+        let operand = &self.problem.operands[at];
+        if panel.padded > panel.columns() {
+            to.fill(R::ZERO);
+        }
+        let (start, loops) = panel.copy(operand, 0..operand.lens[3], [1, self.tiling.width]);
+        self.source(at).read(start, to, &loops);
+    }
+
+    /// The reverse, for the first output.
+    pub fn store_panel(&self, panel: &Panel, from: View<R>) {
+        let operand = &self.problem.operands[self.problem.results()[0]];
+        let (start, loops) = panel.copy(operand, 0..operand.lens[3], [1, self.tiling.width]);
+        self.sink(0).write(from, start, &reversed(loops));
+        self.note_output(0, from, [operand.lens[3], panel.columns(), self.tiling.width]);
+    }
+
+    /// Calls `visit` with each tile of the first `keys` keys.
+    pub fn for_each_tile(
+        &self,
+        key_head: usize,
+        keys: usize,
+        copies: [ViewMut<R>; 2],
+        mut visit: impl FnMut(&Tile<R>),
+    ) {
+        let (batch, head) = (key_head / self.problem.key_heads(), key_head % self.problem.key_heads());
+        for first in (0..keys).step_by(KEY_TILE) {
+            let len = KEY_TILE.min(keys - first);
+            let values = [0, 1].map(|which| {
+                let (operand, tables) = (&self.problem.operands[K + which], &self.tiling.tables[which]);
+                let (source, start) = (self.source(K + which), operand.offset(batch, head, first));
+                if tables.in_place {
+                    return source.typed::<R>().skip(start);
+                }
+                let [.., key, element] = operand.strides;
+                source.read(start, copies[which], &[axis(len, key, tables.pitch), axis(operand.lens[3], element, 1)]);
+                *copies[which]
+            });
+            visit(&Tile { keys: first..first + len, values });
+        }
+    }
+
+    /// `c = alpha·a·b + beta·c`, with `n` columns. If `b` needs several panels, each is square.
+    pub fn multiply(
+        &self,
+        [a, b]: [View<R>; 2],
+        [m_offsets, k_offsets]: [Offsets; 2],
+        (c, n): (ViewMut<R>, usize),
+        [alpha, beta]: [R; 2],
+    ) {
+        let panel_pitch = self.tiling.width * self.tiling.width;
+        MacroTile { a, b, c, m_offsets, k_offsets, n, panel_pitch, alpha, beta }.multiply(&mut Prefetcher::default());
+    }
+
+    /// The products of a tile of K or V with a panel's rows, one key to a row of `out`.
+    pub fn dots(
+        &self,
+        which: usize,
+        (tile, panel): (&Tile<R>, &Panel),
+        rows: View<R>,
+        out: ViewMut<R>,
+        scales: [R; 2],
+    ) {
+        let tables = &self.tiling.tables[which];
+        let offsets = [tables.keys.first(tile.visible(panel).len()), tables.dimensions.all()];
+        self.multiply([tile.values[which], rows], offsets, (out, panel.padded), scales);
+    }
+
+    /// Adds a tile of K or V, weighted, to each column of `sums`. The first tile overwrites them.
+    pub fn add_weighted(&self, which: usize, (tile, panel): (&Tile<R>, &Panel), weights: View<R>, sums: ViewMut<R>) {
+        let tables = &self.tiling.tables[which];
+        let offsets = [tables.dimensions.all(), tables.keys.first(tile.visible(panel).len())];
+        let scales = [R::ONE, if tile.keys.start == 0 { R::ZERO } else { R::ONE }];
+        self.multiply([tile.values[which], weights], offsets, (sums, panel.padded), scales);
+    }
+
+    /// A tile's scores, with both masks applied.
+    pub fn scores(&self, (tile, panel): (&Tile<R>, &Panel), queries: View<R>, scores: ViewMut<R>) {
+        let (keys, width, mut beta) = (tile.visible(panel), self.tiling.width, R::ZERO);
+        if let Some(mask_type) = self.problem.mask_type {
+            self.load_mask(Source::new(&self.args.inputs[MASK], mask_type), panel, keys.clone(), scores);
+            beta = R::from_f64(self.args.scales.mask_sign);
+        }
+        self.dots(0, (tile, panel), queries, scores, [self.score, beta]);
+        for key in self.problem.visible_keys(panel.start[1]).max(keys.start)..keys.end {
+            let hidden = key.saturating_add_signed(-self.problem.diagonal) - panel.start[1];
+            for head in 0..panel.lens[0] {
+                let start = (key - keys.start) * width + head * panel.lens[1];
+                scores.part(start, hidden).fill(R::from_f64(f64::NEG_INFINITY));
+            }
+        }
+    }
+
+    fn load_mask(&self, mask: Source, panel: &Panel, keys: Range<usize>, to: ViewMut<R>) {
+        let (operand, width) = (&self.problem.operands[MASK], self.tiling.width);
+        let (start, loops) = panel.copy(operand, keys.clone(), [1, width]);
+        // A padding mask is the same for every query.
+        if loops[..2].iter().all(|along| along.len == 1 || along.strides[0] == 0) {
+            let mut row = [R::ZERO; KEY_TILE];
+            mask.load(start, operand.strides[3], ViewMut::of(&mut row[..keys.len()]));
+            return kernels::broadcast(&row[..keys.len()], to, width);
+        }
+        if panel.padded > panel.columns() {
+            to.fill(R::ZERO);
+        }
+        mask.read(start, to, &loops);
+    }
+
+    /// Counts rows of some columns, a pitch apart, towards an output's amax.
+    pub fn note_output(&self, output: usize, values: View<R>, [rows, columns, pitch]: [usize; 3]) {
+        if self.problem.has_amax {
+            let largest = kernels::largest_magnitude(values, [rows, columns, pitch]);
+            self.note_amax(output, largest * value(self.args.scales.outputs[output][0]));
+        }
+    }
+
+    pub fn note_amax(&self, which: usize, value: f64) {
+        if self.problem.has_amax && !value.is_nan() {
+            self.amax[which].fetch_max((value.abs() as f32).to_bits(), Ordering::Relaxed);
+        }
+    }
+
+    pub fn store_amax(&self) {
+        let wanted = self.args.amax.iter().zip(&self.amax).filter(|(to, _)| self.problem.has_amax && !to.is_none());
+        wanted.for_each(|(to, bits)| ViewMut::<u32>::new(to).set(0, bits.load(Ordering::Relaxed)));
+    }
+}

@@ -1,0 +1,170 @@
+//! The passes over a tile of scores between its products. Each column is one query.
+
+use anyroc_core::ops::attention::DropoutMask;
+
+use crate::memory::{View, ViewMut};
+use crate::simd::*;
+
+/// The widest panel of any processor.
+const MAX_COLUMNS: usize = 64;
+
+/// Rows of whole registers.
+#[derive(Clone, Copy)]
+pub struct Rows<'a, R> {
+    pub values: ViewMut<'a, R>,
+    pub count: usize,
+    pub columns: usize,
+    pub pitch: usize,
+}
+
+impl<R: Real> Rows<'_, R> {
+    /// The first column of each register.
+    #[inline(always)]
+    fn strips<S: Simd>(self, _: S) -> impl Iterator<Item = usize> {
+        (0..self.columns / lanes::<R, S>()).map(|strip| strip * lanes::<R, S>())
+    }
+
+    /// The offsets of one column's elements.
+    #[inline(always)]
+    fn down(self, column: usize) -> impl Iterator<Item = usize> {
+        (0..self.count).map(move |row| row * self.pitch + column)
+    }
+}
+
+/// `e^x` for an `x` that is not far above 0. Results near the subnormal range are 0, since products with them are slow.
+#[inline(always)]
+fn weight<R: Real, S: Simd>(x: Vector<R, S>) -> Vector<R, S> {
+    let negligible = x.simd_lt(x.constant(if size_of::<R>() == 4 { -79.0 } else { -700.0 }));
+    negligible.select(x.constant(f64::NEG_INFINITY), x).exp_of_negative()
+}
+
+/// One step of the online softmax. Scores become `e^(s - maximum)`, and `corrections` gets what the earlier steps'
+/// sums must be multiplied by.
+#[inline(never)]
+pub fn exponentiate<R: Real>(scores: Rows<R>, [maxima, totals, corrections]: [ViewMut<R>; 3]) {
+    #[inline(always)]
+    fn run<R: Real, S: Simd>(simd: S, scores: Rows<R>, [maxima, totals, corrections]: [ViewMut<R>; 3]) {
+        for column in scores.strips(simd) {
+            let (old, zero) = (maxima.load(simd, column), R::ZERO.splat(simd));
+            // Two chains hide the latency.
+            let mut largest = [old; 2];
+            for at in scores.down(column) {
+                largest = [largest[1], largest[0].at_least(scores.values.load(simd, at))];
+            }
+            let maximum = largest[0].at_least(largest[1]);
+            let shift = maximum.simd_eq(old.constant(f64::NEG_INFINITY)).select(zero, maximum);
+            let (mut total, correction) = (zero, weight::<R, S>(old - shift));
+            for at in scores.down(column) {
+                let term = weight::<R, S>(scores.values.load(simd, at) - shift);
+                scores.values.store(simd, at, term);
+                total += term;
+            }
+            maxima.store(simd, column, maximum);
+            totals.store(simd, column, totals.load(simd, column).mul_add(correction, total));
+            corrections.store(simd, column, correction);
+        }
+    }
+    dispatch!(simd => run(simd, scores, [maxima, totals, corrections]))
+}
+
+/// Turns scores into P, and dP into dS. It gives the largest magnitude in dS.
+#[inline(never)]
+pub fn differentiate<R: Real>(scores: Rows<R>, gradients: ViewMut<R>, columns: [View<R>; 3]) -> f64 {
+    #[inline(always)]
+    fn run<R: Real, S: Simd>(simd: S, scores: Rows<R>, gradients: ViewMut<R>, columns: [View<R>; 3]) -> f64 {
+        let mut largest = R::ZERO.splat(simd);
+        for column in scores.strips(simd) {
+            let (shift, factor) = (columns[0].load(simd, column), columns[1].load(simd, column));
+            let delta = columns[2].load(simd, column);
+            for at in scores.down(column) {
+                let p = weight::<R, S>(scores.values.load(simd, at) - shift) * factor;
+                let ds = p * (gradients.load(simd, at) - delta);
+                scores.values.store(simd, at, p);
+                gradients.store(simd, at, ds);
+                largest = largest.at_least(ds.abs());
+            }
+        }
+        largest_lane(largest.as_slice())
+    }
+    dispatch!(simd => run(simd, scores, gradients, columns))
+}
+
+fn largest_lane<R: Real>(lanes: &[R]) -> f64 {
+    lanes.iter().fold(0.0, |largest, lane| lane.to_f64().max(largest))
+}
+
+/// Multiplies by factors whose rows are `pitch` apart. That is 0 for one factor a column.
+#[inline(never)]
+pub fn multiply<R: Real>(rows: Rows<R>, factors: View<R>, pitch: usize) {
+    dispatch!(simd => for column in rows.strips(simd) {
+        for (row, at) in rows.down(column).enumerate() {
+            rows.values.store(simd, at, rows.values.load(simd, at) * factors.load(simd, row * pitch + column));
+        }
+    })
+}
+
+/// Each column's sum of products with the same one of `other`, times `factor`.
+#[inline(never)]
+pub fn column_dots<R: Real>(rows: Rows<R>, other: View<R>, factor: R, to: ViewMut<R>) {
+    dispatch!(simd => for column in rows.strips(simd) {
+        let mut sum = R::ZERO.splat(simd);
+        for at in rows.down(column) {
+            sum = rows.values.load(simd, at).mul_add(other.load(simd, at), sum);
+        }
+        to.store(simd, column, sum * factor);
+    })
+}
+
+/// Fills each row of `width` columns with one value.
+#[inline(never)]
+pub fn broadcast<R: Real>(values: &[R], to: ViewMut<R>, width: usize) {
+    let rows = Rows { values: to, count: values.len(), columns: width, pitch: width };
+    dispatch!(simd => for column in rows.strips(simd) {
+        for (at, value) in rows.down(column).zip(values) {
+            to.store(simd, at, value.splat(simd));
+        }
+    })
+}
+
+/// It passes over NaN.
+#[inline(never)]
+pub fn largest_magnitude<R: Real>(values: View<R>, [rows, columns, pitch]: [usize; 3]) -> f64 {
+    dispatch!(simd => {
+        let mut largest = R::ZERO.splat(simd);
+        for row in 0..rows {
+            for_each_vector!(at, count in columns, largest.as_slice().len() => {
+                largest = largest.at_least(values.load_first(simd, row * pitch + at, count).abs());
+            });
+        }
+        largest_lane(largest.as_slice())
+    })
+}
+
+/// Fills `gains` with dropout's factor for each weight. `first_key` is even, and there is room for an even count.
+#[inline(never)]
+pub fn dropout_gains<R: Real>(
+    mask: &DropoutMask,
+    places: impl Iterator<Item = [usize; 2]>,
+    first_key: usize,
+    gains: Rows<R>,
+) {
+    let (mut blocks, mut is_odd) = ([0; MAX_COLUMNS], [0u32; MAX_COLUMNS]);
+    for (column, [head, query]) in places.enumerate() {
+        (blocks[column], is_odd[column]) = (mask.first_block(head, query), query as u32 % 2);
+    }
+    // A threshold of 2^32 comes with a gain of 0.
+    let (threshold, gain) = (mask.threshold.min(u32::MAX.into()) as u32, R::from_f64(mask.gain));
+    let columns = gains.columns.min(MAX_COLUMNS);
+    // The compiler makes vectors of the inner loop.
+    dispatch!(_simd => for pair in 0..gains.count.div_ceil(2) {
+        let mut rows = [[R::ZERO; MAX_COLUMNS]; 2];
+        for column in 0..columns {
+            let [a, b, c, d] = mask.words(blocks[column].wrapping_add((first_key / 2 + pair) as u64));
+            let (even, odd) = if is_odd[column] == 0 { (a, b) } else { (c, d) };
+            rows[0][column] = if even >= threshold { gain } else { R::ZERO };
+            rows[1][column] = if odd >= threshold { gain } else { R::ZERO };
+        }
+        gains.values.copy_from(2 * pair * gains.pitch, View::of(&rows[0][..columns]));
+        gains.values.copy_from((2 * pair + 1) * gains.pitch, View::of(&rows[1][..columns]));
+    })
+}

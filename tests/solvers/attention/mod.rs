@@ -1,0 +1,307 @@
+mod reference;
+
+use anyroc_core::ops::attention::{
+    Attention, AttentionArgs, Causal, DO, Dropout, Factor, K, MASK, O, Q, Scales, Settings, Statistics, V,
+};
+use anyroc_core::tensor::DataType::{self, Bf16, F16, F32, F64, I64};
+use anyroc_core::tensor::{Input, Layout, Output, Scalar, Tensor};
+
+use crate::harness::{Case, Data, Estimate, Operand, Placement, Random, check_gradient, evaluate};
+use reference::{Bounded, Values, reference};
+
+const NAMES: [&str; 9] = ["q", "k", "v", "mask", "o", "dO", "dQ", "dK", "dV"];
+
+/// The f32 numbers on the device: the factors of `scales`, and last the dropout probability.
+const SCALARS: usize = 8;
+
+/// Everything about a call but its tensors' values.
+#[derive(Clone)]
+struct Call {
+    settings: Settings,
+    /// In the order of `NAMES`. The mask is broadcast already.
+    tensors: [Tensor; 9],
+    has_mask: bool,
+    scale: f64,
+    probability: f64,
+    seed_and_offset: [u64; 2],
+    /// As in MIOpen's MHA: factors and dropout's settings are on the device, and the mask is subtracted.
+    scalars: Option<[f64; SCALARS]>,
+}
+
+fn draw_layout(random: &mut Random, arrangement: usize, lens: [usize; 4], is_output: bool) -> Layout {
+    match arrangement {
+        0 => Layout::packed(&lens).unwrap(),
+        1 => Layout::packed_in_order(&lens, [0, 2, 1, 3].into_iter()).unwrap(),
+        _ => random.image_layout(2, &lens, is_output),
+    }
+}
+
+impl Call {
+    /// `work` bounds the multiplications in the scores.
+    fn draw(random: &mut Random, data_type: DataType, work: usize) -> Self {
+        let size = if random.one_in(2) { random.pick(&[32, 64, 64, 128]) } else { random.size(1, 256) };
+        let value_size = if random.one_in(3) { random.size(1, 256) } else { size };
+        let [batch, key_heads, group] = [[1, 1, 2], [1, 2, 3], [1, 1, 3]].map(|choices| random.pick(&choices));
+        let scores = (work / (batch * key_heads * group * size.max(value_size).max(16))).max(4);
+        let side = scores.isqrt();
+        let queries = match random.between(0, 4) {
+            0 => random.size(1, 8),
+            1 => random.size(side, (8 * side).min(scores)),
+            _ => random.size(side.div_ceil(2), 2 * side),
+        };
+        let most_keys = (scores / queries).clamp(1, 2000);
+        let keys = if random.one_in(4) { queries.min(2 * side) } else { random.size(most_keys.div_ceil(3), most_keys) };
+        let (heads, arrangement) = (key_heads * group, random.between(0, 2));
+        let [q, o] = [size, value_size].map(|size| [batch, heads, queries, size]);
+        let [k, v] = [size, value_size].map(|size| [batch, key_heads, keys, size]);
+        let mut tensors =
+            [q, k, v, q, o, o, q, k, v].map(|lens| Tensor::new(data_type, Layout::packed(&lens).unwrap()));
+        for (at, tensor) in tensors.iter_mut().enumerate() {
+            tensor.layout = draw_layout(random, arrangement, tensor.lens().try_into().unwrap(), at == O || at > DO);
+        }
+        let scores = [batch, heads, queries, keys];
+        let stored = scores.map(|len| if random.one_in(3) { 1 } else { len });
+        let layout = draw_layout(random, arrangement, stored, false).broadcast_to(&scores).unwrap();
+        tensors[MASK] = Tensor::new(random.pick(&[data_type, data_type.accumulator()]), layout);
+
+        let probability = random.pick(&[0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.125, 0.125, 0.75, 1.0]);
+        let is_scaled = random.one_in(4);
+        let mut scalars = [(); SCALARS].map(|()| random.factor(Data::Reals, F32));
+        scalars[SCALARS - 1] = probability;
+        let settings = Settings {
+            causal: random.pick(&[Causal::None, Causal::None, Causal::TopLeft, Causal::BottomRight]),
+            statistics: if is_scaled { Statistics::MaxAndInverseSum } else { Statistics::LogSumExp },
+            has_dropout: probability > 0.0 || is_scaled,
+            has_amax: is_scaled,
+        };
+        Self {
+            settings,
+            tensors,
+            has_mask: random.one_in(3),
+            scale: random.pick(&[1.0, 1.0, 4.0, 30.0, -2.0]) / (size as f64).sqrt(),
+            probability,
+            seed_and_offset: [random.bits(), random.bits()],
+            scalars: is_scaled.then_some(scalars),
+        }
+    }
+
+    fn problem(&self, is_backward: bool) -> Attention {
+        let [q, k, v, mask, o, d_o, dq, dk, dv] = &self.tensors;
+        let mask = self.has_mask.then_some(mask);
+        let problem = match is_backward {
+            true => Attention::backward(self.settings, [q, k, v], mask, o, [d_o, dq, dk, dv]),
+            false => Attention::forward(self.settings, [q, k, v], mask, o),
+        };
+        problem.unwrap()
+    }
+
+    /// `scalar` gives the buffer of each number on the device.
+    fn scales(&self, is_backward: bool, scalar: impl Fn(usize) -> Input) -> Scales {
+        let plain = Scales::plain(self.scale, is_backward);
+        if self.scalars.is_none() {
+            return plain;
+        }
+        let [a, b, c, d, e, f, g] = std::array::from_fn(scalar);
+        let output = |at: usize, after| [plain.outputs[at][0].times(&[c, d, e][at..]), Factor::ONE.times(&[after])];
+        Scales {
+            score: plain.score.times(&[a, b]),
+            mask_sign: -1.0,
+            dp: Factor::ONE.times(&[f]),
+            delta: Factor::ONE.times(&[g]),
+            outputs: [output(0, g), output(1, a), output(2, b)],
+        }
+    }
+
+    /// The same scales as numbers, with no tensors yet.
+    fn values(&self, is_backward: bool) -> Values {
+        let [a, b, c, d, e, f, g, _] = self.scalars.unwrap_or([1.0; SCALARS]);
+        let scale = if is_backward { self.scale } else { 1.0 };
+        Values {
+            scale: self.scale,
+            score: self.scale * a * b,
+            mask_sign: if self.scalars.is_some() { -1.0 } else { 1.0 },
+            dp: f,
+            delta: g,
+            outputs: [[scale * c * d * e, g], [scale * d * e, a], [e, b]],
+            probability: self.probability,
+            seed_and_offset: self.seed_and_offset,
+            ..Values::default()
+        }
+    }
+
+    fn operand(&self, at: usize, values: &[f64]) -> Operand {
+        Operand::from_values(NAMES[at], Placement::tensor(&self.tensors[at]), values)
+    }
+
+    fn output(&self, at: usize) -> Operand {
+        Operand::poisoned(NAMES[at], Placement::tensor(&self.tensors[at]))
+    }
+
+    fn statistic(&self) -> Placement {
+        let problem = self.problem(false);
+        Placement::new(problem.data_type.accumulator(), 0, [(problem.rows(), 1)])
+    }
+
+    /// `operands` are the tensors in the order of `NAMES` as far as the pass has them, the statistics, and any amaxes.
+    fn with(&self, is_backward: bool, mut operands: Vec<Operand>) -> Case<Attention> {
+        let (call, problem, count) = (self.clone(), self.problem(is_backward), operands.len());
+        let scalars = self.scalars.unwrap_or([0.0; SCALARS]);
+        operands.push(Operand::from_values("the scalars", Placement::new(F32, 0, [(SCALARS, 1)]), &scalars));
+        let mut words = self.seed_and_offset.into_iter().map(|word| word.wrapping_sub(5));
+        operands.push(Operand::from_bits("the seed", Placement::new(I64, 0, [(2, 1)]), || words.next().unwrap()));
+        let (results, arrays) = (problem.results(), self.settings.statistics.arrays());
+        let bind = move |at: &[Output]| {
+            let (scalar, words) = (|number: usize| *at[count].skip(4 * number), at[count + 1]);
+            let dropout = match call.scalars {
+                Some(_) => {
+                    let probability = Scalar::Device(scalar(SCALARS - 1));
+                    Dropout { probability, host: [5; 2], device: [*words, *words.skip(8)] }
+                }
+                None => {
+                    Dropout { probability: Scalar::Host(call.probability), host: call.seed_and_offset, ..Dropout::NONE }
+                }
+            };
+            let mut args = AttentionArgs::new(call.scales(is_backward, scalar), dropout);
+            let (statistics, amax) = at[results[results.len() - 1] + 1..count].split_at(arrays);
+            (0..results[0]).for_each(|input| args.inputs[input] = *at[input]);
+            (0..results.len()).for_each(|output| args.outputs[output] = at[results[output]]);
+            args.statistics[..arrays].copy_from_slice(statistics);
+            args.saved = args.statistics.map(|statistic| *statistic);
+            amax.iter().zip([3, 0, 1, 2]).for_each(|(&buffer, place)| args.amax[place] = buffer);
+            args
+        };
+        let note = format!("scale {}, dropout {}, scalars {:?}", self.scale, self.probability, self.scalars);
+        Case::new(problem, operands, bind).with_note(note)
+    }
+}
+
+/// Masks of small numbers, of -∞ here and there, or of -∞ over whole rows and long stretches.
+fn draw_mask(random: &mut Random, call: &Call) -> Vec<f64> {
+    let (tensor, kind) = (&call.tensors[MASK], random.between(0, 3));
+    let (keys, hidden) = (tensor.lens()[3], if call.scalars.is_some() { f64::INFINITY } else { f64::NEG_INFINITY });
+    let mut first_seen = 0;
+    let value = |at: usize| {
+        if at.is_multiple_of(keys) {
+            first_seen = random.between(0, keys + keys / 4);
+        }
+        match kind {
+            1 if random.one_in(3) => hidden,
+            2 if at % keys < first_seen => hidden,
+            3 => -200.0 + 20.0 * random.value(Data::Reals),
+            _ => 3.0 * random.value(Data::Reals),
+        }
+    };
+    (0..tensor.elements()).map(value).collect()
+}
+
+fn case(random: &mut Random, is_backward: bool, types: &[DataType], work: [usize; 2]) -> Case<Attention> {
+    let (data_type, work) = (random.pick(types), random.spread(work[0], work[1]));
+    let mut call = Call::draw(random, data_type, work);
+    if !is_backward && call.scalars.is_none() && random.one_in(3) {
+        call.settings.statistics = Statistics::None;
+    }
+    let (problem, mut values) = (call.problem(is_backward), call.values(false));
+    // Larger numbers would overflow a half-typed dS, and hard scores leave no weight with a useful bound.
+    let hard = [Data::NonNegative, Data::Rectified, random.constant(), Data::LogNormal { sigma: 1.0 }];
+    let outliers = Data::Outliers { value: if is_backward { 100.0 } else { 1e4 }, one_in: 300 };
+    let mut operands = Vec::new();
+    for at in [Q, K, V, MASK] {
+        let data = match at {
+            V if random.one_in(4) => outliers,
+            _ if random.one_in(5) => random.pick(&hard),
+            _ => Data::Reals,
+        };
+        let drawn =
+            if at == MASK { draw_mask(random, &call) } else { random.values(data, call.tensors[at].elements()) };
+        operands.push(call.operand(at, &drawn));
+    }
+    // A NaN or an infinity may spoil the heads that share its K and V, and no others.
+    let spoiled = (call.scalars.is_none() && random.one_in(8)).then(|| random.pick(&[Q, K, V]));
+    if let Some(at) = spoiled {
+        let mut drawn = operands[at].values();
+        let place = random.between(0, drawn.len() - 1);
+        drawn[place] = random.pick(&[f64::NAN, f64::INFINITY]);
+        operands[at] = call.operand(at, &drawn);
+    }
+    (0..MASK + usize::from(call.has_mask)).for_each(|at| values.tensors[at] = operands[at].values());
+    let groups = problem.batch * problem.key_heads();
+    let is_spoiled = |group: usize| {
+        let part = |values: &Vec<f64>| values.chunks(values.len() / groups).nth(group).unwrap().to_vec();
+        values.tensors[..MASK].iter().flat_map(part).any(|value| !value.is_finite())
+    };
+    let spoiled: Vec<_> = (0..groups).map(is_spoiled).collect();
+    let expect = |operand: Operand, results: &[Bounded]| {
+        let estimate = |(at, result): (usize, &Bounded)| {
+            if spoiled[at / (results.len() / groups)] { Estimate::ANY } else { result.estimate() }
+        };
+        operand.expecting(results.iter().enumerate().map(estimate))
+    };
+
+    let mut results = reference(&problem, &values, false);
+    let [lse, maximum, inverse_sum] = &results.statistics;
+    let statistics = [&[][..], &[lse], &[maximum, inverse_sum]][call.settings.statistics.arrays()].to_vec();
+    if is_backward {
+        let plain = |results: &[Bounded]| Vec::from_iter(results.iter().map(|result| result.value));
+        operands.push(call.operand(O, &plain(&results.outputs[0])));
+        operands.push(call.operand(DO, &random.values(Data::Reals, call.tensors[DO].elements())));
+        let saved = statistics.iter().map(|saved| Operand::from_values("a statistic", call.statistic(), &plain(saved)));
+        let saved: Vec<_> = saved.collect();
+        values = Values { tensors: values.tensors, ..call.values(true) };
+        [O, DO].into_iter().for_each(|at| values.tensors[at] = operands[at].values());
+        saved.iter().enumerate().for_each(|(at, saved)| values.saved[at] = saved.values());
+        results = reference(&problem, &values, true);
+        operands.extend((DO + 1..).zip(&results.outputs).map(|(at, results)| expect(call.output(at), results)));
+        operands.extend(saved);
+    } else {
+        operands.push(expect(call.output(O), &results.outputs[0]));
+        operands
+            .extend(statistics.iter().map(|saved| expect(Operand::poisoned("a statistic", call.statistic()), saved)));
+    }
+    for at in [3, 0, 1, 2].into_iter().take(if call.settings.has_amax { 1 + results.outputs.len() } else { 0 }) {
+        operands.push(Operand::poisoned("an amax", Placement::scalar(F32)).expecting([results.amax[at].estimate()]));
+    }
+    call.with(is_backward, operands).repeatable(random.one_in(4))
+}
+
+const MEDIUM: [usize; 2] = [2000, 3_000_000];
+const LONG: [usize; 2] = [10_000_000, 30_000_000];
+
+crate::suite! {
+    forward_wide: 60, |random| case(random, false, &[F32, F32, F64], MEDIUM);
+    forward_halves: 60, |random| case(random, false, &[F16, Bf16], MEDIUM);
+    backward_wide: 40, |random| case(random, true, &[F32, F32, F64], MEDIUM);
+    backward_halves: 40, |random| case(random, true, &[F16, Bf16], MEDIUM);
+    long_forward: 10, |random| case(random, false, &DataType::FLOATS, LONG);
+    long_backward: 6, |random| case(random, true, &DataType::FLOATS, LONG);
+}
+
+#[test]
+fn gradients_match_finite_differences() {
+    for (seed, mut random) in Random::series("attention gradients", 10) {
+        let mut call = Call { scalars: None, scale: 0.3, ..Call::draw(&mut random, F64, 20_000) };
+        call.settings = Settings { statistics: Statistics::LogSumExp, has_amax: false, ..call.settings };
+        // Each element must be free to move on its own.
+        (Q..=V).for_each(|at| call.tensors[at] = call.tensors[DO + 1 + at]);
+        call.tensors[DO] = call.tensors[O];
+        let (mask, [q, k, v]) = (draw_mask(&mut random, &call), [Q, K, V].map(|at| call.tensors[at].elements()));
+        let inputs = |x: &[f64]| {
+            let parts = [&x[..q], &x[q..q + k], &x[q + k..], &mask];
+            Vec::from_iter(parts.into_iter().enumerate().map(|(at, values)| call.operand(at, values)))
+        };
+        let forward = |x: &[f64]| {
+            let mut operands = inputs(x);
+            operands.extend([call.output(O), Operand::poisoned("lse", call.statistic())]);
+            evaluate(&call.with(false, operands))
+        };
+        let x = random.values(Data::Reals, q + k + v);
+        let backward = |d_o: &[f64]| {
+            let (saved, mut operands) = (forward(&x), inputs(&x));
+            operands.extend([call.operand(O, &saved[O]), call.operand(DO, d_o)]);
+            operands.extend((DO + 1..NAMES.len()).map(|at| call.output(at)));
+            operands.push(Operand::from_values("lse", call.statistic(), &saved[O + 1]));
+            evaluate(&call.with(true, operands))[DO + 1..NAMES.len()].concat()
+        };
+        check_gradient(&mut random, &x, |x| forward(x).swap_remove(O), backward)
+            .unwrap_or_else(|error| panic!("ANYROC_TEST_SEED={seed}: {error}"));
+    }
+}

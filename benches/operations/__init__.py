@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from benches.case import Case
+from benches.operations.attention import attention
 from benches.operations.batch_norm import batch_norm, batch_norm_relu
 from benches.operations.blas import gemm, gemv
 from benches.operations.convolution import conv, conv_bias_relu
@@ -16,6 +17,7 @@ from benches.workload import Row
 OPERATIONS: dict[str, Callable[[Row], Case]] = {
     **dict.fromkeys(ROUTINES, routine),
     "activation": activation,
+    "attention": attention,
     "batch_norm": batch_norm,
     "batch_norm_relu": batch_norm_relu,
     "contiguous": contiguous,

@@ -1,0 +1,93 @@
+"""Attention, on the layout that a projection leaves: [batch, length, heads, size] in memory."""
+
+import ctypes as C
+from collections.abc import Callable
+from contextlib import suppress
+
+import torch
+from torch import Tensor
+from torch.nn.attention import SDPBackend, sdpa_kernel
+from torch.nn.functional import scaled_dot_product_attention
+
+from benches.case import Case
+from benches.library import Call, Library, in_turn
+from benches.workload import Row
+
+
+class Options(C.Structure):
+    _fields_ = (
+        ("scale", C.c_double),
+        ("causal", C.c_int),
+        ("dropout", C.c_double),
+        ("seed", C.c_uint64),
+        ("offset", C.c_uint64),
+        ("device_seed", C.c_void_p),
+        ("device_offset", C.c_void_p),
+    )
+
+
+def attention(row: Row) -> Case:
+    batch, heads, size, queries = (row.number(key) for key in ("n", "heads", "size", "queries"))
+    key_heads, keys, causal = row.number("key_heads", heads), row.number("keys", queries), row.number("causal", 0)
+    q, o, do, dq = (row.random(batch, queries, heads, size).transpose(1, 2) for _ in range(4))
+    k, v, dk, dv = (row.random(batch, keys, key_heads, size).transpose(1, 2) for _ in range(4))
+    lse = torch.empty(batch, heads, queries, dtype=torch.promote_types(row.dtype, torch.float32), device=row.device)
+    options = C.byref(Options(scale=size**-0.5, causal=causal))
+    flops = 4 * batch * heads * queries * keys * size / (1 + causal)
+
+    def attend(*inputs: Tensor) -> Tensor:
+        return scaled_dot_product_attention(*inputs, is_causal=bool(causal), enable_gqa=key_heads < heads)
+
+    def bind(lib: Library, direction: str, *gradients: Tensor) -> Call:
+        shared = *lib.operands(q, k, v), None, None, *lib.operands(o), lse
+        return lib.bind(f"attention_{direction}", lib.miopen, options, *shared, *lib.operands(*gradients))
+
+    def leaves(*inputs: Tensor) -> list[Tensor]:
+        return [t.detach().requires_grad_() for t in inputs]
+
+    def by_head(work: Callable[..., tuple[Tensor, ...]]) -> list[Tensor]:
+        """In float64, one head of K and V at a time, since that stores all its scores."""
+        parts = zip(*(t.chunk(key_heads, 1) for t in (q, k, v, do)), strict=True)
+        results = [work(*(t.double() for t in part)) for part in parts]
+        return [torch.cat(pieces, 1) for pieces in zip(*results, strict=True)]
+
+    def step(*tensors: Tensor) -> tuple[Tensor, ...]:
+        inputs = leaves(*tensors[:3])
+        with torch.enable_grad():
+            return torch.autograd.grad(attend(*inputs), inputs, tensors[3])
+
+    def alternatives(peer: Call) -> list[Call]:
+        """PyTorch's first choice of kernel is not always its fastest."""
+        calls: list[Call] = []
+        for backend in (SDPBackend.CUDNN_ATTENTION, SDPBackend.FLASH_ATTENTION) if row.device == "cuda" else ():
+
+            def call(backend: SDPBackend = backend) -> object:
+                with sdpa_kernel(backend):
+                    return peer()
+
+            with suppress(RuntimeError):
+                call()
+                calls.append(call)
+        return calls
+
+    if row.direction == "fwd":
+        return Case(
+            inputs=[q, k, v],
+            outputs=[o],
+            ours=lambda lib: bind(lib, "forward"),
+            peer=lambda: attend(q, k, v),
+            other_peers=alternatives(lambda: attend(q, k, v)),
+            exact=lambda: by_head(lambda *tensors: (attend(*tensors[:3]),)),
+            flops=flops,
+        )
+
+    return Case(
+        inputs=[q, k, v, do],
+        outputs=[dq, dk, dv],
+        ours=lambda lib: in_turn(bind(lib, "forward"), bind(lib, "backward", do, dq, dk, dv)),
+        peer=lambda: step(q, k, v, do),
+        other_peers=alternatives(lambda: step(q, k, v, do)),
+        exact=lambda: by_head(step),
+        flops=3.5 * flops,
+        other_traffic=[o],
+    )

@@ -17,7 +17,7 @@ pub const BACKENDS: &[(&str, Start)] = &[("rocm", rocm::start), ("cuda", cuda::s
 /// The process's back end, started by the first call.
 pub fn active() -> Result<&'static dyn Backend> {
     static ACTIVE: LazyLock<Result<&'static dyn Backend>> = LazyLock::new(|| {
-        // The log watches every call, for good.
+        // Logging keeps every call on the slow path.
         std::mem::forget(CONFIG.log.then(SlowPath::enter));
         match &CONFIG.backend {
             Some(name) => named(name).map_err(|error| {

@@ -64,7 +64,7 @@ fn look_up(name: &str, pointer: usize, range: Range<usize>) -> Result<()> {
     let is_exceeded =
         |block: &Range<usize>| pointer < block.end && (range.start < block.start || range.end > block.end);
     let Some(ours) = nearest.filter(is_exceeded) else { return Ok(()) };
-    // The device has the last word, for the same reason as in `add`.
+    // The device's answer takes precedence, for the same reason as in `add`.
     let Some(block) = current_device()?.pointer_info(pointer)?.filter(|block| block.start == ours.start) else {
         return Ok(());
     };

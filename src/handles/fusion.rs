@@ -9,7 +9,7 @@ use anyroc_core::tensor::{Input, Tensor};
 #[derive(Clone)]
 pub struct FusionPlan {
     pub input: Tensor,
-    /// What the steps so far make of the input.
+    /// The output tensor of the steps so far.
     pub output: Tensor,
     pub steps: Arc<Vec<Step>>,
     /// The token of each step's [`FusionStep`], which ends with the plan.

@@ -60,7 +60,7 @@ fn text(name: &str) -> Option<String> {
     Some(std::env::var_os(name)?.to_string_lossy().trim().to_lowercase()).filter(|value| !value.is_empty())
 }
 
-/// The words for "off" are MIOpen's.
+/// Accepts the same spellings of "off" as MIOpen.
 fn switch(name: &str) -> Option<bool> {
     text(name).map(|value| !["0", "no", "off", "false", "disable", "disabled"].contains(&value.as_str()))
 }

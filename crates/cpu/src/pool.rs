@@ -25,7 +25,7 @@ const STACK_BYTES: usize = 2 << 20;
 /// How long an idle worker spins and yields before it parks. It spans the gap between the layers of a network.
 const YIELD_TIME: Duration = Duration::from_micros(500);
 
-/// How long a waiting thread spins before it yields. On a busy machine, one that yields is away for milliseconds.
+/// How long a waiting thread spins before it yields. On a busy machine, a yield can take milliseconds.
 const SPIN_TIME: Duration = Duration::from_micros(50);
 
 /// The most threads that a job can have, the caller included.
@@ -48,7 +48,7 @@ pub fn run(threads: usize, tasks: usize, work: impl Fn(usize, usize) + Sync) {
     run_by_thread(threads, tasks, |tasks, thread| tasks.for_each(|task| work(task, thread)));
 }
 
-/// Like [`run`], but calls `work` once a thread, so that it can keep things from one of its tasks to the next.
+/// Like [`run`], but calls `work` once per thread, so that it can keep things from one of its tasks to the next.
 #[inline]
 pub fn run_by_thread(threads: usize, tasks: usize, work: impl Fn(Tasks, usize) + Sync) {
     if threads < 2 || tasks < 2 || !run_parallel(threads.min(tasks), tasks, &work) {
@@ -70,7 +70,7 @@ pub fn threads_for_bytes(bytes: usize) -> usize {
     threads_for(bytes, GRAIN_BYTES)
 }
 
-/// Covers `0..count` with a few ranges a thread, so that the others can steal from one that falls behind.
+/// Covers `0..count` with a few ranges per thread, so that the others can steal from one that falls behind.
 #[inline]
 pub fn parallel_for(threads: usize, count: usize, work: impl Fn(Range<usize>, usize) + Sync) {
     if threads == 1 { work(0..count, 0) } else { run_chunks(threads, count, count.div_ceil(8 * threads), work) }

@@ -14,7 +14,7 @@ pub enum TensorCores {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Arch {
     pub tensor_cores: Option<TensorCores>,
-    /// Whether they take subnormal f16 inputs for 0.
+    /// Whether the matrix instructions flush subnormal f16 inputs to 0.
     pub flushes_f16: bool,
     pub wgmma: bool,
     /// Programmatic dependent launch.

@@ -9,10 +9,10 @@ use anyroc_core::tensor::DataType;
 
 use crate::runtime::Gpu;
 
-/// How often an accumulator of ours may round. Each time can cost 2^-24 of the sum.
+/// The maximum roundings of one of our accumulators. Each can lose 2^-24 of the sum.
 pub const MAX_ROUNDINGS: usize = 1024;
 
-/// Tensor cores truncate each half-typed product as they add it. This many lose as much as one rounding can.
+/// Tensor cores truncate each 16-bit product as they add it. This many lose as much as one rounding can.
 pub const TENSOR_CORE_TERMS: usize = 8;
 
 /// The side of the tiles that a vendor's kernels are taken to have.
@@ -31,7 +31,7 @@ pub fn max_vendor_terms(input: DataType, output: DataType) -> usize {
     }
 }
 
-/// Refuses a convolution whose sums are too long for a vendor's library. Their half-typed kernels use split-K for
+/// Refuses a convolution whose sums are too long for a vendor's library. Their 16-bit kernels use split-K for
 /// a wgrad until its tiles fill the GPU, but some of their f32 kernels never do.
 pub fn check_vendor_convolution(gpu: &Gpu, problem: &Convolution) -> Result<()> {
     let (outputs, filter) = (problem.group_outputs(), problem.w.elements() / problem.w.lens()[0]);

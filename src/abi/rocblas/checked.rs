@@ -74,7 +74,7 @@ where
     pub fn queue(&self, call: &Call) -> Result<()> {
         let Self { kind, scalars, .. } = *self;
         let problem = Problem { kind, inputs: [Operand::NONE; IN], outputs: [Operand::NONE; OUT], scalars };
-        // Each buffer was made to its operand's measure, so of `Task::bind` only the alignment is left to find.
+        // Each buffer was sized from its operand, so only `Task::bind`'s alignment test remains.
         let buffers = self.args.inputs.iter().chain(self.args.outputs.iter().map(|output| &**output));
         let mut task = Task { problem, aligned: buffers.fold(0, |bits, own| bits | own.address()) % VECTOR_BYTES == 0 };
         for (operand, input) in task.problem.inputs.iter_mut().zip(&self.inputs) {

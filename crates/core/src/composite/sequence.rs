@@ -1,7 +1,8 @@
 //! A plan that runs other plans in sequence.
 //!
-//! A planner books scratch memory and plans [`Step`]s on a [`Composite`], and then gives it the body of the call. That
-//! body queues the steps through a [`Run`], which checks each one's buffers and tracks whether output has been written.
+//! A planner reserves scratch memory and plans [`Step`]s on a [`Composite`], and then gives it the body of the call.
+//! That body queues the steps through a [`Run`], which checks each one's buffers and tracks whether output has been
+//! written.
 
 use std::cell::Cell;
 use std::sync::Arc;
@@ -47,7 +48,7 @@ impl Composite {
         Self { device, scratch_bytes: 0 }
     }
 
-    /// Books scratch memory. A call allocates all of it at once, before its first step.
+    /// Reserves scratch memory. A call allocates all of it at once, before its first step.
     pub fn scratch(&mut self, bytes: usize) -> Scratch {
         let offset = self.scratch_bytes.checked_next_multiple_of(SCRATCH_ALIGNMENT).unwrap_or(usize::MAX);
         if bytes == 0 {
@@ -57,7 +58,7 @@ impl Composite {
         Scratch { offset, bytes }
     }
 
-    /// Plans a step now, so that no call compiles, and books its workspace. `aligned` promises aligned buffers.
+    /// Plans a step now, so that no call compiles, and reserves its workspace. `aligned` promises aligned buffers.
     pub fn step<Op: Dispatchable>(&mut self, problem: Op, aligned: bool) -> Result<Step<Op>> {
         let task = Task { problem, aligned };
         let choice = self.device.catalog().of().choose(&task)?;

@@ -19,7 +19,7 @@ impl Composite {
         self.step(Contiguous::new(from, to).map_err(|error| error!(Unsupported, "{error}"))?, aligned)
     }
 
-    /// Books `bytes` for an operand, and plans its copy: into them for an input, and out of them for an output.
+    /// Reserves `bytes` for an operand, and plans its copy: to scratch for an input, from it for an output.
     pub fn stage(&mut self, from: &Tensor, to: &Tensor, bytes: usize, aligned: bool) -> Result<Staged> {
         Ok(Staged { copy: Some(self.copy(from, to, aligned)?), scratch: self.scratch(bytes) })
     }

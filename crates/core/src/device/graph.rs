@@ -24,7 +24,7 @@ pub fn second_capture() -> Error {
 /// A checked call that queues its work on the stream that it is given.
 pub type Work = Box<dyn Fn(Stream) -> Result<()> + Send + Sync>;
 
-/// Which calls a capture forbids. The numbers are both vendors'.
+/// Which calls a capture forbids. CUDA and HIP use the same numbers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[repr(i32)]
 pub enum CaptureMode {
@@ -38,7 +38,7 @@ pub enum CaptureMode {
 pub struct Capture {
     /// Unique in the process. A GPU gives no id for an invalidated capture.
     pub id: u64,
-    /// By a call that cannot be captured.
+    /// Set by a call that cannot be captured.
     pub invalidated: bool,
 }
 

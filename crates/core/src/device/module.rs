@@ -13,7 +13,7 @@ pub struct Program {
     pub source: CString,
     /// Each header's name and text.
     pub headers: Vec<(CString, CString)>,
-    /// Such as `scale<float>`. The compiler instantiates them and tells their symbols.
+    /// Such as `scale<float>`. The compiler instantiates them and reports their symbols.
     pub expressions: Vec<CString>,
 }
 

@@ -1,4 +1,4 @@
-//! Timing work on a device, and the search that does so.
+//! Timing work on a device, and the timed search.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -27,7 +27,7 @@ impl dyn Device {
         Ok(choice.expect("a search that succeeds has a winner"))
     }
 
-    /// Waits for what `work` queues on `stream` and says how long the device took over it.
+    /// Waits for what `work` queues on `stream` and returns its device time.
     pub fn time(&self, stream: Stream, work: &dyn Fn() -> Result<()>) -> Result<Duration> {
         let (start, stop) = (TimingEvent::new(self)?, TimingEvent::new(self)?);
         self.record_event(start.event, stream)?;

@@ -12,7 +12,7 @@ use crate::config::CONFIG;
 
 const CPUS: usize = libc::CPU_SETSIZE as usize;
 
-/// What the process had before the program's constructors ran, among them that of a statically linked OpenMP.
+/// The affinity mask before any constructor ran, including that of a statically linked OpenMP.
 static MASK_AT_LOAD: OnceLock<Option<cpu_set_t>> = OnceLock::new();
 
 #[used]

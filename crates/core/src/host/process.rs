@@ -58,7 +58,7 @@ pub fn around_forks(before: extern "C" fn(), after: extern "C" fn()) {
     unsafe { libc::pthread_atfork(Some(before), Some(after), None) };
 }
 
-/// The forks between the process that loaded the library and this one.
+/// The number of forks between the process that loaded the library and this one.
 static FORKS: AtomicU32 = AtomicU32::new(0);
 
 /// A lazy value that is initialised again in the child of a fork, because the parent's refers to threads that the child

@@ -10,13 +10,13 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use libc::{SIGBUS, SIGFPE, SIGILL, SIGPROF, SIGSEGV, SIGSYS, SIGTRAP};
 
-/// A number that no other living thread has.
+/// An id that is unique among running threads.
 pub fn this_thread() -> usize {
     // SAFETY: the call takes nothing.
     unsafe { libc::pthread_self() as usize }
 }
 
-/// Starts a thread that is never waited for. Returns false if the system refuses.
+/// Starts a detached thread. Returns false if the system refuses.
 pub fn detach(name: String, stack_bytes: usize, work: impl FnOnce() + Send + 'static) -> bool {
     let named = move || {
         // SAFETY: the name is a C string, which the call copies.

@@ -111,7 +111,7 @@ pub enum Pass {
         dy: Input,
         /// What a forward pass saved. Without it, both are recomputed.
         saved: Option<[Input; 2]>,
-        /// Those of the scale and the bias. As in MIOpen, both have the bias's type.
+        /// The gradients of the scale and the bias. As in MIOpen, both have the bias's type.
         gradients: [Output; 2],
         /// The alpha and beta of the two gradients.
         gradient_scalars: [f64; 2],

@@ -44,7 +44,7 @@ impl Affine {
         }
     }
 
-    /// Those that it has of the scale, bias, mean and variance.
+    /// The scale, bias, mean and variance, where present.
     pub fn tensors(&self) -> [Option<Tensor>; 4] {
         match self {
             Self::Identity => [None; 4],

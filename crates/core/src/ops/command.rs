@@ -141,8 +141,8 @@ fn rocblas_bench(
     is_out_of_place: bool,
 ) -> Option<String> {
     let [a, b, _, d] = operands;
-    let mut leadings = [0; 4];
-    for (leading, operand) in leadings.iter_mut().zip(operands) {
+    let mut leading_dims = [0; 4];
+    for (leading, operand) in leading_dims.iter_mut().zip(operands) {
         let [inner, outer] = if operand.transposed { [1, 0] } else { [0, 1] };
         let is_plain = operand.is_general() && operand.origin == 0 && operand.strides[inner] == 1;
         (is_plain && (operand.transposed || !operand.conjugated)).then_some(())?;
@@ -181,7 +181,8 @@ fn rocblas_bench(
             Factor::Device(_) => {}
         }
     }
-    for ((name, operand), leading) in "abcd".chars().zip(operands).zip(leadings).take(3 + usize::from(is_extended)) {
+    for ((name, operand), leading) in "abcd".chars().zip(operands).zip(leading_dims).take(3 + usize::from(is_extended))
+    {
         if is_extended {
             write!(line, " --{name}_type {}", word_for(&PRECISIONS, operand.data_type)?).ok()?;
         }

@@ -61,7 +61,6 @@ pub struct Geometry {
 }
 
 impl Geometry {
-    /// The lengths of `y`.
     pub fn output_lens(&self, x: &Layout, w: &Layout) -> Result<Dims> {
         let rank = self.windows.len() + 2;
         for (name, layout) in [("x", x), ("w", w)] {

@@ -112,7 +112,7 @@ pub struct Indices {
     /// 1, 2, 4 or 8 bytes. Every index fits 32 bits.
     pub size: usize,
     pub of_image: bool,
-    /// What a step in each spatial dimension adds to an index.
+    /// The index's stride in each spatial dimension.
     pub steps: [u32; SPATIAL],
     /// Packed, with the channels last if `y` has them so.
     pub layout: Layout,
@@ -213,7 +213,7 @@ impl Pooling {
         is_sum && self.data_type != DataType::F64 && self.extents.map(terms).iter().product::<usize>() > MAX_F32_TERMS
     }
 
-    /// The value that changes no window's result.
+    /// The identity element of the window's reduction.
     pub fn identity(&self) -> f64 {
         if self.mode == Mode::Max { f64::NEG_INFINITY } else { 0.0 }
     }

@@ -48,7 +48,7 @@ pub struct Rule {
     pub reducer: Reducer,
     /// Arithmetic is at least this wide, and never narrower than f32 or the tensors.
     pub compute_type: DataType,
-    /// Whether a reducer that selects takes a NaN, and the last one, or skips them. The others always give NaN.
+    /// Whether min and max reducers return the last NaN or skip NaNs. Other reducers always propagate NaN.
     pub propagates_nan: bool,
     /// The size of an index, where they are wanted.
     pub index_bytes: Option<usize>,

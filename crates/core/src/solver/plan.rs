@@ -144,7 +144,7 @@ impl<D, Op: Operation> Solver<D, Op> {
         Self { availability, ..self }
     }
 
-    /// For a library that is slow to start. A search that finds this solver on record leaves that to the first call.
+    /// For a library that is slow to start. If the find-db names this solver, the library starts at the first call.
     pub const fn started_if(self, is_started: fn(&D) -> bool) -> Self {
         Self { is_started, ..self }
     }

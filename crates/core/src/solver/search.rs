@@ -10,7 +10,7 @@ use crate::host::thread;
 use crate::log;
 use crate::ops::Operation;
 
-/// Runs some work up to a number of times, and says how long the device took over one run.
+/// Runs some work up to a number of times, and returns the device time of one run.
 pub type Stopwatch<'a> = &'a dyn Fn(&dyn Fn() -> Result<()>, u32) -> Result<Duration>;
 
 /// Keeps one device's search results for later processes, like MIOpen's find-db. It may drop any of them.
@@ -47,7 +47,7 @@ impl<Op: Operation> Candidate<Op> {
 /// After each round, only the plans within this factor of the best stay in. Clear losers cost one timed run.
 const MARGINS: [f64; 4] = [3.0, 1.5, 1.2, 1.0];
 
-/// A short plan may run several times in one measurement, so that the clock's own cost does not decide.
+/// A short plan may run several times in one measurement, to amortise the timer's overhead.
 const SHORTEST_MEASUREMENT: Duration = Duration::from_micros(300);
 const MAX_REPEATS: u32 = 8;
 

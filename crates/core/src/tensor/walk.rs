@@ -27,7 +27,7 @@ impl<const N: usize> Walk<N> {
         Self::from_axes((0..lens.len()).rev().map(|dim| Axis { len: lens[dim], strides: strides.map(|all| all[dim]) }))
     }
 
-    /// The walk of layouts that all hold `len` elements in the same order with no gaps.
+    /// The loop nest of layouts that all hold `len` elements in the same order with no gaps.
     #[inline]
     pub fn dense(len: usize) -> Self {
         Self::in_order([Axis { len, strides: [1; N] }])

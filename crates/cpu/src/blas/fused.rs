@@ -1,4 +1,4 @@
-//! Fused level-1 kernels on a few columns at once: BLIS's axpyf, dotxf and dotxaxpyf. Loads bound the speed.
+//! Fused level-1 kernels on a few columns at once: BLIS's axpyf, dotxf and dotxaxpyf. Load-bound.
 //!
 //! A line is a stored column, or a stored row of a transposed matrix. The first takes an axpy, the second a dot
 //! product, and a line of a symmetric matrix both. In a triangle or a band, masks cover the lines' ragged ends.

@@ -202,7 +202,7 @@ impl<N: Number, T: Element<Real = N::Part>> Band<'_, N, T> {
     fn band<S: Simd, const AXPY: bool, const DOT: bool>(self, simd: S, rows: Range<usize>, lines: Range<usize>) {
         let count = 8 / N::PARTS;
         let groups = lines.len() / count;
-        // Distant lines get more from the hardware prefetcher, but in a triangle only neighbours share most rows.
+        // Lines far apart prefetch better in hardware, but in a triangle only neighbours share most rows.
         let (next, apart) = if self.map.is_general() { (1, groups) } else { (count, 1) };
         for first in (0..groups).map(|group| lines.start + group * next) {
             if const { N::IS_COMPLEX } {

@@ -97,7 +97,7 @@ impl<N: Number, S: Simd> DotProduct<N, S> {
                 false => sums[which] = straight,
             }
         }
-        // Each round adds neighbouring lanes and so joins two registers, which shares the shuffles among them all.
+        // Each round adds neighbouring lanes and so joins two registers, which amortises the shuffles.
         unroll!(4, round => if 1 << round < lanes {
             let count = ((COUNT * N::PARTS) >> round).max(1);
             unroll!(4, pair => if 2 * pair < count {

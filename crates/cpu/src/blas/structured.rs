@@ -1,4 +1,4 @@
-//! Products with a triangular, symmetric or complex operand, on GEMM's microkernel. FMA throughput bounds them.
+//! Products with a triangular, symmetric or complex operand, on GEMM's microkernel. FMA-bound.
 //!
 //! A task owns an MC block of the output's rows. For each KC block it packs its part of `a` into L2, which fills in the
 //! structure and makes two real columns of a complex one (BLIS's 1m method). It then multiplies that by NC columns of
@@ -46,7 +46,7 @@ const MC: usize = 256;
 const NC: usize = 8 * MR;
 const DIAGONAL_N: usize = 2 * MR;
 
-/// The multiplications, times the bytes of a part, that are worth a thread.
+/// The minimum work per thread, in multiplications times the bytes of a real or imaginary part.
 const GRAIN: usize = 1 << 20;
 
 struct Work {

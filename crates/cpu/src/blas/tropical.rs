@@ -1,6 +1,6 @@
 //! geam_ex: min-plus and plus-min matrix products.
 //!
-//! A task keeps part of a column of the output in L1 and passes over a dense copy of `a`, so loads bound it.
+//! A task keeps part of a column of the output in L1 and passes over a dense copy of `a`, so it is load-bound.
 
 use std::ops::Range;
 

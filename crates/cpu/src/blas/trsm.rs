@@ -1,7 +1,7 @@
 //! Triangular solves (trsm, trsv) by substitution.
 //!
-//! Each row depends on the one before, so a small triangle with many right-hand sides vectorises across those, where
-//! loads from L1 bound it. Otherwise each column is solved alone, along the triangle's stored lines.
+//! Each row depends on the one before, so a small triangle with many right-hand sides vectorises across those, and is
+//! bound by L1 loads. Otherwise each column is solved alone, along the triangle's stored lines.
 
 use anyroc_core::ensure;
 use anyroc_core::error::Result;

@@ -2,7 +2,7 @@
 //!
 //! The GEMM's M is the pixels of `dy`, its N is taps and channels of `dx`, and its K is channels of `dy`. So taps fill
 //! the registers where channels cannot, and no padding is multiplied. A block is a box of `dx`, accumulated in scratch
-//! memory; pixels of `dy` that reach two boxes are multiplied for both. FMA throughput bounds the speed.
+//! memory; pixels of `dy` that reach two boxes are multiplied for both. FMA-bound.
 #![allow(unsafe_code)]
 
 use std::ops::Range;
@@ -81,7 +81,7 @@ fn typical_dy_pixels(conv: &Conv, boxes: Patches) -> usize {
     dy_pixels(conv, Patch { origin, extent: boxes.extent }).extent.into_iter().fold(1, usize::saturating_mul)
 }
 
-/// Ever smaller boxes, each the last one halved where that repeats the least work.
+/// Candidate box sizes. Each halves the previous one along the dimension that adds the least redundant work.
 fn box_options(conv: &Conv) -> impl Iterator<Item = Patches> {
     let ([d, h, w], batch) = (conv.output.lens, conv.batch);
     std::iter::successors(Some(Patches::boxes([batch, d, h, w], [batch, d, h, w])), move |last| {
@@ -115,14 +115,14 @@ fn column_stride(loops: &[Loop; 5]) -> Option<usize> {
 
 impl Col2im {
     fn new(conv: &Conv, boxes: Patches, [ic_block, channels]: [usize; 2], taps: Patches, arch: Arch) -> (f64, Self) {
-        let (most, pixels, columns) =
+        let (max_pixels, pixels, columns) =
             (max_dy_pixels(conv, boxes), typical_dy_pixels(conv, boxes), taps.steps() * channels);
-        // Many columns pay for a transpose, which gives the microkernel its fastest form.
+        // Many columns amortise a transpose, which gives the microkernel its fastest form.
         let transposes = !conv.input.is_channels_last() && columns > 8 * arch.line;
         let pitch = if ic_block < arch.line { ic_block } else { arch.pitch(ic_block) };
         let (dy_strides, dy_len) = match conv.input.is_channels_last() || transposes {
-            true => ([pitch, 1], most * pitch),
-            false => ([1, arch.pitch(most)], ic_block * arch.pitch(most)),
+            true => ([pitch, 1], max_pixels * pitch),
+            false => ([1, arch.pitch(max_pixels)], ic_block * arch.pitch(max_pixels)),
         };
         let blocks = (conv.groups * conv.oc.div_ceil(channels)).saturating_mul(boxes.count());
         let (k_blocks, len) = (conv.ic.div_ceil(ic_block) * taps.count(), boxes.steps() * channels);
@@ -182,8 +182,8 @@ impl Schedule for Col2im {
         ensure!(!suits_direct, Unsupported, "the channels fill the registers, and few taps read padding");
 
         let ([d, h, w], mut options) = (conv.filter(), Vec::new());
-        let mut widths = [1, 16, 64].map(|most| block_size(conv.oc, most, 1)).to_vec();
-        let mut ic_blocks = [512, 256, 128, 64, 16].map(|most| block_size(conv.ic, most, 1)).to_vec();
+        let mut widths = [1, 16, 64].map(|max| block_size(conv.oc, max, 1)).to_vec();
+        let mut ic_blocks = [512, 256, 128, 64, 16].map(|max| block_size(conv.ic, max, 1)).to_vec();
         widths.dedup();
         ic_blocks.dedup();
         for channels in widths {

@@ -195,7 +195,7 @@ impl Planned<Direct> {
     }
 }
 
-/// What one thread has during a call.
+/// Per-thread state of a call.
 pub struct Worker<'a, R> {
     planned: &'a Planned<Direct>,
     inputs: [Source<'a>; 2],

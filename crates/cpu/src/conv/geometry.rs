@@ -1,7 +1,7 @@
 //! A convolution as a gather from an input image to an output image, so that forward and backward-data share kernels.
 //!
-//! A *tap* is one position of the filter. A *step* is one output pixel, except in strided backward-data, where it is a
-//! stride's worth of them, each a *phase* with its own taps (the sub-pixel decomposition).
+//! A *tap* is one position of the filter. A *step* is one output pixel, except in strided backward-data, where it is
+//! up to `stride` pixels along each dimension, each a *phase* with its own taps (the sub-pixel decomposition).
 
 use std::ops::Range;
 
@@ -38,7 +38,7 @@ impl Image {
         image * self.batch_stride + d * self.strides[0] + h * self.strides[1] + w * self.strides[2]
     }
 
-    /// The loops that copy some channels of a box to a block with these strides by pixel and by channel.
+    /// The loops that copy `channels` of an `[n, d, h, w]` sub-tensor to a buffer with these pixel and channel strides.
     pub fn loops(&self, [images, d, h, w]: [usize; 4], channels: usize, [pixel, channel]: [usize; 2]) -> [Loop; 5] {
         [
             axis(channels, self.channel_stride, channel),
@@ -124,7 +124,7 @@ pub struct Conv {
     pub filter_strides: [usize; 3],
     pub tap_strides: [usize; SPATIAL],
     pub input_type: DataType,
-    /// As [`Convolution::exact`].
+    /// Whether Winograd is ruled out. See [`Convolution::exact`].
     pub exact: bool,
 }
 
@@ -205,8 +205,8 @@ impl Conv {
         group * self.filter_strides[0] + input * self.filter_strides[1] + output * self.filter_strides[2]
     }
 
-    /// The loops that copy part of the filter to a buffer. The sizes are by group, input channel and output channel, and
-    /// the buffer's pitches by those and by tap.
+    /// The loops that copy part of the filter to a buffer. `lens` is `[group, ic, oc]`, and the buffer's `pitches` are
+    /// `[group, ic, oc, tap]`.
     pub fn filter_loops(&self, lens: [usize; 3], pitches: [usize; 4]) -> [Loop; 6] {
         let ([d, h, w], strides, tap) = (self.filter(), self.tap_strides, pitches[3]);
         let [group, input, output] = [0, 1, 2].map(|dim| axis(lens[dim], self.filter_strides[dim], pitches[dim]));

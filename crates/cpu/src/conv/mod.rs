@@ -87,7 +87,7 @@ pub trait Schedule: Sized + Send + Sync + 'static {
 
     /// At least one schedule, each with its estimated cycles, or the reason for a refusal.
     fn options(conv: &Conv, arch: Arch) -> Result<Vec<(f64, Self)>>;
-    /// What is too costly to compute for every option.
+    /// Builds the tables, which are too costly to compute for every option.
     fn tables(&self, conv: &Conv, arch: Arch) -> Result<Self::Tables>;
     fn run<R: Real>(planned: &Planned<Self>, inputs: [Source; 2], sink: Sink) -> Result<()>;
 }

@@ -31,12 +31,12 @@ pub struct Patches {
 }
 
 impl Patches {
-    /// Ways to cut `lens` into patches of at most `most` steps, largest first.
-    pub fn options(lens: [usize; 4], most: usize) -> Vec<Self> {
+    /// Ways to cut `lens` into patches of at most `max_steps` steps, largest first.
+    pub fn options(lens: [usize; 4], max_steps: usize) -> Vec<Self> {
         let mut options = Vec::new();
         for dim in 0..4 {
             let inner: usize = lens[dim + 1..].iter().product();
-            for piece in if inner <= most { block_sizes(lens[dim], most / inner, 1) } else { Vec::new() } {
+            for piece in if inner <= max_steps { block_sizes(lens[dim], max_steps / inner, 1) } else { Vec::new() } {
                 let mut extent = lens;
                 extent[..dim].fill(1);
                 extent[dim] = piece;

@@ -74,7 +74,7 @@ pub fn copy_bytes<S: Simd>(simd: S, x: View<u8>, y: ViewMut<u8>) {
     write_cached::<S, false>(simd, x, y);
 }
 
-/// Any length is covered by moves of one size, of which the last overlaps the one before.
+/// Any length is covered by moves of one size, the last overlapping its predecessor.
 #[inline(always)]
 fn write_cached<S: Simd, const REPEATS: bool>(simd: S, x: View<u8>, y: ViewMut<u8>) {
     #[inline(always)]

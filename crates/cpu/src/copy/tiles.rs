@@ -2,7 +2,7 @@
 //!
 //! A tile is read in strips of a few dozen input rows, as many as the hardware can prefetch, and each strip adds a
 //! cache line or two to every output row. A strip is transposed a patch at a time. A large output gets non-temporal
-//! stores, which need whole cache lines: if all rows are aligned alike, the strips are laid to match, and if not,
+//! stores, which need whole cache lines: if all rows are aligned alike, the strips are aligned to match, and if not,
 //! patches go through a [`WriteBuffer`].
 
 use anyroc_core::error::Result;

@@ -1,6 +1,6 @@
 //! Transpose kernels: item `j` of input row `i` becomes item `i` of output row `j`.
 //!
-//! Tables give the rows' byte offsets, so one row may span several axes. In the cache, shuffles bound the speed.
+//! Tables give the rows' byte offsets, so one row may span several axes. Shuffle-bound when in cache.
 
 use super::runs::{copy_bytes, copy_lines_nt};
 use crate::memory::cache::LINE;
@@ -45,7 +45,7 @@ fn transpose_elements<const SIZE: usize>(tile: &Tile) {
     dispatch!(simd => transpose_squares::<SIZE, _>(simd, *tile));
 }
 
-/// A square is transposed in registers, one for each of its output rows. Narrow elements travel in 32-bit lanes, from
+/// A square is transposed in registers, one for each of its output rows. Narrow elements move in 32-bit lanes, from
 /// two or four input rows at once, so that no square needs more than 16 registers.
 #[inline(always)]
 fn transpose_squares<const SIZE: usize, S: Simd>(simd: S, Tile { x, x_rows, y, y_rows, non_temporal }: Tile) {

@@ -133,7 +133,7 @@ pub fn activate<R: Real>(mode: Activation, activation: &ActivationFn<R>, run: Vi
     kernels::activation_kernel::<R>(mode)(activation, &runs);
 }
 
-/// An element's time, as the number of elements that could be read or written in it.
+/// The compute cost of one element, in element reads or writes.
 fn cost(function: Function) -> usize {
     use Activation::{Elu, Logistic, Power, SoftRelu, Tanh};
     match function {

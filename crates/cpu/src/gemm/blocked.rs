@@ -43,7 +43,7 @@ struct Task {
     ks: Range<usize>,
 }
 
-/// What one thread has during a call.
+/// Per-thread state of a call.
 struct Worker<'a, R> {
     a: Source<'a>,
     b: Source<'a>,

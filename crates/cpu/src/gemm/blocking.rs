@@ -119,7 +119,7 @@ impl Blocking {
         let a_is_compact = a.strides[1] <= 4 * arch.line || fits_l1(a.strides[1]);
         let packs_a = !native || (!a_is_k_major && (n > 8 * arch.line || !a_is_compact));
         let max_kc = match () {
-            // Each k is then its own address sequence, and the hardware prefetcher follows only so many.
+            // Each k is then its own stream, and the hardware prefetcher tracks only a few.
             () if !packs_b && n > arch.nr && !b_is_compact => 12,
             () if (!packs_b && n > arch.fma_lanes) || (!packs_a && !a_is_k_major) => 128,
             () => (arch.l2 * 2 / 5 / n.next_multiple_of(arch.nr)).min(MAX_EXACT_I8_K),

@@ -48,7 +48,7 @@ impl Arch {
     pub fn gemm_cost(self, m: usize, n: usize, k: usize) -> f64 {
         let tiles = m.div_ceil(MR) as f64 * n.div_ceil(self.nr) as f64;
         let sums = m as f64 * n.div_ceil(self.fma_lanes) as f64;
-        // Two FMA units, each with four cycles of latency.
+        // Assumes two FMA units, each with four cycles of latency.
         (sums / 2.0).max(tiles * 4.0) * k as f64 + tiles * 30.0 + sums
     }
 

@@ -1,7 +1,7 @@
 //! GEMM with a small N, where `a` and `b` are both contiguous along K: each result is a dot product.
 //!
 //! A tile is three rows by up to four columns, with the lanes along K, so nothing is packed and no lane idles. KC
-//! blocks keep `b` in L1. `a` is read once, and bandwidth bounds the speed.
+//! blocks keep `b` in L1. `a` is read once, so it is bandwidth-bound.
 
 use super::{Arch, Cascade, MAX_CHAIN, Matmul, block_size};
 use crate::convert::{Sink, axis};
@@ -17,7 +17,7 @@ const MC: usize = 12 * MR;
 /// The size of a KC block of `b`.
 const KC_BYTES: usize = 32 << 10;
 
-/// The elements of `a` that are worth a thread.
+/// The minimum elements of `a` per thread.
 const GRAIN: usize = 1 << 15;
 
 /// `a` and `b` must have stride 1 along K.

@@ -1,7 +1,7 @@
 //! The MR × NR microkernel under GEMM and convolution, and the macrokernel that loops over it.
 //!
 //! MR is 6, and NR is four registers where there are 32 and two elsewhere. Each k broadcasts MR elements of `a` and
-//! loads a row of `b`, so FMA throughput bounds the speed as long as `b` comes from L2. Offset tables replace strides,
+//! loads a row of `b`, so it is FMA-bound as long as `b` comes from L2. Offset tables replace strides,
 //! so `a` needs no packing. Reading them takes a tenth of the time on narrow registers, so packed operands skip them.
 #![allow(unsafe_code)]
 
@@ -24,7 +24,7 @@ const K_UNROLL: usize = 4;
 const BY_TABLE: usize = 0;
 /// The rows of `b` are adjacent.
 const PACKED_B: usize = 1;
-/// So are the elements of each row of `a`.
+/// The rows of `b` are adjacent, and so are the elements of each row of `a`.
 const PACKED_BOTH: usize = 2;
 
 pub const fn nr_vectors<F: Fma>() -> usize {

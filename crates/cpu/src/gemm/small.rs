@@ -1,8 +1,8 @@
 //! Small matrices, alone or in a batch, with no offset tables, and in place where their type and strides allow. In
 //! place, N may be any size.
 //!
-//! A tile is one or two registers of a column of `c` by up to eight columns. Loads bound the speed of one matrix, and
-//! bandwidth that of a long batch.
+//! A tile is one or two registers of a column of `c` by up to eight columns. One matrix is load-bound, and a long batch
+//! bandwidth-bound.
 #![allow(unsafe_code)]
 
 use anyroc_core::error::Result;
@@ -14,7 +14,7 @@ use crate::memory::{Scratch, View, ViewMut};
 use crate::pool;
 use crate::simd::*;
 
-/// The multiplications that are worth a thread, and a task.
+/// The minimum multiplications per thread and per task.
 const GRAIN: usize = 1 << 16;
 
 /// How far ahead a batch is prefetched.

@@ -1,4 +1,4 @@
-//! What `fearless_simd` has no portable form of: masked loads and stores, non-temporal stores and prefetches.
+//! Masked loads and stores, non-temporal stores and prefetches, which `fearless_simd` lacks.
 #![allow(unsafe_code)]
 
 #[cfg(target_arch = "x86_64")]
@@ -9,12 +9,12 @@ use crate::simd::*;
 /// A register whose first `count` elements come from memory, and whose others are zero.
 ///
 /// # Safety
-/// The elements must be readable and fit in a register. This holds for the function below too, with "writable".
+/// The elements must be readable and fit in a register. For [`store_first`] they must be writable.
 #[inline(always)]
 pub unsafe fn load_first<T, S: Simd>(simd: S, from: *const T, count: usize) -> S::u8s {
     let mut bytes = S::u8s::splat(simd, 0);
     let to = bytes.as_mut_slice().as_mut_ptr();
-    // SAFETY: `simd` proves the instructions, `to` has a register's size, and masked-off lanes are not touched.
+    // SAFETY: `simd` proves CPU support, `to` has a register's size, and masked-off lanes are not touched.
     unsafe {
         #[cfg(target_arch = "x86_64")]
         if const { is_avx512::<S>() } {
@@ -25,7 +25,7 @@ pub unsafe fn load_first<T, S: Simd>(simd: S, from: *const T, count: usize) -> S
             to.cast::<__m512i>().write_unaligned(loaded);
             return bytes;
         } else if const { is_avx2::<S>() && size_of::<T>() >= 4 } {
-            to.cast::<__m256i>().write_unaligned(_mm256_maskload_epi32(from.cast(), first_words::<T>(count)));
+            to.cast::<__m256i>().write_unaligned(_mm256_maskload_epi32(from.cast(), word_mask::<T>(count)));
             return bytes;
         }
         from.cast::<u8>().copy_to_nonoverlapping(to, count * size_of::<T>());
@@ -36,7 +36,7 @@ pub unsafe fn load_first<T, S: Simd>(simd: S, from: *const T, count: usize) -> S
 #[inline(always)]
 pub unsafe fn store_first<T, S: Simd>(to: *mut T, count: usize, bytes: S::u8s) {
     let from = bytes.as_slice().as_ptr();
-    // SAFETY: as for `load_first`; a vector carries its token.
+    // SAFETY: as for `load_first`; the vector's type proves CPU support.
     unsafe {
         #[cfg(target_arch = "x86_64")]
         if const { is_avx512::<S>() } {
@@ -46,7 +46,7 @@ pub unsafe fn store_first<T, S: Simd>(to: *mut T, count: usize, bytes: S::u8s) {
                 _ => _mm512_mask_storeu_epi8(to.cast(), _bzhi_u64(!0, (count * size_of::<T>()) as u32), value),
             };
         } else if const { is_avx2::<S>() && size_of::<T>() >= 4 } {
-            return _mm256_maskstore_epi32(to.cast(), first_words::<T>(count), from.cast::<__m256i>().read_unaligned());
+            return _mm256_maskstore_epi32(to.cast(), word_mask::<T>(count), from.cast::<__m256i>().read_unaligned());
         }
         from.copy_to_nonoverlapping(to.cast(), count * size_of::<T>());
     }
@@ -55,19 +55,19 @@ pub unsafe fn store_first<T, S: Simd>(to: *mut T, count: usize, bytes: S::u8s) {
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx2")]
 #[inline]
-fn first_words<T>(count: usize) -> __m256i {
+fn word_mask<T>(count: usize) -> __m256i {
     let words = (count * size_of::<T>() / 4) as i32;
     _mm256_cmpgt_epi32(_mm256_set1_epi32(words), _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7))
 }
 
-/// Stores the first `count` bytes of a register, non-temporally if the address is a multiple of that constant.
+/// Stores the first `count` bytes of a register, non-temporally if the address is aligned to `count`, a constant.
 ///
 /// # Safety
 /// The bytes must be writable and fit in a register.
 #[inline(always)]
 pub unsafe fn store_nt<S: Simd>(to: *mut u8, count: usize, bytes: S::u8s) {
     let from = bytes.as_slice().as_ptr();
-    // SAFETY: a vector carries the token for its instructions, and the alignment that they need is checked.
+    // SAFETY: the vector's type proves CPU support, and the alignment is checked.
     unsafe {
         #[cfg(target_arch = "x86_64")]
         if to.addr().is_multiple_of(count) {
@@ -93,7 +93,7 @@ pub fn store_fence() {
     }
 }
 
-/// Into L1 or L2. The address need not be valid.
+/// Prefetches into L1, or else L2. The address need not be valid.
 #[inline(always)]
 pub fn prefetch<const L1: bool>(address: *const u8) {
     #[cfg(target_arch = "x86_64")]

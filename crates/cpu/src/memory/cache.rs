@@ -1,7 +1,7 @@
 //! Cache parameters, and the access order of bandwidth-bound kernels.
 //!
 //! One core cannot saturate the memory bus: its bandwidth depends on the cache lines that it has in flight. The
-//! hardware prefetcher runs only so far ahead on each address sequence, so a thread interleaves several.
+//! hardware prefetcher runs only so far ahead on each access stream, so a thread interleaves several.
 
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -18,10 +18,10 @@ pub fn overflows(bytes: usize) -> bool {
     bytes >= pool::threads().max(4) << 20
 }
 
-/// The address sequences that a thread interleaves, a power of two. AMD's cores do best with one.
+/// The access streams that a thread interleaves, a power of two. AMD's cores do best with one.
 static SEQUENCES: LazyLock<usize> = LazyLock::new(|| if is_amd() { 1 } else { 4 });
 
-/// In elements, for a kernel that goes by [`pieces`]. Fewer sequences need a longer distance.
+/// The prefetch distance in elements, for a kernel that uses [`pieces`]. Fewer streams need a longer distance.
 #[inline(always)]
 pub fn prefetch_distance<T>() -> usize {
     (4 * PREFETCH_BYTES / size_of::<T>()) >> SEQUENCES.trailing_zeros()
@@ -52,7 +52,7 @@ pub fn pieces<T>(len: usize) -> impl Iterator<Item = Range<usize>> {
     interleaved(0..len.div_ceil(1 << shift)).map(move |number| number << shift..len.min((number + 1) << shift))
 }
 
-/// Whether element `at` is a whole number of cache lines into its row, for what is done once a line.
+/// Whether element `at` is a whole number of cache lines into its row, for work done once per line.
 #[inline(always)]
 pub fn starts_line<T>(at: usize) -> bool {
     (at * size_of::<T>()).is_multiple_of(LINE)

@@ -1,4 +1,4 @@
-//! Bounds-checked views, which are the only way to the caller's buffers, scratch memory and prefetching.
+//! Bounds-checked views (the only access to the caller's buffers), scratch memory and prefetching.
 
 mod access;
 pub mod cache;

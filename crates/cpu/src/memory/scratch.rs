@@ -66,7 +66,7 @@ impl<T: Pod> Scratch<T> {
     }
 }
 
-/// A large block sits on huge pages. Only then does it spread evenly over L2 and spare the TLB.
+/// A large block sits on huge pages. Only then does it spread evenly over L2 and avoid TLB misses.
 fn alignment(bytes: usize) -> usize {
     if bytes < HUGE_PAGE / 16 { LINE } else { HUGE_PAGE }
 }

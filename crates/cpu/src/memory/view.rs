@@ -1,6 +1,6 @@
 //! Typed, bounds-checked access to buffers that may alias and that several threads share.
 //!
-//! A view copies values in and out and never lends a reference, so an input may be the output or interleave with it.
+//! A view copies values in and out and never returns a reference, so an input may be the output or interleave with it.
 //! The one rule left to a kernel is that no task writes an element that another task of the same job touches.
 //! Taking a [`View::part`] before a loop lets the compiler drop the checks inside it.
 #![allow(unsafe_code)]

@@ -49,7 +49,6 @@ pub const ROWS: Solver<Cpu, Pooling> = Solver::exact("cpu-pooling-rows", |_, tas
     }))
 });
 
-/// How far ahead the input is prefetched.
 const PREFETCH_BYTES: usize = 4096;
 
 type Run<R> = fn(&Call<R>) -> Result<()>;
@@ -74,7 +73,7 @@ fn plan_with<R: Real>(problem: Pooling, reducer: window::Kernel<R>, run: Run<R>)
     })
 }
 
-/// What every kernel gets.
+/// The arguments common to all kernels.
 struct Call<'a, R> {
     problem: &'a Pooling,
     args: &'a PoolingArgs,
@@ -117,8 +116,8 @@ impl<R: Real> Call<'_, R> {
         self.divisor(0, od) * self.divisor(1, oh)
     }
 
-    /// For each output column: the reciprocal of the width's factor of an average's divisor, or for a maximum the
-    /// width's term of the index of the window's first position.
+    /// For each output column. Average pooling: 1 over the width's factor of the divisor. Max pooling: what the width
+    /// adds to the index of the window's first position.
     fn fill_column_terms(&self, terms: ViewMut<R>) {
         if self.problem.mode != Mode::Max {
             (0..terms.len()).for_each(|at| terms.set(at, R::ONE / self.divisor(2, at)));

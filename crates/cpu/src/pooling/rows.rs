@@ -22,9 +22,9 @@ struct Line<'a, R> {
     identity: R,
     values: View<'a, R>,
     indices: View<'a, R>,
-    /// An average's sum is multiplied by this and its column's term.
+    /// Average pooling: the result is `sum * row_weight * column_terms[ow]`.
     row_weight: R,
-    /// This and its column's term add up to the index of a window's first position.
+    /// Max pooling: the index of a window's first position is `row_index + column_terms[ow]`.
     row_index: u32,
     column_terms: View<'a, R>,
     results: [ViewMut<'a, R>; 2],

@@ -61,7 +61,7 @@ fn forward<T: Element, S: Simd, const MAX: bool, const INDEXED: bool>(
     let (x, pitch, weights) = (call.input().cast::<T>(), call.image[3], worker.buffers[0]);
     let (has_third, first_pair) = (w_axis.window.len == 3, w_axis.window.len - 2 - w_axis.window.pad);
     let identity = T::Real::from_f64(problem.identity()).splat(simd);
-    // The padding on the left must lose even a tie with -∞, which its lower index would win.
+    // Left padding must never be the argmax, though its lower index would win a tie with -∞.
     let padding = if MAX { T::Real::from_f64(f64::NAN).splat(simd) } else { identity };
     let (of_image, index_step) = problem.indices.map_or((false, 0), |at| (at.of_image, at.steps[1]));
     let ramp = indices::ramp::<T::Real, S>(simd, 2 * u32::from(of_image));

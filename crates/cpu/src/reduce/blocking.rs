@@ -1,6 +1,7 @@
-//! The loops of a reduction to one result a group, whose elements are its members. Reductions and batch norm share it.
+//! The loops of a reduction with one result per group. A group's elements are its *members*. Reductions and batch norm
+//! share it.
 //!
-//! A kernel takes a block: a few members each of a tile of adjacent groups, so few that partial sums in the compute
+//! A kernel takes a block: a tile of adjacent groups, with few enough members of each that partial sums in the compute
 //! type stay accurate. It adds those to f64 totals. Blocks follow memory order, so small planes are read as long
 //! sequences. If there are too few groups for the threads, the members are split too. The splits depend on the problem
 //! alone, so the result does not depend on the number of threads.
@@ -25,7 +26,7 @@ const HEIGHTS: [usize; 2] = [64, 256];
 /// The rows of such a block that are added at once, each from another part of it.
 const ROW_UNROLL: usize = 4;
 
-/// The runs that a block takes a piece of, since one address sequence cannot saturate memory.
+/// The runs that a block takes a piece of, since one access stream cannot saturate memory.
 const SEQUENCES: usize = 8;
 
 const TASK_BYTES: usize = 64 << 10;
@@ -151,9 +152,9 @@ impl GroupReduction {
 
     /// The groups of a tile.
     fn tile(&self, index: usize) -> Range<usize> {
-        let (len, most) = (self.firsts.axes()[0].len, self.shape[0]);
-        let (line, start) = (index / len.div_ceil(most), index % len.div_ceil(most) * most);
-        line * len + start..line * len + len.min(start + most)
+        let (len, max_groups) = (self.firsts.axes()[0].len, self.shape[0]);
+        let (line, start) = (index / len.div_ceil(max_groups), index % len.div_ceil(max_groups) * max_groups);
+        line * len + start..line * len + len.min(start + max_groups)
     }
 
     fn block<'a>(&self, first: [usize; 3], groups: usize, index: usize, partials: ViewMut<'a, u8>) -> Block<'a> {

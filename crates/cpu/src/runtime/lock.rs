@@ -11,7 +11,7 @@ use std::sync::{Condvar, Mutex, PoisonError};
 const WRITER: u64 = 1 << 32;
 const READER: u64 = 1;
 
-/// Enough to outlast a tiny call on another core.
+/// Enough spins to outlast a tiny call on another core.
 const SPINS: usize = 256;
 
 #[derive(Default)]

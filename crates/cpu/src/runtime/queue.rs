@@ -175,7 +175,7 @@ pub fn submit(stream: StreamId, work: impl Fn(Stream) -> Result<()> + Send + Syn
 
 /// Runs `work` on the calling thread, once the stream's earlier work is done.
 pub fn run_in_order(stream: StreamId, mut work: impl FnMut() -> Result<()>) -> Result<()> {
-    /// Lets the stream go on, after a panic too.
+    /// Unblocks the stream, even after a panic.
     struct PopOnDrop(StreamId);
     impl Drop for PopOnDrop {
         fn drop(&mut self) {

@@ -226,7 +226,7 @@ pub fn create(options: StreamOptions) -> Result<Stream> {
     Ok(Stream(number))
 }
 
-/// Steps that the stream has in the queue go on.
+/// The stream's queued steps still run.
 pub fn destroy(stream: Stream, abandon_capture: fn(StreamId)) -> Result<()> {
     options(stream)?;
     ensure!(!stream.is_built_in() && stream != IMMEDIATE, InvalidHandle, "stream {} is built in", stream.0);

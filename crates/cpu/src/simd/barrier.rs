@@ -10,7 +10,7 @@ use fearless_simd::prelude::*;
 #[inline(always)]
 pub fn barrier<S: Simd, V: SimdBase<S>>(mut value: V) -> V {
     let at = value.as_mut_slice().as_mut_ptr().cast::<u8>();
-    // SAFETY: a vector has the bytes, and carries the token for the registers of its size.
+    // SAFETY: the vector is one register long, and its type proves that the CPU has such registers.
     unsafe {
         match size_of::<V::Array>() {
             #[cfg(target_arch = "x86_64")]
@@ -29,7 +29,7 @@ pub fn barrier<S: Simd, V: SimdBase<S>>(mut value: V) -> V {
 #[cfg(target_arch = "x86_64")]
 #[inline(always)]
 pub fn barrier_zmm(_: super::Avx512F, mut value: std::arch::x86_64::__m512) -> std::arch::x86_64::__m512 {
-    // SAFETY: the token proves the registers.
+    // SAFETY: the token proves that the CPU has these registers.
     unsafe { in_zmm(&raw mut value) };
     value
 }

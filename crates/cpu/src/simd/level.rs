@@ -1,4 +1,4 @@
-//! Which instruction set runs.
+//! Run-time selection of the instruction set.
 
 use std::sync::LazyLock;
 
@@ -13,7 +13,7 @@ type Baseline = fearless_simd::aarch64::Neon;
 #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
 type Baseline = fearless_simd::Fallback;
 
-/// The levels that kernels are compiled for: fewer than `fearless_simd` knows, since each is a copy of them all.
+/// The levels that kernels are compiled for: fewer than `fearless_simd` knows, since each duplicates every kernel.
 #[derive(Clone, Copy, Debug)]
 pub enum Level {
     /// What every processor of the architecture has: SSE2 or NEON.
@@ -99,7 +99,7 @@ pub const fn is_avx2<S: Simd>() -> bool {
     size_of::<S::u8s>() == 32
 }
 
-/// The others have 16.
+/// SSE2 and AVX2 have 16 vector registers.
 pub const fn has_32_registers<S: Simd>() -> bool {
     is_avx512::<S>() || cfg!(target_arch = "aarch64")
 }

@@ -134,7 +134,7 @@ pub trait Math<S: Simd>: SimdFloat<S, Element: Real, ByteVector = S::u8s> {
         let Format { fraction_bits, bias, .. } = format::<Self::Element>();
         let (zero, one) = (self.constant(0.0), self.constant(1.0));
         let integers = (1u64 << fraction_bits) as f64;
-        // Scaling all that is small brings the subnormals into range.
+        // Small inputs are scaled up, which makes subnormals normal.
         let is_small = self.simd_lt(self.constant(1e-30));
         let bits = is_small.select(self * self.constant(integers), self).to_bits();
         let biased = (bits + (one.to_bits() - self.constant(FRAC_1_SQRT_2).to_bits())) >> fraction_bits;

@@ -1,10 +1,10 @@
-//! The transpose of a square of registers. The shuffle unit bounds it: `n` registers take `log₂ n` shuffles each.
+//! The transpose of a square of registers. Shuffle-bound: `n` registers take `log₂ n` shuffles each.
 
 use fearless_simd::prelude::*;
 
 use super::unroll;
 
-/// One register a row. Those beyond the [`side`] are unused.
+/// One register per row. Those beyond the [`side`] are unused.
 pub type Square<S> = [<S as Simd>::u8s; 16];
 
 /// The rows of a square whose lanes have `bytes` bytes.

@@ -27,7 +27,7 @@ pub const PIECES: Solver<Cpu, Softmax> =
 const SMALL_TILE: usize = 1 << 10;
 const LARGE_TILE: usize = 1 << 17;
 
-/// A tile of interleaved sets has rows this long if it can, since memory serves short runs slowly.
+/// A tile of interleaved sets has rows this long if it can, since short runs waste memory bandwidth.
 const LONG_ROW: usize = 512;
 
 /// The exponential makes an element cost about as much as moving this many.

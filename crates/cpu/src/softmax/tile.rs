@@ -1,7 +1,7 @@
 //! The passes over a tile whose rows are dense and whose sets are its rows or its columns.
 //!
 //! Each pass covers the whole tile before the next starts, so that short sets do not wait on their own reductions.
-//! The exponential bounds the pass that sums, which therefore prefetches the next tile.
+//! The summing pass is bound by the exponential, so it prefetches the next tile.
 
 use anyroc_core::ops::MAX_F32_TERMS;
 use anyroc_core::ops::softmax::Function;
@@ -204,7 +204,7 @@ pub const MAX_SHORT_ROW: usize = 128;
 
 pub type ShortKernel<R> = fn(&Tile<R>, results: ViewMut<R>);
 
-/// Kernels for a tile of short rows that are adjacent in the output. Overhead for each row bounds these, so they write
+/// Kernels for a tile of short rows that are adjacent in the output. Per-row overhead dominates, so they write
 /// one run for the whole tile, and take exponentials over whole vectors whatever the rows' length.
 pub fn short_kernel<R: Real>(function: Function) -> Option<ShortKernel<R>> {
     match function {

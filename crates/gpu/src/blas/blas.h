@@ -92,7 +92,7 @@ INLINE X scaled(X factor, X x) {
     return imaginary_part(factor) == 0 ? real_part(factor) * x : factor * x;
 }
 
-// The twins of the types below are in blas/kernel.rs.
+// blas/kernel.rs mirrors the types below in Rust.
 
 // An alpha or beta: the value, unless the pointer is not null. One that is not a float is an i32.
 struct BlasScalar {

@@ -1,4 +1,4 @@
-// rotg and rotmg, which construct Givens rotations, with netlib's names. One thread a batch entry; launch-bound.
+// rotg and rotmg, which construct Givens rotations, with netlib's names. One thread per batch entry; launch-bound.
 
 #include "blas/blas.h"
 

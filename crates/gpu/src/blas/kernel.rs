@@ -1,4 +1,4 @@
-//! What the planners of the BLAS kernels share, with the Rust twins of the types in `blas.h`.
+//! What the planners of the BLAS kernels share, with the Rust mirrors of the types in `blas.h`.
 
 use anyroc_core::error::Result;
 use anyroc_core::ops::blas::{Args, Factor, Operand, Problem, Structure};

@@ -16,7 +16,7 @@ const MAX_UNSPLIT_TRIANGLE: usize = 2048;
 /// A triangle of this many rows is never halved.
 const LEAF: usize = 128;
 
-/// From this size on, tensor cores repay the copies around the GEMM.
+/// From this size on, tensor cores amortise the copies around the GEMM.
 const MIN_SIZE: usize = 1024;
 
 pub const AS_GEMM: Solver<Gpu, Product> = as_gemm::<Gpu>().suited_to(|gpu, task| {
@@ -27,7 +27,7 @@ pub const AS_GEMM: Solver<Gpu, Product> = as_gemm::<Gpu>().suited_to(|gpu, task|
 
 pub const PRODUCT_IN_HALVES: Solver<Gpu, Product> = product_in_halves::<Gpu, LEAF>().suited_to(|gpu, task| {
     let is_ours = task.scalars.on_device || task.batch() > 1 || beats_vendor(gpu, task.arithmetic(), &task.sizes());
-    // cuBLAS's trmm falls further short of its GEMM than the halves do, except in complex f64.
+    // Recursive halving gets closer to GEMM's speed than cuBLAS's trmm does, except in complex f64.
     let gains = task.kind == Multiplication::InPlace && task.arithmetic() != DataType::C64 && gpu.arch.wgmma;
     (is_ours || gains || has_long_sums(task)) && has_large_triangle(task)
 });

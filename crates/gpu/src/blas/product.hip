@@ -1,5 +1,6 @@
-// Any product in one launch: those too small to repay the copies around a GEMM, and the tropical (min-plus) ones. A
-// block stages TILE x TILE of each input in shared memory, whose bandwidth bounds it. A thread has 2 x 2 accumulators.
+// Any product in one launch: those too small to amortise the copies around a GEMM, and the tropical (min-plus) ones. A
+// block stages TILE x TILE of each input in shared memory, whose bandwidth is the limit. A thread has 2 x 2
+// accumulators.
 
 #include "blas/epilogue.h"
 

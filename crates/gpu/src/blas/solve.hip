@@ -1,6 +1,6 @@
-// Triangular solve by substitution, with A in any storage and COLUMNS right-hand sides a block. Bound by the latency of
-// dependent divisions. The rows go in panels: 32 lanes solve the diagonal block for one right-hand side with shuffles,
-// and then each thread subtracts the panel's contribution from one of the remaining rows.
+// Triangular solve by substitution, with A in any storage and COLUMNS right-hand sides per block. Bound by the latency
+// of dependent divisions. The rows go in panels: 32 lanes solve the diagonal block for one right-hand side with
+// shuffles, and then each thread subtracts the panel's contribution from one of the remaining rows.
 //
 // With FALLBACK it runs before and after a vendor's routine, as solve.rs explains. `partials` then holds a flag for
 // each batch entry, followed at `flag_bytes` by a copy of B.

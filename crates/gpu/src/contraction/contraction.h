@@ -6,8 +6,8 @@
 #include "tile/load.h"
 
 #ifndef ENTRY                      // The planner defines these. The values here let the file parse alone.
-typedef f16 In, Out, Bias;         // Of A and B; of C and D; of the bias.
-typedef f32 Acc, Compute, Scalar;  // Of the accumulators; of the epilogue; of alpha and beta in device memory.
+typedef f16 In, Out, Bias;         // In: A and B. Out: C and D.
+typedef f32 Acc, Compute, Scalar;  // Compute: the epilogue's arithmetic. Scalar: alpha and beta in device memory.
 constexpr bool IM2COL = true, HAS_BIAS = false;  // IM2COL: M and K are loop nests over an image, as in a convolution.
 constexpr auto ACTIVATION = Activation::Identity;
 #endif

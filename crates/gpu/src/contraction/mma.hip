@@ -7,7 +7,7 @@
 #include "contraction/mma_loaders.h"
 
 #ifndef ENTRY                           // The planner defines these. The values here let the file parse alone.
-constexpr int BLOCKS = 2, D_WIDTH = 4;  // Blocks an SM; elements a store.
+constexpr int BLOCKS = 2, D_WIDTH = 4;  // Blocks per SM; elements per store.
 constexpr bool PADDED = true, ROW_MAJOR = true, SPLIT_K = false;  // PADDED: some taps fall outside the image.
 #endif
 

@@ -77,7 +77,7 @@ pub fn plan(gpu: &'static Gpu, op: &Contraction) -> Result<Launcher> {
     };
     let warps = tile_m / WARP_TILE * tile_n.div_ceil(WARP_TILE);
     let blocks_per_sm = if is_f32 && tile_n > 16 { 12 } else { 16 } / warps;
-    // f32 accumulators round once a fragment.
+    // f32 accumulators round once per fragment.
     let schedule = Schedule::new(tile_m, tile_n, tile_k)
         .split_to_fill(op, blocks_per_sm * gpu.sm_count(), 4 * tile_k)
         .split_for_accuracy(op, if is_f32 { 16 } else { TENSOR_CORE_TERMS });

@@ -7,7 +7,7 @@
 #ifndef ENTRY  // The planner defines these. The values here let the file parse alone.
 constexpr int THREADS = 8 * WAVE, TILE_M = 128, TILE_N = 64;
 constexpr bool A_K_MAJOR = true, B_K_MAJOR = false;
-constexpr int A_WIDTH = 8, B_WIDTH = 2;  // Elements a load.
+constexpr int A_WIDTH = 8, B_WIDTH = 2;  // Elements per load.
 #endif
 
 constexpr int TILE_K = 128 / sizeof(In);

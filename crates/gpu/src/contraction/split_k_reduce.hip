@@ -1,4 +1,4 @@
-// Adds up the partials of a split-K, always in the same order, and applies the epilogue. Memory bounds it.
+// Adds up the partials of a split-K, always in the same order, and applies the epilogue. Memory-bound.
 
 #include "contraction/contraction.h"
 
@@ -16,7 +16,7 @@ KERNEL(p) {
     FOR_EACH_BLOCK (block, (count + ELEMENTS - 1) / ELEMENTS) {
         u64 index = block * ELEMENTS + element;
         Acc sum = 0;
-        // In two levels, so that no accumulator rounds too often.
+        // Two-level summation limits the rounding error.
         NO_UNROLL_FOR (u64 first = lane; index < count && first < p.splits.value; first += 256 * LANES) {
             u64 end = min_of(first + 256 * LANES, p.splits.value);
             Acc inner = 0;

@@ -1,4 +1,4 @@
-// Any contraction of any type and size, by FMA (SIMT), which bounds its speed. A block holds one step of A and B in
+// Any contraction of any type and size, without tensor cores (SIMT). FMA-bound. A block holds one step of A and B in
 // shared memory while it loads the next into registers, and a thread accumulates SIDE x SIDE outputs.
 
 #include "contraction/contraction.h"

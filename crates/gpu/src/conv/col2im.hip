@@ -1,10 +1,10 @@
 // col2im as a gather: each thread adds up the products of dy and the weights that belong to one element of dx.
-// Memory bounds it.
+// Memory-bound.
 
 #include "tile/epilogue.h"
 
 #ifndef ENTRY               // The planner defines these. The values here let the file parse alone.
-typedef f32 T, Acc, Total;  // Of dx; of the products; of their sum, which is f64 if it has many terms.
+typedef f32 T, Acc, Total;  // The types of dx, the products and their sum (f64 if it has many terms).
 constexpr int THREADS = 256, RANK = 2;
 constexpr bool CHANNELS_LAST = false;
 #endif
@@ -12,7 +12,7 @@ constexpr bool CHANNELS_LAST = false;
 // One spatial dimension. Pixel `o` of dy and tap `t` belong to element `i` where o * stride + t * dilation = i + pad.
 struct Dimension {
     Divisor len, gcd, stride, dilation;  // The last two are divided by their gcd.
-    u32 pad, pixels, taps, inverse;      // `inverse` is the dilation's, modulo the stride.
+    u32 pad, pixels, taps, inverse;      // `inverse` * dilation = 1, modulo the stride.
     i64 dx_stride, pixel_stride, tap_stride;
 };
 

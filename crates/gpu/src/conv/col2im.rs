@@ -84,7 +84,7 @@ fn expected_gain(task: &Convolution) -> f64 {
         [task.image(), task.output_image()].map(|lens| volume(lens) * (task.batch() * task.groups) as f64);
 
     let k = outputs * taps / volume(task.windows.map(|window| window.stride));
-    // A vendor's half-typed kernels take all the phases at once.
+    // A vendor's 16-bit kernels take all the phases at once.
     let vendor_takes_it = task.x.data_type.size() == 2 && task.group_inputs().is_multiple_of(8);
     let launches = if vendor_takes_it { 1 } else { task.phases() };
     let implicit = launches as f64 * LAUNCH + x_pixels * padded(k) * (padded(inputs) + loading) / implicit_rate;

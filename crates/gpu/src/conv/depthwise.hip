@@ -1,6 +1,6 @@
-// Direct convolution whose groups have a few input channels, in all three directions, by FMA. Memory bounds small
-// filters and arithmetic large ones. Here x is the tensor that the filter slides over, so a dgrad's x is dy and y is
-// dx.
+// Direct convolution whose groups have a few input channels, in all three directions, by FMA. Small filters are
+// memory-bound and large ones compute-bound. Here x is the tensor that the filter slides over, so a dgrad's x is dy and
+// y is dx.
 //
 // A thread keeps the weights of OUTPUTS output channels in registers, or for wgrad their gradients. It loops over tiles
 // of y, and reads the x under each through L1. Accesses are vectors along the width or along the channels.
@@ -10,11 +10,11 @@
 #ifndef ENTRY  // The planner defines these. The values here let the file parse alone.
 constexpr int THREADS = 128, BLOCKS = 4, MAX_LANES = 48;
 constexpr bool WGRAD = false, HAS_PARTIAL_TILES = false;
-constexpr int GROUPS = 2, GROUP_INPUTS = 1, GROUP_OUTPUTS = 1;  // Those that one thread takes.
+constexpr int GROUPS = 2, GROUP_INPUTS = 1, GROUP_OUTPUTS = 1;  // Per thread.
 constexpr int FILTER_W = 3, FILTER_H = 3, STRIDE_W = 1, STRIDE_H = 1, TILE_W = 4, TILE_H = 4;
 // A strided dgrad treats x as upsampled with zeros. PHASE zeros come before a tile's first real pixel.
 constexpr int UPSAMPLE_W = 1, UPSAMPLE_H = 1, PHASE_W = 0, PHASE_H = 0;
-constexpr int X_VEC_W = 1, X_VEC_C = 2, Y_VEC_W = 1, Y_VEC_C = 2;  // Columns and channels an access.
+constexpr int X_VEC_W = 1, X_VEC_C = 2, Y_VEC_W = 1, Y_VEC_C = 2;  // Columns and channels per access.
 constexpr int X_SHIFT = 0;  // A row of x is read from this many elements early, where a vector begins.
 #endif
 

@@ -91,7 +91,7 @@ impl Direct {
         [outputs * self.taps.size(), outputs * tile.size[0] * tile.size[1]]
     }
 
-    /// Those that fit the registers, cheapest first.
+    /// The thread tiles that fit the registers, cheapest first.
     fn thread_tiles(&self) -> Vec<ThreadTile> {
         let Contraction { n, batch, .. } = self.op;
         // A thread takes 1, 2 or 4 groups, or else that many outputs of one group.

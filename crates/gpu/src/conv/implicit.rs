@@ -61,7 +61,7 @@ pub const WGMMA: Solver<Gpu, Convolution> =
 
 pub const WGMMA_REPACKED: Solver<Gpu, Convolution> =
     Solver::exact("gpu-conv-matrix-units-repacked", |gpu, task: &Task<Convolution>| {
-        ensure!(gains_from_repacking(task), Unsupported, "repacking would not pay");
+        ensure!(gains_from_repacking(task), Unsupported, "repacking would cost more than it saves");
         let plans = through_layout(Layout::channels_last, gpu, task, |task| Ok(vec![plan_wgmma(gpu, task, 0)?]));
         plans.map(|mut plans| plans.swap_remove(0))
     })
@@ -71,7 +71,7 @@ pub const TILED: Solver<Gpu, Convolution> = Solver::exact("gpu-conv-tiled", plan
     .suited_to(|_, _| false)
     .timed_if(|gpu, task| !mma::supports(gpu, task.x.data_type) || task.phases() > MAX_PHASES);
 
-/// Beyond this K, the vendor's half-typed kernels gain more than a second pass costs.
+/// Beyond this K, the vendor's 16-bit kernels gain more than a second pass costs.
 pub(super) const MAX_HALF_K: usize = 640;
 
 /// Up to this many products, our kernels take about as long as the host does to launch one.
@@ -92,7 +92,7 @@ fn best_few(plan: impl Fn(usize) -> Result<Plan<Convolution>>) -> Result<Vec<Pla
     Ok([plan(0)?].into_iter().chain(ranks.map_while(|rank| plan(rank).ok())).collect())
 }
 
-/// Whether a vendor's library would cost the host more than it could save the device. A search sees only the latter.
+/// Whether a vendor library's host overhead would exceed the device time it saves. A search times only the device.
 pub fn is_tiny(gpu: &Gpu, task: &Convolution) -> bool {
     let products = task.y.elements().saturating_mul(task.w.elements() / task.w.lens()[0]);
     let is_one_launch = task.direction != Direction::BackwardWeights && task.phases() == 1;
@@ -105,7 +105,8 @@ fn gains_from_repacking(task: &Convolution) -> bool {
     is_strided_gradient && task.x.data_type == DataType::F32 && !channels_last(&task.x) && !task.scaled
 }
 
-/// A small filter over planar images in half types is loaded in patches, where the vendor's kernels would need a copy on each side.
+/// A small filter over planar images in half types is loaded in patches, where the vendor's kernels would need layout
+/// copies before and after.
 fn saves_repacking(task: &Convolution) -> bool {
     let is_plain =
         task.windows.iter().all(|window| window.stride == 1 && window.dilation == 1) && task.filter() == [1, 3, 3];
@@ -148,7 +149,8 @@ fn plan_depthwise(gpu: &'static Gpu, task: &Task<Convolution>, rank: usize) -> R
     })
 }
 
-/// The vendor's kernels need a copy on each side of planar tensors, and leave tensor cores idle on narrow layers.
+/// The vendor's kernels need layout copies before and after for planar tensors, and leave tensor cores idle on narrow
+/// layers.
 pub(super) fn suits_halo(task: &Convolution) -> bool {
     let is_narrow = task.group_inputs().min(task.group_outputs()) <= 64;
     let is_dense = task.windows.iter().all(|window| window.dilation <= 2);

@@ -1,5 +1,5 @@
 // The second pass of few_outputs.rs: a convolution whose weights are all ones, so that each element of D is the sum of
-// its taps in A. A thread takes one element. A is usually in L2, which bounds it.
+// its taps in A. A thread takes one element. Bound by L2, where A usually is.
 
 #include "contraction/contraction.h"
 

@@ -12,7 +12,7 @@
 using T = u32;
 constexpr auto METHOD = TransposeMethod::Vectors;
 constexpr int THREADS = 256, TILE_X = 64, TILE_Y = 64, TILES_PER_BLOCK = 1, READ_WIDTH = 4, WRITE_WIDTH = 4;
-constexpr int X_RANK = 1, Y_RANK = 1;  // The loops of each side.
+constexpr int X_RANK = 1, Y_RANK = 1;  // The number of loops in each side.
 constexpr bool X_TILES_FIRST = false;  // Consecutive blocks advance along x's side.
 #endif
 

@@ -61,7 +61,7 @@ impl Transpose {
         let mut batch = task.walk.axes().to_vec();
         let strided = (0..batch.len()).filter(|&at| batch[at].strides[X] > 0);
         let x_first = strided.min_by_key(|&at| batch[at].strides[X]).filter(|&at| at > 0 && batch[0].strides[X] > 0);
-        let x_first = x_first.ok_or_else(|| error!(Unsupported, "x and y run along the same loop"))?;
+        let x_first = x_first.ok_or_else(|| error!(Unsupported, "x and y have the same innermost dimension"))?;
         let along_x = vec![batch.remove(x_first)];
         let mut matrix = Self { sides: [vec![batch.remove(0)], along_x], batch };
         for _ in 1..side_rank {
@@ -159,7 +159,7 @@ fn plan_vectors(gpu: &'static Gpu, task: &Task<Contiguous>) -> Result<Plan<Conti
     let matrix = Transpose::new(task, SIDE_RANK)?;
     let widths = [Y, X].map(|operand| matrix.width(task, operand).min(8));
     ensure!(widths[X].min(widths[Y]) * task.element_size >= 8, Unsupported, "the sizes allow no 8-byte accesses");
-    ensure!(matrix.step(X) == 1 && matrix.step(Y) == 1, Unsupported, "a side is strided");
+    ensure!(matrix.step(X) == 1 && matrix.step(Y) == 1, Unsupported, "x or y has no unit stride");
     // The threads are 16 by 16, unless a side is too short for that.
     let needed = [Y, X].map(|operand| (matrix.len(operand) / widths[operand]).next_power_of_two().clamp(4, 16));
     let threads_x = if needed[Y] < needed[X] { THREADS / needed[Y] } else { needed[X] };

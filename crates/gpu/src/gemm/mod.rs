@@ -62,7 +62,7 @@ fn suits_skinny(gpu: &Gpu, task: &Task<Gemm>) -> bool {
 
 fn suits_small_k(task: &Task<Gemm>) -> bool {
     let [m, n, k] = task.sizes();
-    // With a tiny K, cuBLAS is quick even to write misaligned half-typed columns.
+    // With a tiny K, cuBLAS is quick even to write misaligned 16-bit columns.
     m > 128 && n > 32 && if k <= 32 { task.types.input == DataType::F32 } else { padding::is_misaligned(task) }
 }
 

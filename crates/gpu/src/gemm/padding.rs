@@ -50,7 +50,7 @@ pub fn through_padding(
     padded(gpu, task, inner)
 }
 
-/// Leaves the last few rows to a product of their own, which saves the copy of an `A` that is aligned but for them.
+/// Leaves the last few rows to a product of their own, which saves the copy of an otherwise aligned `A`.
 fn in_two_parts(
     gpu: &'static Gpu,
     task: &Task<Gemm>,
@@ -78,7 +78,7 @@ fn padded(
     inner: impl FnOnce(&Task<Gemm>) -> Result<Plan<Gemm>>,
 ) -> Result<Plan<Gemm>> {
     let (input, output) = (task.types.input, task.types.output);
-    // A size that some matrix stores along its columns grows to whole vectors.
+    // Any size that is some matrix's contiguous dimension is rounded up to whole vectors.
     let grown = |size: usize, is_stored: bool| {
         if is_stored { size.next_multiple_of(VECTOR_BYTES / input.size()) } else { size }
     };

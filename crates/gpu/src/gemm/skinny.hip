@@ -1,11 +1,11 @@
-// GEMM with N of at most 8, and gemv. Reading A once bounds it, so threads load vectors along A's contiguous dimension
+// GEMM with N of at most 8, and gemv. Bound by reading A once, so threads load vectors along A's contiguous dimension
 // and B comes from the cache.
 
 #include "contraction/contraction.h"
 
 #ifndef ENTRY  // The planner defines these. The values here let the file parse alone.
 constexpr int THREADS = 256, TILE_M = 4, TILE_N = 4;
-constexpr int WIDTH = 8, UNROLL = 2;                // Elements a load of A; loads in flight a row.
+constexpr int WIDTH = 8, UNROLL = 2;                // Elements per load of A; loads in flight per row.
 constexpr bool A_K_MAJOR = true, B_VECTORS = true;  // B_VECTORS: B has aligned vectors of WIDTH along K.
 #endif
 

@@ -1,5 +1,5 @@
-// A large batch of tiny matrices, which memory bounds. A thread computes TILE_M x 4 elements of one D, from blocks of A
-// and B that it reads through L1.
+// GEMM on a large batch of tiny matrices. Memory-bound. A thread computes TILE_M x 4 elements of one D, from blocks of
+// A and B that it reads through L1.
 
 #include "contraction/contraction.h"
 
@@ -13,7 +13,7 @@ typedef Contraction Params;
 
 constexpr bool VECTORS = TILE_M == 4;
 
-// MN rows of A or columns of B, by 4 of K.
+// An MN x 4 register tile: MN rows of A or columns of B, over 4 K indices.
 template <bool K_MAJOR, int MN>
 struct Block {
     Vector<In, 4> vectors[MN];
@@ -33,14 +33,14 @@ struct Block {
     }
 };
 
-// With more blocks an SM, the compiler saves registers by waiting for some loads before it starts others.
+// With more blocks per SM, the compiler saves registers by waiting for some loads before it starts others.
 RESIDENT_KERNEL(p, 4) {
     FOR_EACH_BLOCK (block, (p.tiles + THREADS - 1) / THREADS) {
         u32 index = block * THREADS + threadIdx.x;
         if (index >= p.tiles) continue;
         Tile<> tile(p, index, TILE_M, 4);
         const In* a = p.a + tile.base(p, A) + tile.m * p.m.channel.strides[A];
-        // Half-typed columns are so short that threads interleave theirs, to share cache lines with their neighbours.
+        // 16-bit columns are short, so neighbouring threads take adjacent ones, which share cache lines.
         constexpr bool INTERLEAVES = VECTORS && B_K_MAJOR && sizeof(In) == 2;
         u32 n = INTERLEAVES ? tile.n / 4 : tile.n, n_step = INTERLEAVES ? p.n_tiles.value : 1;
         u32 cols = VECTORS ? 4 : (u32)p.n.len.value - n;

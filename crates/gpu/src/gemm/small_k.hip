@@ -1,4 +1,4 @@
-// GEMM whose K is at most 256 bytes, on warp-level tensor cores. Writing the column-major D bounds it, so the kernel
+// GEMM whose K is at most 256 bytes, on warp-level tensor cores. Bound by writing the column-major D, so it
 // uses aligned vector stores whatever D's leading dimension.
 //
 // A block puts all of its tile's A and B in shared memory. Columns that are PERIOD apart have the same alignment in D,

@@ -17,7 +17,7 @@ const MAX_TILE_M: usize = 256;
 /// The largest M and N of a tile, best first. The first suits only half types.
 const SHAPES: [[usize; 2]; 5] = [[MAX_TILE_M, 256], [MAX_TILE_M, 128], [128, 128], [64, 128], [32, 128]];
 
-/// `padded_row(8)` in `tile/load.h`: the shared memory of eight rows of one step.
+/// `padded_row(8)` in `tile/load.h`: the shared memory of eight rows of one K step.
 const EIGHT_ROWS_BYTES: usize = 73 * VECTOR_BYTES;
 
 twin! {
@@ -36,7 +36,7 @@ pub fn plan(gpu: &'static Gpu, op: &Contraction) -> Result<Launcher> {
 
     let balanced = |len: usize, max| len.div_ceil(len.div_ceil(max)).next_multiple_of(8);
     let schedule = |shape: [usize; 2]| Schedule::new(balanced(m.len, shape[0]), balanced(op.n.len, shape[1]), tile_k);
-    // A flag, and both ends of each column, which are at most eight elements long.
+    // `Shared` in the kernel: `fallback_tile`, and each column's unaligned head and tail of up to eight elements.
     let fixed_bytes = |shape: [usize; 2]| VECTOR_BYTES + shape[1] * 2 * 8 * op.types.output.size();
     let shared_bytes =
         |shape| fixed_bytes(shape) + steps * (schedule(shape).tile_m + schedule(shape).tile_n) / 8 * EIGHT_ROWS_BYTES;

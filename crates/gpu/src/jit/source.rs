@@ -1,7 +1,7 @@
 //! Our kernels' source files, and the translation unit that specialises one.
 //!
 //! A unit is `tile/common.h`, the planner's constants, the kernel's file, and assertions that the kernel's `Params` has
-//! the layout of its Rust twin.
+//! the layout of its Rust counterpart.
 
 use std::fmt::{Debug, Display, Write};
 
@@ -99,7 +99,7 @@ pub fn included_files(text: &str) -> Vec<File> {
     found
 }
 
-/// A kernel's parameters, or a part of them, whose C++ twin has the same field names. [`twin!`] implements it.
+/// A kernel's parameters, or a part of them, whose C++ struct has the same field names. [`twin!`] implements it.
 pub trait Twin: NoUninit {
     /// Asserts the offset and size of each field of a value at `offset` in `Params`, which C++ reaches by `path`.
     fn assert_fields(_path: &str, _offset: usize, _text: &mut String) {}
@@ -128,7 +128,7 @@ impl<T: Twin + bytemuck::Pod, const N: usize> Twin for [T; N] {
     }
 }
 
-/// Declares `#[repr(C)]` structs that a kernel has too. Compiling the kernel checks each field's offset and size.
+/// Declares `#[repr(C)]` structs that mirror a kernel's. Compiling the kernel checks each field's offset and size.
 macro_rules! twin {
     ($($(#[$meta:meta])* $visibility:vis struct $name:ident {
         $($(#[$field_meta:meta])* $field_visibility:vis $field:ident: $type:ty,)*

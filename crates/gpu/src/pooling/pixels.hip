@@ -1,4 +1,4 @@
-// Pooling with any window, one output pixel a thread. The backward pass gathers from the windows that contain its
+// Pooling with any window, one output pixel per thread. The backward pass gathers from the windows that contain its
 // pixel, so it needs no atomics. Memory-bound, since overlapping windows hit in the caches.
 
 #include "pooling/pooling.h"

@@ -4,7 +4,7 @@
 //
 // An operation supplies a thread's accumulator `Acc`, which has:
 //   Partial               the wider type in which threads and blocks are merged, with `identity()` and `merge(other)`;
-//   start(a, b, c)        a look at three of the first values;
+//   start(a, b, c)        samples three of the first values;
 //   add(x, y, index)      one element of the first and last inputs, and its offset in layout 2;
 //   partial(count, first) the Partial of the `count` elements added. `first` is the group's first element.
 #pragma once
@@ -17,7 +17,7 @@ constexpr int INPUTS = 1;
 constexpr bool SECOND_LAUNCH = false, FINALIZES = true;  // FINALIZES: it writes results, not partials.
 #endif
 
-// A minimum of blocks on an SM. Stating it lets the compiler spend the registers on loads in flight.
+// The minimum blocks per SM. Stating it lets the compiler spend the registers on loads in flight.
 constexpr int MIN_BLOCKS = VECTOR_COLUMNS * INPUTS * sizeof(Compute) > 32 ? 2 : 3;
 
 struct Reduce2d {

@@ -1,8 +1,8 @@
 //! An event that may outlive its stream, or see it begin a capture.
 //!
 //! HIP's events remember their stream. `hipEventQuery` reads it even after it has been destroyed, and up to ROCm 7.2
-//! spoils any capture that it has begun since. `hipStreamWaitEvent` fails during such a capture. `hipEventElapsedTime`
-//! looks only at the event, and tells just as well whether it has happened.
+//! invalidates any capture that it has begun since. `hipStreamWaitEvent` fails during such a capture.
+//! `hipEventElapsedTime` looks only at the event, and tells just as well whether it has happened.
 #![allow(unsafe_code)]
 
 use std::time::Duration;

@@ -113,7 +113,7 @@ impl Capturing for Gpu {
         Ok(modes.into_iter().find(|&mode| mode as i32 == number).unwrap_or_default())
     }
 
-    /// A problem's first call loads kernels and starts vendor libraries, which would otherwise spoil the capture.
+    /// A problem's first call loads kernels and starts vendor libraries, which would otherwise invalidate the capture.
     fn submit(&self, stream: Stream, work: Work) -> Result<()> {
         with_relaxed_capture(self, || work(stream))
     }

@@ -1,7 +1,7 @@
 //! Loading and launching our kernels.
 //!
-//! A kernel takes one struct, `Params`, which has a Rust twin. Its grid is 1-D and it uses a grid-stride loop, so no
-//! problem size hits a grid limit.
+//! A kernel takes one struct, `Params`, which is mirrored in Rust. Its grid is 1-D and it uses a grid-stride loop, so
+//! no problem size hits a grid limit.
 #![allow(unsafe_code)]
 
 use std::collections::HashMap;

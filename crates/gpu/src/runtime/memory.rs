@@ -61,7 +61,7 @@ impl Memory for Gpu {
                 }
             })
         };
-        // Managed memory spills to the host. It would be promised whatever the size, and hang the card when touched.
+        // Managed memory spills to the host. Any size would be granted, and then hang the GPU when touched.
         if kind != MemoryKind::Pinned && bytes > self.properties.memory_bytes {
             let on_host = if kind == MemoryKind::Managed { capacity::free_and_total().1 } else { 0 };
             let limit = self.properties.memory_bytes + on_host;

@@ -67,7 +67,7 @@ impl Module for LoadedModule {
         let argument_bytes = gpu.vendor.argument_bytes(handle);
         let mut entry = LoadedFunction { image: self, handle, argument_bytes, max_threads: 0, max_shared_bytes: 0 };
         entry.max_threads = entry.attribute(FUNCTION_MAX_THREADS)? as u64;
-        // HIP programs take all of a block's shared memory without asking.
+        // HIP programs use all of a block's shared memory with no opt-in.
         let static_bytes = entry.attribute(FUNCTION_STATIC_SHARED_BYTES)? as usize;
         entry.max_shared_bytes = gpu.properties.max_shared_bytes_per_block.saturating_sub(static_bytes);
         gpu.vendor.allow_shared_memory(handle, entry.max_shared_bytes)?;

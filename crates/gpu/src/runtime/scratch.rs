@@ -18,7 +18,7 @@ use crate::sys::runtime::{POOL_RELEASE_THRESHOLD, PoolProperties};
 const MIN_FREE_BYTES_FOR_LIBRARIES: usize = 256 << 20;
 
 impl Gpu {
-    /// What the pool keeps between calls. A plan that needs more would pay the driver for it every time.
+    /// The pool's release threshold. A plan that needs more allocates from the driver on every call.
     pub fn kept_scratch_bytes(&self) -> usize {
         self.properties.memory_bytes / 16
     }
@@ -44,21 +44,21 @@ impl Gpu {
         let (mut work, mut is_done) = (Some(work), false);
         let outcome = self.scratch_pool.lend(self, stream, total, &mut |mut next| {
             let blocks = sizes.map(|bytes| {
-                // SAFETY: the blocks are disjoint parts of a loan that ends only after the stream's work.
+                // SAFETY: the blocks are disjoint parts of an allocation that is released only after the stream's work.
                 let block = unsafe { Output::new(next, bytes) };
                 next += bytes.next_multiple_of(SCRATCH_ALIGNMENT);
                 block
             });
             work.take().map_or(Ok(()), |work| work(blocks)).inspect(|()| is_done = true)
         });
-        // Ending the loan can fail too, and the work must not then run a second time.
+        // Releasing the blocks can fail too, and the work must not then run a second time.
         if is_done { outcome.map_err(Error::after_output) } else { outcome }
     }
 
     /// Tries an allocation for `stream`. If memory runs out, it releases idle scratch memory and tries again.
     pub(crate) fn retry_without_scratch(&self, stream: Stream, attempt: impl Fn() -> Result<usize>) -> Result<usize> {
         match attempt() {
-            // Releasing waits for the device, which would spoil a capture.
+            // Releasing waits for the device, which would invalidate a capture.
             Err(error)
                 if error.kind() == ErrorKind::OutOfMemory
                     && self.active_captures.is_empty()
@@ -102,7 +102,7 @@ pub trait ScratchPool: Send + Sync {
     fn on_graph_destroy(&self, _capture: u64) {}
 }
 
-/// A stream-ordered pool of the driver's. During a capture a loan belongs to the graph.
+/// A stream-ordered pool of the driver's. During a capture an allocation belongs to the graph.
 #[derive(Default)]
 pub struct DriverPool(OnceCell<Handle>);
 

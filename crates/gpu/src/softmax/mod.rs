@@ -127,7 +127,7 @@ impl Rows {
         let (len, width) = (self.columns.elements(), self.vector_width(aligned));
         let (full, staged_elements) = (VECTOR_BYTES / self.data_type.size(), self.staged_elements());
         let is_ragged = aligned && width < full && self.rows_are_dense();
-        // At least 8 rows a block, so that its tile is a whole number of vectors.
+        // At least 8 rows per block, so that its tile is a whole number of vectors.
         if is_ragged && self.rows_are_packed() && len <= staged_elements * THREADS / 8 {
             let row_threads = len.div_ceil(staged_elements).next_power_of_two();
             return ((Staged, [THREADS, row_threads, 1, rounded_count(len.div_ceil(row_threads))]), false);

@@ -1,4 +1,4 @@
-// Kernel parameters for every operation: scalars, pointers, fast division and loop nests. mod.rs has their Rust twins.
+// Kernel parameters for every operation: scalars, pointers, fast division and loop nests. mod.rs mirrors them in Rust.
 #pragma once
 
 #include "tile/convert.h"

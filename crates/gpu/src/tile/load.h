@@ -45,7 +45,7 @@ INLINE void load_if(bool valid, Vec128& bits, const void* from) {
 
 INLINE u32 shared_address(const void* pointer) { return (u32)__cvta_generic_to_shared(pointer); }
 
-// Loads four 8 x 8 matrices of 16-bit elements, one a word. Lane 8 * i + r points at row r of matrix i.
+// Loads four 8 x 8 matrices of 16-bit elements, one per word. Lane 8 * i + r points at row r of matrix i.
 template <bool TRANSPOSED = false>
 INLINE void ldmatrix(u32* words, const void* row) {
 #define LOAD(mode)                                                                          \

@@ -164,7 +164,7 @@ struct Fragment {
 template <class T>
 INLINE void mma(f32 (&acc)[MMA_ACCS], const Fragment<T, A>& a, const Fragment<T, B>& b) {
     if (sizeof(T) == 2) return mma_native<T>(acc, a.vectors, b.vectors);
-    // f32 accumulates outside the tensor cores: once a fragment and to nearest, where NVIDIA's round toward zero.
+    // f32 accumulates outside the tensor cores: once per fragment and to nearest, where NVIDIA's round toward zero.
     f32 product[MMA_ACCS] = {};
 #if MMA_SYNC
     UNROLL_FOR (int i = 0; i < PART_PRODUCTS; i++)

@@ -1,4 +1,4 @@
-//! The tile library: headers that every kernel builds on. This file has the Rust twins of the types in `index.h`, and
+//! The tile library: headers that every kernel builds on. This file has the Rust mirrors of the types in `index.h`, and
 //! the vector widths and ranks on which kernels over them are specialised.
 
 use anyroc_core::tensor::{self, Axis, DataType, Input, MAX_RANK, VECTOR_BYTES};

@@ -8,7 +8,7 @@
 template <int BLOCK, class Acc>
 INLINE void block_reduce(Acc& acc, u32 rank = threadIdx.x, u32 count = BLOCK, u32 stride = 1) {
     __shared__ Acc shared[BLOCK];
-    // Each slot is written once and then read once, so one barrier a level is enough.
+    // Each slot is written once and then read once, so one barrier per level is enough.
     for (u32 half = count / 2; half > 0; half /= 2) {
         if (rank >= half && rank < 2 * half) shared[threadIdx.x] = acc;
         __syncthreads();

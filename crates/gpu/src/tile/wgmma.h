@@ -105,8 +105,8 @@ INLINE void wgmma_rs(f32 (&acc)[N], const u32* a, const u32 (*b)[WORDS], int fir
     asm volatile(WGMMA : WGMMA_ACCS : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(descriptor), "r"((u32)adds));
 }
 
-// Both are in shared memory, unswizzled, as two arrays of one 16-byte vector a row: K 0 to 7, and 8 to 15. The low half
-// of an `offsets` is where the first array starts and the high half how much later the second does, in vectors.
+// Both are in shared memory, unswizzled, as two arrays of one 16-byte vector per row: K 0 to 7, and 8 to 15. The low
+// half of an `offsets` is where the first array starts and the high half how much later the second does, in vectors.
 template <class T, int N>
 INLINE void wgmma_ss(f32 (&acc)[N], const void* a, u32 a_offsets, const void* b, u32 b_offsets, bool adds) {
     auto descriptor = [](const void* base, u32 offsets) { return 8ull << 32 | (descriptor_address(base) + offsets); };

@@ -20,7 +20,7 @@ pub struct Array {
 
 #[derive(Clone, Copy)]
 pub enum Content {
-    /// What [`value`] says.
+    /// Filled by [`value`].
     Random,
     /// NaN, so that a result which was never written shows.
     Unwritten,

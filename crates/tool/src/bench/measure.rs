@@ -11,11 +11,11 @@ use num_complex::Complex64;
 
 use super::arrays::{Array, Buffers, decode, hash, placeholders, rounded};
 
-/// The reference does about this many operations for a case, on as many results as that pays for.
+/// The reference does about this many operations for a case, on as many results as that allows.
 const REFERENCE_OPERATIONS: f64 = 2e7;
 const CHECKED_RESULTS: (usize, usize) = (32, 1 << 16);
 
-/// Short work is repeated, so that the clock's own cost does not count.
+/// Short work is repeated, to amortise the timer's overhead.
 const SHORTEST_MEASUREMENT: Duration = Duration::from_millis(1);
 const MAX_REPEATS: u32 = 100;
 const MEASUREMENTS: usize = 10;

@@ -33,7 +33,7 @@ const EXAMPLES: &str = "Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Options {
-    /// Print JSON in location of tables
+    /// Print JSON instead of tables
     #[arg(long)]
     json: bool,
     /// Only print each distinct problem's command line, as it was understood

@@ -34,7 +34,7 @@ pub struct Options {
 
 type Environment = Vec<(&'static str, OsString)>;
 
-/// The install's folder that is shaped like ROCm.
+/// The installed folder that has ROCm's layout.
 pub fn rocm_folder() -> io::Result<PathBuf> {
     let tool = env::current_exe()?;
     let folder = tool.ancestors().nth(2).unwrap_or(&tool).join("lib/anyroc/rocm");

@@ -108,7 +108,7 @@ impl Builder {
         Self { composite: Composite::new(device), aligned, steps: Vec::new() }
     }
 
-    /// Books scratch memory for a batch of general matrices.
+    /// Reserves scratch memory for a batch of general matrices.
     pub fn scratch(&mut self, data_type: DataType, sizes: [usize; 2], count: usize) -> Result<View> {
         let leading = padded(sizes[0], data_type);
         let bytes = [leading, sizes[1], count].into_iter().fold(data_type.size(), usize::saturating_mul);

@@ -7,7 +7,7 @@ use crate::ensure;
 use crate::error::Result;
 use crate::tensor::DataType;
 
-/// More diagonals than any matrix has.
+/// The band width of a full matrix: more diagonals than any has.
 pub const ALL: usize = 1 << 60;
 
 /// What an operand's elements outside its stored band are: triangular, unit triangular, symmetric or Hermitian.

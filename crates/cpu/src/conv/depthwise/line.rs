@@ -29,7 +29,7 @@ pub struct Forward<'a, T: Element> {
     pub scales: Option<[T::Real; 2]>,
 }
 
-/// Those of backward-weights. Each weight of a unit has a register of partial sums.
+/// The operands of backward-weights. Each weight of a unit has a register of partial sums.
 #[derive(Clone, Copy)]
 pub struct Wgrad<'a, T: Element> {
     pub dy: View<'a, T>,

@@ -1,5 +1,5 @@
-//! Output-stationary kernels, for any filter: a line's outputs stay in half of the registers while the tap runs go by.
-//! FMA throughput bounds the speed.
+//! Output-stationary kernels, for any filter: a line's outputs stay in half of the registers throughout the loop over
+//! tap runs. FMA-bound.
 //!
 //! A line takes one round for each input channel of a group. Where the lanes are channels, a round is a depthwise
 //! filter in which input `i` feeds output `i ^ round`, so only the outputs' lanes are shuffled, between rounds.
@@ -114,7 +114,7 @@ impl<T: Element, S: Simd> Line<'_, T, S> {
                     values[pos] = loaded.unwrap_or(zero);
                     let Some(output) = (pos + 1).checked_sub(TAPS) else { return };
                     for (tap, total) in totals[output % sets].iter_mut().enumerate() {
-                        // So would the zeros of the padding.
+                        // The zeros of the padding would also turn an infinity into NaN.
                         if is_whole || run.positions & 1 << (output + tap) != 0 {
                             *total = self.add_product(inside, [*total, values[output + tap], gradients[output]]);
                         }

@@ -9,7 +9,7 @@ use crate::gemm::{Arch, MAX_ROUNDINGS, block_size};
 /// The longest [`super::window::TapRun`].
 pub const MAX_RUN: usize = 3;
 
-/// A shorter line does not repay loading the weights, and a longer one's positions would not fit a tap run's bit mask.
+/// A shorter line does not amortise the weight loads, and a longer one's positions would not fit a tap run's bit mask.
 const MIN_SLIDE: usize = 12;
 const MAX_SLIDE: usize = 60;
 

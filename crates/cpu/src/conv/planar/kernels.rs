@@ -1,4 +1,4 @@
-//! The planar algorithm's microkernels. Each tap is an unaligned load of the input, and those bound the speed.
+//! The planar algorithm's microkernels. Bound by the unaligned input loads, one per tap.
 #![allow(unsafe_code)]
 
 use crate::gemm::{MAX_CHAIN, Offsets};

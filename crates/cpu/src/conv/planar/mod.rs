@@ -1,7 +1,7 @@
 //! Groups with too few channels to fill a register, in any layout: the vector lanes are pixels instead.
 //!
 //! A patch is packed as one plane a channel, with consecutive steps adjacent. A whole plane is then one long row, whose
-//! results in the padding are dropped. Unaligned loads bound the speed.
+//! results in the padding are dropped. Bound by unaligned loads.
 
 mod kernels;
 

@@ -1,17 +1,17 @@
 //! Decides where Winograd's method keeps each output within 1e-4 of the sum of its own terms' magnitudes.
 //!
-//! Its rounding errors follow the whole tile and the whole 3×3 kernel, however small one output's terms are. So each
-//! tile and kernel gets two more planes beside its points, which the same GEMM sums over the channels:
+//! Its rounding errors scale with the whole tile and the whole 3×3 kernel, however small one output's terms are. So
+//! each tile and kernel gets two more planes beside its points, which the same GEMM sums over the channels:
 //!
 //! | Plane | Of a tile | Of a kernel | Their sum of products |
 //! |---|---|---|---|
 //! | Floor | A window's least sum of magnitudes | The least magnitude | At most the magnitude of any output's terms |
 //! | Energy | The sum of squares | The same | The squared size of errors that are independent between channels |
 //!
-//! Where the channels' terms have one sign, the errors follow the sums at the points, so those are measured too.
+//! Where the channels' terms have one sign, the errors scale with the sums at the points, so those are measured too.
 //!
-//! The limits are statistical, since a worst-case bound would refuse all data. The harness's correlated data
-//! looks for what passes them and still errs too much.
+//! The limits are statistical, since a worst-case bound would refuse all data. The tests use correlated data to look
+//! for inputs that pass the limits but exceed the bound.
 
 use anyroc_core::tensor::DataType;
 

@@ -125,7 +125,7 @@ impl Schedule for Winograd {
     }
 }
 
-/// What one thread has during a call.
+/// Per-thread buffers of a call.
 struct Buffers<'a> {
     packed_input: PackedPatch<'a, f32>,
     /// These three are transformed.

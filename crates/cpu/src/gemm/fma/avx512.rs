@@ -66,7 +66,7 @@ impl<R: Real> Mul<R> for Zmm<R> {
 
 /// The mask of the 32-bit words that `count` elements take. It never covers more than they do.
 #[inline(always)]
-fn first_words<R>(_: Avx512F, count: usize) -> __mmask16 {
+fn word_mask<R>(_: Avx512F, count: usize) -> __mmask16 {
     // SAFETY: the token includes AVX2's level, which has BMI2.
     unsafe { _bzhi_u32(!0, (count * size_of::<R>() / 4) as u32) as __mmask16 }
 }
@@ -83,7 +83,7 @@ impl Fma for Avx512F {
         fn widely<T>(work: impl FnOnce() -> T) -> T {
             work()
         }
-        // SAFETY: `self` proves the instructions.
+        // SAFETY: `self` proves CPU support.
         unsafe { widely(work) }
     }
 
@@ -94,7 +94,7 @@ impl Fma for Avx512F {
 
     #[inline(always)]
     fn splat<R: Real>(self, value: R) -> Zmm<R> {
-        // SAFETY: `self` proves the instructions.
+        // SAFETY: `self` proves CPU support.
         Zmm::new(self, unsafe {
             match size_of::<R>() {
                 4 => _mm512_set1_ps(cast(value)),
@@ -106,7 +106,7 @@ impl Fma for Avx512F {
     #[inline(always)]
     fn load<R: Real>(self, from: View<R>, at: usize) -> Zmm<R> {
         let from = from.part(at, fma_lanes::<R, Self>()).as_ptr();
-        // SAFETY: `self` proves the instructions, and `part` checks the bounds.
+        // SAFETY: `self` proves CPU support, and `part` checks the bounds.
         Zmm::new(self, unsafe { _mm512_loadu_ps(from.cast()) })
     }
 
@@ -114,7 +114,7 @@ impl Fma for Avx512F {
     fn load_first<R: Real>(self, from: View<R>, at: usize, count: usize) -> Zmm<R> {
         let from = from.part(at, count).as_ptr();
         // SAFETY: as for `load`; masked-off words are not touched.
-        Zmm::new(self, unsafe { _mm512_maskz_loadu_ps(first_words::<R>(self, count), from.cast()) })
+        Zmm::new(self, unsafe { _mm512_maskz_loadu_ps(word_mask::<R>(self, count), from.cast()) })
     }
 
     #[inline(always)]
@@ -128,7 +128,7 @@ impl Fma for Avx512F {
     fn store_first<R: Real>(self, to: ViewMut<R>, at: usize, count: usize, values: Zmm<R>) {
         let to = to.part(at, count).as_mut_ptr();
         // SAFETY: as for `load_first`.
-        unsafe { _mm512_mask_storeu_ps(to.cast(), first_words::<R>(self, count), values.bits) }
+        unsafe { _mm512_mask_storeu_ps(to.cast(), word_mask::<R>(self, count), values.bits) }
     }
 
     #[inline(always)]

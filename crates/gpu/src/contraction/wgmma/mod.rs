@@ -24,7 +24,7 @@ const PACK_B: Source = Source::new("wgmma_pack_b", "contraction/wgmma/pack_b.hip
 
 pub const WARPGROUP_THREADS: usize = 128;
 
-/// What a producer thread needs beside the data that it has in flight.
+/// The registers that a producer thread needs beside its data in flight.
 const ADDRESSING_REGISTERS: usize = 40;
 
 pub fn availability(gpu: &Gpu) -> Result<()> {
@@ -108,7 +108,7 @@ fn with_stage(kernel: Specialisation, op: &Contraction, tiling: &Tiling, is_pack
     };
     kernel
         .constant("TILE_N", tiling.shape.tile_n)
-        // With patches the bounds check runs once a step, which is not worth a second kernel.
+        // With patches the bounds check runs once per step, which is not worth a second kernel.
         .constants(["PADDED", "SPLIT_K", "A_PATCHES"], [op.is_padded() || has_patches, is_split, has_patches])
         .constants(["A_VECTORS", "A_ROW_PAIRS"], if gathers_a { a_access(op) } else { [false; 2] })
         .constants(["B_K_MAJOR", "B_VECTORS"], [b_k_major, b_k_major && b_has_vectors(op)])

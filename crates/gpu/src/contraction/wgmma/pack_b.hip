@@ -1,5 +1,5 @@
 // Packs B into wgmma.hip's stages once, in global memory, where many tiles would otherwise each do it. A block is one
-// warpgroup and packs one step of one tile of N. Memory bounds it.
+// warpgroup and packs one step of one tile of N. Memory-bound.
 
 #include "contraction/wgmma/stage.h"
 

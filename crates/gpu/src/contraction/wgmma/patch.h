@@ -8,7 +8,7 @@
 
 #ifndef ENTRY  // The planner defines these. The values here let the file parse alone.
 constexpr bool CHANNELS_LAST = false;
-constexpr int PIXEL_WIDTH = 4, BYTES_IN_FLIGHT = 256;  // Pixels a load; bytes a producer thread.
+constexpr int PIXEL_WIDTH = 4, BYTES_IN_FLIGHT = 256;  // Pixels per load; bytes per producer thread.
 #endif
 
 constexpr int PATCH_THREADS = 96;
@@ -33,7 +33,7 @@ INLINE u32 word_in_patch(u32 pixel, u32 vector) { return pixel * 32 + (vector ^ 
 struct Patches {
     alignas(128) u32 zeros[32];  // Stands in for a pixel of the padding.
     Pipeline<2> pipeline;
-    u32 magnitudes[2][PATCH_THREADS / 32];  // For f32, the largest that each producer warp put in each patch.
+    u32 magnitudes[2][PATCH_THREADS / 32];  // For f32, the largest magnitude that each producer warp put in each patch.
 
     INLINE u32* words(const Params& p, u32 step) { return (u32*)(this + 1) + step % 2 * p.patch_words; }
 

@@ -13,7 +13,6 @@ pub const STAGES: usize = 4;
 /// What a stage holds beside `B`, and also what a block needs beside its stages and patches.
 pub const TABLE_BYTES: usize = 1 << 10;
 
-/// What a further launch costs.
 const LAUNCH_CYCLES: usize = 4000;
 
 /// A block's shape. Each has as many consumer warpgroups, of 64 rows, as the registers allow.
@@ -62,7 +61,7 @@ pub fn tilings(gpu: &Gpu, op: &Contraction, patches: Option<&Patches>) -> Vec<Ti
     let (is_f32, tile_k) = (op.types.input == DataType::F32, STEP_BYTES / op.types.input.size());
     let (shapes, patch_shapes) = if is_f32 { (F32_SHAPES, F32_PATCH_SHAPES) } else { (HALF_SHAPES, HALF_PATCH_SHAPES) };
     let unsplit = |shape: Shape| Schedule::new(shape.consumers * 64, shape.tile_n, tile_k);
-    // f32 accumulators round once a step.
+    // f32 accumulators round once per step.
     let terms = if is_f32 { tile_k } else { TENSOR_CORE_TERMS };
     let cycles = |tiling: &Tiling| tiling.cycles(gpu, op);
     let has_room_to_pack = |shape: Shape| {

@@ -2,7 +2,7 @@
 //
 // A step is 128 bytes of K. The producer warpgroup fills a pipeline stage with the step's B and a table of its offsets
 // in A. Each consumer warpgroup loads 64 rows of A into registers, one step ahead, and multiplies.
-// The tensor cores bound f32, which runs as bf16x3. The loads of A bound the half types.
+// f32 runs as bf16x3 and is tensor-core-bound. f16 and bf16 are bound by the loads of A.
 
 #include "contraction/wgmma/multiply.h"
 #include "tile/pipeline.h"

@@ -4,7 +4,7 @@
 // A block keeps the gradients of a few adjacent groups in registers, and loops over tiles of y. A tile and the patch of
 // x under it are double-buffered in shared memory, channels-last, so a tap only shifts the address of an x fragment.
 // Groups of fewer than 16 channels are merged to fill a fragment, and the products between them are dropped.
-// Memory bounds it, or for large filters the loads of fragments.
+// Memory-bound, or for large filters bound by fragment loads.
 
 #include "contraction/contraction.h"
 #include "conv/grouped_wgrad/loader.h"
@@ -18,7 +18,7 @@ constexpr int TILE_W = 16, TILE_H = 4, PATCH_W = 18, PATCH_H = 6;
 constexpr int X_FRAGS = 1, Y_FRAGS = 1, WARP_Y_FRAGS = 1;  // Fragments of 16 channels in a merged group, and in a warp.
 constexpr int X_CHANNELS = 64, Y_CHANNELS = 64, X_PITCH = 72, Y_PITCH = 72;  // See BoxLoader.
 constexpr bool X_VECTORS = true, Y_VECTORS = true;
-constexpr bool FOLDS_TAPS = false;  // x has so few channels that a fragment spans several pixels, and so taps across.
+constexpr bool FOLDS_TAPS = false;  // x has so few channels that a fragment spans several taps along the width.
 constexpr bool Y_K_MAJOR = false;   // y has vectors along its width, and keeps that order in shared memory.
 #endif
 

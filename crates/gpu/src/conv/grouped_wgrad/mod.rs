@@ -1,4 +1,4 @@
-//! Plans `grouped_wgrad.hip`, for half-typed weight gradients whose groups have few channels.
+//! Plans `grouped_wgrad.hip`, for 16-bit weight gradients whose groups have few channels.
 
 mod tiling;
 

@@ -3,7 +3,7 @@
 // A tile is TILE_M positions by 64 output channels, and the wgmma computes it transposed. The tile's input, with the
 // halo that the taps reach, goes to shared memory once for each K block, and a tap only shifts the wgmma's descriptor.
 // Two producer warpgroups alternate K blocks. Two consumers alternate tiles (ping-pong), so that one multiplies while
-// the other stores. The tensor cores bound it, and shared memory is nearly as busy.
+// the other stores. Tensor-core-bound, with shared memory nearly as busy.
 
 #include "conv/halo/params.h"
 #include "tile/pipeline.h"
@@ -11,7 +11,7 @@
 #ifndef ENTRY  // The planner defines these. The values here let the file parse alone.
 constexpr int TILE_M = 192, WGMMAS = 9, PHASES_W = 1, PHASES_H = 1;  // WGMMAS is for one K block.
 constexpr int LOADS_IN_FLIGHT = 3, D_WIDTH = 8, FIXED_BYTES = 21 << 10;
-constexpr int VECTOR_CHANNELS = 8;  // Fewer if the input has fewer.
+constexpr int VECTOR_CHANNELS = 8;  // Fewer if the input has fewer channels.
 // Whether one load reads a vector; whether a K block can end past the last channel; whether D is channels-last.
 constexpr bool A_VECTORS = true, HAS_CHANNEL_TAIL = false, ROW_MAJOR = true;
 #endif
@@ -24,7 +24,7 @@ typedef Pipeline<4>::State State;
 struct alignas(128) Shared {
     Pipeline<4> pipeline;
     Mbarrier ping_pong[2];
-    i32 d_offsets[2][TILE_M];            // Of each consumer's positions, or -1 for those that are no outputs.
+    i32 d_offsets[2][TILE_M];            // Of each consumer's positions, or -1 for padding positions.
     alignas(16) Out out[2][64][64 + 8];  // Padded to avoid bank conflicts.
 
     INLINE Vec128* input(const Params& p, u32 stage) { return (Vec128*)(this + 1) + stage * p.stage_vectors; }

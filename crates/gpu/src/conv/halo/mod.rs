@@ -1,4 +1,4 @@
-//! Plans `halo.hip`, for half-typed convolution on Hopper's tensor cores, in which all taps read one copy of the input.
+//! Plans `halo.hip`, for 16-bit convolution on Hopper's tensor cores, in which all taps read one copy of the input.
 
 mod strips;
 mod tiling;
@@ -79,7 +79,7 @@ fn extra(tiling: &Tiling) -> Extra {
         let (phase, position) = strips.locate_tap(tap);
         ((phase * block_vectors + vector) * plane_vectors + position, (tap | vector << 8) as u16)
     }));
-    // A wgmma's second vector must lie after its first. An odd one out is paired with the zeros after the planes.
+    // A wgmma's second vector must lie after its first. An unpaired one goes with the zeros after the planes.
     vectors.sort_unstable();
     vectors.resize(MAX_K_VECTORS, (strips.phases() * block_vectors * plane_vectors, u16::MAX));
     Extra {

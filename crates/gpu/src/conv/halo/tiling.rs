@@ -11,13 +11,13 @@ pub const TILE_N: usize = 64;
 pub const VECTOR_CHANNELS: usize = 8;
 pub const MAX_K_VECTORS: usize = 128;
 
-/// What a block holds beside its inputs and weights.
+/// A block's shared memory beside its inputs and weights.
 pub const FIXED_BYTES: usize = 21 << 10;
 
 /// More shared memory than this leaves L1 too small for the loads in flight.
 const MAX_SHARED_BYTES: usize = 195 << 10;
 
-/// What a producer thread may have in flight.
+/// The registers for a producer thread's loads in flight.
 const LOAD_REGISTERS: usize = 72;
 
 /// The compiler limits one wgmma to the 128 registers that each of 512 threads starts with.

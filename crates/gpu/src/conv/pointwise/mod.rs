@@ -1,4 +1,4 @@
-//! Plans `pointwise.hip`, for half-typed 1×1 convolution on Hopper's tensor cores.
+//! Plans `pointwise.hip`, for 16-bit 1×1 convolution on Hopper's tensor cores.
 
 use anyroc_core::ensure;
 use anyroc_core::error::Result;

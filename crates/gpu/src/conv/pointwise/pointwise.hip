@@ -3,7 +3,7 @@
 //
 // wgmma reads both operands in their tensors' own order, so nothing is transposed on the way. A persistent block feeds
 // a ring of stages with cp.async, two steps ahead. A tile's last step is its epilogue: that stage brings C in and takes
-// D out. Memory bounds all but layers of large K, and the blocks on an SM hide each other's latency.
+// D out. Memory-bound unless K is large. The blocks on an SM hide each other's latency.
 
 #include "contraction/contraction.h"
 #include "conv/pointwise/swizzled_tile.h"

@@ -1,4 +1,4 @@
-// Moves a tile of ROWS x CHANNELS 16-bit elements between a tensor and shared memory, WIDTH elements an access.
+// Moves a tile of ROWS x CHANNELS 16-bit elements between a tensor and shared memory, WIDTH elements per access.
 //
 // A row is a pixel or a filter. Channels have one stride in the tensor, and rows may lie anywhere. Shared memory keeps
 // the tensor's order, in wgmma's 128-byte swizzle: a line is one channel's rows if PLANAR, and else one row's channels.

@@ -166,6 +166,13 @@ impl In<c_void> {
         // SAFETY: the range is aligned, and the C caller lends it to the device until the call's work is done.
         Ok(unsafe { Input::new(start, span * size) })
     }
+
+    /// The first `needed` bytes of a workspace or reserve, of which the caller says that it has `bytes`.
+    pub fn space(self, name: &str, data_type: DataType, bytes: usize, needed: usize) -> Result<Input> {
+        self.required(name)?;
+        ensure!(bytes >= needed, InvalidSize, "{name} has {bytes} bytes, but needs {needed}");
+        self.input_range(name, data_type, 0, needed.div_ceil(data_type.size()))
+    }
 }
 
 #[inline(always)]
@@ -251,6 +258,18 @@ impl Out<c_void> {
         let range = self.input_range(name, data_type, before, span)?;
         // SAFETY: as for an input, and the C caller passed it as writable.
         Ok(unsafe { Output::new(range.address(), range.bytes()) })
+    }
+
+    /// As [`In::space`].
+    pub fn space(self, name: &str, data_type: DataType, bytes: usize, needed: usize) -> Result<Output> {
+        let range = self.0.space(name, data_type, bytes, needed)?;
+        // SAFETY: as for an input, and the C caller passed it as writable.
+        Ok(unsafe { Output::new(range.address(), range.bytes()) })
+    }
+
+    /// The pointer whose address a descriptor has kept. The C caller lends it to every call with that descriptor.
+    pub(super) fn kept(address: usize) -> Self {
+        Self(In(std::ptr::with_exposed_provenance(address)))
     }
 
     /// The same pointer, as a result of some bytes in host memory.

@@ -7,6 +7,7 @@ mod context;
 mod descriptor;
 mod fusion;
 pub mod pages;
+mod rnn;
 mod runtime;
 mod table;
 
@@ -16,6 +17,7 @@ pub use descriptor::{
     TensorDescriptor,
 };
 pub use fusion::{FusionArgs, FusionPlan, FusionStep, StepArgs};
+pub use rnn::{DropoutDescriptor, RnnDescriptor, SequenceDescriptor, SequenceTensor};
 pub use runtime::{Compilation, Function, Graph, GraphExec, Module, RtcProgram};
 pub use table::Table;
 
@@ -49,6 +51,9 @@ objects! {
     LrnDescriptor: "an LRN descriptor",
     ActivationDescriptor: "an activation descriptor",
     ReductionDescriptor: "a reduction descriptor",
+    DropoutDescriptor: "a dropout descriptor",
+    RnnDescriptor: "an RNN descriptor",
+    SequenceDescriptor: "a sequence descriptor",
     FusionPlan: "a fusion plan",
     FusionStep: "a step of a fusion plan",
     FusionArgs: "a set of operator arguments",

@@ -15,7 +15,7 @@
 enum class Must { Refuse, RefuseOrIdle, Survive };
 
 // These pointers may be null.
-static const char *const OPTIONAL =
+static const char *const OPTIONAL = RECURRENT_OPTIONAL
     "miopenGet*NdDescriptor.[sc]*[me]|miopenGetNdPoolingDescriptor.*|miopenGetTensorDescriptor.d*|miopenPoolingBackward.[xy]|"
     "anyroc_attention_*.mask|anyroc_attention_forward.lse|"
     "miopenSetOpArgs*.alpha|miopenSetOpArgs*.beta|*BiasActivationForward.alpha?|"
@@ -24,7 +24,7 @@ static const char *const OPTIONAL =
     "hipPointerGetAttributes.ptr|hipMemGet*.[fpt]*|*.pId|*.pErrorNode|*.pLogBuffer|hipModuleLoadDataEx.option*|*.kernelParams|*.extra|"
     "hiprtcCreateProgram.name|hiprtcCompileProgram.options|*PriorityRange.*|miopenGetVersion.*|hipModuleGetGlobal.[db]*";
 // These are never looked at, or not for their size.
-static const char *const UNUSED =
+static const char *const UNUSED = RECURRENT_UNUSED
     "miopen*Convolution*.work[sS]pace|*FusionPlan*.workspace|miopenReduceTensor.workspace|rocblas_trsm*.invA*|rocblas_set_workspace.addr|"
     "hipHostGetDevicePointer.*|hipMemGetAddressRange.*|hipPointerGetAttributes.*|miopenSetOpArgs*|miopenPoolingBackward.[xy]*";
 // A handle only keeps these streams and events, which a framework may have made. It sets one before every call.
@@ -129,6 +129,7 @@ class Sweep {
         const Parameter &own = function->parameters[at];
         bool may_be_null = matches(own.path, "*tream|*.streamID|*.ctx|rocblas_set_start_stop_events.s*|rocblas_device_malloc_free.ptr") &&
                            !matches(function->name, "hipStreamDestroy|hipStream*nCapture|hipStreamEndCapture");
+        may_be_null |= own.path == "miopenSetRNNDescriptor_V2.dropoutDesc";
         give(at, "null", may_be_null ? Must::Survive : Must::Refuse, Word(0));
         if (is_vendors(own.type) || matches(own.path, KEPT)) return;
         for (Word garbage : {Word(8), Word(-1), Word(0xdeadbeef), Word(arena.bytes)}) give(at, "garbage", Must::Refuse, garbage);
@@ -150,6 +151,7 @@ class Sweep {
             const Parameter &data = function->parameters[other];
             is_written |= data.type == "void *" && !strcasecmp((data.name + "Desc").c_str(), function->parameters[at].name.c_str());
         }
+        is_written &= !matches(function->parameters[at].path, RECURRENT_UNUSED);
         const std::string &variant = (*recipes)[at].variant;
         std::vector<size_t> lens = {variant == "channels" ? 1u : 2u, 2, variant.empty() ? 2u : 1u, variant.empty() ? 2u : 1u};
         tensor("never set", in_work, miopenFloat, {}, {});
@@ -203,6 +205,7 @@ class Sweep {
         // The library cannot see how large a list's members are, or how much room the host has for results and texts.
         bool is_trusted = (has_members && own.name != "batch_count") || matches(own.path, "hiprtc*.num*|*_rot*g_*");
         if (is_trusted && (own.bits == 32 || !has_members)) return;
+        if (matches(own.path, RECURRENT_COUNTS)) return;
         // The largest grid is valid, and slow.
         if (own.name == "gridDimX") return;
         give(at, "as small as can be", negative, -most - 1);

@@ -6,6 +6,7 @@ mod chain;
 mod conv;
 mod convert;
 mod copy;
+mod dropout;
 mod elementwise;
 mod gemm;
 mod index;
@@ -15,6 +16,7 @@ mod norm;
 pub mod pool;
 mod pooling;
 mod reduce;
+mod rnn;
 mod runtime;
 mod simd;
 mod softmax;
@@ -164,6 +166,15 @@ fn catalog(cpu: &'static Cpu) -> Catalog {
     catalog.add(cpu, attention::FLASH);
     catalog.add(cpu, fusion::convolution_then_chain());
     catalog.add(cpu, fusion::gemm_then_chain());
+
+    // Dropout and recurrent networks.
+    catalog.add(cpu, dropout::SEEDING);
+    catalog.add(cpu, dropout::DROPOUT);
+    catalog.add(cpu, rnn::REPACK);
+    catalog.add(cpu, rnn::CELL);
+    catalog.add(cpu, rnn::PACKED);
+    catalog.add(cpu, anyroc_core::composite::rnn::by_steps());
+    catalog.add(cpu, anyroc_core::composite::rnn::by_layers());
 
     catalog
 }

@@ -4,7 +4,7 @@ use anyroc_core::solver::Catalog;
 
 use crate::copy::{shifted_rows, transpose};
 use crate::runtime::{Gpu, Solvers};
-use crate::{attention, blas, conv, elementwise, gemm, lrn, norm, pooling, reduce, softmax};
+use crate::{attention, blas, conv, dropout, elementwise, gemm, lrn, norm, pooling, reduce, rnn, softmax};
 
 pub const SOLVERS: Solvers = Solvers { catalog, flush_l2: crate::l2_flush::flush };
 
@@ -73,6 +73,15 @@ fn catalog(gpu: &'static Gpu) -> Catalog {
     catalog.add(gpu, elementwise::FILL);
     catalog.add(gpu, anyroc_core::composite::broadcast::as_chain().suited_to(elementwise::has_ragged_rows));
     catalog.add(gpu, elementwise::ELEMENTWISE);
+
+    catalog.add(gpu, dropout::SEEDING);
+    catalog.add(gpu, dropout::DROPOUT);
+    catalog.add(gpu, rnn::REPACK);
+    catalog.add(gpu, rnn::CELL);
+    catalog.add(gpu, rnn::PERSISTENT);
+    catalog.add(gpu, rnn::FUSED_STEP);
+    catalog.add(gpu, anyroc_core::composite::rnn::by_steps());
+    catalog.add(gpu, anyroc_core::composite::rnn::by_layers());
 
     catalog
 }

@@ -154,6 +154,12 @@ typedef enum miopenConvAlgorithm_t {
     miopenConvolutionAlgoImplicitGEMM = 5,
 } miopenConvAlgorithm_t;
 
+// A random number generator.
+typedef enum miopenRNGType_t {
+    // Marsaglia's XORWOW, with rocRAND's seeding and 40-byte states.
+    MIOPEN_RNG_PSEUDO_XORWOW = 0,
+} miopenRNGType_t;
+
 // How a plan's steps are joined.
 typedef enum miopenFusionDirection_t {
     // Each step takes the output of the one before.
@@ -247,6 +253,69 @@ typedef enum miopenIndicesType_t {
     MIOPEN_8BIT_INDICES = 3,
 } miopenIndicesType_t;
 
+// How `x` enters the first layer.
+typedef enum miopenRNNInputMode_t {
+    // Through input matrices.
+    miopenRNNlinear = 0,
+    // As it is, into every gate. Its width must be the hidden size.
+    miopenRNNskip = 1,
+} miopenRNNInputMode_t;
+
+// With two directions, each row of a layer's output holds the forward one and then the reverse one.
+typedef enum miopenRNNDirectionMode_t {
+    miopenRNNunidirection = 0,
+    miopenRNNbidirection = 1,
+} miopenRNNDirectionMode_t;
+
+// The cell.
+typedef enum miopenRNNMode_t {
+    miopenRNNRELU = 0,
+    miopenRNNTANH = 1,
+    // The gates' order is i, f, o, g.
+    miopenLSTM = 2,
+    // The gates' order is z, r, n. The reset gate multiplies the recurrent product and its bias.
+    miopenGRU = 3,
+} miopenRNNMode_t;
+
+// Whether each gate has an input bias and a recurrent bias.
+typedef enum miopenRNNBiasMode_t {
+    miopenRNNNoBias = 0,
+    miopenRNNwithBias = 1,
+} miopenRNNBiasMode_t;
+
+// It has no effect.
+typedef enum miopenRNNAlgo_t {
+    miopenRNNdefault = 0,
+    miopenRNNfundamental = 1,
+    miopenRNNroundedDynamic = 2,
+} miopenRNNAlgo_t;
+
+// How the calls with a descriptor for each step lay out `x` and `y`.
+typedef enum miopenRNNPaddingMode_t {
+    // Each step has just its own batch's rows.
+    miopenRNNIONotPadded = 0,
+    // Each step has as many rows as the first. The spare ones are neither read nor written.
+    miopenRNNIOWithPadding = 1,
+} miopenRNNPaddingMode_t;
+
+// The order of a batch's vectors in memory.
+typedef enum miopenRNNBaseLayout_t {
+    // It cannot be set.
+    miopenRNNDataUnknownLayout = 0,
+    // Step after step, each with only the samples that reach it. The lengths must not rise.
+    miopenRNNDataSeqMajorNotPadded = 1,
+    // [maxSequenceLen][batchSize], with lengths in any order.
+    miopenRNNDataSeqMajorPadded = 2,
+    // [batchSize][maxSequenceLen], with lengths in any order.
+    miopenRNNDataBatchMajorPadded = 3,
+} miopenRNNBaseLayout_t;
+
+// Whether a forward pass fills the reserve and applies dropout.
+typedef enum miopenRNNFWDMode_t {
+    miopenRNNTraining = 0,
+    miopenRNNInference = 1,
+} miopenRNNFWDMode_t;
+
 // What softmax computes. Every algorithm subtracts the maximum first, so none overflows.
 typedef enum miopenSoftmaxAlgorithm_t {
     // The same as `MIOPEN_SOFTMAX_ACCURATE`.
@@ -282,6 +351,8 @@ typedef struct miopenActivationDescriptor miopenActivationDescriptor;
 
 typedef struct miopenConvolutionDescriptor miopenConvolutionDescriptor;
 
+typedef struct miopenDropoutDescriptor miopenDropoutDescriptor;
+
 typedef struct miopenFusionOpDescriptor miopenFusionOpDescriptor;
 
 typedef struct miopenFusionPlanDescriptor miopenFusionPlanDescriptor;
@@ -294,7 +365,11 @@ typedef struct miopenOperatorArgs miopenOperatorArgs;
 
 typedef struct miopenPoolingDescriptor miopenPoolingDescriptor;
 
+typedef struct miopenRNNDescriptor miopenRNNDescriptor;
+
 typedef struct miopenReduceTensorDescriptor miopenReduceTensorDescriptor;
+
+typedef struct miopenSeqTensorDescriptor miopenSeqTensorDescriptor;
 
 typedef struct miopenTensorDescriptor miopenTensorDescriptor;
 
@@ -319,6 +394,9 @@ typedef struct miopenConvSolution_t {
     miopenConvAlgorithm_t algorithm;
 } miopenConvSolution_t;
 
+// A dropout probability, and the caller's buffer of generator states.
+typedef miopenDropoutDescriptor *miopenDropoutDescriptor_t;
+
 // Any sequence of convolutions, biases, batch norms by estimates and activations.
 typedef miopenFusionPlanDescriptor *miopenFusionPlanDescriptor_t;
 
@@ -338,6 +416,12 @@ typedef miopenPoolingDescriptor *miopenPoolingDescriptor_t;
 
 // A reduction's operation and options.
 typedef miopenReduceTensorDescriptor *miopenReduceTensorDescriptor_t;
+
+// The cell, sizes and options of a recurrent network.
+typedef miopenRNNDescriptor *miopenRNNDescriptor_t;
+
+// A batch of sequences of vectors, with each one's length.
+typedef miopenSeqTensorDescriptor *miopenSeqTensorDescriptor_t;
 
 // Makes a descriptor of the identity function.
 miopenStatus_t anyroc_miopenCreateActivationDescriptor(miopenActivationDescriptor_t *activDesc);
@@ -898,6 +982,74 @@ miopenStatus_t anyroc_miopenConvolutionBackwardWeightsImmediate(miopenHandle_t h
                                                                 size_t workSpaceSize,
                                                                 uint64_t solution_id);
 
+// Makes a descriptor with a probability of 0 and no states.
+miopenStatus_t anyroc_miopenCreateDropoutDescriptor(miopenDropoutDescriptor_t *dropoutDesc);
+
+// Ends a descriptor. The states stay the caller's.
+miopenStatus_t anyroc_miopenDestroyDropoutDescriptor(miopenDropoutDescriptor_t dropoutDesc);
+
+// The bytes of the mask: one for each element in row-major order, 1 if it is kept.
+miopenStatus_t anyroc_miopenDropoutGetReserveSpaceSize(miopenTensorDescriptor_t xDesc, size_t *reserveSpaceSizeInBytes);
+
+// The bytes of a state buffer that serves any tensor.
+miopenStatus_t anyroc_miopenDropoutGetStatesSize(miopenHandle_t handle, size_t *stateSizeInBytes);
+
+// Reads back a descriptor.
+miopenStatus_t anyroc_miopenGetDropoutDescriptor(miopenDropoutDescriptor_t dropoutDesc,
+                                                 miopenHandle_t handle,
+                                                 float *dropout,
+                                                 void **states,
+                                                 unsigned long long *seed,
+                                                 bool *use_mask,
+                                                 bool *state_evo,
+                                                 miopenRNGType_t *rng_mode);
+
+// As `miopenSetDropoutDescriptor`, but the states keep what they hold.
+miopenStatus_t anyroc_miopenRestoreDropoutDescriptor(miopenDropoutDescriptor_t dropoutDesc,
+                                                     miopenHandle_t handle,
+                                                     float dropout,
+                                                     void *states,
+                                                     size_t stateSizeInBytes,
+                                                     unsigned long long seed,
+                                                     bool use_mask,
+                                                     bool state_evo,
+                                                     miopenRNGType_t rng_mode);
+
+// Sets a descriptor, and queues the seeding of its states. They may be null if no mask is ever drawn. With `use_mask`,
+// the forward pass reads its mask from the reserve. `state_evo` has no effect.
+miopenStatus_t anyroc_miopenSetDropoutDescriptor(miopenDropoutDescriptor_t dropoutDesc,
+                                                 miopenHandle_t handle,
+                                                 float dropout,
+                                                 void *states,
+                                                 size_t stateSizeInBytes,
+                                                 unsigned long long seed,
+                                                 bool use_mask,
+                                                 bool state_evo,
+                                                 miopenRNGType_t rng_mode);
+
+// `y = x / (1 - dropout)` where the mask keeps an element, and 0 elsewhere. `y` may be `x`. The mask is written to
+// `reserveSpace` unless that is null. The states do not advance, so each call draws the same mask.
+miopenStatus_t anyroc_miopenDropoutForward(miopenHandle_t handle,
+                                           miopenDropoutDescriptor_t dropoutDesc,
+                                           miopenTensorDescriptor_t noise_shape,
+                                           miopenTensorDescriptor_t xDesc,
+                                           const void *x,
+                                           miopenTensorDescriptor_t yDesc,
+                                           void *y,
+                                           void *reserveSpace,
+                                           size_t reserveSpaceSizeInBytes);
+
+// The same function of `dy`, with the mask in `reserveSpace`. If that is null, the mask is drawn again.
+miopenStatus_t anyroc_miopenDropoutBackward(miopenHandle_t handle,
+                                            miopenDropoutDescriptor_t dropoutDesc,
+                                            miopenTensorDescriptor_t noise_shape,
+                                            miopenTensorDescriptor_t dyDesc,
+                                            const void *dy,
+                                            miopenTensorDescriptor_t dxDesc,
+                                            void *dx,
+                                            void *reserveSpace,
+                                            size_t reserveSpaceSizeInBytes);
+
 // Runs a compiled plan. The tensors have the plan's lengths and type, and any strides. `output` may be `input` unless
 // a convolution reads the one and writes the other.
 miopenStatus_t anyroc_miopenExecuteFusionPlan(miopenHandle_t handle,
@@ -1291,6 +1443,379 @@ miopenStatus_t anyroc_miopenConvolutionBackwardBias(miopenHandle_t handle,
                                                     miopenTensorDescriptor_t dbDesc,
                                                     void *db);
 
+// The bytes of a workspace for any pass. `xDesc` has a [batch, width] descriptor for each step, and no batch is larger
+// than the one before. Their strides are ignored: rows follow each other, step after step.
+miopenStatus_t anyroc_miopenGetRNNWorkspaceSize(miopenHandle_t handle,
+                                                miopenRNNDescriptor_t rnnDesc,
+                                                int sequenceLen,
+                                                const miopenTensorDescriptor_t *xDesc,
+                                                size_t *numBytes);
+
+// The bytes of the reserve, which the forward training pass fills for both backward ones.
+miopenStatus_t anyroc_miopenGetRNNTrainingReserveSize(miopenHandle_t handle,
+                                                      miopenRNNDescriptor_t rnnDesc,
+                                                      int sequenceLen,
+                                                      const miopenTensorDescriptor_t *xDesc,
+                                                      size_t *numBytes);
+
+// The bytes of all the steps that the descriptors describe, with any padding. They may be those of `y` too.
+miopenStatus_t anyroc_miopenGetRNNInputTensorSize(miopenHandle_t handle,
+                                                  miopenRNNDescriptor_t rnnDesc,
+                                                  int seqLen,
+                                                  miopenTensorDescriptor_t *xDesc,
+                                                  size_t *numBytes);
+
+// The bytes of `hx`, or of any other state: [layers * directions][the first step's batch][hidden].
+miopenStatus_t anyroc_miopenGetRNNHiddenTensorSize(miopenHandle_t handle,
+                                                   miopenRNNDescriptor_t rnnDesc,
+                                                   int seqLen,
+                                                   miopenTensorDescriptor_t *xDesc,
+                                                   size_t *numBytes);
+
+// Runs the network and fills the reserve. The states are [layers * directions][batch][hidden]. A null `hx` or `cx`
+// means zeros, and a null `hy` or `cy` is not written. Each sample's reverse direction starts at its own last step.
+// Dropout acts between layers, and advances its states.
+miopenStatus_t anyroc_miopenRNNForwardTraining(miopenHandle_t handle,
+                                               miopenRNNDescriptor_t rnnDesc,
+                                               int sequenceLen,
+                                               const miopenTensorDescriptor_t *xDesc,
+                                               const void *x,
+                                               miopenTensorDescriptor_t hxDesc,
+                                               const void *hx,
+                                               miopenTensorDescriptor_t cxDesc,
+                                               const void *cx,
+                                               miopenTensorDescriptor_t wDesc,
+                                               const void *w,
+                                               const miopenTensorDescriptor_t *yDesc,
+                                               void *y,
+                                               miopenTensorDescriptor_t hyDesc,
+                                               void *hy,
+                                               miopenTensorDescriptor_t cyDesc,
+                                               void *cy,
+                                               void *workSpace,
+                                               size_t workSpaceNumBytes,
+                                               void *reserveSpace,
+                                               size_t reserveSpaceNumBytes);
+
+// As `miopenRNNForwardTraining`, without a reserve and without dropout.
+miopenStatus_t anyroc_miopenRNNForwardInference(miopenHandle_t handle,
+                                                miopenRNNDescriptor_t rnnDesc,
+                                                int sequenceLen,
+                                                const miopenTensorDescriptor_t *xDesc,
+                                                const void *x,
+                                                miopenTensorDescriptor_t hxDesc,
+                                                const void *hx,
+                                                miopenTensorDescriptor_t cxDesc,
+                                                const void *cx,
+                                                miopenTensorDescriptor_t wDesc,
+                                                const void *w,
+                                                const miopenTensorDescriptor_t *yDesc,
+                                                void *y,
+                                                miopenTensorDescriptor_t hyDesc,
+                                                void *hy,
+                                                miopenTensorDescriptor_t cyDesc,
+                                                void *cy,
+                                                void *workSpace,
+                                                size_t workSpaceNumBytes);
+
+// The gradients of `x` and of the initial states. A null `dhy` or `dcy` means zeros, and a null `dhx` or `dcx` is not
+// written. `y`, `hx` and `cx` are not read, since the reserve has all that is needed. The workspace must go on to
+// `miopenRNNBackwardWeights` unchanged.
+miopenStatus_t anyroc_miopenRNNBackwardData(miopenHandle_t handle,
+                                            miopenRNNDescriptor_t rnnDesc,
+                                            int sequenceLen,
+                                            const miopenTensorDescriptor_t *yDesc,
+                                            const void *y,
+                                            const miopenTensorDescriptor_t *dyDesc,
+                                            const void *dy,
+                                            miopenTensorDescriptor_t dhyDesc,
+                                            const void *dhy,
+                                            miopenTensorDescriptor_t dcyDesc,
+                                            const void *dcy,
+                                            miopenTensorDescriptor_t wDesc,
+                                            const void *w,
+                                            miopenTensorDescriptor_t hxDesc,
+                                            const void *hx,
+                                            miopenTensorDescriptor_t cxDesc,
+                                            const void *cx,
+                                            const miopenTensorDescriptor_t *dxDesc,
+                                            void *dx,
+                                            miopenTensorDescriptor_t dhxDesc,
+                                            void *dhx,
+                                            miopenTensorDescriptor_t dcxDesc,
+                                            void *dcx,
+                                            void *workSpace,
+                                            size_t workSpaceNumBytes,
+                                            void *reserveSpace,
+                                            size_t reserveSpaceNumBytes);
+
+// Overwrites `dw` with the gradient of the weights and biases, from the workspace of `miopenRNNBackwardData`. `hx` and
+// `y` are not read.
+miopenStatus_t anyroc_miopenRNNBackwardWeights(miopenHandle_t handle,
+                                               miopenRNNDescriptor_t rnnDesc,
+                                               int sequenceLen,
+                                               const miopenTensorDescriptor_t *xDesc,
+                                               const void *x,
+                                               miopenTensorDescriptor_t hxDesc,
+                                               const void *hx,
+                                               const miopenTensorDescriptor_t *yDesc,
+                                               const void *y,
+                                               miopenTensorDescriptor_t dwDesc,
+                                               void *dw,
+                                               void *workSpace,
+                                               size_t workSpaceNumBytes,
+                                               const void *reserveSpace,
+                                               size_t reserveSpaceNumBytes);
+
+// Makes a descriptor, which must be set before it is used.
+miopenStatus_t anyroc_miopenCreateRNNDescriptor(miopenRNNDescriptor_t *rnnDesc);
+
+// Ends a descriptor, but not its dropout descriptor. Work that was queued with it goes on.
+miopenStatus_t anyroc_miopenDestroyRNNDescriptor(miopenRNNDescriptor_t rnnDesc);
+
+// `miopenSetRNNDescriptor_V2` without dropout.
+miopenStatus_t anyroc_miopenSetRNNDescriptor(miopenRNNDescriptor_t rnnDesc,
+                                             int hsize,
+                                             int nlayers,
+                                             miopenRNNInputMode_t inMode,
+                                             miopenRNNDirectionMode_t direction,
+                                             miopenRNNMode_t rnnMode,
+                                             miopenRNNBiasMode_t biasMode,
+                                             miopenRNNAlgo_t algo,
+                                             miopenDataType_t dataType);
+
+// Describes a network of any float type, and resets the padding mode. `dropoutDesc` may be null. It is not copied, so
+// it must outlive the calls that use `rnnDesc`.
+miopenStatus_t anyroc_miopenSetRNNDescriptor_V2(miopenRNNDescriptor_t rnnDesc,
+                                                int hsize,
+                                                int nlayers,
+                                                miopenDropoutDescriptor_t dropoutDesc,
+                                                miopenRNNInputMode_t inMode,
+                                                miopenRNNDirectionMode_t direction,
+                                                miopenRNNMode_t rnnMode,
+                                                miopenRNNBiasMode_t biasMode,
+                                                miopenRNNAlgo_t algo,
+                                                miopenDataType_t dataType);
+
+// Reads back a descriptor. Any result may be null.
+miopenStatus_t anyroc_miopenGetRNNDescriptor(miopenRNNDescriptor_t rnnDesc,
+                                             miopenRNNMode_t *rnnMode,
+                                             miopenRNNAlgo_t *algoMode,
+                                             miopenRNNInputMode_t *inputMode,
+                                             miopenRNNDirectionMode_t *dirMode,
+                                             miopenRNNBiasMode_t *biasMode,
+                                             int *hiddenSize,
+                                             int *layer);
+
+// The same, with the type and the dropout descriptor, which is null if none was set.
+miopenStatus_t anyroc_miopenGetRNNDescriptor_V2(miopenRNNDescriptor_t rnnDesc,
+                                                int *hiddenSize,
+                                                int *layer,
+                                                miopenDropoutDescriptor_t *dropoutDesc,
+                                                miopenRNNInputMode_t *inputMode,
+                                                miopenRNNDirectionMode_t *dirMode,
+                                                miopenRNNMode_t *rnnMode,
+                                                miopenRNNBiasMode_t *biasMode,
+                                                miopenRNNAlgo_t *algoMode,
+                                                miopenDataType_t *dataType);
+
+// Sets the padding mode, until the descriptor is set again.
+miopenStatus_t anyroc_miopenSetRNNPaddingMode(miopenRNNDescriptor_t rnnDesc, miopenRNNPaddingMode_t paddingMode);
+
+// Reads back the padding mode.
+miopenStatus_t anyroc_miopenGetRNNPaddingMode(miopenRNNDescriptor_t rnnDesc, miopenRNNPaddingMode_t *paddingMode);
+
+// The bytes of all weights and biases. Each layer's input matrices [direction][gate][hidden][width] are followed by its
+// recurrent ones [direction][gate][hidden][hidden]. The biases come after the last layer, as
+// [layer][input, recurrent][direction][gate][hidden]. `xDesc` describes one step, as [batch][width].
+miopenStatus_t anyroc_miopenGetRNNParamsSize(miopenHandle_t handle,
+                                             miopenRNNDescriptor_t rnnDesc,
+                                             miopenTensorDescriptor_t xDesc,
+                                             size_t *numBytes,
+                                             miopenDataType_t dtype);
+
+// Sets `wDesc` to a packed matrix with as many elements as the weights and biases have.
+miopenStatus_t anyroc_miopenGetRNNParamsDescriptor(miopenHandle_t handle,
+                                                   miopenRNNDescriptor_t rnnDesc,
+                                                   miopenTensorDescriptor_t xDesc,
+                                                   miopenTensorDescriptor_t wDesc,
+                                                   miopenDataType_t dtype);
+
+// The bytes of one matrix: 0 for one that skip mode leaves out. Here and below, `layer` counts directions too, and the
+// ids of the input's gates come before those of the recurrent ones.
+miopenStatus_t anyroc_miopenGetRNNLayerParamSize(miopenHandle_t handle,
+                                                 miopenRNNDescriptor_t rnnDesc,
+                                                 int layer,
+                                                 miopenTensorDescriptor_t xDesc,
+                                                 int paramID,
+                                                 size_t *numBytes);
+
+// The bytes of one bias, even if the network has none.
+miopenStatus_t anyroc_miopenGetRNNLayerBiasSize(miopenHandle_t handle,
+                                                miopenRNNDescriptor_t rnnDesc,
+                                                int layer,
+                                                int biasID,
+                                                size_t *numBytes);
+
+// Describes one matrix in `paramDesc`, and copies it to `layerParam` unless that is null.
+miopenStatus_t anyroc_miopenGetRNNLayerParam(miopenHandle_t handle,
+                                             miopenRNNDescriptor_t rnnDesc,
+                                             int layer,
+                                             miopenTensorDescriptor_t xDesc,
+                                             miopenTensorDescriptor_t wDesc,
+                                             const void *w,
+                                             int paramID,
+                                             miopenTensorDescriptor_t paramDesc,
+                                             void *layerParam);
+
+// The same for a bias. It does nothing if the network has none.
+miopenStatus_t anyroc_miopenGetRNNLayerBias(miopenHandle_t handle,
+                                            miopenRNNDescriptor_t rnnDesc,
+                                            int layer,
+                                            miopenTensorDescriptor_t xDesc,
+                                            miopenTensorDescriptor_t wDesc,
+                                            const void *w,
+                                            int biasID,
+                                            miopenTensorDescriptor_t biasDesc,
+                                            void *layerBias);
+
+// Describes one matrix in `paramDesc`, and gives its offset in elements unless `layerParamOffset` is null.
+miopenStatus_t anyroc_miopenGetRNNLayerParamOffset(miopenRNNDescriptor_t rnnDesc,
+                                                   int layer,
+                                                   miopenTensorDescriptor_t xDesc,
+                                                   int paramID,
+                                                   miopenTensorDescriptor_t paramDesc,
+                                                   size_t *layerParamOffset);
+
+// The same for a bias. It does nothing if the network has none.
+miopenStatus_t anyroc_miopenGetRNNLayerBiasOffset(miopenRNNDescriptor_t rnnDesc,
+                                                  int layer,
+                                                  miopenTensorDescriptor_t xDesc,
+                                                  int biasID,
+                                                  miopenTensorDescriptor_t biasDesc,
+                                                  size_t *layerBiasOffset);
+
+// Copies a [hidden][width] matrix with any strides into the weights, so that `miopenGetRNNLayerParam` gives it back.
+miopenStatus_t anyroc_miopenSetRNNLayerParam(miopenHandle_t handle,
+                                             miopenRNNDescriptor_t rnnDesc,
+                                             int layer,
+                                             miopenTensorDescriptor_t xDesc,
+                                             miopenTensorDescriptor_t wDesc,
+                                             void *w,
+                                             int paramID,
+                                             miopenTensorDescriptor_t paramDesc,
+                                             const void *layerParam);
+
+// The same for a bias. It does nothing if the network has none.
+miopenStatus_t anyroc_miopenSetRNNLayerBias(miopenHandle_t handle,
+                                            miopenRNNDescriptor_t rnnDesc,
+                                            int layer,
+                                            miopenTensorDescriptor_t xDesc,
+                                            miopenTensorDescriptor_t wDesc,
+                                            void *w,
+                                            int biasID,
+                                            miopenTensorDescriptor_t biasDesc,
+                                            const void *layerBias);
+
+// Makes a descriptor, which must be set before it is used.
+miopenStatus_t anyroc_miopenCreateSeqTensorDescriptor(miopenSeqTensorDescriptor_t *tensorDesc);
+
+// Ends a descriptor. Work that was queued with it goes on.
+miopenStatus_t anyroc_miopenDestroySeqTensorDescriptor(miopenSeqTensorDescriptor_t tensorDesc);
+
+// Describes a batch, and copies its lengths from the host. A length may be 0. `paddingMarker` is null, or one element
+// in host memory for the padding of an output. Without it, padding is not written.
+miopenStatus_t anyroc_miopenSetRNNDataSeqTensorDescriptor(miopenSeqTensorDescriptor_t seqTensorDesc,
+                                                          miopenDataType_t dataType,
+                                                          miopenRNNBaseLayout_t layout,
+                                                          int maxSequenceLen,
+                                                          int batchSize,
+                                                          int vectorSize,
+                                                          const int *sequenceLenArray,
+                                                          void *paddingMarker);
+
+// Reads back a descriptor, with at most `sequenceLenArrayLimit` lengths. Any result may be null. The marker is written
+// only if there is one.
+miopenStatus_t anyroc_miopenGetRNNDataSeqTensorDescriptor(miopenSeqTensorDescriptor_t seqTensorDesc,
+                                                          miopenDataType_t *dataType,
+                                                          miopenRNNBaseLayout_t *layout,
+                                                          int *maxSequenceLen,
+                                                          int *batchSize,
+                                                          int *vectorSize,
+                                                          int sequenceLenArrayLimit,
+                                                          int *sequenceLenArray,
+                                                          void *paddingMarker);
+
+// The bytes of the workspace and of the reserve, for any lengths up to the descriptor's maximum. Either result may be
+// null. Inference needs no reserve, and gets 0.
+miopenStatus_t anyroc_miopenGetRNNTempSpaceSizes(miopenHandle_t handle,
+                                                 miopenRNNDescriptor_t rnnDesc,
+                                                 miopenSeqTensorDescriptor_t xDesc,
+                                                 miopenRNNFWDMode_t fwdMode,
+                                                 size_t *workSpaceSize,
+                                                 size_t *reserveSpaceSize);
+
+// `miopenRNNForwardTraining` or `miopenRNNForwardInference` on sequence descriptors, whose layouts may differ. The
+// states follow the order of the samples. Inference ignores the reserve.
+miopenStatus_t anyroc_miopenRNNForward(miopenHandle_t handle,
+                                       miopenRNNDescriptor_t rnnDesc,
+                                       miopenRNNFWDMode_t fwdMode,
+                                       miopenSeqTensorDescriptor_t xDesc,
+                                       const void *x,
+                                       miopenTensorDescriptor_t hDesc,
+                                       const void *hx,
+                                       void *hy,
+                                       miopenTensorDescriptor_t cDesc,
+                                       const void *cx,
+                                       void *cy,
+                                       miopenSeqTensorDescriptor_t yDesc,
+                                       void *y,
+                                       const void *w,
+                                       size_t weightSpaceSize,
+                                       void *workSpace,
+                                       size_t workSpaceNumBytes,
+                                       void *reserveSpace,
+                                       size_t reserveSpaceNumBytes);
+
+// `miopenRNNBackwardData` on sequence descriptors. `y`, `hx` and `cx` are not read.
+miopenStatus_t anyroc_miopenRNNBackwardSeqData(miopenHandle_t handle,
+                                               miopenRNNDescriptor_t rnnDesc,
+                                               miopenSeqTensorDescriptor_t yDesc,
+                                               const void *y,
+                                               const void *dy,
+                                               miopenTensorDescriptor_t hDesc,
+                                               const void *hx,
+                                               const void *dhy,
+                                               void *dhx,
+                                               miopenTensorDescriptor_t cDesc,
+                                               const void *cx,
+                                               const void *dcy,
+                                               void *dcx,
+                                               miopenSeqTensorDescriptor_t xDesc,
+                                               void *dx,
+                                               const void *w,
+                                               size_t weightSpaceSize,
+                                               void *workSpace,
+                                               size_t workSpaceNumBytes,
+                                               void *reserveSpace,
+                                               size_t reserveSpaceNumBytes);
+
+// `miopenRNNBackwardWeights` on sequence descriptors. `hx` and `y` are not read.
+miopenStatus_t anyroc_miopenRNNBackwardWeightsSeqTensor(miopenHandle_t handle,
+                                                        miopenRNNDescriptor_t rnnDesc,
+                                                        miopenSeqTensorDescriptor_t xDesc,
+                                                        const void *x,
+                                                        miopenTensorDescriptor_t hDesc,
+                                                        const void *hx,
+                                                        miopenSeqTensorDescriptor_t yDesc,
+                                                        const void *y,
+                                                        void *dw,
+                                                        size_t weightSpaceSize,
+                                                        void *workSpace,
+                                                        size_t workSpaceNumBytes,
+                                                        const void *reserveSpace,
+                                                        size_t reserveSpaceNumBytes);
+
 // `miopenSoftmaxForward_V2` with `MIOPEN_SOFTMAX_ACCURATE` and `MIOPEN_SOFTMAX_MODE_CHANNEL`.
 miopenStatus_t anyroc_miopenSoftmaxForward(miopenHandle_t handle,
                                            const void *alpha,
@@ -1509,6 +2034,15 @@ struct miopenConvAlgoPerf_t {
 #define miopenConvolutionBackwardWeightsGetSolutionWorkspaceSize anyroc_miopenConvolutionBackwardWeightsGetSolutionWorkspaceSize
 #define miopenConvolutionBackwardWeightsCompileSolution anyroc_miopenConvolutionBackwardWeightsCompileSolution
 #define miopenConvolutionBackwardWeightsImmediate anyroc_miopenConvolutionBackwardWeightsImmediate
+#define miopenCreateDropoutDescriptor anyroc_miopenCreateDropoutDescriptor
+#define miopenDestroyDropoutDescriptor anyroc_miopenDestroyDropoutDescriptor
+#define miopenDropoutGetReserveSpaceSize anyroc_miopenDropoutGetReserveSpaceSize
+#define miopenDropoutGetStatesSize anyroc_miopenDropoutGetStatesSize
+#define miopenGetDropoutDescriptor anyroc_miopenGetDropoutDescriptor
+#define miopenRestoreDropoutDescriptor anyroc_miopenRestoreDropoutDescriptor
+#define miopenSetDropoutDescriptor anyroc_miopenSetDropoutDescriptor
+#define miopenDropoutForward anyroc_miopenDropoutForward
+#define miopenDropoutBackward anyroc_miopenDropoutBackward
 #define miopenExecuteFusionPlan anyroc_miopenExecuteFusionPlan
 #define miopenExecuteFusionPlan_v2 anyroc_miopenExecuteFusionPlan_v2
 #define miopenConvolutionBiasActivationForward anyroc_miopenConvolutionBiasActivationForward
@@ -1568,6 +2102,40 @@ struct miopenConvAlgoPerf_t {
 #define miopenGetReductionWorkspaceSize anyroc_miopenGetReductionWorkspaceSize
 #define miopenReduceTensor anyroc_miopenReduceTensor
 #define miopenConvolutionBackwardBias anyroc_miopenConvolutionBackwardBias
+#define miopenGetRNNWorkspaceSize anyroc_miopenGetRNNWorkspaceSize
+#define miopenGetRNNTrainingReserveSize anyroc_miopenGetRNNTrainingReserveSize
+#define miopenGetRNNInputTensorSize anyroc_miopenGetRNNInputTensorSize
+#define miopenGetRNNHiddenTensorSize anyroc_miopenGetRNNHiddenTensorSize
+#define miopenRNNForwardTraining anyroc_miopenRNNForwardTraining
+#define miopenRNNForwardInference anyroc_miopenRNNForwardInference
+#define miopenRNNBackwardData anyroc_miopenRNNBackwardData
+#define miopenRNNBackwardWeights anyroc_miopenRNNBackwardWeights
+#define miopenCreateRNNDescriptor anyroc_miopenCreateRNNDescriptor
+#define miopenDestroyRNNDescriptor anyroc_miopenDestroyRNNDescriptor
+#define miopenSetRNNDescriptor anyroc_miopenSetRNNDescriptor
+#define miopenSetRNNDescriptor_V2 anyroc_miopenSetRNNDescriptor_V2
+#define miopenGetRNNDescriptor anyroc_miopenGetRNNDescriptor
+#define miopenGetRNNDescriptor_V2 anyroc_miopenGetRNNDescriptor_V2
+#define miopenSetRNNPaddingMode anyroc_miopenSetRNNPaddingMode
+#define miopenGetRNNPaddingMode anyroc_miopenGetRNNPaddingMode
+#define miopenGetRNNParamsSize anyroc_miopenGetRNNParamsSize
+#define miopenGetRNNParamsDescriptor anyroc_miopenGetRNNParamsDescriptor
+#define miopenGetRNNLayerParamSize anyroc_miopenGetRNNLayerParamSize
+#define miopenGetRNNLayerBiasSize anyroc_miopenGetRNNLayerBiasSize
+#define miopenGetRNNLayerParam anyroc_miopenGetRNNLayerParam
+#define miopenGetRNNLayerBias anyroc_miopenGetRNNLayerBias
+#define miopenGetRNNLayerParamOffset anyroc_miopenGetRNNLayerParamOffset
+#define miopenGetRNNLayerBiasOffset anyroc_miopenGetRNNLayerBiasOffset
+#define miopenSetRNNLayerParam anyroc_miopenSetRNNLayerParam
+#define miopenSetRNNLayerBias anyroc_miopenSetRNNLayerBias
+#define miopenCreateSeqTensorDescriptor anyroc_miopenCreateSeqTensorDescriptor
+#define miopenDestroySeqTensorDescriptor anyroc_miopenDestroySeqTensorDescriptor
+#define miopenSetRNNDataSeqTensorDescriptor anyroc_miopenSetRNNDataSeqTensorDescriptor
+#define miopenGetRNNDataSeqTensorDescriptor anyroc_miopenGetRNNDataSeqTensorDescriptor
+#define miopenGetRNNTempSpaceSizes anyroc_miopenGetRNNTempSpaceSizes
+#define miopenRNNForward anyroc_miopenRNNForward
+#define miopenRNNBackwardSeqData anyroc_miopenRNNBackwardSeqData
+#define miopenRNNBackwardWeightsSeqTensor anyroc_miopenRNNBackwardWeightsSeqTensor
 #define miopenSoftmaxForward anyroc_miopenSoftmaxForward
 #define miopenSoftmaxForward_V2 anyroc_miopenSoftmaxForward_V2
 #define miopenSoftmaxBackward anyroc_miopenSoftmaxBackward

@@ -100,7 +100,7 @@ struct Interface {
         if (type == "struct rocblas_device_malloc_base *") own.kind = Kind::Object;
         else if (type.back() == '*' || matches(type, "hipHostFn_t|hipStreamCallback_t")) own.kind = Kind::Pointer;
         else if (own.values) own.kind = Kind::Enum;
-        else if (type == "double") own.kind = Kind::Real;
+        else if (matches(type, "double|float")) own.kind = Kind::Real;
         else if (matches(type, "int64_t|rocblas_stride")) own.bits = 64;
         else if (matches(type, "size_t|uint64_t|unsigned long long|dim3")) own.bits = 64, own.is_signed = false;
         else if (matches(type, "unsigned*|uint32_t|_Bool")) own.is_signed = false;

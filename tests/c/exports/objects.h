@@ -70,6 +70,9 @@ class Objects {
             RELEASE(miopenConvolutionDescriptor_t, miopenDestroyConvolutionDescriptor),
             RELEASE(miopenPoolingDescriptor_t, miopenDestroyPoolingDescriptor),
             RELEASE(miopenLRNDescriptor_t, miopenDestroyLRNDescriptor),
+            RELEASE(miopenDropoutDescriptor_t, miopenDestroyDropoutDescriptor),
+            RELEASE(miopenRNNDescriptor_t, miopenDestroyRNNDescriptor),
+            RELEASE(miopenSeqTensorDescriptor_t, miopenDestroySeqTensorDescriptor),
             RELEASE(miopenReduceTensorDescriptor_t, miopenDestroyReduceTensorDescriptor),
             RELEASE(miopenFusionPlanDescriptor_t, miopenDestroyFusionPlan),
             RELEASE(miopenOperatorArgs_t, miopenDestroyOperatorArgs),
@@ -138,6 +141,9 @@ class Objects {
 #define IS(name) (type == #name)
     Word make(const std::string &type, const std::string &variant) {
         if (IS(miopenTensorDescriptor_t)) {
+            if (variant == "bias") return tensor(miopenFloat, {2});
+            if (variant == "step") return tensor(miopenFloat, {2, 2});
+            if (variant == "state") return tensor(miopenFloat, {1, 2, 2});
             if (variant == "filter") return tensor(miopenFloat, {2, 2, 1, 1});
             return variant == "channels" ? tensor(miopenFloat, {1, 2, 1, 1}) : tensor(miopenFloat, {2, 2, 2, 2});
         }
@@ -172,6 +178,25 @@ class Objects {
         if (IS(miopenLRNDescriptor_t)) {
             auto made = create(type, miopenCreateLRNDescriptor);
             return miopenSetLRNDescriptor(made, miopenLRNCrossChannel, 1, 1, 1, 1), (Word)made;
+        }
+        if (IS(miopenDropoutDescriptor_t)) {
+            constexpr size_t BYTES = 10240;
+            auto made = create(type, miopenCreateDropoutDescriptor);
+            void *states = create("void *", +[](void **block) { return hipMalloc(block, BYTES); });
+            miopenRestoreDropoutDescriptor(made, GET(miopenHandle_t), 0.5, states, BYTES, 1, false, false, MIOPEN_RNG_PSEUDO_XORWOW);
+            return (Word)made;
+        }
+        if (IS(miopenRNNDescriptor_t)) {
+            auto made = create(type, miopenCreateRNNDescriptor);
+            miopenSetRNNDescriptor(made, 2, 1, miopenRNNlinear, miopenRNNunidirection, miopenLSTM, miopenRNNwithBias,
+                                   miopenRNNdefault, miopenFloat);
+            return (Word)made;
+        }
+        if (IS(miopenSeqTensorDescriptor_t)) {
+            const int lengths[] = {1, 2};
+            auto made = create(type, miopenCreateSeqTensorDescriptor);
+            miopenSetRNNDataSeqTensorDescriptor(made, miopenFloat, miopenRNNDataSeqMajorPadded, 2, 2, 2, lengths, nullptr);
+            return (Word)made;
         }
         if (IS(miopenReduceTensorDescriptor_t)) {
             auto made = create(type, miopenCreateReduceTensorDescriptor);

@@ -92,7 +92,7 @@ class Sequence {
         bool is_huge = below(4) == 3 && !matches(function.name, "hip*Malloc*|hipHost*|*_alloc|hiprtc*|*_rot*g_*");
         for (size_t at = 0; at < recipes.size(); at++) {
             const Parameter &own = function.parameters[at];
-            is_huge &= recipes[at].target != Target::Members;
+            is_huge &= recipes[at].target != Target::Members && !matches(own.path, RECURRENT_COUNTS);
             if (own.kind == Kind::Object || recipes[at].target == Target::Block) seen[own.type].push_back(arguments[at]);
         }
         for (size_t changes = arguments.empty() ? 0 : below(8); changes; changes--) {

@@ -3,6 +3,7 @@
 #define EXPORTS_VALID_H
 
 #include "objects.h"
+#include "recurrent.h"
 
 // The first rule whose pattern matches "function.parameter".
 template <class T> T rule_for(const Parameter &own, const std::vector<std::pair<const char *, T>> &rules, T otherwise) {
@@ -76,6 +77,11 @@ inline Recipe recipe_for(const Parameter &own) {
     if (own.kind == Kind::Integer || recipe.target == Target::Integers) recipe.value = rule_for<Word>(own, INTEGERS, 1);
     if (own.kind == Kind::Enum) recipe.value = rule_for(own, ENUMS, own.values->front());
     if (own.kind == Kind::Real) recipe.value = bits_of(0.5);
+    if (matches(own.path, RECURRENT)) {
+        if (own.type == "miopenTensorDescriptor_t") recipe.variant = rule_for(own, RECURRENT_TENSORS, "");
+        if (matches(own.type, "*miopenTensorDescriptor_t \\*")) recipe.target = Target::Special, recipe.variant = "step";
+        recipe.value = rule_for(own, RECURRENT_VALUES, recipe.value);
+    }
     // It is the one routine that takes no f32 arithmetic on f32.
     if (own.path == "rocblas_syrk_ex.execution_type") recipe.value = rocblas_datatype_f64_r;
     return recipe;
@@ -168,6 +174,8 @@ class Arena {
 
     Word pointer(const Parameter &own, const Recipe &recipe, size_t slot, Objects &objects) {
         char *place = bytes + slot * SLOT;
+        if (recipe.variant == "step")
+            return std::fill_n((Word *)place, MEMBERS, objects.get("miopenTensorDescriptor_t", "step")), (Word)place;
         switch (recipe.target) {
         case Target::Result:
         case Target::Operand: break;

@@ -3,6 +3,7 @@
 pub mod blas;
 pub mod broadcast;
 pub mod fusion;
+pub mod rnn;
 mod sequence;
 mod staging;
 

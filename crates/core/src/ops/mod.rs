@@ -12,6 +12,7 @@ mod checks;
 pub mod command;
 pub mod convolution;
 pub mod copy;
+pub mod dropout;
 pub mod elementwise;
 pub mod epilogue;
 pub mod fused;
@@ -19,6 +20,7 @@ pub mod fusion;
 pub mod lrn;
 pub mod pooling;
 pub mod reduction;
+pub mod rnn;
 pub mod softmax;
 
 use std::fmt::Debug;

@@ -58,6 +58,11 @@ typedef struct {
         hasThreadFenceSystem : 1, hasSyncThreadsExt : 1, hasSurfaceFuncs : 1, has3dGrid : 1, hasDynamicParallelism : 1;
 } hipDeviceArch_t;
 
+// The host, where a hint names a device.
+#define hipCpuDeviceId -1
+
+#define hipInvalidDeviceId -2
+
 #define HIP_VERSION_MAJOR 7
 
 #define HIP_VERSION_MINOR 2
@@ -118,11 +123,6 @@ typedef struct {
 #define hipExtHostRegisterCoarseGrained 8
 
 #define hipExtHostRegisterUncached 2147483648
-
-// The host, where a hint names a device.
-#define hipCpuDeviceId -1
-
-#define hipInvalidDeviceId -2
 
 // A stream that waits for the null stream, and that the null stream waits for.
 #define hipStreamDefault 0

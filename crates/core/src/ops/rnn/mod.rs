@@ -1,0 +1,18 @@
+//! Recurrent networks.
+//!
+//! An [`Rnn`] is a whole pass. Its solver turns each layer into one GEMM for the inputs of all steps and a
+//! [`Recurrence`], whose general solver in turn is a GEMM and a [`CellStep`] for each step.
+
+mod batches;
+mod network;
+mod problem;
+mod recurrence;
+mod repack;
+mod spaces;
+
+pub use batches::{Batches, Sequences, Span, TimeStep};
+pub use network::{Cell, Network, Parameter, Settings};
+pub use problem::{Arrangement, Pass, Rnn, RnnArgs};
+pub use recurrence::{CellStep, CellStepArgs, Layer, Recurrence, RecurrenceArgs};
+pub use repack::{Repack, RepackArgs};
+pub use spaces::{Saved, Spaces};

@@ -1,0 +1,266 @@
+//! The element-wise part of a step, on a tile of samples and units. The exponentials bound the forward pass.
+
+use std::ops::Range;
+
+use anyroc_core::ops::rnn::{Cell, CellStep, CellStepArgs, Layer, RecurrenceArgs, TimeStep};
+use anyroc_core::solver::Solver;
+
+use crate::memory::{View, ViewMut};
+use crate::simd::*;
+use crate::{Cpu, pool};
+
+pub const CELL: Solver<Cpu, CellStep> = Solver::exact("cpu-rnn-cell", |_, task| {
+    let (layer, kernel) = (task.problem.0, kernel(&task.problem.0));
+    Ok(Box::new(move |_, args: &CellStepArgs| {
+        let (samples, wide) = (layer.touched(args.step), layer.wide_type().size());
+        let (pitch, products) = (layer.product_sizes()[0], View::new(&args.products));
+        pool::parallel_for(
+            pool::threads_for_bytes(samples * layer.gate_count() * wide * COST),
+            samples,
+            |samples, _| {
+                let products = products.skip(products.len().min(samples.start * pitch * wide));
+                let (direction, step, units, pitches) =
+                    (args.direction, args.step, 0..layer.hidden, [pitch, layer.hidden]);
+                kernel(&layer, &args.layer, &Tile { direction, step, samples, units, products, pitches, next: None });
+            },
+        );
+        Ok(())
+    }))
+});
+
+/// A gate costs about as much as moving this many.
+const COST: usize = 8;
+
+/// Its views hold the compute type, as bytes so that one function pointer fits every type.
+pub struct Tile<'a> {
+    pub direction: usize,
+    pub step: TimeStep,
+    pub samples: Range<usize>,
+    pub units: Range<usize>,
+    /// The recurrent products, from the tile's first sample and unit on.
+    pub products: View<'a, u8>,
+    /// Their distances from sample to sample and from gate to gate.
+    pub pitches: [usize; 2],
+    /// Where a copy of what the next step multiplies goes, with a row of this pitch for each sample of the layer.
+    pub next: Option<(ViewMut<'a, u8>, usize)>,
+}
+
+pub type Kernel = fn(&Layer, &RecurrenceArgs, &Tile);
+
+pub fn kernel(layer: &Layer) -> Kernel {
+    with_float!(layer.data_type, T => match layer.backward {
+        false => |layer, args, tile| dispatch!(simd => for sample in tile.samples.clone() {
+            Row::<T, _>::new(simd, layer, args, tile, sample).forward()
+        }),
+        true => |layer, args, tile| dispatch!(simd => for sample in tile.samples.clone() {
+            Row::<T, _>::new(simd, layer, args, tile, sample).backward()
+        }),
+    })
+}
+
+/// One sample of a tile.
+struct Row<'a, T: Element, S> {
+    simd: S,
+    layer: &'a Layer,
+    args: &'a RecurrenceArgs,
+    tile: &'a Tile<'a>,
+    sample: usize,
+    /// The offset of its first unit in arrays with a value for each unit, with one for each gate, and in the states.
+    unit: usize,
+    gate: usize,
+    state: usize,
+    products: View<'a, T::Real>,
+}
+
+/// The units of a row that one vector holds.
+#[derive(Clone, Copy)]
+struct Lanes<S> {
+    simd: S,
+    at: usize,
+    count: usize,
+}
+
+impl<S: Simd> Lanes<S> {
+    #[inline(always)]
+    fn load<T: Element>(self, from: View<T>, start: usize) -> Vector<T::Real, S> {
+        from.load_first(self.simd, start + self.at, self.count)
+    }
+
+    #[inline(always)]
+    fn store<T: Element>(self, to: ViewMut<T>, start: usize, values: Vector<T::Real, S>) {
+        to.store_first(self.simd, start + self.at, self.count, values);
+    }
+}
+
+impl<'a, T: Element, S: Simd> Row<'a, T, S> {
+    #[inline(always)]
+    fn new(simd: S, layer: &'a Layer, args: &'a RecurrenceArgs, tile: &'a Tile<'a>, sample: usize) -> Self {
+        let (start, first) =
+            (((tile.step.row + sample) * layer.directions + tile.direction) * layer.hidden, tile.units.start);
+        let state = (tile.direction * layer.samples + sample) * layer.hidden + first;
+        let (unit, gate) = (start + first, start * layer.cell.gates() + first);
+        Self { simd, layer, args, tile, sample, unit, gate, state, products: tile.products.cast() }
+    }
+
+    #[inline(always)]
+    fn lanes(&self, at: usize) -> Lanes<S> {
+        Lanes { simd: self.simd, at, count: lanes::<T, S>().min(self.tile.units.len() - at) }
+    }
+
+    #[inline(always)]
+    fn product(&self, lanes: Lanes<S>, gate: usize) -> Vector<T::Real, S> {
+        let [sample_pitch, gate_pitch] = self.tile.pitches;
+        lanes.load(self.products, (self.sample - self.tile.samples.start) * sample_pitch + gate * gate_pitch)
+    }
+
+    /// The next product gets the values as the stored type has them.
+    #[inline(always)]
+    fn pass_on(&self, lanes: Lanes<S>, gate: usize, values: Vector<T::Real, S>) {
+        if let Some((next, pitch)) = self.tile.next {
+            let rounded = T::widen_vector(self.simd, T::narrow_vector(self.simd, values));
+            let start = self.sample * pitch + gate * self.layer.hidden + self.tile.units.start;
+            lanes.store(next.cast::<T::Real>(), start, rounded);
+        }
+    }
+
+    /// A gate's input and recurrent terms, each with its bias.
+    #[inline(always)]
+    fn terms(&self, lanes: Lanes<S>, gate: usize) -> [Vector<T::Real, S>; 2] {
+        let (layer, biases) = (self.layer, View::<T>::new(&self.args.biases));
+        let input = lanes.load(View::<T::Real>::new(&self.args.gates), self.gate + gate * layer.hidden);
+        if !layer.has_bias {
+            return [input, self.product(lanes, gate)];
+        }
+        let start = self.tile.direction * layer.gate_count() + gate * layer.hidden + self.tile.units.start;
+        let recurrent = lanes.load(biases, start + layer.directions * layer.gate_count());
+        [input + lanes.load(biases, start), self.product(lanes, gate) + recurrent]
+    }
+
+    #[inline(always)]
+    fn sum(&self, lanes: Lanes<S>, gate: usize) -> Vector<T::Real, S> {
+        let [input, recurrent] = self.terms(lanes, gate);
+        input + recurrent
+    }
+
+    #[inline(always)]
+    fn save(&self, lanes: Lanes<S>, gates: &[Vector<T::Real, S>], factor: Option<Vector<T::Real, S>>) {
+        if self.layer.saves {
+            for (gate, &values) in gates.iter().enumerate() {
+                lanes.store(ViewMut::<T::Real>::new(&self.args.gates), self.gate + gate * self.layer.hidden, values);
+            }
+            if let Some(factor) = factor {
+                lanes.store(ViewMut::<T::Real>::new(&self.args.factors), self.unit, factor);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn forward(&self) {
+        let (h_state, c_state) =
+            (ViewMut::<T>::new(&self.args.states[0]), ViewMut::<T::Real>::new(&self.args.states[1]));
+        let (zero, one) = (T::Real::ZERO.splat(self.simd), T::Real::ONE.splat(self.simd));
+        for at in (0..self.tile.units.len()).step_by(lanes::<T, S>()) {
+            let lanes = self.lanes(at);
+            let previous = lanes.load(*h_state, self.state);
+            let h = match self.layer.cell {
+                Cell::Relu | Cell::Tanh => {
+                    let sum = self.sum(lanes, 0);
+                    let h = if self.layer.cell == Cell::Relu { sum.at_least(zero) } else { sum.tanh() };
+                    self.save(lanes, &[h], None);
+                    h
+                }
+                Cell::Lstm => {
+                    let (i, f) = (self.sum(lanes, 0).logistic(), self.sum(lanes, 1).logistic());
+                    let (o, g) = (self.sum(lanes, 2).logistic(), self.sum(lanes, 3).tanh());
+                    let old = lanes.load(*c_state, self.state);
+                    let c = f.mul_add(old, i * g);
+                    lanes.store(c_state, self.state, c);
+                    self.save(lanes, &[i, f, o, g], Some(old));
+                    o * c.tanh()
+                }
+                Cell::Gru => {
+                    let (z, r) = (self.sum(lanes, 0).logistic(), self.sum(lanes, 1).logistic());
+                    let [input, recurrent] = self.terms(lanes, 2);
+                    let n = r.mul_add(recurrent, input).tanh();
+                    self.save(lanes, &[z, r, n], Some(recurrent));
+                    z.mul_add(previous, (one - z) * n)
+                }
+            };
+            if self.layer.saves {
+                lanes.store(ViewMut::<T>::new(&self.args.previous), self.unit, previous);
+            }
+            lanes.store(h_state, self.state, h);
+            lanes.store(ViewMut::<T>::new(&self.args.y), self.unit, h);
+            self.pass_on(lanes, 0, h);
+        }
+    }
+
+    #[inline(always)]
+    fn saved_gate(&self, lanes: Lanes<S>, gate: usize) -> Vector<T::Real, S> {
+        lanes.load(View::<T::Real>::new(&self.args.gates), self.gate + gate * self.layer.hidden)
+    }
+
+    /// Stores the gradients of a gate's two terms, which differ only in a GRU.
+    #[inline(always)]
+    fn emit(&self, lanes: Lanes<S>, gate: usize, input: Vector<T::Real, S>, recurrent: Vector<T::Real, S>) {
+        let start = self.gate + gate * self.layer.hidden;
+        lanes.store(ViewMut::<T>::new(&self.args.input_gradients), start, input);
+        if self.layer.cell == Cell::Gru {
+            lanes.store(ViewMut::<T>::new(&self.args.recurrent_gradients), start, recurrent);
+        }
+        self.pass_on(lanes, gate, recurrent);
+    }
+
+    /// The state of `h` keeps the part of its gradient that does not pass through the recurrent weights.
+    #[inline(always)]
+    fn backward(&self) {
+        let (args, step) = (self.args, self.tile.step);
+        let (h_state, c_state) = (ViewMut::<T::Real>::new(&args.states[0]), ViewMut::<T::Real>::new(&args.states[1]));
+        let (zero, one) = (T::Real::ZERO.splat(self.simd), T::Real::ONE.splat(self.simd));
+        for at in (0..self.tile.units.len()).step_by(lanes::<T, S>()) {
+            let lanes = self.lanes(at);
+            let mut dh = lanes.load(*h_state, self.state);
+            if self.sample < step.previous_count {
+                dh += self.product(lanes, 0);
+            }
+            if self.sample >= step.count {
+                lanes.store(h_state, self.state, dh);
+                continue;
+            }
+            dh += lanes.load(View::<T>::new(&args.dy), self.unit);
+            let first = self.saved_gate(lanes, 0);
+            let direct = match self.layer.cell {
+                Cell::Relu | Cell::Tanh => {
+                    let is_relu = self.layer.cell == Cell::Relu;
+                    let gradient =
+                        if is_relu { first.simd_gt(zero).select(dh, zero) } else { dh * (one - first * first) };
+                    self.emit(lanes, 0, gradient, gradient);
+                    zero
+                }
+                Cell::Lstm => {
+                    let (i, f, o, g) =
+                        (first, self.saved_gate(lanes, 1), self.saved_gate(lanes, 2), self.saved_gate(lanes, 3));
+                    let old = lanes.load(View::<T::Real>::new(&args.factors), self.unit);
+                    let squashed = f.mul_add(old, i * g).tanh();
+                    let dc = (dh * o).mul_add(one - squashed * squashed, lanes.load(*c_state, self.state));
+                    lanes.store(c_state, self.state, dc * f);
+                    let (di, df) = (dc * g * (i * (one - i)), dc * old * (f * (one - f)));
+                    let (d_o, dg) = (dh * squashed * (o * (one - o)), dc * i * (one - g * g));
+                    unroll!(4, gate => self.emit(lanes, gate, [di, df, d_o, dg][gate], [di, df, d_o, dg][gate]));
+                    zero
+                }
+                Cell::Gru => {
+                    let (z, r, n) = (first, self.saved_gate(lanes, 1), self.saved_gate(lanes, 2));
+                    let dn = dh * (one - z) * (one - n * n);
+                    let dz = dh * (lanes.load(View::<T>::new(&args.previous), self.unit) - n) * (z * (one - z));
+                    let dr = dn * lanes.load(View::<T::Real>::new(&args.factors), self.unit) * (r * (one - r));
+                    self.emit(lanes, 0, dz, dz);
+                    self.emit(lanes, 1, dr, dr);
+                    self.emit(lanes, 2, dn, dn * r);
+                    dh * z
+                }
+            };
+            lanes.store(h_state, self.state, direct);
+        }
+    }
+}

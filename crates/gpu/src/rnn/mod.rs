@@ -1,0 +1,10 @@
+//! The parts of a recurrent network that are not GEMMs over all steps.
+
+mod cell;
+mod fused;
+mod repack;
+mod tiling;
+
+pub(super) use cell::CELL;
+pub(super) use fused::{FUSED_STEP, PERSISTENT};
+pub(super) use repack::REPACK;

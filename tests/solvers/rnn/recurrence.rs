@@ -1,0 +1,152 @@
+//! One layer's recurrence through every solver, with all that it saves.
+
+use anyroc_core::ops::rnn::{Cell, Layer, Recurrence, RecurrenceArgs, Sequences};
+use anyroc_core::tensor::{DataType, Input, Output};
+
+use super::noisy::Noisy;
+use super::reference::{Direction, Saved, exact, steps};
+use super::{dense, lengths, packed_rows, reals};
+use crate::harness::{Case, Data, Estimate, Operand, Random};
+
+/// The hidden size, the samples and the steps.
+type Sizes = fn(&mut Random) -> [usize; 3];
+
+fn ordinary(random: &mut Random) -> [usize; 3] {
+    let (hidden, steps) = (random.size(1, 140), random.spread(1, 12));
+    [hidden, random.size(1, (300_000 / (hidden * hidden * steps)).clamp(1, 250)), steps]
+}
+
+/// Threads and blocks split the units, and the backward pass has more terms than one accumulator takes.
+fn wide(random: &mut Random) -> [usize; 3] {
+    [random.size(190, 420), random.between(1, 3), random.between(2, 3)]
+}
+
+/// An array of rows that each have a part for each direction.
+struct Rows {
+    values: Vec<Noisy>,
+    width: usize,
+}
+
+impl Rows {
+    fn of(operand: &Operand, layer: &Layer, width: usize) -> Self {
+        Self { values: exact(layer.data_type, &operand.values()), width }
+    }
+
+    fn get(&self, part: usize) -> Vec<Noisy> {
+        self.values[part * self.width..][..self.width].to_vec()
+    }
+
+    fn set(&mut self, part: usize, values: &[Noisy]) {
+        self.values[part * self.width..][..self.width].copy_from_slice(values);
+    }
+
+    fn estimates(&self) -> impl Iterator<Item = Estimate> {
+        self.values.iter().map(|value| value.estimate())
+    }
+}
+
+fn case(random: &mut Random, backward: bool, sizes: Sizes) -> Case<Recurrence> {
+    let ([hidden, samples, longest], directions) = (sizes(random), random.between(1, 2));
+    let (cell, data_type) = (
+        random.pick(&[Cell::Relu, Cell::Tanh, Cell::Lstm, Cell::Lstm, Cell::Gru, Cell::Gru]),
+        random.pick(&DataType::FLOATS),
+    );
+    let [has_bias, saves] = [(); 2].map(|()| !backward && !random.one_in(3));
+    let layer = Layer { cell, data_type, hidden, directions, samples, has_bias, saves, backward };
+    let mut lengths = lengths(random, samples, longest);
+    lengths.sort_by_key(|&length| std::cmp::Reverse(length));
+    let (problem, rows) =
+        (Recurrence { layer, batches: Sequences::of_lengths(&lengths).unwrap().batches }, packed_rows(&lengths));
+
+    let (gates, wide, parts, [h_type, _]) =
+        (layer.gate_count(), layer.wide_type(), problem.batches.rows() * directions, layer.state_types());
+    // Saved gates lie between 0 and 1. Inputs may saturate a gate, or hold a NaN that no other sample may get.
+    let hard = [
+        Data::Scaled(2.0),
+        Data::Scaled(2.0),
+        Data::Scaled(100.0),
+        Data::Outliers { value: f64::NAN, one_in: parts * gates / 2 + 1 },
+    ];
+    let data = if backward { Data::NonNegative } else { random.pick(&hard) };
+    let mut operands = vec![
+        reals(random, "the weights", data_type, directions * gates * hidden, (hidden as f64).powf(-0.5)),
+        reals(random, "the biases", data_type, 2 * directions * gates, 0.5),
+        Operand::new("the gates", dense(wide, parts * gates), || {
+            random.value(data) - f64::from(backward && cell == Cell::Relu) / 2.0
+        }),
+        reals(random, "the factors", wide, parts * hidden, 1.5),
+        reals(random, "the previous h", data_type, parts * hidden, 1.0),
+        reals(random, "y or dy", data_type, parts * hidden, 1.0),
+        Operand::poisoned("the input gradients", dense(data_type, parts * gates)),
+        Operand::poisoned("the recurrent gradients", dense(data_type, parts * gates)),
+        reals(random, "h", h_type, directions * samples * hidden, 1.0),
+        reals(random, "c", wide, directions * samples * hidden, 1.0),
+    ];
+    let widths = [gates * hidden, gates, gates, hidden, hidden, hidden, gates, gates, hidden, hidden];
+    let mut arrays: [_; 10] = std::array::from_fn(|at| Rows::of(&operands[at], &layer, widths[at]));
+    let [weights, biases, gates, factors, previous, y, of_input, of_state, h, c] = &mut arrays;
+    for direction in 0..directions {
+        let (weights, biases) = (weights.get(direction), [0, directions].map(|first| biases.get(first + direction)));
+        let reference =
+            Direction { cell, data_type, weights: &weights, biases: has_bias.then_some([&biases[0], &biases[1]]) };
+        for (sample, rows) in rows.iter().enumerate() {
+            let (own, order) = (direction * samples + sample, steps(rows.len(), direction ^ usize::from(backward)));
+            let mut states = [h.get(own), c.get(own)];
+            for part in order.map(|step| rows[step] * directions + direction) {
+                if backward {
+                    let saved =
+                        Saved { gates: gates.get(part), factors: factors.get(part), previous: previous.get(part) };
+                    let gradients = reference.step_back(&saved, &y.get(part), &mut states);
+                    of_input.set(part, &gradients[0]);
+                    of_state.set(part, &gradients[1]);
+                } else {
+                    let saved = reference.step(&gates.get(part), &mut states);
+                    gates.set(part, &saved.gates);
+                    factors.set(part, &saved.factors);
+                    previous.set(part, &saved.previous);
+                    y.set(part, &states[0]);
+                }
+            }
+            h.set(own, &states[0]);
+            c.set(own, &states[1]);
+        }
+    }
+
+    let (is_gru, is_lstm) = (cell == Cell::Gru, cell == Cell::Lstm);
+    let is_written = [
+        false,
+        false,
+        saves,
+        saves && (is_gru || is_lstm),
+        saves,
+        !backward,
+        backward,
+        backward && is_gru,
+        true,
+        is_lstm,
+    ];
+    let checked = operands.into_iter().zip(arrays.iter().zip(is_written));
+    operands = checked
+        .map(|(operand, (array, is_written))| if is_written { operand.expecting(array.estimates()) } else { operand })
+        .collect();
+    let args = move |at: &[Output]| RecurrenceArgs {
+        weights: *at[0],
+        biases: *at[1],
+        gates: at[2],
+        factors: at[3],
+        previous: at[4],
+        y: if backward { Output::NONE } else { at[5] },
+        dy: if backward { *at[5] } else { Input::NONE },
+        input_gradients: at[6],
+        recurrent_gradients: at[6 + usize::from(is_gru)],
+        states: [at[8], at[9]],
+    };
+    Case::new(problem, operands, args).repeatable(true).with_note(format!("{data:?}"))
+}
+
+crate::suite! {
+    forward: 59, |random| case(random, false, ordinary);
+    backward: 59, |random| case(random, true, ordinary);
+    forward_wide: 8, |random| case(random, false, wide);
+    backward_wide: 8, |random| case(random, true, wide);
+}

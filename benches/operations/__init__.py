@@ -10,6 +10,7 @@ from benches.operations.convolution import conv, conv_bias_relu
 from benches.operations.elementwise import activation, contiguous, op_tensor
 from benches.operations.pooling import pooling
 from benches.operations.resnet import resnet50
+from benches.operations.rnn import rnn
 from benches.operations.routines import ROUTINES, routine
 from benches.operations.softmax import softmax
 from benches.workload import Row
@@ -25,6 +26,8 @@ OPERATIONS: dict[str, Callable[[Row], Case]] = {
     "conv_bias_relu": conv_bias_relu,
     "gemm": lambda row: routine(row) if row.dtype.is_complex else gemm(row),
     "gemv": lambda row: routine(row) if row.dtype.is_complex else gemv(row),
+    "gru": rnn,
+    "lstm": rnn,
     "op_tensor": op_tensor,
     "pooling": pooling,
     "resnet50": resnet50,

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use crate::device::Device;
 use crate::error::{ErrorKind, Result};
 use crate::ops::Operation;
-use crate::solver::{Choice, Dispatchable, Plan, Stream, Task};
+use crate::solver::{Choice, Dispatchable, Plan, Solution, Stream, Task};
 use crate::tensor::{Output, SCRATCH_ALIGNMENT};
 
 /// A part of a composite's scratch memory. The default is empty.
@@ -118,6 +118,11 @@ impl Run<'_> {
     /// Queues a problem with the plan that the dispatcher has for it now, which a search may have replaced.
     pub fn call<Op: Dispatchable>(&self, problem: Op, args: &Op::Args) -> Result<()> {
         self.track::<Op>(args, || self.device.run(self.stream, problem, args))
+    }
+
+    /// Queues a problem with the plan that a solution names.
+    pub fn call_solution<Op: Dispatchable>(&self, problem: Op, args: &Op::Args, solution: &Solution) -> Result<()> {
+        self.track::<Op>(args, || self.device.run_solution(self.stream, problem, args, solution))
     }
 
     /// Queues a kernel of the planner's own, which writes `output`.

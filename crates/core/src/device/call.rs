@@ -8,7 +8,7 @@ use crate::config::CONFIG;
 use crate::error::Result;
 use crate::log;
 use crate::ops::command::command;
-use crate::solver::{Choice, Dispatchable, Stream, Task};
+use crate::solver::{Choice, Dispatchable, Solution, Stream, Task};
 
 impl dyn Device {
     /// Queues one call with its problem's cached plan, which the first call makes.
@@ -38,6 +38,34 @@ impl dyn Device {
             }
             let line = format!("{}  # {}", command(&task.problem, &args), dispatcher.choose(&task)?.solver);
             log::call(&line, &|| dispatcher.run_task(stream, &task, &args))
+        };
+        self.submit(stream, Box::new(work))
+    }
+
+    /// Queues one call with the plan that a solution names, or else with the usual one.
+    pub fn run_solution<Op: Dispatchable>(
+        &'static self,
+        stream: Stream,
+        problem: Op,
+        args: &Op::Args,
+        solution: &Solution,
+    ) -> Result<()> {
+        let (dispatcher, task) = (self.catalog().of::<Op>(), Task::new(problem, args)?);
+        let choose = || dispatcher.choose_solution(&task, solution);
+        let choice = if SlowPath::is_active() { with_relaxed_capture(self, choose) } else { choose() }?;
+        let run = |stream| dispatcher.run_choice(stream, &task, &choice, args);
+        if !SlowPath::is_active()
+            && let Some(outcome) = self.run_inline(stream, &run)
+        {
+            return outcome;
+        }
+        let args = args.clone();
+        let work = move |stream| {
+            let run = || dispatcher.run_choice(stream, &task, &choice, &args);
+            if !CONFIG.log || log::is_within_call() {
+                return run();
+            }
+            log::call(&format!("{}  # {}", command(&task.problem, &args), choice.solver), &run)
         };
         self.submit(stream, Box::new(work))
     }

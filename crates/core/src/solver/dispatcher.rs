@@ -1,6 +1,7 @@
 //! One operation's solvers on one device, and the plans chosen so far.
 
 use std::cell::Cell;
+use std::collections::HashSet;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
@@ -108,20 +109,35 @@ impl<Op: Operation> Choice<Op> {
         Self { workspace_bytes: entry.workspace_bytes(task), ..Self::new(entry.name(), plan) }
     }
 
+    /// The best plan of each solver that was timed, the fastest first. Without a search it is this plan alone.
+    pub fn solutions(&self, task: &Task<Op>) -> Vec<Ranked> {
+        // A deterministic task's search times only the default plan.
+        if self.ranking.is_empty() || task.is_deterministic() {
+            let solution = Solution { solver: self.solver.into(), variant: Solution::DEFAULT_VARIANT };
+            return vec![Ranked { solution, time: self.time().unwrap_or_default() }];
+        }
+        let mut solvers = HashSet::new();
+        self.ranking.iter().filter(|ranked| solvers.insert(&ranked.solution.solver)).cloned().collect()
+    }
+
     /// Known once a search has timed the plan.
     pub fn time(&self) -> Option<Duration> {
         self.ranking.first().map(|best| best.time)
     }
 }
 
+/// A task, the place of a solver in the list, and one of its variants.
+type SolutionKey<Op> = (Task<Op>, usize, usize);
+
 pub struct Dispatcher<Op: Operation> {
     entries: Vec<Box<dyn Entry<Op>>>,
     choices: OnceLock<Cache<Task<Op>, Arc<Choice<Op>>>>,
+    solutions: OnceLock<Cache<SolutionKey<Op>, Arc<Choice<Op>>>>,
 }
 
 impl<Op: Operation> Default for Dispatcher<Op> {
     fn default() -> Self {
-        Self { entries: Vec::new(), choices: OnceLock::new() }
+        Self { entries: Vec::new(), choices: OnceLock::new(), solutions: OnceLock::new() }
     }
 }
 
@@ -235,8 +251,52 @@ impl<Op: Operation> Dispatcher<Op> {
     /// Plans a solution that a search has named, perhaps in another process.
     pub fn plan_solution(&self, task: &Task<Op>, solution: &Solution) -> Result<Choice<Op>> {
         let entry = self.entry(solution)?;
-        let plan = entry.variants(task)?.into_iter().nth(solution.variant);
+        let plan = match solution.variant {
+            Solution::DEFAULT_VARIANT => Some(entry.plan(task)?),
+            variant => entry.variants(task)?.into_iter().nth(variant),
+        };
         Ok(Choice::of(entry, task, plan.ok_or_else(|| error!(Unsupported, "there is no solution {solution}"))?))
+    }
+
+    /// The plan that a solution names. Where this device has no such plan for the task, it is the usual choice.
+    pub fn choose_solution(&self, task: &Task<Op>, solution: &Solution) -> Result<Arc<Choice<Op>>> {
+        let Some(place) = self.entries.iter().position(|entry| entry.name() == solution.solver) else {
+            return self.choose(task);
+        };
+        let cache = self.solutions.get_or_init(|| Cache::new(CACHED_PLANS));
+        let key = (task.clone(), place, solution.variant);
+        if let Some(choice) = cache.get(&key) {
+            return Ok(choice);
+        }
+        let winner = self.searched(task).filter(|choice| choice.ranking[0].solution == *solution);
+        let choice = match winner.map_or_else(|| self.plan_solution(task, solution).map(Arc::new), Ok) {
+            Ok(choice) => choice,
+            Err(error) if error.kind() == ErrorKind::OutOfMemory => return self.choose(task),
+            Err(error) => {
+                log_refusal(&solution.solver, error);
+                self.choose(task)?
+            }
+        };
+        if !choice.is_temporary && !memory::is_exhausted() {
+            cache.insert(key, Arc::clone(&choice));
+        }
+        Ok(choice)
+    }
+
+    /// Runs a plan of the caller's choosing, or the first that works if it fails for lack of memory or support.
+    pub(crate) fn run_choice(
+        &self,
+        stream: Stream,
+        task: &Task<Op>,
+        choice: &Choice<Op>,
+        args: &Op::Args,
+    ) -> Result<()> {
+        match (choice.plan)(stream, args) {
+            Err(error) if matches!(error.kind(), ErrorKind::OutOfMemory | ErrorKind::Unsupported) => {
+                self.retry(stream, task, args, error).map(drop)
+            }
+            outcome => outcome,
+        }
     }
 
     pub(super) fn entry(&self, solution: &Solution) -> Result<&dyn Entry<Op>> {

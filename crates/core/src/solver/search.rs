@@ -74,7 +74,7 @@ impl<Op: Operation> Dispatcher<Op> {
         };
         // A deterministic problem must not have its plan chosen by timing, in this process or an earlier one.
         let find_db = find_db.filter(|_| !task.is_deterministic());
-        let key = format!("{:?} {task:?}", self.entries().iter().map(|entry| entry.name()).collect::<Vec<_>>());
+        let key = self.find_db_key(&task);
         if let Some(choice) = find_db.and_then(|find_db| self.restore(&task, &find_db.read(&key)?, &measure)) {
             return Ok(self.remember(&task, choice));
         }
@@ -86,6 +86,19 @@ impl<Op: Operation> Dispatcher<Op> {
             find_db.write(&key, &Vec::from_iter(choice.ranking.iter().map(Ranked::to_string)).join(" "));
         }
         Ok(self.remember(&task, choice))
+    }
+
+    fn find_db_key(&self, task: &Task<Op>) -> String {
+        format!("{:?} {task:?}", self.entries().iter().map(|entry| entry.name()).collect::<Vec<_>>())
+    }
+
+    /// Drops the result of an earlier search, here and in the find database.
+    pub fn forget(&self, task: &Task<Op>, find_db: Option<&dyn FindDb>) {
+        self.choices().remove(task);
+        let key = self.find_db_key(task);
+        if let Some(find_db) = find_db.filter(|find_db| find_db.read(&key).is_some_and(|record| !record.is_empty())) {
+            find_db.write(&key, "");
+        }
     }
 
     /// The winner of an earlier search.
@@ -276,6 +289,13 @@ mod tests {
         for unknown in ["second:2", "third:0"] {
             assert!(dispatcher.plan_solution(&task, &unknown.parse().unwrap()).is_err());
         }
+        // A name that means nothing here gets the winner.
+        for (name, microseconds) in [("first:0", 4000), ("second:0", 800), ("second:2", 500), ("third:0", 500)] {
+            let choice = dispatcher.choose_solution(&task, &name.parse().unwrap()).unwrap();
+            assert_eq!(stopwatch(&|| (choice.plan)(Stream::NULL, &clock), 1).unwrap().as_micros(), microseconds);
+        }
+        let best_of_each = Vec::from_iter(choice.solutions(&task).iter().map(Ranked::to_string));
+        assert_eq!(best_of_each, ["second:1=500000", "first:0=4000000"]);
     }
 
     #[test]

@@ -14,6 +14,11 @@ pub struct Solution {
     pub variant: usize,
 }
 
+impl Solution {
+    /// The variant that stands for the solver's default plan, which needs no search.
+    pub const DEFAULT_VARIANT: usize = usize::MAX;
+}
+
 /// A solution with the best time that a search measured for it. Its text is `solver:variant=nanoseconds`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Ranked {

@@ -16,6 +16,7 @@ mod attention;
 mod blas;
 mod convolution;
 mod copy;
+mod ctc;
 mod dropout;
 mod elementwise;
 mod gemm;

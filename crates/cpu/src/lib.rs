@@ -6,6 +6,7 @@ mod chain;
 mod conv;
 mod convert;
 mod copy;
+mod ctc;
 mod dropout;
 mod elementwise;
 mod gemm;
@@ -164,6 +165,7 @@ fn catalog(cpu: &'static Cpu) -> Catalog {
     catalog.add(cpu, softmax::PIECES);
     catalog.add(cpu, lrn::LINES);
     catalog.add(cpu, attention::FLASH);
+    catalog.add(cpu, ctc::CTC);
     catalog.add(cpu, fusion::convolution_then_chain());
     catalog.add(cpu, fusion::gemm_then_chain());
 

@@ -6,6 +6,7 @@ mod blas;
 mod contraction;
 mod conv;
 mod copy;
+mod ctc;
 mod dropout;
 mod elementwise;
 mod gemm;

@@ -4,7 +4,7 @@ use anyroc_core::solver::Catalog;
 
 use crate::copy::{shifted_rows, transpose};
 use crate::runtime::{Gpu, Solvers};
-use crate::{attention, blas, conv, dropout, elementwise, gemm, lrn, norm, pooling, reduce, rnn, softmax};
+use crate::{attention, blas, conv, ctc, dropout, elementwise, gemm, lrn, norm, pooling, reduce, rnn, softmax};
 
 pub const SOLVERS: Solvers = Solvers { catalog, flush_l2: crate::l2_flush::flush };
 
@@ -64,6 +64,7 @@ fn catalog(gpu: &'static Gpu) -> Catalog {
     catalog.add(gpu, lrn::LRN);
     catalog.add(gpu, attention::MMA);
     catalog.add(gpu, attention::FMA);
+    catalog.add(gpu, ctc::CTC);
 
     catalog.add(gpu, transpose::INTERLEAVED);
     catalog.add(gpu, transpose::VECTORS);

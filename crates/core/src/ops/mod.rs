@@ -12,6 +12,7 @@ mod checks;
 pub mod command;
 pub mod convolution;
 pub mod copy;
+pub mod ctc;
 pub mod dropout;
 pub mod elementwise;
 pub mod epilogue;

@@ -47,6 +47,7 @@ catalog! {
     recurrence: ops::rnn::Recurrence,
     cell_step: ops::rnn::CellStep,
     repack: ops::rnn::Repack,
+    ctc: ops::ctc::Ctc,
     contiguous: ops::copy::Contiguous,
     fill: ops::copy::Fill,
     gemm: ops::blas::Gemm,

@@ -73,7 +73,7 @@ check-sanitizer: test-bundle
 
 FUZZ := $(abspath $(TARGET))/fuzz
 FUZZ_SECONDS ?= 600
-FUZZERS := fuzz-calls fuzz-cache fuzz-command-lines
+FUZZERS := fuzz-calls fuzz-cache fuzz-command-lines fuzz-solutions
 FUZZ_LIBRARY = $(FUZZ)/$(HOST_TRIPLE)/debug
 COVERAGE := -Cpasses=sancov-module $(addprefix -Cllvm-args=-sanitizer-coverage-,level=3 inline-8bit-counters pc-table)
 

@@ -117,6 +117,11 @@ impl<T> In<Out<T>> {
 }
 
 impl In<c_void> {
+    /// The same pointer, as one to values of a known type in host memory.
+    pub fn typed<T>(self) -> In<T> {
+        In(self.0.cast())
+    }
+
     /// The bits of one element in host memory.
     #[inline(always)]
     pub fn bits(self, name: &str, data_type: DataType) -> Result<u64> {
@@ -246,6 +251,14 @@ impl Out<c_char> {
 }
 
 impl Out<c_void> {
+    /// A pointer that was kept as a number.
+    ///
+    /// # Safety
+    /// It is null, or a C caller or an allocator has lent the memory there for the uses that follow.
+    pub unsafe fn from_address(address: usize) -> Self {
+        Self(In(address as *const c_void))
+    }
+
     /// A tensor in device memory.
     #[inline]
     pub fn output(self, name: &str, tensor: &Tensor) -> Result<Output> {

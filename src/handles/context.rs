@@ -1,23 +1,45 @@
 //! What a MIOpen or rocBLAS handle holds. Each belongs to the device that was current when it was made.
 
+use std::ffi::c_void;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use anyroc_core::device::{Device, Event};
 use anyroc_core::error::Result;
-use anyroc_core::solver::{Dispatchable, Stream, Task};
+use anyroc_core::solver::{Choice, Dispatchable, Stream, Task};
+
+/// What Find does about earlier searches, in the order of MIOpen's enum.
+#[derive(Clone, Copy, PartialEq)]
+pub enum TuningPolicy {
+    None,
+    DbUpdate,
+    Search,
+    SearchDbUpdate,
+    DbClean,
+}
+
+/// A program's own source of device memory.
+#[derive(Clone, Copy)]
+pub struct Allocator {
+    pub allocate: unsafe extern "C" fn(*mut c_void, usize) -> *mut c_void,
+    /// Without it, a block goes back as one from `hipMalloc` does.
+    pub free: Option<unsafe extern "C" fn(*mut c_void, *mut c_void)>,
+    pub context: usize,
+}
 
 #[derive(Clone)]
 pub struct MiopenContext {
     pub device: &'static dyn Device,
     pub stream: Stream,
+    pub tuning_policy: TuningPolicy,
+    pub allocator: Option<Allocator>,
     /// While profiling is on, the bits of the last call's milliseconds.
     kernel_time: Option<Arc<AtomicU32>>,
 }
 
 impl MiopenContext {
     pub fn new(device: &'static dyn Device, stream: Stream) -> Self {
-        Self { device, stream, kernel_time: None }
+        Self { device, stream, tuning_policy: TuningPolicy::None, allocator: None, kernel_time: None }
     }
 
     /// Queues one operation on the handle's stream. With profiling on, it also waits for it and notes its time.
@@ -34,6 +56,27 @@ impl MiopenContext {
     /// The same for work of several operations, which it queues straight on the device.
     pub fn run_all(&self, work: &dyn Fn() -> Result<()>) -> Result<()> {
         self.kernel_time.as_ref().map_or_else(work, |time| self.profile(time, work))
+    }
+
+    /// Whether Find times its plans, given whether the caller's other settings ask for that.
+    pub fn times_plans(&self, is_wanted: bool) -> Result<bool> {
+        let is_wanted = match self.tuning_policy {
+            TuningPolicy::None => is_wanted,
+            policy => policy != TuningPolicy::DbClean,
+        };
+        Ok(is_wanted && !self.device.stream_is_capturing(self.stream)?)
+    }
+
+    /// Settles on a task's plan under the tuning policy. With `args` it times the plans on those buffers.
+    pub fn find<Op: Dispatchable>(&self, task: &Task<Op>, args: Option<&Op::Args>) -> Result<Arc<Choice<Op>>> {
+        let starts_over = matches!(self.tuning_policy, TuningPolicy::DbUpdate | TuningPolicy::SearchDbUpdate);
+        if (starts_over && args.is_some()) || self.tuning_policy == TuningPolicy::DbClean {
+            self.device.catalog().of().forget(task, self.device.find_db());
+        }
+        match args {
+            Some(args) => self.device.search(self.stream, task.problem.clone(), args),
+            None => self.device.prepare(task),
+        }
     }
 
     #[cold]

@@ -4,7 +4,7 @@ use anyroc_core::ops::activation::Activation;
 use anyroc_core::ops::convolution::{Geometry, Window};
 use anyroc_core::ops::reduction::Rule;
 use anyroc_core::ops::{lrn, pooling};
-use anyroc_core::tensor::Tensor;
+use anyroc_core::tensor::{DataType, Tensor};
 
 /// Empty until it is set.
 #[derive(Clone, Copy, Default)]
@@ -49,6 +49,20 @@ pub struct ActivationDescriptor {
 impl Default for ActivationDescriptor {
     fn default() -> Self {
         Self { mode: Activation::Identity, coefficients: [0.0; 3] }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct CtcDescriptor {
+    /// It is kept only to be read back.
+    pub data_type: DataType,
+    pub blank: i32,
+    pub applies_softmax: bool,
+}
+
+impl Default for CtcDescriptor {
+    fn default() -> Self {
+        Self { data_type: DataType::F32, blank: 0, applies_softmax: true }
     }
 }
 

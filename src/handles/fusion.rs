@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use anyroc_core::ops::batch_norm::BatchNormArgs;
 use anyroc_core::ops::chain::StageArgs;
 use anyroc_core::ops::fusion::Step;
 use anyroc_core::tensor::{Input, Tensor};
@@ -34,6 +35,8 @@ pub enum StepArgs {
     },
     /// An activation fills only the coefficients, and an affine step the rest.
     Stage(StageArgs),
+    /// Without the plan's input and output, and the activation's coefficients.
+    BatchNorm(BatchNormArgs),
 }
 
 /// By each step's number, its arguments and the step that they were checked against.

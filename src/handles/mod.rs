@@ -5,17 +5,19 @@
 
 mod context;
 mod descriptor;
+mod find;
 mod fusion;
 pub mod pages;
 mod rnn;
 mod runtime;
 mod table;
 
-pub use context::{BlasAllocation, BlasContext, MiopenContext};
+pub use context::{Allocator, BlasAllocation, BlasContext, MiopenContext, TuningPolicy};
 pub use descriptor::{
-    ActivationDescriptor, ConvolutionDescriptor, LrnDescriptor, PoolingDescriptor, ReductionDescriptor,
+    ActivationDescriptor, ConvolutionDescriptor, CtcDescriptor, LrnDescriptor, PoolingDescriptor, ReductionDescriptor,
     TensorDescriptor,
 };
+pub use find::{FindOptions, FindProblem, FindSolution, Operator, Part, ProblemDirection, SoftmaxDescriptor};
 pub use fusion::{FusionArgs, FusionPlan, FusionStep, StepArgs};
 pub use rnn::{DropoutDescriptor, RnnDescriptor, SequenceDescriptor, SequenceTensor};
 pub use runtime::{Compilation, Function, Graph, GraphExec, Module, RtcProgram};
@@ -57,6 +59,11 @@ objects! {
     FusionPlan: "a fusion plan",
     FusionStep: "a step of a fusion plan",
     FusionArgs: "a set of operator arguments",
+    CtcDescriptor: "a CTC descriptor",
+    SoftmaxDescriptor: "a softmax descriptor",
+    FindProblem: "a problem",
+    FindOptions: "a set of find options",
+    FindSolution: "a solution",
     Graph: "a graph",
     GraphExec: "an instantiated graph",
     Module: "a module",

@@ -22,15 +22,18 @@ static const char *const OPTIONAL = RECURRENT_OPTIONAL
     "*.userData|*.stridesA|*.resultRunning*|*.resultSave*|*.estimated*|*.saved*|miopen*Convolution*.work[sS]pace|"
     "*FusionPlan*.workspace|miopenReduceTensor.workspace|*.list_array|rocblas_trsm*.invA|rocblas_set_workspace.*|*.fitness|*Free*.*ptr|"
     "hipPointerGetAttributes.ptr|hipMemGet*.[fpt]*|*.pId|*.pErrorNode|*.pLogBuffer|hipModuleLoadDataEx.option*|*.kernelParams|*.extra|"
+    "miopenCTCLoss.workSpace|miopenGetCTCLossDescriptor.[ab]*|"
+    "miopenSetAllocator.*|miopenSetFindOption*.buffer|*.numSolutions|miopenRunSolution.workspace|miopenSetOpArgsActivBackward.*|"
     "hiprtcCreateProgram.name|hiprtcCompileProgram.options|*PriorityRange.*|miopenGetVersion.*|hipModuleGetGlobal.[db]*";
 // These are never looked at, or not for their size.
 static const char *const UNUSED = RECURRENT_UNUSED
     "miopen*Convolution*.work[sS]pace|*FusionPlan*.workspace|miopenReduceTensor.workspace|rocblas_trsm*.invA*|rocblas_set_workspace.addr|"
+    "miopenSetAllocator.*|miopenSetFindOption*.buffer|miopenRunSolution.workspace|miopenCTCLoss.workSpace|"
     "hipHostGetDevicePointer.*|hipMemGetAddressRange.*|hipPointerGetAttributes.*|miopenSetOpArgs*|miopenPoolingBackward.[xy]*";
 // A handle only keeps these streams and events, which a framework may have made. It sets one before every call.
 static const char *const KEPT = "miopen*Stream.stream*|rocblas_set_stream.stream|rocblas_set_start_stop_events.s*";
 // These integers may be negative.
-static const char *const SIGNED = "*.inc*|rocblas_*.stride*|*.value|*.priority|*.solution_index|*.invA_size|hipMem[PA]*.device";
+static const char *const SIGNED = "*.inc*|rocblas_*.stride*|*.value|*.priority|*.blank_label_id|*.solution_index|*.invA_size|hipMem[PA]*.device";
 // rocBLAS's level 1 does nothing, or gives 0, when these are not positive.
 static const char *const EMPTY_IF_NEGATIVE = "rocblas_*.n|rocblas_*.batch_count";
 // These return no status.
@@ -127,14 +130,15 @@ class Sweep {
 
     void wrong_objects(size_t at) {
         const Parameter &own = function->parameters[at];
-        bool may_be_null = matches(own.path, "*tream|*.streamID|*.ctx|rocblas_set_start_stop_events.s*|rocblas_device_malloc_free.ptr") &&
+        bool may_be_null = matches(own.path, "*tream|*.streamID|*.ctx|miopenFindSolutions.options|rocblas_set_start_stop_events.s*|rocblas_device_malloc_free.ptr") &&
                            !matches(function->name, "hipStreamDestroy|hipStream*nCapture|hipStreamEndCapture");
         may_be_null |= own.path == "miopenSetRNNDescriptor_V2.dropoutDesc";
         give(at, "null", may_be_null ? Must::Survive : Must::Refuse, Word(0));
         if (is_vendors(own.type) || matches(own.path, KEPT)) return;
         for (Word garbage : {Word(8), Word(-1), Word(0xdeadbeef), Word(arena.bytes)}) give(at, "garbage", Must::Refuse, garbage);
         // For a function that destroys it, this is the second time.
-        give(at, "destroyed", Must::Refuse, [&](Objects &) { return Objects(arena.bytes).get(own.type); });
+        if (own.type != "miopenSoftmaxDescriptor_t")  // MIOpen has no call that destroys one.
+            give(at, "destroyed", Must::Refuse, [&](Objects &) { return Objects(arena.bytes).get(own.type); });
         for (auto &other : Objects::releasers())
             if (other.first != own.type && strangers.get(other.first))
                 give(at, "a " + other.first, Must::Refuse, strangers.get(other.first));

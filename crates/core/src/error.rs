@@ -21,6 +21,8 @@ pub enum ErrorKind {
     NoDevice,
     /// An error that HIP has its own `hipError_t` number for.
     Hip(u32),
+    /// The same for MIOpen and `miopenStatus_t`.
+    Miopen(u32),
     Internal,
 }
 

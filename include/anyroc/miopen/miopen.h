@@ -20,6 +20,10 @@ extern "C" {
 
 typedef struct miopenConvAlgoPerf_t miopenConvAlgoPerf_t;
 
+// As in MIOpen, some values of miopenTensorArgumentId_t do not fit an int.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wpedantic"
+
 #define MIOPEN_VERSION_MAJOR 3
 
 #define MIOPEN_VERSION_MINOR 5
@@ -31,7 +35,7 @@ typedef enum miopenStatus_t {
     miopenStatusSuccess = 0,
     // The back end could not start.
     miopenStatusNotInitialized = 1,
-    // A tensor was given no dimensions.
+    // A tensor was given no dimensions, or a Find 2.0 call lacks a tensor or was given an unknown id or format.
     miopenStatusInvalidValue = 2,
     // Any other invalid argument.
     miopenStatusBadParm = 3,
@@ -159,6 +163,132 @@ typedef enum miopenRNGType_t {
     // Marsaglia's XORWOW, with rocRAND's seeding and 40-byte states.
     MIOPEN_RNG_PSEUDO_XORWOW = 0,
 } miopenRNGType_t;
+// An element type. The two 8-bit floats can only be copied and set.
+typedef enum miopenDataType_t {
+    miopenHalf = 0,
+    miopenFloat = 1,
+    miopenInt32 = 2,
+    miopenInt8 = 3,
+    miopenBFloat16 = 5,
+    miopenDouble = 6,
+    miopenFloat8_fnuz = 7,
+    miopenBFloat8_fnuz = 8,
+    miopenInt64 = 9,
+} miopenDataType_t;
+
+typedef enum miopenCTCLossAlgo_t {
+    // Every run gives the same bits.
+    MIOPEN_CTC_LOSS_ALGO_DETERMINISTIC = 0,
+} miopenCTCLossAlgo_t;
+
+// The order of solutions. None needs a workspace, so both give the fastest first.
+typedef enum miopenFindResultsOrder_t {
+    miopenFindResultsOrderByTime = 0,
+    miopenFindResultsOrderByWorkspaceSize = 1,
+} miopenFindResultsOrder_t;
+
+// A tensor's role in a problem. A convolution's tensors are named for their roles in the forward pass, whatever the
+// direction. An id with bit 31 is a scalar in host memory.
+typedef enum miopenTensorArgumentId_t {
+    miopenTensorArgumentIdInvalid = 0,
+    miopenTensorConvolutionX = 1,
+    miopenTensorConvolutionW = 2,
+    miopenTensorConvolutionY = 3,
+    miopenTensorMhaK = 4,
+    miopenTensorMhaQ = 5,
+    miopenTensorMhaV = 6,
+    miopenTensorMhaDescaleK = 7,
+    miopenTensorMhaDescaleQ = 8,
+    miopenTensorMhaDescaleV = 9,
+    miopenTensorMhaDescaleS = 10,
+    miopenTensorMhaScaleS = 11,
+    miopenTensorMhaScaleO = 12,
+    miopenTensorMhaDropoutProbability = 13,
+    miopenTensorMhaDropoutSeed = 14,
+    miopenTensorMhaDropoutOffset = 15,
+    miopenTensorMhaO = 16,
+    miopenTensorMhaAmaxO = 17,
+    miopenTensorMhaAmaxS = 18,
+    miopenTensorMhaM = 19,
+    miopenTensorMhaZInv = 20,
+    miopenTensorMhaDO = 21,
+    miopenTensorMhaDescaleO = 22,
+    miopenTensorMhaDescaleDO = 23,
+    miopenTensorMhaDescaleDS = 24,
+    miopenTensorMhaScaleDS = 25,
+    miopenTensorMhaScaleDQ = 26,
+    miopenTensorMhaScaleDK = 27,
+    miopenTensorMhaScaleDV = 28,
+    miopenTensorMhaDQ = 29,
+    miopenTensorMhaDK = 30,
+    miopenTensorMhaDV = 31,
+    miopenTensorMhaAmaxDQ = 32,
+    miopenTensorMhaAmaxDK = 33,
+    miopenTensorMhaAmaxDV = 34,
+    miopenTensorMhaAmaxDS = 35,
+    miopenTensorMhaBias = 36,
+    miopenTensorActivationX = 37,
+    miopenTensorActivationY = 38,
+    miopenTensorActivationDX = 39,
+    miopenTensorActivationDY = 40,
+    miopenTensorBiasX = 41,
+    miopenTensorBiasY = 42,
+    miopenTensorBias = 43,
+    miopenTensorSoftmaxX = 44,
+    miopenTensorSoftmaxY = 45,
+    miopenTensorSoftmaxDX = 46,
+    miopenTensorSoftmaxDY = 47,
+    miopenTensorBatchnormX = 48,
+    miopenTensorBatchnormY = 49,
+    miopenTensorBatchnormRunningMean = 50,
+    miopenTensorBatchnormRunningVariance = 51,
+    miopenTensorBatchnormSavedMean = 52,
+    miopenTensorBatchnormSavedVariance = 53,
+    miopenTensorBatchnormScale = 54,
+    miopenTensorBatchnormScaleDiff = 55,
+    miopenTensorBatchnormEstimatedMean = 56,
+    miopenTensorBatchnormEstimatedVariance = 57,
+    miopenTensorBatchnormBias = 58,
+    miopenTensorBatchnormBiasDiff = 59,
+    miopenTensorBatchnormDX = 60,
+    miopenTensorBatchnormDY = 61,
+    miopenTensorArgumentIsScalar = 2147483648,
+    miopenTensorMhaMask = 2147483649,
+    // A double.
+    miopenScalarBatchnormExpAvgFactor = 2147483650,
+    // A double.
+    miopenScalarBatchnormEpsilon = 2147483651,
+} miopenTensorArgumentId_t;
+
+// What a problem computes.
+typedef enum miopenProblemDirection_t {
+    // For a batch norm, by the batch's own statistics.
+    miopenProblemDirectionForward = 0,
+    // The gradient of the input.
+    miopenProblemDirectionBackward = 1,
+    // The gradient of a convolution's filter.
+    miopenProblemDirectionBackwardWeights = 2,
+    // For a batch norm, by estimates. For any other operator it means forward.
+    miopenProblemDirectionInference = 4,
+} miopenProblemDirection_t;
+
+// What softmax computes. Every algorithm subtracts the maximum first, so none overflows.
+typedef enum miopenSoftmaxAlgorithm_t {
+    // The same as `MIOPEN_SOFTMAX_ACCURATE`.
+    MIOPEN_SOFTMAX_FAST = 0,
+    // exp(x) / sum(exp(x))
+    MIOPEN_SOFTMAX_ACCURATE = 1,
+    // x - log(sum(exp(x)))
+    MIOPEN_SOFTMAX_LOG = 2,
+} miopenSoftmaxAlgorithm_t;
+
+// What softmax sums over.
+typedef enum miopenSoftmaxMode_t {
+    // All of one sample.
+    MIOPEN_SOFTMAX_MODE_INSTANCE = 0,
+    // The channels of one position.
+    MIOPEN_SOFTMAX_MODE_CHANNEL = 1,
+} miopenSoftmaxMode_t;
 
 // How a plan's steps are joined.
 typedef enum miopenFusionDirection_t {
@@ -167,6 +297,20 @@ typedef enum miopenFusionDirection_t {
     // Not implemented, as in MIOpen.
     miopenHorizontalFusion = 1,
 } miopenFusionDirection_t;
+
+// What Find and `miopenFindSolutions` do about earlier searches, which are kept in the process and on disk.
+typedef enum miopenTuningPolicy_t {
+    // Use an earlier search, or else search unless the find mode is the fast one.
+    miopenTuningPolicyNone = 1,
+    // Search again, and replace the earlier result.
+    miopenTuningPolicyDbUpdate = 2,
+    // Use an earlier search, or else search whatever the find mode.
+    miopenTuningPolicySearch = 3,
+    // The same as `miopenTuningPolicyDbUpdate`.
+    miopenTuningPolicySearchDbUpdate = 4,
+    // Remove the earlier result, and time nothing.
+    miopenTuningPolicyDbClean = 5,
+} miopenTuningPolicy_t;
 
 // Where the window lies.
 typedef enum miopenLRNMode_t {
@@ -216,19 +360,6 @@ typedef enum miopenReduceTensorOp_t {
     // The root of the sum of squares.
     MIOPEN_REDUCE_TENSOR_NORM2 = 7,
 } miopenReduceTensorOp_t;
-
-// An element type. The two 8-bit floats can only be copied and set.
-typedef enum miopenDataType_t {
-    miopenHalf = 0,
-    miopenFloat = 1,
-    miopenInt32 = 2,
-    miopenInt8 = 3,
-    miopenBFloat16 = 5,
-    miopenDouble = 6,
-    miopenFloat8_fnuz = 7,
-    miopenBFloat8_fnuz = 8,
-    miopenInt64 = 9,
-} miopenDataType_t;
 
 // What MIN, MAX and AMAX do with a NaN. The other operations always give NaN.
 typedef enum miopenNanPropagation_t {
@@ -349,9 +480,12 @@ typedef enum miopenTensorLayout_t {
 
 typedef struct miopenActivationDescriptor miopenActivationDescriptor;
 
+typedef struct miopenCTCLossDescriptor miopenCTCLossDescriptor;
+
 typedef struct miopenConvolutionDescriptor miopenConvolutionDescriptor;
 
 typedef struct miopenDropoutDescriptor miopenDropoutDescriptor;
+typedef struct miopenFindOptions miopenFindOptions;
 
 typedef struct miopenFusionOpDescriptor miopenFusionOpDescriptor;
 
@@ -370,6 +504,13 @@ typedef struct miopenRNNDescriptor miopenRNNDescriptor;
 typedef struct miopenReduceTensorDescriptor miopenReduceTensorDescriptor;
 
 typedef struct miopenSeqTensorDescriptor miopenSeqTensorDescriptor;
+typedef struct miopenProblem miopenProblem;
+
+typedef struct miopenReduceTensorDescriptor miopenReduceTensorDescriptor;
+
+typedef struct miopenSoftmaxDescriptor miopenSoftmaxDescriptor;
+
+typedef struct miopenSolution miopenSolution;
 
 typedef struct miopenTensorDescriptor miopenTensorDescriptor;
 
@@ -398,6 +539,32 @@ typedef struct miopenConvSolution_t {
 typedef miopenDropoutDescriptor *miopenDropoutDescriptor_t;
 
 // Any sequence of convolutions, biases, batch norms by estimates and activations.
+// The blank class, and whether the input is logits.
+typedef miopenCTCLossDescriptor *miopenCTCLossDescriptor_t;
+
+// How `miopenFindSolutions` searches, and the buffers that it may use.
+typedef miopenFindOptions *miopenFindOptions_t;
+
+// An operator, a direction and the operator's tensors, or several of those fused. It holds copies of descriptors.
+typedef miopenProblem *miopenProblem_t;
+
+// A copy of a problem, with the names of the plans that compute it. It runs on any handle.
+typedef miopenSolution *miopenSolution_t;
+
+// The alpha, beta, algorithm and mode of a softmax problem. MIOpen has no call that destroys one.
+typedef miopenSoftmaxDescriptor *miopenSoftmaxDescriptor_t;
+
+// A tensor or scalar for `miopenRunSolution`.
+typedef struct miopenTensorArgument_t {
+    miopenTensorArgumentId_t id;
+    // Null, or the address of a descriptor that takes the place of the problem's.
+    miopenTensorDescriptor_t *descriptor;
+    // In device memory, or in host memory for a scalar.
+    void *buffer;
+} miopenTensorArgument_t;
+
+// Any sequence of convolutions, biases, batch norms and activations, or the gradient of a batch norm and an
+// activation.
 typedef miopenFusionPlanDescriptor *miopenFusionPlanDescriptor_t;
 
 // The arguments of a plan's steps. They serve any plan that has the same steps.
@@ -407,6 +574,12 @@ typedef miopenOperatorArgs *miopenOperatorArgs_t;
 typedef miopenFusionOpDescriptor *miopenFusionOpDescriptor_t;
 
 typedef hipStream_t miopenAcceleratorQueue_t;
+
+// Gives `sizeBytes` of device memory, or null.
+typedef void *(*miopenAllocatorFunction)(void *context, size_t sizeBytes);
+
+// Takes back what the allocator gave. The device is done with it.
+typedef void (*miopenDeallocatorFunction)(void *context, void *memory);
 
 // The window and the coefficients of local response normalisation.
 typedef miopenLRNDescriptor *miopenLRNDescriptor_t;
@@ -599,6 +772,76 @@ miopenStatus_t anyroc_miopenBatchNormalizationBackward_V2(miopenHandle_t handle,
                                                           const void *savedMean,
                                                           const void *savedInvVariance);
 
+// `miopenBatchNormalizationForwardTraining_V2`, with any activation before alpha and beta apply.
+miopenStatus_t anyroc_miopenBatchNormForwardTrainingActivation(miopenHandle_t handle,
+                                                               miopenBatchNormMode_t bn_mode,
+                                                               void *alpha,
+                                                               void *beta,
+                                                               miopenTensorDescriptor_t xDesc,
+                                                               const void *x,
+                                                               miopenTensorDescriptor_t yDesc,
+                                                               void *y,
+                                                               miopenTensorDescriptor_t scaleDesc,
+                                                               miopenTensorDescriptor_t biasVarDesc,
+                                                               miopenTensorDescriptor_t savedMeanDesc,
+                                                               miopenTensorDescriptor_t savedVarDesc,
+                                                               void *bnScale,
+                                                               void *bnBias,
+                                                               double expAvgFactor,
+                                                               void *resultRunningMean,
+                                                               void *resultRunningVariance,
+                                                               double epsilon,
+                                                               void *resultSaveMean,
+                                                               void *resultSaveInvVariance,
+                                                               miopenActivationDescriptor_t activDesc);
+
+// `miopenBatchNormalizationForwardInference_V2`, with any activation before alpha and beta apply.
+miopenStatus_t anyroc_miopenBatchNormForwardInferenceActivation(miopenHandle_t handle,
+                                                                miopenBatchNormMode_t bn_mode,
+                                                                void *alpha,
+                                                                void *beta,
+                                                                miopenTensorDescriptor_t xDesc,
+                                                                const void *x,
+                                                                miopenTensorDescriptor_t yDesc,
+                                                                void *y,
+                                                                miopenTensorDescriptor_t scaleDesc,
+                                                                miopenTensorDescriptor_t biasDesc,
+                                                                miopenTensorDescriptor_t estMeanDesc,
+                                                                miopenTensorDescriptor_t estVarianceDesc,
+                                                                void *bnScale,
+                                                                void *bnBias,
+                                                                void *estimatedMean,
+                                                                void *estimatedVariance,
+                                                                double epsilon,
+                                                                miopenActivationDescriptor_t activDesc);
+
+// The gradients of `miopenBatchNormForwardTrainingActivation`. The activation's input is recomputed from `x`,
+// the scale and the bias.
+miopenStatus_t anyroc_miopenBatchNormBackwardActivation(miopenHandle_t handle,
+                                                        miopenBatchNormMode_t bn_mode,
+                                                        const void *alphaDataDiff,
+                                                        const void *betaDataDiff,
+                                                        const void *alphaParamDiff,
+                                                        const void *betaParamDiff,
+                                                        miopenTensorDescriptor_t xDesc,
+                                                        const void *x,
+                                                        miopenTensorDescriptor_t dyDesc,
+                                                        const void *dy,
+                                                        miopenTensorDescriptor_t dxDesc,
+                                                        void *dx,
+                                                        miopenTensorDescriptor_t scaleDesc,
+                                                        miopenTensorDescriptor_t biasDesc,
+                                                        miopenTensorDescriptor_t savedMeanDesc,
+                                                        miopenTensorDescriptor_t savedVarianceDesc,
+                                                        const void *bnScale,
+                                                        const void *bnBias,
+                                                        void *resultBnScaleDiff,
+                                                        void *resultBnBiasDiff,
+                                                        double epsilon,
+                                                        const void *savedMean,
+                                                        const void *savedInvVariance,
+                                                        miopenActivationDescriptor_t activDesc);
+
 // `C = op(alpha1 * A, alpha2 * B) + beta * C`. `A` and `B` repeat along their dimensions of length 1, and either may
 // be `C`. The scalars are floats, or doubles for double tensors.
 miopenStatus_t anyroc_miopenOpTensor(miopenHandle_t handle,
@@ -750,7 +993,7 @@ miopenStatus_t anyroc_miopenCreateConvolutionDescriptor(miopenConvolutionDescrip
 // Ends a descriptor. Work that was queued with it goes on.
 miopenStatus_t anyroc_miopenDestroyConvolutionDescriptor(miopenConvolutionDescriptor_t convDesc);
 
-// Describes a 2-D convolution. Groups, output padding, attributes and the find mode return to their defaults.
+// Describes a 2-D convolution. ReduceLoops, output padding, attributes and the find mode return to their defaults.
 miopenStatus_t anyroc_miopenInitConvolutionDescriptor(miopenConvolutionDescriptor_t convDesc,
                                                       miopenConvolutionMode_t c_mode,
                                                       int pad_h,
@@ -817,6 +1060,9 @@ miopenStatus_t anyroc_miopenGetConvolutionAttribute(miopenConvolutionDescriptor_
 // Says how hard Find looks for this convolution.
 miopenStatus_t anyroc_miopenSetConvolutionFindMode(miopenConvolutionDescriptor_t convDesc,
                                                    miopenConvolutionFindMode_t findMode);
+
+// `miopenSetConvolutionFindMode` as MIGraphX calls it. It also takes 4, a retired mode that means the default.
+miopenStatus_t anyroc_miopenHiddenSetConvolutionFindMode(miopenConvolutionDescriptor_t convDesc, int findMode);
 
 // How hard Find looks for this convolution.
 miopenStatus_t anyroc_miopenGetConvolutionFindMode(miopenConvolutionDescriptor_t convDesc,
@@ -1049,6 +1295,177 @@ miopenStatus_t anyroc_miopenDropoutBackward(miopenHandle_t handle,
                                             void *dx,
                                             void *reserveSpace,
                                             size_t reserveSpaceSizeInBytes);
+// Makes a descriptor for float logits, with class 0 as the blank.
+miopenStatus_t anyroc_miopenCreateCTCLossDescriptor(miopenCTCLossDescriptor_t *ctcLossDesc);
+
+// Ends a descriptor. Work that was queued with it goes on.
+miopenStatus_t anyroc_miopenDestroyCTCLossDescriptor(miopenCTCLossDescriptor_t ctcLossDesc);
+
+// Sets the blank class, which each call clamps into its range, and whether the input is logits or log-probabilities.
+// `dataType` is only kept to be read back, since the tensors have their own.
+miopenStatus_t anyroc_miopenSetCTCLossDescriptor(miopenCTCLossDescriptor_t ctcLossDesc,
+                                                 miopenDataType_t dataType,
+                                                 int blank_label_id,
+                                                 bool apply_softmax_layer);
+
+// Reads back a descriptor. The last two pointers may be null.
+miopenStatus_t anyroc_miopenGetCTCLossDescriptor(miopenCTCLossDescriptor_t ctcLossDesc,
+                                                 miopenDataType_t *dataType,
+                                                 int *blank_label_id,
+                                                 bool *apply_softmax_layer);
+
+// Checks the problem and its labels, and answers 0, since the library has scratch memory of its own.
+miopenStatus_t anyroc_miopenGetCTCLossWorkspaceSize(miopenHandle_t handle,
+                                                    miopenTensorDescriptor_t probsDesc,
+                                                    miopenTensorDescriptor_t gradientsDesc,
+                                                    const int *labels,
+                                                    const int *labelLengths,
+                                                    const int *inputLengths,
+                                                    miopenCTCLossAlgo_t algo,
+                                                    miopenCTCLossDescriptor_t ctcLossDesc,
+                                                    size_t *workSpaceSize);
+
+// Each sample's `-ln p(labels)` and its gradient, for tensors of steps x samples x classes. The gradient is by the
+// logits, or by the probabilities if `probs` holds their logarithms. Its rows past a sample's length are not written.
+//
+// The labels, one sample after another, and the two arrays of lengths may each be in host or device memory. The call
+// waits for the stream to check those on the device, unless it is being captured. `gradients` may be `probs`, and the
+// workspace may be null.
+miopenStatus_t anyroc_miopenCTCLoss(miopenHandle_t handle,
+                                    miopenTensorDescriptor_t probsDesc,
+                                    const void *probs,
+                                    const int *labels,
+                                    const int *labelLengths,
+                                    const int *inputLengths,
+                                    void *losses,
+                                    miopenTensorDescriptor_t gradientsDesc,
+                                    void *gradients,
+                                    miopenCTCLossAlgo_t algo,
+                                    miopenCTCLossDescriptor_t ctcLossDesc,
+                                    void *workSpace,
+                                    size_t workSpaceSize);
+
+// Makes the default options.
+miopenStatus_t anyroc_miopenCreateFindOptions(miopenFindOptions_t *options);
+
+// Ends a set of options.
+miopenStatus_t anyroc_miopenDestroyFindOptions(miopenFindOptions_t options);
+
+// Any value but 0 has the plans timed even if a convolution's find mode is the fast one.
+miopenStatus_t anyroc_miopenSetFindOptionTuning(miopenFindOptions_t options, int value);
+
+// Chooses the order of solutions, which is the fastest first either way.
+miopenStatus_t anyroc_miopenSetFindOptionResultsOrder(miopenFindOptions_t options, miopenFindResultsOrder_t value);
+
+// Limits the workspace. Every solution keeps any limit, since the library has scratch memory of its own.
+miopenStatus_t anyroc_miopenSetFindOptionWorkspaceLimit(miopenFindOptions_t options, size_t value);
+
+// Offers a workspace for the search, which needs none. It may be null.
+miopenStatus_t anyroc_miopenSetFindOptionPreallocatedWorkspace(miopenFindOptions_t options, void *buffer, size_t size);
+
+// Lends the search a tensor's memory, which it overwrites if that is an output. The search allocates each tensor that
+// has no buffer, or a null one.
+miopenStatus_t anyroc_miopenSetFindOptionPreallocatedTensor(miopenFindOptions_t options,
+                                                            miopenTensorArgumentId_t id,
+                                                            void *buffer);
+
+// Has no effect: a saved solution holds no code, so that it loads on any device. The kernel cache keeps the code.
+miopenStatus_t anyroc_miopenSetFindOptionAttachBinaries(miopenFindOptions_t options, unsigned int attach);
+
+// Starts a convolution's problem. It takes X, W and Y, and writes Y, X or W by its direction.
+miopenStatus_t anyroc_miopenCreateConvProblem(miopenProblem_t *problem,
+                                              miopenConvolutionDescriptor_t operatorDesc,
+                                              miopenProblemDirection_t direction);
+
+// Starts an activation's problem. It takes X and Y, and backward also DY and DX.
+miopenStatus_t anyroc_miopenCreateActivationProblem(miopenProblem_t *problem,
+                                                    miopenActivationDescriptor_t operatorDesc,
+                                                    miopenProblemDirection_t direction);
+
+// Starts the problem of adding a bias. It takes BiasX, Bias and BiasY, and has solutions only forward.
+miopenStatus_t anyroc_miopenCreateBiasProblem(miopenProblem_t *problem, miopenProblemDirection_t direction);
+
+// Starts a batch norm's problem. With `runningMeanVariance`, a forward pass also updates the running pair.
+miopenStatus_t anyroc_miopenCreateBatchnormProblem(miopenProblem_t *problem,
+                                                   miopenBatchNormMode_t mode,
+                                                   bool runningMeanVariance,
+                                                   miopenProblemDirection_t direction);
+
+// Ends a problem. Its solutions go on.
+miopenStatus_t anyroc_miopenDestroyProblem(miopenProblem_t problem);
+
+// Describes one of a problem's tensors. That can be done once, and only before the problem is fused.
+miopenStatus_t anyroc_miopenSetProblemTensorDescriptor(miopenProblem_t problem,
+                                                       miopenTensorArgumentId_t id,
+                                                       miopenTensorDescriptor_t descriptor);
+
+// Appends a copy of `problem2` to `problem1`, as steps of a fusion plan. Each step reads the output of the one before,
+// so only the first input and the last output need buffers.
+miopenStatus_t anyroc_miopenFuseProblems(miopenProblem_t problem1, miopenProblem_t problem2);
+
+// Times the problem's plans, and gives the best of each solver, the fastest first. Each must be destroyed. `options`
+// and `numSolutions` may be null.
+//
+// A repeated search only looks the ranking up. Nothing is timed while the stream is being captured, or in a
+// convolution's fast find mode; a problem that was never timed then has one solution, with a time of 0.
+miopenStatus_t anyroc_miopenFindSolutions(miopenHandle_t handle,
+                                          miopenProblem_t problem,
+                                          miopenFindOptions_t options,
+                                          miopenSolution_t *solutions,
+                                          size_t *numSolutions,
+                                          size_t maxSolutions);
+
+// Makes a descriptor with alpha 1, beta 0, `MIOPEN_SOFTMAX_FAST` and `MIOPEN_SOFTMAX_MODE_INSTANCE`.
+miopenStatus_t anyroc_miopenCreateSoftmaxDescriptor(miopenSoftmaxDescriptor_t *softmaxDesc);
+
+// Sets what `miopenSoftmaxForward_V2` takes as arguments.
+miopenStatus_t anyroc_miopenSetSoftmaxDescriptor(miopenSoftmaxDescriptor_t softmaxDesc,
+                                                 float alpha,
+                                                 float beta,
+                                                 miopenSoftmaxAlgorithm_t algorithm,
+                                                 miopenSoftmaxMode_t mode);
+
+// Reads back a descriptor.
+miopenStatus_t anyroc_miopenGetSoftmaxDescriptor(miopenSoftmaxDescriptor_t softmaxDesc,
+                                                 float *alpha,
+                                                 float *beta,
+                                                 miopenSoftmaxAlgorithm_t *algorithm,
+                                                 miopenSoftmaxMode_t *mode);
+
+// Starts a softmax's problem. It takes X and Y, or backward Y, DY and DX. It cannot be fused.
+miopenStatus_t anyroc_miopenCreateSoftmaxProblem(miopenProblem_t *problem,
+                                                 miopenSoftmaxDescriptor_t operatorDesc,
+                                                 miopenProblemDirection_t direction);
+
+// Queues a solution's work, with the plans that it names. One from another model of device, or whose solver is not
+// here, gets the best plan that this device knows. The workspace may be null.
+miopenStatus_t anyroc_miopenRunSolution(miopenHandle_t handle,
+                                        miopenSolution_t solution,
+                                        size_t nInputs,
+                                        const miopenTensorArgument_t *tensors,
+                                        void *workspace,
+                                        size_t workspaceSize);
+
+// Ends a solution. Work that was queued with it goes on.
+miopenStatus_t anyroc_miopenDestroySolution(miopenSolution_t solution);
+
+// Makes a solution from the bytes that `miopenSaveSolution` wrote, on any device and in this or an earlier release.
+miopenStatus_t anyroc_miopenLoadSolution(miopenSolution_t *solution, const char *data, size_t size);
+
+// Writes a solution as the number of bytes that `miopenGetSolutionSize` gives.
+miopenStatus_t anyroc_miopenSaveSolution(miopenSolution_t solution, char *data);
+
+// The bytes that `miopenSaveSolution` writes.
+miopenStatus_t anyroc_miopenGetSolutionSize(miopenSolution_t solution, size_t *size);
+
+// Answers 0, since the library has scratch memory of its own.
+miopenStatus_t anyroc_miopenGetSolutionWorkspaceSize(miopenSolution_t solution, size_t *workspaceSize);
+
+// The milliseconds that the search measured, or 0 if it timed nothing.
+miopenStatus_t anyroc_miopenGetSolutionTime(miopenSolution_t solution, float *time);
+
+// The id of the solver that the solution names, or of the first if a fused problem takes several passes.
+miopenStatus_t anyroc_miopenGetSolutionSolverId(miopenSolution_t solution, uint64_t *solverId);
 
 // Runs a compiled plan. The tensors have the plan's lengths and type, and any strides. `output` may be `input` unless
 // a convolution reads the one and writes the other.
@@ -1188,6 +1605,63 @@ miopenStatus_t anyroc_miopenFusionPlanConvolutionGetAlgo(miopenFusionPlanDescrip
 miopenStatus_t anyroc_miopenFusionPlanConvolutionSetAlgo(miopenFusionPlanDescriptor_t fusePlanDesc,
                                                          miopenConvFwdAlgorithm_t algo);
 
+// Adds a batch norm by the batch's own statistics. Its parameters are as `miopenDeriveBNTensorDescriptor` describes
+// them. With `runningMeanVariance` it also updates the running pair.
+miopenStatus_t anyroc_miopenCreateOpBatchNormForward(miopenFusionPlanDescriptor_t fusePlanDesc,
+                                                     miopenFusionOpDescriptor_t *bnFwdOp,
+                                                     miopenBatchNormMode_t bn_mode,
+                                                     bool runningMeanVariance);
+
+// Adds a batch norm's gradient. The plan's input is then `dy`, and its only other step an activation's gradient.
+miopenStatus_t anyroc_miopenCreateOpBatchNormBackward(miopenFusionPlanDescriptor_t fusePlanDesc,
+                                                      miopenFusionOpDescriptor_t *bnBwdOp,
+                                                      miopenBatchNormMode_t bn_mode);
+
+// Adds the gradient of the activation that followed the plan's batch norm in the forward pass.
+miopenStatus_t anyroc_miopenCreateOpActivationBackward(miopenFusionPlanDescriptor_t fusePlanDesc,
+                                                       miopenFusionOpDescriptor_t *activBwdOp,
+                                                       miopenActivationMode_t mode);
+
+// Gives a batch norm its parameters and statistics. The saved pair may be null, and the running pair is read only
+// if the step keeps one. As in MIOpen, the scalars are not read.
+miopenStatus_t anyroc_miopenSetOpArgsBatchNormForward(miopenOperatorArgs_t args,
+                                                      miopenFusionOpDescriptor_t bnOp,
+                                                      const void *alpha,
+                                                      const void *beta,
+                                                      const void *bnScale,
+                                                      const void *bnBias,
+                                                      void *savedMean,
+                                                      void *savedInvVariance,
+                                                      void *runningMean,
+                                                      void *runningVariance,
+                                                      double expAvgFactor,
+                                                      double epsilon);
+
+// Gives a batch norm's gradient its buffers. `x` has the descriptor that the plan was made with. The saved pair is
+// needed, since there is no epsilon to recompute it with. As in MIOpen, the scalars are not read.
+miopenStatus_t anyroc_miopenSetOpArgsBatchNormBackward(miopenOperatorArgs_t args,
+                                                       miopenFusionOpDescriptor_t bnOp,
+                                                       const void *alpha,
+                                                       const void *beta,
+                                                       const void *x,
+                                                       const void *bnScale,
+                                                       const void *bnBias,
+                                                       void *resultBnScaleDiff,
+                                                       void *resultBnBiasDiff,
+                                                       const void *savedMean,
+                                                       const void *savedInvVariance);
+
+// Gives an activation's gradient its coefficients. No pointer is read: `y` is recomputed with the batch norm.
+miopenStatus_t anyroc_miopenSetOpArgsActivBackward(miopenOperatorArgs_t args,
+                                                   miopenFusionOpDescriptor_t activBwdOp,
+                                                   const void *alpha,
+                                                   const void *beta,
+                                                   const void *y,
+                                                   const void *reserved,
+                                                   double activAlpha,
+                                                   double activBeta,
+                                                   double activGamma);
+
 // The version of MIOpen whose interface this is. Any of the pointers may be null.
 miopenStatus_t anyroc_miopenGetVersion(size_t *major, size_t *minor, size_t *patch);
 
@@ -1211,6 +1685,19 @@ miopenStatus_t anyroc_miopenEnableProfiling(miopenHandle_t handle, bool enable);
 
 // The milliseconds that the handle's last operation took, or 0 if profiling is off.
 miopenStatus_t anyroc_miopenGetKernelTime(miopenHandle_t handle, float *time);
+
+// Makes `miopenFindSolutions` take the tensors that it needs from `allocator`. Kernels' scratch memory still comes
+// from the library's own pool. A null `allocator` restores the default, and a null `deallocator` means `hipFree`.
+miopenStatus_t anyroc_miopenSetAllocator(miopenHandle_t handle,
+                                         miopenAllocatorFunction allocator,
+                                         miopenDeallocatorFunction deallocator,
+                                         void *allocatorContext);
+
+// Says what the handle's Find calls do about earlier searches.
+miopenStatus_t anyroc_miopenSetTuningPolicy(miopenHandle_t handle, miopenTuningPolicy_t newValue);
+
+// The handle's tuning policy, which starts as `miopenTuningPolicyNone`.
+miopenStatus_t anyroc_miopenGetTuningPolicy(miopenHandle_t handle, miopenTuningPolicy_t *value);
 
 // Makes a descriptor, which has no window until it is set.
 miopenStatus_t anyroc_miopenCreateLRNDescriptor(miopenLRNDescriptor_t *lrnDesc);
@@ -1860,6 +2347,9 @@ miopenStatus_t anyroc_miopenSoftmaxBackward_V2(miopenHandle_t handle,
                                                miopenSoftmaxAlgorithm_t algorithm,
                                                miopenSoftmaxMode_t mode);
 
+// The family of a convolution's solver, from Find 2.0 or from immediate mode.
+miopenStatus_t anyroc_miopenGetSolverIdConvAlgorithm(uint64_t solverId, miopenConvAlgorithm_t *result);
+
 // The name of a status. The text is never freed.
 const char *anyroc_miopenGetErrorString(miopenStatus_t error);
 
@@ -1910,6 +2400,10 @@ miopenStatus_t anyroc_miopenSetNdTensorDescriptorWithLayout(miopenTensorDescript
                                                             const int *lens,
                                                             int num_lens);
 
+// Allows a convolution to round the tensor's elements to another float type first. The library has no faster kernel
+// that would, so it keeps every bit, and the call only checks its arguments.
+miopenStatus_t anyroc_miopenSetTensorCastType(miopenTensorDescriptor_t tensorDesc, miopenDataType_t cast_type);
+
 // Reads back a four-dimensional descriptor.
 miopenStatus_t anyroc_miopenGet4dTensorDescriptor(miopenTensorDescriptor_t tensorDesc,
                                                   miopenDataType_t *dataType,
@@ -1958,6 +2452,8 @@ miopenStatus_t anyroc_miopenScaleTensor(miopenHandle_t handle,
                                         void *y,
                                         const void *alpha);
 
+#pragma GCC diagnostic pop
+
 // What Find found.
 struct miopenConvAlgoPerf_t {
     __extension__ union {
@@ -1991,6 +2487,9 @@ struct miopenConvAlgoPerf_t {
 #define miopenBatchNormalizationForwardInference_V2 anyroc_miopenBatchNormalizationForwardInference_V2
 #define miopenBatchNormalizationBackward anyroc_miopenBatchNormalizationBackward
 #define miopenBatchNormalizationBackward_V2 anyroc_miopenBatchNormalizationBackward_V2
+#define miopenBatchNormForwardTrainingActivation anyroc_miopenBatchNormForwardTrainingActivation
+#define miopenBatchNormForwardInferenceActivation anyroc_miopenBatchNormForwardInferenceActivation
+#define miopenBatchNormBackwardActivation anyroc_miopenBatchNormBackwardActivation
 #define miopenOpTensor anyroc_miopenOpTensor
 #define miopenConvolutionForwardBias anyroc_miopenConvolutionForwardBias
 #define miopenConvolutionForwardGetWorkSpaceSize anyroc_miopenConvolutionForwardGetWorkSpaceSize
@@ -2016,6 +2515,7 @@ struct miopenConvAlgoPerf_t {
 #define miopenSetConvolutionAttribute anyroc_miopenSetConvolutionAttribute
 #define miopenGetConvolutionAttribute anyroc_miopenGetConvolutionAttribute
 #define miopenSetConvolutionFindMode anyroc_miopenSetConvolutionFindMode
+#define miopenHiddenSetConvolutionFindMode anyroc_miopenHiddenSetConvolutionFindMode
 #define miopenGetConvolutionFindMode anyroc_miopenGetConvolutionFindMode
 #define miopenGetConvolutionForwardOutputDim anyroc_miopenGetConvolutionForwardOutputDim
 #define miopenGetConvolutionNdForwardOutputDim anyroc_miopenGetConvolutionNdForwardOutputDim
@@ -2043,6 +2543,40 @@ struct miopenConvAlgoPerf_t {
 #define miopenSetDropoutDescriptor anyroc_miopenSetDropoutDescriptor
 #define miopenDropoutForward anyroc_miopenDropoutForward
 #define miopenDropoutBackward anyroc_miopenDropoutBackward
+#define miopenCreateCTCLossDescriptor anyroc_miopenCreateCTCLossDescriptor
+#define miopenDestroyCTCLossDescriptor anyroc_miopenDestroyCTCLossDescriptor
+#define miopenSetCTCLossDescriptor anyroc_miopenSetCTCLossDescriptor
+#define miopenGetCTCLossDescriptor anyroc_miopenGetCTCLossDescriptor
+#define miopenGetCTCLossWorkspaceSize anyroc_miopenGetCTCLossWorkspaceSize
+#define miopenCTCLoss anyroc_miopenCTCLoss
+#define miopenCreateFindOptions anyroc_miopenCreateFindOptions
+#define miopenDestroyFindOptions anyroc_miopenDestroyFindOptions
+#define miopenSetFindOptionTuning anyroc_miopenSetFindOptionTuning
+#define miopenSetFindOptionResultsOrder anyroc_miopenSetFindOptionResultsOrder
+#define miopenSetFindOptionWorkspaceLimit anyroc_miopenSetFindOptionWorkspaceLimit
+#define miopenSetFindOptionPreallocatedWorkspace anyroc_miopenSetFindOptionPreallocatedWorkspace
+#define miopenSetFindOptionPreallocatedTensor anyroc_miopenSetFindOptionPreallocatedTensor
+#define miopenSetFindOptionAttachBinaries anyroc_miopenSetFindOptionAttachBinaries
+#define miopenCreateConvProblem anyroc_miopenCreateConvProblem
+#define miopenCreateActivationProblem anyroc_miopenCreateActivationProblem
+#define miopenCreateBiasProblem anyroc_miopenCreateBiasProblem
+#define miopenCreateBatchnormProblem anyroc_miopenCreateBatchnormProblem
+#define miopenDestroyProblem anyroc_miopenDestroyProblem
+#define miopenSetProblemTensorDescriptor anyroc_miopenSetProblemTensorDescriptor
+#define miopenFuseProblems anyroc_miopenFuseProblems
+#define miopenFindSolutions anyroc_miopenFindSolutions
+#define miopenCreateSoftmaxDescriptor anyroc_miopenCreateSoftmaxDescriptor
+#define miopenSetSoftmaxDescriptor anyroc_miopenSetSoftmaxDescriptor
+#define miopenGetSoftmaxDescriptor anyroc_miopenGetSoftmaxDescriptor
+#define miopenCreateSoftmaxProblem anyroc_miopenCreateSoftmaxProblem
+#define miopenRunSolution anyroc_miopenRunSolution
+#define miopenDestroySolution anyroc_miopenDestroySolution
+#define miopenLoadSolution anyroc_miopenLoadSolution
+#define miopenSaveSolution anyroc_miopenSaveSolution
+#define miopenGetSolutionSize anyroc_miopenGetSolutionSize
+#define miopenGetSolutionWorkspaceSize anyroc_miopenGetSolutionWorkspaceSize
+#define miopenGetSolutionTime anyroc_miopenGetSolutionTime
+#define miopenGetSolutionSolverId anyroc_miopenGetSolutionSolverId
 #define miopenExecuteFusionPlan anyroc_miopenExecuteFusionPlan
 #define miopenExecuteFusionPlan_v2 anyroc_miopenExecuteFusionPlan_v2
 #define miopenConvolutionBiasActivationForward anyroc_miopenConvolutionBiasActivationForward
@@ -2063,6 +2597,12 @@ struct miopenConvAlgoPerf_t {
 #define miopenFusionPlanGetWorkSpaceSize anyroc_miopenFusionPlanGetWorkSpaceSize
 #define miopenFusionPlanConvolutionGetAlgo anyroc_miopenFusionPlanConvolutionGetAlgo
 #define miopenFusionPlanConvolutionSetAlgo anyroc_miopenFusionPlanConvolutionSetAlgo
+#define miopenCreateOpBatchNormForward anyroc_miopenCreateOpBatchNormForward
+#define miopenCreateOpBatchNormBackward anyroc_miopenCreateOpBatchNormBackward
+#define miopenCreateOpActivationBackward anyroc_miopenCreateOpActivationBackward
+#define miopenSetOpArgsBatchNormForward anyroc_miopenSetOpArgsBatchNormForward
+#define miopenSetOpArgsBatchNormBackward anyroc_miopenSetOpArgsBatchNormBackward
+#define miopenSetOpArgsActivBackward anyroc_miopenSetOpArgsActivBackward
 #define miopenGetVersion anyroc_miopenGetVersion
 #define miopenCreate anyroc_miopenCreate
 #define miopenCreateWithStream anyroc_miopenCreateWithStream
@@ -2071,6 +2611,9 @@ struct miopenConvAlgoPerf_t {
 #define miopenGetStream anyroc_miopenGetStream
 #define miopenEnableProfiling anyroc_miopenEnableProfiling
 #define miopenGetKernelTime anyroc_miopenGetKernelTime
+#define miopenSetAllocator anyroc_miopenSetAllocator
+#define miopenSetTuningPolicy anyroc_miopenSetTuningPolicy
+#define miopenGetTuningPolicy anyroc_miopenGetTuningPolicy
 #define miopenCreateLRNDescriptor anyroc_miopenCreateLRNDescriptor
 #define miopenDestroyLRNDescriptor anyroc_miopenDestroyLRNDescriptor
 #define miopenSetLRNDescriptor anyroc_miopenSetLRNDescriptor
@@ -2140,6 +2683,7 @@ struct miopenConvAlgoPerf_t {
 #define miopenSoftmaxForward_V2 anyroc_miopenSoftmaxForward_V2
 #define miopenSoftmaxBackward anyroc_miopenSoftmaxBackward
 #define miopenSoftmaxBackward_V2 anyroc_miopenSoftmaxBackward_V2
+#define miopenGetSolverIdConvAlgorithm anyroc_miopenGetSolverIdConvAlgorithm
 #define miopenGetErrorString anyroc_miopenGetErrorString
 #define miopenCreateTensorDescriptor anyroc_miopenCreateTensorDescriptor
 #define miopenDestroyTensorDescriptor anyroc_miopenDestroyTensorDescriptor
@@ -2148,6 +2692,7 @@ struct miopenConvAlgoPerf_t {
 #define miopenSetTensorDescriptor anyroc_miopenSetTensorDescriptor
 #define miopenSetTensorDescriptorV2 anyroc_miopenSetTensorDescriptorV2
 #define miopenSetNdTensorDescriptorWithLayout anyroc_miopenSetNdTensorDescriptorWithLayout
+#define miopenSetTensorCastType anyroc_miopenSetTensorCastType
 #define miopenGet4dTensorDescriptor anyroc_miopenGet4dTensorDescriptor
 #define miopenGetTensorDescriptorSize anyroc_miopenGetTensorDescriptorSize
 #define miopenGetTensorDescriptor anyroc_miopenGetTensorDescriptor

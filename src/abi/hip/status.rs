@@ -178,7 +178,7 @@ impl Status for hipError_t {
         use ErrorKind::*;
         match kind {
             InvalidHandle => Self::hipErrorInvalidHandle,
-            InvalidPointer | InvalidSize | InvalidValue | InvalidRank => Self::hipErrorInvalidValue,
+            InvalidPointer | InvalidSize | InvalidValue | InvalidRank | Miopen(_) => Self::hipErrorInvalidValue,
             Unsupported => Self::hipErrorNotSupported,
             OutOfMemory => Self::hipErrorOutOfMemory,
             NoDevice => Self::hipErrorNoDevice,

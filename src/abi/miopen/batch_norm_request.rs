@@ -7,7 +7,7 @@ use anyroc_core::tensor::{Input, Output, Tensor};
 
 use super::{Described, miopenHandle_t, miopenTensorDescriptor_t};
 use crate::abi::prelude::*;
-use crate::handles::MiopenContext;
+use crate::handles::{ActivationDescriptor, MiopenContext};
 
 /// A descriptor and its data, as the caller passed them.
 type Operand<Pointer> = (miopenTensorDescriptor_t, Pointer);
@@ -36,6 +36,7 @@ pub struct Forward {
     scalars: [f64; 2],
     parameters: [Tensor; 4],
     scale_and_bias: [In<c_void>; 2],
+    activation: ActivationDescriptor,
 }
 
 impl Forward {
@@ -51,7 +52,12 @@ impl Forward {
         let (context, mode) = (handle.get("handle")?, mode.mode()?);
         let (x, y) = (x.described("x", xDesc)?, y.described("y", yDesc)?);
         let scalars = [alpha.factor("alpha", &y)?, beta.factor("beta", &y)?];
-        Ok(Self { context, mode, x, y, scalars, parameters, scale_and_bias: scale_and_bias.map(|pointer| *pointer) })
+        let (scale_and_bias, activation) = (scale_and_bias.map(|pointer| *pointer), ActivationDescriptor::default());
+        Ok(Self { context, mode, x, y, scalars, parameters, scale_and_bias, activation })
+    }
+
+    pub fn with_activation(self, activation: ActivationDescriptor) -> Self {
+        Self { activation, ..self }
     }
 
     pub fn train(&self, factor: f64, running: [Out<c_void>; 2], epsilon: f64, saved: [Out<c_void>; 2]) -> Result<()> {
@@ -67,8 +73,9 @@ impl Forward {
         let Self { x, y, scalars: [alpha, beta], scale_and_bias: [scale, bias], .. } = self;
         let parameters = Parameters::new(self.mode, x, self.parameters.each_ref())?;
         let stage = estimates(&parameters, [*scale, *bias, *mean, *variance], epsilon)?;
+        let stage = StageArgs { coefficients: self.activation.coefficients, ..stage };
         let args = ChainArgs { alpha: *alpha, beta: *beta, ..ChainArgs::new(x.buffer, y.buffer, &[stage]) };
-        let stages = vec![Stage { affine: Affine::Normalize(parameters), activation: Activation::Identity }];
+        let stages = vec![Stage { affine: Affine::Normalize(parameters), activation: self.activation.mode }];
         self.context.run(Chain::new(x, None, y, stages)?, &args)
     }
 
@@ -89,8 +96,9 @@ impl Forward {
         let Self { ref x, ref y, scalars: [alpha, beta], scale_and_bias: [scale, bias], ref parameters, .. } = *self;
         let (scale, bias) = (scale.input("bnScale", &parameters[0])?, bias.input("bnBias", &parameters[1])?);
         let pass = Pass::Forward { bias, running, average_factor, saved };
-        let args = BatchNormArgs { x: x.buffer, scale, output: y.buffer, alpha, beta, epsilon, pass };
-        self.context.run(BatchNorm::forward(self.mode, x, y, parameters.each_ref())?, &args)
+        let ActivationDescriptor { mode: activation, coefficients } = self.activation;
+        let args = BatchNormArgs { x: x.buffer, scale, output: y.buffer, alpha, beta, epsilon, coefficients, pass };
+        self.context.run(BatchNorm::forward(self.mode, x, y, parameters.each_ref())?.with_activation(activation), &args)
     }
 }
 
@@ -109,6 +117,8 @@ pub struct Backward {
     x: Input,
     dy: Input,
     dx: Output,
+    bias: Input,
+    coefficients: [f64; 3],
 }
 
 impl Backward {
@@ -123,7 +133,24 @@ impl Backward {
         let context = handle.get("handle")?;
         let (x, dy, dx) = (x.described("x", xDesc)?, dy.described("dy", dyDesc)?, dx.described("dx", dxDesc)?);
         let problem = BatchNorm::backward(mode.mode()?, [&x, &dy, &dx], parameters.each_ref())?;
-        Ok(Self { context, problem, x: x.buffer, dy: dy.buffer, dx: dx.buffer })
+        Ok(Self {
+            context,
+            problem,
+            x: x.buffer,
+            dy: dy.buffer,
+            dx: dx.buffer,
+            bias: Input::NONE,
+            coefficients: [0.0; 3],
+        })
+    }
+
+    pub fn with_activation(self, activation: ActivationDescriptor, bias: In<c_void>) -> Result<Self> {
+        let ActivationDescriptor { mode, coefficients } = activation;
+        if mode == Activation::Identity {
+            return Ok(self);
+        }
+        let bias = bias.input("bnBias", &self.problem.parameters.tensor(1))?;
+        Ok(Self { problem: self.problem.with_activation(mode), bias, coefficients, ..self })
     }
 
     /// The scalars are the alpha and beta of `dx`, then those of the parameters' gradients.
@@ -135,7 +162,7 @@ impl Backward {
         epsilon: f64,
         [mean, inverse]: [In<c_void>; 2],
     ) -> Result<()> {
-        let Self { context, problem, x, dy, dx } = self;
+        let Self { context, problem, x, dy, dx, bias, coefficients } = self;
         let tensor = |which| problem.parameters.tensor(which);
         let factor = |at: usize, name| scalars[at].factor(name, &problem.output);
         let (alpha, beta) = (factor(0, "alphaDataDiff")?, factor(1, "betaDataDiff")?);
@@ -147,7 +174,7 @@ impl Backward {
             false => Some([mean.input("savedMean", &tensor(2))?, inverse.input("savedInvVariance", &tensor(3))?]),
         };
         let (scale, pass) =
-            (scale.input("bnScale", &tensor(0))?, Pass::Backward { dy, saved, gradients, gradient_scalars });
-        context.run(problem, &BatchNormArgs { x, scale, output: dx, alpha, beta, epsilon, pass })
+            (scale.input("bnScale", &tensor(0))?, Pass::Backward { dy, bias, saved, gradients, gradient_scalars });
+        context.run(problem, &BatchNormArgs { x, scale, output: dx, alpha, beta, epsilon, coefficients, pass })
     }
 }

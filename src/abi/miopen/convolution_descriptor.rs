@@ -59,6 +59,10 @@ impl miopenConvolutionFindMode_t {
         let chosen = descriptor.find_mode.and_then(|number| Enum::from_number(number).known());
         chosen.unwrap_or(Self::miopenConvolutionFindModeDynamicHybrid)
     }
+
+    pub fn is_fast(descriptor: &ConvolutionDescriptor) -> bool {
+        Self::of(descriptor) == Self::miopenConvolutionFindModeFast
+    }
 }
 
 impl Token<ConvolutionDescriptor> {
@@ -117,7 +121,7 @@ pub extern "C" fn anyroc_miopenDestroyConvolutionDescriptor(convDesc: miopenConv
     guard_release(|| convDesc.destroy("convDesc"))
 }
 
-/// Describes a 2-D convolution. Groups, output padding, attributes and the find mode return to their defaults.
+/// Describes a 2-D convolution. ReduceLoops, output padding, attributes and the find mode return to their defaults.
 #[unsafe(no_mangle)]
 pub extern "C" fn anyroc_miopenInitConvolutionDescriptor(
     convDesc: miopenConvolutionDescriptor_t,
@@ -306,6 +310,18 @@ pub extern "C" fn anyroc_miopenSetConvolutionFindMode(
     guard(|| {
         let mode = findMode.get("findMode")?;
         convDesc.update("convDesc", |descriptor| descriptor.find_mode = Some(mode as c_int))
+    })
+}
+
+/// `miopenSetConvolutionFindMode` as MIGraphX calls it. It also takes 4, a retired mode that means the default.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_miopenHiddenSetConvolutionFindMode(
+    convDesc: miopenConvolutionDescriptor_t,
+    findMode: c_int,
+) -> miopenStatus_t {
+    guard(|| {
+        ensure!((1..=7).contains(&findMode), InvalidValue, "findMode is {findMode}, but must be from 1 to 7");
+        convDesc.update("convDesc", |descriptor| descriptor.find_mode = Some(findMode))
     })
 }
 

@@ -4,21 +4,9 @@ use anyroc_core::ops::convolution::Direction::{BackwardData, BackwardWeights, Fo
 
 use super::convolution_descriptor::miopenConvolutionDescriptor_t;
 use super::convolution_request::Request;
+use super::solver_id::{SOLUTION_ID, algorithm_of, miopenConvAlgorithm_t};
 use super::{miopenHandle_t, miopenStatus_t, miopenTensorDescriptor_t};
 use crate::abi::prelude::*;
-
-const SOLUTION_ID: u64 = 1;
-
-/// The family that a solution belongs to.
-#[derive(Clone, Copy, Debug, VariantArray)]
-#[repr(C)]
-pub enum miopenConvAlgorithm_t {
-    miopenConvolutionAlgoGEMM = 0,
-    miopenConvolutionAlgoDirect = 1,
-    miopenConvolutionAlgoFFT = 2,
-    miopenConvolutionAlgoWinograd = 3,
-    miopenConvolutionAlgoImplicitGEMM = 5,
-}
 
 /// A way to run a convolution. Its id stays valid across handles and processes.
 #[repr(C)]
@@ -46,7 +34,12 @@ impl Request {
     }
 
     fn solution(&self, id: u64) -> Result<&Self> {
-        ensure!(id == SOLUTION_ID, InvalidValue, "solution_id is {id}, but the only solution is {SOLUTION_ID}");
+        // The id of a Find 2.0 solver stands for the same one.
+        ensure!(
+            algorithm_of(id).is_some(),
+            InvalidValue,
+            "solution_id is {id}, but the only solution is {SOLUTION_ID}"
+        );
         Ok(self)
     }
 }

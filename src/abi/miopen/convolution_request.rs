@@ -132,14 +132,8 @@ impl Request {
     /// Settles on the fastest plan, and gives its milliseconds, or 0 where nothing may be timed.
     pub fn search(&self, pointers: Pointers) -> Result<f32> {
         let (problem, args) = (self.problem(false)?, self.args(pointers, 1.0, 0.0)?);
-        let MiopenContext { device, stream, .. } = self.context;
-        let mode = miopenConvolutionFindMode_t::of(&self.descriptor);
-        let untimed = mode == miopenConvolutionFindMode_t::miopenConvolutionFindModeFast;
-        let choice = match untimed || device.stream_is_capturing(stream)? {
-            true => device.prepare(&Task::new(problem, &args)?)?,
-            false => device.search(stream, problem, &args)?,
-        };
-        Ok(milliseconds(choice.time()))
+        let is_timed = self.context.times_plans(!miopenConvolutionFindMode_t::is_fast(&self.descriptor))?;
+        Ok(milliseconds(self.context.find(&Task::new(problem, &args)?, is_timed.then_some(&args))?.time()))
     }
 
     /// Makes the plan that a call on aligned buffers will use, and gives its milliseconds, or 0 if it was never timed.

@@ -1,15 +1,15 @@
 //! Running fused operations.
 
-use anyroc_core::composite::{Composite, Run};
-use anyroc_core::ops::Operation;
-use anyroc_core::ops::chain::{Chain, ChainArgs, StageArgs};
+use anyroc_core::ops::batch_norm::{self, BatchNormArgs};
+use anyroc_core::ops::chain::{ChainArgs, StageArgs};
 use anyroc_core::ops::convolution::ConvolutionArgs;
 use anyroc_core::ops::epilogue::EpilogueArgs;
 use anyroc_core::ops::fused::{FusedConvolution, FusedConvolutionArgs};
-use anyroc_core::ops::fusion::{self, Pass, Problem};
+use anyroc_core::ops::fusion::{self, Pass, Problem, Step};
 use anyroc_core::tensor::{Input, Output, Tensor};
 
 use super::activation::miopenActivationDescriptor_t;
+use super::call::{Call, Sequence};
 use super::convolution_descriptor::miopenConvolutionDescriptor_t;
 use super::convolution_request::is_direct;
 use super::convolution_request::miopenConvFwdAlgorithm_t;
@@ -117,32 +117,31 @@ fn execute(
         _ => Err(error!(InvalidValue, "args has nothing for step {number} of this plan")),
     });
     let args: Vec<_> = checked.collect::<Result<_>>()?;
-    let is_scaled = |number: usize| matches!(args[number], StepArgs::Convolution { alpha, .. } if alpha != 1.0);
-    let passes = fusion::passes(&plan.steps, x, y, plan.exact, is_scaled)?;
-
-    let mut composite = Composite::new(context.device);
-    let scratch =
-        composite.scratch(passes.iter().filter_map(|pass| Some(pass.scratch.as_ref()?.end)).max().unwrap_or(0));
-    let body = |run: &Run| {
-        let mut input = x.buffer;
-        let calls = Vec::from_iter(passes.iter().map(|pass| {
-            let output = pass.scratch.as_ref().map_or(y.buffer, |bytes| run.buffer(scratch).skip(bytes.start));
-            bind(pass, &args, std::mem::replace(&mut input, *output), output)
-        }));
-        // Every refusal comes before the first write.
-        calls.iter().try_for_each(|call| match call {
-            Call::Convolution(problem, args) => problem.check_aliasing(args),
-            Call::Chain(problem, args) => problem.check_aliasing(args),
-        })?;
-        calls.iter().try_for_each(|call| match *call {
-            Call::Convolution(problem, ref args) => run.call(problem.clone(), args),
-            Call::Chain(problem, ref args) => run.call(problem.clone(), args),
-        })
-    };
-    context.run_all(&|| composite.run(context.stream, &body))
+    sequence(&plan.steps, args, x, y, plan.exact)?.run(context, &[])
 }
 
-fn check_fits(name: &str, given: &Tensor, planned: &Tensor) -> Result<()> {
+/// The calls that run some steps, each of which has its own arguments.
+pub fn sequence(
+    steps: &[Step],
+    args: Vec<StepArgs>,
+    x: &Described<Input>,
+    y: &Described<Output>,
+    exact: bool,
+) -> Result<Sequence> {
+    let is_scaled = |number: usize| matches!(args[number], StepArgs::Convolution { alpha, .. } if alpha != 1.0);
+    let passes = fusion::passes(steps, x, y, exact, is_scaled)?;
+    let scratch_bytes = passes.iter().filter_map(|pass| Some(pass.scratch.as_ref()?.end)).max().unwrap_or(0);
+    let (x, y) = (x.buffer, y.buffer);
+    Ok(Sequence::new(scratch_bytes, move |scratch| {
+        let mut input = x;
+        Vec::from_iter(passes.iter().map(|pass| {
+            let output = pass.scratch.as_ref().map_or(y, |bytes| scratch.skip(bytes.start.min(scratch.bytes())));
+            bind(pass, &args, std::mem::replace(&mut input, *output), output)
+        }))
+    }))
+}
+
+pub fn check_fits(name: &str, given: &Tensor, planned: &Tensor) -> Result<()> {
     let [given, planned] = [given, planned].map(|tensor| (tensor.data_type, tensor.lens()));
     ensure!(
         given == planned,
@@ -156,13 +155,7 @@ fn check_fits(name: &str, given: &Tensor, planned: &Tensor) -> Result<()> {
     Ok(())
 }
 
-#[expect(clippy::large_enum_variant, reason = "a plan has few calls, and they are made to be run at once")]
-enum Call<'a> {
-    Convolution(&'a FusedConvolution, FusedConvolutionArgs),
-    Chain(&'a Chain, ChainArgs),
-}
-
-fn bind<'a>(pass: &'a Pass, args: &[StepArgs], input: Input, output: Output) -> Call<'a> {
+fn bind(pass: &Pass, args: &[StepArgs], input: Input, output: Output) -> Box<dyn Call> {
     // A stage's affine step is its first, and its activation its last.
     let stages = pass.stages.iter().map(|steps| match (args[steps.start], args[steps.end - 1]) {
         (StepArgs::Stage(first), StepArgs::Stage(last)) => StageArgs { coefficients: last.coefficients, ..first },
@@ -174,9 +167,16 @@ fn bind<'a>(pass: &'a Pass, args: &[StepArgs], input: Input, output: Output) -> 
             let convolution = ConvolutionArgs { inputs: [input, w], output, alpha, beta: 0.0 };
             let StageArgs { parameters: [_, bias, ..], coefficients, .. } = chain.stages[0];
             let epilogue = EpilogueArgs { bias, z: Input::NONE, z_factor: 0.0, coefficients };
-            Call::Convolution(problem, FusedConvolutionArgs { base: convolution, epilogue })
+            Box::new((problem.clone(), FusedConvolutionArgs { base: convolution, epilogue }))
         }
-        (Problem::Chain(problem), _) => Call::Chain(problem, chain),
-        _ => unreachable!("a convolution's arguments were checked against it"),
+        (Problem::Chain(problem), _) => Box::new((problem.clone(), chain)),
+        (Problem::BatchNorm(problem), StepArgs::BatchNorm(mut args)) => {
+            match &mut args.pass {
+                batch_norm::Pass::Forward { .. } => args.x = input,
+                batch_norm::Pass::Backward { dy, .. } => *dy = input,
+            }
+            Box::new((problem.clone(), BatchNormArgs { output, coefficients: chain.stages[0].coefficients, ..args }))
+        }
+        _ => unreachable!("a step's arguments were checked against it"),
     }
 }

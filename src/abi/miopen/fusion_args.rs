@@ -16,7 +16,7 @@ pub type miopenOperatorArgs_t = Token<FusionArgs>;
 
 impl Token<FusionArgs> {
     /// Keeps what `check` makes of the step `op`. It gives `None` for another kind of step.
-    fn fill(
+    pub fn fill(
         self,
         name: &str,
         op: miopenFusionOpDescriptor_t,

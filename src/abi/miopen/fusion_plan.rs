@@ -17,7 +17,8 @@ use super::{miopenHandle_t, miopenStatus_t, miopenTensorDescriptor_t};
 use crate::abi::prelude::*;
 use crate::handles::{FusionPlan, FusionStep};
 
-/// Any sequence of convolutions, biases, batch norms by estimates and activations.
+/// Any sequence of convolutions, biases, batch norms and activations, or the gradient of a batch norm and an
+/// activation.
 pub type miopenFusionPlanDescriptor_t = Token<FusionPlan>;
 
 /// One step of a plan. It ends with the plan.
@@ -35,7 +36,7 @@ pub enum miopenFusionDirection_t {
 
 impl Token<FusionPlan> {
     /// Adds the step that `make` gives for the plan's output so far.
-    fn append(
+    pub fn append(
         self,
         name: &str,
         op: Out<miopenFusionOpDescriptor_t>,
@@ -161,6 +162,7 @@ pub extern "C" fn anyroc_miopenCompileFusionPlan(
         for pass in fusion::passes(&plan.steps, &plan.input, &plan.output, plan.exact, |_| false)? {
             match pass.problem {
                 Problem::Convolution(problem) => drop(device.prepare(&Task { problem, aligned: true })?),
+                Problem::BatchNorm(problem) => drop(device.prepare(&Task { problem, aligned: true })?),
                 Problem::Chain(problem) => drop(device.prepare(&Task { problem, aligned: true })?),
             }
         }

@@ -32,7 +32,7 @@ const PLAIN_ALGORITHM: Enum<miopenSoftmaxAlgorithm_t> = Enum::of(miopenSoftmaxAl
 const PLAIN_MODE: Enum<miopenSoftmaxMode_t> = Enum::of(miopenSoftmaxMode_t::MIOPEN_SOFTMAX_MODE_CHANNEL);
 
 /// Whether the result is a logarithm, and what makes up a set.
-fn variant(algorithm: Enum<miopenSoftmaxAlgorithm_t>, mode: Enum<miopenSoftmaxMode_t>) -> Result<(bool, Scope)> {
+pub fn variant(algorithm: Enum<miopenSoftmaxAlgorithm_t>, mode: Enum<miopenSoftmaxMode_t>) -> Result<(bool, Scope)> {
     let logarithmic = algorithm.get("algorithm")? == miopenSoftmaxAlgorithm_t::MIOPEN_SOFTMAX_LOG;
     Ok((logarithmic, [Scope::Instance, Scope::Channel][mode.get("mode")? as usize]))
 }

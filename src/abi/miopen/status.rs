@@ -12,7 +12,7 @@ pub enum miopenStatus_t {
     miopenStatusSuccess = 0,
     /// The back end could not start.
     miopenStatusNotInitialized = 1,
-    /// A tensor was given no dimensions.
+    /// A tensor was given no dimensions, or a Find 2.0 call lacks a tensor or was given an unknown id or format.
     miopenStatusInvalidValue = 2,
     /// Any other invalid argument.
     miopenStatusBadParm = 3,
@@ -26,6 +26,10 @@ pub enum miopenStatus_t {
     miopenStatusVersionMismatch = 10,
 }
 
+/// For [`ErrorKind::Miopen`].
+pub(super) const INVALID_VALUE: u32 = miopenStatus_t::miopenStatusInvalidValue as u32;
+pub(super) const VERSION_MISMATCH: u32 = miopenStatus_t::miopenStatusVersionMismatch as u32;
+
 impl Status for miopenStatus_t {
     const SUCCESS: Self = Self::miopenStatusSuccess;
 
@@ -36,6 +40,7 @@ impl Status for miopenStatus_t {
             InvalidRank => Self::miopenStatusInvalidValue,
             Unsupported => Self::miopenStatusNotImplemented,
             OutOfMemory | Hip(2) => Self::miopenStatusAllocFailed,
+            Miopen(number) => Enum::from_number(number as c_int).known().unwrap_or(Self::miopenStatusUnknownError),
             NoDevice => Self::miopenStatusNotInitialized,
             Hip(_) | Internal => Self::miopenStatusInternalError,
         }

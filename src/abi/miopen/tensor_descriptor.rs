@@ -223,6 +223,22 @@ pub extern "C" fn anyroc_miopenSetNdTensorDescriptorWithLayout(
     })
 }
 
+/// Allows a convolution to round the tensor's elements to another float type first. The library has no faster kernel
+/// that would, so it keeps every bit, and the call only checks its arguments.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_miopenSetTensorCastType(
+    tensorDesc: miopenTensorDescriptor_t,
+    cast_type: Enum<miopenDataType_t>,
+) -> miopenStatus_t {
+    guard(|| {
+        let (own, cast) = (tensorDesc.get("tensorDesc")?.0, cast_type.get("cast_type")?.data_type());
+        let is_float = cast.is_float() || matches!(cast, DataType::F8 | DataType::Bf8);
+        let is_own = own.is_some_and(|tensor| tensor.data_type == cast);
+        ensure!(is_float || is_own, Unsupported, "cast_type is {cast}, but a cast must be to a float type");
+        Ok(())
+    })
+}
+
 /// Reads back a four-dimensional descriptor.
 #[unsafe(no_mangle)]
 pub extern "C" fn anyroc_miopenGet4dTensorDescriptor(

@@ -10,6 +10,7 @@
 
 #include <functional>
 
+#include "../saved_solutions.h"
 #include "interface.h"
 
 inline bool is_on_cpu() {
@@ -76,6 +77,10 @@ class Objects {
             RELEASE(miopenReduceTensorDescriptor_t, miopenDestroyReduceTensorDescriptor),
             RELEASE(miopenFusionPlanDescriptor_t, miopenDestroyFusionPlan),
             RELEASE(miopenOperatorArgs_t, miopenDestroyOperatorArgs),
+            RELEASE(miopenCTCLossDescriptor_t, miopenDestroyCTCLossDescriptor),
+            RELEASE(miopenProblem_t, miopenDestroyProblem),
+            RELEASE(miopenFindOptions_t, miopenDestroyFindOptions),
+            RELEASE(miopenSolution_t, miopenDestroySolution),
             RELEASE(rocblas_handle, rocblas_destroy_handle),
             RELEASE(struct rocblas_device_malloc_base *, rocblas_device_malloc_free),
             RELEASE(hipEvent_t, hipEventDestroy),
@@ -144,6 +149,7 @@ class Objects {
             if (variant == "bias") return tensor(miopenFloat, {2});
             if (variant == "step") return tensor(miopenFloat, {2, 2});
             if (variant == "state") return tensor(miopenFloat, {1, 2, 2});
+            if (variant == "logits") return tensor(miopenFloat, {2, 2, 2});
             if (variant == "filter") return tensor(miopenFloat, {2, 2, 1, 1});
             return variant == "channels" ? tensor(miopenFloat, {1, 2, 1, 1}) : tensor(miopenFloat, {2, 2, 2, 2});
         }
@@ -214,6 +220,26 @@ class Objects {
             miopenCreateOpBatchNormInference(plan, &step, miopenBNSpatial, channels);
             miopenCreateOpActivationForward(plan, &step, miopenActivationRELU);
             return miopenCompileFusionPlan(GET(miopenHandle_t), plan), (Word)plan;
+        }
+        if (IS(miopenCTCLossDescriptor_t)) return (Word)create(type, miopenCreateCTCLossDescriptor);
+        if (IS(miopenSoftmaxDescriptor_t)) return (Word)create(type, miopenCreateSoftmaxDescriptor);
+        if (IS(miopenFindOptions_t)) return (Word)create(type, miopenCreateFindOptions);
+        if (IS(miopenSolution_t)) return (Word)create(type, miopenLoadSolution, SAVED[0].bytes, SAVED[0].size);
+        if (IS(miopenProblem_t)) {
+            auto unshared = GET(miopenConvolutionDescriptor_t, "in a plan");
+            auto problem = create(type, miopenCreateConvProblem, unshared, miopenProblemDirectionForward);
+            miopenSetProblemTensorDescriptor(problem, miopenTensorConvolutionX, GET(miopenTensorDescriptor_t));
+            miopenSetProblemTensorDescriptor(problem, miopenTensorConvolutionW, GET(miopenTensorDescriptor_t, "filter"));
+            miopenSetProblemTensorDescriptor(problem, miopenTensorConvolutionY, GET(miopenTensorDescriptor_t));
+            return (Word)problem;
+        }
+        if (IS(miopenFusionOpDescriptor_t) && matches(variant, "bn?wdOp|activBwdOp")) {
+            auto plan = create("miopenFusionPlanDescriptor_t", miopenCreateFusionPlan, miopenVerticalFusion, GET(miopenTensorDescriptor_t));
+            miopenFusionOpDescriptor_t step = nullptr;
+            if (variant == "bnFwdOp") miopenCreateOpBatchNormForward(plan, &step, miopenBNSpatial, true);
+            if (variant == "bnBwdOp") miopenCreateOpBatchNormBackward(plan, &step, miopenBNSpatial);
+            if (variant == "activBwdOp") miopenCreateOpActivationBackward(plan, &step, miopenActivationRELU);
+            return (Word)step;
         }
         if (IS(miopenFusionOpDescriptor_t)) {
             miopenFusionOpDescriptor_t step = nullptr;

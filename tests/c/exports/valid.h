@@ -27,11 +27,13 @@ inline Target target_of(const Parameter &own) {
     static const std::vector<std::pair<const char *, Target>> RULES = {
         {"*Free*.*ptr", Target::Block},
         {"anyroc_attention_*.options", Target::Special},
+        {"miopenSetAllocator.*llocator|miopenRunSolution.tensors", Target::Special},
         {"hip*.fn|hip*.callback|hip*.image|hip*.extra|hipHost*egister.hostPtr|hiprtcDestroyProgram.prog|"
          "hipThreadExchange*.mode", Target::Special},
         {"*.alpha*|*.beta*|*.result|*.results|*_rot_*ex*.[cs]|*.userData|*.function_address", Target::Result},
     };
     bool is_listed = matches(own.path, "*_batched*") && !matches(own.path, "*_strided_*");
+    if (own.path == "miopenLoadSolution.data") return Target::Special;
     if (own.type == "const char *") return Target::Text;
     if (own.type == "const char *const *") return Target::Texts;
     if (matches(own.type, "const int \\*|const size_t \\*")) return Target::Integers;
@@ -47,6 +49,8 @@ inline Recipe recipe_for(const Parameter &own) {
         {"rocblas_*.stride*", 16},
         {"rocblas_*.[mnk]|*.batch_count|*.rows|*.cols|miopen*.[nchw]|*.dimsA|*.lens|*patialDim|*.nbDims*|*.width|"
          "*.height", 2},
+        {"miopenLoadSolution.size", SAVED[0].size},
+        {"miopenRunSolution.nInputs", 3},
         {"hipMallocManaged.flags", hipMemAttachGlobal},
         {"*.flags|*.pad*|*.adj*|hip*evice*Id|hip*.device|*.ordinal|*.index|*.op_idx|*.solution_index|*.numOptions|"
          "*.sharedMem*|*.dynShared*", 0},
@@ -57,11 +61,13 @@ inline Recipe recipe_for(const Parameter &own) {
         {"*.bn_mode", miopenBNSpatial},               {"*.tensorLayout", miopenTensorNHWC},
         {"*.uplo", rocblas_fill_upper},               {"*.side", rocblas_side_left},
         {"rocblas_*.trans*", rocblas_operation_none}, {"*.fuseDirection", miopenVerticalFusion},
+        {"miopenSet*Tensor*.id", miopenTensorBias},
         {"*.kind", hipMemcpyDefault},                 {"hipDeviceGetAttribute.attr", hipDeviceAttributeWarpSize},
     };
     static const std::vector<std::pair<const char *, const char *>> VARIANTS = {
         {"*.wDesc|*.dwDesc|*.filterDesc", "filter"},
         {"*.bDesc|*.dbDesc|*.bias*Desc|*.bn*Desc|*.scaleDesc|*.saved*Desc|*.est*Desc|miopen*Reduc*.cDesc", "channels"},
+        {"*CTC*.probsDesc|*CTC*.gradientsDesc", "logits"},
         {"rocblas_stop_*|rocblas_set_optimal_*", "querying"},
         {"hipStreamEndCapture.stream", "capturing"},
         {"hiprtcGet*.prog", "compiled"},
@@ -74,6 +80,8 @@ inline Recipe recipe_for(const Parameter &own) {
     bool is_text = recipe.target == Target::Text || recipe.target == Target::Texts;
     if (own.kind == Kind::Object || is_text) recipe.variant = rule_for(own, VARIANTS, is_text ? "kernel" : "");
     if (own.type == "miopenFusionOpDescriptor_t") recipe.variant = own.name;
+    if (own.path == "miopenSetOpArgsBatchNormForward.bnOp") recipe.variant = "bnFwdOp";
+    if (own.path == "miopenSetOpArgsBatchNormBackward.bnOp") recipe.variant = "bnBwdOp";
     if (own.kind == Kind::Integer || recipe.target == Target::Integers) recipe.value = rule_for<Word>(own, INTEGERS, 1);
     if (own.kind == Kind::Enum) recipe.value = rule_for(own, ENUMS, own.values->front());
     if (own.kind == Kind::Real) recipe.value = bits_of(0.5);
@@ -200,6 +208,14 @@ class Arena {
         if (own.name == "extra") return 0;
         if (own.type == "const anyroc_attention_options_t *")
             return (Word) new (place) anyroc_attention_options_t{0.5, ANYROC_CAUSAL_TOP_LEFT, 0.25, 1, 2, nullptr, nullptr};
+        if (own.name == "deallocator") return (Word) + [](void *, void *block) { (void)hipFree(block); };
+        if (own.name == "allocator") return (Word) + [](void *block, size_t bytes) { return hipMalloc(&block, bytes) ? nullptr : block; };
+        if (own.name == "data") return (Word)memcpy(place, SAVED[0].bytes, SAVED[0].size);
+        if (own.name == "tensors") {
+            for (int at = 0; at < 3; at++)
+                ((miopenTensorArgument_t *)place)[at] = {miopenTensorArgumentId_t(at + 1), nullptr, place + 512 * (at + 1)};
+            return (Word)place;
+        }
         if (own.name == "hostPtr") {
             if (own.path == "hipHostRegister.hostPtr") (void)hipHostUnregister(unpinned);
             else (void)hipHostRegister(unpinned, sizeof unpinned, 0);
@@ -228,7 +244,7 @@ inline const std::vector<std::pair<Export, std::vector<Recipe>>> &all_exports() 
 // Keeps `objects` true to what a successful call has made or destroyed. It gives the type of what was made, and that.
 inline std::pair<std::string, Word> track(const Export &function, const std::vector<Word> &arguments, Objects &objects) {
     if (matches(function.name, "*Destroy*|*destroy*|*Free*|*Unload|*_free") && !arguments.empty()) objects.forget(arguments[0]);
-    if (!matches(function.name, "*Create*|*create*|hip*Malloc*|hipHostAlloc|*_alloc|*Instantiate*|*EndCapture|hipModuleLoad*"))
+    if (!matches(function.name, "*Create*|*create*|miopenLoadSolution|hip*Malloc*|hipHostAlloc|*_alloc|*Instantiate*|*EndCapture|hipModuleLoad*"))
         return {};
     for (size_t at = 0; at < arguments.size(); at++) {
         std::string type = function.parameters[at].type;

@@ -1,9 +1,14 @@
+use anyroc_core::ops::activation::Activation;
 use anyroc_core::ops::batch_norm::{BatchNorm, BatchNormArgs, Mode, Pass};
+use anyroc_core::ops::elementwise::Function;
 use anyroc_core::tensor::DataType::{self, Bf16, F16, F32, F64};
 use anyroc_core::tensor::{Layout, Tensor};
 
 use super::{LARGE, MEDIUM, group_of_each, image_lens, parameter_type, roundings, tensors};
-use crate::harness::{Case, Data, Estimate, Operand, Placement, Random, Sum, check_gradient, evaluate, unit_roundoff};
+use crate::elementwise::reference::{activate, apply};
+use crate::harness::{
+    Case, Data, Estimate, Operand, Placement, Random, Sum, check_gradient, evaluate, smallest_subnormal, unit_roundoff,
+};
 
 /// Everything about a call but its data.
 #[derive(Clone, Copy, Debug)]
@@ -21,6 +26,8 @@ struct Call {
     /// The alpha and beta of the running statistics or of the parameters' gradients.
     parameter_scalars: [f64; 2],
     epsilon: f64,
+    activation: Activation,
+    coefficients: [f64; 3],
 }
 
 impl Call {
@@ -44,7 +51,41 @@ impl Call {
             scalars,
             parameter_scalars: if is_backward { parameter_scalars } else { [factor, 1.0 - factor] },
             epsilon: random.pick(&[1e-5, 1e-5, 0.1]),
+            activation: Activation::Identity,
+            coefficients: [0.0; 3],
         }
+    }
+
+    fn with_activation(self, random: &mut Random) -> Self {
+        let any = random.pick(&Activation::ALL);
+        let activation = random.pick(&[Activation::Relu, Activation::ClippedRelu, any, any]);
+        Self { activation, coefficients: [(); 3].map(|()| random.factor(Data::Reals, F32)), ..self }
+    }
+
+    /// The gradient at the activation's input, which is known to within `tolerance` times its magnitude. The result's
+    /// magnitude allows for that, and is NaN where rounding decides which branch is taken.
+    fn through_activation(&self, dy: f64, input: Sum, tolerance: f64) -> Sum {
+        let Self { activation, coefficients, tensors: [Tensor { data_type, .. }, ..], .. } = *self;
+        let threshold = Activation::epsilon(data_type);
+        let at = |side: f64| {
+            let x = input.value + side * tolerance * input.magnitude;
+            let y = apply(Function::Activation(activation), [x; 3], coefficients, threshold)?.value;
+            apply(Function::ActivationGradient(activation), [dy, x, y], coefficients, threshold)
+        };
+        let (Some(below), Some(mut result), Some(above)) = (at(-1.0), at(0.0), at(1.0)) else {
+            return Sum { value: 0.0, magnitude: f64::NAN };
+        };
+        if activation == Activation::Identity {
+            return result;
+        }
+        // A solver may round it to the data's type, which changes nothing if the activation only clamps.
+        let is_exact = result.value == 0.0 || result.value.abs() == dy.abs();
+        let rounding =
+            if is_exact { 0.0 } else { result.value.abs() * unit_roundoff(data_type) + smallest_subnormal(data_type) };
+        let spread = (below.value - result.value).abs().max((above.value - result.value).abs());
+        let fits = input.magnitude.is_finite() && result.value.abs() + spread < 1e4;
+        result.magnitude += if fits { (spread + rounding) / tolerance } else { f64::NAN };
+        result
     }
 
     /// The operands are the three tensors, the scale and bias, the saved pair and the updated pair.
@@ -58,15 +99,32 @@ impl Call {
             let (saved, updated) = (self.has_saved.then_some([at[5], at[6]]), [at[7], at[8]]);
             let pass = if self.is_backward {
                 let saved = saved.map(|pair| pair.map(|buffer| *buffer));
-                Pass::Backward { dy: *at[2], saved, gradients: updated, gradient_scalars: self.parameter_scalars }
+                Pass::Backward {
+                    dy: *at[2],
+                    bias: *at[4],
+                    saved,
+                    gradients: updated,
+                    gradient_scalars: self.parameter_scalars,
+                }
             } else {
                 let running = self.has_running.then_some(updated);
                 Pass::Forward { bias: *at[4], running, average_factor: self.parameter_scalars[0], saved }
             };
-            let Self { scalars: [alpha, beta], epsilon, .. } = self;
-            BatchNormArgs { x: *at[1], scale: *at[3], output: at[self.in_place], alpha, beta, epsilon, pass }
+            let Self { scalars: [alpha, beta], epsilon, coefficients, .. } = self;
+            BatchNormArgs {
+                x: *at[1],
+                scale: *at[3],
+                output: at[self.in_place],
+                alpha,
+                beta,
+                epsilon,
+                coefficients,
+                pass,
+            }
         };
-        Case::new(problem.unwrap(), operands, bind).repeatable(true).with_note(format!("{self:?}"))
+        Case::new(problem.unwrap().with_activation(self.activation), operands, bind)
+            .repeatable(true)
+            .with_note(format!("{self:?}"))
     }
 
     /// In the order of the operands.
@@ -123,6 +181,16 @@ fn times(sum: Sum, factor: f64) -> Sum {
 
 fn case(random: &mut Random, data_type: DataType, is_backward: bool, max: usize) -> Case<BatchNorm> {
     let call = Call::draw(random, data_type, is_backward, max);
+    case_of(random, call)
+}
+
+fn activation_case(random: &mut Random, data_type: DataType, is_backward: bool) -> Case<BatchNorm> {
+    let call = Call::draw(random, data_type, is_backward, MEDIUM).with_activation(random);
+    case_of(random, call)
+}
+
+fn case_of(random: &mut Random, call: Call) -> Case<BatchNorm> {
+    let (data_type, is_backward) = (call.tensors[0].data_type, call.is_backward);
     let (placements, count) = (call.placements(), call.parameters[0].elements());
     let groups = group_of_each(call.parameters[0].lens(), call.tensors[0].lens());
     let (reduced_len, roundoff) = ((groups.len() / count) as f64, unit_roundoff(data_type.accumulator()));
@@ -159,24 +227,41 @@ fn case(random: &mut Random, data_type: DataType, is_backward: bool, max: usize)
     let values = Vec::from_iter(operands.iter().map(Operand::values));
     let [_, x, dy, scale, bias, ..] = &values[..] else { unreachable!() };
     let normalised = |at: usize| all[groups[at]].normalised(x[at]);
+    let tolerance = if hard_data.is_some() { 1e-4 } else { roundings(reduced_len as usize, &call.tensors) * roundoff };
+    let affine = |at: usize| normalised(at).axpby(scale[groups[at]], 1.0, bias[groups[at]]);
     let of_groups = |result: &dyn Fn(&Statistics) -> Sum| Vec::from_iter(all.iter().map(result));
     let mut results: Vec<(usize, Vec<Sum>, [f64; 2])> = Vec::new();
     if is_backward {
+        let dy = Vec::from_iter((0..x.len()).map(|at| call.through_activation(dy[at], affine(at), tolerance)));
+        let product = |a: Sum, b: Sum| Sum { value: a.value * b.value, magnitude: a.magnitude * b.magnitude };
         let (mut of_scale, mut of_bias) = (vec![Sum::default(); count], vec![Sum::default(); count]);
         for (at, &group) in groups.iter().enumerate() {
-            of_scale[group].merge(times(normalised(at), dy[at]));
-            of_bias[group].add(dy[at]);
+            of_scale[group].merge(product(normalised(at), dy[at]));
+            of_bias[group].merge(dy[at]);
         }
         let dx = groups.iter().enumerate().map(|(at, &group)| {
-            let (x_hat, of_scale) = (normalised(at), of_scale[group]);
-            let mut sum = Sum { value: x_hat.value * of_scale.value, magnitude: x_hat.magnitude * of_scale.magnitude };
+            let mut sum = product(normalised(at), of_scale[group]);
             sum.merge(of_bias[group]);
-            times(sum.axpby(-1.0 / reduced_len, 1.0, dy[at]), scale[group] * all[group].inverse)
+            sum = times(sum, -1.0 / reduced_len);
+            sum.merge(dy[at]);
+            times(sum, scale[group] * all[group].inverse)
         });
         results.push((call.in_place, dx.collect(), call.scalars));
         results.extend([(7, of_scale, call.parameter_scalars), (8, of_bias, call.parameter_scalars)]);
     } else {
-        let y = groups.iter().enumerate().map(|(at, &group)| normalised(at).axpby(scale[group], 1.0, bias[group]));
+        let y = (0..x.len()).map(affine).map(|y| match call.activation {
+            Activation::Identity => y,
+            mode => {
+                let known =
+                    activate(mode, y, call.coefficients, data_type, tolerance).filter(|_| y.magnitude.is_finite());
+                // An exponential's tail may underflow.
+                let underflow = smallest_subnormal(data_type.accumulator()) / roundoff;
+                known.map_or(Sum { value: 0.0, magnitude: f64::NAN }, |y| Sum {
+                    magnitude: y.magnitude + underflow,
+                    ..y
+                })
+            }
+        });
         results.push((call.in_place, y.collect(), call.scalars));
         let means =
             of_groups(&|group| Sum { value: group.mean(), magnitude: group.spread + group.mean().abs() / 16.0 });
@@ -192,7 +277,6 @@ fn case(random: &mut Random, data_type: DataType, is_backward: bool, max: usize)
         }
     }
 
-    let tolerance = if hard_data.is_some() { 1e-4 } else { roundings(reduced_len as usize, &call.tensors) * roundoff };
     for (at, sums, [alpha, beta]) in results {
         // A value may pass through f32 on its way to a half type.
         let is_half = at > 2 && call.parameters.iter().any(|tensor| tensor.data_type.size() == 2);
@@ -218,17 +302,27 @@ crate::suite! {
     backward_f64: 30, |random| case(random, F64, true, MEDIUM);
     backward_f16: 50, |random| case(random, F16, true, MEDIUM);
     backward_bf16: 20, |random| case(random, Bf16, true, MEDIUM);
+    activation_f32: 40, |random| activation_case(random, F32, false);
+    activation_f16: 15, |random| activation_case(random, F16, false);
+    activation_gradient_f32: 60, |random| activation_case(random, F32, true);
+    activation_gradient_f64: 15, |random| activation_case(random, F64, true);
+    activation_gradient_f16: 20, |random| activation_case(random, F16, true);
+    activation_gradient_bf16: 10, |random| activation_case(random, Bf16, true);
     forward_larger_than_the_caches: 2, |random| case(random, F32, false, LARGE);
     backward_larger_than_the_caches: 2, |random| case(random, F32, true, LARGE);
 }
 
 #[test]
 fn gradients_match_finite_differences() {
-    for (seed, mut random) in Random::series("batch norm gradients", 6) {
+    for (seed, mut random) in Random::series("batch norm gradients", 10) {
         let drawn = Call::draw(&mut random, F64, true, 6000);
         let (tensors, parameters) = ([drawn.tensors[0]; 3], [Tensor::new(F64, drawn.parameters[0].layout); 4]);
         let (scalars, parameter_scalars) = ([1.0, 0.0], [1.0, 0.0]);
         let call = Call { tensors, parameters, in_place: 0, scalars, parameter_scalars, epsilon: 0.1, ..drawn };
+        // Only a smooth activation has a slope near every point.
+        let activation =
+            random.pick(&[Activation::Identity, Activation::Identity, Activation::Tanh, Activation::SoftRelu]);
+        let call = Call { activation, coefficients: [0.5, 1.5, 0.0], ..call };
         let lens = (0..9).map(|at| if at < 3 { tensors[0] } else { parameters[0] }.elements());
         let point = Vec::from_iter(lens.map(|len| random.values(Data::Reals, len)));
         // Every operand after one pass, with the values of one replaced.

@@ -1,6 +1,7 @@
 //! Batch normalisation by the batch's own statistics, and its gradient. Inference is a [`super::chain`].
 
 use super::Operation;
+use super::activation::Activation;
 use super::checks::{check_alike, check_in_place, same_offsets};
 use crate::error::Result;
 use crate::tensor::{DataType, Dims, Input, Layout, Output, Tensor};
@@ -55,6 +56,15 @@ impl Parameters {
         Ok(Self { layout, types: tensors.map(|tensor| tensor.data_type) })
     }
 
+    /// Packed floats, as `miopenDeriveBNTensorDescriptor` describes them.
+    pub fn derived(mode: Mode, x: &Tensor) -> Result<Self> {
+        Ok(Self { layout: Layout::packed(&mode.parameter_lens(x)?)?, types: [DataType::F32; 4] })
+    }
+
+    pub fn tensors(&self) -> [Tensor; 4] {
+        std::array::from_fn(|which| self.tensor(which))
+    }
+
     /// In the order of [`Self::NAMES`].
     pub fn tensor(&self, which: usize) -> Tensor {
         Tensor::new(self.types[which], self.layout)
@@ -73,7 +83,8 @@ pub(super) fn shape_parameter(name: &str, parameter: &Tensor, data: DataType, le
     shaped.ok_or_else(|| error!(InvalidSize, "{name} has lengths {:?}, but needs {lens:?}", parameter.lens()))
 }
 
-/// With `x̂ = (x - mean) / √(variance + ε)`, the output is `scale·x̂ + bias`, or that function's gradient.
+/// With `x̂ = (x - mean) / √(variance + ε)`, the output is `activation(scale·x̂ + bias)`, or that function's gradient.
+/// A backward pass recomputes the activation's input, and may round the gradient there to the data's type.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct BatchNorm {
@@ -83,6 +94,7 @@ pub struct BatchNorm {
     /// `y` or `dx`.
     pub output: Tensor,
     pub parameters: Parameters,
+    pub activation: Activation,
 }
 
 /// The output may be `x` or `dy`.
@@ -94,6 +106,8 @@ pub struct BatchNormArgs {
     pub alpha: f64,
     pub beta: f64,
     pub epsilon: f64,
+    /// The activation's α, β and γ.
+    pub coefficients: [f64; 3],
     pub pass: Pass,
 }
 
@@ -109,6 +123,8 @@ pub enum Pass {
     },
     Backward {
         dy: Input,
+        /// Read only if there is an activation.
+        bias: Input,
         /// What a forward pass saved. Without it, both are recomputed.
         saved: Option<[Input; 2]>,
         /// The gradients of the scale and the bias. As in MIOpen, both have the bias's type.
@@ -132,7 +148,11 @@ impl BatchNorm {
     fn new(mode: Mode, x: &Tensor, dy: Option<Tensor>, output: &Tensor, parameters: [&Tensor; 4]) -> Result<Self> {
         let parameters = Parameters::new(mode, x, parameters)?;
         parameters.tensor(2).check_writable("the mean")?;
-        Ok(Self { x: *x, dy, output: *output, parameters })
+        Ok(Self { x: *x, dy, output: *output, parameters, activation: Activation::Identity })
+    }
+
+    pub fn with_activation(self, activation: Activation) -> Self {
+        Self { activation, ..self }
     }
 
     /// The elements that share a mean.
@@ -156,8 +176,9 @@ impl Operation for BatchNorm {
                 let [running, saved] = [running, saved].map(|pair| statistics(pair.map(|pair| pair.map(|one| *one))));
                 (UNUSED, running, saved, (buffer, bias))
             }
-            (Pass::Backward { dy, saved, gradients, .. }, Some(tensor)) => {
-                ((dy, tensor.bytes()), statistics(saved), gradients.map(|gradient| (*gradient, bias)), UNUSED)
+            (Pass::Backward { dy, bias: buffer, saved, gradients, .. }, Some(tensor)) => {
+                let read = if self.activation == Activation::Identity { UNUSED } else { (buffer, bias) };
+                ((dy, tensor.bytes()), statistics(saved), gradients.map(|gradient| (*gradient, bias)), read)
             }
             _ => panic!("the arguments are those of the other pass"),
         };

@@ -1,19 +1,38 @@
 //! Fusion plans: any sequence of convolutions, biases, batch norms and activations, as the fewest operations.
+//! A backward plan is a batch norm's gradient, with or without that of the activation behind it.
 
 use std::ops::Range;
 
 use super::activation::Activation;
+use super::batch_norm::{BatchNorm, Mode, Parameters};
 use super::chain::{Affine, Chain, MAX_STAGES, Stage};
 use super::convolution::Geometry;
 use super::fused::FusedConvolution;
+use crate::error;
 use crate::error::Result;
 use crate::tensor::{Layout, Tensor};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Step {
-    Convolution { geometry: Geometry, w: Tensor },
+    Convolution {
+        geometry: Geometry,
+        w: Tensor,
+    },
     Affine(Affine),
     Activation(Activation),
+    /// By the batch's own statistics.
+    BatchNorm {
+        mode: Mode,
+        parameters: Parameters,
+        keeps_running: bool,
+    },
+    /// `x` was the input of the forward pass.
+    BatchNormGradient {
+        mode: Mode,
+        parameters: Parameters,
+        x: Tensor,
+    },
+    ActivationGradient(Activation),
 }
 
 impl Step {
@@ -34,6 +53,7 @@ impl Step {
 pub enum Problem {
     Convolution(FusedConvolution),
     Chain(Chain),
+    BatchNorm(BatchNorm),
 }
 
 /// One operation. It reads the output of the one before, or the plan's input.
@@ -56,14 +76,17 @@ pub fn passes(
     exact: bool,
     is_scaled: impl Fn(usize) -> bool,
 ) -> Result<Vec<Pass>> {
-    let is_convolution = |step: &Step| matches!(step, Step::Convolution { .. });
+    if steps.iter().any(|step| matches!(step, Step::BatchNormGradient { .. } | Step::ActivationGradient(_))) {
+        return Ok(vec![backward_pass(steps, x, y)?]);
+    }
+    let starts_section = |step: &Step| matches!(step, Step::Convolution { .. } | Step::BatchNorm { .. });
     let (mut passes, mut input, mut start, mut used) = (Vec::new(), *x, 0, 0usize);
-    // A convolution cannot run in place, so each starts a section that has a buffer of its own.
-    for section in steps.chunk_by(|_, next| !is_convolution(next)) {
+    // A convolution or a batch's statistics need all of their input, so each starts a section with its own buffer.
+    for section in steps.chunk_by(|_, next| !starts_section(next)) {
         let end = start + section.len();
         let output = if end == steps.len() { *y } else { section[0].output(&input)? };
         let scratch = (end < steps.len()).then(|| used..used.saturating_add(output.bytes().next_multiple_of(256)));
-        let mut stages = stages(steps, start + usize::from(is_convolution(&section[0]))..end);
+        let mut stages = stages(steps, start + usize::from(starts_section(&section[0]))..end);
         let mut push = |problem, first, stages: &[(Stage, Range<usize>)]| {
             let stages = stages.iter().map(|(_, indices)| indices.clone()).collect();
             passes.push(Pass { problem, first, stages, scratch: scratch.clone() });
@@ -80,6 +103,14 @@ pub fn passes(
             push(Problem::Convolution(problem), start, &fused);
             input = output;
         }
+        if let Step::BatchNorm { mode, parameters, .. } = &section[0] {
+            let fuses = matches!(stages[..], [(Stage { affine: Affine::Identity, .. }, _), ..]);
+            let fused = Vec::from_iter(stages.drain(..usize::from(fuses)));
+            let activation = fused.first().map_or(Activation::Identity, |(stage, _)| stage.activation);
+            let problem = BatchNorm::forward(*mode, &input, &output, parameters.tensors().each_ref())?;
+            push(Problem::BatchNorm(problem.with_activation(activation)), start, &fused);
+            input = output;
+        }
         for stages in stages.chunks(MAX_STAGES) {
             let chain = Chain::new(&input, None, &output, stages.iter().map(|(stage, _)| *stage).collect())?;
             push(Problem::Chain(chain), stages[0].1.start, stages);
@@ -88,6 +119,24 @@ pub fn passes(
         (start, used) = (end, scratch.map_or(used, |bytes| bytes.end));
     }
     Ok(passes)
+}
+
+/// MIOpen lists the batch norm first, although the activation's gradient comes first, so either order will do.
+fn backward_pass(steps: &[Step], dy: &Tensor, dx: &Tensor) -> Result<Pass> {
+    let first = steps.iter().position(|step| matches!(step, Step::BatchNormGradient { .. })).unwrap_or(0);
+    let others = Vec::from_iter((0..steps.len()).filter(|&number| number != first).map(|number| number..number + 1));
+    let activation = match &others[..] {
+        [] => Step::ActivationGradient(Activation::Identity),
+        [other] => steps[other.start],
+        _ => steps[first],
+    };
+    let (Step::BatchNormGradient { mode, parameters, x }, Step::ActivationGradient(activation)) =
+        (steps[first], activation)
+    else {
+        return Err(error!(Unsupported, "a backward plan must be one batch norm, with at most one activation"));
+    };
+    let problem = BatchNorm::backward(mode, [&x, dy, dx], parameters.tensors().each_ref())?;
+    Ok(Pass { problem: Problem::BatchNorm(problem.with_activation(activation)), first, stages: others, scratch: None })
 }
 
 /// Pairs each affine step with the activation that follows it.

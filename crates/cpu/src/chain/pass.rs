@@ -9,7 +9,7 @@ use anyroc_core::tensor::{Input, Layout, Output, Walk};
 use super::affine::{self, COLUMNS, Kernel, Rows, WriteBuffer};
 use crate::convert::{Sink, Source, UNSCALED};
 use crate::copy::{Block, Blocks};
-use crate::elementwise::activate;
+use crate::elementwise::{activate, activation_gradient};
 use crate::memory::{View, ViewMut};
 use crate::pool;
 use crate::simd::*;
@@ -57,6 +57,10 @@ impl<'a, R: Real> Workspace<'a, R> {
     /// The columns of a stage's table. Each starts on a cache line.
     pub fn table(self, stage: usize) -> [ViewMut<'a, R>; COLUMNS] {
         std::array::from_fn(|column| self.tables.part((stage * COLUMNS + column) * pitch(self.groups), self.groups))
+    }
+
+    fn buffers(self, thread: usize, len: usize) -> [ViewMut<'a, R>; 3] {
+        [0, 1, 2].map(|number| self.buffers.part((thread * 3 + number) * BLOCK, len))
     }
 }
 
@@ -133,30 +137,48 @@ impl<T: Element> AffinePass<T> {
         });
     }
 
+    /// Writes the gradient of the one stage's activation by its input, where `z` is the gradient by its output.
+    pub fn run_activation_gradient(&self, call: &Call, workspace: Workspace<T::Real>) {
+        let ((mode, coefficients), sink) = (call.activations[0], Sink::new(&call.y, T::TYPE, call.scalars));
+        pool::parallel_for(self.threads, self.blocks.count(), |indices, thread| {
+            for block in self.blocks.interleaved(indices, call.y.address()) {
+                let [values, z, spare] = workspace.buffers(thread, block.elements());
+                let x = Source::new(&call.x, T::TYPE).view_block(&block, X, [values, spare]);
+                let z = Source::new(&call.z, T::TYPE).view_block(&block, Z, [z, spare]);
+                self.buffered[1](&buffered_rows(&block, workspace.table(0), values, [x, z], None));
+                activation_gradient(mode, &ActivationFn::new(coefficients, T::TYPE), z, [values, spare]);
+                sink.store_block(*values, &block, spare);
+            }
+        });
+    }
+
     fn run_buffered(&self, call: &Call, block: &Block<4>, workspace: Workspace<T::Real>, thread: usize, sink: &Sink) {
-        let [values, z, spare] =
-            [0, 1, 2].map(|number| workspace.buffers.part((thread * 3 + number) * BLOCK, block.elements()));
-        let (mut x, len) = (Source::new(&call.x, T::TYPE).view_block(block, X, [values, spare]), block.run.len);
+        let [values, z, spare] = workspace.buffers(thread, block.elements());
+        let mut x = Source::new(&call.x, T::TYPE).view_block(block, X, [values, spare]);
         let z = if self.has_z { Source::new(&call.z, T::TYPE).view_block(block, Z, [z, spare]) } else { x };
         for (stage, &(mode, coefficients)) in call.activations.iter().enumerate() {
             let clamp = bounds((mode, coefficients));
-            self.buffered[stage.min(1)](&Rows {
-                y: values,
-                x: std::mem::replace(&mut x, *values),
-                z,
-                table: workspace.table(stage).map(|column| *column.skip(block.offsets[TABLE])),
-                pitches: [len, len, len, block.rows.strides[TABLE]],
-                count: block.rows.len,
-                len,
-                bounds: clamp.unwrap_or(UNBOUNDED.map(T::Real::from_f64)),
-                pending: WriteBuffer::empty(),
-            });
+            let inputs = [std::mem::replace(&mut x, *values), z];
+            self.buffered[stage.min(1)](&buffered_rows(block, workspace.table(stage), values, inputs, clamp));
             if clamp.is_none() {
                 activate(mode, &ActivationFn::new(coefficients, T::TYPE), values);
             }
         }
         sink.store_block(*values, block, spare);
     }
+}
+
+/// A stage's work on a block that is packed in buffers.
+fn buffered_rows<'a, R: Real>(
+    block: &Block<4>,
+    table: [ViewMut<'a, R>; COLUMNS],
+    y: ViewMut<'a, R>,
+    [x, z]: [View<'a, R>; 2],
+    clamp: Option<[R; 2]>,
+) -> Rows<'a, R> {
+    let (table, len) = (table.map(|column| *column.skip(block.offsets[TABLE])), block.run.len);
+    let (pitches, bounds) = ([len, len, len, block.rows.strides[TABLE]], clamp.unwrap_or(UNBOUNDED.map(R::from_f64)));
+    Rows { y, x, z, table, pitches, count: block.rows.len, len, bounds, pending: WriteBuffer::empty() }
 }
 
 const UNBOUNDED: [f64; 2] = [f64::NEG_INFINITY, f64::INFINITY];

@@ -133,6 +133,23 @@ pub fn activate<R: Real>(mode: Activation, activation: &ActivationFn<R>, run: Vi
     kernels::activation_kernel::<R>(mode)(activation, &runs);
 }
 
+/// Takes `dy` back through an activation whose input is `x`, and leaves the result there. `spare` is as long as `x`.
+pub fn activation_gradient<R: Real>(
+    mode: Activation,
+    activation: &ActivationFn<R>,
+    dy: View<R>,
+    [x, spare]: [ViewMut<R>; 2],
+) {
+    let run = |function, inputs: [View<R>; 3], output: ViewMut<R>| {
+        let runs = Runs { inputs: inputs.map(View::cast), output: output.cast(), non_temporal: false };
+        kernels::kernel::<R>(function)(activation, &runs);
+    };
+    if gradient_reads(mode)[2] {
+        run(Function::Activation(mode), [*x; 3], spare);
+    }
+    run(Function::ActivationGradient(mode), [dy, *x, *spare], x);
+}
+
 /// The compute cost of one element, in element reads or writes.
 fn cost(function: Function) -> usize {
     use Activation::{Elu, Logistic, Power, SoftRelu, Tanh};

@@ -1,8 +1,10 @@
 //! Batch norm in training, forward and backward. One reduction finds the sums of each group (the elements that share a
 //! mean). These become the coefficients of one affine pass.
 
+mod activation;
 mod moments;
 
+use anyroc_core::error::Result;
 use anyroc_core::ops::activation::Activation;
 use anyroc_core::ops::batch_norm::{self, BatchNorm, BatchNormArgs};
 use anyroc_core::solver::{Plan, Solver};
@@ -14,30 +16,53 @@ use crate::chain::affine::COLUMNS;
 use crate::chain::pass::{AffinePass, Call};
 use crate::convert::{Sink, Source};
 use crate::index::inner_runs;
-use crate::memory::{Scratch, View, cache};
+use crate::memory::{Scratch, View, ViewMut, cache};
 use crate::reduce::blocking::{Callbacks, GroupReduction};
 use crate::simd::*;
 
 pub const BATCH_NORM: Solver<Cpu, BatchNorm> = Solver::exact("cpu-batch-norm", |_, task| {
-    Ok(with_float!(task.x.data_type, T => if task.dy.is_some() { plan::<T, 4>(task) } else { plan::<T, 2>(task) }))
+    Ok(with_float!(task.x.data_type, T => match (task.dy, task.activation) {
+        (None, _) => plan::<T, 2>(task),
+        (Some(_), Activation::Identity) => plan::<T, 4>(task),
+        (Some(dy), _) => activation::plan::<T>(task, &dy),
+    }))
 });
 
 /// `K` counts the sums of [`moments`].
 fn plan<T: Element, const K: usize>(problem: &BatchNorm) -> Plan<BatchNorm> {
+    let BatchNorm { ref x, ref dy, ref output, ref parameters, activation, .. } = *problem;
+    let (numbers, tabulate) = (output.packed_alike(parameters.layout.lens()), tabulator::<T, K>(problem));
+    let pass =
+        AffinePass::<T>::new(&numbers, output, x, dy.as_deref(), cache::overflows(output.elements() * size_of::<T>()));
+    Box::new(move |_, args| {
+        let mut memory = Scratch::new(1, pass.workspace_bytes(1))?;
+        let (workspace, activations) = (pass.workspace(memory.view()), &[(activation, args.coefficients)]);
+        tabulate(args, workspace.table(0))?;
+        let call = Call { y: args.output, x: args.x, z: dy_of(args), activations, scalars: [args.alpha, args.beta] };
+        pass.run(&call, workspace);
+        Ok(())
+    })
+}
+
+fn dy_of(args: &BatchNormArgs) -> Input {
+    if let batch_norm::Pass::Backward { dy, .. } = args.pass { dy } else { Input::NONE }
+}
+
+type Table<'a, R> = [ViewMut<'a, R>; COLUMNS];
+
+/// The reduction, which writes the statistics or the parameters' gradients, and fills the table of the pass.
+fn tabulator<T: Element, const K: usize>(
+    problem: &BatchNorm,
+) -> impl Fn(&BatchNormArgs, Table<T::Real>) -> Result<()> + use<T, K> {
     let BatchNorm { x, dy, output, parameters, .. } = problem;
     let numbers = output.packed_alike(parameters.layout.lens());
     let reduction =
         GroupReduction::new(&ReduceLoops::new(&numbers, [x, dy.as_ref().unwrap_or(x), x]), size_of::<T>(), K / 2);
-    let pass =
-        AffinePass::<T>::new(&numbers, output, x, dy.as_deref(), cache::overflows(output.elements() * size_of::<T>()));
     let (outputs, types, members) =
         (kept_loops(&numbers, [x, &parameters.layout]), parameters.types, problem.reduced_len());
-    Box::new(move |_, args| {
-        let dy = if let batch_norm::Pass::Backward { dy, .. } = args.pass { dy } else { Input::NONE };
+    move |args, table| {
+        let dy = dy_of(args);
         let (inputs, strides) = ([View::<T>::new(&args.x), View::new(&dy)], outputs.axes()[0].strides);
-        let mut memory = Scratch::new(1, pass.workspace_bytes(1))?;
-        let workspace = pass.workspace(memory.view());
-        let table = workspace.table(0);
         reduction.run(&Callbacks::<K> {
             identity: [0.0; K],
             add: &|block, totals| moments::add(inputs, block, totals),
@@ -57,12 +82,8 @@ fn plan<T: Element, const K: usize>(problem: &BatchNorm) -> Plan<BatchNorm> {
                     }
                 }
             },
-        })?;
-        let activations = &[(Activation::Identity, [0.0; 3])];
-        let call = Call { y: args.output, x: args.x, z: dy, activations, scalars: [args.alpha, args.beta] };
-        pass.run(&call, workspace);
-        Ok(())
-    })
+        })
+    }
 }
 
 struct Group {

@@ -20,7 +20,7 @@ struct StageParams {
 struct Params {
     T* y;
     const T *x, *z;
-    const Compute* table;
+    const Compute *table, *gradient_table;
     f64 alpha, beta, z_factor;
     StageParams stages[4];
     LoopNest group_nest;
@@ -34,6 +34,7 @@ template <int STAGE>
 INLINE Entry compute_entry(const Params& p, u64 group) {
     constexpr AffineOp AFFINE = STAGES.affine[STAGE];
     if (AFFINE == AffineOp::Table) return load<4>(p.table + 4 * group);
+    if (AFFINE == AffineOp::Gradient) return load<4>(p.gradient_table + 4 * group);
     const StageParams& stage = p.stages[STAGE];
     i64 at = p.group_nest.locate<STAGE + 1>(group).of[STAGE];
     // Adding -0 changes nothing, not even the sign of a zero.
@@ -70,7 +71,9 @@ struct SharedTable {
 template <int STAGE = 0>
 INLINE void apply_stages(const Params& p, const SharedTable& table, const Packed (&x)[UNROLL],
                          const Packed (&z)[UNROLL], Compute (&values)[UNROLL][WIDTH]) {
-    constexpr bool ADDS_Z = HAS_Z && STAGE == 0;
+    constexpr bool IS_GRADIENT = STAGES.affine[STAGE] == AffineOp::Gradient;
+    constexpr bool ADDS_Z = HAS_Z && STAGE == (STAGES.affine[1] == AffineOp::Gradient);
+    constexpr Activation ACTIVATION = STAGES.activation[STAGE];
     DYNAMIC_SHARED(bytes);
     Compute* shared = (Compute*)bytes;
     NO_UNROLL_FOR (u32 at = threadIdx.x; at < table.count; at += THREADS) {
@@ -84,9 +87,15 @@ INLINE void apply_stages(const Params& p, const SharedTable& table, const Packed
         UNROLL_FOR (int k = 0; k < 3 + ADDS_Z; k++)
             entry.at[k] = shared[table.slot(table.entries[e % VECTOR_COLUMNS], k)];
         UNROLL_FOR (int i = 0; i < UNROLL; i++) {
-            Compute value = ((STAGE == 0 ? unpack(x[i], e) : values[i][e]) - entry.at[0]) * entry.at[1] + entry.at[2];
-            if (ADDS_Z) value += entry.at[3] * unpack(z[i], e);
-            values[i][e] = activate<STAGES.activation[STAGE]>(value, coefficients);
+            Compute input = STAGE == 0 || IS_GRADIENT ? unpack(x[i], e) : values[i][e];
+            Compute value = (input - entry.at[0]) * entry.at[1] + entry.at[2];
+            if constexpr (IS_GRADIENT) {
+                values[i][e] =
+                    value + entry.at[3] * gradient_at<ACTIVATION>(unpack(z[i], e), values[i][e], coefficients);
+            } else {
+                if (ADDS_Z) value += entry.at[3] * unpack(z[i], e);
+                values[i][e] = activate<ACTIVATION>(value, coefficients);
+            }
         }
     }
     __syncthreads();

@@ -30,6 +30,9 @@ pub enum AffineOp {
     Normalize,
     /// Precomputed entries, in the order of the groups.
     Table,
+    /// A second stage with entries of its own, which reads `x` again. Its `z` has gone back through its activation, whose
+    /// input is the first stage's result.
+    Gradient,
 }
 
 twin! {
@@ -38,7 +41,7 @@ twin! {
         factors: [f64; 2],
         epsilon: f64,
         /// The activation's α, β, γ and ε.
-        coefficients: [f64; 4],
+        pub coefficients: [f64; 4],
     }
 
     pub struct Params {
@@ -46,6 +49,7 @@ twin! {
         pub x: usize,
         pub z: usize,
         pub table: usize,
+        pub gradient_table: usize,
         pub alpha: f64,
         pub beta: f64,
         pub z_factor: f64,

@@ -5,6 +5,11 @@
 // f32 sums stay small whatever the mean and any one outlier. They are rebased in f64 to the channel's first element.
 
 #include "reduce/reduce_2d.h"
+#include "tile/activation.h"
+
+#ifndef ENTRY                                  // The planner defines this. The value here lets the file parse alone.
+constexpr auto ACTIVATION = Activation::Relu;  // What dy goes back through first.
+#endif
 
 constexpr bool BACKWARD = INPUTS == 2;
 constexpr int SUMS = 2 * INPUTS;
@@ -12,6 +17,9 @@ constexpr int SUMS = 2 * INPUTS;
 struct Params {
     Reduce2d reduction;
     Compute* table;
+    // The forward pass's table, which gives the activation's input.
+    const Compute* forward_table;
+    f64 coefficients[4];
     TypedPointer scale, bias;
     // The mean and the inverse standard deviation.
     TypedPointer saved[2];
@@ -32,10 +40,13 @@ struct alignas(16) Moments {
 struct Accumulator {
     typedef Moments Partial;
     Compute pivot = 0, sums[SUMS] = {};
+    Vector<Compute, 4> forward = {};
+    Coefficients<Compute> coefficients = {};
 
     INLINE void start(Compute a, Compute b, Compute c) { pivot = fmax(fmin(a, b), fmin(fmax(a, b), c)); }
 
     INLINE void add(Compute x, Compute dy, u64) {
+        dy = gradient_at<ACTIVATION>(dy, (x - forward.at[0]) * forward.at[1] + forward.at[2], coefficients);
         Compute d = x - pivot, terms[4] = {d, d * d, dy, dy * d};
         UNROLL_FOR (int i = 0; i < SUMS; i++) sums[i] += terms[i];
     }
@@ -82,5 +93,10 @@ INLINE void finalize(const Params& p, u64 channel, const Offsets<3>& offsets, co
 }
 
 RESIDENT_KERNEL(p, MIN_BLOCKS) {
-    reduce_2d<Accumulator>(p.reduction, [&](const auto&... result) { finalize(p, result...); });
+    auto prepare = [&](Accumulator& accumulator, u64 channel) {
+        if (ACTIVATION == Activation::Identity) return;
+        accumulator.forward = load<4>(p.forward_table + 4 * channel);
+        accumulator.coefficients = Coefficients<Compute>::from(p.coefficients);
+    };
+    reduce_2d<Accumulator>(p.reduction, [&](const auto&... result) { finalize(p, result...); }, prepare);
 }

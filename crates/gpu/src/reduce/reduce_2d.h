@@ -86,9 +86,10 @@ INLINE u32 add_all_rows(const Reduce2d& p, const ThreadCoord& at, const Offsets<
     return steps * (WIDTH / VECTOR_COLUMNS);
 }
 
-// One thread for each group calls `finalize(group, its offsets in group_nest, its Partial)`.
-template <class Acc, class Finalize>
-INLINE void reduce_2d(const Reduce2d& p, Finalize finalize) {
+// One thread for each group calls `finalize(group, its offsets in group_nest, its Partial)`. Each accumulator first
+// goes to `prepare(accumulator, its group)`.
+template <class Acc, class Finalize, class Prepare>
+INLINE void reduce_2d(const Reduce2d& p, Finalize finalize, Prepare prepare) {
     typedef typename Acc::Partial Partial;
     if constexpr (SECOND_LAUNCH) return merge_partials<Partial>(p, finalize);
     const Grid2d& grid = p.grid;
@@ -98,12 +99,13 @@ INLINE void reduce_2d(const Reduce2d& p, Finalize finalize) {
         u64 column = exists ? at.column : 0, first_group = column * VECTOR_COLUMNS;
         auto base = grid.column_offsets(column);
         T firsts[VECTOR_COLUMNS];
+        Acc accs[VECTOR_COLUMNS];
         u32 column_in_group = ROW_MAJOR ? grid.group_columns.divmod(first_group) : 0;
         UNROLL_FOR (int c = 0; c < VECTOR_COLUMNS; c++) {
             u32 relative = column_in_group + c;
             firsts[c] = p.inputs[0][base.of[0] + c - grid.group_columns.divmod(relative)];
+            prepare(accs[c], first_group + relative);
         }
-        Acc accs[VECTOR_COLUMNS];
         u32 count = exists ? add_all_rows(p, at, base, accs) : 0;
         UNROLL_FOR (int c = 0; c < VECTOR_COLUMNS; c++) {
             Partial total = count ? accs[c].partial(count, firsts[c]) : Partial::identity();
@@ -114,4 +116,9 @@ INLINE void reduce_2d(const Reduce2d& p, Finalize finalize) {
             else ((Partial*)p.partials)[(at.row_tile * grid.columns + column) * VECTOR_COLUMNS + c] = total;
         }
     }
+}
+
+template <class Acc, class Finalize>
+INLINE void reduce_2d(const Reduce2d& p, Finalize finalize) {
+    reduce_2d<Acc>(p, finalize, [](Acc&, u64) {});
 }

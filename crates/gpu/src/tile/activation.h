@@ -78,6 +78,12 @@ INLINE T activation_gradient(T dy, T x, T y, Coefficients<T> c) {
     }
 }
 
+// The same, where y was not kept.
+template <Activation MODE, class T>
+INLINE T gradient_at(T dy, T x, Coefficients<T> c) {
+    return activation_gradient<MODE>(dy, x, activate<MODE>(x, c), c);
+}
+
 // Which of x and y a function's gradient reads, beside dy.
 constexpr __device__ bool gradient_reads_x(Activation mode) {
     return mode != Activation::Identity && mode != Activation::Logistic && mode != Activation::Tanh;

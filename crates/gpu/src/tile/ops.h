@@ -10,7 +10,7 @@ enum class SoftmaxOp { Softmax, Log, Gradient, LogGradient, Mean };
 enum class TransposeMethod { Vectors, Elements, Interleave, Deinterleave };
 
 // Each stage of a chain is an affine map and then an activation. Table's coefficients are precomputed.
-enum class AffineOp { Identity, Bias, Scale, Normalize, Table };
+enum class AffineOp { Identity, Bias, Scale, Normalize, Table, Gradient };
 struct ChainStages {
     int count;
     AffineOp affine[4];

@@ -1,0 +1,91 @@
+//! A problem's tensors and scalars by their ids, wherever they come from.
+
+use anyroc_core::error::Error;
+use anyroc_core::tensor::{Input, Output, Tensor};
+
+use super::id::miopenTensorArgumentId_t as Id;
+use crate::abi::miopen::Described;
+use crate::abi::miopen::status::INVALID_VALUE;
+use crate::abi::prelude::*;
+use crate::handles::Part;
+
+/// One of the arguments of `miopenRunSolution`.
+pub struct Argument {
+    pub id: Id,
+    /// It takes the place of the problem's.
+    pub tensor: Option<Tensor>,
+    pub buffer: Out<c_void>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Buffers<'a> {
+    /// The problem is only checked or planned, and every buffer is empty.
+    None,
+    /// A search's, which makes any buffer that it is asked for.
+    Search(&'a dyn Fn(Id, &Tensor) -> Result<Output>),
+    Run(&'a [Argument]),
+}
+
+/// The operands of one part of a problem.
+#[derive(Clone, Copy)]
+pub struct Operands<'a> {
+    pub part: &'a Part,
+    pub buffers: Buffers<'a>,
+}
+
+impl Operands<'_> {
+    fn argument(&self, id: Id) -> Option<&Argument> {
+        let Buffers::Run(arguments) = self.buffers else { return None };
+        arguments.iter().find(|argument| argument.id == id)
+    }
+
+    /// What the problem says of a tensor.
+    pub fn declared(&self, id: Id) -> Option<Tensor> {
+        self.part.tensors.get(&(id as u32)).copied()
+    }
+
+    /// What the call says of a tensor, or else the problem.
+    pub fn find_tensor(&self, id: Id) -> Option<Tensor> {
+        self.argument(id).and_then(|argument| argument.tensor).or_else(|| self.declared(id))
+    }
+
+    pub fn tensor(&self, id: Id) -> Result<Tensor> {
+        self.find_tensor(id).ok_or_else(|| error!(Miopen(INVALID_VALUE), "the problem has no descriptor for {id:?}"))
+    }
+
+    /// Whether an optional tensor is described, and in a run also has a buffer.
+    pub fn has(&self, id: Id) -> bool {
+        let has_buffer = self.argument(id).is_some_and(|argument| !argument.buffer.is_null());
+        self.find_tensor(id).is_some() && (has_buffer || !matches!(self.buffers, Buffers::Run(_)))
+    }
+
+    /// The memory of a tensor whose descriptor is known.
+    pub fn buffer(&self, id: Id, tensor: &Tensor) -> Result<Output> {
+        match self.buffers {
+            Buffers::None => Ok(Output::NONE),
+            Buffers::Search(buffer) => buffer(id, tensor),
+            Buffers::Run(_) => self.argument(id).ok_or_else(|| missing(id))?.buffer.output(id.name(), tensor),
+        }
+    }
+
+    pub fn output(&self, id: Id) -> Result<Described<Output>> {
+        let tensor = self.tensor(id)?;
+        Ok(Described { buffer: self.buffer(id, &tensor)?, tensor })
+    }
+
+    pub fn input(&self, id: Id) -> Result<Described<Input>> {
+        self.output(id).map(|Described { tensor, buffer }| Described { tensor, buffer: *buffer })
+    }
+
+    /// A scalar in host memory, which only a run is given. Elsewhere it is `typical`.
+    pub fn scalar<T>(&self, id: Id, typical: T) -> Result<T> {
+        match self.buffers {
+            Buffers::Run(_) => self.argument(id).ok_or_else(|| missing(id))?.buffer.typed().read(id.name()),
+            _ => Ok(typical),
+        }
+    }
+}
+
+fn missing(id: Id) -> Error {
+    error!(Miopen(INVALID_VALUE), "tensors has no entry for {id:?}")
+}

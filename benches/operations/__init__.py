@@ -7,6 +7,7 @@ from benches.operations.attention import attention
 from benches.operations.batch_norm import batch_norm, batch_norm_relu
 from benches.operations.blas import gemm, gemv
 from benches.operations.convolution import conv, conv_bias_relu
+from benches.operations.ctc import ctc
 from benches.operations.elementwise import activation, contiguous, op_tensor
 from benches.operations.pooling import pooling
 from benches.operations.resnet import resnet50
@@ -24,6 +25,7 @@ OPERATIONS: dict[str, Callable[[Row], Case]] = {
     "contiguous": contiguous,
     "conv": conv,
     "conv_bias_relu": conv_bias_relu,
+    "ctc": ctc,
     "gemm": lambda row: routine(row) if row.dtype.is_complex else gemm(row),
     "gemv": lambda row: routine(row) if row.dtype.is_complex else gemv(row),
     "gru": rnn,

@@ -158,11 +158,6 @@ typedef enum miopenConvAlgorithm_t {
     miopenConvolutionAlgoImplicitGEMM = 5,
 } miopenConvAlgorithm_t;
 
-// A random number generator.
-typedef enum miopenRNGType_t {
-    // Marsaglia's XORWOW, with rocRAND's seeding and 40-byte states.
-    MIOPEN_RNG_PSEUDO_XORWOW = 0,
-} miopenRNGType_t;
 // An element type. The two 8-bit floats can only be copied and set.
 typedef enum miopenDataType_t {
     miopenHalf = 0,
@@ -180,6 +175,12 @@ typedef enum miopenCTCLossAlgo_t {
     // Every run gives the same bits.
     MIOPEN_CTC_LOSS_ALGO_DETERMINISTIC = 0,
 } miopenCTCLossAlgo_t;
+
+// A random number generator.
+typedef enum miopenRNGType_t {
+    // Marsaglia's XORWOW, with rocRAND's seeding and 40-byte states.
+    MIOPEN_RNG_PSEUDO_XORWOW = 0,
+} miopenRNGType_t;
 
 // The order of solutions. None needs a workspace, so both give the fastest first.
 typedef enum miopenFindResultsOrder_t {
@@ -447,24 +448,6 @@ typedef enum miopenRNNFWDMode_t {
     miopenRNNInference = 1,
 } miopenRNNFWDMode_t;
 
-// What softmax computes. Every algorithm subtracts the maximum first, so none overflows.
-typedef enum miopenSoftmaxAlgorithm_t {
-    // The same as `MIOPEN_SOFTMAX_ACCURATE`.
-    MIOPEN_SOFTMAX_FAST = 0,
-    // exp(x) / sum(exp(x))
-    MIOPEN_SOFTMAX_ACCURATE = 1,
-    // x - log(sum(exp(x)))
-    MIOPEN_SOFTMAX_LOG = 2,
-} miopenSoftmaxAlgorithm_t;
-
-// What softmax sums over.
-typedef enum miopenSoftmaxMode_t {
-    // All of one sample.
-    MIOPEN_SOFTMAX_MODE_INSTANCE = 0,
-    // The channels of one position.
-    MIOPEN_SOFTMAX_MODE_CHANNEL = 1,
-} miopenSoftmaxMode_t;
-
 // The order of dimensions in memory, outermost first. The forms that end in c4 and c8 are not implemented.
 typedef enum miopenTensorLayout_t {
     miopenTensorNCHW = 0,
@@ -485,6 +468,7 @@ typedef struct miopenCTCLossDescriptor miopenCTCLossDescriptor;
 typedef struct miopenConvolutionDescriptor miopenConvolutionDescriptor;
 
 typedef struct miopenDropoutDescriptor miopenDropoutDescriptor;
+
 typedef struct miopenFindOptions miopenFindOptions;
 
 typedef struct miopenFusionOpDescriptor miopenFusionOpDescriptor;
@@ -499,14 +483,13 @@ typedef struct miopenOperatorArgs miopenOperatorArgs;
 
 typedef struct miopenPoolingDescriptor miopenPoolingDescriptor;
 
+typedef struct miopenProblem miopenProblem;
+
 typedef struct miopenRNNDescriptor miopenRNNDescriptor;
 
 typedef struct miopenReduceTensorDescriptor miopenReduceTensorDescriptor;
 
 typedef struct miopenSeqTensorDescriptor miopenSeqTensorDescriptor;
-typedef struct miopenProblem miopenProblem;
-
-typedef struct miopenReduceTensorDescriptor miopenReduceTensorDescriptor;
 
 typedef struct miopenSoftmaxDescriptor miopenSoftmaxDescriptor;
 
@@ -535,12 +518,11 @@ typedef struct miopenConvSolution_t {
     miopenConvAlgorithm_t algorithm;
 } miopenConvSolution_t;
 
-// A dropout probability, and the caller's buffer of generator states.
-typedef miopenDropoutDescriptor *miopenDropoutDescriptor_t;
-
-// Any sequence of convolutions, biases, batch norms by estimates and activations.
 // The blank class, and whether the input is logits.
 typedef miopenCTCLossDescriptor *miopenCTCLossDescriptor_t;
+
+// A dropout probability, and the caller's buffer of generator states.
+typedef miopenDropoutDescriptor *miopenDropoutDescriptor_t;
 
 // How `miopenFindSolutions` searches, and the buffers that it may use.
 typedef miopenFindOptions *miopenFindOptions_t;
@@ -1228,6 +1210,56 @@ miopenStatus_t anyroc_miopenConvolutionBackwardWeightsImmediate(miopenHandle_t h
                                                                 size_t workSpaceSize,
                                                                 uint64_t solution_id);
 
+// Makes a descriptor for float logits, with class 0 as the blank.
+miopenStatus_t anyroc_miopenCreateCTCLossDescriptor(miopenCTCLossDescriptor_t *ctcLossDesc);
+
+// Ends a descriptor. Work that was queued with it goes on.
+miopenStatus_t anyroc_miopenDestroyCTCLossDescriptor(miopenCTCLossDescriptor_t ctcLossDesc);
+
+// Sets the blank class, which each call clamps into its range, and whether the input is logits or log-probabilities.
+// `dataType` is only kept to be read back, since the tensors have their own.
+miopenStatus_t anyroc_miopenSetCTCLossDescriptor(miopenCTCLossDescriptor_t ctcLossDesc,
+                                                 miopenDataType_t dataType,
+                                                 int blank_label_id,
+                                                 bool apply_softmax_layer);
+
+// Reads back a descriptor. The last two pointers may be null.
+miopenStatus_t anyroc_miopenGetCTCLossDescriptor(miopenCTCLossDescriptor_t ctcLossDesc,
+                                                 miopenDataType_t *dataType,
+                                                 int *blank_label_id,
+                                                 bool *apply_softmax_layer);
+
+// Checks the problem and its labels, and answers 0, since the library has scratch memory of its own.
+miopenStatus_t anyroc_miopenGetCTCLossWorkspaceSize(miopenHandle_t handle,
+                                                    miopenTensorDescriptor_t probsDesc,
+                                                    miopenTensorDescriptor_t gradientsDesc,
+                                                    const int *labels,
+                                                    const int *labelLengths,
+                                                    const int *inputLengths,
+                                                    miopenCTCLossAlgo_t algo,
+                                                    miopenCTCLossDescriptor_t ctcLossDesc,
+                                                    size_t *workSpaceSize);
+
+// Each sample's `-ln p(labels)` and its gradient, for tensors of steps x samples x classes. The gradient is by the
+// logits, or by the probabilities if `probs` holds their logarithms. Its rows past a sample's length are not written.
+//
+// The labels, one sample after another, and the two arrays of lengths may each be in host or device memory. The call
+// waits for the stream to check those on the device, unless it is being captured. `gradients` may be `probs`, and the
+// workspace may be null.
+miopenStatus_t anyroc_miopenCTCLoss(miopenHandle_t handle,
+                                    miopenTensorDescriptor_t probsDesc,
+                                    const void *probs,
+                                    const int *labels,
+                                    const int *labelLengths,
+                                    const int *inputLengths,
+                                    void *losses,
+                                    miopenTensorDescriptor_t gradientsDesc,
+                                    void *gradients,
+                                    miopenCTCLossAlgo_t algo,
+                                    miopenCTCLossDescriptor_t ctcLossDesc,
+                                    void *workSpace,
+                                    size_t workSpaceSize);
+
 // Makes a descriptor with a probability of 0 and no states.
 miopenStatus_t anyroc_miopenCreateDropoutDescriptor(miopenDropoutDescriptor_t *dropoutDesc);
 
@@ -1295,55 +1327,6 @@ miopenStatus_t anyroc_miopenDropoutBackward(miopenHandle_t handle,
                                             void *dx,
                                             void *reserveSpace,
                                             size_t reserveSpaceSizeInBytes);
-// Makes a descriptor for float logits, with class 0 as the blank.
-miopenStatus_t anyroc_miopenCreateCTCLossDescriptor(miopenCTCLossDescriptor_t *ctcLossDesc);
-
-// Ends a descriptor. Work that was queued with it goes on.
-miopenStatus_t anyroc_miopenDestroyCTCLossDescriptor(miopenCTCLossDescriptor_t ctcLossDesc);
-
-// Sets the blank class, which each call clamps into its range, and whether the input is logits or log-probabilities.
-// `dataType` is only kept to be read back, since the tensors have their own.
-miopenStatus_t anyroc_miopenSetCTCLossDescriptor(miopenCTCLossDescriptor_t ctcLossDesc,
-                                                 miopenDataType_t dataType,
-                                                 int blank_label_id,
-                                                 bool apply_softmax_layer);
-
-// Reads back a descriptor. The last two pointers may be null.
-miopenStatus_t anyroc_miopenGetCTCLossDescriptor(miopenCTCLossDescriptor_t ctcLossDesc,
-                                                 miopenDataType_t *dataType,
-                                                 int *blank_label_id,
-                                                 bool *apply_softmax_layer);
-
-// Checks the problem and its labels, and answers 0, since the library has scratch memory of its own.
-miopenStatus_t anyroc_miopenGetCTCLossWorkspaceSize(miopenHandle_t handle,
-                                                    miopenTensorDescriptor_t probsDesc,
-                                                    miopenTensorDescriptor_t gradientsDesc,
-                                                    const int *labels,
-                                                    const int *labelLengths,
-                                                    const int *inputLengths,
-                                                    miopenCTCLossAlgo_t algo,
-                                                    miopenCTCLossDescriptor_t ctcLossDesc,
-                                                    size_t *workSpaceSize);
-
-// Each sample's `-ln p(labels)` and its gradient, for tensors of steps x samples x classes. The gradient is by the
-// logits, or by the probabilities if `probs` holds their logarithms. Its rows past a sample's length are not written.
-//
-// The labels, one sample after another, and the two arrays of lengths may each be in host or device memory. The call
-// waits for the stream to check those on the device, unless it is being captured. `gradients` may be `probs`, and the
-// workspace may be null.
-miopenStatus_t anyroc_miopenCTCLoss(miopenHandle_t handle,
-                                    miopenTensorDescriptor_t probsDesc,
-                                    const void *probs,
-                                    const int *labels,
-                                    const int *labelLengths,
-                                    const int *inputLengths,
-                                    void *losses,
-                                    miopenTensorDescriptor_t gradientsDesc,
-                                    void *gradients,
-                                    miopenCTCLossAlgo_t algo,
-                                    miopenCTCLossDescriptor_t ctcLossDesc,
-                                    void *workSpace,
-                                    size_t workSpaceSize);
 
 // Makes the default options.
 miopenStatus_t anyroc_miopenCreateFindOptions(miopenFindOptions_t *options);
@@ -2534,6 +2517,12 @@ struct miopenConvAlgoPerf_t {
 #define miopenConvolutionBackwardWeightsGetSolutionWorkspaceSize anyroc_miopenConvolutionBackwardWeightsGetSolutionWorkspaceSize
 #define miopenConvolutionBackwardWeightsCompileSolution anyroc_miopenConvolutionBackwardWeightsCompileSolution
 #define miopenConvolutionBackwardWeightsImmediate anyroc_miopenConvolutionBackwardWeightsImmediate
+#define miopenCreateCTCLossDescriptor anyroc_miopenCreateCTCLossDescriptor
+#define miopenDestroyCTCLossDescriptor anyroc_miopenDestroyCTCLossDescriptor
+#define miopenSetCTCLossDescriptor anyroc_miopenSetCTCLossDescriptor
+#define miopenGetCTCLossDescriptor anyroc_miopenGetCTCLossDescriptor
+#define miopenGetCTCLossWorkspaceSize anyroc_miopenGetCTCLossWorkspaceSize
+#define miopenCTCLoss anyroc_miopenCTCLoss
 #define miopenCreateDropoutDescriptor anyroc_miopenCreateDropoutDescriptor
 #define miopenDestroyDropoutDescriptor anyroc_miopenDestroyDropoutDescriptor
 #define miopenDropoutGetReserveSpaceSize anyroc_miopenDropoutGetReserveSpaceSize
@@ -2543,12 +2532,6 @@ struct miopenConvAlgoPerf_t {
 #define miopenSetDropoutDescriptor anyroc_miopenSetDropoutDescriptor
 #define miopenDropoutForward anyroc_miopenDropoutForward
 #define miopenDropoutBackward anyroc_miopenDropoutBackward
-#define miopenCreateCTCLossDescriptor anyroc_miopenCreateCTCLossDescriptor
-#define miopenDestroyCTCLossDescriptor anyroc_miopenDestroyCTCLossDescriptor
-#define miopenSetCTCLossDescriptor anyroc_miopenSetCTCLossDescriptor
-#define miopenGetCTCLossDescriptor anyroc_miopenGetCTCLossDescriptor
-#define miopenGetCTCLossWorkspaceSize anyroc_miopenGetCTCLossWorkspaceSize
-#define miopenCTCLoss anyroc_miopenCTCLoss
 #define miopenCreateFindOptions anyroc_miopenCreateFindOptions
 #define miopenDestroyFindOptions anyroc_miopenDestroyFindOptions
 #define miopenSetFindOptionTuning anyroc_miopenSetFindOptionTuning

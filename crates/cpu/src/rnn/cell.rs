@@ -49,27 +49,42 @@ pub type Kernel = fn(&Layer, &RecurrenceArgs, &Tile);
 
 pub fn kernel(layer: &Layer) -> Kernel {
     with_float!(layer.data_type, T => match layer.backward {
-        false => |layer, args, tile| dispatch!(simd => for sample in tile.samples.clone() {
-            Row::<T, _>::new(simd, layer, args, tile, sample).forward()
-        }),
-        true => |layer, args, tile| dispatch!(simd => for sample in tile.samples.clone() {
-            Row::<T, _>::new(simd, layer, args, tile, sample).backward()
-        }),
+        false => |layer, args, tile| dispatch!(simd => Row::<T, _>::new(simd, layer, args, tile).each(tile, false)),
+        true => |layer, args, tile| dispatch!(simd => Row::<T, _>::new(simd, layer, args, tile).each(tile, true)),
     })
 }
 
-/// One sample of a tile.
+/// One sample of a tile. It holds copies, since the compiler would reload anything borrowed after every store.
 struct Row<'a, T: Element, S> {
     simd: S,
-    layer: &'a Layer,
-    args: &'a RecurrenceArgs,
-    tile: &'a Tile<'a>,
+    layer: Layer,
+    step: TimeStep,
     sample: usize,
+    len: usize,
     /// The offset of its first unit in arrays with a value for each unit, with one for each gate, and in the states.
     unit: usize,
     gate: usize,
     state: usize,
+    /// The same in the biases, the products and the next operand.
+    bias: usize,
+    product: usize,
+    operand: usize,
+    /// From gate to gate in the products, and from an input bias to its recurrent one.
+    gate_pitch: usize,
+    bias_pitch: usize,
     products: View<'a, T::Real>,
+    next: Option<ViewMut<'a, T::Real>>,
+    biases: View<'a, T>,
+    gates: ViewMut<'a, T::Real>,
+    factors: ViewMut<'a, T::Real>,
+    previous: ViewMut<'a, T>,
+    y: ViewMut<'a, T>,
+    dy: View<'a, T>,
+    input_gradients: ViewMut<'a, T>,
+    recurrent_gradients: ViewMut<'a, T>,
+    /// Its type depends on the pass.
+    h: ViewMut<'a, u8>,
+    c: ViewMut<'a, T::Real>,
 }
 
 /// The units of a row that one vector holds.
@@ -94,45 +109,87 @@ impl<S: Simd> Lanes<S> {
 
 impl<'a, T: Element, S: Simd> Row<'a, T, S> {
     #[inline(always)]
-    fn new(simd: S, layer: &'a Layer, args: &'a RecurrenceArgs, tile: &'a Tile<'a>, sample: usize) -> Self {
-        let (start, first) =
-            (((tile.step.row + sample) * layer.directions + tile.direction) * layer.hidden, tile.units.start);
-        let state = (tile.direction * layer.samples + sample) * layer.hidden + first;
-        let (unit, gate) = (start + first, start * layer.cell.gates() + first);
-        Self { simd, layer, args, tile, sample, unit, gate, state, products: tile.products.cast() }
+    fn new(simd: S, layer: &Layer, args: &'a RecurrenceArgs, tile: &Tile<'a>) -> Self {
+        let (sample, first, direction) = (tile.samples.start, tile.units.start, tile.direction);
+        let start = ((tile.step.row + sample) * layer.directions + direction) * layer.hidden;
+        Self {
+            simd,
+            layer: *layer,
+            step: tile.step,
+            sample,
+            len: tile.units.len(),
+            unit: start + first,
+            gate: start * layer.cell.gates() + first,
+            state: (direction * layer.samples + sample) * layer.hidden + first,
+            bias: direction * layer.gate_count() + first,
+            product: 0,
+            operand: tile.next.map_or(0, |(_, pitch)| sample * pitch + first),
+            gate_pitch: tile.pitches[1],
+            bias_pitch: layer.directions * layer.gate_count(),
+            products: tile.products.cast(),
+            next: tile.next.map(|(next, _)| next.cast()),
+            biases: View::new(&args.biases),
+            gates: ViewMut::new(&args.gates),
+            factors: ViewMut::new(&args.factors),
+            previous: ViewMut::new(&args.previous),
+            y: ViewMut::new(&args.y),
+            dy: View::new(&args.dy),
+            input_gradients: ViewMut::new(&args.input_gradients),
+            recurrent_gradients: ViewMut::new(&args.recurrent_gradients),
+            h: ViewMut::new(&args.states[0]),
+            c: ViewMut::new(&args.states[1]),
+        }
+    }
+
+    /// Runs this sample and the tile's others.
+    #[inline(always)]
+    fn each(mut self, tile: &Tile, backward: bool) {
+        let (width, gates) = (self.layer.directions * self.layer.hidden, self.layer.cell.gates());
+        let (product_pitch, operand_pitch) = (tile.pitches[0], tile.next.map_or(0, |(_, pitch)| pitch));
+        for _ in tile.samples.clone() {
+            if backward {
+                self.backward()
+            } else {
+                self.forward()
+            }
+            self.sample += 1;
+            self.unit += width;
+            self.gate += width * gates;
+            self.state += self.layer.hidden;
+            self.product += product_pitch;
+            self.operand += operand_pitch;
+        }
     }
 
     #[inline(always)]
     fn lanes(&self, at: usize) -> Lanes<S> {
-        Lanes { simd: self.simd, at, count: lanes::<T, S>().min(self.tile.units.len() - at) }
+        Lanes { simd: self.simd, at, count: lanes::<T, S>().min(self.len - at) }
     }
 
     #[inline(always)]
     fn product(&self, lanes: Lanes<S>, gate: usize) -> Vector<T::Real, S> {
-        let [sample_pitch, gate_pitch] = self.tile.pitches;
-        lanes.load(self.products, (self.sample - self.tile.samples.start) * sample_pitch + gate * gate_pitch)
+        lanes.load(self.products, self.product + gate * self.gate_pitch)
     }
 
     /// The next product gets the values as the stored type has them.
     #[inline(always)]
     fn pass_on(&self, lanes: Lanes<S>, gate: usize, values: Vector<T::Real, S>) {
-        if let Some((next, pitch)) = self.tile.next {
+        if let Some(next) = self.next {
             let rounded = T::widen_vector(self.simd, T::narrow_vector(self.simd, values));
-            let start = self.sample * pitch + gate * self.layer.hidden + self.tile.units.start;
-            lanes.store(next.cast::<T::Real>(), start, rounded);
+            lanes.store(next, self.operand + gate * self.layer.hidden, rounded);
         }
     }
 
     /// A gate's input and recurrent terms, each with its bias.
     #[inline(always)]
     fn terms(&self, lanes: Lanes<S>, gate: usize) -> [Vector<T::Real, S>; 2] {
-        let (layer, biases) = (self.layer, View::<T>::new(&self.args.biases));
-        let input = lanes.load(View::<T::Real>::new(&self.args.gates), self.gate + gate * layer.hidden);
+        let (layer, biases) = (&self.layer, self.biases);
+        let input = lanes.load(*self.gates, self.gate + gate * layer.hidden);
         if !layer.has_bias {
             return [input, self.product(lanes, gate)];
         }
-        let start = self.tile.direction * layer.gate_count() + gate * layer.hidden + self.tile.units.start;
-        let recurrent = lanes.load(biases, start + layer.directions * layer.gate_count());
+        let start = self.bias + gate * layer.hidden;
+        let recurrent = lanes.load(biases, start + self.bias_pitch);
         [input + lanes.load(biases, start), self.product(lanes, gate) + recurrent]
     }
 
@@ -146,20 +203,19 @@ impl<'a, T: Element, S: Simd> Row<'a, T, S> {
     fn save(&self, lanes: Lanes<S>, gates: &[Vector<T::Real, S>], factor: Option<Vector<T::Real, S>>) {
         if self.layer.saves {
             for (gate, &values) in gates.iter().enumerate() {
-                lanes.store(ViewMut::<T::Real>::new(&self.args.gates), self.gate + gate * self.layer.hidden, values);
+                lanes.store(self.gates, self.gate + gate * self.layer.hidden, values);
             }
             if let Some(factor) = factor {
-                lanes.store(ViewMut::<T::Real>::new(&self.args.factors), self.unit, factor);
+                lanes.store(self.factors, self.unit, factor);
             }
         }
     }
 
     #[inline(always)]
     fn forward(&self) {
-        let (h_state, c_state) =
-            (ViewMut::<T>::new(&self.args.states[0]), ViewMut::<T::Real>::new(&self.args.states[1]));
+        let (h_state, c_state) = (self.h.cast::<T>(), self.c);
         let (zero, one) = (T::Real::ZERO.splat(self.simd), T::Real::ONE.splat(self.simd));
-        for at in (0..self.tile.units.len()).step_by(lanes::<T, S>()) {
+        for at in (0..self.len).step_by(lanes::<T, S>()) {
             let lanes = self.lanes(at);
             let previous = lanes.load(*h_state, self.state);
             let h = match self.layer.cell {
@@ -187,26 +243,26 @@ impl<'a, T: Element, S: Simd> Row<'a, T, S> {
                 }
             };
             if self.layer.saves {
-                lanes.store(ViewMut::<T>::new(&self.args.previous), self.unit, previous);
+                lanes.store(self.previous, self.unit, previous);
             }
             lanes.store(h_state, self.state, h);
-            lanes.store(ViewMut::<T>::new(&self.args.y), self.unit, h);
+            lanes.store(self.y, self.unit, h);
             self.pass_on(lanes, 0, h);
         }
     }
 
     #[inline(always)]
     fn saved_gate(&self, lanes: Lanes<S>, gate: usize) -> Vector<T::Real, S> {
-        lanes.load(View::<T::Real>::new(&self.args.gates), self.gate + gate * self.layer.hidden)
+        lanes.load(*self.gates, self.gate + gate * self.layer.hidden)
     }
 
     /// Stores the gradients of a gate's two terms, which differ only in a GRU.
     #[inline(always)]
     fn emit(&self, lanes: Lanes<S>, gate: usize, input: Vector<T::Real, S>, recurrent: Vector<T::Real, S>) {
         let start = self.gate + gate * self.layer.hidden;
-        lanes.store(ViewMut::<T>::new(&self.args.input_gradients), start, input);
+        lanes.store(self.input_gradients, start, input);
         if self.layer.cell == Cell::Gru {
-            lanes.store(ViewMut::<T>::new(&self.args.recurrent_gradients), start, recurrent);
+            lanes.store(self.recurrent_gradients, start, recurrent);
         }
         self.pass_on(lanes, gate, recurrent);
     }
@@ -214,10 +270,10 @@ impl<'a, T: Element, S: Simd> Row<'a, T, S> {
     /// The state of `h` keeps the part of its gradient that does not pass through the recurrent weights.
     #[inline(always)]
     fn backward(&self) {
-        let (args, step) = (self.args, self.tile.step);
-        let (h_state, c_state) = (ViewMut::<T::Real>::new(&args.states[0]), ViewMut::<T::Real>::new(&args.states[1]));
+        let step = self.step;
+        let (h_state, c_state) = (self.h.cast::<T::Real>(), self.c);
         let (zero, one) = (T::Real::ZERO.splat(self.simd), T::Real::ONE.splat(self.simd));
-        for at in (0..self.tile.units.len()).step_by(lanes::<T, S>()) {
+        for at in (0..self.len).step_by(lanes::<T, S>()) {
             let lanes = self.lanes(at);
             let mut dh = lanes.load(*h_state, self.state);
             if self.sample < step.previous_count {
@@ -227,7 +283,7 @@ impl<'a, T: Element, S: Simd> Row<'a, T, S> {
                 lanes.store(h_state, self.state, dh);
                 continue;
             }
-            dh += lanes.load(View::<T>::new(&args.dy), self.unit);
+            dh += lanes.load(self.dy, self.unit);
             let first = self.saved_gate(lanes, 0);
             let direct = match self.layer.cell {
                 Cell::Relu | Cell::Tanh => {
@@ -240,7 +296,7 @@ impl<'a, T: Element, S: Simd> Row<'a, T, S> {
                 Cell::Lstm => {
                     let (i, f, o, g) =
                         (first, self.saved_gate(lanes, 1), self.saved_gate(lanes, 2), self.saved_gate(lanes, 3));
-                    let old = lanes.load(View::<T::Real>::new(&args.factors), self.unit);
+                    let old = lanes.load(*self.factors, self.unit);
                     let squashed = f.mul_add(old, i * g).tanh();
                     let dc = (dh * o).mul_add(one - squashed * squashed, lanes.load(*c_state, self.state));
                     lanes.store(c_state, self.state, dc * f);
@@ -252,8 +308,8 @@ impl<'a, T: Element, S: Simd> Row<'a, T, S> {
                 Cell::Gru => {
                     let (z, r, n) = (first, self.saved_gate(lanes, 1), self.saved_gate(lanes, 2));
                     let dn = dh * (one - z) * (one - n * n);
-                    let dz = dh * (lanes.load(View::<T>::new(&args.previous), self.unit) - n) * (z * (one - z));
-                    let dr = dn * lanes.load(View::<T::Real>::new(&args.factors), self.unit) * (r * (one - r));
+                    let dz = dh * (lanes.load(*self.previous, self.unit) - n) * (z * (one - z));
+                    let dr = dn * lanes.load(*self.factors, self.unit) * (r * (one - r));
                     self.emit(lanes, 0, dz, dz);
                     self.emit(lanes, 1, dr, dr);
                     self.emit(lanes, 2, dn, dn * r);

@@ -18,6 +18,9 @@ constexpr bool PERSISTENT = false, TENSOR_CORES = false;
 
 constexpr int TILE_ROWS = 4, VECTOR = 16 / sizeof(T);
 
+// NVIDIA has cp.async from Ampere on. On AMD it stands for a plain copy.
+constexpr bool HAS_CP_ASYNC = NVIDIA_ARCH == 0 || NVIDIA_ARCH >= 800;
+
 // The rows of weights that each unit has.
 constexpr int UNIT_ROWS = BACKWARD ? 1 : GATES;
 
@@ -41,13 +44,25 @@ struct Params {
     u32 partial_pitch, padding;
 };
 
-// Fills rows of shared memory, a warp to a row. `source(row)` is null for a row of zeros.
+// Starts a warp's copy of one row to shared memory, N elements a lane. A null `from` gives zeros.
+template <int N>
+INLINE void load_row(const Params& p, T* to, const T* from) {
+    _Pragma("unroll 4") for (u32 at = lane_id() * N; at < p.vectors * VECTOR; at += WAVE * N) {
+        bool exists = from && at < p.k;
+        if constexpr (HAS_CP_ASYNC && N * sizeof(T) >= 4)
+            cp_async<N * sizeof(T)>(to + at, exists ? from + at : p.weights, exists);
+        else *(Vector<T, N>*)(to + at) = load_or_zero<N>(from + at, exists);
+    }
+}
+
 template <class Source>
 INLINE void load_rows(const Params& p, T* tile, u32 rows, Source source) {
     for (u32 row = threadIdx.x / WAVE; row < rows; row += THREADS / WAVE) {
         const T* from = source(row);
-        _Pragma("unroll 4") for (u32 at = threadIdx.x % WAVE * WIDTH; at < p.vectors * VECTOR; at += WAVE * WIDTH) *
-            (Vector<T, WIDTH>*)(tile + row * p.pitch + at) = load_or_zero<WIDTH>(from + at, from && at < p.k);
+        // An asynchronous copy needs 4 bytes, which most rows of half types can be cut into.
+        bool has_pairs = WIDTH * sizeof(T) == 2 && p.k % 2 == 0 && ((u64)from | (u64)p.weights) % 4 == 0;
+        if (has_pairs) load_row<sizeof(T) == 2 ? 2 : 1>(p, tile + row * p.pitch, from);
+        else load_row<WIDTH>(p, tile + row * p.pitch, from);
     }
 }
 
@@ -134,6 +149,7 @@ KERNEL(p) {
                 return BACKWARD ? layer.recurrent_gradients + before.gate : layer.y + before.unit;
             return !BACKWARD && sample < step.count ? p.initial + before.state : nullptr;
         });
+        if constexpr (HAS_CP_ASYNC) cp_async_wait_all();
         __syncthreads();
 
         for (u64 left = PERSISTENT ? p.steps : 1; left > 0; left--) {

@@ -93,7 +93,7 @@ fn run_block<R: Real>(call: &Call<R>, [key_head, block]: [usize; 2], buffers: [V
                 let tables = &tiling.tables[which];
                 let offsets = [tables.gradient_keys.first(keys.len()), tiling.columns.first(panel.columns())];
                 let out = (sums[which].skip(keys.start * tables.pitch), call.problem.head_sizes[which]);
-                call.multiply(operands, offsets, out, [R::ONE; 2]);
+                call.multiply(tile, operands, offsets, out, [R::ONE; 2]);
             }
             call.add_weighted(0, (tile, &panel), *gradients, dq);
         }

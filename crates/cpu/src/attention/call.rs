@@ -1,5 +1,6 @@
 //! What both passes do with a call's buffers: copies of panels and tiles, and the products between them.
 
+use std::cell::RefCell;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU32, Ordering};
 
@@ -23,10 +24,12 @@ pub struct Call<'a, R> {
     amax: [AtomicU32; 4],
 }
 
-/// Some keys of K and of V, as the tables reach them.
+/// A copy of some keys of K and of V.
 pub struct Tile<'a, R> {
     pub keys: Range<usize>,
     pub values: [View<'a, R>; 2],
+    /// The next tile, which the products fetch meanwhile.
+    next: RefCell<Prefetcher>,
 }
 
 impl<R> Tile<'_, R> {
@@ -90,32 +93,33 @@ impl<'a, R: Real> Call<'a, R> {
         mut visit: impl FnMut(&Tile<R>),
     ) {
         let (batch, head) = (key_head / self.problem.key_heads(), key_head % self.problem.key_heads());
+        let mut tile = Tile { keys: 0..0, values: copies.map(|copy| *copy), next: RefCell::default() };
         for first in (0..keys).step_by(KEY_TILE) {
-            let len = KEY_TILE.min(keys - first);
-            let values = [0, 1].map(|which| {
-                let (operand, tables) = (&self.problem.operands[K + which], &self.tiling.tables[which]);
-                let (source, start) = (self.source(K + which), operand.offset(batch, head, first));
-                if tables.in_place {
-                    return source.typed::<R>().skip(start);
-                }
-                let [.., key, element] = operand.strides;
-                source.read(start, copies[which], &[axis(len, key, tables.pitch), axis(operand.lens[3], element, 1)]);
-                *copies[which]
-            });
-            visit(&Tile { keys: first..first + len, values });
+            tile.keys = first..keys.min(first + KEY_TILE);
+            tile.next.get_mut().clear();
+            for (which, copy) in copies.into_iter().enumerate() {
+                let (operand, source) = (&self.problem.operands[K + which], self.source(K + which));
+                let ([.., key, element], pitch) = (operand.strides, self.tiling.tables[which].pitch);
+                let loops = |len| [axis(len, key, pitch), axis(operand.lens[3], element, 1)];
+                source.read(operand.offset(batch, head, first), copy, &loops(tile.keys.len()));
+                let next = loops(KEY_TILE.min(keys - tile.keys.end));
+                source.prefetch(operand.offset(batch, head, tile.keys.end), &next, tile.next.get_mut());
+            }
+            visit(&tile);
         }
     }
 
     /// `c = alpha·a·b + beta·c`, with `n` columns. If `b` needs several panels, each is square.
     pub fn multiply(
         &self,
+        tile: &Tile<R>,
         [a, b]: [View<R>; 2],
         [m_offsets, k_offsets]: [Offsets; 2],
         (c, n): (ViewMut<R>, usize),
         [alpha, beta]: [R; 2],
     ) {
         let panel_pitch = self.tiling.width * self.tiling.width;
-        MacroTile { a, b, c, m_offsets, k_offsets, n, panel_pitch, alpha, beta }.multiply(&mut Prefetcher::default());
+        MacroTile { a, b, c, m_offsets, k_offsets, n, panel_pitch, alpha, beta }.multiply(&mut tile.next.borrow_mut());
     }
 
     /// The products of a tile of K or V with a panel's rows, one key to a row of `out`.
@@ -129,7 +133,7 @@ impl<'a, R: Real> Call<'a, R> {
     ) {
         let tables = &self.tiling.tables[which];
         let offsets = [tables.keys.first(tile.visible(panel).len()), tables.dimensions.all()];
-        self.multiply([tile.values[which], rows], offsets, (out, panel.padded), scales);
+        self.multiply(tile, [tile.values[which], rows], offsets, (out, panel.padded), scales);
     }
 
     /// Adds a tile of K or V, weighted, to each column of `sums`. The first tile overwrites them.
@@ -137,7 +141,7 @@ impl<'a, R: Real> Call<'a, R> {
         let tables = &self.tiling.tables[which];
         let offsets = [tables.dimensions.all(), tables.keys.first(tile.visible(panel).len())];
         let scales = [R::ONE, if tile.keys.start == 0 { R::ZERO } else { R::ONE }];
-        self.multiply([tile.values[which], weights], offsets, (sums, panel.padded), scales);
+        self.multiply(tile, [tile.values[which], weights], offsets, (sums, panel.padded), scales);
     }
 
     /// A tile's scores, with both masks applied.

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use anyroc_core::error::Result;
-use anyroc_core::ops::attention::{Attention, K, Operand};
+use anyroc_core::ops::attention::{Attention, Operand};
 
 use crate::convert::{Loop, axis};
 use crate::gemm::{Arch, OffsetTable};
@@ -24,9 +24,8 @@ pub struct TileTables {
     /// Each pairs an offset in the tile with one in a panel.
     pub keys: OffsetTable,
     pub dimensions: OffsetTable,
-    /// The distance between keys in a copy of the tile, and in its gradient.
+    /// The distance between keys in the tile, and in its gradient.
     pub pitch: usize,
-    pub in_place: bool,
     /// Each pairs an offset in a panel with one in the gradient.
     pub gradient_keys: OffsetTable,
 }
@@ -77,14 +76,11 @@ impl Tiling {
         let balanced = if threads > 1 { key_heads * panels / (4 * threads) } else { panels };
         let blocks = panels.div_ceil((BLOCK_QUERIES / width).min(cached).min(balanced).max(1));
         let tables = |which: usize| -> Result<TileTables> {
-            let (size, [.., key, dimension]) = (problem.head_sizes[which], problem.operands[K + which].strides);
-            let (pitch, in_place) = (arch.pitch(size), panels == 1 && problem.data_type == R::TYPE);
-            let [key, dimension] = if in_place { [key, dimension] } else { [pitch, 1] };
+            let (size, pitch) = (problem.head_sizes[which], arch.pitch(problem.head_sizes[which]));
             Ok(TileTables {
-                keys: OffsetTable::strided(KEY_TILE, [key, width])?,
-                dimensions: OffsetTable::strided(size, [dimension, width])?,
+                keys: OffsetTable::strided(KEY_TILE, [pitch, width])?,
+                dimensions: OffsetTable::strided(size, [1, width])?,
                 pitch,
-                in_place,
                 gradient_keys: OffsetTable::strided(KEY_TILE, [width, pitch])?,
             })
         };

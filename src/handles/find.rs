@@ -24,6 +24,11 @@ impl Default for SoftmaxDescriptor {
     }
 }
 
+#[derive(Clone, Copy)]
+pub struct MhaDescriptor {
+    pub scale: f32,
+}
+
 /// A kind of problem, with a copy of its descriptor.
 #[derive(Clone, Copy)]
 pub enum Operator {
@@ -32,6 +37,7 @@ pub enum Operator {
     Bias,
     BatchNorm { mode: Mode, keeps_running: bool },
     Softmax(SoftmaxDescriptor),
+    Mha(MhaDescriptor),
 }
 
 /// The numbers are MIOpen's.

@@ -17,7 +17,9 @@ pub use descriptor::{
     ActivationDescriptor, ConvolutionDescriptor, CtcDescriptor, LrnDescriptor, PoolingDescriptor, ReductionDescriptor,
     TensorDescriptor,
 };
-pub use find::{FindOptions, FindProblem, FindSolution, Operator, Part, ProblemDirection, SoftmaxDescriptor};
+pub use find::{
+    FindOptions, FindProblem, FindSolution, MhaDescriptor, Operator, Part, ProblemDirection, SoftmaxDescriptor,
+};
 pub use fusion::{FusionArgs, FusionPlan, FusionStep, StepArgs};
 pub use rnn::{DropoutDescriptor, RnnDescriptor, SequenceDescriptor, SequenceTensor};
 pub use runtime::{Compilation, Function, Graph, GraphExec, Module, RtcProgram};
@@ -60,6 +62,7 @@ objects! {
     FusionStep: "a step of a fusion plan",
     FusionArgs: "a set of operator arguments",
     CtcDescriptor: "a CTC descriptor",
+    MhaDescriptor: "an MHA descriptor",
     SoftmaxDescriptor: "a softmax descriptor",
     FindProblem: "a problem",
     FindOptions: "a set of find options",

@@ -137,7 +137,7 @@ class Sweep {
         if (is_vendors(own.type) || matches(own.path, KEPT)) return;
         for (Word garbage : {Word(8), Word(-1), Word(0xdeadbeef), Word(arena.bytes)}) give(at, "garbage", Must::Refuse, garbage);
         // For a function that destroys it, this is the second time.
-        if (own.type != "miopenSoftmaxDescriptor_t")  // MIOpen has no call that destroys one.
+        if (!matches(own.type, "miopenSoftmaxDescriptor_t|miopenMhaDescriptor_t"))  // MIOpen has no call that destroys one.
             give(at, "destroyed", Must::Refuse, [&](Objects &) { return Objects(arena.bytes).get(own.type); });
         for (auto &other : Objects::releasers())
             if (other.first != own.type && strangers.get(other.first))

@@ -222,6 +222,7 @@ class Objects {
             return miopenCompileFusionPlan(GET(miopenHandle_t), plan), (Word)plan;
         }
         if (IS(miopenCTCLossDescriptor_t)) return (Word)create(type, miopenCreateCTCLossDescriptor);
+        if (IS(miopenMhaDescriptor_t)) return (Word)create(type, miopenCreateMhaDescriptor);
         if (IS(miopenSoftmaxDescriptor_t)) return (Word)create(type, miopenCreateSoftmaxDescriptor);
         if (IS(miopenFindOptions_t)) return (Word)create(type, miopenCreateFindOptions);
         if (IS(miopenSolution_t)) return (Word)create(type, miopenLoadSolution, SAVED[0].bytes, SAVED[0].size);

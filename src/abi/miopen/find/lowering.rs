@@ -5,9 +5,9 @@ use anyroc_core::ops::elementwise::{Elementwise, ElementwiseArgs};
 use anyroc_core::ops::softmax::{Softmax, SoftmaxArgs};
 use anyroc_core::tensor::Input;
 
-use super::fused;
 use super::id::miopenTensorArgumentId_t::*;
 use super::operands::{Buffers, Operands};
+use super::{fused, mha};
 use crate::abi::miopen::call::Sequence;
 use crate::abi::miopen::softmax::variant;
 use crate::abi::prelude::*;
@@ -18,6 +18,7 @@ pub fn lower(FindProblem(parts): &FindProblem, buffers: Buffers) -> Result<Seque
     let operands = Operands { part, buffers };
     match (&part.operator, part.direction) {
         (Operator::Convolution(descriptor), _) => convolution(&descriptor.geometry, operands),
+        (Operator::Mha(descriptor), _) => mha::lower(descriptor, operands),
         (Operator::Softmax(descriptor), _) => softmax(descriptor, operands),
         (Operator::Activation(descriptor), ProblemDirection::Backward) => activation_gradient(descriptor, operands),
         _ => fused::lower(parts, buffers),

@@ -8,6 +8,7 @@ mod format;
 mod fused;
 mod id;
 mod lowering;
+mod mha;
 mod operands;
 mod options;
 mod problem;

@@ -55,8 +55,17 @@ impl Operands<'_> {
 
     /// Whether an optional tensor is described, and in a run also has a buffer.
     pub fn has(&self, id: Id) -> bool {
-        let has_buffer = self.argument(id).is_some_and(|argument| !argument.buffer.is_null());
-        self.find_tensor(id).is_some() && (has_buffer || !matches!(self.buffers, Buffers::Run(_)))
+        self.find_tensor(id).is_some() && (self.is_given(id) || !matches!(self.buffers, Buffers::Run(_)))
+    }
+
+    /// Whether a run has an entry for this id, and that has a buffer.
+    pub fn is_given(&self, id: Id) -> bool {
+        self.argument(id).is_some_and(|argument| !argument.buffer.is_null())
+    }
+
+    /// Whether a run declines a tensor with a null buffer.
+    pub fn is_null(&self, id: Id) -> bool {
+        self.argument(id).is_some_and(|argument| argument.buffer.is_null())
     }
 
     /// The memory of a tensor whose descriptor is known.

@@ -17,7 +17,9 @@ use crate::abi::miopen::activation::miopenActivationMode_t;
 use crate::abi::miopen::batch_norm_request::miopenBatchNormMode_t;
 use crate::abi::miopen::tensor_descriptor::miopenDataType_t;
 use crate::abi::prelude::*;
-use crate::handles::{self, ActivationDescriptor, ConvolutionDescriptor, FindProblem, FindSolution, SoftmaxDescriptor};
+use crate::handles::{
+    self, ActivationDescriptor, ConvolutionDescriptor, FindProblem, FindSolution, MhaDescriptor, SoftmaxDescriptor,
+};
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Solution {
@@ -57,6 +59,7 @@ enum Operator {
     Bias,
     BatchNorm { mode: i32, running: bool },
     Softmax { alpha: f32, beta: f32, algorithm: i32, mode: i32 },
+    Mha { scale: f32 },
 }
 
 #[derive(Serialize, Deserialize)]
@@ -135,6 +138,7 @@ impl Operator {
                 Self::Activation { mode: miopenActivationMode_t::VARIANTS[mode as usize] as i32, coefficients }
             }
             handles::Operator::Bias => Self::Bias,
+            handles::Operator::Mha(MhaDescriptor { scale }) => Self::Mha { scale },
             handles::Operator::BatchNorm { mode, keeps_running } => {
                 Self::BatchNorm { mode: (mode == Mode::Spatial).into(), running: keeps_running }
             }
@@ -158,6 +162,7 @@ impl Operator {
                 handles::Operator::Activation(ActivationDescriptor { mode, coefficients })
             }
             Self::Bias => handles::Operator::Bias,
+            Self::Mha { scale } => handles::Operator::Mha(MhaDescriptor { scale }),
             Self::BatchNorm { mode, running } => {
                 let mode = Enum::of(known::<miopenBatchNormMode_t>("mode", mode)?).mode()?;
                 handles::Operator::BatchNorm { mode, keeps_running: running }

@@ -36,21 +36,46 @@ fn draw_layout(random: &mut Random, arrangement: usize, lens: [usize; 4], is_out
     }
 }
 
-impl Call {
-    /// `work` bounds the multiplications in the scores.
-    fn draw(random: &mut Random, data_type: DataType, work: usize) -> Self {
-        let size = if random.one_in(2) { random.pick(&[32, 64, 64, 128]) } else { random.size(1, 256) };
-        let value_size = if random.one_in(3) { random.size(1, 256) } else { size };
-        let [batch, key_heads, group] = [[1, 1, 2], [1, 2, 3], [1, 1, 3]].map(|choices| random.pick(&choices));
-        let scores = (work / (batch * key_heads * group * size.max(value_size).max(16))).max(4);
+#[derive(Clone, Copy)]
+enum Lengths {
+    /// Any that keep the multiplications in the scores between these two.
+    Work(usize, usize),
+    /// Few queries and many keys, which a GPU splits among blocks.
+    Decoding,
+    /// Enough of both for a GPU's largest tiles.
+    Prefill,
+}
+
+impl Lengths {
+    /// The queries and the keys, where each pair of them costs `cost` multiplications.
+    fn draw(self, random: &mut Random, cost: usize) -> [usize; 2] {
+        let scores = match self {
+            Self::Work(least, most) => (random.spread(least, most) / cost).max(4),
+            Self::Decoding => return [random.pick(&[1, 1, 1, 3, 20]), random.size(256, 700)],
+            Self::Prefill => return [random.size(129, 270), random.size(65, 200)],
+        };
         let side = scores.isqrt();
         let queries = match random.between(0, 4) {
             0 => random.size(1, 8),
             1 => random.size(side, (8 * side).min(scores)),
             _ => random.size(side.div_ceil(2), 2 * side),
         };
-        let most_keys = (scores / queries).clamp(1, 2000);
-        let keys = if random.one_in(4) { queries.min(2 * side) } else { random.size(most_keys.div_ceil(3), most_keys) };
+        let most = (scores / queries).clamp(1, 2000);
+        [queries, if random.one_in(4) { queries.min(2 * side) } else { random.size(most.div_ceil(3), most) }]
+    }
+}
+
+impl Call {
+    fn draw(random: &mut Random, data_type: DataType, lengths: Lengths) -> Self {
+        let size = if random.one_in(2) { random.pick(&[32, 64, 64, 128]) } else { random.size(1, 256) };
+        let value_size = if random.one_in(3) { random.size(1, 256) } else { size };
+        let [batch, key_heads, group] = [[1, 1, 2], [1, 2, 3], [1, 1, 3]].map(|choices| random.pick(&choices));
+        let ([size, value_size], [batch, key_heads, group]) = match lengths {
+            Lengths::Work(..) => ([size, value_size], [batch, key_heads, group]),
+            Lengths::Decoding => ([size, value_size], [1, key_heads.min(2), group]),
+            Lengths::Prefill => ([size, value_size].map(|size| size.min(32)), [2, 3, 1]),
+        };
+        let [queries, keys] = lengths.draw(random, batch * key_heads * group * size.max(value_size).max(16));
         let (heads, arrangement) = (key_heads * group, random.between(0, 2));
         let [q, o] = [size, value_size].map(|size| [batch, heads, queries, size]);
         let [k, v] = [size, value_size].map(|size| [batch, key_heads, keys, size]);
@@ -194,9 +219,9 @@ fn draw_mask(random: &mut Random, call: &Call) -> Vec<f64> {
     (0..tensor.elements()).map(value).collect()
 }
 
-fn case(random: &mut Random, is_backward: bool, types: &[DataType], work: [usize; 2]) -> Case<Attention> {
-    let (data_type, work) = (random.pick(types), random.spread(work[0], work[1]));
-    let mut call = Call::draw(random, data_type, work);
+fn case(random: &mut Random, is_backward: bool, types: &[DataType], lengths: Lengths) -> Case<Attention> {
+    let data_type = random.pick(types);
+    let mut call = Call::draw(random, data_type, lengths);
     if !is_backward && call.scalars.is_none() && random.one_in(3) {
         call.settings.statistics = Statistics::None;
     }
@@ -263,14 +288,17 @@ fn case(random: &mut Random, is_backward: bool, types: &[DataType], work: [usize
     call.with(is_backward, operands).repeatable(random.one_in(4))
 }
 
-const MEDIUM: [usize; 2] = [2000, 3_000_000];
-const LONG: [usize; 2] = [10_000_000, 30_000_000];
+const MEDIUM: Lengths = Lengths::Work(2000, 3_000_000);
+const LONG: Lengths = Lengths::Work(10_000_000, 30_000_000);
 
 crate::suite! {
     forward_wide: 60, |random| case(random, false, &[F32, F32, F64], MEDIUM);
     forward_halves: 60, |random| case(random, false, &[F16, Bf16], MEDIUM);
     backward_wide: 40, |random| case(random, true, &[F32, F32, F64], MEDIUM);
     backward_halves: 40, |random| case(random, true, &[F16, Bf16], MEDIUM);
+    forward_decoding: 60, |random| case(random, false, &DataType::FLOATS, Lengths::Decoding);
+    forward_prefill: 10, |random| case(random, false, &[F32, F16, Bf16], Lengths::Prefill);
+    backward_prefill: 6, |random| case(random, true, &[F32, F16, Bf16], Lengths::Prefill);
     long_forward: 10, |random| case(random, false, &DataType::FLOATS, LONG);
     long_backward: 6, |random| case(random, true, &DataType::FLOATS, LONG);
 }
@@ -278,7 +306,8 @@ crate::suite! {
 #[test]
 fn gradients_match_finite_differences() {
     for (seed, mut random) in Random::series("attention gradients", 10) {
-        let mut call = Call { scalars: None, scale: 0.3, ..Call::draw(&mut random, F64, 20_000) };
+        let mut call =
+            Call { scalars: None, scale: 0.3, ..Call::draw(&mut random, F64, Lengths::Work(10_000, 20_000)) };
         call.settings = Settings { statistics: Statistics::LogSumExp, has_amax: false, ..call.settings };
         // Each element must be free to move on its own.
         (Q..=V).for_each(|at| call.tensors[at] = call.tensors[DO + 1 + at]);

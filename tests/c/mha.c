@@ -127,6 +127,7 @@ static void cross_attention_with_null_buffers(void) {
         if (id != ID(O)) call.arrays[id].data = NULL;
     OK(FORWARD(call));
     NEAR(call, O, 3, 3);
+    call = plain_call(miopenFloat), call.arrays[ID(M)].data = NULL;
     BAD(BACKWARD(call), "miopenTensorMhaM is null");
 }
 

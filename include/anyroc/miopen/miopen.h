@@ -182,6 +182,18 @@ typedef enum miopenRNGType_t {
     MIOPEN_RNG_PSEUDO_XORWOW = 0,
 } miopenRNGType_t;
 
+// What a problem computes.
+typedef enum miopenProblemDirection_t {
+    // For a batch norm, by the batch's own statistics.
+    miopenProblemDirectionForward = 0,
+    // The gradient of the input.
+    miopenProblemDirectionBackward = 1,
+    // The gradient of a convolution's filter.
+    miopenProblemDirectionBackwardWeights = 2,
+    // For a batch norm, by estimates. For any other operator it means forward.
+    miopenProblemDirectionInference = 4,
+} miopenProblemDirection_t;
+
 // The order of solutions. None needs a workspace, so both give the fastest first.
 typedef enum miopenFindResultsOrder_t {
     miopenFindResultsOrderByTime = 0,
@@ -260,18 +272,6 @@ typedef enum miopenTensorArgumentId_t {
     // A double.
     miopenScalarBatchnormEpsilon = 2147483651,
 } miopenTensorArgumentId_t;
-
-// What a problem computes.
-typedef enum miopenProblemDirection_t {
-    // For a batch norm, by the batch's own statistics.
-    miopenProblemDirectionForward = 0,
-    // The gradient of the input.
-    miopenProblemDirectionBackward = 1,
-    // The gradient of a convolution's filter.
-    miopenProblemDirectionBackwardWeights = 2,
-    // For a batch norm, by estimates. For any other operator it means forward.
-    miopenProblemDirectionInference = 4,
-} miopenProblemDirection_t;
 
 // What softmax computes. Every algorithm subtracts the maximum first, so none overflows.
 typedef enum miopenSoftmaxAlgorithm_t {
@@ -461,6 +461,13 @@ typedef enum miopenTensorLayout_t {
     miopenTensorNDHWC = 8,
 } miopenTensorLayout_t;
 
+// What `miopenTensorMhaMask` points to, in host memory.
+typedef enum miopenMhaMask_t {
+    miopenMhaMaskNone = 0,
+    // Query i sees the keys up to i.
+    miopenMhaMaskCausal = 1,
+} miopenMhaMask_t;
+
 typedef struct miopenActivationDescriptor miopenActivationDescriptor;
 
 typedef struct miopenCTCLossDescriptor miopenCTCLossDescriptor;
@@ -478,6 +485,8 @@ typedef struct miopenFusionPlanDescriptor miopenFusionPlanDescriptor;
 typedef struct miopenHandle miopenHandle;
 
 typedef struct miopenLRNDescriptor miopenLRNDescriptor;
+
+typedef struct miopenMhaDescriptor miopenMhaDescriptor;
 
 typedef struct miopenOperatorArgs miopenOperatorArgs;
 
@@ -524,11 +533,14 @@ typedef miopenCTCLossDescriptor *miopenCTCLossDescriptor_t;
 // A dropout probability, and the caller's buffer of generator states.
 typedef miopenDropoutDescriptor *miopenDropoutDescriptor_t;
 
-// How `miopenFindSolutions` searches, and the buffers that it may use.
-typedef miopenFindOptions *miopenFindOptions_t;
+// The scale of an attention problem's scores. MIOpen has no call that destroys one.
+typedef miopenMhaDescriptor *miopenMhaDescriptor_t;
 
 // An operator, a direction and the operator's tensors, or several of those fused. It holds copies of descriptors.
 typedef miopenProblem *miopenProblem_t;
+
+// How `miopenFindSolutions` searches, and the buffers that it may use.
+typedef miopenFindOptions *miopenFindOptions_t;
 
 // A copy of a problem, with the names of the plans that compute it. It runs on any handle.
 typedef miopenSolution *miopenSolution_t;
@@ -1327,6 +1339,22 @@ miopenStatus_t anyroc_miopenDropoutBackward(miopenHandle_t handle,
                                             void *dx,
                                             void *reserveSpace,
                                             size_t reserveSpaceSizeInBytes);
+
+// Makes a descriptor with a scale of 1.
+miopenStatus_t anyroc_miopenCreateMhaDescriptor(miopenMhaDescriptor_t *mhaDesc);
+
+// Sets what multiplies the scores.
+miopenStatus_t anyroc_miopenSetMhaDescriptor(miopenMhaDescriptor_t mhaDesc, float scale);
+
+// Reads back a descriptor.
+miopenStatus_t anyroc_miopenGetMhaDescriptor(miopenMhaDescriptor_t mhaDesc, float *scale);
+
+// Starts an attention problem, which cannot be fused. Forward it takes the ids from MhaK to MhaZInv. Backward it takes
+// those but for ScaleO, AmaxO and AmaxS, and those from MhaDO to MhaAmaxDS. The bias is optional, and is subtracted
+// from the scores. A run may give a null buffer for a scale, an amax, dropout's values, and forward for M and ZInv.
+miopenStatus_t anyroc_miopenCreateMhaProblem(miopenProblem_t *problem,
+                                             miopenMhaDescriptor_t operatorDesc,
+                                             miopenProblemDirection_t direction);
 
 // Makes the default options.
 miopenStatus_t anyroc_miopenCreateFindOptions(miopenFindOptions_t *options);
@@ -2532,6 +2560,10 @@ struct miopenConvAlgoPerf_t {
 #define miopenSetDropoutDescriptor anyroc_miopenSetDropoutDescriptor
 #define miopenDropoutForward anyroc_miopenDropoutForward
 #define miopenDropoutBackward anyroc_miopenDropoutBackward
+#define miopenCreateMhaDescriptor anyroc_miopenCreateMhaDescriptor
+#define miopenSetMhaDescriptor anyroc_miopenSetMhaDescriptor
+#define miopenGetMhaDescriptor anyroc_miopenGetMhaDescriptor
+#define miopenCreateMhaProblem anyroc_miopenCreateMhaProblem
 #define miopenCreateFindOptions anyroc_miopenCreateFindOptions
 #define miopenDestroyFindOptions anyroc_miopenDestroyFindOptions
 #define miopenSetFindOptionTuning anyroc_miopenSetFindOptionTuning

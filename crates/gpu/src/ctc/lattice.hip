@@ -16,7 +16,9 @@ struct Loaded {
 };
 
 INLINE void write_loss(const Params& p, u64 sample, Extended total) {
-    bool is_invalid = p.totals[sample] != p.totals[sample], is_impossible = total.exponent < ZERO / 2;
+    bool is_invalid = p.totals[sample] != p.totals[sample];
+    // A NaN always reaches the mantissa, but a sum may drop it from the exponent.
+    bool is_impossible = total.pack() < ZERO / 2;
     f64 loss = is_impossible ? infinity() : 0 - (total.exponent * LN_2 + log(total.mantissa));
     p.losses[sample] = convert<T>(is_invalid ? not_a_number() : loss);
     p.totals[sample] = is_impossible ? not_a_number() : total.pack();

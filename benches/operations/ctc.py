@@ -25,7 +25,9 @@ def ctc(row: Row) -> Case:
         descriptor = lib.create("miopenCreateCTCLossDescriptor")
         lib.call("miopenSetCTCLossDescriptor", descriptor, MIOPEN_TYPE[row.dtype], 0, True)
         inputs = *lib.operands(x), host_labels, ints(label_lens), ints(step_lens)
-        return lib.bind("miopenCTCLoss", lib.miopen, *inputs, losses, *lib.operands(gradient), 0, descriptor, None, C.c_size_t(0))
+        return lib.bind(
+            "miopenCTCLoss", lib.miopen, *inputs, losses, *lib.operands(gradient), 0, descriptor, None, C.c_size_t(0)
+        )
 
     # PyTorch's gradient is by the logits already, so the softmax needs no backward pass.
     def native(logits: Tensor) -> list[Tensor]:

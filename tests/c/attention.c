@@ -38,7 +38,8 @@ static void masks_and_grouped_heads(void) {
     Array o = filled(miopenFloat, NAN, 6), lse = filled(miopenFloat, NAN, 6);
     Options options = {.scale = 1, .causal = ANYROC_CAUSAL_TOP_LEFT};
 #define FORWARD(maskDesc, mask, lse) \
-    anyroc_attention_forward(handle, &options, queries, q.data, keys, k.data, keys, v.data, maskDesc, mask, queries, o.data, lse)
+    anyroc_attention_forward(handle, &options, queries, q.data, keys, k.data, keys, v.data, maskDesc, mask, \
+                             queries, o.data, lse)
     OK(FORWARD(NULL, NULL, NULL));
     HOLDS(o, 2, 4, 4, 2, 4, 4);
     options.causal = ANYROC_CAUSAL_BOTTOM_RIGHT;
@@ -71,7 +72,8 @@ static void dropout_is_the_same_on_every_back_end(void) {
     Tensor square = PACKED(miopenFloat, 1, 1, 2, 2);
     Array zeros = filled(miopenFloat, 0, 4), v = ARRAY(miopenFloat, 1, 0, 0, 1), o = filled(miopenFloat, NAN, 4);
 #define FORWARD() \
-    anyroc_attention_forward(handle, &options, square, zeros.data, square, zeros.data, square, v.data, NULL, NULL, square, o.data, NULL)
+    anyroc_attention_forward(handle, &options, square, zeros.data, square, zeros.data, square, v.data, NULL, \
+                             NULL, square, o.data, NULL)
     // Philox4x32-10 of zeros is 6627e8d5 e169c58d bc57ac4c 9b00dbd8.
     Options options = {.scale = 1, .dropout = 0.5};
     OK(FORWARD());
@@ -113,7 +115,8 @@ static void bad_input(void) {
     Array x = filled(miopenFloat, 1, 300), o = filled(miopenFloat, 7, 300);
     Options options = {.scale = 1};
 #define FORWARD(qDesc, kDesc, vDesc, maskDesc, oDesc, lse) \
-    anyroc_attention_forward(handle, &options, qDesc, x.data, kDesc, x.data, vDesc, x.data, maskDesc, x.data, oDesc, o.data, lse)
+    anyroc_attention_forward(handle, &options, qDesc, x.data, kDesc, x.data, vDesc, x.data, maskDesc, x.data, \
+                             oDesc, o.data, lse)
     Tensor one = PACKED(miopenFloat, 1), three_heads = PACKED(miopenFloat, 1, 3, 2, 2);
     BAD(FORWARD(PACKED(miopenFloat, 2, 2, 2), all, all, one, all, NULL), "q has lengths [2, 2, 2]");
     BAD(FORWARD(all, PACKED(miopenFloat, 1, 2, 2, 3), all, one, all, NULL), "k has lengths [1, 2, 2, 3]");

@@ -31,7 +31,8 @@ def attention(row: Row) -> Case:
     key_heads, keys, causal = row.number("key_heads", heads), row.number("keys", queries), row.number("causal", 0)
     q, o, do, dq = (row.random(batch, queries, heads, size).transpose(1, 2) for _ in range(4))
     k, v, dk, dv = (row.random(batch, keys, key_heads, size).transpose(1, 2) for _ in range(4))
-    lse = torch.empty(batch, heads, queries, dtype=torch.promote_types(row.dtype, torch.float32), device=row.device)
+    accumulator = torch.promote_types(row.dtype, torch.float32)
+    stats = torch.empty(2, batch, heads, queries, dtype=accumulator, device=row.device)
     options = C.byref(Options(scale=size**-0.5, causal=causal))
     flops = 4 * batch * heads * queries * keys * size / (1 + causal)
 
@@ -39,7 +40,7 @@ def attention(row: Row) -> Case:
         return scaled_dot_product_attention(*inputs, is_causal=bool(causal), enable_gqa=key_heads < heads)
 
     def bind(lib: Library, direction: str, *gradients: Tensor) -> Call:
-        shared = *lib.operands(q, k, v), None, None, *lib.operands(o), lse
+        shared = *lib.operands(q, k, v), None, None, *lib.operands(o), stats
         return lib.bind(f"attention_{direction}", lib.miopen, options, *shared, *lib.operands(*gradients))
 
     def leaves(*inputs: Tensor) -> list[Tensor]:

@@ -56,8 +56,9 @@ const char *anyroc_backend(void);
 // `o` [batch, heads, queries, value size], with any strides. The key heads divide the heads, and both sizes are at most
 // 256. A query that sees no key gives zeros.
 //
-// `mask` may be null. It broadcasts to [batch, heads, queries, keys], and has `q`'s type or that of `lse`.
-// `lse` may be null. It gets each query's log-sum-exp, packed, in floats or, for double tensors, in doubles.
+// `mask` may be null. It broadcasts to [batch, heads, queries, keys], and has `q`'s type or that of `stats`.
+// `stats` may be null. It gets two packed [batch, heads, queries] arrays, of floats or, for double tensors, doubles:
+// each query's largest score m, and then its 1 / sum(exp(score - m)).
 miopenStatus_t anyroc_attention_forward(miopenHandle_t handle,
                                         const anyroc_attention_options_t *options,
                                         miopenTensorDescriptor_t qDesc,
@@ -70,9 +71,9 @@ miopenStatus_t anyroc_attention_forward(miopenHandle_t handle,
                                         const void *mask,
                                         miopenTensorDescriptor_t oDesc,
                                         void *o,
-                                        void *lse);
+                                        void *stats);
 
-// Overwrites `dQ`, `dK` and `dV` with the gradients for `dO`. The arguments up to `lse` are those of the forward pass.
+// Overwrites `dQ`, `dK` and `dV` with the gradients for `dO`. The arguments up to `stats` are those of the forward pass.
 // Every run gives the same bits.
 miopenStatus_t anyroc_attention_backward(miopenHandle_t handle,
                                          const anyroc_attention_options_t *options,
@@ -86,7 +87,7 @@ miopenStatus_t anyroc_attention_backward(miopenHandle_t handle,
                                          const void *mask,
                                          miopenTensorDescriptor_t oDesc,
                                          const void *o,
-                                         const void *lse,
+                                         const void *stats,
                                          miopenTensorDescriptor_t dODesc,
                                          const void *dO,
                                          miopenTensorDescriptor_t dQDesc,

@@ -17,14 +17,14 @@ static void very_low_scores_have_finite_gradients(void) {
     Tensor all = PACKED(type, 1, 1, N, N);
     Options options = {.scale = 0.125};
     Array q = filled(type, -4, N * N), k = filled(type, 3, N * N), v = upload(type, rows, N * N);
-    Array o = filled(type, NAN, N * N), dO = filled(type, 1, N * N), lse = filled(miopenFloat, NAN, N);
+    Array o = filled(type, NAN, N * N), dO = filled(type, 1, N * N), stats = filled(miopenFloat, NAN, 2 * N);
     Array dQ = filled(type, NAN, N * N), dK = filled(type, NAN, N * N), dV = filled(type, NAN, N * N);
     OK(anyroc_attention_forward(handle, &options, all, q.data, all, k.data, all, v.data, NULL, NULL, all, o.data,
-                                lse.data));
+                                stats.data));
     SAME(o, expected, N * N);
-    CLOSE(lse, VALUES(log(N) - 96), 1, 2e-5);
+    CLOSE(stats, VALUES(-96), 1, 2e-5);
     OK(anyroc_attention_backward(handle, &options, all, q.data, all, k.data, all, v.data, NULL, NULL, all, o.data,
-                                 lse.data, all, dO.data, all, dQ.data, all, dK.data, all, dV.data));
+                                 stats.data, all, dO.data, all, dQ.data, all, dK.data, all, dV.data));
     // The terms' magnitudes add up to 384.
     CLOSE(dQ, zeros, N * N, 384e-6);
     HOLDS(dV, 1, 1, 1);
@@ -35,24 +35,24 @@ static void very_low_scores_have_finite_gradients(void) {
 static void masks_and_grouped_heads(void) {
     Tensor queries = PACKED(miopenFloat, 1, 2, 3, 1), keys = PACKED(miopenFloat, 1, 1, 2, 1);
     Array q = filled(miopenFloat, 0, 6), k = filled(miopenFloat, 1, 2), v = ARRAY(miopenFloat, 2, 6);
-    Array o = filled(miopenFloat, NAN, 6), lse = filled(miopenFloat, NAN, 6);
+    Array o = filled(miopenFloat, NAN, 6), stats = filled(miopenFloat, NAN, 12);
     Options options = {.scale = 1, .causal = ANYROC_CAUSAL_TOP_LEFT};
-#define FORWARD(maskDesc, mask, lse) \
+#define FORWARD(maskDesc, mask, stats) \
     anyroc_attention_forward(handle, &options, queries, q.data, keys, k.data, keys, v.data, maskDesc, mask, \
-                             queries, o.data, lse)
+                             queries, o.data, stats)
     OK(FORWARD(NULL, NULL, NULL));
     HOLDS(o, 2, 4, 4, 2, 4, 4);
     options.causal = ANYROC_CAUSAL_BOTTOM_RIGHT;
-    OK(FORWARD(NULL, NULL, lse.data));
+    OK(FORWARD(NULL, NULL, stats.data));
     HOLDS(o, 0, 2, 4, 0, 2, 4);
-    CLOSE(lse, VALUES(-INFINITY, 0, log(2)), 3, 1e-6);
+    CLOSE(stats, VALUES(-INFINITY, 0, 0, -INFINITY, 0, 0, 0, 1, 0.5, 0, 1, 0.5), 12, 1e-6);
 
     // dQ and dK share one buffer, as the gradient of a packed projection does.
     Tensor spaced_queries = describe(miopenFloat, 4, INTS(1, 2, 3, 1), INTS(12, 6, 2, 1));
     Tensor spaced_keys = describe(miopenFloat, 4, INTS(1, 1, 2, 1), INTS(4, 4, 2, 1));
     Array dQ = filled(miopenFloat, 9, 12), dV = filled(miopenFloat, NAN, 2), dO = filled(miopenFloat, 1, 6);
     OK(anyroc_attention_backward(handle, &options, queries, q.data, keys, k.data, keys, v.data, NULL, NULL, queries,
-                                 o.data, lse.data, queries, dO.data, spaced_queries, dQ.data, spaced_keys,
+                                 o.data, stats.data, queries, dO.data, spaced_queries, dQ.data, spaced_keys,
                                  (float *)dQ.data + 1, keys, dV.data));
     CLOSE(dQ, VALUES(0, 0, 0, 0, 0, 9, 0, 9, 0, 9, 0, 9), 12, 1e-6);
     CLOSE(dV, VALUES(3, 1), 2, 1e-6);
@@ -60,8 +60,14 @@ static void masks_and_grouped_heads(void) {
     // Frameworks also mask with the most negative number, which hides a key only beside one that it does not mask.
     const double lowest = -3.4028234663852886e38;
     options.causal = ANYROC_CAUSAL_NONE;
-    OK(FORWARD(PACKED(miopenFloat, 3, 2), ARRAY(miopenFloat, lowest, 0, lowest, lowest, -INFINITY, -INFINITY).data, NULL));
+    Tensor rows = PACKED(miopenFloat, 3, 2);
+    Array mask = ARRAY(miopenFloat, lowest, 0, lowest, lowest, -INFINITY, -INFINITY);
+    OK(FORWARD(rows, mask.data, stats.data));
     HOLDS(o, 6, 4, 0, 6, 4, 0);
+    OK(anyroc_attention_backward(handle, &options, queries, q.data, keys, k.data, keys, v.data, rows, mask.data, queries,
+                                 o.data, stats.data, queries, dO.data, spaced_queries, dQ.data, spaced_keys,
+                                 (float *)dQ.data + 1, keys, dV.data));
+    CLOSE(dV, VALUES(1, 3), 2, 1e-6);
     OK(FORWARD(PACKED(miopenFloat, 1, 2, 1, 2), ARRAY(miopenFloat, 0, log(3), 0, -INFINITY).data, NULL));
     CLOSE(o, VALUES(5, 5, 5, 2, 2, 2), 6, 1e-5);
 #undef FORWARD
@@ -114,9 +120,9 @@ static void bad_input(void) {
     Tensor endless = describe(miopenFloat, 4, INTS(1, 2, (1 << 30) + 1, 2), INTS(0, 0, 0, 1));
     Array x = filled(miopenFloat, 1, 300), o = filled(miopenFloat, 7, 300);
     Options options = {.scale = 1};
-#define FORWARD(qDesc, kDesc, vDesc, maskDesc, oDesc, lse) \
+#define FORWARD(qDesc, kDesc, vDesc, maskDesc, oDesc, stats) \
     anyroc_attention_forward(handle, &options, qDesc, x.data, kDesc, x.data, vDesc, x.data, maskDesc, x.data, \
-                             oDesc, o.data, lse)
+                             oDesc, o.data, stats)
     Tensor one = PACKED(miopenFloat, 1), three_heads = PACKED(miopenFloat, 1, 3, 2, 2);
     BAD(FORWARD(PACKED(miopenFloat, 2, 2, 2), all, all, one, all, NULL), "q has lengths [2, 2, 2]");
     BAD(FORWARD(all, PACKED(miopenFloat, 1, 2, 2, 3), all, one, all, NULL), "k has lengths [1, 2, 2, 3]");

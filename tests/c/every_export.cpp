@@ -17,7 +17,7 @@ enum class Must { Refuse, RefuseOrIdle, Survive };
 // These pointers may be null.
 static const char *const OPTIONAL = RECURRENT_OPTIONAL
     "miopenGet*NdDescriptor.[sc]*[me]|miopenGetNdPoolingDescriptor.*|miopenGetTensorDescriptor.d*|miopenPoolingBackward.[xy]|"
-    "anyroc_attention_*.mask|anyroc_attention_forward.lse|"
+    "anyroc_attention_*.mask|anyroc_attention_forward.stats|"
     "miopenSetOpArgs*.alpha|miopenSetOpArgs*.beta|*BiasActivationForward.alpha?|"
     "*.userData|*.stridesA|*.resultRunning*|*.resultSave*|*.estimated*|*.saved*|miopen*Convolution*.work[sS]pace|"
     "*FusionPlan*.workspace|miopenReduceTensor.workspace|*.list_array|rocblas_trsm*.invA|rocblas_set_workspace.*|*.fitness|*Free*.*ptr|"

@@ -41,8 +41,9 @@ pub struct anyroc_attention_options_t {
 /// `o` [batch, heads, queries, value size], with any strides. The key heads divide the heads, and both sizes are at most
 /// 256. A query that sees no key gives zeros.
 ///
-/// `mask` may be null. It broadcasts to [batch, heads, queries, keys], and has `q`'s type or that of `lse`.
-/// `lse` may be null. It gets each query's log-sum-exp, packed, in floats or, for double tensors, in doubles.
+/// `mask` may be null. It broadcasts to [batch, heads, queries, keys], and has `q`'s type or that of `stats`.
+/// `stats` may be null. It gets two packed [batch, heads, queries] arrays, of floats or, for double tensors, doubles:
+/// each query's largest score m, and then its 1 / sum(exp(score - m)).
 #[unsafe(no_mangle)]
 pub extern "C" fn anyroc_attention_forward(
     handle: miopenHandle_t,
@@ -57,18 +58,19 @@ pub extern "C" fn anyroc_attention_forward(
     mask: In<c_void>,
     oDesc: miopenTensorDescriptor_t,
     o: Out<c_void>,
-    lse: Out<c_void>,
+    stats: Out<c_void>,
 ) -> miopenStatus_t {
     guard(|| {
         let (context, (mut settings, mut args)) = (handle.get("handle")?, options.read("options")?.checked(false)?);
         let (q, k, v) = (q.described("q", qDesc)?, k.described("k", kDesc)?, v.described("v", vDesc)?);
         let (mask, o) = (optional_mask(maskDesc, mask)?, o.described("o", oDesc)?);
-        if lse.is_null() {
+        if stats.is_null() {
             settings.statistics = Statistics::None;
         }
         let problem = Attention::forward(settings, [&q, &k, &v], mask.as_deref(), &o)?;
-        if !lse.is_null() {
-            args.statistics[0] = lse.output_range("lse", problem.data_type.accumulator(), 0, problem.rows())?;
+        if !stats.is_null() {
+            let both = stats.output_range("stats", problem.data_type.accumulator(), 0, 2 * problem.rows())?;
+            args.statistics = [both.first(both.bytes() / 2), both.skip(both.bytes() / 2)];
         }
         args.inputs[..4].copy_from_slice(&[q.buffer, k.buffer, v.buffer, mask.map_or(Input::NONE, |at| at.buffer)]);
         args.outputs[0] = o.buffer;
@@ -76,7 +78,7 @@ pub extern "C" fn anyroc_attention_forward(
     })
 }
 
-/// Overwrites `dQ`, `dK` and `dV` with the gradients for `dO`. The arguments up to `lse` are those of the forward pass.
+/// Overwrites `dQ`, `dK` and `dV` with the gradients for `dO`. The arguments up to `stats` are those of the forward pass.
 /// Every run gives the same bits.
 #[unsafe(no_mangle)]
 pub extern "C" fn anyroc_attention_backward(
@@ -92,7 +94,7 @@ pub extern "C" fn anyroc_attention_backward(
     mask: In<c_void>,
     oDesc: miopenTensorDescriptor_t,
     o: In<c_void>,
-    lse: In<c_void>,
+    stats: In<c_void>,
     dODesc: miopenTensorDescriptor_t,
     dO: In<c_void>,
     dQDesc: miopenTensorDescriptor_t,
@@ -108,7 +110,8 @@ pub extern "C" fn anyroc_attention_backward(
         let (mask, o, dO) = (optional_mask(maskDesc, mask)?, o.described("o", oDesc)?, dO.described("dO", dODesc)?);
         let (dQ, dK, dV) = (dQ.described("dQ", dQDesc)?, dK.described("dK", dKDesc)?, dV.described("dV", dVDesc)?);
         let problem = Attention::backward(settings, [&q, &k, &v], mask.as_deref(), &o, [&dO, &dQ, &dK, &dV])?;
-        args.saved[0] = lse.input_range("lse", problem.data_type.accumulator(), 0, problem.rows())?;
+        let both = stats.input_range("stats", problem.data_type.accumulator(), 0, 2 * problem.rows())?;
+        args.saved = [both, both.skip(both.bytes() / 2)];
         args.inputs = [q.buffer, k.buffer, v.buffer, mask.map_or(Input::NONE, |at| at.buffer), o.buffer, dO.buffer];
         args.outputs = [dQ.buffer, dK.buffer, dV.buffer];
         context.run(problem, &args)
@@ -131,7 +134,7 @@ impl anyroc_attention_options_t {
         };
         let device = [on_device("device_seed", self.device_seed)?, on_device("device_offset", self.device_offset)?];
         let settings =
-            Settings { causal, statistics: Statistics::LogSumExp, has_dropout: dropout > 0.0, has_amax: false };
+            Settings { causal, statistics: Statistics::MaxAndInverseSum, has_dropout: dropout > 0.0, has_amax: false };
         let dropout = Dropout { probability: Scalar::Host(dropout), host: [self.seed, self.offset], device };
         Ok((settings, AttentionArgs::new(Scales::plain(scale, is_backward), dropout)))
     }

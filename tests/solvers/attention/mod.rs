@@ -95,7 +95,7 @@ impl Call {
         scalars[SCALARS - 1] = probability;
         let settings = Settings {
             causal: random.pick(&[Causal::None, Causal::None, Causal::TopLeft, Causal::BottomRight]),
-            statistics: if is_scaled { Statistics::MaxAndInverseSum } else { Statistics::LogSumExp },
+            statistics: Statistics::MaxAndInverseSum,
             has_dropout: probability > 0.0 || is_scaled,
             has_amax: is_scaled,
         };
@@ -263,8 +263,7 @@ fn case(random: &mut Random, is_backward: bool, types: &[DataType], lengths: Len
     };
 
     let mut results = reference(&problem, &values, false);
-    let [lse, maximum, inverse_sum] = &results.statistics;
-    let statistics = [&[][..], &[lse], &[maximum, inverse_sum]][call.settings.statistics.arrays()].to_vec();
+    let statistics = Vec::from_iter(&results.statistics[..call.settings.statistics.arrays()]);
     if is_backward {
         let plain = |results: &[Bounded]| Vec::from_iter(results.iter().map(|result| result.value));
         operands.push(call.operand(O, &plain(&results.outputs[0])));
@@ -308,7 +307,7 @@ fn gradients_match_finite_differences() {
     for (seed, mut random) in Random::series("attention gradients", 10) {
         let mut call =
             Call { scalars: None, scale: 0.3, ..Call::draw(&mut random, F64, Lengths::Work(10_000, 20_000)) };
-        call.settings = Settings { statistics: Statistics::LogSumExp, has_amax: false, ..call.settings };
+        call.settings = Settings { has_amax: false, ..call.settings };
         // Each element must be free to move on its own.
         (Q..=V).for_each(|at| call.tensors[at] = call.tensors[DO + 1 + at]);
         call.tensors[DO] = call.tensors[O];
@@ -319,7 +318,8 @@ fn gradients_match_finite_differences() {
         };
         let forward = |x: &[f64]| {
             let mut operands = inputs(x);
-            operands.extend([call.output(O), Operand::poisoned("lse", call.statistic())]);
+            operands.push(call.output(O));
+            operands.extend(["m", "1 / sum"].map(|name| Operand::poisoned(name, call.statistic())));
             evaluate(&call.with(false, operands))
         };
         let x = random.values(Data::Reals, q + k + v);
@@ -327,7 +327,7 @@ fn gradients_match_finite_differences() {
             let (saved, mut operands) = (forward(&x), inputs(&x));
             operands.extend([call.operand(O, &saved[O]), call.operand(DO, d_o)]);
             operands.extend((DO + 1..NAMES.len()).map(|at| call.output(at)));
-            operands.push(Operand::from_values("lse", call.statistic(), &saved[O + 1]));
+            operands.extend([1, 2].map(|at| Operand::from_values("a statistic", call.statistic(), &saved[O + at])));
             evaluate(&call.with(true, operands))[DO + 1..NAMES.len()].concat()
         };
         check_gradient(&mut random, &x, |x| forward(x).swap_remove(O), backward)

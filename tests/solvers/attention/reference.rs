@@ -62,8 +62,8 @@ impl Bounded {
 pub struct Results {
     /// O; or dQ, dK and dV.
     pub outputs: Vec<Vec<Bounded>>,
-    /// The log-sum-exp, the maximum and the inverse sum.
-    pub statistics: [Vec<Bounded>; 3],
+    /// The maximum and the inverse sum.
+    pub statistics: [Vec<Bounded>; 2],
     pub amax: [Bounded; 4],
 }
 
@@ -123,12 +123,10 @@ pub fn reference(problem: &Attention, values: &Values, is_backward: bool) -> Res
             let inverse = if total == 0.0 { 0.0 } else { 1.0 / total };
             let drift = exponentials.iter().map(|term| term.error).sum::<f64>() * inverse + share(keys);
             let near = scores.iter().filter(|score| score.value + score.error >= maximum - 1.0);
-            let (uncertainty, lse) =
-                (near.fold(0.0, |uncertainty, score| score.error.max(uncertainty)), maximum + total.ln());
+            let uncertainty = near.fold(0.0, |uncertainty, score| score.error.max(uncertainty));
             let inverse_sum = Bounded::new(inverse, inverse * (drift + uncertainty));
-            results.statistics[0].push(Bounded::new(lse, drift + 4.0 * unit * (lse.abs() + maximum.abs())));
-            results.statistics[1].push(Bounded::new(maximum, uncertainty));
-            results.statistics[2].push(inverse_sum);
+            results.statistics[0].push(Bounded::new(maximum, uncertainty));
+            results.statistics[1].push(inverse_sum);
             results.amax[3] = results.amax[3].largest(inverse_sum);
             for (key, term) in exponentials.iter().enumerate() {
                 let gain = inverse * dropout(problem, values, [head, query, key]);
@@ -142,7 +140,7 @@ pub fn reference(problem: &Attention, values: &Values, is_backward: bool) -> Res
         let gradient = &d_o[span(row, value_size)];
         let delta = Sum::of_products(gradient, &o[span(row, value_size)]);
         for (key, term) in exponentials.iter().enumerate() {
-            let (p, at) = (term.times(values.saved[1].get(row).copied().unwrap_or(1.0)), first_key + key);
+            let (p, at) = (term.times(values.saved[1][row]), first_key + key);
             let gain = dropout(problem, values, [head, query, key]);
             let dp = Sum::of_products(gradient, &v[span(at, value_size)]);
             let difference = values.dp * gain * dp.value - values.delta * delta.value;

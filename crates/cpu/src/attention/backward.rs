@@ -3,7 +3,7 @@
 //! Where heads are too few for the threads, several tasks share one. Their parts of dK and dV are added in order.
 
 use anyroc_core::error::Result;
-use anyroc_core::ops::attention::{DK, DO, O, Q, Statistics};
+use anyroc_core::ops::attention::{DK, DO, O, Q};
 
 use super::call::{Call, value};
 use super::kernels::{self, Rows};
@@ -126,9 +126,7 @@ fn load_statistics<R: Real>(call: &Call<R>, panel: &Panel, [shifts, factors]: [V
         if first.get(row).to_f64() != f64::NEG_INFINITY {
             shifts.set(column, first.get(row));
         }
-        if call.problem.statistics == Statistics::MaxAndInverseSum {
-            factors.set(column, second.get(row));
-        }
+        factors.set(column, second.get(row));
     }
 }
 

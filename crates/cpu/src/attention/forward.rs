@@ -76,13 +76,9 @@ fn finish_rows<R: Real>(call: &Call<R>, panel: &Panel, maxima: View<R>, totals: 
         let inverse = if total == 0.0 { 0.0 } else { 1.0 / total };
         totals.set(column, R::from_f64(inverse));
         largest = inverse.max(largest);
-        match call.problem.statistics {
-            Statistics::None => {}
-            Statistics::LogSumExp => first.set(row, R::from_f64(maximum.to_f64() + total.ln())),
-            Statistics::MaxAndInverseSum => {
-                first.set(row, maximum);
-                second.set(row, R::from_f64(inverse));
-            }
+        if call.problem.statistics != Statistics::None {
+            first.set(row, maximum);
+            second.set(row, R::from_f64(inverse));
         }
     }
     call.note_amax(3, largest);

@@ -186,7 +186,7 @@ INLINE void prepare_terms(const Work& work, QueryTerms (&terms)[THREAD_ROWS]) {
         }
         u64 at = work.head_in_batch({}) * p.queries + min_of(work.row + row, p.queries - 1);
         Compute shift = p.statistics[0][at], delta = warp_sum<ROW_LANES>(sum) * p.delta.get();
-        terms[slot] = {shift == -infinity() ? 0 : shift, delta, STATISTICS == 2 ? p.statistics[1][at] : 1};
+        terms[slot] = {shift == -infinity() ? 0 : shift, delta, p.statistics[1][at]};
         if (row < o.rows && threadIdx.x % ROW_LANES == 0) p.terms[at] = terms[slot];
     }
 }
@@ -226,7 +226,7 @@ KERNEL(p) {
                 if (BACKWARD) {
                     QueryTerms of =
                         KEY_ROWS ? column_terms[min_of(step.column + column_of(n), p.queries - 1)] : terms[slot_of(n)];
-                    s[n] = exponential(s[n] - of.shift) * (STATISTICS == 2 ? of.factor : 1);
+                    s[n] = exponential(s[n] - of.shift) * of.factor;
                     ds[n] = s[n] * (drop(n, ds[n]) * dp_factor - of.delta);
                     largest_ds = larger_magnitude(largest_ds, ds[n]);
                 }

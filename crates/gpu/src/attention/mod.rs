@@ -75,7 +75,6 @@ fn specialise(kernel: Specialisation, task: &Task<Attention>, pass: Pass, tiling
         .constant("SIZE_0", size_0)
         .constant("SIZE_1", size_1)
         .constant("STAGES", tiling.stages)
-        .constant("STATISTICS", task.statistics.arrays().max(1))
         .constant("BACKWARD", task.is_backward)
         .constant("KEY_ROWS", pass.has_key_rows())
         .constant("WEIGHS_0", result_0.is_some())

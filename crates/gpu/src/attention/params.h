@@ -9,7 +9,7 @@ using Compute = f32;
 using Mask = f32;
 constexpr int THREADS = 4 * WAVE, ROWS = 64, COLUMNS = 32;
 constexpr int SIZE_0 = 64, SIZE_1 = 64;  // The head sizes of K and of V, rounded up.
-constexpr int STAGES = 2, STATISTICS = 1;
+constexpr int STAGES = 2;
 constexpr bool BACKWARD = true, KEY_ROWS = true, WEIGHS_0 = true, WEIGHS_1 = true;
 constexpr bool HAS_MASK = true, HAS_DROPOUT = true, HAS_AMAX = true, SPLIT = false;
 constexpr bool VECTORS = true;  // Every row is whole, aligned 16-byte vectors.

@@ -36,6 +36,5 @@ INLINE void note_amax(u32* amax, Compute largest) {
 INLINE Compute inverse_of(Compute sum) { return sum == 0 ? 0 : 1 / sum; }
 
 INLINE void store_statistics(const Params& p, u64 row, Compute maximum, Compute sum) {
-    if (STATISTICS == 1 && p.statistics[0]) p.statistics[0][row] = maximum + log(sum);
-    if (STATISTICS == 2) p.statistics[0][row] = maximum, p.statistics[1][row] = inverse_of(sum);
+    if (p.statistics[0]) p.statistics[0][row] = maximum, p.statistics[1][row] = inverse_of(sum);
 }

@@ -40,15 +40,14 @@ pub enum Causal {
 pub enum Statistics {
     #[default]
     None,
-    /// ln Σe^s, which is -∞ for a query that sees no key.
-    LogSumExp,
-    /// The maximum m, and 1/Σe^(s-m). They are -∞ and 0 for a query that sees no key.
+    /// The maximum m, and 1/Σe^(s-m). They are -∞ and 0 for a query that sees no key. Their log-sum-exp
+    /// would lose the sum beside a huge m, as a mask of `-FLT_MAX` makes it.
     MaxAndInverseSum,
 }
 
 impl Statistics {
     pub const fn arrays(self) -> usize {
-        self as usize
+        2 * self as usize
     }
 }
 

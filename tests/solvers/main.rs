@@ -12,6 +12,7 @@
 
 mod harness;
 
+mod adam;
 mod attention;
 mod blas;
 mod convolution;
@@ -19,9 +20,15 @@ mod copy;
 mod ctc;
 mod dropout;
 mod elementwise;
+mod formula_sum;
 mod gemm;
+mod kthvalue;
 mod lrn;
+mod multi_margin;
+mod norm;
 mod pooling;
 mod reduce;
 mod rnn;
+mod rope;
+mod scatter_add;
 mod softmax;

@@ -1,5 +1,6 @@
 //! The CPU back end. Work runs on the calling thread and the pool, unless a host function is ahead of it.
 
+mod adam;
 mod attention;
 mod blas;
 mod chain;
@@ -11,20 +12,24 @@ mod dropout;
 mod elementwise;
 mod gemm;
 mod index;
+mod kthvalue;
 mod lrn;
 mod memory;
+mod multi_margin;
 mod norm;
 pub mod pool;
 mod pooling;
 mod reduce;
 mod rnn;
+mod rope;
 mod runtime;
+mod scatter_add;
 mod simd;
 mod softmax;
 
 use std::sync::OnceLock;
 
-use anyroc_core::composite::{broadcast, fusion};
+use anyroc_core::composite::{broadcast, fusion, losses};
 use anyroc_core::device::{Backend, Device, Memory, Modules, Properties};
 use anyroc_core::error;
 use anyroc_core::error::Result;
@@ -156,6 +161,14 @@ fn catalog(cpu: &'static Cpu) -> Catalog {
     // Operations along a dimension or a window.
     catalog.add(cpu, chain::CHAIN);
     catalog.add(cpu, norm::BATCH_NORM);
+    catalog.add(cpu, norm::group::GROUP_NORM);
+    catalog.add(cpu, norm::layer::NORM);
+    catalog.add(cpu, adam::ADAM);
+    catalog.add(cpu, kthvalue::KTHVALUE);
+    catalog.add(cpu, multi_margin::MULTI_MARGIN);
+    catalog.add(cpu, rope::ROPE);
+    catalog.add(cpu, scatter_add::SCATTER_ADD);
+    catalog.add(cpu, losses::formula_then_sum());
     catalog.add(cpu, reduce::REDUCTION);
     catalog.add(cpu, pooling::GLOBAL);
     catalog.add(cpu, pooling::CHANNELS);

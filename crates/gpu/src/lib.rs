@@ -1,5 +1,6 @@
 //! The AMD and NVIDIA back ends: the runtime calls, the kernel compiler, our own solvers and the vendors' libraries.
 
+mod adam;
 mod arch;
 mod attention;
 mod blas;
@@ -11,13 +12,17 @@ mod dropout;
 mod elementwise;
 mod gemm;
 mod jit;
+mod kthvalue;
 mod l2_flush;
 mod lrn;
+mod multi_margin;
 mod norm;
 mod pooling;
 mod reduce;
 mod rnn;
+mod rope;
 mod runtime;
+mod scatter_add;
 mod softmax;
 mod solvers;
 mod summation;

@@ -49,6 +49,14 @@ fn catalog(gpu: &'static Gpu) -> Catalog {
 
     catalog.add(gpu, elementwise::CHAIN);
     catalog.add(gpu, norm::BATCH_NORM);
+    catalog.add(gpu, norm::group::GROUP_NORM);
+    catalog.add(gpu, norm::layer::NORM);
+    catalog.add(gpu, crate::adam::ADAM);
+    catalog.add(gpu, crate::kthvalue::KTHVALUE);
+    catalog.add(gpu, crate::multi_margin::MULTI_MARGIN);
+    catalog.add(gpu, crate::rope::ROPE);
+    catalog.add(gpu, crate::scatter_add::SCATTER_ADD);
+    catalog.add(gpu, anyroc_core::composite::losses::formula_then_sum());
     catalog.add(gpu, reduce::REDUCTION);
     catalog.add(gpu, conv::fused::DEPTHWISE);
     catalog.add(gpu, conv::fused::HALO);

@@ -1,7 +1,7 @@
 pub mod reference;
 
 use anyroc_core::ops::activation::Activation;
-use anyroc_core::ops::elementwise::{BinaryOp, Elementwise, ElementwiseArgs, Function};
+use anyroc_core::ops::elementwise::{BinaryOp, Elementwise, ElementwiseArgs, Formula, Function};
 use anyroc_core::tensor::DataType::{self, Bf16, F16, F32, F64, I8, I32, I64};
 use anyroc_core::tensor::{Input, Layout, MAX_RANK, Tensor};
 
@@ -35,6 +35,9 @@ impl Call {
                 Elementwise::activation_gradient(mode, dy, x, y, output)
             }
             (Function::Binary(op), [a, b]) => Elementwise::binary(op, a, b, output),
+            (Function::Formula(formula), inputs) => {
+                Elementwise::formula(formula, &Vec::from_iter(inputs.iter().map(|input| ("x", input))), ("y", output))
+            }
             _ => panic!("{function:?} takes {} inputs", function.input_count()),
         };
         let count = self.inputs.len();
@@ -100,9 +103,12 @@ fn draw_call(random: &mut Random, function: Function, [input, output]: [DataType
 fn case(random: &mut Random, function: Function, types: [DataType; 2], max: usize) -> Case<Elementwise> {
     let data = random.pick(&[Data::Integers, Data::Reals, Data::Reals]);
     let call = draw_call(random, function, types, data, max);
-    let has_special_values = data == Data::Reals && random.one_in(2);
+    // A large factor would magnify the underflow of a formula's exponential.
+    let is_smooth_formula = matches!(function, Function::Formula(_)) && !reference::is_piecewise_linear(function);
+    let has_special_values = data == Data::Reals && random.one_in(2) && !is_smooth_formula;
     let range = match function {
         _ if data == Data::Integers => 1.0,
+        Function::Formula(_) => random.pick(&[0.01, 1.0, 8.0]),
         Function::Convert => random.pick(&[3.0, 200.0, 1e5, 1e10, 1e20]),
         _ => random.pick(&[0.01, 1.0, 4.0, 4.0, 20.0]),
     };
@@ -151,7 +157,13 @@ fn convert(random: &mut Random, inputs: &[DataType]) -> Case<Elementwise> {
     case(random, Function::Convert, types, MEDIUM)
 }
 
+fn formula(random: &mut Random) -> Case<Elementwise> {
+    let (formula, data_type) = (random.pick(&Formula::ALL), random.pick(&DataType::FLOATS));
+    case(random, Function::Formula(formula), [data_type; 2], MEDIUM)
+}
+
 crate::suite! {
+    formulas: 100, formula;
     activation_f32: 200, |random| activation(random, Function::Activation, F32);
     activation_f64: 80, |random| activation(random, Function::Activation, F64);
     activation_f16: 60, |random| activation(random, Function::Activation, F16);
@@ -181,6 +193,22 @@ fn gradients_match_finite_differences() {
     for (seed, mut random) in Random::series("activation gradients", 2) {
         // Odd sixteenths, which keep clear of every kink.
         let x = Vec::from_iter((0..tensor.elements()).map(|_| random.between(0, 47) as f64 / 8.0 - 2.9375));
+        let other = random.values(Data::Reals, x.len());
+        let run_formula = |formula, inputs: &[&[f64]]| run(Function::Formula(formula), inputs);
+        let (gate, gated) =
+            (|x: &[f64]| run_formula(Formula::Glu, &[&other, x]), |x: &[f64]| run_formula(Formula::Glu, &[x, &other]));
+        check_gradient(&mut random, &x, gated, gated).unwrap();
+        check_gradient(&mut random, &x, gate, |dy| run_formula(Formula::GluGateGradient, &[dy, &other, &x])).unwrap();
+        let loss = |x: &[f64]| run_formula(Formula::SoftMargin, &[x, &other]);
+        check_gradient(&mut random, &x, loss, |dy| run_formula(Formula::SoftMarginGradient, &[dy, &x, &other]))
+            .unwrap();
+        let prelu = |x: &[f64], slopes: &[f64]| {
+            Vec::from_iter(x.iter().zip(slopes).map(|(x, slope)| x.max(0.0) + slope * x.min(0.0)))
+        };
+        let to_x = |dy: &[f64]| run_formula(Formula::PreluGradient, &[dy, &x, &other]);
+        check_gradient(&mut random, &x, |x| prelu(x, &other), to_x).unwrap();
+        let to_slopes = |dy: &[f64]| run_formula(Formula::PreluSlopeGradient, &[dy, &x]);
+        check_gradient(&mut random, &other, |slopes| prelu(&x, slopes), to_slopes).unwrap();
         for mode in Activation::ALL {
             let forward = |x: &[f64]| run(Function::Activation(mode), &[x]);
             let backward = |dy: &[f64]| run(Function::ActivationGradient(mode), &[dy, &x, &forward(&x)]);

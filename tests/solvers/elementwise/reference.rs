@@ -1,7 +1,7 @@
 //! The elementwise functions from their definitions.
 
 use anyroc_core::ops::activation::Activation::{self, *};
-use anyroc_core::ops::elementwise::{BinaryOp, Function};
+use anyroc_core::ops::elementwise::{BinaryOp, Formula, Function};
 use anyroc_core::tensor::DataType;
 
 use crate::harness::Sum;
@@ -14,6 +14,19 @@ pub fn apply(function: Function, [a, b, c]: [f64; 3], coefficients: [f64; 3], ep
         Function::Activation(mode) => forward(mode, a, coefficients, epsilon),
         Function::ActivationGradient(mode) => backward(mode, [a, b, c], coefficients, epsilon),
         Function::Binary(op) => Some(binary(op, coefficients[0] * a, coefficients[1] * b)),
+        Function::Formula(which) => Some(formula(which, [a, b, c])),
+    }
+}
+
+pub fn formula(which: Formula, [a, b, c]: [f64; 3]) -> Sum {
+    let logistic = |x: f64| 1.0 / (1.0 + (-x).exp());
+    match which {
+        Formula::Glu => magnified(a * logistic(b), 1.0 + (-b).max(0.0)),
+        Formula::GluGateGradient => magnified(a * b * logistic(c) * logistic(-c), 1.0 + c.abs()),
+        Formula::SoftMargin => magnified((-a * b).max(0.0) + (-(a * b).abs()).exp().ln_1p(), 1.0 + (a * b).max(0.0)),
+        Formula::SoftMarginGradient => magnified(-a * c * logistic(-b * c), 1.0 + (b * c).max(0.0)),
+        Formula::PreluGradient => plain(if b > 0.0 { a } else { a * c }),
+        Formula::PreluSlopeGradient => plain(if b > 0.0 { 0.0 } else { a * b }),
     }
 }
 
@@ -36,6 +49,7 @@ pub fn is_piecewise_linear(function: Function) -> bool {
             !matches!(mode, Logistic | Tanh | SoftRelu | Power | Elu)
         }
         Function::Convert | Function::Binary(_) => true,
+        Function::Formula(which) => matches!(which, Formula::PreluGradient | Formula::PreluSlopeGradient),
     }
 }
 

@@ -10,6 +10,7 @@ mod gradient;
 mod operand;
 mod random;
 mod scalar;
+mod slots;
 mod stage;
 mod suite;
 
@@ -22,4 +23,5 @@ pub use gradient::check_gradient;
 pub use operand::{Operand, Placement};
 pub use random::Random;
 pub use scalar::blas_scalar;
+pub use slots::Slots;
 pub use suite::Suite;

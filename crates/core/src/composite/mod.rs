@@ -3,9 +3,12 @@
 pub mod blas;
 pub mod broadcast;
 pub mod fusion;
+pub mod losses;
+mod packing;
 pub mod rnn;
 mod sequence;
 mod staging;
 
+pub use packing::Packing;
 pub use sequence::{Composite, Run, Scratch, Step};
 pub use staging::{Staged, Staging};

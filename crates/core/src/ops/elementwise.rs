@@ -17,6 +17,39 @@ pub enum Function {
     ActivationGradient(Activation),
     /// `op(c₀·a, c₁·b)` of inputs `a` and `b`, with coefficients `c`.
     Binary(BinaryOp),
+    Formula(Formula),
+}
+
+/// Functions without coefficients. σ is the logistic function.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Formula {
+    /// `a·σ(b)`. With `dy` for `a`, it is also the gradient of `a`.
+    Glu,
+    /// `dy·a·σ(b)·σ(-b)`, the gradient of `b`.
+    GluGateGradient,
+    /// `ln(1 + e^(-x·t))`.
+    SoftMargin,
+    /// `-dy·t·σ(-x·t)`, of inputs `dy`, `x` and `t`.
+    SoftMarginGradient,
+    /// `dy` if `x > 0`, or else `dy·slope`, of inputs `dy`, `x` and `slope`.
+    PreluGradient,
+    /// 0 if `x > 0`, or else `dy·x`: a term of the slope's gradient.
+    PreluSlopeGradient,
+}
+
+impl Formula {
+    pub const ALL: [Self; 6] = [
+        Self::Glu,
+        Self::GluGateGradient,
+        Self::SoftMargin,
+        Self::SoftMarginGradient,
+        Self::PreluGradient,
+        Self::PreluSlopeGradient,
+    ];
+
+    pub const fn input_count(self) -> usize {
+        if matches!(self, Self::Glu | Self::SoftMargin | Self::PreluSlopeGradient) { 2 } else { 3 }
+    }
 }
 
 /// `Min` and `Max` propagate NaN.
@@ -34,6 +67,7 @@ impl Function {
             Self::Convert | Self::Activation(_) => 1,
             Self::Binary(_) => 2,
             Self::ActivationGradient(_) => 3,
+            Self::Formula(formula) => formula.input_count(),
         }
     }
 }
@@ -42,7 +76,7 @@ impl Function {
 #[non_exhaustive]
 pub struct Elementwise {
     pub function: Function,
-    /// The two types are the same float type, except in [`Function::Convert`].
+    /// The two types are the same float type, except in [`Function::Convert`] and after [`Self::widened`].
     pub input_type: DataType,
     pub output_type: DataType,
     /// The output, then the inputs. Those that the function lacks repeat the output's strides.
@@ -57,6 +91,13 @@ pub struct ElementwiseArgs {
     pub alpha: f64,
     pub beta: f64,
     pub coefficients: [f64; 3],
+}
+
+impl ElementwiseArgs {
+    /// With no scaling and no coefficients.
+    pub fn plain(inputs: [Input; 3], output: Output) -> Self {
+        Self { inputs, output, alpha: 1.0, beta: 0.0, coefficients: [0.0; 3] }
+    }
 }
 
 impl Elementwise {
@@ -94,6 +135,18 @@ impl Elementwise {
         };
         let a = if a.elements() == c.elements() { *a } else { broadcast("A", a)? };
         Self::over_floats(Function::Binary(op), ("C", c), &[("A", &a), ("B", &broadcast("B", b)?)])
+    }
+
+    /// Each tensor comes with its argument's name.
+    pub fn formula(formula: Formula, inputs: &[(&str, &Tensor)], output: (&str, &Tensor)) -> Result<Self> {
+        assert_eq!(inputs.len(), formula.input_count());
+        inputs.iter().try_for_each(|&input| check_same_lens(input, output))?;
+        Self::over_floats(Function::Formula(formula), output, inputs)
+    }
+
+    /// With the output in the type that sums of it are kept in.
+    pub fn widened(self) -> Self {
+        Self { output_type: self.output_type.accumulator(), ..self }
     }
 
     #[inline(always)]

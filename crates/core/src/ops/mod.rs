@@ -4,6 +4,7 @@
 //! output when beta is 0.
 
 pub mod activation;
+pub mod adam;
 pub mod attention;
 pub mod batch_norm;
 pub mod blas;
@@ -16,13 +17,20 @@ pub mod ctc;
 pub mod dropout;
 pub mod elementwise;
 pub mod epilogue;
+pub mod formula_sum;
 pub mod fused;
 pub mod fusion;
+pub mod kthvalue;
 pub mod lrn;
+pub mod multi_margin;
+pub mod norm;
 pub mod pooling;
 pub mod reduction;
 pub mod rnn;
+pub mod rope;
+pub mod scatter_add;
 pub mod softmax;
+pub mod tensors;
 
 use std::fmt::Debug;
 use std::hash::Hash;

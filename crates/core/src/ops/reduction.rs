@@ -1,7 +1,7 @@
 //! `c = alpha·reduce(a) + beta·c`, over the dimensions in which `c` has length 1.
 
 use super::Operation;
-use super::checks::{check_float, check_same_type};
+use super::checks::{check_float, check_same_lens, check_same_type};
 use crate::ensure;
 use crate::error::Result;
 use crate::tensor::{DataType, Dims, Input, Layout, Output, Tensor};
@@ -60,7 +60,7 @@ impl Rule {
 }
 
 /// An index counts the reduced elements in row-major order. It is the first among equals, or 0 if all were skipped
-/// as NaN. The indices have no gaps, and their dimensions nest as those of `c` do.
+/// as NaN.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Reduction {
@@ -68,6 +68,9 @@ pub struct Reduction {
     pub rule: Rule,
     pub a: Tensor,
     pub c: Tensor,
+    indices: Layout,
+    /// If not, the call has no buffer for `c`.
+    pub has_values: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -100,12 +103,20 @@ impl Reduction {
         rule.compute_type = if is_wide { DataType::F64 } else { DataType::F32 };
         rule.propagates_nan &= rule.reducer.selects();
         rule.index_bytes = rule.index_bytes.filter(|_| rule.reducer.selects());
-        let problem = Self { rule, a: *a, c: *c };
+        let problem = Self { rule, a: *a, c: *c, indices: c.packed_alike(c.lens()), has_values: true };
         if let Some(bits) = rule.index_bytes.map(|bytes| 8 * bytes) {
             let len = problem.reduced_len();
             ensure!((len as u128) <= 1 << bits, InvalidSize, "{bits}-bit indices cannot number {len} elements");
         }
         Ok(problem)
+    }
+
+    /// By default the indices have no gaps, and their dimensions nest as those of `c` do. This gives them a layout
+    /// of their own, with the lengths of `c`.
+    pub fn with_indices(self, indices: &Tensor, has_values: bool) -> Result<Self> {
+        check_same_lens(("the indices", indices), ("the output", &self.c))?;
+        indices.check_writable("the indices")?;
+        Ok(Self { indices: indices.layout, has_values, ..self })
     }
 
     /// The elements of `a` that go into one of `c`.
@@ -115,12 +126,12 @@ impl Reduction {
 
     /// The size of all the indices.
     pub fn indices_bytes(&self) -> usize {
-        self.rule.index_bytes.unwrap_or(0) * self.c.elements()
+        self.rule.index_bytes.unwrap_or(0) * self.indices.span()
     }
 
     /// Where the index of each element of `c` goes.
     pub fn indices(&self) -> Layout {
-        self.c.packed_alike(self.c.lens())
+        self.indices
     }
 
     /// A layout over `a` whose offset at each element is that element's index within its reduction.
@@ -136,7 +147,8 @@ impl Operation for Reduction {
     const NAME: &'static str = "reduction";
 
     fn buffers(&self, args: &Self::Args) -> impl IntoIterator<Item = (Input, usize)> {
-        [(args.a, self.a.bytes()), (*args.c, self.c.bytes()), (*args.indices, self.indices_bytes())]
+        let values = if self.has_values { self.c.bytes() } else { 0 };
+        [(args.a, self.a.bytes()), (*args.c, values), (*args.indices, self.indices_bytes())]
     }
 
     fn check_aliasing(&self, args: &Self::Args) -> Result<()> {

@@ -4,7 +4,7 @@ use std::any::Any;
 use std::ops::Range;
 
 use anyroc_core::ops::activation::Activation;
-use anyroc_core::ops::elementwise::{BinaryOp, Function};
+use anyroc_core::ops::elementwise::{BinaryOp, Formula, Function};
 use anyroc_core::tensor::DataType;
 
 use crate::memory::cache::{self, LINE};
@@ -27,6 +27,7 @@ pub const fn reads(function: Function) -> [bool; 3] {
         Function::Convert | Function::Activation(_) => [true, false, false],
         Function::ActivationGradient(mode) => gradient_reads(mode),
         Function::Binary(_) => [true, true, false],
+        Function::Formula(formula) => [true, true, formula.input_count() == 3],
     }
 }
 
@@ -40,6 +41,14 @@ pub fn kernel<R: Real>(function: Function) -> Kernel<R> {
         Function::Binary(BinaryOp::Mul) => run::<R, BINARY, { BinaryOp::Mul as usize }>,
         Function::Binary(BinaryOp::Min) => run::<R, BINARY, { BinaryOp::Min as usize }>,
         Function::Binary(BinaryOp::Max) => run::<R, BINARY, { BinaryOp::Max as usize }>,
+        Function::Formula(formula) => [
+            run::<R, FORMULA, 0>,
+            run::<R, FORMULA, 1>,
+            run::<R, FORMULA, 2>,
+            run::<R, FORMULA, 3>,
+            run::<R, FORMULA, 4>,
+            run::<R, FORMULA, 5>,
+        ][formula as usize],
     }
 }
 
@@ -59,10 +68,11 @@ pub fn activation_kernel<T: Element>(mode: Activation) -> Kernel<T::Real> {
 }
 
 // A kernel's function is two const parameters, so that it holds the code of that function alone: one of these kinds,
-// and the number of an `Activation` or a `BinaryOp`.
+// and the number of an `Activation`, a `BinaryOp` or a `Formula`.
 const FORWARD: u8 = 0;
 const BACKWARD: u8 = 1;
 const BINARY: u8 = 2;
+const FORMULA: u8 = 3;
 
 fn run<T: Element, const KIND: u8, const OP: usize>(activation: &ActivationFn<T::Real>, runs: &Runs) {
     dispatch!(simd => for piece in cache::pieces::<T>(runs.output.len() / size_of::<T>()) {
@@ -77,8 +87,13 @@ fn apply<T: Element, S: Simd, const KIND: u8, const OP: usize>(
     runs: &Runs,
     piece: Range<usize>,
 ) {
-    let binary = [true, KIND == BINARY, false];
-    let reads = if KIND == BACKWARD { const { gradient_reads(Activation::ALL[OP]) } } else { binary };
+    let reads = const {
+        match KIND {
+            BACKWARD => gradient_reads(Activation::ALL[OP]),
+            FORMULA => reads(Function::Formula(Formula::ALL[OP])),
+            _ => [true, KIND == BINARY, false],
+        }
+    };
     let (output, zero) = (runs.output.cast::<T>().part(piece.start, piece.len()), T::Real::ZERO.splat(simd));
     let (mut inputs, non_temporal) = ([*output; 3], runs.non_temporal);
     unroll!([0 1 2] which => if reads[which] {
@@ -91,6 +106,8 @@ fn apply<T: Element, S: Simd, const KIND: u8, const OP: usize>(
             f.forward::<OP, S>(simd, x[0])
         } else if const { KIND == BACKWARD } {
             f.backward::<OP, S>(simd, x)
+        } else if const { KIND == FORMULA } {
+            formula::<T::Real, S>(simd, Formula::ALL[OP], x)
         } else {
             let (a, b) = (x[0] * f.coefficients[0], x[1] * f.coefficients[1]);
             match [BinaryOp::Add, BinaryOp::Mul, BinaryOp::Min, BinaryOp::Max][OP] {
@@ -117,5 +134,21 @@ fn apply<T: Element, S: Simd, const KIND: u8, const OP: usize>(
     while at < output.len() {
         output.store_first(simd, at, output.len() - at, compute(at, output.len() - at));
         at += width;
+    }
+}
+
+#[inline(always)]
+fn formula<R: Real, S: Simd>(simd: S, formula: Formula, [a, b, c]: [Vector<R, S>; 3]) -> Vector<R, S> {
+    let zero = R::ZERO.splat(simd);
+    match formula {
+        Formula::Glu => a * b.logistic(),
+        Formula::GluGateGradient => {
+            let small = (-c.abs()).exp_of_negative();
+            a * b * (small / ((small + R::ONE) * (small + R::ONE)))
+        }
+        Formula::SoftMargin => (-(a * b)).softplus(),
+        Formula::SoftMarginGradient => -(a * c) * (-(b * c)).logistic(),
+        Formula::PreluGradient => b.simd_gt(zero).select(a, a * c),
+        Formula::PreluSlopeGradient => b.simd_gt(zero).select(zero, a * b),
     }
 }

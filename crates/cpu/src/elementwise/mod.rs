@@ -155,6 +155,7 @@ fn cost(function: Function) -> usize {
     use Activation::{Elu, Logistic, Power, SoftRelu, Tanh};
     match function {
         Function::Activation(Logistic | Tanh | SoftRelu | Power | Elu) | Function::ActivationGradient(SoftRelu) => 8,
+        Function::Formula(_) => 8,
         _ => 1 + function.input_count(),
     }
 }

@@ -2,6 +2,8 @@
 //! mean). These become the coefficients of one affine pass.
 
 mod activation;
+pub mod group;
+pub mod layer;
 mod moments;
 
 use anyroc_core::error::Result;

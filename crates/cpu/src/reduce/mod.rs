@@ -26,7 +26,7 @@ type Kernel = fn(Rule, View<u8>, &Block, Totals<2>);
 const NO_INDEX: f64 = f64::INFINITY;
 
 fn plan(problem: &Reduction, kernel: Kernel) -> Plan<Reduction> {
-    let &Reduction { rule, a, c, .. } = problem;
+    let &Reduction { rule, a, c, has_values, .. } = problem;
     let (numbers, members) = (a.packed_alike(c.lens()), problem.reduced_len() as f64);
     let positions = if rule.index_bytes.is_some() { problem.positions() } else { a.layout };
     let reduction = GroupReduction::new(&ReduceLoops::new(&numbers, [&a, &positions, &a]), a.data_type.size(), 1);
@@ -48,7 +48,9 @@ fn plan(problem: &Reduction, kernel: Kernel) -> Plan<Reduction> {
                             _ => total,
                         };
                         let [along_c, along_indices] = outputs.axes()[0].strides.map(|stride| step * stride);
-                        results.set(in_c + along_c, result);
+                        if has_values {
+                            results.set(in_c + along_c, result);
+                        }
                         if let Some(size) = rule.index_bytes {
                             let bytes = if index == NO_INDEX { 0 } else { index as u64 }.to_le_bytes();
                             indices.copy_from((in_indices + along_indices) * size, View::of(&bytes[..size]));

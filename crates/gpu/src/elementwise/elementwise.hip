@@ -11,6 +11,7 @@ using Out = f32;
 using Compute = f32;
 constexpr auto OP = ElementwiseOp::Add;
 constexpr auto ACTIVATION = Activation::Identity;
+constexpr auto FORMULA = Formula::Glu;
 constexpr int THREADS = 256, INPUTS = 2, WIDTH = 4, UNROLL = 2, RANK = 1;
 constexpr int BROADCAST = 0;                       // Bit i is set if input i has stride 0 along a row.
 constexpr bool WARP_RUNS = false, RAGGED = false;  // RAGGED: the last vector of a row is partial.
@@ -34,6 +35,18 @@ constexpr __device__ bool reads(int input) {
     return input < INPUTS;
 }
 
+// As ops/elementwise.rs defines them.
+INLINE Compute formula(Compute a, Compute b, Compute c) {
+    switch (FORMULA) {
+        case Formula::Glu: return a * logistic(b);
+        case Formula::GluGateGradient: return a * b * (logistic(c) * logistic(-c));
+        case Formula::SoftMargin: return activate<Activation::SoftRelu>(-a * b, {});
+        case Formula::SoftMarginGradient: return -a * c * logistic(-b * c);
+        case Formula::PreluGradient: return b > 0 ? a : a * c;
+        default: return b > 0 ? 0 : a * b;
+    }
+}
+
 INLINE Compute evaluate(Compute a, Compute b, Compute c, Coefficients<Compute> k) {
     switch (OP) {
         case ElementwiseOp::Activation: return activate<ACTIVATION>(a, k);
@@ -42,6 +55,7 @@ INLINE Compute evaluate(Compute a, Compute b, Compute c, Coefficients<Compute> k
         case ElementwiseOp::Mul: return (k.alpha * a) * (k.beta * b);
         case ElementwiseOp::Min: return k.alpha * a != k.alpha * a ? k.alpha * a : min_of(k.alpha * a, k.beta * b);
         case ElementwiseOp::Max: return k.alpha * a != k.alpha * a ? k.alpha * a : max_of(k.alpha * a, k.beta * b);
+        case ElementwiseOp::Formula: return formula(a, b, c);
         default: return a;
     }
 }

@@ -7,7 +7,7 @@ use std::fmt::Display;
 use anyroc_core::error::Result;
 use anyroc_core::ops::activation::Activation;
 use anyroc_core::ops::copy::{Contiguous, Fill};
-use anyroc_core::ops::elementwise::{Elementwise, Function};
+use anyroc_core::ops::elementwise::{Elementwise, Formula, Function};
 use anyroc_core::solver::{Plan, Solver, Stream, Task};
 use anyroc_core::tensor::{Axis, MAX_RANK, VECTOR_BYTES};
 use bytemuck::Zeroable;
@@ -27,6 +27,9 @@ const THREADS: usize = 256;
 /// The elements of a row that one warp takes, where strides allow no vectors.
 const RUN: usize = 256;
 
+/// What a kernel is compiled with if its operation has no activation and no formula.
+const UNUSED: (Activation, Formula) = (Activation::Identity, Formula::Glu);
+
 twin! {
     struct Params {
         output: usize,
@@ -42,13 +45,19 @@ twin! {
 }
 
 /// The kernel for one `ElementwiseOp` of `tile/ops.h`. `types` are those of the inputs, the output and the arithmetic.
-fn specialise(op: &str, activation: Activation, [input, output, compute]: [impl Display; 3]) -> Specialisation {
+fn specialise(
+    op: &str,
+    (activation, formula): (Activation, Formula),
+    [input, output, compute]: [impl Display; 3],
+) -> Specialisation {
     let spec = SOURCE.with_threads(THREADS).alias("In", input).alias("Out", output).alias("Compute", compute);
-    spec.constant("OP", format_args!("ElementwiseOp::{op}")).variant("ACTIVATION", "Activation", activation)
+    spec.constant("OP", format_args!("ElementwiseOp::{op}"))
+        .variant("ACTIVATION", "Activation", activation)
+        .variant("FORMULA", "Formula", formula)
 }
 
 fn specialise_bitwise(op: &str, element_size: usize) -> Specialisation {
-    specialise(op, Activation::Identity, [bits_type(element_size), bits_type(element_size), "f32".into()])
+    specialise(op, UNUSED, [bits_type(element_size), bits_type(element_size), "f32".into()])
 }
 
 /// Tiles a loop nest whose operand 0 is the output. It returns the parameters that all calls share, and the launcher.
@@ -93,10 +102,11 @@ pub(super) fn has_ragged_rows(_: &Gpu, task: &Task<Elementwise>) -> bool {
 fn plan_elementwise(gpu: &'static Gpu, task: &Task<Elementwise>) -> Result<Plan<Elementwise>> {
     let types = [task.input_type, task.output_type, task.compute_type()];
     let spec = match task.function {
-        Function::Convert => specialise("Convert", Activation::Identity, types),
-        Function::Activation(activation) => specialise("Activation", activation, types),
-        Function::ActivationGradient(activation) => specialise("Gradient", activation, types),
-        Function::Binary(op) => specialise(&format!("{op:?}"), Activation::Identity, types),
+        Function::Convert => specialise("Convert", UNUSED, types),
+        Function::Activation(activation) => specialise("Activation", (activation, UNUSED.1), types),
+        Function::ActivationGradient(activation) => specialise("Gradient", (activation, UNUSED.1), types),
+        Function::Binary(op) => specialise(&format!("{op:?}"), UNUSED, types),
+        Function::Formula(formula) => specialise("Formula", (UNUSED.0, formula), types),
     };
     let sizes = [task.function.input_count(), task.input_type.size().max(task.output_type.size())];
     let (params, launch) = plan(gpu, spec, task.walk.axes(), sizes, task.aligned)?;

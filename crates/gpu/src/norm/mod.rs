@@ -1,6 +1,10 @@
 //! Batch norm: a reduction writes a table of coefficients for each channel, and the chain kernel applies them.
 //! An activation, or its gradient, is part of those two kernels.
 
+pub mod group;
+pub mod layer;
+mod operands;
+
 use anyroc_core::composite::Composite;
 use anyroc_core::error::Result;
 use anyroc_core::ops::activation::Activation;

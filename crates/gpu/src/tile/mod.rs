@@ -100,6 +100,12 @@ pub fn vector_width(aligned: bool, element_size: usize, steps: impl IntoIterator
     1 << steps.into_iter().fold(widest, |bits, step| bits | step).trailing_zeros()
 }
 
+/// The threads that loop over one row of `len` elements, and the threads of their block. Few sizes keep compiles rare.
+pub fn row_team(len: usize) -> (usize, usize) {
+    let team = [1, 8, 32, 256].into_iter().find(|team| len <= 32 * team).unwrap_or(512);
+    (team, team.max(256))
+}
+
 /// The unsigned kernel type of this size, for bitwise copies.
 pub fn bits_type(element_size: usize) -> String {
     format!("u{}", element_size * 8)

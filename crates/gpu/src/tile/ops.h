@@ -3,7 +3,9 @@
 
 enum class Activation { Identity, Logistic, Tanh, Relu, SoftRelu, Abs, Power, ClippedRelu, LeakyRelu, Elu, Clamp };
 enum class BlasReduceOp { Dot, Total, Magnitudes, Norm, Largest, Smallest };
-enum class ElementwiseOp { Copy, Fill, Convert, Activation, Gradient, Add, Mul, Min, Max };
+enum class ElementwiseOp { Copy, Fill, Convert, Activation, Gradient, Add, Mul, Min, Max, Formula };
+enum class Formula { Glu, GluGateGradient, SoftMargin, SoftMarginGradient, PreluGradient, PreluSlopeGradient };
+enum class NormPhase { Whole, Partials, Merge, Apply };
 enum class PoolingMode { Max, Average, AverageInclusive };
 enum class ReduceOp { Sum, Product, Min, Max, AbsMax, Mean, Norm1, Norm2 };
 enum class SoftmaxOp { Softmax, Log, Gradient, LogGradient, Mean };

@@ -22,7 +22,10 @@ INLINE void block_reduce(Acc& acc, u32 rank = threadIdx.x, u32 count = BLOCK, u3
 template <ReduceOp OP, int BLOCK, int COUNT, bool STRIDED, class T>
 INLINE T block_all_reduce(T value) {
     constexpr int STRIDE = STRIDED ? BLOCK / COUNT : 1, PITCH = max_of(STRIDE, WAVE), WARPS = STRIDE * COUNT / PITCH;
-    auto merge = [](T a, T b) { return OP == ReduceOp::Max ? fmax(a, b) : a + b; };
+    auto merge = [](T a, T b) -> T {
+        if constexpr (OP == ReduceOp::Max) return fmax(a, b);
+        else return a + b;
+    };
     UNROLL_FOR (int mask = STRIDE; mask < STRIDE * COUNT && mask < WAVE; mask *= 2) {
         value = merge(value, shuffle_xor(value, mask));
     }

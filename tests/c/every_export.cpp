@@ -21,6 +21,8 @@ static const char *const OPTIONAL = RECURRENT_OPTIONAL
     "miopenSetOpArgs*.alpha|miopenSetOpArgs*.beta|*BiasActivationForward.alpha?|"
     "*.userData|*.stridesA|*.resultRunning*|*.resultSave*|*.estimated*|*.saved*|miopen*Convolution*.work[sS]pace|"
     "*FusionPlan*.workspace|miopenReduceTensor.workspace|*.list_array|rocblas_trsm*.invA|rocblas_set_workspace.*|*.fitness|*Free*.*ptr|"
+    "miopen*LayerNormBackward.d[wb]|miopen*NormForward.bias|miopen*NormForward.mean|miopen*NormForward.rstd|*Adam*.stateStep|"
+    "*Adam*.gradScale|*Adam*.foundInf|*.paramOutFloat16|" OPERATOR_WORKSPACES "|"
     "hipPointerGetAttributes.ptr|hipMemGet*.[fpt]*|*.pId|*.pErrorNode|*.pLogBuffer|hipModuleLoadDataEx.option*|*.kernelParams|*.extra|"
     "miopenCTCLoss.workSpace|miopenGetCTCLossDescriptor.[ab]*|"
     "miopenSetAllocator.*|miopenSetFindOption*.buffer|*.numSolutions|miopenRunSolution.workspace|miopenSetOpArgsActivBackward.*|"
@@ -29,11 +31,12 @@ static const char *const OPTIONAL = RECURRENT_OPTIONAL
 static const char *const UNUSED = RECURRENT_UNUSED
     "miopen*Convolution*.work[sS]pace|*FusionPlan*.workspace|miopenReduceTensor.workspace|rocblas_trsm*.invA*|rocblas_set_workspace.addr|"
     "miopenSetAllocator.*|miopenSetFindOption*.buffer|miopenRunSolution.workspace|miopenCTCLoss.workSpace|"
-    "hipHostGetDevicePointer.*|hipMemGetAddressRange.*|hipPointerGetAttributes.*|miopenSetOpArgs*|miopenPoolingBackward.[xy]*";
+    "hipHostGetDevicePointer.*|hipMemGetAddressRange.*|hipPointerGetAttributes.*|miopenSetOpArgs*|miopenPoolingBackward.[xy]*|"
+    OPERATOR_WORKSPACES;
 // A handle only keeps these streams and events, which a framework may have made. It sets one before every call.
 static const char *const KEPT = "miopen*Stream.stream*|rocblas_set_stream.stream|rocblas_set_start_stop_events.s*";
 // These integers may be negative.
-static const char *const SIGNED = "*.inc*|rocblas_*.stride*|*.value|*.priority|*.blank_label_id|*.solution_index|*.invA_size|hipMem[PA]*.device";
+static const char *const SIGNED = "miopen*.dim|*.inc*|rocblas_*.stride*|*.value|*.priority|*.blank_label_id|*.solution_index|*.invA_size|hipMem[PA]*.device";
 // rocBLAS's level 1 does nothing, or gives 0, when these are not positive.
 static const char *const EMPTY_IF_NEGATIVE = "rocblas_*.n|rocblas_*.batch_count";
 // These return no status.
@@ -153,6 +156,8 @@ class Sweep {
         bool is_written = false;
         for (size_t other = 0; other < recipes->size(); other++) {
             const Parameter &data = function->parameters[other];
+            // Adam's inputs are declared as writable.
+            if (matches(data.path, "*Adam*.*In")) continue;
             is_written |= data.type == "void *" && !strcasecmp((data.name + "Desc").c_str(), function->parameters[at].name.c_str());
         }
         is_written &= !matches(function->parameters[at].path, RECURRENT_UNUSED);
@@ -171,7 +176,8 @@ class Sweep {
         Target target = (*recipes)[at].target;
         give(at, "null", matches(own.path, OPTIONAL) ? Must::Survive : Must::Refuse, Word(0));
         if (is_operand(at) || target == Target::Members) {
-            Must must = matches(own.path, UNUSED) ? Must::Survive : Must::Refuse;
+            // The block has one byte, and so has foundInf.
+            Must must = matches(own.path, UNUSED) || own.name == "foundInf" ? Must::Survive : Must::Refuse;
             give(at, "in too small a block", must, [](Objects &objects) { return objects.get("void *", "tiny"); });
         }
         if (target == Target::Operand || target == Target::Result)

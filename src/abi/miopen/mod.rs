@@ -1,6 +1,7 @@
 //! MIOpen's interface, declared in `miopen/miopen.h`.
 
 mod activation;
+mod adam;
 mod batch_norm;
 mod batch_norm_activation;
 mod batch_norm_request;
@@ -17,16 +18,23 @@ mod fusion;
 mod fusion_args;
 mod fusion_plan;
 mod fusion_training;
+mod glu_and_prelu;
 mod handle;
+mod indexing;
 mod lrn;
+mod margin_loss;
+mod norm;
+mod operands;
 mod pooling;
 mod pooling_descriptor;
+mod reduce_dim;
 mod reduction;
 mod rnn;
 mod rnn_descriptor;
 mod rnn_parameters;
 mod rnn_request;
 mod rnn_sequence;
+mod rope;
 mod softmax;
 mod solver_id;
 mod status;

@@ -101,7 +101,7 @@ struct Interface {
         else if (type.back() == '*' || matches(type, "hipHostFn_t|hipStreamCallback_t|miopen*llocatorFunction")) own.kind = Kind::Pointer;
         else if (own.values) own.kind = Kind::Enum;
         else if (matches(type, "double|float")) own.kind = Kind::Real;
-        else if (matches(type, "int64_t|rocblas_stride")) own.bits = 64;
+        else if (matches(type, "int64_t|long|rocblas_stride")) own.bits = 64;
         else if (matches(type, "size_t|uint64_t|unsigned long long|dim3")) own.bits = 64, own.is_signed = false;
         else if (matches(type, "unsigned*|uint32_t|_Bool")) own.is_signed = false;
         else if (!matches(type, "int|int32_t|rocblas_int|hipDevice_t")) own.kind = Kind::Object;
@@ -109,7 +109,7 @@ struct Interface {
     }
 };
 
-constexpr size_t MAX_WORDS = 32, MAX_REALS = 8;
+constexpr size_t MAX_WORDS = 40, MAX_REALS = 8;
 
 template <size_t... W, size_t... R>
 int call_with(void *address, const Word *words, const double *reals, std::index_sequence<W...>, std::index_sequence<R...>) {

@@ -145,6 +145,12 @@ class Objects {
 #define GET(type, ...) ((type)get(#type, "" __VA_ARGS__))
 #define IS(name) (type == #name)
     Word make(const std::string &type, const std::string &variant) {
+        // A type's number and the lengths, as in "1: 2 3".
+        if (IS(miopenTensorDescriptor_t) && matches(variant, "?: *")) {
+            std::vector<size_t> lens;
+            for (size_t at = 3; at < variant.size(); at += 2) lens.push_back(variant[at] - '0');
+            return tensor(miopenDataType_t(variant[0] - '0'), lens);
+        }
         if (IS(miopenTensorDescriptor_t)) {
             if (variant == "bias") return tensor(miopenFloat, {2});
             if (variant == "step") return tensor(miopenFloat, {2, 2});

@@ -3,6 +3,7 @@
 #define EXPORTS_VALID_H
 
 #include "objects.h"
+#include "operators.h"
 #include "recurrent.h"
 
 // The first rule whose pattern matches "function.parameter".
@@ -92,6 +93,11 @@ inline Recipe recipe_for(const Parameter &own) {
     }
     // It is the one routine that takes no f32 arithmetic on f32.
     if (own.path == "rocblas_syrk_ex.execution_type") recipe.value = rocblas_datatype_f64_r;
+    if (matches(own.path, OPERATORS)) {
+        if (own.type == "miopenTensorDescriptor_t") recipe.variant = rule_for(own, OPERATOR_TENSORS, "");
+        if (matches(own.path, OPERATOR_ARRAYS)) recipe.target = Target::Special;
+        recipe.value = rule_for(own, OPERATOR_VALUES, recipe.value);
+    }
     return recipe;
 }
 
@@ -196,7 +202,7 @@ class Arena {
             for (size_t at = 0; at < MEMBERS; at++) ((const char **)place)[at] = recipe.variant.c_str();
             break;
         case Target::Block: return objects.get("void *");
-        case Target::Special: return special(own, place, objects);
+        case Target::Special: return (matches(own.path, OPERATORS) ? operator_array : special)(own, place, objects);
         }
         return (Word)place;
     }

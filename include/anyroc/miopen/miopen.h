@@ -321,6 +321,26 @@ typedef enum miopenLRNMode_t {
     miopenLRNCrossChannel = 1,
 } miopenLRNMode_t;
 
+// Whether a loss is given for each element or sample, or as one number.
+typedef enum miopenLossReductionMode_t {
+    MIOPEN_LOSS_REDUCTION_NONE = 0,
+    MIOPEN_LOSS_REDUCTION_SUM = 1,
+    MIOPEN_LOSS_REDUCTION_MEAN = 2,
+} miopenLossReductionMode_t;
+
+// Whether a norm has a weight and a bias. Each function has one mode without them, and uses them in all the others.
+typedef enum miopenNormMode_t {
+    // Layer or group norm without them, despite the name.
+    MIOPEN_ELEMENTWISE_AFFINE = 0,
+    MIOPEN_WEIGHT_BIAS = 1,
+    // Add-layer norm without them.
+    MIOPEN_ELEMENTWISE_AFFINE_FUSED_ADD = 2,
+    MIOPEN_WEIGHT_BIAS_FUSED_ADD = 3,
+    // T5 norm without a weight.
+    MIOPEN_ELEMENTWISE_AFFINE_T5 = 4,
+    MIOPEN_WEIGHT_BIAS_T5 = 5,
+} miopenNormMode_t;
+
 // What a window becomes.
 typedef enum miopenPoolingMode_t {
     // Its maximum, or the most negative finite value if it has nothing larger. NaN is passed over.
@@ -346,6 +366,26 @@ typedef enum miopenPoolingWorkspaceIndexMode_t {
     // The positions of one channel of the image.
     miopenPoolingWorkspaceIndexImage = 1,
 } miopenPoolingWorkspaceIndexMode_t;
+
+// What `miopenReduceCalculationForward` makes of its elements.
+typedef enum miopenReduceCalculationOp_t {
+    MIOPEN_REDUCE_CALCULATION_PROD = 1,
+    MIOPEN_REDUCE_CALCULATION_SUM = 2,
+} miopenReduceCalculationOp_t;
+
+// With either, a NaN makes its sum or product NaN.
+typedef enum miopenReduceCalculationNanPropagation_t {
+    MIOPEN_REDUCE_CALCULATION_NOT_PROPAGATE_NAN = 0,
+    MIOPEN_REDUCE_CALCULATION_PROPAGATE_NAN = 1,
+} miopenReduceCalculationNanPropagation_t;
+
+// What `miopenReduceExtremeForward` gives. All give indices, and the last two also values.
+typedef enum miopenReduceExtremeOp_t {
+    MIOPEN_REDUCE_EXTREME_ARGMIN = 1,
+    MIOPEN_REDUCE_EXTREME_ARGMAX = 2,
+    MIOPEN_REDUCE_EXTREME_MIN = 3,
+    MIOPEN_REDUCE_EXTREME_MAX = 4,
+} miopenReduceExtremeOp_t;
 
 // What a reduction makes of its elements.
 typedef enum miopenReduceTensorOp_t {
@@ -633,6 +673,140 @@ miopenStatus_t anyroc_miopenActivationBackward(miopenHandle_t handle,
                                                const void *beta,
                                                miopenTensorDescriptor_t dxDesc,
                                                void *dx);
+
+// One step of PyTorch's Adam, or of its AdamW, in place. `grad` may have another float type than the rest.
+//
+// `stateStep` is one int32, which is used plus 1 and then incremented. If it is null, `state_step` is used as it is.
+// The gradient is divided by `gradScale`, one int32. If `foundInf`, one byte, is not 0, nothing changes. Both may be
+// null, and so may `maxExpAvgSq` without `amsgrad`.
+miopenStatus_t anyroc_miopenFusedAdam(miopenHandle_t handle,
+                                      miopenTensorDescriptor_t paramDesc,
+                                      void *param,
+                                      miopenTensorDescriptor_t gradDesc,
+                                      const void *grad,
+                                      miopenTensorDescriptor_t expAvgDesc,
+                                      void *expAvg,
+                                      miopenTensorDescriptor_t expAvgSqDesc,
+                                      void *expAvgSq,
+                                      miopenTensorDescriptor_t maxExpAvgSqDesc,
+                                      void *maxExpAvgSq,
+                                      miopenTensorDescriptor_t stateStepDesc,
+                                      void *stateStep,
+                                      unsigned int state_step,
+                                      float lr,
+                                      float beta1,
+                                      float beta2,
+                                      float weight_decay,
+                                      float eps,
+                                      bool amsgrad,
+                                      bool maximize,
+                                      bool adamw,
+                                      miopenTensorDescriptor_t gradScaleDesc,
+                                      const void *gradScale,
+                                      miopenTensorDescriptor_t foundInfDesc,
+                                      const void *foundInf);
+
+// `miopenFusedAdam` with outputs of their own, which may be the inputs. `paramOutFloat16` gets the new parameters in
+// f16 or bf16, unless it is null.
+miopenStatus_t anyroc_miopenFusedAdamWithOutput(miopenHandle_t handle,
+                                                miopenTensorDescriptor_t paramInDesc,
+                                                void *paramIn,
+                                                miopenTensorDescriptor_t paramOutDesc,
+                                                void *paramOut,
+                                                miopenTensorDescriptor_t paramOutFloat16Desc,
+                                                void *paramOutFloat16,
+                                                miopenTensorDescriptor_t gradInDesc,
+                                                const void *gradIn,
+                                                miopenTensorDescriptor_t expAvgInDesc,
+                                                void *expAvgIn,
+                                                miopenTensorDescriptor_t expAvgOutDesc,
+                                                void *expAvgOut,
+                                                miopenTensorDescriptor_t expAvgSqInDesc,
+                                                void *expAvgSqIn,
+                                                miopenTensorDescriptor_t expAvgSqOutDesc,
+                                                void *expAvgSqOut,
+                                                miopenTensorDescriptor_t maxExpAvgSqInDesc,
+                                                void *maxExpAvgSqIn,
+                                                miopenTensorDescriptor_t maxExpAvgSqOutDesc,
+                                                void *maxExpAvgSqOut,
+                                                miopenTensorDescriptor_t stateStepInDesc,
+                                                void *stateStepIn,
+                                                miopenTensorDescriptor_t stateStepOutDesc,
+                                                void *stateStepOut,
+                                                unsigned int state_step,
+                                                float lr,
+                                                float beta1,
+                                                float beta2,
+                                                float weight_decay,
+                                                float eps,
+                                                bool amsgrad,
+                                                bool maximize,
+                                                bool adamw,
+                                                miopenTensorDescriptor_t gradScaleDesc,
+                                                const void *gradScale,
+                                                miopenTensorDescriptor_t foundInfDesc,
+                                                const void *foundInf);
+
+// One step of the AdamW in Hugging Face's Transformers, whose weight decay follows the update. The tensors are as in
+// `miopenFusedAdam`.
+miopenStatus_t anyroc_miopenTransformersAdamW(miopenHandle_t handle,
+                                              miopenTensorDescriptor_t paramDesc,
+                                              void *param,
+                                              miopenTensorDescriptor_t gradDesc,
+                                              const void *grad,
+                                              miopenTensorDescriptor_t expAvgDesc,
+                                              void *expAvg,
+                                              miopenTensorDescriptor_t expAvgSqDesc,
+                                              void *expAvgSq,
+                                              miopenTensorDescriptor_t stateStepDesc,
+                                              void *stateStep,
+                                              unsigned int state_step,
+                                              float lr,
+                                              float beta1,
+                                              float beta2,
+                                              float weight_decay,
+                                              float eps,
+                                              bool correct_bias,
+                                              miopenTensorDescriptor_t gradScaleDesc,
+                                              const void *gradScale,
+                                              miopenTensorDescriptor_t foundInfDesc,
+                                              const void *foundInf);
+
+// `miopenTransformersAdamW` with the outputs of `miopenFusedAdamWithOutput`. Unless it is negative, `step_size` takes
+// the place of the corrected `lr`.
+miopenStatus_t anyroc_miopenTransformersAdamWWithOutput(miopenHandle_t handle,
+                                                        miopenTensorDescriptor_t paramInDesc,
+                                                        void *paramIn,
+                                                        miopenTensorDescriptor_t paramOutDesc,
+                                                        void *paramOut,
+                                                        miopenTensorDescriptor_t paramOutFloat16Desc,
+                                                        void *paramOutFloat16,
+                                                        miopenTensorDescriptor_t gradInDesc,
+                                                        const void *gradIn,
+                                                        miopenTensorDescriptor_t expAvgInDesc,
+                                                        void *expAvgIn,
+                                                        miopenTensorDescriptor_t expAvgOutDesc,
+                                                        void *expAvgOut,
+                                                        miopenTensorDescriptor_t expAvgSqInDesc,
+                                                        void *expAvgSqIn,
+                                                        miopenTensorDescriptor_t expAvgSqOutDesc,
+                                                        void *expAvgSqOut,
+                                                        miopenTensorDescriptor_t stateStepInDesc,
+                                                        void *stateStepIn,
+                                                        miopenTensorDescriptor_t stateStepOutDesc,
+                                                        void *stateStepOut,
+                                                        unsigned int state_step,
+                                                        float lr,
+                                                        float beta1,
+                                                        float beta2,
+                                                        float weight_decay,
+                                                        float eps,
+                                                        float step_size,
+                                                        bool correct_bias,
+                                                        miopenTensorDescriptor_t gradScaleDesc,
+                                                        const void *gradScale,
+                                                        miopenTensorDescriptor_t foundInfDesc,
+                                                        const void *foundInf);
 
 // Describes the parameters that go with `x`. They are packed floats, whatever the type and layout of `x`.
 miopenStatus_t anyroc_miopenDeriveBNTensorDescriptor(miopenTensorDescriptor_t derivedBnDesc,
@@ -1673,6 +1847,47 @@ miopenStatus_t anyroc_miopenSetOpArgsActivBackward(miopenOperatorArgs_t args,
                                                    double activBeta,
                                                    double activGamma);
 
+// `output = a * sigmoid(b)`, where `a` and `b` are the halves of `input` along `dim`.
+miopenStatus_t anyroc_miopenGLUForward(miopenHandle_t handle,
+                                       miopenTensorDescriptor_t inputDesc,
+                                       const void *input,
+                                       miopenTensorDescriptor_t outputDesc,
+                                       void *output,
+                                       uint32_t dim);
+
+// The gradient of `miopenGLUForward`. `inputGrad` must be disjoint from the inputs.
+miopenStatus_t anyroc_miopenGLUBackward(miopenHandle_t handle,
+                                        miopenTensorDescriptor_t inputDesc,
+                                        const void *input,
+                                        miopenTensorDescriptor_t outputGradDesc,
+                                        const void *outputGrad,
+                                        miopenTensorDescriptor_t inputGradDesc,
+                                        void *inputGrad,
+                                        uint32_t dim);
+
+// Answers 0, since the library has scratch memory of its own.
+miopenStatus_t anyroc_miopenGetPReLUBackwardWorkspaceSize(miopenHandle_t handle,
+                                                          miopenTensorDescriptor_t inputDesc,
+                                                          miopenTensorDescriptor_t weightDesc,
+                                                          size_t *sizeInBytes);
+
+// The gradients of `x > 0 ? x : weight * x`, with one weight, or one for each index of dimension 1.
+//
+// `dinput` may be `input` or `doutput`. The workspace may be null.
+miopenStatus_t anyroc_miopenPReLUBackward(miopenHandle_t handle,
+                                          void *workspace,
+                                          size_t workspaceSizeInBytes,
+                                          miopenTensorDescriptor_t inputDesc,
+                                          const void *input,
+                                          miopenTensorDescriptor_t weightDesc,
+                                          const void *weight,
+                                          miopenTensorDescriptor_t doutputDesc,
+                                          const void *doutput,
+                                          miopenTensorDescriptor_t dinputDesc,
+                                          void *dinput,
+                                          miopenTensorDescriptor_t dweightDesc,
+                                          void *dweight);
+
 // The version of MIOpen whose interface this is. Any of the pointers may be null.
 miopenStatus_t anyroc_miopenGetVersion(size_t *major, size_t *minor, size_t *patch);
 
@@ -1709,6 +1924,44 @@ miopenStatus_t anyroc_miopenSetTuningPolicy(miopenHandle_t handle, miopenTuningP
 
 // The handle's tuning policy, which starts as `miopenTuningPolicyNone`.
 miopenStatus_t anyroc_miopenGetTuningPolicy(miopenHandle_t handle, miopenTuningPolicy_t *value);
+
+// Joins `xCount` tensors of any one type along `dim`. Both arrays are in host memory.
+miopenStatus_t anyroc_miopenCatForward(miopenHandle_t handle,
+                                       int32_t xCount,
+                                       const miopenTensorDescriptor_t *xDescs,
+                                       const void *const *xs,
+                                       miopenTensorDescriptor_t yDesc,
+                                       void *y,
+                                       int32_t dim);
+
+// Answers 0, since the library has scratch memory of its own.
+miopenStatus_t anyroc_miopenGetGetitemWorkspaceSize(miopenHandle_t handle,
+                                                    uint32_t indexCount,
+                                                    const miopenTensorDescriptor_t *indexDescs,
+                                                    size_t *sizeInBytes);
+
+// `dx[slices][indexs] += dy`, where index tensor `i`, int32 or int64, is for dimension `dims[i]`.
+//
+// A slice is a dimension, a start, an end and a step. A negative index counts from the end. One out of range adds
+// nothing, and sets element `i` of `error` to -1. The arrays are in host memory, the workspace may be null, and
+// `offset` must be 0.
+miopenStatus_t anyroc_miopenGetitemBackward(miopenHandle_t handle,
+                                            void *workspace,
+                                            size_t workspaceSizeInBytes,
+                                            miopenTensorDescriptor_t dyDesc,
+                                            const void *dy,
+                                            uint32_t indexCount,
+                                            const miopenTensorDescriptor_t *indexDescs,
+                                            const void *const *indexs,
+                                            miopenTensorDescriptor_t dxDesc,
+                                            void *dx,
+                                            miopenTensorDescriptor_t errorDesc,
+                                            void *error,
+                                            uint32_t dimCount,
+                                            const int32_t *dims,
+                                            uint32_t sliceCount,
+                                            const int32_t *slices,
+                                            uint32_t offset);
 
 // Makes a descriptor, which has no window until it is set.
 miopenStatus_t anyroc_miopenCreateLRNDescriptor(miopenLRNDescriptor_t *lrnDesc);
@@ -1765,6 +2018,209 @@ miopenStatus_t anyroc_miopenLRNBackward(miopenHandle_t handle,
                                         miopenTensorDescriptor_t dxDesc,
                                         void *dx,
                                         const void *workSpace);
+
+// Answers 0, since the library has scratch memory of its own.
+miopenStatus_t anyroc_miopenGetSoftMarginLossForwardWorkspaceSize(miopenHandle_t handle,
+                                                                  miopenTensorDescriptor_t inputDesc,
+                                                                  miopenTensorDescriptor_t targetDesc,
+                                                                  miopenTensorDescriptor_t outputDesc,
+                                                                  miopenLossReductionMode_t reduction,
+                                                                  size_t *sizeInBytes);
+
+// `log(1 + exp(-input * target))` for each element, or the sum or the mean of those. The workspace may be null.
+miopenStatus_t anyroc_miopenSoftMarginLossForward(miopenHandle_t handle,
+                                                  miopenTensorDescriptor_t inputDesc,
+                                                  const void *input,
+                                                  miopenTensorDescriptor_t targetDesc,
+                                                  const void *target,
+                                                  miopenTensorDescriptor_t outputDesc,
+                                                  void *output,
+                                                  miopenLossReductionMode_t reduction,
+                                                  void *workspace,
+                                                  size_t workspaceSizeInBytes);
+
+// The gradient of `miopenSoftMarginLossForward`. `doutput` has the lengths of `input`, or just one element.
+miopenStatus_t anyroc_miopenSoftMarginLossBackward(miopenHandle_t handle,
+                                                   miopenTensorDescriptor_t inputDesc,
+                                                   const void *input,
+                                                   miopenTensorDescriptor_t targetDesc,
+                                                   const void *target,
+                                                   miopenTensorDescriptor_t doutputDesc,
+                                                   const void *doutput,
+                                                   miopenTensorDescriptor_t dinputDesc,
+                                                   void *dinput,
+                                                   miopenLossReductionMode_t reduction);
+
+// Answers 0, since the library has scratch memory of its own.
+miopenStatus_t anyroc_miopenGetMultiMarginLossForwardWorkspaceSize(miopenHandle_t handle,
+                                                                   miopenTensorDescriptor_t inputDesc,
+                                                                   miopenTensorDescriptor_t targetDesc,
+                                                                   miopenTensorDescriptor_t weightDesc,
+                                                                   miopenTensorDescriptor_t outputDesc,
+                                                                   long p,
+                                                                   float margin,
+                                                                   miopenLossReductionMode_t reduction,
+                                                                   size_t *sizeInBytes);
+
+// PyTorch's multi-class hinge loss of `input`, which has samples and classes. `target` is int64, and `p` is 1 or 2.
+//
+// A sample whose target is not a class adds nothing to a sum, and has its own output left as it was. The workspace may
+// be null.
+miopenStatus_t anyroc_miopenMultiMarginLossForward(miopenHandle_t handle,
+                                                   miopenTensorDescriptor_t inputDesc,
+                                                   const void *input,
+                                                   miopenTensorDescriptor_t targetDesc,
+                                                   const void *target,
+                                                   miopenTensorDescriptor_t weightDesc,
+                                                   const void *weight,
+                                                   miopenTensorDescriptor_t outputDesc,
+                                                   void *output,
+                                                   long p,
+                                                   float margin,
+                                                   miopenLossReductionMode_t reduction,
+                                                   void *workspace,
+                                                   size_t workspaceSizeInBytes);
+
+// `y = (x - mean) * rstd * weight + bias` over the dimensions from `normalized_dim` on. `y` may be `x`.
+//
+// `rstd` is `1 / sqrt(variance + epsilon)`. `bias`, `mean` and `rstd` may be null. Parameters and statistics may have
+// another float type than `x`.
+miopenStatus_t anyroc_miopenLayerNormForward(miopenHandle_t handle,
+                                             miopenNormMode_t mode,
+                                             miopenTensorDescriptor_t xDesc,
+                                             const void *x,
+                                             miopenTensorDescriptor_t weightDesc,
+                                             const void *weight,
+                                             miopenTensorDescriptor_t biasDesc,
+                                             const void *bias,
+                                             float epsilon,
+                                             int32_t normalized_dim,
+                                             miopenTensorDescriptor_t yDesc,
+                                             void *y,
+                                             miopenTensorDescriptor_t meanDesc,
+                                             void *mean,
+                                             miopenTensorDescriptor_t rstdDesc,
+                                             void *rstd);
+
+// `miopenLayerNormForward` of `x + x2`. The sum is not stored.
+miopenStatus_t anyroc_miopenAddLayerNormForward(miopenHandle_t handle,
+                                                miopenNormMode_t mode,
+                                                miopenTensorDescriptor_t xDesc,
+                                                const void *x,
+                                                miopenTensorDescriptor_t x2Desc,
+                                                const void *x2,
+                                                miopenTensorDescriptor_t weightDesc,
+                                                const void *weight,
+                                                miopenTensorDescriptor_t biasDesc,
+                                                const void *bias,
+                                                float epsilon,
+                                                int32_t normalized_dim,
+                                                miopenTensorDescriptor_t yDesc,
+                                                void *y,
+                                                miopenTensorDescriptor_t meanDesc,
+                                                void *mean,
+                                                miopenTensorDescriptor_t rstdDesc,
+                                                void *rstd);
+
+// `miopenLayerNormForward` over each group of a sample's channels, with a weight and a bias for each channel.
+miopenStatus_t anyroc_miopenGroupNormForward(miopenHandle_t handle,
+                                             miopenNormMode_t mode,
+                                             miopenTensorDescriptor_t xDesc,
+                                             const void *x,
+                                             miopenTensorDescriptor_t weightDesc,
+                                             const void *weight,
+                                             miopenTensorDescriptor_t biasDesc,
+                                             const void *bias,
+                                             uint64_t num_groups,
+                                             float epsilon,
+                                             miopenTensorDescriptor_t yDesc,
+                                             void *y,
+                                             miopenTensorDescriptor_t meanDesc,
+                                             void *mean,
+                                             miopenTensorDescriptor_t rstdDesc,
+                                             void *rstd);
+
+// RMS norm over the last dimension: `y = x * rstd * weight`, with `rstd = 1 / sqrt(mean(x * x) + epsilon)`, which may
+// be null.
+miopenStatus_t anyroc_miopenT5LayerNormForward(miopenHandle_t handle,
+                                               miopenNormMode_t mode,
+                                               miopenTensorDescriptor_t xDesc,
+                                               const void *x,
+                                               miopenTensorDescriptor_t weightDesc,
+                                               const void *weight,
+                                               float epsilon,
+                                               miopenTensorDescriptor_t yDesc,
+                                               void *y,
+                                               miopenTensorDescriptor_t rstdDesc,
+                                               void *rstd);
+
+// Answers 0, since the library has scratch memory of its own.
+miopenStatus_t anyroc_miopenGetLayerNormBackwardWorkspaceSize(miopenHandle_t handle,
+                                                              miopenNormMode_t mode,
+                                                              miopenTensorDescriptor_t dyDesc,
+                                                              miopenTensorDescriptor_t xDesc,
+                                                              miopenTensorDescriptor_t weightDesc,
+                                                              miopenTensorDescriptor_t meanDesc,
+                                                              miopenTensorDescriptor_t rstdDesc,
+                                                              int32_t normalized_dim,
+                                                              miopenTensorDescriptor_t dxDesc,
+                                                              miopenTensorDescriptor_t dwDesc,
+                                                              miopenTensorDescriptor_t dbDesc,
+                                                              size_t *sizeInBytes);
+
+// The gradients of `miopenLayerNormForward`, from the statistics that it saved. `dx` may be `x` or `dy`.
+//
+// `dw` and `db` are overwritten in every mode, unless they are null. The workspace may be null.
+miopenStatus_t anyroc_miopenLayerNormBackward(miopenHandle_t handle,
+                                              miopenNormMode_t mode,
+                                              void *workspace,
+                                              size_t workspaceSizeInBytes,
+                                              miopenTensorDescriptor_t dyDesc,
+                                              const void *dy,
+                                              miopenTensorDescriptor_t xDesc,
+                                              const void *x,
+                                              miopenTensorDescriptor_t weightDesc,
+                                              const void *weight,
+                                              miopenTensorDescriptor_t meanDesc,
+                                              const void *mean,
+                                              miopenTensorDescriptor_t rstdDesc,
+                                              const void *rstd,
+                                              int32_t normalized_dim,
+                                              miopenTensorDescriptor_t dxDesc,
+                                              void *dx,
+                                              miopenTensorDescriptor_t dwDesc,
+                                              void *dw,
+                                              miopenTensorDescriptor_t dbDesc,
+                                              void *db);
+
+// Answers 0, since the library has scratch memory of its own.
+miopenStatus_t anyroc_miopenGetT5LayerNormBackwardWorkspaceSize(miopenHandle_t handle,
+                                                                miopenNormMode_t mode,
+                                                                miopenTensorDescriptor_t dyDesc,
+                                                                miopenTensorDescriptor_t xDesc,
+                                                                miopenTensorDescriptor_t weightDesc,
+                                                                miopenTensorDescriptor_t rstdDesc,
+                                                                miopenTensorDescriptor_t dxDesc,
+                                                                miopenTensorDescriptor_t dwDesc,
+                                                                size_t *sizeInBytes);
+
+// The gradients of `miopenT5LayerNormForward`, as `miopenLayerNormBackward` gives them.
+miopenStatus_t anyroc_miopenT5LayerNormBackward(miopenHandle_t handle,
+                                                miopenNormMode_t mode,
+                                                void *workspace,
+                                                size_t workspaceSizeInBytes,
+                                                miopenTensorDescriptor_t dyDesc,
+                                                const void *dy,
+                                                miopenTensorDescriptor_t xDesc,
+                                                const void *x,
+                                                miopenTensorDescriptor_t weightDesc,
+                                                const void *weight,
+                                                miopenTensorDescriptor_t rstdDesc,
+                                                const void *rstd,
+                                                miopenTensorDescriptor_t dxDesc,
+                                                void *dx,
+                                                miopenTensorDescriptor_t dwDesc,
+                                                void *dw);
 
 // `y = alpha * pool(x) + beta * y`. The scalars are floats, or doubles for double tensors. A length of `y` may also
 // be the one that rounding up gives.
@@ -1878,6 +2334,53 @@ miopenStatus_t anyroc_miopenPoolingGetWorkSpaceSize(miopenTensorDescriptor_t yDe
 miopenStatus_t anyroc_miopenPoolingGetWorkSpaceSizeV2(miopenPoolingDescriptor_t poolDesc,
                                                       miopenTensorDescriptor_t yDesc,
                                                       size_t *workSpaceSize);
+
+// Checks the problem and answers 0, since the library has scratch memory of its own.
+miopenStatus_t anyroc_miopenGetReduceCalculationWorkspaceSize(miopenHandle_t handle,
+                                                              miopenTensorDescriptor_t xDesc,
+                                                              int32_t dim,
+                                                              miopenReduceCalculationOp_t reduceCalculationOp,
+                                                              miopenTensorDescriptor_t reduceDesc,
+                                                              size_t *sizeInBytes);
+
+// The sum or product along `dim`, which counts from the end if it is negative. The workspace may be null.
+miopenStatus_t anyroc_miopenReduceCalculationForward(miopenHandle_t handle,
+                                                     miopenReduceCalculationNanPropagation_t nanPropagation,
+                                                     void *workspace,
+                                                     size_t workspaceSizeInBytes,
+                                                     miopenTensorDescriptor_t xDesc,
+                                                     const void *x,
+                                                     int32_t dim,
+                                                     miopenReduceCalculationOp_t reduceCalculationOp,
+                                                     miopenTensorDescriptor_t reduceDesc,
+                                                     void *y);
+
+// The minimum or maximum along `dim`, and its first index, as int32 or int64. NaN is passed over.
+//
+// `ARGMIN` and `ARGMAX` ignore `y` and its descriptor.
+miopenStatus_t anyroc_miopenReduceExtremeForward(miopenHandle_t handle,
+                                                 miopenTensorDescriptor_t xDesc,
+                                                 const void *x,
+                                                 int32_t dim,
+                                                 miopenReduceExtremeOp_t reduceExtremeOp,
+                                                 miopenTensorDescriptor_t yDesc,
+                                                 void *y,
+                                                 miopenTensorDescriptor_t indiceDesc,
+                                                 void *indice);
+
+// The `k`th smallest value along `dim`, counting from 1, and its first index. NaN is the largest value.
+//
+// The outputs may keep the dimension or drop it, whatever `keepDim` says. `indicesDesc` is int64.
+miopenStatus_t anyroc_miopenKthvalueForward(miopenHandle_t handle,
+                                            miopenTensorDescriptor_t inputDesc,
+                                            const void *input,
+                                            miopenTensorDescriptor_t outputDesc,
+                                            void *output,
+                                            miopenTensorDescriptor_t indicesDesc,
+                                            size_t *indices,
+                                            size_t k,
+                                            int32_t dim,
+                                            bool keepDim);
 
 // Makes a descriptor of a sum in float.
 miopenStatus_t anyroc_miopenCreateReduceTensorDescriptor(miopenReduceTensorDescriptor_t *reduceTensorDesc);
@@ -2314,6 +2817,30 @@ miopenStatus_t anyroc_miopenRNNBackwardWeightsSeqTensor(miopenHandle_t handle,
                                                         const void *reserveSpace,
                                                         size_t reserveSpaceNumBytes);
 
+// `y = x * cos + (-x1, x0) * sin` for each adjacent pair `(x0, x1)`. `y` may be `x`.
+//
+// `cos` and `sin` have a value for each element, and repeat over the elements of `x` in row-major order.
+miopenStatus_t anyroc_miopenRoPEForward(miopenHandle_t handle,
+                                        miopenTensorDescriptor_t xDesc,
+                                        const void *x,
+                                        miopenTensorDescriptor_t cosDesc,
+                                        const void *cos,
+                                        miopenTensorDescriptor_t sinDesc,
+                                        const void *sin,
+                                        miopenTensorDescriptor_t yDesc,
+                                        void *y);
+
+// The gradient of `miopenRoPEForward`. `dx` may be `dy`.
+miopenStatus_t anyroc_miopenRoPEBackward(miopenHandle_t handle,
+                                         miopenTensorDescriptor_t dyDesc,
+                                         const void *dy,
+                                         miopenTensorDescriptor_t cosDesc,
+                                         const void *cos,
+                                         miopenTensorDescriptor_t sinDesc,
+                                         const void *sin,
+                                         miopenTensorDescriptor_t dxDesc,
+                                         void *dx);
+
 // `miopenSoftmaxForward_V2` with `MIOPEN_SOFTMAX_ACCURATE` and `MIOPEN_SOFTMAX_MODE_CHANNEL`.
 miopenStatus_t anyroc_miopenSoftmaxForward(miopenHandle_t handle,
                                            const void *alpha,
@@ -2481,6 +3008,14 @@ struct miopenConvAlgoPerf_t {
 #define miopenConvolutionFindModeDefault miopenConvolutionFindModeDynamicHybrid
 
 #ifdef __cplusplus
+// MIOpen's default arguments.
+miopenStatus_t anyroc_miopenKthvalueForward(miopenHandle_t, miopenTensorDescriptor_t, const void *,
+                                            miopenTensorDescriptor_t, void *, miopenTensorDescriptor_t, size_t *,
+                                            size_t, int32_t dim = -1, bool keepDim = false);
+miopenStatus_t anyroc_miopenSoftMarginLossForward(miopenHandle_t, miopenTensorDescriptor_t, const void *,
+                                                  miopenTensorDescriptor_t, const void *, miopenTensorDescriptor_t,
+                                                  void *, miopenLossReductionMode_t, void *workspace = nullptr,
+                                                  size_t workspaceSizeInBytes = 0);
 }
 #endif
 
@@ -2491,6 +3026,10 @@ struct miopenConvAlgoPerf_t {
 #define miopenGetActivationDescriptor anyroc_miopenGetActivationDescriptor
 #define miopenActivationForward anyroc_miopenActivationForward
 #define miopenActivationBackward anyroc_miopenActivationBackward
+#define miopenFusedAdam anyroc_miopenFusedAdam
+#define miopenFusedAdamWithOutput anyroc_miopenFusedAdamWithOutput
+#define miopenTransformersAdamW anyroc_miopenTransformersAdamW
+#define miopenTransformersAdamWWithOutput anyroc_miopenTransformersAdamWWithOutput
 #define miopenDeriveBNTensorDescriptor anyroc_miopenDeriveBNTensorDescriptor
 #define miopenBatchNormalizationForwardTraining anyroc_miopenBatchNormalizationForwardTraining
 #define miopenBatchNormalizationForwardTraining_V2 anyroc_miopenBatchNormalizationForwardTraining_V2
@@ -2618,6 +3157,10 @@ struct miopenConvAlgoPerf_t {
 #define miopenSetOpArgsBatchNormForward anyroc_miopenSetOpArgsBatchNormForward
 #define miopenSetOpArgsBatchNormBackward anyroc_miopenSetOpArgsBatchNormBackward
 #define miopenSetOpArgsActivBackward anyroc_miopenSetOpArgsActivBackward
+#define miopenGLUForward anyroc_miopenGLUForward
+#define miopenGLUBackward anyroc_miopenGLUBackward
+#define miopenGetPReLUBackwardWorkspaceSize anyroc_miopenGetPReLUBackwardWorkspaceSize
+#define miopenPReLUBackward anyroc_miopenPReLUBackward
 #define miopenGetVersion anyroc_miopenGetVersion
 #define miopenCreate anyroc_miopenCreate
 #define miopenCreateWithStream anyroc_miopenCreateWithStream
@@ -2629,6 +3172,9 @@ struct miopenConvAlgoPerf_t {
 #define miopenSetAllocator anyroc_miopenSetAllocator
 #define miopenSetTuningPolicy anyroc_miopenSetTuningPolicy
 #define miopenGetTuningPolicy anyroc_miopenGetTuningPolicy
+#define miopenCatForward anyroc_miopenCatForward
+#define miopenGetGetitemWorkspaceSize anyroc_miopenGetGetitemWorkspaceSize
+#define miopenGetitemBackward anyroc_miopenGetitemBackward
 #define miopenCreateLRNDescriptor anyroc_miopenCreateLRNDescriptor
 #define miopenDestroyLRNDescriptor anyroc_miopenDestroyLRNDescriptor
 #define miopenSetLRNDescriptor anyroc_miopenSetLRNDescriptor
@@ -2636,6 +3182,19 @@ struct miopenConvAlgoPerf_t {
 #define miopenLRNGetWorkSpaceSize anyroc_miopenLRNGetWorkSpaceSize
 #define miopenLRNForward anyroc_miopenLRNForward
 #define miopenLRNBackward anyroc_miopenLRNBackward
+#define miopenGetSoftMarginLossForwardWorkspaceSize anyroc_miopenGetSoftMarginLossForwardWorkspaceSize
+#define miopenSoftMarginLossForward anyroc_miopenSoftMarginLossForward
+#define miopenSoftMarginLossBackward anyroc_miopenSoftMarginLossBackward
+#define miopenGetMultiMarginLossForwardWorkspaceSize anyroc_miopenGetMultiMarginLossForwardWorkspaceSize
+#define miopenMultiMarginLossForward anyroc_miopenMultiMarginLossForward
+#define miopenLayerNormForward anyroc_miopenLayerNormForward
+#define miopenAddLayerNormForward anyroc_miopenAddLayerNormForward
+#define miopenGroupNormForward anyroc_miopenGroupNormForward
+#define miopenT5LayerNormForward anyroc_miopenT5LayerNormForward
+#define miopenGetLayerNormBackwardWorkspaceSize anyroc_miopenGetLayerNormBackwardWorkspaceSize
+#define miopenLayerNormBackward anyroc_miopenLayerNormBackward
+#define miopenGetT5LayerNormBackwardWorkspaceSize anyroc_miopenGetT5LayerNormBackwardWorkspaceSize
+#define miopenT5LayerNormBackward anyroc_miopenT5LayerNormBackward
 #define miopenPoolingForward anyroc_miopenPoolingForward
 #define miopenPoolingBackward anyroc_miopenPoolingBackward
 #define miopenCreatePoolingDescriptor anyroc_miopenCreatePoolingDescriptor
@@ -2652,6 +3211,10 @@ struct miopenConvAlgoPerf_t {
 #define miopenGetPoolingNdForwardOutputDim anyroc_miopenGetPoolingNdForwardOutputDim
 #define miopenPoolingGetWorkSpaceSize anyroc_miopenPoolingGetWorkSpaceSize
 #define miopenPoolingGetWorkSpaceSizeV2 anyroc_miopenPoolingGetWorkSpaceSizeV2
+#define miopenGetReduceCalculationWorkspaceSize anyroc_miopenGetReduceCalculationWorkspaceSize
+#define miopenReduceCalculationForward anyroc_miopenReduceCalculationForward
+#define miopenReduceExtremeForward anyroc_miopenReduceExtremeForward
+#define miopenKthvalueForward anyroc_miopenKthvalueForward
 #define miopenCreateReduceTensorDescriptor anyroc_miopenCreateReduceTensorDescriptor
 #define miopenDestroyReduceTensorDescriptor anyroc_miopenDestroyReduceTensorDescriptor
 #define miopenSetReduceTensorDescriptor anyroc_miopenSetReduceTensorDescriptor
@@ -2694,6 +3257,8 @@ struct miopenConvAlgoPerf_t {
 #define miopenRNNForward anyroc_miopenRNNForward
 #define miopenRNNBackwardSeqData anyroc_miopenRNNBackwardSeqData
 #define miopenRNNBackwardWeightsSeqTensor anyroc_miopenRNNBackwardWeightsSeqTensor
+#define miopenRoPEForward anyroc_miopenRoPEForward
+#define miopenRoPEBackward anyroc_miopenRoPEBackward
 #define miopenSoftmaxForward anyroc_miopenSoftmaxForward
 #define miopenSoftmaxForward_V2 anyroc_miopenSoftmaxForward_V2
 #define miopenSoftmaxBackward anyroc_miopenSoftmaxBackward

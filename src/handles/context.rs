@@ -4,6 +4,7 @@ use std::ffi::c_void;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 
+use anyroc_core::device::graph::with_relaxed_capture;
 use anyroc_core::device::{Device, Event};
 use anyroc_core::error::Result;
 use anyroc_core::solver::{Choice, Dispatchable, Stream, Task};
@@ -84,7 +85,9 @@ impl MiopenContext {
         if self.device.stream_is_capturing(self.stream)? {
             return work();
         }
-        time.store((self.device.time(self.stream, work)?.as_secs_f32() * 1e3).to_bits(), Ordering::Relaxed);
+        // Another stream's capture would forbid the wait, after the output has been written.
+        let elapsed = with_relaxed_capture(self.device, || self.device.time(self.stream, work))?;
+        time.store((elapsed.as_secs_f32() * 1e3).to_bits(), Ordering::Relaxed);
         Ok(())
     }
 

@@ -4,7 +4,7 @@
 #include "blas/blas.h"
 
 // In the order of anyroc_core::ops::blas::Formula, which defines them.
-enum Formula : u64 { COPY, SCALE, SUM, MIRRORED_SUM, TIMES, IDENTITY };
+enum CombineFormula : u64 { COPY, SCALE, SUM, MIRRORED_SUM, TIMES, IDENTITY };
 
 struct Combiner {
     u64 kind;

@@ -81,8 +81,8 @@ impl Memory for Gpu {
 
     fn allocate_on(&self, stream: Stream, bytes: usize) -> Result<usize> {
         ensure!(bytes <= self.properties.memory_bytes, OutOfMemory, "{bytes} bytes are more than the device has");
-        // SAFETY: the call writes one address.
         self.retry_without_scratch(stream, || {
+            // SAFETY: the call writes one address.
             self.get(|api, address| unsafe { (api.allocate_on)(address, bytes, stream.0) })
         })
     }

@@ -1,4 +1,5 @@
 //! MIOpen's interface, declared in `miopen/miopen.h`.
+#![allow(rustdoc::broken_intra_doc_links, reason = "these docs go into the C header, where [a][b] is an array")]
 
 mod activation;
 mod adam;

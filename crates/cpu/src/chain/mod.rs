@@ -1,5 +1,5 @@
 //! Chains of affine maps and activations, such as bias, inference batch norm and ReLU. Each stage's parameters become a
-//! table of coefficients, and one [`pass`] applies them all.
+//! table of coefficients, and one [`mod@pass`] applies them all.
 
 pub mod affine;
 pub mod pass;

@@ -117,7 +117,6 @@ INLINE void multiply_tile(const Stage& stage, const In* zeros, const Warp& warp,
             x.load_transposed([&](u32 k) { return x_at(tap, 0, k); });
             UNROLL_FOR (int j = 0; j < WARP_Y_FRAGS; j++) mma(acc[tap][j], x, y[j]);
         }
-        if constexpr (!HAS_TENSOR_CORES) mma_fallback<In, 32, 1>(acc, x_at, y_at);
     }
 }
 

@@ -3,9 +3,19 @@
 ROCM := dist/lib/anyroc/rocm
 PACKAGE = anyroc-$(VERSION)-$(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))-linux
 
-SONAMES := libamdhip64.so.6 libamdhip64.so.7 libhiprtc.so.6 libhiprtc.so.7 librocblas.so.4 librocblas.so.5 libMIOpen.so.1
-NEWEST := $(filter-out %.6 %.4,$(SONAMES))
-ROCM_PACKAGES := hip hiprtc rocblas miopen
+# $(call rocm_library,CMAKE PACKAGE,HEADER WITH ITS VERSION,SONAMES) adds one of ROCm's libraries. The newest soname is last.
+define rocm_library
+ROCM_PACKAGES += $(1)
+$(1)_VERSION_HEADER := $(2)
+SONAMES += $(3)
+NEWEST += $(lastword $(3))
+endef
+$(eval $(call rocm_library,hip,host/hip/hip_runtime_api.h,libamdhip64.so.6 libamdhip64.so.7))
+$(eval $(call rocm_library,hiprtc,host/hip/hip_runtime_api.h,libhiprtc.so.6 libhiprtc.so.7))
+$(eval $(call rocm_library,rocblas,rocblas/rocblas.h,librocblas.so.4 librocblas.so.5))
+$(eval $(call rocm_library,hipblas-common,hipblas-common/hipblas-common.h,))
+$(eval $(call rocm_library,miopen,miopen/miopen.h,libMIOpen.so.1))
+
 ROCM_HEADERS := $(filter-out anyroc.h,$(patsubst host/%,%,$(HEADERS:include/anyroc/%=%)))
 MANUAL := README.md CHANGELOG.md CONTRIBUTING.md $(wildcard docs/*.md docs/*.svg examples-c/*.c examples-c/support/*) \
 	$(shell find examples \( -name target -o -name build -o -name __pycache__ \) -prune -o -type f -print)
@@ -14,7 +24,7 @@ DIST := $(LIBRARY) dist/bin/anyroc $(addprefix dist/,$(HEADERS)) \
 	dist/lib/pkgconfig/anyroc.pc $(addprefix dist/lib/cmake/anyroc/anyroc-config,.cmake -version.cmake) \
 	$(addprefix dist/share/anyroc/,$(MANUAL)) \
 	$(addprefix $(ROCM)/lib/,$(SONAMES) $(basename $(NEWEST))) \
-	$(addprefix $(ROCM)/lib-no-hip/,$(filter libMIOpen% librocblas%,$(SONAMES) $(basename $(NEWEST)))) \
+	$(addprefix $(ROCM)/lib-no-hip/,$(filter-out libamdhip64% libhiprtc%,$(SONAMES) $(basename $(NEWEST)))) \
 	$(addprefix $(ROCM)/include/,$(ROCM_HEADERS)) \
 	$(addprefix $(ROCM)/bin/,hipcc hipconfig) $(ROCM)/lib/cmake/anyroc-rocm.cmake \
 	$(foreach name,$(ROCM_PACKAGES),$(addprefix $(ROCM)/lib/cmake/$(name)/$(name)-config,.cmake -version.cmake))
@@ -54,7 +64,7 @@ copy = @install -D -m $(if $(findstring /bin/,$@),755,644) $< $@
 # $(call with_version,VERSION) fills the template in.
 with_version = @mkdir -p $(@D) && sed 's/@VERSION@/$(1)/' $< > $@
 # $(call version_in,HEADER) joins the parts of a header's version with dots.
-version_in = $(shell sed -nE 's/^.define \w+_VERSION_(MAJOR|MINOR|PATCH) //p' include/anyroc/$(1) | paste -sd.)
+version_in = $(shell sed -nE 's/^.define \w+VERSION_?(MAJOR|MINOR|PATCH) ([0-9])/\2/Ip' include/anyroc/$(1) | paste -sd.)
 
 dist/include/%: include/%
 	$(copy)
@@ -99,4 +109,4 @@ $(ROCM)/lib/cmake/%: packaging/rocm/cmake/%
 	$(copy)
 
 $(ROCM)/lib/cmake/%-config-version.cmake: packaging/cmake/config-version.cmake.in $(HEADERS)
-	$(call with_version,$(call version_in,$(if $(filter hip%,$*),host/hip/hip_runtime_api.h,$*.h)))
+	$(call with_version,$(call version_in,$($(*F)_VERSION_HEADER)))

@@ -19,7 +19,7 @@ thread_local! {
     static LAST_ERROR: Cell<[u8; MESSAGE_BYTES]> = const { Cell::new([0; MESSAGE_BYTES]) };
 }
 
-/// What one of the three interfaces returns.
+/// What one of the interfaces returns.
 pub trait Status {
     const SUCCESS: Self;
     fn failure(kind: ErrorKind) -> Self;

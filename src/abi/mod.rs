@@ -6,6 +6,7 @@
 
 mod ext;
 mod hip;
+mod hipblas;
 mod hiprtc;
 mod miopen;
 mod rocblas;

@@ -9,8 +9,10 @@ use std::path::Path;
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
 /// Each module of `src/abi`, with its header under `include/anyroc`.
-const HEADERS: [(&str, &str); 5] = [
+const HEADERS: &[(&str, &str)] = &[
     ("hip", "host/hip/hip_runtime_api.h"),
+    ("hipblas/library_types", "host/hip/library_types.h"),
+    ("hipblas/common", "hipblas-common/hipblas-common.h"),
     ("hiprtc", "host/hip/hiprtc.h"),
     ("miopen", "miopen/miopen.h"),
     ("rocblas", "rocblas/rocblas.h"),
@@ -22,9 +24,10 @@ fn committed_headers_are_current() {
     for (module, header) in HEADERS {
         let (path, expected) = (Path::new(ROOT).join("include/anyroc").join(header), generate(module));
         if std::env::var_os("ANYROC_WRITE_HEADERS").is_some() {
+            fs::create_dir_all(path.parent().unwrap()).unwrap();
             fs::write(&path, &expected).unwrap();
         }
-        assert!(fs::read_to_string(&path).unwrap() == expected, "{header} is stale; run `make headers`");
+        assert!(fs::read_to_string(&path).unwrap_or_default() == expected, "{header} is stale; run `make headers`");
     }
 }
 
@@ -32,9 +35,10 @@ fn generate(module: &str) -> String {
     let (folder, scratch) = (Path::new(ROOT).join("src/abi").join(module), tempfile::tempdir().unwrap());
     let mut roots = vec![scratch.path().join("mod.rs")];
     copy_in_c_terms(&folder, scratch.path());
-    if module == "rocblas" {
-        roots.push(scratch.path().join("rocblas_exports.rs"));
-        copy_in_c_terms(&Path::new(env!("OUT_DIR")).join("rocblas_exports.rs"), &roots[1]);
+    let generated = Path::new(env!("OUT_DIR")).join(format!("{module}_exports.rs"));
+    if generated.exists() {
+        roots.push(scratch.path().join("generated.rs"));
+        copy_in_c_terms(&generated, &roots[1]);
     }
 
     let config = cbindgen::Config::from_file(Path::new(ROOT).join("cbindgen.toml")).unwrap();

@@ -23,6 +23,8 @@ pub enum ErrorKind {
     Hip(u32),
     /// The same for MIOpen and `miopenStatus_t`.
     Miopen(u32),
+    /// The same for hipBLAS, hipBLASLt and `hipblasStatus_t`.
+    Hipblas(u32),
     Internal,
 }
 

@@ -178,7 +178,9 @@ impl Status for hipError_t {
         use ErrorKind::*;
         match kind {
             InvalidHandle => Self::hipErrorInvalidHandle,
-            InvalidPointer | InvalidSize | InvalidValue | InvalidRank | Miopen(_) => Self::hipErrorInvalidValue,
+            InvalidPointer | InvalidSize | InvalidValue | InvalidRank | Miopen(_) | Hipblas(_) => {
+                Self::hipErrorInvalidValue
+            }
             Unsupported => Self::hipErrorNotSupported,
             OutOfMemory => Self::hipErrorOutOfMemory,
             NoDevice => Self::hipErrorNoDevice,

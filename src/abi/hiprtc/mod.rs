@@ -37,7 +37,9 @@ impl Status for hiprtcResult {
         use ErrorKind::*;
         match kind {
             InvalidHandle => HIPRTC_ERROR_INVALID_PROGRAM,
-            InvalidPointer | InvalidSize | InvalidValue | InvalidRank | Miopen(_) => HIPRTC_ERROR_INVALID_INPUT,
+            InvalidPointer | InvalidSize | InvalidValue | InvalidRank | Miopen(_) | Hipblas(_) => {
+                HIPRTC_ERROR_INVALID_INPUT
+            }
             OutOfMemory => HIPRTC_ERROR_OUT_OF_MEMORY,
             Hip(number) => Enum::from_number(number as c_int).known().unwrap_or(HIPRTC_ERROR_INTERNAL_ERROR),
             Unsupported | NoDevice | Internal => HIPRTC_ERROR_INTERNAL_ERROR,

@@ -36,7 +36,7 @@ impl Status for miopenStatus_t {
     fn failure(kind: ErrorKind) -> Self {
         use ErrorKind::*;
         match kind {
-            InvalidHandle | InvalidPointer | InvalidSize | InvalidValue => Self::miopenStatusBadParm,
+            InvalidHandle | InvalidPointer | InvalidSize | InvalidValue | Hipblas(_) => Self::miopenStatusBadParm,
             InvalidRank => Self::miopenStatusInvalidValue,
             Unsupported => Self::miopenStatusNotImplemented,
             OutOfMemory | Hip(2) => Self::miopenStatusAllocFailed,

@@ -61,7 +61,9 @@ impl Status for rocblas_status {
             ErrorKind::InvalidHandle => Self::rocblas_status_invalid_handle,
             ErrorKind::InvalidPointer => Self::rocblas_status_invalid_pointer,
             ErrorKind::InvalidSize | ErrorKind::InvalidRank => Self::rocblas_status_invalid_size,
-            ErrorKind::InvalidValue | ErrorKind::Miopen(_) => Self::rocblas_status_invalid_value,
+            ErrorKind::InvalidValue | ErrorKind::Miopen(_) | ErrorKind::Hipblas(_) => {
+                Self::rocblas_status_invalid_value
+            }
             ErrorKind::Unsupported => Self::rocblas_status_not_implemented,
             ErrorKind::OutOfMemory | ErrorKind::Hip(2) => Self::rocblas_status_memory_error,
             ErrorKind::NoDevice | ErrorKind::Hip(_) | ErrorKind::Internal => Self::rocblas_status_internal_error,

@@ -4,6 +4,7 @@
 
 #include <hip/hip_runtime_api.h>
 #include <hip/hip_vector_types.h>
+#include <hip/library_types.h>
 
 // What comes with ROCm's header under hipcc, and sources therefore leave out.
 #include <assert.h>

@@ -190,7 +190,7 @@ pub fn number_from_bits(name: &str, bits: u64, data_type: DataType) -> Result<f6
         DataType::I8 => (bits as i8).into(),
         DataType::I32 => (bits as i32).into(),
         DataType::I64 => bits as i64 as f64,
-        DataType::F8 | DataType::Bf8 | DataType::C32 | DataType::C64 => {
+        DataType::F8 | DataType::Bf8 | DataType::E4M3 | DataType::E5M2 | DataType::C32 | DataType::C64 => {
             return Err(error!(Unsupported, "{name} is {data_type}, which can only be copied or set"));
         }
     })

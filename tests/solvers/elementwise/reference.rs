@@ -1,5 +1,7 @@
 //! The elementwise functions from their definitions.
 
+use std::f64::consts::{PI, SQRT_2};
+
 use anyroc_core::ops::activation::Activation::{self, *};
 use anyroc_core::ops::elementwise::{BinaryOp, Formula, Function};
 use anyroc_core::tensor::DataType;
@@ -46,7 +48,7 @@ pub fn activate(mode: Activation, x: Sum, coefficients: [f64; 3], data_type: Dat
 pub fn is_piecewise_linear(function: Function) -> bool {
     match function {
         Function::Activation(mode) | Function::ActivationGradient(mode) => {
-            !matches!(mode, Logistic | Tanh | SoftRelu | Power | Elu)
+            !matches!(mode, Logistic | Tanh | SoftRelu | Power | Elu | Gelu | GeluTanh | Silu)
         }
         Function::Convert | Function::Binary(_) => true,
         Function::Formula(which) => matches!(which, Formula::PreluGradient | Formula::PreluSlopeGradient),
@@ -68,6 +70,16 @@ fn power_base(x: f64, [alpha, beta, _]: [f64; 3], epsilon: f64) -> Option<(f64, 
     (!undecided).then_some((base, terms / base))
 }
 
+/// What GELU or SiLU multiplies x by, and its derivative.
+fn gate(mode: Activation, x: f64) -> (f64, f64) {
+    let (u, slope) = match mode {
+        Gelu => return (libm::erfc(-x / SQRT_2) / 2.0, (-x * x / 2.0).exp() / (2.0 * PI).sqrt()),
+        GeluTanh => ((2.0 / PI).sqrt() * (x + 0.044715 * x.powi(3)), (2.0 / PI).sqrt() * (1.0 + 0.134145 * x * x)),
+        _ => (x / 2.0, 0.5),
+    };
+    (1.0 / (1.0 + (-2.0 * u).exp()), slope / (2.0 * u.cosh().powi(2)))
+}
+
 fn forward(mode: Activation, x: f64, coefficients: [f64; 3], epsilon: f64) -> Option<Sum> {
     let [alpha, beta, gamma] = coefficients;
     let decay = 1.0 + (-x).max(0.0);
@@ -87,6 +99,8 @@ fn forward(mode: Activation, x: f64, coefficients: [f64; 3], epsilon: f64) -> Op
         LeakyRelu => plain(if x > 0.0 { x } else { alpha * x }),
         Elu => plain(if x > 0.0 { x } else { alpha * x.exp_m1() }),
         Clamp => plain(x.min(beta).max(alpha)),
+        // These are x/2 plus x/2 times an odd function, two terms that cancel for negative x.
+        Gelu | GeluTanh | Silu => Sum { value: x * gate(mode, x).0, magnitude: x.abs() },
     })
 }
 
@@ -112,6 +126,11 @@ fn backward(mode: Activation, [dy, x, y]: [f64; 3], coefficients: [f64; 3], epsi
         Elu if x > 0.0 => plain(dy),
         Elu => times_sum(dy, y, alpha),
         Clamp => passed_if(alpha < x && x <= beta),
+        Gelu | GeluTanh | Silu => {
+            let x = x.clamp(-1e3, 1e3);
+            let (gate, slope) = gate(mode, x);
+            Sum { value: dy * (gate + x * slope), magnitude: dy.abs() }
+        }
     })
 }
 

@@ -1,4 +1,4 @@
-//! MIOpen's activation functions.
+//! The activation functions: MIOpen's, and those of transformers.
 
 /// With α, β and γ from the descriptor, each mode's `y`, then its `dx`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -25,11 +25,17 @@ pub enum Activation {
     Elu,
     /// `max(α, min(β, x))`, propagating NaN; `dy` if `α < x ≤ β`, else 0.
     Clamp,
+    /// `x·Φ(x)`, with the standard normal distribution function Φ; `dy` times its derivative.
+    Gelu,
+    /// GELU with `Φ(x) ≈ (1 + tanh(√(2/π)·(x + 0.044715x³))) / 2`; likewise.
+    GeluTanh,
+    /// `x / (1 + e^-x)`, also called Swish; likewise.
+    Silu,
 }
 
 impl Activation {
-    /// In the order of MIOpen's enum.
-    pub const ALL: [Self; 11] = [
+    /// MIOpen's come first, in the order of its enum.
+    pub const ALL: [Self; 14] = [
         Self::Identity,
         Self::Logistic,
         Self::Tanh,
@@ -41,6 +47,9 @@ impl Activation {
         Self::LeakyRelu,
         Self::Elu,
         Self::Clamp,
+        Self::Gelu,
+        Self::GeluTanh,
+        Self::Silu,
     ];
 
     /// The ε of the formulas above, which MIOpen takes from the element type.

@@ -103,7 +103,7 @@ impl ElementwiseArgs {
 impl Elementwise {
     pub fn convert(x: &Tensor, y: &Tensor) -> Result<Self> {
         for (name, tensor) in [("x", x), ("y", y)] {
-            let narrow = matches!(tensor.data_type, DataType::F8 | DataType::Bf8);
+            let narrow = tensor.data_type.is_float8();
             ensure!(!narrow, Unsupported, "{name} is {}, which can only be copied or set", tensor.data_type);
         }
         check_same_lens(("x", x), ("y", y))?;

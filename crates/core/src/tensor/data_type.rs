@@ -11,9 +11,12 @@ pub enum DataType {
     I8,
     I32,
     I64,
-    /// The two 8-bit floats can be described and copied, but take no part in arithmetic.
+    /// 8-bit floats, with which only a matmul and a transform compute. These are AMD's FNUZ forms of E4M3 and E5M2.
     F8,
     Bf8,
+    /// The OCP standard's.
+    E4M3,
+    E5M2,
     /// A real and an imaginary f32, or f64. Only BLAS takes these.
     C32,
     C64,
@@ -24,7 +27,7 @@ impl DataType {
 
     pub const fn size(self) -> usize {
         match self {
-            Self::I8 | Self::F8 | Self::Bf8 => 1,
+            Self::I8 | Self::F8 | Self::Bf8 | Self::E4M3 | Self::E5M2 => 1,
             Self::F16 | Self::Bf16 => 2,
             Self::F32 | Self::I32 => 4,
             Self::F64 | Self::I64 | Self::C32 => 8,
@@ -35,6 +38,10 @@ impl DataType {
     /// Whether this is one of [`Self::FLOATS`].
     pub const fn is_float(self) -> bool {
         matches!(self, Self::F16 | Self::Bf16 | Self::F32 | Self::F64)
+    }
+
+    pub const fn is_float8(self) -> bool {
+        matches!(self, Self::F8 | Self::Bf8 | Self::E4M3 | Self::E5M2)
     }
 
     pub const fn is_complex(self) -> bool {
@@ -53,7 +60,7 @@ impl DataType {
     /// The type in which products of this one are accumulated.
     pub const fn accumulator(self) -> Self {
         match self {
-            Self::F16 | Self::Bf16 | Self::F32 | Self::F8 | Self::Bf8 => Self::F32,
+            Self::F16 | Self::Bf16 | Self::F32 | Self::F8 | Self::Bf8 | Self::E4M3 | Self::E5M2 => Self::F32,
             Self::I8 | Self::I32 => Self::I32,
             Self::F64 | Self::I64 | Self::C32 | Self::C64 => self,
         }
@@ -70,6 +77,8 @@ impl DataType {
             Self::I64 => "i64",
             Self::F8 => "f8",
             Self::Bf8 => "bf8",
+            Self::E4M3 => "e4m3",
+            Self::E5M2 => "e5m2",
             Self::C32 => "c32",
             Self::C64 => "c64",
         }

@@ -1,7 +1,22 @@
 // The variants of each operation, mostly named as in anyroc_core::ops. A planner's constants may have these types.
 #pragma once
 
-enum class Activation { Identity, Logistic, Tanh, Relu, SoftRelu, Abs, Power, ClippedRelu, LeakyRelu, Elu, Clamp };
+enum class Activation {
+    Identity,
+    Logistic,
+    Tanh,
+    Relu,
+    SoftRelu,
+    Abs,
+    Power,
+    ClippedRelu,
+    LeakyRelu,
+    Elu,
+    Clamp,
+    Gelu,
+    GeluTanh,
+    Silu
+};
 enum class BlasReduceOp { Dot, Total, Magnitudes, Norm, Largest, Smallest };
 enum class ElementwiseOp { Copy, Fill, Convert, Activation, Gradient, Add, Mul, Min, Max, Formula };
 enum class Formula { Glu, GluGateGradient, SoftMargin, SoftMarginGradient, PreluGradient, PreluSlopeGradient };

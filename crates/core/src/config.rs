@@ -31,6 +31,8 @@ pub struct Config {
     pub rocm_roots: Vec<PathBuf>,
     /// `ROCBLAS_TENSILE_LIBPATH`: where AMD's rocBLAS has been told that its kernels are.
     pub rocblas_kernels: Option<PathBuf>,
+    /// `HIPBLASLT_TENSILE_LIBPATH`: the same for hipBLASLt.
+    pub hipblaslt_kernels: Option<PathBuf>,
 }
 
 pub static CONFIG: LazyLock<Config> = LazyLock::new(|| Config {
@@ -54,6 +56,7 @@ pub static CONFIG: LazyLock<Config> = LazyLock::new(|| Config {
         .collect(),
     rocm_roots: paths(&["ANYROC_ROCM_PATH", "ROCM_PATH"]),
     rocblas_kernels: std::env::var_os("ROCBLAS_TENSILE_LIBPATH").map(PathBuf::from),
+    hipblaslt_kernels: std::env::var_os("HIPBLASLT_TENSILE_LIBPATH").map(PathBuf::from),
 });
 
 fn text(name: &str) -> Option<String> {

@@ -14,6 +14,7 @@ mod gemm;
 mod index;
 mod kthvalue;
 mod lrn;
+mod matmul;
 mod memory;
 mod multi_margin;
 mod norm;
@@ -149,6 +150,10 @@ fn catalog(cpu: &'static Cpu) -> Catalog {
     catalog.add(cpu, gemm::SMALL);
     catalog.add(cpu, gemm::DOTS);
     catalog.add(cpu, gemm::BLOCKED);
+    catalog.add(cpu, anyroc_core::composite::matmul::as_gemm());
+    catalog.add(cpu, matmul::FUSED);
+    catalog.add(cpu, anyroc_core::composite::matmul::in_steps());
+    catalog.add(cpu, matmul::TRANSFORM);
 
     // Bandwidth-bound operations.
     catalog.add(cpu, broadcast::as_chain());
@@ -180,6 +185,7 @@ fn catalog(cpu: &'static Cpu) -> Catalog {
     catalog.add(cpu, attention::FLASH);
     catalog.add(cpu, ctc::CTC);
     catalog.add(cpu, fusion::convolution_then_chain());
+    catalog.add(cpu, anyroc_core::composite::matmul::fused_gemm());
     catalog.add(cpu, fusion::gemm_then_chain());
 
     // Dropout and recurrent networks.

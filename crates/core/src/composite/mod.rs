@@ -4,6 +4,7 @@ pub mod blas;
 pub mod broadcast;
 pub mod fusion;
 pub mod losses;
+pub mod matmul;
 mod packing;
 pub mod rnn;
 mod sequence;

@@ -18,6 +18,8 @@ pub struct Properties {
     pub concurrent_managed_access: bool,
     /// Whether `hipMallocAsync` works.
     pub memory_pools: bool,
+    /// Whether blocks can be launched in clusters.
+    pub clusters: bool,
 
     pub sm_count: i32,
     pub clock_khz: i32,

@@ -22,6 +22,7 @@ pub mod fused;
 pub mod fusion;
 pub mod kthvalue;
 pub mod lrn;
+pub mod matmul;
 pub mod multi_margin;
 pub mod norm;
 pub mod pooling;

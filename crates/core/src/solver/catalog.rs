@@ -33,6 +33,8 @@ catalog! {
     convolution: ops::convolution::Convolution,
     fused_convolution: ops::fused::FusedConvolution,
     fused_gemm: ops::fused::FusedGemm,
+    matmul: ops::matmul::Matmul,
+    transform: ops::matmul::Transform,
     chain: ops::chain::Chain,
     batch_norm: ops::batch_norm::BatchNorm,
     norm: ops::norm::Norm,

@@ -10,10 +10,12 @@
 //! | A [`Block`] of an elementwise loop nest | [`Source::view_block`] | [`Sink::store_block`] |
 //! | Any loop nest, with transposes | [`Source::read`] | [`Sink::write`] |
 
+mod float8;
 mod runs;
 mod strided;
 mod writer;
 
+pub use float8::Float8;
 pub use runs::add_to_f64;
 pub use strided::{Loop, axis, reversed};
 pub use writer::{SLACK, Store, Writer, padded, writer_len};

@@ -17,4 +17,4 @@ pub(super) use cascade::{Cascade, MAX_CHAIN, MAX_ROUNDINGS};
 pub(super) use cost::{Arch, block_size, block_sizes, shortlist};
 pub(super) use microkernel::{MR, MacroTile};
 pub(super) use offsets::{OffsetTable, Offsets};
-pub(super) use solver::{BLOCKED, DOTS, SMALL};
+pub(super) use solver::{BLOCKED, DOTS, SMALL, matmul};

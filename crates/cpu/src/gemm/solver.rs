@@ -101,7 +101,7 @@ fn plan<R: Real>(
     })
 }
 
-fn matmul(gemm: &Gemm) -> Matmul {
+pub fn matmul(gemm: &Gemm) -> Matmul {
     let operand =
         |matrix: &Matrix, strides| Operand { origin: matrix.origin(), batch_stride: matrix.batch_stride, strides };
     let ([m, n, k], [a, b, d]) = (gemm.sizes(), [&gemm.a, &gemm.b, &gemm.d]);

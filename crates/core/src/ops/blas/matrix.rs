@@ -34,7 +34,7 @@ impl Hash for Matrix {
 impl Matrix {
     /// The sizes are not negative. `name` is the leading dimension's, for the message.
     #[inline(always)]
-    pub(super) fn new(name: &str, [rows, columns]: [i64; 2], transposed: bool, leading: i64) -> Result<Self> {
+    pub fn new(name: &str, [rows, columns]: [i64; 2], transposed: bool, leading: i64) -> Result<Self> {
         let stored_rows = if transposed { columns } else { rows };
         ensure!(leading >= stored_rows, InvalidSize, "{name} is {leading}, less than the {stored_rows} stored rows");
         let [rows, columns, leading] = [rows, columns, leading].map(|size| size as usize);
@@ -42,13 +42,13 @@ impl Matrix {
     }
 
     #[inline(always)]
-    pub(super) fn batched(self, batch: i64, stride: i64) -> Self {
+    pub fn batched(self, batch: i64, stride: i64) -> Self {
         Self { batch: batch as usize, batch_stride: if batch > 1 { stride as isize } else { 0 }, ..self }
     }
 
     /// Refuses a matrix whose offsets would overflow. An empty one gets strides with which they cannot.
     #[inline(always)]
-    pub(super) fn check_span(self, name: &str) -> Result<Self> {
+    pub fn check_span(self, name: &str) -> Result<Self> {
         let Self { leading, batch, batch_stride, .. } = self;
         let columns = if self.transposed { self.rows } else { self.columns };
         let [within, across] =

@@ -76,7 +76,7 @@ impl Operand {
 }
 
 impl Matrix {
-    pub(super) fn footprint(&self, data_type: DataType, buffer: Input) -> Footprint {
+    pub(crate) fn footprint(&self, data_type: DataType, buffer: Input) -> Footprint {
         let dims = [(self.rows, self.row_stride()), (self.columns, self.column_stride())];
         let batch = (self.batch, self.batch_stride.unsigned_abs());
         Footprint::new(buffer.address(), data_type.size(), dims.into_iter().chain([batch]))

@@ -6,7 +6,7 @@ EMULATED_CASES ?= 0.05
 EMULATED := ANYROC_BACKEND=cuda ANYROC_CUDA_PATH=$(EMULATOR) ANYROC_CACHE_DIR=$(EMULATOR)/cache \
 	ANYROC_SKIP_SOLVERS=cudnn,cublas ANYROC_TEST_CASES=$(EMULATED_CASES)
 EMULATED_SOLVERS := $(BUNDLE)/each/solvers --quiet --show-output
-HOPPER_TESTS := rnn::recurrence::forward convolution::f convolution::backward_weights_f convolution::one_tap convolution::strided gemm::f16 attention::forward attention::backward
+HOPPER_TESTS := rnn::recurrence::forward convolution::f convolution::backward_weights_f convolution::one_tap convolution::strided gemm::f16 matmul::aligned_halves attention::forward attention::backward
 
 .PHONY: check-emulator
 
@@ -63,7 +63,7 @@ $(RECORDER)/libcuda.so.1: tests/fakes/recorder.cpp $(RECORDER)/libemulator.so $(
 check-kernels: $(RECORDER)/libcuda.so.1 | $(NVRTC_DIR) $(OLDEST_NVRTC_DIR)
 	rm -rf $(RECORDER)/sources $(RECORDER)/cache && mkdir $(RECORDER)/sources
 	RECORDER_TARGETS="$(KERNEL_TARGETS)" RECORDER_FOLDER=$(RECORDER)/sources ANYROC_CACHE_DIR=$(RECORDER)/cache \
-		ANYROC_ROCM_PATH=$(RECORDER) ANYROC_CUDA_PATH=$(RECORDER) ANYROC_SKIP_SOLVERS=cudnn,cublas,miopen,rocblas \
+		ANYROC_ROCM_PATH=$(RECORDER) ANYROC_CUDA_PATH=$(RECORDER) ANYROC_SKIP_SOLVERS=cudnn,cublas,miopen,rocblas,hipblaslt \
 		ANYROC_BACKEND=cpu ANYROC_TEST_STAGE=plan $(CARGO) test --release --test solvers -- --quiet --skip gradients_match
 	tests/conformance/compile_kernels.py $(RECORDER)/sources $(KERNEL_TARGETS) --per-target $(KERNELS_PER_TARGET) \
 		--hiprtc $(HIPRTC_DIR)/libhiprtc.so --nvrtc $(NVRTC_DIR)/libnvrtc.so.1[23] \

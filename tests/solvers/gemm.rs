@@ -15,7 +15,7 @@ const MAX_ELEMENTS: usize = 1_200_000;
 const TF32_ERROR: f64 = 1.0 / 512.0;
 
 /// `m`, `n`, `k` and the batch.
-fn sizes(random: &mut Random) -> [usize; 4] {
+pub fn sizes(random: &mut Random) -> [usize; 4] {
     loop {
         let ranges = match random.between(0, 15) {
             0..=4 => [(1, 70), (1, 70), (1, 70), (1, 1)],
@@ -36,13 +36,13 @@ fn sizes(random: &mut Random) -> [usize; 4] {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Role {
+pub enum Role {
     Factor,
     Addend,
     Result,
 }
 
-fn stored(random: &mut Random, [rows, columns]: [usize; 2], batch: usize, role: Role, is_dense: bool) -> Stored {
+pub fn stored(random: &mut Random, [rows, columns]: [usize; 2], batch: usize, role: Role, is_dense: bool) -> Stored {
     let transposed = role == Role::Factor && random.one_in(2);
     let [rows, columns] = if transposed { [columns, rows] } else { [rows, columns] };
     let mut leading = if is_dense { rows } else { random.pick(&[rows, rows + 1, rows + 5, rows.next_multiple_of(8)]) };
@@ -63,7 +63,7 @@ fn stored(random: &mut Random, [rows, columns]: [usize; 2], batch: usize, role: 
 }
 
 /// `A·B`, matrix by matrix and row by row, from the rows of `A` and the columns of `B`.
-fn products(rows: &[f64], columns: &[f64], [m, n, k, batch]: [usize; 4]) -> Vec<Sum> {
+pub fn products(rows: &[f64], columns: &[f64], [m, n, k, batch]: [usize; 4]) -> Vec<Sum> {
     let mut sums = Vec::with_capacity(batch * m * n);
     for matrix in 0..batch {
         for i in 0..m {

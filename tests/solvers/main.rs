@@ -24,6 +24,7 @@ mod formula_sum;
 mod gemm;
 mod kthvalue;
 mod lrn;
+mod matmul;
 mod multi_margin;
 mod norm;
 mod pooling;

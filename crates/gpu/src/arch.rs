@@ -1,5 +1,7 @@
 //! What each GPU architecture can do. Planners ask this table, and never test an architecture's name.
 
+use anyroc_core::tensor::DataType;
+
 /// The 32-bit registers of an SM, or of a CU as far as the planners count them.
 pub const SM_REGISTERS: usize = 64 << 10;
 
@@ -16,6 +18,8 @@ pub struct Arch {
     pub tensor_cores: Option<TensorCores>,
     /// Whether the matrix instructions flush subnormal f16 inputs to 0.
     pub flushes_f16: bool,
+    /// The 8-bit floats that the matrix instructions take.
+    pub float8: Option<[DataType; 2]>,
     pub wgmma: bool,
     /// Programmatic dependent launch.
     pub dependent_launch: bool,
@@ -24,8 +28,12 @@ pub struct Arch {
 impl Arch {
     /// `name` is the compiler's, such as `sm_90a` or `gfx942`.
     pub fn of(name: &str, wave_size: usize) -> Self {
-        let with = |tensor_cores| Self { tensor_cores: Some(tensor_cores), ..Self::default() };
-        match (name, name.strip_prefix("sm_").and_then(|number| number.parse::<u32>().ok())) {
+        let sm_version = name.strip_prefix("sm_").and_then(|number| number.trim_end_matches('a').parse::<u32>().ok());
+        let has_ocp = sm_version >= Some(89) || name.starts_with("gfx95") || name.starts_with("gfx120");
+        let fnuz = name.starts_with("gfx94").then_some([DataType::F8, DataType::Bf8]);
+        let float8 = has_ocp.then_some([DataType::E4M3, DataType::E5M2]).or(fnuz);
+        let with = |tensor_cores| Self { tensor_cores: Some(tensor_cores), float8, ..Self::default() };
+        match (name, sm_version) {
             ("sm_90a", _) => Self { wgmma: true, dependent_launch: true, ..with(TensorCores::MmaSync) },
             (_, Some(90..)) => Self { dependent_launch: true, ..with(TensorCores::MmaSync) },
             (_, Some(80..)) => with(TensorCores::MmaSync),
@@ -48,6 +56,8 @@ fn each_architecture_has_its_own_capabilities() {
     assert_eq!(having(|arch| arch.tensor_cores == Some(TensorCores::Mfma)), "gfx90a gfx942 gfx950");
     assert_eq!(having(|arch| arch.tensor_cores == Some(TensorCores::Wmma)), "gfx1100 gfx1201");
     assert_eq!(having(|arch| arch.flushes_f16), "gfx90a");
+    assert_eq!(having(|arch| arch.float8 == Some([DataType::F8, DataType::Bf8])), "gfx942");
+    assert_eq!(having(|arch| arch.float8.is_some()), "sm_89 sm_90a sm_100 sm_120 gfx942 gfx950 gfx1201");
     assert_eq!(having(|arch| arch.wgmma), "sm_90a");
     assert_eq!(having(|arch| arch.dependent_launch), "sm_90a sm_100 sm_120");
     assert_eq!(Arch::of("gfx1100", 64), Arch::default());

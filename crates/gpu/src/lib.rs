@@ -15,6 +15,7 @@ mod jit;
 mod kthvalue;
 mod l2_flush;
 mod lrn;
+mod matmul;
 mod multi_margin;
 mod norm;
 mod pooling;

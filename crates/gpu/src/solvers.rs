@@ -4,7 +4,7 @@ use anyroc_core::solver::Catalog;
 
 use crate::copy::{shifted_rows, transpose};
 use crate::runtime::{Gpu, Solvers};
-use crate::{attention, blas, conv, ctc, dropout, elementwise, gemm, lrn, norm, pooling, reduce, rnn, softmax};
+use crate::{attention, blas, conv, ctc, dropout, elementwise, gemm, lrn, matmul, norm, pooling, reduce, rnn, softmax};
 
 pub const SOLVERS: Solvers = Solvers { catalog, flush_l2: crate::l2_flush::flush };
 
@@ -27,6 +27,12 @@ fn catalog(gpu: &'static Gpu) -> Catalog {
     catalog.add(gpu, gemm::MMA);
     catalog.add(gpu, gemm::WGMMA);
     catalog.add(gpu, gemm::split_k::SPLIT_K);
+    catalog.add(gpu, anyroc_core::composite::matmul::as_gemm());
+    catalog.add(gpu, matmul::SKINNY);
+    catalog.add(gpu, matmul::SMALL);
+    catalog.add(gpu, matmul::TMA);
+    catalog.add(gpu, matmul::MMA);
+    catalog.add(gpu, matmul::WGMMA);
     catalog.add(gpu, blas::UPDATE);
     catalog.add(gpu, blas::GEMV);
     catalog.add(gpu, blas::AS_GEMM);
@@ -38,6 +44,9 @@ fn catalog(gpu: &'static Gpu) -> Catalog {
     catalog.add(gpu, conv::MMA);
     catalog.add(gpu, conv::TILED);
     catalog.add(gpu, gemm::TILED);
+    catalog.add(gpu, matmul::TILED);
+    catalog.add(gpu, matmul::IN_STEPS);
+    catalog.add(gpu, matmul::TRANSFORM);
     catalog.add(gpu, blas::MATVEC);
     catalog.add(gpu, blas::DIRECT);
     catalog.add(gpu, blas::SUBSTITUTION);
@@ -63,6 +72,7 @@ fn catalog(gpu: &'static Gpu) -> Catalog {
     catalog.add(gpu, conv::fused::POINTWISE);
     catalog.add(gpu, conv::fused::WGMMA);
     catalog.add(gpu, anyroc_core::composite::fusion::convolution_then_chain());
+    catalog.add(gpu, anyroc_core::composite::matmul::fused_gemm());
     catalog.add(gpu, anyroc_core::composite::fusion::gemm_then_chain());
 
     catalog.add(gpu, pooling::GLOBAL_AVERAGE);

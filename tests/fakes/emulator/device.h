@@ -41,8 +41,8 @@ inline void __syncthreads() { emulator::block_barrier(); }
 inline unsigned __umulhi(unsigned a, unsigned b) { return (unsigned long long)a * b >> 32; }
 
 // A launch's threads take turns, but launches on several streams may run at once.
-inline unsigned atomicMax(unsigned* at, unsigned value) {
-    unsigned old = __atomic_load_n(at, __ATOMIC_RELAXED);
+template <class T> T atomicMax(T* at, T value) {
+    T old = __atomic_load_n(at, __ATOMIC_RELAXED);
     while (old < value && !__atomic_compare_exchange_n(at, &old, value, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {}
     return old;
 }

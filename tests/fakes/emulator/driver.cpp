@@ -122,7 +122,7 @@ int cuDeviceGetAttribute(int* value, int attribute, int) {
         {1, 1024}, {2, 1024}, {3, 1024}, {4, 64}, {5, INT32_MAX}, {6, 65535}, {7, 65535}, {8, 48 << 10},
         {10, emulator::setting("EMULATOR_WAVE", 32)}, {16, emulator::setting("EMULATOR_PROCESSORS", 3)},
         {38, 1 << 20}, {39, 2048}, {75, capability / 10},
-        {76, capability % 10}, {81, shared_limit()}, {89, !is_limited()}, {97, shared_limit()}, {115, !is_limited()}};
+        {76, capability % 10}, {81, shared_limit()}, {89, !is_limited()}, {97, shared_limit()}, {115, !is_limited()}, {120, 0}};
     return *value = attributes.count(attribute) ? attributes.at(attribute) : 1, OK;
 }
 
@@ -193,6 +193,13 @@ int cuMemcpy2DAsync_v2(const Copy2d* copy, Stream* stream) {
         auto [from, to, width, height] = copy;
         for (size_t row = 0; row < height; row++) memmove(to.device + row * to.pitch, from.device + row * from.pitch, width);
     });
+}
+
+// Only for three dimensions, in boxes of 128 bytes with that swizzle. hopper.h reads the map.
+int cuTensorMapEncodeTiled(uint64_t* map, int type, unsigned rank, uint64_t address, const uint64_t* lens, const uint64_t* strides, const uint32_t* box, const uint32_t*, int, int swizzle, int, int) {
+    if (rank != 3 || swizzle != 3 || box[0] << type != 128 || (address | strides[0] | strides[1]) % 16) return INVALID_VALUE;
+    const uint64_t words[] = {address, 1u << type, lens[0], lens[1], lens[2], strides[0], strides[1], box[1]};
+    return memcpy(map, words, sizeof words), OK;
 }
 
 int cuLaunchHostFunc(Stream* stream, void (*function)(void*), void* data) { return queue(stream, [=] { function(data); }); }

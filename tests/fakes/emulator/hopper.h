@@ -1,4 +1,4 @@
-// The Hopper instructions of tile/wgmma.h and tile/load.h, from the PTX manual's account of the instructions.
+// The Hopper instructions of tile/wgmma.h, tile/tma.h and tile/load.h, from the PTX manual's account of the instructions.
 #pragma once
 
 namespace hopper {
@@ -42,6 +42,26 @@ inline void wgmma_fence() {}
 inline void wgmma_commit() {}
 inline void wgmma_wait_all_but_last() {}
 inline void wgmma_wait_all() {}
+
+inline void warp_sync() { emulator::gather_wave("", 1); }
+inline void store_shared(float* to, float first, float second) { to[0] = first, to[1] = second; }
+inline void prefetch_l2(const void*) {}
+template <class Map> void prefetch_tensor_map(const Map&) {}
+
+// Copies are done when they return, and the device has no clusters.
+inline void arrive_expecting(Mbarrier& barrier, unsigned) { barrier.arrive(); }
+inline void arrive_in_block(Mbarrier&, unsigned) { __builtin_trap(); }
+inline void cluster_sync() { __builtin_trap(); }
+
+// The driver's map holds the address, an element's size, three lengths, two strides and the box's rows.
+template <int BLOCKS, class Map> void tma_load(void* to, const Map& map, unsigned x, unsigned y, unsigned z, Mbarrier&) {
+    const auto* words = map.words;
+    for (unsigned at = 0; at < 128 * words[7]; at++) {
+        unsigned row = at / 128, column = x * words[1] + at % 128;
+        bool exists = column < words[2] * words[1] && y + row < words[3] && z < words[4];
+        ((char*)to)[at ^ row % 8 * 16] = exists ? ((const char*)words[0])[column + (y + row) * words[5] + z * words[6]] : 0;
+    }
+}
 
 inline unsigned word_of(const unsigned char* lanes, int lane, int word) {
     return ((const unsigned*)(lanes + lane * emulator::LANE_BYTES))[word];

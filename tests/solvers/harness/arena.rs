@@ -15,7 +15,7 @@ use super::{Operand, Random};
 
 const GUARD_BYTES: usize = 2048;
 
-pub(super) fn device() -> &'static dyn Device {
+pub fn device() -> &'static dyn Device {
     backend::active().and_then(|backend| backend.device(0)).expect("a back end starts")
 }
 

@@ -37,7 +37,7 @@ pub fn smallest_subnormal(data_type: DataType) -> f64 {
     2.0 * unit_roundoff(data_type) * smallest_normal(data_type)
 }
 
-/// The nearest value of the type, with ties to even. Integers saturate, and NaN gives them 0.
+/// The nearest value of the type, with ties to even. Integers and 8-bit floats saturate, and NaN gives an integer 0.
 pub fn round_to(data_type: DataType, value: f64) -> f64 {
     decode(data_type, encode(data_type, value))
 }
@@ -51,6 +51,7 @@ pub fn encode(data_type: DataType, value: f64) -> u64 {
         DataType::I8 => (value.round_ties_even() as i8 as u8).into(),
         DataType::I32 => (value.round_ties_even() as i32 as u32).into(),
         DataType::I64 => value.round_ties_even() as i64 as u64,
+        _ if data_type.is_float8() => encode_float8(data_type, value),
         _ => panic!("{data_type} is not a real number type"),
     }
 }
@@ -64,8 +65,45 @@ pub fn decode(data_type: DataType, bits: u64) -> f64 {
         DataType::I8 => (bits as i8).into(),
         DataType::I32 => (bits as i32).into(),
         DataType::I64 => bits as i64 as f64,
+        _ if data_type.is_float8() => decode_float8(data_type, bits),
         _ => panic!("{data_type} is not a real number type"),
     }
+}
+
+/// The fraction's bits, the least normal exponent and the largest value.
+fn float8_format(data_type: DataType) -> (i32, i32, f64) {
+    match data_type {
+        DataType::F8 => (3, -7, 240.0),
+        DataType::Bf8 => (2, -15, 57344.0),
+        DataType::E4M3 => (3, -6, 448.0),
+        _ => (2, -14, 57344.0),
+    }
+}
+
+fn decode_float8(data_type: DataType, bits: u64) -> f64 {
+    let ((fraction_bits, min_exponent, largest), magnitude) = (float8_format(data_type), bits as i32 & 0x7f);
+    let binade = ((magnitude >> fraction_bits) - 1).max(0);
+    let size = f64::from(magnitude - (binade << fraction_bits)) * power_of_two(min_exponent + binade - fraction_bits);
+    let size = match data_type {
+        DataType::F8 | DataType::Bf8 if bits == 0x80 => f64::NAN,
+        DataType::E5M2 if magnitude == 0x7c => f64::INFINITY,
+        _ if size > largest => f64::NAN,
+        _ => size,
+    };
+    if bits & 0x80 == 0 { size } else { -size }
+}
+
+fn encode_float8(data_type: DataType, value: f64) -> u64 {
+    let ((fraction_bits, min_exponent, largest), is_fnuz) =
+        (float8_format(data_type), matches!(data_type, DataType::F8 | DataType::Bf8));
+    if value.is_nan() {
+        return if is_fnuz { 0x80 } else { 0x7f };
+    }
+    let size = round_to_grid(value.abs().min(largest), fraction_bits, min_exponent);
+    let exponent = ((size.to_bits() >> 52) as i32 - 1023).max(min_exponent);
+    let magnitude =
+        ((exponent - min_exponent) << fraction_bits) as u64 + (size / power_of_two(exponent - fraction_bits)) as u64;
+    if value < 0.0 && size > 0.0 { magnitude | 0x80 } else { magnitude }
 }
 
 /// `half` may round twice on its way from f64, so it is given only values that it can hold.

@@ -14,6 +14,7 @@ mod slots;
 mod stage;
 mod suite;
 
+pub use arena::device;
 pub use data::Data;
 pub use driver::{Case, evaluate};
 pub use element::{round_to, smallest_subnormal, unit_roundoff};

@@ -125,6 +125,10 @@ impl Operand {
         Self { target: Some(target), ..operand }
     }
 
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
     pub fn values(&self) -> Vec<f64> {
         self.bits.iter().map(|&bits| decode(self.placement.data_type, bits)).collect()
     }

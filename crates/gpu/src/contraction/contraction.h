@@ -9,6 +9,7 @@
 typedef f16 In, Out, Bias;         // In: A and B. Out: C and D.
 typedef f32 Acc, Compute, Scalar;  // Compute: the epilogue's arithmetic. Scalar: alpha and beta in device memory.
 constexpr bool IM2COL = true, HAS_BIAS = false;  // IM2COL: M and K are loop nests over an image, as in a convolution.
+constexpr bool BIAS_ALONG_M = false, WRITES_AUX = false, READS_AUX = false;
 constexpr auto ACTIVATION = Activation::Identity;
 #endif
 
@@ -54,6 +55,7 @@ struct Contraction {
     Out* d;
     ScalarParam alpha, beta;
     const Bias* bias;
+    Out* aux;             // The activation's input, stored like D.
     f64 coefficients[4];  // Of the activation.
     u8* packed_b;         // If an earlier kernel has packed B.
     Acc* partials;        // For split-K: a dense copy of D for each split, row-major if D is. Otherwise null.
@@ -123,12 +125,12 @@ struct Epilogue {
         beta = p.beta.get<Scalar, Compute>();
         c = p.c + p.origins[C] + batch * p.batch.strides[C];
         d = p.d + p.origins[D] + batch * p.batch.strides[D];
-        bias = p.bias + batch * p.n.len.value;
+        bias = p.bias + (IM2COL ? batch * p.n.len.value : 0);
         u64 matrix = split * p.batch.len.value + batch;
         partials = is_reduction || !p.partials ? nullptr : p.partials + matrix * p.m.size * p.n.len.value;
     }
 
-    INLINE Compute load_bias(u64 n) const { return HAS_BIAS ? convert<Compute>(bias[n]) : 0; }
+    INLINE Compute load_bias(u64 at) const { return HAS_BIAS ? convert<Compute>(bias[at]) : 0; }
     INLINE Compute bias_activation(Compute x, Compute bias) const {
         // Even an empty call makes NVRTC spend more instructions on the addresses of the stores.
         return HAS_BIAS || ACTIVATION != Activation::Identity ? activation(HAS_BIAS ? x + bias : x) : x;
@@ -140,16 +142,26 @@ struct Epilogue {
         else return activate<ACTIVATION, T>(x, Coefficients<T>::from(p.coefficients));
     }
 
-    // Stores WIDTH adjacent elements of D, from column `n` on, which run along N if `n_step` is 1 and along M if 0.
+    INLINE Compute gradient(Compute dy, Out x) const {
+        return gradient_at<ACTIVATION>(dy, convert<Compute>(x), Coefficients<Compute>::from(p.coefficients));
+    }
+
+    // Where the auxiliary matrix has this element of D.
+    INLINE Out* aux_of(const Out* in_d) const { return p.aux + (in_d - p.d); }
+
+    // Stores WIDTH adjacent elements of D, whose biases are `bias_step` apart from `first_bias` on.
     // `has_beta` is `beta != 0`, which kernels test outside their unrolled loops.
     template <int WIDTH>
-    INLINE void store_vector(Out* to, Vector<Acc, WIDTH> acc, bool has_beta, i64 c_offset, u64 n, int n_step) const {
-        auto values = load_or_zero<WIDTH>(c + c_offset, has_beta);
+    INLINE void store_vector(Out* to, Vector<Acc, WIDTH> acc, bool has_beta, i64 c_offset, u64 first_bias,
+                             int bias_step) const {
+        auto values = load_or_zero<WIDTH>(c + c_offset, has_beta), aux = load_or_zero<WIDTH>(aux_of(to), READS_AUX);
         UNROLL_FOR (int e = 0; e < WIDTH; e++) {
-            Compute value = alpha * (Compute)acc.at[e];
+            Compute value = alpha * (Compute)acc.at[e], bias = load_bias(first_bias + e * bias_step);
             if (has_beta) value += beta * convert<Compute>(values.at[e]);
-            values.at[e] = convert<Out>(bias_activation(value, load_bias(n + e * n_step)));
+            if (WRITES_AUX) aux.at[e] = convert<Out>(value + bias);
+            values.at[e] = convert<Out>(READS_AUX ? gradient(value + bias, aux.at[e]) : bias_activation(value, bias));
         }
+        if (WRITES_AUX) store<WIDTH>(aux_of(to), aux);
         store<WIDTH>(to, values);
     }
 
@@ -159,7 +171,7 @@ struct Epilogue {
             partials[p.row_major ? m * p.n.len.value + n : n * p.m.size + m] = acc;
         } else {
             Out* to = d + at.offset[D] + n * p.n.strides[D];
-            store_vector<1>(to, {acc}, beta != 0, at.offset[C] + n * p.n.strides[C], n, 0);
+            store_vector<1>(to, {acc}, beta != 0, at.offset[C] + n * p.n.strides[C], BIAS_ALONG_M ? m : n, 0);
         }
     }
 };

@@ -5,7 +5,7 @@ use anyroc_core::solver::Stream;
 use anyroc_core::tensor::{Input, Output};
 use bytemuck::{Pod, Zeroable};
 
-use super::{Contraction, Image, Loop, Space};
+use super::{Aux, Contraction, Image, Loop, Space};
 use crate::jit::source::{Source, Specialisation, Twin, twin};
 use crate::runtime::Gpu;
 use crate::tile::{Divisor, ScalarParam};
@@ -23,6 +23,7 @@ twin! {
         alpha: ScalarParam,
         beta: ScalarParam,
         bias: usize,
+        aux: usize,
         coefficients: [f64; 4],
         packed_b: usize,
         partials: usize,
@@ -38,6 +39,10 @@ impl Operands {
     /// The coefficients are the activation's alpha, beta, gamma and epsilon.
     pub fn with_fusion(self, bias: Input, coefficients: [f64; 4]) -> Self {
         Self { bias: bias.address(), coefficients, ..self }
+    }
+
+    pub fn with_aux(self, aux: Input) -> Self {
+        Self { aux: aux.address(), ..self }
     }
 
     /// For [`Contraction::transposed`].
@@ -160,7 +165,11 @@ impl Contraction {
             .alias("Acc", self.types.input.accumulator())
             .alias("Compute", self.types.compute)
             .alias("Scalar", self.types.scalar)
-            .constants(["IM2COL", "HAS_BIAS"], [self.image.is_some(), self.bias.is_some()])
+            .constants(
+                ["IM2COL", "HAS_BIAS", "BIAS_ALONG_M"],
+                [self.image.is_some(), self.bias.is_some(), self.bias_along_m],
+            )
+            .constants(["WRITES_AUX", "READS_AUX"], [Aux::Written, Aux::Read].map(|aux| self.aux == Some(aux)))
             .variant("ACTIVATION", "Activation", self.activation)
     }
 

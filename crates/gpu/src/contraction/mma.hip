@@ -90,7 +90,8 @@ INLINE void store_tile(const Params& p, Shared& shared, const Tile<>& tile, cons
         } else {
             auto at = shared.m.at(p.m, tile.m, row);
             auto offset = [&](Operand operand) { return at.offset[operand] + (i32)n * (i32)p.n.strides[operand]; };
-            out.store_vector(out.d + offset(D), acc, HAS_BETA, offset(C), n, ROW_MAJOR);
+            out.store_vector(out.d + offset(D), acc, HAS_BETA, offset(C), BIAS_ALONG_M ? tile.m + row : n,
+                             ROW_MAJOR != BIAS_ALONG_M);
         }
     }
 }

@@ -97,15 +97,28 @@ pub struct Contraction {
     pub image: Option<Image>,
     /// Whether every buffer is aligned for vector access.
     pub aligned: bool,
-    /// The type of a fused bias, which has one element for each `n` of each batch entry.
+    /// The type of a fused bias. A convolution's has one element for each `n` of each batch entry, and a GEMM's batch
+    /// entries share theirs.
     pub bias: Option<DataType>,
+    /// Whether a GEMM's has one for each `m` instead.
+    pub bias_along_m: bool,
     pub activation: Activation,
+    pub aux: Option<Aux>,
+}
+
+/// What a GEMM's epilogue does with the activation's input, in a matrix that is stored like `D`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Aux {
+    Written,
+    /// The result is then multiplied by the activation's derivative there.
+    Read,
 }
 
 impl Contraction {
     pub fn gemm(types: Types, [m, n, k, batch]: [Loop; 4], origins: [isize; 4], aligned: bool) -> Self {
         let [m, k] = [m, k].map(Space::linear);
-        Self { types, m, n, k, batch, origins, image: None, aligned, bias: None, activation: Activation::Identity }
+        let (bias, activation) = (None, Activation::Identity);
+        Self { types, m, n, k, batch, origins, image: None, aligned, bias, bias_along_m: false, activation, aux: None }
     }
 
     /// The same GEMM as `Dᵀ = Bᵀ * Aᵀ`.
@@ -118,7 +131,7 @@ impl Contraction {
 
     /// Without the bias and activation, for a kernel that only packs `B`.
     pub fn unfused(&self) -> Self {
-        Self { bias: None, activation: Activation::Identity, ..*self }
+        Self { bias: None, bias_along_m: false, activation: Activation::Identity, aux: None, ..*self }
     }
 
     /// Reverses the loops over the taps of the width and height that run backward through the image, as a dgrad's do.

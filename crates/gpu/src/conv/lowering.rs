@@ -83,7 +83,9 @@ pub(super) fn contractions(task: &Task<Convolution>) -> Box<dyn Iterator<Item = 
         image: Some(Image { start, lens: dims.map(|dim| dim.x.0) }),
         aligned: task.aligned,
         bias: None,
+        bias_along_m: false,
         activation: Activation::Identity,
+        aux: None,
     };
 
     match task.direction {

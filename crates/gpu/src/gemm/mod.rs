@@ -2,7 +2,7 @@
 
 pub mod padding;
 pub mod skinny;
-mod small;
+pub mod small;
 mod small_k;
 pub mod split_k;
 
@@ -18,20 +18,20 @@ use crate::runtime::Gpu;
 pub const SKINNY: Solver<Gpu, Gemm> =
     Solver::exact("gpu-gemm-skinny", |gpu, task| plan(gpu, task, skinny::plan)).suited_to(suits_skinny);
 
-pub const SMALL: Solver<Gpu, Gemm> = Solver::exact("gpu-gemm-small", |gpu, task| plan(gpu, task, small::plan))
-    .suited_to(|_, task| task.types.input.size() > 2 || task.sizes().into_iter().all(|size| size < 32));
+pub const SMALL: Solver<Gpu, Gemm> =
+    Solver::exact("gpu-gemm-small", |gpu, task| plan(gpu, task, small::plan)).suited_to(|_, task| suits_small(task));
 
 pub const SMALL_K: Solver<Gpu, Gemm> = Solver::exact("gpu-gemm-shallow", |gpu, task| plan(gpu, task, small_k::plan))
     .suited_to(|_, task| suits_tensor_cores(task) && suits_small_k(task))
     .available_if(mma::availability);
 
 pub const MMA: Solver<Gpu, Gemm> = Solver::exact("gpu-gemm-waves", |gpu, task| plan(gpu, task, mma::plan))
-    .suited_to(|gpu, task| suits_tensor_cores(task) && suits_mma(gpu, task))
+    .suited_to(suits_mma)
     .available_if(mma::availability);
 
 pub const WGMMA: Solver<Gpu, Gemm> =
     Solver::exact("gpu-gemm-matrix-units", |gpu, task| plan(gpu, task, |gpu, op| wgmma::plan(gpu, op, 0)))
-        .suited_to(|_, task| suits_tensor_cores(task) && (task.types.input == DataType::F32 || stays_misaligned(task)))
+        .suited_to(|_, task| suits_wgmma(task))
         .available_if(wgmma::availability);
 
 pub const TILED: Solver<Gpu, Gemm> =
@@ -40,9 +40,12 @@ pub const TILED: Solver<Gpu, Gemm> =
 /// Below this many multiplications, a launch takes longer than the arithmetic, with or without tensor cores.
 const MIN_TENSOR_CORE_PRODUCTS: usize = 1 << 24;
 
+pub fn is_large(gemm: &Gemm) -> bool {
+    gemm.sizes().into_iter().fold(gemm.batch(), usize::saturating_mul) >= MIN_TENSOR_CORE_PRODUCTS
+}
+
 fn suits_tensor_cores(task: &Task<Gemm>) -> bool {
-    let products = task.sizes().into_iter().fold(task.batch(), usize::saturating_mul);
-    products >= MIN_TENSOR_CORE_PRODUCTS && !(task.types.input == DataType::F32 && task.allows_tf32)
+    is_large(task) && !(task.types.input == DataType::F32 && task.allows_tf32)
 }
 
 /// Whether the vendor's library would use its slow kernels, since padded copies would cost more than they save.
@@ -50,7 +53,15 @@ fn stays_misaligned(task: &Task<Gemm>) -> bool {
     padding::is_misaligned(task) && !padding::pays(task)
 }
 
-fn suits_skinny(gpu: &Gpu, task: &Task<Gemm>) -> bool {
+pub fn suits_small(task: &Task<Gemm>) -> bool {
+    task.types.input.size() > 2 || task.sizes().into_iter().all(|size| size < 32)
+}
+
+pub fn suits_wgmma(task: &Task<Gemm>) -> bool {
+    suits_tensor_cores(task) && (task.types.input == DataType::F32 || stays_misaligned(task))
+}
+
+pub fn suits_skinny(gpu: &Gpu, task: &Task<Gemm>) -> bool {
     let [m, n, k] = task.sizes();
     let max_n = match task.types.input {
         DataType::F32 if gpu.arch.wgmma => 4,
@@ -66,9 +77,10 @@ fn suits_small_k(task: &Task<Gemm>) -> bool {
     m > 128 && n > 32 && if k <= 32 { task.types.input == DataType::F32 } else { padding::is_misaligned(task) }
 }
 
-fn suits_mma(gpu: &Gpu, task: &Task<Gemm>) -> bool {
+pub fn suits_mma(gpu: &Gpu, task: &Task<Gemm>) -> bool {
     let [m, n, k] = task.sizes();
     match task.types.input {
+        _ if !suits_tensor_cores(task) => false,
         // rocBLAS's f32 kernels use the same instructions as ours.
         DataType::F32 => (m.min(n) <= 16 || m.max(n) <= 64) && gpu.arch.tensor_cores == Some(TensorCores::MmaSync),
         _ => stays_misaligned(task) && (k < 1024 || !gpu.arch.wgmma),
@@ -90,11 +102,15 @@ fn contraction(task: &Task<Gemm>) -> Contraction {
     Contraction::gemm(types, loops, matrices.map(|matrix| matrix.origin() as isize), task.aligned)
 }
 
-/// The kernels prefer a small N to a small M, so a product with a small M is transposed.
-fn plan(gpu: &'static Gpu, task: &Task<Gemm>, planner: Planner) -> Result<Plan<Gemm>> {
+/// The contraction, and whether it is the transposed product. The kernels prefer a small N to a small M.
+pub fn oriented_contraction(task: &Task<Gemm>) -> (Contraction, bool) {
     let [m, n, _] = task.sizes();
-    let transposes = m < n && m <= 32;
-    let launch = planner(gpu, &if transposes { contraction(task).transposed() } else { contraction(task) })?;
+    if m < n && m <= 32 { (contraction(task).transposed(), true) } else { (contraction(task), false) }
+}
+
+fn plan(gpu: &'static Gpu, task: &Task<Gemm>, planner: Planner) -> Result<Plan<Gemm>> {
+    let (op, transposes) = oriented_contraction(task);
+    let launch = planner(gpu, &op)?;
     Ok(Box::new(move |stream, args| {
         let operands = Operands::new(args.alpha, [args.a, args.b], args.beta, args.c, args.d);
         launch(stream, &if transposes { operands.transposed() } else { operands })

@@ -68,7 +68,9 @@ RESIDENT_KERNEL(p, 4) {
             auto offset = [&](Operand of) {
                 return tile.m * (VECTORS ? 1 : p.m.channel.strides[of]) + (n + j * n_step) * p.n.strides[of];
             };
-            if (j < cols) out.store_vector(out.d + offset(D), acc[j], out.beta != 0, offset(C), 0, 0);
+            u32 first_bias = BIAS_ALONG_M ? tile.m : n + j * n_step;
+            if (j < cols)
+                out.store_vector(out.d + offset(D), acc[j], out.beta != 0, offset(C), first_bias, BIAS_ALONG_M);
         }
     }
 }

@@ -10,6 +10,7 @@ mod module;
 mod platform;
 mod scratch;
 mod streams;
+pub mod tensor_map;
 mod vendor;
 
 pub use device::{Gpu, Solvers};

@@ -2,10 +2,12 @@
 #![allow(unsafe_code)]
 
 use anyroc_core::device::{PointerInfo, Properties, Transfer};
+use anyroc_core::error;
 use anyroc_core::error::Result;
 use anyroc_core::solver::{Catalog, Stream};
 
 use super::kernel::Launch;
+use super::tensor_map::{TensorMap, TiledTensor};
 use super::{Gpu, ScratchPool};
 use crate::jit::compiler::{Compiler, Target};
 use crate::sys::Handle;
@@ -52,6 +54,9 @@ pub trait Vendor: Sync {
     /// # Safety
     /// The parameters must be the kernel's, and all that they point at valid until it is done.
     unsafe fn launch(&self, launch: &Launch) -> Result<()>;
+    fn tensor_map(&self, _tensor: &TiledTensor, _address: usize) -> Result<TensorMap> {
+        Err(error!(Unsupported, "only NVIDIA has tensor maps"))
+    }
     /// Lets a kernel be launched with this much dynamic shared memory.
     fn allow_shared_memory(&self, function: Handle, bytes: usize) -> Result<()>;
 }

@@ -1,13 +1,12 @@
 //! cuBLAS's handle. Its routines are in `blas`, and its statuses are cuBLASLt's.
 
-use std::ffi::{c_char, c_int};
+use std::ffi::c_int;
 
 use super::{Handle, function_table};
 
 function_table! {
     pub struct Cublas {
         fn create(handle: *mut Handle) -> c_int = "cublasCreate_v2";
-        fn status_string(status: c_int) -> *const c_char = "cublasGetStatusString";
         /// It also forgets the workspace.
         fn set_stream(handle: Handle, stream: Handle) -> c_int = "cublasSetStream_v2";
         fn set_pointer_mode(handle: Handle, on_device: c_int) -> c_int = "cublasSetPointerMode_v2";

@@ -56,6 +56,7 @@ pub enum Attribute {
     MaxSharedBytesPerBlock = 97,
     MaxBlocksPerProcessor = 106,
     MemoryPools = 115,
+    ClusterLaunch = 120,
 }
 
 /// One side of a `CUDA_MEMCPY2D`.
@@ -117,9 +118,22 @@ function_table! {
         fn copy_rows(copy: *const Copy2d, stream: Handle) -> c_int = "cuMemcpy2DAsync_v2";
         fn stream_id(stream: Handle, id: *mut u64) -> c_int = "cuStreamGetId";
         fn launch(config: *const LaunchConfig, function: Handle, arguments: *const *const u8, extra: Handle) -> c_int = "cuLaunchKernelEx";
+        fn encode_tensor_map(
+            map: *mut TensorMap, data_type: c_int, rank: c_uint, address: Handle, lens: *const u64, strides: *const u64,
+            box_lens: *const u32, steps: *const u32, interleave: c_int, swizzle: c_int, promotion: c_int, fill: c_int
+        ) -> c_int = "cuTensorMapEncodeTiled";
         fn set_function_attribute(function: Handle, attribute: c_int, value: c_int) -> c_int = "cuFuncSetAttribute";
     }
 }
+
+/// The `CUtensorMapDataType` that moves elements of 1, 2 and 4 bytes.
+pub const TENSOR_MAP_TYPES: [c_int; 3] = [0, 1, 2];
+pub const TENSOR_MAP_SWIZZLE_128: c_int = 3;
+pub const TENSOR_MAP_PROMOTE_128: c_int = 2;
+
+#[derive(Default)]
+#[repr(C, align(64))]
+pub struct TensorMap(pub [u64; 16]);
 
 function_table! {
     /// Drivers have it from CUDA 12.4 on.

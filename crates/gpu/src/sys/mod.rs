@@ -4,8 +4,8 @@
 mod loader;
 
 pub mod blas;
+pub mod blas_lt;
 pub mod cublas;
-pub mod cublas_lt;
 pub mod cuda;
 pub mod cudnn;
 pub mod hip;

@@ -18,6 +18,15 @@ struct f16 {
 struct bf16 {
     u16 bits;
 };
+// An 8-bit float whose largest finite value has the bits LARGEST. If that is 0x7f, its only NaN has the bits of -0.
+template <int FRACTION_BITS, int EXPONENT_BIAS, u8 LARGEST>
+struct Float8 {
+    u8 bits;
+};
+typedef Float8<3, 8, 0x7f> f8;
+typedef Float8<2, 16, 0x7f> bf8;
+typedef Float8<3, 7, 0x7e> e4m3;
+typedef Float8<2, 15, 0x7b> e5m2;
 // Defined in blas/blas.h.
 template <class R>
 struct Complex;

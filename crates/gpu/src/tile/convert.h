@@ -1,4 +1,4 @@
-// Conversions. Each rounds once, to nearest even; integers saturate, and NaN gives 0.
+// Conversions. Each rounds once, to nearest even; integers and 8-bit floats saturate, and NaN gives an integer 0.
 #pragma once
 
 #include "tile/base.h"
@@ -25,6 +25,38 @@ INLINE T widen(T x) {
 }
 
 INLINE f32 infinity() { return bit_cast<f32>(0x7f800000u); }
+
+template <int FRACTION_BITS, int EXPONENT_BIAS, u8 LARGEST>
+INLINE f32 widen(Float8<FRACTION_BITS, EXPONENT_BIAS, LARGEST> x) {
+    // As an f32 with the same exponent field, times the ratio of the two biases.
+    u32 magnitude = x.bits & 0x7f, sign = (u32)(x.bits & 0x80) << 24;
+    f32 value = bit_cast<f32>(sign | magnitude << (23 - FRACTION_BITS)) * bit_cast<f32>((254u - EXPONENT_BIAS) << 23);
+    if (LARGEST == 0x7f ? x.bits != 0x80 : magnitude <= LARGEST) return value;
+    return bit_cast<f32>(magnitude == 0x7c ? sign | 0x7f800000 : 0x7fc00000);
+}
+
+template <int FRACTION_BITS, int EXPONENT_BIAS, u8 LARGEST>
+INLINE void round_to_float8(Float8<FRACTION_BITS, EXPONENT_BIAS, LARGEST>& y, f32 x) {
+    f32 size = fminf(fabsf(x), widen(Float8<FRACTION_BITS, EXPONENT_BIAS, LARGEST>{LARGEST}));
+    // Adding a number whose last place is the result's rounds to that place, and leaves the significand there.
+    u32 exponent = max_of(bit_cast<u32>(size) >> 23, 128u - EXPONENT_BIAS);
+    u32 significand = bit_cast<u32>(size + bit_cast<f32>((exponent + 23 - FRACTION_BITS) << 23));
+    u8 magnitude = ((exponent + EXPONENT_BIAS - 128) << FRACTION_BITS) + significand;
+    u8 sign = LARGEST == 0x7f && magnitude == 0 ? 0 : bit_cast<u32>(x) >> 24 & 0x80;
+    y.bits = x != x ? 0x7f + (LARGEST == 0x7f) : sign | magnitude;
+}
+
+#if NVIDIA_ARCH >= 900
+#define ROUND_TO(type)                                                             \
+    INLINE void round_to_float8(type& y, f32 x) {                                  \
+        u16 pair;                                                                  \
+        asm("cvt.rn.satfinite." #type "x2.f32 %0, %1, %1;" : "=h"(pair) : "f"(x)); \
+        y.bits = pair;                                                             \
+    }
+ROUND_TO(e4m3)
+ROUND_TO(e5m2)
+#undef ROUND_TO
+#endif
 
 INLINE bf16 to_bf16(f32 x) {
 #if NVIDIA_ARCH >= 800
@@ -55,6 +87,10 @@ INLINE To convert(From from) {
         return to_f16(round_to_odd(x));
     } else if constexpr (Same<To, bf16>::value) {
         return to_bf16(round_to_odd(x));
+    } else if constexpr (sizeof(To) == 1 && !Same<To, i8>::value && !Same<To, u8>::value && !Same<To, bool>::value) {
+        To y;
+        round_to_float8(y, round_to_odd(x));
+        return y;
     } else if constexpr (Same<To, f32>::value || Same<To, f64>::value || !is_float) {
         return (To)x;
     } else {

@@ -33,3 +33,9 @@ struct ChainStages {
     AffineOp affine[4];
     Activation activation[4];
 };
+
+// How a matmul's factors in device memory, and its bias, cover its output.
+enum class Broadcast { None, Scalar, PerRow, PerColumn };
+struct Broadcasts {
+    Broadcast of[7];
+};

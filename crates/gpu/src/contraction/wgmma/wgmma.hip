@@ -93,35 +93,42 @@ struct ThreadOutput {
     static INLINE constexpr i32 col(int j) { return column_of(j / 2 * 8 + j % 2); }
     INLINE i32 cols(const Params& p, u32 m) const { return m < (u32)p.m.size ? (u32)p.n.len.value - first_n : 0; }
 
-    // A load could not start before an earlier store, so all of C is read before any of D is written.
-    INLINE void add_c(const Params& p, const Epilogue& out, f32 (&acc)[ACCS]) const {
-        i64 stride = VEC_N > 1 ? 1 : p.n.strides[C];
+    // Gives `update` each accumulator with its element of a matrix that is stored like C or D. A load could not start
+    // before an earlier store, so all of it is read before any of D is written.
+    template <class Update>
+    INLINE void combine(const Params& p, const Out* matrix, Operand like, f32 (&acc)[ACCS], Update update) const {
+        i64 stride = VEC_N > 1 ? 1 : p.n.strides[like];
         UNROLL_FOR (int r = 0; r < 2; r += VEC_M) {
             u32 m = tile_m + thread_row(r);
-            const Out* from = out.c + p.m.locate(m).offset[C] + first_n * stride;
+            const Out* from = matrix + p.m.locate(m).offset[like] + first_n * stride;
             Vector<Out, WIDTH> c[COLS / VEC_N];
             UNROLL_FOR (int j = 0; j < COLS; j += VEC_N)
                 c[j / VEC_N] = load_or_zero<WIDTH>(from + col(j) * stride, col(j) < cols(p, m));
             UNROLL_FOR (int j = 0; j < COLS; j += VEC_N)
-                UNROLL_FOR (int e = 0; e < WIDTH; e++) acc[index(r, j, e)] += out.beta * widen(c[j / VEC_N].at[e]);
+                UNROLL_FOR (int e = 0; e < WIDTH; e++) update(acc[index(r, j, e)], c[j / VEC_N].at[e]);
         }
     }
 
     INLINE void apply(const Params& p, const Epilogue& out, f32 (&acc)[ACCS]) const {
         UNROLL_FOR (int e = 0; e < ACCS; e++) acc[e] *= out.alpha;
-        if (out.beta != 0) add_c(p, out, acc);
-        UNROLL_FOR (int j = 0; j < COLS; j++) {
-            f32 bias = out.load_bias(clamp_index<u32>(first_n + col(j), p.n.len.value));
-            UNROLL_FOR (int r = 0; r < 2; r++) acc[index(r, j, 0)] = out.bias_activation(acc[index(r, j, 0)], bias);
+        if (out.beta != 0) combine(p, out.c, C, acc, [&](f32& sum, Out c) { sum += out.beta * widen(c); });
+        UNROLL_FOR (int j = 0; j < COLS && HAS_BIAS; j++) {
+            UNROLL_FOR (int r = 0; r < 2; r++) {
+                acc[index(r, j, 0)] += out.load_bias(BIAS_ALONG_M ? clamp_index<u32>(tile_m + thread_row(r), p.m.size)
+                                                                  : clamp_index<u32>(first_n + col(j), p.n.len.value));
+            }
         }
+        if (WRITES_AUX) store_to(p, out, acc, out.aux_of(out.d));
+        if (READS_AUX) combine(p, out.aux_of(out.d), D, acc, [&](f32& dy, Out x) { dy = out.gradient(dy, x); });
+        UNROLL_FOR (int e = 0; e < ACCS && !READS_AUX; e++) acc[e] = out.activation(acc[e]);
     }
 
-    INLINE void store_to(const Params& p, const Epilogue& out, const f32 (&acc)[ACCS]) const {
+    INLINE void store_to(const Params& p, const Epilogue& out, const f32 (&acc)[ACCS], Out* matrix) const {
         i64 stride = VEC_N > 1 ? 1 : !SPLIT_K ? p.n.strides[D] : p.row_major ? 1 : p.m.size;
         UNROLL_FOR (int r = 0; r < 2; r += VEC_M) {
             u32 m = tile_m + thread_row(r);
             Stored* to = SPLIT_K ? (Stored*)out.partials + (p.row_major ? m * p.n.len.value : m)
-                                 : (Stored*)out.d + p.m.locate(m).offset[D];
+                                 : (Stored*)matrix + p.m.locate(m).offset[D];
             to += first_n * stride;
             UNROLL_FOR (int j = 0; j < COLS; j += VEC_N) {
                 Vector<Stored, WIDTH> values;
@@ -165,7 +172,7 @@ INLINE void consumer(const Params& p, Shared& shared) {
         Epilogue out(p, tile.batch, tile.split);
         ThreadOutput output{tile.m, tile.n + column_of(threadIdx.x % 4 * 2)};
         if (!SPLIT_K) output.apply(p, out, acc);
-        output.store_to(p, out, acc);
+        output.store_to(p, out, acc, out.d);
     }
 }
 

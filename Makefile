@@ -34,7 +34,7 @@ CXXFLAGS ?= -O2
 STRICT := -Wall -Wextra -Werror -Iinclude/anyroc -Iinclude/anyroc/host
 LINK := -Ldist/lib -lanyroc -lm -ldl -pthread
 LIBRARY := dist/lib/libanyroc.so.0
-HEADERS := $(shell find include -name '*.h')
+HEADERS := $(shell find include -name '*.h' -o -name '*.hpp')
 
 programs = $(basename $(notdir $(wildcard $(1)/*.c $(1)/*.cpp)))
 EXAMPLES := $(addprefix $(TARGET)/examples-c/,$(call programs,examples-c))

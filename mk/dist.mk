@@ -14,6 +14,7 @@ $(eval $(call rocm_library,hip,host/hip/hip_runtime_api.h,libamdhip64.so.6 libam
 $(eval $(call rocm_library,hiprtc,host/hip/hip_runtime_api.h,libhiprtc.so.6 libhiprtc.so.7))
 $(eval $(call rocm_library,rocblas,rocblas/rocblas.h,librocblas.so.4 librocblas.so.5))
 $(eval $(call rocm_library,hipblas-common,hipblas-common/hipblas-common.h,))
+$(eval $(call rocm_library,hipblaslt,hipblaslt/hipblaslt.h,libhipblaslt.so.0 libhipblaslt.so.1))
 $(eval $(call rocm_library,miopen,miopen/miopen.h,libMIOpen.so.1))
 
 ROCM_HEADERS := $(filter-out anyroc.h,$(patsubst host/%,%,$(HEADERS:include/anyroc/%=%)))
@@ -94,7 +95,7 @@ $(ROCM)/lib-no-hip/%: | $(ROCM)/lib/%
 	@mkdir -p $(@D) && ln -sf ../lib/$(@F) $@
 
 # These headers declare the plain names, so that what is built with them is an ordinary ROCm binary.
-without_prefix = @mkdir -p $(@D) && sed -E '/^.define (\w+) anyroc_\1$$/d; /^\/\/.* with a prefix/d; s/\<anyroc_(_*hip|miopen|rocblas_)/\1/g' $< > $@
+without_prefix = @mkdir -p $(@D) && sed -E '/^.define (\w+) anyroc_\1$$/d; /^\/\/.* with a prefix/d; s/\<anyroc_(_*hip|_ZN|miopen|rocblas_)/\1/g' $< > $@
 
 $(ROCM)/include/%: include/anyroc/%
 	$(without_prefix)

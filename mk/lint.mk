@@ -20,7 +20,7 @@ lint-rust:
 	$(CARGO) check --manifest-path fuzz/Cargo.toml --target-dir $(FUZZ)
 
 lint-headers:
-	$(CC) -std=c99 -pedantic $(STRICT) -fsyntax-only -x c $(HEADERS)
+	$(CC) -std=c99 -pedantic $(STRICT) -fsyntax-only -x c $(filter %.h,$(HEADERS))
 	$(CXX) -std=c++11 -pedantic $(STRICT) -fsyntax-only -x c++ $(HEADERS)
 
 # Each file must parse alone, as the emulator would compile it, with both wave sizes.

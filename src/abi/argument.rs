@@ -285,6 +285,11 @@ impl Out<c_void> {
         Self(In(std::ptr::with_exposed_provenance(address)))
     }
 
+    /// The same pointer, as one to results of a known type in host memory.
+    pub fn typed_mut<T>(self) -> Out<T> {
+        Out(self.0.typed())
+    }
+
     /// The same pointer, as a result of some bytes in host memory.
     pub fn bytes(self) -> Out<u8> {
         Out(In(self.0.0.cast()))

@@ -7,6 +7,7 @@
 mod ext;
 mod hip;
 mod hipblas;
+mod hipblaslt;
 mod hiprtc;
 mod miopen;
 mod rocblas;

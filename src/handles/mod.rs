@@ -7,6 +7,7 @@ mod context;
 mod descriptor;
 mod find;
 mod fusion;
+mod lt;
 pub mod pages;
 mod rnn;
 mod runtime;
@@ -21,6 +22,7 @@ pub use find::{
     FindOptions, FindProblem, FindSolution, MhaDescriptor, Operator, Part, ProblemDirection, SoftmaxDescriptor,
 };
 pub use fusion::{FusionArgs, FusionPlan, FusionStep, StepArgs};
+pub use lt::{LtContext, MatmulDescriptor, MatmulPreference, MatrixLayout, TransformDescriptor};
 pub use rnn::{DropoutDescriptor, RnnDescriptor, SequenceDescriptor, SequenceTensor};
 pub use runtime::{Compilation, Function, Graph, GraphExec, Module, RtcProgram};
 pub use table::Table;
@@ -48,6 +50,11 @@ macro_rules! objects {
 objects! {
     BlasContext: "a rocBLAS handle",
     BlasAllocation: "an allocation of rocBLAS's memory",
+    LtContext: "a hipBLASLt handle",
+    MatrixLayout: "a matrix layout",
+    MatmulDescriptor: "a matmul descriptor",
+    MatmulPreference: "a set of matmul preferences",
+    TransformDescriptor: "a transform descriptor",
     MiopenContext: "a MIOpen handle",
     TensorDescriptor: "a tensor descriptor",
     ConvolutionDescriptor: "a convolution descriptor",

@@ -15,7 +15,7 @@
 enum class Must { Refuse, RefuseOrIdle, Survive };
 
 // These pointers may be null.
-static const char *const OPTIONAL = RECURRENT_OPTIONAL
+static const char *const OPTIONAL = RECURRENT_OPTIONAL MATMUL_OPTIONAL
     "miopenGet*NdDescriptor.[sc]*[me]|miopenGetNdPoolingDescriptor.*|miopenGetTensorDescriptor.d*|miopenPoolingBackward.[xy]|"
     "anyroc_attention_*.mask|anyroc_attention_forward.stats|"
     "miopenSetOpArgs*.alpha|miopenSetOpArgs*.beta|*BiasActivationForward.alpha?|"
@@ -28,15 +28,16 @@ static const char *const OPTIONAL = RECURRENT_OPTIONAL
     "miopenSetAllocator.*|miopenSetFindOption*.buffer|*.numSolutions|miopenRunSolution.workspace|miopenSetOpArgsActivBackward.*|"
     "hiprtcCreateProgram.name|hiprtcCompileProgram.options|*PriorityRange.*|miopenGetVersion.*|hipModuleGetGlobal.[db]*";
 // These are never looked at, or not for their size.
-static const char *const UNUSED = RECURRENT_UNUSED
+static const char *const UNUSED = RECURRENT_UNUSED MATMUL_UNUSED
     "miopen*Convolution*.work[sS]pace|*FusionPlan*.workspace|miopenReduceTensor.workspace|rocblas_trsm*.invA*|rocblas_set_workspace.addr|"
     "miopenSetAllocator.*|miopenSetFindOption*.buffer|miopenRunSolution.workspace|miopenCTCLoss.workSpace|"
     "hipHostGetDevicePointer.*|hipMemGetAddressRange.*|hipPointerGetAttributes.*|miopenSetOpArgs*|miopenPoolingBackward.[xy]*|"
     OPERATOR_WORKSPACES;
-// A handle only keeps these streams and events, which a framework may have made. It sets one before every call.
-static const char *const KEPT = "miopen*Stream.stream*|rocblas_set_stream.stream|rocblas_set_start_stop_events.s*";
+// A handle only keeps these streams and events, which a framework may have made. It sets one before every call,
+// and hipBLASLt takes it in the call itself.
+static const char *const KEPT = "hipblasLt*.stream|miopen*Stream.stream*|rocblas_set_stream.stream|rocblas_set_start_stop_events.s*";
 // These integers may be negative.
-static const char *const SIGNED = "miopen*.dim|*.inc*|rocblas_*.stride*|*.value|*.priority|*.blank_label_id|*.solution_index|*.invA_size|hipMem[PA]*.device";
+static const char *const SIGNED = "miopen*.dim|hipblasLt*.ld|*.inc*|rocblas_*.stride*|*.value|*.priority|*.blank_label_id|*.solution_index|*.invA_size|hipMem[PA]*.device";
 // rocBLAS's level 1 does nothing, or gives 0, when these are not positive.
 static const char *const EMPTY_IF_NEGATIVE = "rocblas_*.n|rocblas_*.batch_count";
 // These return no status.

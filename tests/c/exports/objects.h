@@ -12,6 +12,7 @@
 
 #include "../saved_solutions.h"
 #include "interface.h"
+#include "matmul.h"
 
 inline bool is_on_cpu() {
     static const bool is_cpu = !strcmp(anyroc_backend(), "cpu");
@@ -83,6 +84,11 @@ class Objects {
             RELEASE(miopenSolution_t, miopenDestroySolution),
             RELEASE(rocblas_handle, rocblas_destroy_handle),
             RELEASE(struct rocblas_device_malloc_base *, rocblas_device_malloc_free),
+            RELEASE(hipblasLtHandle_t, hipblasLtDestroy),
+            RELEASE(hipblasLtMatmulDesc_t, hipblasLtMatmulDescDestroy),
+            RELEASE(hipblasLtMatrixLayout_t, hipblasLtMatrixLayoutDestroy),
+            RELEASE(hipblasLtMatmulPreference_t, hipblasLtMatmulPreferenceDestroy),
+            RELEASE(hipblasLtMatrixTransformDesc_t, hipblasLtMatrixTransformDescDestroy),
             RELEASE(hipEvent_t, hipEventDestroy),
             RELEASE(hipGraph_t, hipGraphDestroy),
             RELEASE(hipGraphExec_t, hipGraphExecDestroy),
@@ -170,6 +176,11 @@ class Objects {
             rocblas_device_malloc_alloc(GET(rocblas_handle), &loan, 1, size_t(64));
             return own(type, (Word)loan);
         }
+        if (IS(hipblasLtHandle_t)) return (Word)create(type, hipblasLtCreate);
+        if (IS(hipblasLtMatmulDesc_t)) return (Word)create(type, hipblasLtMatmulDescCreate, HIPBLAS_COMPUTE_32F, HIP_R_32F);
+        if (IS(hipblasLtMatrixLayout_t)) return (Word)create(type, hipblasLtMatrixLayoutCreate, HIP_R_32F, 2, 2, 2);
+        if (IS(hipblasLtMatmulPreference_t)) return (Word)create(type, hipblasLtMatmulPreferenceCreate);
+        if (IS(hipblasLtMatrixTransformDesc_t)) return (Word)create(type, hipblasLtMatrixTransformDescCreate, HIP_R_32F);
         return make_hip(type, variant);
     }
 

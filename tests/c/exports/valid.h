@@ -2,6 +2,7 @@
 #ifndef EXPORTS_VALID_H
 #define EXPORTS_VALID_H
 
+#include "matmul.h"
 #include "objects.h"
 #include "operators.h"
 #include "recurrent.h"
@@ -98,6 +99,7 @@ inline Recipe recipe_for(const Parameter &own) {
         if (matches(own.path, OPERATOR_ARRAYS)) recipe.target = Target::Special;
         recipe.value = rule_for(own, OPERATOR_VALUES, recipe.value);
     }
+    recipe.value = rule_for(own, MATMUL_VALUES, recipe.value);
     return recipe;
 }
 
@@ -250,6 +252,7 @@ inline const std::vector<std::pair<Export, std::vector<Recipe>>> &all_exports() 
 // Keeps `objects` true to what a successful call has made or destroyed. It gives the type of what was made, and that.
 inline std::pair<std::string, Word> track(const Export &function, const std::vector<Word> &arguments, Objects &objects) {
     if (matches(function.name, "*Destroy*|*destroy*|*Free*|*Unload|*_free") && !arguments.empty()) objects.forget(arguments[0]);
+    if (char *name; function.name == "hipblasLtGetArchName") memcpy(&name, (void *)arguments[0], sizeof name), free(name);
     if (!matches(function.name, "*Create*|*create*|miopenLoadSolution|hip*Malloc*|hipHostAlloc|*_alloc|*Instantiate*|*EndCapture|hipModuleLoad*"))
         return {};
     for (size_t at = 0; at < arguments.size(); at++) {

@@ -142,8 +142,10 @@ struct Epilogue {
         else return activate<ACTIVATION, T>(x, Coefficients<T>::from(p.coefficients));
     }
 
-    INLINE Compute gradient(Compute dy, Out x) const {
-        return gradient_at<ACTIVATION>(dy, convert<Compute>(x), Coefficients<Compute>::from(p.coefficients));
+    template <class T>
+    INLINE T gradient(T dy, Out x) const {
+        if constexpr (ACTIVATION == Activation::Identity) return dy;
+        else return gradient_at<ACTIVATION>(dy, convert<T>(x), Coefficients<T>::from(p.coefficients));
     }
 
     // Where the auxiliary matrix has this element of D.

@@ -30,7 +30,6 @@ fn catalog(gpu: &'static Gpu) -> Catalog {
     catalog.add(gpu, anyroc_core::composite::matmul::as_gemm());
     catalog.add(gpu, matmul::SKINNY);
     catalog.add(gpu, matmul::SMALL);
-    catalog.add(gpu, matmul::TMA);
     catalog.add(gpu, matmul::MMA);
     catalog.add(gpu, matmul::WGMMA);
     catalog.add(gpu, blas::UPDATE);
@@ -44,6 +43,7 @@ fn catalog(gpu: &'static Gpu) -> Catalog {
     catalog.add(gpu, conv::MMA);
     catalog.add(gpu, conv::TILED);
     catalog.add(gpu, gemm::TILED);
+    catalog.add(gpu, matmul::TMA);
     catalog.add(gpu, matmul::TILED);
     catalog.add(gpu, matmul::IN_STEPS);
     catalog.add(gpu, matmul::TRANSFORM);

@@ -11,7 +11,7 @@ use anyroc_core::ops::blas::Gemm;
 use anyroc_core::ops::matmul::{Broadcast, Matmul};
 use anyroc_core::solver::{Plan, Solver, Task};
 
-pub use self::tma::TMA;
+pub use self::tma::{TMA, beats_vendor};
 pub use self::transform::TRANSFORM;
 use crate::contraction::{Aux, Contraction, Operands, Planner, mma, tiled, wgmma};
 use crate::gemm::{self, skinny, small};

@@ -3,6 +3,7 @@
 use anyroc_core::composite::Composite;
 use anyroc_core::ensure;
 use anyroc_core::error::Result;
+use anyroc_core::ops::activation::Activation;
 use anyroc_core::ops::matmul::{Matmul, TypedMatrix};
 use anyroc_core::solver::{Plan, Solver, Task};
 use anyroc_core::tensor::{DataType, VECTOR_BYTES};
@@ -15,9 +16,8 @@ use crate::runtime::tensor_map::{TensorMap, TiledTensor};
 use crate::summation::max_vendor_terms;
 use crate::tile::Divisor;
 
-pub const TMA: Solver<Gpu, Matmul> = Solver::exact("gpu-matmul-tma", |gpu, task| plan(gpu, task, 0))
-    .suited_to(|_, task: &Task<Matmul>| task.sizes()[0] >= BOX && task.sizes()[1] > 8)
-    .available_if(wgmma::availability);
+pub const TMA: Solver<Gpu, Matmul> =
+    Solver::exact("gpu-matmul-tma", plan).suited_to(suits).available_if(wgmma::availability);
 
 const SOURCE: Source = Source::new("matmul_tma", "matmul/tma.hip");
 
@@ -49,10 +49,22 @@ struct Tiling {
     /// The boxes of columns that a consumer takes.
     frags: usize,
     ping_pong: bool,
+    /// The measured time of a product, against that of the first shape.
+    slowness: f64,
     cluster: usize,
 }
 
-const SHAPES: [(usize, usize, bool); 4] = [(192, 2, true), (128, 2, true), (256, 1, false), (128, 1, false)];
+/// `tile_m`, `frags`, `ping_pong` and `slowness`.
+const SHAPES: [(usize, usize, bool, f64); 6] = [
+    (192, 2, true, 1.0),
+    (128, 2, true, 1.03),
+    (192, 1, true, 1.12),
+    (128, 1, true, 1.25),
+    (256, 1, false, 0.97),
+    (192, 2, false, 0.95),
+];
+/// What an epilogue costs one consumer, in steps of K.
+const EPILOGUE_STEPS: f64 = 5.0;
 
 impl Tiling {
     fn tile_n(self) -> usize {
@@ -68,9 +80,49 @@ impl Tiling {
         self.counts(task).into_iter().fold(task.a.batch, usize::saturating_mul)
     }
 
-    fn cycles(self, gpu: &Gpu, task: &Matmul) -> usize {
-        self.tiles(task).div_ceil(gpu.sm_count() / self.cluster) * self.tile_m * self.tile_n()
+    fn rounds(self, gpu: &Gpu, task: &Matmul) -> usize {
+        self.tiles(task).div_ceil(gpu.sm_count() / self.cluster)
     }
+
+    fn cost(self, gpu: &Gpu, task: &Matmul) -> f64 {
+        let (rounds, steps) = (self.rounds(gpu, task) as f64, task.sizes()[2].div_ceil(BOX) as f64 * self.slowness);
+        let shared = (steps + EPILOGUE_STEPS) / 2.0;
+        let total = match self.ping_pong {
+            true => rounds * steps.max(shared) + EPILOGUE_STEPS,
+            false => rounds * (steps + EPILOGUE_STEPS / 2.0),
+        };
+        total * (self.tile_m * self.tile_n()) as f64
+    }
+
+    /// Clusters start more slowly, so they only pay over several rounds, and only if they add none.
+    fn best(gpu: &Gpu, task: &Matmul) -> Self {
+        let tilings = SHAPES.map(|(tile_m, frags, ping_pong, slowness)| {
+            let alone = Self { tile_m, frags, ping_pong, slowness, cluster: 1 };
+            let (paired, rounds) = (Self { cluster: 2, ..alone }, alone.rounds(gpu, task));
+            let is_long = rounds.saturating_mul(task.sizes()[2]) >= 3072 && task.sizes()[2] >= 512;
+            let pairs_up = gpu.properties.clusters && is_long && paired.rounds(gpu, task) == rounds;
+            if pairs_up && alone.tiles(task) > gpu.sm_count() * 3 / 4 { paired } else { alone }
+        });
+        tilings
+            .into_iter()
+            .reduce(|best, next| if next.cost(gpu, task) < best.cost(gpu, task) { next } else { best })
+            .unwrap()
+    }
+}
+
+/// It does not split K, so a long one needs enough tiles.
+fn suits(gpu: &Gpu, task: &Task<Matmul>) -> bool {
+    let [m, n, k] = task.sizes();
+    m >= BOX && n > 8 && (k <= 1024 || Tiling::best(gpu, task).tiles(task) >= gpu.sm_count() / 3)
+}
+
+/// Whether it is faster than cuBLASLt, which has more tilings for small products, but hides less of an epilogue.
+pub fn beats_vendor(gpu: &Gpu, task: &Task<Matmul>) -> bool {
+    let ([m, n, k], epilogue) = (task.sizes(), &task.epilogue);
+    let per_sm = m.saturating_mul(n).saturating_mul(task.a.batch) / gpu.sm_count();
+    let is_cheap = matches!(epilogue.activation, Activation::Identity | Activation::Relu);
+    let pays = if epilogue.c.is_some() { per_sm >= 96 << 10 } else { is_cheap && per_sm >= 96 << 10 && k <= 1024 };
+    pays && check(gpu, task).is_ok() && suits(gpu, task)
 }
 
 fn check(gpu: &Gpu, task: &Task<Matmul>) -> Result<()> {
@@ -96,15 +148,9 @@ fn check(gpu: &Gpu, task: &Task<Matmul>) -> Result<()> {
     Ok(())
 }
 
-fn plan(gpu: &'static Gpu, task: &Task<Matmul>, rank: usize) -> Result<Plan<Matmul>> {
+fn plan(gpu: &'static Gpu, task: &Task<Matmul>) -> Result<Plan<Matmul>> {
     check(gpu, task)?;
-    let clusters = if gpu.properties.clusters { &[2, 1][..] } else { &[1] };
-    let of_shape =
-        |(tile_m, frags, ping_pong)| clusters.iter().map(move |&cluster| Tiling { tile_m, frags, ping_pong, cluster });
-    let mut tilings = Vec::from_iter(SHAPES.into_iter().flat_map(of_shape));
-    tilings.sort_by_key(|tiling| tiling.cycles(gpu, task));
-    let (tiling, input) = (tilings[rank], task.a.data_type);
-
+    let (tiling, input) = (Tiling::best(gpu, task), task.a.data_type);
     let stage_bytes = (tiling.tile_m + tiling.tile_n()) * BOX * input.size();
     let stages = MAX_STAGES.min((gpu.properties.max_shared_bytes_per_block - FIXED_BYTES) / stage_bytes);
     let (shared_bytes, mn_major) = (stages * stage_bytes + FIXED_BYTES, [!task.a.transposed, task.b.transposed]);

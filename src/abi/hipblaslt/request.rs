@@ -92,7 +92,11 @@ impl Request {
         ensure!(is_like_d, Hipblas(INVALID_ENUM), "C is {}, but D is {}", c.data_type, d.data_type);
         d.check_writable("D")?;
 
-        let kind = Enum::<hipblasLtEpilogue_t>::from_number(descriptor.epilogue).get("the epilogue")?;
+        let kind = match descriptor.epilogue {
+            // Its number up to ROCm 7.2.0.
+            1024 => hipblasLtEpilogue_t::HIPBLASLT_EPILOGUE_SIGMOID_EXT,
+            number => Enum::from_number(number).get("the epilogue")?,
+        };
         let has = |bit| kind as i32 & bit != 0;
         let bias_type = || type_or(d.data_type, "the bias's type", descriptor.bias_type);
         let mut epilogue = MatmulEpilogue {

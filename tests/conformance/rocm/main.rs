@@ -6,6 +6,7 @@ use std::process::Command;
 
 use anyroc_gpu::sys::Dialect;
 use anyroc_gpu::sys::blas::BlasEnum;
+use anyroc_gpu::sys::blas_lt::{self, BlasLt};
 use anyroc_gpu::sys::hip::{self, DeviceProperties, Hip, PointerAttributes};
 use anyroc_gpu::sys::miopen::{self, ConvolutionApi, Found, Miopen, Solution};
 use anyroc_gpu::sys::rocblas::{self, Rocblas};
@@ -29,6 +30,7 @@ fn functions() -> String {
         Miopen::DECLARATIONS,
         ConvolutionApi::DECLARATIONS,
         Rocblas::DECLARATIONS,
+        BlasLt::DECLARATIONS,
     ];
     let mut text = String::new();
     for declaration in tables.into_iter().flatten() {
@@ -112,6 +114,17 @@ fn constants() -> String {
             GEMM = miopenConvolutionAlgoGEMM, DIRECT = miopenConvolutionAlgoDirect, FFT = miopenConvolutionAlgoFFT,
             WINOGRAD = miopenConvolutionAlgoWinograd, IMPLICIT_GEMM = miopenConvolutionAlgoImplicitGEMM
         }
+        blas_lt {
+            REAL_32F = HIP_R_32F, REAL_64F = HIP_R_64F, REAL_16F = HIP_R_16F, REAL_16BF = HIP_R_16BF,
+            REAL_8I = HIP_R_8I, REAL_32I = HIP_R_32I, REAL_E4M3 = HIP_R_8F_E4M3, REAL_E5M2 = HIP_R_8F_E5M2,
+            REAL_E4M3_FNUZ = HIP_R_8F_E4M3_FNUZ, REAL_E5M2_FNUZ = HIP_R_8F_E5M2_FNUZ,
+            EPILOGUE_DEFAULT = HIPBLASLT_EPILOGUE_DEFAULT, EPILOGUE_RELU = HIPBLASLT_EPILOGUE_RELU,
+            EPILOGUE_BIAS = HIPBLASLT_EPILOGUE_BIAS, EPILOGUE_GELU = HIPBLASLT_EPILOGUE_GELU,
+            EPILOGUE_BGRADA = HIPBLASLT_EPILOGUE_BGRADA, EPILOGUE_BGRADB = HIPBLASLT_EPILOGUE_BGRADB,
+            EPILOGUE_SWISH = HIPBLASLT_EPILOGUE_SWISH_EXT, EPILOGUE_AUX = HIPBLASLT_EPILOGUE_GELU_AUX - 32,
+            EPILOGUE_DGELU = HIPBLASLT_EPILOGUE_DGELU - 128, EPILOGUE_BGRAD = HIPBLASLT_EPILOGUE_DGELU_BGRAD - 192,
+            SCALE_MODE_VECTOR = HIPBLASLT_MATMUL_MATRIX_SCALE_OUTER_VEC_32F
+        }
         rocblas {
             MEMORY_ERROR = rocblas_status_memory_error, PERF_DEGRADED = rocblas_status_perf_degraded,
             SIZE_INCREASED = rocblas_status_size_increased, SIZE_UNCHANGED = rocblas_status_size_unchanged,
@@ -123,6 +136,39 @@ fn constants() -> String {
             FP16_ALT = rocblas_gemm_flags_fp16_alt_impl, FP16_ALT_ROUNDED = rocblas_gemm_flags_fp16_alt_impl_rnz
         }
     }
+}
+
+fn lt_numbers() -> String {
+    macro_rules! numbers {
+        ($($prefix:literal { $($rust:ident = $c:expr),* })*) => {
+            [$($((concat!($prefix, stringify!($c)), blas_lt::$rust),)*)*]
+        };
+    }
+    let numbers = numbers! {
+        "HIPBLAS_STATUS_" {
+            ALLOC_FAILED = ALLOC_FAILED, INVALID_VALUE = INVALID_VALUE, ARCH_MISMATCH = ARCH_MISMATCH,
+            NOT_SUPPORTED = NOT_SUPPORTED
+        }
+        "HIPBLAS_" {
+            COMPUTE_32F = COMPUTE_32F, COMPUTE_64F = COMPUTE_64F, COMPUTE_32I = COMPUTE_32I,
+            COMPUTE_32F_FAST_TF32 = COMPUTE_32F_FAST_TF32, NO_TRANSPOSE = OP_N, TRANSPOSE = OP_T
+        }
+        "HIPBLASLT_MATMUL_DESC_" {
+            MATMUL_TRANSPOSE_A = TRANSA, MATMUL_TRANSPOSE_B = TRANSB, MATMUL_EPILOGUE = EPILOGUE,
+            MATMUL_BIAS = BIAS_POINTER, MATMUL_BIAS_TYPE = BIAS_DATA_TYPE, MATMUL_AMAX = AMAX_D_POINTER,
+            MATMUL_SCALE_A = A_SCALE_POINTER, MATMUL_SCALE_B = B_SCALE_POINTER, MATMUL_SCALE_C = C_SCALE_POINTER,
+            MATMUL_SCALE_D = D_SCALE_POINTER, MATMUL_SCALE_AUX = EPILOGUE_AUX_SCALE_POINTER,
+            MATMUL_AUX = EPILOGUE_AUX_POINTER, MATMUL_AUX_LEADING = EPILOGUE_AUX_LD,
+            MATMUL_AUX_BATCH_STRIDE = EPILOGUE_AUX_BATCH_STRIDE, MATMUL_AUX_TYPE = EPILOGUE_AUX_DATA_TYPE,
+            MATMUL_SCALE_MODE_A = A_SCALE_MODE, MATMUL_SCALE_MODE_B = B_SCALE_MODE
+        }
+        "HIPBLASLT_" {
+            LAYOUT_BATCH_COUNT = MATRIX_LAYOUT_BATCH_COUNT, LAYOUT_BATCH_STRIDE = MATRIX_LAYOUT_STRIDED_BATCH_OFFSET,
+            PREFERENCE_MAX_WORKSPACE = MATMUL_PREF_MAX_WORKSPACE_BYTES
+        }
+        "" { RESULT_WORKSPACE = offsetof(hipblasLtMatmulHeuristicResult_t, workspaceSize) }
+    };
+    numbers.map(|(name, number)| format!("static_assert({name} == {});\n", number.of(Dialect::Hip))).concat()
 }
 
 fn choices() -> String {
@@ -144,12 +190,14 @@ fn choices() -> String {
 #[ignore = "needs AMD's headers: make check-rocm"]
 fn tables_match_amds_headers() {
     let headers = std::env::var("ROCM_INCLUDE").expect("ROCM_INCLUDE names the folder of AMD's headers");
-    let checks = [functions(), structs(), constants(), choices()].concat();
+    let checks = [functions(), structs(), constants(), lt_numbers(), choices()].concat();
     let folder = tempfile::tempdir().unwrap();
     let source = folder.path().join("tables.cpp");
     std::fs::write(&source, [include_str!("twins.h"), &checks].concat()).unwrap();
     let flags = ["-std=c++17", "-fsyntax-only", "-D__HIP_PLATFORM_AMD__", "-isystem", &headers];
-    let compiled = Command::new("c++").args(flags).arg(source).output().expect("a C++ compiler");
+    // Our copies stand in for hipBLASLt's headers where those are missing, since its packages are very large.
+    let ours = ["-idirafter", concat!(env!("CARGO_MANIFEST_DIR"), "/include/anyroc")];
+    let compiled = Command::new("c++").args(flags).args(ours).arg(source).output().expect("a C++ compiler");
     assert!(compiled.status.success(), "{}", String::from_utf8_lossy(&compiled.stderr));
     println!("{} declarations agree", checks.lines().count());
 }

@@ -5,6 +5,7 @@
 
 #include <hip/hip_runtime_api.h>
 #include <hip/hiprtc.h>
+#include <hipblaslt/hipblaslt.h>
 #include <miopen/miopen.h>
 #include <rocblas/rocblas.h>
 
@@ -39,6 +40,8 @@ template <class Pointee> struct Const;
 template <class Rust, class C> constexpr bool twins = std::is_same_v<Rust, C>;
 template <class C> constexpr bool twins<Handle, C> = std::is_pointer_v<C>;
 template <class C> constexpr bool twins<c_int, C> = std::is_same_v<C, int> || (std::is_enum_v<C> && sizeof(C) == sizeof(int));
+template <> constexpr bool twins<c_void, hipblasLtMatmulHeuristicResult_t> = true;
+template <> constexpr bool twins<c_void, hipblasLtMatmulAlgo_t> = true;
 template <> constexpr bool twins<u64, unsigned long long> = true;
 template <class Rust, class C> constexpr bool twins<Mut<Rust>, C*> = twins<Rust, C>;
 template <class Rust, class C> constexpr bool twins<Const<Rust>, const C*> = twins<Rust, C>;

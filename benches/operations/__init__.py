@@ -9,6 +9,7 @@ from benches.operations.blas import gemm, gemv
 from benches.operations.convolution import conv, conv_bias_relu
 from benches.operations.ctc import ctc
 from benches.operations.elementwise import activation, contiguous, op_tensor
+from benches.operations.matmul import matmul
 from benches.operations.norm import group_norm, layer_norm, rms_norm
 from benches.operations.pooling import pooling
 from benches.operations.resnet import resnet50
@@ -33,6 +34,7 @@ OPERATIONS: dict[str, Callable[[Row], Case]] = {
     "gru": rnn,
     "layer_norm": layer_norm,
     "lstm": rnn,
+    "matmul": matmul,
     "op_tensor": op_tensor,
     "pooling": pooling,
     "resnet50": resnet50,

@@ -74,6 +74,18 @@ int main(void) {
         check_product(handle);
     }
 
+    // Every exponent side by side, on either side. Some rows and columns hold only the smallest, and must not lose them.
+    for (int run = 0; run < 6; run++) {
+        double *wide = run % 2 ? a : b, *other = run % 2 ? b : a;
+        draw(1, 1);
+        for (int at = 0; at < ELEMENTS; at++) {
+            int line = run % 2 ? at % SIDE : at / SIDE, is_tiny = run >= 2 && line % 97 == 5;
+            wide[at] = (float)ldexp(wide[at], is_tiny ? -140 + at % 23 : -140 + (int)(at * 7919u % 257));
+        }
+        if (run >= 4) other[200 + 201 * SIDE] = INFINITY;
+        check_product(handle);
+    }
+
     OK(rocblas_destroy_handle(handle));
     return finish();
 }

@@ -51,19 +51,35 @@ INLINE void fallback(f32 (&acc)[ACCS], const u32 (&a)[16], const Stage& stage, c
             ldmatrix(parts[i / 3][i % 3], &stage.b[i % 3 % PARTS][first + i / 3 * 8 + line][word]);
         auto part = [&](int i, int which) { return unpack_bf16(parts[i / 8][which][i % 8 / 2], i % 2); };
         f32 b[2][8];
-        if (scale.is_split()) {
-            UNROLL_FOR (int i = 0; i < 16; i++)
-                b[i / 8][i % 8] = (part(i, 2) + part(i, 1) + part(i, 0)) * power_of_two(-scale.shift);
-        } else {
-            UNROLL_FOR (int i = 0; i < 16; i++)
-                b[i / 8][i % 8] = bit_cast<f32>(bit_cast<u32>(part(i, 0)) | bit_cast<u32>(part(i, 1)) >> 16);
-        }
+        UNROLL_FOR (int i = 0; i < 16; i++)
+            b[i / 8][i % 8] = (part(i, 2) + part(i, 1) + part(i, 0)) * power_of_two(-scale.shift);
+        UNROLL_FOR (int i = 0; i < 16 && !scale.is_split(); i++)
+            if (RawBits::is_in(part(i, 0), part(i, 2)))
+                b[i / 8][i % 8] = RawBits::value(part(i, 0), part(i, 1), part(i, 2));
         UNROLL_FOR (int half = 0; half < 2; half++) fallback_16x8(acc + 4 * half, a, b[half]);
         // Registers cannot be indexed, so the accumulators rotate. Unrolling this loop would make the usual path spill.
         f32 front[8];
         UNROLL_FOR (int e = 0; e < 8; e++) front[e] = acc[e];
         UNROLL_FOR (int e = 0; e < ACCS; e++) acc[e] = e + 8 < ACCS ? acc[(e + 8) % ACCS] : front[e % 8];
     }
+}
+
+// Whether all of the warp's accumulators have at least this magnitude. Rows whose A is zero in this step lose nothing,
+// and only the tile's first `columns` are stored.
+INLINE bool absorb_losses(const f32 (&acc)[ACCS], const u32 (&a)[16], u32 magnitude, i32 columns) {
+    columns -= column_of(threadIdx.x % 4 * 2);
+    bool is_too_small = false;
+    UNROLL_FOR (int r = 0; r < 2; r++) {
+        u32 row = 0;
+        UNROLL_FOR (int k = 0; k < 8; k++) row |= a[k / 2 * 4 + 2 * r + k % 2];
+        UNROLL_FOR (int mask = 1; mask < 4; mask *= 2) row |= shuffle_xor(row, mask);
+        f32 smallest = infinity();
+        UNROLL_FOR (int j = 0; j < ACCS / 2; j++)
+            if ((i32)column_of(j / 2 * 8 + j % 2) < columns)
+                smallest = fminf(smallest, fabsf(acc[j / 2 * 4 + 2 * r + j % 2]));
+        is_too_small |= row != 0 && bit_cast<u32>(smallest) < magnitude;
+    }
+    return magnitude != ~0u && !warp_any(is_too_small);
 }
 
 // `prefetch` starts loading the next step's A. It is called once this step's has left the loader's registers.
@@ -81,8 +97,10 @@ INLINE void multiply_halves(f32 (&acc)[ACCS], const Loader& loader, const Stage&
 }
 
 // Tensor cores round toward zero, so each step has accumulators of its own, which are then added to `acc` by FMA.
-template <class Loader, class Prefetch>
-INLINE void multiply_bf16x3(f32 (&acc)[ACCS], const Loader& loader, const Stage& stage, Prefetch prefetch) {
+// `columns` gives the number of columns from the tile's first to the end of the matrix.
+template <class Loader, class Prefetch, class Columns>
+INLINE void multiply_bf16x3(f32 (&acc)[ACCS], const Loader& loader, const Stage& stage, Prefetch prefetch,
+                            Columns columns) {
     u32 bits[16];
     UNROLL_FOR (int i = 0; i < 16; i++) bits[i] = loader.word(i / 2 % 2, i / 4 * 2 + i % 2);
     f32 scale = power_of_two(DEFAULT_SHIFT), unscale = power_of_two(-2 * DEFAULT_SHIFT);
@@ -91,7 +109,8 @@ INLINE void multiply_bf16x3(f32 (&acc)[ACCS], const Loader& loader, const Stage&
         ScaleOfB b(stage.exponents);
         scale = power_of_two(b.shift_of_a(exponents));
         unscale = power_of_two(-b.shift_of_a(exponents) - b.shift);
-        if (!b.multiplies_exactly(exponents)) {
+        u32 magnitude = b.absorbing_magnitude(exponents);
+        if (magnitude != 0 && !absorb_losses(acc, bits, magnitude, columns())) {
             fallback(acc, bits, stage, b);
             // The warp must still take part in its warpgroup's wgmma, whose result it drops.
             UNROLL_FOR (int i = 0; i < 16; i++) bits[i] = 0;

@@ -149,9 +149,12 @@ struct LoaderB {
             auto scaled = [&](int e) { return bit_cast<f32>(bits[e]) * power_of_two(shift); };
             UNROLL_FOR (int i = 0; i < 4; i++) b.split(i, scaled(2 * i), scaled(2 * i + 1));
             if (!IS_USUAL) b.move_infinities();
-            UNROLL_FOR (int i = 0; i < 4 && !is_split; i++) {
-                b.parts[0][i] = bits[2 * i] >> 16 | (bits[2 * i + 1] & 0xffff0000);
-                b.parts[1][i] = (bits[2 * i] & 0xffff) | bits[2 * i + 1] << 16;
+            UNROLL_FOR (int e = 0; e < 8 && !is_split; e++) {
+                u32 mask = RawBits::is_needed(bits[e], shift) ? 0xffffu << e % 2 * 16 : 0;
+                UNROLL_FOR (int part = 0; part < 3; part++) {
+                    u32& word = b.parts[part][e / 2];
+                    word = (word & ~mask) | (RawBits::part(bits[e], part) << e % 2 * 16 & mask);
+                }
             }
             UNROLL_FOR (int part = 0; part < PARTS; part++) store_eight(stage.b[part], first, b.parts[part]);
         }

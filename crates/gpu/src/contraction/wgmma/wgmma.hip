@@ -163,7 +163,8 @@ INLINE void consumer(const Params& p, Shared& shared) {
                 if (left == 1 && has_next) begin_tile(index + gridDim.x);
                 if (has_next) load_step(step + 1);
             };
-            if constexpr (BF16X3) multiply_bf16x3(acc, a, shared.stages[step % STAGES], prefetch);
+            auto columns = [&] { return (u32)p.n.len.value - Tile<>(p, index, TILE_M, TILE_N).n; };
+            if constexpr (BF16X3) multiply_bf16x3(acc, a, shared.stages[step % STAGES], prefetch, columns);
             else multiply_halves(acc, a, shared.stages[step % STAGES], prefetch);
             shared.pipeline.consumer_release(step);
         }

@@ -78,7 +78,10 @@ ROCM_BUILD := $(abspath $(TARGET))/rocm-check
 ROCM_FLAGS := -O1 -Wall -Wextra -Werror -D__HIP_PLATFORM_AMD__ -isystem $(ROCM_DIR)/usr/include
 DOUBLE := $(ROCM_BUILD)/double/libamdhip64.so.7
 
-.PHONY: check-rocm
+.PHONY: check-rocm downloads
+
+# What check-kernels and check-rocm fetch.
+downloads: | $(ROCM_DIR)/run $(HIPRTC_DIR) $(NVRTC_DIR) $(OLDEST_NVRTC_DIR)
 
 $(ROCM_DIR)/run:
 	tests/conformance/rocm/get-rocm $(@D)

@@ -46,6 +46,7 @@ template <class T> T atomicMax(T* at, T value) {
     while (old < value && !__atomic_compare_exchange_n(at, &old, value, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {}
     return old;
 }
+inline unsigned atomicAdd(unsigned* at, unsigned value) { return __atomic_fetch_add(at, value, __ATOMIC_RELAXED); }
 
 #ifdef WAVE
 template <class T> T __shfl_xor(T value, int mask) {

@@ -90,6 +90,18 @@ fn correlated_case(random: &mut Random) -> Case<Convolution> {
     case_on(random, shape, direction, Factors::both(Data::NonNegative), inputs)
 }
 
+/// Infinities and NaN in the weights, which must not meet the zeros that an implicit GEMM puts around `dy`.
+fn bad_weights_case(random: &mut Random) -> Case<Convolution> {
+    let data_type = random.pick(&[F32, F16]);
+    let shape = match random.between(0, 2) {
+        0 => Shape::with_many_pixels(random, data_type, 0),
+        kind => Shape::draw(random, [data_type; 3], 0, false, kind == 1),
+    };
+    let one_in = (shape.tensors[1].elements() / random.pick(&[2, 10, 100])).max(2);
+    let factors = Factors::of([Data::NonFinite { nan: random.one_in(2), one_in }, Data::NonNegative]);
+    case_with(random, shape, BackwardData, factors)
+}
+
 fn long_sum_case(random: &mut Random, direction: Direction) -> Case<Convolution> {
     let shape = Shape::with_long_sums(random, F32, roles(direction, false)[2]);
     let factors = Factors::for_long_sums(random);
@@ -169,6 +181,7 @@ crate::suite! {
     backward_data_f64: 30, |random| case(random, BackwardData, [F64; 2]);
     backward_data_f16: 40, |random| case(random, BackwardData, [F16; 2]);
     backward_data_bf16: 30, |random| case(random, BackwardData, [Bf16; 2]);
+    backward_data_bad_weights: 40, bad_weights_case;
     backward_weights_f32: 130, |random| case(random, BackwardWeights, [F32; 2]);
     square_filter_weights_f32: 16, square_filter_case;
     strided_nchw_f32: 4, strided_nchw_case;

@@ -35,13 +35,14 @@ pub fn draw_values(random: &mut Random, shape: &Shape, factors: &Factors, at: us
 
 /// Which outputs have a term that is the padding times a number that is not finite, and may form it or leave it out.
 ///
-/// A forward output reads its whole filter. A GPU's gradients are implicit GEMMs too, with `dy` in the place of the
-/// weights or with the padding around `dy`. The CPU's gradients must leave such terms out.
+/// The padding is zeros of the image. A forward output multiplies them by weights, and a weight's gradient by `dy`. The
+/// image's gradient has no such terms. The CPU's gradients must leave them out.
 pub fn may_be_nan(shape: &Shape, values: &[Vec<f64>; 3], output: usize) -> Vec<bool> {
     let anchor = if shape.geometry.transposed { 0 } else { 2 };
     let (factor, count) = (if output == 1 { anchor } else { 1 }, shape.tensors[output].elements());
     let is_cpu = backend::active().is_ok_and(|backend| backend.name() == "cpu");
-    if (output != anchor && is_cpu) || values[factor].iter().all(|value| value.is_finite()) {
+    let meets_padding = output == anchor || (output == 1 && !is_cpu);
+    if !meets_padding || values[factor].iter().all(|value| value.is_finite()) {
         return vec![false; count];
     }
     let marks: [Vec<f64>; 3] = std::array::from_fn(|at| {
@@ -50,16 +51,12 @@ pub fn may_be_nan(shape: &Shape, values: &[Vec<f64>; 3], output: usize) -> Vec<b
     let met = sums(shape, &marks, output);
 
     // With the padding, an output meets every element of the factor that has its channel.
-    let (filters, depth) = (shape.tensors[1].lens()[0], shape.tensors[1].lens()[1]);
-    let (filter_len, channels) = (shape.tensors[1].elements() / filters, shape.tensors[output].lens()[1]);
-    let channel_of = |at: usize| match output {
-        1 => at % filters,
-        _ if output == anchor => at / filter_len,
-        _ => at / filter_len / (filters / shape.geometry.groups) * depth + at % depth,
-    };
-    let mut totals = vec![0.0; filters.max(channels)];
+    let filters = shape.tensors[1].lens()[0];
+    let filter_len = shape.tensors[1].elements() / filters;
+    let channel_of = |at: usize| if output == 1 { at % filters } else { at / filter_len };
+    let mut totals = vec![0.0; filters];
     marks[factor].iter().enumerate().for_each(|(at, mark)| totals[channel_of(at)] += mark);
-    (0..count).map(|at| met[at].value < totals[if output == 1 { at / filter_len } else { at % channels }]).collect()
+    (0..count).map(|at| met[at].value < totals[if output == 1 { at / filter_len } else { at % filters }]).collect()
 }
 
 pub fn draw_factors(random: &mut Random, shape: &Shape, output: usize) -> Factors {

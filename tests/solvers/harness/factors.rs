@@ -25,8 +25,12 @@ pub struct Factors {
 }
 
 impl Factors {
+    pub fn of(data: [Data; 2]) -> Self {
+        Self { data, pattern: Pattern::Dense }
+    }
+
     pub fn both(data: Data) -> Self {
-        Self { data: [data; 2], pattern: Pattern::Dense }
+        Self::of([data; 2])
     }
 
     /// Ordinary data in two cases of five. `counts` are the factors' elements, and `terms` the products in a sum.
@@ -60,7 +64,7 @@ impl Factors {
     pub fn for_long_sums(random: &mut Random) -> Self {
         let constant = random.constant();
         let other = random.pick(&[Data::Constant(1.0), Data::Constant(1.0), constant, Data::NonNegative]);
-        Self { data: [constant, other], pattern: Pattern::Dense }
+        Self::of([constant, other])
     }
 
     /// One factor, as a row-major array of `lens`. No output reads from two of the sets that `set_of` numbers.

@@ -13,7 +13,7 @@ use anyroc_core::tensor::{DataType, Layout};
 
 use super::lowering::{channels_last, contractions};
 use super::repack::through_layout;
-use super::{depthwise, grouped_wgrad, halo, pointwise};
+use super::{depthwise, dgrad_fixup, grouped_wgrad, halo, pointwise};
 use crate::contraction::{Contraction, Launcher, Operands, mma, tiled, wgmma};
 use crate::runtime::Gpu;
 
@@ -143,10 +143,11 @@ fn plan_depthwise(gpu: &'static Gpu, task: &Task<Convolution>, rank: usize) -> R
         _ => 1,
     });
     let is_wgrad = task.direction == Direction::BackwardWeights;
-    plan(gpu, &unstrided, |gpu, op| match op.k.size() {
+    let phases = plan_phases(gpu, &unstrided, |gpu, op| match op.k.size() {
         0 => tiled::plan(gpu, op),
         _ => depthwise::Direct::new(op, is_wgrad, upsample)?.plan(gpu, rank),
-    })
+    })?;
+    dgrad_fixup::after(gpu, task, launch_all(task.direction, phases))
 }
 
 /// The vendor's kernels need layout copies before and after for planar tensors, and leave tensor cores idle on narrow
@@ -212,10 +213,10 @@ fn plan_tiled(gpu: &'static Gpu, task: &Task<Convolution>) -> Result<Plan<Convol
     if task.phases() <= MAX_PHASES {
         return plan(gpu, task, tiled::plan);
     }
-    let task = task.clone();
-    Ok(Composite::new(gpu).plan::<Convolution>(move |run, args| {
-        contractions(&task).try_for_each(|op| launch(run, &tiled::plan(gpu, &op)?, task.direction, args))
-    }))
+    let kept = task.clone();
+    dgrad_fixup::after(gpu, task, move |run, args| {
+        contractions(&kept).try_for_each(|op| launch(run, &tiled::plan(gpu, &op)?, kept.direction, args))
+    })
 }
 
 fn plan(
@@ -223,8 +224,16 @@ fn plan(
     task: &Task<Convolution>,
     planner: impl Fn(&'static Gpu, &Contraction) -> Result<Launcher>,
 ) -> Result<Plan<Convolution>> {
+    dgrad_fixup::after(gpu, task, launch_all(task.direction, plan_phases(gpu, task, planner)?))
+}
+
+fn plan_phases(
+    gpu: &'static Gpu,
+    task: &Task<Convolution>,
+    planner: impl Fn(&'static Gpu, &Contraction) -> Result<Launcher>,
+) -> Result<Vec<Launcher>> {
     ensure!(task.phases() <= MAX_PHASES, Unsupported, "the strides multiply to more than {MAX_PHASES}");
-    Ok(plan_launches(gpu, task.direction, contractions(task).map(|op| planner(gpu, &op)).collect::<Result<_>>()?))
+    contractions(task).map(|op| planner(gpu, &op)).collect()
 }
 
 /// A 1×1 convolution inside another solver. Its contraction `op` runs on the best general kernel that takes it.
@@ -236,15 +245,13 @@ pub(super) fn pointwise_step(
 ) -> Result<Step<Convolution>> {
     let best = tries_wgmma.then(|| wgmma::plan(gpu, op, 0).ok()).flatten();
     let launcher = best.map_or_else(|| mma::plan(gpu, op), Ok).or_else(|_| tiled::plan(gpu, op))?;
-    let plan = plan_launches(gpu, task.direction, vec![launcher]);
+    let plan = Composite::new(gpu).plan::<Convolution>(launch_all(task.direction, vec![launcher]));
     Ok(Step::with_plan(task, plan))
 }
 
 /// Launches each phase's contraction in order.
-fn plan_launches(gpu: &'static Gpu, direction: Direction, launchers: Vec<Launcher>) -> Plan<Convolution> {
-    Composite::new(gpu).plan::<Convolution>(move |run, args| {
-        launchers.iter().try_for_each(|launcher| launch(run, launcher, direction, args))
-    })
+fn launch_all(direction: Direction, launchers: Vec<Launcher>) -> impl Fn(&Run, &ConvolutionArgs) -> Result<()> {
+    move |run, args| launchers.iter().try_for_each(|launcher| launch(run, launcher, direction, args))
 }
 
 fn launch(run: &Run, launcher: &Launcher, direction: Direction, args: &ConvolutionArgs) -> Result<()> {

@@ -2,6 +2,7 @@
 
 mod col2im;
 mod depthwise;
+mod dgrad_fixup;
 mod few_outputs;
 pub mod fused;
 mod grouped_wgrad;

@@ -5,6 +5,7 @@
 #include <anyroc.h>
 #include <hip/hip_runtime_api.h>
 #include <hip/hiprtc.h>
+#include <hipblaslt/hipblaslt.h>
 #include <miopen/miopen.h>
 #include <rocblas/rocblas.h>
 #include <stdio.h>
@@ -49,6 +50,24 @@ static void load_empty_kernel(void) {
 static void gemm(void) {
     CHECK(rocblas_sgemm(rocblas, rocblas_operation_none, rocblas_operation_none, 4, 4, 4, &ONE, tiny.x.data, 4,
                         tiny.w.data, 4, &ZERO, tiny.y.data, 4));
+}
+
+static hipblasLtHandle_t lt;
+static hipblasLtMatmulDesc_t biased_relu;
+static hipblasLtMatrixLayout_t square;
+
+static void describe_matmul(void) {
+    hipblasLtEpilogue_t epilogue = HIPBLASLT_EPILOGUE_RELU_BIAS;
+    CHECK(hipblasLtCreate(&lt));
+    CHECK(hipblasLtMatrixLayoutCreate(&square, HIP_R_32F, 4, 4, 4));
+    CHECK(hipblasLtMatmulDescCreate(&biased_relu, HIPBLAS_COMPUTE_32F, HIP_R_32F));
+    CHECK(hipblasLtMatmulDescSetAttribute(biased_relu, HIPBLASLT_MATMUL_DESC_EPILOGUE, &epilogue, sizeof epilogue));
+    CHECK(hipblasLtMatmulDescSetAttribute(biased_relu, HIPBLASLT_MATMUL_DESC_BIAS_POINTER, &tiny.w.data, sizeof(void *)));
+}
+
+static void matmul(void) {
+    CHECK(hipblasLtMatmul(lt, biased_relu, &ONE, tiny.x.data, square, tiny.w.data, square, &ZERO, tiny.y.data, square,
+                          tiny.y.data, square, NULL, NULL, 0, NULL));
 }
 
 static void activation(void) { CHECK(miopenActivationForward(miopen, relu, &ONE, ARG(tiny.x), &ZERO, ARG(tiny.y))); }
@@ -103,6 +122,7 @@ int main(void) {
     CHECK(miopenInitConvolutionDescriptor(convolution, miopenConvolution, 1, 1, 1, 1, 1, 1));
     tiny = new_operands(4, 4);
     large = new_operands(64, 56);
+    describe_matmul();
 
     printf("# host cost on %s\n%-28s %9s %10s\n", anyroc_backend(), "call", "first_ms", "median_ns");
     if (strcmp(anyroc_backend(), "cpu") != 0) {
@@ -110,6 +130,7 @@ int main(void) {
         report("an empty kernel", bare_launch);
     }
     report("sgemm, 4x4x4", gemm);
+    report("matmul, bias and ReLU, 4x4x4", matmul);
     report("ReLU, 64 elements", activation);
     report("OpTensor, 64 elements", add);
     report("Find, 3x3 on 64x56x56", find);

@@ -25,6 +25,10 @@ struct Layout {
     template <class T> void set(hipblasLtMatrixLayoutAttribute_t name, T value) {
         OK(hipblasLtMatrixLayoutSetAttribute(made, name, &value, sizeof value));
     }
+
+    void resize(int64_t rows, int64_t columns) {
+        set(HIPBLASLT_MATRIX_LAYOUT_ROWS, rows), set(HIPBLASLT_MATRIX_LAYOUT_COLS, columns), set(HIPBLASLT_MATRIX_LAYOUT_LD, rows);
+    }
 };
 
 // At first A = [1 3; 2 4] and B = [1 -1; 0 -1], so the product's columns are (1, 2) and (-4, -6).
@@ -199,6 +203,31 @@ static void graphs() {
     OK(hipGraphExecDestroy(replay)), OK(hipGraphDestroy(graph)), OK(hipStreamDestroy(stream));
 }
 
+// These sizes give each of Hopper's tilings ragged edges and several rounds, which the harness's reference is too slow
+// for. The operands repeat with prime periods, so few sums tell every element.
+static void large() {
+    if (!strcmp(anyroc_backend(), "cpu")) return (void)printf("skipped: the large products, which are for a GPU's tilings\n");
+    constexpr int ROWS = 13, COLUMNS = 11;
+    const int sizes[][3] = {{1032, 2896, 72},  {2088, 474, 520},  {504, 2896, 1544},  {1032, 1858, 1544}, {1032, 4280, 1544},
+                            {3144, 474, 3080}, {3144, 647, 3080}, {1032, 2896, 3080}, {1032, 4280, 3080}};
+    for (auto [m, n, k] : sizes) {
+        Values rows(ROWS * k), columns(COLUMNS * k), sums(ROWS * COLUMNS), bias(m), a(m * k), b(k * n), d(m * n);
+        for (Values *values : {&rows, &columns, &bias, &d}) small_integers(values->data(), values->size());
+        for (int at = 0; at < m * k; at++) a[at] = rows[at % m % ROWS * k + at / m];
+        for (int at = 0; at < k * n; at++) b[at] = columns[at % columns.size()];
+        for (int at = 0; at < ROWS * COLUMNS * k; at++) sums[at / k] += rows[at % rows.size()] * columns[at / k / ROWS * k + at % k];
+
+        Matmul matmul(HIP_R_16F, miopenHalf);
+        matmul.a_layout.resize(m, k), matmul.b_layout.resize(k, n), matmul.d_layout.resize(m, n);
+        matmul.a = array(a, miopenHalf), matmul.b = array(b, miopenHalf), matmul.c = matmul.d = array(d, miopenHalf);
+        matmul.host_beta = 1;
+        matmul.point(HIPBLASLT_MATMUL_DESC_BIAS_POINTER, bias, miopenHalf);
+        matmul.set(HIPBLASLT_MATMUL_DESC_EPILOGUE_ACT_ARG0_EXT, -100.f), matmul.set(HIPBLASLT_MATMUL_DESC_EPILOGUE_ACT_ARG1_EXT, 1000.f);
+        for (int at = 0; at < m * n; at++) d[at] = fmax(d[at] + bias[at % m] + sums[at / m % COLUMNS * ROWS + at % m % ROWS], -100);
+        SAME(matmul.with(HIPBLASLT_EPILOGUE_CLAMP_BIAS_EXT), d.data(), d.size());
+    }
+}
+
 static void transform() {
     hipblasLtMatrixTransformDesc_t desc;
     hipblasOperation_t transpose = HIPBLAS_OP_T;
@@ -239,7 +268,7 @@ int main() {
     int version = 0;
     OK(hipblasLtCreate(&handle)), OK(hipblasLtMatmulPreferenceCreate(&preference)), OK(hipblasLtGetVersion(handle, &version));
     CHECK(version == HIPBLASLT_VERSION_MAJOR * 100000 + HIPBLASLT_VERSION_MINOR * 100 + HIPBLASLT_VERSION_PATCH);
-    for (auto test : {activations, gradients, scales, eight_bits, layouts, algorithms, graphs, transform, refusals}) test();
+    for (auto test : {activations, gradients, scales, eight_bits, layouts, algorithms, graphs, large, transform, refusals}) test();
     OK(hipblasLtMatmulPreferenceDestroy(preference)), OK(hipblasLtDestroy(handle));
     return finish();
 }

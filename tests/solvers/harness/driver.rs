@@ -22,7 +22,7 @@ type Binder<Op> = Box<dyn Fn(&[Output]) -> <Op as Operation>::Args>;
 
 /// One call, with its data and the reference's answer.
 pub struct Case<Op: Operation> {
-    problem: Op,
+    pub problem: Op,
     operands: Vec<Operand>,
     bind: Binder<Op>,
     repeatable: bool,

@@ -161,6 +161,16 @@ fn aligned(random: &mut Random, inputs: &[DataType], outputs: &[DataType], extra
     case(random, Kind { types: [a, b, output, F32], sizes, extras, is_dense: true, is_k_major })
 }
 
+/// What every kernel for the tensor cores fuses.
+fn linear_case(random: &mut Random) -> Case<Matmul> {
+    loop {
+        let case = aligned(random, &[F16, Bf16], &[F16], Extras::Fusion);
+        if case.problem.base_gemm().is_ok() && case.problem.epilogue.bias.is_some() {
+            return case;
+        }
+    }
+}
+
 fn mixed_case(random: &mut Random) -> Case<Matmul> {
     let mut any = |others: &[DataType]| {
         let narrow = random.pick(&FLOAT8S);
@@ -177,7 +187,8 @@ crate::suite! {
     f32: 30, |random| uniform(random, F32, Extras::Fusion);
     wide_or_half: 20, |random| { let data_type = random.pick(&[F64, F16, Bf16]); uniform(random, data_type, Extras::Fusion) };
     tiny: 40, tiny_case;
-    aligned_halves: 30, |random| { let extras = random.pick(&[Extras::Fusion, Extras::Fusion, Extras::Everything]); aligned(random, &[F16, Bf16], &[F16, F16, F16, F32], extras) };
+    linear: 40, linear_case;
+    aligned_halves: 20, |random| { let extras = random.pick(&[Extras::Fusion, Extras::Everything]); aligned(random, &[F16, Bf16], &[F16, F16, F16, F32], extras) };
     aligned_fp8: 20, |random| { let inputs = random.pick(&[[E4M3, E4M3], [E4M3, E5M2], [F8, Bf8]]); aligned(random, &inputs, &[Bf16, F16, F32, inputs[0]], Extras::Scales) };
     mixed: 60, mixed_case;
 }

@@ -3,7 +3,6 @@
 use anyroc_core::composite::Composite;
 use anyroc_core::ensure;
 use anyroc_core::error::Result;
-use anyroc_core::ops::activation::Activation;
 use anyroc_core::ops::matmul::{Matmul, TypedMatrix};
 use anyroc_core::solver::{Plan, Solver, Task};
 use anyroc_core::tensor::{DataType, VECTOR_BYTES};
@@ -94,14 +93,14 @@ impl Tiling {
         total * (self.tile_m * self.tile_n()) as f64
     }
 
-    /// Clusters start more slowly, so they only pay over several rounds, and only if they add none.
+    /// Clusters start more slowly, so they pay only for long work on wide tiles, and only if they add no round.
     fn best(gpu: &Gpu, task: &Matmul) -> Self {
         let tilings = SHAPES.map(|(tile_m, frags, ping_pong, slowness)| {
             let alone = Self { tile_m, frags, ping_pong, slowness, cluster: 1 };
             let (paired, rounds) = (Self { cluster: 2, ..alone }, alone.rounds(gpu, task));
             let is_long = rounds.saturating_mul(task.sizes()[2]) >= 3072 && task.sizes()[2] >= 512;
             let pairs_up = gpu.properties.clusters && is_long && paired.rounds(gpu, task) == rounds;
-            if pairs_up && alone.tiles(task) > gpu.sm_count() * 3 / 4 { paired } else { alone }
+            if pairs_up && alone.tile_n() > BOX && alone.tiles(task) > gpu.sm_count() * 3 / 4 { paired } else { alone }
         });
         tilings
             .into_iter()
@@ -118,11 +117,9 @@ fn suits(gpu: &Gpu, task: &Task<Matmul>) -> bool {
 
 /// Whether it is faster than cuBLASLt, which has more tilings for small products, but hides less of an epilogue.
 pub fn beats_vendor(gpu: &Gpu, task: &Task<Matmul>) -> bool {
-    let ([m, n, k], epilogue) = (task.sizes(), &task.epilogue);
-    let per_sm = m.saturating_mul(n).saturating_mul(task.a.batch) / gpu.sm_count();
-    let is_cheap = matches!(epilogue.activation, Activation::Identity | Activation::Relu);
-    let pays = if epilogue.c.is_some() { per_sm >= 96 << 10 } else { is_cheap && per_sm >= 96 << 10 && k <= 1024 };
-    pays && check(gpu, task).is_ok() && suits(gpu, task)
+    let [m, n, k] = task.sizes();
+    let outputs_per_sm = m.saturating_mul(n).saturating_mul(task.a.batch) / gpu.sm_count();
+    outputs_per_sm >= 96 << 10 && k <= 1024 && check(gpu, task).is_ok() && suits(gpu, task)
 }
 
 fn check(gpu: &Gpu, task: &Task<Matmul>) -> Result<()> {

@@ -14,6 +14,7 @@ mod gemm;
 mod jit;
 mod kthvalue;
 mod l2_flush;
+mod lapack;
 mod lrn;
 mod matmul;
 mod multi_margin;

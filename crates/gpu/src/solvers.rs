@@ -55,6 +55,7 @@ fn catalog(gpu: &'static Gpu) -> Catalog {
     catalog.add(gpu, blas::REDUCE);
     catalog.add(gpu, blas::ROTATE);
     catalog.add(gpu, blas::GIVENS);
+    crate::lapack::add_solvers(gpu, &mut catalog);
 
     catalog.add(gpu, elementwise::CHAIN);
     catalog.add(gpu, norm::BATCH_NORM);

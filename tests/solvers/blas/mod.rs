@@ -1,6 +1,7 @@
-//! The six BLAS problems. The reference lays out each storage by BLAS's own formulas, and computes on full matrices.
+//! The six BLAS problems, and LAPACK's. The reference lays out each storage by BLAS's own formulas, and computes on full matrices.
 
 mod combine;
+mod lapack;
 mod product;
 mod reduce;
 mod rotations;

@@ -21,6 +21,7 @@ pub mod formula_sum;
 pub mod fused;
 pub mod fusion;
 pub mod kthvalue;
+pub mod lapack;
 pub mod lrn;
 pub mod matmul;
 pub mod multi_margin;

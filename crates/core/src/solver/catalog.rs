@@ -66,6 +66,10 @@ catalog! {
     reduce: ops::blas::Reduce,
     rotate: ops::blas::Rotate,
     givens: ops::blas::Givens,
+    factorization: ops::lapack::Factorization,
+    lu_solve: ops::lapack::LuSolve,
+    least_squares: ops::lapack::LeastSquares,
+    auxiliary: ops::lapack::Auxiliary,
 }
 
 impl Catalog {

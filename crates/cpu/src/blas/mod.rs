@@ -1,4 +1,4 @@
-//! BLAS, apart from real GEMM.
+//! BLAS, apart from real GEMM, and LAPACK.
 //!
 //! A solver here is written for one batch entry and one [`number::Number`], and [`batch`] makes a plan of it. It gets
 //! operands as dense runs from [`matrix`], and computes with [`kernels`], [`fused`] or GEMM's microkernel.
@@ -10,8 +10,10 @@ mod gemv;
 mod ger;
 mod givens;
 mod kernels;
+mod lu;
 mod matrix;
 mod number;
+mod qr;
 mod reduce;
 mod rotate;
 mod structured;
@@ -20,8 +22,10 @@ mod trsm;
 
 use anyroc_core::composite::blas::{plan_as_gemm, product_in_halves, solve_in_halves};
 use anyroc_core::ops::blas::Product;
+use anyroc_core::ops::lapack::{Decomposition, Factorization};
 use anyroc_core::solver::{Catalog, Solver};
 
+use self::number::with_number;
 use crate::Cpu;
 use crate::simd::with_real;
 
@@ -29,6 +33,11 @@ use crate::simd::with_real;
 const AS_GEMM: Solver<Cpu, Product> = Solver::exact("cpu-product", |cpu, task| match task.is_tropical() {
     true => batch::plan_with(task, with_real!(task.arithmetic(), R => tropical::multiply::<R>)),
     false => batch::plan(task, |entry| plan_as_gemm(cpu, entry)),
+});
+
+const UNBLOCKED: Solver<Cpu, Factorization> = Solver::exact("cpu-unblocked", |_, task| match task.kind {
+    Decomposition::Lu { .. } => batch::plan_with(task, with_number!(task, N => lu::factor::<N>)),
+    Decomposition::Qr => batch::plan_with(task, with_number!(task, N => qr::factor::<N>)),
 });
 
 pub fn add_solvers(cpu: &'static Cpu, catalog: &mut Catalog) {
@@ -48,4 +57,11 @@ pub fn add_solvers(cpu: &'static Cpu, catalog: &mut Catalog) {
     catalog.add(cpu, solve_in_halves::<_, { trsm::MAX_PANEL_ROWS }>());
     catalog.add(cpu, trsm::PANELS);
     catalog.add(cpu, trsm::LINES);
+
+    catalog.add(cpu, lu::RECURSIVE);
+    catalog.add(cpu, qr::BLOCKED);
+    catalog.add(cpu, UNBLOCKED);
+    catalog.add(cpu, lu::SOLVE);
+    catalog.add(cpu, lu::AUXILIARY);
+    catalog.add(cpu, qr::LEAST_SQUARES);
 }

@@ -86,6 +86,11 @@ INLINE void multiply_add(X& sum, X a, X b) {
     sum += a * b;
 }
 
+template <class X>
+INLINE Real larger_part(X x) {
+    return fmax(fabs(real_part(x)), fabs(imaginary_part(x)));
+}
+
 // A real factor scales the two parts separately, so that an infinity in one makes no NaN in the other.
 template <class X>
 INLINE X scaled(X factor, X x) {
@@ -200,7 +205,7 @@ struct Params {
     u64 kind;
     // Each kernel reads `argument` under one of its other names.
     union {
-        u64 argument, log2_tile_threads, splits, k_per_split, flag_bytes;
+        u64 argument, log2_tile_threads, splits, k_per_split, flag_bytes, first_row, is_transposed;
     };
     u64 sequential;
     // Scratch memory that a first launch fills for a second.

@@ -156,7 +156,7 @@ pub fn plan_launch<const IN: usize, const OUT: usize>(
     params: Params,
     tile_threads: usize,
 ) -> Result<Plan<IN, OUT>> {
-    let (kernel, blocks) = (gpu.kernel(spec)?, (params.tiles * tile_threads).div_ceil(THREADS));
+    let (blocks, kernel) = ((params.tiles * tile_threads).div_ceil(spec.threads), gpu.kernel(spec)?);
     Ok(Box::new(move |stream, args| kernel.launch(stream, blocks, &params.bind(args, Output::NONE))))
 }
 

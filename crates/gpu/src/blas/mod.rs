@@ -2,7 +2,7 @@
 //! batching and pointer mode are run-time parameters.
 
 mod combine;
-mod kernel;
+pub mod kernel;
 mod level1;
 mod level3;
 mod product;

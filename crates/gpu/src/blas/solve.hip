@@ -23,11 +23,6 @@ INLINE Complex<R> complex_ldexp(int exponent, Complex<R> x) {
     return {ldexp(x.re, exponent), ldexp(x.im, exponent)};
 }
 
-template <class X>
-INLINE Real larger_part(X x) {
-    return fmax(fabs(real_part(x)), fabs(imaginary_part(x)));
-}
-
 // Both numbers are scaled to about 1, which is exact and keeps their products in range.
 template <class R>
 INLINE Complex<R> quotient(Complex<R> x, Complex<R> divisor) {

@@ -23,7 +23,7 @@ pub const fn as_gemm<D: Device>() -> Solver<D, Product> {
 
 pub fn plan_as_gemm(device: &'static dyn Device, task: &Task<Product>) -> Result<Plan<Product>> {
     ensure!(!task.is_tropical(), Unsupported, "min-plus and plus-min products are not supported");
-    let (mut builder, (inputs, c)) = (Builder::new(device, task.aligned), View::all(task));
+    let (mut builder, (inputs, [c])) = (Builder::new(device, task.aligned), View::all(task));
     let (arithmetic, scalars) = (task.arithmetic(), task.scalars);
     let is_plain = task.kind != Multiplication::Mirrored && is_column_major(&c);
     if arithmetic == DataType::I32 {
@@ -34,16 +34,16 @@ pub fn plan_as_gemm(device: &'static dyn Device, task: &Task<Product>) -> Result
             builder.copy(d, c)?;
         }
     } else if task.sizes()[2] == 0 {
-        builder.step(Formula::Sum, (scalars, |call| Some([Factor::ZERO, call.beta])), [View::NONE, c], c)?;
+        builder.step(Formula::Sum, (scalars, |call| Some([Factor::ZERO, call.beta])), [View::NONE, c], [c])?;
     } else if is_plain && !scalars.on_device && (arithmetic.part() != DataType::F64 || c.data_type == arithmetic) {
         multiply(&mut builder, task, inputs, c, true)?;
     } else {
         let product = builder.scratch(arithmetic, c.sizes, task.batch())?;
         multiply(&mut builder, task, inputs, product, false)?;
         let formula = if task.kind == Multiplication::Mirrored { Formula::MirroredSum } else { Formula::Sum };
-        builder.step(formula, (scalars, ALPHA_AND_BETA), [product, c], c)?;
+        builder.step(formula, (scalars, ALPHA_AND_BETA), [product, c], [c])?;
     }
-    Ok(builder.finish::<Product, 2>())
+    Ok(builder.finish::<Product, _, _>())
 }
 
 /// Only then can GEMM write the operand, or read it as real numbers if it is complex.
@@ -96,15 +96,15 @@ fn multiply(builder: &mut Builder, product: &Product, [a, b]: [View; 2], d: View
     let doubled = builder.scratch(input, [a.sizes[0], 2 * a.sizes[1]], from.batch.count)?;
     let leading = doubled.strides[1];
     let even = doubled.with(Operand { sizes: a.sizes, strides: [1, 2 * leading], ..doubled.operand });
-    builder.step(Formula::Scale, (on_host, factors), [from, View::NONE], even)?;
+    builder.step(Formula::Scale, (on_host, factors), [from, View::NONE], [even])?;
     let times_i: Factors = |_| Some([Factor::Host(Complex64::I), Factor::ZERO]);
-    builder.step(Formula::Scale, (on_host, times_i), [even, View::NONE], even.skip(leading as usize))?;
+    builder.step(Formula::Scale, (on_host, times_i), [even, View::NONE], [even.skip(leading as usize)])?;
     let operands = [repeated(doubled, a.batch.count), b, d].map(as_real);
     if !applies_scalars {
         return gemm(builder, operands, false, ONE_AND_ZERO);
     }
     let complex_beta: Factors = |call| (!is_real(call.beta)).then_some([call.beta, Factor::ZERO]);
-    builder.step(Formula::Scale, (on_host, complex_beta), [d, View::NONE], d)?;
+    builder.step(Formula::Scale, (on_host, complex_beta), [d, View::NONE], [d])?;
     gemm(builder, operands, false, |call| Some([Factor::ONE, if is_real(call.beta) { call.beta } else { Factor::ONE }]))
 }
 

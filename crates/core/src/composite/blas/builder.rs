@@ -7,14 +7,16 @@ use crate::device::Device;
 use crate::ensure;
 use crate::error::Result;
 use crate::ops::Operation;
-use crate::ops::blas::{Args, Factor, Formula, Kind, Multiplication, Operand, Problem, Scalars};
+use crate::ops::blas::{
+    Args, Factor, Formula, Kind, Multiplication, Operand, Problem, Scalars, Structure, Substitution,
+};
 use crate::solver::{Dispatchable, Plan};
 use crate::tensor::{DataType, Input, Output, VECTOR_BYTES};
 
 #[derive(Clone, Copy)]
 enum Slot {
     Input(usize),
-    Output,
+    Output(usize),
     Scratch(Scratch),
 }
 
@@ -27,12 +29,15 @@ pub struct View {
 }
 
 impl View {
-    pub const NONE: Self = Self { operand: Operand::NONE, slot: Slot::Output, byte_offset: 0 };
+    pub const NONE: Self = Self { operand: Operand::NONE, slot: Slot::Output(0), byte_offset: 0 };
 
-    /// The inputs and the output of a problem.
-    pub fn all<K, const IN: usize>(problem: &Problem<K, IN, 1>) -> ([Self; IN], Self) {
+    /// The inputs and the outputs of a problem.
+    pub fn all<K, const IN: usize, const OUT: usize>(problem: &Problem<K, IN, OUT>) -> ([Self; IN], [Self; OUT]) {
         let view = |operand, slot| Self { operand, slot, byte_offset: 0 };
-        (std::array::from_fn(|at| view(problem.inputs[at], Slot::Input(at))), view(problem.outputs[0], Slot::Output))
+        (
+            std::array::from_fn(|at| view(problem.inputs[at], Slot::Input(at))),
+            std::array::from_fn(|at| view(problem.outputs[at], Slot::Output(at))),
+        )
     }
 
     /// The same memory, seen as another operand.
@@ -49,8 +54,26 @@ impl View {
         self.with(operand).skip(offset)
     }
 
+    /// Of an unused operand, this is unused too.
+    pub fn rows(self, rows: Range<usize>) -> Self {
+        if self.is_empty() { self } else { self.block(rows, 0..self.sizes[1]) }
+    }
+
+    pub fn columns(self, columns: Range<usize>) -> Self {
+        self.block(0..self.sizes[0], columns)
+    }
+
     pub fn transpose(self) -> Self {
         self.with(self.operand.transpose())
+    }
+
+    /// The conjugate transpose.
+    pub fn adjoint(self) -> Self {
+        self.with(self.operand.transpose().conjugate())
+    }
+
+    pub fn triangle(self, upper: bool, structure: Structure) -> Self {
+        self.with(self.operand.triangle(upper, structure))
     }
 }
 
@@ -67,7 +90,7 @@ pub struct Call<'a> {
     pub alpha: Factor,
     pub beta: Factor,
     inputs: &'a [Input],
-    output: Output,
+    outputs: &'a [Output],
     run: &'a Run<'a>,
 }
 
@@ -82,8 +105,9 @@ impl Call<'_> {
 
     pub fn output(&self, view: &View) -> Output {
         match view.slot {
+            _ if view.is_empty() => Output::NONE,
             Slot::Input(_) => unreachable!("a step writes an input"),
-            Slot::Output => self.output.skip(view.byte_offset),
+            Slot::Output(index) => self.outputs[index].skip(view.byte_offset),
             Slot::Scratch(scratch) => self.run.buffer(scratch).skip(view.byte_offset),
         }
     }
@@ -94,6 +118,11 @@ pub type Factors = fn(&Call) -> Option<[Factor; 2]>;
 
 pub const ONE_AND_ZERO: Factors = |_| Some([Factor::ONE, Factor::ZERO]);
 pub const ALPHA_AND_BETA: Factors = |call| Some([call.alpha, call.beta]);
+
+/// An alpha of 1 and a beta of 0 for arithmetic on an operand's type.
+pub fn unscaled(operand: &Operand) -> (Scalars, Factors) {
+    (Scalars::on_host(operand.data_type.accumulator()), ONE_AND_ZERO)
+}
 
 type Step = Box<dyn Fn(&Call) -> Result<()> + Send + Sync>;
 
@@ -139,27 +168,38 @@ impl Builder {
         Ok(())
     }
 
-    pub fn step<K: Kind, const IN: usize>(
+    pub fn step<K: Kind, const IN: usize, const OUT: usize>(
         &mut self,
         kind: K,
         (scalars, factors): (Scalars, Factors),
         inputs: [View; IN],
-        output: View,
+        outputs: [View; OUT],
     ) -> Result<()>
     where
-        Problem<K, IN, 1>: Dispatchable<Args = Args<IN, 1>>,
+        Problem<K, IN, OUT>: Dispatchable<Args = Args<IN, OUT>>,
     {
-        let problem = Problem { kind, inputs: inputs.map(|input| input.operand), outputs: [output.operand], scalars };
-        self.add(problem, &[&inputs[..], &[output]].concat(), move |call| {
+        let operand = |view: View| view.operand;
+        let problem = Problem { kind, inputs: inputs.map(operand), outputs: outputs.map(operand), scalars };
+        self.add(problem, &[&inputs[..], &outputs].concat(), move |call| {
             let [alpha, beta] = factors(call)?;
             let inputs = inputs.each_ref().map(|input| call.input(input));
-            Some(Args { alpha, beta, inputs, outputs: [call.output(&output)] })
+            Some(Args { alpha, beta, inputs, outputs: outputs.each_ref().map(|output| call.output(output)) })
         })
     }
 
     pub fn copy(&mut self, from: View, to: View) -> Result<()> {
-        let scalars = (Scalars::on_host(to.data_type.accumulator()), ONE_AND_ZERO);
-        self.step(Formula::Copy, scalars, [from, View::NONE], to)
+        self.step(Formula::Copy, unscaled(&to), [from, View::NONE], [to])
+    }
+
+    /// `b = triangle⁻¹ * b`.
+    pub fn solve(&mut self, triangle: View, b: View) -> Result<()> {
+        self.step(Substitution, unscaled(&b), [triangle], [b])
+    }
+
+    /// `c -= a * b`.
+    pub fn subtract_product(&mut self, factors: [View; 2], c: View) -> Result<()> {
+        let subtracting: Factors = |_| Some([Factor::real(-1.0), Factor::ONE]);
+        self.multiply(Multiplication::Plain, (Scalars::on_host(c.data_type), subtracting), factors, c)
     }
 
     /// Adds a product. One with a transposed output is computed as `cᵀ = bᵀ * aᵀ`.
@@ -171,14 +211,14 @@ impl Builder {
         c: View,
     ) -> Result<()> {
         match c.transposed {
-            true => self.step(kind, scalars, [b.transpose(), a.transpose()], c.transpose()),
-            false => self.step(kind, scalars, [a, b], c),
+            true => self.step(kind, scalars, [b.transpose(), a.transpose()], [c.transpose()]),
+            false => self.step(kind, scalars, [a, b], [c]),
         }
     }
 
-    pub fn finish<Op: Operation<Args = Args<IN, 1>>, const IN: usize>(self) -> Plan<Op> {
+    pub fn finish<Op: Operation<Args = Args<IN, OUT>>, const IN: usize, const OUT: usize>(self) -> Plan<Op> {
         self.composite.plan::<Op>(move |run, args| {
-            let call = Call { alpha: args.alpha, beta: args.beta, inputs: &args.inputs, output: args.outputs[0], run };
+            let call = Call { alpha: args.alpha, beta: args.beta, inputs: &args.inputs, outputs: &args.outputs, run };
             self.steps.iter().try_for_each(|step| step(&call))
         })
     }

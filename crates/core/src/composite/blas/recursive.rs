@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use super::builder::{ALPHA_AND_BETA, Builder, Factors, ONE_AND_ZERO, View};
+use super::builder::{ALPHA_AND_BETA, Builder, Factors, View};
 use crate::device::Device;
 use crate::ensure;
 use crate::error::Result;
@@ -34,11 +34,11 @@ fn off_diagonal_block(triangle: &Operand, leaf: usize) -> Result<[Range<usize>; 
 }
 
 fn rows(view: View, rows: &Range<usize>) -> View {
-    view.block(rows.clone(), 0..view.sizes[1])
+    view.rows(rows.clone())
 }
 
 fn columns(view: View, columns: &Range<usize>) -> View {
-    view.block(0..view.sizes[0], columns.clone())
+    view.columns(columns.clone())
 }
 
 fn block(view: View, rows: &Range<usize>, columns: &Range<usize>) -> View {
@@ -46,7 +46,7 @@ fn block(view: View, rows: &Range<usize>, columns: &Range<usize>) -> View {
 }
 
 fn plan_product(device: &'static dyn Device, task: &Task<Product>, leaf: usize) -> Result<Plan<Product>> {
-    let (mut builder, ([a, b], c)) = (Builder::new(device, task.aligned), View::all(task));
+    let (mut builder, ([a, b], [c])) = (Builder::new(device, task.aligned), View::all(task));
     let (own, plain) = ((task.scalars, ALPHA_AND_BETA), Multiplication::Plain);
     ensure!(task.sizes()[2] > 0, Unsupported, "k is 0");
     if task.kind == plain {
@@ -54,7 +54,7 @@ fn plan_product(device: &'static dyn Device, task: &Task<Product>, leaf: usize) 
         for (m, n) in [(&high, &high), (&high, &low), (&low, &low)] {
             builder.multiply(plain, own, [rows(a, m), columns(b, n)], block(c, m, n))?;
         }
-        return Ok(builder.finish::<Product, 2>());
+        return Ok(builder.finish::<Product, _, _>());
     }
 
     ensure!(task.kind == Multiplication::InPlace, Unsupported, "{:?} products are not supported", task.kind);
@@ -65,22 +65,22 @@ fn plan_product(device: &'static dyn Device, task: &Task<Product>, leaf: usize) 
     builder.multiply(task.kind, own, [block(a, &first, &first), rows(b, &first)], rows(c, &first))?;
     builder.multiply(plain, (task.scalars, adding), [block(a, &first, &last), rows(b, &last)], rows(c, &first))?;
     builder.multiply(task.kind, own, [block(a, &last, &last), rows(b, &last)], rows(c, &last))?;
-    Ok(builder.finish::<Product, 2>())
+    Ok(builder.finish::<Product, _, _>())
 }
 
 fn plan_solve(device: &'static dyn Device, task: &Task<Solve>, leaf: usize) -> Result<Plan<Solve>> {
-    let (mut builder, ([a], b)) = (Builder::new(device, task.aligned), View::all(task));
+    let (mut builder, ([a], [b])) = (Builder::new(device, task.aligned), View::all(task));
     let ([last, first], on_host) = (off_diagonal_block(&a, leaf)?, Scalars::on_host(b.data_type));
     if task.scalars.on_device {
         // Scaling comes last, so that an alpha of 0 also clears any NaN.
-        builder.step(Substitution, (on_host, ONE_AND_ZERO), [a], b)?;
-        builder.step(Formula::Sum, (task.scalars, |call| Some([call.alpha, Factor::ZERO])), [b, View::NONE], b)?;
-        return Ok(builder.finish::<Solve, 1>());
+        builder.solve(a, b)?;
+        builder.step(Formula::Sum, (task.scalars, |call| Some([call.alpha, Factor::ZERO])), [b, View::NONE], [b])?;
+        return Ok(builder.finish::<Solve, _, _>());
     }
     let (solved, rest) = (rows(b, &first), rows(b, &last));
     let subtracting: Factors = |call| Some([Factor::real(-1.0), call.alpha]);
-    builder.step(Substitution, (on_host, ALPHA_AND_BETA), [block(a, &first, &first)], solved)?;
+    builder.step(Substitution, (on_host, ALPHA_AND_BETA), [block(a, &first, &first)], [solved])?;
     builder.multiply(Multiplication::Plain, (on_host, subtracting), [block(a, &last, &first), solved], rest)?;
-    builder.step(Substitution, (on_host, ONE_AND_ZERO), [block(a, &last, &last)], rest)?;
-    Ok(builder.finish::<Solve, 1>())
+    builder.solve(block(a, &last, &last), rest)?;
+    Ok(builder.finish::<Solve, _, _>())
 }

@@ -274,6 +274,7 @@ macro_rules! kinds {
         }
     )*};
 }
+pub(crate) use kinds;
 
 kinds! {
     Formula: "combine", |_| true;

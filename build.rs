@@ -1,9 +1,11 @@
-//! Sets the shared library's link options, and writes rocBLAS's exports from the table of routine families.
+//! Sets the shared library's link options, and writes rocBLAS's and hipBLAS's exports from the table of routine families.
 
 #[path = "src/abi/rocblas/table.rs"]
 mod table;
 
 use std::path::PathBuf;
+
+use Dialect::{Hipblas, Rocblas};
 
 /// One routine in all its types and forms.
 struct Family {
@@ -20,11 +22,37 @@ struct Family {
     has_wide_twin: bool,
     /// What follows the form in a name.
     ending: &'static str,
+    dialects: &'static [Dialect],
+}
+
+/// An interface that has the routines. hipBLAS has names, types and statuses of its own for rocBLAS's.
+#[derive(Clone, Copy, PartialEq)]
+enum Dialect {
+    Rocblas,
+    Hipblas,
+}
+
+/// A Rust type in each [`Dialect`].
+type Spellings = [&'static str; 2];
+
+impl Dialect {
+    fn pick(self, spellings: Spellings) -> &'static str {
+        spellings[self as usize]
+    }
+
+    /// The function whose name is `rocblas_` and `name` in rocBLAS.
+    fn symbol(self, name: &str) -> String {
+        let capitalized = |word: &str| word[..1].to_uppercase() + &word[1..];
+        match self {
+            Self::Rocblas => format!("rocblas_{name}"),
+            Self::Hipblas => format!("hipblas{}", String::from_iter(name.split('_').map(capitalized))),
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
 struct Number {
-    rust: &'static str,
+    rust: Spellings,
     /// The end of its `rocblas_datatype`.
     datatype: &'static str,
 }
@@ -46,10 +74,13 @@ enum Role {
     Output,
     Factor,
     Real,
-    /// An integer as wide as the sizes.
+    /// An integer as wide as the sizes. A batch of these is never an array of pointers.
     Index,
     /// The argument that follows the pointer.
     Own,
+    /// The same, where C declares an array of pointers as one and not as `void *`.
+    OwnListed,
+    /// A Rust expression.
     Argument(&'static str),
 }
 
@@ -65,7 +96,11 @@ enum Form {
 #[derive(Clone, Copy)]
 enum Access {
     Read,
+    /// It is only read, but C declares it without `const`.
+    ReadWithoutConst,
     Write,
+    /// It is written, and hipBLAS declares an array of such pointers without `const`.
+    WriteWithoutConst,
 }
 
 /// The size that follows an operand's pointer.
@@ -84,7 +119,8 @@ enum Parameter {
     Band,
     /// A name and a Rust type. The value is passed on as it is.
     Setting(&'static str, &'static str),
-    Type(&'static str),
+    /// An enum. hipBLAS checks and translates it before anything else.
+    Choice(&'static str, Spellings),
     /// A scalar input or result, which is where the pointer mode says.
     Scalar(&'static str, Access, Role),
     /// A pointer, then its step, and its stride if the form is strided.
@@ -107,11 +143,25 @@ impl Family {
     ) -> Self {
         let (forms, ending) =
             (&[Form::Plain, Form::PointerArray, Form::Strided], if variants.is_empty() { "_ex" } else { "" });
-        Self { name, variants, body, parameters, doc, forms, has_wide_twin: true, ending }
+        Self {
+            name,
+            variants,
+            body,
+            parameters,
+            doc,
+            forms,
+            has_wide_twin: true,
+            ending,
+            dialects: &[Rocblas, Hipblas],
+        }
     }
 
     const fn only(self, forms: &'static [Form]) -> Self {
         Self { forms, ..self }
+    }
+
+    const fn only_in(self, dialect: Dialect) -> Self {
+        Self { dialects: if matches!(dialect, Rocblas) { &[Rocblas] } else { &[Hipblas] }, ..self }
     }
 
     const fn narrow(self) -> Self {
@@ -135,21 +185,36 @@ impl Variant {
 
 /// One exported function, as it is put together.
 struct Export<'a> {
+    dialect: Dialect,
     variant: Option<&'a Variant>,
     form: Form,
     wide: bool,
     signature: Vec<String>,
+    /// The statements that turn hipBLAS's enums into rocBLAS's.
+    translations: String,
     batch_count: String,
 }
 
-impl Export<'_> {
+impl<'a> Export<'a> {
+    fn new(dialect: Dialect, variant: Option<&'a Variant>, form: Form, wide: bool) -> Self {
+        Self {
+            dialect,
+            variant,
+            form,
+            wide,
+            signature: Vec::new(),
+            translations: String::new(),
+            batch_count: "1".into(),
+        }
+    }
+
     /// Declares a parameter, and gives what the body gets for it.
     fn take(&mut self, parameter: Parameter) -> Option<String> {
         Some(match parameter {
             Parameter::Size(name) => self.size(name),
             Parameter::Band => format!("Storage::Banded({})", self.size("k")),
             Parameter::Setting(name, rust) => self.declare(name, rust),
-            Parameter::Type(name) => self.declare(name, "Enum<rocblas_datatype>"),
+            Parameter::Choice(name, spellings) => self.choice(name, spellings),
             Parameter::Scalar(name, access, role) => self.pointer(name, access, role, false),
             Parameter::Operand(name, access, role, step) => self.operand(name, access, role, step),
             Parameter::Fixed(expression) => expression.into(),
@@ -167,8 +232,19 @@ impl Export<'_> {
         name.into()
     }
 
+    fn choice(&mut self, name: &str, spellings: Spellings) -> String {
+        if self.dialect == Hipblas {
+            self.translations += &format!("let {name} = {name}.translated({name:?})?; ");
+        }
+        self.declare(name, &format!("Enum<{}>", self.dialect.pick(spellings)))
+    }
+
+    fn integer(&self) -> Spellings {
+        if self.wide { ["i64"; 2] } else { ["rocblas_int", "c_int"] }
+    }
+
     fn size(&mut self, name: &str) -> String {
-        if self.wide { self.declare(name, "i64") } else { self.declare(name, "rocblas_int") + ".into()" }
+        self.declare(name, self.dialect.pick(self.integer())) + if self.wide { "" } else { ".into()" }
     }
 
     fn pointer(&mut self, name: &str, access: Access, role: Role, listed: bool) -> String {
@@ -176,26 +252,30 @@ impl Export<'_> {
             Role::Output => variant.output,
             Role::Factor => variant.factor,
             Role::Real => variant.real,
-            Role::Index => Number { rust: if self.wide { "i64" } else { "rocblas_int" }, datatype: "" },
+            Role::Index => Number { rust: self.integer(), datatype: "" },
             _ => variant.element,
         });
         let wrapper = if matches!(access, Access::Read) { "In" } else { "Out" };
-        let pointer = match number {
-            Some(Number { rust, .. }) if listed => self.declare(name, &format!("In<{wrapper}<{rust}>>")) + ".list()",
-            Some(Number { rust, .. }) => self.declare(name, &format!("{wrapper}<{rust}>")) + ".untyped()",
-            None => self.declare(name, &format!("{wrapper}<c_void>")),
+        let list = if matches!(access, Access::WriteWithoutConst) && self.dialect == Hipblas { "Out" } else { "In" };
+        let pointer = match (number.map(|number| self.dialect.pick(number.rust)), role) {
+            (Some(rust), _) if listed => self.declare(name, &format!("{list}<{wrapper}<{rust}>>")) + ".list()",
+            (Some(rust), _) => self.declare(name, &format!("{wrapper}<{rust}>")) + ".untyped()",
+            (None, Role::OwnListed) if listed => self.declare(name, &format!("Out<{wrapper}<c_void>>")) + ".list()",
+            (None, _) => self.declare(name, &format!("{wrapper}<c_void>")),
         };
+        let pointer = if matches!(access, Access::ReadWithoutConst) { format!("*{pointer}") } else { pointer };
         let data_type = match (role, number) {
             (Role::Index, _) => format!("Type::Index {{ is_wide: {} }}", self.wide),
             (Role::Argument(argument), _) => format!("Type::Given({argument})"),
             (_, Some(number)) => format!("Type::Given(Enum::of(rocblas_datatype_{}))", number.datatype),
-            (_, None) => format!("Type::Given({})", self.declare(&format!("{name}_type"), "Enum<rocblas_datatype>")),
+            (_, None) => format!("Type::Given({})", self.choice(&format!("{name}_type"), table::DATA_TYPE)),
         };
         format!("Pointer {{ name: {name:?}, pointer: {pointer}, data_type: {data_type} }}")
     }
 
     fn operand(&mut self, name: &str, access: Access, role: Role, step: Step) -> String {
-        let (pointer, lower) = (self.pointer(name, access, role, self.form == Form::PointerArray), name.to_lowercase());
+        let listed = self.form == Form::PointerArray && !matches!(role, Role::Index);
+        let (pointer, lower) = (self.pointer(name, access, role, listed), name.to_lowercase());
         let step = match step {
             Step::Increment => self.size(&format!("inc{lower}")),
             Step::Leading => self.size(&format!("ld{lower}")),
@@ -203,7 +283,9 @@ impl Export<'_> {
             Step::Without => "1".into(),
         };
         let stride = match self.form {
-            Form::Strided => self.declare(&format!("stride_{lower}"), "rocblas_stride"),
+            Form::Strided => {
+                self.declare(&format!("stride_{lower}"), self.dialect.pick(["rocblas_stride", "hipblasStride"]))
+            }
             _ => "0".into(),
         };
         format!("Array {{ start: {pointer}, step: {step}, batch_stride: {stride} }}")
@@ -212,8 +294,9 @@ impl Export<'_> {
     fn source(mut self, family: &Family) -> String {
         let arguments: Vec<_> = family.parameters.iter().filter_map(|&parameter| self.take(parameter)).collect();
         let name = |form| {
-            let form = ["", "_batched", "_strided_batched"][form as usize];
-            format!("rocblas_{}{}{form}{}", self.variant.map_or("", |own| own.prefix), family.name, family.ending)
+            let (prefix, form) =
+                (self.variant.map_or("", |own| own.prefix), ["", "_batched", "_strided_batched"][form as usize]);
+            self.dialect.symbol(&format!("{prefix}{}{form}{}", family.name, family.ending))
         };
         let (own, first) = (name(self.form), name(family.forms[0]));
         let (symbol, doc) = match (self.wide, self.form) {
@@ -224,22 +307,25 @@ impl Export<'_> {
             }
             _ => (own, format!("`{first}` on each of a batch. An input's stride may be 0.")),
         };
-        let Self { form, batch_count, .. } = &self;
-        let body = format!(
-            "routine(handle, Form::{form:?}, {batch_count}, |call| {}(call, {}))",
-            family.body,
-            arguments.join(", ")
-        );
-        function(&doc, &symbol, &format!("handle: rocblas_handle, {}", self.signature.join(", ")), &body)
+        let Self { form, batch_count, translations, .. } = &self;
+        let call = format!("{}(call?, {})", family.body, arguments.join(", "));
+        let body = format!("routine(handle, Form::{form:?}, {batch_count}, |call| {{ {translations}{call} }})");
+        self.signature.insert(0, format!("handle: {}", self.dialect.pick(["rocblas_handle", "hipblasHandle_t"])));
+        self.function(&doc, &symbol, &body)
+    }
+
+    fn function(&self, doc: &str, name: &str, body: &str) -> String {
+        let (signature, status) = (self.signature.join(", "), self.dialect.pick(["rocblas_status", "hipblasStatus_t"]));
+        let head = format!("pub extern \"C\" fn anyroc_{name}({signature}) -> {status}");
+        format!("/// {doc}\n#[unsafe(no_mangle)]\n{head} {{\n    {body}\n}}\n\n")
     }
 }
 
-fn copies(family: &Family) -> String {
+fn copies(dialect: Dialect, family: &Family) -> String {
     let copy = |(is_queued, wide): (bool, bool)| {
-        let mut export =
-            Export { variant: None, form: Form::Plain, wide, signature: Vec::new(), batch_count: "1".into() };
+        let mut export = Export::new(dialect, None, Form::Plain, wide);
         let mut arguments: Vec<_> = family.parameters.iter().filter_map(|&parameter| export.take(parameter)).collect();
-        let (mut name, mut doc) = (format!("rocblas_{}", family.name), family.doc.to_string());
+        let (mut name, mut doc) = (family.name.to_string(), family.doc.to_string());
         arguments.push(match is_queued {
             true => format!("Order::QueuedOn({})", export.declare("stream", "hipStream_t")),
             false => "Order::Now".into(),
@@ -248,32 +334,22 @@ fn copies(family: &Family) -> String {
             [(is_queued, "_async", "but queued on `stream`"), (wide, "_64", "with 64-bit sizes")]
         {
             if is_twin {
-                (doc, name) = (format!("Like `{name}`, {change}."), name + suffix);
+                (doc, name) = (format!("Like `{}`, {change}.", dialect.symbol(&name)), name + suffix);
             }
         }
-        function(
-            &doc,
-            &name,
-            &export.signature.join(", "),
-            &format!("guard(|| {}({}))", family.body, arguments.join(", ")),
-        )
+        export.function(&doc, &dialect.symbol(&name), &format!("guard(|| {}({}))", family.body, arguments.join(", ")))
     };
-    [(false, false), (false, true), (true, false), (true, true)].map(copy).concat()
+    let twins = [(false, false), (false, true), (true, false), (true, true)];
+    twins.into_iter().filter(|&(_, wide)| !wide || dialect == Rocblas).map(copy).collect()
 }
 
-fn function(doc: &str, name: &str, signature: &str, body: &str) -> String {
-    let head = format!("pub extern \"C\" fn anyroc_{name}({signature}) -> rocblas_status");
-    format!("/// {doc}\n#[unsafe(no_mangle)]\n{head} {{\n    {body}\n}}\n\n")
-}
-
-fn exports(family: &Family) -> String {
+fn exports(dialect: Dialect, family: &Family) -> String {
     let variants = if family.variants.is_empty() { vec![None] } else { family.variants.iter().map(Some).collect() };
     let mut source = String::new();
-    for &form in family.forms {
+    for &form in family.forms.iter().filter(|_| family.dialects.contains(&dialect)) {
         for &variant in &variants {
             for wide in [false, true].into_iter().filter(|&wide| !wide || family.has_wide_twin) {
-                source +=
-                    &Export { variant, form, wide, signature: Vec::new(), batch_count: "1".into() }.source(family);
+                source += &Export::new(dialect, variant, form, wide).source(family);
             }
         }
     }
@@ -287,6 +363,9 @@ fn main() -> std::io::Result<()> {
     println!("cargo::rustc-cdylib-link-arg=-Wl,-soname,libanyroc.so.0,-z,nodelete");
 
     let out = PathBuf::from(std::env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
-    let source: String = table::COPIES.iter().map(copies).chain(table::FAMILIES.iter().map(exports)).collect();
-    std::fs::write(out.join("rocblas_exports.rs"), source)
+    [Rocblas, Hipblas].into_iter().try_for_each(|dialect| {
+        let copies = table::COPIES.iter().map(|family| copies(dialect, family));
+        let source: String = copies.chain(table::FAMILIES.iter().map(|family| exports(dialect, family))).collect();
+        std::fs::write(out.join(dialect.pick(["rocblas_exports.rs", "hipblas_exports.rs"])), source)
+    })
 }

@@ -11,11 +11,17 @@ SONAMES += $(3)
 NEWEST += $(lastword $(3))
 endef
 $(eval $(call rocm_library,hip,host/hip/hip_runtime_api.h,libamdhip64.so.6 libamdhip64.so.7))
+$(eval $(call rocm_library,hip-lang,host/hip/hip_runtime_api.h,))
 $(eval $(call rocm_library,hiprtc,host/hip/hip_runtime_api.h,libhiprtc.so.6 libhiprtc.so.7))
 $(eval $(call rocm_library,rocblas,rocblas/rocblas.h,librocblas.so.4 librocblas.so.5))
+$(eval $(call rocm_library,hipblas,hipblas/hipblas.h,libhipblas.so.2 libhipblas.so.3))
 $(eval $(call rocm_library,hipblas-common,hipblas-common/hipblas-common.h,))
 $(eval $(call rocm_library,hipblaslt,hipblaslt/hipblaslt.h,libhipblaslt.so.0 libhipblaslt.so.1))
 $(eval $(call rocm_library,miopen,miopen/miopen.h,libMIOpen.so.1))
+
+# On an AMD GPU a program gets the jump libraries other than HIP's: all of them, or some by a folder for each.
+ABOVE_HIP := $(filter-out libamdhip64% libhiprtc%,$(SONAMES) $(basename $(NEWEST)))
+SUBSETS := $(foreach file,$(ABOVE_HIP),$(ROCM)/lib-no-hip/$(file) $(ROCM)/only-$(firstword $(subst ., ,$(file)))/$(file))
 
 ROCM_HEADERS := $(filter-out anyroc.h,$(patsubst host/%,%,$(HEADERS:include/anyroc/%=%)))
 MANUAL := README.md CHANGELOG.md CONTRIBUTING.md $(wildcard docs/*.md docs/*.svg examples-c/*.c examples-c/support/*) \
@@ -25,9 +31,9 @@ DIST := $(LIBRARY) dist/bin/anyroc $(addprefix dist/,$(HEADERS)) \
 	dist/lib/pkgconfig/anyroc.pc $(addprefix dist/lib/cmake/anyroc/anyroc-config,.cmake -version.cmake) \
 	$(addprefix dist/share/anyroc/,$(MANUAL)) \
 	$(addprefix $(ROCM)/lib/,$(SONAMES) $(basename $(NEWEST))) \
-	$(addprefix $(ROCM)/lib-no-hip/,$(filter-out libamdhip64% libhiprtc%,$(SONAMES) $(basename $(NEWEST)))) \
+	$(SUBSETS) \
 	$(addprefix $(ROCM)/include/,$(ROCM_HEADERS)) \
-	$(addprefix $(ROCM)/bin/,hipcc hipconfig) $(ROCM)/lib/cmake/anyroc-rocm.cmake \
+	$(addprefix $(ROCM)/bin/,hipcc hipconfig) $(ROCM)/llvm/bin/clang++ $(ROCM)/lib/cmake/anyroc-rocm.cmake \
 	$(foreach name,$(ROCM_PACKAGES),$(addprefix $(ROCM)/lib/cmake/$(name)/$(name)-config,.cmake -version.cmake))
 
 # The list of installed files, relative to the prefix. An upgrade adds to it, so it also names what older versions left.
@@ -91,7 +97,7 @@ $(addprefix $(ROCM)/lib/,$(SONAMES)): $(LIBRARY) packaging/jump-library packagin
 $(addprefix $(ROCM)/lib/,$(basename $(NEWEST))): | $(addprefix $(ROCM)/lib/,$(NEWEST))
 	@ln -sf $(filter $(@F).%,$(NEWEST)) $@
 
-$(ROCM)/lib-no-hip/%: | $(ROCM)/lib/%
+$(SUBSETS): | $(addprefix $(ROCM)/lib/,$(ABOVE_HIP))
 	@mkdir -p $(@D) && ln -sf ../lib/$(@F) $@
 
 # These headers declare the plain names, so that what is built with them is an ordinary ROCm binary.
@@ -104,6 +110,9 @@ $(ROCM)/include/%: include/anyroc/host/%
 	$(without_prefix)
 
 $(ROCM)/bin/%: packaging/rocm/bin/%
+	$(copy)
+
+$(ROCM)/llvm/%: packaging/rocm/llvm/%
 	$(copy)
 
 $(ROCM)/lib/cmake/%: packaging/rocm/cmake/%

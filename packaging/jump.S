@@ -1,15 +1,15 @@
 // The start of each jump library's source, to which jump-library adds one `forward` for each function.
 // A jump leaves the registers and the stack alone, so it needs no signature.
 
-.macro forward name
+.macro forward name target
     .globl \name
     .type \name, %function
     .p2align 3
 \name:
 #if defined(__x86_64__)
-    jmp anyroc_\name@PLT
+    jmp anyroc_\target@PLT
 #elif defined(__aarch64__)
-    b anyroc_\name
+    b anyroc_\target
 #else
 #error "the jump libraries are written for x86-64 and AArch64"
 #endif

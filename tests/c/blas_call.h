@@ -1,4 +1,4 @@
-// Calls a rocBLAS routine by name in any of its forms, and holds its operands against full matrices on the host.
+// Calls a BLAS routine by name in either dialect and any form, and holds its operands against full matrices on the host.
 //
 // Every argument of every routine is an integer or a pointer, and those travel alike, so one call serves them all.
 #ifndef BLAS_CALL_H
@@ -9,6 +9,7 @@
 #include <complex>
 #include <dlfcn.h>
 #include <functional>
+#include <hipblas/hipblas.h>
 #include <random>
 #include <set>
 #include <string>
@@ -22,12 +23,17 @@ struct Type {
     miopenDataType_t part;
     int parts;
     rocblas_datatype constant;
+    hipDataType hip_constant;
 };
 
-static const Type S{"s", miopenFloat, 1, rocblas_datatype_f32_r}, D{"d", miopenDouble, 1, rocblas_datatype_f64_r};
-static const Type C{"c", miopenFloat, 2, rocblas_datatype_f32_c}, Z{"z", miopenDouble, 2, rocblas_datatype_f64_c};
-static const Type H{"h", miopenHalf, 1, rocblas_datatype_f16_r}, BF{"bf", miopenBFloat16, 1, rocblas_datatype_bf16_r};
-static const Type I32{"", miopenInt32, 1, rocblas_datatype_i32_r}, I64{"", miopenInt64, 1, rocblas_datatype_invalid};
+static const Type S{"s", miopenFloat, 1, rocblas_datatype_f32_r, HIP_R_32F};
+static const Type D{"d", miopenDouble, 1, rocblas_datatype_f64_r, HIP_R_64F};
+static const Type C{"c", miopenFloat, 2, rocblas_datatype_f32_c, HIP_C_32F};
+static const Type Z{"z", miopenDouble, 2, rocblas_datatype_f64_c, HIP_C_64F};
+static const Type H{"h", miopenHalf, 1, rocblas_datatype_f16_r, HIP_R_16F};
+static const Type BF{"bf", miopenBFloat16, 1, rocblas_datatype_bf16_r, HIP_R_16BF};
+static const Type I32{"", miopenInt32, 1, rocblas_datatype_i32_r, HIP_R_32I};
+static const Type I64{"", miopenInt64, 1, rocblas_datatype_invalid, HIP_R_64I};
 
 static inline Type real_of(const Type &type) { return type.parts == 1 ? type : type.letter == "c" ? S : D; }
 
@@ -36,7 +42,7 @@ enum Storage { FULL, BANDED, PACKED_STORAGE };
 
 static rocblas_handle handle;
 static Form form;
-static bool wide, on_device;
+static bool wide, on_device, in_hipblas;
 static std::set<std::string> called;
 
 static inline int members() { return form == PLAIN ? 1 : 2; }
@@ -44,6 +50,25 @@ static inline int members() { return form == PLAIN ? 1 : 2; }
 static inline int draw(int least, int most) {
     static std::mt19937 generator;
     return least + (int)(generator() % (unsigned)(most - least + 1));
+}
+
+static const rocblas_operation NONE = rocblas_operation_none, TRANSPOSE = rocblas_operation_transpose;
+static const rocblas_operation ADJOINT = rocblas_operation_conjugate_transpose;
+
+static inline rocblas_operation any_op() { return (rocblas_operation)draw(NONE, ADJOINT); }
+
+static inline Element under(rocblas_operation op, Element a) {
+    return [=](int member, int i, int j) {
+        return op == NONE ? a(member, i, j) : op == ADJOINT ? conj(a(member, j, i)) : a(member, j, i);
+    };
+}
+
+static inline Element times(Element a, Element b, int k) {
+    return [=](int member, int i, int j) {
+        Number sum;
+        for (int l = 0; l < k; l++) sum += a(member, i, l) * b(member, l, j);
+        return sum;
+    };
 }
 
 // A batch of small whole numbers, on which the arithmetic is exact.
@@ -144,7 +169,14 @@ struct Scalars : Operand {
     Number operator*() const { return values[0]; }
 };
 
-// The words of one or more C arguments, and the status that a bad first word must get.
+// hipBLAS also takes the numbers that ROCm 6 has for the types, which are rocBLAS's.
+static inline intptr_t type_number(rocblas_datatype constant) {
+    for (const Type *type : {&S, &D, &C, &Z, &H, &BF})
+        if (type->constant == constant && in_hipblas && draw(0, 2)) return type->hip_constant;
+    return constant;
+}
+
+// The words of one or more C arguments, and rocBLAS's status for a bad first word.
 struct Argument {
     std::vector<intptr_t> words;
     intptr_t bad = 0;
@@ -153,13 +185,13 @@ struct Argument {
     Argument(std::vector<intptr_t> words, intptr_t bad, rocblas_status refusal)
         : words(words), bad(bad), refusal(refusal) {}
     Argument(int size) : words{size}, bad(-1), refusal(rocblas_status_invalid_size) {}
-    Argument(rocblas_datatype type) : words{type}, refusal(rocblas_status_not_implemented) {}
+    Argument(rocblas_datatype type) : words{type_number(type)}, bad(HIP_R_4I), refusal(rocblas_status_not_implemented) {}
     template <class Enum, class = std::enable_if_t<std::is_enum_v<Enum>>>
-    Argument(Enum value) : words{value}, bad(7), refusal(rocblas_status_invalid_value) {}
+    Argument(Enum value) : words{value}, bad(77), refusal(rocblas_status_invalid_value) {}
     Argument(Scalars &scalars) : words{(intptr_t)scalars.pointer(false)}, refusal(rocblas_status_invalid_pointer) {}
     Argument(Operand &operand, bool with_type = false)
         : words{(intptr_t)operand.pointer(form == LISTED)}, refusal(rocblas_status_invalid_pointer) {
-        if (with_type) words.push_back(operand.type.constant);
+        if (with_type) words.push_back(type_number(operand.type.constant));
         if (operand.step) words.push_back(operand.step);
         if (form == STRIDED) words.push_back(operand.span);
     }
@@ -174,10 +206,25 @@ static inline Argument batch() { return only_if(form != PLAIN, members()); }
 // Level 1 takes any count.
 static inline Argument any_batch() { return only_if(form != PLAIN, any(members())); }
 
+static inline int hipblas_status(rocblas_status status) {
+    switch (status) {
+    case rocblas_status_invalid_handle: return HIPBLAS_STATUS_NOT_INITIALIZED;
+    case rocblas_status_not_implemented: return HIPBLAS_STATUS_NOT_SUPPORTED;
+    case rocblas_status_invalid_value: return HIPBLAS_STATUS_INVALID_ENUM;
+    default: return HIPBLAS_STATUS_INVALID_VALUE;
+    }
+}
+
+static inline std::string in_dialect(const std::string &words) {
+    std::string name = in_hipblas ? "hipblas_" + words : "rocblas_" + words;
+    for (size_t at; in_hipblas && (at = name.find('_')) != name.npos;) name.replace(at, 2, 1, (char)toupper(name[at + 1]));
+    return name;
+}
+
 // Makes the call with each argument bad in turn, which must write nothing, and then as it is.
 static inline void call(const std::string &stem, std::vector<Argument> arguments, const std::string &ending = "") {
     const char *forms[] = {"", "_batched", "_strided_batched"};
-    std::string name = Operand::last_name = "rocblas_" + stem + forms[form] + ending + (wide ? "_64" : "");
+    std::string name = Operand::last_name = in_dialect(stem + forms[form] + ending) + (wide ? "_64" : "");
     void *symbol = dlsym(RTLD_DEFAULT, ("anyroc_" + name).c_str());
     report(symbol, __FILE__, __LINE__, name.c_str(), "is not exported");
     if (!symbol) return;
@@ -195,8 +242,8 @@ static inline void call(const std::string &stem, std::vector<Argument> arguments
 #define TEN(at) w[at], w[at + 1], w[at + 2], w[at + 3], w[at + 4], w[at + 5], w[at + 6], w[at + 7], w[at + 8], w[at + 9]
         int status = reinterpret_cast<int (*)(...)>(symbol)(TEN(0), TEN(10), TEN(20));
         std::string subject = is_good ? name : name + " with argument " + std::to_string(spoilt) + " bad";
-        check_status(status, is_good ? 0 : arguments[spoilt].refusal, is_good ? "" : name.c_str(), __FILE__, __LINE__,
-                     subject.c_str());
+        int wanted = is_good ? 0 : in_hipblas ? hipblas_status(arguments[spoilt].refusal) : arguments[spoilt].refusal;
+        check_status(status, wanted, is_good ? "" : name.c_str(), __FILE__, __LINE__, subject.c_str());
     }
 }
 

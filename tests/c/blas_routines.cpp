@@ -1,28 +1,11 @@
-// Every export of every rocBLAS routine, against its definition and with each of its arguments bad. Options, increments
+// Every export of every BLAS routine in rocBLAS and hipBLAS, against its definition and with each of its arguments bad. Options, increments
 // and the pointer mode are drawn at random. The solvers' own tests cover sizes and scalars.
 #include "blas_call.h"
 
 static const int M = 4, N = 5, K = 3;
-static const rocblas_operation NONE = rocblas_operation_none, TRANSPOSE = rocblas_operation_transpose;
-static const rocblas_operation ADJOINT = rocblas_operation_conjugate_transpose;
 
-static rocblas_operation any_op() { return (rocblas_operation)draw(NONE, ADJOINT); }
 static rocblas_side any_side() { return (rocblas_side)draw(rocblas_side_left, rocblas_side_right); }
 static rocblas_fill any_fill() { return (rocblas_fill)draw(rocblas_fill_upper, rocblas_fill_lower); }
-
-static Element under(rocblas_operation op, Element a) {
-    return [=](int member, int i, int j) {
-        return op == NONE ? a(member, i, j) : op == ADJOINT ? conj(a(member, j, i)) : a(member, j, i);
-    };
-}
-
-static Element times(Element a, Element b, int k) {
-    return [=](int member, int i, int j) {
-        Number sum;
-        for (int l = 0; l < k; l++) sum += a(member, i, l) * b(member, l, j);
-        return sum;
-    };
-}
 
 static Element blend(Number alpha, Element a, Number beta, Element b) {
     return [=](int member, int i, int j) { return alpha * a(member, i, j) + beta * b(member, i, j); };
@@ -243,7 +226,21 @@ static void gemm(const Type &type, bool is_triangular) {
     c.expect(blend(*alpha, times(under(op_a, a.elements()), under(op_b, b.elements()), K), *beta, c.elements()));
 }
 
+static void hipblas_gemm_ex(const Type &input, const Type &output, bool has_flags) {
+    rocblas_operation op_a = any_op(), op_b = any_op();
+    Operand a = before(op_a, input, M, K), b = before(op_b, input, K, N), c = matrix(output, M, N);
+    Scalars alpha(output), beta(output);
+    int exact = output.part == miopenDouble ? HIPBLAS_COMPUTE_64F : HIPBLAS_COMPUTE_32F;
+    int computes[] = {exact, exact + 1, output.constant, output.part == miopenDouble ? exact : HIPBLAS_COMPUTE_32F_FAST_TF32};
+    call("gemm",
+         {op_a, op_b, M, N, K, alpha, {a, true}, {b, true}, beta, {c, true}, batch(),
+          (hipblasComputeType_t)computes[draw(0, 3)], HIPBLAS_GEMM_DEFAULT, only_if(has_flags, HIPBLAS_GEMM_FLAGS_NONE)},
+         has_flags ? "_ex_with_flags" : "_ex");
+    c.expect(blend(*alpha, times(under(op_a, a.elements()), under(op_b, b.elements()), K), *beta, c.elements()));
+}
+
 static void gemm_ex(const Type &input, const Type &output) {
+    if (in_hipblas) return hipblas_gemm_ex(input, output, false), hipblas_gemm_ex(input, output, true);
     rocblas_operation op_a = any_op(), op_b = any_op();
     Operand a = before(op_a, input, M, K), b = before(op_b, input, K, N), c = matrix(output, M, N),
             d = matrix(output, M, N);
@@ -370,7 +367,7 @@ static void routines_of(const Type &type) {
         if (is_complex) update(stem, type);
 
     gemm(type, false);
-    gemm(type, true);
+    if (!in_hipblas) gemm(type, true);
     gemm_ex(type, type);
     symm("symm", type);
     if (is_complex) symm("hemm", type);
@@ -390,6 +387,7 @@ static void routines_of_half_types() {
     dot("dot", S, D, true);
     gemm(H, false);
     gemm_ex(BF, S);
+    if (in_hipblas) return;
     if (form != PLAIN) {
         gemv("hshgemv", H, H, S, FULL);
         gemv("hssgemv", H, S, S, FULL);
@@ -405,17 +403,17 @@ static void routines_of_half_types() {
 
 int main() {
     OK(rocblas_create_handle(&handle));
-    for (int turn = 0; turn < 6; turn++) {
-        form = (Form)(turn / 2), wide = turn % 2;
+    for (int turn = 0; turn < 12; turn++) {
+        form = (Form)(turn % 6 / 2), wide = turn % 2, in_hipblas = turn >= 6;
         int mode = turn;
         for (const Type &type : {S, D, C, Z, H}) {
             OK(rocblas_set_pointer_mode(handle, (rocblas_pointer_mode)(on_device = ++mode % 2)));
             type.letter == "h" ? routines_of_half_types() : routines_of(type);
         }
     }
-    // All of rocBLAS's 1,213 functions, less those for handles, memory and copies.
+    // All of rocBLAS's 1,213 functions and hipBLAS's 1,191, less those for handles, memory, copies and LAPACK.
     printf("called %zu exports\n", called.size());
-    CHECK(called.size() == 1158);
+    CHECK(called.size() == 1158 + 1119);
     OK(rocblas_destroy_handle(handle));
     return finish();
 }

@@ -24,6 +24,7 @@ static const char *const OPTIONAL = RECURRENT_OPTIONAL MATMUL_OPTIONAL
     "miopen*LayerNormBackward.d[wb]|miopen*NormForward.bias|miopen*NormForward.mean|miopen*NormForward.rstd|*Adam*.stateStep|"
     "*Adam*.gradScale|*Adam*.foundInf|*.paramOutFloat16|" OPERATOR_WORKSPACES "|"
     "hipPointerGetAttributes.ptr|hipMemGet*.[fpt]*|*.pId|*.pErrorNode|*.pLogBuffer|hipModuleLoadDataEx.option*|*.kernelParams|*.extra|"
+    "rocblas_?getr[fi]*.ipiv|"
     "miopenCTCLoss.workSpace|miopenGetCTCLossDescriptor.[ab]*|"
     "miopenSetAllocator.*|miopenSetFindOption*.buffer|*.numSolutions|miopenRunSolution.workspace|miopenSetOpArgsActivBackward.*|"
     "hiprtcCreateProgram.name|hiprtcCompileProgram.options|*PriorityRange.*|miopenGetVersion.*|hipModuleGetGlobal.[db]*";
@@ -209,7 +210,7 @@ class Sweep {
         Must negative = !own.is_signed || matches(own.path, SIGNED) ? Must::Survive
                         : matches(own.path, EMPTY_IF_NEGATIVE)      ? Must::RefuseOrIdle
                                                                     : Must::Refuse;
-        bool is_extent = matches(own.path, "rocblas_*.[mn]|rocblas_*.ld*|*.inc*|rocblas_*.stride_[abcxyd]|*.batch_count|*.rows|*.cols|"
+        bool is_extent = matches(own.path, "rocblas_*.[mn]|*.nrhs|rocblas_*.ld*|*.inc*|rocblas_*.stride_[abcxyd]|*.batch_count|*.rows|*.cols|"
                                            "hipMem[cs]*.sizeBytes|hipMem*.count|hipMem*pitch|hipMem*.width|hipMem*.height");
         give(at, "0", Must::Survive, Word(0));
         give(at, "-1", negative, Word(-1));
@@ -244,9 +245,11 @@ int main(int count, char **words) {
         if (!matches(function.name, only)) continue;
         exports++;
         sweep.scalars_on_device = false;
-        if (!matches(function.name, "rocblas_?rotm_*batched*")) sweep.visit(function, recipes);
+        if (!matches(rule_name(function.name), "rocblas_?rotm_*batched*")) sweep.visit(function, recipes);
         sweep.scalars_on_device = true;
-        if (recipes.size() > 4 && function.parameters[0].type == "rocblas_handle") sweep.visit(function, recipes);
+        // The two dialects share what follows their enums, so one pointer mode is enough for hipBLAS.
+        bool is_routine = recipes.size() > 4 && function.parameters[0].type == "rocblas_handle";
+        if (is_routine && matches(function.name, "rocblas_*|hipblas?rotm[BS]*")) sweep.visit(function, recipes);
     }
     printf("%d of %d calls of %d exports failed on %s; %d were refused\n", sweep.failures, sweep.calls, exports,
            anyroc_backend(), sweep.refusals);

@@ -16,6 +16,7 @@ const HEADERS: &[(&str, &str)] = &[
     ("hiprtc", "host/hip/hiprtc.h"),
     ("miopen", "miopen/miopen.h"),
     ("rocblas", "rocblas/rocblas.h"),
+    ("hipblas", "hipblas/hipblas.h"),
     ("hipblaslt", "hipblaslt/hipblaslt.h"),
     ("ext", "anyroc.h"),
 ];

@@ -3,14 +3,12 @@
 #ifndef ANYROC_HIPBLAS_COMMON_H
 #define ANYROC_HIPBLAS_COMMON_H
 
+#define HIPBLAS_COMMON_VERSION_MAJOR 1
+#define HIPBLAS_COMMON_VERSION_MINOR 4
+#define HIPBLAS_COMMON_VERSION_PATCH 0
+
 // AMD's hipSOLVER declares hipblasOperation_t itself unless this is set.
 #define HIPBLAS_OPERATION_DECLARED
-
-#define HIPBLAS_COMMON_VERSION_MAJOR 1
-
-#define HIPBLAS_COMMON_VERSION_MINOR 4
-
-#define HIPBLAS_COMMON_VERSION_PATCH 0
 
 // What a call returns. After a failure, `anyroc_last_error` gives the cause.
 typedef enum hipblasStatus_t {

@@ -54,6 +54,7 @@ impl<P> std::ops::Deref for Shaped<P> {
 }
 
 impl Target {
+    #[inline(always)]
     pub fn as_source(&self) -> Source {
         let Pointer { name, pointer, data_type } = self.start;
         Array {
@@ -197,6 +198,9 @@ impl Shaped<In<c_void>> {
 impl Shaped<Out<c_void>> {
     #[inline(always)]
     pub fn output(&self) -> Result<Output> {
+        if self.is_empty() {
+            return Ok(Output::NONE);
+        }
         let (data_type, before, span) = self.extent()?;
         self.pointer.output_range(self.name, data_type, before, span)
     }

@@ -7,7 +7,7 @@ use num_complex::Complex64;
 use super::handle::rocblas_handle;
 use super::types::{rocblas_datatype, rocblas_status};
 use crate::abi::argument::number_from_bits;
-use crate::abi::guard::{Export, export_of, guard_as};
+use crate::abi::guard::{Export, Status, export_of, guard_as};
 use crate::abi::prelude::*;
 use crate::abi::transfer;
 use crate::handles::BlasContext;
@@ -87,33 +87,53 @@ impl TypedScalar {
     }
 }
 
-/// Runs the body of a routine's export. All but this line is shared, since there are over a thousand of them.
+/// The status of either dialect.
+pub trait BlasStatus: Status {
+    /// What a routine answers during a workspace size query.
+    const IN_SIZE_QUERY: Self;
+}
+
+impl BlasStatus for rocblas_status {
+    const IN_SIZE_QUERY: Self = Self::rocblas_status_size_unchanged;
+}
+
+/// Runs the body of a routine's export. All but this line is shared, since there are over two thousand of them.
+///
+/// The body gets the error of a bad handle, because hipBLAS reports a bad enum before that.
 #[inline(always)]
-pub fn routine(handle: rocblas_handle, form: Form, count: i64, body: impl Fn(&Call) -> Result<()>) -> rocblas_status {
+pub fn routine<S: BlasStatus>(
+    handle: rocblas_handle,
+    form: Form,
+    count: i64,
+    body: impl Fn(Result<&Call>) -> Result<()>,
+) -> S {
     run_routine(export_of(&body), handle, form, count, &body)
 }
 
 #[inline(never)]
-fn run_routine(
+fn run_routine<S: BlasStatus>(
     export: Export,
     handle: rocblas_handle,
     form: Form,
     batch_count: i64,
-    body: &dyn Fn(&Call) -> Result<()>,
-) -> rocblas_status {
+    body: &dyn Fn(Result<&Call>) -> Result<()>,
+) -> S {
     guard_as(export, || {
-        let call = Call { context: handle.get()?, form, batch_count };
+        let call = match handle.get() {
+            Ok(context) => Call { context, form, batch_count },
+            Err(error) => return body(Err(error)).map(|()| S::SUCCESS),
+        };
         match call.events {
-            _ if call.in_size_query => return Ok(rocblas_status::rocblas_status_size_unchanged),
-            None => body(&call)?,
+            _ if call.in_size_query => return Ok(S::IN_SIZE_QUERY),
+            None => body(Ok(&call))?,
             Some([start, stop]) => {
                 // A bad `stop` must be found before anything is written.
                 [stop, start].into_iter().try_for_each(|event| call.device.record_event(event, call.stream))?;
-                body(&call)?;
+                body(Ok(&call))?;
                 call.device.record_event(stop, call.stream)?;
             }
         }
-        Ok(rocblas_status::rocblas_status_success)
+        Ok(S::SUCCESS)
     })
 }
 

@@ -32,7 +32,9 @@ where
     ) -> Result<Self> {
         // rocBLAS does not know where allocations end, so the null pointer that it would report goes first.
         for output in &outputs {
-            output.pointer.required(output.name)?;
+            if !output.is_empty() {
+                output.pointer.required(output.name)?;
+            }
         }
         for input in &inputs {
             if !input.is_empty() {

@@ -58,7 +58,7 @@ pub fn gemm_ex(
 ) -> Result<()> {
     let request = Request { trans: [transA, transB], sizes: [m, n, k], alpha, a, b, beta, c, d };
     let Some(shape) = request.shape(call)? else { return Ok(()) };
-    d.pointer.required("d")?;
+    d.pointer.required(d.name)?;
     let scalars = request.scalars(call)?;
     request.check_in_place()?;
     let has = |flag: rocblas_gemm_flags| flags & flag as u32 != 0;

@@ -20,6 +20,17 @@ pub const ROCBLAS_VERSION_PATCH: c_int = 0;
 pub struct rocblas_handle(usize);
 
 impl rocblas_handle {
+    /// `place` is not null.
+    pub fn create(place: Out<Self>) -> Result<()> {
+        let token = BlasContext::table().insert(BlasContext::new(current_device()?))?;
+        let page = pages::claim(token).inspect_err(|_| drop(BlasContext::table().remove(token, "handle")))?;
+        place.write("handle", Self(page))
+    }
+
+    pub fn destroy(self) -> Result<()> {
+        BlasContext::table().remove(pages::token(self.0)?, "handle").map(|_| pages::release(self.0))
+    }
+
     #[inline]
     pub fn get(self) -> Result<BlasContext> {
         BlasContext::table().read(pages::token(self.0)?, "handle", |context| Ok(*context))
@@ -30,7 +41,7 @@ impl rocblas_handle {
     }
 
     /// Sets a flag from an enum whose second variant turns it on.
-    fn set_mode<E: VariantArray + Copy>(
+    pub fn set_mode<E: VariantArray + Copy>(
         self,
         name: &str,
         mode: Enum<E>,
@@ -41,7 +52,7 @@ impl rocblas_handle {
 }
 
 /// The variant of a two-valued enum that stands for a flag.
-fn mode_of<E: VariantArray + Copy>(flag: bool) -> E {
+pub fn mode_of<E: VariantArray + Copy>(flag: bool) -> E {
     E::VARIANTS[usize::from(flag)]
 }
 
@@ -127,16 +138,14 @@ pub extern "C" fn anyroc_rocblas_initialize() {
 pub extern "C" fn anyroc_rocblas_create_handle(handle: Out<rocblas_handle>) -> rocblas_status {
     guard(|| {
         ensure!(!handle.is_null(), InvalidHandle, "handle is null");
-        let token = BlasContext::table().insert(BlasContext::new(current_device()?))?;
-        let page = pages::claim(token).inspect_err(|_| drop(BlasContext::table().remove(token, "handle")))?;
-        handle.write("handle", rocblas_handle(page))
+        rocblas_handle::create(handle)
     })
 }
 
 /// Ends a handle. Work that it has queued goes on.
 #[unsafe(no_mangle)]
 pub extern "C" fn anyroc_rocblas_destroy_handle(handle: rocblas_handle) -> rocblas_status {
-    guard_release(|| BlasContext::table().remove(pages::token(handle.0)?, "handle").map(|_| pages::release(handle.0)))
+    guard_release(|| handle.destroy())
 }
 
 /// Sends the handle's later work to a stream of its device.

@@ -19,23 +19,32 @@ mod product;
 mod types;
 mod workspace;
 
+/// What the generated exports of either dialect use.
+///
+/// cbindgen:ignore
+pub(super) mod routines {
+    pub use anyroc_core::ops::blas::{Multiplication, ReduceKind, Structure};
+
+    pub use super::array::{Array, Shaped, Source, Storage, Target};
+    pub use super::call::{BlasStatus, Call, Form, Pointer, Scalar, Type, TypedScalar, routine};
+    pub use super::checked::Checked;
+    pub use super::extended::*;
+    pub use super::gemm::*;
+    pub use super::handle::{mode_of, rocblas_handle};
+    pub use super::host_copy::*;
+    pub use super::level1::*;
+    pub use super::level2::*;
+    pub use super::level3::*;
+    pub use super::types::rocblas_datatype::*;
+    pub use super::types::*;
+    pub use crate::abi::hip::hipStream_t;
+    pub use crate::abi::prelude::*;
+    pub use crate::abi::transfer::Order;
+}
+
 #[allow(unused_variables, reason = "some arguments are only hints")]
 mod exports {
-    use super::array::{Array, Storage};
-    use super::call::{Form, Pointer, Type, routine};
-    use super::extended::*;
-    use super::gemm::*;
-    use super::handle::rocblas_handle;
-    use super::host_copy::*;
-    use super::level1::*;
-    use super::level2::*;
-    use super::level3::*;
-    use super::types::rocblas_datatype::*;
-    use super::types::*;
-    use crate::abi::hip::hipStream_t;
-    use crate::abi::prelude::*;
-    use crate::abi::transfer::Order;
-    use anyroc_core::ops::blas::{Multiplication, ReduceKind, Structure};
+    use super::routines::*;
 
     include!(concat!(env!("OUT_DIR"), "/rocblas_exports.rs"));
 }

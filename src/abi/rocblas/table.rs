@@ -1,20 +1,22 @@
-//! rocBLAS's routine families. This file is a module of `build.rs`, which writes an export for each type and form.
+//! The routine families of rocBLAS and hipBLAS. This file is a module of `build.rs`, which writes an export for each
+//! dialect, type and form.
 //!
 //! A family's exports all call one function, with an argument for each [`Parameter`] that the family lists.
 
-use crate::Access::{Read, Write};
+use crate::Access::{Read, ReadWithoutConst, Write, WriteWithoutConst};
+use crate::Dialect::{Hipblas, Rocblas};
 use crate::Form::{Plain, PointerArray, Strided};
-use crate::Parameter::{Band, BatchCount, Fixed, Operand, Scalar, Setting, Size, Type, Unused};
-use crate::Role::{Argument, Element, Factor, Index, Output, Own, Real};
+use crate::Parameter::{Band, BatchCount, Choice, Fixed, Operand, Scalar, Setting, Size, Unused};
+use crate::Role::{Argument, Element, Factor, Index, Output, Own, OwnListed, Real};
 use crate::Step::{Increment, Leading, Named, Without};
-use crate::{Family, Number, Parameter, Variant};
+use crate::{Family, Number, Parameter, Spellings, Variant};
 
-const F16: Number = Number { rust: "rocblas_half", datatype: "f16_r" };
-const BF16: Number = Number { rust: "rocblas_bfloat16", datatype: "bf16_r" };
-const F32: Number = Number { rust: "f32", datatype: "f32_r" };
-const F64: Number = Number { rust: "f64", datatype: "f64_r" };
-const C32: Number = Number { rust: "rocblas_float_complex", datatype: "f32_c" };
-const C64: Number = Number { rust: "rocblas_double_complex", datatype: "f64_c" };
+const F16: Number = Number { rust: ["rocblas_half", "hipblasHalf"], datatype: "f16_r" };
+const BF16: Number = Number { rust: ["rocblas_bfloat16", "hipblasBfloat16"], datatype: "bf16_r" };
+const F32: Number = Number { rust: ["f32"; 2], datatype: "f32_r" };
+const F64: Number = Number { rust: ["f64"; 2], datatype: "f64_r" };
+const C32: Number = Number { rust: ["rocblas_float_complex", "hipComplex"], datatype: "f32_c" };
+const C64: Number = Number { rust: ["rocblas_double_complex", "hipDoubleComplex"], datatype: "f64_c" };
 
 const S: Variant = Variant::new("s", F32, F32);
 const D: Variant = Variant::new("d", F64, F64);
@@ -38,16 +40,19 @@ const MIXED: &[Variant] = &[
 /// The types are arguments.
 const EXTENDED: &[Variant] = &[];
 
+pub const DATA_TYPE: Spellings = ["rocblas_datatype", "hipDataType"];
+const OPERATION: Spellings = ["rocblas_operation", "hipblasOperation_t"];
+
 const M: Parameter = Size("m");
 const N: Parameter = Size("n");
 const K: Parameter = Size("k");
 const BATCH: Parameter = BatchCount;
-const SIDE: Parameter = Setting("side", "Enum<rocblas_side>");
-const UPLO: Parameter = Setting("uplo", "Enum<rocblas_fill>");
-const DIAG: Parameter = Setting("diag", "Enum<rocblas_diagonal>");
-const TRANS: Parameter = Setting("trans", "Enum<rocblas_operation>");
-const TRANS_A: Parameter = Setting("transA", "Enum<rocblas_operation>");
-const TRANS_B: Parameter = Setting("transB", "Enum<rocblas_operation>");
+const SIDE: Parameter = Choice("side", ["rocblas_side", "hipblasSideMode_t"]);
+const UPLO: Parameter = Choice("uplo", ["rocblas_fill", "hipblasFillMode_t"]);
+const DIAG: Parameter = Choice("diag", ["rocblas_diagonal", "hipblasDiagType_t"]);
+const TRANS: Parameter = Choice("trans", OPERATION);
+const TRANS_A: Parameter = Choice("transA", OPERATION);
+const TRANS_B: Parameter = Choice("transB", OPERATION);
 
 const ALPHA: Parameter = Scalar("alpha", Read, Factor);
 const BETA: Parameter = Scalar("beta", Read, Factor);
@@ -78,8 +83,8 @@ const CONJUGATED: Parameter = Fixed("true");
 const ONCE: Parameter = Fixed("Multiplication::Plain");
 const MIRRORED: Parameter = Fixed("Multiplication::Mirrored");
 
-const COMPUTE: Parameter = Type("compute_type");
-const EXECUTION: Parameter = Type("execution_type");
+const COMPUTE: Parameter = Choice("compute_type", DATA_TYPE);
+const EXECUTION: Parameter = Choice("execution_type", DATA_TYPE);
 const ALPHA_EX: Parameter = Scalar("alpha", Read, Own);
 const RESULT_EX: Parameter = Scalar("result", Write, Own);
 const X_EX: Parameter = Operand("x", Read, Own, Increment);
@@ -92,8 +97,23 @@ const A_EX: Parameter = Operand("a", Read, Own, Leading);
 const B_EX: Parameter = Operand("b", Read, Own, Leading);
 const C_EX: Parameter = Operand("c", Read, Own, Leading);
 const D_EX: Parameter = Operand("d", Write, Own, Leading);
-const ALGO: Parameter = Setting("algo", "Enum<rocblas_gemm_algo>");
+const ALGO: Parameter = Choice("algo", ["rocblas_gemm_algo", "hipblasGemmAlgo_t"]);
 const FLAGS: Parameter = Setting("flags", "u32");
+const B_COMPUTED: Parameter = Operand("B", Write, Argument("compute_type"), Leading);
+const INVERSE_BLOCKS: Parameter = Unused(&Operand("invA", Read, Argument("compute_type"), Named("invA_size")));
+
+const COMPUTE_HIP: Parameter = Choice("compute_type", ["", "hipblasComputeType_t"]);
+const ALPHA_HIP: Parameter = Scalar("alpha", Read, Argument("compute_type.scalar_type(c_type)"));
+const BETA_HIP: Parameter = Scalar("beta", Read, Argument("compute_type.scalar_type(c_type)"));
+const A_HIP: Parameter = Operand("a", Read, OwnListed, Leading);
+const B_HIP: Parameter = Operand("b", Read, OwnListed, Leading);
+const C_HIP: Parameter = Operand("c", Write, OwnListed, Leading);
+
+const NRHS: Parameter = Size("nrhs");
+const FACTORS: Parameter = Operand("A", ReadWithoutConst, Element, Leading);
+const INFO: Parameter = Setting("info", "Out<c_int>");
+/// The routine checks it, so that a bad one sets `info`.
+const TRANS_REPORTED: Parameter = Setting("trans", "Enum<hipblasOperation_t>");
 
 const fn number(name: &'static str) -> Parameter {
     Operand(name, Write, Element, Without)
@@ -137,7 +157,7 @@ pub const FAMILIES: &[Family] = &[
     Family::new("gemv", FOUR, "gemv", &[TRANS, M, N, ALPHA, A, X, BETA, Y_OUT, BATCH],
         "`y = alpha * op(A) * x + beta * y`, where `A` is stored with `m` rows and `n` columns."),
     Family::new("gemv", MIXED, "gemv", &[TRANS, M, N, ALPHA, A, X, BETA, Y_OUT, BATCH],
-        "`y = alpha * op(A) * x + beta * y`, summed in floats.").only(&[PointerArray, Strided]),
+        "`y = alpha * op(A) * x + beta * y`, summed in floats.").only(&[PointerArray, Strided]).only_in(Rocblas),
     Family::new("gbmv", FOUR, "gbmv", &[TRANS, M, N, Size("kl"), Size("ku"), ALPHA, A, X, BETA, Y_OUT, BATCH],
         "`y = alpha * op(A) * x + beta * y` for a band of `kl` diagonals below the main one and `ku` above."),
     Family::new("symv", FOUR, "symv", &[SYMMETRIC, UPLO, N, FULL, ALPHA, A, X, BETA, Y_OUT, BATCH],
@@ -188,7 +208,7 @@ pub const FAMILIES: &[Family] = &[
     Family::new("gemm", &[S, D, C, Z, H], "gemm", &[TRANS_A, TRANS_B, M, N, K, ALPHA, A, B, BETA, C_OUT, BATCH],
         "`C = alpha * op(A) * op(B) + beta * C`, where `op(A)` is `m` by `k` and `op(B)` is `k` by `n`."),
     Family::new("gemmt", FOUR, "gemmt", &[UPLO, TRANS_A, TRANS_B, N, K, ALPHA, A, B, BETA, C_OUT, BATCH],
-        "`C = alpha * op(A) * op(B) + beta * C` on one triangle of `C`."),
+        "`C = alpha * op(A) * op(B) + beta * C` on one triangle of `C`.").only_in(Rocblas),
     Family::new("symm", FOUR, "symm", &[SYMMETRIC, SIDE, UPLO, M, N, ALPHA, A, B, BETA, C_OUT, BATCH],
         "`C = alpha * A * B + beta * C` for a symmetric `A`, or with `B * A` from the right."),
     Family::new("hemm", COMPLEX, "symm", &[HERMITIAN, SIDE, UPLO, M, N, ALPHA, A, B, BETA, C_OUT, BATCH],
@@ -210,7 +230,8 @@ pub const FAMILIES: &[Family] = &[
         "`C = alpha * op(A) * B` for a triangular `A`, or with `B * op(A)` from the right. `C` may be `B`."),
     Family::new("trsm", FOUR, "trsm", &[SIDE, UPLO, TRANS, DIAG, M, N, ALPHA, A, B_OUT, BATCH],
         "`B = alpha * inverse(op(A)) * B` for a triangular `A`, or with `B * inverse(op(A))` from the right."),
-    Family::new("trtri", FOUR, "trtri", &[UPLO, DIAG, N, A, Operand("invA", Write, Output, Named("ldinvA")), BATCH],
+    Family::new("trtri", FOUR, "trtri",
+        &[UPLO, DIAG, N, A, Operand("invA", WriteWithoutConst, Output, Named("ldinvA")), BATCH],
         "`invA = inverse(A)` for a triangular `A`, with zeros in the other triangle.").narrow(),
     Family::new("geam", FOUR, "geam", &[TRANS_A, TRANS_B, M, N, ALPHA, A, BETA, B, C_OUT, BATCH],
         "`C = alpha * op(A) + beta * op(B)`. `C` may be an input that is not transposed."),
@@ -227,34 +248,70 @@ pub const FAMILIES: &[Family] = &[
     Family::new("nrm2", EXTENDED, "nrm2_ex", &[N, X_EX, BATCH, RESULT_EX, EXECUTION], "The Euclidean length of `x`."),
     Family::new("rot", EXTENDED, "rot_ex",
         &[N, X_EX_OUT, Y_EX_OUT, Scalar("c", Read, Argument("cs_type")), Scalar("s", Read, Argument("cs_type")),
-          Unused(&Type("cs_type")), BATCH, EXECUTION],
+          Unused(&Choice("cs_type", DATA_TYPE)), BATCH, EXECUTION],
         "`(x, y) = (re(c) * x + s * y, re(c) * y - conj(s) * x)`."),
     Family::new("gemm", EXTENDED, "gemm_ex",
         &[TRANS_A, TRANS_B, M, N, K, ALPHA_COMPUTED, A_EX, B_EX, BETA_COMPUTED, C_EX, D_EX, BATCH, Unused(&COMPUTE),
           ALGO, Setting("solution_index", "i32"), FLAGS],
         "`d = alpha * op(a) * op(b) + beta * c`, where `d` may be `c` and the scalars have the compute type.\n\
          The input, output and compute types are all f16, f32, f64 or one complex type; or f16 or bf16, then the same\n\
-         or f32, then f32; or i8, i32 and i32."),
+         or f32, then f32; or i8, i32 and i32.").only_in(Rocblas),
+    Family::new("gemm", EXTENDED, "gemm_in_place",
+        &[TRANS_A, TRANS_B, M, N, K, ALPHA_HIP, A_HIP, B_HIP, BETA_HIP, C_HIP, BATCH, COMPUTE_HIP, ALGO, Fixed("0")],
+        "`c = alpha * op(a) * op(b) + beta * c`, where the scalars have the compute type, and are complex if `c` is.\n\
+         The input, output and compute types are all f16, f32 or f64, or complex with f32 or f64; or f16 or bf16, then\n\
+         the same or f32, then f32; or i8, i32 and i32.").only_in(Hipblas),
+    Family::new("gemm", EXTENDED, "gemm_in_place",
+        &[TRANS_A, TRANS_B, M, N, K, ALPHA_HIP, A_HIP, B_HIP, BETA_HIP, C_HIP, BATCH, COMPUTE_HIP, ALGO,
+          Choice("flags", ["", "hipblasGemmFlags_t"])],
+        "Like `hipblasGemmEx`, with any combination of flags.").ending("_ex_with_flags").only_in(Hipblas),
     Family::new("gemm", EXTENDED, "gemm_solutions",
         &[TRANS_A, TRANS_B, M, N, K, ALPHA_COMPUTED, A_EX, B_EX, BETA_COMPUTED, C_EX, D_EX, BATCH, Unused(&COMPUTE),
           ALGO, Unused(&FLAGS), Setting("list_array", "Out<rocblas_int>"), Setting("list_size", "Out<rocblas_int>")],
         "Lists the solution indices for a GEMM, or with a null `list_array` counts them. There is one.")
-        .narrow().ending("_ex_get_solutions"),
+        .narrow().ending("_ex_get_solutions").only_in(Rocblas),
     Family::new("geam", EXTENDED, "geam_ex",
         &[TRANS_A, TRANS_B, M, N, K, ALPHA_COMPUTED, A_EX, B_EX, BETA_COMPUTED, C_EX, D_EX, Unused(&COMPUTE),
           Setting("geam_ex_op", "Enum<rocblas_geam_ex_operation>")],
         "A product of `op(a)` and `op(b)` in which a minimum replaces one operation. All types are f16, f32 or f64.")
-        .narrow().only(&[Plain]),
+        .narrow().only(&[Plain]).only_in(Rocblas),
     Family::new("syrk", EXTENDED, "syrk_ex",
         &[UPLO, TRANS, N, K, Scalar("alpha", Read, Argument("execution_type")), A_EX,
           Scalar("beta", Read, Argument("execution_type")), Operand("c", Write, Own, Leading), Unused(&EXECUTION)],
         "`c = alpha * op(a) * op(a)^T + beta * c` on one triangle, summed in a wider type than that of `a`.")
-        .narrow().only(&[Plain]),
+        .narrow().only(&[Plain]).only_in(Rocblas),
     Family::new("trsm", EXTENDED, "trsm_ex",
         &[SIDE, UPLO, TRANS, DIAG, M, N, ALPHA_COMPUTED, Operand("A", Read, Argument("compute_type"), Leading),
-          Operand("B", Write, Argument("compute_type"), Leading), BATCH,
-          Unused(&Operand("invA", Read, Argument("compute_type"), Named("invA_size"))), Unused(&COMPUTE)],
-        "Like `rocblas_strsm` in any of its four types. It solves from `A`, and does not read `invA`.").narrow(),
+          B_COMPUTED, BATCH, INVERSE_BLOCKS, Unused(&COMPUTE)],
+        "Like `rocblas_strsm` in any of its four types. It solves from `A`, and does not read `invA`.")
+        .narrow().only_in(Rocblas),
+    Family::new("trsm", EXTENDED, "trsm_ex",
+        &[SIDE, UPLO, TRANS, DIAG, M, N, ALPHA_COMPUTED,
+          Operand("A", ReadWithoutConst, Argument("compute_type"), Leading), B_COMPUTED, BATCH, INVERSE_BLOCKS,
+          Unused(&COMPUTE)],
+        "Like `hipblasStrsm` in any of its four types. It solves from `A`, and does not read `invA`.")
+        .narrow().only_in(Hipblas),
+
+    // LAPACK.
+    Family::new("getrf", FOUR, "getrf", &[N, A_OUT, Operand("ipiv", Write, Index, Without), INFO, BATCH],
+        "Factors a square `A` as `P * L * U`, in place. Row `i` was swapped with row `ipiv[i]`, counting from 1, and\n\
+         with a null `ipiv` none is. `info`, on the device, gets the position of the first 0 on the diagonal, or 0.")
+        .narrow().only_in(Hipblas),
+    Family::new("getrs", FOUR, "getrs",
+        &[TRANS_REPORTED, N, NRHS, FACTORS, Operand("ipiv", Read, Index, Without), B_OUT, INFO, BATCH],
+        "`B = inverse(op(A)) * B`, from the results of getrf. `info`, on the host, gets 0 or minus the position of\n\
+         a bad argument.").narrow().only_in(Hipblas),
+    Family::new("getri", FOUR, "getri",
+        &[N, FACTORS, Operand("ipiv", ReadWithoutConst, Index, Without), C_OUT, INFO, BATCH],
+        "`C = inverse(A)` for each of a batch, from the results of getrf. `ipiv` and `info` are as in getrf.")
+        .narrow().only(&[PointerArray]).only_in(Hipblas),
+    Family::new("geqrf", FOUR, "geqrf", &[M, N, A_OUT, Operand("tau", Write, Output, Without), INFO, BATCH],
+        "Factors `A` as `Q * R` in place, with `Q` as Householder reflectors. `info`, on the host, is as in getrs.")
+        .narrow().only_in(Hipblas),
+    Family::new("gels", FOUR, "gels",
+        &[TRANS_REPORTED, M, N, NRHS, A_OUT, B_OUT, INFO, Setting("deviceInfo", "Out<c_int>"), BATCH],
+        "Replaces `B` with the least-squares or least-norm solution of `op(A) * X = B`, and `A` with its QR or LQ factors.\n\
+         `info`, on the host, is as in getrs, and `deviceInfo` is as the `info` of getrf.").narrow().only_in(Hipblas),
 ];
 
 const VECTORS: &[Parameter] =

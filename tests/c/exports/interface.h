@@ -51,6 +51,14 @@ inline Word bits_of(double value) {
     return bits;
 }
 
+// Rules know a hipBLAS function by the name that rocBLAS would give it, such as rocblas_sgemm_batched.
+inline std::string rule_name(const std::string &function) {
+    if (!matches(function, "hipblas[A-Z]*") || matches(function, "hipblasLt*")) return function;
+    std::string name = "rocblas";
+    for (char letter : function.substr(7)) name += isupper(letter) ? std::string{'_', char(tolower(letter))} : std::string{letter};
+    return name;
+}
+
 struct Interface {
     std::vector<Export> exports;
     std::map<std::string, std::vector<Word>> enums;
@@ -92,16 +100,17 @@ struct Interface {
 
     Parameter parameter(const std::string &function, std::string type, const std::string &name) {
         if (type == "hipDeviceptr_t") type = "void *";
+        if (type == "hipblasHandle_t") type = "rocblas_handle";
         if (type == "miopenAcceleratorQueue_t") type = "hipStream_t";
         auto listed = enums.find(type.substr(0, type.find(' ')));
-        Parameter own = {function + "." + name, name, type, Kind::Integer, nullptr, 32, true};
+        Parameter own = {rule_name(function) + "." + name, name, type, Kind::Integer, nullptr, 32, true};
         if (listed != enums.end()) own.values = &listed->second;
 
         if (type == "struct rocblas_device_malloc_base *") own.kind = Kind::Object;
         else if (type.back() == '*' || matches(type, "hipHostFn_t|hipStreamCallback_t|miopen*llocatorFunction")) own.kind = Kind::Pointer;
         else if (own.values) own.kind = Kind::Enum;
         else if (matches(type, "double|float")) own.kind = Kind::Real;
-        else if (matches(type, "int64_t|long|rocblas_stride")) own.bits = 64;
+        else if (matches(type, "int64_t|long|rocblas_stride|hipblasStride")) own.bits = 64;
         else if (matches(type, "size_t|uint64_t|unsigned long long|dim3")) own.bits = 64, own.is_signed = false;
         else if (matches(type, "unsigned*|uint32_t|_Bool")) own.is_signed = false;
         else if (!matches(type, "int|int32_t|rocblas_int|hipDevice_t")) own.kind = Kind::Object;

@@ -6,6 +6,7 @@
 
 #include <anyroc.h>
 #include <hip/hiprtc.h>
+#include <hipblas/hipblas.h>
 #include <rocblas/rocblas.h>
 
 #include <functional>

@@ -54,7 +54,7 @@ class Sequence {
             "miopenSet*Descriptor*|miopenInit*|miopenSet*Conv*|miopenSetPooling*", "miopen*Forward*|miopen*Backward*",
             "miopenInit*|miopenSet?dPool*|miopenSetLRN*",
             "miopenConvolution*ward|miopenConvolution*Data|miopenConvolution*Weights|miopenPooling*ward|miopenLRN*ward",
-            "miopen*", "hip*|anyroc_*", "rocblas_*_ex*", "rocblas_[sc]*", "rocblas_[dz]*", "rocblas_*_batched*",
+            "miopen*", "hip[!b]*|anyroc_*", "hipblas*Ex*|hipblas?ge[tql]*", "rocblas_*_ex*", "rocblas_[sc]*", "rocblas_[dz]*", "rocblas_*_batched*",
         };
         static const auto all = [] {
             std::vector<const Family *> all;
@@ -89,7 +89,7 @@ class Sequence {
     }
 
     void change_some(const Export &function, const std::vector<Recipe> &recipes, std::vector<Word> &arguments) {
-        bool is_huge = below(4) == 3 && !matches(function.name, "hip*Malloc*|hipHost*|*_alloc|hiprtc*|*_rot*g_*");
+        bool is_huge = below(4) == 3 && !matches(rule_name(function.name), "hip*Malloc*|hipHost*|*_alloc|hiprtc*|*_rot*g_*");
         for (size_t at = 0; at < recipes.size(); at++) {
             const Parameter &own = function.parameters[at];
             is_huge &= recipes[at].target != Target::Members && !matches(own.path, RECURRENT_COUNTS);

@@ -38,10 +38,12 @@ inline Target target_of(const Parameter &own) {
     if (own.path == "miopenLoadSolution.data") return Target::Special;
     if (own.type == "const char *") return Target::Text;
     if (own.type == "const char *const *") return Target::Texts;
+    if (matches(own.path, "rocblas_*.ipiv|rocblas_*.deviceInfo|rocblas_?getr[fi]*.info")) return Target::Operand;
+    if (matches(own.path, "rocblas_*") && matches(own.type, "*\\*\\*") && is_listed) return Target::Members;
     if (matches(own.type, "const int \\*|const size_t \\*")) return Target::Integers;
     if (matches(own.type, "*\\*const \\*")) return Target::Members;
     if (matches(own.type, "*void \\*")) return rule_for(own, RULES, is_listed ? Target::Members : Target::Operand);
-    bool is_array = matches(own.path, "rocblas_*.[ABCxy]|rocblas_*.AP|rocblas_*.invA");
+    bool is_array = matches(own.path, "rocblas_*.[ABCxy]|rocblas_*.AP|rocblas_*.invA|rocblas_*.tau");
     return rule_for(own, RULES, is_array ? Target::Operand : Target::Result);
 }
 
@@ -49,7 +51,7 @@ inline Recipe recipe_for(const Parameter &own) {
     static const std::vector<std::pair<const char *, Word>> INTEGERS = {
         {"rocblas_*.ld*|miopen*Tensor*.nbDims|*.num_lens|*.dims|*.elem_size", 4},
         {"rocblas_*.stride*", 16},
-        {"rocblas_*.[mnk]|*.batch_count|*.rows|*.cols|miopen*.[nchw]|*.dimsA|*.lens|*patialDim|*.nbDims*|*.width|"
+        {"rocblas_*.[mnk]|*.nrhs|*.batch_count|*.rows|*.cols|miopen*.[nchw]|*.dimsA|*.lens|*patialDim|*.nbDims*|*.width|"
          "*.height", 2},
         {"miopenLoadSolution.size", SAVED[0].size},
         {"miopenRunSolution.nInputs", 3},
@@ -92,6 +94,8 @@ inline Recipe recipe_for(const Parameter &own) {
         if (matches(own.type, "*miopenTensorDescriptor_t \\*")) recipe.target = Target::Special, recipe.variant = "step";
         recipe.value = rule_for(own, RECURRENT_VALUES, recipe.value);
     }
+    if (own.type == "hipDataType") recipe.value = HIP_R_32F;
+    if (own.type == "hipblasComputeType_t") recipe.value = HIPBLAS_COMPUTE_32F;
     // It is the one routine that takes no f32 arithmetic on f32.
     if (own.path == "rocblas_syrk_ex.execution_type") recipe.value = rocblas_datatype_f64_r;
     if (matches(own.path, OPERATORS)) {
@@ -178,8 +182,9 @@ class Arena {
     using List = char *[MEMBERS];
     List *lists;
 
-    // As in HIP, these set a pointer to null, or write a log, when they fail.
-    static constexpr const char *CLEAR_THEIR_RESULTS = "hipMalloc*|hipHostMalloc|hipHostAlloc|hipGraphInstantiate|hipStreamEndCapture";
+    // As in HIP, these set a pointer to null, or write a log, when they fail. As in LAPACK, the last ones set `info`.
+    static constexpr const char *CLEAR_THEIR_RESULTS =
+        "hipMalloc*|hipHostMalloc|hipHostAlloc|hipGraphInstantiate|hipStreamEndCapture|hipblas?getrs*|hipblas?geqrf*|hipblas?gels*";
 
     // Some statuses are answers, and no failures.
     static bool is_answer(const Export &function, int status) {

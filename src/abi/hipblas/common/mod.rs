@@ -6,10 +6,6 @@ use anyroc_core::tensor::DataType;
 use crate::abi::guard::Status;
 use crate::abi::prelude::*;
 
-pub const HIPBLAS_COMMON_VERSION_MAJOR: c_int = 1;
-pub const HIPBLAS_COMMON_VERSION_MINOR: c_int = 4;
-pub const HIPBLAS_COMMON_VERSION_PATCH: c_int = 0;
-
 /// What a call returns. After a failure, `anyroc_last_error` gives the cause.
 #[derive(Clone, Copy, Debug, PartialEq, VariantArray)]
 #[repr(C)]

@@ -1,0 +1,2 @@
+// ROCm keeps hipblasVersionMajor and its relatives here.
+#include <hipblas/hipblas.h>

@@ -77,6 +77,69 @@ fn amd_kernels_and_absent_libraries_are_named() {
     );
 }
 
+/// A program that needs C++ symbols of HIP and rocBLAS, and prints whose rocBLAS and hipBLAS it has.
+fn build_with_private_symbols(folder: &Path, flags: &[&str]) -> PathBuf {
+    let sources = [
+        ("libamdhip64.so.7", "int hipExtModuleLaunchKernel(int) { return 0; }"),
+        (
+            "librocblas.so.5",
+            "template <class T> int rocblas_internal_scal(T) { return 77; } template int rocblas_internal_scal(float);",
+        ),
+        ("libhipblas.so.3", r#"extern "C" const char *hipblasStatusToString(int) { return "AMD's"; }"#),
+        (
+            "libuser.so",
+            r#"extern "C" const char *hipblasStatusToString(int); const char *name() { return hipblasStatusToString(0); }"#,
+        ),
+    ];
+    let [source, program] = ["source.cpp", "program"].map(|name| folder.join(name));
+    for (soname, text) in sources {
+        fs::write(&source, text).unwrap();
+        compile(
+            command("c++")
+                .args(["-shared", "-fPIC", &format!("-Wl,-soname,{soname}")])
+                .arg(&source)
+                .arg("-o")
+                .arg(folder.join(soname)),
+        );
+    }
+    let text = r#"#include <stdio.h>
+        int hipExtModuleLaunchKernel(int); template <class T> int rocblas_internal_scal(T);
+        const char *name(); extern "C" const char *hipblasStatusToString(int);
+        int main() { printf("%d %s", rocblas_internal_scal(1.f), NAME); return hipExtModuleLaunchKernel(0); }"#;
+    fs::write(&source, text).unwrap();
+    let libraries = sources.map(|(soname, _)| folder.join(soname));
+    compile(
+        command("c++")
+            .arg(&source)
+            .arg("-Wl,--no-as-needed,-rpath,$ORIGIN")
+            .args(libraries)
+            .args(flags)
+            .arg("-o")
+            .arg(&program),
+    );
+    program
+}
+
+#[test]
+fn cpp_imports_are_named_and_on_amd_keep_the_real_rocblas() {
+    let (Some(dist), folder) = (dist(), tempfile::tempdir().unwrap()) else { return };
+    let run_on = |backend, options: &[&str], program: &Path| {
+        end(command(dist.join("bin/anyroc")).env("ANYROC_BACKEND", backend).arg("run").args(options).arg(program))
+    };
+    let program = build_with_private_symbols(folder.path(), &["-DNAME=name()"]);
+    let checked = run_on("cpu", &["--check"], &program);
+    assert!(
+        checked.status == 1 && checked.err.ends_with("lacks: hipExtModuleLaunchKernel, rocblas_internal_scal\n"),
+        "{checked:?}"
+    );
+    let ran = run_on("rocm", &[], &program);
+    assert!(ran.out == "77 HIPBLAS_STATUS_SUCCESS" && ran.err.ends_with("AMD's rocBLAS stays\n"), "{ran:?}");
+    assert_eq!(run_on("rocm", &["--check"], &program).status, 0);
+
+    let ran = run_on("rocm", &[], &build_with_private_symbols(folder.path(), &["-DNAME=hipblasStatusToString(0)"]));
+    assert!(ran.out == "77 AMD's" && ran.err.ends_with("AMD's hipBLAS stays\n"), "{ran:?}");
+}
+
 #[test]
 fn a_script_inherits_the_path_and_on_amd_that_lacks_hip() {
     let Some(dist) = dist() else { return };

@@ -8,9 +8,11 @@ use elf::ElfStream;
 use elf::abi::STB_WEAK;
 use elf::endian::AnyEndian;
 
+use super::symbol::Library;
+
 #[derive(Default)]
 pub struct Binary {
-    /// Both hold only the functions of HIP, hipRTC, MIOpen and rocBLAS.
+    /// Both hold only the symbols of the libraries that anyroc stands in for.
     pub imports: BTreeSet<String>,
     pub exports: BTreeSet<String>,
     pub has_amd_kernels: bool,
@@ -24,7 +26,7 @@ impl Binary {
         let mut binary = Self { has_amd_kernels, ..Self::default() };
         let Some((symbols, names)) = elf.dynamic_symbol_table().ok()? else { return Some(binary) };
         for symbol in symbols.iter() {
-            let Some(name) = names.get(symbol.st_name as usize).ok().filter(|name| is_rocm_symbol(name)) else {
+            let Some(name) = names.get(symbol.st_name as usize).ok().filter(|name| Library::of(name).is_some()) else {
                 continue;
             };
             if !symbol.is_undefined() {
@@ -35,11 +37,4 @@ impl Binary {
         }
         Some(binary)
     }
-}
-
-/// Other libraries' names, such as `hipblasSgemm`, go on in lower case.
-fn is_rocm_symbol(name: &str) -> bool {
-    let name = name.trim_start_matches("anyroc").trim_start_matches('_');
-    let is_after = |prefix| name.strip_prefix(prefix).is_some_and(|rest: &str| rest.starts_with(char::is_uppercase));
-    ["hip", "hiprtc", "miopen"].into_iter().any(is_after) || name.starts_with("rocblas_")
 }

@@ -1,6 +1,8 @@
 //! `anyroc run`.
 
 mod binary;
+mod process;
+mod symbol;
 
 use std::collections::BTreeSet;
 use std::env;
@@ -15,7 +17,8 @@ use anyroc::backend::BACKENDS;
 use anyroc_core::config::CONFIG;
 use anyroc_core::log::warn;
 
-use self::binary::Binary;
+use self::process::Process;
+use self::symbol::Library;
 use crate::Outcome;
 
 /// What a shell exits with for a program that it does not find, and for one that it cannot start.
@@ -32,8 +35,6 @@ pub struct Options {
     command: Vec<OsString>,
 }
 
-type Environment = Vec<(&'static str, OsString)>;
-
 /// The installed folder that has ROCm's layout.
 pub fn rocm_folder() -> io::Result<PathBuf> {
     let tool = env::current_exe()?;
@@ -48,29 +49,23 @@ pub fn main(Options { check, command }: Options) -> Outcome {
         warn(format_args!("{} was not found", command[0].display()));
         return Ok(NOT_FOUND.into());
     };
-    let on_amd = is_on_amd();
-    let jumps = rocm_folder()?.join(if on_amd { "lib-no-hip" } else { "lib" });
-    let mut environment = vec![prepended("LD_LIBRARY_PATH", [jumps.clone().into()])];
-
-    // A search path that is built into a program goes before LD_LIBRARY_PATH, but a library that is loaded already wins.
-    let is_bypassed = |(name, file): &Dependency| {
-        jumps.join(name).exists() && file.as_ref().is_some_and(|file| !file.starts_with(&jumps))
-    };
-    let mut libraries = dependencies(&program, &environment);
-    let bypassed: Vec<_> =
-        libraries.iter().filter(|library| is_bypassed(library)).map(|(name, _)| name.into()).collect();
-    if !bypassed.is_empty() {
-        // ldd lists them too. A bare name would go through the program's own path again.
-        environment.push(prepended("LD_PRELOAD", bypassed.iter().map(|name: &PathBuf| jumps.join(name).into())));
-        libraries = dependencies(&program, &environment);
+    let (on_amd, rocm) = (is_on_amd(), rocm_folder()?);
+    let mut process = Process::new(&program, &[rocm.join(if on_amd { "lib-no-hip" } else { "lib" })]);
+    // One of AMD's libraries may in turn need the private symbols of another.
+    let mut kept = BTreeSet::new();
+    while let Some((library, reason)) = process.needs_from_amd(&kept).filter(|_| on_amd) {
+        warn(reason);
+        kept.insert(library);
+        let ours = Library::ABOVE_HIP.iter().filter(|(library, _)| !kept.contains(library));
+        process = Process::new(&program, &Vec::from_iter(ours.map(|(_, name)| rocm.join(format!("only-{name}")))));
     }
 
-    let obstacles = obstacles(&program, &libraries, on_amd);
+    let obstacles = process.obstacles(&program, on_amd);
     obstacles.iter().for_each(warn);
     if check {
         return Ok(if obstacles.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE });
     }
-    let error = Command::new(&program).arg0(&command[0]).args(&command[1..]).envs(environment).exec();
+    let error = Command::new(&program).arg0(&command[0]).args(&command[1..]).envs(process.environment).exec();
     warn(format_args!("{} does not start: {error}", program.display()));
     Ok(if error.kind() == ErrorKind::NotFound { NOT_FOUND } else { NOT_STARTED }.into())
 }
@@ -88,52 +83,4 @@ fn locate(program: &Path) -> Option<PathBuf> {
 fn is_on_amd() -> bool {
     let (name, start) = BACKENDS[0];
     CONFIG.backend.as_ref().map_or_else(|| start().is_ok(), |chosen| chosen == name)
-}
-
-fn prepended(name: &'static str, items: impl IntoIterator<Item = OsString>) -> (&'static str, OsString) {
-    let items: Vec<_> = items.into_iter().chain(env::var_os(name).filter(|old| !old.is_empty())).collect();
-    (name, items.join(":".as_ref()))
-}
-
-/// A library's name, and its file if the loader finds one.
-type Dependency = (String, Option<PathBuf>);
-
-/// None for a script or a static program, or where the system has no `ldd`.
-fn dependencies(program: &Path, environment: &Environment) -> Vec<Dependency> {
-    let listing = Command::new("ldd").arg("--").arg(program).envs(environment.clone()).env("LC_ALL", "C").output();
-    let listing = listing.map(|output| String::from_utf8_lossy(&output.stdout).into_owned()).unwrap_or_default();
-    let dependency = |line: &str| {
-        let entry = line.rsplit_once(" (0x").map_or(line, |(entry, _address)| entry).trim();
-        match entry.split_once(" => ") {
-            Some((name, file)) => Some((name.into(), (file != "not found").then(|| file.into()))),
-            None => entry.starts_with('/').then(|| (entry.into(), Some(entry.into()))),
-        }
-    };
-    listing.lines().filter_map(dependency).collect()
-}
-
-fn obstacles(program: &Path, libraries: &[Dependency], on_amd: bool) -> Vec<String> {
-    let files = [program].into_iter().chain(libraries.iter().filter_map(|(_, file)| file.as_deref()));
-    let binaries: Vec<_> = files.filter_map(|file| Some((file.display(), Binary::read(file)?))).collect();
-    let offered: BTreeSet<_> = binaries.iter().flat_map(|(_, binary)| &binary.exports).collect();
-
-    let absent: BTreeSet<_> = libraries.iter().filter(|(_, file)| file.is_none()).map(|(name, _)| name).collect();
-    let mut found = Vec::from_iter(
-        absent
-            .iter()
-            .map(|name| format!("{} needs {name}, which is not installed or part of anyroc", program.display())),
-    );
-    for (file, binary) in &binaries {
-        let has_foreign_kernels = binary.has_amd_kernels && !on_amd;
-        if has_foreign_kernels {
-            found.push(format!("{file} carries kernels that were compiled for AMD GPUs, and those run nowhere else; compile their source with hipRTC instead"));
-        }
-        // The functions that register those kernels are missing too, which the message above covers.
-        let is_missing = |name: &&String| !(offered.contains(name) || has_foreign_kernels && name.starts_with("__hip"));
-        let missing: Vec<_> = binary.imports.iter().filter(is_missing).map(String::as_str).collect();
-        if !missing.is_empty() {
-            found.push(format!("{file} imports functions that anyroc lacks: {}", missing.join(", ")));
-        }
-    }
-    found
 }

@@ -173,10 +173,43 @@ fn a_convolution_needs_no_flags() {
 }
 
 #[test]
+fn hipblas_and_hipblaslt_lines_are_the_same_gemms() {
+    let same = [
+        (
+            "./hipblas-bench -f gemm -r d -m 5 -n 6 -k 7 --transposeA T",
+            "-f gemm -r f64_r -m 5 -n 6 -k 7 --transposeA T",
+        ),
+        (
+            "hipblas-bench -f gemm_ex -r f16_r --compute_type_gemm c32f_pedantic",
+            "-f gemm_ex -r f16_r --compute_type f32_r",
+        ),
+        ("hipblas-bench -f gemm_ex -r f32_c --compute_type_gemm=c32f", "-f gemm -r f32_c"),
+        ("hipblas-bench -f gemm_ex --compute_type_gemm c32f_fast_tf32", "-f gemm --math_mode 1"),
+        (
+            "hipblaslt-bench -m 5 -n 6 -k 7",
+            "-f gemm_ex -r f16_r --compute_type f32_r -m 5 -n 6 -k 7 --lda 5 --ldb 7 --ldc 5",
+        ),
+        (
+            "hipblaslt-bench --api_method c -m 4 -n 6 -k 8 --lda 8 --ldb 8 --ldc 4 --ldd 5 --stride_a 0 --stride_b 48 \
+             --alpha -2 --beta 1 --transA T --transB N --batch_count 3 --a_type f32_r --b_type f32_r --c_type f32_r \
+             --d_type f32_r --scale_type f32_r --bias_type f32_r --compute_type xf32_r --algo_method index \
+             --solution_index 9 --activation_type none --any_stride",
+            "-f gemm_strided_batched_ex -m 4 -n 6 -k 8 --lda 8 --ldb 8 --ldc 4 --ldd 5 --stride_a 0 --alpha -2 --beta 1 \
+             --transposeA T --batch_count 3 --math_mode 1 --outofplace",
+        ),
+    ];
+    for (line, rocblas_flags) in same {
+        assert_eq!(understood(line), understood(&format!("rocblas-bench {rocblas_flags}")), "{line}");
+    }
+    let fused = list(b"hipblaslt-bench --bias_vector --bias_source d --activation_type gelu");
+    assert!(fused.status == 0 && fused.err.contains("without --activation_type, --bias_vector"), "{fused:?}");
+}
+
+#[test]
 fn what_only_looks_like_a_command_is_counted() {
     let others = [
         "rocblas_sgemm,N,T,5,6,7,1,0x7f00,5,0x7f80,6,0,0x7fc0,5,atomics_allowed",
-        "hipblaslt-bench -m 5 -n 6 -k 7",
+        "hipblaslt-bench $FLAGS",
         "$BENCH -f gemm -m 5",
         "MIOpenDriver conv $FLAGS",
         "-k 64 -y 3",
@@ -205,6 +238,8 @@ fn a_bad_line_is_named_and_the_others_still_run() {
         ("- { rocblas_function: \"rocblas_sgemm\", M: 3, N", "cut short"),
         ("- { rocblas_function: \"rocblas_sgemm\", rows: 3 }", "'--rows"),
         ("rocblas-bench -f gemm -r f8_r", "f8_r"),
+        ("hipblas-bench -f gemm_ex --compute_type_gemm c8f", "'c8f'"),
+        ("hipblaslt-bench --grouped_gemm -m 4 5", "grouped GEMM"),
         ("rocblas-bench -f gemm --alpha nan", "a number"),
         ("rocblas-bench -f gemm_ex --a_type f16_r", "each pair must agree"),
         ("rocblas-bench -f gemm_strided_batched --batch_count 9 --stride_a 9000000000000000000", "beyond any address"),

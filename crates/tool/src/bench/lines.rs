@@ -6,12 +6,15 @@ use serde_json::Value;
 /// How the programs are named. A line's other text, such as a log's prefix or a path, is dropped.
 pub const MIOPEN_DRIVER: &str = "MIOpenDriver";
 pub const ROCBLAS_BENCH: &str = "rocblas-bench";
+pub const HIPBLAS_BENCH: &str = "hipblas-bench";
+pub const HIPBLASLT_BENCH: &str = "hipblaslt-bench";
+pub const PROGRAMS: [&str; 4] = [MIOPEN_DRIVER, ROCBLAS_BENCH, HIPBLAS_BENCH, HIPBLASLT_BENCH];
 
-/// How our own log begins a call that neither program has a line for.
+/// How our own log begins a call that no program has a line for.
 const OTHER_CALL: &str = "anyroc: call of ";
 
-/// Signs of a command for a related program, or for one whose name is in a variable.
-const LOOK_ALIKES: [&str; 5] = ["hipblas-bench", "hipblaslt-bench", "-f gemm", "--function gemm", "function: gemm"];
+/// Signs of a command for a program whose name is in a variable.
+const LOOK_ALIKES: [&str; 3] = ["-f gemm", "--function gemm", "function: gemm"];
 
 const SEPARATORS: [char; 3] = [';', '&', '|'];
 const BACKSLASH: &str = "\\";
@@ -123,7 +126,7 @@ pub fn is_convolution(word: &str) -> bool {
     CONVOLUTIONS.iter().any(|&(name, _)| name == word)
 }
 
-fn is_flag(word: &str) -> bool {
+pub fn is_flag(word: &str) -> bool {
     let name = word.strip_prefix("--").or(word.strip_prefix('-'));
     name.is_some_and(|name| name.starts_with(|first: char| first != '-' && first != '>'))
 }
@@ -139,7 +142,7 @@ fn is_rest_of_command(start: &[String], words: &[String]) -> bool {
 /// The commands of a line in order, and whether it also names a program without one. `last_word` comes before the line.
 fn starts_in(text: &str, last_word: &str) -> (Vec<Start>, bool) {
     let (mut starts, mut has_other_mention, lower) = (Vec::new(), false, text.to_ascii_lowercase());
-    for program in [MIOPEN_DRIVER, ROCBLAS_BENCH] {
+    for program in PROGRAMS {
         for (at, _) in lower.match_indices(&program.to_ascii_lowercase()) {
             let rest = text[at + program.len()..].trim_start_matches(".exe");
             // Only the first words count here, and a line may hold thousands of commands.

@@ -4,6 +4,7 @@ mod arrays;
 mod convolution;
 mod flags;
 mod gemm;
+mod hipblas;
 mod lines;
 mod measure;
 mod profile;
@@ -21,7 +22,7 @@ use anyroc_core::log::warn;
 use anyroc_core::ops::command::CONVOLUTIONS;
 use anyroc_core::{ensure, error};
 
-use self::lines::{Command, MIOPEN_DRIVER, ROCBLAS_BENCH, is_convolution};
+use self::lines::{Command, HIPBLAS_BENCH, HIPBLASLT_BENCH, MIOPEN_DRIVER, PROGRAMS, ROCBLAS_BENCH, is_convolution};
 use self::measure::{Verdict, Workload};
 use crate::Outcome;
 
@@ -64,7 +65,7 @@ struct Worklist {
 }
 
 pub fn main(mut options: Options) -> Outcome {
-    // These may follow the input too, since neither program has such flags.
+    // These may follow the input too, since none of the programs has such flags.
     options.json |= options.input.extract_if(.., |word| word == "--json").count() > 0;
     options.list |= options.input.extract_if(.., |word| word == "--list").count() > 0;
     let mut worklist = Worklist::default();
@@ -90,7 +91,7 @@ fn texts(input: &[OsString]) -> Result<Vec<(String, String)>> {
     let words: Vec<_> = input.iter().map(|word| word.to_string_lossy()).collect();
     let is_typed =
         |word: &str| (word.starts_with('-') && word != "-") || word.contains(" -") && !Path::new(word).exists();
-    let starts_line = |word: &str| word.contains(MIOPEN_DRIVER) || word.contains(ROCBLAS_BENCH);
+    let starts_line = |word: &str| PROGRAMS.iter().any(|program| word.contains(program));
     // A command needs no flags, and its program may well exist as a file.
     let names_operation = match &words[..] {
         [program, operation, ..] if program.trim_end_matches(".exe").ends_with(MIOPEN_DRIVER) => {
@@ -136,6 +137,8 @@ fn parse(words: &[String], note: &dyn Fn(String)) -> Result<Parsed> {
             Some(&(_, data_type)) => convolution::cases(data_type, flags, note).map(Parsed::Cases),
             None => Ok(Parsed::Other(operation.clone())),
         },
+        (HIPBLAS_BENCH, flags) => parse(&hipblas::from_hipblas(flags)?, note),
+        (HIPBLASLT_BENCH, flags) => parse(&hipblas::from_hipblaslt(flags, note)?, note),
         (ROCBLAS_BENCH, flags) => {
             let mut parts = flags.iter().flat_map(|word| word.split('='));
             let function = parts.find(|word| ["-f", "--function"].contains(word)).and_then(|_| parts.next());

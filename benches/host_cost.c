@@ -5,6 +5,7 @@
 #include <anyroc.h>
 #include <hip/hip_runtime_api.h>
 #include <hip/hiprtc.h>
+#include <hipblas/hipblas.h>
 #include <hipblaslt/hipblaslt.h>
 #include <miopen/miopen.h>
 #include <rocblas/rocblas.h>
@@ -50,6 +51,23 @@ static void load_empty_kernel(void) {
 static void gemm(void) {
     CHECK(rocblas_sgemm(rocblas, rocblas_operation_none, rocblas_operation_none, 4, 4, 4, &ONE, tiny.x.data, 4,
                         tiny.w.data, 4, &ZERO, tiny.y.data, 4));
+}
+
+static void hipblas_gemm(void) {
+    CHECK(hipblasSgemm(rocblas, HIPBLAS_OP_N, HIPBLAS_OP_N, 4, 4, 4, &ONE, tiny.x.data, 4, tiny.w.data, 4, &ZERO,
+                       tiny.y.data, 4));
+}
+
+static void gemm_ex(void) {
+    const rocblas_datatype f32 = rocblas_datatype_f32_r;
+    CHECK(rocblas_gemm_ex(rocblas, rocblas_operation_none, rocblas_operation_none, 4, 4, 4, &ONE, tiny.x.data, f32, 4,
+                          tiny.w.data, f32, 4, &ZERO, tiny.y.data, f32, 4, tiny.y.data, f32, 4, f32,
+                          rocblas_gemm_algo_standard, 0, 0));
+}
+
+static void hipblas_gemm_ex(void) {
+    CHECK(hipblasGemmEx(rocblas, HIPBLAS_OP_N, HIPBLAS_OP_N, 4, 4, 4, &ONE, tiny.x.data, HIP_R_32F, 4, tiny.w.data,
+                        HIP_R_32F, 4, &ZERO, tiny.y.data, HIP_R_32F, 4, HIPBLAS_COMPUTE_32F, HIPBLAS_GEMM_DEFAULT));
 }
 
 static hipblasLtHandle_t lt;
@@ -130,6 +148,9 @@ int main(void) {
         report("an empty kernel", bare_launch);
     }
     report("sgemm, 4x4x4", gemm);
+    report("the same through hipBLAS", hipblas_gemm);
+    report("gemm_ex, 4x4x4", gemm_ex);
+    report("the same through hipBLAS", hipblas_gemm_ex);
     report("matmul, bias and ReLU, 4x4x4", matmul);
     report("ReLU, 64 elements", activation);
     report("OpTensor, 64 elements", add);

@@ -9,6 +9,7 @@ from benches.operations.blas import gemm, gemv
 from benches.operations.convolution import conv, conv_bias_relu
 from benches.operations.ctc import ctc
 from benches.operations.elementwise import activation, contiguous, op_tensor
+from benches.operations.lapack import lu
 from benches.operations.matmul import matmul
 from benches.operations.norm import group_norm, layer_norm, rms_norm
 from benches.operations.pooling import pooling
@@ -30,6 +31,8 @@ OPERATIONS: dict[str, Callable[[Row], Case]] = {
     "ctc": ctc,
     "gemm": lambda row: routine(row) if row.dtype.is_complex else gemm(row),
     "gemv": lambda row: routine(row) if row.dtype.is_complex else gemv(row),
+    "getrf": lu,
+    "getrs": lu,
     "group_norm": group_norm,
     "gru": rnn,
     "layer_norm": layer_norm,

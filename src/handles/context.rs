@@ -34,13 +34,22 @@ pub struct MiopenContext {
     pub stream: Stream,
     pub tuning_policy: TuningPolicy,
     pub allocator: Option<Allocator>,
+    /// Whether calls make their plans and queue nothing.
+    pub is_dry_run: bool,
     /// While profiling is on, the bits of the last call's milliseconds.
     kernel_time: Option<Arc<AtomicU32>>,
 }
 
 impl MiopenContext {
     pub fn new(device: &'static dyn Device, stream: Stream) -> Self {
-        Self { device, stream, tuning_policy: TuningPolicy::None, allocator: None, kernel_time: None }
+        Self {
+            device,
+            stream,
+            tuning_policy: TuningPolicy::None,
+            allocator: None,
+            is_dry_run: false,
+            kernel_time: None,
+        }
     }
 
     /// Queues one operation on the handle's stream. With profiling on, it also waits for it and notes its time.
@@ -49,6 +58,7 @@ impl MiopenContext {
         let mut task = Task { problem, aligned: false };
         task.bind(args)?;
         match &self.kernel_time {
+            _ if self.is_dry_run => self.plan(&task),
             None => self.device.run_task(self.stream, &task, args),
             Some(time) => self.profile(time, &|| self.device.run_task(self.stream, &task, args)),
         }
@@ -56,7 +66,17 @@ impl MiopenContext {
 
     /// The same for work of several operations, which it queues straight on the device.
     pub fn run_all(&self, work: &dyn Fn() -> Result<()>) -> Result<()> {
-        self.kernel_time.as_ref().map_or_else(work, |time| self.profile(time, work))
+        match &self.kernel_time {
+            _ if self.is_dry_run => Ok(()),
+            None => work(),
+            Some(time) => self.profile(time, work),
+        }
+    }
+
+    /// Another thread may be capturing through the vendor's own interface, which would forbid loading a kernel.
+    #[cold]
+    fn plan<Op: Dispatchable>(&self, task: &Task<Op>) -> Result<()> {
+        with_relaxed_capture(self.device, || self.device.catalog().of::<Op>().choose(task).map(drop))
     }
 
     /// Whether Find times its plans, given whether the caller's other settings ask for that.
@@ -65,7 +85,7 @@ impl MiopenContext {
             TuningPolicy::None => is_wanted,
             policy => policy != TuningPolicy::DbClean,
         };
-        Ok(is_wanted && !self.device.stream_is_capturing(self.stream)?)
+        Ok(is_wanted && !self.is_dry_run && !self.device.stream_is_capturing(self.stream)?)
     }
 
     /// Settles on a task's plan under the tuning policy. With `args` it times the plans on those buffers.

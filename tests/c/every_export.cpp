@@ -18,6 +18,9 @@ enum class Must { Refuse, RefuseOrIdle, Survive };
 static const char *const OPTIONAL = RECURRENT_OPTIONAL MATMUL_OPTIONAL
     "miopenGet*NdDescriptor.[sc]*[me]|miopenGetNdPoolingDescriptor.*|miopenGetTensorDescriptor.d*|miopenPoolingBackward.[xy]|"
     "anyroc_attention_*.mask|anyroc_attention_forward.stats|"
+    "anyroc_set_host_threads.fork|anyroc_matmul.c|anyroc_matmul.bias|anyroc_convolution.bias|anyroc_convolution.z|"
+    "anyroc_norm_*.weight|anyroc_norm_*.bias|"
+    "anyroc_norm_forward.mean|anyroc_norm_forward.rstd|anyroc_norm_backward.d[wb]|"
     "miopenSetOpArgs*.alpha|miopenSetOpArgs*.beta|*BiasActivationForward.alpha?|"
     "*.userData|*.stridesA|*.resultRunning*|*.resultSave*|*.estimated*|*.saved*|miopen*Convolution*.work[sS]pace|"
     "*FusionPlan*.workspace|miopenReduceTensor.workspace|*.list_array|rocblas_trsm*.invA|rocblas_set_workspace.*|*.fitness|*Free*.*ptr|"
@@ -36,7 +39,7 @@ static const char *const UNUSED = RECURRENT_UNUSED MATMUL_UNUSED
     OPERATOR_WORKSPACES;
 // A handle only keeps these streams and events, which a framework may have made. It sets one before every call,
 // and hipBLASLt takes it in the call itself.
-static const char *const KEPT = "hipblasLt*.stream|miopen*Stream.stream*|rocblas_set_stream.stream|rocblas_set_start_stop_events.s*";
+static const char *const KEPT = "anyroc_create_handle.stream|hipblasLt*.stream|miopen*Stream.stream*|rocblas_set_stream.stream|rocblas_set_start_stop_events.s*";
 // These integers may be negative.
 static const char *const SIGNED = "miopen*.dim|hipblasLt*.ld|*.inc*|rocblas_*.stride*|*.value|*.priority|*.blank_label_id|*.solution_index|*.invA_size|hipMem[PA]*.device";
 // rocBLAS's level 1 does nothing, or gives 0, when these are not positive.

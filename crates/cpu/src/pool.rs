@@ -2,9 +2,13 @@
 //!
 //! Each thread begins on its own even share of the tasks, so that it gets the same data from call to call, and then
 //! steals from the others. One job runs at a time: a concurrent or nested caller does its own tasks alone.
+//!
+//! A host that has threads of its own, such as OpenMP's, can run the jobs on those. Each caller then gets its own team.
 #![allow(unsafe_code)]
 
 use std::any::Any;
+use std::cell::Cell;
+use std::ffi::{c_uint, c_void};
 use std::ops::Range;
 use std::panic::{self, AssertUnwindSafe};
 use std::ptr::null_mut;
@@ -15,9 +19,9 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyroc_core::config::CONFIG;
-use anyroc_core::host::affinity;
 use anyroc_core::host::process::PerProcess;
-use anyroc_core::host::thread::{Parker, detach};
+use anyroc_core::host::thread::{Parker, detach, this_thread};
+use anyroc_core::host::{StandardFloats, affinity};
 
 const MAX_THREADS: usize = 1024;
 const STACK_BYTES: usize = 2 << 20;
@@ -28,11 +32,30 @@ const YIELD_TIME: Duration = Duration::from_micros(500);
 /// How long a waiting thread spins before it yields. On a busy machine, a yield can take milliseconds.
 const SPIN_TIME: Duration = Duration::from_micros(50);
 
-/// The most threads that a job can have, the caller included.
+/// Calls a function with its argument on at most so many threads, and returns when all have. It is `GOMP_parallel`.
+pub type Fork = unsafe extern "C" fn(unsafe extern "C" fn(*mut c_void), *mut c_void, c_uint, c_uint);
+
+/// 0 and null unless the host has set them.
+static HOST_THREADS: AtomicUsize = AtomicUsize::new(0);
+static HOST_FORK: AtomicPtr<()> = AtomicPtr::new(null_mut());
+
+/// Gives later jobs this many threads, or the default for 0, and runs them through `fork` or else on our own.
+///
+/// # Safety
+/// `fork` must do what [`Fork`] says, from any thread, for as long as it is set.
+pub unsafe fn set_host_threads(threads: usize, fork: Option<Fork>) {
+    HOST_THREADS.store(threads.min(MAX_THREADS), Relaxed);
+    HOST_FORK.store(fork.map_or(null_mut(), |fork| fork as *mut ()), Release);
+}
+
+/// The most threads that a job can have, the caller included. The host may change it at any time.
 pub fn threads() -> usize {
     static THREADS: LazyLock<usize> =
         LazyLock::new(|| CONFIG.threads.unwrap_or_else(affinity::cpu_count).min(MAX_THREADS));
-    *THREADS
+    match HOST_THREADS.load(Relaxed) {
+        0 => *THREADS,
+        threads => threads,
+    }
 }
 
 /// The threads worth using when each should get at least `grain` of the `work`.
@@ -131,7 +154,14 @@ struct Job<'a> {
     panic: Mutex<Option<Box<dyn Any + Send>>>,
 }
 
-impl Job<'_> {
+impl<'a> Job<'a> {
+    fn new(work: &'a (dyn Fn(Tasks, usize) + Sync), tasks: usize, cursors: &'a [CachePadded<AtomicUsize>]) -> Self {
+        for (victim, cursor) in cursors.iter().enumerate() {
+            cursor.0.store(share(tasks, cursors.len(), victim).start, Relaxed);
+        }
+        Self { work, tasks, cursors, panic: Mutex::new(None) }
+    }
+
     fn run_tasks(&self, thread: usize) {
         let tasks =
             Tasks { cursors: self.cursors, tasks: self.tasks, victim: thread, unvisited: 0..self.cursors.len() };
@@ -161,13 +191,14 @@ static POOL: PerProcess<Mutex<Pool>> = PerProcess::new(Mutex::default);
 
 /// Does nothing and returns false if the pool is in use.
 fn run_parallel(threads: usize, tasks: usize, work: &(dyn Fn(Tasks, usize) + Sync)) -> bool {
+    // SAFETY: the word is null or a `Fork`, which is how an `Option` of one is laid out.
+    if let Some(fork) = unsafe { std::mem::transmute::<*mut (), Option<Fork>>(HOST_FORK.load(Acquire)) } {
+        return run_on_host(fork, threads, tasks, work);
+    }
     let Ok(mut pool) = POOL.get().try_lock() else { return false };
     let threads = pool.grow_to(threads.min(self::threads()));
     let (workers, cursors) = (&pool.workers[..threads - 1], &pool.cursors[..threads]);
-    for (victim, cursor) in cursors.iter().enumerate() {
-        cursor.0.store(share(tasks, threads, victim).start, Relaxed);
-    }
-    let job = Job { work, tasks, cursors, panic: Mutex::new(None) };
+    let job = Job::new(work, tasks, cursors);
     let offer = (&raw const job).cast_mut().cast();
     for worker in workers {
         worker.mailbox.0.store(offer, Release);
@@ -182,6 +213,41 @@ fn run_parallel(threads: usize, tasks: usize, work: &(dyn Fn(Tasks, usize) + Syn
     let cause = job.panic.into_inner().unwrap_or_default();
     drop(pool);
     cause.is_none_or(|cause| panic::resume_unwind(cause))
+}
+
+thread_local! {
+    static IS_IN_HOST_JOB: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Does nothing and returns false within another job.
+fn run_on_host(fork: Fork, threads: usize, tasks: usize, work: &(dyn Fn(Tasks, usize) + Sync)) -> bool {
+    struct Team<'a> {
+        job: Job<'a>,
+        caller: usize,
+        next_thread: AtomicUsize,
+    }
+
+    unsafe extern "C" fn join(team: *mut c_void) {
+        // SAFETY: the team below outlives the fork.
+        let Team { job, caller, next_thread } = unsafe { &*team.cast::<Team>() };
+        let thread = if this_thread() == *caller { 0 } else { next_thread.fetch_add(1, Relaxed) };
+        if thread < job.cursors.len() {
+            let _floats = StandardFloats::enter();
+            IS_IN_HOST_JOB.set(true);
+            job.run_tasks(thread);
+            IS_IN_HOST_JOB.set(false);
+        }
+    }
+
+    let all = self::threads();
+    if all < 2 || IS_IN_HOST_JOB.get() {
+        return false;
+    }
+    let cursors = Vec::from_iter((0..threads.min(all)).map(|_| CachePadded::default()));
+    let team = Team { job: Job::new(work, tasks, &cursors), caller: this_thread(), next_thread: AtomicUsize::new(1) };
+    // SAFETY: the host vouches for `fork`. Every job asks for all threads, since libgomp ends those that a team omits.
+    unsafe { fork(join, (&raw const team).cast_mut().cast(), all as c_uint, 0) };
+    team.job.panic.into_inner().unwrap_or_default().is_none_or(|cause| panic::resume_unwind(cause))
 }
 
 impl Pool {

@@ -1,11 +1,15 @@
 //! Our own additions, declared in `anyroc.h`.
 
 mod attention;
+mod convolution;
+mod host;
+mod matmul;
+mod norm;
 
 use anyroc_core::ops::copy::{Contiguous, ContiguousArgs};
 
 use super::guard::{intern, last_error};
-use super::miopen::{miopenHandle_t, miopenStatus_t, miopenTensorDescriptor_t};
+use super::miopen::{miopenHandle_t, miopenPoolingDescriptor_t, miopenStatus_t, miopenTensorDescriptor_t};
 use super::prelude::*;
 use crate::backend;
 
@@ -22,6 +26,16 @@ pub extern "C" fn anyroc_contiguous(
         let (context, x, y) = (handle.get("handle")?, x.described("x", xDesc)?, y.described("y", yDesc)?);
         context.run(Contiguous::new(&x, &y)?, &ContiguousArgs { x: x.buffer, y: y.buffer })
     })
+}
+
+/// Gives max pooling PyTorch's meaning: a window with a NaN gives NaN, and the index of its last NaN. Call it after
+/// setting the window.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_set_pooling_propagates_nan(
+    poolDesc: miopenPoolingDescriptor_t,
+    propagates: Bool,
+) -> miopenStatus_t {
+    guard(|| poolDesc.update("poolDesc", |descriptor| descriptor.0.propagates_nan = propagates.get()))
 }
 
 /// Why this thread's last failed call failed: function, argument, value and rule. Never null, and empty until a call

@@ -25,7 +25,7 @@ mod indexing;
 mod lrn;
 mod margin_loss;
 mod norm;
-mod operands;
+pub(super) mod operands;
 mod pooling;
 mod pooling_descriptor;
 mod reduce_dim;
@@ -42,7 +42,9 @@ mod status;
 mod tensor_descriptor;
 mod tensor_operation;
 
+pub use convolution_descriptor::miopenConvolutionDescriptor_t;
 pub use handle::miopenHandle_t;
+pub use pooling_descriptor::miopenPoolingDescriptor_t;
 pub use status::miopenStatus_t;
 pub use tensor_descriptor::miopenTensorDescriptor_t;
 

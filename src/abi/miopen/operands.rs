@@ -9,28 +9,28 @@ use crate::abi::prelude::*;
 use crate::handles::MiopenContext;
 
 /// An argument `{name}Desc` and the argument `name`.
-pub(super) type Read = (miopenTensorDescriptor_t, In<c_void>);
-pub(super) type Written = (miopenTensorDescriptor_t, Out<c_void>);
+pub type Read = (miopenTensorDescriptor_t, In<c_void>);
+pub type Written = (miopenTensorDescriptor_t, Out<c_void>);
 
-pub(super) fn input(name: &str, (descriptor, data): Read) -> Result<Option<Described<Input>>> {
+pub fn input(name: &str, (descriptor, data): Read) -> Result<Option<Described<Input>>> {
     data.described(name, descriptor).map(Some)
 }
 
-pub(super) fn output(name: &str, (descriptor, data): Written) -> Result<Option<Described<Output>>> {
+pub fn output(name: &str, (descriptor, data): Written) -> Result<Option<Described<Output>>> {
     data.described(name, descriptor).map(Some)
 }
 
 /// Nothing if the pointer is null, whatever the descriptor.
-pub(super) fn optional_input(name: &str, operand: Read) -> Result<Option<Described<Input>>> {
+pub fn optional_input(name: &str, operand: Read) -> Result<Option<Described<Input>>> {
     if operand.1.is_null() { Ok(None) } else { input(name, operand) }
 }
 
-pub(super) fn optional_output(name: &str, operand: Written) -> Result<Option<Described<Output>>> {
+pub fn optional_output(name: &str, operand: Written) -> Result<Option<Described<Output>>> {
     if operand.1.is_null() { Ok(None) } else { output(name, operand) }
 }
 
 /// Parts the operands into what goes into a problem and what goes into its arguments.
-pub(super) fn unzip<const I: usize, const O: usize>(
+pub fn unzip<const I: usize, const O: usize>(
     inputs: [Option<Described<Input>>; I],
     outputs: [Option<Described<Output>>; O],
 ) -> (Tensors<I, O>, Buffers<I, O>) {

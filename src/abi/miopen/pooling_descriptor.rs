@@ -52,7 +52,13 @@ impl Token<PoolingDescriptor> {
         let windows = (0..lens.len()).map(|at| Window { len: lens[at], pad: pads[at], stride: strides[at] }).collect();
         self.set(
             "poolDesc",
-            PoolingDescriptor(Settings { mode, windows, index_type: 0, indexes_image: lens.len() == 3 }),
+            PoolingDescriptor(Settings {
+                mode,
+                windows,
+                index_type: 0,
+                indexes_image: lens.len() == 3,
+                propagates_nan: false,
+            }),
         )
     }
 }

@@ -107,7 +107,7 @@ struct Interface {
         if (listed != enums.end()) own.values = &listed->second;
 
         if (type == "struct rocblas_device_malloc_base *") own.kind = Kind::Object;
-        else if (type.back() == '*' || matches(type, "hipHostFn_t|hipStreamCallback_t|miopen*llocatorFunction")) own.kind = Kind::Pointer;
+        else if (type.back() == '*' || matches(type, "hipHostFn_t|hipStreamCallback_t|miopen*llocatorFunction|anyroc_fork_t")) own.kind = Kind::Pointer;
         else if (own.values) own.kind = Kind::Enum;
         else if (matches(type, "double|float")) own.kind = Kind::Real;
         else if (matches(type, "int64_t|long|rocblas_stride|hipblasStride")) own.bits = 64;

@@ -4,7 +4,8 @@
 
 #include "objects.h"
 
-inline const char *const OPERATORS = "miopen*LayerNorm*|miopenGroupNorm*|miopen*Adam*|miopenCat*|miopenGLU*|miopen*Getitem*|"
+inline const char *const OPERATORS = "anyroc_norm_*|"
+                                     "miopen*LayerNorm*|miopenGroupNorm*|miopen*Adam*|miopenCat*|miopenGLU*|miopen*Getitem*|"
                                      "miopenKthvalue*|miopen*PReLU*|miopen*MarginLoss*|miopen*ReduceCalc*|miopenReduceExtreme*";
 
 #define OPERATOR_WORKSPACES                                                                                            \
@@ -15,6 +16,8 @@ inline const std::vector<std::pair<const char *, const char *>> OPERATOR_TENSORS
     {"*T5*.weightDesc|*T5*.dwDesc|*Group*.weightDesc|*Group*.biasDesc|*PReLU*.*weightDesc", "1: 2"},
     {"*T5*.rstdDesc|*LayerNorm*.weightDesc|*LayerNorm*.biasDesc|*LayerNorm*.d[wb]Desc", "1: 2 2 2"},
     {"*Norm*.meanDesc|*Norm*.rstdDesc|*MultiMargin*.weightDesc|*MultiMargin*.outputDesc", "1: 2"},
+    {"anyroc_norm_*.weightDesc|anyroc_norm_*.biasDesc|anyroc_norm_*.d[wb]Desc", "1: 2 2 2"},
+    {"anyroc_norm_*.meanDesc|anyroc_norm_*.rstdDesc", "1: 2"},
     {"*.stateStep*Desc|*.gradScaleDesc|*.foundInfDesc|*.errorDesc", "2: 1"},
     {"*.paramOutFloat16Desc", "0: 2 2 2 2"},
     {"*GLU*.output*Desc|*Kthvalue*.outputDesc|*.reduceDesc|*Extreme*.yDesc", "1: 2 1 2 2"},

@@ -29,6 +29,7 @@ inline Target target_of(const Parameter &own) {
     static const std::vector<std::pair<const char *, Target>> RULES = {
         {"*Free*.*ptr", Target::Block},
         {"anyroc_attention_*.options", Target::Special},
+        {"anyroc_set_host_threads.fork", Target::Special},
         {"miopenSetAllocator.*llocator|miopenRunSolution.tensors", Target::Special},
         {"hip*.fn|hip*.callback|hip*.image|hip*.extra|hipHost*egister.hostPtr|hiprtcDestroyProgram.prog|"
          "hipThreadExchange*.mode", Target::Special},
@@ -53,6 +54,7 @@ inline Recipe recipe_for(const Parameter &own) {
         {"rocblas_*.stride*", 16},
         {"rocblas_*.[mnk]|*.nrhs|*.batch_count|*.rows|*.cols|miopen*.[nchw]|*.dimsA|*.lens|*patialDim|*.nbDims*|*.width|"
          "*.height", 2},
+        {"anyroc_create_handle.device|anyroc_set_host_threads.threads", 0},
         {"miopenLoadSolution.size", SAVED[0].size},
         {"miopenRunSolution.nInputs", 3},
         {"hipMallocManaged.flags", hipMemAttachGlobal},
@@ -66,9 +68,12 @@ inline Recipe recipe_for(const Parameter &own) {
         {"*.uplo", rocblas_fill_upper},               {"*.side", rocblas_side_left},
         {"rocblas_*.trans*", rocblas_operation_none}, {"*.fuseDirection", miopenVerticalFusion},
         {"miopenSet*Tensor*.id", miopenTensorBias},
-        {"*.kind", hipMemcpyDefault},                 {"hipDeviceGetAttribute.attr", hipDeviceAttributeWarpSize},
+        {"hip*.kind", hipMemcpyDefault},              {"hipDeviceGetAttribute.attr", hipDeviceAttributeWarpSize},
     };
     static const std::vector<std::pair<const char *, const char *>> VARIANTS = {
+        {"anyroc_matmul.[abcd]Desc", "logits"},
+        {"anyroc_matmul.biasDesc", "bias"},
+        {"anyroc_create_handle.backend", "cpu"},
         {"*.wDesc|*.dwDesc|*.filterDesc", "filter"},
         {"*.bDesc|*.dbDesc|*.bias*Desc|*.bn*Desc|*.scaleDesc|*.saved*Desc|*.est*Desc|miopen*Reduc*.cDesc", "channels"},
         {"*CTC*.probsDesc|*CTC*.gradientsDesc", "logits"},
@@ -217,6 +222,7 @@ class Arena {
     static Word special(const Parameter &own, char *place, Objects &objects) {
         alignas(4096) static char unpinned[4096];
         if (own.name == "fn" || own.name == "callback") return (Word) + [] {};
+        if (own.name == "fork") return (Word) + [](void (*work)(void *), void *data, unsigned, unsigned) { work(data); };
         if (own.name == "image") return (Word)(is_on_cpu() ? place : Objects::code().data());
         if (own.name == "extra") return 0;
         if (own.type == "const anyroc_attention_options_t *")

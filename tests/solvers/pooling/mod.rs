@@ -99,7 +99,8 @@ fn draw_settings(random: &mut Random, (lens, windows): &Shape) -> Settings {
     let positions: usize =
         if indexes_image { lens[2..].iter().product() } else { windows.iter().map(|at| at.len).product() };
     let index_type = random.pick(&[0, 0, 0, 1, 2, 3]).max(u8::from(positions >= 0xff) + u8::from(positions >= 0xffff));
-    Settings { mode: random.pick(&MODES), windows: windows.iter().copied().collect(), index_type, indexes_image }
+    let (mode, propagates_nan) = (random.pick(&MODES), random.one_in(3));
+    Settings { mode, windows: windows.iter().copied().collect(), index_type, indexes_image, propagates_nan }
 }
 
 fn case(

@@ -16,6 +16,7 @@ pub struct Windows {
     plane: usize,
     /// The divisor, if it is the same for all.
     area: Option<f64>,
+    propagates_nan: bool,
 }
 
 impl Windows {
@@ -39,6 +40,7 @@ impl Windows {
             elements,
             plane: image[2..].iter().product(),
             area: (settings.mode == Mode::AverageInclusive).then_some(area),
+            propagates_nan: settings.propagates_nan,
         }
     }
 
@@ -59,7 +61,8 @@ impl Windows {
         let maximum = |(plane, elements): (usize, &[Tap])| {
             let candidates = elements.iter().map(|element| (x[plane + element.in_image], element.index));
             let start = elements.first().map_or((lowest, 0), |first| (f64::NEG_INFINITY, first.index));
-            let (value, index) = candidates.fold(start, |best, next| if next.0 > best.0 { next } else { best });
+            let wins = |next: f64, best: f64| next > best || (self.propagates_nan && next.is_nan());
+            let (value, index) = candidates.fold(start, |best, next| if wins(next.0, best.0) { next } else { best });
             (Sum { value, magnitude: value.abs() }, index)
         };
         self.over(x.len() / self.plane).map(maximum).unzip()

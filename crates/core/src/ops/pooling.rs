@@ -53,6 +53,8 @@ pub struct Settings {
     pub index_type: u8,
     /// Whether an index counts the positions of the image rather than those of the window.
     pub indexes_image: bool,
+    /// Whether a maximum is the window's last NaN, if it has one.
+    pub propagates_nan: bool,
 }
 
 impl Settings {
@@ -132,6 +134,8 @@ pub struct Pooling {
     pub pooled: Layout,
     /// Written by the forward pass and read by the backward one.
     pub indices: Option<Indices>,
+    /// Only a forward pass of max pooling may have it.
+    pub propagates_nan: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -148,7 +152,8 @@ impl Pooling {
     pub fn forward(settings: &Settings, x: &Tensor, y: &Tensor, keeps_indices: bool) -> Result<Self> {
         check_one_float_type(&[("x", x), ("y", y)])?;
         y.check_writable("y")?;
-        Self::new(settings, x, y, keeps_indices)
+        let propagates_nan = settings.propagates_nan && settings.mode == Mode::Max;
+        Ok(Self { propagates_nan, ..Self::new(settings, x, y, keeps_indices)? })
     }
 
     /// `x` and `y` are those of the forward pass, whose values play no part.
@@ -185,7 +190,8 @@ impl Pooling {
         });
         let has_indices = has_indices && settings.mode == Mode::Max;
         let indices = has_indices.then(|| Indices::new(settings, &extents, &pooled)).transpose()?;
-        Ok(Self { mode: settings.mode, backward: false, data_type: x.data_type, extents, image, pooled, indices })
+        let (mode, data_type) = (settings.mode, x.data_type);
+        Ok(Self { mode, backward: false, data_type, extents, image, pooled, indices, propagates_nan: false })
     }
 
     pub fn index_bytes(&self) -> usize {

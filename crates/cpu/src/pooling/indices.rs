@@ -65,7 +65,7 @@ pub fn read_one(from: View<u8>, size: usize, at: usize) -> u32 {
     }
 }
 
-fn write_one(to: ViewMut<u8>, size: usize, at: usize, index: u32) {
+pub fn write_one(to: ViewMut<u8>, size: usize, at: usize, index: u32) {
     match size {
         1 => to.set(at, index as u8),
         2 => to.cast().set(at, index as u16),

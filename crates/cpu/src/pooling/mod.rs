@@ -5,6 +5,7 @@
 mod channels;
 mod global;
 mod indices;
+mod nan;
 mod rows;
 mod rows_backward;
 mod stride2;
@@ -69,7 +70,11 @@ fn plan_with<R: Real>(problem: Pooling, reducer: window::Kernel<R>, run: Run<R>)
     let w_axis = problem.extents[2];
     let has_empty_columns = [0, w_axis.pooled - 1].iter().any(|&at| w_axis.window_range(at).is_empty());
     Box::new(move |_, args| {
-        run(&Call { problem: &problem, args, reducer, image, pooled, indices, has_empty_columns, threads })
+        run(&Call { problem: &problem, args, reducer, image, pooled, indices, has_empty_columns, threads })?;
+        if problem.propagates_nan {
+            nan::propagate(&problem, args, threads);
+        }
+        Ok(())
     })
 }
 

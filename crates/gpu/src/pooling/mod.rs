@@ -101,6 +101,7 @@ fn plan(gpu: &'static Gpu, task: &Task<Pooling>, spec: Specialisation, tile: [us
     let spec = spec
         .variant("MODE", "PoolingMode", task.mode)
         .constant("BACKWARD", task.backward)
+        .constant("PROPAGATES_NAN", task.propagates_nan)
         .alias("T", task.data_type)
         .alias("Compute", if task.has_long_sums() { DataType::F64 } else { task.data_type.accumulator() })
         .constant("INDEXED", task.indices.is_some())

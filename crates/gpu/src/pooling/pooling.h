@@ -11,7 +11,7 @@ using Int = i32;  // Wide enough for every offset and coordinate.
 using Unsigned = u32;
 constexpr auto MODE = PoolingMode::Max;
 constexpr int THREADS = 256, CHANNELS = 4;  // A thread has a vector of CHANNELS adjacent channels.
-constexpr bool BACKWARD = false, CHANNELS_LAST = true, HAS_DEPTH = false;
+constexpr bool BACKWARD = false, CHANNELS_LAST = true, HAS_DEPTH = false, PROPAGATES_NAN = false;
 constexpr bool INDEXED = true, IMAGE_INDICES = false;  // Argmax indices count within the image, or else the window.
 #endif
 
@@ -85,9 +85,9 @@ INLINE Compute identity() { return MODE == PoolingMode::Max ? -infinity() : 0.0f
 INLINE void accumulate(Compute& result, u32& argmax, Compute next, u32 index) {
     if (MODE != PoolingMode::Max) {
         result += next;
-    } else if (!INDEXED) {
+    } else if (!INDEXED && !PROPAGATES_NAN) {
         result = fmax(result, next);
-    } else if (next > result) {
+    } else if (next > result || (PROPAGATES_NAN && next != next)) {
         result = next;
         argmax = index;
     }

@@ -1,0 +1,124 @@
+"""Replaces those nodes of a graph for which one of our operators is faster."""
+
+from collections.abc import Hashable
+from typing import Any
+
+import torch
+from torch._dispatch.python import no_python_dispatcher
+from torch._guards import detect_fake_mode, tracing
+from torch._inductor.graph import GraphLowering
+from torch.fx import Graph, Node
+from torch.utils._python_dispatch import _disable_current_modes
+
+from anyroc.library import Error
+from anyroc.torch import counting
+from anyroc.torch.backend.candidates import Candidate, Operand, candidates
+from anyroc.torch.backend.epilogue import RESHAPES
+from anyroc.torch.backend.trial import Trial, constant_of
+from anyroc.torch.tensors import Unsupported, tensors_in
+
+aten = torch.ops.aten
+
+
+def _may_change_layouts(graph: Graph) -> bool:
+    """`as_strided` and other libraries' operators rely on the strides that the graph was traced with."""
+    names = [str(node.target) for node in graph.nodes if isinstance(node.target, torch._ops.OperatorBase)]
+    return all(name.startswith(("aten.", "prims.", "mkl")) and "as_strided" not in name for name in names)
+
+
+def _trial(candidate: Candidate, is_forced: bool) -> Trial | str:
+    try:
+        return Trial(candidate, is_forced)
+    except (Error, Unsupported) as refusal:
+        return str(refusal)
+
+
+def _reason_against(trial: Trial) -> str | None:
+    try:
+        return None if trial.wins() else "Inductor's call is as fast"
+    except (Error, Unsupported) as refusal:
+        return str(refusal)
+    except torch.OutOfMemoryError:
+        return "there was no memory to time both"
+
+
+def _choose(graph: Graph, is_forced: bool, prefers_channels_last: bool) -> list[Candidate]:
+    claimed: set[Node] = set()
+    offers = [list(candidates(node, claimed, prefers_channels_last)) for node in graph.nodes]
+    trials = [[(candidate, _trial(candidate, is_forced)) for candidate in own] for own in offers if own]
+    chosen, verdicts = [], dict[Hashable, str | None]()
+    for own in trials:
+        for candidate, trial in own:
+            if isinstance(trial, Trial) and trial.key not in verdicts:
+                verdicts[trial.key] = _reason_against(trial)
+            if not (reason := verdicts[trial.key] if isinstance(trial, Trial) else trial):
+                chosen.append(candidate)
+                break
+        else:
+            kind = next(tensors_in(candidate.nodes[0].meta["val"])).device.type
+            counting.count_for(candidate.custom.operator.name, kind, f"{reason}, counted once a node").calls += 1
+    return chosen
+
+
+def _add(graph: Graph, target: Any, args: tuple[Any, ...], kwargs: dict[str, Any] | None = None) -> Node:
+    node = graph.call_function(target, args, kwargs)
+    args, kwargs = torch.fx.map_arg((args, node.kwargs), lambda one: one.meta["val"])
+    with detect_fake_mode(args):  # type: ignore[union-attr]
+        node.meta["val"] = target(*args, **kwargs)
+    return node
+
+
+def _argument(graph: Graph, one: Any) -> Any:
+    if not isinstance(one, Operand):
+        return one
+    node = one.node
+    if node.op == "get_attr" and constant_of(node).is_mkldnn:
+        # Our kernels take a plain tensor, in the layout that they read.
+        with _disable_current_modes():
+            dense = constant_of(node).to_dense().contiguous(memory_format=one.layout or torch.contiguous_format)
+        name, mode = f"{node.target}_dense".replace(".", "_"), node.meta["val"].fake_mode
+        graph.owning_module.register_buffer(name, dense)  # type: ignore[union-attr]
+        node = graph.get_attr(name)
+        node.meta["val"] = mode.from_tensor(dense, static_shapes=True)
+    if one.is_flattened and node.meta["val"].dim() != 2:
+        return _add(graph, aten.reshape.default, (node, [-1, _size(graph, node, -1)]))
+    return _add(graph, aten.permute.default, (node, [1, 0])) if one.is_transposed else node
+
+
+def _size(graph: Graph, node: Node, dim: int) -> Any:
+    size = node.meta["val"].shape[dim]
+    return size if isinstance(size, int) else _add(graph, aten.sym_size.int, (node, dim))
+
+
+def _replace(graph: Graph, candidate: Candidate) -> None:
+    first, last = candidate.nodes[0], candidate.nodes[-1]
+    with graph.inserting_before(last):
+        args = tuple(_argument(graph, one) for one in candidate.args)
+        node = _add(graph, candidate.custom.target, args, candidate.kwargs)
+        reshape = next((one for one in candidate.nodes if one.target in RESHAPES), None)
+        if reshape:
+            node = _add(graph, aten.reshape.default, (node, reshape.args[1]))
+        elif candidate.custom.operator.results and node.meta["val"].dim() != first.meta["val"].dim():
+            x: Any = first.args[0]
+            outer = [_size(graph, x, dim) for dim in range(x.meta["val"].dim() - 1)]
+            node = _add(graph, aten.reshape.default, (node, [*outer, _size(graph, node, -1)]))
+    # With the old value, Inductor sees any change of layout, and passes it on to the users.
+    node.meta.update(last.meta)
+    node.meta.pop("eager_input_vals", None)
+    last.replace_all_uses_with(node)
+    for old in reversed(candidate.nodes):
+        graph.erase_node(old)
+
+
+def rewrite(graph: Graph, is_forced: bool, is_inference: bool) -> None:
+    module: Any = graph.owning_module
+    prefers_channels_last = GraphLowering.decide_layout_opt(module, is_inference=is_inference)
+    with _disable_current_modes(), tracing(None), no_python_dispatcher(), torch.no_grad(), torch._C._DisableAutocast():
+        chosen = _choose(graph, is_forced, prefers_channels_last and _may_change_layouts(graph))
+    # From the last on, since a candidate names the nodes of those before it.
+    places = {node: at for at, node in enumerate(graph.nodes)}
+    for candidate in sorted(chosen, key=lambda one: places[one.nodes[-1]], reverse=True):
+        _replace(graph, candidate)
+    for node in list(graph.find_nodes(op="get_attr")):
+        if not node.users:
+            graph.erase_node(node)

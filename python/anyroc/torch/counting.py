@@ -1,0 +1,67 @@
+"""Counts the calls that ran where, and prints the report."""
+
+import contextlib
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import TextIO
+
+
+@dataclass(slots=True)
+class Count:
+    """The calls of one operator on one kind of device that went the same way."""
+
+    operator: str
+    device: str
+    # Why they went to PyTorch, or `None` if they ran on anyroc.
+    reason: str | None
+    calls: int = 0
+
+
+# The library's refusals name sizes, so there could be any number of reasons.
+_MAX_COUNTS = 1000
+
+_counts: dict[tuple[str, str, str | None], Count] = {}
+
+
+def count_for(operator: str, device: str, reason: str | None) -> Count:
+    if reason and len(_counts) >= _MAX_COUNTS and (operator, device, reason) not in _counts:
+        reason = "other reasons"
+    return _counts.setdefault((operator, device, reason), Count(operator, device, reason))
+
+
+@contextlib.contextmanager
+def paused() -> Iterator[None]:
+    """For calls that are only timed."""
+    before = {key: count.calls for key, count in _counts.copy().items()}
+    try:
+        yield
+    finally:
+        for key, count in _counts.copy().items():
+            count.calls = before.get(key, 0)
+
+
+def counts(*, reset: bool = False) -> list[Count]:
+    """The rows of the report. With `reset`, counting starts again."""
+    live = [count for count in _counts.copy().values() if count.calls]
+    rows = sorted(map(replace, live), key=lambda row: (row.device, row.operator, -row.calls))
+    for count in live if reset else ():
+        count.calls = 0
+    return rows
+
+
+def report(*, reset: bool = False, file: TextIO | None = None) -> None:
+    """Prints how many calls of each operator ran on anyroc and on PyTorch, and why any fell back."""
+    table = [["operator", "device", "anyroc", "PyTorch", "why PyTorch"]]
+    for (device, operator), group in itertools.groupby(counts(reset=reset), lambda row: (row.device, row.operator)):
+        rows = list(group)
+        fallen = [row for row in rows if row.reason]
+        ours, theirs = sum(row.calls for row in rows if not row.reason), sum(row.calls for row in fallen)
+        reasons = "; ".join(f"{row.reason} ({row.calls})" if len(fallen) > 1 else f"{row.reason}" for row in fallen)
+        table.append([operator, device, str(ours), str(theirs), reasons])
+    if len(table) == 1:
+        print("anyroc has seen no operator. See anyroc.torch.enable().", file=file)
+        return
+    width = max(len(line[0]) for line in table)
+    for operator, device, ours_text, theirs_text, reasons in table:
+        print(f"{operator:{width}}  {device:6}  {ours_text:>7}  {theirs_text:>7}  {reasons}".rstrip(), file=file)

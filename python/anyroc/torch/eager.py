@@ -1,0 +1,123 @@
+"""Puts the operators into PyTorch's dispatcher, and takes them out again.
+
+They go in at the BackendSelect key, which every call passes just before its device's kernel, and after autograd,
+autocast, vmap and tensor subclasses have had their turns. PyTorch's own kernels stay registered, so falling back is a
+plain redispatch, which releases the GIL.
+"""
+
+import contextlib
+import functools
+import threading
+from collections import deque
+from collections.abc import Callable, Collection, Iterator
+from typing import Any
+
+import torch
+from torch._C import DispatchKey, DispatchKeySet
+
+from anyroc.library import library
+from anyroc.torch.choice import Chooser
+from anyroc.torch.operator import Operator
+from anyroc.torch.operators import OPERATORS
+from anyroc.torch.operators.composite import aten_operator, decomposition
+from anyroc.torch.review import Review
+
+_BACKENDS = {"cpu": (DispatchKey.CPU, DispatchKey.AutogradCPU), "cuda": (DispatchKey.CUDA, DispatchKey.AutogradCUDA)}
+_BELOW = torch._C._dispatch_keyset_full_after(DispatchKey.BackendSelect)
+
+_lock = threading.RLock()
+_registered: dict[Operator, torch.library.Library] = {}
+# A kernel may be withdrawn in the middle of its own call, and must outlive that.
+_recently_withdrawn: deque[object] = deque(maxlen=len(OPERATORS))
+# `None` while anyroc is off, and otherwise whether it is forced.
+_force: bool | None = None
+
+
+def hidden_from_dynamo(function: Callable[..., Any]) -> Callable[..., Any]:
+    """As `torch.compiler.disable`, but with no cost to a call and without importing Dynamo."""
+    frames: Any = torch._C._dynamo.eval_frame
+    skip = frames._FrameAction.SKIP
+    frames.set_code_exec_strategy(function.__code__, frames._FrameExecStrategy(skip, skip))
+    return function
+
+
+@functools.cache
+def _kernel(operator: Operator, force: bool) -> Callable[..., Any]:
+    """It is kept, and its choices with it, while anyroc is off."""
+    redispatch = aten_operator(operator.name)._handle.redispatch_boxed
+    whole = decomposition(operator.name) if operator.trains else None
+    # Any other set of keys means a sparse, meta, wrapped or otherwise special tensor.
+    choosers: dict[int, Callable[..., Any]] = {}
+    for kind, (backend, autograd) in _BACKENDS.items():
+        if kind == "cpu" or not operator.is_cpu_only:
+            theirs = whole or functools.partial(redispatch, DispatchKeySet(backend))
+            choose = Chooser(operator, kind, theirs, force, None if force else _review).__call__
+            keys = DispatchKeySet(backend).add(DispatchKey.BackendSelect)
+            # A GPU's call may have its lengths or its seed on the CPU.
+            for own in (keys, keys.add(DispatchKey.CPU)):
+                choosers[own.raw_repr()] = choosers[own.add(autograd).raw_repr()] = choose
+
+    def kernel(keys: DispatchKeySet, *args: Any, **kwargs: Any) -> Any:
+        if choose := choosers.get(keys.raw_repr()):
+            return choose(args, kwargs)
+        return whole(*args, **kwargs) if whole else redispatch(keys & _BELOW, *args, **kwargs)
+
+    return hidden_from_dynamo(kernel)
+
+
+def _register_all_but(absent: Collection[Operator]) -> None:
+    with _lock:
+        for operator in OPERATORS:
+            if operator in _registered and (operator in absent or _force is None):
+                _recently_withdrawn.append(torch.library.get_kernel(aten_operator(operator.name), "BackendSelect"))
+                _registered.pop(operator)._destroy()
+            elif operator not in _registered and operator not in absent and _force is not None:
+                own = _registered[operator] = torch.library.Library("aten", "IMPL")
+                autograd = ["AutogradCPU", "AutogradCUDA"][: 1 if operator.is_cpu_only else 2]
+                for key in ["BackendSelect", *(autograd if operator.trains else [])]:
+                    own.impl(operator.name, _kernel(operator, _force), key, with_keyset=True)
+
+
+_review = Review(_register_all_but)
+
+
+def _switch(force: bool | None) -> bool | None:
+    """Gives the state before."""
+    global _force
+    with _lock:
+        if force is not None:
+            library()
+        before = _force
+        if force != before:
+            _register_all_but(set(OPERATORS))
+        _force = force
+        _register_all_but(())
+        _review.begin()
+        return before
+
+
+def enable(*, force: bool = False) -> None:
+    """Runs PyTorch's operators on anyroc wherever that is faster, in all threads.
+
+    With `force`, anyroc takes every call that it can, and nothing is timed. Switch while no other thread is in PyTorch.
+    """
+    _switch(bool(force))
+
+
+def disable() -> None:
+    """Leaves PyTorch as it was before `enable`."""
+    _switch(None)
+
+
+def is_enabled() -> bool:
+    return _force is not None
+
+
+@contextlib.contextmanager
+def enabled(*, force: bool = False) -> Iterator[None]:
+    """`enable` for a block, or for a function as its decorator."""
+    before = _switch(bool(force))
+    try:
+        yield
+    finally:
+        _switch(before)

@@ -1,0 +1,132 @@
+"""Withdraws the operators that cost the host more than they save.
+
+A call passes through Python even if PyTorch's kernel then runs. That is free while a GPU has work queued, and otherwise
+it slows the model. So once no new kinds of call turn up, each operator's savings are set against that cost, and those
+that lose leave the dispatcher. They return when a remaining operator meets a new kind of call.
+"""
+
+import statistics
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+
+from anyroc.torch import counting
+from anyroc.torch.devices import Device
+from anyroc.torch.operator import Operator
+
+# One call in this many is sampled. It is prime, so as not to fall in step with a network's layers.
+_PERIOD = 5
+_SAMPLES = 32
+# After `enable`, earlier withdrawals wait for this many samples, in case the model is another.
+_GRACE_SAMPLES = 4
+_NEVER = 1 << 62
+# The whole detour through Python, in units of the time that a signature takes.
+_DETOUR = 6
+# The savings that an operator needs, as a multiple of its cost: on the CPU, on a busy GPU and on a starved one.
+_CPU_RATIO, _BUSY_RATIO, _STARVED_RATIO = 1.0, 0.25, 2.0
+# A GPU is starved if this share of the samples finds it idle. Removing the other share of the calls may end that.
+_IDLE_SHARE, _CALL_SHARE = 0.25, 0.4
+_SENTINEL_SHARE = 0.25
+
+_REASON = "withdrawn, since the detour through Python cost more than it saved, and no longer counted"
+
+
+@dataclass(slots=True, eq=False)
+class Account:
+    """One operator's calls on one kind of device, and the seconds that our kernels saved in them."""
+
+    operator: Operator
+    kind: str
+    calls: int = 0
+    saved: float = 0
+
+
+class Review:
+    """`apply` takes the operators that must be out of the dispatcher, and puts all others in."""
+
+    def __init__(self, apply: Callable[[set[Operator]], None]) -> None:
+        self._apply = apply
+        self._withdrawn: set[Account] = set()
+        self._threads: dict[int, bool] = {}
+        # A caller counts it down, and calls `sample` at 0.
+        self.countdown = _NEVER
+        self._grace = 0
+        # The samples of the last round in which no operator was out.
+        self._mix: Counter[Account] = Counter()
+        self._restart()
+
+    def _restart(self, quiet_rounds: int = 0) -> None:
+        self._sampled: Counter[Account] = Counter()
+        self._seconds: list[float] = []
+        self._idle = 0
+        self._quiet_rounds = quiet_rounds
+        # A passing stall of the host must not cost a long run its operators.
+        self.countdown = _PERIOD if quiet_rounds < 2 else _NEVER
+
+    def _is_alone(self) -> bool:
+        """The dispatcher's tables have no lock for readers. One thread's backward pass runs while that thread waits."""
+        self._threads.setdefault(threading.get_ident(), torch._C._current_graph_task_id() >= 0)
+        return max(Counter(self._threads.values()).values()) == 1
+
+    def begin(self) -> None:
+        """All operators have just been put in."""
+        self._threads.clear()
+        self._grace = _GRACE_SAMPLES
+        self._restart()
+
+    def note_news(self) -> None:
+        """A call is of a new kind, or was timed, which drains a GPU."""
+        if self._withdrawn and self._is_alone():
+            for account in self._withdrawn:
+                account.calls, account.saved = 0, 0
+            self._withdrawn = set()
+            self._apply(set())
+        self._restart()
+
+    def sample(self, account: Account, device: Device, args: Sequence[Any]) -> None:
+        self.countdown = _PERIOD
+        if device.is_capturing() or not self._is_alone():
+            return
+        start = time.perf_counter()
+        account.operator.signature(args)
+        self._seconds.append(time.perf_counter() - start)
+        self._idle += account.kind == "cuda" and device.is_idle()
+        self._sampled[account] += 1
+        self._grace -= 1
+        if self._grace == 0 and self._withdrawn:
+            self._apply({account.operator for account in self._withdrawn})
+            self._restart()
+        elif len(self._seconds) >= _SAMPLES:
+            self._restart(0 if self._withdraw(self._losers()) else self._quiet_rounds + 1)
+
+    def _withdraw(self, losers: set[Account]) -> bool:
+        """Says whether that changed anything."""
+        self._mix = self._mix if self._withdrawn else self._sampled
+        before, after = self._withdrawn, self._withdrawn | losers
+        # One that is seldom called stays in any case, to notice when the model changes.
+        rarest, samples = self._mix.most_common()[-1]
+        if after >= set(self._mix) and samples <= _SENTINEL_SHARE * _SAMPLES:
+            after.remove(rarest)
+        for account in after - before:
+            counting.count_for(account.operator.name, account.kind, _REASON).calls += 1
+        self._withdrawn = after
+        self._apply({account.operator for account in after})
+        return after != before
+
+    def _losers(self) -> set[Account]:
+        cost = _DETOUR * statistics.median(self._seconds)
+        ratios = {account: account.saved / max(account.calls, 1) / cost for account in self._sampled}
+        is_starved, losers = self._idle >= _IDLE_SHARE * _SAMPLES, list[Account]()
+        for account in sorted(ratios, key=ratios.__getitem__):
+            is_urgent = is_starved and sum(self._sampled[loser] for loser in losers) < _CALL_SHARE * _SAMPLES
+            needed = _CPU_RATIO if account.kind == "cpu" else _STARVED_RATIO if is_urgent else _BUSY_RATIO
+            if ratios[account] < needed and not account.operator.trains:
+                losers.append(account)
+        # An operator stays whole if it pays on either device.
+        kept = {account.operator for account in ratios if account not in losers}
+        return {account for account in losers if account.operator not in kept}

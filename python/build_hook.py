@@ -1,0 +1,25 @@
+"""Runs `make`, and puts what it lays out into the wheel as `anyroc/_dist`."""
+
+import shutil
+import subprocess
+import sysconfig
+from pathlib import Path
+from typing import Any
+
+from hatchling.builders.hooks.plugin.interface import BuildHookInterface
+
+
+class MakeHook(BuildHookInterface):
+    def initialize(self, version: str, build_data: dict[str, Any]) -> None:
+        if missing := [tool for tool in ("make", "cargo", "cc") if not shutil.which(tool)]:
+            raise RuntimeError(f"building anyroc needs Rust, make and a C compiler, but {missing[0]} is not on PATH")
+        subprocess.run(["make", "all"], cwd=self.root, check=True)
+        # The library has a C interface, so one wheel serves every Python.
+        build_data.update(pure_python=False, tag=f"py3-none-{sysconfig.get_platform().replace('-', '_')}")
+        if version == "editable":
+            return
+        dist = Path(self.root, "dist")
+        for path in dist.rglob("*"):
+            # A wheel has no links, and this one would be a second copy of the library.
+            if path.is_file() and path.name != "libanyroc.so" and not path.is_relative_to(dist / "share"):
+                build_data["force_include"][str(path)] = f"anyroc/_dist/{path.relative_to(dist)}"

@@ -17,6 +17,7 @@
 # make check-aarch64  runs a sample of the CPU solver tests on NEON, under qemu
 # make check-netlib  runs netlib's BLAS testers, which it downloads
 # make check-rocblas  runs AMD's rocblas-test, which it downloads
+# make wheel        builds the Python package, which check-python tests, and check-models on published models
 # make headers      writes include/ and docs/functions.md from src/abi
 # make lint         checks formatting, clippy, rustdoc, the fuzz crate, the headers, and that each kernel parses alone
 # make format-kernels  runs clang-format on the kernels
@@ -97,4 +98,4 @@ clean:
 	$(CARGO) clean
 	rm -rf dist
 
-include mk/examples.mk mk/conformance.mk mk/gpu.mk mk/checkers.mk mk/lint.mk
+include mk/examples.mk mk/conformance.mk mk/gpu.mk mk/checkers.mk mk/python.mk mk/lint.mk

@@ -1,11 +1,11 @@
 # make lint         runs lint-rust, lint-headers and lint-kernels. The last downloads clang-format, with pip.
-# make lint-python  checks the benchmarks and the examples with ruff and mypy
+# make lint-python  checks the package, the benchmarks and the examples with ruff and mypy
 
 # jit/ holds the headers for a program's own kernels, which only NVRTC can parse.
 KERNEL_SOURCES := $(shell find crates/gpu/src -name jit -prune -o \( -name '*.hip' -o -name '*.h' \) -print)
 # Pinned, since its versions format differently.
 CLANG_FORMAT := .cache/clang-format-20/clang_format/data/bin/clang-format
-PYTHON_SOURCES := benches examples-c/tools examples/python
+PYTHON_SOURCES := python benches examples-c/tools examples/python
 
 .PHONY: lint lint-rust lint-headers lint-kernels lint-python format-kernels
 

@@ -1,0 +1,115 @@
+"""`backend="anyroc"`: which operators Inductor gets, and their results."""
+
+import copy
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+import pytest
+import torch
+import torch.nn.functional as F
+from support import ran
+from torch import Tensor, nn
+from torch._inductor import config
+
+import anyroc.torch
+from anyroc.torch import backend
+
+
+class Block(nn.Module):
+    """Two convolutions meet in one sum."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.first = nn.Sequential(nn.Conv2d(4, 8, 3, padding=1, bias=False), nn.BatchNorm2d(8), nn.SiLU())
+        self.second, self.shortcut = nn.Conv2d(8, 8, 3, 2, 1, groups=2), nn.Conv2d(4, 8, 1, 2)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return F.relu(self.second(self.first(x)) + self.shortcut(x))
+
+
+class Mixer(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.up, self.down, self.head = nn.Linear(16, 32), nn.Linear(32, 16), nn.Linear(16, 8, bias=False)
+
+    def forward(self, x: Tensor) -> Tensor:
+        x = F.scaled_dot_product_attention(x, x, x)
+        return F.gelu(self.head(self.down(F.gelu(self.up(x))) + x), approximate="tanh")
+
+
+@pytest.fixture
+def calls(monkeypatch: pytest.MonkeyPatch) -> Iterator[Counter[str]]:
+    """Our operators in the graphs, each with its epilogue."""
+    seen: Counter[str] = Counter()
+
+    def noting(graph: torch.fx.Graph, *args: Any, rewrite: Any = backend.rewrite) -> None:
+        rewrite(graph, *args)
+        for node in graph.nodes:
+            if (name := str(node.target)).startswith("anyroc."):
+                is_fused = len(node.args) > 4 and isinstance(node.args[4], str)
+                seen[name.split(".")[1] + (f"{' +' * bool(node.args[3])} {node.args[4]}" if is_fused else "")] += 1
+
+    monkeypatch.setattr(backend, "rewrite", noting)
+    torch.compiler.reset()
+    yield seen
+
+
+def compiled(model: nn.Module, mode: str | None = None, dynamic: bool | None = None) -> Any:
+    options = {"anyroc.force": True, "triton.cudagraphs": mode == "graphs"}
+    return torch.compile(model, backend="anyroc", dynamic=dynamic, options=options)
+
+
+def test_frozen_convolutions_fold_and_fuse(device: str, calls: Counter[str]) -> None:
+    model, x = Block().to(device), torch.randn(2, 4, 12, 12, device=device)
+    model(x * 2 + 1)
+    fast = compiled(model.eval(), "graphs")
+    with torch.no_grad(), config.patch(freezing=True):
+        for scale in (1, 2, 3):
+            torch.testing.assert_close(fast(x * scale), model(x * scale), check_stride=True)
+    assert calls == {"convolution silu": 1, "convolution + relu": 1, "convolution none": 1}
+    assert ran() == {"compiled convolution"}
+
+
+@pytest.mark.parametrize(("dtype", "freezing"), [(torch.float32, False), (torch.float32, True), (torch.bfloat16, True)])
+def test_matmuls_fuse(device: str, calls: Counter[str], dtype: torch.dtype, freezing: bool) -> None:
+    model, x = Mixer().to(device, dtype).eval(), torch.randn(2, 2, 24, 16, device=device, dtype=dtype)
+    tolerance = 1e-5 if dtype == torch.float32 else 2e-2
+    with torch.no_grad(), config.patch(freezing=freezing):
+        torch.testing.assert_close(compiled(model)(x), model(x), atol=tolerance, rtol=tolerance)
+    assert {"matmul gelu", "matmul gelu_tanh"} <= set(calls) and len(ran()) == 2
+    assert freezing or calls["matmul + none"] == 1
+
+
+def test_training(device: str, calls: Counter[str]) -> None:
+    model = nn.Sequential(Block(), nn.Conv2d(8, 2, 1), Mixer()).to(device)
+    plain, fast = copy.deepcopy(model), compiled(model, "graphs")
+    for _ in range(3):
+        x = torch.randn(2, 4, 32, 32, device=device)
+        for side in (plain, fast):
+            side.zero_grad()
+            side(x).square().sum().backward()
+        for own, other in zip(model.parameters(), plain.parameters(), strict=True):
+            torch.testing.assert_close(own.grad, other.grad, atol=1e-4, rtol=1e-4)
+    torch.testing.assert_close(list(model.buffers()), list(plain.buffers()))
+    assert calls["convolution_backward"] == 4 and len(ran()) == 5
+
+
+def test_dynamic_shapes_beside_eager_mode(device: str, calls: Counter[str]) -> None:
+    model = nn.Sequential(nn.Conv2d(4, 8, 3), nn.ReLU6(), nn.Softmax(-1)).to(device)
+    fast = compiled(model, dynamic=True)
+    for batch, side in ((2, 9), (3, 12)):
+        x = torch.randn(batch, 4, side, side, device=device)
+        expected = model(x)
+        with torch.no_grad(), anyroc.torch.enabled():
+            torch.testing.assert_close(fast(x), expected)
+    assert calls == {"convolution relu6": 1}
+
+
+def test_the_choice_is_timed(device: str) -> None:
+    torch.compiler.reset()
+    model = nn.Sequential(nn.Linear(512, 512), nn.Linear(512, 2, bias=False)).to(device)
+    x = torch.randn(256, 512, device=device)
+    with torch.no_grad():
+        torch.testing.assert_close(torch.compile(model, backend="anyroc")(x), model(x))
+    assert sum(row.calls for row in anyroc.torch.counts() if row.operator == "compiled matmul") == 2

@@ -1,0 +1,275 @@
+"""anyroc beside the rest of PyTorch, and the choice between the two."""
+
+import gc
+import io
+import threading
+import time
+import weakref
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pytest
+import torch
+import torch.nn.functional as F
+from support import compare, ran, reasons, run_python
+from torch import Tensor, nn
+from torch.utils.checkpoint import checkpoint
+
+import anyroc.torch
+from anyroc.torch.choice import Chooser
+from anyroc.torch.operator import Operator, Plan
+
+needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
+
+
+class Network(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.features = nn.Sequential(
+            nn.Conv2d(3, 8, 3, bias=False), nn.GroupNorm(2, 8), nn.AvgPool2d(2), nn.Flatten(2)
+        )
+        self.gru, self.norm, self.head = nn.GRU(9, 6, batch_first=True), nn.RMSNorm(6), nn.Linear(6, 5)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.head(self.norm(self.gru(self.features(x))[0])).log_softmax(-1)
+
+
+def network_and_input(device: str) -> tuple[Any, dict[str, Tensor], Tensor]:
+    network = Network().to(device)
+
+    def run(state: dict[str, Tensor], x: Tensor) -> Tensor:
+        return torch.func.functional_call(network, state, (x,))
+
+    return run, dict(network.named_parameters()), torch.randn(4, 3, 8, 8, device=device, requires_grad=True)
+
+
+def test_switching() -> None:
+    a = torch.randn(3, 3)
+    before = torch._C._dispatch_dump_table("aten::mm")
+    with anyroc.torch.enabled(force=True):
+        with anyroc.torch.enabled():
+            a @ a
+        a @ a
+        assert anyroc.torch.is_enabled()
+    a @ a
+    assert torch._C._dispatch_dump_table("aten::mm") == before
+    anyroc.torch.report(file=(text := io.StringIO()), reset=True)
+    assert text.getvalue().splitlines()[1].split(None, 4) == ["mm", "cpu", "1", "1", "it is too small to gain"]
+    assert not anyroc.torch.counts()
+
+
+def test_the_librarys_own_log_shows_its_solvers() -> None:
+    script = """if True:
+        import torch, anyroc.torch
+        anyroc.torch.enable(force=True)
+        torch.nn.Conv2d(8, 8, 3)(torch.randn(2, 8, 9, 9, requires_grad=True)).sum().backward()
+    """
+    log = run_python("-c", script, ANYROC_LOG="1").stderr
+    assert all(f"direction: {direction}" in log for direction in ("Forward", "BackwardData", "BackwardWeights")), log
+
+
+def sleeper(ours: float, theirs: float) -> tuple[Chooser, list[str]]:
+    """A chooser between two kernels that take these times, and the list of those that ran."""
+    calls = []
+
+    def kernel(name: str, seconds: float) -> Any:
+        def run(*args: Any) -> Any:
+            calls.append(name)
+            time.sleep(seconds)
+            return args[-1]
+
+        return run
+
+    operator = Operator("sleep", lambda *_: Plan(kernel("ours", ours), []))
+    return Chooser(operator, "cpu", kernel("theirs", theirs), is_forced=False), calls
+
+
+@pytest.mark.parametrize(("ours", "winner"), [(0.0, "ours"), (0.02, "theirs")])
+def test_the_faster_kernel_is_kept(ours: float, winner: str) -> None:
+    (choose, calls), x = sleeper(ours, 0.005), torch.empty(5000)
+    choose([x], {})
+    calls.clear()
+    choose([x], {})
+    assert calls == [winner]
+
+
+def test_changing_shapes_are_not_timed_and_are_planned_once_that_pays() -> None:
+    choose, calls = sleeper(0.02, 0.035)
+    for length in (5001, 5002):
+        choose([torch.empty(length)], {})
+    calls.clear()
+    for length in range(5003, 5007):
+        choose([torch.empty(length)], {})
+    assert calls == ["theirs"] * 4 and "its shapes keep changing" in reasons("sleep")
+    for _ in range(8):
+        choose([torch.empty(5006)], {})
+    assert calls[-1] == "ours" and len(calls) == 4 + 8 + 1
+
+
+def test_an_operator_that_does_not_pay_is_withdrawn_until_the_model_changes() -> None:
+    def is_in(name: str) -> bool:
+        return torch._C._dispatch_has_kernel_for_dispatch_key(f"aten::{name}", "BackendSelect")
+
+    a = torch.randn(2, 2)
+    with anyroc.torch.enabled():
+        for step in range(1500):
+            y = a @ a if step % 7 else a.softmax(1)
+        assert not is_in("mm") and is_in("_softmax") and any("withdrawn" in f"{one}" for one in reasons("mm"))
+        assert torch.equal(y, a @ a)
+        torch.randn(3, 5, dtype=torch.float64).softmax(0)
+        assert is_in("mm")
+
+
+def test_determinism_times_nothing() -> None:
+    choose, calls = sleeper(0.01, 0)
+    torch.use_deterministic_algorithms(True)
+    try:
+        choose([torch.empty(5000)], {})
+        choose.operator = replace(choose.operator, favoured=())
+        choose([torch.empty(6000)], {})
+    finally:
+        torch.use_deterministic_algorithms(False)
+    assert calls == ["theirs", "ours", "theirs"]
+
+
+def test_timing_leaves_no_trace(device: str) -> None:
+    """Running statistics move once, hooks fire once, and no tensor is kept."""
+    size = 32 if device == "cpu" else 512
+    norm, lstm = nn.BatchNorm1d(size, device=device), nn.LSTM(size, 16, device=device)
+    fired: list[Tensor] = []
+    lstm.weight_hh_l0.register_hook(fired.append)
+    x = torch.randn(size * 8, size, device=device, requires_grad=True)
+    with anyroc.torch.enabled():
+        y = norm(x)
+        lstm(y.view(8, size, size))[0].sum().backward()
+    torch.testing.assert_close(norm.running_mean, 0.1 * x.mean(0))
+    assert len(fired) == 1 and "it is too small to gain" not in reasons("lstm.input")
+    watched = [weakref.ref(tensor) for tensor in (x, y)]
+    del x, y
+    gc.collect()
+    assert [watch() for watch in watched] == [None, None]
+
+
+def test_plans_keep_no_tensors(device: str) -> None:
+    def live() -> int:
+        gc.collect()
+        return sum(type(one) in (Tensor, nn.Parameter) for one in gc.get_objects())
+
+    def step() -> None:
+        x = torch.randn(3, 3, 8, 8, device=device, requires_grad=True)
+        y = Network().to(device)(F.max_pool2d(nn.BatchNorm2d(3, device=device)(x), 1))
+        y = F.scaled_dot_product_attention(*[F.layer_norm(y, [5]).repeat(1, 1, 8)[None]] * 3)[0]
+        F.ctc_loss(y, torch.ones(8, 1, dtype=torch.long), [3] * 8, [1] * 8).backward()
+
+    before = live()
+    with anyroc.torch.enabled(force=True):
+        step()
+    assert live() == before and len(ran()) > 12
+
+
+def test_double_backward() -> None:
+    run, state, x = network_and_input("cpu")
+    compare(lambda state, x: torch.autograd.grad(run(state, x).square().sum(), x, create_graph=True), state, x)
+    assert {"gru.input", "rms_norm", "convolution_backward"} <= ran()
+
+
+def test_vmap_and_forward_mode(device: str) -> None:
+    w, x = torch.randn(4, 3, 3, 3, device=device), torch.randn(5, 2, 3, 8, 8, device=device)
+
+    def loss(w: Tensor, x: Tensor) -> Tensor:
+        return F.rms_norm(F.max_pool2d(F.conv2d(x, w), 2), [3]).softmax(1).square().sum()
+
+    compare(torch.vmap(torch.func.grad(loss), (None, 0)), w, x)
+    compare(lambda w, x: torch.func.jvp(loss, (w, x), (w, x)), w, x[0])
+    assert {"convolution", "convolution_backward"} <= ran()
+
+
+@pytest.mark.parametrize("use_reentrant", [False, True])
+def test_checkpoints(device: str, use_reentrant: bool) -> None:
+    network, x = Network().to(device), torch.randn(4, 3, 8, 8, device=device, requires_grad=True)
+    (expected,) = torch.autograd.grad(network(x)[..., 0].sum(), x)
+    with anyroc.torch.enabled(force=True):
+        checkpoint(network, x, use_reentrant=use_reentrant)[..., 0].sum().backward()
+    torch.testing.assert_close(x.grad, expected)
+
+
+def test_inference_mode_and_autocast(device: str) -> None:
+    run, state, x = network_and_input(device)
+    compare(torch.inference_mode()(run), state, x)
+    assert {"gru.input", "convolution", "addmm"} <= ran()
+    with torch.autocast(device, torch.bfloat16):
+        compare(F.conv2d, x, state["features.0.weight"])
+        compare(F.linear, x, torch.randn(4, 8, device=device, requires_grad=True))
+
+
+def test_other_kinds_of_tensor_pass_through() -> None:
+    a = torch.randn(4, 4)
+    with anyroc.torch.enabled(force=True):
+        torch.testing.assert_close(torch.mm(a.to_sparse(), a), torch.mm(a.double(), a.double()).float())
+        assert torch.mm(a.to("meta"), a.to("meta")).is_meta
+        assert torch.mm(a.long(), a.long()).dtype == torch.long
+        assert torch.equal(a.to_mkldnn().clone().to_dense(), a)
+        torch.testing.assert_close(torch.jit.trace(F.linear, (a, a))(a + 1, a), (a + 1) @ a.T)
+    assert reasons("mm") == {None, "the type is int64"}
+
+
+def test_threads_are_pytorchs() -> None:
+    a, before, results = torch.randn(300, 300), torch.get_num_threads(), []
+    expected = a.double() @ a.double()
+    try:
+        with anyroc.torch.enabled(force=True):
+            for count in (3, 1, 2):
+                torch.set_num_threads(count)
+                callers = [threading.Thread(target=lambda: results.append(a @ a)) for _ in range(3)]
+                for step in ("start", "join"):
+                    for caller in callers:
+                        getattr(caller, step)()
+    finally:
+        torch.set_num_threads(before)
+    torch.testing.assert_close(torch.stack(results).double(), expected.expand(9, -1, -1), atol=1e-4, rtol=0)
+    # The NumPy layer may have started the library's own threads here, so a new process shows that PyTorch's are used.
+    script = """if True:
+        import glob, torch, anyroc.torch
+        torch.set_num_threads(3)
+        anyroc.torch.enable(force=True)
+        torch.randn(400, 400) @ torch.randn(400, 400)
+        print(anyroc.torch.counts(), *[open(name).read() for name in glob.glob("/proc/self/task/*/comm")])
+    """
+    names = run_python("-c", script).stdout
+    assert "reason=None" in names and "anyroc-" not in names
+
+
+def test_data_loaders_and_ddp(tmp_path: Path) -> None:
+    assert (
+        run_python(str(Path(__file__).with_name("two_ranks.py")), str(tmp_path / "store")).stdout.count("agrees") == 2
+    )
+
+
+@needs_gpu
+def test_streams_graphs_and_the_cpu_together() -> None:
+    a, w = torch.randn(512, 512, device="cuda"), torch.randn(16, 16, 3, 3, device="cuda")
+
+    def work() -> Tensor:
+        return F.conv2d((a @ a).view(4, 16, 64, 64), w).softmax(1)
+
+    stream, graph = torch.cuda.Stream(), torch.cuda.CUDAGraph()
+    with anyroc.torch.enabled(force=True):
+        work()
+        torch.cuda.synchronize()
+        with torch.cuda.stream(stream):
+            torch.cuda._sleep(50_000_000)
+            a.mul_(0.1)
+            late = work()
+        stream.synchronize()
+        first, on_cpu = a.clone(), a.cpu() @ a.cpu()
+        with torch.cuda.graph(graph):
+            replayed = work()
+        assert reasons("convolution") == {None}
+    a.mul_(0.5)
+    graph.replay()
+    torch.testing.assert_close(replayed, work(), atol=1e-4, rtol=1e-4)
+    a.copy_(first)
+    torch.testing.assert_close(late, work(), atol=1e-4, rtol=1e-4)
+    torch.testing.assert_close(on_cpu.cuda(), a @ a, atol=1e-4, rtol=1e-4)
+    assert {row.device for row in anyroc.torch.counts() if row.operator == "mm" and not row.reason} == {"cpu", "cuda"}

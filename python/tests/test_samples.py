@@ -1,0 +1,184 @@
+"""PyTorch's own OpInfo and ModuleInfo samples, error inputs and gradient checks, with anyroc forced on."""
+
+import functools
+from collections.abc import Callable
+from fnmatch import fnmatch
+from typing import Any
+
+import pytest
+import torch
+from support import compare, copied, ran, some, tensors
+from torch import Tensor
+from torch.testing._internal.common_methods_invocations import op_db
+from torch.testing._internal.common_modules import module_db
+from torch.utils._pytree import tree_flatten, tree_unflatten
+
+import anyroc.torch
+
+CONVOLUTION = "convolution", "convolution_backward"
+BATCH_NORM = "*_batch_norm", "*_batch_norm_backward"
+LAYER_NORM = "native_layer_norm", "native_layer_norm_backward"
+GROUP_NORM = "native_group_norm", "native_group_norm_backward"
+ATTENTION = "_scaled_dot_product_*", "_scaled_dot_product_*_backward"
+
+
+def both(name: str, suffix: str = "_backward") -> tuple[str, str]:
+    return name, name + suffix
+
+
+# Each OpInfo, with the operators that must have run on anyroc by the end of its samples.
+OPERATORS: dict[str, tuple[str, ...]] = {
+    **{f"nn.functional.conv{kind}{rank}d": CONVOLUTION for kind in ("", "_transpose") for rank in (1, 2, 3)},
+    **{name: (name,) for name in ("mm", "bmm", "mv", "addmm", "baddbmm", "addmv")},
+    "matmul": ("mm", "bmm"),
+    "nn.functional.linear": ("addmm", "mm"),
+    "native_batch_norm": BATCH_NORM,
+    "nn.functional.batch_norm": BATCH_NORM,
+    "nn.functional.instance_norm": BATCH_NORM,
+    "native_layer_norm": LAYER_NORM,
+    "nn.functional.layer_norm": LAYER_NORM,
+    "nn.functional.group_norm": GROUP_NORM,
+    "nn.functional.rms_norm": ("*rms_norm",),
+    **{f"nn.functional.max_pool{rank}d": both(f"max_pool{max(rank, 2)}d_with_indices") for rank in (1, 2, 3)},
+    **{f"nn.functional.avg_pool{rank}d": both(f"avg_pool{max(rank, 2)}d") for rank in (1, 2, 3)},
+    **{f"nn.functional.adaptive_max_pool{rank}d": both(f"adaptive_max_pool{rank}d") for rank in (2, 3)},
+    **{f"nn.functional.adaptive_avg_pool{rank}d": (f"_adaptive_avg_pool{rank}d",) for rank in (2, 3)},
+    "softmax": both("_softmax", "_backward_data"),
+    "log_softmax": both("_log_softmax", "_backward_data"),
+    "nn.functional.scaled_dot_product_attention": ATTENTION,
+    "nn.functional.ctc_loss": ("ctc_loss.*",),
+    "clone": ("clone",),
+    "contiguous": ("clone",),
+}
+
+MODULES: dict[str, tuple[str, ...]] = {
+    **{f"nn.Conv{kind}{rank}d": CONVOLUTION for kind in ("", "Transpose") for rank in (1, 2, 3)},
+    **{f"nn.BatchNorm{rank}d": BATCH_NORM for rank in (1, 2, 3)},
+    "nn.Linear": ("addmm", "mm"),
+    "nn.LayerNorm": LAYER_NORM,
+    "nn.GroupNorm": GROUP_NORM,
+    "nn.RMSNorm": ("*rms_norm",),
+    "nn.MaxPool2d": both("max_pool2d_with_indices"),
+    "nn.AvgPool2d": both("avg_pool2d"),
+    "nn.Softmax": both("_softmax", "_backward_data"),
+    "nn.MultiheadAttention": ("bmm", "_softmax"),
+    "nn.TransformerEncoderLayer": (*LAYER_NORM, "addmm"),
+    "nn.RNN": ("rnn_*.input",),
+    "nn.LSTM": ("lstm.input",),
+    "nn.GRU": ("gru.input",),
+    "nn.CTCLoss": ("ctc_loss.*",),
+}
+
+OP_INFOS = {info.full_name: info for info in op_db}
+MODULE_INFOS = {info.name: info for info in module_db}
+# Enough for each operator above to run. Most have fewer.
+SAMPLES = 24
+DTYPES = [torch.float32, torch.bfloat16, torch.float16]
+
+
+def assert_ran(patterns: tuple[str, ...]) -> None:
+    missing = [pattern for pattern in patterns if not any(fnmatch(name, pattern) for name in ran())]
+    assert not missing, anyroc.torch.counts()
+
+
+def samples_of(name: str, device: str, dtype: torch.dtype, is_extended: bool = True) -> list[Any]:
+    """The extended samples include overlapping tensors, which a gradient check cannot take."""
+    info = OP_INFOS[name]
+    if dtype not in info.supported_dtypes(device):
+        pytest.skip(f"PyTorch has no {name} in {dtype}")
+    has_gradients = dtype in info.supported_backward_dtypes(device)
+    return list(
+        (info.reference_inputs if is_extended else info.sample_inputs)(device, dtype, requires_grad=has_gradients)
+    )
+
+
+def call_of(name: str) -> Callable[..., Any]:
+    return lambda first, args, kwargs: OP_INFOS[name](first, *args, **kwargs)
+
+
+def check_gradients(function: Callable[..., Any], args: Any, is_twice: bool, **options: bool) -> None:
+    flat, shape = tree_flatten(copied(args))
+    places = [at for at, leaf in enumerate(flat) if isinstance(leaf, Tensor) and leaf.requires_grad]
+
+    def of_leaves(*leaves: Tensor) -> tuple[Tensor, ...]:
+        torch.manual_seed(1)
+        given = dict(zip(places, leaves))
+        return tuple(tensors(function(*tree_unflatten([given.get(at, one) for at, one in enumerate(flat)], shape))))
+
+    with anyroc.torch.enabled(force=True):
+        leaves = [flat[at] for at in places]
+        torch.autograd.gradcheck(of_leaves, leaves, fast_mode=True, nondet_tol=1e-12, **options)
+        if is_twice:
+            torch.autograd.gradgradcheck(of_leaves, leaves, fast_mode=True, nondet_tol=1e-12)
+
+
+@pytest.mark.parametrize("dtype", DTYPES, ids=str)
+@pytest.mark.parametrize("name", OPERATORS)
+def test_operator(name: str, device: str, dtype: torch.dtype) -> None:
+    for sample in some(samples_of(name, device, dtype), SAMPLES):
+        for variant in (sample, sample.noncontiguous()) if dtype == torch.float32 else (sample,):
+            is_random = bool(sample.kwargs.get("dropout_p"))
+            compare(call_of(name), variant.input, variant.args, variant.kwargs, label=variant, is_random=is_random)
+    assert_ran(OPERATORS[name])
+
+
+@pytest.mark.parametrize("name", OPERATORS)
+def test_operator_gradients(name: str, device: str) -> None:
+    info = OP_INFOS[name]
+
+    def function(first: Tensor, args: Any, kwargs: Any) -> Any:
+        # PyTorch's gradient of CTC holds only behind a log-softmax, and the norms' saved statistics have none.
+        results = info(first.log_softmax(-1) if "ctc" in name else first, *args, **kwargs)
+        return results[0] if name.startswith("native") else results
+
+    # Nor have its fused attention and its CTC a second derivative.
+    is_twice = info.supports_gradgrad and "attention" not in name and "ctc" not in name
+    # Its second derivative of a layer norm with a bias and no weight is wrong, as its OpInfo notes.
+    is_twice &= name != "native_layer_norm"
+    options = {"check_batched_grad": info.check_batched_grad and "attention" not in name}
+    for sample in some(samples_of(name, device, torch.float64, is_extended=False), 4):
+        args = sample.input, sample.args, sample.kwargs
+        compare(function, *args, label=sample)
+        check_gradients(function, args, is_twice, check_forward_ad=info.supports_forward_ad, **options)
+
+
+@pytest.mark.parametrize("name", [name for name in OPERATORS if OP_INFOS[name].error_inputs_func])
+def test_operator_errors(name: str, device: str) -> None:
+    def outcome(sample: Any) -> object:
+        try:
+            OP_INFOS[name](sample.input, *sample.args, **sample.kwargs)
+        except Exception as error:  # noqa: BLE001
+            return type(error), str(error)
+        return None
+
+    for error in OP_INFOS[name].error_inputs(device):
+        expected = outcome(error.sample_input)
+        with anyroc.torch.enabled(force=True):
+            assert [outcome(error.sample_input) for _ in range(2)] == [expected] * 2
+
+
+def module_calls(name: str, device: str, dtype: torch.dtype, trains: bool, count: int) -> list[tuple[Any, Any]]:
+    """Each sample as a function of its parameters, buffers and inputs, and those."""
+    info, found = MODULE_INFOS[name], []
+    for sample in some(info.module_inputs_func(info, device, dtype, requires_grad=trains, training=trains), count):
+        made, given = sample.constructor_input, sample.forward_input
+        module = info.module_cls(*made.args, **made.kwargs).to(device, dtype).train(trains).requires_grad_(trains)
+        state = dict(module.named_parameters()) | dict(module.named_buffers())
+        found.append((functools.partial(torch.func.functional_call, module), (state, given.args, given.kwargs)))
+    return found
+
+
+@pytest.mark.parametrize("name", MODULES)
+def test_module(name: str, device: str) -> None:
+    for trains in (True, False):
+        for function, args in module_calls(name, device, torch.float32, trains, SAMPLES):
+            compare(function, *args, label=function, is_random=trains and "Transformer" in name)
+    assert_ran(MODULES[name])
+
+
+@pytest.mark.parametrize("name", ["nn.RNN", "nn.LSTM", "nn.GRU", "nn.RMSNorm"])
+def test_module_gradients(name: str, device: str) -> None:
+    """These have backward passes of our own. cuDNN has no second derivative."""
+    for function, args in module_calls(name, device, torch.float64, True, 4):
+        check_gradients(function, args, device == "cpu", check_batched_grad=device == "cpu")
+    assert_ran(MODULES[name])

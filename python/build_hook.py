@@ -1,4 +1,4 @@
-"""Runs `make`, and puts what it lays out into the wheel as `anyroc/_dist`."""
+"""Runs `make`, and puts the library and the tool into the wheel as `anyroc/_dist`."""
 
 import shutil
 import subprocess
@@ -19,7 +19,7 @@ class MakeHook(BuildHookInterface):
         if version == "editable":
             return
         dist = Path(self.root, "dist")
-        for path in dist.rglob("*"):
-            # A wheel has no links, and this one would be a second copy of the library.
-            if path.is_file() and path.name != "libanyroc.so" and not path.is_relative_to(dist / "share"):
+        # `anyroc run` needs the folder that is shaped like ROCm.
+        for path in (dist / "bin/anyroc", dist / "lib/libanyroc.so.0", *(dist / "lib/anyroc").rglob("*")):
+            if path.is_file():
                 build_data["force_include"][str(path)] = f"anyroc/_dist/{path.relative_to(dist)}"

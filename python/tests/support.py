@@ -82,7 +82,7 @@ def assert_as_good(ours: list[Tensor], theirs: list[Tensor], exact: list[Tensor]
 
 
 def compare(function: Callable[..., Any], *args: Any, label: object = "", is_random: bool = False) -> None:
-    """Values, gradients, mutations, types and strides. Random numbers depend on the type, so float64 is no judge."""
+    """Values, gradients, mutations and layouts. A GPU's dropout depends on the type, so float64 cannot judge it."""
     theirs = with_gradients(function, args)
     exact = theirs if is_random else with_gradients(function, args, torch.float64)
     with anyroc.torch.enabled(force=True):

@@ -117,7 +117,7 @@ def check_gradients(function: Callable[..., Any], args: Any, is_twice: bool, **o
 def test_operator(name: str, device: str, dtype: torch.dtype) -> None:
     for sample in some(samples_of(name, device, dtype), SAMPLES):
         for variant in (sample, sample.noncontiguous()) if dtype == torch.float32 else (sample,):
-            is_random = bool(sample.kwargs.get("dropout_p"))
+            is_random = device == "cuda" and bool(sample.kwargs.get("dropout_p"))
             compare(call_of(name), variant.input, variant.args, variant.kwargs, label=variant, is_random=is_random)
     assert_ran(OPERATORS[name])
 
@@ -172,7 +172,7 @@ def module_calls(name: str, device: str, dtype: torch.dtype, trains: bool, count
 def test_module(name: str, device: str) -> None:
     for trains in (True, False):
         for function, args in module_calls(name, device, torch.float32, trains, SAMPLES):
-            compare(function, *args, label=function, is_random=trains and "Transformer" in name)
+            compare(function, *args, label=function, is_random=device == "cuda" and trains and "Transformer" in name)
     assert_ran(MODULES[name])
 
 

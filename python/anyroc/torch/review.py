@@ -26,7 +26,7 @@ _SAMPLES = 32
 _GRACE_SAMPLES = 4
 _NEVER = 1 << 62
 # The whole detour through Python, in units of the time that a signature takes.
-_DETOUR = 6
+_DETOUR = 4
 # The savings that an operator needs, as a multiple of its cost: on the CPU, on a busy GPU and on a starved one.
 _CPU_RATIO, _BUSY_RATIO, _STARVED_RATIO = 1.0, 0.25, 2.0
 # A GPU is starved if this share of the samples finds it idle. Removing the other share of the calls may end that.

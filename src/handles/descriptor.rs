@@ -6,9 +6,19 @@ use anyroc_core::ops::reduction::Rule;
 use anyroc_core::ops::{lrn, pooling};
 use anyroc_core::tensor::{DataType, Tensor};
 
-/// Empty until it is set.
 #[derive(Clone, Copy, Default)]
-pub struct TensorDescriptor(pub Option<Tensor>);
+pub struct TensorDescriptor {
+    /// `None` until it is set.
+    pub tensor: Option<Tensor>,
+    /// The type that a convolution rounds the elements to.
+    pub cast: Option<DataType>,
+}
+
+impl TensorDescriptor {
+    pub fn new(tensor: Option<Tensor>) -> Self {
+        Self { tensor, cast: None }
+    }
+}
 
 #[derive(Clone, Copy, Default)]
 pub struct PoolingDescriptor(pub pooling::Settings);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use anyroc_core::ops::batch_norm::Mode;
 use anyroc_core::solver::Solution;
-use anyroc_core::tensor::Tensor;
+use anyroc_core::tensor::{DataType, Tensor};
 
 use super::{ActivationDescriptor, ConvolutionDescriptor};
 
@@ -55,6 +55,8 @@ pub struct Part {
     pub operator: Operator,
     pub direction: ProblemDirection,
     pub tensors: BTreeMap<u32, Tensor>,
+    /// The cast types of those tensors that have one.
+    pub casts: BTreeMap<u32, DataType>,
 }
 
 /// It has one part, or more if it is fused.

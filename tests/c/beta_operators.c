@@ -101,9 +101,11 @@ static void getitem(void) {
     OK(GETITEM(0, 1, INTS(0, 1, 99, 2), 0));
     BAD(GETITEM(1, 0, NULL, 0), "dims holds 1");
     BAD(GETITEM(0, 1, INTS(0, 6, 9, 1), 0), "holds no element");
-    REFUSED(GETITEM(0, 0, NULL, 1), miopenStatusNotImplemented, "offset is 1");
+    BAD(GETITEM(0, 0, NULL, 6), "offset is 6");
     HOLDS(dx, 108, 108, 101, 104, 100, 105);
     HOLDS(error, -1);
+    OK(GETITEM(0, 0, NULL, 1));
+    HOLDS(dx, 108, 116, 101, 105, 104, 107);
 }
 
 static void along_one_dimension(void) {

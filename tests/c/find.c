@@ -357,8 +357,46 @@ static void bad_input(void) {
     HOLDS(y, 7, 7, 7);
     OK(miopenDestroySolution(solution));
     REFUSED(miopenGetSolverIdConvAlgorithm(12345, &algorithm), miopenStatusInvalidValue, "solverId is 0x3039");
-    OK(miopenSetTensorCastType(two, miopenFloat8_fnuz));
-    REFUSED(miopenSetTensorCastType(two, miopenInt8), miopenStatusNotImplemented, "cast_type is i8");
+}
+
+static void bias_gradients(void) {
+    miopenTensorDescriptor_t data = PACKED(miopenFloat, 2, 2, 1, 2), channels = PACKED(miopenFloat, 1, 2, 1, 1);
+    for (int direction = miopenProblemDirectionBackward; direction <= miopenProblemDirectionBackwardWeights; direction++) {
+        Array dy = FLOATS(1, 2, 4, 8, 16, 32, 64, 128), dx = filled(miopenFloat, 7, 8), db = FLOATS(NAN, NAN);
+        miopenProblem_t problem = NULL;
+        OK(miopenCreateBiasProblem(&problem, (miopenProblemDirection_t)direction));
+        describe_ids(problem, data, INTS(miopenTensorBiasX, miopenTensorBiasY, 0));
+        describe_ids(problem, channels, INTS(miopenTensorBias, 0));
+        RUN_ONCE(problem, ARGUMENTS({miopenTensorBiasX, NULL, dx.data}, {miopenTensorBiasY, NULL, dy.data}, {miopenTensorBias, NULL, db.data}));
+        HOLDS(db, 51, 204);
+        if (direction == miopenProblemDirectionBackward) HOLDS(dx, 1, 2, 4, 8, 16, 32, 64, 128);
+        else HOLDS(dx, 7, 7, 7, 7, 7, 7, 7, 7);
+    }
+}
+
+// x is rounded to 3 bits of fraction, with ties to even, a largest value of 240 and a smallest of 2^-10. w, 2.9, becomes 3.
+static void casts_to_8_bit_floats(void) {
+    miopenTensorDescriptor_t five = PACKED(miopenFloat, 1, 1, 1, 5), one = PACKED(miopenFloat, 1, 1, 1, 1);
+    Array x = FLOATS(17, 19, -1000, 0.0007, 0.0004), w = FLOATS(2.9), y = filled(miopenFloat, NAN, 5);
+    miopenConvolutionDescriptor_t descriptor = NULL;
+    const float alpha = 2, beta = 0;
+    OK(miopenSetTensorCastType(five, miopenFloat8_fnuz) || miopenSetTensorCastType(one, miopenBFloat8_fnuz));
+    REFUSED(miopenSetTensorCastType(five, miopenInt8), miopenStatusNotImplemented, "cast_type is i8");
+    REFUSED(miopenSetTensorCastType(five, miopenHalf), miopenStatusNotImplemented, "must be to an 8-bit float");
+    OK(miopenCreateConvolutionDescriptor(&descriptor) || miopenInitConvolutionDescriptor(descriptor, miopenConvolution, 0, 0, 1, 1, 1, 1));
+#define FORWARD miopenConvolutionForward(handle, &alpha, five, x.data, one, w.data, descriptor, miopenConvolutionFwdAlgoDirect, &beta, five, y.data, NULL, 0)
+    OK(FORWARD);
+    HOLDS(y, 96, 120, -1440, 6.0 / 1024, 0);
+    RUN_ONCE(convolution(miopenConvolution, 0, miopenConvolutionFindModeNormal, miopenProblemDirectionForward, five, one, five), XWY(x, w, y));
+    HOLDS(y, 48, 60, -720, 3.0 / 1024, 0);
+
+    miopenFusionPlanDescriptor_t plan = NULL;
+    REFUSED(miopenCreateFusionPlan(&plan, miopenVerticalFusion, five), miopenStatusNotImplemented, "is cast to f8");
+    OK(miopenSetTensorCastType(five, miopenDouble));
+    x = FLOATS(17, 19, -1000, 0, 1);
+    OK(FORWARD);
+    HOLDS(y, 102, 114, -6000, 0, 6);
+    OK(miopenDestroyConvolutionDescriptor(descriptor));
 }
 
 int main(int count, char **words) {
@@ -373,6 +411,8 @@ int main(int count, char **words) {
         softmax_and_activation();
         a_fused_problem_in_a_graph();
         batch_norm_and_activation_train();
+        bias_gradients();
+        casts_to_8_bit_floats();
         tuning_policies();
         the_allocator_gives_a_search_its_tensors();
         bad_input();

@@ -16,7 +16,8 @@ pub extern "C" fn anyroc_miopenDeriveBNTensorDescriptor(
 ) -> miopenStatus_t {
     guard(|| {
         let lens = bn_mode.mode()?.parameter_lens(&xDesc.tensor("xDesc")?.layout)?;
-        derivedBnDesc.set("derivedBnDesc", TensorDescriptor(Some(Tensor::new(DataType::F32, Layout::packed(&lens)?))))
+        derivedBnDesc
+            .set("derivedBnDesc", TensorDescriptor::new(Some(Tensor::new(DataType::F32, Layout::packed(&lens)?))))
     })
 }
 

@@ -32,7 +32,7 @@ pub enum miopenConvolutionAttrib_t {
     MIOPEN_CONVOLUTION_ATTRIB_FP16_ALT_IMPL = 0,
     /// 1 asks for the same bits on every run; 0 is the default.
     MIOPEN_CONVOLUTION_ATTRIB_DETERMINISTIC = 1,
-    /// 0 or 1. It is kept and has no effect.
+    /// 0 or 1. It is kept and has no effect: a cast to an 8-bit float rounds to nearest, and never stochastically.
     MIOPEN_CONVOLUTION_ATTRIB_FP8_ROUNDING_MODE = 2,
 }
 

@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use anyroc_core::ops::convolution::{Convolution, ConvolutionArgs, Direction};
 use anyroc_core::solver::Task;
-use anyroc_core::tensor::Tensor;
+use anyroc_core::tensor::{DataType, Tensor};
 
 use super::convolution_descriptor::{miopenConvolutionDescriptor_t, miopenConvolutionFindMode_t};
-use super::{miopenHandle_t, miopenTensorDescriptor_t};
+use super::{cast, miopenHandle_t, miopenTensorDescriptor_t};
 use crate::abi::prelude::*;
 use crate::handles::{ConvolutionDescriptor, MiopenContext};
 
@@ -54,6 +54,8 @@ pub struct Request {
     descriptor: ConvolutionDescriptor,
     /// In the order of [`operand_names`].
     tensors: [Tensor; 3],
+    /// Those of the two inputs.
+    casts: [Option<DataType>; 2],
 }
 
 /// Whether a valid `algo` is the direct one, which has the same number in every direction.
@@ -81,8 +83,9 @@ impl Request {
     ) -> Result<Self> {
         let (context, descriptor) = (handle.get("handle")?, convDesc.get("convDesc")?);
         let names = operand_names(direction);
-        let tensor = |at: usize| descriptors[at].tensor(format_args!("{}Desc", names[at]));
-        Ok(Self { context, direction, descriptor, tensors: [tensor(0)?, tensor(1)?, tensor(2)?] })
+        let tensor = |at: usize| descriptors[at].tensor_and_cast(format_args!("{}Desc", names[at]));
+        let (first, second, output) = (tensor(0)?, tensor(1)?, tensor(2)?);
+        Ok(Self { context, direction, descriptor, tensors: [first.0, second.0, output.0], casts: [first.1, second.1] })
     }
 
     pub fn problem(&self, scaled: bool) -> Result<Convolution> {
@@ -95,10 +98,14 @@ impl Request {
         Convolution::new(self.direction, &self.descriptor.geometry, x_w_y, scaled)
     }
 
+    fn swaps_inputs(&self) -> bool {
+        self.direction == Direction::BackwardWeights && self.descriptor.geometry.transposed
+    }
+
     pub fn args(&self, (first, second, output): Pointers, alpha: f64, beta: f64) -> Result<ConvolutionArgs> {
         let names = operand_names(self.direction);
         let mut inputs = [first.input(names[0], &self.tensors[0])?, second.input(names[1], &self.tensors[1])?];
-        if self.direction == Direction::BackwardWeights && self.descriptor.geometry.transposed {
+        if self.swaps_inputs() {
             inputs.reverse();
         }
         Ok(ConvolutionArgs { inputs, output: output.output(names[2], &self.tensors[2])?, alpha, beta })
@@ -116,11 +123,20 @@ impl Request {
         let (alpha, beta) = (alpha.factor("alpha", &self.tensors[2])?, beta.factor("beta", &self.tensors[2])?);
         let mut problem = self.problem((alpha, beta) != (1.0, 0.0))?;
         problem.exact = exact;
-        self.context.run(problem, &self.args(pointers, alpha, beta)?)
+        self.queue(problem, &self.args(pointers, alpha, beta)?)
     }
 
     pub fn run_unscaled(&self, pointers: Pointers) -> Result<()> {
-        self.context.run(self.problem(false)?, &self.args(pointers, 1.0, 0.0)?)
+        self.queue(self.problem(false)?, &self.args(pointers, 1.0, 0.0)?)
+    }
+
+    #[inline]
+    fn queue(&self, problem: Convolution, args: &ConvolutionArgs) -> Result<()> {
+        if self.casts == [None; 2] {
+            return self.context.run(problem, args);
+        }
+        let order = if self.swaps_inputs() { [1, 0] } else { [0, 1] };
+        cast::convolution(problem, *args, order.map(|at| (self.tensors[at], self.casts[at])))?.run(&self.context, &[])
     }
 
     /// The caller's workspace is never used, since solvers take scratch memory from the device's own pool.

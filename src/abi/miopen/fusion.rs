@@ -85,6 +85,7 @@ pub extern "C" fn anyroc_miopenConvolutionBiasActivationForward(
         let (context, geometry, exact) = (handle.get("handle")?, convDesc.get("convDesc")?.geometry, is_direct(algo)?);
         let ActivationDescriptor { mode, coefficients } = activationDesc.get("activationDesc")?;
         let (x, w, y) = (x.described("x", xDesc)?, w.described("w", wDesc)?, y.described("y", yDesc)?);
+        xDesc.check_no_cast("xDesc").and(wDesc.check_no_cast("wDesc"))?;
         let factor = |name, scalar: In<c_void>| if scalar.is_null() { Ok(1.0) } else { scalar.factor(name, &y) };
         let (alpha, z_factor) = (factor("alpha1", alpha1)?, factor("alpha2", alpha2)?);
         let has_z = z_factor != 0.0 && !(z.is_null() && alpha2.is_null());

@@ -62,6 +62,7 @@ pub extern "C" fn anyroc_miopenCreateFusionPlan(
 ) -> miopenStatus_t {
     guard(|| {
         let (direction, input) = (fuseDirection.get("fuseDirection")?, inputDesc.tensor("inputDesc")?);
+        inputDesc.check_no_cast("inputDesc")?;
         let is_vertical = matches!(direction, miopenFusionDirection_t::miopenVerticalFusion);
         ensure!(is_vertical, Unsupported, "fuseDirection is {direction:?}, but plans are vertical");
         let plan = FusionPlan {
@@ -95,6 +96,7 @@ pub extern "C" fn anyroc_miopenCreateOpConvForward(
 ) -> miopenStatus_t {
     guard(|| {
         let (geometry, w) = (convDesc.get("convDesc")?.geometry, wDesc.tensor("wDesc")?);
+        wDesc.check_no_cast("wDesc")?;
         fusePlanDesc.append("convOp", convOp, |_| Ok(Step::Convolution { geometry, w }))
     })
 }

@@ -31,10 +31,13 @@ fn sliced(mut dx: Described<Output>, sliceCount: u32, slices: In<i32>) -> Result
     for &[dim, start, end, step] in numbers.as_chunks().0 {
         let end = end.min(dx.lens().get(dim).copied().unwrap_or(0));
         ensure!(start < end && step > 0, InvalidValue, "the slice of dimension {dim} holds no element of dx");
-        let (tensor, offset) = slice(&dx, dim, [start, (end - start).div_ceil(step), step])?;
-        dx = Described { tensor, buffer: dx.buffer.skip(offset) };
+        dx = sliced_once(dx, dim, [start, (end - start).div_ceil(step), step])?;
     }
     Ok(dx)
+}
+
+fn sliced_once(dx: Described<Output>, dim: usize, start_len_step: [usize; 3]) -> Result<Described<Output>> {
+    slice(&dx, dim, start_len_step).map(|(tensor, offset)| Described { tensor, buffer: dx.buffer.skip(offset) })
 }
 
 /// Joins `xCount` tensors of any one type along `dim`. Both arrays are in host memory.
@@ -93,8 +96,8 @@ pub extern "C" fn anyroc_miopenGetGetitemWorkspaceSize(
 /// `dx[slices][indexs] += dy`, where index tensor `i`, int32 or int64, is for dimension `dims[i]`.
 ///
 /// A slice is a dimension, a start, an end and a step. A negative index counts from the end. One out of range adds
-/// nothing, and sets element `i` of `error` to -1. The arrays are in host memory, the workspace may be null, and
-/// `offset` must be 0.
+/// nothing, and sets element `i` of `error` to -1. The arrays are in host memory, and the workspace may be null.
+/// After the slices, `offset` leaves out the start of the first dimension of `dx`.
 #[unsafe(no_mangle)]
 pub extern "C" fn anyroc_miopenGetitemBackward(
     handle: miopenHandle_t,
@@ -121,7 +124,9 @@ pub extern "C" fn anyroc_miopenGetitemBackward(
         dx.check_writable("dx")?;
         let (dx, count) = (sliced(dx, sliceCount, slices)?, at_most_rank("indexCount", indexCount)?);
         ensure!(dimCount >= indexCount, InvalidSize, "dimCount is {dimCount}, but indexCount is {indexCount}");
-        ensure!(offset == 0, Unsupported, "offset is {offset}, but only 0 is supported; a slice can move the start");
+        let (offset, len) = (offset as usize, dx.lens()[0]);
+        ensure!(offset < len, InvalidValue, "offset is {offset}, but the first dimension of dx has length {len}");
+        let dx = sliced_once(dx, 0, [offset, len - offset, 1])?;
 
         let (mut inputs, mut indices) = ([Input::NONE; INPUTS], Vec::new());
         inputs[0] = dy.buffer;

@@ -8,6 +8,7 @@ mod batch_norm_activation;
 mod batch_norm_request;
 mod broadcast;
 mod call;
+mod cast;
 mod convolution;
 mod convolution_descriptor;
 mod convolution_immediate;

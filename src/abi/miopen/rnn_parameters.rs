@@ -69,7 +69,7 @@ impl Located {
 
     fn describe(&self, descriptor: miopenTensorDescriptor_t, offset: Out<usize>) -> Result<()> {
         let Some((start, tensor)) = self.place else { return Ok(()) };
-        descriptor.set(self.names[1], TensorDescriptor(Some(tensor))).map(|()| offset.optional().set(start))
+        descriptor.set(self.names[1], TensorDescriptor::new(Some(tensor))).map(|()| offset.optional().set(start))
     }
 
     fn get(
@@ -85,7 +85,7 @@ impl Located {
             let (x, y) = (x.skip(start * tensor.data_type.size()), to.output(self.names[0], &tensor)?);
             context.run(Contiguous::new(&tensor, &tensor)?, &ContiguousArgs { x, y })?;
         }
-        descriptor.set(self.names[1], TensorDescriptor(Some(tensor)))
+        descriptor.set(self.names[1], TensorDescriptor::new(Some(tensor)))
     }
 
     fn set(
@@ -140,7 +140,7 @@ pub extern "C" fn anyroc_miopenGetRNNParamsDescriptor(
     guard(|| {
         let network = typed_network(handle, rnnDesc, xDesc, dtype)?;
         let layout = Layout::packed(&[network.elements() / network.gate_count(), network.gate_count()])?;
-        wDesc.set("wDesc", TensorDescriptor(Some(Tensor::new(network.data_type, layout))))
+        wDesc.set("wDesc", TensorDescriptor::new(Some(Tensor::new(network.data_type, layout))))
     })
 }
 

@@ -2,9 +2,10 @@
 
 use std::fmt::Display;
 
+use anyroc_core::error::Error;
 use anyroc_core::tensor::{DataType, Dims, Layout, MAX_RANK, Tensor};
 
-use super::miopenStatus_t;
+use super::{cast, miopenStatus_t};
 use crate::abi::prelude::*;
 use crate::handles::TensorDescriptor;
 
@@ -83,14 +84,28 @@ impl Token<TensorDescriptor> {
 
     #[inline]
     pub fn with_tensor<R>(self, name: impl Display + Copy, read: impl FnOnce(&Tensor) -> Result<R>) -> Result<R> {
-        self.read(name, |descriptor| {
-            read(descriptor.0.as_ref().ok_or_else(|| error!(InvalidValue, "{name} was created but never set"))?)
-        })
+        self.read(name, |descriptor| read(descriptor.tensor.as_ref().ok_or_else(|| never_set(name))?))
+    }
+
+    /// The tensor, and the type that a convolution rounds it to.
+    #[inline]
+    pub fn tensor_and_cast(self, name: impl Display + Copy) -> Result<(Tensor, Option<DataType>)> {
+        self.read(name, |descriptor| Ok((descriptor.tensor.ok_or_else(|| never_set(name))?, descriptor.cast)))
+    }
+
+    /// Refuses a cast type, for an input of a fused convolution.
+    pub fn check_no_cast(self, name: &str) -> Result<()> {
+        cast::check_none(name, self.tensor_and_cast(name)?.1)
     }
 
     fn describe(self, dataType: Enum<miopenDataType_t>, layout: Layout) -> Result<()> {
-        self.set("tensorDesc", TensorDescriptor(Some(Tensor::new(dataType.get("dataType")?.data_type(), layout))))
+        let tensor = Some(Tensor::new(dataType.get("dataType")?.data_type(), layout));
+        self.set("tensorDesc", TensorDescriptor::new(tensor))
     }
+}
+
+fn never_set(name: impl Display) -> Error {
+    error!(InvalidValue, "{name} was created but never set")
 }
 
 /// A C integer type that holds lengths or strides.
@@ -223,19 +238,18 @@ pub extern "C" fn anyroc_miopenSetNdTensorDescriptorWithLayout(
     })
 }
 
-/// Allows a convolution to round the tensor's elements to another float type first. The library has no faster kernel
-/// that would, so it keeps every bit, and the call only checks its arguments.
+/// Has a convolution round the elements of this input to the nearest of an 8-bit float type, and saturate. Fused
+/// convolutions refuse that, and other calls ignore it. A cast to a type that holds every value of the tensor's changes
+/// nothing, and setting the descriptor again ends the cast.
 #[unsafe(no_mangle)]
 pub extern "C" fn anyroc_miopenSetTensorCastType(
     tensorDesc: miopenTensorDescriptor_t,
     cast_type: Enum<miopenDataType_t>,
 ) -> miopenStatus_t {
     guard(|| {
-        let (own, cast) = (tensorDesc.get("tensorDesc")?.0, cast_type.get("cast_type")?.data_type());
-        let is_float = cast.is_float() || matches!(cast, DataType::F8 | DataType::Bf8);
-        let is_own = own.is_some_and(|tensor| tensor.data_type == cast);
-        ensure!(is_float || is_own, Unsupported, "cast_type is {cast}, but a cast must be to a float type");
-        Ok(())
+        let (own, wanted) = (tensorDesc.tensor("tensorDesc")?.data_type, cast_type.get("cast_type")?.data_type());
+        let cast = cast::effective(own, wanted)?;
+        tensorDesc.update("tensorDesc", |descriptor| descriptor.cast = cast)
     })
 }
 
@@ -270,7 +284,7 @@ pub extern "C" fn anyroc_miopenGetTensorDescriptorSize(
     tensorDesc: miopenTensorDescriptor_t,
     size: Out<c_int>,
 ) -> miopenStatus_t {
-    guard(|| size.write("size", tensorDesc.get("tensorDesc")?.0.map_or(0, |tensor| tensor.rank() as c_int)))
+    guard(|| size.write("size", tensorDesc.get("tensorDesc")?.tensor.map_or(0, |tensor| tensor.rank() as c_int)))
 }
 
 /// Reads back a descriptor. Each array takes one `int` a dimension, and any of the three pointers may be null.

@@ -108,6 +108,7 @@ fn case(random: &mut Random, function: Function, types: [DataType; 2], max: usiz
     let has_special_values = data == Data::Reals && random.one_in(2) && !is_smooth_formula;
     let range = match function {
         _ if data == Data::Integers => 1.0,
+        Function::Formula(Formula::RoundToF8 | Formula::RoundToBf8) => random.pick(&[1e-4, 0.01, 300.0, 6e4]),
         Function::Formula(_) => random.pick(&[0.01, 1.0, 8.0]),
         Function::Convert => random.pick(&[3.0, 200.0, 1e5, 1e10, 1e20]),
         _ => random.pick(&[0.01, 1.0, 4.0, 4.0, 20.0]),

@@ -29,7 +29,20 @@ pub fn formula(which: Formula, [a, b, c]: [f64; 3]) -> Sum {
         Formula::SoftMarginGradient => magnified(-a * c * logistic(-b * c), 1.0 + (b * c).max(0.0)),
         Formula::PreluGradient => plain(if b > 0.0 { a } else { a * c }),
         Formula::PreluSlopeGradient => plain(if b > 0.0 { 0.0 } else { a * b }),
+        Formula::RoundToF8 => plain(nearest_f8(a, 3, 8)),
+        Formula::RoundToBf8 => plain(nearest_f8(a, 2, 16)),
     }
+}
+
+/// A search of every code of an 8-bit float without infinities. Even codes come first, and so win ties.
+fn nearest_f8(x: f64, bits: i32, bias: i32) -> f64 {
+    let value = |code: i32| {
+        let (exponent, fraction) = (code >> bits, code % (1 << bits));
+        f64::from(fraction + (exponent.min(1) << bits)) * 2f64.powi(exponent.max(1) - bias - bits)
+    };
+    let (values, wanted) = ((0..128).step_by(2).chain((1..128).step_by(2)).map(value), x.abs().min(value(127)));
+    let nearest = values.min_by(|a, b| (a - wanted).abs().total_cmp(&(b - wanted).abs())).unwrap();
+    if x.is_finite() { nearest.copysign(x) } else { f64::NAN }
 }
 
 /// An activation of a value that is itself only within `tolerance` times its magnitude, which the result allows for.
@@ -51,7 +64,9 @@ pub fn is_piecewise_linear(function: Function) -> bool {
             !matches!(mode, Logistic | Tanh | SoftRelu | Power | Elu | Gelu | GeluTanh | Silu)
         }
         Function::Convert | Function::Binary(_) => true,
-        Function::Formula(which) => matches!(which, Formula::PreluGradient | Formula::PreluSlopeGradient),
+        Function::Formula(which) => {
+            which.input_count() == 1 || matches!(which, Formula::PreluGradient | Formula::PreluSlopeGradient)
+        }
     }
 }
 

@@ -35,20 +35,30 @@ pub enum Formula {
     PreluGradient,
     /// 0 if `x > 0`, or else `dy·x`: a term of the slope's gradient.
     PreluSlopeGradient,
+    /// The nearest of MIOpen's 8-bit floats with 3 bits of fraction, ties to even. It saturates, and an infinity gives NaN.
+    RoundToF8,
+    /// The same with 2 bits.
+    RoundToBf8,
 }
 
 impl Formula {
-    pub const ALL: [Self; 6] = [
+    pub const ALL: [Self; 8] = [
         Self::Glu,
         Self::GluGateGradient,
         Self::SoftMargin,
         Self::SoftMarginGradient,
         Self::PreluGradient,
         Self::PreluSlopeGradient,
+        Self::RoundToF8,
+        Self::RoundToBf8,
     ];
 
     pub const fn input_count(self) -> usize {
-        if matches!(self, Self::Glu | Self::SoftMargin | Self::PreluSlopeGradient) { 2 } else { 3 }
+        match self {
+            Self::RoundToF8 | Self::RoundToBf8 => 1,
+            Self::Glu | Self::SoftMargin | Self::PreluSlopeGradient => 2,
+            _ => 3,
+        }
     }
 }
 

@@ -27,7 +27,7 @@ pub const fn reads(function: Function) -> [bool; 3] {
         Function::Convert | Function::Activation(_) => [true, false, false],
         Function::ActivationGradient(mode) => gradient_reads(mode),
         Function::Binary(_) => [true, true, false],
-        Function::Formula(formula) => [true, true, formula.input_count() == 3],
+        Function::Formula(formula) => [true, formula.input_count() > 1, formula.input_count() > 2],
     }
 }
 
@@ -48,6 +48,8 @@ pub fn kernel<R: Real>(function: Function) -> Kernel<R> {
             run::<R, FORMULA, 3>,
             run::<R, FORMULA, 4>,
             run::<R, FORMULA, 5>,
+            run::<R, FORMULA, 6>,
+            run::<R, FORMULA, 7>,
         ][formula as usize],
     }
 }
@@ -150,5 +152,18 @@ fn formula<R: Real, S: Simd>(simd: S, formula: Formula, [a, b, c]: [Vector<R, S>
         Formula::SoftMarginGradient => -(a * c) * (-(b * c)).logistic(),
         Formula::PreluGradient => b.simd_gt(zero).select(a, a * c),
         Formula::PreluSlopeGradient => b.simd_gt(zero).select(zero, a * b),
+        Formula::RoundToF8 => round::<R, S>(a, 3, [1.0 / 128.0, 240.0]),
+        Formula::RoundToBf8 => round::<R, S>(a, 2, [1.0 / 32768.0, 57344.0]),
     }
+}
+
+/// To a format with these bits of fraction and this range of normal numbers.
+#[inline(always)]
+fn round<R: Real, S: Simd>(x: Vector<R, S>, bits: u32, [smallest, largest]: [f64; 2]) -> Vector<R, S> {
+    let clamped = x.at_most(x.constant(largest)).at_least(x.constant(-largest));
+    let power = Vector::<R, S>::from_bits(clamped.to_bits() & x.constant(f64::INFINITY).to_bits());
+    // The last place of this number is that of the format, so adding it rounds.
+    let shift = if size_of::<R>() == 4 { 23 } else { 52 } - bits;
+    let magic = power.at_least(x.constant(smallest)) * x.constant(1.5 * (1u64 << shift) as f64);
+    (clamped + magic) - magic + x * x.constant(0.0)
 }

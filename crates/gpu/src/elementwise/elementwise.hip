@@ -35,6 +35,13 @@ constexpr __device__ bool reads(int input) {
     return input < INPUTS;
 }
 
+// To a format with these bits of fraction, this exponent of its smallest normal number, and this largest number.
+INLINE Compute round_to(Compute x, int bits, int min_exponent, Compute largest) {
+    Compute clamped = fmax(fmin(x, largest), -largest);
+    int last_place = max_of(ilogb(clamped), min_exponent) - bits;
+    return ldexp(rint(ldexp(clamped, -last_place)), last_place) + x * 0;
+}
+
 // As ops/elementwise.rs defines them.
 INLINE Compute formula(Compute a, Compute b, Compute c) {
     switch (FORMULA) {
@@ -43,6 +50,8 @@ INLINE Compute formula(Compute a, Compute b, Compute c) {
         case Formula::SoftMargin: return activate<Activation::SoftRelu>(-a * b, {});
         case Formula::SoftMarginGradient: return -a * c * logistic(-b * c);
         case Formula::PreluGradient: return b > 0 ? a : a * c;
+        case Formula::RoundToF8: return round_to(a, 3, -7, 240);
+        case Formula::RoundToBf8: return round_to(a, 2, -15, 57344);
         default: return b > 0 ? 0 : a * b;
     }
 }

@@ -19,7 +19,16 @@ enum class Activation {
 };
 enum class BlasReduceOp { Dot, Total, Magnitudes, Norm, Largest, Smallest };
 enum class ElementwiseOp { Copy, Fill, Convert, Activation, Gradient, Add, Mul, Min, Max, Formula };
-enum class Formula { Glu, GluGateGradient, SoftMargin, SoftMarginGradient, PreluGradient, PreluSlopeGradient };
+enum class Formula {
+    Glu,
+    GluGateGradient,
+    SoftMargin,
+    SoftMarginGradient,
+    PreluGradient,
+    PreluSlopeGradient,
+    RoundToF8,
+    RoundToBf8
+};
 enum class NormPhase { Whole, Partials, Merge, Apply };
 enum class PoolingMode { Max, Average, AverageInclusive };
 enum class ReduceOp { Sum, Product, Min, Max, AbsMax, Mean, Norm1, Norm2 };

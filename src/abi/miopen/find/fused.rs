@@ -7,10 +7,10 @@ use anyroc_core::tensor::{Input, Output, Tensor};
 
 use super::id::miopenTensorArgumentId_t::{self as Id, *};
 use super::operands::{Buffers, Operands};
-use crate::abi::miopen::Described;
 use crate::abi::miopen::call::Sequence;
 use crate::abi::miopen::fusion::{check_fits, sequence};
 use crate::abi::miopen::fusion_training::batch_norm_args;
+use crate::abi::miopen::{Described, cast};
 use crate::abi::prelude::*;
 use crate::handles::ProblemDirection::{Backward, BackwardWeights, Forward, Inference};
 use crate::handles::{Operator, Part, StepArgs};
@@ -53,7 +53,7 @@ fn ends(part: &Part) -> Result<[Id; 2]> {
         (Operator::Activation(_) | Operator::BatchNorm { .. }, BackwardWeights) => {
             return Err(error!(InvalidValue, "an activation or a batch norm has no backward-weights direction"));
         }
-        (Operator::Bias, _) => return Err(error!(Unsupported, "a bias problem must be forward")),
+        (Operator::Bias, _) => return Err(error!(Unsupported, "a fused bias problem must be forward")),
         _ => return Err(error!(Unsupported, "only forward convolutions, biases, batch norms and activations fuse")),
     })
 }
@@ -62,6 +62,9 @@ fn ends(part: &Part) -> Result<[Id; 2]> {
 fn step(operands: Operands, x: &Tensor, is_fused: bool) -> Result<(Step, StepArgs)> {
     Ok(match (operands.part.operator, operands.part.direction) {
         (Operator::Convolution(descriptor), _) => {
+            for id in [miopenTensorConvolutionX, miopenTensorConvolutionW] {
+                cast::check_none(id.name(), operands.cast(id))?;
+            }
             let Described { tensor, buffer } = operands.input(miopenTensorConvolutionW)?;
             let step = Step::Convolution { geometry: descriptor.geometry, w: tensor };
             (step, StepArgs::Convolution { w: buffer, alpha: 1.0 })

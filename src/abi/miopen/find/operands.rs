@@ -1,7 +1,7 @@
 //! A problem's tensors and scalars by their ids, wherever they come from.
 
 use anyroc_core::error::Error;
-use anyroc_core::tensor::{Input, Output, Tensor};
+use anyroc_core::tensor::{DataType, Input, Output, Tensor};
 
 use super::id::miopenTensorArgumentId_t as Id;
 use crate::abi::miopen::Described;
@@ -12,8 +12,8 @@ use crate::handles::Part;
 /// One of the arguments of `miopenRunSolution`.
 pub struct Argument {
     pub id: Id,
-    /// It takes the place of the problem's.
-    pub tensor: Option<Tensor>,
+    /// With its cast type. It takes the place of the problem's.
+    pub tensor: Option<(Tensor, Option<DataType>)>,
     pub buffer: Out<c_void>,
 }
 
@@ -46,7 +46,13 @@ impl Operands<'_> {
 
     /// What the call says of a tensor, or else the problem.
     pub fn find_tensor(&self, id: Id) -> Option<Tensor> {
-        self.argument(id).and_then(|argument| argument.tensor).or_else(|| self.declared(id))
+        self.argument(id).and_then(|argument| Some(argument.tensor?.0)).or_else(|| self.declared(id))
+    }
+
+    /// The cast type of that descriptor.
+    pub fn cast(&self, id: Id) -> Option<DataType> {
+        let given = self.argument(id).and_then(|argument| argument.tensor);
+        given.map_or(self.part.casts.get(&(id as u32)).copied(), |(_, cast)| cast)
     }
 
     pub fn tensor(&self, id: Id) -> Result<Tensor> {

@@ -47,7 +47,8 @@ pub fn create(
     operator: Operator,
     direction: Enum<miopenProblemDirection_t>,
 ) -> Result<()> {
-    let part = Part { operator, direction: direction.get("direction")?.direction(), tensors: BTreeMap::new() };
+    let direction = direction.get("direction")?.direction();
+    let part = Part { operator, direction, tensors: BTreeMap::new(), casts: BTreeMap::new() };
     problem.create("problem", FindProblem(Arc::new(vec![part])))
 }
 
@@ -71,7 +72,10 @@ pub extern "C" fn anyroc_miopenCreateActivationProblem(
     guard(|| create(problem, Operator::Activation(operatorDesc.get("operatorDesc")?), direction))
 }
 
-/// Starts the problem of adding a bias. It takes BiasX, Bias and BiasY, and has solutions only forward.
+/// Starts the problem of adding a bias. It takes BiasX, Bias and BiasY, which are named by their forward roles.
+///
+/// Both backward directions read the gradient in BiasY and write its sum to Bias. `miopenProblemDirectionBackward` also
+/// copies it to BiasX if that is given, and may then lack Bias.
 #[unsafe(no_mangle)]
 pub extern "C" fn anyroc_miopenCreateBiasProblem(
     problem: Out<miopenProblem_t>,
@@ -108,11 +112,14 @@ pub extern "C" fn anyroc_miopenSetProblemTensorDescriptor(
     descriptor: miopenTensorDescriptor_t,
 ) -> miopenStatus_t {
     guard(|| {
-        let (id, tensor) = (miopenTensorArgumentId_t::checked(id, "id")?, descriptor.tensor("descriptor")?);
+        let id = miopenTensorArgumentId_t::checked(id, "id")?;
+        let (tensor, cast) = descriptor.tensor_and_cast("descriptor")?;
         problem.update("problem", |FindProblem(parts)| {
             ensure!(parts.len() == 1, InvalidValue, "problem is fused, and so takes no more descriptors");
             ensure!(!parts[0].tensors.contains_key(&(id as u32)), InvalidValue, "{id:?} is described already");
-            Arc::make_mut(parts)[0].tensors.insert(id as u32, tensor);
+            let part = &mut Arc::make_mut(parts)[0];
+            part.tensors.insert(id as u32, tensor);
+            part.casts.extend(cast.map(|cast| (id as u32, cast)));
             Ok(())
         })?
     })

@@ -3,6 +3,7 @@
 //! No type of the library's own appears in the schema: an enum is its number in MIOpen's header. A new field needs
 //! `#[serde(default)]`, so that old bytes load, and a new format version if an old release must not ignore it.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use anyroc_core::ops::batch_norm::Mode;
@@ -15,6 +16,7 @@ use super::id::miopenTensorArgumentId_t;
 use super::problem::{MAX_PARTS, miopenProblemDirection_t};
 use crate::abi::miopen::activation::miopenActivationMode_t;
 use crate::abi::miopen::batch_norm_request::miopenBatchNormMode_t;
+use crate::abi::miopen::cast;
 use crate::abi::miopen::tensor_descriptor::miopenDataType_t;
 use crate::abi::prelude::*;
 use crate::handles::{
@@ -49,6 +51,8 @@ struct Tensor {
     data_type: i32,
     lengths: Vec<usize>,
     strides: Vec<usize>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    cast_type: Option<i32>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -107,21 +111,28 @@ impl Part {
             data_type: miopenDataType_t::of(tensor.data_type) as i32,
             lengths: tensor.lens().into(),
             strides: tensor.strides().into(),
+            cast_type: part.casts.get(&id).map(|&cast| miopenDataType_t::of(cast) as i32),
         };
         let tensors = part.tensors.iter().map(tensor).collect();
         Self { operator: Operator::of(&part.operator), direction: part.direction as i32, tensors }
     }
 
     fn checked(self) -> Result<handles::Part> {
-        let tensor = |Tensor { id, data_type, lengths, strides }| {
+        let mut casts = BTreeMap::new();
+        let tensor = |Tensor { id, data_type, lengths, strides, cast_type }| {
             miopenTensorArgumentId_t::checked(Enum::from_number(id as c_int), "id")?;
             let data_type = known::<miopenDataType_t>("data_type", data_type)?.data_type();
+            if let Some(number) = cast_type {
+                let wanted = known::<miopenDataType_t>("cast_type", number)?.data_type();
+                casts.extend(cast::effective(data_type, wanted)?.map(|cast| (id, cast)));
+            }
             Ok((id, tensor::Tensor::new(data_type, Layout::new(&lengths, &strides)?)))
         };
         Ok(handles::Part {
             operator: self.operator.checked()?,
             direction: known::<miopenProblemDirection_t>("direction", self.direction)?.direction(),
             tensors: self.tensors.into_iter().map(tensor).collect::<Result<_>>()?,
+            casts,
         })
     }
 }

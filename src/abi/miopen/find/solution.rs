@@ -45,7 +45,7 @@ fn read_arguments(tensors: In<miopenTensorArgument_t>, count: usize) -> Result<V
         let check = || {
             let id = miopenTensorArgumentId_t::checked(given.id, "id")?;
             let descriptor = given.descriptor.read("descriptor").ok().filter(|descriptor| descriptor.bits() != 0);
-            let tensor = descriptor.map(|descriptor| descriptor.tensor("descriptor")).transpose()?;
+            let tensor = descriptor.map(|descriptor| descriptor.tensor_and_cast("descriptor")).transpose()?;
             Ok(Argument { id, tensor, buffer: given.buffer })
         };
         check().map_err(|error: Error| error.about(format_args!("tensors[{at}]")))

@@ -23,6 +23,8 @@ unsigned char* dynamic_shared();
 
 // Lets the block's other threads run.
 void yield();
+// Lets the other blocks of a cooperative launch run.
+void yield_block();
 void block_barrier();
 void named_barrier(int name, int threads);
 
@@ -48,12 +50,21 @@ template <class T> T atomicMax(T* at, T value) {
 }
 inline unsigned atomicAdd(unsigned* at, unsigned value) { return __atomic_fetch_add(at, value, __ATOMIC_RELAXED); }
 
+// Adding 0 is how a block polls for another.
+inline unsigned atomicAdd(unsigned* at, unsigned value) {
+    if (value == 0) emulator::yield_block();
+    return __atomic_fetch_add(at, value, __ATOMIC_SEQ_CST);
+}
+
+inline void __threadfence() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
+
 #ifdef WAVE
-template <class T> T __shfl_xor(T value, int mask) {
+template <class T> T __shfl(T value, int lane) {
     const unsigned char* lanes = emulator::gather_wave(&value, sizeof value);
-    __builtin_memcpy(&value, lanes + (threadIdx.x % WAVE ^ mask) * emulator::LANE_BYTES, sizeof value);
+    __builtin_memcpy(&value, lanes + lane * emulator::LANE_BYTES, sizeof value);
     return value;
 }
+template <class T> T __shfl_xor(T value, int mask) { return __shfl(value, threadIdx.x % WAVE ^ mask); }
 #endif
 
 #include "hopper.h"

@@ -1,5 +1,6 @@
 // The CUDA driver over host memory. Work is done before its call returns, unless a capture takes it.
-// With EMULATOR_LIMITED=1 it is a device without memory pools or concurrent access to managed memory.
+// With EMULATOR_LIMITED=1 it is a device without memory pools or concurrent access to managed memory, on which a
+// process gets one SM.
 
 #include <stdint.h>
 #include <stdlib.h>
@@ -88,8 +89,6 @@ size_t used_bytes() {
     return std::min(bytes, MEMORY_BYTES);
 }
 
-bool is_limited() { return setting("EMULATOR_LIMITED", 0); }
-
 std::set<std::pair<uintptr_t, uintptr_t>> enabled_peers;
 
 int release_now(char* address) {
@@ -120,7 +119,7 @@ int cuDeviceGetAttribute(int* value, int attribute, int) {
     // Few SMs, so that small problems reach the paths for large ones.
     const std::map<int, int> attributes = {
         {1, 1024}, {2, 1024}, {3, 1024}, {4, 64}, {5, INT32_MAX}, {6, 65535}, {7, 65535}, {8, 48 << 10},
-        {10, emulator::setting("EMULATOR_WAVE", 32)}, {16, emulator::setting("EMULATOR_PROCESSORS", 3)},
+        {10, emulator::setting("EMULATOR_WAVE", 32)}, {16, sm_count()},
         {38, 1 << 20}, {39, 2048}, {75, capability / 10},
         {76, capability % 10}, {81, shared_limit()}, {89, !is_limited()}, {97, shared_limit()}, {115, !is_limited()}, {120, 0}};
     return *value = attributes.count(attribute) ? attributes.at(attribute) : 1, OK;

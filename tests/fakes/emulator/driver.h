@@ -11,7 +11,8 @@ namespace emulator {
 
 enum Status {
     OK = 0, INVALID_VALUE = 1, OUT_OF_MEMORY = 2, INVALID_IMAGE = 200, INVALID_CONTEXT = 201, INVALID_HANDLE = 400, NOT_FOUND = 500,
-    OUT_OF_RESOURCES = 701, PEER_ALREADY_ENABLED = 704, PEER_NOT_ENABLED = 705, NOT_SUPPORTED = 801, CAPTURE_UNSUPPORTED = 900,
+    OUT_OF_RESOURCES = 701, PEER_ALREADY_ENABLED = 704, PEER_NOT_ENABLED = 705, COOPERATIVE_LAUNCH_TOO_LARGE = 720,
+    NOT_SUPPORTED = 801, CAPTURE_UNSUPPORTED = 900,
     CAPTURE_INVALIDATED = 901, CAPTURE_UNMATCHED = 903, CAPTURE_UNJOINED = 904, CAPTURE_IMPLICIT = 906
 };
 
@@ -27,6 +28,8 @@ inline thread_local uintptr_t context;
 // Answers a call that needs a current context.
 template <class Work> int in_context(Work work) { return context ? (work(), OK) : INVALID_CONTEXT; }
 
+inline bool is_limited() { return setting("EMULATOR_LIMITED", 0); }
+inline int sm_count() { return setting("EMULATOR_PROCESSORS", 3); }
 inline int shared_limit() { return setting("EMULATOR_CAPABILITY", 0) >= 90 ? 227 << 10 : 64 << 10; }
 
 // Counts something that needs device memory, and says whether a test wants it refused.

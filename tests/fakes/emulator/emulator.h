@@ -33,7 +33,7 @@ extern thread_local struct Shape {
     Sizes grid, block;
 } shape;
 
-// Runs one block after another on the calling thread.
-void run_grid(void (*kernel)(const void*), const void* params, unsigned blocks, unsigned threads, size_t shared_bytes);
+// Runs one block after another on the calling thread, or each block of a cooperative launch on a thread of its own.
+void run_grid(void (*kernel)(const void*), const void* params, unsigned blocks, unsigned threads, size_t shared_bytes, bool is_cooperative);
 
 }  // namespace emulator

@@ -12,21 +12,21 @@ template <class T> double number_at(const unsigned char* lanes, unsigned lane, u
     else return widen(value);
 }
 
-// Two products of m16n8k16. Each lane holds four words of A, and two of each half of B.
-template <class T> void mma_sync(float* acc, const unsigned* a, const unsigned* b) {
-    unsigned own[8] = {a[0], a[1], a[2], a[3], b[0], b[1], b[2], b[3]}, lane = threadIdx.x % 32;
+// One or two products of m16n8k16. Each lane holds four words of A, and two of each B.
+template <class T, int COUNT> void mma_sync(float* acc, const unsigned* a, const unsigned* b) {
+    unsigned own[8] = {a[0], a[1], a[2], a[3], b[0], b[1], b[2 * COUNT - 2], b[2 * COUNT - 1]}, lane = threadIdx.x % 32;
     const unsigned char* lanes = gather_wave(own, sizeof own);
     double sums[8];
-    for (unsigned e = 0; e < 8; e++) sums[e] = acc[e];
+    for (unsigned e = 0; e < 4 * COUNT; e++) sums[e] = acc[e];
     for (unsigned k = 0; k < 16; k++) {
         double rows[2], columns[4];
         for (unsigned i = 0; i < 2; i++) rows[i] = number_at<T>(lanes, lane / 4 * 4 + k / 2 % 4, k / 8 * 4 + i * 2 + k % 2);
-        for (unsigned j = 0; j < 4; j++)
+        for (unsigned j = 0; j < 2 * COUNT; j++)
             columns[j] = number_at<T>(lanes, (lane % 4 * 2 + j % 2) * 4 + k / 2 % 4, 8 + j / 2 * 4 + k / 8 * 2 + k % 2);
-        for (unsigned e = 0; e < 8; e++) sums[e] += rows[e / 2 % 2] * columns[e / 4 * 2 + e % 2];
+        for (unsigned e = 0; e < 4 * COUNT; e++) sums[e] += rows[e / 2 % 2] * columns[e / 4 * 2 + e % 2];
     }
     // These tensor cores round toward zero.
-    for (unsigned e = 0; e < 8; e++)
+    for (unsigned e = 0; e < 4 * COUNT; e++)
         acc[e] = fabs((float)sums[e]) > fabs(sums[e]) && isfinite((float)sums[e]) ? nextafterf(sums[e], 0) : sums[e];
 }
 

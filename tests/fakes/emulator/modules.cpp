@@ -77,14 +77,29 @@ int cuFuncGetParamInfo(Function* function, size_t index, size_t* offset, size_t*
     return *offset = function->entry->arguments[index].offset, *bytes = function->entry->arguments[index].bytes, OK;
 }
 
-int cuLaunchKernel(Function* function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x, unsigned block_y,
-                   unsigned block_z, unsigned shared_bytes, Stream* stream, void** arguments, void** extra) {
+struct LaunchAttribute {
+    int id;
+    uint64_t value[8];
+};
+
+struct LaunchConfig {
+    Shape shape;
+    unsigned shared_bytes;
+    Stream* stream;
+    const LaunchAttribute* attributes;
+    unsigned attribute_count;
+};
+
+int cuLaunchKernelEx(const LaunchConfig* config, Function* function, void** arguments, void** extra) {
     const Entry& entry = *function->entry;
-    unsigned blocks = grid_x * grid_y * grid_z, threads = block_x * block_y * block_z;
+    auto [grid, block] = config->shape;
+    unsigned blocks = grid.x * grid.y * grid.z, threads = block.x * block.y * block.z, shared_bytes = config->shared_bytes;
+    bool is_cooperative = std::any_of(config->attributes, config->attributes + config->attribute_count, [](auto& one) { return one.id == 2 && one.value[0]; });
     if (function->context != context) return INVALID_HANDLE;
     if (!blocks || threads > 1024 || shared_bytes > function->allowed_shared_bytes || (extra && extra[4])) return INVALID_VALUE;
+    if (is_cooperative && (int)blocks > (is_limited() ? 1 : sm_count())) return COOPERATIVE_LAUNCH_TOO_LARGE;
     // A smaller grid than was asked for, as a grid limit would make it, shows that our kernels loop over their work.
-    if (function->is_ours) blocks = std::min(blocks, 16u);
+    if (function->is_ours && !is_cooperative) blocks = std::min(blocks, 16u);
 
     Packed packed;
     size_t end = 0;
@@ -94,19 +109,15 @@ int cuLaunchKernel(Function* function, unsigned grid_x, unsigned grid_y, unsigne
         end = offset + bytes;
     }
     if (extra && *(size_t*)extra[3] != end) return OUT_OF_RESOURCES;
-    return queue(stream, [=, run = entry.run] {
-        shape = {{grid_x, grid_y, grid_z}, {block_x, block_y, block_z}};
-        run_grid(run, &packed, blocks, threads, shared_bytes);
+    return queue(config->stream, [=, run = entry.run, own = config->shape] {
+        shape = own;
+        run_grid(run, &packed, blocks, threads, shared_bytes, is_cooperative);
     });
 }
 
-struct LaunchConfig {
-    unsigned grid[3], block[3], shared_bytes;
-    Stream* stream;
-};
-
-int cuLaunchKernelEx(const LaunchConfig* config, Function* function, void** arguments, void** extra) {
-    const auto &[grid, block, shared_bytes, stream] = *config;
-    return cuLaunchKernel(function, grid[0], grid[1], grid[2], block[0], block[1], block[2], shared_bytes, stream, arguments, extra);
+int cuLaunchKernel(Function* function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x, unsigned block_y,
+                   unsigned block_z, unsigned shared_bytes, Stream* stream, void** arguments, void** extra) {
+    LaunchConfig config = {{{grid_x, grid_y, grid_z}, {block_x, block_y, block_z}}, shared_bytes, stream, nullptr, 0};
+    return cuLaunchKernelEx(&config, function, arguments, extra);
 }
 }

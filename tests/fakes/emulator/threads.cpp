@@ -1,9 +1,13 @@
 // A block's threads as coroutines that take turns at each barrier. x86-64 only.
 
 #include <pthread.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include <thread>
+#include <vector>
 
 #include "device.h"
 #include "emulator.h"
@@ -98,6 +102,7 @@ Index grid_size() { return {block->grid}; }
 unsigned char* dynamic_shared() { return block->shared; }
 
 void yield() { switch_stack(&block->tops[block->thread], block->scheduler); }
+void yield_block() { sched_yield(); }
 void block_barrier() { wait_at(block->whole, block->running); }
 void named_barrier(int name, int threads) { wait_at(block->named[name], threads); }
 
@@ -109,7 +114,7 @@ const unsigned char* gather_wave(const void* mine, size_t bytes) {
     return given[block->thread / block->wave * block->wave];
 }
 
-void run_grid(void (*kernel)(const void*), const void* params, unsigned blocks, unsigned threads, size_t shared_bytes) {
+static void run_blocks(void (*kernel)(const void*), const void* params, unsigned first, unsigned end, unsigned blocks, unsigned threads, size_t shared_bytes) {
     if (!block) block = block_for_this_thread();
     block->kernel = kernel;
     block->params = params;
@@ -119,11 +124,18 @@ void run_grid(void (*kernel)(const void*), const void* params, unsigned blocks, 
     block->whole = {};
     memset(block->named, 0, sizeof block->named);
     memset(block->waves, 0, sizeof block->waves);
-    for (block->index = 0; block->index < blocks; block->index++) {
+    for (block->index = first; block->index < end; block->index++) {
         // NaN in every float type, so that a read before a write shows.
         memset(block->shared, 0xff, shared_bytes);
         run_block(threads);
     }
+}
+
+void run_grid(void (*kernel)(const void*), const void* params, unsigned blocks, unsigned threads, size_t shared_bytes, bool is_cooperative) {
+    std::vector<std::thread> others;
+    for (unsigned index = 1; is_cooperative && index < blocks; index++) others.emplace_back(run_blocks, kernel, params, index, index + 1, blocks, threads, shared_bytes);
+    run_blocks(kernel, params, 0, is_cooperative ? 1 : blocks, blocks, threads, shared_bytes);
+    for (auto& other : others) other.join();
 }
 
 }  // namespace emulator

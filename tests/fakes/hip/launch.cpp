@@ -58,8 +58,9 @@ hipError_t hipModuleLaunchKernel(hipFunction_t function, unsigned grid_x, unsign
     return launch(*function, {{grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared_bytes, stream});
 }
 
-hipError_t hipModuleLaunchCooperativeKernel(hipFunction_t, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, hipStream_t, void**) {
-    return answer(hipErrorNotSupported);
+hipError_t hipModuleLaunchCooperativeKernel(hipFunction_t function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
+                                            unsigned block_y, unsigned block_z, unsigned shared_bytes, hipStream_t stream, void**) {
+    return launch(*function, {{grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared_bytes, stream});
 }
 
 hipError_t hipLaunchKernel(const void* stub, dim3 grid, dim3 block, void**, size_t shared_bytes, hipStream_t stream) {

@@ -9,15 +9,18 @@ use std::ffi::CString;
 use std::marker::PhantomData;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use anyroc_core::error::Result;
+use anyroc_core::device::Streams;
+use anyroc_core::error::{ErrorKind, Result};
 use anyroc_core::solver::Stream;
 use anyroc_core::{ensure, log};
 use once_cell::sync::OnceCell;
 
 use super::Gpu;
 use crate::jit::source::{Specialisation, Twin};
-use crate::sys::Handle;
 use crate::sys::runtime::FUNCTION_STATIC_SHARED_BYTES;
+use crate::sys::{Dialect, Handle};
+
+const COOPERATIVE_LAUNCH_TOO_LARGE: u32 = 720;
 
 /// A device's kernels by their constants. They are never unloaded, so a captured graph cannot lose one.
 #[derive(Default)]
@@ -75,11 +78,34 @@ impl Gpu {
 
 impl<Params: Twin> Kernel<Params> {
     pub fn launch(&self, stream: Stream, blocks: usize, params: &Params) -> Result<()> {
+        let mode = if self.gpu.arch.dependent_launch { LaunchMode::Dependent } else { LaunchMode::Plain };
+        self.launch_as(mode, stream, blocks, params)
+    }
+
+    /// Launches blocks that all run at once, and so may wait for each other. It returns false, having queued nothing,
+    /// where the driver cannot promise that, such as in a process that has only some of the SMs.
+    pub fn launch_cooperative(&self, stream: Stream, blocks: usize, params: &Params) -> Result<bool> {
+        // Not every HIP runtime captures such a launch.
+        if self.gpu.target.dialect == Dialect::Hip && self.gpu.stream_is_capturing(stream)? {
+            return Ok(false);
+        }
+        match self.launch_as(LaunchMode::Cooperative, stream, blocks, params) {
+            Err(error)
+                if matches!(error.kind(), ErrorKind::Unsupported | ErrorKind::Hip(COOPERATIVE_LAUNCH_TOO_LARGE)) =>
+            {
+                self.gpu.vendor.clear_last_error();
+                Ok(false)
+            }
+            outcome => outcome.map(|()| true),
+        }
+    }
+
+    fn launch_as(&self, mode: LaunchMode, stream: Stream, blocks: usize, params: &Params) -> Result<()> {
         // AMD counts a grid's threads in 32 bits.
         let blocks = blocks.clamp(1, (u32::MAX / self.threads) as usize) as u32;
         let Self { function, threads, shared_bytes, .. } = *self;
-        let (params, overlaps) = (bytemuck::bytes_of(params), self.gpu.arch.dependent_launch);
-        let launch = Launch { function, blocks, threads, shared_bytes, stream, params, overlaps };
+        let launch =
+            Launch { function, blocks, threads, shared_bytes, stream, params: bytemuck::bytes_of(params), mode };
         let _context = self.gpu.enter()?;
         // SAFETY: the compiler checked the layout of the parameters. A kernel stays within the extents of its problem,
         // and `Task::bind` or the composite has checked that the buffers cover those.
@@ -95,6 +121,13 @@ pub struct Launch<'a> {
     pub shared_bytes: u32,
     pub stream: Stream,
     pub params: &'a [u8],
+    pub mode: LaunchMode,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum LaunchMode {
+    Plain,
     /// Programmatic dependent launch on NVIDIA: it may start before the previous kernel ends, since it waits itself.
-    pub overlaps: bool,
+    Dependent,
+    Cooperative,
 }

@@ -80,6 +80,8 @@ pub struct Copy2d {
     pub height: usize,
 }
 
+pub const LAUNCH_COOPERATIVE: c_int = 2;
+
 /// `CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION`, which graphs can capture from this driver version on.
 pub const LAUNCH_OVERLAPS: c_int = 6;
 pub const FIRST_VERSION_TO_CAPTURE_OVERLAPS: c_int = 12030;

@@ -1,6 +1,6 @@
 //! The parts of the HIP runtime that CUDA's driver has with other signatures.
 
-use std::ffi::{c_int, c_uint};
+use std::ffi::{c_int, c_uint, c_void};
 
 use bytemuck::Zeroable;
 
@@ -94,5 +94,9 @@ function_table! {
         fn copy_rows(
             to: Handle, to_pitch: usize, from: Handle, from_pitch: usize, width: usize, height: usize, kind: c_int, stream: Handle
         ) -> c_int = "hipMemcpy2DAsync";
+        fn launch_cooperative(
+            function: Handle, grid_x: c_uint, grid_y: c_uint, grid_z: c_uint, block_x: c_uint, block_y: c_uint, block_z: c_uint,
+            shared_bytes: c_uint, stream: Handle, arguments: *mut *mut c_void
+        ) -> c_int = "hipModuleLaunchCooperativeKernel";
     }
 }

@@ -43,20 +43,26 @@ INLINE u32 acc_row(int e, u32 lane) { return lane / 4 + e / 2 % 2 * 8; }
 INLINE u32 acc_column(int e, u32 lane) { return lane % 4 * 2 + e % 2 + e / 4 * 8; }
 
 template <class T>
-INLINE void mma_16x16x16(f32* acc, const u32* a, const u32* b) {
+INLINE void mma_16x8x16(f32* d, const u32* a, const u32* b) {
 #ifdef EMULATES_TENSOR_CORES
-    emulator::mma_sync<T>(acc, a, b);
+    emulator::mma_sync<T, 1>(d, a, b);
 #else
-    UNROLL_FOR (int half = 0; half < 2; half++) {
-        f32* d = acc + 4 * half;
 #define MMA(types)                                                             \
     asm("mma.sync.aligned.m16n8k16.row.col.f32." types                         \
         ".f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};" \
         : "+f"(d[0]), "+f"(d[1]), "+f"(d[2]), "+f"(d[3])                       \
-        : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[2 * half]), "r"(b[2 * half + 1]))
-        if (Same<T, f16>::value) MMA("f16.f16");
-        else MMA("bf16.bf16");
-    }
+        : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]))
+    if (Same<T, f16>::value) MMA("f16.f16");
+    else MMA("bf16.bf16");
+#endif
+}
+
+template <class T>
+INLINE void mma_16x16x16(f32* acc, const u32* a, const u32* b) {
+#ifdef EMULATES_TENSOR_CORES
+    emulator::mma_sync<T, 2>(acc, a, b);
+#else
+    UNROLL_FOR (int half = 0; half < 2; half++) mma_16x8x16<T>(acc + 4 * half, a, b + 2 * half);
 #endif
 }
 

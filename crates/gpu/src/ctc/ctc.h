@@ -18,9 +18,11 @@ struct alignas(16) Sample {
     u32 labels, steps;
 };
 
-// One of a sample's labels, in the order of their classes. The first of each class has that class's count.
+// One of a sample's labels, in the order of their classes.
 struct alignas(8) SortedLabel {
-    u32 position, count;
+    u32 position;
+    // How many of its class go before it, and whether none follows.
+    u32 earlier : 31, is_last : 1;
 };
 
 // The probabilities of arriving at a pair's states at one step, before that step's emission.

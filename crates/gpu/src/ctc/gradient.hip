@@ -1,5 +1,6 @@
 // Writes CTC's gradient for the classes that a sample's paths have: their probability, less the posteriors of their
-// states. A team takes a row, and a thread the states of one class. Bound by reading the two lattices.
+// states. A warp takes a row, and sums the states of each class by a segmented scan of the sorted labels.
+// Bound by reading the two lattices.
 
 #include "ctc/ctc.h"
 
@@ -24,22 +25,27 @@ KERNEL(p) {
                 convert<T>(probability - posterior);
         };
 
-        f64 of_blank = 0;
-        for (u32 at = row.rank; at < pairs; at += TEAM) {
+        f64 of_blank = 0, carry = 0;
+        for (u32 at = row.rank; at < pairs; at += TEAM)
             of_blank += share(forward[at].blank, backward[labels - at].blank, weight_of(labels));
-            if (at == labels || sorted[at].count == 0) continue;
-            SortedLabel first = sorted[at];
-            Extended weight = weight_of(first.position);
-            f64 of_class = 0;
-            for (u32 other = at; other < at + first.count; other++) {
-                u32 position = sorted[other].position;
-                of_class += share(forward[position].label, backward[labels - 1 - position].label, weight);
+        for (u32 at = row.rank; at - row.rank + 1 < pairs; at += TEAM) {
+            SortedLabel own = at < labels ? sorted[at] : SortedLabel{};
+            f64 sum = 0;
+            if (at < labels)
+                sum = share(forward[own.position].label, backward[labels - 1 - own.position].label,
+                            weight_of(own.position));
+            UNROLL_FOR (u32 distance = 1; distance < TEAM; distance *= 2) {
+                f64 before = shuffle(sum, row.rank - distance);
+                if (distance <= min_of<u32>(row.rank, own.earlier)) sum += before;
             }
-            u64 label = row.label(p, first.position);
-            if (label == p.blank) of_blank += of_class;
-            else write(label, first.position, of_class);
+            if (own.earlier > row.rank) sum += carry;
+            carry = shuffle(sum, TEAM - 1);
+            if (!own.is_last) continue;
+            u64 label = row.label(p, own.position);
+            if (label == p.blank) of_blank += sum;
+            else write(label, own.position, sum);
         }
-        of_blank = block_all_reduce<ReduceOp::Sum, THREADS, TEAM, false>(of_blank);
+        of_blank = warp_sum<TEAM>(of_blank);
         if (row.rank == 0 && pairs > 0) write(p.blank, labels, of_blank);
     }
 }

@@ -65,17 +65,16 @@ fn plan(gpu: &'static Gpu, task: &Task<Ctc>) -> Result<Plan<Ctc>> {
         let spec = source.with_threads(threads).alias("T", data_type).alias("Compute", data_type.accumulator());
         gpu.kernel::<Params>(spec.constant("TEAM", team))
     };
-    let by_rows = |source, len: usize| {
-        let team = if len <= MAX_SHORT_ROW { 32 } else { THREADS };
+    let by_rows = |source, team: usize| {
         kernel(source, THREADS, team).map(|kernel| (kernel, (steps * batch).div_ceil(THREADS / team)))
     };
     // One thread is the halo.
     let lattice_threads = (pitch + 1).next_power_of_two().clamp(LATTICE_THREADS[0], LATTICE_THREADS[1]);
     let launches = [
         (kernel(PREPARE, THREADS, THREADS)?, batch),
-        by_rows(EMISSIONS, classes)?,
+        by_rows(EMISSIONS, if classes <= MAX_SHORT_ROW { 32 } else { THREADS })?,
         (kernel(LATTICE, lattice_threads, lattice_threads)?, 2 * batch),
-        by_rows(GRADIENT, pitch)?,
+        by_rows(GRADIENT, gpu.properties.wave_size as usize)?,
     ];
     let upload_kernel = gpu.kernel(UPLOAD.with_threads(THREADS).constant("CAPACITY", UPLOAD_CAPACITY))?;
 

@@ -20,7 +20,7 @@ KERNEL(p) {
                 lower += labels[other] < label, equal += labels[other] == label;
                 equal_before += labels[other] == label && other < position;
             }
-            p.sorted[sample * p.pitch + lower + equal_before] = {position, equal_before == 0 ? equal : 0};
+            p.sorted[sample * p.pitch + lower + equal_before] = {position, equal_before, equal_before + 1 == equal};
             if ((u64)(i64)label >= p.classes) errors = 1;
         }
         bool is_valid = block_all_reduce<ReduceOp::Max, THREADS, THREADS, false>(errors) == 0;

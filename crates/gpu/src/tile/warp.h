@@ -13,6 +13,16 @@ INLINE T shuffle_xor(T value, int mask) {
 #endif
 }
 
+// The value of that lane, modulo WAVE. The whole warp must call it.
+template <class T>
+INLINE T shuffle(T value, int lane) {
+#ifdef __CUDA_ARCH__
+    return __shfl_sync(~0u, value, lane);
+#else
+    return __shfl(value, lane & (WAVE - 1));
+#endif
+}
+
 // A butterfly all-reduce: the sum over each aligned run of LANES lanes, in all of them.
 template <int LANES, class T>
 INLINE T warp_sum(T value) {

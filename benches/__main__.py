@@ -22,7 +22,7 @@ def arguments() -> argparse.Namespace:
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument(
-        "lists", nargs="*", default=workload.LISTS, help="core, networks, blas, norms, matmul or a file (default: all)"
+        "lists", nargs="*", default=workload.LISTS, help=f"{', '.join(workload.LISTS)} or a file (default: all)"
     )
     parser.add_argument("--device", choices=("cpu", "cuda"), help="default: cuda if there is one")
     parser.add_argument("--lib", help="the shared library to measure")

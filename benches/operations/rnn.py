@@ -29,6 +29,14 @@ def flattened(module: torch.nn.RNNBase, tensors: Sequence[Tensor], gates: list[i
     return torch.cat([named[name].detach().reshape(len(gates), -1)[gates].flatten() for name in names])
 
 
+def as_graph(call: Call) -> Call:
+    graph = torch.cuda.CUDAGraph()
+    call()
+    with torch.cuda.graph(graph):
+        call()
+    return graph.replay
+
+
 def rnn(row: Row) -> Case:
     hidden, batch, steps, layers, directions = map(row.number, ("hidden", "batch", "steps", "layers", "directions"))
     width, trains = row.number("input", hidden), row.direction == "train"
@@ -50,6 +58,9 @@ def rnn(row: Row) -> Case:
     def results(network: torch.nn.RNNBase, dtype: torch.dtype) -> list[Tensor]:
         found = passes(network, dtype)
         return [*found[:2], flattened(network, found[2:], gates)] if trains else found
+
+    def plain() -> object:
+        return passes(module, row.dtype)
 
     def ours(lib: Library) -> Call:
         desc = lib.create("miopenCreateRNNDescriptor")
@@ -79,8 +90,8 @@ def rnn(row: Row) -> Case:
         outputs=[y, dx, dw] if trains else [y],
         ours=ours,
         peer=lambda: results(module, row.dtype),
-        # It spares the peer the reordering of its gradients.
-        other_peers=[lambda: passes(module, row.dtype)] if trains else [],
+        # These spare the peer the reordering of its gradients, and cuDNN the host's cost of its launches for each step.
+        other_peers=[as_graph(plain)] if x.is_cuda else [plain] if trains else [],
         exact=lambda: results(copy.deepcopy(module).double(), torch.float64),
         flops=(6 if trains else 2) * steps * batch * w.numel(),
         other_traffic=[w],

@@ -195,6 +195,8 @@ fn catalog(cpu: &'static Cpu) -> Catalog {
     catalog.add(cpu, rnn::CELL);
     catalog.add(cpu, rnn::PACKED);
     catalog.add(cpu, anyroc_core::composite::rnn::by_steps());
+    catalog.add(cpu, rnn::PROJECTED);
+    catalog.add(cpu, anyroc_core::composite::rnn::gemm_then_recurrence());
     catalog.add(cpu, anyroc_core::composite::rnn::by_layers());
 
     catalog

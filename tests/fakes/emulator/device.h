@@ -48,7 +48,6 @@ template <class T> T atomicMax(T* at, T value) {
     while (old < value && !__atomic_compare_exchange_n(at, &old, value, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {}
     return old;
 }
-inline unsigned atomicAdd(unsigned* at, unsigned value) { return __atomic_fetch_add(at, value, __ATOMIC_RELAXED); }
 
 // Adding 0 is how a block polls for another.
 inline unsigned atomicAdd(unsigned* at, unsigned value) {

@@ -53,6 +53,7 @@ catalog! {
     seeding: ops::dropout::Seeding,
     dropout: ops::dropout::Dropout,
     rnn: ops::rnn::Rnn,
+    projected_recurrence: ops::rnn::Projected,
     recurrence: ops::rnn::Recurrence,
     cell_step: ops::rnn::CellStep,
     repack: ops::rnn::Repack,

@@ -17,19 +17,24 @@ struct Region {
     position: [usize; 2],
 }
 
-/// The most addresses that [`Prefetcher::take`] gives at once.
+/// The most addresses that [`Prefetcher::take`] gives at once, by default.
 const BATCH: usize = 64;
 
 /// A queue of regions. It is only a hint, so what does not fit is dropped.
 #[derive(Default)]
 pub struct Prefetcher {
-    regions: ArrayVec<[Region; 4]>,
+    regions: ArrayVec<[Region; 5]>,
     /// What is left of the current run.
     run: std::ops::Range<usize>,
     batch: Vec<usize>,
 }
 
 impl Prefetcher {
+    /// For a caller whose micro-tiles are long enough to prefetch this many lines each.
+    pub fn with_batch(lines: usize) -> Self {
+        Self { batch: vec![0; lines], ..Self::default() }
+    }
+
     pub fn clear(&mut self) {
         self.regions.clear();
         self.run = 0..0;
@@ -50,7 +55,7 @@ impl Prefetcher {
                 _ => {}
             }
         }
-        self.batch.resize(BATCH, 0);
+        self.batch.resize(self.batch.len().max(BATCH), 0);
         self.regions.try_push(region);
     }
 

@@ -21,7 +21,11 @@ pub const CELL: Solver<Cpu, CellStep> = Solver::exact("cpu-rnn-cell", |_, task| 
                 let products = products.skip(products.len().min(samples.start * pitch * wide));
                 let (direction, step, units, pitches) =
                     (args.direction, args.step, 0..layer.hidden, [pitch, layer.hidden]);
-                kernel(&layer, &args.layer, &Tile { direction, step, samples, units, products, pitches, next: None });
+                kernel(
+                    &layer,
+                    &args.layer,
+                    &Tile { direction, step, samples, units, products, inputs: None, pitches, next: None },
+                );
             },
         );
         Ok(())
@@ -39,6 +43,8 @@ pub struct Tile<'a> {
     pub units: Range<usize>,
     /// The recurrent products, from the tile's first sample and unit on.
     pub products: View<'a, u8>,
+    /// The input's products in the same layout, if they are not in the layer's gates.
+    pub inputs: Option<View<'a, u8>>,
     /// Their distances from sample to sample and from gate to gate.
     pub pitches: [usize; 2],
     /// Where a copy of what the next step multiplies goes, with a row of this pitch for each sample of the layer.
@@ -73,6 +79,7 @@ struct Row<'a, T: Element, S> {
     gate_pitch: usize,
     bias_pitch: usize,
     products: View<'a, T::Real>,
+    inputs: Option<View<'a, T::Real>>,
     next: Option<ViewMut<'a, T::Real>>,
     biases: View<'a, T>,
     gates: ViewMut<'a, T::Real>,
@@ -107,6 +114,47 @@ impl<S: Simd> Lanes<S> {
     }
 }
 
+/// The units of a row that several whole vectors hold. They share their bounds checks, and hide each other's latency.
+#[derive(Clone, Copy)]
+struct Group<S> {
+    simd: S,
+    at: usize,
+}
+
+type Vectors<R, S> = [Vector<R, S>; 4];
+
+/// A group's vectors from an expression for one. Those beyond `$count` are never used.
+macro_rules! vectors {
+    ($count:expr, $index:ident => $value:expr) => {{
+        let $index = 0;
+        let mut all = [$value; 4];
+        unroll!([1 2 3] $index => if $index < $count { all[$index] = $value });
+        all
+    }};
+}
+
+impl<S: Simd> Group<S> {
+    /// As many as a block of the product has.
+    const VECTORS: usize = if S::u8s::LEN == 64 { 4 } else { 2 };
+
+    #[inline(always)]
+    fn len<T: Element>() -> usize {
+        Self::VECTORS * lanes::<T, S>()
+    }
+
+    #[inline(always)]
+    fn load<T: Element>(self, from: View<T>, start: usize) -> Vectors<T::Real, S> {
+        let from = from.part(start + self.at, Self::len::<T>());
+        vectors!(Self::VECTORS, at => from.load(self.simd, at * lanes::<T, S>()))
+    }
+
+    #[inline(always)]
+    fn store<T: Element>(self, to: ViewMut<T>, start: usize, values: Vectors<T::Real, S>) {
+        let to = to.part(start + self.at, Self::len::<T>());
+        unroll!(4, at => if at < Self::VECTORS { to.store(self.simd, at * lanes::<T, S>(), values[at]) });
+    }
+}
+
 impl<'a, T: Element, S: Simd> Row<'a, T, S> {
     #[inline(always)]
     fn new(simd: S, layer: &Layer, args: &'a RecurrenceArgs, tile: &Tile<'a>) -> Self {
@@ -127,6 +175,7 @@ impl<'a, T: Element, S: Simd> Row<'a, T, S> {
             gate_pitch: tile.pitches[1],
             bias_pitch: layer.directions * layer.gate_count(),
             products: tile.products.cast(),
+            inputs: tile.inputs.map(View::cast),
             next: tile.next.map(|(next, _)| next.cast()),
             biases: View::new(&args.biases),
             gates: ViewMut::new(&args.gates),
@@ -184,7 +233,10 @@ impl<'a, T: Element, S: Simd> Row<'a, T, S> {
     #[inline(always)]
     fn terms(&self, lanes: Lanes<S>, gate: usize) -> [Vector<T::Real, S>; 2] {
         let (layer, biases) = (&self.layer, self.biases);
-        let input = lanes.load(*self.gates, self.gate + gate * layer.hidden);
+        let input = match self.inputs {
+            Some(inputs) => lanes.load(inputs, self.product + gate * self.gate_pitch),
+            None => self.saved_gate(lanes, gate),
+        };
         if !layer.has_bias {
             return [input, self.product(lanes, gate)];
         }
@@ -215,7 +267,11 @@ impl<'a, T: Element, S: Simd> Row<'a, T, S> {
     fn forward(&self) {
         let (h_state, c_state) = (self.h.cast::<T>(), self.c);
         let (zero, one) = (T::Real::ZERO.splat(self.simd), T::Real::ONE.splat(self.simd));
-        for at in (0..self.len).step_by(lanes::<T, S>()) {
+        let whole = if self.layer.cell == Cell::Lstm { self.len - self.len % Group::<S>::len::<T>() } else { 0 };
+        for at in (0..whole).step_by(Group::<S>::len::<T>()) {
+            self.forward_lstm(Group { simd: self.simd, at });
+        }
+        for at in (whole..self.len).step_by(lanes::<T, S>()) {
             let lanes = self.lanes(at);
             let previous = lanes.load(*h_state, self.state);
             let h = match self.layer.cell {
@@ -248,6 +304,51 @@ impl<'a, T: Element, S: Simd> Row<'a, T, S> {
             lanes.store(h_state, self.state, h);
             lanes.store(self.y, self.unit, h);
             self.pass_on(lanes, 0, h);
+        }
+    }
+
+    /// What [`Self::sum`] gives for each vector of a group.
+    #[inline(always)]
+    fn sums(&self, group: Group<S>, gate: usize) -> Vectors<T::Real, S> {
+        let (product, within) = (self.product + gate * self.gate_pitch, gate * self.layer.hidden);
+        let (inputs, start) = self.inputs.map_or((*self.gates, self.gate + within), |inputs| (inputs, product));
+        let (mut input, mut recurrent) = (group.load(inputs, start), group.load(self.products, product));
+        if self.layer.has_bias {
+            let first = group.load(self.biases, self.bias + within);
+            let second = group.load(self.biases, self.bias + within + self.bias_pitch);
+            unroll!(4, at => (input[at], recurrent[at]) = (input[at] + first[at], recurrent[at] + second[at]));
+        }
+        vectors!(Group::<S>::VECTORS, at => input[at] + recurrent[at])
+    }
+
+    /// The LSTM of [`Self::forward`], whose five dependent exponentials take twice as long on single vectors.
+    #[inline(always)]
+    fn forward_lstm(&self, group: Group<S>) {
+        let (h_state, count) = (self.h.cast::<T>(), Group::<S>::VECTORS);
+        let old = group.load(*self.c, self.state);
+        let mut gates = [old; 4];
+        for (gate, values) in gates[..3].iter_mut().enumerate() {
+            let sums = self.sums(group, gate);
+            *values = vectors!(count, at => sums[at].logistic());
+        }
+        let sums = self.sums(group, 3);
+        gates[3] = vectors!(count, at => sums[at].tanh());
+        let c = vectors!(count, at => gates[1][at].mul_add(old[at], gates[0][at] * gates[3][at]));
+        let h = vectors!(count, at => gates[2][at] * c[at].tanh());
+        if self.layer.saves {
+            unroll!(4, gate => group.store(self.gates, self.gate + gate * self.layer.hidden, gates[gate]));
+            group.store(self.factors, self.unit, old);
+            group.store(self.previous, self.unit, group.load(*h_state, self.state));
+        }
+        group.store(self.c, self.state, c);
+        group.store(h_state, self.state, h);
+        group.store(self.y, self.unit, h);
+        if let Some(next) = self.next {
+            group.store(
+                next,
+                self.operand,
+                vectors!(count, at => T::widen_vector(self.simd, T::narrow_vector(self.simd, h[at]))),
+            );
         }
     }
 

@@ -2,8 +2,9 @@
 
 mod cell;
 mod packed;
+mod partition;
 mod repack;
 
 pub use cell::CELL;
-pub use packed::PACKED;
+pub use packed::{PACKED, PROJECTED};
 pub use repack::REPACK;

@@ -12,7 +12,10 @@ constexpr bool BACKWARD = false;
 
 // In the order of the Rust enum.
 constexpr int RELU = 0, TANH = 1, LSTM = 2, GRU = 3;
-constexpr int MAX_GATES = 4;
+constexpr int MAX_GATES = 4, LAST_GATE = GATES - 1;
+
+// The rows of weights that each unit has in a step's product.
+constexpr int UNIT_ROWS = BACKWARD ? 1 : GATES;
 
 // The backward pass keeps the gradient of h in the wide type.
 typedef Conditional<BACKWARD, Compute, T> HiddenState;
@@ -21,7 +24,8 @@ typedef Conditional<BACKWARD, Compute, T> HiddenState;
 struct TimeStep {
     u64 row, count, previous_row, previous_count;
 
-    // The samples whose states it changes.
+    // The samples that it has a recurrent product for, and those whose states it changes.
+    INLINE u64 multiplied() const { return BACKWARD ? previous_count : count; }
     INLINE u64 touched() const { return BACKWARD ? max_of(count, previous_count) : count; }
 };
 
@@ -48,76 +52,143 @@ INLINE Place place_of(const Layer& layer, u64 direction, u64 row, u64 sample, u6
             direction * GATES * layer.hidden + unit};
 }
 
-// Gives the new h, and leaves it to the caller to put that in the state.
-INLINE T cell_forward(const Layer& layer, Place at, const Compute (&products)[GATES], T previous) {
-    Compute input[MAX_GATES], recurrent[MAX_GATES], values[MAX_GATES], factor = 0, h;
-    if constexpr (CELL == LSTM) factor = layer.c[at.state];
-    UNROLL_FOR (int gate = 0; gate < GATES; gate++) {
-        input[gate] = layer.gates[at.gate + gate * layer.hidden];
-        recurrent[gate] = products[gate];
-        if (layer.biases) {
-            input[gate] += widen(layer.biases[at.bias + gate * layer.hidden]);
-            recurrent[gate] += widen(layer.biases[at.bias + (layer.directions * GATES + gate) * layer.hidden]);
+// A step is cut into its loads, its arithmetic and its stores, so that a kernel can take the first and the last off its
+// critical path.
+
+// h and an LSTM's c, or their gradients. That of h lacks the part that passes through the recurrent weights.
+struct State {
+    HiddenState h;
+    Compute c;
+
+    INLINE void load(const Layer& layer, Place at) {
+        h = layer.h[at.state];
+        if (CELL == LSTM) c = layer.c[at.state];
+    }
+
+    INLINE void store(const Layer& layer, Place at) const {
+        layer.h[at.state] = h;
+        if (CELL == LSTM) layer.c[at.state] = c;
+    }
+};
+
+struct Biases {
+    Compute input[GATES], recurrent[GATES];
+
+    INLINE void load(const Layer& layer, Place at) {
+        UNROLL_FOR (int gate = 0; gate < GATES && !BACKWARD; gate++) {
+            const T* first = layer.biases + at.bias + gate * layer.hidden;
+            input[gate] = layer.biases ? widen(*first) : 0;
+            recurrent[gate] = layer.biases ? widen(first[layer.directions * GATES * layer.hidden]) : 0;
         }
     }
-    UNROLL_FOR (int gate = 0; gate < GATES - 1; gate++) values[gate] = logistic(input[gate] + recurrent[gate]);
-    constexpr int LAST = GATES - 1;
-    if constexpr (CELL == LSTM) {
-        values[LAST] = tanh(input[LAST] + recurrent[LAST]);
-        Compute c = values[1] * factor + values[0] * values[LAST];
-        layer.c[at.state] = c;
-        h = values[2] * tanh(c);
-    } else if constexpr (CELL == GRU) {
-        factor = recurrent[LAST];
-        values[LAST] = tanh(input[LAST] + values[1] * factor);
-        h = values[0] * widen(previous) + (1 - values[0]) * values[LAST];
-    } else {
-        Compute sum = input[0] + recurrent[0];
-        h = values[0] = CELL == TANH ? tanh(sum) : sum <= 0 ? 0 : sum;
-    }
-    if (layer.previous) {
-        layer.previous[at.unit] = previous;
-        if (GATES > 1) layer.factors[at.unit] = factor;
-        UNROLL_FOR (int gate = 0; gate < GATES; gate++) layer.gates[at.gate + gate * layer.hidden] = values[gate];
-    }
-    return layer.y[at.unit] = convert<T>(h);
-}
+};
 
-// `product` is 0 for a sample that the step before lacked. One that this step lacks only gets it added to its state,
-// which otherwise keeps the part of h's gradient that does not pass through the recurrent weights.
-INLINE void cell_backward(const Layer& layer, Place at, Compute product, bool is_present, T (&recurrent)[GATES]) {
-    Compute* h_state = (Compute*)layer.h + at.state;
-    Compute dh = *h_state + product, values[MAX_GATES], gradients[MAX_GATES], direct = 0;
-    if (!is_present) {
-        *h_state = dh;
-        return;
+// What a step reads and writes in its own rows.
+struct Cell {
+    Compute gates[MAX_GATES], factor;
+    T previous, dy, input_gradients[MAX_GATES];
+    // What the next step multiplies: h, or the gradients of the recurrent products.
+    T operands[BACKWARD ? GATES : 1];
+
+    // Calls `visit` with each value that the step reads, and its address.
+    template <class Visit>
+    INLINE void for_each_input(const Layer& layer, Place at, Visit visit) {
+        UNROLL_FOR (int gate = 0; gate < GATES; gate++) visit(gates[gate], layer.gates + at.gate + gate * layer.hidden);
+        if (BACKWARD) visit(dy, layer.dy + at.unit);
+        if (BACKWARD && GATES > 1) visit(factor, layer.factors + at.unit);
+        if (BACKWARD && CELL == GRU) visit(previous, layer.previous + at.unit);
     }
-    dh += widen(layer.dy[at.unit]);
-    UNROLL_FOR (int gate = 0; gate < GATES; gate++) values[gate] = layer.gates[at.gate + gate * layer.hidden];
-    constexpr int LAST = GATES - 1;
-    if constexpr (CELL == LSTM) {
-        Compute i = values[0], f = values[1], o = values[2], g = values[LAST];
-        Compute old = layer.factors[at.unit], squashed = tanh(f * old + i * g);
-        Compute dc = dh * o * (1 - squashed * squashed) + layer.c[at.state];
-        layer.c[at.state] = dc * f;
-        gradients[0] = dc * g * (i * (1 - i));
-        gradients[1] = dc * old * (f * (1 - f));
-        gradients[2] = dh * squashed * (o * (1 - o));
-        gradients[LAST] = dc * i * (1 - g * g);
-    } else if constexpr (CELL == GRU) {
-        Compute z = values[0], r = values[1], n = values[LAST];
-        gradients[LAST] = dh * (1 - z) * (1 - n * n);
-        gradients[0] = dh * (widen(layer.previous[at.unit]) - n) * (z * (1 - z));
-        gradients[1] = gradients[LAST] * layer.factors[at.unit] * (r * (1 - r));
-        direct = dh * z;
-    } else {
-        gradients[0] = CELL == TANH ? dh * (1 - values[0] * values[0]) : values[0] > 0 ? dh : 0;
+
+    INLINE void load(const Layer& layer, Place at) {
+        for_each_input(layer, at, [](auto& value, auto* from) { value = *from; });
     }
-    *h_state = direct;
-    UNROLL_FOR (int gate = 0; gate < GATES; gate++) {
-        layer.input_gradients[at.gate + gate * layer.hidden] = recurrent[gate] = convert<T>(gradients[gate]);
-        if (CELL != GRU) continue;
-        if (gate == LAST) recurrent[gate] = convert<T>(gradients[gate] * values[1]);
-        layer.recurrent_gradients[at.gate + gate * layer.hidden] = recurrent[gate];
+
+    INLINE void forward(const Compute* products, const Biases& biases, State& state) {
+        Compute recurrent[MAX_GATES], h;
+        previous = convert<T>(state.h);
+        UNROLL_FOR (int gate = 0; gate < GATES; gate++) {
+            gates[gate] += biases.input[gate];
+            recurrent[gate] = products[gate] + biases.recurrent[gate];
+            if (gate < LAST_GATE) gates[gate] = logistic(gates[gate] + recurrent[gate]);
+        }
+        Compute& last = gates[LAST_GATE];
+        if constexpr (CELL == LSTM) {
+            factor = state.c;
+            last = tanh(last + recurrent[LAST_GATE]);
+            state.c = gates[1] * factor + gates[0] * last;
+            h = gates[2] * tanh(state.c);
+        } else if constexpr (CELL == GRU) {
+            factor = recurrent[LAST_GATE];
+            last = tanh(last + gates[1] * factor);
+            h = gates[0] * widen(previous) + (1 - gates[0]) * last;
+        } else {
+            Compute sum = last + recurrent[0];
+            h = last = CELL == TANH ? tanh(sum) : sum <= 0 ? 0 : sum;
+        }
+        state.h = convert<HiddenState>(h);
+        operands[0] = convert<T>(state.h);
     }
+
+    // The state has had the recurrent product added.
+    INLINE void backward(State& state) {
+        Compute dh = widen(state.h) + widen(dy), gradients[MAX_GATES], direct = 0;
+        if constexpr (CELL == LSTM) {
+            Compute i = gates[0], f = gates[1], o = gates[2], g = gates[3], squashed = tanh(f * factor + i * g);
+            Compute dc = dh * o * (1 - squashed * squashed) + state.c;
+            state.c = dc * f;
+            gradients[0] = dc * g * (i * (1 - i));
+            gradients[1] = dc * factor * (f * (1 - f));
+            gradients[2] = dh * squashed * (o * (1 - o));
+            gradients[3] = dc * i * (1 - g * g);
+        } else if constexpr (CELL == GRU) {
+            Compute z = gates[0], r = gates[1], n = gates[2];
+            gradients[2] = dh * (1 - z) * (1 - n * n);
+            gradients[0] = dh * (widen(previous) - n) * (z * (1 - z));
+            gradients[1] = gradients[2] * factor * (r * (1 - r));
+            direct = dh * z;
+        } else {
+            gradients[0] = CELL == TANH ? dh * (1 - gates[0] * gates[0]) : gates[0] > 0 ? dh : 0;
+        }
+        state.h = convert<HiddenState>(direct);
+        UNROLL_FOR (int gate = 0; gate < GATES && BACKWARD; gate++) {
+            input_gradients[gate] = convert<T>(gradients[gate]);
+            operands[gate] = convert<T>(CELL == GRU && gate == 2 ? gradients[gate] * gates[1] : gradients[gate]);
+        }
+    }
+
+    // A sample that the step lacks keeps its state, apart from a backward product.
+    INLINE void run(const TimeStep& step, u64 sample, const Compute* products, const Biases& biases, State& state) {
+        if constexpr (BACKWARD) {
+            if (sample < step.previous_count) state.h = convert<HiddenState>(widen(state.h) + products[0]);
+            if (sample < step.count) backward(state);
+        } else if (sample < step.count) {
+            forward(products, biases, state);
+        }
+    }
+
+    INLINE void store(const Layer& layer, Place at) const {
+        if (!BACKWARD) layer.y[at.unit] = operands[0];
+        if (!BACKWARD && !layer.previous) return;
+        if (!BACKWARD) layer.previous[at.unit] = previous;
+        if (!BACKWARD && GATES > 1) layer.factors[at.unit] = factor;
+        UNROLL_FOR (int gate = 0; gate < GATES; gate++) {
+            u64 own = at.gate + gate * layer.hidden;
+            if (BACKWARD) layer.input_gradients[own] = input_gradients[gate];
+            else layer.gates[own] = gates[gate];
+            if (BACKWARD && CELL == GRU) layer.recurrent_gradients[own] = operands[BACKWARD ? gate : 0];
+        }
+    }
+};
+
+// The whole step of a sample that it touches, with the state in global memory.
+INLINE void run_cell(const Layer& layer, const TimeStep& step, u64 sample, Place at, const Compute* products) {
+    State state;
+    Biases biases;
+    Cell cell;
+    state.load(layer, at);
+    biases.load(layer, at);
+    if (sample < step.count) cell.load(layer, at);
+    cell.run(step, sample, products, biases, state);
+    state.store(layer, at);
+    if (sample < step.count) cell.store(layer, at);
 }

@@ -18,17 +18,10 @@ struct Params {
 KERNEL(p) {
     FOR_EACH_THREAD (index, p.step.touched() * p.layer.hidden) {
         u64 sample = index, unit = p.hidden.divmod(sample);
-        Place at = place_of(p.layer, p.direction, p.step.row, sample, unit);
-        if constexpr (BACKWARD) {
-            T gradients[GATES];
-            cell_backward(p.layer, at, sample < p.step.previous_count ? p.products[index] : 0, sample < p.step.count,
-                          gradients);
-        } else {
-            Compute products[GATES];
-            UNROLL_FOR (int gate = 0; gate < GATES; gate++)
-                products[gate] = p.products[(sample * GATES + gate) * p.layer.hidden + unit];
-            T* h = (T*)p.layer.h + at.state;
-            *h = cell_forward(p.layer, at, products, *h);
-        }
+        Compute products[UNIT_ROWS] = {};
+        UNROLL_FOR (int row = 0; row < UNIT_ROWS; row++)
+            if (sample < p.step.multiplied())
+                products[row] = p.products[(sample * UNIT_ROWS + row) * p.layer.hidden + unit];
+        run_cell(p.layer, p.step, sample, place_of(p.layer, p.direction, p.step.row, sample, unit), products);
     }
 }

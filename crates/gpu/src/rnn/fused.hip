@@ -1,19 +1,15 @@
-// The recurrent product and the cell in one kernel, for both directions.
+// One step's recurrent product and cell, for both directions. Loading the tile from L2 bounds the speed.
 //
 // A block owns a tile of units and samples, and holds those units' weights and those samples' left operands in shared
 // memory. A thread multiplies 4 rows of weights by TILE_SAMPLES samples over one slice of K, or with TENSOR_CORES a
 // warp multiplies 16 by 16. The slices' partial sums meet in shared memory, where the cell's threads add them up.
-//
-// A PERSISTENT block owns all the units, so it needs no other block and runs many steps, with the cell writing the next
-// operands straight to shared memory. Shared memory's bandwidth and the cell's loads then bound the speed. Otherwise a
-// launch is one step, and loading the tile from L2 bounds it.
 
 #include "rnn/cell.h"
 #include "tile/mma.h"
 
 #ifndef ENTRY  // The planner defines these. The values here let the file parse alone.
 constexpr int THREADS = 256, TILE_SAMPLES = 4, WIDTH = 4;
-constexpr bool PERSISTENT = false, TENSOR_CORES = false;
+constexpr bool TENSOR_CORES = false;
 #endif
 
 constexpr int TILE_ROWS = 4, VECTOR = 16 / sizeof(T);
@@ -21,19 +17,15 @@ constexpr int TILE_ROWS = 4, VECTOR = 16 / sizeof(T);
 // NVIDIA has cp.async from Ampere on. On AMD it stands for a plain copy.
 constexpr bool HAS_CP_ASYNC = NVIDIA_ARCH == 0 || NVIDIA_ARCH >= 800;
 
-// The rows of weights that each unit has.
-constexpr int UNIT_ROWS = BACKWARD ? 1 : GATES;
-
 struct Params {
     Layer layer;
     // [direction][UNIT_ROWS][hidden][k], so transposed for the backward pass.
     const T* weights;
-    // h for the forward pass's samples that the step before lacked. Only a persistent block may find it in the state.
+    // h for the forward pass's samples that the step before lacked.
     const T* initial;
-    // The first step of each direction. The others have the same counts, and rows that are `row_steps` further on.
-    TimeStep first[2];
-    i64 row_steps[2];
-    u64 steps, blocks;
+    // Of each direction.
+    TimeStep steps[2];
+    u64 blocks;
     Divisor unit_tiles, sample_tiles, units;
     // Of a tile. Rows are padded to a multiple of TILE_ROWS, and samples are a multiple of TILE_SAMPLES.
     u32 rows, samples;
@@ -132,8 +124,7 @@ KERNEL(p) {
     FOR_EACH_BLOCK (block, p.blocks) {
         u64 direction = block, first_unit = p.unit_tiles.divmod(direction) * units;
         u64 first_sample = p.sample_tiles.divmod(direction) * p.samples;
-        TimeStep step = direction ? p.first[1] : p.first[0];
-        i64 row_step = direction ? p.row_steps[1] : p.row_steps[0];
+        TimeStep step = direction ? p.steps[1] : p.steps[0];
         if (first_sample >= step.touched()) continue;
 
         load_rows(p, weights, p.rows, [&](u32 row) -> const T* {
@@ -152,35 +143,19 @@ KERNEL(p) {
         if constexpr (HAS_CP_ASYNC) cp_async_wait_all();
         __syncthreads();
 
-        for (u64 left = PERSISTENT ? p.steps : 1; left > 0; left--) {
-            if constexpr (TENSOR_CORES) multiply_by_mma(p, weights, operands, partials);
-            else multiply_by_fma(p, weights, operands, partials);
-            __syncthreads();
-            for (u32 item = threadIdx.x; item < p.samples * units; item += THREADS) {
-                u32 own_sample = item, own_unit = p.units.divmod(own_sample);
-                u64 sample = first_sample + own_sample, unit = first_unit + own_unit;
-                if (sample >= step.touched() || unit >= layer.hidden) continue;
-                Compute products[GATES] = {};
-                for (u32 slice = 0; slice < p.slices; slice++)
-                    UNROLL_FOR (int gate = 0; gate < UNIT_ROWS; gate++)
-                        products[gate] +=
-                            partials[(slice * p.samples + own_sample) * p.partial_pitch + gate * units + own_unit];
-                Place at = place_of(layer, direction, step.row, sample, unit);
-                T* operand = operands + own_sample * p.pitch + unit;
-                if constexpr (BACKWARD) {
-                    T gradients[GATES] = {};
-                    cell_backward(layer, at, sample < step.previous_count ? products[0] : 0, sample < step.count,
-                                  gradients);
-                    UNROLL_FOR (int gate = 0; gate < GATES && PERSISTENT; gate++)
-                        operand[gate * layer.hidden] = gradients[gate];
-                } else {
-                    T h = cell_forward(layer, at, products, *operand);
-                    if (PERSISTENT) *operand = h;
-                    if (left == 1) ((T*)layer.h)[at.state] = h;
-                }
-            }
-            step = {step.row + row_step, step.count, step.row, step.count};
-            __syncthreads();
+        if constexpr (TENSOR_CORES) multiply_by_mma(p, weights, operands, partials);
+        else multiply_by_fma(p, weights, operands, partials);
+        __syncthreads();
+        for (u32 item = threadIdx.x; item < p.samples * units; item += THREADS) {
+            u32 own_sample = item, own_unit = p.units.divmod(own_sample);
+            u64 sample = first_sample + own_sample, unit = first_unit + own_unit;
+            if (sample >= step.touched() || unit >= layer.hidden) continue;
+            Compute products[UNIT_ROWS] = {};
+            for (u32 slice = 0; slice < p.slices; slice++)
+                UNROLL_FOR (int gate = 0; gate < UNIT_ROWS; gate++)
+                    products[gate] +=
+                        partials[(slice * p.samples + own_sample) * p.partial_pitch + gate * units + own_unit];
+            run_cell(layer, step, sample, place_of(layer, direction, step.row, sample, unit), products);
         }
     }
 }

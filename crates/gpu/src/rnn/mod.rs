@@ -2,9 +2,11 @@
 
 mod cell;
 mod fused;
+mod persistent;
 mod repack;
 mod tiling;
 
 pub(super) use cell::CELL;
-pub(super) use fused::{FUSED_STEP, PERSISTENT};
+pub(super) use fused::FUSED_STEP;
+pub(super) use persistent::PERSISTENT;
 pub(super) use repack::REPACK;

@@ -23,7 +23,7 @@ const L2_BYTES: f64 = 24.0;
 const HALF_FMAS: f64 = 512.0;
 
 /// The cycles of a launch that waits for the one before, and of a cell's dependent loads and arithmetic.
-const LAUNCH: f64 = 4500.0;
+pub const LAUNCH: f64 = 4500.0;
 const CELL: f64 = 1200.0;
 
 #[derive(Clone, Copy, Debug)]
@@ -44,18 +44,17 @@ pub struct Tiling {
 }
 
 impl Tiling {
-    /// The fastest that fits in shared memory. A persistent one has all the units.
-    pub fn best(gpu: &Gpu, problem: &Recurrence, is_persistent: bool) -> Option<Self> {
+    /// The fastest that fits in shared memory.
+    pub fn best(gpu: &Gpu, problem: &Recurrence) -> Option<Self> {
         let powers = |limit: usize| (0..=limit.next_power_of_two().ilog2()).map(|log| 1usize << log);
         let units = powers(problem.hidden).map(|units| units.min(problem.hidden));
         units
-            .filter(|&units| !is_persistent || units == problem.hidden)
             .flat_map(|units| powers(problem.batches.widest().min(MAX_SAMPLES)).map(move |samples| (units, samples)))
-            .filter_map(|(units, samples)| Self::new(gpu, problem, [units, samples], is_persistent))
+            .filter_map(|(units, samples)| Self::new(gpu, problem, [units, samples]))
             .min_by(|a, b| a.cycles.total_cmp(&b.cycles))
     }
 
-    fn new(gpu: &Gpu, problem: &Recurrence, [units, samples]: [usize; 2], is_persistent: bool) -> Option<Self> {
+    fn new(gpu: &Gpu, problem: &Recurrence, [units, samples]: [usize; 2]) -> Option<Self> {
         let ([n, k], size, wide) = (problem.product_sizes(), problem.data_type.size(), problem.wide_type().size());
         let uses_tensor_cores = has_tensor_cores(gpu, problem);
         let thread_samples = if samples >= TILE_SAMPLES && !uses_tensor_cores { TILE_SAMPLES } else { 1 };
@@ -81,13 +80,8 @@ impl Tiling {
         let reads = (groups * (item_rows + item_samples) * k * size) as f64 / SHARED_BYTES;
         let product = ((rows * samples * k) as f64 / fmas(gpu, problem) * idle).max(reads);
         let block = product + CELL * (units * samples).div_ceil(THREADS) as f64;
-        // A persistent kernel is launched again whenever a batch changes.
-        let launches = match is_persistent {
-            true => (problem.batches.spans().len() * problem.directions) as f64 / problem.batches.steps() as f64,
-            false => 1.0,
-        };
         let waves = blocks.div_ceil(gpu.sm_count()) as f64;
-        let cycles = waves * block + launches.min(1.0) * (LAUNCH + waves * loaded as f64 / L2_BYTES);
+        let cycles = LAUNCH + waves * (block + loaded as f64 / L2_BYTES);
         Some(Self {
             units,
             samples,

@@ -1,6 +1,6 @@
 //! The forward pass and the data's gradient: for each layer, one GEMM over all steps and a recurrence.
 
-use super::gemm::{MatMul, plain, transposed};
+use super::gemm::{MatMul, plain};
 use super::staging::{Rows, Side, States, convert, packed, part, parts_are_aligned};
 use crate::composite::{Composite, Run, Step};
 use crate::device::Device;
@@ -8,52 +8,73 @@ use crate::error::Result;
 use crate::ops::dropout::{Advance, Dropout, DropoutArgs};
 use crate::ops::elementwise::Elementwise;
 use crate::ops::reduction::{Reduction, ReductionArgs, Rule};
-use crate::ops::rnn::{Pass, RecurrenceArgs, Rnn, RnnArgs};
+use crate::ops::rnn::{Pass, Projected, ProjectedArgs, Recurrence, RecurrenceArgs, Rnn, RnnArgs};
 use crate::solver::{Plan, Task};
 use crate::tensor::{Input, Layout, Output, Tensor};
 
-/// The map from a layer's input to its gates, or from their gradients to its.
-enum Projection {
+/// The first layer's, and if there are any, that of the others.
+fn first_and_others<T>(task: &Task<Rnn>, mut of_width: impl FnMut(usize) -> Result<T>) -> Result<Vec<T>> {
+    (0..task.layers.min(2)).map(|layer| of_width(task.width(layer))).collect()
+}
+
+/// The gates as `[row][direction and gate][hidden]`, each of which gets `x` in skip mode.
+fn gate_lens(task: &Task<Rnn>) -> [usize; 3] {
+    [task.rows(), task.gate_count() / task.hidden, task.hidden]
+}
+
+#[allow(clippy::large_enum_variant, reason = "a plan has at most two")]
+enum ForwardLayer {
+    Projected(Step<Projected>),
+    /// Skip mode.
+    Broadcast(Step<Elementwise>, Step<Recurrence>),
+}
+
+impl ForwardLayer {
+    fn new(composite: &mut Composite, task: &Task<Rnn>, width: usize) -> Result<Self> {
+        let (recurrence, lens, aligned) = (task.recurrence(), gate_lens(task), parts_are_aligned(task));
+        if width > 0 {
+            return composite.step(Projected { recurrence, width }, aligned).map(Self::Projected);
+        }
+        let x = Tensor::new(task.data_type, Layout::new(&lens, &[task.hidden, 0, 1])?);
+        let broadcast = Elementwise::convert(&x, &packed(recurrence.wide_type(), &lens)?)?;
+        Ok(Self::Broadcast(composite.step(broadcast, aligned)?, composite.step(recurrence, aligned)?))
+    }
+
+    fn run(&self, run: &Run, args: &ProjectedArgs) -> Result<()> {
+        match self {
+            Self::Projected(step) => run.step(step, args),
+            Self::Broadcast(broadcast, recurrence) => {
+                convert(run, broadcast, args.x, args.layer.gates)?;
+                run.step(recurrence, &args.layer)
+            }
+        }
+    }
+}
+
+/// The map from the gradients of a layer's gates to that of its input.
+#[allow(clippy::large_enum_variant, reason = "a plan has at most two")]
+enum InputGradient {
     Product(MatMul),
-    /// Skip mode, forward and backward.
-    Broadcast(Step<Elementwise>),
+    /// Skip mode.
     Sum(Step<Reduction>),
 }
 
-impl Projection {
-    /// For the first layer and, if there are any, the others.
-    fn all(composite: &mut Composite, task: &Task<Rnn>) -> Result<Vec<Self>> {
-        (0..task.layers.min(2)).map(|layer| Self::new(composite, task, task.width(layer))).collect()
-    }
-
+impl InputGradient {
     fn new(composite: &mut Composite, task: &Task<Rnn>, width: usize) -> Result<Self> {
-        let (data_type, wide, aligned) = (task.data_type, task.data_type.accumulator(), parts_are_aligned(task));
-        let (rows, gates, hidden) = (task.rows(), task.gate_count(), task.hidden);
-        let lens = [rows, gates / hidden, hidden];
-        Ok(match (width, task.pass == Pass::BackwardData) {
-            (0, false) => {
-                let x = Tensor::new(data_type, Layout::new(&lens, &[hidden, 0, 1])?);
-                Self::Broadcast(composite.step(Elementwise::convert(&x, &packed(wide, &lens)?)?, aligned)?)
-            }
-            (0, true) => {
-                let (gradients, dx) = (packed(data_type, &lens)?, packed(data_type, &[rows, 1, hidden])?);
-                Self::Sum(composite.step(Reduction::new(Rule::SUM, &gradients, &dx, ["the gates", "dx"])?, aligned)?)
-            }
-            (_, false) => {
-                let stored = [plain(width), transposed(width), plain(gates)];
-                Self::Product(MatMul::new(composite, [data_type, wide], ([rows, gates, width], 1), stored, aligned)?)
-            }
-            (_, true) => {
-                let stored = [plain(gates), plain(width), plain(width)];
-                Self::Product(MatMul::new(composite, [data_type; 2], ([rows, width, gates], 1), stored, aligned)?)
-            }
-        })
+        let (data_type, rows, gates, aligned) =
+            (task.data_type, task.rows(), task.gate_count(), parts_are_aligned(task));
+        if width > 0 {
+            let stored = [plain(gates), plain(width), plain(width)];
+            return MatMul::new(composite, [data_type; 2], ([rows, width, gates], 1), stored, aligned)
+                .map(Self::Product);
+        }
+        let (gradients, dx) = (packed(data_type, &gate_lens(task))?, packed(data_type, &[rows, 1, task.hidden])?);
+        composite.step(Reduction::new(Rule::SUM, &gradients, &dx, ["the gates", "dx"])?, aligned).map(Self::Sum)
     }
 
     fn run(&self, run: &Run, from: Input, weights: Input, to: Output) -> Result<()> {
         match self {
             Self::Product(product) => product.run(run, from, weights, to),
-            Self::Broadcast(step) => convert(run, step, from, to),
             Self::Sum(step) => {
                 run.step(step, &ReductionArgs { a: from, c: to, indices: Output::NONE, alpha: 1.0, beta: 0.0 })
             }
@@ -90,9 +111,8 @@ fn layer_args(rnn: &Rnn, args: &RnnArgs, layer: usize, states: [Output; 2]) -> R
 pub fn forward(device: &'static dyn Device, task: &Task<Rnn>) -> Result<Plan<Rnn>> {
     let (mut composite, rnn) = (Composite::new(device), task.problem.clone());
     let (x, y) = (Rows::new(&mut composite, task, Side::X, true)?, Rows::new(&mut composite, task, Side::Y, false)?);
-    let (states, projections) = (States::new(&mut composite, task)?, Projection::all(&mut composite, task)?);
-    let (recurrence, dropout) =
-        (composite.step(task.recurrence(), parts_are_aligned(task))?, dropout(&mut composite, task)?);
+    let (states, dropout) = (States::new(&mut composite, task)?, dropout(&mut composite, task)?);
+    let layers = first_and_others(task, |width| ForwardLayer::new(&mut composite, task, width))?;
 
     Ok(composite.plan::<Rnn>(move |run, args: &RnnArgs| {
         let mut input = x.read(run, args.input)?;
@@ -106,8 +126,7 @@ pub fn forward(device: &'static dyn Device, task: &Task<Rnn>) -> Result<Plan<Rnn
             };
             let own = RecurrenceArgs { y: output, ..layer_args(&rnn, args, layer, states.of_layer(run, layer)) };
             let weights = args.weights.skip(rnn.input_weights(layer) * rnn.data_type.size());
-            projections[layer.min(1)].run(run, input, weights, own.gates)?;
-            run.step(&recurrence, &own)?;
+            layers[layer.min(1)].run(run, &ProjectedArgs { x: input, weights, layer: own })?;
             if let Some(dropout) = dropout.as_ref().filter(|_| above > 0) {
                 // The first pass after seeding gives every layer the same mask, as MIOpen does. Later ones never repeat.
                 let advance = if above == 1 { Advance::Always } else { Advance::IfUsed };
@@ -124,9 +143,9 @@ pub fn forward(device: &'static dyn Device, task: &Task<Rnn>) -> Result<Plan<Rnn
 pub fn backward(device: &'static dyn Device, task: &Task<Rnn>) -> Result<Plan<Rnn>> {
     let (mut composite, rnn) = (Composite::new(device), task.problem.clone());
     let (dy, dx) = (Rows::new(&mut composite, task, Side::Y, true)?, Rows::new(&mut composite, task, Side::X, false)?);
-    let (states, projections) = (States::new(&mut composite, task)?, Projection::all(&mut composite, task)?);
-    let (recurrence, dropout) =
-        (composite.step(task.recurrence(), parts_are_aligned(task))?, dropout(&mut composite, task)?);
+    let (states, dropout) = (States::new(&mut composite, task)?, dropout(&mut composite, task)?);
+    let recurrence = composite.step(task.recurrence(), parts_are_aligned(task))?;
+    let of_inputs = first_and_others(task, |width| InputGradient::new(&mut composite, task, width))?;
 
     Ok(composite.plan::<Rnn>(move |run, args: &RnnArgs| {
         let mut dy = dy.read(run, args.input)?;
@@ -141,7 +160,7 @@ pub fn backward(device: &'static dyn Device, task: &Task<Rnn>) -> Result<Plan<Rn
                 _ => part(args.workspace, rnn.spaces.between_layers()),
             };
             let weights = args.weights.skip(rnn.input_weights(layer) * rnn.data_type.size());
-            projections[layer.min(1)].run(run, *input_gradients, weights, output)?;
+            of_inputs[layer.min(1)].run(run, *input_gradients, weights, output)?;
             if let Some(dropout) = dropout.as_ref().filter(|_| layer > 0) {
                 let (mask, probability) = (part(args.reserve, rnn.spaces.saved(layer - 1).mask), args.probability);
                 let (states, advance) = (Output::NONE, Advance::Never);

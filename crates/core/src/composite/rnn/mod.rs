@@ -2,12 +2,13 @@
 
 mod gemm;
 mod layers;
+mod projected;
 mod staging;
 mod steps;
 mod weights;
 
 use crate::device::Device;
-use crate::ops::rnn::{Pass, Recurrence, Rnn};
+use crate::ops::rnn::{Pass, Projected, Recurrence, Rnn};
 use crate::solver::Solver;
 
 pub const fn by_layers<D: Device>() -> Solver<D, Rnn> {
@@ -16,6 +17,10 @@ pub const fn by_layers<D: Device>() -> Solver<D, Rnn> {
         Pass::BackwardData => layers::backward(device, task),
         Pass::BackwardWeights => weights::plan(device, task),
     })
+}
+
+pub const fn gemm_then_recurrence<D: Device>() -> Solver<D, Projected> {
+    Solver::exact("rnn-gemm-then-recurrence", |device: &'static D, task| projected::plan(device, task))
 }
 
 pub const fn by_steps<D: Device>() -> Solver<D, Recurrence> {

@@ -133,6 +133,43 @@ impl Operation for Recurrence {
     }
 }
 
+/// A forward recurrence together with the product that makes its gates' input terms. It dereferences to the recurrence.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Projected {
+    pub recurrence: Recurrence,
+    /// The columns of `x`.
+    pub width: usize,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct ProjectedArgs {
+    /// `[row][width]`. It may be the layer's `y`.
+    pub x: Input,
+    /// `[direction][gate][hidden][width]`.
+    pub weights: Input,
+    /// Its `gates` are not read, and are left with any values unless the pass saves.
+    pub layer: RecurrenceArgs,
+}
+
+impl std::ops::Deref for Projected {
+    type Target = Recurrence;
+
+    fn deref(&self) -> &Recurrence {
+        &self.recurrence
+    }
+}
+
+impl Operation for Projected {
+    type Args = ProjectedArgs;
+    const NAME: &'static str = "projected recurrence";
+
+    fn buffers(&self, args: &Self::Args) -> impl IntoIterator<Item = (Input, usize)> {
+        let (rows, row_bytes) = (self.batches.rows(), self.width * self.data_type.size());
+        let own = [(args.x, rows * row_bytes), (args.weights, self.directions * self.gate_count() * row_bytes)];
+        self.layer.buffers(rows, &args.layer).into_iter().chain(own)
+    }
+}
+
 /// The element-wise part of one step in one direction.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct CellStep(pub Layer);

@@ -35,6 +35,7 @@ INLINE f32 widen(Float8<FRACTION_BITS, EXPONENT_BIAS, LARGEST> x) {
     return bit_cast<f32>(magnitude == 0x7c ? sign | 0x7f800000 : 0x7fc00000);
 }
 
+// NVIDIA's instruction converts a pair, and CUDA 13.0 mixes its unused half into the next byte of a vector.
 template <int FRACTION_BITS, int EXPONENT_BIAS, u8 LARGEST>
 INLINE void round_to_float8(Float8<FRACTION_BITS, EXPONENT_BIAS, LARGEST>& y, f32 x) {
     f32 size = fminf(fabsf(x), widen(Float8<FRACTION_BITS, EXPONENT_BIAS, LARGEST>{LARGEST}));
@@ -45,18 +46,6 @@ INLINE void round_to_float8(Float8<FRACTION_BITS, EXPONENT_BIAS, LARGEST>& y, f3
     u8 sign = LARGEST == 0x7f && magnitude == 0 ? 0 : bit_cast<u32>(x) >> 24 & 0x80;
     y.bits = x != x ? 0x7f + (LARGEST == 0x7f) : sign | magnitude;
 }
-
-#if NVIDIA_ARCH >= 900
-#define ROUND_TO(type)                                                             \
-    INLINE void round_to_float8(type& y, f32 x) {                                  \
-        u16 pair;                                                                  \
-        asm("cvt.rn.satfinite." #type "x2.f32 %0, %1, %1;" : "=h"(pair) : "f"(x)); \
-        y.bits = pair;                                                             \
-    }
-ROUND_TO(e4m3)
-ROUND_TO(e5m2)
-#undef ROUND_TO
-#endif
 
 INLINE bf16 to_bf16(f32 x) {
 #if NVIDIA_ARCH >= 800

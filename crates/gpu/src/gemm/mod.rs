@@ -103,13 +103,15 @@ fn contraction(task: &Task<Gemm>) -> Contraction {
 }
 
 /// The contraction, and whether it is the transposed product. The kernels prefer a small N to a small M.
-pub fn oriented_contraction(task: &Task<Gemm>) -> (Contraction, bool) {
+pub fn oriented_contraction(gpu: &Gpu, task: &Task<Gemm>) -> (Contraction, bool) {
     let [m, n, _] = task.sizes();
-    if m < n && m <= 32 { (contraction(task).transposed(), true) } else { (contraction(task), false) }
+    // `wgmma.hip` splits an f32 B in a pass of its own. Where both run along K, the smaller operand can be that one.
+    let packs_less = gpu.arch.wgmma && task.types.input == DataType::F32 && task.a.transposed && !task.b.transposed;
+    if m < n && (m <= 32 || packs_less) { (contraction(task).transposed(), true) } else { (contraction(task), false) }
 }
 
 fn plan(gpu: &'static Gpu, task: &Task<Gemm>, planner: Planner) -> Result<Plan<Gemm>> {
-    let (op, transposes) = oriented_contraction(task);
+    let (op, transposes) = oriented_contraction(gpu, task);
     let launch = planner(gpu, &op)?;
     Ok(Box::new(move |stream, args| {
         let operands = Operands::new(args.alpha, [args.a, args.b], args.beta, args.c, args.d);

@@ -53,7 +53,7 @@ fn plan(gpu: &'static Gpu, task: &Task<Matmul>, planner: Planner) -> Result<Plan
     let is_like_d = epilogue.aux.is_none_or(|aux| aux.matrix == epilogue.d);
     ensure!(is_like_d, Unsupported, "the auxiliary matrix and D differ in type or layout");
 
-    let (plain, transposes) = gemm::oriented_contraction(&gemm);
+    let (plain, transposes) = gemm::oriented_contraction(gpu, &gemm);
     let op = Contraction {
         bias: epilogue.bias.map(|(data_type, _)| data_type),
         bias_along_m: epilogue.bias.is_some_and(|(_, along)| (along == Broadcast::PerRow) != transposes),

@@ -15,4 +15,13 @@ inline const std::vector<std::pair<const char *, Word>> MATMUL_VALUES = {
     {"hipblasLt*.ld", 2},
 };
 
+// An attribute's bytes may be an address that a later call follows. This makes it a valid one.
+inline void give_valid_address(const Export &function, const std::vector<Word> &arguments, void *address) {
+    if (function.name != "hipblasLtMatmulDescSetAttribute" || !arguments[2]) return;
+    Word name = arguments[1];
+    bool is_scale_or_aux = name >= HIPBLASLT_MATMUL_DESC_A_SCALE_POINTER && name <= HIPBLASLT_MATMUL_DESC_EPILOGUE_AUX_POINTER;
+    if (is_scale_or_aux || name == HIPBLASLT_MATMUL_DESC_BIAS_POINTER || name == HIPBLASLT_MATMUL_DESC_AMAX_D_POINTER)
+        memcpy((void *)arguments[2], &address, sizeof address);
+}
+
 #endif

@@ -25,6 +25,7 @@ class Sequence {
             std::vector<Word> arguments = arena().valid_arguments(function, recipes, objects);
             change_some(function, recipes, arguments);
             if (below(4)) fit_output(function, arguments);
+            give_valid_address(function, arguments, arena().bytes + Arena::BYTES - Arena::SLOT);
             if (getenv("ANYROC_TEST_VERBOSE")) print(function, recipes, arguments);
             if (!arena().call_checked(function, arguments, fault)) {
                 auto [type, object] = track(function, arguments, objects);

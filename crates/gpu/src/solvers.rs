@@ -73,7 +73,7 @@ fn catalog(gpu: &'static Gpu) -> Catalog {
     catalog.add(gpu, conv::fused::POINTWISE);
     catalog.add(gpu, conv::fused::WGMMA);
     catalog.add(gpu, anyroc_core::composite::fusion::convolution_then_chain());
-    catalog.add(gpu, anyroc_core::composite::matmul::fused_gemm());
+    catalog.add(gpu, anyroc_core::composite::matmul::fused_gemm().with_bounded_steps());
     catalog.add(gpu, anyroc_core::composite::fusion::gemm_then_chain());
 
     catalog.add(gpu, pooling::GLOBAL_AVERAGE);

@@ -54,6 +54,11 @@ impl Estimate {
         Self { tolerance: self.tolerance, ..self.widened(more) }
     }
 
+    /// How much more error a bounded solver may make.
+    pub fn bounded_excess(self) -> f64 {
+        (self.bounded_tolerance - self.tolerance).max(0.0)
+    }
+
     /// After a function that keeps signs and whose slope is at most 1.
     pub fn through(self, function: impl Fn(f64) -> f64) -> Self {
         Self { value: function(self.value), ..self }

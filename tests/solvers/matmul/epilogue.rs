@@ -15,6 +15,8 @@ use crate::harness::{Data, Estimate, Operand, Placement, Random, smallest_subnor
 const COEFFICIENTS: [f64; 3] = [-0.5, 1.5, 1.0];
 /// No activation here is steeper than GELU.
 const MAX_SLOPE: f64 = 1.13;
+/// What a bounded solver's activation may lose, as a share of its input's terms.
+const APPROXIMATE_TANH_ERROR: f64 = 2e-5;
 /// The most roundings' worth of error that an epilogue adds.
 const ROUNDINGS: f64 = 16.0;
 
@@ -168,7 +170,10 @@ impl Drawn {
         let product = |which: &[Factor], at| -> f64 {
             which.iter().filter_map(|&own| factors[own as usize].get(index(epilogue.factor(own), at))).product()
         };
-        let scaled = |own: Estimate, by: f64| Estimate::within(by * own.value, by.abs() * own.tolerance);
+        let scaled = |own: Estimate, by: f64| {
+            Estimate::within(by * own.value, by.abs() * own.tolerance)
+                .widened_if_bounded(by.abs() * own.bounded_excess())
+        };
         let [c, bias, aux] = ["C", "the bias", "the auxiliary input"].map(|name| self.values(name));
 
         let (mut inputs, mut results) = (Vec::new(), Vec::new());
@@ -180,7 +185,8 @@ impl Drawn {
             let bias = bias.as_ref().map_or(0.0, |bias| bias[index(epilogue.bias.map(|bias| bias.1), at)]);
             let magnitude = x.value.abs() + addend.abs() + bias.abs();
             let rounding = if self.is_exact || magnitude == 0.0 { 0.0 } else { error(magnitude) };
-            let input = Estimate::within(x.value + addend + bias, x.tolerance + rounding);
+            let input = Estimate::within(x.value + addend + bias, x.tolerance + rounding)
+                .widened_if_bounded(x.bounded_excess());
 
             let (mode, z) = (epilogue.activation, aux.as_ref().map(|aux| aux[at]));
             let (function, arguments) = match z {
@@ -200,7 +206,9 @@ impl Drawn {
             results.push(if may_overflow {
                 Estimate::ANY
             } else {
+                let coarse = if is_piecewise_linear(function) { 0.0 } else { APPROXIMATE_TANH_ERROR * magnitude };
                 Estimate::within(result.value, slope * input.tolerance + own_error)
+                    .widened_if_bounded(slope * input.bounded_excess() + coarse)
             });
         }
 
@@ -218,7 +226,12 @@ impl Drawn {
         if epilogue.has_amax {
             let largest = results.iter().map(|result| result.value.abs()).max_by(f64::total_cmp).unwrap();
             let tolerance = results.iter().map(|result| result.tolerance).fold(0.0, f64::max);
-            let amax = if tolerance.is_finite() { Estimate::within(largest, tolerance) } else { Estimate::ANY };
+            let excess = results.iter().map(|result| result.bounded_excess()).fold(0.0, f64::max);
+            let amax = if tolerance.is_finite() {
+                Estimate::within(largest, tolerance).widened_if_bounded(excess)
+            } else {
+                Estimate::ANY
+            };
             let data_type = epilogue.scalar.accumulator();
             self.operands
                 .push(Operand::poisoned("amax", Placement::scalar(data_type)).expecting(as_stored(&[amax], data_type)));

@@ -94,8 +94,12 @@ fn case(
             .iter()
             .any(|solver| has_native(solver.name()) && solver.availability().is_ok());
     let x = Vec::from_iter(products(&multiplied[0], &multiplied[1], sizes).into_iter().map(|sum| {
-        let estimate = factors.estimate(sum, input, k, false);
-        estimate.widened(if is_native { NATIVE_FP8_ERROR * sum.magnitude } else { 0.0 })
+        let Estimate { value, tolerance, .. } = factors.estimate(sum, input, k, false);
+        Estimate::within(value, tolerance).widened_if_bounded(if is_native {
+            NATIVE_FP8_ERROR * sum.magnitude
+        } else {
+            0.0
+        })
     }));
     let results = drawn.expect(&x, input.accumulator(), &applied);
 
@@ -120,15 +124,15 @@ fn case(
 
 /// `count` sums, which take turns at runs of the terms.
 fn sums(terms: &[Estimate], run: usize, count: usize) -> Vec<Estimate> {
-    let mut sums = vec![(Sum::default(), 0.0); count];
+    let mut sums = vec![(Sum::default(), 0.0, 0.0); count];
     for (at, term) in terms.iter().enumerate() {
-        let (sum, tolerance) = &mut sums[at / run % count];
+        let (sum, tolerance, excess) = &mut sums[at / run % count];
         sum.add(term.value);
-        *tolerance += term.tolerance;
+        (*tolerance, *excess) = (*tolerance + term.tolerance, *excess + term.bounded_excess());
     }
-    Vec::from_iter(
-        sums.into_iter().map(|(sum, more)| sum.estimate(Data::NonNegative, F32, terms.len() / count).widened(more)),
-    )
+    Vec::from_iter(sums.into_iter().map(|(sum, more, excess)| {
+        sum.estimate(Data::NonNegative, F32, terms.len() / count).widened(more).widened_if_bounded(excess)
+    }))
 }
 
 /// One input and output type, in any shape.
@@ -152,8 +156,11 @@ fn tiny_case(random: &mut Random) -> Case<Matmul> {
 fn aligned(random: &mut Random, inputs: &[DataType], outputs: &[DataType], extras: Extras) -> Case<Matmul> {
     let (a, output) = (random.pick(inputs), random.pick(outputs));
     let (b, step) = (if a.is_float8() { random.pick(inputs) } else { a }, 16 / a.size());
-    let max_sizes = random.pick(&[[500, 500, 300], [1000, 200, 200], [200, 1000, 200], [100, 100, 3000]]);
-    let [m, n, k] = max_sizes.map(|max| random.spread(max / 8, max).next_multiple_of(step));
+    let max_sizes =
+        random.pick(&[[500, 500, 300], [1000, 200, 200], [200, 1000, 200], [100, 100, 3000], [2000, 16, 2000]]);
+    // The vendors get only large products with half-typed outputs.
+    let share = if random.one_in(6) { 0.7 } else { 0.1 };
+    let [m, n, k] = max_sizes.map(|max| random.spread((max as f64 * share) as usize, max).next_multiple_of(step));
     let (is_k_major, output) =
         (a.is_float8() || random.one_in(2), if output.size() == 2 && a.size() == 2 { a } else { output });
     let sizes =

@@ -111,6 +111,11 @@ impl<D, Op: Operation> Solver<D, Op> {
         Self { accuracy: Accuracy::Bounded, ..Self::exact(name, plan) }
     }
 
+    /// For a composite, on a device where one of its steps may be a bounded solver.
+    pub const fn with_bounded_steps(self) -> Self {
+        Self { accuracy: Accuracy::Bounded, ..self }
+    }
+
     /// Gives a timed search several plans to try in place of the solver's default.
     pub const fn with_variants(self, variants: Planner<D, Op, Vec<Plan<Op>>>) -> Self {
         Self { variants: Some(variants), ..self }

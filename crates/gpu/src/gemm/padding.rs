@@ -17,7 +17,7 @@ const MIN_SIZE: usize = 192;
 /// Columns that start on a cache line are copied and read faster still.
 const PADDED_COLUMN_BYTES: usize = 128;
 
-fn is_aligned(matrix: &Matrix, data_type: DataType) -> bool {
+pub fn is_aligned(matrix: &Matrix, data_type: DataType) -> bool {
     let steps = [matrix.stored_sizes().0, matrix.leading, matrix.batch_stride.unsigned_abs()];
     steps.iter().all(|step| (step * data_type.size()).is_multiple_of(VECTOR_BYTES))
 }

@@ -36,7 +36,8 @@ pub const TILED: Solver<Gpu, Matmul> =
     Solver::exact("gpu-matmul-tiled", |gpu, task| plan(gpu, task, tiled::plan)).suited_to(|_, _| false);
 
 /// A small product is better off with any kernel that needs no second launch.
-pub const IN_STEPS: Solver<Gpu, Matmul> = in_steps().suited_to(|_, task| !suits(task, |gemm| !gemm::is_large(gemm)));
+pub const IN_STEPS: Solver<Gpu, Matmul> =
+    in_steps().with_bounded_steps().suited_to(|_, task| !suits(task, |gemm| !gemm::is_large(gemm)));
 
 fn suits(task: &Task<Matmul>, test: impl Fn(&Task<Gemm>) -> bool) -> bool {
     task.base_gemm().is_ok_and(|problem| test(&Task { problem, aligned: task.aligned }))

@@ -9,8 +9,10 @@ from anyroc.library import Call, Late, Object, ints, library
 
 # hipStreamPerThread. On the CPU, threads that shared a stream would take turns.
 PER_THREAD_STREAM = 2
-ANY_ALGORITHM = 0
+ANY_ALGORITHM, DETERMINISTIC_ATTRIBUTE = 0, 1
 NO_WORKSPACE = None, 0
+# `anyroc_activation_t`.
+ACTIVATIONS = ("none", "relu", "relu6", "gelu", "gelu_tanh", "silu")
 
 
 class Type(IntEnum):
@@ -76,10 +78,18 @@ class Geometry(NamedTuple):
         return made
 
 
-DETERMINISTIC_ATTRIBUTE = 1
+class AttentionOptions(C.Structure):
+    """`anyroc_attention_options_t`."""
 
-# `anyroc_activation_t`.
-ACTIVATIONS = ("none", "relu", "relu6", "gelu", "gelu_tanh", "silu")
+    _fields_ = (
+        ("scale", C.c_double),
+        ("causal", C.c_int),
+        ("dropout", C.c_double),
+        ("seed", C.c_uint64),
+        ("offset", C.c_uint64),
+        ("device_seed", C.c_void_p),
+        ("device_offset", C.c_void_p),
+    )
 
 
 def describe(view: View) -> Object:

@@ -60,6 +60,14 @@ class Object:
         weakref.finalize(self, library.bind(destroy, self.token)).atexit = False
 
 
+def _plain(argument: Any) -> object:
+    """A pointer as its address, which ctypes passes in a quarter of the time."""
+    if isinstance(argument, Object):
+        return argument.token
+    is_number = argument is None or isinstance(argument, int | float | Late | C._SimpleCData)
+    return argument if is_number else C.cast(argument, C.c_void_p).value
+
+
 class Call:
     """A function with its arguments converted once. It takes the `Late` ones in order, and raises `Error` if refused."""
 
@@ -69,7 +77,7 @@ class Call:
         self._function = C.CFUNCTYPE(C.c_int, *map(_type_of, arguments))((f"anyroc_{name}", dll))
         self._last_error = dll.anyroc_last_error
         self._kept = arguments
-        self._fixed = tuple(one.token if isinstance(one, Object) else one for one in arguments)
+        self._fixed = tuple(map(_plain, arguments))
         self.late = [one for one in arguments if isinstance(one, Late)]
         following = iter(range(len(arguments), 2 * len(arguments)))
         places = [next(following) if isinstance(one, Late) else at for at, one in enumerate(arguments)]

@@ -34,7 +34,8 @@ class Mixer(nn.Module):
         self.up, self.down, self.head = nn.Linear(16, 32), nn.Linear(32, 16), nn.Linear(16, 8, bias=False)
 
     def forward(self, x: Tensor) -> Tensor:
-        x = F.scaled_dot_product_attention(x, x, x)
+        # Not being contiguous, it makes `linear` add its bias apart.
+        x = F.scaled_dot_product_attention(x, x, x).contiguous().transpose(0, 1)
         return F.gelu(self.head(self.down(F.gelu(self.up(x))) + x), approximate="tanh")
 
 
@@ -77,8 +78,8 @@ def test_matmuls_fuse(device: str, calls: Counter[str], dtype: torch.dtype, free
     tolerance = 1e-5 if dtype == torch.float32 else 2e-2
     with torch.no_grad(), config.patch(freezing=freezing):
         torch.testing.assert_close(compiled(model)(x), model(x), atol=tolerance, rtol=tolerance)
-    assert {"matmul gelu", "matmul gelu_tanh"} <= set(calls) and len(ran()) == 2
-    assert freezing or calls["matmul + none"] == 1
+    assert {"matmul gelu", "matmul gelu_tanh"} <= set(calls) and len(ran()) == 2, calls
+    assert freezing or calls["matmul + none"] == 1, calls
 
 
 def test_training(device: str, calls: Counter[str]) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 import pytest
 import torch
 import torch.nn.functional as F
-from support import compare, ran, reasons
+from support import compare, ran, reasons, with_gradients
 from torch import Tensor, nn
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
@@ -56,8 +56,17 @@ def test_channels_last_results(device: str) -> None:
     compare(lambda *args: F.conv_transpose2d(*args, stride=2, groups=2), x, random(device, 8, 3, 3, 3))
     compare(lambda x, w: F.batch_norm(x, None, None, w, w, True), x, ones)
     compare(lambda x, w: F.group_norm(x, 2, w, w), x, ones)
-    compare(lambda x: F.avg_pool2d(x, 3, 2, 1), x)
+    compare(lambda x: F.avg_pool2d(x, 3, 2), x)
     assert {"convolution", "convolution_backward", "native_group_norm_backward", "avg_pool2d_backward"} <= ran()
+
+
+def test_padded_average_pooling_with_channels_last(device: str) -> None:
+    """The CPU is the judge, since PyTorch 2.11's GPU kernel for this gradient leaves the padding out."""
+    x = channels_last(random(device, 3, 8, 10, 10))
+    expected = with_gradients(lambda x: F.avg_pool2d(x.cpu(), 3, 2, 1).to(device), [x])
+    with anyroc.torch.enabled(force=True):
+        torch.testing.assert_close(with_gradients(lambda x: F.avg_pool2d(x, 3, 2, 1), [x]), expected)
+    assert "avg_pool2d_backward" in ran()
 
 
 def test_a_cumulative_average_has_one_signature(device: str) -> None:

@@ -16,7 +16,7 @@ from anyroc.library import Error
 from anyroc.torch import compiling, counting, timing
 from anyroc.torch.devices import Device, Gpu, device_at
 from anyroc.torch.operator import Operator, Plan, is_deterministic, precision_of, signature_of
-from anyroc.torch.review import Account, Review
+from anyroc.torch.review import Review
 from anyroc.torch.tensors import Unsupported, require, tensors_in
 
 # With fewer elements in all its tensors, a call cannot save what it costs to make it from Python.
@@ -69,7 +69,8 @@ class Chooser:
     def __init__(
         self, operator: Operator, kind: str, theirs: Callable[..., Any], is_forced: bool, review: Review | None = None
     ) -> None:
-        self._review, self._account = review or Review(lambda _: None), Account(operator, kind)
+        self._review = review or Review(lambda _: None)
+        self._account = self._review.open_account(operator, kind)
         self.operator, self.kind, self.theirs, self.is_forced = operator, kind, theirs, is_forced
         self._cases: dict[Hashable, Case] = {}
         self._buckets: dict[Hashable, list[timing.Times]] = {}
@@ -187,6 +188,7 @@ class Chooser:
             times = case.estimate() or self._time(case, case.plan, args, kwargs)
             require(times.is_win(), _AS_FAST)
             case.saved = times.theirs - times.ours
+            self._account.best = max(self._account.best, case.saved)
         case.run, case.count = case.plan.run, self._count(None)
         return None
 

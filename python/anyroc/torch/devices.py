@@ -46,6 +46,7 @@ class Gpu:
     def __init__(self, index: int) -> None:
         self._index, self._backend = index, "rocm" if torch.version.hip else "cuda"
         self._handles: dict[int, Object] = {}
+        self._streams: dict[int, torch.cuda.Stream] = {}
         try:
             library().handle(self._backend, index)
         except Error as error:
@@ -63,11 +64,18 @@ class Gpu:
         library().call("set_dry_run", handle, True)
         return handle
 
+    def _stream(self) -> torch.cuda.Stream:
+        """`current_stream` takes longer than a launch."""
+        raw = torch._C._cuda_getCurrentRawStream(self._index)
+        if (stream := self._streams.get(raw)) is None:
+            stream = self._streams[raw] = torch.cuda.current_stream(self._index)
+        return stream
+
     def wait(self) -> None:
-        torch.cuda.current_stream(self._index).synchronize()
+        self._stream().synchronize()
 
     def is_idle(self) -> bool:
-        return torch.cuda.current_stream(self._index).query()
+        return self._stream().query()
 
     def is_capturing(self) -> bool:
         if torch._C._cuda_getDevice() == self._index:

@@ -22,15 +22,14 @@ from anyroc.torch.operator import Operator
 # One call in this many is sampled. It is prime, so as not to fall in step with a network's layers.
 _PERIOD = 5
 _SAMPLES = 32
-# After `enable`, earlier withdrawals wait for this many samples, in case the model is another.
-_GRACE_SAMPLES = 4
 _NEVER = 1 << 62
 # The whole detour through Python, in units of the time that a signature takes.
 _DETOUR = 4
-# The savings that an operator needs, as a multiple of its cost: on the CPU, on a busy GPU and on a starved one.
-_CPU_RATIO, _BUSY_RATIO, _STARVED_RATIO = 1.0, 0.25, 2.0
-# A GPU is starved if this share of the samples finds it idle. Removing the other share of the calls may end that.
-_IDLE_SHARE, _CALL_SHARE = 0.25, 0.4
+# The savings that an operator needs on a GPU, as a multiple of its cost, if at least this share of the samples finds the
+# GPU idle. Savings on a GPU that waits for the host are worth little.
+_NEEDED = ((0.5, 20.0), (0.25, 3.0), (0.0, 0.5))
+# The GPU may be busy again once this share of the calls is out, so a round stops there.
+_CALL_SHARE = 0.4
 _SENTINEL_SHARE = 0.25
 
 _REASON = "withdrawn, since the detour through Python cost more than it saved, and no longer counted"
@@ -44,6 +43,8 @@ class Account:
     kind: str
     calls: int = 0
     saved: float = 0
+    # The most that one call saves. A round may be too short to meet that call, so each count starts with it.
+    best: float = 0
 
 
 class Review:
@@ -55,7 +56,8 @@ class Review:
         self._threads: dict[int, bool] = {}
         # A caller counts it down, and calls `sample` at 0.
         self.countdown = _NEVER
-        self._grace = 0
+        self._accounts: list[Account] = []
+        self._has_judged = False
         # The samples of the last round in which no operator was out.
         self._mix: Counter[Account] = Counter()
         self._restart()
@@ -73,19 +75,23 @@ class Review:
         self._threads.setdefault(threading.get_ident(), torch._C._current_graph_task_id() >= 0)
         return max(Counter(self._threads.values()).values()) == 1
 
+    def open_account(self, operator: Operator, kind: str) -> Account:
+        self._accounts.append(account := Account(operator, kind))
+        return account
+
     def begin(self) -> None:
-        """All operators have just been put in."""
+        """All operators have just been put in, perhaps for another model."""
         self._threads.clear()
-        self._grace = _GRACE_SAMPLES
+        for account in self._accounts:
+            account.calls, account.saved = 0, account.best
+        self._withdrawn, self._has_judged = set(), False
         self._restart()
 
     def note_news(self) -> None:
         """A call is of a new kind, or was timed, which drains a GPU."""
-        if self._withdrawn and self._is_alone():
-            for account in self._withdrawn:
-                account.calls, account.saved = 0, 0
-            self._withdrawn = set()
+        if self._has_judged and self._is_alone():
             self._apply(set())
+            self.begin()
         self._restart()
 
     def sample(self, account: Account, device: Device, args: Sequence[Any]) -> None:
@@ -97,11 +103,8 @@ class Review:
         self._seconds.append(time.perf_counter() - start)
         self._idle += account.kind == "cuda" and device.is_idle()
         self._sampled[account] += 1
-        self._grace -= 1
-        if self._grace == 0 and self._withdrawn:
-            self._apply({account.operator for account in self._withdrawn})
-            self._restart()
-        elif len(self._seconds) >= _SAMPLES:
+        if len(self._seconds) >= _SAMPLES:
+            self._has_judged = True
             self._restart(0 if self._withdraw(self._losers()) else self._quiet_rounds + 1)
 
     def _withdraw(self, losers: set[Account]) -> bool:
@@ -121,10 +124,10 @@ class Review:
     def _losers(self) -> set[Account]:
         cost = _DETOUR * statistics.median(self._seconds)
         ratios = {account: account.saved / max(account.calls, 1) / cost for account in self._sampled}
-        is_starved, losers = self._idle >= _IDLE_SHARE * _SAMPLES, list[Account]()
+        on_gpu, losers = next(ratio for share, ratio in _NEEDED if self._idle >= share * _SAMPLES), list[Account]()
         for account in sorted(ratios, key=ratios.__getitem__):
-            is_urgent = is_starved and sum(self._sampled[loser] for loser in losers) < _CALL_SHARE * _SAMPLES
-            needed = _CPU_RATIO if account.kind == "cpu" else _STARVED_RATIO if is_urgent else _BUSY_RATIO
+            is_enough = sum(self._sampled[loser] for loser in losers) >= _CALL_SHARE * _SAMPLES
+            needed = 1 if account.kind == "cpu" else _NEEDED[-1][1] if is_enough else on_gpu
             if ratios[account] < needed and not account.operator.trains:
                 losers.append(account)
         # An operator stays whole if it pays on either device.

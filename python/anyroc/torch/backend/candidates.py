@@ -96,7 +96,7 @@ def _matmul(node: Node) -> Callable[[Epilogue], Candidate]:
 
     def make(after: Epilogue) -> Candidate:
         residual = _operand(after.residual, is_flattened=True, layout=torch.contiguous_format)
-        return Candidate(MATMUL, after.nodes, (a, b, bias, residual, after.activation), {}, node.args)
+        return Candidate(MATMUL, after.nodes, (a, b, bias or after.bias, residual, after.activation), {}, node.args)
 
     return make
 
@@ -119,19 +119,13 @@ def candidates(node: Node, claimed: set[Node], prefers_channels_last: bool) -> I
         return
 
     after = epilogue.after(node, claimed, not is_convolution)
-    is_fusable = is_convolution or (node.target is not aten.bmm.default and _keeps_columns(after))
+    is_fusable = node.target is not aten.bmm.default
     # Without an activation, Inductor fuses the sum into whatever follows, unless that is a library call.
     is_own_pass = after.activation != "none" or _feeds_library(after.nodes[-1])
-    has_work = after.residual is not None or after.activation != "none"
+    has_work = after.residual or after.bias or after.activation != "none"
     if is_fusable and is_own_pass and has_work:
         claimed.update(after.nodes)
         # oneDNN has epilogues too.
         yield make(after)._replace(spares_pass=not is_packed)
     adds_bias_apart = is_convolution and node.args[2] is not None and node.meta["val"].is_cuda and _feeds_library(node)
     yield make(Epilogue([node]))._replace(spares_pass=adds_bias_apart)
-
-
-def _keeps_columns(after: Epilogue) -> bool:
-    """Whether a reshaped product's residual has its columns, and so can be flattened to match."""
-    first, last = (node.meta["val"].shape[-1:] for node in (after.nodes[0], after.nodes[-1]))
-    return after.residual is None or (all(isinstance(length, int) for length in (*first, *last)) and first == last)

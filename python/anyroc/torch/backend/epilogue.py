@@ -6,8 +6,8 @@ decompositions, and the expressions are compared.
 
 import functools
 import math
-from collections.abc import Hashable
-from typing import NamedTuple
+from collections.abc import Hashable, Sequence
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -29,6 +29,8 @@ class Epilogue(NamedTuple):
     nodes: list[Node]
     residual: Node | None = None
     activation: str = "none"
+    # One that is added apart from the product, as `linear` does with an input that is not contiguous.
+    bias: Node | None = None
 
 
 def _spelt_out_gelu(x: Tensor) -> Tensor:
@@ -77,20 +79,28 @@ def _only_user(node: Node, *targets: object) -> Node | None:
     return user if user and user.target in targets else None
 
 
-def after(product: Node, claimed: set[Node], may_reshape: bool) -> Epilogue:
-    """`claimed` holds the nodes of other epilogues, since two products may meet in one sum."""
-    nodes, residual = [product], None
-    if may_reshape and (reshape := _only_user(product, *RESHAPES)):
-        nodes.append(reshape)
-    add = _only_user(nodes[-1], aten.add.Tensor)
+def _addend(node: Node, shape: Sequence[Any], claimed: set[Node]) -> tuple[list[Node], Node | None]:
+    """The sum that is a node's only user, and its other term, if that has this shape and the node's type."""
+    add = _only_user(node, aten.add.Tensor)
     if add and add not in claimed and not add.kwargs and len(add.all_input_nodes) == 2:
-        own, other = sorted(add.all_input_nodes, key=lambda node: node is not nodes[-1])
-        values = own.meta["val"], other.meta.get("val")
-        is_alike = isinstance(values[1], Tensor) and (values[0].dtype, values[0].dim()) == (
-            values[1].dtype,
-            values[1].dim(),
-        )
-        if is_alike and statically_known_true(sym_eq(values[0].shape, values[1].shape)):
-            nodes, residual = [*nodes, add], other
-    region, activation = _activation_after(nodes[-1])
-    return Epilogue([*nodes, *region], residual, activation)
+        (other,) = (term for term in add.all_input_nodes if term is not node)
+        value: Any = other.meta.get("val")
+        is_alike = isinstance(value, Tensor) and (value.dtype, value.dim()) == (node.meta["val"].dtype, len(shape))
+        if is_alike and statically_known_true(sym_eq(value.shape, shape)):
+            return [add], other
+    return [], None
+
+
+def after(product: Node, claimed: set[Node], is_matmul: bool) -> Epilogue:
+    """`claimed` holds the nodes of other epilogues, since two products may meet in one sum."""
+    nodes, bias, columns = [product], None, product.meta["val"].shape[-1:]
+    if is_matmul and (reshape := _only_user(product, *RESHAPES)):
+        # The addends are flattened to match the product, which they can only be if they have its columns.
+        shape = reshape.meta["val"].shape
+        nodes += [reshape] if shape and statically_known_true(sym_eq(shape[-1:], columns)) else []
+    if product.target is aten.mm.default:
+        sums, bias = _addend(nodes[-1], columns, claimed)
+        nodes += sums
+    sums, residual = _addend(nodes[-1], nodes[-1].meta["val"].shape, claimed)
+    region, activation = _activation_after((nodes + sums)[-1])
+    return Epilogue(nodes + sums + region, residual, activation, bias)

@@ -12,7 +12,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from anyroc.calls import bind, operands
+from anyroc.calls import AttentionOptions, bind, operands
 from anyroc.library import Late
 from anyroc.torch.operator import Operator, Plan
 from anyroc.torch.operators.composite import aten_operator
@@ -22,20 +22,6 @@ Named = dict[str, Any]
 
 # The kernels' names for the same arguments.
 _SYNONYMS = {"attn_bias": "attn_mask", "grad_out_": "grad_out"}
-
-
-class Options(C.Structure):
-    """`anyroc_attention_options_t`."""
-
-    _fields_ = (
-        ("scale", C.c_double),
-        ("causal", C.c_int),
-        ("dropout", C.c_double),
-        ("seed", C.c_uint64),
-        ("offset", C.c_uint64),
-        ("device_seed", C.c_void_p),
-        ("device_offset", C.c_void_p),
-    )
 
 
 def _by_name(name: str, plan: Callable[[Any, Named], Plan], results: Any, *args: Any, **kwargs: Any) -> Plan:
@@ -55,7 +41,9 @@ def _shared(given: Named, o: Tensor) -> list[object]:
     require(not given.get("dropout_p"), "dropout follows PyTorch's random numbers")
     require(not given.get("return_debug_mask"), "the weights are wanted")
     q, mask, scale = given["query"], given.get("attn_mask"), given.get("scale")
-    options = Options(scale=q.shape[-1] ** -0.5 if scale is None else scale, causal=given.get("is_causal", False))
+    options = AttentionOptions(
+        scale=q.shape[-1] ** -0.5 if scale is None else scale, causal=given.get("is_causal", False)
+    )
     inputs = view(q), view(given["key"]), view(given["value"]), None if mask is None else view(mask).with_rank(4)
     return [C.pointer(options), *operands(*inputs, view(o))]
 

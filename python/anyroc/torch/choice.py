@@ -146,6 +146,11 @@ class Chooser:
                 case.count = self._count(reason := str(refusal))
             except torch.OutOfMemoryError:
                 case.count = self._count(reason := "there was no memory to time both")
+            except Exception as error:
+                # PyTorch has taken the call, so a form that a planner does not expect must not fail it.
+                if self.is_forced:
+                    raise
+                case.count = self._count(reason := f"planning failed with {error!r}")
         if reason is None:
             del results, trial
             return self(args, kwargs)

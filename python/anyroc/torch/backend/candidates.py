@@ -118,7 +118,9 @@ def candidates(node: Node, claimed: set[Node], prefers_channels_last: bool) -> I
     else:
         return
 
-    after = epilogue.after(node, claimed, not is_convolution)
+    plain = make(Epilogue([node]))
+    has_bias = plain.args[2] is not None
+    after = epilogue.after(node, claimed, not is_convolution, has_bias)
     is_fusable = node.target is not aten.bmm.default
     # Without an activation, Inductor fuses the sum into whatever follows, unless that is a library call.
     is_own_pass = after.activation != "none" or _feeds_library(after.nodes[-1])
@@ -127,5 +129,5 @@ def candidates(node: Node, claimed: set[Node], prefers_channels_last: bool) -> I
         claimed.update(after.nodes)
         # oneDNN has epilogues too.
         yield make(after)._replace(spares_pass=not is_packed)
-    adds_bias_apart = is_convolution and node.args[2] is not None and node.meta["val"].is_cuda and _feeds_library(node)
-    yield make(Epilogue([node]))._replace(spares_pass=adds_bias_apart)
+    adds_bias_apart = is_convolution and has_bias and node.meta["val"].is_cuda and _feeds_library(node)
+    yield plain._replace(spares_pass=adds_bias_apart)

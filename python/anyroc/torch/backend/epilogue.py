@@ -91,14 +91,14 @@ def _addend(node: Node, shape: Sequence[Any], claimed: set[Node]) -> tuple[list[
     return [], None
 
 
-def after(product: Node, claimed: set[Node], is_matmul: bool) -> Epilogue:
+def after(product: Node, claimed: set[Node], is_matmul: bool, has_bias: bool) -> Epilogue:
     """`claimed` holds the nodes of other epilogues, since two products may meet in one sum."""
     nodes, bias, columns = [product], None, product.meta["val"].shape[-1:]
     if is_matmul and (reshape := _only_user(product, *RESHAPES)):
         # The addends are flattened to match the product, which they can only be if they have its columns.
         shape = reshape.meta["val"].shape
         nodes += [reshape] if shape and statically_known_true(sym_eq(shape[-1:], columns)) else []
-    if product.target is aten.mm.default:
+    if is_matmul and not has_bias:
         sums, bias = _addend(nodes[-1], columns, claimed)
         nodes += sums
     sums, residual = _addend(nodes[-1], nodes[-1].meta["val"].shape, claimed)

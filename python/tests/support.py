@@ -64,7 +64,7 @@ def with_gradients(function: Callable[..., Any], args: Any, dtype: torch.dtype |
     return [tensor.detach() for tensor in tensors([outputs, gradients, args])]
 
 
-def assert_as_good(ours: list[Tensor], theirs: list[Tensor], exact: list[Tensor], label: object = "") -> None:
+def assert_as_good(ours: list[Tensor], theirs: list[Tensor], exact: list[Tensor], label: object, atol: float) -> None:
     for at, (own, peer, truth) in enumerate(zip(ours, theirs, exact, strict=True)):
         where = f"result {at} of {label}"
         assert (own.shape, own.dtype, own.device) == (peer.shape, peer.dtype, peer.device), where
@@ -78,16 +78,20 @@ def assert_as_good(ours: list[Tensor], theirs: list[Tensor], exact: list[Tensor]
         assert (is_finite | is_same[0] | is_same[1] | (truth.isfinite() & own.isfinite())).all(), where
         if is_finite.any():
             error, peer_error, size = (one[is_finite].abs().max() for one in (own - truth, peer - truth, truth))
-            assert error <= 2 * peer_error + floor * max(size, 1), f"{where}: {error:.1e}, not {peer_error:.1e}"
+            assert error <= max(2 * peer_error + floor * max(size, 1), atol), (
+                f"{where}: {error:.1e}, not {peer_error:.1e}"
+            )
 
 
-def compare(function: Callable[..., Any], *args: Any, label: object = "", is_random: bool = False) -> None:
+def compare(
+    function: Callable[..., Any], *args: Any, label: object = "", is_random: bool = False, atol: float = 0
+) -> None:
     """Values, gradients, mutations and layouts. A GPU's dropout depends on the type, so float64 cannot judge it."""
     theirs = with_gradients(function, args)
     exact = theirs if is_random else with_gradients(function, args, torch.float64)
     with anyroc.torch.enabled(force=True):
         ours = with_gradients(function, args)
-    assert_as_good(ours, theirs, exact, label)
+    assert_as_good(ours, theirs, exact, label, atol)
 
 
 def run_python(*words: str, **settings: str) -> subprocess.CompletedProcess[str]:

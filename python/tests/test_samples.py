@@ -115,10 +115,20 @@ def check_gradients(function: Callable[..., Any], args: Any, is_twice: bool, **o
 @pytest.mark.parametrize("dtype", DTYPES, ids=str)
 @pytest.mark.parametrize("name", OPERATORS)
 def test_operator(name: str, device: str, dtype: torch.dtype) -> None:
+    # Attention's scores reach 100 here, so one rounding decides either side's error. This is its OpInfo's tolerance.
+    atol = 5e-5 if "attention" in name else 0
     for sample in some(samples_of(name, device, dtype), SAMPLES):
         for variant in (sample, sample.noncontiguous()) if dtype == torch.float32 else (sample,):
             is_random = device == "cuda" and bool(sample.kwargs.get("dropout_p"))
-            compare(call_of(name), variant.input, variant.args, variant.kwargs, label=variant, is_random=is_random)
+            compare(
+                call_of(name),
+                variant.input,
+                variant.args,
+                variant.kwargs,
+                label=variant,
+                is_random=is_random,
+                atol=atol,
+            )
     assert_ran(OPERATORS[name])
 
 

@@ -23,7 +23,7 @@ check-emulator: test-bundle $(EMULATOR)/libcuda.so.1
 	awk -f tests/fakes/emulator/coverage.awk $(EMULATOR)/wave64.log $(EMULATOR)/hopper.log
 	$(EMULATED) EMULATOR_CAPABILITY=90 $(BUNDLE)/each/gemm_extremes
 	for limited in 0 1; do $(EMULATED) EMULATOR_CAPABILITY=90 EMULATOR_PROCESSORS=6 EMULATOR_LIMITED=$$limited ANYROC_TEST_CASES=0.25 \
-		ANYROC_SKIP_SOLVERS=rnn-by-steps,gpu-rnn-f $(EMULATED_SOLVERS) across_blocks extreme_values || exit; done
+		ANYROC_SKIP_SOLVERS=rnn-by-steps $(EMULATED_SOLVERS) across_blocks extreme_values || exit; done
 	for test in hip_runtime hip_host_work hip_capture capture_refusals hip_modules graph_replay extents every_export fuzz_finds; do $(EMULATED) $(BUNDLE)/each/$$test || exit; done
 	for test in graph_replay managed_memory; do $(EMULATED) EMULATOR_LIMITED=1 $(BUNDLE)/each/$$test || exit; done
 	for test in managed_memory stream_networks out_of_memory processes threads flat_memory; do $(EMULATED) $(BUNDLE)/each/$$test || exit; done

@@ -99,7 +99,6 @@ fn catalog(gpu: &'static Gpu) -> Catalog {
     catalog.add(gpu, rnn::REPACK);
     catalog.add(gpu, rnn::CELL);
     catalog.add(gpu, rnn::PERSISTENT);
-    catalog.add(gpu, rnn::FUSED_STEP);
     catalog.add(gpu, anyroc_core::composite::rnn::by_steps());
     catalog.add(gpu, anyroc_core::composite::rnn::gemm_then_recurrence());
     catalog.add(gpu, anyroc_core::composite::rnn::by_layers());

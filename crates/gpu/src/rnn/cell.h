@@ -179,16 +179,3 @@ struct Cell {
         }
     }
 };
-
-// The whole step of a sample that it touches, with the state in global memory.
-INLINE void run_cell(const Layer& layer, const TimeStep& step, u64 sample, Place at, const Compute* products) {
-    State state;
-    Biases biases;
-    Cell cell;
-    state.load(layer, at);
-    biases.load(layer, at);
-    if (sample < step.count) cell.load(layer, at);
-    cell.run(step, sample, products, biases, state);
-    state.store(layer, at);
-    if (sample < step.count) cell.store(layer, at);
-}

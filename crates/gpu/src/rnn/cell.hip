@@ -22,6 +22,15 @@ KERNEL(p) {
         UNROLL_FOR (int row = 0; row < UNIT_ROWS; row++)
             if (sample < p.step.multiplied())
                 products[row] = p.products[(sample * UNIT_ROWS + row) * p.layer.hidden + unit];
-        run_cell(p.layer, p.step, sample, place_of(p.layer, p.direction, p.step.row, sample, unit), products);
+        Place at = place_of(p.layer, p.direction, p.step.row, sample, unit);
+        State state;
+        Biases biases;
+        Cell cell;
+        state.load(p.layer, at);
+        biases.load(p.layer, at);
+        if (sample < p.step.count) cell.load(p.layer, at);
+        cell.run(p.step, sample, products, biases, state);
+        state.store(p.layer, at);
+        if (sample < p.step.count) cell.store(p.layer, at);
     }
 }

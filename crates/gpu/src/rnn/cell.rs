@@ -1,4 +1,4 @@
-//! The cell as a kernel of its own, and the parameters that it shares with the fused kernel.
+//! The cell as a kernel of its own, and the parameters that it shares with the persistent one.
 
 use anyroc_core::error::Result;
 use anyroc_core::ops::rnn::{CellStep, CellStepArgs, Layer, RecurrenceArgs, TimeStep};
@@ -30,7 +30,7 @@ twin! {
         samples: usize,
     }
 
-    pub struct StepParams {
+    struct StepParams {
         row: usize,
         count: usize,
         previous_row: usize,

@@ -1,5 +1,6 @@
 //! A recurrence whose weights stay in registers and shared memory through all its steps.
 
+mod choice;
 mod tiling;
 
 use std::ops::Range;
@@ -14,23 +15,16 @@ use bytemuck::Zeroable;
 
 use self::tiling::{Shape, THREADS, Tiling};
 use super::cell::{LayerParams, with_cell};
-use super::fused;
-use super::tiling::{LAUNCH, unfused_cycles};
 use crate::jit::source::{Source, twin};
 use crate::runtime::Gpu;
 use crate::runtime::kernel::Kernel;
 use crate::tile::Divisor;
 
-pub const PERSISTENT: Solver<Gpu, Recurrence> = Solver::exact("gpu-rnn-persistent", plan).suited_to(|gpu, task| {
-    let (steps, stepwise) = (task.iterations() as f64, fused::cycles(gpu, task).min(unfused_cycles(gpu, task)));
-    Tiling::best(gpu, task).is_some_and(|tiling| START * LAUNCH + steps * tiling.cycles <= steps * stepwise)
-});
+pub const PERSISTENT: Solver<Gpu, Recurrence> = Solver::exact("gpu-rnn-persistent", plan)
+    .suited_to(|gpu, task| Tiling::best(gpu, task).is_some_and(|tiling| choice::beats_steps(gpu, task, &tiling)));
 
 const PACK: Source = Source::new("rnn_pack", "rnn/persistent/pack.hip");
 const STEPS: Source = Source::new("rnn_persistent", "rnn/persistent/persistent.hip");
-
-/// Packing and loading the weights take about as long as this many launches.
-const START: f64 = 2.0;
 
 /// The spans of one launch, with the empty one that ends them.
 const MAX_SPANS: usize = 48;

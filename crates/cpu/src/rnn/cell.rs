@@ -321,7 +321,7 @@ impl<'a, T: Element, S: Simd> Row<'a, T, S> {
         vectors!(Group::<S>::VECTORS, at => input[at] + recurrent[at])
     }
 
-    /// The LSTM of [`Self::forward`], whose five dependent exponentials take twice as long on single vectors.
+    /// The LSTM of [`Self::forward`], for a whole group.
     #[inline(always)]
     fn forward_lstm(&self, group: Group<S>) {
         let (h_state, count) = (self.h.cast::<T>(), Group::<S>::VECTORS);

@@ -12,7 +12,7 @@
 constexpr int ROWS = 64, COLUMNS = 48, SHARED_COLUMNS = 16, PANEL = 4;
 #endif
 
-constexpr int LANES = min_of<int>(ROWS, WAVE), WARPS = ROWS / LANES, MATRICES = THREADS / ROWS;
+constexpr int LANES = ROWS < WAVE ? ROWS : WAVE, WARPS = ROWS / LANES, MATRICES = THREADS / ROWS;
 constexpr int WIDTH = 16 / sizeof(T);
 
 struct alignas(16) Chunk {

@@ -10,7 +10,7 @@ constexpr int LANES = 32, LANE_ROWS = 2, COLUMNS = 4;
 
 constexpr int TILES = THREADS / LANES;
 // The columns of the matrix that are loaded ahead of their use.
-constexpr int DEPTH = min_of<int>(LANES, sizeof(T) * LANE_ROWS > 16 ? 4 : 8);
+constexpr int DEPTH = LANES == 4 || sizeof(T) * LANE_ROWS > 16 ? 4 : 8;
 
 enum RightSide : u64 { GIVEN, IDENTITY };
 

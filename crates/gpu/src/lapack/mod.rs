@@ -45,15 +45,13 @@ const QR_BLOCKED: Solver<Gpu, Factorization> =
         .suited_to(|_, task| task.outputs[0].sizes[1] > MAX_SMALL);
 
 const UNBLOCKED: Solver<Gpu, Factorization> = Solver::exact("gpu-unblocked", |gpu, task| {
-    let (threads, params) = (block_threads(task.outputs[0].sizes[0]), Params::new(task, [1, 1]));
-    match task.kind {
-        Decomposition::Lu { first } => {
-            plan_launch(gpu, specialise(LU_SOURCE, threads, task), params.with(0, first), threads)
-        }
-        Decomposition::Qr => {
-            plan_launch(gpu, specialise(HOUSEHOLDER_SOURCE, threads, task).constant("MAX_TAUS", 0), params, threads)
-        }
-    }
+    let (rows, params) = (task.outputs[0].sizes[0], Params::new(task, [1, 1]));
+    let (spec, first) = match task.kind {
+        Decomposition::Lu { first } => (specialise(LU_SOURCE, if rows <= 256 { 128 } else { 1024 }, task), first),
+        Decomposition::Qr => (householder(task, rows, 0), 0),
+    };
+    let threads = spec.threads;
+    plan_launch(gpu, spec, params.with(0, first), threads)
 });
 
 const LU_SOLVE_SMALL: Solver<Gpu, LuSolve> = Solver::exact("gpu-lu-solve-small", plan_small_solve);
@@ -64,8 +62,8 @@ const LEAST_SQUARES_SMALL: Solver<Gpu, LeastSquares> =
         let [a, b, _] = task.outputs;
         let is_small = a.sizes[0].min(a.sizes[1]) <= MAX_SMALL && b.sizes[1] <= MAX_SMALL;
         ensure!(is_small, Unsupported, "there are over {MAX_SMALL} reflectors or right-hand sides");
-        let threads = block_threads(b.sizes[0]);
-        let spec = specialise(HOUSEHOLDER_SOURCE, threads, task).constant("MAX_TAUS", MAX_SMALL);
+        let spec = householder(task, b.sizes[0], MAX_SMALL);
+        let threads = spec.threads;
         plan_launch(gpu, spec, Params::new(task, [1, 1]).with(task.is_overdetermined().into(), 0), threads)
     });
 
@@ -83,9 +81,8 @@ const AUXILIARY: Solver<Gpu, Auxiliary> = Solver::exact("gpu-auxiliary", |gpu, t
     plan_launch(gpu, spec, Params::tiled(task, [usize::MAX, COLUMNS]).with(kind, first), THREADS)
 });
 
-/// For a kernel that gives each matrix a block.
-fn block_threads(rows: usize) -> usize {
-    if rows <= 256 { 128 } else { 512 }
+fn householder<K>(problem: &Problem<K, 0, 3>, rows: usize, max_taus: usize) -> Specialisation {
+    specialise(HOUSEHOLDER_SOURCE, if rows <= 256 { 128 } else { 512 }, problem).constant("MAX_TAUS", max_taus)
 }
 
 fn specialise<K, const IN: usize, const OUT: usize>(

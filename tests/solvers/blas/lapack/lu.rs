@@ -27,7 +27,7 @@ pub fn factorization(random: &mut Random, is_large: bool) -> Case<Factorization>
     let family = Family::draw(random, is_large);
     let (is_panel, has_pivots, has_ties) = (random.one_in(4), !random.one_in(5), !is_large && random.one_in(8));
     let n = if has_ties { random.between(2, 20) } else { family.side(random) };
-    let m = if is_panel { n + family.setting.size(random, 20000 / n.max(20)) } else { n };
+    let m = if is_panel { n + family.setting.size(random, 60000 / n.max(10)) } else { n };
     let zero_column = random.one_in(5).then(|| random.between(0, n - 1));
     let mut a = family.matrices(random, [m, n], has_pivots && zero_column.is_none(), |[_, j]| Some(j) != zero_column);
     if has_ties {

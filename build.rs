@@ -308,7 +308,7 @@ impl<'a> Export<'a> {
             _ => (own, format!("`{first}` on each of a batch. An input's stride may be 0.")),
         };
         let Self { form, batch_count, translations, .. } = &self;
-        let call = format!("{}(call?, {})", family.body, arguments.join(", "));
+        let call = format!("{}(call.get()?, {})", family.body, arguments.join(", "));
         let body = format!("routine(handle, Form::{form:?}, {batch_count}, |call| {{ {translations}{call} }})");
         self.signature.insert(0, format!("handle: {}", self.dialect.pick(["rocblas_handle", "hipblasHandle_t"])));
         self.function(&doc, &symbol, &body)

@@ -1,5 +1,6 @@
 //! What the generated exports hand to a routine: the same values whatever its type, form and index width.
 
+use anyroc_core::error::Error;
 use anyroc_core::ops::blas::{Batch, Factor, Operand};
 use anyroc_core::tensor::{DataType, Input, Output};
 use num_complex::Complex64;
@@ -97,15 +98,30 @@ impl BlasStatus for rocblas_status {
     const IN_SIZE_QUERY: Self = Self::rocblas_status_size_unchanged;
 }
 
+/// A call, or the error of its handle. That is left to the export, because hipBLAS reports a bad enum first.
+#[derive(Clone, Copy)]
+pub struct Lookup<'a>(Result<&'a Call, &'a Error>);
+
+impl<'a> Lookup<'a> {
+    #[inline(always)]
+    pub fn get(self) -> Result<&'a Call> {
+        self.0.map_err(Self::owned)
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn owned(error: &Error) -> Error {
+        error.clone()
+    }
+}
+
 /// Runs the body of a routine's export. All but this line is shared, since there are over two thousand of them.
-///
-/// The body gets the error of a bad handle, because hipBLAS reports a bad enum before that.
 #[inline(always)]
 pub fn routine<S: BlasStatus>(
     handle: rocblas_handle,
     form: Form,
     count: i64,
-    body: impl Fn(Result<&Call>) -> Result<()>,
+    body: impl Fn(Lookup) -> Result<()>,
 ) -> S {
     run_routine(export_of(&body), handle, form, count, &body)
 }
@@ -116,20 +132,20 @@ fn run_routine<S: BlasStatus>(
     handle: rocblas_handle,
     form: Form,
     batch_count: i64,
-    body: &dyn Fn(Result<&Call>) -> Result<()>,
+    body: &dyn Fn(Lookup) -> Result<()>,
 ) -> S {
     guard_as(export, || {
         let call = match handle.get() {
             Ok(context) => Call { context, form, batch_count },
-            Err(error) => return body(Err(error)).map(|()| S::SUCCESS),
+            Err(error) => return body(Lookup(Err(&error))).map(|()| S::SUCCESS),
         };
         match call.events {
             _ if call.in_size_query => return Ok(S::IN_SIZE_QUERY),
-            None => body(Ok(&call))?,
+            None => body(Lookup(Ok(&call)))?,
             Some([start, stop]) => {
                 // A bad `stop` must be found before anything is written.
                 [stop, start].into_iter().try_for_each(|event| call.device.record_event(event, call.stream))?;
-                body(Ok(&call))?;
+                body(Lookup(Ok(&call)))?;
                 call.device.record_event(stop, call.stream)?;
             }
         }

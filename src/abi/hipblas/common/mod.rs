@@ -1,6 +1,6 @@
 //! The types of `hipblas-common/hipblas-common.h`, which hipBLAS and hipBLASLt share.
 
-use anyroc_core::error::ErrorKind;
+use anyroc_core::error::{Error, ErrorKind};
 use anyroc_core::tensor::DataType;
 
 use crate::abi::guard::Status;
@@ -52,7 +52,14 @@ impl<E: VariantArray + Copy> Enum<E> {
     /// Like [`Enum::get`], with the status that hipBLAS keeps for a bad enum.
     #[inline]
     pub fn listed(self, name: &str) -> Result<E> {
-        self.get(name).map_err(|error| error!(Hipblas(INVALID_ENUM), "{error}"))
+        self.known().ok_or_else(|| self.unlisted(name))
+    }
+
+    /// Out of line, since over a thousand exports check their enums.
+    #[cold]
+    #[inline(never)]
+    fn unlisted(self, name: &str) -> Error {
+        error!(Hipblas(INVALID_ENUM), "{}", self.get(name).err().expect("the number is no variant"))
     }
 }
 

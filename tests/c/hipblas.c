@@ -71,12 +71,41 @@ static void a_pedantic_compute_type_overrides_the_math_mode(void) {
     SAME(c, wanted, COUNT(wanted));
 }
 
+// The matrix is large enough to go in blocks, and the first call plans them during the capture.
+static void a_blocked_solve_replays_from_a_graph(void) {
+    enum { SIDE = 70 };
+    static double reversal[SIDE * SIDE], sides[SIDE], wanted[SIDE];
+    for (int i = 0; i < SIDE; i++) reversal[(SIDE - 1 - i) * SIDE + i] = 2, sides[i] = 2 * i, wanted[SIDE - 1 - i] = i;
+    Array a = upload(miopenDouble, reversal, COUNT(reversal)), b = upload(miopenDouble, sides, SIDE);
+    int info = 1, *pivots = allocate((SIDE + 1) * sizeof(int));
+    hipStream_t stream;
+    hipGraph_t graph;
+    hipGraphExec_t ready;
+    OK(hipStreamCreate(&stream));
+    OK(hipblasSetStream(handle, stream));
+    OK(hipStreamBeginCapture(stream, hipStreamCaptureModeGlobal));
+    OK(hipblasDgetrf(handle, SIDE, a.data, SIDE, pivots, pivots + SIDE));
+    OK(hipblasDgetrs(handle, HIPBLAS_OP_N, SIDE, 1, a.data, SIDE, pivots, b.data, SIDE, &info));
+    OK(hipStreamEndCapture(stream, &graph));
+    CHECK(info == 0);
+    SAME(b, sides, SIDE);
+    OK(hipGraphInstantiate(&ready, graph, NULL, NULL, 0));
+    OK(hipGraphLaunch(ready, stream));
+    OK(hipStreamSynchronize(stream));
+    SAME(b, wanted, SIDE);
+    OK(hipblasSetStream(handle, NULL));
+    OK(hipGraphExecDestroy(ready));
+    OK(hipGraphDestroy(graph));
+    OK(hipStreamDestroy(stream));
+}
+
 int main(void) {
     OK(hipblasCreate(&handle));
     both_interfaces_share_the_handle();
     statuses();
     copies();
     a_pedantic_compute_type_overrides_the_math_mode();
+    a_blocked_solve_replays_from_a_graph();
     OK(hipblasDestroy(handle));
     REFUSED(hipblasDestroy(handle), HIPBLAS_STATUS_NOT_INITIALIZED, "handle");
     return finish();

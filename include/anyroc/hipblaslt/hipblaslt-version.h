@@ -1,0 +1,2 @@
+// ROCm keeps hipblasltVersionMajor and its relatives here.
+#include <hipblaslt/hipblaslt.h>

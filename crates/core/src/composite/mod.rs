@@ -1,5 +1,6 @@
 //! Solvers made of other solvers, which any device can use, and the one [`Composite`] that builds them.
 
+pub mod attention;
 pub mod blas;
 pub mod broadcast;
 pub mod fusion;

@@ -1,13 +1,13 @@
 //! What both passes do with a call's buffers: copies of panels and tiles, and the products between them.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::ops::Range;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use anyroc_core::ops::attention::{Attention, AttentionArgs, DropoutMask, Factor, K, MASK};
 use anyroc_core::tensor::{DataType, Input};
 
-use super::kernels;
+use super::kernels::{self, Rows};
 use super::tiling::{KEY_TILE, Panel, Tiling};
 use crate::convert::{Sink, Source, axis, reversed, scalar};
 use crate::gemm::{MacroTile, Offsets};
@@ -28,6 +28,8 @@ pub struct Call<'a, R> {
 pub struct Tile<'a, R> {
     pub keys: Range<usize>,
     pub values: [View<'a, R>; 2],
+    /// Of K and of V, once a product has asked.
+    is_finite: [OnceCell<bool>; 2],
     /// The next tile, which the products fetch meanwhile.
     next: RefCell<Prefetcher>,
 }
@@ -93,9 +95,15 @@ impl<'a, R: Real> Call<'a, R> {
         mut visit: impl FnMut(&Tile<R>),
     ) {
         let (batch, head) = (key_head / self.problem.key_heads(), key_head % self.problem.key_heads());
-        let mut tile = Tile { keys: 0..0, values: copies.map(|copy| *copy), next: RefCell::default() };
+        let mut tile = Tile {
+            keys: 0..0,
+            values: copies.map(|copy| *copy),
+            is_finite: Default::default(),
+            next: RefCell::default(),
+        };
         for first in (0..keys).step_by(KEY_TILE) {
             tile.keys = first..keys.min(first + KEY_TILE);
+            tile.is_finite = Default::default();
             tile.next.get_mut().clear();
             for (which, copy) in copies.into_iter().enumerate() {
                 let (operand, source) = (&self.problem.operands[K + which], self.source(K + which));
@@ -136,22 +144,37 @@ impl<'a, R: Real> Call<'a, R> {
         self.multiply(tile, [tile.values[which], rows], offsets, (out, panel.padded), scales);
     }
 
+    /// Whether a key of the tile may be hidden from a query of the panel.
+    pub fn hides(&self, (tile, panel): (&Tile<R>, &Panel)) -> bool {
+        self.problem.mask_type.is_some() || self.problem.visible_keys(panel.start[1]) < tile.visible(panel).end
+    }
+
     /// Adds a tile of K or V, weighted, to each column of `sums`. The first tile overwrites them.
     pub fn add_weighted(&self, which: usize, (tile, panel): (&Tile<R>, &Panel), weights: View<R>, sums: ViewMut<R>) {
         let tables = &self.tiling.tables[which];
-        let offsets = [tables.dimensions.all(), tables.keys.first(tile.visible(panel).len())];
+        let (size, keys, width) = (self.problem.head_sizes[which], tile.visible(panel).len(), self.tiling.width);
+        let is_finite = || kernels::is_finite(tile.values[which], [tile.keys.len(), size, tables.pitch]);
+        if self.hides((tile, panel)) && !tile.is_finite[which].get_or_init(is_finite) {
+            if tile.keys.start == 0 {
+                sums.fill(R::ZERO);
+            }
+            let sums = Rows { values: sums, count: size, columns: panel.padded, pitch: width };
+            return kernels::add_seen(sums, (tile.values[which], [1, tables.pitch]), (weights, width), keys, false);
+        }
+        let offsets = [tables.dimensions.all(), tables.keys.first(keys)];
         let scales = [R::ONE, if tile.keys.start == 0 { R::ZERO } else { R::ONE }];
         self.multiply(tile, [tile.values[which], weights], offsets, (sums, panel.padded), scales);
     }
 
-    /// A tile's scores, with both masks applied.
-    pub fn scores(&self, (tile, panel): (&Tile<R>, &Panel), queries: View<R>, scores: ViewMut<R>) {
-        let (keys, width, mut beta) = (tile.visible(panel), self.tiling.width, R::ZERO);
+    /// A tile's scores, with both masks applied. `spare` is as large.
+    pub fn scores(&self, (tile, panel): (&Tile<R>, &Panel), queries: View<R>, [scores, spare]: [ViewMut<R>; 2]) {
+        let (keys, width) = (tile.visible(panel), self.tiling.width);
+        self.dots(0, (tile, panel), queries, scores, [self.score, R::ZERO]);
         if let Some(mask_type) = self.problem.mask_type {
-            self.load_mask(Source::new(&self.args.inputs[MASK], mask_type), panel, keys.clone(), scores);
-            beta = R::from_f64(self.args.scales.mask_sign);
+            self.load_mask(Source::new(&self.args.inputs[MASK], mask_type), panel, keys.clone(), spare);
+            let rows = Rows { values: scores, count: keys.len(), columns: panel.padded, pitch: width };
+            kernels::add_mask(rows, *spare, R::from_f64(self.args.scales.mask_sign));
         }
-        self.dots(0, (tile, panel), queries, scores, [self.score, beta]);
         for key in self.problem.visible_keys(panel.start[1]).max(keys.start)..keys.end {
             let hidden = key.saturating_add_signed(-self.problem.diagonal) - panel.start[1];
             for head in 0..panel.lens[0] {

@@ -67,7 +67,19 @@ pub fn exponentiate<R: Real>(scores: Rows<R>, [maxima, totals, corrections]: [Vi
     dispatch!(simd => run(simd, scores, [maxima, totals, corrections]))
 }
 
-/// Turns scores into P, and dP into dS. It gives the largest magnitude in dS.
+/// Adds a mask, times `sign`. Where that is -∞ so is the score, whatever the product was.
+#[inline(never)]
+pub fn add_mask<R: Real>(scores: Rows<R>, mask: View<R>, sign: R) {
+    dispatch!(simd, scores, mask => for column in scores.strips(simd) {
+        for at in scores.down(column) {
+            let term = mask.load(simd, at) * sign;
+            let is_hidden = term.simd_eq(term.constant(f64::NEG_INFINITY));
+            scores.values.store(simd, at, is_hidden.select(term, scores.values.load(simd, at) + term));
+        }
+    })
+}
+
+/// Turns scores into P, and dP into dS. Both are 0 where the score is -∞. It gives the largest magnitude in dS.
 #[inline(never)]
 pub fn differentiate<R: Real>(scores: Rows<R>, gradients: ViewMut<R>, columns: [View<R>; 3]) -> f64 {
     #[inline(always)]
@@ -77,8 +89,10 @@ pub fn differentiate<R: Real>(scores: Rows<R>, gradients: ViewMut<R>, columns: [
             let (shift, factor) = (columns[0].load(simd, column), columns[1].load(simd, column));
             let delta = columns[2].load(simd, column);
             for at in scores.down(column) {
-                let p = weight::<R, S>(scores.values.load(simd, at) - shift) * factor;
-                let ds = p * (gradients.load(simd, at) - delta);
+                let (score, zero) = (scores.values.load(simd, at), R::ZERO.splat(simd));
+                let is_hidden = score.simd_eq(score.constant(f64::NEG_INFINITY));
+                let p = is_hidden.select(zero, weight::<R, S>(score - shift) * factor);
+                let ds = is_hidden.select(zero, p * (gradients.load(simd, at) - delta));
                 scores.values.store(simd, at, p);
                 gradients.store(simd, at, ds);
                 largest = largest.at_least(ds.abs());
@@ -137,6 +151,54 @@ pub fn largest_magnitude<R: Real>(values: View<R>, [rows, columns, pitch]: [usiz
             });
         }
         largest_lane(largest.as_slice())
+    })
+}
+
+/// Whether some rows, a pitch apart, hold no infinity or NaN.
+#[inline(never)]
+pub fn is_finite<R: Real>(values: View<R>, [rows, columns, pitch]: [usize; 3]) -> bool {
+    dispatch!(simd, values => {
+        // Times 0, such a value gives NaN. Only the sum of each row waits for the last one.
+        let (zero, mut total) = (R::ZERO.splat(simd), R::ZERO.splat(simd));
+        for row in 0..rows {
+            let mut sum = zero;
+            for_each_vector!(at, count in columns, zero.as_slice().len() => {
+                sum = values.load_first(simd, row * pitch + at, count).mul_add(zero, sum);
+            });
+            total += sum;
+        }
+        total.reduce_sum().to_f64() == 0.0
+    })
+}
+
+/// The fallback for a product whose values are not all finite, which leaves out the terms whose weight is 0.
+///
+/// To each row `i` of `sums` it adds the `terms` rows `k` of `vectors`, times `scalars[i·strides[0] + k·strides[1]]`.
+#[inline(never)]
+pub fn add_seen<R: Real>(
+    sums: Rows<R>,
+    (scalars, strides): (View<R>, [usize; 2]),
+    (vectors, pitch): (View<R>, usize),
+    terms: usize,
+    scalars_weigh: bool,
+) {
+    dispatch!(simd, sums, scalars, vectors => for column in sums.strips(simd) {
+        for first in (0..sums.count).step_by(4) {
+            let (zero, rows) = (R::ZERO.splat(simd), [0, 1, 2, 3].map(|row| (first + row).min(sums.count - 1)));
+            let mut parts = [zero; 4];
+            for k in 0..terms {
+                let vector = vectors.load(simd, k * pitch + column);
+                unroll!(4, row => {
+                    let scalar = scalars.get(rows[row] * strides[0] + k * strides[1]).splat(simd);
+                    let is_unseen = if scalars_weigh { scalar } else { vector }.simd_eq(zero);
+                    parts[row] = is_unseen.select(parts[row], scalar.mul_add(vector, parts[row]));
+                });
+            }
+            for (row, part) in (first..sums.count).zip(parts) {
+                let at = row * sums.pitch + column;
+                sums.values.store(simd, at, sums.values.load(simd, at) + part);
+            }
+        }
     })
 }
 

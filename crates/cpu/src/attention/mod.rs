@@ -8,7 +8,9 @@ mod call;
 mod forward;
 mod kernels;
 mod tiling;
+mod totals;
 
+use anyroc_core::composite::attention::with_mask_gradient;
 use anyroc_core::error::Result;
 use anyroc_core::ops::attention::Attention;
 use anyroc_core::solver::{Plan, Solver};
@@ -18,8 +20,9 @@ use crate::simd::*;
 use call::Call;
 use tiling::Tiling;
 
-pub const FLASH: Solver<Cpu, Attention> =
-    Solver::exact("cpu-attention", |_, task| with_real!(task.data_type, R => plan::<R>(task)));
+pub const FLASH: Solver<Cpu, Attention> = Solver::exact("cpu-attention", |cpu, task| {
+    with_mask_gradient(cpu, task, with_real!(task.data_type, R => plan::<R>(task))?)
+});
 
 fn plan<R: Real>(problem: &Attention) -> Result<Plan<Attention>> {
     let tiling = Tiling::new::<R>(problem)?;

@@ -51,6 +51,7 @@ pub struct AttentionArgs {
     pub inputs: [Input; 6],
     /// O; or dQ, dK and dV.
     pub outputs: [Output; 3],
+    pub mask_gradient: Output,
     /// The row statistics, as the forward pass writes them and as the backward pass reads them.
     pub statistics: [Output; 2],
     pub saved: [Input; 2],
@@ -67,6 +68,7 @@ impl AttentionArgs {
         Self {
             inputs: [Input::NONE; 6],
             outputs: [Output::NONE; 3],
+            mask_gradient: Output::NONE,
             statistics: [Output::NONE; 2],
             saved: [Input::NONE; 2],
             amax: [Output::NONE; 4],

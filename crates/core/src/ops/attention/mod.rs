@@ -7,7 +7,8 @@
 //! dS = P ∘ (dp·drop(dO·Vᵀ) - delta·rowsum(dO ∘ O))       dQ = dS·K    dK = dSᵀ·Q    dV = drop(P)ᵀ·dO
 //! ```
 //!
-//! A query that sees no key has a P of 0.
+//! The mask's gradient is `mask_sign·dS`, summed where the mask is broadcast. A query that sees no key has a P of 0. A key
+//! that the causal mask or a mask of -∞ hides from a query adds no term to any of these sums, whatever the values.
 
 mod args;
 mod dropout;
@@ -69,8 +70,9 @@ pub const DO: usize = 5;
 pub const DQ: usize = 6;
 pub const DK: usize = 7;
 pub const DV: usize = 8;
+pub const DMASK: usize = 9;
 
-const NAMES: [&str; 9] = ["q", "k", "v", "mask", "o", "dO", "dQ", "dK", "dV"];
+const NAMES: [&str; 10] = ["q", "k", "v", "mask", "o", "dO", "dQ", "dK", "dV", "dMask"];
 const AMAX: &str = "an amax";
 
 /// A dimension of length 1 has a stride of 0, which also broadcasts a mask. An absent tensor has lengths of 0.
@@ -124,7 +126,7 @@ pub struct Attention {
     pub statistics: Statistics,
     pub has_dropout: bool,
     pub has_amax: bool,
-    pub operands: [Operand; 9],
+    pub operands: [Operand; 10],
 }
 
 impl Attention {
@@ -154,9 +156,21 @@ impl Attention {
         Ok(problem)
     }
 
+    /// Adds the mask's gradient to a backward pass. It has the mask's type, and broadcasts to the scores.
+    pub fn with_mask_gradient(mut self, gradient: &Tensor) -> Result<Self> {
+        let Some(mask_type) = self.mask_type else {
+            return Err(error!(InvalidPointer, "there is a dMask, but no mask"));
+        };
+        let own = gradient.data_type;
+        ensure!(own == mask_type, InvalidValue, "dMask is {own}, but mask is {mask_type}");
+        gradient.check_writable("dMask")?;
+        self.operands[DMASK] = broadcast("dMask", gradient, self.score_lens())?;
+        Ok(self)
+    }
+
     fn new(settings: Settings, [q, k, v]: [&Tensor; 3], mask: Option<&Tensor>, o: &Tensor) -> Result<Self> {
         check_one_float_type(&[("q", q), ("k", k), ("v", v), ("o", o)])?;
-        let mut operands = [Operand::default(); 9];
+        let mut operands = [Operand::default(); 10];
         for (at, tensor) in [(Q, q), (K, k), (V, v), (O, o)] {
             let (name, lens) = (NAMES[at], tensor.lens());
             ensure!(lens.len() == 4, InvalidSize, "{name} has lengths {lens:?}, not [batch, heads, length, head size]");
@@ -205,6 +219,14 @@ impl Attention {
         })
     }
 
+    pub fn has_mask_gradient(&self) -> bool {
+        self.operands[DMASK].lens[0] > 0
+    }
+
+    pub fn score_lens(&self) -> [usize; 4] {
+        [self.batch, self.heads, self.queries, self.keys]
+    }
+
     pub fn key_heads(&self) -> usize {
         self.heads / self.group
     }
@@ -227,7 +249,7 @@ impl Attention {
     /// Everything that a call reaches, outputs first, and how many of those there are.
     fn arrays(&self, args: &AttentionArgs) -> (impl Iterator<Item = Array> + Clone, usize) {
         let tensor = move |at: usize, buffer| {
-            let data_type = self.mask_type.filter(|_| at == MASK).unwrap_or(self.data_type);
+            let data_type = self.mask_type.filter(|_| at == MASK || at == DMASK).unwrap_or(self.data_type);
             Array { name: NAMES[at], buffer, size: data_type.size(), operand: self.operands[at] }
         };
         let packed = |name, buffer, data_type: DataType, len| {
@@ -235,6 +257,7 @@ impl Attention {
             Array { name, buffer, size: data_type.size(), operand }
         };
         let results = self.results().iter().zip(args.outputs).map(move |(&at, buffer)| tensor(at, *buffer));
+        let results = results.chain(self.has_mask_gradient().then(|| tensor(DMASK, *args.mask_gradient)));
         let amax = args.amax.into_iter().filter(|amax| self.has_amax && !amax.is_none());
         let saved = if self.is_backward { args.saved } else { args.statistics.map(|buffer| *buffer) };
         let saved = saved.into_iter().take(self.statistics.arrays());
@@ -250,9 +273,14 @@ impl Attention {
 fn check_mask(mask: &Tensor, data_type: DataType, scores: [usize; 4]) -> Result<Operand> {
     let (own, wide) = (mask.data_type, data_type.accumulator());
     ensure!(own == data_type || own == wide, InvalidValue, "mask is {own}, but must be q's type or {wide}");
-    let operand = Operand::new(mask);
-    let fits = mask.rank() <= 4 && operand.lens.iter().zip(scores).all(|(&len, wanted)| len == wanted || len == 1);
-    let refusal = || error!(InvalidSize, "mask has lengths {:?}, which do not broadcast to {scores:?}", mask.lens());
+    broadcast("mask", mask, scores)
+}
+
+fn broadcast(name: &str, tensor: &Tensor, scores: [usize; 4]) -> Result<Operand> {
+    let operand = Operand::new(tensor);
+    let fits = tensor.rank() <= 4 && operand.lens.iter().zip(scores).all(|(&len, wanted)| len == wanted || len == 1);
+    let refusal =
+        || error!(InvalidSize, "{name} has lengths {:?}, which do not broadcast to {scores:?}", tensor.lens());
     fits.then_some(operand).ok_or_else(refusal)
 }
 

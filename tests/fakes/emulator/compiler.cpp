@@ -71,7 +71,7 @@ int nvrtcVersion(int* major, int* minor) {
     // No real version, so that the kernel cache keeps this code apart.
     fs::path folder = own_path().parent_path();
     *major = 0;
-    *minor = (int)(std::hash<std::string>()(read_file(folder / "device.h") + read_file(folder / "hopper.h") + read_file(folder / "mma.h") + read_file(folder / "emulator.h") + FLAGS) >> 33);
+    *minor = (int)(std::hash<std::string>()(read_file(folder / "device.h") + read_file(folder / "hopper.h") + read_file(folder / "mma.h") + read_file(folder / "swizzled.h") + read_file(folder / "emulator.h") + FLAGS) >> 33);
     return 0;
 }
 

@@ -40,6 +40,12 @@ const unsigned char* gather_wave(const void* mine, size_t bytes);
 
 inline void __syncthreads() { emulator::block_barrier(); }
 
+inline bool __syncthreads_or(bool vote) {
+    __shared__ bool any;
+    __syncthreads(), any = false, __syncthreads(), any |= vote, __syncthreads();
+    return any;
+}
+
 inline unsigned __umulhi(unsigned a, unsigned b) { return (unsigned long long)a * b >> 32; }
 
 // A launch's threads take turns, but launches on several streams may run at once.
@@ -68,3 +74,4 @@ template <class T> T __shfl_xor(T value, int mask) { return __shfl(value, thread
 
 #include "hopper.h"
 #include "mma.h"
+#include "swizzled.h"

@@ -194,10 +194,10 @@ int cuMemcpy2DAsync_v2(const Copy2d* copy, Stream* stream) {
     });
 }
 
-// Only for three dimensions, in boxes of 128 bytes with that swizzle. hopper.h reads the map.
+// Only for three or four dimensions, in boxes of 128 bytes with that swizzle. hopper.h reads the map.
 int cuTensorMapEncodeTiled(uint64_t* map, int type, unsigned rank, uint64_t address, const uint64_t* lens, const uint64_t* strides, const uint32_t* box, const uint32_t*, int, int swizzle, int, int) {
-    if (rank != 3 || swizzle != 3 || box[0] << type != 128 || (address | strides[0] | strides[1]) % 16) return INVALID_VALUE;
-    const uint64_t words[] = {address, 1u << type, lens[0], lens[1], lens[2], strides[0], strides[1], box[1]};
+    if (rank - 3 > 1 || swizzle != 3 || box[0] << type != 128 || (address | strides[0] | strides[1] | strides[2]) % 16) return INVALID_VALUE;
+    const uint64_t words[] = {address, 1u << type, lens[0], lens[1], lens[2], strides[0], strides[1], box[1], rank > 3 ? lens[3] : 1, strides[2]};
     return memcpy(map, words, sizeof words), OK;
 }
 

@@ -5,12 +5,16 @@ namespace hopper {
 
 struct Mbarrier {
     unsigned short count, arrived;
-    unsigned phases;
+    int pending_bytes : 24;
+    unsigned char phases;
 
-    void init(unsigned threads) { *this = {(unsigned short)threads, 0, 0}; }
+    void init(unsigned threads) { *this = {(unsigned short)threads, 0, 0, 0}; }
 
-    void arrive() {
-        if (++arrived == count) arrived = 0, phases++;
+    void arrive() { arrived++, complete(0); }
+
+    void complete(int bytes) {
+        pending_bytes -= bytes;
+        if (arrived == count && !pending_bytes) arrived = 0, phases++;
     }
 
     void arrive_after_copy(void* to, const void* from, unsigned bytes) {
@@ -19,18 +23,18 @@ struct Mbarrier {
     }
 
     void wait(unsigned phase) {
-        while (*(volatile unsigned*)&phases % 2 == phase % 2) emulator::yield();
+        while (*(volatile unsigned char*)&phases % 2 == phase % 2) emulator::yield();
     }
 };
 
-inline void warpgroup_sync(int name) { emulator::named_barrier(name, 128); }
+template <int COUNT = 128> void warpgroup_sync(int name) { emulator::named_barrier(name, COUNT); }
 
-inline bool warpgroup_sync_or(int name, bool result) {
-    __shared__ bool votes[128];
-    votes[threadIdx.x % 128] = result;
-    warpgroup_sync(name);
+template <int COUNT = 128> bool warpgroup_sync_or(int name, bool result) {
+    __shared__ bool votes[COUNT];
+    votes[threadIdx.x % COUNT] = result;
+    warpgroup_sync<COUNT>(name);
     for (bool vote : votes) result |= vote;
-    warpgroup_sync(name);
+    warpgroup_sync<COUNT>(name);
     return result;
 }
 
@@ -49,18 +53,29 @@ inline void prefetch_l2(const void*) {}
 template <class Map> void prefetch_tensor_map(const Map&) {}
 
 // Copies are done when they return, and the device has no clusters.
-inline void arrive_expecting(Mbarrier& barrier, unsigned) { barrier.arrive(); }
+inline void arrive_expecting(Mbarrier& barrier, unsigned bytes) { barrier.pending_bytes += bytes, barrier.arrive(); }
 inline void arrive_in_block(Mbarrier&, unsigned) { __builtin_trap(); }
 inline void cluster_sync() { __builtin_trap(); }
 
-// The driver's map holds the address, an element's size, three lengths, two strides and the box's rows.
-template <int BLOCKS, class Map> void tma_load(void* to, const Map& map, unsigned x, unsigned y, unsigned z, Mbarrier&) {
+// The driver's map holds the address, an element's size, three lengths, two strides, the box's rows, and a fourth length and stride.
+template <class Map> void tma_load(void* to, const Map& map, unsigned x, unsigned y, unsigned z, unsigned w, Mbarrier& barrier) {
     const auto* words = map.words;
     for (unsigned at = 0; at < 128 * words[7]; at++) {
         unsigned row = at / 128, column = x * words[1] + at % 128;
-        bool exists = column < words[2] * words[1] && y + row < words[3] && z < words[4];
-        ((char*)to)[at ^ row % 8 * 16] = exists ? ((const char*)words[0])[column + (y + row) * words[5] + z * words[6]] : 0;
+        bool exists = column < words[2] * words[1] && y + row < words[3] && z < words[4] && w < words[8];
+        ((char*)to)[at ^ row % 8 * 16] = exists ? ((const char*)words[0])[column + (y + row) * words[5] + z * words[6] + w * words[9]] : 0;
     }
+    barrier.complete(128 * words[7]);
+}
+
+template <int BLOCKS, class Map> void tma_load(void* to, const Map& map, unsigned x, unsigned y, unsigned z, Mbarrier& barrier) {
+    tma_load(to, map, x, y, z, 0, barrier);
+}
+
+inline void tma_load(void* to, const void* from, unsigned bytes, Mbarrier& barrier) {
+    if (((size_t)to | (size_t)from | bytes) % 16) __builtin_trap();
+    __builtin_memcpy(to, from, bytes);
+    barrier.complete(bytes);
 }
 
 inline unsigned word_of(const unsigned char* lanes, int lane, int word) {
@@ -97,21 +112,31 @@ template <bool TRANSPOSED> void stmatrix(void* row, const unsigned* words) {
     }
 }
 
+// Tensor cores round toward zero.
+inline float toward_zero(double sum) {
+    float near = sum;
+    unsigned bits = __builtin_bit_cast(unsigned, near);
+    return __builtin_bit_cast(float, bits - (fabs(near) > fabs(sum) && isfinite(near)));
+}
+
+// The elements of an A that is in the warp's registers.
+template <class T> auto fragment_of_a(const unsigned* a) {
+    const unsigned char* lanes = emulator::gather_wave(a, 16);
+    return [=](unsigned row, int k) { return ((const T*)(lanes + (row % 8 * 4 + k / 2 % 4) * emulator::LANE_BYTES))[k / 8 * 4 + row / 8 % 2 * 2 + k % 2]; };
+}
+
 // One K step of 16. `a(row, k)` and `b(column, k)` give the elements, and `widen` is tile/convert.h's.
 template <int N, class A, class B> void wgmma(float (&acc)[N], bool adds, A a, B b) {
     for (int e = 0; e < N; e++) {
         unsigned row = threadIdx.x % 128 / 32 * 16 + threadIdx.x % 32 / 4 + e / 2 % 2 * 8, column = e / 4 * 8 + threadIdx.x % 4 * 2 + e % 2;
         double sum = adds ? acc[e] : 0;
         for (int k = 0; k < 16; k++) sum += (double)widen(a(row, k)) * widen(b(column, k));
-        // Tensor cores round toward zero.
-        acc[e] = fabs((float)sum) > fabs(sum) && isfinite((float)sum) ? nextafterf(sum, 0) : sum;
+        acc[e] = toward_zero(sum);
     }
 }
 
 template <class T, int N, int WORDS> void wgmma_rs(float (&acc)[N], const unsigned* a, const unsigned (*b)[WORDS], int first, int step, bool adds) {
-    const unsigned char* lanes = emulator::gather_wave(a, 16);
-    auto a_at = [&](unsigned row, int k) { return ((const T*)(lanes + (row % 8 * 4 + k / 2 % 4) * emulator::LANE_BYTES))[k / 8 * 4 + row / 8 % 2 * 2 + k % 2]; };
-    wgmma(acc, adds, a_at, [&](unsigned column, int k) { return ((const T*)b[first + column])[(step * 16 + k) ^ column * WORDS / 32 % (WORDS / 4) * 8]; });
+    wgmma(acc, adds, fragment_of_a<T>(a), [&](unsigned column, int k) { return ((const T*)b[first + column])[(step * 16 + k) ^ column * WORDS / 32 % (WORDS / 4) * 8]; });
 }
 
 template <class T, int N> void wgmma_ss(float (&acc)[N], const void* a, unsigned a_offsets, const void* b, unsigned b_offsets, bool adds) {

@@ -164,7 +164,7 @@ fn plan(gpu: &'static Gpu, task: &Task<Matmul>) -> Result<Plan<Matmul>> {
     let [a, b] = [task.a, task.b].map(|matrix| {
         let ((rows, columns), batch_stride) = (matrix.stored_sizes(), matrix.batch_stride as usize);
         let lens = [rows, columns, if batch_stride > 0 { matrix.batch } else { 1 }];
-        TiledTensor { data_type: input, lens, strides: [matrix.leading, batch_stride], box_rows: BOX }
+        TiledTensor { data_type: input, lens, strides: [matrix.leading, batch_stride], outermost: None, box_rows: BOX }
     });
     let ([m_tiles, n_tiles], tiles) = (tiling.counts(task).map(Divisor::new), tiling.tiles(task));
     let blocks = tiles.min(gpu.sm_count() / tiling.cluster) * tiling.cluster;

@@ -13,13 +13,15 @@ twin! {
     }
 }
 
-/// A tensor of three dimensions, the first of them dense, that moves in swizzled boxes of 128 bytes by some rows.
+/// A tensor of three or four dimensions, the first of them dense, that moves in swizzled boxes of 128 bytes by some rows.
 #[derive(Clone, Copy)]
 pub struct TiledTensor {
     pub data_type: DataType,
     pub lens: [usize; 3],
-    /// Of the other two dimensions. Each is a whole number of 16-byte vectors.
+    /// Of the next two dimensions. Each is a whole number of 16-byte vectors.
     pub strides: [usize; 2],
+    /// The length and stride of a fourth.
+    pub outermost: Option<[usize; 2]>,
     pub box_rows: usize,
 }
 

@@ -14,6 +14,19 @@ INLINE u32 pack_bf16(f32 low, f32 high) {
 #endif
 }
 
+// Two numbers of a half type in one word.
+template <class Half>
+INLINE u32 pack_pair(f32 low, f32 high) {
+    if (!Same<Half, f16>::value) return pack_bf16(low, high);
+#if NVIDIA_ARCH >= 800
+    u32 word;
+    asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(word) : "f"(high), "f"(low));
+    return word;
+#else
+    return to_f16(low).bits | to_f16(high).bits << 16;
+#endif
+}
+
 // An infinity becomes the largest finite number.
 INLINE u32 pack_finite_bf16(f32 low, f32 high) {
 #if NVIDIA_ARCH >= 900 && __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1201

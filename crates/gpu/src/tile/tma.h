@@ -3,7 +3,7 @@
 
 #include "tile/wgmma.h"
 
-// A CUtensorMap of three dimensions, whose box is 128 bytes by some rows, with the 128-byte swizzle.
+// A CUtensorMap of three or four dimensions, whose box is 128 bytes by some rows, with the 128-byte swizzle.
 struct alignas(64) TensorMap {
     u64 words[16];
 };
@@ -41,6 +41,20 @@ INLINE void tma_load(void* to, const TensorMap& map, u32 x, u32 y, u32 z, Mbarri
     if constexpr (BLOCKS == 1) LOAD("", "");
     else LOAD(".multicast::cluster", ", %6");
 #undef LOAD
+}
+
+// The same at (x, y, z, w), for this block alone.
+INLINE void tma_load(void* to, const TensorMap& map, u32 x, u32 y, u32 z, u32 w, Mbarrier& barrier) {
+    asm volatile(
+        "cp.async.bulk.tensor.4d.shared::cluster.global.mbarrier::complete_tx::bytes [%1], [%2, {%3, %4, %5, %6}], "
+        "[%0];" ::"r"(barrier.address()),
+        "r"(shared_address(to)), "l"(&map), "r"(x), "r"(y), "r"(z), "r"(w)
+        : "memory");
+}
+
+// The same for some contiguous vectors.
+INLINE void tma_load(void* to, const void* from, u32 bytes, Mbarrier& barrier) {
+    asm volatile(BULK_COPY ::"r"(barrier.address()), "r"(shared_address(to)), "l"(from), "r"(bytes) : "memory");
 }
 
 // Arrives at the same barrier in one of the cluster's blocks.

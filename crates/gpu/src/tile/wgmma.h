@@ -32,13 +32,17 @@ struct Mbarrier {
     }
 };
 
-// A named barrier for one warpgroup. The second form also returns whether any thread voted true.
-INLINE void warpgroup_sync(int id) { asm volatile("bar.sync %0, 128;" ::"r"(id) : "memory"); }
+// A named barrier for one warpgroup, or for COUNT threads. The second form also returns whether any thread voted true.
+template <int COUNT = 128>
+INLINE void warpgroup_sync(int id) {
+    asm volatile("bar.sync %0, %1;" ::"r"(id), "n"(COUNT) : "memory");
+}
+template <int COUNT = 128>
 INLINE bool warpgroup_sync_or(int id, bool vote) {
     u32 any;
-    asm volatile("{ .reg .pred p; setp.ne.u32 p, %2, 0; bar.red.or.pred p, %1, 128, p; selp.u32 %0, 1, 0, p; }"
+    asm volatile("{ .reg .pred p; setp.ne.u32 p, %2, 0; bar.red.or.pred p, %1, %3, p; selp.u32 %0, 1, 0, p; }"
                  : "=r"(any)
-                 : "r"(id), "r"((u32)vote)
+                 : "r"(id), "r"((u32)vote), "n"(COUNT)
                  : "memory");
     return any;
 }

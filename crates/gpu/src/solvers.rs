@@ -37,6 +37,7 @@ fn catalog(gpu: &'static Gpu) -> Catalog {
     catalog.add(gpu, blas::AS_GEMM);
     catalog.add(gpu, blas::PRODUCT_IN_HALVES);
     catalog.add(gpu, blas::SOLVE_IN_HALVES);
+    catalog.add(gpu, attention::WGMMA);
 
     gpu.vendor.add_solvers(gpu, &mut catalog);
 

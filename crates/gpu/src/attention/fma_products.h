@@ -1,19 +1,9 @@
 // The flash kernel's products by FMA, for any type and chip. Shared memory's bandwidth bounds them.
 //
-// A thread has 4 rows, and one column in every 16, so THREADS is 4 * ROWS.
 // Operands pass through shared memory CHUNK elements of the head at a time, so it does not grow with the head size.
 #pragma once
 
-#include "attention/params.h"
-
-// A thread's accumulators for each 16 columns, its rows, and the adjacent lanes that share those.
-constexpr int BLOCK_ACCS = 4, THREAD_ROWS = 4, ROW_LANES = 16;
-constexpr int RUN = 1;  // How many adjacent accumulators lie in adjacent columns.
-
-// Which of the thread's rows accumulator `n` lies in, where that row is in the tile, and the accumulator's column.
-INLINE constexpr int slot_of(int n) { return n % 4; }
-INLINE i32 row_of(int slot) { return threadIdx.x / 16 * 4 + slot; }
-INLINE i32 column_of(int n) { return n / 4 * 16 + threadIdx.x % 16; }
+#include "attention/layout.h"
 
 class Products {
     static constexpr int CHUNK = 32, WIDTH = 16 / sizeof(Compute);
@@ -35,19 +25,19 @@ public:
 
     INLINE void start(const Matrix (&own)[2], const Matrix (&)[2]) { rows[0] = own[0], rows[1] = own[1]; }
 
-    INLINE void advance(const Matrix (&current)[2], const Matrix (&)[2], bool) {
+    INLINE void advance(const Matrix (&current)[2], const Matrix (&)[2], bool, bool) {
         columns[0] = current[0], columns[1] = current[1];
     }
 
     template <int WHICH>
-    INLINE void dots(Compute (&acc)[COLUMNS / 16 * BLOCK_ACCS]) {
+    INLINE void dots(Compute (&acc)[SCORES]) {
         NO_UNROLL_FOR (i32 first = 0; first < rows[WHICH].columns; first += CHUNK) {
             __syncthreads();
             copy(shared.rows, rows[WHICH], first);
             copy(shared.columns, columns[WHICH], first);
             __syncthreads();
             _Pragma("unroll 2") for (int k = 0; k < CHUNK; k += WIDTH) {
-                UNROLL_FOR (int n = 0; n < COLUMNS / 16 * BLOCK_ACCS; n++) {
+                UNROLL_FOR (int n = 0; n < SCORES; n++) {
                     auto a = load<WIDTH>(&shared.rows[row_of(slot_of(n))][k]);
                     auto b = load<WIDTH>(&shared.columns[column_of(n)][k]);
                     UNROLL_FOR (int e = 0; e < WIDTH; e++) acc[n] += a.at[e] * b.at[e];
@@ -57,11 +47,11 @@ public:
     }
 
     template <int WHICH, int COUNT>
-    INLINE void add_weighted(Compute (&acc)[COUNT], const Compute (&weights)[COLUMNS / 16 * BLOCK_ACCS]) {
+    INLINE void add_weighted(Compute (&acc)[COUNT], const Compute (&weights)[SCORES]) {
         constexpr int CHUNK_ACCS = CHUNK / 16 * BLOCK_ACCS;
         UNROLL_FOR (int chunk = 0; chunk < COUNT / CHUNK_ACCS; chunk++) {
             __syncthreads();
-            UNROLL_FOR (int n = 0; n < COLUMNS / 16 * BLOCK_ACCS && chunk == 0; n++)
+            UNROLL_FOR (int n = 0; n < SCORES && chunk == 0; n++)
                 shared.weights[row_of(slot_of(n))][column_of(n)] = weights[n];
             copy(shared.columns, columns[WHICH], chunk * CHUNK);
             __syncthreads();
@@ -70,7 +60,11 @@ public:
             _Pragma("unroll 2") for (int k = 0; k < COLUMNS; k += WIDTH) {
                 UNROLL_FOR (int n = 0; n < CHUNK_ACCS; n++) {
                     auto a = load<WIDTH>(&shared.weights[row_of(slot_of(n))][k]);
-                    UNROLL_FOR (int e = 0; e < WIDTH; e++) part[n] += a.at[e] * shared.columns[k + e][column_of(n)];
+                    UNROLL_FOR (int e = 0; e < WIDTH; e++) {
+                        // A hidden infinity or NaN must not be multiplied by its weight of 0.
+                        Compute value = shared.columns[k + e][column_of(n)];
+                        part[n] = a.at[e] == 0 ? part[n] : part[n] + a.at[e] * value;
+                    }
                 }
             }
             UNROLL_FOR (int n = 0; n < CHUNK_ACCS; n++) acc[chunk * CHUNK_ACCS + n] += part[n];

@@ -6,30 +6,7 @@
 // fragment, so weights stay in registers; on AMD they pass through shared memory.
 #pragma once
 
-#include "attention/params.h"
-#include "tile/mma.h"
-
-constexpr int WARP_ROWS = ROWS / (THREADS / WAVE), M_FRAGS = WARP_ROWS / 16;
-
-// As in fma_products.h.
-constexpr int BLOCK_ACCS = M_FRAGS * MMA_ACCS, THREAD_ROWS = M_FRAGS * LANE_ROWS;
-constexpr int ROW_LANES = 16 * LANE_ROWS / MMA_ACCS, RUN = MMA_SYNC ? 2 : 1;
-
-INLINE constexpr int slot_of(int n) { return n / MMA_ACCS % M_FRAGS * LANE_ROWS + n / RUN % LANE_ROWS; }
-INLINE i32 row_of(int slot) {
-    return threadIdx.x / WAVE * WARP_ROWS + slot / LANE_ROWS * 16 + acc_row(acc_index(slot % LANE_ROWS, 0), lane_id());
-}
-INLINE i32 column_of(int n) { return n / BLOCK_ACCS * 16 + acc_column(n % MMA_ACCS, lane_id()); }
-
-INLINE u32 pack_f16(f32 low, f32 high) {
-#if NVIDIA_ARCH >= 800
-    u32 word;
-    asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(word) : "f"(high), "f"(low));
-    return word;
-#else
-    return to_f16(low).bits | to_f16(high).bits << 16;
-#endif
-}
+#include "attention/non_finite.h"
 
 class Products {
     static constexpr int WIDTH = 16 / sizeof(T), FRAGMENT_K = 4 * WIDTH;
@@ -40,8 +17,28 @@ class Products {
     static constexpr int STAGE = COLUMNS * (PITCH_0 + PITCH_1), FIRST_STAGE = ROWS * (PITCH_0 + HAS_ROWS_1 * PITCH_1);
     static constexpr int WEIGHTS = FIRST_STAGE + STAGES * STAGE;
 
+    struct Removed {
+        NonFinite<0> of_0;
+        NonFinite<1> of_1;
+    };
+
     T* shared;
     int stage = 0;
+    bool has_removed = false;
+
+    INLINE T* columns(int which, int of) const { return shared + FIRST_STAGE + of * STAGE + which * COLUMNS * PITCH_0; }
+    INLINE Removed& removed() const { return *(Removed*)(shared + WEIGHTS + (MMA_SYNC ? 0 : ROWS * WEIGHTS_PITCH)); }
+
+    INLINE void remove_non_finite() {
+        auto of_0 = [&](u32 row, u32 column) { return columns(0, stage) + row * PITCH_0 + column; };
+        auto of_1 = [&](u32 row, u32 column) { return columns(1, stage) + row * PITCH_1 + column; };
+        has_removed = __syncthreads_or((WEIGHS_0 && NonFinite<0>::find<THREADS>(threadIdx.x, of_0)) |
+                                       (WEIGHS_1 && NonFinite<1>::find<THREADS>(threadIdx.x, of_1)));
+        if (!has_removed) return;
+        if (WEIGHS_0) removed().of_0.remove<THREADS>(threadIdx.x, of_0);
+        if (WEIGHS_1) removed().of_1.remove<THREADS>(threadIdx.x, of_1);
+        __syncthreads();
+    }
 
     template <int COUNT, int SIZE>
     static INLINE void copy(T* to, const Matrix& from) {
@@ -63,8 +60,6 @@ class Products {
                 to[at / SIZE * (SIZE + WIDTH) + at % SIZE] = from.get(at / SIZE, at % SIZE);
         }
     }
-
-    INLINE T* columns(int which, int of) const { return shared + FIRST_STAGE + of * STAGE + which * COLUMNS * PITCH_0; }
 
     INLINE void copy_columns(const Matrix (&from)[2], int to) {
         copy<COLUMNS, SIZE_0>(columns(0, to), from[0]);
@@ -88,7 +83,7 @@ class Products {
 #if MMA_SYNC
             UNROLL_FOR (int word = 0; word < 4; word++) {
                 const U* at = from + (lane_id() % 4 * 2 + word % 2 * 8) * pitch + lane_id() / 4 + word / 2 * 8;
-                fragment.bf16x3.split(word, at[0], at[pitch]);
+                fragment.bf16x3.template split<true>(word, at[0], at[pitch]);
             }
 #else
             UNROLL_FOR (int e = 0; e < 4 * FRAGMENT_VECTORS; e++)
@@ -106,8 +101,7 @@ class Products {
         UNROLL_FOR (int word = 0; word < FRAGMENT_K / 4; word++) {
             const f32* pair = weights + (k / 16 + word / 4) * BLOCK_ACCS + i * MMA_ACCS + word % 4 * 2;
             if (sizeof(T) == 4) a.bf16x3.split(word, pair[0], pair[1]);
-            else if (Same<T, f16>::value) a.vectors[word / 4].at[word % 4] = pack_f16(pair[0], pair[1]);
-            else a.vectors[word / 4].at[word % 4] = pack_bf16(pair[0], pair[1]);
+            else a.vectors[word / 4].at[word % 4] = pack_pair<T>(pair[0], pair[1]);
         }
         return a;
 #else
@@ -131,18 +125,20 @@ public:
         if (STAGES == 2) copy_columns(first, stage ^ 1);
     }
 
-    // Makes `current` the tile of columns that the products use.
-    INLINE void advance(const Matrix (&current)[2], const Matrix (&next)[2], bool has_next) {
+    // Makes `current` the tile of columns that the products use. `hides` says that some row may not see all of it.
+    INLINE void advance(const Matrix (&current)[2], const Matrix (&next)[2], bool has_next, bool hides) {
         if (STAGES == 1) __syncthreads(), copy_columns(current, 0);
         cp_async_wait_all();
         __syncthreads();
         stage ^= STAGES - 1;
         if (STAGES == 2 && has_next) copy_columns(next, stage ^ 1);
+        has_removed = false;
+        if (hides) remove_non_finite();
     }
 
     // Adds the dot products of the block's rows with the tile's, in operand WHICH of each.
     template <int WHICH>
-    INLINE void dots(f32 (&acc)[COLUMNS / 16 * BLOCK_ACCS]) {
+    INLINE void dots(f32 (&acc)[SCORES]) {
         constexpr int SIZE = WHICH ? SIZE_1 : SIZE_0, PITCH = SIZE + WIDTH;
         const T* rows = shared + WHICH * ROWS * PITCH_0 + threadIdx.x / WAVE * WARP_ROWS * PITCH;
         constexpr int UNROLLED = sizeof(T) == 2 ? 8 : 1;
@@ -157,11 +153,13 @@ public:
 
     // Adds the tile's rows of operand WHICH, weighted.
     template <int WHICH, int COUNT>
-    INLINE void add_weighted(f32 (&acc)[COUNT], const f32 (&weights)[COLUMNS / 16 * BLOCK_ACCS]) {
+    INLINE void add_weighted(f32 (&acc)[COUNT], const f32 (&weights)[SCORES]) {
         constexpr int PITCH = WHICH ? PITCH_1 : PITCH_0;
+        if (has_removed)
+            either<WHICH>(removed().of_0, removed().of_1).poison(acc, [&](int n) { return weights[n] != 0; });
         if (!MMA_SYNC) {
             __syncthreads();
-            UNROLL_FOR (int n = 0; n < COLUMNS / 16 * BLOCK_ACCS; n++)
+            UNROLL_FOR (int n = 0; n < SCORES; n++)
                 shared[WEIGHTS + row_of(slot_of(n)) * WEIGHTS_PITCH + column_of(n)] = convert<T>(weights[n]);
             __syncthreads();
         }

@@ -1,4 +1,4 @@
-// What a launch of the flash kernel is told. params.rs has the Rust twins.
+// What the attention kernels are told. params.rs has the Rust twins.
 #pragma once
 
 #include "tile/common.h"
@@ -7,12 +7,16 @@
 using T = f16;
 using Compute = f32;
 using Mask = f32;
-constexpr int THREADS = 4 * WAVE, ROWS = 64, COLUMNS = 32;
+using Count = u64;  // Of heads and of work items.
+constexpr int THREADS = 4 * WAVE, ROWS = 64, WARP_ROWS = 16, COLUMNS = 32;
 constexpr int SIZE_0 = 64, SIZE_1 = 64;  // The head sizes of K and of V, rounded up.
 constexpr int STAGES = 2;
 constexpr bool BACKWARD = true, KEY_ROWS = true, WEIGHS_0 = true, WEIGHS_1 = true;
-constexpr bool HAS_MASK = true, HAS_DROPOUT = true, HAS_AMAX = true, SPLIT = false;
-constexpr bool VECTORS = true;  // Every row is whole, aligned 16-byte vectors.
+constexpr bool HAS_MASK = true, HAS_DROPOUT = true, HAS_AMAX = true, STORES_DS = false, SPLIT = false;
+constexpr bool VECTORS = true;      // Every row is whole, aligned 16-byte vectors.
+constexpr bool MASK_PAIRS = false;  // The mask's keys can be read two at a time.
+constexpr bool FOLDS = false;       // One FMA scales and shifts a score. Its error is small only beside a half type's.
+constexpr int FLUSH_TILES = 512;    // How often f32 sums move to f64, or 0 if they are too short to need it.
 #define TENSOR_CORES 1
 #endif
 
@@ -64,27 +68,34 @@ struct Result {
     u32* amax;
 };
 
-// What the backward pass needs of each query: P = factor * exp(s - shift), and delta = rowsum(dO * O).
-struct alignas(16) QueryTerms {
+// What the backward pass needs of each query: delta = rowsum(dO * O), and P = factor * exp(s - shift).
+struct alignas(16) PlainTerms {
     Compute shift, delta, factor;
 };
+// Here P = exp2(s * log2(e) - shift).
+struct alignas(8) FoldedTerms {
+    f32 shift, delta;
+    static constexpr f32 factor = 1;
+};
+typedef Conditional<FOLDS, FoldedTerms, PlainTerms> QueryTerms;
 
 // One query's softmax over a part of the keys. The outputs are not yet divided by the sum.
 struct Partial {
     Compute maximum, sum, outputs[SIZE_1];
 };
 
-struct Params {
+struct Attention {
     Strided q, k, v, mask, o, d_o;
     Result results[2];
     Compute* statistics[2];
-    QueryTerms* terms;
+    QueryTerms* terms;  // A tile may read beyond the last query's, and ignores those.
+    Compute* ds;        // Packed, for the mask's gradient.
     Partial* partials;
     u32* weights_amax;
     Factor score, dp, delta;
     f64 mask_sign;
     DropoutParams dropout;
-    u64 tiles, heads;
+    u64 tiles, heads, terms_pitch;
     Divisor row_tiles, row_heads, group, splits;
     i32 queries, keys, sizes[2];
     i64 diagonal, split_keys;

@@ -49,6 +49,7 @@ twin! {
         results: [Result; 2],
         statistics: [usize; 2],
         terms: usize,
+        ds: usize,
         partials: usize,
         weights_amax: usize,
         score: Factor,
@@ -58,6 +59,7 @@ twin! {
         dropout: DropoutParams,
         pub tiles: usize,
         heads: usize,
+        terms_pitch: usize,
         row_tiles: Divisor,
         row_heads: Divisor,
         group: Divisor,
@@ -82,6 +84,11 @@ impl From<Dropout> for DropoutParams {
     }
 }
 
+/// Each head's `QueryTerms` start at a whole vector.
+pub fn terms_pitch(problem: &Attention) -> usize {
+    problem.queries.next_multiple_of(2)
+}
+
 impl Params {
     /// `scratch` holds the backward pass's terms, or a split forward pass's partial results.
     pub fn new(problem: &Attention, pass: Pass, tiling: &Tiling, args: &AttentionArgs, scratch: Output) -> Self {
@@ -95,7 +102,6 @@ impl Params {
         };
         let statistics = if problem.is_backward { args.saved } else { args.statistics.map(|array| *array) };
         let [heads, rows] = pass.rows(problem);
-        let row_tiles = rows.div_ceil(tiling.rows);
         Self {
             q,
             k,
@@ -106,6 +112,7 @@ impl Params {
             results: pass.outputs().map(|output| output.map_or(Result::zeroed(), result)),
             statistics: [0, 1].map(|at| if at < problem.statistics.arrays() { statistics[at].address() } else { 0 }),
             terms: scratch.address(),
+            ds: args.mask_gradient.address(),
             partials: scratch.address(),
             weights_amax: args.amax[3].address(),
             score: args.scales.score.into(),
@@ -113,13 +120,14 @@ impl Params {
             delta: args.scales.delta.into(),
             mask_sign: args.scales.mask_sign,
             dropout: args.dropout.into(),
-            tiles: problem.batch * heads * row_tiles * tiling.splits,
+            tiles: tiling.work_items(problem, pass),
             heads: problem.heads,
-            row_tiles: Divisor::new(row_tiles),
+            terms_pitch: terms_pitch(problem),
+            row_tiles: Divisor::new(rows.div_ceil(tiling.rows)),
             row_heads: Divisor::new(heads),
             group: Divisor::new(problem.group),
             splits: Divisor::new(tiling.splits),
-            split_keys: problem.keys.div_ceil(tiling.splits).next_multiple_of(tiling.columns),
+            split_keys: tiling.split_keys(problem),
             queries: problem.queries as i32,
             keys: problem.keys as i32,
             sizes: problem.head_sizes.map(|size| size as i32),

@@ -3,15 +3,18 @@
 
 #include "attention/params.h"
 
-INLINE f64 exponential(f64 x) { return exp(x); }
-INLINE f32 exponential(f32 x) {
+constexpr f32 LOG2_E = 1.44269504f;
+
+INLINE f32 exponential_2(f32 x) {
 #ifdef __CUDA_ARCH__
-    asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(x) : "f"(x * 1.44269504f));
+    asm("ex2.approx.ftz.f32 %0, %0;" : "+f"(x));
     return x;
 #else
-    return exp2f(x * 1.44269504f);
+    return exp2f(x);
 #endif
 }
+INLINE f32 exponential(f32 x) { return exponential_2(x * LOG2_E); }
+INLINE f64 exponential(f64 x) { return exp(x); }
 
 // These pass over NaN.
 INLINE f32 larger(f32 a, f32 b) { return fmaxf(a, b); }
@@ -33,8 +36,19 @@ INLINE void note_amax(u32* amax, Compute largest) {
 }
 
 // A query that sees no key gives zeros.
-INLINE Compute inverse_of(Compute sum) { return sum == 0 ? 0 : 1 / sum; }
+INLINE Compute shift_of(Compute maximum) { return maximum == -infinity() ? 0 : maximum; }
+INLINE f64 inverse_of(f64 sum) { return sum == 0 ? 0 : 1 / sum; }
+INLINE f32 inverse_of(f32 sum) {
+#ifdef __CUDA_ARCH__
+    // Within one unit in the last place, and with no branch.
+    f32 inverse;
+    asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"(sum));
+    return sum == 0 ? 0 : inverse;
+#else
+    return sum == 0 ? 0 : 1 / sum;
+#endif
+}
 
-INLINE void store_statistics(const Params& p, u64 row, Compute maximum, Compute sum) {
-    if (p.statistics[0]) p.statistics[0][row] = maximum, p.statistics[1][row] = inverse_of(sum);
+INLINE void store_statistics(const Attention& p, u64 row, Compute maximum, Compute inverse) {
+    if (p.statistics[0]) p.statistics[0][row] = maximum, p.statistics[1][row] = inverse;
 }

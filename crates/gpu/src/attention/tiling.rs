@@ -2,6 +2,7 @@
 
 use anyroc_core::error;
 use anyroc_core::error::Result;
+use anyroc_core::ops::MAX_F32_TERMS;
 use anyroc_core::ops::attention::{Attention, MASK, MAX_LENGTH, O, Q};
 use anyroc_core::tensor::{DataType, VECTOR_BYTES};
 
@@ -77,8 +78,7 @@ pub fn with_groups_as_rows(problem: &Attention) -> Attention {
     folded
 }
 
-/// The head sizes that a kernel is compiled for.
-pub fn padded_sizes(problem: &Attention) -> [usize; 2] {
+fn padded_sizes(problem: &Attention) -> [usize; 2] {
     problem.head_sizes.map(|size| size.next_multiple_of(if size <= 128 { 32 } else { 64 }))
 }
 
@@ -87,6 +87,9 @@ pub struct Tiling {
     pub tensor_cores: bool,
     pub threads: usize,
     pub rows: usize,
+    pub warp_rows: usize,
+    /// The head sizes that the kernel is compiled for.
+    pub sizes: [usize; 2],
     pub columns: usize,
     pub stages: usize,
     pub shared_bytes: usize,
@@ -95,16 +98,28 @@ pub struct Tiling {
 }
 
 impl Tiling {
-    pub fn for_fma(_: &Gpu, problem: &Attention, pass: Pass) -> Result<Self> {
+    pub fn for_fma(gpu: &Gpu, problem: &Attention, pass: Pass) -> Result<Self> {
         const CHUNK: usize = 32;
         let size = problem.data_type.accumulator().size();
         let (rows, columns) = (if pass.rows(problem)[1] <= 16 { 16 } else { 64 }, 256 / size);
         let pitch = |len: usize| len * size + VECTOR_BYTES;
         let shared_bytes = (rows + columns) * pitch(CHUNK) + rows * pitch(columns);
-        Ok(Self { tensor_cores: false, threads: 4 * rows, rows, columns, stages: 1, shared_bytes, splits: 1 })
+        let (threads, sizes) = (4 * rows, padded_sizes(problem));
+        let tiling = Self {
+            tensor_cores: false,
+            threads,
+            rows,
+            warp_rows: 16,
+            sizes,
+            columns,
+            stages: 1,
+            shared_bytes,
+            splits: 1,
+        };
+        Ok(tiling.filling_warps(gpu, problem))
     }
 
-    /// The largest tile that fits the registers, and lets two blocks share an SM if any does.
+    /// The largest tile that fits the registers, and lets several blocks share an SM if any does.
     pub fn for_mma(gpu: &Gpu, problem: &Attention, pass: Pass) -> Result<Self> {
         let (wave, sizes, [heads, len]) = (gpu.target.wave_size, padded_sizes(problem), pass.rows(problem));
         let [has_0, has_1] = pass.outputs().map(|output| usize::from(output.is_some()));
@@ -126,26 +141,73 @@ impl Tiling {
         });
         let tilings = fitting.flat_map(|[warps, warp_rows, columns]| {
             let rows = warps * warp_rows;
-            let fixed =
-                rows * (pitch(sizes[0]) + has_0 * pitch(sizes[1]) + usize::from(stages_weights) * pitch(columns));
+            let fixed = rows
+                * (pitch(sizes[0]) + has_0 * pitch(sizes[1]) + usize::from(stages_weights) * pitch(columns))
+                + non_finite_bytes(columns, sizes).iter().sum::<usize>();
             // Only NVIDIA copies asynchronously.
             [2, 1].into_iter().skip(stages_weights.into()).map(move |stages| {
                 let shared_bytes = fixed + stages * columns * (pitch(sizes[0]) + pitch(sizes[1]));
-                Self { tensor_cores: true, threads: warps * wave, rows, columns, stages, shared_bytes, splits: 1 }
+                Self {
+                    tensor_cores: true,
+                    threads: warps * wave,
+                    rows,
+                    warp_rows,
+                    sizes,
+                    columns,
+                    stages,
+                    shared_bytes,
+                    splits: 1,
+                }
             })
         });
-        let limit = gpu.properties.max_shared_bytes_per_block;
-        let two_fit = |tiling: &Self| tiling.threads == most_warps * wave && 2 * tiling.shared_bytes + 1024 <= limit;
+        // On AMD a vote at a barrier takes some shared memory of its own.
+        let limit = gpu.properties.max_shared_bytes_per_block - usize::from(stages_weights) * 1024;
+        let blocks = if most_warps == 1 { 5 } else { 2 };
+        let shares_sm = |tiling: &Self| {
+            tiling.threads == most_warps * wave && blocks * (tiling.shared_bytes + 1024) <= limit + 1024
+        };
         let chosen =
-            tilings.clone().find(two_fit).or_else(|| tilings.clone().find(|tiling| tiling.shared_bytes <= limit));
-        chosen.ok_or_else(|| error!(Unsupported, "no tile of heads this large fits in shared memory"))
+            tilings.clone().find(shares_sm).or_else(|| tilings.clone().find(|tiling| tiling.shared_bytes <= limit));
+        chosen
+            .map(|tiling| tiling.filling_warps(gpu, problem))
+            .ok_or_else(|| error!(Unsupported, "no tile of heads this large fits in shared memory"))
     }
 
-    /// Splits the keys of a forward pass that has too few blocks to fill the chip.
-    pub fn filling(self, gpu: &Gpu, problem: &Attention) -> Self {
-        let blocks = problem.batch * problem.heads * problem.queries.div_ceil(self.rows);
-        let wanted = (gpu.sm_count() * BUSY_WARPS * gpu.target.wave_size / self.threads / blocks)
-            .min(problem.keys / MIN_SPLIT_KEYS);
-        Self { splits: if problem.is_backward || problem.has_amax { 1 } else { wanted.max(1) }, ..self }
+    fn filling_warps(self, gpu: &Gpu, problem: &Attention) -> Self {
+        let resident = (gpu.properties.shared_bytes_per_sm / (self.shared_bytes + 1024)).max(1);
+        self.filling(problem, gpu.sm_count() * resident.min(BUSY_WARPS * gpu.target.wave_size / self.threads))
     }
+
+    /// Splits the keys of a forward pass that has too few work items for this many blocks.
+    pub fn filling(self, problem: &Attention, blocks: usize) -> Self {
+        let wanted = (blocks / self.work_items(problem, Pass::Forward)).min(problem.keys / MIN_SPLIT_KEYS);
+        let split = Self { splits: if problem.is_backward || problem.has_amax { 1 } else { wanted.max(1) }, ..self };
+        Self { splits: problem.keys.div_ceil(split.split_keys(problem)), ..self }
+    }
+
+    pub fn split_keys(&self, problem: &Attention) -> usize {
+        problem.keys.div_ceil(self.splits).next_multiple_of(self.columns)
+    }
+
+    pub fn work_items(&self, problem: &Attention, pass: Pass) -> usize {
+        let [heads, len] = pass.rows(problem);
+        problem.batch * heads * len.div_ceil(self.rows) * self.splits
+    }
+
+    /// How many tiles an f32 accumulator takes before it is added to an f64, or 0 if no work item has more. It rounds
+    /// at most once for 16 columns.
+    pub fn flush_tiles(&self, problem: &Attention, pass: Pass) -> usize {
+        let (most, tiles_of) = (16 * MAX_F32_TERMS / self.columns, |len: usize| len.div_ceil(self.columns));
+        let tiles = if pass.has_key_rows() {
+            problem.group * tiles_of(problem.queries)
+        } else {
+            tiles_of(self.split_keys(problem))
+        };
+        if tiles > most && problem.data_type != DataType::F64 { most } else { 0 }
+    }
+}
+
+/// The sizes of the two `NonFinite` of `non_finite.h`.
+pub fn non_finite_bytes(columns: usize, sizes: [usize; 2]) -> [usize; 2] {
+    [1, sizes[1].div_ceil(32)].map(|words| 4 * words * columns)
 }

@@ -30,6 +30,7 @@ pub mod descriptor {
     pub const GRAPH: i32 = 15;
     pub const VARIANT_PACK: i32 = 16;
     pub const TENSOR: i32 = 17;
+    pub const ATTENTION: i32 = 41;
 }
 
 pub mod note {
@@ -91,6 +92,7 @@ pub mod attribute {
     pub const TENSOR_LENS: Attribute<i64> = integer(902);
     pub const TENSOR_STRIDES: Attribute<i64> = integer(903);
     pub const TENSOR_ID: Attribute<i64> = integer(906);
+    pub const TENSOR_IS_BY_VALUE: Attribute<bool> = typed(908, 2);
     pub const PACK_IDS: Attribute<i64> = integer(1000);
     pub const PACK_ADDRESSES: Attribute<Handle> = typed(1001, 6);
     pub const PACK_WORKSPACE: Attribute<Handle> = typed(1003, 6);
@@ -101,6 +103,9 @@ pub mod attribute {
     pub const FORWARD: [i32; 6] = [700, 701, 702, 703, 704, 705];
     pub const BACKWARD_DATA: [i32; 6] = [706, 707, 708, 709, 710, 711];
     pub const BACKWARD_FILTER: [i32; 6] = [712, 713, 714, 715, 716, 717];
+
+    /// The numbers of an attention operation's Q, K, V, O and scale.
+    pub const ATTENTION: [i32; 5] = [2800, 2801, 2802, 2803, 2805];
 }
 
 function_table! {

@@ -1,0 +1,107 @@
+//! The Hopper kernel's tiles and rings for one pass: the largest that fit the registers and shared memory.
+
+use anyroc_core::error;
+use anyroc_core::error::Result;
+use anyroc_core::ops::attention::Attention;
+use anyroc_core::tensor::DataType;
+
+use crate::attention::launches::folds_scale;
+use crate::attention::tiling::{Pass, Tiling, non_finite_bytes};
+use crate::runtime::Gpu;
+
+/// The accumulators and weights that leave a consumer enough of its 232 registers for the rest.
+const MAX_ACCUMULATORS: usize = 192;
+
+/// For all of a block's mbarriers and flags.
+const BARRIER_BYTES: usize = 384;
+
+/// Two consumers, one, or as much of one as f32 heads of 256 leave room for.
+const HEIGHTS: [usize; 3] = [128, 64, 40];
+const WIDTHS: [usize; 7] = [128, 112, 96, 80, 64, 48, 32];
+
+/// The stages of columns and of rows. Only f32 takes the last, since it gains more from a wide tile.
+const RINGS: [[usize; 2]; 6] = [[4, 2], [3, 2], [2, 2], [3, 1], [2, 1], [1, 1]];
+
+#[derive(Clone, Copy)]
+pub struct Shape {
+    pub tiling: Tiling,
+    pub row_stages: usize,
+    pub overlaps: bool,
+}
+
+struct Chooser<'a> {
+    problem: &'a Attention,
+    pass: Pass,
+    is_f32: bool,
+    sizes: [usize; 2],
+    /// 1 for each result that the pass has.
+    results: [usize; 2],
+}
+
+impl Shape {
+    pub fn new(gpu: &Gpu, problem: &Attention, pass: Pass) -> Result<Self> {
+        let sizes = problem.head_sizes.map(|size| size.max(32).next_multiple_of(if size <= 96 { 16 } else { 64 }));
+        let (is_f32, results) = (problem.data_type == DataType::F32, pass.outputs().map(|at| at.is_some().into()));
+        let chooser = &Chooser { problem, pass, is_f32, sizes, results };
+        let (widths, rings) = (&chooser.widths(), &RINGS[..RINGS.len() - usize::from(!is_f32)]);
+        let mut shapes = HEIGHTS[usize::from(pass.rows(problem)[1] <= 64)..].iter().flat_map(|&rows| {
+            widths.iter().flat_map(move |&columns| rings.iter().map(move |&ring| chooser.shape([rows, columns], ring)))
+        });
+        let fitting = shapes.find(|shape| shape.tiling.shared_bytes <= gpu.properties.max_shared_bytes_per_block);
+        let shape = fitting.ok_or_else(|| error!(Unsupported, "no tile of heads this large fits in shared memory"))?;
+        Ok(Self { tiling: shape.tiling.filling(problem, gpu.sm_count()), ..shape })
+    }
+}
+
+impl Chooser<'_> {
+    /// Those that fit the registers, the cheapest first. A tile costs about as much as 32 more columns.
+    fn widths(&self) -> Vec<usize> {
+        let len = if self.pass.has_key_rows() { self.problem.queries } else { self.problem.keys };
+        let widest = match self.is_f32 {
+            true if len > 256 => 64,
+            true => 80,
+            false => 128,
+        };
+        let fits = |&columns: &usize| columns == 32 || self.fits_registers(columns, self.pass == Pass::Forward);
+        let mut widths = Vec::from_iter(WIDTHS.into_iter().filter(|&columns| columns <= widest).filter(fits));
+        widths.sort_by_key(|columns| len.div_ceil(*columns) * (columns + 32));
+        widths
+    }
+
+    fn fits_registers(&self, columns: usize, overlaps: bool) -> bool {
+        let ([has_0, has_1], [size_0, size_1]) = (self.results, self.sizes);
+        let weights = match self.is_f32 {
+            // Their three parts take the place of their scores.
+            true => has_0 * has_1 * columns / 2 + 3 * columns / 4,
+            false => (1 + has_0) * columns / 2 + usize::from(overlaps) * columns / 4,
+        };
+        let extras = if self.problem.mask_type.is_some() || self.problem.has_dropout { 16 + columns / 4 } else { 0 };
+        (has_0 * size_0 + has_1 * size_1) / 2 + weights + extras <= MAX_ACCUMULATORS
+    }
+
+    /// It adds up the sizes of `Shared`.
+    fn shape(&self, [rows, columns]: [usize; 2], [stages, row_stages]: [usize; 2]) -> Shape {
+        let &Self { problem, pass, is_f32, sizes, results: [has_0, has_1] } = self;
+        let [bytes_0, bytes_1] = sizes.map(|size| size.next_multiple_of(64) * if is_f32 { 6 } else { 2 });
+        let terms_bytes = usize::from(pass.has_key_rows()) * if folds_scale(problem) { 8 } else { 16 };
+        let [removed_0, removed_1] = non_finite_bytes(columns, sizes);
+        let stage = columns * (bytes_0 + bytes_1 + terms_bytes) + has_0 * removed_0 + has_1 * removed_1;
+        let overreach = (rows.next_multiple_of(64) - rows) * 128;
+        let shared_bytes = row_stages * rows * (bytes_0 + has_0 * bytes_1) + stages * stage + overreach + BARRIER_BYTES;
+        let threads = 128 * (rows.div_ceil(64) + 1);
+        let tiling = Tiling {
+            tensor_cores: true,
+            threads,
+            rows,
+            warp_rows: 16,
+            sizes,
+            columns,
+            stages,
+            shared_bytes,
+            splits: 1,
+        };
+        // In the backward pass a wide tile gains more than overlapping does.
+        let gains = pass == Pass::Forward || (pass == Pass::Dq && columns > 64);
+        Shape { tiling, row_stages, overlaps: gains && !is_f32 && self.fits_registers(columns, true) }
+    }
+}

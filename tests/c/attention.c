@@ -73,6 +73,61 @@ static void masks_and_grouped_heads(void) {
 #undef FORWARD
 }
 
+// Query 0 sees only key 0, and query 1 keys 0 and 1. The mask hides key 2, as it would the unused part of a cache.
+static void hidden_keys_reach_no_query(miopenDataType_t type) {
+    enum { SIZE = 8 };
+    double keys[3 * SIZE] = {0}, values[3 * SIZE] = {0};
+    for (int at = 0; at < SIZE; at++) keys[2 * SIZE + at] = values[2 * SIZE + at] = at % 2 ? NAN : INFINITY;
+    values[0] = 2, values[1] = 4, values[SIZE] = 6, values[SIZE + 1] = NAN;
+    Tensor all = PACKED(type, 1, 1, 3, SIZE), row = PACKED(type, 3);
+    Array q = filled(type, 1, 3 * SIZE), k = upload(type, keys, 3 * SIZE), v = upload(type, values, 3 * SIZE);
+    Array o = filled(type, 9, 3 * SIZE), stats = filled(miopenFloat, NAN, 6), mask = ARRAY(type, 0, 0, -INFINITY);
+    Options options = {.scale = 1, .causal = ANYROC_CAUSAL_TOP_LEFT};
+#define ARGUMENTS handle, &options, all, q.data, all, k.data, all, v.data, row, mask.data, all, o.data, stats.data
+    OK(anyroc_attention_forward(ARGUMENTS));
+    HOLDS(o, 2, 4, 0, 0, 0, 0, 0, 0, 4, NAN, 0, 0, 0, 0, 0, 0, 4, NAN, 0);
+
+    // Queries 1 and 2 each give their keys a dS of -1 and 1.
+    values[SIZE + 1] = 4, v = upload(type, values, 3 * SIZE);
+    Array dQ = filled(type, 9, 3 * SIZE), dK = filled(type, 9, 3 * SIZE), dV = filled(type, 9, 3 * SIZE);
+    Array dMask = filled(type, 9, 3);
+    OK(anyroc_attention_forward(ARGUMENTS));
+#define GRADIENTS all, q.data, all, dQ.data, all, dK.data, all, dV.data
+    OK(anyroc_attention_backward_with_mask(ARGUMENTS, GRADIENTS, row, dMask.data));
+    BAD(anyroc_attention_backward_with_mask(ARGUMENTS, GRADIENTS, PACKED(type, 2), dMask.data), "dMask has lengths");
+    BAD(anyroc_attention_backward_with_mask(ARGUMENTS, GRADIENTS, row, mask.data), "dMask is an output, but overlaps");
+    HOLDS(dMask, -2, 2, 0);
+    HOLDS(dQ, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
+    HOLDS(dK, -2, -2, -2, -2, -2, -2, -2, -2, 2, 2, 2, 2, 2, 2, 2, 2, 0, 0);
+    HOLDS(dV, 2, 2, 2, 2, 2, 2, 2, 2, 1, 1, 1, 1, 1, 1, 1, 1, 0, 0);
+#undef ARGUMENTS
+#undef GRADIENTS
+}
+
+// Equal terms round the same way every time, and one f32 accumulator would lose over 1e-4 of these sums. A stride of 0
+// repeats a row.
+static void long_sums_keep_their_digits(void) {
+    enum { LONG = 1 << 20 };
+    Tensor one = PACKED(miopenFloat, 1, 1, 1, 1), packed = PACKED(miopenFloat, 1, 1, LONG, 1);
+    Tensor repeated = describe(miopenFloat, 4, INTS(1, 1, LONG, 1), INTS(1, 1, 0, 1));
+    Array zero = filled(miopenFloat, 0, 1), x = filled(miopenFloat, 0.7, 1), sum = filled(miopenFloat, NAN, 1);
+    Array stats = filled(miopenFloat, NAN, 2 * LONG), many = filled(miopenFloat, NAN, LONG);
+    Array dQ = filled(miopenFloat, NAN, LONG), dK = filled(miopenFloat, NAN, 1);
+    Options options = {.scale = 1};
+    OK(anyroc_attention_forward(handle, &options, one, zero.data, repeated, x.data, repeated, x.data, NULL, NULL, one,
+                                sum.data, stats.data));
+    CLOSE(sum, VALUES(0.7), 1, 5e-5);
+    // With an O of 0, each key's dS is 0.7 * 0.7 / LONG.
+    OK(anyroc_attention_backward(handle, &options, one, zero.data, repeated, x.data, repeated, x.data, NULL, NULL, one,
+                                 zero.data, stats.data, one, x.data, one, sum.data, packed, dQ.data, packed, many.data));
+    CLOSE(sum, VALUES(0.343), 1, 3e-5);
+    OK(anyroc_attention_forward(handle, &options, repeated, zero.data, one, x.data, one, x.data, NULL, NULL, packed,
+                                many.data, stats.data));
+    OK(anyroc_attention_backward(handle, &options, repeated, zero.data, one, x.data, one, x.data, NULL, NULL, packed,
+                                 many.data, stats.data, repeated, x.data, packed, dQ.data, one, dK.data, one, sum.data));
+    CLOSE(sum, VALUES(0.7 * LONG), 1, 5e-5 * LONG);
+}
+
 // V is the identity and the weights are equal, so O shows the dropout mask.
 static void dropout_is_the_same_on_every_back_end(void) {
     Tensor square = PACKED(miopenFloat, 1, 1, 2, 2);
@@ -156,6 +211,8 @@ int main(void) {
     OK(miopenCreate(&handle));
     very_low_scores_have_finite_gradients();
     masks_and_grouped_heads();
+    hidden_keys_reach_no_query(miopenFloat), hidden_keys_reach_no_query(miopenHalf);
+    long_sums_keep_their_digits();
     dropout_is_the_same_on_every_back_end();
     bad_input();
     OK(miopenDestroy(handle));

@@ -6,7 +6,7 @@ use anyroc_core::ops::attention::{
 use anyroc_core::tensor::DataType::{self, Bf16, F16, F32, F64, I64};
 use anyroc_core::tensor::{Input, Layout, Output, Scalar, Tensor};
 
-use crate::harness::{Case, Data, Estimate, Operand, Placement, Random, check_gradient, evaluate};
+use crate::harness::{Case, Data, Operand, Placement, Random, check_gradient, evaluate, largest};
 use reference::{Bounded, Values, reference};
 
 const NAMES: [&str; 9] = ["q", "k", "v", "mask", "o", "dO", "dQ", "dK", "dV"];
@@ -21,6 +21,7 @@ struct Call {
     /// In the order of `NAMES`. The mask is broadcast already.
     tensors: [Tensor; 9],
     has_mask: bool,
+    mask_gradient: Option<Tensor>,
     scale: f64,
     probability: f64,
     seed_and_offset: [u64; 2],
@@ -44,6 +45,10 @@ enum Lengths {
     Decoding,
     /// Enough of both for a GPU's largest tiles.
     Prefill,
+    /// Half-typed rows that are whole vectors, as in real models.
+    Aligned,
+    /// The same with no mask, dropout or statistics, which a vendor's kernel takes.
+    Inference,
 }
 
 impl Lengths {
@@ -52,6 +57,7 @@ impl Lengths {
         let scores = match self {
             Self::Work(least, most) => (random.spread(least, most) / cost).max(4),
             Self::Decoding => return [random.pick(&[1, 1, 1, 3, 20]), random.size(256, 700)],
+            Self::Aligned | Self::Inference => return [random.spread(1, 300), random.spread(1, 300)],
             Self::Prefill => return [random.size(129, 270), random.size(65, 200)],
         };
         let side = scores.isqrt();
@@ -67,16 +73,22 @@ impl Lengths {
 
 impl Call {
     fn draw(random: &mut Random, data_type: DataType, lengths: Lengths) -> Self {
-        let size = if random.one_in(2) { random.pick(&[32, 64, 64, 128]) } else { random.size(1, 256) };
-        let value_size = if random.one_in(3) { random.size(1, 256) } else { size };
+        let size =
+            if random.one_in(2) { random.pick(&[32, 40, 64, 64, 80, 128, 128, 256]) } else { random.size(1, 256) };
+        let other_size = random.size(1, 256).next_multiple_of(if size % 8 == 0 { random.pick(&[1, 8, 8]) } else { 1 });
+        let value_size = if random.one_in(3) { other_size } else { size };
         let [batch, key_heads, group] = [[1, 1, 2], [1, 2, 3], [1, 1, 3]].map(|choices| random.pick(&choices));
         let ([size, value_size], [batch, key_heads, group]) = match lengths {
             Lengths::Work(..) => ([size, value_size], [batch, key_heads, group]),
             Lengths::Decoding => ([size, value_size], [1, key_heads.min(2), group]),
+            Lengths::Aligned | Lengths::Inference => {
+                ([size, value_size].map(|size| size.next_multiple_of(8)), [1, key_heads.min(2), group.min(2)])
+            }
             Lengths::Prefill => ([size, value_size].map(|size| size.min(32)), [2, 3, 1]),
         };
         let [queries, keys] = lengths.draw(random, batch * key_heads * group * size.max(value_size).max(16));
-        let (heads, arrangement) = (key_heads * group, random.between(0, 2));
+        let is_aligned = matches!(lengths, Lengths::Aligned | Lengths::Inference);
+        let (heads, arrangement) = (key_heads * group, random.between(0, if is_aligned { 1 } else { 2 }));
         let [q, o] = [size, value_size].map(|size| [batch, heads, queries, size]);
         let [k, v] = [size, value_size].map(|size| [batch, key_heads, keys, size]);
         let mut tensors =
@@ -90,7 +102,7 @@ impl Call {
         tensors[MASK] = Tensor::new(random.pick(&[data_type, data_type.accumulator()]), layout);
 
         let probability = random.pick(&[0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.125, 0.125, 0.75, 1.0]);
-        let is_scaled = random.one_in(4);
+        let is_scaled = !is_aligned && random.one_in(4);
         let mut scalars = [(); SCALARS].map(|()| random.factor(Data::Reals, F32));
         scalars[SCALARS - 1] = probability;
         let settings = Settings {
@@ -99,10 +111,13 @@ impl Call {
             has_dropout: probability > 0.0 || is_scaled,
             has_amax: is_scaled,
         };
+        let has_mask = random.one_in(3);
+        let mask_gradient = Tensor::new(tensors[MASK].data_type, draw_layout(random, arrangement, stored, true));
         Self {
             settings,
             tensors,
-            has_mask: random.one_in(3),
+            has_mask,
+            mask_gradient: (has_mask && random.one_in(2)).then_some(mask_gradient),
             scale: random.pick(&[1.0, 1.0, 4.0, 30.0, -2.0]) / (size as f64).sqrt(),
             probability,
             seed_and_offset: [random.bits(), random.bits()],
@@ -117,7 +132,8 @@ impl Call {
             true => Attention::backward(self.settings, [q, k, v], mask, o, [d_o, dq, dk, dv]),
             false => Attention::forward(self.settings, [q, k, v], mask, o),
         };
-        problem.unwrap()
+        let gradient = self.mask_gradient.filter(|_| is_backward);
+        gradient.into_iter().fold(problem.unwrap(), |problem, gradient| problem.with_mask_gradient(&gradient).unwrap())
     }
 
     /// `scalar` gives the buffer of each number on the device.
@@ -167,7 +183,8 @@ impl Call {
         Placement::new(problem.data_type.accumulator(), 0, [(problem.rows(), 1)])
     }
 
-    /// `operands` are the tensors in the order of `NAMES` as far as the pass has them, the statistics, and any amaxes.
+    /// `operands` are the tensors in the order of `NAMES` as far as the pass has them, the statistics, any amaxes, and
+    /// any dMask.
     fn with(&self, is_backward: bool, mut operands: Vec<Operand>) -> Case<Attention> {
         let (call, problem, count) = (self.clone(), self.problem(is_backward), operands.len());
         let scalars = self.scalars.unwrap_or([0.0; SCALARS]);
@@ -175,6 +192,7 @@ impl Call {
         let mut words = self.seed_and_offset.into_iter().map(|word| word.wrapping_sub(5));
         operands.push(Operand::from_bits("the seed", Placement::new(I64, 0, [(2, 1)]), || words.next().unwrap()));
         let (results, arrays) = (problem.results(), self.settings.statistics.arrays());
+        let gradients = usize::from(problem.has_mask_gradient());
         let bind = move |at: &[Output]| {
             let (scalar, words) = (|number: usize| *at[count].skip(4 * number), at[count + 1]);
             let dropout = match call.scalars {
@@ -187,7 +205,8 @@ impl Call {
                 }
             };
             let mut args = AttentionArgs::new(call.scales(is_backward, scalar), dropout);
-            let (statistics, amax) = at[results[results.len() - 1] + 1..count].split_at(arrays);
+            let (statistics, amax) = at[results[results.len() - 1] + 1..count - gradients].split_at(arrays);
+            args.mask_gradient = if gradients > 0 { at[count - 1] } else { Output::NONE };
             (0..results[0]).for_each(|input| args.inputs[input] = *at[input]);
             (0..results.len()).for_each(|output| args.outputs[output] = at[results[output]]);
             args.statistics[..arrays].copy_from_slice(statistics);
@@ -219,9 +238,37 @@ fn draw_mask(random: &mut Random, call: &Call) -> Vec<f64> {
     (0..tensor.elements()).map(value).collect()
 }
 
+fn with_non_finite(random: &mut Random, mut values: Vec<f64>) -> Vec<f64> {
+    for _ in 0..random.pick(&[1, 1, 3, 20]) {
+        let place = random.between(0, values.len() - 1);
+        values[place] = random.pick(&[f64::NAN, f64::INFINITY, f64::NEG_INFINITY]);
+    }
+    values
+}
+
+/// Fills the rows of K or V that no query sees as the unused part of a cache may be.
+fn fill_unseen_keys(random: &mut Random, problem: &Attention, values: &mut Values, at: usize) {
+    let (keys, rows, huge) = (problem.keys, problem.group * problem.queries, largest(problem.data_type));
+    let [.., mask, _, _] = &values.tensors;
+    let is_seen = |key_row: usize| {
+        let key = key_row % keys;
+        (key_row / keys * rows..).take(rows).any(|row| {
+            let is_masked = !mask.is_empty() && values.mask_sign * mask[row * keys + key] == f64::NEG_INFINITY;
+            key < problem.visible_keys(row % problem.queries) && !is_masked
+        })
+    };
+    let seen = Vec::from_iter((0..problem.batch * problem.key_heads() * keys).map(is_seen));
+    for (row, _) in values.tensors[at].chunks_mut(problem.head_sizes[at - K]).zip(seen).filter(|(_, seen)| !seen) {
+        row.fill_with(|| random.pick(&[f64::NAN, f64::INFINITY, huge, -huge, 1.0]));
+    }
+}
+
 fn case(random: &mut Random, is_backward: bool, types: &[DataType], lengths: Lengths) -> Case<Attention> {
     let data_type = random.pick(types);
     let mut call = Call::draw(random, data_type, lengths);
+    if matches!(lengths, Lengths::Inference) {
+        call = Call { settings: Settings::default(), has_mask: false, probability: 0.0, ..call };
+    }
     if !is_backward && call.scalars.is_none() && random.one_in(3) {
         call.settings.statistics = Statistics::None;
     }
@@ -240,26 +287,20 @@ fn case(random: &mut Random, is_backward: bool, types: &[DataType], lengths: Len
             if at == MASK { draw_mask(random, &call) } else { random.values(data, call.tensors[at].elements()) };
         operands.push(call.operand(at, &drawn));
     }
-    // A NaN or an infinity may spoil the heads that share its K and V, and no others.
-    let spoiled = (call.scalars.is_none() && random.one_in(8)).then(|| random.pick(&[Q, K, V]));
-    if let Some(at) = spoiled {
-        let mut drawn = operands[at].values();
-        let place = random.between(0, drawn.len() - 1);
-        drawn[place] = random.pick(&[f64::NAN, f64::INFINITY]);
-        operands[at] = call.operand(at, &drawn);
+    let spoils = call.scalars.is_none() && random.one_in(3);
+    let spoiled = spoils.then(|| random.pick(&[Q, K, V, V, if is_backward { DO } else { K }]));
+    if let Some(at) = spoiled.filter(|&at| at != DO) {
+        operands[at] = call.operand(at, &with_non_finite(random, operands[at].values()));
     }
     (0..MASK + usize::from(call.has_mask)).for_each(|at| values.tensors[at] = operands[at].values());
-    let groups = problem.batch * problem.key_heads();
-    let is_spoiled = |group: usize| {
-        let part = |values: &Vec<f64>| values.chunks(values.len() / groups).nth(group).unwrap().to_vec();
-        values.tensors[..MASK].iter().flat_map(part).any(|value| !value.is_finite())
-    };
-    let spoiled: Vec<_> = (0..groups).map(is_spoiled).collect();
+    if random.one_in(2) {
+        for at in [K, V].into_iter().filter(|&at| call.tensors[at].check_writable("").is_ok()) {
+            fill_unseen_keys(random, &problem, &mut values, at);
+            operands[at] = call.operand(at, &values.tensors[at]);
+        }
+    }
     let expect = |operand: Operand, results: &[Bounded]| {
-        let estimate = |(at, result): (usize, &Bounded)| {
-            if spoiled[at / (results.len() / groups)] { Estimate::ANY } else { result.estimate() }
-        };
-        operand.expecting(results.iter().enumerate().map(estimate))
+        operand.expecting(results.iter().map(|result| result.estimate(is_backward)))
     };
 
     let mut results = reference(&problem, &values, false);
@@ -267,7 +308,8 @@ fn case(random: &mut Random, is_backward: bool, types: &[DataType], lengths: Len
     if is_backward {
         let plain = |results: &[Bounded]| Vec::from_iter(results.iter().map(|result| result.value));
         operands.push(call.operand(O, &plain(&results.outputs[0])));
-        operands.push(call.operand(DO, &random.values(Data::Reals, call.tensors[DO].elements())));
+        let d_o = random.values(Data::Reals, call.tensors[DO].elements());
+        operands.push(call.operand(DO, &if spoiled == Some(DO) { with_non_finite(random, d_o) } else { d_o }));
         let saved = statistics.iter().map(|saved| Operand::from_values("a statistic", call.statistic(), &plain(saved)));
         let saved: Vec<_> = saved.collect();
         values = Values { tensors: values.tensors, ..call.values(true) };
@@ -282,7 +324,11 @@ fn case(random: &mut Random, is_backward: bool, types: &[DataType], lengths: Len
             .extend(statistics.iter().map(|saved| expect(Operand::poisoned("a statistic", call.statistic()), saved)));
     }
     for at in [3, 0, 1, 2].into_iter().take(if call.settings.has_amax { 1 + results.outputs.len() } else { 0 }) {
-        operands.push(Operand::poisoned("an amax", Placement::scalar(F32)).expecting([results.amax[at].estimate()]));
+        operands
+            .push(Operand::poisoned("an amax", Placement::scalar(F32)).expecting([results.amax[at].estimate(false)]));
+    }
+    if let Some(gradient) = call.mask_gradient.filter(|_| is_backward) {
+        operands.push(expect(Operand::poisoned("dMask", Placement::tensor(&gradient)), &results.mask_gradient));
     }
     call.with(is_backward, operands).repeatable(random.one_in(4))
 }
@@ -298,6 +344,9 @@ crate::suite! {
     forward_decoding: 60, |random| case(random, false, &DataType::FLOATS, Lengths::Decoding);
     forward_prefill: 10, |random| case(random, false, &[F32, F16, Bf16], Lengths::Prefill);
     backward_prefill: 6, |random| case(random, true, &[F32, F16, Bf16], Lengths::Prefill);
+    forward_aligned: 30, |random| case(random, false, &[F16, Bf16], Lengths::Aligned);
+    backward_aligned: 20, |random| case(random, true, &[F16, Bf16], Lengths::Aligned);
+    inference: 12, |random| case(random, false, &[F16, Bf16], Lengths::Inference);
     long_forward: 10, |random| case(random, false, &DataType::FLOATS, LONG);
     long_backward: 6, |random| case(random, true, &DataType::FLOATS, LONG);
 }
@@ -305,8 +354,12 @@ crate::suite! {
 #[test]
 fn gradients_match_finite_differences() {
     for (seed, mut random) in Random::series("attention gradients", 10) {
-        let mut call =
-            Call { scalars: None, scale: 0.3, ..Call::draw(&mut random, F64, Lengths::Work(10_000, 20_000)) };
+        let mut call = Call {
+            scalars: None,
+            mask_gradient: None,
+            scale: 0.3,
+            ..Call::draw(&mut random, F64, Lengths::Work(10_000, 20_000))
+        };
         call.settings = Settings { has_amax: false, ..call.settings };
         // Each element must be free to move on its own.
         (Q..=V).for_each(|at| call.tensors[at] = call.tensors[DO + 1 + at]);

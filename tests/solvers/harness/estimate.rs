@@ -20,6 +20,8 @@ pub struct Estimate {
     /// No term is negative, so the result must not be, whatever the tolerance.
     non_negative: bool,
     may_be_nan: bool,
+    /// Any infinity will do too.
+    may_be_infinite: bool,
 }
 
 /// What one solver is allowed in one case.
@@ -34,6 +36,8 @@ impl Estimate {
     /// For an element that the operation's definition leaves open.
     pub const ANY: Self = Self::within(0.0, f64::INFINITY);
 
+    pub const NOT_FINITE: Self = Self { may_be_infinite: true, ..Self::within(f64::NAN, 0.0) };
+
     pub fn exactly(value: f64) -> Self {
         Self::within(value, 0.0)
     }
@@ -41,7 +45,14 @@ impl Estimate {
     /// An infinite or NaN value has no tolerance.
     pub const fn within(value: f64, tolerance: f64) -> Self {
         let tolerance = if value.is_finite() { tolerance } else { 0.0 };
-        Self { value, tolerance, bounded_tolerance: tolerance, non_negative: false, may_be_nan: false }
+        Self {
+            value,
+            tolerance,
+            bounded_tolerance: tolerance,
+            non_negative: false,
+            may_be_nan: false,
+            may_be_infinite: false,
+        }
     }
 
     pub fn widened(self, more: f64) -> Self {
@@ -84,6 +95,7 @@ impl Estimate {
         }
         let is_near = (found - self.value).abs() <= tolerance
             || tolerance == f64::INFINITY
+            || (self.may_be_infinite && found.is_infinite())
             || (round_to(data_type, self.value - tolerance)..=round_to(data_type, self.value + tolerance))
                 .contains(&found);
         is_near && !(self.non_negative && found < 0.0)

@@ -17,7 +17,7 @@ mod suite;
 pub use arena::device;
 pub use data::Data;
 pub use driver::{Case, evaluate};
-pub use element::{round_to, smallest_subnormal, unit_roundoff};
+pub use element::{largest, round_to, smallest_subnormal, unit_roundoff};
 pub use estimate::{Estimate, Sum};
 pub use factors::Factors;
 pub use gradient::check_gradient;

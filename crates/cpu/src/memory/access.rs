@@ -66,6 +66,8 @@ fn word_mask<T>(count: usize) -> __m256i {
 /// The bytes must be writable and fit in a register.
 #[inline(always)]
 pub unsafe fn store_nt<S: Simd>(to: *mut u8, count: usize, bytes: S::u8s) {
+    // Without the barrier, the compiler may gather half a register piece by piece.
+    let bytes = if count < S::u8s::LEN { crate::simd::barrier(bytes) } else { bytes };
     let from = bytes.as_slice().as_ptr();
     // SAFETY: the vector's type proves CPU support, and the alignment is checked.
     unsafe {
@@ -73,7 +75,9 @@ pub unsafe fn store_nt<S: Simd>(to: *mut u8, count: usize, bytes: S::u8s) {
         if to.addr().is_multiple_of(count) {
             if const { is_avx512::<S>() } && count == 64 {
                 return _mm512_stream_si512(to.cast(), from.cast::<__m512i>().read_unaligned());
-            } else if const { is_avx512::<S>() || is_avx2::<S>() } && count == 32 {
+            } else if const { is_avx512::<S>() } && count == 32 {
+                return _mm256_stream_si256(to.cast(), _mm512_castsi512_si256(from.cast::<__m512i>().read_unaligned()));
+            } else if const { is_avx2::<S>() } && count == 32 {
                 return _mm256_stream_si256(to.cast(), from.cast::<__m256i>().read_unaligned());
             } else if count == 16 {
                 return _mm_stream_si128(to.cast(), from.cast::<__m128i>().read_unaligned());

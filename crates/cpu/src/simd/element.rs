@@ -34,6 +34,12 @@ pub trait Element: bytemuck::Pod + Send + Sync {
 
     #[inline(always)]
     fn narrow_f64(value: f64) -> Self {
+        // Rounding to odd keeps a sticky bit, so that a half type gets what a single rounding would give.
+        let near = value as f32;
+        if size_of::<Self>() == 2 && f64::from(near) != value && !value.is_nan() {
+            let odd = f32::from_bits((near.to_bits() - u32::from(f64::from(near).abs() > value.abs())) | 1);
+            return Self::narrow(Self::Real::from_f64(odd.into()));
+        }
         Self::narrow(Self::Real::from_f64(value))
     }
 

@@ -7,6 +7,9 @@ use crate::simd::*;
 /// The most elements in one sum. They stay in L1, and no accumulator gets more than 512 terms.
 pub const MAX_RUN: usize = 4096;
 
+/// A row's [`Moments`], or the two sums of a backward pass.
+pub type Sums = [f64; 4];
+
 /// Equally long runs of the large tensors. A forward pass has `x` for `dy`.
 #[derive(Clone, Copy)]
 pub struct Run<'a, T> {
@@ -23,11 +26,13 @@ pub enum Parameter<'a, R> {
     All(R),
 }
 
-/// The mean of some elements, and the sum of their squared distances from it.
+/// The mean of some elements, and the sum of their squared distances from it. The mean is `pivot + correction`, which
+/// keeps the digits that merging needs however large it is.
 #[derive(Clone, Copy, Default)]
 pub struct Moments {
     pub count: f64,
-    pub mean: f64,
+    pub pivot: f64,
+    pub correction: f64,
     pub squares: f64,
 }
 
@@ -42,7 +47,7 @@ pub struct Standardiser<R> {
 /// How the last pass treats memory.
 #[derive(Clone, Copy)]
 pub struct Streaming {
-    /// The distance to the next row, which is fetched meanwhile so that reads and writes overlap.
+    /// The distance to the next batch of rows, which is fetched meanwhile so that reads and writes overlap.
     pub ahead: usize,
     pub non_temporal: bool,
 }
@@ -69,6 +74,33 @@ macro_rules! sums {
     }};
 }
 
+/// Runs the body with the run and its weight. The usual case has a copy of its own, with no tests or bounds in its loop.
+macro_rules! with_usual_case {
+    ($run:ident = $given:expr, $weight:ident => $body:expr) => {{
+        let $run = $given.part(0, $given.x.len());
+        if let (None, Parameter::Each(values)) = ($run.addend, $weight) {
+            let ($run, $weight) = (Run { addend: None, ..$run }, Parameter::Each(values.part(0, $run.x.len())));
+            $body
+        } else {
+            $body
+        }
+    }};
+}
+
+impl From<Sums> for Moments {
+    #[inline(always)]
+    fn from([count, pivot, correction, squares]: Sums) -> Self {
+        Self { count, pivot, correction, squares }
+    }
+}
+
+impl From<Moments> for Sums {
+    #[inline(always)]
+    fn from(Moments { count, pivot, correction, squares }: Moments) -> Self {
+        [count, pivot, correction, squares]
+    }
+}
+
 impl Moments {
     /// Chan's parallel update.
     #[inline]
@@ -76,9 +108,10 @@ impl Moments {
         if self.count == 0.0 {
             return other;
         }
-        let (count, distance) = (self.count + other.count, other.mean - self.mean);
+        let (count, distance) =
+            (self.count + other.count, (other.pivot - self.pivot) + (other.correction - self.correction));
         let squares = self.squares + other.squares + distance * distance * (self.count * other.count / count);
-        Self { count, mean: self.mean + distance * (other.count / count), squares }
+        Self { count, correction: self.correction + distance * (other.count / count), squares, ..self }
     }
 }
 
@@ -139,9 +172,14 @@ impl<T: Element> Run<'_, T> {
             *sums = [sums[0] + x, x.mul_add(x, sums[1])];
         });
         if !is_centred {
-            return Moments { count: len as f64, mean: 0.0, squares: squares.to_f64() };
+            return Moments { count: len as f64, squares: squares.to_f64(), ..Moments::default() };
         }
-        let pivot = T::Real::from_f64(sum.to_f64() * share);
+        // A mean well within the spread cancels few digits, and needs no second pass.
+        let (mean, squares) = (sum.to_f64() * share, squares.to_f64());
+        if 8.0 * mean * sum.to_f64() <= squares && squares.is_finite() {
+            return Moments { count: len as f64, pivot: 0.0, correction: mean, squares: squares - mean * sum.to_f64() };
+        }
+        let pivot = T::Real::from_f64(mean);
         let [sum, squares] = sums!(simd, sums, at, count in len => {
             let distance = (run.load(simd, at, count) - pivot.splat(simd)).first_or(count, zero);
             *sums = [sums[0] + distance, distance.mul_add(distance, sums[1])];
@@ -150,7 +188,8 @@ impl<T: Element> Run<'_, T> {
         let squares = squares.to_f64() - correction * sum.to_f64();
         Moments {
             count: len as f64,
-            mean: pivot.to_f64() + correction,
+            pivot: pivot.to_f64(),
+            correction,
             squares: if squares < 0.0 { 0.0 } else { squares },
         }
     }
@@ -163,13 +202,12 @@ impl<T: Element> Run<'_, T> {
         [weight, bias]: [Parameter<T::Real>; 2],
         streaming: Streaming,
     ) {
-        let run = self.part(0, self.x.len());
-        for_each_vector!(at, count in run.x.len(), lanes::<T, S>() => {
+        with_usual_case!(run = self, weight => for_each_vector!(at, count in run.x.len(), lanes::<T, S>() => {
             run.prefetch(at, streaming.ahead, false);
             let standard = standardiser.apply(simd, run.load(simd, at, count));
             let y = standard.mul_add(weight.load(simd, at, count), bias.load(simd, at, count));
             run.output.store_as(simd, at, count, y, streaming.non_temporal);
-        });
+        }));
     }
 
     /// `Σ weight·dy·x̂` and `Σ weight·dy`, for at most [`MAX_RUN`] elements. It also adds each `dy·x̂` and `dy` to
@@ -182,8 +220,8 @@ impl<T: Element> Run<'_, T> {
         weight: Parameter<T::Real>,
         gradients: [Option<ViewMut<T::Real>>; 2],
     ) -> [f64; 2] {
-        let (run, zero) = (self.part(0, self.x.len()), T::Real::ZERO.splat(simd));
-        let [first, second] = sums!(simd, sums, at, count in run.x.len() => {
+        let (zero, gradients) = (T::Real::ZERO.splat(simd), gradients.map(|all| Some(all?.part(0, self.x.len()))));
+        let [first, second] = with_usual_case!(run = self, weight => sums!(simd, sums, at, count in run.x.len() => {
             run.prefetch(at, PREFETCH_BYTES / size_of::<T>(), true);
             let standard = standardiser.apply(simd, run.load(simd, at, count)).first_or(count, zero);
             let dy = run.dy.load_first(simd, at, count);
@@ -195,7 +233,7 @@ impl<T: Element> Run<'_, T> {
             if let Some(db) = gradients[1] {
                 db.store_first(simd, at, count, dy + db.load_first(simd, at, count));
             }
-        });
+        }));
         [first.to_f64(), second.to_f64()]
     }
 
@@ -209,13 +247,12 @@ impl<T: Element> Run<'_, T> {
         means: [T::Real; 2],
         streaming: Streaming,
     ) {
-        let run = self.part(0, self.x.len());
-        for_each_vector!(at, count in run.x.len(), lanes::<T, S>() => {
+        with_usual_case!(run = self, weight => for_each_vector!(at, count in run.x.len(), lanes::<T, S>() => {
             run.prefetch(at, streaming.ahead, true);
             let standard = standardiser.apply(simd, run.load(simd, at, count));
             let weighted = run.dy.load_first(simd, at, count) * weight.load(simd, at, count);
             let dx = (weighted - standard.mul_add(means[0].splat(simd), means[1].splat(simd))) * standardiser.rstd;
             run.output.store_as(simd, at, count, dx, streaming.non_temporal);
-        });
+        }));
     }
 }

@@ -21,8 +21,8 @@ use crate::memory::cache::LINE;
 use crate::memory::{Scratch, ViewMut};
 use crate::simd::*;
 use crate::{Cpu, pool};
-use call::Call;
-use kernels::Moments;
+use call::{Call, MAX_BATCH, batch_rows};
+use kernels::{Moments, Sums};
 
 pub const NORM: Solver<Cpu, Norm> = Solver::exact("cpu-norm", |cpu, task| plan(cpu, task, Tasks::new(task)))
     .with_variants(|cpu, task| Ok(vec![plan(cpu, task, Tasks::split(task.shape, pool::threads(), 3))?]));
@@ -84,32 +84,40 @@ impl Tasks {
         let parts = self.column_parts;
         if parts > 1 {
             pool::run(self.threads, self.count(), |task, _| {
-                let (rows, columns) = self.get(task);
-                rows.for_each(|row| partials.set(row * parts + task % parts, (steps.sum)(task, row, columns.clone())));
+                let ((rows, columns), mut sums) = (self.get(task), [Sums::default()]);
+                for row in rows {
+                    (steps.sum)(task, row, columns.clone(), &mut sums);
+                    partials.set(row * parts + task % parts, sums[0]);
+                }
             });
         }
         pool::run(self.threads, self.count(), |task, _| {
-            let (rows, columns) = self.get(task);
-            for row in rows {
-                let sums = match parts {
-                    1 => (steps.sum)(task, row, columns.clone()),
-                    _ => (0..parts).map(|part| partials.get(row * parts + part)).fold([0.0; 3], steps.merge),
-                };
-                (steps.write)(row, columns.clone(), sums);
+            let ((rows, columns), mut sums) = (self.get(task), [Sums::default(); MAX_BATCH]);
+            for batch in ranges(rows, steps.batch_rows) {
+                let sums = &mut sums[..batch.len()];
+                if parts == 1 {
+                    (steps.sum)(task, batch.start, columns.clone(), sums);
+                } else {
+                    let merged =
+                        |row| (0..parts).map(|part| partials.get(row * parts + part)).fold([0.0; 4], steps.merge);
+                    sums.iter_mut().zip(batch.clone()).for_each(|(sums, row)| *sums = merged(row));
+                }
+                (steps.write)(batch.start, columns.clone(), sums);
             }
             (steps.finish)();
         });
     }
 }
 
-/// Moments, or the two sums of a backward pass.
-type Sums = [f64; 3];
+/// It takes a task, the first of some rows, and some columns.
+type Summer<'a> = dyn Fn(usize, usize, Range<usize>, &mut [Sums]) + Sync + 'a;
+type Writer<'a> = dyn Fn(usize, Range<usize>, &[Sums]) + Sync + 'a;
 
 struct Steps<'a> {
-    /// Of a task, a row and some columns.
-    sum: &'a (dyn Fn(usize, usize, Range<usize>) -> Sums + Sync),
+    batch_rows: usize,
+    sum: &'a Summer<'a>,
     merge: fn(Sums, Sums) -> Sums,
-    write: &'a (dyn Fn(usize, Range<usize>, Sums) + Sync),
+    write: &'a Writer<'a>,
     finish: &'a (dyn Fn() + Sync),
 }
 
@@ -143,16 +151,11 @@ fn work<T: Element>(
     if problem.is_backward() {
         return backward(&call, tasks, partials.view());
     }
-    fn moments([count, mean, squares]: Sums) -> Moments {
-        Moments { count, mean, squares }
-    }
-    fn sums(Moments { count, mean, squares }: Moments) -> Sums {
-        [count, mean, squares]
-    }
     let steps = Steps {
-        sum: &|_, row, columns| sums(call.moments(row, columns)),
-        merge: |a, b| sums(moments(a).merge(moments(b))),
-        write: &|row, columns, total| call.normalise(row, columns, moments(total)),
+        batch_rows: batch_rows(problem.shape, size_of::<T>()),
+        sum: &|_, first_row, columns, sums| call.moments(first_row, columns, sums),
+        merge: |a, b| Moments::from(a).merge(b.into()).into(),
+        write: &|first_row, columns, sums| call.normalise(first_row, columns, sums),
         finish: &|| call.output.fence(),
     };
     tasks.run(partials.view(), &steps);
@@ -168,13 +171,13 @@ fn backward<T: Element>(call: &Call<T>, tasks: Tasks, partials: ViewMut<Sums>) -
     pool::run(threads, 2 * slots, |part, _| accumulators(part).fill(T::Real::ZERO));
 
     let steps = Steps {
-        sum: &|task, row, columns| {
+        batch_rows: batch_rows(tasks.shape, size_of::<T>()),
+        sum: &|task, first_row, columns, sums| {
             let gradients = [0, 1].map(|which| call.extras[which].map(|_| accumulators(2 * tasks.slot(task) + which)));
-            let [first, second] = call.gradient_sums(row, columns, gradients);
-            [first, second, 0.0]
+            call.gradient_sums(first_row, columns, gradients, sums);
         },
-        merge: |a, b| [a[0] + b[0], a[1] + b[1], 0.0],
-        write: &|row, columns, sums| call.data_gradient(row, columns, [sums[0], sums[1]]),
+        merge: |a, b| [a[0] + b[0], a[1] + b[1], b[2], b[3]],
+        write: &|first_row, columns, sums| call.data_gradient(first_row, columns, sums),
         finish: &|| call.output.fence(),
     };
     tasks.run(partials, &steps);

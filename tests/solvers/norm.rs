@@ -82,12 +82,8 @@ fn forward(rows: &Rows, x: &[f64], [weight, bias]: [&[f64]; 2], compute: DataTyp
         let magnitude = factor.abs() * ((x - mean).abs() + spread([mean, variance])) + bias[parameter].abs();
         Sum { value: (x - mean) * factor + bias[parameter], magnitude }
     });
-    // A mean may be rounded to f32 on its way to a half type, and in f64 the rounded means of a row's parts are merged.
-    let means = moments.iter().map(|&row| Sum { value: row[0], magnitude: spread(row) + row[0].abs() / 16.0 });
-    let rstds = moments.iter().map(|&[mean, variance]| {
-        let (value, merging) = (rstd(variance), if compute == F64 { mean.abs() } else { 0.0 });
-        Sum { value, magnitude: value * (1.0 + merging * value) }
-    });
+    let means = moments.iter().map(|&row| Sum { value: row[0], magnitude: spread(row) });
+    let rstds = moments.iter().map(|&[_, variance]| Sum { value: rstd(variance), magnitude: rstd(variance) });
     [y.collect(), means.collect(), rstds.collect()]
 }
 

@@ -70,7 +70,7 @@ fn plan(gpu: &'static Gpu, task: &Task<Norm>) -> Result<Plan<Norm>> {
     let partials = composite.scratch(reduce.partials * 2 * inputs * size_of::<f64>());
     let sums = composite.scratch(rows * channels * CHANNEL_BYTES);
     let table = composite.scratch(rows * channels * ENTRY_LEN * compute_type.size());
-    let gradients = GradientSums::new(&mut composite, task, DataType::F64, [rows / groups, 1], None)?;
+    let gradients = GradientSums::new((gpu, &mut composite), task, DataType::F64, [rows / groups, 1], None)?;
     let (table_strides, groups) = ([0, 1].map(|dim| numbering.strides()[dim]), Divisor::new(groups));
     Ok(composite.plan::<Norm>(move |run, args| {
         packing.run(run, &args.buffers, |buffers| {

@@ -9,6 +9,7 @@ use anyroc_core::tensor::{VECTOR_BYTES, Walk};
 use bytemuck::Zeroable;
 
 use super::operands::{GradientSums, statistics};
+use crate::arch::SM_REGISTERS;
 use crate::jit::source::{Source, twin};
 use crate::runtime::Gpu;
 use crate::runtime::kernel::Kernel;
@@ -22,6 +23,8 @@ const BACKWARD: Source = Source::new("norm_backward", "norm/layer_backward.hip")
 const MIN_THREADS: usize = 256;
 /// It leaves each thread 128 registers.
 const MAX_TEAM: usize = 512;
+/// What a forward pass can keep in those.
+const MAX_HELD_VECTORS: usize = 24;
 
 /// As in `tile/ops.h`.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -40,6 +43,7 @@ twin! {
         segment_len: usize,
         tiles: Divisor,
         segments: Divisor,
+        rows: Divisor,
     }
 
     struct Params {
@@ -52,7 +56,7 @@ twin! {
         statistics: [TypedPointer; 2],
         partials: [usize; 2],
         merged: usize,
-        gradients: [usize; 2],
+        gradients: [TypedPointer; 2],
         epsilon: f64,
         channels: usize,
         groups: Divisor,
@@ -72,9 +76,11 @@ struct Tiling {
 impl Tiling {
     /// The smallest team that holds the vectors with `usual` each, or else the largest with up to `most` each.
     fn new(vectors: usize, [usual, most]: [usize; 2], max_team: usize) -> Self {
-        // Eight threads keep a short row's accesses coalesced.
-        let team = vectors.div_ceil(usual).max(vectors.min(8)).next_power_of_two().min(max_team);
-        Self { team, items: vectors.div_ceil(team).min(most) }
+        // Four threads keep a short row's accesses in whole sectors.
+        let team = vectors.div_ceil(usual).max(vectors.min(4)).next_power_of_two().min(max_team);
+        // Few counts keep compiles rare.
+        let items = vectors.div_ceil(team);
+        Self { team, items: items.next_multiple_of(if items > 6 { 2 } else { 1 }).min(most) }
     }
 
     fn threads(self) -> usize {
@@ -109,10 +115,30 @@ impl<'a> Planner<'a> {
 
     /// The vectors that a thread usually holds, and the most that its registers allow.
     fn items(&self) -> [usize; 2] {
-        let (data_type, bytes) = (self.problem.data_type(), if self.problem.is_backward() { 64 } else { 128 });
-        let most = bytes / (self.width * data_type.accumulator().size());
-        let in_flight = if self.width * data_type.size() == VECTOR_BYTES { 4 } else { 8 };
-        [in_flight.min(most), most]
+        let (data_type, is_backward) = (self.problem.data_type(), self.problem.is_backward());
+        let most = if is_backward { 64 } else { 128 } / (self.width * data_type.accumulator().size());
+        match self.width * data_type.size() == VECTOR_BYTES {
+            true if is_backward => [if data_type.size() == 2 { 3 } else { 4 }; 2],
+            true if data_type.size() < 8 => [4, MAX_HELD_VECTORS / self.held_tensors()],
+            true => [4, most],
+            false => [most.min(8), most],
+        }
+    }
+
+    fn held_tensors(&self) -> usize {
+        1 + usize::from(self.problem.tensors.inputs[ADDEND].is_some())
+    }
+
+    /// The blocks that must fit an SM. Left to itself the compiler takes far more registers than it needs.
+    fn resident_blocks(&self, phase: Phase, tiling: Tiling) -> usize {
+        let data_type = self.problem.data_type();
+        let registers = match phase {
+            _ if data_type.size() == 8 || self.width * data_type.size() < VECTOR_BYTES => return 1,
+            _ if self.problem.is_backward() => 128,
+            Phase::Whole => 4 * tiling.items * self.held_tensors() + if tiling.items > 4 { 24 } else { 28 },
+            _ => return 1,
+        };
+        (SM_REGISTERS / tiling.threads() / registers.next_multiple_of(8)).max(1)
     }
 
     /// One launch, or the three of a split row.
@@ -120,7 +146,10 @@ impl<'a> Planner<'a> {
         let (Shape { rows, len, channels, .. }, [usual, most]) = (self.problem.shape, self.items());
         let by_channel = self.per_channel && self.problem.is_backward();
         if !by_channel && len <= MAX_TEAM * most * self.width {
-            let tiling = Tiling::new(len / self.width, [usual, most], MAX_TEAM);
+            // Small blocks let one row's reduction overlap another's loads.
+            let is_short =
+                len <= MIN_THREADS * most.min(8 / self.held_tensors()) * self.width && !self.problem.is_backward();
+            let tiling = Tiling::new(len / self.width, [usual, most], if is_short { MIN_THREADS } else { MAX_TEAM });
             return Ok(vec![self.launch(Phase::Whole, tiling, self.grid(tiling, 1))?]);
         }
         let tiled = |phase, segments: usize| {
@@ -138,7 +167,7 @@ impl<'a> Planner<'a> {
         let tiles = (len / segments).div_ceil(tiling.team * tiling.items * self.width);
         let (items, [tiles, divisor]) = (rows * segments * tiles, [tiles, segments].map(Divisor::new));
         let blocks = items.div_ceil(tiling.threads() / tiling.team);
-        Grid { items, blocks, len, segment_len: len / segments, tiles, segments: divisor }
+        Grid { items, blocks, len, segment_len: len / segments, tiles, segments: divisor, rows: Divisor::new(rows) }
     }
 
     fn launch(&self, phase: Phase, tiling: Tiling, mut grid: Grid) -> Result<Launch> {
@@ -157,6 +186,7 @@ impl<'a> Planner<'a> {
             .alias("Weight", tensors.inputs[WEIGHT].map_or(data_type, |weight| weight.data_type))
             .alias("Compute", data_type.accumulator())
             .variant("PHASE", "NormPhase", phase)
+            .constant("BLOCKS", self.resident_blocks(phase, tiling))
             .constant("TEAM", tiling.team)
             .constant("ITEMS", tiling.items)
             .constant("WIDTH", if phase == Phase::Merge { 1 } else { self.width })
@@ -181,7 +211,7 @@ fn plan(gpu: &'static Gpu, task: &Task<Norm>) -> Result<Plan<Norm>> {
 
     // A split row leaves moments or two sums for each tile, and then at most three numbers for each row.
     let [tiles, rows] = if launches.len() > 1 { [first.items, shape.rows] } else { [0; 2] };
-    let partial_bytes = if is_backward { [compute_type.size(); 2] } else { [3 * size_of::<f64>(), 0] };
+    let partial_bytes = if is_backward { [compute_type.size(); 2] } else { [4 * size_of::<f64>(), 0] };
     let partials = partial_bytes.map(|bytes| composite.scratch(tiles * bytes));
     let merged = composite.scratch(rows * 3 * compute_type.size());
 
@@ -189,7 +219,10 @@ fn plan(gpu: &'static Gpu, task: &Task<Norm>) -> Result<Plan<Norm>> {
         true => ([shape.rows / shape.groups, first.tiles.value()], Some(partials)),
         false => ([last.blocks / last.tiles.value(), 1], None),
     };
-    let sums = GradientSums::new(&mut composite, task, compute_type, terms, booked)?;
+    let sums = match terms == [1; 2] && booked.is_none() {
+        true => GradientSums::unneeded(task),
+        false => GradientSums::new((gpu, &mut composite), task, compute_type, terms, booked)?,
+    };
 
     let (groups, spatial) = (Divisor::new(shape.groups), Divisor::new(shape.spatial));
     let row_nest = LoopNest::new(planner.rows.axes());
@@ -208,7 +241,7 @@ fn plan(gpu: &'static Gpu, task: &Task<Norm>) -> Result<Plan<Norm>> {
                 statistics: statistics(&packing.tensors, buffers),
                 partials: partials.map(|scratch| run.buffer(scratch).address()),
                 merged: run.buffer(merged).address(),
-                gradients: sums.terms(run),
+                gradients: sums.typed_terms(run, buffers),
                 epsilon: args.epsilon,
                 ..constant
             };

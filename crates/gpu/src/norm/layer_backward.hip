@@ -7,6 +7,8 @@
 
 constexpr bool WRITES = PHASE == NormPhase::Whole || PHASE == NormPhase::Apply;
 constexpr bool SUMS_COLUMNS = WRITES && !PER_CHANNEL && (HAS_DW || HAS_DB);
+// The next row goes to registers where they have room, and otherwise to L2.
+constexpr bool LOADS_NEXT = SUMS_COLUMNS && (ITEMS * WIDTH <= 16 || (TEAM <= WAVE && !HAS_ADDEND));
 
 struct Operands {
     Fragment data;
@@ -18,6 +20,11 @@ struct Operands {
         tile.read<DY>(p, p.dy, dy);
         mean = CENTRED ? p.statistics[0].get<Compute>(tile.row) : 0;
         rstd = p.statistics[1].get<Compute>(tile.row);
+    }
+
+    static INLINE void prefetch(const Params& p, const Tile& tile) {
+        tile.prefetch<X>(p, p.x), tile.prefetch<DY>(p, p.dy);
+        if (HAS_ADDEND) tile.prefetch<ADDEND>(p, p.addend);
     }
 
     INLINE Compute standard(int i, int e) const { return (data.at(i, e) - mean) * rstd; }
@@ -75,16 +82,24 @@ INLINE void write(const Params& p, const Tile& tile, const Operands& own, const 
 }
 
 // Adds up the teams' sums for each column. The blocks that share a row fill one row of `to` together.
-INLINE void store_columns(const Params& p, u64 block, const Compute (&columns)[ITEMS * WIDTH], Compute* to) {
+INLINE void store_columns(const Params& p, u64 block, const Compute (&columns)[ITEMS * WIDTH], const TypedPointer& to) {
+    __shared__ Compute shared[TEAMS][TEAM * WIDTH];
     u64 start = p.grid.tiles.divmod(block) * TILE_LEN;
-    UNROLL_FOR (int n = 0; n < ITEMS * WIDTH; n++) {
-        Compute sum = block_all_reduce<ReduceOp::Sum, THREADS, TEAMS, true>(columns[n]);
-        u64 column = start + Tile::position(n / WIDTH) + n % WIDTH;
-        if (threadIdx.x < TEAM && column < p.grid.len) to[block * p.grid.len + column] = sum;
+    UNROLL_FOR (int i = 0; i < ITEMS; i++, start += TEAM * WIDTH) {
+        __syncthreads();
+        UNROLL_FOR (int e = 0; e < WIDTH; e++)
+            shared[threadIdx.x / TEAM][threadIdx.x % TEAM * WIDTH + e] = columns[i * WIDTH + e];
+        __syncthreads();
+        for (u32 column = threadIdx.x; column < TEAM * WIDTH && start + column < p.grid.len; column += THREADS) {
+            Compute sum = 0;
+            _Pragma("unroll 8") for (int team = 0; team < TEAMS; team++) sum += shared[team][column];
+            to.set(block * p.grid.len + start + column, sum);
+        }
     }
 }
 
-KERNEL(p) {
+RESIDENT_KERNEL(p, BLOCKS) {
+    TeamSums team;
     FOR_EACH_BLOCK (block, p.grid.blocks) {
         if constexpr (PHASE == NormPhase::Merge) {
             merge(p, block * TEAMS + threadIdx.x / TEAM);
@@ -92,21 +107,26 @@ KERNEL(p) {
         }
         Compute columns[2][ITEMS * WIDTH] = {};
         Operands own, next;
-        own.read(p, Tile(p.grid, block * TEAMS));
-        NO_UNROLL_FOR (u64 item = block * TEAMS; item < p.grid.items; item += p.grid.blocks * TEAMS) {
-            Tile tile(p.grid, item);
-            if (SUMS_COLUMNS) next.read(p, Tile(p.grid, item + p.grid.blocks * TEAMS));
+        if (LOADS_NEXT) own.read(p, Tile(p, block * TEAMS));
+        NO_UNROLL_FOR (u64 item = block * TEAMS, step = p.grid.blocks * TEAMS; item < p.grid.items; item += step) {
+            Tile tile(p, item);
+            if (!LOADS_NEXT) own.read(p, tile);
+            if (LOADS_NEXT) next.read(p, Tile(p, item + step));
+            else if (SUMS_COLUMNS) Operands::prefetch(p, Tile(p, item + step));
             Compute sums[2] = {};
-            if constexpr (PHASE != NormPhase::Apply) sum_tile(p, tile, own, sums);
-            UNROLL_FOR (int k = 0; k < (CENTRED || PHASE == NormPhase::Partials ? 2 : 1); k++) {
-                sums[k] = PHASE == NormPhase::Apply ? p.merged[2 * tile.row + k] : team_sum(sums[k]);
-                if (PHASE == NormPhase::Whole) sums[k] /= (Compute)p.grid.len;
+            if constexpr (PHASE != NormPhase::Apply) {
+                sum_tile(p, tile, own, sums), team.add_up<CENTRED || PHASE == NormPhase::Partials ? 2 : 1>(sums);
+                if (ITEMS * WIDTH > 16) own.data.repack(), keep_packed(own.dy);
+            }
+            UNROLL_FOR (int k = 0; k < 2; k++) {
+                if (PHASE == NormPhase::Apply) sums[k] = p.merged[2 * tile.row + k];
+                if (PHASE == NormPhase::Whole) sums[k] *= 1 / (Compute)p.grid.len;
                 if (PHASE == NormPhase::Partials && tile.leads()) ((Compute*)p.partials[k])[tile.item] = sums[k];
             }
             if (WRITES) write(p, tile, own, sums, columns);
             // Otherwise there is a block for every TEAMS work items.
             if (!SUMS_COLUMNS) break;
-            own = next;
+            if (LOADS_NEXT) own = next;
         }
         if (SUMS_COLUMNS && HAS_DW) store_columns(p, block, columns[0], p.gradients[0]);
         if (SUMS_COLUMNS && HAS_DB) store_columns(p, block, columns[1], p.gradients[1]);

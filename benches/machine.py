@@ -43,17 +43,26 @@ class Machine:
     def _flop_rate(self, dtype: torch.dtype) -> float:
         if dtype not in self._flop_rates:
             side = 8192 if self.is_gpu else 1536
+            if not self.is_gpu and dtype.itemsize == 2 and self._lacks_gemm(dtype):
+                return self._flop_rates.setdefault(dtype, self._flop_rate(torch.float32))
             a, b, c = (torch.randn(side, side, dtype=dtype, device=self.device) for _ in range(3))
             best = min(self.seconds(lambda: torch.mm(a, b, out=c)) for _ in range(2))
             self._flop_rates[dtype] = 2 * side**3 / best
         return self._flop_rates[dtype]
 
+    def _lacks_gemm(self, dtype: torch.dtype) -> bool:
+        """On a CPU with no products of a half type PyTorch's are very slow, and those of f32 set the limit."""
+        a = torch.randn(256, 256, dtype=dtype)
+        return 2 * len(a) ** 3 / self.seconds(lambda: a @ a) < self._flop_rate(torch.float32) / 4
+
     def _device_seconds(self, call: Call) -> float:
-        """Median device time. Flushing L2 first also keeps the queue full and hides host time."""
+        """Median device time. Each call follows a flush of L2."""
         # After heavy work a card is at its power limit, which would slow the side that came next.
         torch.cuda.synchronize()
         time.sleep(0.1)
         marks = [[torch.cuda.Event(enable_timing=True) for _ in range(2)] for _ in range(12)]
+        # The host needs a head start where a call, such as one through autograd, takes it longer than the card.
+        torch.cuda._sleep(20_000_000)
         for start, stop in marks:
             self._cache_sweeper.max()
             start.record()

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import torch
 
-LISTS = ("core", "networks", "blas", "norms", "matmul", "rnn")
+LISTS = ("core", "networks", "blas", "norms", "matmul", "rnn", "attention")
 DTYPES = {"f64": torch.float64, "f32": torch.float32, "f16": torch.float16, "bf16": torch.bfloat16}
 DTYPES |= {"c64": torch.complex128, "c32": torch.complex64}
 

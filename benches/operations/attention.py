@@ -36,8 +36,12 @@ def attention(row: Row) -> Case:
     options = C.byref(Options(scale=size**-0.5, causal=causal))
     flops = 4 * batch * heads * queries * keys * size / (1 + causal)
 
-    def attend(*inputs: Tensor) -> Tensor:
-        return scaled_dot_product_attention(*inputs, is_causal=bool(causal), enable_gqa=key_heads < heads)
+    def attend(query: Tensor, *others: Tensor) -> Tensor:
+        # On a GPU, f32 with grouped heads would leave PyTorch only its kernel that stores all the scores.
+        repeats = key_heads < heads and query.dtype == torch.float32 and query.is_cuda
+        key, value = (t.repeat_interleave(heads // key_heads, 1) if repeats else t for t in others)
+        is_grouped = key_heads < heads and not repeats
+        return scaled_dot_product_attention(query, key, value, is_causal=bool(causal), enable_gqa=is_grouped)
 
     def bind(lib: Library, direction: str, *gradients: Tensor) -> Call:
         shared = *lib.operands(q, k, v), None, None, *lib.operands(o), stats

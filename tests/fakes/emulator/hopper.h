@@ -72,10 +72,9 @@ template <int BLOCKS, class Map> void tma_load(void* to, const Map& map, unsigne
     tma_load(to, map, x, y, z, 0, barrier);
 }
 
-inline void tma_load(void* to, const void* from, unsigned bytes, Mbarrier& barrier) {
+inline void tma_load(void* to, const void* from, unsigned bytes, Mbarrier&) {
     if (((size_t)to | (size_t)from | bytes) % 16) __builtin_trap();
     __builtin_memcpy(to, from, bytes);
-    barrier.complete(bytes);
 }
 
 inline unsigned word_of(const unsigned char* lanes, int lane, int word) {

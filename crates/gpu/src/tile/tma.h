@@ -52,9 +52,11 @@ INLINE void tma_load(void* to, const TensorMap& map, u32 x, u32 y, u32 z, u32 w,
         : "memory");
 }
 
-// The same for some contiguous vectors.
+// The same for some contiguous vectors. It adds their bytes to the phase, which must have yet to get its last arrival.
 INLINE void tma_load(void* to, const void* from, u32 bytes, Mbarrier& barrier) {
-    asm volatile(BULK_COPY ::"r"(barrier.address()), "r"(shared_address(to)), "l"(from), "r"(bytes) : "memory");
+    asm volatile("mbarrier.expect_tx.relaxed.cta.shared::cta.b64 [%0], %3;\n" BULK_COPY ::"r"(barrier.address()),
+                 "r"(shared_address(to)), "l"(from), "r"(bytes)
+                 : "memory");
 }
 
 // Arrives at the same barrier in one of the cluster's blocks.

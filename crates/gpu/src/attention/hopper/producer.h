@@ -32,9 +32,10 @@ INLINE void load_tile(const Params& p, Shared& shared, const Cursor& at) {
     auto& tile = shared.columns<WHICH>()[stage];
     Mbarrier& barrier = (WEIGHS<WHICH> && at.work.hides(p.attention) ? stages.unsearched : stages.pipeline.full)[stage];
     stages.pipeline.producer_acquire(at.step);
-    arrive_expecting(barrier, sizeof tile + TERMS_BYTES);
+    if (TERMS_BYTES)
+        tma_load(shared.terms[stage], at.work.terms(p.attention), TERMS_BYTES, stages.pipeline.full[stage]);
+    arrive_expecting(barrier, sizeof tile);
     load_parts(p, barrier, tile, p.columns[WHICH], at.work.column, at.work.column_head, at.work.batch);
-    if (TERMS_BYTES) tma_load(shared.terms[stage], at.work.terms(p.attention), TERMS_BYTES, barrier);
 }
 
 INLINE void load_columns(const Params& p, Shared& shared) {

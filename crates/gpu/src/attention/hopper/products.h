@@ -6,6 +6,13 @@
 
 constexpr int PRODUCTS = PARTS == 3 ? PART_PRODUCTS : 1;
 
+// The ptxas of CUDA 12.0 serialises wgmma in a loop that does not wait for them.
+#if defined(__CUDACC_VER_MAJOR__) && __CUDACC_VER_MAJOR__ == 12
+constexpr bool CAN_LOOP = false;
+#else
+constexpr bool CAN_LOOP = true;
+#endif
+
 // A tile's weights as wgmma's A: four words for each 16 columns.
 struct PackedWeights {
     u32 words[PARTS][SCORES / 2];
@@ -47,7 +54,7 @@ class Products {
         auto& rows = shared.rows<WHICH>()[stage_of<ROW_STAGES>(at.item, at.step)];
         auto& columns = shared.columns<WHICH>()[stage_of<STAGES>(at.step, at.step)];
         // Unrolled, the products share descriptors, and the compiler would spill those of a large head.
-        constexpr int UNROLLED = SIZE_OF<WHICH> > 64 ? 1 : PRODUCTS;
+        constexpr int UNROLLED = SIZE_OF<WHICH> > 64 && CAN_LOOP ? 1 : PRODUCTS;
 #pragma unroll UNROLLED
         for (int n = 0; n < PRODUCTS; n++) {
             int of_rows = PARTS == 1 ? 0 : KEY_ROWS ? part_of_b(n) : part_of_a(n);

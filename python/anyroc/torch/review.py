@@ -28,8 +28,8 @@ _DETOUR = 4
 # The savings that an operator needs on a GPU, as a multiple of its cost, if at least this share of the samples finds the
 # GPU idle. Savings on a GPU that waits for the host are worth little.
 _NEEDED = ((0.5, 20.0), (0.25, 3.0), (0.0, 0.5))
-# The GPU may be busy again once this share of the calls is out, so a round stops there.
-_CALL_SHARE = 0.4
+# The GPU may be busy again once this share of the calls is out, so a round stops there, unless it is nearly always idle.
+_CALL_SHARE, _HOPELESS_SHARE = 0.4, 0.85
 _SENTINEL_SHARE = 0.25
 
 _REASON = "withdrawn, since the detour through Python cost more than it saved, and no longer counted"
@@ -58,7 +58,7 @@ class Review:
         self.countdown = _NEVER
         self._accounts: list[Account] = []
         self._has_judged = False
-        # The samples of the last round in which no operator was out.
+        # The calls up to the first withdrawal.
         self._mix: Counter[Account] = Counter()
         self._restart()
 
@@ -109,12 +109,13 @@ class Review:
 
     def _withdraw(self, losers: set[Account]) -> bool:
         """Says whether that changed anything."""
-        self._mix = self._mix if self._withdrawn else self._sampled
+        if not self._withdrawn:
+            self._mix = Counter({account: account.calls for account in self._accounts if account.calls})
         before, after = self._withdrawn, self._withdrawn | losers
         # One that is seldom called stays in any case, to notice when the model changes.
-        rarest, samples = self._mix.most_common()[-1]
-        if after >= set(self._mix) and samples <= _SENTINEL_SHARE * _SAMPLES:
-            after.remove(rarest)
+        for rarest, calls in self._mix.most_common()[-1:]:
+            if after >= set(self._mix) and calls <= _SENTINEL_SHARE * self._mix.total():
+                after.remove(rarest)
         for account in after - before:
             counting.count_for(account.operator.name, account.kind, _REASON).calls += 1
         self._withdrawn = after
@@ -127,6 +128,7 @@ class Review:
         on_gpu, losers = next(ratio for share, ratio in _NEEDED if self._idle >= share * _SAMPLES), list[Account]()
         for account in sorted(ratios, key=ratios.__getitem__):
             is_enough = sum(self._sampled[loser] for loser in losers) >= _CALL_SHARE * _SAMPLES
+            is_enough &= self._idle < _HOPELESS_SHARE * _SAMPLES
             needed = 1 if account.kind == "cpu" else _NEEDED[-1][1] if is_enough else on_gpu
             if ratios[account] < needed and not account.operator.trains:
                 losers.append(account)

@@ -12,3 +12,9 @@ row has no speed-up and makes the exit status 1. Without --lib, only peer and li
 The limit is the largest of operations / large-GEMM rate, bytes / copy rate and one empty launch,
 all measured in this run. Winograd, split-precision GEMM and data that fits in cache can beat it.
 """
+
+import sys
+from pathlib import Path
+
+# The checkout's own binding, whether or not the package is installed.
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "python"))

@@ -9,21 +9,10 @@ from torch import Tensor
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.nn.functional import scaled_dot_product_attention
 
+from anyroc.calls import AttentionOptions
 from benches.case import Case
 from benches.library import Call, Library, in_turn
 from benches.workload import Row
-
-
-class Options(C.Structure):
-    _fields_ = (
-        ("scale", C.c_double),
-        ("causal", C.c_int),
-        ("dropout", C.c_double),
-        ("seed", C.c_uint64),
-        ("offset", C.c_uint64),
-        ("device_seed", C.c_void_p),
-        ("device_offset", C.c_void_p),
-    )
 
 
 def attention(row: Row) -> Case:
@@ -33,7 +22,7 @@ def attention(row: Row) -> Case:
     k, v, dk, dv = (row.random(batch, keys, key_heads, size).transpose(1, 2) for _ in range(4))
     accumulator = torch.promote_types(row.dtype, torch.float32)
     stats = torch.empty(2, batch, heads, queries, dtype=accumulator, device=row.device)
-    options = C.byref(Options(scale=size**-0.5, causal=causal))
+    options = C.byref(AttentionOptions(scale=size**-0.5, causal=causal))
     flops = 4 * batch * heads * queries * keys * size / (1 + causal)
 
     def attend(query: Tensor, *others: Tensor) -> Tensor:

@@ -64,11 +64,19 @@ def _statistics(q: Tensor, log_sums: Tensor) -> tuple[Callable[[], Tensor], Call
     return make, lambda tensor: tensor.as_strided((batch, heads, queries), tensor.stride()[:3])
 
 
+def _like_seed(seed: Tensor, gpu: torch.device) -> Callable[[], Tensor]:
+    """PyTorch has a seed on the CPU, but on the GPU while a graph is being captured."""
+    usual, captured = like(seed), allocator(seed.shape, seed.stride(), seed.dtype, gpu)
+    return lambda: captured() if torch.cuda.is_current_stream_capturing() else usual()
+
+
 def forward(results: Sequence[Any], given: Named) -> Plan:
     o, log_sums = results[:2]
     saves = log_sums is not None and log_sums.numel() > 0 and given.get("compute_log_sumexp", True)
     call = bind("attention_forward", *_shared(given, o), Late.POINTER if saves else Late.NULL)
-    makers = [like(result) for result in results]
+    makers = [
+        _like_seed(one, o.device) if getattr(one, "device", o.device) != o.device else like(one) for one in results
+    ]
     if saves:
         make_statistics, rows_of = _statistics(given["query"], log_sums)
         is_padded = log_sums.shape[2] > o.shape[2]

@@ -1,2 +1,2 @@
-// ROCm keeps hipblasltVersionMajor and its relatives here.
+// ROCm keeps HIPBLASLT_VERSION_MAJOR and its relatives here.
 #include <hipblaslt/hipblaslt.h>

@@ -63,7 +63,7 @@ inline Recipe recipe_for(const Parameter &own) {
         {"*.*[sS]ize*|*.len|*pitch|hip*.count|*.sizeBytes", 256},
     };
     static const std::vector<std::pair<const char *, Word>> ENUMS = {
-        {"rocblas_*.*_type", rocblas_datatype_f32_r}, {"*.dataType|*.reduceTensorCompType", miopenFloat},
+        {"rocblas_*.*_type", rocblas_datatype_f32_r}, {"*.dataType|*.reduceTensorCompType|*.cast_type", miopenFloat},
         {"*.bn_mode", miopenBNSpatial},               {"*.tensorLayout", miopenTensorNHWC},
         {"*.uplo", rocblas_fill_upper},               {"*.side", rocblas_side_left},
         {"rocblas_*.trans*", rocblas_operation_none}, {"*.fuseDirection", miopenVerticalFusion},

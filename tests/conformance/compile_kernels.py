@@ -12,15 +12,19 @@ import argparse
 import ctypes
 import functools
 import hashlib
+import math
 import os
 import re
 import sys
-from collections import defaultdict
+from collections import Counter, defaultdict
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
 KERNELS = Path(__file__).resolve().parents[2] / "crates/gpu/src"
+
+# A family that few targets run still gets this many specialisations.
+MIN_PER_VENDOR = 3
 
 # What a specialisation holds: a constant with its value, or a file.
 Feature = tuple[str, str]
@@ -61,9 +65,11 @@ def choose(recordings: list[Recording], per_target: int) -> list[Recording]:
         unseen = recording.features - seen[recording.family, recording.compiler]
         return sum(name == "file" for name, _ in unseen), len(unseen)
 
+    targets = Counter((group[0].family, group[0].compiler) for group in groups.values())
     chosen = []
     for _, group in sorted(groups.items()):
-        for _ in range(min(per_target, len(group))):
+        count = max(per_target, math.ceil(MIN_PER_VENDOR / targets[group[0].family, group[0].compiler]))
+        for _ in range(min(count, len(group))):
             best = max(group, key=novelty)
             group.remove(best)
             seen[best.family, best.compiler] |= best.features

@@ -1,6 +1,8 @@
 // What a GPU compiler builds in, for kernels that the emulator compiles as plain C++.
 #pragma once
 
+// Parsing libstdc++'s special functions would be a large part of each compile.
+#define _GLIBCXX_BITS_SPECFUN_H
 #include <math.h>
 #include <stddef.h>
 

@@ -37,7 +37,7 @@ enum Kind {
     Plain,
     /// `x` has this width. It and its weights are the last two operands.
     Projected(usize),
-    /// An f32 ReLU whose values are about this large, except for the weights.
+    /// A pass in f32 that is linear in values about this large: a ReLU forward, or a tanh backward.
     Scaled(f64),
 }
 
@@ -70,7 +70,7 @@ fn draw(random: &mut Random, backward: bool, sizes: Sizes, kind: Kind) -> (Recur
     let ([hidden, samples, longest], directions) = (sizes(random), random.between(1, 2));
     let cell = random.pick(&[Cell::Relu, Cell::Tanh, Cell::Lstm, Cell::Lstm, Cell::Gru, Cell::Gru]);
     let (cell, data_type, scale) = match kind {
-        Kind::Scaled(scale) => (Cell::Relu, DataType::F32, scale),
+        Kind::Scaled(scale) => (if backward { Cell::Tanh } else { Cell::Relu }, DataType::F32, scale),
         _ => (cell, random.pick(&DataType::FLOATS), 1.0),
     };
     let [has_bias, saves] = [(); 2].map(|()| !backward && !random.one_in(3));
@@ -94,7 +94,7 @@ fn draw(random: &mut Random, backward: bool, sizes: Sizes, kind: Kind) -> (Recur
         reals(random, "the weights", data_type, directions * gates * hidden, (hidden as f64).powf(-0.5)),
         reals(random, "the biases", data_type, 2 * directions * gates, 0.5 * scale),
         Operand::new("the gates", dense(wide, parts * gates), || {
-            (random.value(data) - f64::from(backward && cell == Cell::Relu) / 2.0) * scale
+            (random.value(data) - f64::from(backward && cell == Cell::Relu) / 2.0) * if backward { 1.0 } else { scale }
         }),
         reals(random, "the factors", wide, parts * hidden, 1.5),
         reals(random, "the previous h", data_type, parts * hidden, 1.0),
@@ -200,7 +200,7 @@ crate::suite! {
         case(random, backward, medium, Kind::Plain)
     };
     extreme_values: 12, |random| {
-        let (backward, scale) = (random.one_in(2), random.pick(&[1e-36, 1e26, 1e33]));
+        let (backward, scale) = (!random.one_in(4), random.pick(&[1e-36, 1e26, 1e33]));
         case(random, backward, batched, Kind::Scaled(scale))
     };
 }

@@ -1,6 +1,6 @@
 //! How the persistent kernel spreads the weights and the samples over the chip, and a model of its time.
 
-use anyroc_core::ops::rnn::Recurrence;
+use anyroc_core::ops::rnn::{Cell, Recurrence};
 use anyroc_core::tensor::VECTOR_BYTES;
 
 use crate::arch::TensorCores;
@@ -75,7 +75,9 @@ impl Tiling {
     /// The fastest whose weights fit on the chip.
     pub fn best(gpu: &Gpu, problem: &Recurrence) -> Option<Self> {
         let (size, warps) = (problem.data_type.size(), THREADS / gpu.properties.wave_size as usize);
-        let has_mma = gpu.arch.tensor_cores == Some(TensorCores::MmaSync) && size <= 4;
+        // A ReLU's values can grow without bound and stay infinite, which would make every step of split f32 slow.
+        let may_split = size == 4 && problem.cell != Cell::Relu;
+        let has_mma = gpu.arch.tensor_cores == Some(TensorCores::MmaSync) && (size == 2 || may_split);
         let methods = [true, false].into_iter().filter(|&mma| if mma { has_mma } else { !has_mma || size == 4 });
         let warps = methods.flat_map(|mma| (0..=warps.ilog2()).map(move |log| (mma, 1 << log)));
         let shapes = warps.flat_map(|(uses_tensor_cores, row_warps)| {

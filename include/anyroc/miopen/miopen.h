@@ -135,7 +135,7 @@ typedef enum miopenConvolutionAttrib_t {
     MIOPEN_CONVOLUTION_ATTRIB_FP16_ALT_IMPL = 0,
     // 1 asks for the same bits on every run; 0 is the default.
     MIOPEN_CONVOLUTION_ATTRIB_DETERMINISTIC = 1,
-    // 0 or 1. It is kept and has no effect.
+    // 0 or 1. It is kept and has no effect: a cast to an 8-bit float rounds to nearest, and never stochastically.
     MIOPEN_CONVOLUTION_ATTRIB_FP8_ROUNDING_MODE = 2,
 } miopenConvolutionAttrib_t;
 
@@ -1567,7 +1567,10 @@ miopenStatus_t anyroc_miopenCreateActivationProblem(miopenProblem_t *problem,
                                                     miopenActivationDescriptor_t operatorDesc,
                                                     miopenProblemDirection_t direction);
 
-// Starts the problem of adding a bias. It takes BiasX, Bias and BiasY, and has solutions only forward.
+// Starts the problem of adding a bias. It takes BiasX, Bias and BiasY, which are named by their forward roles.
+//
+// Both backward directions read the gradient in BiasY and write its sum to Bias. `miopenProblemDirectionBackward` also
+// copies it to BiasX if that is given, and may then lack Bias.
 miopenStatus_t anyroc_miopenCreateBiasProblem(miopenProblem_t *problem, miopenProblemDirection_t direction);
 
 // Starts a batch norm's problem. With `runningMeanVariance`, a forward pass also updates the running pair.
@@ -1943,8 +1946,8 @@ miopenStatus_t anyroc_miopenGetGetitemWorkspaceSize(miopenHandle_t handle,
 // `dx[slices][indexs] += dy`, where index tensor `i`, int32 or int64, is for dimension `dims[i]`.
 //
 // A slice is a dimension, a start, an end and a step. A negative index counts from the end. One out of range adds
-// nothing, and sets element `i` of `error` to -1. The arrays are in host memory, the workspace may be null, and
-// `offset` must be 0.
+// nothing, and sets element `i` of `error` to -1. The arrays are in host memory, and the workspace may be null.
+// After the slices, `offset` leaves out the start of the first dimension of `dx`.
 miopenStatus_t anyroc_miopenGetitemBackward(miopenHandle_t handle,
                                             void *workspace,
                                             size_t workspaceSizeInBytes,
@@ -2938,8 +2941,9 @@ miopenStatus_t anyroc_miopenSetNdTensorDescriptorWithLayout(miopenTensorDescript
                                                             const int *lens,
                                                             int num_lens);
 
-// Allows a convolution to round the tensor's elements to another float type first. The library has no faster kernel
-// that would, so it keeps every bit, and the call only checks its arguments.
+// Has a convolution round the elements of this input to the nearest of an 8-bit float type, and saturate. Fused
+// convolutions refuse that, and other calls ignore it. A cast to a type that holds every value of the tensor's changes
+// nothing, and setting the descriptor again ends the cast.
 miopenStatus_t anyroc_miopenSetTensorCastType(miopenTensorDescriptor_t tensorDesc, miopenDataType_t cast_type);
 
 // Reads back a four-dimensional descriptor.

@@ -34,6 +34,7 @@ check-emulator: test-bundle $(EMULATOR)/libcuda.so.1
 
 KERNEL_TARGETS ?= gfx90a gfx942 gfx1030 gfx1100 gfx1201 sm_80 sm_89 sm_90a
 KERNELS_PER_TARGET ?= 3
+PLANNED_CASES ?= 1
 HIPRTC_DIR ?= .cache/hip-6.3.3/lib
 NVRTC_DIR ?= .cache/nvrtc-13.2/nvidia/cu13/lib
 OLDEST_NVRTC_DIR ?= .cache/nvrtc-12.0/nvidia/cuda_nvrtc/lib
@@ -66,7 +67,8 @@ check-kernels: $(RECORDER)/libcuda.so.1 | $(NVRTC_DIR) $(OLDEST_NVRTC_DIR)
 	rm -rf $(RECORDER)/sources $(RECORDER)/cache && mkdir $(RECORDER)/sources
 	RECORDER_TARGETS="$(KERNEL_TARGETS)" RECORDER_FOLDER=$(RECORDER)/sources ANYROC_CACHE_DIR=$(RECORDER)/cache \
 		ANYROC_ROCM_PATH=$(RECORDER) ANYROC_CUDA_PATH=$(RECORDER) ANYROC_SKIP_SOLVERS=cudnn,cublas,miopen,rocblas,hipblaslt \
-		ANYROC_BACKEND=cpu ANYROC_TEST_STAGE=plan $(CARGO) test --release --test solvers -- --quiet --skip gradients_match
+		ANYROC_BACKEND=cpu ANYROC_TEST_STAGE=plan ANYROC_TEST_CASES=$(PLANNED_CASES) \
+		$(CARGO) test --release --test solvers -- --quiet --skip gradients_match
 	tests/conformance/compile_kernels.py $(RECORDER)/sources $(KERNEL_TARGETS) --per-target $(KERNELS_PER_TARGET) \
 		--hiprtc $(HIPRTC_DIR)/libhiprtc.so --nvrtc $(NVRTC_DIR)/libnvrtc.so.1[23] \
 		--oldest-nvrtc $(OLDEST_NVRTC_DIR)/libnvrtc.so.12 --passed .cache/compiled-kernels

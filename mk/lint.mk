@@ -40,4 +40,4 @@ $(CLANG_FORMAT):
 lint-python:
 	scripts/python-with ruff -m ruff format --check $(PYTHON_SOURCES)
 	scripts/python-with ruff -m ruff check $(PYTHON_SOURCES)
-	scripts/python-with mypy -m mypy --cache-dir .cache/mypy --disallow-untyped-defs --ignore-missing-imports $(PYTHON_SOURCES)
+	scripts/python-with "mypy numpy" -m mypy --cache-dir .cache/mypy --disallow-untyped-defs --ignore-missing-imports $(PYTHON_SOURCES)

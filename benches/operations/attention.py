@@ -32,9 +32,9 @@ def attention(row: Row) -> Case:
         is_grouped = key_heads < heads and not repeats
         return scaled_dot_product_attention(query, key, value, is_causal=bool(causal), enable_gqa=is_grouped)
 
-    def bind(lib: Library, direction: str, *gradients: Tensor) -> Call:
+    def bind(lib: Library, direction: str, *rest: object) -> Call:
         shared = *lib.operands(q, k, v), None, None, *lib.operands(o), stats
-        return lib.bind(f"attention_{direction}", lib.miopen, options, *shared, *lib.operands(*gradients))
+        return lib.bind(f"attention_{direction}", lib.miopen, options, *shared, *rest)
 
     def leaves(*inputs: Tensor) -> list[Tensor]:
         return [t.detach().requires_grad_() for t in inputs]
@@ -78,7 +78,9 @@ def attention(row: Row) -> Case:
     return Case(
         inputs=[q, k, v, do],
         outputs=[dq, dk, dv],
-        ours=lambda lib: in_turn(bind(lib, "forward"), bind(lib, "backward", do, dq, dk, dv)),
+        ours=lambda lib: in_turn(
+            bind(lib, "forward"), bind(lib, "backward", *lib.operands(do, dq, dk, dv), None, None)
+        ),
         peer=lambda: step(q, k, v, do),
         other_peers=alternatives(lambda: step(q, k, v, do)),
         exact=lambda: by_head(step),

@@ -107,6 +107,9 @@ miopenStatus_t anyroc_attention_forward(miopenHandle_t handle,
 
 // Overwrites `dQ`, `dK` and `dV` with the gradients for `dO`. The arguments up to `stats` are those of the forward pass.
 // Every run gives the same bits.
+//
+// `dMask` may be null. It gets the mask's gradient, in the mask's type. It broadcasts to [batch, heads, queries, keys], and
+// is summed where it does. With it, the call takes scratch memory for all the scores.
 miopenStatus_t anyroc_attention_backward(miopenHandle_t handle,
                                          const anyroc_attention_options_t *options,
                                          miopenTensorDescriptor_t qDesc,
@@ -127,35 +130,9 @@ miopenStatus_t anyroc_attention_backward(miopenHandle_t handle,
                                          miopenTensorDescriptor_t dKDesc,
                                          void *dK,
                                          miopenTensorDescriptor_t dVDesc,
-                                         void *dV);
-
-// The same, and it also overwrites `dMask` with the mask's gradient.
-//
-// `dMask` has the mask's type. It broadcasts to [batch, heads, queries, keys], and is summed where it does. The call takes
-// scratch memory for all the scores.
-miopenStatus_t anyroc_attention_backward_with_mask(miopenHandle_t handle,
-                                                   const anyroc_attention_options_t *options,
-                                                   miopenTensorDescriptor_t qDesc,
-                                                   const void *q,
-                                                   miopenTensorDescriptor_t kDesc,
-                                                   const void *k,
-                                                   miopenTensorDescriptor_t vDesc,
-                                                   const void *v,
-                                                   miopenTensorDescriptor_t maskDesc,
-                                                   const void *mask,
-                                                   miopenTensorDescriptor_t oDesc,
-                                                   const void *o,
-                                                   const void *stats,
-                                                   miopenTensorDescriptor_t dODesc,
-                                                   const void *dO,
-                                                   miopenTensorDescriptor_t dQDesc,
-                                                   void *dQ,
-                                                   miopenTensorDescriptor_t dKDesc,
-                                                   void *dK,
-                                                   miopenTensorDescriptor_t dVDesc,
-                                                   void *dV,
-                                                   miopenTensorDescriptor_t dMaskDesc,
-                                                   void *dMask);
+                                         void *dV,
+                                         miopenTensorDescriptor_t dMaskDesc,
+                                         void *dMask);
 
 // `y = activation(convolution(x, w) + bias + z)`. `bias` and `z` may be null, and `z` may be `y`.
 miopenStatus_t anyroc_convolution(miopenHandle_t handle,

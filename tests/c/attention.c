@@ -24,7 +24,7 @@ static void very_low_scores_have_finite_gradients(void) {
     SAME(o, expected, N * N);
     CLOSE(stats, VALUES(-96), 1, 2e-5);
     OK(anyroc_attention_backward(handle, &options, all, q.data, all, k.data, all, v.data, NULL, NULL, all, o.data,
-                                 stats.data, all, dO.data, all, dQ.data, all, dK.data, all, dV.data));
+                                 stats.data, all, dO.data, all, dQ.data, all, dK.data, all, dV.data, NULL, NULL));
     // The terms' magnitudes add up to 384.
     CLOSE(dQ, zeros, N * N, 384e-6);
     HOLDS(dV, 1, 1, 1);
@@ -53,7 +53,7 @@ static void masks_and_grouped_heads(void) {
     Array dQ = filled(miopenFloat, 9, 12), dV = filled(miopenFloat, NAN, 2), dO = filled(miopenFloat, 1, 6);
     OK(anyroc_attention_backward(handle, &options, queries, q.data, keys, k.data, keys, v.data, NULL, NULL, queries,
                                  o.data, stats.data, queries, dO.data, spaced_queries, dQ.data, spaced_keys,
-                                 (float *)dQ.data + 1, keys, dV.data));
+                                 (float *)dQ.data + 1, keys, dV.data, NULL, NULL));
     CLOSE(dQ, VALUES(0, 0, 0, 0, 0, 9, 0, 9, 0, 9, 0, 9), 12, 1e-6);
     CLOSE(dV, VALUES(3, 1), 2, 1e-6);
 
@@ -66,7 +66,7 @@ static void masks_and_grouped_heads(void) {
     HOLDS(o, 6, 4, 0, 6, 4, 0);
     OK(anyroc_attention_backward(handle, &options, queries, q.data, keys, k.data, keys, v.data, rows, mask.data, queries,
                                  o.data, stats.data, queries, dO.data, spaced_queries, dQ.data, spaced_keys,
-                                 (float *)dQ.data + 1, keys, dV.data));
+                                 (float *)dQ.data + 1, keys, dV.data, NULL, NULL));
     CLOSE(dV, VALUES(1, 3), 2, 1e-6);
     OK(FORWARD(PACKED(miopenFloat, 1, 2, 1, 2), ARRAY(miopenFloat, 0, log(3), 0, -INFINITY).data, NULL));
     CLOSE(o, VALUES(5, 5, 5, 2, 2, 2), 6, 1e-5);
@@ -93,9 +93,9 @@ static void hidden_keys_reach_no_query(miopenDataType_t type) {
     Array dMask = filled(type, 9, 3);
     OK(anyroc_attention_forward(ARGUMENTS));
 #define GRADIENTS all, q.data, all, dQ.data, all, dK.data, all, dV.data
-    OK(anyroc_attention_backward_with_mask(ARGUMENTS, GRADIENTS, row, dMask.data));
-    BAD(anyroc_attention_backward_with_mask(ARGUMENTS, GRADIENTS, PACKED(type, 2), dMask.data), "dMask has lengths");
-    BAD(anyroc_attention_backward_with_mask(ARGUMENTS, GRADIENTS, row, mask.data), "dMask is an output, but overlaps");
+    OK(anyroc_attention_backward(ARGUMENTS, GRADIENTS, row, dMask.data));
+    BAD(anyroc_attention_backward(ARGUMENTS, GRADIENTS, PACKED(type, 2), dMask.data), "dMask has lengths");
+    BAD(anyroc_attention_backward(ARGUMENTS, GRADIENTS, row, mask.data), "dMask is an output, but overlaps");
     HOLDS(dMask, -2, 2, 0);
     HOLDS(dQ, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
     HOLDS(dK, -2, -2, -2, -2, -2, -2, -2, -2, 2, 2, 2, 2, 2, 2, 2, 2, 0, 0);
@@ -119,12 +119,14 @@ static void long_sums_keep_their_digits(void) {
     CLOSE(sum, VALUES(0.7), 1, 5e-5);
     // With an O of 0, each key's dS is 0.7 * 0.7 / LONG.
     OK(anyroc_attention_backward(handle, &options, one, zero.data, repeated, x.data, repeated, x.data, NULL, NULL, one,
-                                 zero.data, stats.data, one, x.data, one, sum.data, packed, dQ.data, packed, many.data));
+                                 zero.data, stats.data, one, x.data, one, sum.data, packed, dQ.data, packed, many.data,
+                                 NULL, NULL));
     CLOSE(sum, VALUES(0.343), 1, 3e-5);
     OK(anyroc_attention_forward(handle, &options, repeated, zero.data, one, x.data, one, x.data, NULL, NULL, packed,
                                 many.data, stats.data));
     OK(anyroc_attention_backward(handle, &options, repeated, zero.data, one, x.data, one, x.data, NULL, NULL, packed,
-                                 many.data, stats.data, repeated, x.data, packed, dQ.data, one, dK.data, one, sum.data));
+                                 many.data, stats.data, repeated, x.data, packed, dQ.data, one, dK.data, one, sum.data,
+                                 NULL, NULL));
     CLOSE(sum, VALUES(0.7 * LONG), 1, 5e-5 * LONG);
 }
 
@@ -193,7 +195,8 @@ static void bad_input(void) {
     BAD(FORWARD(all, all, all, one, all, x.data), "overlaps q");
     REFUSED(FORWARD(wide, wide, wide, one, wide, NULL), miopenStatusNotImplemented, "head size of 257");
     BAD(anyroc_attention_backward(handle, &options, all, x.data, all, x.data, all, x.data, NULL, NULL, all, x.data, x.data,
-                                  all, x.data, all, o.data, all, (float *)o.data + 8, all, (float *)o.data + 15),
+                                  all, x.data, all, o.data, all, (float *)o.data + 8, all, (float *)o.data + 15, NULL,
+                                  NULL),
         "dK is an output, but overlaps dV");
     options = (Options){.scale = NAN};
     BAD(FORWARD(all, all, all, one, all, NULL), "scale is NaN");

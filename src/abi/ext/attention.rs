@@ -80,42 +80,11 @@ pub extern "C" fn anyroc_attention_forward(
 
 /// Overwrites `dQ`, `dK` and `dV` with the gradients for `dO`. The arguments up to `stats` are those of the forward pass.
 /// Every run gives the same bits.
+///
+/// `dMask` may be null. It gets the mask's gradient, in the mask's type. It broadcasts to [batch, heads, queries, keys], and
+/// is summed where it does. With it, the call takes scratch memory for all the scores.
 #[unsafe(no_mangle)]
 pub extern "C" fn anyroc_attention_backward(
-    handle: miopenHandle_t,
-    options: In<anyroc_attention_options_t>,
-    qDesc: miopenTensorDescriptor_t,
-    q: In<c_void>,
-    kDesc: miopenTensorDescriptor_t,
-    k: In<c_void>,
-    vDesc: miopenTensorDescriptor_t,
-    v: In<c_void>,
-    maskDesc: miopenTensorDescriptor_t,
-    mask: In<c_void>,
-    oDesc: miopenTensorDescriptor_t,
-    o: In<c_void>,
-    stats: In<c_void>,
-    dODesc: miopenTensorDescriptor_t,
-    dO: In<c_void>,
-    dQDesc: miopenTensorDescriptor_t,
-    dQ: Out<c_void>,
-    dKDesc: miopenTensorDescriptor_t,
-    dK: Out<c_void>,
-    dVDesc: miopenTensorDescriptor_t,
-    dV: Out<c_void>,
-) -> miopenStatus_t {
-    guard(|| {
-        let inputs = [(qDesc, q), (kDesc, k), (vDesc, v), (maskDesc, mask), (oDesc, o), (dODesc, dO)];
-        backward(handle, options, inputs, stats, [(dQDesc, dQ), (dKDesc, dK), (dVDesc, dV)], None)
-    })
-}
-
-/// The same, and it also overwrites `dMask` with the mask's gradient.
-///
-/// `dMask` has the mask's type. It broadcasts to [batch, heads, queries, keys], and is summed where it does. The call takes
-/// scratch memory for all the scores.
-#[unsafe(no_mangle)]
-pub extern "C" fn anyroc_attention_backward_with_mask(
     handle: miopenHandle_t,
     options: In<anyroc_attention_options_t>,
     qDesc: miopenTensorDescriptor_t,
@@ -141,33 +110,21 @@ pub extern "C" fn anyroc_attention_backward_with_mask(
     dMask: Out<c_void>,
 ) -> miopenStatus_t {
     guard(|| {
-        let inputs = [(qDesc, q), (kDesc, k), (vDesc, v), (maskDesc, mask), (oDesc, o), (dODesc, dO)];
-        backward(handle, options, inputs, stats, [(dQDesc, dQ), (dKDesc, dK), (dVDesc, dV)], Some((dMaskDesc, dMask)))
+        let (context, (settings, mut args)) = (handle.get("handle")?, options.read("options")?.checked(true)?);
+        let (q, k, v) = (q.described("q", qDesc)?, k.described("k", kDesc)?, v.described("v", vDesc)?);
+        let (mask, o, dO) = (optional_mask(maskDesc, mask)?, o.described("o", oDesc)?, dO.described("dO", dODesc)?);
+        let (dQ, dK, dV) = (dQ.described("dQ", dQDesc)?, dK.described("dK", dKDesc)?, dV.described("dV", dVDesc)?);
+        let mut problem = Attention::backward(settings, [&q, &k, &v], mask.as_deref(), &o, [&dO, &dQ, &dK, &dV])?;
+        if !dMask.is_null() {
+            let dMask = dMask.described("dMask", dMaskDesc)?;
+            (problem, args.mask_gradient) = (problem.with_mask_gradient(&dMask)?, dMask.buffer);
+        }
+        let both = stats.input_range("stats", problem.data_type.accumulator(), 0, 2 * problem.rows())?;
+        args.saved = [both, both.skip(both.bytes() / 2)];
+        args.inputs = [q.buffer, k.buffer, v.buffer, mask.map_or(Input::NONE, |at| at.buffer), o.buffer, dO.buffer];
+        args.outputs = [dQ.buffer, dK.buffer, dV.buffer];
+        context.run(problem, &args)
     })
-}
-
-fn backward(
-    handle: miopenHandle_t,
-    options: In<anyroc_attention_options_t>,
-    [q, k, v, mask, o, dO]: [(miopenTensorDescriptor_t, In<c_void>); 6],
-    stats: In<c_void>,
-    [dQ, dK, dV]: [(miopenTensorDescriptor_t, Out<c_void>); 3],
-    dMask: Option<(miopenTensorDescriptor_t, Out<c_void>)>,
-) -> Result<()> {
-    let (context, (settings, mut args)) = (handle.get("handle")?, options.read("options")?.checked(true)?);
-    let (q, k, v) = (q.1.described("q", q.0)?, k.1.described("k", k.0)?, v.1.described("v", v.0)?);
-    let (mask, o, dO) = (optional_mask(mask.0, mask.1)?, o.1.described("o", o.0)?, dO.1.described("dO", dO.0)?);
-    let (dQ, dK, dV) = (dQ.1.described("dQ", dQ.0)?, dK.1.described("dK", dK.0)?, dV.1.described("dV", dV.0)?);
-    let mut problem = Attention::backward(settings, [&q, &k, &v], mask.as_deref(), &o, [&dO, &dQ, &dK, &dV])?;
-    if let Some((descriptor, dMask)) = dMask {
-        let dMask = dMask.described("dMask", descriptor)?;
-        (problem, args.mask_gradient) = (problem.with_mask_gradient(&dMask)?, dMask.buffer);
-    }
-    let both = stats.input_range("stats", problem.data_type.accumulator(), 0, 2 * problem.rows())?;
-    args.saved = [both, both.skip(both.bytes() / 2)];
-    args.inputs = [q.buffer, k.buffer, v.buffer, mask.map_or(Input::NONE, |at| at.buffer), o.buffer, dO.buffer];
-    args.outputs = [dQ.buffer, dK.buffer, dV.buffer];
-    context.run(problem, &args)
 }
 
 fn optional_mask(descriptor: miopenTensorDescriptor_t, mask: In<c_void>) -> Result<Option<Described<Input>>> {

@@ -101,7 +101,7 @@ def backward(results: Sequence[Any], given: Named) -> Plan:
     require(not any(wanted[3:]), "the mask needs a gradient")
     require(all(result is not None for result in results[:3]), "not all inputs need gradients")
     gradients = operands(view(given["grad_out"]), *map(view, results[:3]))
-    call = bind("attention_backward", *_shared(given, given["out"]), Late.POINTER, *gradients)
+    call = bind("attention_backward", *_shared(given, given["out"]), Late.POINTER, *gradients, None, None)
     make_statistics, rows_of = _statistics(given["query"], given["logsumexp"])
     makers, absent = [like(result) for result in results[:3]], (None,) * len(results[3:])
 

@@ -1,6 +1,6 @@
 """Time libanyroc.so beside its fastest peer, in one process, on the same buffers.
 
-    python3 -m benches [core] [networks] [blas] [FILE] --device cpu|cuda --lib dist/lib/libanyroc.so
+    python3 -m benches [random] [core] [blas] [FILE] --device cpu|cuda --lib dist/lib/libanyroc.so
 
 On a GPU the peer is PyTorch: cuDNN (autotuning on, TF32 off), cuBLAS and its own kernels. On a CPU
 it is the faster of PyTorch (oneDNN, MKL) and, for BLAS rows, NumPy (OpenBLAS). The blas list

@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import random
 import re
 import sys
 from contextlib import nullcontext
@@ -27,6 +28,8 @@ def arguments() -> argparse.Namespace:
     parser.add_argument("--device", choices=("cpu", "cuda"), help="default: cuda if there is one")
     parser.add_argument("--lib", help="the shared library to measure")
     parser.add_argument("--only", default="", help="rows whose label matches this regex")
+    parser.add_argument("--seed", type=int, default=random.randrange(10**6), help="of the random list (default: new)")
+    parser.add_argument("--count", type=int, default=98, help="rows in the random list (default: 98)")
     parser.add_argument("--tsv", help="write the rows here and print the summary alone")
     return parser.parse_args()
 
@@ -39,7 +42,8 @@ def main() -> int:
     os.environ["ANYROC_BACKEND"] = device
     try:
         only = re.compile(args.only)
-        lists = {name: [row for row in workload.rows(name, device) if only.search(row.label)] for name in args.lists}
+        listed = {name: workload.rows(name, device, args.seed, args.count) for name in args.lists}
+        lists = {name: [row for row in rows if only.search(row.label)] for name, rows in listed.items()}
         if not any(lists.values()):
             sys.exit(f"no row matches '{args.only}'")
         lib = Library(args.lib) if args.lib else None

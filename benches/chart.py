@@ -1,25 +1,18 @@
-"""python3 -m benches.chart ROWS.tsv: draws each row's speed-up in a run of the core list, as SVG on stdout."""
+"""python3 -m benches.chart ROWS.tsv: draws each row's speed-up in a run of one list, as SVG on stdout."""
 
 import csv
 import math
-import re
 import statistics
 import sys
 from collections import defaultdict
 
-LEFT, OCTAVE, LINE = 170, 100, 28
-TICKS = (0.8, 1, 2, 4, 8, 16, 32)
-
-
-def group_of(label: str) -> str:
-    op, name, variant, *_ = label.split("/")
-    if op == "conv" and re.search(r"-dw|-g\d+", name):
-        return "grouped conv"
-    return f"{op} {variant}" if op in ("conv", "gemm") else op
+LEFT, OCTAVE, LINE = 170, 90, 28
+TICKS = (0.4, 0.5, 1, 2, 4, 8, 16, 32)
 
 
 def x_of(speedup: float) -> int:
-    return round(LEFT + OCTAVE * math.log2(speedup / TICKS[0]))
+    """Rows beyond the axis lie at its ends."""
+    return round(LEFT + OCTAVE * math.log2(min(max(speedup, TICKS[0]), TICKS[-1]) / TICKS[0]))
 
 
 def main() -> None:
@@ -28,7 +21,7 @@ def main() -> None:
     groups = defaultdict(list)
     with open(sys.argv[1]) as table:
         for row in csv.DictReader(table, delimiter="\t"):
-            groups[group_of(row["row"])].append(float(row["speedup"]))
+            groups[row["group"]].append(float(row["speedup"]))
     width, bottom = x_of(TICKS[-1]) + 30, LINE * (len(groups) + 1)
     print(f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {bottom + LINE}" font-family="sans-serif">')
     print('<rect width="100%" height="100%" fill="white"/><g font-size="13">')

@@ -8,13 +8,13 @@ from collections.abc import Iterable, Iterator
 from benches.measure import Measurement
 from benches.workload import Row
 
-HEADER = "row\tlimit_us\tpeer_us\tpeer_error\tours_us\tours_error\tspeedup"
+HEADER = "row\tlimit_us\tpeer_us\tpeer_error\tours_us\tours_error\tspeedup\tgroup"
 
 
 def line(m: Measurement) -> str:
     return (
         f"{m.row.label}\t{m.limit * 1e6:.1f}\t{m.peer * 1e6:.1f}\t{m.peer_error:.1e}"
-        f"\t{m.ours * 1e6:.1f}\t{m.ours_error:.1e}\t{m.peer / m.ours:.2f}"
+        f"\t{m.ours * 1e6:.1f}\t{m.ours_error:.1e}\t{m.peer / m.ours:.2f}\t{group_of(m.row)}"
     )
 
 
@@ -23,7 +23,7 @@ def summary(results: list[Measurement]) -> Iterator[str]:
     for result in results:
         groups[group_of(result.row)].append(result)
     width = max(16, *map(len, groups))
-    yield f"{'group':{width}} rows  peer/limit  ours/limit  speedup  worst"
+    yield f"{'group':{width}} rows  peer/limit  ours/limit  speedup  worst  under 0.8"
     for group, members in (*sorted(groups.items()), ("all", results)):
         speedups = measured(m.peer / m.ours for m in members)
         yield (
@@ -31,6 +31,7 @@ def summary(results: list[Measurement]) -> Iterator[str]:
             f"  {geomean(m.peer / m.limit for m in members):10.2f}"
             f"  {geomean(m.ours / m.limit for m in members):10.2f}"
             f"  {geomean(speedups):7.2f}  {min(speedups, default=math.nan):5.2f}"
+            f"  {sum(speedup < 0.8 for speedup in speedups):9}"
         )
 
 

@@ -8,7 +8,9 @@ from pathlib import Path
 
 import torch
 
-LISTS = ("core", "networks", "blas", "norms", "matmul", "rnn", "attention")
+from benches import draw
+
+LISTS = ("random", "core", "networks", "blas", "norms", "matmul", "rnn", "attention")
 DTYPES = {"f64": torch.float64, "f32": torch.float32, "f16": torch.float16, "bf16": torch.bfloat16}
 DTYPES |= {"c64": torch.complex128, "c32": torch.complex64}
 
@@ -49,11 +51,12 @@ class Row:
         return values.contiguous(memory_format=layout)
 
 
-def rows(source: str, device: str) -> Iterator[Row]:
-    """The rows of one of `LISTS` at this device's sizes, or of a file."""
+def rows(source: str, device: str, seed: int = 0, count: int = 98) -> Iterator[Row]:
+    """The rows of one of `LISTS` at this device's sizes, or of a file. `seed` and `count` are for `random`."""
     ours = Path(__file__).parent / "workloads" / f"{source}-{device}.txt"
     path = ours if source in LISTS else Path(source)
-    for number, line in enumerate(path.read_text().splitlines(), 1):
+    lines = draw.lines(device, seed, count) if source == "random" else path.read_text().splitlines()
+    for number, line in enumerate(lines, 1):
         if not (words := line.split("#")[0].split()):
             continue
         try:

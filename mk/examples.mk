@@ -69,7 +69,8 @@ $(DATA)/classes.txt $(DATA)/digits.csv:
 	$(call fetch_with,pip) $(basename $(@F)) $@
 
 # make bench        times every workload beside PyTorch on the GPU, or else the CPU, then the host's cost of a call
-#                   DEVICE=cpu|cuda  LISTS=core|networks|blas|FILE  ONLY=REGEX  TSV=FILE  PYTHON=one with torch and numpy
+#                   DEVICE=cpu|cuda  LISTS=random|core|blas|FILE  ONLY=REGEX  TSV=FILE  PYTHON=one with torch and numpy
+#                   SEED=N  COUNT=N, for the random list
 # make bench-host   the host's cost alone, which needs no Python
 # make bench-choice how far the solver that a call takes without Find is from the fastest
 # make bench-find   how long a first Find takes, with an empty cache and in a later process
@@ -82,7 +83,7 @@ MEASURE_HOST_COST = $(DEVICE:%=ANYROC_BACKEND=%) $(HOST_COST)
 
 bench: all $(HOST_COST)
 	scripts/python-with "torch numpy" -m benches $(LISTS) --lib $(LIBRARY) $(DEVICE:%=--device %) \
-		--only '$(value ONLY)' $(TSV:%=--tsv %)
+		--only '$(value ONLY)' $(TSV:%=--tsv %) $(SEED:%=--seed %) $(COUNT:%=--count %)
 	@echo
 	@$(MEASURE_HOST_COST)
 

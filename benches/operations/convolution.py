@@ -41,9 +41,11 @@ class AlgoPerf(C.Structure):
 
 
 class Found:
-    """A convolution after its Find: `a` and `b` give `result` in the direction `name`."""
+    """A convolution after its Find, unless `find` is false: `a` and `b` give `result` in the direction `name`."""
 
-    def __init__(self, lib: Library, name: str, geometry: Geometry, a: Tensor, b: Tensor, result: Tensor) -> None:
+    def __init__(
+        self, lib: Library, name: str, geometry: Geometry, a: Tensor, b: Tensor, result: Tensor, find: bool = True
+    ) -> None:
         self.lib, self.name, self.result = lib, name, result
         desc = geometry.describe(lib)
         da, db, dr = map(lib.describe, (a, b, result))
@@ -52,11 +54,12 @@ class Found:
         query = (db, da, desc, dr) if name == "Forward" else (da, db, desc, dr)
         lib.call(f"miopenConvolution{name}GetWorkSpaceSize", lib.miopen, *query, C.byref(size))
         self.workspace = torch.empty(size.value, dtype=torch.uint8, device=a.device), size
-        lib.call(
-            f"miopenFindConvolution{name}Algorithm",
-            *(lib.miopen, *self.problem, *self.output),
-            *(1, C.byref(count), C.byref(best), *self.workspace, C.c_bool(False)),
-        )
+        if find:
+            lib.call(
+                f"miopenFindConvolution{name}Algorithm",
+                *(lib.miopen, *self.problem, *self.output),
+                *(1, C.byref(count), C.byref(best), *self.workspace, C.c_bool(False)),
+            )
         self.algo = best.algo
 
     def plain(self) -> Call:
@@ -107,7 +110,7 @@ def conv(row: Row) -> Case:
     return Case(
         inputs=[a, b],
         outputs=[result],
-        ours=lambda lib: Found(lib, name, geometry, a, b, result).plain(),
+        ours=lambda lib: Found(lib, name, geometry, a, b, result, bool(row.number("find"))).plain(),
         peer=lambda: with_torch(x, w, y),
         exact=lambda: with_torch(*(t.double().contiguous() for t in (x, w, y))),
         flops=2 * y.numel() * w[0].numel(),

@@ -19,6 +19,12 @@ $(eval $(call rocm_library,hipblas-common,hipblas-common/hipblas-common.h,))
 $(eval $(call rocm_library,hipblaslt,hipblaslt/hipblaslt.h,libhipblaslt.so.0 libhipblaslt.so.1))
 $(eval $(call rocm_library,miopen,miopen/miopen.h,libMIOpen.so.1))
 
+# These are headers of the toolchain, and have its version.
+HEADER_PACKAGES := hipcub rocprim rocthrust
+HEADER_PACKAGES_VERSION := 4.2.0
+# hipcc's other names.
+COMPILERS := bin/amdclang bin/amdclang++ $(addprefix llvm/bin/,clang clang++ amdclang amdclang++)
+
 # On an AMD GPU a program gets the jump libraries other than HIP's: all of them, or some by a folder for each.
 ABOVE_HIP := $(filter-out libamdhip64% libhiprtc%,$(SONAMES) $(basename $(NEWEST)))
 SUBSETS := $(foreach file,$(ABOVE_HIP),$(ROCM)/lib-no-hip/$(file) $(ROCM)/only-$(firstword $(subst ., ,$(file)))/$(file))
@@ -33,8 +39,8 @@ DIST := $(LIBRARY) dist/bin/anyroc $(addprefix dist/,$(HEADERS)) \
 	$(addprefix $(ROCM)/lib/,$(SONAMES) $(basename $(NEWEST))) \
 	$(SUBSETS) \
 	$(addprefix $(ROCM)/include/,$(ROCM_HEADERS)) \
-	$(addprefix $(ROCM)/bin/,hipcc hipconfig) $(ROCM)/llvm/bin/clang++ $(ROCM)/lib/cmake/anyroc-rocm.cmake \
-	$(foreach name,$(ROCM_PACKAGES),$(addprefix $(ROCM)/lib/cmake/$(name)/$(name)-config,.cmake -version.cmake))
+	$(addprefix $(ROCM)/,bin/hipcc bin/hipconfig $(COMPILERS)) $(ROCM)/lib/cmake/anyroc-rocm.cmake \
+	$(foreach name,$(ROCM_PACKAGES) $(HEADER_PACKAGES),$(addprefix $(ROCM)/lib/cmake/$(name)/$(name)-config,.cmake -version.cmake))
 
 # The list of installed files, relative to the prefix. An upgrade adds to it, so it also names what older versions left.
 MANIFEST := share/anyroc/manifest
@@ -64,8 +70,8 @@ $(LIBRARY): cargo
 	@cmp -s $(TARGET)/release/libanyroc.so $@ || install -D $(TARGET)/release/libanyroc.so $@
 	@ln -sf $(@F) $(@D)/libanyroc.so
 
-dist/bin/anyroc: cargo
-	@cmp -s $(TARGET)/release/anyroc $@ || install -D $(TARGET)/release/anyroc $@
+dist/bin/anyroc $(ROCM)/bin/hipcc: cargo
+	@cmp -s $(TARGET)/release/$(@F) $@ || install -D $(TARGET)/release/$(@F) $@
 
 copy = @install -D -m $(if $(findstring /bin/,$@),755,644) $< $@
 # $(call with_version,VERSION) fills the template in.
@@ -112,11 +118,11 @@ $(ROCM)/include/%: include/anyroc/host/%
 $(ROCM)/bin/%: packaging/rocm/bin/%
 	$(copy)
 
-$(ROCM)/llvm/%: packaging/rocm/llvm/%
-	$(copy)
+$(addprefix $(ROCM)/,$(COMPILERS)): | $(ROCM)/bin/hipcc
+	@mkdir -p $(@D) && ln -sf $(if $(findstring /llvm/,$@),../../bin/)hipcc $@
 
 $(ROCM)/lib/cmake/%: packaging/rocm/cmake/%
 	$(copy)
 
 $(ROCM)/lib/cmake/%-config-version.cmake: packaging/cmake/config-version.cmake.in $(HEADERS)
-	$(call with_version,$(call version_in,$($(*F)_VERSION_HEADER)))
+	$(call with_version,$(if $($(*F)_VERSION_HEADER),$(call version_in,$($(*F)_VERSION_HEADER)),$(HEADER_PACKAGES_VERSION)))

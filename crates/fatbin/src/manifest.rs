@@ -24,6 +24,8 @@ pub struct Kernel {
     /// The first argument of `__launch_bounds__`.
     pub max_threads: Option<u32>,
     pub static_shared_bytes: u32,
+    /// How many of those the PTX keeps in dynamic shared memory, before the launch's own.
+    pub ptx_shared_bytes: u32,
 }
 
 /// A parameter's place in a kernel's packed arguments.

@@ -11,6 +11,7 @@ fn sample() -> (Manifest, Vec<(Target, &'static [u8])>) {
         parameters: vec![Parameter { offset: 0, bytes: 8 }, Parameter { offset: 8, bytes: 4 }],
         max_threads: Some(256),
         static_shared_bytes: 1024,
+        ptx_shared_bytes: 0,
     };
     let variable = Variable { name: "table".to_owned(), ptx_name: None, bytes: 40 };
     let code: Vec<(Target, &[u8])> = vec![

@@ -55,6 +55,9 @@ pub fn main() -> Outcome {
         }
     }
 
+    writeln!(out)?;
+    crate::toolchain::describe(&mut out)?;
+
     let cache = CONFIG.cache_dir.as_ref().map(|folder| folder.display().to_string());
     writeln!(
         out,

@@ -3,6 +3,7 @@
 mod bench;
 mod info;
 mod run;
+mod toolchain;
 
 use std::io::ErrorKind;
 use std::process::ExitCode;
@@ -21,6 +22,9 @@ enum Command {
     Run(run::Options),
     /// Checks and times every solver on MIOpenDriver and rocblas-bench command lines
     Bench(bench::Options),
+    /// Manages what hipcc needs to compile kernels
+    #[command(subcommand)]
+    Toolchain(toolchain::Action),
 }
 
 fn main() -> ExitCode {
@@ -28,6 +32,7 @@ fn main() -> ExitCode {
         Command::Info => info::main(),
         Command::Run(options) => run::main(options),
         Command::Bench(options) => bench::main(options),
+        Command::Toolchain(action) => toolchain::main(action),
     };
     outcome.unwrap_or_else(|error| {
         // A reader such as `head` may leave early.

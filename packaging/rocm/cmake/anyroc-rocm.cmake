@@ -22,3 +22,11 @@ function(anyroc_import target soname needs)
     set(${name}_LIBRARIES ${target} PARENT_SCOPE)
   endforeach()
 endfunction()
+
+# Adds a target that has no file of its own, and brings the targets in `needs`.
+function(anyroc_interface target needs)
+  if(NOT TARGET ${target})
+    add_library(${target} INTERFACE IMPORTED)
+    set_target_properties(${target} PROPERTIES INTERFACE_LINK_LIBRARIES "${needs}")
+  endif()
+endfunction()

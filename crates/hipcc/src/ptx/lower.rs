@@ -1,0 +1,138 @@
+//! The instructions and intrinsics that PTX lacks: ordered atomics, `printf`, and most of math.
+
+use crate::llvm::{Builder, Module, Opcode, Ordering, Scope, Type, TypeKind, Value};
+use crate::retarget::address_space::GENERIC;
+
+const SCOPES: [Scope; 5] = [Scope::Thread, Scope::Wave, Scope::Block, Scope::Device, Scope::System];
+
+/// LLVM's intrinsics that libdevice has under the same name.
+const MATH: [&str; 23] = [
+    "acos", "asin", "atan", "atan2", "cos", "cosh", "exp", "exp10", "exp2", "ldexp", "llrint", "llround", "log",
+    "log10", "log2", "lrint", "lround", "pow", "powi", "sin", "sinh", "tan", "tanh",
+];
+/// Those of which it also has an approximation, for float.
+const FAST_MATH: [&str; 8] = ["cos", "exp", "exp10", "log", "log10", "log2", "sin", "tan"];
+/// The fast-math flag that allows one.
+const APPROXIMATE: u32 = 1 << 6;
+
+fn fence(module: Module, scope: Scope) -> Value {
+    module.declare(&format!("__anyroc_fence_{scope:?}").to_lowercase(), module.context().void().function(&[]))
+}
+
+/// So that linking the library brings them.
+pub fn declare_fences(module: Module) {
+    for scope in SCOPES {
+        fence(module, scope);
+    }
+}
+
+pub fn instructions(module: Module) {
+    let builder = module.context().builder();
+    for instruction in module.instructions() {
+        match instruction.opcode() {
+            Opcode::FENCE => {
+                instruction.replace(builder.before(instruction).call(fence(module, instruction.scope()), &[]))
+            }
+            Opcode::LOAD | Opcode::STORE | Opcode::ATOMIC_UPDATE | Opcode::COMPARE_EXCHANGE
+                if instruction.is_atomic() =>
+            {
+                relax(builder, instruction);
+            }
+            Opcode::FREM => call_libdevice(builder, instruction, "fmod", &instruction.operands()),
+            Opcode::CALL => match instruction.callee().map(|callee| (callee.name(), callee.is_declaration())) {
+                Some((name, true)) if name == "printf" => print(builder, instruction),
+                Some((name, _)) => {
+                    let intrinsic = name.strip_prefix("llvm.").and_then(|name| name.split('.').next());
+                    if let Some(name) = intrinsic.filter(|name| MATH.contains(name)) {
+                        call_libdevice(builder, instruction, name, &instruction.arguments());
+                    }
+                }
+                None => {}
+            },
+            _ => {}
+        }
+    }
+}
+
+/// Pascal's atomics are all relaxed, so fences give the order.
+fn relax(builder: Builder, atomic: Value) {
+    let orderings = if atomic.opcode() == Opcode::COMPARE_EXCHANGE {
+        let both = [atomic.success_ordering(), atomic.failure_ordering()];
+        atomic.set_failure_ordering(Ordering::RELAXED);
+        atomic.set_success_ordering(Ordering::RELAXED);
+        both
+    } else {
+        let ordering = atomic.ordering();
+        atomic.set_ordering(Ordering::RELAXED);
+        [ordering; 2]
+    };
+    let (scope, module) = (atomic.scope(), atomic.function().module());
+    let has =
+        |wanted| orderings.iter().any(|&it| [wanted, Ordering::ACQUIRE_RELEASE, Ordering::SEQUENTIAL].contains(&it));
+    if has(Ordering::RELEASE) {
+        builder.before(atomic).call(fence(module, scope), &[]);
+    }
+    if has(Ordering::ACQUIRE) {
+        builder.after(atomic).call(fence(module, scope), &[]);
+    }
+    let name = match scope {
+        Scope::Thread | Scope::Wave | Scope::Block => "block",
+        Scope::Device => "device",
+        Scope::System => "",
+    };
+    atomic.set_sync_scope(module.context().sync_scope(name));
+}
+
+/// The driver's `vprintf` takes the arguments in a struct.
+fn print(builder: Builder, call: Value) {
+    let (context, arguments) = (call.context(), call.arguments());
+    let (pointer, int) = (context.pointer(GENERIC), context.int(32));
+    let Some((&format, values)) = arguments.split_first() else { return };
+    let layout = context.structure(&values.iter().map(|value| value.type_of()).collect::<Vec<_>>());
+    let mut packed = pointer.zero();
+    if !values.is_empty() {
+        packed = builder.before(call.function().first_instruction().unwrap_or(call)).alloca(layout, None);
+        packed.set_alignment(16);
+    }
+    builder.before(call);
+    for (field, &value) in (0..).zip(values) {
+        builder.store(value, builder.element_pointer(layout, packed, &[int.zero(), int.constant(field)], 0));
+    }
+    call.replace(builder.call(builder.module().declare("vprintf", int.function(&[pointer; 2])), &[format, packed]));
+}
+
+/// Lane by lane, and in float where the type is narrower.
+fn call_libdevice(builder: Builder, instruction: Value, name: &str, operands: &[Value]) {
+    let (context, result) = (instruction.context(), instruction.type_of());
+    let is_integer = |of: Type| of.kind() == TypeKind::INTEGER;
+    let scalar = |result: Type, operands: Vec<Value>| {
+        let is_double = operands[0].type_of() == context.double();
+        let wide = if is_double { context.double() } else { context.float() };
+        let is_fast = !is_double && FAST_MATH.contains(&name) && instruction.fast_math_flags() & APPROXIMATE != 0;
+        // A long has 64 bits.
+        let name = if matches!(name, "lrint" | "lround") { format!("l{name}") } else { name.to_owned() };
+        let name = format!("__nv_{}{name}{}", if is_fast { "fast_" } else { "" }, if is_double { "" } else { "f" });
+        let widen = |value: Value| match is_integer(value.type_of()) {
+            true => builder.resize(value, context.int(32), true),
+            false => builder.float_cast(value, wide),
+        };
+        let arguments: Vec<_> = operands.into_iter().map(widen).collect();
+        let types: Vec<_> = arguments.iter().map(|argument| argument.type_of()).collect();
+        let signature = if is_integer(result) { context.int(64) } else { wide }.function(&types);
+        let value = builder.call(builder.module().declare(&name, signature), &arguments);
+        if is_integer(result) { builder.resize(value, result, true) } else { builder.float_cast(value, result) }
+    };
+    builder.before(instruction);
+    let value = if result.kind() == TypeKind::VECTOR {
+        (0..result.lanes()).fold(result.poison(), |vector, lane| {
+            let of_lane = |&operand: &Value| match operand.type_of().kind() {
+                TypeKind::VECTOR => builder.extract_lane(operand, lane),
+                _ => operand,
+            };
+            builder.insert_lane(vector, lane, scalar(result.element(), operands.iter().map(of_lane).collect()))
+        })
+    } else {
+        scalar(result, operands.to_vec())
+    };
+    instruction.replace(value);
+}

@@ -1,0 +1,69 @@
+//! Retargeting to PTX.
+//!
+//! AMD's code assumes that a wave runs in lockstep, and so its shuffles and votes name no lanes. NVIDIA's GPUs did too
+//! up to Pascal, and the driver keeps that scheduling on every later GPU for PTX that targets Pascal. So we target it.
+
+mod kernel;
+mod lower;
+mod parts;
+mod variables;
+
+use std::fs;
+
+use anyroc_fatbin::{Manifest, Target};
+
+use crate::error::{Error, Result};
+use crate::llvm::{Module, TargetMachine};
+use crate::retarget::library::{self, Library, device_files};
+use crate::retarget::{self, unsupported};
+use crate::toolchain::Toolchain;
+
+const LIBRARY: Library = Library {
+    files: device_files!("intrinsics.cpp", "math.cpp"),
+    flags: &["--target=nvptx64-nvidia-cuda", "-march=sm_61", "-Xclang", "-target-feature", "-Xclang", "+ptx63"],
+};
+
+/// What the driver defines.
+const SYSTEM_CALLS: [&str; 4] = ["vprintf", "__assertfail", "malloc", "free"];
+
+/// The bundle's entries for `module`, which is as clang made it. Fills in the manifest's fields about PTX.
+pub fn compile(toolchain: &Toolchain, module: Module, manifest: &mut Manifest) -> Result<Vec<(Target, Vec<u8>)>> {
+    let machine = TargetMachine::new("nvptx64-nvidia-cuda", "sm_61", "+ptx63", 3)?;
+    retarget::prepare(module, machine, manifest)?;
+    kernel::convert_all(module, manifest);
+    variables::place(module);
+    rename_symbols(module, manifest);
+
+    let context = module.context();
+    let (own, libdevice) = (LIBRARY.module(toolchain, context)?, toolchain.libdevice()?);
+    lower::declare_fences(module);
+    library::link_with_portable(toolchain, module, own, machine)?;
+    lower::instructions(module);
+    library::link_needed(module, context.parse_lazily(&fs::read(libdevice).map_err(Error::at(libdevice))?)?, machine)?;
+    retarget::internalize(module, manifest);
+
+    module.run_passes("globaldce,default<O3>", Some(machine))?;
+    unsupported::check(module, |name| SYSTEM_CALLS.contains(&name))?;
+    module.strip_debug_info();
+    variables::move_large_shared(module, manifest);
+    module.verify()?;
+    parts::emit(module, machine, manifest)
+}
+
+/// PTX takes only letters, digits, `_` and `$` in a name. LLVM mends the internal ones.
+fn rename_symbols(module: Module, manifest: &mut Manifest) {
+    let kernels = manifest.kernels.iter_mut().map(|kernel| (module.function(&kernel.name), &mut kernel.ptx_name));
+    let variables = manifest.variables.iter_mut().map(|symbol| (module.variable(&symbol.name), &mut symbol.ptx_name));
+    let is_invalid = |letter: char| !letter.is_ascii_alphanumeric() && !"_$".contains(letter);
+    for (global, ptx_name) in kernels.chain(variables) {
+        if let Some(global) = global.filter(|global| global.name().contains(is_invalid)) {
+            let escape = |letter| if is_invalid(letter) { format!("${:x}$", u32::from(letter)) } else { letter.into() };
+            global.set_name(&global.name().chars().map(escape).collect::<String>());
+            *ptx_name = Some(global.name());
+        }
+    }
+}
+
+fn kernel_of(module: Module, kernel: &anyroc_fatbin::Kernel) -> crate::llvm::Value {
+    module.function(kernel.ptx_name.as_ref().unwrap_or(&kernel.name)).expect("the manifest was read off this module")
+}

@@ -1,0 +1,4 @@
+# hipCUB is headers over rocPRIM, which hipcc finds by itself.
+
+include("${CMAKE_CURRENT_LIST_DIR}/../rocprim/rocprim-config.cmake")
+anyroc_interface(hip::hipcub roc::rocprim_hip)

@@ -5,14 +5,13 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
 use anyroc_core::config::CONFIG;
+use anyroc_core::disk_cache as cache;
 use clap::Parser;
 
 type Outcome = Result<std::process::ExitCode, Box<dyn std::error::Error>>;
 
 #[path = "../../crates/tool/src/bench/mod.rs"]
 mod bench;
-#[path = "../../crates/gpu/src/jit/cache.rs"]
-mod cache;
 
 fn scratch() -> PathBuf {
     CONFIG.cache_dir.clone().expect("ANYROC_CACHE_DIR is set")

@@ -33,6 +33,10 @@ pub fn add(start: usize, bytes: usize) {
     SALT.fetch_add(GOLDEN_RATIO, Relaxed);
 }
 
+pub fn starts() -> Vec<usize> {
+    BLOCKS.read().unwrap_or_else(PoisonError::into_inner).keys().copied().collect()
+}
+
 /// Forgets a block while `release` gives it back, unless that fails.
 pub fn remove(start: usize, release: impl FnOnce() -> Result<()>) -> Result<()> {
     let end = BLOCKS.write().unwrap_or_else(PoisonError::into_inner).remove(&start);

@@ -91,6 +91,12 @@ impl<T> In<T> {
         // SAFETY: the C caller lends `count` values, and no alignment is assumed.
         Ok((0..count).map(move |at| unsafe { self.0.add(at).read_unaligned() }))
     }
+
+    /// Reads an array in host memory that may be null if it is empty.
+    pub fn list_of(self, name: &str, count: usize) -> Result<Vec<T>> {
+        ensure!(count <= 1 << 24, InvalidSize, "{name} is said to have {count} items");
+        Ok(if count == 0 { Vec::new() } else { self.items(name, count)?.collect() })
+    }
 }
 
 impl In<c_char> {

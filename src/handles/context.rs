@@ -4,7 +4,7 @@ use std::ffi::c_void;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use anyroc_core::device::graph::with_relaxed_capture;
+use anyroc_core::device::capture::with_relaxed_capture;
 use anyroc_core::device::{Device, Event};
 use anyroc_core::error::Result;
 use anyroc_core::solver::{Choice, Dispatchable, Stream, Task};

@@ -9,6 +9,7 @@ mod find;
 mod fusion;
 mod lt;
 pub mod pages;
+pub mod registry;
 mod rnn;
 mod runtime;
 mod table;
@@ -23,8 +24,9 @@ pub use find::{
 };
 pub use fusion::{FusionArgs, FusionPlan, FusionStep, StepArgs};
 pub use lt::{LtContext, MatmulDescriptor, MatmulPreference, MatrixLayout, TransformDescriptor};
+use registry::Registration;
 pub use rnn::{DropoutDescriptor, RnnDescriptor, SequenceDescriptor, SequenceTensor};
-pub use runtime::{Compilation, Function, Graph, GraphExec, Module, RtcProgram};
+pub use runtime::{Compilation, Function, Graph, GraphExec, Module, RtcProgram, Shared};
 pub use table::Table;
 
 /// Something that a C caller holds by a token. A call works on its own copy, so a racing destroy cannot hurt it.
@@ -79,4 +81,5 @@ objects! {
     Module: "a module",
     Function: "a module's function",
     RtcProgram: "a hipRTC program",
+    Registration: "a registered fat binary",
 }

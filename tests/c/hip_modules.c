@@ -75,7 +75,7 @@ static void what_cannot_run_is_named(void) {
     const char amd_code[64] = "__CLANG_OFFLOAD_BUNDLE__";
     const dim3 one = {1, 1, 1};
     hipModule_t module;
-    REFUSED(hipLaunchKernel(amd_code, one, one, NULL, 0, NULL), hipErrorNotSupported, "hipRTC");
+    REFUSED(hipLaunchKernel(amd_code, one, one, NULL, 0, NULL), hipErrorInvalidDeviceFunction, "no fat binary has registered");
     REFUSED(hipModuleLoad(&module, "no-such-file.hsaco"), hipErrorFileNotFound, "no-such-file.hsaco");
     REFUSED(load_through_file(&module, "\177ELF\2\1\1", 7), hipErrorInvalidImage, "cut short");
     REFUSED(hipModuleLoadData(&module, NULL), hipErrorInvalidValue, "image is null");

@@ -17,4 +17,5 @@ pub mod log;
 pub mod host;
 
 pub mod config;
+pub mod disk_cache;
 pub mod error;

@@ -47,6 +47,13 @@ pub struct Cpu {
 
 static CPU: Cpu = Cpu { catalog: OnceLock::new() };
 
+static MODULES: OnceLock<&'static dyn Modules> = OnceLock::new();
+
+/// Gives the device its loader of a program's own kernels, which is built on this crate.
+pub fn set_modules(modules: &'static dyn Modules) {
+    MODULES.get_or_init(|| modules);
+}
+
 pub fn start() -> Result<&'static dyn Backend> {
     Ok(&CPU)
 }
@@ -66,7 +73,9 @@ impl Device for Cpu {
     }
 
     fn modules(&self) -> Result<&'static dyn Modules> {
-        Err(error!(Unsupported, "the CPU back end cannot compile or run a program's own kernels; they need a GPU"))
+        MODULES.get().copied().ok_or_else(|| {
+            error!(Unsupported, "the CPU back end cannot compile or run a program's own kernels; they need a GPU")
+        })
     }
 
     fn synchronize(&self) -> Result<()> {
@@ -105,6 +114,9 @@ impl Backend for Cpu {
             managed_memory: true,
             concurrent_managed_access: true,
             memory_pools: true,
+            virtual_memory: true,
+            cooperative_launch: true,
+            wall_clock_khz: 1_000_000,
             sm_count: processors,
             clock_khz: system_number("/proc/cpuinfo", "cpu MHz") as i32 * 1000,
             // No GPU kernel runs here, but programs divide by these and size their work from them.

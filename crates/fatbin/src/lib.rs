@@ -37,6 +37,18 @@ impl<'a> FatBinary<'a> {
         Ok(Self { bytes, entries, manifest })
     }
 
+    /// The bundle at an address, as HIP passes one.
+    ///
+    /// # Safety
+    /// The bytes there must be a whole bundle or other code, and last for `'a`.
+    #[allow(unsafe_code)]
+    pub unsafe fn at(address: usize) -> Result<Self, Error> {
+        // SAFETY: other code is read only up to its first byte that differs from the magic string, and a bundle only as
+        // far as its table leads.
+        let prefix = |length| unsafe { std::slice::from_raw_parts(address as *const u8, length) };
+        Self::parse(prefix(bundle_length(|length| Some(prefix(length)))?))
+    }
+
     /// The whole bundle, as AMD's runtime takes it.
     pub fn bytes(&self) -> &'a [u8] {
         self.bytes

@@ -1,5 +1,7 @@
 //! Single figures out of a device's properties.
 
+use anyroc_core::device::Properties;
+
 use super::properties::hipDeviceProp_tR0600;
 use crate::abi::prelude::*;
 
@@ -119,7 +121,9 @@ pub enum hipDeviceAttribute_t {
 }
 
 impl hipDeviceAttribute_t {
-    pub fn of(self, device: &hipDeviceProp_tR0600) -> c_int {
+    pub fn of(self, properties: Properties) -> c_int {
+        let Properties { virtual_memory, wall_clock_khz, .. } = properties;
+        let device = hipDeviceProp_tR0600::from(properties);
         let size = |bytes: usize| bytes.try_into().unwrap_or(c_int::MAX);
         match self {
             Self::hipDeviceAttributeEccEnabled => device.ECCEnabled,
@@ -165,6 +169,9 @@ impl hipDeviceAttribute_t {
             Self::hipDeviceAttributeMaxSharedMemoryPerMultiprocessor => size(device.maxSharedMemoryPerMultiProcessor),
             Self::hipDeviceAttributeTotalConstantMemory => size(device.totalConstMem),
             Self::hipDeviceAttributeTotalGlobalMem => size(device.totalGlobalMem),
+            Self::hipDeviceAttributeCooperativeLaunch => device.cooperativeLaunch,
+            Self::hipDeviceAttributeVirtualMemoryManagementSupported => virtual_memory.into(),
+            Self::hipDeviceAttributeWallClockRate => wall_clock_khz,
             Self::hipDeviceAttributeNumberOfXccs => 1,
             _ => 0,
         }

@@ -4,6 +4,7 @@ use std::ffi::{c_uchar, c_ushort};
 
 use super::device::ordinal;
 use super::memory::hipDeviceptr_t;
+use super::status::report_deferred;
 use super::{hipError_t, hipStream_t};
 use crate::abi::current_device;
 use crate::abi::prelude::*;
@@ -22,13 +23,14 @@ pub enum hipMemcpyKind {
     hipMemcpyDeviceToDeviceNoCU = 1024,
 }
 
-const ANY_KIND: Enum<hipMemcpyKind> = Enum::of(hipMemcpyKind::hipMemcpyDefault);
+/// cbindgen:ignore
+pub const ANY_KIND: Enum<hipMemcpyKind> = Enum::of(hipMemcpyKind::hipMemcpyDefault);
 
-fn copy(dst: Out<c_void>, src: In<c_void>, bytes: usize, kind: Enum<hipMemcpyKind>, order: Order) -> Result<()> {
+pub fn copy(dst: Out<c_void>, src: In<c_void>, bytes: usize, kind: Enum<hipMemcpyKind>, order: Order) -> Result<()> {
     copy_rows((dst, bytes), (src, bytes), [bytes, 1], kind, order)
 }
 
-fn copy_rows(
+pub fn copy_rows(
     (dst, dpitch): (Out<c_void>, usize),
     (src, spitch): (In<c_void>, usize),
     [width, height]: [usize; 2],
@@ -45,14 +47,17 @@ fn copy_rows(
     }
     let (to, from) =
         (Rows { name: "dst", pointer: dst, pitch: dpitch }, Rows { name: "src", pointer: src, pitch: spitch });
+    if !matches!(order, QueuedOn(_)) {
+        report_deferred()?;
+    }
     transfer::copy(current_device()?, to, from, [width, height], order)
 }
 
-fn set(dst: Out<c_void>, element: &[u8], count: usize, order: Order) -> Result<()> {
+pub fn set(dst: Out<c_void>, element: &[u8], count: usize, order: Order) -> Result<()> {
     set_rows((dst, count.saturating_mul(element.len())), element, [count, 1], order)
 }
 
-fn set_rows(
+pub fn set_rows(
     (dst, pitch): (Out<c_void>, usize),
     element: &[u8],
     [count, height]: [usize; 2],

@@ -4,10 +4,12 @@ use anyroc_core::device::Properties;
 
 use super::attribute::hipDeviceAttribute_t;
 use super::hipError_t;
-use super::properties::hipDeviceProp_tR0600;
+use super::properties::{hipDeviceProp_tR0600, hipUUID};
+use super::status::report_deferred;
 use crate::abi::current_device;
 use crate::abi::prelude::*;
 use crate::backend;
+use crate::handles::registry;
 
 /// The host, where a hint names a device.
 pub const hipCpuDeviceId: c_int = -1;
@@ -35,7 +37,15 @@ pub fn ordinal(name: &str, device: c_int) -> Result<usize> {
 }
 
 fn properties(name: &str, device: c_int) -> Result<Properties> {
-    backend::active()?.properties(ordinal(name, device)?)
+    let backend = backend::active()?;
+    let mut properties = backend.properties(ordinal(name, device)?)?;
+    // Host code picks kernels by the architecture, so it is told the one that they were compiled as.
+    if registry::has_retargeted_code() && backend.name() != "rocm" {
+        properties.architecture = anyroc_fatbin::ARCHITECTURE.into();
+        properties.capability = [10, 3];
+        properties.shared_bytes_per_block = properties.max_shared_bytes_per_block.min(64 << 10);
+    }
+    Ok(properties)
 }
 
 /// Starts the back end, as any other call would. `flags` must be 0.
@@ -104,7 +114,7 @@ pub extern "C" fn anyroc_hipDeviceGet(device: Out<hipDevice_t>, ordinal: c_int) 
 /// Waits for all the work of the current device.
 #[unsafe(no_mangle)]
 pub extern "C" fn anyroc_hipDeviceSynchronize() -> hipError_t {
-    guard_release(|| current_device()?.synchronize())
+    guard_release(|| current_device()?.synchronize().and_then(|()| report_deferred()))
 }
 
 /// Describes a device. The header also offers this as `hipGetDeviceProperties`.
@@ -121,8 +131,8 @@ pub extern "C" fn anyroc_hipDeviceGetAttribute(
     deviceId: c_int,
 ) -> hipError_t {
     guard(|| {
-        let device = properties("deviceId", deviceId)?.into();
-        pi.write("pi", attr.get("attr")?.of(&device))
+        let device = properties("deviceId", deviceId)?;
+        pi.write("pi", attr.get("attr")?.of(device))
     })
 }
 
@@ -139,6 +149,26 @@ pub extern "C" fn anyroc_hipDeviceGetPCIBusId(pciBusId: Out<c_char>, len: c_int,
         let [domain, bus, slot] = properties("device", device)?.pci;
         pciBusId.write_text("pciBusId", at_least(1, "len", len)?, &format!("{domain:04x}:{bus:02x}:{slot:02x}.0"))
     })
+}
+
+/// The device at a PCI address, as `hipDeviceGetPCIBusId` writes one.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_hipDeviceGetByPCIBusId(device: Out<c_int>, pciBusId: In<c_char>) -> hipError_t {
+    guard(|| {
+        let (backend, text) = (backend::active()?, pciBusId.text("pciBusId")?.to_string_lossy().into_owned());
+        let wanted =
+            Vec::from_iter(text.split([':', '.']).take(3).map_while(|part| i32::from_str_radix(part, 16).ok()));
+        let found =
+            (0..backend.device_count()).find(|&at| backend.properties(at).is_ok_and(|own| own.pci[..] == wanted));
+        let found = found.ok_or_else(|| error!(InvalidValue, "pciBusId is {text:?}, where there is no device"))?;
+        device.write("device", found as c_int)
+    })
+}
+
+/// A device's UUID, which is 0 for the CPU.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_hipDeviceGetUuid(uuid: Out<hipUUID>, device: hipDevice_t) -> hipError_t {
+    guard(|| uuid.cast().write("uuid", properties("device", device)?.uuid))
 }
 
 /// The bytes of memory that a device has.
@@ -167,6 +197,31 @@ pub extern "C" fn anyroc_hipDeviceCanAccessPeer(
     guard(|| {
         let (own, peer) = (ordinal("deviceId", deviceId)?, ordinal("peerDeviceId", peerDeviceId)?);
         canAccessPeer.write("canAccessPeer", (own != peer && backend::active()?.can_access_peer(own, peer)?).into())
+    })
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, VariantArray)]
+#[repr(C)]
+pub enum hipDeviceP2PAttr {
+    hipDevP2PAttrPerformanceRank = 0,
+    hipDevP2PAttrAccessSupported = 1,
+    hipDevP2PAttrNativeAtomicSupported = 2,
+    hipDevP2PAttrHipArrayAccessSupported = 3,
+}
+
+/// About the link between two different devices. Only access is reported, and the others are 0.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_hipDeviceGetP2PAttribute(
+    value: Out<c_int>,
+    attr: Enum<hipDeviceP2PAttr>,
+    srcDevice: c_int,
+    dstDevice: c_int,
+) -> hipError_t {
+    guard(|| {
+        let is_access = attr.get("attr")? == hipDeviceP2PAttr::hipDevP2PAttrAccessSupported;
+        let (own, peer) = (ordinal("srcDevice", srcDevice)?, ordinal("dstDevice", dstDevice)?);
+        ensure!(own != peer, Hip(hipError_t::hipErrorInvalidDevice as u32), "both devices are {own}");
+        value.write("value", (is_access && backend::active()?.can_access_peer(own, peer)?).into())
     })
 }
 

@@ -2,7 +2,7 @@
 
 use anyroc_core::device::{Event, EventOptions};
 
-use super::status::poll;
+use super::status::{poll, report_deferred};
 use super::{check_flags, hipError_t, hipStream_t};
 use crate::abi::current_device;
 use crate::abi::prelude::*;
@@ -17,6 +17,10 @@ pub const hipEventInterprocess: c_uint = 0x4;
 pub const hipEventDisableSystemFence: c_uint = 0x2000_0000;
 pub const hipEventReleaseToDevice: c_uint = 0x4000_0000;
 pub const hipEventReleaseToSystem: c_uint = 0x8000_0000;
+
+pub const hipEventRecordDefault: c_uint = 0x0;
+/// On a capturing stream, the graph records the event at each launch. Otherwise it has no effect.
+pub const hipEventRecordExternal: c_uint = 0x1;
 
 /// cbindgen:ignore
 pub type hipEvent_t = Event;
@@ -58,10 +62,23 @@ pub extern "C" fn anyroc_hipEventRecord(event: hipEvent_t, stream: hipStream_t) 
     guard(|| current_device()?.record_event(non_null("event", event)?, stream))
 }
 
+/// Like `hipEventRecord`, with a `hipEventRecord` flag.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_hipEventRecordWithFlags(event: hipEvent_t, stream: hipStream_t, flags: c_uint) -> hipError_t {
+    guard(|| {
+        check_flags(flags, hipEventRecordDefault | hipEventRecordExternal)?;
+        let (device, event) = (current_device()?, non_null("event", event)?);
+        match flags == hipEventRecordExternal && device.stream_is_capturing(stream)? {
+            true => device.capture_external_record(stream, event),
+            false => device.record_event(event, stream),
+        }
+    })
+}
+
 /// Waits for an event. One that was never recorded has happened.
 #[unsafe(no_mangle)]
 pub extern "C" fn anyroc_hipEventSynchronize(event: hipEvent_t) -> hipError_t {
-    guard_release(|| current_device()?.synchronize_event(non_null("event", event)?))
+    guard_release(|| current_device()?.synchronize_event(non_null("event", event)?).and_then(|()| report_deferred()))
 }
 
 /// `hipSuccess` if an event has happened, and otherwise `hipErrorNotReady`.

@@ -87,7 +87,7 @@ pub extern "C" fn anyroc_hipStreamBeginCapture(stream: hipStream_t, mode: Enum<h
     guard(|| {
         let (device, mode) = (current_device()?, capture_mode(mode)?);
         ensure!(stream.0 > 1, Hip(hipErrorStreamCaptureUnsupported as u32), "the null stream cannot be captured");
-        device.begin_capture(stream, mode)
+        device.begin_capture(stream, mode, None)
     })
 }
 

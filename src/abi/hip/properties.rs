@@ -4,6 +4,10 @@ use anyroc_core::device::Properties;
 use bytemuck::Zeroable;
 
 use crate::abi::prelude::*;
+use crate::handles::registry;
+
+/// All the bits of `hipDeviceArch_t` but those for surfaces and dynamic parallelism.
+const LANGUAGE_FEATURES: c_uint = 0xbfff;
 
 #[derive(Zeroable)]
 #[repr(C)]
@@ -11,7 +15,8 @@ pub struct hipUUID {
     bytes: [c_char; 16],
 }
 
-/// Bit fields, which the header spells out by hand. They describe the kernel language, and are all 0.
+/// Bit fields, which the header spells out by hand. They describe the kernel language, so are 0 unless
+/// `hipcc` has built the program.
 ///
 /// cbindgen:ignore
 #[derive(Zeroable)]
@@ -147,6 +152,8 @@ impl From<Properties> for hipDeviceProp_tR0600 {
             managedMemory: device.managed_memory.into(),
             concurrentManagedAccess: device.concurrent_managed_access.into(),
             memoryPoolsSupported: device.memory_pools.into(),
+            cooperativeLaunch: device.cooperative_launch.into(),
+            arch: hipDeviceArch_t(if registry::has_retargeted_code() { LANGUAGE_FEATURES } else { 0 }),
 
             multiProcessorCount: device.sm_count,
             clockRate: device.clock_khz,

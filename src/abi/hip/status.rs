@@ -1,8 +1,10 @@
 //! HIP's error codes, and each thread's last one.
 
 use std::cell::Cell;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, PoisonError};
 
-use anyroc_core::error::ErrorKind;
+use anyroc_core::error::{Error, ErrorKind};
 use strum::EnumMessage;
 
 use crate::abi::guard::{Status, export_of, guard_as, intern};
@@ -197,6 +199,22 @@ impl Status for hipError_t {
     }
 }
 
+static DEFERRED: Mutex<Option<Error>> = Mutex::new(None);
+static HAS_DEFERRED: AtomicBool = AtomicBool::new(false);
+
+/// Makes the next call that waits fail too, for a failure that the program may not have asked about.
+pub fn defer(error: Error) {
+    DEFERRED.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert(error);
+    HAS_DEFERRED.store(true, Ordering::Release);
+}
+
+pub fn report_deferred() -> Result<()> {
+    if !HAS_DEFERRED.load(Ordering::Acquire) || !HAS_DEFERRED.swap(false, Ordering::Acquire) {
+        return Ok(());
+    }
+    DEFERRED.lock().unwrap_or_else(PoisonError::into_inner).take().map_or(Ok(()), Err)
+}
+
 /// Runs the body of an export that asks whether work is done. "Not ready" is an answer rather than a failure.
 pub fn poll(is_done: impl FnOnce() -> Result<bool>) -> hipError_t {
     let status = |done| if done { hipError_t::hipSuccess } else { hipError_t::hipErrorNotReady };
@@ -213,6 +231,25 @@ pub extern "C" fn anyroc_hipGetErrorName(hip_error: Enum<hipError_t>) -> *const 
 #[unsafe(no_mangle)]
 pub extern "C" fn anyroc_hipGetErrorString(hipError: Enum<hipError_t>) -> *const c_char {
     intern(hipError.known().unwrap_or(hipError_t::hipErrorUnknown).get_documentation().unwrap_or_default())
+}
+
+fn describe(code: Enum<hipError_t>, text: *const c_char, errorString: Out<*const c_char>) -> Result<()> {
+    code.get("hipError").and_then(|_| errorString.write("errorString", text))
+}
+
+/// Like `hipGetErrorName`, but an unknown code is refused.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_hipDrvGetErrorName(hipError: Enum<hipError_t>, errorString: Out<*const c_char>) -> hipError_t {
+    guard(|| describe(hipError, anyroc_hipGetErrorName(hipError), errorString))
+}
+
+/// Like `hipGetErrorString`, but an unknown code is refused.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_hipDrvGetErrorString(
+    hipError: Enum<hipError_t>,
+    errorString: Out<*const c_char>,
+) -> hipError_t {
+    guard(|| describe(hipError, anyroc_hipGetErrorString(hipError), errorString))
 }
 
 /// The last error of a HIP call on this thread, which is then forgotten. Calls that succeed do not clear it.

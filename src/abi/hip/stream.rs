@@ -3,9 +3,10 @@
 use anyroc_core::device::StreamOptions;
 use anyroc_core::solver::Stream;
 
+use super::device::hipDevice_t;
 use super::event::{hipEvent_t, non_null};
-use super::status::poll;
-use super::{check_flags, hipError_t, hipStream_t};
+use super::status::{poll, report_deferred};
+use super::{check_flags, hipError_t, hipStream_t, launch_attribute};
 use crate::abi::current_device;
 use crate::abi::prelude::*;
 
@@ -66,6 +67,7 @@ pub extern "C" fn anyroc_hipDeviceGetStreamPriorityRange(
 pub extern "C" fn anyroc_hipStreamDestroy(stream: hipStream_t) -> hipError_t {
     guard_release(|| {
         ensure!(stream != Stream::NULL, InvalidHandle, "stream is null");
+        launch_attribute::forget_stream(stream);
         current_device()?.destroy_stream(stream)
     })
 }
@@ -82,10 +84,29 @@ pub extern "C" fn anyroc_hipStreamGetPriority(stream: hipStream_t, priority: Out
     guard(|| priority.write("priority", current_device()?.stream_options(stream)?.priority))
 }
 
+fn ordinal_of(stream: hipStream_t) -> Result<c_int> {
+    let device = current_device()?;
+    Ok(if stream.is_built_in() { device.ordinal() } else { device.stream_ordinal(stream)? } as c_int)
+}
+
+/// The device that a stream was made on. The built-in streams are the current device's.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_hipStreamGetDevice(stream: hipStream_t, device: Out<hipDevice_t>) -> hipError_t {
+    guard(|| device.write("device", ordinal_of(stream)?))
+}
+
+/// Like `hipStreamGetDevice`, but it returns the device, or -1.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_hipGetStreamDeviceId(stream: hipStream_t) -> c_int {
+    let mut ordinal = -1;
+    let _: hipError_t = guard(|| ordinal_of(stream).map(|own| ordinal = own));
+    ordinal
+}
+
 /// Waits for all the work on a stream.
 #[unsafe(no_mangle)]
 pub extern "C" fn anyroc_hipStreamSynchronize(stream: hipStream_t) -> hipError_t {
-    guard_release(|| current_device()?.synchronize_stream(stream))
+    guard_release(|| current_device()?.synchronize_stream(stream).and_then(|()| report_deferred()))
 }
 
 /// `hipSuccess` if a stream's work is done, and otherwise `hipErrorNotReady`.

@@ -1,7 +1,7 @@
 //! Algorithms and the heuristic. Index 0 is the library's own choice, and the others count the device's solvers.
 
 use anyroc_core::device::Device;
-use anyroc_core::device::graph::with_relaxed_capture;
+use anyroc_core::device::capture::with_relaxed_capture;
 use anyroc_core::ops::matmul::Matmul;
 use anyroc_core::solver::{Entry, Solution, Task};
 use bytemuck::bytes_of_mut;

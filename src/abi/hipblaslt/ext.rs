@@ -3,7 +3,7 @@
 
 use std::ffi::CStr;
 
-use anyroc_core::device::graph::with_relaxed_capture;
+use anyroc_core::device::capture::with_relaxed_capture;
 use anyroc_core::ops::matmul::Factor;
 
 use super::algorithm::{hipblasLtMatmulAlgo_t, hipblasLtMatmulHeuristicResult_t, solvers};

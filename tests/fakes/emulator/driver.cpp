@@ -205,10 +205,11 @@ int cuLaunchHostFunc(Stream* stream, void (*function)(void*), void* data) { retu
 
 int cuStreamCreateWithPriority(Stream** stream, unsigned flags, int priority) {
     static std::atomic<uint64_t> next_id = 3;
-    return create([&] { *stream = new Stream{flags, std::clamp(priority, -5, 0), next_id++}; });
+    return create([&] { *stream = new Stream{flags, std::clamp(priority, -5, 0), next_id++, context}; });
 }
 int cuStreamDestroy_v2(Stream* stream) { return objects--, delete stream, OK; }
 int cuStreamGetId(Stream* stream, uint64_t* id) { return *id = (uintptr_t)stream > 2 ? stream->id : (uintptr_t)stream, OK; }
+int cuStreamGetCtx(Stream* stream, uintptr_t* own) { return *own = stream->context, OK; }
 int cuStreamGetFlags(Stream* stream, unsigned* flags) { return *flags = stream->flags, OK; }
 int cuStreamGetPriority(Stream* stream, int* priority) { return *priority = stream->priority, OK; }
 int cuStreamSynchronize(Stream* stream) { return wait_for(stream); }

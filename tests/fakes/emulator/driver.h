@@ -20,6 +20,7 @@ struct Stream {
     unsigned flags;
     int priority;
     uint64_t id;
+    uintptr_t context;
 };
 
 // A context is its device's ordinal plus one.

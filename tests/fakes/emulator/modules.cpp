@@ -120,4 +120,11 @@ int cuLaunchKernel(Function* function, unsigned grid_x, unsigned grid_y, unsigne
     LaunchConfig config = {{{grid_x, grid_y, grid_z}, {block_x, block_y, block_z}}, shared_bytes, stream, nullptr, 0};
     return cuLaunchKernelEx(&config, function, arguments, extra);
 }
+
+int cuLaunchCooperativeKernel(Function* function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x, unsigned block_y,
+                              unsigned block_z, unsigned shared_bytes, Stream* stream, void** arguments) {
+    LaunchAttribute cooperative = {2, {1}};
+    LaunchConfig config = {{{grid_x, grid_y, grid_z}, {block_x, block_y, block_z}}, shared_bytes, stream, &cooperative, 1};
+    return cuLaunchKernelEx(&config, function, arguments, nullptr);
+}
 }

@@ -151,6 +151,11 @@ hipError_t hipStreamCreateWithFlags(hipStream_t* stream, unsigned flags) { retur
 hipError_t hipStreamDestroy(hipStream_t stream) { return on(stream, [&](Stream&) { return state.streams.erase(stream), hipSuccess; }); }
 hipError_t hipStreamGetFlags(hipStream_t stream, unsigned* flags) { return on(stream, [&](Stream& s) { return *flags = s.flags, hipSuccess; }); }
 hipError_t hipStreamGetPriority(hipStream_t stream, int* priority) { return on(stream, [&](Stream& s) { return *priority = s.priority, hipSuccess; }); }
+int hipGetStreamDeviceId(hipStream_t stream) {
+    int device = -1;
+    return (void)on(stream, [&](Stream& s) { return device = s.device, hipSuccess; }), device;
+}
+
 hipError_t hipStreamQuery(hipStream_t stream) { return stream ? on(stream, wait_refusal) : hipSuccess; }
 
 hipError_t hipStreamSynchronize(hipStream_t stream) {

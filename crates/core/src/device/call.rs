@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Device;
-use super::graph::{SlowPath, with_relaxed_capture};
+use super::capture::{SlowPath, with_relaxed_capture};
 use crate::config::CONFIG;
 use crate::error::Result;
 use crate::log;

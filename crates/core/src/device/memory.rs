@@ -48,6 +48,47 @@ impl Transfer {
     }
 }
 
+/// `depth` slices, not 0, of which `first` is the first.
+#[derive(Clone, Copy, Debug)]
+pub struct Volume {
+    pub first: Transfer,
+    pub depth: usize,
+    /// The rows from one slice to the next, in the destination and in the source. Neither is below the height.
+    pub slice_rows: [usize; 2],
+}
+
+impl Volume {
+    /// The same bytes in as few pitched copies as can be.
+    pub fn slices(self) -> impl Iterator<Item = Transfer> {
+        let Self { first, depth, slice_rows: [to_rows, from_rows] } = self;
+        let is_one = to_rows == first.height && from_rows == first.height;
+        let (count, height) = if is_one { (1, first.height * depth) } else { (depth, first.height) };
+        let below = |region: Region, rows: usize| Region { address: region.address + rows * region.pitch, ..region };
+        (0..count).map(move |at| Transfer {
+            to: below(first.to, at * to_rows),
+            from: below(first.from, at * from_rows),
+            height,
+            ..first
+        })
+    }
+}
+
+impl From<Transfer> for Volume {
+    fn from(first: Transfer) -> Self {
+        Self { first, depth: 1, slice_rows: [first.height; 2] }
+    }
+}
+
+/// `height` rows of `count` elements, neither 0, that are set to the low `element_bytes` of `value`: 1, 2 or 4.
+#[derive(Clone, Copy, Debug)]
+pub struct Fill {
+    pub to: Region,
+    pub value: u32,
+    pub element_bytes: usize,
+    pub count: usize,
+    pub height: usize,
+}
+
 /// What a program says about a range of managed memory.
 #[derive(Clone, Copy, Debug)]
 pub enum Hint {

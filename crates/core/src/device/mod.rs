@@ -1,20 +1,30 @@
 //! What every back end offers: the HIP runtime's services and a catalog of solvers.
 
 mod call;
+pub mod capture;
 mod events;
-pub mod graph;
+mod graph;
+mod limits;
 mod memory;
 mod module;
+mod node;
+mod pool;
 mod properties;
 mod streams;
 mod timing;
+mod virtual_memory;
 
+pub use capture::{CAPTURE_UNSUPPORTED, Capture, CaptureMode, Capturing, Frontier, SlowPath, Work};
 pub use events::{Event, EventOptions, Events};
-pub use graph::{CAPTURE_UNSUPPORTED, Capture, CaptureMode, Capturing, Executable, Graph, SlowPath, Work};
-pub use memory::{Hint, Memory, MemoryKind, PointerInfo, Region, Transfer};
-pub use module::{Arguments, Binary, Function, Module, ModuleLaunch, Modules, Program};
+pub use graph::{Difference, Duplicate, Executable, Graph, Mismatch};
+pub use limits::{Limit, Limits};
+pub use memory::{Fill, Hint, Memory, MemoryKind, PointerInfo, Region, Transfer, Volume};
+pub use module::{Arguments, Binary, Function, Module, ModuleLaunch, Modules, NO_BINARY_FOR_GPU, Program};
+pub use node::{Edge, Node, NodeId, NodeKind};
+pub use pool::{Pool, PoolAttribute, Pools, Usage};
 pub use properties::Properties;
 pub use streams::{HostFunction, StreamOptions, Streams};
+pub use virtual_memory::{Access, Physical, VirtualMemory};
 
 use crate::error::Result;
 use crate::solver::{Catalog, FindDb, Stream};
@@ -35,7 +45,7 @@ pub trait Backend: Sync {
 }
 
 /// One device. No method changes which device is current for the caller.
-pub trait Device: Memory + Streams + Events + Capturing + Sync {
+pub trait Device: Memory + Pools + VirtualMemory + Streams + Events + Capturing + Limits + Sync {
     fn ordinal(&self) -> usize;
     fn catalog(&'static self) -> &'static Catalog;
     /// Where search results are kept on disk, if anywhere.

@@ -18,11 +18,16 @@ pub struct Properties {
     pub concurrent_managed_access: bool,
     /// Whether `hipMallocAsync` works.
     pub memory_pools: bool,
+    /// Whether `hipMemCreate` and its relatives work.
+    pub virtual_memory: bool,
+    pub cooperative_launch: bool,
     /// Whether blocks can be launched in clusters.
     pub clusters: bool,
 
     pub sm_count: i32,
     pub clock_khz: i32,
+    /// The rate of a kernel's `wall_clock64`.
+    pub wall_clock_khz: i32,
     pub wave_size: i32,
     pub max_threads_per_block: i32,
     pub max_threads_per_sm: i32,

@@ -23,6 +23,8 @@ pub trait Streams {
     fn create_stream(&self, options: StreamOptions) -> Result<Stream>;
     fn destroy_stream(&self, stream: Stream) -> Result<()>;
     fn stream_options(&self, stream: Stream) -> Result<StreamOptions>;
+    /// The device of a stream that is not built in, which may be another than this one.
+    fn stream_ordinal(&self, stream: Stream) -> Result<usize>;
     fn synchronize_stream(&self, stream: Stream) -> Result<()>;
     fn stream_is_idle(&self, stream: Stream) -> Result<bool>;
     /// Whether work on the stream is being recorded into a graph rather than run.
@@ -30,6 +32,8 @@ pub trait Streams {
     fn wait_for_event(&self, stream: Stream, event: Event) -> Result<()>;
     /// Makes the graph that the stream is capturing wait, at each launch, for the event's latest record.
     fn capture_external_wait(&self, stream: Stream, event: Event) -> Result<()>;
+    /// Makes that graph record the event at each launch.
+    fn capture_external_record(&self, stream: Stream, event: Event) -> Result<()>;
     /// Calls `work` now, or gives `None` if it would have to wait for a host function on the stream. A GPU's plans only
     /// queue work, so they never wait.
     fn run_inline(&self, stream: Stream, work: &dyn Fn(Stream) -> Result<()>) -> Option<Result<()>> {

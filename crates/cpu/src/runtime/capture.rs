@@ -1,18 +1,27 @@
 //! Stream capture on the host. It refuses what a GPU refuses, so that a program which works here works there.
+#![allow(unsafe_code)]
 
+use std::any::Any;
 use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use anyroc_core::device::graph::{CAPTURE_ISOLATION, CAPTURE_UNJOINED, SlowPath, invalidated_capture, second_capture};
-use anyroc_core::device::{CAPTURE_UNSUPPORTED, Capture, CaptureMode, Capturing, Event, Graph, Work};
+use anyroc_core::device::capture::{
+    CAPTURE_ISOLATION, CAPTURE_UNJOINED, SlowPath, invalidated_capture, second_capture,
+};
+use anyroc_core::device::{
+    CAPTURE_UNSUPPORTED, Capture, CaptureMode, Capturing, Frontier, Function, Graph, ModuleLaunch, NodeId, Work,
+};
 use anyroc_core::error::{Error, Result};
 use anyroc_core::host::thread::this_thread;
 use anyroc_core::solver::Stream;
 use anyroc_core::{ensure, error};
 
-use super::queue::{self, Point};
+use super::allocations::Block;
+use super::graph::{HostGraph, locked};
+use super::node::{HostNode, KernelCall};
+use super::queue;
 use super::streams::{self, StreamId};
 use crate::Cpu;
 
@@ -24,23 +33,11 @@ const WRONG_THREAD: u32 = 908;
 
 thread_local!(static MODE: Cell<CaptureMode> = const { Cell::new(CaptureMode::Global) });
 
-/// A point in a capture, as a vector clock: for each stream, the node count at its last node that this point follows.
+/// A point in a capture.
 #[derive(Clone)]
 pub struct CapturePoint {
     capture: u64,
-    follows: BTreeMap<StreamId, usize>,
-}
-
-pub enum Node {
-    Work(Work),
-    HostFunction(Work),
-    Wait(Event),
-}
-
-pub struct Recorded {
-    pub nodes: Arc<Vec<Node>>,
-    /// The end of the last launch that was queued. Launches share the graph's scratch memory, so each follows the last.
-    pub last_launch: Mutex<Option<Point>>,
+    follows: Vec<NodeId>,
 }
 
 struct Recording {
@@ -48,9 +45,9 @@ struct Recording {
     origin: StreamId,
     mode: CaptureMode,
     thread: usize,
-    /// The current point of each stream that has joined.
-    streams: BTreeMap<StreamId, CapturePoint>,
-    nodes: Vec<Node>,
+    /// Each stream that has joined, with the nodes that its next one follows.
+    streams: BTreeMap<StreamId, Vec<NodeId>>,
+    graph: Arc<HostGraph>,
     invalidated: bool,
     _watch: SlowPath,
 }
@@ -129,27 +126,30 @@ pub fn is_capturing(stream: StreamId) -> bool {
 
 /// The stream's current point, if it is capturing.
 pub fn mark(stream: StreamId) -> Result<Option<CapturePoint>> {
-    refuse_implicit_wait(stream).map(|()| with_recording(stream, |recording| recording.streams[&stream].clone()))
+    let point =
+        |recording: &mut Recording| CapturePoint { capture: recording.id, follows: recording.streams[&stream].clone() };
+    refuse_implicit_wait(stream).map(|()| with_recording(stream, point))
+}
+
+/// Works on the stream's capture, unless that has been invalidated.
+fn with_valid<T>(stream: StreamId, work: impl FnOnce(&mut Recording) -> T) -> Result<T> {
+    let outcome = with_recording(stream, |recording| (!recording.invalidated).then(|| work(recording)));
+    outcome.flatten().ok_or_else(invalidated_capture)
 }
 
 /// Adds a node to the stream's capture.
-pub fn record(stream: StreamId, node: Node) -> Result<()> {
-    let add = |recording: &mut Recording| {
-        recording.nodes.push(node);
-        let count = recording.nodes.len();
-        recording.streams.entry(stream).and_modify(|mark| _ = mark.follows.insert(stream, count));
-        !recording.invalidated
-    };
-    if with_recording(stream, add) == Some(true) { Ok(()) } else { Err(invalidated_capture()) }
+pub fn record(stream: StreamId, node: HostNode) -> Result<()> {
+    with_valid(stream, |recording| {
+        let id = recording.graph.push(&recording.streams[&stream], node);
+        recording.streams.insert(stream, vec![id]);
+    })
 }
 
-/// Does `work` in the stream's order, or at each launch of the graph that the stream is capturing.
-pub fn submit(stream: StreamId, work: impl Fn(Stream) -> Result<()> + Send + Sync + 'static) -> Result<()> {
-    if should_record(stream)? {
-        record(stream, Node::Work(Box::new(work)))
-    } else {
-        queue::submit(stream, work).map(drop)
-    }
+/// Gives scratch memory to the graph that the stream is capturing.
+pub fn keep(stream: StreamId, block: Block) -> Result<()> {
+    let scratch = with_valid(stream, |recording| Arc::clone(&recording.graph.lock().scratch[0]))?;
+    locked(&scratch).blocks.push(block);
+    Ok(())
 }
 
 /// Makes the stream's later work follow a point, and so join that capture, if it is still going on.
@@ -159,10 +159,9 @@ pub fn follow(stream: StreamId, mark: &CapturePoint) -> Result<()> {
     let Some(recording) = recordings.iter_mut().find(|recording| recording.id == mark.capture) else { return Ok(()) };
     ensure!(!is_in_another, Hip(MERGE), "the stream and the event belong to different captures");
     ensure!(stream != StreamId::NULL, Hip(CAPTURE_UNSUPPORTED), "the null stream cannot join a capture");
-    let own = recording.streams.entry(stream).or_insert_with(|| mark.clone());
-    for (&other, &count) in &mark.follows {
-        own.follows.entry(other).and_modify(|known| *known = count.max(*known)).or_insert(count);
-    }
+    let own = recording.streams.entry(stream).or_default();
+    let new = Vec::from_iter(mark.follows.iter().filter(|id| !own.contains(id)));
+    own.extend(new);
     Ok(())
 }
 
@@ -172,19 +171,28 @@ pub fn abandon(stream: StreamId) {
 }
 
 impl Capturing for Cpu {
-    fn begin_capture(&self, stream: Stream, mode: CaptureMode) -> Result<()> {
+    fn create_graph(&self) -> Result<Arc<dyn Graph>> {
+        Ok(Arc::new(HostGraph::default()))
+    }
+
+    fn begin_capture(&self, stream: Stream, mode: CaptureMode, from: Option<Frontier>) -> Result<()> {
         static NEXT: AtomicU64 = AtomicU64::new(1);
         let (id, origin) = (NEXT.fetch_add(1, Ordering::Relaxed), streams::checked(stream)?);
         if is_capturing(origin) {
             return Err(second_capture());
         }
+        let (graph, nodes) = match from {
+            Some(Frontier { graph, nodes }) => ((graph as Arc<dyn Any + Send + Sync>).downcast().ok(), nodes),
+            None => (Some(Arc::default()), Vec::new()),
+        };
+        let graph = graph.ok_or_else(|| error!(InvalidValue, "the graph is of another back end"))?;
         recordings().push(Recording {
             id,
             origin,
             mode,
             thread: this_thread(),
-            streams: [(origin, CapturePoint { capture: id, follows: BTreeMap::new() })].into(),
-            nodes: Vec::new(),
+            streams: [(origin, nodes)].into(),
+            graph,
             invalidated: false,
             _watch: SlowPath::enter(),
         });
@@ -202,14 +210,14 @@ impl Capturing for Cpu {
         if recording.invalidated {
             return Err(invalidated_capture());
         }
-        let end = &recording.streams[&stream];
-        let is_joined = recording.streams.iter().all(|(other, mark)| mark.follows.get(other) == end.follows.get(other));
+        let followed = recording.graph.ancestors(&recording.streams[&stream]);
+        let is_joined = recording.streams.values().flatten().all(|id| followed.contains(id));
         ensure!(
             is_joined,
             Hip(CAPTURE_UNJOINED),
             "the stream has not waited for the work of another that joined its capture"
         );
-        Ok(Arc::new(Recorded { nodes: Arc::new(recording.nodes), last_launch: Mutex::new(None) }))
+        Ok(recording.graph)
     }
 
     fn capture_on(&self, stream: Stream) -> Result<Option<Capture>> {
@@ -217,11 +225,36 @@ impl Capturing for Cpu {
         Ok(with_recording(streams::checked(stream)?, describe))
     }
 
+    fn frontier(&self, stream: Stream) -> Result<Frontier> {
+        let stream = streams::checked(stream)?;
+        with_valid(stream, |own| Frontier { graph: own.graph.clone(), nodes: own.streams[&stream].clone() })
+    }
+
+    fn set_frontier(&self, stream: Stream, nodes: &[NodeId]) -> Result<()> {
+        let stream = streams::checked(stream)?;
+        with_valid(stream, |recording| _ = recording.streams.insert(stream, nodes.to_vec()))
+    }
+
     fn exchange_capture_mode(&self, mode: CaptureMode) -> Result<CaptureMode> {
         Ok(MODE.replace(mode))
     }
 
     fn submit(&self, stream: Stream, work: Work) -> Result<()> {
-        submit(stream.into(), work)
+        let stream = StreamId::from(stream);
+        match should_record(stream)? {
+            true => record(stream, HostNode::Library(Arc::new(work))),
+            false => queue::submit(stream, work).map(drop),
+        }
+    }
+
+    unsafe fn launch(&self, function: &Arc<dyn Function>, launch: ModuleLaunch, stream: Stream) -> Result<()> {
+        let id = streams::checked(stream)?;
+        // SAFETY: the caller vouches for the launch.
+        unsafe {
+            match should_record(id)? {
+                true => record(id, HostNode::Kernel(KernelCall::new(function, launch)?)),
+                false => queue::defer_fault(id, function.launch(launch, stream)),
+            }
+        }
     }
 }

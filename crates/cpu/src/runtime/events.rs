@@ -10,19 +10,38 @@ use anyroc_core::error::{Error, Result};
 use anyroc_core::solver::Stream;
 use anyroc_core::{ensure, error};
 
-use super::capture::{self, CapturePoint, Node};
+use super::capture::{self, CapturePoint};
 use super::queue::{self, Point, Step};
 use super::streams::{self, StreamId};
 use crate::Cpu;
 
 const HIP_NOT_READY: u32 = 600;
 
+/// When a record was reached, once it has been.
+#[derive(Clone, Default)]
+pub struct Time(Arc<OnceLock<Instant>>);
+
+impl Time {
+    fn get(&self) -> Instant {
+        *self.0.get_or_init(Instant::now)
+    }
+
+    /// The work that notes it.
+    pub fn noting(self) -> impl Fn(Stream) -> Result<()> {
+        move |_| {
+            self.get();
+            Ok(())
+        }
+    }
+}
+
 #[derive(Clone)]
 enum Record {
     Never,
     /// `end` is `None` if the stream had nothing queued.
     At {
-        time: Arc<OnceLock<Instant>>,
+        time: Time,
+        stream: StreamId,
         end: Option<Point>,
     },
     Captured(CapturePoint),
@@ -58,8 +77,17 @@ impl Record {
     }
 }
 
-pub fn capture_external_wait(stream: StreamId, event: Event) -> Result<()> {
-    state(event).and_then(|_| capture::record(stream, Node::Wait(event)))
+pub fn check(event: Event) -> Result<()> {
+    state(event).map(drop)
+}
+
+/// An event that has been destroyed stays so.
+pub fn record_at(event: Event, time: Time, stream: StreamId, end: Option<Point>) {
+    events().entry(event.0).and_modify(|state| state.record = Record::At { time, stream, end });
+}
+
+pub fn record_now(event: Event) {
+    record_at(event, Time(Arc::new(Instant::now().into())), StreamId::IMMEDIATE, None);
 }
 
 pub fn wait_on(stream: StreamId, event: Event) -> Result<()> {
@@ -79,9 +107,18 @@ pub fn pending_end(event: Event) -> Option<Point> {
     end.filter(|end| !end.is_reached())
 }
 
-fn polled_end(event: Event) -> Result<Option<Point>> {
-    let end = state(event)?.record.end()?;
-    capture::refuse_unsafe_call().map(|()| end)
+/// Whether the event has happened, after a wait for it if `waits`.
+fn poll(event: Event, waits: bool) -> Result<bool> {
+    let record = state(event)?.record;
+    let end = record.end()?;
+    capture::refuse_unsafe_call()?;
+    match end {
+        Some(end) if waits => end.wait()?,
+        Some(end) if !end.is_reached() => return Ok(false),
+        _ => {}
+    }
+    let Record::At { stream, .. } = record else { return Ok(true) };
+    queue::report_failure(|other| stream.includes(other)).map(|()| true)
 }
 
 impl Events for Cpu {
@@ -100,31 +137,19 @@ impl Events for Cpu {
     fn record_event(&self, event: Event, stream: Stream) -> Result<()> {
         let stream = streams::checked(stream)?;
         state(event)?;
-        let record = match capture::mark(stream)? {
-            Some(mark) => Record::Captured(mark),
-            None => {
-                let time = Arc::<OnceLock<Instant>>::default();
-                let shared = Arc::clone(&time);
-                let note_time = move |_| {
-                    shared.get_or_init(Instant::now);
-                    Ok(())
-                };
-                Record::At { time, end: queue::submit(stream, note_time)? }
-            }
-        };
-        events().entry(event.0).and_modify(|state| state.record = record);
+        match (capture::mark(stream)?, Time::default()) {
+            (Some(mark), _) => _ = events().entry(event.0).and_modify(|state| state.record = Record::Captured(mark)),
+            (None, time) => record_at(event, time.clone(), stream, queue::submit(stream, time.noting())?),
+        }
         Ok(())
     }
 
     fn synchronize_event(&self, event: Event) -> Result<()> {
-        polled_end(event)?.map_or(Ok(()), |end| end.wait().and_then(|()| end.report_failure()))
+        poll(event, true).map(drop)
     }
 
     fn event_has_happened(&self, event: Event) -> Result<bool> {
-        match polled_end(event)? {
-            Some(end) if !end.is_reached() => Ok(false),
-            end => end.map_or(Ok(()), Point::report_failure).map(|()| true),
-        }
+        poll(event, false)
     }
 
     fn milliseconds_between(&self, start: Event, stop: Event) -> Result<f32> {
@@ -139,7 +164,7 @@ impl Events for Cpu {
         };
         let [start, stop] = [recorded("start", start)?, recorded("stop", stop)?].map(|(time, end)| {
             // In the child of a fork, a record that was still queued has no time yet.
-            end.is_none_or(Point::is_reached).then(|| *time.get_or_init(Instant::now))
+            end.is_none_or(Point::is_reached).then(|| time.get())
         });
         let (start, stop) =
             start.zip(stop).ok_or_else(|| error!(Hip(HIP_NOT_READY), "start or stop has not happened"))?;

@@ -4,36 +4,54 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use anyroc_core::device::{Memory, MemoryKind, PointerInfo, Region, Transfer};
-use anyroc_core::ensure;
+use anyroc_core::device::{Fill, Memory, MemoryKind, Node, PointerInfo, Pool, Region, Transfer};
 use anyroc_core::error::Result;
 use anyroc_core::host::capacity;
 use anyroc_core::solver::Stream;
 use anyroc_core::tensor::Output;
-use tinyvec::ArrayVec;
 
 use super::allocations::{self, Allocation, Block};
-use super::capture::{self, Node};
+use super::node::HostNode;
 use super::queue::{self, Step};
-use super::streams::{self, IMMEDIATE, StreamId};
+use super::streams::{self, StreamId};
+use super::{capture, pools};
 use crate::Cpu;
 use crate::memory::Scratch;
-
-/// Below this size, reading the memory limits would cost more than a block's first use.
-const MIN_CHECKED_BYTES: usize = 64 << 20;
 
 fn check_rows(region: Region, width: usize, height: usize) -> Result<()> {
     allocations::check_range(region.address, region.pitch.saturating_mul(height - 1).saturating_add(width))
 }
 
-impl Cpu {
-    fn new_block(&self, kind: MemoryKind, bytes: usize) -> Result<Allocation> {
-        // Linux may overcommit and kill the process later; a GPU would refuse now.
-        if bytes >= MIN_CHECKED_BYTES {
-            let (_, total) = self.memory_info()?;
-            ensure!(total == 0 || bytes <= total, OutOfMemory, "{bytes} bytes are more than the host's {total}");
+/// # Safety
+/// Both regions must be valid.
+pub unsafe fn copy_now(Transfer { to, from, width, height }: Transfer) {
+    for row in 0..height {
+        let [from, to] = [from, to].map(|region| (region.address + row * region.pitch) as *mut u8);
+        // SAFETY: the caller vouches for both regions, and `copy` allows them to overlap.
+        unsafe { std::ptr::copy(from, to, width) }
+    }
+}
+
+/// # Safety
+/// The region must be valid.
+pub unsafe fn fill_now(Fill { to, value, element_bytes, count, height }: Fill) {
+    for row in 0..height {
+        let start = (to.address + row * to.pitch) as *mut u8;
+        // SAFETY: the caller lends the region for writing, and the slice is only written.
+        let row = unsafe { std::slice::from_raw_parts_mut(start, count * element_bytes) };
+        match element_bytes {
+            2 => row.as_chunks_mut().0.fill((value as u16).to_ne_bytes()),
+            4 => row.as_chunks_mut().0.fill(value.to_ne_bytes()),
+            _ => row.fill(value as u8),
         }
-        Allocation::allocate(kind, bytes)
+    }
+}
+
+/// Runs a node in the stream's order, or adds it to the graph that the stream is capturing.
+fn submit(stream: StreamId, node: HostNode) -> Result<()> {
+    match capture::should_record(stream)? {
+        true => capture::record(stream, node),
+        false => queue::submit(stream, move |_| node.run()).map(drop),
     }
 }
 
@@ -44,7 +62,7 @@ impl Memory for Cpu {
 
     fn allocate(&self, kind: MemoryKind, bytes: usize) -> Result<usize> {
         capture::refuse_unsafe_call()?;
-        Ok(self.new_block(kind, bytes)?.list())
+        Ok(Allocation::allocate(kind, bytes)?.list())
     }
 
     unsafe fn free(&self, address: usize) -> Result<()> {
@@ -56,41 +74,19 @@ impl Memory for Cpu {
     }
 
     fn allocate_on(&self, stream: Stream, bytes: usize) -> Result<usize> {
-        let (stream, mut block) = (streams::checked(stream)?, self.new_block(MemoryKind::Device, bytes)?);
-        block.is_captured = capture::should_record(stream)?;
-        let again = block.clone();
-        let list_again = move |_| {
-            again.list();
-            Ok(())
-        };
-        match block.is_captured {
-            true => capture::record(stream, Node::Work(Box::new(list_again)))?,
-            false => capture::refuse_unsafe_call()?,
-        }
-        Ok(block.list())
+        pools::DEFAULT.clone().allocate(stream, bytes)
     }
 
     unsafe fn free_on(&self, stream: Stream, address: usize) -> Result<()> {
         let (block, stream) = (allocations::allocation_at(address)?, streams::checked(stream)?);
-        if capture::should_record(stream)? {
-            ensure!(
-                block.is_captured,
-                InvalidPointer,
-                "a graph can free only what a graph allocates, and not {address:#x}"
-            );
-        } else {
-            capture::refuse_unsafe_call()?;
+        match capture::should_record(stream)? {
+            true => drop(allocations::graph_allocation_at(address)?),
+            false => capture::refuse_unsafe_call()?,
         }
-        let owner = block.clone();
-        // SAFETY: the caller gives the block up, now or at the end of each launch. The closure keeps its memory until
-        // the stream's earlier work is done.
-        unsafe {
-            capture::submit(stream, move |_| {
-                owner.unlist();
-                Ok(())
-            })?;
-            block.unlist();
-        }
+        // The node keeps the memory until the stream's earlier work is done.
+        submit(stream, HostNode::Free(block.clone()))?;
+        // SAFETY: the caller gives the block up, now or at the end of each launch.
+        unsafe { block.unlist() };
         Ok(())
     }
 
@@ -111,42 +107,23 @@ impl Memory for Cpu {
         Ok(allocations::find(address))
     }
 
-    unsafe fn copy(&self, Transfer { to, from, width, height }: Transfer, stream: Stream) -> Result<()> {
-        let stream = streams::checked(stream)?;
+    unsafe fn copy(&self, transfer: Transfer, stream: Stream) -> Result<()> {
+        let (stream, Transfer { to, from, width, height }) = (streams::checked(stream)?, transfer);
         check_rows(to, width, height).map_err(|error| error.about("dst"))?;
         check_rows(from, width, height).map_err(|error| error.about("src"))?;
-        let copy = move |_| {
-            for row in 0..height {
-                let [from, to] = [from, to].map(|region| (region.address + row * region.pitch) as *mut u8);
-                // SAFETY: the caller vouches for both regions, and `copy` allows them to overlap.
-                unsafe { std::ptr::copy(from, to, width) }
-            }
-            Ok(())
-        };
+        let copy = HostNode::Plain(Node::Copy(transfer.into()));
         let is_pageable = [to, from].iter().any(|region| allocations::find(region.address).is_none());
         match is_pageable && !capture::should_record(stream)? {
-            true => queue::run_in_order(stream, || copy(IMMEDIATE)),
-            false => capture::submit(stream, copy),
+            true => queue::run_in_order(stream, || copy.run()),
+            false => submit(stream, copy),
         }
     }
 
     unsafe fn set(&self, to: Region, element: &[u8], count: usize, height: usize, stream: Stream) -> Result<()> {
-        let stream = streams::checked(stream)?;
-        let width = count.saturating_mul(element.len());
-        check_rows(to, width, height).map_err(|error| error.about("dst"))?;
-        let element: ArrayVec<[u8; 4]> = element.iter().copied().collect();
-        capture::submit(stream, move |_| {
-            for row in 0..height {
-                // SAFETY: the caller lends the region for writing, and the slice is only written.
-                let row = unsafe { std::slice::from_raw_parts_mut((to.address + row * to.pitch) as *mut u8, width) };
-                match *element {
-                    [a, b] => row.as_chunks_mut().0.fill([a, b]),
-                    [a, b, c, d] => row.as_chunks_mut().0.fill([a, b, c, d]),
-                    _ => row.fill(element[0]),
-                }
-            }
-            Ok(())
-        })
+        let (stream, element_bytes) = (streams::checked(stream)?, element.len());
+        check_rows(to, count.saturating_mul(element_bytes), height).map_err(|error| error.about("dst"))?;
+        let value = element.iter().rfold(0, |value, &byte| value << 8 | u32::from(byte));
+        submit(stream, HostNode::Plain(Node::Fill(Fill { to, value, element_bytes, count, height })))
     }
 
     fn with_scratch(&self, stream: Stream, bytes: usize, work: &mut dyn FnMut(Output) -> Result<()>) -> Result<()> {
@@ -155,7 +132,7 @@ impl Memory for Cpu {
             let block = Block::new(bytes)?;
             // SAFETY: the graph gets both the block and the work.
             let scratch = unsafe { Output::new(block.address, bytes) };
-            return capture::record(stream, Node::Work(queue::keep(block))).and_then(|()| work(scratch));
+            return capture::keep(stream, block).and_then(|()| work(scratch));
         }
         let mut block = Scratch::<u8>::new(1, bytes.saturating_add(256))?;
         let address = block.view().as_mut_ptr().expose_provenance().next_multiple_of(256);

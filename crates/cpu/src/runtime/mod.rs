@@ -5,19 +5,24 @@ mod allocations;
 mod capture;
 mod events;
 mod graph;
+mod instance;
+mod limits;
 mod lock;
 mod memory;
+mod node;
+mod pools;
 mod queue;
 pub mod streams;
+mod virtual_memory;
 
 use std::ops::RangeInclusive;
 
-use anyroc_core::device::{Event, HostFunction, StreamOptions, Streams, Work};
+use anyroc_core::device::{Event, HostFunction, Node, StreamOptions, Streams};
 use anyroc_core::error::Result;
 use anyroc_core::solver::Stream;
 
 use crate::Cpu;
-use capture::Node;
+use node::HostNode;
 use queue::Step;
 use streams::{IMMEDIATE, StreamId};
 
@@ -44,6 +49,10 @@ impl Streams for Cpu {
 
     fn stream_options(&self, stream: Stream) -> Result<StreamOptions> {
         streams::options(stream)
+    }
+
+    fn stream_ordinal(&self, stream: Stream) -> Result<usize> {
+        streams::checked(stream).map(|_| 0)
     }
 
     fn synchronize_stream(&self, stream: Stream) -> Result<()> {
@@ -73,7 +82,11 @@ impl Streams for Cpu {
     }
 
     fn capture_external_wait(&self, stream: Stream, event: Event) -> Result<()> {
-        events::capture_external_wait(stream.into(), event)
+        events::check(event).and_then(|()| capture::record(stream.into(), HostNode::Plain(Node::Wait(event))))
+    }
+
+    fn capture_external_record(&self, stream: Stream, event: Event) -> Result<()> {
+        events::check(event).and_then(|()| capture::record(stream.into(), HostNode::Plain(Node::Record(event))))
     }
 
     fn run_inline(&self, stream: Stream, work: &dyn Fn(Stream) -> Result<()>) -> Option<Result<()>> {
@@ -90,14 +103,10 @@ impl Streams for Cpu {
 
     unsafe fn call_host(&self, stream: Stream, function: HostFunction, data: usize) -> Result<()> {
         let stream = streams::checked(stream)?;
-        let call: Work = Box::new(move |_| {
-            // SAFETY: the caller vouches for the call.
-            unsafe { function(data as *mut _) };
-            Ok(())
-        });
+        let call = HostNode::Plain(Node::Host(function, data));
         match capture::should_record(stream)? {
-            true => capture::record(stream, Node::HostFunction(call)),
-            false => queue::push(stream, vec![Step::HostFunction(call)]).map(drop),
+            true => capture::record(stream, call),
+            false => queue::push(stream, vec![Step::HostFunction(Box::new(move |_| call.run()))]).map(drop),
         }
     }
 }

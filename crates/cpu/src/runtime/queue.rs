@@ -11,7 +11,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Condvar, Mutex, MutexGuard, Once, PoisonError};
 
 use anyroc_core::device::Work;
-use anyroc_core::error::{Error, Result};
+use anyroc_core::error::{Error, ErrorKind, Result};
 use anyroc_core::host::StandardFloats;
 use anyroc_core::host::process::{self, PerProcess};
 use anyroc_core::host::thread::detach;
@@ -209,10 +209,21 @@ pub fn has_steps(is_chosen: impl Fn(StreamId) -> bool) -> bool {
     lock().steps.keys().copied().any(is_chosen)
 }
 
+/// Keeps a kernel's fault for the next wait, as a GPU does. Any other failure is the call's own.
+pub fn defer_fault(stream: StreamId, outcome: Result<()>) -> Result<()> {
+    /// An illegal address, a failed assertion and a trap.
+    const FAULTS: [ErrorKind; 3] = [ErrorKind::Hip(700), ErrorKind::Hip(710), ErrorKind::Hip(719)];
+    match outcome {
+        Err(fault) if FAULTS.contains(&fault.kind()) => _ = lock().failures.entry(stream).or_insert(fault),
+        outcome => outcome?,
+    }
+    Ok(())
+}
+
 /// Gives the failure of a step of one of the chosen streams, once.
 pub fn report_failure(is_chosen: impl Fn(StreamId) -> bool) -> Result<()> {
     let failure = lock().failures.extract_if(.., |&stream, _| is_chosen(stream)).next();
-    failure.map_or(Ok(()), |(_, error)| Err(error.about("a call that was queued behind a host function")))
+    failure.map_or(Ok(()), |(_, error)| Err(error))
 }
 
 impl Point {
@@ -228,8 +239,9 @@ impl Point {
         Ok(())
     }
 
-    pub fn report_failure(self) -> Result<()> {
-        report_failure(|stream| self.stream.includes(stream))
+    /// The end of an earlier step of the same push.
+    pub fn earlier_by(self, steps: usize) -> Self {
+        Self { ticket: self.ticket - steps as u64, ..self }
     }
 }
 
@@ -243,7 +255,7 @@ fn worker_loop() {
             let outcome = catch_unwind(AssertUnwindSafe(|| run(stream, step)));
             state = lock();
             if let Err(error) = outcome.unwrap_or_else(|payload| Err(Error::from_panic(payload))) {
-                state.failures.entry(stream).or_insert(error);
+                state.failures.entry(stream).or_insert(error.about("a call that was queued behind a host function"));
             }
             state.idle += 1;
             state.pop(stream);

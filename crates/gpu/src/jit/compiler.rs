@@ -4,10 +4,10 @@
 use std::ffi::{CStr, CString, c_char, c_int};
 use std::path::PathBuf;
 
+use anyroc_core::disk_cache;
 use anyroc_core::error::Result;
 use anyroc_core::{ensure, error, log};
 
-use super::cache;
 use super::source::{File, included_files};
 use crate::sys::rtc::Rtc;
 use crate::sys::{Dialect, Handle, Library};
@@ -66,12 +66,12 @@ impl Compiler {
     pub fn compile_cached(&self, name: &str, source: &str, target: &Target) -> Result<Vec<u8>> {
         let headers = included_files(source);
         let texts = String::from_iter(headers.iter().flat_map(|(path, text)| [*path, text]));
-        let key = cache::Key::of(format!("{}\n{:?}\n{source}{texts}", self.version, target.options()).as_bytes());
-        if let Some(code) = cache::read(&key) {
+        let key = disk_cache::Key::of(format!("{}\n{:?}\n{source}{texts}", self.version, target.options()).as_bytes());
+        if let Some(code) = disk_cache::read(&key) {
             return Ok(code);
         }
         let code = self.compile(name, source, &headers, target)?;
-        cache::write(&key, &code);
+        disk_cache::write(&key, &code);
         Ok(code)
     }
 

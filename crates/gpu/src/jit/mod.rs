@@ -1,6 +1,5 @@
 //! Compiling kernels at run time: ours, and a program's own.
 
-pub mod cache;
 pub mod compiler;
 pub mod program;
 pub mod ptx;

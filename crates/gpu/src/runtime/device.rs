@@ -5,16 +5,17 @@ use std::ffi::c_int;
 use std::sync::OnceLock;
 
 use anyroc_core::config::CONFIG;
-use anyroc_core::device::{Device, Modules, Properties};
+use anyroc_core::device::{Device, Limit, Limits, Modules, Properties};
 use anyroc_core::error::Result;
 use anyroc_core::host::process;
 use anyroc_core::solver::{Catalog, FindDb, Stream};
+use anyroc_core::{disk_cache, log};
 
-use super::graph::ActiveCaptures;
+use super::capture::ActiveCaptures;
+use super::function::Functions;
 use super::kernel::KernelCache;
 use super::{ScratchPool, Vendor};
 use crate::arch::Arch;
-use crate::jit::cache;
 use crate::jit::compiler::Target;
 use crate::sys::Handle;
 use crate::sys::runtime::{self, Runtime};
@@ -35,8 +36,9 @@ pub struct Gpu {
     pub(crate) loaded: KernelCache,
     pub(crate) scratch_pool: Box<dyn ScratchPool>,
     pub(crate) active_captures: ActiveCaptures,
+    pub(super) functions: Functions,
     ordinal: usize,
-    context: Handle,
+    pub(super) context: Handle,
     solvers: Solvers,
     catalog: OnceLock<Catalog>,
 }
@@ -68,6 +70,7 @@ impl Gpu {
             properties,
             loaded: KernelCache::default(),
             active_captures: ActiveCaptures::default(),
+            functions: Functions::default(),
             ordinal,
             context: vendor.context_of(ordinal)?,
             solvers,
@@ -100,10 +103,10 @@ impl Gpu {
         self.runtime.get(|result| call(self.runtime, result)).inspect_err(|_| self.vendor.clear_last_error())
     }
 
-    fn search_key(&self, key: &str) -> cache::Key {
+    fn search_key(&self, key: &str) -> disk_cache::Key {
         let Properties { name, sm_count: processors, .. } = &self.properties;
         let versions = (env!("CARGO_PKG_VERSION"), &self.vendor.compiler().version, self.vendor.convolutions_version());
-        cache::Key::of(format!("search {versions:?} {name} {processors} {} {key}", CONFIG.splits_f32).as_bytes())
+        disk_cache::Key::of(format!("search {versions:?} {name} {processors} {} {key}", CONFIG.splits_f32).as_bytes())
     }
 
     pub(crate) fn is_ready(&self, query: impl FnOnce(&Runtime) -> c_int) -> Result<bool> {
@@ -117,11 +120,31 @@ impl Gpu {
 
 impl FindDb for Gpu {
     fn read(&self, key: &str) -> Option<String> {
-        String::from_utf8(cache::read(&self.search_key(key))?).ok()
+        String::from_utf8(disk_cache::read(&self.search_key(key))?).ok()
     }
 
     fn write(&self, key: &str, record: &str) {
-        cache::write(&self.search_key(key), record.as_bytes());
+        disk_cache::write(&self.search_key(key), record.as_bytes());
+    }
+}
+
+impl Limits for Gpu {
+    fn limit(&self, limit: Limit) -> Result<usize> {
+        let api = self.vendor.extensions().limits.get()?;
+        // SAFETY: the call writes one size.
+        self.get(|_, bytes| unsafe { (api.limit)(bytes, limit as c_int) })
+    }
+
+    fn set_limit(&self, limit: Limit, bytes: usize) -> Result<()> {
+        let api = self.vendor.extensions().limits.get()?;
+        // SAFETY: the call takes no pointer.
+        self.call(|_| unsafe { (api.set_limit)(limit as c_int, bytes) })
+    }
+
+    fn hint_schedule(&self, flags: u32) {
+        let api = self.vendor.extensions().schedule.get();
+        // SAFETY: the call takes no pointer.
+        api.and_then(|api| self.call(|_| unsafe { (api.set_flags)(flags) })).unwrap_or_else(log::info);
     }
 }
 

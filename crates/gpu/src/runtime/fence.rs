@@ -7,7 +7,7 @@
 
 use std::time::Duration;
 
-use anyroc_core::device::graph::{CAPTURE_ISOLATION, with_relaxed_capture};
+use anyroc_core::device::capture::{CAPTURE_ISOLATION, with_relaxed_capture};
 use anyroc_core::device::{Event, EventOptions, Events, Streams};
 use anyroc_core::error::{ErrorKind, Result};
 use anyroc_core::solver::Stream;

@@ -6,7 +6,7 @@
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use anyroc_core::device::graph::{invalidated_capture, with_relaxed_capture};
+use anyroc_core::device::capture::{invalidated_capture, with_relaxed_capture};
 use anyroc_core::device::{Capturing, Memory, MemoryKind};
 use anyroc_core::error::Result;
 use anyroc_core::solver::Stream;

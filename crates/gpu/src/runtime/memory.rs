@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use anyroc_core::device::graph::with_relaxed_capture;
+use anyroc_core::device::capture::with_relaxed_capture;
 use anyroc_core::device::{Device, Hint, Memory, MemoryKind, PointerInfo, Region, Streams, Transfer};
 use anyroc_core::error::Result;
 use anyroc_core::host::capacity;
@@ -11,12 +11,12 @@ use anyroc_core::solver::Stream;
 use anyroc_core::tensor::Output;
 use anyroc_core::{ensure, error, log};
 
-use super::Gpu;
+use super::{Gpu, virtual_memory};
 use crate::sys::runtime;
 
 impl Gpu {
     /// A device synchronisation invalidates every capture, in any mode. During one, we rely on the driver's own wait.
-    fn synchronize_unless_capturing(&self) -> Result<()> {
+    pub(super) fn synchronize_unless_capturing(&self) -> Result<()> {
         if self.active_captures.is_empty() { self.synchronize() } else { Ok(()) }
     }
 
@@ -127,7 +127,9 @@ impl Memory for Gpu {
 
     fn pointer_info(&self, address: usize) -> Result<Option<PointerInfo>> {
         let _context = self.enter()?;
-        if address == 0 { Ok(None) } else { self.vendor.pointer_info(address) }
+        let block = if address == 0 { None } else { self.vendor.pointer_info(address)? };
+        let Some(range) = virtual_memory::reservation_of(address) else { return Ok(block) };
+        Ok(block.map(|block| PointerInfo { start: range.start, bytes: range.len(), ..block }))
     }
 
     unsafe fn copy(&self, transfer: Transfer, stream: Stream) -> Result<()> {

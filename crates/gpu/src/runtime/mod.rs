@@ -1,17 +1,22 @@
 //! The HIP runtime's services on a GPU of either vendor, and scratch memory.
 
+mod capture;
 mod device;
 mod fence;
 mod free_list;
+pub mod function;
 mod graph;
 pub mod kernel;
 mod memory;
 mod module;
+pub mod node;
 mod platform;
+mod pools;
 mod scratch;
 mod streams;
 pub mod tensor_map;
 mod vendor;
+mod virtual_memory;
 
 pub use device::{Gpu, Solvers};
 pub use fence::Fence;

@@ -1,24 +1,32 @@
-//! Loading and launching a program's own kernels.
+//! Loading a program's own code: the vendor's, or its part of a fat binary.
 #![allow(unsafe_code)]
 
-use std::ffi::{CStr, c_void};
-use std::ptr::null_mut;
+use std::ffi::{CStr, CString, c_void};
 use std::sync::Arc;
 
-use anyroc_core::device::{Arguments, Binary, Function, Module, ModuleLaunch, Modules, Program};
+use anyroc_core::device::{Binary, Function, Module, Modules, NO_BINARY_FOR_GPU, Program};
 use anyroc_core::error::{Error, ErrorKind, Result};
-use anyroc_core::solver::Stream;
 use anyroc_core::{ensure, error};
+use anyroc_fatbin::{self as fatbin, FatBinary, Manifest, Target};
+use once_cell::sync::OnceCell;
 
 use super::Gpu;
-use crate::sys::runtime::{FUNCTION_MAX_THREADS, FUNCTION_STATIC_SHARED_BYTES, LAUNCH_BUFFER, LAUNCH_BUFFER_SIZE};
-use crate::sys::{Dialect, Handle, hip};
+use super::function::{Description, LoadedFunction};
+use crate::sys::extensions::{JIT_ERROR_LOG, JIT_ERROR_LOG_BYTES, JIT_MAX_REGISTERS};
+use crate::sys::{Dialect, Handle};
 
-const NO_BINARY_FOR_GPU: u32 = 209;
+const INVALID_IMAGE: u32 = 200;
 const NOT_FOUND: u32 = 500;
 
 /// The magic bytes of AMD code: an ELF file for its HSA ABI, a bundle of those, and a compressed bundle.
-const AMD_MAGIC: [&[u8]; 3] = [b"\x7fELF\x02\x01\x01\x40", b"__CLANG_OFFLOAD_BUNDLE__", b"CCOB"];
+const AMD_MAGIC: [&[u8]; 3] = [b"\x7fELF\x02\x01\x01\x40", fatbin::MAGIC, fatbin::COMPRESSED_MAGIC];
+
+/// The most registers that a thread can have in a block of the largest size.
+const REGISTERS_OF_LARGEST_BLOCK: usize = 64;
+
+fn invalid_image(error: fatbin::Error) -> Error {
+    error!(Hip(INVALID_IMAGE), "{error}")
+}
 
 impl Modules for Gpu {
     fn compile(&self, program: &Program, options: &[String], log: &mut String) -> Result<Binary> {
@@ -27,142 +35,150 @@ impl Modules for Gpu {
     }
 
     unsafe fn load(&'static self, image: usize) -> Result<Arc<dyn Module>> {
+        // SAFETY: the caller vouches for the image.
+        let binary = match unsafe { FatBinary::at(image) } {
+            Err(fatbin::Error::NotABundle) => None,
+            binary => Some(binary.map_err(invalid_image)?),
+        };
+        let (is_amd, manifest) = (self.target.dialect == Dialect::Hip, binary.as_ref().and_then(FatBinary::manifest));
+        if let Some((binary, manifest)) = binary.as_ref().zip(manifest).filter(|_| !is_amd) {
+            return self.load_ptx_parts(binary, manifest);
+        }
         // SAFETY: each byte is read only if those before it matched, none of which can end an image.
         let byte = |at: usize| unsafe { (image as *const u8).add(at).read() };
         let is_amds = AMD_MAGIC.iter().any(|magic| magic.iter().enumerate().all(|(at, &known)| byte(at) == known));
         ensure!(
-            !is_amds || self.target.dialect == Dialect::Hip,
+            !is_amds || is_amd,
             Hip(NO_BINARY_FOR_GPU),
-            "the image is code for an AMD GPU, which {} cannot run; compile its source with hipRTC",
+            "the image is code for an AMD GPU, which {} cannot run; compile its source with anyroc's hipcc or hipRTC",
             self.properties.name
+        );
+        let own = &self.target.architecture;
+        let may_fit = |target| matches!(target, Target::Amd(name) if name.starts_with(own) || name.contains("generic"));
+        ensure!(
+            binary.as_ref().is_none_or(|binary| manifest.is_none() || binary.targets().any(may_fit)),
+            Hip(NO_BINARY_FOR_GPU),
+            "the fat binary has no code for this GPU; build it with --offload-arch={own}"
         );
         // SAFETY: the caller vouches for the image, and the call writes one handle.
         let handle = self.get(|api, module| unsafe { (api.module_load)(module, image as *const c_void) })?;
-        Ok(Arc::new(LoadedModule { gpu: self, handle }))
+        let part = Part { handle: OnceCell::with_value(handle), ..Part::default() };
+        Ok(Arc::new(LoadedModule { gpu: self, parts: vec![part], manifest: None }))
     }
 }
 
-struct LoadedModule {
-    gpu: &'static Gpu,
-    handle: Handle,
+impl Gpu {
+    fn load_ptx_parts(&'static self, binary: &FatBinary, manifest: &Manifest) -> Result<Arc<dyn Module>> {
+        let mut parts = Vec::new();
+        while let Some(ptx) = binary.code(&Target::Ptx(parts.len() as u32)).map_err(invalid_image)? {
+            parts.push(Part { ptx: [ptx, &[0]].concat(), ..Part::default() });
+        }
+        ensure!(!parts.is_empty(), Hip(NO_BINARY_FOR_GPU), "the fat binary was built without code for NVIDIA GPUs");
+        let module = LoadedModule { gpu: self, parts, manifest: Some(manifest.clone()) };
+        module.part(0)?;
+        Ok(Arc::new(module))
+    }
+
+    /// The driver compiles it, and keeps the result in a cache of its own.
+    fn load_ptx(&self, ptx: &[u8], max_registers: Option<usize>) -> Result<Handle> {
+        let (api, mut log) = (self.vendor.extensions().jit.get()?, [0u8; 800]);
+        let mut options = [JIT_ERROR_LOG, JIT_ERROR_LOG_BYTES, JIT_MAX_REGISTERS];
+        let mut values = [log.as_mut_ptr() as usize, log.len() - 1, max_registers.unwrap_or(0)];
+        let count = 2 + u32::from(max_registers.is_some());
+        // SAFETY: the text ends in a NUL, and the call writes one handle and at most the log's size.
+        let loaded = self.get(|_, module| unsafe {
+            (api.load_with)(module, ptx.as_ptr().cast(), count, options.as_mut_ptr(), values.as_mut_ptr())
+        });
+        let log = CStr::from_bytes_until_nul(&log).unwrap_or_default().to_string_lossy();
+        loaded.map_err(|error| Error::new(error.kind(), format_args!("{error} {}", log.trim())))
+    }
 }
 
-fn explain_not_found(error: Error, name: &CStr) -> Error {
-    if error.kind() != ErrorKind::Hip(NOT_FOUND) {
-        return error;
-    }
+pub(super) struct LoadedModule {
+    pub gpu: &'static Gpu,
+    parts: Vec<Part>,
+    /// Only of PTX from a fat binary.
+    manifest: Option<Manifest>,
+}
+
+/// What the driver compiles in one piece, when a kernel of it is first asked for.
+#[derive(Default)]
+struct Part {
+    ptx: Vec<u8>,
+    handle: OnceCell<Handle>,
+    /// The same code with few enough registers for the largest block.
+    lean: OnceCell<Handle>,
+}
+
+fn not_found(name: &CStr) -> Error {
     error!(
         Hip(NOT_FOUND),
         "the module has no {name:?}; declare it extern \"C\", or ask hiprtcGetLoweredName for its name"
     )
 }
 
+fn explain_not_found(error: Error, name: &CStr) -> Error {
+    if error.kind() == ErrorKind::Hip(NOT_FOUND) { not_found(name) } else { error }
+}
+
+fn symbol(name: &CStr, ptx_name: Option<&String>) -> CString {
+    ptx_name.and_then(|name| CString::new(name.as_str()).ok()).unwrap_or_else(|| name.into())
+}
+
+impl LoadedModule {
+    fn part(&self, index: usize) -> Result<Handle> {
+        let part = self.parts.get(index).ok_or_else(|| error!(Hip(INVALID_IMAGE), "the PTX has no part {index}"))?;
+        part.handle.get_or_try_init(|| self.gpu.load_ptx(&part.ptx, None)).copied()
+    }
+
+    fn handle_in(&self, module: Handle, name: &CStr) -> Result<Handle> {
+        // SAFETY: the module is ours, and the call writes one handle.
+        let found = self.gpu.get(|api, function| unsafe { (api.module_function)(function, module, name.as_ptr()) });
+        found.map_err(|error| explain_not_found(error, name))
+    }
+
+    /// A kernel's handle in the copy of its part that fits the largest block.
+    pub(super) fn lean_handle(&self, (index, name): &(usize, CString)) -> Result<Handle> {
+        let Part { ptx, lean, .. } = &self.parts[*index];
+        self.handle_in(*lean.get_or_try_init(|| self.gpu.load_ptx(ptx, Some(REGISTERS_OF_LARGEST_BLOCK)))?, name)
+    }
+}
+
 impl Module for LoadedModule {
     fn function(self: Arc<Self>, name: &CStr) -> Result<Arc<dyn Function>> {
-        let gpu = self.gpu;
-        let _context = gpu.enter()?;
-        // SAFETY: the module is ours, and the call writes one handle.
-        let found = gpu.get(|api, function| unsafe { (api.module_function)(function, self.handle, name.as_ptr()) });
-        let handle = found.map_err(|error| explain_not_found(error, name))?;
-        let argument_bytes = gpu.vendor.argument_bytes(handle);
-        let mut entry = LoadedFunction { image: self, handle, argument_bytes, max_threads: 0, max_shared_bytes: 0 };
-        entry.max_threads = entry.attribute(FUNCTION_MAX_THREADS)? as u64;
-        // HIP programs use all of a block's shared memory with no opt-in.
-        let static_bytes = entry.attribute(FUNCTION_STATIC_SHARED_BYTES)? as usize;
-        entry.max_shared_bytes = gpu.properties.max_shared_bytes_per_block.saturating_sub(static_bytes);
-        gpu.vendor.allow_shared_memory(handle, entry.max_shared_bytes)?;
-        Ok(Arc::new(entry))
+        let Some(manifest) = &self.manifest else {
+            let handle = self.handle_in(self.part(0)?, name)?;
+            return LoadedFunction::load(self, handle, Description::default());
+        };
+        let kernel = manifest.kernel(&name.to_string_lossy()).ok_or_else(|| not_found(name))?;
+        let (index, name) = (kernel.ptx_part as usize, symbol(name, kernel.ptx_name.as_ref()));
+        let handle = self.handle_in(self.part(index)?, &name)?;
+        // A second copy of a part would have variables of its own.
+        let can_be_lean = kernel.max_threads.is_none() && (index > 0 || manifest.variables.is_empty());
+        let places = kernel.parameters.iter().map(|it| it.offset as usize..it.offset as usize + it.bytes as usize);
+        let description = Description {
+            parameters: Some(places.collect()),
+            moved_shared_bytes: kernel.ptx_shared_bytes,
+            lean_source: can_be_lean.then_some((index, name)),
+        };
+        LoadedFunction::load(self, handle, description)
     }
 
     fn global(&self, name: &CStr) -> Result<(usize, usize)> {
+        let variable = self.manifest.as_ref().and_then(|manifest| manifest.variable(&name.to_string_lossy()));
+        let (module, symbol) = (self.part(0)?, symbol(name, variable.and_then(|it| it.ptx_name.as_ref())));
         // SAFETY: the module is ours, and the call writes an address and a size.
         self.gpu
-            .get(|api, (address, bytes)| unsafe { (api.module_global)(address, bytes, self.handle, name.as_ptr()) })
+            .get(|api, (address, bytes)| unsafe { (api.module_global)(address, bytes, module, symbol.as_ptr()) })
             .map_err(|error| explain_not_found(error, name))
     }
 }
 
 impl Drop for LoadedModule {
     fn drop(&mut self) {
-        // SAFETY: the module is ours, and none of its functions is left.
-        let _ = self.gpu.call(|api| unsafe { (api.module_unload)(self.handle) });
-    }
-}
-
-struct LoadedFunction {
-    image: Arc<LoadedModule>,
-    handle: Handle,
-    argument_bytes: Option<usize>,
-    max_threads: u64,
-    max_shared_bytes: usize,
-}
-
-impl LoadedFunction {
-    fn check(&self, ModuleLaunch { grid, block, shared_bytes, arguments }: ModuleLaunch) -> Result<()> {
-        let device = &self.image.gpu.properties;
-        for (name, sizes, limits) in [("grid", grid, device.max_grid), ("block", block, device.max_block)] {
-            let fits = sizes.iter().zip(limits).all(|(size, limit)| (1..=limit as u32).contains(size));
-            ensure!(fits, InvalidValue, "the {name} is {sizes:?}, but each size must be from 1 to {limits:?}");
+        for &handle in self.parts.iter().flat_map(|part| [part.handle.get(), part.lean.get()]).flatten() {
+            // SAFETY: the module is ours, and none of its functions is left.
+            let _ = self.gpu.call(|api| unsafe { (api.module_unload)(handle) });
         }
-        let (threads, limit) = (block.iter().map(|&size| u64::from(size)).product::<u64>(), self.max_threads);
-        ensure!(threads <= limit, InvalidValue, "a block has {threads} threads, but this kernel allows {limit}");
-        let limit = self.max_shared_bytes;
-        ensure!(shared_bytes as usize <= limit, InvalidValue, "sharedMemBytes is {shared_bytes}, but {limit} are left");
-        let given = match arguments {
-            Arguments::Pointers(0) => 0,
-            Arguments::Pointers(_) => return Ok(()),
-            Arguments::Packed { bytes, .. } => bytes,
-        };
-        let needed = self.argument_bytes.unwrap_or(0);
-        ensure!(given >= needed, InvalidValue, "the arguments have {given} bytes, but the kernel takes {needed}");
-        Ok(())
-    }
-}
-
-impl Function for LoadedFunction {
-    fn attribute(&self, number: i32) -> Result<i32> {
-        // SAFETY: the function is ours, and the call writes one int.
-        self.image.gpu.get(|api, value| unsafe { (api.function_attribute)(value, number, self.handle) })
-    }
-
-    fn resident_blocks(&self, threads: i32, shared_bytes: usize) -> Result<i32> {
-        // SAFETY: the function is ours, and the call writes one int.
-        self.image.gpu.get(|api, blocks| unsafe { (api.resident_blocks)(blocks, self.handle, threads, shared_bytes) })
-    }
-
-    fn best_occupancy(&self, shared_bytes: usize, max_threads: i32) -> Result<(i32, i32)> {
-        let device = &self.image.gpu.properties;
-        let limit = if max_threads == 0 { i32::MAX } else { max_threads }.min(self.max_threads as i32);
-        let warp_multiples = (1..=limit / device.wave_size).map(|warps| warps * device.wave_size);
-        let mut best = (0, 0);
-        for threads in warp_multiples.chain([limit]) {
-            let blocks = self.resident_blocks(threads, shared_bytes)?;
-            if blocks * threads >= best.0 * best.1 {
-                best = (blocks, threads);
-            }
-        }
-        Ok((best.0 * device.sm_count, best.1))
-    }
-
-    unsafe fn launch(&self, launch: ModuleLaunch, stream: Stream) -> Result<()> {
-        self.check(launch)?;
-        let gpu = self.image.gpu;
-        let ModuleLaunch { grid: [gx, gy, gz], block: [bx, by, bz], shared_bytes, arguments } = launch;
-        let end = if gpu.target.dialect == Dialect::Hip { hip::LAUNCH_END } else { 0 };
-        let (bytes, mut keys);
-        let (list, extra) = match arguments {
-            Arguments::Pointers(list) => (list as *mut _, null_mut()),
-            Arguments::Packed { .. } if self.argument_bytes == Some(0) => (null_mut(), null_mut()),
-            Arguments::Packed { address, bytes: given } => {
-                // CUDA refuses more bytes than the kernel takes, even the padding at the end of a struct.
-                bytes = self.argument_bytes.unwrap_or(given);
-                keys = [LAUNCH_BUFFER, address, LAUNCH_BUFFER_SIZE, &raw const bytes as usize, end];
-                (null_mut(), keys.as_mut_ptr().cast())
-            }
-        };
-        // SAFETY: the caller vouches for the arguments, which the driver copies before it returns.
-        gpu.call(|api| unsafe {
-            (api.launch)(self.handle, gx, gy, gz, bx, by, bz, shared_bytes, stream.0, list, extra)
-        })
     }
 }

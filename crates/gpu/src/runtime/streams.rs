@@ -9,6 +9,7 @@ use anyroc_core::solver::Stream;
 use anyroc_core::{ensure, log};
 
 use super::Gpu;
+use crate::sys::graphs::EVENT_RECORD_EXTERNAL;
 use crate::sys::runtime;
 
 impl Streams for Gpu {
@@ -31,7 +32,7 @@ impl Streams for Gpu {
         self.scratch_pool.on_stream_destroy(self, stream).unwrap_or_else(log::info);
         // SAFETY: the stream is the vendor's own, as are the streams and events below.
         self.call(|api| unsafe { (api.stream_destroy)(stream.0) })?;
-        self.active_captures.remove(stream).into_iter().for_each(|capture| self.scratch_pool.on_graph_destroy(capture));
+        self.active_captures.remove(stream).into_iter().for_each(|capture| self.abandon(capture));
         Ok(())
     }
 
@@ -44,6 +45,11 @@ impl Streams for Gpu {
         // SAFETY: the call writes one int.
         let priority = self.get(|api, priority| unsafe { (api.stream_priority)(stream.0, priority) })?;
         Ok(StreamOptions { non_blocking: flags & runtime::STREAM_NON_BLOCKING != 0, priority })
+    }
+
+    fn stream_ordinal(&self, stream: Stream) -> Result<usize> {
+        let _context = self.enter()?;
+        self.vendor.stream_ordinal(stream)
     }
 
     fn synchronize_stream(&self, stream: Stream) -> Result<()> {
@@ -70,6 +76,12 @@ impl Streams for Gpu {
     fn capture_external_wait(&self, stream: Stream, event: Event) -> Result<()> {
         // SAFETY: the stream and the event are the vendor's.
         self.call(|api| unsafe { (api.stream_wait)(stream.0, event.0, runtime::EVENT_WAIT_EXTERNAL) })
+    }
+
+    fn capture_external_record(&self, stream: Stream, event: Event) -> Result<()> {
+        let api = self.vendor.extensions().external_record.get()?;
+        // SAFETY: the stream and the event are the vendor's.
+        self.call(|_| unsafe { (api.record)(event.0, stream.0, EVENT_RECORD_EXTERNAL) })
     }
 
     unsafe fn call_host(&self, stream: Stream, function: HostFunction, data: usize) -> Result<()> {

@@ -1,22 +1,28 @@
 //! What differs between NVIDIA and AMD.
 #![allow(unsafe_code)]
 
+use std::ops::Range;
+
 use anyroc_core::device::{PointerInfo, Properties, Transfer};
 use anyroc_core::error;
 use anyroc_core::error::Result;
 use anyroc_core::solver::{Catalog, Stream};
 
 use super::kernel::Launch;
+use super::node::NodeCalls;
 use super::tensor_map::{TensorMap, TiledTensor};
 use super::{Gpu, ScratchPool};
 use crate::jit::compiler::{Compiler, Target};
 use crate::sys::Handle;
+use crate::sys::extensions::Extensions;
 use crate::sys::runtime::Runtime;
 
 pub trait Vendor: Sync {
     /// The back end's name.
     fn name(&self) -> &'static str;
     fn runtime(&self) -> &Runtime;
+    fn extensions(&self) -> &Extensions;
+    fn node_calls(&self) -> Result<&dyn NodeCalls>;
     fn compiler(&self) -> &Compiler;
     fn properties(&self, ordinal: usize) -> Result<Properties>;
     fn target(&self, properties: &Properties) -> Target;
@@ -40,12 +46,13 @@ pub trait Vendor: Sync {
     // The device is current in the calls below.
 
     fn set_peer_access(&self, peer: usize, is_enabled: bool) -> Result<()>;
+    fn stream_ordinal(&self, stream: Stream) -> Result<usize>;
     fn pointer_info(&self, address: usize) -> Result<Option<PointerInfo>>;
     /// # Safety
     /// Both regions must be valid until the copy is done.
     unsafe fn copy(&self, transfer: Transfer, stream: Stream) -> Result<()>;
-    /// The size of a kernel's arguments, if the driver reports it.
-    fn argument_bytes(&self, _function: Handle) -> Option<usize> {
+    /// Where a kernel's parameters lie in its packed arguments, if the driver reports that.
+    fn parameters(&self, _function: Handle) -> Option<Vec<Range<usize>>> {
         None
     }
 
@@ -59,4 +66,8 @@ pub trait Vendor: Sync {
     }
     /// Lets a kernel be launched with this much dynamic shared memory.
     fn allow_shared_memory(&self, function: Handle, bytes: usize) -> Result<()>;
+    /// AMD's shared memory is apart from its caches.
+    fn set_carveout(&self, _function: Handle, _percent: i32) -> Result<()> {
+        Ok(())
+    }
 }

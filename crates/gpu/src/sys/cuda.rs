@@ -8,6 +8,7 @@ use super::{Handle, function_table};
 pub const STUB_LIBRARY: c_int = 34;
 
 pub const FUNCTION_MAX_DYNAMIC_SHARED_BYTES: c_int = 8;
+pub const FUNCTION_CARVEOUT: c_int = 9;
 
 /// The largest pitch of a 2-D copy, on every card so far.
 pub const MAX_PITCH: usize = i32::MAX as usize;
@@ -53,7 +54,9 @@ pub enum Attribute {
     RegistersPerProcessor = 82,
     ManagedMemory = 83,
     ConcurrentManagedAccess = 89,
+    CooperativeLaunch = 95,
     MaxSharedBytesPerBlock = 97,
+    VirtualMemory = 102,
     MaxBlocksPerProcessor = 106,
     MemoryPools = 115,
     ClusterLaunch = 120,
@@ -119,6 +122,7 @@ function_table! {
         fn copy(to: Handle, from: Handle, bytes: usize, stream: Handle) -> c_int = "cuMemcpyAsync";
         fn copy_rows(copy: *const Copy2d, stream: Handle) -> c_int = "cuMemcpy2DAsync_v2";
         fn stream_id(stream: Handle, id: *mut u64) -> c_int = "cuStreamGetId";
+        fn stream_context(stream: Handle, context: *mut Handle) -> c_int = "cuStreamGetCtx";
         fn launch(config: *const LaunchConfig, function: Handle, arguments: *const *const u8, extra: Handle) -> c_int = "cuLaunchKernelEx";
         fn encode_tensor_map(
             map: *mut TensorMap, data_type: c_int, rank: c_uint, address: Handle, lens: *const u64, strides: *const u64,

@@ -1,6 +1,6 @@
 //! The parts of the HIP runtime that CUDA's driver has with other signatures.
 
-use std::ffi::{c_int, c_uint, c_void};
+use std::ffi::{c_int, c_uint};
 
 use bytemuck::Zeroable;
 
@@ -12,6 +12,10 @@ pub const COPY_DEFAULT: c_int = 4;
 
 pub const MEMORY_UNREGISTERED: c_int = 0;
 pub const MEMORY_HOST: c_int = 1;
+
+pub const HAS_COOPERATIVE_LAUNCH: c_int = 10;
+pub const HAS_VIRTUAL_MEMORY: c_int = 89;
+pub const WALL_CLOCK_KHZ: c_int = 10017;
 
 /// CUDA's is 0.
 pub const LAUNCH_END: usize = 3;
@@ -94,9 +98,7 @@ function_table! {
         fn copy_rows(
             to: Handle, to_pitch: usize, from: Handle, from_pitch: usize, width: usize, height: usize, kind: c_int, stream: Handle
         ) -> c_int = "hipMemcpy2DAsync";
-        fn launch_cooperative(
-            function: Handle, grid_x: c_uint, grid_y: c_uint, grid_z: c_uint, block_x: c_uint, block_y: c_uint, block_z: c_uint,
-            shared_bytes: c_uint, stream: Handle, arguments: *mut *mut c_void
-        ) -> c_int = "hipModuleLaunchCooperativeKernel";
+        fn device_attribute(value: *mut c_int, attribute: c_int, device: c_int) -> c_int = "hipDeviceGetAttribute";
+        fn stream_device(stream: Handle) -> c_int = "hipGetStreamDeviceId";
     }
 }

@@ -8,6 +8,8 @@ use super::{Handle, function_table};
 use anyroc_core::device::HostFunction;
 
 pub const NOT_READY: c_int = 600;
+const ILLEGAL_ADDRESS: u32 = 700;
+const LAUNCH_FAILURE: u32 = 719;
 
 pub const STREAM_NON_BLOCKING: c_uint = 1;
 pub const EVENT_BLOCKING_SYNC: c_uint = 1;
@@ -23,18 +25,21 @@ pub const LAUNCH_BUFFER: usize = 1;
 pub const LAUNCH_BUFFER_SIZE: usize = 2;
 pub const POOL_RELEASE_THRESHOLD: c_int = 4;
 
+#[derive(Default)]
 #[repr(C)]
 pub struct PoolProperties {
     allocation_type: c_int,
     handle_types: c_int,
     location_type: c_int,
     ordinal: c_int,
-    reserved: [u64; 9],
+    security: usize,
+    pub max_bytes: usize,
+    reserved: [u64; 7],
 }
 
 impl PoolProperties {
     pub fn on_device(ordinal: c_int) -> Self {
-        Self { allocation_type: 1, handle_types: 0, location_type: 1, ordinal, reserved: [0; 9] }
+        Self { allocation_type: 1, location_type: 1, ordinal, ..Self::default() }
     }
 }
 
@@ -112,6 +117,10 @@ function_table! {
             function: Handle, grid_x: c_uint, grid_y: c_uint, grid_z: c_uint, block_x: c_uint, block_y: c_uint, block_z: c_uint,
             shared_bytes: c_uint, stream: Handle, arguments: *mut *mut c_void, extra: *mut *mut c_void
         ) -> c_int = "cuLaunchKernel" | "hipModuleLaunchKernel";
+        fn launch_cooperative(
+            function: Handle, grid_x: c_uint, grid_y: c_uint, grid_z: c_uint, block_x: c_uint, block_y: c_uint, block_z: c_uint,
+            shared_bytes: c_uint, stream: Handle, arguments: *mut *mut c_void
+        ) -> c_int = "cuLaunchCooperativeKernel" | "hipModuleLaunchCooperativeKernel";
     }
 }
 
@@ -133,6 +142,9 @@ impl Runtime {
             2 => ErrorKind::OutOfMemory,
             100 => ErrorKind::NoDevice,
             400 => ErrorKind::InvalidHandle,
+            // CUDA tells apart more faults: a misaligned address or a wrong address space, and a bad stack, instruction or jump.
+            716 | 717 => ErrorKind::Hip(ILLEGAL_ADDRESS),
+            714 | 715 | 718 => ErrorKind::Hip(LAUNCH_FAILURE),
             801 => ErrorKind::Unsupported,
             _ => ErrorKind::Hip(code as u32),
         };

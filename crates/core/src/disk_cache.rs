@@ -13,11 +13,12 @@ use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, SystemTime};
 
-use anyroc_core::config::CONFIG;
-use anyroc_core::log;
 use rustix::fs::{AtFlags, CWD, Dir, FileType, Mode, OFlags, Stat, fstat, openat, renameat, statat, unlinkat};
 use rustix::process::{Resource, geteuid, getrlimit};
 use xxhash_rust::xxh3::xxh3_128;
+
+use crate::config::CONFIG;
+use crate::log;
 
 const MAX_BYTES: u64 = 256 << 20;
 /// A smaller file counts as this much, which bounds the number of files too.
@@ -30,10 +31,10 @@ const TEMP_FILE_LIFETIME: Duration = Duration::from_secs(3600);
 
 const KEY_DIGITS: usize = 32;
 
-pub(crate) struct Key(String);
+pub struct Key(String);
 
 impl Key {
-    pub(crate) fn of(description: &[u8]) -> Self {
+    pub fn of(description: &[u8]) -> Self {
         Self(format!("{:0KEY_DIGITS$x}", xxh3_128(description)))
     }
 
@@ -42,11 +43,11 @@ impl Key {
     }
 }
 
-pub(crate) fn read(key: &Key) -> Option<Vec<u8>> {
+pub fn read(key: &Key) -> Option<Vec<u8>> {
     Folder::configured()?.read(key)
 }
 
-pub(crate) fn write(key: &Key, content: &[u8]) {
+pub fn write(key: &Key, content: &[u8]) {
     if let Some(folder) = Folder::configured() {
         let _ = folder.write(key, content);
     }

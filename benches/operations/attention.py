@@ -1,6 +1,10 @@
-"""Attention, on the layout that a projection leaves: [batch, length, heads, size] in memory."""
+"""Attention, on the layout that a projection leaves: [batch, length, heads, size] in memory.
+
+`masked=1` pads each sample by up to half its keys, with an additive mask of [batch, 1, queries, keys].
+"""
 
 import ctypes as C
+import math
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -24,16 +28,23 @@ def attention(row: Row) -> Case:
     stats = torch.empty(2, batch, heads, queries, dtype=accumulator, device=row.device)
     options = C.byref(AttentionOptions(scale=size**-0.5, causal=causal))
     flops = 4 * batch * heads * queries * keys * size / (1 + causal)
+    mask = None
+    if row.number("masked", 0):
+        lengths = torch.randint(keys // 2, keys + 1, (batch, 1, 1, 1), device=row.device)
+        is_padding = torch.arange(keys, device=row.device) >= lengths
+        mask = q.new_zeros(batch, 1, queries, keys).masked_fill_(is_padding, -math.inf)
 
     def attend(query: Tensor, *others: Tensor) -> Tensor:
         # On a GPU, f32 with grouped heads would leave PyTorch only its kernel that stores all the scores.
         repeats = key_heads < heads and query.dtype == torch.float32 and query.is_cuda
         key, value = (t.repeat_interleave(heads // key_heads, 1) if repeats else t for t in others)
         is_grouped = key_heads < heads and not repeats
-        return scaled_dot_product_attention(query, key, value, is_causal=bool(causal), enable_gqa=is_grouped)
+        added = mask if mask is None else mask.to(query.dtype)
+        return scaled_dot_product_attention(query, key, value, added, is_causal=bool(causal), enable_gqa=is_grouped)
 
     def bind(lib: Library, direction: str, *rest: object) -> Call:
-        shared = *lib.operands(q, k, v), None, None, *lib.operands(o), stats
+        masking = (None, None) if mask is None else lib.operands(mask)
+        shared = *lib.operands(q, k, v), *masking, *lib.operands(o), stats
         return lib.bind(f"attention_{direction}", lib.miopen, options, *shared, *rest)
 
     def leaves(*inputs: Tensor) -> list[Tensor]:

@@ -137,13 +137,13 @@ static void dropout_is_the_same_on_every_back_end(void) {
 #define FORWARD() \
     anyroc_attention_forward(handle, &options, square, zeros.data, square, zeros.data, square, v.data, NULL, \
                              NULL, square, o.data, NULL)
-    // Philox4x32-10 of zeros is 6627e8d5 e169c58d bc57ac4c 9b00dbd8.
+    // The first words of Philox4x32-7 are 5f6fb709 for query 0, and 59ffb6eb for query 1.
     Options options = {.scale = 1, .dropout = 0.5};
     OK(FORWARD());
-    HOLDS(o, 0, 1, 1, 1);
-    options.dropout = 0.75;
+    HOLDS(o, 1, 0, 1, 0);
+    options.dropout = 0x5c00 / 65536.0;
     OK(FORWARD());
-    HOLDS(o, 0, 2, 0, 0);
+    CLOSE(o, VALUES(32 / 41.0, 32 / 41.0, 32 / 41.0, 0), 4, 1e-6);
     options.dropout = 1;
     OK(FORWARD());
     HOLDS(o, 0, 0, 0, 0);
@@ -164,7 +164,7 @@ static void dropout_is_the_same_on_every_back_end(void) {
     OK(hipMemcpy(words, ((const int64_t[]){-3, -7}), 16, hipMemcpyHostToDevice));
     OK(hipGraphLaunch(launchable, stream));
     OK(hipStreamSynchronize(stream));
-    HOLDS(o, 0, 1, 1, 1);
+    HOLDS(o, 1, 0, 1, 0);
     OK(miopenSetStream(handle, NULL));
     OK(hipGraphExecDestroy(launchable));
     OK(hipGraphDestroy(graph));

@@ -93,10 +93,11 @@ fn dropout(problem: &Attention, values: &Values, [head, query, key]: [usize; 3])
     if values.probability == 0.0 {
         return 1.0;
     }
-    let block = (head * problem.queries.div_ceil(2) + query / 2) * problem.keys.div_ceil(2) + key / 2;
-    let [seed, offset] = values.seed_and_offset;
-    let word = philox([offset, block as u64], seed)[query % 2 * 2 + key % 2];
-    if f64::from(word) >= (values.probability * 2f64.powi(32)).floor() { 1.0 / (1.0 - values.probability) } else { 0.0 }
+    let block = (head * problem.queries.div_ceil(16) + query / 16) * problem.keys.div_ceil(16) + key / 16;
+    let ([seed, offset], counter) = (values.seed_and_offset, 32 * block + query % 8 * 4 + key % 8 / 2);
+    let word = philox::<7>([offset, counter as u64], seed)[query / 8 % 2 + key / 8 % 2 * 2];
+    let bits = (word >> (key % 2 * 16)) as u16;
+    if f64::from(bits) >= (values.probability * 65536.0).floor() { 1.0 / (1.0 - values.probability) } else { 0.0 }
 }
 
 /// The backward pass takes O and the statistics as they are given, as a solver must.

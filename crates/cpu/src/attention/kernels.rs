@@ -202,7 +202,7 @@ pub fn add_seen<R: Real>(
     })
 }
 
-/// Fills `gains` with dropout's factor for each weight. `first_key` is even, and there is room for an even count.
+/// Fills `gains` with dropout's factor for each weight. `first_key` is a multiple of 16.
 #[inline(never)]
 pub fn dropout_gains<R: Real>(
     mask: &DropoutMask,
@@ -210,23 +210,23 @@ pub fn dropout_gains<R: Real>(
     first_key: usize,
     gains: Rows<R>,
 ) {
-    let (mut blocks, mut is_odd) = ([0; MAX_COLUMNS], [0u32; MAX_COLUMNS]);
+    let (mut counters, mut is_lower) = ([0; MAX_COLUMNS], [0u32; MAX_COLUMNS]);
     for (column, [head, query]) in places.enumerate() {
-        (blocks[column], is_odd[column]) = (mask.first_block(head, query), query as u32 % 2);
+        (counters[column], is_lower[column]) = (mask.first_counter(head, query), query as u32 / 8 % 2);
     }
-    // A threshold of 2^32 comes with a gain of 0.
-    let (threshold, gain) = (mask.threshold.min(u32::MAX.into()) as u32, R::from_f64(mask.gain));
-    let columns = gains.columns.min(MAX_COLUMNS);
-    // The compiler makes vectors of the inner loop.
-    dispatch!(_simd => for pair in 0..gains.count.div_ceil(2) {
-        let mut rows = [[R::ZERO; MAX_COLUMNS]; 2];
+    let (threshold, gain, columns) = (mask.threshold, R::from_f64(mask.gain), gains.columns.min(MAX_COLUMNS));
+    // The compiler makes vectors of the loop over columns.
+    dispatch!(_simd => for key in (0..gains.count).step_by(2).filter(|key| key % 16 < 8) {
+        let mut rows = [[R::ZERO; MAX_COLUMNS]; 4];
         for column in 0..columns {
-            let [a, b, c, d] = mask.words(blocks[column].wrapping_add((first_key / 2 + pair) as u64));
-            let (even, odd) = if is_odd[column] == 0 { (a, b) } else { (c, d) };
-            rows[0][column] = if even >= threshold { gain } else { R::ZERO };
-            rows[1][column] = if odd >= threshold { gain } else { R::ZERO };
+            let [a, b, c, d] = mask.words(counters[column], first_key + key);
+            let (near, far) = if is_lower[column] == 0 { (a, c) } else { (b, d) };
+            for (row, bits) in rows.iter_mut().zip([near & 0xffff, near >> 16, far & 0xffff, far >> 16]) {
+                row[column] = if bits >= threshold { gain } else { R::ZERO };
+            }
         }
-        gains.values.copy_from(2 * pair * gains.pitch, View::of(&rows[0][..columns]));
-        gains.values.copy_from((2 * pair + 1) * gains.pitch, View::of(&rows[1][..columns]));
+        for (row, key) in rows.iter().zip([key, key + 1, key + 8, key + 9]).filter(|&(_, key)| key < gains.count) {
+            gains.values.copy_from(key * gains.pitch, View::of(&row[..columns]));
+        }
     })
 }

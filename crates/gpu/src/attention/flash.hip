@@ -35,6 +35,7 @@ KERNEL(p) {
             products.advance(current, next, !work.is_last(p), work.hides(p));
 
             Compute s[SCORES] = {}, dp[SCORES] = {};
+            weights.mask.load_ahead(p, work);
             products.dots<0>(s);
             if constexpr (WEIGHS_0) products.dots<1>(dp);
             weights.weigh(p, work, work.terms(p), s, dp);

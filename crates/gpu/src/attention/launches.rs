@@ -95,7 +95,7 @@ impl Launches {
             .constant("STAGES", tiling.stages)
             .constants(["BACKWARD", "KEY_ROWS"], [task.is_backward, pass.has_key_rows()])
             .constants(["WEIGHS_0", "WEIGHS_1"], [result_0.is_some(), result_1.is_some()])
-            .constants(["HAS_MASK", "MASK_PAIRS"], [task.mask_type.is_some(), has_mask_pairs && !pass.has_key_rows()])
+            .constants(["HAS_MASK", "MASK_PAIRS"], [task.mask_type.is_some(), has_mask_pairs])
             .constants(["HAS_DROPOUT", "HAS_AMAX"], [task.has_dropout, task.has_amax])
             .constant("STORES_DS", task.has_mask_gradient() && pass == Pass::Dq)
             .constant("SPLIT", tiling.splits > 1)
@@ -107,7 +107,7 @@ impl Launches {
 
 /// Whether tensor-core kernels scale and shift a score with one FMA.
 pub fn folds_scale(problem: &Attention) -> bool {
-    problem.data_type.size() == 2 && problem.mask_type.is_none() && !problem.has_amax
+    problem.data_type.size() == 2 && !(problem.is_backward && problem.mask_type.is_some()) && !problem.has_amax
 }
 
 /// Whether every row of every tensor but the mask and its gradient is whole, aligned vectors.

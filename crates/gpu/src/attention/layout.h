@@ -30,6 +30,12 @@ INLINE i32 thread_column() { return threadIdx.x % ROW_LANES * RUN; }
 INLINE constexpr int column_step(int n) { return n / BLOCK_ACCS * 16 + (RUN == 2 ? n % 2 + n / 4 % 2 * 8 : 0); }
 INLINE i32 column_of(int n) { return thread_column() + column_step(n); }
 
+// From a lane's pairs of 16-bit values in a 16 x 16 block whose rows are queries, to its pairs in the tile.
+INLINE Vector<u32, 4> in_tile_order(Vector<u32, 4> pairs) {
+    if (!KEY_ROWS) return pairs;
+    return {{movmatrix(pairs.at[0]), movmatrix(pairs.at[2]), movmatrix(pairs.at[1]), movmatrix(pairs.at[3])}};
+}
+
 constexpr int SCORES = COLUMNS / 16 * BLOCK_ACCS;
 
 template <int WHICH>

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "attention/dropout.h"
+#include "attention/mask.h"
 #include "attention/softmax.h"
 
 // The running maximum of each of a thread's rows, and the thread's own part of each row's sum.
@@ -49,6 +50,7 @@ struct OnlineSoftmax {
 // What a thread keeps from tile to tile, beside its accumulators.
 struct Weights {
     Dropout dropout;
+    TileMask mask;
     Compute scale, dp_factor, largest_ds = 0;
     Compute result_factors[2];  // All that come before an amax.
     OnlineSoftmax softmax;
@@ -64,7 +66,7 @@ struct Weights {
     }
 
     // What the softmax's maxima are multiples of.
-    INLINE Compute unit() const { return FOLDS && scale > 0 ? scale : 1; }
+    INLINE Compute unit() const { return FOLDS && !HAS_MASK && scale > 0 ? scale : 1; }
 
     INLINE void start(const Attention& p, const Work& work) {
         softmax = {};
@@ -75,10 +77,9 @@ struct Weights {
     // `s` becomes P after dropout, and `dp` becomes dS. Both are exactly 0 where a key is hidden from a query.
     INLINE void weigh(const Attention& p, const Work& work, const QueryTerms* column_terms, Compute (&s)[SCORES],
                       Compute (&dp)[SCORES]) {
-        u64 kept = dropout.kept(p, work);
-        auto drop = [=](int n, Compute value) { return !HAS_DROPOUT || kept >> n % 64 & 1 ? value : 0; };
+        Vector<u32, 4> words;
         if constexpr (HAS_MASK) {
-            work.add_mask(p, scale, s);
+            mask.add_to(p, work, scale, s);
         } else if (!FOLDS || (!BACKWARD && !(scale > 0))) {
             // A plain product could be fused with the shift, which is a rounded one.
             UNROLL_FOR (int n = 0; n < SCORES; n++) s[n] = fma(s[n], scale, Compute(0));
@@ -86,16 +87,16 @@ struct Weights {
         if (!BACKWARD) {
             if (work.is_edge(p)) work.hide(p, s, -infinity());
             softmax.step(s, unit(), corrections);
-            UNROLL_FOR (int n = 0; n < SCORES; n++) s[n] = drop(n, s[n]);
+            UNROLL_FOR (int n = 0; n < SCORES; n++) s[n] = dropout.keeps(p, work, n, words) ? s[n] : 0;
             return;
         }
         UNROLL_FOR (int n = 0; n < SCORES; n++) {
             QueryTerms of = KEY_ROWS ? (column_terms + thread_column())[column_step(n)] : row_terms[slot_of(n)];
             Compute weight = FOLDS ? exponential_2(fma(s[n], Compute(scale * LOG2_E), -(Compute)of.shift))
                                    : exponential(s[n] - of.shift) * of.factor;
-            bool is_masked = HAS_MASK && s[n] == -infinity();
-            if (WEIGHS_0) dp[n] = is_masked ? 0 : weight * (drop(n, dp[n]) * dp_factor - of.delta);
-            s[n] = is_masked ? 0 : drop(n, weight);
+            bool is_masked = HAS_MASK && s[n] == -infinity(), is_kept = dropout.keeps(p, work, n, words);
+            if (WEIGHS_0) dp[n] = is_masked ? 0 : weight * ((is_kept ? dp[n] : 0) * dp_factor - of.delta);
+            s[n] = is_masked || !is_kept ? 0 : weight;
         }
         if (work.is_edge(p)) {
             if (WEIGHS_0) work.hide(p, dp, 0);

@@ -89,27 +89,4 @@ struct Work {
         UNROLL_FOR (int n = 0; n < SCORES; n++)
             if (column_step(n) >= end[slot_of(n)] || (KEY_ROWS && column_step(n) < first[slot_of(n)])) values[n] = with;
     }
-
-    // Scales the dot products and adds the mask. Where that is minus infinity, so is the score, whatever the product.
-    INLINE void add_mask(const Attention& p, Compute scale, Compute (&s)[SCORES]) const {
-        const Mask* rows[THREAD_ROWS];
-        UNROLL_FOR (int slot = 0; slot < THREAD_ROWS; slot++)
-            rows[slot] = (const Mask*)p.mask.data + p.mask.offset(batch, query_head()) +
-                         min_of(row + row_of(slot), row_count(p) - 1) * p.mask.strides[KEY_ROWS ? 3 : 2];
-        auto add = [&](int n, Mask stored) {
-            Compute term = (Compute)p.mask_sign * widen(stored);
-            s[n] = term == -infinity() ? term : fma(s[n], scale, term);
-        };
-        i32 start = column + thread_column();
-        if (MASK_PAIRS && RUN == 2 && column + COLUMNS <= column_count(p)) {
-            UNROLL_FOR (int n = 0; n < SCORES; n += 2) {
-                auto pair = load<2>(rows[slot_of(n)] + start + column_step(n));
-                add(n, pair.at[0]), add(n + 1, pair.at[1]);
-            }
-            return;
-        }
-        i64 stride = p.mask.strides[KEY_ROWS ? 2 : 3];
-        UNROLL_FOR (int n = 0; n < SCORES; n++)
-            add(n, rows[slot_of(n)][(u32)min_of(start + column_step(n), column_count(p) - 1) * stride]);
-    }
 };

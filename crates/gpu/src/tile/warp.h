@@ -23,6 +23,17 @@ INLINE T shuffle(T value, int lane) {
 #endif
 }
 
+// Transposes an 8 x 8 matrix of 16-bit elements, of which lane 4 * r + c has pair c of row r.
+INLINE u32 movmatrix(u32 pair) {
+#if NVIDIA_ARCH >= 750
+    asm volatile("movmatrix.sync.aligned.m8n8.trans.b16 %0, %0;" : "+r"(pair));
+    return pair;
+#else
+    u32 from = threadIdx.x % 4 * 8 + threadIdx.x % 32 / 8, shift = threadIdx.x / 4 % 2 * 16;
+    return (shuffle(pair, from) >> shift & 0xffff) | shuffle(pair, from + 4) >> shift << 16;
+#endif
+}
+
 // A butterfly all-reduce: the sum over each aligned run of LANES lanes, in all of them.
 template <int LANES, class T>
 INLINE T warp_sum(T value) {

@@ -14,7 +14,8 @@ INLINE void consume_in_order(const Params& p, Products& products, Weights& weigh
     Cursor at(p);
     do {
         if (at.is_first) weights.start(p.attention, at.work);
-        products.await_tile(at), products.start_dots(at), wgmma_wait_all();
+        weights.mask.load_ahead(p.attention, at.work), products.await_tile(at), products.start_dots(at),
+            wgmma_wait_all();
         products.weigh(p, at, weights);
         results.prepare(weights, totals);
         bool hides = at.work.hides(p.attention);
@@ -34,14 +35,14 @@ INLINE void consume_overlapped(const Params& p, Products& products, Weights& wei
                                Totals& totals) {
     Cursor at(p);
     weights.start(p.attention, at.work);
-    products.await_tile(at), products.start_dots(at), wgmma_wait_all();
+    weights.mask.load_ahead(p.attention, at.work), products.await_tile(at), products.start_dots(at), wgmma_wait_all();
     products.weigh(p, at, weights), products.pack();
     bool hides = at.work.hides(p.attention);
     Work done = at.work;
     for (; at.next_tile(p); done = at.work) {
         OnlineSoftmax earlier = weights.softmax;
         if (at.is_first) weights.start(p.attention, at.work);
-        products.await_tile(at), products.start_dots(at);
+        weights.mask.load_ahead(p.attention, at.work), products.await_tile(at), products.start_dots(at);
         results.prepare(weights, totals);
         products.start_sums(at.step - 1, hides, results), wgmma_wait_all_but_last();
         products.weigh(p, at, weights);

@@ -45,6 +45,8 @@ impl Shape {
         let chooser = &Chooser { problem, pass, is_f32, sizes, results };
         let (widths, rings) = (&chooser.widths(), &RINGS[..RINGS.len() - usize::from(!is_f32)]);
         let mut shapes = HEIGHTS[usize::from(pass.rows(problem)[1] <= 64)..].iter().flat_map(|&rows| {
+            // The dropout mask comes in blocks of 16.
+            let rows = if problem.has_dropout { rows / 16 * 16 } else { rows };
             widths.iter().flat_map(move |&columns| rings.iter().map(move |&ring| chooser.shape([rows, columns], ring)))
         });
         let fitting = shapes.find(|shape| shape.tiling.shared_bytes <= gpu.properties.max_shared_bytes_per_block);

@@ -1,0 +1,64 @@
+// A thread's part of the additive mask for one tile.
+#pragma once
+
+#include "attention/work.h"
+
+class TileMask {
+    // Pairs of a half type are loaded ahead, while the dot products are computed.
+    static constexpr bool LOADS_AHEAD = HAS_MASK && MASK_PAIRS && RUN == 2 && sizeof(Mask) == 2;
+    Vector<u32, 4> blocks[LOADS_AHEAD ? SCORES / 8 : 1];
+
+    static INLINE const Mask* start(const Attention& p, const Work& work) {
+        return (const Mask*)p.mask.data + p.mask.offset(work.batch, work.query_head());
+    }
+
+    static INLINE bool has_pairs(const Attention& p, const Work& work) {
+        // A warpgroup has 64 rows, even if the tile has fewer.
+        return MASK_PAIRS && RUN == 2 && (KEY_ROWS ? work.row + max_of(ROWS, 64) : work.column + COLUMNS) <= p.keys;
+    }
+
+public:
+    // Along the keys, whichever side the rows are.
+    INLINE void load_ahead(const Attention& p, const Work& work) {
+        if (!LOADS_AHEAD || !has_pairs(p, work)) return;
+        i32 lane_row = threadIdx.x % 32 / 4;
+        UNROLL_FOR (int n = 0; n < SCORES; n += 2) {
+            i32 row = work.row + row_of(slot_of(n / 8 * 8)) - lane_row, step = column_step(n / 8 * 8);
+            i32 query = min_of((KEY_ROWS ? work.column + step : row) + lane_row + n / 2 % 2 * 8, p.queries - 1);
+            const Mask* from = start(p, work) + query * p.mask.strides[2] + (KEY_ROWS ? row : work.column);
+            blocks[n / 8].at[n / 2 % 4] = *(const u32*)(from + thread_column() + (KEY_ROWS ? 0 : step) + n / 4 % 2 * 8);
+        }
+    }
+
+    // Scales the dot products and adds the mask. Where that is minus infinity, so is the score, whatever the product.
+    INLINE void add_to(const Attention& p, const Work& work, Compute scale, Compute (&s)[SCORES]) const {
+        auto add = [&](int n, Mask stored) {
+            Compute term = (Compute)p.mask_sign * widen(stored);
+            s[n] = term == -infinity() ? term : fma(s[n], scale, term);
+        };
+        if constexpr (LOADS_AHEAD) {
+            if (has_pairs(p, work)) {
+                UNROLL_FOR (int n = 0; n < SCORES; n += 8) {
+                    auto terms = bit_cast<Vector<Mask, 8>>(in_tile_order(blocks[n / 8]));
+                    UNROLL_FOR (int e = 0; e < 8; e++) add(n + e, terms.at[e]);
+                }
+                return;
+            }
+        }
+        const Mask* rows[THREAD_ROWS];
+        UNROLL_FOR (int slot = 0; slot < THREAD_ROWS; slot++)
+            rows[slot] =
+                start(p, work) + min_of(work.row + row_of(slot), row_count(p) - 1) * p.mask.strides[KEY_ROWS ? 3 : 2];
+        i32 first = work.column + thread_column();
+        if (!LOADS_AHEAD && !KEY_ROWS && has_pairs(p, work)) {
+            UNROLL_FOR (int n = 0; n < SCORES; n += 2) {
+                auto pair = load<2>(rows[slot_of(n)] + first + column_step(n));
+                add(n, pair.at[0]), add(n + 1, pair.at[1]);
+            }
+            return;
+        }
+        i64 stride = p.mask.strides[KEY_ROWS ? 2 : 3];
+        UNROLL_FOR (int n = 0; n < SCORES; n++)
+            add(n, rows[slot_of(n)][(u32)min_of(first + column_step(n), column_count(p) - 1) * stride]);
+    }
+};

@@ -57,6 +57,8 @@ typedef struct anyroc_attention_options_t {
     // have a new mask on every launch.
     const uint64_t *device_seed;
     const uint64_t *device_offset;
+    // If not 0, `stats` is one array: each query's log-sum-exp as PyTorch keeps it, which is 0 if it sees no key.
+    int log_sum_exp;
 } anyroc_attention_options_t;
 
 // Calls `work(data)` once on each of at least one and at most `threads` threads, and returns when all those calls have.

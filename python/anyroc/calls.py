@@ -89,6 +89,7 @@ class AttentionOptions(C.Structure):
         ("offset", C.c_uint64),
         ("device_seed", C.c_void_p),
         ("device_offset", C.c_void_p),
+        ("log_sum_exp", C.c_int),
     )
 
 

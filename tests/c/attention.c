@@ -70,6 +70,10 @@ static void masks_and_grouped_heads(void) {
     CLOSE(dV, VALUES(1, 3), 2, 1e-6);
     OK(FORWARD(PACKED(miopenFloat, 1, 2, 1, 2), ARRAY(miopenFloat, 0, log(3), 0, -INFINITY).data, NULL));
     CLOSE(o, VALUES(5, 5, 5, 2, 2, 2), 6, 1e-5);
+
+    options.log_sum_exp = 1, stats = filled(miopenFloat, 9, 7);
+    OK(FORWARD(rows, ARRAY(miopenFloat, 1, -INFINITY, 0, 0, -INFINITY, -INFINITY).data, stats.data));
+    CLOSE(stats, VALUES(1, log(2), 0, 1, log(2), 0, 9), 7, 1e-6);
 #undef FORWARD
 }
 
@@ -153,7 +157,7 @@ static void dropout_is_the_same_on_every_back_end(void) {
     hipGraph_t graph;
     hipGraphExec_t launchable;
     uint64_t *words = (uint64_t *)filled(miopenInt64, 0, 2).data;
-    options = (Options){1, ANYROC_CAUSAL_NONE, 0.5, 3, 7, words, words + 1};
+    options = (Options){1, ANYROC_CAUSAL_NONE, 0.5, 3, 7, words, words + 1, 0};
     OK(hipStreamCreate(&stream));
     OK(miopenSetStream(handle, stream));
     OK(hipStreamBeginCapture(stream, hipStreamCaptureModeGlobal));

@@ -33,6 +33,8 @@ pub struct anyroc_attention_options_t {
     /// have a new mask on every launch.
     pub device_seed: In<u64>,
     pub device_offset: In<u64>,
+    /// If not 0, `stats` is one array: each query's log-sum-exp as PyTorch keeps it, which is 0 if it sees no key.
+    pub log_sum_exp: c_int,
 }
 
 /// `o = dropout(softmax(scale * q * transpose(k) + mask)) * v`, in memory that is linear in the lengths.
@@ -69,8 +71,9 @@ pub extern "C" fn anyroc_attention_forward(
         }
         let problem = Attention::forward(settings, [&q, &k, &v], mask.as_deref(), &o)?;
         if !stats.is_null() {
-            let both = stats.output_range("stats", problem.data_type.accumulator(), 0, 2 * problem.rows())?;
-            args.statistics = [both.first(both.bytes() / 2), both.skip(both.bytes() / 2)];
+            let (wide, rows) = (problem.data_type.accumulator(), problem.rows());
+            let all = stats.output_range("stats", wide, 0, problem.statistics.arrays() * rows)?;
+            args.statistics = [all.first(rows * wide.size()), all.skip(rows * wide.size())];
         }
         args.inputs[..4].copy_from_slice(&[q.buffer, k.buffer, v.buffer, mask.map_or(Input::NONE, |at| at.buffer)]);
         args.outputs[0] = o.buffer;
@@ -119,8 +122,9 @@ pub extern "C" fn anyroc_attention_backward(
             let dMask = dMask.described("dMask", dMaskDesc)?;
             (problem, args.mask_gradient) = (problem.with_mask_gradient(&dMask)?, dMask.buffer);
         }
-        let both = stats.input_range("stats", problem.data_type.accumulator(), 0, 2 * problem.rows())?;
-        args.saved = [both, both.skip(both.bytes() / 2)];
+        let (wide, rows) = (problem.data_type.accumulator(), problem.rows());
+        let all = stats.input_range("stats", wide, 0, problem.statistics.arrays() * rows)?;
+        args.saved = [all, all.skip(rows * wide.size())];
         args.inputs = [q.buffer, k.buffer, v.buffer, mask.map_or(Input::NONE, |at| at.buffer), o.buffer, dO.buffer];
         args.outputs = [dQ.buffer, dK.buffer, dV.buffer];
         context.run(problem, &args)
@@ -142,8 +146,8 @@ impl anyroc_attention_options_t {
             false => value.untyped().input_range(name, DataType::I64, 0, 1),
         };
         let device = [on_device("device_seed", self.device_seed)?, on_device("device_offset", self.device_offset)?];
-        let settings =
-            Settings { causal, statistics: Statistics::MaxAndInverseSum, has_dropout: dropout > 0.0, has_amax: false };
+        let statistics = if self.log_sum_exp != 0 { Statistics::LogSumExp } else { Statistics::MaxAndInverseSum };
+        let settings = Settings { causal, statistics, has_dropout: dropout > 0.0, has_amax: false };
         let dropout = Dropout { probability: Scalar::Host(dropout), host: [self.seed, self.offset], device };
         Ok((settings, AttentionArgs::new(Scales::plain(scale, is_backward), dropout)))
     }

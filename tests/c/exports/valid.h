@@ -226,7 +226,7 @@ class Arena {
         if (own.name == "image") return (Word)(is_on_cpu() ? place : Objects::code().data());
         if (own.name == "extra") return 0;
         if (own.type == "const anyroc_attention_options_t *")
-            return (Word) new (place) anyroc_attention_options_t{0.5, ANYROC_CAUSAL_TOP_LEFT, 0.25, 1, 2, nullptr, nullptr};
+            return (Word) new (place) anyroc_attention_options_t{0.5, ANYROC_CAUSAL_TOP_LEFT, 0.25, 1, 2, nullptr, nullptr, 0};
         if (own.name == "deallocator") return (Word) + [](void *, void *block) { (void)hipFree(block); };
         if (own.name == "allocator") return (Word) + [](void *block, size_t bytes) { return hipMalloc(&block, bytes) ? nullptr : block; };
         if (own.name == "data") return (Word)memcpy(place, SAVED[0].bytes, SAVED[0].size);

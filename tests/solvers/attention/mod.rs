@@ -271,6 +271,8 @@ fn case(random: &mut Random, is_backward: bool, types: &[DataType], lengths: Len
     }
     if !is_backward && call.scalars.is_none() && random.one_in(3) {
         call.settings.statistics = Statistics::None;
+    } else if call.scalars.is_none() && random.one_in(3) {
+        call.settings.statistics = Statistics::LogSumExp;
     }
     let (problem, mut values) = (call.problem(is_backward), call.values(false));
     // Larger numbers would overflow a half-typed dS, and hard scores leave no weight with a useful bound.

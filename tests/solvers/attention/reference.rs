@@ -1,6 +1,6 @@
 //! Attention in f64, one row of scores at a time, with a bound on each result's error.
 
-use anyroc_core::ops::attention::{Attention, DMASK, philox};
+use anyroc_core::ops::attention::{Attention, DMASK, Statistics, philox};
 use anyroc_core::tensor::DataType;
 
 use crate::harness::{Estimate, Sum, smallest_subnormal, unit_roundoff};
@@ -157,8 +157,15 @@ pub fn reference(problem: &Attention, values: &Values, is_backward: bool) -> Res
             let uncertainty = near.fold(0.0, |uncertainty, score| score.error.max(uncertainty));
             let is_open = total.is_finite() && exponentials.iter().any(|term| term.is_open);
             let inverse_sum = Bounded { is_open, ..Bounded::new(inverse, inverse * (drift + uncertainty)) };
-            results.statistics[0]
-                .push(Bounded { is_open: is_open || total.is_nan(), ..Bounded::new(maximum, uncertainty) });
+            let saved = match problem.statistics {
+                Statistics::LogSumExp if total == 0.0 => Bounded::default(),
+                Statistics::LogSumExp => {
+                    let value = maximum + total.ln();
+                    Bounded::new(value, uncertainty + drift + 2.0 * unit * (value.abs() + total.ln()))
+                }
+                _ => Bounded::new(maximum, uncertainty),
+            };
+            results.statistics[0].push(Bounded { is_open: is_open || total.is_nan(), ..saved });
             results.statistics[1].push(inverse_sum);
             results.amax[3] = results.amax[3].largest(inverse_sum);
             for (&key, term) in visible.iter().zip(&exponentials) {
@@ -174,7 +181,7 @@ pub fn reference(problem: &Attention, values: &Values, is_backward: bool) -> Res
         let gradient = &d_o[span(row, value_size)];
         let delta = Sum::of_products(gradient, &o[span(row, value_size)]);
         for (&key, term) in visible.iter().zip(&exponentials) {
-            let (p, at) = (term.times(values.saved[1][row]), first_key + key);
+            let (p, at) = (term.times(values.saved[1].get(row).map_or(1.0, |&factor| factor)), first_key + key);
             let gain = dropout(problem, values, [head, query, key]);
             let dp = Sum::of_products(gradient, &v[span(at, value_size)]);
             let difference = values.dp * gain * dp.value - values.delta * delta.value;

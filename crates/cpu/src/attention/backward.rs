@@ -5,7 +5,7 @@
 use std::ops::Range;
 
 use anyroc_core::error::Result;
-use anyroc_core::ops::attention::{DK, DO, O, Operand, Q};
+use anyroc_core::ops::attention::{DK, DO, O, Operand, Q, Statistics};
 
 use super::call::{Call, Tile, value};
 use super::kernels::{self, Rows};
@@ -184,7 +184,9 @@ fn load_statistics<R: Real>(call: &Call<R>, panel: &Panel, [shifts, factors]: [V
         if first.get(row).to_f64() != f64::NEG_INFINITY {
             shifts.set(column, first.get(row));
         }
-        factors.set(column, second.get(row));
+        if call.problem.statistics == Statistics::MaxAndInverseSum {
+            factors.set(column, second.get(row));
+        }
     }
 }
 

@@ -89,7 +89,9 @@ fn finish_rows<R: Real>(call: &Call<R>, panel: &Panel, maxima: View<R>, totals: 
         let inverse = if total == 0.0 { 0.0 } else { 1.0 / total };
         totals.set(column, R::from_f64(inverse));
         largest = inverse.max(largest);
-        if call.problem.statistics != Statistics::None {
+        if call.problem.statistics == Statistics::LogSumExp {
+            first.set(row, R::from_f64(if total == 0.0 { 0.0 } else { maximum.to_f64() + total.ln() }));
+        } else if call.problem.statistics == Statistics::MaxAndInverseSum {
             first.set(row, maximum);
             second.set(row, R::from_f64(inverse));
         }

@@ -50,5 +50,6 @@ INLINE f32 inverse_of(f32 sum) {
 }
 
 INLINE void store_statistics(const Attention& p, u64 row, Compute maximum, Compute inverse) {
-    if (p.statistics[0]) p.statistics[0][row] = maximum, p.statistics[1][row] = inverse;
+    if (p.statistics[1]) p.statistics[0][row] = maximum, p.statistics[1][row] = inverse;
+    else if (p.statistics[0]) p.statistics[0][row] = inverse == 0 ? 0 : maximum - log(inverse);
 }

@@ -14,7 +14,7 @@ KERNEL(p) {
         Matrix o = p.o.matrix(batch, head, 0, p.queries, p.sizes[1]),
                d_o = p.d_o.matrix(batch, head, 0, p.queries, p.sizes[1]);
         u64 at = head_in_batch * p.queries + min_of(query, p.queries - 1);
-        Compute shift = shift_of(p.statistics[0][at]), factor = p.statistics[1][at], sum = 0;
+        Compute shift = shift_of(p.statistics[0][at]), factor = p.statistics[1] ? p.statistics[1][at] : 1, sum = 0;
         _Pragma("unroll 4") for (i32 first = 0; first < SIZE_1; first += LANES * WIDTH) {
             i32 column = first + threadIdx.x % LANES * WIDTH;
             auto a = load_or_zero<WIDTH>(o.at(query, column), o.contains(query, column));

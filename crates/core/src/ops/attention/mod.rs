@@ -41,6 +41,8 @@ pub enum Causal {
 pub enum Statistics {
     #[default]
     None,
+    /// The log-sum-exp, as PyTorch keeps it. It is 0 for a query that sees no key.
+    LogSumExp,
     /// The maximum m, and 1/Σe^(s-m). They are -∞ and 0 for a query that sees no key. Their log-sum-exp
     /// would lose the sum beside a huge m, as a mask of `-FLT_MAX` makes it.
     MaxAndInverseSum,
@@ -48,7 +50,7 @@ pub enum Statistics {
 
 impl Statistics {
     pub const fn arrays(self) -> usize {
-        2 * self as usize
+        self as usize
     }
 }
 

@@ -24,7 +24,7 @@ check-emulator: test-bundle $(EMULATOR)/libcuda.so.1
 	$(EMULATED) EMULATOR_CAPABILITY=90 $(BUNDLE)/each/gemm_extremes
 	for limited in 0 1; do $(EMULATED) EMULATOR_CAPABILITY=90 EMULATOR_PROCESSORS=6 EMULATOR_LIMITED=$$limited ANYROC_TEST_CASES=0.25 \
 		ANYROC_SKIP_SOLVERS=rnn-by-steps $(EMULATED_SOLVERS) across_blocks extreme_values || exit; done
-	for test in hip_runtime hip_host_work hip_capture capture_refusals hip_modules graph_replay extents every_export fuzz_finds; do $(EMULATED) $(BUNDLE)/each/$$test || exit; done
+	for test in hip_runtime hip_host_work hip_capture capture_refusals hip_modules hip_registration graph_replay extents every_export fuzz_finds; do $(EMULATED) $(BUNDLE)/each/$$test || exit; done
 	for test in graph_replay managed_memory; do $(EMULATED) EMULATOR_LIMITED=1 $(BUNDLE)/each/$$test || exit; done
 	for test in managed_memory stream_networks out_of_memory processes threads flat_memory; do $(EMULATED) $(BUNDLE)/each/$$test || exit; done
 
@@ -112,5 +112,5 @@ $(ROCM_BUILD)/layer-amd: examples/rocm/layer.cpp $(DOUBLE)
 
 check-rocm: CARGO_TARGETS := --test rocm --test solvers
 check-rocm: all $(addprefix $(ROCM_BUILD)/,dispatch descriptors-anyroc descriptors-amd layer-amd) \
-		$(addprefix $(TARGET)/tests-c/,probe hip_host_work hip_capture)
+		$(addprefix $(TARGET)/tests-c/,probe hip_host_work hip_capture hip_graph_nodes hip_memory hip_registration)
 	CARGO=$(CARGO) tests/conformance/rocm/check $(abspath $(ROCM_DIR)) $(ROCM_BUILD) $(TARGET)/tests-c/probe

@@ -73,7 +73,7 @@ impl Export {
     /// ROCm's name for the function, or ours for one of our own.
     fn name(self) -> &'static str {
         let symbol = self.0.rsplit("::").find(|part| part.starts_with("anyroc_")).unwrap_or(self.0);
-        if self.0.contains("::ext::") { symbol } else { symbol.trim_start_matches("anyroc_") }
+        if self.0.contains("::ext::") { symbol } else { symbol.trim_start_matches("anyroc_").trim_end_matches("_spt") }
     }
 }
 

@@ -1,10 +1,11 @@
 //! Copies and fills of the caller's memory, which HIP and rocBLAS share.
 
-use anyroc_core::device::{Device, Region, Transfer};
+use anyroc_core::device::{Access, Device, Region, Transfer};
 use anyroc_core::solver::Stream;
 use anyroc_core::tensor::{Input, Output};
 
 use super::prelude::*;
+use crate::handles::address_space::check_access;
 
 /// Rows of bytes that a pointer argument starts.
 #[derive(Clone, Copy)]
@@ -44,8 +45,8 @@ pub fn copy(
     [width, height]: [usize; 2],
     order: Order,
 ) -> Result<()> {
-    let to = region(to.name, *to.pointer, to.pitch, [width, height])?;
-    let from = region(from.name, from.pointer, from.pitch, [width, height])?;
+    let to = region(to.name, *to.pointer, to.pitch, [width, height], Access::ReadWrite)?;
+    let from = region(from.name, from.pointer, from.pitch, [width, height], Access::Read)?;
     let transfer = match to.pitch == width && from.pitch == width {
         true => Transfer::linear(to.address, from.address, width * height),
         false => Transfer { to, from, width, height },
@@ -63,7 +64,7 @@ pub fn fill(
     order: Order,
 ) -> Result<()> {
     let Rows { name, pointer, pitch } = to;
-    let to = region(name, *pointer, pitch, [count.saturating_mul(element.len()), height])?;
+    let to = region(name, *pointer, pitch, [count.saturating_mul(element.len()), height], Access::ReadWrite)?;
     let (address, size) = (to.address, element.len());
     ensure!(address % size == 0, InvalidSize, "{name} is {address:#x}, which is not aligned to {size} bytes");
     // SAFETY: the C caller lends the region until the fill is done.
@@ -93,7 +94,13 @@ pub fn download_to(device: &dyn Device, buffer: Input, to: Out<c_void>, bytes: u
     Order::AwaitedOn(stream).submit(device, |stream| unsafe { device.copy(transfer, stream) })
 }
 
-fn region(name: &str, pointer: In<c_void>, pitch: usize, [width, height]: [usize; 2]) -> Result<Region> {
+fn region(
+    name: &str,
+    pointer: In<c_void>,
+    pitch: usize,
+    [width, height]: [usize; 2],
+    needed: Access,
+) -> Result<Region> {
     let address = pointer.required(name)?;
     let end = pitch.checked_mul(height - 1).and_then(|rows| rows.checked_add(width)?.checked_add(address));
     ensure!(
@@ -101,5 +108,5 @@ fn region(name: &str, pointer: In<c_void>, pitch: usize, [width, height]: [usize
         InvalidSize,
         "{name} is {address:#x}, and {height} rows of {width} bytes, {pitch} apart, leave the address space"
     );
-    Ok(Region { address, pitch })
+    check_access(name, address..end.unwrap_or(address), needed).map(|()| Region { address, pitch })
 }

@@ -3,10 +3,12 @@
 //! A slot's lock is held only while its object is read or changed, and no other slot's is taken meanwhile. A tensor is
 //! checked against its allocation under that lock, so nothing that holds a list of allocations may use a token.
 
+pub mod address_space;
 mod context;
 mod descriptor;
 mod find;
 mod fusion;
+pub mod graph;
 mod lt;
 pub mod pages;
 pub mod registry;
@@ -14,6 +16,7 @@ mod rnn;
 mod runtime;
 mod table;
 
+use address_space::PhysicalMemory;
 pub use context::{Allocator, BlasAllocation, BlasContext, MiopenContext, TuningPolicy};
 pub use descriptor::{
     ActivationDescriptor, ConvolutionDescriptor, CtcDescriptor, LrnDescriptor, PoolingDescriptor, ReductionDescriptor,
@@ -23,10 +26,12 @@ pub use find::{
     FindOptions, FindProblem, FindSolution, MhaDescriptor, Operator, Part, ProblemDirection, SoftmaxDescriptor,
 };
 pub use fusion::{FusionArgs, FusionPlan, FusionStep, StepArgs};
+use graph::UserObject;
+pub use graph::{Graph, GraphExec, GraphNode};
 pub use lt::{LtContext, MatmulDescriptor, MatmulPreference, MatrixLayout, TransformDescriptor};
 use registry::Registration;
 pub use rnn::{DropoutDescriptor, RnnDescriptor, SequenceDescriptor, SequenceTensor};
-pub use runtime::{Compilation, Function, Graph, GraphExec, Module, RtcProgram, Shared};
+pub use runtime::{Compilation, Function, Module, Pool, RtcProgram, Shared};
 pub use table::Table;
 
 /// Something that a C caller holds by a token. A call works on its own copy, so a racing destroy cannot hurt it.
@@ -82,4 +87,8 @@ objects! {
     Function: "a module's function",
     RtcProgram: "a hipRTC program",
     Registration: "a registered fat binary",
+    GraphNode: "a graph's node",
+    UserObject: "a user object",
+    Pool: "a memory pool",
+    PhysicalMemory: "a handle of hipMemCreate's",
 }

@@ -82,6 +82,10 @@ pub fn forget_function(function: &Function) {
     write().names.remove(&key(function));
 }
 
+pub fn name_of(function: &Function) -> Option<usize> {
+    read().names.get(&key(function)).copied()
+}
+
 /// Whether any part of the program was built by our `hipcc`.
 pub fn has_retargeted_code() -> bool {
     HAS_RETARGETED.load(Ordering::Relaxed)

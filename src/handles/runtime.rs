@@ -1,15 +1,11 @@
-//! What the handles of HIP's graphs and modules, and of hipRTC's programs, hold.
+//! What the handles of HIP's modules and pools, and of hipRTC's programs, hold.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::ffi::CString;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use anyroc_core::device::{Binary, Device, Program};
+use anyroc_core::device::{self, Access, Binary, Device, Program};
 
-use anyroc_core::device;
-
-pub type Graph = (&'static dyn Device, Arc<dyn device::Graph>);
-pub type GraphExec = (&'static dyn Device, Arc<dyn device::Executable>);
 pub type Function = Arc<dyn device::Function>;
 
 #[derive(Clone)]
@@ -17,6 +13,15 @@ pub struct Module {
     pub image: Arc<dyn device::Module>,
     /// The tokens of the functions that were asked for, which end with the module.
     pub functions: Shared<HashMap<CString, usize>>,
+}
+
+#[derive(Clone)]
+pub struct Pool {
+    pub device: &'static dyn Device,
+    pub inner: Arc<dyn device::Pool>,
+    pub is_default: bool,
+    /// What each other device has been allowed.
+    pub access: Shared<BTreeMap<usize, Access>>,
 }
 
 #[derive(Default)]

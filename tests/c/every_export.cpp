@@ -15,7 +15,7 @@
 enum class Must { Refuse, RefuseOrIdle, Survive };
 
 // These pointers may be null.
-static const char *const OPTIONAL = RECURRENT_OPTIONAL MATMUL_OPTIONAL
+static const char *const OPTIONAL = RUNTIME_OPTIONAL RECURRENT_OPTIONAL MATMUL_OPTIONAL
     "miopenGet*NdDescriptor.[sc]*[me]|miopenGetNdPoolingDescriptor.*|miopenGetTensorDescriptor.d*|miopenPoolingBackward.[xy]|"
     "anyroc_attention_*.mask|anyroc_attention_forward.stats|anyroc_attention_backward.dMask|"
     "anyroc_set_host_threads.fork|anyroc_matmul.c|anyroc_matmul.bias|anyroc_convolution.bias|anyroc_convolution.z|"
@@ -32,7 +32,7 @@ static const char *const OPTIONAL = RECURRENT_OPTIONAL MATMUL_OPTIONAL
     "miopenSetAllocator.*|miopenSetFindOption*.buffer|*.numSolutions|miopenRunSolution.workspace|miopenSetOpArgsActivBackward.*|"
     "hiprtcCreateProgram.name|hiprtcCompileProgram.options|*PriorityRange.*|miopenGetVersion.*|hipModuleGetGlobal.[db]*";
 // These are never looked at, or not for their size.
-static const char *const UNUSED = RECURRENT_UNUSED MATMUL_UNUSED
+static const char *const UNUSED = RUNTIME_UNUSED RECURRENT_UNUSED MATMUL_UNUSED
     "miopen*Convolution*.work[sS]pace|*FusionPlan*.workspace|miopenReduceTensor.workspace|rocblas_trsm*.invA*|rocblas_set_workspace.addr|"
     "miopenSetAllocator.*|miopenSetFindOption*.buffer|miopenRunSolution.workspace|miopenCTCLoss.workSpace|"
     "hipHostGetDevicePointer.*|hipMemGetAddressRange.*|hipPointerGetAttributes.*|miopenSetOpArgs*|miopenPoolingBackward.[xy]*|"
@@ -46,6 +46,13 @@ static const char *const SIGNED = "miopen*.dim|hipblasLt*.ld|*.inc*|rocblas_*.st
 static const char *const EMPTY_IF_NEGATIVE = "rocblas_*.n|rocblas_*.batch_count";
 // These return no status.
 static bool only_answers(const Export &function) { return !matches(function.result, "*tatus*|hipError_t|hiprtcResult"); }
+
+// The emulator's driver has only what the libraries need.
+static bool has_graph_nodes() {
+    static hipGraph_t graph;
+    static const bool has = !hipGraphCreate(&graph, 0) && !hipGraphDestroy(graph);
+    return has;
+}
 
 class Sweep {
   public:
@@ -85,11 +92,17 @@ class Sweep {
     bool has_operands = false, has_members = false;
 
     const char *what_is_missing() const {
-        if (matches(function->name, "hipLaunchKernel")) return "a program that hipcc built";
+        if (matches(function->name, "hipLaunch*Kernel*|hipExtLaunchKernel|hip*Symbol*|hipOccupancy*|hipFuncGetAttributes|hipFuncSet*"))
+            return "a program that hipcc built";
+        if (matches(function->name, "hipIpc*|hipProfiler*")) return "what no back end has";
+        if (function->name == "hipDeviceGetByPCIBusId") return "a device's address";
+        if (function->name == "hipCtxPopCurrent") return "a push";
+        if (!has_graph_nodes() && matches(function->name, "hipGraph*|*Graph*|*Pool*|*Dependencies|*Limit|hipMem[CRUM]*|hipMemAddress*|hipMem?etA[cl]*"))
+            return "a driver that has it";
         if (function->name == "hipModuleLoad") return "a file";
-        if (matches(function->name, "hipDevice*ablePeerAccess")) return "a peer";
+        if (matches(function->name, "hipDevice*ablePeerAccess|hipDeviceGetP2PAttribute")) return "a peer";
         if (arena.last_message.find("Desc is not compiled") != std::string::npos && !is_on_cpu()) return "--kernels";
-        return is_on_cpu() && matches(function->name, "hipModule*|hipFunc*|hiprtcCompile*|hiprtcGet[LC]*") ? "a GPU" : nullptr;
+        return is_on_cpu() && matches(function->name, "hip*Module*|hipFunc*|hipGraph*Kernel*|hiprtcCompile*|hiprtcGet[LC]*") ? "a GPU" : nullptr;
     }
 
     bool is_operand(size_t at) const {
@@ -138,7 +151,7 @@ class Sweep {
 
     void wrong_objects(size_t at) {
         const Parameter &own = function->parameters[at];
-        bool may_be_null = matches(own.path, "*tream|*.streamID|*.ctx|miopenFindSolutions.options|rocblas_set_start_stop_events.s*|rocblas_device_malloc_free.ptr") &&
+        bool may_be_null = matches(own.path, "*tream|*.streamID|hipCtxSetCurrent.ctx|hipExt*Event|hipExt*.hStream|hipStreamCopyAttributes.*|miopenFindSolutions.options|rocblas_set_start_stop_events.s*|rocblas_device_malloc_free.ptr") &&
                            !matches(function->name, "hipStreamDestroy|hipStream*nCapture|hipStreamEndCapture");
         may_be_null |= own.path == "miopenSetRNNDescriptor_V2.dropoutDesc";
         give(at, "null", may_be_null ? Must::Survive : Must::Refuse, Word(0));
@@ -220,9 +233,9 @@ class Sweep {
         // The library cannot see how large a list's members are, or how much room the host has for results and texts.
         bool is_trusted = (has_members && own.name != "batch_count") || matches(own.path, "hiprtc*.num*|*_rot*g_*");
         if (is_trusted && (own.bits == 32 || !has_members)) return;
-        if (matches(own.path, RECURRENT_COUNTS)) return;
+        if (matches(own.path, RECURRENT_COUNTS) || matches(own.path, RUNTIME_COUNTS)) return;
         // The largest grid is valid, and slow.
-        if (own.name == "gridDimX") return;
+        if (own.name == "gridDimX" || own.name == "globalWorkSizeX") return;
         give(at, "as small as can be", negative, -most - 1);
         give(at, "as large as can be", is_extent && (has_operands || has_members) ? Must::Refuse : Must::Survive, most);
     }

@@ -1,6 +1,6 @@
 //! Host functions in the order of a stream. They must make no HIP call.
 
-use super::graph::refuse_capture;
+use super::graph::capture::refuse_capture;
 use super::{check_flags, hipError_t, hipStream_t};
 use crate::abi::current_device;
 use crate::abi::prelude::*;

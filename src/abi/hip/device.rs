@@ -1,6 +1,6 @@
 //! Devices and versions.
 
-use anyroc_core::device::Properties;
+use anyroc_core::device::{Device, Properties};
 
 use super::attribute::hipDeviceAttribute_t;
 use super::hipError_t;
@@ -23,17 +23,15 @@ pub const HIP_VERSION: c_int = HIP_VERSION_MAJOR * 10_000_000 + HIP_VERSION_MINO
 /// A device's number.
 pub type hipDevice_t = c_int;
 
-/// cbindgen:ignore
-pub type hipCtx_t = usize;
-
-/// A context is this plus its device's number, far from small integers and from every address.
-const FIRST_CONTEXT: usize = 0x4 << 56;
-
 pub fn ordinal(name: &str, device: c_int) -> Result<usize> {
     let count = backend::active()?.device_count();
     usize::try_from(device).ok().filter(|&ordinal| ordinal < count).ok_or_else(|| {
         error!(Hip(hipError_t::hipErrorInvalidDevice as u32), "{name} is {device}, but the device count is {count}")
     })
+}
+
+pub fn device_at(name: &str, device: c_int) -> Result<&'static dyn Device> {
+    backend::active()?.device(ordinal(name, device)?)
 }
 
 fn properties(name: &str, device: c_int) -> Result<Properties> {
@@ -86,23 +84,6 @@ pub extern "C" fn anyroc_hipGetDevice(deviceId: Out<c_int>) -> hipError_t {
 #[unsafe(no_mangle)]
 pub extern "C" fn anyroc_hipSetDevice(deviceId: c_int) -> hipError_t {
     guard(|| backend::active()?.set_current_ordinal(ordinal("deviceId", deviceId)?))
-}
-
-/// The context of the calling thread's current device. Each device has one.
-#[unsafe(no_mangle)]
-pub extern "C" fn anyroc_hipCtxGetCurrent(ctx: Out<hipCtx_t>) -> hipError_t {
-    guard(|| ctx.write("ctx", FIRST_CONTEXT + backend::active()?.current_ordinal()?))
-}
-
-/// Makes a context's device current. A null context changes nothing.
-#[unsafe(no_mangle)]
-pub extern "C" fn anyroc_hipCtxSetCurrent(ctx: hipCtx_t) -> hipError_t {
-    guard(|| {
-        let (backend, ordinal) = (backend::active()?, ctx.wrapping_sub(FIRST_CONTEXT));
-        let (is_known, unknown) = (ordinal < backend.device_count(), hipError_t::hipErrorInvalidContext as u32);
-        ensure!(is_known || ctx == 0, Hip(unknown), "ctx is {ctx:#x}, which hipCtxGetCurrent never gave");
-        if is_known { backend.set_current_ordinal(ordinal) } else { Ok(()) }
-    })
 }
 
 /// Checks a device's number, and gives it back.

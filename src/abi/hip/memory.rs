@@ -21,6 +21,13 @@ pub const hipHostMallocNonCoherent: c_uint = 0x8000_0000;
 
 pub const hipMemAttachGlobal: c_uint = 0x1;
 pub const hipMemAttachHost: c_uint = 0x2;
+pub const hipMemAttachSingle: c_uint = 0x4;
+
+/// The flags of `hipExtMallocWithFlags` are checked, and have no effect.
+pub const hipDeviceMallocDefault: c_uint = 0x0;
+pub const hipDeviceMallocFinegrained: c_uint = 0x1;
+pub const hipDeviceMallocUncached: c_uint = 0x3;
+pub const hipDeviceMallocContiguous: c_uint = 0x4;
 
 /// The rows of `hipMallocPitch` start at multiples of this, as every block does.
 const PITCH_ALIGNMENT: usize = 256;
@@ -97,6 +104,12 @@ fn allocate(ptr: Out<*mut c_void>, kind: MemoryKind, size: usize) -> Result<()> 
     track_allocation(("ptr", ptr), size, |device| device.allocate(kind, size))
 }
 
+/// Gives the pitch.
+pub fn allocate_rows(ptr: Out<*mut c_void>, width: usize, height: usize) -> Result<usize> {
+    let pitch = width.checked_next_multiple_of(PITCH_ALIGNMENT).unwrap_or(width);
+    allocate(ptr, MemoryKind::Device, pitch.saturating_mul(height)).map(|()| pitch)
+}
+
 fn allocate_pinned(ptr: Out<*mut c_void>, size: usize, flags: c_uint) -> Result<()> {
     let coherence = hipHostMallocCoherent | hipHostMallocNonCoherent;
     let placement = hipHostMallocDefault | hipHostMallocPortable | hipHostMallocMapped | hipHostMallocNumaUser;
@@ -124,9 +137,36 @@ pub extern "C" fn anyroc_hipMallocPitch(
     width: usize,
     height: usize,
 ) -> hipError_t {
+    guard(|| pitch.required("pitch").and_then(|_| pitch.write("pitch", allocate_rows(ptr, width, height)?)))
+}
+
+/// Like `hipMallocPitch`, for elements of 4, 8 or 16 bytes.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_hipMemAllocPitch(
+    dptr: Out<*mut c_void>,
+    pitch: Out<usize>,
+    widthInBytes: usize,
+    height: usize,
+    elementSizeBytes: c_uint,
+) -> hipError_t {
     guard(|| {
-        let (pitch, row) = (pitch.checked("pitch")?, width.checked_next_multiple_of(PITCH_ALIGNMENT).unwrap_or(width));
-        allocate(ptr, MemoryKind::Device, row.saturating_mul(height)).map(|()| pitch.set(row))
+        ensure!(
+            [4, 8, 16].contains(&elementSizeBytes),
+            InvalidValue,
+            "elementSizeBytes is {elementSizeBytes}, but must be 4, 8 or 16"
+        );
+        pitch.required("pitch").and_then(|_| pitch.write("pitch", allocate_rows(dptr, widthInBytes, height)?))
+    })
+}
+
+/// `hipMalloc` with a `hipDeviceMalloc` flag.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_hipExtMallocWithFlags(ptr: Out<*mut c_void>, sizeBytes: usize, flags: c_uint) -> hipError_t {
+    guard(|| {
+        let known =
+            [hipDeviceMallocDefault, hipDeviceMallocFinegrained, hipDeviceMallocUncached, hipDeviceMallocContiguous];
+        ensure!(known.contains(&flags), InvalidValue, "flags is {flags:#x}, which is no hipDeviceMalloc flag");
+        allocate(ptr, MemoryKind::Device, sizeBytes)
     })
 }
 
@@ -155,6 +195,12 @@ pub extern "C" fn anyroc_hipHostAlloc(ptr: Out<*mut c_void>, size: usize, flags:
 /// `hipHostMalloc` with the default flags.
 #[unsafe(no_mangle)]
 pub extern "C" fn anyroc_hipMallocHost(ptr: Out<*mut c_void>, size: usize) -> hipError_t {
+    guard(|| allocate(ptr, MemoryKind::Pinned, size))
+}
+
+/// Another name for `hipMallocHost`.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_hipMemAllocHost(ptr: Out<*mut c_void>, size: usize) -> hipError_t {
     guard(|| allocate(ptr, MemoryKind::Pinned, size))
 }
 
@@ -232,5 +278,61 @@ pub extern "C" fn anyroc_hipPointerGetAttributes(
     guard(|| {
         let info = current_device()?.pointer_info(ptr.address())?;
         attributes.write("attributes", hipPointerAttribute_t::new(ptr.address() as *mut c_void, info)?)
+    })
+}
+
+/// The size of the block that holds `ptr`, or 0 for a null pointer.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_hipMemPtrGetInfo(ptr: Out<c_void>, size: Out<usize>) -> hipError_t {
+    guard(|| size.write("size", if ptr.is_null() { 0 } else { block_of(*ptr)?.bytes }))
+}
+
+fn block_of(ptr: In<c_void>) -> Result<PointerInfo> {
+    let address = ptr.address();
+    current_device()?
+        .pointer_info(address)?
+        .ok_or_else(|| error!(InvalidPointer, "ptr is {address:#x}, which is in no block"))
+}
+
+#[derive(Clone, Copy, Debug, VariantArray)]
+#[repr(C)]
+pub enum hipPointer_attribute {
+    /// This one and the next two are an `int`, and the others a pointer or a size.
+    HIP_POINTER_ATTRIBUTE_MEMORY_TYPE = 2,
+    HIP_POINTER_ATTRIBUTE_IS_MANAGED = 8,
+    HIP_POINTER_ATTRIBUTE_DEVICE_ORDINAL = 9,
+    HIP_POINTER_ATTRIBUTE_DEVICE_POINTER = 3,
+    HIP_POINTER_ATTRIBUTE_HOST_POINTER = 4,
+    HIP_POINTER_ATTRIBUTE_RANGE_START_ADDR = 11,
+    HIP_POINTER_ATTRIBUTE_RANGE_SIZE = 12,
+}
+
+/// One thing that is known about a pointer into a block.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_hipPointerGetAttribute(
+    data: Out<c_void>,
+    attribute: Enum<hipPointer_attribute>,
+    ptr: hipDeviceptr_t,
+) -> hipError_t {
+    use hipPointer_attribute::*;
+    guard(|| {
+        let block = block_of(*ptr)?;
+        let all = hipPointerAttribute_t::new(ptr.address() as *mut c_void, Some(block))?;
+        let (int, word) = (
+            |value: c_int| data.typed_mut().write("data", value),
+            |value: usize| data.typed_mut().write("data", value),
+        );
+        match attribute.get("attribute")? {
+            HIP_POINTER_ATTRIBUTE_MEMORY_TYPE => int(all.r#type as c_int),
+            HIP_POINTER_ATTRIBUTE_IS_MANAGED => int(all.isManaged),
+            HIP_POINTER_ATTRIBUTE_DEVICE_ORDINAL => int(all.device),
+            HIP_POINTER_ATTRIBUTE_DEVICE_POINTER => word(all.devicePointer as usize),
+            HIP_POINTER_ATTRIBUTE_HOST_POINTER if all.hostPointer.is_null() => {
+                Err(error!(InvalidPointer, "ptr is device memory"))
+            }
+            HIP_POINTER_ATTRIBUTE_HOST_POINTER => word(all.hostPointer as usize),
+            HIP_POINTER_ATTRIBUTE_RANGE_START_ADDR => word(block.start),
+            HIP_POINTER_ATTRIBUTE_RANGE_SIZE => word(block.bytes),
+        }
     })
 }

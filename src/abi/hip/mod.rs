@@ -2,6 +2,7 @@
 
 mod attribute;
 mod callback;
+mod context;
 mod copy;
 mod device;
 mod event;
@@ -11,14 +12,20 @@ mod launch;
 mod launch_attribute;
 mod memory;
 mod module;
+mod per_thread;
 mod placement;
+mod pool;
 mod properties;
 mod registration;
 mod settings;
 mod status;
 mod stream;
 mod symbol;
+mod unsupported;
+mod virtual_memory;
+mod volume;
 
+use anyroc_core::error::Error;
 use anyroc_core::solver::Stream;
 pub(super) use event::hipEvent_t;
 pub use status::hipError_t;
@@ -32,4 +39,9 @@ pub type hipStream_t = Stream;
 fn check_flags(flags: c_uint, known: c_uint) -> Result<()> {
     ensure!(flags & !known == 0, InvalidValue, "flags is {flags:#x}, but only the bits {known:#x} have a meaning");
     Ok(())
+}
+
+/// HIP calls a bad graph, node, pool or handle of memory an invalid value.
+fn as_invalid_value(error: Error) -> Error {
+    error!(InvalidValue, "{error}")
 }

@@ -1,11 +1,11 @@
 //! Registered host memory, allocation in the order of a stream, and hints on where managed memory should lie.
 
-use anyroc_core::device::{Hint, MemoryKind};
+use anyroc_core::device::{Hint, MemoryKind, PointerInfo};
 
 use super::device::{hipCpuDeviceId, ordinal};
 use super::hipError_t::{self, hipErrorHostMemoryAlreadyRegistered, hipErrorHostMemoryNotRegistered};
-use super::memory::{track_allocation, untrack_allocation};
-use super::{check_flags, hipStream_t};
+use super::memory::{hipMemAttachGlobal, hipMemAttachHost, hipMemAttachSingle, track_allocation, untrack_allocation};
+use super::{check_flags, hipStream_t, pool};
 use crate::abi::current_device;
 use crate::abi::prelude::*;
 
@@ -83,7 +83,7 @@ pub extern "C" fn anyroc_hipHostUnregister(hostPtr: Out<c_void>) -> hipError_t {
 /// and has this address at every launch.
 #[unsafe(no_mangle)]
 pub extern "C" fn anyroc_hipMallocAsync(dev_ptr: Out<*mut c_void>, size: usize, stream: hipStream_t) -> hipError_t {
-    guard(|| track_allocation(("dev_ptr", dev_ptr), size, |device| device.allocate_on(stream, size)))
+    guard(|| track_allocation(("dev_ptr", dev_ptr), size, |device| pool::allocate_on(device, stream, size)))
 }
 
 /// Releases device memory after the stream's earlier work, without waiting. A null pointer is allowed.
@@ -125,5 +125,28 @@ pub extern "C" fn anyroc_hipMemAdvise(
             hipMemAdviseSetPreferredLocation | hipMemAdviseSetAccessedBy | hipMemAdviseUnsetAccessedBy
         );
         hint(dev_ptr, count, if names_device { device } else { hipCpuDeviceId }, Hint::Advice(advice.number()))
+    })
+}
+
+/// Says which streams will use managed memory. That is checked, and has no effect, since every stream may.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_hipStreamAttachMemAsync(
+    stream: hipStream_t,
+    dev_ptr: Out<c_void>,
+    length: usize,
+    flags: c_uint,
+) -> hipError_t {
+    guard(|| {
+        let is_known = [hipMemAttachGlobal, hipMemAttachHost, hipMemAttachSingle].contains(&flags);
+        ensure!(is_known, InvalidValue, "flags is {flags:#x}, which is no hipMemAttach flag");
+        let (address, device) = (dev_ptr.required("dev_ptr")?, current_device()?);
+        let block = device.stream_options(stream).and_then(|_| device.pointer_info(address))?;
+        let is_whole = |block: PointerInfo| block.kind == MemoryKind::Managed && [0, block.bytes].contains(&length);
+        ensure!(
+            block.is_some_and(is_whole),
+            InvalidPointer,
+            "dev_ptr and length are not a whole block of managed memory"
+        );
+        Ok(())
     })
 }

@@ -52,6 +52,8 @@ pub enum hipSharedMemConfig {
 pub struct Settings {
     pub flags: c_uint,
     cache: hipFuncCache_t,
+    /// The handle that `hipDeviceSetMemPool` was given.
+    pub pool: Option<usize>,
 }
 
 pub fn with_settings<T>(ordinal: usize, work: impl FnOnce(&mut Settings) -> T) -> T {

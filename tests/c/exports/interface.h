@@ -136,7 +136,7 @@ inline int call(const Export &function, const std::vector<Word> &arguments) {
     }
     int status = call_with(function.address, words, reals, std::make_index_sequence<MAX_WORDS>(),
                            std::make_index_sequence<MAX_REALS>());
-    return function.result == "const" || function.result == "void" || function.result == "_Bool" ||
+    return function.result == "const" || function.result == "void" || function.result == "_Bool" || function.result == "int" ||
                    function.result == "rocblas_pointer_mode"
                ? 0
                : status;

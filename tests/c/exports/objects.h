@@ -93,6 +93,9 @@ class Objects {
             RELEASE(hipEvent_t, hipEventDestroy),
             RELEASE(hipGraph_t, hipGraphDestroy),
             RELEASE(hipGraphExec_t, hipGraphExecDestroy),
+            RELEASE(hipMemPool_t, hipMemPoolDestroy),
+            RELEASE(hipMemGenericAllocationHandle_t, hipMemRelease),
+            RELEASE(hipUserObject_t, hipUserObjectRelease),
             RELEASE(hipModule_t, hipModuleUnload),
             RELEASE(hipStream_t, end_stream),
             RELEASE(hiprtcProgram, end_program),
@@ -114,6 +117,13 @@ class Objects {
         }();
         return compiled;
     }
+
+    static constexpr size_t MAPPED_BYTES = 2 << 20;
+
+    static hipMemPoolProps pool_properties() { return {hipMemAllocationTypePinned, hipMemHandleTypeNone, {hipMemLocationTypeDevice, 0}, nullptr, 0, {}}; }
+    static hipMemAllocationProp memory_properties() { return {hipMemAllocationTypePinned, {hipMemHandleTypeNone}, {hipMemLocationTypeDevice, 0}, nullptr, {}}; }
+    hipKernelNodeParams kernel_parameters() { return {{1, 1, 1}, nullptr, (void *)get("hipFunction_t"), {1, 1, 1}, nullptr, 0}; }
+    char *data_of_nodes() { return (char *)get("void *", "of nodes"); }
 
   private:
     void *data;
@@ -278,8 +288,11 @@ class Objects {
     }
 
     Word make_hip(const std::string &type, const std::string &variant) {
+        if (IS(void *) && variant == "allocation") return get("hipGraph_t", variant), made[{type, variant}];
+        if (IS(void *) && matches(variant, "reserved|mapped")) return make_range(variant == "mapped");
         if (IS(void *)) {
             void *block = nullptr;
+            if (variant == "managed") return (void)hipMallocManaged(&block, 256), own(type, (Word)block);
             return (void)hipMalloc(&block, variant == "tiny" ? 1 : 256), own(type, (Word)block);
         }
         if (IS(hipStream_t)) {
@@ -291,11 +304,14 @@ class Objects {
             hipEvent_t event = create(type, hipEventCreate);
             return (void)hipEventRecord(event, nullptr), (void)hipEventSynchronize(event), (Word)event;
         }
-        if (IS(hipGraph_t)) {
-            hipGraph_t graph = nullptr;
-            return (void)hipStreamEndCapture(GET(hipStream_t, "capturing"), &graph), own(type, (Word)graph);
-        }
-        if (IS(hipGraphExec_t)) return (Word)create(type, hipGraphInstantiateWithFlags, GET(hipGraph_t), 0);
+        if (IS(hipGraph_t)) return make_graph(variant);
+        if (IS(hipGraphNode_t)) return get("hipGraph_t", variant.substr(0, variant.find(' '))), made[{type, variant}];
+        if (IS(hipGraphExec_t)) return (Word)create(type, hipGraphInstantiateWithFlags, (hipGraph_t)get("hipGraph_t", variant), 0);
+        if (IS(hipUserObject_t)) return (Word)create(type, hipUserObjectCreate, nullptr, +[](void *) {}, 1, hipUserObjectNoDestructorSync);
+        hipMemPoolProps pool = pool_properties();
+        hipMemAllocationProp memory = memory_properties();
+        if (IS(hipMemPool_t)) return (Word)create(type, hipMemPoolCreate, &pool);
+        if (IS(hipMemGenericAllocationHandle_t)) return (Word)create(type, hipMemCreate, MAPPED_BYTES, &memory, 0);
         if (IS(hipCtx_t)) {
             hipCtx_t context = nullptr;
             return (void)hipCtxGetCurrent(&context), (Word)context;
@@ -304,6 +320,42 @@ class Objects {
         if (IS(hipModule_t)) return (Word)create(type, hipModuleLoadData, code().data());
         if (IS(hipFunction_t)) return (Word)create(type, hipModuleGetFunction, GET(hipModule_t), "kernel");
         return unknown(type);
+    }
+
+    Word make_range(bool is_mapped) {
+        void *start = nullptr;
+        (void)hipMemAddressReserve(&start, MAPPED_BYTES, 0, nullptr, 0);
+        if (is_mapped) (void)hipMemMap(start, MAPPED_BYTES, 0, GET(hipMemGenericAllocationHandle_t), 0);
+        releases.push_back({(Word)start, [=] { (void)hipMemUnmap(start, MAPPED_BYTES), (void)hipMemAddressFree(start, MAPPED_BYTES); }});
+        return (Word)start;
+    }
+
+    // A node of the variant's kind, or else a fill, and a second that is empty. A driver that builds no graphs gives none.
+    Word make_graph(const std::string &variant) {
+        if (variant == "clone") return (Word)create("hipGraph_t", hipGraphClone, GET(hipGraph_t));
+        char *block = data_of_nodes();
+        hipGraph_t graph = create("hipGraph_t", hipGraphCreate, 0);
+        if (!graph) return (void)hipStreamEndCapture(GET(hipStream_t, "capturing"), &graph), own("hipGraph_t", (Word)graph);
+        hipGraphNode_t node = nullptr, second = nullptr;
+        hipMemsetParams fill = {block, 1, 1, 0, 7, 16};
+        hipHostNodeParams call = {[](void *) {}, nullptr};
+        hipMemAllocNodeParams allocation = {pool_properties(), nullptr, 0, 256, nullptr};
+        if (variant == "kernel") {
+            hipKernelNodeParams launch = kernel_parameters();
+            (void)hipGraphAddKernelNode(&node, graph, nullptr, 0, &launch);
+        } else if (variant == "copy") (void)hipGraphAddMemcpyNode1D(&node, graph, nullptr, 0, data, (char *)data + 512, 16, hipMemcpyDefault);
+        else if (variant == "host") (void)hipGraphAddHostNode(&node, graph, nullptr, 0, &call);
+        else if (variant == "child") (void)hipGraphAddChildGraphNode(&node, graph, nullptr, 0, GET(hipGraph_t, "leaf"));
+        else if (variant == "wait") (void)hipGraphAddEventWaitNode(&node, graph, nullptr, 0, GET(hipEvent_t));
+        else if (variant == "record") (void)hipGraphAddEventRecordNode(&node, graph, nullptr, 0, GET(hipEvent_t));
+        else if (matches(variant, "allocation|free")) (void)hipGraphAddMemAllocNode(&node, graph, nullptr, 0, &allocation);
+        else (void)hipGraphAddMemsetNode(&node, graph, nullptr, 0, &fill);
+        if (variant == "free") (void)hipGraphAddMemFreeNode(&second, graph, &node, 1, allocation.dptr), node = second;
+        if (variant == "allocation") made[{"void *", variant}] = own("void *", (Word)allocation.dptr);
+        if (variant == "owner") (void)hipGraphRetainUserObject(graph, GET(hipUserObject_t));
+        (void)hipGraphAddEmptyNode(&second, graph, &node, variant == "edge");
+        made[{"hipGraphNode_t", variant}] = (Word)node, made[{"hipGraphNode_t", variant + " second"}] = (Word)second;
+        return (Word)graph;
     }
 #undef GET
 #undef IS

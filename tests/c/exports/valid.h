@@ -6,6 +6,7 @@
 #include "objects.h"
 #include "operators.h"
 #include "recurrent.h"
+#include "runtime.h"
 
 // The first rule whose pattern matches "function.parameter".
 template <class T> T rule_for(const Parameter &own, const std::vector<std::pair<const char *, T>> &rules, T otherwise) {
@@ -37,6 +38,8 @@ inline Target target_of(const Parameter &own) {
     };
     bool is_listed = matches(own.path, "*_batched*") && !matches(own.path, "*_strided_*");
     if (own.path == "miopenLoadSolution.data") return Target::Special;
+    if (matches(own.path, RUNTIME_RESULTS)) return Target::Result;
+    if (matches(own.path, RUNTIME_POINTERS)) return Target::Special;
     if (own.type == "const char *") return Target::Text;
     if (own.type == "const char *const *") return Target::Texts;
     if (matches(own.path, "rocblas_*.ipiv|rocblas_*.deviceInfo|rocblas_?getr[fi]*.info")) return Target::Operand;
@@ -78,7 +81,6 @@ inline Recipe recipe_for(const Parameter &own) {
         {"*.bDesc|*.dbDesc|*.bias*Desc|*.bn*Desc|*.scaleDesc|*.saved*Desc|*.est*Desc|miopen*Reduc*.cDesc", "channels"},
         {"*CTC*.probsDesc|*CTC*.gradientsDesc", "logits"},
         {"rocblas_stop_*|rocblas_set_optimal_*", "querying"},
-        {"hipStreamEndCapture.stream", "capturing"},
         {"hiprtcGet*.prog", "compiled"},
         {"hiprtcCreateProgram.src", KERNEL_SOURCE},
         {"hipModuleGetGlobal.name", "global"},
@@ -109,6 +111,8 @@ inline Recipe recipe_for(const Parameter &own) {
         recipe.value = rule_for(own, OPERATOR_VALUES, recipe.value);
     }
     recipe.value = rule_for(own, MATMUL_VALUES, recipe.value);
+    recipe.value = rule_for(own, RUNTIME_VALUES, recipe.value);
+    if (matches(own.type, "hipGraph*_t|hipStream_t|const char \\*")) recipe.variant = rule_for(own, RUNTIME_VARIANTS, recipe.variant.c_str());
     return recipe;
 }
 
@@ -158,12 +162,12 @@ class Arena {
         if (!is_on_cpu() && function.name.find("Capture") == std::string::npos && hipDeviceSynchronize())
             fault = "left the device broken";
         // Later calls would be queued behind a host function, and write after they have returned.
-        if (is_on_cpu() && !status && matches(function.name, "hipLaunchHostFunc|hipStreamAddCallback|hipGraphLaunch"))
+        if (is_on_cpu() && !status && matches(function.name, "hipLaunchHostFunc*|hipStreamAddCallback*|hipGraphLaunch*"))
             wait_for_host_functions();
         is_changed = memcmp(before, bytes, BYTES);
         if (is_answer(function, status)) return 0;
 
-        if (message.rfind(function.name + ": ", 0)) fault = "gave " + std::to_string(status) + " and no message";
+        if (message.rfind(function.name.substr(0, function.name.rfind("_spt")) + ": ", 0)) fault = "gave " + std::to_string(status) + " and no message";
         else if (message.find("a bug in anyroc") != std::string::npos) fault = message;
         else if (is_changed && !matches(function.name, CLEAR_THEIR_RESULTS)) fault = "wrote, and then gave " + message;
         last_message = message;
@@ -189,7 +193,8 @@ class Arena {
 
     // As in HIP, these set a pointer to null, or write a log, when they fail. As in LAPACK, the last ones set `info`.
     static constexpr const char *CLEAR_THEIR_RESULTS =
-        "hipMalloc*|hipHostMalloc|hipHostAlloc|hipGraphInstantiate|hipStreamEndCapture|hipblas?getrs*|hipblas?geqrf*|hipblas?gels*";
+        "hipMalloc*|hipHostMalloc|hipHostAlloc|hipMemAlloc*|hipExtMalloc*|hipGraphInstantiate|hipGraphInstantiateWithParams|hipStreamEndCapture*|"
+        "hipblas?getrs*|hipblas?geqrf*|hipblas?gels*";
 
     // Some statuses are answers, and no failures.
     static bool is_answer(const Export &function, int status) {
@@ -214,7 +219,9 @@ class Arena {
             for (size_t at = 0; at < MEMBERS; at++) ((const char **)place)[at] = recipe.variant.c_str();
             break;
         case Target::Block: return objects.get("void *");
-        case Target::Special: return (matches(own.path, OPERATORS) ? operator_array : special)(own, place, objects);
+        case Target::Special:
+            if (matches(own.path, RUNTIME_POINTERS)) return runtime_argument(own, place, objects);
+            return (matches(own.path, OPERATORS) ? operator_array : special)(own, place, objects);
         }
         return (Word)place;
     }
@@ -245,13 +252,13 @@ class Arena {
     }
 };
 
-// Every export but the one whose job is to abort, with its recipes.
+// Every export but the unswept and the one whose job is to abort, with its recipes.
 inline const std::vector<std::pair<Export, std::vector<Recipe>>> &all_exports() {
     static const Interface interface;
     static const auto all = [] {
         std::vector<std::pair<Export, std::vector<Recipe>>> all;
         for (const Export &function : interface.exports) {
-            if (function.name == "rocblas_abort") continue;
+            if (function.name == "rocblas_abort" || matches(function.name, UNSWEPT)) continue;
             all.push_back({function, {}});
             for (const Parameter &own : function.parameters) all.back().second.push_back(recipe_for(own));
         }
@@ -264,7 +271,8 @@ inline const std::vector<std::pair<Export, std::vector<Recipe>>> &all_exports() 
 inline std::pair<std::string, Word> track(const Export &function, const std::vector<Word> &arguments, Objects &objects) {
     if (matches(function.name, "*Destroy*|*destroy*|*Free*|*Unload|*_free") && !arguments.empty()) objects.forget(arguments[0]);
     if (char *name; function.name == "hipblasLtGetArchName") memcpy(&name, (void *)arguments[0], sizeof name), free(name);
-    if (!matches(function.name, "*Create*|*create*|miopenLoadSolution|hip*Malloc*|hipHostAlloc|*_alloc|*Instantiate*|*EndCapture|hipModuleLoad*"))
+    if (!matches(function.name, "*Create*|*create*|miopenLoadSolution|hip*Malloc*|hipHostAlloc|*_alloc|*Instantiate*|*EndCapture*|hipModuleLoad*|"
+                                "hipMemAlloc*|hipGraphClone|hipMemRetain*"))
         return {};
     for (size_t at = 0; at < arguments.size(); at++) {
         std::string type = function.parameters[at].type;

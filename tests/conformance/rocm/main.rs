@@ -7,8 +7,11 @@ use std::process::Command;
 use anyroc_gpu::sys::Dialect;
 use anyroc_gpu::sys::blas::BlasEnum;
 use anyroc_gpu::sys::blas_lt::{self, BlasLt};
+use anyroc_gpu::sys::extensions::{AccessRule, LimitApi, PhysicalProperties, PoolApi, ScheduleApi, VirtualApi};
+use anyroc_gpu::sys::graphs::{self, AllocationNode, CaptureInto, ExternalRecord, GraphApi, HostNode, NodeAttribute};
 use anyroc_gpu::sys::hip::{self, DeviceProperties, Hip, PointerAttributes};
 use anyroc_gpu::sys::miopen::{self, ConvolutionApi, Found, Miopen, Solution};
+use anyroc_gpu::sys::nodes::{HipCopy, HipFill, HipKernel, HipNodes};
 use anyroc_gpu::sys::rocblas::{self, Rocblas};
 use anyroc_gpu::sys::rtc::Rtc;
 use anyroc_gpu::sys::runtime::{self, PoolProperties, Runtime};
@@ -27,6 +30,14 @@ fn functions() -> String {
         Runtime::DECLARATIONS,
         Rtc::DECLARATIONS,
         Hip::DECLARATIONS,
+        GraphApi::DECLARATIONS,
+        HipNodes::DECLARATIONS,
+        CaptureInto::DECLARATIONS,
+        ExternalRecord::DECLARATIONS,
+        PoolApi::DECLARATIONS,
+        VirtualApi::DECLARATIONS,
+        LimitApi::DECLARATIONS,
+        ScheduleApi::DECLARATIONS,
         Miopen::DECLARATIONS,
         ConvolutionApi::DECLARATIONS,
         Rocblas::DECLARATIONS,
@@ -77,7 +88,20 @@ fn structs() -> String {
             memory_type: type, ordinal: device, device: devicePointer, host: hostPointer, managed: isManaged,
             flags: allocationFlags
         }
-        PoolProperties = hipMemPoolProps {}
+        PoolProperties = hipMemPoolProps { max_bytes: maxSize }
+        PhysicalProperties = hipMemAllocationProp {}
+        AccessRule = hipMemAccessDesc {}
+        NodeAttribute = hipKernelNodeAttrValue {}
+        HostNode = hipHostNodeParams { function: fn, data: userData }
+        AllocationNode = hipMemAllocNodeParams { pool: poolProps, bytes: bytesize, address: dptr }
+        HipKernel = hipKernelNodeParams {
+            block: blockDim, extra: extra, function: func, grid: gridDim, arguments: kernelParams,
+            shared_bytes: sharedMemBytes
+        }
+        HipCopy = hipMemcpy3DParms { extent: extent, kind: kind }
+        HipFill = hipMemsetParams {
+            address: dst, element_bytes: elementSize, height: height, pitch: pitch, value: value, count: width
+        }
         Solution = miopenConvSolution_t {
             milliseconds: time, workspace_bytes: workspace_size, id: solution_id, algorithm: algorithm
         }
@@ -103,7 +127,13 @@ fn constants() -> String {
             FUNCTION_MAX_THREADS = HIP_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK,
             FUNCTION_STATIC_SHARED_BYTES = HIP_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES
         }
+        graphs {
+            UPDATE_FAILURE = hipErrorGraphExecUpdateFailure, NODE_IS_COOPERATIVE = hipKernelNodeAttributeCooperative,
+            SET_CAPTURE_DEPENDENCIES = hipStreamSetCaptureDependencies, EVENT_RECORD_EXTERNAL = hipEventRecordExternal
+        }
         hip {
+            HAS_COOPERATIVE_LAUNCH = hipDeviceAttributeCooperativeLaunch, WALL_CLOCK_KHZ = hipDeviceAttributeWallClockRate,
+            HAS_VIRTUAL_MEMORY = hipDeviceAttributeVirtualMemoryManagementSupported,
             INVALID_DEVICE = hipErrorInvalidDevice, COPY_DEFAULT = hipMemcpyDefault,
             MEMORY_UNREGISTERED = hipMemoryTypeUnregistered, MEMORY_HOST = hipMemoryTypeHost
         }

@@ -30,6 +30,14 @@ using HostFunction = hipHostFn_t;
 using DeviceProperties = hipDeviceProp_tR0600;
 using PointerAttributes = hipPointerAttribute_t;
 using PoolProperties = hipMemPoolProps;
+using PhysicalProperties = hipMemAllocationProp;
+using AccessRule = hipMemAccessDesc;
+using NodeAttribute = hipKernelNodeAttrValue;
+using HostNode = hipHostNodeParams;
+using AllocationNode = hipMemAllocNodeParams;
+using HipKernel = hipKernelNodeParams;
+using HipCopy = hipMemcpy3DParms;
+using HipFill = hipMemsetParams;
 using Solution = miopenConvSolution_t;
 using Found = miopenConvAlgoPerf_t;
 

@@ -16,6 +16,7 @@ namespace {
 constexpr size_t MEMORY_BYTES = 16ull << 30;
 
 std::set<std::pair<int, int>> enabled_peers;
+size_t limits[3];
 thread_local int current;
 thread_local hipError_t last_error;
 
@@ -58,6 +59,8 @@ hipError_t hipSetDevice(int device) { return exists(device) ? (current = device,
 hipError_t hipDeviceCanAccessPeer(int* can, int, int) { return *can = 1, hipSuccess; }
 hipError_t hipDeviceEnablePeerAccess(int peer, unsigned) { return answer(enabled_peers.emplace(current, peer).second ? hipSuccess : hipErrorPeerAccessAlreadyEnabled); }
 hipError_t hipDeviceDisablePeerAccess(int peer) { return answer(enabled_peers.erase({current, peer}) ? hipSuccess : hipErrorPeerAccessNotEnabled); }
+hipError_t hipDeviceSetLimit(hipLimit_t limit, size_t bytes) { return limits[limit] = bytes, hipSuccess; }
+hipError_t hipDeviceGetLimit(size_t* bytes, hipLimit_t limit) { return *bytes = limits[limit], hipSuccess; }
 hipError_t hipDeviceTotalMem(size_t* bytes, hipDevice_t) { return *bytes = MEMORY_BYTES, hipSuccess; }
 hipError_t hipMemGetInfo(size_t* free, size_t* total) { return *free = *total = MEMORY_BYTES, hipSuccess; }
 hipError_t hipDeviceGetStreamPriorityRange(int* least, int* greatest) { return *least = 1, *greatest = -1, hipSuccess; }
@@ -100,6 +103,7 @@ hipError_t hipDeviceGetAttribute(int* value, hipDeviceAttribute_t attribute, int
         case hipDeviceAttributeMaxGridDimX: return *value = p.maxGridSize[0], hipSuccess;
         case hipDeviceAttributeMaxGridDimY:
         case hipDeviceAttributeMaxGridDimZ: return *value = p.maxGridSize[1], hipSuccess;
+        case hipDeviceAttributeVirtualMemoryManagementSupported: return *value = 1, hipSuccess;
         default: return *value = 0, hipSuccess;
     }
 }

@@ -9,9 +9,27 @@
 
 #include <hip/hip_runtime_api.h>
 
-#include <functional>
+#include <list>
+#include <memory>
 
 #include "records.h"
+
+struct hipGraphNode {
+    hipGraphNodeParams work;
+    std::vector<hipGraphNode_t> dependencies;
+    std::shared_ptr<ihipGraph> child;
+    hipGraph_t graph;
+    const hipGraphNode* original;
+    bool is_enabled;
+    int is_cooperative;
+};
+
+struct ihipGraph {
+    std::list<hipGraphNode> nodes;
+};
+
+// A node's parameters, of which one field is set.
+#define WORK(kind, field, value) [&] { hipGraphNodeParams work = {}; return work.type = hipGraphNodeType##kind, work.field = value, work; }()
 
 namespace hip_double {
 
@@ -19,9 +37,13 @@ std::string processor(int device);
 int current_device();
 // Keeps a failure for hipGetLastError, as ROCm 7 does.
 hipError_t answer(hipError_t status);
-hipError_t queue(const std::string& name, hipStream_t stream, bool is_launch = false, bool timed = false);
-// Queues a copy, fill or host function. Its effect comes at once, or at each launch of the graph that captures it.
-hipError_t perform(const std::string& name, hipStream_t stream, std::function<void()> effect);
+// Queues work. Its effect comes at once, or at each launch of the graph that captures it.
+hipError_t queue(const std::string& name, hipStream_t stream, const hipGraphNodeParams& work, bool timed = false);
+void run(const hipGraphNodeParams& work);
+hipGraphNodeParams copy_of(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width, size_t height);
+hipGraphNode_t add_node(hipGraph_t graph, std::vector<hipGraphNode_t> dependencies, const hipGraphNodeParams& work);
+void note_block(void* address, size_t bytes);
+void forget_block(void* address);
 bool is_capturing(hipStream_t stream);
 // Records a call that a graph cannot hold, and refuses it during a capture.
 hipError_t outside_capture(const char* name);

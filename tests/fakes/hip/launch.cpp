@@ -37,7 +37,7 @@ hipError_t launch(const ihipModuleSymbol_t& function, const Configuration& shape
     if (!threads || threads > 1024 || !shape.grid.x || !shape.grid.y || !shape.grid.z || shape.shared_bytes > 64 << 10) {
         return answer(hipErrorInvalidConfiguration);
     }
-    return queue(function.name, shape.stream, true, timed);
+    return queue(function.name, shape.stream, WORK(Kernel, kernel.func, (void*)&function), timed);
 }
 
 }  // namespace

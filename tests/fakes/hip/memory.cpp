@@ -45,10 +45,20 @@ hipError_t allocate(void** address, size_t bytes, hipMemoryType type, bool is_or
 template <class T> hipError_t fill(void* to, size_t pitch, T value, size_t count, size_t height, hipStream_t stream) {
     auto block = block_of(to);
     if (!block || block->start + block->bytes < (char*)to + (height - 1) * pitch + count * sizeof(T)) return answer(hipErrorInvalidValue);
-    return perform("fill", stream, [=] { for (size_t row = 0; row < height; row++) std::fill_n((T*)((char*)to + row * pitch), count, value); });
+    return queue("fill", stream, WORK(Memset, memset, (hipMemsetParams{to, sizeof(T), height, pitch, (unsigned)value, count})));
 }
 
 }  // namespace
+
+void hip_double::note_block(void* address, size_t bytes) {
+    std::lock_guard lock(blocks_lock);
+    blocks[address] = {(char*)address, bytes, hipMemoryTypeDevice, current_device()};
+}
+
+void hip_double::forget_block(void* address) {
+    std::lock_guard lock(blocks_lock);
+    blocks.erase(address);
+}
 
 hipError_t hipMalloc(void** address, size_t bytes) { return allocate(address, bytes, hipMemoryTypeDevice); }
 hipError_t hipHostMalloc(void** address, size_t bytes, unsigned) { return allocate(address, bytes, hipMemoryTypeHost); }
@@ -61,17 +71,9 @@ hipError_t hipFree(void* address) {
     return !address || blocks.erase(address) ? (free(address), hipSuccess) : answer(hipErrorInvalidValue);
 }
 
-// We must not depend on memory pools, so the double has none.
-hipError_t hipDeviceGetDefaultMemPool(hipMemPool_t*, int) { return answer(hipErrorNotSupported); }
-hipError_t hipMemPoolCreate(hipMemPool_t*, const hipMemPoolProps*) { return answer(hipErrorNotSupported); }
-hipError_t hipMemPoolSetAttribute(hipMemPool_t, hipMemPoolAttr, void*) { return answer(hipErrorNotSupported); }
-hipError_t hipMemPoolTrimTo(hipMemPool_t, size_t) { return answer(hipErrorNotSupported); }
-hipError_t hipMallocFromPoolAsync(void**, size_t, hipMemPool_t, hipStream_t) { return answer(hipErrorNotSupported); }
-
-// A program's own calls reach these. A graph keeps what it allocates for good.
+// A program's own calls reach these.
 hipError_t hipMallocAsync(void** address, size_t bytes, hipStream_t) { return allocate(address, bytes, hipMemoryTypeDevice, true); }
-hipError_t hipFreeAsync(void* address, hipStream_t stream) { return is_capturing(stream) ? hipSuccess : hipFree(address); }
-hipError_t hipMemPrefetchAsync(const void*, size_t, int, hipStream_t stream) { return queue("prefetch", stream); }
+hipError_t hipMemPrefetchAsync(const void*, size_t, int, hipStream_t stream) { return queue("prefetch", stream, WORK(Empty, reserved2, 0)); }
 hipError_t hipMemAdvise(const void*, size_t, hipMemoryAdvise, int) { return hipSuccess; }
 hipError_t hipHostGetDevicePointer(void** mapped, void* address, unsigned) { return *mapped = address, hipSuccess; }
 
@@ -100,9 +102,7 @@ hipError_t hipMemPtrGetInfo(void* address, size_t* bytes) { return hipMemGetAddr
 
 hipError_t hipMemcpy2DAsync(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width, size_t height, hipMemcpyKind, hipStream_t stream) {
     if (!block_of(from)) expect_stream(&stream);
-    hipError_t status = perform("copy", stream, [=] {
-        for (size_t row = 0; row < height; row++) memmove((char*)to + row * to_pitch, (const char*)from + row * from_pitch, width);
-    });
+    hipError_t status = queue("copy", stream, copy_of(to, to_pitch, from, from_pitch, width, height));
     if (!block_of(to)) expect_stream(nullptr);
     return status;
 }

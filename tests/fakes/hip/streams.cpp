@@ -22,13 +22,12 @@ struct Capture {
     hipStreamCaptureMode mode;
     // HIP leaves the streams of a capture that has failed in it, until a later one on the same origin ends well.
     bool invalidated, has_ended;
-    std::vector<std::function<void()>> effects;
+    hipGraph_t graph;
+    // Each node follows the one before, whichever stream it is on.
+    std::vector<hipGraphNode_t> last;
     // The streams whose last work the origin does not yet follow.
     std::set<hipStream_t> unjoined;
 };
-
-struct ihipGraph : std::shared_ptr<Capture> {};
-struct hipGraphExec : ihipGraph {};
 
 struct ihipEvent_t {
     bool timed;
@@ -111,22 +110,20 @@ void hip_double::expect_stream(const hipStream_t* stream) {
     expected_stream = stream && getenv("HIP_DOUBLE_ONE_STREAM") ? std::optional(*stream) : std::nullopt;
 }
 
-hipError_t hip_double::queue(const std::string& name, hipStream_t handle, bool is_launch, bool timed) {
+hipError_t hip_double::queue(const std::string& name, hipStream_t handle, const hipGraphNodeParams& work, bool timed) {
     if (expected_stream && *expected_stream != handle) {
         fprintf(stderr, "HIP double: %s is on stream %p, not %p\n", name.c_str(), (void*)handle, (void*)*expected_stream);
         abort();
     }
     return on(handle, [&](Stream& stream) {
-        record({name, handle, current_device(), is_launch, timed});
+        record({name, handle, current_device(), work.type == hipGraphNodeTypeKernel, timed});
         if (stream.capture && stream.capture->invalidated) return hipErrorStreamCaptureInvalidated;
         if (stream.capture) stream.capture->unjoined.insert(handle);
-        return handle > hipStreamPerThread && stream.device != current_device() ? hipErrorInvalidHandle : hipSuccess;
+        if (handle > hipStreamPerThread && stream.device != current_device()) return hipErrorInvalidHandle;
+        if (auto capture = stream.capture) capture->last = {add_node(capture->graph, capture->last, work)};
+        else run(work);
+        return hipSuccess;
     });
-}
-
-hipError_t hip_double::perform(const std::string& name, hipStream_t handle, std::function<void()> effect) {
-    if (hipError_t status = queue(name, handle)) return status;
-    return on(handle, [&](Stream& stream) { return stream.capture ? stream.capture->effects.push_back(effect) : effect(), hipSuccess; });
 }
 
 bool hip_double::is_capturing(hipStream_t stream) {
@@ -184,12 +181,14 @@ hipError_t hipStreamWaitEvent(hipStream_t stream, hipEvent_t event, unsigned fla
     });
 }
 
-hipError_t hipLaunchHostFunc(hipStream_t stream, hipHostFn_t function, void* data) { return perform("host function", stream, [=] { function(data); }); }
+hipError_t hipLaunchHostFunc(hipStream_t stream, hipHostFn_t function, void* data) { return queue("host function", stream, WORK(Host, host, (hipHostNodeParams{function, data}))); }
 
-hipError_t hipStreamBeginCapture(hipStream_t stream, hipStreamCaptureMode mode) {
+hipError_t hipStreamBeginCapture(hipStream_t stream, hipStreamCaptureMode mode) { return hipStreamBeginCaptureToGraph(stream, new ihipGraph, nullptr, nullptr, 0, mode); }
+
+hipError_t hipStreamBeginCaptureToGraph(hipStream_t stream, hipGraph_t graph, const hipGraphNode_t* after, const hipGraphEdgeData*, size_t count, hipStreamCaptureMode mode) {
     return on(stream, [&](Stream& s) {
         if (is_active(s)) return hipErrorIllegalState;
-        return s.capture.reset(new Capture{state.serial += 16, stream, mode, false, false, {}, {}}), hipSuccess;
+        return s.capture.reset(new Capture{state.serial += 16, stream, mode, false, false, graph, {after, after + count}, {}}), hipSuccess;
     });
 }
 
@@ -204,14 +203,20 @@ hipError_t hipStreamEndCapture(hipStream_t stream, hipGraph_t* graph) {
         for (auto& entry : state.streams) {
             if (entry.second.capture && entry.second.capture->origin == stream) entry.second.capture = nullptr;
         }
-        return *graph = new ihipGraph{capture}, hipSuccess;
+        return *graph = capture->graph, hipSuccess;
     });
 }
 
-hipError_t hipGraphInstantiateWithFlags(hipGraphExec_t* exec, hipGraph_t graph, unsigned long long) { return *exec = new hipGraphExec{*graph}, hipSuccess; }
-hipError_t hipGraphDestroy(hipGraph_t graph) { return delete graph, hipSuccess; }
-hipError_t hipGraphExecDestroy(hipGraphExec_t exec) { return delete exec, hipSuccess; }
-hipError_t hipGraphLaunch(hipGraphExec_t exec, hipStream_t stream) { return perform("graph", stream, [=] { for (auto& effect : (*exec)->effects) effect(); }); }
+hipError_t hipStreamGetCaptureInfo_v2(hipStream_t stream, hipStreamCaptureStatus* status, unsigned long long* id, hipGraph_t* graph, const hipGraphNode_t** last, size_t* count) {
+    return on(stream, [&](Stream& s) {
+        return *graph = s.capture->graph, *last = s.capture->last.data(), *count = s.capture->last.size(), hipStreamGetCaptureInfo(stream, status, id);
+    });
+}
+
+hipError_t hipStreamUpdateCaptureDependencies(hipStream_t stream, hipGraphNode_t* last, size_t count, unsigned flags) {
+    return on(stream, [&](Stream& s) { return s.capture->last = {last, last + count}, flags == hipStreamSetCaptureDependencies ? hipSuccess : hipErrorNotSupported; });
+}
+
 hipError_t hipStreamIsCapturing(hipStream_t stream, hipStreamCaptureStatus* status) { return hipStreamGetCaptureInfo(stream, status, nullptr); }
 hipError_t hipThreadExchangeStreamCaptureMode(hipStreamCaptureMode* mode) { return std::swap(*mode, capture_mode), hipSuccess; }
 

@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use crate::{Ended, command, compile, dist, end};
 
 const AMDS_FUNCTIONS: &str = "int hipGetDeviceCount(int *count) { *count = 77; return 0; }
-    int hipIpcGetMemHandle(void) { return 0; } int __hipRegisterFatBinary(void) { return 0; }";
+    int hipCreateTextureObject(void) { return 0; } int __hipRegisterFatBinary(void) { return 0; }";
 
 const COUNTS_DEVICES: &str = r#"#include <stdio.h>
-    int hipGetDeviceCount(int *), hipIpcGetMemHandle(void), __hipRegisterFatBinary(void);
+    int hipGetDeviceCount(int *), hipCreateTextureObject(void), __hipRegisterFatBinary(void);
     int main(int count, char **words) {
         if (count > 9) UNREACHED;
         int devices = 0;
@@ -49,11 +49,11 @@ fn a_program_gets_our_libraries_whatever_path_is_built_into_it() {
 fn a_missing_function_is_named_before_the_program_starts() {
     let (Some(dist), folder) = (dist(), tempfile::tempdir().unwrap()) else { return };
     let program =
-        build(folder.path(), "", &["-DUNREACHED=hipIpcGetMemHandle()", "-Wl,--disable-new-dtags,-rpath,$ORIGIN"]);
+        build(folder.path(), "", &["-DUNREACHED=hipCreateTextureObject()", "-Wl,--disable-new-dtags,-rpath,$ORIGIN"]);
     let ran = run(&dist, &[], &program);
     assert_eq!(
         ran.err,
-        format!("anyroc: {} imports functions that anyroc lacks: hipIpcGetMemHandle\n", program.display())
+        format!("anyroc: {} imports functions that anyroc lacks: hipCreateTextureObject\n", program.display())
     );
     assert_eq!((ran.status, &*ran.out), (7, "1 --check\n"));
     let checked = run(&dist, &["--check"], &program);

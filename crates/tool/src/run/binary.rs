@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::fs::File;
 use std::path::Path;
 
+use anyroc_fatbin::{FatBinary, bundle_length};
 use elf::ElfStream;
 use elf::abi::STB_WEAK;
 use elf::endian::AnyEndian;
@@ -18,11 +19,25 @@ pub struct Binary {
     pub has_amd_kernels: bool,
 }
 
+/// Whether every fat binary in a section has a manifest, and so comes from our `hipcc`. Zeros lie between them.
+fn is_retargeted(mut section: &[u8]) -> bool {
+    while let Some(start) = section.iter().position(|&byte| byte != 0) {
+        let bytes = &section[start..];
+        match bundle_length(|length| bytes.get(..length)).ok().and_then(|length| bytes.split_at_checked(length)) {
+            Some((bundle, rest)) if FatBinary::parse(bundle).is_ok_and(|it| it.manifest().is_some()) => section = rest,
+            _ => return false,
+        }
+    }
+    true
+}
+
 impl Binary {
     /// `None` for any other kind of file, which the system may still be able to start.
     pub fn read(file: &Path) -> Option<Self> {
         let mut elf = ElfStream::<AnyEndian, _>::open_stream(File::open(file).ok()?).ok()?;
-        let has_amd_kernels = elf.section_header_by_name(".hip_fatbin").ok()?.is_some();
+        let section = elf.section_header_by_name(".hip_fatbin").ok()?.copied();
+        let has_amd_kernels =
+            section.is_some_and(|section| !elf.section_data(&section).is_ok_and(|(bytes, _)| is_retargeted(bytes)));
         let mut binary = Self { has_amd_kernels, ..Self::default() };
         let Some((symbols, names)) = elf.dynamic_symbol_table().ok()? else { return Some(binary) };
         for symbol in symbols.iter() {

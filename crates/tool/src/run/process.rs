@@ -79,9 +79,9 @@ impl Process {
         for (file, binary) in &self.binaries {
             let (file, has_foreign_kernels) = (file.display(), binary.has_amd_kernels && !on_amd);
             if has_foreign_kernels {
-                found.push(format!("{file} carries kernels that were compiled for AMD GPUs, and those run nowhere else; compile their source with hipRTC instead"));
+                found.push(format!("{file} carries kernels that were compiled for AMD GPUs, and those run nowhere else; build their source with anyroc's hipcc instead"));
             }
-            // The functions that register those kernels are missing too, which the message above covers.
+            // Those kernels may need more functions to register them, which the message above covers.
             let missing = self.missing(binary).filter(|name| !(has_foreign_kernels && name.starts_with("__hip")));
             let names = Vec::from_iter(BTreeSet::from_iter(missing.map(|name| source_name(name))));
             if !names.is_empty() {

@@ -12,7 +12,7 @@ use anyroc_gpu::vendor::{Finding, cuda, rocm};
 type Start = fn() -> Result<&'static dyn Backend>;
 
 /// In order of preference.
-pub const BACKENDS: &[(&str, Start)] = &[("rocm", rocm::start), ("cuda", cuda::start), ("cpu", anyroc_cpu::start)];
+pub const BACKENDS: &[(&str, Start)] = &[("rocm", rocm::start), ("cuda", cuda::start), ("cpu", anyroc_launcher::start)];
 
 /// The process's back end, started by the first call.
 pub fn active() -> Result<&'static dyn Backend> {

@@ -43,7 +43,8 @@ static bool log_holds(hiprtcProgram program, const char *words) {
     return holds;
 }
 
-static void programs_check_their_input(void) {
+// Gives whether there is a compiler, which on the CPU is hipcc with its toolchain.
+static bool programs_check_their_input(void) {
     hiprtcProgram program = program_of("__global__ void broken() { misspelt; }"), stale = program;
     const char *lowered, *null = NULL;
     size_t bytes;
@@ -53,13 +54,16 @@ static void programs_check_their_input(void) {
     REFUSED(hiprtcGetLoweredName(program, "broken", &lowered), HIPRTC_ERROR_NO_LOWERED_NAMES_BEFORE_COMPILATION, "compiled");
     REFUSED(hiprtcCompileProgram(program, 1, &null), HIPRTC_ERROR_INVALID_INPUT, "options[0] is null");
     REFUSED(hiprtcCompileProgram(program, -1, NULL), HIPRTC_ERROR_INVALID_INPUT, "-1");
-    const char *cause = strcmp(anyroc_backend(), "cpu") ? "misspelt" : "need a GPU";
+    hiprtcCompileProgram(program, 0, NULL);
+    bool has_compiler = strcmp(anyroc_backend(), "cpu") || log_holds(program, "misspelt");
+    const char *cause = has_compiler ? "misspelt" : "hipcc";
     REFUSED(hiprtcCompileProgram(program, 0, NULL), HIPRTC_ERROR_COMPILATION, cause);
     CHECK(log_holds(program, cause));
     REFUSED(hiprtcGetCodeSize(program, &bytes), HIPRTC_ERROR_INVALID_PROGRAM, "not been compiled");
     OK(hiprtcDestroyProgram(&program));
     REFUSED(hiprtcCompileProgram(stale, 0, NULL), HIPRTC_ERROR_INVALID_PROGRAM, "destroyed");
     REFUSED(hiprtcCreateProgram(&program, NULL, NULL, 0, NULL, NULL), HIPRTC_ERROR_INVALID_INPUT, "src is null");
+    return has_compiler;
 }
 
 static hipError_t load_through_file(hipModule_t *module, const char *code, size_t bytes) {
@@ -80,7 +84,7 @@ static void what_cannot_run_is_named(void) {
     REFUSED(load_through_file(&module, "\177ELF\2\1\1", 7), hipErrorInvalidImage, "cut short");
     REFUSED(hipModuleLoadData(&module, NULL), hipErrorInvalidValue, "image is null");
     REFUSED(hipModuleLaunchKernel(NULL, 1, 1, 1, 1, 1, 1, 0, NULL, NULL, NULL), hipErrorInvalidHandle, "f is null");
-    if (!strcmp(anyroc_backend(), "cpu")) REFUSED(hipModuleLoadData(&module, amd_code), hipErrorNotSupported, "need a GPU");
+    if (!strcmp(anyroc_backend(), "cpu")) REFUSED(hipModuleLoadData(&module, amd_code), hipErrorNoBinaryForGpu, "hipcc");
     if (!strcmp(anyroc_backend(), "cuda")) REFUSED(hipModuleLoadData(&module, amd_code), hipErrorNoBinaryForGpu, "AMD GPU");
 }
 
@@ -233,9 +237,9 @@ static void a_graph_holds_a_launch(hipFunction_t scale) {
 }
 
 int main(void) {
-    programs_check_their_input();
+    bool has_compiler = programs_check_their_input();
     what_cannot_run_is_named();
-    if (!strcmp(anyroc_backend(), "cpu")) return puts("skipped: a program's own kernels, which need a GPU"), finish();
+    if (!has_compiler) return puts("skipped: a program's own kernels, which on the CPU need hipcc's toolchain"), finish();
     hipFunction_t scale = NULL;
     hipModule_t module = build(&scale);
     arguments_in_both_forms(scale);

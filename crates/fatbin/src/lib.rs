@@ -5,6 +5,7 @@
 //! that it does not know; any other change needs a new [`VERSION`].
 
 mod bundle;
+pub mod cpu;
 mod error;
 mod manifest;
 mod target;

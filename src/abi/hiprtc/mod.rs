@@ -143,8 +143,8 @@ pub extern "C" fn anyroc_hiprtcAddNameExpression(prog: hiprtcProgram, name_expre
     })
 }
 
-/// Compiles for the current device. On NVIDIA, AMD's options are translated. The CPU back end compiles nothing, and
-/// says so in the log.
+/// Compiles for the current device. On NVIDIA, AMD's options are translated. On the CPU it runs `hipcc`, which needs
+/// its toolchain.
 #[unsafe(no_mangle)]
 pub extern "C" fn anyroc_hiprtcCompileProgram(
     prog: hiprtcProgram,

@@ -105,6 +105,9 @@ class Objects {
         return all;
     }
 
+    // The CPU's compiler takes seconds a call, so it is kept from finding its toolchain.
+    static inline const int WITHOUT_TOOLCHAIN = setenv("ANYROC_TOOLCHAIN", "/dev/null", 1);
+
     // Empty on the CPU.
     static const std::vector<char> &code() {
         static const std::vector<char> compiled = [] {

@@ -50,8 +50,8 @@ hiprtcResult anyroc_hiprtcDestroyProgram(hiprtcProgram *prog);
 // Names a kernel or a variable, such as `scale<float>` or `&total`, whose symbol will be asked for.
 hiprtcResult anyroc_hiprtcAddNameExpression(hiprtcProgram prog, const char *name_expression);
 
-// Compiles for the current device. On NVIDIA, AMD's options are translated. The CPU back end compiles nothing, and
-// says so in the log.
+// Compiles for the current device. On NVIDIA, AMD's options are translated. On the CPU it runs `hipcc`, which needs
+// its toolchain.
 hiprtcResult anyroc_hiprtcCompileProgram(hiprtcProgram prog, int numOptions, const char *const *options);
 
 // The symbol of a name expression. The text lasts until the program is destroyed or compiled again.

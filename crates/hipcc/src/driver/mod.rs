@@ -58,6 +58,10 @@ fn run() -> Result<()> {
         Some(name) if name.ends_with("clang") => Name::Clang,
         _ => Name::Hipcc,
     };
+    let mut arguments = arguments.peekable();
+    if arguments.next_if_eq(anyroc_fatbin::cpu::FINISH_COMMAND).is_some() {
+        return crate::cpu::finish(&Vec::from_iter(arguments));
+    }
     let options = read_options(response::expand(arguments)?, name)?;
     let root = std::env::current_exe()?.ancestors().nth(2).ok_or("hipcc is not in a folder `bin`")?.to_owned();
     if options.is_verbose || cache::path_setting("HIPCC_VERBOSE").is_some_and(|level| level != Path::new("0")) {

@@ -8,6 +8,8 @@
 #![allow(dead_code)]
 
 mod builder;
+mod control;
+mod debug;
 mod instruction;
 mod machine;
 mod module;
@@ -20,6 +22,7 @@ use std::ptr::NonNull;
 use std::sync::OnceLock;
 
 pub use builder::Builder;
+pub use control::{Predicate, Update};
 pub use instruction::{Opcode, Ordering, Scope};
 pub use machine::TargetMachine;
 pub use module::{Context, Module};
@@ -50,7 +53,8 @@ pub fn load(path: &Path) -> Result<()> {
         }
     }
     // 32-bit pointers to shared, constant and local memory, which is also what AMD's data layout has for two of them.
-    let options = [c"hipcc".as_ptr(), c"-nvptx-short-ptr".as_ptr()];
+    // An index of names would list only our own units, and gdb would then look in no others.
+    let options = [c"hipcc".as_ptr(), c"-nvptx-short-ptr".as_ptr(), c"-accel-tables=Disable".as_ptr()];
     Llvm::parse_options(options.len() as c_int, options.as_ptr(), c"".as_ptr());
     Ok(())
 }

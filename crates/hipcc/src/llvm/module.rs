@@ -43,7 +43,7 @@ bind! { impl Diagnostic {
 }}
 
 bind! { impl Buffer {
-    fn copy_of = LLVMCreateMemoryBufferWithMemoryRangeCopy(start: *const u8, length: usize, name: *const c_char) -> Buffer;
+    pub(super) fn copy_of = LLVMCreateMemoryBufferWithMemoryRangeCopy(start: *const u8, length: usize, name: *const c_char) -> Buffer;
     fn start = LLVMGetBufferStart(self) -> *const u8;
     fn size = LLVMGetBufferSize(self) -> usize;
     fn dispose = LLVMDisposeMemoryBuffer(self);

@@ -1,0 +1,122 @@
+//! Instructions that would trap, give other results or be slow on a CPU.
+
+use super::primitives::{accesses, callee_name, is_private, points_to_shared};
+use crate::llvm::{Builder, Module, Opcode, Predicate, TypeKind, Update, Value};
+
+/// Before optimisation: calls the device library in place of the intrinsics that it has better code for.
+pub fn use_library(builder: Builder, module: Module) {
+    let library = |name: &str| module.function(&format!("__anyroc_{name}")).filter(|found| !found.is_declaration());
+    for intrinsic in module.functions().into_iter().filter(|function| function.intrinsic_id() != 0) {
+        let name = intrinsic.name().replace('.', "_");
+        let halves = name.strip_prefix("llvm_frexp_").and_then(|rest| rest.strip_suffix("_i32"));
+        let halves = halves.and_then(|of| library(&format!("fraction_{of}")).zip(library(&format!("exponent_{of}"))));
+        for call in intrinsic.calls() {
+            builder.before(call);
+            if let Some(function) = library(&name) {
+                call.replace(builder.call(function, &call.arguments()));
+            } else if let Some((fraction, exponent)) = halves {
+                let half = builder.with_field(call.type_of().poison(), 0, builder.call(fraction, &call.arguments()));
+                call.replace(builder.with_field(half, 1, builder.call(exponent, &call.arguments())));
+            }
+        }
+    }
+    let Some(round) = library("round_to_bf16") else { return };
+    for cast in module.instructions().into_iter().filter(|cast| cast.opcode() == Opcode::FLOAT_TRUNCATE) {
+        if (cast.operand(0).type_of().kind(), cast.type_of().kind()) == (TypeKind::FLOAT, TypeKind::BFLOAT) {
+            let bits =
+                builder.resize(builder.before(cast).call(round, &cast.operands()), module.context().int(16), false);
+            cast.replace(builder.cast(Opcode::BIT_CAST, bits, cast.type_of()));
+        }
+    }
+}
+
+/// After the analyses, which are to see the plain forms.
+pub fn adapt(builder: Builder, function: Value) {
+    use Opcode as O;
+    for instruction in function.instructions() {
+        let is_variable = || instruction.type_of().kind() == TypeKind::INTEGER && !instruction.operand(1).is_constant();
+        match instruction.opcode() {
+            O::UNSIGNED_DIVIDE | O::SIGNED_DIVIDE | O::UNSIGNED_REMAINDER | O::SIGNED_REMAINDER if is_variable() => {
+                divide_without_traps(builder.before(instruction), instruction);
+            }
+            // AMD's GPUs take the count modulo the width. So do scalar shifts on a CPU, but not vector ones.
+            O::SHIFT_LEFT | O::SHIFT_RIGHT | O::SHIFT_RIGHT_SIGNED
+                if is_variable() && matches!(instruction.type_of().bits(), 32 | 64) =>
+            {
+                let mask = instruction.type_of().constant(u64::from(instruction.type_of().bits()) - 1);
+                instruction.set_operand(1, builder.before(instruction).binary(O::AND, instruction.operand(1), mask));
+            }
+            // They also allow a vector at any address, where an aligned move would fault.
+            O::LOAD | O::STORE if !instruction.is_atomic() && instruction.alignment() > 8 => {
+                instruction.set_alignment(8)
+            }
+            O::CALL if callee_name(instruction).is_some_and(|name| name.starts_with("llvm.mem")) => {
+                (1..=2).for_each(|index| instruction.remove_call_attribute(index, "align"));
+            }
+            _ => {}
+        }
+    }
+}
+
+/// A GPU gives some number for a division by zero. The quotient of two doubles is exact enough for 32 bits, and unlike
+/// that of integers it can be vectorised.
+fn divide_without_traps(builder: Builder, division: Value) {
+    use Opcode as O;
+    let (of, [dividend, divisor]) = (division.type_of(), [0, 1].map(|index| division.operand(index)));
+    let is_signed = matches!(division.opcode(), O::SIGNED_DIVIDE | O::SIGNED_REMAINDER);
+    if of.bits() > 32 {
+        let mut traps = builder.compare(Predicate::EQUAL, divisor, of.zero());
+        if is_signed {
+            let least = builder.binary(O::SHIFT_LEFT, of.constant(1), of.constant(u64::from(of.bits()) - 1));
+            let minus_one = builder.binary(O::SUBTRACT, of.zero(), of.constant(1));
+            let [a, b] =
+                [(dividend, least), (divisor, minus_one)].map(|(a, b)| builder.compare(Predicate::EQUAL, a, b));
+            traps = builder.binary(O::OR, traps, builder.binary(O::AND, a, b));
+        }
+        return division.set_operand(1, builder.select(traps, of.constant(1), divisor));
+    }
+    let (widen, narrow) =
+        if is_signed { (O::SIGNED_TO_FLOAT, O::FLOAT_TO_SIGNED) } else { (O::UNSIGNED_TO_FLOAT, O::FLOAT_TO_UNSIGNED) };
+    let [a, b] = [dividend, divisor].map(|integer| builder.cast(widen, integer, of.context().double()));
+    let quotient = builder.freeze(builder.cast(narrow, builder.binary(O::FLOAT_DIVIDE, a, b), of));
+    division.replace(match division.opcode() {
+        O::UNSIGNED_DIVIDE | O::SIGNED_DIVIDE => quotient,
+        _ => builder.binary(O::SUBTRACT, dividend, builder.binary(O::MULTIPLY, quotient, divisor)),
+    });
+}
+
+/// One thread of the pool runs a whole block, so once the waits are in place its shared memory needs no locked or
+/// volatile instructions. An update stays volatile, which keeps threads that meet at one address out of a vector.
+pub fn relax_shared_memory(builder: Builder, function: Value) {
+    for instruction in function.instructions().into_iter().filter(|instruction| instruction.opcode() != Opcode::CALL) {
+        let [access] = accesses(instruction)[..] else { continue };
+        if !(access.is_atomic || access.is_volatile) || !points_to_shared(access.pointer) || is_private(access.pointer)
+        {
+            continue;
+        }
+        if !access.is_atomic {
+            instruction.set_volatile(false);
+        } else if instruction.opcode() == Opcode::ATOMIC_UPDATE {
+            let (operand, old) =
+                (instruction.operand(1), builder.before(instruction).load(instruction.type_of(), access.pointer));
+            let keep_if = |predicate| builder.select(builder.compare(predicate, old, operand), old, operand);
+            let new = match instruction.update() {
+                Update::EXCHANGE => operand,
+                Update::ADD => builder.binary(Opcode::ADD, old, operand),
+                Update::SUBTRACT => builder.binary(Opcode::SUBTRACT, old, operand),
+                Update::AND => builder.binary(Opcode::AND, old, operand),
+                Update::OR => builder.binary(Opcode::OR, old, operand),
+                Update::XOR => builder.binary(Opcode::XOR, old, operand),
+                Update::FLOAT_ADD => builder.binary(Opcode::FLOAT_ADD, old, operand),
+                Update::MAX => keep_if(Predicate::GREATER),
+                Update::MIN => keep_if(Predicate::LESS),
+                Update::UNSIGNED_MAX => keep_if(Predicate::ABOVE),
+                Update::UNSIGNED_MIN => keep_if(Predicate::BELOW),
+                _ => continue,
+            };
+            old.set_volatile(true);
+            builder.store(new, access.pointer).set_volatile(true);
+            instruction.replace(old);
+        }
+    }
+}

@@ -1,0 +1,182 @@
+//! What the launcher sees of a kernel: each region's loop over threads, and the table of them.
+
+use std::mem::offset_of;
+
+use anyroc_fatbin::cpu::{Block, Frame, Level, REDZONE_BYTES, Run, SANITIZED, Span, VARIES, kernel_symbol};
+
+use super::body::Body;
+use super::lower::{add_constant, export, thread_local_address};
+use super::split::{Slot, Split};
+use crate::llvm::{Builder, FUNCTION, Linkage, Opcode, Predicate, Type, Value};
+
+/// A kernel whose body is in its final form.
+pub struct Lowered {
+    pub body: Body,
+    pub split: Split,
+    pub flags: u32,
+    pub shared: Vec<Value>,
+}
+
+pub fn set_level(function: Value, level: Level) {
+    let Some(cpu) = [None, Some("x86-64-v3"), Some("x86-64-v4")][level as usize] else { return };
+    function.set_setting("target-cpu", cpu);
+    if level == Level::Avx512 {
+        function.set_setting("prefer-vector-width", "512");
+    }
+}
+
+impl Lowered {
+    /// Exports the kernel for one instruction set.
+    pub fn export(&self, builder: Builder, level: Level) {
+        let (module, context) = (self.body.function.module(), self.body.function.context());
+        let (int, null) = (context.int(32), context.pointer(0).zero());
+        let regions = self.split.regions.iter().enumerate().map(|(number, region)| {
+            let whole_loop = region.loop_start.map(|start| self.add_region(builder, level, number, Some(start)));
+            let (wait, next) = (int.constant(region.wait as u64), context.int(16).constant(region.next as u16 as u64));
+            context.constant_structure(&[
+                self.add_region(builder, level, number, None),
+                whole_loop.unwrap_or(null),
+                wait,
+                next,
+            ])
+        });
+        let regions = add_constant(module, context.constant_array(&Vec::from_iter(regions)));
+        let mut fields =
+            vec![regions, self.add_locate_shared(builder), context.int(64).constant(self.split.frame_bytes as u64)];
+        fields.extend(
+            [self.split.regions.len(), self.shared.len(), self.flags as usize].map(|field| int.constant(field as u64)),
+        );
+        export(
+            add_constant(module, context.constant_structure(&fields)),
+            &kernel_symbol(&self.body.kernel_name(), level),
+        );
+    }
+
+    fn add_function(&self, builder: Builder, purpose: &str, parameters: &[Type]) -> Value {
+        let (body, context) = (self.body.function, self.body.function.context());
+        let function = body
+            .module()
+            .add_function(&format!("{}.{purpose}", self.body.kernel_name()), context.void().function(parameters));
+        function.set_linkage(Linkage::INTERNAL);
+        let inherited =
+            ["nounwind", "uwtable", "sanitize_address"].into_iter().filter_map(|name| body.attribute(FUNCTION, name));
+        inherited.for_each(|attribute| function.add_attribute(FUNCTION, attribute));
+        builder.append_to(function.add_block()).locate(None);
+        function
+    }
+
+    fn add_locate_shared(&self, builder: Builder) -> Value {
+        let (context, layout) = (self.body.function.context(), self.body.function.module().data_layout());
+        let function = self.add_function(builder, "shared", &[context.pointer(0)]);
+        let redzone = if self.flags & SANITIZED == 0 { 0 } else { REDZONE_BYTES as u64 };
+        for (at, &variable) in self.shared.iter().enumerate() {
+            let field = |offset| builder.offset(function.parameters()[0], at * size_of::<Span>() + offset);
+            let bytes = layout.size(variable.value_type()) - redzone;
+            builder.store(thread_local_address(builder, variable), field(offset_of!(Span, address)));
+            builder.store(context.int(64).constant(bytes), field(offset_of!(Span, bytes)));
+        }
+        builder.leave(None);
+        function
+    }
+
+    /// An [`anyroc_fatbin::cpu::Entry`], which skips the waits from `first_skipped` to its own if that is given.
+    fn add_region(&self, builder: Builder, level: Level, number: usize, first_skipped: Option<usize>) -> Value {
+        let (body, region, context) = (self.body.function, &self.split.regions[number], self.body.function.context());
+        let (pointer, int, long, short) = (context.pointer(0), context.int(32), context.int(64), context.int(16));
+        let purpose = format!("{}.{}{number}", level.name(), if first_skipped.is_some() { "loop" } else { "region" });
+        let function = self.add_function(builder, &purpose, &[pointer; 5]);
+        let [block, arguments, frame, first_run, end_of_runs] = function.parameters()[..] else { unreachable!() };
+        body.attributes(2).into_iter().for_each(|attribute| function.add_attribute(2, attribute));
+        let promises = [
+            (1, "dereferenceable", size_of::<Block>()),
+            (1, "align", 8),
+            (2, "noalias", 0),
+            (3, "noalias", 0),
+            (3, "align", 64),
+            (3, "dereferenceable", self.split.frame_bytes),
+        ];
+        promises
+            .into_iter()
+            .for_each(|(index, name, value)| function.add_attribute(index, context.attribute(name, value as u64)));
+        set_level(function, level);
+        builder.locate(body.subprogram().map(|_| function.describe_as_generated("<threads>")));
+
+        let (entry, [each_run, each_thread, after_run, done]) =
+            (function.blocks()[0], [(); 4].map(|()| function.add_block()));
+        let uniforms = builder.alloca(long.array(region.uniforms.len() as u64 + 1), None);
+        builder.jump(each_run);
+
+        let run = builder.append_to(each_run).phi(pointer);
+        let word = |offset: usize| {
+            // The mask changes nothing, but tells the optimiser that these are small.
+            builder.binary(Opcode::AND, builder.load(int, builder.offset(run, offset)), int.constant(2047))
+        };
+        let [first_x, y, z, first_rank] = [0, 1, 2, 3].map(|at| word(offset_of!(Run, thread) + 4 * at));
+        let (first_rank, count) =
+            (builder.resize(first_rank, long, false), builder.resize(word(offset_of!(Run, len)), long, false));
+        for (at, slot) in region.uniforms.iter().enumerate() {
+            builder.store(
+                builder.load(slot.of, slot.address(builder, frame, first_rank)),
+                builder.offset(uniforms, 8 * at),
+            );
+        }
+        builder.jump(each_thread);
+
+        let [step, x] = [long, int].map(|of| builder.append_to(each_thread).phi(of));
+        let sum = |a, b| {
+            let sum = builder.binary(Opcode::ADD, a, b);
+            sum.set_no_signed_wrap(true);
+            sum.set_no_unsigned_wrap(true);
+            sum
+        };
+        let rank = sum(first_rank, step);
+        let [number, first, last] =
+            [number, first_skipped.unwrap_or(0), first_skipped.map_or(0, |_| number)].map(|n| short.constant(n as u64));
+        let call = builder.call(body, &[block, arguments, frame, uniforms, x, y, z, rank, number, first, last]);
+        let store = (region.next == VARIES || first_skipped.is_some()).then(|| {
+            builder.store(call, Slot { offset: offset_of!(Frame, next), of: short }.address(builder, frame, rank))
+        });
+        let (next_step, next_x) = (sum(step, long.constant(1)), sum(x, int.constant(1)));
+        let latch = builder.branch(builder.compare(Predicate::NOT_EQUAL, next_step, count), each_thread, after_run);
+        for (phi, start, next) in [(step, long.zero(), next_step), (x, first_x, next_x)] {
+            phi.add_incoming(start, each_run);
+            phi.add_incoming(next, each_thread);
+        }
+        self.describe_loop(latch, [Some(call), store], level, first_skipped.is_some());
+
+        let next_run = builder.append_to(after_run).offset(run, size_of::<Run>());
+        let latch = builder.branch(builder.compare(Predicate::NOT_EQUAL, next_run, end_of_runs), each_run, done);
+        latch.set_metadata(
+            context.metadata_kind("llvm.loop"),
+            Some(context.loop_properties(&[("llvm.loop.unroll.disable", None)])),
+        );
+        run.add_incoming(first_run, entry);
+        run.add_incoming(next_run, after_run);
+        builder.append_to(done).leave(None);
+        function
+    }
+
+    /// Threads are not ordered within a region, so the vectoriser need not check whether their accesses overlap.
+    fn describe_loop(&self, latch: Value, accesses: [Option<Value>; 2], level: Level, is_whole_loop: bool) {
+        let context = latch.context();
+        let one = Some(context.int(32).constant(1));
+        // A block has too few threads for unrolling to pay.
+        let mut properties = vec![("llvm.loop.unroll.disable", None), ("llvm.loop.interleave.count", one)];
+        // SSE2 has no masks, and few processors have nothing wider.
+        if is_whole_loop || level == Level::Baseline && cfg!(target_arch = "x86_64") {
+            properties.push(("llvm.loop.vectorize.width", one));
+        } else if self.split.is_parallel {
+            let group = Some(context.access_group());
+            accesses
+                .into_iter()
+                .flatten()
+                .for_each(|access| access.set_metadata(context.metadata_kind("llvm.access.group"), group));
+            properties.push(("llvm.loop.parallel_accesses", group));
+            let (yes, lanes) = (Some(context.int(1).constant(1)), context.int(32).constant(4 << level as u64));
+            // Left to itself, LLVM would pick the width by the widest type, and want more threads than a row has.
+            properties.extend([("llvm.loop.vectorize.enable", yes), ("llvm.loop.vectorize.width", Some(lanes))]);
+            properties.extend((level == Level::Avx512).then_some(("llvm.loop.vectorize.predicate.enable", yes)));
+        }
+        latch.set_metadata(context.metadata_kind("llvm.loop"), Some(context.loop_properties(&properties)));
+    }
+}

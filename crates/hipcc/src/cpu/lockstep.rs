@@ -1,0 +1,216 @@
+//! Waits where code relies on the lanes of a wave running in lockstep, as they do on AMD's GPUs.
+
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+
+use anyroc_fatbin::cpu::Wait;
+
+use super::calls::Callers;
+use super::flow::Flow;
+use super::primitives::*;
+use super::uniformity::Uniformity;
+use crate::llvm::{Builder, Opcode, Scope, Update, Value};
+
+/// Lanes that share memory without `volatile` or a fence have a data race, but short sequences of that kind work on
+/// GPUs and are common. A function that would need more waits than this uses shared memory as private scratch.
+const MAX_RACES: usize = 48;
+
+/// Whether other lanes may rely on when it happens.
+pub fn is_ordered(instruction: Value) -> bool {
+    let is_volatile = |access: &Access| access.is_volatile && !access.is_atomic && !is_private(access.pointer);
+    wait_of(instruction).is_some()
+        || instruction.opcode() == Opcode::FENCE && instruction.scope() != Scope::Thread
+        || accesses(instruction).iter().any(is_volatile)
+}
+
+/// A fence is all that AMD's headers use to synchronise a tile.
+pub fn replace_fences(builder: Builder, function: Value) {
+    for fence in function.instructions().into_iter().filter(|instruction| instruction.opcode() == Opcode::FENCE) {
+        if fence.scope() != Scope::Thread {
+            add_wait(builder, fence, if fence.scope() <= Scope::Block { Wait::Join } else { Wait::Fence });
+        }
+        fence.erase();
+    }
+}
+
+/// Removes each wait that only orders memory, where the next or the last wait does that too.
+pub fn merge_waits(flow: &Flow) {
+    for block in &flow.blocks {
+        let mut last = None::<(Value, Wait)>;
+        for instruction in block.instructions() {
+            match (last, wait_of(instruction)) {
+                (Some(_), Some(Wait::Join)) | (Some((_, Wait::Fence)), Some(Wait::Fence)) => instruction.erase(),
+                (_, Some(wait)) => {
+                    last.filter(|&(_, wait)| wait == Wait::Join).inspect(|(join, _)| join.erase());
+                    last = Some((instruction, wait));
+                }
+                _ if instruction.opcode() == Opcode::CALL && !is_pure_call(instruction) => last = None,
+                _ if !accesses(instruction).is_empty() => last = None,
+                _ => {}
+            }
+        }
+    }
+}
+
+/// What has happened since the last wait.
+#[derive(Clone, Default)]
+struct Pending {
+    has_loads: bool,
+    has_stores: bool,
+    has_volatile_stores: bool,
+    /// For each shared variable, the one pointer that it was stored or loaded through, or `None` for several.
+    stored: HashMap<Value, Option<Value>>,
+    loaded: HashMap<Value, Option<Value>>,
+    /// The objects in which all threads have read the same place.
+    broadcast: HashSet<Value>,
+}
+
+fn note(pointers: &mut HashMap<Value, Option<Value>>, object: Value, pointer: Option<Value>) {
+    pointers
+        .entry(object)
+        .and_modify(|known| *known = known.filter(|&known| Some(known) == pointer))
+        .or_insert(pointer);
+}
+
+impl Pending {
+    fn merge(&mut self, other: &Self) {
+        self.has_loads |= other.has_loads;
+        self.has_stores |= other.has_stores;
+        self.has_volatile_stores |= other.has_volatile_stores;
+        other.stored.iter().for_each(|(&object, &pointer)| note(&mut self.stored, object, pointer));
+        other.loaded.iter().for_each(|(&object, &pointer)| note(&mut self.loaded, object, pointer));
+        self.broadcast.extend(&other.broadcast);
+    }
+}
+
+struct Hazards<'a> {
+    flow: &'a Flow,
+    uniformity: &'a Uniformity,
+    orders_races: bool,
+    /// The shared variables in which lanes may read what others have just written.
+    exchanged: HashSet<Value>,
+    races: usize,
+    /// The instructions that need a wait before them.
+    found: Vec<Value>,
+}
+
+/// Orders volatile accesses, and those of shared memory that may be another lane's.
+pub fn order_memory(builder: Builder, flow: &Flow, uniformity: &Uniformity) {
+    let search = |orders_races| {
+        let mut hazards =
+            Hazards { flow, uniformity, orders_races, exchanged: HashSet::new(), races: 0, found: Vec::new() };
+        let mut at_ends = vec![Pending::default(); flow.blocks.len()];
+        // The second pass sees what comes round the loops, and the third what the second has found to be exchanged.
+        (0..3).for_each(|_| hazards.pass(&mut at_ends));
+        hazards
+    };
+    let hazards = Some(search(true)).filter(|hazards| hazards.races <= MAX_RACES).unwrap_or_else(|| search(false));
+    hazards.found.into_iter().for_each(|instruction| _ = add_wait(builder, instruction, Wait::Join));
+}
+
+impl Hazards<'_> {
+    fn pass(&mut self, at_ends: &mut [Pending]) {
+        for (number, block) in self.flow.blocks.iter().enumerate() {
+            let mut pending = Pending::default();
+            self.flow.predecessors[number].iter().for_each(|&from| pending.merge(&at_ends[from]));
+            let mut loops = self.flow.loops_around(number);
+            let orders_races =
+                self.orders_races && !loops.any(|blocks| self.uniformity.divergent_loops.contains(&blocks.start));
+            for instruction in block.instructions() {
+                if wait_of(instruction).is_some() || self.found.contains(&instruction) {
+                    pending = Pending::default();
+                }
+                let all =
+                    Vec::from_iter(accesses(instruction).into_iter().filter(|access| !is_private(access.pointer)));
+                let is_race = orders_races && all.iter().any(|&access| self.is_race(access, &pending));
+                if is_race || all.iter().any(|&access| needs_order(access, &pending)) {
+                    self.races += usize::from(is_race);
+                    self.found.push(instruction);
+                    pending = Pending::default();
+                }
+                all.into_iter().for_each(|access| self.record(access, &mut pending));
+            }
+            at_ends[number] = pending;
+        }
+    }
+
+    fn is_race(&mut self, access: Access, pending: &Pending) -> bool {
+        let is_uniform = self.uniformity.is_uniform(access.pointer);
+        let is_others = |pointers: &HashMap<_, _>, object| {
+            pointers.get(&object).is_some_and(|&known| is_uniform || known != Some(access.pointer))
+        };
+        !access.is_atomic
+            && objects_of(access.pointer).into_iter().any(|object| {
+                if !access.writes {
+                    let is_race = is_others(&pending.stored, object);
+                    self.exchanged.extend(is_race.then_some(object));
+                    return is_race;
+                }
+                pending.broadcast.contains(&object) && (is_uniform || is_shared(object))
+                    || self.exchanged.contains(&object) && is_others(&pending.loaded, object)
+            })
+    }
+
+    fn record(&self, access: Access, pending: &mut Pending) {
+        *(if access.writes { &mut pending.has_stores } else { &mut pending.has_loads }) = true;
+        if access.is_atomic {
+            return;
+        }
+        pending.has_volatile_stores |= access.writes && access.is_volatile;
+        for object in objects_of(access.pointer) {
+            if is_shared(object) {
+                note(
+                    if access.writes { &mut pending.stored } else { &mut pending.loaded },
+                    object,
+                    Some(access.pointer),
+                );
+            }
+            if !access.writes && self.uniformity.is_uniform(access.pointer) {
+                pending.broadcast.insert(object);
+            }
+        }
+    }
+}
+
+fn needs_order(access: Access, pending: &Pending) -> bool {
+    let is_volatile = access.is_volatile && !access.is_atomic;
+    is_volatile && (pending.has_stores || access.writes && pending.has_loads)
+        || !access.writes && pending.has_volatile_stores
+}
+
+/// Whether it reads memory in a way that is meant to see other threads' changes.
+pub fn is_poll(instruction: Value) -> bool {
+    let polls = |access: &Access| (access.is_atomic || access.is_volatile) && !is_private(access.pointer);
+    instruction.is_used() && accesses(instruction).iter().any(polls)
+}
+
+/// Whether a loop may be waiting for another thread: it keeps reading one place, and branches on what it finds.
+pub fn may_spin(flow: &Flow, blocks: &Range<usize>, polling: &Callers) -> bool {
+    let is_inside = |value: Value| is_instruction(value) && blocks.contains(&flow.number(value.block()));
+    let changes = |value: Value| is_inside(value) && depends_on_phi(value, &is_inside, 8);
+    let always_progresses = |poll: Value| match poll.opcode() {
+        // A retry with the value that was found.
+        Opcode::COMPARE_EXCHANGE => changes(poll.operand(1)),
+        // A queue of work.
+        Opcode::ATOMIC_UPDATE => poll.update() == Update::ADD && poll.operand(1).as_integer() != Some(0),
+        _ => false,
+    };
+    let is_repeated = |&poll: &Value| {
+        is_poll(poll) && !changes(poll.operand(0)) && !always_progresses(poll) || polling.is_called_by(poll)
+    };
+    let (mut pending, mut seen) =
+        (Vec::from_iter(flow.instructions(blocks.clone()).filter(is_repeated)), HashSet::new());
+    while let Some(value) = pending.pop() {
+        // Unoptimised code passes the value through a local variable.
+        if value.opcode() == Opcode::BRANCH || value.opcode() == Opcode::STORE && is_private(value.operand(1)) {
+            return true;
+        }
+        pending.extend(value.users().into_iter().filter(|&user| is_inside(user) && seen.insert(user)));
+    }
+    false
+}
+
+fn depends_on_phi(value: Value, is_inside: &dyn Fn(Value) -> bool, depth: u32) -> bool {
+    let depends = |operand| depth == 0 || depends_on_phi(operand, is_inside, depth - 1);
+    is_inside(value) && (value.opcode() == Opcode::PHI || value.operands().into_iter().any(depends))
+}

@@ -151,6 +151,9 @@ miopenStatus_t anyroc_convolution(miopenHandle_t handle,
                                   miopenTensorDescriptor_t yDesc,
                                   void *y);
 
+// Sets a descriptor to one of these activations, so that batch norm can end in GELU or SiLU too.
+miopenStatus_t anyroc_set_activation(miopenActivationDescriptor_t activDesc, anyroc_activation_t activation);
+
 // `miopenCreateWithStream` on a device of the back end "rocm", "cuda" or "cpu", whichever one the process uses otherwise.
 // The handle takes that device's own pointers and streams. HIP's calls stay with the process's back end.
 miopenStatus_t anyroc_create_handle(miopenHandle_t *handle,
@@ -166,6 +169,16 @@ miopenStatus_t anyroc_set_dry_run(miopenHandle_t handle, bool enable);
 // Gives the CPU back end's later calls at most `threads` threads, or the default number for 0. With `fork` they are the
 // host's, and with null the library's own. A problem that has run already keeps its plan, and so gets no more threads.
 miopenStatus_t anyroc_set_host_threads(int threads, anyroc_fork_t fork);
+
+// Makes the handle's operations on a GPU take their scratch memory from a framework's stream-ordered allocator, or with
+// two nulls from the library's pool again. The CPU back end does not use it.
+//
+// A block must be aligned to 256 bytes. It goes back on the same thread before the call returns, the latest first, while
+// work that uses it is still queued on the handle's stream. In a capture it must last as long as the graph.
+miopenStatus_t anyroc_set_scratch_allocator(miopenHandle_t handle,
+                                            miopenAllocatorFunction allocator,
+                                            miopenDeallocatorFunction deallocator,
+                                            void *context);
 
 // `d = activation(alpha * a * b + beta * c + bias)`, for float types. Half types are summed in f32.
 //

@@ -8,6 +8,7 @@ use anyroc_core::device::capture::with_relaxed_capture;
 use anyroc_core::device::{Device, Event};
 use anyroc_core::error::Result;
 use anyroc_core::solver::{Choice, Dispatchable, Stream, Task};
+use anyroc_gpu::HostAllocator;
 
 /// What Find does about earlier searches, in the order of MIOpen's enum.
 #[derive(Clone, Copy, PartialEq)]
@@ -34,6 +35,7 @@ pub struct MiopenContext {
     pub stream: Stream,
     pub tuning_policy: TuningPolicy,
     pub allocator: Option<Allocator>,
+    pub scratch_allocator: Option<HostAllocator>,
     /// Whether calls make their plans and queue nothing.
     pub is_dry_run: bool,
     /// While profiling is on, the bits of the last call's milliseconds.
@@ -47,6 +49,7 @@ impl MiopenContext {
             stream,
             tuning_policy: TuningPolicy::None,
             allocator: None,
+            scratch_allocator: None,
             is_dry_run: false,
             kernel_time: None,
         }
@@ -57,6 +60,7 @@ impl MiopenContext {
     pub fn run<Op: Dispatchable>(&self, problem: Op, args: &Op::Args) -> Result<()> {
         let mut task = Task { problem, aligned: false };
         task.bind(args)?;
+        let _scratch = self.scratch_allocator.map(|allocator| allocator.enter(self.stream));
         match &self.kernel_time {
             _ if self.is_dry_run => self.plan(&task),
             None => self.device.run_task(self.stream, &task, args),
@@ -66,6 +70,7 @@ impl MiopenContext {
 
     /// The same for work of several operations, which it queues straight on the device.
     pub fn run_all(&self, work: &dyn Fn() -> Result<()>) -> Result<()> {
+        let _scratch = self.scratch_allocator.map(|allocator| allocator.enter(self.stream));
         match &self.kernel_time {
             _ if self.is_dry_run => Ok(()),
             None => work(),

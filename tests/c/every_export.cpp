@@ -29,11 +29,13 @@ static const char *const OPTIONAL = RUNTIME_OPTIONAL RECURRENT_OPTIONAL MATMUL_O
     "hipPointerGetAttributes.ptr|hipMemGet*.[fpt]*|*.pId|*.pErrorNode|*.pLogBuffer|hipModuleLoadDataEx.option*|*.kernelParams|*.extra|"
     "rocblas_?getr[fi]*.ipiv|"
     "miopenCTCLoss.workSpace|miopenGetCTCLossDescriptor.[ab]*|"
+    "anyroc_set_scratch_allocator.*|"
     "miopenSetAllocator.*|miopenSetFindOption*.buffer|*.numSolutions|miopenRunSolution.workspace|miopenSetOpArgsActivBackward.*|"
     "hiprtcCreateProgram.name|hiprtcCompileProgram.options|*PriorityRange.*|miopenGetVersion.*|hipModuleGetGlobal.[db]*";
 // These are never looked at, or not for their size.
 static const char *const UNUSED = RUNTIME_UNUSED RECURRENT_UNUSED MATMUL_UNUSED
     "miopen*Convolution*.work[sS]pace|*FusionPlan*.workspace|miopenReduceTensor.workspace|rocblas_trsm*.invA*|rocblas_set_workspace.addr|"
+    "anyroc_set_scratch_allocator.*|"
     "miopenSetAllocator.*|miopenSetFindOption*.buffer|miopenRunSolution.workspace|miopenCTCLoss.workSpace|"
     "hipHostGetDevicePointer.*|hipMemGetAddressRange.*|hipPointerGetAttributes.*|miopenSetOpArgs*|miopenPoolingBackward.[xy]*|"
     OPERATOR_WORKSPACES;

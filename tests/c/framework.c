@@ -1,4 +1,4 @@
-// What anyroc.h adds for frameworks: named back ends, dry runs, the host's threads, and PyTorch's forms of the operations.
+// What anyroc.h adds for frameworks: named back ends, dry runs, the host's threads and memory, and PyTorch's forms of the operations.
 #include <pthread.h>
 
 #include "check.h"
@@ -57,6 +57,23 @@ static void convolution_with_each_epilogue(void) {
     OK(miopenDestroyConvolutionDescriptor(conv));
 }
 
+static void a_descriptor_may_hold_silu(void) {
+    miopenActivationDescriptor_t silu;
+    miopenActivationMode_t mode;
+    miopenTensorDescriptor_t pair = PACKED(miopenFloat, 1, 1, 1, 2);
+    Array x = ARRAY(miopenFloat, -1, 2), y = filled(miopenFloat, NAN, 2);
+    float alpha = 1, beta = 0;
+    double unused;
+    OK(miopenCreateActivationDescriptor(&silu));
+    OK(anyroc_set_activation(silu, ANYROC_ACTIVATION_SILU));
+    OK(miopenActivationForward(handle, silu, &alpha, pair, x.data, &beta, pair, y.data));
+    CLOSE(y, VALUES(-0.268941, 1.761594), 2, 3e-6);
+    REFUSED(miopenGetActivationDescriptor(silu, &mode, &unused, &unused, &unused), miopenStatusNotImplemented, "no mode");
+    miopenProblem_t problem;
+    REFUSED(miopenCreateActivationProblem(&problem, silu, miopenProblemDirectionForward), miopenStatusNotImplemented, "no mode");
+    OK(miopenDestroyActivationDescriptor(silu));
+}
+
 static void group_norm_and_its_gradients(void) {
     miopenDataType_t type = miopenDouble;
     miopenTensorDescriptor_t all = PACKED(type, 1, 2, 2), pair = PACKED(type, 2), one = PACKED(type, 1);
@@ -104,6 +121,45 @@ static void a_dry_run_writes_nothing(void) {
 }
 
 static struct {
+    void *block;
+    size_t bytes;
+    int lent, returned;
+} pool;
+
+static void *lend(void *context, size_t bytes) {
+    CHECK(context == &pool && pool.lent == pool.returned);
+    return bytes > pool.bytes ? NULL : (pool.lent++, pool.block);
+}
+
+static void take_back(void *context, void *block) {
+    CHECK(context == &pool && block == pool.block);
+    pool.returned++;
+}
+
+// The mask's gradient takes scratch memory on every back end.
+static void scratch_memory_may_be_the_hosts(void) {
+    miopenDataType_t type = miopenFloat;
+    miopenTensorDescriptor_t one = PACKED(type, 1, 1, 1, 1), keys = PACKED(type, 1, 1, 2, 1), row = PACKED(type, 1, 1, 1, 2);
+    Array zeros = filled(type, 0, 2), v = ARRAY(type, 0, 4), o = ARRAY(type, 2), stats = ARRAY(type, 0, 0.5);
+    Array dq = filled(type, 7, 1), dk = filled(type, 7, 2), dv = filled(type, 7, 2), dmask = filled(type, 7, 2);
+    anyroc_attention_options_t options = {.scale = 1};
+    int is_gpu = strcmp(anyroc_backend(), "cpu") != 0;
+    OK(hipMalloc(&pool.block, 1 << 20));
+    BAD(anyroc_set_scratch_allocator(handle, lend, NULL, &pool), "only one");
+    OK(anyroc_set_scratch_allocator(handle, lend, take_back, &pool));
+    for (pool.bytes = is_gpu ? 0 : 1 << 20; pool.bytes <= 1 << 20; pool.bytes += 1 << 20) {
+        miopenStatus_t status = anyroc_attention_backward(handle, &options, one, zeros.data, keys, zeros.data, keys, v.data, row,
+                                                          zeros.data, one, o.data, stats.data, one, o.data, one, dq.data,
+                                                          keys, dk.data, keys, dv.data, row, dmask.data);
+        CHECK(status == (pool.bytes ? miopenStatusSuccess : miopenStatusAllocFailed));
+        HOLDS(dmask, pool.bytes ? -2 : 7, pool.bytes ? 2 : 7);
+    }
+    CHECK((pool.lent > 0) == is_gpu && pool.lent == pool.returned);
+    OK(anyroc_set_scratch_allocator(handle, NULL, NULL, NULL));
+    OK(hipFree(pool.block));
+}
+
+static struct {
     void (*work)(void *);
     void *data;
     unsigned forks, asked;
@@ -146,9 +202,11 @@ int main(void) {
     matmul_in_every_order(miopenFloat);
     matmul_in_every_order(miopenBFloat16);
     convolution_with_each_epilogue();
+    a_descriptor_may_hold_silu();
     group_norm_and_its_gradients();
     pooling_may_propagate_nan();
     a_dry_run_writes_nothing();
+    scratch_memory_may_be_the_hosts();
     the_cpu_runs_on_the_hosts_threads_beside_any_back_end();
     OK(miopenDestroy(handle));
     return finish();

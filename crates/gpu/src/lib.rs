@@ -31,3 +31,5 @@ mod summation;
 pub mod sys;
 mod tile;
 pub mod vendor;
+
+pub use runtime::HostAllocator;

@@ -7,8 +7,12 @@ use anyroc_core::ops::fused::{FusedConvolution, FusedConvolutionArgs};
 use anyroc_core::tensor::Input;
 
 use crate::abi::miopen::operands::optional_input;
-use crate::abi::miopen::{miopenConvolutionDescriptor_t, miopenHandle_t, miopenStatus_t, miopenTensorDescriptor_t};
+use crate::abi::miopen::{
+    miopenActivationDescriptor_t, miopenConvolutionDescriptor_t, miopenHandle_t, miopenStatus_t,
+    miopenTensorDescriptor_t,
+};
 use crate::abi::prelude::*;
+use crate::handles::ActivationDescriptor;
 
 /// What ends a convolution or a matmul. Each passes NaN on.
 #[derive(Clone, Copy, Debug, VariantArray)]
@@ -65,5 +69,17 @@ pub extern "C" fn anyroc_convolution(
         let mut args = FusedConvolutionArgs { base, epilogue: EpilogueArgs { bias, z, z_factor: 1.0, coefficients } };
         problem.absorb_z(&mut args)?;
         context.run(problem, &args)
+    })
+}
+
+/// Sets a descriptor to one of these activations, so that batch norm can end in GELU or SiLU too.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_set_activation(
+    activDesc: miopenActivationDescriptor_t,
+    activation: Enum<anyroc_activation_t>,
+) -> miopenStatus_t {
+    guard(|| {
+        let (mode, coefficients) = activation.function()?;
+        activDesc.set("activDesc", ActivationDescriptor { mode, coefficients })
     })
 }

@@ -1,10 +1,11 @@
-//! What a framework needs to host the library: handles on any back end, its own threads, and compiling ahead.
+//! What a framework needs to host the library: handles on any back end, its own threads and memory, and compiling ahead.
 
 use anyroc_core::error::Error;
 use anyroc_cpu::pool;
+use anyroc_gpu::HostAllocator;
 
 use crate::abi::hip::hipStream_t;
-use crate::abi::miopen::{miopenHandle_t, miopenStatus_t};
+use crate::abi::miopen::{miopenAllocatorFunction, miopenDeallocatorFunction, miopenHandle_t, miopenStatus_t};
 use crate::abi::prelude::*;
 use crate::backend;
 use crate::handles::MiopenContext;
@@ -54,4 +55,26 @@ pub extern "C" fn anyroc_set_dry_run(handle: miopenHandle_t, enable: Bool) -> mi
 pub extern "C" fn anyroc_set_host_threads(threads: c_int, fork: anyroc_fork_t) -> miopenStatus_t {
     // SAFETY: the C caller vouches for its function.
     guard(|| at_least(0, "threads", threads).map(|threads| unsafe { pool::set_host_threads(threads, fork) }))
+}
+
+/// Makes the handle's operations on a GPU take their scratch memory from a framework's stream-ordered allocator, or with
+/// two nulls from the library's pool again. The CPU back end does not use it.
+///
+/// A block must be aligned to 256 bytes. It goes back on the same thread before the call returns, the latest first, while
+/// work that uses it is still queued on the handle's stream. In a capture it must last as long as the graph.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_set_scratch_allocator(
+    handle: miopenHandle_t,
+    allocator: miopenAllocatorFunction,
+    deallocator: miopenDeallocatorFunction,
+    context: Out<c_void>,
+) -> miopenStatus_t {
+    guard(|| {
+        let is_whole = allocator.is_some() == deallocator.is_some();
+        ensure!(is_whole, InvalidPointer, "only one of allocator and deallocator is null");
+        let functions = allocator.zip(deallocator);
+        // SAFETY: the C caller vouches for its functions.
+        let own = functions.map(|(allocate, free)| unsafe { HostAllocator::new(allocate, free, context.address()) });
+        handle.update("handle", |context| context.scratch_allocator = own)
+    })
 }

@@ -43,6 +43,11 @@ impl miopenActivationMode_t {
     pub fn activation(self) -> Activation {
         Activation::ALL[self as usize]
     }
+
+    pub fn of(activation: Activation) -> Result<Self> {
+        let own = Self::VARIANTS.get(activation as usize).copied();
+        own.ok_or_else(|| error!(Unsupported, "the activation is {activation:?}, for which MIOpen has no mode"))
+    }
 }
 
 /// Makes a descriptor of the identity function.
@@ -85,9 +90,10 @@ pub extern "C" fn anyroc_miopenGetActivationDescriptor(
 ) -> miopenStatus_t {
     guard(|| {
         let (descriptor, mode) = (activDesc.get("activDesc")?, mode.checked("mode")?);
+        let own = miopenActivationMode_t::of(descriptor.mode)?;
         let names = ["activAlpha", "activBeta", "activGamma"];
         Out::write_each(names, [activAlpha, activBeta, activGamma], descriptor.coefficients)?;
-        mode.set(miopenActivationMode_t::VARIANTS[descriptor.mode as usize]);
+        mode.set(own);
         Ok(())
     })
 }

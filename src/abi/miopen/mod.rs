@@ -43,8 +43,9 @@ mod status;
 mod tensor_descriptor;
 mod tensor_operation;
 
+pub use activation::miopenActivationDescriptor_t;
 pub use convolution_descriptor::miopenConvolutionDescriptor_t;
-pub use handle::miopenHandle_t;
+pub use handle::{miopenAllocatorFunction, miopenDeallocatorFunction, miopenHandle_t};
 pub use pooling_descriptor::miopenPoolingDescriptor_t;
 pub use status::miopenStatus_t;
 pub use tensor_descriptor::miopenTensorDescriptor_t;

@@ -30,7 +30,7 @@ inline Target target_of(const Parameter &own) {
     static const std::vector<std::pair<const char *, Target>> RULES = {
         {"*Free*.*ptr", Target::Block},
         {"anyroc_attention_*.options", Target::Special},
-        {"anyroc_set_host_threads.fork", Target::Special},
+        {"anyroc_set_host_threads.fork|anyroc_set_scratch_allocator.*llocator", Target::Special},
         {"miopenSetAllocator.*llocator|miopenRunSolution.tensors", Target::Special},
         {"hip*.fn|hip*.callback|hip*.image|hip*.extra|hipHost*egister.hostPtr|hiprtcDestroyProgram.prog|"
          "hipThreadExchange*.mode", Target::Special},

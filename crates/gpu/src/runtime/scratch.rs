@@ -11,7 +11,7 @@ use anyroc_core::tensor::{Output, SCRATCH_ALIGNMENT};
 use anyroc_core::{ensure, error};
 use once_cell::sync::OnceCell;
 
-use super::Gpu;
+use super::{Gpu, HostAllocator};
 use crate::sys::Handle;
 use crate::sys::runtime::{POOL_RELEASE_THRESHOLD, PoolProperties};
 
@@ -42,7 +42,7 @@ impl Gpu {
         );
         let _context = self.enter()?;
         let (mut work, mut is_done) = (Some(work), false);
-        let outcome = self.scratch_pool.lend(self, stream, total, &mut |mut next| {
+        let mut divide = |mut next: usize| {
             let blocks = sizes.map(|bytes| {
                 // SAFETY: the blocks are disjoint parts of an allocation that is released only after the stream's work.
                 let block = unsafe { Output::new(next, bytes) };
@@ -50,7 +50,11 @@ impl Gpu {
                 block
             });
             work.take().map_or(Ok(()), |work| work(blocks)).inspect(|()| is_done = true)
-        });
+        };
+        let outcome = match HostAllocator::current(stream) {
+            Some(allocator) => allocator.lend(total, &mut divide),
+            None => self.scratch_pool.lend(self, stream, total, &mut divide),
+        };
         // Releasing the blocks can fail too, and the work must not then run a second time.
         if is_done { outcome.map_err(Error::after_output) } else { outcome }
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::id::miopenTensorArgumentId_t;
-use crate::abi::miopen::activation::miopenActivationDescriptor_t;
+use crate::abi::miopen::activation::{miopenActivationDescriptor_t, miopenActivationMode_t};
 use crate::abi::miopen::batch_norm_request::miopenBatchNormMode_t;
 use crate::abi::miopen::convolution_descriptor::miopenConvolutionDescriptor_t;
 use crate::abi::miopen::{miopenStatus_t, miopenTensorDescriptor_t};
@@ -69,7 +69,12 @@ pub extern "C" fn anyroc_miopenCreateActivationProblem(
     operatorDesc: miopenActivationDescriptor_t,
     direction: Enum<miopenProblemDirection_t>,
 ) -> miopenStatus_t {
-    guard(|| create(problem, Operator::Activation(operatorDesc.get("operatorDesc")?), direction))
+    guard(|| {
+        let descriptor = operatorDesc.get("operatorDesc")?;
+        // A saved solution names the activation by its mode.
+        miopenActivationMode_t::of(descriptor.mode)?;
+        create(problem, Operator::Activation(descriptor), direction)
+    })
 }
 
 /// Starts the problem of adding a bias. It takes BiasX, Bias and BiasY, which are named by their forward roles.

@@ -1,8 +1,13 @@
+# make python        builds all that python/ needs to run from the checkout
 # make wheel         builds the Python package's wheel into target/wheel
 # make check-python  installs that wheel outside the checkout and tests it. It downloads PyTorch for the CPU, unless
 #                    TORCH_PYTHON names a Python with PyTorch, pytest and expecttest. A GPU there is tested too.
 # make check-models  compares five published models with and without anyroc. It downloads them, and needs espeak-ng.
 
+NATIVE := python/anyroc/torch/_native.abi3.so
+# It uses Python's stable ABI, so no interpreter is consulted or linked.
+on_native = PYO3_NO_PYTHON=1 PYO3_BUILD_EXTENSION_MODULE=1 CARGO_TARGET_DIR=$(abspath $(TARGET))/python \
+	$(CARGO) $(1) --manifest-path python/native/Cargo.toml
 WHEEL := $(abspath $(TARGET))/wheel
 TORCH_ENVIRONMENT := .cache/pytorch-2.13
 TORCH_READY := $(TORCH_ENVIRONMENT)/lib/python3.12/site-packages/expecttest
@@ -10,9 +15,21 @@ TORCH_PYTHON ?= $(CURDIR)/$(TORCH_ENVIRONMENT)/bin/python
 WITH_WHEEL = cd $(WHEEL) && PYTHONPATH=$(WHEEL)/installed
 PYTEST = OMP_NUM_THREADS=1 $(TORCH_PYTHON) -m pytest -q -p no:cacheprovider
 
-.PHONY: wheel check-python check-models installed-wheel pytest-samples pytest-rest
+.PHONY: python native lint-native wheel check-python check-models installed-wheel pytest-samples pytest-rest
 
-wheel: all
+python: all native
+
+native:
+	$(call on_native,build --release)
+	@cmp -s $(TARGET)/python/release/libanyroc_native.so $(NATIVE) || install $(TARGET)/python/release/libanyroc_native.so $(NATIVE)
+
+lint-python: lint-native
+
+lint-native:
+	$(call on_native,fmt --check)
+	$(call on_native,clippy --release) -- -D warnings
+
+wheel: python
 	rm -rf $(WHEEL)
 	python3 -m pip wheel --quiet --no-deps --wheel-dir $(WHEEL) .
 

@@ -13,9 +13,9 @@ class MakeHook(BuildHookInterface):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         if missing := [tool for tool in ("make", "cargo", "cc") if not shutil.which(tool)]:
             raise RuntimeError(f"building anyroc needs Rust, make and a C compiler, but {missing[0]} is not on PATH")
-        subprocess.run(["make", "all"], cwd=self.root, check=True)
-        # The library has a C interface, so one wheel serves every Python.
-        build_data.update(pure_python=False, tag=f"py3-none-{sysconfig.get_platform().replace('-', '_')}")
+        subprocess.run(["make", "python"], cwd=self.root, check=True)
+        # The native module uses Python's stable ABI, so one wheel serves every Python from 3.10 on.
+        build_data.update(pure_python=False, tag=f"cp310-abi3-{sysconfig.get_platform().replace('-', '_')}")
         if version == "editable":
             return
         dist = Path(self.root, "dist")

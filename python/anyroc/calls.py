@@ -114,6 +114,12 @@ def bind(name: str, *arguments: object) -> Call:
     return library().bind(name, Late.HANDLE, *arguments)
 
 
+def describe_activation(name: str) -> Object:
+    made = library().descriptor("Activation")
+    library().call("set_activation", made, ACTIVATIONS.index(name))
+    return made
+
+
 def by_channel(vector: View, rank: int) -> View:
     """A vector as [1, channels, 1, ...]."""
     return vector.with_rank(rank).permute([0, rank - 1, *range(1, rank - 1)])

@@ -71,21 +71,24 @@ def _plain(argument: Any) -> object:
 class Call:
     """A function with its arguments converted once. It takes the `Late` ones in order, and raises `Error` if refused."""
 
-    __slots__ = ("_fixed", "_function", "_kept", "_last_error", "_order", "late")
+    __slots__ = ("_kept", "_last_error", "_order", "fixed", "function", "late")
 
     def __init__(self, dll: C.CDLL, name: str, arguments: Sequence[object]) -> None:
-        self._function = C.CFUNCTYPE(C.c_int, *map(_type_of, arguments))((f"anyroc_{name}", dll))
+        self.function = C.CFUNCTYPE(C.c_int, *map(_type_of, arguments))((f"anyroc_{name}", dll))
         self._last_error = dll.anyroc_last_error
         self._kept = arguments
-        self._fixed = tuple(map(_plain, arguments))
+        self.fixed = tuple(map(_plain, arguments))
         self.late = [one for one in arguments if isinstance(one, Late)]
         following = iter(range(len(arguments), 2 * len(arguments)))
         places = [next(following) if isinstance(one, Late) else at for at, one in enumerate(arguments)]
         self._order = operator.itemgetter(*places) if self.late and len(places) > 1 else None
 
     def __call__(self, *late: object) -> None:
-        if self._function(*(self._order(self._fixed + late) if self._order else late or self._fixed)):
-            raise Error(self._last_error().decode())
+        if self.function(*(self._order(self.fixed + late) if self._order else late or self.fixed)):
+            self.fail()
+
+    def fail(self) -> None:
+        raise Error(self._last_error().decode())
 
     def dry_run(self, handle: int) -> None:
         """Makes the plan on a handle in a dry run, where any aligned addresses will do."""

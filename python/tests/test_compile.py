@@ -14,6 +14,8 @@ from torch._inductor import config
 
 import anyroc.torch
 from anyroc.torch import backend
+from anyroc.torch.backend import norms
+from anyroc.torch.backend.custom import ACTIVATIONS
 
 
 class Block(nn.Module):
@@ -48,16 +50,17 @@ def calls(monkeypatch: pytest.MonkeyPatch) -> Iterator[Counter[str]]:
         rewrite(graph, *args)
         for node in graph.nodes:
             if (name := str(node.target)).startswith("anyroc."):
-                is_fused = len(node.args) > 4 and isinstance(node.args[4], str)
+                is_fused = name.split(".")[1] in ("convolution", "matmul")
                 seen[name.split(".")[1] + (f"{' +' * bool(node.args[3])} {node.args[4]}" if is_fused else "")] += 1
 
     monkeypatch.setattr(backend, "rewrite", noting)
     torch.compiler.reset()
-    yield seen
+    with config.patch(fx_graph_cache=False), torch._functorch.config.patch(enable_autograd_cache=False):
+        yield seen
 
 
-def compiled(model: nn.Module, mode: str | None = None, dynamic: bool | None = None) -> Any:
-    options = {"anyroc.force": True, "triton.cudagraphs": mode == "graphs"}
+def compiled(model: Any, mode: str | None = None, dynamic: bool | None = None) -> Any:
+    options = {"anyroc.force": True, "anyroc.fuse_norms": True, "triton.cudagraphs": mode == "graphs"}
     return torch.compile(model, backend="anyroc", dynamic=dynamic, options=options)
 
 
@@ -93,7 +96,36 @@ def test_training(device: str, calls: Counter[str]) -> None:
         for own, other in zip(model.parameters(), plain.parameters(), strict=True):
             torch.testing.assert_close(own.grad, other.grad, atol=1e-4, rtol=1e-4)
     torch.testing.assert_close(list(model.buffers()), list(plain.buffers()))
-    assert calls["convolution_backward"] == 4 and len(ran()) == 5
+    assert calls["convolution_backward"] == 4 and len(ran()) == 7 and "compiled batch_norm_backward" in ran()
+
+
+@pytest.mark.parametrize("activation", ["relu", "relu6", "silu", "gelu"])
+def test_fused_batch_norm_and_what_stands_in_for_it(device: str, activation: str) -> None:
+    x, dy = torch.randn(2, 4, 5, 6, 7, device=device).unbind()
+    w, b = (4 * torch.randn(5, device=device, requires_grad=True) for _ in range(2))
+    y = ACTIVATIONS[activation](F.batch_norm(x.requires_grad_(), None, None, w, b, True))
+    expected = y, *torch.autograd.grad(y, (x, w, b), dy)
+    ours = torch.ops.anyroc.batch_norm, torch.ops.anyroc.batch_norm_backward
+    for forward, backward in (ours, (norms._batch_norm, norms._batch_norm_backward)):
+        with torch.no_grad():
+            y, mean, rstd = forward(x, w, b, None, None, True, 0.1, 1e-5, activation)
+            torch.testing.assert_close((y, *backward(x, w, b, mean, rstd, dy, activation)), expected, atol=1e-4, rtol=0)
+    assert len(ran()) == 2
+
+
+def test_a_residual_joins_its_layer_norm(device: str, calls: Counter[str]) -> None:
+    norm, (x, r) = nn.LayerNorm(24, 0.1, device=device), torch.randn(2, 3, 24, 5, device=device).mT.unbind()
+    nn.init.normal_(norm.bias)
+
+    def model(x: Tensor, r: Tensor) -> Tensor:
+        total = norm(x + r) + r
+        # This sum must see r as it was.
+        r.mul_(2)
+        return norm(total)
+
+    with torch.no_grad():
+        torch.testing.assert_close(compiled(model)(x, r.clone()), model(x, r))
+    assert calls == {"add_layer_norm": 1} and ran() == {"compiled add_layer_norm"}
 
 
 def test_dynamic_shapes_beside_eager_mode(device: str, calls: Counter[str]) -> None:
@@ -107,8 +139,7 @@ def test_dynamic_shapes_beside_eager_mode(device: str, calls: Counter[str]) -> N
     assert calls == {"convolution relu6": 1}
 
 
-def test_the_choice_is_timed(device: str) -> None:
-    torch.compiler.reset()
+def test_the_choice_is_timed(device: str, calls: Counter[str]) -> None:
     model = nn.Sequential(nn.Linear(512, 512), nn.Linear(512, 2, bias=False)).to(device)
     x = torch.randn(256, 512, device=device)
     with torch.no_grad():

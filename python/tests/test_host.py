@@ -2,6 +2,7 @@
 
 import gc
 import io
+import sys
 import threading
 import time
 import weakref
@@ -18,7 +19,8 @@ from torch.utils.checkpoint import checkpoint
 
 import anyroc.torch
 from anyroc.torch.choice import Chooser
-from anyroc.torch.operator import Operator, Plan
+from anyroc.torch.operator import Operator
+from anyroc.torch.plan import Plan
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
 
@@ -49,13 +51,13 @@ def test_switching() -> None:
     before = torch._C._dispatch_dump_table("aten::mm")
     with anyroc.torch.enabled(force=True):
         with anyroc.torch.enabled():
-            a @ a
+            a.long() @ a.long()
         a @ a
         assert anyroc.torch.is_enabled()
     a @ a
     assert torch._C._dispatch_dump_table("aten::mm") == before
     anyroc.torch.report(file=(text := io.StringIO()), reset=True)
-    assert text.getvalue().splitlines()[1].split(None, 4) == ["mm", "cpu", "1", "1", "it is too small to gain"]
+    assert text.getvalue().splitlines()[1].split(None, 4) == ["mm", "cpu", "1", "1", "the type is int64"]
     assert not anyroc.torch.counts()
 
 
@@ -88,33 +90,51 @@ def sleeper(ours: float, theirs: float) -> tuple[Chooser, list[str]]:
 @pytest.mark.parametrize(("ours", "winner"), [(0.0, "ours"), (0.02, "theirs")])
 def test_the_faster_kernel_is_kept(ours: float, winner: str) -> None:
     (choose, calls), x = sleeper(ours, 0.005), torch.empty(5000)
-    choose([x], {})
+    choose.router(x)
     calls.clear()
-    choose([x], {})
+    choose.router(x)
     assert calls == [winner]
 
 
 def test_changing_shapes_are_not_timed_and_are_planned_once_that_pays() -> None:
     choose, calls = sleeper(0.02, 0.035)
     for length in (5001, 5002):
-        choose([torch.empty(length)], {})
+        choose.router(torch.empty(length))
     calls.clear()
     for length in range(5003, 5007):
-        choose([torch.empty(length)], {})
+        choose.router(torch.empty(length))
     assert calls == ["theirs"] * 4 and "its shapes keep changing" in reasons("sleep")
     for _ in range(8):
-        choose([torch.empty(5006)], {})
+        choose.router(torch.empty(5006))
     assert calls[-1] == "ours" and len(calls) == 4 + 8 + 1
+
+
+def test_a_known_signature_runs_no_python() -> None:
+    x, w = torch.randn(2, 4, 8, 8), torch.randn(4, 4, 3, 3)
+    frames: list[str] = []
+    with anyroc.torch.enabled(force=True):
+        for profile in (None, lambda frame, event, _: frames.append(frame.f_code.co_name) if event == "call" else None):
+            sys.setprofile(profile)
+            torch.addmm(w[0, 0], w[0, 1], w[0, 2], alpha=2), torch.conv2d(x, w), w[0, 0].long().mm(w[0, 0].long())
+            sys.setprofile(None)
+    assert not frames and ran() == {"addmm", "convolution"} and reasons("mm") == {"the type is int64"}
+
+
+def test_a_plan_does_not_remember_that_two_arguments_were_one() -> None:
+    a, b = torch.randn(2, 7, 7).unbind()
+    with anyroc.torch.enabled(force=True):
+        products = a @ a, a @ b
+    torch.testing.assert_close(products, (a @ a, a @ b))
 
 
 def test_an_operator_that_does_not_pay_is_withdrawn_until_the_model_changes() -> None:
     def is_in(name: str) -> bool:
         return torch._C._dispatch_has_kernel_for_dispatch_key(f"aten::{name}", "BackendSelect")
 
-    a = torch.randn(2, 2)
+    a = torch.ones(2, 2, dtype=torch.long)
     with anyroc.torch.enabled():
         for step in range(1500):
-            y = a @ a if step % 7 else a.softmax(1)
+            y = a @ a if step % 7 else a.double().softmax(1)
         assert not is_in("mm") and is_in("_softmax") and any("withdrawn" in f"{one}" for one in reasons("mm"))
         assert torch.equal(y, a @ a)
         torch.randn(3, 5, dtype=torch.float64).softmax(0)
@@ -125,9 +145,9 @@ def test_determinism_times_nothing() -> None:
     choose, calls = sleeper(0.01, 0)
     torch.use_deterministic_algorithms(True)
     try:
-        choose([torch.empty(5000)], {})
+        choose.router(torch.empty(5000))
         choose.operator = replace(choose.operator, favoured=())
-        choose([torch.empty(6000)], {})
+        choose.router(torch.empty(6000))
     finally:
         torch.use_deterministic_algorithms(False)
     assert calls == ["theirs", "ours", "theirs"]
@@ -144,7 +164,7 @@ def test_timing_leaves_no_trace(device: str) -> None:
         y = norm(x)
         lstm(y.view(8, size, size))[0].sum().backward()
     torch.testing.assert_close(norm.running_mean, 0.1 * x.mean(0))
-    assert len(fired) == 1 and "it is too small to gain" not in reasons("lstm.input")
+    assert len(fired) == 1 and reasons("lstm.input") <= {None, "PyTorch is as fast"}
     watched = [weakref.ref(tensor) for tensor in (x, y)]
     del x, y
     gc.collect()
@@ -192,6 +212,21 @@ def test_checkpoints(device: str, use_reentrant: bool) -> None:
     with anyroc.torch.enabled(force=True):
         checkpoint(network, x, use_reentrant=use_reentrant)[..., 0].sum().backward()
     torch.testing.assert_close(x.grad, expected)
+
+
+@pytest.mark.parametrize("use_reentrant", [False, True])
+def test_a_checkpoint_gets_the_same_dropout_again(device: str, use_reentrant: bool) -> None:
+    def attend(x: Tensor) -> Tensor:
+        return F.scaled_dot_product_attention(x, x, x, dropout_p=0.3).square().sum()
+
+    x, gradients = torch.randn(1, 2, 11 + use_reentrant, 8, device=device, requires_grad=True), []
+    with anyroc.torch.enabled():
+        for loss in (lambda x: checkpoint(attend, x, use_reentrant=use_reentrant), attend):
+            torch.manual_seed(5)
+            loss(x).backward()
+            gradients.append(x.grad)
+            x.grad = None
+    assert torch.equal(*gradients) and "scaled_dot_product_attention" in ran()
 
 
 def test_inference_mode_and_autocast(device: str) -> None:

@@ -162,13 +162,45 @@ def test_ctc_takes_its_inputs_as_they_are(device: str, zero_infinity: bool) -> N
 
 
 def test_dropout_follows_the_seed(device: str) -> None:
+    """Whether or not a signature is new."""
     lstm, x = nn.LSTM(4, 4, 2, dropout=0.5, device=device), random(device, 1, 2, 8, 16)
 
-    def draw() -> list[Tensor]:
-        torch.manual_seed(3)
+    def draw(seed: int) -> list[Tensor]:
+        torch.manual_seed(seed)
         return [F.scaled_dot_product_attention(x, x, x, dropout_p=0.5), lstm(x.view(8, 8, 4))[0], torch.rand_like(x)]
 
-    expected = draw()
-    for force in (True, False):
-        with anyroc.torch.enabled(force=force):
-            torch.testing.assert_close(draw(), expected)
+    with anyroc.torch.enabled(force=True):
+        expected = draw(3)
+    with anyroc.torch.enabled():
+        for seed in (3, 4, 3):
+            assert [torch.equal(*pair) for pair in zip(draw(seed), expected)] == [seed == 3] * 3
+    assert reasons("scaled_dot_product_attention") == reasons("lstm.input") == {None}
+
+
+@pytest.mark.parametrize(("kind", "is_packed"), [(nn.LSTM, False), (nn.GRU, True), (nn.RNN, False)])
+def test_dropout_between_layers(device: str, kind: Any, is_packed: bool) -> None:
+    """cuDNN has masks of its own, so the peer is PyTorch without it."""
+    module = kind(5, 6, 3, dropout=0.4, bidirectional=True, batch_first=True, device=device)
+
+    def run(state: dict[str, Tensor], x: Tensor) -> Any:
+        given = nn.utils.rnn.pack_padded_sequence(x, [7, 5, 2], batch_first=True) if is_packed else x
+        with torch.backends.cudnn.flags(enabled=False):
+            y, last = torch.func.functional_call(module, state, (given,))
+        return y.data if is_packed else y, last
+
+    compare(run, dict(module.named_parameters()), random(device, 3, 7, 5), is_random=True)
+    assert any(name.endswith((".input", ".data")) for name in ran())
+
+
+def test_attentions_dropout(device: str) -> None:
+    q, k, mask = random(device, 2, 4, 50, 16), random(device, 2, 2, 64, 16), random(device, 50, 64)
+    # These values make the output the weights.
+    v, dy = torch.eye(64, device=device).repeat(2, 2, 1, 1).requires_grad_(), random(device, 2, 4, 50, 64)
+    with anyroc.torch.enabled(force=True):
+        ours = F.scaled_dot_product_attention(q, k, v, mask, 0.25, enable_gqa=True)
+        gradients = [torch.autograd.grad(ours, (q, k, v, mask), dy, True, again) for again in (False, True)]
+    weights = (q @ k.repeat_interleave(2, 1).mT / 4 + mask).softmax(3) * (ours > 0) / 0.75
+    expected = weights @ v.repeat_interleave(2, 1)
+    torch.testing.assert_close(ours, expected)
+    torch.testing.assert_close(gradients, [torch.autograd.grad(expected, (q, k, v, mask), dy)] * 2)
+    assert abs((ours > 0).float().mean() - 0.75) < 0.015 and reasons("scaled_dot_product_attention") == {None}

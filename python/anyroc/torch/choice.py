@@ -5,54 +5,68 @@ results have. Then our kernel is planned to match, and the two are timed. Where 
 generation, the times of similar signatures stand in.
 """
 
+import contextlib
 import functools
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Any
 
 import torch
 from torch import Tensor
+from torch.autograd.graph import saved_tensors_hooks
 
 from anyroc.library import Error
 from anyroc.torch import compiling, counting, timing
+from anyroc.torch._native import Router
 from anyroc.torch.devices import Device, Gpu, device_at
-from anyroc.torch.operator import Operator, Plan, is_deterministic, precision_of, signature_of
-from anyroc.torch.review import Review
+from anyroc.torch.dynamo import hidden_from_dynamo
+from anyroc.torch.operator import DETERMINISM, Operator, is_deterministic, precision_of
+from anyroc.torch.plan import Plan, planned
+from anyroc.torch.review import Account, Review, Tally
 from anyroc.torch.tensors import Unsupported, require, tensors_in
 
-# With fewer elements in all its tensors, a call cannot save what it costs to make it from Python.
-_MIN_ELEMENTS = {"cpu": 1 << 12, "cuda": 1 << 18}
 # This many signatures of a bucket are timed, and then speak for the rest.
 _TRIALS = 2
 _PLANNING_SECONDS = 5e-4
+# What a call costs in Python while its signature has no route.
+_MEETING_SECONDS = 2e-5
 _MAX_CASES = 4096
+# A longer list of numbers holds the lengths of sequences.
+_MAX_SETTINGS = 5
 
 _AS_FAST = "PyTorch is as fast"
 
 Args = Sequence[Any]
+Kwargs = dict[str, Any]
 
 
-def _bucket(part: object) -> Hashable:
+def _bucket(part: Any) -> Hashable:
     """A signature with its lengths rounded to powers of two, and with only the smallest strides and settings."""
-    if isinstance(part, torch.Size):
-        return tuple(length if length <= 8 else (length.bit_length(), length % 8 == 0) for length in part)
-    if isinstance(part, tuple):
+    if isinstance(part, Tensor):
+        lengths = tuple(length if length <= 8 else (length.bit_length(), length % 8 == 0) for length in part.shape)
+        return lengths, tuple(min(stride, 9) for stride in part.stride()), part.dtype, part.get_device()
+    if isinstance(part, list) and len(part) > _MAX_SETTINGS and isinstance(part[0], int):
+        return None
+    if isinstance(part, list | tuple):
         return tuple(map(_bucket, part))
-    return min(part, 9) if isinstance(part, int) else None if isinstance(part, bytes) else part
+    return min(part, 9) if isinstance(part, int) else part
+
+
+@contextlib.contextmanager
+def _without_trace(index: int) -> Iterator[None]:
+    """For a trial that neither the generator nor a checkpoint must notice."""
+    with torch.random.fork_rng([index] if index >= 0 else []), saved_tensors_hooks(Tensor.detach, lambda saved: saved):
+        yield
 
 
 class Case:
-    """What is known about one signature. It is settled once it has a `count`, and is ours if it also has a `run`."""
+    """What is known about a signature that has no route yet."""
 
-    __slots__ = ("count", "device", "jobs", "meetings", "plan", "run", "saved", "times")
+    __slots__ = ("device", "is_timed", "jobs", "meetings", "plan", "times")
 
-    def __init__(self, times: list[timing.Times]) -> None:
+    def __init__(self, times: list[timing.Times], device: Device, is_timed: bool) -> None:
+        self.device, self.is_timed = device, is_timed
         # Those of its bucket.
         self.times = times
-        self.count: counting.Count | None = None
-        self.run: Callable[..., Any] | None = None
-        self.device: Device
-        # The seconds that a call saves.
-        self.saved = 0.0
         self.meetings = 0
         self.plan: Plan | None = None
         self.jobs: compiling.Jobs = []
@@ -64,159 +78,185 @@ class Case:
 
 
 class Chooser:
-    """One operator on one kind of device. `theirs` is PyTorch's kernel. With `is_forced` nothing is timed."""
+    """One operator on one kind of device. `theirs` is PyTorch's kernel. With `is_forced` nothing is timed.
+
+    Calls go to `router`, which reads the public attributes, and comes back to `meet` until a signature has its route.
+    """
+
+    singletons = torch.dtype, torch.memory_format
 
     def __init__(
         self, operator: Operator, kind: str, theirs: Callable[..., Any], is_forced: bool, review: Review | None = None
     ) -> None:
-        self._review = review or Review(lambda _: None)
-        self._account = self._review.open_account(operator, kind)
         self.operator, self.kind, self.theirs, self.is_forced = operator, kind, theirs, is_forced
-        self._cases: dict[Hashable, Case] = {}
+        self.routes: dict[bytes, tuple[Callable[..., Any], counting.Count, object]] = {}
+        self.review, self._account = review, Account(operator, kind)
+        self.flags, self.ignored = list(operator.flags), operator.ignored
+        self.describe = self._describe if operator.describe else None
+        self._cases: dict[bytes, Case] = {}
         self._buckets: dict[Hashable, list[timing.Times]] = {}
         self._precision = operator.family and precision_of("cuda" if kind == "cuda" else "mkldnn", operator.family)
+        self.switches = [*DETERMINISM, *operator.switches]
         # What can change the speed of PyTorch's kernel, or its results' strides.
-        self._switches: list[Callable[[], Hashable]] = [torch.get_num_threads] if kind == "cpu" else []
-        if self._precision:
-            self._switches.append(self._precision)
-        if operator.family in ("conv", "rnn"):
+        if kind == "cpu":
+            self.switches.append(torch.get_num_threads)
+        if self._precision and not operator.results:
+            self.switches.append(self._precision)
+        if operator.family in ("conv", "rnn") and not operator.results:
             of_cuda = [torch._C._get_cudnn_enabled, torch._C._get_cudnn_benchmark]
-            self._switches += of_cuda if kind == "cuda" else [torch._C._get_mkldnn_enabled]
+            self.switches += of_cuda if kind == "cuda" else [torch._C._get_mkldnn_enabled]
 
-    def __call__(self, args: Args, kwargs: dict[str, Any]) -> Any:
-        key = [self.operator.signature(args), is_fixed := is_deterministic()]
-        for switch in self._switches:
-            key.append(switch())
-        if kwargs:
-            key += *kwargs, signature_of(list(kwargs.values()))
-        case = self._cases.get(whole := tuple(key))
-        if case is None or (count := case.count) is None:
-            return self._meet(whole, args, kwargs)
-        if not (is_fixed or self.is_forced):
-            self._account.calls += 1
-            self._account.saved += case.saved
-            self._review.countdown -= 1
-            if self._review.countdown <= 0:
-                self._review.sample(self._account, case.device, args)
-        if case.run is None:
-            count.calls += 1
-            return self.theirs(*args, **kwargs)
-        if self.operator.obstacle and (reason := self.operator.obstacle(args)):
-            return self.fall_back(reason, args, kwargs)
-        try:
-            results = case.run(case.device.handle(), *args, **kwargs)
-        except (Error, Unsupported) as refusal:
-            # The library refuses before it writes. It may lack scratch memory that PyTorch's allocator holds.
-            reason = str(refusal)
+    @functools.cached_property
+    def router(self) -> Router:
+        return Router(self)
+
+    def _is_random(self, args: Args) -> bool:
+        return bool(self.operator.is_random and self.operator.is_random(args))
+
+    def is_timed(self, args: Args) -> bool:
+        return not (self.is_forced or is_deterministic() or self._is_random(args))
+
+    @hidden_from_dynamo
+    def _describe(self, args: Args) -> object:
+        describe, obstacle = self.operator.describe, self.operator.obstacle
+        kept = describe(args) if describe else [one for at, one in enumerate(args) if at not in self.ignored]
+        return kept, obstacle and obstacle(args)
+
+    @hidden_from_dynamo
+    def recover(self, error: BaseException, count: counting.Count | None, args: Args, kwargs: Kwargs | None) -> Any:
+        """The route with this count has raised `error`. Without a count, the call has no signature."""
+        if count is None and isinstance(error, Exception):
+            reason = str(error).partition("\n")[0]
+        elif count and count.reason is None and isinstance(error, Error | Unsupported):
+            # The library refuses before it writes.
+            reason = str(error)
         else:
-            count.calls += 1
-            return results
-        return self.fall_back(reason, args, kwargs)
+            try:
+                raise error
+            finally:
+                # A cycle through the traceback would keep the tensors.
+                del error
+        return self._fall_back(reason, args, kwargs or {})
 
-    @property
-    def is_timed(self) -> bool:
-        return not self.is_forced and not is_deterministic()
-
-    def _count(self, reason: str | None) -> counting.Count:
-        return counting.count_for(self.operator.name, self.kind, reason)
-
-    def fall_back(self, reason: str, args: Args, kwargs: dict[str, Any]) -> Any:
-        self._count(reason).calls += 1
-        return self.theirs(*args, **kwargs)
-
-    def _meet(self, key: Hashable, args: Args, kwargs: dict[str, Any]) -> Any:
-        if (case := self._cases.get(key)) is None:
-            for table in (self._cases, self._buckets):
-                if len(table) >= _MAX_CASES:
-                    table.clear()
-            if _bucket(key) not in self._buckets:
-                self._review.note_news()
-            case = self._cases[key] = Case(self._buckets.setdefault(_bucket(key), []))
-        if reason := self._reason_to_wait(case, args):
-            return self.fall_back(reason, args, kwargs)
+    @hidden_from_dynamo
+    def meet(self, key: bytes, args: Args, kwargs: Kwargs | None) -> Any:
+        kwargs = kwargs or {}
+        if reason := self._obstacle(args):
+            self.routes[key] = self.theirs, self._count(reason), None
+            return self._fall_back(reason, args, kwargs)
+        index = next(tensors_in(args)).get_device()
+        case = self._cases.get(key) or self._open(key, device_at(index), args, kwargs)
+        if reason := self._reason_to_wait(key, case):
+            return self._fall_back(reason, args, kwargs)
 
         trial = list(args)
         for at in self.operator.mutated:
             trial[at] = None if args[at] is None else args[at].clone()
-        with counting.paused():
+        is_random = self._is_random(args)
+        with counting.paused(), _without_trace(index) if is_random else contextlib.nullcontext():
             results = (self.operator.results or self.theirs)(*trial, **kwargs)
             try:
-                reason = self._choose(case, results, trial, kwargs)
+                reason = self._choose(key, case, results, trial, kwargs)
             except (Error, Unsupported) as refusal:
-                case.count = self._count(reason := str(refusal))
+                reason = self._settle(key, case, str(refusal))
             except torch.OutOfMemoryError:
-                case.count = self._count(reason := "there was no memory to time both")
+                reason = self._settle(key, case, "there was no memory to time both")
             except Exception as error:
                 # PyTorch has taken the call, so a form that a planner does not expect must not fail it.
                 if self.is_forced:
                     raise
-                case.count = self._count(reason := f"planning failed with {error!r}")
+                reason = self._settle(key, case, f"planning failed with {error!r}")
         if reason is None:
             del results, trial
-            return self(args, kwargs)
-        if self.operator.mutated or self.operator.results:
-            return self.fall_back(reason, args, kwargs)
+            return self.router(*args, **kwargs)
+        if self.operator.mutated or self.operator.results or is_random:
+            return self._fall_back(reason, args, kwargs)
         self._count(reason).calls += 1
         return results
 
-    def _reason_to_wait(self, case: Case, args: Args) -> str | None:
-        if self.operator.obstacle and (reason := self.operator.obstacle(args)):
-            return reason
-        if (first := next(tensors_in(args), None)) is None:
+    def _open(self, key: bytes, device: Device, args: Args, kwargs: Kwargs) -> Case:
+        for table in (self.routes, self._cases, self._buckets, self._account.tallies):
+            if len(table) >= _MAX_CASES:
+                table.clear()
+        bucket = _bucket([self._describe(args), *kwargs.items()]), *(switch() for switch in self.switches)
+        if self.review and bucket not in self._buckets:
+            self.review.note_news()
+        return self._cases.setdefault(key, Case(self._buckets.setdefault(bucket, []), device, self.is_timed(args)))
+
+    def _count(self, reason: str | None) -> counting.Count:
+        return counting.count_for(self.operator.name, self.kind, reason)
+
+    def _route(self, key: bytes, case: Case, run: Callable[..., Any], reason: str | None, saved: float = 0) -> None:
+        watch = None
+        if self.review and case.is_timed:
+            self._account.tallies.append(tally := Tally(saved))
+            watch = tally, self._account, case.device
+        self.routes[key] = run, self._count(reason), watch
+        self._cases.pop(key, None)
+
+    def _settle(self, key: bytes, case: Case, reason: str) -> str:
+        """Leaves a signature to PyTorch."""
+        self._route(key, case, self.theirs, reason)
+        return reason
+
+    def _fall_back(self, reason: str, args: Args, kwargs: Kwargs) -> Any:
+        self._count(reason).calls += 1
+        return self.theirs(*args, **kwargs)
+
+    def _obstacle(self, args: Args) -> str | None:
+        if not (tensors := list(tensors_in(args))):
             return "the argument is a number"
-        case.device = device_at(first.get_device())
+        flagged = (reason for flag, reason in self.operator.flags.items() if reason and any(map(flag, tensors)))
+        return next(flagged, None) or (self.operator.obstacle(args) if self.operator.obstacle else None)
+
+    def _reason_to_wait(self, key: bytes, case: Case) -> str | None:
         if case.device.is_capturing():
             return "it was new during a graph's capture"
-        if case.plan or not (times := case.estimate()):
+        if case.plan or not case.is_timed or not (times := case.estimate()):
             return None
         if not times.is_win():
-            case.count = self._count(_AS_FAST)
-            return _AS_FAST
+            return self._settle(key, case, _AS_FAST)
         # A signature is planned once the time that it has missed would have paid for that.
         case.meetings += 1
-        has_paid = case.meetings * (times.theirs - times.ours) > times.ours + _PLANNING_SECONDS
+        has_paid = case.meetings * (times.theirs - times.ours + _MEETING_SECONDS) > times.ours + _PLANNING_SECONDS
         return None if has_paid else "its shapes keep changing"
 
-    def _choose(self, case: Case, results: Any, args: Args, kwargs: dict[str, Any]) -> str | None:
-        """Settles the case as ours, or says why it must wait, or raises the reason that settles it as PyTorch's."""
-        is_timed = self.is_timed
+    def _choose(self, key: bytes, case: Case, results: Any, args: Args, kwargs: Kwargs) -> str | None:
+        """Settles the signature as ours, or says why it must wait, or raises the reason that leaves it to PyTorch."""
+        is_timed, device, saved = case.is_timed, case.device, 0.0
         if case.plan is None:
             self.screen(results, args)
-            case.plan = self.operator.plan(results, *args, **kwargs)
-            if isinstance(case.device, Gpu):
-                case.jobs = compiling.start(case.device, case.plan.calls)
+            case.plan = planned(self.operator.plan, results, *args, **kwargs)
+            if isinstance(device, Gpu):
+                case.jobs = compiling.start(device, case.plan.calls)
                 # A composite's two kernels leave different graphs, so its choice must not change within a step.
                 if is_timed and not self.operator.trains and not compiling.are_done(case.jobs, compiling.BRIEF_SECONDS):
                     return "its kernels were being compiled"
         compiling.finish(case.jobs)
         if is_timed:
-            times = case.estimate() or self._time(case, case.plan, args, kwargs)
+            if (times := case.estimate()) is None:
+                case.times.append(times := self._time(device, case.plan, args, kwargs))
+                if self.review:
+                    self.review.note_news()
             require(times.is_win(), _AS_FAST)
-            case.saved = times.theirs - times.ours
-            self._account.best = max(self._account.best, case.saved)
-        case.run, case.count = case.plan.run, self._count(None)
+            saved = times.theirs - times.ours
+        self._route(key, case, case.plan.run, None, saved)
         return None
 
-    def _time(self, case: Case, plan: Plan, args: Args, kwargs: dict[str, Any]) -> timing.Times:
-        sides: list[Callable[..., Any]] = [functools.partial(plan.run, case.device.handle()), self.theirs]
+    def _time(self, device: Device, plan: Plan, args: Args, kwargs: Kwargs) -> timing.Times:
         if self.operator.trains and self.operator.trains(args):
-            ours, theirs = (timing.with_backward(side, args) for side in sides)
+            ours, theirs = (timing.with_backward(side, args) for side in (plan.run, self.theirs))
         else:
-            ours, theirs = (functools.partial(side, *args, **kwargs) for side in sides)
-        case.times.append(times := timing.compare(case.device, ours, theirs))
-        self._review.note_news()
-        return times
+            ours, theirs = (functools.partial(side, *args, **kwargs) for side in (plan.run, self.theirs))
+        return timing.compare(device, ours, theirs)
 
     def screen(self, results: Any, args: Args) -> None:
         """Raises the reason why a call is not worth planning, if there is one."""
         tensors: list[Tensor] = list(tensors_in([args, results]))
         devices = {tensor.device for tensor in tensors if tensor.is_floating_point() and tensor.numel()}
         require(len(devices) <= 1, "the tensors are on several devices")
-        if self.is_forced:
-            return
-        require(sum(tensor.numel() for tensor in tensors) >= _MIN_ELEMENTS[self.kind], "it is too small to gain")
-        if not self.is_timed:
+        if not self.is_forced and not self.is_timed(args):
             dtype = tensors[0].dtype
             is_rounded = dtype == torch.float32 and self._precision and self._precision() in ("tf32", "bf16")
             is_favoured = dtype in self.operator.favoured and (self.kind == "cuda" or dtype == torch.float32)
-            require(is_favoured and not is_rounded, "determinism forbids timing, and PyTorch may be faster")
+            require(is_favoured and not is_rounded, "determinism or dropout forbids timing, and PyTorch may be faster")

@@ -18,6 +18,8 @@ class Count:
     calls: int = 0
 
 
+# The reason for calls that go on to other operators of ours, and are counted there.
+PASSED_ON = "passed on"
 # The library's refusals name sizes, so there could be any number of reasons.
 _MAX_COUNTS = 1000
 
@@ -43,7 +45,7 @@ def paused() -> Iterator[None]:
 
 def counts(*, reset: bool = False) -> list[Count]:
     """The rows of the report. With `reset`, counting starts again."""
-    live = [count for count in _counts.copy().values() if count.calls]
+    live = [count for count in _counts.copy().values() if count.calls and count.reason != PASSED_ON]
     rows = sorted(map(replace, live), key=lambda row: (row.device, row.operator, -row.calls))
     for count in live if reset else ():
         count.calls = 0

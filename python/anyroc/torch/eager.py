@@ -9,14 +9,16 @@ import contextlib
 import functools
 import threading
 from collections import deque
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 import torch
 from torch._C import DispatchKey, DispatchKeySet
 
 from anyroc.library import library
+from anyroc.torch._native import KeyedRouter, Router
 from anyroc.torch.choice import Chooser
+from anyroc.torch.dynamo import hidden_from_dynamo
 from anyroc.torch.operator import Operator
 from anyroc.torch.operators import OPERATORS
 from anyroc.torch.operators.composite import aten_operator, decomposition
@@ -33,36 +35,27 @@ _recently_withdrawn: deque[object] = deque(maxlen=len(OPERATORS))
 _force: bool | None = None
 
 
-def hidden_from_dynamo(function: Callable[..., Any]) -> Callable[..., Any]:
-    """As `torch.compiler.disable`, but with no cost to a call and without importing Dynamo."""
-    frames: Any = torch._C._dynamo.eval_frame
-    skip = frames._FrameAction.SKIP
-    frames.set_code_exec_strategy(function.__code__, frames._FrameExecStrategy(skip, skip))
-    return function
-
-
 @functools.cache
-def _kernel(operator: Operator, force: bool) -> Callable[..., Any]:
+def _kernel(operator: Operator, force: bool) -> KeyedRouter:
     """It is kept, and its choices with it, while anyroc is off."""
     redispatch = aten_operator(operator.name)._handle.redispatch_boxed
     whole = decomposition(operator.name) if operator.trains else None
-    # Any other set of keys means a sparse, meta, wrapped or otherwise special tensor.
-    choosers: dict[int, Callable[..., Any]] = {}
+    routers: list[tuple[int, Router]] = []
     for kind, (backend, autograd) in _BACKENDS.items():
         if kind == "cpu" or not operator.is_cpu_only:
             theirs = whole or functools.partial(redispatch, DispatchKeySet(backend))
-            choose = Chooser(operator, kind, theirs, force, None if force else _review).__call__
+            router = Chooser(operator, kind, theirs, force, None if force else _review).router
             keys = DispatchKeySet(backend).add(DispatchKey.BackendSelect)
             # A GPU's call may have its lengths or its seed on the CPU.
             for own in (keys, keys.add(DispatchKey.CPU)):
-                choosers[own.raw_repr()] = choosers[own.add(autograd).raw_repr()] = choose
+                routers += (own.raw_repr(), router), (own.add(autograd).raw_repr(), router)
 
-    def kernel(keys: DispatchKeySet, *args: Any, **kwargs: Any) -> Any:
-        if choose := choosers.get(keys.raw_repr()):
-            return choose(args, kwargs)
+    @hidden_from_dynamo
+    def special(keys: DispatchKeySet, *args: Any, **kwargs: Any) -> Any:
+        """Any other set of keys means a sparse, meta, wrapped or otherwise special tensor."""
         return whole(*args, **kwargs) if whole else redispatch(keys & _BELOW, *args, **kwargs)
 
-    return hidden_from_dynamo(kernel)
+    return KeyedRouter(routers, special)
 
 
 def _register_all_but(absent: Collection[Operator]) -> None:

@@ -35,21 +35,19 @@ def address(tensor: Tensor | None) -> int | None:
     return None if tensor is None else tensor.data_ptr()
 
 
-def allocator(shape: Iterable[int], strides: Iterable[int], dtype: torch.dtype, device: torch.device) -> Any:
-    """A function that makes such tensors with PyTorch's allocator."""
-    layout = tuple(shape), tuple(strides)
+def like(example: Tensor) -> Callable[[], Tensor]:
+    """Makes tensors of this layout and type with PyTorch's allocator."""
+    layout, device = (tuple(example.shape), example.stride()), example.device
     # Inductor's own allocators take half the time, but know only the current device.
     quick = getattr(torch._C._dynamo.guards, f"_empty_strided_{device.type}", None)
     if quick and (device.type == "cpu" or torch.cuda.device_count() == 1):
-        return functools.partial(quick, *layout, dtype)
-    return functools.partial(torch.empty_strided, *layout, dtype=dtype, device=device)
+        return functools.partial(quick, *layout, example.dtype)
+    return functools.partial(torch.empty_strided, *layout, dtype=example.dtype, device=device)
 
 
-def like(result: Any) -> Callable[[], Any]:
-    """Makes results with the layout and type of one of PyTorch's. Any that is no tensor is a constant."""
-    if isinstance(result, Tensor):
-        return allocator(result.shape, result.stride(), result.dtype, result.device)
-    return lambda: result
+def wanted(results: Sequence[Tensor], mask: Sequence[bool]) -> tuple[Any, ...]:
+    """PyTorch may give a gradient that was not asked for, and we do not."""
+    return tuple(result if is_wanted else None for result, is_wanted in zip(results, mask))
 
 
 def tensors_in(values: Any) -> Iterator[Tensor]:

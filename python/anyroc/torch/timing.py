@@ -14,7 +14,9 @@ from anyroc.torch.tensors import tensors_in
 Work = Callable[[], object]
 
 # A tie goes to PyTorch.
-_MIN_SPEEDUP = 1.03
+_MIN_SPEEDUP = 1.02
+# The host's part of a time counts this much again, since the model around the call may be bound by the host.
+_HOST_WEIGHT = 0.25
 # After each round, the timing ends if one side is this many times as fast. Long work gets only the first three.
 _MARGINS = (4.0, 1.5, 1.2, 1.15, 1.1, 1.1, 1.1)
 _LONG_SECONDS = 0.05
@@ -38,8 +40,9 @@ def _seconds(device: Device, work: Work, repeats: int) -> float:
     start = time.perf_counter()
     for _ in range(repeats):
         work()
+    on_host = time.perf_counter() - start
     device.wait()
-    return (time.perf_counter() - start) / repeats
+    return (time.perf_counter() - start + _HOST_WEIGHT * on_host) / repeats
 
 
 def compare(device: Device, ours: Work, theirs: Work) -> Times:

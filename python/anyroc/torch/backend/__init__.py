@@ -1,14 +1,28 @@
 """`torch.compile(model, backend="anyroc")`: Inductor, with our operators in its graphs wherever they are faster."""
 
+import functools
+import os
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import torch
 from torch._inductor import config, list_mode_options
 from torch._inductor.compile_fx import compile_fx
-from torch._inductor.custom_graph_pass import CustomGraphPass
+from torch._inductor.custom_graph_pass import CustomGraphPass, get_hash_for_files
 
+from anyroc.library import installed
+from anyroc.torch.backend.norms import fuse_norms
 from anyroc.torch.backend.rewrite import rewrite
+from anyroc.torch.operator import is_deterministic
+
+
+@functools.cache
+def _version() -> bytes:
+    """Of the package, the library and its settings."""
+    settings = sorted(item for item in os.environ.items() if item[0].startswith("ANYROC_"))
+    files = [*sorted(Path(__file__).parents[2].rglob("*.py")), installed("lib/libanyroc.so.0")]
+    return get_hash_for_files(tuple(map(str, files)), str(settings))
 
 
 class _Pass(CustomGraphPass):
@@ -21,17 +35,23 @@ class _Pass(CustomGraphPass):
             earlier(graph)
         rewrite(graph, self._is_forced, self._is_inference)
 
-    def uuid(self) -> None:
-        """The result depends on timing, so Inductor must not cache the graph. It still caches its kernels."""
+    def uuid(self) -> object:
+        """Inductor caches whole graphs under it, and so keeps the choices as it keeps those of its own tuning."""
+        earlier = [one.uuid() if isinstance(one, CustomGraphPass) else None for one in self._earlier]
+        settings = self._is_forced, self._is_inference, is_deterministic(), torch.get_num_threads()
+        return (_version(), settings, earlier) if all(earlier) else None
 
 
 def compile_graph(
     module: torch.fx.GraphModule, inputs: Sequence[Any], mode: str | None = None, options: dict[str, Any] | None = None
 ) -> Any:
-    """It takes Inductor's modes and options, and the option `anyroc.force`, which is as in `enable`."""
+    """It takes Inductor's modes and options, `anyroc.force`, which is as in `enable`, and `anyroc.fuse_norms`."""
     patches = dict(list_mode_options(mode)) if mode else {}
     patches |= {name.replace("-", "_"): value for name, value in (options or {}).items()}
     is_forced = patches.pop("anyroc.force", False)
+    if patches.pop("anyroc.fuse_norms", False):
+        fuse_norms(module.graph)
+        module.recompile()
     earlier = patches.get("post_grad_custom_pre_pass", config.post_grad_custom_pre_pass)
     patches["post_grad_custom_pre_pass"] = _Pass(earlier, is_forced)
     return compile_fx(module, inputs, config_patches=patches)

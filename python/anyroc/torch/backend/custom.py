@@ -10,9 +10,10 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 from torch._inductor import ir, lowering
+from torch._inductor.select_algorithm import extern_kernels
+from torch._inductor.virtualized import V
 
 from anyroc.torch.choice import Chooser
-from anyroc.torch.eager import hidden_from_dynamo
 from anyroc.torch.operator import Operator
 from anyroc.torch.operators import attention, convolution, matmul
 from anyroc.torch.operators.composite import aten_operator
@@ -34,17 +35,28 @@ class Custom(NamedTuple):
     operator: Operator
 
 
-def _define(name: str, schema: str, operator: Operator, theirs: Callable[..., Any], constraint: Any) -> Custom:
+def _lower(name: str, fallback: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+    """Inductor's code calls the router itself, since the dispatcher would take longer than the launch."""
+    known = len(V.graph.operations)
+    results = fallback(*args, **kwargs)
+    for kernel in V.graph.operations[known:]:
+        if isinstance(kernel, ir.FallbackKernel) and kernel.python_kernel_name == f"torch.ops.anyroc.{name}.default":
+            kernel.python_kernel_name = f"extern_kernels.anyroc_{name}_{kernel.get_device().type}"
+    return results
+
+
+def define(name: str, schema: str, operator: Operator, theirs: Callable[..., Any], constraint: Any) -> Custom:
     """`theirs` runs where the library refuses a call. The choice has been made when the graph was compiled."""
     _library.define(name + schema)
     operator = replace(operator, name=f"compiled {operator.name}")
-    for kind in ("cpu", "cuda"):
-        choose = Chooser(operator, kind, theirs, is_forced=True).__call__
-        kernel = hidden_from_dynamo(lambda *args, _choose=choose, **kwargs: _choose(args, kwargs))
-        _library.impl(name, kernel, kind.upper())
     torch.library.register_fake(f"anyroc::{name}", operator.results or theirs, lib=_library)
+    for kind in ("cpu", "cuda"):
+        router = Chooser(operator, kind, theirs, is_forced=True).router
+        _library.impl(name, router, kind.upper())
+        setattr(extern_kernels, f"anyroc_{name}_{kind}", router)
     target = getattr(torch.ops.anyroc, name).default
     lowering.make_fallback(target, constraint, warn=False)
+    lowering.lowerings[target] = functools.partial(_lower, name, lowering.lowerings[target])
     return Custom(target, operator)
 
 
@@ -83,7 +95,7 @@ def _in_result_layout(_: object, x: Any, w: Any, bias: Any, residual: Any, *rest
     return (x, w, bias and ir.ExternKernel.require_contiguous(bias), residual, *rest), {}
 
 
-CONVOLUTION = _define(
+CONVOLUTION = define(
     "convolution",
     "(Tensor x, Tensor w, Tensor? bias, Tensor? residual, str activation, int[] stride, int[] padding, int[] dilation, "
     "bool transposed, int[] output_padding, int groups, bool channels_last) -> Tensor",
@@ -106,7 +118,7 @@ def _with_dense_residual(node: Any, *args: Any) -> Any:
     return (a, b, bias, args[3] and ir.ExternKernel.require_contiguous(args[3]), activation), {}
 
 
-MATMUL = _define(
+MATMUL = define(
     "matmul",
     "(Tensor a, Tensor b, Tensor? bias, Tensor? residual, str activation) -> Tensor",
     Operator("matmul", matmul.fused, family="matmul", results=_matmul_result, favoured=(torch.float32,)),
@@ -125,7 +137,7 @@ def _mirror(operator: Operator) -> Custom:
         return constraint(disguised, *args, **kwargs)
 
     schema = str(original._schema)
-    return _define(operator.name.lstrip("_"), schema[schema.index("(") :], operator, original, constrain)
+    return define(operator.name.lstrip("_"), schema[schema.index("(") :], operator, original, constrain)
 
 
 MIRRORS = {aten_operator(one.name): _mirror(one) for one in (convolution.OPERATORS[1], *attention.OPERATORS)}

@@ -13,7 +13,7 @@ from anyroc.torch import compiling, counting, timing
 from anyroc.torch.backend.candidates import Candidate, Operand
 from anyroc.torch.choice import Chooser
 from anyroc.torch.devices import Gpu, device_at
-from anyroc.torch.operator import signature_of
+from anyroc.torch.plan import planned
 from anyroc.torch.tensors import require, tensors_in
 
 
@@ -55,6 +55,12 @@ def _argument(one: Any, generator: torch.Generator | None) -> Any:
     return tensor.contiguous(memory_format=one.layout) if one.layout else tensor
 
 
+def _signature(value: Any) -> Hashable:
+    if isinstance(value, Tensor):
+        return value.shape, value.stride(), value.dtype, value.device
+    return tuple(map(_signature, value)) if isinstance(value, list) else value
+
+
 class Trial:
     """Planning starts the compiler's threads, so all trials are made before the first is judged."""
 
@@ -71,11 +77,11 @@ class Trial:
             results = tree_map(lambda value: _real(value, None), candidate.nodes[0].meta["val"])
         chooser = Chooser(operator, self._device.type, candidate.custom.target, is_forced)
         chooser.screen(results, args)
-        self._is_timed, self._plan = chooser.is_timed, operator.plan(results, *args, **kwargs)
+        self._is_timed, self._plan = chooser.is_timed(args), planned(operator.plan, results, *args, **kwargs)
         self._ours = device_at(self._device.index if self._device.type == "cuda" else -1)
         self._jobs = compiling.start(self._ours, self._plan.calls) if isinstance(self._ours, Gpu) else []
         peer = str(candidate.nodes[0].target), candidate.spares_pass
-        self.key: Hashable = peer, signature_of(args), signature_of(list(kwargs.values()))
+        self.key: Hashable = peer, _signature([*args, *kwargs.values()])
 
     def _arguments(self, args: tuple[Any, ...], generator: torch.Generator | None) -> tuple[list[Any], dict[str, Any]]:
         kwargs = {name: _argument(one, generator) for name, one in self._candidate.kwargs.items()}
@@ -98,5 +104,5 @@ class Trial:
 
         with counting.paused():
             theirs()
-            ours = functools.partial(self._plan.run, self._ours.handle(), *args, **kwargs)
+            ours = functools.partial(self._plan.run, *args, **kwargs)
             return timing.compare(self._ours, ours, theirs).is_win()

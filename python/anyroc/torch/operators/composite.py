@@ -1,7 +1,7 @@
 """Operators that PyTorch makes of others. They are taken over above autograd, with backward passes of our own."""
 
 import functools
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import torch
@@ -10,8 +10,7 @@ from torch._C import DispatchKey, DispatchKeySet
 from torch.autograd import forward_ad
 
 from anyroc.library import Error
-from anyroc.torch.devices import device_at
-from anyroc.torch.operator import has_names, signature_of
+from anyroc.torch.operator import NAMED
 from anyroc.torch.tensors import tensors_in
 
 # The outputs, and what the backward pass needs beside the inputs.
@@ -32,9 +31,8 @@ def needs_gradients(args: Sequence[Any]) -> bool:
     return torch.is_grad_enabled() and any(tensor.requires_grad for tensor in tensors_in(args))
 
 
-def signature(args: Sequence[Any]) -> Hashable:
-    flat = [one for value in args for one in (value if isinstance(value, list) else [value])]
-    return signature_of(flat), needs_gradients(flat)
+def describe(args: Sequence[Any]) -> object:
+    return args, needs_gradients(args)
 
 
 def obstacle(args: Sequence[Any]) -> str | None:
@@ -43,21 +41,21 @@ def obstacle(args: Sequence[Any]) -> str | None:
     # Checkpointing runs an operator twice, and the two runs must save the same tensors.
     if torch._C._autograd._top_saved_tensors_default_hooks(True):
         return "saved tensors have hooks"
-    return has_names(args)
+    return next((reason for flag, reason in NAMED.items() if any(map(flag, tensors_in(args)))), None)
 
 
 class Passes(NamedTuple):
-    # From a handle, whether a backward pass may follow, and the inputs.
+    # From whether a backward pass may follow and the inputs.
     forward: Callable[..., Forward]
-    # From a handle, the inputs, what was saved and the outputs' gradients, it gives each input's gradient.
+    # From the inputs, what was saved and the outputs' gradients, it gives each input's gradient.
     backward: Callable[..., Sequence[Tensor | None]]
     # The outputs by PyTorch's own kernels, from the inputs.
     reference: Callable[..., Sequence[Tensor]]
 
-    def apply(self, handle: int, *inputs: Tensor | None) -> Sequence[Tensor]:
+    def apply(self, *inputs: Tensor | None) -> Sequence[Tensor]:
         if needs_gradients(inputs):
-            return _Differentiable.apply(self, handle, *inputs)
-        return self.forward(handle, False, *inputs)[0]
+            return _Differentiable.apply(self, *inputs)
+        return self.forward(False, *inputs)[0]
 
 
 def _is_plain(tensor: Tensor) -> bool:
@@ -66,8 +64,8 @@ def _is_plain(tensor: Tensor) -> bool:
 
 class _Differentiable(torch.autograd.Function):
     @staticmethod
-    def forward(context: Any, passes: Passes, handle: int, *inputs: Tensor | None) -> tuple[Tensor, ...]:
-        outputs, saved = passes.forward(handle, True, *inputs)
+    def forward(context: Any, passes: Passes, *inputs: Tensor | None) -> tuple[Tensor, ...]:
+        outputs, saved = passes.forward(True, *inputs)
         context.passes, context.inputs = passes, len(inputs)
         context.save_for_backward(*inputs, *saved)
         return tuple(outputs)
@@ -78,14 +76,13 @@ class _Differentiable(torch.autograd.Function):
         inputs, saved = tensors[: context.inputs], tensors[context.inputs :]
         if not is_recorded and all(map(_is_plain, gradients)):
             try:
-                handle = device_at(gradients[0].get_device()).handle()
-                return None, None, *context.passes.backward(handle, inputs, saved, gradients)
+                return None, *context.passes.backward(inputs, saved, gradients)
             except Error:
                 pass
         # Double backward, vmap and refusals: PyTorch runs the forward pass again, and differentiates that.
         with torch.enable_grad():
             own = [None if one is None else one.view_as(one) for one in inputs]
-            wanted = [one for one, needs in zip(own, context.needs_input_grad[2:]) if needs and one is not None]
+            wanted = [one for one, needs in zip(own, context.needs_input_grad[1:]) if needs and one is not None]
             outputs = context.passes.reference(*own)
         found = iter(torch.autograd.grad(outputs, wanted, gradients, create_graph=is_recorded, allow_unused=True))
         return tuple(next(found) if needs else None for needs in context.needs_input_grad)

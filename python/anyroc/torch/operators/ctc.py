@@ -1,6 +1,6 @@
 """The CTC loss."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import torch
@@ -8,8 +8,10 @@ from torch import Tensor
 
 from anyroc.calls import NO_WORKSPACE, bind, operands
 from anyroc.library import Late, ints, library
-from anyroc.torch.operator import Operator, Plan, signature_of
+from anyroc.torch.devices import handle_for
+from anyroc.torch.operator import Operator
 from anyroc.torch.operators import composite
+from anyroc.torch.plan import Plan
 from anyroc.torch.tensors import require, view, with_defaults
 
 NONE, MEAN, SUM = range(3)
@@ -41,15 +43,15 @@ def plan(_: Tensor, x: Tensor, targets: Tensor, *settings: Any) -> Plan:
     arguments = *operands(view(x)), *[Late.POINTER] * 4, *operands(packed), DETERMINISTIC_ALGORITHM, descriptor
     call, whole = bind("miopenCTCLoss", *arguments, *NO_WORKSPACE), composite.decomposition("ctc_loss.IntList")
 
-    def run(handle: int, x: Tensor, targets: Tensor, given_steps: Lengths, given_labels: Lengths, *_: Any) -> Tensor:
+    def run(x: Tensor, targets: Tensor, given_steps: Lengths, given_labels: Lengths, *_: Any) -> Tensor:
         step_counts, label_counts = _listed(given_steps), _listed(given_labels)
         require(len(step_counts) == len(label_counts) == batch, "the lengths do not match the batch")
         labels = _concatenated(targets, label_counts)
 
-        def forward(handle: int, trains: bool, x: Tensor) -> composite.Forward:
+        def forward(trains: bool, x: Tensor) -> composite.Forward:
             losses, gradient = x.new_empty(batch), x.new_zeros(x.shape)
             lengths = ints(label_counts), ints(step_counts)
-            call(handle, x.data_ptr(), labels.data_ptr(), *lengths, losses.data_ptr(), gradient.data_ptr())
+            call(handle_for(x), x.data_ptr(), labels.data_ptr(), *lengths, losses.data_ptr(), gradient.data_ptr())
             # The library normalises each step, and PyTorch takes the inputs as they are.
             is_past_end = torch.arange(steps, device=x.device)[:, None] >= x.new_tensor(step_counts, dtype=torch.long)
             log_totals = x.logsumexp(2).masked_fill_(is_past_end, 0)
@@ -63,7 +65,7 @@ def plan(_: Tensor, x: Tensor, targets: Tensor, *settings: Any) -> Plan:
         def reference(x: Tensor) -> Sequence[Tensor]:
             return (whole(x, targets, step_counts, label_counts, blank, NONE, zeroes_infinity),)
 
-        (losses,) = composite.Passes(forward, _backward, reference).apply(handle, x)
+        (losses,) = composite.Passes(forward, _backward, reference).apply(x)
         if reduction == MEAN:
             return (losses / losses.new_tensor(label_counts).clamp_(min=1)).mean()
         return losses.sum() if reduction == SUM else losses
@@ -72,15 +74,15 @@ def plan(_: Tensor, x: Tensor, targets: Tensor, *settings: Any) -> Plan:
     return Plan(run, [])
 
 
-def _backward(_: int, __: Any, saved: Sequence[Tensor], gradients: Sequence[Tensor]) -> Sequence[Tensor]:
+def _backward(_: Any, saved: Sequence[Tensor], gradients: Sequence[Tensor]) -> Sequence[Tensor]:
     return (saved[0] * gradients[0][:, None],)
 
 
-def _signature(args: Sequence[Any]) -> Hashable:
+def _describe(args: Sequence[Any]) -> object:
     """The lengths change with every batch, so each call checks its own."""
     x, targets, *lengths = args[:4]
     kinds = [(one.dtype, one.dim(), one.get_device()) for one in (targets, *lengths) if isinstance(one, Tensor)]
-    return signature_of((x, *args[4:])), *kinds, targets.numel().bit_length(), composite.needs_gradients([x])
+    return x, args[4:], kinds, targets.numel().bit_length(), composite.needs_gradients([x])
 
 
 def _obstacle(args: Sequence[Any]) -> str | None:
@@ -89,6 +91,6 @@ def _obstacle(args: Sequence[Any]) -> str | None:
 
 
 OPERATORS = [
-    Operator(f"ctc_loss.{overload}", plan, _signature, _obstacle, favoured=(), trains=lambda _: True)
+    Operator(f"ctc_loss.{overload}", plan, describe=_describe, obstacle=_obstacle, favoured=(), trains=lambda _: True)
     for overload in ("IntList", "Tensor")
 ]

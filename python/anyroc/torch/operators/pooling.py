@@ -9,8 +9,9 @@ from torch import Tensor
 
 from anyroc.calls import View, bind, describe, factor, operands
 from anyroc.library import Late, Object, ints, library
-from anyroc.torch.operator import Operator, Plan, has_names
-from anyroc.torch.tensors import address, for_each_dim, like, require, view, with_defaults
+from anyroc.torch.operator import NAMED, Operator
+from anyroc.torch.plan import Launch, Recipe
+from anyroc.torch.tensors import for_each_dim, require, view, with_defaults
 
 # `miopenPoolingMode_t`, then PyTorch's indices: 64 bits that count the positions of the image.
 MAX, AVERAGE, AVERAGE_WITH_PADDING = range(3)
@@ -88,7 +89,7 @@ def _has_channels_last(tensor: View) -> bool:
     return tensor.shape[1] > 1 and tensor.strides[1] == 1
 
 
-def forward(windows_of: Any, rank: int, results: Any, x: Tensor, *settings: Any) -> Plan:
+def forward(windows_of: Any, rank: int, results: Any, x: Tensor, *settings: Any) -> Recipe:
     y, indices = results if isinstance(results, tuple) else (results, None)
     windows = windows_of(x.shape[-rank:], y.shape[-rank:], *settings)
     image, pooled, has_indices = windows.view(x), windows.view(y), indices is not None
@@ -97,35 +98,17 @@ def forward(windows_of: Any, rank: int, results: Any, x: Tensor, *settings: Any)
         require(is_alike, "the indices and the result differ in layout")
     data = factor(windows.scale, pooled), *operands(image), factor(0, pooled), *operands(pooled)
     workspace = has_indices, Late.POINTER if has_indices else Late.NULL, 0
-    call, make_y, make_indices = (
-        bind("miopenPoolingForward", windows.describe(), *data, *workspace),
-        like(y),
-        like(indices),
-    )
-
-    def run(handle: int, x: Tensor, *_: Any) -> Any:
-        y, indices = make_y(), make_indices()
-        call(handle, x.data_ptr(), y.data_ptr(), address(indices))
-        return (y, indices) if has_indices else y
-
-    return Plan(run, [call])
+    return Recipe(results, Launch(bind("miopenPoolingForward", windows.describe(), *data, *workspace), x, y, indices))
 
 
-def backward(windows_of: Any, rank: int, dx: Tensor, dy: Tensor, _: Tensor, *settings: Any) -> Plan:
+def backward(windows_of: Any, rank: int, dx: Tensor, dy: Tensor, _: Tensor, *settings: Any) -> Recipe:
     windows = windows_of(dx.shape[-rank:], dy.shape[-rank:], *settings)
     image, gradient, has_indices = windows.view(dx), windows.view(dy), windows.mode == MAX
     pooled = _layout_of(settings[-1], gradient) if has_indices else gradient
     inputs = factor(windows.scale, image), describe(pooled), None, *operands(gradient), describe(image), None
     workspace = Late.POINTER if has_indices else Late.NULL
     call = bind("miopenPoolingBackward", windows.describe(), *inputs, factor(0, image), *operands(image), workspace)
-    make = like(dx)
-
-    def run(handle: int, dy: Tensor, *rest: Any) -> Tensor:
-        dx = make()
-        call(handle, dy.data_ptr(), dx.data_ptr(), rest[-1].data_ptr() if has_indices else None)
-        return dx
-
-    return Plan(run, [call])
+    return Recipe(dx, Launch(call, dy, dx, settings[-1] if has_indices else None))
 
 
 _KINDS = {
@@ -136,7 +119,7 @@ _KINDS = {
 }
 
 OPERATORS = [
-    Operator(name.format(rank) + suffix, functools.partial(plan, windows_of, rank), obstacle=has_names)
+    Operator(name.format(rank) + suffix, functools.partial(plan, windows_of, rank), flags=NAMED)
     for name, windows_of in _KINDS.items()
     for rank in (2, 3)
     for suffix, plan in (("", forward), ("_backward", backward))

@@ -2,7 +2,7 @@
 
 import ctypes as C
 import functools
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import torch
@@ -10,9 +10,10 @@ from torch import Tensor
 
 from anyroc.calls import bind, describe
 from anyroc.library import Late, Object, ints, library
-from anyroc.torch.devices import device_at
-from anyroc.torch.operator import Operator, Plan
+from anyroc.torch.devices import handle_for
+from anyroc.torch.operator import Operator
 from anyroc.torch.operators import composite
+from anyroc.torch.plan import Plan
 from anyroc.torch.tensors import address, like, require, view
 
 # Each cell's `miopenRNNMode_t`, and MIOpen's gates as ranges of PyTorch's. Each reordering is its own inverse.
@@ -41,6 +42,18 @@ class Arguments(NamedTuple):
     trains: bool
     is_bidirectional: bool
     is_batch_first: bool = False
+
+    @property
+    def drops(self) -> bool:
+        return self.dropout > 0 and self.trains and self.layers > 1
+
+    def layer(self, at: int, x: Tensor) -> list[Any]:
+        """The operator's arguments for one layer alone, on a time-major input."""
+        directions, each = 1 + self.is_bidirectional, len(self.parameters) // self.layers
+        states = [state[at * directions : (at + 1) * directions] for state in self.states]
+        rest = self.parameters[at * each : (at + 1) * each], self.has_biases, 1, 0.0, True, self.is_bidirectional
+        own = states if len(states) == 2 else states[0], *rest
+        return [x, *own, False] if self.batch_sizes is None else [x, self.batch_sizes, *own]
 
     @staticmethod
     def of(is_packed: bool, args: Sequence[Any]) -> "Arguments":
@@ -87,7 +100,8 @@ def _sequences(given: Arguments, layout: int, width: int) -> Object:
 
 def plan(cell: str, is_packed: bool, results: Sequence[Tensor], *args: Any) -> Plan:
     given, lib = Arguments.of(is_packed, args), library()
-    require(not (given.dropout and given.trains and given.layers > 1), "dropout follows PyTorch's random numbers")
+    if given.drops:
+        return _with_dropout(cell, given, results)
     tensors = [given.x, *given.states, *given.parameters, *results]
     require(len({view(tensor).type for tensor in tensors}) == 1, "the tensors differ in type")
     require(all(state.is_contiguous() for state in results[1:]), "the states are not contiguous")
@@ -106,8 +120,7 @@ def plan(cell: str, is_packed: bool, results: Sequence[Tensor], *args: Any) -> P
 
     mode = TRAINING if composite.needs_gradients(tensors) else INFERENCE
     work_bytes, reserve_bytes = sizes = C.c_size_t(), C.c_size_t()
-    handle = device_at(given.x.get_device()).handle()
-    lib.call("miopenGetRNNTempSpaceSizes", handle, network, xs, mode, *map(C.byref, sizes))
+    lib.call("miopenGetRNNTempSpaceSizes", handle_for(given.x), network, xs, mode, *map(C.byref, sizes))
     spaces = weights.bytes, POINTER, work_bytes.value, POINTER, reserve_bytes.value
     arguments = mode, xs, POINTER, state, POINTER, POINTER, state, c, c, ys, POINTER, POINTER
     bound = [bind("miopenRNNForward", network, *arguments, *spaces)]
@@ -124,7 +137,7 @@ def plan(cell: str, is_packed: bool, results: Sequence[Tensor], *args: Any) -> P
     def state_addresses(inputs: Sequence[Tensor], outputs: Sequence[Tensor]) -> list[int | None]:
         return [*(address(one) for pair in zip(inputs, outputs) for one in pair), None, None][:4]
 
-    def forward(handle: int, _: bool, x: Tensor, *rest: Tensor) -> composite.Forward:
+    def forward(_: bool, x: Tensor, *rest: Tensor) -> composite.Forward:
         (y, *last), first = [make() for make in makers], [one.contiguous() for one in rest[:count]]
         x, w, work, reserve = (
             x.contiguous(),
@@ -132,18 +145,18 @@ def plan(cell: str, is_packed: bool, results: Sequence[Tensor], *args: Any) -> P
             space(work_bytes.value),
             space(reserve_bytes.value),
         )
-        bound[0](handle, x.data_ptr(), *state_addresses(first, last), *map(address, (y, w, work, reserve)))
+        bound[0](handle_for(x), x.data_ptr(), *state_addresses(first, last), *map(address, (y, w, work, reserve)))
         return (y, *last), (x, w, reserve)
 
-    def backward(handle: int, inputs: Sequence[Tensor], saved: Sequence[Tensor], gradients: Sequence[Tensor]) -> Any:
+    def backward(inputs: Sequence[Tensor], saved: Sequence[Tensor], gradients: Sequence[Tensor]) -> Any:
         (x, w, reserve), work = saved, space(work_bytes.value)
         dy = (gradients[0].transpose(0, 1) if is_transposed else gradients[0]).contiguous()
         last, first = [one.contiguous() for one in gradients[1:]], [make() for make in makers[1:]]
         dx, dw = torch.empty_like(x), torch.empty_like(w)
-        bound[1](handle, dy.data_ptr(), *state_addresses(last, first), *map(address, (dx, w, work, reserve)))
+        bound[1](handle_for(x), dy.data_ptr(), *state_addresses(last, first), *map(address, (dx, w, work, reserve)))
         if not any(one.requires_grad for one in inputs[1 + count :]):
             return dx, *first, *[None] * len(inputs[1 + count :])
-        bound[2](handle, *map(address, (x, dw, work, reserve)))
+        bound[2](handle_for(x), *map(address, (x, dw, work, reserve)))
         return dx, *first, *weights.unpack(dw)
 
     whole, batch_sizes = composite.decomposition(_name(cell, is_packed)), args[1:2] if is_packed else ()
@@ -154,19 +167,43 @@ def plan(cell: str, is_packed: bool, results: Sequence[Tensor], *args: Any) -> P
 
     passes = composite.Passes(forward, backward, reference)
 
-    def run(handle: int, *args: Any) -> tuple[Tensor, ...]:
+    def run(*args: Any) -> tuple[Tensor, ...]:
         given = Arguments.of(is_packed, args)
-        return tuple(passes.apply(handle, given.x, *given.states, *given.parameters))
+        return tuple(passes.apply(given.x, *given.states, *given.parameters))
 
     return Plan(run, bound)
+
+
+def _with_dropout(cell: str, given: Arguments, results: Sequence[Tensor]) -> Plan:
+    """One layer at a time, with PyTorch's dropout between them. On the CPU that gives PyTorch's own masks."""
+    is_packed, is_batch_first = given.batch_sizes is not None, given.is_batch_first
+
+    def time_major(tensor: Tensor) -> Tensor:
+        return tensor.transpose(0, 1) if is_batch_first else tensor
+
+    y, is_contiguous = time_major(results[0]).contiguous(), results[0].is_contiguous()
+    examples = y, *(state[: 1 + given.is_bidirectional] for state in results[1:])
+    first, later = (x.detach().requires_grad_(y.requires_grad) for x in (time_major(given.x), y))
+    layers = [plan(cell, is_packed, examples, *given.layer(at, later if at else first)) for at in range(given.layers)]
+    runs = [layer.run for layer in layers]
+
+    def run(*args: Any) -> tuple[Tensor, ...]:
+        given, states = Arguments.of(is_packed, args), []
+        x = time_major(given.x)
+        for at, layer in enumerate(runs):
+            x, *last = layer(*given.layer(at, torch.dropout(x, given.dropout, True) if at else x))
+            states.append(last)
+        return time_major(x).contiguous() if is_contiguous else time_major(x), *map(torch.cat, zip(*states))
+
+    return Plan(run, [call for layer in layers for call in layer.calls])
 
 
 def _name(cell: str, is_packed: bool) -> str:
     return f"{cell}.{'data' if is_packed else 'input'}"
 
 
-def _packed_signature(args: Sequence[Any]) -> Hashable:
-    return composite.signature(args), bytes(ints(args[1].flatten().tolist()))
+def _describe_packed(args: Sequence[Any]) -> object:
+    return composite.describe(args), args[1].flatten().tolist()
 
 
 def _obstacle(args: Sequence[Any]) -> str | None:
@@ -178,15 +215,20 @@ def _trains(is_packed: bool, args: Sequence[Any]) -> bool:
     return Arguments.of(is_packed, args).trains
 
 
+def _drops(is_packed: bool, args: Sequence[Any]) -> bool:
+    return Arguments.of(is_packed, args).drops
+
+
 OPERATORS = [
     Operator(
         _name(cell, is_packed),
         functools.partial(plan, cell, is_packed),
-        _packed_signature if is_packed else composite.signature,
-        _obstacle,
+        describe=_describe_packed if is_packed else composite.describe,
+        obstacle=_obstacle,
         family="rnn",
-        favoured=(),
+        favoured=(torch.float32,),
         trains=functools.partial(_trains, is_packed),
+        is_random=functools.partial(_drops, is_packed),
     )
     for cell in _CELLS
     for is_packed in (False, True)

@@ -1,13 +1,13 @@
 """Softmax, log-softmax and their gradients."""
 
 import functools
-from typing import Any
 
 from torch import Tensor
 
 from anyroc.calls import View, bind, factor, operands
-from anyroc.torch.operator import Operator, Plan, has_names
-from anyroc.torch.tensors import like, require, view
+from anyroc.torch.operator import NAMED, Operator
+from anyroc.torch.plan import Launch, Recipe
+from anyroc.torch.tensors import require, view
 
 # `miopenSoftmaxAlgorithm_t` and `miopenSoftmaxMode_t`.
 PLAIN, LOGARITHMIC = 1, 2
@@ -21,34 +21,20 @@ def _with_dim_as_channels(dim: int, *tensors: Tensor) -> list[View]:
     return [view(tensor).with_rank(rank + 1).permute(order) for tensor in tensors]
 
 
-def forward(algorithm: int, y: Tensor, x: Tensor, dim: int, _: bool) -> Plan:
+def forward(algorithm: int, y: Tensor, x: Tensor, dim: int, _: bool) -> Recipe:
     source, result = _with_dim_as_channels(dim, x, y)
     data = factor(1, result), *operands(source), factor(0, result), *operands(result)
-    call, make = bind("miopenSoftmaxForward_V2", *data, algorithm, ALONG_CHANNELS), like(y)
-
-    def run(handle: int, x: Tensor, *_: Any) -> Tensor:
-        y = make()
-        call(handle, x.data_ptr(), y.data_ptr())
-        return y
-
-    return Plan(run, [call])
+    return Recipe(y, Launch(bind("miopenSoftmaxForward_V2", *data, algorithm, ALONG_CHANNELS), x, y))
 
 
-def backward(algorithm: int, dx: Tensor, dy: Tensor, y: Tensor, dim: int, _: object) -> Plan:
+def backward(algorithm: int, dx: Tensor, dy: Tensor, y: Tensor, dim: int, _: object) -> Recipe:
     *sources, result = _with_dim_as_channels(dim, y, dy, dx)
     data = factor(1, result), *operands(*sources), factor(0, result), *operands(result)
-    call, make = bind("miopenSoftmaxBackward_V2", *data, algorithm, ALONG_CHANNELS), like(dx)
-
-    def run(handle: int, dy: Tensor, y: Tensor, *_: Any) -> Tensor:
-        dx = make()
-        call(handle, y.data_ptr(), dy.data_ptr(), dx.data_ptr())
-        return dx
-
-    return Plan(run, [call])
+    return Recipe(dx, Launch(bind("miopenSoftmaxBackward_V2", *data, algorithm, ALONG_CHANNELS), y, dy, dx))
 
 
 OPERATORS = [
-    Operator(name + suffix, functools.partial(plan, algorithm), obstacle=has_names)
+    Operator(name + suffix, functools.partial(plan, algorithm), flags=NAMED)
     for name, algorithm in (("_softmax", PLAIN), ("_log_softmax", LOGARITHMIC))
     for suffix, plan in (("", forward), ("_backward_data", backward))
 ]

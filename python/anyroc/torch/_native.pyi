@@ -1,0 +1,45 @@
+"""The part that every call passes through. Its source is in python/native."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+class Router:
+    """Makes a call's signature, and calls the function that `settings.routes` has for it. `settings` also has:
+
+    - `ignored`, the places of arguments that are no part of the signature, or `describe`, which gives what is;
+    - `flags` and `switches`, functions of a tensor and of nothing, whose answers are part of it too;
+    - `singletons`, the classes whose objects are known by their addresses;
+    - `meet`, for a signature without a route, and `recover`, for an exception;
+    - `review`, whose `countdown` each watched call lowers, and whose `sample` is called at 0.
+
+    A route has the function, its count, and `None` or what watches it: its tally and the arguments of `sample`.
+    """
+
+    def __init__(self, settings: object) -> None: ...
+    def __call__(self, *args: Any, **kwargs: Any) -> Any: ...
+
+class KeyedRouter:
+    """Picks a router by the dispatch keys in its first argument. `other` takes the calls that none is listed for."""
+
+    def __init__(self, routers: Sequence[tuple[int, Router]], other: Callable[..., Any]) -> None: ...
+    def __call__(self, keys: Any, *args: Any, **kwargs: Any) -> Any: ...
+
+class Replay:
+    """Runs steps on the handle `handles[current()]`. It trusts its arguments to have the signature that was planned."""
+
+    def __init__(
+        self,
+        constants: Sequence[object],
+        steps: Sequence[object],
+        results: int | Sequence[int],
+        handles: Mapping[int, int],
+        current: Callable[[], int],
+    ) -> None: ...
+    def __call__(self, *args: Any, **kwargs: Any) -> Any: ...
+
+def scratch_allocator(functions: Sequence[int], kind: Sequence[int]) -> list[int]:
+    """The arguments of `anyroc_set_scratch_allocator` after the handle.
+
+    `functions` are the addresses of `aoti_torch_empty_strided`, `_get_data_ptr` and `_delete_tensor_object`, and `kind`
+    the first one's type of a byte, kind of device and device.
+    """

@@ -1,0 +1,122 @@
+"""Turns what a planner says about one call into a plan that native code replays on every call of that signature.
+
+A planner names tensors by example. An argument stands for that argument, and any other tensor for a new one like it.
+"""
+
+import ctypes as C
+import struct
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from torch import Tensor
+
+from anyroc.library import Call, Late
+from anyroc.torch._native import Replay
+from anyroc.torch.devices import device_at
+from anyroc.torch.dynamo import hidden_from_dynamo
+from anyroc.torch.tensors import like, tensors_in
+
+
+class Argument(NamedTuple):
+    """Stands for an argument that is no tensor, and that is no part of the signature."""
+
+    place: int
+
+
+class Launch:
+    """A call of the library. The operands are its late arguments after the handle."""
+
+    def __init__(self, call: Call, *operands: Tensor | Argument | None) -> None:
+        self.call, self.operands = call, operands
+
+
+class Apply:
+    """A call of a Python function. From then on the example `result` stands for what it returns."""
+
+    def __init__(self, result: Tensor | None, function: Callable[..., Any], *operands: object) -> None:
+        self.result, self.function, self.operands = result, function, operands
+
+
+Step = Launch | Apply
+
+
+class Recipe:
+    """The operator's result or results, and the steps that compute them."""
+
+    def __init__(self, results: Tensor | Sequence[object], *steps: Step) -> None:
+        self.results, self.steps = results, steps
+
+
+class Plan(NamedTuple):
+    """`run` takes the operator's arguments. It keeps none of the tensors that it was planned with."""
+
+    run: Callable[..., Any]
+    # What `run` calls, so that their kernels can be compiled ahead.
+    calls: Sequence[Call]
+
+
+class _NativeLaunch:
+    """With the attributes that `Replay` reads."""
+
+    def __init__(self, call: Call, places: Sequence[int]) -> None:
+        self.function, self.fail = C.cast(call.function, C.c_void_p).value, call.fail
+        self.words: list[int] = []
+        self.doubles: list[float] = []
+        self.addresses: list[tuple[int, int]] = []
+        self.numbers: list[tuple[int, int]] = []
+        late = dict(zip([at for at, one in enumerate(call.fixed) if isinstance(one, Late)][1:], places, strict=True))
+        for at, one in enumerate(call.fixed):
+            if one is Late.POINTER:
+                self.addresses.append((len(self.words), late[at]))
+            elif one is Late.DOUBLE:
+                self.numbers.append((len(self.doubles), late[at]))
+            if isinstance(one, C.c_float):
+                # A float takes the low half of a double's register.
+                self.doubles.append(struct.unpack("d", bytes(one) + bytes(4))[0])
+            elif one is Late.DOUBLE or isinstance(one, float):
+                self.doubles.append(one if isinstance(one, float) else 0.0)
+            else:
+                self.words.append(one % 2**64 if isinstance(one, int) else 0)
+
+
+def _replay(recipe: Recipe, arguments: Sequence[Any]) -> Replay:
+    results = [recipe.results] if isinstance(recipe.results, Tensor) else recipe.results
+    named = [*results, *(operand for step in recipe.steps for operand in step.operands)]
+    constants = [one for one in named if not isinstance(one, Tensor | Argument)]
+    values, steps = [*arguments, *constants], list[object]()
+    places = {id(value): at for at, value in enumerate(values)}
+    places |= {id(one): one.place for one in named if isinstance(one, Argument)}
+
+    def apply(step: Apply) -> None:
+        steps.append((hidden_from_dynamo(step.function), list(map(place_of, step.operands))))
+        if step.result is not None:
+            places[id(step.result)] = len(values)
+        values.append(step.result)
+
+    def place_of(value: Any) -> int:
+        if id(value) not in places:
+            apply(Apply(value, like(value)))
+        return places[id(value)]
+
+    for step in recipe.steps:
+        if isinstance(step, Apply):
+            apply(step)
+        else:
+            steps.append(_NativeLaunch(step.call, list(map(place_of, step.operands))))
+    returned, device = list(map(place_of, results)), device_at(next(tensors_in(arguments)).get_device())
+    is_one = results is not recipe.results
+    return Replay(constants, steps, returned[0] if is_one else returned, device.handles, device.current)
+
+
+def _alias(value: Any) -> Any:
+    """One tensor may be two arguments, which in the next call are two tensors."""
+    return value.detach().requires_grad_(value.requires_grad) if isinstance(value, Tensor) else value
+
+
+def planned(planner: Callable[..., Recipe | Plan], results: Any, *args: Any, **kwargs: Any) -> Plan:
+    args, kwargs = tuple(map(_alias, args)), {name: _alias(value) for name, value in kwargs.items()}
+    made = planner(results, *args, **kwargs)
+    if isinstance(made, Plan):
+        return made._replace(run=hidden_from_dynamo(made.run))
+    calls = [step.call for step in made.steps if isinstance(step, Launch)]
+    return Plan(_replay(made, [*args, *kwargs.values()]), calls)

@@ -1,0 +1,97 @@
+//! A tensor's layout and address, from the table of C functions that its class exports for DLPack.
+
+use std::ffi::{c_int, c_void};
+use std::mem::MaybeUninit;
+use std::slice;
+
+use pyo3::exceptions::PyTypeError;
+use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
+use pyo3::types::PyType;
+use pyo3::{ffi, intern};
+
+const MAJOR_VERSION: u32 = 1;
+
+/// `DLTensor`.
+#[repr(C)]
+struct Raw {
+    data: *mut c_void,
+    device: [i32; 2],
+    rank: i32,
+    element: u32,
+    shape: *const i64,
+    strides: *const i64,
+    byte_offset: u64,
+}
+
+type Describe = unsafe extern "C" fn(tensor: *mut ffi::PyObject, raw: *mut Raw) -> c_int;
+
+/// The start of `DLPackExchangeAPI`.
+#[repr(C)]
+struct Table {
+    version: [u32; 2],
+    older: *const Table,
+    owning: [*const c_void; 3],
+    describe: Option<Describe>,
+}
+
+pub struct Exchange {
+    class: Py<PyType>,
+    describe: Describe,
+}
+
+impl Exchange {
+    pub fn get(py: Python<'_>) -> PyResult<&'static Self> {
+        static EXCHANGE: PyOnceLock<Exchange> = PyOnceLock::new();
+        EXCHANGE.get_or_try_init(py, || {
+            let class = py.import("torch")?.getattr("Tensor")?.cast_into::<PyType>()?;
+            let capsule = class.getattr(intern!(py, "__dlpack_c_exchange_api__"))?;
+            // SAFETY: the call checks that the object is a capsule of this name.
+            let first = unsafe { ffi::PyCapsule_GetPointer(capsule.as_ptr(), c"dlpack_exchange_api".as_ptr()) };
+            let mut table = first.cast_const().cast::<Table>();
+            // SAFETY: the tables last as long as the process, and every version starts with these two fields.
+            let describe = unsafe {
+                while !table.is_null() && (*table).version[0] != MAJOR_VERSION {
+                    table = (*table).older;
+                }
+                table.as_ref().and_then(|table| table.describe)
+            };
+            let missing = || PyErr::take(py).unwrap_or(PyTypeError::new_err("PyTorch has no DLPack 1 exchange table"));
+            Ok(Self { class: class.unbind(), describe: describe.ok_or_else(missing)? })
+        })
+    }
+
+    pub fn is_tensor(&self, value: &Bound<'_, PyAny>) -> bool {
+        // SAFETY: both objects are alive, and the second is a type.
+        unsafe { ffi::PyObject_TypeCheck(value.as_ptr(), self.class.as_ptr().cast()) != 0 }
+    }
+
+    /// Gives `read` the numbers that name the device, the type and the rank, then the lengths, and then the strides.
+    pub fn with_layout(&self, tensor: &Bound<'_, PyAny>, mut read: impl FnMut(&[i64])) -> PyResult<()> {
+        let raw = self.raw(tensor)?;
+        read(&[raw.device[0].into(), raw.device[1].into(), raw.element.into(), raw.rank.into()]);
+        for numbers in [raw.shape, raw.strides].into_iter().filter(|_| raw.rank > 0) {
+            // SAFETY: each array has a number for every dimension, and stays as it is until Python runs again.
+            read(unsafe { slice::from_raw_parts(numbers, raw.rank as usize) });
+        }
+        Ok(())
+    }
+
+    pub fn address(&self, tensor: &Bound<'_, PyAny>) -> PyResult<usize> {
+        self.raw(tensor).map(|raw| raw.data as usize + raw.byte_offset as usize)
+    }
+
+    fn raw(&self, tensor: &Bound<'_, PyAny>) -> PyResult<Raw> {
+        if !self.is_tensor(tensor) {
+            return Err(PyTypeError::new_err(format!("{tensor:?} is no tensor")));
+        }
+        let mut raw = MaybeUninit::uninit();
+        // SAFETY: the object is of the table's class. The function fills `raw`, or else raises an exception.
+        unsafe {
+            match (self.describe)(tensor.as_ptr(), raw.as_mut_ptr()) {
+                0 => Ok(raw.assume_init()),
+                _ => Err(PyErr::fetch(tensor.py())),
+            }
+        }
+    }
+}

@@ -1,7 +1,10 @@
 //! The thread pool. The caller works too, and never waits for a worker that has not started.
 //!
 //! Each thread begins on its own even share of the tasks, so that it gets the same data from call to call, and then
-//! steals from the others. One job runs at a time: a concurrent or nested caller does its own tasks alone.
+//! steals from the others.
+//!
+//! Concurrent jobs share the workers. A job starts with those that are idle, up to its even share, and gets more when
+//! another job ends. Workers and callers together are kept within the thread count.
 //!
 //! A host that has threads of its own, such as OpenMP's, can run the jobs on those. Each caller then gets its own team.
 #![allow(unsafe_code)]
@@ -14,7 +17,7 @@ use std::panic::{self, AssertUnwindSafe};
 use std::ptr::null_mut;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicPtr, AtomicUsize};
-use std::sync::{Arc, LazyLock, Mutex};
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -174,45 +177,55 @@ impl<'a> Job<'a> {
 
 #[derive(Default)]
 struct Worker {
-    /// Null, a job on offer, or [`TAKEN`] while the worker runs it.
-    mailbox: CachePadded<AtomicPtr<()>>,
+    mailbox: CachePadded<Mailbox>,
     parker: Parker,
 }
 
-const TAKEN: *mut () = std::ptr::dangling_mut();
+#[derive(Default)]
+struct Mailbox {
+    /// 0, or the address of a job on offer, to which the worker adds [`TAKEN`] while it runs it.
+    job: AtomicUsize,
+    /// The worker's number within that job.
+    thread: AtomicUsize,
+}
 
+const TAKEN: usize = 1;
+
+/// A running job, and the thread numbers that it has yet to fill.
+struct Vacancy {
+    job: usize,
+    threads: Range<usize>,
+}
+
+/// Only the holder of its lock makes offers.
 #[derive(Default)]
 struct Pool {
-    workers: Vec<Arc<Worker>>,
-    cursors: Vec<CachePadded<AtomicUsize>>,
+    workers: Arc<[Arc<Worker>]>,
+    jobs: Vec<Vacancy>,
 }
 
 static POOL: PerProcess<Mutex<Pool>> = PerProcess::new(Mutex::default);
 
-/// Does nothing and returns false if the pool is in use.
+/// Does nothing and returns false if the host's threads are in use.
 fn run_parallel(threads: usize, tasks: usize, work: &(dyn Fn(Tasks, usize) + Sync)) -> bool {
     // SAFETY: the word is null or a `Fork`, which is how an `Option` of one is laid out.
     if let Some(fork) = unsafe { std::mem::transmute::<*mut (), Option<Fork>>(HOST_FORK.load(Acquire)) } {
         return run_on_host(fork, threads, tasks, work);
     }
-    let Ok(mut pool) = POOL.get().try_lock() else { return false };
-    let threads = pool.grow_to(threads.min(self::threads()));
-    let (workers, cursors) = (&pool.workers[..threads - 1], &pool.cursors[..threads]);
-    let job = Job::new(work, tasks, cursors);
-    let offer = (&raw const job).cast_mut().cast();
-    for worker in workers {
-        worker.mailbox.0.store(offer, Release);
-        worker.parker.unpark();
-    }
+    let (threads, pool) = (threads.min(self::threads()), || POOL.get().lock().unwrap_or_else(PoisonError::into_inner));
+    let cursors = Vec::from_iter((0..threads).map(|_| CachePadded::default()));
+    let job = Job::new(work, tasks, &cursors);
+    let offer = (&raw const job).expose_provenance();
+    pool().start(Vacancy { job: offer, threads: 1..threads });
     job.run_tasks(0);
-    for mailbox in workers.iter().map(|worker| &worker.mailbox) {
-        if mailbox.0.compare_exchange(offer, null_mut(), Acquire, Acquire).is_err() {
-            wait_until(|| mailbox.0.load(Acquire).is_null(), thread::yield_now);
+    let workers = pool().close(offer);
+    for mailbox in workers.iter().map(|worker| &worker.mailbox.0.job) {
+        if mailbox.load(Acquire) & !TAKEN == offer && mailbox.compare_exchange(offer, 0, Acquire, Acquire).is_err() {
+            wait_until(|| mailbox.load(Acquire) != offer + TAKEN, thread::yield_now);
         }
     }
-    let cause = job.panic.into_inner().unwrap_or_default();
-    drop(pool);
-    cause.is_none_or(|cause| panic::resume_unwind(cause))
+    pool().finish(offer);
+    job.panic.into_inner().unwrap_or_default().is_none_or(|cause| panic::resume_unwind(cause))
 }
 
 thread_local! {
@@ -251,30 +264,63 @@ fn run_on_host(fork: Fork, threads: usize, tasks: usize, work: &(dyn Fn(Tasks, u
 }
 
 impl Pool {
-    /// Returns the threads available, which are fewer if the system refuses to start one.
-    fn grow_to(&mut self, threads: usize) -> usize {
-        while self.workers.len() + 1 < threads {
-            let (worker, index) = (Arc::<Worker>::default(), self.workers.len() + 1);
-            let own = Arc::clone(&worker);
-            if !detach(format!("anyroc-{index}"), STACK_BYTES, move || worker_loop(&own.mailbox.0, &own.parker, index))
-            {
-                break;
-            }
-            self.workers.push(worker);
+    fn start(&mut self, vacancy: Vacancy) {
+        self.grow_to(if self.jobs.is_empty() { vacancy.threads.end } else { threads() });
+        self.jobs.push(vacancy);
+        self.make_offers();
+    }
+
+    /// Ends the offers for a job, and gives the workers that may have one.
+    fn close(&mut self, job: usize) -> Arc<[Arc<Worker>]> {
+        self.jobs.iter_mut().filter(|vacancy| vacancy.job == job).for_each(|vacancy| vacancy.threads.end = 0);
+        Arc::clone(&self.workers)
+    }
+
+    fn finish(&mut self, job: usize) {
+        self.jobs.retain(|vacancy| vacancy.job != job);
+        if !self.jobs.is_empty() {
+            self.make_offers();
         }
-        self.cursors.resize_with(self.workers.len() + 1, CachePadded::default);
-        threads.min(self.cursors.len())
+    }
+
+    /// Each idle worker goes to the job with the fewest threads. A lone job so always gets the same workers in order.
+    fn make_offers(&mut self) {
+        let is_idle = |worker: &&Arc<Worker>| worker.mailbox.0.job.load(Acquire) == 0;
+        let busy =
+            if self.jobs.len() > 1 { self.workers.len() - self.workers.iter().filter(is_idle).count() } else { 0 };
+        let (room, share) = (threads().saturating_sub(self.jobs.len() + busy), threads().div_ceil(self.jobs.len()));
+        for worker in self.workers.iter().filter(is_idle).take(room) {
+            let open = self.jobs.iter_mut().filter(|vacancy| vacancy.threads.start < vacancy.threads.end.min(share));
+            let Some(Vacancy { job, threads }) = open.min_by_key(|vacancy| vacancy.threads.start) else { return };
+            worker.mailbox.0.thread.store(threads.start, Relaxed);
+            worker.mailbox.0.job.store(*job, Release);
+            worker.parker.unpark();
+            threads.start += 1;
+        }
+    }
+
+    /// There are fewer threads if the system refuses to start one.
+    fn grow_to(&mut self, threads: usize) {
+        if self.workers.len() + 1 >= threads {
+            return;
+        }
+        let started = (self.workers.len() + 1..threads).map_while(|index| {
+            let worker = Arc::<Worker>::default();
+            let own = Arc::clone(&worker);
+            detach(format!("anyroc-{index}"), STACK_BYTES, move || worker_loop(&own)).then_some(worker)
+        });
+        self.workers = self.workers.iter().cloned().chain(started).collect();
     }
 }
 
-fn worker_loop(mailbox: &AtomicPtr<()>, parker: &Parker, thread: usize) {
+fn worker_loop(Worker { mailbox: CachePadded(mailbox), parker }: &Worker) {
     loop {
-        wait_until(|| !mailbox.load(Relaxed).is_null(), || parker.park());
-        let offer = mailbox.load(Relaxed);
-        if !offer.is_null() && mailbox.compare_exchange(offer, TAKEN, Acquire, Relaxed).is_ok() {
+        wait_until(|| mailbox.job.load(Relaxed) != 0, || parker.park());
+        let offer = mailbox.job.load(Relaxed);
+        if offer != 0 && mailbox.job.compare_exchange(offer, offer + TAKEN, Acquire, Relaxed).is_ok() {
             // SAFETY: the caller keeps a job alive until it has withdrawn the offer or seen the mailbox emptied.
-            unsafe { &*offer.cast::<Job>() }.run_tasks(thread);
-            mailbox.store(null_mut(), Release);
+            unsafe { &*std::ptr::with_exposed_provenance::<Job>(offer) }.run_tasks(mailbox.thread.load(Relaxed));
+            mailbox.job.store(0, Release);
         }
     }
 }
@@ -315,6 +361,28 @@ mod tests {
                 scope.spawn(|| run(4, 200, |tasks, _| assert_eq!(sum_of_tasks(tasks), tasks * (tasks + 1) / 2)));
             }
         });
+    }
+
+    #[test]
+    fn concurrent_jobs_share_the_workers() {
+        let idle = |_| Arc::<Worker>::default();
+        let mut pool = Pool { workers: (1..threads().max(2)).map(idle).collect(), jobs: Vec::new() };
+        let offers =
+            |pool: &Pool, job| pool.workers.iter().filter(|own| own.mailbox.0.job.load(Relaxed) == job).count();
+        let end = |pool: &mut Pool, job| {
+            pool.close(job).iter().for_each(|own| _ = own.mailbox.0.job.compare_exchange(job, 0, Relaxed, Relaxed));
+            pool.finish(job);
+        };
+        for job in [2, 4] {
+            pool.start(Vacancy { job, threads: 1..threads() });
+        }
+        assert_eq!([2, 4].map(|job| offers(&pool, job)), [threads() - 1, 0]);
+        pool.start(Vacancy { job: 6, threads: 1..threads() });
+        end(&mut pool, 2);
+        let shared = threads().saturating_sub(2);
+        assert_eq!([4, 6].map(|job| offers(&pool, job)), [shared.div_ceil(2), shared / 2]);
+        end(&mut pool, 4);
+        assert_eq!(offers(&pool, 6), threads() - 1);
     }
 
     #[test]

@@ -17,6 +17,7 @@ mod qr;
 mod reduce;
 mod rotate;
 mod structured;
+mod tiny;
 mod tropical;
 mod trsm;
 
@@ -48,9 +49,11 @@ pub fn add_solvers(cpu: &'static Cpu, catalog: &mut Catalog) {
     catalog.add(cpu, rotate::PIECES);
     catalog.add(cpu, givens::SCALAR);
 
+    catalog.add(cpu, tiny::TINY);
     catalog.add(cpu, gemv::LINES);
     catalog.add(cpu, ger::COLUMNS);
     catalog.add(cpu, structured::STRUCTURED);
+    catalog.add(cpu, structured::MIRRORED);
     catalog.add(cpu, product_in_halves::<_, 128>());
     catalog.add(cpu, AS_GEMM);
 

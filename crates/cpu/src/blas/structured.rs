@@ -11,8 +11,9 @@ use std::sync::atomic::Ordering::Relaxed;
 use anyroc_core::ensure;
 use anyroc_core::error::Result;
 use anyroc_core::ops::MAX_F32_TERMS;
-use anyroc_core::ops::blas::{Args, Multiplication, Operand, Product};
+use anyroc_core::ops::blas::{Multiplication, Operand, Product, Structure};
 use anyroc_core::solver::{Plan, Solver, Task};
+use anyroc_core::tensor::Output;
 
 use super::batch;
 use super::kernels::{self, Coefficient};
@@ -38,6 +39,21 @@ pub const STRUCTURED: Solver<Cpu, Product> = Solver::exact("cpu-product-slabs", 
     let is_flat = a.is_general() && m <= MC / 2 && n.saturating_mul(k) > 1 << 16;
     task.arithmetic().is_complex() || !(is_flat || task.operands().all(Operand::is_general))
 });
+
+/// syr2k and her2k as one product of twice the depth, which needs no n × n temporary.
+pub const MIRRORED: Solver<Cpu, Product> = Solver::exact("cpu-product-mirrored", |_, task: &Task<Product>| {
+    let (c, is_taken) = (task.outputs[0], |own: &Operand| own.data_type == task.arithmetic() && own.is_general());
+    ensure!(
+        task.kind == Multiplication::Mirrored && task.sizes()[2] > 0,
+        Unsupported,
+        "the product is not mirrored, or k is 0"
+    );
+    ensure!(task.inputs.iter().all(is_taken), Unsupported, "an input is structured or of a narrow type");
+    let is_dense = c.data_type == task.arithmetic() && c.is_full_triangle() && c.strides[0] == 1 && c.strides[1] > 0;
+    ensure!(is_dense, Unsupported, "the output is not a triangle with dense columns");
+    batch::plan(task, |task| with_number!(task, N => plan_mirrored::<N>(task)))
+})
+.suited_to(|_, task| 4 * task.sizes()[2] <= task.sizes()[0]);
 
 /// The largest MC, in real and imaginary parts.
 const MC: usize = 256;
@@ -68,6 +84,44 @@ struct Work {
 }
 
 fn plan<N: Number>(problem: &Product) -> Result<Plan<Product>> {
+    let (work, Product { inputs, scalars, .. }) = (schedule::<N>(problem)?, *problem);
+    Ok(Box::new(move |_, args| {
+        let inputs = [0, 1].map(|at| MatrixView::new(inputs[at], &args.inputs[at]));
+        work.run::<N>(inputs, factors(&scalars, [args.alpha, args.beta]), &args.outputs[0])
+    }))
+}
+
+/// `a·b + bᵀ·aᵀ` is `[a bᵀ]` times `[b; aᵀ]`.
+fn plan_mirrored<N: Number>(problem: &Product) -> Result<Plan<Product>> {
+    let (Product { inputs, outputs: [c], scalars, .. }, [n, _, k]) = (*problem, problem.sizes());
+    let joined = [Operand::matrix(N::TYPE, [n, 2 * k], n), Operand::matrix(N::TYPE, [2 * k, n], 2 * k)];
+    let work = schedule::<N>(&Product { kind: Multiplication::Plain, inputs: joined, ..*problem })?;
+    Ok(Box::new(move |_, args| {
+        let ([mut alpha, beta], is_hermitian) =
+            (factors::<N>(&scalars, [args.alpha, args.beta]), c.structure == Structure::Hermitian);
+        let mut scratch = Scratch::<N>::new(2, 2 * n * k)?;
+        let [left, right] = [0, 1].map(scratch.parts());
+        if alpha != N::ZERO {
+            let [a, b] = [0, 1].map(|at| MatrixView::new(inputs[at], &args.inputs[at]));
+            let mirror = |of: MatrixView<'_>, rows, columns, to, pitch| {
+                of.transpose().conjugate_if(is_hermitian).read_block(rows, columns, to, pitch)
+            };
+            a.read_block(0..n, 0..k, left, n);
+            mirror(b, 0..n, 0..k, left.skip(n * k), n);
+            b.read_block(0..k, 0..n, right, 2 * k);
+            mirror(a, 0..k, 0..n, right.skip(k), 2 * k);
+        }
+        if is_hermitian && !alpha.is_real() {
+            for (half, factor) in left.split([n * k; 2]).into_iter().zip([alpha, alpha.conjugate_if(true)]) {
+                kernels::axpby([N::ZERO, factor], || *half, || *half, half);
+            }
+            alpha = N::ONE;
+        }
+        work.run([MatrixView::of(joined[0], *left), MatrixView::of(joined[1], *right)], [alpha, beta], &args.outputs[0])
+    }))
+}
+
+fn schedule<N: Number>(problem: &Product) -> Result<Work> {
     let (arch, triangle, [m, n, k]) = (Arch::of::<N::Part>(), Triangle::of(problem), problem.sizes());
     let terms = [m, n, k].into_iter().fold(size_of::<N>() * N::PARTS, usize::saturating_mul);
     let (threads, panel) = (pool::threads_for(terms >> usize::from(triangle.is_some()), GRAIN), arch.nr / N::PARTS);
@@ -111,19 +165,17 @@ fn plan<N: Number>(problem: &Product) -> Result<Plan<Product>> {
         columns: [columns(pitch(problem.outputs[0]))?, columns(arch.nr)?],
         ks: OffsetTable::strided(kc * N::PARTS, [1, arch.nr])?,
     };
-    Ok(Box::new(move |_, args| work.run::<N>(args)))
+    Ok(work)
 }
 
 impl Work {
-    fn run<N: Number>(&self, args: &Args<2, 1>) -> Result<()> {
-        let Product { inputs, outputs: [c], scalars, .. } = &self.problem;
-        let ([alpha, beta], [m, n, k]) = (factors::<N>(scalars, [args.alpha, args.beta]), self.problem.sizes());
-        let c = MatrixMut::new(*c, &args.outputs[0]);
+    fn run<N: Number>(&self, [a, b]: [MatrixView; 2], [alpha, beta]: [N; 2], output: &Output) -> Result<()> {
+        let (c, [m, n, k]) = (MatrixMut::new(self.problem.outputs[0], output), self.problem.sizes());
         if alpha == N::ZERO {
             c.scale(0..m, 0..n, beta);
             return Ok(());
         }
-        let [a, mut b] = [0, 1].map(|at| MatrixView::new(inputs[at], &args.inputs[at]));
+        let mut b = b;
         let lens = [self.mc * self.kc * N::PARTS, self.panel * DIAGONAL_N];
         let mut scratch = Scratch::<N>::new(self.threads, lens.iter().sum())?;
         let mut copy = Scratch::<N>::new(1, self.packed_b.map_or(0, |map| n.saturating_mul(map.strides[1] as usize)))?;

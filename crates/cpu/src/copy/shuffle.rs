@@ -47,12 +47,16 @@ impl Shuffle {
             3 => steps!(3),
             _ => steps!(MAX_CHANNELS),
         };
-        let rest = match self.deinterleaves {
-            true => Tile { x_rows: &tile.x_rows[done..], y: tile.y.skip(done * self.item), ..*tile },
-            false => Tile { y_rows: &tile.y_rows[done..], x: tile.x.skip(done * self.item), ..*tile },
+        let pixels = if self.deinterleaves { tile.x_rows.len() } else { tile.y_rows.len() };
+        let from = |first: usize| match self.deinterleaves {
+            true => Tile { x_rows: &tile.x_rows[first..], y: tile.y.skip(first * self.item), ..*tile },
+            false => Tile { y_rows: &tile.y_rows[first..], x: tile.x.skip(first * self.item), ..*tile },
         };
-        if !rest.x_rows.is_empty() && !rest.y_rows.is_empty() {
-            transpose_items(&rest, self.item);
+        match pixels - done {
+            0 => {}
+            // One more step, which moves some pixels a second time.
+            _ if done > 0 && !tile.non_temporal => self.transpose(&from(pixels - LINE / self.item)),
+            _ => transpose_items(&from(done), self.item),
         }
     }
 

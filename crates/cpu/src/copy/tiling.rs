@@ -8,6 +8,7 @@ use anyroc_core::error::Result;
 use anyroc_core::ops::copy::Contiguous;
 use anyroc_core::tensor::{Axis, Walk};
 
+use super::shuffle::MAX_CHANNELS;
 use super::transpose::Tile;
 use crate::memory::cache::LINE;
 use crate::memory::{View, ViewMut};
@@ -90,6 +91,12 @@ impl Tiling {
         while let Some((side, at)) =
             (0..2).filter_map(|side| continues(&axes, side, lens[side])).min_by_key(|&(side, _)| lens[side])
         {
+            // As in a pixel shuffle, a longer row would no longer be whole pixels in the other layout.
+            let has_pixels = |row: &[Axis<2>]| row.len() == 1 && row[0].strides[1 - side] == lens[1 - side] * item;
+            if (2..=MAX_CHANNELS).contains(&lens[1 - side]) && lens[side] * item >= 2 * LINE && has_pixels(&rows[side])
+            {
+                break;
+            }
             lens[side] *= axes[at].len;
             rows[side].push(axes.remove(at));
         }

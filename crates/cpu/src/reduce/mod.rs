@@ -52,8 +52,14 @@ fn plan(problem: &Reduction, kernel: Kernel) -> Plan<Reduction> {
                             results.set(in_c + along_c, result);
                         }
                         if let Some(size) = rule.index_bytes {
-                            let bytes = if index == NO_INDEX { 0 } else { index as u64 }.to_le_bytes();
-                            indices.copy_from((in_indices + along_indices) * size, View::of(&bytes[..size]));
+                            let (at, index) =
+                                (in_indices + along_indices, if index == NO_INDEX { 0 } else { index as i64 });
+                            match size {
+                                1 => indices.set(at, index as u8),
+                                2 => indices.cast().set(at, index as u16),
+                                4 => indices.cast().set(at, index as u32),
+                                _ => indices.cast().set(at, index),
+                            }
                         }
                     }
                 }
@@ -156,15 +162,39 @@ fn vector_kernel<T: Element, S: Simd>(simd: S, rule: Rule, a: View<T>, block: &B
                 total = step::<T::Real, S>(rule, total, values.first_or(count, identity));
             });
         }
-        let value = match rule.reducer.selects() || rule.reducer == Reducer::Product {
-            true => total
-                .as_slice()
-                .iter()
-                .fold([rule.reducer.identity(), 0.0], |all, one| merge(rule, all, [one.to_f64(), 0.0]))[0],
-            false => total.reduce_sum().to_f64(),
+        let value = match rule.reducer {
+            Reducer::Product => total.as_slice().iter().map(|one| one.to_f64()).product(),
+            reducer if !reducer.selects() => total.reduce_sum().to_f64(),
+            _ if total.is_nan().any_true() => f64::NAN,
+            Reducer::Min => total.reduce_min().to_f64(),
+            _ => total.reduce_max().to_f64(),
         };
-        add_value(rule, a, block, group, value, totals);
+        // A group of one row is searched with vectors too.
+        let wants_index = rule.reducer.selects() && rule.index_bytes.is_some() && rows.len == 1;
+        let members = a.part(start + group * groups.strides[0], run.len);
+        let Some((at, term)) = (if wants_index { find(simd, rule, members, value) } else { None }) else {
+            add_value(rule, a, block, group, value, totals);
+            continue;
+        };
+        let index = block.offsets[1] + group * groups.strides[1] + at * run.strides[1];
+        let total = merge(rule, [totals[0].get(group), totals[1].get(group)], [term, index as i64 as f64]);
+        totals.iter().zip(total).for_each(|(column, total)| column.set(group, total));
     }
+}
+
+/// The place and the term of the first member that equals `value`.
+#[inline(always)]
+fn find<T: Element, S: Simd>(simd: S, rule: Rule, members: View<T>, value: f64) -> Option<(usize, f64)> {
+    let is_absolute = rule.reducer == Reducer::AbsMax;
+    for start in (0..members.len()).step_by(lanes::<T, S>()) {
+        let values = members.load_first(simd, start, members.len() - start);
+        let hits = if is_absolute { values.abs() } else { values }.simd_eq(T::Real::from_f64(value)).to_bitmask();
+        let at = start + hits.trailing_zeros() as usize;
+        if hits != 0 && at < members.len() {
+            return Some((at, if is_absolute { value } else { members.get(at).widen_f64() }));
+        }
+    }
+    None
 }
 
 #[inline(always)]

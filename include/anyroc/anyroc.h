@@ -43,6 +43,8 @@ typedef enum anyroc_norm_t {
     ANYROC_NORM_GROUP = 2,
 } anyroc_norm_t;
 
+typedef struct anyroc_weights anyroc_weights;
+
 // What both passes of attention must agree on. With only `scale` set, there is no causal mask and no dropout.
 typedef struct anyroc_attention_options_t {
     // It multiplies the scores, and is usually 1 / sqrt(head size).
@@ -60,6 +62,9 @@ typedef struct anyroc_attention_options_t {
     // If not 0, `stats` is one array: each query's log-sum-exp as PyTorch keeps it, which is 0 if it sees no key.
     int log_sum_exp;
 } anyroc_attention_options_t;
+
+// A filter or a matrix that the caller has promised not to change.
+typedef anyroc_weights *anyroc_weights_t;
 
 // Calls `work(data)` once on each of at least one and at most `threads` threads, and returns when all those calls have.
 // `flags` is 0. `GOMP_parallel`, which GNU's, LLVM's and Intel's OpenMP all export, is such a function.
@@ -153,6 +158,19 @@ miopenStatus_t anyroc_convolution(miopenHandle_t handle,
 
 // Sets a descriptor to one of these activations, so that batch norm can end in GELU or SiLU too.
 miopenStatus_t anyroc_set_activation(miopenActivationDescriptor_t activDesc, anyroc_activation_t activation);
+// `anyroc_convolution` with a constant filter.
+miopenStatus_t anyroc_convolution_prepared(miopenHandle_t handle,
+                                           miopenConvolutionDescriptor_t convDesc,
+                                           miopenTensorDescriptor_t xDesc,
+                                           const void *x,
+                                           anyroc_weights_t weights,
+                                           miopenTensorDescriptor_t biasDesc,
+                                           const void *bias,
+                                           miopenTensorDescriptor_t zDesc,
+                                           const void *z,
+                                           anyroc_activation_t activation,
+                                           miopenTensorDescriptor_t yDesc,
+                                           void *y);
 
 // `miopenCreateWithStream` on a device of the back end "rocm", "cuda" or "cpu", whichever one the process uses otherwise.
 // The handle takes that device's own pointers and streams. HIP's calls stay with the process's back end.
@@ -200,6 +218,21 @@ miopenStatus_t anyroc_matmul(miopenHandle_t handle,
                              miopenTensorDescriptor_t dDesc,
                              void *d);
 
+// `anyroc_matmul` with a constant `b`.
+miopenStatus_t anyroc_matmul_prepared(miopenHandle_t handle,
+                                      double alpha,
+                                      miopenTensorDescriptor_t aDesc,
+                                      const void *a,
+                                      anyroc_weights_t weights,
+                                      double beta,
+                                      miopenTensorDescriptor_t cDesc,
+                                      const void *c,
+                                      miopenTensorDescriptor_t biasDesc,
+                                      const void *bias,
+                                      anyroc_activation_t activation,
+                                      miopenTensorDescriptor_t dDesc,
+                                      void *d);
+
 // `y = (x - mean) * rstd * weight + bias`, with `rstd = 1 / sqrt(variance + epsilon)`. `y` may be `x`.
 //
 // `weight`, `bias`, `mean` and `rstd` may be null, though a bias needs a weight. They may have any float type.
@@ -242,6 +275,18 @@ miopenStatus_t anyroc_norm_backward(miopenHandle_t handle,
                                     void *dw,
                                     miopenTensorDescriptor_t dbDesc,
                                     void *db);
+
+// Declares `w` constant. It is not copied, and must stay valid and unchanged until the weights are destroyed.
+//
+// The CPU back end packs it in the first call that uses it, and keeps the packed copy. A GPU reads it in place. Any
+// handle on the same device, any thread and any batch size may share the weights.
+miopenStatus_t anyroc_create_weights(miopenHandle_t handle,
+                                     anyroc_weights_t *weights,
+                                     miopenTensorDescriptor_t wDesc,
+                                     const void *w);
+
+// Frees the packed copies. Work that was queued or captured with the weights goes on, and still needs `w`.
+miopenStatus_t anyroc_destroy_weights(anyroc_weights_t weights);
 
 #ifdef __cplusplus
 }

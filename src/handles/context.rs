@@ -68,6 +68,16 @@ impl MiopenContext {
         }
     }
 
+    /// The same with a plan of the caller's, or the usual one if that runs out of memory.
+    pub fn run_choice<Op: Dispatchable>(
+        &self,
+        task: &Task<Op>,
+        choice: &Arc<Choice<Op>>,
+        args: &Op::Args,
+    ) -> Result<()> {
+        self.run_all(&|| self.device.run_choice(self.stream, task.clone(), Arc::clone(choice), args))
+    }
+
     /// The same for work of several operations, which it queues straight on the device.
     pub fn run_all(&self, work: &dyn Fn() -> Result<()>) -> Result<()> {
         let _scratch = self.scratch_allocator.map(|allocator| allocator.enter(self.stream));

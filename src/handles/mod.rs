@@ -15,6 +15,7 @@ pub mod registry;
 mod rnn;
 mod runtime;
 mod table;
+mod weights;
 
 use address_space::PhysicalMemory;
 pub use context::{Allocator, BlasAllocation, BlasContext, MiopenContext, TuningPolicy};
@@ -33,6 +34,7 @@ use registry::Registration;
 pub use rnn::{DropoutDescriptor, RnnDescriptor, SequenceDescriptor, SequenceTensor};
 pub use runtime::{Compilation, Function, Module, Pool, RtcProgram, Shared};
 pub use table::Table;
+pub use weights::Weights;
 
 /// Something that a C caller holds by a token. A call works on its own copy, so a racing destroy cannot hurt it.
 pub trait Object: Clone + Send + Sync + 'static {
@@ -76,6 +78,7 @@ objects! {
     FusionStep: "a step of a fusion plan",
     FusionArgs: "a set of operator arguments",
     CtcDescriptor: "a CTC descriptor",
+    Weights: "a set of prepared weights",
     MhaDescriptor: "an MHA descriptor",
     SoftmaxDescriptor: "a softmax descriptor",
     FindProblem: "a problem",

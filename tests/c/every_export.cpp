@@ -18,7 +18,7 @@ enum class Must { Refuse, RefuseOrIdle, Survive };
 static const char *const OPTIONAL = RUNTIME_OPTIONAL RECURRENT_OPTIONAL MATMUL_OPTIONAL
     "miopenGet*NdDescriptor.[sc]*[me]|miopenGetNdPoolingDescriptor.*|miopenGetTensorDescriptor.d*|miopenPoolingBackward.[xy]|"
     "anyroc_attention_*.mask|anyroc_attention_forward.stats|anyroc_attention_backward.dMask|"
-    "anyroc_set_host_threads.fork|anyroc_matmul.c|anyroc_matmul.bias|anyroc_convolution.bias|anyroc_convolution.z|"
+    "anyroc_set_host_threads.fork|anyroc_matmul*.c|anyroc_matmul*.bias|anyroc_convolution*.bias|anyroc_convolution*.z|"
     "anyroc_norm_*.weight|anyroc_norm_*.bias|"
     "anyroc_norm_forward.mean|anyroc_norm_forward.rstd|anyroc_norm_backward.d[wb]|"
     "miopenSetOpArgs*.alpha|miopenSetOpArgs*.beta|*BiasActivationForward.alpha?|"

@@ -20,6 +20,7 @@ mod multi_margin;
 mod norm;
 pub mod pool;
 mod pooling;
+mod prepared;
 mod reduce;
 mod rnn;
 mod rope;
@@ -37,6 +38,7 @@ use anyroc_core::error::Result;
 use anyroc_core::host::affinity;
 use anyroc_core::solver::Catalog;
 
+pub use prepared::Prepared;
 pub use runtime::streams::IMMEDIATE;
 pub use simd::level;
 
@@ -61,6 +63,10 @@ pub fn start() -> Result<&'static dyn Backend> {
 /// For work on host memory, whichever back end is active.
 pub fn device() -> &'static dyn Device {
     &CPU
+}
+
+pub fn is_device(other: &dyn Device) -> bool {
+    std::ptr::addr_eq(other, &CPU)
 }
 
 impl Device for Cpu {

@@ -4,15 +4,17 @@ use anyroc_core::ops::activation::Activation;
 use anyroc_core::ops::convolution::ConvolutionArgs;
 use anyroc_core::ops::epilogue::EpilogueArgs;
 use anyroc_core::ops::fused::{FusedConvolution, FusedConvolutionArgs};
+use anyroc_core::solver::Task;
 use anyroc_core::tensor::Input;
 
-use crate::abi::miopen::operands::optional_input;
+use super::weights::{WeightsOperand, anyroc_weights_t};
+use crate::abi::miopen::operands::{Read, Written, optional_input};
 use crate::abi::miopen::{
     miopenActivationDescriptor_t, miopenConvolutionDescriptor_t, miopenHandle_t, miopenStatus_t,
     miopenTensorDescriptor_t,
 };
 use crate::abi::prelude::*;
-use crate::handles::ActivationDescriptor;
+use crate::handles::{ActivationDescriptor, MiopenContext};
 
 /// What ends a convolution or a matmul. Each passes NaN on.
 #[derive(Clone, Copy, Debug, VariantArray)]
@@ -56,20 +58,56 @@ pub extern "C" fn anyroc_convolution(
     y: Out<c_void>,
 ) -> miopenStatus_t {
     guard(|| {
-        let (context, geometry) = (handle.get("handle")?, convDesc.get("convDesc")?.geometry);
-        let (x, w, y) = (x.described("x", xDesc)?, w.described("w", wDesc)?, y.described("y", yDesc)?);
-        let (bias, z) = (optional_input("bias", (biasDesc, bias))?, optional_input("z", (zDesc, z))?);
-        let (mode, coefficients) = activation.function()?;
-        let mut problem = FusedConvolution::new(&geometry, [&x, &w, &y], [bias.as_deref(), z.as_deref()], mode, false)?;
-        let base = ConvolutionArgs { inputs: [x.buffer, w.buffer], output: y.buffer, alpha: 1.0, beta: 0.0 };
-        if problem.epilogue.is_identity() {
-            return context.run(problem.base, &base);
-        }
-        let [bias, z] = [bias, z].map(|addend| addend.map_or(Input::NONE, |addend| addend.buffer));
-        let mut args = FusedConvolutionArgs { base, epilogue: EpilogueArgs { bias, z, z_factor: 1.0, coefficients } };
-        problem.absorb_z(&mut args)?;
-        context.run(problem, &args)
+        let (context, w) = (handle.get("handle")?, (w.described("w", wDesc)?, None));
+        convolve(&context, convDesc, w, [(xDesc, x), (biasDesc, bias), (zDesc, z)], activation, (yDesc, y))
     })
+}
+
+/// `anyroc_convolution` with a constant filter.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_convolution_prepared(
+    handle: miopenHandle_t,
+    convDesc: miopenConvolutionDescriptor_t,
+    xDesc: miopenTensorDescriptor_t,
+    x: In<c_void>,
+    weights: anyroc_weights_t,
+    biasDesc: miopenTensorDescriptor_t,
+    bias: In<c_void>,
+    zDesc: miopenTensorDescriptor_t,
+    z: In<c_void>,
+    activation: Enum<anyroc_activation_t>,
+    yDesc: miopenTensorDescriptor_t,
+    y: Out<c_void>,
+) -> miopenStatus_t {
+    guard(|| {
+        let context = handle.get("handle")?;
+        let w = weights.operand(&context)?;
+        convolve(&context, convDesc, w, [(xDesc, x), (biasDesc, bias), (zDesc, z)], activation, (yDesc, y))
+    })
+}
+
+fn convolve(
+    context: &MiopenContext,
+    convDesc: miopenConvolutionDescriptor_t,
+    (w, prepared): WeightsOperand,
+    [x, bias, z]: [Read; 3],
+    activation: Enum<anyroc_activation_t>,
+    y: Written,
+) -> Result<()> {
+    let (geometry, x, y) = (convDesc.get("convDesc")?.geometry, x.1.described("x", x.0)?, y.1.described("y", y.0)?);
+    let (bias, z) = (optional_input("bias", bias)?, optional_input("z", z)?);
+    let (mode, coefficients) = activation.function()?;
+    let mut problem = FusedConvolution::new(&geometry, [&x, &w, &y], [bias.as_deref(), z.as_deref()], mode, false)?;
+    let base = ConvolutionArgs { inputs: [x.buffer, w.buffer], output: y.buffer, alpha: 1.0, beta: 0.0 };
+    if problem.epilogue.is_identity() && prepared.is_none() {
+        return context.run(problem.base, &base);
+    }
+    let [bias, z] = [bias, z].map(|addend| addend.map_or(Input::NONE, |addend| addend.buffer));
+    let mut args = FusedConvolutionArgs { base, epilogue: EpilogueArgs { bias, z, z_factor: 1.0, coefficients } };
+    problem.absorb_z(&mut args)?;
+    let Some(prepared) = prepared else { return context.run(problem, &args) };
+    let task = Task::new(problem, &args)?;
+    context.run_choice(&task, &prepared.convolution(&task)?, &args)
 }
 
 /// Sets a descriptor to one of these activations, so that batch norm can end in GELU or SiLU too.

@@ -4,12 +4,16 @@ use anyroc_core::ops::activation::Activation;
 use anyroc_core::ops::blas::{Fp16Alt, Gemm, GemmArgs, GemmShape, GemmTypes, Stored};
 use anyroc_core::ops::epilogue::EpilogueArgs;
 use anyroc_core::ops::fused::{FusedGemm, FusedGemmArgs};
+use anyroc_core::ops::matmul::{Matmul, MatmulArgs};
+use anyroc_core::solver::Task;
 use anyroc_core::tensor::{Input, Layout, Scalar, Tensor};
 
 use super::convolution::anyroc_activation_t;
-use crate::abi::miopen::operands::optional_input;
+use super::weights::{WeightsOperand, anyroc_weights_t};
+use crate::abi::miopen::operands::{Read, Written, optional_input};
 use crate::abi::miopen::{miopenHandle_t, miopenStatus_t, miopenTensorDescriptor_t};
 use crate::abi::prelude::*;
+use crate::handles::MiopenContext;
 
 /// The lengths and strides of a batch, its rows and its columns.
 #[derive(Clone, Copy)]
@@ -76,29 +80,73 @@ pub extern "C" fn anyroc_matmul(
     d: Out<c_void>,
 ) -> miopenStatus_t {
     guard(|| {
-        let (context, (mode, coefficients)) = (handle.get("handle")?, activation.function()?);
-        let (a, b, d) = (a.described("a", aDesc)?, b.described("b", bDesc)?, d.described("d", dDesc)?);
-        let (c, bias) = (optional_input("c", (cDesc, c))?, optional_input("bias", (biasDesc, bias))?);
-        let c = c.filter(|_| beta != 0.0);
-        let is_in_place = c.as_ref().is_some_and(|c| c.buffer.address() == d.buffer.address());
-        let (mut gemm, transposes) = problem([&a, &b, c.as_deref().unwrap_or(&d), &d])?;
-        ensure!(!is_in_place || gemm.c == gemm.d, InvalidPointer, "c is d, but with other strides");
-        if alpha == 0.0 {
-            gemm.shape = gemm.shape.without_product();
-        }
-
-        let [first, second] = if transposes { [b.buffer, a.buffer] } else { [a.buffer, b.buffer] };
-        let (beta, c) = c.map_or((0.0, *d.buffer), |c| (beta, c.buffer));
-        let base =
-            GemmArgs { alpha: Scalar::Host(alpha), a: first, b: second, beta: Scalar::Host(beta), c, d: d.buffer };
-        if bias.is_none() && mode == Activation::Identity {
-            return context.run(gemm, &base);
-        }
-        let stored_bias = bias.as_deref().map(|bias| as_stored(bias, &d, transposes)).transpose()?;
-        let bias = bias.map_or(Input::NONE, |bias| bias.buffer);
-        let epilogue = EpilogueArgs { bias, z: Input::NONE, z_factor: 0.0, coefficients };
-        context.run(FusedGemm::new(gemm, stored_bias.as_ref(), mode)?, &FusedGemmArgs { base, epilogue })
+        let (context, b) = (handle.get("handle")?, (b.described("b", bDesc)?, None));
+        multiply(&context, [alpha, beta], b, [(aDesc, a), (cDesc, c), (biasDesc, bias)], activation, (dDesc, d))
     })
+}
+
+/// `anyroc_matmul` with a constant `b`.
+#[unsafe(no_mangle)]
+pub extern "C" fn anyroc_matmul_prepared(
+    handle: miopenHandle_t,
+    alpha: f64,
+    aDesc: miopenTensorDescriptor_t,
+    a: In<c_void>,
+    weights: anyroc_weights_t,
+    beta: f64,
+    cDesc: miopenTensorDescriptor_t,
+    c: In<c_void>,
+    biasDesc: miopenTensorDescriptor_t,
+    bias: In<c_void>,
+    activation: Enum<anyroc_activation_t>,
+    dDesc: miopenTensorDescriptor_t,
+    d: Out<c_void>,
+) -> miopenStatus_t {
+    guard(|| {
+        let context = handle.get("handle")?;
+        let b = weights.operand(&context)?;
+        multiply(&context, [alpha, beta], b, [(aDesc, a), (cDesc, c), (biasDesc, bias)], activation, (dDesc, d))
+    })
+}
+
+fn multiply(
+    context: &MiopenContext,
+    [alpha, beta]: [f64; 2],
+    (b, prepared): WeightsOperand,
+    [a, c, bias]: [Read; 3],
+    activation: Enum<anyroc_activation_t>,
+    d: Written,
+) -> Result<()> {
+    let ((mode, coefficients), a, d) = (activation.function()?, a.1.described("a", a.0)?, d.1.described("d", d.0)?);
+    let (c, bias) = (optional_input("c", c)?.filter(|_| beta != 0.0), optional_input("bias", bias)?);
+    let is_in_place = c.as_ref().is_some_and(|c| c.buffer.address() == d.buffer.address());
+    let (mut gemm, transposes) = problem([&a, &b, c.as_deref().unwrap_or(&d), &d])?;
+    ensure!(!is_in_place || gemm.c == gemm.d, InvalidPointer, "c is d, but with other strides");
+    if alpha == 0.0 {
+        gemm.shape = gemm.shape.without_product();
+    }
+
+    let [first, second] = if transposes { [b.buffer, a.buffer] } else { [a.buffer, b.buffer] };
+    let (beta, c) = c.map_or((0.0, *d.buffer), |c| (beta, c.buffer));
+    let base = GemmArgs { alpha: Scalar::Host(alpha), a: first, b: second, beta: Scalar::Host(beta), c, d: d.buffer };
+    let is_plain = bias.is_none() && mode == Activation::Identity;
+    if is_plain && prepared.is_none() {
+        return context.run(gemm, &base);
+    }
+    let stored_bias = bias.as_deref().map(|bias| as_stored(bias, &d, transposes)).transpose()?;
+    let bias = bias.map_or(Input::NONE, |bias| bias.buffer);
+    let args = FusedGemmArgs { base, epilogue: EpilogueArgs { bias, z: Input::NONE, z_factor: 0.0, coefficients } };
+    let fused = FusedGemm::new(gemm, stored_bias.as_ref(), mode)?;
+    if let Some(prepared) = prepared
+        && let Ok(matmul) = Matmul::of_fused_gemm(&fused, beta != 0.0)
+    {
+        let args = MatmulArgs::of_fused_gemm(&args);
+        let task = Task::new(matmul, &args)?;
+        if let Some(choice) = prepared.matmul(&task, usize::from(!transposes))? {
+            return context.run_choice(&task, &choice, &args);
+        }
+    }
+    if is_plain { context.run(fused.base, &base) } else { context.run(fused, &args) }
 }
 
 /// The column-major GEMM, and whether it is the transposed product, as it is for a `d` with dense rows.

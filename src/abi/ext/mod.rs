@@ -5,6 +5,7 @@ mod convolution;
 mod host;
 mod matmul;
 mod norm;
+mod weights;
 
 use anyroc_core::ops::copy::{Contiguous, ContiguousArgs};
 

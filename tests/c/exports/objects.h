@@ -80,6 +80,7 @@ class Objects {
             RELEASE(miopenFusionPlanDescriptor_t, miopenDestroyFusionPlan),
             RELEASE(miopenOperatorArgs_t, miopenDestroyOperatorArgs),
             RELEASE(miopenCTCLossDescriptor_t, miopenDestroyCTCLossDescriptor),
+            RELEASE(anyroc_weights_t, anyroc_destroy_weights),
             RELEASE(miopenProblem_t, miopenDestroyProblem),
             RELEASE(miopenFindOptions_t, miopenDestroyFindOptions),
             RELEASE(miopenSolution_t, miopenDestroySolution),
@@ -180,6 +181,11 @@ class Objects {
             return variant == "channels" ? tensor(miopenFloat, {1, 2, 1, 1}) : tensor(miopenFloat, {2, 2, 2, 2});
         }
         if (type.rfind("miopen", 0) == 0) return make_miopen(type, variant);
+        if (IS(anyroc_weights_t)) {
+            anyroc_weights_t weights = nullptr;
+            anyroc_create_weights(GET(miopenHandle_t), &weights, (miopenTensorDescriptor_t)get("miopenTensorDescriptor_t", variant), data);
+            return own(type, (Word)weights);
+        }
         if (IS(rocblas_handle)) {
             rocblas_handle handle = create(type, rocblas_create_handle);
             if (variant == "querying") rocblas_start_device_memory_size_query(handle);

@@ -74,10 +74,10 @@ inline Recipe recipe_for(const Parameter &own) {
         {"hip*.kind", hipMemcpyDefault},              {"hipDeviceGetAttribute.attr", hipDeviceAttributeWarpSize},
     };
     static const std::vector<std::pair<const char *, const char *>> VARIANTS = {
-        {"anyroc_matmul.[abcd]Desc", "logits"},
-        {"anyroc_matmul.biasDesc", "bias"},
+        {"anyroc_matmul*.[abcd]Desc|anyroc_matmul_prepared.weights", "logits"},
+        {"anyroc_matmul*.biasDesc", "bias"},
         {"anyroc_create_handle.backend", "cpu"},
-        {"*.wDesc|*.dwDesc|*.filterDesc", "filter"},
+        {"anyroc_*.weights|*.wDesc|*.dwDesc|*.filterDesc", "filter"},
         {"*.bDesc|*.dbDesc|*.bias*Desc|*.bn*Desc|*.scaleDesc|*.saved*Desc|*.est*Desc|miopen*Reduc*.cDesc", "channels"},
         {"*CTC*.probsDesc|*CTC*.gradientsDesc", "logits"},
         {"rocblas_stop_*|rocblas_set_optimal_*", "querying"},

@@ -94,6 +94,7 @@ fn case_of(random: &mut Random, shape: Shape, irregular: bool, extras: bool) -> 
             coefficients,
         },
     })
+    .with_prepared(|prepared, task| prepared.convolution(task).map(Some))
     .vendors_spread_nan(shape.geometry.transposed && !factors.is_finite())
     .with_note(format!("{factors:?}, alpha {alpha}, beta {beta}, z factor {z_factor}, coefficients {coefficients:?}"))
 }

@@ -1,14 +1,16 @@
 //! Runs one case through every plan of every solver.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
 
 use anyroc_core::config::CONFIG;
 use anyroc_core::device::Device;
 use anyroc_core::error::{Error, ErrorKind};
 use anyroc_core::log;
 use anyroc_core::ops::Operation;
-use anyroc_core::solver::{Dispatchable, Dispatcher, Entry, Task};
+use anyroc_core::solver::{Accuracy, Choice, Dispatchable, Dispatcher, Entry, Task};
 use anyroc_core::tensor::Output;
+use anyroc_cpu::Prepared;
 
 use super::arena::{Arena, device};
 use super::estimate::Allowance;
@@ -20,6 +22,9 @@ const VENDOR_CONVOLUTIONS: [&str; 3] = ["cudnn", "miopen", "convolution-then-cha
 
 type Binder<Op> = Box<dyn Fn(&[Output]) -> <Op as Operation>::Args>;
 
+/// Gives the CPU's plan for constant weights, if it has one.
+type Preparer<Op> = fn(&Prepared, &Task<Op>) -> Result<Option<Arc<Choice<Op>>>, Error>;
+
 /// One call, with its data and the reference's answer.
 pub struct Case<Op: Operation> {
     pub problem: Op,
@@ -27,6 +32,7 @@ pub struct Case<Op: Operation> {
     bind: Binder<Op>,
     repeatable: bool,
     vendors_spread_nan: bool,
+    prepare: Option<Preparer<Op>>,
     note: String,
 }
 
@@ -46,6 +52,7 @@ impl<Op: Dispatchable> Case<Op> {
             bind: Box::new(bind),
             repeatable: false,
             vendors_spread_nan: false,
+            prepare: None,
             note: String::new(),
         }
     }
@@ -60,6 +67,10 @@ impl<Op: Dispatchable> Case<Op> {
         Self { vendors_spread_nan, ..self }
     }
 
+    pub fn with_prepared(self, prepare: Preparer<Op>) -> Self {
+        Self { prepare: Some(prepare), ..self }
+    }
+
     /// Adds to a failure's message what the problem does not say, such as the scalars.
     pub fn with_note(self, note: String) -> Self {
         Self { note, ..self }
@@ -70,7 +81,19 @@ impl<Op: Dispatchable> Case<Op> {
         let arena = Arena::new(&self.operands, random);
         let args = (self.bind)(&arena.buffers());
         let task = Task::new(self.problem.clone(), &args).expect("the case is valid");
-        STAGE.devices().iter().flat_map(|device| self.check_solvers_on(*device, &task, &args, &arena)).collect()
+        let on_device = |device: &&'static dyn Device| self.check_solvers_on(*device, &task, &args, &arena);
+        let mut verdicts = Vec::from_iter(STAGE.devices().iter().flat_map(on_device));
+        if let Some(prepare) = self.prepare.filter(|_| *STAGE == Stage::Check && anyroc_cpu::is_device(device()))
+            && let Some(choice) = prepare(&Prepared::default(), &task).expect("it can be planned")
+        {
+            let allowance = Allowance { accuracy: Accuracy::Bounded, spreads_nan: false };
+            let run = || arena.run(|stream| (choice.plan)(stream, &args)).map_err(|error| error.to_string());
+            // The first run packs the weights, and the second finds them packed.
+            let outcome = run().and_then(|_| arena.check(run()?, allowance));
+            let wrong = |error| Verdict::Wrong(format!("{error}\n  {}\n  {task:?}", self.note));
+            verdicts.push((choice.solver, outcome.map_or_else(wrong, |()| Verdict::Right)));
+        }
+        verdicts
     }
 
     fn check_solvers_on(

@@ -119,6 +119,7 @@ fn case(
         let [a, b] = if k == 0 { [Input::NONE; 2] } else { [*at[first], *at[first + 1]] };
         MatmulArgs { a, b, epilogue: bind(at), bias_gradient: at.get(first + 2).copied().unwrap_or(Output::NONE) }
     })
+    .with_prepared(|prepared, task| prepared.matmul(task, task.sizes()[2] % 2))
     .with_note(format!("{factors:?}, alpha and beta {:?}", drawn.scalars))
 }
 

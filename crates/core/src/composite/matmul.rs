@@ -33,26 +33,10 @@ pub const fn fused_gemm<D: Device>() -> Solver<D, FusedGemm> {
 }
 
 fn plan_fused_gemm(device: &'static dyn Device, task: &Task<FusedGemm>) -> Result<Plan<FusedGemm>> {
-    let [m, n, _] = task.base.sizes();
-    let bias = task
-        .epilogue
-        .bias
-        .map(|bias| (bias.data_type, if bias.lens() == [1, 1, m] { Broadcast::PerRow } else { Broadcast::PerColumn }));
-    let is_vector = task
-        .epilogue
-        .bias
-        .is_none_or(|bias| bias.is_packed() && [[1, 1, m], [1, n, 1]].iter().any(|lens| lens == bias.lens()));
-    ensure!(is_vector && task.epilogue.z.is_none(), Unsupported, "the bias is not a packed vector, or there is a z");
-    let [without_c, with_c] = [false, true].map(|has_c| {
-        let plain = Matmul::of_gemm(&task.base, has_c);
-        Matmul { epilogue: MatmulEpilogue { bias, activation: task.epilogue.activation, ..plain.epilogue }, ..plain }
-    });
+    let (without_c, with_c) = (Matmul::of_fused_gemm(task, false)?, Matmul::of_fused_gemm(task, true)?);
     // Only a call tells which of the two is needed.
     Ok(Composite::new(device).plan::<FusedGemm>(move |run, args| {
-        let (mut matmul, has_c) = (MatmulArgs::of_gemm(&args.base), args.base.beta != Scalar::Host(0.0));
-        (matmul.epilogue.bias, matmul.epilogue.coefficients) = (args.epilogue.bias, args.epilogue.coefficients);
-        matmul.epilogue.c = if has_c { args.base.c } else { Input::NONE };
-        run.call(if has_c { with_c } else { without_c }, &matmul)
+        run.call(if args.base.beta != Scalar::Host(0.0) { with_c } else { without_c }, &MatmulArgs::of_fused_gemm(args))
     }))
 }
 

@@ -53,6 +53,18 @@ impl dyn Device {
         let (dispatcher, task) = (self.catalog().of::<Op>(), Task::new(problem, args)?);
         let choose = || dispatcher.choose_solution(&task, solution);
         let choice = if SlowPath::is_active() { with_relaxed_capture(self, choose) } else { choose() }?;
+        self.run_choice(stream, task, choice, args)
+    }
+
+    /// Queues one call with a plan of the caller's. `task` must have been bound to `args`.
+    pub fn run_choice<Op: Dispatchable>(
+        &'static self,
+        stream: Stream,
+        task: Task<Op>,
+        choice: Arc<Choice<Op>>,
+        args: &Op::Args,
+    ) -> Result<()> {
+        let dispatcher = self.catalog().of::<Op>();
         let run = |stream| dispatcher.run_choice(stream, &task, &choice, args);
         if !SlowPath::is_active()
             && let Some(outcome) = self.run_inline(stream, &run)

@@ -4,6 +4,7 @@
 //! filter as it goes, and reuses it for later patches if it fits L2.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use anyroc_core::error::Result;
 use anyroc_core::ops::convolution::SPATIAL;
@@ -15,9 +16,10 @@ use super::padding::{Region, is_finite, meets_padding};
 use super::patch::{Channels, Patch, Patches};
 use super::{Planned, Schedule};
 use crate::convert::{Sink, Source};
-use crate::gemm::{Arch, Cascade, MAX_CHAIN, MacroTile, OffsetTable, block_size, block_sizes};
+use crate::gemm::dot::Exponents;
+use crate::gemm::{Arch, Cascade, MAX_CHAIN, MacroTile, OffsetTable, block_size, block_sizes, pack_in_parallel};
 use crate::index::unflatten;
-use crate::memory::{Prefetcher, Scratch, ViewMut, try_collect};
+use crate::memory::{Form, Forms, Prefetcher, Scratch, ViewMut, try_collect};
 use crate::pool;
 use crate::simd::Real;
 
@@ -98,9 +100,13 @@ impl Direct {
             let uses = if reuses_filter { patches.count().min(tasks.div_ceil(pool::threads())) } else { 1 };
             let sums = output.len * if ic_blocks > 1 { panels } else { 1 };
             let working_set = input.len + sums + if reuses_filter { filter } else { width * ic_block * taps };
+            let filter_cost = match conv.forms {
+                Some(_) => 0.4 * arch.copy_cost(filter, false),
+                None => arch.copy_cost(filter, conv.filter_strides[2] != 1),
+            };
             let copies = ic_blocks as f64 * arch.copy_cost(input.len, false)
                 + panels as f64 * arch.copy_cost(output.len, !conv.output.is_channels_last())
-                + arch.copy_cost(filter, conv.filter_strides[2] != 1) / uses as f64;
+                + filter_cost / uses as f64;
             let products = arch.gemm_cost(patches.steps(), oc_block, (ic_block * taken).div_ceil(phases));
             let each = (products * (ic_blocks * phases) as f64 + copies)
                 * arch.l2_penalty(working_set)
@@ -109,6 +115,13 @@ impl Direct {
             (cycles, Self { patches, oc_block, width, ic_block, reuses_filter, in_place, input, output, threads })
         };
         Ok(oc_block.iter().map(option).collect())
+    }
+
+    /// For the tasks that another algorithm refuses. It packs the filter itself.
+    pub fn as_fallback(conv: &Conv, patches: Patches, oc_block: usize, arch: Arch) -> Result<Planned<Self>> {
+        let conv = Conv { forms: None, ..conv.clone() };
+        let schedule = Self::with_patches(&conv, patches, &[oc_block], arch)?.swap_remove(0).1;
+        Ok(Planned { tables: schedule.tables(&conv, arch)?, conv, schedule, arch })
     }
 
     fn phase(&self, conv: &Conv, choice: &TapRanges, phase: usize) -> Result<Phase> {
@@ -153,12 +166,13 @@ impl Schedule for Direct {
 
     fn run<R: Real>(planned: &Planned<Self>, inputs: [Source; 2], sink: Sink) -> Result<()> {
         let Planned { ref conv, schedule: Self { patches, oc_block, threads, .. }, .. } = *planned;
+        let form = conv.forms.as_ref().map(|forms| planned.form::<R>(forms, inputs[1])).transpose()?;
         let mut scratch = Scratch::<R>::new(threads, planned.scratch_len::<R>())?;
         let (scratch, count) = (scratch.parts(), conv.groups * conv.oc.div_ceil(oc_block) * patches.count());
         let channels = |block: usize| Channels::of_block(conv, [conv.ic, oc_block], block);
         let task = |task: usize| (patches.get(task % patches.count()), channels(task / patches.count()));
         pool::run_by_thread(threads, count, |tasks, thread| {
-            let mut worker = Worker::new(planned, inputs, sink, scratch(thread));
+            let mut worker = Worker::new(planned, inputs, sink, scratch(thread), form.as_deref());
             tasks.for_each(|index| worker.convolve(&task(index), (index + 1 < count).then(|| task(index + 1))));
         });
         Ok(())
@@ -169,6 +183,19 @@ impl Planned<Direct> {
     /// What a [`Worker`] needs.
     pub fn scratch_len<R>(&self) -> usize {
         self.lens::<R>().iter().sum()
+    }
+
+    /// Every panel of a constant filter, in the order of [`Channels::of_block`].
+    fn form<R: Real>(&self, forms: &Forms, filter: Source) -> Result<Arc<Form>> {
+        let (Direct { ic_block, width, .. }, conv, len) = (&self.schedule, &self.conv, self.panel_len());
+        let (sizes, pieces) = ([*ic_block, *width], Channels::blocks(conv, [*ic_block, *width]));
+        forms.get::<R>(conv.form_key("direct", [*ic_block, *width, size_of::<R>()]), pieces * len, |to| {
+            pack_in_parallel(0, pieces, |piece, _| {
+                let panel = to.part(piece * len, len);
+                Channels::of_block(conv, sizes, piece).pack_filter(conv, filter, panel, *width, self.arch);
+                if is_finite(*panel, 1, len, len) { Exponents::NONE } else { Exponents::ALL }
+            })
+        })
     }
 
     /// The lengths of the packed input, the packed filter, the sums and their f64 totals.
@@ -204,6 +231,7 @@ pub struct Worker<'a, R> {
     filter_buf: ViewMut<'a, R>,
     sums: ViewMut<'a, R>,
     totals: ViewMut<'a, R>,
+    form: Option<&'a Form>,
     queue: Prefetcher,
     /// The group and output channels whose filter was packed last, and the rounds in which it is not finite.
     kept: Option<(usize, Range<usize>)>,
@@ -211,10 +239,29 @@ pub struct Worker<'a, R> {
 }
 
 impl<'a, R: Real> Worker<'a, R> {
-    pub fn new(planned: &'a Planned<Direct>, inputs: [Source<'a>; 2], sink: Sink<'a>, scratch: ViewMut<'a, R>) -> Self {
+    pub fn new(
+        planned: &'a Planned<Direct>,
+        inputs: [Source<'a>; 2],
+        sink: Sink<'a>,
+        scratch: ViewMut<'a, R>,
+        form: Option<&'a Form>,
+    ) -> Self {
         let [input_buf, filter_buf, sums, totals] = scratch.split(planned.lens::<R>());
-        let (input_buf, queue) = (PackedPatch::new(input_buf), Prefetcher::default());
-        Self { planned, inputs, sink, input_buf, filter_buf, sums, totals, queue, kept: None, non_finite: Vec::new() }
+        let (input_buf, queue) =
+            (PackedPatch::new(input_buf), Prefetcher::with_batch(if form.is_some() { 512 } else { 0 }));
+        Self {
+            planned,
+            inputs,
+            sink,
+            input_buf,
+            filter_buf,
+            sums,
+            totals,
+            form,
+            queue,
+            kept: None,
+            non_finite: Vec::new(),
+        }
     }
 
     /// Computes one patch for one block of output channels, and starts to prefetch the `next` task.
@@ -227,21 +274,28 @@ impl<'a, R: Real> Worker<'a, R> {
         let pass = |(patch, block): &(Patch, Channels), round: usize| {
             Some((*patch, block.ic_block(ic_block, round / panels)?.panel(width, round % panels)?))
         };
+        let form = self.form;
+        let constant =
+            |own: &Channels| Some(form?.view().part(own.index(conv, [ic_block, width]) * panel_len, panel_len));
         let packs = self.kept.replace((task.1.group, task.1.oc.clone())) != self.kept || !reuses_filter;
         if packs {
             self.non_finite.clear();
         }
         for round in 0..ic_blocks * panels {
             let Some((patch, own)) = pass(task, round) else { continue };
-            let panel = self.filter_buf.part(if reuses_filter { round * panel_len } else { 0 }, panel_len);
+            let packed = self.filter_buf.part(if reuses_filter { round * panel_len } else { 0 }, panel_len);
+            let panel = constant(&own).unwrap_or(*packed);
             let slot = if ic_blocks > 1 { round % panels } else { 0 };
             let sums = self.sums.part(slot * output.len, output.len);
             if round % panels == 0 {
                 input.pack(image, patch, own.global_ic(conv), &mut self.input_buf);
             }
             if packs {
-                own.pack_filter(conv, filter, panel, width, *arch);
-                if tables.is_padded && !is_finite(*panel, own.ic.len() * conv.taps(), width, own.oc.len()) {
+                if form.is_none() {
+                    own.pack_filter(conv, filter, packed, width, *arch);
+                }
+                let may_be_infinite = tables.is_padded && form.is_none_or(|form| !form.exponents.is_finite());
+                if may_be_infinite && !is_finite(panel, own.ic.len() * conv.taps(), width, own.oc.len()) {
                     self.non_finite.push(round);
                 }
             }
@@ -260,8 +314,10 @@ impl<'a, R: Real> Worker<'a, R> {
                 if next_round % panels == 0 {
                     input.prefetch(image, patch, next.global_ic(conv), queue);
                 }
-                if packs {
-                    next.prefetch_filter(conv, filter, queue);
+                match constant(&next) {
+                    _ if !packs => {}
+                    Some(panel) => panel.queue(queue),
+                    None => next.prefetch_filter(conv, filter, queue),
                 }
             }
 
@@ -274,7 +330,7 @@ impl<'a, R: Real> Worker<'a, R> {
             for (phase, Phase { taps, k_table }) in phases.iter().enumerate() {
                 let block = MacroTile {
                     a: *self.input_buf.view,
-                    b: *panel,
+                    b: panel,
                     c: out.skip(output.tap(phase)),
                     m_offsets: tables.m_table.first(patch.steps()),
                     k_offsets: k_table.first(own.ic.len() * taps.len()),

@@ -1,10 +1,11 @@
 //! Backward-weights (wgrad) as an implicit GEMM, for any problem.
 //!
 //! It is [`super::direct`] with M and K exchanged: M is input channels times taps, and K is the steps of a patch.
-//! Packed `dy` is the microkernel's `b`.
+//! Packed `dy` is the microkernel's `b`. A dot-product unit takes the packed patches from there.
 
 use anyroc_core::error::Result;
 
+use super::dot::wgrad::{DotWgrad, MAX_K};
 use super::geometry::Conv;
 use super::packing::{Order, PackedPatch, Packing};
 use super::padding::{Region, is_finite, meets_padding};
@@ -12,6 +13,7 @@ use super::patch::{Channels, Patches};
 use super::split_k::{KBlock, SplitK, Update};
 use super::{Planned, Schedule};
 use crate::convert::{Sink, Source};
+use crate::gemm::dot::Dot;
 use crate::gemm::{Arch, Cascade, MacroTile, OffsetTable, block_sizes};
 use crate::memory::{Prefetcher, Scratch};
 use crate::simd::Real;
@@ -25,6 +27,7 @@ pub struct DirectWgrad {
     ic_block: usize,
     x: Packing,
     dy: Packing,
+    dot: Option<Dot>,
     split_k: SplitK,
 }
 
@@ -32,11 +35,43 @@ pub struct Tables {
     /// The M offsets for a whole block of input channels, and for the last one.
     m_table: [OffsetTable; 2],
     k_table: OffsetTable,
+    dot: Option<DotWgrad>,
 }
 
 /// The strides of the M index by channel and by tap, chosen so that a tile's rows share cache lines of `x`.
 fn row_strides(x: &Packing, channels: usize, taps: usize) -> [usize; 2] {
     if x.channel_pitch == 1 { [1, channels] } else { [taps, 1] }
+}
+
+impl DirectWgrad {
+    fn add_dot_options(
+        conv: &Conv,
+        dot: Dot,
+        patches: Patches,
+        arch: Arch,
+        options: &mut Vec<(f64, Self)>,
+    ) -> Result<()> {
+        for ic_block in block_sizes(conv.ic, 256, 32).into_iter().take(5) {
+            let x = Packing::input(conv, patches, Order::Planar(ic_block), true, arch)?;
+            let (k, taps) = (x.step(patches.steps() - 1) + 1, conv.taps());
+            for oc_block in block_sizes(conv.oc, 512, dot.nr()).into_iter().take(5).filter(|_| k <= MAX_K) {
+                let width = arch.pitch(oc_block);
+                let dy = Packing::output(conv, patches, Order::Interleaved(width), Some(&x), arch)?;
+                let len = ic_block.next_multiple_of(dot.tile_rows()) * taps * width;
+                let copies = arch.copy_cost(x.len, conv.input.is_channels_last())
+                    + arch.copy_cost(dy.len, !conv.output.is_channels_last());
+                let add = DotWgrad::cost(dot, [ic_block, oc_block, taps, k]) + copies;
+                let add = add * arch.l2_penalty(x.len + 2 * dy.len + len) * conv.group_penalty(arch);
+                let (blocks, costs) = (Channels::blocks(conv, [ic_block, oc_block]), [add, arch.copy_cost(len, true)]);
+                let split_k = SplitK::new(blocks, patches.count(), len, DotWgrad::cascade(dot, k), costs, arch);
+                options.push((
+                    split_k.cycles,
+                    Self { patches, oc_block, width, ic_block, x: x.clone(), dy, dot: Some(dot), split_k },
+                ));
+            }
+        }
+        Ok(())
+    }
 }
 
 impl Schedule for DirectWgrad {
@@ -60,14 +95,20 @@ impl Schedule for DirectWgrad {
                     let cascade = Cascade::new(patches.steps(), 1);
                     let split_k = SplitK::new(blocks, patches.count(), panels * panel_len, cascade, costs, arch);
                     let (x, dy) = (x.clone(), dy.clone());
-                    options.push((split_k.cycles, Self { patches, oc_block, width, ic_block, x, dy, split_k }));
+                    options
+                        .push((split_k.cycles, Self { patches, oc_block, width, ic_block, x, dy, dot: None, split_k }));
                 }
+            }
+        }
+        if let Some(dot) = Dot::of(conv.input_type, false) {
+            for patches in Patches::options(conv.steps(), MAX_K).into_iter().take(8) {
+                Self::add_dot_options(conv, dot, patches, arch, &mut options)?;
             }
         }
         Ok(options)
     }
 
-    fn tables(&self, conv: &Conv, _: Arch) -> Result<Tables> {
+    fn tables(&self, conv: &Conv, arch: Arch) -> Result<Tables> {
         let (x, taps) = (&self.x, conv.taps());
         let rows = |channels: usize| {
             let [by_channel, by_tap] = row_strides(x, channels, taps);
@@ -77,17 +118,21 @@ impl Schedule for DirectWgrad {
             })
         };
         let k_table = OffsetTable::new(self.patches.steps(), |step| [x.step(step), self.dy.step(step)])?;
-        Ok(Tables { m_table: [rows(self.ic_block)?, rows(conv.ic % self.ic_block)?], k_table })
+        let sizes = [taps, self.width, x.step(self.patches.steps() - 1) + 1];
+        let dot = self.dot.map(|dot| DotWgrad::new(dot, x, sizes, arch)).transpose()?;
+        Ok(Tables { m_table: [rows(self.ic_block)?, rows(conv.ic % self.ic_block)?], k_table, dot })
     }
 
     fn run<R: Real>(planned: &Planned<Self>, [dy_source, x_source]: [Source; 2], sink: Sink) -> Result<()> {
         let Planned { conv, schedule, tables, arch } = planned;
-        let Self { patches, oc_block, width, ic_block, ref x, ref dy, split_k } = *schedule;
-        let mut scratch = Scratch::<R>::new(split_k.threads, x.len + dy.len)?;
+        let Self { patches, oc_block, width, ic_block, ref x, ref dy, split_k, .. } = *schedule;
+        let lens = [x.len, dy.len, tables.dot.as_ref().map_or(0, |dot| dot.lens.iter().sum())];
+        let mut scratch = Scratch::<R>::new(split_k.threads, lens.iter().sum())?;
         let (scratch, panel_len) = (scratch.parts(), ic_block * conv.taps() * width);
         let channels = |block: usize| Channels::of_block(conv, [ic_block, oc_block], block);
         let updater = |thread| {
-            let [mut x_packed, mut dy_packed] = scratch(thread).split([x.len, dy.len]).map(PackedPatch::new);
+            let [x_packed, dy_packed, words] = scratch(thread).split(lens);
+            let [mut x_packed, mut dy_packed] = [x_packed, dy_packed].map(PackedPatch::new);
             let (mut queue, mut rows, mut steps) = (Prefetcher::default(), Vec::new(), Vec::new());
             move |Update { k_block, sums, is_first, next }: Update<R>| {
                 let (own, patch) = (channels(k_block.block), patches.get(k_block.patch));
@@ -115,7 +160,15 @@ impl Schedule for DirectWgrad {
                         alpha: R::ONE,
                         beta: if is_first { R::ZERO } else { R::ONE },
                     };
-                    if !meets_padding(conv, patch) || is_finite(block.b, patch.steps(), width, block.n) {
+                    let k = x.step(patch.steps() - 1) + 1;
+                    if let Some(dot) = &tables.dot
+                        && dot.multiply(&block.as_f32(), x, [own.ic.len(), width, k], words.cast(), &mut queue)
+                    {
+                        continue;
+                    }
+                    if !meets_padding(conv, patch)
+                        || is_finite(block.b, dy.step(patch.steps() - 1) / width + 1, width, block.n)
+                    {
                         block.multiply(&mut queue);
                         continue;
                     }

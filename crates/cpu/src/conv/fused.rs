@@ -1,6 +1,10 @@
 //! A convolution with a bias, residual and activation epilogue, applied to each block while it is still in the cache.
 
+use std::sync::Arc;
+
+use anyroc_core::composite::Composite;
 use anyroc_core::ensure;
+use anyroc_core::error::Result;
 use anyroc_core::ops::fused::{FusedConvolution, FusedConvolutionArgs};
 use anyroc_core::solver::{Plan, Solver, Task};
 use anyroc_core::tensor::Walk;
@@ -8,25 +12,46 @@ use anyroc_core::tensor::Walk;
 use super::{Runner, bind, preferred_runner};
 use crate::Cpu;
 use crate::convert::{Loop, Sink, Source, axis};
-use crate::memory::{Scratch, View, ViewMut};
+use crate::memory::{Forms, Scratch, View, ViewMut};
 use crate::simd::*;
 
 pub const FUSED: Solver<Cpu, FusedConvolution> =
     Solver::bounded("cpu-conv-fused", |cpu, task: &Task<FusedConvolution>| {
-        let (y, is_linear) = (&task.y, piecewise_linear(task.epilogue.activation, [0.0; 3]).is_some());
-        ensure!(is_linear, Unsupported, "the activation is not piecewise linear");
-        ensure!(
-            task.epilogue.z.is_none_or(|z| z.strides() == y.strides()),
-            Unsupported,
-            "z and y have different strides"
-        );
-        let by_channel = task.epilogue.bias.is_none_or(|bias| {
-            bias.elements() == bias.lens()[1] && bias.data_type.accumulator() == y.data_type.accumulator()
-        });
-        ensure!(by_channel, Unsupported, "the bias varies by more than the channel, or has another precision");
-        let runner = preferred_runner(cpu, &Task { problem: task.base.clone(), aligned: task.aligned })?;
-        Ok(with_float!(y.data_type, T => plan::<T>(task.problem.clone(), runner)))
+        check(task)?;
+        let runner = preferred_runner(cpu, &task.base, None)?;
+        Ok(with_float!(task.y.data_type, T => plan::<T>(task.problem.clone(), runner)))
     });
+
+fn check(FusedConvolution { y, epilogue, .. }: &FusedConvolution) -> Result<()> {
+    let is_linear = piecewise_linear(epilogue.activation, [0.0; 3]).is_some();
+    ensure!(is_linear, Unsupported, "the activation is not piecewise linear");
+    ensure!(epilogue.z.is_none_or(|z| z.strides() == y.strides()), Unsupported, "z and y have different strides");
+    let by_channel = epilogue.bias.is_none_or(|bias| {
+        bias.elements() == bias.lens()[1] && bias.data_type.accumulator() == y.data_type.accumulator()
+    });
+    ensure!(by_channel, Unsupported, "the bias varies by more than the channel, or has another precision");
+    Ok(())
+}
+
+/// For a constant filter. An epilogue that cannot be fused is a second pass.
+pub fn plan_prepared(
+    cpu: &'static Cpu,
+    task: &Task<FusedConvolution>,
+    forms: &Arc<Forms>,
+) -> Result<Plan<FusedConvolution>> {
+    let (problem, runner) = (task.problem.clone(), preferred_runner(cpu, &task.base, Some(forms))?);
+    if problem.y.data_type.is_float() && !problem.epilogue.is_identity() && check(&problem).is_ok() {
+        return Ok(with_float!(problem.y.data_type, T => plan::<T>(problem, runner)));
+    }
+    let mut composite = Composite::new(cpu);
+    let mut chain = || composite.step(problem.epilogue.as_chain(&problem.y)?, task.aligned);
+    let chain = (!problem.epilogue.is_identity()).then(&mut chain).transpose()?;
+    Ok(composite.plan::<FusedConvolution>(move |run, args| {
+        let (inputs, sink) = bind(&problem.base, &args.base);
+        run.launch(args.base.output, |_| runner(inputs, sink))?;
+        chain.as_ref().map_or(Ok(()), |chain| run.step(chain, &args.epilogue.as_chain(args.base.output)))
+    }))
+}
 
 fn plan<T: Element>(problem: FusedConvolution, runner: Runner) -> Plan<FusedConvolution> {
     Box::new(move |_, FusedConvolutionArgs { base, epilogue: args }| {
@@ -40,7 +65,8 @@ fn plan<T: Element>(problem: FusedConvolution, runner: Runner) -> Plan<FusedConv
         let linear = piecewise_linear(problem.epilogue.activation, args.coefficients).expect("checked by the solver");
         let (inputs, sink) = bind(&problem.base, base);
         let epilogue = Epilogue::<T> { y: sink.typed(), bias: *bias, z, linear: linear.map(T::Real::from_f64) };
-        runner(inputs, Sink { epilogue: Some(&|at, loops| epilogue.apply(at, loops)), ..sink })
+        let residual = problem.epilogue.z.map(|_| Source::new(&args.z, T::TYPE));
+        runner(inputs, Sink { epilogue: Some(&|at, loops| epilogue.apply(at, loops)), residual, ..sink })
     })
 }
 

@@ -4,6 +4,7 @@
 //! up to `stride` pixels along each dimension, each a *phase* with its own taps (the sub-pixel decomposition).
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use anyroc_core::ensure;
 use anyroc_core::error::Result;
@@ -13,7 +14,7 @@ use anyroc_core::tensor::{DataType, Tensor};
 use crate::convert::{Loop, axis};
 use crate::gemm::Arch;
 use crate::index::unflatten;
-use crate::memory::collect;
+use crate::memory::{FormKey, Forms, collect};
 
 /// A plan's tables have entries for each tap and each phase. This bounds both counts, and so the cost of planning.
 const MAX_ENTRIES: usize = 1 << 20;
@@ -126,6 +127,8 @@ pub struct Conv {
     pub input_type: DataType,
     /// Whether Winograd is ruled out. See [`Convolution::exact`].
     pub exact: bool,
+    /// Those of a constant filter.
+    pub forms: Option<Arc<Forms>>,
 }
 
 impl Conv {
@@ -133,7 +136,7 @@ impl Conv {
         problem.filter().iter().product::<usize>().max(problem.phases()) <= MAX_ENTRIES
     }
 
-    pub fn new(problem: &Convolution) -> Result<Self> {
+    pub fn new(problem: &Convolution, forms: Option<&Arc<Forms>>) -> Result<Self> {
         ensure!(Self::fits_tables(problem), Unsupported, "the filter or stride spans over {MAX_ENTRIES} positions");
         let backward = problem.direction == Direction::BackwardData;
         let (x, y, w) = (Image::of(&problem.x), Image::of(&problem.y), problem.w.strides());
@@ -155,6 +158,7 @@ impl Conv {
             tap_strides: spatial(w),
             input_type: problem.x.data_type,
             exact: problem.exact,
+            forms: forms.cloned(),
         })
     }
 
@@ -199,6 +203,12 @@ impl Conv {
     pub fn group_penalty(&self, arch: Arch) -> f64 {
         let lines = self.ic.min(self.oc) as f64 / arch.line as f64;
         if self.groups > 1 && self.input.is_channels_last() { (1.0 + 0.25 / (lines * lines)).min(2.5) } else { 1.0 }
+    }
+
+    /// For a layout of the filter that depends on `sizes`, and on how this convolution reads it.
+    pub fn form_key(&self, layout: &'static str, [a, b, c]: [usize; 3]) -> FormKey {
+        let ([group, input, output], direction) = (self.filter_strides, self.direction as usize);
+        (layout, [a, b, c, direction, self.groups, self.ic, self.oc, group, input, output])
     }
 
     pub fn filter_at(&self, group: usize, input: usize, output: usize) -> usize {

@@ -4,6 +4,7 @@ mod col2im;
 mod depthwise;
 mod direct;
 mod direct_wgrad;
+mod dot;
 mod fused;
 mod geometry;
 mod naive;
@@ -15,41 +16,54 @@ mod pointwise;
 mod split_k;
 mod winograd;
 
+use std::sync::Arc;
+
 use anyroc_core::device::Device;
-use anyroc_core::error;
 use anyroc_core::error::Result;
 use anyroc_core::ops::convolution::{Convolution, ConvolutionArgs, Direction};
-use anyroc_core::solver::{Catalog, Plan, Solver, Task};
+use anyroc_core::solver::{Catalog, Plan, Solver};
 use anyroc_core::tensor::DataType;
+use anyroc_core::{error, log};
 
 use crate::Cpu;
 use crate::convert::{Sink, Source};
-use crate::gemm::{Arch, MAX_EXACT_I8_K, shortlist};
+use crate::gemm::{Arch, shortlist};
+use crate::memory::Forms;
 use crate::simd::Real;
+pub use fused::plan_prepared;
 use geometry::Conv;
 
+/// An f32 holds any sum of this many products of i8 values exactly.
+const MAX_EXACT_I8_K: usize = 1024;
+
 /// The schedules worth timing, cheapest first, or the reason for a refusal.
-type Algorithm = fn(&Convolution) -> Result<Vec<Candidate>>;
+type Algorithm = fn(&Convolution, Constant) -> Result<Vec<Candidate>>;
+
+/// The packed forms of the filter, if it is constant.
+type Constant<'a> = Option<&'a Arc<Forms>>;
 
 /// Makes a solver of an algorithm. The name and the algorithm are kept beside it for the fused solver.
 macro_rules! algorithm {
     ($accuracy:ident $name:literal, $algorithm:expr) => {{
         const CANDIDATES: Algorithm = $algorithm;
-        let solver = Solver::$accuracy($name, |_, task| plan(task, CANDIDATES(task)?.swap_remove(0)))
-            .with_cost(|_, task| Some(CANDIDATES(task).ok()?[0].cycles))
-            .with_variants(|_, task| CANDIDATES(task)?.into_iter().map(|candidate| plan(task, candidate)).collect());
+        let solver = Solver::$accuracy($name, |_, task| plan(task, CANDIDATES(task, None)?.swap_remove(0)))
+            .with_cost(|_, task| Some(CANDIDATES(task, None).ok()?[0].cycles))
+            .with_variants(|_, task| {
+                CANDIDATES(task, None)?.into_iter().map(|candidate| plan(task, candidate)).collect()
+            });
         ($name, solver, CANDIDATES)
     }};
 }
 
-const ALGORITHMS: [(&str, Solver<Cpu, Convolution>, Algorithm); 6] = [
+const ALGORITHMS: [(&str, Solver<Cpu, Convolution>, Algorithm); 7] = [
     algorithm!(exact "cpu-conv-pointwise", pointwise::candidates),
     algorithm!(exact "cpu-conv-depthwise", candidates::<depthwise::Depthwise>),
     algorithm!(exact "cpu-conv-planar", by_direction::<planar::Planar, planar::PlanarWgrad>),
     algorithm!(bounded "cpu-conv-winograd", candidates::<winograd::Winograd>),
     algorithm!(exact "cpu-conv-col2im", candidates::<col2im::Col2im>),
-    algorithm!(exact "cpu-conv-direct", |problem| match geometry::Conv::fits_tables(problem) {
-        true => by_direction::<direct::Direct, direct_wgrad::DirectWgrad>(problem),
+    algorithm!(exact "cpu-conv-dot", candidates::<dot::DotConv>),
+    algorithm!(exact "cpu-conv-direct", |problem, forms| match geometry::Conv::fits_tables(problem) {
+        true => by_direction::<direct::Direct, direct_wgrad::DirectWgrad>(problem, forms),
         false => Ok(vec![naive::candidate(problem)]),
     }),
 ];
@@ -68,11 +82,16 @@ fn plan(problem: &Convolution, candidate: Candidate) -> Result<Plan<Convolution>
 }
 
 /// The algorithm that the dispatcher would choose without a search, in a form that takes a sink with an epilogue.
-fn preferred_runner(cpu: &'static Cpu, task: &Task<Convolution>) -> Result<Runner> {
-    let listed = |name| ALGORITHMS.into_iter().find(|entry| entry.0 == name);
-    let entries = cpu.catalog().of::<Convolution>().in_order(task);
-    let candidates = entries.iter().find_map(|entry| listed(entry.name())?.2(task).ok());
-    (candidates.ok_or_else(|| error!(Unsupported, "no convolution solver takes it"))?.swap_remove(0).build)()
+fn preferred_runner(cpu: &'static Cpu, problem: &Convolution, forms: Constant) -> Result<Runner> {
+    let entries = cpu.catalog().of::<Convolution>().entries();
+    let is_allowed = |name| entries.iter().any(|entry| entry.name() == name);
+    let allowed = ALGORITHMS.into_iter().filter(|algorithm| is_allowed(algorithm.0));
+    let candidates =
+        allowed.filter_map(|(name, _, algorithm)| Some((name, algorithm(problem, forms).ok()?.swap_remove(0))));
+    let cheapest = candidates.min_by(|a, b| a.1.cycles.total_cmp(&b.1.cycles));
+    let (name, cheapest) = cheapest.ok_or_else(|| error!(Unsupported, "no convolution solver takes it"))?;
+    log::info(format_args!("{name} takes {problem:?}"));
+    (cheapest.build)()
 }
 
 /// A call's inputs and output.
@@ -108,12 +127,16 @@ pub struct Candidate {
 }
 
 /// The candidates of schedule `W` for backward-weights, and of `L` for the other directions.
-pub fn by_direction<L: Schedule, W: Schedule>(problem: &Convolution) -> Result<Vec<Candidate>> {
-    if problem.direction == Direction::BackwardWeights { candidates::<W>(problem) } else { candidates::<L>(problem) }
+pub fn by_direction<L: Schedule, W: Schedule>(problem: &Convolution, forms: Constant) -> Result<Vec<Candidate>> {
+    if problem.direction == Direction::BackwardWeights {
+        candidates::<W>(problem, forms)
+    } else {
+        candidates::<L>(problem, forms)
+    }
 }
 
-pub fn candidates<L: Schedule>(problem: &Convolution) -> Result<Vec<Candidate>> {
-    let (conv, k) = (Conv::new(problem)?, problem.w.elements() / problem.w.lens()[0]);
+pub fn candidates<L: Schedule>(problem: &Convolution, forms: Constant) -> Result<Vec<Candidate>> {
+    let (conv, k) = (Conv::new(problem, forms)?, problem.w.elements() / problem.w.lens()[0]);
     // Sums of i8 products move to f64 where f32 could not hold them exactly.
     let wide = conv.input_type == DataType::F64 || (conv.input_type == DataType::I8 && k > MAX_EXACT_I8_K);
     let arch = if wide { Arch::of::<f64>() } else { Arch::of::<f32>() };

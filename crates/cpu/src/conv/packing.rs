@@ -166,12 +166,40 @@ impl Packing {
         Self::new(conv.output, [span(0)?, span(1)?, span(2)?], patches, order, arch)
     }
 
+    /// The packing of the output as a matrix of `rows` with this `pitch` for each phase. `steps` are the rows from one
+    /// step to the next, by image and along each dimension.
+    pub fn output_in_rows(conv: &Conv, patches: Patches, steps: [usize; 4], [rows, pitch]: [usize; 2]) -> Result<Self> {
+        let span =
+            |dim: usize| Span::window(0, conv.axes[dim].period, conv.axes[dim].period, patches.extent[dim + 1], true);
+        Ok(Self {
+            image: conv.output,
+            spans: Arc::new([span(0)?, span(1)?, span(2)?]),
+            extent: patches.extent,
+            pitches: steps.map(|rows| rows * pitch),
+            run_pitch: rows * pitch,
+            channel_pitch: 1,
+            len: conv.phases() * rows * pitch,
+        })
+    }
+
+    /// From one step to the next, by image and along each dimension.
+    pub fn step_strides(&self) -> [usize; 4] {
+        let along = |dim: usize| self.spans[dim].stride / self.spans[dim].spacing * self.pitches[dim + 1];
+        [self.pitches[0], along(0), along(1), along(2)]
+    }
+
     /// The offset of a patch's `index`th step.
     pub fn step(&self, index: usize) -> usize {
-        let position = unflatten(index, self.extent);
-        let along =
-            |dim: usize| position[dim + 1] * (self.spans[dim].stride / self.spans[dim].spacing) * self.pitches[dim + 1];
-        position[0] * self.pitches[0] + (0..SPATIAL).map(along).sum::<usize>()
+        unflatten(index, self.extent).iter().zip(self.step_strides()).map(|(position, stride)| position * stride).sum()
+    }
+
+    /// The pixels of a run along the width, and whether they lie apart in the image.
+    pub fn line_len(&self) -> usize {
+        self.spans[2].len
+    }
+
+    pub fn skips_pixels(&self) -> bool {
+        self.spans[2].spacing > 1
     }
 
     /// The offset of the `index`th tap from its step.
@@ -186,6 +214,18 @@ impl Packing {
     }
 
     pub fn pack<R: Real>(&self, source: Source, patch: Patch, channels: Range<usize>, packed: &mut PackedPatch<R>) {
+        let to = packed.view;
+        self.pack_with(patch, channels, packed, |[at, slot], loops| source.read(at, to.skip(slot), &loops));
+    }
+
+    /// Zeroes the padding, and has `copy` fill each box of the rest.
+    pub fn pack_with<R: Real>(
+        &self,
+        patch: Patch,
+        channels: Range<usize>,
+        packed: &mut PackedPatch<R>,
+        copy: impl FnMut([usize; 2], [Loop; 5]),
+    ) {
         let padded_at = [0, 1, 2].map(|dim| {
             let (span, step) = (&self.spans[dim], patch.origin[dim + 1]);
             let cut = |run: usize| span.inside(run, step, self.image.lens[dim]).0.len() < span.runs[run].1;
@@ -196,12 +236,17 @@ impl Packing {
         if !packed.padded_at.replace(padded_at).is_some_and(still_zero) {
             packed.view.fill(R::ZERO);
         }
-        self.for_each_box(patch, channels, |[at, slot], loops| source.read(at, packed.view.skip(slot), &loops));
+        self.for_each_box(patch, channels, copy);
     }
 
     pub fn unpack<R: Real>(&self, packed: View<R>, patch: Patch, channels: Range<usize>, sink: Sink) {
+        self.unpack_with(patch, channels, sink, |slot, at, loops| sink.write(packed.skip(slot), at, loops));
+    }
+
+    /// `write` gets each box's offsets in the buffer and in the image, and the loops from one to the other.
+    pub fn unpack_with(&self, patch: Patch, channels: Range<usize>, sink: Sink, write: impl Fn(usize, usize, &[Loop])) {
         self.for_each_box(patch, channels.clone(), |[at, slot], loops| {
-            sink.write(packed.skip(slot), at, &reversed(loops));
+            write(slot, at, &reversed(loops));
             sink.finished([at, channels.start], &by_channel(loops));
         });
     }

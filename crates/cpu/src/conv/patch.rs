@@ -85,6 +85,16 @@ pub struct Channels {
 }
 
 impl Channels {
+    /// How many blocks there are of these sizes.
+    pub fn blocks(conv: &Conv, [ic, oc]: [usize; 2]) -> usize {
+        conv.groups * conv.oc.div_ceil(oc) * conv.ic.div_ceil(ic)
+    }
+
+    /// The number of the block of these sizes that starts where this does.
+    pub fn index(&self, conv: &Conv, [ic, oc]: [usize; 2]) -> usize {
+        (self.group * conv.oc.div_ceil(oc) + self.oc.start / oc) * conv.ic.div_ceil(ic) + self.ic.start / ic
+    }
+
     /// Block number `block` of those with these sizes. The input channels vary fastest.
     pub fn of_block(conv: &Conv, [ic, oc]: [usize; 2], block: usize) -> Self {
         let [group, output, input] = unflatten(block, [conv.groups, conv.oc.div_ceil(oc), conv.ic.div_ceil(ic)]);

@@ -5,21 +5,23 @@ use anyroc_core::ops::convolution::{Convolution, Direction};
 use anyroc_core::tensor::{Axis, Walk};
 use anyroc_core::{ensure, error};
 
+use super::dot::I8_OVERFLOW_K;
 use super::geometry::Conv;
-use super::{Candidate, Runner};
+use super::{Candidate, Constant, Runner};
 use crate::gemm::{Blocked, Blocking, Matmul, Operand};
 use crate::simd::{Real, with_real};
 
-pub fn candidates(problem: &Convolution) -> Result<Vec<Candidate>> {
-    let matmul = matmul(problem, &Conv::new(problem)?)?;
-    Ok(with_real!(matmul.input, R => candidates_in::<R>(matmul)))
+pub fn candidates(problem: &Convolution, forms: Constant) -> Result<Vec<Candidate>> {
+    let matmul = matmul(problem, &Conv::new(problem, forms)?)?;
+    Ok(with_real!(matmul.input, R => candidates_in::<R>(matmul, forms)))
 }
 
-fn candidates_in<R: Real>(matmul: Matmul) -> Vec<Candidate> {
+fn candidates_in<R: Real>(matmul: Matmul, forms: Constant) -> Vec<Candidate> {
     let candidate = |blocking: Blocking| {
+        let forms = forms.cloned();
         let build = move || -> Result<Runner> {
-            let blocked = Blocked::<R>::new(blocking)?;
-            Ok(Box::new(move |inputs, sink| blocked.run(inputs, sink, || ())))
+            let blocked = Blocked::<R>::new(blocking, forms)?;
+            Ok(Box::new(move |inputs, sink| blocked.run(inputs, sink, &|| ())))
         };
         // The model underestimates the direct solver's copies. Measured, this one wins when the two look equal.
         Candidate { cycles: 0.8 * blocking.cycles, build: Box::new(build) }
@@ -31,7 +33,7 @@ fn candidates_in<R: Real>(matmul: Matmul) -> Vec<Candidate> {
 fn matmul(problem: &Convolution, conv: &Conv) -> Result<Matmul> {
     let unmoved = problem.windows.iter().all(|window| window.pad == 0) && problem.image() == problem.output_image();
     ensure!(conv.taps() == 1 && unmoved && conv.groups == 1, Unsupported, "it is not a dense 1×1 filter of stride 1");
-    ensure!(conv.input_type.is_float(), Unsupported, "the inputs are integers");
+    ensure!(conv.input_type.is_float() || conv.ic < I8_OVERFLOW_K, Unsupported, "a sum could overflow i32");
 
     let images = [&conv.input, &conv.output];
     let spatial = (0..3).map(|dim| Axis { len: conv.input.lens[dim], strides: images.map(|image| image.strides[dim]) });
@@ -54,5 +56,6 @@ fn matmul(problem: &Convolution, conv: &Conv) -> Result<Matmul> {
         }
         _ => ([pixels.len, conv.oc, conv.ic], [image(0), filter, image(1)]),
     };
-    Ok(Matmul { batch: batch.len, m, n, k, a, b, c, input: conv.input_type, output: conv.input_type })
+    let (output, is_constant) = (Some(problem.y.data_type), [false, conv.forms.is_some()]);
+    Ok(Matmul { batch: batch.len, m, n, k, a, b, c, input: conv.input_type, output, is_constant })
 }

@@ -10,6 +10,8 @@
 //! | A [`Block`] of an elementwise loop nest | [`Source::view_block`] | [`Sink::store_block`] |
 //! | Any loop nest, with transposes | [`Source::read`] | [`Sink::write`] |
 
+#[cfg(target_arch = "x86_64")]
+mod bf16;
 mod float8;
 mod runs;
 mod strided;
@@ -23,6 +25,7 @@ pub use writer::{SLACK, Store, Writer, padded, writer_len};
 use anyroc_core::tensor::{DataType, Input, Output, Scalar};
 
 use crate::copy::{Block, copy_block};
+use crate::index::ranges;
 use crate::memory::{Prefetcher, View, ViewMut};
 use crate::simd::*;
 use strided::CopyNest;
@@ -51,6 +54,8 @@ pub struct Sink<'a> {
     pub wraps: bool,
     pub non_temporal: bool,
     pub epilogue: Option<Epilogue<'a>>,
+    /// What the epilogue adds, for prefetching. It has the output's type and strides.
+    pub residual: Option<Source<'a>>,
 }
 
 impl<'a> Source<'a> {
@@ -61,6 +66,14 @@ impl<'a> Source<'a> {
 
     pub fn of(bytes: View<'a, u8>, data_type: DataType) -> Self {
         Self { bytes, data_type }
+    }
+
+    pub fn bytes(self) -> View<'a, u8> {
+        self.bytes
+    }
+
+    pub fn data_type(self) -> DataType {
+        self.data_type
     }
 
     /// The elements, for a kernel that is compiled for their type.
@@ -134,7 +147,16 @@ impl<'a> Sink<'a> {
 
     /// An unscaled one.
     pub fn of(bytes: ViewMut<'a, u8>, data_type: DataType) -> Self {
-        Self { bytes, data_type, alpha: 1.0, beta: 0.0, wraps: false, non_temporal: false, epilogue: None }
+        Self {
+            bytes,
+            data_type,
+            alpha: 1.0,
+            beta: 0.0,
+            wraps: false,
+            non_temporal: false,
+            epilogue: None,
+            residual: None,
+        }
     }
 
     /// Allows non-temporal stores, unless the call reads the output, whose lines are then in the cache already.
@@ -210,12 +232,41 @@ impl<'a> Sink<'a> {
     pub fn write<R: Real>(self, from: View<R>, at: usize, loops: &[Loop]) {
         let (nest, scales) = (CopyNest::new(loops), [self.alpha, self.beta]);
         if self.wraps && self.data_type == DataType::I32 {
-            return nest.add_wrapping(from.cast(), self.typed().skip(at), scales.map(|scale| scale as i32));
+            return nest.add_wrapping::<f32>(from.cast(), self.typed().skip(at), scales.map(|scale| scale as i32));
+        }
+        if self.data_type == DataType::Bf16 && scales == UNSCALED && nest.narrow_to_bf16(from, self.typed().skip(at)) {
+            return;
         }
         with_element!(self.data_type, T => match self.bytes.cast::<T>().skip(at) {
             to if const { T::TYPE.is_float() && runs::has_vectors::<T, R>() } => nest.copy::<<T as Element>::Real, T>(from.cast(), to, scales),
             to => nest.each(from, to, |value, old| runs::blend(value.to_f64(), old, scales)),
         })
+    }
+
+    /// The same for exact sums, which it may overwrite.
+    pub fn write_integers(self, from: ViewMut<i32>, at: usize, loops: &[Loop]) {
+        let (nest, scales) = (CopyNest::new(loops), [self.alpha, self.beta]);
+        match self.data_type {
+            DataType::I32 if scales == UNSCALED => {
+                nest.copy::<f32, f32>(*from.cast(), self.bytes.cast().skip(at), scales)
+            }
+            DataType::I32 if self.wraps => {
+                nest.add_wrapping::<i32>(*from, self.typed().skip(at), scales.map(|scale| scale as i32))
+            }
+            DataType::F32 if scales == UNSCALED => {
+                let span = loops.iter().map(|axis| (axis.len - 1) * axis.strides[0]).sum::<usize>() + 1;
+                runs::integers_to_floats(from.part(0, span));
+                self.write::<f32>(*from.cast(), at, loops)
+            }
+            _ => nest.for_each_line(|[read, written], line| {
+                let mut buffer = [0f64; 64];
+                for piece in ranges(0..line.len, buffer.len()) {
+                    let values = ViewMut::of(&mut buffer[..piece.len()]);
+                    runs::load(*from.skip(read + piece.start * line.strides[0]), line.strides[0], values);
+                    self.store(*values, at + written + piece.start * line.strides[1], line.strides[1]);
+                }
+            }),
+        }
     }
 
     /// Runs the epilogue, if any. A convolution calls it once for each block of the output, after its last write.

@@ -111,6 +111,18 @@ fn narrow_non_temporal<T: Element, S: Simd>(simd: S, from: View<T::Real>, to: Vi
     }
 }
 
+/// Converts in place.
+pub fn integers_to_floats(run: ViewMut<i32>) {
+    #[inline(always)]
+    fn convert<S: Simd>(simd: S, run: ViewMut<i32>) {
+        for_each_vector!(at, count in run.len(), S::i32s::LEN => {
+            let floats: S::f32s = run.load_first_bits(simd, at, count).bitcast::<S::i32s>().to_float();
+            run.store_first_bits(simd, at, count, floats.bitcast());
+        });
+    }
+    dispatch!(simd => convert(simd, run))
+}
+
 /// Adds a run to the start of `totals`.
 #[inline(always)]
 pub fn add_to_f64<R: Real>(run: View<R>, totals: ViewMut<f64>) {

@@ -67,6 +67,24 @@ impl CopyNest {
         }
     }
 
+    /// Visits the offsets of each run of the innermost loop.
+    #[inline(always)]
+    pub fn for_each_line(&self, mut visit: impl FnMut([usize; 2], Loop)) {
+        self.planes(inlined!(|start: [usize; 2]| {
+            for line in 0..self.across.len {
+                visit([start[0] + line * self.across.strides[0], start[1] + line * self.across.strides[1]], self.along)
+            }
+        }))
+    }
+
+    /// Returns false unless the runs are dense and the processor has an instruction for it.
+    pub fn narrow_to_bf16<R: Real>(&self, from: View<R>, to: ViewMut<half::bf16>) -> bool {
+        #[cfg(target_arch = "x86_64")]
+        return size_of::<R>() == 4 && self.along.strides == [1, 1] && super::bf16::narrow(self, from.cast(), to);
+        #[cfg(not(target_arch = "x86_64"))]
+        return from.is_empty() && to.is_empty();
+    }
+
     /// One element at a time. `convert` also gets a view of the element that it replaces.
     #[inline(never)]
     pub fn each<A: Element, B: Element>(&self, from: View<A>, to: ViewMut<B>, convert: impl Fn(A, View<B>) -> B) {
@@ -85,10 +103,11 @@ impl CopyNest {
 
     /// Writes integer-valued sums to i32, as `alpha * from + beta * to` with wrap-around.
     #[inline(never)]
-    pub fn add_wrapping(&self, from: View<f32>, to: ViewMut<i32>, [alpha, beta]: [i32; 2]) {
+    pub fn add_wrapping<T: Element>(&self, from: View<T>, to: ViewMut<i32>, [alpha, beta]: [i32; 2]) {
         let Self { along, across, .. } = *self;
         if along.strides != [1, 1] {
-            return self.each(from, to, |x, y| alpha.wrapping_mul(x as i32).wrapping_add(beta.wrapping_mul(y.get(0))));
+            let old = |y: View<i32>| if beta == 0 { 0 } else { beta.wrapping_mul(y.get(0)) };
+            return self.each(from, to, |x, y| alpha.wrapping_mul(x.widen_f64() as i32).wrapping_add(old(y)));
         }
         self.planes(|[read, written]| {
             dispatch!(simd => for line in 0..across.len {
@@ -115,6 +134,7 @@ impl CopyNest {
             ([1, 1], _) => self.planes(|at| dispatch!(simd => plane(at).copy(simd))),
             ([_, 1], 1) => self.planes(|at| dispatch!(simd => plane(at).transpose(simd))),
             ([2, 1], _) => self.planes(|at| dispatch!(simd => plane(at).copy_even(simd))),
+            _ if scales == UNSCALED => self.each(from, to, |value, _| B::narrow(value.widen())),
             _ if beta == A::Real::ZERO => self.each(from, to, |value, _| B::narrow(alpha * value.widen())),
             _ => self.each(from, to, |value, old| runs::blend(value.widen(), old, [alpha, beta])),
         }
@@ -205,9 +225,11 @@ impl<A: Element, B: Element<Real = A::Real>> Plane<'_, A, B> {
 }
 
 #[inline(always)]
-fn add_wrapping<S: Simd>(simd: S, from: View<f32>, to: ViewMut<i32>, [alpha, beta]: [i32; 2]) {
+fn add_wrapping<T: Element, S: Simd>(simd: S, from: View<T>, to: ViewMut<i32>, [alpha, beta]: [i32; 2]) {
     for_each_vector!(at, count in to.len(), S::i32s::LEN => {
-        let mut result = from.load_first(simd, at, count).to_int::<S::i32s>() * alpha;
+        let bits = from.load_first_bits(simd, at, count);
+        let mut result = if T::TYPE.is_float() { bits.bitcast::<S::f32s>().to_int() } else { bits.bitcast::<S::i32s>() };
+        result *= alpha;
         if beta != 0 {
             result += to.load_first_bits(simd, at, count).bitcast::<S::i32s>() * beta;
         }

@@ -10,6 +10,7 @@ mod write_buffer;
 
 pub use blocks::{Block, Blocks};
 pub use runs::copy_line_nt;
+pub use transpose::{Tile, transpose};
 
 use anyroc_core::error::Result;
 use anyroc_core::ops::Operation;
@@ -20,7 +21,6 @@ use anyroc_core::tensor::{Axis, Walk};
 use crate::memory::{View, ViewMut, cache, store_fence};
 use crate::{Cpu, pool};
 use tiles::Tiles;
-use transpose::Tile;
 
 pub const TILES: Solver<Cpu, Contiguous> =
     Solver::exact("cpu-tiles", |_, task| tiles(task, cache::overflows(task.walk.elements() * task.element_size)))
@@ -80,7 +80,7 @@ fn copy_sized<const SIZE: usize>(x: View<u8>, y: ViewMut<u8>, block: &Block<2>, 
             let (x_rows, y_rows) = (&x_rows[..SIDE.min(run.len - i)], &y_rows[..SIDE.min(rows.len - j)]);
             // These are too many rows for the hardware prefetcher, so the next block is prefetched in software.
             x_rows.iter().for_each(|row| x.prefetch_l2(row + y_rows.len() * SIZE));
-            transpose::transpose(&Tile { x, x_rows, y, y_rows, non_temporal: false }, SIZE);
+            transpose(&Tile { x, x_rows, y, y_rows, non_temporal: false }, SIZE);
         }
     }
 }

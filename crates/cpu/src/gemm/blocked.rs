@@ -5,18 +5,21 @@
 //! threads, K is split too, and the partial sums are added in a fixed order.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use anyroc_core::error::Result;
-use anyroc_core::tensor::DataType;
 
-use super::blocking::{Blocking, MC, Matmul};
+use super::blocking::{Blocking, Matmul};
 use super::cascade::Cascade;
 use super::cost::Arch;
+use super::dot::Dot;
+use super::dot_blocks::{DotBlock, DotBlocks, DotBuffers};
 use super::microkernel::{MR, MacroTile};
 use super::offsets::OffsetTable;
+use super::panels::{Panels, constant_panels, pack_panels};
 use crate::convert::{Sink, Source, axis};
-use crate::index::nth_block;
-use crate::memory::{Prefetcher, Scratch, View, ViewMut};
+use crate::index::{nth_block, ranges};
+use crate::memory::{Form, Forms, Prefetcher, Scratch, View, ViewMut};
 use crate::pool;
 use crate::simd::*;
 
@@ -31,6 +34,9 @@ pub struct Blocked<R> {
     m_offsets: OffsetTable,
     /// For `b` in place and packed.
     k_offsets: [OffsetTable; 2],
+    panels: Panels,
+    dot: Option<DotBlocks>,
+    forms: Option<Arc<Forms>>,
     real: std::marker::PhantomData<R>,
 }
 
@@ -43,11 +49,23 @@ struct Task {
     ks: Range<usize>,
 }
 
+/// The complete sums of a block, by the rows and columns of the product that was asked for.
+pub struct Finished<'a, R> {
+    pub entry: usize,
+    pub ranges: [Range<usize>; 2],
+    pub sums: View<'a, R>,
+    pub strides: [usize; 2],
+}
+
+/// Takes the blocks that the microkernel does not write to the output itself, in place of the sink.
+pub type Consumer<'a, R> = &'a (dyn Fn(Finished<R>) + Sync);
+
 /// Per-thread state of a call.
 struct Worker<'a, R> {
     a: Source<'a>,
     b: Source<'a>,
     sink: Sink<'a>,
+    consumer: Option<Consumer<'a, R>>,
     packed_a: ViewMut<'a, R>,
     packed_b: ViewMut<'a, R>,
     totals: ViewMut<'a, R>,
@@ -55,31 +73,9 @@ struct Worker<'a, R> {
     b_key: [usize; 3],
     /// The offset in `a` and the rows of what `packed_a` keeps.
     a_key: [usize; 2],
+    constant_b: Option<&'a Form>,
+    dot: Option<DotBuffers<'a>>,
     queue: Prefetcher,
-}
-
-/// Packs a matrix as the microkernel's `b`: in panels of NR columns, each row-major.
-pub fn pack_panels<R: Real>(
-    source: Source,
-    at: usize,
-    [n, ks]: [usize; 2],
-    [column, step]: [usize; 2],
-    packed_b: ViewMut<R>,
-    arch: Arch,
-) {
-    let panel = arch.nr;
-    let (whole, tail, down) = (n / panel, n % panel, axis(ks, step, panel));
-    if whole > 0 {
-        source.read(at, packed_b, &[axis(panel, column, 1), down, axis(whole, panel * column, ks * panel)]);
-    }
-    if tail > 0 {
-        let last = packed_b.part(whole * ks * panel, ks * panel);
-        if tail & (arch.fma_lanes - 1) != 0 {
-            // The unused lanes are multiplied too, and stale subnormals there would be slow.
-            last.fill(R::ZERO);
-        }
-        source.read(at + whole * panel * column, last, &[axis(tail, column, 1), down]);
-    }
 }
 
 /// Adds the partial sums of a split K to the first, always in the same order.
@@ -94,18 +90,22 @@ fn add<R: Real>(total: ViewMut<R>, part: View<R>) {
 }
 
 impl<R: Real> Blocked<R> {
-    pub fn new(blocking: Blocking) -> Result<Self> {
+    /// `forms` are those of the constant operand, if there is one.
+    pub fn new(blocking: Blocking, forms: Option<Arc<Forms>>) -> Result<Self> {
         let arch = Arch::of::<R>();
-
-        let Blocking { matmul: Matmul { a, b, c, .. }, kc, .. } = blocking;
+        let Blocking { matmul: Matmul { a, b, c, .. }, kc, mc, .. } = blocking;
         let (a_pitch, acc_pitch) = (arch.pitch(kc), arch.pitch(blocking.n));
         let [a_row, a_step] = if blocking.packs_a { [a_pitch, 1] } else { a.strides };
         let k_offsets = |b_step: usize| OffsetTable::strided(kc, [a_step, b_step]);
+        let dot = blocking.dot.map(|dot| DotBlocks::new(dot, &blocking, acc_pitch)).transpose()?;
         Ok(Self {
-            m_offsets: OffsetTable::strided(MC, [a_row, if blocking.writes_c { c.strides[0] } else { acc_pitch }])?,
+            m_offsets: OffsetTable::strided(mc, [a_row, if blocking.writes_c { c.strides[0] } else { acc_pitch }])?,
             k_offsets: [k_offsets(b.strides[1])?, k_offsets(arch.nr)?],
             counts: blocking.counts(),
-            cascade: Cascade::new(kc, 1),
+            cascade: dot.as_ref().map_or(Cascade::new(kc, 1), |dot| dot.cascade),
+            panels: blocking.panels(arch),
+            dot,
+            forms: forms.filter(|_| blocking.has_constant_b),
             blocking,
             arch,
             a_pitch,
@@ -115,26 +115,45 @@ impl<R: Real> Blocked<R> {
     }
 
     /// `prepare` runs once all the scratch memory is allocated, before any output is written.
-    pub fn run(&self, inputs: [Source; 2], sink: Sink, prepare: impl FnOnce()) -> Result<()> {
-        let Blocking { matmul, m, n, kc, threads, writes_c, .. } = self.blocking;
+    pub fn run(&self, inputs: [Source; 2], sink: Sink, prepare: &dyn Fn()) -> Result<()> {
+        self.run_with(inputs, (sink, None), prepare)
+    }
+
+    pub fn run_with(
+        &self,
+        inputs: [Source; 2],
+        (sink, consumer): (Sink, Option<Consumer<R>>),
+        prepare: &dyn Fn(),
+    ) -> Result<()> {
+        let Blocking { matmul, m, n, kc, mc, dot, threads, writes_c, .. } = self.blocking;
         let [a, b] = if self.blocking.swapped { [inputs[1], inputs[0]] } else { inputs };
         let (blocks, parts) = (matmul.batch * self.counts[0] * self.counts[1], self.counts[2]);
         let a_len = match self.blocking {
             Blocking { reuses_a: true, k, .. } => k.div_ceil(kc) * m * self.a_pitch,
-            Blocking { packs_a, .. } => usize::from(packs_a) * MC * self.a_pitch,
+            Blocking { packs_a, .. } => usize::from(packs_a) * mc * self.a_pitch,
         };
         let b_len = kc * n.next_multiple_of(self.arch.nr);
-        let acc_len = if writes_c { 0 } else { m * self.acc_pitch };
+        let acc_rows = if self.blocking.has_one_pass() { m.min(mc) } else { m };
+        let acc_len =
+            if writes_c { 0 } else { acc_rows.next_multiple_of(dot.map_or(1, Dot::tile_rows)) * self.acc_pitch };
         let totals_len = if writes_c { 0 } else { self.cascade.totals_len::<R>(self.blocking.k.div_ceil(kc), acc_len) };
-        let lens = [a_len, b_len, acc_len, totals_len];
+        let dot_len = self.dot.as_ref().map_or(0, |dot| dot.lens.iter().sum());
+        let [a_len, b_len] = if self.is_integer() { [0; 2] } else { [a_len, b_len] };
+        let lens = [dot_len, acc_len, a_len, b_len.next_multiple_of(self.arch.line), totals_len];
+        let form = self.forms.as_ref().map(|forms| constant_panels::<R>(forms, b, &matmul, dot)).transpose()?;
         let mut own = Scratch::<R>::new(threads, lens.iter().sum())?;
         let mut shared = (parts > 1).then(|| Scratch::<R>::new(1, blocks * parts * acc_len)).transpose()?;
         let (own, shared) = (own.parts(), shared.as_mut().map(Scratch::view));
         prepare();
 
         pool::run_by_thread(threads, blocks * parts, |tasks, thread| {
-            let ([packed_a, packed_b, own_acc, totals], queue) = (own(thread).split(lens), Prefetcher::default());
-            let mut worker = Worker { a, b, sink, packed_a, packed_b, totals, b_key: [0; 3], a_key: [0; 2], queue };
+            let [words, own_acc, packed_a, packed_b, totals] = own(thread).split(lens);
+            let (constant_b, dot) = (form.as_deref(), self.dot.as_ref().map(|dot| dot.buffers(words.cast())));
+            let queue =
+                if dot.is_some() || form.is_some() { Prefetcher::with_batch(512) } else { Prefetcher::default() };
+            let (b_key, a_key) = ([0; 3], [0; 2]);
+            let mut worker =
+                Worker { a, b, sink, consumer, packed_a, packed_b, totals, b_key, a_key, constant_b, dot, queue };
             for index in tasks {
                 let task = self.task(index);
                 let acc = shared.map_or(own_acc, |shared| shared.part(index * acc_len, acc_len));
@@ -142,7 +161,7 @@ impl<R: Real> Blocked<R> {
             }
         });
         if let Some(shared) = shared {
-            let height = m.div_ceil(threads).min(MC);
+            let height = m.div_ceil(threads).min(mc);
             let mc_blocks = m.div_ceil(height);
             pool::run(pool::threads_for(shared.len(), 1 << 14).min(threads), blocks * mc_blocks, |index, _| {
                 let (task, mc_block) = (self.task(index / mc_blocks * parts), index % mc_blocks * height);
@@ -150,7 +169,7 @@ impl<R: Real> Blocked<R> {
                 if !m.is_empty() {
                     let acc = shared.skip(index / mc_blocks * parts * acc_len + mc_block * self.acc_pitch);
                     add_parts(parts, |part| acc.part(part * acc_len, m.len() * self.acc_pitch));
-                    self.write_back(sink, &Task { m, ..task }, *acc);
+                    self.write_back((sink, consumer), &Task { m, ..task }, acc);
                 }
             });
         }
@@ -172,82 +191,121 @@ impl<R: Real> Blocked<R> {
         Task { entry, m: nth_block(matmul.m, m, row), n: nth_block(matmul.n, n, column), ks }
     }
 
+    fn is_integer(&self) -> bool {
+        self.blocking.dot.is_some_and(Dot::is_integer)
+    }
+
     fn multiply(&self, worker: &mut Worker<R>, task: &Task, acc: ViewMut<R>, next_index: Option<usize>) {
-        let Blocking { matmul, kc, writes_c, .. } = &self.blocking;
-        let packs = self.blocking.packs_b || task.n.len() & (self.arch.fma_lanes - 1) != 0;
-        // An f32 holds only one KC block's sum of integers exactly.
-        let writes_each_pass = matmul.input == DataType::I8;
-        let (passes, is_packed) = (task.ks.len().div_ceil(*kc), self.has_a(worker, task));
-        for pass in 0..passes {
-            let first = task.ks.start + pass * kc;
-            let ks = first..task.ks.end.min(first + kc);
-            let (is_first, is_last) = (pass == 0, pass + 1 == passes);
-            let b_at = matmul.b.at(task.entry, [task.n.start, first]);
-            let b = if packs { self.pack_b(worker, b_at, task.n.len(), ks.len()) } else { worker.b.typed().skip(b_at) };
-            let [alpha, beta] = match (writes_c, is_first) {
-                (true, true) => [worker.sink.alpha, worker.sink.beta],
-                (true, false) => [worker.sink.alpha, 1.0],
-                (false, _) => [1.0, if self.cascade.restarts(pass) || writes_each_pass { 0.0 } else { 1.0 }],
-            }
-            .map(R::from_f64);
-            for top in task.m.clone().step_by(MC) {
-                let m = MC.min(task.m.end - top);
+        let Blocking { ref matmul, kc, mc, writes_c, .. } = self.blocking;
+        let (passes, has_one_pass) = (task.ks.len().div_ceil(kc), self.blocking.has_one_pass());
+        let needs_totals = self.cascade.needs_totals(passes);
+        for (pass, ks) in ranges(task.ks.clone(), kc).enumerate() {
+            let scales = match writes_c {
+                true => [worker.sink.alpha, if pass == 0 { worker.sink.beta } else { 1.0 }],
+                false => [1.0, if self.cascade.restarts(pass) { 0.0 } else { 1.0 }],
+            };
+            for m in ranges(task.m.clone(), mc) {
                 let c = match writes_c {
-                    true => worker.sink.typed().skip(matmul.c.at(task.entry, [top, task.n.start])),
-                    false => acc.skip((top - task.m.start) * self.acc_pitch),
+                    true => worker.sink.typed().skip(matmul.c.at(task.entry, [m.start, task.n.start])),
+                    false => acc.skip(if has_one_pass { 0 } else { (m.start - task.m.start) * self.acc_pitch }),
                 };
-                let at = matmul.a.at(task.entry, [top, first]);
-                let a = if self.blocking.packs_a {
-                    let (packed_a, [row, step]) = (self.a_slot(worker, task, [top, first]), matmul.a.strides);
-                    if !is_packed {
-                        worker.a.read(at, packed_a, &[axis(m, row, self.a_pitch), axis(ks.len(), step, 1)]);
-                    }
-                    *packed_a
-                } else {
-                    worker.a.typed().skip(at)
-                };
-                let block = MacroTile {
-                    a,
-                    b,
-                    c,
-                    m_offsets: self.m_offsets.first(m),
-                    k_offsets: self.k_offsets[usize::from(packs)].first(ks.len()),
-                    n: task.n.len(),
-                    panel_pitch: if packs { ks.len() * self.arch.nr } else { self.arch.nr },
-                    alpha,
-                    beta,
-                };
-                if self.blocking.cycles > 1e5 && self.blocking.m > 3 * MR && self.blocking.n > self.arch.fma_lanes {
-                    self.prefetch(worker, &Task { ks: first..task.ks.end, ..task.clone() }, top, next_index);
+                if self.prefetches() {
+                    self.prefetch(worker, &Task { ks: ks.start..task.ks.end, ..task.clone() }, m.start, next_index);
                 }
-                block.multiply(&mut worker.queue);
-                if *writes_c && is_last {
-                    self.run_epilogue(worker.sink, task, top..top + m);
+                let block = Task { m, ks: ks.clone(), ..task.clone() };
+                if !self.multiply_words(worker, &block, c, scales[1] != 0.0) {
+                    self.multiply_reals(worker, [task, &block], c, scales.map(R::from_f64));
+                }
+                match pass + 1 == passes {
+                    true if writes_c => self.run_epilogue(worker.sink, &block),
+                    true if self.counts[2] == 1 && !needs_totals => {
+                        self.write_back((worker.sink, worker.consumer), &block, c)
+                    }
+                    _ => {}
                 }
             }
-            if !writes_c && !writes_each_pass {
+            if !writes_c {
                 self.cascade.carry([pass, passes], acc, worker.totals);
             }
-            if !writes_c && self.counts[2] == 1 && (is_last || writes_each_pass) {
-                let beta = if writes_each_pass && !is_first { 1.0 } else { worker.sink.beta };
-                self.write_back(Sink { beta, ..worker.sink }, task, *acc);
-            }
+        }
+        if self.counts[2] == 1 && needs_totals {
+            self.write_back((worker.sink, worker.consumer), task, acc);
         }
         worker.a_key = [matmul.a.at(task.entry, [task.m.start, 0]), task.m.len()];
     }
 
+    /// Returns false if there is no dot-product unit, or if it cannot take this block.
+    #[inline]
+    fn multiply_words(&self, worker: &mut Worker<R>, block: &Task, c: ViewMut<R>, adds: bool) -> bool {
+        let (Some(dot), Some(buffers)) = (&self.dot, &mut worker.dot) else { return false };
+        let (Matmul { a, b, .. }, Task { entry, m, n, ks }) = (&self.blocking.matmul, block);
+        let block = DotBlock {
+            inputs: [worker.a, worker.b],
+            offsets: [a.at(*entry, [m.start, ks.start]), b.at(*entry, [n.start, ks.start])],
+            sizes: [m.len(), n.len(), ks.len()],
+            constant: worker.constant_b.map(|form| (form.view().skip(self.in_constant_b(block)), form.exponents)),
+            c: c.cast(),
+            adds,
+        };
+        dot.multiply(buffers, &block, &mut worker.queue)
+    }
+
+    #[inline]
+    fn multiply_reals(&self, worker: &mut Worker<R>, [task, block]: [&Task; 2], c: ViewMut<R>, [alpha, beta]: [R; 2]) {
+        let (Blocking { matmul, packs_a, packs_b, .. }, Task { entry, m, n, ks }) = (&self.blocking, block);
+        let (a_at, b_at) = (matmul.a.at(*entry, [m.start, ks.start]), matmul.b.at(*entry, [n.start, ks.start]));
+        let packs_b = *packs_b || n.len() & (self.arch.fma_lanes - 1) != 0;
+        let (b, panel_pitch) = match worker.constant_b {
+            Some(form) if self.dot.is_none() => (form.view().skip(self.in_constant_b(block)), self.panels.pitch),
+            _ if packs_b => (self.pack_b(worker, b_at, n.len(), ks.len()), ks.len() * self.arch.nr),
+            _ => (worker.b.typed().skip(b_at), self.arch.nr),
+        };
+        let a = if *packs_a {
+            let (packed_a, [row, step]) = (self.a_slot(worker, task, [m.start, ks.start]), matmul.a.strides);
+            if !self.has_a(worker, task) {
+                worker.a.read(a_at, packed_a, &[axis(m.len(), row, self.a_pitch), axis(ks.len(), step, 1)]);
+            }
+            *packed_a
+        } else {
+            worker.a.typed().skip(a_at)
+        };
+        let (m_offsets, k_offsets) =
+            (self.m_offsets.first(m.len()), self.k_offsets[usize::from(packs_b)].first(ks.len()));
+        MacroTile { a, b, c, m_offsets, k_offsets, n: n.len(), panel_pitch, alpha, beta }.multiply(&mut worker.queue);
+    }
+
+    /// Where a block starts in a constant `b`.
+    fn in_constant_b(&self, block: &Task) -> usize {
+        let Panels { nr, pitch, .. } = self.panels;
+        block.n.start / nr * pitch + block.ks.start / self.blocking.dot.map_or(1, Dot::per_word) * nr
+    }
+
+    fn prefetches(&self) -> bool {
+        let Blocking { cycles, m, n, has_constant_b, .. } = self.blocking;
+        let is_large = cycles > if self.dot.is_some() || has_constant_b { 2e4 } else { 1e5 };
+        is_large && (m > 3 * MR || n <= 2 * self.arch.fma_lanes)
+    }
+
     /// Queues the next MC block of `a`, and part of the next KC block of `b`. `rest` starts at the current KC block.
     fn prefetch(&self, worker: &mut Worker<R>, rest: &Task, top: usize, next_index: Option<usize>) {
-        let Blocking { matmul: Matmul { a, b, .. }, kc, .. } = &self.blocking;
-        let next = match rest.ks.len() > *kc {
+        let Blocking { matmul: Matmul { ref a, ref b, ref c, .. }, kc, mc, dot, .. } = self.blocking;
+        let next = match rest.ks.len() > kc {
             true => Some(Task { ks: rest.ks.start + kc..rest.ks.end, ..rest.clone() }),
             false => next_index.map(|index| self.task(index)),
         };
         worker.queue.clear();
+        if rest.ks.len() <= kc && self.counts[2] == 1 {
+            // The FMA kernel prefetches the output itself.
+            let (loops, output) =
+                (c.loops([mc.min(rest.m.end - top), rest.n.len()]), dot.map(|_| worker.sink.as_source()));
+            for source in [worker.sink.residual, output].into_iter().flatten() {
+                source.prefetch(c.at(rest.entry, [top, rest.n.start]), &loops, &mut worker.queue);
+            }
+        }
         let mc_block =
-            if top + MC < rest.m.end { Some((rest, top + MC)) } else { next.as_ref().map(|next| (next, next.m.start)) };
+            if top + mc < rest.m.end { Some((rest, top + mc)) } else { next.as_ref().map(|next| (next, next.m.start)) };
         if let Some((task, top)) = mc_block {
-            let lens = [MC.min(task.m.end - top), task.ks.len().min(*kc)];
+            let lens = [mc.min(task.m.end - top), task.ks.len().min(kc)];
             let start = [top, task.ks.start];
             if self.has_a(worker, task) {
                 let packed_a = self.a_slot(worker, task, start).as_ptr().addr();
@@ -256,18 +314,23 @@ impl<R: Real> Blocked<R> {
                 worker.a.prefetch(a.at(task.entry, start), &a.loops(lens), &mut worker.queue);
             }
         }
-        let Some(next) = next.filter(|next| b.at(next.entry, [next.n.start, next.ks.start]) != worker.b_key[0]) else {
-            return;
-        };
+        let b_at = |task: &Task| b.at(task.entry, [task.n.start, task.ks.start]);
+        let Some(next) = next.filter(|next| b_at(next) != b_at(rest)) else { return };
         // The last few MC blocks share this, so that the data is still in the cache when it is packed.
-        let (mc_blocks, blocks_left) = (rest.m.len().div_ceil(MC).min(4), (rest.m.end - top).div_ceil(MC));
-        if blocks_left <= mc_blocks {
-            let (mut start, mut lens) = ([next.n.start, next.ks.start], [next.n.len(), next.ks.len().min(*kc)]);
-            let outer = usize::from(b.strides[1] > b.strides[0]);
-            let share = pool::share(lens[outer], mc_blocks, mc_blocks - blocks_left);
-            (start[outer], lens[outer]) = (start[outer] + share.start, share.len());
-            worker.b.prefetch(b.at(next.entry, start), &b.loops(lens), &mut worker.queue);
+        let mc_blocks = rest.m.len().div_ceil(mc).min(if dot.is_some() { 12 } else { 4 });
+        let Some(turn) = mc_blocks.checked_sub((rest.m.end - top).div_ceil(mc)) else { return };
+        let (mut start, mut lens) = ([next.n.start, next.ks.start], [next.n.len(), next.ks.len().min(kc)]);
+        if let Some(form) = worker.constant_b {
+            let Panels { nr, part_pitch, pitch } = self.panels;
+            let share = pool::share(dot.map_or(lens[1], |dot| dot.words(lens[1])) * nr, mc_blocks, turn);
+            let first = form.view::<R>().as_ptr().addr() + (self.in_constant_b(&next) + share.start) * size_of::<R>();
+            let runs = lens[0].div_ceil(nr) * (pitch / part_pitch);
+            return worker.queue.push(first, size_of::<R>(), [(share.len(), 1), (runs, part_pitch)]);
         }
+        let outer = usize::from(b.strides[1] > b.strides[0]);
+        let share = pool::share(lens[outer], mc_blocks, turn);
+        (start[outer], lens[outer]) = (start[outer] + share.start, share.len());
+        worker.b.prefetch(b.at(next.entry, start), &b.loops(lens), &mut worker.queue);
     }
 
     #[inline]
@@ -290,17 +353,30 @@ impl<R: Real> Blocked<R> {
         *worker.packed_b
     }
 
-    fn write_back(&self, sink: Sink, task: &Task, acc: View<R>) {
+    fn write_back(&self, (sink, consumer): (Sink, Option<Consumer<R>>), task: &Task, acc: ViewMut<R>) {
+        if let Some(consumer) = consumer {
+            let (mut ranges, mut strides) = ([task.m.clone(), task.n.clone()], [self.acc_pitch, 1]);
+            if self.blocking.swapped {
+                ranges.reverse();
+                strides.reverse();
+            }
+            return consumer(Finished { entry: task.entry, ranges, sums: *acc, strides });
+        }
         let c = &self.blocking.matmul.c;
         let loops = [axis(task.m.len(), self.acc_pitch, c.strides[0]), axis(task.n.len(), 1, c.strides[1])];
-        sink.write(acc, c.at(task.entry, [task.m.start, task.n.start]), &loops);
-        self.run_epilogue(sink, task, task.m.clone());
+        let at = c.at(task.entry, [task.m.start, task.n.start]);
+        if self.is_integer() {
+            sink.write_integers(acc.cast(), at, &loops)
+        } else {
+            sink.write(*acc, at, &loops)
+        }
+        self.run_epilogue(sink, task);
     }
 
     /// For finished rows. The channels are the columns of the original, unswapped product.
     #[inline]
-    fn run_epilogue(&self, sink: Sink, task: &Task, m: Range<usize>) {
-        let (c, swapped) = (&self.blocking.matmul.c, self.blocking.swapped);
+    fn run_epilogue(&self, sink: Sink, task: &Task) {
+        let (c, swapped, m) = (&self.blocking.matmul.c, self.blocking.swapped, &task.m);
         let (first, channel) = if swapped { (m.start, [1, 0]) } else { (task.n.start, [0, 1]) };
         let lens = [m.len(), task.n.len()];
         let loops = [0, 1].map(|dim| axis(lens[dim], c.strides[dim], channel[dim]));

@@ -20,6 +20,9 @@ pub struct Cascade {
 }
 
 impl Cascade {
+    /// For sums that do not round.
+    pub const NEVER: Self = Self { period: usize::MAX };
+
     /// Each pass makes up to `additions` additions to a sum, each of a chain of up to `chain` products.
     pub fn new(chain: usize, additions: usize) -> Self {
         Self { period: (MAX_ROUNDINGS.saturating_sub(chain) / additions.max(1)).max(1) }

@@ -18,6 +18,9 @@ pub const MR: usize = 6;
 /// From this K on, a tile lasts long enough to prefetch its part of `c` meanwhile.
 const MIN_K_TO_PREFETCH_C: usize = 24;
 
+/// How many tiles ahead a shorter one prefetches.
+const TILES_AHEAD: usize = 2;
+
 const K_UNROLL: usize = 4;
 
 // Addressing modes: where a tile gets the offsets for each k.
@@ -49,18 +52,35 @@ pub struct MacroTile<'a, R> {
     pub beta: R,
 }
 
-impl<R: Real> MacroTile<'_, R> {
-    pub fn multiply(&self, queue: &mut Prefetcher) {
-        if self.k_offsets.offsets().len() > MAX_CHAIN {
-            return self.multiply_in_chains(queue);
+impl<'a, R: Real> MacroTile<'a, R> {
+    /// For generic code, where `R` is f32.
+    pub fn as_f32(&self) -> MacroTile<'a, f32> {
+        assert_eq!(size_of::<R>(), 4);
+        let (Self { m_offsets, k_offsets, n, panel_pitch, .. }, [alpha, beta]) =
+            (*self, [self.alpha, self.beta].map(|scale| scale.to_f64() as f32));
+        MacroTile {
+            a: self.a.cast(),
+            b: self.b.cast(),
+            c: self.c.cast(),
+            m_offsets,
+            k_offsets,
+            n,
+            panel_pitch,
+            alpha,
+            beta,
         }
-        dispatch_fma!(fma => self.multiply_at(fma, queue))
     }
 
-    #[cold]
-    fn multiply_in_chains(&self, queue: &mut Prefetcher) {
-        for (index, steps) in self.k_offsets.chunks(MAX_CHAIN).enumerate() {
-            Self { k_offsets: steps, beta: if index == 0 { self.beta } else { R::ONE }, ..*self }.multiply(queue);
+    pub fn multiply(&self, queue: &mut Prefetcher) {
+        dispatch_fma!(fma => self.multiply_with(fma, MAX_CHAIN, queue))
+    }
+
+    /// No register accumulates more than `chain` steps.
+    #[inline(always)]
+    pub fn multiply_with<F: Fma>(&self, fma: F, chain: usize, queue: &mut Prefetcher) {
+        let mut beta = self.beta;
+        for k_offsets in self.k_offsets.chunks(chain) {
+            Self { k_offsets, beta: std::mem::replace(&mut beta, R::ONE), ..*self }.multiply_at(fma, queue);
         }
     }
 
@@ -161,10 +181,21 @@ impl<R: Real> MicroTiles<'_, R> {
     fn call<F: Fma, const ROWS: usize, const VECTORS: usize, const MODE: usize>(&self, fma: F, queue: &mut Prefetcher) {
         fma.enter(inlined!(|| {
             let lines = self.block.k_offsets.offsets().len() / K_UNROLL * MicroTile::<R, F, ROWS, VECTORS>::PREFETCHES;
+            // A short tile ends before its own part of `c` could arrive, so it asks for that of a later one.
+            let c_ahead = match (self.block.k_offsets.offsets().len() >= MIN_K_TO_PREFETCH_C, self.panels.len() > 1) {
+                (true, _) => 0,
+                (false, true) => TILES_AHEAD * VECTORS * fma_lanes::<R, F>(),
+                (false, false) => {
+                    self.rows.get(TILES_AHEAD * ROWS).map_or(0, |later| later[1].wrapping_sub(self.rows[0][1]))
+                }
+            };
             for rows in self.rows.as_chunks::<ROWS>().0 {
                 for panel in self.panels.clone() {
                     let lines = queue.take(fma.portable(), lines);
                     let tile = MicroTile::<R, F, ROWS, VECTORS>::new(fma, self.block, rows, panel);
+                    if c_ahead != 0 || self.block.k_offsets.offsets().len() >= MIN_K_TO_PREFETCH_C {
+                        tile.prefetch_c(c_ahead);
+                    }
                     let acc = tile.sum::<MODE>(self.block.k_offsets.offsets(), lines);
                     tile.store(acc, self.n, self.block.alpha, self.block.beta);
                 }
@@ -187,6 +218,8 @@ type Accumulators<R, F, const ROWS: usize, const VECTORS: usize> = [[<F as Fma>:
 impl<'a, R: Real, F: Fma, const ROWS: usize, const VECTORS: usize> MicroTile<'a, R, F, ROWS, VECTORS> {
     /// The cache lines that one unrolled iteration prefetches. More would delay the loads of `b`.
     const PREFETCHES: usize = nr_vectors::<F>() / 2;
+    /// Fewer than eight accumulators would wait for their own results, so the odd steps then get a second set.
+    const ALTERNATES: bool = ROWS * VECTORS < 8;
 
     #[inline(always)]
     fn new(fma: F, block: &MacroTile<'a, R>, rows: &'a [[usize; 2]; ROWS], panel: usize) -> Self {
@@ -201,24 +234,33 @@ impl<'a, R: Real, F: Fma, const ROWS: usize, const VECTORS: usize> MicroTile<'a,
     }
 
     #[inline(always)]
-    fn sum<const MODE: usize>(&self, steps: &[[usize; 2]], lines: &[usize]) -> Accumulators<R, F, ROWS, VECTORS> {
-        if steps.len() >= MIN_K_TO_PREFETCH_C {
-            for row in self.rows {
-                (0..(VECTORS * F::BYTES).div_ceil(64))
-                    .for_each(|line| self.c.prefetch(row[1] + line * 64 / size_of::<R>()));
-            }
+    fn prefetch_c(&self, ahead: usize) {
+        for row in self.rows {
+            let start = row[1].wrapping_add(ahead);
+            (0..(VECTORS * F::BYTES).div_ceil(64))
+                .for_each(|line| self.c.prefetch(start.wrapping_add(line * 64 / size_of::<R>())));
         }
+    }
+
+    #[inline(always)]
+    fn sum<const MODE: usize>(&self, steps: &[[usize; 2]], lines: &[usize]) -> Accumulators<R, F, ROWS, VECTORS> {
         let offsets = |step: usize, listed: [usize; 2]| match MODE {
             BY_TABLE => listed,
             _ => [if MODE == PACKED_B { listed[0] } else { step }, step * VECTORS * fma_lanes::<R, F>()],
         };
-        let mut acc = [[self.fma.splat(R::ZERO); VECTORS]; ROWS];
+        let [mut acc, mut odd] = [[[self.fma.splat(R::ZERO); VECTORS]; ROWS]; 2];
         let ((groups, rest), mut lines) = (steps.as_chunks::<K_UNROLL>(), lines.chunks_exact(Self::PREFETCHES));
         for (group, listed) in groups.iter().enumerate() {
             if let Some(lines) = lines.next() {
                 lines.iter().copied().for_each(Prefetcher::issue);
             }
-            unroll!(4, step => self.step(offsets(group * K_UNROLL + step, listed[step]), &mut acc));
+            unroll!(4, step => {
+                let acc = if Self::ALTERNATES && step % 2 == 1 { &mut odd } else { &mut acc };
+                self.step(offsets(group * K_UNROLL + step, listed[step]), acc)
+            });
+        }
+        for (sum, odd) in acc.as_flattened_mut().iter_mut().zip(odd.as_flattened()).filter(|_| Self::ALTERNATES) {
+            *sum = self.fma.add_old(*odd, R::ONE, *sum);
         }
         for &listed in rest {
             self.step(listed, &mut acc);
@@ -265,7 +307,7 @@ impl<'a, R: Real, F: Fma, const ROWS: usize, const VECTORS: usize> MicroTile<'a,
                 for (vector, sum) in acc[row].iter_mut().enumerate() {
                     let at = vector * lanes;
                     let old = if at < whole { fma.load(*c[row], at) } else { fma.load_first(*c[row], at, tail) };
-                    *sum = fma.mul_add(old, beta, *sum);
+                    *sum = fma.add_old(old, beta, *sum);
                 }
             }
         }

@@ -72,9 +72,12 @@ impl<'a> Offsets<'a> {
     /// Consecutive pieces of at most `len` entries. There is one even if it is empty.
     #[inline(always)]
     pub fn chunks(self, len: usize) -> impl Iterator<Item = Self> {
-        (0..self.offsets.len().max(1)).step_by(len).map(move |first| {
-            let offsets = &self.offsets[first..self.offsets.len().min(first + len)];
-            Self { offsets, strides: if first == 0 { self.strides } else { [None; 2] }, ..self }
+        let mut rest = Some(self);
+        std::iter::from_fn(move || {
+            let all = rest?;
+            let (offsets, after) = all.offsets.split_at(len.min(all.offsets.len()));
+            rest = (!after.is_empty()).then_some(Self { offsets: after, strides: [None; 2], ..all });
+            Some(Self { offsets, ..all })
         })
     }
 

@@ -6,7 +6,8 @@ use anyroc_core::ops::blas::{Gemm, GemmArgs, Matrix};
 use anyroc_core::solver::{Plan, Solver, Task};
 use anyroc_core::tensor::DataType;
 
-use super::{Blocked, Blocking, Matmul, Operand, dots, small};
+use super::dot::Dot;
+use super::{Blocked, Blocking, Matmul, Operand, dots, integer_dots, small};
 use crate::convert::{Sink, Source, axis, scalar};
 use crate::memory::{View, ViewMut};
 use crate::simd::*;
@@ -25,16 +26,34 @@ pub const SMALL: Solver<Cpu, Gemm> = Solver::exact("cpu-gemm-small", |_, task: &
 });
 
 pub const DOTS: Solver<Cpu, Gemm> = Solver::exact("cpu-gemm-dots", |_, task: &Task<Gemm>| {
-    let Matmul { m, n, a, b, input, .. } = matmul(task);
-    ensure!(m.min(n) <= dots::MAX_N, Unsupported, "neither m nor n is small");
-    ensure!(a.strides[1] == 1 && b.strides[1] == 1, Unsupported, "A or B is not contiguous along k");
-    ensure!(input.is_float(), Unsupported, "the inputs are integers");
-    Ok(with_float!(input, T => plan_dots::<T>(task)))
+    // The large operand becomes `a`.
+    let fits = |matmul: &Matmul| matmul.n <= dots::MAX_N && matmul.a.strides[1] == 1;
+    let (plain, swapped) = (matmul(task), matmul(task).transposed());
+    ensure!(
+        fits(&plain) || fits(&swapped),
+        Unsupported,
+        "m and n are large, or the other operand is not contiguous along k"
+    );
+    let swaps = !fits(&plain) || (fits(&swapped) && plain.m < plain.n);
+    let matmul = if swaps { swapped } else { plain };
+    let in_order = move |[a, b]: [_; 2]| if swaps { [b, a] } else { [a, b] };
+    if matmul.input == DataType::I8 {
+        ensure!(matmul.b.strides[1] == 1, Unsupported, "A or B is not contiguous along k");
+        return Ok(plan::<f32>(task, move |inputs, sink, prepare| {
+            prepare();
+            integer_dots::multiply(&matmul, in_order([0, 1]).map(|at: usize| inputs[at].bytes()), sink);
+            Ok(())
+        }));
+    }
+    Ok(with_float!(matmul.input, T => plan::<<T as Element>::Real>(task, move |inputs, sink, prepare| {
+        dots::multiply::<T>(&matmul, in_order([0, 1]).map(|at| inputs[at].typed()), sink, prepare)
+    })))
 })
 .suited_to(|_, task| {
     // Reducing a register's lanes costs about as much as this many k of the blocked GEMM.
     let [m, n, k] = task.sizes();
-    k >= 32 * m.min(n) || m.max(n) <= dots::MAX_N
+    let has_amx = || Dot::of(task.types.input, false).is_some_and(|dot| dot.is_amx() && dot.parts() == 1);
+    (k >= 32 * m.min(n) || m.max(n) <= dots::MAX_N) && !(m.min(n) > 4 && m.max(n) > 64 && has_amx())
 });
 
 pub const BLOCKED: Solver<Cpu, Gemm> =
@@ -59,19 +78,10 @@ fn plan_small<R: Real>(gemm: &Gemm) -> Plan<Gemm> {
     })
 }
 
-fn plan_dots<T: Element>(gemm: &Gemm) -> Plan<Gemm> {
-    let swapped = gemm.sizes()[0] < gemm.sizes()[1];
-    let matmul = if swapped { matmul(gemm).transposed() } else { matmul(gemm) };
-    plan::<T::Real>(gemm, move |[a, b], sink, prepare| {
-        prepare();
-        dots::multiply::<T>(&matmul, if swapped { [b, a] } else { [a, b] }.map(Source::typed), sink);
-        Ok(())
-    })
-}
-
 fn plan_blocked<R: Real>(gemm: &Gemm) -> Result<Plan<Gemm>> {
-    let blocked =
-        (gemm.sizes()[2] > 0).then(|| Blocked::<R>::new(Blocking::shortlist::<R>(matmul(gemm))[0])).transpose()?;
+    let blocked = (gemm.sizes()[2] > 0)
+        .then(|| Blocked::<R>::new(Blocking::shortlist::<R>(matmul(gemm))[0], None))
+        .transpose()?;
     Ok(plan::<R>(gemm, move |inputs, sink, prepare| {
         blocked.as_ref().map_or(Ok(()), |blocked| blocked.run(inputs, sink, prepare))
     }))
@@ -114,7 +124,8 @@ pub fn matmul(gemm: &Gemm) -> Matmul {
         b: operand(b, [b.column_stride(), b.row_stride()]),
         c: operand(d, [1, d.leading]),
         input: gemm.types.input,
-        output: gemm.types.output,
+        output: Some(gemm.types.output),
+        is_constant: [false; 2],
     }
 }
 

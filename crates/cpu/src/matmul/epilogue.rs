@@ -9,6 +9,7 @@ use anyroc_core::tensor::{DataType, Input, Output};
 
 use crate::convert::{Float8, Sink, Source, UNSCALED, axis};
 use crate::elementwise::{activate, activation_gradient};
+use crate::gemm::Finished;
 use crate::memory::{View, ViewMut};
 use crate::simd::*;
 
@@ -100,9 +101,11 @@ impl<'a, R: Real> Call<'a, R> {
         }
     }
 
-    pub fn apply(&self, Block { entry, rows, columns }: Block) {
+    /// `product` stands in for `X`.
+    pub fn apply(&self, Block { entry, rows, columns }: Block, product: Option<&Finished<R>>) {
         let mut buffers = [[R::ZERO; BLOCK]; 3];
         let transposes = [self.problem.x, self.problem.epilogue.c].iter().flatten().any(|matrix| matrix.transposed);
+        let transposes = transposes || product.is_some_and(|product| product.strides[0] != 1);
         // A transposed operand is read in whole cache lines too.
         let height = rows.len().min(if transposes { BLOCK / 16 } else { BLOCK });
         for left in columns.clone().step_by(BLOCK / height) {
@@ -110,14 +113,18 @@ impl<'a, R: Real> Call<'a, R> {
                 let columns = left..columns.end.min(left + BLOCK / height);
                 let block = Block { entry, rows: top..rows.end.min(top + height), columns };
                 let len = block.rows.len() * block.columns.len();
-                self.apply_to_buffers(&block, buffers.each_mut().map(|buffer| ViewMut::of(&mut buffer[..len])));
+                self.apply_to_buffers(
+                    &block,
+                    product,
+                    buffers.each_mut().map(|buffer| ViewMut::of(&mut buffer[..len])),
+                );
             }
         }
     }
 
-    fn apply_to_buffers(&self, block: &Block, [values, other, spare]: [ViewMut<R>; 3]) {
+    fn apply_to_buffers(&self, block: &Block, product: Option<&Finished<R>>, [values, other, spare]: [ViewMut<R>; 3]) {
         let (epilogue, args) = (&self.problem.epilogue, &self.args.epilogue);
-        self.load_product(block, values, other);
+        self.load_product(block, product, values, other);
         if let Some(c) = epilogue.c.as_ref().filter(|_| self.beta != R::ZERO) {
             block.read(&args.c, c.data_type, block.of(c), other);
             add_scaled(values, *other, self.beta);
@@ -152,10 +159,17 @@ impl<'a, R: Real> Call<'a, R> {
     }
 
     /// `X` with all its factors.
-    fn load_product(&self, block: &Block, values: ViewMut<R>, other: ViewMut<R>) {
+    fn load_product(&self, block: &Block, product: Option<&Finished<R>>, values: ViewMut<R>, other: ViewMut<R>) {
         let epilogue = &self.problem.epilogue;
         let Some(x) = self.problem.x.as_ref().filter(|_| self.alpha != R::ZERO) else { return values.fill(R::ZERO) };
-        block.read(&self.args.x, x.data_type, block.of(x), values);
+        match product {
+            Some(&Finished { ref ranges, sums, strides: [down, across], .. }) => {
+                let at = (block.rows.start - ranges[0].start) * down + (block.columns.start - ranges[1].start) * across;
+                let loops = [axis(block.rows.len(), down, 1), axis(block.columns.len(), across, block.rows.len())];
+                Source::of(sums.cast(), R::TYPE).read(at, values, &loops)
+            }
+            None => block.read(&self.args.x, x.data_type, block.of(x), values),
+        }
         if self.alpha != R::ONE {
             other.fill(self.alpha);
             multiply(values, *other);

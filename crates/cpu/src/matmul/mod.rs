@@ -2,15 +2,17 @@
 
 mod epilogue;
 
-use anyroc_core::composite::Composite;
+use std::sync::Arc;
+
 use anyroc_core::ensure;
 use anyroc_core::error::Result;
-use anyroc_core::ops::matmul::{Matmul, MatmulEpilogue, Transform, TransformArgs};
+use anyroc_core::ops::matmul::{Matmul, MatmulEpilogue, Transform, TransformArgs, TypedMatrix};
 use anyroc_core::solver::{Plan, Solver, Task};
 
 use self::epilogue::{Block, Call};
 use crate::convert::{Loop, Sink, Source, UNSCALED};
-use crate::gemm::{self, Blocked, Blocking};
+use crate::gemm::{self, Blocked, Blocking, Consumer, Finished};
+use crate::memory::Forms;
 use crate::simd::*;
 use crate::{Cpu, pool};
 
@@ -20,7 +22,7 @@ pub const TRANSFORM: Solver<Cpu, Transform> = Solver::exact("cpu-transform", |_,
 
 pub const FUSED: Solver<Cpu, Matmul> = Solver::exact(
     "cpu-matmul-fused",
-    |cpu, task: &Task<Matmul>| with_real!(task.a.data_type, R => plan_fused::<R>(cpu, task)),
+    |_, task: &Task<Matmul>| with_real!(task.a.data_type, R => plan_fused::<R>(task, None)),
 )
 // Smaller products have GEMM solvers of their own.
 .suited_to(|_, task| task.sizes().into_iter().all(|size| size > 32));
@@ -38,11 +40,10 @@ fn plan<R: Real>(problem: Transform) -> Plan<Transform> {
         pool::parallel_for(threads, down * across * d.batch, |tiles, _| {
             for tile in tiles {
                 let (top, left, entry) = (tile % down * TILE[0], tile / down % across * width, tile / down / across);
-                call.apply(Block {
-                    entry,
-                    rows: top..d.rows.min(top + TILE[0]),
-                    columns: left..d.columns.min(left + width),
-                });
+                call.apply(
+                    Block { entry, rows: top..d.rows.min(top + TILE[0]), columns: left..d.columns.min(left + width) },
+                    None,
+                );
             }
         });
         call.finish();
@@ -50,34 +51,56 @@ fn plan<R: Real>(problem: Transform) -> Plan<Transform> {
     })
 }
 
-fn plan_fused<R: Real>(cpu: &'static Cpu, task: &Task<Matmul>) -> Result<Plan<Matmul>> {
-    let (epilogue, input) = (task.epilogue, task.a.data_type);
-    task.check_gemm_inputs()?;
-    ensure!(epilogue.compute_type(input.accumulator()) == R::TYPE, Unsupported, "the epilogue needs more precision");
-    ensure!(task.sizes()[2] > 0 && task.bias_gradient.is_none(), Unsupported, "k is 0, or there is a bias gradient");
-    let is_in_place = epilogue.c.is_none() && epilogue.d.data_type == R::TYPE && epilogue.d.batch_stride >= 0;
-    let product = if is_in_place { epilogue.d } else { epilogue.d.packed_as(R::TYPE, 1)? };
-    let plain = Matmul { epilogue: MatmulEpilogue::plain(product, R::TYPE), ..task.problem }.base_gemm()?;
-    let blocked = Blocked::<R>::new(Blocking::shortlist::<R>(gemm::matmul(&plain))[0])?;
+/// The weights are `A` if `side` is 0, and else `B`.
+pub fn gains_by_preparing(task: &Task<Matmul>, side: usize) -> bool {
+    let (weights, sizes) = ([task.a, task.b][side], task.sizes());
+    // Dot products read such weights as fast in place.
+    let is_read_once = sizes[1 - side] * weights.batch <= 4 && task.a.column_stride() == 1 && task.b.row_stride() == 1;
+    (weights.batch == 1 || weights.batch_stride == 0) && sizes[side] >= 16 && !is_read_once && check_fused(task).is_ok()
+}
 
-    let (mut composite, transform) = (Composite::new(cpu), Transform { x: Some(product), epilogue });
-    let scratch = composite.scratch(if is_in_place { 0 } else { product.bytes() });
-    Ok(composite.plan::<Matmul>(move |run, args| {
-        let x = if is_in_place { args.epilogue.d } else { run.buffer(scratch) };
-        let transform_args = TransformArgs { x: *x, epilogue: args.epilogue };
+pub fn plan_prepared(task: &Task<Matmul>, side: usize, forms: &Arc<Forms>) -> Result<Plan<Matmul>> {
+    with_real!(task.a.data_type, R => plan_fused::<R>(task, Some((side, forms))))
+}
+
+fn check_fused(task: &Task<Matmul>) -> Result<()> {
+    let input = task.a.data_type;
+    task.check_gemm_inputs()?;
+    let is_precise = input.is_float() && task.epilogue.compute_type(input.accumulator()) == input.accumulator();
+    ensure!(is_precise, Unsupported, "the epilogue needs more precision");
+    ensure!(task.sizes()[2] > 0 && task.bias_gradient.is_none(), Unsupported, "k is 0, or there is a bias gradient");
+    Ok(())
+}
+
+fn plan_fused<R: Real>(task: &Task<Matmul>, constant: Option<(usize, &Arc<Forms>)>) -> Result<Plan<Matmul>> {
+    let (epilogue, d, input) = (task.epilogue, task.epilogue.d, task.a.data_type);
+    check_fused(task)?;
+    let may_write_d = epilogue.c.is_none() && d.data_type == R::TYPE && d.batch_stride >= 0;
+    let product = TypedMatrix { data_type: R::TYPE, ..d };
+    let plain = Matmul { epilogue: MatmulEpilogue::plain(product, R::TYPE), ..task.problem }.base_gemm()?;
+    let is_constant = [0, 1].map(|side| constant.is_some_and(|constant| constant.0 == side));
+    let matmul = gemm::Matmul { output: may_write_d.then_some(R::TYPE), is_constant, ..gemm::matmul(&plain) };
+    let blocked = Blocked::<R>::new(Blocking::shortlist::<R>(matmul)[0], constant.map(|(_, forms)| Arc::clone(forms)))?;
+
+    let transform = Transform { x: Some(product), epilogue };
+    Ok(Box::new(move |_, args| {
+        let transform_args = TransformArgs { x: *args.epilogue.d, epilogue: args.epilogue };
         let call = Call::<R>::new(&transform, &transform_args);
-        let finished = |[offset, left]: [usize; 2], loops: &[Loop]| {
+        let in_place = |[offset, left]: [usize; 2], loops: &[Loop]| {
             // The loop over the columns is the one that moves the column number.
             let [rows, columns] = if loops[0].strides[1] == 0 { [0, 1] } else { [1, 0] }.map(|at| loops[at].len);
-            let rest = offset - left * product.leading;
-            let entry = rest.checked_div(product.batch_stride as usize).unwrap_or(0);
-            let top = rest - entry * product.batch_stride as usize;
-            call.apply(Block { entry, rows: top..top + rows, columns: left..left + columns });
+            let rest = offset - left * d.leading;
+            let entry = rest.checked_div(d.batch_stride as usize).unwrap_or(0);
+            let top = rest - entry * d.batch_stride as usize;
+            call.apply(Block { entry, rows: top..top + rows, columns: left..left + columns }, None);
         };
-        let sink = Sink { epilogue: Some(&finished), ..Sink::new(&x, R::TYPE, UNSCALED) };
-        run.launch(args.epilogue.d, |_| {
-            blocked.run([&args.a, &args.b].map(|own| Source::new(own, input)), sink, || ())
-        })?;
+        let consume = |finished: Finished<R>| {
+            let [rows, columns] = finished.ranges.clone();
+            call.apply(Block { entry: finished.entry, rows, columns }, Some(&finished));
+        };
+        let sink = Sink { epilogue: Some(&in_place), ..Sink::new(&args.epilogue.d, d.data_type, UNSCALED) };
+        let consumer: Consumer<R> = &consume;
+        blocked.run_with([&args.a, &args.b].map(|own| Source::new(own, input)), (sink, Some(consumer)), &|| ())?;
         call.finish();
         Ok(())
     }))

@@ -27,12 +27,15 @@ pub fn prefetch_distance<T>() -> usize {
     (4 * PREFETCH_BYTES / size_of::<T>()) >> SEQUENCES.trailing_zeros()
 }
 
-fn is_amd() -> bool {
-    // The last four letters of "AuthenticAMD".
-    #[cfg(target_arch = "x86_64")]
-    return std::arch::x86_64::__cpuid(0).ecx == u32::from_le_bytes(*b"cAMD");
-    #[cfg(not(target_arch = "x86_64"))]
-    false
+pub fn is_amd() -> bool {
+    // The last four letters of "AuthenticAMD". In a virtual machine, asking takes microseconds.
+    static IS_AMD: LazyLock<bool> = LazyLock::new(|| {
+        #[cfg(target_arch = "x86_64")]
+        return std::arch::x86_64::__cpuid(0).ecx == u32::from_le_bytes(*b"cAMD");
+        #[cfg(not(target_arch = "x86_64"))]
+        false
+    });
+    *IS_AMD
 }
 
 /// The range's numbers, round-robin from its equal parts.

@@ -3,8 +3,8 @@
 
 use tinyvec::ArrayVec;
 
-use super::access;
 use super::cache::LINE;
+use super::{View, access};
 use crate::simd::{Simd, inlined};
 
 /// Runs of cache lines, repeated in two nested loops.
@@ -27,6 +27,13 @@ pub struct Prefetcher {
     /// What is left of the current run.
     run: std::ops::Range<usize>,
     batch: Vec<usize>,
+}
+
+impl<T: bytemuck::Pod> View<'_, T> {
+    /// Queues prefetches of all its elements.
+    pub fn queue(self, queue: &mut Prefetcher) {
+        queue.push(self.as_ptr().addr(), size_of::<T>(), [(self.len(), 1)]);
+    }
 }
 
 impl Prefetcher {

@@ -14,7 +14,7 @@ use bytemuck::Pod;
 use super::ViewMut;
 use super::cache::LINE;
 
-const HUGE_PAGE: usize = 2 << 20;
+pub(super) const HUGE_PAGE: usize = 2 << 20;
 
 /// A thread keeps no more than this between calls.
 const MAX_KEPT_BYTES: usize = 256 << 20;

@@ -73,7 +73,7 @@ fn widest_within(limit: Option<&str>) -> Level {
     let has_avx512f = is_x86_feature_detected!("avx512f")
         && is_x86_feature_detected!("avx512vl")
         && is_x86_feature_detected!("avx512dq");
-    let avx512f = (has_avx512f && limit != Some("avx2")).then_some(Avx512F(avx2));
+    let avx512f = (has_avx512f && !matches!(limit, Some("avx2" | "avx-vnni"))).then_some(Avx512F(avx2));
     match (found.as_avx512().filter(|_| limit != Some("avx512f")), avx512f) {
         (Some(avx512), Some(avx512f)) => Level::Avx512(avx512, avx512f),
         _ => Level::Avx2(avx2, avx512f),

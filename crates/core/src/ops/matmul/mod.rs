@@ -11,9 +11,10 @@ pub use transform::{Transform, TransformArgs};
 use super::Operation;
 use super::activation::Activation;
 use super::blas::{Fp16Alt, Gemm, GemmArgs, GemmShape, GemmTypes};
+use super::fused::{FusedGemm, FusedGemmArgs};
 use crate::ensure;
 use crate::error::Result;
-use crate::tensor::{DataType, Input, Output, Scalar};
+use crate::tensor::{DataType, Input, Output, Scalar, Tensor};
 
 /// What a bias gradient sums, over the whole batch too.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -63,6 +64,17 @@ impl Matmul {
             epilogue.factors[factor as usize] = gemm.scalars_on_device.then_some(Broadcast::Scalar);
         }
         Self { a, b, narrowed: [None; 2], allows_tf32: gemm.allows_tf32, epilogue, bias_gradient: None }
+    }
+
+    pub fn of_fused_gemm(FusedGemm { base, epilogue, .. }: &FusedGemm, has_c: bool) -> Result<Self> {
+        let ([m, n, _], plain) = (base.sizes(), Self::of_gemm(base, has_c));
+        let is_vector =
+            |bias: Tensor| bias.is_packed() && [[1, 1, m], [1, n, 1]].iter().any(|lens| lens == bias.lens());
+        let is_taken = epilogue.bias.is_none_or(is_vector) && epilogue.z.is_none();
+        ensure!(is_taken, Unsupported, "the bias is not a packed vector, or there is a z");
+        let along = |bias: Tensor| if bias.lens() == [1, 1, m] { Broadcast::PerRow } else { Broadcast::PerColumn };
+        let bias = epilogue.bias.map(|bias| (bias.data_type, along(bias)));
+        Ok(Self { epilogue: MatmulEpilogue { bias, activation: epilogue.activation, ..plain.epilogue }, ..plain })
     }
 
     /// Refuses types that have no meaning together.
@@ -171,6 +183,14 @@ impl MatmulArgs {
         let mut epilogue = MatmulEpilogueArgs { c: gemm.c, ..MatmulEpilogueArgs::plain(gemm.d) };
         epilogue.set_scalars(gemm.alpha, gemm.beta);
         Self { a: gemm.a, b: gemm.b, epilogue, bias_gradient: Output::NONE }
+    }
+
+    /// It has a `C` unless beta is 0.
+    pub fn of_fused_gemm(FusedGemmArgs { base, epilogue }: &FusedGemmArgs) -> Self {
+        let mut args = Self::of_gemm(base);
+        (args.epilogue.bias, args.epilogue.coefficients) = (epilogue.bias, epilogue.coefficients);
+        args.epilogue.c = if base.beta != Scalar::Host(0.0) { base.c } else { Input::NONE };
+        args
     }
 
     pub fn transposed(self) -> Self {

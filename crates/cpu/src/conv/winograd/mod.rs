@@ -125,7 +125,10 @@ impl Tiling {
         [
             inputs + arch.copy_cost(self.input.len, !conv.input.is_channels_last()),
             outputs + arch.copy_cost(self.output.len, !conv.output.is_channels_last()),
-            filter + arch.copy_cost(9 * self.ic_block * self.width, conv.filter_strides[2] != 1),
+            match conv.forms {
+                Some(_) => 0.8 * arch.copy_cost(self.lens()[2], false),
+                None => filter + arch.copy_cost(9 * self.ic_block * self.width, conv.filter_strides[2] != 1),
+            },
         ]
     }
 }

@@ -1,6 +1,8 @@
 //! Winograd's loops. A task transforms a patch's inputs once and multiplies them by each panel of the filter. A thread
 //! reuses its transformed filter if that fits L2, and otherwise transforms each piece just before its use.
 
+use std::sync::Arc;
+
 use anyroc_core::error::Result;
 
 use super::guard::{self, Accumulators};
@@ -12,9 +14,10 @@ use crate::conv::packing::PackedPatch;
 use crate::conv::patch::{Channels, Patch, Patches};
 use crate::conv::{Planned, Schedule};
 use crate::convert::{Sink, Source};
-use crate::gemm::{Arch, MacroTile, OffsetTable, block_size, block_sizes};
+use crate::gemm::dot::Exponents;
+use crate::gemm::{Arch, MacroTile, OffsetTable, block_size, block_sizes, pack_in_parallel};
 use crate::index::unflatten;
-use crate::memory::{Prefetcher, Scratch, ViewMut};
+use crate::memory::{Form, Forms, Prefetcher, Scratch, ViewMut};
 use crate::pool;
 use crate::simd::Real;
 
@@ -82,9 +85,7 @@ impl Schedule for Winograd {
         let Tiling { patches, ic_block, pitch, width, .. } = self.tiling;
         let m_table = OffsetTable::strided(patches.steps(), [pitch, width])?;
         let k_table = OffsetTable::strided(ic_block, [1, width])?;
-        let schedule =
-            Direct::with_patches(conv, self.tiling.direct_patches(conv), &[self.oc_block], arch)?.swap_remove(0).1;
-        let fallback = Planned { tables: schedule.tables(conv, arch)?, conv: conv.clone(), schedule, arch };
+        let fallback = Direct::as_fallback(conv, self.tiling.direct_patches(conv), self.oc_block, arch)?;
         Ok(Tables { origins: self.tiling.origins()?, m_table, k_table, fallback })
     }
 
@@ -100,13 +101,16 @@ impl Schedule for Winograd {
             tiling.output.len.max(PACKED_INPUTS * 9 * tiling.width),
             tables.fallback.scratch_len::<f32>(),
         ];
+        let form = conv.forms.as_ref().map(|forms| planned.form(forms, operands[1])).transpose()?;
         let mut scratch = Scratch::<f32>::new(threads, lens.iter().sum())?;
         let (scratch, may_be_exact) = (scratch.parts(), guard::may_be_exact(conv, operands));
         pool::run_by_thread(threads, count, |tasks, thread| {
             let [packed_input, inputs, filter, sums, spare, direct] = scratch(thread).split(lens);
-            let (packed_input, queue) = (PackedPatch::new(packed_input), Prefetcher::default());
-            let mut buffers = Buffers { packed_input, inputs, filter, sums, spare, queue, kept: [0; 2] };
-            let mut direct = Worker::new(&tables.fallback, operands, sink, direct);
+            let (packed_input, queue) =
+                (PackedPatch::new(packed_input), Prefetcher::with_batch(if form.is_some() { 512 } else { 0 }));
+            let mut buffers =
+                Buffers { packed_input, inputs, filter, sums, spare, form: form.as_deref(), queue, kept: [0; 2] };
+            let mut direct = Worker::new(&tables.fallback, operands, sink, direct, None);
             for task in tasks {
                 let (patch, mut rest) = planned.task(task);
                 if !may_be_exact {
@@ -133,6 +137,7 @@ struct Buffers<'a> {
     filter: ViewMut<'a, f32>,
     sums: ViewMut<'a, f32>,
     spare: ViewMut<'a, f32>,
+    form: Option<&'a Form>,
     queue: Prefetcher,
     /// The channel block whose transformed filter is held, and how many of its rounds are.
     kept: [usize; 2],
@@ -164,6 +169,9 @@ impl Planned<Winograd> {
             let (patch, block) = self.task(task);
             Some((patch, block.ic_block(ic_block, round % ic_blocks)?.panel(width, round / ic_blocks)?))
         };
+        let form = buffers.form;
+        let constant =
+            |own: &Channels| Some(form?.view().part(own.index(conv, [ic_block, width]) * filter_len, filter_len));
         if kept[0] != task / patches.count() || !reuses_filter {
             *kept = [task / patches.count(), 0];
         }
@@ -172,7 +180,8 @@ impl Planned<Winograd> {
             let (Channels { ic: inputs, oc: outputs, .. }, packs) = (&own, round == kept[1]);
             let (is_first, is_last) = (inputs.start == 0, inputs.end == conv.ic);
             let a = buffers.inputs.skip(if panels > 1 { round % ic_blocks * inputs_len } else { 0 });
-            let b = buffers.filter.skip(if reuses_filter { round * filter_len } else { 0 });
+            let transformed = buffers.filter.skip(if reuses_filter { round * filter_len } else { 0 });
+            let b = constant(&own).unwrap_or(*transformed);
             let origins = tables.origins[0].first(patch.steps()).offsets();
             if round < ic_blocks {
                 input.pack(image, patch, own.global_ic(conv), packed_input);
@@ -181,16 +190,16 @@ impl Planned<Winograd> {
                 let to = [0, 1].map(|plane| a.skip((points + plane) * planes[0]));
                 guard::measure_tiles((*packed_input.view, input_squares[0]), to, origins, inputs.len(), outputs);
             }
-            if packs {
-                self.transform_filter(filter, &own, spare, b);
-                kept[1] += 1;
+            if packs && form.is_none() {
+                self.transform_filter(filter, &own, spare, transformed);
             }
+            kept[1] += usize::from(packs);
 
             let n = outputs.len().next_multiple_of(self.arch.fma_lanes);
             let multiply = |plane: usize, queue: &mut Prefetcher| {
                 let block = MacroTile {
                     a: *a.skip(plane * planes[0]),
-                    b: *b.skip(plane * planes[2]),
+                    b: b.skip(plane * planes[2]),
                     c: sums.skip(plane * planes[1]),
                     m_offsets: tables.m_table.first(patch.steps()),
                     k_offsets: tables.k_table.first(inputs.len()),
@@ -225,8 +234,10 @@ impl Planned<Winograd> {
                 if next_round < ic_blocks {
                     input.prefetch(image, patch, next.global_ic(conv), queue);
                 }
-                if packs {
-                    next.prefetch_filter(conv, filter, queue);
+                match constant(&next) {
+                    _ if !packs => {}
+                    Some(points) => points.queue(queue),
+                    None => next.prefetch_filter(conv, filter, queue),
                 }
             }
             (0..points).for_each(|point| multiply(point, queue));
@@ -241,6 +252,19 @@ impl Planned<Winograd> {
             }
         }
         None
+    }
+
+    /// The points of a constant filter, in the order of [`Channels::of_block`].
+    fn form(&self, forms: &Forms, filter: Source) -> Result<Arc<Form>> {
+        let (&Tiling { side, ic_block, width, .. }, conv) = (&self.schedule.tiling, &self.conv);
+        let (len, pieces) = (self.schedule.tiling.lens()[2], Channels::blocks(conv, [ic_block, width]));
+        forms.get(conv.form_key("winograd", [side, ic_block, width]), pieces * len, |to| {
+            pack_in_parallel(PACKED_INPUTS * 9 * width, pieces, |piece, spare| {
+                let channels = Channels::of_block(conv, [ic_block, width], piece);
+                self.transform_filter(filter, &channels, spare, to.part(piece * len, len));
+                Exponents::NONE
+            })
+        })
     }
 
     fn transform_filter(&self, filter: Source, channels: &Channels, spare: ViewMut<f32>, to: ViewMut<f32>) {

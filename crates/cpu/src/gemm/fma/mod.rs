@@ -30,6 +30,11 @@ pub trait Fma: Copy {
     fn store<R: Real>(self, to: ViewMut<R>, at: usize, values: Self::Register<R>);
     fn store_first<R: Real>(self, to: ViewMut<R>, at: usize, count: usize, values: Self::Register<R>);
     fn mul_add<R: Real>(self, values: Self::Register<R>, factor: R, addend: Self::Register<R>) -> Self::Register<R>;
+    /// Adds what the output held to a tile's sums.
+    #[inline(always)]
+    fn add_old<R: Real>(self, old: Self::Register<R>, beta: R, sums: Self::Register<R>) -> Self::Register<R> {
+        self.mul_add(old, beta, sums)
+    }
     /// See [`barrier`].
     fn barrier<R: Real>(self, values: Self::Register<R>) -> Self::Register<R>;
 }

@@ -1,0 +1,52 @@
+//! Numbers a patch's steps as the rows of a GEMM whose kernel takes groups of evenly spaced rows.
+//!
+//! One line of the image can follow on from the last at the same spacing, through a few unused rows over the padding.
+//! Where that wastes more, each line starts a new group instead.
+
+use crate::conv::packing::Packing;
+
+#[derive(Clone, Copy)]
+pub struct Rows {
+    /// By image and along each dimension, from one step to the next: in rows, and in the packed input.
+    pub pitches: [usize; 4],
+    strides: [usize; 4],
+    group: usize,
+}
+
+impl Rows {
+    pub fn new(input: &Packing, extent: [usize; 4], group: usize) -> Self {
+        let (mut pitches, mut strides) = ([0; 4], input.step_strides());
+        let (mut rows, mut is_even, mut spacing) = (1, group > 1, None);
+        for dim in (0..4).rev().filter(|&dim| extent[dim] > 1) {
+            pitches[dim] = match spacing {
+                None => 1,
+                Some(spacing) => {
+                    let (even, apart) = (strides[dim] / spacing, usize::next_multiple_of(rows, group));
+                    is_even &= strides[dim].is_multiple_of(spacing) && (rows..=apart).contains(&even);
+                    if is_even { even } else { apart }
+                }
+            };
+            spacing.get_or_insert(strides[dim]);
+            rows += (extent[dim] - 1) * pitches[dim];
+        }
+        if spacing.is_none() {
+            (pitches[3], strides[3]) = (1, 0);
+        }
+        Self { pitches, strides, group }
+    }
+
+    /// The rows, in whole groups, that cover a patch.
+    pub fn count(&self, extent: [usize; 4]) -> usize {
+        let last: usize = (0..4).map(|dim| (extent[dim] - 1) * self.pitches[dim]).sum();
+        (last + 1).next_multiple_of(self.group)
+    }
+
+    /// Where a row starts in the packed input. An unused one may lie beyond the end.
+    pub fn offset(&self, mut row: usize) -> usize {
+        let mut offset = 0;
+        for dim in (0..4).filter(|&dim| self.pitches[dim] > 0) {
+            (offset, row) = (offset + row / self.pitches[dim] * self.strides[dim], row % self.pitches[dim]);
+        }
+        offset
+    }
+}

@@ -1,7 +1,8 @@
-/* Classifies a photograph with a published ResNet, through MIOpen and rocBLAS alone.
+/* Classifies a photograph with a published ResNet, through MIOpen, rocBLAS and anyroc's prepared weights.
  *
  * Loading turns the weights into a list of steps, and does all the slow work once: it folds each
- * batch norm into its convolution and runs Find. A pass is then one fused call a convolution. */
+ * batch norm into its convolution, declares the filter constant and, on a GPU, runs Find. A pass is then
+ * one fused call a convolution. */
 #include <anyroc.h>
 #include <getopt.h>
 #include <hip/hip_runtime_api.h>
@@ -25,8 +26,8 @@ typedef struct {
     Tensor x, y, filter, bias, residual;
     miopenPoolingDescriptor_t pooling;
     miopenConvolutionDescriptor_t convolution;
-    miopenActivationDescriptor_t activation;
-    miopenConvFwdAlgorithm_t algorithm;
+    anyroc_weights_t weights;
+    anyroc_activation_t activation;
 } Step;
 
 typedef struct {
@@ -88,6 +89,7 @@ static void load_folded(Network *net, const char *conv, const char *norm, int in
     free(w), free(scale), free(shift), free(mean), free(variance);
 }
 
+/* Later calls of the same sizes get the kernel that wins here. */
 static void find_algorithm(Network *net, Step *step) {
     size_t size;
     int found;
@@ -98,11 +100,10 @@ static void find_algorithm(Network *net, Step *step) {
     CHECK(miopenFindConvolutionForwardAlgorithm(net->miopen, ARG(step->x), ARG(step->filter), step->convolution,
                                                 ARG(step->y), 1, &found, &best, net->workspace.data,
                                                 net->workspace.size, false));
-    step->algorithm = best.fwd_algo;
 }
 
 static Step *add_convolution(Network *net, Tensor x, const char *conv, const char *norm, int stride,
-                             miopenActivationMode_t activation) {
+                             anyroc_activation_t activation) {
     Tensor filter, bias;
     miopenConvolutionDescriptor_t convolution;
     Shape out;
@@ -115,15 +116,15 @@ static Step *add_convolution(Network *net, Tensor x, const char *conv, const cha
     step->filter = filter;
     step->bias = bias;
     step->convolution = convolution;
-    CHECK(miopenCreateActivationDescriptor(&step->activation));
-    CHECK(miopenSetActivationDescriptor(step->activation, activation, 0, 0, 0));
-    find_algorithm(net, step);
+    step->activation = activation;
+    CHECK(anyroc_create_weights(net->miopen, &step->weights, ARG(filter)));
+    if (strcmp(anyroc_backend(), "cpu") != 0) find_algorithm(net, step);
     return step;
 }
 
 /* The convolution `conv` of a block, with its batch norm `norm`. */
 static Step *add_part(Network *net, Tensor x, const char *block, const char *conv, const char *norm, int stride,
-                      miopenActivationMode_t activation) {
+                      anyroc_activation_t activation) {
     char conv_name[2 * NAME], norm_name[2 * NAME];
     snprintf(conv_name, sizeof conv_name, "%s.%s", block, conv);
     snprintf(norm_name, sizeof norm_name, "%s.%s", block, norm);
@@ -132,7 +133,7 @@ static Step *add_part(Network *net, Tensor x, const char *block, const char *con
 
 /* A residual block: 3x3, 3x3 in the small ResNets, and 1x1, 3x3, 1x1 from ResNet-50 up. */
 static Tensor add_block(Network *net, Tensor x, const char *block, int stride) {
-    const miopenActivationMode_t relu = miopenActivationRELU, none = miopenActivationPASTHRU;
+    const anyroc_activation_t relu = ANYROC_ACTIVATION_RELU, none = ANYROC_ACTIVATION_NONE;
     bool bottleneck = safetensors_has(&net->weights, block, "conv3.weight");
     Tensor y = add_part(net, x, block, "conv1", "bn1", bottleneck ? 1 : stride, relu)->y;
     if (bottleneck) y = add_part(net, y, block, "conv2", "bn2", stride, relu)->y;
@@ -153,7 +154,7 @@ static Tensor load_tensor(Network *net, const char *layer, const char *field, Sh
 
 /* The names in the file tell how many blocks each stage has, and of which kind. */
 static void build(Network *net, Tensor images) {
-    Tensor x = add_convolution(net, images, "conv1", "bn1", 2, miopenActivationRELU)->y;
+    Tensor x = add_convolution(net, images, "conv1", "bn1", 2, ANYROC_ACTIVATION_RELU)->y;
     x = add_pooling(net, x, miopenPoolingMax, 3, 2, 1);
     for (int stage = 1; stage <= STAGES; stage++) {
         for (int index = 0;; index++) {
@@ -180,12 +181,8 @@ static void run_step(const Network *net, const Step *step) {
             miopenPoolingForward(net->miopen, step->pooling, &ONE, ARG(step->x), &ZERO, ARG(step->y), false, NULL, 0));
         return;
     }
-    /* The call always takes a tensor to add, which a factor of zero switches off. */
-    bool adds = step->residual.data != NULL;
-    CHECK(miopenConvolutionBiasActivationForward(net->miopen, &ONE, ARG(step->x), ARG(step->filter), step->convolution,
-                                                 step->algorithm, net->workspace.data, net->workspace.size,
-                                                 adds ? &ONE : &ZERO, ARG(adds ? step->residual : step->y),
-                                                 ARG(step->bias), step->activation, ARG(step->y)));
+    CHECK(anyroc_convolution_prepared(net->miopen, step->convolution, ARG(step->x), step->weights, ARG(step->bias),
+                                      ARG(step->residual), step->activation, ARG(step->y)));
 }
 
 static void run(const Network *net) {

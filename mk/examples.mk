@@ -82,7 +82,7 @@ MEASURE_HOST_COST = $(DEVICE:%=ANYROC_BACKEND=%) $(HOST_COST)
 .PHONY: bench bench-host bench-find bench-choice
 
 bench: all $(HOST_COST)
-	scripts/python-with "torch numpy" -m benches $(LISTS) --lib $(LIBRARY) $(DEVICE:%=--device %) \
+	scripts/python-with "torch numpy$(if $(filter cuda,$(DEVICE)),, onnx onnxruntime openvino)" -m benches $(LISTS) --lib $(LIBRARY) $(DEVICE:%=--device %) \
 		--only '$(value ONLY)' $(TSV:%=--tsv %) $(SEED:%=--seed %) $(COUNT:%=--count %)
 	@echo
 	@$(MEASURE_HOST_COST)

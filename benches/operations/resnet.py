@@ -1,14 +1,17 @@
 """ResNet-50 inference end to end, with random weights.
 
-The library runs it as examples-c/classify.c does: batch norm folded into the filters, and one fused
-call a convolution. The peer is eager PyTorch in its faster layout, on the network as published
-(`dir=eager`) or on the same folded filters (`dir=folded`).
+The library runs it as examples-c/classify.c does: batch norm folded into the filters, which are prepared
+weights, and one fused call a convolution. The peer is eager PyTorch in its faster layout, on the network
+as published (`dir=eager`) or on the same folded filters (`dir=folded`). With `dir=engines` it is the
+faster of OpenVINO and ONNX Runtime.
 """
 
+import ctypes as C
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from itertools import cycle
+from typing import TypeVar
 
 import torch
 import torch.nn.functional as F
@@ -17,12 +20,14 @@ from torch import Tensor
 from benches.case import CONVOLUTION_TOLERANCE, Case
 from benches.library import Call, Library, in_turn
 from benches.operations.convolution import Found, Geometry
-from benches.operations.elementwise import IDENTITY, RELU
+from benches.operations.engines import Graph, with_onnx_runtime, with_openvino
 from benches.operations.pooling import Pool
 from benches.workload import Row
 
 STAGES = ((64, 3), (128, 4), (256, 6), (512, 3))  # width, blocks
 SIDE, CLASSES, EPSILON = 224, 1000, 1e-5
+
+Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
@@ -36,7 +41,7 @@ class Conv:
     relu: bool = True
 
 
-def network(x: Tensor, conv: Callable[..., Tensor], pool: Callable[[Pool, Tensor], Tensor]) -> Tensor:
+def network(x: Value, conv: Callable[..., Value], pool: Callable[[Pool, Value], Value]) -> Value:
     x = pool(Pool("max", 3, 2, 1), conv(Conv("stem", 64, 7, 2), x))
     for stage, (width, blocks) in enumerate(STAGES):
         for block in range(blocks):
@@ -102,9 +107,33 @@ def eager(weights: Weights, x: Tensor, channels_last: bool, fold: bool) -> Calla
     return torch.inference_mode()(lambda: network(images, conv, pool))
 
 
+def exported(weights: Weights, x: Tensor) -> bytes:
+    """As an ONNX model, with batch norm folded."""
+    graph, channels = Graph(), {"x": x.shape[1]}
+
+    def conv(layer: Conv, x: str, residual: str | None = None) -> str:
+        w, bias = weights.folded(layer, channels[x])
+        if layer.name == "classes":
+            return graph.add("Gemm", graph.add("Flatten", x), w.flatten(1), bias, transB=1)
+        y = graph.add("Conv", x, w, bias, strides=[layer.stride] * 2, pads=[layer.taps // 2] * 4)
+        y = y if residual is None else graph.add("Add", y, residual)
+        y = graph.add("Relu", y) if layer.relu else y
+        channels[y] = layer.channels
+        return y
+
+    def pool(window: Pool, x: str) -> str:
+        sizes = {"kernel_shape": window.window, "strides": window.stride, "pads": window.pad * 2}
+        y = graph.add("MaxPool", x, **sizes) if window.is_max else graph.add("GlobalAveragePool", x)
+        channels[y] = channels[x]
+        return y
+
+    return graph.model(x, network("x", conv, pool))
+
+
 def recorded(lib: Library, weights: Weights, row: Row, x: Tensor, logits: Tensor) -> Call:
-    """Runs Find for every layer, and gives the calls that then make one pass."""
+    """Prepares every layer, with Find on a GPU, and gives the calls that then make one pass."""
     calls: list[Call] = []
+    filters: list[Tensor] = []
     # Few buffers stay in cache. None of the tensors is larger than the stem's output.
     buffers = [x.new_empty(len(x) * 64 * (SIDE // 2) ** 2) for _ in range(4)]
     # The last three outputs hold all that is still needed, so the oldest buffer is always free.
@@ -122,8 +151,14 @@ def recorded(lib: Library, weights: Weights, row: Row, x: Tensor, logits: Tensor
         geometry = Geometry(layer.stride, layer.taps // 2)
         side = geometry.output_length(x.shape[2], layer.taps)
         y = logits if layer.name == "classes" else output(layer.channels, side)
-        found = Found(lib, "Forward", geometry, x, w, y)
-        calls.append(found.fused(bias, RELU if layer.relu else IDENTITY, residual))
+        if x.is_cuda:
+            Found(lib, "Forward", geometry, x, w, y)
+        prepared = C.c_void_p()
+        lib.call("create_weights", lib.miopen, C.byref(prepared), *lib.operands(w))
+        filters.append(w)
+        addends = *lib.operands(bias.view(1, -1, 1, 1)), *([None] * 2 if residual is None else lib.operands(residual))
+        operands = geometry.describe(lib), *lib.operands(x), prepared, *addends, int(layer.relu), *lib.operands(y)
+        calls.append(lib.bind("convolution_prepared", lib.miopen, *operands))
         return y
 
     def pool(window: Pool, x: Tensor) -> Tensor:
@@ -132,20 +167,30 @@ def recorded(lib: Library, weights: Weights, row: Row, x: Tensor, logits: Tensor
         return y
 
     network(x, conv, pool)
-    return in_turn(*calls)
+    # The last keeps the filters alive, since prepared weights borrow them.
+    return in_turn(*calls, lambda: filters)
 
 
 def resnet50(row: Row) -> Case:
     batch, weights = row.number("n"), Weights(row.device)
     x, logits = row.random(batch, 3, SIDE, SIDE), row.random(batch, CLASSES, 1, 1)
-    fold = {"eager": False, "folded": True}[row.direction]
+    if row.direction == "engines":
+        # The engines take NCHW images and convert them to layouts of their own.
+        images, model = x.contiguous(), exported(weights, x)
+        engines = with_openvino(model, images), with_onnx_runtime(model, images)
+        after_draw: list[Call] = [lambda: images.copy_(x)]
+        peers = [lambda: engines[0]().view_as(logits), engines[1]]
+    else:
+        fold, after_draw = {"eager": False, "folded": True}[row.direction], []
+        peers = [eager(weights, x, last, fold) for last in (row.channels_last, not row.channels_last)]
     return Case(
         inputs=[x],
         outputs=[logits],
         ours=lambda lib: recorded(lib, weights, row, x, logits),
-        peer=eager(weights, x, row.channels_last, fold),
+        peer=peers[0],
         exact=lambda: eager(weights, x.double(), channels_last=False, fold=False)(),
-        other_peers=[eager(weights, x, not row.channels_last, fold)],
+        other_peers=peers[1:],
+        after_draw=after_draw,
         flops=batch * 8.18e9,
         tolerance=CONVOLUTION_TOLERANCE,
     )

@@ -54,9 +54,9 @@ int main(void) {
         REFUSED(hipLaunchKernel(&stub, one, (dim3){0, 1, 1}, NULL, 0, NULL), hipErrorInvalidConfiguration, "block");
     } else if (strcmp(anyroc_backend(), "rocm")) {
         // A program that does not ask after its launch learns of the failure when it waits.
-        REFUSED(hipLaunchKernel(&stub, one, one, NULL, 0, NULL), hipErrorNoBinaryForGpu, "AMD");
+        REFUSED(hipLaunchKernel(&stub, one, one, NULL, 0, NULL), hipErrorNoBinaryForGpu, "anyroc's hipcc");
         REFUSED(hipDeviceSynchronize(), hipErrorNoBinaryForGpu, "\"kernel\" cannot run");
-        REFUSED(hipGetSymbolSize(&bytes, &variable), hipErrorNoBinaryForGpu, "AMD");
+        REFUSED(hipGetSymbolSize(&bytes, &variable), hipErrorNoBinaryForGpu, "anyroc's hipcc");
     }
     __hipUnregisterFatBinary(binary);
     REFUSED(hipLaunchKernel(&stub, one, one, NULL, 0, NULL), hipErrorInvalidDeviceFunction, "no fat binary");

@@ -27,7 +27,7 @@ static const char *const RUNTIME_RESULTS = "hipGraphMemFreeNodeGetParams.dev_ptr
 
 static const std::vector<std::pair<const char *, Word>> RUNTIME_VALUES = {
     {"hipGraph*Dependencies.numDependencies|hipUserObjectCreate.flags|hipMem*Access.count|hip*UserObject*.count|"
-     "hipStreamAttachMemAsync.flags", 1},
+     "hipStreamAttachMemAsync.flags|*.*WorkSize?", 1},
     {"hip*.numDependencies|hip*.offset|*.alignment|hip*.dev|*.srcDevice|hipStreamAttachMemAsync.length", 0},
     {"hipMemCreate.size|hipMemMap.size|hipMemUnmap.size|hipMemSetAccess.size|hipMemAddress*.size", Objects::MAPPED_BYTES},
     {"*.elementSizeBytes", 4},

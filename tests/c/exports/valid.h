@@ -270,6 +270,8 @@ inline const std::vector<std::pair<Export, std::vector<Recipe>>> &all_exports() 
 // Keeps `objects` true to what a successful call has made or destroyed. It gives the type of what was made, and that.
 inline std::pair<std::string, Word> track(const Export &function, const std::vector<Word> &arguments, Objects &objects) {
     if (matches(function.name, "*Destroy*|*destroy*|*Free*|*Unload|*_free") && !arguments.empty()) objects.forget(arguments[0]);
+    // No object ends a capture on the thread's own stream.
+    if (hipGraph_t graph; function.name == "hipStreamBeginCapture_spt" && !hipStreamEndCapture_spt(nullptr, &graph)) (void)hipGraphDestroy(graph);
     if (char *name; function.name == "hipblasLtGetArchName") memcpy(&name, (void *)arguments[0], sizeof name), free(name);
     if (!matches(function.name, "*Create*|*create*|miopenLoadSolution|hip*Malloc*|hipHostAlloc|*_alloc|*Instantiate*|*EndCapture*|hipModuleLoad*|"
                                 "hipMemAlloc*|hipGraphClone|hipMemRetain*"))

@@ -99,6 +99,12 @@ impl GpuGraph {
         locked(&self.root.state).scratch.push(Arc::new(Scratch { gpu: self.root.gpu, capture }));
     }
 
+    fn node_count(&self) -> Result<usize> {
+        let (gpu, api, graph) = self.parts()?;
+        // SAFETY: the graph is ours, and with a null list the call writes only a count.
+        gpu.get(|_, count| unsafe { (api.nodes)(graph, null_mut(), count) })
+    }
+
     fn scratch(&self) -> Vec<Arc<Scratch>> {
         locked(&self.root.state).scratch.clone()
     }
@@ -111,16 +117,14 @@ impl GpuGraph {
 impl Graph for GpuGraph {
     fn nodes(&self) -> Result<Vec<NodeId>> {
         let (gpu, api, graph) = self.parts()?;
-        // SAFETY: the graph is ours. The first call writes a count, and the second at most that many handles.
-        unsafe {
-            let mut count = gpu.get(|_, count| (api.nodes)(graph, null_mut(), count))?;
-            let mut nodes = vec![NodeId(0); count];
-            if count > 0 {
-                gpu.call(|_| (api.nodes)(graph, nodes.as_mut_ptr().cast(), &mut count))?;
-            }
-            nodes.truncate(count);
-            Ok(nodes)
+        let mut count = self.node_count()?;
+        let mut nodes = vec![NodeId(0); count];
+        if count > 0 {
+            // SAFETY: the graph is ours, and the call writes at most `count` handles.
+            gpu.call(|_| unsafe { (api.nodes)(graph, nodes.as_mut_ptr().cast(), &mut count) })?;
         }
+        nodes.truncate(count);
+        Ok(nodes)
     }
 
     fn edges(&self) -> Result<Vec<Edge>> {
@@ -201,13 +205,15 @@ impl Graph for GpuGraph {
         let (graph, flags) = (self.handle()?, if frees_on_launch { GRAPH_FREES_ON_LAUNCH } else { 0 });
         // SAFETY: the graph is ours, and the call writes one handle.
         let handle = self.root.gpu.get(|api, handle| unsafe { (api.graph_instantiate)(handle, graph, flags) })?;
-        Ok(Arc::new(Instance { root: Arc::clone(&self.root), handle, scratch: Mutex::new(self.scratch()) }))
+        let (node_count, scratch) = (self.node_count().ok(), Mutex::new(self.scratch()));
+        Ok(Arc::new(Instance { root: Arc::clone(&self.root), handle, node_count, scratch }))
     }
 }
 
 struct Instance {
     root: Arc<Root>,
     handle: Handle,
+    node_count: Option<usize>,
     scratch: Mutex<Vec<Arc<Scratch>>>,
 }
 
@@ -254,6 +260,10 @@ impl Executable for Instance {
     fn update(&self, graph: &dyn Graph) -> Result<Option<Mismatch>> {
         let ((gpu, api), graph, mut node, mut reason) = (self.parts()?, GpuGraph::of(graph)?, 0, 0);
         let handle = graph.handle()?;
+        // CUDA may call the first node that has no partner unsupported instead.
+        if self.node_count != Some(graph.node_count()?) {
+            return Ok(Some(Mismatch { reason: Difference::Topology, node: None }));
+        }
         // SAFETY: both are ours, and the call writes a handle and an int.
         match gpu.call(|_| unsafe { (api.update)(self.handle, handle, &mut node, &mut reason) }) {
             Ok(()) => *locked(&self.scratch) = graph.scratch(),

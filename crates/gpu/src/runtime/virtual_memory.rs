@@ -65,6 +65,8 @@ impl VirtualMemory for Gpu {
 
     fn reserve(&self, bytes: usize, alignment: usize, hint: usize) -> Result<usize> {
         let api = self.virtual_api()?;
+        // CUDA refuses a hint that it cannot follow.
+        let hint = if hint.is_multiple_of(self.granularity(false)?.max(alignment)) { hint } else { 0 };
         // SAFETY: the call writes one address.
         let start = self.get(|_, start| unsafe { (api.reserve)(start, bytes, alignment, hint, 0) })?;
         RESERVATIONS.write().unwrap_or_else(PoisonError::into_inner).push(start..start + bytes);

@@ -13,7 +13,7 @@
 #include "check.h"
 
 static_assert(HIP_VERSION >= 70200000 && ROCBLAS_VERSION_MAJOR == 5 && MIOPEN_VERSION_MAJOR == 3, "versions");
-static_assert(ROCM_VERSION_MAJOR == HIP_VERSION_MAJOR && ROCM_VERSION_MINOR == HIP_VERSION_MINOR, "one release");
+static_assert(ROCM_VERSION_MAJOR == 7 && ROCM_VERSION_MINOR == 2, "the release");
 
 template <class T> constexpr bool laid_out(size_t size, size_t alignment) {
     return sizeof(T) == size && alignof(T) == alignment && std::is_trivial<T>::value;

@@ -7,6 +7,7 @@
 # make check-manual runs the commands in the README and the manual, `make test` among them
 # make check-dropin tests the tarball, the jump libraries, the CMake packages and training under MPI
 # make check-emulator  runs the GPU solvers on an emulated GPU
+# make check-hipcc  tests hipcc and HIP kernels on every back end present, with a toolchain that it downloads
 # make check-valgrind  runs the C tests under Valgrind
 # make check-asan   runs them and the solver harness under AddressSanitizer, and check-tsan under ThreadSanitizer
 # make check-sanitizer runs every GPU kernel under compute-sanitizer, on an NVIDIA GPU
@@ -98,4 +99,4 @@ clean:
 	$(CARGO) clean
 	rm -rf dist
 
-include mk/examples.mk mk/conformance.mk mk/gpu.mk mk/checkers.mk mk/python.mk mk/lint.mk
+include mk/examples.mk mk/conformance.mk mk/gpu.mk mk/hipcc.mk mk/checkers.mk mk/python.mk mk/lint.mk

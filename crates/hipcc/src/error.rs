@@ -1,4 +1,4 @@
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::{fmt, io};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -25,6 +25,19 @@ impl Error {
     pub fn at(path: &Path) -> impl FnOnce(io::Error) -> Self {
         move |error| Self::Message(format!("{}: {error}", path.display()))
     }
+
+    /// Blames the user's own lines, where they lead into the headers in `folders`.
+    pub fn outside(mut self, folders: &[PathBuf]) -> Self {
+        if let Self::Unsupported(list) = &mut self {
+            let is_own = |location: &String| !folders.iter().any(|folder| Path::new(location).starts_with(folder));
+            for Unsupported { locations, .. } in list.iter_mut() {
+                locations.drain(..locations.iter().position(is_own).unwrap_or(0));
+            }
+            list.sort();
+            list.dedup_by(|a, b| (a.locations.first(), &a.reason) == (b.locations.first(), &b.reason));
+        }
+        self
+    }
 }
 
 impl fmt::Display for Error {
@@ -32,7 +45,10 @@ impl fmt::Display for Error {
         match self {
             Self::Message(message) => writeln!(f, "hipcc: error: {message}"),
             Self::Reported => Ok(()),
-            Self::Unsupported(list) => list.iter().try_for_each(|unsupported| write!(f, "{unsupported}")),
+            Self::Unsupported(list) => {
+                list.iter().try_for_each(|unsupported| write!(f, "{unsupported}"))?;
+                writeln!(f, "hipcc: note: ANYROC_HIPCC_TARGETS=rocm builds for AMD's GPUs alone")
+            }
         }
     }
 }

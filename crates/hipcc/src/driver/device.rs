@@ -89,24 +89,40 @@ impl Driver {
         let amd_code = |architecture: &str| {
             let mut clang = self.amd_pass(unit, architecture);
             clang.args(["-c", "--no-gpu-bundle-output"]).args(bitcode.is_some().then_some("-w"));
-            self.output_of(clang.arg(if is_relocatable { "-emit-llvm" } else { "-fno-gpu-rdc" }))
+            let code = self.output_of(clang.arg(if is_relocatable { "-emit-llvm" } else { "-fno-gpu-rdc" }))?;
+            if is_relocatable { self.with_statics_resolved(&code) } else { Ok(code) }
         };
         let retargeted = || match &bitcode {
             None => Ok(Default::default()),
-            Some(bitcode) if is_relocatable => Ok((Manifest::default(), vec![(portable(), bitcode.clone())])),
+            Some(bitcode) if is_relocatable => Ok((Manifest::default(), vec![(portable(), self.with_statics_resolved(bitcode)?)])),
             Some(bitcode) => match self.retarget(&[bitcode]) {
                 // Line tables cost time, so they are made only now.
                 Err(Error::Unsupported(_)) if !self.options.code.debug => {
-                    self.retarget(&[&self.front_end(unit, &["-gline-tables-only", "-w"])?])
+                    self.retarget(&[&self.front_end(unit, &["-gline-tables-only", "-fdebug-compilation-dir=.", "-w"])?])
                 }
                 result => result,
-            },
+            }
+            .map_err(|error| error.outside(&self.toolchain.header_folders())),
         };
         let (manifest, entries) = self.for_all_targets(amd_code, retargeted)?;
         if self.options.saves_temporaries {
             self.save_temporaries(unit, bitcode.as_deref(), &entries)?;
         }
         Ok(bundle(&manifest, &entries))
+    }
+
+    /// Clang adds a suffix to a static variable that the host names, but leaves the old name in the kernels that come
+    /// before the host's use of it.
+    fn with_statics_resolved(&self, bitcode: &[u8]) -> Result<Vec<u8>> {
+        self.toolchain.load_llvm()?;
+        let module = Context::new().parse(bitcode)?;
+        for variable in module.variables() {
+            let old = variable.name().split_once(".static.").and_then(|(name, _)| module.variable(name));
+            if let Some(old) = old.filter(|old| old.is_declaration() && old.type_of() == variable.type_of()) {
+                old.replace_uses(variable);
+            }
+        }
+        Ok(module.bitcode())
     }
 
     /// Makes AMD's code for each architecture beside the retargeted code.
@@ -137,6 +153,7 @@ impl Driver {
         if self.options.code.optimization == 0 {
             clang.args(["-O1", "-fno-strict-aliasing"]);
         }
+        clang.args((self.options.stage == Stage::Bundle).then_some("-fno-gpu-rdc"));
         clang.args(["-nogpulib", "-fno-builtin-printf", "-Xclang", "-disable-llvm-passes", "-emit-llvm", "-c"]);
         self.output_of(clang.arg("--no-gpu-bundle-output").args(extra))
     }

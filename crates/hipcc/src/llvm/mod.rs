@@ -19,7 +19,7 @@ mod value;
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::path::Path;
 use std::ptr::NonNull;
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock};
 
 pub use builder::Builder;
 pub use control::{Predicate, Update};
@@ -33,8 +33,10 @@ use crate::error::Result;
 
 static LIBRARY: OnceLock<libloading::Library> = OnceLock::new();
 
-/// Call it before anything else here, and before starting threads.
+/// Call it before anything else here.
 pub fn load(path: &Path) -> Result<()> {
+    static LOADING: Mutex<()> = Mutex::new(());
+    let _alone = LOADING.lock();
     if LIBRARY.get().is_some() {
         return Ok(());
     }

@@ -36,7 +36,24 @@ pub fn prepare(module: Module, machine: TargetMachine, manifest: &Manifest) -> R
     internalize(module, manifest);
     module.run_passes("globaldce", None)?;
     translate(module, machine);
+    module.functions().into_iter().filter(|&function| is_kernel(function)).for_each(cast_pointer_arguments);
     Ok(())
+}
+
+/// Clang stores a kernel's pointer to global memory, and loads it back as a generic one. LLVM would turn that into an
+/// integer and back, and so forget what the pointer may alias.
+fn cast_pointer_arguments(kernel: Value) {
+    let builder = kernel.context().builder();
+    for parameter in kernel.parameters().into_iter().filter(|parameter| parameter.type_of().is_pointer()) {
+        let is_spill = |store: &Value| {
+            let slot = || store.operand(1);
+            let is_generic = || slot().opcode() == Opcode::ALLOCA && slot().allocated_type() != parameter.type_of();
+            store.opcode() == Opcode::STORE && store.operand(0) == parameter && is_generic()
+        };
+        for store in parameter.users().into_iter().filter(is_spill) {
+            store.set_operand(0, builder.before(store).to_address_space(parameter, GENERIC));
+        }
+    }
 }
 
 /// The part of [`prepare`] that a library needs too. `llvm.amdgcn.a.b` becomes the plain function `__amdgcn_a_b`.

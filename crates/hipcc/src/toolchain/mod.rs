@@ -151,6 +151,10 @@ impl Toolchain {
         resources(&self.clang)
     }
 
+    pub fn header_folders(&self) -> Vec<PathBuf> {
+        self.includes.iter().cloned().chain([self.resources()]).collect()
+    }
+
     /// compiler-rt's helper functions, of which older versions of libgcc lack those for bf16.
     pub fn builtins(&self) -> Option<PathBuf> {
         Some(self.resources().join(format!("lib/linux/libclang_rt.builtins-{ARCH}.a"))).filter(|file| file.exists())

@@ -20,7 +20,7 @@
 #endif
 
 #ifndef hipLaunchKernelGGL
-#define hipLaunchKernelGGL(...) _Pragma("GCC error \"anyroc compiles kernels only at run time, through hipRTC\"")
+#define hipLaunchKernelGGL(...) _Pragma("GCC error \"kernels need anyroc's hipcc and its toolchain\"")
 #endif
 
 #endif

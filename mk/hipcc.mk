@@ -1,0 +1,57 @@
+# make hipcc-tests  builds tests/hipcc into a folder whose `run` script needs no compiler, for a machine with a GPU
+# make check-hipcc  runs that on every back end present, assembles its PTX, and tests the driver
+#
+# Both install the toolchain in TOOLCHAIN_DIR. For an AMD GPU, add HIP_TEST_FLAGS=--offload-arch=gfx90a or the like.
+
+TOOLCHAIN_DIR ?= .cache/toolchain
+PTXAS ?= .cache/ptxas-13.0/nvidia/cu13/bin/ptxas
+HIP_TEST_FLAGS ?=
+
+HIP_TESTS := $(abspath $(TARGET))/hip-tests
+HIP_WORK := $(abspath $(TARGET))/hip-work
+WITH_TOOLCHAIN := ANYROC_TOOLCHAIN=$(abspath $(TOOLCHAIN_DIR))
+HIPCC := $(WITH_TOOLCHAIN) $(abspath $(ROCM))/bin/hipcc -Wall -Werror $(HIP_TEST_FLAGS)
+# Those in a folder that is named after a back end run only there.
+HIP_PROGRAMS := $(patsubst tests/hipcc/%.hip,%,$(filter-out %/debugged.hip,$(wildcard tests/hipcc/*.hip tests/hipcc/cpu/*.hip)))
+HIP_NEEDS := tests/hipcc/check.h $(ROCM)/bin/hipcc | all toolchain
+
+.PHONY: hipcc-tests check-hipcc check-hipcc-programs check-hipcc-driver check-hipcc-debugging toolchain
+
+toolchain: dist/bin/anyroc
+	@$(WITH_TOOLCHAIN) $< toolchain install > /dev/null
+
+.cache/ptxas-13.0/nvidia/cu13/bin/ptxas:
+	python3 -m pip install --quiet --no-deps --target .cache/ptxas-13.0 'nvidia-cuda-nvcc==13.0.*'
+
+$(HIP_TESTS)/%: tests/hipcc/%.hip $(HIP_NEEDS)
+	@rm -rf $(HIP_WORK)/$* && mkdir -p $(@D) $(HIP_WORK)/$*
+	cd $(HIP_WORK)/$* && $(HIPCC) -save-temps $(abspath $<) -o $@
+
+$(HIP_TESTS)/rdc: $(wildcard tests/hipcc/rdc/*) $(HIP_NEEDS)
+	@mkdir -p $(@D) $(HIP_WORK)
+	$(HIPCC) -fgpu-rdc -c tests/hipcc/rdc/library.hip -o $(HIP_WORK)/library.o
+	$(AR) rcs $(HIP_WORK)/librdc.a $(HIP_WORK)/library.o
+	$(HIPCC) -fgpu-rdc tests/hipcc/rdc/main.hip -L$(HIP_WORK) -lrdc -o $@
+
+$(HIP_TESTS)/module: $(wildcard tests/hipcc/module/*) $(HIP_NEEDS)
+	@mkdir -p $(@D)
+	$(HIPCC) --genco tests/hipcc/module/kernels.hip -o $@.hipfb
+	$(HIPCC) tests/hipcc/module/main.cpp -o $@
+
+hipcc-tests: $(addprefix $(HIP_TESTS)/,$(HIP_PROGRAMS) rdc module) $(TARGET)/tests-c/probe
+	@install -D -t $(HIP_TESTS)/lib $(LIBRARY) $(ROCM)/lib/libamdhip64.so.7 $(TARGET)/tests-c/probe
+	@install tests/hipcc/run $(HIP_TESTS)
+
+check-hipcc: check-hipcc-programs check-hipcc-driver check-hipcc-debugging
+
+# No GPU is needed to see that NVIDIA's assembler takes the PTX.
+check-hipcc-programs: hipcc-tests | $(PTXAS)
+	$(WITH_TOOLCHAIN) ANYROC_CACHE_DIR=$(HIP_WORK)/cache $(HIP_TESTS)/run
+	@for file in $(HIP_WORK)/*/*.ptx; do $(PTXAS) -w -O0 -arch sm_90 $$file -o /dev/null || exit; done
+
+check-hipcc-driver: all toolchain
+	+@$(WITH_TOOLCHAIN) tests/hipcc/driver dist
+
+check-hipcc-debugging: all toolchain
+	@mkdir -p $(HIP_WORK)
+	$(WITH_TOOLCHAIN) tests/hipcc/cpu/debugging.sh $(ROCM)/bin/hipcc $(HIP_WORK)

@@ -118,7 +118,7 @@ $(ROCM)/include/%: include/anyroc/host/%
 $(ROCM)/bin/%: packaging/rocm/bin/%
 	$(copy)
 
-$(addprefix $(ROCM)/,$(COMPILERS)): | $(ROCM)/bin/hipcc
+$(addprefix $(ROCM)/,$(COMPILERS)): $(ROCM)/bin/hipcc
 	@mkdir -p $(@D) && ln -sf $(if $(findstring /llvm/,$@),../../bin/)hipcc $@
 
 $(ROCM)/lib/cmake/%: packaging/rocm/cmake/%

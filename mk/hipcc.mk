@@ -38,15 +38,32 @@ $(HIP_TESTS)/module: $(wildcard tests/hipcc/module/*) $(HIP_NEEDS)
 	$(HIPCC) --genco tests/hipcc/module/kernels.hip -o $@.hipfb
 	$(HIPCC) tests/hipcc/module/main.cpp -o $@
 
-hipcc-tests: $(addprefix $(HIP_TESTS)/,$(HIP_PROGRAMS) rdc module) $(TARGET)/tests-c/probe
+# The CPU takes other paths without optimisation, and for a module that it finishes at the first launch.
+$(HIP_TESTS)/cpu/%: export ANYROC_HIPCC_TARGETS := cpu
+
+$(HIP_TESTS)/cpu/%-O0: tests/hipcc/cpu/%.hip $(HIP_NEEDS)
+	@mkdir -p $(@D)
+	$(HIPCC) -O0 $< -o $@
+
+$(HIP_TESTS)/cpu/%-at-launch: tests/hipcc/%.hip $(HIP_NEEDS)
+	@mkdir -p $(@D)
+	ANYROC_HIPCC_CPU_FINISH=launch $(HIPCC) $< -o $@
+
+HIP_PROGRAMS += rdc module cpu/divergence-O0 cpu/waiting-O0 cpu/language-at-launch
+
+hipcc-tests: $(addprefix $(HIP_TESTS)/,$(HIP_PROGRAMS)) $(TARGET)/tests-c/probe
 	@install -D -t $(HIP_TESTS)/lib $(LIBRARY) $(ROCM)/lib/libamdhip64.so.7 $(TARGET)/tests-c/probe
+	@install -D -t $(HIP_TESTS)/lib/anyroc/rocm/bin $(ROCM)/bin/hipcc
 	@install tests/hipcc/run $(HIP_TESTS)
 
 check-hipcc: check-hipcc-programs check-hipcc-driver check-hipcc-debugging
 
 # No GPU is needed to see that NVIDIA's assembler takes the PTX.
-check-hipcc-programs: hipcc-tests | $(PTXAS)
-	$(WITH_TOOLCHAIN) ANYROC_CACHE_DIR=$(HIP_WORK)/cache $(HIP_TESTS)/run
+check-hipcc-programs: export ANYROC_CACHE_DIR := $(HIP_WORK)/cache
+check-hipcc-programs: hipcc-tests $(TARGET)/tests-c/hip_modules | $(PTXAS)
+	$(WITH_TOOLCHAIN) $(HIP_TESTS)/run
+	for level in sse2 avx2; do $(WITH_TOOLCHAIN) ANYROC_BACKEND=cpu ANYROC_CPU_LEVEL=$$level $(HIP_TESTS)/cpu/divergence || exit; done
+	$(WITH_TOOLCHAIN) ANYROC_BACKEND=cpu $(TARGET)/tests-c/hip_modules
 	@for file in $(HIP_WORK)/*/*.ptx; do $(PTXAS) -w -O0 -arch sm_90 $$file -o /dev/null || exit; done
 
 check-hipcc-driver: all toolchain

@@ -189,6 +189,7 @@ int main(int count, char**) {
     test_shared<14000>(1000);
     test_shared<300>(7500);
     EACH_THREAD(1024, churn(t, count + 2), churn(t, count + 2));
+    EACH_THREAD(1024, churn(t, counter - 3), churn(t, 3));
     EACH_THREAD(1, clocks_advance(), true);
     return failures != 0;
 }

@@ -29,8 +29,8 @@ void compare(const char* what, int line, double low, double high, double ulps, O
     }
 }
 
-#define CLOSE(T, low, high, ulps, on_device, on_host)                             \
-    compare<T>(                                                                   \
+#define CLOSE(T, low, high, ulps, on_device, on_host)                                    \
+    compare<T>(                                                                          \
         #on_device, __LINE__, low, high, ulps, [] __device__(T x) { return on_device; }, \
         [](long double x) { return on_host; })
 #define SAME(low, high, ulps, expression) CLOSE(T, low, high, ulps, expression, expression)
@@ -77,7 +77,9 @@ To rounded(From value, int mode) {
     return result;
 }
 
-__host__ __device__ long long noise(int t) { return t < 2 ? ~0ull >> 1 ^ -t : (t * 0x9e3779b97f4a7c15ull) >> t % 40 ^ -(t & 1); }
+__host__ __device__ long long noise(int t) {
+    return t < 2 ? ~0ull >> 1 ^ -t : (t * 0x9e3779b97f4a7c15ull) >> t % 40 ^ -(t & 1);
+}
 
 void test_conversions() {
     EACH_THREAD(256, __ll2float_rd(noise(t)) / 4, rounded<float>(noise(t), FE_DOWNWARD) / 4);
@@ -121,7 +123,11 @@ void test_integers() {
                 INT_MAX - std::max(9 - t, 0));
     EACH_THREAD(8, dot_in_assembly(__floats2half2_rn(t, 2), __floats2half2_rn(5, 3), 1), 5 * t + 7);
     EACH_THREAD(16, __builtin_amdgcn_perm(0x87060504, 0x03028100, t << 8 | 0x070c0001) >> 8,
-                0x870000 | (t == 1 ? 0x81 : t == 7 ? 0x87 : t < 8 ? t : t == 8 || t == 11 || t > 12 ? 255 : 0));
+                0x870000 | (t == 1                        ? 0x81
+                            : t == 7                      ? 0x87
+                            : t < 8                       ? t
+                            : t == 8 || t == 11 || t > 12 ? 255
+                                                          : 0));
     EACH_THREAD(8, __byte_perm(0x03020100, 0x07060504, t), t);
     EACH_THREAD(33, __clz(0xffffffffull >> t) + 100 * __popc(0xffffffffull >> t), t + 100 * (32 - t));
     EACH_THREAD(32, __brev(1u << t) + __ffs(1u << t), (1u << (31 - t)) + t + 1);
@@ -136,7 +142,12 @@ int main() {
     CLOSE(float, 0.5, 2.5, 16, __sinf(x), std::sin(x));
     CLOSE(float, 1, 9, 2, __fdividef(1, x), 1 / x);
     CLOSE(float, -2, 2, 8, normcdff(x), std::erfc(-x / std::sqrt(2.L)) / 2);
-    CLOSE(double, -1, 1, 4, ({ double s, c; sincos(x, &s, &c); 3 * c + s; }), 3 * std::cos(x) + std::sin(x));
+    CLOSE(double, -1, 1, 4, ({
+              double s, c;
+              sincos(x, &s, &c);
+              3 * c + s;
+          }),
+          3 * std::cos(x) + std::sin(x));
     // Denormals are kept.
     CLOSE(float, 1, 9, 0, x * 0x1p-70f * 0x1p-70f * 0x1p100f, x * 0x1p-40L);
     test_conversions();

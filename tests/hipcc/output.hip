@@ -26,8 +26,8 @@ std::string captured(int descriptor, Work work) {
 __global__ void print_formats(int number) {
     char local[] = "stack";
     printf("plain 100%%\n");
-    printf("%d %5.2f %c %s %s %lld %hd %#x %e %zu\n", number, 2.5f, 'x', "literal", local, 1ll << 40, short(-3), 255u, 1e100,
-           sizeof(int));
+    printf("%d %5.2f %c %s %s %lld %hd %#x %e %zu\n", number, 2.5f, 'x', "literal", local, 1ll << 40, short(-3), 255u,
+           1e100, sizeof(int));
 }
 
 __global__ void print_lines() { printf("thread %03d\n", int(blockIdx.x * blockDim.x + threadIdx.x)); }
@@ -39,7 +39,8 @@ int main() {
         print_formats<<<1, 1>>>(-7);
         OK(hipDeviceSynchronize());
     });
-    if (!CHECK(text == "plain 100%\n-7  2.50 x literal stack 1099511627776 -3 0xff 1.000000e+100 4\n")) puts(text.c_str());
+    if (!CHECK(text == "plain 100%\n-7  2.50 x literal stack 1099511627776 -3 0xff 1.000000e+100 4\n"))
+        fputs(text.c_str(), stderr);
 
     text = captured(STDOUT_FILENO, [] {
         print_lines<<<3, 50>>>();

@@ -18,6 +18,8 @@ pub struct Kernel {
     pub name: String,
     /// Its name in the PTX, where that differs.
     pub ptx_name: Option<String>,
+    /// The name of its copy with few enough registers for the largest block, where its part cannot be loaded twice.
+    pub ptx_lean_name: Option<String>,
     /// The part of the PTX that holds it.
     pub ptx_part: u32,
     pub parameters: Vec<Parameter>,

@@ -7,6 +7,7 @@ fn sample() -> (Manifest, Vec<(Target, &'static [u8])>) {
     let kernel = Kernel {
         name: "_Z5scalePff.intern.1".to_owned(),
         ptx_name: Some("_Z5scalePff_intern_1".to_owned()),
+        ptx_lean_name: None,
         ptx_part: 1,
         parameters: vec![Parameter { offset: 0, bytes: 8 }, Parameter { offset: 8, bytes: 4 }],
         max_threads: Some(256),

@@ -21,7 +21,8 @@ int main(int, char** arguments) {
         int* values;
     } packed{10, values.data};
     bytes = sizeof packed;
-    void* extra[] = {HIP_LAUNCH_PARAM_BUFFER_POINTER, &packed, HIP_LAUNCH_PARAM_BUFFER_SIZE, &bytes, HIP_LAUNCH_PARAM_END};
+    void* extra[] = {HIP_LAUNCH_PARAM_BUFFER_POINTER, &packed, HIP_LAUNCH_PARAM_BUFFER_SIZE, &bytes,
+                     HIP_LAUNCH_PARAM_END};
     OK(hipModuleLaunchKernel(scale, 1, 1, 1, 3, 1, 1, 0, nullptr, nullptr, extra));
     CHECK(values.read() == std::vector{17, 27, 37});
     OK(hipModuleUnload(module));

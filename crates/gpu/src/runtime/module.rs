@@ -137,8 +137,12 @@ impl LoadedModule {
         found.map_err(|error| explain_not_found(error, name))
     }
 
-    /// A kernel's handle in the copy of its part that fits the largest block.
+    /// The handle of a kernel's copy that fits the largest block.
     pub(super) fn lean_handle(&self, (index, name): &(usize, CString)) -> Result<Handle> {
+        // A second copy of part 0 would have variables of its own, so it brings its lean kernels with it.
+        if *index == 0 {
+            return self.handle_in(self.part(0)?, name);
+        }
         let Part { ptx, lean, .. } = &self.parts[*index];
         self.handle_in(*lean.get_or_try_init(|| self.gpu.load_ptx(ptx, Some(REGISTERS_OF_LARGEST_BLOCK)))?, name)
     }
@@ -153,13 +157,12 @@ impl Module for LoadedModule {
         let kernel = manifest.kernel(&name.to_string_lossy()).ok_or_else(|| not_found(name))?;
         let (index, name) = (kernel.ptx_part as usize, symbol(name, kernel.ptx_name.as_ref()));
         let handle = self.handle_in(self.part(index)?, &name)?;
-        // A second copy of a part would have variables of its own.
-        let can_be_lean = kernel.max_threads.is_none() && (index > 0 || manifest.variables.is_empty());
+        let can_be_lean = kernel.max_threads.is_none() && (index > 0 || kernel.ptx_lean_name.is_some());
         let places = kernel.parameters.iter().map(|it| it.offset as usize..it.offset as usize + it.bytes as usize);
         let description = Description {
             parameters: Some(places.collect()),
             moved_shared_bytes: kernel.ptx_shared_bytes,
-            lean_source: can_be_lean.then_some((index, name)),
+            lean_source: can_be_lean.then(|| (index, symbol(&name, kernel.ptx_lean_name.as_ref()))),
         };
         LoadedFunction::load(self, handle, description)
     }

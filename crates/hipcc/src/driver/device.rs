@@ -94,7 +94,9 @@ impl Driver {
         };
         let retargeted = || match &bitcode {
             None => Ok(Default::default()),
-            Some(bitcode) if is_relocatable => Ok((Manifest::default(), vec![(portable(), self.with_statics_resolved(bitcode)?)])),
+            Some(bitcode) if is_relocatable => {
+                Ok((Manifest::default(), vec![(portable(), self.with_statics_resolved(bitcode)?)]))
+            }
             Some(bitcode) => match self.retarget(&[bitcode]) {
                 // Line tables cost time, so they are made only now.
                 Err(Error::Unsupported(_)) if !self.options.code.debug => {

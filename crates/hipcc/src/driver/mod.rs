@@ -162,7 +162,7 @@ impl Driver {
     fn hip_pass(&self, unit: &Unit, side: Side, architecture: &str) -> Command {
         let mut clang = self.clang_with_headers(true);
         clang.arg(if side == Side::Host { "--cuda-host-only" } else { "--cuda-device-only" });
-        clang.args([&format!("--offload-arch={architecture}"), "-Xclang", &format!("-cuid={}", unit.id)]);
+        clang.args([&format!("--offload-arch={architecture}"), &format!("-cuid={}", unit.id)]);
         clang.args(["-x", "hip"]).arg(&unit.source);
         clang
     }

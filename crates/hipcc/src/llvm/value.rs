@@ -14,6 +14,7 @@ enumeration!(ValueKind {
     ALIAS = 6,
     VARIABLE = 8,
     EXPRESSION = 10,
+    DATA_ARRAY = 16,
     INTEGER = 18,
     INLINE_ASSEMBLY = 23,
     INSTRUCTION = 24,
@@ -50,6 +51,8 @@ bind! { impl Value {
     pub fn alignment = LLVMGetAlignment(self) -> u32;
     pub fn set_alignment = LLVMSetAlignment(self, bytes: u32);
     fn integer_raw = LLVMConstIntGetZExtValue(self) -> u64;
+    fn is_string = LLVMIsConstantString(self) -> bool;
+    fn string_raw = LLVMGetAsString(self, length: *mut usize) -> *const c_char;
     fn first_use = LLVMGetFirstUse(self) -> Option<Use>;
     fn name_raw = LLVMGetValueName2(self, length: *mut usize) -> *const c_char;
     fn set_name_raw = LLVMSetValueName2(self, name: *const u8, length: usize);
@@ -117,6 +120,12 @@ impl Value {
 
     pub fn as_integer(self) -> Option<u64> {
         (self.kind() == ValueKind::INTEGER).then(|| self.integer_raw())
+    }
+
+    /// Of an array of bytes that is valid UTF-8.
+    pub fn as_string(self) -> Option<String> {
+        let is_string = self.kind() == ValueKind::DATA_ARRAY && self.is_string();
+        is_string.then(|| counted(|length| self.string_raw(length))).filter(|text| !text.contains('\u{fffd}'))
     }
 
     pub fn address_space(self) -> u32 {

@@ -6,6 +6,9 @@ use crate::llvm::{FUNCTION, Module, Opcode, Value};
 use crate::retarget::address_space::{GENERIC, relocate};
 use crate::retarget::manifest::{bounds, by_reference};
 
+/// The attribute that bounds a block's size.
+pub const MAX_THREADS: &str = "nvvm.maxntid";
+
 const PTX_KERNEL: u32 = 71;
 /// What an SM holds at most.
 const MAX_THREADS_PER_SM: u32 = 2048;
@@ -18,13 +21,13 @@ pub fn convert_all(module: Module, manifest: &Manifest) {
     }
 }
 
-/// A kernel without bounds may use all the registers that it likes. The runtime compiles it again if a launch has too
-/// many threads for that.
+/// A kernel without bounds may use all the registers that it likes. See `parts` for a launch that has too many
+/// threads for that.
 fn set_launch_bounds(function: Value, kernel: &Kernel) {
     // HIP reads the second bound as waves, but on NVIDIA's GPUs AMD's own headers pass it on as blocks.
     let blocks = bounds(function, "amdgpu-waves-per-eu").first().copied();
     if let Some(threads) = kernel.max_threads.or(blocks.map(|_| 1024)) {
-        function.set_setting("nvvm.maxntid", &threads.to_string());
+        function.set_setting(MAX_THREADS, &threads.to_string());
         if let Some(blocks) = blocks.filter(|blocks| (1..=MAX_THREADS_PER_SM / threads.max(1)).contains(blocks)) {
             function.set_setting("nvvm.minctasm", &blocks.to_string());
         }

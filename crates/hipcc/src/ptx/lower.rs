@@ -1,7 +1,6 @@
 //! The instructions and intrinsics that PTX lacks: ordered atomics, `printf`, and most of math.
 
 use crate::llvm::{Builder, Module, Opcode, Ordering, Scope, Type, TypeKind, Value};
-use crate::retarget::address_space::GENERIC;
 
 const SCOPES: [Scope; 5] = [Scope::Thread, Scope::Wave, Scope::Block, Scope::Device, Scope::System];
 
@@ -40,7 +39,7 @@ pub fn instructions(module: Module) {
             }
             Opcode::FREM => call_libdevice(builder, instruction, "fmod", &instruction.operands()),
             Opcode::CALL => match instruction.callee().map(|callee| (callee.name(), callee.is_declaration())) {
-                Some((name, true)) if name == "printf" => print(builder, instruction),
+                Some((name, true)) if name == "printf" => super::printf::lower(builder, instruction),
                 Some((name, _)) => {
                     let intrinsic = name.strip_prefix("llvm.").and_then(|name| name.split('.').next());
                     if let Some(name) = intrinsic.filter(|name| MATH.contains(name)) {
@@ -81,24 +80,6 @@ fn relax(builder: Builder, atomic: Value) {
         Scope::System => "",
     };
     atomic.set_sync_scope(module.context().sync_scope(name));
-}
-
-/// The driver's `vprintf` takes the arguments in a struct.
-fn print(builder: Builder, call: Value) {
-    let (context, arguments) = (call.context(), call.arguments());
-    let (pointer, int) = (context.pointer(GENERIC), context.int(32));
-    let Some((&format, values)) = arguments.split_first() else { return };
-    let layout = context.structure(&values.iter().map(|value| value.type_of()).collect::<Vec<_>>());
-    let mut packed = pointer.zero();
-    if !values.is_empty() {
-        packed = builder.before(call.function().first_instruction().unwrap_or(call)).alloca(layout, None);
-        packed.set_alignment(16);
-    }
-    builder.before(call);
-    for (field, &value) in (0..).zip(values) {
-        builder.store(value, builder.element_pointer(layout, packed, &[int.zero(), int.constant(field)], 0));
-    }
-    call.replace(builder.call(builder.module().declare("vprintf", int.function(&[pointer; 2])), &[format, packed]));
 }
 
 /// Lane by lane, and in float where the type is narrower.

@@ -6,6 +6,7 @@
 mod kernel;
 mod lower;
 mod parts;
+mod printf;
 mod variables;
 
 use std::fs;

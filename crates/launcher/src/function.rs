@@ -2,12 +2,12 @@
 #![allow(unsafe_code)]
 
 use std::ops::Range;
-use std::sync::{Arc, LazyLock, OnceLock};
+use std::sync::{Arc, LazyLock, Once, OnceLock};
 
 use anyroc_core::device::{self, Arguments, ModuleLaunch, Properties};
 use anyroc_core::error::{Error, Result};
 use anyroc_core::solver::Stream;
-use anyroc_core::{ensure, error};
+use anyroc_core::{ensure, error, log};
 use anyroc_fatbin::Kernel;
 use anyroc_fatbin::cpu::MAX_THREADS;
 
@@ -88,6 +88,14 @@ fn failure(fault: Fault, kernel: &str) -> Error {
     }
 }
 
+/// Few programs check a launch, so one that lacks its code also fails the next synchronisation, and says why.
+fn fail_later(cause: &Error, stream: Stream) {
+    static SAID: Once = Once::new();
+    SAID.call_once(|| log::warn(cause));
+    let fault = error!(Hip(LAUNCH_FAILURE), "{cause}");
+    let _ = anyroc_cpu::device().submit(stream, Box::new(move |_| Err(fault.clone())));
+}
+
 impl device::Function for Function {
     fn attribute(&self, number: i32) -> Result<i32> {
         Ok(match number {
@@ -128,7 +136,9 @@ impl device::Function for Function {
         // SAFETY: the caller vouches for the arguments.
         let (arguments, loaded) = (unsafe { self.pack(launch.arguments)? }, Arc::clone(&self.0));
         if loaded.code.get().is_none() {
-            let _ = loaded.code.set(loaded.module.code(&loaded.kernel.name)?);
+            let _ = loaded
+                .code
+                .set(loaded.module.code(&loaded.kernel.name).inspect_err(|cause| fail_later(cause, stream))?);
         }
         let ModuleLaunch { grid, is_cooperative, shared_bytes, .. } = launch;
         let (shape, dynamic_shared_bytes) = (Shape::new(launch.block), shared_bytes as usize);

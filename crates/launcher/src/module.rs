@@ -38,7 +38,8 @@ impl Modules for Loader {
 
     unsafe fn load(&'static self, image: usize) -> Result<Arc<dyn device::Module>> {
         let lacks_code = || {
-            let remedy = "build it with anyroc's hipcc, with the CPU among its targets";
+            let remedy =
+                "code for AMD GPUs cannot move, so build it with anyroc's hipcc, with the CPU among its targets";
             error!(Hip(NO_BINARY_FOR_GPU), "the module has no code for this CPU; {remedy}")
         };
         // SAFETY: the caller vouches for the image. Each byte is read only once those before it say that it exists.

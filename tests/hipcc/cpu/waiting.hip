@@ -25,6 +25,16 @@ __device__ int scan_without_volatile(int t, int one) {
     return values[32 + t];
 }
 
+// So does a permutation in place.
+__device__ int reversed_in_place(int t) {
+    __shared__ int3 values[32];
+    values[t] = {t, 2 * t, 3 * t};
+    __syncthreads();
+    values[31 - t] = values[t];
+    __syncthreads();
+    return values[t].x + values[t].z;
+}
+
 // The flag is cleared with no barrier after its last reading.
 __device__ int rounds_until_quiet(int t) {
     __shared__ bool has_changed;
@@ -148,6 +158,7 @@ int main(int count, char**) {
     int one = count, zero = count - 1;
     EACH_THREAD(64, sum_by_volatile(t), 63 * 32);
     EACH_THREAD(32, scan_without_volatile(t, one), t + 1);
+    EACH_THREAD(32, reversed_in_place(t), 4 * (31 - t));
     EACH_THREAD(96, rounds_until_quiet(t), 4);
     EACH_THREAD(128, passed_backwards(t), t / 32);
     EACH_THREAD(64, producer_and_consumer(t), t < 32 ? 6 * (t + 32) : 0);

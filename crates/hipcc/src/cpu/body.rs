@@ -2,7 +2,7 @@
 //!
 //! It starts as a call of the kernel. Each region later inlines it with a constant `region`, which leaves only its own code.
 
-use anyroc_fatbin::cpu::{EXIT, MAX_THREADS};
+use anyroc_fatbin::cpu::{EXIT, MAX_THREADS, WAVE};
 use anyroc_fatbin::{Kernel, Parameter};
 
 use crate::llvm::{Builder, FUNCTION, Linkage, Opcode, Type, Value};
@@ -22,6 +22,8 @@ pub struct Body {
     pub uniforms: Value,
     /// `threadIdx`, and the rank as an `i64`.
     pub thread: [Value; 4],
+    /// `threadIdx.x` rounded down to a whole wave. Where it is used, no run has two of them.
+    pub wave_x: Value,
     pub region: Value,
     /// The first and the last region whose waits are skipped, or 0 for both.
     pub skipped: [Value; 2],
@@ -35,12 +37,14 @@ impl Body {
     /// It returns the next region.
     pub fn signature(context: crate::llvm::Context) -> Type {
         let (pointer, int, short) = (context.pointer(0), context.int(32), context.int(16));
-        short.function(&[pointer, pointer, pointer, pointer, int, int, int, context.int(64), short, short, short])
+        short.function(&[pointer, pointer, pointer, pointer, int, int, int, context.int(64), int, short, short, short])
     }
 
     pub fn of(function: Value) -> Option<Self> {
         let all = function.name().starts_with(PREFIX).then(|| function.parameters())?;
-        let [block, arguments, frame, uniforms, x, y, z, rank, region, first, last] = all[..] else { return None };
+        let [block, arguments, frame, uniforms, x, y, z, rank, wave_x, region, first, last] = all[..] else {
+            return None;
+        };
         Some(Self {
             function,
             block,
@@ -48,6 +52,7 @@ impl Body {
             frame,
             uniforms,
             thread: [x, y, z, rank],
+            wave_x,
             region,
             skipped: [first, last],
         })
@@ -100,6 +105,31 @@ impl Body {
     /// The parameters that differ between the threads of a run.
     pub fn varying_along_x(&self) -> [Value; 2] {
         [self.thread[0], self.thread[3]]
+    }
+
+    /// Those that differ within a block.
+    pub fn varying(&self) -> Vec<Value> {
+        self.thread.into_iter().chain([self.wave_x]).collect()
+    }
+
+    /// Makes `threadIdx.x / 32` uniform and `threadIdx.x % 32` consecutive, for kernels that give each wave its own task.
+    pub fn separate_lanes(&self, builder: Builder) {
+        let ([x, ..], lanes) = (self.thread, WAVE as u64 - 1);
+        for user in x.users().into_iter().filter(|user| user.operand_count() == 2 && user.operand(0) == x) {
+            match (user.opcode(), user.operand(1).as_integer()) {
+                (Opcode::SHIFT_RIGHT, Some(bits)) if bits >= WAVE.ilog2().into() => user.set_operand(0, self.wave_x),
+                (Opcode::AND, Some(mask)) if mask & lanes == 0 => user.set_operand(0, self.wave_x),
+                (Opcode::AND, Some(mask)) if mask & lanes == lanes => {
+                    let dropped =
+                        builder.before(user).binary(Opcode::AND, self.wave_x, x.type_of().constant(!mask & 1023));
+                    let lane = builder.binary(Opcode::SUBTRACT, x, dropped);
+                    lane.set_no_unsigned_wrap(true);
+                    lane.set_no_signed_wrap(true);
+                    user.replace(lane);
+                }
+                _ => {}
+            }
+        }
     }
 
     pub fn locals(&self) -> Vec<Value> {

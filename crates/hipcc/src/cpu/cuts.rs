@@ -7,6 +7,8 @@ use std::ops::Range;
 
 use anyroc_fatbin::cpu::Wait;
 
+use super::body::Body;
+use super::cost::{Mix, is_vectorisable, stride};
 use super::flow::Flow;
 use super::primitives::*;
 use super::uniformity::Uniformity;
@@ -14,10 +16,9 @@ use crate::llvm::{Builder, Opcode, Predicate, TypeKind, Value};
 
 /// Code that follows several regions is copied into each, unless it has more instructions than this.
 const MAX_COPIED: usize = 48;
-/// A gather costs about as much as this many other instructions.
-const GATHER_COST: usize = 10;
-/// How far an address is followed back to the thread's index.
-const MAX_DEPTH: u32 = 12;
+/// A cut loop with at most this many instructions does several iterations a region, to spread the launcher's cost.
+const MAX_UNROLLED: usize = 16;
+const UNROLL: u64 = 8;
 
 /// Rewrites each induction variable that has a varying start and a uniform step as the start plus a uniform counter.
 /// Addresses that depend on it are then still known to be consecutive after a wait.
@@ -60,81 +61,107 @@ fn has_waits(flow: &Flow, blocks: &Range<usize>) -> bool {
     flow.instructions(blocks.clone()).any(|value| wait_of(value).is_some())
 }
 
-fn is_vectorisable(instruction: Value) -> bool {
-    let is_plain = |access: &Access| !access.is_atomic && !access.is_volatile;
-    !matches!(instruction.type_of().kind(), TypeKind::VECTOR | TypeKind::ARRAY)
-        && accesses(instruction).iter().all(is_plain)
-        && (instruction.opcode() != Opcode::CALL || is_pure_call(instruction) || is_hint(instruction))
-}
-
-/// Whether neighbouring threads have nearby values.
-fn is_coalesced(value: Value, uniformity: &Uniformity, depth: u32) -> bool {
-    if !is_instruction(value) {
-        return true;
-    }
-    let varying = Vec::from_iter(value.operands().into_iter().filter(|&operand| !uniformity.is_uniform(operand)));
-    let is_at_most = |limit| value.operand(1).as_integer().is_some_and(|factor| factor <= limit);
-    let keeps_distance = match value.opcode() {
-        Opcode::ELEMENT_POINTER | Opcode::ADD | Opcode::SUBTRACT | Opcode::OR | Opcode::AND => true,
-        Opcode::TRUNCATE | Opcode::ZERO_EXTEND | Opcode::SIGN_EXTEND => true,
-        Opcode::SHIFT_LEFT => is_at_most(2),
-        Opcode::MULTIPLY => is_at_most(4),
-        _ => false,
-    };
-    keeps_distance && depth > 0 && matches!(varying[..], [only] if is_coalesced(only, uniformity, depth - 1))
-}
-
 /// Whether the loop is likely to be faster with all threads in step.
 fn pays(flow: &Flow, uniformity: &Uniformity, blocks: &Range<usize>) -> bool {
-    let instructions = Vec::from_iter(flow.instructions(blocks.clone()).filter(|&value| !uniformity.is_uniform(value)));
-    let pointers = instructions.iter().flat_map(|&instruction| accesses(instruction)).map(|access| access.pointer);
-    let (coalesced, scattered): (Vec<_>, Vec<_>) = pointers
-        .filter(|&pointer| !uniformity.is_uniform(pointer))
-        .partition(|&pointer| is_coalesced(pointer, uniformity, MAX_DEPTH));
+    let mix = Mix::of(flow.instructions(blocks.clone()), uniformity);
     // Threads that leave in no order break the others' runs into pieces.
-    let stays_whole = !uniformity.divergent_loops.contains(&blocks.start) || !coalesced.is_empty();
-    stays_whole && scattered.len() <= coalesced.len() + instructions.len() / GATHER_COST
+    (!uniformity.divergent_loops.contains(&blocks.start) || mix.coalesced > 0) && mix.suits_lockstep()
 }
 
-/// Gives the new waits, each at the top of an innermost loop.
-pub fn cut_loops(builder: Builder, flow: &Flow, uniformity: &Uniformity) -> Vec<Value> {
+fn loops_to_cut<'a>(flow: &'a Flow, uniformity: &Uniformity) -> Vec<&'a Range<usize>> {
     let may_step = |blocks: &Range<usize>| {
         !uniformity.divergent_loops.contains(&blocks.start) || has_waits(flow, blocks) || pays(flow, uniformity, blocks)
     };
     let is_chosen = |&blocks: &&Range<usize>| {
-        !flow.loops.iter().any(|inner| inner != blocks && blocks.contains(&inner.start))
+        flow.is_innermost(blocks)
             && flow.instructions(blocks.clone()).all(is_vectorisable)
             && pays(flow, uniformity, blocks)
             && flow.loops_around(blocks.start).all(may_step)
     };
-    let chosen = Vec::from_iter(flow.loops.iter().filter(is_chosen));
-    chosen
-        .into_iter()
-        .map(|blocks| add_wait(builder, flow.blocks[blocks.start].first_after_phis(), Wait::Join))
-        .collect()
+    flow.loops.iter().filter(is_chosen).collect()
 }
 
-/// Gives new waits before code that few threads run, so that the others' vectors need not go through it.
-pub fn cut_rare_branches(builder: Builder, flow: &Flow, uniformity: &Uniformity) -> Vec<Value> {
-    let is_rare = |&block: &usize| {
+/// Asks LLVM's unroller for the loops that index a small local array, which can then live in registers, as it does on a
+/// GPU. Gives whether there are any.
+pub fn choose_full_unrolling(body: Body) -> bool {
+    const MAX_ARRAY_BYTES: u64 = 128;
+    const MAX_INSTRUCTIONS: usize = 150;
+    let (flow, layout) = (Flow::of(body.function), body.function.module().data_layout());
+    let is_small =
+        |object: Value| object.opcode() == Opcode::ALLOCA && layout.size(object.allocated_type()) <= MAX_ARRAY_BYTES;
+    let is_chosen = |&blocks: &&Range<usize>| {
+        let instructions = Vec::from_iter(flow.instructions(blocks.clone()));
+        let mut pointers =
+            instructions.iter().flat_map(|&instruction| accesses(instruction)).map(|access| access.pointer);
+        let is_indexed = |pointer: Value| is_instruction(pointer) && blocks.contains(&flow.number(pointer.block()));
+        flow.is_innermost(blocks)
+            && instructions.len() <= MAX_INSTRUCTIONS
+            && pointers.any(|pointer| is_indexed(pointer) && objects_of(pointer).into_iter().all(is_small))
+    };
+    flow.loops.iter().filter(is_chosen).map(|blocks| describe(&flow, blocks, ("llvm.loop.unroll.full", None))).count()
+        > 0
+}
+
+fn describe(flow: &Flow, blocks: &Range<usize>, property: (&str, Option<Value>)) {
+    let latch = flow.blocks[blocks.end - 1].end();
+    latch.set_metadata(latch.context().metadata_kind("llvm.loop"), Some(latch.context().loop_properties(&[property])));
+}
+
+/// Asks LLVM's unroller for the short loops that will be cut, and for no others. Gives whether there are any.
+pub fn choose_unrolling(flow: &Flow, uniformity: &Uniformity) -> bool {
+    let mut chosen = loops_to_cut(flow, uniformity);
+    chosen.retain(|blocks| {
+        let is_short = Mix::of(flow.instructions((*blocks).clone()), uniformity).instructions <= MAX_UNROLLED;
+        is_short && blocks.len() == 1 && !uniformity.divergent_loops.contains(&blocks.start)
+    });
+    for blocks in &flow.loops {
+        let context = flow.blocks[0].function().context();
+        let property = match chosen.contains(&blocks) {
+            true => ("llvm.loop.unroll.count", Some(context.int(32).constant(UNROLL))),
+            false => ("llvm.loop.unroll.disable", None),
+        };
+        describe(flow, blocks, property);
+    }
+    !chosen.is_empty()
+}
+
+/// Gives the new waits, each at the top of an innermost loop.
+pub fn cut_loops(builder: Builder, flow: &Flow, uniformity: &Uniformity) -> Vec<Value> {
+    let tops = loops_to_cut(flow, uniformity).into_iter().map(|blocks| flow.blocks[blocks.start].first_after_phis());
+    tops.map(|top| add_wait(builder, top, Wait::Join)).collect()
+}
+
+/// Gives new waits before code that few threads run, so that the others' vectors need not go through it. The same is
+/// done after a bounds check if uniform loads or divisions follow, which under a mask each lane would repeat.
+pub fn cut_branches(builder: Builder, body: Body, flow: &Flow, uniformity: &Uniformity) -> Vec<Value> {
+    let is_chosen = |&block: &usize| {
         let [from] = flow.predecessors[block][..] else { return false };
         let branch = flow.blocks[from].end();
         if flow.successors[from].len() < 2 || !flow.loops_around(from).all(|blocks| has_waits(flow, blocks)) {
             return false;
         }
         let (condition, is_taken) = (branch.operand(0), flow.successors[from][0] == block);
-        let picks_one = condition.opcode() == Opcode::COMPARE
-            && condition.predicate() == if is_taken { Predicate::EQUAL } else { Predicate::NOT_EQUAL }
+        let is_on_index = condition.opcode() == Opcode::COMPARE
             && !uniformity.is_uniform(condition)
-            && is_coalesced(condition.operand(0), uniformity, MAX_DEPTH)
+            && stride(condition.operand(0), uniformity).is_some()
             && uniformity.is_uniform(condition.operand(1));
-        let mut before_wait =
-            flow.blocks[block].instructions().into_iter().take_while(|&value| wait_of(value).is_none());
-        picks_one && before_wait.any(|value| !accesses(value).is_empty())
-            || flow.blocks[block].end().opcode() == Opcode::UNREACHABLE
+        let picks_one = || condition.predicate() == if is_taken { Predicate::EQUAL } else { Predicate::NOT_EQUAL };
+        let is_bound = || !matches!(condition.predicate(), Predicate::EQUAL | Predicate::NOT_EQUAL);
+        let head =
+            Vec::from_iter(flow.blocks[block].instructions().into_iter().take_while(|&value| wait_of(value).is_none()));
+        let is_repeated = |&value: &Value| {
+            let divides = (Opcode::UNSIGNED_DIVIDE.0..=Opcode::SIGNED_REMAINDER.0).contains(&value.opcode().0);
+            let is_slow = divides && value.type_of() == value.context().int(64) && !value.operand(1).is_constant();
+            let is_global_load =
+                value.opcode() == Opcode::LOAD && !body.is_constant_load(value) && !points_to_shared(value.operand(0));
+            uniformity.is_uniform(value) && (is_slow || is_global_load)
+        };
+        flow.blocks[block].end().opcode() == Opcode::UNREACHABLE
+            || is_on_index && picks_one() && head.iter().any(|&value| !accesses(value).is_empty())
+            || is_on_index && is_bound() && head.iter().any(is_repeated)
     };
-    let rare = Vec::from_iter((0..flow.blocks.len()).filter(is_rare));
-    rare.into_iter().map(|block| add_wait(builder, flow.blocks[block].first_after_phis(), Wait::Join)).collect()
+    let chosen = Vec::from_iter((0..flow.blocks.len()).filter(is_chosen));
+    chosen.into_iter().map(|block| add_wait(builder, flow.blocks[block].first_after_phis(), Wait::Join)).collect()
 }
 
 /// The region that a point of the code belongs to.

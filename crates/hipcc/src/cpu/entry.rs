@@ -1,12 +1,14 @@
 //! What the launcher sees of a kernel: each region's loop over threads, and the table of them.
 
+use std::collections::HashMap;
 use std::mem::offset_of;
 
-use anyroc_fatbin::cpu::{Block, Frame, Level, REDZONE_BYTES, Run, SANITIZED, Span, VARIES, kernel_symbol};
+use anyroc_fatbin::cpu::{Block, Frame, Level, REDZONE_BYTES, Run, SANITIZED, Span, VARIES, WAVE, kernel_symbol};
 
 use super::body::Body;
+use super::cost::Vectors;
 use super::lower::{add_constant, export, thread_local_address};
-use super::split::{Slot, Split};
+use super::split::{Region, Slot, Split};
 use crate::llvm::{Builder, FUNCTION, Linkage, Opcode, Predicate, Type, Value};
 
 /// A kernel whose body is in its final form.
@@ -15,6 +17,8 @@ pub struct Lowered {
     pub split: Split,
     pub flags: u32,
     pub shared: Vec<Value>,
+    /// Whether the body uses its `wave_x`.
+    pub splits_runs: bool,
 }
 
 pub fn set_level(function: Value, level: Level) {
@@ -26,19 +30,28 @@ pub fn set_level(function: Value, level: Level) {
 }
 
 impl Lowered {
-    /// Exports the kernel for one instruction set.
-    pub fn export(&self, builder: Builder, level: Level) {
+    /// Exports the kernel for each of the `levels`.
+    pub fn export(&self, builder: Builder, levels: &[Level]) {
+        let mut made = HashMap::new();
+        for &level in levels {
+            self.export_level(builder, level, &mut |number, first_skipped| {
+                // The other code gains little from AVX-512.
+                let is_widest = first_skipped.is_none() && self.split.regions[number].vectors == Vectors::Widest;
+                let level = if is_widest { level } else { level.min(Level::Avx2) };
+                *made
+                    .entry((level as usize, number, first_skipped))
+                    .or_insert_with(|| self.add_region(builder, level, number, first_skipped))
+            });
+        }
+    }
+
+    fn export_level(&self, builder: Builder, level: Level, function: &mut dyn FnMut(usize, Option<usize>) -> Value) {
         let (module, context) = (self.body.function.module(), self.body.function.context());
         let (int, null) = (context.int(32), context.pointer(0).zero());
         let regions = self.split.regions.iter().enumerate().map(|(number, region)| {
-            let whole_loop = region.loop_start.map(|start| self.add_region(builder, level, number, Some(start)));
+            let whole_loop = region.loop_start.map(|start| function(number, Some(start)));
             let (wait, next) = (int.constant(region.wait as u64), context.int(16).constant(region.next as u16 as u64));
-            context.constant_structure(&[
-                self.add_region(builder, level, number, None),
-                whole_loop.unwrap_or(null),
-                wait,
-                next,
-            ])
+            context.constant_structure(&[function(number, None), whole_loop.unwrap_or(null), wait, next])
         });
         let regions = add_constant(module, context.constant_array(&Vec::from_iter(regions)));
         let mut fields =
@@ -106,14 +119,27 @@ impl Lowered {
         let uniforms = builder.alloca(long.array(region.uniforms.len() as u64 + 1), None);
         builder.jump(each_run);
 
-        let run = builder.append_to(each_run).phi(pointer);
-        let word = |offset: usize| {
-            // The mask changes nothing, but tells the optimiser that these are small.
-            builder.binary(Opcode::AND, builder.load(int, builder.offset(run, offset)), int.constant(2047))
+        let [run, done_before] = [pointer, int].map(|of| builder.append_to(each_run).phi(of));
+        let sum = |a, b| {
+            let sum = builder.binary(Opcode::ADD, a, b);
+            sum.set_no_signed_wrap(true);
+            sum.set_no_unsigned_wrap(true);
+            sum
         };
-        let [first_x, y, z, first_rank] = [0, 1, 2, 3].map(|at| word(offset_of!(Run, thread) + 4 * at));
-        let (first_rank, count) =
-            (builder.resize(first_rank, long, false), builder.resize(word(offset_of!(Run, len)), long, false));
+        let word = |offset: usize| builder.load(int, builder.offset(run, offset));
+        // The mask changes nothing, but tells the optimiser that a number is small.
+        let small = |number| builder.binary(Opcode::AND, number, int.constant(2047));
+        let [x, y, z, rank] = [0, 1, 2, 3].map(|at| word(offset_of!(Run, thread) + 4 * at));
+        let [first_x, first_rank] = [x, rank].map(|first| small(sum(first, done_before)));
+        let left = small(builder.binary(Opcode::SUBTRACT, word(offset_of!(Run, len)), done_before));
+        let wave_x = builder.binary(Opcode::AND, first_x, int.constant(!(WAVE as u32 - 1) as u64));
+        let mut taken = left;
+        if self.splits_runs {
+            let in_wave = builder.binary(Opcode::SUBTRACT, sum(wave_x, int.constant(WAVE as u64)), first_x);
+            taken = builder.select(builder.compare(Predicate::BELOW, in_wave, left), in_wave, left);
+        }
+        let ([first_rank, count], [y, z]) =
+            ([first_rank, taken].map(|number| builder.resize(number, long, false)), [y, z].map(small));
         for (at, slot) in region.uniforms.iter().enumerate() {
             builder.store(
                 builder.load(slot.of, slot.address(builder, frame, first_rank)),
@@ -123,16 +149,10 @@ impl Lowered {
         builder.jump(each_thread);
 
         let [step, x] = [long, int].map(|of| builder.append_to(each_thread).phi(of));
-        let sum = |a, b| {
-            let sum = builder.binary(Opcode::ADD, a, b);
-            sum.set_no_signed_wrap(true);
-            sum.set_no_unsigned_wrap(true);
-            sum
-        };
         let rank = sum(first_rank, step);
         let [number, first, last] =
             [number, first_skipped.unwrap_or(0), first_skipped.map_or(0, |_| number)].map(|n| short.constant(n as u64));
-        let call = builder.call(body, &[block, arguments, frame, uniforms, x, y, z, rank, number, first, last]);
+        let call = builder.call(body, &[block, arguments, frame, uniforms, x, y, z, rank, wave_x, number, first, last]);
         let store = (region.next == VARIES || first_skipped.is_some()).then(|| {
             builder.store(call, Slot { offset: offset_of!(Frame, next), of: short }.address(builder, frame, rank))
         });
@@ -142,9 +162,12 @@ impl Lowered {
             phi.add_incoming(start, each_run);
             phi.add_incoming(next, each_thread);
         }
-        self.describe_loop(latch, [Some(call), store], level, first_skipped.is_some());
+        self.describe_loop(region, latch, [Some(call), store], level, first_skipped.is_some());
 
-        let next_run = builder.append_to(after_run).offset(run, size_of::<Run>());
+        let is_done = builder.append_to(after_run).compare(Predicate::EQUAL, taken, left);
+        let next_run = builder.select(is_done, builder.offset(run, size_of::<Run>()), run);
+        done_before.add_incoming(int.zero(), entry);
+        done_before.add_incoming(builder.select(is_done, int.zero(), sum(done_before, taken)), after_run);
         let latch = builder.branch(builder.compare(Predicate::NOT_EQUAL, next_run, end_of_runs), each_run, done);
         latch.set_metadata(
             context.metadata_kind("llvm.loop"),
@@ -157,25 +180,33 @@ impl Lowered {
     }
 
     /// Threads are not ordered within a region, so the vectoriser need not check whether their accesses overlap.
-    fn describe_loop(&self, latch: Value, accesses: [Option<Value>; 2], level: Level, is_whole_loop: bool) {
+    fn describe_loop(
+        &self,
+        region: &Region,
+        latch: Value,
+        accesses: [Option<Value>; 2],
+        level: Level,
+        is_whole_loop: bool,
+    ) {
         let context = latch.context();
         let one = Some(context.int(32).constant(1));
         // A block has too few threads for unrolling to pay.
         let mut properties = vec![("llvm.loop.unroll.disable", None), ("llvm.loop.interleave.count", one)];
         // SSE2 has no masks, and few processors have nothing wider.
-        if is_whole_loop || level == Level::Baseline && cfg!(target_arch = "x86_64") {
-            properties.push(("llvm.loop.vectorize.width", one));
-        } else if self.split.is_parallel {
-            let group = Some(context.access_group());
-            accesses
-                .into_iter()
-                .flatten()
-                .for_each(|access| access.set_metadata(context.metadata_kind("llvm.access.group"), group));
+        let has_vectors = level != Level::Baseline || !cfg!(target_arch = "x86_64");
+        if has_vectors && !is_whole_loop && region.vectors != Vectors::None {
+            let (group, yes) = (Some(context.access_group()), Some(context.int(1).constant(1)));
+            let kind = context.metadata_kind("llvm.access.group");
+            accesses.into_iter().flatten().for_each(|access| access.set_metadata(kind, group));
             properties.push(("llvm.loop.parallel_accesses", group));
-            let (yes, lanes) = (Some(context.int(1).constant(1)), context.int(32).constant(4 << level as u64));
-            // Left to itself, LLVM would pick the width by the widest type, and want more threads than a row has.
-            properties.extend([("llvm.loop.vectorize.enable", yes), ("llvm.loop.vectorize.width", Some(lanes))]);
-            properties.extend((level == Level::Avx512).then_some(("llvm.loop.vectorize.predicate.enable", yes)));
+            if region.vectors == Vectors::Widest {
+                // Left to itself, LLVM would pick the width by the widest type, and want more threads than a row has.
+                let lanes = Some(context.int(32).constant(4 << level as u64));
+                properties.extend([("llvm.loop.vectorize.enable", yes), ("llvm.loop.vectorize.width", lanes)]);
+                properties.extend((level == Level::Avx512).then_some(("llvm.loop.vectorize.predicate.enable", yes)));
+            }
+        } else {
+            properties.push(("llvm.loop.vectorize.width", one));
         }
         latch.set_metadata(context.metadata_kind("llvm.loop"), Some(context.loop_properties(&properties)));
     }

@@ -17,6 +17,10 @@ pub fn suspend_at_waits(builder: Builder, function: Value, waiting: &Callers) {
     let (flow, context) = (Flow::of(function), function.context());
     let sites = order_sites(builder, &flow, &vec![true; flow.blocks.len()], &mut HashSet::new(), waiting);
     let (module, int, void) = (function.module(), context.int(32), context.void());
+    // LLVM's scheduler takes quadratic time for a block with thousands of calls.
+    for call in function.instructions().into_iter().filter(|&call| wait_of(call).is_some()) {
+        call.block().split_after(call, builder);
+    }
     for (position, call) in (0..).map(|position| int.constant(position)).zip(sites.iter().map(|site| site.call)) {
         // Other threads run meanwhile, and may write through a pointer that is `__restrict__`.
         builder.after(call).compiler_fence();

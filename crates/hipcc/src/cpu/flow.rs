@@ -65,6 +65,10 @@ impl Flow {
         self.loops.iter().filter(move |blocks| blocks.contains(&block))
     }
 
+    pub fn is_innermost(&self, blocks: &Range<usize>) -> bool {
+        !self.loops.iter().any(|inner| inner != blocks && blocks.contains(&inner.start))
+    }
+
     pub fn instructions(&self, blocks: Range<usize>) -> impl Iterator<Item = Value> {
         self.blocks[blocks].iter().flat_map(|block| block.instructions())
     }

@@ -13,7 +13,7 @@ use crate::llvm::{Builder, Opcode, Scope, Update, Value};
 
 /// Lanes that share memory without `volatile` or a fence have a data race, but short sequences of that kind work on
 /// GPUs and are common. A function that would need more waits than this uses shared memory as private scratch.
-const MAX_RACES: usize = 48;
+const MAX_RACES: usize = 100;
 
 /// Whether other lanes may rely on when it happens.
 pub fn is_ordered(instruction: Value) -> bool {
@@ -30,6 +30,20 @@ pub fn replace_fences(builder: Builder, function: Value) {
             add_wait(builder, fence, if fence.scope() <= Scope::Block { Wait::Join } else { Wait::Fence });
         }
         fence.erase();
+    }
+}
+
+/// Makes a copy within shared memory a load and a store, so that all lanes can load before any stores.
+pub fn split_shared_copies(builder: Builder, function: Value) {
+    const MAX_BYTES: u64 = 256;
+    for copy in function.instructions() {
+        let [from, to] = accesses(copy)[..] else { continue };
+        let bytes = copy.operand(2).as_integer().filter(|bytes| (1..=MAX_BYTES).contains(bytes) && !to.is_volatile);
+        if let Some(bytes) = bytes.filter(|_| points_to_shared(from.pointer) && points_to_shared(to.pointer)) {
+            let load = builder.before(copy).load(copy.context().int(8).vector(bytes as u32), from.pointer);
+            [load, builder.store(load, to.pointer)].into_iter().for_each(|access| access.set_alignment(1));
+            copy.erase();
+        }
     }
 }
 
@@ -87,8 +101,6 @@ struct Hazards<'a> {
     flow: &'a Flow,
     uniformity: &'a Uniformity,
     orders_races: bool,
-    /// The shared variables in which lanes may read what others have just written.
-    exchanged: HashSet<Value>,
     races: usize,
     /// The instructions that need a wait before them.
     found: Vec<Value>,
@@ -97,11 +109,10 @@ struct Hazards<'a> {
 /// Orders volatile accesses, and those of shared memory that may be another lane's.
 pub fn order_memory(builder: Builder, flow: &Flow, uniformity: &Uniformity) {
     let search = |orders_races| {
-        let mut hazards =
-            Hazards { flow, uniformity, orders_races, exchanged: HashSet::new(), races: 0, found: Vec::new() };
+        let mut hazards = Hazards { flow, uniformity, orders_races, races: 0, found: Vec::new() };
         let mut at_ends = vec![Pending::default(); flow.blocks.len()];
-        // The second pass sees what comes round the loops, and the third what the second has found to be exchanged.
-        (0..3).for_each(|_| hazards.pass(&mut at_ends));
+        // The second pass sees what comes round the loops.
+        (0..2).for_each(|_| hazards.pass(&mut at_ends));
         hazards
     };
     let hazards = Some(search(true)).filter(|hazards| hazards.races <= MAX_RACES).unwrap_or_else(|| search(false));
@@ -134,7 +145,7 @@ impl Hazards<'_> {
         }
     }
 
-    fn is_race(&mut self, access: Access, pending: &Pending) -> bool {
+    fn is_race(&self, access: Access, pending: &Pending) -> bool {
         let is_uniform = self.uniformity.is_uniform(access.pointer);
         let is_others = |pointers: &HashMap<_, _>, object| {
             pointers.get(&object).is_some_and(|&known| is_uniform || known != Some(access.pointer))
@@ -142,12 +153,9 @@ impl Hazards<'_> {
         !access.is_atomic
             && objects_of(access.pointer).into_iter().any(|object| {
                 if !access.writes {
-                    let is_race = is_others(&pending.stored, object);
-                    self.exchanged.extend(is_race.then_some(object));
-                    return is_race;
+                    return is_others(&pending.stored, object);
                 }
-                pending.broadcast.contains(&object) && (is_uniform || is_shared(object))
-                    || self.exchanged.contains(&object) && is_others(&pending.loaded, object)
+                is_uniform && pending.broadcast.contains(&object) || is_others(&pending.loaded, object)
             })
     }
 

@@ -6,6 +6,7 @@
 mod arithmetic;
 mod body;
 mod calls;
+mod cost;
 mod cuts;
 mod entry;
 mod fibers;
@@ -35,17 +36,20 @@ use crate::retarget::{CodeOptions, unsupported};
 use crate::toolchain::{self, Toolchain};
 use body::Body;
 use calls::globals_in;
+use flow::Flow;
+use kernels::Effort;
 use primitives::{DYNAMIC_SHARED, wait_of};
 
 /// `now` or `launch`, to overrule the choice of when kernels are finished.
 const SETTING: &str = "ANYROC_HIPCC_CPU_FINISH";
 
 /// A module whose kernels have more instructions than this, inlined and not optimised, is finished at run time.
-const MAX_UNOPTIMIZED: usize = 400_000;
-/// The same once they are optimised, for the widest instruction sets and for any.
-const MAX_FOR_ALL_LEVELS: usize = 6_000;
-const MAX_FOR_BASELINE: usize = 60_000;
-/// A region takes as long to compile as this many instructions.
+const MAX_UNOPTIMIZED: usize = 2_000_000;
+/// The same once they are optimised, for each [`Effort`].
+const MAX_FOR_FULL: usize = 8_000;
+const MAX_FOR_PLAIN: usize = 20_000;
+const MAX_FOR_QUICK: usize = 250_000;
+/// A region takes as long to compile as this many instructions. A wait makes one, and a loop about two.
 const REGION_SIZE: usize = 30;
 
 /// What the C library defines.
@@ -95,18 +99,26 @@ pub fn compile(
         bodies(module).into_iter().for_each(|body| body.function.delete_function());
     }
     simplify(module, machine, is_optimized)?;
-    let size: usize =
-        module.instructions().into_iter().map(|call| if wait_of(call).is_some() { REGION_SIZE } else { 1 }).sum();
-    if bitcode.is_some() && size > MAX_FOR_BASELINE {
+    let instructions = module.instructions();
+    let waits = instructions.iter().filter(|&&call| wait_of(call).is_some()).count();
+    if bitcode.is_some() && instructions.len() > MAX_FOR_QUICK {
         bodies(module).into_iter().for_each(|body| body.function.delete_function());
         module.run_passes("globaldce", None)?;
     }
+    let is_whole = bodies(module).len() == manifest.kernels.len();
+    let loops: usize = bodies(module).iter().map(|body| Flow::of(body.function).loops.len()).sum();
+    let is_small = instructions.len() + REGION_SIZE * (waits + 2 * loops) <= MAX_FOR_FULL;
     // Debugging gains nothing from wider vectors.
-    let wants_all = is_optimized && !options.sanitize_address;
-    let has_all = wants_all && (size <= MAX_FOR_ALL_LEVELS || bitcode.is_none());
-    let is_complete = (has_all || !wants_all) && bodies(module).len() == manifest.kernels.len();
-    let object = emit(toolchain, module, machine, is_optimized, if has_all { Level::ALL } else { &[Level::Baseline] })?;
-    let bitcode = bitcode.filter(|_| !is_complete).map(|bitcode| (Target::host_bitcode(), bitcode));
+    let (effort, levels) = match is_small || bitcode.is_none() {
+        _ if !is_optimized => (Effort::None, &[Level::Baseline][..]),
+        true => (Effort::Full, if options.sanitize_address { &[Level::Baseline] } else { Level::ALL }),
+        false if instructions.len() <= MAX_FOR_PLAIN => (Effort::Plain, &[Level::Baseline][..]),
+        false => (Effort::Quick, &[Level::Baseline][..]),
+    };
+    let object = emit(toolchain, module, effort, levels)?;
+    let bitcode = bitcode
+        .filter(|_| !is_whole || matches!(effort, Effort::Quick | Effort::Plain))
+        .map(|bitcode| (Target::host_bitcode(), bitcode));
     Ok([(Target::host_object(), object)].into_iter().chain(bitcode).collect())
 }
 
@@ -156,8 +168,13 @@ pub fn finish(arguments: &[OsString]) -> Result<()> {
     simplify(module, machine, is_optimized)?;
     let others =
         module.functions().into_iter().filter(|&function| !function.is_declaration() && Body::of(function).is_none());
-    others.for_each(|function| entry::set_level(function, level));
-    Ok(stdout().write_all(&emit(&toolchain, module, machine, is_optimized, &[level])?)?)
+    others.for_each(|function| entry::set_level(function, level.min(Level::Avx2)));
+    Ok(stdout().write_all(&emit(
+        &toolchain,
+        module,
+        if is_optimized { Effort::Full } else { Effort::None },
+        &[level],
+    )?)?)
 }
 
 fn simplify(module: Module, machine: TargetMachine, is_optimized: bool) -> Result<()> {
@@ -167,27 +184,26 @@ fn simplify(module: Module, machine: TargetMachine, is_optimized: bool) -> Resul
 }
 
 /// A shared object with the module's variables, and its kernels for each of the `levels`.
-fn emit(
-    toolchain: &Toolchain,
-    module: Module,
-    machine: TargetMachine,
-    is_optimized: bool,
-    levels: &[Level],
-) -> Result<Vec<u8>> {
-    let (kernels, builder) = (kernels::lower_all(module, is_optimized), module.context().builder());
+fn emit(toolchain: &Toolchain, module: Module, effort: Effort, levels: &[Level]) -> Result<Vec<u8>> {
+    let machine = machine(effort >= Effort::Plain)?;
+    let (kernels, builder) = (kernels::lower_all(module, machine, effort)?, module.context().builder());
     let is_sanitized =
         module.functions().into_iter().any(|function| function.attribute(FUNCTION, "sanitize_address").is_some());
     module.verify()?;
     // The regions inline the body many times, so it is made small first.
-    if is_optimized {
+    if effort != Effort::None {
         module.run_passes("function(mem2reg,adce)", None)?;
     }
     for kernel in &kernels {
-        levels.iter().for_each(|&level| kernel.export(builder, level));
+        kernel.export(builder, levels);
         kernel.body.function.set_linkage(Linkage::INTERNAL);
     }
-    let [optimize, sanitize] = [(is_optimized, ",default<O2>"), (is_sanitized, ",asan")]
-        .map(|(is_on, passes)| if is_on { passes } else { "" });
+    let optimize = match effort {
+        Effort::None => "",
+        Effort::Quick => ",function(sroa,instsimplify,adce)",
+        Effort::Plain | Effort::Full => ",default<O2>",
+    };
+    let sanitize = if is_sanitized { ",asan" } else { "" };
     module.run_passes(&format!("always-inline,globaldce{optimize}{sanitize}"), Some(machine))?;
 
     let folder = tempfile::tempdir()?;

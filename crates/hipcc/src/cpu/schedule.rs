@@ -4,10 +4,11 @@ use std::collections::HashSet;
 
 use anyroc_fatbin::cpu::Wait;
 
+use super::body::Body;
 use super::calls::Callers;
-use super::cuts::{cut_joins, cut_loops, cut_rare_branches, separate_counters};
+use super::cuts::{cut_branches, cut_joins, cut_loops};
 use super::flow::Flow;
-use super::lockstep::{may_spin, merge_waits, order_memory, replace_fences};
+use super::lockstep::{may_spin, merge_waits, order_memory, replace_fences, split_shared_copies};
 use super::primitives::{add_wait, wait_of};
 use super::uniformity::Uniformity;
 use crate::llvm::{Builder, Value};
@@ -15,6 +16,7 @@ use crate::llvm::{Builder, Value};
 /// Adds the waits that a function needs to be right. `varying` are the parameters that differ within a block.
 pub fn add_needed_waits(builder: Builder, function: Value, varying: &[Value], polling: &Callers, is_optimized: bool) {
     replace_fences(builder, function);
+    split_shared_copies(builder, function);
     let flow = Flow::of(function);
     let mut uniformity = Uniformity::of(&flow, varying);
     if !is_optimized {
@@ -29,14 +31,13 @@ pub fn add_needed_waits(builder: Builder, function: Value, varying: &[Value], po
     }
 }
 
-/// Adds and gives the waits that make it faster. `varying` are the parameters that differ along x.
-pub fn add_optional_waits(builder: Builder, flow: &Flow, varying: &[Value], may_cut: bool) -> HashSet<Value> {
-    separate_counters(builder, flow, &Uniformity::of(flow, varying));
+/// Adds and gives the waits that make it faster.
+pub fn add_optional_waits(builder: Builder, body: Body, flow: &Flow, may_cut: bool) -> HashSet<Value> {
     let mut cuts = HashSet::new();
     if may_cut {
-        let uniformity = Uniformity::of(flow, varying);
+        let uniformity = Uniformity::of(flow, &body.varying_along_x());
         // First, so that a loop that is cut for its own sake stays one region.
-        cuts.extend(cut_rare_branches(builder, flow, &uniformity));
+        cuts.extend(cut_branches(builder, body, flow, &uniformity));
         cuts.extend(cut_loops(builder, flow, &uniformity));
     }
     cuts.extend(cut_joins(builder, flow));

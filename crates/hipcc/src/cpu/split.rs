@@ -9,6 +9,7 @@ use std::mem::offset_of;
 use anyroc_fatbin::cpu::{Block as BlockHeader, EXIT, Frame, VARIES, Wait};
 
 use super::body::Body;
+use super::cost::{Mix, Vectors};
 use super::primitives::{callee_name, is_hint, is_instruction, wait_of};
 use super::schedule::Site;
 use super::uniformity::Uniformity;
@@ -38,20 +39,19 @@ pub struct Region {
     pub next: i16,
     /// For the top of a loop with only optional waits, the first region within it.
     pub loop_start: Option<usize>,
+    pub vectors: Vectors,
 }
 
 pub struct Split {
     pub regions: Vec<Region>,
     pub frame_bytes: usize,
-    /// Whether threads share no memory that each takes for its own.
-    pub is_parallel: bool,
 }
 
 impl Split {
     /// A body that is not cut.
-    pub fn whole(is_parallel: bool) -> Self {
-        let regions = vec![Region { wait: Wait::Join, uniforms: Vec::new(), next: EXIT, loop_start: None }];
-        Self { regions, frame_bytes: size_of::<Frame>(), is_parallel }
+    pub fn whole(vectors: Vectors) -> Self {
+        let regions = vec![Region { wait: Wait::Join, uniforms: Vec::new(), next: EXIT, loop_start: None, vectors }];
+        Self { regions, frame_bytes: size_of::<Frame>() }
     }
 }
 
@@ -90,11 +90,11 @@ pub fn split(builder: Builder, body: Body, sites: &[Site], optional: &HashSet<Va
     let switch = builder.switch(body.region, start, sites.len() as u32);
     splitter.move_locals(switch);
 
-    let mut regions = Split::whole(true).regions;
+    let mut regions = Split::whole(Vectors::None).regions;
     let describe = |site: &Site| {
         let (wait, loop_start) =
             (wait_of(site.call).expect("a site is a wait"), site.optional_from.map(|first| first + 1));
-        Region { wait, uniforms: Vec::new(), next: EXIT, loop_start }
+        Region { wait, uniforms: Vec::new(), next: EXIT, loop_start, vectors: Vectors::None }
     };
     regions.extend(sites.iter().map(describe));
     let can_skip = Vec::from_iter(sites.iter().map(|site| optional.contains(&site.call)));
@@ -104,7 +104,11 @@ pub fn split(builder: Builder, body: Body, sites: &[Site], optional: &HashSet<Va
     let cut = |suspend: Block| Cut { suspend, resume: suspend.successors()[0], needed: Vec::new() };
     let mut cuts = Vec::from_iter(sites.iter().map(|site| cut(suspends[&site.call])));
     let entries = dispatch.successors().into_iter().chain(cuts.iter().map(|cut| cut.resume));
-    regions.iter_mut().zip(entries).for_each(|(region, entry)| region.next = next_region(entry, &cuts));
+    for (region, entry) in regions.iter_mut().zip(entries) {
+        let blocks;
+        (blocks, region.next) = extent(entry, &cuts);
+        region.vectors = Mix::of(blocks.into_iter().flat_map(Block::instructions), &splitter.uniformity).vectors();
+    }
 
     let crossing = find_needed(function, dispatch, &mut cuts);
     let copies: HashMap<_, _> =
@@ -134,11 +138,12 @@ pub fn split(builder: Builder, body: Body, sites: &[Site], optional: &HashSet<Va
         }
         builder.leave(Some(number));
     }
-    Split { regions, frame_bytes: splitter.frame_bytes, is_parallel: true }
+    Split { regions, frame_bytes: splitter.frame_bytes }
 }
 
-fn next_region(entry: Block, cuts: &[Cut]) -> i16 {
-    let (mut pending, mut seen, mut next) = (vec![entry], HashSet::new(), BTreeSet::new());
+/// A region's blocks, and the region that follows it.
+fn extent(entry: Block, cuts: &[Cut]) -> (HashSet<Block>, i16) {
+    let (mut pending, mut seen, mut next) = (vec![entry], HashSet::from([entry]), BTreeSet::new());
     while let Some(block) = pending.pop() {
         match cuts.iter().position(|cut| cut.suspend == block) {
             Some(at) => _ = next.insert(at as i16 + 1),
@@ -146,7 +151,7 @@ fn next_region(entry: Block, cuts: &[Cut]) -> i16 {
             None => pending.extend(block.successors().into_iter().filter(|&to| seen.insert(to))),
         }
     }
-    if next.len() > 1 { VARIES } else { next.pop_first().unwrap_or(EXIT) }
+    (seen, if next.len() > 1 { VARIES } else { next.pop_first().unwrap_or(EXIT) })
 }
 
 /// Each operand that is `value` and is read in another block than its own, with that block.

@@ -72,11 +72,13 @@ INLINE float nearest(float x, int& integer) {
     return shifted - SHIFT;
 }
 
-// e^r 2^n, for |r| <= ln(2) / 2 and |n| < 250.
-INLINE float exp_reduced(float r, int n) {
-    float sum = 1.0f + (r + r * r * horner(r, 1 / 2., 1 / 6., 1 / 24., 1 / 120., 1 / 720., 1 / 5040.));
+// e^r 2^n, for r = high + low within ln(2) / 2, and |n| < 250.
+INLINE float exp_reduced(float high, float low, int n) {
+    float r = high + low, rest = r * r * horner(r, 1 / 2., 1 / 6., 1 / 24., 1 / 120., 1 / 720., 1 / 5040.);
+    float sum = 1.0f + (high + (low + rest));
     n = clamp(n, -250, 250);
-    return sum * power_of_2<float>(n >> 1) * power_of_2<float>(n - (n >> 1));
+    // A product that underflows takes a hundred cycles on Intel's processors, but one with zero does not.
+    return sum * power_of_2<float>(n >> 1) * (n < -150 ? 0 : power_of_2<float>(n - (n >> 1)));
 }
 
 // x is m 2^exponent, with m in [sqrt(1/2), sqrt(2)). It must be positive and finite.
@@ -170,21 +172,21 @@ EXPORT float __anyroc_llvm_exp_f32(float x) {
     int n;
     x = clamp(x, -110.0f, 90.0f);
     float whole = nearest(x * float(LOG2_E), n);
-    return exp_reduced(x - whole * 0x1.62e4p-1f - whole * 0x1.7f7d1cp-20f, n);
+    return exp_reduced(x - whole * 0x1.62e4p-1f, -whole * 0x1.7f7d1cp-20f, n);
 }
 
 EXPORT float __anyroc_llvm_exp2_f32(float x) {
     int n;
     x = clamp(x, -160.0f, 130.0f);
     float r = (x - nearest(x, n)) * float(LN_2);
-    return exp_reduced(r, n);
+    return exp_reduced(r, -0.0f, n);
 }
 
 EXPORT float __anyroc_llvm_exp10_f32(float x) {
     int n;
     x = clamp(x, -48.0f, 40.0f);
     float whole = nearest(x * float(1 / LOG10_2), n);
-    return exp_reduced((x - whole * LOG10_2) * (LN_2 / LOG10_2), n);
+    return exp_reduced((x - whole * LOG10_2) * (LN_2 / LOG10_2), -0.0f, n);
 }
 
 EXPORT float __anyroc_llvm_log_f32(float x) {
@@ -205,7 +207,7 @@ EXPORT float __ocml_pow_f32(float x, float y) {
     double power = base == 1 && y == y ? 0 : clamp(y * logarithm, -200.0, 200.0), whole = __builtin_rint(power);
     double sum =
         horner((power - whole) * LN_2, 1., 1., 1 / 2., 1 / 6., 1 / 24., 1 / 120., 1 / 720., 1 / 5040., 1 / 40320.);
-    float magnitude = sum * power_of_2<double>(clamp(int(low_bits(whole)), -200, 200));
+    float magnitude = sum * (whole < -150 ? 0 : power_of_2<double>(clamp(int(low_bits(whole)), -200, 200)));
     bool is_whole = __builtin_truncf(y) == y, is_odd = is_whole && __builtin_truncf(y / 2) != y / 2;
     float result = x < 0 && x > -INFINITE && !is_whole ? NOT_A_NUMBER
                    : is_odd                            ? __builtin_copysignf(magnitude, x)

@@ -7,7 +7,6 @@ use std::sync::Arc;
 use anyroc_core::device::{self, Device, Executable, HostFunction, NodeId};
 use anyroc_core::error::Result;
 use anyroc_core::solver::Stream;
-use anyroc_core::{ensure, error};
 
 use super::Object;
 use super::runtime::Shared;
@@ -44,8 +43,8 @@ pub struct NodeNotes {
 /// What a program has said of a node, and a back end does not keep.
 #[derive(Clone, Default)]
 pub struct Given {
-    /// A copy's parameters in the form in which they were given.
-    pub copy: Option<[usize; 20]>,
+    /// The struct of a copy or an allocation, as it was given.
+    pub words: Option<[usize; 20]>,
     pub attributes: BTreeMap<i32, [i32; 16]>,
 }
 
@@ -128,11 +127,12 @@ impl UserObject {
         Self::table().update(token, "object", |object| object.references += count)
     }
 
+    /// As in HIP, a count beyond its references has no effect.
     pub fn release(token: usize, count: u64) -> Result<()> {
         let left = Self::table().update(token, "object", |object| {
             object.references.checked_sub(count).inspect(|&left| object.references = left)
         })?;
-        if left.ok_or_else(|| error!(InvalidValue, "count is {count}, but the object has fewer references"))? == 0 {
+        if left == Some(0) {
             let Self { destroy, data, .. } = Self::table().remove(token, "object")?;
             // SAFETY: its maker vouched for this call, and the handle has ended, so there is no second one.
             unsafe { destroy(data as *mut _) };
@@ -148,16 +148,15 @@ pub struct Reference {
 }
 
 impl Reference {
-    /// Takes references out of a list. They end when the result is dropped.
-    pub fn split_off(list: &mut [Self], token: usize, count: u64) -> Result<Self> {
-        let held = list.iter().filter(|own| own.token == token).map(|own| own.count).sum::<u64>();
-        ensure!(count <= held, InvalidValue, "count is {count}, but the graph has {held} references to the object");
+    /// Takes references out of a list, if it has that many. They end when the result is dropped.
+    pub fn split_off(list: &mut [Self], token: usize, count: u64) -> Option<Self> {
+        list.iter().filter(|own| own.token == token).map(|own| own.count).sum::<u64>().checked_sub(count)?;
         list.iter_mut().filter(|own| own.token == token).fold(count, |wanted, own| {
             let taken = wanted.min(own.count);
             own.count -= taken;
             wanted - taken
         });
-        Ok(Self { token, count })
+        Some(Self { token, count })
     }
 }
 

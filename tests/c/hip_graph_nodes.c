@@ -193,7 +193,8 @@ static void a_user_object_ends_with_its_last_graph(void) {
     OK(hipGraphRetainUserObject(graph, object, 1, hipGraphUserObjectMove)), OK(hipUserObjectRelease(object, 1));
     OK(hipGraphClone(&clone, graph));
     hipGraphExec_t exec = instance_of(graph);
-    REFUSED(hipGraphReleaseUserObject(clone, object, 2), hipErrorInvalidValue, "1 references");
+    // As in HIP, releasing more than is held has no effect.
+    OK(hipGraphReleaseUserObject(clone, object, 2)), OK(hipUserObjectRelease(object, 9));
     OK(hipGraphReleaseUserObject(clone, object, 1)), OK(hipGraphDestroy(graph)), CHECK(ends == 0);
     OK(hipGraphExecDestroy(exec)), CHECK(ends == 1);
     OK(hipGraphDestroy(clone)), CHECK(ends == 1);

@@ -120,11 +120,11 @@ fn get(usage: &dyn Usage, attribute: PoolAttribute, value: Out<c_void>) -> Resul
 
 fn set(usage: &dyn Usage, attribute: PoolAttribute, value: In<c_void>) -> Result<()> {
     use PoolAttribute::{PeakReserved, PeakUsed, Reserved, Used};
+    ensure!(![Reserved, Used].contains(&attribute), InvalidValue, "attr is a current size, which cannot be set");
     let number = match attribute.is_switch() {
         true => u64::from(value.typed::<c_int>().read("value")? != 0),
         false => value.typed().read("value")?,
     };
-    ensure!(![Reserved, Used].contains(&attribute), InvalidValue, "attr is a current size, which cannot be set");
     let is_peak = [PeakReserved, PeakUsed].contains(&attribute);
     ensure!(!is_peak || number == 0, InvalidValue, "value is {number}, but a peak can only be reset to 0");
     usage.set_attribute(attribute, number)
@@ -246,7 +246,8 @@ pub extern "C" fn anyroc_hipMemPoolGetAccess(
     location: Out<hipMemLocation>,
 ) -> hipError_t {
     guard(|| {
-        let (pool, ordinal) = (pool(mem_pool)?, location.read("location")?.device()?.ordinal());
+        let (pool, ordinal) =
+            (pool(mem_pool)?, location.read("location")?.device().map_err(as_invalid_value)?.ordinal());
         let of_peer = pool.access.lock().get(&ordinal).copied().unwrap_or_default();
         let access = if ordinal == pool.device.ordinal() { Access::ReadWrite } else { of_peer };
         flags.write("flags", Enum::from_number(access as c_int))

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use anyroc_core::device::{Access, Device};
 
-use super::device::ordinal;
+use super::device::device_at;
 use super::{as_invalid_value, hipError_t};
 use crate::abi::current_device;
 use crate::abi::prelude::*;
@@ -93,7 +93,7 @@ impl hipMemLocation {
     pub fn device(self) -> Result<&'static dyn Device> {
         let is_device = self.r#type.known() == Some(hipMemLocationType::hipMemLocationTypeDevice);
         ensure!(is_device, InvalidValue, "the location's type is {}, but must be a device", self.r#type);
-        backend::active()?.device(ordinal("the location's id", self.id).map_err(as_invalid_value)?)
+        device_at("the location's id", self.id)
     }
 
     /// The device of memory that is described so.
@@ -104,7 +104,7 @@ impl hipMemLocation {
     ) -> Result<&'static dyn Device> {
         let is_known = kind.get("the allocation's type")? != hipMemAllocationType::hipMemAllocationTypeInvalid;
         ensure!(is_known, InvalidValue, "the allocation's type is {kind}");
-        handles.get("the handle type").and_then(|_| self.device())
+        handles.get("the handle type").and_then(|_| self.device()).map_err(as_invalid_value)
     }
 }
 
@@ -266,7 +266,10 @@ pub extern "C" fn anyroc_hipMemSetAccess(
     count: usize,
 ) -> hipError_t {
     guard(|| {
-        let (range, rules) = (range_of("ptr", *ptr, size)?, access_rules("desc", desc, at_least(1, "count", count)?)?);
+        let (range, rules) = (
+            range_of("ptr", *ptr, size)?,
+            access_rules("desc", desc, at_least(1, "count", count)?).map_err(as_invalid_value)?,
+        );
         rules.into_iter().try_for_each(|(device, access)| address_space().set_access(range.clone(), device, access))
     })
 }
@@ -279,7 +282,7 @@ pub extern "C" fn anyroc_hipMemGetAccess(
     ptr: Out<c_void>,
 ) -> hipError_t {
     guard(|| {
-        let ordinal = location.read("location")?.device()?.ordinal();
+        let ordinal = location.read("location")?.device().map_err(as_invalid_value)?.ordinal();
         let access = address_space().mapping_at(ptr.address())?.access.get(&ordinal).copied();
         flags.write("flags", access.unwrap_or_default() as c_ulonglong)
     })

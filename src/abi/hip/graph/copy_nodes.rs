@@ -25,7 +25,7 @@ pub struct hipMemsetParams {
 
 pub fn copy(given: hipMemcpy3DParms) -> Result<Parameters> {
     let volume = given.volume()?.ok_or_else(|| error!(InvalidSize, "the copy has no bytes"))?;
-    Ok(Parameters { copy: Some(given.words()), ..Node::Copy(volume).into() })
+    Ok(Parameters { words: Some(given.words()), ..Node::Copy(volume).into() })
 }
 
 fn linear(dst: Out<c_void>, src: In<c_void>, count: usize, kind: Enum<hipMemcpyKind>) -> Result<Parameters> {
@@ -85,7 +85,7 @@ pub extern "C" fn anyroc_hipGraphMemcpyNodeGetParams(
 ) -> hipError_t {
     guard(|| {
         let GraphNode { graph, id } = node_of_kind(node, NodeKind::Copy)?;
-        if let Some(words) = graph.with_node(id, |node| node.given.copy)? {
+        if let Some(words) = graph.with_node(id, |node| node.given.words)? {
             return pNodeParams.cast().write("pNodeParams", words);
         }
         let Node::Copy(volume) = graph.inner.node(id)? else { return unreadable() };

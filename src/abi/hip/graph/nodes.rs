@@ -11,14 +11,14 @@ use crate::handles::{Graph, GraphNode};
 /// A node's work, with what only its handle keeps.
 pub struct Parameters {
     pub node: Node,
-    pub copy: Option<[usize; 20]>,
+    pub words: Option<[usize; 20]>,
     /// The user objects of a child graph.
     pub objects: Vec<Reference>,
 }
 
 impl From<Node> for Parameters {
     fn from(node: Node) -> Self {
-        Self { node, copy: None, objects: Vec::new() }
+        Self { node, words: None, objects: Vec::new() }
     }
 }
 
@@ -44,11 +44,11 @@ impl NewNode {
         self.add_and_find(parameters.into()).map(drop)
     }
 
-    pub fn add_and_find(&self, Parameters { node, copy, objects }: Parameters) -> Result<NodeId> {
+    pub fn add_and_find(&self, Parameters { node, words, objects }: Parameters) -> Result<NodeId> {
         // SAFETY: the C caller vouches for the work that it describes.
         let id = unsafe { self.graph.inner.add(&self.dependencies, &node)? };
         self.graph.notes.lock().objects.extend(objects);
-        self.graph.with_node(id, |node| node.given.copy = copy)?;
+        self.graph.with_node(id, |node| node.given.words = words)?;
         self.handle.write("pGraphNode", Token::from_bits(self.graph.token_of(id)?)).map(|()| id)
     }
 }
@@ -70,11 +70,11 @@ pub fn unreadable<T>() -> Result<T> {
 }
 
 pub fn set(node: hipGraphNode_t, parameters: impl Into<Parameters>) -> Result<()> {
-    let Parameters { node: work, copy, .. } = parameters.into();
+    let Parameters { node: work, words, .. } = parameters.into();
     let GraphNode { graph, id } = node_of_kind(node, work.kind())?;
     // SAFETY: the C caller vouches for the work that it describes.
     unsafe { graph.inner.set(id, &work)? };
-    graph.with_node(id, |node| node.given.copy = copy)
+    graph.with_node(id, |node| node.given.words = words)
 }
 
 pub fn update(instance: hipGraphExec_t, node: hipGraphNode_t, parameters: impl Into<Parameters>) -> Result<()> {

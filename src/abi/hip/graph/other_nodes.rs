@@ -9,10 +9,10 @@ use super::{graph_at, hipGraph_t, hipGraphExec_t, hipGraphNode_t, hipGraphNodeTy
 use crate::abi::allocations;
 use crate::abi::hip::callback::hipHostFn_t;
 use crate::abi::hip::event::hipEvent_t;
-use crate::abi::hip::hipError_t;
 use crate::abi::hip::pool::hipMemPoolProps;
 use crate::abi::hip::virtual_memory::{access_rules, hipMemAccessDesc};
 use crate::abi::hip::volume::hipMemcpy3DParms;
+use crate::abi::hip::{as_invalid_value, hipError_t};
 use crate::abi::prelude::*;
 use crate::handles::{Graph, GraphNode};
 
@@ -45,6 +45,9 @@ pub struct hipMemcpyNodeParams {
 #[repr(C)]
 pub struct hipGraphNodeParams([u64; 32]);
 
+/// cbindgen:ignore
+type AllocationWords = [usize; 15];
+
 fn host(parameters: In<hipHostNodeParams>) -> Result<Node> {
     let hipHostNodeParams { r#fn, userData } = parameters.read("pNodeParams")?;
     Ok(Node::Host(r#fn.ok_or_else(|| error!(InvalidPointer, "fn is null"))?, userData as usize))
@@ -68,15 +71,19 @@ fn write_event(node: hipGraphNode_t, kind: NodeKind, event_out: Out<hipEvent_t>)
 
 fn add_allocation(new: &NewNode, parameters: Out<hipMemAllocNodeParams>) -> Result<()> {
     let given = parameters.read("pNodeParams")?;
-    let (own, rules) =
-        (new.graph.device.ordinal(), access_rules("accessDescs", given.accessDescs, given.accessDescCount)?);
+    let (own, rules) = (
+        new.graph.device.ordinal(),
+        access_rules("accessDescs", given.accessDescs, given.accessDescCount).map_err(as_invalid_value)?,
+    );
     let is_local =
         given.poolProps.device()?.ordinal() == own && rules.iter().all(|(device, _)| device.ordinal() == own);
     ensure!(is_local, Unsupported, "a graph's memory is only for its own device, {own}");
     let id = new.add_and_find(Node::Allocate { bytes: at_least(1, "bytesize", given.bytesize)?, address: 0 }.into())?;
     let Node::Allocate { address, .. } = new.graph.inner.node(id)? else { return unreadable() };
     allocations::add(address, given.bytesize);
-    parameters.write("pNodeParams", hipMemAllocNodeParams { dptr: address as *mut c_void, ..given })
+    parameters.write("pNodeParams", hipMemAllocNodeParams { dptr: address as *mut c_void, ..given })?;
+    let own: AllocationWords = parameters.cast().read("pNodeParams")?;
+    new.graph.with_node(id, |node| node.given.words = Some(std::array::from_fn(|at| own.get(at).copied().unwrap_or(0))))
 }
 
 fn add_free(new: &NewNode, address: usize) -> Result<()> {
@@ -288,6 +295,9 @@ pub extern "C" fn anyroc_hipGraphMemAllocNodeGetParams(
 ) -> hipError_t {
     guard(|| {
         let GraphNode { graph, id } = node_of_kind(node, NodeKind::Allocate)?;
+        if let Some(words) = graph.with_node(id, |node| node.given.words)? {
+            return pNodeParams.cast::<AllocationWords>().write("pNodeParams", std::array::from_fn(|at| words[at]));
+        }
         let Node::Allocate { bytes: bytesize, address } = graph.inner.node(id)? else { return unreadable() };
         // SAFETY: the pointer is null.
         let accessDescs = unsafe { Out::from_address(0) }.typed();

@@ -50,7 +50,7 @@ pub extern "C" fn anyroc_hipUserObjectRetain(object: hipUserObject_t, count: c_u
     guard(|| UserObject::retain(object.bits(), references(object, count)?))
 }
 
-/// Ends references that the caller holds.
+/// Ends references that the caller holds. As in HIP, asking for more than there are has no effect.
 #[unsafe(no_mangle)]
 pub extern "C" fn anyroc_hipUserObjectRelease(object: hipUserObject_t, count: c_uint) -> hipError_t {
     guard_release(|| UserObject::release(object.bits(), references(object, count)?))
@@ -84,6 +84,7 @@ pub extern "C" fn anyroc_hipGraphReleaseUserObject(
         let (graph, count) = (graph_at("graph", graph)?, references(object, count)?);
         // The destructor runs after the lock has been released.
         let ended = Reference::split_off(&mut graph.notes.lock().objects, object.bits(), count);
-        ended.map(drop)
+        drop(ended);
+        Ok(())
     })
 }

@@ -38,6 +38,11 @@ $(HIP_TESTS)/module: $(wildcard tests/hipcc/module/*) $(HIP_NEEDS)
 	$(HIPCC) --genco tests/hipcc/module/kernels.hip -o $@.hipfb
 	$(HIPCC) tests/hipcc/module/main.cpp -o $@
 
+$(HIP_TESTS)/unload: $(wildcard tests/hipcc/unload/*) $(HIP_NEEDS)
+	@mkdir -p $(@D)
+	$(HIPCC) -shared -fPIC tests/hipcc/unload/plugin.hip -o $@.plugin && chmod -x $@.plugin
+	$(HIPCC) tests/hipcc/unload/main.cpp -ldl -o $@
+
 # The CPU takes other paths without optimisation, and for a module that it finishes at the first launch.
 $(HIP_TESTS)/cpu/%: export ANYROC_HIPCC_TARGETS := cpu
 
@@ -49,7 +54,7 @@ $(HIP_TESTS)/cpu/%-at-launch: tests/hipcc/%.hip $(HIP_NEEDS)
 	@mkdir -p $(@D)
 	ANYROC_HIPCC_CPU_FINISH=launch $(HIPCC) $< -o $@
 
-HIP_PROGRAMS += rdc module cpu/divergence-O0 cpu/waiting-O0 cpu/language-at-launch
+HIP_PROGRAMS += rdc module unload cpu/divergence-O0 cpu/waiting-O0 cpu/language-at-launch
 
 hipcc-tests: $(addprefix $(HIP_TESTS)/,$(HIP_PROGRAMS)) $(TARGET)/tests-c/probe
 	@install -D -t $(HIP_TESTS)/lib $(LIBRARY) $(ROCM)/lib/libamdhip64.so.7 $(TARGET)/tests-c/probe

@@ -1757,7 +1757,7 @@ hipError_t anyroc_hipUserObjectCreate(hipUserObject_t *object_out,
 // Adds references that the caller holds.
 hipError_t anyroc_hipUserObjectRetain(hipUserObject_t object, unsigned int count);
 
-// Ends references that the caller holds.
+// Ends references that the caller holds. As in HIP, asking for more than there are has no effect.
 hipError_t anyroc_hipUserObjectRelease(hipUserObject_t object, unsigned int count);
 
 // Gives a graph references, which its clones and instances copy.

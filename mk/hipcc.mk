@@ -1,7 +1,7 @@
 # make hipcc-tests  builds tests/hipcc into a folder whose `run` script needs no compiler, for a machine with a GPU
 # make check-hipcc  runs that on every back end present, assembles its PTX, and tests the driver
 #
-# Both install the toolchain in TOOLCHAIN_DIR. For an AMD GPU, add HIP_TEST_FLAGS=--offload-arch=gfx90a or the like.
+# Both install the toolchain in TOOLCHAIN_DIR. HIP_TEST_FLAGS adds options to every compilation.
 
 TOOLCHAIN_DIR ?= .cache/toolchain
 PTXAS ?= .cache/ptxas-13.0/nvidia/cu13/bin/ptxas

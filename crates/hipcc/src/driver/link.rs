@@ -21,9 +21,10 @@ const HANDLE: &str = "__hip_gpubin_handle_";
 /// What every program links with.
 pub fn runtime_options(root: &Path) -> Vec<OsString> {
     let folder = root.join("lib").into_os_string();
-    let [search, linker, path, runtime, threads] =
-        ["-L", "-Xlinker", "-rpath", "-lamdhip64", "-pthread"].map(OsString::from);
-    vec![search, folder.clone(), linker.clone(), path, linker, folder, runtime, threads]
+    let search = ["-L".into(), folder.clone(), "-Xlinker".into(), "-rpath".into(), "-Xlinker".into(), folder];
+    // ROCm 6's runtime had hipRTC in it, so Makefiles of that time do not name it.
+    let libraries = ["-lamdhip64", "-Wl,--push-state,--as-needed", "-lhiprtc", "-Wl,--pop-state", "-pthread"];
+    search.into_iter().chain(libraries.map(OsString::from)).collect()
 }
 
 impl Driver {

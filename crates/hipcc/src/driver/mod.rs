@@ -150,6 +150,8 @@ impl Driver {
         if is_hip {
             front.arg("-isystem").arg(self.toolchain.resources().join("include/cuda_wrappers"));
             front.args(["-include", "__clang_hip_runtime_wrapper.h", "-nogpuinc", "--no-offload-new-driver"]);
+            // ROCm 6's headers brought it, and programs of that time call `memset` without it.
+            front.args(["-include", "cstring"]);
             front.args(self.toolchain.includes.iter().flat_map(|folder| ["-isystem".as_ref(), folder.as_os_str()]));
             clang.args(&self.options.hip).args(self.options.is_relocatable.then_some("-fgpu-rdc"));
         }

@@ -104,16 +104,11 @@ const WITH_VALUE: [&str; 28] = [
 ];
 const LINKER_WITH_VALUE: [&str; 8] = ["-L", "-T", "-Xlinker", "-e", "-l", "-rpath", "-u", "-z"];
 /// Prefixes of the options that choose what anyroc chooses itself.
-const IGNORED: [&str; 13] = [
+const IGNORED: [&str; 8] = [
     "--driver-mode",
-    "--hip-device-lib",
-    "--hip-link",
-    "--hip-path",
-    "--hip-version",
+    "--hip-",
     "--no-offload-",
-    "--offload-compress",
-    "--offload-jobs",
-    "--offload-new-driver",
+    "--offload-",
     "--rocm-",
     "-nogpuinc",
     "-nohipwrapperinc",
@@ -264,9 +259,11 @@ impl Options {
 
 fn input(file: OsString, language: Option<&str>, is_hipcc: bool) -> Input {
     let suffix = Path::new(&file).extension().and_then(|suffix| suffix.to_str()).unwrap_or_default();
+    let is_versioned_library = suffix.parse::<u32>().is_ok() && file.to_string_lossy().contains(".so.");
     let language = match (language.filter(|&language| language != "none"), suffix) {
         // Makefiles put `-x hip` among the flags that they also link with.
         (_, "o" | "a" | "so") => return Input::Linker(file),
+        _ if is_versioned_library => return Input::Linker(file),
         (Some(language), _) => Some(language),
         (None, "hip" | "cu") => Some("hip"),
         (None, "cpp" | "cxx" | "cc" | "c++" | "C") if is_hipcc => Some("hip"),
@@ -288,11 +285,11 @@ mod tests {
 
     #[test]
     fn values_are_not_taken_for_inputs_and_libraries_keep_their_places() {
-        let options = parse("-include a.cpp -MT b.cpp -l m c.cpp -x c d.cpp -x none e.o -lz -mllvm -f -oout");
+        let options = parse("-include a.cpp -MT b.cpp -l m c.cpp -x c d.cpp e.so.1 -x none -lz -mllvm -f -oout");
         let source = |name: &str, language: &str| Input::Source(name.into(), Some(language.to_owned()));
         let linker = |item: &str| Input::Linker(item.into());
         let expected =
-            [linker("-l"), linker("m"), source("c.cpp", "hip"), source("d.cpp", "c"), linker("e.o"), linker("-lz")];
+            [linker("-l"), linker("m"), source("c.cpp", "hip"), source("d.cpp", "c"), linker("e.so.1"), linker("-lz")];
         assert_eq!(options.inputs, expected);
         assert_eq!(options.amd, ["-mllvm", "-f"]);
         assert_eq!(options.output, Some("out".into()));

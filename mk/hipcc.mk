@@ -10,6 +10,7 @@ HIP_TEST_FLAGS ?=
 HIP_TESTS := $(abspath $(TARGET))/hip-tests
 HIP_WORK := $(abspath $(TARGET))/hip-work
 WITH_TOOLCHAIN := ANYROC_TOOLCHAIN=$(abspath $(TOOLCHAIN_DIR))
+WITHOUT_TOOLCHAIN := ANYROC_TOOLCHAIN=/dev/null ANYROC_CACHE_DIR=/dev/null ANYROC_BACKEND=cpu
 HIPCC := $(WITH_TOOLCHAIN) $(abspath $(ROCM))/bin/hipcc -Wall -Werror $(HIP_TEST_FLAGS)
 # Those in a folder that is named after a back end run only there.
 HIP_PROGRAMS := $(patsubst tests/hipcc/%.hip,%,$(filter-out %/debugged.hip,$(wildcard tests/hipcc/*.hip tests/hipcc/cpu/*.hip)))
@@ -50,11 +51,16 @@ $(HIP_TESTS)/cpu/%-O0: tests/hipcc/cpu/%.hip $(HIP_NEEDS)
 	@mkdir -p $(@D)
 	$(HIPCC) -O0 $< -o $@
 
-$(HIP_TESTS)/cpu/%-at-launch: tests/hipcc/%.hip $(HIP_NEEDS)
+$(HIP_TESTS)/cpu/%-at-launch: tests/hipcc/cpu/%.hip $(HIP_NEEDS)
 	@mkdir -p $(@D)
 	ANYROC_HIPCC_CPU_FINISH=launch $(HIPCC) $< -o $@
 
-HIP_PROGRAMS += rdc module unload cpu/divergence-O0 cpu/waiting-O0 cpu/language-at-launch
+# It is too large for every instruction set, so without the toolchain its fallback runs.
+$(HIP_TESTS)/cpu/divergence-large: tests/hipcc/cpu/divergence.hip $(HIP_NEEDS)
+	@mkdir -p $(@D)
+	$(HIPCC) -DFIRST_SEED=12 -DPROGRAMS=24 -Xarch_host -O0 $< -o $@
+
+HIP_PROGRAMS += rdc module unload cpu/divergence-O0 cpu/waiting-O0 cpu/waiting-at-launch cpu/divergence-large
 
 hipcc-tests: $(addprefix $(HIP_TESTS)/,$(HIP_PROGRAMS)) $(TARGET)/tests-c/probe
 	@install -D -t $(HIP_TESTS)/lib $(LIBRARY) $(ROCM)/lib/libamdhip64.so.7 $(TARGET)/tests-c/probe
@@ -68,6 +74,8 @@ check-hipcc-programs: export ANYROC_CACHE_DIR := $(HIP_WORK)/cache
 check-hipcc-programs: hipcc-tests $(TARGET)/tests-c/hip_modules | $(PTXAS)
 	$(WITH_TOOLCHAIN) $(HIP_TESTS)/run
 	for level in sse2 avx2; do $(WITH_TOOLCHAIN) ANYROC_BACKEND=cpu ANYROC_CPU_LEVEL=$$level $(HIP_TESTS)/cpu/divergence || exit; done
+	$(WITHOUT_TOOLCHAIN) $(HIP_TESTS)/cpu/divergence-large
+	$(WITHOUT_TOOLCHAIN) $(HIP_TESTS)/cpu/waiting-at-launch 2>&1 | grep -q 'anyroc toolchain install'
 	$(WITH_TOOLCHAIN) ANYROC_BACKEND=cpu $(TARGET)/tests-c/hip_modules
 	@for file in $(HIP_WORK)/*/*.ptx; do $(PTXAS) -w -O0 -arch sm_90 $$file -o /dev/null || exit; done
 

@@ -105,6 +105,7 @@ __device__ int local_array_across_barriers(int t, int step) {
 }
 
 // Each block waits for the next, so they must all be under way at once.
+template <bool IS_ATOMIC>
 __global__ void chain(int* totals) {
     __shared__ int own[32];
     own[threadIdx.x] = blockIdx.x;
@@ -112,7 +113,8 @@ __global__ void chain(int* totals) {
     if (threadIdx.x != 0) return;
     int later = 1;
     if (blockIdx.x + 1 < gridDim.x) {
-        while ((later = atomicAdd(totals + blockIdx.x + 1, 0)) == 0) {
+        while ((later = IS_ATOMIC ? atomicAdd(totals + blockIdx.x + 1, 0) : totals[blockIdx.x + 1]) == 0) {
+            if (!IS_ATOMIC) __threadfence();
         }
     }
     atomicExch(totals + blockIdx.x, later + own[31]);
@@ -132,9 +134,11 @@ __global__ void rotate(int* values, int rounds) {
 }
 
 void blocks_wait_for_each_other() {
-    Array<int> totals(20);
-    chain<<<20, 32>>>(totals.data);
-    CHECK(totals.read()[0] == 1 + 19 * 20 / 2);
+    for (auto kernel : {chain<true>, chain<false>}) {
+        Array<int> totals(20);
+        kernel<<<20, 32>>>(totals.data);
+        CHECK(totals.read()[0] == 1 + 19 * 20 / 2);
+    }
 
     std::vector<int> start(37 * 64);
     for (size_t at = 0; at < start.size(); at++) start[at] = at;
@@ -154,6 +158,18 @@ __global__ void trap_after(int count) {
     if (sum_by_recursion(threadIdx.x, count) > 0 && threadIdx.x == 77 && blockIdx.x == 3) __builtin_trap();
 }
 
+// Kernels that are finished one by one still share these.
+__device__ int counters[2] = {5, 7};
+__device__ int* const PLACES[] = {counters, counters + 1};
+
+void kernels_share_variables(int one) {
+    EACH_THREAD(1, counters[1] += 10, 17);
+    EACH_THREAD(1, ++*PLACES[one], 18);
+    int on_host[2];
+    OK(hipMemcpyFromSymbol(on_host, counters, sizeof on_host));
+    CHECK(on_host[0] == 5 && on_host[1] == 18);
+}
+
 int main(int count, char**) {
     int one = count, zero = count - 1;
     EACH_THREAD(64, sum_by_volatile(t), 63 * 32);
@@ -165,12 +181,18 @@ int main(int count, char**) {
     EACH_THREAD(128, sum_by_recursion(t, 128 * one), 128 * 128 + 127 * 8);
     EACH_THREAD(100, local_array_across_barriers(t, 7 * one), t >= 70 ? -1 : t % 40 + t + 35);
     blocks_wait_for_each_other();
+    kernels_share_variables(one);
 
     // A trap abandons fibers, and the next launch must not find them.
     trap_after<<<9, 128>>>(128);
     CHECK(hipGetLastError() == hipSuccess && hipDeviceSynchronize() == hipErrorLaunchFailure);
     CHECK(hipGetLastError() == hipErrorLaunchFailure);
     EACH_THREAD(128, sum_by_recursion(t, 2 * one), 2 * 2 + 8);
+
+    // Casts saturate, as on a GPU.
+    EACH_THREAD(64, unsigned((t - 32) * 1e9f * one), t <= 32 ? 0 : t > 36 ? UINT_MAX : (t - 32) * 1000000000u);
+    EACH_THREAD(64, int((t - 32) * 1e9 * one), t < 30 ? INT_MIN : t > 34 ? INT_MAX : (t - 32) * 1000000000);
+    EACH_THREAD(64, (long long)((t - 32) / float(zero)), t < 32 ? LLONG_MIN : t > 32 ? LLONG_MAX : 0);
 
     // A division by zero gives some number, and all others are exact.
     CHECK(evaluate<long>(1, 64, [=] __device__(int t) {

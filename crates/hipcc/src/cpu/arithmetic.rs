@@ -8,6 +8,9 @@ pub fn use_library(builder: Builder, module: Module) {
     let library = |name: &str| module.function(&format!("__anyroc_{name}")).filter(|found| !found.is_declaration());
     for intrinsic in module.functions().into_iter().filter(|function| function.intrinsic_id() != 0) {
         let name = intrinsic.name().replace('.', "_");
+        if name == "llvm_readcyclecounter" && cfg!(target_arch = "x86_64") {
+            continue;
+        }
         let halves = name.strip_prefix("llvm_frexp_").and_then(|rest| rest.strip_suffix("_i32"));
         let halves = halves.and_then(|of| library(&format!("fraction_{of}")).zip(library(&format!("exponent_{of}"))));
         for call in intrinsic.calls() {
@@ -20,13 +23,29 @@ pub fn use_library(builder: Builder, module: Module) {
             }
         }
     }
-    let Some(round) = library("round_to_bf16") else { return };
-    for cast in module.instructions().into_iter().filter(|cast| cast.opcode() == Opcode::FLOAT_TRUNCATE) {
-        if (cast.operand(0).type_of().kind(), cast.type_of().kind()) == (TypeKind::FLOAT, TypeKind::BFLOAT) {
-            let bits =
-                builder.resize(builder.before(cast).call(round, &cast.operands()), module.context().int(16), false);
-            cast.replace(builder.cast(Opcode::BIT_CAST, bits, cast.type_of()));
-        }
+    let is_cast = |cast: &Value| {
+        matches!(cast.opcode(), Opcode::FLOAT_TRUNCATE | Opcode::FLOAT_TO_SIGNED | Opcode::FLOAT_TO_UNSIGNED)
+    };
+    for cast in module
+        .instructions()
+        .into_iter()
+        .filter(is_cast)
+        .filter(|cast| !cast.function().name().starts_with("__anyroc_"))
+    {
+        let (from, to) = (cast.operand(0).type_of().kind(), cast.type_of());
+        let name = match (from, to.kind()) {
+            (TypeKind::FLOAT, TypeKind::BFLOAT) => "round_to_bf16".to_owned(),
+            // A GPU makes a narrower integer from the low bits of a 32-bit one.
+            (TypeKind::FLOAT | TypeKind::DOUBLE, TypeKind::INTEGER) => {
+                let sign = if cast.opcode() == Opcode::FLOAT_TO_SIGNED { 'i' } else { 'u' };
+                format!("cast_f{}_{sign}{}", if from == TypeKind::FLOAT { 32 } else { 64 }, to.bits().max(32))
+            }
+            _ => continue,
+        };
+        let Some(function) = library(&name) else { continue };
+        let integer = if to.kind() == TypeKind::INTEGER { to } else { module.context().int(16) };
+        let bits = builder.resize(builder.before(cast).call(function, &cast.operands()), integer, false);
+        cast.replace(builder.cast(Opcode::BIT_CAST, bits, to));
     }
 }
 

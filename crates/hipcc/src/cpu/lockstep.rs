@@ -203,8 +203,13 @@ pub fn may_spin(flow: &Flow, blocks: &Range<usize>, polling: &Callers) -> bool {
         Opcode::ATOMIC_UPDATE => poll.update() == Update::ADD && poll.operand(1).as_integer() != Some(0),
         _ => false,
     };
+    // After a fence, a plain load sees other threads' changes too.
+    let has_fence = flow.instructions(blocks.clone()).any(|value| wait_of(value) == Some(Wait::Fence));
     let is_repeated = |&poll: &Value| {
-        is_poll(poll) && !changes(poll.operand(0)) && !always_progresses(poll) || polling.is_called_by(poll)
+        (is_poll(poll) || has_fence && poll.opcode() == Opcode::LOAD && !is_private(poll.operand(0)))
+            && !changes(poll.operand(0))
+            && !always_progresses(poll)
+            || polling.is_called_by(poll)
     };
     let (mut pending, mut seen) =
         (Vec::from_iter(flow.instructions(blocks.clone()).filter(is_repeated)), HashSet::new());

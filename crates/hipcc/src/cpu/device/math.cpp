@@ -162,6 +162,19 @@ EXPORT double __anyroc_llvm_ldexp_f64_i32(double x, int exponent) { return scale
 FREXP(float, f32)
 FREXP(double, f64)
 
+// Casts that saturate and turn NaN into 0, as a GPU's do. Programs clamp with them.
+#define CAST(NAME, From, To, LEAST, END)                                                    \
+    EXPORT To __anyroc_cast_##NAME(From x) {                                                \
+        return x >= From(END) ? To(END - 1) : x > From(LEAST) ? To(x) : x == x ? LEAST : 0; \
+    }
+#define CASTS(NAME, From)                                                     \
+    CAST(NAME##_i32, From, int, -0x7fffffff - 1, (1l << 31))                  \
+    CAST(NAME##_u32, From, u32, 0, (1l << 32))                                \
+    CAST(NAME##_i64, From, i64, -0x7fffffffffffffff - 1, (__int128(1) << 63)) \
+    CAST(NAME##_u64, From, u64, 0, (__int128(1) << 64))
+CASTS(f32, float)
+CASTS(f64, double)
+
 // The bits of the nearest bf16.
 EXPORT u32 __anyroc_round_to_bf16(float x) {
     u32 word = bits<u32>(x);

@@ -71,6 +71,8 @@ extern "C" __attribute__((noinline, cold)) void __assert_fail(const char* assert
 
 EXPORT void __anyroc_llvm_trap() { __anyroc_trap(0); }
 EXPORT u64 __anyroc_llvm_readsteadycounter() { return __ockl_steadyctr_u64(); }
+// A program may not read AArch64's cycle counter.
+EXPORT u64 __anyroc_llvm_readcyclecounter() { return __ockl_steadyctr_u64(); }
 
 // All memory is of one kind, and there is no register that names a compute unit.
 EXPORT bool __amdgcn_is_shared(const void*) { return false; }

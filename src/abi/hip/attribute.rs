@@ -135,6 +135,7 @@ impl hipDeviceAttribute_t {
             Self::hipDeviceAttributeConcurrentManagedAccess => device.concurrentManagedAccess,
             Self::hipDeviceAttributeDeviceOverlap => device.deviceOverlap,
             Self::hipDeviceAttributeHostRegisterSupported => device.hostRegisterSupported,
+            Self::hipDeviceAttributeHostNativeAtomicSupported => device.hostNativeAtomicSupported,
             Self::hipDeviceAttributeIntegrated => device.integrated,
             Self::hipDeviceAttributeL2CacheSize => device.l2CacheSize,
             Self::hipDeviceAttributeComputeCapabilityMajor => device.major,

@@ -148,6 +148,7 @@ impl From<Properties> for hipDeviceProp_tR0600 {
             pciBusID: device.pci[1],
             pciDeviceID: device.pci[2],
             integrated: device.integrated.into(),
+            hostNativeAtomicSupported: crate::backend::active().is_ok_and(|backend| backend.name() == "cpu").into(),
             ECCEnabled: device.ecc.into(),
             managedMemory: device.managed_memory.into(),
             concurrentManagedAccess: device.concurrent_managed_access.into(),

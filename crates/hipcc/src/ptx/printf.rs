@@ -1,7 +1,8 @@
 //! `printf`, by way of the driver.
 
-use crate::llvm::{Builder, Context, Linkage, Opcode, Value, ValueKind, bind};
+use crate::llvm::{Builder, Context, Linkage, Value, bind};
 use crate::retarget::address_space::{GENERIC, GLOBAL};
+use crate::retarget::printf::literal;
 
 bind! { impl Context {
     fn string = LLVMConstStringInContext2(self, start: *const u8, length: usize, has_no_nul: bool) -> Value;
@@ -28,10 +29,7 @@ pub fn lower(builder: Builder, call: Value) {
 
 /// A copy of a literal `format` that the driver would not understand.
 fn with_known_lengths(builder: Builder, format: Value) -> Option<Value> {
-    let literal = if format.opcode() == Opcode::ADDRESS_SPACE_CAST { format.operand(0) } else { format };
-    let text = (literal.kind() == ValueKind::VARIABLE && literal.is_read_only())
-        .then(|| literal.initializer())??
-        .as_string()?;
+    let text = literal(format)?;
     let changed = Some(rewrite(&text)).filter(|changed| *changed != text)?;
     let bytes = format.context().string(changed.as_ptr(), changed.len(), true);
     let copy = builder.module().add_variable("format", bytes.type_of(), GLOBAL);

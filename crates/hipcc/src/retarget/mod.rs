@@ -4,6 +4,7 @@ pub mod address_space;
 mod assembly;
 pub mod library;
 pub mod manifest;
+pub mod printf;
 pub mod reach;
 pub mod unsupported;
 
@@ -35,6 +36,7 @@ pub fn prepare(module: Module, machine: TargetMachine, manifest: &Manifest) -> R
     }
     internalize(module, manifest);
     module.run_passes("globaldce", None)?;
+    printf::print_null_as_empty(module);
     translate(module, machine);
     module.functions().into_iter().filter(|&function| is_kernel(function)).for_each(cast_pointer_arguments);
     Ok(())

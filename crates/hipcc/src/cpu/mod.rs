@@ -96,14 +96,13 @@ pub fn compile(
     let mut sizes = HashMap::new();
     let size = bodies(module).iter().map(|body| inlined_size(body.function, &mut sizes)).fold(0, usize::saturating_add);
     if bitcode.is_some() && (is_later || size > MAX_UNOPTIMIZED) {
-        bodies(module).into_iter().for_each(|body| body.function.delete_function());
+        remove_kernels(module)?;
     }
     simplify(module, machine, is_optimized)?;
     let instructions = module.instructions();
     let waits = instructions.iter().filter(|&&call| wait_of(call).is_some()).count();
     if bitcode.is_some() && instructions.len() > MAX_FOR_QUICK {
-        bodies(module).into_iter().for_each(|body| body.function.delete_function());
-        module.run_passes("globaldce", None)?;
+        remove_kernels(module)?;
     }
     let is_whole = bodies(module).len() == manifest.kernels.len();
     let loops: usize = bodies(module).iter().map(|body| Flow::of(body.function).loops.len()).sum();
@@ -120,6 +119,11 @@ pub fn compile(
         .filter(|_| !is_whole || matches!(effort, Effort::Quick | Effort::Plain))
         .map(|bitcode| (Target::host_bitcode(), bitcode));
     Ok([(Target::host_object(), object)].into_iter().chain(bitcode).collect())
+}
+
+fn remove_kernels(module: Module) -> Result<()> {
+    bodies(module).into_iter().for_each(|body| body.function.delete_function());
+    module.run_passes("globaldce", None)
 }
 
 /// Bitcode in which the variables are declarations, and the linker can pick a body.

@@ -62,11 +62,20 @@ impl Compiler {
         Ok(Self { rtc, version: format!("{:?}{release} {bytes}", [major, minor]), file })
     }
 
+    fn key(&self, source: &str, headers: &[File], target: &Target) -> disk_cache::Key {
+        let texts = String::from_iter(headers.iter().flat_map(|(path, text)| [*path, text]));
+        disk_cache::Key::of(format!("{}\n{:?}\n{source}{texts}", self.version, target.options()).as_bytes())
+    }
+
+    /// The code, if the disk cache has it.
+    pub fn cached(&self, source: &str, target: &Target) -> Option<Vec<u8>> {
+        disk_cache::read(&self.key(source, &included_files(source), target))
+    }
+
     /// Takes the code from the disk cache if it is there, and puts it there if not.
     pub fn compile_cached(&self, name: &str, source: &str, target: &Target) -> Result<Vec<u8>> {
         let headers = included_files(source);
-        let texts = String::from_iter(headers.iter().flat_map(|(path, text)| [*path, text]));
-        let key = disk_cache::Key::of(format!("{}\n{:?}\n{source}{texts}", self.version, target.options()).as_bytes());
+        let key = self.key(source, &headers, target);
         if let Some(code) = disk_cache::read(&key) {
             return Ok(code);
         }

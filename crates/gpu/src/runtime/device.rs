@@ -13,7 +13,7 @@ use anyroc_core::{disk_cache, log};
 
 use super::capture::ActiveCaptures;
 use super::function::Functions;
-use super::kernel::KernelCache;
+use super::loading::KernelCache;
 use super::{ScratchPool, Vendor};
 use crate::arch::Arch;
 use crate::jit::compiler::Target;

@@ -1,35 +1,27 @@
-//! Loading and launching our kernels.
+//! Launching our kernels.
 //!
 //! A kernel takes one struct, `Params`, which is mirrored in Rust. Its grid is 1-D and it uses a grid-stride loop, so
 //! no problem size hits a grid limit.
 #![allow(unsafe_code)]
 
-use std::collections::HashMap;
-use std::ffi::CString;
 use std::marker::PhantomData;
-use std::sync::{Arc, Mutex, PoisonError};
 
 use anyroc_core::device::Streams;
+use anyroc_core::ensure;
 use anyroc_core::error::{ErrorKind, Result};
 use anyroc_core::solver::Stream;
-use anyroc_core::{ensure, log};
-use once_cell::sync::OnceCell;
 
 use super::Gpu;
+use super::loading::LazyKernel;
 use crate::jit::source::{Specialisation, Twin};
-use crate::sys::runtime::FUNCTION_STATIC_SHARED_BYTES;
 use crate::sys::{Dialect, Handle};
 
 const COOPERATIVE_LAUNCH_TOO_LARGE: u32 = 720;
 
-/// A device's kernels by their constants. They are never unloaded, so a captured graph cannot lose one.
-#[derive(Default)]
-pub(crate) struct KernelCache(Mutex<HashMap<String, Arc<OnceCell<Handle>>>>);
-
 #[derive(Clone, Copy)]
 pub struct Kernel<Params> {
     gpu: &'static Gpu,
-    function: Handle,
+    code: &'static LazyKernel,
     threads: u32,
     shared_bytes: u32,
     params: PhantomData<fn(Params)>,
@@ -43,36 +35,9 @@ impl Gpu {
             Unsupported,
             "it needs {shared_bytes} bytes of shared memory, and a block has {limit}"
         );
-        let cell = Arc::clone(
-            self.loaded.0.lock().unwrap_or_else(PoisonError::into_inner).entry(kernel.constants.clone()).or_default(),
-        );
-        let function = *cell.get_or_try_init(|| self.load(&kernel, &kernel.translation_unit::<Params>()))?;
-        Ok(Kernel {
-            gpu: self,
-            function,
-            threads: kernel.threads as u32,
-            shared_bytes: shared_bytes as u32,
-            params: PhantomData,
-        })
-    }
-
-    fn load(&self, kernel: &Specialisation, text: &str) -> Result<Handle> {
-        let (name, _context) = (kernel.source.name, self.enter()?);
-        let code = self.vendor.compiler().compile_cached(name, text, &self.target)?;
-        let entry = CString::new(format!("anyroc_{name}")).unwrap_or_default();
-        // SAFETY: the code is a whole image from the vendor's compiler, and each call writes one handle.
-        let function = unsafe {
-            let module = self.get(|api, module| (api.module_load)(module, code.as_ptr().cast()))?;
-            self.get(|api, function| (api.module_function)(function, module, entry.as_ptr()))?
-        };
-        if kernel.shared_bytes > 0 {
-            // SAFETY: the function is ours, and the call writes one int.
-            let fixed = self
-                .get(|api, bytes| unsafe { (api.function_attribute)(bytes, FUNCTION_STATIC_SHARED_BYTES, function) })?;
-            self.vendor.allow_shared_memory(function, self.properties.max_shared_bytes_per_block - fixed as usize)?;
-        }
-        log::info(format_args!("loaded kernel {name}"));
-        Ok(function)
+        let (threads, shared_bytes) = (kernel.threads as u32, shared_bytes as u32);
+        let code = self.lazy_kernel(kernel, Specialisation::translation_unit::<Params>)?;
+        Ok(Kernel { gpu: self, code, threads, shared_bytes, params: PhantomData })
     }
 }
 
@@ -103,7 +68,7 @@ impl<Params: Twin> Kernel<Params> {
     fn launch_as(&self, mode: LaunchMode, stream: Stream, blocks: usize, params: &Params) -> Result<()> {
         // AMD counts a grid's threads in 32 bits.
         let blocks = blocks.clamp(1, (u32::MAX / self.threads) as usize) as u32;
-        let Self { function, threads, shared_bytes, .. } = *self;
+        let (Self { threads, shared_bytes, .. }, function) = (*self, self.code.function(self.gpu)?);
         let launch =
             Launch { function, blocks, threads, shared_bytes, stream, params: bytemuck::bytes_of(params), mode };
         let _context = self.gpu.enter()?;

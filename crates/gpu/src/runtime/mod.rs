@@ -8,6 +8,7 @@ pub mod function;
 mod graph;
 mod host_allocator;
 pub mod kernel;
+pub mod loading;
 mod memory;
 mod module;
 pub mod node;

@@ -21,7 +21,7 @@ check-emulator: test-bundle $(EMULATOR)/libcuda.so.1
 	$(EMULATED) EMULATOR_WAVE=64 $(EMULATED_SOLVERS) > $(EMULATOR)/wave64.log 2>&1 || { cat $(EMULATOR)/wave64.log; exit 1; }
 	$(EMULATED) EMULATOR_CAPABILITY=90 $(EMULATED_SOLVERS) $(HOPPER_TESTS) > $(EMULATOR)/hopper.log 2>&1 || { cat $(EMULATOR)/hopper.log; exit 1; }
 	awk -f tests/fakes/emulator/coverage.awk $(EMULATOR)/wave64.log $(EMULATOR)/hopper.log
-	$(EMULATED) EMULATOR_CAPABILITY=90 $(BUNDLE)/each/gemm_extremes
+	for test in gemm_extremes new_sizes; do $(EMULATED) EMULATOR_CAPABILITY=90 $(BUNDLE)/each/$$test || exit; done
 	for limited in 0 1; do $(EMULATED) EMULATOR_CAPABILITY=90 EMULATOR_PROCESSORS=6 EMULATOR_LIMITED=$$limited ANYROC_TEST_CASES=0.25 \
 		ANYROC_SKIP_SOLVERS=rnn-by-steps $(EMULATED_SOLVERS) across_blocks extreme_values || exit; done
 	for test in hip_runtime hip_host_work hip_capture capture_refusals hip_modules hip_registration graph_replay extents every_export fuzz_finds; do $(EMULATED) $(BUNDLE)/each/$$test || exit; done

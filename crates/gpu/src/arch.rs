@@ -20,6 +20,8 @@ pub struct Arch {
     pub flushes_f16: bool,
     /// The 8-bit floats that the matrix instructions take.
     pub float8: Option<[DataType; 2]>,
+    /// Whether six bf16 products take the tensor cores about as long as one f32 FMA takes. On graphics chips it is longer.
+    pub fast_bf16x3: bool,
     pub wgmma: bool,
     /// Programmatic dependent launch.
     pub dependent_launch: bool,
@@ -32,7 +34,8 @@ impl Arch {
         let has_ocp = sm_version >= Some(89) || name.starts_with("gfx95") || name.starts_with("gfx120");
         let fnuz = name.starts_with("gfx94").then_some([DataType::F8, DataType::Bf8]);
         let float8 = has_ocp.then_some([DataType::E4M3, DataType::E5M2]).or(fnuz);
-        let with = |tensor_cores| Self { tensor_cores: Some(tensor_cores), float8, ..Self::default() };
+        let fast_bf16x3 = matches!(sm_version, Some(80 | 90..110));
+        let with = |tensor_cores| Self { tensor_cores: Some(tensor_cores), float8, fast_bf16x3, ..Self::default() };
         match (name, sm_version) {
             ("sm_90a", _) => Self { wgmma: true, dependent_launch: true, ..with(TensorCores::MmaSync) },
             (_, Some(90..)) => Self { dependent_launch: true, ..with(TensorCores::MmaSync) },
@@ -58,6 +61,7 @@ fn each_architecture_has_its_own_capabilities() {
     assert_eq!(having(|arch| arch.flushes_f16), "gfx90a");
     assert_eq!(having(|arch| arch.float8 == Some([DataType::F8, DataType::Bf8])), "gfx942");
     assert_eq!(having(|arch| arch.float8.is_some()), "sm_89 sm_90a sm_100 sm_120 gfx942 gfx950 gfx1201");
+    assert_eq!(having(|arch| arch.fast_bf16x3), "sm_80 sm_90a sm_100");
     assert_eq!(having(|arch| arch.wgmma), "sm_90a");
     assert_eq!(having(|arch| arch.dependent_launch), "sm_90a sm_100 sm_120");
     assert_eq!(Arch::of("gfx1100", 64), Arch::default());

@@ -42,6 +42,8 @@ fn catalog(gpu: &'static Gpu) -> Catalog {
     gpu.vendor.add_solvers(gpu, &mut catalog);
 
     catalog.add(gpu, conv::MMA);
+    catalog.add(gpu, conv::DIRECT_WGMMA);
+    catalog.add(gpu, conv::DIRECT);
     catalog.add(gpu, conv::TILED);
     catalog.add(gpu, gemm::TILED);
     catalog.add(gpu, matmul::TMA);

@@ -75,5 +75,6 @@ template <class T> T __shfl_xor(T value, int mask) { return __shfl(value, thread
 #endif
 
 #include "hopper.h"
+#include "gather.h"
 #include "mma.h"
 #include "swizzled.h"

@@ -10,6 +10,7 @@ use anyroc_core::tensor::{DataType, Layout, Output, Tensor, VECTOR_BYTES};
 use bytemuck::Zeroable;
 use num_integer::Integer;
 
+use super::choice::modelled;
 use super::implicit::pointwise_step;
 use super::lowering::{channels_last, first_contraction};
 use super::repack::stage_filters;
@@ -19,9 +20,13 @@ use crate::runtime::kernel::Kernel;
 use crate::summation::MAX_ROUNDINGS;
 use crate::tile::Divisor;
 
-pub const COL2IM: Solver<Gpu, Convolution> = Solver::exact("gpu-conv-col2im", plan)
-    .suited_to(|_, task| expected_gain(task) > 1.2)
-    .timed_if(|_, task| expected_gain(task) > 0.6);
+pub const COL2IM: Solver<Gpu, Convolution> = modelled!(
+    Col2im,
+    |gpu, task, _| plan(gpu, task),
+    ranks: 1,
+    suited_to: |_, task| expected_gain(task) > 1.2,
+    timed_if: |_, task| expected_gain(task) > 0.6,
+);
 
 const SOURCE: Source = Source::new("col2im", "conv/col2im.hip");
 const THREADS: usize = 256;

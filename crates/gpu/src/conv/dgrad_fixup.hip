@@ -137,7 +137,8 @@ INLINE void fix_up(const Params& p, u64 slice) {
     for (u32 i = threadIdx.x; i < min_of(listed, LIST_LEN); i += THREADS) channel.recompute(p, Element(p, list[i]));
 }
 
-KERNEL(p) {
+// It finds its first probes while the convolution ends.
+EAGER_KERNEL(p, 2) {
     FOR_EACH_BLOCK (block, (p.items + ITEMS - 1) / ITEMS) {
         // Every warp reads the same probes, so the usual path needs no barrier.
         u64 item = block * ITEMS + threadIdx.x % ITEMS, slice = item;
@@ -146,8 +147,10 @@ KERNEL(p) {
         for (u64 probe = threadIdx.x % WAVE / ITEMS; probe < p.probes; probe += WAVE / ITEMS) {
             u64 rest = probe, offset = 0;
             UNROLL_FOR (int d = 0; d < 3; d++) offset += p.probe_lens[d].divmod(rest) * p.dims[d].dx_stride;
+            griddep_wait();
             is_suspect |= !is_finite(channel[offset]);
         }
+        griddep_wait();
         u32 suspects = (is_suspect && item < p.items) << threadIdx.x % ITEMS;
         UNROLL_FOR (int mask = 1; mask < WAVE; mask *= 2) suspects |= shuffle_xor(suspects, mask);
         NO_UNROLL_FOR (u32 i = 0; suspects >> i; i++)

@@ -103,7 +103,7 @@ fn interior(task: &Convolution, dim: usize) -> Range<usize> {
     start..(task.output_image()[dim] * stride).saturating_sub(pad).min(task.image()[dim])
 }
 
-fn pads_dy(task: &Convolution) -> bool {
+pub(super) fn pads_dy(task: &Convolution) -> bool {
     task.direction == Direction::BackwardData && (0..SPATIAL).any(|dim| interior(task, dim) != (0..task.image()[dim]))
 }
 

@@ -8,6 +8,7 @@ use anyroc_core::ops::convolution::{Convolution, ConvolutionArgs, Direction, SPA
 use anyroc_core::solver::{Plan, Solver, Task};
 use anyroc_core::tensor::{DataType, Input, Layout, Tensor};
 
+use super::choice::modelled;
 use super::implicit::pointwise_step;
 use super::lowering::first_contraction;
 use super::repack::stage_filters;
@@ -16,13 +17,19 @@ use crate::jit::source::Source;
 use crate::runtime::Gpu;
 use crate::summation::MAX_ROUNDINGS;
 
-pub const FEW_OUTPUTS: Solver<Gpu, Convolution> = Solver::exact("gpu-conv-few-outputs", plan);
+pub const FEW_OUTPUTS: Solver<Gpu, Convolution> = modelled!(
+    FewOutputs,
+    |gpu, task, _| plan(gpu, task),
+    ranks: 1,
+    suited_to: |_, _| true,
+    timed_if: |_, _| true,
+);
 
 const SOURCE: Source = Source::new("tap_sums", "conv/tap_sums.hip");
 const THREADS: usize = 256;
 const MAX_OUTPUTS: usize = 8;
 
-fn plan(gpu: &'static Gpu, task: &Task<Convolution>) -> Result<Plan<Convolution>> {
+pub(super) fn check(task: &Convolution) -> Result<()> {
     let (inputs, outputs, taps) = (task.group_inputs(), task.group_outputs(), task.filter().iter().product::<usize>());
     let is_plain = task.direction == Direction::Forward && task.groups == 1 && task.x.data_type.is_float();
     let is_unstrided = task.windows.iter().all(|window| window.stride == 1);
@@ -30,7 +37,12 @@ fn plan(gpu: &'static Gpu, task: &Task<Convolution>) -> Result<Plan<Convolution>
     let has_few_products = taps > 1 && outputs <= MAX_OUTPUTS && outputs * taps <= 2 * inputs;
     ensure!(has_few_products, Unsupported, "the filter is 1×1, or the products would be much larger than x");
     ensure!(taps <= MAX_ROUNDINGS, Unsupported, "the filter has more than {MAX_ROUNDINGS} taps");
+    Ok(())
+}
 
+fn plan(gpu: &'static Gpu, task: &Task<Convolution>) -> Result<Plan<Convolution>> {
+    check(task)?;
+    let (inputs, outputs, taps) = (task.group_inputs(), task.group_outputs(), task.filter().iter().product::<usize>());
     let accumulator = task.x.data_type.accumulator();
     let products = Layout::packed(&[&[task.batch(), outputs * taps][..], &task.image()].concat())?;
     let products = with_five_dims(&Tensor::new(accumulator, products))?;

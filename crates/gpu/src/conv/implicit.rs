@@ -2,7 +2,6 @@
 //! *Planar* means NCHW.
 
 use std::mem::replace;
-use std::time::{Duration, Instant};
 
 use anyroc_core::composite::{Composite, Run, Step};
 use anyroc_core::ensure;
@@ -11,36 +10,61 @@ use anyroc_core::ops::convolution::{Convolution, ConvolutionArgs, Direction, Win
 use anyroc_core::solver::{Plan, Solver, Task};
 use anyroc_core::tensor::{DataType, Layout};
 
+use super::choice::{Method, best_few, is_modelled, modelled};
 use super::lowering::{channels_last, contractions};
 use super::repack::through_layout;
-use super::{depthwise, dgrad_fixup, grouped_wgrad, halo, pointwise};
+use super::{depthwise, dgrad_fixup, direct, grouped_wgrad, halo, pointwise};
 use crate::contraction::{Contraction, Launcher, Operands, mma, tiled, wgmma};
 use crate::runtime::Gpu;
 
 pub const DEPTHWISE: Solver<Gpu, Convolution> =
     Solver::exact("gpu-conv-stencil", |gpu, task| plan_depthwise(gpu, task, 0))
-        .with_variants(|gpu, task| best_few(|rank| plan_depthwise(gpu, task, rank)))
+        .with_variants(|gpu, task| best_few(SEARCHED_RANKS, |rank| plan_depthwise(gpu, task, rank)))
         .suited_to(|_, task| task.groups > 1 && !has_wide_half_groups(task));
 
-pub const HALO: Solver<Gpu, Convolution> =
-    Solver::exact("gpu-conv-halo", |gpu, task| check_halo(task).and_then(|()| plan(gpu, task, halo::plan)))
-        .suited_to(|_, task| suits_halo(task))
-        .timed_if(|_, task| suits_halo(task))
-        .available_if(wgmma::availability);
+pub const HALO: Solver<Gpu, Convolution> = modelled!(
+    Halo,
+    |gpu, task, _| check_halo(task).and_then(|()| plan(gpu, task, halo::plan)),
+    ranks: 1,
+    suited_to: |_, task| suits_halo(task),
+    timed_if: |_, task| suits_halo(task),
+)
+.available_if(wgmma::availability);
 
-pub const POINTWISE: Solver<Gpu, Convolution> = Solver::exact("gpu-conv-pointwise", |gpu, task| {
-    check_pointwise(task).and_then(|()| plan(gpu, task, pointwise::plan))
-})
-.suited_to(|gpu, task| suits_pointwise(gpu, task) && !is_aligned_gemm(task))
+pub const POINTWISE: Solver<Gpu, Convolution> = modelled!(
+    Pointwise,
+    |gpu, task, _| check_pointwise(task).and_then(|()| plan(gpu, task, pointwise::plan)),
+    ranks: 1,
+    suited_to: |gpu, task| suits_pointwise(gpu, task) && !is_aligned_gemm(task),
+    timed_if: |_, _| true,
+)
 .available_if(wgmma::availability);
 
 pub const GROUPED_WGRAD: Solver<Gpu, Convolution> = Solver::exact("gpu-conv-slabs", |gpu, task: &Task<Convolution>| {
     ensure!(task.direction == Direction::BackwardWeights, Unsupported, "only backward-weights is supported");
     plan(gpu, task, grouped_wgrad::plan)
 })
-.suited_to(|_, task| suits_grouped_wgrad(task))
+.suited_to(|gpu, task| !is_modelled(gpu, task) && suits_grouped_wgrad(task))
 .timed_if(|_, task| task.groups == 1 || task.group_inputs() > 1)
 .available_if(mma::availability);
+
+pub const DIRECT: Solver<Gpu, Convolution> = modelled!(
+    Direct,
+    |gpu, task, rank| check_groups(task).and_then(|()| direct::plan(gpu, task, false, rank)),
+    ranks: direct::SEARCHED_RANKS,
+    suited_to: |_, _| false,
+    timed_if: |_, _| true,
+)
+.available_if(mma::availability);
+
+pub const DIRECT_WGMMA: Solver<Gpu, Convolution> = modelled!(
+    DirectWgmma,
+    |gpu, task, rank| check_groups(task).and_then(|()| direct::plan(gpu, task, true, rank)),
+    ranks: direct::SEARCHED_RANKS,
+    suited_to: |_, _| false,
+    timed_if: |_, _| true,
+)
+.available_if(wgmma::availability);
 
 pub const MMA: Solver<Gpu, Convolution> =
     Solver::exact("gpu-conv-waves", |gpu, task| check_groups(task).and_then(|()| plan(gpu, task, mma::plan)))
@@ -48,24 +72,31 @@ pub const MMA: Solver<Gpu, Convolution> =
         .timed_if(|gpu, _| !gpu.arch.wgmma)
         .available_if(mma::availability);
 
-pub const WGMMA: Solver<Gpu, Convolution> =
-    Solver::exact("gpu-conv-matrix-units", |gpu, task| plan_wgmma(gpu, task, 0))
-        .with_variants(|gpu, task| best_few(|rank| plan_wgmma(gpu, task, rank)))
-        .suited_to(|gpu, task| {
-            // The vendor is slow on unaligned channels, but takes all phases in one launch where we need one each.
-            let is_unaligned = !task.group_inputs().is_multiple_of(8) && task.phases() <= 8;
-            task.x.data_type == DataType::F32 || is_unaligned || saves_repacking(task) || is_tiny(gpu, task)
-        })
-        .timed_if(|_, task| !gains_from_repacking(task))
-        .available_if(wgmma::availability);
+pub const WGMMA: Solver<Gpu, Convolution> = modelled!(
+    Wgmma,
+    plan_wgmma,
+    ranks: SEARCHED_RANKS,
+    suited_to: |gpu, task| {
+        // The vendor is slow on unaligned channels, but takes all phases in one launch where we need one each.
+        let is_unaligned = !task.group_inputs().is_multiple_of(8) && task.phases() <= 8;
+        task.x.data_type == DataType::F32 || is_unaligned || saves_repacking(task) || is_tiny(gpu, task)
+    },
+    timed_if: |_, task| !gains_from_repacking(task),
+)
+.available_if(wgmma::availability);
 
-pub const WGMMA_REPACKED: Solver<Gpu, Convolution> =
-    Solver::exact("gpu-conv-matrix-units-repacked", |gpu, task: &Task<Convolution>| {
+pub const WGMMA_REPACKED: Solver<Gpu, Convolution> = modelled!(
+    WgmmaRepacked,
+    |gpu, task, _| {
         ensure!(gains_from_repacking(task), Unsupported, "repacking would cost more than it saves");
         let plans = through_layout(Layout::channels_last, gpu, task, |task| Ok(vec![plan_wgmma(gpu, task, 0)?]));
         plans.map(|mut plans| plans.swap_remove(0))
-    })
-    .available_if(wgmma::availability);
+    },
+    ranks: 1,
+    suited_to: |_, _| true,
+    timed_if: |_, _| true,
+)
+.available_if(wgmma::availability);
 
 pub const TILED: Solver<Gpu, Convolution> = Solver::exact("gpu-conv-tiled", plan_tiled)
     .suited_to(|_, _| false)
@@ -83,15 +114,6 @@ const MAX_PHASES: usize = 1 << 16;
 /// How many of a cost model's best tilings a search times. Each may cost a compile.
 const SEARCHED_RANKS: usize = 2;
 
-/// Once planning has taken this long, a search skips further ranks.
-const PLANNING_BUDGET: Duration = Duration::from_millis(1100);
-
-fn best_few(plan: impl Fn(usize) -> Result<Plan<Convolution>>) -> Result<Vec<Plan<Convolution>>> {
-    let started = Instant::now();
-    let ranks = (1..SEARCHED_RANKS).take_while(|_| started.elapsed() < PLANNING_BUDGET);
-    Ok([plan(0)?].into_iter().chain(ranks.map_while(|rank| plan(rank).ok())).collect())
-}
-
 /// Whether a vendor library's host overhead would exceed the device time it saves. A search times only the device.
 pub fn is_tiny(gpu: &Gpu, task: &Convolution) -> bool {
     let products = task.y.elements().saturating_mul(task.w.elements() / task.w.lens()[0]);
@@ -100,7 +122,7 @@ pub fn is_tiny(gpu: &Gpu, task: &Convolution) -> bool {
 }
 
 /// The phases of a strided data gradient write every other pixel, which is slow unless channels are innermost.
-fn gains_from_repacking(task: &Convolution) -> bool {
+pub(super) fn gains_from_repacking(task: &Convolution) -> bool {
     let is_strided_gradient = task.direction == Direction::BackwardData && task.windows[2].stride > 1;
     is_strided_gradient && task.x.data_type == DataType::F32 && !channels_last(&task.x) && !task.scaled
 }
@@ -243,7 +265,7 @@ pub(super) fn pointwise_step(
     op: &Contraction,
     tries_wgmma: bool,
 ) -> Result<Step<Convolution>> {
-    let best = tries_wgmma.then(|| wgmma::plan(gpu, op, 0).ok()).flatten();
+    let best = (tries_wgmma && !Method::Wgmma.is_skipped()).then(|| wgmma::plan(gpu, op, 0).ok()).flatten();
     let launcher = best.map_or_else(|| mma::plan(gpu, op), Ok).or_else(|_| tiled::plan(gpu, op))?;
     let plan = Composite::new(gpu).plan::<Convolution>(launch_all(task.direction, vec![launcher]));
     Ok(Step::with_plan(task, plan))

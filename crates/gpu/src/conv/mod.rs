@@ -1,8 +1,12 @@
 //! Our convolution solvers.
 
+pub mod choice;
 mod col2im;
+mod cost;
 mod depthwise;
 mod dgrad_fixup;
+mod direct;
+mod estimates;
 mod few_outputs;
 pub mod fused;
 mod grouped_wgrad;
@@ -12,8 +16,13 @@ mod lowering;
 mod patches;
 mod pointwise;
 pub mod repack;
+mod stalls;
+mod weights;
 
 pub use col2im::COL2IM;
 pub use few_outputs::FEW_OUTPUTS;
-pub use implicit::{DEPTHWISE, GROUPED_WGRAD, HALO, MMA, POINTWISE, TILED, WGMMA, WGMMA_REPACKED, is_tiny};
+pub use implicit::{
+    DEPTHWISE, DIRECT, DIRECT_WGMMA, GROUPED_WGRAD, HALO, MMA, POINTWISE, TILED, WGMMA, WGMMA_REPACKED, is_tiny,
+};
 pub use patches::PATCHES;
+pub use stalls::is_later_size;

@@ -9,17 +9,23 @@ use anyroc_core::solver::{Plan, Solver, Task};
 use anyroc_core::tensor::{Layout, Scalar, Tensor};
 use anyroc_core::{ensure, error};
 
+use super::choice::modelled;
 use super::repack::channels_last;
 use crate::runtime::Gpu;
 
-pub const PATCHES: Solver<Gpu, Convolution> =
-    Solver::exact("gpu-conv-patches", plan).suited_to(|_, task| is_half_embedding(task));
+pub const PATCHES: Solver<Gpu, Convolution> = modelled!(
+    Patches,
+    |gpu, task, _| plan(gpu, task),
+    ranks: 1,
+    suited_to: |_, task| is_half_embedding(task),
+    timed_if: |_, _| true,
+);
 
 fn is_half_embedding(task: &Convolution) -> bool {
     task.x.data_type.size() == 2 && task.filter() != [1; SPATIAL] && check(task).is_ok()
 }
 
-fn check(task: &Convolution) -> Result<()> {
+pub(super) fn check(task: &Convolution) -> Result<()> {
     ensure!(task.groups == 1 && task.x.data_type.is_float(), Unsupported, "groups and integers are not supported");
     ensure!(!task.scaled, Unsupported, "alpha and beta are not 1 and 0");
     for (dim, window) in task.windows.iter().enumerate() {

@@ -41,13 +41,24 @@ pub fn check_unsplit_halves(gpu: &Gpu, op: &Contraction) -> Result<()> {
     op.check_32_bit_offsets()
 }
 
-/// Uses the tiling that the cost model ranks at `rank`, where 0 is the best.
-pub fn plan(gpu: &'static Gpu, op: &Contraction, rank: usize) -> Result<Launcher> {
+fn check(gpu: &Gpu, op: &Contraction) -> Result<()> {
     availability(gpu)?;
     let input = op.types.input;
     ensure!(matches!(input, DataType::F32 | DataType::F16 | DataType::Bf16), Unsupported, "{input} is not supported");
     ensure!(input != DataType::F32 || CONFIG.splits_f32, Unsupported, "ANYROC_SPLIT_F32 is 0");
     ensure!(op.has_32_bit_indices(), Unsupported, "an index needs more than 30 bits");
+    Ok(())
+}
+
+/// A rough time, if [`plan`] takes the contraction.
+pub fn cycles(gpu: &Gpu, op: &Contraction) -> Option<f64> {
+    check(gpu, op).ok()?;
+    tilings(gpu, op, Patches::of(op).as_ref()).first().map(|tiling| tiling.cycles(gpu, op) as f64)
+}
+
+/// Uses the tiling that the cost model ranks at `rank`, where 0 is the best.
+pub fn plan(gpu: &'static Gpu, op: &Contraction, rank: usize) -> Result<Launcher> {
+    check(gpu, op)?;
     let patches = Patches::of(op);
     let tiling = tilings(gpu, op, patches.as_ref()).get(rank).copied();
     let tiling = tiling.ok_or_else(|| error!(Unsupported, "there is no tiling of rank {rank}"))?;
@@ -119,12 +130,37 @@ fn with_stage(kernel: Specialisation, op: &Contraction, tiling: &Tiling, is_pack
 /// Defines the macros of `tile/wgmma.h` for a wgmma of this N. `trans` is `None` if A is in registers, and otherwise
 /// says which of A and B are MN-major.
 pub fn with_instruction(kernel: Specialisation, input: DataType, n: usize, trans: Option<[bool; 2]>) -> Specialisation {
-    let list = |numbers: std::ops::Range<usize>, item: fn(usize) -> String| Vec::from_iter(numbers.map(item)).join(",");
-    let (count, operand) = (n / 2, |number| format!("%{number}"));
-    let (a, b, transposes) = match trans {
-        None => (format!("{{{}}}", list(count..count + 4, operand)), count + 4, ", 0".into()),
-        Some(flags) => (operand(count), count + 1, flags.map(|flag| format!(", {}", u8::from(flag))).concat()),
-    };
+    let Some(flags) = trans else { return with_register_instruction(kernel, input, n, false) };
+    with_operands(kernel, input, n, (operand(n / 2), n / 2 + 1), &flags)
+}
+
+/// The same with A in registers.
+pub fn with_register_instruction(
+    kernel: Specialisation,
+    input: DataType,
+    n: usize,
+    b_mn_major: bool,
+) -> Specialisation {
+    with_operands(kernel, input, n, (format!("{{{}}}", list(n / 2..n / 2 + 4, operand)), n / 2 + 4), &[b_mn_major])
+}
+
+fn operand(number: usize) -> String {
+    format!("%{number}")
+}
+
+fn list(numbers: std::ops::Range<usize>, item: fn(usize) -> String) -> String {
+    Vec::from_iter(numbers.map(item)).join(",")
+}
+
+/// `a` is the text of that operand, and `b` the number of B's.
+fn with_operands(
+    kernel: Specialisation,
+    input: DataType,
+    n: usize,
+    (a, b): (String, usize),
+    trans: &[bool],
+) -> Specialisation {
+    let (count, transposes) = (n / 2, String::from_iter(trans.iter().map(|&flag| format!(", {}", u8::from(flag)))));
     let name = if input == DataType::F32 { DataType::Bf16 } else { input }.name();
     let (shape, accs, adds) = (format!("m64n{n}k16.f32.{name}.{name}"), list(0..count, operand), b + 1);
     let wgmma = format!("wgmma.mma_async.sync.aligned.{shape} {{{accs}}}, {a}, %{b}, adds, 1, 1{transposes}");

@@ -108,7 +108,7 @@ impl Tiling {
 
     /// A rough time. wgmma and the loads of `A` share the path to shared memory and L1, so their costs add. A step also
     /// waits for the producer.
-    fn cycles(&self, gpu: &Gpu, op: &Contraction) -> usize {
+    pub fn cycles(&self, gpu: &Gpu, op: &Contraction) -> usize {
         let Self { shape, schedule, .. } = *self;
         let (splits, steps) = (schedule.splits(op), schedule.k_per_split(op) / schedule.tile_k);
         let consumers = shape.consumers * shape.blocks;

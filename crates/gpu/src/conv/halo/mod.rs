@@ -42,28 +42,38 @@ twin! {
     }
 }
 
-/// M must be pixels, alpha 1 and beta 0.
-pub fn plan(gpu: &'static Gpu, op: &Contraction) -> Result<Launcher> {
+/// The contraction with its taps running forward, and its cheapest tiling.
+fn choose(gpu: &Gpu, op: &Contraction) -> Result<(Contraction, Tiling)> {
     wgmma::check_unsplit_halves(gpu, op)?;
     ensure!(op.k.size() > 0, Unsupported, "some outputs have no taps");
-    let op = &op.with_forward_taps();
-    let axes = Axis::of(op, 0).zip(Axis::of(op, 1));
+    let op = op.with_forward_taps();
+    let axes = Axis::of(&op, 0).zip(Axis::of(&op, 1));
     let axes = axes.ok_or_else(|| error!(Unsupported, "strides above 2 and dilations above 64 are not supported"))?;
-    let tiling = cheapest_tiling(gpu, op, axes.into());
-    let tiling = tiling.ok_or_else(|| error!(Unsupported, "the halo does not fit shared memory"))?;
+    let tiling = cheapest_tiling(gpu, &op, axes.into());
+    Ok((op, tiling.ok_or_else(|| error!(Unsupported, "the halo does not fit shared memory"))?))
+}
 
+/// A rough time, if [`plan`] takes the contraction.
+pub fn cycles(gpu: &Gpu, op: &Contraction) -> Option<f64> {
+    choose(gpu, op).ok().map(|(op, tiling)| tiling.cycles(gpu, &op) as f64)
+}
+
+/// M must be pixels, alpha 1 and beta 0.
+pub fn plan(gpu: &'static Gpu, op: &Contraction) -> Result<Launcher> {
+    let (ref op, tiling) = choose(gpu, op)?;
     let weight_bytes = tiling.weight_sets * tiling.k_blocks() * tiling.block_weight_bytes();
     ensure!(weight_bytes < 1 << 30, Unsupported, "the packed weights would take {weight_bytes} bytes");
     let (schedule, extra) = (Schedule::new(tiling.tile_m, TILE_N, 1), extra(&tiling));
     let kernel = PACK_WEIGHTS.with_threads(2 * TILE_N).constant("BLOCK_VECTORS", tiling.block_vectors);
     let pack = op.unfused().launcher(gpu, kernel, schedule, weight_bytes / (2 * TILE_N * VECTOR_BYTES), extra)?;
 
+    let [phases_w, phases_h] = tiling.strips.axes.map(|axis| axis.phases);
     let channels = tiling.channels.min(VECTOR_CHANNELS);
     let has_tail = !tiling.a_has_vectors && !tiling.channels.is_multiple_of(tiling.block_vectors * channels);
     let kernel = SOURCE.with_threads(4 * WARPGROUP_THREADS).shared_bytes(tiling.shared_bytes());
     let kernel = wgmma::with_instruction(kernel, op.types.input, tiling.tile_m, Some([false; 2]))
         .constants(["TILE_M", "WGMMAS", "BLOCK_VECTORS"], [tiling.tile_m, tiling.k_vectors() / 2, tiling.block_vectors])
-        .constants(["PHASES_W", "PHASES_H", "VECTOR_CHANNELS"], [axes.0.phases, axes.1.phases, channels])
+        .constants(["PHASES_W", "PHASES_H", "VECTOR_CHANNELS"], [phases_w, phases_h, channels])
         .constants(["LOADS_IN_FLIGHT", "D_WIDTH"], [tiling.loads_in_flight(), tiling.d_width])
         .constant("FIXED_BYTES", FIXED_BYTES)
         .constants(["A_VECTORS", "HAS_CHANNEL_TAIL", "ROW_MAJOR"], [tiling.a_has_vectors, has_tail, op.is_row_major()]);

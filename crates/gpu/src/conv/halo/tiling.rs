@@ -160,7 +160,7 @@ impl Tiling {
     }
 
     /// A rough time. The tensor cores, the path to shared memory and the producers work in parallel.
-    fn cycles(&self, gpu: &Gpu, op: &Contraction) -> usize {
+    pub fn cycles(&self, gpu: &Gpu, op: &Contraction) -> usize {
         let (k_blocks, wgmmas) = (self.k_blocks(), self.k_vectors() / 2);
         let multiplying = k_blocks * (wgmmas * self.tile_m / 2 + 60);
         let accesses =

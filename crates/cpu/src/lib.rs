@@ -200,6 +200,7 @@ fn catalog(cpu: &'static Cpu) -> Catalog {
     catalog.add(cpu, softmax::TILES);
     catalog.add(cpu, softmax::PIECES);
     catalog.add(cpu, lrn::LINES);
+    catalog.add(cpu, attention::DOT);
     catalog.add(cpu, attention::FLASH);
     catalog.add(cpu, ctc::CTC);
     catalog.add(cpu, fusion::convolution_then_chain());

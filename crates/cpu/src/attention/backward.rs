@@ -11,6 +11,7 @@ use super::call::{Call, Tile, value};
 use super::kernels::{self, Rows};
 use super::tiling::{KEY_TILE, Panel};
 use super::totals::Totals;
+use super::words::Slot;
 use crate::convert::{Sink, UNSCALED, axis, reversed};
 use crate::gemm::add_parts;
 use crate::memory::{Scratch, View, ViewMut};
@@ -23,7 +24,7 @@ pub fn run<R: Real>(call: &Call<R>) -> Result<()> {
     let parts = (1..tiling.blocks).find(|parts| is_even(key_heads * parts)).unwrap_or(tiling.blocks);
     let [key_copy, value_copy] = [0, 1].map(|which| KEY_TILE * tiling.tables[which].pitch);
     let (block, tile) = (tiling.block_panels * panel_lens(call).iter().sum::<usize>(), KEY_TILE * tiling.width);
-    let own = [block, key_copy, value_copy, tile, tile, tile];
+    let own = [block, key_copy, value_copy, tile, tile, tile, tiling.words_len()];
     let mut buffers = Scratch::<R>::new(tiling.threads, own.iter().sum())?;
     let lens = [0, 1].map(|which| call.problem.keys * tiling.tables[which].pitch);
     let mut sums = Scratch::<R>::new(if parts > 1 { key_heads * parts } else { tiling.threads }, lens[0] + lens[1])?;
@@ -65,12 +66,12 @@ fn panel_lens<R: Real>(call: &Call<R>) -> [usize; 8] {
 fn run_block<R: Real>(
     call: &Call<R>,
     [key_head, block]: [usize; 2],
-    buffers: [ViewMut<R>; 6],
+    buffers: [ViewMut<R>; 7],
     sums: [ViewMut<R>; 2],
     long_dq: Totals,
 ) {
     let (tiling, lens, panels) = (call.tiling, panel_lens(call), call.tiling.panels(key_head, block));
-    let [block, key_copy, value_copy, scores, gradients, gains] = buffers;
+    let [block, key_copy, value_copy, scores, gradients, gains, words] = buffers;
     let buffers_of = |place: usize| block.skip(place * lens.iter().sum::<usize>()).split(lens);
     let (mut keys, mut largest, dp) = (0, 0.0, R::from_f64(value(call.args.scales.dp)));
     long_dq.clear();
@@ -91,7 +92,7 @@ fn run_block<R: Real>(
         }
         keys = panel.keys;
     }
-    call.for_each_tile(key_head, keys, [key_copy, value_copy], |tile| {
+    call.for_each_tile(key_head, keys, [key_copy, value_copy, words], |tile| {
         for (place, panel) in panels.clone().filter(|(_, panel)| panel.keys > tile.keys.start) {
             let ([q, d_o, q_rows, d_o_rows, dq, shifts, factors, deltas], keys) =
                 (buffers_of(place), tile.visible(&panel));
@@ -139,7 +140,7 @@ fn add_key_gradient<R: Real>(
         || squares.clone().all(|(_, square)| kernels::is_finite(square, [panel.columns(), width, width]))
     {
         let offsets = [tables.gradient_keys.first(keys.len()), call.tiling.columns.first(panel.columns())];
-        return call.multiply(tile, [weights, rows], offsets, (sums, size), [R::ONE; 2]);
+        return call.multiply((tile, Slot::Weights), [weights, rows], offsets, (sums, size), [R::ONE; 2]);
     }
     for (first, square) in squares {
         let sums = Rows {

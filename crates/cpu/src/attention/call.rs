@@ -9,6 +9,7 @@ use anyroc_core::tensor::{DataType, Input};
 
 use super::kernels::{self, Rows};
 use super::tiling::{KEY_TILE, Panel, Tiling};
+use super::words::{Slot, WordBuffers};
 use crate::convert::{Sink, Source, axis, reversed, scalar};
 use crate::gemm::{MacroTile, Offsets};
 use crate::memory::{Prefetcher, View, ViewMut};
@@ -32,6 +33,7 @@ pub struct Tile<'a, R> {
     is_finite: [OnceCell<bool>; 2],
     /// The next tile, which the products fetch meanwhile.
     next: RefCell<Prefetcher>,
+    words: Option<WordBuffers<'a>>,
 }
 
 impl<R> Tile<'_, R> {
@@ -91,11 +93,13 @@ impl<'a, R: Real> Call<'a, R> {
         &self,
         key_head: usize,
         keys: usize,
-        copies: [ViewMut<R>; 2],
+        [key_copy, value_copy, words]: [ViewMut<R>; 3],
         mut visit: impl FnMut(&Tile<R>),
     ) {
         let (batch, head) = (key_head / self.problem.key_heads(), key_head % self.problem.key_heads());
+        let copies = [key_copy, value_copy];
         let mut tile = Tile {
+            words: self.tiling.words.as_ref().map(|tables| tables.buffers(words.cast())),
             keys: 0..0,
             values: copies.map(|copy| *copy),
             is_finite: Default::default(),
@@ -105,6 +109,7 @@ impl<'a, R: Real> Call<'a, R> {
             tile.keys = first..keys.min(first + KEY_TILE);
             tile.is_finite = Default::default();
             tile.next.get_mut().clear();
+            tile.words.iter_mut().for_each(WordBuffers::clear);
             for (which, copy) in copies.into_iter().enumerate() {
                 let (operand, source) = (&self.problem.operands[K + which], self.source(K + which));
                 let ([.., key, element], pitch) = (operand.strides, self.tiling.tables[which].pitch);
@@ -120,14 +125,18 @@ impl<'a, R: Real> Call<'a, R> {
     /// `c = alpha·a·b + beta·c`, with `n` columns. If `b` needs several panels, each is square.
     pub fn multiply(
         &self,
-        tile: &Tile<R>,
+        (tile, slot): (&Tile<R>, Slot),
         [a, b]: [View<R>; 2],
         [m_offsets, k_offsets]: [Offsets; 2],
         (c, n): (ViewMut<R>, usize),
         [alpha, beta]: [R; 2],
     ) {
         let panel_pitch = self.tiling.width * self.tiling.width;
-        MacroTile { a, b, c, m_offsets, k_offsets, n, panel_pitch, alpha, beta }.multiply(&mut tile.next.borrow_mut());
+        let (product, queue) =
+            (MacroTile { a, b, c, m_offsets, k_offsets, n, panel_pitch, alpha, beta }, &mut tile.next.borrow_mut());
+        if !tile.words.as_ref().is_some_and(|words| words.multiply(&product.as_f32(), slot, self.tiling.width, queue)) {
+            product.multiply(queue);
+        }
     }
 
     /// The products of a tile of K or V with a panel's rows, one key to a row of `out`.
@@ -141,7 +150,13 @@ impl<'a, R: Real> Call<'a, R> {
     ) {
         let tables = &self.tiling.tables[which];
         let offsets = [tables.keys.first(tile.visible(panel).len()), tables.dimensions.all()];
-        self.multiply(tile, [tile.values[which], rows], offsets, (out, panel.padded), scales);
+        self.multiply(
+            (tile, [Slot::Keys, Slot::Values][which]),
+            [tile.values[which], rows],
+            offsets,
+            (out, panel.padded),
+            scales,
+        );
     }
 
     /// Whether a key of the tile may be hidden from a query of the panel.
@@ -163,7 +178,8 @@ impl<'a, R: Real> Call<'a, R> {
         }
         let offsets = [tables.dimensions.all(), tables.keys.first(keys)];
         let scales = [R::ONE, if tile.keys.start == 0 { R::ZERO } else { R::ONE }];
-        self.multiply(tile, [tile.values[which], weights], offsets, (sums, panel.padded), scales);
+        let slot = [Slot::TransposedKeys, Slot::TransposedValues][which];
+        self.multiply((tile, slot), [tile.values[which], weights], offsets, (sums, panel.padded), scales);
     }
 
     /// A tile's scores, with both masks applied. `spare` is as large.

@@ -17,7 +17,7 @@ pub fn run<R: Real>(call: &Call<R>) -> Result<()> {
     // Of one panel: its queries, its outputs, and the sum and maximum of each column.
     let lens = [size, value_size, 1, 1].map(|rows| rows * width);
     let (panel_len, tile_len) = (lens.iter().sum::<usize>(), KEY_TILE * width);
-    let own = [tiling.block_panels * panel_len, key_copy, value_copy, tile_len, tile_len, width];
+    let own = [tiling.block_panels * panel_len, key_copy, value_copy, tile_len, tile_len, width, tiling.words_len()];
     let mut buffers = Scratch::<R>::new(tiling.threads, own.iter().sum())?;
     let summed_len = lens[1] + lens[2];
     let mut long =
@@ -25,7 +25,7 @@ pub fn run<R: Real>(call: &Call<R>) -> Result<()> {
     let (buffers, long) = (buffers.parts(), long.parts());
 
     pool::run(tiling.threads, tiling.key_heads() * tiling.blocks, |task, thread| {
-        let [block, key_copy, value_copy, scores, gains, corrections] = buffers(thread).split(own);
+        let [block, key_copy, value_copy, scores, gains, corrections, words] = buffers(thread).split(own);
         // Under a causal mask the last blocks take longest, so they go first.
         let key_head = task / tiling.blocks;
         let panels = tiling.panels(key_head, tiling.blocks - 1 - task % tiling.blocks);
@@ -45,7 +45,7 @@ pub fn run<R: Real>(call: &Call<R>) -> Result<()> {
             }
             keys = panel.keys;
         }
-        call.for_each_tile(key_head, keys, [key_copy, value_copy], |tile| {
+        call.for_each_tile(key_head, keys, [key_copy, value_copy, words], |tile| {
             for (place, panel) in panels.clone().filter(|(_, panel)| panel.keys > tile.keys.start) {
                 let ([queries, sums, totals, maxima], keys) = (buffers_of(place), tile.visible(&panel));
                 let rows = |values, count| Rows { values, count, columns: panel.padded, pitch: width };

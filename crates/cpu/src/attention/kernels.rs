@@ -6,7 +6,7 @@ use crate::memory::{View, ViewMut};
 use crate::simd::*;
 
 /// The widest panel of any processor.
-const MAX_COLUMNS: usize = 64;
+pub const MAX_COLUMNS: usize = 64;
 
 /// Rows of whole registers.
 #[derive(Clone, Copy)]

@@ -5,7 +5,9 @@ use std::ops::Range;
 use anyroc_core::error::Result;
 use anyroc_core::ops::attention::{Attention, Operand};
 
+use super::words::WordTables;
 use crate::convert::{Loop, axis};
+use crate::gemm::dot::Dot;
 use crate::gemm::{Arch, OffsetTable};
 use crate::pool;
 use crate::simd::Real;
@@ -46,6 +48,7 @@ pub struct Tiling {
     pub tables: [TileTables; 2],
     /// A panel's columns, as the K of a product.
     pub columns: OffsetTable,
+    pub words: Option<WordTables>,
 }
 
 /// Some queries of some heads, one to a column.
@@ -62,7 +65,7 @@ pub struct Panel {
 }
 
 impl Tiling {
-    pub fn new<R: Real>(problem: &Attention) -> Result<Self> {
+    pub fn new<R: Real>(problem: &Attention, dot: Option<Dot>) -> Result<Self> {
         let arch = Arch::of::<R>();
         let (width, queries) = (arch.nr, problem.queries.min(arch.nr));
         let shape = [problem.group.min(width / queries), queries];
@@ -84,7 +87,10 @@ impl Tiling {
                 gradient_keys: OffsetTable::strided(KEY_TILE, [width, pitch])?,
             })
         };
+        let ([size, value_size], pitches) = (problem.head_sizes, problem.head_sizes.map(|size| arch.pitch(size)));
+        let words = dot.map(|dot| WordTables::new(dot, size.max(value_size), [width, pitches[0], pitches[1]]));
         Ok(Self {
+            words: words.transpose()?,
             problem: problem.clone(),
             width,
             lanes: arch.fma_lanes,
@@ -96,6 +102,10 @@ impl Tiling {
             tables: [tables(0)?, tables(1)?],
             columns: OffsetTable::strided(width, [1, width])?,
         })
+    }
+
+    pub fn words_len(&self) -> usize {
+        self.words.as_ref().map_or(0, |words| words.lens.iter().sum())
     }
 
     /// The heads of K and V in the whole batch.

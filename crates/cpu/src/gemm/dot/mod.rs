@@ -70,6 +70,10 @@ impl Dot {
         self.unit.row().tile_rows == TILE
     }
 
+    pub fn beats_fma(self) -> bool {
+        self.is_amx() || self.unit.row().cycles < self.per_word() as f64
+    }
+
     pub fn parts(self) -> usize {
         match self.input {
             DataType::F32 => 3,

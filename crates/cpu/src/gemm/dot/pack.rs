@@ -44,7 +44,7 @@ struct Matrix<'a> {
 }
 
 impl Dot {
-    /// The source has the unit's type, or is f32 that holds values of it. `lens` and `strides` are by row and by K.
+    /// The source has the unit's type, or is f32, which becomes as many parts as that type has. `lens` and `strides` are by row and by K.
     pub fn pack_a(self, source: Source, at: usize, lens: [usize; 2], strides: [usize; 2], words: Words) -> Exponents {
         self.pack(Matrix { source, at, lens, strides }, words, false)
     }
@@ -156,7 +156,7 @@ impl Pass<'_> {
         [rows, k]: [usize; 2],
         stride: usize,
     ) -> Exponents {
-        let (lanes, mut range) = (S::u32s::LEN, ExponentRange::new(simd));
+        let (lanes, mut range) = (S::u32s::LEN, ExponentRange::new(simd, self.parts));
         let whole = (k / PER_WORD).min(self.len) / lanes * lanes;
         for row in 0..rows {
             let (from, to) = (from.part(row * stride, k), self.to.skip(row * self.pitches[0]));
@@ -181,7 +181,7 @@ impl Pass<'_> {
         [columns, k]: [usize; 2],
         stride: usize,
     ) -> Exponents {
-        let ([nr, panel_pitch], lanes, mut range) = (self.pitches, S::u32s::LEN, ExponentRange::new(simd));
+        let ([nr, panel_pitch], lanes, mut range) = (self.pitches, S::u32s::LEN, ExponentRange::new(simd, self.parts));
         let shift = nr.trailing_zeros();
         for word in 0..self.len {
             let mut lines = [from.part(0, 0); PER_WORD];
@@ -220,14 +220,16 @@ const fn is_split<T: Element>() -> bool {
 /// In each lane, the least and greatest magnitude so far, without the sign bit. The least is one too small, so that a
 /// zero wraps around and does not count.
 struct ExponentRange<S: Simd> {
+    /// Whether an f32 becomes a single part, and so is rounded.
+    rounds: bool,
     least: S::u32s,
     greatest: S::u32s,
 }
 
 impl<S: Simd> ExponentRange<S> {
     #[inline(always)]
-    fn new(simd: S) -> Self {
-        Self { least: S::u32s::splat(simd, u32::MAX), greatest: S::u32s::splat(simd, 0) }
+    fn new(simd: S, parts: usize) -> Self {
+        Self { rounds: parts == 1, least: S::u32s::splat(simd, u32::MAX), greatest: S::u32s::splat(simd, 0) }
     }
 
     #[inline(always)]
@@ -260,6 +262,9 @@ impl<S: Simd> ExponentRange<S> {
     fn split<T: Element>(&mut self, simd: S, from: View<T>) -> [S::u32s; 3] {
         let bits = from.load_first(simd, 0, from.len()).bitcast::<S::u32s>();
         (self.least, self.greatest) = (self.least.min(bits + bits - 1), self.greatest.max(bits + bits));
+        if const { size_of::<T>() == 4 } && self.rounds {
+            return [bits + ((bits >> 16) & 1) + 0x7fff; 3];
+        }
         let rest = inlined!(|bits: S::u32s| bits.bitcast::<S::f32s>() - (bits & HIGH_HALF).bitcast::<S::f32s>());
         let second = rest(bits).bitcast::<S::u32s>();
         [bits, second, rest(second).bitcast()]

@@ -17,7 +17,9 @@ use super::patch::{Channels, Patch, Patches};
 use super::{Planned, Schedule};
 use crate::convert::{Sink, Source};
 use crate::gemm::dot::Exponents;
-use crate::gemm::{Arch, Cascade, MAX_CHAIN, MacroTile, OffsetTable, block_size, block_sizes, pack_in_parallel};
+use crate::gemm::{
+    Arch, Cascade, MAX_CHAIN, MacroTile, OffsetTable, block_size, block_sizes, pack_in_parallel, prefetch_capacity,
+};
 use crate::index::unflatten;
 use crate::memory::{Form, Forms, Prefetcher, Scratch, ViewMut, try_collect};
 use crate::pool;
@@ -247,8 +249,7 @@ impl<'a, R: Real> Worker<'a, R> {
         form: Option<&'a Form>,
     ) -> Self {
         let [input_buf, filter_buf, sums, totals] = scratch.split(planned.lens::<R>());
-        let (input_buf, queue) =
-            (PackedPatch::new(input_buf), Prefetcher::with_batch(if form.is_some() { 512 } else { 0 }));
+        let (input_buf, queue) = (PackedPatch::new(input_buf), Prefetcher::with_batch(512));
         Self {
             planned,
             inputs,
@@ -321,6 +322,12 @@ impl<'a, R: Real> Worker<'a, R> {
                 }
             }
 
+            queue.pace(prefetch_capacity([patch.steps(), own.oc.len(), own.ic.len() * conv.taps()], *arch));
+
+            let post_ops = sink
+                .post_ops
+                .filter(|_| in_place)
+                .map(|post_ops| post_ops.cast().skip([output.start_in_image(patch, written.start), written.start]));
             let (out, [alpha, beta]) = match in_place {
                 true => (sink.typed().skip(output.start_in_image(patch, written.start)), [sink.alpha, sink.beta]),
                 false => (sums, [1.0, if cascade.restarts(round / panels) { 0.0 } else { 1.0 }]),
@@ -340,7 +347,7 @@ impl<'a, R: Real> Worker<'a, R> {
                     beta: R::from_f64(beta),
                 };
                 if self.non_finite.binary_search(&round).is_err() {
-                    block.multiply(queue);
+                    block.multiply_then(post_ops.as_ref(), queue);
                     continue;
                 }
                 let (mut rows, mut steps) = (Vec::new(), Vec::new());
@@ -348,14 +355,14 @@ impl<'a, R: Real> Worker<'a, R> {
                     let inside = region.k_indices(own.ic.len(), taps.iter().copied());
                     let k_offsets = block.k_offsets.select(inside, &mut steps);
                     let m_offsets = block.m_offsets.select(region.steps(), &mut rows);
-                    MacroTile { m_offsets, k_offsets, ..block }.multiply(queue);
+                    MacroTile { m_offsets, k_offsets, ..block }.multiply_then(post_ops.as_ref(), queue);
                 }
             }
             let totals = self.totals.skip(cascade.totals_len::<R>(ic_blocks, slot * output.len));
             cascade.carry([round / panels, ic_blocks], sums, totals);
-            if in_place {
+            if in_place && post_ops.is_none() {
                 output.run_epilogue(patch, written, sink);
-            } else if is_last {
+            } else if is_last && !in_place {
                 output.unpack(*sums, patch, written, sink);
             }
         }

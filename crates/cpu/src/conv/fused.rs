@@ -11,7 +11,7 @@ use anyroc_core::tensor::Walk;
 
 use super::{Runner, bind, preferred_runner};
 use crate::Cpu;
-use crate::convert::{Loop, Sink, Source, axis};
+use crate::convert::{Loop, PostOps, Sink, Source, axis};
 use crate::memory::{Forms, Scratch, View, ViewMut};
 use crate::simd::*;
 
@@ -65,8 +65,11 @@ fn plan<T: Element>(problem: FusedConvolution, runner: Runner) -> Plan<FusedConv
         let linear = piecewise_linear(problem.epilogue.activation, args.coefficients).expect("checked by the solver");
         let (inputs, sink) = bind(&problem.base, base);
         let epilogue = Epilogue::<T> { y: sink.typed(), bias: *bias, z, linear: linear.map(T::Real::from_f64) };
+        let post_ops =
+            PostOps { bias: *bias, residual: z.map(|z| z.0.cast()), numbers: [args.z_factor, linear[1], linear[2]] };
+        let post_ops = (size_of::<T>() == size_of::<T::Real>() && linear[0] == 1.0).then(|| post_ops.cast());
         let residual = problem.epilogue.z.map(|_| Source::new(&args.z, T::TYPE));
-        runner(inputs, Sink { epilogue: Some(&|at, loops| epilogue.apply(at, loops)), residual, ..sink })
+        runner(inputs, Sink { epilogue: Some(&|at, loops| epilogue.apply(at, loops)), residual, post_ops, ..sink })
     })
 }
 

@@ -240,6 +240,19 @@ impl Packing {
     }
 
     pub fn unpack<R: Real>(&self, packed: View<R>, patch: Patch, channels: Range<usize>, sink: Sink) {
+        if let Some(post_ops) =
+            sink.post_ops.filter(|_| sink.is_plain::<R>() && [self.image.channel_stride, self.channel_pitch] == [1, 1])
+        {
+            return self.for_each_box(patch, channels.clone(), |[at, slot], [_, pixels @ ..]| {
+                let to = sink.typed().skip(at);
+                post_ops.cast().skip([at, channels.start]).copy(
+                    packed.skip(slot),
+                    to,
+                    channels.len(),
+                    &reversed(pixels),
+                )
+            });
+        }
         self.unpack_with(patch, channels, sink, |slot, at, loops| sink.write(packed.skip(slot), at, loops));
     }
 

@@ -13,11 +13,13 @@
 #[cfg(target_arch = "x86_64")]
 mod bf16;
 mod float8;
+mod post_ops;
 mod runs;
 mod strided;
 mod writer;
 
 pub use float8::Float8;
+pub use post_ops::PostOps;
 pub use runs::add_to_f64;
 pub use strided::{Loop, axis, reversed};
 pub use writer::{SLACK, Store, Writer, padded, writer_len};
@@ -56,6 +58,8 @@ pub struct Sink<'a> {
     pub epilogue: Option<Epilogue<'a>>,
     /// What the epilogue adds, for prefetching. It has the output's type and strides.
     pub residual: Option<Source<'a>>,
+    /// The epilogue once more, if a kernel may apply it in its place.
+    pub post_ops: Option<PostOps<'a, f32>>,
 }
 
 impl<'a> Source<'a> {
@@ -156,6 +160,7 @@ impl<'a> Sink<'a> {
             non_temporal: false,
             epilogue: None,
             residual: None,
+            post_ops: None,
         }
     }
 

@@ -14,10 +14,10 @@ use super::cascade::Cascade;
 use super::cost::Arch;
 use super::dot::Dot;
 use super::dot_blocks::{DotBlock, DotBlocks, DotBuffers};
-use super::microkernel::{MR, MacroTile};
+use super::microkernel::{MR, MacroTile, prefetch_capacity};
 use super::offsets::OffsetTable;
 use super::panels::{Panels, constant_panels, pack_panels};
-use crate::convert::{Sink, Source, axis};
+use crate::convert::{PostOps, Sink, Source, axis};
 use crate::index::{nth_block, ranges};
 use crate::memory::{Form, Forms, Prefetcher, Scratch, View, ViewMut};
 use crate::pool;
@@ -149,8 +149,7 @@ impl<R: Real> Blocked<R> {
         pool::run_by_thread(threads, blocks * parts, |tasks, thread| {
             let [words, own_acc, packed_a, packed_b, totals] = own(thread).split(lens);
             let (constant_b, dot) = (form.as_deref(), self.dot.as_ref().map(|dot| dot.buffers(words.cast())));
-            let queue =
-                if dot.is_some() || form.is_some() { Prefetcher::with_batch(512) } else { Prefetcher::default() };
+            let queue = Prefetcher::with_batch(if self.prefetches() { 512 } else { 0 });
             let (b_key, a_key) = ([0; 3], [0; 2]);
             let mut worker =
                 Worker { a, b, sink, consumer, packed_a, packed_b, totals, b_key, a_key, constant_b, dot, queue };
@@ -211,12 +210,14 @@ impl<R: Real> Blocked<R> {
                 };
                 if self.prefetches() {
                     self.prefetch(worker, &Task { ks: ks.start..task.ks.end, ..task.clone() }, m.start, next_index);
+                    worker.queue.pace(prefetch_capacity([m.len(), task.n.len(), ks.len()], self.arch));
                 }
                 let block = Task { m, ks: ks.clone(), ..task.clone() };
+                let post_ops = self.post_ops(worker.sink, &block).filter(|_| writes_c && pass + 1 == passes);
                 if !self.multiply_words(worker, &block, c, scales[1] != 0.0) {
-                    self.multiply_reals(worker, [task, &block], c, scales.map(R::from_f64));
+                    self.multiply_reals(worker, [task, &block], (c, post_ops.as_ref()), scales.map(R::from_f64));
                 }
-                match pass + 1 == passes {
+                match pass + 1 == passes && post_ops.is_none() {
                     true if writes_c => self.run_epilogue(worker.sink, &block),
                     true if self.counts[2] == 1 && !needs_totals => {
                         self.write_back((worker.sink, worker.consumer), &block, c)
@@ -251,7 +252,13 @@ impl<R: Real> Blocked<R> {
     }
 
     #[inline]
-    fn multiply_reals(&self, worker: &mut Worker<R>, [task, block]: [&Task; 2], c: ViewMut<R>, [alpha, beta]: [R; 2]) {
+    fn multiply_reals(
+        &self,
+        worker: &mut Worker<R>,
+        [task, block]: [&Task; 2],
+        (c, post_ops): (ViewMut<R>, Option<&PostOps<R>>),
+        [alpha, beta]: [R; 2],
+    ) {
         let (Blocking { matmul, packs_a, packs_b, .. }, Task { entry, m, n, ks }) = (&self.blocking, block);
         let (a_at, b_at) = (matmul.a.at(*entry, [m.start, ks.start]), matmul.b.at(*entry, [n.start, ks.start]));
         let packs_b = *packs_b || n.len() & (self.arch.fma_lanes - 1) != 0;
@@ -271,7 +278,16 @@ impl<R: Real> Blocked<R> {
         };
         let (m_offsets, k_offsets) =
             (self.m_offsets.first(m.len()), self.k_offsets[usize::from(packs_b)].first(ks.len()));
-        MacroTile { a, b, c, m_offsets, k_offsets, n: n.len(), panel_pitch, alpha, beta }.multiply(&mut worker.queue);
+        MacroTile { a, b, c, m_offsets, k_offsets, n: n.len(), panel_pitch, alpha, beta }
+            .multiply_then(post_ops, &mut worker.queue);
+    }
+
+    /// Those of a block, if its columns are dense channels.
+    #[inline]
+    fn post_ops<'a>(&self, sink: Sink<'a>, block: &Task) -> Option<PostOps<'a, R>> {
+        let (post_ops, c) = (sink.post_ops?, &self.blocking.matmul.c);
+        let start = [c.at(block.entry, [block.m.start, block.n.start]), block.n.start];
+        (!self.blocking.swapped && c.strides[1] == 1).then(|| post_ops.cast().skip(start))
     }
 
     /// Where a block starts in a constant `b`.
@@ -365,6 +381,9 @@ impl<R: Real> Blocked<R> {
         let c = &self.blocking.matmul.c;
         let loops = [axis(task.m.len(), self.acc_pitch, c.strides[0]), axis(task.n.len(), 1, c.strides[1])];
         let at = c.at(task.entry, [task.m.start, task.n.start]);
+        if let Some(post_ops) = self.post_ops(sink, task).filter(|_| sink.is_plain::<R>()) {
+            return post_ops.copy(*acc, sink.typed().skip(at), task.n.len(), &loops[..1]);
+        }
         if self.is_integer() {
             sink.write_integers(acc.cast(), at, &loops)
         } else {

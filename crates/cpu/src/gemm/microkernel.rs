@@ -8,8 +8,10 @@
 use std::ops::Range;
 
 use super::cascade::MAX_CHAIN;
+use super::cost::Arch;
 use super::fma::{Fma, dispatch_fma, fma_lanes};
 use super::offsets::Offsets;
+use crate::convert::PostOps;
 use crate::memory::{Prefetcher, View, ViewMut};
 use crate::simd::*;
 
@@ -32,6 +34,11 @@ const PACKED_BOTH: usize = 2;
 
 pub const fn nr_vectors<F: Fma>() -> usize {
     if F::REGISTERS == 32 { 4 } else { 2 }
+}
+
+/// The cache lines that a macro-tile of these sizes prefetches, unless they are urgent.
+pub fn prefetch_capacity([m, n, k]: [usize; 3], arch: Arch) -> usize {
+    m.div_ceil(MR) * n.div_ceil(arch.nr) * (k / K_UNROLL) * (arch.nr / arch.fma_lanes / 2)
 }
 
 /// `c[m][n] = alpha * Σ a[m][k] * b[k][n] + beta * c[m][n]`.
@@ -72,20 +79,27 @@ impl<'a, R: Real> MacroTile<'a, R> {
     }
 
     pub fn multiply(&self, queue: &mut Prefetcher) {
-        dispatch_fma!(fma => self.multiply_with(fma, MAX_CHAIN, queue))
+        self.multiply_then(None, queue)
+    }
+
+    /// The channels of `post_ops` are the columns, and its residual has the offsets of `c`.
+    pub fn multiply_then(&self, post_ops: Option<&PostOps<R>>, queue: &mut Prefetcher) {
+        dispatch_fma!(fma => self.multiply_with(fma, MAX_CHAIN, post_ops, queue))
     }
 
     /// No register accumulates more than `chain` steps.
     #[inline(always)]
-    pub fn multiply_with<F: Fma>(&self, fma: F, chain: usize, queue: &mut Prefetcher) {
-        let mut beta = self.beta;
+    pub fn multiply_with<F: Fma>(&self, fma: F, chain: usize, post_ops: Option<&PostOps<R>>, queue: &mut Prefetcher) {
+        let (mut beta, mut left) = (self.beta, self.k_offsets.offsets().len());
         for k_offsets in self.k_offsets.chunks(chain) {
-            Self { k_offsets, beta: std::mem::replace(&mut beta, R::ONE), ..*self }.multiply_at(fma, queue);
+            left -= k_offsets.offsets().len();
+            let chained = Self { k_offsets, beta: std::mem::replace(&mut beta, R::ONE), ..*self };
+            chained.multiply_at(fma, post_ops.filter(|_| left == 0), queue);
         }
     }
 
     #[inline(always)]
-    fn multiply_at<F: Fma>(&self, fma: F, queue: &mut Prefetcher) {
+    fn multiply_at<F: Fma>(&self, fma: F, post_ops: Option<&PostOps<R>>, queue: &mut Prefetcher) {
         let (lanes, mut rest) = (fma_lanes::<R, F>(), self.m_offsets.offsets());
         let panel = lanes * nr_vectors::<F>();
         if rest.is_empty() || self.n == 0 {
@@ -106,8 +120,14 @@ impl<'a, R: Real> MacroTile<'a, R> {
             let rows;
             (rows, rest) = rest.split_at(height * count);
             for (panels, n) in [(0..whole, panel), (whole..panels, last)] {
-                if !panels.is_empty() {
-                    MicroTiles { block: self, rows, panels, n }.run(fma, height, queue);
+                if panels.is_empty() {
+                    continue;
+                }
+                let (first, columns) = (panels.start * panel, panels.len() * n);
+                MicroTiles { block: self, rows, panels, n, post_ops }.run(fma, height, queue);
+                // Only whole tiles apply them in registers, which keeps the code small.
+                if let Some(post_ops) = post_ops.filter(|_| height < MR || n < panel) {
+                    post_ops.skip([first; 2]).apply(self.c.skip(first), columns, rows);
                 }
             }
         }
@@ -135,6 +155,7 @@ struct MicroTiles<'a, R> {
     panels: Range<usize>,
     /// The columns of each panel.
     n: usize,
+    post_ops: Option<&'a PostOps<'a, R>>,
 }
 
 impl<R: Real> MicroTiles<'_, R> {
@@ -189,15 +210,24 @@ impl<R: Real> MicroTiles<'_, R> {
                     self.rows.get(TILES_AHEAD * ROWS).map_or(0, |later| later[1].wrapping_sub(self.rows[0][1]))
                 }
             };
+            let rate = if queue.is_urgent() { 3 } else { 1 };
+            let is_whole =
+                const { ROWS == MR && VECTORS == nr_vectors::<F>() } && self.n == VECTORS * fma_lanes::<R, F>();
+            let post_ops = self.post_ops.filter(|_| is_whole);
             for rows in self.rows.as_chunks::<ROWS>().0 {
                 for panel in self.panels.clone() {
-                    let lines = queue.take(fma.portable(), lines);
+                    let taken = queue.take(fma.portable(), lines * rate);
+                    let lines = taken.split_at(lines.min(taken.len()));
                     let tile = MicroTile::<R, F, ROWS, VECTORS>::new(fma, self.block, rows, panel);
                     if c_ahead != 0 || self.block.k_offsets.offsets().len() >= MIN_K_TO_PREFETCH_C {
-                        tile.prefetch_c(c_ahead);
+                        tile.prefetch(*tile.c, c_ahead);
+                    }
+                    let post_ops = post_ops.map(|post_ops| post_ops.skip([panel * self.n; 2]));
+                    if let Some(residual) = post_ops.and_then(|post_ops| post_ops.residual) {
+                        tile.prefetch(residual, 0);
                     }
                     let acc = tile.sum::<MODE>(self.block.k_offsets.offsets(), lines);
-                    tile.store(acc, self.n, self.block.alpha, self.block.beta);
+                    tile.store(acc, self.n, [self.block.alpha, self.block.beta], post_ops);
                 }
             }
         }))
@@ -234,27 +264,35 @@ impl<'a, R: Real, F: Fma, const ROWS: usize, const VECTORS: usize> MicroTile<'a,
     }
 
     #[inline(always)]
-    fn prefetch_c(&self, ahead: usize) {
+    fn prefetch(&self, like_c: View<R>, ahead: usize) {
         for row in self.rows {
             let start = row[1].wrapping_add(ahead);
             (0..(VECTORS * F::BYTES).div_ceil(64))
-                .for_each(|line| self.c.prefetch(start.wrapping_add(line * 64 / size_of::<R>())));
+                .for_each(|line| like_c.prefetch(start.wrapping_add(line * 64 / size_of::<R>())));
         }
     }
 
     #[inline(always)]
-    fn sum<const MODE: usize>(&self, steps: &[[usize; 2]], lines: &[usize]) -> Accumulators<R, F, ROWS, VECTORS> {
+    fn sum<const MODE: usize>(
+        &self,
+        steps: &[[usize; 2]],
+        (lines, more): (&[usize], &[usize]),
+    ) -> Accumulators<R, F, ROWS, VECTORS> {
         let offsets = |step: usize, listed: [usize; 2]| match MODE {
             BY_TABLE => listed,
             _ => [if MODE == PACKED_B { listed[0] } else { step }, step * VECTORS * fma_lanes::<R, F>()],
         };
         let [mut acc, mut odd] = [[[self.fma.splat(R::ZERO); VECTORS]; ROWS]; 2];
         let ((groups, rest), mut lines) = (steps.as_chunks::<K_UNROLL>(), lines.chunks_exact(Self::PREFETCHES));
+        let mut more = more.chunks_exact(2 * Self::PREFETCHES);
         for (group, listed) in groups.iter().enumerate() {
             if let Some(lines) = lines.next() {
                 lines.iter().copied().for_each(Prefetcher::issue);
             }
             unroll!(4, step => {
+                if step == 2 && let Some(lines) = more.next() {
+                    lines.iter().copied().for_each(Prefetcher::issue);
+                }
                 let acc = if Self::ALTERNATES && step % 2 == 1 { &mut odd } else { &mut acc };
                 self.step(offsets(group * K_UNROLL + step, listed[step]), acc)
             });
@@ -288,7 +326,13 @@ impl<'a, R: Real, F: Fma, const ROWS: usize, const VECTORS: usize> MicroTile<'a,
     }
 
     #[inline(always)]
-    fn store(&self, mut acc: Accumulators<R, F, ROWS, VECTORS>, n: usize, alpha: R, beta: R) {
+    fn store(
+        &self,
+        mut acc: Accumulators<R, F, ROWS, VECTORS>,
+        n: usize,
+        [alpha, beta]: [R; 2],
+        post_ops: Option<PostOps<R>>,
+    ) {
         let (fma, lanes) = (self.fma, fma_lanes::<R, F>());
         let whole = (VECTORS - 1) * lanes;
         let tail = (n - whole).min(lanes);
@@ -310,6 +354,19 @@ impl<'a, R: Real, F: Fma, const ROWS: usize, const VECTORS: usize> MicroTile<'a,
                     *sum = fma.add_old(old, beta, *sum);
                 }
             }
+        }
+        if let Some(PostOps { bias, residual, numbers }) = post_ops {
+            let ([factor, low, high], bias) = (numbers.map(R::from_f64), bias.part(0, VECTORS * lanes));
+            unroll!(6, row => if row < ROWS {
+                let residual = residual.map(|residual| residual.part(self.rows[row][1], VECTORS * lanes));
+                unroll!(4, vector => if vector < VECTORS {
+                    let mut sum = acc[row][vector] + fma.load(bias, vector * lanes);
+                    if let Some(residual) = residual {
+                        sum = fma.mul_add(fma.load(residual, vector * lanes), factor, sum);
+                    }
+                    acc[row][vector] = fma.barrier::<R>(fma.clamp(sum, low, high));
+                });
+            });
         }
         for row in 0..ROWS {
             for (vector, &sum) in acc[row][..VECTORS - 1].iter().enumerate() {

@@ -19,7 +19,7 @@ pub(super) use blocked::{Blocked, Consumer, Finished, add_parts};
 pub(super) use blocking::{Blocking, MC, Matmul, Operand};
 pub(super) use cascade::{Cascade, MAX_CHAIN, MAX_ROUNDINGS};
 pub(super) use cost::{Arch, block_size, block_sizes, shortlist};
-pub(super) use microkernel::{MR, MacroTile};
+pub(super) use microkernel::{MR, MacroTile, prefetch_capacity};
 pub(super) use offsets::{OffsetTable, Offsets};
 pub(super) use panels::{Panels, pack_in_parallel, pack_panels};
 pub(super) use solver::{BLOCKED, DOTS, SMALL, matmul};

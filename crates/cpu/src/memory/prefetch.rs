@@ -20,6 +20,8 @@ struct Region {
 /// The most addresses that [`Prefetcher::take`] gives at once, by default.
 const BATCH: usize = 64;
 
+const URGENT: usize = 1;
+
 /// A queue of regions. It is only a hint, so what does not fit is dropped.
 #[derive(Default)]
 pub struct Prefetcher {
@@ -27,6 +29,9 @@ pub struct Prefetcher {
     /// What is left of the current run.
     run: std::ops::Range<usize>,
     batch: Vec<usize>,
+    /// About how many lines have been queued.
+    lines: usize,
+    is_urgent: bool,
 }
 
 impl<T: bytemuck::Pod> View<'_, T> {
@@ -44,7 +49,17 @@ impl Prefetcher {
 
     pub fn clear(&mut self) {
         self.regions.clear();
-        self.run = 0..0;
+        (self.run, self.lines, self.is_urgent) = (0..0, 0, false);
+    }
+
+    /// Asks for a higher rate if more is queued than the usual one would reach before the data is needed.
+    pub fn pace(&mut self, capacity: usize) {
+        self.is_urgent = self.lines > capacity && URGENT > 0;
+    }
+
+    #[inline(always)]
+    pub fn is_urgent(&self) -> bool {
+        self.is_urgent
     }
 
     /// Queues the elements of `size` bytes that `dims`, as lengths and strides, reach from `start`.
@@ -63,6 +78,7 @@ impl Prefetcher {
             }
         }
         self.batch.resize(self.batch.len().max(BATCH), 0);
+        self.lines += region.bytes.div_ceil(LINE) * region.loops[0].0 * region.loops[1].0;
         self.regions.try_push(region);
     }
 

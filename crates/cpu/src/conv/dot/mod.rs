@@ -282,10 +282,11 @@ impl Planned<DotConv> {
             tables.cascade.carry([pass, passes], worker.sums, worker.totals);
         }
         let (sink, sums) = (worker.sink, worker.sums);
-        tables.output.unpack_with(patch, block.global_oc(conv), sink, |slot, at, loops| match dot.is_integer() {
-            true => sink.write_integers(sums.skip(slot).cast(), at, loops),
-            false => sink.write(*sums.skip(slot), at, loops),
-        });
+        let write_integers = |slot, at, loops: &[Loop]| sink.write_integers(sums.skip(slot).cast(), at, loops);
+        match dot.is_integer() {
+            true => tables.output.unpack_with(patch, block.global_oc(conv), sink, write_integers),
+            false => tables.output.unpack(*sums, patch, block.global_oc(conv), sink),
+        }
         true
     }
 

@@ -15,7 +15,7 @@ use crate::conv::patch::{Channels, Patch, Patches};
 use crate::conv::{Planned, Schedule};
 use crate::convert::{Sink, Source};
 use crate::gemm::dot::Exponents;
-use crate::gemm::{Arch, MacroTile, OffsetTable, block_size, block_sizes, pack_in_parallel};
+use crate::gemm::{Arch, MacroTile, OffsetTable, block_size, block_sizes, pack_in_parallel, prefetch_capacity};
 use crate::index::unflatten;
 use crate::memory::{Form, Forms, Prefetcher, Scratch, ViewMut};
 use crate::pool;
@@ -106,8 +106,7 @@ impl Schedule for Winograd {
         let (scratch, may_be_exact) = (scratch.parts(), guard::may_be_exact(conv, operands));
         pool::run_by_thread(threads, count, |tasks, thread| {
             let [packed_input, inputs, filter, sums, spare, direct] = scratch(thread).split(lens);
-            let (packed_input, queue) =
-                (PackedPatch::new(packed_input), Prefetcher::with_batch(if form.is_some() { 512 } else { 0 }));
+            let (packed_input, queue) = (PackedPatch::new(packed_input), Prefetcher::with_batch(128));
             let mut buffers =
                 Buffers { packed_input, inputs, filter, sums, spare, form: form.as_deref(), queue, kept: [0; 2] };
             let mut direct = Worker::new(&tables.fallback, operands, sink, direct, None);
@@ -240,6 +239,7 @@ impl Planned<Winograd> {
                     None => next.prefetch_filter(conv, filter, queue),
                 }
             }
+            queue.pace(points * prefetch_capacity([tiles, n, inputs.len()], self.arch));
             (0..points).for_each(|point| multiply(point, queue));
             measured.update_peak(is_first);
             if is_last {

@@ -27,7 +27,7 @@ pub trait Instruction: Copy {
 
 pub fn multiply<I: Instruction>(instruction: I, tile: &MacroTile<f32>, queue: &mut Prefetcher) {
     // A step of bf16 rounds twice.
-    tile.multiply_with(AsFma(instruction), MAX_CHAIN / 2, queue)
+    tile.multiply_with(AsFma(instruction), MAX_CHAIN / 2, None, queue)
 }
 
 /// For a `b` that is 128 too large: each row of `c` starts from -128 times the sum of its row of `a`.
@@ -223,6 +223,11 @@ impl<I: Instruction> Fma for AsFma<I> {
     #[inline(always)]
     fn add_old<R: Real>(self, old: Register<I, R>, _beta: R, sums: Register<I, R>) -> Register<I, R> {
         same_bits(self.0.add(same_bits(old), same_bits(sums)))
+    }
+
+    #[inline(always)]
+    fn clamp<R: Real>(self, values: Register<I, R>, low: R, high: R) -> Register<I, R> {
+        self.0.fma().clamp(values, low, high)
     }
 
     #[inline(always)]

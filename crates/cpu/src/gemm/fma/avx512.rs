@@ -138,6 +138,14 @@ impl Fma for Avx512F {
     }
 
     #[inline(always)]
+    fn clamp<R: Real>(self, values: Zmm<R>, low: R, high: R) -> Zmm<R> {
+        // The second operand wins if either is NaN.
+        let [low, high] = [self.splat(low), self.splat(high)];
+        let below = by_type!(self, _mm512_min_ps, _mm512_min_pd, high, values);
+        by_type!(self, _mm512_max_ps, _mm512_max_pd, low, below)
+    }
+
+    #[inline(always)]
     fn barrier<R: Real>(self, values: Zmm<R>) -> Zmm<R> {
         Zmm::new(self, barrier_zmm(self, values.bits))
     }

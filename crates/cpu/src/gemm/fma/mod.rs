@@ -30,6 +30,8 @@ pub trait Fma: Copy {
     fn store<R: Real>(self, to: ViewMut<R>, at: usize, values: Self::Register<R>);
     fn store_first<R: Real>(self, to: ViewMut<R>, at: usize, count: usize, values: Self::Register<R>);
     fn mul_add<R: Real>(self, values: Self::Register<R>, factor: R, addend: Self::Register<R>) -> Self::Register<R>;
+    /// A NaN stays.
+    fn clamp<R: Real>(self, values: Self::Register<R>, low: R, high: R) -> Self::Register<R>;
     /// Adds what the output held to a tile's sums.
     #[inline(always)]
     fn add_old<R: Real>(self, old: Self::Register<R>, beta: R, sums: Self::Register<R>) -> Self::Register<R> {
@@ -102,6 +104,11 @@ impl<S: Simd> Fma for S {
     #[inline(always)]
     fn mul_add<R: Real>(self, values: Vector<R, S>, factor: R, addend: Vector<R, S>) -> Vector<R, S> {
         values.mul_add(factor, addend)
+    }
+
+    #[inline(always)]
+    fn clamp<R: Real>(self, values: Vector<R, S>, low: R, high: R) -> Vector<R, S> {
+        values.at_most(high.splat(self)).at_least(low.splat(self))
     }
 
     #[inline(always)]

@@ -54,7 +54,7 @@ impl DirectWgrad {
         for ic_block in block_sizes(conv.ic, 256, 32).into_iter().take(5) {
             let x = Packing::input(conv, patches, Order::Planar(ic_block), true, arch)?;
             let (k, taps) = (x.step(patches.steps() - 1) + 1, conv.taps());
-            for oc_block in block_sizes(conv.oc, 512, dot.nr()).into_iter().take(5).filter(|_| k <= MAX_K) {
+            for oc_block in block_sizes(conv.oc, 512, dot.tile_columns()).into_iter().take(5).filter(|_| k <= MAX_K) {
                 let width = arch.pitch(oc_block);
                 let dy = Packing::output(conv, patches, Order::Interleaved(width), Some(&x), arch)?;
                 let len = ic_block.next_multiple_of(dot.tile_rows()) * taps * width;

@@ -2,6 +2,7 @@
 //!
 //! Whole registers move where both sides have a unit stride: directly if it is in the same loop, and through a
 //! transpose in registers if not. L1 or the shuffle port bounds the speed.
+#![allow(unsafe_code)]
 
 use anyroc_core::tensor::Axis;
 use tinyvec::ArrayVec;
@@ -85,17 +86,32 @@ impl CopyNest {
         return from.is_empty() && to.is_empty();
     }
 
+    /// Whether the runs are so short that a loop across them is faster.
+    fn is_narrow(&self) -> bool {
+        self.along.len < 8 && self.across.len > 2 * self.along.len
+    }
+
     /// One element at a time. `convert` also gets a view of the element that it replaces.
     #[inline(never)]
     pub fn each<A: Element, B: Element>(&self, from: View<A>, to: ViewMut<B>, convert: impl Fn(A, View<B>) -> B) {
-        let Self { along, across, .. } = *self;
+        if self.along.len == 0 {
+            return;
+        }
+        let [along, across] = if self.is_narrow() { [self.across, self.along] } else { [self.along, self.across] };
+        let spans = along.strides.map(|stride| (along.len - 1) * stride + 1);
         self.planes(|[read, written]| {
             for line in 0..across.len {
-                let (from, to) =
-                    (from.skip(read + line * across.strides[0]), to.skip(written + line * across.strides[1]));
+                let from = from.part(read + line * across.strides[0], spans[0]);
+                let to = to.part(written + line * across.strides[1], spans[1]);
                 for index in 0..along.len {
-                    let slot = to.part(index * along.strides[1], 1);
-                    slot.set(0, convert(from.get(index * along.strides[0]), *slot));
+                    // SAFETY: both views were cut to reach the last element.
+                    let (value, slot) = unsafe {
+                        (
+                            from.part_unchecked(index * along.strides[0], 1),
+                            to.part_unchecked(index * along.strides[1], 1),
+                        )
+                    };
+                    slot.set(0, convert(value.get(0), *slot));
                 }
             }
         })
@@ -133,7 +149,9 @@ impl CopyNest {
             }
             ([1, 1], _) => self.planes(|at| dispatch!(simd => plane(at).copy(simd))),
             ([_, 1], 1) => self.planes(|at| dispatch!(simd => plane(at).transpose(simd))),
-            ([2, 1], _) => self.planes(|at| dispatch!(simd => plane(at).copy_even(simd))),
+            ([2, 1], _) if !self.is_narrow() || size_of::<A>() < 4 => {
+                self.planes(|at| dispatch!(simd => plane(at).copy_even(simd)))
+            }
             _ if scales == UNSCALED => self.each(from, to, |value, _| B::narrow(value.widen())),
             _ if beta == A::Real::ZERO => self.each(from, to, |value, _| B::narrow(alpha * value.widen())),
             _ => self.each(from, to, |value, old| runs::blend(value.widen(), old, [alpha, beta])),

@@ -23,6 +23,8 @@ use crate::memory::{Form, Forms, Prefetcher, Scratch, View, ViewMut};
 use crate::pool;
 use crate::simd::*;
 
+const MIN_K_TO_PREFETCH: usize = 24;
+
 pub struct Blocked<R> {
     blocking: Blocking,
     arch: Arch,
@@ -261,7 +263,9 @@ impl<R: Real> Blocked<R> {
     ) {
         let (Blocking { matmul, packs_a, packs_b, .. }, Task { entry, m, n, ks }) = (&self.blocking, block);
         let (a_at, b_at) = (matmul.a.at(*entry, [m.start, ks.start]), matmul.b.at(*entry, [n.start, ks.start]));
-        let packs_b = *packs_b || n.len() & (self.arch.fma_lanes - 1) != 0;
+        // Whole registers are read, which may take in what follows a row of `b`, but must end within the buffer.
+        let end = b_at + (ks.len() - 1) * matmul.b.strides[1] + n.len().next_multiple_of(self.arch.fma_lanes);
+        let packs_b = *packs_b || end * size_of::<R>() > worker.b.bytes().len();
         let (b, panel_pitch) = match worker.constant_b {
             Some(form) if self.dot.is_none() => (form.view().skip(self.in_constant_b(block)), self.panels.pitch),
             _ if packs_b => (self.pack_b(worker, b_at, n.len(), ks.len()), ks.len() * self.arch.nr),
@@ -299,7 +303,8 @@ impl<R: Real> Blocked<R> {
     fn prefetches(&self) -> bool {
         let Blocking { cycles, m, n, has_constant_b, .. } = self.blocking;
         let is_large = cycles > if self.dot.is_some() || has_constant_b { 2e4 } else { 1e5 };
-        is_large && (m > 3 * MR || n <= 2 * self.arch.fma_lanes)
+        // A shallow product reads little, and in order.
+        is_large && self.blocking.kc >= MIN_K_TO_PREFETCH && (m > 3 * MR || n <= 2 * self.arch.fma_lanes)
     }
 
     /// Queues the next MC block of `a`, and part of the next KC block of `b`. `rest` starts at the current KC block.

@@ -115,7 +115,7 @@ impl Blocking {
                 let Some(dot) = dot else { continue };
                 // A split falls between whole tiles of words.
                 let k = k.div_ceil(splits).next_multiple_of(64).min(k);
-                for n in block_sizes(n, arch.l2 / 128, dot.nr()) {
+                for n in block_sizes(n, arch.l2 / 128, dot.tile_columns()) {
                     for m in block_sizes(m, 4096, if dot.is_amx() { 32 } else { MR }) {
                         options.extend(Self::with_dot(matmul, swapped, [m, n, k], dot, arch));
                     }
@@ -226,6 +226,9 @@ impl Blocking {
         if !writes_c && kc < matmul.k && m * n > arch.l2 / 2 {
             return None;
         }
+        let mc = MC * (MIN_BLOCK_STEPS * arch.nr / (kc * n.next_multiple_of(arch.fma_lanes))).clamp(1, 8);
+        // A last block of a few rows would have short tiles, and no time to prefetch its share.
+        let mc = if (1..=MC / 4).contains(&(m % mc)) && m > mc { m.div_ceil(m / mc).next_multiple_of(MR) } else { mc };
         // Reading it back from L3 is faster than transposing it again, as long as all threads' copies fit.
         let reuses_a = packs_a
             && !a_is_k_major
@@ -240,7 +243,7 @@ impl Blocking {
             n,
             k,
             kc,
-            mc: MC * (MIN_BLOCK_STEPS * arch.nr / (kc * n.next_multiple_of(arch.fma_lanes))).clamp(1, 8),
+            mc,
             dot: None,
             has_constant_b,
             packs_a,

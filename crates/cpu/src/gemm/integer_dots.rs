@@ -4,6 +4,7 @@ use super::Matmul;
 use super::dot::first_bytes;
 use crate::convert::{Sink, axis};
 use crate::index::{nth_block, ranges};
+use crate::memory::cache::LINE;
 use crate::memory::{View, ViewMut};
 use crate::pool;
 use crate::simd::*;
@@ -53,18 +54,22 @@ fn tile<S: Simd, const NR: usize>(
     let (k, lanes, zero) = (a[0].len(), S::i16s::LEN, S::i16s::splat(simd, 0));
     let (a, b) = (a.map(|row| row.part(0, k)), b.map(|column| column.part(0, k)));
     let mut totals = [[S::i32s::splat(simd, 0); MR]; NR];
-    for_each_vector!(at, count in k, lanes => {
-        let widened = inlined!(|line: View<u8>| first_bytes(simd, line.part(at, count), lanes).bitcast::<S::i8s>().widen().0);
-        let mut factors = [zero; NR];
-        unroll!(4, column => if column < NR { factors[column] = widened(b[column]) });
-        unroll!(4, row => {
-            let values = widened(a[row]);
-            // Each row prefetches at every other step or so, which is once for each cache line.
-            if (at + row * lanes).is_multiple_of(64) {
-                a[row].prefetch_l2(at + next);
-            }
-            unroll!(4, column => if column < NR { totals[column][row] += values.pairwise_dot_product(factors[column]) });
+    for_each_vector!(start, len in k, LINE => {
+        a.iter().for_each(inlined!(|row| row.prefetch_l2(start + next)));
+        // One column has too few accumulators to hide their latency, so a cache line's products are added up first.
+        let mut sums = if NR == 1 { [[S::i32s::splat(simd, 0); MR]; NR] } else { totals };
+        unroll!(8, part => if part * lanes < len {
+            let (at, count) = (start + part * lanes, lanes.min(len - part * lanes));
+            let widened = inlined!(|line: View<u8>| first_bytes(simd, line.part(at, count), lanes).bitcast::<S::i8s>().widen().0);
+            let mut factors = [zero; NR];
+            unroll!(4, column => if column < NR { factors[column] = widened(b[column]) });
+            unroll!(4, row => {
+                let values = widened(a[row]);
+                unroll!(4, column => if column < NR { sums[column][row] += values.pairwise_dot_product(factors[column]) });
+            });
         });
+        unroll!(4, row => if NR == 1 { sums[0][row] = barrier(sums[0][row]) + totals[0][row] });
+        totals = sums;
     });
     unroll!(16, index => if index < NR * MR {
         sums.set(index / MR * MC + index % MR, totals[index / MR][index % MR].reduce_sum());

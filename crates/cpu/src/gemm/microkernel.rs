@@ -31,6 +31,8 @@ const BY_TABLE: usize = 0;
 const PACKED_B: usize = 1;
 /// The rows of `b` are adjacent, and so are the elements of each row of `a`.
 const PACKED_BOTH: usize = 2;
+/// The elements of each row of `a` are adjacent, and the rows of `b` evenly spaced.
+const STRIDED: usize = 3;
 
 pub const fn nr_vectors<F: Fma>() -> usize {
     if F::REGISTERS == 32 { 4 } else { 2 }
@@ -168,12 +170,13 @@ impl<R: Real> MicroTiles<'_, R> {
                 Some(1) => self.run_whole::<F, PACKED_BOTH>(fma, queue),
                 _ => self.run_whole::<F, PACKED_B>(fma, queue),
             },
-            1 => self.run_rows::<F, 1>(fma, vectors, queue),
-            2 => self.run_rows::<F, 2>(fma, vectors, queue),
-            3 => self.run_rows::<F, 3>(fma, vectors, queue),
-            4 => self.run_rows::<F, 4>(fma, vectors, queue),
-            5 => self.run_rows::<F, 5>(fma, vectors, queue),
-            _ => self.run_rows::<F, 6>(fma, vectors, queue),
+            MR if a_step == Some(1) && b_step.is_some() => self.run_rows::<F, MR, STRIDED>(fma, vectors, queue),
+            1 => self.run_rows::<F, 1, BY_TABLE>(fma, vectors, queue),
+            2 => self.run_rows::<F, 2, BY_TABLE>(fma, vectors, queue),
+            3 => self.run_rows::<F, 3, BY_TABLE>(fma, vectors, queue),
+            4 => self.run_rows::<F, 4, BY_TABLE>(fma, vectors, queue),
+            5 => self.run_rows::<F, 5, BY_TABLE>(fma, vectors, queue),
+            _ => self.run_rows::<F, 6, BY_TABLE>(fma, vectors, queue),
         }
     }
 
@@ -187,13 +190,13 @@ impl<R: Real> MicroTiles<'_, R> {
     }
 
     #[inline(always)]
-    fn run_rows<F: Fma, const ROWS: usize>(&self, fma: F, vectors: usize, queue: &mut Prefetcher) {
+    fn run_rows<F: Fma, const ROWS: usize, const MODE: usize>(&self, fma: F, vectors: usize, queue: &mut Prefetcher) {
         match vectors {
-            1 => self.call::<F, ROWS, 1, BY_TABLE>(fma, queue),
-            _ if const { nr_vectors::<F>() == 2 } => self.call::<F, ROWS, 2, BY_TABLE>(fma, queue),
-            2 => self.call::<F, ROWS, 2, BY_TABLE>(fma, queue),
-            3 => self.call::<F, ROWS, 3, BY_TABLE>(fma, queue),
-            _ => self.call::<F, ROWS, 4, BY_TABLE>(fma, queue),
+            1 => self.call::<F, ROWS, 1, MODE>(fma, queue),
+            _ if const { nr_vectors::<F>() == 2 } => self.call::<F, ROWS, 2, MODE>(fma, queue),
+            2 => self.call::<F, ROWS, 2, MODE>(fma, queue),
+            3 => self.call::<F, ROWS, 3, MODE>(fma, queue),
+            _ => self.call::<F, ROWS, 4, MODE>(fma, queue),
         }
     }
 
@@ -203,12 +206,9 @@ impl<R: Real> MicroTiles<'_, R> {
         fma.enter(inlined!(|| {
             let lines = self.block.k_offsets.offsets().len() / K_UNROLL * MicroTile::<R, F, ROWS, VECTORS>::PREFETCHES;
             // A short tile ends before its own part of `c` could arrive, so it asks for that of a later one.
-            let c_ahead = match (self.block.k_offsets.offsets().len() >= MIN_K_TO_PREFETCH_C, self.panels.len() > 1) {
-                (true, _) => 0,
-                (false, true) => TILES_AHEAD * VECTORS * fma_lanes::<R, F>(),
-                (false, false) => {
-                    self.rows.get(TILES_AHEAD * ROWS).map_or(0, |later| later[1].wrapping_sub(self.rows[0][1]))
-                }
+            let c_ahead = match self.block.k_offsets.offsets().len() {
+                MIN_K_TO_PREFETCH_C.. => Some(0),
+                _ => (self.panels.len() > TILES_AHEAD).then_some(TILES_AHEAD * VECTORS * fma_lanes::<R, F>()),
             };
             let rate = if queue.is_urgent() { 3 } else { 1 };
             let is_whole =
@@ -218,15 +218,15 @@ impl<R: Real> MicroTiles<'_, R> {
                 for panel in self.panels.clone() {
                     let taken = queue.take(fma.portable(), lines * rate);
                     let lines = taken.split_at(lines.min(taken.len()));
-                    let tile = MicroTile::<R, F, ROWS, VECTORS>::new(fma, self.block, rows, panel);
-                    if c_ahead != 0 || self.block.k_offsets.offsets().len() >= MIN_K_TO_PREFETCH_C {
+                    let mut tile = MicroTile::<R, F, ROWS, VECTORS>::new(fma, self.block, rows, panel);
+                    if let Some(c_ahead) = c_ahead {
                         tile.prefetch(*tile.c, c_ahead);
                     }
                     let post_ops = post_ops.map(|post_ops| post_ops.skip([panel * self.n; 2]));
                     if let Some(residual) = post_ops.and_then(|post_ops| post_ops.residual) {
                         tile.prefetch(residual, 0);
                     }
-                    let acc = tile.sum::<MODE>(self.block.k_offsets.offsets(), lines);
+                    let acc = tile.sum::<MODE>(self.block.k_offsets, lines);
                     tile.store(acc, self.n, [self.block.alpha, self.block.beta], post_ops);
                 }
             }
@@ -274,12 +274,15 @@ impl<'a, R: Real, F: Fma, const ROWS: usize, const VECTORS: usize> MicroTile<'a,
 
     #[inline(always)]
     fn sum<const MODE: usize>(
-        &self,
-        steps: &[[usize; 2]],
+        &mut self,
+        k_offsets: Offsets,
         (lines, more): (&[usize], &[usize]),
     ) -> Accumulators<R, F, ROWS, VECTORS> {
+        let (steps, b_step) = (k_offsets.offsets(), k_offsets.strides()[1].unwrap_or(0));
+        let start = (self.a, self.b);
         let offsets = |step: usize, listed: [usize; 2]| match MODE {
             BY_TABLE => listed,
+            STRIDED => [step % K_UNROLL, 0],
             _ => [if MODE == PACKED_B { listed[0] } else { step }, step * VECTORS * fma_lanes::<R, F>()],
         };
         let [mut acc, mut odd] = [[[self.fma.splat(R::ZERO); VECTORS]; ROWS]; 2];
@@ -294,12 +297,20 @@ impl<'a, R: Real, F: Fma, const ROWS: usize, const VECTORS: usize> MicroTile<'a,
                     lines.iter().copied().for_each(Prefetcher::issue);
                 }
                 let acc = if Self::ALTERNATES && step % 2 == 1 { &mut odd } else { &mut acc };
-                self.step(offsets(group * K_UNROLL + step, listed[step]), acc)
+                self.step(offsets(group * K_UNROLL + step, listed[step]), acc);
+                if MODE == STRIDED {
+                    self.b = self.b.advanced(b_step);
+                }
             });
+            // A broadcast within an FMA is one micro-op only without an index register.
+            if MODE == STRIDED {
+                self.a.iter_mut().for_each(inlined!(|row| *row = row.advanced(K_UNROLL)));
+            }
         }
         for (sum, odd) in acc.as_flattened_mut().iter_mut().zip(odd.as_flattened()).filter(|_| Self::ALTERNATES) {
             *sum = self.fma.add_old(*odd, R::ONE, *sum);
         }
+        (self.a, self.b) = start;
         for &listed in rest {
             self.step(listed, &mut acc);
         }

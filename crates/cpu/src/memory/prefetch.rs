@@ -20,8 +20,6 @@ struct Region {
 /// The most addresses that [`Prefetcher::take`] gives at once, by default.
 const BATCH: usize = 64;
 
-const URGENT: usize = 1;
-
 /// A queue of regions. It is only a hint, so what does not fit is dropped.
 #[derive(Default)]
 pub struct Prefetcher {
@@ -54,7 +52,7 @@ impl Prefetcher {
 
     /// Asks for a higher rate if more is queued than the usual one would reach before the data is needed.
     pub fn pace(&mut self, capacity: usize) {
-        self.is_urgent = self.lines > capacity && URGENT > 0;
+        self.is_urgent = self.lines > capacity;
     }
 
     #[inline(always)]

@@ -71,6 +71,12 @@ impl<'a, T: Pod> View<'a, T> {
         Self { start: self.start.wrapping_add(at), len, ..self }
     }
 
+    /// An empty view further on, which the compiler must keep in a register of its own.
+    #[inline(always)]
+    pub fn advanced(self, by: usize) -> Self {
+        Self { start: self.start.with_addr(opaque_add(self.start.addr(), by * size_of::<T>())), len: 0, ..self }
+    }
+
     #[inline(always)]
     pub fn as_ptr(self) -> *const T {
         self.start

@@ -14,6 +14,9 @@ use crate::gemm::{Panels, pack_in_parallel};
 use crate::index::unflatten;
 use crate::memory::{Form, Forms, ViewMut};
 
+/// The output channels that are packed together: whole panels of any unit.
+const STAGED: usize = 64;
+
 #[derive(Clone, Copy)]
 pub struct FilterLayout {
     pub dot: Dot,
@@ -32,12 +35,12 @@ impl FilterLayout {
 
     /// The scratch memory that [`Self::pack`] needs.
     pub fn spare_len(&self, conv: &Conv) -> usize {
-        SPARE_WORDS + (self.panels.nr * self.ic_block * conv.taps()).next_multiple_of(16)
+        SPARE_WORDS + (STAGED * self.ic_block * conv.taps()).next_multiple_of(16)
     }
 
     pub fn pack(&self, conv: &Conv, filter: Source, channels: &Channels, [to, spare]: [ViewMut<f32>; 2]) -> Exponents {
         let (Panels { nr, part_pitch, pitch }, mut exponents) = (self.panels, Exponents::NONE);
-        for (index, panel) in (0..).map_while(|index| channels.panel(nr, index)).enumerate() {
+        for (index, panel) in (0..).map_while(|index| channels.panel(STAGED, index)).enumerate() {
             let (mut source, lens) = (filter, [panel.oc.len(), panel.ic.len()]);
             let mut at = conv.filter_at(panel.group, panel.ic.start, panel.oc.start);
             let (mut strides, mut tap_strides) = ([conv.filter_strides[2], conv.filter_strides[1]], conv.tap_strides);
@@ -62,7 +65,7 @@ impl FilterLayout {
             for tap in 0..conv.taps() {
                 let offset: usize =
                     unflatten(tap, conv.filter()).iter().zip(tap_strides).map(|(tap, by)| tap * by).sum();
-                let to = to.skip(index * pitch + tap * self.words * nr);
+                let to = to.skip(self.panels.len(index * STAGED) + tap * self.words * nr);
                 let words = Words { to, len: self.words, pitch, part_pitch, spare };
                 exponents.merge(self.dot.pack_b(source, at + offset, lens, strides, words));
             }

@@ -106,7 +106,7 @@ impl DotConv {
                 },
             )
         };
-        Ok(block_sizes(conv.oc, 1024, panels.nr).into_iter().map(option).collect())
+        Ok(block_sizes(conv.oc, 1024, dot.tile_columns()).into_iter().map(option).collect())
     }
 
     fn k_table(&self, conv: &Conv, phase: usize) -> Result<OffsetTable> {
@@ -129,7 +129,8 @@ impl Schedule for DotConv {
         ensure!(!dot.is_integer() || conv.ic * taps < I8_OVERFLOW_K, Unsupported, "a sum could overflow i32");
         ensure!(taps <= 256, Unsupported, "the filter has so many taps that one pass would round too often");
         // One pass adds each of its steps to the accumulators in turn, and a panel should leave room in L2.
-        let max_words = (if dot.parts() > 1 { 1152 } else { 2304 }).min(arch.l2 / 4 / dot.nr() / dot.parts()) / taps;
+        let max_words =
+            (if dot.parts() > 1 { 1152 } else { 2304 }).min(arch.l2 / 4 / dot.tile_columns() / dot.parts()) / taps;
         let unit = if dot.is_amx() && max_words >= 16 { 16 } else { 1 } * dot.per_word();
         let filter = FilterLayout::new(conv, dot, block_size(conv.ic, max_words * dot.per_word(), unit));
         let (is_strided, mut options) = (conv.axes.iter().any(|taps| taps.stride > 1), Vec::new());

@@ -15,6 +15,7 @@ use crate::gemm::MacroTile;
 use crate::memory::Prefetcher;
 use crate::simd::{Level, level};
 
+/// Two panels of `b`, in each of which a tile is contiguous. That loads a tenth faster than half of a wider panel.
 const NR: usize = 2 * TILE;
 
 /// The most runs that are multiplied before the next panel's turn.
@@ -74,7 +75,7 @@ pub fn multiply(is_integer: bool, tile: &MacroTile<f32>, run: usize, products: u
     assert!(rows.len().is_multiple_of(TILE) && (1..=TILE).contains(&run) && !steps.is_empty());
     let (pitches, panels) = ([0, 1].map(|side| rows[1][side] - rows[0][side]), tile.n.div_ceil(NR));
     let [a_step, b_step] = tile.k_offsets.largest();
-    tile.b.skip((panels - 1) * tile.panel_pitch).part(b_step, run * NR);
+    tile.b.skip((tile.n.div_ceil(TILE) - 1) * tile.panel_pitch).part(b_step, run * TILE);
     for &[a, c] in rows.iter().step_by(TILE) {
         tile.a.skip(a).skip(a_step).part((TILE - 1) * pitches[0], run);
         tile.c.skip(c).part((TILE - 1) * pitches[1], tile.n.next_multiple_of(TILE));
@@ -91,7 +92,7 @@ pub fn multiply(is_integer: bool, tile: &MacroTile<f32>, run: usize, products: u
             for panel in 0..panels {
                 let operands = Operands {
                     a: [first, second].map(|row| tile.a.as_ptr().wrapping_add(row[0])),
-                    b: tile.b.as_ptr().wrapping_add(panel * tile.panel_pitch),
+                    b: [0, 1].map(|half| tile.b.as_ptr().wrapping_add((2 * panel + half) * tile.panel_pitch)),
                     c: [first, second].map(|row| tile.c.as_mut_ptr().wrapping_add(row[1] + panel * NR)),
                     pitches: pitches.map(|pitch| 4 * pitch),
                     adds: pass > 0 || tile.beta != 0.0,
@@ -108,7 +109,7 @@ pub fn multiply(is_integer: bool, tile: &MacroTile<f32>, run: usize, products: u
 
 struct Operands {
     a: [*const f32; 2],
-    b: *const f32,
+    b: [*const f32; 2],
     c: [*mut f32; 2],
     /// Of `a` and `c`, in bytes.
     pitches: [usize; 2],
@@ -164,7 +165,7 @@ unsafe fn kernel<const INTEGER: bool, const ROWS: usize, const COLUMNS: usize>(
                     load!("tileloadd", 4 + I, a[I].add(step[0]), a_pitch);
                 }
                 if I == 0 && step[1] != loaded[1] {
-                    load!("tileloaddt1", 6 + J, b.add(step[1] + J * TILE), 4 * NR);
+                    load!("tileloaddt1", 6 + J, b[J].add(step[1]), 4 * TILE);
                 }
                 match INTEGER {
                     true => {

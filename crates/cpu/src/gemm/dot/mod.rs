@@ -96,6 +96,11 @@ impl Dot {
         self.unit.row().nr
     }
 
+    /// The columns that the kernel takes at a time.
+    pub fn tile_columns(self) -> usize {
+        if self.is_amx() { 2 * TILE } else { self.nr() }
+    }
+
     /// A macro-tile's rows come in groups of this many, each with even pitches in `a` and `c`.
     pub fn tile_rows(self) -> usize {
         self.unit.row().tile_rows
@@ -172,14 +177,19 @@ impl Dot {
             return row.cycles * Arch { fma_lanes: lanes, nr: row.nr, ..Arch::of::<f32>() }.gemm_cost(m, n, words);
         }
         // A single tile in either direction has to wait for its loads.
-        let [rows, columns] = [m, n].map(|len| (len.div_ceil(TILE) as f64).max(1.4));
-        300.0 + rows * columns * (row.cycles * self.steps(words, run) as f64 + 40.0)
+        let [rows, columns] = [m, n].map(|len| (len.div_ceil(TILE) as f64).max(1.4 * self.caution()));
+        300.0 + rows * columns * self.caution() * (row.cycles * self.steps(words, run) as f64 + 40.0)
+    }
+
+    /// A busy sibling hyperthread slows AMX four times, and FMA only twice. So f32 needs a clear gain.
+    fn caution(self) -> f64 {
+        if self.parts() == 3 { 1.45 } else { 1.0 }
     }
 
     /// The cycles to pack rows of `k` elements, without those to fetch them.
     pub fn pack_cost(self, rows: usize, k: usize, transposing: bool) -> f64 {
         let vectors = rows as f64 * self.words(k).div_ceil(Arch::of::<f32>().lanes) as f64;
-        100.0 + vectors * self.parts() as f64 * if transposing { 8.0 } else { 2.5 }
+        100.0 + vectors * self.parts() as f64 * self.caution().powi(2) * if transposing { 8.0 } else { 2.5 }
     }
 
     /// What a packed form of an operand depends on.

@@ -10,6 +10,7 @@ use super::{Dot, Exponents};
 use crate::convert::Source;
 use crate::copy::{Block, Tile, copy_block, transpose};
 use crate::index::ranges;
+use crate::memory::cache::{LINE, starts_line};
 use crate::memory::{View, ViewMut};
 use crate::simd::*;
 
@@ -19,6 +20,9 @@ const SHORT: usize = 16;
 
 /// The scratch memory that packing needs: a block of each part, and one that is gathered.
 pub const SPARE_WORDS: usize = 5 * LONG * SHORT;
+
+/// The rows of a block lie too far apart for the hardware prefetcher.
+const PREFETCH_BYTES: usize = 4096;
 
 const HIGH_HALF: u32 = 0xffff_0000;
 
@@ -63,6 +67,13 @@ impl Dot {
         };
         match is_b {
             true if rows_are_dense => return pass(matrix, words.to, words.len, [nr, words.pitch], words.part_pitch),
+            false
+                if k_is_dense
+                    && words.len <= SHORT / 2
+                    && [matrix.strides[0], words.pitch] == [matrix.lens[1], words.len] =>
+            {
+                return self.pack_pixels(matrix, words);
+            }
             false if k_is_dense => return pass(matrix, words.to, words.len, [words.pitch, 0], words.part_pitch),
             _ => {}
         }
@@ -100,6 +111,25 @@ impl Dot {
         exponents
     }
 
+    /// Short rows that follow on from each other on both sides, such as the pixels of an image, are packed as one.
+    fn pack_pixels(self, matrix: Matrix, words: Words) -> Exponents {
+        let (Matrix { source, at, lens: [rows, k], .. }, mut exponents) = (matrix, Exponents::NONE);
+        let (size, padded) = (source.data_type().size(), words.len * self.per_word());
+        for rows in ranges(0..rows, 2 * SPARE_WORDS / (padded * size)) {
+            let (mut source, mut at) = (source, at + rows.start * k);
+            if padded > k {
+                let from = source.bytes().part(at * size, rows.len() * k * size);
+                dispatch!(simd => pad_rows(simd, from, words.spare.cast(), [k * size, padded * size]));
+                (source, at) = (Source::of(*words.spare.cast(), source.data_type()), 0);
+            }
+            let (to, len) = (words.to.skip(rows.start * words.len), rows.len() * words.len);
+            let pass = Pass { to, len, pitches: [len, 0], part_pitch: words.part_pitch, parts: self.parts(), flip: 0 };
+            exponents
+                .merge(self.run_pass(Matrix { source, at, lens: [1, rows.len() * padded], strides: [0, 1] }, pass));
+        }
+        exponents
+    }
+
     fn run_pass(self, matrix: Matrix, pass: Pass) -> Exponents {
         match (matrix.source.data_type(), self.per_word()) {
             (DataType::I8, 4) => pass.run::<i8, 4>(matrix),
@@ -108,6 +138,23 @@ impl Dot {
             (DataType::F16, _) => pass.run::<f16, 2>(matrix),
             _ => pass.run::<f32, 2>(matrix),
         }
+    }
+}
+
+/// Lengthens rows of `len` bytes to `pitch`, with zeros. `to` needs room for one more register.
+#[inline(always)]
+fn pad_rows<S: Simd>(simd: S, from: View<u8>, to: ViewMut<u8>, [len, pitch]: [usize; 2]) {
+    let rows = S::u8s::LEN / pitch;
+    if rows == 0 {
+        to.part(0, from.len() / len * pitch).fill(0);
+        return (0..from.len() / len).for_each(|row| to.copy_from(row * pitch, from.part(row * len, len)));
+    }
+    let mut table = S::u8s::splat(simd, u8::MAX);
+    for (row, bytes) in table.as_mut_slice().chunks_exact_mut(pitch).enumerate() {
+        bytes[..len].iter_mut().enumerate().for_each(|(at, byte)| *byte = (row * len + at) as u8);
+    }
+    for (step, at) in (0..from.len()).step_by(rows * len).enumerate() {
+        to.store_bits(step * rows * pitch, first_bytes(simd, from.skip(at), S::u8s::LEN).swizzle_dyn_precise(table));
     }
 }
 
@@ -158,9 +205,11 @@ impl Pass<'_> {
     ) -> Exponents {
         let (lanes, mut range) = (S::u32s::LEN, ExponentRange::new(simd, self.parts));
         let whole = (k / PER_WORD).min(self.len) / lanes * lanes;
+        let ahead = stride * PREFETCH_BYTES.div_ceil(k.max(1) * size_of::<T>()).min(rows);
         for row in 0..rows {
             let (from, to) = (from.part(row * stride, k), self.to.skip(row * self.pitches[0]));
             for at in (0..whole).step_by(lanes) {
+                prefetch(from, ahead + at * PER_WORD, lanes * PER_WORD);
                 let parts = range.words_of::<T, PER_WORD>(simd, from.part(at * PER_WORD, lanes * PER_WORD));
                 self.store::<T, S>(simd, to.skip(at), lanes, parts);
             }
@@ -182,7 +231,8 @@ impl Pass<'_> {
         stride: usize,
     ) -> Exponents {
         let ([nr, panel_pitch], lanes, mut range) = (self.pitches, S::u32s::LEN, ExponentRange::new(simd, self.parts));
-        let shift = nr.trailing_zeros();
+        let (shift, ahead) =
+            (nr.trailing_zeros(), stride * PREFETCH_BYTES.div_ceil(columns * size_of::<T>()).clamp(PER_WORD, 32));
         for word in 0..self.len {
             let mut lines = [from.part(0, 0); PER_WORD];
             for (index, line) in lines.iter_mut().enumerate().take(k.saturating_sub(word * PER_WORD)) {
@@ -193,6 +243,9 @@ impl Pass<'_> {
             for at in (0..whole).step_by(lanes) {
                 let mut pieces = lines;
                 pieces.iter_mut().for_each(inlined!(|piece| *piece = piece.part(at, lanes)));
+                if starts_line::<T>(at) {
+                    pieces.iter().for_each(inlined!(|piece| prefetch(*piece, ahead, 1)));
+                }
                 self.store::<T, S>(simd, to(at), lanes, range.words_across(simd, pieces));
             }
             for at in (whole..columns).step_by(lanes) {
@@ -211,6 +264,11 @@ impl Pass<'_> {
             to.store_first(simd, part * self.part_pitch, count, words.bitcast());
         });
     }
+}
+
+#[inline(always)]
+fn prefetch<T: Element>(from: View<T>, at: usize, count: usize) {
+    (0..count).step_by(LINE / size_of::<T>()).for_each(|line| from.prefetch_l2(at + line));
 }
 
 const fn is_split<T: Element>() -> bool {

@@ -55,9 +55,9 @@ impl Unit {
             #[cfg(target_arch = "x86_64")]
             Self::Avx512Bf16 => row(2, 64, if crate::memory::cache::is_amd() { 1.0 } else { 2.2 }),
             #[cfg(target_arch = "x86_64")]
-            Self::AmxInt8 => Row { tile_rows: super::TILE, ..row(4, 32, 22.0) },
+            Self::AmxInt8 => Row { tile_rows: super::TILE, ..row(4, 16, 22.0) },
             #[cfg(target_arch = "x86_64")]
-            Self::AmxBf16 => Row { tile_rows: super::TILE, ..row(2, 32, 22.0) },
+            Self::AmxBf16 => Row { tile_rows: super::TILE, ..row(2, 16, 22.0) },
             #[cfg(target_arch = "aarch64")]
             Self::NeonDot => row(4, 16, 1.0),
             #[cfg(target_arch = "aarch64")]

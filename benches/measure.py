@@ -49,7 +49,7 @@ def measure(row: Row, machine: Machine, lib: Library | None) -> Measurement:
             result.ours_error, result.ours = verify(call, row, case, tolerance), min(first, second)
     except KeyError as fault:
         result.failure = f"{fault} is missing or unknown"
-    except (RuntimeError, AttributeError, ValueError) as fault:
+    except (RuntimeError, AttributeError, ValueError, ImportError) as fault:
         result.failure = str(fault)
     return result
 

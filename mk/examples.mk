@@ -81,8 +81,12 @@ MEASURE_HOST_COST = $(DEVICE:%=ANYROC_BACKEND=%) $(HOST_COST)
 
 .PHONY: bench bench-host bench-find bench-choice
 
+# Only the CPU's list of networks has rows for these peers.
+BENCH_ON_CPU = $(filter cpu,$(or $(DEVICE),$(if $(wildcard /dev/nvidiactl /dev/kfd),cuda,cpu)))
+BENCH_ENGINES = $(and $(BENCH_ON_CPU),$(filter networks,$(or $(LISTS),networks)),onnx onnxruntime openvino)
+
 bench: all $(HOST_COST)
-	scripts/python-with "torch numpy$(if $(filter cuda,$(DEVICE)),, onnx onnxruntime openvino)" -m benches $(LISTS) --lib $(LIBRARY) $(DEVICE:%=--device %) \
+	scripts/python-with "torch numpy $(BENCH_ENGINES)" -m benches $(LISTS) --lib $(LIBRARY) $(DEVICE:%=--device %) \
 		--only '$(value ONLY)' $(TSV:%=--tsv %) $(SEED:%=--seed %) $(COUNT:%=--count %)
 	@echo
 	@$(MEASURE_HOST_COST)

@@ -39,6 +39,7 @@ use anyroc_core::host::affinity;
 use anyroc_core::solver::Catalog;
 
 pub use prepared::Prepared;
+pub use runtime::pad_allocations;
 pub use runtime::streams::IMMEDIATE;
 pub use simd::level;
 

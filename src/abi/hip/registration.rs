@@ -49,6 +49,7 @@ fn warn_of(outcome: Result<()>) -> Result<()> {
 #[unsafe(no_mangle)]
 pub extern "C" fn anyroc___hipRegisterFatBinary(data: In<c_void>) -> *mut *mut c_void {
     let mut token = 0;
+    anyroc_cpu::pad_allocations();
     let _: hipError_t = guard(|| {
         warn_of(data.typed().read("data").and_then(|Wrapper { magic, version, image }| {
             ensure!(magic == WRAPPER_MAGIC && version == 1, InvalidValue, "data is not the wrapper of a fat binary");

@@ -5,6 +5,7 @@ use std::alloc::{GlobalAlloc, Layout, System};
 use std::any::Any;
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use anyroc_core::device::{MemoryKind, PointerInfo};
@@ -15,6 +16,17 @@ use anyroc_core::{ensure, error};
 const ALIGNMENT: usize = 256;
 const ALREADY_REGISTERED: u32 = 712;
 const NOT_REGISTERED: u32 = 713;
+
+static PADDING: AtomicUsize = AtomicUsize::new(0);
+
+/// Pads later blocks, unless AddressSanitizer is watching their ends. Many programs' kernels write a little past an
+/// allocation, which a GPU forgives and the C library's heap does not.
+pub fn pad_allocations() {
+    // SAFETY: it only looks the name up.
+    if unsafe { libc::dlsym(libc::RTLD_DEFAULT, c"__asan_init".as_ptr()) }.is_null() {
+        PADDING.store(1024, Ordering::Relaxed);
+    }
+}
 
 /// Linux may overcommit and kill the process later; a GPU would refuse now.
 pub fn check_capacity(bytes: usize) -> Result<()> {
@@ -37,7 +49,8 @@ impl Block {
     pub fn new(bytes: usize) -> Result<Self> {
         check_capacity(bytes)?;
         let refused = || error!(OutOfMemory, "the host cannot provide {bytes} bytes");
-        let layout = Layout::from_size_align(bytes.max(1), ALIGNMENT).map_err(|_| refused())?;
+        let padded = bytes.max(1).saturating_add(PADDING.load(Ordering::Relaxed));
+        let layout = Layout::from_size_align(padded, ALIGNMENT).map_err(|_| refused())?;
         // SAFETY: the size is not 0.
         let address = unsafe { System.alloc(layout) } as usize;
         if address == 0 { Err(refused()) } else { Ok(Self { address, layout }) }

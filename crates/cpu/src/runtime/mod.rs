@@ -22,6 +22,7 @@ use anyroc_core::error::Result;
 use anyroc_core::solver::Stream;
 
 use crate::Cpu;
+pub use allocations::pad_allocations;
 use node::HostNode;
 use queue::Step;
 use streams::{IMMEDIATE, StreamId};

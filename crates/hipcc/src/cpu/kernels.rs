@@ -10,7 +10,7 @@ use super::cuts::{choose_full_unrolling, choose_unrolling, separate_counters};
 use super::entry::Lowered;
 use super::fibers::suspend_at_waits;
 use super::flow::{Flow, NORMAL_FORM};
-use super::lockstep::{is_ordered, is_poll};
+use super::lockstep::{Polling, is_ordered};
 use super::lower;
 use super::primitives::{GEOMETRY, THREAD, callee_name, is_shared, wait_of};
 use super::schedule::{add_needed_waits, add_optional_waits, order_sites};
@@ -82,7 +82,7 @@ pub fn lower_all(module: Module, machine: TargetMachine, effort: Effort) -> Resu
     if effort == Effort::Full {
         prepare_loops(builder, module, machine)?;
     }
-    let (functions, polling) = (definitions(module), Callers::of(module, is_poll));
+    let (functions, polling) = (definitions(module), Polling::of(module));
     for &function in &functions {
         let varying = Body::of(function).map_or_else(|| function.parameters(), |body| body.varying());
         add_needed_waits(builder, function, &varying, &polling, effort != Effort::None);

@@ -9,7 +9,7 @@ use super::calls::Callers;
 use super::flow::Flow;
 use super::primitives::*;
 use super::uniformity::Uniformity;
-use crate::llvm::{Builder, Opcode, Scope, Update, Value};
+use crate::llvm::{Builder, Module, Opcode, Scope, Update, Value};
 
 /// Lanes that share memory without `volatile` or a fence have a data race, but short sequences of that kind work on
 /// GPUs and are common. A function that would need more waits than this uses shared memory as private scratch.
@@ -187,13 +187,26 @@ fn needs_order(access: Access, pending: &Pending) -> bool {
 }
 
 /// Whether it reads memory in a way that is meant to see other threads' changes.
-pub fn is_poll(instruction: Value) -> bool {
+fn is_poll(instruction: Value) -> bool {
     let polls = |access: &Access| (access.is_atomic || access.is_volatile) && !is_private(access.pointer);
     instruction.is_used() && accesses(instruction).iter().any(polls)
 }
 
+/// The functions that poll, and those that have a fence for other blocks.
+pub struct Polling {
+    polls: Callers,
+    fences: Callers,
+}
+
+impl Polling {
+    pub fn of(module: Module) -> Self {
+        let is_fence = |instruction: Value| instruction.opcode() == Opcode::FENCE && instruction.scope() > Scope::Block;
+        Self { polls: Callers::of(module, is_poll), fences: Callers::of(module, is_fence) }
+    }
+}
+
 /// Whether a loop may be waiting for another thread: it keeps reading one place, and branches on what it finds.
-pub fn may_spin(flow: &Flow, blocks: &Range<usize>, polling: &Callers) -> bool {
+pub fn may_spin(flow: &Flow, blocks: &Range<usize>, polling: &Polling) -> bool {
     let is_inside = |value: Value| is_instruction(value) && blocks.contains(&flow.number(value.block()));
     let changes = |value: Value| is_inside(value) && depends_on_phi(value, &is_inside, 8);
     let always_progresses = |poll: Value| match poll.opcode() {
@@ -204,12 +217,14 @@ pub fn may_spin(flow: &Flow, blocks: &Range<usize>, polling: &Callers) -> bool {
         _ => false,
     };
     // After a fence, a plain load sees other threads' changes too.
-    let has_fence = flow.instructions(blocks.clone()).any(|value| wait_of(value) == Some(Wait::Fence));
+    let has_fence = flow
+        .instructions(blocks.clone())
+        .any(|value| wait_of(value) == Some(Wait::Fence) || polling.fences.is_called_by(value));
     let is_repeated = |&poll: &Value| {
         (is_poll(poll) || has_fence && poll.opcode() == Opcode::LOAD && !is_private(poll.operand(0)))
             && !changes(poll.operand(0))
             && !always_progresses(poll)
-            || polling.is_called_by(poll)
+            || polling.polls.is_called_by(poll)
     };
     let (mut pending, mut seen) =
         (Vec::from_iter(flow.instructions(blocks.clone()).filter(is_repeated)), HashSet::new());

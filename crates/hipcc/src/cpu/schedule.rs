@@ -8,13 +8,13 @@ use super::body::Body;
 use super::calls::Callers;
 use super::cuts::{cut_branches, cut_joins, cut_loops};
 use super::flow::Flow;
-use super::lockstep::{may_spin, merge_waits, order_memory, replace_fences, split_shared_copies};
+use super::lockstep::{Polling, may_spin, merge_waits, order_memory, replace_fences, split_shared_copies};
 use super::primitives::{add_wait, wait_of};
 use super::uniformity::Uniformity;
 use crate::llvm::{Builder, Value};
 
 /// Adds the waits that a function needs to be right. `varying` are the parameters that differ within a block.
-pub fn add_needed_waits(builder: Builder, function: Value, varying: &[Value], polling: &Callers, is_optimized: bool) {
+pub fn add_needed_waits(builder: Builder, function: Value, varying: &[Value], polling: &Polling, is_optimized: bool) {
     replace_fences(builder, function);
     split_shared_copies(builder, function);
     let flow = Flow::of(function);

@@ -60,12 +60,12 @@ impl Value {
     /// for its calls.
     pub fn describe_as_generated(self, name: &str) -> Metadata {
         const FILE: &str = "<hipcc>";
-        const C: u32 = 1;
+        const CPP: u32 = 3;
         const FULL: u32 = 1;
         const ARTIFICIAL: u32 = 1 << 6;
         let debug = DebugBuilder::new(self.module());
         let (file, none) = (debug.file(FILE.as_ptr(), FILE.len(), FILE.as_ptr(), 0), UNNAMED);
-        debug.unit(C, file, none, 0, true, none, 0, 0, none, 0, FULL, 0, false, false, none, 0, none, 0);
+        debug.unit(CPP, file, none, 0, true, none, 0, 0, none, 0, FULL, 0, false, false, none, 0, none, 0);
         let signature = debug.signature(file, null(), 0, 0);
         let subprogram = debug.function(
             file,

@@ -188,6 +188,22 @@ def test_plans_keep_no_tensors(device: str) -> None:
     assert live() == before and len(ran()) > 12
 
 
+@pytest.mark.parametrize("force", [False, True])
+def test_planning_leaves_no_tensor_to_the_garbage_collector(device: str, force: bool) -> None:
+    """Memory would stay taken, and Inductor's CUDA graphs refuse a tensor that only a collection frees."""
+    x, w = torch.randn(3, 5, 7, 11, device=device), torch.randn(5, 5, 1, 2, device=device)
+    gc.disable()
+    try:
+        with anyroc.torch.enabled(force=force):
+            for _ in range(2):
+                F.batch_norm(F.conv2d(x, w), None, None, training=True), F.max_pool2d(x, 2, dilation=2)
+        watched = [weakref.ref(tensor.untyped_storage()) for tensor in (x, w)]
+        del x, w
+        assert [watch() for watch in watched] == [None, None]
+    finally:
+        gc.enable()
+
+
 def test_double_backward() -> None:
     run, state, x = network_and_input("cpu")
     compare(lambda state, x: torch.autograd.grad(run(state, x).square().sum(), x, create_graph=True), state, x)

@@ -120,20 +120,22 @@ static void a_dry_run_writes_nothing(void) {
     HOLDS(y, 1, 2);
 }
 
+enum { BLOCK = 1 << 16, BLOCKS = 8 };
+
+// A stack of blocks. Work on one stream runs in order, so a block can be lent again at once.
 static struct {
-    void *block;
-    size_t bytes;
-    int lent, returned;
+    char *memory;
+    int blocks, lent, loans;
 } pool;
 
 static void *lend(void *context, size_t bytes) {
-    CHECK(context == &pool && pool.lent == pool.returned);
-    return bytes > pool.bytes ? NULL : (pool.lent++, pool.block);
+    CHECK(context == &pool);
+    return bytes > BLOCK || pool.lent == pool.blocks ? NULL : (pool.loans++, pool.memory + BLOCK * pool.lent++);
 }
 
 static void take_back(void *context, void *block) {
-    CHECK(context == &pool && block == pool.block);
-    pool.returned++;
+    pool.lent--;
+    CHECK(context == &pool && block == pool.memory + BLOCK * pool.lent);
 }
 
 // The mask's gradient takes scratch memory on every back end.
@@ -144,19 +146,19 @@ static void scratch_memory_may_be_the_hosts(void) {
     Array dq = filled(type, 7, 1), dk = filled(type, 7, 2), dv = filled(type, 7, 2), dmask = filled(type, 7, 2);
     anyroc_attention_options_t options = {.scale = 1};
     int is_gpu = strcmp(anyroc_backend(), "cpu") != 0;
-    OK(hipMalloc(&pool.block, 1 << 20));
+    OK(hipMalloc((void **)&pool.memory, BLOCK * BLOCKS));
     BAD(anyroc_set_scratch_allocator(handle, lend, NULL, &pool), "only one");
     OK(anyroc_set_scratch_allocator(handle, lend, take_back, &pool));
-    for (pool.bytes = is_gpu ? 0 : 1 << 20; pool.bytes <= 1 << 20; pool.bytes += 1 << 20) {
+    for (pool.blocks = is_gpu ? 0 : BLOCKS; pool.blocks <= BLOCKS; pool.blocks += BLOCKS) {
         miopenStatus_t status = anyroc_attention_backward(handle, &options, one, zeros.data, keys, zeros.data, keys, v.data, row,
                                                           zeros.data, one, o.data, stats.data, one, o.data, one, dq.data,
                                                           keys, dk.data, keys, dv.data, row, dmask.data);
-        CHECK(status == (pool.bytes ? miopenStatusSuccess : miopenStatusAllocFailed));
-        HOLDS(dmask, pool.bytes ? -2 : 7, pool.bytes ? 2 : 7);
+        CHECK(status == (pool.blocks ? miopenStatusSuccess : miopenStatusAllocFailed));
+        HOLDS(dmask, pool.blocks ? -2 : 7, pool.blocks ? 2 : 7);
     }
-    CHECK((pool.lent > 0) == is_gpu && pool.lent == pool.returned);
+    CHECK((pool.loans > 0) == is_gpu && !pool.lent);
     OK(anyroc_set_scratch_allocator(handle, NULL, NULL, NULL));
-    OK(hipFree(pool.block));
+    OK(hipFree(pool.memory));
 }
 
 static struct {

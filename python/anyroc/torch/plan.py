@@ -79,33 +79,40 @@ class _NativeLaunch:
                 self.words.append(one % 2**64 if isinstance(one, int) else 0)
 
 
+class _Program:
+    """Numbers the values as `Replay` does, and lists its steps."""
+
+    def __init__(self, arguments: Sequence[Any], named: Sequence[Any]) -> None:
+        self.constants = [one for one in named if not isinstance(one, Tensor | Argument)]
+        self.steps: list[object] = []
+        self._values = [*arguments, *self.constants]
+        self._places = {id(value): at for at, value in enumerate(self._values)}
+        self._places |= {id(one): one.place for one in named if isinstance(one, Argument)}
+
+    def add(self, step: Step) -> None:
+        places = list(map(self.place_of, step.operands))
+        if isinstance(step, Launch):
+            self.steps.append(_NativeLaunch(step.call, places))
+            return
+        self.steps.append((hidden_from_dynamo(step.function), places))
+        if step.result is not None:
+            self._places[id(step.result)] = len(self._values)
+        self._values.append(step.result)
+
+    def place_of(self, value: Any) -> int:
+        if id(value) not in self._places:
+            self.add(Apply(value, like(value)))
+        return self._places[id(value)]
+
+
 def _replay(recipe: Recipe, arguments: Sequence[Any]) -> Replay:
     results = [recipe.results] if isinstance(recipe.results, Tensor) else recipe.results
-    named = [*results, *(operand for step in recipe.steps for operand in step.operands)]
-    constants = [one for one in named if not isinstance(one, Tensor | Argument)]
-    values, steps = [*arguments, *constants], list[object]()
-    places = {id(value): at for at, value in enumerate(values)}
-    places |= {id(one): one.place for one in named if isinstance(one, Argument)}
-
-    def apply(step: Apply) -> None:
-        steps.append((hidden_from_dynamo(step.function), list(map(place_of, step.operands))))
-        if step.result is not None:
-            places[id(step.result)] = len(values)
-        values.append(step.result)
-
-    def place_of(value: Any) -> int:
-        if id(value) not in places:
-            apply(Apply(value, like(value)))
-        return places[id(value)]
-
+    program = _Program(arguments, [*results, *(operand for step in recipe.steps for operand in step.operands)])
     for step in recipe.steps:
-        if isinstance(step, Apply):
-            apply(step)
-        else:
-            steps.append(_NativeLaunch(step.call, list(map(place_of, step.operands))))
-    returned, device = list(map(place_of, results)), device_at(next(tensors_in(arguments)).get_device())
-    is_one = results is not recipe.results
-    return Replay(constants, steps, returned[0] if is_one else returned, device.handles, device.current)
+        program.add(step)
+    places, device = list(map(program.place_of, results)), device_at(next(tensors_in(arguments)).get_device())
+    returned = places if results is recipe.results else places[0]
+    return Replay(program.constants, program.steps, returned, device.handles, device.current)
 
 
 def _alias(value: Any) -> Any:

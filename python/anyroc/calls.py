@@ -125,12 +125,24 @@ def by_channel(vector: View, rank: int) -> View:
     return vector.with_rank(rank).permute([0, rank - 1, *range(1, rank - 1)])
 
 
+def _weights(name: str, view: View | None) -> tuple[str, list[object]]:
+    """Without a view, the call takes an `anyroc_weights_t` in the place of an address."""
+    return (name, operands(view)) if view else (f"{name}_prepared", [Late.POINTER])
+
+
 def convolution(
-    geometry: Geometry, x: View, w: View, bias: View | None, residual: View | None, y: View, activation: str = "none"
+    geometry: Geometry,
+    x: View,
+    w: View | None,
+    bias: View | None,
+    residual: View | None,
+    y: View,
+    activation: str = "none",
 ) -> Call:
     """`y = activation(convolution(x, w) + bias + residual)`."""
-    inputs = operands(x, w, bias and by_channel(bias, len(y.shape)), residual)
-    return bind("convolution", geometry.describe(), *inputs, ACTIVATIONS.index(activation), *operands(y))
+    name, weights = _weights("convolution", w)
+    inputs = *operands(x), *weights, *operands(bias and by_channel(bias, len(y.shape)), residual)
+    return bind(name, geometry.describe(), *inputs, ACTIVATIONS.index(activation), *operands(y))
 
 
 def convolution_gradient(by: str, geometry: Geometry, dy: View, other: View, output: View) -> Call:
@@ -146,12 +158,19 @@ def bias_gradient(dy: View, db: View) -> Call:
 
 
 def matmul(
-    a: View, b: View, c: View | None, bias: View | None, d: View, scales: Sequence[float], activation: str = "none"
+    a: View,
+    b: View | None,
+    c: View | None,
+    bias: View | None,
+    d: View,
+    scales: Sequence[float],
+    activation: str = "none",
 ) -> Call:
     """`d = activation(alpha * a @ b + beta * c + bias)`, where `scales` are alpha and beta."""
     alpha, beta = map(float, scales)
     epilogue = *operands(c, bias), ACTIVATIONS.index(activation)
-    return bind("matmul", alpha, *operands(a, b), beta, *epilogue, *operands(d))
+    name, weights = _weights("matmul", b)
+    return bind(name, alpha, *operands(a), *weights, beta, *epilogue, *operands(d))
 
 
 def contiguous(x: View, y: View) -> Call:

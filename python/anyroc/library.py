@@ -55,8 +55,11 @@ def _type_of(argument: object) -> Any:
 class Object:
     """A handle or a descriptor, which is destroyed with its last reference."""
 
-    def __init__(self, library: "Library", create: str, destroy: str, *arguments: object) -> None:
-        self.token = library.create(create, *arguments).value
+    def __init__(self, library: "Library", create: str, destroy: str, *arguments: object, handle: int = 0) -> None:
+        """A `handle` comes before the argument that receives the object."""
+        made = C.c_void_p()
+        library.call(create, *([handle] if handle else []), C.byref(made), *arguments)
+        self.token = made.value
         weakref.finalize(self, library.bind(destroy, self.token)).atexit = False
 
 

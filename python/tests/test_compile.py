@@ -16,6 +16,7 @@ import anyroc.torch
 from anyroc.torch import backend
 from anyroc.torch.backend import norms
 from anyroc.torch.backend.custom import ACTIVATIONS
+from anyroc.torch.operators import frozen
 
 
 class Block(nn.Module):
@@ -83,6 +84,24 @@ def test_matmuls_fuse(device: str, calls: Counter[str], dtype: torch.dtype, free
         torch.testing.assert_close(compiled(model)(x), model(x), atol=tolerance, rtol=tolerance)
     assert {"matmul gelu", "matmul gelu_tanh"} <= set(calls) and len(ran()) == 2, calls
     assert freezing or calls["matmul + none"] == 1, calls
+
+
+def test_frozen_weights_are_packed_once_and_freed(calls: Counter[str]) -> None:
+    x, known = torch.randn(2, 4, 9, 9), set(frozen._prepared)
+    for _ in range(2):
+        model = nn.Sequential(nn.Conv2d(4, 4, 3), nn.Conv2d(4, 4, 3), nn.Flatten(), nn.Linear(100, 7)).eval()
+        with torch.no_grad(), config.patch(freezing=True):
+            fast = compiled(model)
+            for scale in (1, 2):
+                torch.testing.assert_close(fast(x * scale), model(x * scale))
+        assert len(set(frozen._prepared) - known) == 3
+        known = set(frozen._prepared)
+        torch.compiler.reset()
+    w = torch.randn(9, 5)
+    torch.testing.assert_close(torch.ops.anyroc.matmul(x[0, 0], w, None, None, "none", True), x[0, 0] @ w)
+    (key,) = set(frozen._prepared) - known
+    del w
+    assert key not in frozen._prepared
 
 
 def test_training(device: str, calls: Counter[str]) -> None:

@@ -42,6 +42,8 @@ class Candidate(NamedTuple):
     peer_args: tuple[Any, ...]
     # Whether Inductor would then make a pass over the result that we spare.
     spares_pass: bool = False
+    # Whether ours leaves Inductor a pass that its own call may take in.
+    costs_pass: bool = False
 
 
 def _name(node: Node) -> str:
@@ -62,6 +64,12 @@ def _operand(node: Any, **form: Any) -> Operand | None:
     return None if node is None else Operand(node, **form)
 
 
+def _is_frozen(w: Any) -> bool:
+    """Only the CPU back end gains by knowing."""
+    node = w.node if isinstance(w, Operand) else w
+    return node.op == "get_attr" and node.meta["val"].is_cpu
+
+
 def _convolution(node: Node, prefers_channels_last: bool) -> Callable[[Epilogue], Candidate]:
     x, w, bias, *rest = node.args
     result: Tensor = node.meta["val"]
@@ -77,7 +85,7 @@ def _convolution(node: Node, prefers_channels_last: bool) -> Callable[[Epilogue]
     peer_args = (operands[0], w, bias, *rest) if is_packed else (*operands, None if result.is_cuda else bias, *rest)
 
     def make(after: Epilogue) -> Candidate:
-        settings = *steps[:3], is_transposed, steps[3], groups, is_channels_last
+        settings = *steps[:3], is_transposed, steps[3], groups, is_channels_last, _is_frozen(w)
         args = *operands, bias, _operand(after.residual, layout=layout), after.activation, *settings
         return Candidate(CONVOLUTION, after.nodes, args, {}, peer_args)
 
@@ -96,7 +104,8 @@ def _matmul(node: Node) -> Callable[[Epilogue], Candidate]:
 
     def make(after: Epilogue) -> Candidate:
         residual = _operand(after.residual, is_flattened=True, layout=torch.contiguous_format)
-        return Candidate(MATMUL, after.nodes, (a, b, bias or after.bias, residual, after.activation), {}, node.args)
+        args = a, b, bias or after.bias, residual, after.activation, _is_frozen(b)
+        return Candidate(MATMUL, after.nodes, args, {}, node.args)
 
     return make
 
@@ -130,4 +139,5 @@ def candidates(node: Node, claimed: set[Node], prefers_channels_last: bool) -> I
         # oneDNN has epilogues too.
         yield make(after)._replace(spares_pass=not is_packed)
     adds_bias_apart = is_convolution and has_bias and node.meta["val"].is_cuda and _feeds_library(node)
-    yield plain._replace(spares_pass=adds_bias_apart)
+    is_followed = all(torch.Tag.pointwise in getattr(user.target, "tags", ()) for user in node.users)
+    yield plain._replace(spares_pass=adds_bias_apart, costs_pass=is_packed and is_followed)

@@ -70,7 +70,7 @@ def memory_format(rank: int, is_channels_last: bool) -> torch.memory_format:
 
 
 def _convolution_result(x: Tensor, w: Tensor, _: object, __: object, ___: str, *settings: Any) -> Tensor:
-    stride, padding, dilation, is_transposed, output_padding, groups, is_channels_last = settings
+    stride, padding, dilation, is_transposed, output_padding, groups, is_channels_last, _ = settings
     lengths = [
         (length - 1) * step - 2 * pad + gap * (taps - 1) + extra + 1
         if is_transposed
@@ -88,17 +88,29 @@ def _convolution(x: Tensor, w: Tensor, bias: Any, residual: Any, activation: str
     return _finish(y, torch.convolution(x, w, bias, *settings[:6]), residual, activation)
 
 
+def _is_constant(w: Any) -> bool:
+    """Inductor may hand over a copy of a frozen weight, in a buffer that it reuses."""
+    return w.get_name() in V.graph.constants
+
+
 def _in_result_layout(_: object, x: Any, w: Any, bias: Any, residual: Any, *rest: Any) -> Any:
     rank = len(x.get_size())
-    order = [rank - 1, 0, *range(rank - 2, 0, -1)] if rest[-1] else list(range(rank - 1, -1, -1))
+    order = [rank - 1, 0, *range(rank - 2, 0, -1)] if rest[-2] else list(range(rank - 1, -1, -1))
     x, w, residual = (one and ir.ExternKernel.require_stride_order(one, order) for one in (x, w, residual))
-    return (x, w, bias and ir.ExternKernel.require_contiguous(bias), residual, *rest), {}
+    return (
+        x,
+        w,
+        bias and ir.ExternKernel.require_contiguous(bias),
+        residual,
+        *rest[:-1],
+        rest[-1] and _is_constant(w),
+    ), {}
 
 
 CONVOLUTION = define(
     "convolution",
     "(Tensor x, Tensor w, Tensor? bias, Tensor? residual, str activation, int[] stride, int[] padding, int[] dilation, "
-    "bool transposed, int[] output_padding, int groups, bool channels_last) -> Tensor",
+    "bool transposed, int[] output_padding, int groups, bool channels_last, bool frozen) -> Tensor",
     Operator("convolution", convolution.fused, family="conv", results=_convolution_result),
     _convolution,
     _in_result_layout,
@@ -109,18 +121,19 @@ def _matmul_result(a: Tensor, b: Tensor, *_: Any) -> Tensor:
     return a.new_empty((*a.shape[:-1], b.shape[-1]))
 
 
-def _matmul(a: Tensor, b: Tensor, bias: Tensor | None, residual: Tensor | None, activation: str) -> Tensor:
+def _matmul(a: Tensor, b: Tensor, bias: Tensor | None, residual: Tensor | None, activation: str, _: bool) -> Tensor:
     return _finish(_matmul_result(a, b), a @ b if bias is None else a @ b + bias, residual, activation)
 
 
 def _with_dense_residual(node: Any, *args: Any) -> Any:
     (a, b, bias, _, activation), _ = lowering.constrain_to_fx_strides(node, *args[:3], None, args[4])
-    return (a, b, bias, args[3] and ir.ExternKernel.require_contiguous(args[3]), activation), {}
+    residual = args[3] and ir.ExternKernel.require_contiguous(args[3])
+    return (a, b, bias, residual, activation, args[5] and _is_constant(b)), {}
 
 
 MATMUL = define(
     "matmul",
-    "(Tensor a, Tensor b, Tensor? bias, Tensor? residual, str activation) -> Tensor",
+    "(Tensor a, Tensor b, Tensor? bias, Tensor? residual, str activation, bool frozen) -> Tensor",
     Operator("matmul", matmul.fused, family="matmul", results=_matmul_result, favoured=(torch.float32,)),
     _matmul,
     _with_dense_residual,

@@ -80,7 +80,7 @@ class Trial:
         self._is_timed, self._plan = chooser.is_timed(args), planned(operator.plan, results, *args, **kwargs)
         self._ours = device_at(self._device.index if self._device.type == "cuda" else -1)
         self._jobs = compiling.start(self._ours, self._plan.calls) if isinstance(self._ours, Gpu) else []
-        peer = str(candidate.nodes[0].target), candidate.spares_pass
+        peer = str(candidate.nodes[0].target), candidate.spares_pass, candidate.costs_pass
         self.key: Hashable = peer, _signature([*args, *kwargs.values()])
 
     def _arguments(self, args: tuple[Any, ...], generator: torch.Generator | None) -> tuple[list[Any], dict[str, Any]]:
@@ -102,7 +102,11 @@ class Trial:
             if candidate.spares_pass:
                 result.relu_() if residual is None else result.add_(residual.view_as(result))
 
+        def ours() -> None:
+            result = self._plan.run(*args, **kwargs)
+            if candidate.costs_pass:
+                result.relu_()
+
         with counting.paused():
             theirs()
-            ours = functools.partial(self._plan.run, *args, **kwargs)
             return timing.compare(self._ours, ours, theirs).is_win()

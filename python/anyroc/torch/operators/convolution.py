@@ -8,6 +8,7 @@ from torch import Tensor
 from anyroc import calls
 from anyroc.calls import Geometry
 from anyroc.torch.operator import Operator, is_deterministic
+from anyroc.torch.operators import frozen
 from anyroc.torch.plan import Launch, Recipe
 from anyroc.torch.tensors import for_each_dim, optional_view, view, wanted
 
@@ -24,10 +25,11 @@ def geometry_of(w: Tensor, settings: Sequence[Any]) -> Geometry:
 def fused(
     y: Tensor, x: Tensor, w: Tensor, bias: Tensor | None, residual: Tensor | None, activation: str, *settings: Any
 ) -> Recipe:
-    """`activation(convolution + bias + residual)`."""
-    inputs = view(x), view(w), optional_view(bias), optional_view(residual)
+    """`activation(convolution + bias + residual)`. The compile back end's last setting says whether `w` is frozen."""
+    steps = [frozen.prepare(w, view(w))] if any(settings[7:]) else []
+    inputs = view(x), None if steps else view(w), optional_view(bias), optional_view(residual)
     call = calls.convolution(geometry_of(w, settings[:6]), *inputs, view(y), activation)
-    return Recipe(y, Launch(call, x, w, bias, residual, y))
+    return Recipe(y, *steps, Launch(call, x, steps[0].result if steps else w, bias, residual, y))
 
 
 def forward(y: Tensor, x: Tensor, w: Tensor, bias: Tensor | None, *settings: Any) -> Recipe:

@@ -8,6 +8,7 @@ from torch import Tensor
 from anyroc import calls
 from anyroc.calls import View
 from anyroc.torch.operator import NAMED, Operator
+from anyroc.torch.operators import frozen
 from anyroc.torch.plan import Apply, Launch, Recipe
 from anyroc.torch.tensors import optional_view, require, view
 
@@ -24,6 +25,7 @@ def fused(
     bias: Tensor | None,
     c: Tensor | None,
     activation: str,
+    is_frozen: bool = False,
     scales: tuple[float, float] = (1, 1),
 ) -> Recipe:
     """`activation(alpha * a @ b + beta * c + bias)`."""
@@ -32,7 +34,11 @@ def fused(
     factors = [one if _matrix(one).suits_matmul() else one.contiguous() for one in (a, b)]
     packing = [Apply(own, Tensor.contiguous, given) for own, given in zip(factors, (a, b)) if own is not given]
     shift = _matrix(bias) if bias is not None and d.dim() == 1 else optional_view(bias)
-    left, right = map(_matrix, factors)
+    right: View | None = _matrix(factors[1])
+    left = _matrix(factors[0])
+    if is_frozen and factors[1] is b:
+        packing.append(step := frozen.prepare(b, _matrix(b)))
+        factors[1], right = step.result, None
     call = calls.matmul(left, right, None if c is None else _matrix(c), shift, _matrix(d), scales, activation)
     return Recipe(d, *packing, Launch(call, *factors, c, bias, d))
 
@@ -47,7 +53,7 @@ def with_addend(
     is_c = beta != 0 and addend.shape == d.shape and _matrix(addend).is_dense_along(-1, -2) and d.is_contiguous()
     is_bias = beta != 0 and not is_c
     require(not is_bias or beta == 1, "a broadcast addend is scaled")
-    return fused(d, a, b, addend if is_bias else None, addend if is_c else None, activation, (alpha, beta))
+    return fused(d, a, b, addend if is_bias else None, addend if is_c else None, activation, False, (alpha, beta))
 
 
 def with_activation(d: Tensor, *operands: Tensor, beta: float = 1, alpha: float = 1, use_gelu: bool = False) -> Recipe:

@@ -12,7 +12,7 @@ class Router:
     - `meet`, for a signature without a route, and `recover`, for an exception;
     - `review`, whose `countdown` each watched call lowers, and whose `sample` is called at 0.
 
-    A route has the function, its count, and `None` or what watches it: its tally and the arguments of `sample`.
+    A route has the function, its count, and `None` or what watches it: its tally and the argument of `sample`.
     """
 
     def __init__(self, settings: object) -> None: ...

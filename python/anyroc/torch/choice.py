@@ -190,7 +190,7 @@ class Chooser:
         watch = None
         if self.review and case.is_timed:
             self._account.tallies.append(tally := Tally(saved))
-            watch = tally, self._account, case.device
+            watch = tally, self._account
         self.routes[key] = run, self._count(reason), watch
         self._cases.pop(key, None)
 
@@ -236,8 +236,6 @@ class Chooser:
         if is_timed:
             if (times := case.estimate()) is None:
                 case.times.append(times := self._time(device, case.plan, args, kwargs))
-                if self.review:
-                    self.review.note_news()
             require(times.is_win(), _AS_FAST)
             saved = times.theirs - times.ours
         self._route(key, case, case.plan.run, None, saved)

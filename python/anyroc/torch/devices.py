@@ -53,9 +53,6 @@ class Cpu:
     def wait(self) -> None:
         pass
 
-    def is_idle(self) -> bool:
-        return False
-
     def is_capturing(self) -> bool:
         return False
 
@@ -63,7 +60,6 @@ class Cpu:
 class Gpu:
     def __init__(self, index: int) -> None:
         self._index, self._backend = index, "rocm" if torch.version.hip else "cuda"
-        self._streams: dict[int, torch.cuda.Stream] = {}
         self._kept: list[Object] = []
         self.handles = Handles(self._on_stream)
         self.current = functools.partial(torch._C._cuda_getCurrentRawStream, index)
@@ -90,18 +86,8 @@ class Gpu:
         library().call("set_dry_run", handle, True)
         return handle
 
-    def _stream(self) -> torch.cuda.Stream:
-        """`current_stream` takes longer than a launch."""
-        raw = self.current()
-        if (stream := self._streams.get(raw)) is None:
-            stream = self._streams[raw] = torch.cuda.current_stream(self._index)
-        return stream
-
     def wait(self) -> None:
-        self._stream().synchronize()
-
-    def is_idle(self) -> bool:
-        return self._stream().query()
+        torch.cuda.current_stream(self._index).synchronize()
 
     def is_capturing(self) -> bool:
         if torch._C._cuda_getDevice() == self._index:

@@ -42,13 +42,13 @@ impl Router {
         let Some(route) = self.routes.bind(py).get_item(&key)? else {
             return self.meet.bind(py).call1((key, args, kwargs));
         };
-        let (run, count, watch): (Bound<'py, PyAny>, Bound<'py, PyAny>, Option<[Bound<'py, PyAny>; 3]>) =
+        let (run, count, watch): (Bound<'py, PyAny>, Bound<'py, PyAny>, Option<[Bound<'py, PyAny>; 2]>) =
             route.extract()?;
-        if let Some([tally, account, device]) = watch {
+        if let Some([tally, account]) = watch {
             let review = self.review.bind(py);
             add(&tally, intern!(py, "calls"), 1)?;
             if add(review, intern!(py, "countdown"), -1)? <= 0 {
-                review.call_method1(intern!(py, "sample"), (account, device))?;
+                review.call_method1(intern!(py, "sample"), (account,))?;
             }
         }
         match run.call(args, kwargs) {

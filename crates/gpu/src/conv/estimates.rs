@@ -153,7 +153,7 @@ fn terms(gpu: &Gpu, task: &Task<Convolution>, method: Method) -> Option<Vec<Term
             ]
         }
         Method::Patches => {
-            patches::check(task).ok()?;
+            (patches::check(task).is_ok() && !is_tiny(gpu, task)).then_some(())?;
             let is_matrix = !is_planar && taps == 1.0 && task.image() == task.output_image();
             let windows = x * taps * volume(task.output_image()) / volume(task.image());
             let is_odd = is_half && !(outputs.is_multiple_of(8) && (inputs as f64 * taps) % 8.0 == 0.0);

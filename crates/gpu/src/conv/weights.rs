@@ -2,6 +2,7 @@
 //!
 //! They were fitted to the times of 372 random layers and 123 of published networks, on an H200 with a cold L2: least
 //! squares on the logarithms, with a Huber loss and more weight on the differences between one layer's plans.
+//! Too few f32 layers had few outputs, so those weights are estimates.
 
 use super::choice::Method;
 
@@ -19,9 +20,9 @@ pub enum Class {
 pub fn weights(method: Method, class: Class) -> &'static [f64] {
     match (method, class) {
         (Method::Direct, Class::F32) => &[
-            872.0, 5590.0, 7540.0, 3240.0, 2.1, 1.95, 0.358, 0.258, 0.986, 38.8, 11.7, 0.0256, 10.6, 0.0, 14.4, 17.8,
-            1180.0, 37.8, 0.645, 5.43, 2.0, 13.2, 0.715, 89.0, 6.39, 263.0, 276.0, 1.31, 1.0, 5.2, 9.02, 0.0406, 3.02,
-            0.253, 0.0183, 0.254, 0.242, 0.79, 2.45,
+            7200.0, 1730.0, 4650.0, 1720.0, 2.13, 1.95, 0.371, 0.256, 0.38, 25.8, 1.02, 0.0, 11.8, 0.0, 15.2, 18.8,
+            1120.0, 23.0, 0.604, 5.4, 2.04, 13.8, 0.7, 88.6, 6.42, 226.0, 150.0, 1.16, 0.972, 4.55, 9.39, 0.0387, 3.07,
+            0.188, 0.0159, 0.253, 0.181, 0.758, 2.67,
         ],
         (Method::Direct, _) => &[
             7780.0, 2010.0, 3190.0, 2870.0, 3.5, 0.0905, 0.28, 0.329, 1.22, 11.4, 1.47, 0.0147, 4.44, 13.5, 12.0, 21.8,
@@ -45,7 +46,7 @@ pub fn weights(method: Method, class: Class) -> &'static [f64] {
         (Method::Patches, Class::F32) => &[9890.0, 0.509, 5.2, 503.0, 3.11, 0.0, 0.0, 1760.0, 3.38],
         (Method::Patches, Class::Regular) => &[6690.0, 1.07, 1.18, 5990.0, 1.94, 0.0, 0.0, 2950.0, 0.275],
         (Method::Patches, Class::Half) => &[3250.0, 0.476, 3.79, 2690.0, 21.4, 2620.0, 0.451, 991.0, 0.866],
-        (Method::Cudnn, Class::F32) => &[
+        (Method::Cudnn | Method::CudnnRepacked, Class::F32) => &[
             18800.0, 2.66, 3.88, 0.0, 0.0, 16100.0, 6.12, 0.175, 0.331, 15.2, 1.24, 0.0671,
         ],
         (Method::Cudnn, Class::Regular) => &[
@@ -54,7 +55,6 @@ pub fn weights(method: Method, class: Class) -> &'static [f64] {
         (Method::Cudnn, Class::Half) => &[
             6690.0, 1.03, 2.47, 26100.0, 3.36, 30300.0, 0.394, 0.161, 0.0235, 0.0862, 0.239, 1.07,
         ],
-        (Method::CudnnRepacked, Class::F32) => &[6000.0, 1.3, 1.3, 0.0, 0.0, 5000.0, 7.0, 1.0, 1.0, 1.0, 0.0, 0.5],
         (Method::CudnnRepacked, Class::Regular) => &[
             6870.0, 1.75, 1.87, 9660.0, 1.55, 2700.0, 0.464, 0.0, 0.0, 0.362, 0.0303, 0.352,
         ],

@@ -25,7 +25,7 @@ std::string captured(int descriptor, Work work) {
 
 __global__ void print_formats(int number) {
     char local[] = "stack";
-    printf("plain 100%%%s\n", number < 0 ? nullptr : local);
+    printf("%-*.*s 100%%%s\n", 5, 5, "plainer", number < 0 ? nullptr : local);
     printf("%d %5.2f %c %s %s %lld %hd %#x %e %zu\n", number, 2.5f, 'x', "literal", local, 1ll << 40, short(-3), 255u,
            1e100, sizeof(int));
 }

@@ -92,6 +92,20 @@ fn small_k_case(random: &mut Random, data_type: DataType) -> Case<Gemm> {
     case_of(random, [data_type, data_type, F32], sizes)
 }
 
+/// One long side, or a batch, beside short ones. Memory bounds these.
+fn memory_bound_case(random: &mut Random, input: DataType, output: DataType) -> Case<Gemm> {
+    loop {
+        let mut sizes = [40, 40, 70, 3].map(|max| random.size(1, max));
+        for _ in 0..random.between(1, 2) {
+            sizes[random.between(0, 3)] = random.size(100, 30_000);
+        }
+        let [m, n, k, batch] = sizes;
+        if m * n * k * batch <= MAX_PRODUCTS / 4 && (m * k + k * n + 2 * m * n) * batch <= MAX_ELEMENTS / 2 {
+            return case_of(random, [input, output, F32], sizes);
+        }
+    }
+}
+
 /// A small output of up to two million terms.
 fn long_sum_case(random: &mut Random, input: DataType, output: DataType) -> Case<Gemm> {
     let longest = random.pick(&[2, 6, 40]);
@@ -216,6 +230,9 @@ crate::suite! {
     tiny_batch_f16: 10, |random| tiny_batch_case(random, F16);
     shallow_f32: 10, |random| small_k_case(random, F32);
     shallow_f16: 10, |random| small_k_case(random, F16);
+    memory_bound_f32: 20, |random| memory_bound_case(random, F32, F32);
+    memory_bound_bf16: 20, |random| memory_bound_case(random, Bf16, Bf16);
+    memory_bound_f16_to_f32: 10, |random| memory_bound_case(random, F16, F32);
     long_sum_f32: 8, |random| long_sum_case(random, F32, F32);
     long_sum_bf16: 3, |random| long_sum_case(random, Bf16, Bf16);
     long_sum_bf16_to_f32: 3, |random| long_sum_case(random, Bf16, F32);

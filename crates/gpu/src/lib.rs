@@ -7,6 +7,7 @@ mod blas;
 mod contraction;
 mod conv;
 mod copy;
+mod cost;
 mod ctc;
 mod dropout;
 mod elementwise;

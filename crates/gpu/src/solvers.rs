@@ -2,7 +2,7 @@
 
 use anyroc_core::solver::Catalog;
 
-use crate::copy::{shifted_rows, transpose};
+use crate::copy::{permute, shifted_rows, transpose};
 use crate::runtime::{Gpu, Solvers};
 use crate::{attention, blas, conv, ctc, dropout, elementwise, gemm, lrn, matmul, norm, pooling, reduce, rnn, softmax};
 
@@ -14,6 +14,7 @@ fn catalog(gpu: &'static Gpu) -> Catalog {
     // Solvers listed before the vendor's win where they are suited. Those after it are the fallbacks.
     catalog.add(gpu, conv::GROUPED_WGRAD);
     catalog.add(gpu, conv::DEPTHWISE);
+    catalog.add(gpu, conv::GROUPED);
     catalog.add(gpu, conv::FEW_OUTPUTS);
     catalog.add(gpu, conv::PATCHES);
     catalog.add(gpu, conv::COL2IM);
@@ -24,12 +25,15 @@ fn catalog(gpu: &'static Gpu) -> Catalog {
     catalog.add(gpu, gemm::SKINNY);
     catalog.add(gpu, gemm::SMALL);
     catalog.add(gpu, gemm::SMALL_K);
+    catalog.add(gpu, gemm::STREAMING);
     catalog.add(gpu, gemm::MMA);
     catalog.add(gpu, gemm::WGMMA);
     catalog.add(gpu, gemm::split_k::SPLIT_K);
     catalog.add(gpu, anyroc_core::composite::matmul::as_gemm());
     catalog.add(gpu, matmul::SKINNY);
     catalog.add(gpu, matmul::SMALL);
+    catalog.add(gpu, matmul::SMALL_K);
+    catalog.add(gpu, matmul::STREAMING);
     catalog.add(gpu, matmul::MMA);
     catalog.add(gpu, matmul::WGMMA);
     catalog.add(gpu, blas::UPDATE);
@@ -45,6 +49,7 @@ fn catalog(gpu: &'static Gpu) -> Catalog {
     catalog.add(gpu, conv::DIRECT_WGMMA);
     catalog.add(gpu, conv::DIRECT);
     catalog.add(gpu, conv::TILED);
+    catalog.add(gpu, gemm::MMA_PADDED);
     catalog.add(gpu, gemm::TILED);
     catalog.add(gpu, matmul::TMA);
     catalog.add(gpu, matmul::TILED);
@@ -90,8 +95,9 @@ fn catalog(gpu: &'static Gpu) -> Catalog {
 
     catalog.add(gpu, transpose::INTERLEAVED);
     catalog.add(gpu, transpose::VECTORS);
-    catalog.add(gpu, transpose::ELEMENTS);
+    catalog.add(gpu, permute::PERMUTE);
     catalog.add(gpu, shifted_rows::SHIFTED_ROWS);
+    catalog.add(gpu, transpose::ELEMENTS);
     catalog.add(gpu, elementwise::COPY_ROWS);
     catalog.add(gpu, elementwise::FILL);
     catalog.add(gpu, anyroc_core::composite::broadcast::as_chain().suited_to(elementwise::has_ragged_rows));

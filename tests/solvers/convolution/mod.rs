@@ -48,6 +48,12 @@ fn few_outputs_case(random: &mut Random, data_type: DataType) -> Case<Convolutio
     case_of(random, shape, Forward)
 }
 
+fn narrow_groups_case(random: &mut Random, data_type: DataType) -> Case<Convolution> {
+    let direction = random.pick(&[Forward, BackwardData, BackwardWeights]);
+    let shape = Shape::with_narrow_groups(random, data_type, roles(direction, false)[2]);
+    case_of(random, shape, direction)
+}
+
 fn many_pixels_case(random: &mut Random, data_type: DataType) -> Case<Convolution> {
     let direction = random.pick(&[Forward, Forward, BackwardData]);
     let shape = Shape::with_many_pixels(random, data_type, roles(direction, false)[2]);
@@ -173,6 +179,8 @@ crate::suite! {
     forward_i8: 15, |random| case(random, Forward, [I8; 2]);
     few_outputs_f32: 12, |random| few_outputs_case(random, F32);
     few_outputs_f16: 12, |random| few_outputs_case(random, F16);
+    narrow_groups_f32: 20, |random| narrow_groups_case(random, F32);
+    narrow_groups_bf16: 20, |random| narrow_groups_case(random, Bf16);
     many_pixels_f16: 20, |random| many_pixels_case(random, F16);
     one_tap_f16: 30, |random| one_tap_case(random, F16);
     few_channels_f16: 30, |random| few_channels_case(random, F16);

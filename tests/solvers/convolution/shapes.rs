@@ -51,6 +51,11 @@ impl Shape {
         Self::from_sizes(random, few_outputs_sizes, [data_type; 3], 2, false, false)
     }
 
+    /// Depthwise or nearly so, with any rank, filter, stride and dilation.
+    pub fn with_narrow_groups(random: &mut Random, data_type: DataType, output: usize) -> Self {
+        Self::from_sizes(random, narrow_groups_sizes, [data_type; 3], output, false, false)
+    }
+
     /// Narrow layers on large images, which take a kernel through several tiles and strips.
     pub fn with_many_pixels(random: &mut Random, data_type: DataType, output: usize) -> Self {
         Self::from_sizes(random, many_pixels_sizes, [data_type; 3], output, false, false)
@@ -246,6 +251,20 @@ fn network_sizes(random: &mut Random) -> Sizes {
     let extents =
         (0..dimensions).map(|dim| Extent { image: sides[if square { 0 } else { dim }].max(taps), taps, window });
     Sizes { extents: extents.collect(), batch: random.spread(1, 8), groups, channels }
+}
+
+fn narrow_groups_sizes(random: &mut Random) -> Sizes {
+    let dimensions = random.between(1, 3);
+    let stride = random.pick(&[1, 1, 1, 2, 2, 3, 5]);
+    let dilation = if stride == 1 { random.pick(&[1, 1, 2, 7]) } else { 1 };
+    let extents = (0..dimensions).map(|_| {
+        let taps = random.spread(1, [1500, 33, 7][dimensions - 1]);
+        let window = Window { pad: random.pick(&[0, taps / 2 * dilation]), stride, dilation, output_pad: 0 };
+        Extent { image: (taps - 1) * dilation + random.spread(1, [3000, 90, 24][dimensions - 1]), taps, window }
+    });
+    let extents = extents.collect();
+    let channels = [(); 2].map(|()| if random.one_in(3) { random.size(2, 20) } else { 1 });
+    Sizes { extents, batch: random.spread(1, 6), groups: random.size(2, 150), channels }
 }
 
 fn few_outputs_sizes(random: &mut Random) -> Sizes {

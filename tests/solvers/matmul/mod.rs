@@ -179,6 +179,19 @@ fn linear_case(random: &mut Random) -> Case<Matmul> {
     }
 }
 
+/// The same with a small K and no auxiliary matrix.
+fn shallow_case(random: &mut Random) -> Case<Matmul> {
+    loop {
+        let (sizes, is_dense) = ([200, 90, 48, 2].map(|max| random.size(2, max)), random.one_in(2));
+        let kind = Kind { types: [F16, F16, F16, F32], sizes, extras: Extras::Fusion, is_dense, is_k_major: false };
+        let case = case(random, kind);
+        let epilogue = case.problem.epilogue;
+        if case.problem.base_gemm().is_ok() && epilogue.bias.is_some() && epilogue.aux.is_none() {
+            return case;
+        }
+    }
+}
+
 fn mixed_case(random: &mut Random) -> Case<Matmul> {
     let mut any = |others: &[DataType]| {
         let narrow = random.pick(&FLOAT8S);
@@ -196,6 +209,7 @@ crate::suite! {
     wide_or_half: 20, |random| { let data_type = random.pick(&[F64, F16, Bf16]); uniform(random, data_type, Extras::Fusion) };
     tiny: 40, tiny_case;
     linear: 40, linear_case;
+    linear_shallow: 40, shallow_case;
     aligned_halves: 20, |random| { let extras = random.pick(&[Extras::Fusion, Extras::Everything]); aligned(random, &[F16, Bf16], &[F16, F16, F16, F32], extras) };
     aligned_fp8: 20, |random| { let inputs = random.pick(&[[E4M3, E4M3], [E4M3, E5M2], [F8, Bf8]]); aligned(random, &inputs, &[Bf16, F16, F32, inputs[0]], Extras::Scales) };
     mixed: 60, mixed_case;

@@ -23,6 +23,5 @@ pub fn nanoseconds(terms: &[Term], weights: &[f64]) -> f64 {
 
 /// The nanoseconds in which the memory's bus could move this many bytes.
 pub fn transfer_time(gpu: &Gpu, bytes: f64) -> f64 {
-    let rate = f64::from(gpu.properties.memory_clock_khz) * f64::from(gpu.properties.memory_bus_bits) / 4e6;
-    bytes / if rate > 0.0 { rate } else { 1000.0 }
+    1e3 * bytes * gpu.memory_time(1)
 }

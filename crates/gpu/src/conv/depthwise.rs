@@ -99,6 +99,8 @@ impl Direct {
         let counts = [1, 2, 4].into_iter().filter(|&count| (if takes_groups { batch } else { n }).len % count == 0);
         let sizes: &[[usize; 2]] = match (self.pixels.spatial[1].len, self.is_channels_last()) {
             (1, _) => &[[8, 1], [4, 1]],
+            // A strided tile of eight columns reads more of x than a thread can have in flight.
+            (_, true) if !self.is_wgrad && self.pixels.spatial[0].step > 1 => &[[4, 4], [4, 2]],
             (_, true) => &[[8, 4], [4, 8], [4, 4], [8, 2], [4, 2]],
             (_, false) => &[[8, 4], [4, 8], [4, 4], [8, 2], [4, 2], [2, 8], [2, 4], [1, 8]],
         };

@@ -20,7 +20,7 @@ use crate::runtime::Gpu;
 pub const DEPTHWISE: Solver<Gpu, Convolution> =
     Solver::exact("gpu-conv-stencil", |gpu, task| plan_depthwise(gpu, task, 0))
         .with_variants(|gpu, task| best_few(SEARCHED_RANKS, |rank| plan_depthwise(gpu, task, rank)))
-        .suited_to(|_, task| task.groups > 1 && !has_wide_half_groups(task));
+        .suited_to(|_, task| suits_depthwise(task));
 
 pub const HALO: Solver<Gpu, Convolution> = modelled!(
     Halo,
@@ -139,10 +139,23 @@ fn saves_repacking(task: &Convolution) -> bool {
     task.direction != Direction::BackwardWeights && is_plain && fits_patches && width <= 128 && !channels_last(&task.x)
 }
 
-/// The vendor's tensor-core kernels are best at these, where they need no copies and accumulate in f32.
-fn has_wide_half_groups(task: &Convolution) -> bool {
-    let is_wide = task.groups > 1 && task.group_inputs().is_multiple_of(8) && task.group_outputs().is_multiple_of(8);
-    is_wide && task.x.data_type.size() == 2 && channels_last(&task.x) && task.direction != Direction::BackwardWeights
+/// The vendor has tensor-core kernels for just these, which need no copies and accumulate in f32.
+pub(super) fn suits_vendor_groups(task: &Convolution) -> bool {
+    let is_regular =
+        task.groups > 1 && task.group_inputs() == task.group_outputs() && task.group_inputs().is_multiple_of(8);
+    let is_plain =
+        task.filter() == [1, 3, 3] && task.windows.iter().all(|window| window.dilation == 1) && task.phases() == 1;
+    is_regular
+        && is_plain
+        && task.x.data_type.size() == 2
+        && channels_last(&task.x)
+        && task.direction != Direction::BackwardWeights
+}
+
+/// Where a group's channels are innermost, `grouped` reads them in vectors and shares them among more outputs.
+fn suits_depthwise(task: &Convolution) -> bool {
+    let has_channel_vectors = channels_last(&task.x) && task.group_inputs().min(task.group_outputs()) > 1;
+    task.groups > 1 && (!has_channel_vectors || task.direction == Direction::BackwardWeights)
 }
 
 /// The depthwise kernel is better at the smallest groups, and the vendor's kernels at ungrouped layers that fill their tiles.
@@ -184,7 +197,11 @@ pub(super) fn suits_halo(task: &Convolution) -> bool {
         (true, true) => task.direction == Direction::Forward && task.group_inputs() <= 16,
         (true, false) => task.direction == Direction::Forward,
     };
-    task.filter()[2] > 1 && is_dense && has_many_pixels && layout_suits && !has_wide_half_groups(task)
+    task.filter()[2] > 1
+        && is_dense
+        && has_many_pixels
+        && (layout_suits || task.groups > 1)
+        && !suits_vendor_groups(task)
 }
 
 pub(super) fn check_halo(task: &Convolution) -> Result<()> {

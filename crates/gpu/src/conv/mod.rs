@@ -9,6 +9,7 @@ mod direct;
 mod estimates;
 mod few_outputs;
 pub mod fused;
+mod grouped;
 mod grouped_wgrad;
 mod halo;
 mod implicit;
@@ -21,6 +22,7 @@ mod weights;
 
 pub use col2im::COL2IM;
 pub use few_outputs::FEW_OUTPUTS;
+pub use grouped::GROUPED;
 pub use implicit::{
     DEPTHWISE, DIRECT, DIRECT_WGMMA, GROUPED_WGRAD, HALO, MMA, POINTWISE, TILED, WGMMA, WGMMA_REPACKED, is_tiny,
 };

@@ -6,12 +6,15 @@ use anyroc_core::solver::{Plan, Solver, Task};
 use anyroc_core::tensor::Axis;
 use anyroc_core::{ensure, error};
 
+use super::permute;
 use crate::jit::source::{Source, twin};
 use crate::runtime::Gpu;
 use crate::tile::{Divisor, LoopNest, bits_type, vector_width};
 
-pub const INTERLEAVED: Solver<Gpu, Contiguous> = Solver::exact("gpu-transpose-channels", plan_interleaved);
-pub const VECTORS: Solver<Gpu, Contiguous> = Solver::exact("gpu-transpose-vectors", plan_vectors);
+pub const INTERLEAVED: Solver<Gpu, Contiguous> =
+    Solver::exact("gpu-transpose-channels", plan_interleaved).suited_to(|_, task| suits_interleaved(task));
+pub const VECTORS: Solver<Gpu, Contiguous> =
+    Solver::exact("gpu-transpose-vectors", plan_vectors).suited_to(|_, task| fills_vector_tiles(task));
 pub const ELEMENTS: Solver<Gpu, Contiguous> = Solver::exact("gpu-transpose-elements", plan_elements);
 
 const SOURCE: Source = Source::new("transpose", "copy/transpose.hip");
@@ -21,6 +24,7 @@ const SIDE_RANK: usize = 3;
 /// A side absorbs further loops until it is this long, so that few tiles are partial.
 const LONG_SIDE: usize = 512;
 const MAX_CHANNELS: usize = 7;
+const MIN_TILE_BYTES: usize = 4 << 10;
 
 /// Positions in an axis's strides.
 const Y: usize = 0;
@@ -141,7 +145,8 @@ impl Transpose {
     }
 }
 
-fn plan_interleaved(gpu: &'static Gpu, task: &Task<Contiguous>) -> Result<Plan<Contiguous>> {
+/// The transpose, and how many elements one access moves.
+fn interleaving(task: &Task<Contiguous>) -> Result<(Transpose, usize)> {
     let matrix = Transpose::new(task, 1)?;
     let short = matrix.shorter_side();
     let (long, channels) = (1 - short, matrix.len(short));
@@ -150,12 +155,23 @@ fn plan_interleaved(gpu: &'static Gpu, task: &Task<Contiguous>) -> Result<Plan<C
     ensure!(channels <= MAX_CHANNELS && adjacent, Unsupported, "neither side is a few interleaved channels");
     let starts = matrix.batch.iter().map(|axis| axis.strides[short]);
     let width = vector_width(task.aligned, task.element_size, starts).min(matrix.width(task, long));
+    Ok((matrix, width))
+}
+
+fn suits_interleaved(task: &Task<Contiguous>) -> bool {
+    interleaving(task).is_ok_and(|(_, width)| width * task.element_size >= 4 || !permute::suits(task))
+}
+
+fn plan_interleaved(gpu: &'static Gpu, task: &Task<Contiguous>) -> Result<Plan<Contiguous>> {
+    let (matrix, width) = interleaving(task)?;
+    let (short, channels) = (matrix.shorter_side(), matrix.len(matrix.shorter_side()));
     let (method, tile) =
         if short == X { (Method::Deinterleave, [width, channels]) } else { (Method::Interleave, [channels, width]) };
     matrix.plan(gpu, task, method, tile, [1; 2])
 }
 
-fn plan_vectors(gpu: &'static Gpu, task: &Task<Contiguous>) -> Result<Plan<Contiguous>> {
+/// The transpose with its tile and its widths.
+fn vector_tiling(task: &Task<Contiguous>) -> Result<(Transpose, [usize; 2], [usize; 2])> {
     let matrix = Transpose::new(task, SIDE_RANK)?;
     let widths = [Y, X].map(|operand| matrix.width(task, operand).min(8));
     ensure!(widths[X].min(widths[Y]) * task.element_size >= 8, Unsupported, "the sizes allow no 8-byte accesses");
@@ -163,7 +179,20 @@ fn plan_vectors(gpu: &'static Gpu, task: &Task<Contiguous>) -> Result<Plan<Conti
     // The threads are 16 by 16, unless a side is too short for that.
     let needed = [Y, X].map(|operand| (matrix.len(operand) / widths[operand]).next_power_of_two().clamp(4, 16));
     let threads_x = if needed[Y] < needed[X] { THREADS / needed[Y] } else { needed[X] };
-    matrix.plan(gpu, task, Method::Vectors, [THREADS / threads_x * widths[Y], threads_x * widths[X]], widths)
+    Ok((matrix, [THREADS / threads_x * widths[Y], threads_x * widths[X]], widths))
+}
+
+/// Whether the average tile moves enough to pay for its block.
+fn fills_vector_tiles(task: &Task<Contiguous>) -> bool {
+    vector_tiling(task).is_ok_and(|(matrix, tile, _)| {
+        let [y, x] = [Y, X].map(|operand| matrix.len(operand) / matrix.len(operand).div_ceil(tile[operand]));
+        y * x * task.element_size >= MIN_TILE_BYTES
+    })
+}
+
+fn plan_vectors(gpu: &'static Gpu, task: &Task<Contiguous>) -> Result<Plan<Contiguous>> {
+    let (matrix, tile, widths) = vector_tiling(task)?;
+    matrix.plan(gpu, task, Method::Vectors, tile, widths)
 }
 
 fn plan_elements(gpu: &'static Gpu, task: &Task<Contiguous>) -> Result<Plan<Contiguous>> {

@@ -1,16 +1,19 @@
 //! Our GEMM solvers, and where each is expected to beat the vendor's library.
 
+pub mod choice;
 pub mod padding;
 pub mod skinny;
 pub mod small;
-mod small_k;
+pub mod small_k;
 pub mod split_k;
+pub mod streaming;
 
 use anyroc_core::error::Result;
 use anyroc_core::ops::blas::{Gemm, GemmTypes};
 use anyroc_core::solver::{Plan, Solver, Task};
 use anyroc_core::tensor::DataType;
 
+use self::choice::{Method, is_modelled};
 use crate::arch::TensorCores;
 use crate::contraction::{Contraction, Loop, Operands, Planner, Types, mma, tiled, wgmma};
 use crate::runtime::Gpu;
@@ -21,18 +24,34 @@ pub const SKINNY: Solver<Gpu, Gemm> =
 pub const SMALL: Solver<Gpu, Gemm> =
     Solver::exact("gpu-gemm-small", |gpu, task| plan(gpu, task, small::plan)).suited_to(|_, task| suits_small(task));
 
-pub const SMALL_K: Solver<Gpu, Gemm> = Solver::exact("gpu-gemm-shallow", |gpu, task| plan(gpu, task, small_k::plan))
-    .suited_to(|_, task| suits_tensor_cores(task) && suits_small_k(task))
-    .available_if(mma::availability);
+pub const SMALL_K: Solver<Gpu, Gemm> =
+    Solver::exact("gpu-gemm-shallow", |gpu, task| plan_oriented(gpu, (contraction(task), false), small_k::plan))
+        .suited_to(|gpu, task| is_modelled(gpu, task) || suits_small_k(task))
+        .with_cost(|gpu, task| choice::time(gpu, task, Method::SmallK))
+        .available_if(streaming::availability);
+
+pub const STREAMING: Solver<Gpu, Gemm> =
+    Solver::exact("gpu-gemm-streaming", |gpu, task| plan_oriented(gpu, streaming_contraction(task), streaming::plan))
+        .suited_to(is_modelled)
+        .with_cost(|gpu, task| choice::time(gpu, task, Method::Streaming))
+        .available_if(streaming::availability);
 
 pub const MMA: Solver<Gpu, Gemm> = Solver::exact("gpu-gemm-waves", |gpu, task| plan(gpu, task, mma::plan))
-    .suited_to(suits_mma)
+    .suited_to(|gpu, task| !is_modelled(gpu, task) && suits_mma(gpu, task))
     .available_if(mma::availability);
 
 pub const WGMMA: Solver<Gpu, Gemm> =
     Solver::exact("gpu-gemm-matrix-units", |gpu, task| plan(gpu, task, |gpu, op| wgmma::plan(gpu, op, 0)))
-        .suited_to(|_, task| suits_wgmma(task))
+        .suited_to(|gpu, task| is_modelled(gpu, task) || suits_wgmma(task))
+        .with_cost(|gpu, task| choice::time(gpu, task, Method::Wgmma))
         .available_if(wgmma::availability);
+
+/// Where there is no vendor's library to take the padded matrices.
+pub const MMA_PADDED: Solver<Gpu, Gemm> = Solver::exact("gpu-gemm-waves-padded", |gpu, task| {
+    padding::through_padding(gpu, task, |task| plan(gpu, task, mma::plan))
+})
+.suited_to(|_, task| padding::pays(task))
+.available_if(mma::availability);
 
 pub const TILED: Solver<Gpu, Gemm> =
     Solver::exact("gpu-gemm-tiled", |gpu, task| plan(gpu, task, tiled::plan)).suited_to(|_, _| false);
@@ -64,8 +83,11 @@ pub fn suits_wgmma(task: &Task<Gemm>) -> bool {
 pub fn suits_skinny(gpu: &Gpu, task: &Task<Gemm>) -> bool {
     let [m, n, k] = task.sizes();
     let max_n = match task.types.input {
+        // It reads a misaligned matrix element by element, and a short one with few of its lanes.
+        DataType::F32 if is_modelled(gpu, task) && (padding::is_misaligned_input(task) || m.max(n) < 128) => 1,
         DataType::F32 if gpu.arch.wgmma => 4,
         DataType::F32 | DataType::F64 => 8,
+        _ if is_modelled(gpu, task) => 1,
         _ => 2,
     };
     k >= 128 && m.min(n) <= max_n
@@ -73,8 +95,7 @@ pub fn suits_skinny(gpu: &Gpu, task: &Task<Gemm>) -> bool {
 
 fn suits_small_k(task: &Task<Gemm>) -> bool {
     let [m, n, k] = task.sizes();
-    // With a tiny K, cuBLAS is quick even to write misaligned 16-bit columns.
-    m > 128 && n > 32 && if k <= 32 { task.types.input == DataType::F32 } else { padding::is_misaligned(task) }
+    suits_tensor_cores(task) && m > 128 && n > 32 && k <= 16
 }
 
 pub fn suits_mma(gpu: &Gpu, task: &Task<Gemm>) -> bool {
@@ -87,7 +108,7 @@ pub fn suits_mma(gpu: &Gpu, task: &Task<Gemm>) -> bool {
     }
 }
 
-fn contraction(task: &Task<Gemm>) -> Contraction {
+pub fn contraction(task: &Task<Gemm>) -> Contraction {
     let ([m, n, k], GemmTypes { input, output, scalar, .. }) = (task.sizes(), task.types);
     let matrices = [task.a, task.b, task.c, task.d];
     let [a_row, b_row, c_row, d_row] = matrices.map(|matrix| matrix.row_stride() as isize);
@@ -104,14 +125,25 @@ fn contraction(task: &Task<Gemm>) -> Contraction {
 
 /// The contraction, and whether it is the transposed product. The kernels prefer a small N to a small M.
 pub fn oriented_contraction(gpu: &Gpu, task: &Task<Gemm>) -> (Contraction, bool) {
-    let [m, n, _] = task.sizes();
-    // `wgmma.hip` splits an f32 B in a pass of its own. Where both run along K, the smaller operand can be that one.
-    let packs_less = gpu.arch.wgmma && task.types.input == DataType::F32 && task.a.transposed && !task.b.transposed;
+    let [m, n, k] = task.sizes();
+    // `wgmma.hip` splits an f32 B in a pass of its own. The smaller operand is that one where both run along K, or where
+    // the other is far larger than it and D.
+    let may_swap = (task.a.transposed && !task.b.transposed) || n.min(k) / 4 >= m;
+    let packs_less = gpu.arch.wgmma && task.types.input == DataType::F32 && may_swap;
     if m < n && (m <= 32 || packs_less) { (contraction(task).transposed(), true) } else { (contraction(task), false) }
 }
 
+/// The same for the streaming kernel, whose warps have up to 64 rows but only 32 columns.
+pub fn streaming_contraction(task: &Task<Gemm>) -> (Contraction, bool) {
+    let [m, n, _] = task.sizes();
+    if m < n && m <= 64 { (contraction(task).transposed(), true) } else { (contraction(task), false) }
+}
+
 fn plan(gpu: &'static Gpu, task: &Task<Gemm>, planner: Planner) -> Result<Plan<Gemm>> {
-    let (op, transposes) = oriented_contraction(gpu, task);
+    plan_oriented(gpu, oriented_contraction(gpu, task), planner)
+}
+
+fn plan_oriented(gpu: &'static Gpu, (op, transposes): (Contraction, bool), planner: Planner) -> Result<Plan<Gemm>> {
     let launch = planner(gpu, &op)?;
     Ok(Box::new(move |stream, args| {
         let operands = Operands::new(args.alpha, [args.a, args.b], args.beta, args.c, args.d);

@@ -5,17 +5,53 @@ use anyroc_core::composite::{Composite, Staging, Step};
 use anyroc_core::ensure;
 use anyroc_core::error::Result;
 use anyroc_core::ops::blas::{Gemm, GemmArgs, GemmShape, Matrix};
-use anyroc_core::ops::copy::{ContiguousArgs, Fill, FillArgs};
+use anyroc_core::ops::copy::ContiguousArgs;
 use anyroc_core::solver::{Plan, Task};
 use anyroc_core::tensor::{DataType, Scalar, VECTOR_BYTES};
+use bytemuck::Zeroable;
 
+use crate::jit::source::{Source, twin};
 use crate::runtime::Gpu;
+use crate::tile::{Divisor, bits_type};
+
+const SOURCE: Source = Source::new("pad", "gemm/pad.hip");
+const THREADS: usize = 256;
+const UNROLL: usize = 2;
 
 /// Copies cost little beside a product whose sizes are all at least this.
 const MIN_SIZE: usize = 192;
 
-/// Columns that start on a cache line are copied and read faster still.
+/// Long columns that start on a cache line are copied and read faster still.
 const PADDED_COLUMN_BYTES: usize = 128;
+
+twin! {
+    struct Padded {
+        to: usize,
+        from: usize,
+        column_vectors: Divisor,
+        padded_columns: Divisor,
+        rows: usize,
+        columns: usize,
+        leading: usize,
+        batch_stride: isize,
+        vectors: usize,
+    }
+
+    struct Params {
+        matrices: [Padded; 2],
+        first_blocks: usize,
+        blocks: usize,
+    }
+}
+
+impl Padded {
+    fn new(padded: Matrix, given: Matrix, data_type: DataType) -> Self {
+        let (Matrix { leading, batch_stride, batch, .. }, (rows, columns)) = (given, given.stored_sizes());
+        let lens = [padded.leading * data_type.size() / VECTOR_BYTES, padded.stored_sizes().1];
+        let ([column_vectors, padded_columns], vectors) = (lens.map(Divisor::new), lens[0] * lens[1] * batch);
+        Self { to: 0, from: 0, column_vectors, padded_columns, rows, columns, leading, batch_stride, vectors }
+    }
+}
 
 pub fn is_aligned(matrix: &Matrix, data_type: DataType) -> bool {
     let steps = [matrix.stored_sizes().0, matrix.leading, matrix.batch_stride.unsigned_abs()];
@@ -25,6 +61,11 @@ pub fn is_aligned(matrix: &Matrix, data_type: DataType) -> bool {
 pub fn is_misaligned(task: &Task<Gemm>) -> bool {
     let operands = [(task.a, task.types.input), (task.b, task.types.input), (task.d, task.types.output)];
     !task.aligned || operands.iter().any(|(matrix, data_type)| !is_aligned(matrix, *data_type))
+}
+
+/// Whether the larger of `A` and `B` is.
+pub fn is_misaligned_input(task: &Task<Gemm>) -> bool {
+    !task.aligned || !is_aligned(if task.a.rows >= task.b.columns { &task.a } else { &task.b }, task.types.input)
 }
 
 /// Whether the copies are expected to cost less than they save.
@@ -88,7 +129,8 @@ fn padded(
     let padded = |matrix: Matrix, rows, columns, data_type: DataType| {
         let grown = Matrix { rows, columns, ..matrix };
         let (rows, columns) = grown.stored_sizes();
-        let leading = rows.next_multiple_of(PADDED_COLUMN_BYTES / data_type.size());
+        let unit = if rows * data_type.size() > 4 * PADDED_COLUMN_BYTES { PADDED_COLUMN_BYTES } else { VECTOR_BYTES };
+        let leading = rows.next_multiple_of(unit / data_type.size());
         let batch_stride = if matrix.batch > 1 { (leading * columns) as isize } else { 0 };
         if task.aligned && grown == matrix && is_aligned(&matrix, data_type) {
             matrix
@@ -101,35 +143,38 @@ fn padded(
     let inner_task = Task { problem: Gemm { shape: GemmShape { a, b, c: d, d }, ..task.problem }, aligned: true };
     let multiply = Step::with_plan(inner_task.clone(), inner(&inner_task)?);
 
-    let data_of = |padded: Matrix, given: Matrix, data_type| {
-        Matrix { rows: given.rows, columns: given.columns, ..padded }.as_tensor(data_type)
-    };
-    let (mut composite, mut staging) = (Composite::new(gpu), Staging::default());
-    for (operand, (padded, given, data_type)) in
-        [(a, task.a, input), (b, task.b, input), (d, task.d, output)].into_iter().enumerate()
-    {
-        if padded != given || !task.aligned {
-            let (given, wanted) = (given.as_tensor(data_type)?, data_of(padded, given, data_type)?);
-            let (from, to) = if operand < 2 { (given, wanted) } else { (wanted, given) };
-            staging.0[operand] = composite.stage(&from, &to, padded.bytes(data_type), task.aligned)?;
-        }
+    let mut composite = Composite::new(gpu);
+    let inputs =
+        [(a, task.a), (b, task.b)].map(|(padded, given)| (padded != given || !task.aligned).then_some((padded, given)));
+    let copies = inputs.map(|matrices| {
+        matrices.map(|(padded, _)| {
+            composite.scratch(padded.leading * padded.stored_sizes().1 * padded.batch * input.size())
+        })
+    });
+    let matrices =
+        inputs.map(|matrices| matrices.map_or(Padded::zeroed(), |(padded, given)| Padded::new(padded, given, input)));
+    let [first_blocks, second_blocks] = matrices.map(|matrix| matrix.vectors.div_ceil(THREADS * UNROLL));
+    let (blocks, kernel) = (first_blocks + second_blocks, SOURCE.with_threads(THREADS).constant("UNROLL", UNROLL));
+    let pad = (blocks > 0).then(|| gpu.kernel(kernel.alias("T", bits_type(input.size())))).transpose()?;
+
+    // Added rows and columns of D are dropped whatever they hold.
+    let data_of_d = Matrix { rows: task.d.rows, columns: task.d.columns, ..d }.as_tensor(output)?;
+    let mut staging = Staging::default();
+    if d != task.d || !task.aligned {
+        staging.0[2] = composite.stage(&data_of_d, &task.d.as_tensor(output)?, d.bytes(output), task.aligned)?;
     }
-    // Added rows and columns of D are dropped whatever they hold, but the added K must be zero.
-    let mut margins = Vec::new();
-    if padded_k > k {
-        for (margin, step) in [
-            (Matrix { columns: padded_k - k, ..a }, a.column_stride()),
-            (Matrix { rows: padded_k - k, ..b }, b.row_stride()),
-        ] {
-            margins.push((composite.step(Fill::new(&margin.as_tensor(input)?)?, false)?, k * step * input.size()));
-        }
-    }
-    let copy_c = composite.copy(&task.c.as_tensor(output)?, &data_of(d, task.d, output)?, task.aligned)?;
+    let copy_c = composite.copy(&task.c.as_tensor(output)?, &data_of_d, task.aligned)?;
     Ok(composite.plan::<Gemm>(move |run, args| {
-        staging.run(run, [args.a, args.b], args.d, |[a, b], d| {
-            for ((fill, offset), staged) in margins.iter().zip(&staging.0) {
-                run.step(fill, &FillArgs { bits: 0, y: run.buffer(staged.scratch).skip(*offset) })?;
-            }
+        let (mut params, mut inputs) = (Params { matrices, first_blocks, blocks }, [args.a, args.b]);
+        for ((matrix, input), copy) in params.matrices.iter_mut().zip(&mut inputs).zip(copies) {
+            matrix.from = input.address();
+            *input = copy.map_or(*input, |copy| *run.buffer(copy));
+            matrix.to = input.address();
+        }
+        if let Some((pad, &copy)) = pad.zip(copies.iter().flatten().next()) {
+            run.launch(run.buffer(copy), |stream| pad.launch(stream, blocks, &params))?;
+        }
+        staging.run(run, inputs, args.d, |[a, b], d| {
             if args.beta != Scalar::Host(0.0) && args.c.address() != d.address() {
                 run.step(&copy_c, &ContiguousArgs { x: args.c, y: d })?;
             }

@@ -1,158 +1,195 @@
-// GEMM whose K is at most 256 bytes, on warp-level tensor cores. Bound by writing the column-major D, so it
-// uses aligned vector stores whatever D's leading dimension.
+// GEMM with a small K, on NVIDIA's mma.sync. Bound by writing the column-major D, which it does in aligned vectors and
+// straight from registers, whatever D's leading dimension.
 //
-// A block puts all of its tile's A and B in shared memory. Columns that are PERIOD apart have the same alignment in D,
-// so a warp takes 16 such columns, and starts its rows at a vector boundary. It permutes the rows of A so that each
-// lane accumulates RUN adjacent ones, which it stores straight from registers. Only the partial runs at a column's two
-// ends pass through shared memory, so that each is written in one transaction.
+// Columns that are `period` apart have the same alignment, so a block takes only such columns, and starts its rows at a
+// boundary. A warp keeps its rows of A in registers, permuted so that each lane accumulates one vector of adjacent
+// rows. It loops over the block's columns of B, whose fragments are in shared memory.
 
-#include "contraction/mma_loaders.h"
+#include "gemm/fragments.h"
 
-#ifndef ENTRY                                 // The planner defines these. The values here let the file parse alone.
-constexpr int STEPS = 2, FIXED_BYTES = 2064;  // Steps of 128 bytes of K; the shared memory before A and B.
+#ifndef ENTRY  // The planner defines these. The values here let the file parse alone.
+constexpr int THREADS = 256, BLOCKS = 2, SLICES = 2;  // The most threads that a block has; 16 of K each.
 #endif
 
 struct Params : Contraction {
-    u32 tile_m, tile_n;  // At most TILE_M and TILE_N.
+    Divisor row_tiles, period, column_tiles;
+    u32 warps, groups;  // A block's warps lie along M, and each takes so many groups of eight columns.
+    u32 alignment;      // Rows start at a multiple of this many elements.
+    u32 c_is_like_d, blocks, unused;
 };
 
-constexpr int WARPS = THREADS / WAVE, PERIOD = TILE_N / 16, WIDTH = 16 / sizeof(Out);
-constexpr int RUN = WIDTH > LANE_ROWS ? WIDTH : LANE_ROWS;
-constexpr int M_FRAGS = RUN / LANE_ROWS, LANE_COLS = MMA_ACCS / LANE_ROWS;
+constexpr int WIDTH = 16 / sizeof(Out), M_FRAGS = WIDTH / 2, WARP_ROWS = 8 * WIDTH;
 
-typedef f32 Accumulators[M_FRAGS][1][MMA_ACCS];
+// A lane's vector of rows, which may start before the matrix, and the block's columns.
+struct Place {
+    u32 batch, k, column, columns;
+    i32 row;
 
-struct alignas(16) Shared {
-    Out ends[TILE_N][2][RUN];
-    u32 fallback_tile;  // The latest tile with values outside bf16x3's range.
-};
-
-// A and B in shared memory, and their strides between steps.
-struct Inputs {
-    Vec128 *a, *b;
-    u32 a_step, b_step;
-};
-
-// A tile with its extents, which are smaller at the edges of D.
-struct SizedTile : Tile<> {
-    u32 rows, cols;
-
-    INLINE SizedTile(const Params& p, u32 index) : Tile(p, index, p.tile_m, p.tile_n) {
-        rows = min_of<u32>(p.m.size - m, p.tile_m), cols = min_of<u32>(p.n.len.value - n, p.tile_n);
+    INLINE Place(const Params& p, u32 index) : batch(index) {
+        u32 row_tile = p.row_tiles.divmod(batch), period = p.period.value, first = p.period.divmod(batch);
+        column = first + p.column_tiles.divmod(batch) * p.groups * 8 * period;
+        columns = min_of(p.period.divide_small(max_of<i32>(p.n.len.value - column, 0) + period - 1), 8 * p.groups);
+        // An alpha of 0 leaves A and B unread.
+        k = p.alpha.get<Scalar, Compute>() == 0 ? 0 : p.k.size;
+        u32 start = (u64)p.d / sizeof(Out) + p.origins[D] + p.batch.offset32(D, batch) + p.n.offset32(D, column);
+        row = (row_tile * p.warps + threadIdx.x / 32) * WARP_ROWS + lane_id() / 4 * WIDTH - (start & (p.alignment - 1));
     }
 
-    INLINE i32 offset(const Params& p, Operand of, u32 row, u32 col) const {
-        return m + row + p.n.offset32(of, n + col);
+    // The offsets of a row of A and of a column of B.
+    INLINE u32 a(const Params& p, int e) const {
+        return p.m.channel.offset32(A, min_of<i32>(max_of(row + e, 0), p.m.size - 1));
+    }
+    INLINE u32 b(const Params& p, u32 index) const {
+        return p.n.offset32(B, column + min_of(index, columns - 1) * (u32)p.period.value);
     }
 
-    // How many elements after a 32-byte sector boundary a column starts.
-    INLINE u32 misalignment(const Params& p, const Epilogue& out, u32 col) const {
-        return ((u32)((u64)out.d / sizeof(Out)) + offset(p, D, 0, col)) % min_of(PERIOD, 2 * WIDTH);
+    INLINE const In* matrix(const Params& p, Operand of) const {
+        return (of == A ? p.a : p.b) + p.origins[of] + (i32)p.batch.offset32(of, batch);
     }
 };
 
-// Returns whether a value is outside bf16x3's range.
-INLINE bool load_step(const Params& p, const Inputs& in, const SizedTile& tile, int step) {
-    auto locator = [&](Operand operand, u32 first, u32 count, u32 stride) {
-        return [&p, &tile, operand, step, first, count, stride](u32 mn, u32 k, i32& offset) {
-            offset = (first + mn) * stride + p.k.channel.offset32(operand, step * TILE_K + k);
-            return (mn < count) & (step * TILE_K + k < tile.k_end);
-        };
-    };
-    LoaderA a;
-    LoaderB b;
-    a.load(p.a + tile.base(p, A), locator(A, tile.m, tile.rows, p.m.channel.strides[A]));
-    b.load(p.b + tile.base(p, B), locator(B, tile.n, tile.cols, p.n.strides[B]));
-    return (a.store_to(in.a + step * in.a_step, p.tile_m) | b.store_to(in.b + step * in.b_step, p.tile_n)) && BF16X3;
+// A lane's four elements of one slice of K, for COUNT rows of A or columns of B.
+template <Operand OF, int COUNT>
+struct Gathered {
+    u32 bits[COUNT][4] = {};
+    i32 k_left;
+
+    INLINE void load(const Params& p, const Place& at, const u32 (&offsets)[COUNT], u32 slice) {
+        const In* matrix = at.matrix(p, OF);
+        k_left = at.k - 16 * slice - lane_id() % 4;
+        UNROLL_FOR (int e = 0; e < 4; e++) {
+            if (16 * slice + 4 * e >= at.k) break;
+            const In* from = matrix + p.k.channel.offset32(OF, min_of(16 * slice + 4 * e + lane_id() % 4, at.k - 1));
+            UNROLL_FOR (int i = 0; i < COUNT; i++) bits[i][e] = load_bits(offset_by(from, offsets[i]));
+        }
+    }
+
+    INLINE Slice<OF> slice(int index, Bf16x3Range& range) const {
+        return Slice<OF>::of([&](int eight, int e) {
+            u32 own = bits[index * Slice<OF>::EIGHTS + eight][e];
+            range.add(bit_cast<f32>(own));
+            return 4 * e < k_left ? own : 0;
+        });
+    }
+};
+
+// Stores a lane's two columns of one group. WHOLE: its vectors are inside the matrix, and beta is 0.
+template <bool WHOLE, class Value>
+INLINE void store_group(const Params& p, const Epilogue& out, const Place& at, u32 group, Value value) {
+    bool is_whole = WHOLE || (at.row >= 0 && at.row + WIDTH <= (i32)p.m.size);
+    auto has_row = [&](int e) { return (u32)(at.row + e) < (u32)p.m.size; };
+    UNROLL_FOR (int j = 0; j < 2; j++) {
+        u32 index = 8 * group + lane_id() % 4 * 2 + j, column = at.column + index * (u32)p.period.value;
+        bool exists = index < at.columns;
+        f32 values[WIDTH];
+        UNROLL_FOR (int e = 0; e < WIDTH; e++) values[e] = out.alpha * value(e, j);
+        if (!WHOLE && out.beta != 0 && exists) {
+            const Out* c = out.c + (i32)(at.row + p.n.offset32(C, column));
+            Vector<Out, WIDTH> old;
+            if (is_whole && p.c_is_like_d) old = load<WIDTH>(c);
+            else
+                UNROLL_FOR (int e = 0; e < WIDTH; e++) old.at[e] = load_or_zero<1>(c + e, has_row(e)).at[0];
+            UNROLL_FOR (int e = 0; e < WIDTH; e++) values[e] += out.beta * widen(old.at[e]);
+        }
+        UNROLL_FOR (int e = 0; e < WIDTH; e++) {
+            u32 place = BIAS_ALONG_M ? (WHOLE || has_row(e) ? at.row + e : 0) : exists ? column : 0;
+            values[e] = out.bias_activation(values[e], out.load_bias(place));
+        }
+        Out* to = out.d + (i32)(at.row + p.n.offset32(D, column));
+        auto results = narrow<Out>(values);
+        store_if(exists && is_whole, to, results);
+        if (!is_whole && exists)
+            UNROLL_FOR (int e = 0; e < WIDTH; e++) store_if<Out, 1>(has_row(e), to + e, {results.at[e]});
+    }
 }
 
-template <bool HAS_BETA>
-INLINE void store_runs(const Params& p, Shared& shared, const Epilogue& out, const SizedTile& tile, u32 first_row,
-                       u32 first_col, const Accumulators& acc) {
-    // A row before the tile wraps round to a large number.
-    u32 lane = no_hoist(lane_id()), row = first_row + row_set(acc_row(0, lane)) * RUN;
-    bool is_whole = row < tile.rows && row + RUN <= tile.rows,
-         is_end = !is_whole && row + RUN - 1 < tile.rows + RUN - 1;
-    UNROLL_FOR (int j = 0; j < LANE_COLS; j++) {
-        u32 col = first_col + PERIOD * acc_column(acc_index(0, j), lane);
-        auto value = [&](int e) { return acc[e / LANE_ROWS][0][acc_index(e % LANE_ROWS, j)]; };
-        Out* to = out.d + tile.offset(p, D, row, col);
-        // C may be aligned differently from D, so a nonzero beta uses no vectors.
-        UNROLL_FOR (int e = 0; e < RUN && HAS_BETA; e++)
-            if (row + e < tile.rows && col < tile.cols)
-                out.store_vector<1>(to + e, {value(e)}, true, tile.offset(p, C, row + e, col), 0, 0);
-        UNROLL_FOR (int start = 0; start < RUN && !HAS_BETA; start += WIDTH) {
-            Vector<Out, WIDTH> values;
-            UNROLL_FOR (int e = 0; e < WIDTH; e++) values.at[e] = convert<Out>(out.alpha * value(start + e));
-            if (is_whole && col < tile.cols) store(to + start, values);
-            if (is_end) store(&shared.ends[col][(i32)row >= 0][start], values);
+// For values outside bf16x3's range.
+INLINE void multiply_columns_by_fma(const Params& p, const Epilogue& out, const Place& at) {
+    constexpr int COUNT = 4;
+    NO_UNROLL_FOR (u32 group = 0; 8 * group < at.columns; group += COUNT) {
+        f32 acc[M_FRAGS][COUNT][4] = {};
+        UNROLL_FOR (int i = 0; i < M_FRAGS; i++) {
+            auto a = [&](int eight, u32 k) {
+                return at.matrix(p, A)[at.a(p, 2 * i + eight) + p.k.channel.offset32(A, k)];
+            };
+            auto b = [&](int j, int own, u32 k) {
+                return at.matrix(p, B)[at.b(p, 8 * (group + j) + lane_id() % 4 * 2 + own) + p.k.channel.offset32(B, k)];
+            };
+            multiply_by_fma(acc[i], 0, at.k, 1, a, b);
+        }
+        NO_UNROLL_FOR (int next = 0; next < COUNT; next++) {
+            store_group<false>(p, out, at, group + next, [&](int e, int j) { return acc[e / 2][0][e % 2 * 2 + j]; });
+            UNROLL_FOR (int e = 0; e < M_FRAGS * (COUNT - 1) * 4; e++)
+                acc[e % M_FRAGS][e / M_FRAGS / 4][e / M_FRAGS % 4] =
+                    acc[e % M_FRAGS][e / M_FRAGS / 4 + 1][e / M_FRAGS % 4];
         }
     }
 }
 
-INLINE void store_ends(const Params& p, const Shared& shared, const Epilogue& out, const SizedTile& tile) {
-    constexpr int COL_STEP = THREADS / (2 * RUN);
-    static_assert(COL_STEP % PERIOD == 0, "a thread's columns have the same alignment");
-    u32 element = threadIdx.x % RUN, is_tail = threadIdx.x / RUN % 2, col = threadIdx.x / (2 * RUN);
-    u32 shift = tile.misalignment(p, out, col) % RUN;
-    u32 first = (is_tail ? (tile.rows + shift) / RUN * RUN : 0) - shift, row = first + element;
-    if (row >= tile.rows || ((i32)first >= 0) != is_tail) return;
-#pragma unroll 4
-    for (; col < tile.cols; col += COL_STEP) out.d[tile.offset(p, D, row, col)] = shared.ends[col][is_tail][element];
+// One slice of B for each lane, with each part apart from the next to avoid bank conflicts.
+struct StagedSlice {
+    static constexpr int PARTS = IS_F32 ? 3 : 1;
+    Vector<u32, 2> parts[PARTS][32];
+};
+
+template <bool WHOLE>
+INLINE void multiply_columns(const Params& p, const Epilogue& out, const Place& at,
+                             const Slice<A> (&a)[SLICES][M_FRAGS], const StagedSlice* staged) {
+    NO_UNROLL_FOR (u32 group = 0; 8 * group < at.columns; group++) {
+        f32 acc[M_FRAGS][1][4] = {};
+        UNROLL_FOR (int slice = 0; slice < SLICES; slice++) {
+            Vector<u32, 2> parts[StagedSlice::PARTS];
+            UNROLL_FOR (int part = 0; part < StagedSlice::PARTS; part++)
+                parts[part] = staged[group * SLICES + slice].parts[part][lane_id()];
+            Slice<B> b[1];
+            UNROLL_FOR (int i = 0; i < 2 * StagedSlice::PARTS; i++) b[0].words[i / 2][i % 2] = parts[i / 2].at[i % 2];
+            UNROLL_FOR (int i = 0; i < M_FRAGS; i++) multiply_slices(acc[i], a[slice][i], b);
+        }
+        store_group<WHOLE>(p, out, at, group, [&](int e, int j) { return acc[e / 2][0][e % 2 * 2 + j]; });
+    }
 }
 
-// One warp's 16 columns, PERIOD apart from `col` on.
-INLINE void multiply_columns(const Params& p, Shared& shared, const Inputs& in, const Epilogue& out,
-                             const SizedTile& tile, u32 col, bool needs_fallback) {
-    auto b_at = [&](u32 j) { return in.b + padded_row(min_of(col + PERIOD * j, tile.cols - 1)); };
-    Fragment<In, B> b[2 * STEPS];
-    UNROLL_FOR (int k = 0; k < 2 * STEPS; k++)
-        b[k].load([&](u32 j, u32 v) { return b_at(j) + k / 2 * in.b_step + k % 2 * 4 + v; });
+RESIDENT_KERNEL(p, BLOCKS) {
+    DYNAMIC_SHARED(memory);
+    StagedSlice* staged = (StagedSlice*)memory;
+    FOR_EACH_BLOCK (index, p.blocks) {
+        Place at(p, index);
+        if (at.columns == 0) continue;
+        Bf16x3Range range;
+        // The loads of the first slice of A are in flight beside those of B.
+        u32 rows[WIDTH];
+        UNROLL_FOR (int e = 0; e < WIDTH; e++) rows[e] = at.a(p, e);
+        Gathered<A, WIDTH> of_a;
+        of_a.load(p, at, rows, 0);
 
-    NO_UNROLL_FOR (u32 row = -tile.misalignment(p, out, col); (i32)row < (i32)tile.rows; row += 16 * M_FRAGS) {
-        auto a_at = [&](int i, u32 r) {
-            return in.a + padded_row(min_of(row + row_set(r) * RUN + i * LANE_ROWS + row_in_set(r), tile.rows - 1));
-        };
-        Accumulators acc = {};
-        if (needs_fallback) {
-            NO_UNROLL_FOR (u32 step = 0; step < STEPS; step++)
-                mma_fallback<In>(
-                    acc, [&](int i, u32 r, u32 v) { return a_at(i, r) + step * in.a_step + v; },
-                    [&](int, u32 j, u32 v) { return b_at(j) + step * in.b_step + v; });
-        } else {
-            UNROLL_FOR (int k = 0; k < 2 * STEPS; k++) {
-                UNROLL_FOR (int i = 0; i < M_FRAGS; i++) {
-                    Fragment<In, A> a;
-                    a.load([&](u32 r, u32 v) { return a_at(i, r) + k / 2 * in.a_step + k % 2 * 4 + v; });
-                    mma(acc[i][0], a, b[k]);
-                }
+        // A warp stages one slice of UNROLL groups at a time.
+        constexpr int UNROLL = 4;
+        u32 groups = (at.columns + 7) / 8;
+        NO_UNROLL_FOR (u32 item = threadIdx.x / 32; item < (groups + UNROLL - 1) / UNROLL * SLICES; item += p.warps) {
+            u32 first = item / SLICES * UNROLL, slice = item % SLICES, columns[UNROLL];
+            UNROLL_FOR (int i = 0; i < UNROLL; i++) columns[i] = at.b(p, 8 * (first + i) + lane_id() / 4);
+            Gathered<B, UNROLL> of_b;
+            of_b.load(p, at, columns, slice);
+            UNROLL_FOR (int i = 0; i < UNROLL; i++) {
+                auto b = of_b.slice(i, range);
+                UNROLL_FOR (int part = 0; part < StagedSlice::PARTS; part++)
+                    staged[(first + i) * SLICES + slice].parts[part][lane_id()] = {b.words[part][0], b.words[part][1]};
             }
         }
-        if (out.beta != 0) store_runs<true>(p, shared, out, tile, row, col, acc);
-        else store_runs<false>(p, shared, out, tile, row, col, acc);
-    }
-}
 
-RESIDENT_KERNEL(p, 2) {
-    DYNAMIC_SHARED(memory);
-    static_assert(sizeof(Shared) <= FIXED_BYTES, "the launch gives enough shared memory");
-    Shared& shared = *(Shared*)memory;
-    Vec128* a = (Vec128*)(&shared + 1);
-    Inputs in = {a, a + STEPS * padded_row(p.tile_m), padded_row(p.tile_m), padded_row(p.tile_n)};
-    if (BF16X3 && threadIdx.x == 0) shared.fallback_tile = ~0u;
-    if (BF16X3) __syncthreads();
+        Slice<A> a[SLICES][M_FRAGS];
+        UNROLL_FOR (int slice = 0; slice < SLICES; slice++) {
+            if (slice > 0) of_a.load(p, at, rows, slice);
+            UNROLL_FOR (int i = 0; i < M_FRAGS; i++) a[slice][i] = of_a.slice(i, range);
+        }
+        bool needs_fallback = __syncthreads_or(IS_F32 && range.is_exceeded());
 
-    FOR_EACH_BLOCK (index, p.tiles) {
-        SizedTile tile(p, index);
-        bool is_out_of_range = false;
-        UNROLL_FOR (int step = 0; step < STEPS; step++) is_out_of_range |= load_step(p, in, tile, step);
-        if (is_out_of_range) shared.fallback_tile = index;
-        __syncthreads();
-        Epilogue out(p, tile.batch, 0);
-        bool needs_fallback = !HAS_TENSOR_CORES || (BF16X3 && shared.fallback_tile == (u32)index);
-        NO_UNROLL_FOR (u32 col = threadIdx.x / WAVE; col < min_of<u32>(PERIOD, tile.cols); col += WARPS)
-            multiply_columns(p, shared, in, out, tile, col, needs_fallback);
-        __syncthreads();
-        if (out.beta == 0) store_ends(p, shared, out, tile);
+        Epilogue out(p, at.batch, 0);
+        i32 first_row = at.row - lane_id() / 4 * WIDTH;
+        if (IS_F32 && needs_fallback) multiply_columns_by_fma(p, out, at);
+        else if (first_row >= 0 && first_row + WARP_ROWS <= (i32)p.m.size && out.beta == 0)
+            multiply_columns<true>(p, out, at, a, staged);
+        else if (first_row < (i32)p.m.size) multiply_columns<false>(p, out, at, a, staged);
+        if (index + gridDim.x < p.blocks) __syncthreads();
     }
 }

@@ -9,6 +9,7 @@ use anyroc_core::ops::blas::{Gemm, GemmArgs, GemmShape, GemmTypes, Matrix};
 use anyroc_core::solver::{Plan, Solver, Task};
 use anyroc_core::tensor::{DataType, Scalar};
 
+use super::choice::{self, Method};
 use super::contraction;
 use crate::contraction::Operands;
 use crate::runtime::Gpu;
@@ -16,10 +17,11 @@ use crate::summation::{VENDOR_TILE, max_vendor_terms};
 
 pub const SPLIT_K: Solver<Gpu, Gemm> = Solver::exact("gpu-gemm-split-k", plan)
     // The chunks of a batch run one after another, which needs enough tiles to fill the GPU.
-    .suited_to(|gpu, task| task.batch() == 1 || 2 * tiles(task) >= gpu.sm_count());
+    .suited_to(|gpu, task| task.batch() == 1 || 2 * tiles(task) >= gpu.sm_count())
+    .with_cost(|gpu, task| choice::time(gpu, task, Method::SplitK));
 
 /// Chunks are multiples of this, which keeps them aligned.
-const CHUNK_STEP: usize = 512;
+const CHUNK_STEP: usize = 8;
 
 /// The longest K that a vendor's GEMM may take.
 pub fn max_vendor_k(gemm: &Gemm) -> usize {
@@ -37,11 +39,18 @@ fn plan(gpu: &'static Gpu, task: &Task<Gemm>) -> Result<Plan<Gemm>> {
     // How many chunks run side by side.
     let wanted_width = if task.batch() == 1 { (gpu.sm_count() / tiles(task)).max(1) } else { 1 };
     let chunks = k.div_ceil(max_vendor_terms(input, DataType::F32)).max(wanted_width);
-    let chunk = k.div_ceil(chunks).next_multiple_of(CHUNK_STEP);
-    let width = wanted_width.min(k / chunk);
+    // All do if their partials are small beside the inputs. Equal chunks then leave nothing for a second pass.
+    let [rows, columns, _] = task.sizes();
+    let is_one_pass = task.batch() == 1 && 2 * chunks * rows * columns <= (rows + columns) * k;
+    let equal = (chunks..chunks + chunks / 2 + 2).find(|count| is_one_pass && k.is_multiple_of(count * CHUNK_STEP));
+    let chunk = match equal {
+        Some(count) => k / count,
+        None if is_one_pass => (k / chunks / CHUNK_STEP).max(1) * CHUNK_STEP,
+        None => k.div_ceil(chunks).next_multiple_of(CHUNK_STEP),
+    };
+    let width = if is_one_pass { k / chunk } else { wanted_width.min(k / chunk) };
 
     let is_in_place = width == 1 && task.types.output == DataType::F32;
-    let [rows, columns, _] = task.sizes();
     let batch = task.batch() * width;
     let batch_stride = if batch > 1 { (rows * columns) as isize } else { 0 };
     let partials = if is_in_place { task.d } else { Matrix { leading: rows, batch, batch_stride, ..task.d } };

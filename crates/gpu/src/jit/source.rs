@@ -73,6 +73,11 @@ impl Specialisation {
         Self { shared_bytes, ..self }
     }
 
+    /// For a kernel that takes its block's size from its parameters, so that `THREADS` is only the most.
+    pub fn launched_with(self, threads: usize) -> Self {
+        Self { threads, ..self }
+    }
+
     pub fn translation_unit<Params: Twin>(&self) -> String {
         let (constants, path, bytes) = (&self.constants, self.source.path, size_of::<Params>());
         let mut text = format!("#include \"tile/common.h\"\n{constants}#include \"{path}\"\n");

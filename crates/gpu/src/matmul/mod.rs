@@ -14,7 +14,8 @@ use anyroc_core::solver::{Plan, Solver, Task};
 pub use self::tma::{TMA, beats_vendor};
 pub use self::transform::TRANSFORM;
 use crate::contraction::{Aux, Contraction, Operands, Planner, mma, tiled, wgmma};
-use crate::gemm::{self, skinny, small};
+use crate::gemm::choice::{Method, is_fastest};
+use crate::gemm::{self, skinny, small, small_k, streaming};
 use crate::runtime::Gpu;
 
 pub const SKINNY: Solver<Gpu, Matmul> = Solver::exact("gpu-matmul-skinny", |gpu, task| plan(gpu, task, skinny::plan))
@@ -22,6 +23,18 @@ pub const SKINNY: Solver<Gpu, Matmul> = Solver::exact("gpu-matmul-skinny", |gpu,
 
 pub const SMALL: Solver<Gpu, Matmul> = Solver::exact("gpu-matmul-small", |gpu, task| plan(gpu, task, small::plan))
     .suited_to(|_, task| suits(task, gemm::suits_small));
+
+pub const SMALL_K: Solver<Gpu, Matmul> = Solver::exact("gpu-matmul-shallow", |gpu, task| {
+    plan_oriented(gpu, task, small_k::plan, |gemm| (gemm::contraction(gemm), false))
+})
+.suited_to(|gpu, task| suits(task, |gemm| is_fastest(gpu, gemm, Method::SmallK)))
+.available_if(streaming::availability);
+
+pub const STREAMING: Solver<Gpu, Matmul> = Solver::exact("gpu-matmul-streaming", |gpu, task| {
+    plan_oriented(gpu, task, streaming::plan, gemm::streaming_contraction)
+})
+.suited_to(|gpu, task| suits(task, |gemm| is_fastest(gpu, gemm, Method::Streaming)))
+.available_if(streaming::availability);
 
 pub const MMA: Solver<Gpu, Matmul> = Solver::exact("gpu-matmul-mma", |gpu, task| plan(gpu, task, mma::plan))
     .suited_to(|gpu, task| suits(task, |gemm| gemm::suits_mma(gpu, gemm)))
@@ -44,6 +57,15 @@ fn suits(task: &Task<Matmul>, test: impl Fn(&Task<Gemm>) -> bool) -> bool {
 }
 
 fn plan(gpu: &'static Gpu, task: &Task<Matmul>, planner: Planner) -> Result<Plan<Matmul>> {
+    plan_oriented(gpu, task, planner, |gemm| gemm::oriented_contraction(gpu, gemm))
+}
+
+fn plan_oriented(
+    gpu: &'static Gpu,
+    task: &Task<Matmul>,
+    planner: Planner,
+    orient: impl Fn(&Task<Gemm>) -> (Contraction, bool),
+) -> Result<Plan<Matmul>> {
     let (gemm, epilogue) = (Task { problem: task.base_gemm()?, aligned: task.aligned }, task.epilogue);
     let input = gemm.types.input;
     ensure!(
@@ -54,7 +76,7 @@ fn plan(gpu: &'static Gpu, task: &Task<Matmul>, planner: Planner) -> Result<Plan
     let is_like_d = epilogue.aux.is_none_or(|aux| aux.matrix == epilogue.d);
     ensure!(is_like_d, Unsupported, "the auxiliary matrix and D differ in type or layout");
 
-    let (plain, transposes) = gemm::oriented_contraction(gpu, &gemm);
+    let (plain, transposes) = orient(&gemm);
     let op = Contraction {
         bias: epilogue.bias.map(|(data_type, _)| data_type),
         bias_along_m: epilogue.bias.is_some_and(|(_, along)| (along == Broadcast::PerRow) != transposes),

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "tile/convert.h"
+#include "tile/vector.h"
 
 INLINE u32 pack_bf16(f32 low, f32 high) {
 #if NVIDIA_ARCH >= 800
@@ -27,6 +28,20 @@ INLINE u32 pack_pair(f32 low, f32 high) {
 #endif
 }
 
+// N results in their type, two at a time where that is quicker.
+template <class T, int N>
+INLINE Vector<T, N> narrow(const f32 (&values)[N]) {
+    if constexpr (sizeof(T) == 2 && N > 1) {
+        Vector<u32, N / 2> words;
+        UNROLL_FOR (int e = 0; e < N / 2; e++) words.at[e] = pack_pair<T>(values[2 * e], values[2 * e + 1]);
+        return bit_cast<Vector<T, N>>(words);
+    } else {
+        Vector<T, N> narrowed;
+        UNROLL_FOR (int e = 0; e < N; e++) narrowed.at[e] = convert<T>(values[e]);
+        return narrowed;
+    }
+}
+
 // An infinity becomes the largest finite number.
 INLINE u32 pack_finite_bf16(f32 low, f32 high) {
 #if NVIDIA_ARCH >= 900 && __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1201
@@ -40,6 +55,18 @@ INLINE u32 pack_finite_bf16(f32 low, f32 high) {
 }
 
 INLINE f32 unpack_bf16(u32 word, int half) { return bit_cast<f32>(half ? word & 0xffff0000 : word << 16); }
+
+// Whether any of some numbers is so small or so large that the products of its parts could leave f32's range.
+struct Bf16x3Range {
+    u32 smallest = ~0u;
+    f32 largest = 0;
+
+    INLINE void add(f32 x) {
+        smallest = min_of(smallest, bit_cast<u32>(x) * 2 - 1);  // Drops the sign, and makes zero the maximum.
+        largest = fmaxf(largest, fabsf(x));
+    }
+    INLINE bool is_exceeded() const { return smallest < (127u - 50) << 24 || largest > 0x1p50f; }
+};
 
 // The parts of 8 numbers, largest first, two to a word.
 struct Bf16x3 {

@@ -2,6 +2,7 @@
 // A tile is K-major if its elements are adjacent in memory along K, and MN-major otherwise.
 #pragma once
 
+#include "tile/bf16x3.h"
 #include "tile/common.h"
 
 enum Operand { A, B, C, D };
@@ -20,6 +21,15 @@ INLINE u32 no_hoist(u32 value) {
 template <class T>
 INLINE u32 load_bits(const T* from) {
     return sizeof(T) == 4 ? *(const u32*)from : *(const u16*)from;
+}
+
+// The low halves of two words, or their high halves.
+INLINE u32 pack_same_halves(u32 first, u32 second, bool high = false) {
+#ifdef __CUDA_ARCH__
+    return __byte_perm(first, second, high ? 0x7632 : 0x5410);
+#else
+    return high ? first >> 16 | (second & 0xffff0000) : (first & 0xffff) | second << 16;
+#endif
 }
 
 // Packs N 16-bit values two to a word.
@@ -69,6 +79,12 @@ INLINE void cp_async(void* to, const void* from, bool valid) {
     else COPY(".ca");
 #undef COPY
 }
+// The same for the first `bytes` of a vector. Zeros follow them.
+INLINE void cp_async_prefix(void* to, const void* from, u32 bytes) {
+    asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16, %2;" ::"r"(shared_address(to)),
+                 "l"(__cvta_generic_to_global(from)), "r"(bytes)
+                 : "memory");
+}
 INLINE void cp_async_commit() { asm volatile("cp.async.commit_group;" ::: "memory"); }
 INLINE void cp_async_wait_all_but_last() { asm volatile("cp.async.wait_group 1;" ::: "memory"); }
 INLINE void cp_async_wait_all() { asm volatile("cp.async.wait_all;" ::: "memory"); }
@@ -76,6 +92,11 @@ INLINE void cp_async_wait_all() { asm volatile("cp.async.wait_all;" ::: "memory"
 template <int BYTES>
 INLINE void cp_async(void* to, const void* from, bool valid) {
     *(Vector<u32, BYTES / 4>*)to = load_or_zero<BYTES / 4>((const u32*)from, valid);
+}
+INLINE void cp_async_prefix(void* to, const void* from, u32 bytes) {
+    Vector<u8, 16> vector = {};
+    for (u32 i = 0; i < bytes; i++) vector.at[i] = ((const u8*)from)[i];
+    *(Vector<u8, 16>*)to = vector;
 }
 INLINE void cp_async_commit() {}
 INLINE void cp_async_wait_all_but_last() {}
@@ -134,19 +155,15 @@ struct TileLoader {
 
     // Stores the first `rows`, a multiple of 8. For f32, returns whether a value is too small or large for bf16x3.
     INLINE bool store_to(Vec128* shared, u32 rows) const {
-        u32 smallest = ~0u;
-        f32 largest = 0;
+        Bf16x3Range range;
         UNROLL_FOR (int i = 0; i < ITERS; i++) {
             Vec128* to = shared + padded_row(row(0)) + padded_row(K_MAJOR ? i * STEP : 0) + vector(i);
             UNROLL_FOR (int r = 0; r < Block::ROWS; r++) {
                 Vec128 bits = blocks[i].row(r);
-                UNROLL_FOR (int e = 0; e < 4; e++) {
-                    smallest = min_of(smallest, bits.at[e] * 2 - 1);  // Drops the sign, and makes zero the maximum.
-                    largest = fmaxf(largest, fabsf(bit_cast<f32>(bits.at[e])));
-                }
+                UNROLL_FOR (int e = 0; e < 4; e++) range.add(bit_cast<f32>(bits.at[e]));
                 if (is_active(i) && (rows == ROWS || row(i) < rows)) store((u32*)(to + 9 * r), bits);
             }
         }
-        return smallest < (127u - 50) << 24 || largest > 0x1p50f;
+        return range.is_exceeded();
     }
 };

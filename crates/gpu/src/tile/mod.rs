@@ -1,6 +1,8 @@
 //! The tile library: headers that every kernel builds on. This file has the Rust mirrors of the types in `index.h`, and
 //! the vector widths and ranks on which kernels over them are specialised.
 
+pub mod runs;
+
 use anyroc_core::tensor::{self, Axis, DataType, Input, MAX_RANK, VECTOR_BYTES};
 use bytemuck::Zeroable;
 
@@ -98,6 +100,19 @@ impl TypedPointer {
 pub fn vector_width(aligned: bool, element_size: usize, steps: impl IntoIterator<Item = usize>) -> usize {
     let widest = if aligned { VECTOR_BYTES / element_size } else { 1 };
     1 << steps.into_iter().fold(widest, |bits, step| bits | step).trailing_zeros()
+}
+
+/// How many passes shared memory needs for a warp's accesses of `size` bytes, beyond those of adjacent addresses.
+pub fn bank_conflicts(size: usize, address_of_lane: impl Fn(usize) -> usize) -> usize {
+    // Wide accesses are served a part of the warp at a time.
+    let unit = size.max(4);
+    let banks = 128 / unit;
+    let (mut words, mut passes) = ([0; 32], [0; 32]);
+    for lane in 0..banks {
+        words[lane] = address_of_lane(lane) / unit;
+        passes[words[lane] % banks] += usize::from(!words[..lane].contains(&words[lane]));
+    }
+    passes.into_iter().max().unwrap_or(1) - 1
 }
 
 /// The threads that loop over one row of `len` elements, and the threads of their block. Few sizes keep compiles rare.

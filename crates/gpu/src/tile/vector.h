@@ -57,3 +57,33 @@ INLINE void store(T* to, Vector<T, N> value) {
 #endif
     *(Bits*)to = bits;
 }
+
+// A store to global memory, as a predicated instruction. NVRTC would branch around the store and all that leads to it.
+template <class T, int N>
+INLINE void store_if(bool valid, T* to, Vector<T, N> values) {
+#ifdef __CUDA_ARCH__
+#define STORE(type, list, ...)                                                                                     \
+    asm volatile("{ .reg .pred p; setp.ne.u32 p, %0, 0; @p st.global" type " [%1], " list "; }" ::"r"((u32)valid), \
+                 "l"(to), __VA_ARGS__)
+    auto bits = bit_cast<typename Word<sizeof values>::Type>(values);
+    if constexpr (sizeof bits == 2) STORE(".b16", "%2", "h"(bits));
+    else if constexpr (sizeof bits == 4) STORE(".b32", "%2", "r"(bits.at[0]));
+    else if constexpr (sizeof bits == 8) STORE(".v2.b32", "{%2, %3}", "r"(bits.at[0]), "r"(bits.at[1]));
+    else STORE(".v4.b32", "{%2, %3, %4, %5}", "r"(bits.at[0]), "r"(bits.at[1]), "r"(bits.at[2]), "r"(bits.at[3]));
+#undef STORE
+#else
+    if (valid) store(to, values);
+#endif
+}
+
+// `pointer + elements` in global memory. NVRTC would regroup a series of such sums, and spend more on each.
+template <class T>
+INLINE T* offset_by(T* pointer, i32 elements) {
+#ifdef __CUDA_ARCH__
+    asm volatile("mad.wide.s32 %0, %1, %2, %0;" : "+l"(pointer) : "r"(elements), "n"((int)sizeof(T)));
+    __builtin_assume(__isGlobal(pointer));
+    return pointer;
+#else
+    return pointer + elements;
+#endif
+}

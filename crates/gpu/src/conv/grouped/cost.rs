@@ -1,0 +1,108 @@
+//! A model of the direct kernels' time with each tiling.
+
+use std::array::from_fn;
+
+use super::problem::Problem;
+use super::tiling::{THREADS, Tiling};
+use crate::cost::{Model, cheapest};
+use crate::runtime::Gpu;
+
+const MODEL: Model<10> = Model {
+    launch: 6.4,
+    added: [0.41, 1.3e-4, 0.0, 7.7e-5, 9.1e-5, 0.0, 0.0, 0.0, 7.5e-4, 1.6],
+    overlapped: [0.53, 0.0, 1.4e-4, 8.8e-5, 0.0, 2.0e-5, 0.0, 0.18, 0.0, 0.0],
+};
+
+/// About how many 128-byte lines and 32-byte sectors one access of a warp touches, in `x` and in `y`.
+type Footprints = [[f64; 2]; 2];
+
+impl Problem {
+    fn footprints(&self, tiling: &Tiling) -> Footprints {
+        let (Tiling { window, outputs, lanes, .. }, threads) = (*tiling, tiling.window.threads(self));
+        let (chunks, inputs) = (self.y.count.div_ceil(outputs.count), if self.is_wgrad { self.x.count } else { 1 });
+        let (along, size) = (window.order[0], self.element_size());
+        let offsets: [[usize; 2]; 32] = from_fn(|thread| {
+            let (lane, mut slot) = if self.is_planar { (0, thread) } else { (thread % lanes, thread / lanes) };
+            let group = if outputs.is_depthwise { lane * outputs.count } else { lane / inputs / chunks };
+            let mut x = (group * self.x.count + lane % inputs) * self.x.stride;
+            let mut y = (group * self.y.count + lane / inputs % chunks * outputs.count) * self.y.stride;
+            for (dim, axis) in self.axes.iter().enumerate() {
+                let (index, spacing) = (slot % threads[dim], window.pixel_spacing);
+                let pixel = index + if dim == along { index / spacing * spacing * (window.pixels - 1) } else { 0 };
+                x += pixel * axis.stride / axis.upsample * axis.x_stride;
+                y += pixel * axis.y_stride;
+                slot /= threads[dim];
+            }
+            [x + slot * self.x.image_stride, y + slot * self.y.image_stride]
+        });
+        [0, 1].map(|tensor| {
+            let mut offsets = offsets.map(|both| both[tensor] * size);
+            offsets.sort_unstable();
+            // The chance that a boundary lies between two neighbours.
+            [128, 32].map(|unit| {
+                1.0 + offsets.windows(2).map(|pair| (pair[1] - pair[0]).min(unit)).sum::<usize>() as f64 / unit as f64
+            })
+        })
+    }
+
+    /// What the busiest SM spends on each resource.
+    fn terms(&self, gpu: &Gpu, tiling: &Tiling, footprints: Footprints) -> [f64; 10] {
+        let Tiling { window, outputs, rows, lanes, parts } = *tiling;
+        let ([along, second, third], [residues, windows]) =
+            (window.order.map(|dim| self.axes[dim]), window.windows(self));
+        let [[x_lines, x_sectors], [y_lines, y_sectors]] = footprints;
+        let (len, is_half) = (window.pixels + window.taps - 1, usize::from(self.element_size() == 2));
+        let (results, y_accesses) = (window.pixels * outputs.count, window.pixels * outputs.count / outputs.y_width);
+        let inputs = if outputs.is_depthwise { 1 } else { outputs.x_width };
+        let (passes, products, fixed, once) = if self.is_wgrad {
+            let sums = rows * window.taps * outputs.count;
+            (
+                rows,
+                sums * window.pixels,
+                80 + 4 * y_accesses + is_half * results,
+                150 + sums * 4 + sums.div_ceil(16) * (100 + 150 * lanes.div_ceil(16)),
+            )
+        } else {
+            let others = second.taps.div_ceil(second.upsample) * third.taps.div_ceil(third.upsample) * self.x.count;
+            let staging = 150 + 25 * (lanes * outputs.count * self.taps() * self.x.count).div_ceil(THREADS);
+            let restages = tiling.staged_inputs(self) < self.x.count;
+            let fixed = 110 + 45 * residues * windows + 3 * y_accesses + 2 * results + usize::from(restages) * staging;
+            (
+                residues * windows * others / inputs,
+                along.taps.div_ceil(along.upsample) * others * (results + 2),
+                fixed,
+                staging,
+            )
+        };
+        let loads = passes * (15 + len * (3 + is_half * outputs.x_width));
+        let (blocks, sms) = (tiling.blocks_per_part(self) * parts, gpu.sm_count());
+        let iterations = tiling.block_items(self) / tiling.slots();
+        let (warps, rounds) = (blocks.div_ceil(sms) * THREADS / 32, blocks.div_ceil(sms * tiling.blocks_per_sm(self)));
+        let items = (warps * iterations) as f64;
+        let [x, y] =
+            [self.x.image_stride, self.y.image_stride].map(|stride| stride * self.images * self.element_size());
+        [
+            gpu.memory_time(x + y),
+            items * products as f64,
+            items * (loads + fixed) as f64,
+            (warps * once) as f64,
+            items * ((passes * len) as f64 * x_lines + y_accesses as f64 * y_lines),
+            items * y_accesses as f64 * y_sectors,
+            items * (len * if self.is_wgrad { 1 } else { self.x.count / inputs * residues }) as f64 * x_sectors,
+            (rounds * (2 + iterations * if self.is_wgrad { 1 } else { self.x.count / inputs })) as f64,
+            (rounds * (once + iterations * (loads + fixed + products))) as f64,
+            f64::from(self.is_wgrad && parts > 1),
+        ]
+    }
+
+    pub fn best_tiling(&self, gpu: &Gpu) -> Option<Tiling> {
+        let tilings = self.tilings(gpu);
+        let same_threads = |a: &Tiling, b: &Tiling| (a.window, a.outputs, a.lanes) == (b.window, b.outputs, b.lanes);
+        let with_footprints = tilings.chunk_by(same_threads).flat_map(|alike| {
+            let footprints = self.footprints(&alike[0]);
+            alike.iter().map(move |tiling| (tiling, footprints))
+        });
+        cheapest(with_footprints, |&(tiling, footprints)| MODEL.time(self.terms(gpu, tiling, footprints)))
+            .map(|best| *best.0)
+    }
+}

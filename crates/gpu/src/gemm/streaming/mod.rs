@@ -1,0 +1,87 @@
+//! Plans `streaming.hip`, for a memory-bound GEMM at any alignment.
+
+mod tiling;
+
+use anyroc_core::ensure;
+use anyroc_core::error::Result;
+
+use self::tiling::{MAX_WARPS, Problem};
+use crate::arch::TensorCores;
+use crate::contraction::{Contraction, Launcher};
+use crate::jit::source::{Source, twin};
+use crate::runtime::Gpu;
+use crate::tile::Divisor;
+use crate::tile::runs::Runs;
+
+const SOURCE: Source = Source::new("streaming", "gemm/streaming/streaming.hip");
+
+twin! {
+    struct Extra {
+        a_runs: Runs,
+        b_runs: Runs,
+        d_runs: Runs,
+        m_warps: Divisor,
+        n_warps: Divisor,
+        k_warps: u32,
+        threads: u32,
+        tile_m: u32,
+        tile_n: u32,
+        tile_k: u32,
+        stages: u32,
+        stage_bytes: u32,
+        b_offset: u32,
+        sums_offset: u32,
+        d_offset: u32,
+    }
+}
+
+pub fn availability(gpu: &Gpu) -> Result<()> {
+    let is_nvidia = gpu.arch.tensor_cores == Some(TensorCores::MmaSync);
+    ensure!(is_nvidia, Unsupported, "it needs the tensor cores of Ampere or later");
+    Ok(())
+}
+
+/// In microseconds, if the kernel takes the GEMM.
+pub fn time(gpu: &Gpu, op: &Contraction) -> Option<f64> {
+    let problem = Problem::new(gpu, op).ok()?;
+    Some(problem.time(&problem.best_tiling().ok()?))
+}
+
+pub fn plan(gpu: &'static Gpu, op: &Contraction) -> Result<Launcher> {
+    availability(gpu)?;
+    let problem = Problem::new(gpu, op)?;
+    let tiling = problem.best_tiling()?;
+    let (layout, schedule) = (tiling.layout, tiling.schedule);
+    let threads = 32 * layout.warps.iter().product::<usize>();
+    let kernel = SOURCE
+        .with_threads(32 * MAX_WARPS)
+        .constants(
+            ["M_FRAGS", "N_FRAGS", "BLOCKS"],
+            [layout.frags[0], layout.frags[1], problem.min_blocks(layout.frags)],
+        )
+        .constants(["A_K_MAJOR", "B_K_MAJOR", "ROW_MAJOR"], problem.is_transposed)
+        .constants(["A_ALIGNED", "B_ALIGNED"], [0, 1].map(|operand| problem.uses_ldmatrix(operand)))
+        .shared_bytes(tiling.shared_bytes)
+        .launched_with(threads);
+
+    let [a_runs, b_runs, d_runs] =
+        [0, 1, 2].map(|at| problem.matrices[at].runs(problem.tile_of(at, &schedule), threads));
+    let extra = Extra {
+        a_runs,
+        b_runs,
+        d_runs,
+        m_warps: Divisor::new(layout.warps[0]),
+        n_warps: Divisor::new(layout.warps[1]),
+        k_warps: layout.warps[2] as u32,
+        threads: threads as u32,
+        tile_m: schedule.tile_m as u32,
+        tile_n: schedule.tile_n as u32,
+        tile_k: schedule.tile_k as u32,
+        stages: tiling.stages as u32,
+        stage_bytes: (layout.bytes[0] + layout.bytes[1]) as u32,
+        b_offset: layout.bytes[0] as u32,
+        sums_offset: tiling.sums_offset as u32,
+        d_offset: (tiling.sums_offset + layout.sums_bytes) as u32,
+    };
+    op.launcher(gpu, kernel, schedule, tiling.blocks, extra)
+}

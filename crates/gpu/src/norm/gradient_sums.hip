@@ -5,7 +5,8 @@
 
 #ifndef ENTRY  // The planner defines these. The values here let the file parse alone.
 using Compute = f32;
-constexpr int THREADS = 256, LANES = 16;
+constexpr int THREADS = 256, LANES = 16, LOADS = 10;
+constexpr bool HAS_INNER = true;
 #endif
 
 struct Params {
@@ -20,16 +21,22 @@ KERNEL(p) {
     FOR_EACH_BLOCK (block, 2 * p.blocks) {
         const Compute* terms = block % 2 ? p.terms[1] : p.terms[0];
         if (!terms) continue;
-        u64 parameter = block / 2 * COLUMNS + threadIdx.x % COLUMNS,
-            count = parameter < p.parameters ? p.outer * p.inner.value : 0;
+        u64 parameter = block / 2 * COLUMNS + threadIdx.x % COLUMNS, inner = p.inner.value,
+            pitch = p.parameters * inner;
+        u64 count = parameter < p.parameters ? p.outer * inner : 0;
         f64 sum = 0;
-        for (u64 first = threadIdx.x / COLUMNS; first < count; first += 8 * LANES) {
-            Compute loaded[8];
-            UNROLL_FOR (int n = 0; n < 8; n++) {
-                u64 outer = first + n * LANES, inner = p.inner.value > 1 ? p.inner.divmod(outer) : 0;
-                loaded[n] = outer < p.outer ? terms[(outer * p.parameters + parameter) * p.inner.value + inner] : 0;
+        for (u64 first = threadIdx.x / COLUMNS; first < count; first += LOADS * LANES) {
+            Compute loaded[LOADS];
+            const Compute* from = terms + first * pitch + parameter;
+            u32 left = min_of<u64>(count - first, LOADS * LANES);
+            UNROLL_FOR (int n = 0; n < LOADS; n++, from += LANES * pitch) {
+                if (HAS_INNER) {
+                    u64 outer = first + n * LANES, within = p.inner.divmod(outer);
+                    from = terms + outer * pitch + parameter * inner + within;
+                }
+                loaded[n] = n * LANES < left ? *from : 0;
             }
-            UNROLL_FOR (int n = 0; n < 8; n++) sum += loaded[n];
+            UNROLL_FOR (int n = 0; n < LOADS; n++) sum += loaded[n];
         }
         sum = block_all_reduce<ReduceOp::Sum, THREADS, LANES, true>(sum);
         if (count > 0 && threadIdx.x < COLUMNS) (block % 2 ? p.sums[1] : p.sums[0]).set(parameter, sum);

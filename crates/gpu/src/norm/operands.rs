@@ -28,6 +28,8 @@ pub fn statistics(tensors: &NormTensors, Buffers { inputs, outputs }: &Buffers<7
 
 const SUMS: Source = Source::new("norm_gradient_sums", "norm/gradient_sums.hip");
 const THREADS: usize = 256;
+/// The loads that a thread has in flight.
+const LOADS: usize = 10;
 
 twin! {
     struct Params {
@@ -63,10 +65,11 @@ impl GradientSums {
             task.gradients()[which]
                 .then(|| (booked.map_or_else(own, |booked| booked[which]), task.tensors.output(1 + which).data_type))
         });
-        let lanes = if outer * inner > 8 { 32 } else { 1 };
+        let lanes = [1, 16].into_iter().find(|lanes| outer * inner <= LOADS * lanes).unwrap_or(32);
+        let spec = SUMS.with_threads(THREADS).alias("Compute", data_type).constant("HAS_INNER", inner > 1);
         let (blocks, inner) = (parameters.div_ceil(THREADS / lanes), Divisor::new(inner));
         let params = Params { outer, parameters, blocks, inner, ..Params::zeroed() };
-        let kernel = || gpu.kernel(SUMS.with_threads(THREADS).alias("Compute", data_type).constant("LANES", lanes));
+        let kernel = || gpu.kernel(spec.constants(["LANES", "LOADS"], [lanes, LOADS]));
         let kernel = wanted.iter().any(Option::is_some).then(kernel).transpose()?;
         Ok(Self { wanted, data_type, launch: kernel.map(|kernel| (kernel, params)) })
     }

@@ -17,8 +17,8 @@ const MIN_ROWS: usize = 16;
 /// Enough to amortise the block reduction, and few enough that a thread's f32 sums stay accurate.
 const ROWS_PER_THREAD: [usize; 2] = [2 * UNROLL, 8 * UNROLL];
 
-/// Enough to keep the tail effect small.
-const BLOCKS_PER_SM: usize = 8;
+/// One wave, since a block's reduction costs as much as many rows.
+const BLOCKS_PER_SM: usize = 3;
 
 twin! {
     pub struct Reduce2d {

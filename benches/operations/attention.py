@@ -25,8 +25,8 @@ def attention(row: Row) -> Case:
     q, o, do, dq = (row.random(batch, queries, heads, size).transpose(1, 2) for _ in range(4))
     k, v, dk, dv = (row.random(batch, keys, key_heads, size).transpose(1, 2) for _ in range(4))
     accumulator = torch.promote_types(row.dtype, torch.float32)
-    stats = torch.empty(2, batch, heads, queries, dtype=accumulator, device=row.device)
-    options = C.byref(AttentionOptions(scale=size**-0.5, causal=causal))
+    stats = torch.empty(batch, heads, queries, dtype=accumulator, device=row.device)
+    options = C.byref(AttentionOptions(scale=size**-0.5, causal=causal, log_sum_exp=1))
     flops = 4 * batch * heads * queries * keys * size / (1 + causal)
     mask = None
     if row.number("masked", 0):

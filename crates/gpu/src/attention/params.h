@@ -88,8 +88,8 @@ struct Attention {
     Strided q, k, v, mask, o, d_o;
     Result results[2];
     Compute* statistics[2];  // The maxima and inverse sums, or the log-sum-exps alone.
-    QueryTerms* terms;  // A tile may read beyond the last query's, and ignores those.
-    Compute* ds;        // Packed, for the mask's gradient.
+    QueryTerms* terms;       // A tile may read beyond the last query's, and ignores those.
+    Compute* ds;             // Packed, for the mask's gradient.
     Partial* partials;
     u32* weights_amax;
     Factor score, dp, delta;

@@ -6,6 +6,9 @@
 #include "attention/mask.h"
 #include "attention/softmax.h"
 
+// A larger shift must be subtracted before it is scaled, or its rounding could overflow the weight.
+constexpr f32 MAX_FOLDED_SHIFT = 1024;
+
 // The running maximum of each of a thread's rows, and the thread's own part of each row's sum.
 struct OnlineSoftmax {
     Compute maxima[THREAD_ROWS];
@@ -33,8 +36,7 @@ struct OnlineSoftmax {
             maxima[slot] = maximum;
             largest_shift = larger(largest_shift, fabs(shifts[slot]));
         }
-        // A huge shift must be subtracted before it is scaled, or its rounding could overflow the weight.
-        if (!FOLDS || largest_shift * factor > 1024) {
+        if (!FOLDS || largest_shift * factor > MAX_FOLDED_SHIFT) {
             UNROLL_FOR (int n = 0; n < SCORES; n++) s[n] -= shifts[slot_of(n)];
             UNROLL_FOR (int slot = 0; slot < THREAD_ROWS; slot++) shifts[slot] = 0;
         }
@@ -74,18 +76,24 @@ struct Weights {
             row_terms[slot] = work.terms(p)[row_of(slot)];
     }
 
-    // `s` becomes P after dropout, and `dp` becomes dS. Both are exactly 0 where a key is hidden from a query.
-    INLINE void weigh(const Attention& p, const Work& work, const QueryTerms* column_terms, Compute (&s)[SCORES],
-                      Compute (&dp)[SCORES]) {
-        Vector<u32, 4> words;
+    // From dot products to scores, in multiples of `unit()`. A backward pass that folds the scale leaves them as they
+    // are.
+    INLINE void score(const Attention& p, const Work& work, Compute (&s)[SCORES]) const {
         if constexpr (HAS_MASK) {
             mask.add_to(p, work, scale, s);
         } else if (!FOLDS || (!BACKWARD && !(scale > 0))) {
             // A plain product could be fused with the shift, which is a rounded one.
             UNROLL_FOR (int n = 0; n < SCORES; n++) s[n] = fma(s[n], scale, Compute(0));
         }
+        if (!BACKWARD && work.is_edge(p)) work.hide(p, s, -infinity());
+    }
+
+    // `s` becomes P after dropout, and `dp` becomes dS. Both are exactly 0 where a key is hidden from a query.
+    INLINE void weigh(const Attention& p, const Work& work, const QueryTerms* column_terms, Compute (&s)[SCORES],
+                      Compute (&dp)[SCORES]) {
+        Vector<u32, 4> words;
+        score(p, work, s);
         if (!BACKWARD) {
-            if (work.is_edge(p)) work.hide(p, s, -infinity());
             softmax.step(s, unit(), corrections);
             UNROLL_FOR (int n = 0; n < SCORES; n++) s[n] = dropout.keeps(p, work, n, words) ? s[n] : 0;
             return;

@@ -43,14 +43,14 @@ INLINE void consume_overlapped(const Params& p, Products& products, Weights& wei
         OnlineSoftmax earlier = weights.softmax;
         if (at.is_first) weights.start(p.attention, at.work);
         weights.mask.load_ahead(p.attention, at.work), products.await_tile(at), products.start_dots(at);
-        results.prepare(weights, totals);
+        if (products.needs_correction) results.prepare(weights, totals);
         products.start_sums(at.step - 1, hides, results), wgmma_wait_all_but_last();
         products.weigh(p, at, weights);
         products.finish_sums(at.step - 1, results), products.pack();
         hides = at.work.hides(p.attention);
         if (at.is_first) results.finish(p.attention, done, weights, earlier, totals), warp_sync();
     }
-    results.prepare(weights, totals);
+    if (products.needs_correction) results.prepare(weights, totals);
     products.start_sums(at.step - 1, hides, results), products.finish_sums(at.step - 1, results);
     results.finish(p.attention, done, weights, weights.softmax, totals);
 }

@@ -1,7 +1,7 @@
 // A consumer warpgroup's wgmma: the dot products of its 64 rows with a tile of columns, and the tile's weighted sums.
 #pragma once
 
-#include "attention/hopper/stages.h"
+#include "attention/hopper/lazy_softmax.h"
 #include "attention/results.h"
 
 constexpr int PRODUCTS = PARTS == 3 ? PART_PRODUCTS : 1;
@@ -34,7 +34,8 @@ struct PackedWeights {
 class Products {
     Shared& shared;
     const u32 first_row = warpgroup() * 64, zero;
-    PackedWeights packed[2];
+    PackedWeights packed[2], next;  // With LAZY, `next` is packed while wgmma still reads the last tile's.
+    LazySoftmax lazy;
 
     // A lone stage must seem to change with the step, or its descriptors are hoisted out of the loop and spill.
     template <int STAGE_COUNT>
@@ -103,6 +104,7 @@ class Products {
 public:
     // The dot products of operands 0 and 1, and then their weights.
     f32 s[SCORES], dp[SCORES];
+    bool needs_correction = true;
 
     INLINE Products(const Params& p, Shared& shared) : shared(shared), zero(p.zero) {}
 
@@ -128,14 +130,19 @@ public:
         if (at.work.is_last(p.attention)) release(shared.row_pipeline, at.item);
         if (!BACKWARD) release(shared.stages_0.pipeline, at.step);
         if (!WEIGHS_1) release(shared.stages_1.pipeline, at.step);
-        weights.weigh(p.attention, at.work, shared.terms[at.step % STAGES], s, dp);
+        if constexpr (LAZY) needs_correction = lazy.weigh(p.attention, at, weights, s, next.words[0]), next.fence();
+        else weights.weigh(p.attention, at.work, shared.terms[at.step % STAGES], s, dp);
         if (BACKWARD && !WEIGHS_0) release(shared.stages_0.pipeline, at.step);
         // Waiting for operand 1 here also keeps ptxas from moving a later wait for wgmma ahead of the exponentials.
-        if (!WEIGHS_0) fence_operand(s), shared.stages_1.pipeline.consumer_wait(at.step);
+        if (!WEIGHS_0 && !LAZY) fence_operand(s);
+        if (!WEIGHS_0) shared.stages_1.pipeline.consumer_wait(at.step);
     }
 
     INLINE void pack() {
-        if (WEIGHS_1) packed[1].pack(s);
+        // ptxas would elide a plain copy, and then serialise the wgmma whose registers `next` overwrites.
+        UNROLL_FOR (int word = 0; word < SCORES / 2 && LAZY; word++)
+            packed[1].words[0][word] = next.words[0][word] + zero;
+        if (WEIGHS_1 && !LAZY) packed[1].pack(s);
         if (WEIGHS_0) packed[0].pack(dp);
     }
 

@@ -9,6 +9,7 @@
 #ifndef ENTRY  // The planner defines these. The values here let the files parse alone.
 constexpr int ROW_STAGES = 2, SHARED_BYTES = 200 << 10;
 constexpr bool OVERLAPS = true;  // Whether a tile's weights are found while the last one's are multiplied.
+constexpr bool LAZY = false;     // Whether lazy_softmax.h finds them.
 #endif
 
 // Where shared memory has no room for 64 rows, the last ones of a wgmma read what follows, and are never stored.

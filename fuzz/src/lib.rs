@@ -4,13 +4,14 @@ use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
+use anyroc::backend;
 use anyroc_core::config::CONFIG;
 use anyroc_core::disk_cache as cache;
 use clap::Parser;
 
 type Outcome = Result<std::process::ExitCode, Box<dyn std::error::Error>>;
 
-#[path = "../../crates/tool/src/bench/mod.rs"]
+#[path = "../../src/tool/bench/mod.rs"]
 mod bench;
 
 fn scratch() -> PathBuf {

@@ -1,7 +1,7 @@
-//! The `anyroc` tool. It links the library's crates statically, so that it can call single solvers.
+//! The `anyroc` tool.
 
-mod bench;
 mod info;
+mod library;
 mod run;
 mod toolchain;
 
@@ -21,17 +21,20 @@ enum Command {
     /// Starts a program that was built for ROCm, after saying what in it cannot work
     Run(run::Options),
     /// Checks and times every solver on MIOpenDriver and rocblas-bench command lines
-    Bench(bench::Options),
+    Bench,
     /// Manages what hipcc needs to compile kernels
     #[command(subcommand)]
     Toolchain(toolchain::Action),
 }
 
 fn main() -> ExitCode {
-    let outcome = match Command::parse() {
+    // The library parses the options of `bench`, and has its help.
+    let words = Vec::from_iter(std::env::args_os().skip(1).take(2));
+    let is_bench = words.first().is_some_and(|word| word == "bench") || words == ["help", "bench"];
+    let outcome = match if is_bench { Command::Bench } else { Command::parse() } {
         Command::Info => info::main(),
         Command::Run(options) => run::main(options),
-        Command::Bench(options) => bench::main(options),
+        Command::Bench => library::run(),
         Command::Toolchain(action) => toolchain::main(action),
     };
     outcome.unwrap_or_else(|error| {

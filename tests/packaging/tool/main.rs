@@ -26,7 +26,8 @@ fn command(program: impl AsRef<Path>) -> Command {
 }
 
 fn tool() -> Command {
-    command(env!("CARGO_BIN_EXE_anyroc"))
+    // It needs the library beside it.
+    command(dist().expect("make has laid out dist/").join("bin/anyroc"))
 }
 
 fn end_with_input(command: &mut Command, input: &[u8]) -> Ended {

@@ -13,9 +13,9 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
-use anyroc::backend::BACKENDS;
 use anyroc_core::config::CONFIG;
 use anyroc_core::log::warn;
+use anyroc_gpu::vendor::rocm;
 
 use self::process::Process;
 use self::symbol::Library;
@@ -81,6 +81,5 @@ fn locate(program: &Path) -> Option<PathBuf> {
 
 /// AMD's back end comes first, so no other has to be started to know.
 fn is_on_amd() -> bool {
-    let (name, start) = BACKENDS[0];
-    CONFIG.backend.as_ref().map_or_else(|| start().is_ok(), |chosen| chosen == name)
+    CONFIG.backend.as_ref().map_or_else(|| rocm::start().is_ok(), |chosen| chosen == "rocm")
 }

@@ -16,7 +16,6 @@ use std::io::{self, IsTerminal, Read, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
-use anyroc::backend;
 use anyroc_core::error::Result;
 use anyroc_core::log::warn;
 use anyroc_core::ops::command::CONVOLUTIONS;
@@ -24,7 +23,8 @@ use anyroc_core::{ensure, error};
 
 use self::lines::{Command, HIPBLAS_BENCH, HIPBLASLT_BENCH, MIOPEN_DRIVER, PROGRAMS, ROCBLAS_BENCH, is_convolution};
 use self::measure::{Verdict, Workload};
-use crate::Outcome;
+use super::Outcome;
+use crate::backend;
 
 const EXAMPLES: &str = "Examples:
   anyroc bench MIOpenDriver conv -n 8 -c 64 -H 56 -W 56 -k 64 -y 3 -x 3 -p 1 -q 1 -F 1

@@ -29,6 +29,7 @@ void yield();
 void yield_block();
 void block_barrier();
 void named_barrier(int name, int threads);
+void arrive_at_named_barrier(int name, int threads);
 
 // Every lane of the wave gives up to LANE_BYTES, and gets all that were given, LANE_BYTES apart.
 constexpr size_t LANE_BYTES = 32;

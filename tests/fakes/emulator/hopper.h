@@ -28,6 +28,7 @@ struct Mbarrier {
 };
 
 template <int COUNT = 128> void warpgroup_sync(int name) { emulator::named_barrier(name, COUNT); }
+template <int COUNT> void warpgroup_arrive(int name) { emulator::arrive_at_named_barrier(name, COUNT); }
 
 template <int COUNT = 128> bool warpgroup_sync_or(int name, bool result) {
     __shared__ bool votes[COUNT];

@@ -106,6 +106,11 @@ void yield_block() { sched_yield(); }
 void block_barrier() { wait_at(block->whole, block->running); }
 void named_barrier(int name, int threads) { wait_at(block->named[name], threads); }
 
+void arrive_at_named_barrier(int name, int threads) {
+    Barrier& barrier = block->named[name];
+    if (++barrier.arrived == (unsigned)threads) barrier = {0, barrier.round + 1};
+}
+
 const unsigned char* gather_wave(const void* mine, size_t bytes) {
     Barrier& barrier = block->waves[block->thread / block->wave];
     auto given = block->given[barrier.round % 2];

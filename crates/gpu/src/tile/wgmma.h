@@ -46,6 +46,11 @@ INLINE bool warpgroup_sync_or(int id, bool vote) {
                  : "memory");
     return any;
 }
+// Counts towards such a barrier, and does not wait.
+template <int COUNT>
+INLINE void warpgroup_arrive(int id) {
+    asm volatile("bar.arrive %0, %1;" ::"r"(id), "n"(COUNT) : "memory");
+}
 
 // Makes this thread's stores to shared memory visible to wgmma.
 INLINE void fence_proxy_async() { asm volatile("fence.proxy.async.shared::cta;" ::: "memory"); }

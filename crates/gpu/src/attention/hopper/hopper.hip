@@ -30,6 +30,21 @@ INLINE void consume_in_order(const Params& p, Products& products, Weights& weigh
     } while (at.next_tile(p));
 }
 
+// Ping-pong scheduling: the consumers take turns to issue their products, so that one's softmax meets the other's
+// wgmma. Only with a lazy softmax do they not fall into that order by themselves.
+struct PingPong {
+    static constexpr bool IS_ON = LAZY && CONSUMERS == 2;
+    static constexpr int FIRST_BARRIER = SEARCH_BARRIER + 1;
+    const u32 own = warpgroup();
+
+    INLINE void wait() const {
+        if (IS_ON) warpgroup_sync<256>(FIRST_BARRIER + own);
+    }
+    INLINE void pass() const {
+        if (IS_ON) warpgroup_arrive<256>(FIRST_BARRIER + 1 - own);
+    }
+};
+
 // The sums lag one tile behind the dot products, also from one work item to the next.
 INLINE void consume_overlapped(const Params& p, Products& products, Weights& weights, Results& results,
                                Totals& totals) {
@@ -39,17 +54,21 @@ INLINE void consume_overlapped(const Params& p, Products& products, Weights& wei
     products.weigh(p, at, weights), products.pack();
     bool hides = at.work.hides(p.attention);
     Work done = at.work;
+    PingPong turn;
+    if (turn.own == 1) turn.pass();
     for (; at.next_tile(p); done = at.work) {
         OnlineSoftmax earlier = weights.softmax;
         if (at.is_first) weights.start(p.attention, at.work);
-        weights.mask.load_ahead(p.attention, at.work), products.await_tile(at), products.start_dots(at);
+        weights.mask.load_ahead(p.attention, at.work), products.await_tile(at);
+        turn.wait(), products.start_dots(at);
         if (products.needs_correction) results.prepare(weights, totals);
-        products.start_sums(at.step - 1, hides, results), wgmma_wait_all_but_last();
+        products.start_sums(at.step - 1, hides, results), turn.pass(), wgmma_wait_all_but_last();
         products.weigh(p, at, weights);
         products.finish_sums(at.step - 1, results), products.pack();
         hides = at.work.hides(p.attention);
         if (at.is_first) results.finish(p.attention, done, weights, earlier, totals), warp_sync();
     }
+    if (turn.own == 0) turn.wait();
     if (products.needs_correction) results.prepare(weights, totals);
     products.start_sums(at.step - 1, hides, results), products.finish_sums(at.step - 1, results);
     results.finish(p.attention, done, weights, weights.softmax, totals);

@@ -156,8 +156,6 @@ miopenStatus_t anyroc_convolution(miopenHandle_t handle,
                                   miopenTensorDescriptor_t yDesc,
                                   void *y);
 
-// Sets a descriptor to one of these activations, so that batch norm can end in GELU or SiLU too.
-miopenStatus_t anyroc_set_activation(miopenActivationDescriptor_t activDesc, anyroc_activation_t activation);
 // `anyroc_convolution` with a constant filter.
 miopenStatus_t anyroc_convolution_prepared(miopenHandle_t handle,
                                            miopenConvolutionDescriptor_t convDesc,
@@ -171,6 +169,9 @@ miopenStatus_t anyroc_convolution_prepared(miopenHandle_t handle,
                                            anyroc_activation_t activation,
                                            miopenTensorDescriptor_t yDesc,
                                            void *y);
+
+// Sets a descriptor to one of these activations, so that batch norm can end in GELU or SiLU too.
+miopenStatus_t anyroc_set_activation(miopenActivationDescriptor_t activDesc, anyroc_activation_t activation);
 
 // `miopenCreateWithStream` on a device of the back end "rocm", "cuda" or "cpu", whichever one the process uses otherwise.
 // The handle takes that device's own pointers and streams. HIP's calls stay with the process's back end.

@@ -4,11 +4,11 @@ mod cost;
 mod problem;
 mod tiling;
 
-use anyroc_core::error;
 use anyroc_core::error::Result;
 use anyroc_core::ops::convolution::{Convolution, Direction};
 use anyroc_core::solver::{Plan, Solver, Task};
 use anyroc_core::tensor::DataType;
+use anyroc_core::{ensure, error};
 
 use self::problem::Problem;
 use self::tiling::{THREADS, Tiling};
@@ -87,6 +87,8 @@ fn suits(gpu: &Gpu, task: &Task<Convolution>) -> bool {
 }
 
 fn plan(gpu: &'static Gpu, task: &Task<Convolution>) -> Result<Plan<Convolution>> {
+    // Where no solver suits a dense layer, it must reach the tensor cores, which come later in the list.
+    ensure!(task.groups > 1, Unsupported, "the convolution has no groups");
     let problem = Problem::new(task)?;
     let tiling = problem.best_tiling(gpu);
     let tiling = tiling.ok_or_else(|| error!(Unsupported, "a filter does not fit the shared memory"))?;

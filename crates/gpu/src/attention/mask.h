@@ -6,6 +6,7 @@
 class TileMask {
     // Pairs of a half type are loaded ahead, while the dot products are computed.
     static constexpr bool LOADS_AHEAD = HAS_MASK && MASK_PAIRS && RUN == 2 && sizeof(Mask) == 2;
+    static constexpr int WIDTH = 16 / sizeof(Mask);
     Vector<u32, 4> blocks[LOADS_AHEAD ? SCORES / 8 : 1];
 
     static INLINE const Mask* start(const Attention& p, const Work& work) {
@@ -36,14 +37,12 @@ public:
             Compute term = (Compute)p.mask_sign * widen(stored);
             s[n] = term == -infinity() ? term : fma(s[n], scale, term);
         };
-        if constexpr (LOADS_AHEAD) {
-            if (has_pairs(p, work)) {
-                UNROLL_FOR (int n = 0; n < SCORES; n += 8) {
-                    auto terms = bit_cast<Vector<Mask, 8>>(in_tile_order(blocks[n / 8]));
-                    UNROLL_FOR (int e = 0; e < 8; e++) add(n + e, terms.at[e]);
-                }
-                return;
+        if (LOADS_AHEAD && has_pairs(p, work)) {
+            UNROLL_FOR (int n = 0; n < SCORES; n += WIDTH) {
+                auto terms = bit_cast<Vector<Mask, WIDTH>>(in_tile_order(blocks[n / 8]));
+                UNROLL_FOR (int e = 0; e < WIDTH; e++) add(n + e, terms.at[e]);
             }
+            return;
         }
         const Mask* rows[THREAD_ROWS];
         UNROLL_FOR (int slot = 0; slot < THREAD_ROWS; slot++)

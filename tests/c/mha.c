@@ -107,14 +107,14 @@ static void the_causal_mask_and_dropout_reach_both_passes(void) {
     NEAR(call, DV, 1.5, 0.5);
     NEAR(call, DK, -0.5, 0.5);
 
-    // A seed and offset of 0 drop the first query's first weight alone.
+    // A seed and offset of 0 drop both queries' second weights.
     call.mask = miopenMhaMaskNone;
     set(&call, ID(DropoutProbability), 0.5);
     OK(FORWARD(call));
-    NEAR(call, O, 6, 8);
+    NEAR(call, O, 2, 2);
     OK(BACKWARD(call));
-    NEAR(call, DV, 1, 2);
-    NEAR(call, DK, -2.5, 2.5);
+    NEAR(call, DV, 2, 0);
+    NEAR(call, DK, 1, -1);
     NEAR(call, DQ, 0, 0);
 }
 

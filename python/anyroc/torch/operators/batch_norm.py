@@ -38,7 +38,8 @@ def _save_estimates(saved_mean: Tensor, saved_rstd: Tensor, mean: Tensor, varian
 
 def forward(results: Sequence[Tensor], x: Tensor, w: Tensor | None, b: Tensor | None, *rest: Any) -> Recipe:
     """The compile back end gives an activation last, in training."""
-    mean, variance, trains, _, epsilon, activation = (*rest, "none")[:6]
+    mean, variance, trains, _, epsilon, *extra = rest
+    activation = extra[0] if extra else "none"
     y, saved_mean, saved_rstd, *reserve = results
     require(epsilon > 0, "eps is not positive")
     require((mean is None) == (variance is None), "there is only one running statistic")

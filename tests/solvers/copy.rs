@@ -22,6 +22,17 @@ fn contiguous_case(random: &mut Random, data_type: DataType, [min, max]: [usize;
         2 => (random.input_layout(&lens), Layout::packed(&lens).unwrap()),
         _ => (random.input_layout(&lens), random.output_layout(&lens)),
     };
+    case_of(random, data_type, [x, y])
+}
+
+/// Many small or narrow transposes.
+fn planes_case(random: &mut Random, data_type: DataType) -> Case<Contiguous> {
+    let lens @ [outer, _, rows, columns] = [9, 300, 20, 40].map(|max| random.size(2, max));
+    let x = Layout::new(&lens, &[rows * columns, outer * rows * columns, 1, rows]).unwrap();
+    case_of(random, data_type, [x, Layout::packed(&lens).unwrap()])
+}
+
+fn case_of(random: &mut Random, data_type: DataType, [x, y]: [Layout; 2]) -> Case<Contiguous> {
     let in_place = random.one_in(40);
     let [x, y] = [if in_place { y } else { x }, y].map(|layout| Tensor::new(data_type, layout));
     let source = Operand::from_bits("x", Placement::tensor(&x), || random.bits());
@@ -50,6 +61,8 @@ mod contiguous {
         two_bytes: 150, |random| contiguous_case(random, DataType::F16, MEDIUM);
         four_bytes: 200, |random| contiguous_case(random, DataType::F32, MEDIUM);
         eight_bytes: 150, |random| contiguous_case(random, DataType::F64, MEDIUM);
+        planes_four_bytes: 30, |random| planes_case(random, DataType::F32);
+        planes_eight_bytes: 20, |random| planes_case(random, DataType::F64);
         large_two_bytes: 2, |random| contiguous_case(random, DataType::F16, large(DataType::F16));
         large_four_bytes: 4, |random| contiguous_case(random, DataType::F32, large(DataType::F32));
         large_eight_bytes: 6, |random| contiguous_case(random, DataType::F64, large(DataType::F64));

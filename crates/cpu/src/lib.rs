@@ -130,7 +130,7 @@ impl Backend for Cpu {
             wave_size: 32,
             max_threads_per_block: 1024,
             max_threads_per_sm: 1024,
-            max_blocks_per_sm: 1,
+            max_blocks_per_sm: 32,
             max_block: [1024; 3],
             max_grid: [i32::MAX, 65535, 65535],
             shared_bytes_per_block: 64 << 10,
@@ -177,6 +177,7 @@ fn catalog(cpu: &'static Cpu) -> Catalog {
     // Bandwidth-bound operations.
     catalog.add(cpu, broadcast::as_chain());
     catalog.add(cpu, elementwise::BLOCKS);
+    catalog.add(cpu, copy::PLANES);
     catalog.add(cpu, copy::TILES);
     catalog.add(cpu, copy::ROWS);
     catalog.add(cpu, copy::FILL);

@@ -13,6 +13,7 @@
 #[cfg(target_arch = "x86_64")]
 mod bf16;
 mod float8;
+mod permutation;
 mod post_ops;
 mod runs;
 mod strided;
@@ -21,16 +22,15 @@ mod writer;
 pub use float8::Float8;
 pub use post_ops::PostOps;
 pub use runs::add_to_f64;
-pub use strided::{Loop, axis, reversed};
+pub use strided::{CopyNest, Loop, axis, reversed};
 pub use writer::{SLACK, Store, Writer, padded, writer_len};
 
 use anyroc_core::tensor::{DataType, Input, Output, Scalar};
 
 use crate::copy::{Block, copy_block};
 use crate::index::ranges;
-use crate::memory::{Prefetcher, View, ViewMut};
+use crate::memory::{Prefetcher, View, ViewMut, cache};
 use crate::simd::*;
-use strided::CopyNest;
 
 /// The alpha and beta that store a result as it is.
 pub const UNSCALED: [f64; 2] = [1.0, 0.0];
@@ -40,6 +40,7 @@ pub const UNSCALED: [f64; 2] = [1.0, 0.0];
 pub struct Source<'a> {
     bytes: View<'a, u8>,
     data_type: DataType,
+    pub needs_prefetch: bool,
 }
 
 /// Gets a finished block as a start and loops, each a pair of an offset in the output and a channel number.
@@ -55,6 +56,7 @@ pub struct Sink<'a> {
     /// Whether i32 results wrap, as in GEMM, rather than saturate.
     pub wraps: bool,
     pub non_temporal: bool,
+    pub needs_prefetch: bool,
     pub epilogue: Option<Epilogue<'a>>,
     /// What the epilogue adds, for prefetching. It has the output's type and strides.
     pub residual: Option<Source<'a>>,
@@ -69,7 +71,7 @@ impl<'a> Source<'a> {
     }
 
     pub fn of(bytes: View<'a, u8>, data_type: DataType) -> Self {
-        Self { bytes, data_type }
+        Self { bytes, data_type, needs_prefetch: true }
     }
 
     pub fn bytes(self) -> View<'a, u8> {
@@ -132,8 +134,16 @@ impl<'a> Source<'a> {
         })
     }
 
-    /// Queues prefetches of what [`Self::read`] would read.
+    /// Queues prefetches of what [`Self::read`] would read, unless the hardware does better alone.
+    #[inline]
     pub fn prefetch(self, at: usize, loops: &[Loop], queue: &mut Prefetcher) {
+        if self.needs_prefetch {
+            self.prefetch_cold(at, loops, queue);
+        }
+    }
+
+    /// The same for any size, such as that of weights, which are seldom in any cache.
+    pub fn prefetch_cold(self, at: usize, loops: &[Loop], queue: &mut Prefetcher) {
         queue.push(self.address(at), self.data_type.size(), loops.iter().map(|axis| (axis.len, axis.strides[0])));
     }
 
@@ -158,6 +168,7 @@ impl<'a> Sink<'a> {
             beta: 0.0,
             wraps: false,
             non_temporal: false,
+            needs_prefetch: true,
             epilogue: None,
             residual: None,
             post_ops: None,
@@ -199,7 +210,7 @@ impl<'a> Sink<'a> {
     }
 
     pub fn as_source(self) -> Source<'a> {
-        Source::of(*self.bytes, self.data_type)
+        Source { needs_prefetch: self.needs_prefetch, ..Source::of(*self.bytes, self.data_type) }
     }
 
     #[inline]
@@ -281,6 +292,13 @@ impl<'a> Sink<'a> {
             epilogue(start, loops);
         }
     }
+}
+
+/// A call's operands, marked as the hardware's to prefetch if it does that better.
+#[inline]
+pub fn with_prefetch_hints<'a>(inputs: [Source<'a>; 2], sink: Sink<'a>) -> ([Source<'a>; 2], Sink<'a>) {
+    let needs_prefetch = cache::needs_prefetch(inputs[0].bytes.len() + inputs[1].bytes.len() + sink.bytes.len());
+    (inputs.map(|input| Source { needs_prefetch, ..input }), Sink { needs_prefetch, ..sink })
 }
 
 /// The value of an alpha or beta of the given type.

@@ -1,12 +1,13 @@
 //! Strided copies that convert elements, for packing and unpacking.
 //!
 //! Whole registers move where both sides have a unit stride: directly if it is in the same loop, and through a
-//! transpose in registers if not. L1 or the shuffle port bounds the speed.
+//! transpose in registers if not. Short or strided rows take a [`Permutation`]. L1 or the shuffle port bounds the speed.
 #![allow(unsafe_code)]
 
 use anyroc_core::tensor::Axis;
 use tinyvec::ArrayVec;
 
+use super::permutation::Permutation;
 use super::{UNSCALED, runs};
 use crate::memory::{View, ViewMut};
 use crate::simd::*;
@@ -22,6 +23,9 @@ pub fn axis(len: usize, from: usize, to: usize) -> Loop {
 pub fn reversed<const N: usize>(loops: [Loop; N]) -> [Loop; N] {
     loops.map(|Loop { len, strides }| axis(len, strides[1], strides[0]))
 }
+
+/// The cycles to choose a permutation and fill its tables.
+const PERMUTATION_SETUP: usize = 100;
 
 /// A copy's loops, sorted and merged. `along` has the least write stride, and `across` the least other read stride.
 pub struct CopyNest {
@@ -51,7 +55,7 @@ impl CopyNest {
 
     /// Visits the offsets of the outer loops.
     #[inline(always)]
-    fn planes(&self, mut visit: impl FnMut([usize; 2])) {
+    pub(super) fn planes(&self, mut visit: impl FnMut([usize; 2])) {
         let (mut position, mut offsets) = ([0; 6], [0; 2]);
         'planes: loop {
             visit(offsets);
@@ -89,6 +93,47 @@ impl CopyNest {
     /// Whether the runs are so short that a loop across them is faster.
     fn is_narrow(&self) -> bool {
         self.along.len < 8 && self.across.len > 2 * self.along.len
+    }
+
+    /// The cycles for the two inner loops without a permutation, if a register holds `lanes` elements.
+    fn plane_cycles(&self, lanes: usize) -> usize {
+        let Self { along, across, .. } = *self;
+        let registers = along.len.div_ceil(lanes);
+        match (along.strides, across.strides[0]) {
+            ([1, 1], _) => across.len * (3 + registers),
+            ([_, 1], 1) => registers * across.len.div_ceil(lanes) * (10 + lanes * lanes.ilog2() as usize),
+            ([2, 1], _) if !self.is_narrow() => across.len * (3 + 6 * registers),
+            _ => along.len * across.len + 6 * if self.is_narrow() { along.len } else { across.len },
+        }
+    }
+
+    fn plane_count(&self) -> usize {
+        self.outer.iter().map(|axis| axis.len).product()
+    }
+
+    /// One that is faster than the other ways to copy elements of this many bytes, with its setup.
+    #[inline]
+    fn permutation(&self, bytes: usize) -> Option<Permutation> {
+        let Self { along, across, .. } = *self;
+        let lanes = permutable_lanes()? * 4 / bytes;
+        let fills_registers = along.strides[1] == 1
+            && (along.strides[0] == 1 && 2 * along.len > lanes
+                || across.strides[0] == 1 && along.len.min(across.len) >= lanes);
+        if fills_registers || along.len.min(across.len) == 0 {
+            return None;
+        }
+        let (usual, planes) = (self.plane_cycles(lanes), self.plane_count());
+        let permutation = (usual * planes > PERMUTATION_SETUP).then(|| Permutation::new([along, across], bytes))?;
+        permutation.filter(|permutation| permutation.cycles * planes + PERMUTATION_SETUP < usual * planes)
+    }
+
+    /// About the cycles to copy elements of this many bytes within L1.
+    pub fn cycles(&self, bytes: usize, lanes: usize) -> usize {
+        let (setup, plane) = match self.permutation(bytes) {
+            Some(permutation) => (PERMUTATION_SETUP, permutation.cycles),
+            None => (0, self.plane_cycles(lanes)),
+        };
+        100 + setup + self.plane_count() * (8 + plane)
     }
 
     /// One element at a time. `convert` also gets a view of the element that it replaces.
@@ -143,9 +188,15 @@ impl CopyNest {
             across,
             scales: (scales != UNSCALED).then_some([alpha, beta]),
         };
+        if const { size_of::<A>() >= 4 && A::TYPE as u8 == B::TYPE as u8 }
+            && scales == UNSCALED
+            && let Some(permutation) = self.permutation(size_of::<A>())
+        {
+            return permutation.copy(self, from.cast(), to.cast());
+        }
         match (along.strides, across.strides[0]) {
             ([1, 1], _) if scales == UNSCALED => {
-                self.planes(|at| dispatch!(simd => Plane { scales: None, ..plane(at) }.copy(simd)))
+                dispatch!(simd => self.planes(inlined!(|at| Plane { scales: None, ..plane(at) }.copy(simd))))
             }
             ([1, 1], _) => self.planes(|at| dispatch!(simd => plane(at).copy(simd))),
             ([_, 1], 1) => self.planes(|at| dispatch!(simd => plane(at).transpose(simd))),

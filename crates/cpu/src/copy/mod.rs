@@ -1,6 +1,7 @@
 //! Strided and permuted copies, and fills. A fill is a copy with a source stride of 0.
 
 mod blocks;
+mod planes;
 mod runs;
 mod shuffle;
 mod tiles;
@@ -21,6 +22,9 @@ use anyroc_core::tensor::{Axis, Walk};
 use crate::memory::{View, ViewMut, cache, store_fence};
 use crate::{Cpu, pool};
 use tiles::Tiles;
+
+pub const PLANES: Solver<Cpu, Contiguous> =
+    Solver::exact("cpu-planes", |_, task: &Task<Contiguous>| planes::plan(task));
 
 pub const TILES: Solver<Cpu, Contiguous> =
     Solver::exact("cpu-tiles", |_, task| tiles(task, cache::overflows(task.walk.elements() * task.element_size)))
@@ -96,7 +100,11 @@ struct Rows {
 impl Rows {
     fn new(walk: &Walk<2>, size: usize, non_temporal: bool) -> Self {
         let bytes = walk.elements() * size;
-        let block_bytes = if non_temporal && walk.axes()[0].strides == [1, 1] { 1 << 10 } else { 8 << 10 };
+        let block_bytes = match (walk.axes()[0].strides, non_temporal) {
+            ([1, 1], true) => 1 << 10,
+            ([1, 1], false) if cache::is_amd() => 64 << 10,
+            _ => 8 << 10,
+        };
         let blocks = Blocks::new(walk, block_bytes / size, size);
         Self { blocks, size, threads: pool::threads_for_bytes(2 * bytes), non_temporal }
     }

@@ -52,6 +52,34 @@ pub unsafe fn store_first<T, S: Simd>(to: *mut T, count: usize, bytes: S::u8s) {
     }
 }
 
+/// Stores the lanes whose bits are set in `mask`.
+///
+/// # Safety
+/// Those lanes must be writable.
+#[inline(always)]
+pub unsafe fn store_lanes<S: Simd>(to: *mut u32, mask: u32, words: S::u32s) {
+    let from = words.as_slice().as_ptr();
+    // SAFETY: the vector's type proves CPU support, and masked-off lanes are not touched.
+    unsafe {
+        #[cfg(target_arch = "x86_64")]
+        if const { is_avx512::<S>() } {
+            return _mm512_mask_storeu_epi32(to.cast(), mask as u16, from.cast::<__m512i>().read_unaligned());
+        } else if const { is_avx2::<S>() } {
+            let value = from.cast::<__m256i>().read_unaligned();
+            let signs =
+                _mm256_sllv_epi32(_mm256_set1_epi32(mask as i32), _mm256_setr_epi32(31, 30, 29, 28, 27, 26, 25, 24));
+            return if mask == 0xff {
+                _mm256_storeu_si256(to.cast(), value)
+            } else {
+                _mm256_maskstore_epi32(to.cast(), signs, value)
+            };
+        }
+        (0..S::u32s::LEN)
+            .filter(|lane| mask >> lane & 1 == 1)
+            .for_each(|lane| to.add(lane).write_unaligned(*from.add(lane)));
+    }
+}
+
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx2")]
 #[inline]

@@ -13,9 +13,16 @@ pub const LINE: usize = 64;
 /// The usual prefetch distance.
 pub const PREFETCH_BYTES: usize = 1024;
 
+const MIN_AMD_PREFETCH_BYTES: usize = 16 << 20;
+
 /// Whether an output is too large to stay in the caches. Non-temporal stores then save reading each line first.
 pub fn overflows(bytes: usize) -> bool {
-    bytes >= pool::threads().max(4) << 20
+    bytes >= if is_amd() { pool::threads().max(8) << 21 } else { pool::threads().max(4) << 20 }
+}
+
+/// Whether a call's tensors, of this many bytes in all, are worth prefetching in software. AMD's hardware streams from L3 faster without that.
+pub fn needs_prefetch(bytes: usize) -> bool {
+    bytes >= MIN_AMD_PREFETCH_BYTES || !is_amd()
 }
 
 /// The access streams that a thread interleaves, a power of two. AMD's cores do best with one.

@@ -71,6 +71,13 @@ impl<'a, T: Pod> View<'a, T> {
         Self { start: self.start.wrapping_add(at), len, ..self }
     }
 
+    /// # Safety
+    /// As for [`Self::part_unchecked`].
+    #[inline(always)]
+    pub unsafe fn at_address(self, address: usize, len: usize) -> Self {
+        Self { start: self.start.with_addr(address), len, ..self }
+    }
+
     /// An empty view further on, which the compiler must keep in a register of its own.
     #[inline(always)]
     pub fn advanced(self, by: usize) -> Self {
@@ -188,6 +195,14 @@ impl<'a, T: Pod> ViewMut<'a, T> {
         Self(unsafe { self.0.part_unchecked(at, len) })
     }
 
+    /// # Safety
+    /// As for [`View::part_unchecked`].
+    #[inline(always)]
+    pub unsafe fn at_address(self, address: usize, len: usize) -> Self {
+        // SAFETY: the caller keeps the same contract.
+        Self(unsafe { self.0.at_address(address, len) })
+    }
+
     #[inline(always)]
     pub fn skip(self, at: usize) -> Self {
         Self(self.0.skip(at))
@@ -247,6 +262,16 @@ impl<'a, T: Pod> ViewMut<'a, T> {
         let to = self.part(at, S::u8s::LEN.div_ceil(size_of::<T>())).as_mut_ptr();
         // SAFETY: `part` checks that the whole register is in bounds.
         unsafe { access::store_nt::<S>(to.cast(), S::u8s::LEN, bits) }
+    }
+}
+
+impl ViewMut<'_, u32> {
+    /// Stores the lanes whose bits are set in `mask`.
+    #[inline(always)]
+    pub fn store_lanes<S: Simd>(self, _: S, at: usize, mask: u32, words: S::u32s) {
+        let to = self.part(at, (u32::BITS - mask.leading_zeros()) as usize).as_mut_ptr();
+        // SAFETY: the last of those lanes is in bounds.
+        unsafe { access::store_lanes::<S>(to, mask, words) }
     }
 }
 

@@ -25,6 +25,45 @@ pub fn shuffle_xor<R: Real, S: Simd>(values: Vector<R, S>, bits: usize) -> Vecto
     values.swizzle_dyn(S::u8s::from_fn(simd, |byte| byte as u8) ^ bytes as u8)
 }
 
+/// The 32-bit lanes of a register, at the levels that have [`permute`] and masked stores.
+#[inline]
+pub fn permutable_lanes() -> Option<usize> {
+    match super::level() {
+        #[cfg(target_arch = "x86_64")]
+        super::Level::Avx2(..) => Some(8),
+        #[cfg(target_arch = "x86_64")]
+        super::Level::Avx512(..) => Some(16),
+        super::Level::Baseline(_) => None,
+    }
+}
+
+/// Lane `i` gets lane `order[i]`, which must exist.
+#[inline(always)]
+pub fn permute<S: Simd>(mut words: S::u32s, order: S::u32s) -> S::u32s {
+    #[cfg(target_arch = "x86_64")]
+    {
+        use bytemuck::{bytes_of, cast_slice, cast_slice_mut, pod_read_unaligned as read};
+        let (level, [values, order]) =
+            (words.token().level(), [&words, &order].map(|lanes| cast_slice(lanes.as_slice())));
+        if const { is_avx512::<S>() } {
+            let moved = permute_512(level.as_avx512().expect("the registers are AVX-512's"), read(values), read(order));
+            cast_slice_mut(words.as_mut_slice()).copy_from_slice(bytes_of(&moved));
+            return words;
+        } else if const { super::is_avx2::<S>() } {
+            let moved = permute_256(level.as_avx2().expect("the registers are AVX2's"), read(values), read(order));
+            cast_slice_mut(words.as_mut_slice()).copy_from_slice(bytes_of(&moved));
+            return words;
+        }
+    }
+    let old = words;
+    words
+        .as_mut_slice()
+        .iter_mut()
+        .zip(order.as_slice())
+        .for_each(|(word, &lane)| *word = old.as_slice()[lane as usize]);
+    words
+}
+
 /// The lanes that take part in products. AVX-512 masks an FMA for free. Other levels zero a factor, once for all uses.
 #[derive(Clone, Copy)]
 pub struct LaneMask<R: Real, S: Simd> {
@@ -62,5 +101,19 @@ fearless_simd::kernel!(
     fn shuffle_words(_simd: Avx2, words: __m256, bits: i32) -> __m256 {
         let order = _mm256_xor_si256(_mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7), _mm256_set1_epi32(bits));
         _mm256_permutevar8x32_ps(words, order)
+    }
+);
+#[cfg(target_arch = "x86_64")]
+fearless_simd::kernel!(
+    #[inline(always)]
+    fn permute_256(_simd: Avx2, words: __m256i, order: __m256i) -> __m256i {
+        _mm256_permutevar8x32_epi32(words, order)
+    }
+);
+#[cfg(target_arch = "x86_64")]
+fearless_simd::kernel!(
+    #[inline(always)]
+    fn permute_512(_simd: Avx512, words: __m512i, order: __m512i) -> __m512i {
+        _mm512_permutexvar_epi32(order, words)
     }
 );

@@ -17,7 +17,7 @@ pub use barrier::barrier_zmm;
 pub use barrier::{barrier, opaque_add};
 pub use element::{Element, Real, Vector, lanes, lanes_of};
 pub use fearless_simd::prelude::*;
-pub use lanewise::{LaneMask, Mask, shuffle_xor};
+pub use lanewise::{LaneMask, Mask, permutable_lanes, permute, shuffle_xor};
 #[cfg(target_arch = "x86_64")]
 pub use level::Avx512F;
 pub use level::{Level, has_32_registers, is_avx2, is_avx512, level};

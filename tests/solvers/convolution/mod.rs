@@ -183,6 +183,7 @@ crate::suite! {
     narrow_groups_bf16: 20, |random| narrow_groups_case(random, Bf16);
     many_pixels_f16: 20, |random| many_pixels_case(random, F16);
     one_tap_f16: 30, |random| one_tap_case(random, F16);
+    few_channels_f32: 12, |random| few_channels_case(random, F32);
     few_channels_f16: 30, |random| few_channels_case(random, F16);
     few_channels_bf16: 10, |random| few_channels_case(random, Bf16);
     backward_data_f32: 130, |random| case(random, BackwardData, [F32; 2]);

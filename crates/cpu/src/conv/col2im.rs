@@ -14,10 +14,9 @@ use anyroc_core::tensor::Axis;
 
 use super::geometry::{Conv, by_channel};
 use super::patch::{Channels, Patch, Patches};
-use super::split_k::{KBlock, SplitK, Update};
 use super::{Planned, Schedule};
 use crate::convert::{Loop, Sink, Source, axis, reversed};
-use crate::gemm::{Arch, Cascade, MC, MR, MacroTile, OffsetTable, block_size, pack_panels};
+use crate::gemm::{Arch, Cascade, KBlock, MC, MR, MacroTile, OffsetTable, SplitK, Update, block_size, pack_panels};
 use crate::index::{steps_within, unflatten};
 use crate::memory::{Prefetcher, Scratch, View, ViewMut};
 use crate::pool;

@@ -7,12 +7,12 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use anyroc_core::error::Result;
-use anyroc_core::ops::convolution::SPATIAL;
 use anyroc_core::tensor::DataType;
 
+use super::bands::{self, Band, TapRanges};
 use super::geometry::Conv;
 use super::packing::{Order, PackedPatch, Packing};
-use super::padding::{Region, is_finite, meets_padding};
+use super::padding::{Region, is_finite};
 use super::patch::{Channels, Patch, Patches};
 use super::{Planned, Schedule};
 use crate::convert::{Sink, Source};
@@ -25,6 +25,9 @@ use crate::memory::{Form, Forms, Prefetcher, Scratch, ViewMut, try_collect};
 use crate::pool;
 use crate::simd::Real;
 
+/// With more output channels, each element of the input is read often enough to pay for packing it.
+pub const MAX_OC_IN_PLACE: usize = 128;
+
 pub struct Direct {
     pub patches: Patches,
     /// The output channels of a task and of a panel.
@@ -33,6 +36,7 @@ pub struct Direct {
     /// The input channels packed together.
     ic_block: usize,
     reuses_filter: bool,
+    has_bands: bool,
     /// Whether the microkernel writes the caller's output.
     in_place: bool,
     input: Packing,
@@ -43,6 +47,8 @@ pub struct Direct {
 pub struct Tables {
     m_table: OffsetTable,
     tap_choices: Vec<(TapRanges, Vec<Phase>)>,
+    /// For each patch of an image, or for all: its bands' steps, and the numbers of their choices.
+    bands: Vec<Vec<(Range<usize>, usize)>>,
     is_padded: bool,
 }
 
@@ -52,35 +58,15 @@ struct Phase {
     k_table: OffsetTable,
 }
 
-/// Along each dimension, the taps that a patch takes.
-type TapRanges = [Range<usize>; SPATIAL];
-
-/// With more patches and phases than this in an image, few are near the padding, so all take every tap.
-const MAX_TAP_CHOICES: usize = 1 << 14;
-
-/// How many patches, from the first, cover every distinct [`TapRanges`].
-fn distinct_patches(conv: &Conv, patches: Patches) -> Option<usize> {
-    Some(patches.in_one_image()).filter(|count| count.saturating_mul(conv.phases()) <= MAX_TAP_CHOICES)
-}
-
-/// A dilated filter skips the taps that read only padding. Other filters have too few of those to pay for more tables.
-fn taps_at(conv: &Conv, patches: Patches, patch: Patch) -> TapRanges {
-    let chooses = distinct_patches(conv, patches).is_some();
-    [0, 1, 2].map(|dim| match (&conv.axes[dim], patch.origin[dim + 1]) {
-        (axis, first)
-            if chooses
-                && axis.offsets.len() <= 7
-                && axis.offsets.windows(2).any(|pair| pair[0].abs_diff(pair[1]) > 2) =>
-        {
-            axis.taps_reaching(first..first + patch.extent[dim + 1], conv.input.lens[dim])
-        }
-        (axis, _) => 0..axis.offsets.len(),
-    })
-}
-
 impl Direct {
     /// One schedule, with its cycles, for each size in `oc_block`.
-    pub fn with_patches(conv: &Conv, patches: Patches, oc_block: &[usize], arch: Arch) -> Result<Vec<(f64, Self)>> {
+    fn with_patches(
+        conv: &Conv,
+        patches: Patches,
+        oc_block: &[usize],
+        may_have_bands: bool,
+        arch: Arch,
+    ) -> Result<Vec<(f64, Self)>> {
         let (taps, phases, width) = (conv.taps(), conv.phases(), conv.oc_panel(arch));
         let max_ic = (arch.l2 / 4 / width).min(MAX_CHAIN) / taps;
         let ic_block = block_size(conv.ic, max_ic, arch.line.min(MAX_CHAIN / taps).max(1));
@@ -88,12 +74,11 @@ impl Direct {
         let is_real = matches!(conv.input_type, DataType::F32 | DataType::F64);
         let in_place = is_real && phases == 1 && ic_blocks == 1 && conv.output.is_channels_last();
         let input = Packing::input(conv, patches, Order::like(&conv.input, ic_block, arch), false, arch)?;
+        let input = input.in_place(conv, arch).filter(|_| conv.oc <= MAX_OC_IN_PLACE).unwrap_or(input);
         let output = Packing::output(conv, patches, Order::Interleaved(width), None, arch)?;
-        let samples = patches.in_one_image().min(16);
-        let taken = |sample| {
-            taps_at(conv, patches, patches.get(sample * patches.in_one_image() / samples)).map(|taps| taps.len())
-        };
-        let taken = (0..samples).map(|sample| taken(sample).iter().product::<usize>()).sum::<usize>().div_ceil(samples);
+        let [read, write] = [input.read_cost(ic_block, arch), output.write_cost(width.min(conv.oc), arch)];
+        let in_bands =
+            bands::relative_cost(conv, patches, [ic_block, width.min(conv.oc)], arch).filter(|_| may_have_bands);
         let option = |&oc_block: &usize| {
             let (panels, blocks) = (oc_block.div_ceil(width), conv.groups * conv.oc.div_ceil(oc_block));
             let filter = panels * width * ic_blocks * ic_block * taps;
@@ -101,20 +86,23 @@ impl Direct {
             let tasks = blocks.saturating_mul(patches.count());
             let uses = if reuses_filter { patches.count().min(tasks.div_ceil(pool::threads())) } else { 1 };
             let sums = output.len * if ic_blocks > 1 { panels } else { 1 };
-            let working_set = input.len + sums + if reuses_filter { filter } else { width * ic_block * taps };
+            let working_set = input.footprint + sums + if reuses_filter { filter } else { width * ic_block * taps };
             let filter_cost = match conv.forms {
                 Some(_) => 0.4 * arch.copy_cost(filter, false),
                 None => arch.copy_cost(filter, conv.filter_strides[2] != 1),
             };
-            let copies = ic_blocks as f64 * arch.copy_cost(input.len, false)
-                + panels as f64 * arch.copy_cost(output.len, !conv.output.is_channels_last())
+            let copies = ic_blocks as f64 * read
+                + panels as f64 * (write + (150 * ic_blocks * phases) as f64)
                 + filter_cost / uses as f64;
-            let products = arch.gemm_cost(patches.steps(), oc_block, (ic_block * taken).div_ceil(phases));
-            let each = (products * (ic_blocks * phases) as f64 + copies)
-                * arch.l2_penalty(working_set)
-                * conv.group_penalty(arch);
+            let products =
+                in_bands.unwrap_or(1.0) * arch.gemm_cost(patches.steps(), oc_block, (ic_block * taps).div_ceil(phases));
+            let has_bands = in_bands.is_some();
+            let each = (products * (ic_blocks * phases) as f64 + copies) * arch.l2_penalty(working_set);
             let ((threads, cycles), input, output) = (Arch::parallelize(tasks, each), input.clone(), output.clone());
-            (cycles, Self { patches, oc_block, width, ic_block, reuses_filter, in_place, input, output, threads })
+            (
+                cycles,
+                Self { patches, oc_block, width, ic_block, reuses_filter, has_bands, in_place, input, output, threads },
+            )
         };
         Ok(oc_block.iter().map(option).collect())
     }
@@ -122,7 +110,7 @@ impl Direct {
     /// For the tasks that another algorithm refuses. It packs the filter itself.
     pub fn as_fallback(conv: &Conv, patches: Patches, oc_block: usize, arch: Arch) -> Result<Planned<Self>> {
         let conv = Conv { forms: None, ..conv.clone() };
-        let schedule = Self::with_patches(&conv, patches, &[oc_block], arch)?.swap_remove(0).1;
+        let schedule = Self::with_patches(&conv, patches, &[oc_block], false, arch)?.swap_remove(0).1;
         Ok(Planned { tables: schedule.tables(&conv, arch)?, conv, schedule, arch })
     }
 
@@ -143,27 +131,29 @@ impl Schedule for Direct {
     fn options(conv: &Conv, arch: Arch) -> Result<Vec<(f64, Self)>> {
         let (oc_block, mut options) = (block_sizes(conv.oc, 2048, conv.oc_panel(arch)), Vec::new());
         for patches in Patches::options(conv.steps(), (1024 / conv.phases()).max(6)) {
-            options.extend(Self::with_patches(conv, patches, &oc_block, arch)?);
+            options.extend(Self::with_patches(conv, patches, &oc_block, true, arch)?);
         }
         Ok(options)
     }
 
     fn tables(&self, conv: &Conv, _: Arch) -> Result<Tables> {
-        let mut tap_choices = Vec::new();
-        for index in 0..distinct_patches(conv, self.patches).unwrap_or(1) {
-            let choice = taps_at(conv, self.patches, self.patches.get(index));
-            if tap_choices.iter().all(|(known, _)| *known != choice) {
-                let phases = try_collect(conv.phases(), |phase| self.phase(conv, &choice, phase))?;
-                tap_choices.push((choice, phases));
+        let mut tap_choices = Vec::<(TapRanges, _)>::new();
+        let mut number = |Band { steps, taps }: Band| {
+            let known = tap_choices.iter().position(|(known, _)| *known == taps);
+            if known.is_none() {
+                tap_choices.push((taps.clone(), try_collect(conv.phases(), |phase| self.phase(conv, &taps, phase))?));
             }
-        }
+            Ok((steps, known.unwrap_or(tap_choices.len() - 1)))
+        };
+        let bands = match self.has_bands {
+            true => try_collect(self.patches.in_one_image(), |index| {
+                bands::bands(conv, self.patches.get(index)).into_iter().map(&mut number).collect()
+            })?,
+            false => vec![vec![number(bands::whole(conv, self.patches))?]],
+        };
         let written = |step| if self.in_place { self.output.step_in_image(step) } else { self.output.step(step) };
         let m_table = OffsetTable::new(self.patches.steps(), |step| [self.input.step(step), written(step)])?;
-        Ok(Tables {
-            m_table,
-            tap_choices,
-            is_padded: meets_padding(conv, Patch { origin: [0; 4], extent: conv.steps() }),
-        })
+        Ok(Tables { m_table, tap_choices, bands, is_padded: conv.is_padded() })
     }
 
     fn run<R: Real>(planned: &Planned<Self>, inputs: [Source; 2], sink: Sink) -> Result<()> {
@@ -282,6 +272,7 @@ impl<'a, R: Real> Worker<'a, R> {
         if packs {
             self.non_finite.clear();
         }
+        let mut a = *self.input_buf.view;
         for round in 0..ic_blocks * panels {
             let Some((patch, own)) = pass(task, round) else { continue };
             let packed = self.filter_buf.part(if reuses_filter { round * panel_len } else { 0 }, panel_len);
@@ -289,7 +280,7 @@ impl<'a, R: Real> Worker<'a, R> {
             let slot = if ic_blocks > 1 { round % panels } else { 0 };
             let sums = self.sums.part(slot * output.len, output.len);
             if round % panels == 0 {
-                input.pack(image, patch, own.global_ic(conv), &mut self.input_buf);
+                a = input.view(image, patch, own.global_ic(conv), &mut self.input_buf);
             }
             if packs {
                 if form.is_none() {
@@ -332,29 +323,37 @@ impl<'a, R: Real> Worker<'a, R> {
                 true => (sink.typed().skip(output.start_in_image(patch, written.start)), [sink.alpha, sink.beta]),
                 false => (sums, [1.0, if cascade.restarts(round / panels) { 0.0 } else { 1.0 }]),
             };
-            let choice = taps_at(conv, patches, patch);
-            let (_, phases) = tables.tap_choices.iter().find(|known| known.0 == choice).expect("all are listed");
-            for (phase, Phase { taps, k_table }) in phases.iter().enumerate() {
+            let is_non_finite = self.non_finite.binary_search(&round).is_ok();
+            let bands = tables.bands[if schedule.has_bands { patches.index_in_image(patch) } else { 0 }].iter();
+            let bands = bands.take_while(|(steps, _)| steps.start < patch.steps());
+            let parts = bands.flat_map(|(steps, choice)| {
+                tables.tap_choices[*choice].1.iter().enumerate().map(move |one| (steps, one))
+            });
+            for (band, (phase, Phase { taps, k_table })) in parts {
                 let block = MacroTile {
-                    a: *self.input_buf.view,
+                    a,
                     b: panel,
                     c: out.skip(output.tap(phase)),
-                    m_offsets: tables.m_table.first(patch.steps()),
+                    m_offsets: tables.m_table.first(patch.steps().min(band.end)).skip(band.start),
                     k_offsets: k_table.first(own.ic.len() * taps.len()),
                     n: own.oc.len(),
                     panel_pitch: arch.nr,
                     alpha: R::from_f64(alpha),
                     beta: R::from_f64(beta),
                 };
-                if self.non_finite.binary_search(&round).is_err() {
+                if !is_non_finite {
                     block.multiply_then(post_ops.as_ref(), queue);
                     continue;
                 }
                 let (mut rows, mut steps) = (Vec::new(), Vec::new());
                 for region in Region::all(conv, patch) {
-                    let inside = region.k_indices(own.ic.len(), taps.iter().copied());
-                    let k_offsets = block.k_offsets.select(inside, &mut steps);
-                    let m_offsets = block.m_offsets.select(region.steps(), &mut rows);
+                    let m_offsets =
+                        tables.m_table.all().select(region.steps().filter(|step| band.contains(step)), &mut rows);
+                    if m_offsets.offsets().is_empty() {
+                        continue;
+                    }
+                    let k_offsets =
+                        block.k_offsets.select(region.k_indices(own.ic.len(), taps.iter().copied()), &mut steps);
                     MacroTile { m_offsets, k_offsets, ..block }.multiply_then(post_ops.as_ref(), queue);
                 }
             }

@@ -5,18 +5,21 @@
 
 use anyroc_core::error::Result;
 
+use super::direct::MAX_OC_IN_PLACE;
 use super::dot::wgrad::{DotWgrad, MAX_K};
 use super::geometry::Conv;
 use super::packing::{Order, PackedPatch, Packing};
 use super::padding::{Region, is_finite, meets_padding};
 use super::patch::{Channels, Patches};
-use super::split_k::{KBlock, SplitK, Update};
 use super::{Planned, Schedule};
 use crate::convert::{Sink, Source};
 use crate::gemm::dot::Dot;
-use crate::gemm::{Arch, Cascade, MacroTile, OffsetTable, block_sizes};
+use crate::gemm::{Arch, Cascade, KBlock, MacroTile, OffsetTable, SplitK, Update, block_sizes, prefetch_capacity};
 use crate::memory::{Prefetcher, Scratch};
 use crate::simd::Real;
+
+/// With more rows, each element of `dy` is read often enough to pay for packing it.
+const MAX_ROWS_IN_PLACE: usize = 48;
 
 pub struct DirectWgrad {
     patches: Patches,
@@ -27,6 +30,8 @@ pub struct DirectWgrad {
     ic_block: usize,
     x: Packing,
     dy: Packing,
+    /// For all patches but those whose last register would end beyond the tensor.
+    dy_in_place: Option<Packing>,
     dot: Option<Dot>,
     split_k: SplitK,
 }
@@ -34,7 +39,8 @@ pub struct DirectWgrad {
 pub struct Tables {
     /// The M offsets for a whole block of input channels, and for the last one.
     m_table: [OffsetTable; 2],
-    k_table: OffsetTable,
+    /// For packed `dy`, and for `dy` in place.
+    k_tables: [OffsetTable; 2],
     dot: Option<DotWgrad>,
 }
 
@@ -66,7 +72,17 @@ impl DirectWgrad {
                 let split_k = SplitK::new(blocks, patches.count(), len, DotWgrad::cascade(dot, k), costs, arch);
                 options.push((
                     split_k.cycles,
-                    Self { patches, oc_block, width, ic_block, x: x.clone(), dy, dot: Some(dot), split_k },
+                    Self {
+                        patches,
+                        oc_block,
+                        width,
+                        ic_block,
+                        x: x.clone(),
+                        dy,
+                        dy_in_place: None,
+                        dot: Some(dot),
+                        split_k,
+                    },
                 ));
             }
         }
@@ -84,19 +100,26 @@ impl Schedule for DirectWgrad {
             let dy = Packing::output(conv, patches, Order::Interleaved(width), None, arch)?;
             for ic_block in block_sizes(conv.ic, 2304 / taps, arch.line.min(1152 / taps).max(1)) {
                 let x = Packing::input(conv, patches, Order::like(&conv.input, ic_block, arch), false, arch)?;
+                let x = x.in_place(conv, arch).filter(|_| conv.oc <= MAX_OC_IN_PLACE).unwrap_or(x);
+                let dy_in_place =
+                    dy.in_place(conv, arch).filter(|dy| dy.channel_pitch == 1 && ic_block * taps <= MAX_ROWS_IN_PLACE);
+                let dy_in_place = dy_in_place.filter(|_| !conv.is_padded());
+                let dy_cost = dy_in_place.as_ref().unwrap_or(&dy).read_cost(width.min(conv.oc), arch);
+                let x_cost = x.read_cost(ic_block, arch);
                 for oc_block in block_sizes(conv.oc, 1024, width) {
                     let (panels, panel_len) = (oc_block.div_ceil(width), ic_block * taps * width);
                     let blocks = conv.groups * conv.ic.div_ceil(ic_block) * conv.oc.div_ceil(oc_block);
-                    let copies = arch.copy_cost(x.len, false)
-                        + panels as f64 * arch.copy_cost(dy.len, !conv.output.is_channels_last());
+                    let copies = 500.0 + x_cost + panels as f64 * dy_cost;
                     let add = arch.gemm_cost(ic_block * taps, oc_block, patches.steps()) + copies;
-                    let add = add * arch.l2_penalty(x.len + dy.len + panels * panel_len) * conv.group_penalty(arch);
+                    let add = add * arch.l2_penalty(x.footprint + dy.len + panels * panel_len);
                     let costs = [add, arch.copy_cost(panels * panel_len, true)];
                     let cascade = Cascade::new(patches.steps(), 1);
                     let split_k = SplitK::new(blocks, patches.count(), panels * panel_len, cascade, costs, arch);
-                    let (x, dy) = (x.clone(), dy.clone());
-                    options
-                        .push((split_k.cycles, Self { patches, oc_block, width, ic_block, x, dy, dot: None, split_k }));
+                    let (x, dy, dy_in_place) = (x.clone(), dy.clone(), dy_in_place.clone());
+                    options.push((
+                        split_k.cycles,
+                        Self { patches, oc_block, width, ic_block, x, dy, dy_in_place, dot: None, split_k },
+                    ));
                 }
             }
         }
@@ -117,10 +140,11 @@ impl Schedule for DirectWgrad {
                 [channel * x.channel_pitch + x.tap(tap), (channel * taps + tap) * self.width]
             })
         };
-        let k_table = OffsetTable::new(self.patches.steps(), |step| [x.step(step), self.dy.step(step)])?;
+        let k_table = |dy: &Packing| OffsetTable::new(self.patches.steps(), |step| [x.step(step), dy.step(step)]);
+        let k_tables = [k_table(&self.dy)?, k_table(self.dy_in_place.as_ref().unwrap_or(&self.dy))?];
         let sizes = [taps, self.width, x.step(self.patches.steps() - 1) + 1];
         let dot = self.dot.map(|dot| DotWgrad::new(dot, x, sizes, arch)).transpose()?;
-        Ok(Tables { m_table: [rows(self.ic_block)?, rows(conv.ic % self.ic_block)?], k_table, dot })
+        Ok(Tables { m_table: [rows(self.ic_block)?, rows(conv.ic % self.ic_block)?], k_tables, dot })
     }
 
     fn run<R: Real>(planned: &Planned<Self>, [dy_source, x_source]: [Source; 2], sink: Sink) -> Result<()> {
@@ -133,12 +157,17 @@ impl Schedule for DirectWgrad {
         let updater = |thread| {
             let [x_packed, dy_packed, words] = scratch(thread).split(lens);
             let [mut x_packed, mut dy_packed] = [x_packed, dy_packed].map(PackedPatch::new);
-            let (mut queue, mut rows, mut steps) = (Prefetcher::default(), Vec::new(), Vec::new());
+            let (mut queue, mut rows, mut steps) = (Prefetcher::with_batch(512), Vec::new(), Vec::new());
             move |Update { k_block, sums, is_first, next }: Update<R>| {
                 let (own, patch) = (channels(k_block.block), patches.get(k_block.patch));
-                x.pack(x_source, patch, own.global_ic(conv), &mut x_packed);
+                let a = x.view(x_source, patch, own.global_ic(conv), &mut x_packed);
                 for (index, panel) in (0..).map_while(|index| own.panel(width, index)).enumerate() {
-                    dy.pack(dy_source, patch, panel.global_oc(conv), &mut dy_packed);
+                    let reach = tables.k_tables[1].first(patch.steps()).largest()[1]
+                        + panel.oc.len().next_multiple_of(arch.fma_lanes);
+                    let mut view = |dy: &Packing| dy.view(dy_source, patch, panel.global_oc(conv), &mut dy_packed);
+                    let in_place = schedule.dy_in_place.as_ref().map(&mut view).filter(|b| b.len() >= reach);
+                    let (b, k_table) =
+                        (in_place.unwrap_or_else(|| view(dy)), &tables.k_tables[usize::from(in_place.is_some())]);
                     queue.clear();
                     if let Some(following) = own.panel(width, index + 1) {
                         dy.prefetch(dy_source, patch, following.global_oc(conv), &mut queue);
@@ -148,13 +177,14 @@ impl Schedule for DirectWgrad {
                         dy.prefetch(dy_source, patch, first.global_oc(conv), &mut queue);
                         x.prefetch(x_source, patch, first.global_ic(conv), &mut queue);
                     }
+                    queue.pace(prefetch_capacity([own.ic.len() * conv.taps(), panel.oc.len(), patch.steps()], *arch));
                     let block = MacroTile {
-                        a: *x_packed.view,
-                        b: *dy_packed.view,
+                        a,
+                        b,
                         c: sums.skip(index * panel_len),
                         m_offsets: tables.m_table[usize::from(own.ic.len() < ic_block)]
                             .first(own.ic.len() * conv.taps()),
-                        k_offsets: tables.k_table.first(patch.steps()),
+                        k_offsets: k_table.first(patch.steps()),
                         n: panel.oc.len(),
                         panel_pitch: arch.nr,
                         alpha: R::ONE,

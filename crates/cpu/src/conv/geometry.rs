@@ -180,6 +180,13 @@ impl Conv {
         [self.batch, d, h, w]
     }
 
+    /// Whether a tap lies over the padding at any step.
+    pub fn is_padded(&self) -> bool {
+        self.axes.iter().zip(self.input.lens).zip(&self.steps()[1..]).any(|((axis, len), &steps)| {
+            [0, steps - 1].iter().any(|&step| axis.taps_reaching(step..step + 1, len).len() < axis.offsets.len())
+        })
+    }
+
     /// The taps that feed one phase of the output. Both are numbered in row-major order.
     pub fn taps_of(&self, phase: usize) -> Result<Vec<usize>> {
         let phase = unflatten(phase, self.axes.each_ref().map(|taps| taps.period));

@@ -1,10 +1,12 @@
 //! Convolution: forward, backward-data (dgrad) and backward-weights (wgrad). Every plan is deterministic.
 
+mod bands;
 mod col2im;
 mod depthwise;
 mod direct;
 mod direct_wgrad;
 mod dot;
+mod few_outputs;
 mod fused;
 mod geometry;
 mod naive;
@@ -13,7 +15,6 @@ mod padding;
 mod patch;
 mod planar;
 mod pointwise;
-mod split_k;
 mod winograd;
 
 use std::sync::Arc;
@@ -26,7 +27,7 @@ use anyroc_core::tensor::DataType;
 use anyroc_core::{error, log};
 
 use crate::Cpu;
-use crate::convert::{Sink, Source};
+use crate::convert::{Sink, Source, with_prefetch_hints};
 use crate::gemm::{Arch, shortlist};
 use crate::memory::Forms;
 use crate::simd::Real;
@@ -55,10 +56,11 @@ macro_rules! algorithm {
     }};
 }
 
-const ALGORITHMS: [(&str, Solver<Cpu, Convolution>, Algorithm); 7] = [
+const ALGORITHMS: [(&str, Solver<Cpu, Convolution>, Algorithm); 8] = [
     algorithm!(exact "cpu-conv-pointwise", pointwise::candidates),
     algorithm!(exact "cpu-conv-depthwise", candidates::<depthwise::Depthwise>),
     algorithm!(exact "cpu-conv-planar", by_direction::<planar::Planar, planar::PlanarWgrad>),
+    algorithm!(exact "cpu-conv-few-outputs", by_direction::<few_outputs::FewOutputs, few_outputs::FewOutputsWgrad>),
     algorithm!(bounded "cpu-conv-winograd", candidates::<winograd::Winograd>),
     algorithm!(exact "cpu-conv-col2im", candidates::<col2im::Col2im>),
     algorithm!(exact "cpu-conv-dot", candidates::<dot::DotConv>),
@@ -97,7 +99,7 @@ fn preferred_runner(cpu: &'static Cpu, problem: &Convolution, forms: Constant) -
 /// A call's inputs and output.
 fn bind<'a>(problem: &Convolution, args: &'a ConvolutionArgs) -> ([Source<'a>; 2], Sink<'a>) {
     let inputs = args.inputs.each_ref().map(|input| Source::new(input, problem.x.data_type));
-    (inputs, Sink::new(&args.output, problem.y.data_type, [args.alpha, args.beta]))
+    with_prefetch_hints(inputs, Sink::new(&args.output, problem.y.data_type, [args.alpha, args.beta]))
 }
 
 /// One way to cut an algorithm's work into tasks and cache blocks.

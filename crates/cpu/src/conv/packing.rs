@@ -15,8 +15,12 @@ use super::patch::{Patch, Patches};
 use crate::convert::{Loop, Sink, Source, axis, reversed};
 use crate::gemm::Arch;
 use crate::index::{steps_within, unflatten};
+use crate::memory::cache::LINE;
 use crate::memory::{Prefetcher, View, ViewMut, collect};
 use crate::simd::Real;
+
+/// Finding a box's loops, once to copy it and once to prefetch it.
+const BOX_CYCLES: f64 = 150.0;
 
 /// What one dimension of a packed patch holds: runs of evenly spaced positions of the image.
 #[derive(Clone, Debug)]
@@ -70,6 +74,12 @@ impl Span {
         Self::new(&collect(len, |index| first + index as isize)?, stride, steps, split)
     }
 
+    /// Where a tap is in the image, from its step.
+    fn position(&self, tap: usize) -> isize {
+        let [run, slot] = self.taps[tap];
+        self.runs[run].0 + (slot * self.spacing) as isize
+    }
+
     /// The elements of a run that are inside an image of `len`, and where the first of them is.
     fn inside(&self, run: usize, step: usize, len: usize) -> (Range<usize>, usize) {
         let (start, count) = self.runs[run];
@@ -112,6 +122,9 @@ pub struct Packing {
     run_pitch: usize,
     pub channel_pitch: usize,
     pub len: usize,
+    /// What it takes in the cache, even if it is not packed.
+    pub footprint: usize,
+    is_in_place: bool,
 }
 
 /// A packed patch's memory, and for each dimension the step at which its padding was last zeroed.
@@ -145,6 +158,8 @@ impl Packing {
             run_pitch: images * pitches[0],
             channel_pitch,
             len,
+            footprint: len,
+            is_in_place: false,
         })
     }
 
@@ -179,11 +194,79 @@ impl Packing {
             run_pitch: rows * pitch,
             channel_pitch: 1,
             len: conv.phases() * rows * pitch,
+            footprint: conv.phases() * rows * pitch,
+            is_in_place: false,
         })
+    }
+
+    /// The same patch as it lies in the image, unless it has to be converted or padded. Only [`Self::view`] reads it.
+    pub fn in_place(&self, conv: &Conv, arch: Arch) -> Option<Self> {
+        let is_inside = |dim: usize| {
+            let (span, last) = (&self.spans[dim], conv.steps()[dim + 1] - 1);
+            (0..span.taps.len())
+                .map(|tap| span.position(tap))
+                .all(|at| at >= 0 && at as usize + last * span.stride < self.image.lens[dim])
+        };
+        let is_real = conv.input_type.is_float() && conv.input_type.size() * arch.line == LINE;
+        (is_real && (0..SPATIAL).all(is_inside)).then(|| Self {
+            channel_pitch: self.image.channel_stride,
+            len: 0,
+            is_in_place: true,
+            ..self.clone()
+        })
+    }
+
+    /// The cycles to make so many channels of a patch readable.
+    pub fn read_cost(&self, channels: usize, arch: Arch) -> f64 {
+        let copies = if self.is_in_place {
+            0.0
+        } else {
+            self.boxes() * (BOX_CYCLES + arch.nest_cost(&self.whole_box(channels)))
+        };
+        copies + self.fetch_cost(channels, arch)
+    }
+
+    pub fn write_cost(&self, channels: usize, arch: Arch) -> f64 {
+        self.boxes() * (BOX_CYCLES + arch.nest_cost(&reversed(self.whole_box(channels))))
+            + self.fetch_cost(channels, arch)
+    }
+
+    /// A few channels of a wide pixel still take a whole cache line.
+    fn fetch_cost(&self, channels: usize, arch: Arch) -> f64 {
+        let pixel = if self.image.is_channels_last() { self.image.strides[2].min(arch.line) } else { 0 };
+        arch.fetch_cost(self.footprint) * (0.6 * pixel as f64 / channels as f64).max(1.0)
+    }
+
+    fn boxes(&self) -> f64 {
+        self.spans.iter().map(|span| span.runs.len() as f64).product()
+    }
+
+    /// The loops of a box that the padding cuts as little as it can.
+    fn whole_box(&self, channels: usize) -> [Loop; 5] {
+        let Image { lens, strides, batch_stride, channel_stride } = self.image;
+        let [d, h, w] = [0, 1, 2].map(|dim| {
+            let Span { spacing, ref runs, .. } = self.spans[dim];
+            axis(
+                runs[0].1.min(lens[dim].div_ceil(spacing)),
+                spacing.saturating_mul(strides[dim]),
+                self.pitches[dim + 1],
+            )
+        });
+        [
+            axis(channels, channel_stride, self.channel_pitch),
+            axis(self.extent[0], batch_stride, self.pitches[0]),
+            d,
+            h,
+            w,
+        ]
     }
 
     /// From one step to the next, by image and along each dimension.
     pub fn step_strides(&self) -> [usize; 4] {
+        if self.is_in_place {
+            let [d, h, w] = [0, 1, 2].map(|dim| self.spans[dim].stride.saturating_mul(self.image.strides[dim]));
+            return [self.image.batch_stride, d, h, w];
+        }
         let along = |dim: usize| self.spans[dim].stride / self.spans[dim].spacing * self.pitches[dim + 1];
         [self.pitches[0], along(0), along(1), along(2)]
     }
@@ -205,6 +288,9 @@ impl Packing {
     /// The offset of the `index`th tap from its step.
     pub fn tap(&self, index: usize) -> usize {
         let tap = unflatten(index, self.spans.each_ref().map(|span| span.taps.len()));
+        if self.is_in_place {
+            return (0..SPATIAL).map(|dim| self.spans[dim].position(tap[dim]) as usize * self.image.strides[dim]).sum();
+        }
         let (mut run, mut offset) = (0, 0);
         for (dim, span) in self.spans.iter().enumerate() {
             let [own_run, slot] = span.taps[tap[dim]];
@@ -216,6 +302,23 @@ impl Packing {
     pub fn pack<R: Real>(&self, source: Source, patch: Patch, channels: Range<usize>, packed: &mut PackedPatch<R>) {
         let to = packed.view;
         self.pack_with(patch, channels, packed, |[at, slot], loops| source.read(at, to.skip(slot), &loops));
+    }
+
+    /// A patch in place, or else packed.
+    pub fn view<'a, R: Real>(
+        &self,
+        source: Source<'a>,
+        patch: Patch,
+        channels: Range<usize>,
+        packed: &mut PackedPatch<'a, R>,
+    ) -> View<'a, R> {
+        if self.is_in_place {
+            let start: usize =
+                patch.origin.iter().zip(self.step_strides()).map(|(position, stride)| position * stride).sum();
+            return source.typed().skip(start + channels.start * self.channel_pitch);
+        }
+        self.pack(source, patch, channels, packed);
+        *packed.view
     }
 
     /// Zeroes the padding, and has `copy` fill each box of the rest.
@@ -283,6 +386,9 @@ impl Packing {
 
     /// Queues prefetches of what packing or unpacking will touch in the image.
     pub fn prefetch(&self, source: Source, patch: Patch, channels: Range<usize>, queue: &mut Prefetcher) {
+        if !source.needs_prefetch {
+            return;
+        }
         let mut rows = usize::MAX;
         self.for_each_box(patch, channels, |[at, _], loops| {
             // Runs that differ only along the width share their cache lines.

@@ -65,6 +65,11 @@ impl Patches {
         self.counts()[1..].iter().product()
     }
 
+    /// The number of a patch among those of its image.
+    pub fn index_in_image(&self, patch: Patch) -> usize {
+        (1..4).fold(0, |index, dim| index * self.counts()[dim] + patch.origin[dim] / self.extent[dim])
+    }
+
     pub fn get(&self, index: usize) -> Patch {
         let position = unflatten(index, self.counts());
         let origin = [0, 1, 2, 3].map(|dim| position[dim] * self.extent[dim]);
@@ -138,7 +143,7 @@ impl Channels {
 
     pub fn prefetch_filter(&self, conv: &Conv, filter: Source, queue: &mut Prefetcher) {
         let (at, loops) = self.filter(conv, 0);
-        filter.prefetch(at, &loops, queue);
+        filter.prefetch_cold(at, &loops, queue);
     }
 
     fn filter(&self, conv: &Conv, width: usize) -> (usize, [Loop; 6]) {

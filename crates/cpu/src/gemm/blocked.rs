@@ -17,7 +17,7 @@ use super::dot_blocks::{DotBlock, DotBlocks, DotBuffers};
 use super::microkernel::{MR, MacroTile, prefetch_capacity};
 use super::offsets::OffsetTable;
 use super::panels::{Panels, constant_panels, pack_panels};
-use crate::convert::{PostOps, Sink, Source, axis};
+use crate::convert::{Loop, PostOps, Sink, Source, axis};
 use crate::index::{nth_block, ranges};
 use crate::memory::{Form, Forms, Prefetcher, Scratch, View, ViewMut};
 use crate::pool;
@@ -315,6 +315,11 @@ impl<R: Real> Blocked<R> {
             false => next_index.map(|index| self.task(index)),
         };
         worker.queue.clear();
+        // Packing words is a pass of its own, which the hardware cannot overlap with the products.
+        let push = |source: Source, at, loops: [Loop; 2], queue: &mut Prefetcher| match dot {
+            Some(_) => source.prefetch_cold(at, &loops, queue),
+            None => source.prefetch(at, &loops, queue),
+        };
         if rest.ks.len() <= kc && self.counts[2] == 1 {
             // The FMA kernel prefetches the output itself.
             let (loops, output) =
@@ -332,7 +337,7 @@ impl<R: Real> Blocked<R> {
                 let packed_a = self.a_slot(worker, task, start).as_ptr().addr();
                 worker.queue.push(packed_a, size_of::<R>(), lens.into_iter().zip([self.a_pitch, 1]));
             } else {
-                worker.a.prefetch(a.at(task.entry, start), &a.loops(lens), &mut worker.queue);
+                push(worker.a, a.at(task.entry, start), a.loops(lens), &mut worker.queue);
             }
         }
         let b_at = |task: &Task| b.at(task.entry, [task.n.start, task.ks.start]);
@@ -351,7 +356,7 @@ impl<R: Real> Blocked<R> {
         let outer = usize::from(b.strides[1] > b.strides[0]);
         let share = pool::share(lens[outer], mc_blocks, turn);
         (start[outer], lens[outer]) = (start[outer] + share.start, share.len());
-        worker.b.prefetch(b.at(next.entry, start), &b.loops(lens), &mut worker.queue);
+        push(worker.b, b.at(next.entry, start), b.loops(lens), &mut worker.queue);
     }
 
     #[inline]

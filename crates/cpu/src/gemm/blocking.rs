@@ -189,12 +189,16 @@ impl Blocking {
         let products = dot.cost([m, n, words], dot.run(words)) + 400.0 * m.div_ceil(mc) as f64;
         let b_cost = match has_constant_b {
             true => 0.6 * arch.copy_cost(n * dot.words(k) * dot.parts(), false),
-            false => pack(n, b.strides[0] != 1),
+            // Short rows that lie far apart each pay the full memory latency.
+            false => {
+                pack(n, b.strides[0] != 1)
+                    + if b.strides[1] == 1 && passes > 1.0 { 30.0 * passes * n as f64 } else { 0.0 }
+            }
         };
         let write = (0.6 + 0.6 * f64::from(k < matmul.k)) * arch.copy_cost(m * n, c.strides[1] != 1);
         // Each transposed block leaves only part of a cache line in each column of `c`.
         let write = write * if c.strides[1] != 1 { 2.5 } else { 1.0 };
-        let cycles = passes * products + pack(m, a.strides[1] != 1) + b_cost / blocking.uses_of_b() + write;
+        let cycles = 600.0 + passes * products + pack(m, a.strides[1] != 1) + b_cost / blocking.uses_of_b() + write;
         (blocking.threads, blocking.cycles) = Arch::parallelize(blocking.tasks(), cycles);
         Some(blocking)
     }
@@ -256,9 +260,12 @@ impl Blocking {
 
         let ([_, column_tasks, splits], tasks) = (blocking.counts(), blocking.tasks());
         let passes = k.div_ceil(kc) as f64;
-        let mut cycles = 100.0 + passes * arch.gemm_cost(m, n, kc);
+        let mut cycles = 300.0 + passes * (arch.gemm_cost(m, n, kc) + 300.0 * m.div_ceil(mc) as f64);
+        let copy = |lens: [usize; 2], from: [usize; 2], to: [usize; 2]| {
+            arch.fetch_cost(lens[0] * lens[1]) + arch.nest_cost(&[0, 1].map(|dim| axis(lens[dim], from[dim], to[dim])))
+        };
         // Even without a copy, each operand has to reach the cache.
-        let (fetch, pack) = (0.4 * arch.copy_cost(m * k, false), arch.copy_cost(m * k, !a_is_k_major));
+        let (fetch, pack) = (0.4 * arch.copy_cost(m * k, false), copy([m, k], a.strides, [arch.pitch(k), 1]));
         let consecutive = |neighbours: usize| neighbours.min(tasks.div_ceil(pool::threads())) as f64;
         cycles += if reuses_a {
             fetch + pack / consecutive(column_tasks)
@@ -274,10 +281,11 @@ impl Blocking {
         let latency = 1.0 + if is_scattered { 16.0 * arch.line as f64 / n as f64 } else { 0.0 };
         cycles += match has_constant_b {
             true => 0.4 * arch.copy_cost(n * k, false) / reuses,
-            false => latency * arch.copy_cost(n * k, !b_is_n_major) * if packs_b { 1.0 / reuses } else { 0.4 },
+            false if packs_b => latency * copy([n, k], b.strides, [1, n.next_multiple_of(arch.nr)]) / reuses,
+            false => latency * 0.4 * arch.copy_cost(n * k, false),
         };
         if !writes_c {
-            cycles += 2.5 * splits.min(2) as f64 * arch.copy_cost(m * n, c.strides[1] != 1);
+            cycles += 2.5 * splits.min(2) as f64 * copy([m, n], [arch.pitch(n), 1], c.strides);
         }
         (blocking.threads, blocking.cycles) = Arch::parallelize(tasks, cycles);
         Some(blocking)

@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use super::fma::{Fma, dispatch_fma, fma_lanes};
 use super::microkernel::{MR, nr_vectors};
+use crate::convert::{CopyNest, Loop};
 use crate::simd::*;
 use crate::{pool, system_number};
 
@@ -54,6 +55,16 @@ impl Arch {
 
     pub fn copy_cost(self, elements: usize, transposing: bool) -> f64 {
         100.0 + elements as f64 * (if transposing { 5.0 } else { 1.0 } / self.lanes as f64 + 7.0 / self.line as f64)
+    }
+
+    /// Of elements that are not in L2 yet, without any copy.
+    pub fn fetch_cost(self, elements: usize) -> f64 {
+        7.0 * elements as f64 / self.line as f64
+    }
+
+    /// A copy's own cycles, without those to fetch its data.
+    pub fn nest_cost(self, loops: &[Loop]) -> f64 {
+        CopyNest::new(loops).cycles(64 / self.line, self.lanes) as f64
     }
 
     /// The slowdown of a task whose working set has this many elements.

@@ -10,6 +10,7 @@ use crate::pool;
 use crate::simd::*;
 
 const MR: usize = 4;
+pub const MAX_N: usize = 8;
 const MC: usize = 16 * MR;
 
 /// The minimum elements of `a` per thread.
@@ -19,7 +20,7 @@ const GRAIN: usize = 1 << 17;
 pub fn multiply(matmul: &Matmul, [a, b]: [View<u8>; 2], sink: Sink) {
     let (Matmul { batch, m, n, k, c, .. }, m_blocks) = (*matmul, matmul.m.div_ceil(MC));
     pool::run(pool::threads_for(batch.saturating_mul(m * k), GRAIN), batch.saturating_mul(m_blocks), |task, _| {
-        let (entry, m, mut sums) = (task / m_blocks, nth_block(m, MC, task % m_blocks), [0; MC * super::dots::MAX_N]);
+        let (entry, m, mut sums) = (task / m_blocks, nth_block(m, MC, task % m_blocks), [0; MC * MAX_N]);
         let sums = ViewMut::of(&mut sums);
         for rows in ranges(m.clone(), MR) {
             // A tile at the edge repeats its last row.

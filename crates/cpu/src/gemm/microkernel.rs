@@ -38,9 +38,9 @@ pub const fn nr_vectors<F: Fma>() -> usize {
     if F::REGISTERS == 32 { 4 } else { 2 }
 }
 
-/// The cache lines that a macro-tile of these sizes prefetches, unless they are urgent.
-pub fn prefetch_capacity([m, n, k]: [usize; 3], arch: Arch) -> usize {
-    m.div_ceil(MR) * n.div_ceil(arch.nr) * (k / K_UNROLL) * (arch.nr / arch.fma_lanes / 2)
+/// The tiles of a macro-tile of these sizes, and the cache lines that each prefetches unless they are urgent.
+pub fn prefetch_capacity([m, n, k]: [usize; 3], arch: Arch) -> [usize; 2] {
+    [m.div_ceil(MR) * n.div_ceil(arch.nr), k / K_UNROLL * (arch.nr / arch.fma_lanes / 2)]
 }
 
 /// `c[m][n] = alpha * Σ a[m][k] * b[k][n] + beta * c[m][n]`.
@@ -210,13 +210,15 @@ impl<R: Real> MicroTiles<'_, R> {
                 MIN_K_TO_PREFETCH_C.. => Some(0),
                 _ => (self.panels.len() > TILES_AHEAD).then_some(TILES_AHEAD * VECTORS * fma_lanes::<R, F>()),
             };
-            let rate = if queue.is_urgent() { 3 } else { 1 };
+            let (paced, burst) = (lines * queue.rate(), queue.burst());
             let is_whole =
                 const { ROWS == MR && VECTORS == nr_vectors::<F>() } && self.n == VECTORS * fma_lanes::<R, F>();
             let post_ops = self.post_ops.filter(|_| is_whole);
             for rows in self.rows.as_chunks::<ROWS>().0 {
                 for panel in self.panels.clone() {
-                    let taken = queue.take(fma.portable(), lines * rate);
+                    let taken = queue.take(fma.portable(), burst + paced);
+                    let (at_once, taken) = taken.split_at(burst.min(taken.len()));
+                    at_once.iter().copied().for_each(Prefetcher::issue);
                     let lines = taken.split_at(lines.min(taken.len()));
                     let mut tile = MicroTile::<R, F, ROWS, VECTORS>::new(fma, self.block, rows, panel);
                     if let Some(c_ahead) = c_ahead {

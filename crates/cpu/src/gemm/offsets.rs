@@ -51,6 +51,14 @@ impl OffsetTable {
 }
 
 impl<'a> Offsets<'a> {
+    /// Entries that are in no table, copied to `buffer`.
+    pub fn of(entries: impl Iterator<Item = [usize; 2]>, buffer: &'a mut Vec<[usize; 2]>) -> Self {
+        buffer.clear();
+        buffer.extend(entries);
+        let largest = [0, 1].map(|side| buffer.iter().map(|entry| entry[side]).max().unwrap_or(0));
+        Self { offsets: buffer, largest, strides: [None; 2] }
+    }
+
     #[inline(always)]
     pub fn offsets(self) -> &'a [[usize; 2]] {
         self.offsets
@@ -62,11 +70,14 @@ impl<'a> Offsets<'a> {
         self.largest
     }
 
+    #[inline(always)]
+    pub fn skip(self, entries: usize) -> Self {
+        Self { offsets: &self.offsets[entries..], strides: [None; 2], ..self }
+    }
+
     /// The entries at some indices, copied to `buffer`.
     pub fn select<'b>(self, indices: impl Iterator<Item = usize>, buffer: &'b mut Vec<[usize; 2]>) -> Offsets<'b> {
-        buffer.clear();
-        buffer.extend(indices.map(|index| self.offsets[index]));
-        Offsets { offsets: buffer, largest: self.largest, strides: [None; 2] }
+        Offsets::of(indices.map(|index| self.offsets[index]), buffer)
     }
 
     /// Consecutive pieces of at most `len` entries. There is one even if it is empty.

@@ -1,81 +1,80 @@
 //! The GEMM solvers, which turn rocBLAS's GEMM into a [`Matmul`].
 
-use anyroc_core::ensure;
 use anyroc_core::error::Result;
 use anyroc_core::ops::blas::{Gemm, GemmArgs, Matrix};
 use anyroc_core::solver::{Plan, Solver, Task};
 use anyroc_core::tensor::DataType;
+use anyroc_core::{ensure, error};
 
 use super::dot::Dot;
-use super::{Blocked, Blocking, Matmul, Operand, dots, integer_dots, small};
-use crate::convert::{Sink, Source, axis, scalar};
+use super::skinny::{self, Kernel, Skinny};
+use super::{Blocked, Blocking, Matmul, Operand, integer_dots};
+use crate::convert::{Sink, Source, axis, scalar, with_prefetch_hints};
 use crate::memory::{View, ViewMut};
 use crate::simd::*;
 use crate::{Cpu, pool};
 
-pub const SMALL: Solver<Cpu, Gemm> = Solver::exact("cpu-gemm-small", |_, task: &Task<Gemm>| {
-    let [m, n, k] = task.sizes();
-    let is_small = |size: usize| (1..=64).contains(&size);
-    let takes_n = is_small(n) || (n > 0 && is_in_place(task));
-    ensure!(is_small(m) && is_small(k) && takes_n, Unsupported, "the matrices are not small");
-    Ok(with_real!(task.types.input, R => plan_small::<R>(task)))
+/// The skinny solvers take a product whose M, N or K is at most this.
+const MAX_SKINNY: usize = 64;
+
+const OUTER: &[Kernel] = &[Kernel::Tiny, Kernel::Outer];
+const INNER: &[Kernel] = &[Kernel::Inner];
+
+pub const SMALL: Solver<Cpu, Gemm> = Solver::exact("cpu-gemm-small", |_, task| plan_skinny(task, OUTER))
+    .with_cost(|_, task| Some(skinny(task, OUTER).ok()?.split_k.cycles));
+
+pub const DOTS: Solver<Cpu, Gemm> = Solver::exact("cpu-gemm-dots", |_, task: &Task<Gemm>| match task.types.input {
+    DataType::I8 => plan_integer_dots(task),
+    _ => plan_skinny(task, INNER),
 })
-.suited_to(|_, task| {
-    let [m, n, k] = task.sizes();
-    if n > 64 { m.max(k) <= 8 } else { m.saturating_mul(n).saturating_mul(k) <= 1 << 15 }
+.with_cost(|_, task| match task.types.input {
+    DataType::I8 => integer_dots_suit(task).then_some(0.0),
+    _ => Some(skinny(task, INNER).ok()?.split_k.cycles),
 });
 
-pub const DOTS: Solver<Cpu, Gemm> = Solver::exact("cpu-gemm-dots", |_, task: &Task<Gemm>| {
-    // The large operand becomes `a`.
-    let fits = |matmul: &Matmul| matmul.n <= dots::MAX_N && matmul.a.strides[1] == 1;
-    let (plain, swapped) = (matmul(task), matmul(task).transposed());
-    ensure!(
-        fits(&plain) || fits(&swapped),
-        Unsupported,
-        "m and n are large, or the other operand is not contiguous along k"
-    );
-    let swaps = !fits(&plain) || (fits(&swapped) && plain.m < plain.n);
-    let matmul = if swaps { swapped } else { plain };
-    let in_order = move |[a, b]: [_; 2]| if swaps { [b, a] } else { [a, b] };
-    if matmul.input == DataType::I8 {
-        ensure!(matmul.b.strides[1] == 1, Unsupported, "A or B is not contiguous along k");
-        return Ok(plan::<f32>(task, move |inputs, sink, prepare| {
-            prepare();
-            integer_dots::multiply(&matmul, in_order([0, 1]).map(|at: usize| inputs[at].bytes()), sink);
-            Ok(())
-        }));
-    }
-    Ok(with_float!(matmul.input, T => plan::<<T as Element>::Real>(task, move |inputs, sink, prepare| {
-        dots::multiply::<T>(&matmul, in_order([0, 1]).map(|at| inputs[at].typed()), sink, prepare)
-    })))
-})
-.suited_to(|_, task| {
-    // Reducing a register's lanes costs about as much as this many k of the blocked GEMM.
-    let [m, n, k] = task.sizes();
-    let has_amx = || Dot::of(task.types.input, false).is_some_and(|dot| dot.is_amx() && dot.parts() == 1);
-    (k >= 32 * m.min(n) || m.max(n) <= dots::MAX_N) && !(m.min(n) > 4 && m.max(n) > 64 && has_amx())
+pub const BLOCKED: Solver<Cpu, Gemm> = Solver::exact(
+    "cpu-gemm-blocked",
+    |_, task: &Task<Gemm>| with_real!(task.types.input, R => plan_blocked::<R>(task)),
+)
+.with_cost(|_, task| {
+    (task.sizes()[2] > 0).then(|| with_real!(task.types.input, R => Blocking::shortlist::<R>(matmul(task))[0].cycles))
 });
 
-pub const BLOCKED: Solver<Cpu, Gemm> =
-    Solver::exact("cpu-gemm-blocked", |_, task| with_real!(task.types.input, R => plan_blocked::<R>(task)));
-
-/// Whether the kernel for small matrices can use them as they are.
-fn is_in_place(gemm: &Gemm) -> bool {
-    !gemm.a.transposed && matches!(gemm.types.input, DataType::F32 | DataType::F64)
+fn skinny(gemm: &Gemm, kernels: &[Kernel]) -> Result<skinny::Blocking> {
+    let [m, n, k] = gemm.sizes();
+    let is_skinny = m.min(n).min(if kernels == INNER { usize::MAX } else { k }) <= MAX_SKINNY;
+    ensure!(is_skinny && m.min(n).min(k) > 0, Unsupported, "no size is small");
+    // Integers are summed in f32, which is exact only so far.
+    ensure!(gemm.types.input != DataType::I8 || k <= MAX_SKINNY, Unsupported, "K is too large for integers");
+    with_real!(gemm.types.input, R => skinny::Blocking::best::<R>(matmul(gemm), kernels))
+        .ok_or_else(|| error!(Unsupported, "no block that is whole along M or N fits the cache"))
 }
 
-fn plan_small<R: Real>(gemm: &Gemm) -> Plan<Gemm> {
-    let matmul = matmul(gemm);
-    if !is_in_place(gemm) {
-        return plan::<R>(gemm, move |inputs, sink, prepare| {
-            small::multiply_packed::<R>(&matmul, inputs, sink, prepare)
-        });
-    }
-    plan::<R>(gemm, move |inputs, sink, prepare| {
-        prepare();
-        small::multiply(&matmul, inputs.map(Source::typed), sink.typed(), [sink.alpha, sink.beta].map(R::from_f64));
-        Ok(())
+fn plan_skinny(gemm: &Gemm, kernels: &[Kernel]) -> Result<Plan<Gemm>> {
+    let blocking = skinny(gemm, kernels)?;
+    with_real!(gemm.types.input, R => {
+        let skinny = Skinny::<R>::new(blocking)?;
+        Ok(plan::<R>(gemm, move |inputs, sink, prepare| skinny.run(inputs, sink, prepare)))
     })
+}
+
+fn integer_dots_suit(gemm: &Gemm) -> bool {
+    // Reducing a register's lanes costs about as much as this many k of the blocked GEMM.
+    let ([m, n, k], has_amx) = (gemm.sizes(), Dot::of(DataType::I8, false).is_some_and(Dot::is_amx));
+    (k >= 32 * m.min(n) || m.max(n) <= integer_dots::MAX_N) && !(m.min(n) > 4 && m.max(n) > 64 && has_amx)
+}
+
+fn plan_integer_dots(gemm: &Gemm) -> Result<Plan<Gemm>> {
+    // The large operand becomes `a`.
+    let swaps = gemm.sizes()[0] < gemm.sizes()[1];
+    let matmul = if swaps { matmul(gemm).transposed() } else { matmul(gemm) };
+    ensure!(matmul.n <= integer_dots::MAX_N, Unsupported, "m and n are large");
+    ensure!([matmul.a, matmul.b].map(|one| one.strides[1]) == [1; 2], Unsupported, "A or B is not contiguous along k");
+    Ok(plan::<f32>(gemm, move |[a, b], sink, prepare| {
+        prepare();
+        integer_dots::multiply(&matmul, if swaps { [b, a] } else { [a, b] }.map(Source::bytes), sink);
+        Ok(())
+    }))
 }
 
 fn plan_blocked<R: Real>(gemm: &Gemm) -> Result<Plan<Gemm>> {
@@ -103,7 +102,9 @@ fn plan<R: Real>(
             }
         };
         if alpha != 0.0 && gemm.sizes()[2] > 0 {
-            return multiply([Source::new(&args.a, types.input), Source::new(&args.b, types.input)], sink, &prepare);
+            let (inputs, sink) =
+                with_prefetch_hints([&args.a, &args.b].map(|input| Source::new(input, types.input)), sink);
+            return multiply(inputs, sink, &prepare);
         }
         prepare();
         scale_output::<R>(&gemm.d, sink);

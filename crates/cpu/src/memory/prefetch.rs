@@ -20,6 +20,9 @@ struct Region {
 /// The most addresses that [`Prefetcher::take`] gives at once, by default.
 const BATCH: usize = 64;
 
+const URGENT_RATE: usize = 3;
+const MAX_BURST: usize = 48;
+
 /// A queue of regions. It is only a hint, so what does not fit is dropped.
 #[derive(Default)]
 pub struct Prefetcher {
@@ -27,9 +30,10 @@ pub struct Prefetcher {
     /// What is left of the current run.
     run: std::ops::Range<usize>,
     batch: Vec<usize>,
-    /// About how many lines have been queued.
+    /// About how many lines have been queued, or each call's part of them.
     lines: usize,
     is_urgent: bool,
+    burst: usize,
 }
 
 impl<T: bytemuck::Pod> View<'_, T> {
@@ -47,17 +51,37 @@ impl Prefetcher {
 
     pub fn clear(&mut self) {
         self.regions.clear();
-        (self.run, self.lines, self.is_urgent) = (0..0, 0, false);
+        (self.run, self.lines, self.is_urgent, self.burst) = (0..0, 0, false, 0);
+    }
+
+    /// Says that this many calls of a kernel are to take equal parts of what has been queued.
+    pub fn share_among(&mut self, calls: usize) {
+        self.lines = self.lines.div_ceil(calls);
+    }
+
+    /// The lines for one of those calls.
+    #[inline(always)]
+    pub fn share(&self) -> usize {
+        self.lines
     }
 
     /// Asks for a higher rate if more is queued than the usual one would reach before the data is needed.
-    pub fn pace(&mut self, capacity: usize) {
-        self.is_urgent = self.lines > capacity;
+    /// The usual rate is so many lines in each of so many tiles.
+    pub fn pace(&mut self, [tiles, each]: [usize; 2]) {
+        self.is_urgent = self.lines > tiles * each;
+        self.burst = self.lines.div_ceil(tiles.max(1)).saturating_sub(URGENT_RATE * each).min(MAX_BURST);
     }
 
+    /// The lines that even that rate leaves over, for each tile to issue at once.
     #[inline(always)]
-    pub fn is_urgent(&self) -> bool {
-        self.is_urgent
+    pub fn burst(&self) -> usize {
+        self.burst
+    }
+
+    /// As a multiple of the usual one.
+    #[inline(always)]
+    pub fn rate(&self) -> usize {
+        if self.is_urgent { URGENT_RATE } else { 1 }
     }
 
     /// Queues the elements of `size` bytes that `dims`, as lengths and strides, reach from `start`.
@@ -76,7 +100,7 @@ impl Prefetcher {
             }
         }
         self.batch.resize(self.batch.len().max(BATCH), 0);
-        self.lines += region.bytes.div_ceil(LINE) * region.loops[0].0 * region.loops[1].0;
+        self.lines += (start % LINE + region.bytes).div_ceil(LINE) * region.loops[0].0 * region.loops[1].0;
         self.regions.try_push(region);
     }
 

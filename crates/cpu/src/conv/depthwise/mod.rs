@@ -13,10 +13,9 @@ use anyroc_core::error::Result;
 use anyroc_core::ops::convolution::Direction;
 
 use super::geometry::Conv;
-use super::split_k::{SplitK, Update};
 use super::{Planned, Schedule};
 use crate::convert::{Sink, Source, axis};
-use crate::gemm::{Arch, Cascade};
+use crate::gemm::{Arch, Cascade, SplitK, Update};
 use crate::index::nth_block;
 use crate::memory::Scratch;
 use crate::pool;
@@ -39,7 +38,7 @@ impl Schedule for Depthwise {
             let tasks = blocking.blocks(conv).saturating_mul(blocking.patches.count());
             let uses = blocking.patches.count().min(tasks.div_ceil(pool::threads()));
             let pack = arch.copy_cost(blocking.packing.len, false) / uses as f64;
-            let (threads, cycles) = Arch::parallelize(tasks, blocking.cycles + pack);
+            let (threads, cycles) = Arch::parallelize(tasks, 0.85 * blocking.cycles + pack);
             (cycles, Self { blocking, threads, split_k: None })
         };
         let wgrad = |blocking: Blocking| {

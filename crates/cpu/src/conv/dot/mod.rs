@@ -16,7 +16,6 @@ use self::rows::Rows;
 use super::direct::{self, Direct};
 use super::geometry::Conv;
 use super::packing::{Order, PackedPatch, Packing};
-use super::padding::meets_padding;
 use super::patch::{Channels, Patch, Patches};
 use super::{Planned, Schedule};
 use crate::convert::{Loop, Sink, Source};
@@ -153,7 +152,7 @@ impl Schedule for DotConv {
             m_table: OffsetTable::new(rows, |row| [self.rows.offset(row), row * pitch])?,
             k_tables,
             cascade: dot.cascade(ic_block * conv.taps(), steps),
-            is_padded: meets_padding(conv, Patch { origin: [0; 4], extent: conv.steps() }),
+            is_padded: conv.is_padded(),
             fallback: (!dot.is_integer()).then(fallback).transpose()?,
         })
     }

@@ -1,4 +1,4 @@
-//! The planar algorithm's microkernels. Bound by the unaligned input loads, one per tap.
+//! The planar algorithm's microkernel. Bound by the unaligned input loads, one per tap.
 #![allow(unsafe_code)]
 
 use crate::gemm::{MAX_CHAIN, Offsets};
@@ -7,9 +7,6 @@ use crate::simd::*;
 
 /// The widest tile along a plane, in registers. The input is read in whole tiles, so it needs this much slack.
 pub const MAX_VECTORS: usize = 8;
-
-/// The taps that share each load of `dy`.
-pub const TAP_BLOCK: usize = 9;
 
 /// One group's output planes, each a weighted sum of shifted input planes.
 #[derive(Clone, Copy)]
@@ -38,8 +35,9 @@ impl<R: Real> ForwardKernel<'_, R> {
         let mut plane = 0;
         while plane < self.planes {
             plane += match self.planes - plane {
-                4.. => dispatch!(simd => self.run_planes::<_, 4>(simd, plane, adds, queue)),
-                3 => dispatch!(simd => self.run_planes::<_, 3>(simd, plane, adds, queue)),
+                4 | 7.. => dispatch!(simd => self.run_planes::<_, 4>(simd, plane, adds, queue)),
+                3 | 5 | 6 => dispatch!(simd => self.run_planes::<_, 3>(simd, plane, adds, queue)),
+                2 => dispatch!(simd => self.run_planes::<_, 2>(simd, plane, adds, queue)),
                 _ => dispatch!(simd => self.run_tiles::<_, 1, MAX_VECTORS>(simd, plane, adds, queue)),
             };
         }
@@ -47,7 +45,9 @@ impl<R: Real> ForwardKernel<'_, R> {
 
     #[inline(always)]
     fn run_planes<S: Simd, const N: usize>(self, simd: S, plane: usize, adds: bool, queue: &mut Prefetcher) -> usize {
-        if const { has_32_registers::<S>() } {
+        if const { has_32_registers::<S>() && N == 2 } {
+            self.run_tiles::<S, N, MAX_VECTORS>(simd, plane, adds, queue)
+        } else if const { has_32_registers::<S>() || N == 2 } {
             self.run_tiles::<S, N, 4>(simd, plane, adds, queue)
         } else if const { N == 3 } {
             self.run_tiles::<S, N, 3>(simd, plane, adds, queue)
@@ -82,9 +82,10 @@ impl<R: Real> ForwardKernel<'_, R> {
                     // SAFETY: both views were cut to hold the largest K offsets, in the last tile.
                     let (weights, input) =
                         unsafe { (filter.part_unchecked(weights, PLANES), input.part_unchecked(first + tap, width)) };
-                    for (index, sums) in sums.iter_mut().enumerate() {
-                        for (vector, sum) in sums.iter_mut().enumerate() {
-                            *sum = input.load(simd, vector * lanes).mul_add(weights.get(index), *sum);
+                    for vector in 0..VECTORS {
+                        let values = input.load(simd, vector * lanes);
+                        for (index, sums) in sums.iter_mut().enumerate() {
+                            sums[vector] = values.mul_add(weights.get(index), sums[vector]);
                         }
                     }
                 }
@@ -101,75 +102,6 @@ impl<R: Real> ForwardKernel<'_, R> {
                 });
             }),
         );
-        PLANES
-    }
-}
-
-/// Dot products of planes of `dy` with shifted planes of `x`, over `width` elements of each of the `rows`.
-#[derive(Clone, Copy)]
-pub struct WgradKernel<'a, R> {
-    pub x: View<'a, R>,
-    pub dy: View<'a, R>,
-    pub sums: ViewMut<'a, R>,
-    /// Each tap's offset in `x`, and in the sums, where the planes are adjacent.
-    pub taps: &'a [[usize; 2]],
-    pub planes: usize,
-    pub plane_pitch: usize,
-    pub rows: &'a [usize],
-    pub width: usize,
-}
-
-impl<R: Real> WgradKernel<'_, R> {
-    pub fn add(&self, queue: &mut Prefetcher) {
-        for first in (0..self.taps.len()).step_by(TAP_BLOCK) {
-            let mut plane = 0;
-            while plane < self.planes {
-                plane += dispatch!(simd => self.add_some(simd, first, plane, queue));
-            }
-        }
-    }
-
-    /// Returns the planes done.
-    #[inline(always)]
-    fn add_some<S: Simd>(self, simd: S, first: usize, plane: usize, queue: &mut Prefetcher) -> usize {
-        match plane + 2 <= self.planes {
-            true if const { has_32_registers::<S>() } => self.dots::<S, 2>(simd, first, plane, queue),
-            _ => self.dots::<S, 1>(simd, first, plane, queue),
-        }
-    }
-
-    #[inline(always)]
-    fn dots<S: Simd, const PLANES: usize>(self, simd: S, first: usize, plane: usize, queue: &mut Prefetcher) -> usize {
-        let (taps, len) = (&self.taps[first..], self.rows[self.rows.len() - 1] + self.width);
-        let x: [_; TAP_BLOCK] = std::array::from_fn(|tap| self.x.part(taps[tap.min(taps.len() - 1)][0], len));
-        let dy: [_; PLANES] = std::array::from_fn(|index| self.dy.part((plane + index) * self.plane_pitch, len));
-        let mut totals = [[R::ZERO.splat(simd); PLANES]; TAP_BLOCK];
-        let pairs = (self.width * size_of::<R>()).div_ceil(64);
-        queue.interleave(simd, self.rows.len(), 2 * pairs, inlined!(|row, mut lines| {
-            let row = self.rows[row];
-            assert!(row <= len - self.width);
-            for_each_vector!(at, count in self.width, lanes::<R, S>() => {
-                Prefetcher::issue_pair(&mut lines);
-                let mut gradients = [R::ZERO.splat(simd); PLANES];
-                for index in 0..PLANES {
-                    // SAFETY: every view is `len` long, and the row was found to end within that.
-                    gradients[index] = unsafe { dy[index].part_unchecked(row + at, count) }.load_first(simd, 0, count);
-                }
-                for tap in 0..TAP_BLOCK {
-                    // SAFETY: the views of `x` are `len` long too.
-                    let values = unsafe { x[tap].part_unchecked(row + at, count) }.load_first(simd, 0, count);
-                    for index in 0..PLANES {
-                        totals[tap][index] = values.mul_add(gradients[index], totals[tap][index]);
-                    }
-                }
-            });
-        }));
-        unroll!(16, tap => if tap < TAP_BLOCK && tap < taps.len() {
-            let sums = self.sums.part(taps[tap][1] + plane, PLANES);
-            for (index, total) in totals[tap].into_iter().enumerate() {
-                sums.set(index, sums.get(index) + total.reduce_sum());
-            }
-        });
         PLANES
     }
 }

@@ -4,6 +4,9 @@
 //! results in the padding are dropped. Bound by unaligned loads.
 
 mod kernels;
+mod wgrad;
+
+pub use wgrad::PlanarWgrad;
 
 use std::ops::Range;
 
@@ -12,17 +15,16 @@ use anyroc_core::error::Result;
 
 use super::geometry::Conv;
 use super::packing::{Order, PackedPatch, Packing};
-use super::padding::{Region, is_finite, meets_padding};
+use super::padding::{Region, is_finite};
 use super::patch::{Patch, Patches};
-use super::split_k::{KBlock, SplitK, Update};
 use super::{Planned, Schedule};
-use crate::convert::{Loop, Sink, Source, reversed};
-use crate::gemm::{Arch, Cascade, MAX_CHAIN, OffsetTable, block_size};
+use crate::convert::{Loop, Sink, Source};
+use crate::gemm::{Arch, OffsetTable, block_size};
 use crate::index::nth_block;
-use crate::memory::{Prefetcher, Scratch, collect, try_collect};
+use crate::memory::{Prefetcher, Scratch, try_collect};
 use crate::pool;
 use crate::simd::Real;
-use kernels::{ForwardKernel, MAX_VECTORS, TAP_BLOCK, WgradKernel};
+use kernels::{ForwardKernel, MAX_VECTORS};
 
 /// A patch of a few groups.
 #[derive(Clone)]
@@ -35,14 +37,12 @@ struct Planes {
 
 impl Planes {
     fn options(conv: &Conv, arch: Arch) -> Result<Vec<Self>> {
-        // A large K overflows the cache, which pays only where the direct solver would leave most lanes idle.
-        let max_depth = if conv.oc <= 4 { 1 << 16 } else { 2048 };
-        let narrow = conv.oc < 2 * arch.line && conv.ic * conv.taps() <= max_depth && conv.phases() <= 64;
-        ensure!(narrow, Unsupported, "each group has enough channels to fill registers");
+        let mut blocks =
+            [1, 4, 16, 64].map(|channels| block_size(conv.groups, channels / conv.ic.min(conv.oc), 1)).to_vec();
+        blocks.dedup();
         let mut options = Vec::new();
         for patches in Patches::options(conv.steps(), 4096) {
-            for channels in [1, 4, 16, 64] {
-                let groups = block_size(conv.groups, channels / conv.ic.min(conv.oc), 1);
+            for &groups in &blocks {
                 let input = Packing::input(conv, patches, Order::Planar(groups * conv.ic), true, arch)?;
                 let output = Packing::output(conv, patches, Order::Planar(groups * conv.oc), Some(&input), arch)?;
                 options.push(Self { patches, groups, input, output });
@@ -52,19 +52,9 @@ impl Planes {
     }
 
     /// The cycles for one task, if one group's arithmetic takes `products`.
-    fn cost(&self, conv: &Conv, products: f64, arch: Arch) -> f64 {
-        let copy = |packing: &Packing, channels: usize, transposes: bool| {
-            let filled = if transposes {
-                (channels.next_multiple_of(arch.line) + arch.line / 2) as f64 / channels as f64
-            } else {
-                1.0
-            };
-            200.0 + arch.copy_cost(packing.len, transposes) * filled
-        };
-        let copies = copy(&self.input, self.groups * conv.ic, conv.input.is_channels_last())
-            + copy(&self.output, self.groups * conv.oc, conv.output.is_channels_last());
-        let working_set = self.input.len + self.output.len;
-        (copies + self.groups as f64 * products)
+    fn cost(&self, products: f64, copies: f64, arch: Arch) -> f64 {
+        let working_set = self.input.footprint + self.output.footprint;
+        (500.0 + copies + self.groups as f64 * products)
             * arch.l2_penalty(2 * working_set)
             * if working_set > 512 * arch.line { 1.15 } else { 1.0 }
     }
@@ -96,12 +86,18 @@ impl Schedule for Planar {
     type Tables = Vec<(Vec<usize>, OffsetTable)>;
 
     fn options(conv: &Conv, arch: Arch) -> Result<Vec<(f64, Self)>> {
+        // A large K overflows the cache, which pays only where the direct solver would leave most lanes idle.
+        let max_depth = if conv.oc <= 4 { 1 << 16 } else { 2048 };
+        let narrow = conv.oc < 2 * arch.line && conv.ic * conv.taps() <= max_depth && conv.phases() <= 64;
+        ensure!(narrow, Unsupported, "each group has enough channels to fill registers");
         let option = |planes: Planes| {
             let columns = planes.input.step(planes.patches.steps() - 1) + 1;
             let depth = (conv.ic * conv.taps()).div_ceil(conv.phases());
             let products = conv.phases() as f64 * (arch.gemm_cost(conv.oc.max(2), columns, depth) + 60.0);
             let tasks = planes.blocks(conv).saturating_mul(planes.patches.count());
-            let (threads, cycles) = Arch::parallelize(tasks, planes.cost(conv, products, arch));
+            let copies = planes.input.read_cost(planes.groups * conv.ic, arch)
+                + planes.output.write_cost(planes.groups * conv.oc, arch);
+            let (threads, cycles) = Arch::parallelize(tasks, planes.cost(products, copies, arch));
             (cycles, Self { planes, threads })
         };
         Ok(Planes::options(conv, arch)?.into_iter().map(option).collect())
@@ -185,99 +181,5 @@ fn redo_borders<R: Real>(conv: &Conv, (input, patch): (&Packing, Patch), taps: &
             ForwardKernel { input: all.input.skip(at), out: all.out.skip(at), ks, len: region.width(), ..all }
                 .run(&mut queue);
         }
-    }
-}
-
-/// Each element of the filter's gradient is a dot product of two planes.
-pub struct PlanarWgrad {
-    planes: Planes,
-    split_k: SplitK,
-}
-
-pub struct WgradTables {
-    /// The offset of each row of steps.
-    rows: Vec<usize>,
-    /// The offsets of each channel's taps, in `x` and in the sums.
-    taps: OffsetTable,
-}
-
-impl Schedule for PlanarWgrad {
-    type Tables = WgradTables;
-
-    fn options(conv: &Conv, arch: Arch) -> Result<Vec<(f64, Self)>> {
-        let vectors = |patches: Patches| patches.steps() / patches.extent[3] * patches.extent[3].div_ceil(arch.lanes);
-        let option = |planes: Planes| {
-            let (patches, depth, vectors) = (planes.patches, conv.ic * conv.taps(), vectors(planes.patches));
-            let products = (conv.oc * depth.next_multiple_of(TAP_BLOCK) * (vectors + 10)) as f64;
-            let costs = [planes.cost(conv, products, arch), 200.0];
-            let len = planes.groups * conv.oc * depth;
-            let (blocks, cascade) = (planes.blocks(conv), Cascade::new(vectors, 1));
-            let split_k = SplitK::new(blocks, patches.count(), len, cascade, costs, arch);
-            (split_k.cycles, Self { split_k, planes })
-        };
-        let options = Planes::options(conv, arch)?.into_iter();
-        Ok(options.filter(|planes| vectors(planes.patches) <= MAX_CHAIN).map(option).collect())
-    }
-
-    fn tables(&self, conv: &Conv, _: Arch) -> Result<WgradTables> {
-        let (Planes { patches, input, .. }, taps) = (&self.planes, conv.taps());
-        Ok(WgradTables {
-            rows: collect(patches.steps() / patches.extent[3], |row| input.step(row * patches.extent[3]))?,
-            taps: OffsetTable::new(conv.ic * taps, |index| {
-                [index / taps * input.channel_pitch + input.tap(index % taps), index * conv.oc]
-            })?,
-        })
-    }
-
-    fn run<R: Real>(planned: &Planned<Self>, [dy_source, x_source]: [Source; 2], sink: Sink) -> Result<()> {
-        let Planned { conv, schedule, tables, .. } = planned;
-        let Self { planes: ref planes @ Planes { patches, input: ref x, output: ref dy, .. }, split_k } = *schedule;
-        let mut scratch = Scratch::<R>::new(split_k.threads, x.len + dy.len)?;
-        let (scratch, depth) = (scratch.parts(), conv.ic * conv.taps());
-        let updater = |thread| {
-            let [mut x_packed, mut dy_packed] = scratch(thread).split([x.len, dy.len]).map(PackedPatch::new);
-            let mut queue = Prefetcher::default();
-            move |Update { k_block, sums, is_first, next }: Update<R>| {
-                let ([groups, inputs, outputs], patch) =
-                    (planes.channels(conv, k_block.block), patches.get(k_block.patch));
-                if is_first {
-                    sums.fill(R::ZERO);
-                }
-                x.pack(x_source, patch, inputs, &mut x_packed);
-                dy.pack(dy_source, patch, outputs, &mut dy_packed);
-                queue.clear();
-                if let Some(KBlock { block, patch }) = next {
-                    let [_, inputs, outputs] = planes.channels(conv, block);
-                    x.prefetch(x_source, patches.get(patch), inputs, &mut queue);
-                    dy.prefetch(dy_source, patches.get(patch), outputs, &mut queue);
-                }
-                let kernel = |group: usize| WgradKernel {
-                    x: *x_packed.view.skip(group * conv.ic * x.channel_pitch),
-                    dy: *dy_packed.view.skip(group * conv.oc * dy.channel_pitch),
-                    sums: sums.skip(group * conv.oc * depth),
-                    taps: tables.taps.all().offsets(),
-                    planes: conv.oc,
-                    plane_pitch: dy.channel_pitch,
-                    rows: &tables.rows[..patch.steps() / patch.extent[3]],
-                    width: patch.extent[3],
-                };
-                let (channels, len) = (groups.len() * conv.oc, dy.step(patch.steps() - 1) + 1);
-                if !meets_padding(conv, patch) || is_finite(*dy_packed.view, channels, dy.channel_pitch, len) {
-                    return (0..groups.len()).for_each(|group| kernel(group).add(&mut queue));
-                }
-                let mut taps = Vec::new();
-                for region in Region::all(conv, patch) {
-                    let taps = tables.taps.all().select(region.k_indices(conv.ic, 0..conv.taps()), &mut taps).offsets();
-                    let rows = &Vec::from_iter(region.rows().map(|row| x.step(row)));
-                    (0..groups.len()).for_each(|group| {
-                        WgradKernel { taps, rows, width: region.width(), ..kernel(group) }.add(&mut queue)
-                    });
-                }
-            }
-        };
-        split_k.run(updater, 1, |[block, _], sums| {
-            let [groups, ..] = planes.channels(conv, block);
-            sink.write(*sums, conv.filter_at(groups.start, 0, 0), &reversed(filter_loops(conv, groups.len())));
-        })
     }
 }

@@ -239,7 +239,8 @@ impl Planned<Winograd> {
                     None => next.prefetch_filter(conv, filter, queue),
                 }
             }
-            queue.pace(points * prefetch_capacity([tiles, n, inputs.len()], self.arch));
+            queue.share_among(points);
+            queue.pace(prefetch_capacity([tiles, n, inputs.len()], self.arch));
             (0..points).for_each(|point| multiply(point, queue));
             measured.update_peak(is_first);
             if is_last {

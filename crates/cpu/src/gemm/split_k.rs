@@ -1,8 +1,8 @@
-//! Deterministic split-K, for col2im and every backward-weights algorithm.
+//! Deterministic split-K, for skinny GEMM, col2im and every backward-weights algorithm.
 
 use anyroc_core::error::Result;
 
-use crate::gemm::{Arch, Cascade, add_parts};
+use super::{Arch, Cascade, add_parts};
 use crate::memory::{Scratch, ViewMut};
 use crate::pool;
 use crate::simd::Real;
@@ -62,10 +62,22 @@ impl SplitK {
         pieces: usize,
         finish: impl Fn([usize; 2], ViewMut<R>) + Sync,
     ) -> Result<()> {
+        self.run_after(&|| (), updater, pieces, finish)
+    }
+
+    /// `prepare` runs once the sums are allocated.
+    pub fn run_after<R: Real, Add: FnMut(Update<R>)>(
+        &self,
+        prepare: &dyn Fn(),
+        updater: impl Fn(usize) -> Add + Sync,
+        pieces: usize,
+        finish: impl Fn([usize; 2], ViewMut<R>) + Sync,
+    ) -> Result<()> {
         let Self { blocks, patches, parts, len, cascade, threads, .. } = *self;
         let mut sums = Scratch::<R>::new(if parts > 1 { blocks * parts } else { threads }, len)?;
         let mut totals = Scratch::<R>::new(threads, cascade.totals_len::<R>(patches.div_ceil(parts), len))?;
         let (sums, totals) = (sums.parts(), totals.parts());
+        prepare();
         // Consecutive tasks are the blocks of one part, so that a thread reads one range of the batch.
         let k_blocks = |task: usize| {
             pool::share(patches, parts, task / blocks).map(move |patch| KBlock { block: task % blocks, patch })

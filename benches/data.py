@@ -18,6 +18,7 @@ def scattered(value: float, share: float) -> Filler:
 
 # `data=` fills every input, for the checks and the timing.
 DATA: dict[str, Filler] = {
+    "bytes": lambda tensor: tensor.random_(-128, 128),
     "normal": lambda tensor: tensor.normal_(),
     "positive": lambda tensor: tensor.uniform_(),
     "wide": spread(-30, 30),

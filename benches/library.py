@@ -8,7 +8,7 @@ import torch
 from anyroc import library
 from anyroc.library import ints
 
-MIOPEN_TYPE = {torch.float16: 0, torch.float32: 1, torch.bfloat16: 5, torch.float64: 6}
+MIOPEN_TYPE = {torch.float16: 0, torch.float32: 1, torch.int8: 3, torch.bfloat16: 5, torch.float64: 6}
 ONE, ZERO = C.byref(C.c_float(1)), C.byref(C.c_float(0))
 
 Call = Callable[[], object]

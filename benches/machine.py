@@ -45,8 +45,10 @@ class Machine:
             side = 8192 if self.is_gpu else 1536
             if not self.is_gpu and dtype.itemsize == 2 and self._lacks_gemm(dtype):
                 return self._flop_rates.setdefault(dtype, self._flop_rate(torch.float32))
-            a, b, c = (torch.randn(side, side, dtype=dtype, device=self.device) for _ in range(3))
-            best = min(self.seconds(lambda: torch.mm(a, b, out=c)) for _ in range(2))
+            drawn = torch.float32 if dtype == torch.int8 else dtype
+            a, b, c = (torch.randn(side, side, dtype=drawn, device=self.device).to(dtype) for _ in range(3))
+            product, c = (torch._int_mm, c.int()) if dtype == torch.int8 else (torch.mm, c)
+            best = min(self.seconds(lambda: product(a, b, out=c)) for _ in range(2))
             self._flop_rates[dtype] = 2 * side**3 / best
         return self._flop_rates[dtype]
 

@@ -11,6 +11,7 @@ from benches.data import DATA, TIMED
 from benches.library import Call, Library
 from benches.machine import Machine
 from benches.operations import OPERATIONS
+from benches.operations.callers import from_threads
 from benches.workload import Row
 
 
@@ -30,7 +31,8 @@ class Measurement:
 def measure(row: Row, machine: Machine, lib: Library | None) -> Measurement:
     result = Measurement(row)
     try:
-        case = OPERATIONS[row.op](row)
+        cases = [OPERATIONS[row.op](row) for _ in range(row.number("callers"))]
+        case = cases[0] if len(cases) == 1 else from_threads(cases)
         result.limit = machine.limit(case.flops, row.dtype.to_real(), case.bytes_moved)
         draw(row, case)
         result.peer_error = error_of(case.peer(), case)
@@ -60,7 +62,7 @@ def awaited(call: Call, lib: Library) -> Call:
 
 def draw(row: Row, case: Case) -> None:
     for tensor in case.inputs:
-        DATA[row.settings.get("data", "normal")](tensor)
+        DATA[row.settings.get("data", "bytes" if tensor.dtype == torch.int8 else "normal")](tensor)
     for step in case.after_draw:
         step()
     for output, start in case.starts:

@@ -12,7 +12,7 @@ from benches import draw
 
 LISTS = ("random", "core", "networks", "blas", "norms", "matmul", "rnn", "attention")
 DTYPES = {"f64": torch.float64, "f32": torch.float32, "f16": torch.float16, "bf16": torch.bfloat16}
-DTYPES |= {"c64": torch.complex128, "c32": torch.complex64}
+DTYPES |= {"c64": torch.complex128, "c32": torch.complex64, "i8": torch.int8}
 
 
 @dataclass
@@ -43,8 +43,10 @@ class Row:
         return [int(n) for n in re.split("[x,]", self.settings[key])]
 
     def random(self, *shape: int, dtype: torch.dtype | None = None) -> torch.Tensor:
-        """Normal values in this row's type and, for an image or a filter, in its layout."""
-        values = torch.randn(*shape, dtype=dtype or self.dtype, device=self.device)
+        """Normal values, or any bytes, in this row's type and, for an image or a filter, in its layout."""
+        dtype = dtype or self.dtype
+        values = torch.empty(shape, dtype=dtype, device=self.device)
+        values = values.random_(-128, 128) if dtype == torch.int8 else values.normal_()
         if not self.channels_last or len(shape) < 4:
             return values
         layout = torch.channels_last if len(shape) == 4 else torch.channels_last_3d

@@ -9,6 +9,7 @@ from benches.operations.blas import gemm, gemv
 from benches.operations.convolution import conv, conv_bias_relu
 from benches.operations.ctc import ctc
 from benches.operations.elementwise import activation, contiguous, op_tensor
+from benches.operations.int8 import int8_conv, int8_gemm
 from benches.operations.lapack import lu
 from benches.operations.matmul import matmul
 from benches.operations.norm import group_norm, layer_norm, rms_norm
@@ -35,6 +36,8 @@ OPERATIONS: dict[str, Callable[[Row], Case]] = {
     "getrs": lu,
     "group_norm": group_norm,
     "gru": rnn,
+    "int8_conv": int8_conv,
+    "int8_gemm": int8_gemm,
     "layer_norm": layer_norm,
     "lstm": rnn,
     "matmul": matmul,

@@ -14,7 +14,6 @@ static void a_size_query_out_of_order_says_so(void) {
     OK(rocblas_stop_device_memory_size_query(blas, &bytes));
 }
 
-// Only the CPU can tell a destroyed event.
 static void a_destroyed_stop_event_is_found_before_the_work(void) {
     Array x = ARRAY(miopenFloat, 1, 2);
     hipEvent_t start, stop;
@@ -129,8 +128,8 @@ int main(void) {
     OK(miopenCreate(&handle));
     OK(rocblas_create_handle(&blas));
     a_size_query_out_of_order_says_so();
+    if (strcmp(anyroc_backend(), "rocm")) a_destroyed_stop_event_is_found_before_the_work();
     if (!strcmp(anyroc_backend(), "cpu")) {
-        a_destroyed_stop_event_is_found_before_the_work();
         a_huge_convolution_is_planned_at_once();
         a_filter_or_stride_too_large_for_tables_gives_right_sums();
     }

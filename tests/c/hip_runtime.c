@@ -130,8 +130,13 @@ static void streams_and_events(void) {
 
     OK(hipEventDestroy(start) || hipEventDestroy(stop) || hipEventDestroy(untimed));
     OK(hipStreamDestroy(first) || hipStreamDestroy(second));
-    // A GPU's streams and events are the vendor's, and cannot be checked.
-    if (!strcmp(anyroc_backend(), "cpu")) {
+    // AMD's runtime does its own checks.
+    if (strcmp(anyroc_backend(), "rocm")) {
+        REFUSED(hipMemsetAsync(copy.data, 0, 1, first), hipErrorContextIsDestroyed, "destroyed");
+        REFUSED(hipMemcpyDtoDAsync(copy.data, large, 1, second), hipErrorContextIsDestroyed, "destroyed");
+        REFUSED(hipStreamDestroy(first), hipErrorContextIsDestroyed, "destroyed");
+        REFUSED(hipEventRecord(stop, NULL), hipErrorInvalidHandle, "destroyed");
+        REFUSED(hipEventDestroy(stop), hipErrorInvalidHandle, "destroyed");
         REFUSED(hipStreamSynchronize(first), hipErrorContextIsDestroyed, "destroyed");
         REFUSED(hipEventQuery(start), hipErrorInvalidHandle, "destroyed");
     }

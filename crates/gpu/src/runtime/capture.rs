@@ -16,6 +16,7 @@ use anyroc_core::{error, log};
 use super::Gpu;
 use super::graph::{GpuGraph, Owner};
 use super::node::list_start;
+use super::quarantine::live_stream;
 use crate::sys::Dialect;
 use crate::sys::graphs::SET_CAPTURE_DEPENDENCIES;
 use crate::sys::runtime::CAPTURE_INVALIDATED;
@@ -161,6 +162,7 @@ impl Capturing for Gpu {
     }
 
     fn capture_on(&self, stream: Stream) -> Result<Option<Capture>> {
+        live_stream(stream)?;
         if stream == Stream::NULL {
             return Ok(None);
         }
@@ -179,6 +181,7 @@ impl Capturing for Gpu {
 
     /// A problem's first call loads kernels and starts vendor libraries, which would otherwise invalidate the capture.
     fn submit(&self, stream: Stream, work: Work) -> Result<()> {
+        live_stream(stream)?;
         with_relaxed_capture(self, || work(stream))
     }
 }

@@ -16,6 +16,7 @@ use once_cell::sync::OnceCell;
 
 use super::Gpu;
 use super::module::LoadedModule;
+use super::quarantine::live_stream;
 use crate::sys::cuda::FUNCTION_MAX_DYNAMIC_SHARED_BYTES;
 use crate::sys::runtime::{FUNCTION_MAX_THREADS, FUNCTION_STATIC_SHARED_BYTES, LAUNCH_BUFFER, LAUNCH_BUFFER_SIZE};
 use crate::sys::{Dialect, Handle, hip};
@@ -198,7 +199,8 @@ impl Function for LoadedFunction {
         launch.check(device, max_threads, max_shared_bytes, self.argument_bytes().unwrap_or(0))
     }
 
-    unsafe fn launch(&self, launch: ModuleLaunch, Stream(stream): Stream) -> Result<()> {
+    unsafe fn launch(&self, launch: ModuleLaunch, stream: Stream) -> Result<()> {
+        let stream = live_stream(stream)?;
         self.with_native(
             &launch,
             |NativeLaunch { function, grid: [gx, gy, gz], block: [bx, by, bz], shared_bytes, list, extra }| {

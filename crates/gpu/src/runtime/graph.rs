@@ -12,6 +12,7 @@ use anyroc_core::{ensure, error};
 
 use super::Gpu;
 use super::node::Place;
+use super::quarantine::live_stream;
 use crate::sys::graphs::{GraphApi, UPDATE_FAILURE};
 use crate::sys::runtime::GRAPH_FREES_ON_LAUNCH;
 use crate::sys::{Dialect, Handle};
@@ -225,6 +226,7 @@ impl Instance {
 
 impl Executable for Instance {
     fn launch(&self, stream: Stream) -> Result<()> {
+        live_stream(stream)?;
         let gpu = self.root.gpu;
         // SAFETY: the instance is ours, and the stream is the vendor's.
         gpu.call(|api| unsafe { (api.graph_launch)(self.handle, stream.0) })?;
@@ -232,6 +234,7 @@ impl Executable for Instance {
     }
 
     fn upload(&self, stream: Stream) -> Result<()> {
+        live_stream(stream)?;
         let (gpu, api) = self.parts()?;
         // SAFETY: the instance is ours, and the stream is the vendor's.
         gpu.call(|_| unsafe { (api.upload)(self.handle, stream.0) })

@@ -11,6 +11,7 @@ use anyroc_core::solver::Stream;
 use anyroc_core::tensor::Output;
 use anyroc_core::{ensure, error, log};
 
+use super::quarantine::live_stream;
 use super::{Gpu, virtual_memory};
 use crate::sys::runtime;
 
@@ -80,6 +81,7 @@ impl Memory for Gpu {
     }
 
     fn allocate_on(&self, stream: Stream, bytes: usize) -> Result<usize> {
+        live_stream(stream)?;
         ensure!(bytes <= self.properties.memory_bytes, OutOfMemory, "{bytes} bytes are more than the device has");
         self.retry_without_scratch(stream, || {
             // SAFETY: the call writes one address.
@@ -133,6 +135,7 @@ impl Memory for Gpu {
     }
 
     unsafe fn copy(&self, transfer: Transfer, stream: Stream) -> Result<()> {
+        live_stream(stream)?;
         let _context = self.enter()?;
         let to = self.check_region("dst", transfer.to, transfer.width, transfer.height)?;
         let from = self.check_region("src", transfer.from, transfer.width, transfer.height)?;
@@ -145,14 +148,8 @@ impl Memory for Gpu {
         Ok(())
     }
 
-    unsafe fn set(
-        &self,
-        to: Region,
-        element: &[u8],
-        count: usize,
-        height: usize,
-        Stream(stream): Stream,
-    ) -> Result<()> {
+    unsafe fn set(&self, to: Region, element: &[u8], count: usize, height: usize, stream: Stream) -> Result<()> {
+        let stream = live_stream(stream)?;
         let kind = self.check_region("dst", to, count.saturating_mul(element.len()), height)?;
         let is_known = kind.is_some() || self.stream_is_capturing(Stream(stream))?;
         ensure!(is_known, InvalidPointer, "dst is ordinary host memory, which the GPU cannot set");

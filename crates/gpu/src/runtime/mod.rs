@@ -14,6 +14,7 @@ mod module;
 pub mod node;
 mod platform;
 mod pools;
+mod quarantine;
 mod scratch;
 mod streams;
 pub mod tensor_map;

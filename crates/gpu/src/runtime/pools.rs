@@ -10,6 +10,7 @@ use anyroc_core::error::Result;
 use anyroc_core::solver::Stream;
 
 use super::Gpu;
+use super::quarantine::live_stream;
 use crate::sys::Handle;
 use crate::sys::extensions::{AccessRule, PoolApi};
 use crate::sys::runtime::PoolProperties;
@@ -70,6 +71,7 @@ impl Usage for GpuPool {
 
 impl Pool for GpuPool {
     fn allocate(self: Arc<Self>, stream: Stream, bytes: usize) -> Result<usize> {
+        live_stream(stream)?;
         let gpu = self.gpu;
         ensure!(bytes <= gpu.properties.memory_bytes, OutOfMemory, "{bytes} bytes are more than the device has");
         // SAFETY: the pool is alive, and the call writes one address.

@@ -3,14 +3,16 @@
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::mem::MaybeUninit;
+use std::ops::Range;
+use std::ptr::null_mut;
 
 use anyroc_fatbin::cpu::{self, BLOCK_INDEX, FIBERS, INDEPENDENT_WAVES, Kernel, REDZONE_BYTES, SANITIZED, Span};
 
 use crate::context::{Context, Fault};
 use crate::fibers::Fibers;
 use crate::regions::{Regions, Shape};
-use crate::sanitizer;
 use crate::waves::{Stop, Waves};
+use crate::{sanitizer, signals};
 
 /// Uninitialised memory of an exact size, so that AddressSanitizer sees an overrun.
 pub struct Memory {
@@ -42,6 +44,8 @@ impl Drop for Memory {
 /// What all blocks of a launch have in common.
 pub struct Launch<'a> {
     pub kernel: &'a Kernel,
+    /// The addresses of its object's machine code.
+    pub code: Range<usize>,
     pub shape: &'a Shape,
     pub grid: [u32; 3],
     pub is_cooperative: bool,
@@ -82,6 +86,12 @@ pub struct Block<'a> {
     _memory: (Memory, Memory, Box<std::cell::UnsafeCell<Context>>),
 }
 
+impl Drop for Block<'_> {
+    fn drop(&mut self) {
+        Context::make_current(null_mut());
+    }
+}
+
 impl<'a> Block<'a> {
     /// # Safety
     /// The launch's arguments must be those that its kernel takes.
@@ -94,8 +104,11 @@ impl<'a> Block<'a> {
         let [size, grid] = [shape.size, grid];
         let geometry = [0, 0, 0, size[0], size[1], size[2], grid[0], grid[1], grid[2], launch.is_cooperative.into()];
         let block = cpu::Block { geometry, thread: [0; 4], dynamic_shared: shared.start, frame: frame.start.cast() };
-        let owned = Box::new(std::cell::UnsafeCell::new(Context::new(block, launch.arguments.start)));
+        let owned =
+            Box::new(std::cell::UnsafeCell::new(Context::new(block, launch.arguments.start, launch.code.clone())));
         let context = owned.get();
+        Context::make_current(null_mut());
+        signals::watch_thread();
         // SAFETY: the kernel's table has that many regions, and the redzones are its own. The context lives as long as
         // the scheduler, and `run` makes it current.
         let scheduler = unsafe {

@@ -14,6 +14,7 @@ use crate::switch::{StackPointer, call, switch};
 pub enum Fault {
     Assertion,
     Trap,
+    BadAddress(usize),
     GridBarrierWithoutCooperation,
     OutOfMemory,
 }
@@ -29,23 +30,43 @@ pub struct Suspension {
 pub struct Context {
     pub block: Block,
     pub arguments: *const u8,
+    /// The addresses of the machine code.
+    code: Range<usize>,
     launcher: StackPointer,
     fault: Option<Fault>,
     /// The running fiber's position in each function on its stack, outermost first.
     pub positions: Vec<u32>,
     pub suspension: Option<Suspension>,
+    /// A fiber that calls back from below this address has overflowed its stack.
+    pub stack_limit: usize,
 }
 
 thread_local!(static CURRENT: Cell<*mut Context> = const { Cell::new(null_mut()) });
 
 impl Context {
-    pub fn new(block: Block, arguments: *const u8) -> Self {
-        Self { block, arguments, launcher: null_mut(), fault: None, positions: Vec::new(), suspension: None }
+    pub fn new(block: Block, arguments: *const u8, code: Range<usize>) -> Self {
+        Self {
+            block,
+            arguments,
+            code,
+            launcher: null_mut(),
+            fault: None,
+            positions: Vec::new(),
+            suspension: None,
+            stack_limit: 0,
+        }
     }
 
     /// Makes it the one that this thread's kernel code reaches.
     pub fn make_current(this: *mut Self) {
         CURRENT.set(this);
+    }
+
+    /// The code that this thread is running a block of, and where the launcher has called or resumed it.
+    pub fn running() -> Option<(Range<usize>, StackPointer)> {
+        let this = CURRENT.get();
+        // SAFETY: a context stops being current before it is dropped.
+        (!this.is_null()).then(|| unsafe { ((*this).code.clone(), (*this).launcher) })
     }
 
     /// Calls a region on the stack that ends at `top`, or on this one for null.
@@ -84,10 +105,22 @@ unsafe extern "C" fn block() -> *mut Block {
 }
 
 unsafe extern "C" fn trap(is_assertion: u32) -> ! {
+    // SAFETY: see `HOST`.
+    unsafe { fail(if is_assertion == 0 { Fault::Trap } else { Fault::Assertion }) }
+}
+
+/// # Safety
+/// It must take the place of the current context's kernel code.
+pub unsafe extern "C" fn abandon(address: usize) -> ! {
+    // SAFETY: the caller vouches for the context.
+    unsafe { fail(Fault::BadAddress(address)) }
+}
+
+unsafe fn fail(fault: Fault) -> ! {
     let context = CURRENT.get();
     // SAFETY: see `HOST`. The frames that this abandons are the kernel's, which own nothing.
     unsafe {
-        (*context).fault = Some(if is_assertion == 0 { Fault::Trap } else { Fault::Assertion });
+        (*context).fault = Some(fault);
         switch(&mut null_mut(), (*context).launcher);
         std::hint::unreachable_unchecked()
     }
@@ -109,7 +142,14 @@ unsafe extern "C" fn wait(wait: Wait, position: u32, operand: u32, lane: u32) ->
 
 unsafe extern "C" fn enter_call(position: u32) {
     // SAFETY: see `HOST`.
-    unsafe { (*CURRENT.get()).positions.push(position) }
+    unsafe {
+        // The guard page might be met within the allocator, which cannot be abandoned.
+        let (context, here) = (CURRENT.get(), &raw const position as usize);
+        if here < (*context).stack_limit {
+            fail(Fault::BadAddress(here));
+        }
+        (*context).positions.push(position);
+    }
 }
 
 unsafe extern "C" fn leave_call() {

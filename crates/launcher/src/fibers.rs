@@ -18,6 +18,8 @@ use crate::sanitizer;
 use crate::waves::Threads;
 
 const STACK_BYTES: usize = 8 << 20;
+/// What is kept for the calls back into the launcher.
+const RESERVE_BYTES: usize = 64 << 10;
 const GUARD_BYTES: usize = 1 << 20;
 
 struct Stack(*mut libc::c_void);
@@ -80,6 +82,8 @@ impl<'a> Fibers<'a> {
         is_sanitized: bool,
     ) -> Result<Self, Fault> {
         let (top, fibers) = (Stack::top().ok_or(Fault::OutOfMemory)?, (0..shape.threads).map(|_| Fiber::default()));
+        // SAFETY: the caller vouches for the context.
+        unsafe { (*context).stack_limit = top.addr() - (STACK_BYTES - RESERVE_BYTES) };
         Ok(Self { entry, shape, context, is_sanitized, top, fibers: fibers.collect() })
     }
 

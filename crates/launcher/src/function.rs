@@ -17,6 +17,7 @@ use crate::grid;
 use crate::module::{Code, Module};
 use crate::regions::Shape;
 
+const ILLEGAL_ADDRESS: u32 = 700;
 const ASSERT: u32 = 710;
 const LAUNCH_FAILURE: u32 = 719;
 const COOPERATIVE_LAUNCH_TOO_LARGE: u32 = 720;
@@ -81,6 +82,13 @@ fn failure(fault: Fault, kernel: &str) -> Error {
     match fault {
         Fault::Assertion => error!(Hip(ASSERT), "an assertion failed in the kernel {kernel}"),
         Fault::Trap => error!(Hip(LAUNCH_FAILURE), "the kernel {kernel} trapped"),
+        Fault::BadAddress(address) => {
+            let error = error!(Hip(ILLEGAL_ADDRESS), "the kernel {kernel} used the bad address {address:#x}");
+            // Few programs check their calls, and this one may have overwritten the host's memory first.
+            static SAID: Once = Once::new();
+            SAID.call_once(|| log::warn(format_args!("{error}; hipcc -g -fsanitize=address finds the line")));
+            error
+        }
         Fault::GridBarrierWithoutCooperation => {
             error!(Hip(LAUNCH_FAILURE), "the kernel {kernel} reached a grid barrier, but its launch is not cooperative")
         }
@@ -145,8 +153,17 @@ impl device::Function for Function {
         let work = move |_| {
             // SAFETY: the code stays loaded while `loaded` lives, and the caller vouches for the arguments.
             let outcome = unsafe {
-                let (kernel, arguments) = (loaded.code.wait().kernel.as_ref(), &arguments);
-                grid::run(&Launch { kernel, shape: &shape, grid, is_cooperative, dynamic_shared_bytes, arguments })
+                let Code { kernel, segment, .. } = loaded.code.wait();
+                let (kernel, code, arguments) = (kernel.as_ref(), segment.clone(), &arguments);
+                grid::run(&Launch {
+                    kernel,
+                    code,
+                    shape: &shape,
+                    grid,
+                    is_cooperative,
+                    dynamic_shared_bytes,
+                    arguments,
+                })
             };
             outcome.map_err(|fault| failure(fault, &loaded.kernel.name))
         };

@@ -13,6 +13,7 @@ mod module;
 mod object;
 mod regions;
 mod sanitizer;
+mod signals;
 mod switch;
 mod waves;
 

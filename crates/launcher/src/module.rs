@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 use std::ffi::CStr;
+use std::ops::Range;
 use std::ptr::NonNull;
 use std::sync::{Arc, LazyLock};
 
@@ -14,6 +15,7 @@ use anyroc_fatbin::{FatBinary, MAGIC, Manifest, Target, bundle_length};
 use crate::compiler::{self, Bitcode};
 use crate::function::Function;
 use crate::object::Object;
+use crate::signals;
 
 const INVALID_IMAGE: u32 = 200;
 const NOT_FOUND: u32 = 500;
@@ -71,8 +73,18 @@ pub struct Module {
 /// A kernel's machine code.
 pub struct Code {
     pub kernel: NonNull<Kernel>,
+    /// The addresses of the machine code of its object.
+    pub segment: Range<usize>,
     /// Where it is, unless that is the module's own object.
     _object: Option<Object>,
+}
+
+impl Code {
+    fn new(kernel: NonNull<Kernel>, object: Option<Object>) -> Self {
+        // SAFETY: a kernel's symbol is its table.
+        let function = unsafe { kernel.as_ref() }.locate_shared as usize;
+        Self { kernel, segment: signals::segment_of(function), _object: object }
+    }
 }
 
 // SAFETY: the kernel's table is constant.
@@ -85,7 +97,7 @@ impl Module {
     /// module's code for a narrower one.
     pub fn code(&self, name: &str) -> Result<Code> {
         let built =
-            |level: Level| self.object.symbol(&kernel_symbol(name, level)).map(|kernel| Code { kernel, _object: None });
+            |level: Level| self.object.symbol(&kernel_symbol(name, level)).map(|kernel| Code::new(kernel, None));
         if let Some(code) = built(level()) {
             return Ok(code);
         }
@@ -104,7 +116,7 @@ impl Module {
         let code = self.bitcode.as_ref().ok_or_else(missing)?.finish(name, level())?;
         // SAFETY: `hipcc` has just made it, or it is from a cache that only this user can write.
         let object = unsafe { Object::load(&code, Some(&self.object))? };
-        Ok(Code { kernel: object.symbol(&kernel_symbol(name, level())).ok_or_else(missing)?, _object: Some(object) })
+        Ok(Code::new(object.symbol(&kernel_symbol(name, level())).ok_or_else(missing)?, Some(object)))
     }
 }
 

@@ -11,6 +11,10 @@ fn find(name: &CStr) -> Mark {
     unsafe { std::mem::transmute::<*mut c_void, Mark>(libc::dlsym(libc::RTLD_DEFAULT, name.as_ptr())) }
 }
 
+pub fn is_present() -> bool {
+    find(c"__asan_poison_memory_region").is_some()
+}
+
 /// # Safety
 /// The range must be the caller's own memory.
 pub unsafe fn poison(address: usize, bytes: usize) {

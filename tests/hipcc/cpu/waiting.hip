@@ -170,6 +170,17 @@ void kernels_share_variables(int one) {
     CHECK(on_host[0] == 5 && on_host[1] == 18);
 }
 
+// Operands of every length, on a multiple of the divisor and next to one.
+__host__ __device__ unsigned long divided(unsigned long t) {
+    unsigned long mixed = (t + 1) * 0x9e3779b97f4a7c15, divisor = (mixed >> t % 64) | 1, sum = 0;
+    unsigned long dividend = t % 3 ? (~0ul >> t / 64) / divisor * divisor - t % 2 : mixed * mixed;
+    for (unsigned long part : {dividend / divisor, dividend % divisor, dividend / 7, dividend % (~0ul - 5)})
+        sum = 31 * sum + part;
+    long a = dividend, b = t % 5 < 2 && divisor > 1 ? -divisor : divisor;
+    for (long part : {a / b, a % b, a / -1000, a % 3}) sum = 31 * sum + part;
+    return sum;
+}
+
 int main(int count, char**) {
     int one = count, zero = count - 1;
     EACH_THREAD(64, sum_by_volatile(t), 63 * 32);
@@ -202,5 +213,6 @@ int main(int count, char**) {
                 (INT_MIN + t) / (t - 300) + (INT_MAX - t) % (t + 1));
     EACH_THREAD(256, (~0u - t) / (1u * t * t * t * t + one) + ~0u % (t * 65537u + one),
                 (~0u - t) / (1u * t * t * t * t + 1) + ~0u % (t * 65537u + 1));
+    EACH_THREAD(1024, divided(t * one), divided(t));
     return failures != 0;
 }

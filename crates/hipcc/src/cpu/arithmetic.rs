@@ -49,6 +49,44 @@ pub fn use_library(builder: Builder, module: Module) {
     }
 }
 
+/// Keeps LLVM from merging stores into a call of `memset` or `memcpy`, which no loop can be vectorised with.
+pub fn keep_stores_apart(function: Value) {
+    ["no-builtin-memset", "no-builtin-memcpy"].into_iter().for_each(|key| function.set_setting(key, ""));
+}
+
+/// Copies and fills a small struct a word at a time, for the same reason.
+pub fn expand_small_copies(builder: Builder, module: Module) {
+    const MAX_BYTES: u64 = 16;
+    let word = module.context().int(32);
+    for call in module.instructions().into_iter().filter(|call| call.opcode() == Opcode::CALL) {
+        let (from, to) = match accesses(call)[..] {
+            [from, to] => (Some(from.pointer), to),
+            [to] => (None, to),
+            _ => continue,
+        };
+        let is_small = |bytes: &u64| *bytes <= MAX_BYTES && bytes.is_multiple_of(4) && !to.is_volatile;
+        let Some(bytes) = call.operand(2).as_integer().filter(is_small) else { continue };
+        builder.before(call);
+        let unaligned = |access: Value| {
+            access.set_alignment(1);
+            access
+        };
+        let read = |offset| match from {
+            Some(from) => unaligned(builder.load(word, builder.offset(from, offset))),
+            None => builder.binary(
+                Opcode::MULTIPLY,
+                builder.resize(call.operand(1), word, false),
+                word.constant(0x0101_0101),
+            ),
+        };
+        let words = Vec::from_iter((0..bytes as usize).step_by(4).map(|offset| (offset, read(offset))));
+        words
+            .into_iter()
+            .for_each(|(offset, value)| _ = unaligned(builder.store(value, builder.offset(to.pointer, offset))));
+        call.erase();
+    }
+}
+
 /// After the analyses, which are to see the plain forms.
 pub fn adapt(builder: Builder, function: Value) {
     use Opcode as O;
@@ -102,6 +140,50 @@ fn divide_without_traps(builder: Builder, division: Value) {
         O::UNSIGNED_DIVIDE | O::SIGNED_DIVIDE => quotient,
         _ => builder.binary(O::SUBTRACT, dividend, builder.binary(O::MULTIPLY, quotient, divisor)),
     });
+}
+
+/// For a loop with AVX-512, which converts between doubles and 64-bit integers but cannot divide those. Two estimates
+/// from below leave the quotient at most one short.
+pub fn vectorise_long_divisions(builder: Builder, function: Value) {
+    use Opcode as O;
+    let (long, double) = (function.context().int(64), function.context().double());
+    for division in function.instructions().into_iter().filter(|value| value.type_of() == long) {
+        let (is_signed, is_remainder) = match division.opcode() {
+            O::UNSIGNED_DIVIDE => (false, false),
+            O::SIGNED_DIVIDE => (true, false),
+            O::UNSIGNED_REMAINDER => (false, true),
+            O::SIGNED_REMAINDER => (true, true),
+            _ => continue,
+        };
+        if division.operand(1).as_integer().is_some_and(u64::is_power_of_two) {
+            continue;
+        }
+        builder.before(division);
+        let sign =
+            |x| if is_signed { builder.binary(O::SHIFT_RIGHT_SIGNED, x, long.constant(63)) } else { long.zero() };
+        let with_sign = |x, sign| builder.binary(O::SUBTRACT, builder.binary(O::XOR, x, sign), sign);
+        let real = |x| builder.cast(O::UNSIGNED_TO_FLOAT, x, double);
+        let [(mut rest, dividend_sign), (divisor, divisor_sign)] = [0, 1].map(|index| {
+            let (operand, sign) = (division.operand(index), sign(division.operand(index)));
+            (with_sign(operand, sign), sign)
+        });
+        let (reciprocal, mut quotient) =
+            (builder.binary(O::FLOAT_DIVIDE, double.real(1.0 - 4.0 * f64::EPSILON), real(divisor)), long.zero());
+        for is_last in [false, false, true] {
+            let part = match is_last {
+                true => builder.resize(builder.compare(Predicate::AT_MOST, divisor, rest), long, false),
+                false => {
+                    builder.cast(O::FLOAT_TO_UNSIGNED, builder.binary(O::FLOAT_MULTIPLY, real(rest), reciprocal), long)
+                }
+            };
+            quotient = builder.binary(O::ADD, quotient, part);
+            rest = builder.binary(O::SUBTRACT, rest, builder.binary(O::MULTIPLY, part, divisor));
+        }
+        division.replace(match is_remainder {
+            true => with_sign(rest, dividend_sign),
+            false => with_sign(quotient, builder.binary(O::XOR, dividend_sign, divisor_sign)),
+        });
+    }
 }
 
 /// One thread of the pool runs a whole block, so once the waits are in place its shared memory needs no locked or

@@ -10,6 +10,9 @@ const MAX_DEPTH: u32 = 12;
 const MAX_COALESCED: u64 = 32;
 /// Beside each gather or scatter there must be this many other instructions for vectors to pay.
 const GATHER_COST: usize = 8;
+/// The same with AVX-512, for a field of consecutive structs that have at most `MAX_FIELDS`.
+const INTERLEAVED_COST: usize = 2;
+const MAX_FIELDS: u64 = 4;
 
 pub fn is_vectorisable(instruction: Value) -> bool {
     let is_plain = |access: &Access| !access.is_atomic && !access.is_volatile;
@@ -43,11 +46,13 @@ fn stride_within(value: Value, uniformity: &Uniformity, depth: u32) -> Option<u6
 }
 
 /// How a loop over threads is to be vectorised.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Vectors {
     None,
     /// As LLVM's cost model for AVX2 likes. That for AVX-512 takes gathers and scatters for cheaper than they are.
     IfCheaper,
+    /// AVX2 lacks the shuffles that make fields of structs cheap.
+    WidestWithAvx512,
     Widest,
 }
 
@@ -58,7 +63,9 @@ pub struct Mix {
     /// The accesses in which neighbouring threads share cache lines, and the others.
     pub coalesced: usize,
     pub scattered: usize,
-    /// The accesses that are not one load or store of a vector.
+    /// The accesses to a field of consecutive small structs, which take a few vectors and a shuffle.
+    interleaved: usize,
+    /// The other accesses that are not one load or store of a vector.
     gathers: usize,
 }
 
@@ -73,7 +80,12 @@ impl Mix {
                 let moved = if instruction.opcode() == Opcode::LOAD { instruction } else { instruction.operand(0) };
                 let is_coalesced = stride.is_some_and(|bytes| bytes <= MAX_COALESCED);
                 *(if is_coalesced { &mut mix.coalesced } else { &mut mix.scattered }) += 1;
-                mix.gathers += usize::from(stride != Some(layout.size(moved.type_of())));
+                let bytes = layout.size(moved.type_of());
+                match stride {
+                    Some(stride) if stride == bytes => {}
+                    Some(stride) if stride % bytes.max(1) == 0 && stride <= MAX_FIELDS * bytes => mix.interleaved += 1,
+                    _ => mix.gathers += 1,
+                }
             }
         }
         mix
@@ -85,6 +97,11 @@ impl Mix {
     }
 
     pub fn vectors(&self) -> Vectors {
-        if self.gathers * GATHER_COST <= self.instructions { Vectors::Widest } else { Vectors::IfCheaper }
+        let pays = |cost: usize| self.gathers * GATHER_COST + self.interleaved * cost <= self.instructions;
+        match (pays(GATHER_COST), pays(INTERLEAVED_COST)) {
+            (true, _) => Vectors::Widest,
+            (_, true) => Vectors::WidestWithAvx512,
+            _ => Vectors::IfCheaper,
+        }
     }
 }

@@ -5,6 +5,7 @@ use std::mem::offset_of;
 
 use anyroc_fatbin::cpu::{Block, Frame, Level, REDZONE_BYTES, Run, SANITIZED, Span, VARIES, WAVE, kernel_symbol};
 
+use super::arithmetic::keep_stores_apart;
 use super::body::Body;
 use super::cost::Vectors;
 use super::lower::{add_constant, export, thread_local_address};
@@ -29,6 +30,10 @@ pub fn set_level(function: Value, level: Level) {
     }
 }
 
+pub fn has_avx512(function: Value) -> bool {
+    function.setting("prefer-vector-width").is_some()
+}
+
 impl Lowered {
     /// Exports the kernel for each of the `levels`.
     pub fn export(&self, builder: Builder, levels: &[Level]) {
@@ -36,7 +41,8 @@ impl Lowered {
         for &level in levels {
             self.export_level(builder, level, &mut |number, first_skipped| {
                 // The other code gains little from AVX-512.
-                let is_widest = first_skipped.is_none() && self.split.regions[number].vectors == Vectors::Widest;
+                let is_widest =
+                    first_skipped.is_none() && self.split.regions[number].vectors >= Vectors::WidestWithAvx512;
                 let level = if is_widest { level } else { level.min(Level::Avx2) };
                 *made
                     .entry((level as usize, number, first_skipped))
@@ -71,6 +77,9 @@ impl Lowered {
             .module()
             .add_function(&format!("{}.{purpose}", self.body.kernel_name()), context.void().function(parameters));
         function.set_linkage(Linkage::INTERNAL);
+        keep_stores_apart(function);
+        // The launcher knows a kernel's fault in `memcpy` by the return address.
+        function.set_setting("disable-tail-calls", "true");
         let inherited =
             ["nounwind", "uwtable", "sanitize_address"].into_iter().filter_map(|name| body.attribute(FUNCTION, name));
         inherited.for_each(|attribute| function.add_attribute(FUNCTION, attribute));
@@ -199,7 +208,7 @@ impl Lowered {
             let kind = context.metadata_kind("llvm.access.group");
             accesses.into_iter().flatten().for_each(|access| access.set_metadata(kind, group));
             properties.push(("llvm.loop.parallel_accesses", group));
-            if region.vectors == Vectors::Widest {
+            if region.vectors == Vectors::Widest || level == Level::Avx512 {
                 // Left to itself, LLVM would pick the width by the widest type, and want more threads than a row has.
                 let lanes = Some(context.int(32).constant(4 << level as u64));
                 properties.extend([("llvm.loop.vectorize.enable", yes), ("llvm.loop.vectorize.width", lanes)]);

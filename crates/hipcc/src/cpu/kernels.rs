@@ -2,7 +2,7 @@
 
 use anyroc_fatbin::cpu::{FIBERS, INDEPENDENT_WAVES, SANITIZED, WAITS_FOR_BLOCKS, Wait};
 
-use super::arithmetic::{adapt, relax_shared_memory};
+use super::arithmetic::{adapt, expand_small_copies, relax_shared_memory};
 use super::body::Body;
 use super::calls::{Callers, globals_in, variables_reached};
 use super::cost::{Mix, Vectors};
@@ -80,6 +80,7 @@ pub fn lower_all(module: Module, machine: TargetMachine, effort: Effort) -> Resu
     let builder = module.context().builder();
     lower::indices(builder, module, true);
     if effort == Effort::Full {
+        expand_small_copies(builder, module);
         prepare_loops(builder, module, machine)?;
     }
     let (functions, polling) = (definitions(module), Polling::of(module));

@@ -208,7 +208,14 @@ fn emit(toolchain: &Toolchain, module: Module, effort: Effort, levels: &[Level])
         Effort::Plain | Effort::Full => ",default<O2>",
     };
     let sanitize = if is_sanitized { ",asan" } else { "" };
-    module.run_passes(&format!("always-inline,globaldce{optimize}{sanitize}"), Some(machine))?;
+    module.run_passes("always-inline", Some(machine))?;
+    for function in module.functions().into_iter().filter(|&function| entry::has_avx512(function)) {
+        arithmetic::vectorise_long_divisions(builder, function);
+    }
+    module.run_passes(&format!("globaldce{optimize}{sanitize}"), Some(machine))?;
+    if let Ok(file) = std::env::var("X_DUMP") {
+        fs::write(file, module.text())?;
+    }
 
     let folder = tempfile::tempdir()?;
     fs::write(folder.path().join("kernels.o"), machine.object(module)?)?;

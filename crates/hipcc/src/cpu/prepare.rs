@@ -5,7 +5,7 @@ use std::fs;
 use anyroc_fatbin::Manifest;
 use anyroc_fatbin::cpu::{EXPRESSION_PREFIX, REDZONE_BYTES, variable_symbol};
 
-use super::arithmetic::use_library;
+use super::arithmetic::{keep_stores_apart, use_library};
 use super::body::Body;
 use super::calls::globals_in;
 use super::lower::{add_constant, export};
@@ -54,6 +54,7 @@ pub fn prepare(
     for function in module.functions().into_iter().filter(|function| !function.is_declaration()) {
         // Functions that differ in these are not inlined into each other.
         function.set_setting("no-builtin-printf", "");
+        keep_stores_apart(function);
         ["no-builtins", "denormal-fp-math", "denormal-fp-math-f32"]
             .into_iter()
             .for_each(|key| function.remove_setting(key));

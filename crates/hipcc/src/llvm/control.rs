@@ -17,6 +17,7 @@ impl Opcode {
     pub const FLOAT_ADD: Self = Self(9);
     pub const SUBTRACT: Self = Self(10);
     pub const MULTIPLY: Self = Self(12);
+    pub const FLOAT_MULTIPLY: Self = Self(13);
     pub const UNSIGNED_DIVIDE: Self = Self(14);
     pub const SIGNED_DIVIDE: Self = Self(15);
     pub const FLOAT_DIVIDE: Self = Self(16);

@@ -56,11 +56,13 @@ pub fn load(path: &Path) -> Result<()> {
     }
     // 32-bit pointers to shared, constant and local memory, which is also what AMD's data layout has for two of them.
     // An index of names would list only our own units, and gdb would then look in no others.
+    // A loop over threads is masked, and would otherwise gather each field of a `float4`.
     let options = [
         c"hipcc".as_ptr(),
         c"-nvptx-short-ptr".as_ptr(),
         c"-nvvm-reflect-add=__CUDA_PREC_SQRT=1".as_ptr(),
         c"-accel-tables=Disable".as_ptr(),
+        c"-enable-masked-interleaved-mem-accesses".as_ptr(),
     ];
     Llvm::parse_options(options.len() as c_int, options.as_ptr(), c"".as_ptr());
     Ok(())

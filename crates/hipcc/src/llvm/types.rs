@@ -42,6 +42,7 @@ bind! { impl Type {
     pub fn bits = LLVMGetIntTypeWidth(self) -> u32;
     pub fn address_space = LLVMGetPointerAddressSpace(self) -> u32;
     pub fn element = LLVMGetElementType(self) -> Type;
+    pub fn field = LLVMStructGetTypeAtIndex(self, index: u32) -> Type;
     pub fn lanes = LLVMGetVectorSize(self) -> u32;
     pub fn array = LLVMArrayType2(self, length: u64) -> Type;
     pub fn vector = LLVMVectorType(self, lanes: u32) -> Type;
@@ -50,6 +51,7 @@ bind! { impl Type {
     pub fn zero = LLVMConstNull(self) -> Value;
     pub fn undef = LLVMGetUndef(self) -> Value;
     pub fn poison = LLVMGetPoison(self) -> Value;
+    pub fn real = LLVMConstReal(self, value: f64) -> Value;
     fn constant_raw = LLVMConstInt(self, value: u64, is_signed: bool) -> Value;
     fn function_raw = LLVMFunctionType(self, parameters: *const Type, count: u32, is_variadic: bool) -> Type;
     fn parameter_count = LLVMCountParamTypes(self) -> u32;

@@ -172,6 +172,24 @@ __host__ __device__ unsigned churn(unsigned seed, int rounds) {
     return total;
 }
 
+__host__ __device__ double sum_of_pairs(int pairs, ...) {
+    __builtin_va_list list, copy;
+    __builtin_va_start(list, pairs);
+    __builtin_va_copy(copy, list);
+    double sum = 0;
+    while (pairs--) sum += __builtin_va_arg(copy, int), sum += __builtin_va_arg(copy, double);
+    __builtin_va_end(copy);
+    __builtin_va_end(list);
+    return sum;
+}
+
+__device__ int through_dynamic_stack(int t, int count) {
+    volatile int* values = static_cast<int*>(__builtin_alloca(count * sizeof(int)));
+    for (int i = 0; i < count; i++) values[i] = i * t;
+    __syncthreads();
+    return values[count - 1];
+}
+
 __device__ bool clocks_advance() {
     long long cycles = clock64(), time = wall_clock64();
     for (int tries = 0; tries < 1000000; tries++) {
@@ -190,6 +208,8 @@ int main(int count, char**) {
     test_shared<300>(7500);
     EACH_THREAD(1024, churn(t, count + 2), churn(t, count + 2));
     EACH_THREAD(1024, churn(t, counter - 3), churn(t, 3));
+    EACH_THREAD(64, sum_of_pairs(2, t, 0.5, 'a', 1.5 + t), 2 * t + 99);
+    EACH_THREAD(64, through_dynamic_stack(t, count + 4), (count + 3) * t);
     EACH_THREAD(1, clocks_advance(), true);
     return failures != 0;
 }

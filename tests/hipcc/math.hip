@@ -116,7 +116,24 @@ __device__ float dot_in_assembly(__half2 a, __half2 b, float sum) {
 #endif
 }
 
+// Several statements and results, with a tied operand and constants.
+__device__ float steps_in_assembly(float x, unsigned bits) {
+#ifdef __gfx1030__
+    asm("v_mul_f32_e32 %0, 0.5, %0\n v_fmac_f32 %0, %2, %2\n v_bfe_u32 %1, %1, 1, 0x3"
+        : "+&v"(x), "+&v"(bits)
+        : "v"(3.f));
+    return x + bits;
+#else
+    return x / 2 + 9 + (bits >> 1 & 7);
+#endif
+}
+
 void test_integers() {
+    EACH_THREAD(64, steps_in_assembly(4 * t, t), 2 * t + 9 + (t >> 1 & 7));
+    // The last bit breaks a tie.
+    EACH_THREAD(64, (__int128(float((__int128(0x1000001) << 70 | t % 2) * (t < 32 ? -1 : 1))) >> 70),
+                (0x1000000 + 2 * (t % 2)) * (t < 32 ? -1 : 1));
+    EACH_THREAD(64, __uint128_t(double(__uint128_t(12345) << 2 * t / 3 << 50) * 3) / 3 >> 2 * t / 3 >> 50, 12345);
     EACH_THREAD(64, amd_mixed_dot(make_char4(-t, 2, -128, 4), make_char4(3, -1, -128, t), 5, false), t + 16387);
     EACH_THREAD(64, amd_mixed_dot(make_uchar4(255, 0, 0, t), make_uchar4(255, 9, 9, 2), 0u, false), 65025 + 2 * t);
     EACH_THREAD(64, amd_mixed_dot(make_char4(t, 0, 0, 0), make_char4(1, 0, 0, 0), INT_MAX - 9, true),

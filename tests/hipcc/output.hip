@@ -30,6 +30,11 @@ __global__ void print_formats(int number) {
            1e100, sizeof(int));
 }
 
+// NVIDIA's driver has neither the stars nor the count.
+#define COUNTED(n) \
+    "%*.*f|%-*hhd|%#.*g|%a|%zx|%*s\n", n, n - 9, 1e22 / 3, -n, 300, n, 0.1, 2.5 * n, sizeof(int), 100 * n, "end"
+__global__ void print_counted(int n, int* count) { *count = printf(COUNTED(n)); }
+
 __global__ void print_lines() { printf("thread %03d\n", int(blockIdx.x * blockDim.x + threadIdx.x)); }
 
 __global__ void require_positive(int value) { assert(value > 0); }
@@ -41,6 +46,15 @@ int main() {
     });
     if (!CHECK(text == "plain 100%\n-7  2.50 x literal stack 1099511627776 -3 0xff 1.000000e+100 4\n"))
         fputs(text.c_str(), stderr);
+
+    Array<int> count(1);
+    text = captured(STDOUT_FILENO, [&] {
+        print_counted<<<1, 1>>>(12, count.data);
+        OK(hipDeviceSynchronize());
+    });
+    char expected[2000];
+    CHECK(count.read()[0] == snprintf(expected, sizeof expected, COUNTED(12)));
+    if (!CHECK(text == expected)) fputs(text.c_str(), stderr);
 
     text = captured(STDOUT_FILENO, [] {
         print_lines<<<3, 50>>>();

@@ -129,6 +129,10 @@ impl Driver {
                     self.compile(source, language.as_deref(), object.as_deref())?;
                     items.extend(object.map(OsString::from));
                 }
+                Input::Linker(item) if looks_like_source(Path::new(item)) => {
+                    let name = item.display();
+                    return Err(format!("the suffix of {name} names no language; put -x hip before it").into());
+                }
                 Input::Linker(item) => items.push(item.clone()),
             }
         }
@@ -165,6 +169,13 @@ impl Driver {
         let mut clang = self.clang_with_headers(true);
         clang.arg(if side == Side::Host { "--cuda-host-only" } else { "--cuda-device-only" });
         clang.args([&format!("--offload-arch={architecture}"), &format!("-cuid={}", unit.id)]);
+        // Clang has dropped these macros, which programs of ROCm 6's time use. They are right if all passes agree.
+        if self.targets.rocm.iter().all(|name| name.starts_with("gfx1"))
+            && !self.options.amd.contains(&"-mwavefrontsize64".into())
+        {
+            let is_given = self.options.has("-D__AMDGCN_WAVEFRONT_SIZE");
+            clang.args(["-D__AMDGCN_WAVEFRONT_SIZE=32", "-D__AMDGCN_WAVEFRONT_SIZE__=32"].iter().filter(|_| !is_given));
+        }
         clang.args(["-x", "hip"]).arg(&unit.source);
         clang
     }
@@ -227,6 +238,15 @@ impl Driver {
         }
         list
     }
+}
+
+/// Of a file that would go to the linker, which takes any text for a script.
+fn looks_like_source(file: &Path) -> bool {
+    let mut start = Vec::new();
+    let is_read =
+        file.is_file() && fs::File::open(file).and_then(|file| file.take(1 << 14).read_to_end(&mut start)).is_ok();
+    let has = |word: &[u8]| memchr::memmem::find(&start, word).is_some();
+    is_read && !has(b"\0") && (has(b"#include") || has(b"__global__"))
 }
 
 /// A file in the current folder.

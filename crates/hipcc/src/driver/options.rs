@@ -144,6 +144,7 @@ const FOR_HOST: [&str; 14] = [
     "-gz",
     "-pg",
 ];
+const CXX_SUFFIXES: [&str; 10] = ["C", "C++", "CC", "CPP", "CXX", "c++", "cc", "cp", "cpp", "cxx"];
 const ARCHITECTURE: [&str; 4] = ["--offload-arch=", "--amdgpu-target=", "-amdgpu-target=", "--cuda-gpu-arch="];
 
 impl Options {
@@ -265,10 +266,10 @@ fn input(file: OsString, language: Option<&str>, is_hipcc: bool) -> Input {
         (_, "o" | "a" | "so") => return Input::Linker(file),
         _ if is_versioned_library => return Input::Linker(file),
         (Some(language), _) => Some(language),
-        (None, "hip" | "cu") => Some("hip"),
-        (None, "cpp" | "cxx" | "cc" | "c++" | "C") if is_hipcc => Some("hip"),
+        (None, "hip" | "HIP" | "cu" | "CU") => Some("hip"),
+        (None, _) if CXX_SUFFIXES.contains(&suffix) => is_hipcc.then_some("hip"),
         (None, "c") if is_hipcc => Some("c"),
-        (None, "cpp" | "cxx" | "cc" | "c++" | "C" | "c" | "i" | "ii" | "s" | "S" | "ll" | "bc" | "h" | "hpp") => None,
+        (None, "c" | "i" | "ii" | "s" | "S" | "ll" | "bc" | "h" | "hpp") => None,
         (None, _) if file == "-" => None,
         (None, _) => return Input::Linker(file),
     };

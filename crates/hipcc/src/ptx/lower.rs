@@ -1,4 +1,4 @@
-//! The instructions and intrinsics that PTX lacks: ordered atomics, `printf`, and most of math.
+//! The instructions and intrinsics that PTX lacks: ordered atomics, casts of 128-bit integers, and most of math.
 
 use crate::llvm::{Builder, Module, Opcode, Ordering, Scope, Type, TypeKind, Value};
 
@@ -25,6 +25,34 @@ pub fn declare_fences(module: Module) {
     }
 }
 
+/// Before the library is linked: calls it for the casts between 128-bit integers and floats.
+pub fn wide_casts(module: Module) {
+    let (context, builder) = (module.context(), module.context().builder());
+    for cast in module.instructions() {
+        let (sign, is_to_float) = match cast.opcode() {
+            Opcode::UNSIGNED_TO_FLOAT => ('u', true),
+            Opcode::SIGNED_TO_FLOAT => ('i', true),
+            Opcode::FLOAT_TO_UNSIGNED => ('u', false),
+            Opcode::FLOAT_TO_SIGNED => ('i', false),
+            _ => continue,
+        };
+        let (from, to) = (cast.operand(0), cast.type_of());
+        let (integer, real) = if is_to_float { (from.type_of(), to) } else { (to, from.type_of()) };
+        if integer != context.int(128) {
+            continue;
+        }
+        let (real, name) = if real == context.double() { (real, "f64") } else { (context.float(), "f32") };
+        builder.before(cast);
+        cast.replace(if is_to_float {
+            let function = module.declare(&format!("__anyroc_{sign}128_to_{name}"), real.function(&[integer]));
+            builder.float_cast(builder.call(function, &[from]), to)
+        } else {
+            let function = module.declare(&format!("__anyroc_{name}_to_{sign}128"), integer.function(&[real]));
+            builder.call(function, &[builder.float_cast(from, real)])
+        });
+    }
+}
+
 pub fn instructions(module: Module) {
     let builder = module.context().builder();
     for instruction in module.instructions() {
@@ -38,16 +66,13 @@ pub fn instructions(module: Module) {
                 relax(builder, instruction);
             }
             Opcode::FREM => call_libdevice(builder, instruction, "fmod", &instruction.operands()),
-            Opcode::CALL => match instruction.callee().map(|callee| (callee.name(), callee.is_declaration())) {
-                Some((name, true)) if name == "printf" => super::printf::lower(builder, instruction),
-                Some((name, _)) => {
-                    let intrinsic = name.strip_prefix("llvm.").and_then(|name| name.split('.').next());
-                    if let Some(name) = intrinsic.filter(|name| MATH.contains(name)) {
-                        call_libdevice(builder, instruction, name, &instruction.arguments());
-                    }
+            Opcode::CALL => {
+                let name = instruction.callee().map(Value::name).unwrap_or_default();
+                let intrinsic = name.strip_prefix("llvm.").and_then(|name| name.split('.').next());
+                if let Some(name) = intrinsic.filter(|name| MATH.contains(name)) {
+                    call_libdevice(builder, instruction, name, &instruction.arguments());
                 }
-                None => {}
-            },
+            }
             _ => {}
         }
     }

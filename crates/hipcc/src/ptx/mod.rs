@@ -14,13 +14,13 @@ use std::fs;
 use anyroc_fatbin::{Manifest, Target};
 
 use crate::error::{Error, Result};
-use crate::llvm::{Module, TargetMachine};
+use crate::llvm::{Module, Opcode, TargetMachine, Value};
 use crate::retarget::library::{self, Library, device_files};
 use crate::retarget::{self, unsupported};
 use crate::toolchain::Toolchain;
 
 const LIBRARY: Library = Library {
-    files: device_files!("intrinsics.cpp", "math.cpp"),
+    files: device_files!("formatter.h", "intrinsics.cpp", "math.cpp"),
     flags: &["--target=nvptx64-nvidia-cuda", "-march=sm_61", "-Xclang", "-target-feature", "-Xclang", "+ptx63"],
 };
 
@@ -29,7 +29,7 @@ const SYSTEM_CALLS: [&str; 4] = ["vprintf", "__assertfail", "malloc", "free"];
 
 /// The bundle's entries for `module`, which is as clang made it. Fills in the manifest's fields about PTX.
 pub fn compile(toolchain: &Toolchain, module: Module, manifest: &mut Manifest) -> Result<Vec<(Target, Vec<u8>)>> {
-    let machine = TargetMachine::new("nvptx64-nvidia-cuda", "sm_61", "+ptx63", 3)?;
+    let machine = machine_for("+ptx63")?;
     retarget::prepare(module, machine, manifest)?;
     kernel::convert_all(module, manifest);
     variables::place(module);
@@ -38,6 +38,8 @@ pub fn compile(toolchain: &Toolchain, module: Module, manifest: &mut Manifest) -
     let context = module.context();
     let (own, libdevice) = (LIBRARY.module(toolchain, context)?, toolchain.libdevice()?);
     lower::declare_fences(module);
+    lower::wide_casts(module);
+    printf::lower_all(module);
     library::link_with_portable(toolchain, module, own, machine)?;
     lower::instructions(module);
     library::link_needed(module, context.parse_lazily(&fs::read(libdevice).map_err(Error::at(libdevice))?)?, machine)?;
@@ -48,7 +50,18 @@ pub fn compile(toolchain: &Toolchain, module: Module, manifest: &mut Manifest) -
     module.strip_debug_info();
     variables::move_large_shared(module, manifest);
     module.verify()?;
-    parts::emit(module, machine, manifest)
+    // Older drivers take the older version.
+    let is_dynamic = |value: Value| value.opcode() == Opcode::ALLOCA && !is_static(value);
+    let has_dynamic_stack = module.instructions().into_iter().any(is_dynamic);
+    parts::emit(module, if has_dynamic_stack { machine_for("+ptx73")? } else { machine }, manifest)
+}
+
+fn machine_for(version: &str) -> Result<TargetMachine> {
+    TargetMachine::new("nvptx64-nvidia-cuda", "sm_61", version, 3)
+}
+
+fn is_static(local: Value) -> bool {
+    local.operand(0).is_constant() && local.function().blocks()[0] == local.block()
 }
 
 /// PTX takes only letters, digits, `_` and `$` in a name. LLVM mends the internal ones.
@@ -65,6 +78,6 @@ fn rename_symbols(module: Module, manifest: &mut Manifest) {
     }
 }
 
-fn kernel_of(module: Module, kernel: &anyroc_fatbin::Kernel) -> crate::llvm::Value {
+fn kernel_of(module: Module, kernel: &anyroc_fatbin::Kernel) -> Value {
     module.function(kernel.ptx_name.as_ref().unwrap_or(&kernel.name)).expect("the manifest was read off this module")
 }

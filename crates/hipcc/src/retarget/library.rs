@@ -26,7 +26,15 @@ pub const TYPES: (&str, &str) = ("types.h", include_str!("device/types.h"));
 /// Most of AMD's intrinsics and library functions, in terms of the few that `device/primitives.h` lists. It is compiled
 /// for AMD's GPUs, so that its functions have the signatures that their callers assume.
 const PORTABLE: Library = Library {
-    files: device_files!("primitives.h", "conversion.cpp", "half.cpp", "integer.cpp", "scalar.cpp", "wave.cpp"),
+    files: device_files!(
+        "primitives.h",
+        "conversion.cpp",
+        "half.cpp",
+        "integer.cpp",
+        "scalar.cpp",
+        "wave.cpp",
+        "assembly.cpp"
+    ),
     flags: &["--target=amdgcn-amd-amdhsa", "-mcpu=gfx1030"],
 };
 

@@ -7,6 +7,7 @@ pub mod manifest;
 pub mod printf;
 pub mod reach;
 pub mod unsupported;
+mod variadic;
 
 use anyroc_fatbin::Manifest;
 
@@ -38,6 +39,7 @@ pub fn prepare(module: Module, machine: TargetMachine, manifest: &Manifest) -> R
     module.run_passes("globaldce", None)?;
     printf::print_null_as_empty(module);
     translate(module, machine);
+    variadic::expand(module);
     module.functions().into_iter().filter(|&function| is_kernel(function)).for_each(cast_pointer_arguments);
     Ok(())
 }

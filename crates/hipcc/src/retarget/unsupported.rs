@@ -34,16 +34,12 @@ pub fn check(module: Module, is_provided: impl Fn(&str) -> bool) -> Result<()> {
     if found.is_empty() { Ok(()) } else { Err(Error::Unsupported(found)) }
 }
 
-/// What stands for a `printf` that NVIDIA's driver would get wrong.
-pub const VARIABLE_WIDTH: &str = "__anyroc_printf_with_variable_width";
-
 const TEXTURES: &str = "textures and surfaces run only on an AMD GPU";
 
 fn reason(name: &str) -> String {
     let is_matrix = ["mfma", "wmma", "smfmac"].iter().any(|kind| name.contains(kind));
     match name.strip_prefix("__amdgcn_") {
-        _ if name.starts_with(assembly::UNKNOWN) => "AMD assembly runs only on an AMD GPU".to_owned(),
-        _ if name == VARIABLE_WIDTH => "on NVIDIA, a `*` in printf's format needs a constant argument".to_owned(),
+        _ if name.starts_with(assembly::PREFIX) => "this AMD assembly runs only on an AMD GPU".to_owned(),
         _ if name.starts_with("__ockl_image_") => TEXTURES.to_owned(),
         Some(intrinsic) if is_matrix => format!("the matrix intrinsic {intrinsic} runs only on an AMD GPU"),
         Some(intrinsic) => format!("the intrinsic amdgcn_{intrinsic} runs only on an AMD GPU"),

@@ -1,10 +1,12 @@
 // AMD's intrinsics on an NVIDIA GPU. A warp runs in lockstep here, so its operations take no mask.
 
+#include "formatter.h"
 #include "types.h"
 
 extern "C" {
 // The driver's.
 void __assertfail(const char* assertion, const char* file, u32 line, const char* function, u64 character_bytes);
+int vprintf(const char* format, void* arguments);
 void* malloc(u64 bytes);
 void free(void* block);
 }
@@ -95,6 +97,35 @@ EXPORT u32 __amdgcn_s_getreg(u32 field) {
 
 EXPORT u64 __ockl_dm_alloc(u64 bytes) { return bits<u64>(malloc(bytes)); }
 EXPORT void __ockl_dm_dealloc(u64 block) { free(bits<void*>(block)); }
+
+static void write(const char* text) { vprintf("%s", &text); }
+
+extern "C" __attribute__((noinline, cold)) int __anyroc_printf(const char* format, const u64* arguments, int count) {
+    Formatter<write> formatter;
+    return formatter.print(format, arguments, count);
+}
+
+// LLVM would call a runtime library for these. The bits that do not fit in a word can only break a tie.
+#define WIDE_CASTS(NAME, T)                                                           \
+    EXPORT T __anyroc_u128_to_##NAME(u128 x) {                                        \
+        int shift = 64 - __builtin_clzg(u64(x >> 64), 64);                            \
+        T word = u64(x >> shift) | (x >> shift << shift != x);                        \
+        return word * T(1ul << shift / 2) * T(1ul << (shift - shift / 2));            \
+    }                                                                                 \
+    EXPORT T __anyroc_i128_to_##NAME(u128 x) {                                        \
+        return x >> 127 ? -__anyroc_u128_to_##NAME(-x) : __anyroc_u128_to_##NAME(x);  \
+    }                                                                                 \
+    EXPORT u128 __anyroc_##NAME##_to_u128(T x) {                                      \
+        u64 high = x * T(0x1p-64);                                                    \
+        return u128(high) << 64 | u64(x - high * T(0x1p64));                          \
+    }                                                                                 \
+    EXPORT u128 __anyroc_##NAME##_to_i128(T x) {                                      \
+        return x < 0 ? -__anyroc_##NAME##_to_u128(-x) : __anyroc_##NAME##_to_u128(x); \
+    }
+
+using u128 = unsigned __int128;
+WIDE_CASTS(f32, float)
+WIDE_CASTS(f64, double)
 
 extern "C" void __assert_fail(const char* assertion, const char* file, u32 line, const char* function) {
     __assertfail(assertion, file, line, function, 1);

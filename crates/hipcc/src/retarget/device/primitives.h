@@ -12,6 +12,7 @@ extern "C" {
 u32 __amdgcn_ds_bpermute(u32 address, u32 value);
 u64 __amdgcn_ballot_i64(bool predicate);
 u32 __ockl_lane_u32();
+u64 __ockl_steadyctr_u64();
 
 u64 __ockl_get_local_id(u32 axis);
 u64 __ockl_get_local_size(u32 axis);

@@ -35,6 +35,9 @@ EXPORT float __amdgcn_fmed3_f32(float a, float b, float c) {
     return has_nan ? __builtin_fminf(low, c) : __builtin_fmaxf(low, __builtin_fminf(high, c));
 }
 
+EXPORT u64 __amdgcn_s_memtime() { return __builtin_readcyclecounter(); }
+EXPORT u64 __amdgcn_s_memrealtime() { return __ockl_steadyctr_u64(); }
+
 EXPORT void __ockl_atomic_add_noret_f32(float* sum, float value) {
     __scoped_atomic_fetch_add(sum, value, __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE);
 }

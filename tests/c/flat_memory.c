@@ -35,8 +35,9 @@ static void cycle(long number) {
     hipStream_t stream = NULL;
     hipEvent_t event = NULL;
     void *block = buffer(&run, DX);
-    // A driver takes a hundred times longer over its own objects than we do over a cycle.
-    bool has_runtime_objects = on_cpu() || number % 1024 == 0;
+    // A driver takes a hundred times longer over its own objects than we do over a cycle. The first ones fill the
+    // lists of destroyed streams and events.
+    bool has_runtime_objects = on_cpu() || number < 128 || number % 1024 == 0;
     if (has_runtime_objects) {
         OK(hipStreamCreate(&stream));
         OK(hipEventCreate(&event));

@@ -1,7 +1,9 @@
 //! A kernel of a loaded module: its attributes, and its launch in stream order.
 #![allow(unsafe_code)]
 
+use std::ffi::c_void;
 use std::ops::Range;
+use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Arc, LazyLock, Once, OnceLock};
 
 use anyroc_core::device::{self, Arguments, ModuleLaunch, Properties};
@@ -9,7 +11,7 @@ use anyroc_core::error::{Error, Result};
 use anyroc_core::solver::Stream;
 use anyroc_core::{ensure, error, log};
 use anyroc_fatbin::Kernel;
-use anyroc_fatbin::cpu::MAX_THREADS;
+use anyroc_fatbin::cpu::{INDEPENDENT_WAVES, MAX_THREADS, WAITS_FOR_BLOCKS};
 
 use crate::block::{Launch, Memory};
 use crate::context::Fault;
@@ -104,6 +106,24 @@ fn fail_later(cause: &Error, stream: Stream) {
     let _ = anyroc_cpu::device().submit(stream, Box::new(move |_| Err(fault.clone())));
 }
 
+/// Keeps a host function waiting on the stream until the result is dropped. Work that comes meanwhile is queued, and so
+/// runs on another thread.
+fn hold(stream: Stream) -> Result<Sender<()>> {
+    unsafe extern "C" fn wait(receiver: *mut c_void) {
+        // SAFETY: `hold` passes a box, and the function is called once.
+        let _ = unsafe { Box::from_raw(receiver.cast::<Receiver<()>>()) }.recv();
+    }
+    let (sender, receiver) = channel();
+    let receiver = Box::into_raw(Box::new(receiver));
+    // SAFETY: `wait` takes this pointer, unless the call fails.
+    unsafe {
+        anyroc_cpu::device()
+            .call_host(stream, wait, receiver as usize)
+            .inspect_err(|_| drop(Box::from_raw(receiver)))?
+    };
+    Ok(sender)
+}
+
 impl device::Function for Function {
     fn attribute(&self, number: i32) -> Result<i32> {
         Ok(match number {
@@ -117,7 +137,10 @@ impl device::Function for Function {
     }
 
     fn resident_blocks(&self, threads: i32, shared_bytes: usize) -> Result<i32> {
-        Ok((threads as u32 <= self.max_threads() && shared_bytes <= self.max_dynamic_shared()?).into())
+        // A core runs one at a time, but programs divide by what they expect of a GPU.
+        let (device, fits) =
+            (properties()?, threads as u32 <= self.max_threads() && shared_bytes <= self.max_dynamic_shared()?);
+        Ok(if fits { (device.max_threads_per_sm / threads.max(1)).min(device.max_blocks_per_sm) } else { 0 })
     }
 
     fn parameters(&self) -> Option<&[Range<usize>]> {
@@ -150,6 +173,12 @@ impl device::Function for Function {
         }
         let ModuleLaunch { grid, is_cooperative, shared_bytes, .. } = launch;
         let (shape, dynamic_shared_bytes) = (Shape::new(launch.block), shared_bytes as usize);
+        // SAFETY: the code is loaded.
+        let flags = unsafe { loaded.code.wait().kernel.as_ref() }.flags;
+        // It may be waiting for what this thread does next.
+        let may_spin =
+            flags & WAITS_FOR_BLOCKS != 0 && flags & INDEPENDENT_WAVES != 0 && stream != anyroc_cpu::IMMEDIATE;
+        let _hold = may_spin.then(|| hold(stream)).transpose()?;
         let work = move |_| {
             // SAFETY: the code stays loaded while `loaded` lives, and the caller vouches for the arguments.
             let outcome = unsafe {

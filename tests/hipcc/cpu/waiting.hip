@@ -133,6 +133,30 @@ __global__ void rotate(int* values, int rounds) {
     }
 }
 
+// A thread sweeps its own entries until each has followed the next one.
+__global__ void sweep(volatile int* totals, int count) {
+    for (bool is_done = false; !is_done;) {
+        is_done = true;
+        for (int at = blockIdx.x * blockDim.x + threadIdx.x; at < count; at += gridDim.x * blockDim.x) {
+            int later = totals[at + 1];
+            if (later) totals[at] = later + 1;
+            is_done &= later != 0;
+        }
+    }
+}
+
+void blocks_wait_for_the_host() {
+    volatile int* totals;
+    OK(hipHostMalloc((void**)&totals, 301 * sizeof(int)));
+    for (int at = 0; at <= 300; at++) totals[at] = 0;
+    sweep<<<3, 40>>>(totals, 300);
+    CHECK(hipStreamQuery(nullptr) == hipErrorNotReady);
+    totals[300] = 1;
+    OK(hipDeviceSynchronize());
+    CHECK(totals[0] == 301);
+    OK(hipHostFree((void*)totals));
+}
+
 void blocks_wait_for_each_other() {
     for (auto kernel : {chain<true>, chain<false>}) {
         Array<int> totals(20);
@@ -192,6 +216,7 @@ int main(int count, char**) {
     EACH_THREAD(128, sum_by_recursion(t, 128 * one), 128 * 128 + 127 * 8);
     EACH_THREAD(100, local_array_across_barriers(t, 7 * one), t >= 70 ? -1 : t % 40 + t + 35);
     blocks_wait_for_each_other();
+    blocks_wait_for_the_host();
     kernels_share_variables(one);
 
     // A trap abandons fibers, and the next launch must not find them.

@@ -205,10 +205,12 @@ impl Polling {
     }
 }
 
-/// Whether a loop may be waiting for another thread: it keeps reading one place, and branches on what it finds.
+/// Whether a loop may be waiting for another thread: each round reads the same places, and branches on what it finds.
 pub fn may_spin(flow: &Flow, blocks: &Range<usize>, polling: &Polling) -> bool {
     let is_inside = |value: Value| is_instruction(value) && blocks.contains(&flow.number(value.block()));
-    let changes = |value: Value| is_inside(value) && depends_on_phi(value, &is_inside, 8);
+    let changes = |value: Value| depends_on_phi(value, &is_inside, &|_| true);
+    // An inner loop's counter starts afresh in each round.
+    let moves = |pointer: Value| depends_on_phi(pointer, &is_inside, &|phi| phi.block() == flow.blocks[blocks.start]);
     let always_progresses = |poll: Value| match poll.opcode() {
         // A retry with the value that was found.
         Opcode::COMPARE_EXCHANGE => changes(poll.operand(1)),
@@ -222,7 +224,7 @@ pub fn may_spin(flow: &Flow, blocks: &Range<usize>, polling: &Polling) -> bool {
         .any(|value| wait_of(value) == Some(Wait::Fence) || polling.fences.is_called_by(value));
     let is_repeated = |&poll: &Value| {
         (is_poll(poll) || has_fence && poll.opcode() == Opcode::LOAD && !is_private(poll.operand(0)))
-            && !changes(poll.operand(0))
+            && !moves(poll.operand(0))
             && !always_progresses(poll)
             || polling.polls.is_called_by(poll)
     };
@@ -238,7 +240,15 @@ pub fn may_spin(flow: &Flow, blocks: &Range<usize>, polling: &Polling) -> bool {
     false
 }
 
-fn depends_on_phi(value: Value, is_inside: &dyn Fn(Value) -> bool, depth: u32) -> bool {
-    let depends = |operand| depth == 0 || depends_on_phi(operand, is_inside, depth - 1);
-    is_inside(value) && (value.opcode() == Opcode::PHI || value.operands().into_iter().any(depends))
+fn depends_on_phi(value: Value, is_inside: &dyn Fn(Value) -> bool, is_chosen: &dyn Fn(Value) -> bool) -> bool {
+    let (mut pending, mut seen) = (vec![value], HashSet::new());
+    while let Some(value) = pending.pop() {
+        if is_inside(value) && seen.insert(value) {
+            if value.opcode() == Opcode::PHI && is_chosen(value) {
+                return true;
+            }
+            pending.extend(value.operands());
+        }
+    }
+    false
 }

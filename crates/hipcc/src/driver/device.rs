@@ -11,7 +11,7 @@ use super::options::{Side, Stage};
 use super::{Driver, Unit, named_after};
 use crate::error::{Error, Result};
 use crate::llvm::{Context, Module};
-use crate::retarget::manifest;
+use crate::retarget::{manifest, printf};
 use crate::{cpu, process, ptx};
 
 pub type Entries = Vec<(Target, Vec<u8>)>;
@@ -167,6 +167,9 @@ impl Driver {
             let context = Context::new();
             let module = context.parse(units[0])?;
             units[1..].iter().try_for_each(|unit| module.link(context.parse(unit)?))?;
+            if self.options.code.buffers_printf {
+                printf::return_zero(module);
+            }
             Ok(module)
         };
         let module = linked()?;

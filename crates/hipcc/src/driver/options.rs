@@ -195,7 +195,10 @@ impl Options {
                 }
                 _ if starts(&["-l", "-L", "-Wl,"]) => options.inputs.push(Input::Linker(argument)),
                 _ if starts(&IGNORED) => {}
-                _ if starts(&FOR_AMD) => options.amd.push(argument),
+                _ if starts(&FOR_AMD) => {
+                    options.note(&text);
+                    options.amd.push(argument);
+                }
                 _ if starts(&FOR_HIP) => options.hip.push(argument),
                 _ if text.len() > 1 && starts(&["-"]) => {
                     options.note(&text);
@@ -228,6 +231,8 @@ impl Options {
             self.code.sanitize_address |= list.split(',').any(|name| name == "address");
         } else if let Some(list) = option.strip_prefix("-fno-sanitize=") {
             self.code.sanitize_address &= !list.split(',').any(|name| name == "address" || name == "all");
+        } else if let Some(kind) = option.strip_prefix("-mprintf-kind=") {
+            self.code.buffers_printf = kind == "buffered";
         } else if let Some(kind) = option.strip_prefix("-g") {
             let is_level = ["gdb", "dwarf", "line-tables"].iter().any(|name| kind.starts_with(name)) || kind.len() <= 1;
             if is_level && kind != "z" {
@@ -301,7 +306,7 @@ mod tests {
         let options = parse(
             "-O3 -g -O1 -g0 -fsanitize=undefined,address -E -c --offload-arch=gfx90a,gfx942 --offload-arch=gfx90a",
         );
-        assert_eq!(options.code, CodeOptions { optimization: 1, debug: false, sanitize_address: true });
+        assert_eq!(options.code, CodeOptions { optimization: 1, sanitize_address: true, ..CodeOptions::default() });
         assert_eq!(options.stage, Stage::Preprocess);
         assert_eq!(options.architectures, ["gfx90a", "gfx942"]);
         assert!(Options::parse(vec!["-o".into()], true).is_err());

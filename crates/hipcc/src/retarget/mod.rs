@@ -22,6 +22,8 @@ pub struct CodeOptions {
     pub optimization: u8,
     pub debug: bool,
     pub sanitize_address: bool,
+    /// `-mprintf-kind=buffered`.
+    pub buffers_printf: bool,
 }
 
 pub fn is_kernel(function: Value) -> bool {

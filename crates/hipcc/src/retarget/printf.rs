@@ -1,7 +1,14 @@
-//! AMD's `printf` prints nothing for a null string, where the C library's and NVIDIA's print `(null)`.
+//! Where AMD's `printf` differs from C's.
 
 use crate::llvm::{Linkage, Module, Opcode, Predicate, Value, ValueKind};
 
+/// A buffered one returns 0 for success.
+pub fn return_zero(module: Module) {
+    let calls = module.function("printf").map(Value::calls).unwrap_or_default();
+    calls.into_iter().for_each(|call| call.replace_uses(call.type_of().zero()));
+}
+
+/// The C library's and NVIDIA's print `(null)`.
 pub fn print_null_as_empty(module: Module) {
     let (context, builder) = (module.context(), module.context().builder());
     for call in module.function("printf").map(Value::calls).unwrap_or_default() {

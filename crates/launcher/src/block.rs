@@ -32,6 +32,18 @@ impl Memory {
         let start = unsafe { System.alloc(layout) };
         if start.is_null() { Err(Fault::OutOfMemory) } else { Ok(Self { start, layout }) }
     }
+
+    /// A vector store whose lanes are all masked off does not bring its page in, and takes hundreds of cycles each time
+    /// that the page is missing. A huge frame is left alone, since it is mostly the local arrays of absent threads.
+    fn map_pages(&self) {
+        const PAGE_BYTES: usize = 4096;
+        const MAX_BYTES: usize = 1 << 20;
+        let bytes = self.layout.size();
+        for offset in (0..bytes).step_by(PAGE_BYTES).chain([bytes - 1]).take_while(|_| bytes <= MAX_BYTES) {
+            // SAFETY: the byte is within the memory, which holds nothing yet.
+            unsafe { self.start.add(offset).write_volatile(0) };
+        }
+    }
 }
 
 impl Drop for Memory {
@@ -101,6 +113,7 @@ impl<'a> Block<'a> {
         let is_sanitized = kernel.flags & SANITIZED != 0;
         let shared = Memory::new(launch.dynamic_shared_bytes + if is_sanitized { 0 } else { REDZONE_BYTES })?;
         let frame = Memory::new(kernel.frame_bytes as usize)?;
+        frame.map_pages();
         let [size, grid] = [shape.size, grid];
         let geometry = [0, 0, 0, size[0], size[1], size[2], grid[0], grid[1], grid[2], launch.is_cooperative.into()];
         let block = cpu::Block { geometry, thread: [0; 4], dynamic_shared: shared.start, frame: frame.start.cast() };

@@ -213,9 +213,6 @@ fn emit(toolchain: &Toolchain, module: Module, effort: Effort, levels: &[Level])
         arithmetic::vectorise_long_divisions(builder, function);
     }
     module.run_passes(&format!("globaldce{optimize}{sanitize}"), Some(machine))?;
-    if let Ok(file) = std::env::var("X_DUMP") {
-        fs::write(file, module.text())?;
-    }
 
     let folder = tempfile::tempdir()?;
     fs::write(folder.path().join("kernels.o"), machine.object(module)?)?;

@@ -39,7 +39,7 @@ DIST := $(LIBRARY) dist/bin/anyroc $(addprefix dist/,$(HEADERS)) \
 	$(addprefix $(ROCM)/lib/,$(SONAMES) $(basename $(NEWEST))) \
 	$(SUBSETS) \
 	$(addprefix $(ROCM)/include/,$(ROCM_HEADERS)) \
-	$(addprefix $(ROCM)/,bin/hipcc bin/hipconfig $(COMPILERS)) $(ROCM)/lib/cmake/anyroc-rocm.cmake \
+	$(addprefix $(ROCM)/,bin/hipcc bin/hipconfig $(COMPILERS)) $(addprefix $(ROCM)/lib/cmake/,anyroc-rocm.cmake hip/FindHIP.cmake) \
 	$(foreach name,$(ROCM_PACKAGES) $(HEADER_PACKAGES),$(addprefix $(ROCM)/lib/cmake/$(name)/$(name)-config,.cmake -version.cmake))
 
 # The list of installed files, relative to the prefix. An upgrade adds to it, so it also names what older versions left.

@@ -145,11 +145,19 @@ __global__ void sweep(volatile int* totals, int count) {
     }
 }
 
-void blocks_wait_for_the_host() {
+// The same, but it moves on only once an entry is done.
+__global__ void step_when_ready(volatile int* totals, int count) {
+    for (int at = count - 1 - (blockIdx.x * blockDim.x + threadIdx.x); at >= 0;) {
+        if (int later = totals[at + 1]) totals[at] = later + 1, at -= gridDim.x * blockDim.x;
+        __syncthreads();
+    }
+}
+
+void blocks_wait_for_the_host(void (*kernel)(volatile int*, int)) {
     volatile int* totals;
     OK(hipHostMalloc((void**)&totals, 301 * sizeof(int)));
     for (int at = 0; at <= 300; at++) totals[at] = 0;
-    sweep<<<3, 40>>>(totals, 300);
+    kernel<<<3, 40>>>(totals, 300);
     CHECK(hipStreamQuery(nullptr) == hipErrorNotReady);
     totals[300] = 1;
     OK(hipDeviceSynchronize());
@@ -216,7 +224,7 @@ int main(int count, char**) {
     EACH_THREAD(128, sum_by_recursion(t, 128 * one), 128 * 128 + 127 * 8);
     EACH_THREAD(100, local_array_across_barriers(t, 7 * one), t >= 70 ? -1 : t % 40 + t + 35);
     blocks_wait_for_each_other();
-    blocks_wait_for_the_host();
+    for (auto kernel : {sweep, step_when_ready}) blocks_wait_for_the_host(kernel);
     kernels_share_variables(one);
 
     // A trap abandons fibers, and the next launch must not find them.

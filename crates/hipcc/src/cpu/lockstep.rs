@@ -205,12 +205,13 @@ impl Polling {
     }
 }
 
-/// Whether a loop may be waiting for another thread: each round reads the same places, and branches on what it finds.
+/// Whether a loop may be waiting for another thread: a round may read the same places as the last, and branches on what it finds.
 pub fn may_spin(flow: &Flow, blocks: &Range<usize>, polling: &Polling) -> bool {
     let is_inside = |value: Value| is_instruction(value) && blocks.contains(&flow.number(value.block()));
     let changes = |value: Value| depends_on_phi(value, &is_inside, &|_| true);
     // An inner loop's counter starts afresh in each round.
-    let moves = |pointer: Value| depends_on_phi(pointer, &is_inside, &|phi| phi.block() == flow.blocks[blocks.start]);
+    let is_counter = |phi: Value| phi.block() == flow.blocks[blocks.start] && always_advances(phi, &is_inside);
+    let moves = |pointer: Value| depends_on_phi(pointer, &is_inside, &is_counter);
     let always_progresses = |poll: Value| match poll.opcode() {
         // A retry with the value that was found.
         Opcode::COMPARE_EXCHANGE => changes(poll.operand(1)),
@@ -238,6 +239,32 @@ pub fn may_spin(flow: &Flow, blocks: &Range<usize>, polling: &Polling) -> bool {
         pending.extend(value.users().into_iter().filter(|&user| is_inside(user) && seen.insert(user)));
     }
     false
+}
+
+/// Whether each round of a loop computes a new value of its `phi` from the old one.
+fn always_advances(phi: Value, is_inside: &dyn Fn(Value) -> bool) -> bool {
+    let choices = |value: Value| match value.opcode() {
+        Opcode::PHI => value.operands(),
+        Opcode::SELECT => value.operands()[1..].to_vec(),
+        _ => Vec::new(),
+    };
+    let may_be_zero = |step: Value| {
+        let is_flag = matches!(step.opcode(), Opcode::ZERO_EXTEND | Opcode::SIGN_EXTEND)
+            && step.operand(0).type_of() == step.context().int(1);
+        is_flag || is_inside(step) && choices(step).iter().any(|choice| choice.as_integer() == Some(0))
+    };
+    let (mut pending, mut seen) = (phi.operands(), HashSet::new());
+    while let Some(value) = pending.pop() {
+        if value == phi {
+            return false;
+        }
+        if is_inside(value) && seen.insert(value) {
+            let is_step = matches!(value.opcode(), Opcode::ADD | Opcode::SUBTRACT | Opcode::ELEMENT_POINTER);
+            let may_stay = is_step && value.operands().into_iter().any(may_be_zero);
+            pending.extend(if may_stay { value.operands() } else { choices(value) });
+        }
+    }
+    phi.operands().into_iter().any(|next| depends_on_phi(next, is_inside, &|other| other == phi))
 }
 
 fn depends_on_phi(value: Value, is_inside: &dyn Fn(Value) -> bool, is_chosen: &dyn Fn(Value) -> bool) -> bool {

@@ -16,7 +16,7 @@ use anyroc_fatbin::{Manifest, Target};
 use crate::error::{Error, Result};
 use crate::llvm::{Module, Opcode, TargetMachine, Value};
 use crate::retarget::library::{self, Library, device_files};
-use crate::retarget::{self, unsupported};
+use crate::retarget::{self, unsupported, wave_size};
 use crate::toolchain::Toolchain;
 
 const LIBRARY: Library = Library {
@@ -32,6 +32,7 @@ pub fn compile(toolchain: &Toolchain, module: Module, manifest: &mut Manifest) -
     let machine = machine_for("+ptx63")?;
     retarget::prepare(module, machine, manifest)?;
     kernel::convert_all(module, manifest);
+    wave_size::mark(module);
     variables::place(module);
     rename_symbols(module, manifest);
 
@@ -46,6 +47,7 @@ pub fn compile(toolchain: &Toolchain, module: Module, manifest: &mut Manifest) -
     retarget::internalize(module, manifest);
 
     module.run_passes("globaldce,default<O3>", Some(machine))?;
+    wave_size::warn(module);
     unsupported::check(module, |name| SYSTEM_CALLS.contains(&name))?;
     module.strip_debug_info();
     variables::move_large_shared(module, manifest);

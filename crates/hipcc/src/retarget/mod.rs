@@ -8,6 +8,7 @@ pub mod printf;
 pub mod reach;
 pub mod unsupported;
 mod variadic;
+pub mod wave_size;
 
 use anyroc_fatbin::Manifest;
 

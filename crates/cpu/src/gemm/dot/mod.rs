@@ -57,7 +57,7 @@ impl Exponents {
 }
 
 impl Dot {
-    /// The fastest unit for this type, which every processor has for i8. `is_opted_in` lets f32 and f16 ask for AMX.
+    /// The fastest unit for this type, which every processor has for i8. `is_opted_in` lets f16 ask for AMX.
     pub fn of(input: DataType, is_opted_in: bool) -> Option<Self> {
         Unit::of(input, is_opted_in).map(|unit| Self { unit, input })
     }
@@ -181,7 +181,7 @@ impl Dot {
         300.0 + rows * columns * self.caution() * (row.cycles * self.steps(words, run) as f64 + 40.0)
     }
 
-    /// A busy sibling hyperthread slows AMX four times, and FMA only twice. So f32 needs a clear gain.
+    /// AMX often runs well below its peak, so f32 needs a clear gain.
     fn caution(self) -> f64 {
         if self.parts() == 3 { 1.45 } else { 1.0 }
     }

@@ -140,9 +140,10 @@ fn amx_unit(input: DataType, is_opted_in: bool) -> Option<Unit> {
     let (unit, asks) = match input {
         DataType::I8 => (Unit::AmxInt8, true),
         DataType::Bf16 => (Unit::AmxBf16, true),
-        DataType::F32 if !config.splits_f32 => return None,
+        // Shared hosts often run AMX at a quarter of its speed, and six products then lose to FMA.
+        DataType::F32 if config.splits_f32 && limit == Some("amx") => (Unit::AmxBf16, true),
         // Permission changes the whole process, which a program that has no bf16 or i8 would not expect.
-        DataType::F32 | DataType::F16 => (Unit::AmxBf16, is_opted_in || limit == Some("amx")),
+        DataType::F16 => (Unit::AmxBf16, is_opted_in || limit == Some("amx")),
         _ => return None,
     };
     super::amx::is_permitted(asks).then_some(unit)

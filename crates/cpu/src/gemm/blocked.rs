@@ -55,7 +55,8 @@ struct Task {
 pub struct Finished<'a, R> {
     pub entry: usize,
     pub ranges: [Range<usize>; 2],
-    pub sums: View<'a, R>,
+    /// The consumer may overwrite them.
+    pub sums: ViewMut<'a, R>,
     pub strides: [usize; 2],
 }
 
@@ -386,7 +387,7 @@ impl<R: Real> Blocked<R> {
                 ranges.reverse();
                 strides.reverse();
             }
-            return consumer(Finished { entry: task.entry, ranges, sums: *acc, strides });
+            return consumer(Finished { entry: task.entry, ranges, sums: acc, strides });
         }
         let c = &self.blocking.matmul.c;
         let loops = [axis(task.m.len(), self.acc_pitch, c.strides[0]), axis(task.n.len(), 1, c.strides[1])];

@@ -103,6 +103,11 @@ impl<'a, R: Real> Call<'a, R> {
 
     /// `product` stands in for `X`.
     pub fn apply(&self, Block { entry, rows, columns }: Block, product: Option<&Finished<R>>) {
+        if let Some(product) =
+            product.filter(|product| product.strides[0] == 1 && rows.len() <= BLOCK && self.is_simple())
+        {
+            return self.apply_in_place(&Block { entry, rows, columns }, product);
+        }
         let mut buffers = [[R::ZERO; BLOCK]; 3];
         let transposes = [self.problem.x, self.problem.epilogue.c].iter().flatten().any(|matrix| matrix.transposed);
         let transposes = transposes || product.is_some_and(|product| product.strides[0] != 1);
@@ -120,6 +125,46 @@ impl<'a, R: Real> Call<'a, R> {
                 );
             }
         }
+    }
+
+    /// Whether it has no more than a residual, a bias and an activation.
+    fn is_simple(&self) -> bool {
+        let epilogue = &self.problem.epilogue;
+        let is_plain = |matrix: &TypedMatrix| !matrix.data_type.is_float8() && matrix.row_stride() == 1;
+        let is_single = |factor| epilogue.factor(factor).is_none_or(|along| along == Broadcast::Scalar);
+        self.alpha == R::ONE
+            && [Factor::Alpha, Factor::ScaleA, Factor::ScaleB].into_iter().all(is_single)
+            && epilogue.c.iter().chain([&epilogue.d]).all(is_plain)
+            && epilogue.aux.is_none()
+            && !epilogue.has_amax
+    }
+
+    /// Works on the sums where they are, which saves a short product much of its time.
+    fn apply_in_place(&self, block: &Block, &Finished { sums, strides: [_, pitch], .. }: &Finished<R>) {
+        let (epilogue, args, rows) = (&self.problem.epilogue, &self.args.epilogue, block.rows.len());
+        let mut buffers = [[R::ZERO; BLOCK]; 2];
+        let [bias, spare] = buffers.each_mut().map(|buffer| ViewMut::of(&mut buffer[..rows]));
+        let (mode, function) = (epilogue.activation, ActivationFn::new(args.coefficients, epilogue.d.data_type));
+        for (index, column) in block.columns.clone().enumerate() {
+            let (values, own) =
+                (sums.part(index * pitch, rows), Block { columns: column..column + 1, ..block.clone() });
+            if let Some(c) = epilogue.c.as_ref().filter(|_| self.beta != R::ZERO) {
+                add_scaled(values, Source::new(&args.c, c.data_type).view(own.of(c).0, 1, spare), self.beta);
+            }
+            if let Some((data_type, along)) = epilogue.bias {
+                let place @ (_, [_, across]) = own.of_vector(along);
+                if index == 0 || across > 0 {
+                    own.read(&args.bias, data_type, place, bias);
+                }
+                add_scaled(values, *bias, R::ONE);
+            }
+            if mode != Activation::Identity {
+                activate(mode, &function, values);
+            }
+        }
+        let (at, [_, across]) = block.of(&epilogue.d);
+        let sink = Sink::new(&args.d, epilogue.d.data_type, [self.scalar(Factor::ScaleD), 0.0]);
+        sink.write(*sums, at, &[axis(rows, 1, 1), axis(block.columns.len(), pitch, across)]);
     }
 
     fn apply_to_buffers(&self, block: &Block, product: Option<&Finished<R>>, [values, other, spare]: [ViewMut<R>; 3]) {
@@ -166,7 +211,7 @@ impl<'a, R: Real> Call<'a, R> {
             Some(&Finished { ref ranges, sums, strides: [down, across], .. }) => {
                 let at = (block.rows.start - ranges[0].start) * down + (block.columns.start - ranges[1].start) * across;
                 let loops = [axis(block.rows.len(), down, 1), axis(block.columns.len(), across, block.rows.len())];
-                Source::of(sums.cast(), R::TYPE).read(at, values, &loops)
+                Source::of(*sums.cast(), R::TYPE).read(at, values, &loops)
             }
             None => block.read(&self.args.x, x.data_type, block.of(x), values),
         }

@@ -14,6 +14,9 @@ const MAX_PATCHES: usize = 1 << 12;
 /// Each different set of taps needs a table, so a dimension with more taps than this takes them all.
 const MAX_TAPS: usize = 11;
 
+/// The least weights in a row of taps that pay for listing its steps.
+pub const MIN_ROW_WEIGHTS: usize = 1024;
+
 /// Along each dimension, the taps that a band takes.
 pub type TapRanges = [Range<usize>; SPATIAL];
 
@@ -74,4 +77,26 @@ pub fn relative_cost(conv: &Conv, patches: Patches, [ic, oc]: [usize; 2], arch: 
         cycles[1] += cost(all);
     }
     Some(cycles[0] / cycles[1]).filter(|&ratio| ratio < 0.95)
+}
+
+/// Whether a weight gradient gains by taking each row of taps alone, with only the steps where it is inside the image.
+pub fn wgrad_skips_rows(conv: &Conv) -> bool {
+    let inside = |dim: usize| {
+        let (axis, steps) = (&conv.axes[dim], conv.steps()[dim + 1]);
+        let samples = steps.min(64);
+        let taps = (0..samples)
+            .map(|sample| sample * steps / samples)
+            .map(|step| axis.taps_reaching(step..step + 1, conv.input.lens[dim]).len());
+        taps.sum::<usize>() as f64 / (samples * axis.offsets.len()) as f64
+    };
+    inside(0) * inside(1) < 0.92
+}
+
+/// The steps at which a row of the filter's taps is inside the image.
+pub fn steps_inside<'a>(conv: &Conv, bands: &'a [Band], row: usize) -> impl Iterator<Item = usize> + use<'a> {
+    let [plane, row] = [row / conv.filter()[1], row % conv.filter()[1]];
+    bands
+        .iter()
+        .filter(move |band| band.taps[0].contains(&plane) && band.taps[1].contains(&row))
+        .flat_map(|band| band.steps.clone())
 }

@@ -50,6 +50,11 @@ fn span(conv: &Conv, dim: usize) -> usize {
     (conv.filter()[dim] - 1) * conv.windows[dim].dilation + 1
 }
 
+/// Whether several pixels of `dy` may reach the same one of `dx`.
+fn windows_overlap(conv: &Conv) -> bool {
+    (0..SPATIAL).any(|dim| conv.input.lens[dim] > 1 && span(conv, dim) > conv.windows[dim].stride)
+}
+
 /// The pixels of `dy` that reach a box of `dx`.
 fn dy_pixels(conv: &Conv, target: Patch) -> Patch {
     let mut pixels = target;
@@ -236,8 +241,10 @@ impl Schedule for Col2im {
                     piece.pack(conv, filter, [spare, packed_filter], pitch, arch);
                 }
                 queue.clear();
-                if let Some(next) =
-                    next.map(|k_block| schedule.piece(conv, k_block)).filter(|next| next.pixels.steps() > 0)
+                if let Some(next) = next
+                    .filter(|_| dy.needs_prefetch)
+                    .map(|k_block| schedule.piece(conv, k_block))
+                    .filter(|next| next.pixels.steps() > 0)
                 {
                     let wanted = [(dy, next.dy(conv, dy_strides)), (filter, next.filter(conv, pitch))];
                     for ((source, (at, loops)), _) in wanted.into_iter().zip(parts).filter(|(new, old)| new.1 != *old) {
@@ -335,6 +342,7 @@ impl Piece {
     fn scatter_at<R: Real>(&self, simd: impl Simd, conv: &Conv, pixels: Range<usize>, of: Lines<R>, to: ViewMut<R>) {
         let ([_, depth, height, width], [.., filter_height, filter_width]) = (self.target.extent, self.taps.extent);
         let (channels, dilations) = (self.channels.oc.len(), conv.windows.map(|window| window.dilation));
+        let is_first = self.channels.ic.start == 0 && !windows_overlap(conv);
         // A dilation beyond the box leaves at most one row in it.
         let row_strides = [filter_width, dilations[1].min(height) * width].map(|pixels| pixels * channels);
         let mut pixel = unflatten(pixels.start, self.pixels.extent);
@@ -352,11 +360,17 @@ impl Piece {
                 for run in 0..runs {
                     let (values, sums) =
                         (values.skip((from + run) * channels), to.skip((at + run * dilations[2]) * channels));
-                    add_rows(simd, values, factor, sums, down, len * channels);
+                    match is_first {
+                        true => set_rows(simd, values, factor, sums, down, len * channels),
+                        false => add_rows(simd, values, factor, sums, down, len * channels),
+                    }
                 }
             }
             pixel[3] += 1;
-            if pixel[3] == self.pixels.extent[3] {
+            if pixel[3] == self.pixels.extent[3] && pixel[2] + 1 < self.pixels.extent[2] {
+                (pixel[2], pixel[3]) = (pixel[2] + 1, 0);
+                rows = self.taps_in_box(conv, 1, pixel[2]);
+            } else if pixel[3] == self.pixels.extent[3] {
                 pixel = unflatten(pixels.start + line + 1, self.pixels.extent);
                 [planes, rows] = [0, 1].map(|dim| self.taps_in_box(conv, dim, pixel[dim + 1]));
             }
@@ -371,6 +385,18 @@ impl Piece {
         let start = self.target.origin[dim + 1] + pad;
         let taps = steps_within(first, dilation, self.taps.extent[dim + 1], start..start + self.target.extent[dim + 1]);
         (taps.clone(), (first + taps.start * dilation).saturating_sub(start))
+    }
+}
+
+/// For the first terms of the sums. Loading them would wait for the last row's store, which it may overlap.
+#[inline(always)]
+fn set_rows<R: Real, S: Simd>(simd: S, values: View<R>, factor: R, sums: ViewMut<R>, rows: Loop, len: usize) {
+    let (factor, zero) = (factor.splat(simd), R::ZERO.splat(simd));
+    for row in 0..rows.len {
+        let (values, sums) = (values.part(row * rows.strides[0], len), sums.part(row * rows.strides[1], len));
+        for_each_vector!(at, count in len, lanes::<R, S>() => {
+            sums.store_first(simd, at, count, values.load_first(simd, at, count).mul_add(factor, zero));
+        });
     }
 }
 

@@ -5,6 +5,7 @@
 
 use anyroc_core::error::Result;
 
+use super::bands;
 use super::direct::MAX_OC_IN_PLACE;
 use super::dot::wgrad::{DotWgrad, MAX_K};
 use super::geometry::Conv;
@@ -14,7 +15,7 @@ use super::patch::{Channels, Patches};
 use super::{Planned, Schedule};
 use crate::convert::{Sink, Source};
 use crate::gemm::dot::Dot;
-use crate::gemm::{Arch, Cascade, KBlock, MacroTile, OffsetTable, SplitK, Update, block_sizes, prefetch_capacity};
+use crate::gemm::{Arch, Cascade, KBlock, MR, MacroTile, OffsetTable, SplitK, Update, block_sizes, prefetch_capacity};
 use crate::memory::{Prefetcher, Scratch};
 use crate::simd::Real;
 
@@ -41,12 +42,24 @@ pub struct Tables {
     m_table: [OffsetTable; 2],
     /// For packed `dy`, and for `dy` in place.
     k_tables: [OffsetTable; 2],
+    skips_rows: bool,
     dot: Option<DotWgrad>,
 }
 
 /// The strides of the M index by channel and by tap, chosen so that a tile's rows share cache lines of `x`.
 fn row_strides(x: &Packing, channels: usize, taps: usize) -> [usize; 2] {
     if x.channel_pitch == 1 { [1, channels] } else { [taps, 1] }
+}
+
+/// The M indices of some of the taps.
+fn rows_of(
+    x: &Packing,
+    channels: usize,
+    taps: usize,
+    some: impl IntoIterator<Item = usize>,
+) -> impl Iterator<Item = usize> {
+    let [by_channel, by_tap] = row_strides(x, channels, taps);
+    some.into_iter().flat_map(move |tap| (0..channels).map(move |at| at * by_channel + tap * by_tap))
 }
 
 impl DirectWgrad {
@@ -144,7 +157,12 @@ impl Schedule for DirectWgrad {
         let k_tables = [k_table(&self.dy)?, k_table(self.dy_in_place.as_ref().unwrap_or(&self.dy))?];
         let sizes = [taps, self.width, x.step(self.patches.steps() - 1) + 1];
         let dot = self.dot.map(|dot| DotWgrad::new(dot, x, sizes, arch)).transpose()?;
-        Ok(Tables { m_table: [rows(self.ic_block)?, rows(conv.ic % self.ic_block)?], k_tables, dot })
+        let row = self.ic_block * conv.filter()[2];
+        let skips_rows = bands::wgrad_skips_rows(conv)
+            && x.channel_pitch == 1
+            && row >= 4 * MR
+            && row * self.width >= bands::MIN_ROW_WEIGHTS;
+        Ok(Tables { skips_rows, m_table: [rows(self.ic_block)?, rows(conv.ic % self.ic_block)?], k_tables, dot })
     }
 
     fn run<R: Real>(planned: &Planned<Self>, [dy_source, x_source]: [Source; 2], sink: Sink) -> Result<()> {
@@ -199,17 +217,25 @@ impl Schedule for DirectWgrad {
                     if !meets_padding(conv, patch)
                         || is_finite(block.b, dy.step(patch.steps() - 1) / width + 1, width, block.n)
                     {
-                        block.multiply(&mut queue);
+                        if !tables.skips_rows {
+                            block.multiply(&mut queue);
+                            continue;
+                        }
+                        let (width, bands, channels) = (conv.filter()[2], bands::bands(conv, patch), own.ic.len());
+                        for row in 0..conv.taps() / width {
+                            let m_offsets = block
+                                .m_offsets
+                                .select(rows_of(x, channels, conv.taps(), row * width..(row + 1) * width), &mut rows);
+                            let k_offsets = block.k_offsets.select(bands::steps_inside(conv, &bands, row), &mut steps);
+                            MacroTile { m_offsets, k_offsets, ..block }.multiply(&mut queue);
+                        }
                         continue;
                     }
                     if is_first {
                         block.c.part(0, panel_len).fill(R::ZERO);
                     }
                     for region in Region::all(conv, patch) {
-                        let (channels, taps) = (own.ic.len(), region.inside(0..conv.taps()));
-                        let [by_channel, by_tap] = row_strides(x, channels, conv.taps());
-                        let inside =
-                            taps.iter().flat_map(|tap| (0..channels).map(move |at| at * by_channel + tap * by_tap));
+                        let inside = rows_of(x, own.ic.len(), conv.taps(), region.inside(0..conv.taps()));
                         let m_offsets = block.m_offsets.select(inside, &mut rows);
                         let k_offsets = block.k_offsets.select(region.steps(), &mut steps);
                         MacroTile { m_offsets, k_offsets, beta: R::ONE, ..block }.multiply(&mut queue);

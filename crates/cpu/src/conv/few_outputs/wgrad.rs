@@ -3,6 +3,7 @@
 use anyroc_core::error::Result;
 
 use super::{check, joined_taps};
+use crate::conv::bands;
 use crate::conv::geometry::Conv;
 use crate::conv::packing::{Order, PackedPatch, Packing};
 use crate::conv::padding::{Region, is_finite, meets_padding};
@@ -29,6 +30,7 @@ pub struct Tables {
     k_table: OffsetTable,
     /// Each tap's offset in `x`.
     taps: Vec<usize>,
+    skips_rows: bool,
 }
 
 impl Schedule for FewOutputsWgrad {
@@ -67,6 +69,8 @@ impl Schedule for FewOutputsWgrad {
             m_table: OffsetTable::strided(conv.oc, [dy.channel_pitch, *pitch])?,
             k_table: OffsetTable::new(patches.steps(), |step| [dy.step(step), x.step(step)])?,
             taps: collect(conv.taps(), |tap| x.tap(tap))?,
+            skips_rows: bands::wgrad_skips_rows(conv)
+                && conv.oc * self.ic_block * conv.filter()[2] >= bands::MIN_ROW_WEIGHTS,
         })
     }
 
@@ -104,7 +108,15 @@ impl Schedule for FewOutputsWgrad {
                 queue.share_among(conv.taps() / joined_taps);
                 queue.pace(prefetch_capacity([conv.oc, all.n, patch.steps()], arch));
                 if !meets_padding(conv, patch) || is_finite(all.a, 1, dy.len, dy.len) {
-                    return (0..conv.taps()).step_by(joined_taps).for_each(|tap| at_tap(tap).multiply(&mut queue));
+                    let (width, bands) = (conv.filter()[2], tables.skips_rows.then(|| bands::bands(conv, patch)));
+                    for row in 0..conv.taps() / width {
+                        let inside = bands.as_ref().map(|bands| bands::steps_inside(conv, bands, row));
+                        let k_offsets = inside.map_or(all.k_offsets, |inside| all.k_offsets.select(inside, &mut steps));
+                        for tap in (row * width..(row + 1) * width).step_by(joined_taps) {
+                            MacroTile { k_offsets, ..at_tap(tap) }.multiply(&mut queue);
+                        }
+                    }
+                    return;
                 }
                 if is_first {
                     sums.fill(R::ZERO);

@@ -52,7 +52,7 @@ impl Permutation {
             let [first, second] = reach(extent);
             let windows = split.map_or((first + second + element).div_ceil(lanes), |dim| extent[dim]);
             // AMD's cores before AVX-512 take a masked store lane by lane.
-            let store = if lanes == 8 && extent[0] * extent[1] * element < lanes && is_amd() { 12 } else { 2 };
+            let store = if lanes == 8 && extent[0] * extent[1] * element < lanes && is_amd() { 12 } else { 3 };
             let steps = along.len.div_ceil(extent[0]) * across.len.div_ceil(extent[1]);
             (windows <= MAX_WINDOWS).then(|| Self {
                 loops,
@@ -60,7 +60,7 @@ impl Permutation {
                 extent,
                 windows,
                 split,
-                cycles: steps * (windows + store),
+                cycles: steps * (3 * windows / 2 + store),
             })
         };
         let in_one_window = |dim: usize| fitting(lanes - element, loops[dim].strides[0]);

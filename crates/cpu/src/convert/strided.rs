@@ -101,6 +101,7 @@ impl CopyNest {
         let registers = along.len.div_ceil(lanes);
         match (along.strides, across.strides[0]) {
             ([1, 1], _) => across.len * (3 + registers),
+            ([_, 1], 1) if 2 * across.len <= lanes => registers * (16 + lanes * lanes.ilog2() as usize / 2),
             ([_, 1], 1) => registers * across.len.div_ceil(lanes) * (10 + lanes * lanes.ilog2() as usize),
             ([2, 1], _) if !self.is_narrow() => across.len * (3 + 6 * registers),
             _ => along.len * across.len + 6 * if self.is_narrow() { along.len } else { across.len },
@@ -272,6 +273,12 @@ impl<A: Element, B: Element<Real = A::Real>> Plane<'_, A, B> {
                 let sizes = [lanes.min(self.along.len - column), lanes.min(self.across.len - line)];
                 if sizes == [lanes; 2] && self.scales.is_none() {
                     Self { from, scales: None, ..self }.transpose_square(simd, at, [lanes; 2]);
+                } else if const { is_avx512::<S>() && size_of::<A::Real>() == 4 }
+                    && sizes[1] <= 8
+                    && self.scales.is_none()
+                {
+                    // The compiler then drops half of the shuffles.
+                    Self { from, scales: None, ..self }.transpose_square(simd, at, [sizes[0], sizes[1].min(8)]);
                 } else {
                     Self { from, ..self }.transpose_square(simd, at, sizes);
                 }

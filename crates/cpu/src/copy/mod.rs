@@ -24,7 +24,8 @@ use crate::{Cpu, pool};
 use tiles::Tiles;
 
 pub const PLANES: Solver<Cpu, Contiguous> =
-    Solver::exact("cpu-planes", |_, task: &Task<Contiguous>| planes::plan(task));
+    Solver::exact("cpu-planes", |_, task: &Task<Contiguous>| planes::plan(task))
+        .suited_to(|_, task| planes::suits(task));
 
 pub const TILES: Solver<Cpu, Contiguous> =
     Solver::exact("cpu-tiles", |_, task| tiles(task, cache::overflows(task.walk.elements() * task.element_size)))

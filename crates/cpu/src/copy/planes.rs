@@ -10,12 +10,18 @@ use anyroc_core::tensor::{DataType, Walk};
 
 use crate::convert::{Source, axis};
 use crate::index::inner_runs;
-use crate::memory::{View, ViewMut};
+use crate::memory::{View, ViewMut, cache};
 use crate::pool;
 use crate::simd::with_real;
 
 /// About the most that one copy takes, which has to stay in L1.
 const BLOCK_BYTES: usize = 16 << 10;
+
+/// Larger planes from memory gain more from the tiles' non-temporal stores.
+pub fn suits(Contiguous { walk, element_size, .. }: &Contiguous) -> bool {
+    let plane = walk.axes().iter().take(2).map(|axis| axis.len).product::<usize>();
+    plane * element_size <= 1 << 10 || !cache::exceeds_l3(2 * walk.elements() * element_size)
+}
 
 pub fn plan(problem: &Contiguous) -> Result<Plan<Contiguous>> {
     let size = problem.element_size;

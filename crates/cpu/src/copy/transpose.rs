@@ -75,6 +75,14 @@ fn transpose_squares<const SIZE: usize, S: Simd>(simd: S, Tile { x, x_rows, y, y
             }
         }
         for (down, x_rows) in x_rows[lines * LINE / SIZE..].chunks(height).enumerate() {
+            if const { SIZE >= 4 && is_avx512::<S>() } {
+                let (square, y) = (Square { x, x_rows, columns: y_rows.len() }, y.skip(lines * LINE + down * bytes));
+                match 2 * y_rows.len() <= width {
+                    true => transpose_edge::<SIZE, S>(simd, square, y, &y_rows[..y_rows.len().min(width / 2)]),
+                    false => transpose_edge::<SIZE, S>(simd, square, y, y_rows),
+                }
+                continue;
+            }
             let square = transpose_square::<SIZE, false, S>(simd, Square { x, x_rows, columns: y_rows.len() });
             for (&row, &bits) in y_rows.iter().zip(&square) {
                 let y = y.skip(row + lines * LINE + down * bytes);
@@ -86,6 +94,20 @@ fn transpose_squares<const SIZE: usize, S: Simd>(simd: S, Tile { x, x_rows, y, y
             }
         }
     }
+}
+
+/// A partial square, where masks are cheap enough to keep it in registers. The shuffles for rows that `y_rows` cannot have
+/// are dropped.
+#[inline(always)]
+fn transpose_edge<const SIZE: usize, S: Simd>(simd: S, square: Square, y: ViewMut<u8>, y_rows: &[usize]) {
+    let mut values = [S::u8s::splat(simd, 0); 16];
+    unroll!(16, at => if at < registers::<SIZE, S>() {
+        values[at] = load_row::<SIZE, false, S>(simd, square, at);
+    });
+    let values = if const { SIZE == 8 } { transposed::<u64, S>(values) } else { transposed::<u32, S>(values) };
+    unroll!(16, at => if at < registers::<SIZE, S>() && at < y_rows.len() {
+        y.part(y_rows[at], square.x_rows.len() * SIZE).cast::<[u8; SIZE]>().store_first_bits(simd, 0, square.x_rows.len(), values[at]);
+    });
 }
 
 #[derive(Clone, Copy)]
@@ -137,7 +159,8 @@ fn load_row<const SIZE: usize, const WHOLE: bool, S: Simd>(simd: S, square: Squa
         let from = square.x.part(square.x_rows[row], registers::<SIZE, S>() * SIZE);
         ViewMut::of(bytes.as_mut_slice()).copy_from(0, from);
     } else if let Some(&offset) = square.x_rows.get(row) {
-        bytes = square.x.skip(offset).cast::<[u8; SIZE]>().load_first_bits(simd, 0, square.columns);
+        bytes =
+            square.x.part(offset, square.columns * SIZE).cast::<[u8; SIZE]>().load_first_bits(simd, 0, square.columns);
     }
     bytes
 }

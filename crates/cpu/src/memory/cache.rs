@@ -7,22 +7,30 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use crate::pool::{self, GRAIN_BYTES};
+use crate::system_number;
 
 pub const LINE: usize = 64;
 
 /// The usual prefetch distance.
 pub const PREFETCH_BYTES: usize = 1024;
 
-const MIN_AMD_PREFETCH_BYTES: usize = 16 << 20;
-
 /// Whether an output is too large to stay in the caches. Non-temporal stores then save reading each line first.
 pub fn overflows(bytes: usize) -> bool {
     bytes >= if is_amd() { pool::threads().max(8) << 21 } else { pool::threads().max(4) << 20 }
 }
 
-/// Whether a call's tensors, of this many bytes in all, are worth prefetching in software. AMD's hardware streams from L3 faster without that.
+/// Whether a call's tensors, of this many bytes in all, are likely to come from memory rather than from L3.
+pub fn exceeds_l3(bytes: usize) -> bool {
+    // A large L3 is shared with many other cores.
+    static ROOM: LazyLock<usize> = LazyLock::new(|| {
+        (system_number("/sys/devices/system/cpu/cpu0/cache/index3/size", "") << 9).clamp(4 << 20, 32 << 20)
+    });
+    bytes >= *ROOM
+}
+
+/// Whether they are worth prefetching for a copy. AMD's hardware streams from L3 faster alone.
 pub fn needs_prefetch(bytes: usize) -> bool {
-    bytes >= MIN_AMD_PREFETCH_BYTES || !is_amd()
+    !is_amd() || exceeds_l3(bytes)
 }
 
 /// The access streams that a thread interleaves, a power of two. AMD's cores do best with one.

@@ -214,7 +214,11 @@ impl<R: Real> MicroTiles<'_, R> {
             let is_whole =
                 const { ROWS == MR && VECTORS == nr_vectors::<F>() } && self.n == VECTORS * fma_lanes::<R, F>();
             let post_ops = self.post_ops.filter(|_| is_whole);
-            for rows in self.rows.as_chunks::<ROWS>().0 {
+            let next_panel = queue.next_panel;
+            for (index, rows) in self.rows.as_chunks::<ROWS>().0.iter().enumerate() {
+                // Successive tiles take different lines, and the hardware adds each one's neighbour.
+                let b_ahead =
+                    if next_panel > 0 { next_panel + [0, 2, 1, 3][index % 4] * 64 / size_of::<R>() } else { 0 };
                 for panel in self.panels.clone() {
                     let taken = queue.take(fma.portable(), burst + paced);
                     let (at_once, taken) = taken.split_at(burst.min(taken.len()));
@@ -228,7 +232,7 @@ impl<R: Real> MicroTiles<'_, R> {
                     if let Some(residual) = post_ops.and_then(|post_ops| post_ops.residual) {
                         tile.prefetch(residual, 0);
                     }
-                    let acc = tile.sum::<MODE>(self.block.k_offsets, lines);
+                    let acc = tile.sum::<MODE>(self.block.k_offsets, lines, b_ahead);
                     tile.store(acc, self.n, [self.block.alpha, self.block.beta], post_ops);
                 }
             }
@@ -279,6 +283,7 @@ impl<'a, R: Real, F: Fma, const ROWS: usize, const VECTORS: usize> MicroTile<'a,
         &mut self,
         k_offsets: Offsets,
         (lines, more): (&[usize], &[usize]),
+        b_ahead: usize,
     ) -> Accumulators<R, F, ROWS, VECTORS> {
         let (steps, b_step) = (k_offsets.offsets(), k_offsets.strides()[1].unwrap_or(0));
         let start = (self.a, self.b);
@@ -293,6 +298,9 @@ impl<'a, R: Real, F: Fma, const ROWS: usize, const VECTORS: usize> MicroTile<'a,
         for (group, listed) in groups.iter().enumerate() {
             if let Some(lines) = lines.next() {
                 lines.iter().copied().for_each(Prefetcher::issue);
+            }
+            if const { matches!(MODE, BY_TABLE | STRIDED) && VECTORS == nr_vectors::<F>() } && b_ahead > 0 {
+                listed.iter().for_each(inlined!(|listed| start.1.prefetch_l2(listed[1] + b_ahead)));
             }
             unroll!(4, step => {
                 if step == 2 && let Some(lines) = more.next() {

@@ -34,6 +34,8 @@ pub struct Prefetcher {
     lines: usize,
     is_urgent: bool,
     burst: usize,
+    /// Unless it is 0, the microkernel also prefetches its `b` this many elements further on.
+    pub next_panel: usize,
 }
 
 impl<T: bytemuck::Pod> View<'_, T> {

@@ -4,7 +4,7 @@ use anyroc_core::tensor::DataType;
 
 use super::tiny;
 use crate::convert::{Loop, axis};
-use crate::gemm::{Arch, Cascade, MAX_CHAIN, MR, Matmul, Operand, SplitK, block_size};
+use crate::gemm::{Arch, Cascade, MAX_CHAIN, MC, MR, Matmul, Operand, SplitK, block_size};
 use crate::memory::cache::LINE;
 use crate::pool;
 use crate::simd::Real;
@@ -12,6 +12,9 @@ use crate::simd::Real;
 /// The cache lines that a block of several batch entries may take, and those of packed operands that fit L1.
 const BATCH_LINES: [usize; 2] = [512, 2048];
 const L1_LINES: usize = 512;
+
+/// The rows of a panel that the microkernel can keep coming.
+const MAX_STREAMS: usize = 128;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kernel {
@@ -132,7 +135,17 @@ impl Blocking {
             cycles[usize::from(which == 2)] += cost / uses as f64;
         }
         let tiles = (m.div_ceil(MR) * n.div_ceil(arch.nr)) as f64;
-        cycles[0] += batch as f64
+        // Where an operand's rows lie far apart, each k is a stream, and a page, of its own.
+        let is_scattered =
+            |which: usize| !is_inner && !packs[which] && matmul.operands()[which].strides[1] > 8 * arch.line;
+        let slowdown = match kernel {
+            _ if is_scattered(0) && k > MAX_STREAMS / 4 && m > MC => 1.6,
+            Kernel::Tiny if is_scattered(1) && k > MAX_STREAMS / 4 => 1.6,
+            Kernel::Outer if is_scattered(1) && k > MAX_STREAMS && m > MR => 1.3,
+            _ => 1.0,
+        };
+        cycles[0] += slowdown
+            * batch as f64
             * match kernel {
                 Kernel::Tiny => {
                     let [height, vectors] = tiny::tile_size([m, n], arch.fma_lanes, 8 * arch.nr / arch.fma_lanes);

@@ -10,16 +10,18 @@ pub use blocking::{Blocking, Kernel};
 
 use anyroc_core::error::Result;
 
-use super::{Arch, InnerProducts, KBlock, MacroTile, Matmul, OffsetTable, Operand, Update, prefetch_capacity};
+use super::{Arch, InnerProducts, KBlock, MR, MacroTile, Matmul, OffsetTable, Operand, Update, prefetch_capacity};
 use crate::convert::{Sink, Source};
-use crate::index::unflatten;
-use crate::memory::{Prefetcher, Scratch, View, ViewMut};
+use crate::index::{ranges, unflatten};
+use crate::memory::{Prefetcher, Scratch, View, ViewMut, cache};
 use crate::simd::*;
 
-/// Less work than this many cycles is likely to be in the cache.
-const MIN_CYCLES_TO_PREFETCH: usize = 20_000;
-
+/// The least K for which a row is a stream of its own.
 const MIN_STREAM: usize = 256;
+
+const MAX_PANEL_ROWS: usize = 64;
+const MIN_PANEL_K: usize = 12;
+const PANELS_AHEAD: usize = 1;
 
 pub struct Skinny<R> {
     blocking: Blocking,
@@ -38,6 +40,7 @@ struct Operands<'a, R> {
     b: View<'a, R>,
     c: ViewMut<'a, R>,
     is_b_packed: bool,
+    prefetches: bool,
     scales: [f64; 2],
 }
 
@@ -68,7 +71,7 @@ impl<R: Real> Skinny<R> {
         if self.counts == [1; 4] && packs == [false; 3] && !self.overreads(matmul, b) {
             prepare();
             let scales = [sink.alpha, sink.beta];
-            let operands = Operands { a, b: b.typed(), c: sink.typed(), is_b_packed: false, scales };
+            let operands = Operands { a, b: b.typed(), c: sink.typed(), is_b_packed: false, prefetches: false, scales };
             self.multiply(matmul, operands, &mut Prefetcher::default());
             return Ok(());
         }
@@ -79,7 +82,8 @@ impl<R: Real> Skinny<R> {
         });
         let mut scratch = Scratch::<R>::new(split_k.threads, lens.iter().sum())?;
         let (scratch, sources) = (scratch.parts(), [a, b, sink.as_source()]);
-        let prefetches = split_k.cycles as usize > MIN_CYCLES_TO_PREFETCH && sink.needs_prefetch;
+        // The kernels read in order, which the hardware follows well enough unless it has to wait for memory.
+        let prefetches = cache::exceeds_l3(sources.iter().map(|one| one.bytes().len()).sum());
         let updater = |thread| {
             let (packed, mut held) = (scratch(thread).split(lens), [None; 2]);
             let mut queue = Prefetcher::with_batch(if prefetches { 512 } else { 0 });
@@ -108,7 +112,7 @@ impl<R: Real> Skinny<R> {
                 block.c = if packs[2] { whole.c } else { own.c };
                 let a = if packs[0] { Source::of(*packed[0].cast(), R::TYPE) } else { a };
                 let b = if packs_b { *packed[1] } else { b.typed() };
-                self.multiply(&block, Operands { a, b, c, is_b_packed: packs_b, scales }, &mut queue);
+                self.multiply(&block, Operands { a, b, c, is_b_packed: packs_b, prefetches, scales }, &mut queue);
             }
         };
         split_k.run_after(prepare, updater, usize::from(packs[2]), |[block, _], sums| {
@@ -169,14 +173,21 @@ impl<R: Real> Skinny<R> {
         match self.blocking.kernel {
             Kernel::Tiny => tiny::multiply(block, &tiny::Matrices { a: a.typed(), b, c, scales }, queue),
             Kernel::Outer => {
-                queue.share_among(block.batch);
-                queue.pace(prefetch_capacity([m, n, k], self.arch));
+                // A few rows take one panel of `b` at a time. It then stays in L1, and the next arrives meanwhile.
+                let by_panels = !is_b_packed && (MR + 1..=MAX_PANEL_ROWS).contains(&m) && k >= MIN_PANEL_K;
+                let (width, panel_pitch) = (if by_panels { self.arch.nr.min(n) } else { n }, self.arch.nr);
+                queue.share_among(block.batch * n.div_ceil(width));
+                queue.pace(prefetch_capacity([m, width, k], self.arch));
+                queue.next_panel = if width < n { width * PANELS_AHEAD } else { 0 };
                 let (m_offsets, k_offsets) = (self.rows.first(m), self.tables[usize::from(is_b_packed)].first(k));
                 for entry in 0..block.batch {
                     let at = block.operands().map(|operand| operand.at(entry, [0; 2]));
-                    let (a, b, c) = (a.typed().skip(at[0]), b.skip(at[1]), c.skip(at[2]));
-                    MacroTile { a, b, c, m_offsets, k_offsets, n, panel_pitch: self.arch.nr, alpha, beta }
-                        .multiply(queue);
+                    for columns in ranges(0..n, width) {
+                        let (a, b, c) =
+                            (a.typed().skip(at[0]), b.skip(at[1] + columns.start), c.skip(at[2] + columns.start));
+                        MacroTile { a, b, c, m_offsets, k_offsets, n: columns.len(), panel_pitch, alpha, beta }
+                            .multiply(queue);
+                    }
                 }
             }
             Kernel::Inner => with_float!(a.data_type(), T => self.multiply_inner::<T>(block, operands, queue)),
@@ -187,7 +198,7 @@ impl<R: Real> Skinny<R> {
         let (a, b, c) = (operands.a.typed::<T>(), operands.b.cast::<T::Real>(), operands.c.cast::<T::Real>());
         let (rows, columns, runs) = (self.rows.first(block.m), self.tables[0].first(block.n), self.tables[1].all());
         let scales = operands.scales.map(T::Real::from_f64);
-        let stream_pitch = (self.streams_rows() && operands.a.needs_prefetch).then_some(block.a.strides[0]);
+        let stream_pitch = (self.streams_rows() && operands.prefetches).then_some(block.a.strides[0]);
         queue.share_among(block.batch);
         for entry in 0..block.batch {
             let at = block.operands().map(|operand| operand.at(entry, [0; 2]));

@@ -10,6 +10,9 @@ use crate::gemm::fma::{Fma, dispatch_fma, fma_lanes};
 use crate::memory::{Prefetcher, View, ViewMut};
 use crate::simd::*;
 
+/// How many bytes ahead long rows of `c` are prefetched. A store that misses and crosses a line is slow on Intel's cores.
+const C_AHEAD: usize = 512;
+
 #[derive(Clone, Copy)]
 pub struct Matrices<'a, R> {
     pub a: View<'a, R>,
@@ -114,6 +117,13 @@ impl<R: Real> Matrices<'_, R> {
                             now.iter().copied().for_each(Prefetcher::issue);
                         }
                         let rows = [a_rows, c_rows.advanced::<ROWS>(first * size)];
+                        if n > 2 * C_AHEAD / size {
+                            unroll!(16, at => if at < ROWS * VECTORS {
+                                let address = rows[1].address(at / VECTORS) + at % VECTORS * F::BYTES + C_AHEAD;
+                                // SAFETY: the view is empty.
+                                unsafe { own.c.at_address(address, 0) }.prefetch(0);
+                            });
+                        }
                         // SAFETY: the views reach the last row and column, at the last k.
                         unsafe { own.tile::<F, ROWS, VECTORS>(fma, rows, first..n.min(first + width), k, steps) };
                         first = opaque_add(first, width);

@@ -18,7 +18,7 @@ std::string captured(int descriptor, Work work) {
     work();
     std::fflush(nullptr);
     dup2(saved, descriptor);
-    std::string text(1 << 16, 0);
+    std::string text(1 << 21, 0);
     text.resize(pread(fileno(file), text.data(), text.size(), 0));
     return text;
 }
@@ -47,13 +47,15 @@ int main() {
     if (!CHECK(text == "plain 100%\n-7  2.50 x literal stack 1099511627776 -3 0xff 1.000000e+100 4\n"))
         fputs(text.c_str(), stderr);
 
-    Array<int> count(1);
+    int count;
     text = captured(STDOUT_FILENO, [&] {
-        print_counted<<<1, 1>>>(12, count.data);
+        Array<int> result(1);
+        print_counted<<<1, 1>>>(12, result.data);
         OK(hipDeviceSynchronize());
+        count = result.read()[0];
     });
     char expected[2000];
-    CHECK(count.read()[0] == snprintf(expected, sizeof expected, COUNTED(12)));
+    CHECK(count == snprintf(expected, sizeof expected, COUNTED(12)));
     if (!CHECK(text == expected)) fputs(text.c_str(), stderr);
 
     text = captured(STDOUT_FILENO, [] {
@@ -62,6 +64,13 @@ int main() {
     });
     CHECK(text.size() == 150 * 11);
     for (int t = 0; t < 150; t++) CHECK(text.find("thread " + std::to_string(1000 + t).substr(1) + "\n") != text.npos);
+
+    // More than NVIDIA's buffer holds by default.
+    text = captured(STDOUT_FILENO, [] {
+        print_lines<<<100, 1000>>>();
+        OK(hipDeviceSynchronize());
+    });
+    CHECK(std::count(text.begin(), text.end(), '\n') == 100000);
 
     require_positive<<<1, 4>>>(1);
     OK(hipDeviceSynchronize());

@@ -3,6 +3,7 @@
 
 use std::ffi::c_int;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyroc_core::config::CONFIG;
 use anyroc_core::device::{Device, Limit, Limits, Modules, Properties};
@@ -37,6 +38,8 @@ pub struct Gpu {
     pub(crate) scratch_pool: Box<dyn ScratchPool>,
     pub(crate) active_captures: ActiveCaptures,
     pub(super) functions: Functions,
+    /// Whether the program or we have sized the buffer of `printf`.
+    pub(super) has_printf_limit: AtomicBool,
     ordinal: usize,
     pub(super) context: Handle,
     solvers: Solvers,
@@ -71,6 +74,7 @@ impl Gpu {
             loaded: KernelCache::default(),
             active_captures: ActiveCaptures::default(),
             functions: Functions::default(),
+            has_printf_limit: false.into(),
             ordinal,
             context: vendor.context_of(ordinal)?,
             solvers,
@@ -137,6 +141,7 @@ impl Limits for Gpu {
 
     fn set_limit(&self, limit: Limit, bytes: usize) -> Result<()> {
         let api = self.vendor.extensions().limits.get()?;
+        self.has_printf_limit.fetch_or(matches!(limit, Limit::PrintfBytes), Ordering::Relaxed);
         // SAFETY: the call takes no pointer.
         self.call(|_| unsafe { (api.set_limit)(limit as c_int, bytes) })
     }

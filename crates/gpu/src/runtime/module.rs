@@ -3,10 +3,11 @@
 
 use std::ffi::{CStr, CString, c_void};
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
-use anyroc_core::device::{Binary, Function, Module, Modules, NO_BINARY_FOR_GPU, Program};
+use anyroc_core::device::{Binary, Function, Limit, Limits, Module, Modules, NO_BINARY_FOR_GPU, Program};
 use anyroc_core::error::{Error, ErrorKind, Result};
-use anyroc_core::{ensure, error};
+use anyroc_core::{ensure, error, log};
 use anyroc_fatbin::{self as fatbin, FatBinary, Manifest, Target};
 use once_cell::sync::OnceCell;
 
@@ -23,6 +24,9 @@ const AMD_MAGIC: [&[u8]; 3] = [b"\x7fELF\x02\x01\x01\x40", fatbin::MAGIC, fatbin
 
 /// The most registers that a thread can have in a block of the largest size.
 const REGISTERS_OF_LARGEST_BLOCK: usize = 64;
+
+/// A call takes at least 256 bytes of it.
+const PRINTF_BYTES: usize = 64 << 20;
 
 fn invalid_image(error: fatbin::Error) -> Error {
     error!(Hip(INVALID_IMAGE), "{error}")
@@ -74,9 +78,23 @@ impl Gpu {
             parts.push(Part { ptx: [ptx, &[0]].concat(), ..Part::default() });
         }
         ensure!(!parts.is_empty(), Hip(NO_BINARY_FOR_GPU), "the fat binary was built without code for NVIDIA GPUs");
+        self.enlarge_printf_buffer(&parts);
         let module = LoadedModule { gpu: self, parts, manifest: Some(manifest.clone()) };
         module.part(0)?;
         Ok(Arc::new(module))
+    }
+
+    /// AMD's `printf` has no limit, and NVIDIA's drops lines once its buffer is full. That can be resized only before it
+    /// is used, and not during a capture.
+    fn enlarge_printf_buffer(&self, parts: &[Part]) {
+        let prints = |part: &Part| std::str::from_utf8(&part.ptx).is_ok_and(|text| text.contains("vprintf"));
+        if !self.has_printf_limit.load(Ordering::Relaxed)
+            && self.active_captures.is_empty()
+            && self.limit(Limit::PrintfBytes).is_ok_and(|bytes| bytes < PRINTF_BYTES)
+            && parts.iter().any(prints)
+        {
+            self.set_limit(Limit::PrintfBytes, PRINTF_BYTES).unwrap_or_else(log::info);
+        }
     }
 
     /// The driver compiles it, and keeps the result in a cache of its own.

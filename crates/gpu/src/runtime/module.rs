@@ -26,7 +26,7 @@ const AMD_MAGIC: [&[u8]; 3] = [b"\x7fELF\x02\x01\x01\x40", fatbin::MAGIC, fatbin
 const REGISTERS_OF_LARGEST_BLOCK: usize = 64;
 
 /// A call takes at least 256 bytes of it.
-const PRINTF_BYTES: usize = 64 << 20;
+const PRINTF_BYTES: usize = 128 << 20;
 
 fn invalid_image(error: fatbin::Error) -> Error {
     error!(Hip(INVALID_IMAGE), "{error}")

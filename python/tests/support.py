@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
+import pytest
 import torch
 from torch import Tensor
 from torch.utils._pytree import tree_leaves, tree_map_only
@@ -18,6 +19,8 @@ T = TypeVar("T")
 SCALE = float(os.environ.get("ANYROC_TEST_CASES", "1"))
 # Beside twice PyTorch's own error, a result may be off by this much of its largest element.
 FLOORS = {torch.float64: 1e-12, torch.float32: 4e-6, torch.float16: 2e-3, torch.bfloat16: 1.6e-2}
+
+needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
 
 
 def some(items: Iterable[T], count: int) -> list[T]:

@@ -8,13 +8,13 @@ from typing import Any
 import pytest
 import torch
 import torch.nn.functional as F
-from support import ran
+from support import needs_gpu, ran, reasons
 from torch import Tensor, nn
 from torch._inductor import config
 
 import anyroc.torch
 from anyroc.torch import backend
-from anyroc.torch.backend import norms
+from anyroc.torch.backend import graphs, norms
 from anyroc.torch.backend.custom import ACTIVATIONS
 from anyroc.torch.operators import frozen
 
@@ -58,6 +58,11 @@ def calls(monkeypatch: pytest.MonkeyPatch) -> Iterator[Counter[str]]:
     torch.compiler.reset()
     with config.patch(fx_graph_cache=False), torch._functorch.config.patch(enable_autograd_cache=False):
         yield seen
+
+
+@pytest.fixture
+def always_records(monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.setattr(graphs, "_MIN_HOST_SECONDS", 0)
 
 
 def compiled(model: Any, mode: str | None = None, dynamic: bool | None = None) -> Any:
@@ -164,3 +169,64 @@ def test_the_choice_is_timed(device: str, calls: Counter[str]) -> None:
     with torch.no_grad():
         torch.testing.assert_close(torch.compile(model, backend="anyroc")(x), model(x))
     assert sum(row.calls for row in anyroc.torch.counts() if row.operator == "compiled matmul") == 2
+
+
+def replays() -> int:
+    return sum(row.calls for row in anyroc.torch.counts() if row.operator == "CUDA graph" and not row.reason)
+
+
+@needs_gpu
+def test_replays_leave_earlier_results_alone(always_records: None) -> None:
+    first, second = (Mixer().cuda().eval() for _ in range(2))
+
+    def forward(model: Mixer, x: Tensor, total: Tensor) -> tuple[Tensor, ...]:
+        y = model(x[..., ::2])
+        total += y.sum()
+        return y, y[0], x[1]
+
+    fast, totals = torch.compile(forward, backend="anyroc"), torch.zeros(2, 1, device="cuda")
+    calls = [(model, torch.randn(2, 2, 24, 32, device="cuda")) for model in (first, second) * 5]
+    with torch.inference_mode():
+        kept = [fast(model, x, totals[0]) for model, x in calls]
+        torch.testing.assert_close(kept, [forward(model, x, totals[1]) for model, x in calls])
+    assert replays() == 7 and kept[-1][0].data_ptr() == kept[-1][1].data_ptr()
+    assert kept[-1][2].data_ptr() == calls[-1][1][1].data_ptr()
+    torch.testing.assert_close(totals[0], totals[1], atol=1e-3, rtol=1e-4)
+
+
+@needs_gpu
+def test_replays_in_any_order_of_passes(always_records: None) -> None:
+    """With an optimiser, accumulated gradients, dropout, and forward passes whose backward passes come late."""
+    model = nn.Sequential(Block(), nn.Conv2d(8, 2, 1), Mixer()).cuda()
+    plain, fast = copy.deepcopy(model), torch.compile(model, backend="anyroc")
+    inputs = torch.randn(12, 2, 4, 32, 32, device="cuda")
+    for side in (plain, fast):
+        optimiser, late = torch.optim.SGD(side.parameters(), 0.01), None
+        for step, x in enumerate(inputs):
+            loss = side(x).square().mean()
+            if step == 7:
+                late = loss
+                continue
+            loss.backward()
+            if step == 9 and late is not None:
+                late.backward()
+            if step in (1, 5, 9):
+                optimiser.step()
+                optimiser.zero_grad()
+    for own, other in zip(model.parameters(), plain.parameters(), strict=True):
+        torch.testing.assert_close((own, own.grad), (other, other.grad), atol=1e-4, rtol=1e-4)
+    torch.testing.assert_close(list(model.buffers()), list(plain.buffers()))
+    assert replays() >= 12 and "an earlier call's saved tensors were in use" in reasons("CUDA graph")
+    dropped = torch.compile(nn.Dropout(), backend="anyroc")
+    masks = [dropped(inputs[0]) for _ in range(6)]
+    assert not torch.equal(masks[4], masks[5])
+
+
+def test_rnns_are_taken_inside_our_compiled_calls_alone(device: str) -> None:
+    lstm, x = nn.LSTM(8, 8, device=device), torch.randn(5, 2, 8, device=device)
+    expected = lstm(x)[0]
+    torch.compile(lstm, backend="eager")(x)
+    assert not reasons("lstm.input")
+    for model in (lstm, lambda x: lstm(x.view_as(x))):
+        torch.testing.assert_close(torch.compile(model, backend="anyroc")(x)[0], expected)
+    assert sum(row.calls for row in anyroc.torch.counts() if row.operator == "lstm.input") == 2

@@ -13,7 +13,7 @@ from typing import Any
 import pytest
 import torch
 import torch.nn.functional as F
-from support import compare, ran, reasons, run_python
+from support import compare, needs_gpu, ran, reasons, run_python
 from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
 
@@ -21,8 +21,6 @@ import anyroc.torch
 from anyroc.torch.choice import Chooser
 from anyroc.torch.operator import Operator
 from anyroc.torch.plan import Plan
-
-needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
 
 
 class Network(nn.Module):

@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Callable
 from fnmatch import fnmatch
+from itertools import product
 from typing import Any
 
 import pytest
@@ -41,8 +42,8 @@ OPERATORS: dict[str, tuple[str, ...]] = {
     "nn.functional.rms_norm": ("*rms_norm",),
     **{f"nn.functional.max_pool{rank}d": both(f"max_pool{max(rank, 2)}d_with_indices") for rank in (1, 2, 3)},
     **{f"nn.functional.avg_pool{rank}d": both(f"avg_pool{max(rank, 2)}d") for rank in (1, 2, 3)},
-    **{f"nn.functional.adaptive_max_pool{rank}d": both(f"adaptive_max_pool{rank}d") for rank in (2, 3)},
-    **{f"nn.functional.adaptive_avg_pool{rank}d": (f"_adaptive_avg_pool{rank}d",) for rank in (2, 3)},
+    **{f"nn.functional.adaptive_max_pool{rank}d": both(f"adaptive_max_pool{max(rank, 2)}d") for rank in (1, 2, 3)},
+    **{f"nn.functional.adaptive_avg_pool{rank}d": (f"_adaptive_avg_pool{max(rank, 2)}d",) for rank in (1, 2, 3)},
     "softmax": both("_softmax", "_backward_data"),
     "log_softmax": both("_log_softmax", "_backward_data"),
     "nn.functional.scaled_dot_product_attention": ATTENTION,
@@ -53,14 +54,17 @@ OPERATORS: dict[str, tuple[str, ...]] = {
 
 MODULES: dict[str, tuple[str, ...]] = {
     **{f"nn.Conv{kind}{rank}d": CONVOLUTION for kind in ("", "Transpose") for rank in (1, 2, 3)},
-    **{f"nn.BatchNorm{rank}d": BATCH_NORM for rank in (1, 2, 3)},
+    **{f"nn.{kind}Norm{rank}d": BATCH_NORM for kind in ("Batch", "Instance") for rank in (1, 2, 3)},
     "nn.Linear": ("addmm", "mm"),
     "nn.LayerNorm": LAYER_NORM,
     "nn.GroupNorm": GROUP_NORM,
     "nn.RMSNorm": ("*rms_norm",),
-    "nn.MaxPool2d": both("max_pool2d_with_indices"),
-    "nn.AvgPool2d": both("avg_pool2d"),
+    **{f"nn.MaxPool{rank}d": both(f"max_pool{max(rank, 2)}d_with_indices") for rank in (1, 2, 3)},
+    **{f"nn.AvgPool{rank}d": both(f"avg_pool{max(rank, 2)}d") for rank in (1, 2, 3)},
+    # Few of their samples have windows of one size.
+    **{f"nn.Adaptive{kind}Pool{rank}d": () for kind in ("Max", "Avg") for rank in (1, 2, 3)},
     "nn.Softmax": both("_softmax", "_backward_data"),
+    "nn.LogSoftmax": both("_log_softmax", "_backward_data"),
     "nn.MultiheadAttention": ("bmm", "_softmax"),
     "nn.TransformerEncoderLayer": (*LAYER_NORM, "addmm"),
     "nn.RNN": ("rnn_*.input",),
@@ -68,6 +72,9 @@ MODULES: dict[str, tuple[str, ...]] = {
     "nn.GRU": ("gru.input",),
     "nn.CTCLoss": ("ctc_loss.*",),
 }
+
+# These have backward passes of our own, so every run checks their gradients.
+OWN_BACKWARD = "nn.RNN", "nn.LSTM", "nn.GRU", "nn.RMSNorm"
 
 OP_INFOS = {info.full_name: info for info in op_db}
 MODULE_INFOS = {info.name: info for info in module_db}
@@ -174,17 +181,23 @@ def module_calls(name: str, device: str, dtype: torch.dtype, trains: bool, count
     return found
 
 
-@pytest.mark.parametrize("name", MODULES)
-def test_module(name: str, device: str) -> None:
+@pytest.mark.parametrize(
+    ("name", "dtype"),
+    [*product(MODULES, DTYPES[:1]), *some(product(MODULES, DTYPES[1:]), 4)],
+    ids=str,
+)
+def test_module(name: str, device: str, dtype: torch.dtype) -> None:
     for trains in (True, False):
-        for function, args in module_calls(name, device, torch.float32, trains, SAMPLES):
+        for function, args in module_calls(name, device, dtype, trains, SAMPLES):
             compare(function, *args, label=function, is_random=device == "cuda" and trains and "Transformer" in name)
     assert_ran(MODULES[name])
 
 
-@pytest.mark.parametrize("name", ["nn.RNN", "nn.LSTM", "nn.GRU", "nn.RMSNorm"])
+@pytest.mark.parametrize("name", [*OWN_BACKWARD, *some([name for name in MODULES if name not in OWN_BACKWARD], 1)])
 def test_module_gradients(name: str, device: str) -> None:
-    """These have backward passes of our own. cuDNN has no second derivative."""
+    """cuDNN's RNNs, fused attention and CTC have no second derivative."""
+    is_plain = device == "cpu" or name not in OWN_BACKWARD
+    is_plain &= not any(part in name for part in ("Attention", "Transformer", "CTC"))
     for function, args in module_calls(name, device, torch.float64, True, 4):
-        check_gradients(function, args, device == "cpu", check_batched_grad=device == "cpu")
+        check_gradients(function, args, is_plain, check_batched_grad=is_plain)
     assert_ran(MODULES[name])

@@ -3,20 +3,25 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+class Counter:
+    calls: int
+
 class Router:
-    """Makes a call's signature, and calls the function that `settings.routes` has for it. `settings` also has:
+    """Makes a call's signature, and calls the function that was added for it. `settings` has:
 
     - `ignored`, the places of arguments that are no part of the signature, or `describe`, which gives what is;
     - `flags` and `switches`, functions of a tensor and of nothing, whose answers are part of it too;
+    - `f32_switches`, which count only where a tensor is f32;
     - `singletons`, the classes whose objects are known by their addresses;
     - `meet`, for a signature without a route, and `recover`, for an exception;
-    - `review`, whose `countdown` each watched call lowers, and whose `sample` is called at 0.
-
-    A route has the function, its count, and `None` or what watches it: its tally and the argument of `sample`.
+    - `watch`, which may be a counter that each call with a tally lowers, and a function to call at 0.
     """
 
     def __init__(self, settings: object) -> None: ...
     def __call__(self, *args: Any, **kwargs: Any) -> Any: ...
+    def __len__(self) -> int: ...
+    def add(self, key: bytes, run: Callable[..., Any], count: Counter, tally: Counter | None) -> None: ...
+    def clear(self) -> None: ...
 
 class KeyedRouter:
     """Picks a router by the dispatch keys in its first argument. `other` takes the calls that none is listed for."""

@@ -16,12 +16,12 @@ from torch.autograd.graph import saved_tensors_hooks
 
 from anyroc.library import Error
 from anyroc.torch import compiling, counting, timing
-from anyroc.torch._native import Router
+from anyroc.torch._native import Counter, Router
 from anyroc.torch.devices import Device, Gpu, device_at
 from anyroc.torch.dynamo import hidden_from_dynamo
 from anyroc.torch.operator import DETERMINISM, Operator, is_deterministic, precision_of
 from anyroc.torch.plan import Plan, planned
-from anyroc.torch.review import Account, Review, Tally
+from anyroc.torch.review import Account, Review
 from anyroc.torch.tensors import Unsupported, require, tensors_in
 
 # This many signatures of a bucket are timed, and then speak for the rest.
@@ -29,6 +29,8 @@ _TRIALS = 2
 _PLANNING_SECONDS = 5e-4
 # What a call costs in Python while its signature has no route.
 _MEETING_SECONDS = 2e-5
+# A launch's time on the host counts this much, since the model around the call may be bound by the host.
+HOST_WEIGHT = 0.7
 _MAX_CASES = 4096
 # A longer list of numbers holds the lengths of sequences.
 _MAX_SETTINGS = 5
@@ -89,8 +91,8 @@ class Chooser:
         self, operator: Operator, kind: str, theirs: Callable[..., Any], is_forced: bool, review: Review | None = None
     ) -> None:
         self.operator, self.kind, self.theirs, self.is_forced = operator, kind, theirs, is_forced
-        self.routes: dict[bytes, tuple[Callable[..., Any], counting.Count, object]] = {}
-        self.review, self._account = review, Account(operator, kind)
+        self._review, self._account = review, Account(operator, kind)
+        self.watch = review and (review.countdown, review.sample)
         self.flags, self.ignored = list(operator.flags), operator.ignored
         self.describe = self._describe if operator.describe else None
         self._cases: dict[bytes, Case] = {}
@@ -100,8 +102,7 @@ class Chooser:
         # What can change the speed of PyTorch's kernel, or its results' strides.
         if kind == "cpu":
             self.switches.append(torch.get_num_threads)
-        if self._precision and not operator.results:
-            self.switches.append(self._precision)
+        self.f32_switches = [self._precision] if self._precision and not operator.results else []
         if operator.family in ("conv", "rnn") and not operator.results:
             of_cuda = [torch._C._get_cudnn_enabled, torch._C._get_cudnn_benchmark]
             self.switches += of_cuda if kind == "cuda" else [torch._C._get_mkldnn_enabled]
@@ -123,11 +124,11 @@ class Chooser:
         return kept, obstacle and obstacle(args)
 
     @hidden_from_dynamo
-    def recover(self, error: BaseException, count: counting.Count | None, args: Args, kwargs: Kwargs | None) -> Any:
+    def recover(self, error: BaseException, count: Counter | None, args: Args, kwargs: Kwargs | None) -> Any:
         """The route with this count has raised `error`. Without a count, the call has no signature."""
         if count is None and isinstance(error, Exception):
             reason = str(error).partition("\n")[0]
-        elif count and count.reason is None and isinstance(error, Error | Unsupported):
+        elif count is self._count(None) and isinstance(error, Error | Unsupported):
             # The library refuses before it writes.
             reason = str(error)
         else:
@@ -142,7 +143,7 @@ class Chooser:
     def meet(self, key: bytes, args: Args, kwargs: Kwargs | None) -> Any:
         kwargs = kwargs or {}
         if reason := self._obstacle(args):
-            self.routes[key] = self.theirs, self._count(reason), None
+            self.router.add(key, self.theirs, self._count(reason), None)
             return self._fall_back(reason, args, kwargs)
         index = next(tensors_in(args)).get_device()
         case = self._cases.get(key) or self._open(key, device_at(index), args, kwargs)
@@ -175,23 +176,21 @@ class Chooser:
         return results
 
     def _open(self, key: bytes, device: Device, args: Args, kwargs: Kwargs) -> Case:
-        for table in (self.routes, self._cases, self._buckets, self._account.tallies):
+        for table in (self.router, self._cases, self._buckets, self._account.tallies):
             if len(table) >= _MAX_CASES:
                 table.clear()
-        bucket = _bucket([self._describe(args), *kwargs.items()]), *(switch() for switch in self.switches)
-        if self.review and bucket not in self._buckets:
-            self.review.note_news()
+        switches = self.switches + self.f32_switches
+        bucket = _bucket([self._describe(args), *kwargs.items()]), *(switch() for switch in switches)
+        if self._review and bucket not in self._buckets:
+            self._review.note_news()
         return self._cases.setdefault(key, Case(self._buckets.setdefault(bucket, []), device, self.is_timed(args)))
 
-    def _count(self, reason: str | None) -> counting.Count:
+    def _count(self, reason: str | None) -> Counter:
         return counting.count_for(self.operator.name, self.kind, reason)
 
     def _route(self, key: bytes, case: Case, run: Callable[..., Any], reason: str | None, saved: float = 0) -> None:
-        watch = None
-        if self.review and case.is_timed:
-            self._account.tallies.append(tally := Tally(saved))
-            watch = tally, self._account
-        self.routes[key] = run, self._count(reason), watch
+        tally = self._review.watch(self._account, saved) if self._review and case.is_timed else None
+        self.router.add(key, run, self._count(reason), tally)
         self._cases.pop(key, None)
 
     def _settle(self, key: bytes, case: Case, reason: str) -> str:
@@ -246,7 +245,7 @@ class Chooser:
             ours, theirs = (timing.with_backward(side, args) for side in (plan.run, self.theirs))
         else:
             ours, theirs = (functools.partial(side, *args, **kwargs) for side in (plan.run, self.theirs))
-        return timing.compare(device, ours, theirs)
+        return timing.compare(device, ours, theirs, HOST_WEIGHT)
 
     def screen(self, results: Any, args: Args) -> None:
         """Raises the reason why a call is not worth planning, if there is one."""

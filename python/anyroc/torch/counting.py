@@ -3,8 +3,10 @@
 import contextlib
 import itertools
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TextIO
+
+from anyroc.torch._native import Counter
 
 
 @dataclass(slots=True)
@@ -15,7 +17,7 @@ class Count:
     device: str
     # Why they went to PyTorch, or `None` if they ran on anyroc.
     reason: str | None
-    calls: int = 0
+    calls: int
 
 
 # The reason for calls that go on to other operators of ours, and are counted there.
@@ -23,13 +25,13 @@ PASSED_ON = "passed on"
 # The library's refusals name sizes, so there could be any number of reasons.
 _MAX_COUNTS = 1000
 
-_counts: dict[tuple[str, str, str | None], Count] = {}
+_counts: dict[tuple[str, str, str | None], Counter] = {}
 
 
-def count_for(operator: str, device: str, reason: str | None) -> Count:
+def count_for(operator: str, device: str, reason: str | None) -> Counter:
     if reason and len(_counts) >= _MAX_COUNTS and (operator, device, reason) not in _counts:
         reason = "other reasons"
-    return _counts.setdefault((operator, device, reason), Count(operator, device, reason))
+    return _counts.setdefault((operator, device, reason), Counter())
 
 
 @contextlib.contextmanager
@@ -45,11 +47,10 @@ def paused() -> Iterator[None]:
 
 def counts(*, reset: bool = False) -> list[Count]:
     """The rows of the report. With `reset`, counting starts again."""
-    live = [count for count in _counts.copy().values() if count.calls and count.reason != PASSED_ON]
-    rows = sorted(map(replace, live), key=lambda row: (row.device, row.operator, -row.calls))
-    for count in live if reset else ():
+    rows = [Count(*key, count.calls) for key, count in _counts.copy().items() if count.calls and key[2] != PASSED_ON]
+    for count in _counts.copy().values() if reset else ():
         count.calls = 0
-    return rows
+    return sorted(rows, key=lambda row: (row.device, row.operator, -row.calls))
 
 
 def report(*, reset: bool = False, file: TextIO | None = None) -> None:

@@ -50,16 +50,13 @@ class Cpu:
         library().call("set_host_threads", threads, _address("GOMP_parallel"))
         return self._handle.token
 
-    def wait(self) -> None:
-        pass
-
     def is_capturing(self) -> bool:
         return False
 
 
 class Gpu:
     def __init__(self, index: int) -> None:
-        self._index, self._backend = index, "rocm" if torch.version.hip else "cuda"
+        self.index, self._backend = index, "rocm" if torch.version.hip else "cuda"
         self._kept: list[Object] = []
         self.handles = Handles(self._on_stream)
         self.current = functools.partial(torch._C._cuda_getCurrentRawStream, index)
@@ -69,7 +66,7 @@ class Gpu:
             warnings.warn(f"anyroc cannot use GPU {index}, so PyTorch's kernels will run: {error}", stacklevel=2)
 
     def _on_stream(self, stream: int) -> Any:
-        self._kept.append(handle := library().handle(self._backend, self._index, stream))
+        self._kept.append(handle := library().handle(self._backend, self.index, stream))
         library().call("set_scratch_allocator", handle, *self._allocator)
         return handle.token
 
@@ -77,22 +74,19 @@ class Gpu:
     def _allocator(self) -> list[int]:
         names = "empty_strided", "get_data_ptr", "delete_tensor_object"
         functions = [_address(f"aoti_torch_{name}") or 0 for name in names]
-        kind = _PYTORCH.aoti_torch_dtype_uint8(), _PYTORCH.aoti_torch_device_type_cuda(), self._index
+        kind = _PYTORCH.aoti_torch_dtype_uint8(), _PYTORCH.aoti_torch_device_type_cuda(), self.index
         return scratch_allocator(functions, kind) if all(functions) else [0] * 3
 
     @functools.cached_property
     def dry_run_handle(self) -> Object:
-        handle = library().handle(self._backend, self._index)
+        handle = library().handle(self._backend, self.index)
         library().call("set_dry_run", handle, True)
         return handle
 
-    def wait(self) -> None:
-        torch.cuda.current_stream(self._index).synchronize()
-
     def is_capturing(self) -> bool:
-        if torch._C._cuda_getDevice() == self._index:
+        if torch._C._cuda_getDevice() == self.index:
             return torch._C._cuda_isCurrentStreamCapturing()
-        with torch.cuda.device(self._index):
+        with torch.cuda.device(self.index):
             return torch.cuda.is_current_stream_capturing()
 
 

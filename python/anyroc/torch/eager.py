@@ -9,16 +9,17 @@ import contextlib
 import functools
 import threading
 from collections import deque
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
 import torch
 from torch._C import DispatchKey, DispatchKeySet
+from torch._C._dynamo.eval_frame import get_eval_frame_callback
 
 from anyroc.library import library
 from anyroc.torch._native import KeyedRouter, Router
 from anyroc.torch.choice import Chooser
-from anyroc.torch.dynamo import hidden_from_dynamo
+from anyroc.torch.dynamo import backend_of, hidden_from_dynamo
 from anyroc.torch.operator import Operator
 from anyroc.torch.operators import OPERATORS
 from anyroc.torch.operators.composite import aten_operator, decomposition
@@ -28,7 +29,9 @@ _BACKENDS = {"cpu": (DispatchKey.CPU, DispatchKey.AutogradCPU), "cuda": (Dispatc
 _BELOW = torch._C._dispatch_keyset_full_after(DispatchKey.BackendSelect)
 
 _lock = threading.RLock()
-_registered: dict[Operator, torch.library.Library] = {}
+_registered: dict[Operator, tuple[Callable[..., Any], torch.library.Library]] = {}
+# The kernels that are in the dispatcher while anyroc is off.
+_standing: dict[Operator, Callable[..., Any]] = {}
 # A kernel may be withdrawn in the middle of its own call, and must outlive that.
 _recently_withdrawn: deque[object] = deque(maxlen=len(OPERATORS))
 # `None` while anyroc is off, and otherwise whether it is forced.
@@ -61,14 +64,16 @@ def _kernel(operator: Operator, force: bool) -> KeyedRouter:
 def _register_all_but(absent: Collection[Operator]) -> None:
     with _lock:
         for operator in OPERATORS:
-            if operator in _registered and (operator in absent or _force is None):
+            enabled = None if _force is None or operator in absent else _kernel(operator, _force)
+            wanted, (present, own) = enabled or _standing.get(operator), _registered.get(operator, (None, None))
+            if own and present is not wanted:
                 _recently_withdrawn.append(torch.library.get_kernel(aten_operator(operator.name), "BackendSelect"))
-                _registered.pop(operator)._destroy()
-            elif operator not in _registered and operator not in absent and _force is not None:
-                own = _registered[operator] = torch.library.Library("aten", "IMPL")
+                _registered.pop(operator)[1]._destroy()
+            if wanted and present is not wanted:
+                _registered[operator] = wanted, (own := torch.library.Library("aten", "IMPL"))
                 autograd = ["AutogradCPU", "AutogradCUDA"][: 1 if operator.is_cpu_only else 2]
                 for key in ["BackendSelect", *(autograd if operator.trains else [])]:
-                    own.impl(operator.name, _kernel(operator, _force), key, with_keyset=True)
+                    own.impl(operator.name, wanted, key, with_keyset=True)
 
 
 _review = Review(_register_all_but)
@@ -80,13 +85,27 @@ def _switch(force: bool | None) -> bool | None:
     with _lock:
         if force is not None:
             library()
-        before = _force
-        if force != before:
-            _register_all_but(set(OPERATORS))
-        _force = force
+        before, _force = _force, force
         _register_all_but(())
         _review.begin()
         return before
+
+
+def take_inside_compiled_calls(operators: Collection[Operator], backend: Callable[..., Any]) -> None:
+    """For composite operators that Dynamo leaves to eager mode: they are on whenever a call has this back end."""
+
+    def kernel_for(operator: Operator) -> Callable[..., Any]:
+        ours, whole = _kernel(operator, False), decomposition(operator.name)
+
+        def kernel(keys: DispatchKeySet, *args: Any) -> Any:
+            is_ours = backend_of(get_eval_frame_callback()) is backend
+            return ours(keys, *args) if is_ours else whole(*args)
+
+        return hidden_from_dynamo(kernel, callees=False)
+
+    with _lock:
+        _standing.update({operator: kernel_for(operator) for operator in operators})
+        _switch(_force)
 
 
 def enable(*, force: bool = False) -> None:

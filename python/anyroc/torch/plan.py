@@ -4,6 +4,7 @@ A planner names tensors by example. An argument stands for that argument, and an
 """
 
 import ctypes as C
+import functools
 import struct
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -94,7 +95,11 @@ class _Program:
         if isinstance(step, Launch):
             self.steps.append(_NativeLaunch(step.call, places))
             return
-        self.steps.append((hidden_from_dynamo(step.function), places))
+        function = step.function
+        if isinstance(function, functools.partial) and not places and not function.keywords:
+            self.steps.append((hidden_from_dynamo(function.func), function.args))
+        else:
+            self.steps.append((hidden_from_dynamo(function), places))
         if step.result is not None:
             self._places[id(step.result)] = len(self._values)
         self._values.append(step.result)

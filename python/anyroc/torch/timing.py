@@ -8,21 +8,23 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
-from anyroc.torch.devices import Device
+from anyroc.torch.devices import Device, Gpu
 from anyroc.torch.tensors import tensors_in
 
 Work = Callable[[], object]
 
 # A tie goes to PyTorch.
 _MIN_SPEEDUP = 1.02
-# The host's part of a time counts this much again, since the model around the call may be bound by the host.
-_HOST_WEIGHT = 0.25
 # After each round, the timing ends if one side is this many times as fast. Long work gets only the first three.
-_MARGINS = (4.0, 1.5, 1.2, 1.15, 1.1, 1.1, 1.1)
+_CPU_MARGINS = (4.0, 1.5, 1.2, 1.15, 1.1, 1.1, 1.1)
+_GPU_MARGINS = (1.3, 1.15, 1.1)
 _LONG_SECONDS = 0.05
-# Short work repeats, so that on a GPU a time is the larger of the host's and the device's, and not their sum.
+# Short work repeats within a round.
 _MEASUREMENT_SECONDS = 5e-4
 _MAX_REPEATS = 16
+_GPU_REPEATS = 2
+_GPU_HERTZ = 2e9
+_MAX_DELAY_SECONDS = 5e-3
 
 
 class Times(NamedTuple):
@@ -35,27 +37,50 @@ class Times(NamedTuple):
         return self.theirs >= _MIN_SPEEDUP * self.ours
 
 
-def _seconds(device: Device, work: Work, repeats: int) -> float:
-    device.wait()
+def _host_seconds(work: Work, repeats: int = 1) -> float:
     start = time.perf_counter()
     for _ in range(repeats):
         work()
-    on_host = time.perf_counter() - start
-    device.wait()
-    return (time.perf_counter() - start + _HOST_WEIGHT * on_host) / repeats
+    return (time.perf_counter() - start) / repeats
 
 
-def compare(device: Device, ours: Work, theirs: Work) -> Times:
-    """Theirs has run before."""
-    ours()
+def _on_cpu(sides: Sequence[Work]) -> Times:
     start, best, repeats = time.perf_counter(), [math.inf, math.inf], 1
-    for at, margin in enumerate(_MARGINS):
-        best = [min(known, _seconds(device, work, repeats)) for known, work in zip(best, (ours, theirs))]
+    for at, margin in enumerate(_CPU_MARGINS):
+        best = [min(known, _host_seconds(work, repeats)) for known, work in zip(best, sides)]
         repeats = max(1, min(int(_MEASUREMENT_SECONDS / min(best)), _MAX_REPEATS))
         is_long = time.perf_counter() - start > _LONG_SECONDS
         if (max(best) > margin * min(best) and (at or is_long)) or (at >= 2 and is_long):
             break
     return Times(*best)
+
+
+def _on_gpu(sides: Sequence[Work], host_weight: float) -> Times:
+    """The GPU is held back until a round is queued, so its events see neither the host nor, mostly, other processes."""
+    start, on_host, on_gpu = time.perf_counter(), list(map(_host_seconds, sides)), [math.inf, math.inf]
+    for margin in _GPU_MARGINS:
+        events = [torch.cuda.Event(enable_timing=True) for _ in range(2 * _GPU_REPEATS + 1)]
+        torch.cuda._sleep(int(_GPU_HERTZ * min((_GPU_REPEATS + 2) * (sum(on_host) + 5e-5), _MAX_DELAY_SECONDS)))
+        events[0].record()
+        for at, event in enumerate(events[1:]):
+            on_host[at % 2] = min(on_host[at % 2], _host_seconds(sides[at % 2]))
+            event.record()
+        events[-1].synchronize()
+        for at in range(2 * _GPU_REPEATS):
+            on_gpu[at % 2] = min(on_gpu[at % 2], events[at].elapsed_time(events[at + 1]) / 1e3)
+        best = Times(*(gpu + host_weight * host for gpu, host in zip(on_gpu, on_host)))
+        if max(best) > margin * min(best) or min(_GPU_REPEATS * sum(on_gpu), time.perf_counter() - start) > _LONG_SECONDS:
+            break
+    return best
+
+
+def compare(device: Device, ours: Work, theirs: Work, host_weight: float) -> Times:
+    """Theirs has run before. On a GPU, the host's time to launch a kernel counts by `host_weight`."""
+    ours()
+    if not isinstance(device, Gpu):
+        return _on_cpu((ours, theirs))
+    with torch.cuda.device(device.index):
+        return _on_gpu((ours, theirs), host_weight)
 
 
 def _detached(value: Any) -> Any:

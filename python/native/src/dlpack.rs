@@ -11,6 +11,8 @@ use pyo3::types::PyType;
 use pyo3::{ffi, intern};
 
 const MAJOR_VERSION: u32 = 1;
+/// A `DLDataType`: its code, its bits and one lane.
+const F32: u32 = u32::from_le_bytes([2, 32, 1, 0]);
 
 /// `DLTensor`.
 #[repr(C)]
@@ -66,15 +68,16 @@ impl Exchange {
         unsafe { ffi::PyObject_TypeCheck(value.as_ptr(), self.class.as_ptr().cast()) != 0 }
     }
 
-    /// Gives `read` the numbers that name the device, the type and the rank, then the lengths, and then the strides.
-    pub fn with_layout(&self, tensor: &Bound<'_, PyAny>, mut read: impl FnMut(&[i64])) -> PyResult<()> {
+    /// Adds the numbers that name the device, the type and the rank, the lengths and the strides. Gives whether it is f32.
+    pub fn add_layout(&self, tensor: &Bound<'_, PyAny>, words: &mut Vec<i64>) -> PyResult<bool> {
         let raw = self.raw(tensor)?;
-        read(&[raw.device[0].into(), raw.device[1].into(), raw.element.into(), raw.rank.into()]);
+        let pair = |high: i32, low: u32| i64::from(high) << 32 | i64::from(low);
+        words.extend([pair(raw.device[0], raw.device[1] as u32), pair(raw.rank, raw.element)]);
         for numbers in [raw.shape, raw.strides].into_iter().filter(|_| raw.rank > 0) {
             // SAFETY: each array has a number for every dimension, and stays as it is until Python runs again.
-            read(unsafe { slice::from_raw_parts(numbers, raw.rank as usize) });
+            words.extend(unsafe { slice::from_raw_parts(numbers, raw.rank as usize) });
         }
-        Ok(())
+        Ok(raw.element == F32)
     }
 
     pub fn address(&self, tensor: &Bound<'_, PyAny>) -> PyResult<usize> {

@@ -1,6 +1,7 @@
 //! What every call of `anyroc.torch` passes through: it finds the choice that Python made for the call's signature, and
 //! replays the plan. Tensors are read through DLPack's C interface, so nothing of PyTorch is linked.
 
+mod counter;
 mod dlpack;
 mod replay;
 mod router;
@@ -9,6 +10,8 @@ mod signature;
 
 #[pyo3::pymodule]
 mod _native {
+    #[pymodule_export]
+    use super::counter::Counter;
     #[pymodule_export]
     use super::replay::Replay;
     #[pymodule_export]

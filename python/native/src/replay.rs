@@ -40,7 +40,9 @@ struct Launch {
 
 #[derive(FromPyObject)]
 enum Step {
-    /// A Python function and its arguments.
+    /// A Python function and its constant arguments.
+    Make(Py<PyAny>, Py<PyTuple>),
+    /// A Python function and the places of its arguments.
     Apply(Py<PyAny>, Vec<usize>),
     Launch(Launch),
 }
@@ -92,7 +94,7 @@ impl Replay {
     }
 
     #[pyo3(signature = (*args, **kwargs))]
-    fn __call__<'py>(
+    pub fn __call__<'py>(
         &self,
         args: &Bound<'py, PyTuple>,
         kwargs: Option<&Bound<'py, PyDict>>,
@@ -105,6 +107,7 @@ impl Replay {
         let handle = self.handles.bind(py).get_item(self.current.bind(py).call0()?)?.extract()?;
         for step in &self.steps {
             match step {
+                Step::Make(function, constants) => values.0.push(function.bind(py).call1(constants.bind(py))?),
                 Step::Apply(function, places) => values.0.push(function.bind(py).call1(values.tuple(py, places)?)?),
                 Step::Launch(launch) => launch.run(py, handle, &values)?,
             }

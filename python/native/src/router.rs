@@ -1,31 +1,70 @@
 //! Sends a call the way that Python chose for its signature.
 
+use std::mem;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
 use pyo3::intern;
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyDict, PyString, PyTuple};
+use pyo3::types::{PyBytes, PyDict, PyTuple};
+use rustc_hash::FxHashMap;
 
+use crate::counter::Counter;
+use crate::replay::Replay;
 use crate::signature::Signature;
 
-/// The attributes of the object that it is made from. `_native.pyi` describes them.
-#[pyclass(frozen)]
+/// The attributes of the object that a router is made from. `_native.pyi` describes them.
 #[derive(FromPyObject)]
-pub struct Router {
-    routes: Py<PyDict>,
+struct Settings {
     switches: Vec<Py<PyAny>>,
+    f32_switches: Vec<Py<PyAny>>,
     flags: Vec<Py<PyAny>>,
     singletons: Py<PyTuple>,
     ignored: Vec<usize>,
     describe: Option<Py<PyAny>>,
     meet: Py<PyAny>,
     recover: Py<PyAny>,
-    review: Py<PyAny>,
+    watch: Option<(Py<Counter>, Py<PyAny>)>,
+}
+
+#[derive(FromPyObject)]
+enum Run {
+    Replay(Py<Replay>),
+    Python(Py<PyAny>),
+}
+
+struct Route {
+    run: Run,
+    count: Py<Counter>,
+    tally: Option<Py<Counter>>,
+}
+
+type Routes = FxHashMap<Vec<i64>, Arc<Route>>;
+
+#[pyclass(frozen)]
+pub struct Router {
+    settings: Settings,
+    /// No Python runs while it is locked, not even a destructor.
+    routes: Mutex<Routes>,
 }
 
 #[pymethods]
 impl Router {
     #[new]
-    fn new(settings: Self) -> Self {
-        settings
+    fn new(settings: Settings) -> Self {
+        Self { settings, routes: Mutex::default() }
+    }
+
+    fn add(&self, key: &[u8], run: Run, count: Py<Counter>, tally: Option<Py<Counter>>) {
+        let key = key.as_chunks().0.iter().map(|&word| i64::from_ne_bytes(word)).collect();
+        let _replaced = self.routes().insert(key, Arc::new(Route { run, count, tally }));
+    }
+
+    fn clear(&self) {
+        let _all = mem::take(&mut *self.routes());
+    }
+
+    fn __len__(&self) -> usize {
+        self.routes().len()
     }
 
     #[pyo3(signature = (*args, **kwargs))]
@@ -34,54 +73,49 @@ impl Router {
         args: &Bound<'py, PyTuple>,
         kwargs: Option<&Bound<'py, PyDict>>,
     ) -> PyResult<Bound<'py, PyAny>> {
-        let py = args.py();
+        let (py, Settings { meet, recover, watch, .. }) = (args.py(), &self.settings);
         let key = match self.key(args, kwargs) {
             Ok(key) => key,
-            Err(error) => return self.recover.bind(py).call1((error.into_value(py), py.None(), args, kwargs)),
+            Err(error) => return recover.bind(py).call1((error.into_value(py), py.None(), args, kwargs)),
         };
-        let Some(route) = self.routes.bind(py).get_item(&key)? else {
-            return self.meet.bind(py).call1((key, args, kwargs));
+        let Some(route) = self.routes().get(&key).cloned() else {
+            let bytes: Vec<u8> = key.iter().flat_map(|word| word.to_ne_bytes()).collect();
+            return meet.bind(py).call1((PyBytes::new(py, &bytes), args, kwargs));
         };
-        let (run, count, watch): (Bound<'py, PyAny>, Bound<'py, PyAny>, Option<[Bound<'py, PyAny>; 2]>) =
-            route.extract()?;
-        if let Some([tally, account]) = watch {
-            let review = self.review.bind(py);
-            add(&tally, intern!(py, "calls"), 1)?;
-            if add(review, intern!(py, "countdown"), -1)? <= 0 {
-                review.call_method1(intern!(py, "sample"), (account,))?;
+        if let (Some(tally), Some((countdown, sample))) = (&route.tally, watch) {
+            tally.get().add(1);
+            if countdown.get().add(-1) <= 0 {
+                sample.call0(py)?;
             }
         }
-        match run.call(args, kwargs) {
-            Ok(results) => add(&count, intern!(py, "calls"), 1).map(|_| results),
-            Err(error) => self.recover.bind(py).call1((error.into_value(py), count, args, kwargs)),
-        }
+        let results = match &route.run {
+            Run::Replay(replay) => replay.get().__call__(args, kwargs),
+            Run::Python(function) => function.bind(py).call(args, kwargs),
+        };
+        let results = results.inspect(|_| _ = route.count.get().add(1));
+        results.or_else(|error| recover.bind(py).call1((error.into_value(py), &route.count, args, kwargs)))
     }
 }
 
 impl Router {
-    fn key<'py>(
-        &self,
-        args: &Bound<'py, PyTuple>,
-        kwargs: Option<&Bound<'py, PyDict>>,
-    ) -> PyResult<Bound<'py, PyBytes>> {
-        let py = args.py();
-        let mut signature = Signature::new(py, &self.flags, &self.singletons)?;
-        if let Some(describe) = &self.describe {
+    fn routes(&self) -> MutexGuard<'_, Routes> {
+        self.routes.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn key<'py>(&self, args: &Bound<'py, PyTuple>, kwargs: Option<&Bound<'py, PyDict>>) -> PyResult<Vec<i64>> {
+        let (py, settings) = (args.py(), &self.settings);
+        let mut signature = Signature::new(py, &settings.flags, &settings.singletons)?;
+        if let Some(describe) = &settings.describe {
             signature.add(&describe.bind(py).call1((args,))?)?;
         } else {
-            let kept = args.iter().enumerate().filter(|(at, _)| !self.ignored.contains(at));
+            let kept = args.iter().enumerate().filter(|(at, _)| !settings.ignored.contains(at));
             signature.add_all(kept.map(|(_, value)| value))?;
         }
         signature.add_all(kwargs.into_iter().flatten().flat_map(|(name, value)| [name, value]))?;
-        self.switches.iter().try_for_each(|switch| signature.add(&switch.bind(py).call0()?))?;
-        Ok(signature.finish(py))
+        let of_f32 = if signature.has_f32 { &settings.f32_switches[..] } else { &[] };
+        settings.switches.iter().chain(of_f32).try_for_each(|switch| signature.add(&switch.bind(py).call0()?))?;
+        Ok(signature.words)
     }
-}
-
-/// Adds to an object's attribute, and gives the sum.
-fn add<'py>(object: &Bound<'py, PyAny>, name: &Bound<'py, PyString>, step: i64) -> PyResult<i64> {
-    let sum = object.getattr(name)?.extract::<i64>()? + step;
-    object.setattr(name, sum).map(|()| sum)
 }
 
 /// A kernel for PyTorch's dispatcher, whose first argument is the call's set of dispatch keys.

@@ -1,17 +1,15 @@
-//! A call's signature as bytes: all that its plan, its errors and its results' layouts can depend on.
+//! A call's signature as words: all that its plan, its errors and its results' layouts can depend on.
 
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
-use pyo3::types::{PyBool, PyBytes, PyFloat, PyInt, PyList, PyString, PyTuple};
+use pyo3::types::{PyBool, PyFloat, PyInt, PyList, PyString, PyTuple};
 
 use crate::dlpack::Exchange;
 
-const USUAL_BYTES: usize = 1024;
+const USUAL_WORDS: usize = 120;
 
-/// Starts each value, so that different calls cannot spell the same bytes.
-#[repr(u8)]
+/// Starts each value, so that different calls cannot spell the same words. A singleton's address stands without one.
 enum Tag {
-    Singleton,
     Integer,
     Float,
     Text,
@@ -21,9 +19,10 @@ enum Tag {
 }
 
 pub struct Signature<'a> {
-    bytes: Vec<u8>,
+    pub words: Vec<i64>,
+    pub has_f32: bool,
     exchange: &'static Exchange,
-    /// Functions of a tensor, whose answers count as part of its layout.
+    /// Functions of a tensor, whose answers, `True` or `False`, count as part of its layout.
     flags: &'a [Py<PyAny>],
     /// The classes whose objects are known by their addresses.
     singletons: &'a Py<PyTuple>,
@@ -31,35 +30,34 @@ pub struct Signature<'a> {
 
 impl<'a> Signature<'a> {
     pub fn new(py: Python<'_>, flags: &'a [Py<PyAny>], singletons: &'a Py<PyTuple>) -> PyResult<Self> {
-        Ok(Self { bytes: Vec::with_capacity(USUAL_BYTES), exchange: Exchange::get(py)?, flags, singletons })
+        let exchange = Exchange::get(py)?;
+        Ok(Self { words: Vec::with_capacity(USUAL_WORDS), has_f32: false, exchange, flags, singletons })
     }
 
     /// It fails for a value that it cannot tell from others.
     pub fn add(&mut self, value: &Bound<'_, PyAny>) -> PyResult<()> {
         if value.is_none() || value.is_exact_instance_of::<PyBool>() {
-            self.push(Tag::Singleton, value.as_ptr() as u64);
+            self.words.push(value.as_ptr() as i64);
         } else if value.is_exact_instance_of::<PyInt>() {
-            self.push(Tag::Integer, value.extract::<i64>()? as u64);
+            self.words.extend([Tag::Integer as i64, value.extract()?]);
         } else if let Ok(list) = value.cast_exact::<PyList>() {
             self.add_all(list.iter())?;
-        } else if self.exchange.is_tensor(value) {
-            self.bytes.push(Tag::Tensor as u8);
-            let bytes = &mut self.bytes;
-            self.exchange
-                .with_layout(value, |numbers| numbers.iter().for_each(|one| bytes.extend(one.to_ne_bytes())))?;
-            for flag in self.flags {
-                self.bytes.push(flag.bind(value.py()).call1((value,))?.is_truthy()?.into());
-            }
         } else if let Ok(number) = value.cast_exact::<PyFloat>() {
-            self.push(Tag::Float, number.value().to_bits());
+            self.words.extend([Tag::Float as i64, number.value().to_bits() as i64]);
         } else if let Ok(text) = value.cast_exact::<PyString>() {
             let text = text.to_str()?;
-            self.push(Tag::Text, text.len() as u64);
-            self.bytes.extend(text.bytes());
+            self.words.extend([Tag::Text as i64, text.len() as i64]);
+            self.words.extend(text.bytes().map(i64::from));
+        } else if self.exchange.is_tensor(value) {
+            self.words.push(Tag::Tensor as i64);
+            self.has_f32 |= self.exchange.add_layout(value, &mut self.words)?;
+            for flag in self.flags {
+                self.words.push(flag.bind(value.py()).call1((value,))?.as_ptr() as i64);
+            }
         } else if let Ok(tuple) = value.cast::<PyTuple>() {
             self.add_all(tuple.iter())?;
         } else if value.is_instance(self.singletons.bind(value.py()))? {
-            self.push(Tag::Singleton, value.as_ptr() as u64);
+            self.words.push(value.as_ptr() as i64);
         } else {
             return Err(PyTypeError::new_err(format!("an argument is a {}", value.get_type().name()?)));
         }
@@ -67,18 +65,9 @@ impl<'a> Signature<'a> {
     }
 
     pub fn add_all<'py>(&mut self, mut values: impl Iterator<Item = Bound<'py, PyAny>>) -> PyResult<()> {
-        self.bytes.push(Tag::Open as u8);
+        self.words.push(Tag::Open as i64);
         values.try_for_each(|value| self.add(&value))?;
-        self.bytes.push(Tag::Close as u8);
+        self.words.push(Tag::Close as i64);
         Ok(())
-    }
-
-    pub fn finish(self, py: Python<'_>) -> Bound<'_, PyBytes> {
-        PyBytes::new(py, &self.bytes)
-    }
-
-    fn push(&mut self, tag: Tag, word: u64) {
-        self.bytes.push(tag as u8);
-        self.bytes.extend(word.to_ne_bytes());
     }
 }

@@ -12,9 +12,12 @@ from torch._inductor.compile_fx import compile_fx
 from torch._inductor.custom_graph_pass import CustomGraphPass, get_hash_for_files
 
 from anyroc.library import installed
+from anyroc.torch.backend import graphs
 from anyroc.torch.backend.norms import fuse_norms
 from anyroc.torch.backend.rewrite import rewrite
+from anyroc.torch.eager import take_inside_compiled_calls
 from anyroc.torch.operator import is_deterministic
+from anyroc.torch.operators import rnn
 
 
 @functools.cache
@@ -45,7 +48,7 @@ class _Pass(CustomGraphPass):
 def compile_graph(
     module: torch.fx.GraphModule, inputs: Sequence[Any], mode: str | None = None, options: dict[str, Any] | None = None
 ) -> Any:
-    """It takes Inductor's modes and options, `anyroc.force`, which is as in `enable`, and `anyroc.fuse_norms`."""
+    """It takes Inductor's modes and options, and `anyroc.force`, `anyroc.fuse_norms` and `anyroc.cuda_graphs`."""
     patches = dict(list_mode_options(mode)) if mode else {}
     patches |= {name.replace("-", "_"): value for name, value in (options or {}).items()}
     is_forced = patches.pop("anyroc.force", False)
@@ -54,4 +57,12 @@ def compile_graph(
         module.recompile()
     earlier = patches.get("post_grad_custom_pre_pass", config.post_grad_custom_pre_pass)
     patches["post_grad_custom_pre_pass"] = _Pass(earlier, is_forced)
-    return compile_fx(module, inputs, config_patches=patches)
+    records = patches.pop("anyroc.cuda_graphs", True) and not patches.get("triton.cudagraphs", config.triton.cudagraphs)
+    if not (records and any(isinstance(one, torch.Tensor) and one.is_cuda for one in inputs)):
+        return compile_fx(module, inputs, config_patches=patches)
+    # That cache would pass `graphs.compile_inner` by. Inductor's own still serves.
+    with torch._functorch.config.patch(enable_autograd_cache=False, enable_remote_autograd_cache=False):
+        return compile_fx(module, inputs, graphs.compile_inner, config_patches=patches)
+
+
+take_inside_compiled_calls(rnn.OPERATORS, compile_graph)

@@ -12,9 +12,11 @@ from torch.utils._python_dispatch import _disable_current_modes
 
 from anyroc.library import Error
 from anyroc.torch import counting
+from anyroc.torch.backend import graphs
 from anyroc.torch.backend.candidates import Candidate, Operand, candidates
 from anyroc.torch.backend.epilogue import RESHAPES
 from anyroc.torch.backend.trial import Trial, constant_of
+from anyroc.torch.choice import HOST_WEIGHT
 from anyroc.torch.tensors import Unsupported, tensors_in
 
 aten = torch.ops.aten
@@ -33,16 +35,16 @@ def _trial(candidate: Candidate, is_forced: bool) -> Trial | str:
         return str(refusal)
 
 
-def _reason_against(trial: Trial) -> str | None:
+def _reason_against(trial: Trial, host_weight: float) -> str | None:
     try:
-        return None if trial.wins() else "Inductor's call is as fast"
+        return None if trial.wins(host_weight) else "Inductor's call is as fast"
     except (Error, Unsupported) as refusal:
         return str(refusal)
     except torch.OutOfMemoryError:
         return "there was no memory to time both"
 
 
-def _choose(graph: Graph, is_forced: bool, prefers_channels_last: bool) -> list[Candidate]:
+def _choose(graph: Graph, is_forced: bool, prefers_channels_last: bool, host_weight: float) -> list[Candidate]:
     claimed: set[Node] = set()
     offers = [list(candidates(node, claimed, prefers_channels_last)) for node in graph.nodes]
     trials = [[(candidate, _trial(candidate, is_forced)) for candidate in own] for own in offers if own]
@@ -50,7 +52,7 @@ def _choose(graph: Graph, is_forced: bool, prefers_channels_last: bool) -> list[
     for own in trials:
         for candidate, trial in own:
             if isinstance(trial, Trial) and trial.key not in verdicts:
-                verdicts[trial.key] = _reason_against(trial)
+                verdicts[trial.key] = _reason_against(trial, host_weight)
             if not (reason := verdicts[trial.key] if isinstance(trial, Trial) else trial):
                 chosen.append(candidate)
                 break
@@ -113,8 +115,10 @@ def _replace(graph: Graph, candidate: Candidate) -> None:
 def rewrite(graph: Graph, is_forced: bool, is_inference: bool) -> None:
     module: Any = graph.owning_module
     prefers_channels_last = GraphLowering.decide_layout_opt(module, is_inference=is_inference)
+    # A CUDA graph leaves the host nothing to launch.
+    host_weight = HOST_WEIGHT if graphs.obstacle(module) else 0
     with _disable_current_modes(), tracing(None), no_python_dispatcher(), torch.no_grad(), torch._C._DisableAutocast():
-        chosen = _choose(graph, is_forced, prefers_channels_last and _may_change_layouts(graph))
+        chosen = _choose(graph, is_forced, prefers_channels_last and _may_change_layouts(graph), host_weight)
     # From the last on, since a candidate names the nodes of those before it.
     places = {node: at for at, node in enumerate(graph.nodes)}
     for candidate in sorted(chosen, key=lambda one: places[one.nodes[-1]], reverse=True):

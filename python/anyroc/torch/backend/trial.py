@@ -87,7 +87,7 @@ class Trial:
         kwargs = {name: _argument(one, generator) for name, one in self._candidate.kwargs.items()}
         return [_argument(one, generator) for one in args], kwargs
 
-    def wins(self) -> bool:
+    def wins(self, host_weight: float) -> bool:
         compiling.finish(self._jobs)
         if not self._is_timed:
             return True
@@ -109,4 +109,4 @@ class Trial:
 
         with counting.paused():
             theirs()
-            return timing.compare(self._ours, ours, theirs).is_win()
+            return timing.compare(self._ours, ours, theirs, host_weight).is_win()

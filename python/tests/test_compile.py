@@ -120,7 +120,7 @@ def test_training(device: str, calls: Counter[str]) -> None:
         for own, other in zip(model.parameters(), plain.parameters(), strict=True):
             torch.testing.assert_close(own.grad, other.grad, atol=1e-4, rtol=1e-4)
     torch.testing.assert_close(list(model.buffers()), list(plain.buffers()))
-    assert calls["convolution_backward"] == 4 and len(ran()) == 7 and "compiled batch_norm_backward" in ran()
+    assert calls["convolution_backward"] == 6 and len(ran()) == 7 and "compiled batch_norm_backward" in ran()
 
 
 @pytest.mark.parametrize("activation", ["relu", "relu6", "silu", "gelu"])

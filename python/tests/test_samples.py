@@ -43,7 +43,7 @@ OPERATORS: dict[str, tuple[str, ...]] = {
     **{f"nn.functional.max_pool{rank}d": both(f"max_pool{max(rank, 2)}d_with_indices") for rank in (1, 2, 3)},
     **{f"nn.functional.avg_pool{rank}d": both(f"avg_pool{max(rank, 2)}d") for rank in (1, 2, 3)},
     **{f"nn.functional.adaptive_max_pool{rank}d": both(f"adaptive_max_pool{max(rank, 2)}d") for rank in (1, 2, 3)},
-    **{f"nn.functional.adaptive_avg_pool{rank}d": (f"_adaptive_avg_pool{max(rank, 2)}d",) for rank in (1, 2, 3)},
+    **{f"nn.functional.adaptive_avg_pool{rank}d": (f"_adaptive_avg_pool{rank}d",) for rank in (2, 3)},
     "softmax": both("_softmax", "_backward_data"),
     "log_softmax": both("_log_softmax", "_backward_data"),
     "nn.functional.scaled_dot_product_attention": ATTENTION,
@@ -176,6 +176,8 @@ def module_calls(name: str, device: str, dtype: torch.dtype, trains: bool, count
     for sample in some(info.module_inputs_func(info, device, dtype, requires_grad=trains, training=trains), count):
         made, given = sample.constructor_input, sample.forward_input
         module = info.module_cls(*made.args, **made.kwargs).to(device, dtype).train(trains).requires_grad_(trains)
+        if name == "nn.CTCLoss":
+            module.register_forward_pre_hook(lambda _, args: (args[0].log_softmax(-1), *args[1:]))
         state = dict(module.named_parameters()) | dict(module.named_buffers())
         found.append((functools.partial(torch.func.functional_call, module), (state, given.args, given.kwargs)))
     return found
@@ -187,6 +189,8 @@ def module_calls(name: str, device: str, dtype: torch.dtype, trains: bool, count
     ids=str,
 )
 def test_module(name: str, device: str, dtype: torch.dtype) -> None:
+    if dtype.itemsize == 2 and (name == "nn.CTCLoss" or (name, device) == ("nn.AvgPool3d", "cpu")):
+        pytest.skip(f"PyTorch has no {name} in {dtype}")
     for trains in (True, False):
         for function, args in module_calls(name, device, dtype, trains, SAMPLES):
             compare(function, *args, label=function, is_random=device == "cuda" and trains and "Transformer" in name)

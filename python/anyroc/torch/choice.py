@@ -229,7 +229,7 @@ class Chooser:
             if isinstance(device, Gpu):
                 case.jobs = compiling.start(device, case.plan.calls)
                 # A composite's two kernels leave different graphs, so its choice must not change within a step.
-                if is_timed and not self.operator.trains and not compiling.are_done(case.jobs, compiling.BRIEF_SECONDS):
+                if is_timed and not self.operator.trains and not compiling.are_ready(case.jobs):
                     return "its kernels were being compiled"
         compiling.finish(case.jobs)
         if is_timed:

@@ -12,8 +12,7 @@ from anyroc.torch.devices import Gpu
 
 Jobs = list["futures.Future[None]"]
 
-# Long enough to load a kernel from the disk cache.
-BRIEF_SECONDS = 0.05
+_BRIEF_SECONDS = 0.05
 _QUIET_SECONDS = 1.0
 # A log file gets a line this often, and a terminal has one line that changes.
 _LINE_SECONDS = 10.0
@@ -40,7 +39,12 @@ def start(gpu: Gpu, calls: Sequence[Call]) -> Jobs:
     return jobs
 
 
-def are_done(jobs: Jobs, seconds: float) -> bool:
+def are_ready(jobs: Jobs) -> bool:
+    """Waits long enough for the disk cache, unless earlier kernels are being compiled."""
+    return _are_done(jobs, _BRIEF_SECONDS if _started - _finished <= len(jobs) else 0)
+
+
+def _are_done(jobs: Jobs, seconds: float) -> bool:
     return not futures.wait(jobs, seconds).not_done
 
 
@@ -48,7 +52,7 @@ def finish(jobs: Jobs) -> None:
     """Waits, with progress on stderr if that takes long, and raises any refusal."""
     global _last_line
     is_terminal, has_line = sys.stderr.isatty(), False
-    while not are_done(jobs, _QUIET_SECONDS / 4 if has_line else _QUIET_SECONDS):
+    while not _are_done(jobs, _QUIET_SECONDS / 4 if has_line else _QUIET_SECONDS):
         text = f"anyroc: compiling kernels, which are kept for later runs: {_finished} of {_started} so far"
         if is_terminal:
             print(f"\r{text}", end="", file=sys.stderr, flush=True)

@@ -1,5 +1,6 @@
 """Replaces those nodes of a graph for which one of our operators is faster."""
 
+import operator
 from collections.abc import Hashable
 from typing import Any
 
@@ -87,6 +88,21 @@ def _argument(graph: Graph, one: Any) -> Any:
     return _add(graph, aten.permute.default, (node, [1, 0])) if one.is_transposed else node
 
 
+def _split_gradients(graph: Graph) -> None:
+    """A convolution's two gradients share no work, so each can have its own fastest kernel."""
+    for node in graph.find_nodes(op="call_function", target=aten.convolution_backward.default):
+        *settings, (of_data, *of_weights) = node.args
+        users = [user for user in node.users if user.target is operator.getitem and user.args[1] == 0]
+        if of_data and of_weights[0] and users:
+            with graph.inserting_before(node):
+                own = graph.call_function(node.target, (*settings, [True, False, False]))
+            node.args, (dx, *rest) = (*settings, [False, *of_weights]), node.meta["val"]
+            own.meta.update(node.meta, val=(dx, None, None))
+            node.meta["val"] = None, *rest
+            for user in users:
+                user.replace_input_with(node, own)
+
+
 def _size(graph: Graph, node: Node, dim: int) -> Any:
     size = node.meta["val"].shape[dim]
     return size if isinstance(size, int) else _add(graph, aten.sym_size.int, (node, dim))
@@ -114,6 +130,7 @@ def _replace(graph: Graph, candidate: Candidate) -> None:
 
 def rewrite(graph: Graph, is_forced: bool, is_inference: bool) -> None:
     module: Any = graph.owning_module
+    _split_gradients(graph)
     prefers_channels_last = GraphLowering.decide_layout_opt(module, is_inference=is_inference)
     # A CUDA graph leaves the host nothing to launch.
     host_weight = HOST_WEIGHT if graphs.obstacle(module) else 0

@@ -52,7 +52,9 @@ def _argument(one: Any, generator: torch.Generator | None) -> Any:
     tensor = _argument(one.node, generator)
     tensor = tensor.to_dense() if tensor.is_mkldnn else tensor
     tensor = tensor.flatten(end_dim=-2) if one.is_flattened else tensor.t() if one.is_transposed else tensor
-    return tensor.contiguous(memory_format=one.layout) if one.layout else tensor
+    if not one.layout or tensor.is_contiguous(memory_format=one.layout):
+        return tensor
+    return (torch.clone if generator else torch.empty_like)(tensor, memory_format=one.layout)
 
 
 def _signature(value: Any) -> Hashable:

@@ -52,13 +52,15 @@ def compile_graph(
     patches = dict(list_mode_options(mode)) if mode else {}
     patches |= {name.replace("-", "_"): value for name, value in (options or {}).items()}
     is_forced = patches.pop("anyroc.force", False)
-    if patches.pop("anyroc.fuse_norms", False):
+    is_on_gpu = any(isinstance(one, torch.Tensor) and one.is_cuda for one in inputs)
+    # Inductor's own norms are slow on the CPU alone.
+    if patches.pop("anyroc.fuse_norms", not is_on_gpu):
         fuse_norms(module.graph)
         module.recompile()
     earlier = patches.get("post_grad_custom_pre_pass", config.post_grad_custom_pre_pass)
     patches["post_grad_custom_pre_pass"] = _Pass(earlier, is_forced)
     records = patches.pop("anyroc.cuda_graphs", True) and not patches.get("triton.cudagraphs", config.triton.cudagraphs)
-    if not (records and any(isinstance(one, torch.Tensor) and one.is_cuda for one in inputs)):
+    if not (records and is_on_gpu):
         return compile_fx(module, inputs, config_patches=patches)
     # That cache would pass `graphs.compile_inner` by. Inductor's own still serves.
     with torch._functorch.config.patch(enable_autograd_cache=False, enable_remote_autograd_cache=False):

@@ -41,6 +41,7 @@ def _batch_norm_backward(x: Tensor, w: Tensor, b: Tensor, mean: Tensor, rstd: Te
 
 
 _GRADIENTS: dict[str, Callable[[Tensor, Tensor], Tensor]] = {
+    "none": lambda dy, _: dy,
     "relu": lambda dy, z: torch.ops.aten.threshold_backward(dy, z, 0),
     "relu6": lambda dy, z: torch.ops.aten.hardtanh_backward(dy, z, 0, 6),
     "silu": torch.ops.aten.silu_backward,
@@ -128,24 +129,30 @@ def _replace(graph: Graph, place: Node, first: Node, last: Node, target: Any, ar
         fused = graph.call_function(target, args)
     fused.meta.update(last.meta)
     last.replace_all_uses_with(fused)
-    graph.erase_node(last)
-    graph.erase_node(first)
+    for old in dict.fromkeys((last, first)):
+        graph.erase_node(old)
+
+
+def _with_activation(node: Node) -> tuple[Node, str]:
+    if len(node.users) == 1:
+        (user,) = node.users
+        is_plain = user.args[1:] in ((), (True,), (False,)) and user.kwargs.get("approximate", "none") == "none"
+        if is_plain and user.target in _ACTIVATIONS:
+            return user, _ACTIVATIONS[user.target]
+    return node, "none"
 
 
 def _fuse_batch_norm(graph: Graph, node: Node) -> None:
     x, mean, variance, w, b, trains, momentum, epsilon = _named_arguments(node)
-    if trains is not True or len(node.users) != 1 or not all(isinstance(one, float) for one in (momentum, epsilon)):
-        return
-    (user,) = node.users
-    is_plain = user.args[1:] in ((), (True,), (False,)) and user.kwargs.get("approximate", "none") == "none"
-    values = _values(user, x, w, b, *([] if mean is None else [mean, variance]))
-    if not (is_plain and values and (activation := _ACTIVATIONS.get(user.target))):
+    last, activation = _with_activation(node)
+    values = _values(last, x, w, b, *([] if mean is None else [mean, variance]))
+    if not values or trains is not True or not all(isinstance(one, float) for one in (momentum, epsilon)):
         return
     y, image, *parameters = values
     wide = torch.promote_types(y.dtype, torch.float32)
     if y.dtype == image.dtype and y.requires_grad and all(one.dtype == wide for one in parameters):
         args = x, w, b, mean, variance, trains, momentum, epsilon, activation
-        _replace(graph, node, node, user, _fused_batch_norm, args)
+        _replace(graph, node, node, last, _fused_batch_norm, args)
 
 
 def _fuse_layer_norm(graph: Graph, node: Node) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Hashable
 from typing import Any
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 from torch.fx import Node
 from torch.utils._pytree import tree_map
@@ -15,6 +16,8 @@ from anyroc.torch.choice import Chooser
 from anyroc.torch.devices import Gpu, device_at
 from anyroc.torch.plan import planned
 from anyroc.torch.tensors import require, tensors_in
+
+_READERS = 2
 
 
 def constant_of(node: Node) -> Any:
@@ -106,8 +109,9 @@ class Trial:
 
         def ours() -> None:
             result = self._plan.run(*args, **kwargs)
-            if candidate.costs_pass:
-                result.relu_()
+            # It stands for an activation that we lack, which Inductor computes again for each of its readers.
+            for _ in range(_READERS * candidate.costs_pass):
+                F.hardswish(result)
 
         with counting.paused():
             theirs()

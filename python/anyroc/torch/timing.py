@@ -1,6 +1,7 @@
 """Times our kernel beside PyTorch's, on a call's own tensors."""
 
 import math
+import resource
 import time
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -44,12 +45,22 @@ def _host_seconds(work: Work, repeats: int = 1) -> float:
     return (time.perf_counter() - start) / repeats
 
 
+def _preemptions() -> int:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_nivcsw
+
+
 def _on_cpu(sides: Sequence[Work]) -> Times:
-    start, best, repeats = time.perf_counter(), [math.inf, math.inf], 1
+    start, best, repeats, is_disturbed = time.perf_counter(), [math.inf, math.inf], 1, [True, True]
     for at, margin in enumerate(_CPU_MARGINS):
-        best = [min(known, _host_seconds(work, repeats)) for known, work in zip(best, sides)]
+        for side, work in enumerate(sides):
+            before = _preemptions()
+            best[side] = min(best[side], _host_seconds(work, repeats))
+            is_disturbed[side] &= _preemptions() > before
         repeats = max(1, min(int(_MEASUREMENT_SECONDS / min(best)), _MAX_REPEATS))
         is_long = time.perf_counter() - start > _LONG_SECONDS
+        # On a busy machine, the side that loses may only have lost its core.
+        if is_disturbed[best.index(max(best))] and min(best) < _LONG_SECONDS:
+            continue
         if (max(best) > margin * min(best) and (at or is_long)) or (at >= 2 and is_long):
             break
     return Times(*best)
@@ -69,7 +80,10 @@ def _on_gpu(sides: Sequence[Work], host_weight: float) -> Times:
         for at in range(2 * _GPU_REPEATS):
             on_gpu[at % 2] = min(on_gpu[at % 2], events[at].elapsed_time(events[at + 1]) / 1e3)
         best = Times(*(gpu + host_weight * host for gpu, host in zip(on_gpu, on_host)))
-        if max(best) > margin * min(best) or min(_GPU_REPEATS * sum(on_gpu), time.perf_counter() - start) > _LONG_SECONDS:
+        if (
+            max(best) > margin * min(best)
+            or min(_GPU_REPEATS * sum(on_gpu), time.perf_counter() - start) > _LONG_SECONDS
+        ):
             break
     return best
 

@@ -20,6 +20,14 @@ _PACKED_CONVOLUTION = "mkldnn._convolution_pointwise"
 _PACKED_LINEAR = "mkldnn._linear_pointwise"
 _MKL_LINEAR = "mkl._mkl_linear"
 _PRODUCTS = (aten.mm.default, aten.bmm.default, aten.addmm.default)
+_ONEDNN_ACTIVATIONS: dict[str, tuple[str, list[float], str]] = {
+    "none": ("none", [], ""),
+    "relu": ("relu", [], ""),
+    "relu6": ("hardtanh", [0.0, 6.0], ""),
+    "gelu": ("gelu", [], "none"),
+    "gelu_tanh": ("gelu", [], "tanh"),
+    "silu": ("swish", [], ""),
+}
 
 
 class Operand(NamedTuple):
@@ -44,6 +52,8 @@ class Candidate(NamedTuple):
     spares_pass: bool = False
     # Whether ours leaves Inductor a pass that its own call may take in.
     costs_pass: bool = False
+    # The operator that takes `peer_args`, if it is not the first node's.
+    peer: Any = None
 
 
 def _name(node: Node) -> str:
@@ -110,6 +120,17 @@ def _matmul(node: Node) -> Callable[[Epilogue], Candidate]:
     return make
 
 
+def _against_onednn(fused: Candidate) -> Candidate:
+    """oneDNN has epilogues too, and Inductor will give it this one."""
+    (x, _, _, residual, activation), (_, *rest) = fused.args[:5], fused.peer_args[:-3]
+    if residual is None:
+        return fused._replace(peer_args=(x, *rest, *_ONEDNN_ACTIVATIONS[activation]))
+    if fused.custom is MATMUL:
+        return fused._replace(peer=torch.ops.mkldnn._linear_pointwise.binary, peer_args=(x, residual, *rest, "add"))
+    args: tuple[Any, ...] = residual, x, *rest, "add", 1.0, None if activation == "none" else "relu", [], None
+    return fused._replace(peer=torch.ops.mkldnn._convolution_pointwise_.binary, peer_args=args)
+
+
 def candidates(node: Node, claimed: set[Node], prefers_channels_last: bool) -> Iterator[Candidate]:
     """The fused form first, if there is one, and then the plain one. The epilogue's nodes join `claimed`."""
     name = _name(node)
@@ -132,12 +153,13 @@ def candidates(node: Node, claimed: set[Node], prefers_channels_last: bool) -> I
     after = epilogue.after(node, claimed, not is_convolution, has_bias)
     is_fusable = node.target is not aten.bmm.default
     # Without an activation, Inductor fuses the sum into whatever follows, unless that is a library call.
-    is_own_pass = after.activation != "none" or _feeds_library(after.nodes[-1])
+    is_own_pass = is_packed or after.activation != "none" or _feeds_library(after.nodes[-1])
     has_work = after.residual or after.bias or after.activation != "none"
     if is_fusable and is_own_pass and has_work:
         claimed.update(after.nodes)
-        # oneDNN has epilogues too.
-        yield make(after)._replace(spares_pass=not is_packed)
+        yield _against_onednn(make(after)) if is_packed else make(after)._replace(spares_pass=True)
     adds_bias_apart = is_convolution and has_bias and node.meta["val"].is_cuda and _feeds_library(node)
     is_followed = all(torch.Tag.pointwise in getattr(user.target, "tags", ()) for user in node.users)
+    # Another product's epilogue has taken the sum that follows.
+    is_followed &= bool(has_work) or claimed.isdisjoint(node.users)
     yield plain._replace(spares_pass=adds_bias_apart, costs_pass=is_packed and is_followed)

@@ -4,8 +4,10 @@ Inductor's own CUDA graphs overwrite one call's results in the next, so they can
 caller sees are copies, and a call runs plainly while the tensors that an earlier one saved are still in use.
 """
 
+import functools
 import math
 import operator
+import re
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -14,6 +16,7 @@ from typing import Any
 import torch
 from torch import Tensor
 from torch._guards import TracingContext
+from torch._inductor import lowering
 from torch._inductor.compile_fx import compile_fx_inner
 from torch._inductor.utils import get_first_incompatible_cudagraph_node
 from torch.fx import GraphModule, Node
@@ -23,8 +26,11 @@ from anyroc.torch.backend.recording import Recording, Roles, span
 from anyroc.torch.dynamo import hidden_from_dynamo
 from anyroc.torch.tensors import Unsupported, tensors_in
 
-# Others' operators may do work on the host, which a replay would leave out.
-_NAMESPACES = "aten", "prims", "anyroc"
+# Of the kernels that Inductor calls, these are known neither to wait for the GPU nor to leave work on the host.
+_CALLED = re.compile(
+    r"(anyroc|prims)\..*|aten\.\w*(convolution|attention|pool|upsample|_pad|norm|mm|sort|topk|cum|grid_sampler|view)[\w.]*"
+    r"|aten\.(rand|randn|randint|uniform|zeros)\..*"
+)
 _HIGHER_ORDER = "flex_attention", "triton_kernel_wrapper"
 # Tuning is over by then, and a graph that runs only a few times takes no memory.
 _PLAIN_CALLS = 3
@@ -36,18 +42,24 @@ _COPIED_BYTES_A_SECOND = 1.5e12
 _COPY_SHARES = 0.05, 0.3
 _MIN_FREE_SHARE = 1 / 8
 
+_SEVERAL_DEVICES = "it does not keep to one GPU"
+
 # Recordings share memory, so each is queued whole.
 _lock = threading.Lock()
+_count = functools.partial(counting.count_for, "CUDA graph", "cuda")
 
 
 def _is_replayable(node: Node) -> bool:
     target: Any = node.args[0] if "auto_functionalized" in str(node.target) else node.target
     if not isinstance(target, torch._ops.OpOverload):
         return target is operator.getitem or str(target).startswith(_HIGHER_ORDER)
-    # This kernel keeps its seed on the host, but on the GPU in a capture, so its two passes would have to agree.
+    # Efficient attention keeps its seed on the host, but in a capture on the GPU, so its passes would have to agree.
     given = dict(zip((one.name for one in target._schema.arguments), node.args), **node.kwargs)
-    is_seeded_on_host = "efficient_attention" in str(target) and given.get("dropout_p")
-    return target.namespace in _NAMESPACES and "linalg" not in str(target) and not is_seeded_on_host
+    if "linalg" in str(target) or ("efficient_attention" in str(target) and given.get("dropout_p")):
+        return False
+    is_generated = target in lowering.lowerings and target not in lowering.fallbacks
+    is_simple = is_generated or target.is_view or torch.Tag.pointwise in target.tags
+    return (is_simple and target.namespace == "aten") or bool(_CALLED.fullmatch(str(target)))
 
 
 def obstacle(module: GraphModule) -> str | None:
@@ -56,9 +68,8 @@ def obstacle(module: GraphModule) -> str | None:
     inputs = [node.meta.get("val") for node in nodes if node.op == "placeholder"]
     if not all(isinstance(one, Tensor) and all(type(n) is int for n in (*one.shape, *one.stride())) for one in inputs):
         return "its shapes are dynamic"
-    devices = {tensor.device for node in nodes for tensor in tensors_in(node.meta.get("val")) if not tensor.is_meta}
-    if [device.type for device in devices] != ["cuda"]:
-        return "it does not keep to one GPU"
+    if {tensor.device.type for tensor in tensors_in(inputs)} - {"meta"} != {"cuda"}:
+        return _SEVERAL_DEVICES
     odd = next((node for node in nodes if node.op == "call_function" and not _is_replayable(node)), None)
     odd = odd or get_first_incompatible_cudagraph_node(module)
     return odd and f"it has {odd.target}"
@@ -77,7 +88,7 @@ class Recorder:
         self._events = [torch.cuda.Event(enable_timing=True) for _ in range(2)]
         self._last_seconds = 0.0
         self._refusal: str | None = None
-        self._replays = counting.count_for("CUDA graph", "cuda", None)
+        self._replays = _count(None)
 
     @hidden_from_dynamo
     def __call__(self, args: list[Any]) -> Any:
@@ -92,7 +103,7 @@ class Recorder:
             if not recording and not self._refusal:
                 return self._timed_run(args)
             reason = "an earlier call's saved tensors were in use" if recording else self._refusal
-        counting.count_for("CUDA graph", "cuda", reason).calls += 1
+        _count(reason).calls += 1
         return self._run(args)
 
     def _obstacle(self) -> str | None:
@@ -105,7 +116,7 @@ class Recorder:
         return None
 
     def _timed_run(self, args: list[Any]) -> Any:
-        counting.count_for("CUDA graph", "cuda", "it was warming up, or a replay would not pay").calls += 1
+        _count("it was warming up, or a replay would not pay").calls += 1
         self._events[0].record()
         start = time.perf_counter()
         results = self._run(args)
@@ -154,15 +165,20 @@ def compile_inner(module: GraphModule, inputs: Sequence[Any], **options: Any) ->
     """Inductor's compiler for a forward or backward graph."""
     reason = obstacle(module)
     outputs = [getattr(one, "meta", {}).get("val") for one in module.graph.output_node().args[0]]
-    saves = not (options.get("is_inference") or options.get("is_backward"))
+    is_backward = bool(options.get("is_backward"))
+    saves = not (options.get("is_inference") or is_backward)
     visible = TracingContext.get().fw_metadata.num_forward if saves else len(outputs)
     compiled = compile_fx_inner(module, inputs, **options)
-    if reason or not hasattr(compiled, "mutated_input_idxs"):
+    # A graph that calls nothing comes back as a plain function.
+    if not hasattr(compiled, "current_callable"):
         return compiled
-    if set(compiled.device_types) != {"cuda"} or compiled.disabled_cudagraphs_reason:
+    is_spread = set(compiled.device_types) != {"cuda"} or len(compiled.device_idxs) != 1
+    if reason := reason or compiled.disabled_cudagraphs_reason or (_SEVERAL_DEVICES if is_spread else None):
+        _count(f"{reason.splitlines()[0]}, counted once a graph").calls += 1
         return compiled
-    resident = {*(options.get("static_input_idxs") or ()), *compiled.mutated_input_idxs} & {*range(len(inputs))}
-    roles = Roles(sorted(resident), [at for at in range(len(inputs)) if at not in resident], visible, saves)
+    resident = {*(options.get("static_input_idxs") or ()), *compiled.mutated_input_idxs}
+    places = [[at for at in range(len(inputs)) if (at in resident) == is_in] for is_in in (True, False)]
+    roles = Roles(places[0], places[1], visible, saves, is_backward)
     copied = tensors_in([[inputs[at] for at in roles.copied], outputs[:visible]])
     (index,), size = compiled.device_idxs, sum(span(one) * one.element_size() for one in copied)
     compiled.current_callable = Recorder(compiled.current_callable, roles, index, size)

@@ -1,15 +1,18 @@
 """One CUDA graph of a compiled graph, with the copies of its inputs and results."""
 
 import functools
+import gc
 import weakref
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 from torch._C._dynamo.guards import _reinterpret_tensor
 
-from anyroc.torch.tensors import like, require
+from anyroc.torch.tensors import like, require, tensors_in
+
+_storage = torch._C._storage_address
 
 
 class Roles(NamedTuple):
@@ -20,17 +23,14 @@ class Roles(NamedTuple):
     # This many results come first and reach the caller. The rest are saved for the backward pass.
     visible: int
     saves: bool
+    is_backward: bool
 
 
 class _View(NamedTuple):
-    """A result in a call's list of inputs and storages. Without a layout, it is that input itself."""
+    """A result, in a call's list of inputs, copies and saved memory. Without a layout, it is that input itself."""
 
     source: int
     layout: tuple[Any, ...] | None
-
-
-# Graphs that save nothing leave nothing in their memory, so those of a device share it.
-_sharing: "weakref.WeakSet[Recording]" = weakref.WeakSet()
 
 
 def span(tensor: Tensor) -> int:
@@ -38,22 +38,41 @@ def span(tensor: Tensor) -> int:
     return 1 + sum((size - 1) * step for size, step in zip(tensor.shape, tensor.stride())) if tensor.numel() else 0
 
 
-def _flat(tensor: Tensor) -> Tensor:
-    return _reinterpret_tensor(tensor, (span(tensor),), (1,), 0)
+def _flat(*aliases: Tensor) -> Tensor:
+    """The part of a storage that holds these tensors."""
+    require(len({one.dtype for one in aliases}) == 1, "results share memory in several types")
+    start, end = min(one.storage_offset() for one in aliases), max(one.storage_offset() + span(one) for one in aliases)
+    return _reinterpret_tensor(aliases[0], (end - start,), (1,), start - aliases[0].storage_offset())
 
 
-def _storage(tensor: Tensor) -> int:
-    return torch._C._storage_address(tensor)
+def _borrowed(flat: Tensor) -> Tensor:
+    """The same without owning its memory, so that later captures can use that too."""
+    storage = torch._C._construct_storage_from_data_pointer(flat.data_ptr(), flat.device, flat.nbytes)
+    return torch.empty(0, dtype=flat.dtype, device=flat.device).set_(storage)
 
 
-def _whole_storage(tensor: Tensor) -> Tensor:
-    return tensor.new_empty(0).set_(tensor.untyped_storage())
+def _place(
+    results: Sequence[Any], inputs: Sequence[Tensor], aliased: Sequence[int], first: int
+) -> tuple[list[Any], list[Tensor]]:
+    """Each result as a view of one of the `aliased` inputs, or of a flat tensor. Those are numbered from `first`."""
+    sources: dict[int, tuple[int, Tensor]] = {_storage(inputs[at]): (at, inputs[at]) for at in aliased}
+    groups: dict[int, list[Tensor]] = {}
+    for result in tensors_in(results):
+        require(result.is_cuda and not result.is_conj() and not result.is_neg(), "a result is no plain GPU tensor")
+        if _storage(result) not in sources:
+            groups.setdefault(_storage(result), []).append(result)
+    flats = [_flat(*aliases) for aliases in groups.values()]
+    sources |= zip(groups, enumerate(flats, first))
+    same = {id(inputs[at]): at for at in aliased}
+    return [_view(one, same, sources) if isinstance(one, Tensor) else one for one in results], flats
 
 
-def _borrowed(tensor: Tensor) -> Tensor:
-    """A flat tensor that does not own its memory, so that later captures can use that too."""
-    storage = torch._C._construct_storage_from_data_pointer(tensor.data_ptr(), tensor.device, tensor.nbytes)
-    return tensor.new_empty(0).set_(storage)
+def _view(result: Tensor, same: Mapping[int, int], sources: Mapping[int, tuple[int, Tensor]]) -> _View:
+    if id(result) in same:
+        return _View(same[id(result)], None)
+    source, base = sources[_storage(result)]
+    require(base.dtype == result.dtype, "a result views an input in another type")
+    return _View(source, (tuple(result.shape), result.stride(), result.storage_offset() - base.storage_offset()))
 
 
 class _Capturer:
@@ -64,13 +83,22 @@ class _Capturer:
         self._operands = torch.zeros(2, 8, 8, dtype=torch.float32, device=index).unbind()
 
     def _capture(self, work: Callable[[], Any], pool: Any) -> tuple[torch.cuda.CUDAGraph, Any]:
-        graph = torch.cuda.CUDAGraph()
-        with torch.cuda.stream(self._stream):
-            graph.capture_begin(pool, capture_error_mode="thread_local")
-            try:
-                return graph, work()
-            finally:
-                graph.capture_end()
+        graph, current, collects = torch.cuda.CUDAGraph(), torch.cuda.current_stream(), gc.isenabled()
+        # A capture starts by resetting the generator's state on the GPU, which replays use.
+        self._stream.wait_stream(current)
+        # Destroying another graph would end it.
+        gc.disable()
+        try:
+            with torch.cuda.stream(self._stream):
+                graph.capture_begin(pool, capture_error_mode="thread_local")
+                try:
+                    return graph, work()
+                finally:
+                    graph.capture_end()
+        finally:
+            current.wait_stream(self._stream)
+            if collects:
+                gc.enable()
 
     def _use_blas(self) -> None:
         a, out = self._operands
@@ -85,6 +113,8 @@ class _Capturer:
 
 
 _capturer = functools.cache(_Capturer)
+# Graphs that save nothing leave nothing in their memory, so those of a device share it.
+_sharing: "weakref.WeakKeyDictionary[torch.cuda.CUDAGraph, int]" = weakref.WeakKeyDictionary()
 
 
 def _by_type(tensors: Sequence[Tensor]) -> list[list[int]]:
@@ -104,7 +134,7 @@ class Recording:
     """It is valid for calls on the current device whose resident inputs lie where those of `args` do."""
 
     def __init__(self, run: Callable[[list[Any]], Any], roles: Roles, args: Sequence[Tensor]) -> None:
-        self._roles, self._index, own = roles, torch.cuda.current_device(), list(args)
+        index, own = torch.cuda.current_device(), list(args)
 
         @torch.inference_mode(torch.is_inference_mode_enabled())
         @torch.no_grad()
@@ -113,63 +143,35 @@ class Recording:
                 own[at] = like(args[at])()
             return run(list(own))
 
-        pool = next((one._graph.pool() for one in _sharing if one._index == self._index and not roles.saves), None)
+        partner = next((graph for graph, device in _sharing.items() if device == index and not roles.saves), None)
         # What is written at each replay must be writable in any mode.
-        with torch.inference_mode(False), torch.no_grad():
-            self._graph, results = _capturer(self._index)(work, pool)
-            hold = (lambda tensor: tensor) if roles.saves else _borrowed
-            self._inputs = [hold(_flat(own[at])) for at in roles.copied]
-            self._place(results, own)
-            self._copied = list(map(hold, self._copied))
-        self._spans = [one.shape for one in self._inputs]
-        self._groups, self._makers = (_by_type(self._inputs), _by_type(self._copied)), list(map(like, self._copied))
-        self._watched = list(map(_storage, self._saved))
+        with torch.inference_mode(False):
+            self._graph, results = _capturer(index)(work, partner and partner.pool())
+            self._inputs = [_borrowed(_flat(own[at])) for at in roles.copied]
+            # A backward pass may write a gradient over a saved tensor, and that is no view for the caller.
+            aliased = [] if roles.is_backward else range(len(own))
+            visible, copied = _place(results[: roles.visible], own, aliased, len(own))
+            saved, self._saved = _place(results[roles.visible :], own, roles.resident, len(own) + len(copied))
+            self._outputs = list(map(_borrowed, copied))
+        self._results, self._makers = visible + saved, list(map(like, copied))
+        self._given = [(at, flat.shape) for at, flat in zip(roles.copied, self._inputs)]
+        self._groups = _by_type(self._inputs), _by_type(self._outputs)
         own.clear()
-        del results
+        del results, copied
+        self._watched = list(map(_storage, self._saved))
         self._idle_counts = list(map(torch._C._storage_Use_Count, self._watched))
         if not roles.saves:
-            _sharing.add(self)
-
-    def _place(self, results: Sequence[Any], inputs: Sequence[Tensor]) -> None:
-        """Finds each result in an input, in a storage that is saved, or in one that is copied."""
-        visible = self._roles.visible
-        resident = {_storage(inputs[at]): at for at in self._roles.resident}
-        given = {_storage(inputs[at]): at for at in self._roles.copied} | resident
-        same = {id(inputs[at]): at for at in self._roles.resident}
-        parts = [(results[:visible], given), (results[visible:], resident)]
-        self._results: list[Any] = []
-        wholes: list[Tensor] = []
-        ends = []
-        for part, known in parts:
-            places: dict[int, int] = {}
-            for result in part:
-                if not isinstance(result, Tensor):
-                    self._results.append(result)
-                    continue
-                if id(result) in same:
-                    self._results.append(_View(same[id(result)], None))
-                    continue
-                if (source := known.get(storage := _storage(result), places.get(storage))) is None:
-                    source = places[storage] = len(inputs) + len(wholes)
-                    wholes.append(_whole_storage(result))
-                base = inputs[source] if source < len(inputs) else wholes[source - len(inputs)]
-                require(base.dtype == result.dtype and result.is_cuda, "a result is on the host or changes type")
-                require(not result.is_conj() and not result.is_neg(), "a result is a lazy view")
-                offset = result.storage_offset() - base.storage_offset()
-                self._results.append(_View(source, (tuple(result.shape), result.stride(), offset)))
-            ends.append(len(wholes))
-        self._copied, self._saved = wholes[: ends[0]], wholes[ends[0] :]
+            _sharing[self._graph] = index
 
     def is_free(self) -> bool:
         """Whether nothing uses the tensors that the last replay saved."""
         return list(map(torch._C._storage_Use_Count, self._watched)) == self._idle_counts
 
     def replay(self, args: list[Any]) -> list[Any]:
-        given = [_reinterpret_tensor(args[at], size, (1,), 0) for at, size in zip(self._roles.copied, self._spans)]
-        _copy(self._groups[0], self._inputs, given)
+        _copy(self._groups[0], self._inputs, [_reinterpret_tensor(args[at], size, (1,), 0) for at, size in self._given])
         self._graph.replay()
         copies = [make() for make in self._makers]
-        _copy(self._groups[1], copies, self._copied)
+        _copy(self._groups[1], copies, self._outputs)
         sources = [*args, *copies, *self._saved]
         args.clear()
         return [

@@ -99,7 +99,7 @@ class Trial:
         candidate, generator = self._candidate, torch.Generator(self._device)
         args, kwargs = self._arguments(candidate.args, generator)
         peer_args, _ = self._arguments(candidate.peer_args, generator)
-        peer: Any = candidate.nodes[0].target
+        peer = candidate.peer or candidate.nodes[0].target
         residual = args[3] if candidate.spares_pass else None
 
         def theirs() -> None:

@@ -322,3 +322,12 @@ def test_streams_graphs_and_the_cpu_together() -> None:
     torch.testing.assert_close(late, work(), atol=1e-4, rtol=1e-4)
     torch.testing.assert_close(on_cpu.cuda(), a @ a, atol=1e-4, rtol=1e-4)
     assert {row.device for row in anyroc.torch.counts() if row.operator == "mm" and not row.reason} == {"cpu", "cuda"}
+
+
+def test_weights_that_are_mapped_at_an_odd_address() -> None:
+    x, weights = torch.randn(6, 20), torch.randn(21, 20)
+    mapped = torch.frombuffer(bytearray(b"\0" + weights.numpy().tobytes()), dtype=torch.float32, offset=1).view(21, 20)
+    with anyroc.torch.enabled(force=True):
+        results = [F.linear(x, one[1:], one[0]) for one in (weights, mapped)]
+    torch.testing.assert_close(results, [F.linear(x, weights[1:], weights[0])] * 2)
+    assert mapped.data_ptr() % 2 and reasons("addmm") == {None}

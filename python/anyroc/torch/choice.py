@@ -7,6 +7,7 @@ generation, the times of similar signatures stand in.
 
 import contextlib
 import functools
+import re
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Any
 
@@ -22,7 +23,7 @@ from anyroc.torch.dynamo import hidden_from_dynamo
 from anyroc.torch.operator import DETERMINISM, Operator, is_deterministic, precision_of
 from anyroc.torch.plan import Plan, planned
 from anyroc.torch.review import Account, Review
-from anyroc.torch.tensors import Unsupported, require, tensors_in
+from anyroc.torch.tensors import Unsupported, is_misaligned, require, tensors_in
 
 # This many signatures of a bucket are timed, and then speak for the rest.
 _TRIALS = 2
@@ -129,8 +130,8 @@ class Chooser:
         if count is None and isinstance(error, Exception):
             reason = str(error).partition("\n")[0]
         elif count is self._count(None) and isinstance(error, Error | Unsupported):
-            # The library refuses before it writes.
-            reason = str(error)
+            # The library refuses before it writes. With its address, each tensor would have a reason of its own.
+            reason = re.sub(r" is 0x\w+, which", "", str(error))
         else:
             try:
                 raise error
@@ -152,7 +153,7 @@ class Chooser:
 
         trial = list(args)
         for at in self.operator.mutated:
-            trial[at] = None if args[at] is None else args[at].clone()
+            trial[at] = None if args[at] is None else torch.empty_like(args[at]).copy_(args[at])
         is_random = self._is_random(args)
         with counting.paused(), _without_trace(index) if is_random else contextlib.nullcontext():
             results = (self.operator.results or self.theirs)(*trial, **kwargs)
@@ -252,6 +253,7 @@ class Chooser:
         tensors: list[Tensor] = list(tensors_in([args, results]))
         devices = {tensor.device for tensor in tensors if tensor.is_floating_point() and tensor.numel()}
         require(len(devices) <= 1, "the tensors are on several devices")
+        require(not self.operator.results or not any(map(is_misaligned, args)), "a tensor is not aligned")
         if not self.is_forced and not self.is_timed(args):
             dtype = tensors[0].dtype
             is_rounded = dtype == torch.float32 and self._precision and self._precision() in ("tf32", "bf16")

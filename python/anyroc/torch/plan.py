@@ -15,7 +15,7 @@ from anyroc.library import Call, Late
 from anyroc.torch._native import Replay
 from anyroc.torch.devices import device_at
 from anyroc.torch.dynamo import hidden_from_dynamo
-from anyroc.torch.tensors import like, tensors_in
+from anyroc.torch.tensors import is_misaligned, like, realigned, tensors_in
 
 
 class Argument(NamedTuple):
@@ -127,8 +127,10 @@ def _alias(value: Any) -> Any:
 
 def planned(planner: Callable[..., Recipe | Plan], results: Any, *args: Any, **kwargs: Any) -> Plan:
     args, kwargs = tuple(map(_alias, args)), {name: _alias(value) for name, value in kwargs.items()}
-    made = planner(results, *args, **kwargs)
+    aligned = [realigned(one.detach()).requires_grad_(one.requires_grad) if is_misaligned(one) else one for one in args]
+    made = planner(results, *aligned, **kwargs)
     if isinstance(made, Plan):
         return made._replace(run=hidden_from_dynamo(made.run))
+    made.steps = *(Apply(own, realigned, one) for own, one in zip(aligned, args) if own is not one), *made.steps
     calls = [step.call for step in made.steps if isinstance(step, Launch)]
     return Plan(_replay(made, [*args, *kwargs.values()]), calls)

@@ -35,6 +35,21 @@ def address(tensor: Tensor | None) -> int | None:
     return None if tensor is None else tensor.data_ptr()
 
 
+def span(tensor: Tensor) -> int:
+    """The elements from a tensor's first to its last."""
+    return 1 + sum((size - 1) * step for size, step in zip(tensor.shape, tensor.stride())) if tensor.numel() else 0
+
+
+def is_misaligned(value: object) -> bool:
+    """Weights that are mapped from a file can be."""
+    return isinstance(value, Tensor) and value.data_ptr() % value.element_size() != 0
+
+
+def realigned(tensor: Tensor) -> Tensor:
+    flat = tensor.as_strided((span(tensor),), (1,))
+    return torch.empty_like(flat).copy_(flat).as_strided(tensor.shape, tensor.stride())
+
+
 def like(example: Tensor) -> Callable[[], Tensor]:
     """Makes tensors of this layout and type with PyTorch's allocator."""
     layout, device = (tuple(example.shape), example.stride()), example.device

@@ -68,11 +68,14 @@ impl Exchange {
         unsafe { ffi::PyObject_TypeCheck(value.as_ptr(), self.class.as_ptr().cast()) != 0 }
     }
 
-    /// Adds the numbers that name the device, the type and the rank, the lengths and the strides. Gives whether it is f32.
+    /// Adds the numbers that name the device, the type, the rank and any misalignment, the lengths and the strides. Gives
+    /// whether it is f32.
     pub fn add_layout(&self, tensor: &Bound<'_, PyAny>, words: &mut Vec<i64>) -> PyResult<bool> {
         let raw = self.raw(tensor)?;
         let pair = |high: i32, low: u32| i64::from(high) << 32 | i64::from(low);
         words.extend([pair(raw.device[0], raw.device[1] as u32), pair(raw.rank, raw.element)]);
+        let bytes = usize::from(raw.element.to_le_bytes()[1] / 8).max(1);
+        words.push((!(raw.data as usize + raw.byte_offset as usize).is_multiple_of(bytes)).into());
         for numbers in [raw.shape, raw.strides].into_iter().filter(|_| raw.rank > 0) {
             // SAFETY: each array has a number for every dimension, and stays as it is until Python runs again.
             words.extend(unsafe { slice::from_raw_parts(numbers, raw.rank as usize) });

@@ -22,9 +22,9 @@ from torch._inductor.utils import get_first_incompatible_cudagraph_node
 from torch.fx import GraphModule, Node
 
 from anyroc.torch import counting
-from anyroc.torch.backend.recording import Recording, Roles, span
+from anyroc.torch.backend.recording import Recording, Roles
 from anyroc.torch.dynamo import hidden_from_dynamo
-from anyroc.torch.tensors import Unsupported, tensors_in
+from anyroc.torch.tensors import Unsupported, span, tensors_in
 
 # Of the kernels that Inductor calls, these are known neither to wait for the GPU nor to leave work on the host.
 _CALLED = re.compile(

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 from torch._C._dynamo.guards import _reinterpret_tensor
 
-from anyroc.torch.tensors import like, require, tensors_in
+from anyroc.torch.tensors import like, require, span, tensors_in
 
 _storage = torch._C._storage_address
 
@@ -31,11 +31,6 @@ class _View(NamedTuple):
 
     source: int
     layout: tuple[Any, ...] | None
-
-
-def span(tensor: Tensor) -> int:
-    """The elements from a tensor's first to its last."""
-    return 1 + sum((size - 1) * step for size, step in zip(tensor.shape, tensor.stride())) if tensor.numel() else 0
 
 
 def _flat(*aliases: Tensor) -> Tensor:

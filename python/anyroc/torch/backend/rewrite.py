@@ -5,6 +5,7 @@ from collections.abc import Hashable
 from typing import Any
 
 import torch
+from torch import Tensor
 from torch._dispatch.python import no_python_dispatcher
 from torch._guards import detect_fake_mode, tracing
 from torch._inductor.graph import GraphLowering
@@ -18,7 +19,7 @@ from anyroc.torch.backend.candidates import Candidate, Operand, candidates
 from anyroc.torch.backend.epilogue import RESHAPES
 from anyroc.torch.backend.trial import Trial, constant_of
 from anyroc.torch.choice import HOST_WEIGHT
-from anyroc.torch.tensors import Unsupported, tensors_in
+from anyroc.torch.tensors import Unsupported, is_misaligned, realigned, tensors_in
 
 aten = torch.ops.aten
 
@@ -71,14 +72,20 @@ def _add(graph: Graph, target: Any, args: tuple[Any, ...], kwargs: dict[str, Any
     return node
 
 
+def _plain(constant: Tensor, layout: torch.memory_format | None) -> Tensor | None:
+    """A copy in the form that our kernels read, unless they can read the constant itself."""
+    with _disable_current_modes():
+        if constant.is_mkldnn:
+            return constant.to_dense().contiguous(memory_format=layout or torch.contiguous_format)
+        return realigned(constant.detach()) if is_misaligned(constant) else None
+
+
 def _argument(graph: Graph, one: Any) -> Any:
-    if not isinstance(one, Operand):
+    if not isinstance(one, Node | Operand):
         return one
+    one = Operand(one) if isinstance(one, Node) else one
     node = one.node
-    if node.op == "get_attr" and constant_of(node).is_mkldnn:
-        # Our kernels take a plain tensor, in the layout that they read.
-        with _disable_current_modes():
-            dense = constant_of(node).to_dense().contiguous(memory_format=one.layout or torch.contiguous_format)
+    if node.op == "get_attr" and (dense := _plain(constant_of(node), one.layout)) is not None:
         name, mode = f"{node.target}_dense".replace(".", "_"), node.meta["val"].fake_mode
         graph.owning_module.register_buffer(name, dense)  # type: ignore[union-attr]
         node = graph.get_attr(name)

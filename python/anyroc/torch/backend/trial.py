@@ -15,7 +15,7 @@ from anyroc.torch.backend.candidates import Candidate, Operand
 from anyroc.torch.choice import Chooser
 from anyroc.torch.devices import Gpu, device_at
 from anyroc.torch.plan import planned
-from anyroc.torch.tensors import require, tensors_in
+from anyroc.torch.tensors import require, span, tensors_in
 
 _READERS = 2
 
@@ -37,8 +37,7 @@ def _real(value: Any, generator: torch.Generator | None) -> Any:
     if not isinstance(value, Tensor):
         return _hint(value)
     shape, strides = [_hint(size) for size in value.shape], [_hint(step) for step in value.stride()]
-    span = 0 if 0 in shape else 1 + sum((size - 1) * step for size, step in zip(shape, strides))
-    data = torch.empty(span, dtype=value.dtype, device=value.device)
+    data = torch.empty(span(torch.empty_strided(shape, strides, device="meta")), dtype=value.dtype, device=value.device)
     if generator and data.is_floating_point() and data.device == generator.device:
         data.uniform_(-0.5, 0.5, generator=generator)
     elif generator:

@@ -51,6 +51,8 @@ def calls(monkeypatch: pytest.MonkeyPatch) -> Iterator[Counter[str]]:
         rewrite(graph, *args)
         for node in graph.nodes:
             if (name := str(node.target)).startswith("anyroc."):
+                given = dict(zip((one.name for one in node.target._schema.arguments), node.args), **node.kwargs)
+                seen.update(["masks"] if given.get("attn_mask") or given.get("attn_bias") else [])
                 is_fused = name.split(".")[1] in ("convolution", "matmul")
                 seen[name.split(".")[1] + (f"{' +' * bool(node.args[3])} {node.args[4]}" if is_fused else "")] += 1
 
@@ -230,3 +232,17 @@ def test_rnns_are_taken_inside_our_compiled_calls_alone(device: str) -> None:
     for model in (lstm, lambda x: lstm(x.view_as(x))):
         torch.testing.assert_close(torch.compile(model, backend="anyroc")(x)[0], expected)
     assert sum(row.calls for row in anyroc.torch.counts() if row.operator == "lstm.input") == 2
+
+
+@pytest.mark.parametrize("kind", ["all", "causal", "window", "given"])
+def test_masks_that_a_flag_can_say_are_dropped(device: str, calls: Counter[str], kind: str) -> None:
+    def attend(x: Tensor) -> Tensor:
+        gaps = torch.arange(16, device=device)[:, None] - torch.arange(16, device=device)
+        masks = {"all": gaps[:, :1] >= 0, "causal": gaps >= 0, "window": (gaps >= 0) & (gaps < 4)}
+        mask = masks.get(kind, (gaps >= 0) | (x[0, 0] > 0))
+        return F.scaled_dot_product_attention(x, x, x, mask.expand(2, 1, 16, 16))
+
+    x = torch.randn(2, 2, 16, 16, device=device, requires_grad=True)
+    ours, theirs = (torch.autograd.grad(side(x).square().sum(), x) for side in (compiled(attend), attend))
+    torch.testing.assert_close(ours, theirs, atol=1e-4, rtol=1e-4)
+    assert len(ran()) == 2 and calls["masks"] == (0 if kind in ("all", "causal") else 2), calls

@@ -30,12 +30,11 @@ _TRIALS = 2
 _PLANNING_SECONDS = 5e-4
 # What a call costs in Python while its signature has no route.
 _MEETING_SECONDS = 2e-5
-# A launch's time on the host counts this much, since the model around the call may be bound by the host.
-HOST_WEIGHT = 0.7
 _MAX_CASES = 4096
 # A longer list of numbers holds the lengths of sequences.
 _MAX_SETTINGS = 5
 
+_TIE = timing.Times(0, 0)
 _AS_FAST = "PyTorch is as fast"
 
 Args = Sequence[Any]
@@ -189,8 +188,10 @@ class Chooser:
     def _count(self, reason: str | None) -> Counter:
         return counting.count_for(self.operator.name, self.kind, reason)
 
-    def _route(self, key: bytes, case: Case, run: Callable[..., Any], reason: str | None, saved: float = 0) -> None:
-        tally = self._review.watch(self._account, saved) if self._review and case.is_timed else None
+    def _route(
+        self, key: bytes, case: Case, run: Callable[..., Any], reason: str | None, times: timing.Times = _TIE
+    ) -> None:
+        tally = self._review.watch(self._account, times) if self._review and case.is_timed else None
         self.router.add(key, run, self._count(reason), tally)
         self._cases.pop(key, None)
 
@@ -223,7 +224,7 @@ class Chooser:
 
     def _choose(self, key: bytes, case: Case, results: Any, args: Args, kwargs: Kwargs) -> str | None:
         """Settles the signature as ours, or says why it must wait, or raises the reason that leaves it to PyTorch."""
-        is_timed, device, saved = case.is_timed, case.device, 0.0
+        is_timed, device, times = case.is_timed, case.device, _TIE
         if case.plan is None:
             self.screen(results, args)
             case.plan = planned(self.operator.plan, results, *args, **kwargs)
@@ -234,11 +235,10 @@ class Chooser:
                     return "its kernels were being compiled"
         compiling.finish(case.jobs)
         if is_timed:
-            if (times := case.estimate()) is None:
-                case.times.append(times := self._time(device, case.plan, args, kwargs))
+            times = (estimate := case.estimate()) or self._time(device, case.plan, args, kwargs)
+            case.times += [] if estimate else [times]
             require(times.is_win(), _AS_FAST)
-            saved = times.theirs - times.ours
-        self._route(key, case, case.plan.run, None, saved)
+        self._route(key, case, case.plan.run, None, times)
         return None
 
     def _time(self, device: Device, plan: Plan, args: Args, kwargs: Kwargs) -> timing.Times:
@@ -246,7 +246,7 @@ class Chooser:
             ours, theirs = (timing.with_backward(side, args) for side in (plan.run, self.theirs))
         else:
             ours, theirs = (functools.partial(side, *args, **kwargs) for side in (plan.run, self.theirs))
-        return timing.compare(device, ours, theirs, HOST_WEIGHT)
+        return timing.compare(device, ours, theirs, timing.HOST_WEIGHT)
 
     def screen(self, results: Any, args: Args) -> None:
         """Raises the reason why a call is not worth planning, if there is one."""

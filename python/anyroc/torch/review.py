@@ -15,6 +15,7 @@ from anyroc.torch import counting
 from anyroc.torch._native import Counter
 from anyroc.torch.dynamo import hidden_from_dynamo
 from anyroc.torch.operator import Operator
+from anyroc.torch.timing import HOST_WEIGHT, Times
 
 # The review looks in after this many calls. It is prime, so as not to fall in step with a network's layers.
 _PERIOD = 13
@@ -23,11 +24,22 @@ _QUIET_CALLS = 480
 # The calls by which the model of the last verdict is known again.
 _KNOWN_CALLS = 3 * _PERIOD
 _NEVER = 1 << 62
-# What a call costs the host beyond PyTorch's own, inside a model. On a busy GPU, this much a call is lost at most.
-_DETOUR_SECONDS = {"cpu": 3e-6, "cuda": 1e-5}
+# What a call costs the host beyond PyTorch's own, inside a model.
+_DETOUR_SECONDS = {"cpu": 3e-6, "cuda": 2e-5}
+# There a launch finds its code out of the caches, and takes this many times as long as when it was timed.
+_COLD_FACTOR = 2.5
+# The host's time always counts a little, since a step starts with an idle GPU.
+_MAX_BUSY_SHARE = 0.8
 _SENTINEL_SHARE = 0.25
 
 _REASON = "withdrawn, since its calls cost the host more than they saved, and no longer counted"
+
+
+def _is_gpu_busy() -> bool:
+    """A graph's replays will keep it so. The child of a fork does not count as initialised."""
+    if not torch.cuda.is_initialized():
+        return False
+    return torch.cuda.is_current_stream_capturing() or not torch.cuda.current_stream().query()
 
 
 @dataclass(slots=True, eq=False)
@@ -36,15 +48,23 @@ class Account:
 
     operator: Operator
     kind: str
-    # Each signature's calls, and the seconds that each of them saves.
-    tallies: dict[Counter, float] = field(default_factory=dict)
+    # Each signature's calls, and the times that chose its kernel.
+    tallies: dict[Counter, Times] = field(default_factory=dict)
 
     def calls(self) -> int:
         return sum(tally.calls for tally in self.tallies)
 
-    def pays(self) -> bool:
+    def _gain(self, times: Times, busy_share: float) -> float:
+        """A GPU's time counts while it has work queued, and otherwise the host's does."""
+        saved, detour = times.theirs - times.ours, _DETOUR_SECONDS[self.kind]
+        if self.kind == "cpu":
+            return saved - detour
+        on_gpu, on_host = saved - HOST_WEIGHT * times.saved_on_host, _COLD_FACTOR * times.saved_on_host - detour
+        return busy_share * on_gpu + (1 - busy_share) * on_host
+
+    def pays(self, busy_share: float) -> bool:
         """A composite always stays, since its choice must not change within a step."""
-        gain = sum((saved - _DETOUR_SECONDS[self.kind]) * tally.calls for tally, saved in self.tallies.items())
+        gain = sum(self._gain(times, busy_share) * tally.calls for tally, times in self.tallies.items())
         return bool(self.operator.trains) or gain > 0
 
 
@@ -62,15 +82,15 @@ class Review:
     def begin(self) -> None:
         """All operators have just been put in, perhaps for another model."""
         self._has_withdrawn, self._threads = False, dict[int, bool]()
-        self._quiet_calls, self.countdown.calls = 0, _PERIOD
+        self._quiet_calls, self._busy_calls, self.countdown.calls = 0, 0, _PERIOD
         for account in self._accounts:
             for tally in account.tallies:
                 tally.calls = 0
 
-    def watch(self, account: Account, saved: float) -> Counter:
+    def watch(self, account: Account, times: Times) -> Counter:
         """The tally for a signature that has been settled."""
         self._accounts.add(account)
-        account.tallies[tally := Counter()] = saved
+        account.tallies[tally := Counter()] = times
         return tally
 
     def _is_alone(self) -> bool:
@@ -84,7 +104,7 @@ class Review:
             self._apply(set())
             self.begin()
         self._judged.clear()
-        self._quiet_calls, self.countdown.calls = 0, _PERIOD
+        self._quiet_calls, self._busy_calls, self.countdown.calls = 0, 0, _PERIOD
 
     def _called(self) -> set[Counter]:
         return {tally for account in self._accounts for tally in account.tallies if tally.calls}
@@ -93,6 +113,7 @@ class Review:
     def sample(self) -> None:
         self._quiet_calls += _PERIOD
         self.countdown.calls = _PERIOD
+        self._busy_calls += _PERIOD * _is_gpu_busy()
         if not self._is_alone():
             self.countdown.calls = _NEVER
         elif self._quiet_calls == _KNOWN_CALLS and self._judged and self._called() <= self._judged:
@@ -104,7 +125,8 @@ class Review:
     def _judge(self) -> None:
         calls = {account: account.calls() for account in self._accounts if account.calls()}
         # An operator stays whole if it pays on either device.
-        kept = {account.operator for account in calls if account.pays()}
+        busy_share = min(self._busy_calls / self._quiet_calls, _MAX_BUSY_SHARE)
+        kept = {account.operator for account in calls if account.pays(busy_share)}
         # One that is seldom called stays in any case, to notice when the model changes.
         rarest = min(calls, key=calls.__getitem__, default=None)
         if rarest and not kept and calls[rarest] <= _SENTINEL_SHARE * sum(calls.values()):

@@ -14,11 +14,13 @@ from anyroc.torch.tensors import tensors_in
 
 Work = Callable[[], object]
 
+# A launch's time on the host counts this much, since the model around the call may be bound by the host.
+HOST_WEIGHT = 0.7
 # A tie goes to PyTorch.
 _MIN_SPEEDUP = 1.02
 # After each round, the timing ends if one side is this many times as fast. Long work gets only the first three.
 _CPU_MARGINS = (4.0, 1.5, 1.2, 1.15, 1.1, 1.1, 1.1)
-_GPU_MARGINS = (1.3, 1.15, 1.1)
+_GPU_MARGINS = (math.inf, 1.15, 1.1)
 _LONG_SECONDS = 0.05
 # Short work repeats within a round.
 _MEASUREMENT_SECONDS = 5e-4
@@ -33,6 +35,8 @@ class Times(NamedTuple):
 
     ours: float
     theirs: float
+    # On a GPU, how much sooner ours is launched.
+    saved_on_host: float = 0
 
     def is_win(self) -> bool:
         return self.theirs >= _MIN_SPEEDUP * self.ours
@@ -79,13 +83,13 @@ def _on_gpu(sides: Sequence[Work], host_weight: float) -> Times:
         events[-1].synchronize()
         for at in range(2 * _GPU_REPEATS):
             on_gpu[at % 2] = min(on_gpu[at % 2], events[at].elapsed_time(events[at + 1]) / 1e3)
-        best = Times(*(gpu + host_weight * host for gpu, host in zip(on_gpu, on_host)))
+        best = [gpu + host_weight * host for gpu, host in zip(on_gpu, on_host)]
         if (
             max(best) > margin * min(best)
             or min(_GPU_REPEATS * sum(on_gpu), time.perf_counter() - start) > _LONG_SECONDS
         ):
             break
-    return best
+    return Times(*best, on_host[1] - on_host[0])
 
 
 def compare(device: Device, ours: Work, theirs: Work, host_weight: float) -> Times:

@@ -2,7 +2,7 @@
 
 import functools
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ from torch._inductor.custom_graph_pass import CustomGraphPass, get_hash_for_file
 
 from anyroc.library import installed
 from anyroc.torch.backend import graphs
+from anyroc.torch.backend.masks import drop_masks, pack_operands
 from anyroc.torch.backend.norms import fuse_norms
 from anyroc.torch.backend.rewrite import rewrite
 from anyroc.torch.eager import take_inside_compiled_calls
@@ -29,19 +30,21 @@ def _version() -> bytes:
 
 
 class _Pass(CustomGraphPass):
-    def __init__(self, earlier: Any, is_forced: bool) -> None:
+    """Calls `run(graph, *settings)` after the user's own passes."""
+
+    def __init__(self, earlier: Any, run: Callable[..., None], *settings: object) -> None:
         self._earlier = earlier if isinstance(earlier, list | tuple) else [earlier] if earlier else []
-        self._is_forced, self._is_inference = is_forced, not torch.is_grad_enabled()
+        self._run, self._settings = run, settings
 
     def __call__(self, graph: torch.fx.Graph) -> None:
         for earlier in self._earlier:
             earlier(graph)
-        rewrite(graph, self._is_forced, self._is_inference)
+        self._run(graph, *self._settings)
 
     def uuid(self) -> object:
         """Inductor caches whole graphs under it, and so keeps the choices as it keeps those of its own tuning."""
         earlier = [one.uuid() if isinstance(one, CustomGraphPass) else None for one in self._earlier]
-        settings = self._is_forced, self._is_inference, is_deterministic(), torch.get_num_threads()
+        settings = self._settings, is_deterministic(), torch.get_num_threads()
         return (_version(), settings, earlier) if all(earlier) else None
 
 
@@ -56,9 +59,13 @@ def compile_graph(
     # Inductor's own norms are slow on the CPU alone.
     if patches.pop("anyroc.fuse_norms", not is_on_gpu):
         fuse_norms(module.graph)
-        module.recompile()
-    earlier = patches.get("post_grad_custom_pre_pass", config.post_grad_custom_pre_pass)
-    patches["post_grad_custom_pre_pass"] = _Pass(earlier, is_forced)
+    pack_operands(module.graph)
+    module.recompile()
+    for name, *own in (
+        ("joint_custom_pre_pass", drop_masks),
+        ("post_grad_custom_pre_pass", rewrite, is_forced, not torch.is_grad_enabled()),
+    ):
+        patches[name] = _Pass(patches.get(name, getattr(config, name)), *own)
     records = patches.pop("anyroc.cuda_graphs", True) and not patches.get("triton.cudagraphs", config.triton.cudagraphs)
     if not (records and is_on_gpu):
         return compile_fx(module, inputs, config_patches=patches)

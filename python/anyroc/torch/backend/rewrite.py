@@ -6,20 +6,18 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch._dispatch.python import no_python_dispatcher
-from torch._guards import detect_fake_mode, tracing
+from torch._guards import detect_fake_mode
 from torch._inductor.graph import GraphLowering
 from torch.fx import Graph, Node
-from torch.utils._python_dispatch import _disable_current_modes
 
 from anyroc.library import Error
 from anyroc.torch import counting
 from anyroc.torch.backend import graphs
 from anyroc.torch.backend.candidates import Candidate, Operand, candidates
 from anyroc.torch.backend.epilogue import RESHAPES
-from anyroc.torch.backend.trial import Trial, constant_of
-from anyroc.torch.choice import HOST_WEIGHT
+from anyroc.torch.backend.trial import Trial, constant_of, on_real_tensors
 from anyroc.torch.tensors import Unsupported, is_misaligned, realigned, tensors_in
+from anyroc.torch.timing import HOST_WEIGHT
 
 aten = torch.ops.aten
 
@@ -74,7 +72,7 @@ def _add(graph: Graph, target: Any, args: tuple[Any, ...], kwargs: dict[str, Any
 
 def _plain(constant: Tensor, layout: torch.memory_format | None) -> Tensor | None:
     """A copy in the form that our kernels read, unless they can read the constant itself."""
-    with _disable_current_modes():
+    with on_real_tensors():
         if constant.is_mkldnn:
             return constant.to_dense().contiguous(memory_format=layout or torch.contiguous_format)
         return realigned(constant.detach()) if is_misaligned(constant) else None
@@ -141,7 +139,7 @@ def rewrite(graph: Graph, is_forced: bool, is_inference: bool) -> None:
     prefers_channels_last = GraphLowering.decide_layout_opt(module, is_inference=is_inference)
     # A CUDA graph leaves the host nothing to launch.
     host_weight = HOST_WEIGHT if graphs.obstacle(module) else 0
-    with _disable_current_modes(), tracing(None), no_python_dispatcher(), torch.no_grad(), torch._C._DisableAutocast():
+    with on_real_tensors():
         chosen = _choose(graph, is_forced, prefers_channels_last and _may_change_layouts(graph), host_weight)
     # From the last on, since a candidate names the nodes of those before it.
     places = {node: at for at, node in enumerate(graph.nodes)}

@@ -1,13 +1,17 @@
 """Times a candidate beside the call that Inductor would make, on random tensors."""
 
+import contextlib
 import functools
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from typing import Any
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
+from torch._dispatch.python import no_python_dispatcher
+from torch._guards import tracing
 from torch.fx import Node
+from torch.utils._python_dispatch import _disable_current_modes
 from torch.utils._pytree import tree_map
 
 from anyroc.torch import compiling, counting, timing
@@ -23,6 +27,13 @@ _READERS = 2
 def constant_of(node: Node) -> Any:
     """The value of a node that is one of the graph's attributes."""
     return functools.reduce(getattr, str(node.target).split("."), node.graph.owning_module)
+
+
+@contextlib.contextmanager
+def on_real_tensors() -> Iterator[None]:
+    """Steps out of the compiler's modes."""
+    with _disable_current_modes(), tracing(None), no_python_dispatcher(), torch.no_grad(), torch._C._DisableAutocast():
+        yield
 
 
 def _hint(size: Any) -> Any:

@@ -89,7 +89,7 @@ def _on_gpu(sides: Sequence[Work], host_weight: float) -> Times:
             or min(_GPU_REPEATS * sum(on_gpu), time.perf_counter() - start) > _LONG_SECONDS
         ):
             break
-    return Times(*best, on_host[1] - on_host[0])
+    return Times(best[0], best[1], on_host[1] - on_host[0])
 
 
 def compare(device: Device, ours: Work, theirs: Work, host_weight: float) -> Times:

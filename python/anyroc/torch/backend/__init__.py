@@ -66,8 +66,8 @@ def compile_graph(
         ("post_grad_custom_pre_pass", rewrite, is_forced, not torch.is_grad_enabled()),
     ):
         patches[name] = _Pass(patches.get(name, getattr(config, name)), *own)
-    records = patches.pop("anyroc.cuda_graphs", True) and not patches.get("triton.cudagraphs", config.triton.cudagraphs)
-    if not (records and is_on_gpu):
+    has_chosen = "triton.cudagraphs" in patches or config.triton.cudagraphs or "cudagraphs" in (mode or "")
+    if not (patches.pop("anyroc.cuda_graphs", not torch.version.hip) and is_on_gpu) or has_chosen:
         return compile_fx(module, inputs, config_patches=patches)
     # That cache would pass `graphs.compile_inner` by. Inductor's own still serves.
     with torch._functorch.config.patch(enable_autograd_cache=False, enable_remote_autograd_cache=False):

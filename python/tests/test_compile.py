@@ -234,15 +234,18 @@ def test_rnns_are_taken_inside_our_compiled_calls_alone(device: str) -> None:
     assert sum(row.calls for row in anyroc.torch.counts() if row.operator == "lstm.input") == 2
 
 
-@pytest.mark.parametrize("kind", ["all", "causal", "window", "given"])
+@pytest.mark.parametrize("kind", ["all", "causal", "half causal", "window", "given"])
 def test_masks_that_a_flag_can_say_are_dropped(device: str, calls: Counter[str], kind: str) -> None:
+    dtype, tolerance = (torch.float16, 5e-2) if "half" in kind else (torch.float32, 1e-4)
+    kind = kind.removeprefix("half ")
+
     def attend(x: Tensor) -> Tensor:
         gaps = torch.arange(16, device=device)[:, None] - torch.arange(16, device=device)
         masks = {"all": gaps[:, :1] >= 0, "causal": gaps >= 0, "window": (gaps >= 0) & (gaps < 4)}
         mask = masks.get(kind, (gaps >= 0) | (x[0, 0] > 0))
         return F.scaled_dot_product_attention(x, x, x, mask.expand(2, 1, 16, 16))
 
-    x = torch.randn(2, 2, 16, 16, device=device, requires_grad=True)
+    x = torch.randn(2, 2, 16, 16, device=device, dtype=dtype, requires_grad=True)
     ours, theirs = (torch.autograd.grad(side(x).square().sum(), x) for side in (compiled(attend), attend))
-    torch.testing.assert_close(ours, theirs, atol=1e-4, rtol=1e-4)
+    torch.testing.assert_close(ours, theirs, atol=tolerance, rtol=tolerance)
     assert len(ran()) == 2 and calls["masks"] == (0 if kind in ("all", "causal") else 2), calls

@@ -25,8 +25,10 @@ _QUIET_CALLS = 480
 _KNOWN_CALLS = 3 * _PERIOD
 _NEVER = 1 << 62
 # What a call costs the host beyond PyTorch's own, inside a model.
-_DETOUR_SECONDS = {"cpu": 3e-6, "cuda": 2e-5}
-# There a launch finds its code out of the caches, and takes this many times as long as when it was timed.
+_DETOUR_SECONDS = {"cpu": 3e-6, "cuda": 4e-5}
+# On a fast host it costs less: this many times the operator's quickest launch.
+_DETOUR_LAUNCHES = 4
+# Inside a model a launch finds its code out of the caches, and takes this many times as long as when it was timed.
 _COLD_FACTOR = 2.5
 # The host's time always counts a little, since a step starts with an idle GPU.
 _MAX_BUSY_SHARE = 0.8
@@ -54,9 +56,9 @@ class Account:
     def calls(self) -> int:
         return sum(tally.calls for tally in self.tallies)
 
-    def _gain(self, times: Times, busy_share: float) -> float:
+    def _gain(self, times: Times, busy_share: float, detour: float) -> float:
         """A GPU's time counts while it has work queued, and otherwise the host's does."""
-        saved, detour = times.theirs - times.ours, _DETOUR_SECONDS[self.kind]
+        saved = times.theirs - times.ours
         if self.kind == "cpu":
             return saved - detour
         on_gpu, on_host = saved - HOST_WEIGHT * times.saved_on_host, _COLD_FACTOR * times.saved_on_host - detour
@@ -64,7 +66,8 @@ class Account:
 
     def pays(self, busy_share: float) -> bool:
         """A composite always stays, since its choice must not change within a step."""
-        gain = sum(self._gain(times, busy_share) * tally.calls for tally, times in self.tallies.items())
+        detour = min(_DETOUR_SECONDS[self.kind], *(_DETOUR_LAUNCHES * times.on_host for times in self.tallies.values()))
+        gain = sum(self._gain(times, busy_share, detour) * tally.calls for tally, times in self.tallies.items())
         return bool(self.operator.trains) or gain > 0
 
 

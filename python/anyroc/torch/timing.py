@@ -35,7 +35,8 @@ class Times(NamedTuple):
 
     ours: float
     theirs: float
-    # On a GPU, how much sooner ours is launched.
+    # On a GPU, how long the host takes to launch ours, and how much less that is.
+    on_host: float = math.inf
     saved_on_host: float = 0
 
     def is_win(self) -> bool:
@@ -89,7 +90,7 @@ def _on_gpu(sides: Sequence[Work], host_weight: float) -> Times:
             or min(_GPU_REPEATS * sum(on_gpu), time.perf_counter() - start) > _LONG_SECONDS
         ):
             break
-    return Times(best[0], best[1], on_host[1] - on_host[0])
+    return Times(best[0], best[1], on_host[0], on_host[1] - on_host[0])
 
 
 def compare(device: Device, ours: Work, theirs: Work, host_weight: float) -> Times:

@@ -16,6 +16,8 @@ from anyroc.torch.operators.composite import aten_operator
 
 _KERNELS = [aten_operator(one.name) for one in attention.OPERATORS]
 _MASKS = "attn_mask", "attn_bias"
+# What PyTorch makes of a boolean mask's `False` for cuDNN. Its other kernels get minus infinity.
+_HIDDEN = torch.finfo(torch.float16).min
 
 
 def pack_operands(graph: Graph) -> None:
@@ -60,7 +62,7 @@ def _as_flag(node: Node, is_square: bool) -> bool | None:
         if not mask.any():
             return False
         is_seen = torch.ones(mask.shape[-2:], dtype=torch.bool, device=mask.device).tril()
-        is_causal = torch.where(is_seen, mask == 0, mask <= torch.finfo(mask.dtype).min).all()
+        is_causal = torch.where(is_seen, mask == 0, mask <= _HIDDEN).all()
         return True if is_square and is_causal else None
     except torch.OutOfMemoryError:
         return None

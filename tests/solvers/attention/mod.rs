@@ -49,6 +49,8 @@ enum Lengths {
     Aligned,
     /// The same with no mask, dropout or statistics, which a vendor's kernel takes.
     Inference,
+    /// Aligned, with a mask of the data's type that is whole vectors and mostly has one value.
+    Padded,
 }
 
 impl Lengths {
@@ -58,6 +60,7 @@ impl Lengths {
             Self::Work(least, most) => (random.spread(least, most) / cost).max(4),
             Self::Decoding => return [random.pick(&[1, 1, 1, 3, 20]), random.size(256, 700)],
             Self::Aligned | Self::Inference => return [random.spread(1, 300), random.spread(1, 300)],
+            Self::Padded => return [random.spread(1, 200), 8 * random.between(16, 40)],
             Self::Prefill => return [random.size(129, 270), random.size(65, 200)],
         };
         let side = scores.isqrt();
@@ -81,13 +84,13 @@ impl Call {
         let ([size, value_size], [batch, key_heads, group]) = match lengths {
             Lengths::Work(..) => ([size, value_size], [batch, key_heads, group]),
             Lengths::Decoding => ([size, value_size], [1, key_heads.min(2), group]),
-            Lengths::Aligned | Lengths::Inference => {
+            Lengths::Aligned | Lengths::Inference | Lengths::Padded => {
                 ([size, value_size].map(|size| size.next_multiple_of(8)), [1, key_heads.min(2), group.min(2)])
             }
             Lengths::Prefill => ([size, value_size].map(|size| size.min(32)), [2, 3, 1]),
         };
         let [queries, keys] = lengths.draw(random, batch * key_heads * group * size.max(value_size).max(16));
-        let is_aligned = matches!(lengths, Lengths::Aligned | Lengths::Inference);
+        let is_aligned = matches!(lengths, Lengths::Aligned | Lengths::Inference | Lengths::Padded);
         let (heads, arrangement) = (key_heads * group, random.between(0, if is_aligned { 1 } else { 2 }));
         let [q, o] = [size, value_size].map(|size| [batch, heads, queries, size]);
         let [k, v] = [size, value_size].map(|size| [batch, key_heads, keys, size]);
@@ -219,10 +222,25 @@ impl Call {
     }
 }
 
-/// Masks of small numbers, of -∞ here and there, or of -∞ over whole rows and long stretches.
-fn draw_mask(random: &mut Random, call: &Call) -> Vec<f64> {
+/// Masks of small numbers, of -∞ here and there, or of -∞ over whole rows and long stretches, or of padding.
+fn draw_mask(random: &mut Random, call: &Call, is_padded: bool) -> Vec<f64> {
     let (tensor, kind) = (&call.tensors[MASK], random.between(0, 3));
     let (keys, hidden) = (tensor.lens()[3], if call.scalars.is_some() { f64::INFINITY } else { f64::NEG_INFINITY });
+    if is_padded {
+        let (len, seen, padding) =
+            (random.between(1, keys), random.pick(&[0.0, 0.0, 1.5]), random.pick(&[hidden, -30.0]));
+        // One other value, which must keep its part of a tile from passing for uniform.
+        let odd = random.between(0, tensor.elements() - 1);
+        return Vec::from_iter((0..tensor.elements()).map(|at| {
+            if at == odd {
+                4.0
+            } else if at % keys < len {
+                seen
+            } else {
+                padding
+            }
+        }));
+    }
     let mut first_seen = 0;
     let value = |at: usize| {
         if at.is_multiple_of(keys) {
@@ -269,6 +287,13 @@ fn case(random: &mut Random, is_backward: bool, types: &[DataType], lengths: Len
     if matches!(lengths, Lengths::Inference) {
         call = Call { settings: Settings::default(), has_mask: false, probability: 0.0, ..call };
     }
+    let is_padded = matches!(lengths, Lengths::Padded);
+    if is_padded {
+        let scores: [usize; 4] = call.tensors[MASK].lens().try_into().unwrap();
+        let stored = Layout::packed(&[scores[0], 1, random.pick(&[1, scores[2]]), scores[3]]).unwrap();
+        call.tensors[MASK] = Tensor::new(data_type, stored.broadcast_to(&scores).unwrap());
+        call = Call { has_mask: true, mask_gradient: None, ..call };
+    }
     if !is_backward && call.scalars.is_none() && random.one_in(3) {
         call.settings.statistics = Statistics::None;
     } else if call.scalars.is_none() && random.one_in(3) {
@@ -285,8 +310,11 @@ fn case(random: &mut Random, is_backward: bool, types: &[DataType], lengths: Len
             _ if random.one_in(5) => random.pick(&hard),
             _ => Data::Reals,
         };
-        let drawn =
-            if at == MASK { draw_mask(random, &call) } else { random.values(data, call.tensors[at].elements()) };
+        let drawn = if at == MASK {
+            draw_mask(random, &call, is_padded)
+        } else {
+            random.values(data, call.tensors[at].elements())
+        };
         operands.push(call.operand(at, &drawn));
     }
     let spoils = call.scalars.is_none() && random.one_in(3);
@@ -348,6 +376,8 @@ crate::suite! {
     backward_prefill: 6, |random| case(random, true, &[F32, F16, Bf16], Lengths::Prefill);
     forward_aligned: 30, |random| case(random, false, &[F16, Bf16], Lengths::Aligned);
     backward_aligned: 20, |random| case(random, true, &[F16, Bf16], Lengths::Aligned);
+    forward_padded: 12, |random| case(random, false, &[F16, Bf16], Lengths::Padded);
+    backward_padded: 8, |random| case(random, true, &[F16, Bf16], Lengths::Padded);
     inference: 12, |random| case(random, false, &[F16, Bf16], Lengths::Inference);
     long_forward: 10, |random| case(random, false, &DataType::FLOATS, LONG);
     long_backward: 6, |random| case(random, true, &DataType::FLOATS, LONG);
@@ -366,7 +396,7 @@ fn gradients_match_finite_differences() {
         // Each element must be free to move on its own.
         (Q..=V).for_each(|at| call.tensors[at] = call.tensors[DO + 1 + at]);
         call.tensors[DO] = call.tensors[O];
-        let (mask, [q, k, v]) = (draw_mask(&mut random, &call), [Q, K, V].map(|at| call.tensors[at].elements()));
+        let (mask, [q, k, v]) = (draw_mask(&mut random, &call, false), [Q, K, V].map(|at| call.tensors[at].elements()));
         let inputs = |x: &[f64]| {
             let parts = [&x[..q], &x[q..q + k], &x[q + k..], &mask];
             Vec::from_iter(parts.into_iter().enumerate().map(|(at, values)| call.operand(at, values)))

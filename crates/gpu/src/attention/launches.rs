@@ -82,20 +82,23 @@ impl Launches {
     pub fn specialise(&self, source: Source, pass: Pass, tiling: &Tiling) -> Specialisation {
         let (task, [result_0, result_1]) = (&self.task, pass.outputs());
         let [batch, head, query, key] = task.operands[MASK].strides;
-        let has_mask_pairs = task.aligned && key == 1 && (batch | head | query).is_multiple_of(2);
+        let mask_type = task.mask_type.unwrap_or(task.data_type);
+        let divides = |&width: &usize| task.aligned && key == 1 && (batch | head | query).is_multiple_of(width);
+        let mask_width = [8, 2].into_iter().skip(usize::from(mask_type.size() > 2)).find(divides).unwrap_or(1);
         source
             .with_threads(tiling.threads)
             .shared_bytes(tiling.shared_bytes)
             .define("TENSOR_CORES", u8::from(tiling.tensor_cores))
             .alias("T", task.data_type)
             .alias("Compute", task.data_type.accumulator())
-            .alias("Mask", task.mask_type.unwrap_or(task.data_type))
+            .alias("Mask", mask_type)
             .constants(["ROWS", "WARP_ROWS", "COLUMNS"], [tiling.rows, tiling.warp_rows, tiling.columns])
             .constants(["SIZE_0", "SIZE_1"], tiling.sizes)
             .constant("STAGES", tiling.stages)
             .constants(["BACKWARD", "KEY_ROWS"], [task.is_backward, pass.has_key_rows()])
             .constants(["WEIGHS_0", "WEIGHS_1"], [result_0.is_some(), result_1.is_some()])
-            .constants(["HAS_MASK", "MASK_PAIRS"], [task.mask_type.is_some(), has_mask_pairs])
+            .constant("HAS_MASK", task.mask_type.is_some())
+            .constant("MASK_WIDTH", mask_width)
             .constants(["HAS_DROPOUT", "HAS_AMAX"], [task.has_dropout, task.has_amax])
             .constant("STORES_DS", task.has_mask_gradient() && pass == Pass::Dq)
             .constant("SPLIT", tiling.splits > 1)

@@ -30,6 +30,18 @@ INLINE i32 thread_column() { return threadIdx.x % ROW_LANES * RUN; }
 INLINE constexpr int column_step(int n) { return n / BLOCK_ACCS * 16 + (RUN == 2 ? n % 2 + n / 4 % 2 * 8 : 0); }
 INLINE i32 column_of(int n) { return thread_column() + column_step(n); }
 
+// Among four lanes, each of which has a word of four vectors, leaves one whole vector in each.
+INLINE Vector<u32, 4> transposed_in_quad(Vector<u32, 4> words) {
+    UNROLL_FOR (int step = 0; step < 4; step++) {
+        int mask = 1 + step / 2, low = step % 2 * (3 - mask);
+        bool is_upper = threadIdx.x & mask;
+        u32 received = shuffle_xor(is_upper ? words.at[low] : words.at[low + mask], mask);
+        words.at[low] = is_upper ? received : words.at[low];
+        words.at[low + mask] = is_upper ? words.at[low + mask] : received;
+    }
+    return words;
+}
+
 // From a lane's pairs of 16-bit values in a 16 x 16 block whose rows are queries, to its pairs in the tile.
 INLINE Vector<u32, 4> in_tile_order(Vector<u32, 4> pairs) {
     if (!KEY_ROWS) return pairs;

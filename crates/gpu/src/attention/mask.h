@@ -4,8 +4,8 @@
 #include "attention/work.h"
 
 class TileMask {
-    // Pairs of a half type are loaded ahead, while the dot products are computed.
-    static constexpr bool LOADS_AHEAD = HAS_MASK && MASK_PAIRS && RUN == 2 && sizeof(Mask) == 2;
+    // A half type is loaded ahead, while the dot products are computed. A lane takes one vector of each 16 x 16 block.
+    static constexpr bool LOADS_AHEAD = HAS_MASK && MASK_WIDTH == 8 && RUN == 2;
     static constexpr int WIDTH = 16 / sizeof(Mask);
     Vector<u32, 4> blocks[LOADS_AHEAD ? SCORES / 8 : 1];
 
@@ -15,7 +15,18 @@ class TileMask {
 
     static INLINE bool has_pairs(const Attention& p, const Work& work) {
         // A warpgroup has 64 rows, even if the tile has fewer.
-        return MASK_PAIRS && RUN == 2 && (KEY_ROWS ? work.row + max_of(ROWS, 64) : work.column + COLUMNS) <= p.keys;
+        return MASK_WIDTH > 1 && RUN == 2 && (KEY_ROWS ? work.row + max_of(ROWS, 64) : work.column + COLUMNS) <= p.keys;
+    }
+
+    // Whether the warp's part of the tile holds only these bits, as most of a padding mask's parts do.
+    INLINE bool is_uniform(u32 bits) const {
+        u32 differences = 0;
+        UNROLL_FOR (int n = 0; n < SCORES / 2; n++) differences |= blocks[n / 4].at[n % 4] ^ bits * 0x10001;
+#ifdef __CUDA_ARCH__
+        return !__any_sync(~0u, differences);
+#else
+        return warp_sum<WAVE>(u32(differences != 0)) == 0;
+#endif
     }
 
 public:
@@ -23,11 +34,11 @@ public:
     INLINE void load_ahead(const Attention& p, const Work& work) {
         if (!LOADS_AHEAD || !has_pairs(p, work)) return;
         i32 lane_row = threadIdx.x % 32 / 4;
-        UNROLL_FOR (int n = 0; n < SCORES; n += 2) {
-            i32 row = work.row + row_of(slot_of(n / 8 * 8)) - lane_row, step = column_step(n / 8 * 8);
-            i32 query = min_of((KEY_ROWS ? work.column + step : row) + lane_row + n / 2 % 2 * 8, p.queries - 1);
+        UNROLL_FOR (int n = 0; n < SCORES; n += 8) {
+            i32 row = work.row + row_of(slot_of(n)) - lane_row, column = work.column + column_step(n);
+            i32 query = min_of<i32>((KEY_ROWS ? column : row) + lane_row + threadIdx.x % 2 * 8, p.queries - 1);
             const Mask* from = start(p, work) + query * p.mask.strides[2] + (KEY_ROWS ? row : work.column);
-            blocks[n / 8].at[n / 2 % 4] = *(const u32*)(from + thread_column() + (KEY_ROWS ? 0 : step) + n / 4 % 2 * 8);
+            blocks[n / 8] = load<4>((const u32*)(from + threadIdx.x / 2 % 2 * 8 + (KEY_ROWS ? 0 : column_step(n))));
         }
     }
 
@@ -38,8 +49,18 @@ public:
             s[n] = term == -infinity() ? term : fma(s[n], scale, term);
         };
         if (LOADS_AHEAD && has_pairs(p, work)) {
+            u32 first = shuffle(blocks[0].at[0], 0);
+            if (is_uniform(first & 0xffff)) {
+                Compute term = (Compute)p.mask_sign * widen(bit_cast<Vector<Mask, WIDTH>>(Vector<u32, 4>{first}).at[0]);
+                if (term == -infinity()) {
+                    UNROLL_FOR (int n = 0; n < SCORES; n++) s[n] = term;
+                } else {
+                    UNROLL_FOR (int n = 0; n < SCORES; n++) s[n] = fma(s[n], scale, term);
+                }
+                return;
+            }
             UNROLL_FOR (int n = 0; n < SCORES; n += WIDTH) {
-                auto terms = bit_cast<Vector<Mask, WIDTH>>(in_tile_order(blocks[n / 8]));
+                auto terms = bit_cast<Vector<Mask, WIDTH>>(in_tile_order(transposed_in_quad(blocks[n / 8])));
                 UNROLL_FOR (int e = 0; e < WIDTH; e++) add(n + e, terms.at[e]);
             }
             return;

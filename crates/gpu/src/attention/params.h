@@ -13,10 +13,10 @@ constexpr int SIZE_0 = 64, SIZE_1 = 64;  // The head sizes of K and of V, rounde
 constexpr int STAGES = 2;
 constexpr bool BACKWARD = true, KEY_ROWS = true, WEIGHS_0 = true, WEIGHS_1 = true;
 constexpr bool HAS_MASK = true, HAS_DROPOUT = true, HAS_AMAX = true, STORES_DS = false, SPLIT = false;
-constexpr bool VECTORS = true;      // Every row is whole, aligned 16-byte vectors.
-constexpr bool MASK_PAIRS = false;  // The mask's keys can be read two at a time.
-constexpr bool FOLDS = false;       // One FMA scales and shifts a score. Its error is small only beside a half type's.
-constexpr int FLUSH_TILES = 512;    // How often f32 sums move to f64, or 0 if they are too short to need it.
+constexpr bool VECTORS = true;    // Every row is whole, aligned 16-byte vectors.
+constexpr int MASK_WIDTH = 1;     // How many of the mask's keys can be read at a time: 1, 2, or 8 of a half type.
+constexpr bool FOLDS = false;     // One FMA scales and shifts a score. Its error is small only beside a half type's.
+constexpr int FLUSH_TILES = 512;  // How often f32 sums move to f64, or 0 if they are too short to need it.
 #define TENSOR_CORES 1
 #endif
 

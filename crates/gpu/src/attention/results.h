@@ -11,18 +11,6 @@ struct Totals {
     volatile f64 values[FLUSH_TILES ? ACCS : 1], corrections[THREAD_ROWS];
 };
 
-// Among four lanes, each of which has a word of four vectors, leaves one whole vector in each.
-INLINE Vector<u32, 4> transposed_in_quad(Vector<u32, 4> words) {
-    UNROLL_FOR (int step = 0; step < 4; step++) {
-        int mask = 1 + step / 2, low = step % 2 * (3 - mask);
-        bool is_upper = threadIdx.x & mask;
-        u32 received = shuffle_xor(is_upper ? words.at[low] : words.at[low + mask], mask);
-        words.at[low] = is_upper ? received : words.at[low];
-        words.at[low + mask] = is_upper ? words.at[low + mask] : received;
-    }
-    return words;
-}
-
 // A predicated store. The compiler would branch around one of `store`.
 INLINE void store_if(bool valid, void* to, Vector<u32, 4> words) {
 #ifdef __CUDA_ARCH__

@@ -28,6 +28,7 @@ fn catalog(gpu: &'static Gpu) -> Catalog {
     catalog.add(gpu, gemm::STREAMING);
     catalog.add(gpu, gemm::MMA);
     catalog.add(gpu, gemm::WGMMA);
+    catalog.add(gpu, gemm::TMA);
     catalog.add(gpu, gemm::split_k::SPLIT_K);
     catalog.add(gpu, anyroc_core::composite::matmul::as_gemm());
     catalog.add(gpu, matmul::SKINNY);

@@ -110,7 +110,7 @@ int cuGetErrorString(int, const char** text) { return *text = "the emulator refu
 int cuDriverGetVersion(int* version) { return *version = 13000, OK; }
 int cuDeviceGetCount(int* count) { return *count = 2, OK; }
 int cuDeviceCanAccessPeer(int* can, int, int) { return *can = 1, OK; }
-int cuDeviceGetName(char* name, int, int) { return strcpy(name, "Emulated GPU"), OK; }
+int cuDeviceGetName(char* name, int, int) { return strcpy(name, "Emulated H100"), OK; }
 int cuDeviceGetUuid_v2(char* uuid, int device) { return memset(uuid, device + 1, 16), OK; }
 int cuDeviceTotalMem_v2(size_t* bytes, int) { return *bytes = MEMORY_BYTES, OK; }
 

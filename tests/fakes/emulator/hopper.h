@@ -78,6 +78,16 @@ inline void tma_load(void* to, const void* from, unsigned bytes, Mbarrier&) {
     __builtin_memcpy(to, from, bytes);
 }
 
+template <class Map> void tma_store(const Map& map, unsigned x, unsigned y, unsigned z, const void* from) {
+    const auto* words = map.words;
+    for (unsigned at = 0; at < 128 * words[7]; at++) {
+        unsigned row = at / 128, column = x * words[1] + at % 128;
+        if (column < words[2] * words[1] && y + row < words[3] && z < words[4])
+            ((char*)words[0])[column + (y + row) * words[5] + z * words[6]] = ((const char*)from)[at ^ row % 8 * 16];
+    }
+}
+template <int PENDING> void tma_store_wait() {}
+
 inline unsigned word_of(const unsigned char* lanes, int lane, int word) {
     return ((const unsigned*)(lanes + lane * emulator::LANE_BYTES))[word];
 }

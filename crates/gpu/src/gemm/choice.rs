@@ -4,9 +4,9 @@ use anyroc_core::ops::blas::Gemm;
 use anyroc_core::solver::Task;
 use anyroc_core::tensor::DataType;
 
-use super::{contraction, padding, small_k, split_k, streaming, streaming_contraction};
+use super::{contraction, padding, small_k, split_k, streaming, streaming_contraction, tma, wgmma_contraction};
 use crate::arch::TensorCores;
-use crate::contraction::mma;
+use crate::contraction::{mma, wgmma};
 use crate::cost::Model;
 use crate::runtime::Gpu;
 
@@ -15,6 +15,7 @@ pub enum Method {
     SmallK,
     Streaming,
     Wgmma,
+    Tma,
     SplitK,
     Padded,
     Vendor,
@@ -24,8 +25,8 @@ pub enum Method {
 const MIN_ELEMENTS: usize = 1 << 19;
 
 /// The streaming kernel wins only where one size is at most this. Where the vendor has aligned halves, it is less.
-const MAX_STREAMING_SIZE: usize = 128;
-const MAX_ALIGNED_STREAMING_SIZE: usize = 16;
+const MAX_STREAMING_SIZE: usize = 200;
+const MAX_ALIGNED_STREAMING_SIZE: usize = 64;
 
 /// What the vendor's time is multiplied by. It needs no compile, so it wins a near tie on aligned halves. On others it
 /// is now and then far slower than its model.
@@ -33,33 +34,33 @@ const ALIGNED_MARGIN: f64 = 0.93;
 const OTHER_MARGIN: f64 = 1.1;
 
 /// The microseconds that the passes after a split-K's first take.
-const SPLIT_K_TIME: f64 = 10.0;
+const SPLIT_K_TIME: f64 = 3.0;
+const F32_SPLIT_K_TIME: f64 = 10.0;
 
 const VENDOR_F32: Model<10> = Model {
-    launch: 4.9,
-    added: [0.55, 0.0, 0.0, 0.0, 5.5e-3, 2.5e-3, 0.0, 0.0, 0.0, 0.0],
-    overlapped: [7.1e-2, 7.3e-3, 5.6e-6, 0.0, 2.6e-2, 1.8e-2, 0.0, 0.99, 0.0, 0.0],
+    launch: 7.4,
+    added: [0.0, 5.3e-4, 8.0e-8, 0.0, 0.0, 4.0e-3, 0.0, 0.51, 0.0, 0.0],
+    overlapped: [0.99, 2.5e-4, 5.9e-6, 0.0, 2.6e-2, 0.0, 0.0, 0.0, 0.0, 0.0],
 };
 const VENDOR_ALIGNED: Model<10> = Model {
-    launch: 5.6,
-    added: [0.0, 0.0, 0.0, 0.13, 1.2e-3, 7.9e-4, 0.0, 0.0, 0.0, 0.0],
-    overlapped: [1.1, 0.0, 3.4e-7, 0.12, 8.9e-4, 0.0, 0.0, 0.0, 0.0, 0.0],
+    launch: 6.4,
+    added: [0.0, 0.0, 0.0, 0.12, 0.0, 2.0e-4, 0.0, 0.0, 0.0, 0.0],
+    overlapped: [1.0, 0.0, 3.4e-7, 9.8e-2, 1.6e-3, 1.4e-3, 0.0, 0.0, 1.3, 0.0],
 };
 const VENDOR_MISALIGNED: Model<10> = Model {
-    launch: 7.4,
-    added: [0.24, 1.9e-3, 6.0e-7, 0.0, 0.0, 7.3e-4, 0.54, 0.0, 0.0, 0.0],
-    overlapped: [0.0, 4.5e-3, 8.7e-8, 0.48, 8.7e-3, 0.0, 0.0, 0.41, 0.0, 4.1],
-};
-const WGMMA: Model<10> = Model {
-    launch: 12.0,
-    added: [0.83, 2.6e-3, 8.2e-8, 0.0, 0.0, 0.0, 0.38, 2.1, 1.4, 0.0],
-    overlapped: [0.0, 5.6e-4, 2.2e-6, 0.0, 0.0, 0.0, 0.0, 2.1, 0.0, 3.4],
+    launch: 8.2,
+    added: [0.0, 8.0e-4, 1.6e-7, 0.0, 0.0, 0.0, 0.31, 1.3, 0.0, 0.42],
+    overlapped: [1.2, 0.0, 0.0, 0.33, 8.7e-3, 1.9e-3, 2.8, 0.0, 2.8, 4.5],
 };
 const PADDED: Model<10> = Model {
     launch: 8.0,
-    added: [0.0, 8.6e-4, 1.7e-7, 0.3, 1.1e-3, 1.1e-3, 0.0, 0.63, 1.6, 1.9],
-    overlapped: [1.1, 0.0, 0.0, 0.0, 0.0, 0.0, 2.5, 1.9, 0.0, 0.0],
+    added: [0.77, 6.6e-4, 2.3e-7, 0.0, 0.0, 0.0, 1.3, 0.6, 0.0, 0.0],
+    overlapped: [0.53, 0.0, 0.0, 0.0, 1.0e-3, 1.5e-3, 1.2, 0.0, 0.0, 5.6],
 };
+
+/// Over the time of the planner's cycles, and the memory times of everything, of a misaligned D and of the smaller input.
+const WGMMA: Model<4> = Model { launch: 8.4, added: [5.1e-2, 0.39, 0.0, 1.3], overlapped: [0.92, 6.5e-2, 2.9, 0.0] };
+const CYCLES_PER_MICROSECOND: f64 = 1750.0;
 
 fn bytes(gemm: &Gemm) -> [usize; 3] {
     let ([m, n, k], types) = (gemm.sizes(), gemm.types);
@@ -120,8 +121,12 @@ pub fn time(gpu: &Gpu, task: &Task<Gemm>, method: Method) -> Option<f64> {
     let time = match method {
         Method::SmallK => small_k::time(gpu, &contraction(task)),
         Method::Streaming if m.min(n).min(k) <= max_size => streaming::time(gpu, &streaming_contraction(task).0),
-        Method::Wgmma if is_f32 => Some(WGMMA.time(terms)),
-        Method::SplitK if !is_short => Some(vendor.min(padded.unwrap_or(vendor)) + SPLIT_K_TIME),
+        Method::Wgmma if is_f32 => wgmma::cycles(gpu, &wgmma_contraction(gpu, task).0)
+            .map(|cycles| WGMMA.time([cycles / CYCLES_PER_MICROSECOND, terms[0], terms[7], terms[8]])),
+        Method::Tma if m >= 32 && n.min(k) >= 16 => tma::time(gpu, task),
+        Method::SplitK if !is_short => {
+            Some(vendor.min(padded.unwrap_or(vendor)) + if is_f32 { F32_SPLIT_K_TIME } else { SPLIT_K_TIME })
+        }
         Method::Padded if is_short => padded,
         Method::Vendor if is_short => {
             Some(vendor * if is_f32 || is_misaligned { OTHER_MARGIN } else { ALIGNED_MARGIN })
@@ -133,7 +138,7 @@ pub fn time(gpu: &Gpu, task: &Task<Gemm>, method: Method) -> Option<f64> {
 
 /// Whether the models decide, and for this method.
 pub fn is_fastest(gpu: &Gpu, task: &Task<Gemm>, method: Method) -> bool {
-    let others = [Method::Vendor, Method::Padded, Method::Wgmma, Method::SmallK, Method::Streaming];
+    let others = [Method::Vendor, Method::Padded, Method::Wgmma, Method::Tma, Method::SmallK, Method::Streaming];
     let own = time(gpu, task, method).filter(|own| own.is_finite());
     own.is_some() && others.into_iter().all(|other| other == method || own <= time(gpu, task, other))
 }

@@ -1,12 +1,14 @@
 //! Our GEMM solvers, and where each is expected to beat the vendor's library.
 
 pub mod choice;
+pub mod epilogue;
 pub mod padding;
 pub mod skinny;
 pub mod small;
 pub mod small_k;
 pub mod split_k;
 pub mod streaming;
+pub mod tma;
 
 use anyroc_core::error::Result;
 use anyroc_core::ops::blas::{Gemm, GemmTypes};
@@ -40,11 +42,17 @@ pub const MMA: Solver<Gpu, Gemm> = Solver::exact("gpu-gemm-waves", |gpu, task| p
     .suited_to(|gpu, task| !is_modelled(gpu, task) && suits_mma(gpu, task))
     .available_if(mma::availability);
 
-pub const WGMMA: Solver<Gpu, Gemm> =
-    Solver::exact("gpu-gemm-matrix-units", |gpu, task| plan(gpu, task, |gpu, op| wgmma::plan(gpu, op, 0)))
-        .suited_to(|gpu, task| is_modelled(gpu, task) || suits_wgmma(task))
-        .with_cost(|gpu, task| choice::time(gpu, task, Method::Wgmma))
-        .available_if(wgmma::availability);
+pub const WGMMA: Solver<Gpu, Gemm> = Solver::exact("gpu-gemm-matrix-units", |gpu, task| {
+    plan_oriented(gpu, wgmma_contraction(gpu, task), |gpu, op| wgmma::plan(gpu, op, 0))
+})
+.suited_to(|gpu, task| is_modelled(gpu, task) || suits_wgmma(task))
+.with_cost(|gpu, task| choice::time(gpu, task, Method::Wgmma))
+.available_if(wgmma::availability);
+
+pub const TMA: Solver<Gpu, Gemm> = Solver::exact("gpu-gemm-tma", tma::plan_gemm)
+    .suited_to(is_modelled)
+    .with_cost(|gpu, task| choice::time(gpu, task, Method::Tma))
+    .available_if(wgmma::availability);
 
 /// Where there is no vendor's library to take the padded matrices.
 pub const MMA_PADDED: Solver<Gpu, Gemm> = Solver::exact("gpu-gemm-waves-padded", |gpu, task| {
@@ -82,12 +90,21 @@ pub fn suits_wgmma(task: &Task<Gemm>) -> bool {
 
 pub fn suits_skinny(gpu: &Gpu, task: &Task<Gemm>) -> bool {
     let [m, n, k] = task.sizes();
+    let has_long_dots = task.a.transposed && !task.b.transposed && k >= 2048 && !padding::is_misaligned_input(task);
     let max_n = match task.types.input {
+        // Elsewhere the streaming kernel is faster.
+        DataType::F32 if is_modelled(gpu, task) && gpu.has_fast_f64() => {
+            if has_long_dots {
+                3
+            } else {
+                1
+            }
+        }
         // It reads a misaligned matrix element by element, and a short one with few of its lanes.
         DataType::F32 if is_modelled(gpu, task) && (padding::is_misaligned_input(task) || m.max(n) < 128) => 1,
         DataType::F32 if gpu.arch.wgmma => 4,
         DataType::F32 | DataType::F64 => 8,
-        _ if is_modelled(gpu, task) => 1,
+        _ if is_modelled(gpu, task) && !has_long_dots => 1,
         _ => 2,
     };
     k >= 128 && m.min(n) <= max_n
@@ -131,6 +148,14 @@ pub fn oriented_contraction(gpu: &Gpu, task: &Task<Gemm>) -> (Contraction, bool)
     let may_swap = (task.a.transposed && !task.b.transposed) || n.min(k) / 4 >= m;
     let packs_less = gpu.arch.wgmma && task.types.input == DataType::F32 && may_swap;
     if m < n && (m <= 32 || packs_less) { (contraction(task).transposed(), true) } else { (contraction(task), false) }
+}
+
+/// The same for `wgmma.hip`, which in f32 takes the other orientation where its model finds that clearly faster.
+pub fn wgmma_contraction(gpu: &Gpu, task: &Task<Gemm>) -> (Contraction, bool) {
+    let ((usual, transposes), [m, n, k]) = (oriented_contraction(gpu, task), task.sizes());
+    let (other, may_swap) = (usual.transposed(), task.types.input == DataType::F32 && m.min(n) >= 48 && k > 32);
+    let cycles = |op| wgmma::cycles(gpu, op).unwrap_or(f64::INFINITY);
+    if may_swap && cycles(&other) < 0.9 * cycles(&usual) { (other, !transposes) } else { (usual, transposes) }
 }
 
 /// The same for the streaming kernel, whose warps have up to 64 rows but only 32 columns.

@@ -1,17 +1,18 @@
 //! Vendors' fast half-precision kernels need columns of whole, aligned 16-byte vectors.
 //! This copies matrices into that shape.
 
-use anyroc_core::composite::{Composite, Staging, Step};
+use anyroc_core::composite::{Composite, Run, Scratch, Staging, Step};
 use anyroc_core::ensure;
 use anyroc_core::error::Result;
 use anyroc_core::ops::blas::{Gemm, GemmArgs, GemmShape, Matrix};
 use anyroc_core::ops::copy::ContiguousArgs;
 use anyroc_core::solver::{Plan, Task};
-use anyroc_core::tensor::{DataType, Scalar, VECTOR_BYTES};
+use anyroc_core::tensor::{DataType, Input, Scalar, VECTOR_BYTES};
 use bytemuck::Zeroable;
 
 use crate::jit::source::{Source, twin};
 use crate::runtime::Gpu;
+use crate::runtime::kernel::Kernel;
 use crate::tile::{Divisor, bits_type};
 
 const SOURCE: Source = Source::new("pad", "gemm/pad.hip");
@@ -50,6 +51,59 @@ impl Padded {
         let lens = [padded.leading * data_type.size() / VECTOR_BYTES, padded.stored_sizes().1];
         let ([column_vectors, padded_columns], vectors) = (lens.map(Divisor::new), lens[0] * lens[1] * batch);
         Self { to: 0, from: 0, column_vectors, padded_columns, rows, columns, leading, batch_stride, vectors }
+    }
+}
+
+/// The matrix itself if its columns start at vectors, and otherwise a layout for a copy whose columns do.
+pub fn with_aligned_columns(matrix: Matrix, data_type: DataType, is_buffer_aligned: bool) -> Matrix {
+    let (size, (rows, columns)) = (data_type.size(), matrix.stored_sizes());
+    let steps = matrix.leading | matrix.batch_stride.unsigned_abs();
+    if is_buffer_aligned && matrix.batch_stride >= 0 && (steps * size).is_multiple_of(VECTOR_BYTES) {
+        return matrix;
+    }
+    let unit = if rows * size > 4 * PADDED_COLUMN_BYTES { PADDED_COLUMN_BYTES } else { VECTOR_BYTES };
+    let leading = rows.next_multiple_of(unit / size);
+    Matrix { leading, batch_stride: if matrix.batch > 1 { (leading * columns) as isize } else { 0 }, ..matrix }
+}
+
+/// Copies a GEMM's `A` and `B` into padded layouts, where those differ from theirs, in one launch.
+pub struct PaddedInputs {
+    params: Params,
+    copies: [Option<Scratch>; 2],
+    kernel: Option<Kernel<Params>>,
+}
+
+impl PaddedInputs {
+    pub fn new(gpu: &'static Gpu, composite: &mut Composite, task: &Task<Gemm>, [a, b]: [Matrix; 2]) -> Result<Self> {
+        ensure!(task.a.batch_stride.min(task.b.batch_stride) >= 0, Unsupported, "a batch stride is negative");
+        let input = task.types.input;
+        let inputs = [(a, task.a), (b, task.b)]
+            .map(|(padded, given)| (padded != given || !task.aligned).then_some((padded, given)));
+        let copies = inputs.map(|matrices| {
+            matrices.map(|(padded, _)| {
+                composite.scratch(padded.leading * padded.stored_sizes().1 * padded.batch * input.size())
+            })
+        });
+        let matrices = inputs
+            .map(|matrices| matrices.map_or(Padded::zeroed(), |(padded, given)| Padded::new(padded, given, input)));
+        let [first_blocks, second_blocks] = matrices.map(|matrix| matrix.vectors.div_ceil(THREADS * UNROLL));
+        let (blocks, kernel) = (first_blocks + second_blocks, SOURCE.with_threads(THREADS).constant("UNROLL", UNROLL));
+        let kernel = (blocks > 0).then(|| gpu.kernel(kernel.alias("T", bits_type(input.size())))).transpose()?;
+        Ok(Self { params: Params { matrices, first_blocks, blocks }, copies, kernel })
+    }
+
+    /// Gives the inputs to multiply.
+    pub fn run(&self, run: &Run, args: &GemmArgs) -> Result<[Input; 2]> {
+        let (mut params, mut inputs) = (self.params, [args.a, args.b]);
+        for ((matrix, input), copy) in params.matrices.iter_mut().zip(&mut inputs).zip(self.copies) {
+            matrix.from = input.address();
+            *input = copy.map_or(*input, |copy| *run.buffer(copy));
+            matrix.to = input.address();
+        }
+        if let Some((pad, &copy)) = self.kernel.zip(self.copies.iter().flatten().next()) {
+            run.launch(run.buffer(copy), |stream| pad.launch(stream, params.blocks, &params))?;
+        }
+        Ok(inputs)
     }
 }
 
@@ -128,15 +182,7 @@ fn padded(
         [grown(m, true), grown(n, task.b.transposed), grown(k, task.a.transposed || !task.b.transposed)];
     let padded = |matrix: Matrix, rows, columns, data_type: DataType| {
         let grown = Matrix { rows, columns, ..matrix };
-        let (rows, columns) = grown.stored_sizes();
-        let unit = if rows * data_type.size() > 4 * PADDED_COLUMN_BYTES { PADDED_COLUMN_BYTES } else { VECTOR_BYTES };
-        let leading = rows.next_multiple_of(unit / data_type.size());
-        let batch_stride = if matrix.batch > 1 { (leading * columns) as isize } else { 0 };
-        if task.aligned && grown == matrix && is_aligned(&matrix, data_type) {
-            matrix
-        } else {
-            Matrix { leading, batch_stride, ..grown }
-        }
+        with_aligned_columns(grown, data_type, task.aligned && grown == matrix)
     };
     let (a, b, d) =
         (padded(task.a, m, padded_k, input), padded(task.b, padded_k, n, input), padded(task.d, m, n, output));
@@ -144,18 +190,7 @@ fn padded(
     let multiply = Step::with_plan(inner_task.clone(), inner(&inner_task)?);
 
     let mut composite = Composite::new(gpu);
-    let inputs =
-        [(a, task.a), (b, task.b)].map(|(padded, given)| (padded != given || !task.aligned).then_some((padded, given)));
-    let copies = inputs.map(|matrices| {
-        matrices.map(|(padded, _)| {
-            composite.scratch(padded.leading * padded.stored_sizes().1 * padded.batch * input.size())
-        })
-    });
-    let matrices =
-        inputs.map(|matrices| matrices.map_or(Padded::zeroed(), |(padded, given)| Padded::new(padded, given, input)));
-    let [first_blocks, second_blocks] = matrices.map(|matrix| matrix.vectors.div_ceil(THREADS * UNROLL));
-    let (blocks, kernel) = (first_blocks + second_blocks, SOURCE.with_threads(THREADS).constant("UNROLL", UNROLL));
-    let pad = (blocks > 0).then(|| gpu.kernel(kernel.alias("T", bits_type(input.size())))).transpose()?;
+    let inputs = PaddedInputs::new(gpu, &mut composite, task, [a, b])?;
 
     // Added rows and columns of D are dropped whatever they hold.
     let data_of_d = Matrix { rows: task.d.rows, columns: task.d.columns, ..d }.as_tensor(output)?;
@@ -165,16 +200,7 @@ fn padded(
     }
     let copy_c = composite.copy(&task.c.as_tensor(output)?, &data_of_d, task.aligned)?;
     Ok(composite.plan::<Gemm>(move |run, args| {
-        let (mut params, mut inputs) = (Params { matrices, first_blocks, blocks }, [args.a, args.b]);
-        for ((matrix, input), copy) in params.matrices.iter_mut().zip(&mut inputs).zip(copies) {
-            matrix.from = input.address();
-            *input = copy.map_or(*input, |copy| *run.buffer(copy));
-            matrix.to = input.address();
-        }
-        if let Some((pad, &copy)) = pad.zip(copies.iter().flatten().next()) {
-            run.launch(run.buffer(copy), |stream| pad.launch(stream, blocks, &params))?;
-        }
-        staging.run(run, inputs, args.d, |[a, b], d| {
+        staging.run(run, inputs.run(run, args)?, args.d, |[a, b], d| {
             if args.beta != Scalar::Host(0.0) && args.c.address() != d.address() {
                 run.step(&copy_c, &ContiguousArgs { x: args.c, y: d })?;
             }

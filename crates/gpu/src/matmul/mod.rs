@@ -1,7 +1,5 @@
 //! Our matmul solvers: the GEMM kernels with a fused epilogue, Hopper's TMA kernel, and the epilogue as a pass.
 
-mod epilogue;
-mod tma;
 mod transform;
 
 use anyroc_core::composite::matmul::in_steps;
@@ -11,11 +9,10 @@ use anyroc_core::ops::blas::Gemm;
 use anyroc_core::ops::matmul::{Broadcast, Matmul};
 use anyroc_core::solver::{Plan, Solver, Task};
 
-pub use self::tma::{TMA, beats_vendor};
 pub use self::transform::TRANSFORM;
 use crate::contraction::{Aux, Contraction, Operands, Planner, mma, tiled, wgmma};
 use crate::gemm::choice::{Method, is_fastest};
-use crate::gemm::{self, skinny, small, small_k, streaming};
+use crate::gemm::{self, epilogue, skinny, small, small_k, streaming, tma};
 use crate::runtime::Gpu;
 
 pub const SKINNY: Solver<Gpu, Matmul> = Solver::exact("gpu-matmul-skinny", |gpu, task| plan(gpu, task, skinny::plan))
@@ -40,10 +37,14 @@ pub const MMA: Solver<Gpu, Matmul> = Solver::exact("gpu-matmul-mma", |gpu, task|
     .suited_to(|gpu, task| suits(task, |gemm| gemm::suits_mma(gpu, gemm)))
     .available_if(mma::availability);
 
-pub const WGMMA: Solver<Gpu, Matmul> =
-    Solver::exact("gpu-matmul-wgmma", |gpu, task| plan(gpu, task, |gpu, op| wgmma::plan(gpu, op, 0)))
-        .suited_to(|_, task| suits(task, gemm::suits_wgmma))
-        .available_if(wgmma::availability);
+pub const WGMMA: Solver<Gpu, Matmul> = Solver::exact("gpu-matmul-wgmma", |gpu, task| {
+    plan_oriented(gpu, task, |gpu, op| wgmma::plan(gpu, op, 0), |gemm| gemm::wgmma_contraction(gpu, gemm))
+})
+.suited_to(|_, task| suits(task, gemm::suits_wgmma))
+.available_if(wgmma::availability);
+
+pub const TMA: Solver<Gpu, Matmul> =
+    Solver::exact("gpu-matmul-tma", tma::plan).suited_to(tma::suits).available_if(wgmma::availability);
 
 pub const TILED: Solver<Gpu, Matmul> =
     Solver::exact("gpu-matmul-tiled", |gpu, task| plan(gpu, task, tiled::plan)).suited_to(|_, _| false);

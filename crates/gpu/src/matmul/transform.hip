@@ -1,7 +1,7 @@
 // A matmul's epilogue as a pass over a matrix X. Memory-bound. A thread takes WIDTH rows of COLUMNS columns, and
 // transposes that block in registers where X or C is row-major. LANES threads lie along the rows.
 
-#include "matmul/epilogue.h"
+#include "gemm/epilogue.h"
 
 #ifndef ENTRY  // The planner defines these. The values here let the file parse alone.
 typedef f32 In;

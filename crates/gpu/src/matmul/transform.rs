@@ -6,7 +6,7 @@ use anyroc_core::ops::matmul::Transform;
 use anyroc_core::solver::{Plan, Solver, Task};
 use anyroc_core::tensor::VECTOR_BYTES;
 
-use super::epilogue::{self, EpilogueParams, Matrices, Planned};
+use crate::gemm::epilogue::{self, EpilogueParams, Matrices, Planned};
 use crate::jit::source::{Source, twin};
 use crate::runtime::Gpu;
 use crate::tile::Divisor;

@@ -95,6 +95,11 @@ impl Gpu {
         self.properties.sm_count.max(1) as usize
     }
 
+    /// Other Hopper models, such as the H800 and the H20, have few f64 units.
+    pub(crate) fn has_fast_f64(&self) -> bool {
+        self.arch.wgmma && ["H100", "H200"].iter().any(|model| self.properties.name.contains(model))
+    }
+
     /// Makes one runtime call with the device current.
     pub(crate) fn call(&self, call: impl FnOnce(&Runtime) -> c_int) -> Result<()> {
         let _context = self.enter()?;

@@ -13,6 +13,19 @@ INLINE u32 misalignment(const T* element) {
     return (u32)(u64)element % 16 / sizeof(T);
 }
 
+// Calls `move(global, shared, exists)` for places that are `step` apart in a range of `left`, a few at a time.
+template <class Global, class Shared, class Move>
+INLINE void for_each_place(Global* global, u32 global_step, Shared* shared, u32 shared_step, i32 left, i32 step,
+                           Move move) {
+    constexpr int UNROLL = 4;
+    NO_UNROLL_FOR (; left > 0; left -= UNROLL * step) {
+        UNROLL_FOR (int i = 0; i < UNROLL; i++) {
+            move(global, shared, left > i * step);
+            global = offset_by(global, global_step), shared += shared_step;
+        }
+    }
+}
+
 struct Runs {
     Divisor vectors;  // The most that a run touches.
     u32 stride, pitch;
@@ -23,19 +36,24 @@ struct Runs {
     template <class T>
     INLINE void load(T* shared, const T* global, u32 len, u32 count, u32 threads) const {
         constexpr u32 WIDTH = 16 / sizeof(T);
-        if (merged) len *= count, count = 1;
-        u32 shift = misalignment(global);
+        u32 shift = misalignment(global), end = shift + len * count;
+        auto copy = [](u32 bytes) {
+            return [=](const T* from, T* to, bool exists) {
+                if (exists) cp_async_prefix(to, from, bytes);
+            };
+        };
+        if (merged) {
+            u32 first = threadIdx.x * WIDTH, step = threads * WIDTH, whole = end / WIDTH * WIDTH;
+            global -= shift;
+            for_each_place(global + first, step, shared + first, step, whole - first, step, copy(16));
+            return copy(end % WIDTH * sizeof(T))(global + whole, shared + whole, threadIdx.x == 0 && whole < end);
+        }
         NO_UNROLL_FOR (u32 item = threadIdx.x; item < period * (u32)vectors.value; item += threads) {
             u32 run = item, vector = vectors.divmod(run);
             i32 first = vector * WIDTH - (shift + run * stride) % WIDTH, left = len - first;
-            if (left <= 0) continue;
-            const T* from = global + (i32)(run * stride + first);
-            T* to = shared + (shift + run * pitch + first);
-            u32 bytes = min_of<u32>(left, WIDTH) * sizeof(T);
-            NO_UNROLL_FOR (; run < count; run += 2 * period, from += 2 * period * stride, to += 2 * period * pitch) {
-                cp_async_prefix(to, from, bytes);
-                if (run + period < count) cp_async_prefix(to + period * pitch, from + period * stride, bytes);
-            }
+            for_each_place(global + (i32)(run * stride + first), period * stride,
+                           shared + (shift + run * pitch + first), period * pitch, left > 0 ? count - run : 0, period,
+                           copy(min_of<u32>(left, WIDTH) * sizeof(T)));
         }
     }
 
@@ -43,26 +61,28 @@ struct Runs {
     template <class T>
     INLINE void store(T* global, const T* shared, u32 len, u32 count, u32 threads) const {
         constexpr u32 WIDTH = 16 / sizeof(T);
-        if (merged) len *= count, count = 1;
         u32 shift = misalignment(global);
-        auto copy = [&](auto vector, u32 run, u32 first) {
-            constexpr int COUNT = sizeof(vector) / sizeof(T);
-            T* to = global + (run * stride + first);
-            const T* from = shared + (shift + run * pitch + first);
-#pragma unroll 4
-            for (; run < count; run += period, to += period * stride, from += period * pitch)
-                ::store(to, ::load<COUNT>(from));
+        if (merged) len *= count, count = 1;
+        auto copy = [&](auto unit, u32 run, u32 first, bool is_along_run) {
+            constexpr int COUNT = sizeof(unit) / sizeof(T);
+            u32 step = threads * WIDTH;
+            for_each_place(
+                global + (run * stride + first), is_along_run ? step : period * stride,
+                shared + (shift + run * pitch + first), is_along_run ? step : period * pitch,
+                is_along_run ? len - first - (WIDTH - 1) : count - run, is_along_run ? step : period,
+                [](T* to, const T* from, bool exists) { store_if(exists, to, load_or_zero<COUNT>(from, exists)); });
         };
-        NO_UNROLL_FOR (u32 item = threadIdx.x; item < period * (u32)vectors.value; item += threads) {
+        NO_UNROLL_FOR (u32 item = threadIdx.x; item < (merged ? threads : period * (u32)vectors.value);
+                       item += threads) {
             u32 run = item, first = vectors.divmod(run) * WIDTH;
             first += -(shift + run * stride) % WIDTH;
-            if (first + WIDTH <= len) copy(Vector<T, WIDTH>{}, run, first);
+            if (first + WIDTH <= len && run < count) copy(Vector<T, WIDTH>{}, run, first, merged);
         }
         if ((shift | len | (merged ? 0 : stride)) % WIDTH == 0) return;
         NO_UNROLL_FOR (u32 item = threadIdx.x; item < period * 2 * WIDTH; item += threads) {
             u32 run = item / (2 * WIDTH), e = item % WIDTH, head = min_of(-(shift + run * stride) % WIDTH, len);
             bool is_tail = item / WIDTH % 2;
-            if (e < (is_tail ? (len - head) % WIDTH : head)) copy(T{}, run, is_tail ? len - 1 - e : e);
+            if (e < (is_tail ? (len - head) % WIDTH : head)) copy(T{}, run, is_tail ? len - 1 - e : e, false);
         }
     }
 };

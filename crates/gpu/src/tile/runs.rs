@@ -33,6 +33,8 @@ pub struct Strided {
     stride: usize,
     /// Whether every run starts at a vector.
     pub is_aligned: bool,
+    /// Whether it is stored to, which makes the partial vectors at a run's ends dearer than bank conflicts.
+    pub is_written: bool,
     /// The bank conflicts of the kernel's accesses, by the whole vectors in the pitch.
     conflicts: [usize; BANK_VECTORS],
 }
@@ -49,7 +51,7 @@ impl Strided {
         let width = VECTOR_BYTES / element_size;
         let pitches = from_fn(|vectors| (BANK_VECTORS + vectors) * width + stride % width);
         let conflicts = pitches.map(|pitch| bank_conflicts(access_bytes, |lane| place(lane, pitch) * element_size));
-        Self { element_size, len, stride, is_aligned, conflicts }
+        Self { element_size, len, stride, is_aligned, is_written: false, conflicts }
     }
 
     pub fn width(&self) -> usize {
@@ -57,7 +59,7 @@ impl Strided {
     }
 
     pub fn is_merged(&self, tile_len: usize) -> bool {
-        let is_short = self.len < MAX_MERGED_VECTORS * self.width();
+        let is_short = self.is_written || self.len < MAX_MERGED_VECTORS * self.width();
         tile_len >= self.len && self.stride == self.len && is_short && !self.len.is_multiple_of(self.width())
     }
 
@@ -78,10 +80,9 @@ impl Strided {
         self.conflicts[self.pitch(tile_len) / self.width() % BANK_VECTORS]
     }
 
-    /// The shared memory in which any element of a whole tile may be read.
-    pub fn bytes(&self, [tile_len, count]: [usize; 2]) -> usize {
-        ((count - 1) * self.pitch(tile_len) + tile_len + self.width()).next_multiple_of(self.width())
-            * self.element_size
+    /// The shared memory in which `count` runs of `len` elements may be read, in a tile whose runs have `tile_len`.
+    pub fn bytes(&self, tile_len: usize, [len, count]: [usize; 2]) -> usize {
+        ((count - 1) * self.pitch(tile_len) + len + self.width()).next_multiple_of(self.width()) * self.element_size
     }
 
     /// The vectors that a tile's runs may touch.
@@ -96,10 +97,13 @@ impl Strided {
     /// The period that costs a thread the fewest instructions, and about how many.
     pub fn period(&self, tile: [usize; 2], threads: usize) -> (usize, usize) {
         let [vectors, count] = self.vectors(tile);
+        if self.is_merged(tile[0]) {
+            return (1, 20 + 20 * vectors.div_ceil(4 * threads));
+        }
         let unit = if count == 1 { 1 } else { self.width() >> (self.stride | self.width()).trailing_zeros() };
         let periods = (1..=3).map(|passes| (passes * threads / vectors / unit).clamp(1, count.div_ceil(unit)) * unit);
-        let costs =
-            periods.map(|period| (period, (period * vectors).div_ceil(threads) * (40 + 9 * count.div_ceil(period))));
+        let costs = periods
+            .map(|period| (period, (period * vectors).div_ceil(threads) * (35 + 24 * count.div_ceil(4 * period))));
         costs.min_by_key(|&(_, instructions)| instructions).expect("there are three")
     }
 

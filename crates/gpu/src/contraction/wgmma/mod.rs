@@ -97,14 +97,12 @@ fn main_kernel(gpu: &Gpu, op: &Contraction, tiling: &Tiling, patches: Option<Pat
             .constant("BYTES_IN_FLIGHT", 4 * (producer - ADDRESSING_REGISTERS)),
         None => GATHER.with_threads(threads),
     };
-    // Other Hopper models, such as the H800 and the H20, have few f64 units.
-    let has_fast_f64 = ["H100", "H200"].iter().any(|model| gpu.properties.name.contains(model));
     with_instruction(with_stage(kernel, op, tiling, false), op.types.input, shape.tile_n, None)
         .shared_bytes(tiling.shared_bytes())
         .constants(["CONSUMERS", "BLOCKS", "STAGES"], [shape.consumers, shape.blocks, STAGES])
         .constants(["PRODUCER_REGISTERS", "CONSUMER_REGISTERS"], [producer, consumer])
         .constant("FIXED_BYTES", tiling.fixed_bytes())
-        .constants(["B_IS_PACKED", "HAS_FAST_F64"], [tiling.packs_b, has_fast_f64])
+        .constants(["B_IS_PACKED", "HAS_FAST_F64"], [tiling.packs_b, gpu.has_fast_f64()])
 }
 
 /// Adds the constants of `stage.h`. An operand's layout is left out of a kernel that does not load it.

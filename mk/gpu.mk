@@ -6,7 +6,7 @@ EMULATED_CASES ?= 0.05
 EMULATED := ANYROC_BACKEND=cuda ANYROC_CUDA_PATH=$(EMULATOR) ANYROC_CACHE_DIR=$(EMULATOR)/cache \
 	ANYROC_SKIP_SOLVERS=cudnn,cublas ANYROC_TEST_CASES=$(EMULATED_CASES)
 EMULATED_SOLVERS := $(BUNDLE)/each/solvers --quiet --show-output
-HOPPER_TESTS := rnn::recurrence::forward convolution::f convolution::backward_weights_f convolution::one_tap convolution::strided gemm::f16 matmul::linear attention::forward attention::backward
+HOPPER_TESTS := rnn::recurrence::forward convolution::f convolution::backward_weights_f convolution::one_tap convolution::strided gemm::f16 gemm::memory_bound_f32 matmul::linear attention::forward attention::backward
 
 .PHONY: check-emulator
 

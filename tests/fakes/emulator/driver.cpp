@@ -16,6 +16,7 @@
 #include <set>
 
 #include "driver.h"
+#include "tensor_map.h"
 
 using namespace emulator;
 
@@ -195,10 +196,15 @@ int cuMemcpy2DAsync_v2(const Copy2d* copy, Stream* stream) {
 }
 
 // Only for three or four dimensions, in boxes of 128 bytes with that swizzle. hopper.h reads the map.
-int cuTensorMapEncodeTiled(uint64_t* map, int type, unsigned rank, uint64_t address, const uint64_t* lens, const uint64_t* strides, const uint32_t* box, const uint32_t*, int, int swizzle, int, int) {
-    if (rank - 3 > 1 || swizzle != 3 || box[0] << type != 128 || (address | strides[0] | strides[1] | strides[2]) % 16) return INVALID_VALUE;
-    const uint64_t words[] = {address, 1u << type, lens[0], lens[1], lens[2], strides[0], strides[1], box[1], rank > 3 ? lens[3] : 1, strides[2]};
-    return memcpy(map, words, sizeof words), OK;
+int cuTensorMapEncodeTiled(void* to, int type, unsigned rank, uint64_t address, const uint64_t* lens, const uint64_t* strides, const uint32_t* spans, const uint32_t* steps, int, int swizzle, int, int) {
+    if (rank - 3 > 2 || swizzle != 3 || spans[0] << type != 128 || address % 16) return INVALID_VALUE;
+    emulator::TensorMap map = {address, {1u << type}, {1, 1, 1, 1, 1}, {1, 1, 1, 1, 1}, {1, 1, 1, 1, 1}};
+    for (unsigned dim = 0; dim < rank; dim++) {
+        if ((dim > 0 && strides[dim - 1] % 16) || spans[dim] - 1 > 255 || steps[dim] - 1 > 7) return INVALID_VALUE;
+        if (dim > 0) map.strides[dim] = strides[dim - 1];
+        map.lens[dim] = lens[dim], map.counts[dim] = (spans[dim] - 1) / steps[dim] + 1, map.steps[dim] = steps[dim];
+    }
+    return memcpy(to, &map, sizeof map), OK;
 }
 
 int cuLaunchHostFunc(Stream* stream, void (*function)(void*), void* data) { return queue(stream, [=] { function(data); }); }

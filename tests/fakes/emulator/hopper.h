@@ -1,6 +1,8 @@
 // The Hopper instructions of tile/wgmma.h, tile/tma.h and tile/load.h, from the PTX manual's account of the instructions.
 #pragma once
 
+#include "tensor_map.h"
+
 namespace hopper {
 
 struct Mbarrier {
@@ -58,19 +60,27 @@ inline void arrive_expecting(Mbarrier& barrier, unsigned bytes) { barrier.pendin
 inline void arrive_in_block(Mbarrier&, unsigned) { __builtin_trap(); }
 inline void cluster_sync() { __builtin_trap(); }
 
-// The driver's map holds the address, an element's size, three lengths, two strides, the box's rows, and a fourth length and stride.
-template <class Map> void tma_load(void* to, const Map& map, unsigned x, unsigned y, unsigned z, unsigned w, Mbarrier& barrier) {
-    const auto* words = map.words;
-    for (unsigned at = 0; at < 128 * words[7]; at++) {
-        unsigned row = at / 128, column = x * words[1] + at % 128;
-        bool exists = column < words[2] * words[1] && y + row < words[3] && z < words[4] && w < words[8];
-        ((char*)to)[at ^ row % 8 * 16] = exists ? ((const char*)words[0])[column + (y + row) * words[5] + z * words[6] + w * words[9]] : 0;
+template <class Map> void tma_load_box(void* to, const Map& given, unsigned column, const int (&corner)[4], Mbarrier& barrier) {
+    const auto& map = (const emulator::TensorMap&)given;
+    unsigned rows = map.counts[1] * map.counts[2] * map.counts[3] * map.counts[4];
+    if ((size_t)to % 1024) __builtin_trap();
+    for (unsigned row = 0; row < rows; row++) {
+        size_t offset = column * map.strides[0], end = map.lens[0] * map.strides[0], line = map.address;
+        for (unsigned dim = 1, rest = row; dim < 5; rest /= map.counts[dim++]) {
+            unsigned at = corner[dim - 1] + rest % map.counts[dim] * map.steps[dim];
+            line += at * map.strides[dim], end = at < map.lens[dim] ? end : 0;
+        }
+        for (unsigned at = 0; at < 128; at++) ((char*)to)[row * 128 + (at ^ row % 8 * 16)] = offset + at < end ? ((const char*)line)[offset + at] : 0;
     }
-    barrier.complete(128 * words[7]);
+    barrier.complete(128 * rows);
+}
+
+template <class Map> void tma_load(void* to, const Map& map, int x, int y, int z, int w, Mbarrier& barrier) {
+    tma_load_box(to, map, x, {y, z, w, 0}, barrier);
 }
 
 template <int BLOCKS, class Map> void tma_load(void* to, const Map& map, unsigned x, unsigned y, unsigned z, Mbarrier& barrier) {
-    tma_load(to, map, x, y, z, 0, barrier);
+    tma_load_box(to, map, x, {(int)y, (int)z, 0, 0}, barrier);
 }
 
 inline void tma_load(void* to, const void* from, unsigned bytes, Mbarrier&) {

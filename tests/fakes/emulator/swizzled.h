@@ -35,4 +35,10 @@ template <unsigned LEADING, class T, int N> void wgmma_registers(float (&acc)[N]
     wgmma_by_warp(acc, adds, fragment_of_a<T>(a), b, b_offset, LEADING);
 }
 
+template <bool A_MN_MAJOR, bool B_MN_MAJOR, class T, int N> void wgmma_boxes(float (&acc)[N], const T* a, const T* b, unsigned leading) {
+    unsigned first = threadIdx.x % 128 / 32 * 16;
+    auto of_a = [&](unsigned row, unsigned k) { return *swizzled_at(a, A_MN_MAJOR ? k * 128 + (first + row) * 2 : (first + row) * 128 + k * 2); };
+    wgmma_by_warp(acc, true, of_a, b, 0, B_MN_MAJOR ? leading : 0);
+}
+
 }  // namespace hopper

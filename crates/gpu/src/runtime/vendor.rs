@@ -10,7 +10,7 @@ use anyroc_core::solver::{Catalog, Stream};
 
 use super::kernel::Launch;
 use super::node::NodeCalls;
-use super::tensor_map::{TensorMap, TiledTensor};
+use super::tensor_map::{BoxedTensor, TensorMap};
 use super::{Gpu, ScratchPool};
 use crate::jit::compiler::{Compiler, Target};
 use crate::sys::Handle;
@@ -61,7 +61,7 @@ pub trait Vendor: Sync {
     /// # Safety
     /// The parameters must be the kernel's, and all that they point at valid until it is done.
     unsafe fn launch(&self, launch: &Launch) -> Result<()>;
-    fn tensor_map(&self, _tensor: &TiledTensor, _address: usize) -> Result<TensorMap> {
+    fn tensor_map(&self, _tensor: &BoxedTensor, _address: usize) -> Result<TensorMap> {
         Err(error!(Unsupported, "only NVIDIA has tensor maps"))
     }
     /// Lets a kernel be launched with this much dynamic shared memory.

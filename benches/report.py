@@ -33,6 +33,10 @@ def summary(results: list[Measurement]) -> Iterator[str]:
             f"  {geomean(speedups):7.2f}  {min(speedups, default=math.nan):5.2f}"
             f"  {sum(speedup < 0.8 for speedup in speedups):9}"
         )
+    if layers := [m for m in results if m.row.op == "conv" and "count" in m.row.settings]:
+        peer = sum(m.row.number("count") * m.peer for m in layers)
+        ours = sum(m.row.number("count") * m.ours for m in layers)
+        yield f"all the layers: {ours * 1e3:.2f} ms against {peer * 1e3:.2f} ms, a speed-up of {peer / ours:.2f}"
 
 
 def group_of(row: Row) -> str:

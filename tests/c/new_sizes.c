@@ -20,6 +20,7 @@ static const Layer layers[] = {
     {"f32 NCHW forward, 3x3, 64 to 128", miopenFloat, false, FORWARD, 64, 128, 3, 1},
     {"f16 NHWC forward, 7x7 by 2, 3 to 64", miopenHalf, true, FORWARD, 3, 64, 7, 2},
     {"bf16 NHWC dgrad, 3x3 by 2, 128 to 128", miopenBFloat16, true, DGRAD, 128, 128, 3, 2},
+    {"bf16 NHWC forward, 3x3, 128 to 128", miopenBFloat16, true, FORWARD, 128, 128, 3, 1},
     {"f16 NCHW wgrad, 1x1, 96 to 40", miopenHalf, false, WGRAD, 96, 40, 1, 1},
 };
 

@@ -47,6 +47,9 @@ fn catalog(gpu: &'static Gpu) -> Catalog {
     gpu.vendor.add_solvers(gpu, &mut catalog);
 
     catalog.add(gpu, conv::MMA);
+    catalog.add(gpu, conv::TINY);
+    catalog.add(gpu, conv::STEM);
+    catalog.add(gpu, conv::TMA);
     catalog.add(gpu, conv::DIRECT_WGMMA);
     catalog.add(gpu, conv::DIRECT);
     catalog.add(gpu, conv::TILED);
@@ -78,6 +81,8 @@ fn catalog(gpu: &'static Gpu) -> Catalog {
     catalog.add(gpu, anyroc_core::composite::losses::formula_then_sum());
     catalog.add(gpu, reduce::REDUCTION);
     catalog.add(gpu, conv::fused::DEPTHWISE);
+    catalog.add(gpu, conv::fused::STEM);
+    catalog.add(gpu, conv::fused::TMA);
     catalog.add(gpu, conv::fused::HALO);
     catalog.add(gpu, conv::fused::POINTWISE);
     catalog.add(gpu, conv::fused::WGMMA);

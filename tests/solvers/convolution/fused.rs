@@ -24,6 +24,11 @@ fn one_tap_case(random: &mut Random, data_type: DataType) -> Case<FusedConvoluti
     case_of(random, shape, false, true)
 }
 
+fn few_inputs_case(random: &mut Random, data_type: DataType) -> Case<FusedConvolution> {
+    let shape = Shape::with_few_inputs(random, data_type, 2);
+    case_of(random, shape, false, true)
+}
+
 fn small_nchw_case(random: &mut Random) -> Case<FusedConvolution> {
     let shape = Shape::small_nchw(random, F16, 1);
     case_of(random, shape, false, false)
@@ -104,6 +109,7 @@ crate::suite! {
     fused_f64: 10, |random| case(random, F64);
     fused_f16: 30, |random| case(random, F16);
     fused_one_tap_f16: 20, |random| one_tap_case(random, F16);
+    fused_few_inputs_f16: 10, |random| few_inputs_case(random, F16);
     fused_nchw_f16: 4, small_nchw_case;
     fused_bf16: 15, |random| case(random, Bf16);
 }

@@ -71,6 +71,17 @@ fn few_channels_case(random: &mut Random, data_type: DataType) -> Case<Convoluti
     case_of(random, shape, BackwardWeights)
 }
 
+fn few_inputs_case(random: &mut Random, data_type: DataType, direction: Direction) -> Case<Convolution> {
+    let shape = Shape::with_few_inputs(random, data_type, roles(direction, false)[2]);
+    case_of(random, shape, direction)
+}
+
+fn one_pixel_case(random: &mut Random) -> Case<Convolution> {
+    let (direction, data_type) = (random.pick(&[Forward, BackwardData, BackwardWeights]), random.pick(&[F32, Bf16]));
+    let shape = Shape::with_one_pixel(random, data_type, roles(direction, false)[2]);
+    case_of(random, shape, direction)
+}
+
 fn square_filter_case(random: &mut Random) -> Case<Convolution> {
     let shape = Shape::with_square_filter(random);
     case_of(random, shape, BackwardWeights)
@@ -99,8 +110,9 @@ fn correlated_case(random: &mut Random) -> Case<Convolution> {
 /// Infinities and NaN in the weights, which must not meet the zeros that an implicit GEMM puts around `dy`.
 fn bad_weights_case(random: &mut Random) -> Case<Convolution> {
     let data_type = random.pick(&[F32, F16]);
-    let shape = match random.between(0, 2) {
+    let shape = match random.between(0, 3) {
         0 => Shape::with_many_pixels(random, data_type, 0),
+        3 => Shape::without_interior(random, data_type),
         kind => Shape::draw(random, [data_type; 3], 0, false, kind == 1),
     };
     let one_in = (shape.tensors[1].elements() / random.pick(&[2, 10, 100])).max(2);
@@ -184,6 +196,9 @@ crate::suite! {
     many_pixels_f16: 20, |random| many_pixels_case(random, F16);
     one_tap_f16: 30, |random| one_tap_case(random, F16);
     few_channels_f32: 12, |random| few_channels_case(random, F32);
+    one_pixel: 40, one_pixel_case;
+    few_inputs_f16: 40, |random| few_inputs_case(random, F16, Forward);
+    few_inputs_weights_bf16: 10, |random| few_inputs_case(random, Bf16, BackwardWeights);
     few_channels_f16: 30, |random| few_channels_case(random, F16);
     few_channels_bf16: 10, |random| few_channels_case(random, Bf16);
     backward_data_f32: 130, |random| case(random, BackwardData, [F32; 2]);

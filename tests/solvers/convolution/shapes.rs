@@ -66,6 +66,25 @@ impl Shape {
         Self::from_sizes(random, one_tap_sizes, [data_type; 3], output, false, false)
     }
 
+    /// The forward pass or the weight gradient of a network's first layer.
+    pub fn with_few_inputs(random: &mut Random, data_type: DataType, output: usize) -> Self {
+        Self::from_sizes(random, few_inputs_sizes, [data_type; 3], output, false, false)
+    }
+
+    /// A filter about as large as the image, so that no element of `dx` is reached by every tap.
+    pub fn without_interior(random: &mut Random, data_type: DataType) -> Self {
+        Self::from_sizes(random, no_interior_sizes, [data_type; 3], 0, false, false)
+    }
+
+    /// A layer of a squeeze-and-excitation block.
+    pub fn with_one_pixel(random: &mut Random, data_type: DataType, output: usize) -> Self {
+        let extents = vec![Extent { image: 1, taps: 1, window: Window::default() }; 2];
+        let sizes =
+            Sizes { extents, batch: random.spread(1, 130), groups: 1, channels: [0; 2].map(|_| random.spread(1, 170)) };
+        let (geometry, lens) = sizes.complete(random, false);
+        Self::laid_out(random, geometry, lens, [data_type; 3], output, false)
+    }
+
     /// The weight gradient of a stem, or of groups of up to 64 channels.
     pub fn with_few_channels(random: &mut Random, data_type: DataType) -> Self {
         Self::from_sizes(random, few_channels_sizes, [data_type; 3], 1, false, false)
@@ -200,6 +219,38 @@ fn long_sums_sizes(random: &mut Random, output: usize) -> Sizes {
     let many = random.size(100_000, 400_000) / (taps * taps * few.min(8));
     let channels = if output == 2 { [many, few] } else { [few, many] };
     Sizes { extents: vec![Extent { image: 4, taps, window }; 2], batch: 1, groups: 1, channels }
+}
+
+fn few_inputs_sizes(random: &mut Random) -> Sizes {
+    let stride = random.pick(&[1, 2, 2]);
+    let extents = [0; 2].map(|_| {
+        let taps = random.between(stride, 7);
+        Extent {
+            image: random.spread(1, 150),
+            taps,
+            window: Window { pad: random.between(0, taps / 2), stride, ..Window::default() },
+        }
+    });
+    Sizes {
+        extents: extents.into(),
+        batch: random.spread(1, 4),
+        groups: 1,
+        channels: [random.between(1, 4), random.size(1, 140)],
+    }
+}
+
+fn no_interior_sizes(random: &mut Random) -> Sizes {
+    let extents = [0; 2].map(|_| {
+        let (taps, (stride, dilation)) = (random.between(3, 6), random.pick(&[(1, 1), (1, 3), (2, 1), (3, 1)]));
+        let window = Window { pad: random.between(0, 1), stride, dilation, output_pad: 0 };
+        Extent { image: (taps - 1) * dilation + random.between(1, 3), taps, window }
+    });
+    Sizes {
+        extents: extents.into(),
+        batch: random.spread(1, 40),
+        groups: 1,
+        channels: [0; 2].map(|_| random.size(1, 70)),
+    }
 }
 
 fn irregular_sizes(random: &mut Random) -> Sizes {

@@ -1,4 +1,4 @@
-//! The choice among the solvers of an ungrouped convolution on NVIDIA's tensor cores, by their estimated times.
+//! The choice among the solvers of a convolution on NVIDIA's tensor cores, by their estimated times.
 
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
@@ -7,9 +7,11 @@ use anyroc_core::config::CONFIG;
 use anyroc_core::error::Result;
 use anyroc_core::ops::convolution::Convolution;
 use anyroc_core::solver::{Plan, Task};
+use anyroc_core::{ensure, log};
 
 use self::Method::*;
-use super::{direct, estimates, stalls};
+use super::tilings::{Pick, with_tiling};
+use super::{estimates, grouped, stalls};
 use crate::arch::TensorCores;
 use crate::contraction::mma;
 use crate::runtime::Gpu;
@@ -22,6 +24,8 @@ const TIMED_RATIO: f64 = 1.7;
 pub enum Method {
     Direct,
     DirectWgmma,
+    Tma,
+    Stem,
     Wgmma,
     WgmmaRepacked,
     Halo,
@@ -29,19 +33,40 @@ pub enum Method {
     Col2im,
     FewOutputs,
     Patches,
+    Grouped,
+    Depthwise,
+    GroupedWgrad,
+    Tiny,
     Cudnn,
     CudnnRepacked,
 }
 
-const METHODS: [Method; 11] =
-    [Direct, DirectWgmma, Wgmma, WgmmaRepacked, Halo, Pointwise, Col2im, FewOutputs, Patches, Cudnn, CudnnRepacked];
+pub const METHODS: [Method; 17] = [
+    Direct,
+    DirectWgmma,
+    Tma,
+    Stem,
+    Wgmma,
+    WgmmaRepacked,
+    Halo,
+    Pointwise,
+    Col2im,
+    FewOutputs,
+    Patches,
+    Grouped,
+    Depthwise,
+    GroupedWgrad,
+    Tiny,
+    Cudnn,
+    CudnnRepacked,
+];
 
 /// In nanoseconds, or `None` where the solver refuses the task.
 type Estimates = [Option<f64>; METHODS.len()];
 
 /// Elsewhere each solver has a rule for where it is suited.
-pub fn is_modelled(gpu: &Gpu, task: &Convolution) -> bool {
-    task.groups == 1 && gpu.arch.tensor_cores == Some(TensorCores::MmaSync) && mma::supports(gpu, task.x.data_type)
+fn is_modelled(gpu: &Gpu, task: &Convolution) -> bool {
+    gpu.arch.tensor_cores == Some(TensorCores::MmaSync) && mma::supports(gpu, task.x.data_type)
 }
 
 fn all_estimates(gpu: &Gpu, task: &Task<Convolution>) -> Option<Estimates> {
@@ -51,8 +76,9 @@ fn all_estimates(gpu: &Gpu, task: &Task<Convolution>) -> Option<Estimates> {
     is_modelled(gpu, task).then_some(())?;
     let known = latest().as_ref().filter(|known| known.0 == device && known.1 == *task).map(|known| known.2);
     Some(known.unwrap_or_else(|| {
-        let estimates =
-            METHODS.map(|method| if method.is_skipped() { None } else { estimates::nanoseconds(gpu, task, method) });
+        let estimates = METHODS.map(|method| {
+            if method.is_skipped() { None } else { estimates::nanoseconds(gpu, task, method, Pick::Rank(0)) }
+        });
         *latest() = Some((device, task.clone(), estimates));
         estimates
     }))
@@ -68,6 +94,8 @@ impl Method {
         match self {
             Direct => "gpu-conv-direct",
             DirectWgmma => "gpu-conv-direct-wgmma",
+            Tma => "gpu-conv-tma",
+            Stem => "gpu-conv-stem",
             Wgmma => "gpu-conv-matrix-units",
             WgmmaRepacked => "gpu-conv-matrix-units-repacked",
             Halo => "gpu-conv-halo",
@@ -75,6 +103,10 @@ impl Method {
             Col2im => "gpu-conv-col2im",
             FewOutputs => "gpu-conv-few-outputs",
             Patches => "gpu-conv-patches",
+            Grouped => "gpu-conv-grouped",
+            Depthwise => "gpu-conv-stencil",
+            GroupedWgrad => "gpu-conv-slabs",
+            Tiny => "gpu-conv-tiny",
             Cudnn => "cudnn",
             CudnnRepacked => "cudnn-repacked",
         }
@@ -95,8 +127,9 @@ impl Method {
 
     /// The same.
     pub fn is_worth_timing(self, gpu: &Gpu, task: &Task<Convolution>) -> Option<bool> {
-        all_estimates(gpu, task)
-            .map(|estimates| estimates[self as usize].is_some_and(|own| own < TIMED_RATIO * lowest(estimates)))
+        let estimates = all_estimates(gpu, task)?;
+        self.log_counts(gpu, task, 0);
+        Some(estimates[self as usize].is_some_and(|own| own < TIMED_RATIO * lowest(estimates)))
     }
 
     /// The solver's plan for a call without a search. For a layer's later size it refuses rather than compile.
@@ -104,33 +137,89 @@ impl Method {
         self,
         gpu: &'static Gpu,
         task: &Task<Convolution>,
-        planner: impl FnOnce() -> Result<Plan<Convolution>>,
+        planner: impl Fn(Pick) -> Result<Plan<Convolution>>,
     ) -> Result<Plan<Convolution>> {
-        let Some((own, estimates)) = self.cost(gpu, task).zip(all_estimates(gpu, task)) else { return planner() };
-        let cost = |method: Method| estimates[method as usize].unwrap_or(f64::INFINITY);
-        let has_direct = cost(Direct).is_finite();
-        if has_direct && stalls::is_later_size(gpu, task) {
-            return stalls::plan_later_size(gpu, task, own - lowest(estimates), planner);
+        let Some((own, estimates)) = self.cost(gpu, task).zip(all_estimates(gpu, task)) else {
+            return planner(Pick::Rank(0));
+        };
+        let takes_any_size = |method: Method| match method {
+            Tma => estimates::needs_no_copies(gpu, task),
+            _ if task.groups > 1 => method == Grouped,
+            _ => method.has_tilings(),
+        };
+        // The warp-specialised direct kernels take longer to compile.
+        let mut spares = [Stem, Tma, Grouped, Direct]
+            .into_iter()
+            .filter(|&method| estimates[method as usize].is_some() && takes_any_size(method));
+        let Some(first) = stalls::first_method(gpu, task).filter(|_| spares.clone().next().is_some()) else {
+            let plan_spare = |method: Method| match method {
+                Grouped => grouped::plan(gpu, task, Pick::Rank(0)),
+                _ => method.plan_tiling(gpu, task, Pick::Rank(0)),
+            };
+            let any_size = || takes_any_size(self) || spares.any(|method| plan_spare(method).is_ok());
+            return stalls::plan_first_size(gpu, task, self, || planner(Pick::Rank(0)), any_size);
+        };
+        let has_steps = matches!(self, Patches | Cudnn | CudnnRepacked);
+        ensure!(self == first || !has_steps, Unsupported, "this size might have to wait for a library to start");
+        let pick = Pick::Compiled(gpu);
+        let own = if self.has_tilings() || self == Grouped {
+            estimates::nanoseconds(gpu, task, self, pick).unwrap_or(own)
+        } else {
+            own
+        };
+        match stalls::plan_later_size(gpu, task, own - lowest(estimates), || planner(pick)) {
+            // The solvers after it may be a hundred times slower on groups.
+            Err(_) if self == Grouped && task.groups > 1 => planner(Pick::Rank(0)),
+            planned => planned,
         }
-        let is_direct = matches!(self, Direct | DirectWgmma);
-        let any_size =
-            || has_direct && (is_direct || direct::plan(gpu, task, cost(DirectWgmma) < cost(Direct), 0).is_ok());
-        stalls::plan_first_size(gpu, task, planner, any_size)
+    }
+
+    pub(super) fn plan_tiling(
+        self,
+        gpu: &'static Gpu,
+        task: &Task<Convolution>,
+        pick: Pick,
+    ) -> Result<Plan<Convolution>> {
+        with_tiling(gpu, task, self, pick, |tiling| tiling.plan(gpu, task))?
+    }
+
+    /// The plans that a search times.
+    pub fn variants(
+        self,
+        gpu: &Gpu,
+        task: &Task<Convolution>,
+        ranks: usize,
+        plan: impl Fn(Pick) -> Result<Plan<Convolution>>,
+    ) -> Result<Vec<Plan<Convolution>>> {
+        let plans = best_few(ranks, |rank| plan(Pick::Rank(rank)))?;
+        (1..if self.has_tilings() || self == Grouped { plans.len() } else { 0 })
+            .for_each(|rank| self.log_counts(gpu, task, rank));
+        Ok(plans)
+    }
+
+    /// For `benches/fit.py`.
+    pub fn log_counts(self, gpu: &Gpu, task: &Task<Convolution>, rank: usize) {
+        if CONFIG.log
+            && let Some((class, terms)) = estimates::counts(gpu, task, self, Pick::Rank(rank))
+        {
+            let counts = String::from_iter(terms.iter().map(|(unit, count)| format!(" {unit:?}={count:.3e}")));
+            log::info(format_args!("{} variant {rank} counts as {self:?} {class:?}:{counts}", self.name()));
+        }
     }
 }
 
-/// A solver whose place in the order comes from the model. The rules apply where the model does not. `plan` takes a
-/// rank, and a search times that many.
+/// A solver whose place in the order comes from the model. The rules apply where the model does not. A search
+/// times `ranks` of its plans.
 macro_rules! modelled {
     ($method:ident, $plan:expr, ranks: $ranks:expr, suited_to: $suits:expr, timed_if: $timed:expr $(,)?) => {{
         use anyroc_core::solver::{Solver, Task};
-        use $crate::conv::choice::{Method, RankedPlanner, Rule, best_few};
+        use $crate::conv::choice::{Method, RankedPlanner, Rule};
         const PLAN: RankedPlanner = $plan;
         const RULES: [Rule; 2] = [$suits, $timed];
         Solver::exact(Method::$method.name(), |gpu, task: &Task<Convolution>| {
-            Method::$method.plan(gpu, task, || PLAN(gpu, task, 0))
+            Method::$method.plan(gpu, task, |pick| PLAN(gpu, task, pick))
         })
-        .with_variants(|gpu, task| best_few($ranks, |rank| PLAN(gpu, task, rank)))
+        .with_variants(|gpu, task| Method::$method.variants(gpu, task, $ranks, |pick| PLAN(gpu, task, pick)))
         .with_cost(|gpu, task| Method::$method.cost(gpu, task))
         .suited_to(|gpu, task| Method::$method.suits(gpu, task).unwrap_or_else(|| RULES[0](gpu, task)))
         .timed_if(|gpu, task| Method::$method.is_worth_timing(gpu, task).unwrap_or_else(|| RULES[1](gpu, task)))
@@ -138,13 +227,13 @@ macro_rules! modelled {
 }
 pub(super) use modelled;
 
-pub type RankedPlanner = fn(&'static Gpu, &Task<Convolution>, usize) -> Result<Plan<Convolution>>;
+pub type RankedPlanner = fn(&'static Gpu, &Task<Convolution>, Pick) -> Result<Plan<Convolution>>;
 pub type Rule = fn(&Gpu, &Task<Convolution>) -> bool;
 
 /// Once planning has taken this long, a search skips further ranks, each of which may cost a compile.
 const PLANNING_BUDGET: Duration = Duration::from_millis(1100);
 
-pub fn best_few(ranks: usize, plan: impl Fn(usize) -> Result<Plan<Convolution>>) -> Result<Vec<Plan<Convolution>>> {
+fn best_few(ranks: usize, plan: impl Fn(usize) -> Result<Plan<Convolution>>) -> Result<Vec<Plan<Convolution>>> {
     let started = Instant::now();
     let ranks = (1..ranks).take_while(|_| started.elapsed() < PLANNING_BUDGET);
     Ok([plan(0)?].into_iter().chain(ranks.map_while(|rank| plan(rank).ok())).collect())

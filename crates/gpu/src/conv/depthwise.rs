@@ -139,6 +139,12 @@ impl Direct {
         (per_tile + waste) * self.tile_counts(tile).iter().product::<usize>() * 4 / outputs
     }
 
+    /// A warp's instructions with the best thread tile, for all the outputs, if a tile fits.
+    pub fn warp_instructions(&self) -> Option<f64> {
+        let outputs = self.op.n.len * self.op.batch.len * self.pixels.channel.len;
+        self.thread_tiles().first().map(|&tile| self.instructions(tile) as f64 * outputs as f64 / 128.0)
+    }
+
     fn tile_counts(&self, tile: ThreadTile) -> [usize; 2] {
         [0, 1].map(|dim| self.pixels.spatial[dim].len.div_ceil(tile.size[dim]))
     }

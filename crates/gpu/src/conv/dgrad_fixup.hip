@@ -2,7 +2,8 @@
 // zeros around dy.
 //
 // An item is a slice of one channel of dx. Such a weight also shows in an interior pixel of its channel and phase,
-// which is never recomputed. With finite data the kernel reads only those probes, and its time is one load's latency.
+// which is never recomputed. Along a dimension that has no interior, each tap has a probe where it meets dy. With
+// finite data the kernel reads only those probes, and its time is one load's latency.
 
 #include "tile/epilogue.h"
 
@@ -14,17 +15,17 @@ constexpr int THREADS = 256, ITEMS = 4;  // ITEMS: per block.
 
 // Width, height or depth. Pixel `o` of dy and tap `t` belong to element `o * stride + t * dilation - pad`.
 struct Dimension {
-    Divisor len, stride, taps;
-    u64 pixels, dilation, pad;
+    Divisor len, stride, taps, probes;
+    u64 pixels, dilation, pad, has_interior, first_probe;
     u64 dx_stride, dy_stride, w_stride;
 };
 
 struct Params {
-    const T *dy, *w, *old, *first_probe;
+    const T *dy, *w, *old;
     T* dx;
     f64 alpha, beta;
-    u64 items, probes;  // `probes`: per channel. 0 if the image has no interior.
-    Divisor channels, group_inputs, group_outputs, probe_lens[3];
+    u64 items, probes;  // `probes`: per channel. 0 if a tap meets only padding.
+    Divisor channels, group_inputs, group_outputs;
     Dimension dims[3];
     u64 dx_image_stride, dy_image_stride, dx_channel_stride, dy_channel_stride, w_input_stride, w_output_stride;
     u64 elements, slice_len, taps;  // Of a channel.
@@ -51,9 +52,9 @@ struct Element {
     INLINE Meets meets(const Params& p, u64 tap, u64& dy_offset) const {
         bool is_inside = true;
         dy_offset = image * p.dy_image_stride;
-        UNROLL_FOR (int d = 0; d < 3; d++) {
+        NO_UNROLL_FOR (int d = 0; d < 3; d++) {
             const Dimension& dim = p.dims[d];
-            i64 target = at[d] + dim.pad - dim.taps.divmod(tap) * dim.dilation;
+            i64 target = (d == 0 ? at[0] : d == 1 ? at[1] : at[2]) + dim.pad - dim.taps.divmod(tap) * dim.dilation;
             u64 pixel = target < 0 ? -target : target;
             if (dim.stride.divmod(pixel) != 0) return Meets::Nothing;
             is_inside &= target >= 0 && pixel < dim.pixels;
@@ -75,13 +76,13 @@ struct Channel {
 
     INLINE const T* weights(const Params& p, u64 tap) const {
         const T* first = w;
-        UNROLL_FOR (int d = 0; d < 3; d++) first += p.dims[d].taps.divmod(tap) * p.dims[d].w_stride;
+        NO_UNROLL_FOR (int d = 0; d < 3; d++) first += p.dims[d].taps.divmod(tap) * p.dims[d].w_stride;
         return first;
     }
 
     INLINE void recompute(const Params& p, const Element& element) const {
         f64 sum = 0;
-        for (u64 tap = 0, pixel; tap < p.taps && sum == sum; tap++) {
+        NO_UNROLL_FOR (u64 tap = 0, pixel; tap < p.taps && sum == sum; tap++) {
             if (element.meets(p, tap, pixel) != Meets::Pixel) continue;
             const T* weight = weights(p, tap);
 #pragma unroll 8
@@ -102,7 +103,7 @@ INLINE void fix_up(const Params& p, u64 slice) {
     u32 classified = min_of<u64>(p.taps, CLASSIFIED_TAPS);
     __syncthreads();
     if (threadIdx.x == 0) listed = 0;
-    for (u32 tap = threadIdx.x / WAVE; tap < classified; tap += THREADS / WAVE) {
+    NO_UNROLL_FOR (u32 tap = threadIdx.x / WAVE; tap < classified; tap += THREADS / WAVE) {
         const T* weights = channel.weights(p, tap);
         u32 non_finite = 0, nan = 0;
 #pragma unroll 8
@@ -115,14 +116,14 @@ INLINE void fix_up(const Params& p, u64 slice) {
     }
     __syncthreads();
     bool all_finite = classified == p.taps, all_nan = all_finite;
-    for (u32 tap = 0; tap < classified; tap++) all_finite &= !has_non_finite[tap], all_nan &= has_nan[tap];
+    NO_UNROLL_FOR (u32 tap = 0; tap < classified; tap++) all_finite &= !has_non_finite[tap], all_nan &= has_nan[tap];
     if (all_finite || (all_nan && p.all_read_a_tap)) return;
 
     u64 end = min_of(p.elements, (slice + 1) * p.slice_len);
-    for (u64 index = slice * p.slice_len + threadIdx.x; index < end; index += THREADS) {
+    NO_UNROLL_FOR (u64 index = slice * p.slice_len + threadIdx.x; index < end; index += THREADS) {
         Element element(p, index);
         bool is_wrong = false, reads_nan = false;
-        for (u64 tap = 0, pixel; tap < p.taps && !reads_nan; tap++) {
+        NO_UNROLL_FOR (u64 tap = 0, pixel; tap < p.taps && !reads_nan; tap++) {
             if (tap < classified && !has_non_finite[tap]) continue;
             Meets meets = element.meets(p, tap, pixel);
             is_wrong |= meets == Meets::Padding;
@@ -134,26 +135,39 @@ INLINE void fix_up(const Params& p, u64 slice) {
         else channel.recompute(p, element);
     }
     __syncthreads();
-    for (u32 i = threadIdx.x; i < min_of(listed, LIST_LEN); i += THREADS) channel.recompute(p, Element(p, list[i]));
+    NO_UNROLL_FOR (u32 i = threadIdx.x; i < min_of(listed, LIST_LEN); i += THREADS)
+        channel.recompute(p, Element(p, list[i]));
+}
+
+INLINE u64 probe_offset(const Params& p, u64 probe) {
+    u64 offset = 0;
+    UNROLL_FOR (int d = 0; d < 3; d++) {
+        const Dimension& dim = p.dims[d];
+        u64 own = dim.probes.divmod(probe), at = own * dim.dilation - dim.pad;
+        if ((i64)at < 0) {
+            u64 before = -at - 1;
+            at = dim.stride.value - 1 - dim.stride.divmod(before);
+        }
+        offset += (dim.has_interior ? dim.first_probe + own : at) * dim.dx_stride;
+    }
+    return offset;
 }
 
 // It finds its first probes while the convolution ends.
 EAGER_KERNEL(p, 2) {
     FOR_EACH_BLOCK (block, (p.items + ITEMS - 1) / ITEMS) {
-        // Every warp reads the same probes, so the usual path needs no barrier.
         u64 item = block * ITEMS + threadIdx.x % ITEMS, slice = item;
-        const T* channel = p.first_probe + p.channels.divmod(slice) * p.dx_channel_stride;
-        u32 is_suspect = p.probes == 0;
-        for (u64 probe = threadIdx.x % WAVE / ITEMS; probe < p.probes; probe += WAVE / ITEMS) {
-            u64 rest = probe, offset = 0;
-            UNROLL_FOR (int d = 0; d < 3; d++) offset += p.probe_lens[d].divmod(rest) * p.dims[d].dx_stride;
+        const T* channel = p.dx + p.channels.divmod(slice) * p.dx_channel_stride;
+        bool is_suspect = p.probes == 0;
+        NO_UNROLL_FOR (u64 probe = threadIdx.x / ITEMS; probe < p.probes; probe += THREADS / ITEMS) {
+            u64 offset = probe_offset(p, probe);
             griddep_wait();
             is_suspect |= !is_finite(channel[offset]);
         }
         griddep_wait();
-        u32 suspects = (is_suspect && item < p.items) << threadIdx.x % ITEMS;
-        UNROLL_FOR (int mask = 1; mask < WAVE; mask *= 2) suspects |= shuffle_xor(suspects, mask);
-        NO_UNROLL_FOR (u32 i = 0; suspects >> i; i++)
-            if (suspects >> i & 1) fix_up(p, block * ITEMS + i);
+        is_suspect &= item < p.items;
+        if (!__syncthreads_or(is_suspect)) continue;
+        NO_UNROLL_FOR (u32 i = 0; i < ITEMS; i++)
+            if (__syncthreads_or(is_suspect && threadIdx.x % ITEMS == i)) fix_up(p, block * ITEMS + i);
     }
 }

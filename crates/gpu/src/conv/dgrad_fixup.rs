@@ -12,6 +12,7 @@ use bytemuck::Zeroable;
 
 use crate::jit::source::{Source, twin};
 use crate::runtime::Gpu;
+use crate::runtime::loading::is_deferring;
 use crate::tile::Divisor;
 
 const SOURCE: Source = Source::new("dgrad_fixup", "conv/dgrad_fixup.hip");
@@ -24,9 +25,12 @@ twin! {
         len: Divisor,
         stride: Divisor,
         taps: Divisor,
+        probes: Divisor,
         pixels: usize,
         dilation: usize,
         pad: usize,
+        has_interior: usize,
+        first_probe: usize,
         dx_stride: usize,
         dy_stride: usize,
         w_stride: usize,
@@ -38,7 +42,6 @@ twin! {
         dy: usize,
         w: usize,
         old: usize,
-        first_probe: usize,
         dx: usize,
         alpha: f64,
         beta: f64,
@@ -47,7 +50,6 @@ twin! {
         channels: Divisor,
         group_inputs: Divisor,
         group_outputs: Divisor,
-        probe_lens: [Divisor; SPATIAL],
         dims: [Dimension; SPATIAL],
         dx_image_stride: usize,
         dy_image_stride: usize,
@@ -68,13 +70,27 @@ pub(super) fn after(
     task: &Task<Convolution>,
     implicit_gemm: impl Fn(&Run, &ConvolutionArgs) -> Result<()> + Send + Sync + 'static,
 ) -> Result<Plan<Convolution>> {
-    let mut composite = Composite::new(gpu);
-    if !pads_dy(task) {
-        return Ok(composite.plan::<Convolution>(implicit_gemm));
-    }
+    after_steps(gpu, Composite::new(gpu), task, implicit_gemm)
+}
+
+/// The same for an `implicit_gemm` that has steps or scratch in `composite`.
+pub(super) fn after_steps(
+    gpu: &'static Gpu,
+    mut composite: Composite,
+    task: &Task<Convolution>,
+    implicit_gemm: impl Fn(&Run, &ConvolutionArgs) -> Result<()> + Send + Sync + 'static,
+) -> Result<Plan<Convolution>> {
     let data_type = task.x.data_type;
     let kernel = SOURCE.with_threads(THREADS).alias("T", data_type).alias("Acc", data_type.accumulator());
-    let kernel = gpu.kernel(kernel.constant("ITEMS", BLOCK_ITEMS))?;
+    let kernel = || gpu.kernel(kernel.constant("ITEMS", BLOCK_ITEMS));
+    if !pads_dy(task) {
+        // With a stride, another size of the layer may need it, and must not stall.
+        if task.phases() > 1 && is_deferring() {
+            kernel()?;
+        }
+        return Ok(composite.plan::<Convolution>(implicit_gemm));
+    }
+    let kernel = kernel()?;
     let params = params(task, gpu.sm_count() * BLOCKS_PER_SM * BLOCK_ITEMS);
     let old_dx =
         if task.scaled { composite.stage(&task.x, &task.x, task.x.bytes(), task.aligned)? } else { Staged::default() };
@@ -92,7 +108,7 @@ pub(super) fn after(
 impl Params {
     fn bound(self, args: &ConvolutionArgs, old: Input) -> Self {
         let [dy, w, old, dx] = [args.inputs[0], args.inputs[1], old, *args.output].map(Input::address);
-        Self { dy, w, old, first_probe: dx + self.first_probe, dx, alpha: args.alpha, beta: args.beta, ..self }
+        Self { dy, w, old, dx, alpha: args.alpha, beta: args.beta, ..self }
     }
 }
 
@@ -113,32 +129,54 @@ fn covers(task: &Convolution, dim: usize) -> bool {
     dilation == 1 && taps >= stride && task.image()[dim] + pad <= (task.output_image()[dim] - 1) * stride + taps
 }
 
-/// `first_probe` is an offset in bytes.
+/// Whether each tap meets a pixel of `dy` at some element of `dx`, along a dimension.
+fn all_taps_meet(task: &Convolution, dim: usize) -> bool {
+    let Window { pad, stride, dilation, .. } = task.windows[dim];
+    (0..task.filter()[dim]).all(|tap| {
+        let pixel = pad.saturating_sub(tap * dilation).div_ceil(stride);
+        pixel < task.output_image()[dim] && pixel * stride + tap * dilation - pad < task.image()[dim]
+    })
+}
+
 fn params(task: &Convolution, wanted_items: usize) -> Params {
     const INNERMOST_FIRST: [usize; SPATIAL] = [2, 1, 0];
     let Convolution { x: dx, w, y: dy, .. } = task;
+    let phases = |dim: usize| task.windows[dim].stride.min(task.image()[dim]);
+    let has_interior = |dim: usize| interior(task, dim).len() >= phases(dim);
+    let probes = |dim: usize| if has_interior(dim) { phases(dim) } else { task.filter()[dim] };
     let dimension = |dim: usize| {
         let Window { pad, stride, dilation, .. } = task.windows[dim];
-        let [len, stride, taps] = [task.image()[dim], stride, task.filter()[dim]].map(Divisor::new);
+        let [len, stride, taps, probes] =
+            [task.image()[dim], stride, task.filter()[dim], probes(dim)].map(Divisor::new);
         let [dx_stride, dy_stride, w_stride] = [dx, dy, w].map(|tensor| tensor.strides()[2 + dim]);
-        Dimension { len, stride, taps, pixels: task.output_image()[dim], dilation, pad, dx_stride, dy_stride, w_stride }
+        let (pixels, has_interior, first_probe) =
+            (task.output_image()[dim], has_interior(dim).into(), interior(task, dim).start);
+        Dimension {
+            len,
+            stride,
+            taps,
+            probes,
+            pixels,
+            dilation,
+            pad,
+            has_interior,
+            first_probe,
+            dx_stride,
+            dy_stride,
+            w_stride,
+        }
     };
-    let phases = |dim: usize| task.windows[dim].stride.min(task.image()[dim]);
-    let has_probes = (0..SPATIAL).all(|dim| interior(task, dim).len() >= phases(dim));
-    let probe_offsets =
-        (0..SPATIAL).filter(|_| has_probes).map(|dim| interior(task, dim).start * dx.strides()[2 + dim]);
+    let has_probes = (0..SPATIAL).all(|dim| has_interior(dim) || all_taps_meet(task, dim));
 
     let channels = dx.lens()[1];
     let elements = dx.elements() / channels;
     let slices = (wanted_items / channels).min(elements / THREADS).max(1);
     Params {
-        first_probe: probe_offsets.sum::<usize>() * dx.data_type.size(),
         items: channels * slices,
-        probes: if has_probes { task.phases() } else { 0 },
+        probes: if has_probes { (0..SPATIAL).map(probes).product() } else { 0 },
         channels: Divisor::new(channels),
         group_inputs: Divisor::new(task.group_inputs()),
         group_outputs: Divisor::new(task.group_outputs()),
-        probe_lens: INNERMOST_FIRST.map(phases).map(Divisor::new),
         dims: INNERMOST_FIRST.map(dimension),
         dx_image_stride: dx.strides()[0],
         dy_image_stride: dy.strides()[0],

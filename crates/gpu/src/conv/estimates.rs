@@ -1,18 +1,21 @@
-//! The terms of each solver's estimated time. The direct kernels' are in `direct/cost.rs`.
+//! The terms of each solver's estimated time. Those of a solver that has many tilings are in its folder.
 
 use anyroc_core::ops::convolution::{Convolution, Direction, SPATIAL, Window};
 use anyroc_core::solver::Task;
-use anyroc_core::tensor::{DataType, Tensor};
+use anyroc_core::tensor::{DataType, Tensor, VECTOR_BYTES};
 
 use super::choice::Method;
-use super::cost::Unit::{Dram, Math, Serial};
+use super::cost::Unit::{Dram, Loads, Math, Serial};
 use super::cost::{self, Term, transfer_time};
 use super::dgrad_fixup::pads_dy;
-use super::implicit::{check_halo, check_pointwise, gains_from_repacking, is_tiny};
+use super::implicit::{
+    check_groups, check_halo, check_pointwise, gains_from_repacking, is_tiny, suits_vendor_groups, without_upsampling,
+};
 use super::lowering::{channels_last, contractions, first_contraction};
+use super::tilings::{Pick, with_tiling};
 use super::weights::{Class, weights};
-use super::{direct, few_outputs, halo, patches};
-use crate::contraction::wgmma;
+use super::{depthwise, few_outputs, grouped, grouped_wgrad, halo, patches, tiny, tma};
+use crate::contraction::{Contraction, wgmma};
 use crate::runtime::Gpu;
 use crate::summation::check_vendor_convolution;
 
@@ -20,20 +23,40 @@ use crate::summation::check_vendor_convolution;
 const SAMPLED_PHASES: usize = 8;
 
 /// Outside the shapes that it is tuned for, cuDNN's first engine is now and then tens of times slower than expected.
-const VENDOR_MARGIN: f64 = 1.5;
+const VENDOR_MARGIN: f64 = 1.4;
+
+/// Within them, it is now and then twice as slow.
+const REGULAR_VENDOR_MARGIN: f64 = 1.3;
+
+/// Its f32 engines differ less.
+const F32_VENDOR_MARGIN: f64 = 1.15;
 
 /// What our f32 estimates are multiplied by on a chip whose tensor cores are a quarter as fast, beside its FMA units, as
 /// Hopper's. It is a guess, since the products are only a part of the time.
 const SLOW_BF16X3: f64 = 2.5;
 
-pub fn nanoseconds(gpu: &Gpu, task: &Task<Convolution>, method: Method) -> Option<f64> {
-    let class = class(task, method);
-    let time = match method {
-        Method::Direct | Method::DirectWgmma => direct::nanoseconds(gpu, task, method == Method::DirectWgmma)?,
-        _ => cost::nanoseconds(&terms(gpu, task, method)?, weights(method, class)),
+pub fn counts(gpu: &Gpu, task: &Task<Convolution>, method: Method, pick: Pick) -> Option<(Class, Vec<Term>)> {
+    let terms = match method.has_tilings() {
+        true => with_tiling(gpu, task, method, pick, |tiling| tiling.terms(gpu)).ok(),
+        false => terms(gpu, task, method, pick),
     };
+    Some((class(task, method), terms?))
+}
+
+pub fn needs_no_copies(gpu: &Gpu, task: &Task<Convolution>) -> bool {
+    tma::Problem::new(gpu, task).is_ok_and(|problem| problem.copied_bytes == [0; 2])
+}
+
+pub fn nanoseconds(gpu: &Gpu, task: &Task<Convolution>, method: Method, pick: Pick) -> Option<f64> {
+    let (class, terms) = counts(gpu, task, method, pick)?;
+    let time = cost::nanoseconds(&terms, weights(method, class)?);
+    let is_wide = task.group_inputs().min(task.group_outputs()) >= 48;
     let factor = match (method, class) {
-        (Method::Patches, _) | (_, Class::Regular) => 1.0,
+        (Method::Patches | Method::Grouped | Method::Depthwise | Method::Tiny, _) | (_, Class::Matrix) => 1.0,
+        // Our `mma` kernels are seldom so far ahead on wide layers that the risk matters.
+        (Method::Cudnn | Method::CudnnRepacked, _) if is_wide && (!gpu.arch.wgmma || Method::Tma.is_skipped()) => 1.0,
+        (_, Class::Regular) => REGULAR_VENDOR_MARGIN,
+        (Method::Cudnn, Class::F32) => F32_VENDOR_MARGIN,
         (Method::Cudnn | Method::CudnnRepacked, _) => VENDOR_MARGIN,
         (_, Class::F32) if !gpu.arch.fast_bf16x3 => SLOW_BF16X3,
         _ => 1.0,
@@ -52,16 +75,31 @@ fn class(task: &Convolution, method: Method) -> Class {
             };
             let multiple = if task.direction == Direction::BackwardWeights { 32 } else { 8 };
             task.is_2d()
+                && task.groups == 1
                 && filter.into_iter().zip(task.windows).all(is_usual)
                 && fill_tiles([inputs, outputs], multiple)
         }
         _ => false,
     };
+    let is_vendor = method == Method::Cudnn;
     match task.x.data_type {
         DataType::F32 => Class::F32,
+        _ if is_vendor && is_aligned_matrix(task) => Class::Matrix,
         _ if is_regular => Class::Regular,
         _ => Class::Half,
     }
+}
+
+/// Whether the convolution is a GEMM, or a batch of them, whose images' rows are whole vectors.
+fn is_aligned_matrix(task: &Convolution) -> bool {
+    let rows = match channels_last(&task.x) {
+        true => [task.group_inputs(), task.group_outputs()],
+        false => [task.image().iter().product(); 2],
+    };
+    task.groups == 1
+        && task.filter() == [1; SPATIAL]
+        && task.image() == task.output_image()
+        && rows.iter().all(|len| len.is_multiple_of(8))
 }
 
 fn volume(lens: [usize; SPATIAL]) -> f64 {
@@ -72,10 +110,11 @@ fn flag(condition: bool) -> f64 {
     f64::from(u8::from(condition))
 }
 
-/// The M, N and K of the implicit GEMM, with a dgrad's phases side by side in M.
+/// The M, N and K of the implicit GEMM, with a dgrad's phases and the groups among the pixels.
 fn gemm_sizes(task: &Convolution) -> [f64; 3] {
     let (inputs, outputs, taps) = (task.group_inputs() as f64, task.group_outputs() as f64, volume(task.filter()));
-    let [x_pixels, y_pixels] = [task.image(), task.output_image()].map(|lens| volume(lens) * task.batch() as f64);
+    let images = (task.batch() * task.groups) as f64;
+    let [x_pixels, y_pixels] = [task.image(), task.output_image()].map(|lens| volume(lens) * images);
     match task.direction {
         Direction::Forward => [y_pixels, outputs, inputs * taps],
         Direction::BackwardData => [x_pixels, inputs, outputs * (taps / task.phases() as f64).max(1.0)],
@@ -90,7 +129,7 @@ fn products(gpu: &Gpu, sizes: [f64; 3], tile: [f64; 3], splits_k: bool) -> f64 {
     (if splits_k { waves } else { waves.ceil() }) * k * tile.iter().product::<f64>() / 1e3
 }
 
-fn terms(gpu: &Gpu, task: &Task<Convolution>, method: Method) -> Option<Vec<Term>> {
+fn terms(gpu: &Gpu, task: &Task<Convolution>, method: Method, pick: Pick) -> Option<Vec<Term>> {
     let is_half = task.x.data_type != DataType::F32;
     let [is_dgrad, is_wgrad] = [Direction::BackwardData, Direction::BackwardWeights].map(|each| task.direction == each);
     let pass = |tensor: &Tensor| transfer_time(gpu, (tensor.elements() * tensor.data_type.size()) as f64);
@@ -98,13 +137,14 @@ fn terms(gpu: &Gpu, task: &Task<Convolution>, method: Method) -> Option<Vec<Term
     let (sizes, taps, is_planar) = (gemm_sizes(task), volume(task.filter()), !channels_last(&task.x));
     let [inputs, outputs] = [task.group_inputs(), task.group_outputs()];
     let is_aligned = inputs.is_multiple_of(8) && outputs.is_multiple_of(8);
+    let has_output_vectors = task.operands()[2].lens()[1].is_multiple_of(VECTOR_BYTES / task.x.data_type.size());
     let (sms, fixes_up) = (gpu.sm_count() as f64, flag(pads_dy(task)));
     let mut terms = vec![(Serial, 1.0), (Dram, x + w + y - written), (Dram, written)];
     terms.extend_from_slice(&match method {
-        Method::Direct | Method::DirectWgmma => return None,
+        Method::Direct | Method::DirectWgmma | Method::Tma | Method::Stem => return None,
         Method::Wgmma | Method::WgmmaRepacked => {
             let is_repacked = method == Method::WgmmaRepacked;
-            (!is_repacked || gains_from_repacking(task)).then_some(())?;
+            (check_groups(task).is_ok() && (!is_repacked || gains_from_repacking(task))).then_some(())?;
             let sample = contractions(task).take(SAMPLED_PHASES).map(|op| wgmma::cycles(gpu, &op));
             let phases = task.phases() as f64;
             let cycles = sample.sum::<Option<f64>>()? * (phases / SAMPLED_PHASES as f64).max(1.0);
@@ -118,6 +158,10 @@ fn terms(gpu: &Gpu, task: &Task<Convolution>, method: Method) -> Option<Vec<Term
                 (Math, if is_wgrad { 0.0 } else { cycles }),
                 (Math, if is_wgrad { cycles } else { 0.0 }),
                 (Math, products(gpu, sizes, [64.0, 32.0, 32.0], true) * flag(!is_planar && !is_aligned)),
+                (
+                    Math,
+                    task.operands()[2].elements() as f64 / sms * flag(!is_wgrad && !is_planar && !has_output_vectors),
+                ),
             ]
         }
         Method::Halo => {
@@ -142,7 +186,7 @@ fn terms(gpu: &Gpu, task: &Task<Convolution>, method: Method) -> Option<Vec<Term
             let is_col2im = method == Method::Col2im;
             (if is_col2im { is_dgrad } else { few_outputs::check(task).is_ok() }).then_some(())?;
             let [source, result] = if is_col2im { [&task.y, &task.x] } else { [&task.x, &task.y] };
-            let [k, n] = [source, result].map(|tensor| tensor.lens()[1] as f64);
+            let [k, n] = [source, result].map(|tensor| (tensor.lens()[1] / task.groups) as f64);
             let gemm = [source.elements() as f64 / k, n * taps, k];
             vec![
                 (Serial, products(gpu, gemm, [128.0, 32.0, if is_half { 64.0 } else { 32.0 }], true)),
@@ -163,16 +207,62 @@ fn terms(gpu: &Gpu, task: &Task<Convolution>, method: Method) -> Option<Vec<Term
                 (Serial, flag(is_odd)),
                 (Serial, (windows + w + y) * flag(is_odd)),
                 (Serial, flag(is_wgrad)),
+                (Serial, (x + y) * flag(is_wgrad)),
                 (Math, products(gpu, sizes, [128.0, 32.0, 32.0], true)),
+            ]
+        }
+        Method::Tiny => {
+            let [rounds, products] = tiny::counts(task)?;
+            vec![(Serial, rounds), (Loads, products / sms)]
+        }
+        Method::Grouped => {
+            let time = grouped::nanoseconds(gpu, task, pick)?;
+            let kinds = [!is_wgrad, is_wgrad, is_planar, task.phases() > 1, inputs * outputs > 1];
+            kinds.map(|is_of_kind| (Math, time * flag(is_of_kind))).into()
+        }
+        Method::Depthwise => {
+            let (unstrided, upsample) = without_upsampling(task);
+            (task.groups > 1 && unstrided.phases() <= SAMPLED_PHASES).then_some(())?;
+            let of_phase = |op: Contraction| match op.k.size() {
+                0 => Some(op.outputs() as f64),
+                _ => depthwise::Direct::new(&op, is_wgrad, upsample).ok()?.warp_instructions(),
+            };
+            let instructions = contractions(&unstrided).map(of_phase).sum::<Option<f64>>()? / sms;
+            // Adjacent threads then take different sectors.
+            let is_narrow = !is_planar && task.groups * outputs < 16;
+            vec![
+                (Serial, unstrided.phases() as f64 - 1.0),
+                (Serial, fixes_up),
+                (Serial, flag(is_wgrad)),
+                (Serial, (inputs as f64 * taps) * flag(is_wgrad)),
+                (Serial, (task.w.elements() as f64) / sms),
+                (Dram, written * (unstrided.phases() - 1) as f64),
+                (Math, instructions),
+                (Math, instructions * flag(is_planar)),
+                (Math, instructions * flag(is_narrow)),
+                (Math, instructions * flag(is_wgrad)),
+                (Math, instructions * flag(inputs > 1)),
+            ]
+        }
+        Method::GroupedWgrad => {
+            let [products, vectors, elements] =
+                grouped_wgrad::counts(gpu, &is_wgrad.then(|| first_contraction(task))?)?;
+            let weights = task.w.elements() as f64;
+            vec![
+                (Serial, weights / sms),
+                (Serial, weights / task.groups as f64),
+                (Math, products / sms),
+                (Loads, vectors / sms),
+                (Loads, elements / sms),
             ]
         }
         Method::Cudnn | Method::CudnnRepacked => {
             let is_repacked = method == Method::CudnnRepacked;
             let takes_it = !task.scaled && !is_tiny(gpu, task) && check_vendor_convolution(gpu, task).is_ok();
-            takes_it.then_some(())?;
+            (takes_it && (task.groups == 1 || suits_vendor_groups(task))).then_some(())?;
             // Its tensor-core kernels want aligned channels-last tensors, and it has to copy others.
-            let is_matrix = taps == 1.0 && task.image() == task.output_image() && volume(task.image()) % 8.0 == 0.0;
-            let copies = flag(is_half && (!is_aligned || (is_planar && (is_repacked || !is_matrix))));
+            let is_in_place = if is_planar { !is_repacked && is_aligned_matrix(task) } else { is_aligned };
+            let copies = flag(is_half && !is_in_place);
             // It skips the phases of a dgrad that have no taps.
             let live = (taps / task.phases() as f64).min(1.0);
             let work = live * products(gpu, sizes, [128.0, 64.0, 64.0], true);
@@ -183,6 +273,8 @@ fn terms(gpu: &Gpu, task: &Task<Convolution>, method: Method) -> Option<Vec<Term
                 (Math, work),
                 (Math, work * flag(!is_aligned)),
                 (Math, work * flag(!task.is_2d())),
+                (Math, work * flag(is_planar)),
+                (Math, work * flag(is_wgrad)),
                 (Math, work * flag(task.phases() > 1)),
                 (Math, live * products(gpu, sizes, [128.0, 64.0, 64.0], is_wgrad)),
                 (Math, sizes[0] * taps * flag(!is_wgrad) / sms),

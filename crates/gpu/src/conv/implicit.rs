@@ -10,17 +10,20 @@ use anyroc_core::ops::convolution::{Convolution, ConvolutionArgs, Direction, Win
 use anyroc_core::solver::{Plan, Solver, Task};
 use anyroc_core::tensor::{DataType, Layout};
 
-use super::choice::{Method, best_few, is_modelled, modelled};
+use super::choice::{Method, modelled};
 use super::lowering::{channels_last, contractions};
 use super::repack::through_layout;
-use super::{depthwise, dgrad_fixup, direct, grouped_wgrad, halo, pointwise};
+use super::{depthwise, dgrad_fixup, grouped_wgrad, halo, pointwise, tilings};
 use crate::contraction::{Contraction, Launcher, Operands, mma, tiled, wgmma};
 use crate::runtime::Gpu;
 
-pub const DEPTHWISE: Solver<Gpu, Convolution> =
-    Solver::exact("gpu-conv-stencil", |gpu, task| plan_depthwise(gpu, task, 0))
-        .with_variants(|gpu, task| best_few(SEARCHED_RANKS, |rank| plan_depthwise(gpu, task, rank)))
-        .suited_to(|_, task| suits_depthwise(task));
+pub const DEPTHWISE: Solver<Gpu, Convolution> = modelled!(
+    Depthwise,
+    |gpu, task, pick| plan_depthwise(gpu, task, pick.rank()),
+    ranks: SEARCHED_RANKS,
+    suited_to: |_, task| suits_depthwise(task),
+    timed_if: |_, _| true,
+);
 
 pub const HALO: Solver<Gpu, Convolution> = modelled!(
     Halo,
@@ -40,29 +43,51 @@ pub const POINTWISE: Solver<Gpu, Convolution> = modelled!(
 )
 .available_if(wgmma::availability);
 
-pub const GROUPED_WGRAD: Solver<Gpu, Convolution> = Solver::exact("gpu-conv-slabs", |gpu, task: &Task<Convolution>| {
-    ensure!(task.direction == Direction::BackwardWeights, Unsupported, "only backward-weights is supported");
-    plan(gpu, task, grouped_wgrad::plan)
-})
-.suited_to(|gpu, task| !is_modelled(gpu, task) && suits_grouped_wgrad(task))
-.timed_if(|_, task| task.groups == 1 || task.group_inputs() > 1)
+pub const GROUPED_WGRAD: Solver<Gpu, Convolution> = modelled!(
+    GroupedWgrad,
+    |gpu, task, _| {
+        ensure!(task.direction == Direction::BackwardWeights, Unsupported, "only backward-weights is supported");
+        plan(gpu, task, grouped_wgrad::plan)
+    },
+    ranks: 1,
+    suited_to: |_, task| suits_grouped_wgrad(task),
+    timed_if: |_, task| task.groups == 1 || task.group_inputs() > 1,
+)
 .available_if(mma::availability);
 
 pub const DIRECT: Solver<Gpu, Convolution> = modelled!(
     Direct,
-    |gpu, task, rank| check_groups(task).and_then(|()| direct::plan(gpu, task, false, rank)),
-    ranks: direct::SEARCHED_RANKS,
+    |gpu, task, pick| Method::Direct.plan_tiling(gpu, task, pick),
+    ranks: tilings::SEARCHED_RANKS,
     suited_to: |_, _| false,
-    timed_if: |_, _| true,
+    timed_if: |_, task| check_groups(task).is_ok(),
 )
 .available_if(mma::availability);
 
 pub const DIRECT_WGMMA: Solver<Gpu, Convolution> = modelled!(
     DirectWgmma,
-    |gpu, task, rank| check_groups(task).and_then(|()| direct::plan(gpu, task, true, rank)),
-    ranks: direct::SEARCHED_RANKS,
+    |gpu, task, pick| Method::DirectWgmma.plan_tiling(gpu, task, pick),
+    ranks: tilings::SEARCHED_RANKS,
     suited_to: |_, _| false,
-    timed_if: |_, _| true,
+    timed_if: |_, task| check_groups(task).is_ok(),
+)
+.available_if(wgmma::availability);
+
+pub const TMA: Solver<Gpu, Convolution> = modelled!(
+    Tma,
+    |gpu, task, pick| Method::Tma.plan_tiling(gpu, task, pick),
+    ranks: tilings::SEARCHED_RANKS,
+    suited_to: |_, _| false,
+    timed_if: |_, _| false,
+)
+.available_if(wgmma::availability);
+
+pub const STEM: Solver<Gpu, Convolution> = modelled!(
+    Stem,
+    |gpu, task, pick| Method::Stem.plan_tiling(gpu, task, pick),
+    ranks: tilings::SEARCHED_RANKS,
+    suited_to: |_, _| false,
+    timed_if: |_, _| false,
 )
 .available_if(wgmma::availability);
 
@@ -74,7 +99,7 @@ pub const MMA: Solver<Gpu, Convolution> =
 
 pub const WGMMA: Solver<Gpu, Convolution> = modelled!(
     Wgmma,
-    plan_wgmma,
+    |gpu, task, pick| plan_wgmma(gpu, task, pick.rank()),
     ranks: SEARCHED_RANKS,
     suited_to: |gpu, task| {
         // The vendor is slow on unaligned channels, but takes all phases in one launch where we need one each.
@@ -168,8 +193,9 @@ fn suits_grouped_wgrad(task: &Convolution) -> bool {
     }
 }
 
-fn plan_depthwise(gpu: &'static Gpu, task: &Task<Convolution>, rank: usize) -> Result<Plan<Convolution>> {
-    // The phases of a data gradient would each write every other pixel, so the kernel takes them all at once.
+/// The phases of a data gradient would each write every other pixel, so the depthwise kernel takes those of a stride of 2
+/// at once. This is the task without such strides, and what they were.
+pub(super) fn without_upsampling(task: &Task<Convolution>) -> (Task<Convolution>, [usize; 2]) {
     let mut unstrided = task.clone();
     let upsample = [2, 1].map(|dim| match &mut unstrided.problem.windows[dim] {
         Window { stride: stride @ 2, dilation: 1, .. } if task.direction == Direction::BackwardData => {
@@ -177,6 +203,11 @@ fn plan_depthwise(gpu: &'static Gpu, task: &Task<Convolution>, rank: usize) -> R
         }
         _ => 1,
     });
+    (unstrided, upsample)
+}
+
+fn plan_depthwise(gpu: &'static Gpu, task: &Task<Convolution>, rank: usize) -> Result<Plan<Convolution>> {
+    let (unstrided, upsample) = without_upsampling(task);
     let is_wgrad = task.direction == Direction::BackwardWeights;
     let phases = plan_phases(gpu, &unstrided, |gpu, op| match op.k.size() {
         0 => tiled::plan(gpu, op),
@@ -237,7 +268,7 @@ pub(super) fn check_pointwise(task: &Convolution) -> Result<()> {
     check_groups(task)
 }
 
-fn check_groups(task: &Convolution) -> Result<()> {
+pub(super) fn check_groups(task: &Convolution) -> Result<()> {
     let is_wide = task.groups == 1 || task.group_inputs().min(task.group_outputs()) >= 8;
     ensure!(is_wide, Unsupported, "groups of fewer than 8 channels would leave the tensor cores idle");
     Ok(())

@@ -17,14 +17,20 @@ mod lowering;
 mod patches;
 mod pointwise;
 pub mod repack;
+mod staging;
 mod stalls;
+mod stem;
+mod tilings;
+mod tiny;
+mod tma;
 mod weights;
 
 pub use col2im::COL2IM;
 pub use few_outputs::FEW_OUTPUTS;
 pub use grouped::GROUPED;
 pub use implicit::{
-    DEPTHWISE, DIRECT, DIRECT_WGMMA, GROUPED_WGRAD, HALO, MMA, POINTWISE, TILED, WGMMA, WGMMA_REPACKED, is_tiny,
+    DEPTHWISE, DIRECT, DIRECT_WGMMA, GROUPED_WGRAD, HALO, MMA, POINTWISE, STEM, TILED, TMA, WGMMA, WGMMA_REPACKED,
+    is_tiny,
 };
 pub use patches::PATCHES;
-pub use stalls::is_later_size;
+pub use tiny::TINY;

@@ -6,10 +6,8 @@ use anyroc_core::tensor::VECTOR_BYTES;
 
 use super::problem::AXES;
 use super::tiling::{Access, Tiling};
-use crate::conv::choice::Method;
 use crate::conv::cost::Unit::{Dram, L2, Loads, Math, Serial};
-use crate::conv::cost::{self, Term, transfer_time};
-use crate::conv::weights::{Class, weights};
+use crate::conv::cost::{Term, transfer_time};
 use crate::runtime::Gpu;
 
 /// How many aligned pieces of `piece` bytes hold a box. Each of its loops is a count and a stride in bytes.
@@ -94,7 +92,7 @@ impl Tiling<'_> {
     }
 
     /// Counts for the busiest SM, or where they are latencies for the busiest block.
-    fn terms(&self, gpu: &Gpu) -> [Term; 39] {
+    pub fn counts(&self, gpu: &Gpu) -> [Term; 39] {
         let (problem, shape, is_wgrad) = (self.problem, self.shape, self.problem.is_wgrad());
         let (sms, items, size) = (gpu.sm_count(), self.tiles() * self.splits, problem.data_type.size());
         let [tiles, block_tiles] = [sms, sms * shape.blocks].map(|count| items.div_ceil(count) as f64);
@@ -107,6 +105,8 @@ impl Tiling<'_> {
             live_share *= if axis.taps == 1 { share } else { 1.0 };
         }
         let unpadded = (0..3).map(|dim| self.unpadded_share(dim)).product::<f64>();
+        // Where few steps reach the image, some blocks have far more of them than others.
+        let unpadded = unpadded.max(0.4 * unpadded.sqrt());
         let tile_steps = self.k_steps().div_ceil(self.splits) as f64 * live_share * unpadded;
         let (steps, block_steps) = (tiles * tile_steps, block_tiles * tile_steps);
         let sharing = if self.keeps_operands { block_tiles.min(self.weight_sets() as f64) } else { 1.0 };
@@ -189,11 +189,5 @@ impl Tiling<'_> {
             (Dram, if is_wgrad { 0.0 } else { output }),
             (Dram, transfer_time(gpu, (stored_sectors * 32.0 - stores * (32 * size) as f64).max(0.0) * sms as f64)),
         ]
-    }
-
-    pub fn nanoseconds(&self, gpu: &Gpu) -> f64 {
-        let method = if self.shape.uses_wgmma { Method::DirectWgmma } else { Method::Direct };
-        let class = if self.problem.per_vector() == 4 { Class::F32 } else { Class::Half };
-        cost::nanoseconds(&self.terms(gpu), weights(method, class))
     }
 }

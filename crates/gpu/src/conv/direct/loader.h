@@ -3,11 +3,17 @@
 
 #include "conv/direct/fragments.h"
 #include "conv/direct/steps.h"
+#include "conv/load_bits.h"
 
 #ifndef ENTRY  // The planner defines these. The values here let the file parse alone.
 constexpr int LOADER_THREADS = THREADS,
               LOAD_REGISTERS = 32;  // The threads that share a load, and what each has in flight.
+constexpr u32 ACCESSES = 15;        // A bit for each that the kernel has. Each adds to the time of a compile.
 #endif
+
+INLINE bool has_access(const Source& source, u32 access) {
+    return ACCESSES == 1 << access || (ACCESSES >> access & 1 && source.access == access);
+}
 
 // Writes the tables that `load_pixels` reads. The block must then synchronise.
 INLINE void fill_tables(const Params& p, u8* memory) {
@@ -23,7 +29,7 @@ INLINE void fill_tables(const Params& p, u8* memory) {
         ((u16*)(memory + rows.slots))[i] = i * rows.pixel_vectors;
         ((u16*)(memory + p.row_slots))[i] = at.slot / 16;
     }
-    u32 folded = patch.access == Source::FOLDED ? (u32)p.channels.size + PER_VECTOR : 0;
+    u32 folded = has_access(patch, Source::FOLDED) ? (u32)p.channels.size + PER_VECTOR : 0;
     NO_UNROLL_FOR (u32 i = threadIdx.x; i < folded; i += THREADS) {
         Point at = p.channels.locate(i);
         ((Entry*)(memory + p.folded_entries))[i] = {at.offset, at.coords};
@@ -52,23 +58,6 @@ INLINE Vec128 realigned(const u32* loaded, u32 shift, u32 count) {
         bits.at[i] &= count > 2 * i + 1 ? ~0u : count > 2 * i ? 0xffff : 0;
     }
     return bits;
-}
-
-// One element in a register of its own, or 0. As an instruction, since NVRTC would put the address under the predicate.
-INLINE u32 load_bits_if(bool exists, const T* from) {
-#ifdef __CUDA_ARCH__
-#define LOAD(type)                                                                         \
-    asm volatile("{ .reg .pred p; setp.ne.u32 p, %2, 0; @p ld.global." type " %0, [%1]; }" \
-                 : "+r"(bits)                                                              \
-                 : "l"(__cvta_generic_to_global(from)), "r"((u32)exists))
-    u32 bits = 0;
-    if constexpr (sizeof(T) == 2) LOAD("u16");
-    else LOAD("u32");
-    return bits;
-#undef LOAD
-#else
-    return exists ? load_bits(from) : 0;
-#endif
 }
 
 struct Loader {
@@ -188,14 +177,15 @@ INLINE bool load_pixels(const Params& p, const Source& source, const T* tensor, 
                         u32 channel) {
     Loader loader{source, tensor, (const Entry*)(memory + p.folded_entries), memory, box, stage, channel};
     if constexpr (sizeof(T) == 2) {
-        if (source.access == Source::VECTORS) return loader.copy_vectors(), false;
-        if (source.access == Source::MISALIGNED_VECTORS && (i32)box.offset <= source.max_misaligned_offset)
+        if (has_access(source, Source::VECTORS)) return loader.copy_vectors(), false;
+        if (has_access(source, Source::MISALIGNED_VECTORS) && (i32)box.offset <= source.max_misaligned_offset)
             return loader.load<Source::MISALIGNED_VECTORS>(), false;
-    } else if (source.access == Source::VECTORS) {
+    } else if (has_access(source, Source::VECTORS)) {
         return loader.load<Source::VECTORS>() >= BF16X3_LIMIT;
     }
-    f32 largest = source.access == Source::FOLDED ? loader.load<Source::FOLDED>() : loader.load<Source::ELEMENTS>();
-    return largest >= BF16X3_LIMIT;
+    if (has_access(source, Source::FOLDED)) return loader.load<Source::FOLDED>() >= BF16X3_LIMIT;
+    constexpr bool HAS_ELEMENTS = ACCESSES & (1 << Source::ELEMENTS | 1 << Source::MISALIGNED_VECTORS);
+    return HAS_ELEMENTS && loader.load<Source::ELEMENTS>() >= BF16X3_LIMIT;
 }
 
 // A barrier, which for bf16x3 also says whether any thread has met a value that needs the fallback.

@@ -7,22 +7,22 @@ mod search;
 mod shared;
 mod tiling;
 
+use anyroc_core::ensure;
 use anyroc_core::error::Result;
 use anyroc_core::ops::convolution::Convolution;
 use anyroc_core::solver::{Plan, Task};
-use anyroc_core::{ensure, error};
 
 use self::params::Params;
 use self::problem::Correlation;
-use self::search::for_each_tiling;
+pub use self::search::for_each_tiling;
 use self::tiling::Tiling;
-use super::{dgrad_fixup, is_later_size};
+use super::cost::Term;
+use super::dgrad_fixup;
 use crate::contraction::mma;
 use crate::contraction::wgmma::{self, WARPGROUP_THREADS};
 use crate::jit::source::Source;
 use crate::runtime::Gpu;
 use crate::runtime::kernel::Kernel;
-use crate::runtime::loading::{defer_compiles, is_deferring};
 
 const DIRECT: Source = Source::new("direct", "conv/direct/direct.hip");
 const WGRAD: Source = Source::new("direct_wgrad", "conv/direct/wgrad.hip");
@@ -37,53 +37,40 @@ const MAX_WGMMA_N: usize = 192;
 /// Of the kernels before and after the main one.
 const THREADS: usize = 256;
 
-/// How many of the best tilings a search times.
-pub const SEARCHED_RANKS: usize = 4;
-
-fn correlation(gpu: &Gpu, task: &Task<Convolution>, uses_wgmma: bool) -> Result<Correlation> {
+pub fn correlation(gpu: &Gpu, task: &Task<Convolution>, uses_wgmma: bool) -> Result<Correlation> {
     let input = task.x.data_type;
     if uses_wgmma {
         wgmma::availability(gpu)?;
         ensure!(input.size() == 2, Unsupported, "{input} is not supported");
     }
     ensure!(mma::supports(gpu, input), Unsupported, "the tensor cores do not take {input}, or ANYROC_SPLIT_F32 is 0");
+    let is_wide = task.groups == 1 || task.group_inputs().max(task.group_outputs()) >= 4;
+    ensure!(is_wide, Unsupported, "groups of fewer than 4 channels would leave the tensor cores idle");
     Correlation::new(task)
 }
 
-/// The best tilings with their estimated times, cheapest first. At most half of a search's have one shape.
-fn ranked<'a>(gpu: &Gpu, problem: &'a Correlation, uses_wgmma: bool) -> Vec<(f64, Tiling<'a>)> {
-    let mut best = Vec::<(f64, Tiling)>::new();
-    for_each_tiling(gpu, problem, uses_wgmma, |tiling| {
-        let time = tiling.nanoseconds(gpu);
-        best.insert(best.partition_point(|known| known.0 <= time), (time, tiling));
-        let mut alike = 0..;
-        best.retain(|known| known.1.shape != tiling.shape || alike.next() < Some(SEARCHED_RANKS / 2));
-    });
-    best
-}
+impl super::tilings::Tiling for Tiling<'_> {
+    fn kernel_key(&self) -> usize {
+        let (accesses, store_width, sums_taps) = self.paths();
+        [accesses, store_width, sums_taps.into()].into_iter().fold(self.shape.tile_n, |key, part| key * 16 + part)
+    }
 
-pub fn nanoseconds(gpu: &Gpu, task: &Task<Convolution>, uses_wgmma: bool) -> Option<f64> {
-    ranked(gpu, &correlation(gpu, task, uses_wgmma).ok()?, uses_wgmma).first().map(|best| best.0)
-}
+    fn load_kernel(&self, gpu: &'static Gpu) -> Result<()> {
+        main_kernel(gpu, self).map(drop)
+    }
 
-/// Uses the tiling that the cost model ranks at `rank`, where 0 is the best.
-pub fn plan(gpu: &'static Gpu, task: &Task<Convolution>, uses_wgmma: bool, rank: usize) -> Result<Plan<Convolution>> {
-    let problem = correlation(gpu, task, uses_wgmma)?;
-    let ranked = ranked(gpu, &problem, uses_wgmma);
-    let mut tilings = ranked.iter().map(|(_, tiling)| tiling);
-    // A layer's later size can always have the kernel of its first. A search defers nothing, and gets the best.
-    let is_compiled = |tiling: &&Tiling| defer_compiles(|| main_kernel(gpu, tiling)).1.is_empty();
-    let compiled = (is_deferring() && is_later_size(gpu, task)).then(|| tilings.clone().find(is_compiled)).flatten();
-    let tiling = compiled.or(tilings.nth(rank));
-    plan_tiling(
-        gpu,
-        task,
-        tiling.ok_or_else(|| error!(Unsupported, "no tiling of rank {rank} fits the GPU's memories"))?,
-    )
+    fn terms(&self, gpu: &Gpu) -> Vec<Term> {
+        self.counts(gpu).into()
+    }
+
+    fn plan(&self, gpu: &'static Gpu, task: &Task<Convolution>) -> Result<Plan<Convolution>> {
+        plan(gpu, task, self)
+    }
 }
 
 fn main_kernel(gpu: &'static Gpu, tiling: &Tiling) -> Result<Kernel<Params>> {
     let (shape, data_type, is_wgrad) = (tiling.shape, tiling.problem.data_type, tiling.problem.is_wgrad());
+    let (accesses, store_width, sums_taps) = tiling.paths();
     let threads = shape.warps * gpu.target.wave_size;
     let kernel = match shape.uses_wgmma {
         true => {
@@ -98,13 +85,14 @@ fn main_kernel(gpu: &'static Gpu, tiling: &Tiling) -> Result<Kernel<Params>> {
         kernel
             .shared_bytes(tiling.shared_bytes())
             .alias("T", data_type)
-            .constant("USES_WGMMA", shape.uses_wgmma)
+            .constants(["USES_WGMMA", "SUMS_TAPS"], [shape.uses_wgmma, sums_taps])
+            .constants(["ACCESSES", "STORE_WIDTH"], [accesses, store_width])
             .constants(["TILE_N", "M_FRAGS", "WARPS"], [shape.tile_n, shape.m_frags, shape.warps])
             .constants(["BLOCKS", "LOAD_REGISTERS"], [shape.blocks, shape.load_registers]),
     )
 }
 
-fn plan_tiling(gpu: &'static Gpu, task: &Task<Convolution>, tiling: &Tiling) -> Result<Plan<Convolution>> {
+fn plan(gpu: &'static Gpu, task: &Task<Convolution>, tiling: &Tiling) -> Result<Plan<Convolution>> {
     let (problem, shape, params) = (tiling.problem, tiling.shape, tiling.params());
     let (is_wgrad, items) = (problem.is_wgrad(), tiling.tiles() * tiling.splits);
     let (main, blocks) = (main_kernel(gpu, tiling)?, items.min(gpu.sm_count() * shape.blocks));

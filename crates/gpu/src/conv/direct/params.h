@@ -127,7 +127,7 @@ struct Params {
     Source sources[2];  // The patch, and the rows: a wgrad's dy, or else the output.
     Nest<7> patch;
     Nest<4> rows;
-    Nest<4> channels;  // The input's, with the taps that are folded into them.
+    Nest<4> channels;  // The input's, with the taps that are folded into them. `slot` is that of the width.
     Nest<4> columns;   // The output's channels, with the phases that are folded into them. `slot` is that of the width.
     GridAxis axes[AXES];
     Divisor column_tiles, groups, steps, tiles, fragments, store_lanes, weight_sets, stages, steps_per_split;
@@ -138,7 +138,8 @@ struct Params {
     u32 column_taps, column_tap_rows;
     u32 weight_strides[2];  // For the channels of the input and the output.
     u32 k_vectors, stage_bytes, header_bytes, stage_stride;
-    u32 store_width, keeps_operands, m_warps, k_warps, reduce_lanes, reduced_columns, unused;
+    u32 unused, keeps_operands, m_warps, k_warps, reduce_lanes, reduced_columns;
+    u32 last_folded_taps;                                                                 // In the width's last tap.
     u32 folded_entries, row_slots, vector_slots, column_entries, weights, staging, zero;  // Offsets in shared memory.
 };
 
@@ -181,7 +182,7 @@ struct TapBox {
 // One of a TapBox's vectors of weights. Those that exist come first.
 struct WeightVector {
     u32 count, slot, weight, channel;
-    bool exists;
+    bool exists, ends_width;
 
     INLINE WeightVector(const Params& p, const ColumnTile& columns, const TapBox& box, u32 group, u32 index) {
         u32 vectors = min_of(p.sources[0].vectors, ((u32)p.channels.size - box.channel - 1) / PER_VECTOR + 1);
@@ -192,6 +193,7 @@ struct WeightVector {
             u32 first = box.boxes[dim] * axis.box_taps, taps = min_of(axis.box_taps, columns.taps(p, dim) - first);
             u32 tap = taps > 1 ? rest % taps : 0;
             if (taps > 1) rest /= taps;
+            if (dim == 0) ends_width = first + tap + 1 == axis.taps;
             count *= taps;
             weight += (first + tap) * axis.tap_stride + columns.phases[dim] * axis.phase_stride;
             if (p.is_reversed) tap = axis.box_taps - 1 - tap;

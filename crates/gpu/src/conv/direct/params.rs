@@ -118,13 +118,13 @@ twin! {
         stage_bytes: u32,
         header_bytes: u32,
         stage_stride: u32,
-        store_width: u32,
+        unused: u32,
         keeps_operands: u32,
         m_warps: u32,
         k_warps: u32,
         pub reduce_lanes: u32,
         reduced_columns: u32,
-        unused: u32,
+        last_folded_taps: u32,
         folded_entries: u32,
         row_slots: u32,
         vector_slots: u32,
@@ -280,7 +280,11 @@ impl Tiling<'_> {
         let folded_taps = |dim: usize| {
             (
                 self.axes[dim].folded_taps,
-                Point { weight: next_tap(dim), ..self.step(0, dim, problem.axes[dim].dilation) },
+                Point {
+                    weight: next_tap(dim),
+                    slot: (dim == 0).into(),
+                    ..self.step(0, dim, problem.axes[dim].dilation)
+                },
             )
         };
         let last_folded_taps = (0..AXES).map(|dim| (self.axes[dim].tap_run() as u32 - 1) * self.tap_stride(dim));
@@ -292,7 +296,7 @@ impl Tiling<'_> {
             let step = self.step(1, dim, self.axes[dim].lattice * problem.axes[dim].phases);
             (self.axes[dim].pixels, Point { slot: self.slots(dim)[0], ..step })
         };
-        let [store_width, store_lanes] = self.row_stores().unwrap_or_default();
+        let [_, store_lanes] = self.row_stores().unwrap_or_default();
         let reduce_lanes = match (self.splits, self.tiles() * self.partials()) {
             (1024.., _) | (64.., ..32768) => 32,
             (..12, _) | (_, 262144..) => 1,
@@ -336,11 +340,11 @@ impl Tiling<'_> {
             k_vectors: self.k_vectors() as u32,
             stage_bytes: self.stage_bytes() as u32,
             header_bytes: self.header_bytes() as u32,
-            store_width: store_width as u32,
             keeps_operands: self.keeps_operands.into(),
             m_warps: self.m_warps() as u32,
             reduce_lanes,
             reduced_columns: self.output_columns() as u32,
+            last_folded_taps: ((problem.axes[0].taps - 1) % self.axes[0].folded_taps + 1) as u32,
             column_taps: self.axes[0].column_taps as u32,
             column_tap_rows: problem.axes[0].dilation as u32,
             folded_entries: layout.folded_entries as u32,

@@ -19,9 +19,10 @@ struct Places {
             WeightTile tile(p, index);
             WeightVector vector(p, tile.columns, tile.taps, tile.group, m / PER_VECTOR);
             Point channel = p.channels.locate(vector.channel + m % PER_VECTOR);
+            vector.exists &= channel.coords < OUTSIDE && !(vector.ends_width && channel.slot >= p.last_folded_taps);
             UNROLL_FOR (int e = 0; e < COLUMNS; e++) {
                 offsets[e] = vector.weight + channel.weight + (tile.columns.first + n + e) * p.weight_strides[1];
-                exists[e] = vector.exists && channel.coords < OUTSIDE && n + e < tile.columns.count, has_taps[e] = true;
+                exists[e] = vector.exists && n + e < tile.columns.count, has_taps[e] = true;
             }
         } else {
             OutputTile tile(p, index);

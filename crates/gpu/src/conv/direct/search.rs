@@ -49,6 +49,14 @@ fn foldings(problem: &Correlation) -> Vec<Folding> {
     }
     let mut all = vec![Folding { taps: [1; AXES], phases, column_taps: 1 }];
     if inputs < 32 && !inputs.is_multiple_of(problem.per_vector()) {
+        // As many as fill one vector. A wgrad can drop the rows of those that the filter lacks.
+        let fill = (problem.per_vector() / inputs).min(axes[0].taps);
+        if fill > 1
+            && axes[0].long_phases == axes[0].phases
+            && (problem.is_wgrad() || axes[0].taps.is_multiple_of(fill))
+        {
+            all.push(Folding { taps: [fill, 1, 1, 1], phases, column_taps: 1 });
+        }
         let mut taps = [1; AXES];
         for dim in (0..3).filter(|&dim| axes[dim].long_phases == axes[dim].phases) {
             let room = (MAX_FOLDED_CHANNELS / inputs / taps.iter().product::<usize>()).max(1);
@@ -234,7 +242,7 @@ pub fn for_each_tiling<'a>(gpu: &Gpu, problem: &'a Correlation, uses_wgmma: bool
             boxes.sort_unstable();
             boxes.dedup();
             for pixels in boxes {
-                let fitting = tap_boxes(from_fn(|dim| axes[dim].taps / folding.taps[dim] / column_taps[dim]))
+                let fitting = tap_boxes(from_fn(|dim| axes[dim].taps.div_ceil(folding.taps[dim] * column_taps[dim])))
                     .filter_map(|box_taps| {
                         let divisions = from_fn(|dim| Division {
                             pixels: pixels[dim],

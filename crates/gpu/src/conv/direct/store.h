@@ -4,6 +4,11 @@
 #include "conv/direct/fragments.h"
 #include "conv/direct/steps.h"
 
+#ifndef ENTRY                   // The planner defines these. The values here let the file parse alone.
+constexpr int STORE_WIDTH = 8;  // The columns of one store, or 0 if they are planes.
+constexpr bool SUMS_TAPS = false;
+#endif
+
 constexpr int STORE_THREADS = WARPS * WAVE, STAGED_COLUMNS = TILE_N < 64 ? TILE_N : 64;
 // An odd number of vectors, to avoid bank conflicts.
 constexpr int STAGING_PITCH = (STAGED_COLUMNS / PER_VECTOR | 1) * PER_VECTOR;
@@ -107,18 +112,16 @@ INLINE void store_tap_sums(const Params& p, u8* memory, const Box& box, const Ac
 // `sync` is a barrier for the warps that multiply.
 template <class Sync>
 INLINE void store_tile(const Params& p, u8* memory, const Step& step, const Accumulators& acc, Sync sync) {
-    if (TILE_N <= 64 && p.column_taps > 1) return store_tap_sums(p, memory, step.boxes[1], acc, sync);
+    if (SUMS_TAPS) return store_tap_sums(p, memory, step.boxes[1], acc, sync);
     NO_UNROLL_FOR (u32 from = 0; from < TILE_N && from < step.columns; from += STAGED_COLUMNS) {
         StagedColumns staged{p, memory, step.channels[1] + from, min_of<u32>(step.columns - from, STAGED_COLUMNS)};
         sync();
         UNROLL_FOR (int each = 0; each < TILE_N; each += STAGED_COLUMNS)
             if (each == from) staged.fill(acc, each);
-        if (p.store_width > 0 && threadIdx.x < STAGED_COLUMNS)
+        if (STORE_WIDTH > 0 && threadIdx.x < STAGED_COLUMNS)
             staged.columns()[threadIdx.x] = p.columns.locate(staged.first + no_hoist(threadIdx.x));
         sync();
-        if (p.store_width == 0) staged.store_planes(step.boxes[1]);
-        else if (p.store_width == PER_VECTOR) staged.store_rows<PER_VECTOR>(step.boxes[1]);
-        else if (sizeof(T) == 2 && p.store_width == 2) staged.store_rows<2>(step.boxes[1]);
-        else staged.store_rows<1>(step.boxes[1]);
+        if constexpr (STORE_WIDTH == 0) staged.store_planes(step.boxes[1]);
+        else staged.store_rows<STORE_WIDTH>(step.boxes[1]);
     }
 }

@@ -170,9 +170,9 @@ impl<'a> Tiling<'a> {
         self.columns().div_ceil(self.tile_columns)
     }
 
-    /// Those that are not folded.
+    /// Those that are not folded. A wgrad's last may have fewer folded into it.
     pub fn taps(&self, dim: usize) -> usize {
-        self.problem.axes[dim].taps / self.axes[dim].tap_run()
+        self.problem.axes[dim].taps.div_ceil(self.axes[dim].tap_run())
     }
 
     pub fn phases(&self, dim: usize) -> usize {
@@ -274,6 +274,16 @@ impl<'a> Tiling<'a> {
             Access::MisalignedVectors
         } else {
             Access::Elements
+        }
+    }
+
+    /// The code that the kernel needs: a bit for each access, the width of a store, and whether it adds up column taps.
+    pub fn paths(&self) -> (usize, usize, bool) {
+        let [first, second] = [0, 1].map(|side| 1 << self.access(side) as usize);
+        match (self.problem.is_wgrad(), self.axes[0].column_taps > 1) {
+            (true, _) => (first | second, 0, false),
+            (false, true) => (first, 0, true),
+            (false, false) => (first, self.row_stores().unwrap_or_default()[0], false),
         }
     }
 

@@ -4,13 +4,13 @@ use std::array::from_fn;
 
 use super::problem::Problem;
 use super::tiling::{THREADS, Tiling};
-use crate::cost::{Model, cheapest};
+use crate::cost::Model;
 use crate::runtime::Gpu;
 
-const MODEL: Model<10> = Model {
+const MODEL: Model<11> = Model {
     launch: 6.4,
-    added: [0.41, 1.3e-4, 0.0, 7.7e-5, 9.1e-5, 0.0, 0.0, 0.0, 7.5e-4, 1.6],
-    overlapped: [0.53, 0.0, 1.4e-4, 8.8e-5, 0.0, 2.0e-5, 0.0, 0.18, 0.0, 0.0],
+    added: [0.41, 1.3e-4, 0.0, 7.7e-5, 9.1e-5, 0.0, 0.0, 0.0, 7.5e-4, 1.6, 0.0],
+    overlapped: [0.53, 0.0, 1.4e-4, 8.8e-5, 0.0, 2.0e-5, 0.0, 0.18, 0.0, 0.0, 1.1e-3],
 };
 
 /// About how many 128-byte lines and 32-byte sectors one access of a warp touches, in `x` and in `y`.
@@ -46,7 +46,7 @@ impl Problem {
     }
 
     /// What the busiest SM spends on each resource.
-    fn terms(&self, gpu: &Gpu, tiling: &Tiling, footprints: Footprints) -> [f64; 10] {
+    fn terms(&self, gpu: &Gpu, tiling: &Tiling, footprints: Footprints) -> [f64; 11] {
         let Tiling { window, outputs, rows, lanes, parts } = *tiling;
         let ([along, second, third], [residues, windows]) =
             (window.order.map(|dim| self.axes[dim]), window.windows(self));
@@ -92,17 +92,20 @@ impl Problem {
             (rounds * (2 + iterations * if self.is_wgrad { 1 } else { self.x.count / inputs })) as f64,
             (rounds * (once + iterations * (loads + fixed + products))) as f64,
             f64::from(self.is_wgrad && parts > 1),
+            // L1 does not merge stores, so L2 gets each sector of each.
+            if self.is_wgrad { 0.0 } else { items * y_accesses as f64 * y_sectors },
         ]
     }
 
-    pub fn best_tiling(&self, gpu: &Gpu) -> Option<Tiling> {
+    /// Every tiling with its microseconds, cheapest first.
+    pub fn ranked_tilings(&self, gpu: &Gpu) -> Vec<(f64, Tiling)> {
         let tilings = self.tilings(gpu);
         let same_threads = |a: &Tiling, b: &Tiling| (a.window, a.outputs, a.lanes) == (b.window, b.outputs, b.lanes);
-        let with_footprints = tilings.chunk_by(same_threads).flat_map(|alike| {
+        let mut ranked = Vec::from_iter(tilings.chunk_by(same_threads).flat_map(|alike| {
             let footprints = self.footprints(&alike[0]);
-            alike.iter().map(move |tiling| (tiling, footprints))
-        });
-        cheapest(with_footprints, |&(tiling, footprints)| MODEL.time(self.terms(gpu, tiling, footprints)))
-            .map(|best| *best.0)
+            alike.iter().map(move |tiling| (MODEL.time(self.terms(gpu, tiling, footprints)), *tiling))
+        }));
+        ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
+        ranked
     }
 }

@@ -4,6 +4,8 @@ mod cost;
 mod problem;
 mod tiling;
 
+use std::collections::HashSet;
+
 use anyroc_core::error::Result;
 use anyroc_core::ops::convolution::{Convolution, Direction};
 use anyroc_core::solver::{Plan, Solver, Task};
@@ -12,14 +14,23 @@ use anyroc_core::{ensure, error};
 
 use self::problem::Problem;
 use self::tiling::{THREADS, Tiling};
+use super::choice::modelled;
 use super::implicit::{suits_halo, suits_vendor_groups};
+use super::tilings::Pick;
 use crate::contraction::{Launcher, Operands, Schedule, mma};
 use crate::jit::source::{Source, twin};
 use crate::runtime::Gpu;
+use crate::runtime::loading::defer_compiles;
 use crate::tile::Divisor;
 
 pub const GROUPED: Solver<Gpu, Convolution> =
-    Solver::exact("gpu-conv-grouped", plan).suited_to(suits).timed_if(|_, task| task.groups > 1);
+    modelled!(Grouped, plan, ranks: SEARCHED_RANKS, suited_to: suits, timed_if: |_, task| task.groups > 1);
+
+/// Each may cost a search a compile.
+const SEARCHED_RANKS: usize = 3;
+
+/// How many kernels a layer's later size looks through for one that needs no compile.
+const CONSIDERED_KERNELS: usize = 48;
 
 const CORRELATE: Source = Source::new("correlate", "conv/grouped/correlate.hip");
 const WGRAD: Source = Source::new("narrow_wgrad", "conv/grouped/wgrad.hip");
@@ -86,12 +97,42 @@ fn suits(gpu: &Gpu, task: &Task<Convolution>) -> bool {
     task.groups > 1 && width <= MAX_WIDTH && !has_better
 }
 
-fn plan(gpu: &'static Gpu, task: &Task<Convolution>) -> Result<Plan<Convolution>> {
+/// The best tiling of each kernel with its microseconds, cheapest first.
+fn ranked(gpu: &Gpu, task: &Task<Convolution>) -> Result<(Problem, Vec<(f64, Tiling)>)> {
     // Where no solver suits a dense layer, it must reach the tensor cores, which come later in the list.
-    ensure!(task.groups > 1, Unsupported, "the convolution has no groups");
+    let [inputs, outputs] = [task.group_inputs(), task.group_outputs()];
+    let is_narrow = task.groups > 1 || (inputs.min(outputs) <= 4 && inputs * outputs <= 2 * MAX_WIDTH);
+    ensure!(is_narrow, Unsupported, "the convolution has no groups, and many channels");
     let problem = Problem::new(task)?;
-    let tiling = problem.best_tiling(gpu);
-    let tiling = tiling.ok_or_else(|| error!(Unsupported, "a filter does not fit the shared memory"))?;
+    let (mut ranked, mut kernels) = (problem.ranked_tilings(gpu), HashSet::new());
+    ranked.retain(|(_, Tiling { window, outputs, rows, .. })| {
+        kernels.insert((window.pixels, window.taps, window.is_ragged(&problem), outputs.count, *rows))
+    });
+    ensure!(!ranked.is_empty(), Unsupported, "a filter does not fit the shared memory");
+    Ok((problem, ranked))
+}
+
+/// What the model that picks the tiling expects.
+pub(super) fn nanoseconds(gpu: &Gpu, task: &Task<Convolution>, pick: Pick) -> Option<f64> {
+    let (problem, ranked) = ranked(gpu, task).ok()?;
+    picked(&problem, &ranked, pick).ok().map(|(time, _)| 1e3 * time)
+}
+
+fn picked(problem: &Problem, ranked: &[(f64, Tiling)], pick: Pick) -> Result<(f64, Tiling)> {
+    let found = match pick {
+        Pick::Rank(rank) => ranked.get(rank),
+        Pick::Compiled(gpu) => {
+            let is_compiled =
+                |(_, tiling): &&(f64, Tiling)| defer_compiles(|| launcher(gpu, problem, *tiling)).1.is_empty();
+            ranked.iter().take(CONSIDERED_KERNELS).find(is_compiled)
+        }
+    };
+    found.copied().ok_or_else(|| error!(Unsupported, "it has no such tiling"))
+}
+
+pub(super) fn plan(gpu: &'static Gpu, task: &Task<Convolution>, pick: Pick) -> Result<Plan<Convolution>> {
+    let (problem, ranked) = ranked(gpu, task)?;
+    let (_, tiling) = picked(&problem, &ranked, pick)?;
     let (launch, is_wgrad) = (launcher(gpu, &problem, tiling)?, task.direction == Direction::BackwardWeights);
     Ok(Box::new(move |stream, args| {
         let operands = Operands::new(args.alpha, args.inputs, args.beta, *args.output, args.output);

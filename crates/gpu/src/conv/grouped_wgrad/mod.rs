@@ -24,15 +24,35 @@ twin! {
     }
 }
 
-/// `op` is a wgrad: M is the taps and input channels, and K the pixels of `y`.
-pub fn plan(gpu: &'static Gpu, op: &Contraction) -> Result<Launcher> {
+/// The contraction in the kernel's order, and its tiling.
+fn choose(gpu: &Gpu, op: &Contraction) -> Result<(Contraction, Tiling)> {
     mma::check(gpu, op)?;
-    let op = &Contraction { m: Space { channel_innermost: true, ..op.m }, ..*op };
+    let op = Contraction { m: Space { channel_innermost: true, ..op.m }, ..*op };
     ensure!(op.types.input.size() == 2, Unsupported, "{} is not supported", op.types.input);
     op.check_dense_2d(op.k, op.m)?;
     ensure!(op.k.size() > 1, Unsupported, "y has only one pixel");
-    let tiling @ Tiling { x, y, .. } = Tiling::new(gpu, op)?;
+    Ok((op, Tiling::new(gpu, &op)?))
+}
 
+/// If [`plan`] takes the contraction: its products of fragments, and the elements that it loads in vectors and singly.
+pub fn counts(gpu: &Gpu, op: &Contraction) -> Option<[f64; 3]> {
+    let (op, tiling @ Tiling { x, y, .. }) = choose(gpu, op).ok()?;
+    let pixels = [0, 1].map(|dim| op.k.spatial[dim].len.next_multiple_of(tiling.tile[dim]));
+    let pixels = (pixels[0] * pixels[1] * op.k.channel.len) as f64 * op.batch.len.div_ceil(tiling.merge) as f64;
+    let taps = tiling.filter[1] * if tiling.folds_taps { 1 } else { tiling.filter[0] };
+    let halo = tiling.patch().iter().product::<usize>() as f64 / tiling.tile.iter().product::<usize>() as f64;
+    let loads = [(x.has_vectors, halo * op.m.channel.len as f64), (y.has_vectors, op.n.len as f64)];
+    let loaded = |in_vectors| loads.iter().filter(|load| load.0 == in_vectors).map(|load| load.1).sum::<f64>();
+    let merge = tiling.merge as f64;
+    Some(
+        [(taps * x.fragments * y.fragments) as f64 / 16.0, merge * loaded(true), merge * loaded(false)]
+            .map(|count| count * pixels),
+    )
+}
+
+/// `op` is a wgrad: M is the taps and input channels, and K the pixels of `y`.
+pub fn plan(gpu: &'static Gpu, op: &Contraction) -> Result<Launcher> {
+    let (ref op, tiling @ Tiling { x, y, .. }) = choose(gpu, op)?;
     let blocks = op.batch.len.div_ceil(tiling.block_groups * tiling.merge);
     let [w, h] = [0, 1].map(|dim| op.k.spatial[dim].len.div_ceil(tiling.tile[dim]));
     let y_tiles = w * h * op.k.channel.len;

@@ -1,0 +1,162 @@
+//! A tiling as the kernels' parameters. See `params.h` and `reduce.hip`.
+
+use std::array::from_fn;
+
+use bytemuck::Zeroable;
+
+use super::problem::{AXES, BOX};
+use super::tiling::{LAST, ROW_BYTES, Tiling};
+use crate::conv::staging::Destination;
+use crate::jit::source::twin;
+use crate::runtime::tensor_map::{BoxedTensor, TensorMap};
+use crate::tile::Divisor;
+
+twin! {
+    struct Axis {
+        boxes: Divisor,
+        box_len: Divisor,
+        phases: Divisor,
+        dilation: Divisor,
+        taps: Divisor,
+        side: u32,
+        input_len: u32,
+        output_len: u32,
+        stride: u32,
+        pad: u32,
+        tap_stride: u32,
+        output_stride: u32,
+        unused: u32,
+    }
+
+    pub struct Params {
+        pub input: TensorMap,
+        pub other: TensorMap,
+        pub to: Destination,
+        pub partials: usize,
+        axes: [Axis; AXES],
+        channel_tiles: Divisor,
+        chunks: Divisor,
+        splits: Divisor,
+        column_tiles: Divisor,
+        items: u32,
+        inputs: u32,
+        run: u32,
+        tap_bytes: u32,
+        rows: u32,
+        consumers: u32,
+        stages: [u32; 2],
+        stage_bytes: [u32; 2],
+        input_bytes: u32,
+        partial_elements: u32,
+        weight_strides: [u32; 2],
+        masks: u32,
+        boxes: u32,
+        inner_rows: u32,
+        unused: [u32; 13],
+    }
+
+    pub struct ReduceParams {
+        pub partials: usize,
+        pub output: usize,
+        pitch: Divisor,
+        taps: Divisor,
+        columns: u32,
+        pub elements: u32,
+        splits: u32,
+        pub lanes: u32,
+        strides: [u32; 3],
+        is_dense: u32,
+    }
+}
+
+impl Tiling<'_> {
+    /// Of the input, and of the weights or a wgrad's `dy`.
+    pub fn boxed_tensors(&self) -> [BoxedTensor; 2] {
+        let problem = self.problem;
+        let image = |side: usize| {
+            let dims = (0..AXES).map(|dim| {
+                let (axis, len) = self.axes[dim];
+                let (len, step) = if side == 0 { (self.copied_len(dim), axis.stride) } else { (len, 1) };
+                [axis.lens[side], axis.strides[side], len, step]
+            });
+            BoxedTensor::new(problem.data_type, problem.channels[side], dims)
+        };
+        let w = &problem.operands[1];
+        let weights = [[w.lens()[0], w.strides()[0], BOX, 1], [problem.taps(), problem.tap_pitch, 1, 1]];
+        [
+            image(0),
+            if problem.is_wgrad() { image(1) } else { BoxedTensor::new(problem.data_type, w.lens()[1], weights) },
+        ]
+    }
+
+    /// All but the addresses.
+    pub fn params(&self) -> Params {
+        let (problem, result, [_, pitch, _]) = (self.problem, &self.problem.operands[2], self.partial_rows());
+        let axes = from_fn(|dim| {
+            let (axis, side) = self.axes[dim];
+            Axis {
+                boxes: Divisor::new(self.boxes_along(dim)),
+                box_len: Divisor::new(side),
+                phases: Divisor::new(axis.phases),
+                dilation: Divisor::new(axis.dilation),
+                taps: Divisor::new(axis.taps),
+                side: side as u32,
+                input_len: axis.lens[0] as u32,
+                output_len: axis.lens[1] as u32,
+                stride: axis.stride as u32,
+                pad: axis.pad as u32,
+                tap_stride: axis.tap_stride as u32,
+                output_stride: axis.strides[1] as u32,
+                unused: 0,
+            }
+        });
+        let weight_strides =
+            if self.reduces() { [problem.taps() * pitch, pitch] } else { [result.strides()[0], problem.tap_pitch] };
+        Params {
+            axes,
+            channel_tiles: Divisor::new(self.channel_tiles()),
+            chunks: Divisor::new(problem.chunks()),
+            splits: Divisor::new(self.splits),
+            column_tiles: Divisor::new(self.column_tiles()),
+            items: self.items() as u32,
+            inputs: problem.channels[0] as u32,
+            run: self.run as u32,
+            tap_bytes: (self.inner_rows() * self.axes[LAST].0.dilation * ROW_BYTES) as u32,
+            rows: self.rows() as u32,
+            consumers: self.consumers as u32,
+            stages: self.stages.map(|stages| stages as u32),
+            stage_bytes: self.stage_bytes().map(|bytes| bytes as u32),
+            input_bytes: self.input_bytes() as u32,
+            partial_elements: self.partial_elements() as u32,
+            to: Destination { channels: problem.channels[1] as u32, ..Destination::new(result, problem.aligned) },
+            weight_strides: weight_strides.map(|stride| stride as u32),
+            masks: self.masks(),
+            boxes: self.boxes() as u32,
+            inner_rows: self.inner_rows() as u32,
+            ..Params::zeroed()
+        }
+    }
+
+    /// The same.
+    pub fn reduce_params(&self) -> ReduceParams {
+        let (problem, result, [columns, pitch, _]) = (self.problem, &self.problem.operands[2], self.partial_rows());
+        let (taps, strides) = match problem.is_wgrad() {
+            true => (problem.taps(), [result.strides()[0], problem.tap_pitch, result.strides()[1]]),
+            false => (1, [0, 0, 1]),
+        };
+        // Enough threads to fill the GPU, each with a few loads.
+        let wanted = ((1 << 19) / self.partial_elements()).min(self.splits / 3).max(self.splits.div_ceil(1024));
+        ReduceParams {
+            pitch: Divisor::new(pitch),
+            taps: Divisor::new(taps),
+            columns: columns as u32,
+            elements: self.partial_elements() as u32,
+            splits: self.splits as u32,
+            lanes: wanted.next_power_of_two().min(32) as u32,
+            strides: strides.map(|stride| stride as u32),
+            is_dense: (problem.aligned && columns == pitch && (!problem.is_wgrad() || result.is_channels_last()))
+                .into(),
+            ..ReduceParams::zeroed()
+        }
+    }
+}

@@ -73,13 +73,14 @@ $(DATA)/classes.txt $(DATA)/digits.csv:
 #                   SEED=N  COUNT=N, for the random list
 # make bench-host   the host's cost alone, which needs no Python
 # make bench-choice how far the solver that a call takes without Find is from the fastest
+# make bench-fit    fits the convolutions' cost model to this NVIDIA GPU, and rewrites its weights
 # make bench-find   how long a first Find takes, with an empty cache and in a later process
 
 DEVICE ?= $(ANYROC_BACKEND)
 HOST_COST := $(TARGET)/benches/host_cost
 MEASURE_HOST_COST = $(DEVICE:%=ANYROC_BACKEND=%) $(HOST_COST)
 
-.PHONY: bench bench-host bench-find bench-choice
+.PHONY: bench bench-host bench-find bench-choice bench-fit
 
 # Only the CPU's list of networks has rows for these peers.
 BENCH_ON_CPU = $(filter cpu,$(or $(DEVICE),$(if $(wildcard /dev/nvidiactl /dev/kfd),cuda,cpu)))
@@ -96,6 +97,9 @@ bench-host: all $(HOST_COST)
 
 bench-choice: all
 	scripts/python-with "torch numpy" -m benches.choice dist/bin/anyroc
+
+bench-fit: all
+	scripts/python-with "torch numpy" -m benches.fit dist/bin/anyroc
 
 bench-find: all $(TARGET)/benches/first_find
 	@$(DEVICE:%=ANYROC_BACKEND=%) benches/find-latency $(TARGET)/benches/first_find

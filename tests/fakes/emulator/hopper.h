@@ -88,12 +88,12 @@ inline void tma_load(void* to, const void* from, unsigned bytes, Mbarrier&) {
     __builtin_memcpy(to, from, bytes);
 }
 
-template <class Map> void tma_store(const Map& map, unsigned x, unsigned y, unsigned z, const void* from) {
-    const auto* words = map.words;
-    for (unsigned at = 0; at < 128 * words[7]; at++) {
-        unsigned row = at / 128, column = x * words[1] + at % 128;
-        if (column < words[2] * words[1] && y + row < words[3] && z < words[4])
-            ((char*)words[0])[column + (y + row) * words[5] + z * words[6]] = ((const char*)from)[at ^ row % 8 * 16];
+template <class Map> void tma_store(const Map& given, unsigned x, unsigned y, unsigned z, const void* from) {
+    const auto& map = (const emulator::TensorMap&)given;
+    for (unsigned at = 0; at < 128u * map.counts[1]; at++) {
+        size_t row = at / 128, offset = x * map.strides[0] + at % 128;
+        if (offset < map.lens[0] * map.strides[0] && y + row < map.lens[1] && z < map.lens[2])
+            ((char*)map.address)[offset + (y + row) * map.strides[1] + z * map.strides[2]] = ((const char*)from)[at ^ row % 8 * 16];
     }
 }
 template <int PENDING> void tma_store_wait() {}

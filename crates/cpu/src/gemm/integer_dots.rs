@@ -1,4 +1,4 @@
-//! [`super::dots`] for i8. A tile is four rows by up to four columns, of pairwise products in i32. Bandwidth-bound.
+//! GEMM by inner products, for i8. A tile is four rows by up to four columns, of pairwise products in i32. Bandwidth-bound.
 
 use super::Matmul;
 use super::dot::first_bytes;

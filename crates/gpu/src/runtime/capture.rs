@@ -4,7 +4,7 @@
 use std::any::Any;
 use std::collections::HashMap;
 use std::ptr::null;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock};
 
 use anyroc_core::device::capture::{self, CAPTURE_UNJOINED, SlowPath, second_capture, with_relaxed_capture};
 use anyroc_core::device::{Capture, CaptureMode, Capturing, Frontier, Graph, NodeId, Work};
@@ -32,7 +32,16 @@ pub(super) struct ActiveCapture {
 #[derive(Default)]
 pub(crate) struct ActiveCaptures(Mutex<HashMap<(Stream, usize), ActiveCapture>>);
 
+/// A wait for the device invalidates any capture. So none may begin between the check for them and the wait.
+static CAPTURE_START: RwLock<()> = RwLock::new(());
+
 impl ActiveCaptures {
+    /// Runs `wait` unless there is a capture, and keeps one from beginning meanwhile.
+    pub(super) fn if_none(&self, wait: impl FnOnce() -> Result<()>) -> Result<()> {
+        let _start = CAPTURE_START.read().unwrap_or_else(PoisonError::into_inner);
+        if self.is_empty() { wait() } else { Ok(()) }
+    }
+
     fn lock(&self) -> MutexGuard<'_, HashMap<(Stream, usize), ActiveCapture>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -93,6 +102,7 @@ impl Capturing for Gpu {
             Some(_) => return Err(second_capture()),
             None => {}
         }
+        let _start = CAPTURE_START.write().unwrap_or_else(PoisonError::into_inner);
         let graph = match from {
             Some(Frontier { graph, nodes }) => {
                 let (api, handle) = (self.vendor.extensions().capture_into.get()?, GpuGraph::of(&*graph)?.handle()?);

@@ -18,7 +18,7 @@ use crate::sys::runtime;
 impl Gpu {
     /// A device synchronisation invalidates every capture, in any mode. During one, we rely on the driver's own wait.
     pub(super) fn synchronize_unless_capturing(&self) -> Result<()> {
-        if self.active_captures.is_empty() { self.synchronize() } else { Ok(()) }
+        self.active_captures.if_none(|| self.synchronize())
     }
 
     fn allocation_at(&self, address: usize) -> Result<PointerInfo> {

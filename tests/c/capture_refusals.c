@@ -77,6 +77,31 @@ static void check(hipStream_t stream, hipStreamCaptureMode mode, int (*call)(voi
     if (graph) OK(hipGraphDestroy(graph));
 }
 
+static int is_freeing;
+
+static void *free_many(void *unused) {
+    for (int round = 0; round < 2000; round++) {
+        void *block;
+        OK(hipMalloc(&block, 64) || hipFree(block));
+    }
+    __atomic_store_n(&is_freeing, 0, __ATOMIC_SEQ_CST);
+    return unused;
+}
+
+// A free waits for the device, which must not spoil a capture that begins at the same moment.
+static void test_captures_beside_frees(void) {
+    pthread_t thread;
+    int spoiled = 0;
+    is_freeing = 1;
+    CHECK(pthread_create(&thread, NULL, free_many, NULL) == 0);
+    while (__atomic_load_n(&is_freeing, __ATOMIC_SEQ_CST)) {
+        hipGraph_t graph;
+        spoiled += hipStreamBeginCapture(non_blocking, hipStreamCaptureModeRelaxed) ||
+                   hipStreamEndCapture(non_blocking, &graph) || hipGraphDestroy(graph);
+    }
+    CHECK(pthread_join(thread, NULL) == 0 && spoiled == 0);
+}
+
 int main(void) {
     enum { UNSUPPORTED = hipErrorStreamCaptureUnsupported, IMPLICIT = hipErrorStreamCaptureImplicit };
     bool is_cpu = on_cpu();
@@ -124,6 +149,7 @@ int main(void) {
         CHECK(on_a_thread(end_here) == hipErrorStreamCaptureWrongThread);
         OK(hipStreamEndCapture(non_blocking, &graph) || hipGraphDestroy(graph));
     }
+    test_captures_beside_frees();
     CHECK(host == 0);
     HOLDS(x, 5);
     OK(rocblas_destroy_handle(rocblas));

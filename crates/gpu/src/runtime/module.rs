@@ -93,7 +93,7 @@ impl Gpu {
             && self.limit(Limit::PrintfBytes).is_ok_and(|bytes| bytes < PRINTF_BYTES)
             && parts.iter().any(prints)
         {
-            self.set_limit(Limit::PrintfBytes, PRINTF_BYTES).unwrap_or_else(log::info);
+            self.active_captures.if_none(|| self.set_limit(Limit::PrintfBytes, PRINTF_BYTES)).unwrap_or_else(log::info);
         }
     }
 

@@ -68,7 +68,8 @@ impl Gpu {
                     && self.active_captures.is_empty()
                     && !self.stream_is_capturing(stream)? =>
             {
-                self.scratch_pool.release_idle(self).map_err(|_| error).and_then(|()| attempt())
+                let released = self.active_captures.if_none(|| self.scratch_pool.release_idle(self));
+                released.map_err(|_| error).and_then(|()| attempt())
             }
             outcome => outcome,
         }

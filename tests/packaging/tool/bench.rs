@@ -307,7 +307,7 @@ fn every_kind_of_problem_is_checked_and_timed() {
 fn a_table_shows_times_refusals_and_progress() {
     let ran = end(tool().args(["bench", CONVOLUTION, GEMM, GEMM]));
     assert_eq!((ran.status, &*ran.err), (0, "anyroc: problem 1 of 2\nanyroc: problem 2 of 2\n"));
-    let refusal = "cpu-conv-winograd   refuses: it is not a 3×3 filter of stride 1";
+    let refusal = "cpu-conv-winograd     refuses: it is not a 3×3 filter of stride 1";
     for words in [&format!("[2/2] {GEMM}  # 2 calls\n"), "GFLOP/s  ok  (default)", refusal] {
         assert!(ran.out.contains(words), "{words:?} is not in {}", ran.out);
     }

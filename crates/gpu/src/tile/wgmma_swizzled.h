@@ -103,15 +103,23 @@ INLINE void wgmma_tiles(f32 (&acc)[COUNT], const T* a, u32 a_offset, const T* b,
 #undef CASE
 }
 
-// The same with A in registers, and an MN-major B whose blocks of 64 are LEADING bytes apart.
+// The same with A in registers. B is K-major if LEADING is 0, and else MN-major, in blocks of 64 that many bytes apart.
 template <u32 LEADING, class T, int COUNT>
 INLINE void wgmma_registers(f32 (&acc)[COUNT], const u32* a, const T* b, u32 b_offset, bool adds) {
-    u64 of_b = swizzled_descriptor(b, b_offset, LEADING);
-#define CASE(n, count, second, third, fourth, fifth, sixth)                                                       \
-    FOR_EITHER_TYPE(n, count, sixth,                                                                              \
-                    "{%" #count ", %" #second ", %" #third ", %" #fourth "}, %" #fifth ", p, 1, 1, 1", "r"(a[0]), \
-                    "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(of_b), "r"((u32)adds))
-    FOR_EACH_SHAPE(CASE) static_assert(COUNT < 0, "the shape is listed");
+    u64 of_b = swizzled_descriptor(b, b_offset, LEADING ? LEADING : 16);
+#define CASE(n, count, second, third, fourth, fifth, sixth)                                                    \
+    FOR_EITHER_TYPE(n, count, sixth,                                                                           \
+                    "{%" #count ", %" #second ", %" #third ", %" #fourth "}, %" #fifth ", p, 1, 1, " MN_MAJOR, \
+                    "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(of_b), "r"((u32)adds))
+    if constexpr (LEADING > 0) {
+#define MN_MAJOR "1"
+        FOR_EACH_SHAPE(CASE) static_assert(COUNT < 0, "the shape is listed");
+#undef MN_MAJOR
+    } else {
+#define MN_MAJOR "0"
+        FOR_EACH_SHAPE(CASE) static_assert(COUNT < 0, "the shape is listed");
+#undef MN_MAJOR
+    }
 #undef CASE
 }
 #endif

@@ -52,7 +52,7 @@ pytest-samples: installed-wheel
 	$(WITH_WHEEL) $(PYTEST) $(addprefix $(CURDIR)/python/tests/test_,samples.py meaning.py numpy.py)
 
 pytest-rest: installed-wheel
-	$(WITH_WHEEL) $(PYTEST) $(addprefix $(CURDIR)/python/tests/test_,host.py compile.py)
+	$(WITH_WHEEL) $(PYTEST) $(addprefix $(CURDIR)/python/tests/test_,host.py shortcuts.py compile.py)
 
 check-models: wheel $(PPM)
 	python3 -m pip install --quiet --no-deps --target $(WHEEL)/installed $(WHEEL)/*.whl

@@ -173,5 +173,10 @@ def matmul(
     return bind(name, alpha, *operands(a), *weights, beta, *epilogue, *operands(d))
 
 
+def convert(x: View, y: View) -> Call:
+    """Between two float types of at most 32 bits."""
+    return bind("miopenTransformTensor", factor(1, y), *operands(x), factor(0, y), *operands(y))
+
+
 def contiguous(x: View, y: View) -> Call:
     return bind("contiguous", *operands(x, y))

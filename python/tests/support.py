@@ -93,8 +93,9 @@ def compare(
     theirs = with_gradients(function, args)
     exact = theirs if is_random else with_gradients(function, args, torch.float64)
     with anyroc.torch.enabled(force=True):
-        ours = with_gradients(function, args)
-    assert_as_good(ours, theirs, exact, label, atol)
+        # A signature's first call passes through the dispatcher, and its second takes any shortcut.
+        for _ in range(2):
+            assert_as_good(with_gradients(function, args), theirs, exact, label, atol)
 
 
 def run_python(*words: str, **settings: str) -> subprocess.CompletedProcess[str]:

@@ -111,11 +111,15 @@ def test_a_known_signature_runs_no_python() -> None:
     x, w = torch.randn(2, 4, 8, 8), torch.randn(4, 4, 3, 3)
     frames: list[str] = []
     with anyroc.torch.enabled(force=True):
-        for profile in (None, lambda frame, event, _: frames.append(frame.f_code.co_name) if event == "call" else None):
+        for profile in (
+            None,
+            None,
+            lambda frame, event, _: frames.append(frame.f_code.co_name) if event == "call" else None,
+        ):
             sys.setprofile(profile)
             torch.addmm(w[0, 0], w[0, 1], w[0, 2], alpha=2), torch.conv2d(x, w), w[0, 0].long().mm(w[0, 0].long())
             sys.setprofile(None)
-    assert not frames and ran() == {"addmm", "convolution"} and reasons("mm") == {"the type is int64"}
+    assert not frames and ran() == {"addmm", "convolution", "conv2d"} and reasons("mm") == {"the type is int64"}
 
 
 def test_a_plan_does_not_remember_that_two_arguments_were_one() -> None:
@@ -246,7 +250,7 @@ def test_a_checkpoint_gets_the_same_dropout_again(device: str, use_reentrant: bo
 def test_inference_mode_and_autocast(device: str) -> None:
     run, state, x = network_and_input(device)
     compare(torch.inference_mode()(run), state, x)
-    assert {"gru.input", "convolution", "addmm"} <= ran()
+    assert {"gru.input", "conv2d", "linear"} <= ran()
     with torch.autocast(device, torch.bfloat16):
         compare(F.conv2d, x, state["features.0.weight"])
         compare(F.linear, x, torch.randn(4, 8, device=device, requires_grad=True))

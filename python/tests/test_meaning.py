@@ -39,7 +39,7 @@ def test_special_values(device: str) -> None:
         compare(lambda x, f=function: f(x, 1), x)
     compare(lambda x: F.layer_norm(x, [40]), x)
     compare(torch.mm, x, random(device, 40, 5))
-    assert ran() == {"_softmax", "_log_softmax", "native_layer_norm", "mm"}
+    assert ran() == {"_softmax", "_log_softmax", "native_layer_norm", "layer_norm", "mm"}
 
 
 def test_empty_batches(device: str) -> None:

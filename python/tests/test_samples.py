@@ -27,26 +27,32 @@ def both(name: str, suffix: str = "_backward") -> tuple[str, str]:
     return name, name + suffix
 
 
+def shortcut(name: str) -> tuple[str, str]:
+    return both(name, " backward")
+
+
+CONVOLUTIONS = [f"conv{kind}{rank}d" for kind in ("", "_transpose") for rank in (1, 2, 3)]
+
 # Each OpInfo, with the operators that must have run on anyroc by the end of its samples.
 OPERATORS: dict[str, tuple[str, ...]] = {
-    **{f"nn.functional.conv{kind}{rank}d": CONVOLUTION for kind in ("", "_transpose") for rank in (1, 2, 3)},
+    **{f"nn.functional.{name}": (*CONVOLUTION, *shortcut(name)) for name in CONVOLUTIONS},
     **{name: (name,) for name in ("mm", "bmm", "mv", "addmm", "baddbmm", "addmv")},
     "matmul": ("mm", "bmm"),
-    "nn.functional.linear": ("addmm", "mm"),
+    "nn.functional.linear": ("addmm", "mm", *shortcut("linear")),
     "native_batch_norm": BATCH_NORM,
-    "nn.functional.batch_norm": BATCH_NORM,
+    "nn.functional.batch_norm": (*BATCH_NORM, "batch_norm"),
     "nn.functional.instance_norm": BATCH_NORM,
     "native_layer_norm": LAYER_NORM,
-    "nn.functional.layer_norm": LAYER_NORM,
-    "nn.functional.group_norm": GROUP_NORM,
-    "nn.functional.rms_norm": ("*rms_norm",),
+    "nn.functional.layer_norm": (*LAYER_NORM, *shortcut("layer_norm")),
+    "nn.functional.group_norm": (*GROUP_NORM, *shortcut("group_norm")),
+    "nn.functional.rms_norm": ("*rms_norm", *shortcut("rms_norm")),
     **{f"nn.functional.max_pool{rank}d": both(f"max_pool{max(rank, 2)}d_with_indices") for rank in (1, 2, 3)},
     **{f"nn.functional.avg_pool{rank}d": both(f"avg_pool{max(rank, 2)}d") for rank in (1, 2, 3)},
     **{f"nn.functional.adaptive_max_pool{rank}d": both(f"adaptive_max_pool{max(rank, 2)}d") for rank in (1, 2, 3)},
     **{f"nn.functional.adaptive_avg_pool{rank}d": (f"_adaptive_avg_pool{rank}d",) for rank in (2, 3)},
     "softmax": both("_softmax", "_backward_data"),
     "log_softmax": both("_log_softmax", "_backward_data"),
-    "nn.functional.scaled_dot_product_attention": ATTENTION,
+    "nn.functional.scaled_dot_product_attention": (*ATTENTION, *shortcut("scaled_dot_product_attention")),
     "nn.functional.ctc_loss": ("ctc_loss.*",),
     "clone": ("clone",),
     "contiguous": ("clone",),

@@ -29,6 +29,28 @@ class KeyedRouter:
     def __init__(self, routers: Sequence[tuple[int, Router]], other: Callable[..., Any]) -> None: ...
     def __call__(self, keys: Any, *args: Any, **kwargs: Any) -> Any: ...
 
+class Shortcuts:
+    """The routes of one Python function's calls. `settings` has:
+
+    - `classes`, one of which each tensor must have, and `conditions`, pairs of a function and the answer it must give;
+    - `switch`, whose answer is part of a signature, and `singletons` and `watch`, as for a `Router`;
+    - `meet`, for the second call of a signature that no route takes. From the key, the number of such calls, `args` and
+      `kwargs`, it gives how many more may pass before the next meeting.
+    """
+
+    def __init__(self, settings: object) -> None: ...
+    def add(self, key: bytes, route: object) -> None:
+        """The route has `conditions`, a `count`, and two functions of the call's tensors: `guard` and `run`.
+
+        If `run` gives a tuple, its first item is the result. If it raises an exception, the call goes the usual way.
+        """
+
+    def close(self, key: bytes) -> None:
+        """The signature goes the usual way from now on."""
+
+def hook(function: object, shortcuts: Shortcuts | None) -> None:
+    """Has a built-in function try these first, or no more."""
+
 class Replay:
     """Runs steps on the handle `handles[current()]`. It trusts its arguments to have the signature that was planned."""
 

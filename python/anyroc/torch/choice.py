@@ -41,7 +41,7 @@ Args = Sequence[Any]
 Kwargs = dict[str, Any]
 
 
-def _bucket(part: Any) -> Hashable:
+def bucket_of(part: Any) -> Hashable:
     """A signature with its lengths rounded to powers of two, and with only the smallest strides and settings."""
     if isinstance(part, Tensor):
         lengths = tuple(length if length <= 8 else (length.bit_length(), length % 8 == 0) for length in part.shape)
@@ -49,7 +49,7 @@ def _bucket(part: Any) -> Hashable:
     if isinstance(part, list) and len(part) > _MAX_SETTINGS and isinstance(part[0], int):
         return None
     if isinstance(part, list | tuple):
-        return tuple(map(_bucket, part))
+        return tuple(map(bucket_of, part))
     return min(part, 9) if isinstance(part, int) else part
 
 
@@ -180,7 +180,7 @@ class Chooser:
             if len(table) >= _MAX_CASES:
                 table.clear()
         switches = self.switches + self.f32_switches
-        bucket = _bucket([self._describe(args), *kwargs.items()]), *(switch() for switch in switches)
+        bucket = bucket_of([self._describe(args), *kwargs.items()]), *(switch() for switch in switches)
         if self._review and bucket not in self._buckets:
             self._review.note_news()
         return self._cases.setdefault(key, Case(self._buckets.setdefault(bucket, []), device, self.is_timed(args)))

@@ -2,7 +2,7 @@
 
 They go in at the BackendSelect key, which every call passes just before its device's kernel, and after autograd,
 autocast, vmap and tensor subclasses have had their turns. PyTorch's own kernels stay registered, so falling back is a
-plain redispatch, which releases the GIL.
+plain redispatch, which releases the GIL. The `shortcuts` in front of its Python functions are switched with them.
 """
 
 import contextlib
@@ -17,13 +17,15 @@ from torch._C import DispatchKey, DispatchKeySet
 from torch._C._dynamo.eval_frame import get_eval_frame_callback
 
 from anyroc.library import library
-from anyroc.torch._native import KeyedRouter, Router
+from anyroc.torch._native import KeyedRouter, Router, Shortcuts, hook
 from anyroc.torch.choice import Chooser
 from anyroc.torch.dynamo import backend_of, hidden_from_dynamo
 from anyroc.torch.operator import Operator
 from anyroc.torch.operators import OPERATORS
 from anyroc.torch.operators.composite import aten_operator, decomposition
 from anyroc.torch.review import Review
+from anyroc.torch.shortcuts.choice import ShortcutChooser
+from anyroc.torch.shortcuts.functions import FUNCTIONS, Function
 
 _BACKENDS = {"cpu": (DispatchKey.CPU, DispatchKey.AutogradCPU), "cuda": (DispatchKey.CUDA, DispatchKey.AutogradCUDA)}
 _BELOW = torch._C._dispatch_keyset_full_after(DispatchKey.BackendSelect)
@@ -79,6 +81,11 @@ def _register_all_but(absent: Collection[Operator]) -> None:
 _review = Review(_register_all_but)
 
 
+@functools.cache
+def _shortcuts(function: Function, force: bool) -> Shortcuts:
+    return ShortcutChooser(function, None if force else _review).shortcuts
+
+
 def _switch(force: bool | None) -> bool | None:
     """Gives the state before."""
     global _force
@@ -87,6 +94,8 @@ def _switch(force: bool | None) -> bool | None:
             library()
         before, _force = _force, force
         _register_all_but(())
+        for function in FUNCTIONS:
+            hook(function.built_in, None if force is None else _shortcuts(function, force))
         _review.begin()
         return before
 

@@ -110,7 +110,7 @@ class _Program:
         return self._places[id(value)]
 
 
-def _replay(recipe: Recipe, arguments: Sequence[Any]) -> Replay:
+def replay_of(recipe: Recipe, arguments: Sequence[Any]) -> Replay:
     results = [recipe.results] if isinstance(recipe.results, Tensor) else recipe.results
     program = _Program(arguments, [*results, *(operand for step in recipe.steps for operand in step.operands)])
     for step in recipe.steps:
@@ -118,6 +118,10 @@ def _replay(recipe: Recipe, arguments: Sequence[Any]) -> Replay:
     places, device = list(map(program.place_of, results)), device_at(next(tensors_in(arguments)).get_device())
     returned = places if results is recipe.results else places[0]
     return Replay(program.constants, program.steps, returned, device.handles, device.current)
+
+
+def calls_in(steps: Sequence[Step]) -> list[Call]:
+    return [step.call for step in steps if isinstance(step, Launch)]
 
 
 def _alias(value: Any) -> Any:
@@ -132,5 +136,4 @@ def planned(planner: Callable[..., Recipe | Plan], results: Any, *args: Any, **k
     if isinstance(made, Plan):
         return made._replace(run=hidden_from_dynamo(made.run))
     made.steps = *(Apply(own, realigned, one) for own, one in zip(aligned, args) if own is not one), *made.steps
-    calls = [step.call for step in made.steps if isinstance(step, Launch)]
-    return Plan(_replay(made, [*args, *kwargs.values()]), calls)
+    return Plan(replay_of(made, [*args, *kwargs.values()]), calls_in(made.steps))

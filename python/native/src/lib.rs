@@ -3,9 +3,11 @@
 
 mod counter;
 mod dlpack;
+mod hook;
 mod replay;
 mod router;
 mod scratch;
+mod shortcut;
 mod signature;
 
 #[pyo3::pymodule]
@@ -13,9 +15,13 @@ mod _native {
     #[pymodule_export]
     use super::counter::Counter;
     #[pymodule_export]
+    use super::hook::hook;
+    #[pymodule_export]
     use super::replay::Replay;
     #[pymodule_export]
     use super::router::{KeyedRouter, Router};
     #[pymodule_export]
     use super::scratch::scratch_allocator;
+    #[pymodule_export]
+    use super::shortcut::Shortcuts;
 }

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use crate::counter::Counter;
 use crate::replay::Replay;
-use crate::signature::Signature;
+use crate::signature::{Signature, bytes_of, words_of};
 
 /// The attributes of the object that a router is made from. `_native.pyi` describes them.
 #[derive(FromPyObject)]
@@ -23,13 +23,36 @@ struct Settings {
     describe: Option<Py<PyAny>>,
     meet: Py<PyAny>,
     recover: Py<PyAny>,
-    watch: Option<(Py<Counter>, Py<PyAny>)>,
+    watch: Option<Watch>,
 }
 
 #[derive(FromPyObject)]
-enum Run {
+pub enum Run {
     Replay(Py<Replay>),
     Python(Py<PyAny>),
+}
+
+impl Run {
+    pub fn call<'py>(
+        &self,
+        args: &Bound<'py, PyTuple>,
+        kwargs: Option<&Bound<'py, PyDict>>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        match self {
+            Self::Replay(replay) => replay.get().__call__(args, kwargs),
+            Self::Python(function) => function.bind(args.py()).call(args, kwargs),
+        }
+    }
+}
+
+/// A countdown, and the function to call at its end.
+#[derive(FromPyObject)]
+pub struct Watch(Py<Counter>, Py<PyAny>);
+
+impl Watch {
+    pub fn tick(&self, py: Python<'_>) -> PyResult<()> {
+        if self.0.get().add(-1) <= 0 { self.1.call0(py).map(drop) } else { Ok(()) }
+    }
 }
 
 struct Route {
@@ -55,8 +78,7 @@ impl Router {
     }
 
     fn add(&self, key: &[u8], run: Run, count: Py<Counter>, tally: Option<Py<Counter>>) {
-        let key = key.as_chunks().0.iter().map(|&word| i64::from_ne_bytes(word)).collect();
-        let _replaced = self.routes().insert(key, Arc::new(Route { run, count, tally }));
+        let _replaced = self.routes().insert(words_of(key), Arc::new(Route { run, count, tally }));
     }
 
     fn clear(&self) {
@@ -79,20 +101,13 @@ impl Router {
             Err(error) => return recover.bind(py).call1((error.into_value(py), py.None(), args, kwargs)),
         };
         let Some(route) = self.routes().get(&key).cloned() else {
-            let bytes: Vec<u8> = key.iter().flat_map(|word| word.to_ne_bytes()).collect();
-            return meet.bind(py).call1((PyBytes::new(py, &bytes), args, kwargs));
+            return meet.bind(py).call1((PyBytes::new(py, &bytes_of(&key)), args, kwargs));
         };
-        if let (Some(tally), Some((countdown, sample))) = (&route.tally, watch) {
+        if let (Some(tally), Some(watch)) = (&route.tally, watch) {
             tally.get().add(1);
-            if countdown.get().add(-1) <= 0 {
-                sample.call0(py)?;
-            }
+            watch.tick(py)?;
         }
-        let results = match &route.run {
-            Run::Replay(replay) => replay.get().__call__(args, kwargs),
-            Run::Python(function) => function.bind(py).call(args, kwargs),
-        };
-        let results = results.inspect(|_| _ = route.count.get().add(1));
+        let results = route.run.call(args, kwargs).inspect(|_| _ = route.count.get().add(1));
         results.or_else(|error| recover.bind(py).call1((error.into_value(py), &route.count, args, kwargs)))
     }
 }

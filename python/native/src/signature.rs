@@ -18,6 +18,15 @@ enum Tag {
     Tensor,
 }
 
+/// Python keeps a signature as bytes.
+pub fn bytes_of(words: &[i64]) -> Vec<u8> {
+    words.iter().flat_map(|word| word.to_ne_bytes()).collect()
+}
+
+pub fn words_of(bytes: &[u8]) -> Vec<i64> {
+    bytes.as_chunks().0.iter().map(|&word| i64::from_ne_bytes(word)).collect()
+}
+
 pub struct Signature<'a> {
     pub words: Vec<i64>,
     pub has_f32: bool,

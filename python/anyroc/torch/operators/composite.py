@@ -58,7 +58,7 @@ class Passes(NamedTuple):
         return self.forward(False, *inputs)[0]
 
 
-def _is_plain(tensor: Tensor) -> bool:
+def is_plain(tensor: Tensor) -> bool:
     return type(tensor) is Tensor and torch._C._has_storage(tensor) and not tensor.is_neg()
 
 
@@ -74,7 +74,7 @@ class _Differentiable(torch.autograd.Function):
     def backward(context: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
         tensors, is_recorded = context.saved_tensors, torch.is_grad_enabled()
         inputs, saved = tensors[: context.inputs], tensors[context.inputs :]
-        if not is_recorded and all(map(_is_plain, gradients)):
+        if not is_recorded and all(map(is_plain, gradients)):
             try:
                 return None, *context.passes.backward(inputs, saved, gradients)
             except Error:

@@ -19,12 +19,12 @@ LAYER, RMS, GROUP = range(3)
 WEIGHTED_SUM = 3
 
 
-def _forward(kind: int, split: int, epsilon: float, *tensors: Tensor | None) -> Launch:
+def forward(kind: int, split: int, epsilon: float, *tensors: Tensor | None) -> Launch:
     """The tensors are x, the weight, the bias, y, the mean and rstd."""
     return Launch(bind("norm_forward", kind, split, float(epsilon), *operands(*map(optional_view, tensors))), *tensors)
 
 
-def _backward(kind: int, split: int, inputs: Sequence[Tensor | None], results: tuple[Any, ...]) -> Recipe:
+def backward(kind: int, split: int, inputs: Sequence[Tensor | None], results: Sequence[Any]) -> Recipe:
     """The inputs are dy, x, the weight, the mean and rstd, and the results dx, dw and perhaps db."""
     require(results[0] is not None, "only the parameters need gradients")
     tensors = *inputs, *(*results, None)[:3]
@@ -36,7 +36,7 @@ def _backward(kind: int, split: int, inputs: Sequence[Tensor | None], results: t
 def layer(
     results: Sequence[Tensor], x: Tensor, shape: list[int], w: Tensor | None, b: Tensor | None, epsilon: float
 ) -> Recipe:
-    return Recipe(results, _forward(LAYER, x.dim() - len(shape), epsilon, x, w, b, *results))
+    return Recipe(results, forward(LAYER, x.dim() - len(shape), epsilon, x, w, b, *results))
 
 
 def add_layer(y: Tensor, x: Tensor, residual: Tensor, w: Tensor, b: Tensor, epsilon: float) -> Recipe:
@@ -48,30 +48,30 @@ def add_layer(y: Tensor, x: Tensor, residual: Tensor, w: Tensor, b: Tensor, epsi
 
 def layer_backward(results: Sequence[Tensor], dy: Tensor, x: Tensor, shape: list[int], *rest: Any) -> Recipe:
     mean, rstd, w, _, mask = rest
-    return _backward(LAYER, x.dim() - len(shape), (dy, x, w, mean, rstd), wanted(results, mask))
+    return backward(LAYER, x.dim() - len(shape), (dy, x, w, mean, rstd), wanted(results, mask))
 
 
 def group(results: Sequence[Tensor], x: Tensor, w: Tensor | None, b: Tensor | None, *rest: Any) -> Recipe:
     batch, channels, _, groups, epsilon = rest
     require(x.shape[:2] == (batch, channels), "the sizes are not those of the input")
-    return Recipe(results, _forward(GROUP, groups, epsilon, x, w, b, *results))
+    return Recipe(results, forward(GROUP, groups, epsilon, x, w, b, *results))
 
 
 def group_backward(results: Sequence[Tensor], dy: Tensor, x: Tensor, mean: Tensor, rstd: Tensor, *rest: Any) -> Recipe:
     w, batch, channels, _, groups, mask = rest
     require(x.shape[:2] == (batch, channels), "the sizes are not those of the input")
-    return _backward(GROUP, groups, (dy, x, w, mean, rstd), wanted(results, mask))
+    return backward(GROUP, groups, (dy, x, w, mean, rstd), wanted(results, mask))
 
 
 def rms(results: Sequence[Tensor], x: Tensor, shape: list[int], w: Tensor | None, epsilon: float | None) -> Recipe:
     y, rstd = results
     epsilon = torch.finfo(rstd.dtype).eps if epsilon is None else epsilon
-    return Recipe(results, _forward(RMS, x.dim() - len(shape), epsilon, x, w, None, y, None, rstd))
+    return Recipe(results, forward(RMS, x.dim() - len(shape), epsilon, x, w, None, y, None, rstd))
 
 
 def rms_backward(results: Sequence[Any], dy: Tensor, x: Tensor, shape: list[int], rstd: Tensor, *rest: Any) -> Recipe:
     w, mask = rest
-    return _backward(RMS, x.dim() - len(shape), (dy, x, w, None, rstd), wanted(results, mask))
+    return backward(RMS, x.dim() - len(shape), (dy, x, w, None, rstd), wanted(results, mask))
 
 
 def whole_rms(y: Tensor, x: Tensor, shape: list[int], w: Tensor | None = None, epsilon: float | None = None) -> Plan:

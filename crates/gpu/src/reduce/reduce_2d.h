@@ -86,6 +86,26 @@ INLINE u32 add_all_rows(const Reduce2d& p, const ThreadCoord& at, const Offsets<
     return steps * (WIDTH / VECTOR_COLUMNS);
 }
 
+// Merges down the block's rows through shared memory, with a thread for each of a vector's columns. `own(c)` is this
+// thread's Partial for column `c` of its vector, and `emit` takes a vector's index, such a column and its total.
+template <class Partial, class Own, class Emit>
+INLINE void merge_rows(const Grid2d& grid, const ThreadCoord& at, Own own, Emit emit) {
+    constexpr int CHUNK = min_of(VECTOR_COLUMNS, sizeof(Partial) <= 16 ? 4 : 2);
+    // Padded, to avoid bank conflicts between a vector's columns.
+    __shared__ Partial staged[CHUNK][THREADS + 2];
+    UNROLL_FOR (int first = 0; first < VECTOR_COLUMNS; first += CHUNK) {
+        UNROLL_FOR (int c = 0; c < CHUNK; c++) staged[c][threadIdx.x] = own(first + c);
+        __syncthreads();
+        NO_UNROLL_FOR (u32 item = threadIdx.x; item < CHUNK * at.stride; item += THREADS) {
+            u32 c = item % CHUNK, column = item / CHUNK;
+            Partial total = staged[c][column];
+            for (u32 from = column + at.stride; from < THREADS; from += at.stride) total.merge(staged[c][from]);
+            if (at.block_column + column < grid.columns) emit(at.block_column + column, first + c, total);
+        }
+        __syncthreads();
+    }
+}
+
 // One thread for each group calls `finalize(group, its offsets in group_nest, its Partial)`. Each accumulator first
 // goes to `prepare(accumulator, its group)`.
 template <class Acc, class Finalize, class Prepare>
@@ -107,13 +127,18 @@ INLINE void reduce_2d(const Reduce2d& p, Finalize finalize, Prepare prepare) {
             prepare(accs[c], first_group + relative);
         }
         u32 count = exists ? add_all_rows(p, at, base, accs) : 0;
-        UNROLL_FOR (int c = 0; c < VECTOR_COLUMNS; c++) {
-            Partial total = count ? accs[c].partial(count, firsts[c]) : Partial::identity();
-            block_reduce<THREADS>(total, at.rank, at.block_rows, at.stride);
-            if (at.rank > 0 || !exists) continue;
-            u64 group = column * VECTOR_COLUMNS + c;
+        auto own = [&](int c) { return count ? accs[c].partial(count, firsts[c]) : Partial::identity(); };
+        auto emit = [&](u64 vector, u32 c, const Partial& total) {
+            u64 group = vector * VECTOR_COLUMNS + c;
             if (FINALIZES) finalize(group, p.group_nest.locate<3>(group), total);
-            else ((Partial*)p.partials)[(at.row_tile * grid.columns + column) * VECTOR_COLUMNS + c] = total;
+            else ((Partial*)p.partials)[at.row_tile * grid.columns * VECTOR_COLUMNS + group] = total;
+        };
+        if constexpr (VECTOR_COLUMNS > 1) {
+            merge_rows<Partial>(grid, at, own, emit);
+        } else {
+            Partial total = own(0);
+            block_reduce<THREADS>(total, at.rank, at.block_rows, at.stride);
+            if (at.rank == 0 && exists) emit(column, 0, total);
         }
     }
 }

@@ -14,11 +14,11 @@ use crate::tile::LoopNest;
 /// With fewer rows, a partial result for each position in a plane would be nearly as large as the data.
 const MIN_ROWS: usize = 16;
 
-/// Enough to amortise the block reduction, and few enough that a thread's f32 sums stay accurate.
-const ROWS_PER_THREAD: [usize; 2] = [2 * UNROLL, 8 * UNROLL];
+/// Enough to amortise the block reduction.
+const MIN_ROWS_PER_THREAD: usize = 2 * UNROLL;
 
-/// One wave, since a block's reduction costs as much as many rows.
-const BLOCKS_PER_SM: usize = 3;
+/// A thread's f32 sum takes at most this many vectors' worth of terms, and so stays accurate.
+const MAX_VECTORS_PER_SUM: usize = 8 * UNROLL;
 
 twin! {
     pub struct Reduce2d {
@@ -51,8 +51,11 @@ impl<Params: Twin> Reduce2dPlan<Params> {
         specialise: impl FnOnce(&Tiling) -> Specialisation,
     ) -> Result<Self> {
         let tiling = Tiling::new(groups, element_size, inputs, aligned, MIN_ROWS);
-        let rows = tiling.blocks() / (gpu.sm_count() * BLOCKS_PER_SM) * UNROLL;
-        let tiling = tiling.with_rows_per_thread(rows.clamp(ROWS_PER_THREAD[0], ROWS_PER_THREAD[1]));
+        // One wave of the kernel's `MIN_BLOCKS`, since a block's reduction costs as much as many rows.
+        let (steps, vector_columns) = (tiling.grid.row_tiles, tiling.vector_columns());
+        let wave = gpu.sm_count() * if vector_columns * inputs * element_size.max(4) > 32 { 2 } else { 3 };
+        let rows = steps.div_ceil((wave / (tiling.blocks() / steps)).max(1)) * UNROLL;
+        let tiling = tiling.with_rows_per_thread(rows.clamp(MIN_ROWS_PER_THREAD, MAX_VECTORS_PER_SUM * vector_columns));
         let (grid, spec) = (tiling.grid, specialise(&tiling).constant("INPUTS", inputs));
         let (count, splits) = (groups.kept.elements(), grid.row_tiles * grid.group_columns.value());
         let merge_threads = splits.div_ceil(UNROLL).next_power_of_two().min(THREADS);

@@ -99,13 +99,17 @@ impl Tiling {
         self
     }
 
+    /// The columns that one vector spans.
+    pub fn vector_columns(&self) -> usize {
+        if self.row_major { self.width } else { 1 }
+    }
+
     pub fn blocks(&self) -> usize {
         self.grid.column_tiles.value() * self.grid.row_tiles
     }
 
     pub fn max_groups_per_block(&self) -> usize {
-        let vector_columns = if self.row_major { self.width } else { 1 };
-        ((vector_columns << self.grid.log2_block_columns) - 1).div_ceil(self.grid.group_columns.value()) + 1
+        ((self.vector_columns() << self.grid.log2_block_columns) - 1).div_ceil(self.grid.group_columns.value()) + 1
     }
 
     pub fn specialise(&self, source: Source, data_type: DataType, compute_type: DataType) -> Specialisation {

@@ -11,6 +11,8 @@ from anyroc.library import Call, Late, Object, ints, library
 PER_THREAD_STREAM = 2
 ANY_ALGORITHM, DETERMINISTIC_ATTRIBUTE = 0, 1
 NO_WORKSPACE = None, 0
+# `MIOPEN_REDUCE_TENSOR_ADD`.
+SUM = 0
 # `anyroc_activation_t`.
 ACTIVATIONS = ("none", "relu", "relu6", "gelu", "gelu_tanh", "silu")
 
@@ -153,8 +155,11 @@ def convolution_gradient(by: str, geometry: Geometry, dy: View, other: View, out
 
 
 def bias_gradient(dy: View, db: View) -> Call:
-    output = operands(by_channel(db, len(dy.shape)))
-    return bind("miopenConvolutionBackwardBias", factor(1, db), *operands(dy), factor(0, db), *output)
+    """Unlike `miopenConvolutionBackwardBias`, it lets the two differ in type."""
+    rule = library().descriptor("ReduceTensor")
+    library().call("miopenSetReduceTensorDescriptor", rule, SUM, Type.F32, 0, 0, 0)
+    data = factor(1, dy), *operands(dy), factor(0, dy), *operands(by_channel(db, len(dy.shape)))
+    return bind("miopenReduceTensor", rule, None, 0, *NO_WORKSPACE, *data)
 
 
 def matmul(

@@ -109,12 +109,13 @@ def _detached(value: Any) -> Any:
 
 
 def with_backward(function: Callable[..., Any], args: Sequence[Any]) -> Work:
-    """Both passes, apart from the caller's graph and hooks."""
+    """Both passes, apart from the caller's graph and hooks. As in a model, autocast acts on the forward pass alone."""
     own = _detached(list(args))
     leaves = [tensor for tensor in tensors_in(own) if tensor.requires_grad]
 
     def work() -> None:
         if outputs := [tensor for tensor in tensors_in(function(*own)) if tensor.requires_grad]:
-            torch.autograd.grad(outputs, leaves, [output.detach() for output in outputs], allow_unused=True)
+            with torch._C._DisableAutocast():
+                torch.autograd.grad(outputs, leaves, [output.detach() for output in outputs], allow_unused=True)
 
     return work

@@ -36,10 +36,8 @@ class Gradients:
         self.conversions.append(conversion(own := torch.empty_like(final, dtype=operand.dtype), final))
         return own
 
-    def of_all(self, *operands: Tensor | None) -> tuple[list[Any], list[bool]]:
-        """With a mask of those that are wanted."""
-        found = list(map(self.of, operands))
-        return found, [one is not None for one in found]
+    def of_all(self, *operands: Tensor | None) -> list[Any]:
+        return list(map(self.of, operands))
 
 
 Back = Gradients | None
@@ -49,7 +47,8 @@ Steps = Sequence[Step]
 def _convolve(y: Tensor, back: Back, x: Tensor, w: Tensor, bias: Tensor | None, *settings: Any) -> Steps:
     require(x.dim() == w.dim(), "there is no batch dimension")
     if back:
-        results, mask = back.of_all(x, w, bias)
+        results = back.of(x), back.of(w), back.of(bias, may_widen=True)
+        mask = [one is not None for one in results]
         back.steps += convolution.backward(results, back.dy, x, w, None, *settings, mask).steps
     return convolution.forward(y, x, w, bias, *settings).steps
 
@@ -111,7 +110,7 @@ def _affine(y: Tensor, back: Back, x: Tensor, w: Tensor, is_transposed: bool, bi
             back.steps.append(_product((back.dy, False), (w, not is_transposed), (dx, False)))
         if (dw := back.of(w, may_widen=True)) is not None:
             back.steps.append(_product((x, True), (back.dy, False), (dw, is_transposed)))
-        if (db := back.of(bias)) is not None:
+        if (db := back.of(bias, may_widen=True)) is not None:
             back.steps.append(Launch(calls.bias_gradient(_rows(back.dy), view(db)), back.dy, db))
     return [_product((x, False), (w, is_transposed), (y, False), bias=bias)]
 
@@ -144,7 +143,7 @@ def _batch_norm(
     mean, rstd = (_statistic(input, input.shape[1] * training) for _ in range(2))
     if back:
         require(training, "the statistics are frozen")
-        results, _ = back.of_all(input, weight, bias)
+        results = back.of_all(input, weight, bias)
         back.steps += batch_norm.backward(results, input, weight, None, mean, rstd, back.dy, "none").steps
     settings = running_mean, running_var, training, momentum, float(eps)
     steps = batch_norm.forward((y, mean, rstd), input, weight, bias, *settings).steps
@@ -159,7 +158,7 @@ def _norm(y: Tensor, back: Back, kind: int, split: int, eps: float, x: Tensor, *
         rows = (x.shape[0], split) if kind == norm.GROUP else x.shape[:split]
         mean, rstd = None if kind == norm.RMS else _statistic(x, *rows), _statistic(x, *rows)
         inputs = back.dy, x, parameters[0], mean, rstd
-        back.steps += norm.backward(kind, split, inputs, back.of_all(x, *parameters)[0]).steps
+        back.steps += norm.backward(kind, split, inputs, back.of_all(x, *parameters)).steps
     return [norm.forward(kind, split, eps, x, *parameters, y, mean, rstd)]
 
 
@@ -223,7 +222,7 @@ def _attention(
         # A caller who has PyTorch take attention apart wants its second derivative.
         require("Attention" in type(back.of_pytorch).__name__, "PyTorch's kernel is not a fused one")
         saved = {"out": y, "logsumexp": log_sums, "grad_out": back.dy}
-        back.steps += attention.backward(back.of_all(query, key, value)[0], given | saved).steps
+        back.steps += attention.backward(back.of_all(query, key, value), given | saved).steps
     return attention.forward((y, log_sums), given).steps
 
 

@@ -71,7 +71,8 @@ class Passes:
             return
 
         dy, leaves = like(y)().zero_(), [one for one in tensors if one.requires_grad]
-        found = iter(torch.autograd.grad(y, leaves, dy))
+        with torch._C._DisableAutocast():
+            found = iter(torch.autograd.grad(y, leaves, dy))
         # PyTorch may give `dy` itself, or a broadcast of it.
         gradients = [torch.empty_like(next(found)) if one.requires_grad else None for one in tensors]
         back = Gradients(y, dy, {id(own): one for own, one in zip(operands, gradients) if one is not None})

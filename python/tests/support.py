@@ -1,6 +1,7 @@
 """Runs a function with and without anyroc, and judges both by float64."""
 
 import os
+import re
 import subprocess
 import sys
 from collections.abc import Callable, Iterable
@@ -19,6 +20,7 @@ T = TypeVar("T")
 SCALE = float(os.environ.get("ANYROC_TEST_CASES", "1"))
 # Beside twice PyTorch's own error, a result may be off by this much of its largest element.
 FLOORS = {torch.float64: 1e-12, torch.float32: 4e-6, torch.float16: 2e-3, torch.bfloat16: 1.6e-2}
+_MAY_HAVE_SHORTCUT = re.compile("conv|^mm|addmm|linear|norm|attention")
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
 
@@ -93,9 +95,14 @@ def compare(
     theirs = with_gradients(function, args)
     exact = theirs if is_random else with_gradients(function, args, torch.float64)
     with anyroc.torch.enabled(force=True):
+        first = with_gradients(function, args)
         # A signature's first call passes through the dispatcher, and its second takes any shortcut.
-        for _ in range(2):
-            assert_as_good(with_gradients(function, args), theirs, exact, label, atol)
+        second = with_gradients(function, args) if any(map(_MAY_HAVE_SHORTCUT.search, ran())) else first
+    assert_as_good(first, theirs, exact, label, atol)
+    if not all(
+        a.stride() == b.stride() and a.dtype == b.dtype and a.equal(b) for a, b in zip(first, second, strict=True)
+    ):
+        assert_as_good(second, theirs, exact, label, atol)
 
 
 def run_python(*words: str, **settings: str) -> subprocess.CompletedProcess[str]:

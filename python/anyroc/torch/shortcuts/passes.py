@@ -110,7 +110,8 @@ class Passes:
     def _run_forward(self, context: Any, *tensors: Tensor) -> tuple[Tensor, ...]:
         results = self._forward(*tensors)
         context.save_for_backward(*results[self._outputs :])
-        context.set_materialize_grads(False)
+        if self._linked:
+            context.set_materialize_grads(False)
         if self._weight is not None:
             self._weights.add(id(tensors[self._weight]))
             self._uses += 1

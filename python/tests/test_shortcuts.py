@@ -186,15 +186,17 @@ def test_only_what_pytorch_saves_must_stay_as_it_is(device: str) -> None:
         assert taken("linear backward") == 2
 
 
-@pytest.mark.parametrize("casts", [False, True])
-def test_second_derivatives(device: str, casts: bool) -> None:
+@pytest.mark.parametrize(
+    ("casts", "kind"), [(False, Tensor.requires_grad_), (True, Tensor.requires_grad_), (True, nn.Parameter)]
+)
+def test_second_derivatives(device: str, casts: bool, kind: Any) -> None:
     def penalty(x: Tensor, w: Tensor, b: Tensor) -> list[Tensor]:
         with torch.autocast(device, torch.bfloat16, casts):
             y = F.linear(x * 2, w, b).square()
         slopes = torch.autograd.grad(y.sum(), (x, w), create_graph=True)
         return list(torch.autograd.grad(sum(one.square().sum() for one in slopes), (x, w, b)))
 
-    args = random(device, 6, 7), random(device, 4, 7), random(device, 4)
+    args = random(device, 6, 7), kind(random(device, 4, 7)), kind(random(device, 4))
     expected = penalty(*args)
     with anyroc.torch.enabled(force=True):
         for _ in range(2):

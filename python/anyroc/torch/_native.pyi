@@ -48,6 +48,19 @@ class Shortcuts:
     def close(self, key: bytes) -> None:
         """The signature goes the usual way from now on."""
 
+class Node:
+    """The methods of an `autograd.Function`. `settings` has:
+
+    - `forward`, a `Replay` that gives this many `outputs` and then what to save, and `backward`, one of dy and that;
+    - `weight`, the place of a parameter that it casts, and `give_way`, which is called if one is cast too often;
+    - `conditions`, `dy_class`, `dy_lengths`, `dy_strides` and the test `is_lazy`, which say when `backward` may run;
+    - its `count`, and `unusual_backward`, which otherwise gets the context, the saved tensors and the gradients.
+    """
+
+    def __init__(self, settings: object) -> None: ...
+    def forward(self, context: Any, *tensors: Any) -> Any: ...
+    def backward(self, context: Any, *gradients: Any) -> Any: ...
+
 def hook(function: object, shortcuts: Shortcuts | None) -> None:
     """Has a built-in function try these first, or no more."""
 

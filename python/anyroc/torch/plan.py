@@ -24,10 +24,17 @@ class Argument(NamedTuple):
     place: int
 
 
+class Part(NamedTuple):
+    """Stands for the address this many bytes into a tensor."""
+
+    whole: Tensor
+    offset: int
+
+
 class Launch:
     """A call of the library. The operands are its late arguments after the handle."""
 
-    def __init__(self, call: Call, *operands: Tensor | Argument | None) -> None:
+    def __init__(self, call: Call, *operands: Tensor | Part | Argument | None) -> None:
         self.call, self.operands = call, operands
 
 
@@ -59,13 +66,14 @@ class Plan(NamedTuple):
 class _NativeLaunch:
     """With the attributes that `Replay` reads."""
 
-    def __init__(self, call: Call, places: Sequence[int]) -> None:
+    def __init__(self, call: Call, places: Sequence[int], operands: Sequence[object]) -> None:
         self.function, self.fail = C.cast(call.function, C.c_void_p).value, call.fail
         self.words: list[int] = []
         self.doubles: list[float] = []
         self.addresses: list[tuple[int, int]] = []
         self.numbers: list[tuple[int, int]] = []
         late = dict(zip([at for at, one in enumerate(call.fixed) if isinstance(one, Late)][1:], places, strict=True))
+        offsets = {at: one.offset for at, one in zip(late, operands) if isinstance(one, Part)}
         for at, one in enumerate(call.fixed):
             if one is Late.POINTER:
                 self.addresses.append((len(self.words), late[at]))
@@ -77,14 +85,14 @@ class _NativeLaunch:
             elif one is Late.DOUBLE or isinstance(one, float):
                 self.doubles.append(one if isinstance(one, float) else 0.0)
             else:
-                self.words.append(one % 2**64 if isinstance(one, int) else 0)
+                self.words.append(one % 2**64 if isinstance(one, int) else offsets.get(at, 0))
 
 
 class _Program:
     """Numbers the values as `Replay` does, and lists its steps."""
 
     def __init__(self, arguments: Sequence[Any], named: Sequence[Any]) -> None:
-        self.constants = [one for one in named if not isinstance(one, Tensor | Argument)]
+        self.constants = [one for one in named if not isinstance(one, Tensor | Part | Argument)]
         self.steps: list[object] = []
         self._values = [*arguments, *self.constants]
         self._places = {id(value): at for at, value in enumerate(self._values)}
@@ -93,7 +101,7 @@ class _Program:
     def add(self, step: Step) -> None:
         places = list(map(self.place_of, step.operands))
         if isinstance(step, Launch):
-            self.steps.append(_NativeLaunch(step.call, places))
+            self.steps.append(_NativeLaunch(step.call, places, step.operands))
             return
         function = step.function
         if isinstance(function, functools.partial) and not places and not function.keywords:
@@ -105,6 +113,7 @@ class _Program:
         self._values.append(step.result)
 
     def place_of(self, value: Any) -> int:
+        value = value.whole if isinstance(value, Part) else value
         if id(value) not in self._places:
             self.add(Apply(value, like(value)))
         return self._places[id(value)]

@@ -83,6 +83,17 @@ impl Exchange {
         Ok(raw.element == F32)
     }
 
+    /// The stride of a dimension of length 1 means nothing. A tensor without plain data has no layout.
+    pub fn has_layout(&self, tensor: &Bound<'_, PyAny>, lengths: &[i64], strides: &[i64]) -> bool {
+        self.raw(tensor).is_ok_and(|raw| {
+            // SAFETY: each array has a number for every dimension.
+            let dim = |at: usize| unsafe { (*raw.shape.add(at), *raw.strides.add(at)) };
+            let mut dims = (0..raw.rank as usize).map(dim).zip(lengths.iter().zip(strides));
+            raw.rank as usize == lengths.len()
+                && dims.all(|(own, (&length, &stride))| own.0 == length && (length == 1 || own.1 == stride))
+        })
+    }
+
     pub fn address(&self, tensor: &Bound<'_, PyAny>) -> PyResult<usize> {
         self.raw(tensor).map(|raw| raw.data as usize + raw.byte_offset as usize)
     }

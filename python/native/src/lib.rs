@@ -4,6 +4,7 @@
 mod counter;
 mod dlpack;
 mod hook;
+mod node;
 mod replay;
 mod router;
 mod scratch;
@@ -16,6 +17,8 @@ mod _native {
     use super::counter::Counter;
     #[pymodule_export]
     use super::hook::hook;
+    #[pymodule_export]
+    use super::node::Node;
     #[pymodule_export]
     use super::replay::Replay;
     #[pymodule_export]

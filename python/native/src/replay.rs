@@ -30,7 +30,7 @@ struct Launch {
     function: usize,
     words: Vec<usize>,
     doubles: Vec<f64>,
-    /// Each is a place in `words`, and the tensor whose address goes there, or that address.
+    /// Each is a place in `words`, and the tensor whose address is added there, or that address.
     addresses: Vec<(usize, usize)>,
     /// Each is a place in `doubles`, and the number that goes there.
     numbers: Vec<(usize, usize)>,
@@ -127,7 +127,7 @@ impl Launch {
         w[0] = handle;
         for &(at, place) in &self.addresses {
             let value = values.get(place)?;
-            w[at] = if exchange.is_tensor(value) { exchange.address(value)? } else { value.extract()? };
+            w[at] += if exchange.is_tensor(value) { exchange.address(value)? } else { value.extract()? };
         }
         for &(at, place) in &self.numbers {
             d[at] = values.get(place)?.extract()?;

@@ -36,10 +36,10 @@ impl<'py> Call<'py> {
 
 /// Functions of nothing, each with the answer that it must give.
 #[derive(FromPyObject)]
-struct Conditions(Vec<(Py<PyAny>, Py<PyAny>)>);
+pub struct Conditions(Vec<(Py<PyAny>, Py<PyAny>)>);
 
 impl Conditions {
-    fn hold(&self, py: Python<'_>) -> PyResult<bool> {
+    pub fn hold(&self, py: Python<'_>) -> PyResult<bool> {
         for (switch, wanted) in &self.0 {
             let answer = switch.bind(py).call0()?;
             if !answer.is(wanted) && !answer.eq(wanted)? {

@@ -12,7 +12,6 @@ import torch
 from torch import Tensor
 from torch._C import DispatchKey, DispatchKeySet
 from torch._C._dynamo.guards import TensorGuards
-from torch.autograd import forward_ad
 
 from anyroc.torch import compiling, counting, timing
 from anyroc.torch._native import Counter, Shortcuts
@@ -22,7 +21,7 @@ from anyroc.torch.dynamo import hidden_from_dynamo
 from anyroc.torch.operator import DETERMINISM, precision_of
 from anyroc.torch.review import Review
 from anyroc.torch.shortcuts.functions import Function
-from anyroc.torch.shortcuts.passes import Form, Passes
+from anyroc.torch.shortcuts.passes import IS_NOT_FORWARD_MODE, Form, Passes
 from anyroc.torch.tensors import FLOATS, is_misaligned, require, tensors_in
 
 # The calls that pass before the next meeting: if PyTorch's state is in the way, and if the signature itself is.
@@ -94,7 +93,7 @@ class ShortcutChooser:
             (torch._C._is_torch_function_mode_enabled, False),
             (torch._C._are_functorch_transforms_active, False),
             (torch._C._autograd._profiler_enabled, False),
-            (functools.partial(getattr, forward_ad, "_current_level"), -1),
+            IS_NOT_FORWARD_MODE,
         ]
         self._buckets = collections.Counter[Hashable]()
         self.shortcuts = Shortcuts(self)
@@ -146,21 +145,21 @@ class ShortcutChooser:
         trial = [own.clone() if id(one) in written else own for one, own in zip(tensors, trial)]
         require(all(own.stride() == one.stride() for one, own in zip(tensors, trial)), "a statistic has gaps")
         first = next(own for one, own in zip(tensors, trial) if one is named.get("input", one))
-        passes = Passes(form, trial, first)
+        passes = Passes(form, trial, first, [type(one) is torch.nn.Parameter for one in tensors])
         if isinstance(device, Gpu):
             compiling.finish(compiling.start(device, passes.calls))
 
         ours, theirs = (functools.partial(side, *trial) for side in (passes.run, form.usual))
-        if passes.trains:
-            sides = (lambda *own: passes.run(*own)[0]), form.usual
+        if passes.training:
+            sides = (lambda *own: next(tensors_in(passes.run(*own)))), form.usual
             ours, theirs = (timing.with_backward(side, trial) for side in sides)  # type: ignore[assignment]
         if self._review:
             require(_wins(device, timing.compare(device, ours, theirs, _HOST_WEIGHT)), "the usual way is as fast")
-            passes.give_way = functools.partial(self.shortcuts.close, key)
-            passes.watch_weight(tensors)
+            if passes.training:
+                passes.training.close = functools.partial(self.shortcuts.close, key)
         guard = TensorGuards(*tensors, dynamic_dims_sizes=None, dynamic_dims_strides=None).check
         count = counting.count_for(self._function.built_in.__name__, first.device.type, None)
-        self.shortcuts.add(key, Route(guard, self._states(first, passes.trains), passes.run, count))
+        self.shortcuts.add(key, Route(guard, self._states(first, bool(passes.training)), passes.run, count))
 
     def _states(self, first: Tensor, trains: bool) -> Conditions:
         kind, family, switches = first.device.type, self._function.family, list(self._function.switches)

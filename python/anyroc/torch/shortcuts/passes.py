@@ -1,7 +1,9 @@
 """Plans a whole call: autocast's casts, the forward pass, and in training one node of autograd for the backward pass."""
 
+import contextlib
+import ctypes as C
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import torch
@@ -10,14 +12,17 @@ from torch.autograd import forward_ad
 
 from anyroc.library import Error
 from anyroc.torch import counting
+from anyroc.torch._native import Node
 from anyroc.torch.dynamo import hidden_from_dynamo
 from anyroc.torch.operators.composite import is_plain
-from anyroc.torch.plan import Recipe, Step, calls_in, replay_of
+from anyroc.torch.plan import Launch, Part, Recipe, Step, calls_in, replay_of
 from anyroc.torch.shortcuts.functions import Function, Gradients, conversion
-from anyroc.torch.tensors import like, require, tensors_in
+from anyroc.torch.tensors import like, require, span, tensors_in
 
-# Autocast casts a weight once for all its uses, and a shortcut once for each. So it gives way beyond this many.
-_MAX_USES = 4
+_ALIGNMENT = 256
+# Makes any callable bind to an instance, as a Python function does.
+_as_method = C.PYFUNCTYPE(C.py_object, C.py_object)(("PyInstanceMethod_New", C.pythonapi))
+IS_NOT_FORWARD_MODE = functools.partial(getattr, forward_ad, "_current_level"), -1
 
 
 class _Hole:
@@ -44,8 +49,37 @@ class Form:
         return self.apply(self.function.built_in.__call__, tensors)
 
 
-def _named(steps: Sequence[Step]) -> dict[int, Tensor]:
+def _named(steps: Iterable[Step]) -> dict[int, Tensor]:
     return {id(one): one for step in steps for one in tensors_in(step.operands)}
+
+
+def _pack(candidates: Iterable[Tensor], steps: Sequence[Step]) -> dict[int, Part]:
+    """Puts those that only the library touches into one tensor, since an allocation takes as long as a launch."""
+    made = {id(step.result) for step in steps if not isinstance(step, Launch)}
+    in_python = _named(step for step in steps if not isinstance(step, Launch)).keys() | made
+    packed = [one for one in candidates if id(one) not in in_python]
+    if len(packed) < 2:
+        return {}
+    sizes = [-(-span(one) * one.element_size() // _ALIGNMENT) * _ALIGNMENT for one in packed]
+    whole = packed[0].new_empty(sum(sizes), dtype=torch.uint8)
+    parts = {id(one): Part(whole, sum(sizes[:at])) for at, one in enumerate(packed)}
+    for step in steps:
+        step.operands = tuple(parts.get(id(one), one) for one in step.operands)
+    return parts
+
+
+def _unpack(place: int, offset: int, form: tuple[Any, ...], saved: Sequence[Tensor]) -> Tensor:
+    return saved[place][offset:].view(form[0]).as_strided(*form[1:])
+
+
+def _finder(operand: Tensor, parts: dict[int, Part], saved: Sequence[Tensor]) -> Callable[[Sequence[Tensor]], Tensor]:
+    """Gets an operand back from a call's saved tensors. No gradient depends on one that is not among them."""
+    places, part = {id(one): at for at, one in enumerate(saved)}, parts.get(id(operand))
+    if part and id(part.whole) in places:
+        form = operand.dtype, operand.shape, operand.stride()
+        return functools.partial(_unpack, places[id(part.whole)], part.offset, form)
+    place, make = places.get(id(operand)), like(operand)
+    return lambda saved: make().zero_() if place is None else saved[place].view_as(saved[place])
 
 
 class Passes:
@@ -54,110 +88,104 @@ class Passes:
     PyTorch's own passes run first, on `tensors`, to raise its errors and to show the results' strides and types.
     """
 
-    def __init__(self, form: Form, tensors: Sequence[Tensor], first: Tensor) -> None:
+    def __init__(self, form: Form, tensors: Sequence[Tensor], first: Tensor, is_parameter: Sequence[bool]) -> None:
         y, kind = form.usual(*tensors), first.device.type
-        self._form, self.trains = form, y.requires_grad
-        # For a signature that the usual way serves better.
-        self.give_way: Callable[[], None] = lambda: None
         casts = torch.is_autocast_enabled(kind)
-        self._autocast = functools.partial(torch.autocast, kind, torch.get_autocast_dtype(kind), casts, False)
         is_cast = [casts and one.dtype != y.dtype and (form.function.casts_all or one is first) for one in tensors]
         operands = [torch.empty_like(one, dtype=y.dtype) if cast else one for one, cast in zip(tensors, is_cast)]
         steps: list[Step] = [conversion(one, own) for one, own in zip(tensors, operands) if own is not one]
-        if not self.trains:
-            steps += form.apply(functools.partial(form.function.plan, y, None), operands)
-            self.run: Callable[..., Any] = replay_of(Recipe(y, *steps), tensors)
-            self.calls = calls_in(steps)
+        self.training = Training(form, y, tensors, operands, is_parameter, steps) if y.requires_grad else None
+        if self.training:
+            self.run, self.calls = self.training.run, self.training.calls
             return
+        steps += form.apply(functools.partial(form.function.plan, y, None), operands)
+        _pack((one for one, cast in zip(operands, is_cast) if cast), steps)
+        self.run, self.calls = replay_of(Recipe(y, *steps), tensors), calls_in(steps)
 
-        dy, leaves = like(y)().zero_(), [one for one in tensors if one.requires_grad]
+
+class Training:
+    """A call that needs gradients. `steps` make `operands` of `tensors`. Its `Node` reads the public attributes."""
+
+    dy_class, is_lazy = Tensor, staticmethod(Tensor.is_neg)
+    conditions = (torch.is_grad_enabled, False), (torch.autograd._is_checkpoint_valid, True), IS_NOT_FORWARD_MODE
+
+    def __init__(
+        self,
+        form: Form,
+        y: Tensor,
+        tensors: Sequence[Tensor],
+        operands: Sequence[Tensor],
+        is_parameter: Sequence[bool],
+        steps: list[Step],
+    ) -> None:
+        dy, kind, name = like(y)().zero_(), y.device.type, form.function.built_in.__name__
         with torch._C._DisableAutocast():
-            found = iter(torch.autograd.grad(y, leaves, dy))
+            found = iter(torch.autograd.grad(y, [one for one in tensors if one.requires_grad], dy))
         # PyTorch may give `dy` itself, or a broadcast of it.
         gradients = [torch.empty_like(next(found)) if one.requires_grad else None for one in tensors]
         back = Gradients(y, dy, {id(own): one for own, one in zip(operands, gradients) if one is not None})
         steps += form.apply(functools.partial(form.function.plan, y, back), operands)
         require(not back.unclaimed, "an argument has no gradient here")
-        made, back_steps = _named(steps), back.steps + back.conversions
-        saved = [one for key, one in _named(back_steps).items() if key in made]
-        places = {id(one): at for at, one in enumerate(saved)}
-        # Each operand is a saved tensor's place, or makes a stand-in, since no gradient depends on it.
-        self._operands = [places.get(id(one), like(one)) for one in operands]
-        # A saved cast is an output too, which joins a second derivative to the tensor that it was cast from.
-        self._linked = [at for at, one in enumerate(operands) if is_cast[at] and id(one) in places]
-        self._linked = [at for at in self._linked if tensors[at].requires_grad]
+        back_steps = back.steps + back.conversions
+        made, read = _named(steps), _named(back_steps)
+
+        # A second derivative must lead from a saved cast to its source. That is a leaf, or the cast is an output too.
+        cast = [at for at, one in enumerate(tensors) if one.requires_grad and operands[at] is not one]
+        self._leaves = [at for at in cast if is_parameter[at] and id(operands[at]) in read]
+        self._linked = [at for at in cast if not is_parameter[at] and id(operands[at]) in read]
         outputs = y, *(operands[at] for at in self._linked)
-        self._forward, self._outputs = replay_of(Recipe([*outputs, *saved], *steps), tensors), len(outputs)
-        self._backward = replay_of(Recipe(gradients, *back_steps), [dy, *saved])
-        self.calls = calls_in(steps + back_steps)
-        self._make_dy, self._is_like_y = like(y), {y.stride(): True}
-        self._weight: int | None = None
-        self._weights, self._uses = set[int](), 0
-        self._is_cast, name = is_cast, form.function.built_in.__name__
-        self._count = counting.count_for(f"{name} backward", kind, None)
-        methods = {"forward": staticmethod(self._run_forward), "backward": staticmethod(self._run_backward)}
-        node: Any = type(f"Anyroc{name.title().replace('_', '')}", (torch.autograd.Function,), methods)
+        visible = set(map(id, (*tensors, *outputs)))
+        own = [one for key, one in made.items() if key not in visible and (key in read or one.dim() == 1)]
+        parts = _pack(own, steps + back_steps)
+        made = _named(steps)
+        saved = [one for key, one in _named(back_steps).items() if key in made]
+
+        self.forward, self.outputs = replay_of(Recipe([*outputs, *saved], *steps), tensors), len(outputs)
+        self.backward = replay_of(Recipe(gradients, *back_steps), [dy, *saved])
+        self.weight = next((at for at in cast if is_parameter[at]), None)
+        self.dy_lengths, self.dy_strides = tuple(y.shape), y.stride()
+        self.count, self.calls = counting.count_for(f"{name} backward", kind, None), calls_in(steps + back_steps)
+        # Sends the signature the usual way from now on.
+        self.close: Callable[[], None] = lambda: None
+        self._form, self._make_dy, self._finders = form, like(y), [_finder(one, parts, saved) for one in operands]
+        self._autocast = kind, torch.get_autocast_dtype(kind), torch.is_autocast_enabled(kind), False
+        node = Node(self)
+        methods = {"forward": staticmethod(node.forward), "backward": staticmethod(node.backward)}
+        function: Any = type(f"Anyroc{name.title().replace('_', '')}", (torch.autograd.Function,), methods)
+        # The engine calls this method, which would otherwise look `backward` up each time.
+        function._backward_cls.apply = _as_method(node.backward)
         # The public `apply` adds only the handling of functorch, whose calls go the usual way.
-        self.run = super(torch.autograd.Function, node).apply  # type: ignore[misc]
-
-    def watch_weight(self, tensors: Sequence[Tensor]) -> None:
-        """From a real call, it learns which tensor autocast would keep a cast of."""
-        if self.trains:
-            kept = (at for at, one in enumerate(tensors) if self._is_cast[at] and one.is_leaf and one.requires_grad)
-            self._weight = max(kept, key=lambda at: isinstance(tensors[at], torch.nn.Parameter), default=None)
+        self.run: Callable[..., Any] = super(torch.autograd.Function, function).apply  # type: ignore[misc]
 
     @hidden_from_dynamo
-    def _run_forward(self, context: Any, *tensors: Tensor) -> tuple[Tensor, ...]:
-        results = self._forward(*tensors)
-        context.save_for_backward(*results[self._outputs :])
-        if self._linked:
-            context.set_materialize_grads(False)
-        if self._weight is not None:
-            self._weights.add(id(tensors[self._weight]))
-            self._uses += 1
-            if self._uses > _MAX_USES * len(self._weights):
-                self.give_way()
-        return results[: self._outputs]
+    def give_way(self) -> None:
+        self.close()
 
     @hidden_from_dynamo
-    def _run_backward(self, context: Any, dy: Tensor, *of_casts: Tensor | None) -> Sequence[Tensor | None]:
-        saved, is_recorded = context.saved_tensors, torch.is_grad_enabled()
-        if self._uses:
-            self._weights, self._uses = set(), 0
+    def unusual_backward(self, context: Any, saved: Sequence[Tensor], given: Sequence[Any]) -> Sequence[Any]:
+        (dy, *of_casts), is_recorded = given, torch.is_grad_enabled()
         # PyTorch's nodes have second derivatives of their own, and skip the gradients that `inputs=` leaves out.
         if is_recorded or not torch.autograd._is_checkpoint_valid():
-            self.give_way()
-        is_usual = not is_recorded and of_casts.count(None) == len(of_casts) and forward_ad._current_level < 0
-        if is_usual and is_plain(dy):
-            try:
-                gradients = self._backward(dy if self._is_like_y.get(dy.stride()) else self._like_y(dy), *saved)
-            except Error:
-                pass
-            else:
-                self._count.calls += 1
-                return gradients
-        gradients = [None] * len(self._operands) if dy is None else self._again(context, dy, saved, is_recorded)
+            self.close()
+        gradients = [None] * len(self._finders) if dy is None else self._from_dy(context, dy, saved, is_recorded)
         for at, gradient in zip(self._linked, of_casts):
             if gradient is not None:
                 gradients[at] = gradient if gradients[at] is None else gradients[at] + gradient
         return tuple(gradients)
 
-    def _like_y(self, dy: Tensor) -> Tensor:
-        """The stride of a dimension of length 1 means nothing."""
-        own = self._make_dy()
-        if all(length == 1 or a == b for length, a, b in zip(dy.shape, dy.stride(), own.stride())):
-            self._is_like_y[dy.stride()] = True
-            return dy
-        return own.copy_(dy)
-
-    def _again(self, context: Any, dy: Tensor, saved: Sequence[Tensor], is_recorded: bool) -> list[Any]:
-        """Double backward, vmap and refusals: PyTorch runs the forward pass again, and differentiates that."""
-        with torch.enable_grad(), self._autocast():
-            operands = [
-                saved[one].view_as(saved[one]) if isinstance(one, int) else one().zero_().requires_grad_(is_needed)
-                for one, is_needed in zip(self._operands, context.needs_input_grad)
-            ]
+    def _from_dy(self, context: Any, dy: Tensor, saved: Sequence[Tensor], is_recorded: bool) -> list[Any]:
+        if not is_recorded and forward_ad._current_level < 0 and is_plain(dy):
+            with contextlib.suppress(Error):
+                gradients = self.backward(dy if dy.stride() == self.dy_strides else self._make_dy().copy_(dy), *saved)
+                self.count.calls += 1
+                return list(gradients)
+        # Double backward, vmap and refusals: PyTorch runs the forward pass again, and differentiates that.
+        with torch.enable_grad(), torch.autocast(*self._autocast):
+            operands = [find(saved) for find in self._finders]
+            for at in self._leaves:
+                leaf = context.next_functions[at][0].variable
+                operands[at] = operands[at] + (leaf - leaf.detach()).to(operands[at].dtype)
+            wanted = [one.requires_grad_() for one, is_needed in zip(operands, context.needs_input_grad) if is_needed]
             y = self._form.usual(*operands)
-        wanted = [one for one, is_needed in zip(operands, context.needs_input_grad) if is_needed]
         found = iter(torch.autograd.grad(y, wanted, dy, create_graph=is_recorded))
         return [next(found) if is_needed else None for is_needed in context.needs_input_grad]

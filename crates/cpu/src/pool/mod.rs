@@ -9,6 +9,10 @@
 //! A host that has threads of its own, such as OpenMP's, can run the jobs on those. Each caller then gets its own team.
 #![allow(unsafe_code)]
 
+mod placement;
+#[cfg(test)]
+mod tests;
+
 use std::any::Any;
 use std::cell::Cell;
 use std::ffi::{c_uint, c_void};
@@ -25,6 +29,8 @@ use anyroc_core::config::CONFIG;
 use anyroc_core::host::process::PerProcess;
 use anyroc_core::host::thread::{Parker, detach, this_thread};
 use anyroc_core::host::{StandardFloats, affinity};
+
+use self::placement::{Placement, current_cpu};
 
 const MAX_THREADS: usize = 1024;
 const STACK_BYTES: usize = 2 << 20;
@@ -155,6 +161,7 @@ struct Job<'a> {
     /// The next task of each thread's share.
     cursors: &'a [CachePadded<AtomicUsize>],
     panic: Mutex<Option<Box<dyn Any + Send>>>,
+    caller_cpu: Option<usize>,
 }
 
 impl<'a> Job<'a> {
@@ -162,7 +169,7 @@ impl<'a> Job<'a> {
         for (victim, cursor) in cursors.iter().enumerate() {
             cursor.0.store(share(tasks, cursors.len(), victim).start, Relaxed);
         }
-        Self { work, tasks, cursors, panic: Mutex::new(None) }
+        Self { work, tasks, cursors, panic: Mutex::new(None), caller_cpu: current_cpu() }
     }
 
     fn run_tasks(&self, thread: usize) {
@@ -314,12 +321,17 @@ impl Pool {
 }
 
 fn worker_loop(Worker { mailbox: CachePadded(mailbox), parker }: &Worker) {
+    let mut placement = Placement::default();
     loop {
         wait_until(|| mailbox.job.load(Relaxed) != 0, || parker.park());
         let offer = mailbox.job.load(Relaxed);
         if offer != 0 && mailbox.job.compare_exchange(offer, offer + TAKEN, Acquire, Relaxed).is_ok() {
             // SAFETY: the caller keeps a job alive until it has withdrawn the offer or seen the mailbox emptied.
-            unsafe { &*std::ptr::with_exposed_provenance::<Job>(offer) }.run_tasks(mailbox.thread.load(Relaxed));
+            let job = unsafe { &*std::ptr::with_exposed_provenance::<Job>(offer) };
+            if let Some(cpu) = job.caller_cpu {
+                placement.avoid(cpu);
+            }
+            job.run_tasks(mailbox.thread.load(Relaxed));
             mailbox.job.store(0, Release);
         }
     }
@@ -338,70 +350,5 @@ fn wait_until(done: impl Fn() -> bool, park: impl Fn()) {
             waited if waited >= SPIN_TIME => thread::yield_now(),
             _ => {}
         }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn sum_of_tasks(tasks: usize) -> usize {
-        let sum = AtomicUsize::new(0);
-        run(4, tasks, |task, thread| {
-            assert!(thread < 4);
-            sum.fetch_add(task + 1, Relaxed);
-        });
-        sum.into_inner()
-    }
-
-    #[test]
-    fn concurrent_and_nested_callers_each_get_every_task_once() {
-        thread::scope(|scope| {
-            for _ in 0..3 {
-                scope.spawn(|| run(4, 200, |tasks, _| assert_eq!(sum_of_tasks(tasks), tasks * (tasks + 1) / 2)));
-            }
-        });
-    }
-
-    #[test]
-    fn concurrent_jobs_share_the_workers() {
-        let idle = |_| Arc::<Worker>::default();
-        let mut pool = Pool { workers: (1..threads().max(2)).map(idle).collect(), jobs: Vec::new() };
-        let offers =
-            |pool: &Pool, job| pool.workers.iter().filter(|own| own.mailbox.0.job.load(Relaxed) == job).count();
-        let end = |pool: &mut Pool, job| {
-            pool.close(job).iter().for_each(|own| _ = own.mailbox.0.job.compare_exchange(job, 0, Relaxed, Relaxed));
-            pool.finish(job);
-        };
-        for job in [2, 4] {
-            pool.start(Vacancy { job, threads: 1..threads() });
-        }
-        assert_eq!([2, 4].map(|job| offers(&pool, job)), [threads() - 1, 0]);
-        pool.start(Vacancy { job: 6, threads: 1..threads() });
-        end(&mut pool, 2);
-        let shared = threads().saturating_sub(2);
-        assert_eq!([4, 6].map(|job| offers(&pool, job)), [shared.div_ceil(2), shared / 2]);
-        end(&mut pool, 4);
-        assert_eq!(offers(&pool, 6), threads() - 1);
-    }
-
-    #[test]
-    fn a_panic_reaches_the_caller_and_leaves_the_pool_working() {
-        assert!(panic::catch_unwind(|| run(4, 100, |task, _| assert_ne!(task, 99))).is_err());
-        assert_eq!(sum_of_tasks(100), 5050);
-    }
-
-    #[test]
-    fn the_child_of_a_fork_has_a_pool() {
-        assert_eq!(sum_of_tasks(100), 5050);
-        let mut status = -1;
-        // SAFETY: the child runs one job and leaves without unwinding; the parent passes a live status word.
-        unsafe {
-            match libc::fork() {
-                0 => libc::_exit(i32::from(sum_of_tasks(100) != 5050)),
-                child => libc::waitpid(child, &mut status, 0),
-            };
-        }
-        assert_eq!(status, 0);
     }
 }

@@ -3,6 +3,7 @@
 //!
 //! A step fills one register of the output from a few *windows*, which are registers of the input. It takes a load and a
 //! shuffle for each window, and one masked store.
+#![allow(unsafe_code)]
 
 use super::strided::{CopyNest, Loop};
 use crate::memory::cache::is_amd;
@@ -98,7 +99,8 @@ impl Permutation {
             1 => dispatch!(simd => self.run::<_, 1>(simd, nest, from, to)),
             2 => dispatch!(simd => self.run::<_, 2>(simd, nest, from, to)),
             3 => dispatch!(simd => self.run::<_, 3>(simd, nest, from, to)),
-            4 | 5 => dispatch!(simd => self.run::<_, 5>(simd, nest, from, to)),
+            4 => dispatch!(simd => self.run::<_, 4>(simd, nest, from, to)),
+            5 => dispatch!(simd => self.run::<_, 5>(simd, nest, from, to)),
             _ => dispatch!(simd => self.run::<_, MAX_WINDOWS>(simd, nest, from, to)),
         }
     }
@@ -123,38 +125,44 @@ impl Permutation {
         let inner = usize::from(advance(1) < advance(0));
         let [(inner, inner_extent), (outer, outer_extent)] =
             [inner, 1 - inner].map(|dim| (self.loops[dim], self.extent[dim]));
-        let step = inlined!(|[read, at]: [usize; 2]| {
+        let step = inlined!(|from: View<u32>, to: ViewMut<u32>| {
             let mut values = S::u32s::splat(simd, 0);
-            let mut take = inlined!(|window: usize, bits: S::u32s| {
+            unroll!(8, window => if window < WINDOWS && (WINDOWS < MAX_WINDOWS || window < windows) {
+                let bits = match from.len() >= reach {
+                    // SAFETY: `reach` is the end of the last window.
+                    true => unsafe { from.part_unchecked(window * window_pitch, lanes) }.load_bits(simd, 0),
+                    false => {
+                        let rest = from.skip(window * window_pitch);
+                        rest.load_first_bits(simd, 0, rest.len()).bitcast()
+                    }
+                };
                 let moved = permute::<S>(bits, order);
                 values = if window == 0 { moved } else { masks[window].select(moved, values) };
             });
-            let rest = from.skip(read);
-            if rest.len() >= reach {
-                unroll!(8, window => if window < WINDOWS && (WINDOWS < 4 || window < windows) {
-                    take(window, rest.load_bits(simd, window * window_pitch));
-                });
-            } else {
-                unroll!(8, window => if window < WINDOWS && window < windows {
-                    let rest = rest.skip(window * window_pitch);
-                    take(window, rest.load_first_bits(simd, 0, rest.len()).bitcast());
-                });
-            }
-            to.store_lanes(simd, at, written, values);
+            to.store_lanes(simd, 0, written, values);
         });
+        let (last, span) = (inner.len - inner_extent, (u32::BITS - written.leading_zeros()) as usize);
         nest.planes(inlined!(|start: [usize; 2]| {
             let mut row = 0;
             while row < outer.len {
                 let top = row.min(outer.len - outer_extent);
-                let at = inlined!(|column: usize| {
-                    let along = inlined!(|side: usize| start[side] * element
-                        + top * outer.strides[side]
-                        + column * inner.strides[side]);
-                    [along(0), along(1)]
+                let from = from.skip(start[0] * element + top * outer.strides[0]);
+                let to = to.part(start[1] * element + top * outer.strides[1], last * inner.strides[1] + span);
+                let (is_inside, mut column) = (from.len() >= last * inner.strides[0] + reach, 0);
+                // SAFETY: `to` holds the last step, and so does `from` if it `is_inside`.
+                let unchecked = inlined!(|column: usize| unsafe {
+                    let [read, at] = [column * inner.strides[0], column * inner.strides[1]];
+                    step(from.part_unchecked(read, reach), to.part_unchecked(at, span))
                 });
-                let mut column = 0;
-                while column < inner.len {
-                    step(at(column.min(inner.len - inner_extent)));
+                if is_inside {
+                    while column < last {
+                        unchecked(column);
+                        column += inner_extent;
+                    }
+                    unchecked(last);
+                }
+                while !is_inside && column < inner.len {
+                    step(from.skip(column.min(last) * inner.strides[0]), to.skip(column.min(last) * inner.strides[1]));
                     column += inner_extent;
                 }
                 row += outer_extent;

@@ -9,6 +9,7 @@ use tinyvec::ArrayVec;
 
 use super::permutation::Permutation;
 use super::{UNSCALED, runs};
+use crate::memory::cache::PREFETCH_BYTES;
 use crate::memory::{View, ViewMut};
 use crate::simd::*;
 
@@ -249,14 +250,19 @@ impl<A: Element, B: Element<Real = A::Real>> Plane<'_, A, B> {
     fn copy_even<S: Simd>(self, simd: S) {
         let (lanes, len) = (lanes::<A, S>(), self.along.len);
         for line in 0..self.across.len {
-            for first in (0..len).step_by(lanes) {
-                let count = lanes.min(len - first);
-                let from = self.from.part(line * self.across.strides[0] + 2 * first, 2 * count - 1);
-                let middle = lanes.min(from.len());
-                let (low, high) =
-                    (from.load_first(simd, 0, middle), from.load_first(simd, middle, from.len() - middle));
-                self.put(simd, line * self.across.strides[1] + first, count, low.unzip_low(high));
+            let from = self.from.part(line * self.across.strides[0], (2 * len).saturating_sub(1));
+            // The last register would read one element too many.
+            let whole = len.saturating_sub(1) / lanes * lanes;
+            for first in (0..whole).step_by(lanes) {
+                let pair = from.part(2 * first, 2 * lanes);
+                unroll!([0 1] half => pair.prefetch(PREFETCH_BYTES / size_of::<A>() + half * lanes));
+                let values = pair.load(simd, 0).unzip_low(pair.load(simd, lanes));
+                self.put(simd, line * self.across.strides[1] + first, lanes, values);
             }
+            let rest = from.skip(2 * whole);
+            let middle = lanes.min(rest.len());
+            let (low, high) = (rest.load_first(simd, 0, middle), rest.load_first(simd, middle, rest.len() - middle));
+            self.put(simd, line * self.across.strides[1] + whole, len - whole, low.unzip_low(high));
         }
     }
 

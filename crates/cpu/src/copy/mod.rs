@@ -24,12 +24,12 @@ use crate::{Cpu, pool};
 use tiles::Tiles;
 
 pub const PLANES: Solver<Cpu, Contiguous> =
-    Solver::exact("cpu-planes", |_, task: &Task<Contiguous>| planes::plan(task))
-        .suited_to(|_, task| planes::suits(task));
+    Solver::exact("cpu-planes", |_, task| planes::plan(task, cache::is_amd() && transpose_overflows(task)))
+        .suited_to(|_, task| planes::suits(task))
+        .with_variants(|_, task| nt_variants(task, planes::plan));
 
-pub const TILES: Solver<Cpu, Contiguous> =
-    Solver::exact("cpu-tiles", |_, task| tiles(task, cache::overflows(task.walk.elements() * task.element_size)))
-        .with_variants(|_, task| nt_variants(task, tiles));
+pub const TILES: Solver<Cpu, Contiguous> = Solver::exact("cpu-tiles", |_, task| tiles(task, transpose_overflows(task)))
+    .with_variants(|_, task| nt_variants(task, tiles));
 
 pub const ROWS: Solver<Cpu, Contiguous> =
     Solver::exact("cpu-rows", |_, task| rows(task, cache::overflows(task.walk.elements() * task.element_size)))
@@ -38,6 +38,12 @@ pub const ROWS: Solver<Cpu, Contiguous> =
 pub const FILL: Solver<Cpu, Fill> =
     Solver::exact("cpu-fill", |_, task| fill(task, cache::overflows(task.walk.elements() * task.element_size)))
         .with_variants(|_, task| nt_variants(task, fill));
+
+/// The hardware does not prefetch a transpose's output, so non-temporal stores pay as soon as that leaves L3.
+fn transpose_overflows(problem: &Contiguous) -> bool {
+    let bytes = problem.walk.elements() * problem.element_size;
+    cache::overflows(bytes) || cache::exceeds_l3(bytes / 4 * 7)
+}
 
 fn tiles(problem: &Contiguous, non_temporal: bool) -> Result<Plan<Contiguous>> {
     let tiles = Tiles::new(problem, non_temporal)?;
@@ -101,6 +107,9 @@ struct Rows {
 impl Rows {
     fn new(walk: &Walk<2>, size: usize, non_temporal: bool) -> Self {
         let bytes = walk.elements() * size;
+        // Each row that ends within a cache line would have to read that line after all.
+        let row = walk.axes()[0].len * size;
+        let non_temporal = non_temporal && (row >= 64 * cache::LINE || row.is_multiple_of(cache::LINE));
         let block_bytes = match (walk.axes()[0].strides, non_temporal) {
             ([1, 1], true) => 1 << 10,
             ([1, 1], false) if cache::is_amd() => 64 << 10,

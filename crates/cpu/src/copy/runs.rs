@@ -74,15 +74,17 @@ pub fn copy_bytes<S: Simd>(simd: S, x: View<u8>, y: ViewMut<u8>) {
     write_cached::<S, false>(simd, x, y);
 }
 
+/// For a `y` of at least `SIZE` bytes, and at most twice that.
+#[inline(always)]
+pub fn two_moves<const SIZE: usize, const REPEATS: bool>(x: View<u8>, y: ViewMut<u8>) {
+    for at in [0, y.len() - SIZE] {
+        y.part(at, SIZE).cast().set(0, x.part(if REPEATS { 0 } else { at }, SIZE).cast::<[u8; SIZE]>().get(0));
+    }
+}
+
 /// Any length is covered by moves of one size, the last overlapping its predecessor.
 #[inline(always)]
 fn write_cached<S: Simd, const REPEATS: bool>(simd: S, x: View<u8>, y: ViewMut<u8>) {
-    #[inline(always)]
-    fn two_moves<const SIZE: usize, const REPEATS: bool>(x: View<u8>, y: ViewMut<u8>) {
-        for at in [0, y.len() - SIZE] {
-            y.part(at, SIZE).cast().set(0, x.part(if REPEATS { 0 } else { at }, SIZE).cast::<[u8; SIZE]>().get(0));
-        }
-    }
     let (len, width) = (y.len(), S::u8s::LEN);
     let x = if REPEATS { x } else { x.part(0, len) };
     match len {

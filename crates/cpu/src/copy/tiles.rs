@@ -70,7 +70,7 @@ impl Tiles {
 
         let run = height * item * if y_is_one_run { width } else { 1 };
         let whole_runs = !y_is_one_run || height == along_y.len;
-        let is_nt = non_temporal && run >= MIN_NT_BYTES && whole_runs;
+        let is_nt = non_temporal && run >= MIN_NT_BYTES && whole_runs && 2 * strip * patch * item >= PATCH_BYTES;
         let pitch = if y_is_one_run { strip * item } else { (strip * item).next_multiple_of(LINE) + LINE };
         let rows_align = (is_element || item.is_multiple_of(LINE))
             && along_x.offsets.iter().all(|offset| offset.is_multiple_of(LINE));
@@ -79,10 +79,9 @@ impl Tiles {
     }
 
     pub fn run(&self, x: View<u8>, y: ViewMut<u8>) -> Result<()> {
-        let tile = |index| self.tiling.tile(index, x, y);
         let Some(last_row) = self.buffer_rows.last() else {
             pool::parallel_for(self.threads, self.tiling.count(), |tiles, _| {
-                tiles.for_each(|index| self.copy_cached(tile(index)));
+                self.tiling.for_each(tiles, x, y, |tile| self.copy_cached(tile));
             });
             return Ok(());
         };
@@ -91,12 +90,10 @@ impl Tiles {
         let parts = scratch.parts();
         pool::parallel_for(self.threads, self.tiling.count(), |tiles, thread| {
             let (buffer, carried) = (parts(thread).part(0, buffer_bytes), parts(thread).skip(buffer_bytes));
-            for tile in tiles.map(tile) {
-                match self.rows_before_a_line(tile) {
-                    Some(rows) => self.copy_aligned(tile, rows),
-                    None => dispatch!(simd => self.copy_buffered(simd, tile, buffer, carried)),
-                }
-            }
+            self.tiling.for_each(tiles, x, y, |tile| match self.rows_before_a_line(tile) {
+                Some(rows) => self.copy_aligned(tile, rows),
+                None => dispatch!(simd => self.copy_buffered(simd, tile, buffer, carried)),
+            });
             store_fence();
         });
         Ok(())

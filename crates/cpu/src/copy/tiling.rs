@@ -3,6 +3,8 @@
 //! An item is what is contiguous in both layouts: one element, or a short run of them. An output row merges the
 //! output's innermost axes until it is long enough, and an input row the input's. All offsets here count bytes.
 
+use std::ops::Range;
+
 use anyroc_core::ensure;
 use anyroc_core::error::Result;
 use anyroc_core::ops::copy::Contiguous;
@@ -10,6 +12,7 @@ use anyroc_core::tensor::{Axis, Walk};
 
 use super::shuffle::MAX_CHANNELS;
 use super::transpose::Tile;
+use crate::index::inner_runs;
 use crate::memory::cache::LINE;
 use crate::memory::{View, ViewMut};
 
@@ -125,10 +128,33 @@ impl Tiling {
         self.along_y.tiles() * self.along_x.tiles() * self.outer.elements()
     }
 
-    pub fn tile<'a>(&'a self, index: usize, x: View<'a, u8>, y: ViewMut<'a, u8>) -> Tile<'a> {
+    pub fn for_each(&self, tiles: Range<usize>, x: View<u8>, y: ViewMut<u8>, mut visit: impl FnMut(Tile)) {
+        let [down, across] = [&self.along_y, &self.along_x].map(TileAxis::tiles);
+        if down * across > 1 {
+            let tile = |index: usize| {
+                let rest = index / across;
+                self.tile([rest % down, index % across], self.outer.offsets(rest / down), x, y)
+            };
+            return tiles.map(tile).for_each(visit);
+        }
+        // Such tiles can be so small that the divisions would take longer than the copy.
+        let strides = self.outer.axes()[0].strides;
+        for (run, start) in inner_runs(&self.outer, tiles) {
+            for step in 0..run.len() {
+                visit(self.tile([0; 2], [0, 1].map(|side| start[side] + step * strides[side]), x, y));
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn tile<'a>(
+        &'a self,
+        [i, j]: [usize; 2],
+        [y_at, x_at]: [usize; 2],
+        x: View<'a, u8>,
+        y: ViewMut<'a, u8>,
+    ) -> Tile<'a> {
         let (along_y, along_x) = (&self.along_y, &self.along_x);
-        let (j, rest) = (index % along_x.tiles(), index / along_x.tiles());
-        let (i, [y_at, x_at]) = (rest % along_y.tiles(), self.outer.offsets(rest / along_y.tiles()));
         let (first_i, first_j) = (i * along_y.offsets.len(), j * along_x.offsets.len());
         Tile {
             x: x.skip(x_at + i * along_y.pitch + first_j * self.item),

@@ -1,8 +1,9 @@
 //! Transpose kernels: item `j` of input row `i` becomes item `i` of output row `j`.
 //!
 //! Tables give the rows' byte offsets, so one row may span several axes. Shuffle-bound when in cache.
+#![allow(unsafe_code)]
 
-use super::runs::{copy_bytes, copy_lines_nt};
+use super::runs::{copy_bytes, copy_lines_nt, two_moves};
 use crate::memory::cache::LINE;
 use crate::memory::{View, ViewMut};
 use crate::simd::*;
@@ -29,15 +30,29 @@ pub fn transpose(tile: &Tile, item: usize) {
 }
 
 /// One item at a time.
-pub fn transpose_items(&Tile { x, x_rows, y, y_rows, non_temporal }: &Tile, item: usize) {
-    let non_temporal = non_temporal && item.is_multiple_of(LINE);
-    dispatch!(simd => for (j, &y_row) in y_rows.iter().enumerate() {
-        let (x, y) = (x.skip(j * item), y.skip(y_row));
-        for (i, &x_row) in x_rows.iter().enumerate() {
-            let (from, to) = (x.part(x_row, item), y.part(i * item, item));
-            if non_temporal { copy_lines_nt(simd, from, to) } else { copy_bytes(simd, from, to) }
-        }
+pub fn transpose_items(tile: &Tile, item: usize) {
+    dispatch!(simd => match item {
+        _ if tile.non_temporal && item.is_multiple_of(LINE) => each_item(*tile, item, inlined!(|x, y| copy_lines_nt(simd, x, y))),
+        2..=4 => each_item(*tile, item, two_moves::<2, false>),
+        5..=8 => each_item(*tile, item, two_moves::<4, false>),
+        9..=16 => each_item(*tile, item, two_moves::<8, false>),
+        17..=32 => each_item(*tile, item, two_moves::<16, false>),
+        33..=64 => each_item(*tile, item, two_moves::<32, false>),
+        65..=128 => each_item(*tile, item, two_moves::<64, false>),
+        _ => each_item(*tile, item, inlined!(|x, y| copy_bytes(simd, x, y))),
     });
+}
+
+#[inline(always)]
+fn each_item(Tile { x, x_rows, y, y_rows, .. }: Tile, item: usize, copy: impl Fn(View<u8>, ViewMut<u8>)) {
+    let reach = x_rows.iter().max().map_or(0, |last| last + item);
+    for (j, &y_row) in y_rows.iter().enumerate() {
+        let (x, y) = (x.part(j * item, reach), y.part(y_row, x_rows.len() * item));
+        for (i, &x_row) in x_rows.iter().enumerate() {
+            // SAFETY: the views were cut to hold the furthest items.
+            unsafe { copy(x.part_unchecked(x_row, item), y.part_unchecked(i * item, item)) };
+        }
+    }
 }
 
 #[inline(never)]

@@ -8,8 +8,12 @@ use anyroc_core::{ensure, error};
 use super::dot::I8_OVERFLOW_K;
 use super::geometry::Conv;
 use super::{Candidate, Constant, Runner};
+use crate::gemm::skinny::{self, Kernel, Skinny};
 use crate::gemm::{Blocked, Blocking, Matmul, Operand};
 use crate::simd::{Real, with_real};
+
+/// From this size on, the blocked GEMM's fused post-ops and packed weights outweigh what the skinny one saves.
+const MIN_BLOCKED_SIZE: usize = 16;
 
 pub fn candidates(problem: &Convolution, forms: Constant) -> Result<Vec<Candidate>> {
     let matmul = matmul(problem, &Conv::new(problem, forms)?)?;
@@ -26,7 +30,22 @@ fn candidates_in<R: Real>(matmul: Matmul, forms: Constant) -> Vec<Candidate> {
         // The model underestimates the direct solver's copies. Measured, this one wins when the two look equal.
         Candidate { cycles: 0.8 * blocking.cycles, build: Box::new(build) }
     };
-    Blocking::shortlist::<R>(matmul).into_iter().map(candidate).collect()
+    let mut candidates = Vec::from_iter(Blocking::shortlist::<R>(matmul).into_iter().map(candidate));
+    candidates.extend(skinny_candidate::<R>(matmul));
+    candidates.sort_by(|a, b| a.cycles.total_cmp(&b.cycles));
+    candidates
+}
+
+fn skinny_candidate<R: Real>(matmul: Matmul) -> Option<Candidate> {
+    if !matmul.input.is_float() || matmul.m.min(matmul.n).min(matmul.k) >= MIN_BLOCKED_SIZE {
+        return None;
+    }
+    let blocking = skinny::Blocking::best::<R>(matmul, &[Kernel::Tiny, Kernel::Shallow, Kernel::Outer, Kernel::Inner])?;
+    let build = move || -> Result<Runner> {
+        let skinny = Skinny::<R>::new(blocking)?;
+        Ok(Box::new(move |inputs, sink| skinny.run(inputs, sink, &|| ())))
+    };
+    Some(Candidate { cycles: 0.8 * blocking.split_k.cycles, build: Box::new(build) })
 }
 
 /// N is the output channels, so that an epilogue can index its bias by column.

@@ -19,6 +19,8 @@ mod runs;
 mod strided;
 mod writer;
 
+#[cfg(target_arch = "x86_64")]
+pub use bf16::narrow_two_registers;
 pub use float8::Float8;
 pub use post_ops::PostOps;
 pub use runs::add_to_f64;

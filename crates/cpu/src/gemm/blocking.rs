@@ -261,6 +261,8 @@ impl Blocking {
         let ([_, column_tasks, splits], tasks) = (blocking.counts(), blocking.tasks());
         let passes = k.div_ceil(kc) as f64;
         let mut cycles = 300.0 + passes * (arch.gemm_cost(m, n, kc) + 300.0 * m.div_ceil(mc) as f64);
+        // So shallow a tile cannot hide its setup behind its FMAs.
+        cycles += if k <= 8 { (30 * m.div_ceil(MR) * n.div_ceil(arch.nr)) as f64 } else { 0.0 };
         let copy = |lens: [usize; 2], from: [usize; 2], to: [usize; 2]| {
             arch.fetch_cost(lens[0] * lens[1]) + arch.nest_cost(&[0, 1].map(|dim| axis(lens[dim], from[dim], to[dim])))
         };

@@ -2,10 +2,10 @@
 
 use anyroc_core::error::Result;
 
-use super::dot::{Dot, Exponents, SPARE_WORDS, Words};
+use super::dot::{Dot, Exponents, Output, SPARE_WORDS, Words};
 use super::panels::Panels;
 use super::{Arch, Blocking, Cascade, MacroTile, OffsetTable};
-use crate::convert::Source;
+use crate::convert::{Sink, Source};
 use crate::memory::{Prefetcher, View, ViewMut};
 
 pub struct DotBlocks {
@@ -20,6 +20,8 @@ pub struct DotBlocks {
     pub cascade: Cascade,
     m_offsets: OffsetTable,
     k_offsets: OffsetTable,
+    /// The rows of `a` and of the output, if one pass completes sums whose columns are dense there.
+    output_rows: Option<OffsetTable>,
 }
 
 /// A thread's packed blocks.
@@ -41,6 +43,8 @@ pub struct DotBlock<'a> {
     pub constant: Option<(View<'a, f32>, Exponents)>,
     pub c: ViewMut<'a, f32>,
     pub adds: bool,
+    /// A sink that [`DotBlocks::writes`], and the block's offset there.
+    pub output: Option<(&'a Sink<'a>, usize)>,
 }
 
 impl DotBlocks {
@@ -49,6 +53,7 @@ impl DotBlocks {
         let (words, panels) = (dot.words(kc), blocking.panels(arch));
         let (run, a_pitches) = (dot.run(words), [arch.pitch(words), mc * arch.pitch(words)]);
         let k_offsets = dot.k_table([words / run, run], [a_pitches[1], panels.part_pitch], |index| [index * run; 2])?;
+        let writes_c = blocking.has_one_pass() && matmul.output.is_some() && matmul.c.strides[1] == 1;
         Ok(Self {
             dot,
             strides: [matmul.a.strides, matmul.b.strides],
@@ -63,7 +68,13 @@ impl DotBlocks {
             cascade: dot.cascade(kc, k_offsets.all().offsets().len()),
             m_offsets: OffsetTable::strided(mc, [a_pitches[0], acc_pitch])?,
             k_offsets,
+            output_rows: writes_c.then(|| OffsetTable::strided(mc, [a_pitches[0], matmul.c.strides[0]])).transpose()?,
         })
+    }
+
+    /// Whether the kernel writes this sink itself.
+    pub fn writes(&self, sink: &Sink) -> bool {
+        self.output_rows.is_some() && self.dot.can_write(sink)
     }
 
     pub fn buffers<'a>(&self, scratch: ViewMut<'a, f32>) -> DotBuffers<'a> {
@@ -97,7 +108,8 @@ impl DotBlocks {
                 alpha: 1.0,
                 beta: f32::from(block.adds),
             };
-            dot.multiply(&tile, run, queue);
+            let output = block.output.zip(self.output_rows.as_ref());
+            dot.multiply_to(output.map(|((sink, at), rows)| Output::new(sink, at, rows.first(m))), &tile, run, queue);
         }
         is_accurate
     }

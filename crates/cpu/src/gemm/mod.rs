@@ -12,7 +12,8 @@ mod integer_dots;
 mod microkernel;
 mod offsets;
 mod panels;
-mod skinny;
+pub mod quads;
+pub mod skinny;
 mod solver;
 mod split_k;
 

@@ -17,7 +17,7 @@ use crate::{Cpu, pool};
 /// The skinny solvers take a product whose M, N or K is at most this.
 const MAX_SKINNY: usize = 64;
 
-const OUTER: &[Kernel] = &[Kernel::Tiny, Kernel::Outer];
+const OUTER: &[Kernel] = &[Kernel::Tiny, Kernel::Shallow, Kernel::Outer];
 const INNER: &[Kernel] = &[Kernel::Inner];
 
 pub const SMALL: Solver<Cpu, Gemm> = Solver::exact("cpu-gemm-small", |_, task| plan_skinny(task, OUTER))

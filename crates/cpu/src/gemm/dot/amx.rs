@@ -10,13 +10,15 @@ use std::sync::LazyLock;
 
 use anyroc_core::log;
 
-use super::TILE;
+use super::staged::Staged;
+use super::{TILE, Work};
 use crate::gemm::MacroTile;
+use crate::index::nth_block;
 use crate::memory::Prefetcher;
 use crate::simd::{Level, level};
 
 /// Two panels of `b`, in each of which a tile is contiguous. That loads a tenth faster than half of a wider panel.
-const NR: usize = 2 * TILE;
+pub const NR: usize = 2 * TILE;
 
 /// The most runs that are multiplied before the next panel's turn.
 const L1_RUNS: usize = 24;
@@ -32,7 +34,8 @@ pub fn is_permitted(asks: bool) -> bool {
     const TILE_DATA: libc::c_long = 18;
     /// AMX-BF16, AMX-TILE and AMX-INT8.
     const FEATURES: u32 = 1 << 22 | 1 << 24 | 1 << 25;
-    static EXISTS: LazyLock<bool> = LazyLock::new(|| __cpuid_count(7, 0).edx & FEATURES == FEATURES);
+    static EXISTS: LazyLock<bool> =
+        LazyLock::new(|| __cpuid_count(7, 0).edx & FEATURES == FEATURES && is_x86_feature_detected!("avx512bf16"));
     static IS_GRANTED: LazyLock<bool> = LazyLock::new(|| {
         // SAFETY: the call takes no pointer.
         let is_granted = unsafe { libc::syscall(libc::SYS_arch_prctl, REQUEST_PERMISSION, TILE_DATA) } == 0;
@@ -68,10 +71,12 @@ fn configuration(run: usize) -> Configuration {
 }
 
 /// The process must have permission. Of each 16 rows only the first one's offsets count, and all have the first pitches.
-pub fn multiply(is_integer: bool, tile: &MacroTile<f32>, run: usize, products: usize, queue: &mut Prefetcher) {
+pub(super) fn multiply(tile: &MacroTile<f32>, work: Work, queue: &mut Prefetcher) {
+    let Work { is_integer, run, products, output } = work;
     let (rows, steps, Level::Avx512(simd, _)) = (tile.m_offsets.offsets(), tile.k_offsets.offsets(), level()) else {
         unreachable!("AMX comes with AVX-512")
     };
+    assert!(output.is_none_or(|output| output.rows.offsets().len() <= rows.len()));
     assert!(rows.len().is_multiple_of(TILE) && (1..=TILE).contains(&run) && !steps.is_empty());
     let (pitches, panels) = ([0, 1].map(|side| rows[1][side] - rows[0][side]), tile.n.div_ceil(NR));
     let [a_step, b_step] = tile.k_offsets.largest();
@@ -86,22 +91,40 @@ pub fn multiply(is_integer: bool, tile: &MacroTile<f32>, run: usize, products: u
     let l1_steps = runs.div_ceil(runs.div_ceil(L1_RUNS)) * products;
     // SAFETY: the process has permission, and the configuration is valid.
     unsafe { asm!("ldtilecfg [{}]", in(reg) &configuration(run), options(readonly, nostack, preserves_flags)) };
-    for strip in rows.chunks(2 * TILE) {
+    // Sums are stored one call late, so that this overlaps the next products.
+    let [mut staged, mut earlier] = [&mut { Staged::EMPTY }, &mut { Staged::EMPTY }];
+    for (index, strip) in rows.chunks(2 * TILE).enumerate() {
         let [first, second] = [strip[0], strip[strip.len() - TILE]];
-        for (pass, steps) in steps.chunks(l1_steps).enumerate() {
+        for (pass, own) in steps.chunks(l1_steps).enumerate() {
+            let output = output.filter(|_| (pass + 1) * l1_steps >= steps.len());
             for panel in 0..panels {
+                let c = [first, second].map(|row| tile.c.as_mut_ptr().wrapping_add(row[1] + panel * NR));
+                let start = staged.sums.as_mut_ptr().cast::<f32>();
+                let (d, d_pitch) =
+                    if output.is_some() { ([start, start.wrapping_add(TILE * NR)], NR) } else { (c, pitches[1]) };
                 let operands = Operands {
                     a: [first, second].map(|row| tile.a.as_ptr().wrapping_add(row[0])),
                     b: [0, 1].map(|half| tile.b.as_ptr().wrapping_add((2 * panel + half) * tile.panel_pitch)),
-                    c: [first, second].map(|row| tile.c.as_mut_ptr().wrapping_add(row[1] + panel * NR)),
-                    pitches: pitches.map(|pitch| 4 * pitch),
+                    c,
+                    d,
+                    pitches: [pitches[0], pitches[1], d_pitch].map(|pitch| 4 * pitch),
                     adds: pass > 0 || tile.beta != 0.0,
                 };
                 let kernel = kernels[usize::from(strip.len() > TILE)][usize::from(tile.n - panel * NR > TILE)];
                 // SAFETY: the tiles are configured, and the furthest rows and steps were found in bounds above.
-                unsafe { kernel(&operands, steps, queue.take(simd, PREFETCHES * steps.len())) };
+                unsafe { kernel(&operands, own, queue.take(simd, PREFETCHES * own.len())) };
+                if let Some(output) = &output {
+                    staged.place = Some((index * NR, nth_block(tile.n, NR, panel)));
+                    std::mem::swap(&mut staged, &mut earlier);
+                    // SAFETY: the level and `is_permitted` vouch for the features, and a kernel has written the sums.
+                    unsafe { staged.flush(output, is_integer) };
+                }
             }
         }
+    }
+    if let Some(output) = &output {
+        // SAFETY: as in the loop.
+        unsafe { earlier.flush(output, is_integer) };
     }
     // SAFETY: it only clears the tiles, which keeps them out of context switches and signal frames.
     unsafe { asm!("tilerelease", options(nomem, nostack, preserves_flags)) };
@@ -111,8 +134,10 @@ struct Operands {
     a: [*const f32; 2],
     b: [*const f32; 2],
     c: [*mut f32; 2],
-    /// Of `a` and `c`, in bytes.
-    pitches: [usize; 2],
+    /// Where the sums go.
+    d: [*mut f32; 2],
+    /// Of `a`, `c` and `d`, in bytes.
+    pitches: [usize; 3],
     adds: bool,
 }
 
@@ -128,7 +153,7 @@ const fn kernels<const INTEGER: bool>() -> [[Kernel; 2]; 2] {
 /// # Safety
 /// The tiles must be configured, and each that the operands and `steps` name must be in bounds.
 unsafe fn kernel<const INTEGER: bool, const ROWS: usize, const COLUMNS: usize>(
-    &Operands { a, b, c, pitches: [a_pitch, c_pitch], adds }: &Operands,
+    &Operands { a, b, c, d, pitches: [a_pitch, c_pitch, d_pitch], adds }: &Operands,
     steps: &[[usize; 2]],
     mut lines: &[usize],
 ) {
@@ -181,7 +206,7 @@ unsafe fn kernel<const INTEGER: bool, const ROWS: usize, const COLUMNS: usize>(
             now.iter().copied().for_each(Prefetcher::issue);
         }
         for_each_accumulator!(|I, J| asm!(
-            "tilestored [{} + {}], tmm{}", in(reg) c[I].add(J * TILE), in(reg) c_pitch, const 2 * I + J,
+            "tilestored [{} + {}], tmm{}", in(reg) d[I].add(J * TILE), in(reg) d_pitch, const 2 * I + J,
             options(nostack, preserves_flags),
         ));
     }

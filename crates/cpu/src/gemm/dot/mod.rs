@@ -9,6 +9,8 @@
 #[cfg(target_arch = "x86_64")]
 mod amx;
 mod pack;
+#[cfg(target_arch = "x86_64")]
+mod staged;
 mod unit;
 mod vector;
 
@@ -18,8 +20,9 @@ use anyroc_core::tensor::DataType;
 pub use pack::{SPARE_WORDS, Words, first_bytes};
 use unit::Unit;
 
-use super::{Arch, Cascade, MAX_CHAIN, MacroTile, OffsetTable};
-use crate::memory::Prefetcher;
+use super::{Arch, Cascade, MAX_CHAIN, MacroTile, OffsetTable, Offsets};
+use crate::convert::{Sink, UNSCALED};
+use crate::memory::{Prefetcher, ViewMut};
 
 /// The parts of `a` and `b` that are multiplied, for one, two and three parts. From each pair to the next, only one
 /// operand changes. The three pairs that f32 leaves out are zero wherever a product is an f32 number.
@@ -34,6 +37,35 @@ const TILE: usize = 16;
 pub struct Dot {
     unit: Unit,
     input: DataType,
+}
+
+/// A place for complete sums, whose columns are dense. The kernel converts them to its type.
+#[derive(Clone, Copy)]
+pub struct Output<'a> {
+    pub to: ViewMut<'a, u8>,
+    pub data_type: DataType,
+    /// Each row's offsets in `a` and here. Rows that only fill a tile are missing at the end, or have [`UNUSED_ROW`].
+    pub rows: Offsets<'a>,
+}
+
+pub const UNUSED_ROW: usize = usize::MAX;
+
+impl<'a> Output<'a> {
+    /// From element `at` of the sink on.
+    pub fn new(sink: &Sink<'a>, at: usize, rows: Offsets<'a>) -> Self {
+        Self { to: sink.bytes.skip(at * sink.data_type.size()), data_type: sink.data_type, rows }
+    }
+}
+
+/// What a unit needs beside a macro-tile.
+#[derive(Clone, Copy)]
+struct Work<'a> {
+    is_integer: bool,
+    run: usize,
+    /// The consecutive entries of the K offsets that belong to one run.
+    #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
+    products: usize,
+    output: Option<Output<'a>>,
 }
 
 /// The biased exponents between which the nonzero values of an operand lie.
@@ -166,7 +198,23 @@ impl Dot {
 
     /// `c = a·b`, or `c += a·b` unless beta is 0. Alpha must be 1. The rows of `c` need room for whole cache lines.
     pub fn multiply(self, tile: &MacroTile<f32>, run: usize, queue: &mut Prefetcher) {
-        self.unit.multiply(tile, run, self.products().len(), queue)
+        self.multiply_to(None, tile, run, queue)
+    }
+
+    /// With an `output`, beta must be 0, and the sums go there. `c` is then only scratch memory.
+    pub fn multiply_to(self, output: Option<Output>, tile: &MacroTile<f32>, run: usize, queue: &mut Prefetcher) {
+        let work = Work { is_integer: self.is_integer(), run, products: self.products().len(), output };
+        self.unit.multiply(tile, work, queue)
+    }
+
+    /// Whether the kernel can write this sink as an [`Output`].
+    pub fn can_write(self, sink: &Sink) -> bool {
+        let has_type = match sink.data_type {
+            DataType::Bf16 => self.is_amx() && !self.is_integer(),
+            DataType::I32 => self.is_integer(),
+            data_type => data_type == DataType::F32,
+        };
+        has_type && [sink.alpha, sink.beta] == UNSCALED && sink.post_ops.is_none()
     }
 
     /// The cycles of a macro-tile whose K has so many words, in runs of `run`.

@@ -4,7 +4,8 @@ use std::sync::LazyLock;
 
 use anyroc_core::tensor::DataType;
 
-use super::vector::{self, PairwiseDot};
+use super::Work;
+use super::vector::{self, Mode, PairwiseDot};
 use crate::gemm::MacroTile;
 use crate::memory::Prefetcher;
 use crate::simd::{Level, level};
@@ -75,30 +76,32 @@ impl Unit {
         })
     }
 
-    /// `products` consecutive entries of the K offsets belong to one run.
-    #[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
-    pub fn multiply(self, tile: &MacroTile<f32>, run: usize, products: usize, queue: &mut Prefetcher) {
+    pub fn multiply(self, tile: &MacroTile<f32>, work: Work, queue: &mut Prefetcher) {
+        let Work { is_integer, run, output, .. } = work;
+        #[cfg(target_arch = "x86_64")]
+        if matches!(self, Self::AmxInt8 | Self::AmxBf16) {
+            return super::amx::multiply(tile, work, queue);
+        }
+        let tile = &output.map_or(*tile, |output| MacroTile { c: output.to.cast(), m_offsets: output.rows, ..*tile });
+        let converts_to_f32 = is_integer && output.is_some_and(|output| output.data_type == DataType::F32);
+        let mode = Mode { is_integer, biased_run: self.row().is_biased.then_some(run), converts_to_f32 };
         match (self, level()) {
-            (Self::Pairwise, Level::Baseline(simd)) => vector::multiply(PairwiseDot(simd), tile, queue),
-            #[cfg(target_arch = "x86_64")]
-            (Self::AmxInt8 | Self::AmxBf16, _) => {
-                super::amx::multiply(self == Self::AmxInt8, tile, run, products, queue)
-            }
+            (Self::Pairwise, Level::Baseline(simd)) => vector::multiply(PairwiseDot(simd), tile, mode, queue),
             #[cfg(target_arch = "x86_64")]
             (_, Level::Avx2(_, Some(fma)) | Level::Avx512(_, fma)) if self.row().nr == 64 => match self {
-                Self::Avx512Bf16 => vector::multiply(vector::Avx512Bf16(fma), tile, queue),
-                _ => vector::multiply_biased(vector::Avx512Vnni(fma), tile, run, queue),
+                Self::Avx512Bf16 => vector::multiply(vector::Avx512Bf16(fma), tile, mode, queue),
+                _ => vector::multiply(vector::Avx512Vnni(fma), tile, mode, queue),
             },
             #[cfg(target_arch = "x86_64")]
-            (Self::AvxVnni, Level::Avx2(simd, _)) => vector::multiply_biased(vector::AvxVnni(simd), tile, run, queue),
+            (Self::AvxVnni, Level::Avx2(simd, _)) => vector::multiply(vector::AvxVnni(simd), tile, mode, queue),
             #[cfg(target_arch = "x86_64")]
-            (Self::Pairwise, Level::Avx2(simd, _)) => vector::multiply(PairwiseDot(simd), tile, queue),
+            (Self::Pairwise, Level::Avx2(simd, _)) => vector::multiply(PairwiseDot(simd), tile, mode, queue),
             #[cfg(target_arch = "x86_64")]
             (_, level) => unreachable!("level {level} has no {self:?}"),
             #[cfg(target_arch = "aarch64")]
-            (Self::NeonDot, Level::Baseline(simd)) => vector::multiply(vector::NeonDot(simd), tile, queue),
+            (Self::NeonDot, Level::Baseline(simd)) => vector::multiply(vector::NeonDot(simd), tile, mode, queue),
             #[cfg(target_arch = "aarch64")]
-            (Self::NeonBf16, Level::Baseline(simd)) => vector::multiply(vector::NeonBf16(simd), tile, queue),
+            (Self::NeonBf16, Level::Baseline(simd)) => vector::multiply(vector::NeonBf16(simd), tile, mode, queue),
         }
     }
 }

@@ -4,8 +4,8 @@
 #[cfg(target_arch = "x86_64")]
 use std::arch::x86_64::*;
 
-use crate::gemm::fma::Fma;
-use crate::gemm::{MAX_CHAIN, MacroTile};
+use crate::gemm::fma::{Fma, fma_lanes};
+use crate::gemm::{MAX_CHAIN, MR, MacroTile};
 use crate::memory::{Prefetcher, View, ViewMut};
 use crate::simd::*;
 
@@ -23,42 +23,47 @@ pub trait Instruction: Copy {
     /// Adds the dot product of each lane's words to that lane of `sums`.
     fn dot(self, b: Self::Bits, a: Self::Bits, sums: Self::Bits) -> Self::Bits;
     fn add(self, sums: Self::Bits, more: Self::Bits) -> Self::Bits;
+    /// From i32.
+    fn to_f32(self, sums: Self::Bits) -> Self::Bits;
 }
 
-pub fn multiply<I: Instruction>(instruction: I, tile: &MacroTile<f32>, queue: &mut Prefetcher) {
+pub fn multiply<I: Instruction>(instruction: I, tile: &MacroTile<f32>, mode: Mode, queue: &mut Prefetcher) {
     // A step of bf16 rounds twice.
-    tile.multiply_with(AsFma(instruction), MAX_CHAIN / 2, None, queue)
+    let chain = if mode.is_integer { usize::MAX } else { MAX_CHAIN / 2 };
+    tile.multiply_with(AsFma(instruction, mode), chain, None, queue)
 }
 
-/// For a `b` that is 128 too large: each row of `c` starts from -128 times the sum of its row of `a`.
-#[cfg(target_arch = "x86_64")]
-pub fn multiply_biased<I: Instruction>(instruction: I, tile: &MacroTile<f32>, run: usize, queue: &mut Prefetcher) {
-    start_rows(tile, run);
-    multiply(instruction, &MacroTile { beta: 1.0, ..*tile }, queue)
+/// What the microkernel does before and after the instruction.
+#[derive(Clone, Copy)]
+pub struct Mode {
+    pub is_integer: bool,
+    /// If `b` is 128 too large, the words of `a` that are adjacent. Each sum then starts from -128 times that of its row.
+    pub biased_run: Option<usize>,
+    pub converts_to_f32: bool,
 }
 
-#[cfg(target_arch = "x86_64")]
-fn start_rows(tile: &MacroTile<f32>, run: usize) {
-    #[inline(always)]
-    fn start<S: Simd>(simd: S, tile: MacroTile<f32>, run: usize) {
-        let lanes = S::i32s::LEN;
-        for &[row, out] in tile.m_offsets.offsets() {
-            let mut sums = S::i32s::splat(simd, 0);
-            for steps in tile.k_offsets.offsets().chunks(run) {
-                let words = tile.a.part(row + steps[0][0], steps.len());
+/// Out of line, since each size of tile calls it.
+#[inline(never)]
+fn compensation<I: Instruction>(instruction: I, tile: &MacroTile<f32>, rows: &[[usize; 2]], run: usize) -> [i32; MR] {
+    instruction.enter(inlined!(|| {
+        let (fma, lanes) = (instruction.fma(), fma_lanes::<f32, I::Fma>());
+        let (bias, mut sums) = (same_bits(fma.splat(f32::from_bits(0x8080_8080))), [same_bits(fma.splat(0f32)); MR]);
+        for steps in tile.k_offsets.offsets().chunks(run) {
+            unroll!(6, row => {
+                let words = tile.a.part(rows[row.min(rows.len() - 1)][0] + steps[0][0], steps.len());
                 for_each_vector!(at, count in words.len(), lanes => {
-                    let pairs = words.load_first_bits(simd, at, count).bitcast::<S::i8s>().pairwise_widening_add();
-                    sums += pairs.pairwise_widening_add();
+                    sums[row] = instruction.dot(bias, same_bits(fma.load_first(words, at, count)), sums[row]);
                 });
-            }
-            let start = S::i32s::splat(simd, sums.reduce_sum().wrapping_mul(-128));
-            let c = tile.c.part(out, tile.n.next_multiple_of(lanes));
-            for at in (0..c.len()).step_by(lanes) {
-                c.store_bits(at, if tile.beta == 0.0 { start } else { start + c.load_bits::<S, S::i32s>(simd, at) });
-            }
+            });
         }
-    }
-    dispatch!(simd => start(simd, *tile, run))
+        let mut totals = [0; MR];
+        unroll!(6, row => {
+            let mut all = [0i32; 16];
+            fma.store::<f32>(ViewMut::of(&mut all).cast(), 0, same_bits(sums[row]));
+            totals[row] = all[..lanes].iter().fold(0i32, |total, &lane| total.wrapping_add(lane)).wrapping_neg();
+        });
+        totals
+    }))
 }
 
 /// Pairs of i16.
@@ -88,11 +93,16 @@ impl<S: Simd> Instruction for PairwiseDot<S> {
     fn add(self, sums: S::i32s, more: S::i32s) -> S::i32s {
         sums + more
     }
+
+    #[inline(always)]
+    fn to_f32(self, sums: S::i32s) -> S::i32s {
+        sums.to_float::<S::f32s>().bitcast()
+    }
 }
 
 /// Only `Unit::multiply` makes these tokens, for a unit that it has detected.
 macro_rules! instruction {
-    ($arch:literal, $name:ident($fma:ty), $bits:ty, $features:literal, $text:literal, $class:ident, $add:path) => {
+    ($arch:literal, $name:ident($fma:ty), $bits:ty, $features:literal, $text:literal, $class:ident, $add:path $(, $to_f32:path)?) => {
         #[cfg(target_arch = $arch)]
         #[derive(Clone, Copy)]
         pub struct $name(pub(super) $fma);
@@ -138,6 +148,13 @@ macro_rules! instruction {
                 // SAFETY: `self` proves CPU support.
                 unsafe { $add(sums, more) }
             }
+
+            #[inline(always)]
+            fn to_f32(self, sums: $bits) -> $bits {
+                // SAFETY: `self` proves CPU support.
+                $(let sums = same_bits(unsafe { $to_f32(sums) });)?
+                sums
+            }
         }
     };
 }
@@ -145,11 +162,12 @@ macro_rules! instruction {
 instruction! {
     "x86_64", AvxVnni(fearless_simd::x86::Avx2), __m256i,
     "avx2,bmi1,bmi2,cmpxchg16b,f16c,fma,lzcnt,movbe,popcnt,xsave,avxvnni", "{{vex}} vpdpbusd {0}, {1}, {2}", ymm_reg,
-    _mm256_add_epi32
+    _mm256_add_epi32, _mm256_cvtepi32_ps
 }
 instruction! {
     "x86_64", Avx512Vnni(Avx512F), __m512i,
-    "avx512f,avx512vl,avx512dq,bmi1,bmi2,avx512vnni", "vpdpbusd {0}, {1}, {2}", zmm_reg, _mm512_add_epi32
+    "avx512f,avx512vl,avx512dq,bmi1,bmi2,avx512vnni", "vpdpbusd {0}, {1}, {2}", zmm_reg, _mm512_add_epi32,
+    _mm512_cvtepi32_ps
 }
 instruction! {
     "x86_64", Avx512Bf16(Avx512F), __m512,
@@ -157,7 +175,8 @@ instruction! {
 }
 instruction! {
     "aarch64", NeonDot(fearless_simd::aarch64::Neon), std::arch::aarch64::int32x4_t,
-    "neon,dotprod", "sdot {0:v}.4s, {1:v}.16b, {2:v}.16b", vreg, std::arch::aarch64::vaddq_s32
+    "neon,dotprod", "sdot {0:v}.4s, {1:v}.16b, {2:v}.16b", vreg, std::arch::aarch64::vaddq_s32,
+    std::arch::aarch64::vcvtq_f32_s32
 }
 instruction! {
     "aarch64", NeonBf16(fearless_simd::aarch64::Neon), std::arch::aarch64::float32x4_t,
@@ -165,7 +184,7 @@ instruction! {
 }
 
 #[derive(Clone, Copy)]
-struct AsFma<I>(I);
+struct AsFma<I>(I, Mode);
 
 /// From one type of register to another.
 #[inline(always)]
@@ -216,13 +235,29 @@ impl<I: Instruction> Fma for AsFma<I> {
     }
 
     #[inline(always)]
-    fn mul_add<R: Real>(self, values: Register<I, R>, factor: R, addend: Register<I, R>) -> Register<I, R> {
-        same_bits(self.0.dot(same_bits(values), same_bits(self.splat(factor)), same_bits(addend)))
+    fn mul_add_registers<R: Real>(
+        self,
+        values: Register<I, R>,
+        factors: Register<I, R>,
+        addend: Register<I, R>,
+    ) -> Register<I, R> {
+        same_bits(self.0.dot(same_bits(values), same_bits(factors), same_bits(addend)))
     }
 
     #[inline(always)]
     fn add_old<R: Real>(self, old: Register<I, R>, _beta: R, sums: Register<I, R>) -> Register<I, R> {
         same_bits(self.0.add(same_bits(old), same_bits(sums)))
+    }
+
+    #[inline(always)]
+    fn initial<R: Real>(self, tile: &MacroTile<R>, rows: &[[usize; 2]]) -> [R; MR] {
+        let run = self.1.biased_run;
+        bytemuck::cast(run.map_or([0; MR], |run| compensation(self.0, &tile.as_f32(), rows, run)))
+    }
+
+    #[inline(always)]
+    fn finish<R: Real>(self, sums: Register<I, R>) -> Register<I, R> {
+        if self.1.converts_to_f32 { same_bits(self.0.to_f32(same_bits(sums))) } else { sums }
     }
 
     #[inline(always)]

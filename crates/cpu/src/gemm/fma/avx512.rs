@@ -132,8 +132,7 @@ impl Fma for Avx512F {
     }
 
     #[inline(always)]
-    fn mul_add<R: Real>(self, values: Zmm<R>, factor: R, addend: Zmm<R>) -> Zmm<R> {
-        let factors = self.splat(factor);
+    fn mul_add_registers<R: Real>(self, values: Zmm<R>, factors: Zmm<R>, addend: Zmm<R>) -> Zmm<R> {
         by_type!(self, _mm512_fmadd_ps, _mm512_fmadd_pd, values, factors, addend)
     }
 

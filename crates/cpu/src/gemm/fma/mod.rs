@@ -8,6 +8,7 @@ mod avx512;
 
 use std::ops::{Add, Mul, Sub};
 
+use super::{MR, MacroTile};
 use crate::memory::{View, ViewMut};
 use crate::simd::*;
 
@@ -29,13 +30,32 @@ pub trait Fma: Copy {
     fn load_first<R: Real>(self, from: View<R>, at: usize, count: usize) -> Self::Register<R>;
     fn store<R: Real>(self, to: ViewMut<R>, at: usize, values: Self::Register<R>);
     fn store_first<R: Real>(self, to: ViewMut<R>, at: usize, count: usize, values: Self::Register<R>);
-    fn mul_add<R: Real>(self, values: Self::Register<R>, factor: R, addend: Self::Register<R>) -> Self::Register<R>;
+    fn mul_add_registers<R: Real>(
+        self,
+        values: Self::Register<R>,
+        factors: Self::Register<R>,
+        addend: Self::Register<R>,
+    ) -> Self::Register<R>;
+    #[inline(always)]
+    fn mul_add<R: Real>(self, values: Self::Register<R>, factor: R, addend: Self::Register<R>) -> Self::Register<R> {
+        self.mul_add_registers::<R>(values, self.splat(factor), addend)
+    }
     /// A NaN stays.
     fn clamp<R: Real>(self, values: Self::Register<R>, low: R, high: R) -> Self::Register<R>;
     /// Adds what the output held to a tile's sums.
     #[inline(always)]
     fn add_old<R: Real>(self, old: Self::Register<R>, beta: R, sums: Self::Register<R>) -> Self::Register<R> {
         self.mul_add(old, beta, sums)
+    }
+    /// What the sums of each of these rows of `a` start from.
+    #[inline(always)]
+    fn initial<R: Real>(self, _tile: &MacroTile<R>, _rows: &[[usize; 2]]) -> [R; MR] {
+        [R::ZERO; MR]
+    }
+    /// Converts complete sums to what is stored.
+    #[inline(always)]
+    fn finish<R: Real>(self, sums: Self::Register<R>) -> Self::Register<R> {
+        sums
     }
     /// See [`barrier`].
     fn barrier<R: Real>(self, values: Self::Register<R>) -> Self::Register<R>;
@@ -102,8 +122,13 @@ impl<S: Simd> Fma for S {
     }
 
     #[inline(always)]
-    fn mul_add<R: Real>(self, values: Vector<R, S>, factor: R, addend: Vector<R, S>) -> Vector<R, S> {
-        values.mul_add(factor, addend)
+    fn mul_add_registers<R: Real>(
+        self,
+        values: Vector<R, S>,
+        factors: Vector<R, S>,
+        addend: Vector<R, S>,
+    ) -> Vector<R, S> {
+        values.mul_add(factors, addend)
     }
 
     #[inline(always)]

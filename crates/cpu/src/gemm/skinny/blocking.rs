@@ -2,7 +2,7 @@
 
 use anyroc_core::tensor::DataType;
 
-use super::tiny;
+use super::{shallow, tiny};
 use crate::convert::{Loop, axis};
 use crate::gemm::{Arch, Cascade, MAX_CHAIN, MC, MR, Matmul, Operand, SplitK, block_size};
 use crate::memory::cache::LINE;
@@ -18,8 +18,9 @@ const MAX_STREAMS: usize = 128;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kernel {
-    /// The lanes run along N: in [`tiny`], or in the usual microkernel.
+    /// The lanes run along N: in [`tiny`], in [`shallow`], or in the usual microkernel.
     Tiny,
+    Shallow,
     Outer,
     /// The lanes run along K.
     Inner,
@@ -56,7 +57,7 @@ impl Blocking {
     pub fn best<R: Real>(matmul: Matmul, kernels: &[Kernel]) -> Option<Self> {
         let (arch, mut best) = (Arch::of::<R>(), None::<Self>);
         for (matmul, swapped) in [(matmul, false), (matmul.transposed(), true)] {
-            for &kernel in kernels {
+            for &kernel in kernels.iter().filter(|&&kernel| kernel != Kernel::Shallow || matmul.k <= shallow::MAX_K) {
                 for sizes in block_options(&matmul, kernel, arch) {
                     let option = Self::new(matmul, swapped, kernel, sizes, R::TYPE, arch);
                     best = best.filter(|best| best.split_k.cycles <= option.split_k.cycles).or(Some(option));
@@ -152,6 +153,10 @@ impl Blocking {
                     let (tiles, sums) =
                         (m.div_ceil(height) * n.div_ceil(vectors * arch.fma_lanes), (height * vectors) as f64);
                     15.0 + tiles as f64 * (8.0 + 1.2 * sums + k as f64 * (1.5 + 0.5 * sums).max(3.0))
+                }
+                // Every few rows read all of `b`, which has to share L1 with them.
+                Kernel::Shallow => {
+                    shallow::cycles([m, n, k], arch) * if 2 * n * k > L1_LINES * arch.line { 1.6 } else { 1.0 }
                 }
                 Kernel::Outer => 100.0 + arch.gemm_cost(m, n, k) + 10.0 * tiles,
                 Kernel::Inner => {

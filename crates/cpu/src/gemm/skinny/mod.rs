@@ -4,6 +4,7 @@
 //! A kernel reads a block in place wherever the type and the strides allow, and prefetches the next one meanwhile.
 
 mod blocking;
+mod shallow;
 mod tiny;
 
 pub use blocking::{Blocking, Kernel};
@@ -21,7 +22,9 @@ const MIN_STREAM: usize = 256;
 
 const MAX_PANEL_ROWS: usize = 64;
 const MIN_PANEL_K: usize = 12;
-const PANELS_AHEAD: usize = 1;
+
+/// Shallow panels are taken several at a time, up to this many cache lines.
+const PANEL_LINES: usize = 256;
 
 pub struct Skinny<R> {
     blocking: Blocking,
@@ -49,7 +52,7 @@ impl<R: Real> Skinny<R> {
         let Blocking { matmul, block, packs, kernel, .. } = blocking;
         let [a, b, c] = [0, 1, 2].map(|which| if packs[which] { block } else { matmul }.operands()[which].strides);
         let (rows, tables) = match kernel {
-            Kernel::Tiny => (0, [(0, [0; 2]); 2]),
+            Kernel::Tiny | Kernel::Shallow => (0, [(0, [0; 2]); 2]),
             Kernel::Outer => (block.m, [b, block.b.strides].map(|b| (block.k, [a[1], b[1]]))),
             Kernel::Inner => (block.m, [(block.n, [b[0], c[1]]), (1, [0; 2])]),
         };
@@ -73,6 +76,7 @@ impl<R: Real> Skinny<R> {
             let scales = [sink.alpha, sink.beta];
             let operands = Operands { a, b: b.typed(), c: sink.typed(), is_b_packed: false, prefetches: false, scales };
             self.multiply(matmul, operands, &mut Prefetcher::default());
+            self.run_epilogue(sink, matmul, 0);
             return Ok(());
         }
         let may_pack = [packs[0], packs[1] || self.blocking.kernel == Kernel::Outer];
@@ -83,7 +87,8 @@ impl<R: Real> Skinny<R> {
         let mut scratch = Scratch::<R>::new(split_k.threads, lens.iter().sum())?;
         let (scratch, sources) = (scratch.parts(), [a, b, sink.as_source()]);
         // The kernels read in order, which the hardware follows well enough unless it has to wait for memory.
-        let prefetches = cache::exceeds_l3(sources.iter().map(|one| one.bytes().len()).sum());
+        let prefetches = cache::exceeds_l3(sources.iter().map(|one| one.bytes().len()).sum())
+            && self.blocking.kernel != Kernel::Shallow;
         let updater = |thread| {
             let (packed, mut held) = (scratch(thread).split(lens), [None; 2]);
             let mut queue = Prefetcher::with_batch(if prefetches { 512 } else { 0 });
@@ -115,10 +120,25 @@ impl<R: Real> Skinny<R> {
                 self.multiply(&block, Operands { a, b, c, is_b_packed: packs_b, prefetches, scales }, &mut queue);
             }
         };
-        split_k.run_after(prepare, updater, usize::from(packs[2]), |[block, _], sums| {
+        split_k.run_after(prepare, updater, usize::from(packs[2] || sink.epilogue.is_some()), |[block, _], sums| {
             let own = self.block(KBlock { block, patch: 0 });
-            sink.write(*sums, own.c.origin, &own.loops(2, [whole.c, own.c]))
+            if packs[2] {
+                sink.write(*sums, own.c.origin, &own.loops(2, [whole.c, own.c]));
+            }
+            self.run_epilogue(sink, &own, block);
         })
+    }
+
+    /// For block number `index`. The channels are the columns of the original, unswapped product.
+    #[inline]
+    fn run_epilogue(&self, sink: Sink, block: &Matmul, index: usize) {
+        if sink.epilogue.is_some() {
+            let (Blocking { block: whole, swapped, .. }, [entries, rows, columns, _]) = (&self.blocking, self.counts);
+            let [_, row, column] = unflatten(index, [entries, rows, columns]);
+            let (first, strides) = if *swapped { (row * whole.m, [1, 0]) } else { (column * whole.n, [0, 1]) };
+            let channels = Operand { origin: first, batch_stride: 0, strides };
+            sink.finished([block.c.origin, first], &block.loops(2, [block.c, channels]));
+        }
     }
 
     /// A block as a product of its own, in the caller's buffers.
@@ -172,13 +192,15 @@ impl<R: Real> Skinny<R> {
         let scales @ [alpha, beta] = operands.scales.map(R::from_f64);
         match self.blocking.kernel {
             Kernel::Tiny => tiny::multiply(block, &tiny::Matrices { a: a.typed(), b, c, scales }, queue),
+            Kernel::Shallow => shallow::multiply(block, &tiny::Matrices { a: a.typed(), b, c, scales }),
             Kernel::Outer => {
                 // A few rows take one panel of `b` at a time. It then stays in L1, and the next arrives meanwhile.
                 let by_panels = !is_b_packed && (MR + 1..=MAX_PANEL_ROWS).contains(&m) && k >= MIN_PANEL_K;
-                let (width, panel_pitch) = (if by_panels { self.arch.nr.min(n) } else { n }, self.arch.nr);
+                let panels = (PANEL_LINES * self.arch.line / (k * self.arch.nr)).max(1);
+                let (width, panel_pitch) = (if by_panels { n.min(panels * self.arch.nr) } else { n }, self.arch.nr);
                 queue.share_among(block.batch * n.div_ceil(width));
                 queue.pace(prefetch_capacity([m, width, k], self.arch));
-                queue.next_panel = if width < n { width * PANELS_AHEAD } else { 0 };
+                queue.next_panel = if width < n { width } else { 0 };
                 let (m_offsets, k_offsets) = (self.rows.first(m), self.tables[usize::from(is_b_packed)].first(k));
                 for entry in 0..block.batch {
                     let at = block.operands().map(|operand| operand.at(entry, [0; 2]));

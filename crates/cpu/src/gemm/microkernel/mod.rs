@@ -3,10 +3,12 @@
 //! MR is 6, and NR is four registers where there are 32 and two elsewhere. Each k broadcasts MR elements of `a` and
 //! loads a row of `b`, so it is FMA-bound as long as `b` comes from L2. Offset tables replace strides,
 //! so `a` needs no packing. Reading them takes a tenth of the time on narrow registers, so packed operands skip them.
-#![allow(unsafe_code)]
+
+mod tile;
 
 use std::ops::Range;
 
+use self::tile::{BY_TABLE, K_UNROLL, MicroTile, PACKED_B, PACKED_BOTH, STRIDED};
 use super::cascade::MAX_CHAIN;
 use super::cost::Arch;
 use super::fma::{Fma, dispatch_fma, fma_lanes};
@@ -22,17 +24,6 @@ const MIN_K_TO_PREFETCH_C: usize = 24;
 
 /// How many tiles ahead a shorter one prefetches.
 const TILES_AHEAD: usize = 2;
-
-const K_UNROLL: usize = 4;
-
-// Addressing modes: where a tile gets the offsets for each k.
-const BY_TABLE: usize = 0;
-/// The rows of `b` are adjacent.
-const PACKED_B: usize = 1;
-/// The rows of `b` are adjacent, and so are the elements of each row of `a`.
-const PACKED_BOTH: usize = 2;
-/// The elements of each row of `a` are adjacent, and the rows of `b` evenly spaced.
-const STRIDED: usize = 3;
 
 pub const fn nr_vectors<F: Fma>() -> usize {
     if F::REGISTERS == 32 { 4 } else { 2 }
@@ -112,6 +103,7 @@ impl<'a, R: Real> MacroTile<'a, R> {
         self.check_bounds([panels, panel, last.next_multiple_of(lanes)]);
 
         let whole = if last == panel { panels } else { panels - 1 };
+        let mut above = 0;
         while !rest.is_empty() {
             // Two medium tiles are faster than a full one and a very short one.
             let (height, count) = match rest.len() {
@@ -126,12 +118,13 @@ impl<'a, R: Real> MacroTile<'a, R> {
                     continue;
                 }
                 let (first, columns) = (panels.start * panel, panels.len() * n);
-                MicroTiles { block: self, rows, panels, n, post_ops }.run(fma, height, queue);
+                MicroTiles { block: self, rows, above, panels, n, post_ops }.run(fma, height, queue);
                 // Only whole tiles apply them in registers, which keeps the code small.
                 if let Some(post_ops) = post_ops.filter(|_| height < MR || n < panel) {
                     post_ops.skip([first; 2]).apply(self.c.skip(first), columns, rows);
                 }
             }
+            above += count;
         }
     }
 
@@ -154,6 +147,8 @@ impl<'a, R: Real> MacroTile<'a, R> {
 struct MicroTiles<'a, R> {
     block: &'a MacroTile<'a, R>,
     rows: &'a [[usize; 2]],
+    /// The tiles above these rows.
+    above: usize,
     panels: Range<usize>,
     /// The columns of each panel.
     n: usize,
@@ -215,10 +210,16 @@ impl<R: Real> MicroTiles<'_, R> {
                 const { ROWS == MR && VECTORS == nr_vectors::<F>() } && self.n == VECTORS * fma_lanes::<R, F>();
             let post_ops = self.post_ops.filter(|_| is_whole);
             let next_panel = queue.next_panel;
+            let lines_ahead = match self.block.m_offsets.offsets().len().div_ceil(MR) {
+                _ if next_panel == 0 => 0,
+                ..4 => 2,
+                _ => 1,
+            };
             for (index, rows) in self.rows.as_chunks::<ROWS>().0.iter().enumerate() {
-                // Successive tiles take different lines, and the hardware adds each one's neighbour.
-                let b_ahead =
-                    if next_panel > 0 { next_panel + [0, 2, 1, 3][index % 4] * 64 / size_of::<R>() } else { 0 };
+                // The tiles of a panel share the lines of each row of the next.
+                let first_line = (self.above + index) * lines_ahead % (VECTORS * F::BYTES).div_ceil(64);
+                let b_ahead = [next_panel + first_line * 64 / size_of::<R>(), lines_ahead];
+                let initial = fma.initial(self.block, rows);
                 for panel in self.panels.clone() {
                     let taken = queue.take(fma.portable(), burst + paced);
                     let (at_once, taken) = taken.split_at(burst.min(taken.len()));
@@ -232,168 +233,10 @@ impl<R: Real> MicroTiles<'_, R> {
                     if let Some(residual) = post_ops.and_then(|post_ops| post_ops.residual) {
                         tile.prefetch(residual, 0);
                     }
-                    let acc = tile.sum::<MODE>(self.block.k_offsets, lines, b_ahead);
+                    let acc = tile.sum::<MODE>(&initial, self.block.k_offsets, lines, b_ahead);
                     tile.store(acc, self.n, [self.block.alpha, self.block.beta], post_ops);
                 }
             }
         }))
-    }
-}
-
-struct MicroTile<'a, R: Real, F: Fma, const ROWS: usize, const VECTORS: usize> {
-    fma: F,
-    /// Each row's start. These three views are read beyond their ends, as far as `check_bounds` allows.
-    a: [View<'a, R>; ROWS],
-    b: View<'a, R>,
-    c: ViewMut<'a, R>,
-    rows: &'a [[usize; 2]; ROWS],
-}
-
-type Accumulators<R, F, const ROWS: usize, const VECTORS: usize> = [[<F as Fma>::Register<R>; VECTORS]; ROWS];
-
-impl<'a, R: Real, F: Fma, const ROWS: usize, const VECTORS: usize> MicroTile<'a, R, F, ROWS, VECTORS> {
-    /// The cache lines that one unrolled iteration prefetches. More would delay the loads of `b`.
-    const PREFETCHES: usize = nr_vectors::<F>() / 2;
-    /// Fewer than eight accumulators would wait for their own results, so the odd steps then get a second set.
-    const ALTERNATES: bool = ROWS * VECTORS < 8;
-
-    #[inline(always)]
-    fn new(fma: F, block: &MacroTile<'a, R>, rows: &'a [[usize; 2]; ROWS], panel: usize) -> Self {
-        let mut a = [block.a; ROWS];
-        // SAFETY: these views are empty.
-        let (b, c) = unsafe {
-            (0..ROWS).for_each(|row| a[row] = block.a.part_unchecked(rows[row][0], 0));
-            let first = panel * fma_lanes::<R, F>() * nr_vectors::<F>();
-            (block.b.part_unchecked(panel * block.panel_pitch, 0), block.c.part_unchecked(first, 0))
-        };
-        Self { fma, a, b, c, rows }
-    }
-
-    #[inline(always)]
-    fn prefetch(&self, like_c: View<R>, ahead: usize) {
-        for row in self.rows {
-            let start = row[1].wrapping_add(ahead);
-            (0..(VECTORS * F::BYTES).div_ceil(64))
-                .for_each(|line| like_c.prefetch(start.wrapping_add(line * 64 / size_of::<R>())));
-        }
-    }
-
-    #[inline(always)]
-    fn sum<const MODE: usize>(
-        &mut self,
-        k_offsets: Offsets,
-        (lines, more): (&[usize], &[usize]),
-        b_ahead: usize,
-    ) -> Accumulators<R, F, ROWS, VECTORS> {
-        let (steps, b_step) = (k_offsets.offsets(), k_offsets.strides()[1].unwrap_or(0));
-        let start = (self.a, self.b);
-        let offsets = |step: usize, listed: [usize; 2]| match MODE {
-            BY_TABLE => listed,
-            STRIDED => [step % K_UNROLL, 0],
-            _ => [if MODE == PACKED_B { listed[0] } else { step }, step * VECTORS * fma_lanes::<R, F>()],
-        };
-        let [mut acc, mut odd] = [[[self.fma.splat(R::ZERO); VECTORS]; ROWS]; 2];
-        let ((groups, rest), mut lines) = (steps.as_chunks::<K_UNROLL>(), lines.chunks_exact(Self::PREFETCHES));
-        let mut more = more.chunks_exact(2 * Self::PREFETCHES);
-        for (group, listed) in groups.iter().enumerate() {
-            if let Some(lines) = lines.next() {
-                lines.iter().copied().for_each(Prefetcher::issue);
-            }
-            if const { matches!(MODE, BY_TABLE | STRIDED) && VECTORS == nr_vectors::<F>() } && b_ahead > 0 {
-                listed.iter().for_each(inlined!(|listed| start.1.prefetch_l2(listed[1] + b_ahead)));
-            }
-            unroll!(4, step => {
-                if step == 2 && let Some(lines) = more.next() {
-                    lines.iter().copied().for_each(Prefetcher::issue);
-                }
-                let acc = if Self::ALTERNATES && step % 2 == 1 { &mut odd } else { &mut acc };
-                self.step(offsets(group * K_UNROLL + step, listed[step]), acc);
-                if MODE == STRIDED {
-                    self.b = self.b.advanced(b_step);
-                }
-            });
-            // A broadcast within an FMA is one micro-op only without an index register.
-            if MODE == STRIDED {
-                self.a.iter_mut().for_each(inlined!(|row| *row = row.advanced(K_UNROLL)));
-            }
-        }
-        for (sum, odd) in acc.as_flattened_mut().iter_mut().zip(odd.as_flattened()).filter(|_| Self::ALTERNATES) {
-            *sum = self.fma.add_old(*odd, R::ONE, *sum);
-        }
-        (self.a, self.b) = start;
-        for &listed in rest {
-            self.step(listed, &mut acc);
-        }
-        acc
-    }
-
-    #[inline(always)]
-    fn step(&self, [in_a, in_b]: [usize; 2], acc: &mut Accumulators<R, F, ROWS, VECTORS>) {
-        let (fma, lanes) = (self.fma, fma_lanes::<R, F>());
-        // SAFETY: `check_bounds` found these registers in bounds at the largest offset of any k.
-        let b = unsafe { self.b.part_unchecked(in_b, VECTORS * lanes) };
-        let mut line = [fma.splat(R::ZERO); VECTORS];
-        for (vector, slot) in line.iter_mut().enumerate() {
-            *slot = fma.load(b, vector * lanes);
-        }
-        #[allow(clippy::needless_range_loop, reason = "a row indexes both its operand and its sums")]
-        for row in 0..ROWS {
-            // SAFETY: `check_bounds` found the largest k offset of the furthest row in bounds.
-            let a_value = unsafe { self.a[row].part_unchecked(in_a, 1) }.get(0);
-            for vector in 0..VECTORS {
-                acc[row][vector] = fma.barrier::<R>(fma.mul_add(line[vector], a_value, acc[row][vector]));
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn store(
-        &self,
-        mut acc: Accumulators<R, F, ROWS, VECTORS>,
-        n: usize,
-        [alpha, beta]: [R; 2],
-        post_ops: Option<PostOps<R>>,
-    ) {
-        let (fma, lanes) = (self.fma, fma_lanes::<R, F>());
-        let whole = (VECTORS - 1) * lanes;
-        let tail = (n - whole).min(lanes);
-        let mut c = [self.c; ROWS];
-        for (c, row) in c.iter_mut().zip(self.rows) {
-            // SAFETY: `check_bounds` found every column of the furthest row in bounds.
-            *c = unsafe { c.part_unchecked(row[1], whole + tail) };
-        }
-        if alpha != R::ONE {
-            for sum in acc.as_flattened_mut() {
-                *sum = *sum * alpha;
-            }
-        }
-        if beta != R::ZERO {
-            for row in 0..ROWS {
-                for (vector, sum) in acc[row].iter_mut().enumerate() {
-                    let at = vector * lanes;
-                    let old = if at < whole { fma.load(*c[row], at) } else { fma.load_first(*c[row], at, tail) };
-                    *sum = fma.add_old(old, beta, *sum);
-                }
-            }
-        }
-        if let Some(PostOps { bias, residual, numbers }) = post_ops {
-            let ([factor, low, high], bias) = (numbers.map(R::from_f64), bias.part(0, VECTORS * lanes));
-            unroll!(6, row => if row < ROWS {
-                let residual = residual.map(|residual| residual.part(self.rows[row][1], VECTORS * lanes));
-                unroll!(4, vector => if vector < VECTORS {
-                    let mut sum = acc[row][vector] + fma.load(bias, vector * lanes);
-                    if let Some(residual) = residual {
-                        sum = fma.mul_add(fma.load(residual, vector * lanes), factor, sum);
-                    }
-                    acc[row][vector] = fma.barrier::<R>(fma.clamp(sum, low, high));
-                });
-            });
-        }
-        for row in 0..ROWS {
-            for (vector, &sum) in acc[row][..VECTORS - 1].iter().enumerate() {
-                fma.store(c[row], vector * lanes, sum);
-            }
-            fma.store_first(c[row], whole, tail, acc[row][VECTORS - 1]);
-        }
     }
 }

@@ -4,6 +4,8 @@
 //! `a` at a time. Operands that already suit the microkernel are not packed. If `c` is too small to share among the
 //! threads, K is split too, and the partial sums are added in a fixed order.
 
+mod prefetch;
+
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -14,16 +16,14 @@ use super::cascade::Cascade;
 use super::cost::Arch;
 use super::dot::Dot;
 use super::dot_blocks::{DotBlock, DotBlocks, DotBuffers};
-use super::microkernel::{MR, MacroTile, prefetch_capacity};
+use super::microkernel::{MacroTile, prefetch_capacity};
 use super::offsets::OffsetTable;
 use super::panels::{Panels, constant_panels, pack_panels};
-use crate::convert::{Loop, PostOps, Sink, Source, axis};
+use crate::convert::{PostOps, Sink, Source, axis};
 use crate::index::{nth_block, ranges};
 use crate::memory::{Form, Forms, Prefetcher, Scratch, View, ViewMut};
 use crate::pool;
 use crate::simd::*;
-
-const MIN_K_TO_PREFETCH: usize = 24;
 
 pub struct Blocked<R> {
     blocking: Blocking,
@@ -78,6 +78,8 @@ struct Worker<'a, R> {
     a_key: [usize; 2],
     constant_b: Option<&'a Form>,
     dot: Option<DotBuffers<'a>>,
+    /// Whether the dot-product unit's kernel writes the output.
+    unit_writes: bool,
     queue: Prefetcher,
 }
 
@@ -154,8 +156,22 @@ impl<R: Real> Blocked<R> {
             let (constant_b, dot) = (form.as_deref(), self.dot.as_ref().map(|dot| dot.buffers(words.cast())));
             let queue = Prefetcher::with_batch(if self.prefetches() { 512 } else { 0 });
             let (b_key, a_key) = ([0; 3], [0; 2]);
-            let mut worker =
-                Worker { a, b, sink, consumer, packed_a, packed_b, totals, b_key, a_key, constant_b, dot, queue };
+            let unit_writes = consumer.is_none() && self.dot.as_ref().is_some_and(|dot| dot.writes(&sink));
+            let mut worker = Worker {
+                a,
+                b,
+                sink,
+                consumer,
+                packed_a,
+                packed_b,
+                totals,
+                b_key,
+                a_key,
+                constant_b,
+                dot,
+                unit_writes,
+                queue,
+            };
             for index in tasks {
                 let task = self.task(index);
                 let acc = shared.map_or(own_acc, |shared| shared.part(index * acc_len, acc_len));
@@ -217,11 +233,12 @@ impl<R: Real> Blocked<R> {
                 }
                 let block = Task { m, ks: ks.clone(), ..task.clone() };
                 let post_ops = self.post_ops(worker.sink, &block).filter(|_| writes_c && pass + 1 == passes);
-                if !self.multiply_words(worker, &block, c, scales[1] != 0.0) {
+                let took_words = self.multiply_words(worker, &block, c, scales[1] != 0.0);
+                if !took_words {
                     self.multiply_reals(worker, [task, &block], (c, post_ops.as_ref()), scales.map(R::from_f64));
                 }
                 match pass + 1 == passes && post_ops.is_none() {
-                    true if writes_c => self.run_epilogue(worker.sink, &block),
+                    true if writes_c || (took_words && worker.unit_writes) => self.run_epilogue(worker.sink, &block),
                     true if self.counts[2] == 1 && !needs_totals => {
                         self.write_back((worker.sink, worker.consumer), &block, c)
                     }
@@ -242,7 +259,7 @@ impl<R: Real> Blocked<R> {
     #[inline]
     fn multiply_words(&self, worker: &mut Worker<R>, block: &Task, c: ViewMut<R>, adds: bool) -> bool {
         let (Some(dot), Some(buffers)) = (&self.dot, &mut worker.dot) else { return false };
-        let (Matmul { a, b, .. }, Task { entry, m, n, ks }) = (&self.blocking.matmul, block);
+        let (Matmul { a, b, c: output, .. }, Task { entry, m, n, ks }) = (&self.blocking.matmul, block);
         let block = DotBlock {
             inputs: [worker.a, worker.b],
             offsets: [a.at(*entry, [m.start, ks.start]), b.at(*entry, [n.start, ks.start])],
@@ -250,6 +267,7 @@ impl<R: Real> Blocked<R> {
             constant: worker.constant_b.map(|form| (form.view().skip(self.in_constant_b(block)), form.exponents)),
             c: c.cast(),
             adds,
+            output: worker.unit_writes.then(|| (&worker.sink, output.at(*entry, [m.start, n.start]))),
         };
         dot.multiply(buffers, &block, &mut worker.queue)
     }
@@ -299,65 +317,6 @@ impl<R: Real> Blocked<R> {
     fn in_constant_b(&self, block: &Task) -> usize {
         let Panels { nr, pitch, .. } = self.panels;
         block.n.start / nr * pitch + block.ks.start / self.blocking.dot.map_or(1, Dot::per_word) * nr
-    }
-
-    fn prefetches(&self) -> bool {
-        let Blocking { cycles, m, n, has_constant_b, .. } = self.blocking;
-        let is_large = cycles > if self.dot.is_some() || has_constant_b { 2e4 } else { 1e5 };
-        // A shallow product reads little, and in order.
-        is_large && self.blocking.kc >= MIN_K_TO_PREFETCH && (m > 3 * MR || n <= 2 * self.arch.fma_lanes)
-    }
-
-    /// Queues the next MC block of `a`, and part of the next KC block of `b`. `rest` starts at the current KC block.
-    fn prefetch(&self, worker: &mut Worker<R>, rest: &Task, top: usize, next_index: Option<usize>) {
-        let Blocking { matmul: Matmul { ref a, ref b, ref c, .. }, kc, mc, dot, .. } = self.blocking;
-        let next = match rest.ks.len() > kc {
-            true => Some(Task { ks: rest.ks.start + kc..rest.ks.end, ..rest.clone() }),
-            false => next_index.map(|index| self.task(index)),
-        };
-        worker.queue.clear();
-        // Packing words is a pass of its own, which the hardware cannot overlap with the products.
-        let push = |source: Source, at, loops: [Loop; 2], queue: &mut Prefetcher| match dot {
-            Some(_) => source.prefetch_cold(at, &loops, queue),
-            None => source.prefetch(at, &loops, queue),
-        };
-        if rest.ks.len() <= kc && self.counts[2] == 1 {
-            // The FMA kernel prefetches the output itself.
-            let (loops, output) =
-                (c.loops([mc.min(rest.m.end - top), rest.n.len()]), dot.map(|_| worker.sink.as_source()));
-            for source in [worker.sink.residual, output].into_iter().flatten() {
-                source.prefetch(c.at(rest.entry, [top, rest.n.start]), &loops, &mut worker.queue);
-            }
-        }
-        let mc_block =
-            if top + mc < rest.m.end { Some((rest, top + mc)) } else { next.as_ref().map(|next| (next, next.m.start)) };
-        if let Some((task, top)) = mc_block {
-            let lens = [mc.min(task.m.end - top), task.ks.len().min(kc)];
-            let start = [top, task.ks.start];
-            if self.has_a(worker, task) {
-                let packed_a = self.a_slot(worker, task, start).as_ptr().addr();
-                worker.queue.push(packed_a, size_of::<R>(), lens.into_iter().zip([self.a_pitch, 1]));
-            } else {
-                push(worker.a, a.at(task.entry, start), a.loops(lens), &mut worker.queue);
-            }
-        }
-        let b_at = |task: &Task| b.at(task.entry, [task.n.start, task.ks.start]);
-        let Some(next) = next.filter(|next| b_at(next) != b_at(rest)) else { return };
-        // The last few MC blocks share this, so that the data is still in the cache when it is packed.
-        let mc_blocks = rest.m.len().div_ceil(mc).min(if dot.is_some() { 12 } else { 4 });
-        let Some(turn) = mc_blocks.checked_sub((rest.m.end - top).div_ceil(mc)) else { return };
-        let (mut start, mut lens) = ([next.n.start, next.ks.start], [next.n.len(), next.ks.len().min(kc)]);
-        if let Some(form) = worker.constant_b {
-            let Panels { nr, part_pitch, pitch } = self.panels;
-            let share = pool::share(dot.map_or(lens[1], |dot| dot.words(lens[1])) * nr, mc_blocks, turn);
-            let first = form.view::<R>().as_ptr().addr() + (self.in_constant_b(&next) + share.start) * size_of::<R>();
-            let runs = lens[0].div_ceil(nr) * (pitch / part_pitch);
-            return worker.queue.push(first, size_of::<R>(), [(share.len(), 1), (runs, part_pitch)]);
-        }
-        let outer = usize::from(b.strides[1] > b.strides[0]);
-        let share = pool::share(lens[outer], mc_blocks, turn);
-        (start[outer], lens[outer]) = (start[outer] + share.start, share.len());
-        push(worker.b, b.at(next.entry, start), b.loops(lens), &mut worker.queue);
     }
 
     #[inline]

@@ -54,6 +54,18 @@ fn narrow_groups_case(random: &mut Random, data_type: DataType) -> Case<Convolut
     case_of(random, shape, direction)
 }
 
+fn scale_case(random: &mut Random) -> Case<Convolution> {
+    let (direction, data_type) = (random.pick(&[Forward, BackwardData]), random.pick(&[F32, F32, F16]));
+    let shape = Shape::with_scale_by_channel(random, data_type, roles(direction, false)[2]);
+    case_of(random, shape, direction)
+}
+
+fn wide_pixels_case(random: &mut Random) -> Case<Convolution> {
+    let types = random.pick(&[[I8, I8, I32], [I8, I8, F32], [Bf16; 3]]);
+    let shape = Shape::with_wide_pixels(random, types);
+    case_of(random, shape, Forward)
+}
+
 fn many_pixels_case(random: &mut Random, data_type: DataType) -> Case<Convolution> {
     let direction = random.pick(&[Forward, Forward, BackwardData]);
     let shape = Shape::with_many_pixels(random, data_type, roles(direction, false)[2]);
@@ -193,6 +205,8 @@ crate::suite! {
     few_outputs_f16: 12, |random| few_outputs_case(random, F16);
     narrow_groups_f32: 20, |random| narrow_groups_case(random, F32);
     narrow_groups_bf16: 20, |random| narrow_groups_case(random, Bf16);
+    scale_by_channel: 8, scale_case;
+    wide_pixels: 12, wide_pixels_case;
     many_pixels_f16: 20, |random| many_pixels_case(random, F16);
     one_tap_f16: 30, |random| one_tap_case(random, F16);
     few_channels_f32: 12, |random| few_channels_case(random, F32);

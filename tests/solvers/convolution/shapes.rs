@@ -101,6 +101,30 @@ impl Shape {
         Self::laid_out(random, geometry, lens, [data_type; 3], output, false)
     }
 
+    /// A forward pass with the channels last, and enough of them to fill several registers.
+    pub fn with_wide_pixels(random: &mut Random, types: [DataType; 3]) -> Self {
+        Self::from_sizes(random, wide_pixels_sizes, types, 2, false, false).with_channels_last()
+    }
+
+    /// A depthwise filter of one tap, with the channels last.
+    pub fn with_scale_by_channel(random: &mut Random, data_type: DataType, output: usize) -> Self {
+        let sizes = |random: &mut Random| {
+            let extents = (0..2).map(|_| Extent { image: random.spread(1, 60), taps: 1, window: Window::default() });
+            Sizes {
+                extents: extents.collect(),
+                batch: random.spread(1, 9),
+                groups: random.spread(2, 1200),
+                channels: [1; 2],
+            }
+        };
+        Self::from_sizes(random, sizes, [data_type; 3], output, false, false).with_channels_last()
+    }
+
+    fn with_channels_last(self) -> Self {
+        let laid_out = |tensor: Tensor| Tensor::new(tensor.data_type, Layout::channels_last(tensor.lens()).unwrap());
+        Self { tensors: self.tensors.map(laid_out), ..self }
+    }
+
     /// The f32 layers that Winograd's method suits, with few enough tiles that one of them decides.
     pub fn with_3x3_filter(random: &mut Random, output: usize) -> Self {
         Self::from_sizes(random, three_by_three_sizes, [DataType::F32; 3], output, false, false)
@@ -302,6 +326,14 @@ fn network_sizes(random: &mut Random) -> Sizes {
     let extents =
         (0..dimensions).map(|dim| Extent { image: sides[if square { 0 } else { dim }].max(taps), taps, window });
     Sizes { extents: extents.collect(), batch: random.spread(1, 8), groups, channels }
+}
+
+fn wide_pixels_sizes(random: &mut Random) -> Sizes {
+    let (taps, stride, dilation) = (random.pick(&[1, 1, 2, 3]), random.pick(&[1, 1, 2]), random.pick(&[1, 1, 2]));
+    let window = Window { pad: random.between(0, taps - 1), stride, dilation, ..Window::default() };
+    let extent = |_| Extent { image: (taps - 1) * dilation + random.spread(1, 20), taps, window };
+    let (extents, oc) = ((0..2).map(extent).collect(), 128 * random.between(1, 3) - random.pick(&[0, 0, 0, 5, 16]));
+    Sizes { extents, batch: random.between(1, 3), groups: 1, channels: [random.spread(16, 200), oc] }
 }
 
 fn narrow_groups_sizes(random: &mut Random) -> Sizes {

@@ -79,17 +79,19 @@ pub fn relative_cost(conv: &Conv, patches: Patches, [ic, oc]: [usize; 2], arch: 
     Some(cycles[0] / cycles[1]).filter(|&ratio| ratio < 0.95)
 }
 
+/// The share of the taps along one dimension that are inside the image.
+pub fn share_inside(conv: &Conv, dim: usize) -> f64 {
+    let (axis, steps) = (&conv.axes[dim], conv.steps()[dim + 1]);
+    let samples = steps.min(64);
+    let taps = (0..samples)
+        .map(|sample| sample * steps / samples)
+        .map(|step| axis.taps_reaching(step..step + 1, conv.input.lens[dim]).len());
+    taps.sum::<usize>() as f64 / (samples * axis.offsets.len()) as f64
+}
+
 /// Whether a weight gradient gains by taking each row of taps alone, with only the steps where it is inside the image.
 pub fn wgrad_skips_rows(conv: &Conv) -> bool {
-    let inside = |dim: usize| {
-        let (axis, steps) = (&conv.axes[dim], conv.steps()[dim + 1]);
-        let samples = steps.min(64);
-        let taps = (0..samples)
-            .map(|sample| sample * steps / samples)
-            .map(|step| axis.taps_reaching(step..step + 1, conv.input.lens[dim]).len());
-        taps.sum::<usize>() as f64 / (samples * axis.offsets.len()) as f64
-    };
-    inside(0) * inside(1) < 0.92
+    share_inside(conv, 0) * share_inside(conv, 1) < 0.92
 }
 
 /// The steps at which a row of the filter's taps is inside the image.

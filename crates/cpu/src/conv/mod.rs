@@ -9,12 +9,15 @@ mod dot;
 mod few_outputs;
 mod fused;
 mod geometry;
+mod grouped;
 mod naive;
 mod packing;
 mod padding;
 mod patch;
 mod planar;
 mod pointwise;
+mod scale;
+mod span;
 mod winograd;
 
 use std::sync::Arc;
@@ -45,7 +48,7 @@ type Constant<'a> = Option<&'a Arc<Forms>>;
 
 /// Makes a solver of an algorithm. The name and the algorithm are kept beside it for the fused solver.
 macro_rules! algorithm {
-    ($accuracy:ident $name:literal, $algorithm:expr) => {{
+    ($accuracy:ident $name:expr, $algorithm:expr) => {{
         const CANDIDATES: Algorithm = $algorithm;
         let solver = Solver::$accuracy($name, |_, task| plan(task, CANDIDATES(task, None)?.swap_remove(0)))
             .with_cost(|_, task| Some(CANDIDATES(task, None).ok()?[0].cycles))
@@ -56,12 +59,16 @@ macro_rules! algorithm {
     }};
 }
 
-const ALGORITHMS: [(&str, Solver<Cpu, Convolution>, Algorithm); 8] = [
+const WINOGRAD: &str = "cpu-conv-winograd";
+
+const ALGORITHMS: [(&str, Solver<Cpu, Convolution>, Algorithm); 10] = [
     algorithm!(exact "cpu-conv-pointwise", pointwise::candidates),
+    algorithm!(exact "cpu-conv-scale", candidates::<scale::Scale>),
     algorithm!(exact "cpu-conv-depthwise", candidates::<depthwise::Depthwise>),
+    algorithm!(exact "cpu-conv-grouped", by_direction::<grouped::Grouped, grouped::GroupedWgrad>),
     algorithm!(exact "cpu-conv-planar", by_direction::<planar::Planar, planar::PlanarWgrad>),
     algorithm!(exact "cpu-conv-few-outputs", by_direction::<few_outputs::FewOutputs, few_outputs::FewOutputsWgrad>),
-    algorithm!(bounded "cpu-conv-winograd", candidates::<winograd::Winograd>),
+    algorithm!(bounded WINOGRAD, candidates::<winograd::Winograd>),
     algorithm!(exact "cpu-conv-col2im", candidates::<col2im::Col2im>),
     algorithm!(exact "cpu-conv-dot", candidates::<dot::DotConv>),
     algorithm!(exact "cpu-conv-direct", |problem, forms| match geometry::Conv::fits_tables(problem) {

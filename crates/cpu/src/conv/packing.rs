@@ -12,84 +12,19 @@ use anyroc_core::ops::convolution::SPATIAL;
 
 use super::geometry::{Conv, Image, by_channel};
 use super::patch::{Patch, Patches};
+use super::span::Span;
 use crate::convert::{Loop, Sink, Source, axis, reversed};
 use crate::gemm::Arch;
-use crate::index::{steps_within, unflatten};
+use crate::index::unflatten;
 use crate::memory::cache::LINE;
-use crate::memory::{Prefetcher, View, ViewMut, collect};
+use crate::memory::{Prefetcher, View, ViewMut};
 use crate::simd::Real;
 
 /// Finding a box's loops, once to copy it and once to prefetch it.
 const BOX_CYCLES: f64 = 150.0;
 
-/// What one dimension of a packed patch holds: runs of evenly spaced positions of the image.
-#[derive(Clone, Debug)]
-pub struct Span {
-    /// The image positions from one step to the next, and from one element of a run to the next.
-    stride: usize,
-    spacing: usize,
-    /// Each run's start in the image, from the patch's first step, and its length.
-    runs: Vec<(isize, usize)>,
-    /// Each tap's run, and its index in that run.
-    taps: Vec<[usize; 2]>,
-    /// The length reserved for each run.
-    len: usize,
-}
-
-impl Span {
-    /// One run from the first tap to the last, unless much of that goes unused or `split` is set. Otherwise one run for
-    /// each residue of the stride, so that consecutive steps are adjacent.
-    pub fn new(offsets: &[isize], stride: usize, steps: usize, split: bool) -> Result<Self> {
-        let mut order = collect(offsets.len(), |tap| tap)?;
-        order.sort_unstable_by_key(|&tap| (offsets[tap].rem_euclid(stride as isize), offsets[tap]));
-        let (mut runs, mut taps) = (collect(offsets.len(), |_| (0, 0))?, collect(offsets.len(), |_| [0; 2])?);
-        runs.clear();
-        for tap in order {
-            let joins = |&(start, len): &(isize, usize)| {
-                let gap = offsets[tap].abs_diff(start);
-                gap.is_multiple_of(stride) && gap / stride <= len
-            };
-            if !runs.last().is_some_and(joins) {
-                runs.push((offsets[tap], 0));
-            }
-            let run = runs.len() - 1;
-            taps[tap] = [run, offsets[tap].abs_diff(runs[run].0) / stride];
-            runs[run].1 = taps[tap][1] + steps;
-        }
-        runs.shrink_to_fit();
-        let len = runs.iter().map(|run| run.1).max().unwrap_or(0);
-
-        let (first, last) =
-            offsets.iter().fold((isize::MAX, isize::MIN), |(low, high), &at| (low.min(at), high.max(at)));
-        let whole = (steps - 1) * stride + last.abs_diff(first) + 1;
-        if (split && stride > 1) || whole > (runs.len() * len).saturating_mul(5) / 4 {
-            return Ok(Self { stride, spacing: stride, runs, taps, len });
-        }
-        let taps = collect(offsets.len(), |tap| [0, offsets[tap].abs_diff(first)])?;
-        Ok(Self { stride, spacing: 1, runs: vec![(first, whole)], taps, len: whole })
-    }
-
-    /// `len` consecutive positions from `first` in every step.
-    pub fn window(first: isize, len: usize, stride: usize, steps: usize, split: bool) -> Result<Self> {
-        Self::new(&collect(len, |index| first + index as isize)?, stride, steps, split)
-    }
-
-    /// Where a tap is in the image, from its step.
-    fn position(&self, tap: usize) -> isize {
-        let [run, slot] = self.taps[tap];
-        self.runs[run].0 + (slot * self.spacing) as isize
-    }
-
-    /// The elements of a run that are inside an image of `len`, and where the first of them is.
-    fn inside(&self, run: usize, step: usize, len: usize) -> (Range<usize>, usize) {
-        let (start, count) = self.runs[run];
-        let start = start + (step * self.stride) as isize;
-        let [before, at] = [-start, start].map(|position| position.max(0) as usize);
-        let range = steps_within(at, self.spacing, count, before..before + len);
-        let first = start + (range.start * self.spacing) as isize;
-        (range, first as usize)
-    }
-}
+/// Waiting for a short run that lies apart from the last.
+const SCATTERED_CYCLES: f64 = 25.0;
 
 /// Where a packed patch has its channels.
 #[derive(Clone, Copy, Debug)]
@@ -136,6 +71,11 @@ pub struct PackedPatch<'a, R> {
 impl<'a, R> PackedPatch<'a, R> {
     pub fn new(view: ViewMut<'a, R>) -> Self {
         Self { view, padded_at: None }
+    }
+
+    /// Has the next packing zero all that it does not write.
+    pub fn clear(&mut self) {
+        self.padded_at = None;
     }
 }
 
@@ -218,23 +158,32 @@ impl Packing {
 
     /// The cycles to make so many channels of a patch readable.
     pub fn read_cost(&self, channels: usize, arch: Arch) -> f64 {
-        let copies = if self.is_in_place {
-            0.0
-        } else {
-            self.boxes() * (BOX_CYCLES + arch.nest_cost(&self.whole_box(channels)))
-        };
-        copies + self.fetch_cost(channels, arch)
+        match self.is_in_place {
+            true => self.fetch_cost(channels, arch),
+            false => self.copy_cost(channels, arch, |loops| arch.nest_cost(&loops)),
+        }
     }
 
     pub fn write_cost(&self, channels: usize, arch: Arch) -> f64 {
-        self.boxes() * (BOX_CYCLES + arch.nest_cost(&reversed(self.whole_box(channels))))
-            + self.fetch_cost(channels, arch)
+        self.copy_cost(channels, arch, |loops| arch.nest_cost(&reversed(loops)))
     }
 
-    /// A few channels of a wide pixel still take a whole cache line.
+    /// `each` gives the cycles to copy one box.
+    pub fn copy_cost(&self, channels: usize, arch: Arch, each: impl Fn([Loop; 5]) -> f64) -> f64 {
+        self.boxes() * (BOX_CYCLES + each(self.whole_box(channels))) + self.fetch_cost(channels, arch)
+    }
+
+    /// A few channels of a wide pixel still take a whole cache line, for which the hardware does not prefetch.
     fn fetch_cost(&self, channels: usize, arch: Arch) -> f64 {
-        let pixel = if self.image.is_channels_last() { self.image.strides[2].min(arch.line) } else { 0 };
-        arch.fetch_cost(self.footprint) * (0.6 * pixel as f64 / channels as f64).max(1.0)
+        let pixel = if self.image.is_channels_last() { self.image.strides[2] } else { 0 };
+        let is_scattered = channels < 4 * arch.line && pixel >= channels + 4 * arch.line;
+        let latency = if is_scattered {
+            self.boxes() * self.whole_box(1).iter().map(|axis| axis.len).product::<usize>() as f64
+        } else {
+            0.0
+        };
+        arch.fetch_cost(self.footprint) * (0.6 * pixel.min(arch.line) as f64 / channels as f64).max(1.0)
+            + SCATTERED_CYCLES * latency
     }
 
     fn boxes(&self) -> f64 {
@@ -360,7 +309,13 @@ impl Packing {
     }
 
     /// `write` gets each box's offsets in the buffer and in the image, and the loops from one to the other.
-    pub fn unpack_with(&self, patch: Patch, channels: Range<usize>, sink: Sink, write: impl Fn(usize, usize, &[Loop])) {
+    pub fn unpack_with(
+        &self,
+        patch: Patch,
+        channels: Range<usize>,
+        sink: Sink,
+        write: impl Fn(usize, usize, &[Loop; 5]),
+    ) {
         self.for_each_box(patch, channels.clone(), |[at, slot], loops| {
             write(slot, at, &reversed(loops));
             sink.finished([at, channels.start], &by_channel(loops));

@@ -3,9 +3,11 @@
 use std::ops::Range;
 
 use super::geometry::Conv;
-use crate::convert::{Loop, Sink, Source, reversed};
+use crate::convert::{Loop, Sink, Source, axis, reversed};
+use crate::copy::{Tile, transpose};
+use crate::gemm::quads::{self, QUAD};
 use crate::gemm::{Arch, block_sizes};
-use crate::index::{nth_block, unflatten};
+use crate::index::{coordinates, nth_block, unflatten};
 use crate::memory::{Prefetcher, View, ViewMut};
 use crate::simd::Real;
 
@@ -139,6 +141,42 @@ impl Channels {
     pub fn write_filter<R: Real>(&self, conv: &Conv, packed: View<R>, width: usize, sink: Sink) {
         let (at, loops) = self.filter(conv, width);
         sink.write(packed, at, &reversed(loops));
+    }
+
+    /// Packs the filter as `[quad][tap][oc][ic]`, for [`crate::gemm::quads`].
+    pub fn pack_quads<R: Real>(&self, conv: &Conv, filter: Source, packed: ViewMut<R>) {
+        let (whole, rest, tap) = (self.ic.len() / QUAD, self.ic.len() % QUAD, quads::NR * QUAD);
+        let pitch = conv.taps() * tap;
+        // The kernel multiplies whole quads and whole registers.
+        let clean = if self.oc.len() < quads::NR { 0 } else { whole };
+        packed.part(clean * pitch, (self.ic.len().div_ceil(QUAD) - clean) * pitch).fill(R::ZERO);
+        let is_dense = filter.data_type() == R::TYPE && conv.filter_strides[1] == 1 && whole > 0;
+        if is_dense {
+            self.transpose_quads(conv, filter, packed.cast(), size_of::<R>());
+        }
+        for (first, count, len) in
+            [(0, if is_dense { 0 } else { whole }, QUAD), (whole, 1, rest)].into_iter().filter(|own| own.1 * own.2 > 0)
+        {
+            let mut loops = conv.filter_loops([1, len, self.oc.len()], [0, 1, QUAD, tap]);
+            loops[5] = axis(count, QUAD * conv.filter_strides[1], pitch);
+            let at = conv.filter_at(self.group, self.ic.start + first * QUAD, self.oc.start);
+            filter.read(at, packed.skip(first * pitch), &loops);
+        }
+    }
+
+    /// For whole quads that are contiguous and need no conversion. An element has `size` bytes.
+    fn transpose_quads(&self, conv: &Conv, filter: Source, packed: ViewMut<u8>, size: usize) {
+        let (tap_bytes, start) = (quads::NR * QUAD * size, conv.filter_at(self.group, self.ic.start, self.oc.start));
+        let x_rows: [_; quads::NR] = std::array::from_fn(|oc| oc.wrapping_mul(conv.filter_strides[2] * size));
+        let y_rows = Vec::from_iter((0..self.ic.len() / QUAD).map(|quad| quad * conv.taps() * tap_bytes));
+        for (index, tap) in coordinates(0..conv.taps(), conv.filter()).enumerate() {
+            let at = start + tap.iter().zip(conv.tap_strides).map(|(tap, stride)| tap * stride).sum::<usize>();
+            let (x, y) = (filter.bytes().skip(at * size), packed.skip(index * tap_bytes));
+            transpose(
+                &Tile { x, x_rows: &x_rows[..self.oc.len()], y, y_rows: &y_rows, non_temporal: false },
+                QUAD * size,
+            );
+        }
     }
 
     pub fn prefetch_filter(&self, conv: &Conv, filter: Source, queue: &mut Prefetcher) {

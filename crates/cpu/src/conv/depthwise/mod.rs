@@ -38,11 +38,11 @@ impl Schedule for Depthwise {
             let tasks = blocking.blocks(conv).saturating_mul(blocking.patches.count());
             let uses = blocking.patches.count().min(tasks.div_ceil(pool::threads()));
             let pack = arch.copy_cost(blocking.packing.len, false) / uses as f64;
-            let (threads, cycles) = Arch::parallelize(tasks, 0.85 * blocking.cycles + pack);
+            let (threads, cycles) = Arch::parallelize(tasks, 0.95 * blocking.cycles + pack);
             (cycles, Self { blocking, threads, split_k: None })
         };
         let wgrad = |blocking: Blocking| {
-            let costs = [blocking.cycles, arch.copy_cost(blocking.packing.len, false)];
+            let costs = [1.2 * blocking.cycles, arch.copy_cost(blocking.packing.len, false)];
             let (blocks, cascade) = (blocking.blocks(conv), Cascade::new(0, blocking.registers()));
             let split_k = SplitK::new(blocks, blocking.patches.count(), blocking.packing.len, cascade, costs, arch);
             (split_k.cycles, Self { blocking, threads: split_k.threads, split_k: Some(split_k) })

@@ -3,6 +3,7 @@
 use anyroc_core::error::Result;
 use anyroc_core::{ensure, error};
 
+use crate::conv::bands::share_inside;
 use crate::conv::geometry::{AxisTaps, Conv};
 use crate::gemm::{Arch, MAX_ROUNDINGS, block_size};
 
@@ -38,11 +39,22 @@ impl Lanes {
     }
 }
 
+/// Each tile is tested against the taps of each dimension, and each that the padding cuts in a new way gets a list of all.
+fn has_few_tap_runs(conv: &Conv) -> bool {
+    let (mut tests, mut windows) = (0, 1usize);
+    for (dim, (axis, window)) in conv.axes.iter().zip(conv.windows).enumerate() {
+        let cut = conv.output.lens[dim].min((2 * axis.offsets.len()).saturating_mul(window.dilation) / axis.stride + 1);
+        tests += conv.output.lens[dim] * axis.offsets.len();
+        windows = windows.saturating_mul(if dim == 2 { cut.div_ceil(8) + axis.period } else { cut });
+    }
+    conv.taps() <= 256 || (tests <= 1 << 22 && windows.saturating_mul(conv.taps()) <= 1 << 19)
+}
+
 fn lanes_for(conv: &Conv, arch: Arch) -> Result<Lanes> {
     let Conv { input, output, ic, oc, axes: [.., ref width], .. } = *conv;
     ensure!(conv.input_type.is_float(), Unsupported, "the inputs are integers");
     ensure!(ic.max(oc) <= 16, Unsupported, "a group has more than 16 channels");
-    let few_windows = conv.taps() <= 256 && conv.phases() <= 64 && output.lens.iter().all(|&len| len <= 1 << 16);
+    let few_windows = conv.phases() <= 64 && output.lens.iter().all(|&len| len <= 1 << 16) && has_few_tap_runs(conv);
     ensure!(few_windows, Unsupported, "the tile tables would be too large");
     ensure!(ic * conv.taps() <= MAX_ROUNDINGS, Unsupported, "K is too long for one f32 accumulator");
     let holds_groups = ic == oc && arch.lanes.is_multiple_of(ic);
@@ -97,8 +109,10 @@ impl Shape {
             Lanes::DoubledColumns => (1.0, conv.phases() / 2),
         };
         let along = &conv.axes[lanes.line()];
-        let run = (along.offsets.len() as f64 / (along.stride * along.period) as f64).clamp(1.0, MAX_RUN as f64);
-        8.0 + conv.taps() as f64 / phases as f64 * (0.4 * registers as f64 + (6.0 + load * registers as f64) / run)
+        let is_dense = conv.windows[lanes.line()].dilation == 1;
+        let neighbours = if is_dense { along.offsets.len() as f64 / (along.stride * along.period) as f64 } else { 1.0 };
+        let taps = conv.taps() as f64 / phases as f64 * share_inside(conv, 0) * share_inside(conv, 1);
+        8.0 + taps * (0.4 * registers as f64 + (6.0 + load * registers as f64) / neighbours.clamp(1.0, MAX_RUN as f64))
     }
 
     /// The tiles along one dimension.

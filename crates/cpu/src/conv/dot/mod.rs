@@ -19,7 +19,7 @@ use super::packing::{Order, PackedPatch, Packing};
 use super::patch::{Channels, Patch, Patches};
 use super::{Planned, Schedule};
 use crate::convert::{Loop, Sink, Source};
-use crate::gemm::dot::{Dot, Exponents, Words};
+use crate::gemm::dot::{Dot, Exponents, Output, UNUSED_ROW, Words};
 use crate::gemm::{Arch, Cascade, MacroTile, OffsetTable, block_size, block_sizes};
 use crate::index::coordinates;
 use crate::memory::{Form, Prefetcher, Scratch, ViewMut, try_collect};
@@ -45,6 +45,8 @@ pub struct DotConv {
 pub struct Tables {
     output: Packing,
     m_table: OffsetTable,
+    /// The same with offsets in the output, if one pass completes sums whose channels are dense there.
+    output_rows: Option<OffsetTable>,
     /// For each phase.
     k_tables: Vec<OffsetTable>,
     cascade: Cascade,
@@ -147,7 +149,14 @@ impl Schedule for DotConv {
         let k_tables = try_collect(conv.phases(), |phase| self.k_table(conv, phase))?;
         let steps = k_tables.iter().map(|table| table.all().offsets().len()).max().unwrap_or(0);
         let fallback = || Direct::as_fallback(conv, self.patches, self.oc_block, arch);
+        let output_row = |row: usize| {
+            let step = self.rows.step(row);
+            let is_used = step.iter().zip(self.patches.extent).all(|(&at, len)| at < len);
+            [self.rows.offset(row), if is_used { conv.output.offset(step) } else { UNUSED_ROW }]
+        };
+        let is_dense = conv.ic <= ic_block && conv.phases() == 1 && steps > 0 && conv.output.is_channels_last();
         Ok(Tables {
+            output_rows: is_dense.then(|| OffsetTable::new(rows, output_row)).transpose()?,
             output: Packing::output_in_rows(conv, self.patches, self.rows.pitches, [rows, pitch])?,
             m_table: OffsetTable::new(rows, |row| [self.rows.offset(row), row * pitch])?,
             k_tables,
@@ -238,6 +247,14 @@ impl Planned<DotConv> {
         } = *self;
         let ((patch, block), FilterLayout { dot, ic_block, panels, .. }) = (self.task(task), filter);
         let (passes, m_offsets) = (conv.ic.div_ceil(ic_block), tables.m_table.first(rows.count(patch.extent)));
+        let (sink, sums, channels) = (worker.sink, worker.sums, block.global_oc(conv));
+        let output = tables.output_rows.as_ref().filter(|_| dot.can_write(&sink)).map(|table| {
+            Output::new(
+                &sink,
+                tables.output.start_in_image(patch, channels.start),
+                table.first(rows.used(patch.extent)),
+            )
+        });
         if worker.kept[0] != task / patches.count() || !reuses_filter {
             (worker.kept, worker.exponents) = ([task / patches.count(), 0], Exponents::NONE);
         }
@@ -258,7 +275,7 @@ impl Planned<DotConv> {
             if !dot.is_accurate(a_exponents, b_exponents) || (tables.is_padded && !b_exponents.is_finite()) {
                 return false;
             }
-            self.prefetch(worker, task, pass);
+            self.prefetch(worker, task, pass, output.is_some() && dot.is_amx());
             let beta = f32::from(!tables.cascade.restarts(pass));
             for (phase, k_table) in tables.k_tables.iter().enumerate() {
                 let (a, c, k_offsets) = (*worker.patch.view, worker.sums.skip(tables.output.tap(phase)), k_table.all());
@@ -277,15 +294,15 @@ impl Planned<DotConv> {
                     alpha: 1.0,
                     beta,
                 };
-                dot.multiply(&tile, run, &mut worker.queue);
+                dot.multiply_to(output, &tile, run, &mut worker.queue);
             }
             tables.cascade.carry([pass, passes], worker.sums, worker.totals);
         }
-        let (sink, sums) = (worker.sink, worker.sums);
-        let write_integers = |slot, at, loops: &[Loop]| sink.write_integers(sums.skip(slot).cast(), at, loops);
-        match dot.is_integer() {
-            true => tables.output.unpack_with(patch, block.global_oc(conv), sink, write_integers),
-            false => tables.output.unpack(*sums, patch, block.global_oc(conv), sink),
+        let write_integers = |slot, at, loops: &[Loop; 5]| sink.write_integers(sums.skip(slot).cast(), at, loops);
+        match output {
+            Some(_) => tables.output.run_epilogue(patch, channels, sink),
+            None if dot.is_integer() => tables.output.unpack_with(patch, channels, sink, write_integers),
+            None => tables.output.unpack(*sums, patch, channels, sink),
         }
         true
     }
@@ -320,14 +337,14 @@ impl Planned<DotConv> {
         exponents
     }
 
-    /// Queues the output of a task's last pass, and the inputs of the pass after this one.
-    fn prefetch(&self, worker: &mut Worker, task: usize, pass: usize) {
+    /// Queues the output of a task's last pass unless the kernel does that, and the inputs of the pass after this one.
+    fn prefetch(&self, worker: &mut Worker, task: usize, pass: usize, kernel_prefetches: bool) {
         let (Self { conv, schedule: DotConv { filter, input, patches, reuses_filter, .. }, .. }, queue) =
             (self, &mut worker.queue);
         let is_last = (pass + 1) * filter.ic_block >= conv.ic;
         let (next_task, next_pass) = if is_last { (task + 1, 0) } else { (task, pass + 1) };
         queue.clear();
-        if is_last {
+        if is_last && !kernel_prefetches {
             let (patch, block) = self.task(task);
             self.tables.output.prefetch(worker.sink.as_source(), patch, block.global_oc(conv), queue);
         }

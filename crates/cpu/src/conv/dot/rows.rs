@@ -37,16 +37,25 @@ impl Rows {
 
     /// The rows, in whole groups, that cover a patch.
     pub fn count(&self, extent: [usize; 4]) -> usize {
-        let last: usize = (0..4).map(|dim| (extent[dim] - 1) * self.pitches[dim]).sum();
-        (last + 1).next_multiple_of(self.group)
+        self.used(extent).next_multiple_of(self.group)
+    }
+
+    /// The rows up to a patch's last step.
+    pub fn used(&self, extent: [usize; 4]) -> usize {
+        (0..4).map(|dim| (extent[dim] - 1) * self.pitches[dim]).sum::<usize>() + 1
+    }
+
+    /// A row's step. That of an unused one is outside the patch.
+    pub fn step(&self, mut row: usize) -> [usize; 4] {
+        let mut step = [0; 4];
+        for dim in (0..4).filter(|&dim| self.pitches[dim] > 0) {
+            (step[dim], row) = (row / self.pitches[dim], row % self.pitches[dim]);
+        }
+        step
     }
 
     /// Where a row starts in the packed input. An unused one may lie beyond the end.
-    pub fn offset(&self, mut row: usize) -> usize {
-        let mut offset = 0;
-        for dim in (0..4).filter(|&dim| self.pitches[dim] > 0) {
-            (offset, row) = (offset + row / self.pitches[dim] * self.strides[dim], row % self.pitches[dim]);
-        }
-        offset
+    pub fn offset(&self, row: usize) -> usize {
+        self.step(row).iter().zip(self.strides).map(|(position, stride)| position * stride).sum()
     }
 }

@@ -11,7 +11,7 @@ use crate::conv::padding::{Region, is_finite, meets_padding};
 use crate::conv::patch::Patches;
 use crate::conv::{Planned, Schedule};
 use crate::convert::{Sink, Source};
-use crate::gemm::{Arch, InnerProducts, MAX_CHAIN, OffsetTable};
+use crate::gemm::{Arch, InnerProducts, MAX_CHAIN, MR, OffsetTable};
 use crate::memory::{Prefetcher, Scratch};
 use crate::pool;
 use crate::simd::Real;
@@ -58,6 +58,9 @@ impl Schedule for FewOutputs {
                 conv.oc,
                 taps / joined_taps * (joined_taps * conv.ic).div_ceil(arch.lanes),
             );
+            // Several tiles share their rows, unless those overflow L1.
+            let spills = conv.oc > 8 && MR * taps * conv.ic > 512 * arch.line;
+            let products = if spills { 1.35 * products } else { products };
             let copies = input.read_cost(conv.ic, arch)
                 + output.write_cost(conv.oc, arch)
                 + arch.copy_cost(filter_len, conv.filter_strides[1] != 1) / uses as f64;

@@ -17,8 +17,9 @@ use anyroc_core::tensor::DataType;
 
 use self::transform::Square;
 use super::geometry::{Conv, Image};
-use super::packing::{Order, Packing, Span};
+use super::packing::{Order, Packing};
 use super::patch::{Patch, Patches};
+use super::span::Span;
 use crate::gemm::{Arch, OffsetTable};
 
 /// The geometry of one patch of tiles, for a block of input channels and a panel of output channels.

@@ -34,8 +34,24 @@ fn small_nchw_case(random: &mut Random) -> Case<FusedConvolution> {
     case_of(random, shape, false, false)
 }
 
+fn scale_case(random: &mut Random) -> Case<FusedConvolution> {
+    let shape = Shape::with_scale_by_channel(random, F32, 2);
+    case_of(random, shape, false, true)
+}
+
+/// Prepared weights then skip the zeros of `x`.
+fn sparse_input_case(random: &mut Random) -> Case<FusedConvolution> {
+    let shape = Shape::with_wide_pixels(random, [F32; 3]);
+    case_with(random, shape, [false, true, true])
+}
+
 /// Without `extras` it has no residual, and alpha and beta are 1 and 0.
 fn case_of(random: &mut Random, shape: Shape, irregular: bool, extras: bool) -> Case<FusedConvolution> {
+    case_with(random, shape, [irregular, extras, false])
+}
+
+/// If it `is_sparse`, most of `x` is 0.
+fn case_with(random: &mut Random, shape: Shape, [irregular, extras, is_sparse]: [bool; 3]) -> Case<FusedConvolution> {
     let data_type = shape.tensors[2].data_type;
     let [x, w, y] = shape.tensors;
     let by_channel = |(dim, &len)| if dim == 1 || (irregular && random.one_in(4)) { len } else { 1 };
@@ -60,7 +76,8 @@ fn case_of(random: &mut Random, shape: Shape, irregular: bool, extras: bool) -> 
         // Weights of a network's size keep the sums near 1, where the activations bend.
         let size = if name == "w" { (terms as f64).sqrt().recip() } else { 1.0 };
         let mut values = draw_values(random, &shape, &factors, at, 2).into_iter();
-        Operand::new(name, placement(&tensor), || size * values.next().unwrap())
+        let mut next = |value: f64| if is_sparse && name == "x" && !random.one_in(4) { 0.0 } else { size * value };
+        Operand::new(name, placement(&tensor), || next(values.next().unwrap()))
     }));
     let values = [0, 1, 2].map(|at| operands[at].values());
     let (z_values, bias_values) = (operands[3].values(), operands[4].values());
@@ -106,6 +123,9 @@ fn case_of(random: &mut Random, shape: Shape, irregular: bool, extras: bool) -> 
 
 crate::suite! {
     fused_f32: 80, |random| case(random, F32);
+    fused_sparse_input_f32: 16, sparse_input_case;
+    fused_scale_by_channel_f32: 3, scale_case;
+    fused_one_tap_f32: 10, |random| one_tap_case(random, F32);
     fused_f64: 10, |random| case(random, F64);
     fused_f16: 30, |random| case(random, F16);
     fused_one_tap_f16: 20, |random| one_tap_case(random, F16);

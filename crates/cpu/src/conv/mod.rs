@@ -18,6 +18,7 @@ mod planar;
 mod pointwise;
 mod scale;
 mod span;
+mod sparse;
 mod winograd;
 
 use std::sync::Arc;
@@ -100,7 +101,11 @@ fn preferred_runner(cpu: &'static Cpu, problem: &Convolution, forms: Constant) -
     let cheapest = candidates.min_by(|a, b| a.1.cycles.total_cmp(&b.1.cycles));
     let (name, cheapest) = cheapest.ok_or_else(|| error!(Unsupported, "no convolution solver takes it"))?;
     log::info(format_args!("{name} takes {problem:?}"));
-    (cheapest.build)()
+    let dense = (cheapest.build)()?;
+    Ok(match Conv::new(problem, forms) {
+        Ok(conv) => sparse::in_front_of(dense, (name == WINOGRAD).then_some(cheapest.cycles), conv),
+        Err(_) => dense,
+    })
 }
 
 /// A call's inputs and output.

@@ -14,6 +14,11 @@ pub const LINE: usize = 64;
 /// The usual prefetch distance.
 pub const PREFETCH_BYTES: usize = 1024;
 
+pub fn l1_bytes() -> usize {
+    static KIB: LazyLock<usize> = LazyLock::new(|| system_number("/sys/devices/system/cpu/cpu0/cache/index0/size", ""));
+    KIB.max(32) << 10
+}
+
 /// Whether an output is too large to stay in the caches. Non-temporal stores then save reading each line first.
 pub fn overflows(bytes: usize) -> bool {
     bytes >= if is_amd() { pool::threads().max(8) << 21 } else { pool::threads().max(4) << 20 }

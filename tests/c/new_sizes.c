@@ -1,7 +1,8 @@
-// A server sees a new image size on every request. With an empty cache, only a layer's first call may compile kernels.
+// A server sees a new image size on every request. With an empty cache, only a layer's first call may start a compile.
 // Prints each layer's milliseconds: the first call, the longest later one, and all of them.
 #define _GNU_SOURCE
 #include <ftw.h>
+#include <glob.h>
 #include <sys/mman.h>
 #include <time.h>
 
@@ -43,6 +44,20 @@ static int cached_kernels(void) {
     files = 0;
     CHECK(nftw(cache, count_file, 8, FTW_PHYS) == 0);
     return files;
+}
+
+static int running_compiles(void) {
+    glob_t threads;
+    int count = 0;
+    CHECK(glob("/proc/self/task/*/comm", 0, NULL, &threads) == 0);
+    for (size_t at = 0; at < threads.gl_pathc; at++) {
+        char name[20];
+        FILE *file = fopen(threads.gl_pathv[at], "r");
+        count += file && fgets(name, sizeof name, file) && strcmp(name, "anyroc-compile\n") == 0;
+        if (file) fclose(file);
+    }
+    globfree(&threads);
+    return count;
 }
 
 static double milliseconds(void) {
@@ -95,20 +110,31 @@ static double run_size(int number) {
     return milliseconds() - started;
 }
 
+enum { COMPARED = 512 };
+
 static void later_sizes_compile_nothing(void) {
     start(false);
     double first_call = run_size(0), all = first_call, longest = 0;
-    int kernels = cached_kernels();
+    int kernels = running_compiles();
+    kernels += cached_kernels();
+    double early[COMPARED], late[COMPARED], magnitude = 0, difference = 0;
+    download(result, early, COMPARED);
     for (int number = 1; number < (on_emulator() ? 3 : 60); number++) {
         double time = run_size(number);
         all += time, longest = fmax(longest, time);
     }
-    CHECK(kernels > 0 && cached_kernels() == kernels);
+    while (running_compiles() > 0) usleep(10000);
+    CHECK(kernels > 0 && cached_kernels() <= kernels);
+
+    // The first call may have had the kernel that stands in.
+    run_size(0);
+    download(result, late, COMPARED);
+    for (int at = 0; at < COMPARED; at++) magnitude += fabs(late[at]), difference += fabs(late[at] - early[at]);
+    CHECK(magnitude > 0 && difference < 1e-2 * magnitude);
     printf("%-40s %6.0f %6.1f %6.0f\n", layer->name, first_call, longest, all);
     stop();
 }
 
-enum { COMPARED = 512 };
 static double (*outputs)[COMPARED];
 static int earlier_sizes;
 

@@ -34,3 +34,4 @@ mod tile;
 pub mod vendor;
 
 pub use runtime::HostAllocator;
+pub use runtime::background::finish_compiles;

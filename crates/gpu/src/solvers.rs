@@ -49,9 +49,13 @@ fn catalog(gpu: &'static Gpu) -> Catalog {
     catalog.add(gpu, conv::MMA);
     catalog.add(gpu, conv::TINY);
     catalog.add(gpu, conv::STEM);
+    catalog.add(gpu, conv::STEM_WGRAD);
     catalog.add(gpu, conv::TMA);
     catalog.add(gpu, conv::DIRECT_WGMMA);
     catalog.add(gpu, conv::DIRECT);
+    catalog.add(gpu, conv::DEPTHWISE_STAGED);
+    catalog.add(gpu, conv::PER_IMAGE);
+    catalog.add(gpu, conv::NAIVE);
     catalog.add(gpu, conv::TILED);
     catalog.add(gpu, gemm::MMA_PADDED);
     catalog.add(gpu, gemm::TILED);
@@ -80,6 +84,7 @@ fn catalog(gpu: &'static Gpu) -> Catalog {
     catalog.add(gpu, crate::scatter_add::SCATTER_ADD);
     catalog.add(gpu, anyroc_core::composite::losses::formula_then_sum());
     catalog.add(gpu, reduce::REDUCTION);
+    catalog.add(gpu, conv::fused::DEPTHWISE_STAGED);
     catalog.add(gpu, conv::fused::DEPTHWISE);
     catalog.add(gpu, conv::fused::STEM);
     catalog.add(gpu, conv::fused::TMA);

@@ -1,9 +1,7 @@
 //! The one path behind every convolution entry point, in all three directions.
 
-use std::time::Duration;
-
 use anyroc_core::ops::convolution::{Convolution, ConvolutionArgs, Direction};
-use anyroc_core::solver::Task;
+use anyroc_core::solver::{Choice, Task};
 use anyroc_core::tensor::{DataType, Tensor};
 
 use super::convolution_descriptor::{miopenConvolutionDescriptor_t, miopenConvolutionFindMode_t};
@@ -149,15 +147,17 @@ impl Request {
     pub fn search(&self, pointers: Pointers) -> Result<f32> {
         let (problem, args) = (self.problem(false)?, self.args(pointers, 1.0, 0.0)?);
         let is_timed = self.context.times_plans(!miopenConvolutionFindMode_t::is_fast(&self.descriptor))?;
-        Ok(milliseconds(self.context.find(&Task::new(problem, &args)?, is_timed.then_some(&args))?.time()))
+        Ok(settled(&*self.context.find(&Task::new(problem, &args)?, is_timed.then_some(&args))?))
     }
 
     /// Makes the plan that a call on aligned buffers will use, and gives its milliseconds, or 0 if it was never timed.
     pub fn prepare(&self) -> Result<f32> {
-        Ok(milliseconds(self.context.device.prepare(&Task { problem: self.problem(false)?, aligned: true })?.time()))
+        Ok(settled(&*self.context.device.prepare(&Task { problem: self.problem(false)?, aligned: true })?))
     }
 }
 
-fn milliseconds(time: Option<Duration>) -> f32 {
-    time.unwrap_or_default().as_secs_f32() * 1e3
+/// The plan's milliseconds, once no later call can have to wait for its kernels.
+fn settled(choice: &Choice<Convolution>) -> f32 {
+    anyroc_gpu::finish_compiles();
+    choice.time().unwrap_or_default().as_secs_f32() * 1e3
 }

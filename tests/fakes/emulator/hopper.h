@@ -60,19 +60,25 @@ inline void arrive_expecting(Mbarrier& barrier, unsigned bytes) { barrier.pendin
 inline void arrive_in_block(Mbarrier&, unsigned) { __builtin_trap(); }
 inline void cluster_sync() { __builtin_trap(); }
 
-template <class Map> void tma_load_box(void* to, const Map& given, unsigned column, const int (&corner)[4], Mbarrier& barrier) {
+// Calls `visit(row, line, bytes)` with the part of each row of a box that lies in the tensor.
+template <class Map, class Visit> void for_each_box_row(const Map& given, unsigned column, const int (&corner)[4], const void* box, Visit visit) {
     const auto& map = (const emulator::TensorMap&)given;
-    unsigned rows = map.counts[1] * map.counts[2] * map.counts[3] * map.counts[4];
-    if ((size_t)to % 1024) __builtin_trap();
-    for (unsigned row = 0; row < rows; row++) {
-        size_t offset = column * map.strides[0], end = map.lens[0] * map.strides[0], line = map.address;
+    if ((size_t)box % 1024) __builtin_trap();
+    for (unsigned row = 0; row < 1u * map.counts[1] * map.counts[2] * map.counts[3] * map.counts[4]; row++) {
+        size_t offset = column * map.strides[0], end = map.lens[0] * map.strides[0], line = map.address + offset;
         for (unsigned dim = 1, rest = row; dim < 5; rest /= map.counts[dim++]) {
             unsigned at = corner[dim - 1] + rest % map.counts[dim] * map.steps[dim];
             line += at * map.strides[dim], end = at < map.lens[dim] ? end : 0;
         }
-        for (unsigned at = 0; at < 128; at++) ((char*)to)[row * 128 + (at ^ row % 8 * 16)] = offset + at < end ? ((const char*)line)[offset + at] : 0;
+        visit(row, (char*)line, end <= offset ? 0 : end < offset + 128 ? end - offset : 128);
     }
-    barrier.complete(128 * rows);
+}
+
+template <class Map> void tma_load_box(void* to, const Map& given, unsigned column, const int (&corner)[4], Mbarrier& barrier) {
+    for_each_box_row(given, column, corner, to, [&](unsigned row, const char* line, size_t bytes) {
+        for (unsigned at = 0; at < 128; at++) ((char*)to)[row * 128 + (at ^ row % 8 * 16)] = at < bytes ? line[at] : 0;
+        barrier.complete(128);
+    });
 }
 
 template <class Map> void tma_load(void* to, const Map& map, int x, int y, int z, int w, Mbarrier& barrier) {
@@ -88,13 +94,14 @@ inline void tma_load(void* to, const void* from, unsigned bytes, Mbarrier&) {
     __builtin_memcpy(to, from, bytes);
 }
 
-template <class Map> void tma_store(const Map& given, unsigned x, unsigned y, unsigned z, const void* from) {
-    const auto& map = (const emulator::TensorMap&)given;
-    for (unsigned at = 0; at < 128u * map.counts[1]; at++) {
-        size_t row = at / 128, offset = x * map.strides[0] + at % 128;
-        if (offset < map.lens[0] * map.strides[0] && y + row < map.lens[1] && z < map.lens[2])
-            ((char*)map.address)[offset + (y + row) * map.strides[1] + z * map.strides[2]] = ((const char*)from)[at ^ row % 8 * 16];
-    }
+template <class Map> void tma_store_box(const Map& given, unsigned column, const int (&corner)[4], const void* from) {
+    for_each_box_row(given, column, corner, from, [&](unsigned row, char* line, size_t bytes) {
+        for (unsigned at = 0; at < bytes; at++) line[at] = ((const char*)from)[row * 128 + (at ^ row % 8 * 16)];
+    });
+}
+
+template <class Map> void tma_store(const Map& map, unsigned x, unsigned y, unsigned z, const void* from) {
+    tma_store_box(map, x, {(int)y, (int)z, 0, 0}, from);
 }
 template <int PENDING> void tma_store_wait() {}
 

@@ -29,6 +29,11 @@ fn few_inputs_case(random: &mut Random, data_type: DataType) -> Case<FusedConvol
     case_of(random, shape, false, true)
 }
 
+fn channel_vectors_case(random: &mut Random) -> Case<FusedConvolution> {
+    let shape = Shape::with_channel_vectors(random, Bf16);
+    case_of(random, shape, false, false)
+}
+
 fn small_nchw_case(random: &mut Random) -> Case<FusedConvolution> {
     let shape = Shape::small_nchw(random, F16, 1);
     case_of(random, shape, false, false)
@@ -130,6 +135,7 @@ crate::suite! {
     fused_f16: 30, |random| case(random, F16);
     fused_one_tap_f16: 20, |random| one_tap_case(random, F16);
     fused_few_inputs_f16: 10, |random| few_inputs_case(random, F16);
+    fused_depthwise_bf16: 60, channel_vectors_case;
     fused_nchw_f16: 4, small_nchw_case;
     fused_bf16: 15, |random| case(random, Bf16);
 }

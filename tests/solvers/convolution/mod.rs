@@ -88,6 +88,34 @@ fn few_inputs_case(random: &mut Random, data_type: DataType, direction: Directio
     case_of(random, shape, direction)
 }
 
+fn planes_case(random: &mut Random) -> Case<Convolution> {
+    let data_type = random.pick(&[F32, F16, Bf16]);
+    let shape = Shape::with_planes(random, data_type);
+    case_of(random, shape, BackwardWeights)
+}
+
+/// Large enough that col2im's threads take several images or channels each.
+fn large_dx_case(random: &mut Random) -> Case<Convolution> {
+    let shape = Shape::with_large_dx(random);
+    case_of(random, shape, BackwardData)
+}
+
+fn tap_runs_case(random: &mut Random) -> Case<Convolution> {
+    let (direction, shape) = (random.pick(&[Forward, BackwardWeights]), Shape::with_tap_runs(random));
+    case_of(random, shape, direction)
+}
+
+fn aligned_stem_case(random: &mut Random, direction: Direction) -> Case<Convolution> {
+    let shape = Shape::with_aligned_stem(random, roles(direction, false)[2]);
+    case_of(random, shape, direction)
+}
+
+fn channel_vectors_case(random: &mut Random) -> Case<Convolution> {
+    let (direction, data_type) = (random.pick(&[Forward, BackwardData, BackwardWeights]), random.pick(&[F16, Bf16]));
+    let shape = Shape::with_channel_vectors(random, data_type);
+    case_of(random, shape, direction)
+}
+
 fn one_pixel_case(random: &mut Random) -> Case<Convolution> {
     let (direction, data_type) = (random.pick(&[Forward, BackwardData, BackwardWeights]), random.pick(&[F32, Bf16]));
     let shape = Shape::with_one_pixel(random, data_type, roles(direction, false)[2]);
@@ -213,6 +241,12 @@ crate::suite! {
     one_pixel: 40, one_pixel_case;
     few_inputs_f16: 40, |random| few_inputs_case(random, F16, Forward);
     few_inputs_weights_bf16: 10, |random| few_inputs_case(random, Bf16, BackwardWeights);
+    planes_weights: 60, planes_case;
+    large_dx_f16: 8, large_dx_case;
+    few_inputs_aligned_weights: 30, |random| aligned_stem_case(random, BackwardWeights);
+    few_inputs_aligned: 16, |random| aligned_stem_case(random, Forward);
+    tap_runs_f16: 20, tap_runs_case;
+    four_or_fewer_in_a_group: 40, channel_vectors_case;
     few_channels_f16: 30, |random| few_channels_case(random, F16);
     few_channels_bf16: 10, |random| few_channels_case(random, Bf16);
     backward_data_f32: 130, |random| case(random, BackwardData, [F32; 2]);

@@ -71,6 +71,68 @@ impl Shape {
         Self::from_sizes(random, few_inputs_sizes, [data_type; 3], output, false, false)
     }
 
+    /// A strided layer whose `x` is large, and whose `y` is not.
+    pub fn with_large_dx(random: &mut Random) -> Self {
+        let sizes = |random: &mut Random| {
+            let (batch, inputs) = (random.spread(1, 40), random.spread(1, 300));
+            let window = Window { pad: random.between(0, 1), stride: random.between(2, 4), ..Window::default() };
+            let extent = Extent { image: (400_000 / batch / inputs).isqrt(), taps: random.between(1, 4), window };
+            Sizes { extents: vec![extent; 2], batch, groups: 1, channels: [inputs, random.between(1, 9)] }
+        };
+        Self::from_sizes(random, sizes, [DataType::F16; 3], 0, false, false)
+    }
+
+    /// Channels-last windows without padding, whose rows are whole vectors, as a patch embedding's are.
+    pub fn with_tap_runs(random: &mut Random) -> Self {
+        let (inputs, step) = random.pick(&[(3, 8), (4, 2), (8, 1), (24, 1), (40, 1)]);
+        let (taps, stride) = (step * random.between(1, 3), step * random.between(1, 2));
+        let window = Window { stride, ..Window::default() };
+        let extents = [0; 2].map(|_| Extent { image: taps + step * random.spread(1, 20) - step, taps, window });
+        let sizes = Sizes {
+            extents: extents.into(),
+            batch: random.spread(1, 4),
+            groups: 1,
+            channels: [inputs, 8 * random.spread(1, 12)],
+        };
+        let (geometry, lens) = sizes.complete(random, false);
+        Self { geometry, tensors: lens.map(|lens| Tensor::new(DataType::F16, Layout::channels_last(&lens).unwrap())) }
+    }
+
+    /// A 1×1 layer in NCHW.
+    pub fn with_planes(random: &mut Random, data_type: DataType) -> Self {
+        let extents = vec![Extent { image: random.spread(2, 30), taps: 1, window: Window::default() }; 2];
+        let sizes =
+            Sizes { extents, batch: random.spread(1, 9), groups: 1, channels: [0; 2].map(|_| random.size(1, 70)) };
+        let (geometry, lens) = sizes.complete(random, false);
+        Self { geometry, tensors: lens.map(|lens| Tensor::new(data_type, Layout::packed(&lens).unwrap())) }
+    }
+
+    /// A first layer whose rows of `y` are whole steps of the tensor cores.
+    pub fn with_aligned_stem(random: &mut Random, output: usize) -> Self {
+        let sizes = |random: &mut Random| {
+            let mut sizes = few_inputs_sizes(random);
+            let Extent { image, taps, window } = &mut sizes.extents[1];
+            *image = (16 * random.spread(1, 20) - 1) * window.stride + *taps - 2 * window.pad;
+            sizes.channels[1] = sizes.channels[1].next_multiple_of(random.pick(&[1, 8, 8, 8]));
+            sizes
+        };
+        Self::from_sizes(random, sizes, [DataType::F16; 3], output, false, false)
+    }
+
+    /// Groups of 1, 2 or 4 channels, with channels innermost and in whole vectors.
+    pub fn with_channel_vectors(random: &mut Random, data_type: DataType) -> Self {
+        let (width, stride) = (random.pick(&[1, 1, 2, 4]), random.pick(&[1, 1, 2]));
+        let extents = [0; 2].map(|_| {
+            let taps = random.between(stride, if width == 1 { 7 } else { 3 });
+            let window = Window { pad: random.between(0, taps - 1), stride, ..Window::default() };
+            Extent { image: taps + random.spread(1, 40) - 1, taps, window }
+        });
+        let groups = 8 * random.spread(1, 13) / width;
+        let sizes = Sizes { extents: extents.into(), batch: random.spread(1, 9), groups, channels: [width; 2] };
+        let (geometry, lens) = sizes.complete(random, false);
+        Self { geometry, tensors: lens.map(|lens| Tensor::new(data_type, Layout::channels_last(&lens).unwrap())) }
+    }
+
     /// A filter about as large as the image, so that no element of `dx` is reached by every tap.
     pub fn without_interior(random: &mut Random, data_type: DataType) -> Self {
         Self::from_sizes(random, no_interior_sizes, [data_type; 3], 0, false, false)

@@ -148,6 +148,7 @@ impl<Op: Dispatchable> Case<Op> {
             Err(error) if error.kind() == ErrorKind::Unsupported => {}
             Err(error) => return Err(format!("listing variants failed: {error}")),
         }
+        let refusal = refusal.filter(|_| plans.is_empty());
         let is_vendors = VENDOR_CONVOLUTIONS.iter().any(|prefix| entry.name().starts_with(prefix));
         let allowance = Allowance { accuracy: entry.accuracy(), spreads_nan: self.vendors_spread_nan && is_vendors };
         for (label, plan) in plans.into_iter().filter(|_| *STAGE >= Stage::Launch) {

@@ -8,10 +8,11 @@ use anyroc_core::error::Result;
 use anyroc_core::ops::convolution::Convolution;
 use anyroc_core::solver::{Plan, Task};
 use anyroc_core::{ensure, log};
+use strum::{EnumCount, VariantArray};
 
 use self::Method::*;
 use super::tilings::{Pick, with_tiling};
-use super::{estimates, grouped, stalls};
+use super::{estimates, stalls};
 use crate::arch::TensorCores;
 use crate::contraction::mma;
 use crate::runtime::Gpu;
@@ -20,12 +21,14 @@ use crate::runtime::Gpu;
 const TIMED_RATIO: f64 = 1.7;
 
 /// The solvers that have an estimate.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumCount, VariantArray)]
 pub enum Method {
     Direct,
     DirectWgmma,
     Tma,
     Stem,
+    StemWgrad,
+    DepthwiseStaged,
     Wgmma,
     WgmmaRepacked,
     Halo,
@@ -33,6 +36,7 @@ pub enum Method {
     Col2im,
     FewOutputs,
     Patches,
+    PerImage,
     Grouped,
     Depthwise,
     GroupedWgrad,
@@ -41,31 +45,11 @@ pub enum Method {
     CudnnRepacked,
 }
 
-pub const METHODS: [Method; 17] = [
-    Direct,
-    DirectWgmma,
-    Tma,
-    Stem,
-    Wgmma,
-    WgmmaRepacked,
-    Halo,
-    Pointwise,
-    Col2im,
-    FewOutputs,
-    Patches,
-    Grouped,
-    Depthwise,
-    GroupedWgrad,
-    Tiny,
-    Cudnn,
-    CudnnRepacked,
-];
-
 /// In nanoseconds, or `None` where the solver refuses the task.
-type Estimates = [Option<f64>; METHODS.len()];
+type Estimates = [Option<f64>; Method::COUNT];
 
 /// Elsewhere each solver has a rule for where it is suited.
-fn is_modelled(gpu: &Gpu, task: &Convolution) -> bool {
+pub(super) fn is_modelled(gpu: &Gpu, task: &Convolution) -> bool {
     gpu.arch.tensor_cores == Some(TensorCores::MmaSync) && mma::supports(gpu, task.x.data_type)
 }
 
@@ -76,7 +60,8 @@ fn all_estimates(gpu: &Gpu, task: &Task<Convolution>) -> Option<Estimates> {
     is_modelled(gpu, task).then_some(())?;
     let known = latest().as_ref().filter(|known| known.0 == device && known.1 == *task).map(|known| known.2);
     Some(known.unwrap_or_else(|| {
-        let estimates = METHODS.map(|method| {
+        let estimates = std::array::from_fn(|at| {
+            let method = Method::VARIANTS[at];
             if method.is_skipped() { None } else { estimates::nanoseconds(gpu, task, method, Pick::Rank(0)) }
         });
         *latest() = Some((device, task.clone(), estimates));
@@ -96,6 +81,8 @@ impl Method {
             DirectWgmma => "gpu-conv-direct-wgmma",
             Tma => "gpu-conv-tma",
             Stem => "gpu-conv-stem",
+            StemWgrad => "gpu-conv-stem-wgrad",
+            DepthwiseStaged => "gpu-conv-staged",
             Wgmma => "gpu-conv-matrix-units",
             WgmmaRepacked => "gpu-conv-matrix-units-repacked",
             Halo => "gpu-conv-halo",
@@ -103,6 +90,7 @@ impl Method {
             Col2im => "gpu-conv-col2im",
             FewOutputs => "gpu-conv-few-outputs",
             Patches => "gpu-conv-patches",
+            PerImage => "gpu-conv-per-image",
             Grouped => "gpu-conv-grouped",
             Depthwise => "gpu-conv-stencil",
             GroupedWgrad => "gpu-conv-slabs",
@@ -113,7 +101,7 @@ impl Method {
     }
 
     pub fn is_skipped(self) -> bool {
-        CONFIG.skipped_solvers.iter().any(|prefix| self.name().starts_with(prefix))
+        stalls::is_skipped(self.name())
     }
 
     pub fn cost(self, gpu: &Gpu, task: &Task<Convolution>) -> Option<f64> {
@@ -129,6 +117,7 @@ impl Method {
     pub fn is_worth_timing(self, gpu: &Gpu, task: &Task<Convolution>) -> Option<bool> {
         let estimates = all_estimates(gpu, task)?;
         self.log_counts(gpu, task, 0);
+        stalls::expect_repeats(gpu, task);
         Some(estimates[self as usize].is_some_and(|own| own < TIMED_RATIO * lowest(estimates)))
     }
 
@@ -144,29 +133,24 @@ impl Method {
         };
         let takes_any_size = |method: Method| match method {
             Tma => estimates::needs_no_copies(gpu, task),
-            _ if task.groups > 1 => method == Grouped,
+            StemWgrad => false,
+            Grouped => task.groups > 1,
+            _ if task.groups > 1 => method == DepthwiseStaged,
             _ => method.has_tilings(),
         };
         // The warp-specialised direct kernels take longer to compile.
-        let mut spares = [Stem, Tma, Grouped, Direct]
+        let mut spares = [Stem, Tma, DepthwiseStaged, Grouped, Direct]
             .into_iter()
             .filter(|&method| estimates[method as usize].is_some() && takes_any_size(method));
         let Some(first) = stalls::first_method(gpu, task).filter(|_| spares.clone().next().is_some()) else {
-            let plan_spare = |method: Method| match method {
-                Grouped => grouped::plan(gpu, task, Pick::Rank(0)),
-                _ => method.plan_tiling(gpu, task, Pick::Rank(0)),
-            };
-            let any_size = || takes_any_size(self) || spares.any(|method| plan_spare(method).is_ok());
+            let any_size =
+                || takes_any_size(self) || spares.any(|method| method.plan_tiling(gpu, task, Pick::Rank(0)).is_ok());
             return stalls::plan_first_size(gpu, task, self, || planner(Pick::Rank(0)), any_size);
         };
-        let has_steps = matches!(self, Patches | Cudnn | CudnnRepacked);
+        let has_steps = matches!(self, Patches | PerImage | Cudnn | CudnnRepacked);
         ensure!(self == first || !has_steps, Unsupported, "this size might have to wait for a library to start");
         let pick = Pick::Compiled(gpu);
-        let own = if self.has_tilings() || self == Grouped {
-            estimates::nanoseconds(gpu, task, self, pick).unwrap_or(own)
-        } else {
-            own
-        };
+        let own = if self.has_tilings() { estimates::nanoseconds(gpu, task, self, pick).unwrap_or(own) } else { own };
         match stalls::plan_later_size(gpu, task, own - lowest(estimates), || planner(pick)) {
             // The solvers after it may be a hundred times slower on groups.
             Err(_) if self == Grouped && task.groups > 1 => planner(Pick::Rank(0)),
@@ -192,8 +176,7 @@ impl Method {
         plan: impl Fn(Pick) -> Result<Plan<Convolution>>,
     ) -> Result<Vec<Plan<Convolution>>> {
         let plans = best_few(ranks, |rank| plan(Pick::Rank(rank)))?;
-        (1..if self.has_tilings() || self == Grouped { plans.len() } else { 0 })
-            .for_each(|rank| self.log_counts(gpu, task, rank));
+        (1..if self.has_tilings() { plans.len() } else { 0 }).for_each(|rank| self.log_counts(gpu, task, rank));
         Ok(plans)
     }
 
@@ -211,6 +194,16 @@ impl Method {
 /// A solver whose place in the order comes from the model. The rules apply where the model does not. A search
 /// times `ranks` of its plans.
 macro_rules! modelled {
+    // One that has tilings, and no rules.
+    ($method:ident) => {
+        modelled!(
+            $method,
+            |gpu, task, pick| Method::$method.plan_tiling(gpu, task, pick),
+            ranks: $crate::conv::tilings::SEARCHED_RANKS,
+            suited_to: |_, _| false,
+            timed_if: |_, _| false,
+        )
+    };
     ($method:ident, $plan:expr, ranks: $ranks:expr, suited_to: $suits:expr, timed_if: $timed:expr $(,)?) => {{
         use anyroc_core::solver::{Solver, Task};
         use $crate::conv::choice::{Method, RankedPlanner, Rule};

@@ -1,11 +1,11 @@
-// col2im as a gather: each thread adds up the products of dy and the weights that belong to one element of dx.
-// Memory-bound.
+// col2im as a gather: each thread adds up the products of dy and the weights that belong to one pixel of dx,
+// in REPEATS images or channels, which share the index arithmetic. Memory-bound.
 
 #include "tile/epilogue.h"
 
 #ifndef ENTRY               // The planner defines these. The values here let the file parse alone.
 typedef f32 T, Acc, Total;  // The types of dx, the products and their sum (f64 if it has many terms).
-constexpr int THREADS = 256, RANK = 2;
+constexpr int THREADS = 256, RANK = 2, REPEATS = 8;
 constexpr bool CHANNELS_LAST = false;
 #endif
 
@@ -24,6 +24,9 @@ struct Params {
     Divisor channels, group_channels;
     i64 dx_image_stride, dx_channel_stride, image_stride, group_stride, channel_stride;
     u64 count;
+    // The thread's images or channels are `repeat_step` apart, and the strides are those of one such step.
+    u32 repeats_images, repeat_len, repeat_step, repeat_stride;
+    i64 dx_repeat_stride;
 };
 
 // The offsets of the products for one coordinate of dx, which form an arithmetic progression.
@@ -66,20 +69,27 @@ KERNEL(p) {
         u32 start = index * (u32)p.image_stride + group * (u32)p.group_stride + in_group * (u32)p.channel_stride;
         start += terms[0].start + (u32)terms[1].start + terms[2].start;
 
-        Total sum = 0;
+        u32 first = p.repeats_images ? index : channel;
+        auto exists = [&](int i) { return first + i * p.repeat_step < p.repeat_len; };
+
+        constexpr int BATCH = REPEATS > 1 ? 1 : 4;
+        Total sums[REPEATS] = {};
         NO_UNROLL_FOR (i32 z = 0; z < terms[2].count; z++) {
-#pragma unroll 2
+#pragma unroll(REPEATS > 1 ? 1 : 2)
             for (i32 y = 0; y < terms[1].count; y++) {
                 u32 row = start + z * (u32)terms[2].step + y * (u32)terms[1].step, step = terms[0].step;
-                NO_UNROLL_FOR (i32 x = 0; x < terms[0].count; x += 4) {
-                    Acc values[4];
-                    UNROLL_FOR (int e = 0; e < 4; e++)
-                        values[e] = load_or_zero<1>(p.products + (row + (x + e) * step), x + e < terms[0].count).at[0];
-                    sum += (values[0] + values[1]) + (values[2] + values[3]);
+                NO_UNROLL_FOR (i32 x = 0; x < terms[0].count; x += BATCH) {
+                    UNROLL_FOR (int i = 0; i < REPEATS * BATCH; i++) {
+                        const Acc* from = p.products + (row + (x + i % BATCH) * step + i / BATCH * p.repeat_stride);
+                        sums[i / BATCH] +=
+                            load_or_zero<1>(from, exists(i / BATCH) && x + i % BATCH < terms[0].count).at[0];
+                    }
                 }
             }
         }
-        Acc result = p.alpha != 0 ? sum : 0;
-        blend<1>(to, to, &result, p.alpha, p.beta);
+        UNROLL_FOR (int i = 0; i < REPEATS; i++, to += p.dx_repeat_stride) {
+            Acc result = p.alpha != 0 ? sums[i] : 0;
+            if (exists(i)) blend<1>(to, to, &result, p.alpha, p.beta);
+        }
     }
 }

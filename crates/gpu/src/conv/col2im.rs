@@ -14,6 +14,7 @@ use super::choice::modelled;
 use super::implicit::pointwise_step;
 use super::lowering::{channels_last, first_contraction};
 use super::repack::stage_filters;
+use crate::cost::cheapest;
 use crate::jit::source::{Source, twin};
 use crate::runtime::Gpu;
 use crate::runtime::kernel::Kernel;
@@ -30,6 +31,7 @@ pub const COL2IM: Solver<Gpu, Convolution> = modelled!(
 
 const SOURCE: Source = Source::new("col2im", "conv/col2im.hip");
 const THREADS: usize = 256;
+const MAX_REPEATS: usize = 8;
 
 /// The kernel's offsets and coordinates have 32 bits.
 const MAX_INDEX: usize = 1 << 29;
@@ -65,6 +67,11 @@ twin! {
         group_stride: usize,
         channel_stride: usize,
         count: usize,
+        repeats_images: u32,
+        repeat_len: u32,
+        repeat_step: u32,
+        repeat_stride: u32,
+        dx_repeat_stride: usize,
     }
 }
 
@@ -125,6 +132,24 @@ fn plan(gpu: &'static Gpu, task: &Task<Convolution>) -> Result<Plan<Convolution>
     }))
 }
 
+/// The products that an element of `dx` may have.
+pub(super) fn most_terms(task: &Convolution) -> usize {
+    let along = |dim: usize| {
+        let Window { stride, dilation, .. } = task.windows[dim];
+        let gcd = stride.gcd(&dilation);
+        task.filter()[dim].div_ceil(stride / gcd).min(task.output_image()[dim].div_ceil(dilation / gcd))
+    };
+    (0..SPATIAL).map(along).product()
+}
+
+/// Adjacent elements of `dx` read adjacent pixels if the stride is small, and adjacent taps if it is large.
+pub(super) fn has_planar_products(task: &Convolution) -> bool {
+    let has_channel_runs = (channels_last(&task.w) || !task.w.is_packed()) && task.group_inputs() >= 8;
+    task.windows[2].stride < 8
+        && task.output_image()[2] >= if channels_last(&task.x) { 8 } else { 3 }
+        && !has_channel_runs
+}
+
 /// The two launches for as many images as have their products in scratch memory at once.
 struct Chunk {
     multiply: Step<Convolution>,
@@ -136,11 +161,8 @@ struct Chunk {
 impl Chunk {
     fn new(gpu: &'static Gpu, task: &Task<Convolution>, w: &Tensor, images: usize) -> Result<Self> {
         let (data_type, columns) = (task.x.data_type, w.elements() / w.lens()[0]);
-        // Adjacent elements of dx read adjacent pixels if the stride is small, and adjacent taps if it is large.
-        let has_channel_runs = channels_last(w) && task.group_inputs() >= 8;
-        let is_planar = task.windows[2].stride < 8 && task.output_image()[2] >= 8 && !has_channel_runs;
         let lens = [&[images, task.groups * columns][..], &task.output_image()].concat();
-        let layout = if is_planar { Layout::packed(&lens) } else { Layout::channels_last(&lens) }?;
+        let layout = if has_planar_products(task) { Layout::packed(&lens) } else { Layout::channels_last(&lens) }?;
         let products = with_five_dims(&Tensor::new(data_type.accumulator(), layout))?;
 
         let dy = Layout::new(&[&[images], &task.y.lens()[1..]].concat(), task.y.strides())?;
@@ -159,15 +181,15 @@ impl Chunk {
 
         let is_used = |dim: usize| task.image()[dim] * task.output_image()[dim] * task.filter()[dim] > 1;
         let unused = (0..SPATIAL - 1).take_while(|&dim| !is_used(dim) && task.windows[dim].pad == 0).count();
-        let terms = (0..SPATIAL).map(|dim| task.filter()[dim].min(task.output_image()[dim])).product::<usize>();
+        let repeats = Repeats::new(gpu, task, images);
         let kernel = SOURCE
             .with_threads(THREADS)
             .alias("T", data_type)
             .alias("Acc", products.data_type)
-            .alias("Total", if terms > MAX_ROUNDINGS { DataType::F64 } else { products.data_type })
-            .constant("RANK", SPATIAL - unused)
+            .alias("Total", if most_terms(task) > MAX_ROUNDINGS { DataType::F64 } else { products.data_type })
+            .constants(["RANK", "REPEATS"], [SPATIAL - unused, repeats.count])
             .constant("CHANNELS_LAST", channels_last(&task.x));
-        let params = params(task, w, &products);
+        let params = params(task, w, &products, repeats);
         Ok(Self { multiply, gather: gpu.kernel(kernel)?, params, product_bytes: products.bytes() })
     }
 
@@ -179,8 +201,44 @@ impl Chunk {
     }
 }
 
+/// The images or channels that one thread takes.
+#[derive(Clone, Copy)]
+pub(super) struct Repeats {
+    count: usize,
+    are_images: bool,
+    /// How many there are, and how many threads share them.
+    len: usize,
+    step: usize,
+}
+
+impl Repeats {
+    pub(super) fn new(gpu: &Gpu, task: &Convolution, images: usize) -> Self {
+        let along = |count: usize, are_images: bool| {
+            let len = if are_images { images } else { task.x.lens()[1] };
+            Self { count, are_images, len, step: len.div_ceil(count) }
+        };
+        // Adjacent threads must still take whole sectors, and there must be enough to fill the GPU.
+        let has_channels = task.groups == 1 && (!channels_last(&task.x) || task.x.lens()[1] >= 16 * MAX_REPEATS);
+        let is_large = task.x.elements() / task.batch() * images >= 2048 * gpu.sm_count();
+        let has_few_terms = most_terms(task) <= 2 * MAX_REPEATS;
+        let mut all = Vec::from([along(1, true)]);
+        all.extend(
+            [true, false]
+                .into_iter()
+                .filter(|&images| is_large && has_few_terms && (images || has_channels))
+                .map(|images| along(MAX_REPEATS, images)),
+        );
+        cheapest(all, |repeats| repeats.threads_per_element() * (1.0 + repeats.count as f64 / 16.0))
+            .expect("there is one")
+    }
+
+    pub(super) fn threads_per_element(&self) -> f64 {
+        self.step as f64 / self.len as f64
+    }
+}
+
 /// A product's column is its weight's offset within a filter of `w`.
-fn params(task: &Convolution, w: &Tensor, products: &Tensor) -> Params {
+fn params(task: &Convolution, w: &Tensor, products: &Tensor, repeats: Repeats) -> Params {
     let (dx, column_stride) = (&task.x, products.strides()[1]);
     let dimension = |dim: usize| {
         let Window { pad, stride, dilation, .. } = task.windows[dim - 2];
@@ -193,16 +251,22 @@ fn params(task: &Convolution, w: &Tensor, products: &Tensor) -> Params {
         let tap_stride = w.strides()[dim] * column_stride;
         Dimension { len, gcd, stride, dilation, pad, pixels, taps, inverse, dx_stride, pixel_stride, tap_stride }
     };
+    let (repeated, channel_stride) = (usize::from(!repeats.are_images), w.strides()[1] * column_stride);
     Params {
+        repeats_images: repeats.are_images.into(),
+        repeat_len: repeats.len as u32,
+        repeat_step: repeats.step as u32,
+        repeat_stride: (repeats.step * [products.strides()[0], channel_stride][repeated]) as u32,
+        dx_repeat_stride: repeats.step * dx.strides()[repeated],
         dims: [4, 3, 2].map(dimension),
-        channels: Divisor::new(dx.lens()[1]),
+        channels: Divisor::new([dx.lens()[1], repeats.step][repeated]),
         group_channels: Divisor::new(task.group_inputs()),
         dx_image_stride: dx.strides()[0],
         dx_channel_stride: dx.strides()[1],
         image_stride: products.strides()[0],
         group_stride: w.elements() / w.lens()[0] * column_stride,
-        channel_stride: w.strides()[1] * column_stride,
-        count: dx.elements() / task.batch() * products.lens()[0],
+        channel_stride,
+        count: dx.elements() / task.batch() * products.lens()[0] / repeats.len * repeats.step,
         ..Params::zeroed()
     }
 }

@@ -21,6 +21,10 @@ pub fn nanoseconds(terms: &[Term], weights: &[f64]) -> f64 {
     times[Unit::Serial as usize] + times[1..].iter().map(|time| time * time).sum::<f64>().sqrt()
 }
 
+pub fn flag(condition: bool) -> f64 {
+    f64::from(u8::from(condition))
+}
+
 /// The nanoseconds in which the memory's bus could move this many bytes.
 pub fn transfer_time(gpu: &Gpu, bytes: f64) -> f64 {
     1e3 * bytes * gpu.memory_time(1)

@@ -174,10 +174,8 @@ impl Direct {
         [if w == 1 { width(&steps) } else { 1 }, 1]
     }
 
-    /// Uses the thread tile that the cost model ranks at `rank`, where 0 is the best.
-    pub fn plan(&self, gpu: &'static Gpu, rank: usize) -> Result<Launcher> {
-        let tile = self.thread_tiles().get(rank).copied();
-        let tile = tile.ok_or_else(|| error!(Unsupported, "a group's weights do not fit a thread's registers"))?;
+    /// The threads along the channels, a block's share of them, and the most that it may have.
+    fn lanes(&self, tile: ThreadTile) -> [usize; 3] {
         let Contraction { n, batch, .. } = self.op;
         let channel_threads = n.len * batch.len / (tile.groups * tile.group_outputs);
         // In a planar layout the lanes of a block are the threads that read the same x.
@@ -185,6 +183,19 @@ impl Direct {
             if self.is_channels_last() { (channel_threads, MAX_LANES) } else { (n.len / tile.group_outputs, 2) };
         let useful_threads = |lanes: &usize| (THREADS / lanes * lanes * lanes.min(&16), *lanes);
         let lanes = (1..=max_lanes).filter(|lanes| sharing % lanes == 0).max_by_key(useful_threads).unwrap_or(1);
+        [channel_threads, lanes, max_lanes]
+    }
+
+    /// With the best thread tile. They must divide the channels, so a prime count leaves one.
+    pub fn best_lanes(&self) -> Option<usize> {
+        self.thread_tiles().first().map(|&tile| self.lanes(tile)[1])
+    }
+
+    /// Uses the thread tile that the cost model ranks at `rank`, where 0 is the best.
+    pub fn plan(&self, gpu: &'static Gpu, rank: usize) -> Result<Launcher> {
+        let tile = self.thread_tiles().get(rank).copied();
+        let tile = tile.ok_or_else(|| error!(Unsupported, "a group's weights do not fit a thread's registers"))?;
+        let [channel_threads, lanes, max_lanes] = self.lanes(tile);
         let (channel_blocks, slots) = (channel_threads / lanes, THREADS / lanes);
 
         let [w, h] = self.tile_counts(tile);

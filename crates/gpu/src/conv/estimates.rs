@@ -5,8 +5,9 @@ use anyroc_core::solver::Task;
 use anyroc_core::tensor::{DataType, Tensor, VECTOR_BYTES};
 
 use super::choice::Method;
+use super::col2im::{Repeats, has_planar_products, most_terms};
 use super::cost::Unit::{Dram, Loads, Math, Serial};
-use super::cost::{self, Term, transfer_time};
+use super::cost::{self, Term, flag, transfer_time};
 use super::dgrad_fixup::pads_dy;
 use super::implicit::{
     check_groups, check_halo, check_pointwise, gains_from_repacking, is_tiny, suits_vendor_groups, without_upsampling,
@@ -14,7 +15,7 @@ use super::implicit::{
 use super::lowering::{channels_last, contractions, first_contraction};
 use super::tilings::{Pick, with_tiling};
 use super::weights::{Class, weights};
-use super::{depthwise, few_outputs, grouped, grouped_wgrad, halo, patches, tiny, tma};
+use super::{depthwise, few_outputs, grouped_wgrad, halo, patches, per_image, tiny, tma};
 use crate::contraction::{Contraction, wgmma};
 use crate::runtime::Gpu;
 use crate::summation::check_vendor_convolution;
@@ -29,7 +30,7 @@ const VENDOR_MARGIN: f64 = 1.4;
 const REGULAR_VENDOR_MARGIN: f64 = 1.3;
 
 /// Its f32 engines differ less.
-const F32_VENDOR_MARGIN: f64 = 1.15;
+const F32_VENDOR_MARGIN: f64 = 1.25;
 
 /// What our f32 estimates are multiplied by on a chip whose tensor cores are a quarter as fast, beside its FMA units, as
 /// Hopper's. It is a guess, since the products are only a part of the time.
@@ -38,13 +39,14 @@ const SLOW_BF16X3: f64 = 2.5;
 pub fn counts(gpu: &Gpu, task: &Task<Convolution>, method: Method, pick: Pick) -> Option<(Class, Vec<Term>)> {
     let terms = match method.has_tilings() {
         true => with_tiling(gpu, task, method, pick, |tiling| tiling.terms(gpu)).ok(),
-        false => terms(gpu, task, method, pick),
+        false => terms(gpu, task, method),
     };
     Some((class(task, method), terms?))
 }
 
 pub fn needs_no_copies(gpu: &Gpu, task: &Task<Convolution>) -> bool {
-    tma::Problem::new(gpu, task).is_ok_and(|problem| problem.copied_bytes == [0; 2])
+    task.aligned
+        && tma::Problem::variants(gpu, task).is_ok_and(|variants| variants[0].operands.each_ref() == task.operands())
 }
 
 pub fn nanoseconds(gpu: &Gpu, task: &Task<Convolution>, method: Method, pick: Pick) -> Option<f64> {
@@ -52,7 +54,8 @@ pub fn nanoseconds(gpu: &Gpu, task: &Task<Convolution>, method: Method, pick: Pi
     let time = cost::nanoseconds(&terms, weights(method, class)?);
     let is_wide = task.group_inputs().min(task.group_outputs()) >= 48;
     let factor = match (method, class) {
-        (Method::Patches | Method::Grouped | Method::Depthwise | Method::Tiny, _) | (_, Class::Matrix) => 1.0,
+        (Method::Patches | Method::PerImage | Method::Grouped | Method::Depthwise | Method::Tiny, _)
+        | (_, Class::Matrix) => 1.0,
         // Our `mma` kernels are seldom so far ahead on wide layers that the risk matters.
         (Method::Cudnn | Method::CudnnRepacked, _) if is_wide && (!gpu.arch.wgmma || Method::Tma.is_skipped()) => 1.0,
         (_, Class::Regular) => REGULAR_VENDOR_MARGIN,
@@ -81,7 +84,7 @@ fn class(task: &Convolution, method: Method) -> Class {
         }
         _ => false,
     };
-    let is_vendor = method == Method::Cudnn;
+    let is_vendor = method == Method::Cudnn || (method == Method::Patches && channels_last(&task.x));
     match task.x.data_type {
         DataType::F32 => Class::F32,
         _ if is_vendor && is_aligned_matrix(task) => Class::Matrix,
@@ -106,10 +109,6 @@ fn volume(lens: [usize; SPATIAL]) -> f64 {
     lens.iter().map(|&len| len as f64).product()
 }
 
-fn flag(condition: bool) -> f64 {
-    f64::from(u8::from(condition))
-}
-
 /// The M, N and K of the implicit GEMM, with a dgrad's phases and the groups among the pixels.
 fn gemm_sizes(task: &Convolution) -> [f64; 3] {
     let (inputs, outputs, taps) = (task.group_inputs() as f64, task.group_outputs() as f64, volume(task.filter()));
@@ -129,7 +128,7 @@ fn products(gpu: &Gpu, sizes: [f64; 3], tile: [f64; 3], splits_k: bool) -> f64 {
     (if splits_k { waves } else { waves.ceil() }) * k * tile.iter().product::<f64>() / 1e3
 }
 
-fn terms(gpu: &Gpu, task: &Task<Convolution>, method: Method, pick: Pick) -> Option<Vec<Term>> {
+fn terms(gpu: &Gpu, task: &Task<Convolution>, method: Method) -> Option<Vec<Term>> {
     let is_half = task.x.data_type != DataType::F32;
     let [is_dgrad, is_wgrad] = [Direction::BackwardData, Direction::BackwardWeights].map(|each| task.direction == each);
     let pass = |tensor: &Tensor| transfer_time(gpu, (tensor.elements() * tensor.data_type.size()) as f64);
@@ -141,7 +140,13 @@ fn terms(gpu: &Gpu, task: &Task<Convolution>, method: Method, pick: Pick) -> Opt
     let (sms, fixes_up) = (gpu.sm_count() as f64, flag(pads_dy(task)));
     let mut terms = vec![(Serial, 1.0), (Dram, x + w + y - written), (Dram, written)];
     terms.extend_from_slice(&match method {
-        Method::Direct | Method::DirectWgmma | Method::Tma | Method::Stem => return None,
+        Method::Direct
+        | Method::DirectWgmma
+        | Method::Tma
+        | Method::Stem
+        | Method::StemWgrad
+        | Method::DepthwiseStaged
+        | Method::Grouped => return None,
         Method::Wgmma | Method::WgmmaRepacked => {
             let is_repacked = method == Method::WgmmaRepacked;
             (check_groups(task).is_ok() && (!is_repacked || gains_from_repacking(task))).then_some(())?;
@@ -167,19 +172,37 @@ fn terms(gpu: &Gpu, task: &Task<Convolution>, method: Method, pick: Pick) -> Opt
         Method::Halo => {
             (check_halo(task).is_ok() && task.phases() <= SAMPLED_PHASES).then_some(())?;
             let cycles = contractions(task).map(|op| halo::cycles(gpu, &op)).sum::<Option<f64>>()?;
-            vec![(Serial, task.phases() as f64 - 1.0), (Serial, fixes_up), (Math, cycles)]
+            // It then moves single elements, which the threads of a warp take from different sectors.
+            let [reads_elements, writes_elements] = [0, 2].map(|at| {
+                let len = task.operands()[at].lens()[1];
+                flag(!is_planar && !len.is_multiple_of(8)) * len.min(32) as f64
+            });
+            vec![
+                (Serial, task.phases() as f64 - 1.0),
+                (Serial, fixes_up),
+                (Math, cycles),
+                (Math, cycles * reads_elements),
+                (Math, cycles * writes_elements),
+                (Math, cycles * flag(is_planar && task.phases() > 1)),
+            ]
         }
         Method::Pointwise => {
             let op = check_pointwise(task).ok().map(|()| first_contraction(task))?;
-            (wgmma::check_unsplit_halves(gpu, &op).is_ok() && !op.is_padded()).then_some(())?;
+            // Without vectors of channels it is several times slower than the direct kernels.
+            (wgmma::check_unsplit_halves(gpu, &op).is_ok() && !op.is_padded() && (is_planar || is_aligned))
+                .then_some(())?;
             let is_unit_stride = task.image() == task.output_image();
-            let has_vectors = if is_planar { is_unit_stride && volume(task.image()) % 2.0 == 0.0 } else { is_aligned };
+            let is_multiple = |len: f64| !is_planar || (is_unit_stride && volume(task.image()) % len == 0.0);
+            let has_vectors = is_multiple(2.0);
             let work = products(gpu, sizes, [128.0, 128.0, 64.0], false);
             vec![
                 (Math, work),
                 (Math, work * flag(!has_vectors)),
                 (Dram, (x + y) * flag(!has_vectors)),
                 (Serial, sizes[2]),
+                (Math, work * flag(!is_multiple(8.0))),
+                (Serial, sizes[2] * flag(!inputs.is_multiple_of(8))),
+                (Math, work * flag(!is_unit_stride)),
             ]
         }
         Method::Col2im | Method::FewOutputs => {
@@ -187,13 +210,21 @@ fn terms(gpu: &Gpu, task: &Task<Convolution>, method: Method, pick: Pick) -> Opt
             (if is_col2im { is_dgrad } else { few_outputs::check(task).is_ok() }).then_some(())?;
             let [source, result] = if is_col2im { [&task.y, &task.x] } else { [&task.x, &task.y] };
             let [k, n] = [source, result].map(|tensor| (tensor.lens()[1] / task.groups) as f64);
+            let threads = if is_col2im { Repeats::new(gpu, task, task.batch()).threads_per_element() } else { 1.0 };
             let gemm = [source.elements() as f64 / k, n * taps, k];
             vec![
                 (Serial, products(gpu, gemm, [128.0, 32.0, if is_half { 64.0 } else { 32.0 }], true)),
                 (Serial, products(gpu, gemm, [128.0, 128.0, 32.0], true)),
                 (Serial, transfer_time(gpu, gemm[0] * gemm[1] * 4.0)),
-                (Serial, result.elements() as f64 / sms),
+                (Serial, result.elements() as f64 / sms * threads),
                 (Serial, w),
+                (Serial, written),
+                (Serial, transfer_time(gpu, gemm[0] * gemm[1] * 4.0) * flag(is_planar && task.phases() > 1)),
+                // The gather's adjacent threads then read different sectors.
+                (Serial, gemm[0] * gemm[1] / sms * flag(is_col2im && has_planar_products(task) != is_planar)),
+                (Serial, gemm[0] * gemm[1] / sms * flag(is_col2im && !is_planar && inputs % 8 != 0)),
+                // A warp takes as long as its element with the most terms.
+                (Serial, result.elements() as f64 / sms * threads * most_terms(task) as f64 * flag(is_col2im)),
             ]
         }
         Method::Patches => {
@@ -209,16 +240,28 @@ fn terms(gpu: &Gpu, task: &Task<Convolution>, method: Method, pick: Pick) -> Opt
                 (Serial, flag(is_wgrad)),
                 (Serial, (x + y) * flag(is_wgrad)),
                 (Math, products(gpu, sizes, [128.0, 32.0, 32.0], true)),
+                (Serial, windows * flag(!is_matrix && is_wgrad)),
+                (Serial, y * flag(is_odd && !is_wgrad)),
             ]
         }
         Method::Tiny => {
             let [rounds, products] = tiny::counts(task)?;
             vec![(Serial, rounds), (Loads, products / sms)]
         }
-        Method::Grouped => {
-            let time = grouped::nanoseconds(gpu, task, pick)?;
-            let kinds = [!is_wgrad, is_wgrad, is_planar, task.phases() > 1, inputs * outputs > 1];
-            kinds.map(|is_of_kind| (Math, time * flag(is_of_kind))).into()
+        Method::PerImage => {
+            let results = (task.batch() * per_image::partials(gpu, task).ok()?.elements()) as f64;
+            let (plane, images) = (volume(task.image()), task.batch() as f64);
+            let tiles = |side: f64| (inputs as f64 / side).ceil() * (outputs as f64 / side).ceil() * images;
+            let is_misaligned = flag(is_half && plane % 8.0 != 0.0);
+            vec![
+                (Serial, transfer_time(gpu, 4.0 * results)),
+                (Serial, is_misaligned),
+                (Dram, (x + y) * is_misaligned),
+                (Loads, (tiles(64.0) / sms).ceil() * plane.min(8192.0)),
+                (Math, tiles(64.0) * plane / sms),
+                (Math, tiles(64.0) * plane / sms * is_misaligned),
+                (Math, tiles(128.0) * plane / sms),
+            ]
         }
         Method::Depthwise => {
             let (unstrided, upsample) = without_upsampling(task);
@@ -229,7 +272,10 @@ fn terms(gpu: &Gpu, task: &Task<Convolution>, method: Method, pick: Pick) -> Opt
             };
             let instructions = contractions(&unstrided).map(of_phase).sum::<Option<f64>>()? / sms;
             // Adjacent threads then take different sectors.
-            let is_narrow = !is_planar && task.groups * outputs < 16;
+            let lanes = depthwise::Direct::new(&first_contraction(&unstrided), is_wgrad, upsample)
+                .ok()
+                .and_then(|direct| direct.best_lanes());
+            let sectors = flag(!is_planar) * (16.0 / lanes.unwrap_or(1) as f64 - 1.0).max(0.0);
             vec![
                 (Serial, unstrided.phases() as f64 - 1.0),
                 (Serial, fixes_up),
@@ -239,7 +285,7 @@ fn terms(gpu: &Gpu, task: &Task<Convolution>, method: Method, pick: Pick) -> Opt
                 (Dram, written * (unstrided.phases() - 1) as f64),
                 (Math, instructions),
                 (Math, instructions * flag(is_planar)),
-                (Math, instructions * flag(is_narrow)),
+                (Math, instructions * sectors),
                 (Math, instructions * flag(is_wgrad)),
                 (Math, instructions * flag(inputs > 1)),
             ]
@@ -254,6 +300,8 @@ fn terms(gpu: &Gpu, task: &Task<Convolution>, method: Method, pick: Pick) -> Opt
                 (Math, products / sms),
                 (Loads, vectors / sms),
                 (Loads, elements / sms),
+                (Loads, sizes[2] / sms),
+                (Loads, sizes[2] / sms * flag(task.output_image()[1] == 1)),
             ]
         }
         Method::Cudnn | Method::CudnnRepacked => {
@@ -278,6 +326,8 @@ fn terms(gpu: &Gpu, task: &Task<Convolution>, method: Method, pick: Pick) -> Opt
                 (Math, work * flag(task.phases() > 1)),
                 (Math, live * products(gpu, sizes, [128.0, 64.0, 64.0], is_wgrad)),
                 (Math, sizes[0] * taps * flag(!is_wgrad) / sms),
+                // It takes a GEMM for each image.
+                (Loads, volume(task.image()) * flag(is_wgrad && is_planar && is_in_place)),
             ]
         }
     });

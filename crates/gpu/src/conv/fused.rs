@@ -9,15 +9,16 @@ use anyroc_core::ops::epilogue::FusedArgs;
 use anyroc_core::ops::fused::FusedConvolution;
 use anyroc_core::solver::{Plan, Solver, Task};
 use anyroc_core::tensor::DataType;
+use strum::VariantArray;
 
-use super::choice::{METHODS, Method};
+use super::choice::Method;
 use super::cost::transfer_time;
 use super::implicit::{MAX_HALF_K, check_halo, check_pointwise, suits_halo, suits_pointwise};
 use super::lowering::first_contraction;
 use super::staging::{Fusion, FusionArgs};
 use super::tilings::Pick;
-use super::{depthwise, halo, pointwise, stem, tma};
-use crate::contraction::{Contraction, Operands, Planner, wgmma};
+use super::{depthwise, depthwise_staged, halo, pointwise, stem, tma};
+use crate::contraction::{Contraction, Operands, Planner, mma, wgmma};
 use crate::runtime::Gpu;
 
 /// What a short kernel adds to the one before it.
@@ -27,6 +28,10 @@ pub const DEPTHWISE: Solver<Gpu, FusedConvolution> = Solver::exact("gpu-fused-st
     plan(gpu, task, |gpu, op| depthwise::Direct::new(op, false, [1; 2])?.plan(gpu, 0))
 })
 .suited_to(|_, task| task.base.groups > 1);
+
+pub const DEPTHWISE_STAGED: Solver<Gpu, FusedConvolution> = Solver::exact("gpu-fused-staged", plan_staged)
+    .suited_to(|gpu, task| beats_other_methods(gpu, task, Method::DepthwiseStaged))
+    .available_if(mma::availability);
 
 pub const STEM: Solver<Gpu, FusedConvolution> = Solver::exact("gpu-fused-stem", plan_stem)
     .suited_to(|gpu, task| beats_other_methods(gpu, task, Method::Stem))
@@ -66,10 +71,19 @@ fn beats_two_passes(task: &Convolution) -> bool {
 fn beats_other_methods(gpu: &Gpu, task: &Task<FusedConvolution>, method: Method) -> bool {
     let second_pass = LAUNCH_NANOSECONDS + transfer_time(gpu, 2.0 * task.y.bytes() as f64);
     let cost = |other: Method| {
-        let is_fused = matches!(other, Method::Stem | Method::Tma | Method::Halo | Method::Pointwise | Method::Wgmma);
+        let is_fused = matches!(
+            other,
+            Method::Stem
+                | Method::Tma
+                | Method::Halo
+                | Method::Pointwise
+                | Method::Wgmma
+                | Method::Depthwise
+                | Method::DepthwiseStaged
+        );
         Some(other.cost(gpu, &plain(task))? + if is_fused { 0.0 } else { second_pass })
     };
-    cost(method).is_some_and(|own| METHODS.into_iter().filter_map(cost).all(|other| own <= other))
+    cost(method).is_some_and(|own| Method::VARIANTS.iter().copied().filter_map(cost).all(|other| own <= other))
 }
 
 fn plain(task: &Task<FusedConvolution>) -> Task<Convolution> {
@@ -84,7 +98,7 @@ fn check(task: &FusedConvolution) -> Result<()> {
     Ok(())
 }
 
-/// For the kernels that store through `staging.h`.
+/// For the kernels whose epilogue has no residual.
 fn fusion(task: &FusedConvolution) -> Result<Fusion> {
     check(task)?;
     ensure!(task.epilogue.z.is_none(), Unsupported, "a residual z is not supported");
@@ -101,14 +115,20 @@ fn fusion_args(data_type: DataType, args: &FusedArgs<ConvolutionArgs>) -> Fusion
 
 fn plan_stem(gpu: &'static Gpu, task: &Task<FusedConvolution>) -> Result<Plan<FusedConvolution>> {
     let (fusion, data_type) = (fusion(task)?, task.y.data_type);
-    let launch = stem::tiling(gpu, &plain(task), Pick::Rank(0))?.launcher(gpu, fusion)?;
+    let launch = stem::forward::tiling(gpu, &plain(task), Pick::Rank(0))?.launcher(gpu, fusion)?;
+    Ok(Box::new(move |stream, args| launch(stream, args.base.inputs, args.base.output, fusion_args(data_type, args))))
+}
+
+fn plan_staged(gpu: &'static Gpu, task: &Task<FusedConvolution>) -> Result<Plan<FusedConvolution>> {
+    let (fusion, data_type) = (fusion(task)?, task.y.data_type);
+    let launch = depthwise_staged::tiling(gpu, &plain(task), Pick::Rank(0))?.launcher(gpu, fusion)?;
     Ok(Box::new(move |stream, args| launch(stream, args.base.inputs, args.base.output, fusion_args(data_type, args))))
 }
 
 fn plan_tma(gpu: &'static Gpu, task: &Task<FusedConvolution>) -> Result<Plan<FusedConvolution>> {
     let (fusion, data_type, plain, mut composite) = (fusion(task)?, task.y.data_type, plain(task), Composite::new(gpu));
-    let problem = tma::Problem::new(gpu, &plain)?;
-    let tiling = tma::tiling(gpu, &plain, &problem, Pick::Rank(0), false)?;
+    let variants = tma::Problem::variants(gpu, &plain)?;
+    let tiling = tma::tiling(gpu, &plain, &variants, Pick::Rank(0), false)?;
     let launches = tma::Launches::new(gpu, &mut composite, &plain, &tiling, fusion)?;
     Ok(composite.plan::<FusedConvolution>(move |run, args| {
         launches.run(run, args.base.inputs, args.base.output, fusion_args(data_type, args))

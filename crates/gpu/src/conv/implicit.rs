@@ -73,23 +73,13 @@ pub const DIRECT_WGMMA: Solver<Gpu, Convolution> = modelled!(
 )
 .available_if(wgmma::availability);
 
-pub const TMA: Solver<Gpu, Convolution> = modelled!(
-    Tma,
-    |gpu, task, pick| Method::Tma.plan_tiling(gpu, task, pick),
-    ranks: tilings::SEARCHED_RANKS,
-    suited_to: |_, _| false,
-    timed_if: |_, _| false,
-)
-.available_if(wgmma::availability);
+pub const TMA: Solver<Gpu, Convolution> = modelled!(Tma).available_if(wgmma::availability);
 
-pub const STEM: Solver<Gpu, Convolution> = modelled!(
-    Stem,
-    |gpu, task, pick| Method::Stem.plan_tiling(gpu, task, pick),
-    ranks: tilings::SEARCHED_RANKS,
-    suited_to: |_, _| false,
-    timed_if: |_, _| false,
-)
-.available_if(wgmma::availability);
+pub const STEM: Solver<Gpu, Convolution> = modelled!(Stem).available_if(wgmma::availability);
+
+pub const STEM_WGRAD: Solver<Gpu, Convolution> = modelled!(StemWgrad).available_if(wgmma::availability);
+
+pub const DEPTHWISE_STAGED: Solver<Gpu, Convolution> = modelled!(DepthwiseStaged).available_if(mma::availability);
 
 pub const MMA: Solver<Gpu, Convolution> =
     Solver::exact("gpu-conv-waves", |gpu, task| check_groups(task).and_then(|()| plan(gpu, task, mma::plan)))

@@ -4,6 +4,7 @@ pub mod choice;
 mod col2im;
 mod cost;
 mod depthwise;
+mod depthwise_staged;
 mod dgrad_fixup;
 mod direct;
 mod estimates;
@@ -14,8 +15,11 @@ mod grouped_wgrad;
 mod halo;
 mod implicit;
 mod lowering;
+mod naive;
 mod patches;
+mod per_image;
 mod pointwise;
+mod reduce;
 pub mod repack;
 mod staging;
 mod stalls;
@@ -29,8 +33,10 @@ pub use col2im::COL2IM;
 pub use few_outputs::FEW_OUTPUTS;
 pub use grouped::GROUPED;
 pub use implicit::{
-    DEPTHWISE, DIRECT, DIRECT_WGMMA, GROUPED_WGRAD, HALO, MMA, POINTWISE, STEM, TILED, TMA, WGMMA, WGMMA_REPACKED,
-    is_tiny,
+    DEPTHWISE, DEPTHWISE_STAGED, DIRECT, DIRECT_WGMMA, GROUPED_WGRAD, HALO, MMA, POINTWISE, STEM, STEM_WGRAD, TILED,
+    TMA, WGMMA, WGMMA_REPACKED, is_tiny,
 };
+pub use naive::NAIVE;
 pub use patches::PATCHES;
+pub use per_image::PER_IMAGE;
 pub use tiny::TINY;

@@ -28,27 +28,43 @@ INLINE void fence_accumulators(Accumulators& acc) {
     UNROLL_FOR (int j = 0; j < FRAGS; j++) fence_operand(acc[j]);
 }
 
+// A thread's, for each wgmma and row. `channel` is the warpgroup's first.
+struct Biases {
+    f32 of[FRAGS][2];
+
+    INLINE Biases(const Destination& p, u32 channel, u32 thread) {
+        UNROLL_FOR (int i = 0; i < 2 * FRAGS && HAS_BIAS; i++) {
+            u32 own = channel + i / 2 * BOX + thread / 32 * 16 + thread % 32 / 4 + i % 2 * 8;
+            of[i / 2][i % 2] = convert<f32>(p.bias[min_of(own, p.channels - 1)]);
+        }
+    }
+
+    // The results of wgmma `j` for 16 pixels, as `stmatrix` takes them. If only 8 are left, it gives those twice.
+    INLINE void finish(u32 (&words)[4], const Destination& p, const Accumulators& acc, int j, int pixel) const {
+        UNROLL_FOR (int i = 0; i < 4; i++) {
+            f32 pair[2];
+            UNROLL_FOR (int e = 0; e < 2; e++) {
+                pair[e] = acc[j][pixel / 2 + 2 * (pixel + 8 < COLUMNS ? i : i % 2) + e];
+                if constexpr (HAS_BIAS) pair[e] += of[j][i % 2];
+                if constexpr (ACTIVATION != Activation::Identity)
+                    pair[e] = activate<ACTIVATION, f32>(pair[e], Coefficients<f32>::from(p.coefficients));
+            }
+            words[i] = pack_pair<T>(pair[0], pair[1]);
+        }
+    }
+};
+
 // One warpgroup's.
 struct Staging {
     i32 offsets[256];                                 // Of each pixel in the output, or -1.
     alignas(16) T rows[STAGED_PIXELS][CHANNELS + 8];  // Padded to avoid bank conflicts.
 
-    INLINE void fill(const Destination& p, const Accumulators& acc, const f32 (&biases)[FRAGS][2], int start,
-                     u32 thread) {
+    INLINE void fill(const Destination& p, const Accumulators& acc, const Biases& biases, int start, u32 thread) {
         UNROLL_FOR (int index = 0; index < FRAGS * STAGED_PIXELS / 16; index++) {
             int j = index % FRAGS, first = index / FRAGS * 16;
             if (start + first >= COLUMNS) continue;
             u32 words[4];
-            UNROLL_FOR (int i = 0; i < 4; i++) {
-                f32 pair[2];
-                UNROLL_FOR (int e = 0; e < 2; e++) {
-                    pair[e] = acc[j][min_of((start + first) / 2 + 2 * i + e, ACCS - 1)];
-                    if constexpr (HAS_BIAS) pair[e] += biases[j][i % 2];
-                    if constexpr (ACTIVATION != Activation::Identity)
-                        pair[e] = activate<ACTIVATION, f32>(pair[e], Coefficients<f32>::from(p.coefficients));
-                }
-                words[i] = pack_pair<T>(pair[0], pair[1]);
-            }
+            biases.finish(words, p, acc, j, start + first);
             u32 channel = j * BOX + thread / 32 * 16 + thread / 8 % 2 * 8;
             stmatrix<true>(&rows[first + thread / 16 % 2 * 8 + thread % 8][channel], words);
         }
@@ -82,11 +98,7 @@ struct Staging {
     // `channel` is the warpgroup's first, and exists.
     INLINE void store_tile(const Destination& p, const Accumulators& acc, u32 channel, u32 pixels, u32 barrier,
                            u32 thread) {
-        f32 biases[FRAGS][2];
-        UNROLL_FOR (int i = 0; i < 2 * FRAGS && HAS_BIAS; i++) {
-            u32 own = channel + i / 2 * BOX + thread / 32 * 16 + thread % 32 / 4 + i % 2 * 8;
-            biases[i / 2][i % 2] = convert<f32>(p.bias[min_of(own, p.channels - 1)]);
-        }
+        Biases biases(p, channel, thread);
         T* to = p.output + channel * p.channel_stride;
         NO_UNROLL_FOR (u32 start = 0; start < pixels; start += STAGED_PIXELS) {
             UNROLL_FOR (int each = 0; each < COLUMNS; each += STAGED_PIXELS)

@@ -67,11 +67,9 @@ pub struct FusionArgs {
 impl Fusion {
     pub const NONE: Self = Self { bias: None, activation: Activation::Identity };
 
-    /// `shape` is a warpgroup's wgmmas, and their N.
-    pub fn specialise(self, kernel: Specialisation, data_type: DataType, shape: [usize; 2]) -> Specialisation {
+    pub fn specialise(self, kernel: Specialisation, data_type: DataType) -> Specialisation {
         kernel
             .alias("T", data_type)
-            .constants(["FRAGS", "COLUMNS"], shape)
             .alias("Bias", self.bias.unwrap_or(data_type))
             .constant("HAS_BIAS", self.bias.is_some())
             .variant("ACTIVATION", "Activation", self.activation)

@@ -5,6 +5,7 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::ffi::CString;
 use std::mem::ManuallyDrop;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, PoisonError};
 
 use anyroc_core::error::Result;
@@ -12,16 +13,16 @@ use anyroc_core::host::thread;
 use anyroc_core::log;
 use once_cell::sync::OnceCell;
 
-use super::Gpu;
+use super::{Gpu, background};
 use crate::jit::source::Specialisation;
 use crate::sys::Handle;
 use crate::sys::runtime::FUNCTION_STATIC_SHARED_BYTES;
 
 /// Compilers recurse deeply, and expect the stack of a main thread.
-const COMPILER_STACK_BYTES: usize = 8 << 20;
+pub(super) const COMPILER_STACK_BYTES: usize = 8 << 20;
 
 /// The threads that compile at once.
-const MAX_COMPILERS: usize = 8;
+pub(super) const MAX_COMPILERS: usize = 8;
 
 /// A device's kernels by their constants. They are never unloaded, so a captured graph cannot lose one.
 #[derive(Default)]
@@ -30,6 +31,9 @@ pub(crate) struct KernelCache(Mutex<HashMap<String, &'static LazyKernel>>);
 pub struct LazyKernel {
     specialisation: Specialisation,
     translation_unit: fn(&Specialisation) -> String,
+    /// Whether the disk cache lacked it, so that a layer's every new size need not ask again.
+    is_absent: AtomicBool,
+    code: OnceCell<Vec<u8>>,
     function: OnceCell<Handle>,
 }
 
@@ -55,6 +59,11 @@ pub fn defer_compiles<T>(planner: impl FnOnce() -> T) -> (T, Missing) {
     (planner(), MISSING.with(|missing| missing.take()).unwrap_or_default())
 }
 
+/// Whether a planner asks only for kernels that are compiled, or on their way.
+pub fn needs_no_compile<T>(planner: impl FnOnce() -> T) -> bool {
+    defer_compiles(planner).1.into_iter().all(background::has_started)
+}
+
 pub fn is_deferring() -> bool {
     MISSING.with(|missing| missing.borrow().is_some())
 }
@@ -62,13 +71,20 @@ pub fn is_deferring() -> bool {
 impl LazyKernel {
     #[inline]
     pub(super) fn function(&self, gpu: &Gpu) -> Result<Handle> {
-        self.function.get_or_try_init(|| self.compile(gpu)).copied()
+        self.function.get_or_try_init(|| self.load(gpu, self.code(gpu)?)).copied()
     }
 
+    /// Compiles the kernel, or waits for the thread that does.
     #[cold]
-    fn compile(&self, gpu: &Gpu) -> Result<Handle> {
-        let (name, text) = (self.specialisation.source.name, (self.translation_unit)(&self.specialisation));
-        self.load(gpu, &gpu.vendor.compiler().compile_cached(name, &text, &gpu.target)?)
+    pub(super) fn code(&self, gpu: &Gpu) -> Result<&[u8]> {
+        let (name, text) = (self.specialisation.source.name, || (self.translation_unit)(&self.specialisation));
+        self.code
+            .get_or_try_init(|| gpu.vendor.compiler().compile_cached(name, &text(), &gpu.target))
+            .map(Vec::as_slice)
+    }
+
+    pub(super) fn has_code(&self) -> bool {
+        self.code.get().is_some()
     }
 
     fn load(&self, gpu: &Gpu, code: &[u8]) -> Result<Handle> {
@@ -103,15 +119,22 @@ impl Gpu {
             &*Box::leak(Box::new(LazyKernel {
                 specialisation: specialisation.clone(),
                 translation_unit,
+                is_absent: AtomicBool::new(false),
+                code: OnceCell::new(),
                 function: OnceCell::new(),
             }))
         };
         let kernel = *all.entry(specialisation.constants.clone()).or_insert_with(new);
         drop(all);
-        if kernel.function.get().is_some() || !is_deferring() {
+        if kernel.function.get().is_some() || kernel.has_code() || !is_deferring() {
             return kernel.function(self).map(|_| kernel);
         }
-        match self.vendor.compiler().cached(&translation_unit(&specialisation), &self.target) {
+        let look_up = || {
+            let code = self.vendor.compiler().cached(&translation_unit(&specialisation), &self.target);
+            kernel.is_absent.store(code.is_none(), Ordering::Relaxed);
+            code
+        };
+        match (!kernel.is_absent.load(Ordering::Relaxed)).then(look_up).flatten() {
             Some(code) => _ = kernel.function.get_or_try_init(|| kernel.load(self, &code))?,
             None => MISSING.with(|missing| missing.borrow_mut().iter_mut().for_each(|list| list.push(kernel))),
         }
@@ -123,18 +146,9 @@ impl Gpu {
         kernels.sort_by_key(|&kernel| std::ptr::from_ref(kernel));
         kernels.dedup_by_key(|kernel| std::ptr::from_ref(*kernel));
         kernels.chunks(MAX_COMPILERS).try_for_each(|batch| {
-            let texts = |kernel: &LazyKernel| {
-                (kernel.specialisation.source.name, (kernel.translation_unit)(&kernel.specialisation))
-            };
-            let compile =
-                |(name, text): &(&str, String)| self.vendor.compiler().compile_cached(name, text, &self.target);
-            let codes =
-                thread::parallel_map(COMPILER_STACK_BYTES, &Vec::from_iter(batch.iter().copied().map(texts)), compile);
+            let codes = thread::parallel_map(COMPILER_STACK_BYTES, batch, |kernel| kernel.code(self).map(drop));
             // Only this thread may have the capture mode that allows loading.
-            batch
-                .iter()
-                .zip(codes)
-                .try_for_each(|(kernel, code)| kernel.function.get_or_try_init(|| kernel.load(self, &code?)).map(drop))
+            batch.iter().zip(codes).try_for_each(|(kernel, code)| code.and_then(|()| kernel.function(self).map(drop)))
         })
     }
 }

@@ -1,5 +1,6 @@
 //! The HIP runtime's services on a GPU of either vendor, and scratch memory.
 
+pub(crate) mod background;
 mod capture;
 mod device;
 mod fence;

@@ -4,20 +4,15 @@ use std::array::from_fn;
 
 use super::problem::Problem;
 use super::tiling::{THREADS, Tiling};
-use crate::cost::Model;
+use crate::conv::cost::Unit::{Dram, L2, Loads, Math, Serial};
+use crate::conv::cost::{Term, flag, transfer_time};
 use crate::runtime::Gpu;
 
-const MODEL: Model<11> = Model {
-    launch: 6.4,
-    added: [0.41, 1.3e-4, 0.0, 7.7e-5, 9.1e-5, 0.0, 0.0, 0.0, 7.5e-4, 1.6, 0.0],
-    overlapped: [0.53, 0.0, 1.4e-4, 8.8e-5, 0.0, 2.0e-5, 0.0, 0.18, 0.0, 0.0, 1.1e-3],
-};
-
 /// About how many 128-byte lines and 32-byte sectors one access of a warp touches, in `x` and in `y`.
-type Footprints = [[f64; 2]; 2];
+pub type Footprints = [[f64; 2]; 2];
 
 impl Problem {
-    fn footprints(&self, tiling: &Tiling) -> Footprints {
+    pub fn footprints(&self, tiling: &Tiling) -> Footprints {
         let (Tiling { window, outputs, lanes, .. }, threads) = (*tiling, tiling.window.threads(self));
         let (chunks, inputs) = (self.y.count.div_ceil(outputs.count), if self.is_wgrad { self.x.count } else { 1 });
         let (along, size) = (window.order[0], self.element_size());
@@ -46,7 +41,7 @@ impl Problem {
     }
 
     /// What the busiest SM spends on each resource.
-    fn terms(&self, gpu: &Gpu, tiling: &Tiling, footprints: Footprints) -> [f64; 11] {
+    pub fn counts(&self, gpu: &Gpu, tiling: &Tiling, footprints: Footprints) -> [Term; 21] {
         let Tiling { window, outputs, rows, lanes, parts } = *tiling;
         let ([along, second, third], [residues, windows]) =
             (window.order.map(|dim| self.axes[dim]), window.windows(self));
@@ -81,31 +76,36 @@ impl Problem {
         let items = (warps * iterations) as f64;
         let [x, y] =
             [self.x.image_stride, self.y.image_stride].map(|stride| stride * self.images * self.element_size());
+        let (memory, x_loads, y_accesses) =
+            (transfer_time(gpu, (x + y) as f64), items * (passes * len) as f64, items * y_accesses as f64);
+        let (lines, once_each) = (x_loads * x_lines + y_accesses * y_lines, (warps * once) as f64);
+        // Where a warp leaves most of a sector to a later window, L1 has lost it by then.
+        let unused = (x_sectors - (outputs.x_width * self.element_size()) as f64).max(0.0);
+        let scattered = (unused - 8.0).max(0.0) * flag(!self.is_planar || self.x.stride == 1);
+        let rereads = x_loads * unused * flag(window.pixels > 1);
         [
-            gpu.memory_time(x + y),
-            items * products as f64,
-            items * (loads + fixed) as f64,
-            (warps * once) as f64,
-            items * ((passes * len) as f64 * x_lines + y_accesses as f64 * y_lines),
-            items * y_accesses as f64 * y_sectors,
-            items * (len * if self.is_wgrad { 1 } else { self.x.count / inputs * residues }) as f64 * x_sectors,
-            (rounds * (2 + iterations * if self.is_wgrad { 1 } else { self.x.count / inputs })) as f64,
-            (rounds * (once + iterations * (loads + fixed + products))) as f64,
-            f64::from(self.is_wgrad && parts > 1),
+            (Serial, 1.0),
+            (Serial, memory),
+            (Serial, items * products as f64),
+            (Serial, once_each),
+            (Serial, lines),
+            (Serial, (rounds * (once + iterations * (loads + fixed + products))) as f64),
+            (Serial, flag(self.is_wgrad && parts > 1)),
+            (Dram, memory),
+            (Math, items * (loads + fixed) as f64),
+            (Math, once_each),
+            (Math, items * products as f64),
+            (Math, lines),
+            (Loads, (rounds * (2 + iterations * if self.is_wgrad { 1 } else { self.x.count / inputs })) as f64),
+            (Loads, (rounds * iterations * passes) as f64 * flag(!self.is_wgrad)),
             // L1 does not merge stores, so L2 gets each sector of each.
-            if self.is_wgrad { 0.0 } else { items * y_accesses as f64 * y_sectors },
+            (L2, y_accesses * y_sectors * flag(!self.is_wgrad)),
+            (L2, y_accesses * y_sectors * flag(self.is_wgrad)),
+            (L2, items * (len * if self.is_wgrad { 1 } else { self.x.count / inputs * residues }) as f64 * x_sectors),
+            (L2, rereads * flag(self.axes[0].stride > 1)),
+            (L2, rereads * flag(window.order[0] > 0)),
+            (L2, x_loads * scattered * flag(self.x.count > outputs.x_width && !self.is_wgrad)),
+            (L2, x_loads * scattered * flag(self.is_wgrad)),
         ]
-    }
-
-    /// Every tiling with its microseconds, cheapest first.
-    pub fn ranked_tilings(&self, gpu: &Gpu) -> Vec<(f64, Tiling)> {
-        let tilings = self.tilings(gpu);
-        let same_threads = |a: &Tiling, b: &Tiling| (a.window, a.outputs, a.lanes) == (b.window, b.outputs, b.lanes);
-        let mut ranked = Vec::from_iter(tilings.chunk_by(same_threads).flat_map(|alike| {
-            let footprints = self.footprints(&alike[0]);
-            alike.iter().map(move |tiling| (MODEL.time(self.terms(gpu, tiling, footprints)), *tiling))
-        }));
-        ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
-        ranked
     }
 }

@@ -4,33 +4,28 @@ mod cost;
 mod problem;
 mod tiling;
 
-use std::collections::HashSet;
-
+use anyroc_core::ensure;
 use anyroc_core::error::Result;
 use anyroc_core::ops::convolution::{Convolution, Direction};
 use anyroc_core::solver::{Plan, Solver, Task};
 use anyroc_core::tensor::DataType;
-use anyroc_core::{ensure, error};
 
-use self::problem::Problem;
+use self::cost::Footprints;
+pub(super) use self::problem::Problem;
 use self::tiling::{THREADS, Tiling};
-use super::choice::modelled;
+use super::choice::{Method, is_modelled, modelled};
+use super::cost::Term;
 use super::implicit::{suits_halo, suits_vendor_groups};
-use super::tilings::Pick;
+use super::tilings::{self, Pick, Ranking};
 use crate::contraction::{Launcher, Operands, Schedule, mma};
 use crate::jit::source::{Source, twin};
 use crate::runtime::Gpu;
-use crate::runtime::loading::defer_compiles;
 use crate::tile::Divisor;
 
-pub const GROUPED: Solver<Gpu, Convolution> =
-    modelled!(Grouped, plan, ranks: SEARCHED_RANKS, suited_to: suits, timed_if: |_, task| task.groups > 1);
+pub const GROUPED: Solver<Gpu, Convolution> = modelled!(Grouped, |gpu, task, pick| Method::Grouped.plan_tiling(gpu, task, pick), ranks: SEARCHED_RANKS, suited_to: suits, timed_if: |_, task| task.groups > 1);
 
 /// Each may cost a search a compile.
 const SEARCHED_RANKS: usize = 3;
-
-/// How many kernels a layer's later size looks through for one that needs no compile.
-const CONSIDERED_KERNELS: usize = 48;
 
 const CORRELATE: Source = Source::new("correlate", "conv/grouped/correlate.hip");
 const WGRAD: Source = Source::new("narrow_wgrad", "conv/grouped/wgrad.hip");
@@ -83,6 +78,9 @@ twin! {
 /// Groups of more channels than this are as good as dense layers to the other kernels.
 const MAX_WIDTH: usize = 32;
 
+/// In f32, FMA may beat bf16x3 on a dense layer that has this few channels on one side.
+const MAX_RIVAL_WIDTH: usize = 24;
+
 /// It takes narrow groups, and the wider ones that no kernel for tensor cores is made for.
 fn suits(gpu: &Gpu, task: &Task<Convolution>) -> bool {
     let (input, width) = (task.x.data_type, task.group_inputs().min(task.group_outputs()));
@@ -97,48 +95,57 @@ fn suits(gpu: &Gpu, task: &Task<Convolution>) -> bool {
     task.groups > 1 && width <= MAX_WIDTH && !has_better
 }
 
-/// The best tiling of each kernel with its microseconds, cheapest first.
-fn ranked(gpu: &Gpu, task: &Task<Convolution>) -> Result<(Problem, Vec<(f64, Tiling)>)> {
+/// A tiling, with what its estimate needs.
+#[derive(Clone, Copy)]
+pub struct Candidate<'a> {
+    problem: &'a Problem,
+    tiling: Tiling,
+    footprints: Footprints,
+}
+
+fn for_each_tiling<'a>(gpu: &Gpu, problem: &'a Problem, mut visit: impl FnMut(Candidate<'a>)) {
+    let same_threads = |a: &Tiling, b: &Tiling| (a.window, a.outputs, a.lanes) == (b.window, b.outputs, b.lanes);
+    for alike in problem.tilings(gpu).chunk_by(same_threads) {
+        let footprints = problem.footprints(&alike[0]);
+        alike.iter().for_each(|&tiling| visit(Candidate { problem, tiling, footprints }));
+    }
+}
+
+pub(super) fn tiling<'a>(gpu: &Gpu, task: &Convolution, problem: &'a Problem, pick: Pick) -> Result<Candidate<'a>> {
     // Where no solver suits a dense layer, it must reach the tensor cores, which come later in the list.
     let [inputs, outputs] = [task.group_inputs(), task.group_outputs()];
-    let is_narrow = task.groups > 1 || (inputs.min(outputs) <= 4 && inputs * outputs <= 2 * MAX_WIDTH);
+    let is_rival =
+        task.x.data_type == DataType::F32 && inputs.min(outputs) <= MAX_RIVAL_WIDTH && is_modelled(gpu, task);
+    let is_narrow = task.groups > 1 || is_rival || (inputs.min(outputs) <= 4 && inputs * outputs <= 2 * MAX_WIDTH);
     ensure!(is_narrow, Unsupported, "the convolution has no groups, and many channels");
-    let problem = Problem::new(task)?;
-    let (mut ranked, mut kernels) = (problem.ranked_tilings(gpu), HashSet::new());
-    ranked.retain(|(_, Tiling { window, outputs, rows, .. })| {
-        kernels.insert((window.pixels, window.taps, window.is_ragged(&problem), outputs.count, *rows))
-    });
-    ensure!(!ranked.is_empty(), Unsupported, "a filter does not fit the shared memory");
-    Ok((problem, ranked))
+    let mut ranking = Ranking::new(gpu, task, Method::Grouped);
+    for_each_tiling(gpu, problem, |tiling| ranking.add(tiling));
+    ranking.pick(pick).copied()
 }
 
-/// What the model that picks the tiling expects.
-pub(super) fn nanoseconds(gpu: &Gpu, task: &Task<Convolution>, pick: Pick) -> Option<f64> {
-    let (problem, ranked) = ranked(gpu, task).ok()?;
-    picked(&problem, &ranked, pick).ok().map(|(time, _)| 1e3 * time)
-}
+impl tilings::Tiling for Candidate<'_> {
+    fn kernel_key(&self) -> usize {
+        let Tiling { window, outputs, rows, .. } = self.tiling;
+        let parts = [window.pixels, window.taps, window.is_ragged(self.problem).into(), outputs.count, rows];
+        parts.into_iter().fold(0, |key, part| key * 32 + part)
+    }
 
-fn picked(problem: &Problem, ranked: &[(f64, Tiling)], pick: Pick) -> Result<(f64, Tiling)> {
-    let found = match pick {
-        Pick::Rank(rank) => ranked.get(rank),
-        Pick::Compiled(gpu) => {
-            let is_compiled =
-                |(_, tiling): &&(f64, Tiling)| defer_compiles(|| launcher(gpu, problem, *tiling)).1.is_empty();
-            ranked.iter().take(CONSIDERED_KERNELS).find(is_compiled)
-        }
-    };
-    found.copied().ok_or_else(|| error!(Unsupported, "it has no such tiling"))
-}
+    fn load_kernel(&self, gpu: &'static Gpu) -> Result<()> {
+        launcher(gpu, self.problem, self.tiling).map(drop)
+    }
 
-pub(super) fn plan(gpu: &'static Gpu, task: &Task<Convolution>, pick: Pick) -> Result<Plan<Convolution>> {
-    let (problem, ranked) = ranked(gpu, task)?;
-    let (_, tiling) = picked(&problem, &ranked, pick)?;
-    let (launch, is_wgrad) = (launcher(gpu, &problem, tiling)?, task.direction == Direction::BackwardWeights);
-    Ok(Box::new(move |stream, args| {
-        let operands = Operands::new(args.alpha, args.inputs, args.beta, *args.output, args.output);
-        // A must be the image, which is a wgrad's second input.
-        launch(stream, &if is_wgrad { operands.transposed() } else { operands })
-    }))
+    fn terms(&self, gpu: &Gpu) -> Vec<Term> {
+        self.problem.counts(gpu, &self.tiling, self.footprints).into()
+    }
+
+    fn plan(&self, gpu: &'static Gpu, _: &Task<Convolution>) -> Result<Plan<Convolution>> {
+        let (launch, is_wgrad) = (launcher(gpu, self.problem, self.tiling)?, self.problem.is_wgrad);
+        Ok(Box::new(move |stream, args| {
+            let operands = Operands::new(args.alpha, args.inputs, args.beta, *args.output, args.output);
+            // A must be the image, which is a wgrad's second input.
+            launch(stream, &if is_wgrad { operands.transposed() } else { operands })
+        }))
+    }
 }
 
 fn launcher(gpu: &'static Gpu, problem: &Problem, mut tiling: Tiling) -> Result<Launcher> {

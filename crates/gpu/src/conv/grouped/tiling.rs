@@ -154,6 +154,11 @@ impl Problem {
             let (second, third) = ((along + 1) % 3, (along + 2) % 3);
             let is_swapped = (self.axes[third].taps, second) > (self.axes[second].taps, third);
             let order = if is_swapped { [along, third, second] } else { [along, second, third] };
+            // Strided pixels share few elements. One pixel's taps are adjacent, so they read each sector at one time.
+            if along == 0 && upsample == 1 && taps > 1 && (stride > 1 || y_len < 4) {
+                let taps = taps.div_ceil(taps.div_ceil(16));
+                windows.push(Window { order, pixels: 1, taps, pixel_spacing: 1, tap_spacing: 1, step: dilation });
+            }
             // Wider spacing lets adjacent threads take adjacent pixels, at the price of fewer taps in each window.
             let is_innermost = self.axes[..along].iter().map(|axis| axis.y_len).product::<usize>() < 16;
             let factors: &[usize] = if is_innermost && (self.is_planar || self.groups * self.y.count < 16) {

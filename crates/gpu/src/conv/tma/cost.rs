@@ -3,7 +3,7 @@
 use super::problem::{AXES, BOX};
 use super::tiling::{LAST, Tiling};
 use crate::conv::cost::Unit::{Dram, L2, Loads, Math, Serial};
-use crate::conv::cost::{Term, transfer_time};
+use crate::conv::cost::{Term, flag, transfer_time};
 use crate::runtime::Gpu;
 
 impl Tiling<'_> {
@@ -30,7 +30,7 @@ impl Tiling<'_> {
     }
 
     /// Counts for the busiest SM.
-    pub fn counts(&self, gpu: &Gpu) -> [Term; 32] {
+    pub fn counts(&self, gpu: &Gpu) -> [Term; 44] {
         let (problem, shape, sms, is_wgrad) =
             (self.problem, self.shape, gpu.sm_count() as f64, self.problem.is_wgrad());
         let (items, splits) = (self.items().div_ceil(gpu.sm_count()) as f64, self.splits as f64);
@@ -50,11 +50,12 @@ impl Tiling<'_> {
         let busy = (self.items() as f64 / items / sms).min(1.0);
         let tile =
             (if is_wgrad { shape.columns } else { self.rows() } * self.tile_channels().min(problem.channels[1])) as f64;
-        let flag = |condition: bool| f64::from(u8::from(condition));
+        let (boxed, staged) = (tile * flag(self.stores_boxes), tile * flag(!self.stores_boxes));
         let (reduces, is_scalar) = (flag(self.reduces()), flag(problem.store_width() <= 1));
         // Consumers that take turns hide each other's stores.
-        let exposed = if is_wgrad || self.consumers > 1 { items } else { 1.0 };
-        let [first, second, result] = problem.operands.map(|tensor| transfer_time(gpu, (2 * tensor.elements()) as f64));
+        let exposed = if self.consumers > 1 { items } else { 1.0 };
+        let [first, second, result] =
+            problem.operands.map(|tensor| transfer_time(gpu, (2 * tensor.elements().min(tensor.span())) as f64));
         let is_planar = problem.store_width() == 0 && !is_wgrad;
         // The sectors that an element's store touches. Adjacent threads lie along the box's first axis that has length.
         let inner = self.axes.iter().find(|axis| axis.1 > 1).filter(|axis| axis.0.strides[1] == 1);
@@ -67,25 +68,32 @@ impl Tiling<'_> {
                 * (len.min(BOX) as f64 / BOX as f64)
         });
         let copied = transfer_time(gpu, problem.copied_bytes.iter().sum::<usize>() as f64);
-        let partials = splits * self.partial_elements() as f64 / sms;
+        // A dgrad's phases differ in their taps, which an SM with few items does not average out.
+        let phases = problem.axes.iter().fold(1, |all, axis| axis.phases.saturating_mul(all));
+        let longest_phase = problem
+            .axes
+            .iter()
+            .map(|axis| (axis.phase_taps() * axis.phases) as f64 / axis.taps as f64)
+            .product::<f64>();
+        let partials = splits * self.partials().elements() as f64 / sms;
         [
             (Serial, 1.0),
             (Serial, reduces),
             (Serial, flag(problem.pads_dy)),
             (Serial, problem.copied_bytes.iter().filter(|&&bytes| bytes > 0).count() as f64),
             (Serial, copied),
-            (Serial, copied * flag(problem.store_width() > 0)),
+            (Serial, copied * flag(problem.store_width() > 0 && problem.copied_bytes[2] == 0)),
             (Serial, reduces * partials * flag(is_scalar > 0.0 && !is_wgrad)),
             (Serial, reduces * partials),
-            (Serial, reduces * is_scalar * flag(is_wgrad) * self.partial_elements() as f64 / sms),
-            (Serial, exposed * tile),
+            (Serial, reduces * is_scalar * flag(is_wgrad) * self.partials().elements() as f64 / sms),
+            (Serial, exposed * staged),
             (Serial, exposed * tile * is_scalar * (1.0 - reduces)),
             (Serial, exposed),
             (Serial, input_stage + other_stage),
             (Math, wgmmas * shape.columns as f64),
             (Math, wgmmas),
             (Math, steps * flag(self.consumers == 1)),
-            (Math, items * tile),
+            (Math, items * staged),
             (Math, items * tile * sectors),
             (Math, items * tile * is_scalar * (1.0 - reduces)),
             (Math, steps * flag(is_wgrad && self.masks() != 0) * self.inner_rows() as f64),
@@ -101,6 +109,19 @@ impl Tiling<'_> {
             (Dram, first + second),
             (Dram, result),
             (Dram, result * flag(is_planar) * (problem.axes[0].phases - 1) as f64),
+            (Serial, exposed * boxed),
+            (Math, items * boxed),
+            (Loads, items * boxed),
+            (Serial, transfer_time(gpu, problem.copied_bytes[2] as f64)),
+            (L2, reduces * self.partials().elements() as f64 / sms * flag(is_wgrad && problem.store_width() == 0)),
+            (Math, wgmmas * shape.columns as f64 * (longest_phase - 1.0) / items),
+            (Loads, steps * (input_stage + other_stage) * (longest_phase - 1.0) / items),
+            (Math, items * flag(phases > 1)),
+            (Dram, result * flag(phases > 1 && !is_planar)),
+            (Dram, result * flag(sectors >= 1.0)),
+            // Threads that have no channel still loop over the pixels.
+            (Math, items * (self.rows() * shape.frags) as f64 * flag(problem.store_width() == 1) * (1.0 - reduces)),
+            (Serial, exposed * tile * flag(is_wgrad) * (1.0 - reduces)),
         ]
     }
 }

@@ -6,7 +6,7 @@ mod problem;
 mod search;
 mod tiling;
 
-use anyroc_core::composite::{Composite, Run, Staged};
+use anyroc_core::composite::{Composite, Run, Staging};
 use anyroc_core::device::Device;
 use anyroc_core::error::Result;
 use anyroc_core::ops::convolution::Convolution;
@@ -14,13 +14,14 @@ use anyroc_core::ops::copy::Contiguous;
 use anyroc_core::solver::{Plan, Task};
 use anyroc_core::tensor::{Input, Output};
 
-use self::params::{Params, ReduceParams};
+use self::params::Params;
 pub use self::problem::Problem;
 use self::search::for_each_tiling;
 use self::tiling::Tiling;
 use super::choice::Method;
 use super::cost::Term;
 use super::dgrad_fixup;
+use super::reduce::Reduction;
 use super::staging::{Fusion, FusionArgs};
 use super::tilings::{Pick, Ranking};
 use crate::contraction::wgmma::{self, WARPGROUP_THREADS};
@@ -32,18 +33,16 @@ use crate::runtime::tensor_map::BoxedTensor;
 
 const MAIN: Source = Source::new("conv_tma", "conv/tma/tma.hip");
 const WGRAD: Source = Source::new("conv_tma_wgrad", "conv/tma/wgrad.hip");
-const REDUCE: Source = Source::new("conv_tma_reduce", "conv/tma/reduce.hip");
-const REDUCE_THREADS: usize = 256;
 
 /// A tiling's launches.
 pub struct Launches {
     gpu: &'static Gpu,
-    copies: [Staged; 2],
-    tensors: [BoxedTensor; 2],
+    copies: Staging,
+    tensors: [BoxedTensor; 3],
+    stores_boxes: bool,
     is_wgrad: bool,
     main: (Kernel<Params>, usize, Params),
-    reduce: Option<(Kernel<ReduceParams>, usize, ReduceParams)>,
-    partial_bytes: usize,
+    reduction: Option<Reduction>,
 }
 
 fn main_kernel(gpu: &'static Gpu, tiling: &Tiling, fusion: Fusion) -> Result<Kernel<Params>> {
@@ -54,14 +53,14 @@ fn main_kernel(gpu: &'static Gpu, tiling: &Tiling, fusion: Fusion) -> Result<Ker
             let kernel = MAIN
                 .with_threads(threads)
                 .constant("FIXED_BYTES", tiling.fixed_bytes())
+                .constant("STORES_BOXES", tiling.stores_boxes)
                 .constants(["IS_DGRAD", "SPLITS_K"], [problem.is_dgrad(), tiling.splits > 1]);
             (kernel, [problem.is_dgrad(), false])
         }
     };
     let kernel = wgmma::with_instruction(kernel, problem.data_type, shape.columns, Some(mn_major));
-    gpu.kernel(
-        fusion.specialise(kernel, problem.data_type, [shape.frags, shape.columns]).shared_bytes(tiling.shared_bytes()),
-    )
+    let kernel = kernel.constants(["FRAGS", "COLUMNS"], [shape.frags, shape.columns]);
+    gpu.kernel(fusion.specialise(kernel, problem.data_type).shared_bytes(tiling.shared_bytes()))
 }
 
 impl Launches {
@@ -73,53 +72,51 @@ impl Launches {
         fusion: Fusion,
     ) -> Result<Self> {
         let problem = tiling.problem;
-        let mut copies = [Staged::default(), Staged::default()];
+        let mut copies = Staging::default();
         for (at, bytes) in problem.copied_bytes.into_iter().enumerate().filter(|copy| copy.1 > 0) {
+            let [own, staged] = [task.operands()[at], &problem.operands[at]];
+            let (from, to) = if at < 2 { (own, staged) } else { (staged, own) };
             // A plan from the cache would not say that its kernel has yet to be compiled.
             if is_deferring()
-                && let Ok(problem) = Contiguous::new(task.operands()[at], &problem.operands[at])
+                && let Ok(problem) = Contiguous::new(from, to)
             {
                 gpu.catalog().of::<Contiguous>().forget(&Task { problem, aligned: task.aligned }, None);
             }
-            copies[at] = composite.stage(task.operands()[at], &problem.operands[at], bytes, task.aligned)?;
+            copies.0[at] = composite.stage(from, to, bytes, task.aligned)?;
         }
         // Another size of the layer may need it, and must not stall.
-        let reduce = gpu.kernel(REDUCE.with_threads(REDUCE_THREADS).alias("T", problem.data_type))?;
-        let params = tiling.reduce_params();
-        let blocks = (params.elements as usize / 4).div_ceil(REDUCE_THREADS / params.lanes as usize);
+        let reduction = Reduction::new(gpu, problem.data_type, tiling.partials(), tiling.splits)?;
         Ok(Self {
             gpu,
             copies,
             tensors: tiling.boxed_tensors(),
             is_wgrad: problem.is_wgrad(),
             main: (main_kernel(gpu, tiling, fusion)?, tiling.items().min(gpu.sm_count()), tiling.params()),
-            reduce: tiling.reduces().then_some((reduce, blocks, params)),
-            partial_bytes: if tiling.reduces() {
-                tiling.splits * tiling.partial_elements() * size_of::<f32>()
-            } else {
-                0
-            },
+            stores_boxes: tiling.stores_boxes,
+            reduction: tiling.reduces().then_some(reduction),
         })
     }
 
     pub fn run(&self, run: &Run, inputs: [Input; 2], output: Output, fusion: FusionArgs) -> Result<()> {
-        let [first, second] = [self.copies[0].read(run, inputs[0])?, self.copies[1].read(run, inputs[1])?];
+        self.copies.run(run, inputs, output, |inputs, output| self.multiply(run, inputs, output, fusion))
+    }
+
+    fn multiply(&self, run: &Run, [first, second]: [Input; 2], output: Output, fusion: FusionArgs) -> Result<()> {
         let [input, other] = if self.is_wgrad { [second, first] } else { [first, second] };
         let (main, blocks, mut params) = self.main;
         params.input = self.gpu.boxed_map(&self.tensors[0], input)?;
         params.other = self.gpu.boxed_map(&self.tensors[1], other)?;
         params.to = params.to.bound(output, fusion);
-        run.launch(output, |stream| {
-            let Some((reduce, reduce_blocks, mut reduce_params)) = self.reduce else {
-                return main.launch(stream, blocks, &params);
-            };
-            self.gpu.scratch(stream, [self.partial_bytes], |[partials]| {
+        if self.stores_boxes {
+            params.output = self.gpu.boxed_map(&self.tensors[2], *output)?;
+        }
+        run.launch(output, |stream| match self.reduction {
+            Some(reduction) => reduction.after(stream, output, |partials| {
                 let mut params = params;
-                (params.partials, reduce_params.partials) = (partials.address(), partials.address());
-                reduce_params.output = output.address();
-                main.launch(stream, blocks, &params)?;
-                reduce.launch(stream, reduce_blocks, &reduce_params)
-            })
+                params.partials = partials;
+                main.launch(stream, blocks, &params)
+            }),
+            None => main.launch(stream, blocks, &params),
         })
     }
 }
@@ -128,22 +125,25 @@ impl Launches {
 pub fn tiling<'a>(
     gpu: &Gpu,
     task: &Convolution,
-    problem: &'a Problem,
+    variants: &'a [Problem],
     pick: Pick,
     may_split: bool,
 ) -> Result<Tiling<'a>> {
     let mut ranking = Ranking::new(gpu, task, Method::Tma);
-    for_each_tiling(gpu, problem, |tiling| {
-        if may_split || tiling.splits == 1 {
-            ranking.add(tiling)
-        }
-    });
+    for problem in variants {
+        for_each_tiling(gpu, problem, |tiling| {
+            if may_split || tiling.splits == 1 {
+                ranking.add(tiling)
+            }
+        });
+    }
     ranking.pick(pick).copied()
 }
 
 impl super::tilings::Tiling for Tiling<'_> {
     fn kernel_key(&self) -> usize {
-        self.shape.columns + self.shape.frags + 4 * usize::from(self.splits > 1 && !self.problem.is_wgrad())
+        let epilogue = usize::from(self.splits > 1 && !self.problem.is_wgrad()) + 2 * usize::from(self.stores_boxes);
+        4 * (self.shape.columns + self.shape.frags) + epilogue
     }
 
     fn load_kernel(&self, gpu: &'static Gpu) -> Result<()> {
@@ -155,9 +155,10 @@ impl super::tilings::Tiling for Tiling<'_> {
     }
 
     fn plan(&self, gpu: &'static Gpu, task: &Task<Convolution>) -> Result<Plan<Convolution>> {
-        // A larger size of the layer may have no tiling that splits K.
+        // A larger size of the layer may have no tiling that splits K, and no later size copies its result.
         if is_deferring() {
-            Self { splits: 1, ..*self }.load_kernel(gpu)?;
+            let stores_boxes = self.stores_boxes && self.problem.copied_bytes[2] == 0;
+            Self { splits: 1, stages: [1; 2], stores_boxes, ..*self }.load_kernel(gpu)?;
         }
         let mut composite = Composite::new(gpu);
         let launches = Launches::new(gpu, &mut composite, task, self, Fusion::NONE)?;

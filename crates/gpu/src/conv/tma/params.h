@@ -24,6 +24,7 @@ struct Axis {
 
 struct Params {
     TensorMap input, other;  // The image that the filter slides over, and the weights or a wgrad's dy.
+    TensorMap output;        // If STORES_BOXES.
     Destination to;
     f32* partials;  // Null unless K is split.
     Axis axes[AXES];
@@ -74,6 +75,15 @@ INLINE void tma_load_box(void* to, const TensorMap& map, u32 channel, const i32 
         "cp.async.bulk.tensor.5d.shared::cluster.global.mbarrier::complete_tx::bytes [%1], [%2, {%3, %4, %5, %6, %7}], "
         "[%0];" ::"r"(barrier.address()),
         "r"(shared_address(to)), "l"(&map), "r"(channel), "r"(at[0]), "r"(at[1]), "r"(at[2]), "r"(at[3])
+        : "memory");
+}
+
+// Starts a group that copies the box, less what lies beyond the tensor.
+INLINE void tma_store_box(const TensorMap& map, u32 channel, const i32 (&at)[AXES], const void* from) {
+    asm volatile(
+        "cp.async.bulk.tensor.5d.global.shared::cta.bulk_group [%0, {%2, %3, %4, %5, %6}], [%1]; "
+        "cp.async.bulk.commit_group;" ::"l"(&map),
+        "r"(shared_address(from)), "r"(channel), "r"(at[0]), "r"(at[1]), "r"(at[2]), "r"(at[3])
         : "memory");
 }
 

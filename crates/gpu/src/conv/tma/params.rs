@@ -1,4 +1,4 @@
-//! A tiling as the kernels' parameters. See `params.h` and `reduce.hip`.
+//! A tiling as the kernels' parameters. See `params.h`.
 
 use std::array::from_fn;
 
@@ -31,6 +31,7 @@ twin! {
     pub struct Params {
         pub input: TensorMap,
         pub other: TensorMap,
+        pub output: TensorMap,
         pub to: Destination,
         pub partials: usize,
         axes: [Axis; AXES],
@@ -54,29 +55,16 @@ twin! {
         inner_rows: u32,
         unused: [u32; 13],
     }
-
-    pub struct ReduceParams {
-        pub partials: usize,
-        pub output: usize,
-        pitch: Divisor,
-        taps: Divisor,
-        columns: u32,
-        pub elements: u32,
-        splits: u32,
-        pub lanes: u32,
-        strides: [u32; 3],
-        is_dense: u32,
-    }
 }
 
 impl Tiling<'_> {
-    /// Of the input, and of the weights or a wgrad's `dy`.
-    pub fn boxed_tensors(&self) -> [BoxedTensor; 2] {
+    /// Of the input, of the weights or a wgrad's `dy`, and of the output.
+    pub fn boxed_tensors(&self) -> [BoxedTensor; 3] {
         let problem = self.problem;
         let image = |side: usize| {
             let dims = (0..AXES).map(|dim| {
                 let (axis, len) = self.axes[dim];
-                let (len, step) = if side == 0 { (self.copied_len(dim), axis.stride) } else { (len, 1) };
+                let (len, step) = if side == 0 { (self.copied_len(dim), axis.stride) } else { (len, axis.phases) };
                 [axis.lens[side], axis.strides[side], len, step]
             });
             BoxedTensor::new(problem.data_type, problem.channels[side], dims)
@@ -86,12 +74,13 @@ impl Tiling<'_> {
         [
             image(0),
             if problem.is_wgrad() { image(1) } else { BoxedTensor::new(problem.data_type, w.lens()[1], weights) },
+            image(1),
         ]
     }
 
     /// All but the addresses.
     pub fn params(&self) -> Params {
-        let (problem, result, [_, pitch, _]) = (self.problem, &self.problem.operands[2], self.partial_rows());
+        let (problem, result, pitch) = (self.problem, &self.problem.operands[2], self.partials().pitch());
         let axes = from_fn(|dim| {
             let (axis, side) = self.axes[dim];
             Axis {
@@ -127,36 +116,17 @@ impl Tiling<'_> {
             stages: self.stages.map(|stages| stages as u32),
             stage_bytes: self.stage_bytes().map(|bytes| bytes as u32),
             input_bytes: self.input_bytes() as u32,
-            partial_elements: self.partial_elements() as u32,
-            to: Destination { channels: problem.channels[1] as u32, ..Destination::new(result, problem.aligned) },
+            partial_elements: self.partials().elements() as u32,
+            to: Destination {
+                channels: problem.channels[1] as u32,
+                store_width: problem.store_width() as u32,
+                ..Destination::new(result, problem.aligned)
+            },
             weight_strides: weight_strides.map(|stride| stride as u32),
             masks: self.masks(),
             boxes: self.boxes() as u32,
             inner_rows: self.inner_rows() as u32,
             ..Params::zeroed()
-        }
-    }
-
-    /// The same.
-    pub fn reduce_params(&self) -> ReduceParams {
-        let (problem, result, [columns, pitch, _]) = (self.problem, &self.problem.operands[2], self.partial_rows());
-        let (taps, strides) = match problem.is_wgrad() {
-            true => (problem.taps(), [result.strides()[0], problem.tap_pitch, result.strides()[1]]),
-            false => (1, [0, 0, 1]),
-        };
-        // Enough threads to fill the GPU, each with a few loads.
-        let wanted = ((1 << 19) / self.partial_elements()).min(self.splits / 3).max(self.splits.div_ceil(1024));
-        ReduceParams {
-            pitch: Divisor::new(pitch),
-            taps: Divisor::new(taps),
-            columns: columns as u32,
-            elements: self.partial_elements() as u32,
-            splits: self.splits as u32,
-            lanes: wanted.next_power_of_two().min(32) as u32,
-            strides: strides.map(|stride| stride as u32),
-            is_dense: (problem.aligned && columns == pitch && (!problem.is_wgrad() || result.is_channels_last()))
-                .into(),
-            ..ReduceParams::zeroed()
         }
     }
 }

@@ -3,11 +3,12 @@
 use anyroc_core::error::Result;
 use anyroc_core::ops::convolution::{Convolution, Direction, Window, with_five_dims};
 use anyroc_core::solver::Task;
-use anyroc_core::tensor::{DataType, Layout, Tensor};
+use anyroc_core::tensor::{DataType, Layout, Tensor, VECTOR_BYTES};
 use anyroc_core::{ensure, error};
 
 use crate::contraction::wgmma;
 use crate::conv::dgrad_fixup::pads_dy;
+use crate::conv::reduce::tap_pitch;
 use crate::conv::staging::{PER_VECTOR, store_width};
 use crate::runtime::Gpu;
 
@@ -18,7 +19,7 @@ pub const AXES: usize = 4;
 pub const BOX: usize = 64;
 
 /// The furthest apart that TMA takes a box's pixels.
-const MAX_STRIDE: usize = 8;
+pub const MAX_STRIDE: usize = 8;
 
 /// Offsets and coordinates stay below this, so that sums of a few fit 31 bits.
 const MAX_INDEX: usize = 1 << 29;
@@ -62,23 +63,19 @@ impl Axis {
 pub struct Problem {
     pub direction: Direction,
     pub data_type: DataType,
-    /// As the kernels get them, in the order of [`Convolution::operands`]. An input that TMA cannot read is copied.
+    /// As the kernels get them, in the order of [`Convolution::operands`]. An input that TMA cannot read is copied,
+    /// and the result may be too.
     pub operands: [Tensor; 3],
     /// The bytes of each such copy.
-    pub copied_bytes: [usize; 2],
+    pub copied_bytes: [usize; 3],
     pub axes: [Axis; AXES],
     /// Of the input and the output.
     pub channels: [usize; 2],
     /// From one tap of the weights to the next.
     pub tap_pitch: usize,
+    /// Of the result.
     pub aligned: bool,
     pub pads_dy: bool,
-}
-
-/// The stride of a filter's taps as one list, if they form one.
-fn tap_pitch(w: &Tensor) -> Option<usize> {
-    let [outputs, inputs, taps] = [w.lens()[0], w.lens()[1], w.lens()[2..].iter().product()];
-    w.reshaped(&[outputs, inputs, taps]).map(|flat| if taps > 1 { flat.strides()[2] } else { 0 })
 }
 
 /// The tensor if TMA can read it, or else one like it with channels innermost, padded to whole vectors.
@@ -97,8 +94,56 @@ fn readable(tensor: &Tensor, is_usable: bool) -> Result<Tensor> {
     ))
 }
 
+/// Without padding, the channels of a row's taps are adjacent in a channels-last `x`, and fill boxes better as one run.
+/// Windows that are further apart than TMA can step become a dimension of their own.
+fn with_folded_taps(task: &Task<Convolution>) -> Option<Task<Convolution>> {
+    let Convolution { x, w, y, windows: [_, down, across], .. } = &task.problem;
+    let (channels, [_, height, width]) = (x.lens()[1], task.filter());
+    let has_runs =
+        [x, w].iter().all(|tensor| (channels == 1 || tensor.strides()[1] == 1) && tensor.strides()[4] == channels);
+    let is_inside = |dim: usize| {
+        (task.filter()[dim] - 1) * task.windows[dim].dilation < task.image()[dim] && task.windows[dim].pad == 0
+    };
+    let gains = (channels * width).div_ceil(BOX) < width * channels.div_ceil(BOX) || across.stride > MAX_STRIDE;
+    (has_runs && gains && is_inside(2) && across.dilation == 1 && task.direction != Direction::BackwardData)
+        .then_some(())?;
+
+    let mut windows = task.windows;
+    let mut dims = [x, w, y].map(|tensor| Vec::from_iter(tensor.dims()));
+    let [of_x, of_w, of_y] = &mut dims;
+    (of_x[1], of_w[1]) = ((channels * width, 1), (channels * width, 1));
+    (of_x[4], of_w[4], windows[2]) = ((of_y[4].0, across.stride.checked_mul(channels)?), (1, 0), Window::default());
+    if down.stride > MAX_STRIDE && task.is_2d() && is_inside(1) {
+        let pitch = of_x[3].1;
+        (of_x[2], of_x[3]) =
+            ((of_y[3].0, pitch.checked_mul(down.stride)?), (height, pitch.checked_mul(down.dilation)?));
+        (of_y[2], of_y[3], windows[1]) = (of_y[3], (1, 0), Window::default());
+    }
+    let [x, w, y] = dims.map(|dims| {
+        let (lens, strides): (Vec<_>, Vec<_>) = dims.into_iter().unzip();
+        with_five_dims(&Tensor::new(x.data_type, Layout::new(&lens, &strides).ok()?)).ok()
+    });
+    Some(Task { problem: Convolution { x: x?, w: w?, y: y?, windows, ..task.problem.clone() }, aligned: task.aligned })
+}
+
 impl Problem {
-    pub fn new(gpu: &Gpu, task: &Task<Convolution>) -> Result<Self> {
+    /// The task as it is, with a row of taps as channels, and with scattered results going through a copy.
+    pub fn variants(gpu: &Gpu, task: &Task<Convolution>) -> Result<Vec<Self>> {
+        let folded = with_folded_taps(task).and_then(|task| Self::new(gpu, &task, false).ok());
+        let folded = folded.filter(|problem| problem.copied_bytes == [0; 3]);
+        let plain = match Self::new(gpu, task, false) {
+            Ok(plain) => plain,
+            Err(refusal) => return folded.map(|folded| vec![folded]).ok_or(refusal),
+        };
+        let is_scattered = match plain.store_width() {
+            0 => plain.is_wgrad() || task.phases() > 1,
+            width => width < PER_VECTOR,
+        };
+        let copied = is_scattered.then(|| Self::new(gpu, task, true).ok()).flatten();
+        Ok([plain].into_iter().chain(folded).chain(copied).collect())
+    }
+
+    fn new(gpu: &Gpu, task: &Task<Convolution>, copies_result: bool) -> Result<Self> {
         wgmma::availability(gpu)?;
         let (direction, data_type) = (task.direction, task.x.data_type);
         ensure!(data_type.size() == 2, Unsupported, "{data_type} is not supported");
@@ -107,9 +152,15 @@ impl Problem {
         let (is_dgrad, is_wgrad) = (direction == Direction::BackwardData, direction == Direction::BackwardWeights);
         let [first, second, result] = task.operands();
         let has_taps_in_order = is_wgrad || tap_pitch(second).is_some();
-        let operands = [readable(first, task.aligned)?, readable(second, task.aligned && has_taps_in_order)?, *result];
-        let copied_bytes = [0, 1]
-            .map(|at| if task.aligned && operands[at] == *task.operands()[at] { 0 } else { operands[at].bytes() });
+        let result = if copies_result { readable(result, false)? } else { *result };
+        let operands = [readable(first, task.aligned)?, readable(second, task.aligned && has_taps_in_order)?, result];
+        let copied_bytes = [0, 1, 2].map(|at| {
+            if (if at < 2 { task.aligned } else { !copies_result }) && operands[at] == *task.operands()[at] {
+                0
+            } else {
+                operands[at].bytes().next_multiple_of(VECTOR_BYTES)
+            }
+        });
         let ([input, output], w) = match is_wgrad {
             true => ([&operands[1], &operands[0]], &operands[2]),
             false => ([&operands[0], &operands[2]], &operands[1]),
@@ -150,7 +201,7 @@ impl Problem {
             axes,
             channels,
             tap_pitch,
-            aligned: task.aligned,
+            aligned: task.aligned || copies_result,
             pads_dy: pads_dy(task),
         })
     }
@@ -173,6 +224,6 @@ impl Problem {
     }
 
     pub fn store_width(&self) -> usize {
-        store_width(&self.operands[2], self.aligned)
+        if self.copied_bytes[2] > 0 { PER_VECTOR } else { store_width(&self.operands[2], self.aligned) }
     }
 }

@@ -2,8 +2,10 @@
 
 use std::array::from_fn;
 
-use super::problem::{AXES, Axis, BOX, Problem};
+use super::problem::{AXES, Axis, BOX, MAX_STRIDE, Problem};
 use super::tiling::{LAST, Shape, Tiling};
+use crate::conv::reduce::MAX_SPLITS;
+use crate::conv::staging::PER_VECTOR;
 use crate::runtime::Gpu;
 use crate::summation::{MAX_ROUNDINGS, TENSOR_CORE_TERMS};
 
@@ -12,9 +14,6 @@ const MAX_STAGES: usize = 8;
 
 /// The elements that TMA lets a box span along an axis.
 const MAX_SPAN: usize = 256;
-
-/// The reduction has up to 32 accumulators for an element.
-const MAX_SPLITS: usize = 32 * MAX_ROUNDINGS;
 
 /// How many of the boxes that waste least get an estimate, for each last axis and count of rows.
 const KEPT_BOXES: usize = 3;
@@ -48,6 +47,11 @@ impl Tiling<'_> {
         spans_fit && is_filled && (self.run == 1 || !self.problem.is_wgrad() || can_share)
     }
 
+    fn can_store_boxes(&self) -> bool {
+        let spans_fit = self.axes.iter().all(|(axis, len)| axis.phases <= MAX_STRIDE && len * axis.phases <= MAX_SPAN);
+        spans_fit && !self.problem.is_wgrad() && self.problem.store_width() == PER_VECTOR
+    }
+
     /// The splits of K that fill the GPU and keep the sums accurate.
     fn split_counts(&self, gpu: &Gpu) -> Vec<usize> {
         let (problem, sms, tiles) = (self.problem, gpu.sm_count(), self.tiles());
@@ -67,7 +71,7 @@ impl Tiling<'_> {
         // A forward pass's partials have the output's offsets, all of which the reduction writes.
         let can_split = problem.is_wgrad() || problem.operands[2].span() == problem.operands[2].elements();
         counts.retain(|&splits| {
-            let has_room = splits.saturating_mul(self.partial_elements()) < gpu.kept_scratch_bytes() / 4;
+            let has_room = splits.saturating_mul(self.partials().elements()) < gpu.kept_scratch_bytes() / 4;
             let indices_fit = tiles.saturating_mul(splits).max(self.planes().saturating_mul(splits)) < 1 << 30;
             indices_fit && has_room && (splits == 1 || (can_split && splits <= MAX_SPLITS))
         });
@@ -146,10 +150,14 @@ pub fn for_each_tiling<'a>(gpu: &Gpu, problem: &'a Problem, mut visit: impl FnMu
                 let runs = if last == LAST { vec![1] } else { runs(problem, axes[LAST].phase_taps(), shape) };
                 for (run, consumers) in runs.into_iter().flat_map(|run| [(run, 1), (run, 2)]) {
                     let axes = from_fn(|dim| (axes[dim], lens[dim]));
-                    let tiling = Tiling { problem, shape, axes, run, consumers, splits: 1, stages: [0; 2] };
+                    let tiling =
+                        Tiling { problem, shape, axes, run, consumers, splits: 1, stages: [0; 2], stores_boxes: false };
                     let Some(tiling) = tiling.is_valid().then(|| tiling.with_stages(gpu)).flatten() else { continue };
                     for splits in tiling.split_counts(gpu) {
                         visit(Tiling { splits, ..tiling });
+                        let boxed = (splits == 1 && tiling.can_store_boxes())
+                            .then_some(Tiling { stores_boxes: true, ..tiling });
+                        boxed.and_then(|boxed| boxed.with_stages(gpu)).into_iter().for_each(&mut visit);
                     }
                 }
             }

@@ -1,6 +1,7 @@
 //! One way to divide a convolution into boxes and tiles, and what follows from it.
 
 use super::problem::{AXES, Axis, BOX, Problem};
+use crate::conv::reduce::Partials;
 use crate::conv::staging::staging_bytes;
 
 pub const LAST: usize = AXES - 1;
@@ -29,6 +30,8 @@ pub struct Tiling<'a> {
     pub splits: usize,
     /// Of the input's ring, and the other operand's.
     pub stages: [usize; 2],
+    /// Whether the output leaves by TMA.
+    pub stores_boxes: bool,
 }
 
 impl Tiling<'_> {
@@ -92,18 +95,16 @@ impl Tiling<'_> {
         self.splits > 1 || (self.problem.is_wgrad() && self.problem.store_width() <= 1)
     }
 
-    /// A row of partials, without and with its padding, and the count of rows.
-    pub fn partial_rows(&self) -> [usize; 3] {
-        let problem = self.problem;
-        let (len, rows) = match problem.is_wgrad() {
-            true => (problem.channels[0], problem.channels[1] * problem.taps()),
-            false => (problem.operands[2].span(), 1),
-        };
-        [len, len.next_multiple_of(4), rows]
-    }
-
-    pub fn partial_elements(&self) -> usize {
-        self.partial_rows()[1..].iter().product()
+    pub fn partials(&self) -> Partials {
+        let (problem, result) = (self.problem, &self.problem.operands[2]);
+        match problem.is_wgrad() {
+            true => Partials {
+                lens: [problem.channels[1], problem.taps(), problem.channels[0]],
+                strides: [result.strides()[0], problem.tap_pitch, result.strides()[1]],
+                is_dense: problem.aligned && result.is_channels_last(),
+            },
+            false => Partials { lens: [1, 1, result.span()], strides: [0, 0, 1], is_dense: problem.aligned },
+        }
     }
 
     /// The axes along which a wgrad's last box has pixels past `dy` that could meet some of `x`, as bits.
@@ -127,7 +128,8 @@ impl Tiling<'_> {
 
     /// See each kernel's `Shared`.
     pub fn fixed_bytes(&self) -> usize {
-        ALIGNMENT + if self.problem.is_wgrad() { 0 } else { 2 * staging_bytes(self.shape.frags) }
+        let staging = if self.stores_boxes { self.shape.columns * ROW_BYTES } else { staging_bytes(self.shape.frags) };
+        ALIGNMENT + if self.problem.is_wgrad() { 0 } else { 2 * staging }
     }
 
     pub fn shared_bytes(&self) -> usize {

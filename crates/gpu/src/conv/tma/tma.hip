@@ -5,18 +5,18 @@
 // padding. The two consumers share a tile, or take turns at tiles of their own, so that one's epilogue hides behind the
 // other's products. Tensor-core-bound on wide layers, and otherwise bound by L2 or memory.
 
-#include "conv/tma/tile.h"
+#include "conv/tma/box_store.h"
 
 #ifndef ENTRY  // The planner defines these. The values here let the file parse alone.
 constexpr int FIXED_BYTES = 37 << 10;
-constexpr bool SPLITS_K = false;
+constexpr bool SPLITS_K = false, STORES_BOXES = false;
 #endif
 
 // The rings' stages follow this struct.
 struct alignas(1024) Shared {
     Ring inputs, weights;
     Mbarrier turns[2];
-    Staging staging[2];
+    Conditional<STORES_BOXES, BoxStaging, Staging> staging[2];
 
     INLINE u8* input(const Params& p, u32 stage) { return (u8*)(this + 1) + stage * p.stage_bytes[0]; }
     INLINE u8* weight(const Params& p, u32 stage) { return input(p, p.stages[0]) + stage * p.stage_bytes[1]; }
@@ -127,7 +127,8 @@ INLINE void store_partials(const Params& p, const i32* offsets, const Accumulato
     }
 }
 
-INLINE void consumer(const Params& p, Shared& shared, u32 own) {
+template <class Output>
+INLINE void consumer(const Params& p, Shared& shared, Output& staging, u32 own) {
     bool takes_turns = p.consumers == 1;
     u32 first_row = takes_turns ? 0 : own * CHANNELS;
     Cursor input, weight;
@@ -138,9 +139,8 @@ INLINE void consumer(const Params& p, Shared& shared, u32 own) {
             weight.skip(steps.planes * steps.taps, p.stages[1]);
             continue;
         }
-        Staging& staging = shared.staging[own];
         Tile tile(p, index);
-        locate_pixels(p, staging.offsets, tile, no_hoist(threadIdx.x) % 128);
+        if constexpr (!STORES_BOXES) locate_pixels(p, staging.offsets, tile, no_hoist(threadIdx.x) % 128);
         if (count <= 1) griddep_wait();
         Accumulators acc = {};
         i32 held[2] = {-1, -1};
@@ -153,7 +153,9 @@ INLINE void consumer(const Params& p, Shared& shared, u32 own) {
         if (held[1] >= 0) shared.inputs.release(held[0]), shared.weights.release(held[1]);
 
         u32 channel = tile.channel + first_row, thread = no_hoist(threadIdx.x) % 128;
-        if constexpr (SPLITS_K) {
+        if constexpr (STORES_BOXES) {
+            if (channel < p.to.channels) staging.store_tile(p, acc, tile, channel, 1 + own, thread);
+        } else if constexpr (SPLITS_K) {
             warpgroup_sync(1 + own);
             store_partials(p, staging.offsets, acc, p.partials + (u64)tile.split * p.partial_elements, channel, thread);
             warpgroup_sync(1 + own);
@@ -161,6 +163,7 @@ INLINE void consumer(const Params& p, Shared& shared, u32 own) {
             staging.store_tile(p.to, acc, channel, p.rows, 1 + own, thread);
         }
     }
+    if (STORES_BOXES && threadIdx.x % 128 == 0) tma_store_wait<0>();
 }
 
 TMA_KERNEL(p, 1) {
@@ -172,5 +175,5 @@ TMA_KERNEL(p, 1) {
     auto load = [&] {
         if (threadIdx.x == CONSUMER_THREADS) producer(p, shared);
     };
-    run_roles(p, load, [&](u32 own) { consumer(p, shared, own); });
+    run_roles(p, load, [&](u32 own) { consumer(p, shared, shared.staging[own], own); });
 }

@@ -2,7 +2,8 @@
 //
 // A tile is FRAGS x 64 of dy's channels for each consumer, by UNITS units. A unit is 64 of x's channels at one tap. K
 // is the pixels, a box at a time, and a split takes every `splits`th box. If the units are a run of the last axis's
-// taps, they share one copy of x. Tensor-core-bound on wide layers, and otherwise bound by L2 or memory.
+// taps, they share one copy of x. The two consumers share a tile, or take turns as in tma.hip. Tensor-core-bound on
+// wide layers, and otherwise bound by L2 or memory.
 
 #include "conv/tma/params.h"
 
@@ -11,7 +12,7 @@ constexpr int UNITS = COLUMNS / BOX, MASKER_THREADS = 96;
 // The stages follow this struct. Each has dy's boxes, and then x's.
 struct alignas(1024) Shared {
     Ring ring;
-    Mbarrier masked[MAX_STAGES];
+    Mbarrier masked[MAX_STAGES], turns[2];
 
     INLINE u8* dy(const Params& p, u32 stage) {
         return (u8*)(this + 1) + stage * (p.stage_bytes[0] + p.stage_bytes[1]);
@@ -120,7 +121,8 @@ INLINE void multiply(const Params& p, Shared& shared, Accumulators& acc, u32 box
         const Axis& last = p.axes[LAST];
         u32 rows = min_of(p.rows, (last.output_len - Corner(p, box).at[LAST]) * p.inner_rows);
         (p.masks ? shared.masked : shared.ring.full)[cursor.stage].wait(cursor.phase);
-        const u8 *a = shared.dy(p, cursor.stage) + own * FRAGS * box_bytes(p), *b = shared.x(p, cursor.stage);
+        const u8 *a = shared.dy(p, cursor.stage) + (own & (p.consumers - 1)) * FRAGS * box_bytes(p),
+                 *b = shared.x(p, cursor.stage);
         auto product = [&](u32 k) {
             const u8* first = a + k * ROW_BYTES;
             UNROLL_FOR (int j = 0; j < FRAGS; j++)
@@ -132,29 +134,33 @@ INLINE void multiply(const Params& p, Shared& shared, Accumulators& acc, u32 box
         held = cursor.stage;
         cursor.advance(p.stages[0]);
     }
+    if (p.consumers == 1) shared.turns[1 - own].arrive();
     wgmma_wait_all();
     fence_accumulators(acc);
     shared.ring.release(held);
 }
 
-// To dw or to a split's partials, with `weight_strides` for dy's channels and the taps. x's channels are adjacent
-// pairs.
+// To dw or to a split's partials, with `weight_strides` for dy's channels and the taps. Adjacent lanes trade pairs,
+// so that each stores four of x's channels.
 template <class Out>
 INLINE void store_tile(const Params& p, Out* to, const Accumulators& acc, const Item& item, u32 own) {
     u32 thread = no_hoist(threadIdx.x) % 128,
-        first = item.channel + own * FRAGS * BOX + thread / 32 * 16 + thread % 32 / 4;
+        first = item.channel + (own & (p.consumers - 1)) * FRAGS * BOX + thread / 32 * 16 + thread % 32 / 4;
     UNROLL_FOR (int number = 0; number < UNITS; number++) {
         Unit unit(p, item, number);
-        u32 column = unit.channel + thread % 4 * 2;
+        u32 column = unit.channel + thread % 2 * 8 + thread % 4 / 2 * 4;
         UNROLL_FOR (int i = 0; i < 2 * FRAGS; i++) {
             u32 row = first + i / 2 * BOX + i % 2 * 8;
             i32 left = unit.exists && row < p.to.channels ? p.inputs - column : 0;
             Out* line = to + (row * p.weight_strides[0] + unit.tap * p.weight_strides[1] + column);
-            UNROLL_FOR (int e = 0; e < BOX; e += 8) {
-                const f32* pair = acc[i / 2] + (number * BOX + e) / 2 + i % 2 * 2;
-                if constexpr (sizeof(Out) == 2)
-                    store_if<u32, 1>(e < left, (u32*)(line + e), {{pack_pair<T>(pair[0], pair[1])}});
-                else store_if<f32, 2>(e < left, line + e, {{pair[0], pair[1]}});
+            UNROLL_FOR (int e = 0; e < BOX; e += 16) {
+                const f32* pairs = acc[i / 2] + (number * BOX + e) / 2 + i % 2 * 2;
+                f32 four[4];
+                UNROLL_FOR (int h = 0; h < 2; h++) {
+                    f32 traded = shuffle_xor(thread % 2 ? pairs[h] : pairs[4 + h], 1);
+                    four[h] = thread % 2 ? traded : pairs[h], four[2 + h] = thread % 2 ? pairs[4 + h] : traded;
+                }
+                store_if(e < left, line + e, narrow<Out>(four));
             }
         }
     }
@@ -163,9 +169,16 @@ INLINE void store_tile(const Params& p, Out* to, const Accumulators& acc, const 
 INLINE void consumer(const Params& p, Shared& shared, u32 own) {
     Cursor cursor;
     griddep_wait();
-    NO_UNROLL_FOR (u32 index = blockIdx.x; index < p.items && own < p.consumers; index += gridDim.x) {
+    NO_UNROLL_FOR (u32 count = 0, index = blockIdx.x; index < p.items; count++, index += gridDim.x) {
+        u32 split = Item(p, index).split;
+        if (p.consumers == 1 && count % 2 != own) {
+            cursor.skip(p.splits.divide_small(p.boxes - split - 1) + 1, p.stages[0]);
+            continue;
+        }
         Accumulators acc = {};
-        multiply(p, shared, acc, Item(p, index).split, cursor, own);
+        // The first consumer's first turn is phase -1, which is complete from the start.
+        if (p.consumers == 1) shared.turns[own].wait(count / 2 + own - 1);
+        multiply(p, shared, acc, split, cursor, own);
         Item item(p, no_hoist(index));
         if (p.partials) store_tile(p, p.partials + (u64)item.split * p.partial_elements, acc, item, own);
         else store_tile(p, p.to.output, acc, item, own);
@@ -180,6 +193,7 @@ TMA_KERNEL(p, 1) {
     u32 boxes = p.rows % 16 ? p.stages[0] * (p.consumers * FRAGS + UNITS) : 0;
     NO_UNROLL_FOR (u32 i = threadIdx.x; i < boxes * 128; i += THREADS)
         ((Vec128*)(shared.dy(p, 0) + (i / 128 + 1) * box_bytes(p)))[-1 - (i32)(i % 128)] = {};
+    if (threadIdx.x < 2) shared.turns[threadIdx.x].init(128);
     auto load = [&] {
         if (threadIdx.x < CONSUMER_THREADS + 32) producer(p, shared);
         else if (p.masks) mask_overhangs(p, shared, threadIdx.x - CONSUMER_THREADS - 32);

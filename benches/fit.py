@@ -146,6 +146,8 @@ def main() -> None:
     groups, weights = defaultdict(list), read_weights()
     for sample in samples(log):
         groups[sample.model].append(sample)
+    if not groups:
+        sys.exit("\n".join([*log[-5:], "The log has no times of plans: the fit needs an NVIDIA GPU from Ampere on."]))
     for model, group in sorted(item for item in groups.items() if len(item[1]) >= MIN_SAMPLES):
         weights[model] = fit(group, weights.get(model))
         errors = abs(np.log(predict(group, weights[model])[0] / [sample.nanoseconds for sample in group]))

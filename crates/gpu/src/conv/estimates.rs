@@ -18,7 +18,7 @@ use super::weights::{Class, weights};
 use super::{depthwise, few_outputs, grouped_wgrad, halo, patches, per_image, tiny, tma};
 use crate::contraction::{Contraction, wgmma};
 use crate::runtime::Gpu;
-use crate::summation::check_vendor_convolution;
+use crate::summation::{check_vendor_convolution, max_vendor_terms};
 
 /// A strided dgrad's phases differ little, so only so many are looked at.
 const SAMPLED_PHASES: usize = 8;
@@ -238,7 +238,8 @@ fn terms(gpu: &Gpu, task: &Task<Convolution>, method: Method) -> Option<Vec<Term
                 (Serial, flag(is_odd)),
                 (Serial, (windows + w + y) * flag(is_odd)),
                 (Serial, flag(is_wgrad)),
-                (Serial, (x + y) * flag(is_wgrad)),
+                // A sum that is too long for cuBLAS is split.
+                (Serial, (x + y) * flag(sizes[2] > max_vendor_terms(task.x.data_type, task.x.data_type) as f64)),
                 (Math, products(gpu, sizes, [128.0, 32.0, 32.0], true)),
                 (Serial, windows * flag(!is_matrix && is_wgrad)),
                 (Serial, y * flag(is_odd && !is_wgrad)),

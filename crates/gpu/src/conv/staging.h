@@ -43,8 +43,10 @@ struct Biases {
     INLINE void finish(u32 (&words)[4], const Destination& p, const Accumulators& acc, int j, int pixel) const {
         UNROLL_FOR (int i = 0; i < 4; i++) {
             f32 pair[2];
+            UNROLL_FOR (int e = 0; e < 2; e++) pair[e] = acc[j][pixel / 2 + 2 * (pixel + 8 < COLUMNS ? i : i % 2) + e];
+            // Otherwise the whole tile's results are hoisted out of a loop over its pieces, and spill.
+            if constexpr (HAS_BIAS || ACTIVATION != Activation::Identity) fence_operand(pair);
             UNROLL_FOR (int e = 0; e < 2; e++) {
-                pair[e] = acc[j][pixel / 2 + 2 * (pixel + 8 < COLUMNS ? i : i % 2) + e];
                 if constexpr (HAS_BIAS) pair[e] += of[j][i % 2];
                 if constexpr (ACTIVATION != Activation::Identity)
                     pair[e] = activate<ACTIVATION, f32>(pair[e], Coefficients<f32>::from(p.coefficients));

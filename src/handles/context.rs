@@ -91,7 +91,10 @@ impl MiopenContext {
     /// Another thread may be capturing through the vendor's own interface, which would forbid loading a kernel.
     #[cold]
     fn plan<Op: Dispatchable>(&self, task: &Task<Op>) -> Result<()> {
-        with_relaxed_capture(self.device, || self.device.catalog().of::<Op>().choose(task).map(drop))
+        with_relaxed_capture(self.device, || self.device.catalog().of::<Op>().choose(task).map(drop))?;
+        // A convolution may have left its compiles running.
+        anyroc_gpu::finish_compiles();
+        Ok(())
     }
 
     /// Whether Find times its plans, given whether the caller's other settings ask for that.

@@ -90,5 +90,6 @@ RESIDENT_KERNEL(p, 1) {
         multiply(p, acc, (const T*)share, share + p.patch_offset, tile);
         warpgroup_sync(1 + own);
     }
+    __syncthreads();
     store_partials(p, memory, acc, split, channel);
 }

@@ -32,6 +32,8 @@ struct Work {
     INLINE Work(const Attention& p, Count index, bool alternates = false) : batch(index) {
         split = SPLIT ? p.splits.divmod(batch) : 0;
         i32 tile = p.row_tiles.divmod(batch), last = p.row_tiles.value - 1, diagonal = p.diagonal;
+        // With an odd count, the middle tiles of two heads make a pair.
+        if (alternates && (batch & ~last & 1)) tile = last - tile;
         if (alternates) tile = tile % 2 ? last - tile / 2 : tile / 2;
         head = p.row_heads.divmod(batch);
         row = (KEY_ROWS ? tile : last - tile) * ROWS;

@@ -2,7 +2,7 @@
 //
 // TMA fills rings of rows and of columns in shared memory, and each consumer warpgroup multiplies 64 rows with wgmma.
 // The tensor cores bound the speed, or with small heads the exponentials, and in decoding memory. So one warpgroup
-// finds its weights while another multiplies, and with OVERLAPS also while it multiplies the last tile's weights
+// finds its weights while another multiplies, and with WEIGHS_AHEAD also while it multiplies the last tile's weights
 // itself.
 
 #include "attention/hopper/producer.h"
@@ -33,7 +33,7 @@ INLINE void consume_in_order(const Params& p, Products& products, Weights& weigh
 // Ping-pong scheduling: the consumers take turns to issue their products, so that one's softmax meets the other's
 // wgmma. Only with a lazy softmax do they not fall into that order by themselves.
 struct PingPong {
-    static constexpr bool IS_ON = LAZY && CONSUMERS == 2;
+    static constexpr bool IS_ON = LAZY && CONSUMERS > 1;
     static constexpr int FIRST_BARRIER = SEARCH_BARRIER + 1;
     const u32 own = warpgroup();
 
@@ -41,7 +41,7 @@ struct PingPong {
         if (IS_ON) warpgroup_sync<256>(FIRST_BARRIER + own);
     }
     INLINE void pass() const {
-        if (IS_ON) warpgroup_arrive<256>(FIRST_BARRIER + 1 - own);
+        if (IS_ON) warpgroup_arrive<256>(FIRST_BARRIER + (own + 1) % CONSUMERS);
     }
 };
 
@@ -55,16 +55,20 @@ INLINE void consume_overlapped(const Params& p, Products& products, Weights& wei
     bool hides = at.work.hides(p.attention);
     Work done = at.work;
     PingPong turn;
-    if (turn.own == 1) turn.pass();
+    if (turn.own == CONSUMERS - 1) turn.pass();
     for (; at.next_tile(p); done = at.work) {
         OnlineSoftmax earlier = weights.softmax;
         if (at.is_first) weights.start(p.attention, at.work);
         weights.mask.load_ahead(p.attention, at.work), products.await_tile(at);
         turn.wait(), products.start_dots(at);
         if (products.needs_correction) results.prepare(weights, totals);
-        products.start_sums(at.step - 1, hides, results), turn.pass(), wgmma_wait_all_but_last();
-        products.weigh(p, at, weights);
-        products.finish_sums(at.step - 1, results), products.pack();
+        products.start_sums(at.step - 1, hides, results), turn.pass();
+        if constexpr (WEIGHS_AHEAD) {
+            wgmma_wait_all_but_last(), products.weigh(p, at, weights), products.finish_sums(at.step - 1, results);
+        } else {
+            products.finish_sums(at.step - 1, results), products.weigh(p, at, weights);
+        }
+        products.pack();
         hides = at.work.hides(p.attention);
         if (at.is_first) results.finish(p.attention, done, weights, earlier, totals), warp_sync();
     }
@@ -87,12 +91,12 @@ TMA_KERNEL(p, 1) {
     fence_proxy_async();
     __syncthreads();
     griddep_wait(), griddep_launch_dependents();
-    static_assert(CONSUMERS <= 2, "the registers below add up");
+    static_assert(CONSUMERS <= 4, "the registers below add up");
     if (warpgroup() >= CONSUMERS) {
-        if constexpr (CONSUMERS > 1) setmaxnreg_dec<40>();
+        if constexpr (CONSUMERS > 1) setmaxnreg_dec<CONSUMERS == 2 ? 40 : 32>();
         producer(p, shared, threadIdx.x % 128);
     } else {
-        if constexpr (CONSUMERS > 1) setmaxnreg_inc<232>();
+        if constexpr (CONSUMERS > 1) setmaxnreg_inc<CONSUMERS == 2 ? 232 : CONSUMERS == 3 ? 160 : 112>();
         Products products(p, shared);
         Weights weights(p.attention);
         Results results;

@@ -5,13 +5,13 @@ mod shape;
 
 use anyroc_core::ensure;
 use anyroc_core::error::Result;
-use anyroc_core::ops::attention::{Attention, DO, K, Q, Statistics, V};
+use anyroc_core::ops::attention::{Attention, DO, K, Q, V};
 use anyroc_core::solver::{Plan, Solver, Task};
 use anyroc_core::tensor::DataType;
 
 use super::launches::Launches;
 use super::params;
-use super::tiling::{Pass, Tiling};
+use super::tiling::Pass;
 use crate::jit::source::{Source, twin};
 use crate::runtime::Gpu;
 use crate::runtime::tensor_map::TensorMap;
@@ -45,12 +45,6 @@ fn suits(problem: &Attention) -> bool {
     !is_tiny && (problem.data_type != DataType::F32 || problem.queries * problem.group >= 64)
 }
 
-/// Whether `lazy_softmax.h` serves: no true maximum is saved, and no tile does anything else to the weights or accumulators.
-fn takes_any_shift(problem: &Attention, tiling: &Tiling) -> bool {
-    let is_plain = !problem.is_backward && !problem.has_dropout && tiling.flush_tiles(problem, Pass::Forward) == 0;
-    is_plain && problem.statistics != Statistics::MaxAndInverseSum
-}
-
 fn plan(gpu: &'static Gpu, task: &Task<Attention>) -> Result<Plan<Attention>> {
     ensure!(gpu.arch.wgmma, Unsupported, "the chip has no wgmma");
     ensure!(task.data_type != DataType::F64, Unsupported, "wgmma takes no f64");
@@ -71,9 +65,9 @@ fn plan(gpu: &'static Gpu, task: &Task<Attention>) -> Result<Plan<Attention>> {
             .specialise(HOPPER, pass, &tiling)
             .alias("Count", "u32")
             .constants(["ROW_STAGES", "SHARED_BYTES"], [shape.row_stages, tiling.shared_bytes])
-            .constants(["OVERLAPS", "LAZY"], [shape.overlaps, shape.overlaps && takes_any_shift(&task, &tiling)]);
+            .constants(["OVERLAPS", "LAZY"], [shape.overlaps, shape.is_lazy(&task)]);
         let (kernel, resident) = (gpu.kernel::<Params>(kernel)?, gpu.sm_count());
-        let pairs = u32::from(task.visible_keys(0) < task.keys && items > resident);
+        let pairs = u32::from(shape.takes_pairs(gpu, &task, pass));
         let (batch, blocks) = (task.batch as u32, items.div_ceil(1 << pairs).min(resident));
         let [rows, columns] = if pass.has_key_rows() { [[k, v], [q, d_o]] } else { [[q, d_o], [k, v]] };
         let splits_first = std::mem::take(&mut unsplit);

@@ -34,7 +34,7 @@ struct PackedWeights {
 class Products {
     Shared& shared;
     const u32 first_row = warpgroup() * 64, zero;
-    PackedWeights packed[2], next;  // With LAZY, `next` is packed while wgmma still reads the last tile's.
+    PackedWeights packed[2], next;  // With LAZY, `next` may be packed while wgmma still reads the last tile's.
     LazySoftmax lazy;
 
     // A lone stage must seem to change with the step, or its descriptors are hoisted out of the loop and spill.
@@ -130,7 +130,8 @@ public:
         if (at.work.is_last(p.attention)) release(shared.row_pipeline, at.item);
         if (!BACKWARD) release(shared.stages_0.pipeline, at.step);
         if (!WEIGHS_1) release(shared.stages_1.pipeline, at.step);
-        if constexpr (LAZY) needs_correction = lazy.weigh(p.attention, at, weights, s, next.words[0]), next.fence();
+        PackedWeights& to = WEIGHS_AHEAD ? next : packed[1];
+        if constexpr (LAZY) needs_correction = lazy.weigh(p.attention, at, weights, s, to.words[0]), to.fence();
         else weights.weigh(p.attention, at.work, shared.terms[at.step % STAGES], s, dp);
         if (BACKWARD && !WEIGHS_0) release(shared.stages_0.pipeline, at.step);
         // Waiting for operand 1 here also keeps ptxas from moving a later wait for wgmma ahead of the exponentials.
@@ -140,7 +141,7 @@ public:
 
     INLINE void pack() {
         // ptxas would elide a plain copy, and then serialise the wgmma whose registers `next` overwrites.
-        UNROLL_FOR (int word = 0; word < SCORES / 2 && LAZY; word++)
+        UNROLL_FOR (int word = 0; word < SCORES / 2 && LAZY && WEIGHS_AHEAD; word++)
             packed[1].words[0][word] = next.words[0][word] + zero;
         if (WEIGHS_1 && !LAZY) packed[1].pack(s);
         if (WEIGHS_0) packed[0].pack(dp);

@@ -2,11 +2,12 @@
 
 use anyroc_core::error;
 use anyroc_core::error::Result;
-use anyroc_core::ops::attention::Attention;
+use anyroc_core::ops::attention::{Attention, Statistics};
 use anyroc_core::tensor::DataType;
 
 use crate::attention::launches::folds_scale;
 use crate::attention::tiling::{Pass, Tiling, non_finite_bytes};
+use crate::cost::cheapest;
 use crate::runtime::Gpu;
 
 /// The accumulators and weights that leave a consumer enough of its 232 registers for the rest.
@@ -18,6 +19,19 @@ const BARRIER_BYTES: usize = 384;
 /// Two consumers, one, or as much of one as f32 heads of 256 leave room for.
 const HEIGHTS: [usize; 3] = [128, 64, 40];
 const WIDTHS: [usize; 7] = [128, 112, 96, 80, 64, 48, 32];
+
+/// The rows and the most columns of tiles for three and four consumers, which hide more of each other's latencies. Only
+/// small heads leave them enough registers.
+const TALL_TILES: [[usize; 2]; 2] = [[192, 128], [256, 64]];
+const MAX_TALL_HEAD: usize = 64;
+
+/// With two, three and four consumers: the time of a tile's column, and that of a work item beside its tiles.
+const COLUMN_TIMES: [f64; 3] = [1.0, 1.18, 1.45];
+const ITEM_TIMES: [f64; 3] = [130.0, 180.0, 225.0];
+
+/// What a tile costs beside its columns, in columns, and one that the causal mask crosses beside that.
+const TILE_COLUMNS: usize = 32;
+const EDGE_COLUMNS: usize = 20;
 
 /// The stages of columns and of rows. Only f32 takes the last, since it gains more from a wide tile.
 const RINGS: [[usize; 2]; 6] = [[4, 2], [3, 2], [2, 2], [3, 1], [2, 1], [1, 1]];
@@ -51,12 +65,47 @@ impl Shape {
         });
         let fitting = shapes.find(|shape| shape.tiling.shared_bytes <= gpu.properties.max_shared_bytes_per_block);
         let shape = fitting.ok_or_else(|| error!(Unsupported, "no tile of heads this large fits in shared memory"))?;
+        let tall = TALL_TILES.map(|[rows, widest]| {
+            let columns = widths.iter().find(|&&columns| columns <= widest).expect("the narrowest always fits");
+            chooser.shape([rows, *columns], RINGS[0])
+        });
+        let is_small = sizes[0].max(sizes[1]) <= MAX_TALL_HEAD && problem.mask_type.is_none();
+        let tall = tall.into_iter().filter(|tall| is_small && shape.tiling.rows == HEIGHTS[0] && tall.is_lazy(problem));
+        let tall = tall.filter(|tall| tall.tiling.shared_bytes <= gpu.properties.max_shared_bytes_per_block);
+        let shape = cheapest([shape].into_iter().chain(tall), |shape| shape.time(gpu, problem)).unwrap_or(shape);
         Ok(Self { tiling: shape.tiling.filling(problem, gpu.sm_count()), ..shape })
+    }
+
+    /// Whether `lazy_softmax.h` serves: no true maximum is saved, and no tile does anything else to the weights or
+    /// accumulators.
+    pub fn is_lazy(&self, problem: &Attention) -> bool {
+        let is_plain =
+            !problem.is_backward && !problem.has_dropout && self.tiling.flush_tiles(problem, Pass::Forward) == 0;
+        self.overlaps && is_plain && problem.statistics != Statistics::MaxAndInverseSum
+    }
+
+    /// Whether blocks take the work items in pairs, as `Cursor` does under a causal mask.
+    pub fn takes_pairs(&self, gpu: &Gpu, problem: &Attention, pass: Pass) -> bool {
+        problem.visible_keys(0) < problem.keys && self.tiling.work_items(problem, pass) > gpu.sm_count()
+    }
+
+    /// A forward pass's time, as a multiple of one column's with two consumers.
+    fn time(&self, gpu: &Gpu, problem: &Attention) -> f64 {
+        let Tiling { rows, columns, .. } = self.tiling;
+        let last_rows = [rows, problem.queries.next_multiple_of(rows)].map(|end| end.min(problem.queries) - 1);
+        let tiles =
+            last_rows.map(|row| problem.visible_keys(row).max(1).div_ceil(columns) as f64).iter().sum::<f64>() / 2.0;
+        let edges = if problem.visible_keys(0) < problem.keys { rows.div_ceil(columns) } else { 0 };
+        let (group, kind) =
+            (1 + usize::from(self.takes_pairs(gpu, problem, Pass::Forward)), (rows / 64).saturating_sub(2));
+        let rounds = self.tiling.work_items(problem, Pass::Forward).div_ceil(group * gpu.sm_count()) * group;
+        let all_columns = tiles * (columns + TILE_COLUMNS) as f64 + (edges * EDGE_COLUMNS) as f64;
+        rounds as f64 * (all_columns * COLUMN_TIMES[kind] + ITEM_TIMES[kind])
     }
 }
 
 impl Chooser<'_> {
-    /// Those that fit the registers, the cheapest first. A tile costs about as much as 32 more columns.
+    /// Those that fit the registers, the cheapest first.
     fn widths(&self) -> Vec<usize> {
         let len = if self.pass.has_key_rows() { self.problem.queries } else { self.problem.keys };
         let widest = match self.is_f32 {
@@ -66,7 +115,7 @@ impl Chooser<'_> {
         };
         let fits = |&columns: &usize| columns == 32 || self.fits_registers(columns, self.pass == Pass::Forward);
         let mut widths = Vec::from_iter(WIDTHS.into_iter().filter(|&columns| columns <= widest).filter(fits));
-        widths.sort_by_key(|columns| len.div_ceil(*columns) * (columns + 32));
+        widths.sort_by_key(|columns| len.div_ceil(*columns) * (columns + TILE_COLUMNS));
         widths
     }
 

@@ -8,12 +8,15 @@
 
 #ifndef ENTRY  // The planner defines these. The values here let the files parse alone.
 constexpr int ROW_STAGES = 2, SHARED_BYTES = 200 << 10;
-constexpr bool OVERLAPS = true;  // Whether a tile's weights are found while the last one's are multiplied.
+constexpr bool OVERLAPS = true;  // Whether a tile's dot products start together with the last one's sums.
 constexpr bool LAZY = false;     // Whether lazy_softmax.h finds them.
 #endif
 
 // Where shared memory has no room for 64 rows, the last ones of a wgmma read what follows, and are never stored.
 constexpr int CONSUMERS = (ROWS + 63) / 64;
+
+// Whether a consumer finds a tile's weights while the last one's sums still run. More than two lack the registers.
+constexpr bool WEIGHS_AHEAD = OVERLAPS && CONSUMERS <= 2;
 
 // The operand whose stage is free first, and which is loaded and multiplied first.
 constexpr int LEADING = WEIGHS_0;

@@ -3,7 +3,7 @@
 use anyroc_core::error::Result;
 use anyroc_core::ops::copy::Contiguous;
 use anyroc_core::solver::{Plan, Solver, Task};
-use anyroc_core::tensor::{Axis, MAX_RANK};
+use anyroc_core::tensor::{Axis, MAX_RANK, VECTOR_BYTES};
 use anyroc_core::{ensure, error};
 use bytemuck::Zeroable;
 
@@ -22,8 +22,10 @@ const MAX_BOX_RANK: usize = 6;
 /// What a thread moves for each box.
 const THREAD_BYTES: usize = 64;
 
-/// Rows that are adjacent in both tensors for this many bytes need no shared memory.
+/// Rows that are adjacent in both tensors for this many bytes need no shared memory, if they are whole vectors and if
+/// not.
 const LONG_ROW_BYTES: usize = 512;
+const LONG_RAGGED_ROW_BYTES: usize = 8 << 10;
 
 /// Narrower rows would need too large a table.
 const MIN_WIDTH: usize = 4;
@@ -216,7 +218,9 @@ impl Permutation {
 /// A box spans at most one element for each thread along an axis, so it takes several axes to fill.
 pub fn suits(task: &Task<Contiguous>) -> bool {
     let (row, copy) = (task.walk.axes()[0], Permutation::new(task));
-    let has_long_rows = row.strides[Y] == 1 && row.strides[X] <= 1 && row.len * task.element_size >= LONG_ROW_BYTES;
+    let is_ragged = row.strides[X] == 1 && copy.element_size < VECTOR_BYTES;
+    let long = if is_ragged { LONG_RAGGED_ROW_BYTES } else { LONG_ROW_BYTES };
+    let has_long_rows = row.strides[Y] == 1 && row.strides[X] <= 1 && row.len * task.element_size >= long;
     let largest_box = copy.axes.iter().fold(1, |volume: usize, axis| volume.saturating_mul(axis.len.min(THREADS)));
     !has_long_rows && 4 * largest_box >= 3 * THREADS * copy.count
 }

@@ -15,7 +15,8 @@ pub const INTERLEAVED: Solver<Gpu, Contiguous> =
     Solver::exact("gpu-transpose-channels", plan_interleaved).suited_to(|_, task| suits_interleaved(task));
 pub const VECTORS: Solver<Gpu, Contiguous> =
     Solver::exact("gpu-transpose-vectors", plan_vectors).suited_to(|_, task| fills_vector_tiles(task));
-pub const ELEMENTS: Solver<Gpu, Contiguous> = Solver::exact("gpu-transpose-elements", plan_elements);
+pub const ELEMENTS: Solver<Gpu, Contiguous> = Solver::exact("gpu-transpose-elements", plan_elements)
+    .suited_to(|_, task| fills_element_tiles(task) || !permute::suits(task));
 
 const SOURCE: Source = Source::new("transpose", "copy/transpose.hip");
 const THREADS: usize = 256;
@@ -25,6 +26,7 @@ const SIDE_RANK: usize = 3;
 const LONG_SIDE: usize = 512;
 const MAX_CHANNELS: usize = 7;
 const MIN_TILE_BYTES: usize = 4 << 10;
+const MIN_FILL: f64 = 0.78;
 
 /// Positions in an axis's strides.
 const Y: usize = 0;
@@ -159,7 +161,12 @@ fn interleaving(task: &Task<Contiguous>) -> Result<(Transpose, usize)> {
 }
 
 fn suits_interleaved(task: &Task<Contiguous>) -> bool {
-    interleaving(task).is_ok_and(|(_, width)| width * task.element_size >= 4 || !permute::suits(task))
+    interleaving(task).is_ok_and(|(matrix, width)| {
+        let has_runs = width * task.element_size >= 4 && (width > 1 || matrix.len(1 - matrix.shorter_side()) >= 32);
+        // Each thread stores a run of its own, so a long one is not coalesced.
+        let is_coalesced = matrix.shorter_side() == X || matrix.len(Y) * task.element_size <= 8;
+        (has_runs && is_coalesced) || !permute::suits(task)
+    })
 }
 
 fn plan_interleaved(gpu: &'static Gpu, task: &Task<Contiguous>) -> Result<Plan<Contiguous>> {
@@ -195,7 +202,8 @@ fn plan_vectors(gpu: &'static Gpu, task: &Task<Contiguous>) -> Result<Plan<Conti
     matrix.plan(gpu, task, Method::Vectors, tile, widths)
 }
 
-fn plan_elements(gpu: &'static Gpu, task: &Task<Contiguous>) -> Result<Plan<Contiguous>> {
+/// The transpose with its tile.
+fn element_tiling(task: &Task<Contiguous>) -> Result<(Transpose, [usize; 2])> {
     let matrix = Transpose::new(task, SIDE_RANK)?;
     let shorter = matrix.shorter_side();
     let mut tile = [0; 2];
@@ -205,5 +213,19 @@ fn plan_elements(gpu: &'static Gpu, task: &Task<Contiguous>) -> Result<Plan<Cont
         _ => (64, if task.element_size <= 2 { 128 } else { 64 }),
     };
     ensure!(matrix.len(1 - shorter) >= 16, Unsupported, "both sides are too short for a tile");
+    Ok((matrix, tile))
+}
+
+/// Whether it beats `permute.hip`, whose boxes are always full, but whose runs are shorter.
+fn fills_element_tiles(task: &Task<Contiguous>) -> bool {
+    element_tiling(task).is_ok_and(|(matrix, tile)| {
+        let [y, x] = [Y, X].map(|side| matrix.len(side) as f64 / matrix.len(side).next_multiple_of(tile[side]) as f64);
+        let is_ragged = [Y, X].iter().any(|&operand| matrix.width(task, operand) * task.element_size < 8);
+        is_ragged && y * x >= MIN_FILL && matrix.len(matrix.shorter_side()) > 4
+    })
+}
+
+fn plan_elements(gpu: &'static Gpu, task: &Task<Contiguous>) -> Result<Plan<Contiguous>> {
+    let (matrix, tile) = element_tiling(task)?;
     matrix.plan(gpu, task, Method::Elements, tile, [1; 2])
 }

@@ -1,4 +1,5 @@
 // Infinities, NaN and subnormals come out of a large sgemm as plain f32 arithmetic gives them, whatever units it runs on.
+// A long sum keeps its last terms.
 #include <float.h>
 
 #include "check.h"
@@ -35,6 +36,19 @@ static void check_product(rocblas_handle handle) {
         wrong += isfinite(wanted) ? !(fabs(got[at] - wanted) <= slack) : isnan(wanted) ? !isnan(got[at]) : got[at] != wanted;
     }
     CHECK(wrong == 0);
+}
+
+// Only the last eight terms are not zero. The terms before them divide into whole tiles under many a split-K.
+static void check_last_terms(rocblas_handle handle, int m, int n, int k) {
+    const float one = 1, zero = 0;
+    const rocblas_datatype bf16 = rocblas_datatype_bf16_r;
+    Array left = filled(miopenBFloat16, 0, (size_t)m * k), right = filled(miopenBFloat16, 1, (size_t)n * k);
+    Array d = filled(miopenBFloat16, NAN, (size_t)m * n);
+    OK(hipMemcpy((uint16_t *)left.data + (size_t)m * (k - 8), right.data, 8 * m * sizeof(uint16_t), hipMemcpyDeviceToDevice));
+    OK(rocblas_gemm_ex(handle, rocblas_operation_none, rocblas_operation_transpose, m, n, k, &one, left.data, bf16, m, right.data,
+                       bf16, n, &zero, d.data, bf16, m, d.data, bf16, m, rocblas_datatype_f32_r, rocblas_gemm_algo_standard, 0, 0));
+    for (int at = 0; at < m * n; at++) got[at] = 8;
+    SAME(d, got, (size_t)m * n);
 }
 
 int main(void) {
@@ -85,6 +99,8 @@ int main(void) {
         if (run >= 4) other[200 + 201 * SIDE] = INFINITY;
         check_product(handle);
     }
+
+    check_last_terms(handle, 24, 24, 23048);
 
     OK(rocblas_destroy_handle(handle));
     return finish();

@@ -29,12 +29,14 @@ fn catalog(gpu: &'static Gpu) -> Catalog {
     catalog.add(gpu, gemm::MMA);
     catalog.add(gpu, gemm::WGMMA);
     catalog.add(gpu, gemm::TMA);
+    catalog.add(gpu, gemm::UNALIGNED);
     catalog.add(gpu, gemm::split_k::SPLIT_K);
     catalog.add(gpu, anyroc_core::composite::matmul::as_gemm());
     catalog.add(gpu, matmul::SKINNY);
     catalog.add(gpu, matmul::SMALL);
     catalog.add(gpu, matmul::SMALL_K);
     catalog.add(gpu, matmul::STREAMING);
+    catalog.add(gpu, matmul::UNALIGNED);
     catalog.add(gpu, matmul::MMA);
     catalog.add(gpu, matmul::WGMMA);
     catalog.add(gpu, blas::UPDATE);
@@ -106,9 +108,9 @@ fn catalog(gpu: &'static Gpu) -> Catalog {
 
     catalog.add(gpu, transpose::INTERLEAVED);
     catalog.add(gpu, transpose::VECTORS);
+    catalog.add(gpu, transpose::ELEMENTS);
     catalog.add(gpu, permute::PERMUTE);
     catalog.add(gpu, shifted_rows::SHIFTED_ROWS);
-    catalog.add(gpu, transpose::ELEMENTS);
     catalog.add(gpu, elementwise::COPY_ROWS);
     catalog.add(gpu, elementwise::FILL);
     catalog.add(gpu, anyroc_core::composite::broadcast::as_chain().suited_to(elementwise::has_ragged_rows));

@@ -1,7 +1,7 @@
 // Copies rows with unaligned starts, in aligned 16-byte loads and stores. Memory-bound. A thread writes UNROLL vectors
 // of y, each funnel-shifted out of the two vectors of x that hold it. Only the ends of a row move element by element.
 
-#include "tile/common.h"
+#include "tile/funnel_shift.h"
 
 #ifndef ENTRY  // The planner defines these. The values here let the file parse alone.
 using T = u16;
@@ -17,15 +17,6 @@ struct Params {
 };
 
 constexpr int WIDTH = 16 / sizeof(T);
-
-INLINE Vector<u32, 4> funnel_shift(Vector<u32, 4> first, Vector<u32, 4> second, u32 bytes) {
-    u32 words[8];
-    UNROLL_FOR (int n = 0; n < 4; n++) words[n] = first.at[n], words[n + 4] = second.at[n];
-    UNROLL_FOR (int n = 0; n < 6; n++) words[n] = bytes & 8 ? words[n + 2] : words[n];
-    UNROLL_FOR (int n = 0; n < 5; n++) words[n] = bytes & 4 ? words[n + 1] : words[n];
-    UNROLL_FOR (int n = 0; n < 4; n++) first.at[n] = ((u64)words[n + 1] << 32 | words[n]) >> bytes % 4 * 8;
-    return first;
-}
 
 KERNEL(p) {
     FOR_EACH_BLOCK (block, (p.vectors + THREADS * UNROLL - 1) / (THREADS * UNROLL)) {

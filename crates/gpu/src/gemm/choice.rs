@@ -2,9 +2,12 @@
 
 use anyroc_core::ops::blas::Gemm;
 use anyroc_core::solver::Task;
-use anyroc_core::tensor::DataType;
+use anyroc_core::tensor::{DataType, VECTOR_BYTES};
 
-use super::{contraction, padding, small_k, split_k, streaming, streaming_contraction, tma, wgmma_contraction};
+use super::{
+    contraction, padding, small_k, split_k, streaming, streaming_contraction, tma, unaligned, unaligned_contraction,
+    wgmma_contraction,
+};
 use crate::arch::TensorCores;
 use crate::contraction::{mma, wgmma};
 use crate::cost::Model;
@@ -16,6 +19,7 @@ pub enum Method {
     Streaming,
     Wgmma,
     Tma,
+    Unaligned,
     SplitK,
     Padded,
     Vendor,
@@ -30,32 +34,36 @@ const MAX_ALIGNED_STREAMING_SIZE: usize = 64;
 
 /// What the vendor's time is multiplied by. It needs no compile, so it wins a near tie on aligned halves. On others it
 /// is now and then far slower than its model.
-const ALIGNED_MARGIN: f64 = 0.93;
+const ALIGNED_MARGIN: f64 = 0.85;
 const OTHER_MARGIN: f64 = 1.1;
 
+/// With so few rows, the small-K kernel is often slower than its model.
+const FEW_ROWS: usize = 48;
+const FEW_ROWS_MARGIN: f64 = 1.4;
+
 /// The microseconds that the passes after a split-K's first take.
-const SPLIT_K_TIME: f64 = 3.0;
+const SPLIT_K_TIME: f64 = 6.0;
 const F32_SPLIT_K_TIME: f64 = 10.0;
 
 const VENDOR_F32: Model<10> = Model {
-    launch: 7.4,
-    added: [0.0, 5.3e-4, 8.0e-8, 0.0, 0.0, 4.0e-3, 0.0, 0.51, 0.0, 0.0],
-    overlapped: [0.99, 2.5e-4, 5.9e-6, 0.0, 2.6e-2, 0.0, 0.0, 0.0, 0.0, 0.0],
+    launch: 7.0,
+    added: [0.0, 4.2e-3, 0.0, 0.0, 0.0, 5.3e-3, 0.0, 0.54, 0.0, 0.0],
+    overlapped: [1.1, 6.2e-4, 4.5e-6, 1.9e-2, 2.7e-2, 8.0e-3, 0.0, 0.21, 0.0, 1.0],
 };
 const VENDOR_ALIGNED: Model<10> = Model {
-    launch: 6.4,
-    added: [0.0, 0.0, 0.0, 0.12, 0.0, 2.0e-4, 0.0, 0.0, 0.0, 0.0],
-    overlapped: [1.0, 0.0, 3.4e-7, 9.8e-2, 1.6e-3, 1.4e-3, 0.0, 0.0, 1.3, 0.0],
+    launch: 7.1,
+    added: [2.4e-2, 0.0, 0.0, 0.13, 0.0, 4.9e-4, 0.0, 0.0, 0.0, 0.0],
+    overlapped: [0.9, 1.2e-3, 1.0e-7, 8.3e-2, 1.1e-3, 5.3e-5, 0.0, 0.0, 0.0, 0.0],
 };
 const VENDOR_MISALIGNED: Model<10> = Model {
-    launch: 8.2,
-    added: [0.0, 8.0e-4, 1.6e-7, 0.0, 0.0, 0.0, 0.31, 1.3, 0.0, 0.42],
-    overlapped: [1.2, 0.0, 0.0, 0.33, 8.7e-3, 1.9e-3, 2.8, 0.0, 2.8, 4.5],
+    launch: 7.7,
+    added: [0.75, 0.0, 0.0, 0.19, 0.0, 6.4e-4, 0.0, 0.0, 0.0, 0.38],
+    overlapped: [0.15, 6.6e-3, 4.5e-8, 0.17, 6.2e-3, 5.5e-4, 1.2, 0.0, 0.0, 0.42],
 };
 const PADDED: Model<10> = Model {
-    launch: 8.0,
-    added: [0.77, 6.6e-4, 2.3e-7, 0.0, 0.0, 0.0, 1.3, 0.6, 0.0, 0.0],
-    overlapped: [0.53, 0.0, 0.0, 0.0, 1.0e-3, 1.5e-3, 1.2, 0.0, 0.0, 5.6],
+    launch: 9.9,
+    added: [0.6, 1.5e-4, 0.0, 0.23, 0.0, 9.1e-5, 0.0, 2.4, 0.0, 2.0],
+    overlapped: [0.36, 1.3e-3, 4.4e-8, 3.3e-2, 0.0, 9.1e-4, 2.9, 0.0, 3.9, 0.46],
 };
 
 /// Over the time of the planner's cycles, and the memory times of everything, of a misaligned D and of the smaller input.
@@ -100,6 +108,15 @@ fn terms(gpu: &Gpu, task: &Task<Gemm>) -> [f64; 10] {
     ]
 }
 
+/// Padding K in one input takes a copy of the other too.
+fn padded_time(gpu: &Gpu, task: &Task<Gemm>, mut terms: [f64; 10]) -> f64 {
+    let ([a, b, _], k_bytes) = (bytes(task), task.sizes()[2] * task.types.input.size());
+    if !k_bytes.is_multiple_of(VECTOR_BYTES) && (task.a.transposed || !task.b.transposed) {
+        terms[6] = gpu.memory_time(a + b);
+    }
+    PADDED.time(terms)
+}
+
 /// In microseconds, and infinite where the method cannot win. `None` if the models do not decide.
 pub fn time(gpu: &Gpu, task: &Task<Gemm>, method: Method) -> Option<f64> {
     if !is_modelled(gpu, task) {
@@ -108,7 +125,7 @@ pub fn time(gpu: &Gpu, task: &Task<Gemm>, method: Method) -> Option<f64> {
     let ([m, n, k], terms) = (task.sizes(), terms(gpu, task));
     let (is_f32, is_misaligned) = (task.types.input == DataType::F32, padding::is_misaligned(task));
     let is_short = k <= split_k::max_vendor_k(task);
-    let padded = (!is_f32 && is_misaligned).then(|| PADDED.time(terms));
+    let padded = (!is_f32 && is_misaligned).then(|| padded_time(gpu, task, terms));
     let vendor = if is_f32 {
         VENDOR_F32
     } else if is_misaligned {
@@ -119,16 +136,19 @@ pub fn time(gpu: &Gpu, task: &Task<Gemm>, method: Method) -> Option<f64> {
     .time(terms);
     let max_size = if is_f32 || is_misaligned || !is_short { MAX_STREAMING_SIZE } else { MAX_ALIGNED_STREAMING_SIZE };
     let time = match method {
-        Method::SmallK => small_k::time(gpu, &contraction(task)),
+        Method::SmallK => {
+            small_k::time(gpu, &contraction(task)).map(|time| time * if m <= FEW_ROWS { FEW_ROWS_MARGIN } else { 1.0 })
+        }
         Method::Streaming if m.min(n).min(k) <= max_size => streaming::time(gpu, &streaming_contraction(task).0),
         Method::Wgmma if is_f32 => wgmma::cycles(gpu, &wgmma_contraction(gpu, task).0)
             .map(|cycles| WGMMA.time([cycles / CYCLES_PER_MICROSECOND, terms[0], terms[7], terms[8]])),
         Method::Tma if m >= 32 && n.min(k) >= 16 => tma::time(gpu, task),
+        Method::Unaligned => unaligned::time(gpu, &unaligned_contraction(gpu, task).0),
         Method::SplitK if !is_short => {
             Some(vendor.min(padded.unwrap_or(vendor)) + if is_f32 { F32_SPLIT_K_TIME } else { SPLIT_K_TIME })
         }
-        Method::Padded if is_short => padded,
-        Method::Vendor if is_short => {
+        Method::Padded if is_short || split_k::may_split_itself(gpu, task) => padded,
+        Method::Vendor if is_short || split_k::may_split_itself(gpu, task) => {
             Some(vendor * if is_f32 || is_misaligned { OTHER_MARGIN } else { ALIGNED_MARGIN })
         }
         _ => None,
@@ -138,7 +158,15 @@ pub fn time(gpu: &Gpu, task: &Task<Gemm>, method: Method) -> Option<f64> {
 
 /// Whether the models decide, and for this method.
 pub fn is_fastest(gpu: &Gpu, task: &Task<Gemm>, method: Method) -> bool {
-    let others = [Method::Vendor, Method::Padded, Method::Wgmma, Method::Tma, Method::SmallK, Method::Streaming];
+    let others = [
+        Method::Vendor,
+        Method::Padded,
+        Method::Wgmma,
+        Method::Tma,
+        Method::Unaligned,
+        Method::SmallK,
+        Method::Streaming,
+    ];
     let own = time(gpu, task, method).filter(|own| own.is_finite());
     own.is_some() && others.into_iter().all(|other| other == method || own <= time(gpu, task, other))
 }

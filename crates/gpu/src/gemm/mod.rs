@@ -9,6 +9,7 @@ pub mod small_k;
 pub mod split_k;
 pub mod streaming;
 pub mod tma;
+pub mod unaligned;
 
 use anyroc_core::error::Result;
 use anyroc_core::ops::blas::{Gemm, GemmTypes};
@@ -53,6 +54,13 @@ pub const TMA: Solver<Gpu, Gemm> = Solver::exact("gpu-gemm-tma", tma::plan_gemm)
     .suited_to(is_modelled)
     .with_cost(|gpu, task| choice::time(gpu, task, Method::Tma))
     .available_if(wgmma::availability);
+
+pub const UNALIGNED: Solver<Gpu, Gemm> = Solver::exact("gpu-gemm-unaligned", |gpu, task| {
+    plan_oriented(gpu, unaligned_contraction(gpu, task), unaligned::plan)
+})
+.suited_to(is_modelled)
+.with_cost(|gpu, task| choice::time(gpu, task, Method::Unaligned))
+.available_if(wgmma::availability);
 
 /// Where there is no vendor's library to take the padded matrices.
 pub const MMA_PADDED: Solver<Gpu, Gemm> = Solver::exact("gpu-gemm-waves-padded", |gpu, task| {
@@ -162,6 +170,13 @@ pub fn wgmma_contraction(gpu: &Gpu, task: &Task<Gemm>) -> (Contraction, bool) {
 pub fn streaming_contraction(task: &Task<Gemm>) -> (Contraction, bool) {
     let [m, n, _] = task.sizes();
     if m < n && m <= 64 { (contraction(task).transposed(), true) } else { (contraction(task), false) }
+}
+
+/// The same for `unaligned.hip`, by its model.
+pub fn unaligned_contraction(gpu: &Gpu, task: &Task<Gemm>) -> (Contraction, bool) {
+    let (usual, time) = (contraction(task), |op| unaligned::time(gpu, op).unwrap_or(f64::INFINITY));
+    let other = usual.transposed();
+    if time(&other) < time(&usual) { (other, true) } else { (usual, false) }
 }
 
 fn plan(gpu: &'static Gpu, task: &Task<Gemm>, planner: Planner) -> Result<Plan<Gemm>> {

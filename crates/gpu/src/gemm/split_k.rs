@@ -28,6 +28,12 @@ pub fn max_vendor_k(gemm: &Gemm) -> usize {
     if gemm.allows_tf32 { usize::MAX } else { max_vendor_terms(gemm.types.input, gemm.types.output) }
 }
 
+/// Whether cuBLASLt is likely to split a longer K far enough by itself, to fill the GPU.
+pub fn may_split_itself(gpu: &Gpu, gemm: &Gemm) -> bool {
+    let needed = gemm.sizes()[2].div_ceil(max_vendor_k(gemm));
+    gemm.batch() == 1 && gemm.types.input.size() == 2 && needed.saturating_mul(tiles(gemm)) <= gpu.sm_count()
+}
+
 fn tiles(gemm: &Gemm) -> usize {
     gemm.d.rows.div_ceil(VENDOR_TILE) * gemm.d.columns.div_ceil(VENDOR_TILE) * gemm.batch()
 }

@@ -12,7 +12,7 @@ use anyroc_core::solver::{Plan, Solver, Task};
 pub use self::transform::TRANSFORM;
 use crate::contraction::{Aux, Contraction, Operands, Planner, mma, tiled, wgmma};
 use crate::gemm::choice::{Method, is_fastest};
-use crate::gemm::{self, epilogue, skinny, small, small_k, streaming, tma};
+use crate::gemm::{self, epilogue, skinny, small, small_k, streaming, tma, unaligned};
 use crate::runtime::Gpu;
 
 pub const SKINNY: Solver<Gpu, Matmul> = Solver::exact("gpu-matmul-skinny", |gpu, task| plan(gpu, task, skinny::plan))
@@ -32,6 +32,12 @@ pub const STREAMING: Solver<Gpu, Matmul> = Solver::exact("gpu-matmul-streaming",
 })
 .suited_to(|gpu, task| suits(task, |gemm| is_fastest(gpu, gemm, Method::Streaming)))
 .available_if(streaming::availability);
+
+pub const UNALIGNED: Solver<Gpu, Matmul> = Solver::exact("gpu-matmul-unaligned", |gpu, task| {
+    plan_oriented(gpu, task, unaligned::plan, |gemm| gemm::unaligned_contraction(gpu, gemm))
+})
+.suited_to(|gpu, task| suits(task, |gemm| is_fastest(gpu, gemm, Method::Unaligned)))
+.available_if(wgmma::availability);
 
 pub const MMA: Solver<Gpu, Matmul> = Solver::exact("gpu-matmul-mma", |gpu, task| plan(gpu, task, mma::plan))
     .suited_to(|gpu, task| suits(task, |gemm| gemm::suits_mma(gpu, gemm)))

@@ -81,6 +81,8 @@ pub const PREFERENCE_REDUCTION_MASK: Number = Number([3, ABSENT]);
 pub const PREFERENCE_ALIGNMENTS: [Number; 4] =
     [Number([5, ABSENT]), Number([6, ABSENT]), Number([7, ABSENT]), Number([8, ABSENT])];
 
+pub const CONFIG_SPLIT_K: c_int = 2;
+
 pub const REDUCTION_IN_PLACE: u32 = 1;
 pub const REDUCTION_IN_COMPUTE_TYPE: u32 = 2;
 
@@ -121,5 +123,12 @@ function_table! {
             beta: *const c_void, c: Handle, c_layout: Handle, d: Handle, d_layout: Handle,
             algorithm: *const c_void, workspace: Handle, workspace_bytes: usize, stream: Handle
         ) -> c_int = "cublasLtMatmul" | "hipblasLtMatmul";
+    }
+}
+
+function_table! {
+    /// What only cuBLASLt has.
+    pub struct Algorithms {
+        fn config_get(algorithm: *const c_void, attribute: c_int, value: *mut c_void, bytes: usize, written: *mut usize) -> c_int = "cublasLtMatmulAlgoConfigGetAttribute";
     }
 }
